@@ -1,0 +1,172 @@
+"""Putting ids, labels and edges together."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from graphaudit import parallel, progress
+from graphaudit.build import labels as label_rules
+from graphaudit.build import overlap
+from graphaudit.build.edges import Rows, merge_rows, read_rows
+from graphaudit.build.ids import IdIndex, TextIds, clean_ids
+from graphaudit.errors import InputError, quoted
+from graphaudit.graph import UNLABELLED, Array, Graph, Ids, Matrix, unpack
+from graphaudit.options import ReadOptions
+from graphaudit.readers import arrays, splits
+from graphaudit.readers.raw import NodeBatch, RawGraph, RawNodes
+
+
+def clean_nodes(part: Callable[[], NodeBatch]) -> NodeBatch:
+    batch = part()
+    ids = None if batch.ids is None else clean_ids(batch.ids, batch.where)
+    return replace(batch, ids=ids, labels=label_rules.single_labels(batch.labels, batch.where))
+
+
+def two_labels(place: str, node: object, first: object, second: object) -> InputError:
+    return InputError(
+        f"{place} gives node {quoted(node)} the label {quoted(first)}, but it also has "
+        f"{quoted(second)}; multi-label data cannot be measured.",
+        "keep one label for each node, or check --id-col",
+    )
+
+
+def header_in_doubt(name: str) -> InputError:
+    return InputError(
+        f"{name} has one label more than the edges have nodes, and its first line, 0, may be "
+        "the header that pandas writes.",
+        "say which files have a header with --header both, edges, labels or none",
+    )
+
+
+def build_graph(raw: RawGraph, options: ReadOptions) -> Graph:
+    assert raw.nodes is not None
+    with progress.task("Reading labels"):
+        batches = list(parallel.ordered_map(clean_nodes, raw.nodes.parts()))
+    column = arrays.concatenate([batch.labels for batch in batches])
+    values, codes = label_rules.distinct(raw.nodes.name, column)
+    counts = np.bincount(codes, minlength=len(values))
+    meaning = label_rules.interpret(raw.nodes.name, values, counts, options, raw.nodes.class_names)
+    positional = raw.nodes.positional
+    listed = np.arange(len(codes)) if positional else arrays.concatenate([b.ids for b in batches])
+    try:
+        ids, nodes, rows = _number(raw, listed, options, text=False)
+    except TextIds:
+        ids, nodes, rows = _number(raw, listed, options, text=True)
+
+    def per_node(per_value: Array, nothing: float) -> Array:
+        """Each node's value. A row without a label says nothing, and two must agree."""
+        stated = meaning.labels.take(codes) != UNLABELLED
+        at = slice(None) if stated.all() else np.flatnonzero(stated)
+        found, given = np.full(len(ids), nothing, per_value.dtype), per_value.take(codes[at])
+        found[nodes[at]] = given
+        if (clash := arrays.first_true(found.take(nodes[at]) != given)) is not None:
+            row = int(np.flatnonzero(stated)[clash])
+            last = np.flatnonzero(stated & (nodes == nodes[row]))[-1]
+            pair = values[codes[row]], values[codes[last]]
+            raise two_labels(_place(batches, row), ids[int(nodes[row])], *pair)
+        return found
+
+    def spread(masks: Array) -> Array:
+        if masks.shape[1] != len(nodes):
+            raise InputError(
+                f"The splits cover {masks.shape[1]:,} rows and the labels {len(nodes):,}.",
+                "give the splits one row for each label row, in the same order",
+            )
+        found = np.zeros((len(masks), len(ids)), bool)
+        for one, mask in zip(found, masks, strict=True):
+            one[nodes[mask]] = True
+        return found
+
+    labels = per_node(meaning.labels, UNLABELLED)
+    masks = raw.nodes.splits or splits.joined([batch.splits for batch in batches], axis=1)
+    edges, row_counts = merge_rows(rows)
+    return Graph(
+        origin=replace(raw.origin, notes=raw.origin.notes + meaning.notes),
+        ids=ids,
+        labels=labels,
+        classes=meaning.classes,
+        edges=edges,
+        counts=row_counts,
+        targets=None if meaning.targets is None else per_node(meaning.targets, np.nan),
+        splits=masks and masks.map(spread),
+        features=raw.nodes.features and partial(_features, raw.nodes, nodes, len(ids)),
+    )
+
+
+def _place(batches: list[NodeBatch], row: int) -> str:
+    for batch in batches:
+        if row < len(batch.labels):
+            break
+        row -= len(batch.labels)
+    return batch.where(row)
+
+
+def _number(
+    raw: RawGraph, listed: Ids, options: ReadOptions, *, text: bool
+) -> tuple[Ids, Array, Rows]:
+    """Every node's id, each label row's node, and the edge rows."""
+    assert raw.nodes is not None
+    index, nodes = IdIndex.of(listed, text=text)
+    known, declared = len(index), np.empty(0, np.int64)
+    if raw.edges.ids is not None:
+        ids = index.coerce(clean_ids(raw.edges.ids, raw.edges.where_declared))
+        declared = index.add(ids, index.find(ids)[0])
+    rows = read_rows(raw.edges, index)
+    ids = index.ids()
+    if options.exact_ids or (len(ids) == known and not raw.nodes.header_in_doubt):
+        return ids, nodes, rows
+    files = raw.edges.name, raw.nodes.name
+    in_edges = _in_edges(rows, declared, len(ids))
+    if text and (meant := overlap.match_numbers(ids, in_edges, known, files)) is not None:
+        kept = meant == np.arange(len(ids))
+        renumber = (kept.cumsum() - 1)[meant]
+        del rows
+        rows, ids = read_rows(raw.edges, index, renumber), arrays.take(ids, np.flatnonzero(kept))
+        in_edges = _in_edges(rows, renumber[declared], len(ids))
+    if len(ids) > known:
+        overlap.measure(ids, in_edges, known, files, raw.nodes.positional).check()
+    elif raw.nodes.header_in_doubt and in_edges[-2:].tolist() == [True, False]:
+        raise header_in_doubt(files[1])
+    return ids, nodes, rows
+
+
+def _in_edges(rows: Rows, declared: Array, nodes: int) -> Array:
+    found = np.zeros(nodes, bool)
+    found[declared] = True
+
+    def mark(block: slice) -> None:
+        keys = rows.keys[block]
+        if keys.min() < 0:
+            found[~keys[keys < 0]] = True
+            keys = keys[keys >= 0]
+        for end in unpack(keys):
+            found[end] = True
+
+    parallel.for_each(mark, parallel.blocks(len(rows.keys)))
+    return found
+
+
+def _features(raw: RawNodes, nodes: Array, count: int) -> Matrix:
+    """The features in node order; a node without a label row gets zeros."""
+    from scipy import sparse
+
+    assert raw.features is not None
+    matrix = raw.features()
+    matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix
+    matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+    if matrix.ndim != 2 or matrix.shape[0] != len(nodes) or matrix.dtype.kind not in "biuf":
+        raise InputError(
+            f"The features have shape {matrix.shape} and type {matrix.dtype}, and {raw.name} has "
+            f"{len(nodes):,} rows.",
+            "give one row of numbers for each label row, in the same order",
+        )
+    matrix = matrix.astype(np.float32, copy=False)
+    if not np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
+        raise InputError("The features hold NaN or infinity.", "fill in the missing values first")
+    if np.array_equal(nodes, np.arange(count)):
+        return matrix
+    kept, rows = np.unique(nodes, return_index=True)
+    ones = np.ones(len(kept), np.float32)
+    return sparse.csr_array((ones, (kept, rows)), shape=(count, len(nodes))) @ matrix

@@ -1,0 +1,76 @@
+"""How a source is to be read. The CLI, the Python API and dataset cards share these names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from graphaudit.errors import UsageError, listed, quoted, suggestion
+
+CHOICES = {
+    "header": ("both", "edges", "labels", "none"),
+    "label_type": ("classes", "quantity"),
+    "label_case": ("keep", "fold"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Everything left at its default is worked out from the data, or asked for."""
+
+    name: str | None = None
+    source_col: str | None = None
+    target_col: str | None = None
+    weight_col: str | None = None
+    id_col: str | None = None
+    label_col: str | None = None
+    header: str | None = None
+    missing: tuple[str, ...] = ()
+    label_type: str | None = None
+    label_case: str | None = None
+    bins: int | None = None
+    exact_ids: bool = False
+    literal_quotes: bool = False
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> "ReadOptions":
+        """Check options as people type them: a column by position, one missing value or many."""
+        values: dict[str, Any] = {}
+        for key, value in given.items():
+            if key not in OPTION_NAMES:
+                hint = suggestion(str(key), OPTION_NAMES, f"use {', '.join(OPTION_NAMES)}")
+                raise UsageError(f"{quoted(key)} is not an option.", hint)
+            if value is not None:
+                values[key] = _parsed(key, value)
+        return cls(**values)
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        return {key: value for key, value in vars(self).items() if value}
+
+    def has_header(self, role: str) -> bool | None:
+        """Whether the "edges" or "labels" file has a header; None if the user did not say."""
+        return None if self.header is None else self.header in ("both", role)
+
+
+OPTION_NAMES = tuple(field.name for field in fields(ReadOptions))
+
+
+def _parsed(key: str, value: Any) -> Any:
+    def refuse(wanted: str) -> UsageError:
+        return UsageError(f"{key} cannot be {quoted(value)}.", f"give {wanted}")
+
+    if key == "missing":
+        return tuple(map(str, value if isinstance(value, list | tuple | set) else [value]))
+    if key == "bins":
+        if type(value) is not int or not 2 <= value <= 10**6:
+            raise refuse("a whole number from 2 to 1000000")
+        return value
+    if key in ("exact_ids", "literal_quotes"):
+        if not isinstance(value, bool):
+            raise refuse("true or false")
+        return value
+    if key in CHOICES and value not in CHOICES[key]:
+        raise refuse(f"one of {listed(CHOICES[key])}")
+    if not isinstance(value, str | int):
+        raise refuse("text")
+    return str(value)

@@ -1,0 +1,1 @@
+"""Files and objects to raw batches, one module per format. Readers never clean."""

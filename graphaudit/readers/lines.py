@@ -1,0 +1,69 @@
+"""A text file as UTF-8 blocks that end where a row ends."""
+
+import codecs
+import io
+from collections.abc import Iterator
+
+from graphaudit import limits
+from graphaudit.errors import InputError
+from graphaudit.readers.files import File, reading
+
+HEAD_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 21
+
+
+def text_blocks(file: File) -> Iterator[bytes]:
+    """The first block is small, so that a file's layout can be read from it cheaply."""
+    rest = b""
+    with reading(file.name, "text"):
+        for chunk in _utf8_chunks(file):
+            data = rest + chunk
+            cut = _last_row_end(data)
+            if cut == 0 and len(data) > limits.LINE_BYTES:
+                raise InputError(
+                    f"{file.name} has a line, or an unclosed quote, longer than "
+                    f"{limits.LINE_BYTES >> 20} MiB.",
+                    "check that this is a table with one edge or node on each line",
+                )
+            if cut:
+                yield data[:cut]
+            rest = data[cut:]
+    if rest:
+        yield rest
+
+
+def _last_row_end(data: bytes) -> int:
+    cut = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+    quote = data.rfind(b'"', 0, cut)
+    if quote >= 0 and data.count(b'"', 0, cut) % 2:
+        # The cut may be inside a quoted cell, unless the quote is a stray one, as in 5".
+        before = data[quote - 1 : quote]
+        if before in b',;|\t \n"':
+            return data.rfind(b"\n", 0, quote) + 1
+    return cut
+
+
+def _utf8_chunks(file: File) -> Iterator[bytes]:
+    decoder = None
+    with file.open() as stream:
+        lines = stream if hasattr(stream, "peek") else io.BufferedReader(stream)  # type: ignore[type-var]
+        size = HEAD_BYTES
+        while chunk := lines.read(size):
+            size = BLOCK_BYTES
+            if decoder is None and chunk.isascii():  # the same in every encoding
+                yield chunk
+                continue
+            if decoder is None:
+                chunk += lines.readline(limits.LINE_BYTES)
+                decoder = codecs.getincrementaldecoder(_encoding(chunk))()
+            yield decoder.decode(chunk).removeprefix("\ufeff").encode()
+        if decoder is not None:
+            decoder.decode(b"", final=True)
+
+
+def _encoding(sample: bytes) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    whole_units = sample + b"\0" * (len(sample) % 2)
+    found = UnicodeDammit(whole_units, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    return found.original_encoding or "utf-8"

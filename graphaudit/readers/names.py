@@ -1,0 +1,60 @@
+"""The column and attribute names that people use for each role."""
+
+import re
+
+EDGE_PAIRS = (
+    ("src", "dst"),
+    ("source", "target"),
+    ("from", "to"),
+    ("u", "v"),
+    ("id1", "id2"),
+    ("node1", "node2"),
+    ("startid", "endid"),
+    ("sourcenodeid", "targetnodeid"),
+    ("fromnodeid", "tonodeid"),
+    ("source", "destination"),
+    ("src", "dest"),
+    ("src", "tgt"),
+    ("srcid", "dstid"),
+    ("sourceid", "targetid"),
+    ("fromid", "toid"),
+)
+IDS = ("id", "node", "nodeid", "vertex", "vertexid", "name")
+LABELS = ("label", "labels", "class", "y", "target", "category", "nodelabel", "nodelabels")
+WEIGHTS = ("weight", "weights", "edgeweight")
+FEATURES = ("features", "feature", "nodefeatures", "nodefeat", "x", "embedding")
+SPLIT = ("split", "splits")
+PARTS = {
+    "train": ("train", "training"),
+    "validation": ("val", "valid", "validation", "dev"),
+    "test": ("test", "testing"),
+}
+MASKS = {
+    part: tuple(
+        form.format(word)
+        for word in words
+        for form in ("{}mask", "{}masks", "{}", "is{}", "{}idx", "idx{}", "{}index")
+    )
+    for part, words in PARTS.items()
+}
+KNOWN = frozenset(sum(EDGE_PAIRS, ()) + IDS + LABELS + WEIGHTS + SPLIT)
+
+# Words that tools write in an empty cell of a numeric column.
+NOT_A_NUMBER = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"})
+
+
+def key(name: object) -> str:
+    """A name without case or punctuation: ":START_ID(Paper)" is "startid", "x:ID" is "id"."""
+    text = re.sub(r"\(.*\)$", "", str(name).strip()).casefold()
+    if text.endswith(":id"):
+        return "id"
+    return re.sub(r"[\W_]", "", re.sub(r"(?<=.):(int|long|float|double|string)$", "", text))
+
+
+def is_index(name: str) -> bool:
+    """Whether this is what pandas, R or their files call the row index."""
+    return key(name) in ("", "unnamed0", "indexlevel0", "index")
+
+
+def is_number(cell: str) -> bool:
+    return re.fullmatch(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", cell) is not None

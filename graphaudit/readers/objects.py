@@ -1,0 +1,147 @@
+"""Graphs and labels that are already in memory. Types are recognised without importing them."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from graphaudit.errors import InputError, UsageError
+from graphaudit.graph import Array, Origin
+from graphaudit.options import ReadOptions
+from graphaudit.readers import arrays, networks, raw, tables
+from graphaudit.readers.bundle import Bundle, read_bundle
+from graphaudit.readers.files import reading
+from graphaudit.readers.raw import RawGraph, RawNodes
+from graphaudit.readers.table import Table
+
+
+def _is_from(thing: Any, library: str, *kinds: str) -> bool:
+    return any(
+        kind.__module__.partition(".")[0] == library and (not kinds or kind.__name__ in kinds)
+        for kind in type(thing).__mro__
+    )
+
+
+def is_network(thing: Any) -> bool:
+    return _is_from(thing, "networkx", "Graph") or _is_from(thing, "igraph", "Graph")
+
+
+def as_array(thing: Any) -> Any:
+    """A tensor or a list as NumPy, sharing memory where it can; sparse matrices stay sparse."""
+    if _is_from(thing, "torch", "Tensor"):
+        tensor = thing.detach().cpu()
+        if str(tensor.layout) == "torch.strided":
+            return tensor.numpy()
+        from scipy import sparse
+
+        entries = tensor.to_sparse_coo().coalesce()
+        return sparse.coo_array((entries.values(), tuple(entries.indices())), tuple(tensor.shape))
+    if isinstance(thing, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(thing), None, thing.data)  # type: ignore[call-overload]
+    if isinstance(thing, list | tuple):
+        exact = np.array([as_array(item) for item in thing] if len(thing) == 2 else thing, object)
+        flat = arrays.column_of(exact.ravel().tolist())
+        return flat.reshape(exact.shape) if arrays.is_numpy(flat) else exact
+    return thing if _is_from(thing, "scipy") else np.asarray(thing)
+
+
+def _table(name: str, thing: Any, *, with_index: bool) -> Table | None:
+    if _is_from(thing, "pyspark", "DataFrame"):
+        from graphaudit.readers.columnar import spark_table
+
+        return spark_table(name, thing)
+    if not (hasattr(thing, "__arrow_c_stream__") and hasattr(thing, "columns")):
+        return None
+    import pyarrow as pa
+
+    from graphaudit.readers.columnar import arrow_table
+
+    if _is_from(thing, "pandas"):
+        frame = thing.rename(columns=str)
+        if with_index:
+            frame = frame.reset_index(allow_duplicates=True)
+        found = [_pandas_column(column) for _, column in frame.items()]
+        return arrow_table(name, pa.table(found, names=list(frame.columns)))
+    return arrow_table(name, pa.table(thing.collect() if hasattr(thing, "collect") else thing))
+
+
+def _pandas_column(series: Any) -> Any:
+    import pyarrow as pa
+
+    try:
+        return pa.array(series)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # such as 1 beside "a"
+        return arrays.to_arrow(arrays.column_of(series.tolist()))
+
+
+def read_graph(name: str, thing: Any, options: ReadOptions, *, with_labels: bool) -> RawGraph:
+    with reading(name, "a graph"):
+        if is_network(thing):
+            read = networks.read_networkx if _is_from(thing, "networkx") else networks.read_igraph
+            return read(name, thing, options, with_labels=with_labels)
+        if (table := _table(name, thing, with_index=False)) is not None:
+            return tables.read_edge_table(table, options, with_labels=with_labels)
+        if (named := _named_arrays(name, thing)) is not None:
+            lazy = {key: partial(as_array, value) for key, value in named.items()}
+            return read_bundle(Bundle(name, lazy), options, with_labels=with_labels)
+        if not isinstance(thing, list | tuple) and not hasattr(thing, "shape"):
+            raise UsageError(
+                f"A {type(thing).__name__} is not a graph that graphaudit can read.",
+                "give a name, a path, an array, a table, or a networkx, igraph or PyG graph",
+            )
+        return RawGraph(edges=_edges(name, thing, options), nodes=None)
+
+
+def _edges(name: str, thing: Any, options: ReadOptions) -> raw.RawEdges:
+    array, weighted = as_array(thing), options.weight_col is not None
+    triples = isinstance(thing, list) and weighted and array.shape[1:] == (3,)
+    square = array.ndim == 2 and array.shape[0] == array.shape[1] > 2
+    if not arrays.is_numpy(array) or (square and not triples):
+        return raw.edges_of_matrix(name, array, weighted=weighted)
+    if weighted:
+        if array.ndim != 2 or array.shape[1] != 3:
+            raise UsageError(f"{name} has no weights.", "give rows of source, target and weight")
+        return raw.edges_of(name, *array.T)
+    return raw.edges_of_array(name, array, by_columns=_is_from(thing, "torch"))
+
+
+def _named_arrays(name: str, thing: Any) -> Mapping[str, Any] | None:
+    if _is_from(thing, "ogb", "NodePropPredDataset"):
+        return {**thing.graph, "labels": thing.labels, **thing.get_idx_split()}
+    if _is_from(thing, "torch_geometric", "Dataset"):
+        if len(thing) != 1:
+            raise InputError(f"{name} holds {len(thing)} graphs.", "give one, such as dataset[0]")
+        split = thing.get_idx_split() if _is_from(thing, "ogb") else {}
+        return {**(_named_arrays(name, thing[0]) or {}), **split}
+    if _is_from(thing, "torch_geometric", "HeteroData"):
+        raise InputError(f"{name} has several node types.", "give data.to_homogeneous()")
+    if _is_from(thing, "torch_geometric", "Data"):
+        return thing.to_dict()
+    if isinstance(thing, tuple) and thing and isinstance(thing[0], Mapping):
+        return thing[0]  # PyG's processed data.pt: the arrays, their slices and their class
+    if isinstance(thing, tuple) and thing and _is_from(thing[0], "torch_geometric", "Data"):
+        return thing[0].to_dict()
+    return thing if isinstance(thing, Mapping) else None
+
+
+def read_labels(name: str, thing: Any, options: ReadOptions) -> tuple[RawNodes, Origin]:
+    with reading(name, "labels"):
+        if (table := _table(name, thing, with_index=True)) is not None:
+            return tables.read_node_table(table, options)
+        ids = None
+        if isinstance(thing, Mapping):
+            ids, labels = arrays.column_of(list(thing)), _vector(list(thing.values()))
+        elif _is_from(thing, "pandas", "Series"):
+            labels = _pandas_column(thing)
+            ids = arrays.plain(_pandas_column(thing.index.to_series()))
+        elif _is_from(thing, "pyarrow") or _is_from(thing, "polars"):
+            labels = thing.to_arrow() if _is_from(thing, "polars") else thing
+        else:
+            labels = _vector(thing)
+        return raw.nodes_of(name, labels, ids=ids), Origin(name="")
+
+
+def _vector(thing: Any) -> Array:
+    array = as_array(thing)
+    return array if arrays.is_numpy(array) else array.toarray()

@@ -1,0 +1,112 @@
+"""The small summaries that engines make and that every measure and rule is computed from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from graphaudit.graph import Array, Origin, RowCounts
+
+MATRIX_CLASSES = 256  # reports leave out class-by-class matrices above this size
+TWIN_NEIGHBOURS = 3
+EXAMPLES = 5
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Profile:
+    """What is known about a graph before its edges are reduced."""
+
+    origin: Origin
+    nodes: int
+    edges: int
+    counts: RowCounts
+    classes: tuple[str, ...]
+    sizes: Array  # labelled nodes in each class; with a regression target, one count of them all
+    weighted: bool = False
+    regression: bool = False  # there is a target and no classes
+
+    @property
+    def labelled(self) -> int:
+        return int(self.sizes.sum())
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Summary:
+    """Edge ends between classes, as a sparse table that lists each pair of classes both ways."""
+
+    sizes: Array  # labelled nodes in each class
+    connected: Array  # those of them that have a measured edge
+    first: Array  # the class at the near end
+    second: Array  # the class at the far end
+    ends: Array  # how many edge ends, or their weight
+    shares: Array  # the same, each divided by the degree of its near node
+    measured_edges: int
+    effective_edges: float  # as many equal edges as carry the weighted edges' information
+    target_moments: tuple[float, float] | None = None  # covariance across edges, and variance
+
+    @property
+    def isolated(self) -> int:
+        return int(self.sizes.sum() - self.connected.sum())
+
+    @cached_property
+    def class_ends(self) -> Array:
+        return np.bincount(self.first, self.ends, len(self.sizes))
+
+    @cached_property
+    def diagonal(self) -> Array:
+        return np.flatnonzero(self.first == self.second)
+
+    @cached_property
+    def own_ends(self) -> Array:
+        """For each class, the ends whose other end is in the same class."""
+        return np.bincount(self.first[self.diagonal], self.ends[self.diagonal], len(self.sizes))
+
+
+def operators(hops: int) -> dict[str, tuple[str, ...]]:
+    """Each operator's name and factors: "AtA" is ("At", "A")."""
+    undirected = [("U",) * length for length in range(1, hops + 1)]
+    directed = [f for length in range(1, hops + 1) for f in product(("A", "At"), repeat=length)]
+    directed.sort(key=lambda factors: (len(factors), len(set(factors)), factors[-1] == "At"))
+    return {"".join(factors): factors for factors in undirected + directed}
+
+
+@dataclass(frozen=True)
+class RowShares:
+    """One operator's rows that have any weight, and the share of it on the row's own label."""
+
+    rows: int
+    mean: float
+    variance: float
+    on_self: float  # the mean share that is on the row's own node
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Walks:
+    published: Mapping[str, RowShares]
+    strict: Mapping[str, RowShares]
+    # For a strict operator: the sum of squares of each node's part in all the rows' weight.
+    concentration: Callable[[str], float]
+    arcs: Array | None  # weight of edges from class to class, if there are few classes
+    ascending: bool  # every edge runs from the smaller id to the larger
+
+
+@dataclass(frozen=True, kw_only=True)
+class Twins:
+    """Nodes that share their whole set of neighbours with another node."""
+
+    neighbours: str  # "out", "in" or "undirected"
+    nodes: int
+    compared: int  # labelled twins that have a labelled twin
+    groups: int  # the groups that those form
+    agreement: float  # summed over them: the share of their twins with their label
+    examples: tuple[str, ...]
+    copyable: tuple[int, int] | None = None  # test nodes that a training twin answers, of how many
+
+
+@dataclass(frozen=True, kw_only=True)
+class Components:
+    count: int
+    largest: int
+    outside: tuple[str, ...]  # some nodes that are not in the largest
