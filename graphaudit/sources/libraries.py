@@ -1,0 +1,101 @@
+"""The catalogues of PyG and OGB, as `pyg:Class/name` and `ogb:name`."""
+
+import csv
+import inspect
+import sys
+from contextlib import redirect_stdout
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from graphaudit.errors import (
+    DownloadError,
+    GraphAuditError,
+    UsageError,
+    import_extra,
+    quoted,
+    suggestion,
+)
+from graphaudit.options import ReadOptions
+from graphaudit.sources import download, registry, store
+from graphaudit.sources.cards import Card, FileSpec
+
+
+def pyg_dataset(source: str, *, offline: bool) -> Any:
+    """PyG keeps its files under the cache's pyg folder, and honours the mirror and --offline."""
+    title, _, name = source.removeprefix("pyg:").partition("/")
+    datasets = import_extra("torch_geometric.datasets", "pyg", source)
+    classes = {known.casefold(): known for known in datasets.__all__}
+    if title.casefold() not in classes:
+        hint = suggestion(title, classes.values(), "write pyg:Class/name, as in pyg:Planetoid/Cora")
+        raise UsageError(f"PyG has no dataset class {quoted(title)}.", hint)
+    kind = getattr(datasets, classes[title.casefold()])
+    if ".." in name or "/" in name or "\\" in name:
+        raise UsageError(f"{quoted(name)} is not a dataset's name.", "write pyg:Class/name")
+    root = store.home() / "pyg" / kind.__name__
+    arguments = [str(root)] if "root" in inspect.signature(kind).parameters else []
+    try:
+        with redirect_stdout(sys.stderr):
+            return _confined(kind, source, offline)(*arguments, *[name] * bool(name))
+    except GraphAuditError:
+        raise
+    except Exception as error:
+        detail = download.shown(str(error).partition("\n")[0]) or type(error).__name__
+        raise DownloadError(
+            f"PyG could not load {source}: {detail}.",
+            "check the name in PyG's documentation; graphaudit fetch lists pinned benchmarks",
+        ) from error
+
+
+def _confined(kind: type, source: str, offline: bool) -> type:
+    """A subclass whose URLs point at the mirror, or that refuses to download."""
+    texts = {key: value for key, value in inspect.getmembers(kind) if isinstance(value, str)}
+    urls = {key: download.mirrored(url) for key, url in texts.items() if url.startswith("http")}
+    changes: dict[str, Any] = {
+        key: f"file://{place.absolute()}" if isinstance(place, Path) else place
+        for key, place in urls.items()
+    }
+    from_folder = any(isinstance(place, Path) for place in urls.values())
+    # A class without a url attribute cannot be pointed at the mirror.
+    if (offline and not from_folder) or (download.mirror() and not urls):
+
+        def refuse(self: Any) -> None:
+            raise DownloadError(
+                f"{source} is not in the cache, and PyG would have to reach its host.",
+                "run the command once without --offline and without GRAPHAUDIT_MIRROR",
+            )
+
+        changes["download"] = refuse
+    return type(kind.__name__, (kind,), changes) if hasattr(kind, "download") else kind
+
+
+def ogb_card(source: str) -> Card:
+    """A card made from ogb's own list of datasets.
+
+    The files go through our downloader and reader. ogb's loader would prompt on stdin and
+    unpickle its cache, and importing it asks the package index for newer versions.
+    """
+    name = source.removeprefix("ogb:").casefold().replace("_", "-")
+    name = name if name.startswith("ogbn-") else f"ogbn-{name}"
+    if (pinned := registry.find(name)) is not None:
+        return pinned
+    if (package := find_spec("ogb")) is None or package.origin is None:
+        import_extra("ogb", "ogb", source)
+    assert package is not None and package.origin is not None
+    with (Path(package.origin).parent / "nodeproppred" / "master.csv").open() as file:
+        rows = {row.pop(""): row for row in csv.DictReader(file)}
+    if name not in rows["url"]:
+        hint = suggestion(name, rows["url"], f"use one of {', '.join(rows['url'])}")
+        raise UsageError(f"OGB has no node-classification dataset {quoted(name)}.", hint)
+    if rows["is hetero"][name] == "True":
+        raise UsageError(f"{name} has several node types.", "export one type's edges and labels")
+    folder, url = rows["download_name"][name], rows["url"][name].replace("http:", "https:")
+    return Card(
+        name=name,
+        files={"edges": FileSpec(filename=f"{folder}.zip", urls=(url,), member=folder)},
+        options=ReadOptions(),
+        address=source,
+        store=name,
+        reader="ogb",
+        directed=rows["add_inverse_edge"][name] != "True",
+    )

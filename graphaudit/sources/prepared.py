@@ -1,0 +1,84 @@
+"""Built benchmarks, kept as arrays that later runs map into memory instead of parsing."""
+
+import json
+import shutil
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from graphaudit import __version__, storage
+from graphaudit.errors import GraphAuditError
+from graphaudit.graph import Edges, Graph, Origin, RowCounts, Splits
+from graphaudit.readers import arrays
+from graphaudit.sources import store
+from graphaudit.sources.cards import Card
+
+FORMAT = 1  # raise it when the stored form, or how a graph is built, changes
+
+
+def folder_of(card: Card) -> Path | None:
+    """Named after all that the graph depends on; None while a source file is missing."""
+    import hashlib
+
+    if store.lacking(card):
+        return None
+    stats = [store.path_of(card, spec).stat() for spec in card.needed]
+    recipe = [FORMAT, __version__, card, [(stat.st_size, stat.st_mtime_ns) for stat in stats]]
+    return (
+        store.home()
+        / "prepared"
+        / card.name
+        / hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
+    )
+
+
+def save(card: Card, graph: Graph) -> None:
+    """A copy only saves time, so a full or read-only cache is no error."""
+    if (folder := folder_of(card)) is None or not arrays.is_numpy(graph.ids):
+        return
+    edges = graph.edges
+    stored = {"ids": graph.ids, "labels": graph.labels, "keys": edges.keys, "loops": edges.loops}
+    stored |= {} if graph.targets is None else {"targets": graph.targets}
+    stored |= vars(graph.splits) if graph.splits else {}
+    facts = {
+        "origin": asdict(graph.origin),
+        "classes": graph.classes,
+        "counts": asdict(graph.counts),
+        "repeated": edges.repeated,
+        "has_features": graph.features is not None,
+        "arrays": list(stored),
+    }
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(GraphAuditError), storage.replacing(folder) as temporary:
+        temporary.mkdir()
+        for name, array in stored.items():
+            np.save(temporary / f"{name}.npy", array)
+        (temporary / "graph.json").write_text(json.dumps(facts))
+    for outdated in folder.parent.glob("[!.]*"):
+        if outdated != folder:
+            shutil.rmtree(outdated, ignore_errors=True)
+
+
+def load(card: Card) -> tuple[Graph, bool] | None:
+    """The graph without its features, and whether it has any; None if there is no sound copy."""
+    if (folder := folder_of(card)) is None:
+        return None
+    try:
+        facts = json.loads((folder / "graph.json").read_text())
+        held = {n: np.asarray(np.load(folder / f"{n}.npy", mmap_mode="r")) for n in facts["arrays"]}
+    except (OSError, ValueError, EOFError):
+        return None
+    parts = {part: held[part] for part in ("train", "validation", "test") if part in held}
+    graph = Graph(
+        origin=Origin(**{**facts["origin"], "notes": tuple(facts["origin"]["notes"])}),
+        ids=held["ids"],
+        labels=held["labels"],
+        classes=tuple(facts["classes"]),
+        edges=Edges(keys=held["keys"], loops=held["loops"], repeated=tuple(facts["repeated"])),
+        counts=RowCounts(**facts["counts"]),
+        targets=held.get("targets"),
+        splits=Splits(**parts) if parts else None,
+    )
+    return graph, facts["has_features"]

@@ -1,0 +1,96 @@
+"""The benchmarks of datasets.yaml."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from graphaudit.errors import UsageError, quoted, suggestion
+from graphaudit.sources.cards import Card, Loader, parse_card
+
+DATA = Path(__file__).parent.parent / "data"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paper:
+    """A paper whose figures the registry lists, and the conventions that it used."""
+
+    title: str
+    digits: int
+    isolated_score_zero: bool
+    directed: bool  # its figures are those of `directed`, not of `stats`
+
+
+@cache
+def _sections() -> dict[str, dict[str, Any]]:
+    """The file as unbuilt nodes: building every entry would slow each start."""
+    path = DATA / "datasets.yaml"  # where a wheel has it
+    path = path if path.exists() else DATA.parent.parent / path.name
+    root = yaml.compose(path.read_bytes(), Loader)
+    return {title.value: {k.value: v for k, v in body.value} for title, body in root.value}
+
+
+def _entry(section: str, key: str) -> Any:
+    return yaml.constructor.BaseConstructor().construct_document(_sections()[section][key])
+
+
+def _spelling(name: str) -> str:
+    return name.casefold().replace("_", "-")
+
+
+def names() -> list[str]:
+    return list(_sections()["datasets"])
+
+
+def find(name: str) -> Card | None:
+    """The benchmark of that name, in any letter case and with _ or -."""
+    known = next((known for known in names() if _spelling(known) == _spelling(name)), None)
+    return (
+        None
+        if known is None
+        else parse_card(known, _entry("datasets", known), DATA, benchmark=True)
+    )
+
+
+def unknown(name: str, otherwise: str = "graphaudit fetch lists the benchmarks") -> str:
+    return suggestion(_spelling(name), names(), otherwise)
+
+
+def card(name: str) -> Card:
+    if (found := find(name)) is None:
+        raise UsageError(f"{quoted(name)} is not a benchmark.", unknown(name))
+    return found
+
+
+def suites() -> dict[str, list[str]]:
+    return {name: _entry("suites", name) for name in _sections()["suites"]}
+
+
+def suite(name: str) -> list[str]:
+    if (found := suites().get(_spelling(name))) is None:
+        raise UsageError(f"{quoted(name)} is not a suite.", f"use {', '.join(suites())}")
+    return found
+
+
+def papers() -> dict[str, Paper]:
+    entries = {key: _entry("papers", key) for key in _sections()["papers"]}
+    return {
+        key: Paper(
+            title=entry["title"],
+            digits=int(entry["digits"]),
+            isolated_score_zero=entry.get("isolated_nodes") == "score 0",
+            directed=entry.get("directed") == "true",
+        )
+        for key, entry in entries.items()
+    }
+
+
+def bibtex(card: Card) -> list[str]:
+    found = []
+    for key in card.cite:
+        fields = _entry("citations", key)
+        lines = [f"@{fields.pop('type')}{{{key}", *(f"  {k} = {{{v}}}" for k, v in fields.items())]
+        found.append(",\n".join(lines) + "\n}\n")
+    return found
