@@ -1,0 +1,1 @@
+"""The CI gate: rules that turn a graph and its measures into findings."""

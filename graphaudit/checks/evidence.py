@@ -1,0 +1,28 @@
+"""What a rule looks at, and what it gives back."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from graphaudit.checks.baseline import Figures
+from graphaudit.checks.settings import Settings
+from graphaudit.engines.base import Engine
+from graphaudit.measures.chance import Chance
+
+Defects = Iterator[tuple[str, tuple[str, ...]]]  # a message, and the ids of example nodes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Evidence:
+    engine: Engine
+    figures: Figures
+    undefined: Mapping[str, str]
+    chance: Mapping[str, Chance]
+    settings: Settings
+    baseline: Mapping[str, Figures] | None
+
+    def count(self, key: str) -> int:
+        return int(self.figures[key] or 0)
+
+
+def share(part: float, whole: float) -> str:
+    return f"{part / whole:.0%}" if part >= 0.01 * whole else "under 1%"

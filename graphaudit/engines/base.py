@@ -1,0 +1,41 @@
+"""What every engine offers."""
+
+from typing import Literal, Protocol
+
+from graphaudit.errors import UsageError
+from graphaudit.graph import Graph
+from graphaudit.summaries import Components, Profile, Summary, Twins, Walks
+
+NodeKind = Literal["self-loop", "repeated", "isolated", "unlabelled"]
+
+
+class CannotServe(UsageError):
+    """This engine cannot do what was asked."""
+
+    def __init__(self, purpose: str, engine: str) -> None:
+        super().__init__(
+            f"{purpose} needs the memory engine, not {engine}.", "give --engine memory"
+        )
+
+
+class Engine(Protocol):
+    name: str
+    profile: Profile
+    has_splits: bool
+
+    def graph(self, purpose: str) -> Graph:
+        """The graph in memory. Raises CannotServe, naming the purpose, where there is none."""
+
+    def summary(self) -> Summary: ...
+
+    def walks(self, hops: int) -> Walks: ...
+
+    def twins(self) -> list[Twins]: ...
+
+    def components(self) -> Components: ...
+
+    def examples(self, kind: NodeKind) -> tuple[str, ...]:
+        """The ids of a few such nodes."""
+
+    def members(self, classes: list[int]) -> tuple[str, ...]:
+        """The ids of a few nodes of these classes."""

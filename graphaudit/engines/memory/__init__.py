@@ -1,0 +1,1 @@
+"""The memory engine: sorted keys, walked in blocks on several threads."""

@@ -1,0 +1,87 @@
+"""The memory engine's answers to what reports ask."""
+
+import numpy as np
+
+from graphaudit import parallel
+from graphaudit.build import subgraphs
+from graphaudit.engines.base import NodeKind
+from graphaudit.engines.memory import summary, twins
+from graphaudit.engines.memory.adjacency import Adjacency
+from graphaudit.engines.memory.long_walks import long_walks
+from graphaudit.engines.memory.walks import WalkSums
+from graphaudit.graph import UNLABELLED, Array, Graph
+from graphaudit.readers import arrays
+from graphaudit.summaries import EXAMPLES, Components, Profile, Summary, Twins, Walks, operators
+
+
+class MemoryEngine:
+    name = "memory"
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.has_splits = graph.splits is not None
+        self.profile = Profile(
+            origin=graph.origin,
+            nodes=graph.nodes,
+            edges=len(graph.edges),
+            counts=graph.counts,
+            classes=graph.classes,
+            sizes=summary.class_sizes(graph),
+            weighted=graph.edges.weights is not None,
+            regression=graph.targets is not None and not graph.classes,
+        )
+
+    def graph(self, purpose: str) -> Graph:
+        return self._graph
+
+    def summary(self) -> Summary:
+        return summary.summarise(self._graph)
+
+    def walks(self, hops: int) -> Walks:
+        adjacency, short = Adjacency(self._graph), operators(min(hops, 2))
+        sums = WalkSums(adjacency, short)
+        published = {name: sums.published(name) for name in short}
+        if longer := {name: f for name, f in operators(hops).items() if name not in short}:
+            published |= long_walks(adjacency, longer)
+        return Walks(
+            published={name: published[name] for name in operators(hops)},
+            strict={name: sums.strict(name) for name in short},
+            concentration=sums.concentration,
+            arcs=sums.arcs(),
+            ascending=all(map(self._ascends, parallel.blocks(len(self._graph.edges), 1 << 14))),
+        )
+
+    def _ascends(self, block: slice) -> bool:
+        source, target = (
+            arrays.take(self._graph.ids, e) for e in self._graph.edges.arcs(block)[:2]
+        )
+        if arrays.is_numpy(source):
+            return bool((source < target).all())
+        from pyarrow import compute
+
+        return compute.all(compute.less(source, target)).as_py()
+
+    def twins(self) -> list[Twins]:
+        return twins.find_twins(self._graph)
+
+    def components(self) -> Components:
+        found = subgraphs.components(self._graph.edges, self._graph.nodes)
+        sizes = np.bincount(found, minlength=1)
+        outside = self._first(found != sizes.argmax())
+        return Components(count=int((sizes > 0).sum()), largest=int(sizes.max()), outside=outside)
+
+    def examples(self, kind: NodeKind) -> tuple[str, ...]:
+        graph = self._graph
+        if kind in ("self-loop", "repeated"):
+            nodes = graph.edges.loops[:EXAMPLES] if kind == "self-loop" else graph.edges.repeated
+            return tuple(graph.names(np.unique(nodes)))
+        unlabelled = graph.labels == UNLABELLED
+        if kind == "unlabelled":
+            return self._first(unlabelled)
+        return self._first(~unlabelled & (summary.Measured.of(graph).degrees()[0] == 0))
+
+    def members(self, classes: list[int]) -> tuple[str, ...]:
+        return self._first(np.isin(self._graph.labels, classes))
+
+    def _first(self, mask: Array) -> tuple[str, ...]:
+        return tuple(self._graph.names(np.flatnonzero(mask)[:EXAMPLES]))

@@ -1,0 +1,1 @@
+"""The reduction as SQL, written once for DuckDB and Spark."""

@@ -1,0 +1,75 @@
+"""DuckDB, embedded, spilling to a scratch folder."""
+
+import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from graphaudit import parallel
+from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
+from graphaudit.errors import GraphAuditError
+from graphaudit.readers.raw import Scan
+
+_BYTES_PER_THREAD = 256 * 10**6
+
+
+class DuckDB(Backend):
+    name = "duckdb"
+
+    def __init__(self, connection: Any, folder: Path) -> None:
+        words = {"row_id": "row_number() OVER ()", "hash": "hash", "matches": "regexp_matches"}
+        super().__init__(folder, prefix="t_", trim="trim", raw="", **words)
+        self._connection = connection
+
+    def fetch(self, template: str) -> Any:
+        return self._connection.sql(self.sql(template)).to_arrow_table()
+
+    def view(self, name: str, template: str) -> None:
+        self._connection.execute(self.sql(f"CREATE OR REPLACE TEMP VIEW {{{name}}} AS {template}"))
+
+    def keep(self, name: str, template: str) -> None:
+        self._connection.execute(self.sql(f"CREATE OR REPLACE TABLE {{{name}}} AS {template}"))
+
+    def upload(self, name: str, table: Any) -> None:
+        self._connection.register(self.sql(f"{{{name}}}"), table)
+
+    def scan(self, name: str, scan: Scan) -> None:
+        paths = [glob.escape(str(Path(path).absolute())) for path in scan.table]
+        relation = self._connection.read_parquet(paths, hive_partitioning=False)
+        quoted = {role: title.replace('"', '""') for role, title in scan.columns.items()}
+        chosen = ", ".join(f'"{title}" AS {role}' for role, title in quoted.items())
+        self.upload(name, relation.project(chosen))
+
+
+@contextmanager
+def connect(memory_limit: int) -> Iterator[DuckDB]:
+    import duckdb
+
+    with _explained(duckdb, memory_limit), scratch_folder() as folder:
+        settings: dict[str, Any] = {
+            "memory_limit": f"{memory_limit}B",
+            "threads": max(1, min(parallel.CORES, memory_limit // _BYTES_PER_THREAD)),
+            "temp_directory": str(folder / "spill"),
+            "preserve_insertion_order": False,
+            "autoinstall_known_extensions": False,
+        }
+        with duckdb.connect(folder / "tables.duckdb", config=settings) as connection:
+            connection.execute(
+                "SET enable_progress_bar = false; PRAGMA disable_checkpoint_on_shutdown"
+            )
+            yield DuckDB(connection, folder)
+
+
+@contextmanager
+def _explained(duckdb: Any, memory_limit: int) -> Iterator[None]:
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise GraphAuditError(
+            f"DuckDB could not work within {memory_limit / 1e9:.2f} GB.", "raise --memory-limit"
+        ) from error
+    except (duckdb.Error, RuntimeError) as error:
+        if "interrupted" in str(error).lower():
+            raise KeyboardInterrupt from error
+        raise engine_failed("DuckDB", error) from error

@@ -1,0 +1,1 @@
+"""Summaries or arrays in, numbers out."""

@@ -1,0 +1,145 @@
+"""Every figure that a report can show: its key, its heading in LaTeX and what it means."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from graphaudit.errors import UsageError, quoted, suggestion
+from graphaudit.measures import formulas as f
+from graphaudit.measures.formulas import Mixing, Undefined
+
+
+@dataclass(frozen=True)
+class Figure:
+    key: str
+    latex: str
+    meaning: str
+    formula: Callable[[Mixing], float] | None = None
+
+
+def _by_key(*figures: Figure) -> dict[str, Figure]:
+    return {figure.key: figure for figure in figures}
+
+
+def _h(subscript: str) -> str:
+    return rf"$h_{{\mathrm{{{subscript}}}}}$"
+
+
+def _li(subscript: str) -> str:
+    return rf"$\mathrm{{LI}}_{{\mathrm{{{subscript}}}}}$"
+
+
+SIZES = _by_key(
+    Figure("nodes", "$n$", "nodes in either file"),
+    Figure("edges", "$|E|$", "simple undirected edges"),
+    Figure("classes", "$C$", "labels that occur"),
+)
+MEASURES = _by_key(
+    Figure("h_edge", _h("edge"), "share of edges within a class", f.edge_homophily),
+    Figure(
+        "h_node", _h("node"), "mean share of a node's neighbours in its class", f.node_homophily
+    ),
+    Figure("h_class", _h("class"), "excess of like neighbours over class size", f.class_homophily),
+    Figure("h_bal", _h("bal"), "h_edge with every class weighted equally", f.balanced_homophily),
+    Figure("h_bal_adj", _h("bal,adj"), "h_bal corrected for chance", f.adjusted_balanced_homophily),
+    Figure("modularity", "$Q$", "h_edge minus its chance level", f.modularity),
+    Figure(
+        "h_adj", _h("adj"), "h_edge corrected for chance: 0 random, 1 perfect", f.adjusted_homophily
+    ),
+    Figure("h_unb", _h("unb"), "unbiased homophily, from -1 to 1", f.unbiased_homophily),
+    Figure(
+        "li_edge",
+        _li("edge"),
+        "what a neighbour's label tells of a node's, 0 to 1",
+        f.edge_informativeness,
+    ),
+    Figure(
+        "li_node",
+        _li("node"),
+        "the same with nodes weighted equally, as published",
+        f.node_informativeness,
+    ),
+    Figure(
+        "li_node_mi",
+        _li("node,MI"),
+        "li_node as true mutual information, 0 to 1",
+        f.node_mutual_information,
+    ),
+)
+TARGET = _by_key(
+    Figure(
+        "target_assortativity", r"$r_{\mathrm{target}}$", "correlation of the target across edges"
+    ),
+)
+INPUT = _by_key(
+    Figure("rows", "Rows", "edge rows read"),
+    Figure("self_loops", "Self-loops", "self-loops removed"),
+    Figure("duplicate_rows", "Duplicates", "repeated rows merged"),
+    Figure("reciprocal_pairs", "Reciprocal", "pairs listed both ways, merged"),
+    Figure("zero_weight_rows", "Zero weight", "rows of weight 0, which are no edge"),
+    Figure("unlabelled_nodes", "Unlabelled", "unlabelled nodes, left out with their edges"),
+    Figure("isolated_nodes", "Isolated", "isolated labelled nodes"),
+    Figure("measured_edges", "Measured", "edges measured"),
+)
+NEIGHBOURHOODS = _by_key(
+    Figure("h_adj_se", rf"SE({_h('adj')})", "jackknife standard error of h_adj"),
+    Figure("h_two_hop", _h("2-hop"), "h_node over walks of two steps"),
+    Figure("h_agg", _h("agg"), "how well averaging neighbours separates classes"),
+    Figure("ccns_same", r"CCNS$_{=}$", "likeness of neighbourhoods within a class"),
+    Figure("ccns_different", r"CCNS$_{\neq}$", "likeness of neighbourhoods between classes"),
+    Figure("feature_similarity", r"$\cos_{\mathrm{edge}}$", "mean cosine of features across edges"),
+    Figure("feature_chance", r"$\cos_{\mathrm{chance}}$", "the same if edges were rewired"),
+)
+STRUCTURE = _by_key(
+    Figure("mean_degree", "Mean degree", "mean degree"),
+    Figure("median_degree", "Median degree", "median degree"),
+    Figure("max_degree", "Max degree", "largest degree"),
+    Figure("components", "Components", "connected components"),
+    Figure("largest_component", "Largest component", "nodes in the largest component"),
+    Figure("global_clustering", "Global clustering", "share of two-step paths that close"),
+    Figure("local_clustering", "Local clustering", "the same for each node, averaged"),
+    Figure("degree_assortativity", "Degree assortativity", "correlation of degrees across edges"),
+    Figure("diameter", "Diameter", "longest shortest path in the largest component"),
+)
+FULL = NEIGHBOURHOODS | STRUCTURE
+FIGURES = SIZES | MEASURES | TARGET | INPUT | FULL
+TABLE_1 = (*SIZES, "h_edge", "h_node", "h_class", "h_adj", "li_edge", "li_node")
+
+
+def check_keys(keys: list[str], option: str) -> None:
+    for key in keys:
+        if key not in FIGURES:
+            hint = suggestion(key, FIGURES, f"use {', '.join(FIGURES)}")
+            raise UsageError(f"{option} names {quoted(key)}, which is no measure or count.", hint)
+
+
+@dataclass(frozen=True)
+class Values:
+    """Figures by key. One that is undefined is None, and has its reason in `undefined`."""
+
+    values: dict[str, float | None]
+    undefined: dict[str, str]
+
+    def record(self, key: str, compute: Callable[..., float], *arguments: object) -> None:
+        try:
+            self.values[key] = compute(*arguments)
+        except Undefined as reason:
+            self.refuse(key, str(reason))
+
+    def refuse(self, key: str, reason: str) -> None:
+        self.values[key], self.undefined[key] = None, reason
+
+
+NO_CLASSES = "the labels are a quantity; --bins K makes classes of it"
+
+
+def measure(mixing: Mixing, *, regression: bool = False) -> Values:
+    found = Values({}, {})
+    for key, figure in MEASURES.items():
+        assert figure.formula is not None
+        if regression:
+            found.refuse(key, NO_CLASSES)
+        else:
+            found.record(key, figure.formula, mixing)
+    if (moments := mixing.summary.target_moments) is not None:
+        found.record("target_assortativity", f.correlation, moments, "target")
+    return found

@@ -1,0 +1,112 @@
+"""Effective homophily (Rossi et al.), and whether a gain from direction is more than luck."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphaudit.graph import Array
+from graphaudit.summaries import RowShares, Walks
+
+MINIMUM_GAIN = 0.03  # relative
+MINIMUM_DIFFERENCE = 0.01  # absolute
+MINIMUM_COVERAGE = 0.25  # of the rows that U counts
+SIGNIFICANCE = 0.05  # one-sided, shared among the directed operators
+
+
+def is_undirected(operator: str) -> bool:
+    return operator.startswith("U")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """All operators under one reading. A score is None where the operator has no row."""
+
+    operators: dict[str, float | None]
+    coverage: dict[str, int]
+    chance: dict[str, float | None]
+    h_eff_undirected: float | None
+    h_eff_directed: float | None
+    best_undirected: str | None
+    best_directed: str | None
+    gain: float | None
+
+
+def reading(shares: Mapping[str, RowShares], sizes: Array) -> Reading:
+    """Under shuffled labels a node agrees with itself, and with another as any two nodes do."""
+    nodes = float(sizes.sum())
+    pair = float((sizes * (sizes - 1.0)).sum()) / max(nodes * (nodes - 1), 1)
+    scores = {name: rows.mean for name, rows in shares.items() if rows.rows}
+    undirected = _best({name: h for name, h in scores.items() if is_undirected(name)})
+    directed = _best({name: h for name, h in scores.items() if not is_undirected(name)})
+    has_gain = directed and undirected and scores[undirected]
+    return Reading(
+        operators={name: scores.get(name) for name in shares},
+        coverage={name: rows.rows for name, rows in shares.items()},
+        chance={
+            name: pair + (1 - pair) * min(max(rows.on_self, 0), 1) if rows.rows else None
+            for name, rows in shares.items()
+        },
+        h_eff_undirected=scores.get(undirected or ""),
+        h_eff_directed=scores.get(directed or ""),
+        best_undirected=undirected,
+        best_directed=directed,
+        gain=scores[directed or ""] / scores[undirected or ""] - 1 if has_gain else None,
+    )
+
+
+def _best(scores: Mapping[str, float]) -> str | None:
+    """Of scores that differ only by rounding, the first, so that every engine names the same."""
+    return max(scores, key=lambda name: round(scores[name], 12), default=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """`reason` is "gain", or why not: "undefined", "effect", "coverage" or "significance"."""
+
+    reason: str
+    operator: str | None = None  # the directed operator that was judged
+    against: str | None = None
+    p_value: float | None = None  # already multiplied by the number of directed operators
+
+    @property
+    def gain(self) -> bool:
+        return self.reason == "gain"
+
+
+def judge(walks: Walks, sizes: Array) -> Verdict:
+    """Judge the strict reading: the best directed operator that passes all three tests wins."""
+    shares, strict = walks.strict, reading(walks.strict, sizes)
+    against, base = strict.best_undirected, strict.h_eff_undirected
+    if against is None or base is None or strict.best_directed is None:
+        return Verdict(reason="undefined")
+    directed = [name for name in shares if not is_undirected(name)]
+    needed = max(base * (1 + MINIMUM_GAIN), base + MINIMUM_DIFFERENCE)
+    large = [name for name in directed if shares[name].mean >= needed]
+    covered = [name for name in large if shares[name].rows >= MINIMUM_COVERAGE * shares["U"].rows]
+    if not covered:
+        reason = "coverage" if large else "effect"
+        return Verdict(reason=reason, operator=strict.best_directed, against=against)
+    base_variance, verdicts = _variance(walks, against, sizes), []
+    for name in sorted(covered, key=lambda name: -round(shares[name].mean, 12)):
+        error = math.sqrt(base_variance + _variance(walks, name, sizes))
+        p_value = min(len(directed) * math.erfc((shares[name].mean - base) / error / 2**0.5) / 2, 1)
+        reason = "gain" if p_value < SIGNIFICANCE else "significance"
+        verdicts.append(Verdict(reason=reason, operator=name, against=against, p_value=p_value))
+        if verdicts[-1].gain:
+            return verdicts[-1]
+    return verdicts[0]
+
+
+def _variance(walks: Walks, operator: str, sizes: Array) -> float:
+    """How much a score would vary from one labelling to the next.
+
+    Rows vary one by one; that is doubled, since a pair of nodes is seen from both its rows. Rows
+    also move together when they reach the same hub, whose class may be common or rare. One more
+    row of the greatest variance keeps a handful of equal rows from looking certain.
+    """
+    rows, p = walks.strict[operator], sizes / sizes.sum()
+    by_class = max(float((p**3).sum() - np.square(p).sum() ** 2), 0.0)
+    by_row = 2 * (rows.variance + 0.25 / rows.rows) / rows.rows
+    return by_row + by_class * walks.concentration(operator)

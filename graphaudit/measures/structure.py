@@ -1,0 +1,107 @@
+"""Clustering and diameter of the simple undirected graph, given as a symmetric CSR matrix."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order
+
+from graphaudit import parallel
+from graphaudit.graph import Array, Matrix
+
+# Past these amounts of work a figure is estimated.
+_EXACT_EDGES, _EXACT_PATHS = 3 * 10**6, 3 * 10**8
+_SAMPLES = 250_000  # gives a standard error of at most 0.001
+_SEARCH_BUDGET, _MOST_SEARCHES, _FEWEST_SEARCHES = 10**8, 500, 2
+
+
+def clustering(adjacency: Matrix) -> tuple[float | None, float, bool]:
+    """Global and mean local clustering, and whether they are exact.
+
+    A node with fewer than two neighbours has local clustering 0. Global clustering is None if
+    no node has two.
+    """
+    degrees = np.diff(adjacency.indptr).astype(np.int64)
+    paths = degrees * (degrees - 1) / 2
+    if not paths.any():
+        return None, 0.0, True
+    if (triangles := _triangles(adjacency, degrees)) is not None:
+        local = (triangles / np.maximum(paths, 1)).mean()
+        return float(triangles.sum() / paths.sum()), float(local), True
+    random = np.random.default_rng(0)
+    by_paths, by_nodes = (
+        _closed_share(adjacency, random, weights) for weights in (paths, (paths > 0) * 1.0)
+    )
+    return by_paths, by_nodes * float((paths > 0).mean()), False
+
+
+def _triangles(adjacency: Matrix, degrees: Array) -> Array | None:
+    """The triangles at each node. Edges point to the higher degree, so hubs cost little."""
+    if adjacency.nnz > 2 * _EXACT_EDGES:
+        return None
+    order = degrees.argsort(kind="stable")
+    up = sparse.triu(adjacency[order][:, order], format="csr")
+    down = up.T.tocsr()
+    ups, downs = (np.diff(matrix.indptr).astype(np.float64) for matrix in (up, down))
+    work = float((ups * (ups + downs)).sum())
+    if work > _EXACT_PATHS:
+        return None
+
+    def count(block: slice) -> Array:
+        outer, middle = (up[block] * (matrix[block] @ up) for matrix in (up, down))
+        found = outer.sum(axis=0)
+        found[block] += outer.sum(axis=1) + middle.sum(axis=1)
+        return found
+
+    rows = int(len(order) / (work / 5e6 + 1)) + 1
+    triangles = np.empty(len(order))
+    triangles[order] = sum(parallel.ordered_map(count, parallel.blocks(len(order), rows)))
+    return triangles
+
+
+def _closed_share(adjacency: Matrix, random: np.random.Generator, weights: Array) -> float:
+    """Draw two-step paths by their middle node, and see how many close."""
+    limits, starts, ends = weights.cumsum(), adjacency.indptr, adjacency.indices
+    middle = limits.searchsorted(np.sort(random.random(_SAMPLES)) * limits[-1], "right")
+    degrees = starts[middle + 1] - starts[middle]
+    one = random.integers(degrees)
+    other = (one + random.integers(1, degrees)) % degrees
+    node, wanted = ends[starts[middle] + one], ends[starts[middle] + other]
+    low, high = starts[node].astype(np.int64), starts[node + 1].astype(np.int64) - 1
+    while len(at := np.flatnonzero(low < high)):  # a binary search in each row at once
+        half = (low[at] + high[at]) >> 1
+        before = ends[half] < wanted[at]
+        low[at[before]], high[at[~before]] = half[before] + 1, half[~before]
+    return float((ends[low] == wanted).mean())
+
+
+def diameter(adjacency: Matrix, members: Array) -> tuple[int, bool]:
+    """The diameter of one component, and whether it is exact; if not, it is a lower bound.
+
+    Each search bounds every node's eccentricity from both sides (Takes and Kosters 2011).
+    """
+    degrees = np.diff(adjacency.indptr)
+    lower, upper = np.zeros(len(degrees), np.int32), np.where(members, np.int32(2**31 - 1), 0)
+    allowed = _SEARCH_BUDGET // (adjacency.nnz + 30 * len(degrees))
+    longest, start = 0, int((degrees * members).argmax())
+    for search in range(min(max(allowed, _FEWEST_SEARCHES), _MOST_SEARCHES)):
+        distances = _distances(adjacency, start)
+        farthest = int(distances.max())
+        longest = max(longest, farthest)
+        np.maximum(lower, np.maximum(distances, farthest - distances), out=lower)
+        np.minimum(upper, farthest + distances, out=upper)
+        if upper.max() <= longest:
+            return longest, True
+        # In turn: the node that may be the most remote, and the one that may be the most central.
+        central = np.where(upper > lower, degrees / (degrees.max() + 1) - lower, -np.inf)
+        start = int((central if search % 2 else upper).argmax())
+    return longest, False
+
+
+def _distances(adjacency: Matrix, start: int) -> Array:
+    """Steps from `start`; 0 for nodes that it does not reach."""
+    parents = breadth_first_order(adjacency, start)[1]
+    steps = (parents >= 0).astype(np.int32)
+    parents = np.where(parents < 0, start, parents)
+    while (further := steps.take(parents)).any():  # each round doubles how far parents reach
+        steps += further
+        parents = parents.take(parents)
+    return steps
