@@ -1,0 +1,1 @@
+"""The functions that `graphaudit` exports and that the commands call."""

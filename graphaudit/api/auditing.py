@@ -1,0 +1,104 @@
+"""`check`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from graphaudit import progress
+from graphaudit.api.opening import Request
+from graphaudit.checks import baseline as baselines
+from graphaudit.checks.evidence import Evidence
+from graphaudit.checks.requirements import Requirement
+from graphaudit.checks.rules import RULES, run_rules
+from graphaudit.checks.settings import load_settings
+from graphaudit.engines import choice
+from graphaudit.errors import UsageError
+from graphaudit.measures.catalogue import FULL, MEASURES, SIZES, TARGET
+from graphaudit.reports.check import Check, CheckTable
+from graphaudit.reports.stats import compute_stats
+from graphaudit.sources.source import Source
+
+PathLike = str | os.PathLike[str]
+
+
+def check_table(
+    sources: Any = None,
+    labels: Any = None,
+    *,
+    suite: str | None = None,
+    require: str | Sequence[str] = (),
+    baseline: PathLike | None = None,
+    update_baseline: bool = False,
+    tolerance: float | None = None,
+    strict: bool | None = None,
+    config: PathLike | None = None,
+    **options: Any,
+) -> CheckTable:
+    """Run the rules on many graphs. Arguments add to, or overrule, the project's settings."""
+    request, settings = (
+        Request(labels, options),
+        load_settings(Path(config) if config else None, RULES),
+    )
+    if tolerance is not None and not tolerance >= 0:
+        raise UsageError(f"The tolerance cannot be {tolerance}.", "give a number of at least 0")
+    given = {"strict": strict, "tolerance": tolerance, "baseline": baseline and Path(baseline)}
+    settings = replace(
+        settings,
+        require=(
+            *settings.require,
+            *map(Requirement.parse, [require] if isinstance(require, str) else require),
+        ),
+        **{key: value for key, value in given.items() if value is not None},  # type: ignore[arg-type]
+    )
+    path = settings.baseline
+    if update_baseline and path is None:
+        raise UsageError("There is no baseline to update.", "name its file with --baseline")
+    accepted = baselines.read_baseline(path) if path and not update_baseline else None
+    full, seen = any(requirement.key in FULL for requirement in settings.require), set()
+
+    def run(source: Source) -> Check:
+        if path and source.name in seen:
+            raise UsageError(
+                f"Two graphs are called {source.name}, so a baseline cannot tell them apart.",
+                "name them in cards",
+            )
+        seen.add(source.name)
+        with request.open(
+            source, choice.FULL if full else choice.CHECK, "That requirement" if full else None
+        ) as engine:
+            stats = compute_stats(engine, full=full)
+            evidence = Evidence(
+                engine=engine,
+                figures=stats.figures,
+                undefined=stats.undefined,
+                chance=stats.chance,
+                settings=settings,
+                baseline=accepted,
+            )
+            findings = tuple(run_rules(evidence))
+        return Check(
+            name=stats.name,
+            findings=findings,
+            strict=settings.strict,
+            figures=stats.figures,
+            origin=stats.origin,
+        )
+
+    rows, failures = request.each(sources, suite, run)
+    if path and update_baseline and rows:
+        watched = {*SIZES, *MEASURES, *TARGET, "measured_edges"}
+        baselines.update_baseline(
+            path, {row.name: {k: v for k, v in row.figures.items() if k in watched} for row in rows}
+        )
+        progress.notice(f"Updated the baseline {path}.")
+    return CheckTable(rows=rows, failures=failures)
+
+
+def check(source: Any, labels: Any = None, **options: Any) -> Check:
+    """Run the rules on one graph; `passed` is the gate. The options are those of `check_table`."""
+    found = check_table([source], labels, **options)
+    for _, error in found.failures:
+        raise error
+    return found.rows[0]

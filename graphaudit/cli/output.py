@@ -1,0 +1,84 @@
+"""Sending a report where the user asked."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from graphaudit import storage
+from graphaudit.cli.console import print_error, say
+from graphaudit.errors import UsageError
+
+if TYPE_CHECKING:
+    from graphaudit.reports.base import Failures, Report
+
+
+class Output:
+    """Checked before the work starts, so that a slip in an option wastes no long run."""
+
+    def __init__(self, given: dict[str, Any], *, for_ci: bool = False) -> None:
+        from graphaudit.reports.base import CHECK_FORMATS, FORMATS, choose_format
+
+        self._path: Path | None = None if given["output"] == Path("-") else given["output"]
+        self._format = choose_format(
+            given["format"], self._path, CHECK_FORMATS if for_ci else FORMATS
+        )
+        self._digits, self.figures = given["digits"], given.get("figures")
+        if self._path and self._path.is_dir():
+            raise UsageError(f"{self._path} is a folder.", "give -o a file name")
+        if self.figures:
+            from graphaudit.render.figures import require_matplotlib
+
+            require_matplotlib()
+
+    @property
+    def is_for_ci(self) -> bool:
+        return self._format in ("junit", "github")
+
+    def send(self, report: Report) -> None:
+        if self._path:
+            report.save(self._path, self._format, digits=self._digits)
+            say(f"Wrote {self._path}.")
+        elif self._format == "text" and sys.stdout.isatty():
+            self._paint(report)
+        else:
+            print_result(report.render(self._format, digits=self._digits))
+        if self.figures:
+            say(f"Wrote {len(report.save_figures(self.figures))} figure files to {self.figures}.")
+
+    def _paint(self, report: Report) -> None:
+        from rich.console import Console
+        from rich.text import Text
+
+        from graphaudit.render.terminal import lines
+
+        document = report.document(report.digits if self._digits is None else self._digits)
+        found = [
+            Text.assemble(*line) for line in lines(document, shutil.get_terminal_size().columns)
+        ]
+        Console(soft_wrap=True).print(Text("\n").join(found))
+
+    def finish(
+        self, report: Report, failures: Failures, *, has_rows: bool, passed: bool = True
+    ) -> None:
+        """Write what could be done, name what could not, and exit as the two deserve."""
+        if has_rows or not failures:
+            self.send(report)
+        for name, error in failures:
+            print_error(error, name)
+        raise typer.Exit(2 if failures else 0 if passed else 1)
+
+
+def print_result(text: str, path: Path | None = None) -> None:
+    if path:
+        storage.write_text(path, text)
+        return
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:  # Click would turn it into exit code 1, which means a failed check
+        raise typer.Exit(141) from None

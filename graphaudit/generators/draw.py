@@ -1,0 +1,124 @@
+"""A generated graph, and the folder that it is written to."""
+
+import json
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphaudit import storage
+from graphaudit.build.assemble import build_graph
+from graphaudit.errors import UsageError
+from graphaudit.graph import Array, Graph, Matrix, Origin, Splits
+from graphaudit.options import ReadOptions
+from graphaudit.readers import arrays, raw
+from graphaudit.readers.arrays import Column
+
+_MARK = "# Written by graphaudit synth."
+_FILES = {
+    "card.yaml",
+    "edges.parquet",
+    "labels.parquet",
+    "features.npy",
+    "features.npz",
+    "splits.npz",
+}
+# The labels are known to be classes, whatever they look like.
+_AS_WRITTEN = {"missing": "none", "label_type": "classes", "label_case": "keep", "exact_ids": True}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Draw:
+    source: Array
+    target: Array
+    labels: Array
+    directed: bool = False
+    features: Matrix | None = None
+    splits: Splits | None = None
+    like: Graph | None = None  # the graph whose ids and class names it keeps
+
+    def _columns(self) -> tuple[Column, Column, Column, Column]:
+        if self.like is None:
+            return self.source, self.target, np.arange(len(self.labels)), self.labels
+        ids, names = self.like.ids, arrays.text_array([*self.like.classes, ""])
+        labels = arrays.take(
+            names, np.where(self.labels < 0, len(names) - 1, self.labels.astype(np.int64))
+        )
+        return arrays.take(ids, self.source), arrays.take(ids, self.target), ids, labels
+
+    def graph(self, name: str) -> Graph:
+        source, target, ids, labels = self._columns()
+        features = None if self.features is None else lambda: self.features
+        rows = raw.RawGraph(
+            edges=raw.edges_of(name, source, target),
+            nodes=raw.nodes_of(name, labels, ids=ids, splits=self.splits, features=features),
+            origin=Origin(name=name, directed=self.directed),
+        )
+        return build_graph(rows, ReadOptions.parse(_AS_WRITTEN))
+
+    def with_features_from(self, donor: Graph, random: np.random.Generator) -> "Draw":
+        """Each class draws its features from one of the donor's largest classes."""
+        sizes, wanted = np.bincount(donor.labels[donor.labels >= 0]), int(self.labels.max()) + 1
+        if donor.features is None or len(donor.classes) < wanted:
+            lack = (
+                "has no features" if donor.features is None else f"has fewer than {wanted} classes"
+            )
+            raise UsageError(f"{donor.name} {lack}.", "try --features-from cora")
+        rows = random.integers(donor.nodes, size=len(self.labels))
+        for label, lender in enumerate(np.argsort(-sizes, kind="stable")[:wanted]):
+            members = self.labels == label
+            rows[members] = random.choice(np.flatnonzero(donor.labels == lender), members.sum())
+        return replace(self, features=donor.features()[rows])
+
+    def write(self, folder: Path, description: str) -> None:
+        import pyarrow as pa
+        from pyarrow import parquet
+
+        check_folder(folder)
+        source, target, ids, labels = map(arrays.to_arrow, self._columns())
+        card: dict[str, Any] = {
+            "description": description,
+            "directed": self.directed,
+            **_AS_WRITTEN,
+        }
+        with storage.replacing(folder) as temporary:
+            temporary.mkdir()
+            tables = {
+                "edges": {"src": source, "dst": target},
+                "labels": {"id": ids, "label": labels},
+            }
+            for role, columns in tables.items():
+                card[role] = f"{role}.parquet"
+                table = pa.table(list(columns.values()), list(columns))
+                parquet.write_table(table, temporary / card[role], use_dictionary=["label"])
+            if isinstance(self.features, np.ndarray):
+                card["features"] = "features.npy"
+                np.save(temporary / card["features"], self.features)
+            elif self.features is not None:
+                from scipy import sparse
+
+                card["features"] = "features.npz"
+                sparse.save_npz(temporary / card["features"], sparse.csr_array(self.features))
+            if self.splits:
+                card["splits"] = "splits.npz"
+                np.savez_compressed(temporary / card["splits"], **vars(self.splits))
+            lines = [_MARK, *(f"{key}: {json.dumps(value)}" for key, value in card.items())]
+            (temporary / "card.yaml").write_text("\n".join(lines) + "\n")
+            if folder.exists():
+                shutil.rmtree(folder.resolve())
+
+
+def check_folder(folder: Path) -> None:
+    """Only an empty folder, or one that holds nothing but an earlier draw, is replaced."""
+    if not folder.exists():
+        return
+    names = {path.name for path in folder.iterdir()} if folder.is_dir() else {""}
+    ours = (
+        "card.yaml" in names
+        and names <= _FILES
+        and (folder / "card.yaml").read_bytes().startswith(_MARK.encode())
+    )
+    if (names and not ours) or folder.resolve() == Path.cwd():
+        raise UsageError(f"{folder} is in use, and synth would replace it.", "give -o a new folder")

@@ -1,0 +1,54 @@
+"""Findings as CI systems read them: JUnit XML and GitHub annotations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graphaudit.render.text import visible
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """One rule on one graph."""
+
+    graph: str
+    path: str | None
+    rule: str
+    outcome: str  # "passed", "failed", "warned", "waived" or "unreadable"
+    message: str = ""
+
+
+def as_junit(cases: Sequence[Case]) -> str:
+    from xml.etree import ElementTree as xml
+
+    tags = {"failed": "failure", "unreadable": "error", "waived": "skipped", "warned": "system-out"}
+    root = xml.Element("testsuites", name="graphaudit")
+    for graph in dict.fromkeys(case.graph for case in cases):
+        own = [case for case in cases if case.graph == graph]
+        outcomes = [case.outcome for case in own]
+        counted = {"failures": "failed", "errors": "unreadable", "skipped": "waived"}
+        totals = {key: str(outcomes.count(outcome)) for key, outcome in counted.items()}
+        suite = xml.SubElement(root, "testsuite", totals, name=visible(graph), tests=str(len(own)))
+        for case in own:
+            test = xml.SubElement(suite, "testcase", classname=visible(graph), name=case.rule)
+            if case.outcome in tags:
+                detail = xml.SubElement(test, tags[case.outcome])
+                detail.text = visible(case.message)
+                detail.attrib = {} if case.outcome == "warned" else {"message": detail.text}
+    xml.indent(root)
+    return xml.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
+
+
+def as_annotations(cases: Sequence[Case]) -> str:
+    def data(text: str) -> str:
+        return visible(text).replace("%", "%25")
+
+    def field(text: str) -> str:
+        return data(text).replace(":", "%3A").replace(",", "%2C")
+
+    levels = {"failed": "error", "unreadable": "error", "warned": "warning", "waived": "notice"}
+    return "".join(
+        f"::{levels[case.outcome]} {f'file={field(case.path)},' if case.path else ''}"
+        f"title={field(f'{case.graph}: {case.rule}')}::{data(case.message)}\n"
+        for case in cases
+        if case.outcome in levels
+    )

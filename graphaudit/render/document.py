@@ -1,0 +1,128 @@
+"""What a report says, apart from how any format shows it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from graphaudit.render.text import visible
+
+Cell = str | int | float | None
+
+
+def shown(cell: Cell, digits: int) -> str:
+    if cell is None:
+        return "-"
+    if isinstance(cell, float):
+        return f"{cell:z.{digits}f}"
+    return visible(str(cell))
+
+
+@dataclass(frozen=True)
+class Label:
+    """A heading or a cell that has its own form in LaTeX."""
+
+    text: str
+    latex: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    tone: str = ""  # "note", "good", "warning" or "error"
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str | Label]
+    rows: Sequence[Sequence[Cell | Label]]
+    rule: int | None = None  # a line is drawn above this row
+    show_header: bool = True
+
+    def cells(self, digits: int) -> list[list[str]]:
+        return [
+            [shown(str(c) if isinstance(c, Label) else c, digits) for c in row] for row in self.rows
+        ]
+
+    def numeric(self) -> list[bool]:
+        """Which columns are aligned to the right."""
+
+        def is_number(cell: Cell | Label) -> bool:
+            return not isinstance(cell, str | Label) or bool(
+                re.match(r"[-+~>]?=?[\d.]+(\W|$)|$", str(cell))
+            )
+
+        return [
+            at > 0 and all(is_number(row[at]) for row in self.rows)
+            for at in range(len(self.header))
+        ]
+
+    def transposed(self) -> "Table":
+        header, *rows = zip(self.header, *self.rows, strict=True)
+        return Table([cell if isinstance(cell, Label) else str(cell) for cell in header], rows)
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """A class-by-class matrix of values from 0 to 1."""
+
+    name: str  # of its figure file
+    title: str
+    classes: Sequence[str]
+    values: Sequence[Sequence[float | None]]
+    axes: tuple[str, str]  # what rows and columns stand for
+
+    def table(self) -> Table:
+        rows = [[name, *row] for name, row in zip(self.classes, self.values, strict=True)]
+        return Table([self.axes[0], *self.classes], rows)
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Counts of nodes in equal bins from 0 to 1."""
+
+    name: str
+    title: str
+    counts: Sequence[int]
+
+    def labels(self) -> list[str]:
+        bins = len(self.counts)
+        return [f"{at / bins:.1f}-{(at + 1) / bins:.1f}" for at in range(bins)]
+
+    def table(self) -> Table:
+        return Table(["range", "nodes"], list(zip(self.labels(), self.counts, strict=True)))
+
+
+@dataclass(frozen=True)
+class Point:
+    name: str
+    h_adj: float
+    li_edge: float
+    measured: bool  # otherwise it is a published figure
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Graphs placed by adjusted homophily and label informativeness."""
+
+    points: Sequence[Point]
+    name: str = "plane"
+    title: str = "Among the published benchmarks"
+
+
+Picture = HeatMap | Histogram | Plane
+Block = Heading | Paragraph | Table | Picture
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    blocks: Sequence[Block] = field(default_factory=list)
+    digits: int = 2

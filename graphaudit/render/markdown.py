@@ -1,0 +1,34 @@
+"""Documents as GitHub-flavoured Markdown."""
+
+import re
+
+from graphaudit.render.document import Document, Heading, HeatMap, Histogram, Paragraph, Table
+from graphaudit.render.text import visible
+
+
+def _escaped(text: str) -> str:
+    """Underscores inside a word are harmless, so h_adj stays readable."""
+    text = re.sub(r"[\\`*\[\]<>|~$&@]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", visible(text))
+    return re.sub(r"^(#|[-+] )", r"\\\1", text).replace("://", ":\\/\\/")
+
+
+def as_markdown(document: Document) -> str:
+    parts = [f"## {_escaped(document.title)}"] if document.title else []
+    for block in document.blocks:
+        if isinstance(block, Heading):
+            parts.append(f"### {_escaped(block.text)}")
+        elif isinstance(block, Paragraph):
+            parts.append(_escaped(block.text))
+        elif isinstance(block, Table):
+            parts.append(_table(block, document.digits))
+        elif isinstance(block, HeatMap | Histogram):
+            parts += [f"### {_escaped(block.title)}", _table(block.table(), document.digits)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _table(table: Table, digits: int) -> str:
+    header, *rows = (
+        [_escaped(str(c)) for c in row] for row in [table.header, *table.cells(digits)]
+    )
+    rule = ["---:" if right else ":---" for right in table.numeric()]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *rows])

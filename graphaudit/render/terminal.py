@@ -1,0 +1,157 @@
+"""Documents for a terminal. Colour only adds to a layout that reads well without it."""
+
+import textwrap
+from collections.abc import Iterator
+
+from graphaudit.render.document import (
+    Document,
+    Heading,
+    HeatMap,
+    Histogram,
+    Paragraph,
+    Table,
+    shown,
+)
+from graphaudit.render.layout import heat_colours
+from graphaudit.render.text import inert, visible
+
+Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
+
+_TONES = {"": "", "note": "dim", "good": "green", "warning": "yellow", "error": "red"}
+_SHADES = " .:-=+*#%@"
+_NAME_WIDTH = 24
+
+
+def as_text(document: Document) -> str:
+    """For a file or a pipe: prose fits 80 columns, and each table row stays on one line."""
+    found = lines(document, 80, fit_tables=False)
+    return "".join("".join(text for text, _ in line).rstrip() + "\n" for line in found)
+
+
+def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Line]:
+    found: list[Line] = []
+    previous: object = None
+    for block in [Heading(document.title), *document.blocks] if document.title else document.blocks:
+        if isinstance(block, Heading):
+            new = _wrapped(block.text, width, "bold")
+        elif isinstance(block, Paragraph):
+            new = _wrapped(block.text, width, _TONES[block.tone])
+        elif isinstance(block, Table):
+            new = list(_table(block, document.digits, width, fit_tables))
+        elif isinstance(block, HeatMap):
+            new = [*_wrapped(block.title, width, "bold"), *_heat_map(block, width)]
+        elif isinstance(block, Histogram):
+            new = [*_wrapped(block.title, width, "bold"), *_histogram(block)]
+        else:
+            continue
+        note = (
+            isinstance(block, Paragraph)
+            and isinstance(previous, Paragraph)
+            and block.tone == "note"
+        )
+        follows_heading = isinstance(previous, Heading) and not isinstance(block, Heading)
+        found += [[]] * (previous is not None and not note and not follows_heading) + new
+        previous = block
+    return found
+
+
+def _wrapped(text: str, width: int, style: str, indent: str = "") -> list[Line]:
+    parts = textwrap.wrap(
+        visible(text),
+        min(width, 100),
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+    )
+    return [[(inert(part), style)] for part in parts]
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _table(table: Table, digits: int, width: int, fit: bool) -> Iterator[Line]:
+    """To fit, gaps narrow, then headings stack, then the table is cut into panels."""
+    titles = [visible(str(title)) for title in table.header]
+    rows, numeric = table.cells(digits), table.numeric()
+    fit = fit and table.show_header
+    stacked = [[title.partition("_")[0] * ("_" in title) for title in titles]]
+    stacked.append([title.split("_", 1)[-1] for title in titles])
+    plain = [titles] * table.show_header
+    for header, gap in [
+        (plain, "  "),
+        (plain, " "),
+        (stacked, "  "),
+        (stacked, " "),
+        (plain, "  "),
+    ]:
+        widths = [max(map(_width, column)) for column in zip(*header, *rows, strict=True)]
+        if not fit or sum(widths) + len(gap) * (len(widths) - 1) <= width:
+            break
+    panels = [[0]]
+    for at in range(1, len(widths)):
+        used = sum(widths[column] + len(gap) for column in panels[-1])
+        if fit and used + widths[at] > width and len(panels[-1]) > 1:
+            panels.append([0])
+        panels[-1].append(at)
+
+    def line(panel: list[int], cells: list[str], style: str = "") -> Line:
+        pads = ((at, " " * (widths[at] - _width(cells[at]))) for at in panel)
+        text = gap.join(pad + cells[at] if numeric[at] else cells[at] + pad for at, pad in pads)
+        return [("  " * (not table.show_header) + inert(text.rstrip()), style)]
+
+    for number, panel in enumerate(panels):
+        rule: Line = [("-" * (sum(widths[at] + len(gap) for at in panel) - len(gap)), "dim")]
+        yield from [[]] * (number > 0)
+        yield from [line(panel, cells, "bold") for cells in header] + [rule] * table.show_header
+        for at, row in enumerate(rows):
+            yield from [rule] * (at == table.rule)
+            yield line(panel, row)
+
+
+def _heat_map(heat: HeatMap, width: int) -> Iterator[Line]:
+    """Percentages where they fit, and otherwise one shaded character a cell."""
+    count = len(heat.classes)
+    names = [
+        f"{at:>2} {visible(name)[:_NAME_WIDTH]}" if name != str(at) else f"{at:>2}"
+        for at, name in enumerate(heat.classes)
+    ]
+    margin = max(map(_width, names)) + 3
+    roomy = margin + 4 * count <= width
+    if margin + count > width:
+        yield from _wrapped(
+            f"{count} classes do not fit here; see -o report.html.", width, "dim", "  "
+        )
+        return
+    key = "in percent" if roomy else f"from 0 to 1 as '{_SHADES}'"
+    yield from _wrapped(
+        f"Rows: {heat.axes[0]}. Columns: {heat.axes[1]}. Values {key}.", width, "dim", "  "
+    )
+    yield [
+        (
+            " " * margin + "".join(f"{at:>3} " if roomy else str(at % 10) for at in range(count)),
+            "bold",
+        )
+    ]
+    for name, row in zip(names, heat.values, strict=True):
+        line = [(inert("  " + name + " " * (margin - 2 - _width(name))), "")]
+        for value in row:
+            shade = (
+                " " if value is None else _SHADES[min(int(value * len(_SHADES)), len(_SHADES) - 1)]
+            )
+            text = f"{shown(None if value is None else value * 100, 0):>3} " if roomy else shade
+            line.append((text, "" if value is None else "{1} on {0}".format(*heat_colours(value))))
+        yield line
+
+
+def _histogram(histogram: Histogram) -> Iterator[Line]:
+    most = max(*histogram.counts, 1)
+    for label, count in zip(histogram.labels(), histogram.counts, strict=True):
+        yield [
+            (f"  {label}  {count:>{len(str(most))}}  ", ""),
+            ("#" * -(-40 * count // most), "blue"),
+        ]

@@ -1,0 +1,116 @@
+"""What every result can do: convert, render and save itself."""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+from graphaudit import storage
+from graphaudit.errors import GraphAuditError, UsageError, quoted
+from graphaudit.render import terminal
+from graphaudit.render.document import Document, Label, Table
+
+SCHEMA = 1
+FORMATS = ("text", "csv", "json", "markdown", "latex", "html")
+CHECK_FORMATS = (*FORMATS, "junit", "github")
+_ALIASES = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "html", "xml": "junit"}
+
+Failures = tuple[tuple[str, GraphAuditError], ...]  # each source that could not be read, and why
+
+
+def choose_format(wanted: str | None, path: Path | None, allowed: tuple[str, ...]) -> str:
+    """The format that was asked for, or else the one that the file's suffix names."""
+    word = wanted or (path.suffix[1:] if path else "") or "text"
+    found = _ALIASES.get(word.lower(), word.lower())
+    if found not in allowed:
+        raise UsageError(
+            f"{quoted(word)} is not a format of this report.",
+            f"give --format one of {', '.join(allowed)}",
+        )
+    return found
+
+
+class Report(ABC):
+    formats: ClassVar[tuple[str, ...]] = FORMATS
+    digits: ClassVar[int] = 2
+
+    @abstractmethod
+    def to_dict(self) -> Any:
+        """What `--format json` prints."""
+
+    @abstractmethod
+    def records(self) -> Table:
+        """The report as one flat table, at full precision."""
+
+    @abstractmethod
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        """The report for reading. `pictures` adds those that only a page or a figure can show."""
+
+    def paper_table(self) -> tuple[Table, list[str]]:
+        """The table for a paper, and its footnotes."""
+        return self.records(), []
+
+    def render(self, format: str = "text", *, digits: int | None = None) -> str:
+        kind, digits = choose_format(format, None, self.formats), self._digits(digits)
+        if kind == "json":
+            return json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
+        if kind == "csv":
+            from graphaudit.render.spreadsheet import as_csv
+
+            return as_csv(self.records())
+        if kind == "latex":
+            from graphaudit.render.latex import as_latex
+
+            table, notes = self.paper_table()
+            return as_latex(table, digits, notes)
+        if kind == "markdown":
+            from graphaudit.render.markdown import as_markdown
+
+            return as_markdown(self.document(digits))
+        if kind == "html":
+            from graphaudit.render.html import as_page
+
+            return as_page(self.document(digits, pictures=True))
+        return terminal.as_text(self.document(digits))
+
+    def save(
+        self, path: str | os.PathLike[str], format: str | None = None, *, digits: int | None = None
+    ) -> None:
+        """Write the report whole, in the format that the suffix names."""
+        kind = choose_format(format, Path(path), self.formats)
+        storage.write_text(Path(path), self.render(kind, digits=digits))
+
+    def save_figures(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write each picture as PDF and PNG. Needs matplotlib."""
+        from graphaudit.render.figures import write_figures
+
+        return write_figures(self.document(self.digits, pictures=True), Path(folder))
+
+    def to_arrow(self) -> Any:
+        import pyarrow as pa
+
+        table = self.records()
+        rows = [[str(c) if isinstance(c, Label) else c for c in row] for row in table.rows]
+        return pa.table(
+            [[row[at] for row in rows] for at in range(len(table.header))],
+            list(map(str, table.header)),
+        )
+
+    def to_pandas(self) -> Any:
+        return self.to_arrow().to_pandas()
+
+    def _digits(self, digits: int | None) -> int:
+        return self.digits if digits is None else digits
+
+    def _repr_html_(self) -> str:
+        from graphaudit.render.html import as_fragment
+
+        return as_fragment(self.document(self.digits))
+
+    def __repr__(self) -> str:
+        return self.render().rstrip()
+
+
+def plural(count: int, noun: str, several: str | None = None) -> str:
+    return f"{count} {noun if count == 1 else several or noun + 's'}"

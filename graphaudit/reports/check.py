@@ -1,0 +1,157 @@
+"""The results of `check`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+from graphaudit.checks.rules import RULES, Finding
+from graphaudit.graph import Origin
+from graphaudit.render import ci
+from graphaudit.render.document import Block, Document, Heading, Paragraph, Table
+from graphaudit.render.text import inert, visible
+from graphaudit.reports.base import CHECK_FORMATS, SCHEMA, Failures, Report, choose_format, plural
+from graphaudit.reports.stats import origin_notes
+
+
+def _in_full(finding: Finding) -> list[str]:
+    examples = [f"Examples: {', '.join(finding.examples)}."] * bool(finding.examples)
+    last = f"Waived: {finding.waived}" if finding.waived else f"Remedy: {finding.remedy}."
+    return [finding.message, *examples, last]
+
+
+class _Gate(Report):
+    """What the result for one graph and that for several have in common."""
+
+    formats: ClassVar[tuple[str, ...]] = CHECK_FORMATS
+
+    def _parts(self) -> tuple[Sequence["Check"], Failures]:
+        raise NotImplementedError
+
+    @property
+    def passed(self) -> bool:
+        checks, failures = self._parts()
+        return not failures and not any(c.fails(f) for c in checks for f in c.findings)
+
+    def records(self) -> Table:
+        rows = [
+            [
+                check.name,
+                f.rule,
+                f.severity,
+                f.message,
+                " ".join(f.examples),
+                f.remedy,
+                f.waived or "",
+            ]
+            for check in self._parts()[0]
+            for f in check.findings
+        ]
+        return Table(["name", *Finding.__annotations__], rows)
+
+    def paper_table(self) -> tuple[Table, list[str]]:
+        table = self.records()
+        return Table(table.header[:3], [row[:3] for row in table.rows]), []
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        checks, failures = self._parts()
+        blocks: list[Block] = []
+        for check in checks:
+            blocks.append(Heading(check.headline))
+            blocks += [Paragraph(note, "note") for note in origin_notes(check.origin)]
+            for finding in check.findings:
+                message, *rest = _in_full(finding)
+                level, tone = ("waived", "") if finding.waived else (finding.severity,) * 2
+                blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
+                blocks += [Paragraph(text, "note") for text in rest]
+        return Document(
+            "", blocks + [Heading(f"{name}: could not be read") for name, _ in failures], digits
+        )
+
+    def render(self, format: str = "text", *, digits: int | None = None) -> str:
+        kind = choose_format(format, None, self.formats)
+        if kind not in ("junit", "github"):
+            return super().render(kind, digits=digits)
+        checks, failures = self._parts()
+        cases = [case for check in checks for case in check.cases()]
+        cases += [
+            ci.Case(graph=name, path=None, rule="read", outcome="unreadable", message=error.message)
+            for name, error in failures
+        ]
+        if kind == "junit":
+            return ci.as_junit(cases)
+        return ci.as_annotations(cases) + "".join(f"{inert(visible(c.headline))}\n" for c in checks)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Check(_Gate):
+    """One graph's findings. `passed` is the gate."""
+
+    name: str
+    findings: tuple[Finding, ...]
+    strict: bool
+    figures: Mapping[str, float | None]
+    origin: Origin
+
+    def _parts(self) -> tuple[Sequence["Check"], Failures]:
+        return [self], ()
+
+    def fails(self, finding: Finding) -> bool:
+        return not finding.waived and (self.strict or finding.severity == "error")
+
+    @property
+    def headline(self) -> str:
+        levels = ["waived" if finding.waived else finding.severity for finding in self.findings]
+        counts = [plural(levels.count(level), level) for level in ("error", "warning")]
+        counts += [f"{levels.count('waived')} waived"] * ("waived" in levels)
+        outcome = "passed" if self.passed else "failed"
+        return f"{self.name}: {outcome}{' under --strict' * self.strict} ({', '.join(counts)})"
+
+    def cases(self) -> Iterator[ci.Case]:
+        for rule in RULES:
+            found = [finding for finding in self.findings if finding.rule == rule]
+            outcome = "passed"
+            if found:
+                outcome = (
+                    "waived" if found[0].waived else "failed" if self.fails(found[0]) else "warned"
+                )
+            message = " ".join(text for finding in found for text in _in_full(finding))
+            yield ci.Case(
+                graph=self.name, path=self.origin.path, rule=rule, outcome=outcome, message=message
+            )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "name": self.name,
+            "passed": self.passed,
+            "findings": [{**asdict(f), "examples": list(f.examples)} for f in self.findings],
+            "strict": self.strict,
+            "figures": dict(self.figures),
+        }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class CheckTable(_Gate):
+    """A sequence of `Check`. A source that could not be read does not pass."""
+
+    rows: Sequence[Check]
+    failures: Failures = ()
+
+    def _parts(self) -> tuple[Sequence[Check], Failures]:
+        return self.rows, self.failures
+
+    def __iter__(self) -> Iterator[Check]:
+        return iter(self.rows)
+
+    def to_dict(self) -> list[dict[str, Any]]:
+        unread = [
+            {
+                "schema": SCHEMA,
+                "name": name,
+                "passed": False,
+                "findings": [],
+                "error": error.message,
+            }
+            for name, error in self.failures
+        ]
+        return [row.to_dict() for row in self.rows] + unread
