@@ -83,6 +83,8 @@ def main() -> None:
     # Unwinding, unlike dying, removes temporary files.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if sys.argv[1:2] != ["probe"]:  # nothing else uses BLAS, whose idle threads would spin
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     code = run(sys.argv[1:])
     if code == 141:  # Python would complain of the closed pipe when it flushes at exit

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import uuid
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -91,6 +92,7 @@ def connect(master: str | None, memory_limit: int) -> Iterator[Spark]:
         raise UsageError("A Spark session with another master is active.", "leave out master")
     try:
         with scratch_folder() as folder, ExitStack() as stack:
+            stack.enter_context(warnings.catch_warnings(action="ignore", category=FutureWarning))
             if session is None:
                 session = _start(sql, master, memory_limit, folder, stack)
             for key, value in _SKEW.items():
@@ -123,7 +125,6 @@ def _start(sql: Any, master: str | None, memory_limit: int, folder: Path, stack:
         )
     settings = {
         "spark.app.name": "graphaudit",
-        "spark.log.level": "OFF",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
@@ -132,7 +133,11 @@ def _start(sql: Any, master: str | None, memory_limit: int, folder: Path, stack:
     if master:
         settings["spark.master"] = master
     if (master or "local").startswith("local") and "PYSPARK_GATEWAY_PORT" not in os.environ:
-        settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")  # listen on no outside address
+        (logging := folder / "log4j2.properties").write_text("rootLogger.level = off\n")
+        settings["spark.driver.defaultJavaOptions"] = (
+            f"-Dlog4j2.configurationFile={logging.as_uri()}"
+        )
         settings["spark.driver.memory"] = f"{max(int(0.75 * memory_limit) >> 20, 512)}m"
     session = sql.SparkSession.builder.config(map=settings).getOrCreate()
     stack.callback(session.stop)

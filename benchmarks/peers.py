@@ -1,0 +1,147 @@
+"""What people do without graphaudit, each as a process: `python peers.py JOB FOLDER`.
+
+Each job prints its figures as JSON, so that the benchmark can check that they agree.
+"""
+
+import json
+import sys
+import time
+import warnings
+from pathlib import Path
+
+
+def _frames(folder):
+    """Edges as a 2-by-m array and labels by node, the way pandas users get them."""
+    import numpy as np
+    import pandas as pd
+
+    if folder.suffix == ".npz":
+        with np.load(folder) as arrays:
+            return arrays["edge_index"].astype(np.int64), arrays["labels"].astype(np.int64)
+    edges, nodes = (
+        pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
+        for path in (next(folder.glob(f"{stem}.*")) for stem in ("edges", "labels"))
+    )
+    ends = [edges["src"], edges["dst"]]
+    if not nodes["id"].equals(pd.Series(range(len(nodes)))):
+        ends = list(map(pd.Index(nodes["id"]).get_indexer, ends))
+    return np.stack(ends), nodes["label"].to_numpy().copy()
+
+
+def _pyg_measures(edge_index, y):
+    from torch_geometric.utils import homophily, remove_self_loops, to_undirected
+
+    edge_index = to_undirected(remove_self_loops(edge_index)[0], num_nodes=len(y))
+    methods = {"h_edge": "edge", "h_node": "node", "h_class": "edge_insensitive"}
+    return {key: homophily(edge_index, y, method=method) for key, method in methods.items()}
+
+
+def pyg(folder):
+    import torch
+
+    return _pyg_measures(*map(torch.from_numpy, _frames(folder)))
+
+
+def igraph(folder):
+    import igraph
+
+    edges, labels = _frames(folder)
+    graph = igraph.Graph(n=len(labels), edges=edges.T).simplify()
+    classes = labels.tolist()
+    return {
+        "h_adj": graph.assortativity_nominal(classes, directed=False),
+        "modularity": graph.modularity(classes),
+    }
+
+
+def scipy_products(folder):
+    """Both readings of the eight operators, from explicit matrix products."""
+    import numpy as np
+    from scipy import sparse
+
+    edges, labels = _frames(folder)
+    looped = sparse.csr_array((np.ones(edges.shape[1]), tuple(edges)), (len(labels),) * 2).sign()
+    one_hot = sparse.eye_array(labels.max() + 1, format="csr")[labels]
+    found = {}
+    for reading, a in (
+        ("published", looped),
+        ("strict", looped - sparse.diags_array(looped.diagonal())),
+    ):
+        factors = {"U": a.maximum(a.T), "A": a, "At": a.T.tocsr()}
+        for names in (
+            ["U"],
+            ["U", "U"],
+            ["A"],
+            ["At"],
+            ["A", "A"],
+            ["At", "At"],
+            ["At", "A"],
+            ["A", "At"],
+        ):
+            matrix = factors[names[0]] @ factors[names[1]] if names[1:] else factors[names[0]]
+            own = matrix.diagonal() * (reading == "strict")
+            same, total = ((matrix @ one_hot) * one_hot).sum(axis=1) - own, matrix.sum(axis=1) - own
+            found[f"{reading} {''.join(names)}"] = (same[total > 0] / total[total > 0]).mean()
+    return found
+
+
+def in_memory(folder):
+    """Both libraries on one PyG Data object, timed inside the process."""
+    import torch
+    from torch_geometric.data import Data
+
+    import graphaudit
+
+    edge_index, y = map(torch.from_numpy, _frames(folder))
+    data, found = Data(edge_index=edge_index, y=y), {}
+    jobs = {
+        "graphaudit": lambda: graphaudit.stats(data).h_edge,
+        "pyg": lambda: _pyg_measures(data.edge_index, data.y)["h_edge"],
+    }
+    for name, job in [*jobs.items()] * 3:
+        start = time.perf_counter()
+        found[f"{name} h_edge"] = job()
+        found[name] = min(found.get(name, 1e9), time.perf_counter() - start)
+    return found
+
+
+def read_only(folder):
+    """Just read the files with the library that owns their format."""
+    for path in sorted(folder.iterdir()):
+        if path.suffix == ".parquet" or path.is_dir():
+            from pyarrow import parquet
+
+            for part in path.iterdir() if path.is_dir() else [path]:
+                parquet.ParquetFile(part).read()
+        elif path.suffix in (".csv", ".gz"):
+            from pyarrow import csv
+
+            csv.read_csv(path)
+        elif path.suffix == ".feather":
+            from pyarrow import feather
+
+            feather.read_table(path)
+        elif path.suffix in (".npz", ".npy"):
+            import numpy as np
+
+            dict(np.load(path)) if path.suffix == ".npz" else np.load(path)
+        elif path.suffix in (".mat", ".mtx"):
+            from scipy import io
+
+            (io.loadmat if path.suffix == ".mat" else io.mmread)(path)
+        elif path.suffix == ".graphml":
+            import networkx as nx
+
+            nx.read_graphml(path)
+        else:
+            import pandas as pd
+
+            pd.read_excel(path, None) if path.suffix == ".xlsx" else pd.read_csv(
+                path, sep="\t", comment="#"
+            )
+    return {}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    print(json.dumps(globals()[sys.argv[1]](Path(sys.argv[2]))))
