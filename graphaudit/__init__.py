@@ -9,7 +9,7 @@ Names are imported on first use, so that the command line starts at once.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from graphaudit.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from graphaudit.api.auditing import check as check

@@ -11,7 +11,9 @@ from graphaudit.sources.source import Source
 
 
 def _directed(request: Request, source: Source, hops: int) -> Directed:
-    check_request(source.name, source.card and source.card.directed, hops)  # before any download
+    check_request(
+        source.name, source.card.directed if source.card else None, hops
+    )  # before any download
     long = hops > 2
     with request.open(
         source, choice.FULL if long else choice.DIRECTED, "--hops above 2" if long else None

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphaudit import __version__
 from graphaudit.api.opening import Request, load
 from graphaudit.engines import choice
 from graphaudit.errors import UsageError
@@ -17,6 +16,7 @@ from graphaudit.generators.draw import check_folder
 from graphaudit.generators.models import choose_model
 from graphaudit.graph import Graph
 from graphaudit.options import OPTION_NAMES
+from graphaudit.version import __version__
 
 if TYPE_CHECKING:
     from graphaudit.reports.probe import Probe
@@ -85,7 +85,5 @@ def probe(
     settings, request = Settings(**(PAPER if paper else {}) | chosen), Request(labels, options)
     require_torch()
     with request.open(request.source(source), choice.STATS, "probe") as engine:
-        wanted = (
-            models.replace(",", " ").split() if isinstance(models, str) else models and list(models)
-        )
-        return compute_probe(engine.graph("probe"), wanted or None, settings)
+        wanted = models.replace(",", " ").split() if isinstance(models, str) else list(models or ())
+        return compute_probe(engine.graph("probe"), wanted, settings)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -36,10 +37,7 @@ def bad_weight(place: str, value: object) -> InputError:
 
 def clean_weights(column: Column, where: Where) -> Array:
     column = arrays.plain(column)
-    if arrays.is_numpy(column):
-        weights = column.real.astype(np.float64)
-    else:
-        weights = _parsed(column)
+    weights = column.real.astype(np.float64) if arrays.is_numpy(column) else _parsed(column)
     if (row := arrays.first_true(~((weights >= 0) & (weights < np.inf)))) is not None:
         raise bad_weight(
             where(row), "" if (cell := column[row : row + 1].tolist()[0]) is None else cell
@@ -51,17 +49,16 @@ def _parsed(column: Column) -> Array:
     """NaN for each cell that is no number. 0,5 is a half; 1,000 could be either, so it is NaN."""
     import pyarrow as pa
 
-    try:
-        return arrays.to_numpy(column.cast("float64"))
-    except (pa.ArrowException, BufferError):
+    def parse(cell: object) -> float:
+        try:
+            return float(re.sub(_DECIMAL_COMMA, r"\1\3.\2\4", str(cell).strip()))
+        except ValueError:
+            return np.nan
 
-        def parse(cell: object) -> float:
-            try:
-                return float(re.sub(_DECIMAL_COMMA, r"\1\3.\2\4", str(cell).strip()))
-            except ValueError:
-                return np.nan
-
-        return np.array(list(map(parse, column.tolist())))
+    if not column.null_count:
+        with suppress(pa.ArrowException):
+            return arrays.to_numpy(column.cast("float64"))
+    return np.array(list(map(parse, column.tolist())))
 
 
 class _Growing:
@@ -173,8 +170,8 @@ def _merged_with_weights(keys: Array, weights: Array) -> tuple[Edges, int]:
     keys, weights = keys[loops:], weights[loops:]
     starts = run_starts(keys >> 2)
     pair = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
-    sums = np.bincount(2 * pair + (keys & BOTH == BACKWARD), weights, 2 * len(starts))
-    sums = sums.astype(np.float64, copy=False).reshape(-1, 2)
+    cells = np.bincount(2 * pair + (keys & BOTH == BACKWARD), weights, 2 * len(starts))
+    sums = cells.astype(np.float64, copy=False).reshape(-1, 2)
     merged = keys.take(starts) & ~BOTH | (sums[:, 0] > 0) * FORWARD | (sums[:, 1] > 0) * BACKWARD
     if not np.isfinite(float(sums.max(initial=0)) * float(sums.max(initial=0)) * len(sums)):
         raise InputError("The weights are too large to add up.", "divide them by a constant")

@@ -78,8 +78,8 @@ def distinct(name: str, column: Column) -> tuple[Array, Array]:
                 f"{name} has labels of type {column.type}.",
                 "choose a column of numbers or text with --label-col",
             ) from error
-        values = [value or "" for value in encoded.dictionary.tolist()]
-        return np.array(values, object), arrays.to_numpy(encoded.indices)
+        texts = [value or "" for value in encoded.dictionary.tolist()]
+        return np.array(texts, object), arrays.to_numpy(encoded.indices)
     if column.dtype.kind == "i" and len(column):
         low = int(column.min())
         if int(column.max()) - low < max(len(column), 1024):  # no sort needed

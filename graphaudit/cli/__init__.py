@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from graphaudit import __version__
 from graphaudit.cli.console import print_error
 from graphaudit.errors import GraphAuditError
+from graphaudit.version import __version__
 
 COMMANDS = ("stats", "table", "directed", "check", "fetch", "synth", "probe")
 _CLICK_USAGE_ERROR = typer.BadParameter.__mro__[1]  # Typer does not export it

@@ -42,8 +42,14 @@ def run(
             found = graphaudit.verify(sources or None, suite=suite, **reading)
         return output.finish(found, found.failures, has_rows=bool(found.cells), passed=found.passed)
     with working():
-        layout = {"columns": columns, "sort": sort, "transpose": transpose, "full": full}
         table = graphaudit.table(
-            sources or None, suite=suite, as_published=as_published, **layout, **reading
+            sources or None,
+            suite=suite,
+            as_published=as_published,
+            columns=columns,
+            sort=sort,
+            transpose=transpose,
+            full=full,
+            **reading,
         )
     return output.finish(table, table.failures, has_rows=bool(table.rows))

@@ -69,14 +69,20 @@ def _informativeness(q: Array, edges: float) -> Chance:
         expected[used],
     )
     centre = float((cells * (_excess(mean, mean_of_rest) + mean * np.log(mean / expected))).sum())
-    variance = float((cells * _residual(mean)).sum()) * (len(q) - 1) / (len(q) + 1)
+    variance = float((cells * _regression(mean)[1]).sum()) * (len(q) - 1) / (len(q) + 1)
+    # Class totals fix only that part of the cells' slopes which adds up by row and column.
+    shares, table = ends * counts / total, np.outer(ends, ends) / total
+    slopes = _regression(table.ravel())[0].reshape(table.shape)
+    by_row = (slopes * shares).sum(axis=1)
+    free = slopes - by_row - by_row[:, None] + (by_row * shares).sum()
+    variance += edges * float((np.outer(shares, shares) * free**2).sum())
     scale = edges * entropy(q)
     if centre <= 0:
         return Chance(0.0, 0.0, 0.0)
     # The Wilson-Hilferty quantiles of the gamma distribution with that mean and variance.
     skew = variance / (9 * centre**2)
     low, high = (centre * (1 - skew + z * skew**0.5) ** 3 for z in (-_Z, _Z))
-    return Chance(*(min(max(value / scale, 0.0), 1.0) for value in (centre, low, high)))
+    return Chance(*(min(max(float(value) / scale, 0.0), 1.0) for value in (centre, low, high)))
 
 
 def _pooled(ends: Array) -> tuple[Array, Array]:
@@ -110,11 +116,12 @@ def _excess(mean: Array, mean_of_rest: Array) -> Array:
     return found
 
 
-def _residual(mean: Array) -> Array:
-    """The variance of x log x that is left once the class totals fix its linear part."""
-    found, small = np.full(len(mean), 0.5), mean < _LARGE
+def _regression(mean: Array) -> tuple[Array, Array]:
+    """Regress x log(x / mean) - x on a Poisson x: the slope, and the variance that is left."""
+    slope, left, small = np.zeros(len(mean)), np.full(len(mean), 0.5), mean < _LARGE
     chances = _distribution(mean[small], np.zeros(small.sum()))
     centred = _x_log_x() - (chances * _x_log_x()).sum(axis=1, keepdims=True)
-    linear = (chances * centred * _COUNTS).sum(axis=1) ** 2 / mean[small]
-    found[small] = np.maximum((chances * centred**2).sum(axis=1) - linear, 0)
-    return found
+    steepness = (chances * centred * _COUNTS).sum(axis=1) / mean[small]
+    slope[small] = steepness - np.log(mean[small]) - 1
+    left[small] = np.maximum((chances * centred**2).sum(axis=1) - steepness**2 * mean[small], 0)
+    return slope, left

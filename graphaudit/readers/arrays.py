@@ -135,6 +135,8 @@ def column_of(values: Sequence[Any]) -> Column:
             return np.array(values, np.int64)
         except OverflowError:
             pass
+    elif kinds <= {bool, np.bool_}:
+        return np.array(values, bool)
     elif all(issubclass(kind, float | np.floating) for kind in kinds):
         return np.array(values, np.float64)
     return text_array([_cell(value) for value in values])

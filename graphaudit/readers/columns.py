@@ -164,8 +164,8 @@ def end_label_columns(
 
 def split_columns(columns: Sequence[str]) -> dict[str, int]:
     masks = {part: at for part, forms in names.MASKS.items() for at in matching(columns, forms)}
-    words = {"split": at for at in matching(columns, names.SPLIT)}
-    return words or (masks if "train" in masks else {})
+    words = matching(columns, names.SPLIT)
+    return {"split": words[0]} if words else masks if "train" in masks else {}
 
 
 def node_columns(table: Table, options: ReadOptions) -> NodeColumns:
@@ -229,10 +229,8 @@ def _mostly_distinct(values: Sequence[object], share: float) -> bool:
 
 def is_display_name(values: Sequence[object]) -> bool:
     """Whether values under "label" are names for drawing, as in Gephi and GML, and not classes."""
-    return (
-        not any(values)
-        and not any(value == 0 for value in values)
-        or (len(values) > 2 and _mostly_distinct(values, 0.9))
+    return (not any(values) and not any(value == 0 for value in values)) or (
+        len(values) > 2 and _mostly_distinct(values, 0.9)
     )
 
 

@@ -102,11 +102,11 @@ class Head:
 
     @cached_property
     def words(self) -> set[str]:
-        """Every cell below the first row, other than repeats of that row."""
+        """Every cell below the first row, other than in a header that is repeated."""
         rows = self.dialect.rows(split_lines(self.block), strict=False)
-        first = self.rows[0].cells if self.rows else []
-        body = islice(rows, self.titles, None)
-        return {cell for row in body if row.cells != first for cell in row.cells}
+        header = self.rows[0].cells if self.rows and self.dialect.width > 1 else []
+        body = islice(rows, self.titles + 1, None)
+        return {cell for row in body if row.cells != header for cell in row.cells}
 
     def commented_header(self) -> list[str] | None:
         """Column names on the comment line above the data, as SNAP and NumPy write them."""

@@ -169,7 +169,7 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
 
 
 def local(path: Path) -> File:
-    return File(str(path), path.stat().st_size, partial(path.open, "rb"), path)
+    return File(str(path), path.stat().st_size, lambda: path.open("rb"), path)
 
 
 @cache

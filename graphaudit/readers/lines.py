@@ -32,6 +32,15 @@ def text_blocks(file: File) -> Iterator[bytes]:
         yield rest
 
 
+def head_block(file: File) -> tuple[bytes, bool]:
+    """The first rows, and whether they are all there is."""
+    blocks = text_blocks(file)
+    block = next(blocks, b"")
+    if len(block) < HEAD_BYTES // 4:  # the file is short, but its last line may lack a newline
+        block += next(blocks, b"")
+    return block, len(block) < HEAD_BYTES // 4
+
+
 def _last_row_end(data: bytes) -> int:
     cut = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
     quote = data.rfind(b'"', 0, cut)

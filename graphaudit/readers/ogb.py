@@ -54,7 +54,9 @@ def read_ogb(folder: Folder, options: ReadOptions) -> RawGraph:
         edges = read_edge_table(open_table(edge_file, "edges", plain), plain, with_labels=False)
         features = _csv(raw, "node-feat")
         nodes = nodes_of(
-            label_file.name, _numbers(label_file), features=features and partial(_numbers, features)
+            label_file.name,
+            _numbers(label_file),
+            features=partial(_numbers, features) if features else None,
         )
         graph = replace(edges, nodes=nodes, origin=Origin(name="", columns={"label": stem}))
     assert graph.nodes is not None

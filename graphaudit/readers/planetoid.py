@@ -23,7 +23,7 @@ class _Stored:
     """Takes the place of a pickled class and only keeps its state, so no real class is called."""
 
     def __init__(self, *arguments: Any) -> None:
-        self.arguments, self.state = arguments, None
+        self.arguments = arguments
 
     def __setstate__(self, state: Any) -> None:
         self.state = state
@@ -52,9 +52,11 @@ def _load(file: File) -> Any:
 
 
 def _array(stored: _Stored) -> Array:
-    _, shape, kind, by_column, data = stored.state  # type: ignore[misc]
+    _, shape, kind, by_column, data = stored.state
     dtype = np.dtype(kind.state[1].replace("|", "") + kind.arguments[0])
-    return np.frombuffer(data.encode("latin1"), dtype).reshape(shape, order="CF"[by_column])
+    return np.frombuffer(data.encode("latin1"), dtype).reshape(
+        shape, order="F" if by_column else "C"
+    )
 
 
 def _one_hot(file: File) -> Array:

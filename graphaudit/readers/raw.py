@@ -127,9 +127,8 @@ def edges_of_matrix(name: str, matrix: Matrix, *, weighted: bool, first_id: int 
             "give a matrix with one row and one column for each node",
         )
     entries = sparse.coo_array(matrix)
-    return edges_of_entries(
-        name, *entries.coords, entries.data, entries.shape[0], weighted, first_id
-    )
+    row, column = entries.coords
+    return edges_of_entries(name, row, column, entries.data, entries.shape[0], weighted, first_id)
 
 
 def edges_of_entries(

@@ -30,7 +30,7 @@ from graphaudit.readers.dialect import (
     split_lines,
 )
 from graphaudit.readers.files import File
-from graphaudit.readers.lines import HEAD_BYTES, text_blocks
+from graphaudit.readers.lines import head_block, text_blocks
 from graphaudit.readers.table import Batch, Parts, Table, positions_in_part
 
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,18}", re.ASCII)
@@ -48,12 +48,9 @@ class _Layout:
 
 
 def read_head(file: File, *, quotes: bool) -> Head:
-    blocks = text_blocks(file)
-    block = next(blocks, b"")
-    if len(block) < HEAD_BYTES // 2:  # only a last line without a newline can follow
-        block += next(blocks, b"")
+    block, whole = head_block(file)
     try:
-        return Head(file.name, block, whole=len(block) < HEAD_BYTES // 2, quotes=quotes)
+        return Head(file.name, block, whole=whole, quotes=quotes)
     except BadRow as bad:
         raise _bad_row(file, 0, 0, bad) from bad
 

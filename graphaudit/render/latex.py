@@ -31,7 +31,7 @@ _ACCENTS = dict(
 def _character(character: str) -> str:
     if character in _SPECIAL or character.isascii():
         return _SPECIAL.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
     return f"{{[U+{ord(character):04X}]}}"  # pdflatex's default fonts lack it

@@ -168,7 +168,7 @@ def require_torch() -> None:
     import_extra("torch_geometric", "pyg", "probe")
 
 
-def compute_probe(graph: Graph, wanted: list[str] | None, settings: Settings) -> Probe:
+def compute_probe(graph: Graph, wanted: list[str], settings: Settings) -> Probe:
     from graphaudit.training import fitting
 
     models, (device, room) = plan.choose_models(graph, wanted), fitting.device()

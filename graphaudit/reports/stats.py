@@ -119,9 +119,8 @@ class Stats(Report):
             blocks.append(
                 Paragraph(f"The other measures are undefined: {catalogue.NO_CLASSES}.", "note")
             )
-        counts = [[key, count, INPUT[key].meaning] for key, count in self.input.items()]
-        counts = [row for row in counts if row[1] or row[0] != "zero_weight_rows"]
-        blocks += [Heading("Input"), Table(["key", "count", "meaning"], counts, show_header=False)]
+        counts = {k: n for k, n in self.input.items() if n or k != "zero_weight_rows"}
+        blocks += [Heading("Input"), figure_table(counts, {})]
         blocks += [
             Paragraph(note, "note") for note in (*origin_notes(self.origin), *self.footnotes)
         ]
@@ -149,7 +148,7 @@ def figure_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Tab
         [key, value, f"undefined: {undefined[key]}" if value is None else FIGURES[key].meaning]
         for key, value in values.items()
     ]
-    return Table(["measure", "value", "meaning"], rows, show_header=False)
+    return Table(["key", "value", "meaning"], rows, show_header=False)
 
 
 def origin_notes(origin: Origin) -> list[str]:

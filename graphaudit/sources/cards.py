@@ -123,7 +123,7 @@ def _check_shape(text: str) -> None:
     """Refuse what could expand without limit, and keys that would hide one another."""
     nesting: list[list[Any] | None] = []  # the keys and values so far of each open mapping
     for event in yaml.parse(text, Loader):
-        line = f"line {event.start_mark.line + 1}"
+        line = f"line {event.start_mark.line + 1 if event.start_mark else 1}"
         if isinstance(event, yaml.AliasEvent):
             raise ValueError(f"{line} uses an alias; write the value out")
         if isinstance(event, yaml.NodeEvent) and nesting and (items := nesting[-1]) is not None:

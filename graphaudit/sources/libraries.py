@@ -49,6 +49,9 @@ def pyg_dataset(source: str, *, offline: bool) -> Any:
 
 def _confined(kind: type, source: str, offline: bool) -> type:
     """A subclass whose URLs point at the mirror, or that refuses to download."""
+    downloads = (
+        sum("download" in vars(base) for base in kind.__mro__) > 1
+    )  # Dataset has a blank one
     texts = {key: value for key, value in inspect.getmembers(kind) if isinstance(value, str)}
     urls = {key: download.mirrored(url) for key, url in texts.items() if url.startswith("http")}
     changes: dict[str, Any] = {
@@ -66,7 +69,7 @@ def _confined(kind: type, source: str, offline: bool) -> type:
             )
 
         changes["download"] = refuse
-    return type(kind.__name__, (kind,), changes) if hasattr(kind, "download") else kind
+    return type(kind.__name__, (kind,), changes) if downloads else kind
 
 
 def ogb_card(source: str) -> Card:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from graphaudit import __version__, storage
+from graphaudit import storage
 from graphaudit.errors import GraphAuditError
 from graphaudit.graph import Edges, Graph, Origin, RowCounts, Splits
 from graphaudit.readers import arrays
 from graphaudit.sources import store
 from graphaudit.sources.cards import Card
+from graphaudit.version import __version__
 
 FORMAT = 1  # raise it when the stored form, or how a graph is built, changes
 

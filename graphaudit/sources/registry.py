@@ -28,7 +28,7 @@ def _sections() -> dict[str, dict[str, Any]]:
     """The file as unbuilt nodes: building every entry would slow each start."""
     path = DATA / "datasets.yaml"  # where a wheel has it
     path = path if path.exists() else DATA.parent.parent / path.name
-    root = yaml.compose(path.read_bytes(), Loader)
+    root: Any = yaml.compose(path.read_bytes(), Loader)
     return {title.value: {k.value: v for k, v in body.value} for title, body in root.value}
 
 

@@ -58,13 +58,13 @@ def has_direction(graph: Graph) -> bool:
     return graph.origin.directed is not False and graph.counts.reciprocal_pairs < len(graph.edges)
 
 
-def choose_models(graph: Graph, wanted: list[str] | None) -> list[str]:
+def choose_models(graph: Graph, wanted: list[str]) -> list[str]:
     if len(graph.classes) < 2:
         hint = NO_CLASSES if graph.targets is not None else "check the label column"
         raise InputError(f"{graph.name} has fewer than two classes.", hint)
     possible = [model for model in MODELS if has_direction(graph) or model not in DIRECTED_MODELS]
     spellings = {model.lower(): model for model in MODELS} | {"sage": "GraphSAGE"}
-    for name in wanted or ():
+    for name in wanted:
         if name.lower() not in spellings:
             raise UsageError(
                 f"{quoted(name)} is not a model.",

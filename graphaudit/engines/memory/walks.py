@@ -137,7 +137,7 @@ class WalkSums:
         labelled = self._adjacency.labelled
         total = self._split(self._strict[name])[1]
         start = np.zeros(self._adjacency.nodes)
-        np.divide(1 / max(np.count_nonzero(total), 1), total, out=start[:labelled], where=total > 0)
+        np.divide(1 / (np.count_nonzero(total) or 1), total, out=start[:labelled], where=total > 0)
         reached = start
         for factor in self._operators[name]:
             reached = self._adjacency.apply(TRANSPOSE[factor], reached)

@@ -36,10 +36,14 @@ class DuckDB(Backend):
 
     def scan(self, name: str, scan: Scan) -> None:
         paths = [glob.escape(str(Path(path).absolute())) for path in scan.table]
-        relation = self._connection.read_parquet(paths, hive_partitioning=False)
+        self._connection.execute(f"SET VARIABLE paths_of_{name} = ?", [paths])
         quoted = {role: title.replace('"', '""') for role, title in scan.columns.items()}
         chosen = ", ".join(f'"{title}" AS {role}' for role, title in quoted.items())
-        self.upload(name, relation.project(chosen))
+        # Parquet's statistics leave NaN out, and DuckDB would otherwise trust them.
+        files = f"read_parquet(getvariable('paths_of_{name}'), hive_partitioning = false, can_have_nan = true)"
+        self._connection.execute(
+            f"CREATE TEMP VIEW {self.sql(f'{{{name}}}')} AS SELECT {chosen} FROM {files}"
+        )
 
 
 @contextmanager

@@ -130,7 +130,7 @@ def register(backend: Backend, raw: RawGraph) -> bool:
         return f"CASE WHEN {tidy} THEN {cell} ELSE nullif({{trim}}({cell}, {{whitespace}}), '') END"
 
     def label(column: str, kind: str) -> str:
-        known = f"NOT isnan({column})" if kind in _FLOATS else f"{column} IS NOT NULL"
+        known = f"{column} IS NOT NULL" + f" AND NOT isnan({column})" * (kind in _FLOATS)
         return f"CASE WHEN {known} THEN CAST({column} AS STRING) ELSE '' END"
 
     weight = "CAST(weight AS DOUBLE)" if raw.edges.weighted else "1"
@@ -149,8 +149,8 @@ def register(backend: Backend, raw: RawGraph) -> bool:
     selects += [f"SELECT {node('id')} AS id FROM {{{view}}}" for view, _ in declared]
     backend.view("edge_ids", " UNION ALL ".join(selects))
     if raw.edges.weighted:
-        fine = "weight >= 0 AND weight < CAST('inf' AS DOUBLE)"
-        if bad := backend.row(f"SELECT * FROM {{edge_rows}} WHERE NOT coalesce({fine}, false)"):
+        wrong = "weight IS NULL OR isnan(weight) OR weight < 0 OR weight = CAST('inf' AS DOUBLE)"
+        if bad := backend.row(f"SELECT * FROM {{edge_rows}} WHERE {wrong}"):
             place = f"{raw.edges.name}, the row from {quoted(bad[0])} to {quoted(bad[1])}"
             raise bad_weight(place, "" if bad[2] is None else bad[2])
     return text

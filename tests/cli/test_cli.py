@@ -1,0 +1,118 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from support.graphs import PATH, PATH_LABELS, write_folder
+
+import graphaudit
+from graphaudit.cli import COMMANDS
+
+MAIN = [sys.executable, "-m", "graphaudit"]
+
+
+def imported(*arguments):
+    report = subprocess.run(
+        [sys.executable, "-X", "importtime", *MAIN[1:], *arguments],
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stderr
+    return {line.split("|")[-1].strip().split(".")[0] for line in report.splitlines()}
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["probe", "--help"]])
+def test_help_loads_no_numeric_library(arguments):
+    assert not imported(*arguments) & {"numpy", "scipy", "pyarrow", "torch", "pandas", "duckdb"}
+
+
+@pytest.mark.parametrize("command", ["stats", "table", "directed"])
+def test_commands_load_only_what_they_use(command):
+    heavy = {"scipy", "torch", "pandas", "duckdb", "requests", "networkx", "matplotlib"}
+    assert not imported(command, "cora") & {*heavy, "pyarrow"}
+    assert not imported(command, write_folder("g", PATH, list("aabb"))) & heavy
+
+
+def test_only_probe_imports_torch():
+    for arguments in (
+        ["check", "cora"],
+        ["fetch"],
+        ["stats", "cora", "--full"],
+        ["synth", "in-out", "-o", "g"],
+    ):
+        assert "torch" not in imported(*arguments)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_examples(cli, command):
+    assert f"graphaudit {command} " in cli(command, "--help").out.partition("Examples:")[2]
+
+
+def test_version(cli):
+    assert cli("--version").out == f"graphaudit {graphaudit.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["stats"],
+        ["stat", "cora"],
+        ["stats", "cora", "--lables", "x"],
+        ["stats", "cora", "--digits", "x"],
+        ["stats", "cora", "--engine", "x"],
+        ["stats", "cora", "--bins", "1"],
+    ],
+)
+def test_usage_errors_have_a_hint(cli, arguments):
+    assert cli(*arguments).refused("error: ")
+
+
+def test_a_bug_is_not_a_traceback(cli, monkeypatch):
+    monkeypatch.delenv("GRAPHAUDIT_DEBUG")
+    monkeypatch.setattr("graphaudit.api.measuring.compute_stats", None)
+    assert cli("stats", "cora").refused("Unexpected TypeError", "GRAPHAUDIT_DEBUG")
+
+
+def test_completion_offers_dataset_names():
+    asked = {
+        "_GRAPHAUDIT_COMPLETE": "complete_bash",
+        "COMP_WORDS": "graphaudit stats twitch-e",
+        "COMP_CWORD": "2",
+    }
+    assert subprocess.check_output(MAIN, env=os.environ | asked, text=True).split() == [
+        "twitch-en",
+        "twitch-es",
+    ]
+
+
+@pytest.mark.parametrize("arguments", [["check", "cora"], ["--help"]])
+def test_a_closed_pipe_ends_quietly(arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    outcome = subprocess.run([*MAIN, *arguments], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert outcome.stderr == b"" and (outcome.returncode == 141 or arguments == ["--help"])
+
+
+def test_long_work_draws_a_bar_on_a_terminal_and_not_on_stdout():
+    pty = pytest.importorskip("pty")
+    code = "import time; from graphaudit import progress; from graphaudit.cli import console\n"
+    code += "with console.working(), progress.task('Reading [edges]', 4) as advance: advance(1); time.sleep(1.5)"
+    terminal, child = pty.openpty()
+    outcome = subprocess.run(
+        [sys.executable, "-c", code],
+        stdout=subprocess.PIPE,
+        stderr=child,
+        env=os.environ | {"TERM": "xterm"},
+    )
+    drawn = os.read(terminal, 10_000).decode()
+    os.close(child)
+    os.close(terminal)
+    assert outcome.stdout == b"" and "Reading [edges]" in drawn and "25%" in drawn
+
+
+def test_a_loaded_graph_takes_no_reading_options():
+    with pytest.raises(graphaudit.GraphAuditError, match="already read"):
+        graphaudit.stats(graphaudit.load(PATH, PATH_LABELS), label_col="x")
+    with pytest.raises(graphaudit.GraphAuditError, match="did you mean label_col"):
+        graphaudit.stats("cora", labelcol="x")

@@ -1,0 +1,77 @@
+import contextlib
+import io
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+from support.graphs import SHARED
+
+from graphaudit import cli as command_line
+from graphaudit import parallel
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, tmp_path_factory, monkeypatch):
+    """An empty cache and an empty mirror, so that no test can reach a real host."""
+    monkeypatch.setenv("GRAPHAUDIT_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("GRAPHAUDIT_MIRROR", str(tmp_path_factory.getbasetemp() / "no-mirror"))
+    monkeypatch.setenv("GRAPHAUDIT_DEBUG", "1")
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the real benchmark files are not at ../shared/data")
+    return SHARED
+
+
+@pytest.fixture
+def mirror(shared, tmp_path_factory, monkeypatch):
+    """The real benchmark files, with one cache for the whole run."""
+    monkeypatch.setenv("GRAPHAUDIT_MIRROR", str(shared / "mirror"))
+    monkeypatch.setenv("GRAPHAUDIT_HOME", str(tmp_path_factory.getbasetemp() / "mirrored-home"))
+    return shared / "mirror"
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Small graphs then cross block and thread boundaries, as large ones do."""
+    monkeypatch.setattr(parallel, "BLOCK", 16)
+    monkeypatch.setattr(parallel, "THREADS", 3)
+    monkeypatch.setattr("graphaudit.readers.lines.BLOCK_BYTES", 200)
+    monkeypatch.setattr("graphaudit.readers.lines.HEAD_BYTES", 600)
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.out, self.err
+        return json.loads(self.out)
+
+    def refused(self, *words):
+        assert self.code == 2, self.out
+        assert "\nhint: " in self.err
+        for word in words:
+            assert word in self.err
+        return True
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments):
+        out, err = io.StringIO(), io.StringIO()
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            code = command_line.run(list(map(str, arguments)))
+        return Outcome(code, out.getvalue(), err.getvalue())
+
+    return run

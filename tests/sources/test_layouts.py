@@ -1,0 +1,201 @@
+"""The benchmarks whose real files are not held, end to end on small files in their layout."""
+
+import shutil
+import sys
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+from support import upstream
+from support.server import serving
+from support.upstream import EDGES, LABELS, NODES
+
+import graphaudit
+from graphaudit.sources import download, prepared, registry, store
+
+NOT_HELD = [name for name in registry.names() if registry.card(name).tested_on == "layout"]
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """The real entries, but for the sizes, hashes and counts that only the real files have."""
+    find = registry.find
+
+    def small(name):
+        card = find(name)
+        if card is None or not card.needed:
+            return card
+        files = {
+            role: replace(spec, size=None, about=None, sha256=None, git_blob=None)
+            for role, spec in card.files.items()
+        }
+        return replace(card, files=files, counts={"nodes": NODES, "edges": len(EDGES)})
+
+    monkeypatch.setattr(registry, "find", small)
+    monkeypatch.setattr("graphaudit.parallel.BLOCK", 16)
+    with serving() as running:
+        monkeypatch.setenv("GRAPHAUDIT_MIRROR", running.url)
+        yield running
+
+
+def offer(server, name):
+    contents, labels = upstream.files_of(name)
+    for spec, content in zip(registry.card(name).needed, contents, strict=True):
+        server.files[unquote(download.mirrored(spec.urls[0]).removeprefix(server.url))] = content
+    return labels
+
+
+@pytest.mark.parametrize("name", [name for name in NOT_HELD if name != "twitter-hate"])
+def test_each_entry(name, server, cli):
+    labels = offer(server, name)
+    assert cli("fetch", name).code == 0
+    assert len(server.requests) == len(registry.card(name).needed)
+    graph = graphaudit.load(name, offline=True)
+    assert graph.labels.tolist() == labels.tolist()
+    found, expected = graphaudit.stats(graph), graphaudit.stats(EDGES, labels).measures
+    assert {key: found[key] for key in expected} == pytest.approx(expected)
+    if graph.origin.directed:
+        assert sorted(zip(*graph.edges.arcs()[:2], strict=True)) == sorted(map(tuple, EDGES))
+    with_splits = ("roman-empire", "amazon-ratings", "questions", "ogbn", "wikics")
+    assert (graph.splits.test[0].sum() if graph.splits else 0) == 5 * name.startswith(with_splits)
+
+
+@pytest.mark.parametrize("given", ["archive.zip", "folder"])
+def test_twitter_hate_is_placed_by_hand(given, server, cli):
+    assert cli("stats", "twitter-hate").refused(
+        "kaggle.com", "users.edges", "fetch twitter-hate --from"
+    )
+    Path("archive.zip").write_bytes(upstream.zipped(upstream.twitter_hate()))
+    shutil.unpack_archive("archive.zip", "folder")
+    assert cli("fetch", "twitter-hate", "--from", given).code == 0
+    assert graphaudit.stats("twitter-hate").measures == pytest.approx(
+        graphaudit.stats(EDGES, LABELS).measures
+    )
+
+
+def test_a_vanished_file_says_what_to_get(server, cli):
+    assert cli("fetch", "wiki").refused("HTTP 404", "wiki_views2M.pt", "--from PATH")
+
+
+def test_features_are_fetched_only_when_read(server):
+    offer(server, "flickr")
+    graph = graphaudit.load("flickr")
+    assert len(server.requests) == 2
+    assert (
+        graphaudit.stats(graph, full=True).undefined["feature_similarity"]
+        == "the features could not be fetched"
+    )
+    server.files[server.requests[-1][0]] = upstream.saved(np.save, upstream.FEATURES)
+    assert np.array_equal(graphaudit.load("flickr").features(), upstream.FEATURES)
+
+
+def test_an_archive_is_never_extracted(server):
+    members = upstream.ogb_members("arxiv") | {
+        "../../escaped.txt": b"x",
+        "arxiv/../../escaped.txt": b"x",
+    }
+    server.files["/snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip"] = upstream.zipped(members)
+    assert graphaudit.stats("ogbn-arxiv").nodes == graphaudit.stats("arxiv-year").nodes == NODES
+    assert not list(store.home().parent.rglob("escaped.txt")) and len(server.requests) == 1
+
+
+def test_the_prepared_copy_is_mapped_and_rebuilt_when_stale(server, monkeypatch):
+    def is_mapped():
+        return isinstance(graphaudit.load("questions").edges.keys.base, np.memmap)
+
+    offer(server, "questions")
+    assert [is_mapped(), is_mapped()] == [False, True]
+    monkeypatch.setattr(prepared, "FORMAT", prepared.FORMAT + 1)
+    assert [is_mapped(), is_mapped()] == [False, True]
+    (keys,) = store.home().rglob("keys.npy")
+    keys.write_bytes(keys.read_bytes()[:200])
+    assert [is_mapped(), is_mapped()] == [False, True]
+    source = next(store.home().rglob("questions.npz"))
+    source.write_bytes(upstream.saved(np.savez, edges=EDGES, node_labels=1 - LABELS))
+    assert graphaudit.load("questions").labels.tolist() == (1 - LABELS).tolist()
+
+
+def test_options_bypass_the_prepared_copy(server):
+    offer(server, "twitch-gamers")
+    assert [
+        graphaudit.stats("twitch-gamers", label_col=column).classes
+        for column in (None, "language", None)
+    ] == [2, 1, 2]
+
+
+@pytest.mark.parametrize(("name", "binary"), [("ogbn-arxiv", False), ("ogbn-papers100M", True)])
+def test_our_ogb_reader_against_ogbs(name, binary, monkeypatch):
+    monkeypatch.setitem(sys.modules, "outdated", None)  # or ogb asks the package index
+    ogb = pytest.importorskip("ogb.nodeproppred")
+    Path("a.zip").write_bytes(
+        upstream.zipped(upstream.ogb_members(name.replace("-", "_"), binary=binary))
+    )
+    shutil.unpack_archive("a.zip", ".")
+    ours = graphaudit.load(name.replace("-", "_") + "/")
+    Path(name.replace("-", "_"), "processed").mkdir()
+    dataset = ogb.NodePropPredDataset(name, root=".")
+    assert sorted(zip(*ours.edges.arcs()[:2], strict=True)) == sorted(
+        map(tuple, dataset.graph["edge_index"].T)
+    )
+    assert ours.labels.tolist() == np.nan_to_num(dataset.labels.ravel(), nan=-1).tolist()
+    assert np.array_equal(ours.features(), dataset.graph["node_feat"])
+    assert (
+        ours.splits.validation[0].nonzero()[0].tolist() == dataset.get_idx_split()["valid"].tolist()
+    )
+    assert graphaudit.stats(dataset).figures == graphaudit.stats(ours).figures
+
+
+def test_ogb_names_open_the_rest_of_its_catalogue(server, cli):
+    if find_spec("ogb") is None:
+        pytest.skip("the ogb extra is not installed")
+    server.files["/snap.stanford.edu/ogb/data/nodeproppred/proteins.zip"] = upstream.zipped(
+        upstream.ogb_members("proteins")
+    )
+    for _ in range(2):
+        assert (
+            cli(
+                "stats", "ogb:ogbn-proteins", "--label-col", "node_species", "--format", "json"
+            ).json["classes"]
+            == 5
+        )
+    assert cli("stats", "ogb:mag").refused("node types")
+    assert cli("stats", "ogb:protein").refused("did you mean ogbn-proteins")
+
+
+def test_our_planetoid_reader_against_pygs(mirror, monkeypatch, tmp_path):
+    pytest.importorskip("torch_geometric")
+    files = next(mirror.glob("*/kimiyoung/planetoid/*/data"))
+    shutil.copytree(files, "mirror/github.com/kimiyoung/planetoid/raw/master/data")
+    ours = graphaudit.load("cora-planetoid")
+    ours_features, from_glob = ours.features().toarray(), graphaudit.load(f"{files}/ind.cora.*")
+    monkeypatch.setenv("GRAPHAUDIT_MIRROR", str(tmp_path / "mirror"))
+    theirs = graphaudit.load("pyg:Planetoid/Cora")
+    for graph in (ours, from_glob):
+        assert np.array_equal(graph.edges.keys, theirs.edges.keys) and np.array_equal(
+            graph.labels, theirs.labels
+        )
+        assert all(
+            np.array_equal(masks, vars(theirs.splits)[part])
+            for part, masks in vars(graph.splits).items()
+        )
+    assert np.array_equal(ours_features, theirs.features())
+
+
+def test_pyg_names(server, cli):
+    pytest.importorskip("torch_geometric")
+    assert cli("stats", "pyg:KarateClub", "--format", "json").json["edges"] == 78
+    assert cli("stats", "pyg:Planetiod/Cora").refused("did you mean Planetoid")
+    assert cli("stats", "pyg:HeterophilousGraphDataset/questions", "--offline").refused(
+        "not in the cache"
+    )
+    assert server.requests == []
+    server.files["/github.com/yandex-research/heterophilous-graphs/raw/main/data/questions.npz"] = (
+        upstream.files_of("questions")[0][0]
+    )
+    for _ in range(2):
+        assert cli("stats", "pyg:HeterophilousGraphDataset/questions", "--format", "json").json[
+            "edges"
+        ] == len(EDGES)

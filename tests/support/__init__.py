@@ -1,0 +1,1 @@
+"""Graphs, literal implementations and servers that tests share."""

@@ -1,0 +1,61 @@
+"""A loopback web server that can misbehave."""
+
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+    def do_GET(self):
+        server = self.server
+        server.requests.append((unquote(self.path), dict(self.headers)))
+        fault = server.faults.pop(0) if server.faults else None
+        if callable(fault):
+            fault()
+        body, kind = server.files.get(unquote(self.path)), "application/octet-stream"
+        if body is None or isinstance(fault, int):
+            return self.send_error(fault if isinstance(fault, int) else 404)
+        if fault in ("page", "disguised page"):
+            body = b"<!DOCTYPE html><title>Virus scan warning</title>"
+            kind = "text/html" if fault == "page" else kind
+        body = {"empty": b"", "garbled": body[::-1], "longer": body * 2}.get(fault, body)
+        start = 0
+        if (
+            "Range" in self.headers
+            and self.headers.get("If-Range", server.version) == server.version
+        ):
+            start = 0 if fault == "no ranges" else int(self.headers["Range"][6:-1])
+        if start and start >= len(body):
+            return self.send_error(416)
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Type", kind)
+        self.send_header("ETag", server.version)
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
+        if fault != "silent cut":
+            self.send_header(
+                "Content-Length", str(2 * 10**9 if fault == "huge" else len(body) - start)
+            )
+        self.end_headers()
+        rest = body[start:]
+        return self.wfile.write(rest[: len(rest) // 2] if fault in ("cut", "silent cut") else rest)
+
+
+@contextmanager
+def serving(tls=None):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.files, server.faults, server.requests, server.version = {}, [], [], '"one"'
+    server.handle_error = lambda *arguments: None
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    try:
+        yield server
+    finally:
+        server.shutdown()
+        server.server_close()

@@ -1,0 +1,191 @@
+"""Small files in the layout that each benchmark's host uses."""
+
+import gzip
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from scipy import io as scipy_io
+from scipy import sparse
+
+NODES = 20
+EDGES = np.array([(a, (a + step) % NODES) for a in range(NODES) for step in (1, 2, 5)])
+LABELS = np.arange(NODES) // 2 % 2
+YEARS = 2000 + np.arange(NODES)
+QUINTILES = np.arange(NODES) // 4
+FEATURES = np.random.default_rng(0).random((NODES, 3), np.float32).round(3)
+PARTS = {"train": np.arange(10), "valid": np.arange(10, 15), "test": np.arange(15, 20)}
+CSR = sparse.csr_array((np.ones(len(EDGES)), EDGES.T))
+
+
+def saved(save, *arguments, **keywords):
+    save(buffer := io.BytesIO(), *arguments, **keywords)
+    return buffer.getvalue()
+
+
+def rows(values, delimiter=",", header=None):
+    lines = [delimiter.join(map(str, np.atleast_1d(row))) for row in values]
+    return "".join(f"{line}\n" for line in [header] * bool(header) + lines).encode()
+
+
+def zipped(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def csr(prefix):
+    return {prefix + part: getattr(CSR, part) for part in ("data", "indices", "indptr", "shape")}
+
+
+def ogb_members(folder, split="time", binary=False):
+    found = {
+        f"split/{split}/{part}.csv.gz": gzip.compress(rows(nodes)) for part, nodes in PARTS.items()
+    }
+    if binary:
+        sizes = {"num_nodes_list": [NODES], "num_edges_list": [len(EDGES)]}
+        found["raw/data.npz"] = saved(
+            np.savez_compressed,
+            edge_index=np.ascontiguousarray(EDGES.T),
+            node_feat=FEATURES,
+            node_year=YEARS[:, None],
+            **sizes,
+        )
+        found["raw/node-label.npz"] = saved(
+            np.savez_compressed, node_label=np.where(np.arange(NODES) < 3, np.nan, LABELS)[:, None]
+        )
+    else:
+        tables = {
+            "edge": EDGES,
+            "node-label": LABELS,
+            "node_year": YEARS,
+            "node_species": QUINTILES,
+            "node-feat": FEATURES,
+            "num-node-list": [NODES],
+            "num-edge-list": [len(EDGES)],
+        }
+        found |= {
+            f"raw/{name}.csv.gz": gzip.compress(rows(values)) for name, values in tables.items()
+        }
+    return {
+        f"{folder}/{name}": content for name, content in (found | {"RELEASE_v1.txt": b"v1"}).items()
+    }
+
+
+def twitter_hate():
+    """Nodes 0 to 19 are annotated and joined; 20 is not annotated; 21 and 22 stand apart."""
+    words = [*np.array(["normal", "hateful"])[LABELS], "other", "normal", "normal"]
+    return {
+        "users.edges": rows([*EDGES, (0, 20), (20, 21), (21, 22)], " "),
+        "users_neighborhood_anon.csv": rows(
+            [(n, word, "False", 0.5) for n, word in enumerate(words)],
+            header="user_id,hate,hate_neigh,betweenness",
+        ),
+    }
+
+
+def files_of(name):
+    """The files in the order of the card, and the labels that the graph should have."""
+    masks = {
+        f"{part}_masks": np.isin(range(NODES), nodes)[None]
+        for part, nodes in zip(("train", "val", "test"), PARTS.values(), strict=True)
+    }
+    if name in ("cora-full", "citeseer-full", "dblp"):
+        return [
+            saved(np.savez, labels=LABELS, idx_to_node=np.array({0: "a"}), **csr("adj_"))
+        ], LABELS
+    if name in ("roman-empire", "roman-empire-directed", "amazon-ratings", "questions"):
+        return [
+            saved(np.savez, edges=EDGES, node_labels=LABELS, node_features=FEATURES, **masks)
+        ], LABELS
+    if name == "twitch-gamers":
+        nodes = [
+            (9, LABELS[n], 1, "2016-02-16", "2018-10-12", n, 0, "EN", 1)
+            for n in reversed(range(NODES))
+        ]
+        header = "views,mature,life_time,created_at,updated_at,numeric_id,dead_account,language,affiliate"
+        return [
+            zipped(
+                {
+                    "large_twitch_edges.csv": rows(EDGES, header="numeric_id_1,numeric_id_2"),
+                    "large_twitch_features.csv": rows(nodes, header=header),
+                    "README.txt": "x",
+                }
+            )
+        ], LABELS
+    if name in ("ogbn-arxiv", "arxiv-year", "ogbn-products"):
+        return [
+            zipped(ogb_members("products" if "products" in name else "arxiv"))
+        ], QUINTILES if "year" in name else LABELS
+    if name == "ogbn-papers100M":
+        return [zipped(ogb_members("papers100M-bin", binary=True))], np.where(
+            np.arange(NODES) < 3, -1, LABELS
+        )
+    if name == "genius":
+        return [
+            saved(scipy_io.savemat, {"edge_index": EDGES.T, "node_feat": FEATURES, "label": LABELS})
+        ], LABELS
+    if name == "snap-patents":
+        return [
+            saved(
+                scipy_io.savemat,
+                {
+                    "edge_index": EDGES.T,
+                    "node_feat": sparse.csc_array(FEATURES),
+                    "num_nodes": NODES,
+                    "years": YEARS,
+                },
+            )
+        ], QUINTILES
+    if name == "penn94":
+        gender = np.where(np.arange(NODES) == 0, 0, LABELS + 1)
+        return [
+            saved(
+                scipy_io.savemat,
+                {"A": CSR + CSR.T, "local_info": np.tile(gender[:, None], 7).astype(np.uint16)},
+            )
+        ], gender - 1
+    if name == "pokec":
+        profiles = [
+            (
+                n + 1,
+                1,
+                14,
+                LABELS[n] if n else "null",
+                "zilinsky kraj, zilina",
+                '"a 5 cm' if n % 3 else "null",
+                "",
+            )
+            for n in range(NODES)
+        ]
+        return [
+            gzip.compress(rows(EDGES + 1, "\t")),
+            gzip.compress(rows(profiles, "\t")),
+        ], np.append(-1, LABELS[1:])
+    if name == "wiki":
+        torch = pytest.importorskip("torch")
+        return [
+            saved(lambda file, array: torch.save(torch.tensor(array), file), array)
+            for array in (EDGES + 1, np.append(0, LABELS))
+        ], LABELS
+    if name == "flickr":
+        return [
+            saved(np.savez, **csr("")),
+            json.dumps(dict(enumerate(LABELS.tolist()))).encode(),
+        ], LABELS
+    if name == "wikics":
+        links = [EDGES[EDGES[:, 0] == n, 1].tolist() for n in range(NODES)]
+        content = {
+            "features": FEATURES.tolist(),
+            "labels": LABELS.tolist(),
+            "links": links,
+            "train_masks": masks["train_masks"].tolist() * 3,
+            "val_masks": masks["val_masks"].tolist() * 3,
+            "test_mask": masks["test_masks"][0].tolist(),
+        }
+        return [json.dumps(content).encode()], LABELS
+    assert name == "email-eu-core"
+    return [gzip.compress(rows(EDGES, " ")), gzip.compress(rows(enumerate(LABELS), " "))], LABELS

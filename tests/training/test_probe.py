@@ -1,0 +1,101 @@
+import sys
+from dataclasses import replace
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from support.graphs import PATH, PATH_LABELS
+
+import graphaudit
+from graphaudit.graph import Splits
+from graphaudit.training import plan
+
+needs_pyg = pytest.mark.skipif(not find_spec("torch_geometric"), reason="needs the pyg extra")
+
+
+def test_without_the_extra(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch_geometric", None)
+    assert cli("probe", "cora").refused('pip install ".[pyg]"')
+
+
+def test_seeded_splits_are_disjoint_and_stratified():
+    graph = graphaudit.load("cora")
+    runs, _ = plan.splits(graph, plan.Settings())
+    for train, validation, test in runs:
+        assert sorted([*train, *validation, *test]) == list(range(2708))
+        assert np.bincount(graph.labels[train]) == pytest.approx(
+            np.bincount(graph.labels) / 2, abs=1
+        )
+    assert set(runs[0][2]) != set(runs[1][2])
+
+
+@needs_pyg
+def test_only_direction_solves_the_in_and_out_task():
+    result = graphaudit.probe(graphaudit.synth("in-out"), runs=1, steps=60, width=32)
+    assert result.metric == "roc_auc" and result.models["Dir-SAGE"].runs[0].accuracy > 0.9
+    assert all(result.models[model].mean < 0.56 for model in ("MLP", "GCN", "GraphSAGE"))
+    assert result.direction_helps.helps and "Does direction help?\nYes" in result.render()
+
+
+@needs_pyg
+def test_the_graph_helps_where_li_is_high_though_homophily_is_not():
+    graphs = (
+        graphaudit.synth("sbm", h_adj=h_adj, li=li, features_from="cora")
+        for h_adj, li in ((-0.3, 0.85), (0, 0))
+    )
+    informative, noise = (graphaudit.probe(graph, runs=2, steps=40) for graph in graphs)
+    assert (informative.graph_helps.helps, noise.graph_helps.helps) == (True, False)
+    assert list(noise.models) == ["MLP", "GCN", "GraphSAGE"] and noise.direction_helps.helps is None
+    assert all(noise.render(kind) for kind in noise.formats)
+
+
+@needs_pyg
+def test_test_labels_do_not_touch_training_or_selection():
+    graph = graphaudit.synth("uniform", homophily=0.8, nodes=300)
+    graph = replace(
+        graph,
+        splits=Splits(
+            **{
+                part: np.arange(300)[None] % 3 == at
+                for at, part in enumerate(("train", "validation", "test"))
+            }
+        ),
+    )
+    spoilt = replace(
+        graph, labels=np.where(graph.splits.test[0], (graph.labels + 1) % 5, graph.labels)
+    )
+    one, other = (graphaudit.probe(g, models="GCN", runs=1, steps=30) for g in (graph, spoilt))
+    assert one.models["GCN"].validation == other.models["GCN"].validation
+    assert one.models["GCN"].mean > other.models["GCN"].mean
+    assert one.splits == "the dataset's own" and "no features" in one.notes[0]
+
+
+@needs_pyg
+def test_dir_gcn_normalises_by_out_and_in_degree():
+    from graphaudit.training.models import aggregators
+
+    forward, backward = aggregators(
+        graphaudit.load([(0, 1), (0, 2), (3, 2)], PATH_LABELS), "Dir-GCN"
+    )
+    assert forward.toarray()[[0, 0, 3], [1, 2, 2]] == pytest.approx([2**-0.5, 0.5, 2**-0.5])
+    assert np.array_equal(backward.toarray(), forward.toarray().T)
+
+
+@needs_pyg
+def test_roc_auc_against_scikit_learn():
+    from graphaudit.training.fitting import roc_auc
+
+    random = np.random.default_rng(0)
+    logits, labels = random.integers(5, size=(200, 2)), random.integers(2, size=200)
+    assert roc_auc(logits, labels) == pytest.approx(
+        roc_auc_score(labels, logits[:, 1] - logits[:, 0])
+    )
+
+
+@needs_pyg
+def test_refusals(cli):
+    assert cli("probe", "cora", "--width", 10**6).refused("GB")
+    assert cli("probe", "cora", "--models", "GAT").refused("not a model")
+    with pytest.raises(graphaudit.GraphAuditError, match="only 4 labelled"):
+        graphaudit.probe(PATH, PATH_LABELS)
