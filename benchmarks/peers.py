@@ -105,6 +105,27 @@ def in_memory(folder):
     return found
 
 
+def spark_shuffle(folder):
+    """Seconds and shuffled bytes of graphaudit's own jobs on a session that we can ask."""
+    from pyspark.sql import SparkSession
+
+    import graphaudit
+
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.driver.memory": "8g",
+        "spark.sql.autoBroadcastJoinThreshold": "-1",
+    }
+    spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
+    status, found, before = spark.sparkContext._jsc.sc().statusStore(), {}, 0
+    for job in ("stats", "directed"):
+        start = time.perf_counter()
+        getattr(graphaudit, job)(folder, engine="spark")
+        written = status.executorList(True).apply(0).totalShuffleWrite()
+        found[job], before = (time.perf_counter() - start, written - before), written
+    return found
+
+
 def read_only(folder):
     """Just read the files with the library that owns their format."""
     for path in sorted(folder.iterdir()):

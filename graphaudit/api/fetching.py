@@ -50,4 +50,5 @@ def fetch(
     how = "every hash matches" if card and card.needed else "read"
     if source.unhashed:
         how = "no hash is known; the counts match" if card and card.counts else "no hash is known"
-    return f"{source.name}: {profile.nodes} nodes, {profile.edges} edges, {len(profile.classes)} classes ({how})"
+    sizes = f"{profile.nodes} nodes, {profile.edges} edges, {len(profile.classes)} classes"
+    return f"{source.name}: {sizes} ({how})"

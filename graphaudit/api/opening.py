@@ -45,7 +45,7 @@ class Request:
     def each(
         self, sources: Any, suite: str | None, work: Callable[[Source], Result]
     ) -> tuple[list[Result], Failures]:
-        """Work through a list of sources, or a dict of them by name. One that fails stops no other."""
+        """Work through a list of sources, or a dict by name. One that fails stops no other."""
         if isinstance(sources, Mapping):
             named = list(sources.items())
         else:

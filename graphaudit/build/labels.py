@@ -87,7 +87,7 @@ def distinct(name: str, column: Column) -> tuple[Array, Array]:
             present = np.bincount(offsets) > 0
             return np.flatnonzero(present) + low, (present.cumsum() - 1).take(offsets)
     values = np.unique(column)
-    return values, values.searchsorted(column)
+    return values, np.asarray(values.searchsorted(column))
 
 
 def interpret(

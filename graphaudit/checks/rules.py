@@ -113,7 +113,8 @@ def _tiny_class(evidence: Evidence) -> Defects:
 def _counted(key: str, whole: str, kind: NodeKind, what: str) -> Callable[[Evidence], Defects]:
     def find(evidence: Evidence) -> Defects:
         if count := evidence.count(key):
-            part = f"{count} of {evidence.count(whole)} {whole} ({share(count, evidence.count(whole))})"
+            total = evidence.count(whole)
+            part = f"{count} of {total} {whole} ({share(count, total)})"
             yield f"{what}: {part}.", evidence.engine.examples(kind)
 
     return find

@@ -117,7 +117,7 @@ def _choose(source: Source, options: EngineOptions, cost: Cost, only_memory: str
         if _is_on_spark(raw):
             name = "spark"
         elif needed > _ALWAYS_FITS and needed > (limit := options.limit()):
-            sizes = f"needs about {needed / 1e9:.1f} GB in memory, and the limit is {limit / 1e9:.1f} GB"
+            sizes = f"needs about {needed / 1e9:.1f} GB, over the limit of {limit / 1e9:.1f} GB"
             if only_memory:
                 raise UsageError(
                     f"{source.name} {sizes}. {only_memory} cannot run on DuckDB.",

@@ -37,7 +37,7 @@ def configuration(random: np.random.Generator, *, source: Graph) -> Draw:
 
 
 def add_edges(random: np.random.Generator, *, source: Graph, k: int, gamma: float = 0) -> Draw:
-    """Ma et al.: add k / 2 edges to the next class on a ring or, with chance gamma, to any other."""
+    """Ma et al.: add k / 2 edges to the next class on a ring or, with chance gamma, any other."""
     require(k >= 0, "k", k, "a number of adjacency entries, two for each edge")
     require(0 <= gamma <= 1, "gamma", gamma, "a chance from 0 to 1")
     require_room(source.nodes, 2 * k)

@@ -143,7 +143,7 @@ class Head:
         if all(_has_digit(row[0]) for row in body):
             return not _has_digit(first[0]) and bool(body)
         raise InputError(
-            f"{self.name}, line {self.rows[0].line + 1}: {listed(first)} could be a header or data.",
+            f"{self.name}, line {self.rows[0].line + 1}: {listed(first)} may be a header or data.",
             "say which files have a header with --header both, edges, labels or none",
         )
 

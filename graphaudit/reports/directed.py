@@ -83,12 +83,14 @@ class Directed(Report):
             return "No verdict: no edge or short walk joins two labelled nodes."
         best, base = scores[verdict.operator] or 0, scores[verdict.against] or 0
         gain = f" ({best / base - 1:+z.1%})" if base else ""
-        lead = f"{verdict.operator} ({_MEANINGS[verdict.operator]}) scores {best:.3f} against {base:.3f} for {verdict.against}{gain}"
+        lead = f"{verdict.operator} ({_MEANINGS[verdict.operator]}) scores {best:.3f} "
+        lead += f"against {base:.3f} for {verdict.against}{gain}"
         if verdict.gain:
             return f"Gain: direction raises effective homophily. {lead}, more than luck would give."
         why = {
-            "effect": f", short of the minimum lead ({direction.MINIMUM_GAIN:.0%} and {direction.MINIMUM_DIFFERENCE} in score)",
-            "coverage": f", but on under {direction.MINIMUM_COVERAGE:.0%} of the nodes that U covers",
+            "effect": f", short of the minimum lead ({direction.MINIMUM_GAIN:.0%} and "
+            f"{direction.MINIMUM_DIFFERENCE} in score)",
+            "coverage": f", but on under {direction.MINIMUM_COVERAGE:.0%} of the rows of U",
             "significance": f", which could be luck (p = {verdict.p_value or 0:.2f})",
         }
         return f"No gain from direction. At best, {lead}{why[verdict.reason]}."

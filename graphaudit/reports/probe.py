@@ -148,9 +148,10 @@ class Probe(Report):
         if (gain := self.measures["directed_gain"]) is not None:
             figures.append(f"directed gain {gain:+z.1%} (strict)")
         method = (
-            f"Mean and standard deviation of {plural(settings.runs, 'run')} on {self.splits} splits: "
-            f"{plural(settings.layers, 'layer')} of width {settings.width}, {plural(settings.steps, 'step')} at "
-            f"learning rate {settings.learning_rate:g}, on the {'GPU' if self.device == 'cuda' else 'CPU'}. "
+            f"Mean and standard deviation of {plural(settings.runs, 'run')} on {self.splits} "
+            f"splits: {plural(settings.layers, 'layer')} of width {settings.width}, "
+            f"{plural(settings.steps, 'step')} at learning rate {settings.learning_rate:g}, "
+            f"on the {'GPU' if self.device == 'cuda' else 'CPU'}. "
             "Steps and models are chosen on validation nodes."
         )
         blocks: list[Block] = [

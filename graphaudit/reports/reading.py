@@ -13,9 +13,8 @@ def plain_reading(
     if h_adj is None or li_edge is None or h_edge is None or not chance:
         if (target := measures.get("target_assortativity")) is not None:
             return [f"The target's correlation across edges is {target:z.2f}."]
-        return [
-            f"Homophily says nothing here: {undefined.get('h_adj', 'one class has all the weight')}."
-        ]
+        reason = undefined.get("h_adj", "one class has all the weight")
+        return [f"Homophily says nothing here: {reason}."]
     found = [_homophily(h_adj, chance["h_adj"]), _information(li_edge, h_adj, chance["li_edge"])]
     if judgement.misleads(h_edge, h_adj):
         found.append(
@@ -30,11 +29,12 @@ def _homophily(h_adj: float, chance: Chance) -> str:
     if abs(h_adj) < judgement.NEGLIGIBLE_HOMOPHILY:
         return f"Not homophilous {figure}: edges join like nodes about as often as at random."
     if chance.low <= h_adj <= chance.high:
-        return f"Too few edges to tell {figure}: random wiring gives {chance.low:z.2f} to {chance.high:z.2f}."
+        interval = f"{chance.low:z.2f} to {chance.high:z.2f}"
+        return f"Too few edges to tell {figure}: random wiring gives {interval}."
     if h_adj < 0:
         return f"Heterophilous {figure}: edges join unlike nodes more often than at random."
     if h_adj < judgement.HOMOPHILOUS:
-        return f"Weakly homophilous {figure}: edges join like nodes a little more often than at random."
+        return f"Weakly homophilous {figure}: like nodes link a little more often than at random."
     return f"Homophilous {figure}: edges join like nodes much more often than at random."
 
 
@@ -43,7 +43,7 @@ def _information(li_edge: float, h_adj: float, chance: Chance) -> str:
     level = f", where chance gives {chance.mean:.2f}" if chance.mean >= 0.005 else ""
     figure = f"(LI {li_edge:.2f}{level})"
     if not excess:
-        return f"A neighbour's label tells no more than chance, or next to nothing, about a node's {figure}."
+        return f"A neighbour's label tells next to nothing beyond chance {figure}."
     if excess < judgement.INFORMATIVE:
         return f"A neighbour's label tells little about a node's {figure}."
     if h_adj < judgement.HOMOPHILOUS:

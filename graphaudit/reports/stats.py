@@ -192,7 +192,8 @@ def compute_stats(
         footnotes.append(
             f"As published, {unlabelled} count as class {fill_class}."
             if fill
-            else f"The 2022 table counts the {unlabelled} as class {fill_class}; here they are left out (see --as-published)."
+            else f"The 2022 table counts the {unlabelled} as class {fill_class}; "
+            "here they are left out (see --as-published)."
         )
     graph = engine.graph("--full") if full else None
     profile, summary = engine.profile, engine.summary()

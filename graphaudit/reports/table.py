@@ -23,7 +23,7 @@ def parse_columns(columns: str | Sequence[str] | None, *, full: bool) -> list[st
 
 
 def parse_sort(sort: str | None) -> tuple[str, bool] | None:
-    """A key and whether it descends. Figures descend and names ascend, unless it says :asc or :desc."""
+    """A key and whether it descends. Without :asc or :desc, figures descend and names ascend."""
     if sort is None:
         return None
     key, _, way = sort.lower().partition(":")

@@ -164,7 +164,8 @@ def obtain(card: Card, spec: FileSpec, *, offline: bool, any_size: bool) -> Path
                 raise too_large(card) from None
             except DownloadError as error:
                 errors.append(error)
-    by_hand = f"{card.manual or 'get ' + spec.filename}; then run graphaudit fetch {card.address} --from PATH"
+    by_hand = card.manual or f"get {spec.filename}"
+    by_hand += f"; then run graphaudit fetch {card.address} --from PATH"
     errors.append(DownloadError(f"{card.name} cannot be downloaded automatically.", by_hand))
     worst = next((error for error in errors if isinstance(error, VerificationError)), errors[0])
     raise type(worst)(worst.message, by_hand) if card.manual else worst

@@ -131,6 +131,7 @@ def check_room(graph: Graph, columns: int, settings: Settings, room: int) -> Non
     needed = 4 * (graph.nodes * per_node + 4 * weights) + 160 * len(graph.edges)
     if needed > room:
         raise UsageError(
-            f"Training on {graph.name} needs about {needed / 1e9:.1f} GB, and {room / 1e9:.1f} GB is free.",
+            f"Training on {graph.name} needs about {needed / 1e9:.1f} GB, "
+            f"and {room / 1e9:.1f} GB is free.",
             "give a smaller --width, or probe a subgraph",
         )

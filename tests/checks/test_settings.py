@@ -79,7 +79,8 @@ def test_a_file_that_is_no_baseline_is_not_overwritten(cli, graph):
 )
 def test_settings_and_waivers(cli, graph, name, prefix, monkeypatch):
     Path(name).write_text(
-        f"{prefix}strict = true\n{prefix}require = ['nodes > 9']\n{prefix}thresholds.tiny-class = 2\n"
+        f"{prefix}strict = true\n{prefix}require = ['nodes > 9']\n"
+        f"{prefix}thresholds.tiny-class = 2\n"
         f"[[{prefix}waive]]\nrule = 'requirement'\ngraph = 'g'\nreason = 'a toy'\n"
         f"[[{prefix}waive]]\nrule = 'uninformative-graph'\nreason = 'a toy'\n"
     )

@@ -97,7 +97,8 @@ def test_a_closed_pipe_ends_quietly(arguments):
 def test_long_work_draws_a_bar_on_a_terminal_and_not_on_stdout():
     pty = pytest.importorskip("pty")
     code = "import time; from graphaudit import progress; from graphaudit.cli import console\n"
-    code += "with console.working(), progress.task('Reading [edges]', 4) as advance: advance(1); time.sleep(1.5)"
+    code += "with console.working(), progress.task('Reading [edges]', 4) as advance:"
+    code += " advance(1); time.sleep(1.5)"
     terminal, child = pty.openpty()
     outcome = subprocess.run(
         [sys.executable, "-c", code],

@@ -44,7 +44,7 @@ def test_random_labels_over_many_classes_are_not_called_informative():
             random.integers(1000, size=(500, 2)), random.integers(40, size=1000)
         )
         assert result.li_edge == pytest.approx(0.22, abs=0.04)
-        assert "no more than chance" in result.reading[1]
+        assert "nothing beyond chance" in result.reading[1]
 
 
 def test_the_reading_tells_a_pattern_from_homophily():

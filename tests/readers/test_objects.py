@@ -119,5 +119,6 @@ def test_objects_that_are_no_graph(arguments, words):
 
 
 def test_torch_is_not_imported_for_other_objects():
-    code = "import sys, graphaudit; graphaudit.stats([(0, 1)], [0, 1]); print({'torch', 'pandas', 'scipy'} & set(sys.modules))"
+    code = "import sys, graphaudit; graphaudit.stats([(0, 1)], [0, 1]); "
+    code += "print({'torch', 'pandas', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

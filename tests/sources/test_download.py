@@ -21,7 +21,8 @@ from graphaudit.sources import download, store
 
 np.savez(buffer := io.BytesIO(), edges=PATH, labels=PATH_LABELS)
 GRAPH = buffer.getvalue()
-HASHED = f"edges: {{url: 'https://data.example/a/g.npz', size: {len(GRAPH)}, sha256: {hashlib.sha256(GRAPH).hexdigest()}}}"
+SHA = hashlib.sha256(GRAPH).hexdigest()
+HASHED = f"edges: {{url: 'https://data.example/a/g.npz', size: {len(GRAPH)}, sha256: {SHA}}}"
 UNHASHED = "edges: https://data.example/e.csv\nlabels: l.csv\ncounts: {nodes: 4, edges: 3}"
 
 
@@ -188,7 +189,8 @@ def test_a_mirrors_password_is_not_printed(server, cli, monkeypatch):
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the test certificate")
 def test_certificates_are_verified(cli, monkeypatch):
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test"
+    request += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(request.split(), check=True, capture_output=True)
     (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("cert", "key")
     Path("g.yaml").write_text(HASHED)

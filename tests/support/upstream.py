@@ -106,7 +106,8 @@ def files_of(name):
             (9, LABELS[n], 1, "2016-02-16", "2018-10-12", n, 0, "EN", 1)
             for n in reversed(range(NODES))
         ]
-        header = "views,mature,life_time,created_at,updated_at,numeric_id,dead_account,language,affiliate"
+        header = "views,mature,life_time,created_at,updated_at,numeric_id,"
+        header += "dead_account,language,affiliate"
         return [
             zipped(
                 {

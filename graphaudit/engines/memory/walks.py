@@ -29,7 +29,7 @@ def row_shares(same: Array, total: Array, on_self: Array | None = None) -> RowSh
 
 
 def loop_weights(adjacency: Adjacency, factor: str) -> Array:
-    """The diagonal of a factor, by rank. With weights U is A plus its transpose, so loops double."""
+    """The diagonal of a factor, by rank. With weights U is A + At, so loops double."""
     edges = adjacency.graph.edges
     found = np.zeros(adjacency.nodes)
     weights = 1 if edges.loop_weights is None else edges.loop_weights * (1 + (factor == "U"))

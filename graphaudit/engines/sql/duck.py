@@ -40,7 +40,8 @@ class DuckDB(Backend):
         quoted = {role: title.replace('"', '""') for role, title in scan.columns.items()}
         chosen = ", ".join(f'"{title}" AS {role}' for role, title in quoted.items())
         # Parquet's statistics leave NaN out, and DuckDB would otherwise trust them.
-        files = f"read_parquet(getvariable('paths_of_{name}'), hive_partitioning = false, can_have_nan = true)"
+        flags = "hive_partitioning = false, can_have_nan = true"
+        files = f"read_parquet(getvariable('paths_of_{name}'), {flags})"
         self._connection.execute(
             f"CREATE TEMP VIEW {self.sql(f'{{{name}}}')} AS SELECT {chosen} FROM {files}"
         )

@@ -17,8 +17,10 @@ from graphaudit.summaries import EXAMPLES, Components, Profile, Summary, Twins, 
 _MEASURED = "apart = 1 AND near >= 0 AND far >= 0"
 _KINDS = {
     "self-loop": "node IN (SELECT low FROM {pairs} WHERE low = high)",
-    "repeated": "node IN (SELECT low FROM {pairs} WHERE low <> high AND n > sign(forward) + sign(backward))",
-    "isolated": f"class >= 0 AND NOT EXISTS (SELECT 1 FROM {{ends}} WHERE centre = node AND {_MEASURED})",
+    "repeated": """node IN (
+        SELECT low FROM {pairs} WHERE low <> high AND n > sign(forward) + sign(backward))""",
+    "isolated": f"""class >= 0 AND NOT EXISTS (
+        SELECT 1 FROM {{ends}} WHERE centre = node AND {_MEASURED})""",
     "unlabelled": "class < 0",
 }
 
@@ -79,7 +81,8 @@ class SqlEngine:
                 max(CASE WHEN a.node < b.node THEN b.class ELSE a.class END) AS high_class,
                 {total}(CASE WHEN a.node <= b.node THEN weight ELSE 0 END) AS forward,
                 {total}(CASE WHEN a.node > b.node THEN weight ELSE 0 END) AS backward, count(*) AS n
-            FROM {{edge_rows}} e JOIN {{names}} a ON e.source = a.id JOIN {{names}} b ON e.target = b.id
+            FROM {{edge_rows}} e JOIN {{names}} a ON e.source = a.id
+            JOIN {{names}} b ON e.target = b.id
             WHERE weight > 0 GROUP BY 1, 2""",
         )
         union = "away + towards" if weighted else "1"
@@ -115,7 +118,8 @@ class SqlEngine:
                 FROM {{ends}} WHERE {_MEASURED} GROUP BY centre, near""",
             )
             cells = db.fetch("""
-                SELECT e.near, far, sum(w_U), sum(w_U / degree) FROM {ends} e JOIN {degrees} USING (centre)
+                SELECT e.near, far, sum(w_U), sum(w_U / degree) FROM {ends} e
+                JOIN {degrees} USING (centre)
                 WHERE apart = 1 AND far >= 0 GROUP BY e.near, far ORDER BY e.near, far""")
         first, second, ends, shares = (column.to_numpy() for column in cells.columns)
         count, squares = db.numbers("SELECT sum(n), sum(squares) FROM {degrees}")
@@ -137,11 +141,13 @@ class SqlEngine:
             """
             WITH linked AS (SELECT node, degree, value FROM {nodes} JOIN {degrees} ON node = centre)
             SELECT node, degree, CASE WHEN varies THEN value - mean ELSE 0 END AS value FROM linked
-            CROSS JOIN (SELECT sum(degree * value) / sum(degree) AS mean, min(value) < max(value) AS varies FROM linked)""",
+            CROSS JOIN (SELECT sum(degree * value) / sum(degree) AS mean,
+                min(value) < max(value) AS varies FROM linked)""",
         )
         (covariance,) = self._db.numbers("""
             SELECT sum(w_U * a.value * b.value) FROM {ends}
-            JOIN {centred} a ON centre = a.node JOIN {centred} b ON other = b.node WHERE apart = 1""")
+            JOIN {centred} a ON centre = a.node JOIN {centred} b ON other = b.node
+            WHERE apart = 1""")
         return covariance, self._db.numbers("SELECT sum(degree * value * value) FROM {centred}")[0]
 
     def walks(self, hops: int) -> Walks:

@@ -139,7 +139,8 @@ def register(backend: Backend, raw: RawGraph) -> bool:
         "edge_rows", " UNION ALL ".join(f"SELECT {ends} FROM {{{view}}}" for view, _ in edges)
     )
     selects = [
-        f"SELECT {node(f'{side}id')} AS id, {label(f'{side}label', types[f'{side}label'])} AS label FROM {{{view}}}"
+        f"SELECT {node(f'{side}id')} AS id, "
+        f"{label(f'{side}label', types[f'{side}label'])} AS label FROM {{{view}}}"
         for view, types in labels
         for side in ("", "other_")
         if f"{side}id" in types

@@ -53,7 +53,8 @@ def build_nodes(db: Backend, raw: RawGraph, options: ReadOptions, *, text: bool)
         """
         SELECT {row_id} AS node, * FROM (
             SELECT id, max(listed) AS listed, max(1 - listed) AS used,
-                coalesce(max(class), -1) AS class, max(value) AS value, min(value) < max(value) AS clash
+                coalesce(max(class), -1) AS class, max(value) AS value,
+                    min(value) < max(value) AS clash
             FROM (SELECT id, 1 AS listed, class, value FROM {stated}
                 UNION ALL SELECT id, 0, NULL, NULL FROM (SELECT DISTINCT id FROM {edge_ids}))
             GROUP BY id)""",
@@ -61,7 +62,8 @@ def build_nodes(db: Backend, raw: RawGraph, options: ReadOptions, *, text: bool)
     if bad := db.row("SELECT id, used FROM {ids} WHERE id IS NULL OR clash"):
         if bad[0] is None and bad[1]:
             ends = db.row(
-                "SELECT coalesce(source, target) FROM {edge_rows} WHERE source IS NULL OR target IS NULL"
+                "SELECT coalesce(source, target) FROM {edge_rows} "
+                "WHERE source IS NULL OR target IS NULL"
             )
             raise missing_id(
                 f"{files[0]}, a row"
@@ -98,13 +100,16 @@ def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
     if not db.row("SELECT 1 FROM {aliases}"):
         return
     for name, side in zip(files, ("used", "listed"), strict=True):
-        twice = f"SELECT min(id), max(id) FROM {{numbers}} WHERE {side} = 1 GROUP BY number HAVING count(*) > 1"
+        twice = f"""
+            SELECT min(id), max(id) FROM {{numbers}} WHERE {side} = 1
+            GROUP BY number HAVING count(*) > 1"""
         if pair := db.row(twice):
             raise same_number(name, *pair)
     db.keep(
         "merged",
         """
-        SELECT n.id, n.node, listed, class, value, CASE WHEN a.id IS NULL THEN used ELSE 1 END AS used,
+        SELECT n.id, n.node, listed, class, value,
+            CASE WHEN a.id IS NULL THEN used ELSE 1 END AS used,
             coalesce(a.id, n.id) AS edge_id
         FROM {ids} n LEFT JOIN {aliases} a ON n.node = a.node
         WHERE NOT EXISTS (SELECT 1 FROM {aliases} b WHERE b.id = n.id)""",
@@ -120,7 +125,8 @@ def _check_overlap(db: Backend, raw: RawGraph, files: tuple[str, str], *, text: 
         SELECT count_if(listed = 0), count_if(used = 0), count_if(listed = 1), count(number),
             min(number), max(number),
             min(CASE WHEN used = 1 THEN number END), max(CASE WHEN used = 1 THEN number END)
-        FROM (SELECT *, CASE WHEN listed = 1 THEN {plain if text else "id"} END AS number FROM {{nodes}})""")
+        FROM (SELECT *, CASE WHEN listed = 1 THEN {plain if text else "id"} END AS number
+        FROM {{nodes}})""")
     if not strays:
         if raw.nodes.header_in_doubt and known > max(idle, 1) and last_used == high - 1:
             raise header_in_doubt(files[1])

@@ -12,25 +12,29 @@ _FACTORS = {"out": "A", "in": "At", "undirected": "U"}
 def twins(db: Backend, *, undirected: bool) -> list[Twins]:
     kinds = ["undirected"] if undirected else list(_FACTORS)
     columns = (
-        f"bit_xor(CASE WHEN w_{f} > 0 THEN {{hash}}(other, 1) END) AS set_{f}, count_if(w_{f} > 0) AS size_{f}"
+        f"bit_xor(CASE WHEN w_{f} > 0 THEN {{hash}}(other, 1) END) AS set_{f}, "
+        f"count_if(w_{f} > 0) AS size_{f}"
         for f in map(_FACTORS.get, kinds)
     )
     db.keep(
         "signatures",
-        f"SELECT centre, near, {', '.join(columns)} FROM {{ends}} WHERE apart = 1 GROUP BY centre, near",
+        f"SELECT centre, near, {', '.join(columns)} FROM {{ends}} "
+        "WHERE apart = 1 GROUP BY centre, near",
     )
     found = []
     for kind in kinds:
         factor = _FACTORS[kind]
         db.view(
             "sets",
-            f"SELECT centre, near, set_{factor} AS signature FROM {{signatures}} WHERE size_{factor} >= {TWIN_NEIGHBOURS}",
+            f"SELECT centre, near, set_{factor} AS signature FROM {{signatures}} "
+            f"WHERE size_{factor} >= {TWIN_NEIGHBOURS}",
         )
         db.keep(
             "twins",
             """
             SELECT signature, sum(n) AS size, sum(known) AS known, sum(known * (known - 1)) AS alike
-            FROM (SELECT signature, count(*) AS n, count_if(near >= 0) AS known FROM {sets} GROUP BY signature, near)
+            FROM (SELECT signature, count(*) AS n, count_if(near >= 0) AS known FROM {sets}
+            GROUP BY signature, near)
             GROUP BY signature HAVING sum(n) > 1""",
         )
         nodes, compared, groups, agreement = db.numbers("""
@@ -52,7 +56,7 @@ def twins(db: Backend, *, undirected: bool) -> list[Twins]:
 
 
 def components(db: Backend) -> Components:
-    """Each round joins every node to the neighbour with the least hash, so few rounds are needed."""
+    """Each round joins every node to the neighbour with the least hash, so rounds are few."""
     db.keep("parts", "SELECT node, node AS part FROM {nodes}")
     links = "SELECT low, high FROM {pairs} WHERE low <> high"
     for turn in count():
@@ -65,17 +69,20 @@ def components(db: Backend) -> Components:
         )
         db.keep(
             "leaders",
-            f"SELECT part, min_by(other, {{hash}}(other + {turn} * 1000003, 1)) AS leader FROM ({ends}) GROUP BY part",
+            f"SELECT part, min_by(other, {{hash}}(other + {turn} * 1000003, 1)) AS leader "
+            f"FROM ({ends}) GROUP BY part",
         )
         db.keep(
             "parts",
-            "SELECT node, coalesce(leader, part) AS part FROM {parts} LEFT JOIN {leaders} USING (part)",
+            "SELECT node, coalesce(leader, part) AS part "
+            "FROM {parts} LEFT JOIN {leaders} USING (part)",
         )
         db.keep(
             "links",
             f"""
             SELECT DISTINCT least(a.leader, b.leader) AS low, greatest(a.leader, b.leader) AS high
-            FROM ({links}) l JOIN {{leaders}} a ON l.low = a.part JOIN {{leaders}} b ON l.high = b.part
+            FROM ({links}) l JOIN {{leaders}} a ON l.low = a.part
+            JOIN {{leaders}} b ON l.high = b.part
             WHERE a.leader <> b.leader""",
         )
         links = "SELECT low, high FROM {links}"

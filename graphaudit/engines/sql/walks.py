@@ -31,7 +31,8 @@ def walks(db: Backend, hops: int, classes: int) -> Walks:
         "one_hop",
         f"""
         SELECT centre AS node, near, {", ".join(f"sum(loop_{f}) AS own_{f}" for f in _FACTORS)},
-            {", ".join(f"sum({n}) AS total_{n}, sum(CASE WHEN near = far THEN {n} ELSE 0 END) AS same_{n}" for n, _ in sums)}
+            {", ".join(f"sum({n}) AS total_{n}" for n, _ in sums)},
+            {", ".join(f"sum({n} * CAST(near = far AS INT)) AS same_{n}" for n, _ in sums)}
         FROM {{cells}} GROUP BY centre, near""",
     )
     columns = []
@@ -43,7 +44,8 @@ def walks(db: Backend, hops: int, classes: int) -> Walks:
                 f"sum({entering} * {table}published_{second}) AS {part}_published_{name}"
             )
             columns.append(
-                f"sum({entering} * apart * ({table}strict_{second} - w_{second})) AS {part}_strict_{name}"
+                f"sum({entering} * apart * ({table}strict_{second} - w_{second})) "
+                f"AS {part}_strict_{name}"
             )
     if columns:
         db.keep(
@@ -99,8 +101,12 @@ def _concentration(
 ) -> float:
     first, *rest = wanted[name]
     total = f"total_strict_{name}"
-    start = f"SELECT node, 1 / ({total} * {strict[name].rows}) AS mass FROM {_table(1 + len(rest))} WHERE near >= 0 AND {total} > 0"
-    steps = f"SELECT e.*, mass * w_{first} AS mass FROM {{ends}} e JOIN ({start}) s ON e.centre = s.node WHERE apart = 1"
+    start = f"""
+        SELECT node, 1 / ({total} * {strict[name].rows}) AS mass
+        FROM {_table(1 + len(rest))} WHERE near >= 0 AND {total} > 0"""
+    steps = f"""
+        SELECT e.*, mass * w_{first} AS mass FROM {{ends}} e
+        JOIN ({start}) s ON e.centre = s.node WHERE apart = 1"""
     reached = f"SELECT other AS node, mass FROM ({steps}) WHERE far >= 0"
     for second in rest:
         db.keep("middles", f"SELECT other AS node, sum(mass) AS mass FROM ({steps}) GROUP BY other")
@@ -108,8 +114,5 @@ def _concentration(
             SELECT other AS node, mass * w_{second} AS mass FROM {{ends}} e
             JOIN {{middles}} m ON e.centre = m.node WHERE apart = 1 AND far >= 0
             UNION ALL SELECT centre, -mass * w_{TRANSPOSE[second]} FROM ({steps})"""
-    return float(
-        db.numbers(
-            f"SELECT sum(mass * mass) FROM (SELECT sum(mass) AS mass FROM ({reached}) GROUP BY node)"
-        )[0]
-    )
+    per_node = f"SELECT sum(mass) AS mass FROM ({reached}) GROUP BY node"
+    return float(db.numbers(f"SELECT sum(mass * mass) FROM ({per_node})")[0])
