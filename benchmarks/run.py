@@ -2,7 +2,8 @@
 
     python benchmarks/run.py [SECTION...]
 
-It needs the pyg, spark and test extras. Inputs are written to benchmarks/data, or to GRAPHAUDIT_BENCH_DATA.
+It needs the pyg, spark and test extras. Inputs are written to benchmarks/data, or to
+GRAPHAUDIT_BENCH_DATA.
 """
 
 import math
@@ -162,7 +163,8 @@ def shapes():
         weights = ["--weight-col", "weight"] * largest.weighted
         runs = [ours("stats", spec.folder(), *weights, most=3).seconds for _, spec in cases]
         inside = api(
-            f"graphaudit.stats({str(largest.folder())!r}, weight_col={'weight' if weights else None!r})"
+            f"graphaudit.stats({str(largest.folder())!r}, "
+            f"weight_col={'weight' if weights else None!r})"
         )
         reading, tuned = peer("read_only", largest.folder(), most=2).seconds, tuned or runs[-1]
         over = times(runs[-1], tuned) if largest.edges == SIZES[-1] else ""
@@ -218,7 +220,7 @@ def jobs():
                 for kind in ("csv", "json", "markdown", "latex", "html")
             },
             "check --format junit": "check({!r}).render('junit')",
-            "stats --per-node OUT/n.parquet": f"stats({{!r}}, full=True).save_per_node('{out}/n.parquet')",
+            "stats --per-node OUT/n.parquet": "stats({!r}, full=True).per_node()",
             **({"stats --figures OUT": None} if find_spec("matplotlib") else {}),
             "synth configuration -o OUT/g": "synth('configuration', {!r})",
             **{f"{job} --engine duckdb": None for job in ("directed", "check")},

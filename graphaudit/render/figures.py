@@ -92,7 +92,15 @@ def _plane(axes: Any, plane: Plane) -> None:
         if chosen := [(p.h_adj, p.li_edge) for p in plane.points if p.measured == measured]:
             axes.scatter(*zip(*chosen, strict=True), s=size, color=colour, label=label)
     letter, line = (horizontal[1] - horizontal[0]) / 100, (vertical[1] - vertical[0]) / 30
-    for point, x, y in layout.label_places(plane.points, letter, line):
+    for point, x, y, side in layout.label_places(plane.points, letter, line):
         look = {"color": looks[point.measured][1], "weight": "bold" if point.measured else "normal"}
-        axes.text(x, y, visible(point.name), ha="center", va="center", size=6.5, **look)
-    axes.legend(loc="lower right", frameon=False)
+        axes.text(
+            x,
+            y,
+            visible(point.name),
+            ha=("center", "left", "right")[side],
+            va="center",
+            size=6.5,
+            **look,
+        )
+    axes.legend(loc="lower right", framealpha=1, edgecolor=layout.GRID)

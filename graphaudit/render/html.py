@@ -25,6 +25,7 @@ _STYLE = f"""
 .graphaudit .note {{ color: {layout.MUTED}; font-size: .9em; margin: .2rem 0; }}
 .graphaudit .good {{ color: #1a7438; }} .graphaudit .warning {{ color: #946000; }}
 .graphaudit .error {{ color: {layout.ACCENT}; }}
+.graphaudit .note + p:not(.note) {{ margin-top: 1.1rem; }}
 .graphaudit .scroll {{ overflow-x: auto; margin: .5rem 0; }}
 .graphaudit table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; }}
 .graphaudit th, .graphaudit td {{ padding: .2rem .7rem; text-align: left; }}
@@ -127,14 +128,17 @@ def _plane(plane: Plane) -> str:
     (left, right), (bottom, top) = layout.plane_limits(plane.points)
     per_x, per_y = (_WIDTH - _MARGIN) / (right - left), (_HEIGHT - _MARGIN) / (top - bottom)
 
+    muted = f'fill="{layout.MUTED}"'
+
     def x(value: float) -> int:
         return round(_MARGIN + (value - left) * per_x)
 
     def y(value: float) -> int:
         return round((top - value) * per_y)
 
-    def text(at_x: int, at_y: int, words: str, extra: str = f'fill="{layout.MUTED}"') -> str:
-        return f'<text x="{at_x}" y="{at_y + 4}" text-anchor="middle" {extra}>{_text(words)}</text>'
+    def text(at_x: int, at_y: int, words: str, look: str = muted, side: int = 0) -> str:
+        place = f'x="{at_x}" y="{at_y + 4}" text-anchor="{("middle", "start", "end")[side]}"'
+        return f"<text {place} {look}>{_text(words)}</text>"
 
     parts = []
     for tick in (step / 5 for step in range(-5, 6)):
@@ -152,13 +156,9 @@ def _plane(plane: Plane) -> str:
         look = f'r="5" fill="{layout.ACCENT}"' if point.measured else f'r="3" fill="{layout.MUTED}"'
         centre = f'cx="{x(point.h_adj)}" cy="{y(point.li_edge)}"'
         parts.append(f"<circle {centre} {look}><title>{_text(point.name)}</title></circle>")
-    for point, at_x, at_y in layout.label_places(plane.points, 6 / per_x, 13 / per_y):
-        look = (
-            f'fill="{layout.ACCENT}" font-weight="bold"'
-            if point.measured
-            else f'fill="{layout.MUTED}"'
-        )
-        parts.append(text(x(at_x), y(at_y), point.name, look))
+    for point, at_x, at_y, side in layout.label_places(plane.points, 6 / per_x, 13 / per_y):
+        look = f'fill="{layout.ACCENT}" font-weight="bold"' if point.measured else muted
+        parts.append(text(x(at_x), y(at_y), point.name, look, side))
     return (
         '<p class="note">Red: measured here. Grey: as published by Platonov et al.</p>'
         f'<svg width="{_WIDTH}" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img">{"".join(parts)}</svg>'

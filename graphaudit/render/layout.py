@@ -1,11 +1,13 @@
 """Colours and label positions that the terminal, HTML and figures share."""
 
 from collections.abc import Sequence
+from math import hypot
 
 from graphaudit.render.document import Point
 
 INK, MUTED, ACCENT, GRID = "#1c2733", "#6b7785", "#c8402a", "#dfe4ea"
 BLUE, PALE = "#12508f", "#f5f8fc"
+_PLACES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 0.8), (-1, 0.8), (1, -0.8), (-1, -0.8))
 
 
 def heat_colours(value: float) -> tuple[str, str]:
@@ -25,27 +27,33 @@ def plane_limits(points: Sequence[Point]) -> tuple[tuple[float, float], tuple[fl
 
 def label_places(
     points: Sequence[Point], letter: float, line: float
-) -> list[tuple[Point, float, float]]:
-    """The centre of each name that finds room beside its point. Measured graphs always do.
+) -> list[tuple[Point, float, float, int]]:
+    """Where each name is anchored, and whether it runs left (-1), right (1) or both ways (0).
 
-    `letter` and `line` are a letter's width and a line's height, in the units of the axes.
+    `letter` and `line` are a letter's width and a line's height, in the units of the axes. A
+    published graph goes unnamed if its name finds no room, or would be nearer to another point.
     """
     (left, right), (bottom, top) = plane_limits(points)
-    taken = [(point.h_adj, point.li_edge, letter * 0.6, line * 0.3) for point in points]
+    taken = [(point.h_adj, point.li_edge, letter * 0.5, line * 0.3) for point in points]
+
+    def nearest(x: float, y: float) -> Point:
+        return min(points, key=lambda p: hypot((p.h_adj - x) / letter, 2 * (p.li_edge - y) / line))
+
     found = []
     for point in sorted(points, key=lambda point: not point.measured):
-        half = letter * len(point.name) * (0.58 if point.measured else 0.5), line / 2
-        beside = half[0] + 1.1 * letter
-        offsets = [(beside, 0.0), (-beside, 0.0), (0.0, line), (0.0, -line)]
-        offsets += [(x * beside, y * line * 0.85) for y in (1, -1) for x in (1, -1)]
-        free = [
-            (x, y)
-            for x, y in ((point.h_adj + dx, point.li_edge + dy) for dx, dy in offsets)
-            if left < x - half[0] and x + half[0] < right and bottom < y - half[1] and y < top
-            if all(abs(x - a) >= half[0] + w or abs(y - b) >= half[1] + h for a, b, w, h in taken)
-        ]
-        if free or point.measured:
-            x, y = free[0] if free else (point.h_adj, point.li_edge + line)
-            taken.append((x, y, *half))
-            found.append((point, x, y))
+        half = letter * len(point.name) * (0.6 if point.measured else 0.53)
+        for side, up in _PLACES:
+            x, y = point.h_adj + 1.2 * side * letter, point.li_edge + up * line
+            box = (x + side * half, y, half, line / 2)
+            inside = left < box[0] - half and box[0] + half < right and bottom < y - line / 2 < top
+            clear = all(
+                abs(box[0] - a) >= half + w or abs(y - b) >= box[3] + h for a, b, w, h in taken
+            )
+            if inside and clear and (point.measured or nearest(x, y) is point):
+                break
+        else:
+            if not point.measured:
+                continue
+        taken.append(box)
+        found.append((point, x, y, side))
     return found
