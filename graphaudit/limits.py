@@ -1,6 +1,7 @@
 """Sizes past which input is refused. docs/inputs.md lists them for users."""
 
 NODES = 2**30  # two node numbers and two direction bits share one signed 64-bit key
+LEAST_WEIGHT, GREATEST_WEIGHT = 1e-75, 1e75  # products of four stay within float64
 LINE_BYTES = 16 * 2**20
 SETTINGS_BYTES = 2**20
 YAML_DEPTH = 20

@@ -12,16 +12,18 @@ _inputs: set[Path] = set()
 
 
 def protect(path: Path) -> None:
-    """Remember a file that is read as input, so that no report is written over it."""
+    """Remember a file that this process relies on, so that no report is written over it."""
     _inputs.add(path.resolve())
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, even_input: bool = False) -> Iterator[Path]:
     """Yield a temporary path that becomes `path` if the block succeeds."""
     target = path.resolve()
-    if target in _inputs:
-        raise UsageError(f"{path} is one of the input files.", "write to another name")
+    if target in _inputs and not even_input:
+        raise UsageError(
+            f"{path} is one of the input files, or was just written.", "write to another name"
+        )
     temporary = target.with_name(f".{os.getpid()}.tmp.{target.name}")
     try:
         if path.exists() and not path.is_file() and not path.is_dir():
@@ -44,6 +46,6 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.unlink()
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as temporary:
+def write_text(path: Path, text: str, *, even_input: bool = False) -> None:
+    with replacing(path, even_input=even_input) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="replace", newline="")

@@ -89,7 +89,7 @@ class Walks:
     # For a strict operator: the sum of squares of each node's part in all the rows' weight.
     concentration: Callable[[str], float]
     arcs: Array | None  # weight of edges from class to class, if there are few classes
-    ascending: bool  # every edge runs from the smaller id to the larger
+    one_way: bool  # every edge runs from the smaller id to the larger, or every edge back
 
 
 @dataclass(frozen=True, kw_only=True)

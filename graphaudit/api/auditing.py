@@ -87,6 +87,8 @@ def check_table(
         )
 
     rows, failures = request.each(sources, suite, run)
+    if not rows and not failures:
+        raise UsageError("There is no graph to check.", "give a source or a suite")
     if path and update_baseline and rows:
         watched = {*SIZES, *MEASURES, *TARGET, "measured_edges"}
         baselines.update_baseline(

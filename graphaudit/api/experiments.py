@@ -41,14 +41,21 @@ def synth(
     given = {key: value for key, value in parameters.items() if value is not None}
     options = {key: given.pop(key) for key in _SOURCE_OPTIONS if key in given}
     generate = choose_model(model, given if source is None else {**given, "source": source})
+    for key in {"nodes", "classes", "k"} & set(given):
+        given[key] = int(given[key])  # so that 1e6 will do
     if seed < 0:
         raise UsageError(f"The seed cannot be {seed}.", "give a whole number of at least 0")
     folder = None if output is None else Path(output)
     if folder:
+        paths = (Path(one) for one in (source, features_from) if isinstance(one, str | os.PathLike))
+        if any(path.resolve().is_relative_to(folder.resolve()) for path in paths):
+            raise UsageError(f"{folder} holds the source graph.", "give -o a new folder")
         check_folder(folder)
     recipe = [model, *(f"{key}={value}" for key, value in {**given, "seed": seed}.items())]
     if source is not None:
         given["source"] = load(source, **options)
+        if given["source"].edges.weights is not None:
+            raise UsageError("synth makes graphs without weights.", "leave out --weight-col")
         recipe.append(f"source={given['source'].name}")
     random = np.random.default_rng(seed)
     draw = generate(random, **given)
@@ -57,7 +64,9 @@ def synth(
         draw = draw.with_features_from(donor, random)
         recipe.append(f"features_from={donor.name}")
     if folder:
-        draw.write(folder, f"graphaudit {__version__} synth: {', '.join(recipe)}")
+        draw.write(
+            folder, f"graphaudit {__version__} synth: {', '.join(recipe)}", options.get("name")
+        )
     return draw.graph(options.get("name") or (folder.resolve().name if folder else model))
 
 

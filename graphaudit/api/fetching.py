@@ -1,6 +1,7 @@
 """`fetch`."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 
 from graphaudit.api.opening import Request
@@ -39,14 +40,12 @@ def fetch(
     )
     if (card := source.card) is None and not name.startswith("pyg:"):
         raise UsageError(f"{name} is not a benchmark or a card.", "only those need fetching")
-    if card and from_path is not None:
-        store.take(card, from_path)
-    wanted = [] if card is None else list(card.files.values()) if features else card.needed
-    for spec in wanted:
-        if card and not spec.path:
-            store.obtain(card, spec, offline=offline, any_size=True)
-    with request.open(source, choice.STATS) as engine:
-        profile = engine.profile
+    with store.taking(card, from_path) if card and from_path else nullcontext():
+        for spec in (card.files.values() if features else card.needed) if card else ():
+            if card and not spec.path:
+                store.obtain(card, spec, offline=offline, any_size=True)
+        with request.open(source, choice.STATS) as engine:
+            profile = engine.profile
     how = "every hash matches" if card and card.needed else "read"
     if source.unhashed:
         how = "no hash is known; the counts match" if card and card.counts else "no hash is known"

@@ -51,7 +51,9 @@ class Request:
         else:
             named = [
                 (None, one)
-                for one in ([sources] if isinstance(sources, str | os.PathLike) else sources or ())
+                for one in (
+                    [sources] if isinstance(sources, str | os.PathLike | Graph) else sources or ()
+                )
             ]
         named += [(None, BENCHMARK + name) for name in (registry.suite(suite) if suite else ())]
         results, failures = [], []

@@ -9,7 +9,7 @@ import numpy as np
 from graphaudit import parallel, progress
 from graphaudit.build import labels as label_rules
 from graphaudit.build import overlap
-from graphaudit.build.edges import Rows, merge_rows, read_rows
+from graphaudit.build.edges import Rows, merge_rows, place_of, read_rows
 from graphaudit.build.ids import IdIndex, TextIds, clean_ids
 from graphaudit.errors import InputError, quoted
 from graphaudit.graph import UNLABELLED, Array, Graph, Ids, Matrix, unpack
@@ -126,7 +126,9 @@ def _number(
         rows, ids = read_rows(raw.edges, index, renumber), arrays.take(ids, np.flatnonzero(kept))
         in_edges = _in_edges(rows, renumber[declared], len(ids))
     if len(ids) > known:
-        overlap.measure(ids, in_edges, known, files, raw.nodes.positional).check()
+        overlap.measure(ids, in_edges, known, files, raw.nodes.positional).check(
+            partial(place_of, raw.edges)
+        )
     elif raw.nodes.header_in_doubt and in_edges[-2:].tolist() == [True, False]:
         raise header_in_doubt(files[1])
     return ids, nodes, rows

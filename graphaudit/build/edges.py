@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from graphaudit import parallel, progress
+from graphaudit import limits, parallel, progress
 from graphaudit.build.ids import IdIndex, clean_ids
 from graphaudit.errors import InputError, quoted
 from graphaudit.graph import BACKWARD, BOTH, FORWARD, Array, Edges, RowCounts, pack, run_starts
@@ -31,14 +31,15 @@ class Rows:
 def bad_weight(place: str, value: object) -> InputError:
     return InputError(
         f"{place}: {quoted(value)} is not a weight.",
-        "weights are finite numbers of at least 0, without thousands separators",
+        "weights are 0 or numbers from 1e-75 to 1e75, without thousands separators",
     )
 
 
 def clean_weights(column: Column, where: Where) -> Array:
     column = arrays.plain(column)
     weights = column.real.astype(np.float64) if arrays.is_numpy(column) else _parsed(column)
-    if (row := arrays.first_true(~((weights >= 0) & (weights < np.inf)))) is not None:
+    usable = (weights >= limits.LEAST_WEIGHT) & (weights <= limits.GREATEST_WEIGHT)
+    if (row := arrays.first_true(~usable & (weights != 0))) is not None:
         raise bad_weight(
             where(row), "" if (cell := column[row : row + 1].tolist()[0]) is None else cell
         )
@@ -103,6 +104,18 @@ def read_rows(raw: RawEdges, index: IdIndex, renumber: Array | None = None) -> R
                 weights.extend(weight)
             advance(len(source))
     return Rows(keys.finish(), weights.finish() if raw.weighted else None)
+
+
+def place_of(raw: RawEdges, node: str) -> str:
+    """The first row that names a node, found for a message by reading the rows again."""
+    for part in raw.parts():
+        batch = part()
+        for column in (batch.source, batch.target):
+            if not arrays.is_numpy(ids := clean_ids(column, batch.where)) and node in (
+                found := ids.tolist()
+            ):
+                return batch.where(found.index(node))
+    return raw.name
 
 
 def merge_rows(rows: Rows) -> tuple[Edges, RowCounts]:
@@ -173,8 +186,6 @@ def _merged_with_weights(keys: Array, weights: Array) -> tuple[Edges, int]:
     cells = np.bincount(2 * pair + (keys & BOTH == BACKWARD), weights, 2 * len(starts))
     sums = cells.astype(np.float64, copy=False).reshape(-1, 2)
     merged = keys.take(starts) & ~BOTH | (sums[:, 0] > 0) * FORWARD | (sums[:, 1] > 0) * BACKWARD
-    if not np.isfinite(float(sums.max(initial=0)) * float(sums.max(initial=0)) * len(sums)):
-        raise InputError("The weights are too large to add up.", "divide them by a constant")
     repeated = tuple(_repeated(keys))
     return Edges(
         keys=merged, weights=sums, loops=looped, loop_weights=loop_weights, repeated=repeated

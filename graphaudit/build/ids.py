@@ -68,6 +68,8 @@ def _trimmed(texts: Column, where: Where) -> Column:
         from pyarrow import compute
 
         texts = compute.utf8_trim_whitespace(texts)
+        if data.max() > 127:  # an accent may be one character or two
+            texts = compute.utf8_normalize(texts, "NFC")
         offsets, _ = arrays.text_buffers(texts)
     if (row := arrays.first_true(offsets[1:] == offsets[:-1])) is not None:
         raise missing_id(where(row))
@@ -141,6 +143,8 @@ class IdIndex:
     def add(self, ids: Ids, nodes: Array) -> Array:
         """Complete the result of `find`, numbering new ids in their order."""
         absent = np.flatnonzero(nodes < 0)
+        if not len(absent):
+            return nodes
         ids = ids if len(absent) == len(ids) else arrays.take(ids, absent)
         if self._span and (found := self.find(ids))[1]:
             nodes[absent] = found[0]

@@ -20,6 +20,7 @@ from graphaudit.readers.raw import Where
 NO_GUESSING = "none"  # --missing none
 _ALWAYS_MISSING = {"nan", "null", "\\n", "<na>"}
 _MAYBE_MISSING = {"unknown", "na", "n/a", "#n/a", "none", "?", "-", "-1", "unlabelled", "unlabeled"}
+_MAYBE_MISSING |= set(names.SPREADSHEET_ERRORS)
 # Integers look like a quantity when there are this many, this far apart on average.
 _QUANTITY_VALUES, _QUANTITY_GAP = 30, 20
 
@@ -103,7 +104,10 @@ def interpret(
         folded = {text.casefold() for text in declared}
         texts = ["" if text.casefold() in folded else text for text in texts]
         parsed = _numbers(texts, guess)
-        if parsed is None:
+        # As classes, 1.1 and 1.10 are two.
+        if parsed is None or (
+            options.label_type == "classes" and (parsed[0] != np.floor(parsed[0])).any()
+        ):
             return _text_classes(name, texts, options, guess)
         numbers, absent = parsed
     for text in filter(names.is_number, declared):
@@ -140,7 +144,8 @@ def _numbers(texts: list[str], guess: bool) -> tuple[Array, Array] | None:
     blanks = names.NOT_A_NUMBER if guess else {""}
     absent = np.array([text.casefold() in blanks for text in texts], bool)
     cells = ["0" if gap else text for text, gap in zip(texts, absent, strict=True)]
-    if not all(names.is_number(cell) and "," not in cell for cell in cells):
+    finite = (cell for cell in cells if cell.casefold().lstrip("+-") not in ("inf", "infinity"))
+    if not all(names.is_number(cell) and "," not in cell for cell in finite):
         return None
     whole = [re.sub(r"\.0*$", "", cell) for cell in cells]
     try:

@@ -1,5 +1,6 @@
 """Whether the edge file and the label file speak of the same nodes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from graphaudit.build.ids import as_integers
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.graph import Array, Ids
-from graphaudit.readers import arrays
+from graphaudit.readers import arrays, names
 
-# Ways to write a whole number: 7, 007, 7.0, and NumPy's 7.000e+00. SQL engines use it too.
-WHOLE_NUMBER = r"^[+-]?([0-9]{1,27}(\.0*)?|[0-9]\.[0-9]{1,20}[eE]\+?[01]?[0-9])$"
+# Ways to write a whole number: 7, 007, 7.0, R's 1e+05, NumPy's 7.000e+00. SQL engines use it too.
+WHOLE_NUMBER = r"^[+-]?([0-9]{1,27}(\.0*)?|[0-9](\.[0-9]{1,20}[eE]\+?|[eE]\+)[01]?[0-9])$"
 _BARELY = 0.1
+_FEW = 0.01
+NO_ID = tuple(sorted({*names.NOT_A_NUMBER, *names.SPREADSHEET_ERRORS}))
 _AS_THEY_ARE = "--exact-ids takes the ids as they are"
 
 
@@ -28,20 +31,31 @@ class Overlap:
     stray_examples: list[str]
     idle_examples: list[str]
     other_case: tuple[int, str, str]  # how many strays are an idle id in another case, and one
-    label_range: tuple[int, int] | None  # set if the label ids fill a range of integers
-    idle_ends: tuple[bool, bool]  # whether the first and the last of that range are idle
+    label_range: tuple[int, int] | None  # the least and the greatest, if all are integers
+    edge_range: tuple[int, int] | None
+    no_id: str | None  # a stray such as NA, which stands for a missing end
+    words: tuple[int, str]  # how many strays are no numbers, and one
 
-    def check(self) -> None:
+    def check(self, place_of: Callable[[str], str]) -> None:
         """Stop on the mistakes that would otherwise give wrong figures without a word."""
         edges, labels = self.edge_file, self.label_file
-        if self.label_range and self.strays == 1:
-            (low, high), stray = self.label_range, self.stray_examples[0]
-            up = low == 0 and stray == str(high + 1) and self.idle_ends[0]
-            if up or (low == 1 and stray == "0" and self.idle_ends[1]):
-                shift = 1 if up else -1
+        count, word = self.words
+        slip = self.label_range and 0 < count <= max(1, _FEW * self.shared) and self.shared > count
+        if (odd := self.no_id or (word if slip else None)) is not None:
+            raise InputError(
+                f"{place_of(odd)} has {quoted(odd)} where a node id belongs.",
+                f"mend or remove the row; {_AS_THEY_ARE}",
+            )
+        if self.label_range and self.edge_range:
+            (low, high), (first, last) = self.label_range, self.edge_range
+            up, down = (
+                (low, last) == (0, high + 1) and first > 0,
+                (low, first) == (1, 0) and last < high,
+            )
+            if (up or down) and 2 * (self.shared + self.idle) > high:
                 raise InputError(
-                    f"{edges} numbers its nodes {low + shift} to {high + shift}, but {labels} "
-                    f"numbers them {low} to {high}.",
+                    f"{edges} numbers its nodes {first} to {last}, but {labels} numbers them "
+                    f"{low} to {high}.",
                     f"count from the same number in both; {_AS_THEY_ARE}",
                 )
         if self.positional:
@@ -102,23 +116,31 @@ def match_numbers(ids: Ids, in_edges: Array, known: int, files: tuple[str, str])
     return meant
 
 
+def _range(ids: Ids) -> tuple[int, int] | None:
+    numbers = as_integers(ids)
+    return None if numbers is None or not len(ids) else (int(numbers.min()), int(numbers.max()))
+
+
 def measure(
     ids: Ids, in_edges: Array, known: int, files: tuple[str, str], positional: bool
 ) -> Overlap:
     idle = np.flatnonzero(~in_edges[:known])
-    stray_ids, idle_ids = ids[known:], arrays.take(ids, idle)
-    other_case, label_range, idle_ends = (0, "", ""), None, (False, False)
-    if not arrays.is_numpy(ids) and len(idle):
+    stray_ids, idle_ids, label_range = ids[known:], arrays.take(ids, idle), _range(ids[:known])
+    other_case, no_id, words = (0, "", ""), None, (0, "")
+    if not arrays.is_numpy(ids):
         from pyarrow import compute
 
-        found = compute.index_in(compute.utf8_lower(stray_ids), compute.utf8_lower(idle_ids))
-        if (row := arrays.first_true(found.is_valid())) is not None:
-            count = len(found) - found.null_count
-            other_case = count, str(stray_ids[row]), str(idle_ids[found[row].as_py()])
-    numbers = as_integers(ids[:known])
-    if numbers is not None and known and int(numbers.max()) - int(numbers.min()) + 1 == known:
-        label_range = int(numbers.min()), int(numbers.max())
-        idle_ends = not in_edges[numbers.argmin()], not in_edges[numbers.argmax()]
+        lower = compute.utf8_lower(stray_ids)
+        if len(idle):
+            found = compute.index_in(lower, compute.utf8_lower(idle_ids))
+            if (row := arrays.first_true(found.is_valid())) is not None:
+                count = len(found) - found.null_count
+                other_case = count, str(stray_ids[row]), str(idle_ids[found[row].as_py()])
+        if (row := arrays.first_true(compute.is_in(lower, arrays.text_array(NO_ID)))) is not None:
+            no_id = str(stray_ids[row])
+        if label_range:
+            odd = ~arrays.to_numpy(compute.match_substring_regex(stray_ids, WHOLE_NUMBER))
+            words = int(odd.sum()), str(stray_ids[int(odd.argmax())])
     return Overlap(
         edge_file=files[0],
         label_file=files[1],
@@ -130,5 +152,7 @@ def measure(
         idle_examples=list(map(str, idle_ids[:3].tolist())),
         other_case=other_case,
         label_range=label_range,
-        idle_ends=idle_ends,
+        edge_range=label_range and _range(arrays.take(ids, np.flatnonzero(in_edges))),
+        no_id=no_id,
+        words=words,
     )

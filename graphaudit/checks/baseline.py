@@ -32,7 +32,8 @@ def update_baseline(path: Path, graphs: Mapping[str, Figures]) -> None:
     """Graphs that were not checked this time keep their entries."""
     kept = read_baseline(path) if path.exists() else {}
     content = {"baseline": FORMAT, "graphs": dict(sorted({**kept, **graphs}.items()))}
-    storage.write_text(path, json.dumps(content, indent=2) + "\n")
+    storage.write_text(path, json.dumps(content, indent=2) + "\n", even_input=True)
+    storage.protect(path)
 
 
 def drifted(before: Figures, now: Figures, tolerance: float) -> Iterator[str]:

@@ -37,16 +37,23 @@ class Rule:
 
 def _twin_leakage(evidence: Evidence) -> Defects:
     profile = evidence.engine.profile
+    many = evidence.settings.thresholds.twin_share * profile.nodes
+    if (
+        profile.regression
+        and (found := max(evidence.engine.twins(), key=lambda t: t.nodes)).nodes > many
+    ):
+        yield (
+            f"{found.nodes} nodes ({share(found.nodes, profile.nodes)}) have a twin, and whether "
+            "twins share their target can only be tested on classes; give --bins K.",
+            found.examples,
+        )
     if len(profile.classes) < 2:
         return
     chance = float(np.square(profile.sizes / profile.labelled).sum())
 
     def leak(twins: Twins) -> bool:
         """Labels agree at least halfway from chance to always, and not by luck."""
-        if (
-            twins.nodes <= evidence.settings.thresholds.twin_share * profile.nodes
-            or not twins.compared
-        ):
+        if twins.nodes <= many or not twins.compared:
             return False
         luck = 3 * math.sqrt(chance * (1 - chance) / (twins.compared - twins.groups))
         return twins.agreement / twins.compared - chance > max((1 - chance) / 2, luck)
@@ -67,6 +74,8 @@ def _single_class(evidence: Evidence) -> Defects:
     profile = evidence.engine.profile
     if not profile.labelled:
         yield "No node has a label.", evidence.engine.examples("unlabelled")
+    elif "target_assortativity" in evidence.undefined and evidence.count("measured_edges"):
+        yield "Every node with an edge has the same target.", evidence.engine.members([0])
     elif len(profile.classes) == 1:
         yield (
             f"Every labelled node has the class {listed(profile.classes)}.",

@@ -90,6 +90,9 @@ def _parse(path: Path, table: Any, rules: Collection[str]) -> Settings:
     found = _checked(path, table, kinds)
     limits = {one.name: type(one.default) for one in fields(Thresholds)}
     found["thresholds"] = Thresholds(**_checked(path, found.get("thresholds", {}), limits))
+    for key, kind in limits.items():
+        if kind is float and (value := getattr(found["thresholds"], key)) > 1:
+            raise InputError(f"In {path}, {key} cannot be {value}.", "give a share from 0 to 1")
     found["require"] = tuple(Requirement.parse(str(text)) for text in found.get("require", ()))
     found["baseline"] = path.parent / found["baseline"] if "baseline" in found else None
     found["waive"] = tuple(_waiver(path, entry, rules) for entry in found.get("waive", ()))

@@ -7,6 +7,7 @@ import graphaudit
 from graphaudit.cli import options
 from graphaudit.cli.console import working
 from graphaudit.cli.output import Output
+from graphaudit.errors import GraphAuditError
 
 
 @options.shared(reading=options.READING | options.ENGINE, writing=options.OUTPUT)
@@ -48,23 +49,25 @@ def run(
       graphaudit check my-graph/ --baseline baseline.json --format github
     """
     output, alone = Output(writing, for_ci=True), options.is_one_source(sources, suite)
-    with working():
-        table = graphaudit.check_table(
-            sources,
-            suite=suite,
-            require=require or (),
-            baseline=baseline,
-            update_baseline=update_baseline,
-            tolerance=tolerance,
-            strict=strict,
-            config=config,
-            **reading,
-        )
+    try:
+        with working():
+            table = graphaudit.check_table(
+                sources,
+                suite=suite,
+                require=require or (),
+                baseline=baseline,
+                update_baseline=update_baseline,
+                tolerance=tolerance,
+                strict=strict,
+                config=config,
+                **reading,
+            )
+    except GraphAuditError as error:
+        if output.is_for_ci:  # it must not be left with the report of an earlier run that passed
+            from graphaudit.reports.check import CheckTable
+
+            output.send(CheckTable(rows=[], failures=(("graphaudit check", error),)))
+        raise
     report = table.rows[0] if alone and table.rows else table
-    # A CI system must not be left with the report of an earlier run that passed.
-    output.finish(
-        report,
-        table.failures,
-        has_rows=not alone or bool(table.rows) or output.is_for_ci,
-        passed=table.passed,
-    )
+    has_rows = not alone or bool(table.rows) or output.is_for_ci
+    output.finish(report, table.failures, has_rows=has_rows, passed=table.passed)

@@ -58,6 +58,8 @@ def run(
         return Output(writing).send(graphaudit.benchmarks())
     if cite:
         return print_result(graphaudit.cite(*names), writing["output"])
+    if writing["output"] or writing["format"]:
+        raise UsageError("-o and --format are for the list and for --cite.", "leave them out")
     code = 0
     for name in names:
         try:

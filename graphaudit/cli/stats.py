@@ -4,6 +4,7 @@ from typing import Annotated, Any
 import typer
 
 import graphaudit
+from graphaudit import storage
 from graphaudit.cli import options
 from graphaudit.cli.console import say, working
 from graphaudit.cli.output import Output
@@ -42,5 +43,6 @@ def run(
         result = graphaudit.stats(source, as_published=as_published, full=full, **reading)
         if per_node:
             result.save_per_node(per_node)
+            storage.protect(per_node)
             say(f"Wrote {per_node}.")
     output.send(result)

@@ -20,7 +20,9 @@ _PARAMETERS: options.Group = {
     "li": _number(float, "sbm: the label informativeness, with --h-adj."),
     "p0": _number(float, "sbm: the share of edge ends within a class, with --p1."),
     "p1": _number(float, "sbm: the share that go to the partner class."),
-    "homophily": _number(float, "uniform, attachment: the share within a class."),
+    "homophily": _number(
+        float, "uniform: the share within a class. attachment: the compatibility diagonal."
+    ),
     "classes": _number(int, "uniform, attachment: the number of classes. Default: 5."),
     "nodes": _number(int, "The number of nodes. Default: as in the model's paper."),
     "degree": _number(float, "The mean degree; in directed models, out-degree."),

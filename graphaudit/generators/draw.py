@@ -17,14 +17,6 @@ from graphaudit.readers import arrays, raw
 from graphaudit.readers.arrays import Column
 
 _MARK = "# Written by graphaudit synth."
-_FILES = {
-    "card.yaml",
-    "edges.parquet",
-    "labels.parquet",
-    "features.npy",
-    "features.npz",
-    "splits.npz",
-}
 # The labels are known to be classes, whatever they look like.
 _AS_WRITTEN = {"missing": "none", "label_type": "classes", "label_case": "keep", "exact_ids": True}
 
@@ -72,7 +64,7 @@ class Draw:
             rows[members] = random.choice(np.flatnonzero(donor.labels == lender), members.sum())
         return replace(self, features=donor.features()[rows])
 
-    def write(self, folder: Path, description: str) -> None:
+    def write(self, folder: Path, description: str, name: str | None) -> None:
         import pyarrow as pa
         from pyarrow import parquet
 
@@ -83,6 +75,7 @@ class Draw:
             "directed": self.directed,
             **_AS_WRITTEN,
         }
+        card |= {"name": name} if name else {}
         with storage.replacing(folder) as temporary:
             temporary.mkdir()
             tables = {
@@ -115,10 +108,7 @@ def check_folder(folder: Path) -> None:
     if not folder.exists():
         return
     names = {path.name for path in folder.iterdir()} if folder.is_dir() else {""}
-    ours = (
-        "card.yaml" in names
-        and names <= _FILES
-        and (folder / "card.yaml").read_bytes().startswith(_MARK.encode())
-    )
+    card = (folder / "card.yaml").read_text(errors="replace") if "card.yaml" in names else ""
+    ours = card.startswith(_MARK) and all(f': "{name}"' in card for name in names - {"card.yaml"})
     if (names and not ours) or folder.resolve() == Path.cwd():
         raise UsageError(f"{folder} is in use, and synth would replace it.", "give -o a new folder")

@@ -1,5 +1,6 @@
 """Choosing which columns play which role. With several candidates, ask and never guess."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from graphaudit.readers import names
 from graphaudit.readers.table import Table
 
 ROW_ORDER = "none"  # --id-col none: row i is node i
+_WIDEST_EDGE_LIST = 6  # without a header
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ def choose_label(
     if given is not None:
         return named(name, columns, given, "--label-col")
     known = [at for at in matching(columns, names.LABELS) if at in candidates]
+    known = [at for at in known if columns[at] != ":LABEL"]  # in Neo4j, a node's type
     place = [at for at in matching(columns, ("x", "y")) if at in candidates]
     if len(place) == 2 and len(candidates) > 2:  # then y is probably a coordinate
         known = [at for at in known if at not in place]
@@ -114,7 +117,9 @@ def _end_columns(table: Table, fixed: set[int | None], weight: int | None) -> tu
     rest = [at for at in range(len(columns)) if at not in aside]
     if table.has_header and len(rest) > 2:
         rest = [at for at in rest if not names.is_index(columns[at])]
-    if not table.has_header and not (len(rest) > 2 and _looks_indexed(table)):
+    if not table.has_header and not (
+        len(rest) > 2 and (_looks_indexed(table) or _is_matrix(table))
+    ):
         rest = rest[:2]
     if len(rest) == 2 and fixed <= set(rest):
         return rest[0], rest[1]
@@ -127,6 +132,17 @@ def _end_columns(table: Table, fixed: set[int | None], weight: int | None) -> tu
         f"{table.name} has several columns that could be an edge's ends: "
         f"{listed([columns[at] for at in rest], 20)}.",
         "name them with --source-col and --target-col",
+    )
+
+
+def _is_matrix(table: Table) -> bool:
+    """Too wide for an edge list, or a square of zeros and ones."""
+    width = len(table.columns)
+    if width > _WIDEST_EDGE_LIST:
+        return True
+    cells = [table.sample(at) for at in range(width)]
+    return len(cells[0]) == width and all(
+        re.fullmatch(r"[01](\.0*(e\+00)?)?", c) for col in cells for c in col
     )
 
 
@@ -183,6 +199,9 @@ def node_columns(table: Table, options: ReadOptions) -> NodeColumns:
     if label is None:
         free = [at for at in free if at != node and (columns[at] or not table.has_header)]
         free = [at for at in free if not names.is_index(columns[at])] or free
+        free = [at for at in free if names.key(columns[at]) not in ("id", "nodeid")]
+        if len(free) > 1:
+            free = [at for at in free if set(map(str, table.sample(at))) != {""}] or free
         free = [at for at in free if not _is_display_name(table, at, alone=len(free) == 1)]
         label = choose_label(table.name, columns, free, None)
     if label == node:
@@ -213,7 +232,9 @@ def _id_column(table: Table, free: list[int], label: int | None) -> int | None:
         candidates = others[:-1]
     unique = [at for at in candidates if _mostly_distinct(table.sample(at), 0.5)]
     suffixed = [at for at in unique if names.key(columns[at]).endswith(("id", "name"))]
-    if len(candidates) == 1 and (unique or not indexes):
+    # Beside an index, a column of numbers such as "age" is as likely to be an attribute.
+    named_nodes = unique and not all(names.is_number(str(v)) for v in table.sample(unique[0]))
+    if len(candidates) == 1 and (named_nodes or not indexes):
         return candidates[0]
     if len(suffixed) == 1:
         return suffixed[0]
@@ -239,5 +260,7 @@ def _is_display_name(table: Table, at: int, *, alone: bool) -> bool:
     if names.key(table.columns[at]) != "label" or (alone and not gephi):
         return False
     values = table.sample(at)
-    numbers = all(names.is_number(str(value)) for value in values)
-    return is_display_name(values) and (gephi or not numbers)
+    if gephi:
+        filled = [value for value in values if value not in ("", None)]
+        return is_display_name(values) or (not alone and _mostly_distinct(filled, 0.5))
+    return is_display_name(values) and not all(names.is_number(str(value)) for value in values)

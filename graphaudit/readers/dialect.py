@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from graphaudit import limits
 from graphaudit.errors import InputError, listed
@@ -21,6 +21,7 @@ COMMENT_MARKS = ("#", "%")
 # On a tie the earlier wins, since a semicolon file may have decimal commas.
 _DELIMITERS = ("\t", ";", "|", ",", SPACES)
 _SNIFFED_ROWS = 100
+_SEP = re.compile(r'"?sep=.[",;]*\s*$')  # a hint for Excel, above the header
 QUOTE_HINT = "close the quote, or give --literal-quotes if quotes are ordinary characters here"
 ROW_HINT = "mend or remove the line; if it is the last one, the file may be cut short"
 
@@ -46,7 +47,9 @@ class Dialect:
         line = line.lstrip(" \t")
         if not line.startswith(COMMENT_MARKS):
             return False
-        if not self.marked_ids or line[1:2] in "#% \t\r\n":
+        if line.casefold().startswith(names.SPREADSHEET_ERRORS):
+            return False
+        if not self.marked_ids or line.lstrip("#%")[:1] in " \t\r\n":
             return True
         return len(line.split(None if self.delimiter == SPACES else self.delimiter)) != self.width
 
@@ -56,7 +59,7 @@ class Dialect:
 
         def content() -> Iterator[str]:
             for number, line in enumerate(lines):
-                if pending or not (line.isspace() or self.is_comment(line)):
+                if pending or not (line.isspace() or self.is_comment(line) or _SEP.match(line)):
                     pending.append(number)
                     yield line.replace("\t", " ").strip() if self.delimiter == SPACES else line
 
@@ -74,6 +77,8 @@ class Dialect:
                 if strict and spans and cells[-1].endswith(("\n", "\r")):
                     raise BadRow(line, "has a quote that is never closed", QUOTE_HINT)
                 cells = [cell.strip() for cell in cells]
+                if self.delimiter == SPACES:  # networkx's attributes, or a remark, may follow
+                    cells[2:] = takewhile(lambda cell: not cell.startswith(("{", "#")), cells[2:])
                 if any(cells) or self.delimiter == ONE_COLUMN:
                     yield Row(line, cells)
         except csv.Error as error:
@@ -87,7 +92,9 @@ def split_lines(block: bytes) -> list[str]:
 class Head:
     """The first block of a text file."""
 
-    def __init__(self, name: str, block: bytes, *, whole: bool, quotes: bool) -> None:
+    def __init__(
+        self, name: str, block: bytes, *, whole: bool, quotes: bool, of_nodes: bool
+    ) -> None:
         if b"\0" in block:
             raise InputError(
                 f"{name} is not a text table: it holds zero bytes.",
@@ -97,16 +104,18 @@ class Head:
         self.lines = split_lines(b"".join(block.splitlines(True)[: 5 * SAMPLE_ROWS]))
         self.dialect = _sniff(self.lines, quotes)
         rows = list(islice(self.dialect.rows(self.lines, strict=False), SAMPLE_ROWS))
+        if of_nodes and self.dialect.delimiter == SPACES and _are_phrases(rows):
+            self.dialect = Dialect(ONE_COLUMN, 1, quotes=quotes)
+            rows = list(islice(self.dialect.rows(self.lines, strict=False), SAMPLE_ROWS))
         self.titles = _count_titles(rows, self.dialect.width)
         self.rows = rows[self.titles :]
 
     @cached_property
-    def words(self) -> set[str]:
-        """Every cell below the first row, other than in a header that is repeated."""
+    def body(self) -> list[list[str]]:
+        """The block's rows below the first, other than a header that is repeated."""
         rows = self.dialect.rows(split_lines(self.block), strict=False)
         header = self.rows[0].cells if self.rows and self.dialect.width > 1 else []
-        body = islice(rows, self.titles + 1, None)
-        return {cell for row in body if row.cells != header for cell in row.cells}
+        return [row.cells for row in islice(rows, self.titles + 1, None) if row.cells != header]
 
     def commented_header(self) -> list[str] | None:
         """Column names on the comment line above the data, as SNAP and NumPy write them."""
@@ -126,8 +135,8 @@ class Head:
         known = sum(names.key(cell) in names.KNOWN for cell in first)
         if len(first) > 1 and first[0] == "" and all(first[1:]):  # under a pandas index
             return bool(known) or _counts_up([row[0] for row in body]) or not _numeric(first[1])
-        if any(map(names.is_number, first)) and not known:
-            return False
+        if any(map(names.is_number, first)) and not known:  # unless pandas numbered the columns
+            return _counts_up(first) and bool(body) and not any(_numeric(row[0]) for row in body)
         for column, cell in enumerate(first):
             below = [row[column] for row in body if column < len(row) and row != first]
             if not _numeric(cell) and any(below) and all(map(_numeric, below)):
@@ -135,7 +144,10 @@ class Head:
         if all(map(_numeric, first)):
             return False
         other = peer()
-        if any(cell in self.words or (other and cell in other.words) for cell in first if cell):
+        theirs, cells = other.body if other else [], set(first) - {""}
+        if any(cells.intersection(row) for row in self.body) or any(
+            row[0] in cells or first[0] in row[:2] for row in theirs
+        ):
             # A node may be called "u" and a class "target", but not every cell by accident.
             return known > 1 and all(len(cell) > 1 for cell in first) and known == len(first)
         if known or (self.whole and (other is None or other.whole) and body):
@@ -181,6 +193,12 @@ def _sniff(lines: list[str], quotes: bool) -> Dialect:
                 best = replace(trial, width=width, marked_ids=numbers * 2 < len(rows))
                 best_share = share
     return best
+
+
+def _are_phrases(rows: list[Row]) -> bool:
+    """Whether lines such as "Data Mining" recur, as labels do and rows with an id do not."""
+    lines = {tuple(row.cells) for row in rows[1:]}
+    return len(lines) <= 0.7 * (len(rows) - 1) and not any(_numeric(line[0]) for line in lines)
 
 
 def _bare(row: Row) -> bool:

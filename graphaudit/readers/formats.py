@@ -97,9 +97,9 @@ def _read_edges(edges: Any, labels: Any, nodes: RawNodes | None, options: ReadOp
     if suffix in _LOADERS:
         thing = _LOADERS[suffix](edges)
         thing = _json_graph(edges.name, thing) if suffix == ".json" else thing
-        return objects.read_graph(edges.name, thing, options, with_labels=with_labels)
+        return objects.read_graph(edges.name, thing, options, nodes)
     if _place(edges) is None:
-        return objects.read_graph("edges", edges, options, with_labels=with_labels)
+        return objects.read_graph("edges", edges, options, nodes)
     table = tables.open_table(edges, "edges", options, _table_place(labels))
     return tables.read_edge_table(table, options, with_labels=with_labels)
 

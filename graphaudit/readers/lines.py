@@ -43,6 +43,10 @@ def head_block(file: File) -> tuple[bytes, bool]:
 
 def _last_row_end(data: bytes) -> int:
     cut = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+    # Blank lines stay with what follows, so that they end a block only at the end of the file.
+    tail = data[max(cut - 4096, 0) : cut]
+    if b"\n" in (blank := tail[len(tail.rstrip()) :]) and len(blank) < len(tail):
+        cut -= len(blank) - blank.index(b"\n") - 1
     quote = data.rfind(b'"', 0, cut)
     if quote >= 0 and data.count(b'"', 0, cut) % 2:
         # The cut may be inside a quoted cell, unless the quote is a stray one, as in 5".

@@ -41,6 +41,7 @@ KNOWN = frozenset(sum(EDGE_PAIRS, ()) + IDS + LABELS + WEIGHTS + SPLIT)
 
 # Words that tools write in an empty cell of a numeric column.
 NOT_A_NUMBER = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"})
+SPREADSHEET_ERRORS = ("#n/a", "#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!")
 
 
 def key(name: object) -> str:

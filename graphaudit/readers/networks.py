@@ -13,7 +13,7 @@ from graphaudit.readers import arrays, columns, names, splits
 from graphaudit.readers.arrays import Column, column_of
 from graphaudit.readers.files import File, reading
 from graphaudit.readers.lines import text_blocks
-from graphaudit.readers.raw import RawGraph, edges_of, nodes_of, row_of
+from graphaudit.readers.raw import RawGraph, RawNodes, edges_of, nodes_of, row_of
 
 SUFFIXES = (".graphml", ".gml", ".gexf")
 _NOT_LABELS = ("viz", "graphics", "id", "name", "pos", "nxname")
@@ -38,7 +38,7 @@ def load_network(file: File) -> Any:
     return graph
 
 
-def read_networkx(name: str, graph: Any, options: ReadOptions, *, with_labels: bool) -> RawGraph:
+def read_networkx(name: str, graph: Any, options: ReadOptions, given: RawNodes | None) -> RawGraph:
     number = {node: position for position, node in enumerate(graph)}
     ends = np.fromiter(map(number.__getitem__, chain.from_iterable(graph.edges())), np.int64)
     nodes = [attributes for _, attributes in graph.nodes(data=True)]
@@ -52,19 +52,22 @@ def read_networkx(name: str, graph: Any, options: ReadOptions, *, with_labels: b
         key = keys[columns.named(name, list(map(str, keys)), wanted, "--weight-col")]
         return [attributes.get(key, 1) for attributes in edges]  # networkx's own default
 
-    keys = dict.fromkeys(chain.from_iterable(nodes)) if with_labels else {}
+    keys = dict.fromkeys(chain.from_iterable(nodes)) if given is None else {}
     attributes = {str(key): [node.get(key) for node in nodes] for key in keys}
     return _read(name, ids, ends, weights, attributes, graph.is_directed(), options)
 
 
-def read_igraph(name: str, graph: Any, options: ReadOptions, *, with_labels: bool) -> RawGraph:
+def read_igraph(name: str, graph: Any, options: ReadOptions, given: RawNodes | None) -> RawGraph:
     def weights(wanted: str) -> list[Any]:
         keys = graph.es.attributes()
         return graph.es[keys[columns.named(name, keys, wanted, "--weight-col")]]
 
     ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64)
-    attributes = {key: graph.vs[key] for key in graph.vs.attributes() if with_labels}
-    ids = np.arange(graph.vcount())
+    attributes = {key: graph.vs[key] for key in graph.vs.attributes() if given is None}
+    ids: Column = np.arange(graph.vcount())
+    has_names = "name" in graph.vs.attributes() and len(set(graph.vs["name"])) == len(ids)
+    if has_names and not (given and given.positional):
+        ids = column_of(graph.vs["name"])
     return _read(name, ids, ends, weights, attributes, graph.is_directed(), options)
 
 

@@ -51,19 +51,34 @@ def _table(name: str, thing: Any, *, with_index: bool) -> Table | None:
         from graphaudit.readers.columnar import spark_table
 
         return spark_table(name, thing)
-    if not (hasattr(thing, "__arrow_c_stream__") and hasattr(thing, "columns")):
+    thing = thing.collect() if _is_from(thing, "polars", "LazyFrame") else thing
+    records = _records(thing)
+    if not records and not (hasattr(thing, "__arrow_c_stream__") and hasattr(thing, "columns")):
         return None
     import pyarrow as pa
 
     from graphaudit.readers.columnar import arrow_table
 
+    if records:
+        found = [arrays.to_arrow(arrays.column_of(values)) for values in records.values()]
+        return arrow_table(name, pa.table(found, names=list(map(str, records))))
     if _is_from(thing, "pandas"):
         frame = thing.rename(columns=str)
         if with_index:
             frame = frame.reset_index(allow_duplicates=True)
         found = [_pandas_column(column) for _, column in frame.items()]
         return arrow_table(name, pa.table(found, names=list(frame.columns)))
-    return arrow_table(name, pa.table(thing.collect() if hasattr(thing, "collect") else thing))
+    return arrow_table(name, pa.table(thing))
+
+
+def _records(thing: Any) -> dict[Any, list[Any]]:
+    """The columns of a list of dicts, or of the dict of dicts that pandas writes as JSON."""
+    if isinstance(thing, list) and thing and all(isinstance(row, dict) for row in thing):
+        return {key: [row.get(key) for row in thing] for key in thing[0]}
+    if isinstance(thing, dict) and thing and all(isinstance(v, dict) for v in thing.values()):
+        index = list(next(iter(thing.values())))
+        return {"index": index} | {k: list(map(column.get, index)) for k, column in thing.items()}
+    return {}
 
 
 def _pandas_column(series: Any) -> Any:
@@ -75,11 +90,15 @@ def _pandas_column(series: Any) -> Any:
         return arrays.to_arrow(arrays.column_of(series.tolist()))
 
 
-def read_graph(name: str, thing: Any, options: ReadOptions, *, with_labels: bool) -> RawGraph:
+def read_graph(name: str, thing: Any, options: ReadOptions, given: RawNodes | None) -> RawGraph:
+    """`given` is the labels, if they come from elsewhere."""
+    with_labels = given is None
+    if _is_from(thing, "networkx") and not is_network(thing):  # a view such as graph.edges
+        thing = [edge[:2] for edge in thing]
     with reading(name, "a graph"):
         if is_network(thing):
             read = networks.read_networkx if _is_from(thing, "networkx") else networks.read_igraph
-            return read(name, thing, options, with_labels=with_labels)
+            return read(name, thing, options, given)
         if (table := _table(name, thing, with_index=False)) is not None:
             return tables.read_edge_table(table, options, with_labels=with_labels)
         if (named := _named_arrays(name, thing)) is not None:
@@ -97,6 +116,11 @@ def _edges(name: str, thing: Any, options: ReadOptions) -> raw.RawEdges:
     array, weighted = as_array(thing), options.weight_col is not None
     triples = isinstance(thing, list) and weighted and array.shape[1:] == (3,)
     square = array.ndim == 2 and array.shape[0] == array.shape[1] > 2
+    if arrays.is_numpy(array) and array.shape == (3, 3) and not triples and array.max() > 1:
+        raise InputError(
+            f"{name} could be an adjacency matrix or three weighted edges.",
+            "give a SciPy sparse matrix, or a list of rows with weight_col=3",
+        )
     if not arrays.is_numpy(array) or (square and not triples):
         return raw.edges_of_matrix(name, array, weighted=weighted)
     if weighted:

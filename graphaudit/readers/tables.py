@@ -67,7 +67,7 @@ def open_table(
         texts = [sheets.sheet_for(file, role) for file in texts]
 
     quotes = not options.literal_quotes
-    head = read_head(texts[0], quotes=quotes)
+    head = read_head(texts[0], quotes=quotes, of_nodes=role == "labels")
 
     def peer_head() -> Head | None:
         first = None if peer is None else next(iter(_parts(peer).values()))

@@ -20,6 +20,7 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.readers import arrays
 from graphaudit.readers.arrays import Column
 from graphaudit.readers.dialect import (
+    ONE_COLUMN,
     QUOTE_HINT,
     ROW_HINT,
     SPACES,
@@ -35,6 +36,7 @@ from graphaudit.readers.table import Batch, Parts, Table, positions_in_part
 
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,18}", re.ASCII)
 _TYPICAL_COMPRESSION = 3
+_BLANK_HINT = "remove the line, or write -1 or NaN in it for a node without a label"
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,10 @@ class _Layout:
     sample: list[Row]
 
 
-def read_head(file: File, *, quotes: bool) -> Head:
+def read_head(file: File, *, quotes: bool, of_nodes: bool = False) -> Head:
     block, whole = head_block(file)
     try:
-        return Head(file.name, block, whole=whole, quotes=quotes)
+        return Head(file.name, block, whole=whole, quotes=quotes, of_nodes=of_nodes)
     except BadRow as bad:
         raise _bad_row(file, 0, 0, bad) from bad
 
@@ -66,7 +68,10 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
             blocks = text_blocks(file)
             first, own, columns = next(blocks, b""), layout, wanted
             if file is not files[0] and not (layout.preamble and first.startswith(layout.preamble)):
-                own = _layout(read_head(file, quotes=head.dialect.quotes), header)
+                own = _layout(
+                    read_head(file, quotes=head.dialect.quotes, of_nodes=head.dialect.width == 1),
+                    header,
+                )
                 if not own.columns:
                     continue
                 titles = [layout.columns[column] for column in wanted]
@@ -136,32 +141,30 @@ def _bad_row(file: File, block: int, skipped: int, bad: BadRow) -> InputError:
 
 
 def _rows(layout: _Layout, wanted: Sequence[int], block: bytes) -> Iterator[Row]:
-    width, needed = len(layout.columns), max(wanted) + 1
-    spaced = layout.dialect.delimiter in ("\t", SPACES)
-    lines = split_lines(block)
+    delimiter, width, lines = layout.dialect.delimiter, len(layout.columns), split_lines(block)
     for row in layout.dialect.rows(lines):
-        cells = row.cells
+        cells, line = row.cells, lines[row.line]
         if cells == layout.header:  # files that were joined with cat
             continue
-        if spaced and len(cells) < needed and wanted[0] in layout.integers:
-            cells = lines[row.line].split()  # a line with spaces among lines with tabs
-        unfinished = not lines[row.line].endswith(("\n", "\r"))
-        # Editors trim a trailing tab, and whitespace tables may carry anything after the ids.
-        short = len(cells) < needed and not (spaced and len(cells) == width - 1 and not unfinished)
-        short = short or (len(cells) < needed and not _has_shape(layout, wanted[0], cells[0]))
-        long = any(cells[width:]) and not (spaced and layout.header is None)
-        if short or long:
+        if delimiter == ONE_COLUMN and row.line and lines[row.line - 1].isspace():
+            raise BadRow(row.line - 1, "is blank, so the rows below may be off by one", _BLANK_HINT)
+        numbered = wanted[0] in layout.integers
+        if delimiter == "\t" and len(cells) < width and numbered:
+            cells = line.split()  # a line with spaces among lines with tabs
+        # Editors trim a trailing tab, which leaves a row without its last, empty cell.
+        trimmed = delimiter in ("\t", SPACES) and len(cells) == width - 1 and line.endswith("\n")
+        trimmed = trimmed and (not numbered or _INTEGER.fullmatch(cells[0]) is not None)
+        # Without a header, nothing says which cells a ragged row has or lacks.
+        needed = max(wanted) + 1 if layout.header else width
+        if any(cells[width:]) or (
+            len(cells) < needed and not (trimmed and wanted[-1] == width - 1)
+        ):
             count = f"{len(cells)} cell{'s' * (len(cells) > 1)}"
-            problem = f"has {count}, not {width}: {quoted(lines[row.line].strip())}"
-            raise BadRow(row.line, problem, ROW_HINT)
-        cells += [""] * (needed - len(cells))
+            raise BadRow(row.line, f"has {count}, not {width}: {quoted(line.strip())}", ROW_HINT)
+        cells += [""] * (width - len(cells))
         if any("\n" in cells[column] for column in wanted):
             raise BadRow(row.line, "has a quote that runs over the end of the line", QUOTE_HINT)
         yield Row(row.line, cells)
-
-
-def _has_shape(layout: _Layout, column: int, cell: str) -> bool:
-    return column not in layout.integers or _INTEGER.fullmatch(cell) is not None
 
 
 def _without_comments(dialect: Dialect, block: bytes) -> bytes:
@@ -186,7 +189,7 @@ def _parse_with_arrow(layout: _Layout, wanted: Sequence[int], block: bytes) -> l
     has_quotes = layout.dialect.quotes and b'"' in block
     if has_quotes and (block.count(b'"') % 2 or delimiter.encode() + b' "' in block):
         return None
-    if b"\n" not in block:
+    if b"\n" not in block or (delimiter == ONE_COLUMN and _has_blank_line(block)):
         return None
     integers = layout.integers if _integers_are_plain(block) else frozenset()
 
@@ -215,10 +218,16 @@ def _parse_with_arrow(layout: _Layout, wanted: Sequence[int], block: bytes) -> l
 
     if delimiter == SPACES:
         block = _single_spaced(block)
+        if b"{" in block and len(layout.columns) == 2:  # networkx's attributes
+            block = re.sub(rb" \{.*\}", b"", block)
     columns = attempt(block, integers)
     if columns is None and integers.intersection(wanted):
         columns = attempt(block, frozenset())
     return columns if columns and _is_all_data(layout, wanted, columns, has_quotes) else None
+
+
+def _has_blank_line(block: bytes) -> bool:
+    return block[:1] in b"\r\n" or b"\n\n" in block or b"\n\r\n" in block
 
 
 def _integers_are_plain(block: bytes) -> bool:

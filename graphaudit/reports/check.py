@@ -32,6 +32,9 @@ class _Gate(Report):
         checks, failures = self._parts()
         return not failures and not any(c.fails(f) for c in checks for f in c.findings)
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     def records(self) -> Table:
         rows = [
             [

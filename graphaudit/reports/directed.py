@@ -197,12 +197,15 @@ class DirectedTable(Report):
                 *(getattr(reading, key) for key in figures),
                 *("gain" if row.verdict.gain else "no gain", row.reciprocity),
                 *(getattr(reading, part).get(name) for part, name in details),
+                " ".join(row.notes),
             ]
             for row in self.rows
             for title, reading in row.readings.items()
         ]
         extra = [f"{name}_{part}" for part, name in details]
-        return Table(["name", "reading", *names, *figures, "verdict", "reciprocity", *extra], rows)
+        return Table(
+            ["name", "reading", *names, *figures, "verdict", "reciprocity", *extra, "notes"], rows
+        )
 
     def _scores(self, title: str) -> Table:
         """The talk's columns. AA and AtAt count towards the maximum, as they do there."""
@@ -237,9 +240,10 @@ class DirectedTable(Report):
 
     def paper_table(self) -> tuple[Table, list[str]]:
         published, strict = self._scores("published"), self._scores("strict")
+        notes = [f"{row.name}: {' '.join(row.notes)}" for row in self.rows if row.notes]
         parts = (("published", published), ("strict", strict))
         rows = [[row[0], title, *row[1:]] for title, table in parts for row in table.rows]
-        return Table([NAME, "Reading", *published.header[1:]], rows, len(self.rows)), []
+        return Table([NAME, "Reading", *published.header[1:]], rows, len(self.rows)), notes
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = []
@@ -276,10 +280,10 @@ def compute_directed(engine: Engine, hops: int) -> Directed:
         notes.append("This assumes that each row's direction, from source to target, is real.")
     if profile.edges and reciprocal == profile.edges:
         notes.append("Every edge is listed both ways, so the rows carry no direction.")
-    elif profile.edges and walks.ascending:
+    elif profile.edges and walks.one_way:
         notes.append(
-            "Every edge runs from the smaller id to the larger, as in many undirected lists. If "
-            "this is one, its direction means nothing."
+            "All edges run from the smaller id to the larger, or all back, as in many undirected "
+            "lists. If this is one, its direction means nothing."
         )
     if hops > 2:
         notes.append(

@@ -44,7 +44,7 @@ class Answer:
 
 
 def _answer(
-    models: Mapping[str, Scores], challengers: Sequence[str], holders: Sequence[str]
+    models: Mapping[str, Scores], challengers: Sequence[str], holders: Sequence[str], trials: float
 ) -> Answer:
     """Each side's best on validation. It must lead on test by a point and two standard errors."""
     one, other = (
@@ -59,6 +59,9 @@ def _answer(
         return Answer(None, "Not tested.")
     leads = [a.test - b.test for a, b in zip(models[one].runs, models[other].runs, strict=True)]
     lead, error = fmean(leads), stdev(leads) / len(leads) ** 0.5 if len(leads) > 1 else 0
+    # Runs may agree only because they share their few test nodes.
+    means = models[one].mean, models[other].mean
+    error = max(error, (sum(mean * (1 - mean) for mean in means) / trials) ** 0.5)
     helps = lead >= max(_MINIMUM_LEAD, 2 * error)
     word = "Yes" if helps else "Not clearly" if lead >= _MINIMUM_LEAD else "No"
     return Answer(
@@ -76,12 +79,13 @@ class Probe(Report):
     measures: Mapping[str, float | None]  # h_adj, li_edge and the strict directed_gain
     settings: Settings
     splits: str
+    trials: float  # the independent test cases behind a mean score
     device: str
     notes: tuple[str, ...]
 
     @property
     def graph_helps(self) -> Answer:
-        return _answer(self.models, plan.MODELS[1:], ["MLP"])
+        return _answer(self.models, plan.MODELS[1:], ["MLP"], self.trials)
 
     @property
     def direction_helps(self) -> Answer:
@@ -89,6 +93,7 @@ class Probe(Report):
             self.models,
             DIRECTED_MODELS,
             plan.MODELS[:3] if {"GCN", "GraphSAGE"} & set(self.models) else (),
+            self.trials,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -201,6 +206,7 @@ def compute_probe(graph: Graph, wanted: list[str], settings: Settings) -> Probe:
         },
         settings=settings,
         splits=split_origin,
+        trials=plan.trials(graph, splits),
         device=device,
         notes=(*notes, *origin_notes(graph.origin)),
     )

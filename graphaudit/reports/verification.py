@@ -58,6 +58,9 @@ class Verification(Report):
     def passed(self) -> bool:
         return bool(self.cells) and all(cell.matches for cell in self.cells) and not self.failures
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "schema": SCHEMA,

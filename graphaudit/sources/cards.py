@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 import yaml
 
-from graphaudit import limits
+from graphaudit import limits, storage
 from graphaudit.build.subgraphs import PREPARATIONS
 from graphaudit.errors import GraphAuditError, InputError, quoted, suggestion
 from graphaudit.options import OPTION_NAMES, ReadOptions
@@ -100,6 +100,8 @@ def read_card(file: File) -> Card:
 def settings_text(place: File | Path) -> str:
     """The text of a card, a settings file or a baseline."""
     file = place if isinstance(place, File) else local(place)
+    if file.path:
+        storage.protect(file.path)
     if file.size > limits.SETTINGS_BYTES or file.compression:
         raise InputError(
             f"{file.name} is compressed or over {limits.SETTINGS_BYTES >> 20} MiB.",
@@ -226,7 +228,9 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
         address=name,
         files=files,
         options=ReadOptions.parse({**options, "missing": _texts(entry, "missing")}),
-        store=(_scalar(entry, "store") or name) if benchmark else _store_of(files),
+        store=(_scalar(entry, "store") or name)
+        if benchmark
+        else _store_of(files, folder.resolve() / name),
         benchmark=benchmark,
         reader=reader,
         directed=_scalar(entry, "directed", bool),
@@ -242,11 +246,13 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
     )
 
 
-def _store_of(files: Mapping[str, FileSpec]) -> str:
+def _store_of(files: Mapping[str, FileSpec], place: Path) -> str:
     """A user's card gets a folder of its own, so that it cannot touch another's files."""
     import hashlib
 
     remote = {spec.urls[0]: spec.filename for spec in files.values() if spec.urls}
     if len(set(remote.values())) < len(remote):
         raise InputError("Two of the card's urls end in the same name.", "give each file a name")
-    return "card-" + hashlib.sha256(" ".join(sorted(remote)).encode()).hexdigest()[:16]
+    by_hand = any(not spec.urls and not spec.path for spec in files.values())
+    identity = [*sorted(remote), *[str(place)] * by_hand]
+    return "card-" + hashlib.sha256(" ".join(identity).encode(errors="replace")).hexdigest()[:16]

@@ -207,8 +207,26 @@ def _transfer(
     return _transfer(card, spec, place, part, offline, any_size)  # the old part was bad
 
 
-def take(card: Card, source: str | os.PathLike[str]) -> None:
-    """Copy a card's files into the cache from a file, a folder or a zip archive."""
+@contextmanager
+def taking(card: Card, source: str | os.PathLike[str]) -> Iterator[None]:
+    """Copy a card's files into the cache. If the block fails, the earlier ones come back."""
+    earlier = [path for spec in card.needed if (path := path_of(card, spec)).is_file()]
+    try:
+        _take(card, source)
+        yield
+    except BaseException:
+        for path in earlier:
+            if (replaced := _beside(path, "earlier")).exists():
+                replaced.replace(path)
+            elif not path.exists():
+                _beside(path, "rejected").replace(path)
+        raise
+    for path in earlier:
+        _beside(path, "earlier").unlink(missing_ok=True)
+
+
+def _take(card: Card, source: str | os.PathLike[str]) -> None:
+    """`source` is a file, a folder or a zip archive."""
     given = Path(source).expanduser()
     place = local(given) if given.is_file() else locate(source)
     offered = list(place.files.values()) if isinstance(place, Folder) else [place]
@@ -233,4 +251,6 @@ def take(card: Card, source: str | os.PathLike[str]) -> None:
         with _writing(path) as part:
             with file.open_stored() as stored, part.open("wb") as copy:
                 shutil.copyfileobj(stored, copy, 1 << 20)
+            if path.exists() and spec in card.needed:
+                path.replace(_beside(path, "earlier"))
             _accept(part, path, spec, Path(file.name))

@@ -32,10 +32,10 @@ class Settings:
                 raise UsageError(
                     f"{name} cannot be {getattr(self, name)}.", "give a number above 0"
                 )
-        if not 0 <= self.dropout < 1 or self.seed < 0:
+        if not 0 <= self.dropout < 1 or not 0 <= self.seed < 2**32:
             raise UsageError(
                 "dropout or seed is out of range.",
-                "give dropout from 0 to below 1, and a seed of at least 0",
+                "give dropout from 0 to below 1, and a seed from 0 to 4294967295",
             )
 
 
@@ -122,6 +122,12 @@ def splits(graph: Graph, settings: Settings) -> tuple[list[list[Array]], str]:
         dealt = shuffled[graph.labels[shuffled].argsort(kind="stable")]
         runs.append([dealt[0::2], dealt[1::4], dealt[3::4]])
     return runs, "seeded 50/25/25"
+
+
+def trials(graph: Graph, runs: list[list[Array]]) -> float:
+    """The distinct test nodes; for ROC AUC, as many as give an accuracy the same variance."""
+    sizes = np.bincount(graph.labels[np.unique(np.concatenate([run[2] for run in runs]))])
+    return float(3 * sizes.prod() / sizes.sum() if len(graph.classes) == 2 else sizes.sum())
 
 
 def check_room(graph: Graph, columns: int, settings: Settings, room: int) -> None:

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from support.graphs import PATH, PATH_LABELS, is_base, write_folder, write_rows
 
 import graphaudit
@@ -59,6 +60,8 @@ def test_ids_match_by_value_where_text_fails(engine):
         ([("n0", "n1"), ("n2", "n3")], "0 1 2 3", ["'n0'", "'0'", "barely overlap"]),
         ([("a", "b"), ("c", "D")], "a b c d", ["'D'", "'d'", "letter case"]),
         ([(1, 2), (2, 3), (3, 4)], "0 1 2 3", ["1 to 4", "0 to 3"]),
+        ([(1, 2), (2, 3), (3, 4), (4, 5)], "0 1 3 4", ["1 to 5", "0 to 4"]),
+        ([("a", "b"), ("c", "NULL")], "a b c d", ["'NULL'", "node id"]),
         (PATH, "1 2 3 4", ["0 to 3", "1 to 4"]),
     ],
 )
@@ -67,6 +70,29 @@ def test_ids_that_do_not_match(cli, edges, ids, words, engine):
     command = "stats", arguments[0], "--labels", arguments[1], "--engine", engine
     assert cli(*command).refused(*words, "--exact-ids")
     assert cli(*command, "--exact-ids").code == 0
+
+
+def test_other_spellings_of_one_id(engine):
+    for edges, ids in (
+        ("99999 1e+05 100001 100002", "99999 100000 100001 100002"),
+        ("a e\u0301 c d", "a \u00e9 c d"),
+    ):
+        rows = pa.table(
+            dict(zip(("src", "dst"), np.array(edges.split())[np.array(PATH).T], strict=True))
+        )
+        parquet.write_table(rows, "e.parquet")
+        assert is_base(
+            graphaudit.stats(
+                "e.parquet", dict(zip(ids.split(), PATH_LABELS, strict=True)), engine=engine
+            )
+        )
+
+
+def test_labels_with_fractions(engine):
+    folder = write_folder("g", PATH, ["1.1", "1.1", "1.10", "1.10"])
+    assert is_base(graphaudit.stats(folder, label_type="classes", engine=engine))
+    with pytest.raises(graphaudit.GraphAuditError, match="infinite"):
+        graphaudit.stats(PATH, [0, 1, 2, np.inf], engine=engine)
 
 
 def test_few_labelled_nodes_are_ordinary(engine):

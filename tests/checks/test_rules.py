@@ -112,3 +112,12 @@ def test_only_chameleon_and_squirrel_leak(mirror):
 
 def test_cora_passes_even_strictly():
     assert graphaudit.check("cora", strict=True).passed
+
+
+def test_a_regression_target_does_not_slip_through():
+    assert (
+        "--bins"
+        in findings(**LEAKING | {"labels": LEAKING["labels"] + 0.5})["twin-leakage"].message
+    )
+    assert "single-class" in findings(labels=0 * LABELS + 0.5)
+    assert findings(labels=LABELS + 0.5) == {}

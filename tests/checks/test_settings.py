@@ -101,6 +101,7 @@ def test_settings_and_waivers(cli, graph, name, prefix, monkeypatch):
         ("[[waive]]\nrule = 'drfit'\nreason = 'x'", "did you mean drift"),
         ("waive = ['drift']", "table"),
         ("= 1", "line 1"),
+        ("thresholds.twin_share = 20", "from 0 to 1"),
     ],
 )
 def test_bad_settings(cli, graph, text, words):
@@ -135,3 +136,19 @@ def test_an_unreadable_source_is_not_a_pass(cli, graph):
     assert outcome.code == 2 and [one["passed"] for one in outcome.json] == [True, False]
     assert cli("check", "gone.csv", "-o", "r.xml").code == 2
     assert ElementTree.parse("r.xml").find("testsuite").get("errors") == "1"
+
+
+def test_a_gate_that_did_not_run_is_not_a_pass(cli, graph):
+    cli("check", graph, "-o", "r.xml")
+    assert cli("check", graph, "--baseline", "gone.json", "-o", "r.xml").code == 2
+    assert ElementTree.parse("r.xml").find("testsuite").get("errors") == "1"
+    assert graphaudit.check(graph) and not graphaudit.check(graph, strict=True)
+    with pytest.raises(graphaudit.GraphAuditError, match="no graph"):
+        graphaudit.check_table([])
+
+
+def test_a_report_does_not_replace_the_baseline(cli, graph):
+    assert cli(
+        "check", graph, "--baseline", "b.json", "--update-baseline", "-o", "b.json"
+    ).refused()
+    assert cli("check", graph, "--baseline", "b.json").code == 0

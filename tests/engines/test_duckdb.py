@@ -104,6 +104,7 @@ def test_a_graph_without_edges(command):
         ({"w": [1, -2.0]}, "'-2.0' is not a weight"),
         ({"w": [1, np.nan]}, "not a weight"),
         ({"w": [1, None]}, "not a weight"),
+        ({"w": [1, 1e200]}, "1e75"),
     ],
 )
 def test_bad_rows_in_parquet(columns, words):

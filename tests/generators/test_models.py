@@ -104,9 +104,10 @@ def test_the_folder_is_repeatable_and_every_command_reads_it(cli, model):
 
 def test_a_folder_with_other_files_is_left_alone(cli):
     cli("synth", "in-out", "-o", "g")
-    Path("g/notes.txt").write_text("mine")
+    assert cli("synth", "configuration", "g", "-o", "g").refused("source graph")
+    Path("g/splits.npz").write_text("mine")
     assert cli("synth", "in-out", "-o", "g").refused("in use")
-    assert Path("g/notes.txt").read_text() == "mine"
+    assert Path("g/splits.npz").read_text() == "mine"
 
 
 @pytest.mark.parametrize(

@@ -145,6 +145,12 @@ def test_notes_on_a_users_rows():
     assert "assumes" in notes(PATH) and "smaller id to the larger" in notes(PATH)
     assert "both ways" in notes(PATH + [edge[::-1] for edge in PATH])
     assert "smaller id" not in notes([*PATH, (3, 0)])
+    assert "smaller id" in notes([edge[::-1] for edge in PATH])
+    for engine in ("memory", "duckdb"):
+        result = graphaudit.directed(
+            [("n9", "n10"), ("n1", "n2")], {"n9": 0, "n1": 1}, engine=engine
+        )
+        assert all("smaller id" in result.render(kind) for kind in ("csv", "latex", "json"))
     assert graphaudit.directed("cora").notes == ()
 
 

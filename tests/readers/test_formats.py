@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 from scipy import io as scipy_io
-from support.forms import FORMS, matrix, network
+from support.forms import FORMS, frames, matrix, network
 from support.graphs import PATH, PATH_LABELS, cora, flattened, is_base, write_folder
 
 import graphaudit
@@ -212,3 +212,17 @@ def test_an_xml_entity_bomb(cli):
 def test_json_has_no_nan_anywhere():
     values = flattened(graphaudit.stats(PATH, [0, 0, 1, 1, 2], full=True).to_dict()).values()
     assert not any(isinstance(value, float) and np.isnan(value) for value in values)
+
+
+@pytest.mark.parametrize("suffix", ["graphml", "gml", "gexf"])
+def test_network_files_with_numbered_nodes(suffix):
+    nx.set_node_attributes(graph := nx.path_graph(4), dict(enumerate("aabb")), "club")
+    getattr(nx, f"write_{suffix}")(graph, f"g.{suffix}")
+    assert is_base(graphaudit.stats(f"g.{suffix}"))
+
+
+@pytest.mark.parametrize("orient", ["records", "columns"])
+def test_json_tables(orient):
+    for frame, name in zip(frames(PATH, PATH_LABELS), ("e.json", "l.json"), strict=True):
+        frame.to_json(name, orient=orient)
+    assert is_base(graphaudit.stats("e.json", "l.json"))

@@ -41,7 +41,8 @@ def is_whole_base(result):
         "  0    1 \n1\t2\n 2 \t 3\n",
         "0\t1\n1\t2\n2 3\n",
         "# Directed graph: a, b\n# Nodes: 4\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n# more\n2\t3\n",
-        "% sym unweighted\n% 3 4 4\n0 1 1 1999\n1 2 1\n2 3\n",
+        "% sym unweighted\n% 3 4 4\n0 1 1 1999\n1 2 1 2000\n2 3 1 2001\n",
+        "0 1\n1 2 # a remark\n2 3\n",
         "My graph, as of today, by me\n\nSource,Target\n0,1\n\n1,2\n , \n2,3\n,\n",
         "Edges 2024,\n,\nfrom,to\n0,1\n1,2\n2,3\n",
         "sep=;\nsrc;dst\n0;1\n1;2\n2;3\n",
@@ -83,6 +84,9 @@ def test_edge_files(edges):
         "id,class\n0,A\n0,A\n1, A \n2,B\n3,B\n3,\n",
         "id\tclass\n0\tNeural Networks\n1\tNeural Networks\n2\tTheory, mostly\n3\tTheory, mostly\n",
         "id,label\n0,caf\u00e9\n1,cafe\u0301\n2,B\n3,B\n",
+        "label\nMachine Learning\nMachine Learning\nData Mining\nData Mining\n\n",
+        "0,0,\n1,0,\n2,1,\n3,1,\n",
+        "Id,Label,modularity_class\n0,Ann,0\n1,Ann,0\n2,Cy,1\n3,Dan,1\n",
         "label,split\nA,train\nA,test\nB,train\nB,test\n",
     ],
 )
@@ -90,8 +94,10 @@ def test_label_files(labels):
     assert is_whole_base(read(labels=labels))
 
 
-@pytest.mark.parametrize("edge_header", ["", "source,target\n", "follower,followed\n"])
-@pytest.mark.parametrize("label_header", ["", "id,label\n", "person,team\n"])
+@pytest.mark.parametrize(
+    "edge_header", ["", "source,target\n", "follower,followed\n", "0,1\n", "person,red\n"]
+)
+@pytest.mark.parametrize("label_header", ["", "id,label\n", "person,team\n", "sep=,\nname,team\n"])
 def test_text_ids_with_and_without_headers(edge_header, label_header):
     assert is_whole_base(read(edge_header + NAMED_EDGES, label_header + NAMED_LABELS))
 
@@ -99,6 +105,7 @@ def test_text_ids_with_and_without_headers(edge_header, label_header):
 def test_nodes_may_be_called_like_columns_or_comments():
     assert is_whole_base(read("u,v\nv,w\nw,x\n", "u,A\nv,A\nw,B\nx,B\n"))
     assert is_whole_base(read("# tags\n#a,#b\n#b,#c\n#c,#d\n", "#a,A\n#b,A\n#c,B\n#d,B\n"))
+    assert is_whole_base(read("src,dst\n##a,b\nb,c\nc,d\n", "b,A\n##a,A\nc,B\nd,B\n"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -205,6 +212,16 @@ def test_literal_quotes():
         (EDGES, "Id,Label\n0,Ann\n1,Bob\n2,Cyd\n3,Dee\n", [], ["--label-col"]),
         (EDGES, LABELS, ["--label-col", "lable"], ["did you mean label"]),
         (EDGES, "0\n0\n0\n1\n1\n", [], ["pandas", "--header"]),
+        (EDGES, "label\n0\n\n1\n1\n0\n", [], ["line 3 is blank"]),
+        (EDGES, "id\n0\n1\n2\n3\n", [], ["no column for the label"]),
+        (EDGES, "0 0\n1 0 1\n2 1\n3 1\n", [], ["line 2", "3 cells"]),
+        (EDGES, "pid:ID,team,:LABEL\n0,a,Person\n", [], ["--label-col"]),
+        ("0 1 2\n1 2 3\n2 3\n", LABELS, [], ["line 3"]),
+        ("0,1,0,0\n1,0,1,0\n0,1,0,1\n0,0,1,0\n", LABELS, [], ["--source-col"]),
+        ("0 1 2 3 0 1 2\n1 2 3 0 2 3 0\n", LABELS, [], ["--source-col"]),
+        (EDGES + "3,NA\n", LABELS, [], ["line 5", "'NA'"]),
+        (EDGES + "#N/A,2\n", LABELS, [], ["line 5", "'#N/A'"]),
+        (EDGES + "1,2 # note\n", LABELS, [], ["line 5", "'2 # note'"]),
         ("", LABELS, [], ["no rows"]),
         ("0\n1\n", LABELS, [], ["too few columns"]),
         ("\0\1\2", LABELS, [], ["not a text table"]),

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.graphs import PATH, PATH_LABELS, is_base
+from support.graphs import PATH, PATH_LABELS, is_base, write_folder
 from support.server import serving
 
 import graphaudit
@@ -220,3 +220,15 @@ def test_from_checks_the_hash_and_keeps_the_users_file(server, cli):
     Path("mine.bin").write_bytes(GRAPH)
     assert cli("fetch", "g.yaml", "--from", "mine.bin").code == 0
     assert Path("mine.bin").read_bytes() == GRAPH and server.requests == []
+
+
+def test_cards_that_are_filled_by_hand_keep_their_own_and_their_good_files(cli):
+    for name in "ab":
+        Path(f"{name}.yaml").write_text(
+            "edges: {name: edges.csv}\nlabels: {name: labels.csv}\ncounts: {edges: 3}"
+        )
+    assert cli("fetch", "a.yaml", "--from", write_folder("good", PATH, PATH_LABELS)).code == 0
+    assert cli("stats", "b.yaml").refused("--from")
+    write_folder("bad", PATH[:2], PATH_LABELS)
+    assert cli("fetch", "a.yaml", "--from", "bad/edges.csv").code == 1
+    assert is_base(graphaudit.stats("a.yaml"))

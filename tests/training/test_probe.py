@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
-from support.graphs import PATH, PATH_LABELS
+from support.graphs import PATH, PATH_LABELS, random_graph
 
 import graphaudit
 from graphaudit.graph import Splits
@@ -99,3 +99,11 @@ def test_refusals(cli):
     assert cli("probe", "cora", "--models", "GAT").refused("not a model")
     with pytest.raises(graphaudit.GraphAuditError, match="only 4 labelled"):
         graphaudit.probe(PATH, PATH_LABELS)
+
+
+@needs_pyg
+def test_a_lead_of_a_few_test_nodes_is_no_answer():
+    for seed in range(6):
+        edges, labels, _ = random_graph(seed, nodes=200, rows=800, unlabelled=0)
+        result = graphaudit.probe(edges, labels, runs=1, steps=5)
+        assert not result.graph_helps.helps and not result.direction_helps.helps

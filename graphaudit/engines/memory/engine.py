@@ -48,18 +48,26 @@ class MemoryEngine:
             strict={name: sums.strict(name) for name in short},
             concentration=sums.concentration,
             arcs=sums.arcs(),
-            ascending=all(map(self._ascends, parallel.blocks(len(self._graph.edges), 1 << 14))),
+            one_way=self._runs_one_way(),
         )
 
-    def _ascends(self, block: slice) -> bool:
-        source, target = (
-            arrays.take(self._graph.ids, e) for e in self._graph.edges.arcs(block)[:2]
-        )
-        if arrays.is_numpy(source):
-            return bool((source < target).all())
-        from pyarrow import compute
+    def _runs_one_way(self) -> bool:
+        """Text ids may be in the order of a dictionary, or in that of n9 before n10."""
+        graph, possible = self._graph, np.ones(4, bool)
+        for block in parallel.blocks(len(graph.edges), 1 << 14):
+            source, target = (arrays.take(graph.ids, end) for end in graph.edges.arcs(block)[:2])
+            if arrays.is_numpy(source):
+                plain = natural = source < target
+            else:
+                from pyarrow import compute
 
-        return compute.all(compute.less(source, target)).as_py()
+                plain = arrays.to_numpy(compute.less(source, target))
+                one, other = (np.diff(arrays.text_buffers(end)[0]) for end in (source, target))
+                natural = np.where(one == other, plain, one < other)
+            possible &= [plain.all(), not plain.any(), natural.all(), not natural.any()]
+            if not possible.any():
+                return False
+        return True
 
     def twins(self) -> list[Twins]:
         return twins.find_twins(self._graph)

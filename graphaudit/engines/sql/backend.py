@@ -27,7 +27,7 @@ class Backend(ABC):
     name: str
 
     def __init__(self, folder: Path, **words: str) -> None:
-        """`words` has prefix, row_id, hash, trim, matches, and raw (what marks a raw string)."""
+        """`words` has prefix, row_id, hash, trim, composed, matches and raw (a string's mark)."""
         self.folder = folder
         literals = {"whitespace": _WHITESPACE, "whole_number": WHOLE_NUMBER}
         self._words = _Words(

@@ -19,7 +19,9 @@ class DuckDB(Backend):
 
     def __init__(self, connection: Any, folder: Path) -> None:
         words = {"row_id": "row_number() OVER ()", "hash": "hash", "matches": "regexp_matches"}
-        super().__init__(folder, prefix="t_", trim="trim", raw="", **words)
+        super().__init__(
+            folder, prefix="t_", trim="trim", composed="nfc_normalize", raw="", **words
+        )
         self._connection = connection
 
     def fetch(self, template: str) -> Any:

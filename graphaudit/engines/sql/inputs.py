@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from graphaudit import parallel, progress
+from graphaudit import limits, parallel, progress
 from graphaudit.build.assemble import clean_nodes
 from graphaudit.build.edges import bad_weight, clean_weights
 from graphaudit.build.ids import as_integers, clean_ids
@@ -127,7 +127,8 @@ def register(backend: Backend, raw: RawGraph) -> bool:
             return f"CAST({column} AS BIGINT)"
         cell = f"CAST({column} AS STRING)"
         tidy = f"ascii({cell}) BETWEEN 33 AND 126 AND ascii(right({cell}, 1)) BETWEEN 33 AND 126"
-        return f"CASE WHEN {tidy} THEN {cell} ELSE nullif({{trim}}({cell}, {{whitespace}}), '') END"
+        trimmed = f"nullif({{trim}}({cell}, {{whitespace}}), '')"
+        return f"{{composed}}(CASE WHEN {tidy} THEN {cell} ELSE {trimmed} END)"
 
     def label(column: str, kind: str) -> str:
         known = f"{column} IS NOT NULL" + f" AND NOT isnan({column})" * (kind in _FLOATS)
@@ -150,7 +151,8 @@ def register(backend: Backend, raw: RawGraph) -> bool:
     selects += [f"SELECT {node('id')} AS id FROM {{{view}}}" for view, _ in declared]
     backend.view("edge_ids", " UNION ALL ".join(selects))
     if raw.edges.weighted:
-        wrong = "weight IS NULL OR isnan(weight) OR weight < 0 OR weight = CAST('inf' AS DOUBLE)"
+        fine = f"weight = 0 OR weight BETWEEN {limits.LEAST_WEIGHT} AND {limits.GREATEST_WEIGHT}"
+        wrong = f"weight IS NULL OR isnan(weight) OR NOT ({fine})"
         if bad := backend.row(f"SELECT * FROM {{edge_rows}} WHERE {wrong}"):
             place = f"{raw.edges.name}, the row from {quoted(bad[0])} to {quoted(bad[1])}"
             raise bad_weight(place, "" if bad[2] is None else bad[2])

@@ -6,7 +6,7 @@ import pyarrow as pa
 from graphaudit.build import labels
 from graphaudit.build.assemble import header_in_doubt, two_labels
 from graphaudit.build.ids import missing_id
-from graphaudit.build.overlap import Overlap, same_number
+from graphaudit.build.overlap import NO_ID, Overlap, same_number
 from graphaudit.engines.base import CannotServe
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.errors import quoted
@@ -121,16 +121,30 @@ def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
 def _check_overlap(db: Backend, raw: RawGraph, files: tuple[str, str], *, text: bool) -> None:
     assert raw.nodes is not None
     plain = "CASE WHEN CAST(try_cast(id AS BIGINT) AS STRING) = id THEN try_cast(id AS BIGINT) END"
-    strays, idle, known, numbers, low, high, first_used, last_used = db.numbers(f"""
-        SELECT count_if(listed = 0), count_if(used = 0), count_if(listed = 1), count(number),
-            min(number), max(number),
-            min(CASE WHEN used = 1 THEN number END), max(CASE WHEN used = 1 THEN number END)
-        FROM (SELECT *, CASE WHEN listed = 1 THEN {plain if text else "id"} END AS number
-        FROM {{nodes}})""")
+    numbered = f"SELECT *, {plain if text else 'id'} AS number FROM {{nodes}}"
+    totals = "count(*), count(number), min(number), max(number), count_if(listed + used = 2)"
+    (known, *label_numbers, shared), (used, *edge_numbers, _) = (
+        db.numbers(f"SELECT {totals} FROM ({numbered}) WHERE {side} = 1")
+        for side in ("listed", "used")
+    )
+    label_range, edge_range = (
+        (low, high) if 0 < count == whole else None
+        for whole, (count, low, high) in ((known, label_numbers), (used, edge_numbers))
+    )
+    strays, idle = used - shared, known - shared
     if not strays:
-        if raw.nodes.header_in_doubt and known > max(idle, 1) and last_used == high - 1:
+        if raw.nodes.header_in_doubt and edge_range and edge_range[1] == known - 2:
             raise header_in_doubt(files[1])
         return
+    no_id, words = None, (0, "")
+    if text:
+        db.upload("no_ids", pa.table({"word": arrays.text_array(NO_ID)}))
+        no_id = next(
+            iter(some_ids(db, "listed = 0 AND lower(id) IN (SELECT word FROM {no_ids})", 1)), None
+        )
+        (words,) = db.rows("""
+            SELECT count(*), min(id) FROM {nodes}
+            WHERE listed = 0 AND NOT {matches}(id, {whole_number})""")
     other_case = (0, "", "")
     if text and idle:
         other_case = db.rows("""
@@ -141,15 +155,17 @@ def _check_overlap(db: Backend, raw: RawGraph, files: tuple[str, str], *, text: 
         edge_file=files[0],
         label_file=files[1],
         positional=raw.nodes.positional,
-        shared=int(known - idle),
+        shared=int(shared),
         strays=int(strays),
         idle=int(idle),
         stray_examples=list(some_ids(db, "listed = 0", 3)),
         idle_examples=list(some_ids(db, "used = 0", 3)),
         other_case=other_case,
-        label_range=(low, high) if known and numbers == known == high - low + 1 else None,
-        idle_ends=(idle == known or first_used != low, idle == known or last_used != high),
-    ).check()
+        label_range=label_range,
+        edge_range=edge_range,
+        no_id=no_id,
+        words=words,
+    ).check(lambda node: files[0])
 
 
 def some_ids(db: Backend, condition: str, most: int) -> tuple[str, ...]:

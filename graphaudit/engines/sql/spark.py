@@ -34,7 +34,12 @@ class Spark(Backend):
             "matches": "regexp_like",
         }
         super().__init__(
-            folder, prefix=f"graphaudit_{uuid.uuid4().hex}_", trim="btrim", raw="r", **words
+            folder,
+            prefix=f"graphaudit_{uuid.uuid4().hex}_",
+            trim="btrim",
+            composed="",
+            raw="r",
+            **words,
         )
         self._session = session
         self._views: set[str] = set()

@@ -71,14 +71,21 @@ def walks(db: Backend, hops: int, classes: int) -> Walks:
             found[reading][name] = RowShares(
                 numbers[4 * at], *map(float, numbers[4 * at + 1 : 4 * at + 4])
             )
-    descends = "coalesce(try_cast(source AS BIGINT) > try_cast(target AS BIGINT), source > target)"
     return Walks(
         published={name: found["published"][name] for name in wanted},
         strict={name: found["strict"][name] for name in wanted},
         concentration=partial(_concentration, db, wanted, found["strict"]),
         arcs=_arcs(db, classes),
-        ascending=not db.row(f"SELECT 1 FROM {{edge_rows}} WHERE weight > 0 AND {descends}"),
+        one_way=_runs_one_way(db),
     )
+
+
+def _runs_one_way(db: Backend) -> bool:
+    one, other = (f"length(CAST({end} AS STRING))" for end in ("source", "target"))
+    natural = f"CASE WHEN {one} = {other} THEN source < target ELSE {one} < {other} END"
+    rows = "SELECT 1 FROM {edge_rows} WHERE weight > 0 AND source <> target AND"
+    orders = ("source < target", natural)
+    return not all(db.row(f"{rows} {way} ({order})") for order in orders for way in ("", "NOT"))
 
 
 def _table(length: int) -> str:
