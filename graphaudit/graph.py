@@ -27,17 +27,21 @@ NODE_MASK = 2**30 - 1
 UNLABELLED = -1
 
 
-def pack(source: Array, target: Array) -> Array:
+def pack(source: Array, target: Array, out: Array | None = None) -> Array:
     """One key per row. A self-loop gets a negative key, so loops sort to the front."""
-    keys = np.minimum(source, target, dtype=np.int64)
+    keys = np.minimum(source, target, dtype=np.int64, out=out)
     keys <<= 30
     keys |= np.maximum(source, target)
     keys <<= 2
     keys += (source > target) + np.int8(FORWARD)
-    loops = source == target
-    if loops.any():
-        keys[loops] = ~source[loops]
+    loops = np.flatnonzero(source == target)
+    keys[loops] = ~source.take(loops)
     return keys
+
+
+def reversed_bits(bits: Array) -> Array:
+    """Direction bits as the other node sees them."""
+    return bits * 5 >> 1 & BOTH
 
 
 def unpack(keys: Array) -> tuple[Array, Array]:
@@ -150,6 +154,12 @@ class Graph:
 def label_type(classes: int) -> np.dtype[Any]:
     """The smallest signed type that holds a class index, so that labels stay in cache."""
     return np.min_scalar_type(-max(classes, 1) - 1)
+
+
+def distinct_values(values: Array) -> Array:
+    """Like `np.unique` without NaN, whose hashing is slower than a sort and loads numpy.ma."""
+    ordered = np.sort(values)
+    return ordered.take(run_starts(ordered))
 
 
 def run_starts(values: Array) -> Array:

@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Rows per block: small enough that temporaries stay in cache, large enough to hide the GIL.
-BLOCK = 1 << 17
+BLOCK = 1 << 16
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 THREADS = min(CORES, 8)

@@ -1,6 +1,7 @@
 """Edge rows to sorted, merged keys."""
 
 import re
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,18 +12,29 @@ import numpy as np
 from graphaudit import limits, parallel, progress
 from graphaudit.build.ids import IdIndex, clean_ids
 from graphaudit.errors import InputError, quoted
-from graphaudit.graph import BACKWARD, BOTH, FORWARD, Array, Edges, RowCounts, pack, run_starts
+from graphaudit.graph import (
+    BACKWARD,
+    BOTH,
+    FORWARD,
+    Array,
+    Edges,
+    RowCounts,
+    distinct_values,
+    pack,
+    run_starts,
+)
 from graphaudit.readers import arrays
 from graphaudit.readers.arrays import Column
 from graphaudit.readers.raw import EdgeBatch, RawEdges, Where
 from graphaudit.summaries import EXAMPLES
 
+_SEGMENT = 1 << 23
 _DECIMAL_COMMA = r"^(\d+),(\d{1,2}|\d{4,})$|^(0|\d{4,}),(\d{3})$"
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """The edge rows as keys, in the file's order."""
+    """The edge rows as keys."""
 
     keys: Array
     weights: Array | None
@@ -63,46 +75,62 @@ def _parsed(column: Column) -> Array:
 
 
 class _Growing:
-    """An array that is filled from the left. Pages that are never written cost no memory."""
+    """An array that threads fill in any order. Pages that are never written cost no memory."""
 
     def __init__(self, capacity: int, dtype: type) -> None:
-        self._array: Array = np.empty(capacity, dtype)
-        self._used = 0
+        self._segments: list[Array] = [np.empty(capacity, dtype)]
+        self._used = [0]
+        self._lock = threading.Lock()
 
-    def extend(self, values: Array) -> None:
-        stop = self._used + len(values)
-        if stop > len(self._array):
-            self._array.resize(stop + stop // 8, refcheck=False)
-        self._array[self._used : stop] = values
-        self._used = stop
+    def reserve(self, count: int) -> Array:
+        with self._lock:
+            if self._used[-1] + count > len(self._segments[-1]):
+                self._segments.append(np.empty(max(count, _SEGMENT), self._segments[0].dtype))
+                self._used.append(0)
+            self._used[-1] += count
+            return self._segments[-1][self._used[-1] - count : self._used[-1]]
 
     def finish(self) -> Array:
-        self._array.resize(self._used, refcheck=False)
-        return self._array
+        """Move later segments to the first, one at a time, so that nothing is held twice."""
+        whole, used = self._segments.pop(0), self._used.pop(0)
+        while self._segments:
+            segment = self._segments.pop(0)[: self._used.pop(0)]
+            whole.resize(used + len(segment), refcheck=False)
+            whole[used:], used = segment, len(whole)
+        return whole[:used]
 
 
 def read_rows(raw: RawEdges, index: IdIndex, renumber: Array | None = None) -> Rows:
-    """Threads parse and look up; new ids are added in file order, so numbering is repeatable."""
+    """Threads parse, look up and pack. Weights and new ids wait their turn, in file order, so
+    that node numbers and sums are the same on every run.
+    """
+    capacity = min(raw.rows + raw.rows // 8, 1 << 31)
+    keys, weights = _Growing(capacity, np.int64), _Growing(capacity * raw.weighted, np.float64)
 
-    def look_up(part: Callable[[], EdgeBatch]) -> tuple[list[Callable[[], Array]], Array | None]:
-        batch = part()
+    def store(ends: list[Callable[[], Array]], weight: Array | None) -> int:
+        source, target = (end() if renumber is None else renumber[end()] for end in ends)
+        room = keys.reserve(len(source))
+        for block in parallel.blocks(len(source)):
+            pack(source[block], target[block], room[block])
+        if weight is not None:
+            weights.reserve(len(weight))[:] = weight
+        return len(source)
+
+    def look_up(part: Callable[[], EdgeBatch]) -> int | Callable[[], int]:
+        batch, known = part(), True
         ends: list[Callable[[], Array]] = []
         for column in (batch.source, batch.target):
             ids = index.coerce(clean_ids(column, batch.where))
             nodes, complete = index.find(ids)
             ends.append(nodes.view if complete else partial(index.add, ids, nodes))
-        return ends, None if batch.weight is None else clean_weights(batch.weight, batch.where)
+            known = known and complete
+        weight = None if batch.weight is None else clean_weights(batch.weight, batch.where)
+        return store(ends, None) if known and weight is None else partial(store, ends, weight)
 
-    capacity = min(raw.rows + raw.rows // 8, 1 << 31)
-    keys, weights = _Growing(capacity, np.int64), _Growing(capacity * raw.weighted, np.float64)
     with progress.task("Reading edges", raw.rows) as advance:
-        for ends, weight in parallel.ordered_map(look_up, raw.parts()):
-            source, target = (end() if renumber is None else renumber[end()] for end in ends)
-            for block in parallel.blocks(len(source)):
-                keys.extend(pack(source[block], target[block]))
-            if weight is not None:
-                weights.extend(weight)
-            advance(len(source))
+        for stored in parallel.ordered_map(look_up, raw.parts()):
+            advance(stored() if callable(stored) else stored)
+    arrays.release_memory()
     return Rows(keys.finish(), weights.finish() if raw.weighted else None)
 
 
@@ -127,7 +155,7 @@ def merge_rows(rows: Rows) -> tuple[Edges, RowCounts]:
             parallel.sort(keys)
             loops = int(keys.searchsorted(0))
             merged, repeated = _merged(keys[loops:])
-            edges = Edges(keys=merged, loops=np.unique(~keys[:loops]), repeated=repeated)
+            edges = Edges(keys=merged, loops=distinct_values(~keys[:loops]), repeated=repeated)
             weightless = 0
         else:
             edges, loops = _merged_with_weights(rows.keys, rows.weights)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from graphaudit.errors import InputError, listed, quoted
-from graphaudit.graph import UNLABELLED, Array, label_type
+from graphaudit.graph import UNLABELLED, Array, distinct_values, label_type
 from graphaudit.options import ReadOptions
 from graphaudit.readers import arrays, names
 from graphaudit.readers.arrays import Column
@@ -126,7 +126,7 @@ def interpret(
             notes = ("Label -1 is read as unlabelled; --missing none makes it a class.",)
         elif whole:
             notes = ("Label -1 is read as a class; --missing -1 makes it unlabelled.",)
-    kept = np.unique(numbers[~absent])
+    kept = distinct_values(numbers[~absent])
     quantity = options.label_type == "quantity" or options.bins is not None
     if quantity or (not whole and options.label_type is None):
         return _quantity(np.where(absent, np.nan, numbers), counts, options.bins, notes)

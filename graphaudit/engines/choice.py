@@ -15,7 +15,7 @@ from graphaudit.sources.source import Source
 
 ENGINES = ("auto", "memory", "duckdb", "spark")
 _SMALLEST_LIMIT = 64 * 10**6
-_ALWAYS_FITS = 64 * 10**6
+_USUALLY_FITS = 256 * 10**6  # below this, free memory is not looked up
 _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
@@ -116,7 +116,9 @@ def _choose(source: Source, options: EngineOptions, cost: Cost, only_memory: str
         needed = _needed(raw, cost)
         if _is_on_spark(raw):
             name = "spark"
-        elif needed > _ALWAYS_FITS and needed > (limit := options.limit()):
+        elif (needed > _USUALLY_FITS or options.memory_limit) and needed > (
+            limit := options.limit()
+        ):
             sizes = f"needs about {needed / 1e9:.1f} GB, over the limit of {limit / 1e9:.1f} GB"
             if only_memory:
                 raise UsageError(

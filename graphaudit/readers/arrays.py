@@ -4,6 +4,7 @@ PyArrow's own conversions import pandas where it is installed, which costs more 
 million edges. These go through the buffers instead, and import PyArrow only for Arrow data.
 """
 
+import sys
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -109,6 +110,12 @@ def concatenate(columns: Sequence[Column]) -> Column:
     if len({part.type for part in parts}) > 1 or is_text(parts[0]):
         parts = list(map(to_text, parts))
     return pa.concat_arrays(parts)
+
+
+def release_memory() -> None:
+    """Give back what Arrow's allocator keeps for reuse, once reading is over."""
+    if "pyarrow" in sys.modules:
+        sys.modules["pyarrow"].default_memory_pool().release_unused()
 
 
 def first_true(mask: Column) -> int | None:

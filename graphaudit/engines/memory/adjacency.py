@@ -2,13 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from graphaudit import parallel, progress
 from graphaudit.engines.memory.summary import class_sizes
-from graphaudit.graph import BACKWARD, BOTH, FORWARD, Array, Graph, Matrix, run_starts, unpack
+from graphaudit.graph import (
+    BACKWARD,
+    BOTH,
+    FORWARD,
+    Array,
+    Graph,
+    Matrix,
+    reversed_bits,
+    run_starts,
+    unpack,
+)
 
 Result = TypeVar("Result")
 
@@ -25,7 +35,7 @@ class Adjacency:
         self.sizes = class_sizes(graph)
         self.labelled, self.classes = int(self.sizes.sum()), len(self.sizes)
         classes = np.where(graph.labels < 0, self.classes, graph.labels)
-        self.order = classes.argsort(kind="stable")  # the node at each rank
+        self.order = classes.argsort(kind="stable").astype(np.int32)  # the node at each rank
         self.labels = classes.take(self.order)
         self.rank = np.empty(self.nodes, np.int32)
         self.rank[self.order] = np.arange(self.nodes)
@@ -33,10 +43,14 @@ class Adjacency:
         self.keys = np.empty(2 * len(edges), np.int64)
 
         def both_ways(block: slice) -> None:
-            low, high = (self.rank.take(end).astype(np.int64) for end in edges.pairs(block))
-            bits = edges.keys[block] & BOTH
-            self.keys[block] = low << 32 | high << 2 | bits
-            self.keys[len(edges) :][block] = high << 32 | low << 2 | (bits * 5 >> 1 & BOTH)
+            low, high = (self.rank.take(end) for end in edges.pairs(block))
+            bits = edges.keys[block].astype(np.uint8) & BOTH
+            for keys, centre, end, way in (
+                (self.keys[block], low, high, bits),
+                (self.keys[len(edges) :][block], high, low, reversed_bits(bits)),
+            ):
+                np.left_shift(centre, 32, out=keys, dtype=np.int64)
+                keys |= end.view(np.uint32) << 2 | way
 
         with progress.task("Grouping neighbours"):
             parallel.for_each(both_ways, parallel.blocks(len(edges)))
@@ -82,10 +96,11 @@ class Adjacency:
         from scipy import sparse
 
         def cells(stars: Stars) -> tuple[Array, Array, Array]:
-            first = stars.cell_starts
-            rows, columns = stars.centre.take(first), stars.end_class.take(first)
+            found = stars.find_cells()
+            rows, columns = stars.nodes.take(found.node), found.classes
             at = np.flatnonzero((rows < self.labelled) & (columns < self.classes))
-            return rows.take(at), columns.take(at), stars.per_cell(stars.weight("U")).take(at)
+            sums = run_sums(stars.weight("U"), found.bounds).take(at)
+            return rows.take(at), columns.take(at), sums.astype(np.float64, copy=False)
 
         empty = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
         rows, columns, sums = map(np.concatenate, zip(empty, *self.map(cells), strict=True))
@@ -93,34 +108,37 @@ class Adjacency:
         return sparse.csr_array((sums, columns, starts), (self.labelled, self.classes))
 
 
+def run_sums(values: Array, bounds: Array) -> Array:
+    """The sums between consecutive bounds. Counts may be subtracted exactly; weights may not."""
+    if values.dtype.kind == "f":
+        return np.add.reduceat(values, bounds[:-1])
+    running = np.zeros(len(values) + 1, np.int64)
+    running[1:] = values
+    return np.diff(running.cumsum(out=running).take(bounds))
+
+
+def _runs(opens: Array) -> tuple[Array, Array]:
+    """From where runs open: their bounds, and the run of each element."""
+    run = opens.astype(np.int64)
+    run[0] = 0
+    return np.flatnonzero(np.append(opens, True)), run.cumsum(out=run)
+
+
 class Stars:
     """A block of whole neighbourhoods. A cell is one centre's neighbours of one class."""
 
     def __init__(self, adjacency: Adjacency, block: slice) -> None:
         self.adjacency, self.block = adjacency, block
-        self.centre, self.end = unpack(adjacency.keys[block])
-        self.node_starts = run_starts(self.centre)
-        self.nodes = self.centre.take(self.node_starts)
-        self.degrees = np.diff(self.node_starts, append=len(self.centre))
+        centre, self.end = unpack(adjacency.keys[block])
+        self._opens_node = np.append(True, centre[1:] != centre[:-1])
+        self.node_bounds = np.flatnonzero(np.append(self._opens_node, True))
+        self.nodes = centre.take(self.node_bounds[:-1])
 
-    @cached_property
-    def end_class(self) -> Array:
-        return self.adjacency.labels.take(self.end)
-
-    @cached_property
-    def _opens_cell(self) -> Array:
-        opens = np.empty(len(self.end), bool)
-        np.not_equal(self.end_class[1:], self.end_class[:-1], out=opens[1:])
-        opens[self.node_starts] = True
-        return opens
-
-    @cached_property
-    def cell_starts(self) -> Array:
-        return np.flatnonzero(self._opens_cell)
-
-    @cached_property
-    def cell(self) -> Array:
-        return self._opens_cell.cumsum() - 1
+    def find_cells(self) -> "Cells":
+        classes = self.adjacency.labels.take(self.end)
+        bounds, cell = _runs(self._opens_node | np.append(True, classes[1:] != classes[:-1]))
+        node_bounds, node = _runs(self._opens_node.take(bounds[:-1]))
+        return Cells(bounds, cell, classes.take(bounds[:-1]), node, node_bounds)
 
     def weight(self, factor: str) -> Array:
         """The matrix entry in the centre's row and the neighbour's column."""
@@ -133,10 +151,12 @@ class Stars:
         return bits & (FORWARD if factor == "A" else BACKWARD) != 0
 
     def per_node(self, values: Array) -> Array:
-        return np.add.reduceat(values, self.node_starts, dtype=np.float64)
+        return run_sums(values, self.node_bounds)
 
-    def per_cell(self, values: Array) -> Array:
-        return np.bincount(self.cell, values)
 
-    def spread(self, per_node: Array) -> Array:
-        return per_node.repeat(self.degrees)
+class Cells(NamedTuple):
+    bounds: Array  # among the keys
+    of_key: Array
+    classes: Array
+    node: Array  # each cell's centre, as an index into `Stars.nodes`
+    node_bounds: Array  # among the cells

@@ -5,10 +5,7 @@ import numpy as np
 from graphaudit import parallel
 from graphaudit.build import subgraphs
 from graphaudit.engines.base import NodeKind
-from graphaudit.engines.memory import summary, twins
-from graphaudit.engines.memory.adjacency import Adjacency
-from graphaudit.engines.memory.long_walks import long_walks
-from graphaudit.engines.memory.walks import WalkSums
+from graphaudit.engines.memory import summary
 from graphaudit.graph import UNLABELLED, Array, Graph
 from graphaudit.readers import arrays
 from graphaudit.summaries import EXAMPLES, Components, Profile, Summary, Twins, Walks, operators
@@ -38,6 +35,10 @@ class MemoryEngine:
         return summary.summarise(self._graph)
 
     def walks(self, hops: int) -> Walks:
+        from graphaudit.engines.memory.adjacency import Adjacency
+        from graphaudit.engines.memory.long_walks import long_walks
+        from graphaudit.engines.memory.walks import WalkSums
+
         adjacency, short = Adjacency(self._graph), operators(min(hops, 2))
         sums = WalkSums(adjacency, short)
         published = {name: sums.published(name) for name in short}
@@ -70,7 +71,9 @@ class MemoryEngine:
         return True
 
     def twins(self) -> list[Twins]:
-        return twins.find_twins(self._graph)
+        from graphaudit.engines.memory.twins import find_twins
+
+        return find_twins(self._graph)
 
     def components(self) -> Components:
         found = subgraphs.components(self._graph.edges, self._graph.nodes)

@@ -1,6 +1,7 @@
 """Published scores of operators of three and four hops, a few classes at a time."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -52,7 +53,11 @@ def long_walks(
         for name, product in products(signs):
             total[name] = product[:, 0].copy()
             own[name] = np.einsum("ij,ij->i", product[:, 1:], signs[:labelled, 1:]) / _COLUMNS
-    return {name: row_shares(same[name], total[name], own[name]) for name in operators}
+
+    def sums(name: str, block: slice) -> tuple[Array, Array, Array]:
+        return same[name][block], total[name][block], own[name][block]
+
+    return {name: row_shares(partial(sums, name), labelled) for name in operators}
 
 
 def _matrix(adjacency: Adjacency, factor: str) -> Matrix:
@@ -61,4 +66,4 @@ def _matrix(adjacency: Adjacency, factor: str) -> Matrix:
     entries = np.concatenate([[], *adjacency.map(lambda stars: stars.weight(factor))])
     pattern = adjacency.simple
     matrix = sparse.csr_array((entries, pattern.indices, pattern.indptr), pattern.shape)
-    return (matrix + sparse.diags_array(loop_weights(adjacency, factor))).tocsr()
+    return (matrix + sparse.diags_array(loop_weights(adjacency, factor), dtype=float)).tocsr()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,9 @@ class Measured:
             return low.take(starts), np.add.reduceat(weights, starts), high, weights
 
         edges, squares = 0, 0.0
-        for nodes, sums, high, weights in parallel.ordered_map(count, self.blocks):
+        # Handing a block to another core costs more than unpacking it, but less than filtering it.
+        each: Any = map if self.labelled is None else parallel.ordered_map
+        for nodes, sums, high, weights in each(count, self.blocks):
             degrees[nodes] += sums
             np.add.at(degrees, high, np.int32(1) if weights is None else weights)
             edges += len(high)

@@ -4,7 +4,17 @@ import numpy as np
 
 from graphaudit import parallel
 from graphaudit.build.hashing import scramble
-from graphaudit.graph import BACKWARD, BOTH, FORWARD, UNLABELLED, Array, Graph, run_starts
+from graphaudit.graph import (
+    BACKWARD,
+    BOTH,
+    FORWARD,
+    UNLABELLED,
+    Array,
+    Graph,
+    distinct_values,
+    reversed_bits,
+    run_starts,
+)
 from graphaudit.summaries import EXAMPLES, TWIN_NEIGHBOURS, Twins
 
 _KINDS = {"out": (FORWARD, BOTH), "in": (BACKWARD, BOTH), "undirected": (FORWARD, BACKWARD, BOTH)}
@@ -18,7 +28,7 @@ def find_twins(graph: Graph) -> list[Twins]:
     def hashed(block: slice) -> list[tuple[Array, Array]]:
         low, high = edges.pairs(block)
         bits = edges.keys[block] & BOTH
-        ends = (low, high, bits), (high, low, bits * 5 >> 1 & BOTH)
+        ends = (low, high, bits), (high, low, reversed_bits(bits))
         return [(3 * at + way - 1, scramble((to + 1).view(np.uint64))) for at, to, way in ends]
 
     for updates in parallel.ordered_map(hashed, parallel.blocks(len(edges))):
@@ -33,7 +43,7 @@ def find_twins(graph: Graph) -> list[Twins]:
         nodes = np.flatnonzero(np.asarray(degree) >= TWIN_NEIGHBOURS)
         signature = np.asarray(signature).take(nodes)
         ordered = np.sort(signature)
-        shared = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+        shared = distinct_values(ordered[1:][ordered[1:] == ordered[:-1]])
         group = shared.searchsorted(signature)
         twinned = np.append(shared, np.uint64(0)).take(group) == signature
         return _describe(graph, kind, nodes[twinned], group[twinned])

@@ -5,34 +5,40 @@ is P[i,k] times what k has under Q: in total, and in the class of i. Both are su
 k's sorted neighbours, so the work is linear in the edges whatever the degrees and classes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from graphaudit import progress
-from graphaudit.engines.memory.adjacency import Adjacency, Stars
+from graphaudit import parallel, progress
+from graphaudit.engines.memory.adjacency import Adjacency, Stars, run_sums
 from graphaudit.graph import Array
 from graphaudit.summaries import MATRIX_CLASSES, RowShares
 
 TRANSPOSE = {"U": "U", "A": "At", "At": "A"}
+RowSums = Callable[[slice], tuple[Array, Array, Array]]  # on the label, in total, on the node
 
 
-def row_shares(same: Array, total: Array, on_self: Array | None = None) -> RowShares:
-    counted = np.flatnonzero(total > 0)
-    if not len(counted):
-        return RowShares(0, 0.0, 0.0, 0.0)
-    total = total.take(counted)
-    shares = np.clip(same.take(counted) / total, 0, 1)
-    own = 0.0 if on_self is None else float((on_self.take(counted) / total).mean())
-    return RowShares(len(counted), float(shares.mean()), float(shares.var()), own)
+def row_shares(sums: RowSums, rows: int) -> RowShares:
+    def moments(block: slice) -> Array:
+        same, total, own = sums(block)
+        counted = total > 0
+        total = np.where(counted, total, np.inf)
+        shares = np.clip(same / total, 0, 1)
+        parts = shares.sum(), np.square(shares).sum(), (own / total).sum()
+        return np.array([np.count_nonzero(counted), *parts])
+
+    count, *totals = sum(parallel.ordered_map(moments, parallel.blocks(rows)), np.zeros(4))
+    mean, square, on_self = (float(total / max(count, 1)) for total in totals)
+    return RowShares(int(count), mean, max(square - mean**2, 0.0), on_self)
 
 
 def loop_weights(adjacency: Adjacency, factor: str) -> Array:
     """The diagonal of a factor, by rank. With weights U is A + At, so loops double."""
     edges = adjacency.graph.edges
-    found = np.zeros(adjacency.nodes)
-    weights = 1 if edges.loop_weights is None else edges.loop_weights * (1 + (factor == "U"))
+    weights = np.True_ if edges.loop_weights is None else edges.loop_weights * (1 + (factor == "U"))
+    found = np.zeros(adjacency.nodes, weights.dtype)
     found[adjacency.rank[edges.loops]] = weights
     return found
 
@@ -54,12 +60,14 @@ class WalkSums:
         if len(adjacency.graph.edges.loops):
             self._loops = {factor: loop_weights(adjacency, factor) for factor in self._factors}
 
-        def zeros(names: Any, dtype: Any = self._unit.dtype) -> dict[str, Array]:
+        def zeros(names: Iterable[str], dtype: Any = self._unit.dtype) -> dict[str, Array]:
             return {name: np.zeros(adjacency.nodes, dtype) for name in names}
 
-        self._strict = zeros([*self._factors, *self._products])
+        self._one_hop = zeros(self._factors)
+        self._into_loops = zeros(self._loops)  # by first factor: a step, then a self-loop
         self._returning = zeros(self._products, np.int32 if counts else np.float64)
-        self._into_loops = zeros(self._products if self._loops else ())
+        # A node's products stand side by side, so that one cache miss serves them all.
+        self._two_hops = np.zeros((adjacency.nodes, len(self._products)), self._unit.dtype)
         few = adjacency.classes <= MATRIX_CLASSES and "A" in operators
         self._arcs = np.zeros((adjacency.classes + 1) ** 2) if few else None
         with progress.task("Following walks", len(adjacency.blocks)) as advance:
@@ -68,74 +76,81 @@ class WalkSums:
                     np.add.at(target, at, values)
                 advance(1)
 
-    def _joined(self, same: Array, total: Array) -> Array:
-        dtype = self._unit.dtype
-        return same.astype(dtype) * self._unit + total.astype(dtype)
-
     def _split(self, sums: Array) -> tuple[Array, Array]:
-        sums = sums[: self._adjacency.labelled]
         return (sums.imag, sums.real) if sums.dtype.kind == "c" else (sums >> 32, sums & 2**32 - 1)
 
     def _visit(self, stars: Stars) -> list[tuple[Array, Array, Array]]:
         """Write the centres' own rows, and return what is to be added to other rows."""
-        adjacency, end = self._adjacency, stars.end
-        centre_class = stars.spread(adjacency.labels.take(stars.nodes))
-        alike, labelled = centre_class == stars.end_class, end < adjacency.labelled
+        adjacency, unit, nodes, cells = self._adjacency, self._unit, stars.nodes, stars.find_cells()
+        centre_class = adjacency.labels.take(nodes).take(cells.node)
+        alike, labelled = centre_class == cells.classes, cells.classes < adjacency.classes
+        own_cells = np.flatnonzero(alike & labelled)
         weight = {factor: stars.weight(factor) for factor in self._factors}
-        onward = {}
+        updates, onward = [], {}
         for factor, entries in weight.items():
-            counted = entries * labelled
-            total = stars.per_node(counted)
-            self._strict[factor][stars.nodes] = self._joined(stars.per_node(counted * alike), total)
-            # Taking the neighbour's own entry from a sum that holds nothing else gives exactly 0.
-            same = stars.per_cell(counted).take(stars.cell) - counted
-            onward[factor] = self._joined(same, stars.spread(total) - counted)
-        updates = []
-        for name, (first, second) in self._products.items():
+            same = run_sums(entries, cells.bounds) * labelled
+            total = run_sums(same, cells.node_bounds)
+            row = total.astype(unit.dtype)
+            row[cells.node.take(own_cells)] += same.take(own_cells) * unit
+            self._one_hop[factor][nodes] = row
+            onward[factor] = same * unit + total.take(cells.node)
+            if factor == "A" and self._arcs is not None:
+                pair = np.multiply(centre_class, adjacency.classes + 1, dtype=np.int64)
+                sums = np.bincount(pair + cells.classes, same)
+                updates.append((self._arcs, np.arange(len(sums)), sums))
+        if self._loops:
+            looped = np.flatnonzero(self._loops[self._factors[0]].take(stars.end))
+            looped = looped[labelled.take(cells.of_key.take(looped))]
+            cell, end = cells.of_key.take(looped), stars.end.take(looped)
+            for factor, loops in self._loops.items():
+                walks = weight[factor].take(looped) * loops.take(end) * (1 + unit * alike[cell])
+                np.add.at(self._into_loops[factor], nodes.take(cells.node.take(cell)), walks)
+        steps = {}
+        for first in {first for first, _ in self._products.values()}:
             entering = weight[TRANSPOSE[first]]
-            at = np.flatnonzero(entering * labelled)
-            updates.append((self._strict[name], end.take(at), (onward[second] * entering).take(at)))
-            returning = stars.per_node(weight[first] * weight[TRANSPOSE[second]])
-            self._returning[name][stars.nodes] = returning
-            if self._loops:
-                looped = self._loops[second].take(stars.nodes) * (stars.nodes < adjacency.labelled)
-                walks = stars.spread(looped) * entering
-                at = np.flatnonzero(walks)
-                values = self._joined(walks.take(at) * alike.take(at), walks.take(at))
-                updates.append((self._into_loops[name], end.take(at), values))
-        if self._arcs is not None:
-            cells = (
-                np.multiply(centre_class, adjacency.classes + 1, dtype=np.int64) + stars.end_class
-            )
-            sums = np.bincount(cells, weight["A"])
-            updates.append((self._arcs, np.arange(len(sums)), sums))
+            at = np.flatnonzero((entering != 0) & (stars.end < adjacency.labelled))
+            steps[first] = at, cells.of_key.take(at), stars.end.take(at) * len(self._products)
+        for column, (name, (first, second)) in enumerate(self._products.items()):
+            at, cell, rows = steps[first]
+            # Taking the neighbour's own entry from a sum that holds nothing else gives exactly 0.
+            walks = onward[second].take(cell)
+            walks -= weight[second].take(at) * (1 + unit)
+            if adjacency.weights is not None:
+                walks *= weight[TRANSPOSE[first]].take(at)
+            updates.append((self._two_hops.reshape(-1)[column:], rows, walks))
+            self._returning[name][nodes] = stars.per_node(weight[first] * weight[TRANSPOSE[second]])
         return updates
 
     def arcs(self) -> Array | None:
         side = self._adjacency.classes + 1
         return None if self._arcs is None else self._arcs.reshape(side, side)[:-1, :-1]
 
+    def _strict_sums(self, name: str) -> Array:
+        if name in self._one_hop:
+            return self._one_hop[name]
+        return self._two_hops[:, list(self._products).index(name)]
+
     def strict(self, name: str) -> RowShares:
-        return row_shares(*self._split(self._strict[name]))
+        sums = self._strict_sums(name)
+        return row_shares(lambda b: (*self._split(sums[b]), np.zeros(1)), self._adjacency.labelled)
 
     def published(self, name: str) -> RowShares:
+        return row_shares(partial(self._published_sums, name), self._adjacency.labelled)
+
+    def _published_sums(self, name: str, block: slice) -> tuple[Array, Array, Array]:
         """With loops L, (P + L)(Q + L) adds to the strict PQ its diagonal, LQ, PL and LL."""
-        labelled, factors = self._adjacency.labelled, self._operators[name]
-        same, total = self._split(self._strict[name])
-        own = self._returning[name][:labelled] if len(factors) == 2 else np.zeros(labelled)
+        (first, *rest), sums = self._operators[name], self._strict_sums(name)[block]
+        own = self._returning[name][block] if rest else np.zeros(1, np.int32)
         if self._loops:
-            loops = [self._loops[factor][:labelled] for factor in factors]
-            own = own + np.prod(loops, axis=0)
-            if len(factors) == 2:
-                next_same, next_total = self._split(self._strict[factors[1]])
-                into_same, into_total = self._split(self._into_loops[name])
-                same = same + loops[0] * next_same + into_same
-                total = total + loops[0] * next_total + into_total
-        return row_shares(same + own, total + own, own)
+            loops = self._loops[first][block]
+            own = own + (loops * self._loops[rest[0]][block] if rest else loops)
+            if rest:
+                sums = sums + loops * self._one_hop[rest[0]][block] + self._into_loops[first][block]
+        return *self._split(sums + own * (1 + self._unit)), own
 
     def concentration(self, name: str) -> float:
         labelled = self._adjacency.labelled
-        total = self._split(self._strict[name])[1]
+        total = self._split(self._strict_sums(name)[:labelled])[1]
         start = np.zeros(self._adjacency.nodes)
         np.divide(1 / (np.count_nonzero(total) or 1), total, out=start[:labelled], where=total > 0)
         reached = start
