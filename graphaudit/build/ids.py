@@ -109,11 +109,11 @@ class IdIndex:
         ids = index.coerce(ids)
         if not text and len(ids):
             first = int(ids.min())
-            span = int(ids.max()) - first + 1
-            if span <= len(ids):
-                present = np.zeros(span, bool)
-                present[ids - first] = True
-                index = cls(text=False, first=first, span=span) if present.all() else index
+            if (span := int(ids.max()) - first + 1) <= len(ids):
+                nodes, present = ids - first if first else ids, np.zeros(span, bool)
+                present[nodes] = True
+                if present.all():
+                    return cls(text=False, first=first, span=span), nodes
         return index, index.add(ids, np.full(len(ids), -1))
 
     def __len__(self) -> int:
@@ -146,9 +146,6 @@ class IdIndex:
         if not len(absent):
             return nodes
         ids = ids if len(absent) == len(ids) else arrays.take(ids, absent)
-        if self._span and (found := self.find(ids))[1]:
-            nodes[absent] = found[0]
-            return nodes
         numbers, firsts = self._table.add(self._keys(ids))
         nodes[absent] = numbers + self._span
         self._added.append(arrays.take(ids, firsts))

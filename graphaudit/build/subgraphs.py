@@ -10,30 +10,42 @@ from graphaudit.graph import BOTH, UNLABELLED, Array, Edges, Graph, RowCounts
 from graphaudit.readers import arrays
 
 
+def _joined(first: Array, second: Array, count: int) -> Array:
+    """Hook each node to its smallest neighbour, contract the trees, and repeat.
+
+    Whole-array steps overlap their cache misses, which SciPy's node-by-node search cannot.
+    """
+    own = np.arange(count, dtype=np.int32)
+    if not len(first):
+        return own
+    parent = own.copy()
+    np.minimum.at(parent, np.maximum(first, second), np.minimum(first, second, dtype=np.int32))
+    while not np.array_equal(parent, above := parent.take(parent)):
+        parent = above
+    roots = np.cumsum(parent == own, dtype=np.int32)
+    tree = roots.take(parent) - 1
+    return _joined(*_crossing(tree, first, second), int(roots[-1])).take(tree)
+
+
+def _crossing(part: Array, first: Array, second: Array) -> tuple[Array, Array]:
+    first, second = part.take(first), part.take(second)
+    at = np.flatnonzero(first != second)
+    return first.take(at), second.take(at)
+
+
 def components(edges: Edges, nodes: int) -> Array:
     """Each node's component, numbered from 0.
 
     A sample of the edges joins most nodes, so the second round sees only a few that cross.
     """
-    from scipy import sparse
-    from scipy.sparse.csgraph import connected_components
-
-    def join(first: Array, second: Array, count: int) -> Array:
-        links = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
-        return connected_components(links, directed=False)[1]
-
     step = len(edges) // (2 * nodes + 1) + 1
-    found = join(*edges.pairs(slice(None, None, step)), nodes)
+    found = _joined(*edges.pairs(slice(None, None, step)), nodes)
     if step == 1:
         return found
-
-    def crossing(block: slice) -> Array:
-        first, second = (found.take(end) for end in edges.pairs(block))
-        at = np.flatnonzero(first != second)
-        return np.stack([first[at], second[at]])
-
-    left = np.concatenate(list(parallel.ordered_map(crossing, parallel.blocks(len(edges)))), axis=1)
-    return join(left[0], left[1], int(found.max()) + 1).take(found)
+    blocks = parallel.blocks(len(edges))
+    left = parallel.ordered_map(lambda block: _crossing(found, *edges.pairs(block)), blocks)
+    first, second = map(np.concatenate, zip(*left, strict=True))
+    return _joined(first, second, int(found.max()) + 1).take(found)
 
 
 def subgraph(graph: Graph, keep: Array) -> Graph:

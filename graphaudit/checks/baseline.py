@@ -9,7 +9,7 @@ from graphaudit import storage
 from graphaudit.errors import InputError
 from graphaudit.measures.catalogue import INPUT, SIZES
 from graphaudit.readers.files import reading
-from graphaudit.sources.cards import settings_text
+from graphaudit.readers.lines import settings_text
 
 FORMAT = 1
 Figures = Mapping[str, float | None]

@@ -98,10 +98,15 @@ def diameter(adjacency: Matrix, members: Array) -> tuple[int, bool]:
 
 def _distances(adjacency: Matrix, start: int) -> Array:
     """Steps from `start`; 0 for nodes that it does not reach."""
-    parents = breadth_first_order(adjacency, start)[1]
-    steps = (parents >= 0).astype(np.int32)
-    parents = np.where(parents < 0, start, parents)
-    while (further := steps.take(parents)).any():  # each round doubles how far parents reach
-        steps += further
-        parents = parents.take(parents)
-    return steps
+    order, parents = breadth_first_order(adjacency, start)
+    found = np.zeros(len(parents), np.int32)
+    found[order] = np.arange(len(order))
+    # By place in the search, parents ascend, so the rounds below read memory in order.
+    above = np.append(0, found.take(parents.take(order[1:])))
+    steps = np.ones(len(order), np.int32)
+    steps[0] = 0
+    while above[-1]:  # each round doubles how far `above` reaches
+        steps += steps.take(above)
+        above = above.take(above)
+    found[order] = steps
+    return found

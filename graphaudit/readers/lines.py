@@ -3,10 +3,11 @@
 import codecs
 import io
 from collections.abc import Iterator
+from pathlib import Path
 
-from graphaudit import limits
+from graphaudit import limits, storage
 from graphaudit.errors import InputError
-from graphaudit.readers.files import File, reading
+from graphaudit.readers.files import File, local, reading
 
 HEAD_BYTES = 1 << 18
 BLOCK_BYTES = 1 << 21
@@ -39,6 +40,19 @@ def head_block(file: File) -> tuple[bytes, bool]:
     if len(block) < HEAD_BYTES // 4:  # the file is short, but its last line may lack a newline
         block += next(blocks, b"")
     return block, len(block) < HEAD_BYTES // 4
+
+
+def settings_text(place: File | Path) -> str:
+    """The text of a card, a settings file or a baseline."""
+    file = place if isinstance(place, File) else local(place)
+    if file.path:
+        storage.protect(file.path)
+    if file.size > limits.SETTINGS_BYTES or file.compression:
+        raise InputError(
+            f"{file.name} is compressed or over {limits.SETTINGS_BYTES >> 20} MiB.",
+            "cards, settings and baselines are short plain files",
+        )
+    return b"".join(text_blocks(file)).decode()
 
 
 def _last_row_end(data: bytes) -> int:

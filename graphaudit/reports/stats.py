@@ -126,7 +126,8 @@ class Stats(Report):
         ]
         if self.full:
             blocks += self.full.blocks(self, digits)
-        blocks += [plane([self])] * pictures
+        if pictures:
+            blocks.append(plane([self]))
         return Document(f"{self.name}: {', '.join(sizes)}", blocks, digits)
 
     def per_node(self) -> Any:

@@ -6,19 +6,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import yaml
-
-from graphaudit import limits, storage
 from graphaudit.build.subgraphs import PREPARATIONS
 from graphaudit.errors import GraphAuditError, InputError, quoted, suggestion
 from graphaudit.options import OPTION_NAMES, ReadOptions
-from graphaudit.readers.files import URI, File, local, reading
+from graphaudit.readers.files import URI, File
 from graphaudit.readers.formats import READERS
 from graphaudit.readers.layouts import PLANETOID_PARTS
-from graphaudit.readers.lines import text_blocks
-
-# Every scalar stays text, so that a column called "no" or a label "010" arrives as written.
-Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 ROLES = ("edges", "labels", "features", "splits", *PLANETOID_PARTS)
 FEATURE_ROLES = ("features", "allx", "tx")  # fetched only when something reads them
@@ -86,7 +79,9 @@ class Card:
 
 def read_card(file: File) -> Card:
     """A user's card: one entry, with or without its name above it."""
-    entry = _load(file)
+    from graphaudit.sources.yaml_files import load_yaml
+
+    entry = load_yaml(file)
     folder = file.path.parent if file.path else Path()
     name = folder.resolve().name if file.stem == "card" else PurePosixPath(file.name).stem
     if isinstance(entry, dict) and len(entry) == 1 and not set(entry) & {*_KEYS, *ROLES}:
@@ -95,50 +90,6 @@ def read_card(file: File) -> Card:
         return replace(parse_card(name, entry, folder, benchmark=False), address=file.name)
     except GraphAuditError as error:
         raise InputError(f"{file.name}: {error.message}", error.hint) from error
-
-
-def settings_text(place: File | Path) -> str:
-    """The text of a card, a settings file or a baseline."""
-    file = place if isinstance(place, File) else local(place)
-    if file.path:
-        storage.protect(file.path)
-    if file.size > limits.SETTINGS_BYTES or file.compression:
-        raise InputError(
-            f"{file.name} is compressed or over {limits.SETTINGS_BYTES >> 20} MiB.",
-            "cards, settings and baselines are short plain files",
-        )
-    return b"".join(text_blocks(file)).decode()
-
-
-def _load(file: File) -> Any:
-    with reading(file.name, "a YAML card"):
-        text = settings_text(file)
-        try:
-            _check_shape(text)
-            return yaml.load(text, Loader)
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise ValueError(f"line {line}: {error.problem}") from error
-
-
-def _check_shape(text: str) -> None:
-    """Refuse what could expand without limit, and keys that would hide one another."""
-    nesting: list[list[Any] | None] = []  # the keys and values so far of each open mapping
-    for event in yaml.parse(text, Loader):
-        line = f"line {event.start_mark.line + 1 if event.start_mark else 1}"
-        if isinstance(event, yaml.AliasEvent):
-            raise ValueError(f"{line} uses an alias; write the value out")
-        if isinstance(event, yaml.NodeEvent) and nesting and (items := nesting[-1]) is not None:
-            value = getattr(event, "value", None)
-            if len(items) % 2 == 0 and value in items[::2]:
-                raise ValueError(f"{line} repeats the key {quoted(value)}")
-            items.append(value)
-        if isinstance(event, yaml.CollectionStartEvent):
-            nesting.append([] if isinstance(event, yaml.MappingStartEvent) else None)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            nesting.pop()
-        if len(nesting) > limits.YAML_DEPTH or len((nesting and nesting[-1]) or ()) > 2000:
-            raise ValueError(f"{line} is past {limits.YAML_DEPTH} levels or 1000 keys")
 
 
 def _mapping(value: Any, what: str, keys: tuple[str, ...] | None = None) -> dict[str, Any]:

@@ -5,10 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from graphaudit.errors import UsageError, quoted, suggestion
-from graphaudit.sources.cards import Card, Loader, parse_card
+from graphaudit.sources.cards import Card, parse_card
 
 DATA = Path(__file__).parent.parent / "data"
 
@@ -25,15 +23,19 @@ class Paper:
 
 @cache
 def _sections() -> dict[str, dict[str, Any]]:
-    """The file as unbuilt nodes: building every entry would slow each start."""
+    """Building every entry would slow each start, so each is built when it is asked for."""
+    from graphaudit.sources.yaml_files import unbuilt_sections
+
     path = DATA / "datasets.yaml"  # where a wheel has it
-    path = path if path.exists() else DATA.parent.parent / path.name
-    root: Any = yaml.compose(path.read_bytes(), Loader)
-    return {title.value: {k.value: v for k, v in body.value} for title, body in root.value}
+    return unbuilt_sections(
+        (path if path.exists() else DATA.parent.parent / path.name).read_bytes()
+    )
 
 
 def _entry(section: str, key: str) -> Any:
-    return yaml.constructor.BaseConstructor().construct_document(_sections()[section][key])
+    from graphaudit.sources.yaml_files import build
+
+    return build(_sections()[section][key])
 
 
 def _spelling(name: str) -> str:

@@ -26,7 +26,7 @@ def test_help_loads_no_numeric_library(arguments):
     assert not imported(*arguments) & {"numpy", "scipy", "pyarrow", "torch", "pandas", "duckdb"}
 
 
-@pytest.mark.parametrize("command", ["stats", "table", "directed"])
+@pytest.mark.parametrize("command", ["stats", "table", "directed", "check"])
 def test_commands_load_only_what_they_use(command):
     heavy = {"scipy", "torch", "pandas", "duckdb", "requests", "networkx", "matplotlib"}
     assert not imported(command, "cora") & {*heavy, "pyarrow"}

@@ -16,7 +16,6 @@ from graphaudit.graph import (
     Graph,
     Matrix,
     reversed_bits,
-    run_starts,
     unpack,
 )
 

@@ -27,9 +27,9 @@ def find_twins(graph: Graph) -> list[Twins]:
 
     def hashed(block: slice) -> list[tuple[Array, Array]]:
         low, high = edges.pairs(block)
-        bits = edges.keys[block] & BOTH
-        ends = (low, high, bits), (high, low, reversed_bits(bits))
-        return [(3 * at + way - 1, scramble((to + 1).view(np.uint64))) for at, to, way in ends]
+        bits = edges.keys[block].astype(np.int8) & BOTH
+        ends = (low, high, bits - 1), (high, low, reversed_bits(bits) - 1)
+        return [(3 * at + way, scramble((to + 1).view(np.uint64))) for at, to, way in ends]
 
     for updates in parallel.ordered_map(hashed, parallel.blocks(len(edges))):
         for at, hashes in updates:

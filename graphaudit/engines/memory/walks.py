@@ -86,7 +86,8 @@ class WalkSums:
         alike, labelled = centre_class == cells.classes, cells.classes < adjacency.classes
         own_cells = np.flatnonzero(alike & labelled)
         weight = {factor: stars.weight(factor) for factor in self._factors}
-        updates, onward = [], {}
+        updates: list[tuple[Array, Array, Array]] = []
+        onward = {}
         for factor, entries in weight.items():
             same = run_sums(entries, cells.bounds) * labelled
             total = run_sums(same, cells.node_bounds)

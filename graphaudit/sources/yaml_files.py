@@ -1,0 +1,56 @@
+"""Reading YAML as plain text, lists and mappings."""
+
+from typing import Any
+
+import yaml
+
+from graphaudit import limits
+from graphaudit.errors import quoted
+from graphaudit.readers.files import File, reading
+from graphaudit.readers.lines import settings_text
+
+# Every scalar stays text, so that a column called "no" or a label "010" arrives as written.
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+def load_yaml(file: File) -> Any:
+    with reading(file.name, "a YAML card"):
+        text = settings_text(file)
+        try:
+            _check_shape(text)
+            return yaml.load(text, _LOADER)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise ValueError(f"line {line}: {error.problem}") from error
+
+
+def _check_shape(text: str) -> None:
+    """Refuse what could expand without limit, and keys that would hide one another."""
+    nesting: list[list[Any] | None] = []  # the keys and values so far of each open mapping
+    for event in yaml.parse(text, _LOADER):
+        line = f"line {event.start_mark.line + 1 if event.start_mark else 1}"
+        if isinstance(event, yaml.AliasEvent):
+            raise ValueError(f"{line} uses an alias; write the value out")
+        if isinstance(event, yaml.NodeEvent) and nesting and (items := nesting[-1]) is not None:
+            value = getattr(event, "value", None)
+            if len(items) % 2 == 0 and value in items[::2]:
+                raise ValueError(f"{line} repeats the key {quoted(value)}")
+            items.append(value)
+        if isinstance(event, yaml.CollectionStartEvent):
+            nesting.append([] if isinstance(event, yaml.MappingStartEvent) else None)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            nesting.pop()
+        if len(nesting) > limits.YAML_DEPTH or len((nesting and nesting[-1]) or ()) > 2000:
+            raise ValueError(f"{line} is past {limits.YAML_DEPTH} levels or 1000 keys")
+
+
+def unbuilt_sections(content: bytes) -> dict[str, dict[str, Any]]:
+    """The second-level entries of a trusted file, each to be passed to `build` when needed."""
+    root: Any = yaml.compose(content, _LOADER)
+    return {
+        title.value: {key.value: node for key, node in body.value} for title, body in root.value
+    }
+
+
+def build(node: Any) -> Any:
+    return yaml.constructor.BaseConstructor().construct_document(node)
