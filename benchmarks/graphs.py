@@ -22,9 +22,7 @@ class Spec:
     classes: int = 10
     shape: str = "skewed"  # hubs, star, path
     ids: str = "dense"  # gapped, sparse, text
-    form: str = (
-        "parquet"  # csv, gzip, snap, one-group, parts, feather, npz, mtx, mat, graphml, xlsx
-    )
+    form: str = "parquet"  # or one of those in _write_whole
     labelled: float = 1.0
     is_sorted: bool = False
     weighted: bool = False
@@ -148,6 +146,10 @@ def _write_whole(spec, folder, edges, nodes):
             for title, table in (("edges", edges), ("nodes", nodes)):
                 table.to_pandas().to_excel(book, sheet_name=title, index=False)
         return None
+    if spec.form == "one-table":
+        for end, nodes_at in zip(("src", "dst"), pairs, strict=True):
+            edges = edges.append_column(f"{end}_label", [labels[nodes_at]])
+        return parquet.write_table(edges, folder / "edges.parquet")
     if spec.form == "mtx":
         matrix = sparse.coo_array((np.ones(len(edges)), tuple(pairs)), (spec.nodes,) * 2)
         io.mmwrite(folder / "edges.mtx", matrix, field="pattern", symmetry="general")

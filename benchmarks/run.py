@@ -130,6 +130,7 @@ def _shapes(edges):
         "Sorted rows": {"is_sorted": True},
         "One row group": {"form": "one-group"},
         "2,000 parts": {"form": "parts"},
+        "Labels on the edge rows": {"form": "one-table"},
         "CSV": {"form": "csv"},
         "CSV, gzip": {"form": "gzip"},
         "SNAP text, gapped ids": {"form": "snap", "ids": "gapped"},

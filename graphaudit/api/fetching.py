@@ -8,7 +8,7 @@ from graphaudit.api.opening import Request
 from graphaudit.engines import choice
 from graphaudit.errors import UsageError
 from graphaudit.reports.listing import Listing
-from graphaudit.sources import registry, store
+from graphaudit.sources import by_hand, registry, store
 from graphaudit.sources.source import BENCHMARK
 
 
@@ -40,7 +40,7 @@ def fetch(
     )
     if (card := source.card) is None and not name.startswith("pyg:"):
         raise UsageError(f"{name} is not a benchmark or a card.", "only those need fetching")
-    with store.taking(card, from_path) if card and from_path else nullcontext():
+    with by_hand.taking(card, from_path) if card and from_path else nullcontext():
         for spec in (card.files.values() if features else card.needed) if card else ():
             if card and not spec.path:
                 store.obtain(card, spec, offline=offline, any_size=True)

@@ -7,10 +7,12 @@ from functools import partial
 import numpy as np
 
 from graphaudit import parallel, progress
-from graphaudit.build import labels as label_rules
 from graphaudit.build import overlap
-from graphaudit.build.edges import Rows, merge_rows, place_of, read_rows
+from graphaudit.build.edges import Rows, merge_rows, place_of, read_rows, renumber_rows
 from graphaudit.build.ids import IdIndex, TextIds, clean_ids
+from graphaudit.build.label_columns import distinct, single_labels
+from graphaudit.build.labels import interpret
+from graphaudit.build.repeats import first_mentions
 from graphaudit.errors import InputError, quoted
 from graphaudit.graph import UNLABELLED, Array, Graph, Ids, Matrix, unpack
 from graphaudit.options import ReadOptions
@@ -21,7 +23,7 @@ from graphaudit.readers.raw import NodeBatch, RawGraph, RawNodes
 def clean_nodes(part: Callable[[], NodeBatch]) -> NodeBatch:
     batch = part()
     ids = None if batch.ids is None else clean_ids(batch.ids, batch.where)
-    return replace(batch, ids=ids, labels=label_rules.single_labels(batch.labels, batch.where))
+    return replace(batch, ids=ids, labels=single_labels(batch.labels, batch.where))
 
 
 def two_labels(place: str, node: object, first: object, second: object) -> InputError:
@@ -43,11 +45,15 @@ def header_in_doubt(name: str) -> InputError:
 def build_graph(raw: RawGraph, options: ReadOptions) -> Graph:
     assert raw.nodes is not None
     with progress.task("Reading labels"):
-        batches = list(parallel.ordered_map(clean_nodes, raw.nodes.parts()))
+        parts = raw.nodes.parts()
+        if raw.nodes.on_edge_rows:
+            batches = list(first_mentions(partial(clean_nodes, part) for part in parts))
+        else:
+            batches = list(parallel.ordered_map(clean_nodes, parts))
     column = arrays.concatenate([batch.labels for batch in batches])
-    values, codes = label_rules.distinct(raw.nodes.name, column)
+    values, codes = distinct(raw.nodes.name, column)
     counts = np.bincount(codes, minlength=len(values))
-    meaning = label_rules.interpret(raw.nodes.name, values, counts, options, raw.nodes.class_names)
+    meaning = interpret(raw.nodes.name, values, counts, options, raw.nodes.class_names)
     positional = raw.nodes.positional
     listed = np.arange(len(codes)) if positional else arrays.concatenate([b.ids for b in batches])
     try:
@@ -122,8 +128,8 @@ def _number(
     if text and (meant := overlap.match_numbers(ids, in_edges, known, files)) is not None:
         kept = meant == np.arange(len(ids))
         renumber = (kept.cumsum() - 1)[meant]
-        del rows
-        rows, ids = read_rows(raw.edges, index, renumber), arrays.take(ids, np.flatnonzero(kept))
+        renumber_rows(rows, renumber)
+        ids = arrays.take(ids, np.flatnonzero(kept))
         in_edges = _in_edges(rows, renumber[declared], len(ids))
     if len(ids) > known:
         overlap.measure(ids, in_edges, known, files, raw.nodes.positional).check(

@@ -22,6 +22,7 @@ from graphaudit.graph import (
     distinct_values,
     pack,
     run_starts,
+    unpack,
 )
 from graphaudit.readers import arrays
 from graphaudit.readers.arrays import Column
@@ -100,7 +101,7 @@ class _Growing:
         return whole[:used]
 
 
-def read_rows(raw: RawEdges, index: IdIndex, renumber: Array | None = None) -> Rows:
+def read_rows(raw: RawEdges, index: IdIndex) -> Rows:
     """Threads parse, look up and pack. Weights and new ids wait their turn, in file order, so
     that node numbers and sums are the same on every run.
     """
@@ -108,7 +109,7 @@ def read_rows(raw: RawEdges, index: IdIndex, renumber: Array | None = None) -> R
     keys, weights = _Growing(capacity, np.int64), _Growing(capacity * raw.weighted, np.float64)
 
     def store(ends: list[Callable[[], Array]], weight: Array | None) -> int:
-        source, target = (end() if renumber is None else renumber[end()] for end in ends)
+        source, target = (end() for end in ends)
         room = keys.reserve(len(source))
         for block in parallel.blocks(len(source)):
             pack(source[block], target[block], room[block])
@@ -132,6 +133,16 @@ def read_rows(raw: RawEdges, index: IdIndex, renumber: Array | None = None) -> R
             advance(stored() if callable(stored) else stored)
     arrays.release_memory()
     return Rows(keys.finish(), weights.finish() if raw.weighted else None)
+
+
+def renumber_rows(rows: Rows, number: Array) -> None:
+    def change(block: slice) -> None:
+        keys = rows.keys[block]
+        low, high = (number.take(np.where(keys < 0, ~keys, end)) for end in unpack(keys))
+        forward = keys & FORWARD != 0
+        pack(np.where(forward, low, high), np.where(forward, high, low), keys)
+
+    parallel.for_each(change, parallel.blocks(len(rows.keys)))
 
 
 def place_of(raw: RawEdges, node: str) -> str:

@@ -13,9 +13,7 @@ import numpy as np
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.graph import UNLABELLED, Array, distinct_values, label_type
 from graphaudit.options import ReadOptions
-from graphaudit.readers import arrays, names
-from graphaudit.readers.arrays import Column
-from graphaudit.readers.raw import Where
+from graphaudit.readers import names
 
 NO_GUESSING = "none"  # --missing none
 _ALWAYS_MISSING = {"nan", "null", "\\n", "<na>"}
@@ -33,64 +31,6 @@ class Meaning:
     notes: tuple[str, ...] = ()
 
 
-def multi_label(place: str, value: object) -> InputError:
-    return InputError(
-        f"{place} gives a node several labels ({quoted(value)}), and the measures need one.",
-        "keep one label for each node, or audit each label as a column of its own",
-    )
-
-
-def single_labels(column: Column, where: Where) -> Column:
-    """One value for each row, from plain, one-hot or one-item-list labels."""
-    column = column if arrays.is_numpy(column) and column.ndim == 2 else arrays.plain(column)
-    if not arrays.is_numpy(column) and hasattr(column, "value_lengths"):
-        return _from_lists(column, where)
-    if not arrays.is_numpy(column) or column.ndim == 1:
-        return column
-    if column.dtype.kind not in "biuf":
-        raise multi_label(where(0), column[0].tolist())
-    ones = column == 1
-    odd = ((column != 0) & ~ones & ~np.isnan(column)).any(axis=1) | (ones.sum(axis=1) > 1)
-    if (row := arrays.first_true(odd)) is not None:
-        raise multi_label(where(row), column[row].tolist())
-    return np.where(ones.any(axis=1), ones.argmax(axis=1), np.nan)
-
-
-def _from_lists(column: Column, where: Where) -> Column:
-    rows = column.tolist()
-    if all(len(row or ()) <= 1 for row in rows):
-        return arrays.column_of([row[0] if row else None for row in rows])
-    try:
-        return single_labels(arrays.lists_to_matrix(column), where)
-    except ValueError:
-        row = next(at for at, values in enumerate(rows) if len(values or ()) > 1)
-        raise multi_label(where(row), rows[row]) from None
-
-
-def distinct(name: str, column: Column) -> tuple[Array, Array]:
-    """The distinct values, and each row's index into them."""
-    if not arrays.is_numpy(column):
-        import pyarrow as pa
-
-        try:
-            encoded = arrays.to_text(column).dictionary_encode(null_encoding="encode")
-        except pa.ArrowException as error:
-            raise InputError(
-                f"{name} has labels of type {column.type}.",
-                "choose a column of numbers or text with --label-col",
-            ) from error
-        texts = [value or "" for value in encoded.dictionary.tolist()]
-        return np.array(texts, object), arrays.to_numpy(encoded.indices)
-    if column.dtype.kind == "i" and len(column):
-        low = int(column.min())
-        if int(column.max()) - low < max(len(column), 1024):  # no sort needed
-            offsets = np.subtract(column, low, dtype=np.int64)
-            present = np.bincount(offsets) > 0
-            return np.flatnonzero(present) + low, (present.cumsum() - 1).take(offsets)
-    values = np.unique(column)
-    return values, np.asarray(values.searchsorted(column))
-
-
 def interpret(
     name: str, values: Array, counts: Array, options: ReadOptions, class_names: tuple[str, ...] = ()
 ) -> Meaning:
@@ -101,14 +41,13 @@ def interpret(
         numbers, absent = values, np.isnan(values)
     else:
         texts = [unicodedata.normalize("NFC", str(value).strip()) for value in values.tolist()]
-        folded = {text.casefold() for text in declared}
-        texts = ["" if text.casefold() in folded else text for text in texts]
-        parsed = _numbers(texts, guess)
+        words = [text for text in declared if not names.is_number(text)]
+        parsed = _numbers(_without(texts, words), guess)
         # As classes, 1.1 and 1.10 are two.
         if parsed is None or (
             options.label_type == "classes" and (parsed[0] != np.floor(parsed[0])).any()
         ):
-            return _text_classes(name, texts, options, guess)
+            return _text_classes(name, _without(texts, declared), counts, options, guess)
         numbers, absent = parsed
     for text in filter(names.is_number, declared):
         absent = absent | (numbers == float(text.replace(",", ".")))
@@ -139,21 +78,26 @@ def interpret(
     return Meaning(tuple(map(str, shown)), labels.astype(label_type(len(kept))), notes=notes)
 
 
+def _without(texts: list[str], missing: list[str]) -> list[str]:
+    folded = {text.casefold() for text in missing}
+    return ["" if text.casefold() in folded else text for text in texts] if folded else texts
+
+
 def _numbers(texts: list[str], guess: bool) -> tuple[Array, Array] | None:
     """The texts as numbers and which are missing, if this is a numeric column."""
     blanks = names.NOT_A_NUMBER if guess else {""}
-    absent = np.array([text.casefold() in blanks for text in texts], bool)
+    absent = [text.lower() in blanks for text in texts]
     cells = ["0" if gap else text for text, gap in zip(texts, absent, strict=True)]
-    finite = (cell for cell in cells if cell.casefold().lstrip("+-") not in ("inf", "infinity"))
-    if not all(names.is_number(cell) and "," not in cell for cell in finite):
-        return None
-    whole = [re.sub(r"\.0*$", "", cell) for cell in cells]
     try:
-        return np.array(list(map(int, whole)), np.int64), absent
-    except ValueError:
-        return np.array(list(map(float, cells))), absent
-    except OverflowError:
+        numbers = np.array(list(map(float, cells)))
+        if "_" in "".join(cells) or np.isnan(numbers).any():
+            return None
+        if (np.isfinite(numbers) & (numbers == np.floor(numbers))).all():  # keep all 64 bits
+            exact = [int(cell if cell.lstrip("-").isdecimal() else float(cell)) for cell in cells]
+            numbers = np.array(exact, np.int64)
+    except (ValueError, OverflowError):
         return None
+    return numbers, np.array(absent, bool)
 
 
 def _refuse_quantity(name: str, values: Array) -> None:
@@ -186,7 +130,9 @@ def _quantity(targets: Array, counts: Array, bins: int | None, notes: tuple[str,
     return Meaning(tuple(f"from {starts[at]:g}" for at in used), found, targets, notes)
 
 
-def _text_classes(name: str, texts: list[str], options: ReadOptions, guess: bool) -> Meaning:
+def _text_classes(
+    name: str, texts: list[str], counts: Array, options: ReadOptions, guess: bool
+) -> Meaning:
     truths = {text.casefold() for text in texts} - names.NOT_A_NUMBER <= {"true", "false"}
     blanks = (names.NOT_A_NUMBER if truths else _ALWAYS_MISSING) if guess else set()
     texts = ["" if text.casefold() in blanks else text for text in texts]
@@ -205,20 +151,38 @@ def _text_classes(name: str, texts: list[str], options: ReadOptions, guess: bool
         )
     if options.label_type is None:
         _refuse_lists(name, found)
+        _refuse_stray_words(name, texts, counts)
     spellings: dict[str, list[str]] = {}
     for text in found:
-        spellings.setdefault(text if options.label_case == "keep" else text.casefold(), []).append(
+        spellings.setdefault(text if options.label_case == "keep" else _loosely(text), []).append(
             text
         )
     for group in spellings.values():
         if len(group) > 1 and options.label_case is None and not truths:
             raise InputError(
-                f"{name} has labels that differ only in letter case: {listed(group)}.",
+                f"{name} has labels that differ only in letter case or in how they are typed: "
+                f"{listed(group)}.",
                 "give --label-case fold if they are one class, or --label-case keep if not",
             )
     index: dict[Any, int] = {t: at for at, group in enumerate(spellings.values()) for t in group}
     labels = np.array([index.get(text, UNLABELLED) for text in texts], label_type(len(spellings)))
     return Meaning(tuple(group[0] for group in spellings.values()), labels)
+
+
+def _loosely(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
+def _refuse_stray_words(name: str, texts: list[str], counts: Array) -> None:
+    """A word that stands once among numbers is more often a title or a remark than a class."""
+    rows = [(text, count) for text, count in zip(texts, counts.tolist(), strict=True) if text]
+    words = [(text, count) for text, count in rows if not names.is_number(text)]
+    lone = words and all(count == 1 for _, count in words)
+    if lone and sum(count for _, count in rows) > 2 * len(words):
+        raise InputError(
+            f"{name} has {quoted(min(words)[0])} among labels that are otherwise numbers.",
+            "remove it, name it with --missing, or give --label-type classes if it is a class",
+        )
 
 
 def _refuse_lists(name: str, found: list[str]) -> None:

@@ -27,7 +27,7 @@ class Cost:
     node: int
 
 
-STATS, CHECK, DIRECTED, FULL = Cost(9, 100), Cost(9, 200), Cost(25, 250), Cost(100, 400)
+STATS, CHECK, DIRECTED, FULL = Cost(9, 150), Cost(9, 250), Cost(25, 250), Cost(100, 400)
 _WEIGHTED = 7  # times the bytes for each edge
 
 
@@ -94,8 +94,7 @@ def available_memory(
 def _needed(raw: RawGraph, cost: Cost) -> int:
     """Unlabelled nodes are not known before reading; assume one node for every 20 rows."""
     assert raw.nodes is not None
-    listed = raw.nodes.rows if raw.nodes.rows != 2 * raw.edges.rows else raw.nodes.rows // 2
-    nodes = max(listed, raw.edges.rows // 20)
+    nodes = max(raw.nodes.rows, raw.edges.rows // 20)
     return raw.edges.rows * cost.edge * (_WEIGHTED if raw.edges.weighted else 1) + nodes * cost.node
 
 

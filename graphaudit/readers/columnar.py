@@ -167,6 +167,7 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
         columns=columns,
         parts=parts,
         sample=sample,
+        partitions=len(columns) - len(stored),
         rows=sum(part.rows for part in opened),
         native=paths if parquet and uniform and len(paths) == len(files) else None,
         native_types=_types(opened[0].schema),

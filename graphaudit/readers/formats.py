@@ -17,6 +17,7 @@ from graphaudit.readers import (
     bundle,
     columns,
     market,
+    matlab,
     networks,
     npy,
     objects,
@@ -86,7 +87,7 @@ def _table_place(thing: Any) -> File | Folder | None:
 def _read_edges(edges: Any, labels: Any, nodes: RawNodes | None, options: ReadOptions) -> RawGraph:
     with_labels, suffix = nodes is None, _suffix(edges)
     if suffix in (".npz", ".mat"):
-        opened = binary.open_npz(edges) if suffix == ".npz" else binary.open_mat(edges)
+        opened = binary.open_npz(edges) if suffix == ".npz" else matlab.open_mat(edges)
         return bundle.read_bundle(opened, options, with_labels=with_labels)
     if suffix == ".npy" and options.weight_col is None:
         return RawGraph(edges=npy.read_edges(edges), nodes=None)

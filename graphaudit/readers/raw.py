@@ -65,6 +65,7 @@ class RawNodes:
     parts: Callable[[], Iterator[Callable[[], NodeBatch]]]
     rows: int
     positional: bool = False
+    on_edge_rows: bool = False  # so each node is listed many times
     class_names: tuple[str, ...] = ()  # names for the labels 0, 1, ...
     has_split_columns: bool = False  # the batches carry splits
     splits: Splits | None = None  # masks over all label rows

@@ -28,6 +28,7 @@ class Table:
     sample: Callable[[int], list[Any]]  # the first values of a column
     rows: int
     has_header: bool = True
+    partitions: int = 0  # how many of the last columns come from folder names
     notes: tuple[str, ...] = ()
     native: Any = None  # parquet paths or a Spark DataFrame, for the SQL engines
     native_types: tuple[str, ...] = ()  # the Arrow types of the leading columns that it holds

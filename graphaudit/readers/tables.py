@@ -9,8 +9,10 @@ from graphaudit.errors import InputError
 from graphaudit.graph import Matrix, Origin
 from graphaudit.options import ReadOptions
 from graphaudit.readers import arrays, columns, names, sheets, splits
-from graphaudit.readers.dialect import Head
+from graphaudit.readers.edge_columns import edge_columns, end_label_columns
 from graphaudit.readers.files import File, Folder, reading
+from graphaudit.readers.head import Head
+from graphaudit.readers.node_columns import ROW_ORDER, node_columns
 from graphaudit.readers.raw import EdgeBatch, NodeBatch, RawEdges, RawGraph, RawNodes, Scan
 from graphaudit.readers.table import Batch, Table
 
@@ -76,7 +78,7 @@ def open_table(
     header = options.has_header(role)
     edge_names = (options.source_col, options.target_col, options.weight_col)
     given = edge_names if role == "edges" else (options.id_col, options.label_col)
-    words = [name for name in given if name and not name.isdecimal() and name != columns.ROW_ORDER]
+    words = [name for name in given if name and not name.isdecimal() and name != ROW_ORDER]
     if header is None and head.rows and not head.commented_header():
         first = {names.key(cell) for cell in head.rows[0].cells}
         header = any(names.key(word) in first for word in words) or head.has_header(peer_head)
@@ -97,7 +99,7 @@ def _titles(table: Table, chosen: Mapping[str, int]) -> dict[str, str]:
 
 def read_edge_table(table: Table, options: ReadOptions, *, with_labels: bool) -> RawGraph:
     """The edges and, if `with_labels` is set and the rows carry them, the labels too."""
-    found = columns.edge_columns(table, options)
+    found = edge_columns(table, options)
     chosen = {role: at for role, at in vars(found).items() if at is not None}
 
     def batch(read: Callable[[], Batch]) -> EdgeBatch:
@@ -116,7 +118,7 @@ def read_edge_table(table: Table, options: ReadOptions, *, with_labels: bool) ->
     if found.weight is None and (unused := columns.matching(table.columns, names.WEIGHTS)):
         title = table.columns[unused[0]]
         notes += (f"Column '{title}' is not used; --weight-col {title} weights the edges.",)
-    if with_labels and (ends := columns.end_label_columns(table, found, options)):
+    if with_labels and (ends := end_label_columns(table, found, options)):
         nodes = _nodes_on_edges(table, [found.source, ends[0], found.target, ends[1]])
         titles["label"] = " and ".join(table.columns[at] for at in ends)
     return RawGraph(edges=edges, nodes=nodes, origin=Origin(name="", columns=titles, notes=notes))
@@ -126,19 +128,21 @@ def _nodes_on_edges(table: Table, wanted: list[int]) -> RawNodes:
     def batch(read: Callable[[], Batch]) -> NodeBatch:
         rows = read()
         ids, labels = (arrays.concatenate(rows.columns[start::2]) for start in (0, 1))
-        return NodeBatch(ids, labels, lambda row: rows.where(row % (len(ids) // 2)))
+        where, count = rows.where, len(ids) // 2
+        return NodeBatch(ids, labels, lambda row: where(row % count))
 
     roles = ("id", "label", "other_id", "other_label")
     return RawNodes(
         name=table.name,
         parts=lambda: (partial(batch, part) for part in table.parts(wanted)),
-        rows=2 * table.rows,
+        rows=table.rows // 5,  # a guess at the distinct nodes
+        on_edge_rows=True,
         scan=_scan(table, dict(zip(roles, wanted, strict=True))),
     )
 
 
 def read_node_table(table: Table, options: ReadOptions) -> tuple[RawNodes, Origin]:
-    found = columns.node_columns(table, options)
+    found = node_columns(table, options)
     chosen = {"label": found.label} if found.id is None else {"id": found.id, "label": found.label}
     wanted = chosen | found.splits
 

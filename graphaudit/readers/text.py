@@ -26,11 +26,11 @@ from graphaudit.readers.dialect import (
     SPACES,
     BadRow,
     Dialect,
-    Head,
     Row,
     split_lines,
 )
 from graphaudit.readers.files import File
+from graphaudit.readers.head import Head
 from graphaudit.readers.lines import head_block, text_blocks
 from graphaudit.readers.table import Batch, Parts, Table, positions_in_part
 
@@ -217,9 +217,9 @@ def _parse_with_arrow(layout: _Layout, wanted: Sequence[int], block: bytes) -> l
         return [arrays.plain(table[str(at)]) for at in wanted]
 
     if delimiter == SPACES:
-        block = _single_spaced(block)
         if b"{" in block and len(layout.columns) == 2:  # networkx's attributes
-            block = re.sub(rb" \{.*\}", b"", block)
+            block = re.sub(rb" \{.*\}", b"", block.replace(b" {}\n", b"\n"))
+        block = _single_spaced(block)
     columns = attempt(block, integers)
     if columns is None and integers.intersection(wanted):
         columns = attempt(block, frozenset())

@@ -155,7 +155,8 @@ class Source:
             yield
         except (InputError, VerificationError):
             card = self.card
-            if card and card.counts and self._as_carded and not store.lacking(card):
+            its_own = self._as_carded and not self.inputs
+            if card and card.counts and its_own and not store.lacking(card):
                 for spec in self.unhashed:
                     store.set_aside(store.path_of(card, spec))
             raise

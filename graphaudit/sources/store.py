@@ -8,8 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from graphaudit import progress
-from graphaudit.errors import DownloadError, InputError, VerificationError
-from graphaudit.readers.files import File, Folder, local, locate, members
+from graphaudit.errors import DownloadError, VerificationError
 from graphaudit.sources import download
 from graphaudit.sources.cards import Card, FileSpec
 
@@ -28,7 +27,7 @@ def path_of(card: Card, spec: FileSpec) -> Path:
     return home() / "files" / card.store / spec.filename
 
 
-def _beside(path: Path, suffix: str) -> Path:
+def beside(path: Path, suffix: str) -> Path:
     return path.with_name(f"{path.name}.{suffix}")
 
 
@@ -89,31 +88,31 @@ def _receipt(path: Path, spec: FileSpec) -> str:
 def _is_trusted(path: Path, spec: FileSpec) -> bool:
     """A receipt saves hashing the file again while it is unchanged."""
     with suppress(OSError):
-        return _beside(path, "verified").read_text() == _receipt(path, spec)
+        return beside(path, "verified").read_text() == _receipt(path, spec)
     return False
 
 
 def _trust(path: Path, spec: FileSpec) -> None:
     with suppress(OSError):  # a read-only cache is hashed each time
-        _beside(path, "verified").write_text(_receipt(path, spec))
+        beside(path, "verified").write_text(_receipt(path, spec))
 
 
 def set_aside(path: Path) -> None:
     """Keep a file that failed a check, under a name that nothing reads."""
     with suppress(OSError):
-        aside = path.replace(_beside(path, "rejected"))
+        aside = path.replace(beside(path, "rejected"))
         progress.notice(f"Moved {path.name}, which failed its check, to {aside}.")
 
 
 @contextmanager
-def _writing(path: Path) -> Iterator[Path]:
+def writing(path: Path) -> Iterator[Path]:
     """Hold the file's lock, and yield the partial file's path."""
     from filelock import FileLock
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(_beside(path, "lock")):
-            yield _beside(path, "part")
+        with FileLock(beside(path, "lock")):
+            yield beside(path, "part")
     except OSError as error:
         raise DownloadError(
             f"{path} could not be written: {error.strerror or error}.",
@@ -121,7 +120,7 @@ def _writing(path: Path) -> Iterator[Path]:
         ) from error
 
 
-def _accept(part: Path, path: Path, spec: FileSpec, origin: str | Path) -> None:
+def accept(part: Path, path: Path, spec: FileSpec, origin: str | Path) -> None:
     try:
         with part.open("rb+") as stream:
             start = stream.read(512).lstrip().lower()
@@ -151,7 +150,7 @@ def obtain(card: Card, spec: FileSpec, *, offline: bool, any_size: bool) -> Path
             return path
         except VerificationError as error:
             errors.append(error)
-    with _writing(path) as part:
+    with writing(path) as part:
         if _is_trusted(path, spec):  # another process fetched it while this one waited
             return path
         if errors:
@@ -182,7 +181,7 @@ def _transfer(
                 "add the file, or unset GRAPHAUDIT_MIRROR to download it from its host",
             )
         shutil.copyfile(place, part)
-        return _accept(part, path, spec, place)
+        return accept(part, path, spec, place)
     if offline:
         raise DownloadError(
             f"{card.name} needs {spec.filename}, which is not in the cache.",
@@ -200,57 +199,8 @@ def _transfer(
         message = f"{download.shown(place)} is larger than the {spec.size} bytes expected."
         raise VerificationError(message, "its source has changed; use fetch --from PATH") from None
     try:
-        return _accept(part, path, spec, place)
+        return accept(part, path, spec, place)
     except VerificationError:
         if not resumed:
             raise
     return _transfer(card, spec, place, part, offline, any_size)  # the old part was bad
-
-
-@contextmanager
-def taking(card: Card, source: str | os.PathLike[str]) -> Iterator[None]:
-    """Copy a card's files into the cache. If the block fails, the earlier ones come back."""
-    earlier = [path for spec in card.needed if (path := path_of(card, spec)).is_file()]
-    try:
-        _take(card, source)
-        yield
-    except BaseException:
-        for path in earlier:
-            if (replaced := _beside(path, "earlier")).exists():
-                replaced.replace(path)
-            elif not path.exists():
-                _beside(path, "rejected").replace(path)
-        raise
-    for path in earlier:
-        _beside(path, "earlier").unlink(missing_ok=True)
-
-
-def _take(card: Card, source: str | os.PathLike[str]) -> None:
-    """`source` is a file, a folder or a zip archive."""
-    given = Path(source).expanduser()
-    place = local(given) if given.is_file() else locate(source)
-    offered = list(place.files.values()) if isinstance(place, Folder) else [place]
-    specs = list({spec.filename: spec for spec in card.files.values() if not spec.path}.values())
-
-    def matches(files: list[File]) -> dict[FileSpec, File]:
-        by_name = {Path(file.name).name.casefold(): file for file in files}
-        spellings = ((s, name.casefold()) for s in specs for name in (*s.aliases, s.filename))
-        return {spec: by_name[name] for spec, name in spellings if name in by_name}
-
-    found = matches(offered)
-    if not found and isinstance(place, File):
-        found = matches(list(members(place).files.values())) if place.suffix == ".zip" else {}
-        found = found or ({card.needed[0]: place} if len(card.needed) == 1 else {})
-    if not found:
-        raise InputError(
-            f"{source} holds none of the files of {card.name}.",
-            f"give a file, folder or zip archive with {', '.join(s.filename for s in specs)}",
-        )
-    for spec, file in found.items():
-        path = path_of(card, spec)
-        with _writing(path) as part:
-            with file.open_stored() as stored, part.open("wb") as copy:
-                shutil.copyfileobj(stored, copy, 1 << 20)
-            if path.exists() and spec in card.needed:
-                path.replace(_beside(path, "earlier"))
-            _accept(part, path, spec, Path(file.name))

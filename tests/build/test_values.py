@@ -130,6 +130,8 @@ def test_missing_labels(labels, missing, classes, unlabelled, note, engine):
             for word in ("unknown", "NA", "None", "?")
         ),
         (["cat", "Cat", "dog", "dog"], ["'Cat', 'cat'", "--label-case"], ["--label-case", "fold"]),
+        (["cat", "cat.", "dog", "dog"], ["'cat', 'cat.'"], ["--label-case", "keep"]),
+        ([0, 0, "about 1", 1], ["'about 1'", "otherwise numbers"], ["--missing", "about 1"]),
         (["a", "a;b", "b", "b"], ["several labels"], ["--label-type", "classes"]),
         (["[1, 2]", "[1]", "[2]", "[2]"], ["several labels"], ["--label-type", "classes"]),
         ([n**3 for n in range(50)], ["quantity", "--bins"], ["--bins", 5]),

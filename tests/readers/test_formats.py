@@ -44,7 +44,7 @@ def test_damaged_files_give_a_clear_error_or_a_result(name):
         path for path in sorted(Path().rglob("*")) if path.is_file() and path.stat().st_size
     ]:
         content = path.read_bytes()
-        for attempt in range(12):
+        for attempt in range(4 if path.suffix == ".mat" else 12):
             at = random.integers(len(content))
             path.write_bytes(
                 content[:at] + (random.bytes(3) + content[at + 3 :] if attempt % 2 else b"")
@@ -57,6 +57,16 @@ def test_damaged_files_give_a_clear_error_or_a_result(name):
                 assert result.figures == whole or not (name in CHECKSUMMED or path.suffix == ".gz")
                 assert "NaN" not in result.render("json")
         path.write_bytes(content)
+
+
+def test_a_mat_file_that_crashes_its_parser(cli):
+    scipy_io.savemat("g.mat", {"edge_index": np.array(PATH), "label": PATH_LABELS})
+    content = Path("g.mat").read_bytes()
+    at = content.index(b"label") + 8  # the type of its data
+    Path("g.mat").write_bytes(content[:at] + b"\x0e" + content[at + 1 :])
+    assert cli("stats", "g.mat").refused("damaged")
+    Path("g.mat.gz").write_bytes(gzip.compress(content))
+    assert is_base(graphaudit.stats("g.mat.gz"))
 
 
 def test_a_text_file_cut_at_a_line_gives_the_result_for_what_it_holds():

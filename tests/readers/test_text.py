@@ -85,6 +85,8 @@ def test_edge_files(edges):
         "id\tclass\n0\tNeural Networks\n1\tNeural Networks\n2\tTheory, mostly\n3\tTheory, mostly\n",
         "id,label\n0,caf\u00e9\n1,cafe\u0301\n2,B\n3,B\n",
         "label\nMachine Learning\nMachine Learning\nData Mining\nData Mining\n\n",
+        "label,\n0,\n0,\n1,\n1,\n",
+        "Export\nToday\nlabel\n0\n0\n1\n1\n",
         "0,0,\n1,0,\n2,1,\n3,1,\n",
         "Id,Label,modularity_class\n0,Ann,0\n1,Ann,0\n2,Cy,1\n3,Dan,1\n",
         "label,split\nA,train\nA,test\nB,train\nB,test\n",
@@ -170,6 +172,11 @@ def test_labels_on_the_edge_rows():
     Path("one.csv").write_text("src,dst,src_label,dst_label\n0,1,A,A\n1,2,A,B\n2,3,B,B\n")
     result = graphaudit.stats("one.csv")
     assert is_whole_base(result) and result.origin.columns["label"] == "src_label and dst_label"
+
+
+def test_two_labels_on_the_edge_rows(cli, small_blocks):
+    Path("one.csv").write_text("src,dst,src_label,dst_label\n" + "a,b,X,Y\n" * 200 + "c,a,X,Y\n")
+    assert cli("stats", "one.csv").refused("line 2", "node 'a'", "multi-label")
 
 
 def test_the_report_names_the_columns_and_what_it_passed_over():

@@ -1,0 +1,151 @@
+"""The README's commands and the docs' examples run as they are written."""
+
+import re
+import shlex
+import subprocess
+import sys
+import zipfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import typer
+import yaml
+from pyarrow import dataset, parquet
+from support.graphs import ROOT, write_folder
+
+import graphaudit
+from graphaudit.checks.rules import RULES
+from graphaudit.cli import make_app
+from graphaudit.measures.catalogue import FULL, MEASURES
+from graphaudit.sources import registry
+
+README = (ROOT / "README.md").read_text()
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+
+
+def blocks(text, language):
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def page(name):
+    return PAGES[ROOT / "docs" / f"{name}.md"]
+
+
+def job(number):
+    return [shlex.split(line)[1:] for line in blocks(README, "sh")[number].splitlines()]
+
+
+@pytest.fixture
+def my_graph():
+    graph = graphaudit.synth("sbm", h_adj=-0.2, li=0.5)
+    edges = np.column_stack(graph.edges.pairs())
+    write_folder("my-graph", edges, graph.labels)
+    return edges, graph.labels
+
+
+def test_the_first_command_prints_what_the_readme_shows(cli):
+    printed = cli(*blocks(README, "sh")[0].splitlines()[0].split("/graphaudit ")[1].split()).out
+    assert all(piece in printed for piece in blocks(README, "text")[0].split("  ...\n"))
+
+
+def test_placing_a_dataset_among_the_benchmarks(cli, my_graph, mirror):
+    pytest.importorskip("matplotlib")
+    assert [cli(*command).code for command in job(1)] == [0, 0]
+    assert "my-graph & 1000" in Path("table.tex").read_text()
+    assert Path("figures/plane.pdf").exists() and "Compatibility" in Path("report.html").read_text()
+
+
+def test_asking_about_a_gnn_and_direction(cli):
+    random, nodes = np.random.default_rng(0), 4000
+    source = random.integers(nodes, size=40_000)
+    target = 4 * random.integers(nodes // 4, size=len(source)) + (source + 1) % 4
+    ids, known = (
+        np.array([f"user-{n:x}" for n in range(nodes)]),
+        random.choice(nodes, nodes // 20, False),
+    )
+    edges = pa.table({"follower": ids[source], "followed": ids[target], "day": source % 3})
+    dataset.write_dataset(
+        edges, "follows", format="parquet", partitioning=["day"], partitioning_flavor="hive"
+    )
+    parquet.write_table(
+        pa.table({"user_id": ids[known], "age": known % 50, "segment": known % 4}), "users.parquet"
+    )
+    stats, directed, probe = job(2)
+    assert "is informative" in " ".join(cli(*stats).out.split())
+    assert "Gain: direction raises" in cli(*directed).out
+    if find_spec("torch_geometric"):
+        assert "Does direction help?" in cli(*probe, "--steps", 3, "--runs", 1).out
+
+
+def test_failing_a_bad_pull_request(cli, my_graph):
+    accept, gate = job(3)
+    assert cli(*accept).code == cli(*gate).code == 0
+    write_folder("my-graph", my_graph[0], np.random.default_rng(0).permutation(my_graph[1]))
+    outcome = cli(*gate)
+    assert outcome.code == 1 and "::error file=my-graph,title=my-graph%3A drift" in outcome.out
+
+
+def test_the_settings_and_ci_examples(cli, my_graph):
+    Path("graphaudit.toml").write_text(blocks(page("check"), "toml")[0])
+    assert cli("check", "my-graph", "--update-baseline").code == 0
+    workflow, hook = map(yaml.safe_load, blocks(page("check"), "yaml"))
+    for line in (
+        workflow["jobs"]["check"]["steps"][-1]["run"],
+        hook["repos"][0]["hooks"][0]["entry"],
+    ):
+        assert cli(*shlex.split(line)[1:]).code == 0
+
+
+def test_the_card_example():
+    Path("data").mkdir()
+    Path("data/follows.csv").write_text("a,b\nb,c\n")
+    Path("data/users.csv").write_text("user,age,segment\na,1,x\nb,2,y\nc,3,unknown\n")
+    Path("c.yaml").write_text(blocks(page("cards"), "yaml")[0])
+    result = graphaudit.stats("c.yaml")
+    assert (result.name, result.classes, result.unlabelled_nodes) == ("shop", 2, 1)
+
+
+def test_the_python_example():
+    exec(blocks(page("api"), "python")[0], {})
+    assert "Mine" in Path("table.tex").read_text()
+
+
+def test_everything_is_documented():
+    text = " ".join(PAGES.values())
+    commands = typer.main.get_command(make_app()).commands
+    options = {
+        p.opts[-1] for command in commands.values() for p in command.params if p.opts[0][0] == "-"
+    }
+    assert [
+        word
+        for word in (*commands, *options, *RULES, *MEASURES, *FULL, *graphaudit.__all__)
+        if word not in text
+    ] == []
+    real = next(line for line in page("benchmarks").splitlines() if line.startswith("| The real"))
+    tested = {name for name in registry.names() if registry.card(name).tested_on == "real files"}
+    assert set(real.split("|")[2].replace(",", "").split()) == tested
+
+
+def test_links_lead_somewhere():
+    for path, text in PAGES.items():
+        for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+            assert (path.parent / target).exists(), f"{path.name}: {target}"
+
+
+@pytest.mark.skipif(not find_spec("hatchling"), reason="needs the dev extra")
+def test_a_wheel_finds_its_registry_and_cora(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall()
+    code = "import graphaudit as g; print(g.__file__, g.stats('cora').edges)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [
+        str(tmp_path / "graphaudit" / "__init__.py"),
+        "5278",
+    ]
