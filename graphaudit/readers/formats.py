@@ -28,7 +28,7 @@ from graphaudit.readers import (
     tables,
 )
 from graphaudit.readers.files import File, Folder, reading
-from graphaudit.readers.lines import text_blocks
+from graphaudit.readers.lines import whole_text
 from graphaudit.readers.raw import RawGraph, RawNodes
 
 READERS = ("auto", "planetoid", "ogb", "geom-gcn", "linqs")
@@ -63,7 +63,7 @@ def read(reader: str, inputs: Mapping[str, Any], options: ReadOptions) -> RawGra
     if "features" in inputs:
         nodes = replace(nodes, features=partial(_read_features, inputs["features"]))
     if "splits" in inputs:
-        nodes = replace(nodes, splits=_read_splits(inputs["splits"], nodes.rows))
+        nodes = replace(nodes, splits=_read_splits(inputs["splits"], nodes))
     origin = replace(
         graph.origin,
         columns={**graph.origin.columns, **about_labels.columns},
@@ -137,7 +137,7 @@ def _load_json(file: File) -> Any:
         return found
 
     with reading(file.name, "JSON"):
-        return json.loads(b"".join(text_blocks(file)), object_pairs_hook=one_value_a_key)
+        return json.loads(whole_text(file), object_pairs_hook=one_value_a_key)
 
 
 def _json_graph(name: str, content: Any) -> Any:
@@ -177,7 +177,7 @@ def _read_features(thing: Any) -> Matrix:
 def _inline_features(file: File, *, has_header: bool) -> Matrix:
     """The cells between id and label. Geom-GCN's actor lists the set positions instead."""
     with reading(file.name, "features"):
-        lines = b"".join(text_blocks(file)).replace(b",", b" ").splitlines()
+        lines = whole_text(file).replace(b",", b" ").splitlines()
         rows = [np.array(line.split()[1:-1], np.float32) for line in lines[has_header:] if line]
         if b"feature_amount" not in lines[0]:
             return np.stack(rows)
@@ -187,10 +187,11 @@ def _inline_features(file: File, *, has_header: bool) -> Matrix:
         return matrix
 
 
-def _read_splits(place: File | Folder, nodes: int) -> Splits | None:
+def _read_splits(place: File | Folder, nodes: RawNodes) -> Splits | None:
     """Masks in an .npz file, or tables of mask columns with one row for each label row."""
     if isinstance(place, File) and place.suffix == ".npz":
-        return bundle.read_splits(binary.open_npz(place), nodes)
+        rows = sum(len(part().labels) for part in nodes.parts())  # `nodes.rows` may be an estimate
+        return bundle.read_splits(binary.open_npz(place), rows)
     found = []
     for file in place.files.values() if isinstance(place, Folder) else [place]:
         table = tables.open_table(file, "labels", ReadOptions(header="both"))

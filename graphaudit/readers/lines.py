@@ -42,6 +42,12 @@ def head_block(file: File) -> tuple[bytes, bool]:
     return block, len(block) < HEAD_BYTES // 4
 
 
+def whole_text(file: File) -> bytes:
+    """A document such as JSON, which may well be one long line."""
+    with reading(file.name, "text"):
+        return b"".join(_utf8_chunks(file))
+
+
 def settings_text(place: File | Path) -> str:
     """The text of a card, a settings file or a baseline."""
     file = place if isinstance(place, File) else local(place)
@@ -52,7 +58,7 @@ def settings_text(place: File | Path) -> str:
             f"{file.name} is compressed or over {limits.SETTINGS_BYTES >> 20} MiB.",
             "cards, settings and baselines are short plain files",
         )
-    return b"".join(text_blocks(file)).decode()
+    return whole_text(file).decode()
 
 
 def _last_row_end(data: bytes) -> int:

@@ -12,7 +12,7 @@ from graphaudit.options import ReadOptions
 from graphaudit.readers import arrays, columns, names, splits
 from graphaudit.readers.arrays import Column, column_of
 from graphaudit.readers.files import File, reading
-from graphaudit.readers.lines import text_blocks
+from graphaudit.readers.lines import whole_text
 from graphaudit.readers.raw import RawGraph, RawNodes, edges_of, nodes_of, row_of
 
 SUFFIXES = (".graphml", ".gml", ".gexf")
@@ -24,7 +24,7 @@ def load_network(file: File) -> Any:
 
     with reading(file.name, file.suffix[1:].upper()), warnings.catch_warnings(action="ignore"):
         if file.suffix == ".gml":
-            graph = nx.parse_gml(b"".join(text_blocks(file)).decode(), label="id")
+            graph = nx.parse_gml(whole_text(file).decode(), label="id")
             titles = nx.get_node_attributes(graph, "label")
             # GML's label is the node's name wherever it can be one.
             if len(set(map(str, titles.values()))) == len(graph):

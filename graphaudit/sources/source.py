@@ -50,9 +50,8 @@ class Source:
         card, inputs = self.card, dict(self.inputs)
         reader = card.reader if card else "auto"
         if card:
-            if (
-                size := store.size_of(store.lacking(card))
-            ) > store.UNASKED_BYTES and not self.any_size:
+            size = store.size_of(store.lacking(card))
+            if size > store.UNASKED_BYTES and not self.any_size:
                 raise store.too_large(card, size)
             inputs = {role: self._place(role, spec) for role, spec in card.files.items()} | inputs
         edges = inputs.get("edges")
@@ -82,7 +81,7 @@ class Source:
         if spec.path:
             if spec.hashed and Path(spec.path).is_file():
                 store.verify(Path(spec.path), spec, spec.path)
-            place = locate(spec.path)
+            place = _locate(spec.path, self.offline)
         elif role in FEATURE_ROLES and not spec.member:
             return File(
                 spec.filename, spec.size or store.UNASKED_BYTES, lambda: obtained().open("rb")
@@ -176,22 +175,17 @@ def resolve(
             options=options,
             loaded=replace(source, origin=replace(source.origin, name=name)),
         )
-    if (
-        objects.is_network(source)
-        and isinstance(labels := inputs.get("labels"), str)
-        and not Path(labels).exists()
-    ):
+    labels = inputs.get("labels")
+    if objects.is_network(source) and isinstance(labels, str) and not Path(labels).exists():
         options = replace(options, label_col=inputs.pop("labels"))
-    inputs = {role: locate(thing) if _is_path(thing) else thing for role, thing in inputs.items()}
+    inputs = {role: _locate(it, offline) if _is_path(it) else it for role, it in inputs.items()}
     card, path, name = None, None, "graph"
     if not _is_path(source):
         inputs["edges"] = source
     elif (text := os.fspath(source)).startswith("pyg:"):
         inputs["edges"], name = libraries.pyg_dataset(text, offline=offline), text
     elif (card := _named_card(source)) is None:
-        if offline and URI.match(text) and not text.startswith("file:"):
-            raise UsageError(f"{text} is remote.", "leave out --offline")
-        place, path = locate(text), text
+        place, path = _locate(text, offline), text
         if isinstance(place, File) and place.suffix in (".yaml", ".yml"):
             card = read_card(place)
         elif isinstance(place, Folder) and (file := place.find("card.yaml")):
@@ -200,6 +194,12 @@ def resolve(
             inputs["edges"], name = place, _name_of(text)
     name = options.name or (card.name if card else name)
     return Source(name=name, options=options, inputs=inputs, card=card, path=path, offline=offline)
+
+
+def _locate(path: str | os.PathLike[str], offline: bool) -> File | Folder:
+    if offline and URI.match(text := os.fspath(path)) and not text.startswith("file:"):
+        raise UsageError(f"{text} is remote.", "leave out --offline")
+    return locate(path)
 
 
 def _is_path(thing: Any) -> bool:

@@ -236,3 +236,19 @@ def test_json_tables(orient):
     for frame, name in zip(frames(PATH, PATH_LABELS), ("e.json", "l.json"), strict=True):
         frame.to_json(name, orient=orient)
     assert is_base(graphaudit.stats("e.json", "l.json"))
+
+
+def test_json_on_one_line_has_no_line_limit(monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", 100)
+    Path("e.csv").write_text("src,dst\n0,1\n1,2\n2,3\n")
+    Path("y.json").write_text('{"0": "a", "1": "a", "2": "b", "3": "b"}')
+    assert graphaudit.stats("e.csv", "y.json").h_edge == pytest.approx(2 / 3)
+
+
+def test_npz_splits_beside_a_long_label_table():
+    nodes = 60_000
+    Path("e.csv").write_text("src,dst\n0,1\n1,2\n2,3\n")
+    Path("y.csv").write_text("id,label\n" + "".join(f"{n},{n % 2}\n" for n in range(nodes)))
+    np.savez("s.npz", train_mask=np.arange(nodes) < 10, test_mask=np.arange(nodes) >= 10)
+    splits = graphaudit.load("e.csv", "y.csv", splits="s.npz").splits
+    assert (splits.train.sum(), splits.test.sum()) == (10, nodes - 10)

@@ -51,6 +51,14 @@ def test_a_file_is_fetched_once(server, cli):
     assert len(server.requests) == 1
 
 
+@pytest.mark.parametrize(
+    "arguments", [["mock:///e.csv"], ["cora", "--labels", "mock:///y.csv"], ["remote.yaml"]]
+)
+def test_offline_refuses_remote_paths(arguments, cli):
+    Path("remote.yaml").write_text("files:\n  edges: mock:///e.csv\n")  # Arrow's in-memory store
+    assert cli("stats", *arguments, "--offline").refused("is remote")
+
+
 def test_offline_sends_nothing(server, cli):
     assert cli("stats", "g.yaml", "--offline").refused("not in the cache")
     assert server.requests == []
