@@ -44,11 +44,18 @@ def reversed_bits(bits: Array) -> Array:
     return bits * 5 >> 1 & BOTH
 
 
+def low_nodes(keys: Array) -> Array:
+    return keys >> 32
+
+
+def high_nodes(keys: Array) -> Array:
+    nodes = keys >> 2
+    nodes &= NODE_MASK
+    return nodes
+
+
 def unpack(keys: Array) -> tuple[Array, Array]:
-    """The two nodes of each key."""
-    second = keys >> 2
-    second &= NODE_MASK
-    return keys >> 32, second
+    return low_nodes(keys), high_nodes(keys)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

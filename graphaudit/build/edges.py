@@ -165,13 +165,13 @@ def merge_rows(rows: Rows) -> tuple[Edges, RowCounts]:
             keys = rows.keys
             parallel.sort(keys)
             loops = int(keys.searchsorted(0))
-            merged, repeated = _merged(keys[loops:])
+            merged, repeated, reciprocal = _merged(keys[loops:])
             edges = Edges(keys=merged, loops=distinct_values(~keys[:loops]), repeated=repeated)
             weightless = 0
         else:
             edges, loops = _merged_with_weights(rows.keys, rows.weights)
             weightless = total - int(np.count_nonzero(rows.weights))
-    reciprocal = count_reciprocal(edges)
+            reciprocal = count_reciprocal(edges.keys)
     return edges, RowCounts(
         rows=total,
         self_loops=loops,
@@ -181,35 +181,36 @@ def merge_rows(rows: Rows) -> tuple[Edges, RowCounts]:
     )
 
 
-def count_reciprocal(edges: Edges) -> int:
-    def count(block: slice) -> int:
-        return int(np.count_nonzero(edges.keys[block].astype(np.uint8) & BOTH == BOTH))
-
-    return sum(parallel.ordered_map(count, parallel.blocks(len(edges))))
+def count_reciprocal(keys: Array) -> int:
+    return int(np.count_nonzero(keys.astype(np.uint8) & BOTH == BOTH))
 
 
 def _repeated(keys: Array) -> list[int]:
     return (keys[1:][keys[1:] == keys[:-1]][:EXAMPLES] >> 32).tolist()
 
 
-def _merged(keys: Array) -> tuple[Array, tuple[int, ...]]:
+def _merged(keys: Array) -> tuple[Array, tuple[int, ...], int]:
+    """One key for each pair, a few nodes with a duplicate row, and the reciprocal pairs."""
     repeated: list[int] = []
 
-    def merge(block: slice) -> tuple[Array, list[int]]:
+    def merge(block: slice) -> tuple[Array, list[int], int]:
         part = keys[block]
         differs = (part[1:] ^ part[:-1]) > BOTH
         if differs.all():
-            return part, []
+            return part, [], 0
         examples = _repeated(part) if len(repeated) < EXAMPLES else []
         # FORWARD sorts before BACKWARD, so a pair's first and last key have all its bits.
-        return part[np.append(True, differs)] | part[np.append(differs, True)], examples
+        merged = part[np.append(True, differs)]
+        merged |= part[np.append(differs, True)]
+        return merged, examples, count_reciprocal(merged)
 
-    used = 0
-    for merged, examples in parallel.ordered_map(merge, parallel.aligned_blocks(keys, 2)):
+    used = reciprocal = 0
+    for merged, examples, both in parallel.ordered_map(merge, parallel.aligned_blocks(keys, 2)):
         repeated += examples
+        reciprocal += both
         keys[used : used + len(merged)] = merged
         used += len(merged)
-    return keys[:used], tuple(repeated[:EXAMPLES])
+    return keys[:used], tuple(repeated[:EXAMPLES]), reciprocal
 
 
 def _merged_with_weights(keys: Array, weights: Array) -> tuple[Edges, int]:

@@ -66,7 +66,7 @@ def subgraph(graph: Graph, keep: Array) -> Graph:
         loops=number[old.loops[looped]],
         loop_weights=None if old.loop_weights is None else old.loop_weights[looped],
     )
-    reciprocal, loops, features = count_reciprocal(edges), len(edges.loops), graph.features
+    reciprocal, loops, features = count_reciprocal(edges.keys), len(edges.loops), graph.features
     labels = graph.labels[kept]
     used = np.unique(labels[labels != UNLABELLED])
     return replace(

@@ -1,13 +1,12 @@
 """The class-by-class summary, in two passes: degrees, then edge ends."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from graphaudit import parallel, progress
-from graphaudit.graph import UNLABELLED, Array, Graph, run_starts
+from graphaudit.graph import UNLABELLED, Array, Graph, high_nodes, low_nodes, run_starts
 from graphaudit.summaries import Summary
 
 _DENSE_CELLS = 1 << 20
@@ -50,49 +49,67 @@ class Measured:
 
     def degrees(self) -> tuple[Array, int, float]:
         """Each node's degree, the number of edges, and the sum of their squared weights."""
-        weighted = self.graph.edges.weights is not None
-        degrees: Array = np.zeros(self.graph.nodes, np.float64 if weighted else np.int32)
-
-        def count(block: slice) -> tuple[Array, Array, Array, Array | None]:
-            low, high, weights = self.block(block)
-            starts = run_starts(low)  # sorted, so each run needs one update
-            if weights is None:
-                return low.take(starts), np.diff(starts, append=len(low)), high, None
-            return low.take(starts), np.add.reduceat(weights, starts), high, weights
-
+        graph = self.graph
+        weighted = graph.edges.weights is not None
+        if self.labelled is None and not weighted:
+            return _whole_degrees(graph), len(graph.edges), len(graph.edges)
+        degrees: Array = np.zeros(graph.nodes, np.float64 if weighted else np.int32)
         edges, squares = 0, 0.0
-        # Handing a block to another core costs more than unpacking it, but less than filtering it.
-        each: Any = map if self.labelled is None else parallel.ordered_map
-        for nodes, sums, high, weights in each(count, self.blocks):
-            degrees[nodes] += sums
-            np.add.at(degrees, high, np.int32(1) if weights is None else weights)
+        for low, high, weights in parallel.ordered_map(self.block, self.blocks):
+            for end in (low, high):
+                np.add.at(degrees, end, np.int32(1) if weights is None else weights)
             edges += len(high)
             squares += len(high) if weights is None else float(np.square(weights).sum())
         return degrees, edges, squares
 
 
+def _whole_degrees(graph: Graph) -> Array:
+    """One thread for each end. `add.at` holds the GIL, so the other works in few, large steps."""
+    keys = graph.edges.keys
+    as_low, as_high = (np.zeros(graph.nodes, np.int32) for _ in range(2))
+
+    def count_low() -> None:
+        for block in parallel.blocks(len(keys), 16 * parallel.BLOCK):
+            starts = run_starts(low := low_nodes(keys[block]))
+            as_low[low.take(starts)] += np.diff(starts, append=len(low))
+
+    def count_high() -> None:
+        for block in parallel.blocks(len(keys)):
+            np.add.at(as_high, high_nodes(keys[block]), np.int32(1))
+
+    parallel.for_each(lambda count: count(), (count_low, count_high))
+    as_low += as_high
+    return as_low
+
+
 def summarise(graph: Graph) -> Summary:
     measured, sizes = Measured.of(graph), class_sizes(graph)
-    classes, labels = len(sizes), graph.labels
+    classes = len(sizes)
     with progress.task("Counting degrees"):
         degrees, edges, squares = measured.degrees()
     dense = classes**2 <= max(_DENSE_CELLS, edges // 4)
+    look_up = _labels_and_degrees(graph.labels, degrees, classes)
 
     def cells_of(block: slice) -> list[Array]:
         """Each edge's cell, its weight, and that weight over the degree of either end."""
-        low, high, weights = measured.block(block)
-        cells = np.multiply(labels.take(low), classes, dtype=np.int64)
-        cells += labels.take(high)
-        shares = [(1.0 if weights is None else weights) / degrees.take(end) for end in (low, high)]
-        if classes**2 <= len(cells) // 2:
-            sums = (np.bincount(cells, values, classes**2) for values in (weights, *shares))
-            return [np.arange(classes**2), *(values.astype(np.float64) for values in sums)]
-        return [cells, np.ones(len(cells)) if weights is None else weights, *shares]
+        *ends, weights = measured.block(block)
+        (first, low_degree), (second, high_degree) = map(look_up, ends)
+        cells = np.multiply(first, classes, dtype=np.int64)
+        cells += second
+        shares = np.empty(len(cells), complex)  # so that one pass adds up both ends
+        np.divide(1.0 if weights is None else weights, low_degree, out=shares.real)
+        np.divide(1.0 if weights is None else weights, high_degree, out=shares.imag)
+        if classes**2 > len(cells) // 2:
+            return [cells, np.ones(len(cells)) if weights is None else weights, shares]
+        sums = np.zeros(classes**2, complex)
+        np.add.at(sums, cells, shares)
+        return [np.arange(classes**2), np.bincount(cells, weights, classes**2) * 1.0, sums]
 
-    with progress.task("Counting edges between classes", len(measured.blocks)) as advance:
+    blocks = parallel.blocks(len(graph.edges), 2 * parallel.BLOCK)
+    with progress.task("Counting edges between classes", len(blocks)) as advance:
 
         def pieces() -> Iterator[list[Array]]:
-            for piece in parallel.ordered_map(cells_of, measured.blocks):
+            for piece in parallel.ordered_map(cells_of, blocks):
                 advance(1)
                 yield piece
 
@@ -113,14 +130,31 @@ def summarise(graph: Graph) -> Summary:
     )
 
 
+def _labels_and_degrees(
+    labels: Array, degrees: Array, classes: int
+) -> Callable[[Array], tuple[Array, Array]]:
+    """Looking up a node misses the cache, so both numbers share one entry where they fit."""
+    bits = classes.bit_length()
+    if degrees.dtype != np.int32 or int(degrees.max(initial=0)).bit_length() + bits > 31:
+        return lambda nodes: (labels.take(nodes), degrees.take(nodes))
+    both = degrees << bits
+    both |= labels
+
+    def look_up(nodes: Array) -> tuple[Array, Array]:
+        found = both.take(nodes)
+        return found & (1 << bits) - 1, found >> bits
+
+    return look_up
+
+
 def _dense(pieces: Iterator[list[Array]], classes: int) -> tuple[Array, Array, Array, Array]:
     """Float64 counts are exact to 2**53."""
-    tables = np.zeros((3, classes**2))
+    tables = np.zeros(classes**2), np.zeros(classes**2, complex)
     for cells, *values in pieces:
         for table, value in zip(tables, values, strict=True):
             np.add.at(table, cells, value)
-    weights, from_low, from_high = tables.reshape(3, classes, classes)
-    ends, shares = weights + weights.T, from_low + from_high.T
+    weights, both = (table.reshape(classes, classes) for table in tables)
+    ends, shares = weights + weights.T, both.real + both.imag.T
     first, second = np.nonzero(ends)
     return first, second, ends[first, second], shares[first, second]
 
@@ -128,7 +162,8 @@ def _dense(pieces: Iterator[list[Array]], classes: int) -> tuple[Array, Array, A
 def _sparse(pieces: Iterator[list[Array]], classes: int) -> tuple[Array, Array, Array, Array]:
     def ordered(piece: list[Array]) -> list[Array]:
         """With the smaller class first, both directions of a pair fall in one cell."""
-        cells, weights, near, far = piece
+        cells, weights, both = piece
+        near, far = both.real, both.imag
         first, second = np.divmod(cells, classes)
         turn = first > second
         turned = np.where(turn, second * classes + first, cells)
