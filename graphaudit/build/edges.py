@@ -20,6 +20,7 @@ from graphaudit.graph import (
     Edges,
     RowCounts,
     distinct_values,
+    low_nodes,
     pack,
     run_starts,
     unpack,
@@ -186,7 +187,7 @@ def count_reciprocal(keys: Array) -> int:
 
 
 def _repeated(keys: Array) -> list[int]:
-    return (keys[1:][keys[1:] == keys[:-1]][:EXAMPLES] >> 32).tolist()
+    return low_nodes(keys[1:][keys[1:] == keys[:-1]][:EXAMPLES]).tolist()
 
 
 def _merged(keys: Array) -> tuple[Array, tuple[int, ...], int]:

@@ -15,6 +15,7 @@ from graphaudit.graph import (
     Array,
     Graph,
     Matrix,
+    high_nodes,
     reversed_bits,
     unpack,
 )
@@ -84,7 +85,7 @@ class Adjacency:
         columns: Array = np.empty(len(self.keys), small)
 
         def fill(block: slice) -> None:
-            columns[block] = unpack(self.keys[block])[1]
+            columns[block] = high_nodes(self.keys[block])
 
         parallel.for_each(fill, self.blocks)
         starts = self.keys.searchsorted(np.arange(self.nodes + 1) << 32).astype(small)
