@@ -11,6 +11,10 @@ from graphaudit.measures.chance import Chance
 Defects = Iterator[tuple[str, tuple[str, ...]]]  # a message, and the ids of example nodes
 
 
+class NotRun(Exception):
+    """A rule has nothing to look at; the argument says what is lacking."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Evidence:
     engine: Engine

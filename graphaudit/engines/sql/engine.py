@@ -2,25 +2,22 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from graphaudit import progress
 from graphaudit.engines.base import CannotServe, NodeKind
-from graphaudit.engines.sql import inputs, structure, walks
+from graphaudit.engines.sql import inputs, structure, summary, walks
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.nodes import build_nodes, some_ids
-from graphaudit.graph import Array, Graph, RowCounts
+from graphaudit.graph import Graph, RowCounts
 from graphaudit.options import ReadOptions
 from graphaudit.readers.raw import RawGraph
 from graphaudit.summaries import EXAMPLES, Components, Profile, Summary, Twins, Walks
 
-_MEASURED = "apart = 1 AND near >= 0 AND far >= 0"
 _KINDS = {
     "self-loop": "node IN (SELECT low FROM {pairs} WHERE low = high)",
     "repeated": """node IN (
         SELECT low FROM {pairs} WHERE low <> high AND n > sign(forward) + sign(backward))""",
     "isolated": f"""class >= 0 AND NOT EXISTS (
-        SELECT 1 FROM {{ends}} WHERE centre = node AND {_MEASURED})""",
+        SELECT 1 FROM {{ends}} WHERE centre = node AND {summary.MEASURED})""",
     "unlabelled": "class < 0",
 }
 
@@ -64,8 +61,10 @@ class SqlEngine:
                 zero_weight_rows=weightless,
             ),
             classes=meaning.classes,
-            sizes=self._per_class(
-                "SELECT class, count(*) FROM {nodes} WHERE class >= 0 GROUP BY class"
+            sizes=summary.per_class(
+                db,
+                self._classes,
+                "SELECT class, count(*) FROM {nodes} WHERE class >= 0 GROUP BY class",
             ),
             weighted=weighted,
             regression=self._has_targets and not meaning.classes,
@@ -99,56 +98,12 @@ class SqlEngine:
                 FROM {{pairs}} WHERE low <> high)""",
         )
 
-    def _per_class(self, query: str) -> Array:
-        found = np.zeros(self._classes, np.int64)
-        for label, count in self._db.rows(query):
-            found[label] = count
-        return found
-
     def graph(self, purpose: str) -> Graph:
         raise CannotServe(purpose, self.name)
 
     def summary(self) -> Summary:
-        db = self._db
         with progress.task("Counting edges between classes"):
-            db.keep(
-                "degrees",
-                f"""
-                SELECT centre, near, sum(w_U) AS degree, count(*) AS n, sum(w_U * w_U) AS squares
-                FROM {{ends}} WHERE {_MEASURED} GROUP BY centre, near""",
-            )
-            cells = db.fetch("""
-                SELECT e.near, far, sum(w_U), sum(w_U / degree) FROM {ends} e
-                JOIN {degrees} USING (centre)
-                WHERE apart = 1 AND far >= 0 GROUP BY e.near, far ORDER BY e.near, far""")
-        first, second, ends, shares = (column.to_numpy() for column in cells.columns)
-        count, squares = db.numbers("SELECT sum(n), sum(squares) FROM {degrees}")
-        return Summary(
-            sizes=self.profile.sizes,
-            connected=self._per_class("SELECT near, count(*) FROM {degrees} GROUP BY near"),
-            first=first,
-            second=second,
-            ends=ends,
-            shares=shares,
-            measured_edges=int(count) // 2,
-            effective_edges=float(ends.sum() ** 2 / squares / 2) if squares else 0.0,
-            target_moments=self._target_moments() if self._has_targets else None,
-        )
-
-    def _target_moments(self) -> tuple[float, float]:
-        self._db.keep(
-            "centred",
-            """
-            WITH linked AS (SELECT node, degree, value FROM {nodes} JOIN {degrees} ON node = centre)
-            SELECT node, degree, CASE WHEN varies THEN value - mean ELSE 0 END AS value FROM linked
-            CROSS JOIN (SELECT sum(degree * value) / sum(degree) AS mean,
-                min(value) < max(value) AS varies FROM linked)""",
-        )
-        (covariance,) = self._db.numbers("""
-            SELECT sum(w_U * a.value * b.value) FROM {ends}
-            JOIN {centred} a ON centre = a.node JOIN {centred} b ON other = b.node
-            WHERE apart = 1""")
-        return covariance, self._db.numbers("SELECT sum(degree * value * value) FROM {centred}")[0]
+            return summary.summarise(self._db, self.profile.sizes, has_targets=self._has_targets)
 
     def walks(self, hops: int) -> Walks:
         if hops > 2:
@@ -158,7 +113,7 @@ class SqlEngine:
 
     def twins(self) -> list[Twins]:
         with progress.task("Looking for twins"):
-            return structure.twins(self._db, undirected=self.profile.origin.directed is False)
+            return structure.twins(self._db, self.profile, has_splits=self.has_splits)
 
     def components(self) -> Components:
         with progress.task("Finding components"):

@@ -4,13 +4,13 @@ from itertools import count
 
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.nodes import some_ids
-from graphaudit.summaries import EXAMPLES, TWIN_NEIGHBOURS, Components, Twins
+from graphaudit.summaries import EXAMPLES, TWIN_NEIGHBOURS, Components, Profile, Twins
 
 _FACTORS = {"out": "A", "in": "At", "undirected": "U"}
 
 
-def twins(db: Backend, *, undirected: bool) -> list[Twins]:
-    kinds = ["undirected"] if undirected else list(_FACTORS)
+def twins(db: Backend, profile: Profile, *, has_splits: bool) -> list[Twins]:
+    kinds = ["undirected"] if profile.origin.directed is False else list(_FACTORS)
     columns = (
         f"bit_xor(CASE WHEN w_{f} > 0 THEN {{hash}}(other, 1) END) AS set_{f}, "
         f"count_if(w_{f} > 0) AS size_{f}"
