@@ -10,7 +10,11 @@ import numpy as np
 from graphaudit.graph import Array, Origin, RowCounts
 
 MATRIX_CLASSES = 256  # reports leave out class-by-class matrices above this size
+CORE_NODES = 200
+CORE_SHARE = 1 / 2003  # of all edge ends; in a larger graph, a node with less is not in the core
 TWIN_NEIGHBOURS = 3
+TWIN_ODDS = 0.01  # a set of neighbours is unlikely if a class is expected to have it less often
+TWIN_HABIT = 10  # from this many twins, a set that most of a class has is the class's habit
 EXAMPLES = 5
 
 
@@ -33,6 +37,27 @@ class Profile:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Wiring:
+    """What chance levels need of the measured edges, whatever the labels.
+
+    The core is the few nodes of greatest degree, in the order of their ids as text, so that every
+    engine gives the same one. It is the whole of a small graph.
+    """
+
+    weight_squares: float  # summed over edges
+    degree_squares: float  # summed over nodes
+    degrees: Array  # of the core's nodes
+    low: Array  # the edges within the core, by position in `degrees`
+    high: Array
+    weights: Array
+
+
+def core_cut(degrees: Array, most: int = CORE_NODES) -> float:
+    """The degree above which at most `most` nodes lie. Equal degrees fall on the same side."""
+    return float(np.sort(degrees)[-most - 1]) * (1 + 1e-9) if len(degrees) > most else 0.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Summary:
     """Edge ends between classes, as a sparse table that lists each pair of classes both ways."""
 
@@ -43,7 +68,7 @@ class Summary:
     ends: Array  # how many edge ends, or their weight
     shares: Array  # the same, each divided by the degree of its near node
     measured_edges: int
-    effective_edges: float  # as many equal edges as carry the weighted edges' information
+    wiring: Wiring
     target_moments: tuple[float, float] | None = None  # covariance across edges, and variance
 
     @property
@@ -94,14 +119,20 @@ class Walks:
 
 @dataclass(frozen=True, kw_only=True)
 class Twins:
-    """Nodes that share their whole set of neighbours with another node."""
+    """Labelled nodes that share a set of neighbours which is unlikely for their class.
+
+    With g such nodes in a class of n, of which c[j] link to j, the others are expected to have
+    the set (n - g) * product of (c[j] - g + 1/2) / (n - g + 1) times. A quantity has two classes
+    here: up to its mean, and above.
+    """
 
     neighbours: str  # "out", "in" or "undirected"
-    nodes: int
-    compared: int  # labelled twins that have a labelled twin
-    groups: int  # the groups that those form
-    agreement: float  # summed over them: the share of their twins with their label
+    nodes: int  # twins that have a twin in their own class
+    compared: int  # those, and the ones whose twins are all in other classes
+    agreement: float  # summed over them: the share of their twins with their class
+    chance: float  # that two labelled nodes have the same class
     examples: tuple[str, ...]
+    crossing: bool = False  # in some split, twins of one class stand in different parts
     copyable: tuple[int, int] | None = None  # test nodes that a training twin answers, of how many
 
 

@@ -7,6 +7,7 @@ from graphaudit.checks.baseline import Figures
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.base import Engine
 from graphaudit.measures.chance import Chance
+from graphaudit.measures.judgement import Judgement
 
 Defects = Iterator[tuple[str, tuple[str, ...]]]  # a message, and the ids of example nodes
 
@@ -21,6 +22,7 @@ class Evidence:
     figures: Figures
     undefined: Mapping[str, str]
     chance: Mapping[str, Chance]
+    judgement: Judgement | None
     settings: Settings
     baseline: Mapping[str, Figures] | None
 

@@ -1,21 +1,17 @@
 """The rules, with their stable ids, and running them."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from graphaudit import parallel
-from graphaudit.checks import splits
+from graphaudit.checks import splits, twins
 from graphaudit.checks.baseline import drifted, figure
-from graphaudit.checks.evidence import Defects, Evidence, share
-from graphaudit.engines.base import CannotServe, NodeKind
+from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
+from graphaudit.engines.base import NodeKind
 from graphaudit.errors import listed
-from graphaudit.measures import judgement
-from graphaudit.summaries import Twins
-
-_NEIGHBOURS = {"out": "out-neighbours", "in": "in-neighbours", "undirected": "neighbours"}
+from graphaudit.measures.judgement import FEWEST_EDGES, Judgement
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,41 +29,6 @@ class Rule:
     severity: str
     find: Callable[[Evidence], Defects]
     remedy: str
-
-
-def _twin_leakage(evidence: Evidence) -> Defects:
-    profile = evidence.engine.profile
-    many = evidence.settings.thresholds.twin_share * profile.nodes
-    if (
-        profile.regression
-        and (found := max(evidence.engine.twins(), key=lambda t: t.nodes)).nodes > many
-    ):
-        yield (
-            f"{found.nodes} nodes ({share(found.nodes, profile.nodes)}) have a twin, and whether "
-            "twins share their target can only be tested on classes; give --bins K.",
-            found.examples,
-        )
-    if len(profile.classes) < 2:
-        return
-    chance = float(np.square(profile.sizes / profile.labelled).sum())
-
-    def leak(twins: Twins) -> bool:
-        """Labels agree at least halfway from chance to always, and not by luck."""
-        if twins.nodes <= many or not twins.compared:
-            return False
-        luck = 3 * math.sqrt(chance * (1 - chance) / (twins.compared - twins.groups))
-        return twins.agreement / twins.compared - chance > max((1 - chance) / 2, luck)
-
-    if worst := max(filter(leak, evidence.engine.twins()), key=lambda t: t.nodes, default=None):
-        message = (
-            f"{worst.nodes} nodes ({share(worst.nodes, profile.nodes)}) have a twin with exactly "
-            f"the same {_NEIGHBOURS[worst.neighbours]}, and twins share their label "
-            f"{share(worst.agreement, worst.compared)} of the time ({chance:.0%} by chance)."
-        )
-        if worst.copyable:
-            answered, asked = worst.copyable
-            message += f" Copying a training twin answers {answered} of {asked} test nodes."
-        yield message, worst.examples
 
 
 def _single_class(evidence: Evidence) -> Defects:
@@ -89,6 +50,8 @@ def _no_edges(evidence: Evidence) -> Defects:
 
 
 def _requirement(evidence: Evidence) -> Defects:
+    if not evidence.settings.require:
+        raise NotRun("nothing is required")
     for requirement in evidence.settings.require:
         key = requirement.key
         if not requirement.holds(value := evidence.figures.get(key)):
@@ -98,7 +61,7 @@ def _requirement(evidence: Evidence) -> Defects:
 
 def _drift(evidence: Evidence) -> Defects:
     if evidence.baseline is None:
-        return
+        raise NotRun("no baseline is compared")
     tolerance = evidence.settings.tolerance
     if (before := evidence.baseline.get(evidence.engine.profile.origin.name)) is None:
         yield f"The baseline lacks this graph; it has {listed(evidence.baseline) or 'none'}.", ()
@@ -108,11 +71,13 @@ def _drift(evidence: Evidence) -> Defects:
 
 def _tiny_class(evidence: Evidence) -> Defects:
     profile, least = evidence.engine.profile, evidence.settings.thresholds.tiny_class
-    if profile.classes and (tiny := np.flatnonzero(profile.sizes < least).tolist()):
+    if not profile.classes:
+        raise NotRun("there are no classes")
+    if tiny := np.flatnonzero(profile.sizes < least).tolist():
         sizes = ", ".join(
             f"{listed([profile.classes[at]])} has {profile.sizes[at]}" for at in tiny[:5]
         )
-        more = f", and {len(tiny) - 5} more" * (len(tiny) > 5)
+        more = f", and {len(tiny) - 5} more" if len(tiny) > 5 else ""
         yield (
             f"Classes with fewer than {least} nodes: {sizes}{more}.",
             evidence.engine.members(tiny[:1000]),
@@ -122,7 +87,8 @@ def _tiny_class(evidence: Evidence) -> Defects:
 def _counted(key: str, whole: str, kind: NodeKind, what: str) -> Callable[[Evidence], Defects]:
     def find(evidence: Evidence) -> Defects:
         if count := evidence.count(key):
-            total = evidence.count(whole)
+            profile = evidence.engine.profile
+            total = profile.labelled if whole == "labelled nodes" else evidence.count(whole)
             part = f"{count} of {total} {whole} ({share(count, total)})"
             yield f"{what}: {part}.", evidence.engine.examples(kind)
 
@@ -137,22 +103,37 @@ def _fragmented(evidence: Evidence) -> Defects:
         yield f"The graph has {found.count} components, and {largest}.", found.outside
 
 
+def _judgement(evidence: Evidence) -> Judgement:
+    if evidence.judgement is None:
+        raise NotRun(evidence.undefined["h_adj"])
+    if (edges := evidence.count("measured_edges")) < FEWEST_EDGES:
+        raise NotRun(f"the measured edges, {edges}, are too few to tell")
+    return evidence.judgement
+
+
 def _misleading_homophily(evidence: Evidence) -> Defects:
-    h_edge, h_adj = evidence.figures["h_edge"], evidence.figures["h_adj"]
-    if h_edge is not None and h_adj is not None and judgement.misleads(h_edge, h_adj):
+    if _judgement(evidence).misleads:
+        h_edge, h_adj = evidence.figures["h_edge"], evidence.figures["h_adj"]
         yield f"h_edge is {h_edge:.2f}, but corrected for chance, h_adj is only {h_adj:z.2f}.", ()
 
 
 def _uninformative_graph(evidence: Evidence) -> Defects:
-    li_edge, chance = evidence.figures["li_edge"], evidence.chance.get("li_edge")
-    if li_edge is not None and chance and not judgement.information_above_chance(li_edge, chance):
-        yield f"LI is {li_edge:.3f}, hardly more than random wiring gives ({chance.mean:.3f}).", ()
+    found = _judgement(evidence)
+    is_plain = found.homophily in ("none", "unknown") and found.lift is None
+    if is_plain and found.information in ("none", "unknown"):
+        chance = evidence.chance["li_edge"]
+        yield (
+            f"Neighbours' labels show next to nothing beyond chance: LI is "
+            f"{evidence.figures['li_edge']:.3f}, and shuffled labels give up to {chance.high:.3f}. "
+            "This says nothing of neighbours' features.",
+            (),
+        )
 
 
 RULES = {
     "twin-leakage": Rule(
         "error",
-        _twin_leakage,
+        twins.twin_leakage,
         "keep one node of each group of twins, or keep each group in one split",
     ),
     "split-overlap": Rule(
@@ -176,14 +157,14 @@ RULES = {
     "duplicate-edges": Rule(
         "warning",
         _counted("duplicate_rows", "rows", "repeated", "Rows that repeat an earlier one"),
-        "drop the repeats, or turn them into weights",
+        "drop the repeats, or merge them into one row with a weight",
     ),
     "isolated-nodes": Rule(
         "warning",
         _counted(
-            "isolated_nodes", "nodes", "isolated", "Labelled nodes without a labelled neighbour"
+            "isolated_nodes", "labelled nodes", "isolated", "Nodes without a labelled neighbour"
         ),
-        "drop them, or say how you score them",
+        "drop them, or waive this rule and say how you score them",
     ),
     "unlabelled-nodes": Rule(
         "warning",
@@ -194,37 +175,38 @@ RULES = {
         "warning", _fragmented, "look for lost edges, or keep the largest component"
     ),
     "misleading-homophily": Rule(
-        "warning", _misleading_homophily, "report h_adj in place of h_edge"
+        "warning", _misleading_homophily, "report h_adj in place of h_edge, and waive this rule"
     ),
     "uninformative-graph": Rule(
         "warning",
         _uninformative_graph,
-        "compare with a model that ignores the edges, as graphaudit probe does",
+        "check that the labels belong to these edges; if so, see with graphaudit probe whether the "
+        "graph helps, and waive this rule",
     ),
     "split-shift": Rule(
-        "warning", splits.shift, "stratify the split, or say that the shift is meant"
+        "warning", splits.shift, "stratify the split, or waive this rule if the shift is meant"
     ),
 }
 
 
-def run_rules(evidence: Evidence) -> list[Finding]:
+def run_rules(evidence: Evidence) -> tuple[tuple[Finding, ...], dict[str, str]]:
+    """The findings, and for each rule that had nothing to look at, the reason."""
     name = evidence.engine.profile.origin.name
     waivers = {w.rule: w.reason for w in evidence.settings.waive if w.graph in (None, name)}
+    not_run = {}
 
     def run(key: str) -> list[Finding]:
-        severity, remedy = RULES[key].severity, RULES[key].remedy
         try:
             defects = list(RULES[key].find(evidence))
-        except CannotServe as refusal:  # a check that cannot run does not pass
-            defects = [(f"This rule could not run. {refusal.message}", ())]
-            severity, remedy = "error", f"{refusal.hint}, or waive the rule"
+        except NotRun as reason:
+            not_run[key], defects = str(reason), []
         return [
             Finding(
                 rule=key,
-                severity=severity,
+                severity=RULES[key].severity,
                 message=message,
                 examples=examples,
-                remedy=remedy,
+                remedy=RULES[key].remedy,
                 waived=waivers.get(key),
             )
             for message, examples in defects
@@ -233,4 +215,5 @@ def run_rules(evidence: Evidence) -> list[Finding]:
     # The two slow rules go first, side by side; a SQL engine takes one query at a time.
     slow = ["twin-leakage", "fragmented"] if evidence.engine.name == "memory" else []
     early = dict(zip(slow, parallel.ordered_map(run, slow), strict=True))
-    return [finding for key in RULES for finding in (early[key] if key in early else run(key))]
+    findings = [found for key in RULES for found in (early[key] if key in early else run(key))]
+    return tuple(findings), {key: not_run[key] for key in RULES if key in not_run}

@@ -14,7 +14,7 @@ from graphaudit.readers.lines import settings_text
 
 @dataclass(frozen=True, kw_only=True)
 class Thresholds:
-    twin_share: float = 0.2  # of all nodes
+    twin_share: float = 0.1  # of the labelled nodes
     tiny_class: int = 5  # a class needs this many nodes
     largest_component: float = 0.9  # of all nodes
     split_shift: float = 0.1  # total variation between the classes of train and test

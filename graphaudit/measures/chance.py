@@ -1,127 +1,167 @@
-"""What the headline measures would be if edge ends were paired at random (configuration model).
+"""What the headline measures would be if the labels were shuffled on the same graph.
 
-That depends only on how many ends each class has, so it costs nothing on a large graph.
+The labels of the nodes that have a measured edge are shuffled, and each measure is computed on
+the tables that `shuffles` simulates. The draws are seeded, and give the mean, the 95% interval
+and the p-value.
+
+Tables of many classes are too large to simulate, so the smaller classes are merged. That leaves
+the mean of h_adj as it is and widens its spread by a known factor, which is taken out again. LI
+is then that of edge ends paired at random (`pairing`), plus what hubs add: they shift the class
+shares of edge ends from p to q, and with x the sum of (q - p)^2 / q, the information that this
+alone gives is at most log(1 + x^2).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphaudit.graph import Array
-from graphaudit.measures.formulas import Mixing, Undefined, entropy
+from graphaudit.measures.formulas import Mixing, Undefined, adjusted_homophily, entropy
+from graphaudit.measures.formulas import edge_informativeness as informativeness
+from graphaudit.measures.pairing import information_moments
+from graphaudit.measures.shuffles import shuffled_tables
 
-_Z = 1.96  # a 95% interval
-_GROUPS = 64  # classes of like size are pooled beyond this many sizes
-_LARGE = 20  # from this expected count on, a cell follows the large-sample formulas
-_COUNTS = np.arange(80.0)
+SIMULATED_CLASSES = 20
+RARE = 0.1  # a rare class has at most this share of the nodes, and half that of an average class
+_DRAWS = 499
+_TAIL = 0.023  # on each side: a 95% interval, with room for the luck of the draws
+_TIE = 1e-9
 
 
 @dataclass(frozen=True)
 class Chance:
+    """A measure under shuffled labels."""
+
     mean: float
     low: float
     high: float
+    p_below: float  # how often a shuffle gives no more than the real labels do
+    p_above: float  # how often it gives no less
+
+    @classmethod
+    def of(cls, draws: Array, value: float) -> "Chance":
+        ordered = np.sort(draws[np.isfinite(draws)])
+        if not len(ordered):
+            return cls(value, value, value, 1.0, 1.0)
+        tail = int(_TAIL * len(ordered))
+        low, high = float(ordered[tail]), float(ordered[-1 - tail])
+        return cls(
+            mean=float(ordered.mean()),
+            low=value if 0 < low - value < _TIE else low,
+            high=value if 0 < value - high < _TIE else high,
+            p_below=(1 + int((ordered <= value + _TIE).sum())) / (1 + len(ordered)),
+            p_above=(1 + int((ordered >= value - _TIE).sum())) / (1 + len(ordered)),
+        )
 
 
-def chance_levels(mixing: Mixing) -> dict[str, Chance]:
-    """The mean and 95% interval of h_edge, h_adj and li_edge; empty if they are undefined."""
+@dataclass(frozen=True, kw_only=True)
+class Lift:
+    """How much a rare class keeps to itself."""
+
+    label: int  # its index among the classes
+    own_share: float  # of its nodes' neighbours
+    share: float  # of all nodes' neighbours
+    p_value: float  # that a shuffle gives as much to any rare class
+
+    @property
+    def times(self) -> float:
+        return self.own_share / self.share
+
+
+@dataclass(frozen=True)
+class Chances:
+    levels: dict[str, Chance]  # of h_edge, h_adj and li_edge; empty if they are undefined
+    lift: Lift | None = None  # of the rare class that stands out most
+
+
+def chances(mixing: Mixing) -> Chances:
     try:
-        mixing.need_two_classes()
+        h_adj, li_edge = adjusted_homophily(mixing), informativeness(mixing)
     except Undefined:
-        return {}
-    q, edges = mixing.q[mixing.linked], max(mixing.summary.effective_edges, 1.0)
-    squares, cubes = float((q**2).sum()), float((q**3).sum())
-    if squares >= 1:  # one class holds all but a rounding error of the weight
-        return {}
-    mean = -1 / (2 * edges - 1)
-    spread = _Z * np.sqrt(max(squares + squares**2 - 2 * cubes, 0) / edges) / (1 - squares)
-    adjusted = [mean, max(mean - float(spread), -1.0), min(mean + float(spread), 1.0)]
-    return {
-        "h_edge": Chance(*(max(squares + (1 - squares) * value, 0.0) for value in adjusted)),
-        "h_adj": Chance(*adjusted),
-        "li_edge": _informativeness(q, edges),
+        return Chances({})
+    summary, random = mixing.summary, np.random.default_rng(0)
+    sizes, squares = summary.connected[mixing.linked], float(np.square(mixing.q).sum())
+    is_few = len(sizes) <= SIMULATED_CLASSES
+    simulated = sizes if is_few else _merged(sizes)
+    tables = shuffled_tables(summary.wiring, simulated, mixing.ends, _DRAWS, random)
+    with np.errstate(divide="ignore", invalid="ignore"):  # a draw may leave one class with edges
+        tables /= tables.sum(axis=(1, 2), keepdims=True)
+        q, own = tables.sum(axis=2), tables.diagonal(axis1=1, axis2=2)
+        homophily = 1 - (q - own).sum(axis=1) / (q * (1 - q)).sum(axis=1)
+        if is_few:
+            information = 2 - _entropies(tables.reshape(_DRAWS, -1)) / _entropies(q)
+            lift = _lift(mixing, q, own)
+        else:
+            centre = homophily[np.isfinite(homophily)].mean()
+            homophily = centre + (homophily - centre) * _spread(sizes) / _spread(simulated)
+            information, lift = _information_of_many(mixing, random), None
+    levels = {
+        "h_edge": Chance.of(
+            np.maximum(squares + (1 - squares) * homophily, 0),
+            float(summary.own_ends.sum() / mixing.ends),
+        ),
+        "h_adj": Chance.of(np.clip(homophily, -1, 1), h_adj),
+        "li_edge": Chance.of(np.clip(information, 0, 1), li_edge),
     }
+    if (level := levels["li_edge"]).low < level.mean / 2:  # the draws are rough so near to 0
+        levels["li_edge"] = replace(level, low=0.0)
+    return Chances(levels, lift)
 
 
-def _informativeness(q: Array, edges: float) -> Chance:
-    """The mutual information is the sum over cells of x log(x / expected), over the edges."""
-    if edges < 2:
-        return Chance(1.0, 1.0, 1.0)
-    total = 2 * edges
-    ends, counts = _pooled(q * total)
-    one, other = np.triu_indices(len(ends))
-    pairs = np.where(one == other, counts[one] * (counts[one] - 1) / 2, counts[one] * counts[other])
-    ends_1, ends_2 = ends[one], ends[other]
-    # Each cell's first two factorial moments are exact: between two classes, then within one.
-    cells = np.concatenate([pairs, counts])
-    mean = np.concatenate([ends_1 * ends_2, ends * np.maximum(ends - 1, 0) / 2]) / (total - 1)
-    rest = [
-        np.maximum(ends_1 - 1, 0) * np.maximum(ends_2 - 1, 0),
-        (ends - 2) * (ends - 3) / 2 * (ends > 3),
-    ]
-    mean_of_rest = np.concatenate(rest) / (total - 3)
-    expected = np.concatenate([ends_1 * ends_2, ends**2 / 2]) / total
-    used = (mean > 0) & (cells > 0)
-    cells, mean, mean_of_rest, expected = (
-        cells[used],
-        mean[used],
-        mean_of_rest[used],
-        expected[used],
+def _entropies(shares: Array) -> Array:
+    return -(shares * np.log(np.maximum(shares, 1e-300))).sum(axis=1)
+
+
+def _lift(mixing: Mixing, q: Array, own: Array) -> Lift | None:
+    """Rare classes are compared by the standardised excess of their own edge ends."""
+    summary, linked = mixing.summary, mixing.linked
+    p = summary.sizes[linked] / summary.sizes.sum()
+    rare = np.flatnonzero(p <= min(RARE, 0.5 / len(p)))
+    if not len(rare):
+        return None
+    real_q = mixing.q[linked[rare]]
+    real = (summary.own_ends[linked[rare]] / mixing.ends - real_q**2) / real_q
+    shuffled = np.nan_to_num((own[:, rare] - q[:, rare] ** 2) / q[:, rare]).max(axis=1)
+    best = int(real.round(12).argmax())
+    return Lift(
+        label=int(linked[rare[best]]),
+        own_share=float(mixing.r[rare[best]]),
+        share=float(real_q[best]),
+        p_value=Chance.of(shuffled, float(real[best])).p_above,
     )
-    centre = float((cells * (_excess(mean, mean_of_rest) + mean * np.log(mean / expected))).sum())
-    variance = float((cells * _regression(mean)[1]).sum()) * (len(q) - 1) / (len(q) + 1)
-    # Class totals fix only that part of the cells' slopes which adds up by row and column.
-    shares, table = ends * counts / total, np.outer(ends, ends) / total
-    slopes = _regression(table.ravel())[0].reshape(table.shape)
-    by_row = (slopes * shares).sum(axis=1)
-    free = slopes - by_row - by_row[:, None] + (by_row * shares).sum()
-    variance += edges * float((np.outer(shares, shares) * free**2).sum())
-    scale = edges * entropy(q)
-    if centre <= 0:
-        return Chance(0.0, 0.0, 0.0)
-    # The Wilson-Hilferty quantiles of the gamma distribution with that mean and variance.
-    skew = variance / (9 * centre**2)
-    low, high = (centre * (1 - skew + z * skew**0.5) ** 3 for z in (-_Z, _Z))
-    return Chance(*(min(max(float(value) / scale, 0.0), 1.0) for value in (centre, low, high)))
 
 
-def _pooled(ends: Array) -> tuple[Array, Array]:
-    sizes, counts = np.unique(ends, return_counts=True)
-    if len(sizes) <= _GROUPS:
-        return sizes, counts
-    group = np.geomspace(sizes[0], sizes[-1], _GROUPS).searchsorted(sizes)
-    members, sums = np.bincount(group, counts), np.bincount(group, sizes * counts)
-    return sums[members > 0] / members[members > 0], members[members > 0]
+def _merged(sizes: Array) -> Array:
+    """The largest classes, and the others dealt in turn into as many again."""
+    ordered, kept = np.sort(sizes)[::-1], SIMULATED_CLASSES // 4
+    dealt = np.bincount(np.arange(len(ordered) - kept) % kept, ordered[kept:])
+    return np.append(ordered[:kept], dealt.astype(np.int64))
 
 
-def _distribution(mean: Array, success: Array) -> Array:
-    """Binomial probabilities of each count, with this mean; Poisson where `success` is 0."""
-    mean, success, counts = mean[:, None], success[:, None], _COUNTS[:-1]
-    steps = np.maximum(mean - counts * success, 0) / ((counts + 1) * (1 - success))
-    chances = np.hstack([np.ones_like(mean), steps]).cumprod(axis=1)
-    return chances / chances.sum(axis=1, keepdims=True)
+def _spread(sizes: Array) -> float:
+    """The standard deviation of h_adj on one edge with random labels."""
+    p = sizes / sizes.sum()
+    squares, cubes = (p**2).sum(), (p**3).sum()
+    return float(np.sqrt(max(squares + squares**2 - 2 * cubes, 0)) / (1 - squares))
 
 
-def _x_log_x() -> Array:
-    return _COUNTS * np.log(np.maximum(_COUNTS, 1))
+def _information_of_many(mixing: Mixing, random: np.random.Generator) -> Array:
+    summary, wiring, q = mixing.summary, mixing.summary.wiring, mixing.q[mixing.linked]
+    p = summary.connected[mixing.linked] / summary.connected.sum()
 
+    def paired(edges: float) -> Array:
+        mean, variance = information_moments(q, max(edges, 2.0))
+        if min(mean, variance) <= 0:
+            return np.zeros(_DRAWS)
+        return random.gamma(mean**2 / variance, variance / mean, _DRAWS)
 
-def _excess(mean: Array, mean_of_rest: Array) -> Array:
-    """E[x log x] - mean log mean, for a binomial x with the cell's mean and variance."""
-    success = np.clip(mean - mean_of_rest, 0, 1 - 1e-6)
-    found = (1 - success) / 2 + (1 - success**2) / (12 * mean)
-    small = mean < _LARGE
-    chances = _distribution(mean[small], success[small])
-    found[small] = (chances * _x_log_x()).sum(axis=1) - mean[small] * np.log(mean[small])
-    return found
-
-
-def _regression(mean: Array) -> tuple[Array, Array]:
-    """Regress x log(x / mean) - x on a Poisson x: the slope, and the variance that is left."""
-    slope, left, small = np.zeros(len(mean)), np.full(len(mean), 0.5), mean < _LARGE
-    chances = _distribution(mean[small], np.zeros(small.sum()))
-    centred = _x_log_x() - (chances * _x_log_x()).sum(axis=1, keepdims=True)
-    steepness = (chances * centred * _COUNTS).sum(axis=1) / mean[small]
-    slope[small] = steepness - np.log(mean[small]) - 1
-    left[small] = np.maximum((chances * centred**2).sum(axis=1) - steepness**2 * mean[small], 0)
-    return slope, left
+    # Unequal weights act like equal edges whose number lies between these two.
+    most = paired(mixing.ends**2 / 4 / wiring.weight_squares)
+    least = paired(summary.measured_edges)
+    hubs = wiring.degree_squares / mixing.ends**2
+    shift = min(float((np.square(q - p) / q).sum()), 3 * hubs * len(q), 1.0)
+    # Random pairing joins two nodes twice, which a simple graph cannot.
+    repeats = np.log1p(2 * summary.measured_edges * hubs**2)
+    where = np.clip(random.uniform(-0.1, 1.1, _DRAWS), 0, 1)
+    low, high = least - np.minimum(repeats, least), most + np.log1p(shift**2)
+    return (low + where * (high - low)) / entropy(q)

@@ -12,6 +12,7 @@ from graphaudit.summaries import RowShares, Walks
 MINIMUM_GAIN = 0.03  # relative
 MINIMUM_DIFFERENCE = 0.01  # absolute
 MINIMUM_COVERAGE = 0.25  # of the rows that U counts
+FEWEST_ROWS = 20
 SIGNIFICANCE = 0.05  # one-sided, shared among the directed operators
 
 
@@ -63,7 +64,9 @@ def _best(scores: Mapping[str, float]) -> str | None:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """`reason` is "gain", or why not: "undefined", "effect", "coverage" or "significance"."""
+    """`reason` is "gain"; or why not: "effect", "coverage" or "significance"; or why there is
+    no verdict: "undefined", "few" edges, or a direction that is only the "order" of the ids.
+    """
 
     reason: str
     operator: str | None = None  # the directed operator that was judged
@@ -74,13 +77,24 @@ class Verdict:
     def gain(self) -> bool:
         return self.reason == "gain"
 
+    @property
+    def word(self) -> str:
+        return "gain" if self.gain else "no gain" if self.operator else "no verdict"
 
-def judge(walks: Walks, sizes: Array) -> Verdict:
-    """Judge the strict reading: the best directed operator that passes all three tests wins."""
+
+def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
+    """Judge the strict reading: the best directed operator that passes all three tests wins.
+
+    `is_real` says that the source vouches for the direction of its rows.
+    """
     shares, strict = walks.strict, reading(walks.strict, sizes)
     against, base = strict.best_undirected, strict.h_eff_undirected
     if against is None or base is None or strict.best_directed is None:
         return Verdict(reason="undefined")
+    if walks.one_way and not is_real:
+        return Verdict(reason="order")
+    if max(rows.rows for rows in shares.values()) < FEWEST_ROWS:
+        return Verdict(reason="few")
     directed = [name for name in shares if not is_undirected(name)]
     needed = max(base * (1 + MINIMUM_GAIN), base + MINIMUM_DIFFERENCE)
     large = [name for name in directed if shares[name].mean >= needed]

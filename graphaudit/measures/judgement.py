@@ -1,22 +1,62 @@
-"""The thresholds behind the plain reading of a graph. The CI rules use the same ones."""
+"""What the figures allow one to say of a graph. The plain reading and the CI rules share it."""
 
-from graphaudit.measures.chance import Chance
+from dataclasses import dataclass
+from typing import Literal
+
+from graphaudit.measures.chance import Chances, Lift
 
 HOMOPHILOUS = 0.3  # the line through Platonov et al.'s Table 1, in h_adj
 NEGLIGIBLE_HOMOPHILY = 0.05
-NEGLIGIBLE_INFORMATION = 0.01
+NEGLIGIBLE_INFORMATION = 0.01  # of the way from LI's chance level to 1
 INFORMATIVE = 0.1
+LEAST_LIFT = 2
+FEWEST_EDGES = 20
+# Four claims can be made (homophily, heterophily, LI and lift), so together they err under 5%.
+SIGNIFICANCE = 0.008
+
+Homophily = Literal["homophilous", "weak", "none", "heterophilous", "unknown"]
+Information = Literal["informative", "little", "none", "unknown"]
 
 
-def misleads(h_edge: float, h_adj: float) -> bool:
-    """Most edges join like nodes, yet the graph is not homophilous."""
-    return h_edge >= 0.5 and h_adj < HOMOPHILOUS
+@dataclass(frozen=True, kw_only=True)
+class Judgement:
+    """Where shuffled labels vary too much for a figure to tell, its word is "unknown"."""
+
+    homophily: Homophily
+    information: Information
+    lift: Lift | None  # if a rare class keeps to itself beyond chance
+    misleads: bool  # most edges join like nodes, yet the graph is not homophilous
 
 
-def information_above_chance(li_edge: float, chance: Chance) -> float:
-    """The share of the way from LI's chance level to 1; 0 if that is luck or negligible."""
-    # Half as far again as the 95% interval, so that few random graphs pass.
-    if li_edge <= chance.mean + 1.5 * (chance.high - chance.mean) + 1e-9:
-        return 0.0
-    excess = (li_edge - chance.mean) / (1 - chance.mean)
-    return excess if excess >= NEGLIGIBLE_INFORMATION else 0.0
+def judge(
+    *, h_edge: float, h_adj: float, li_edge: float, edges: int, chances: Chances
+) -> Judgement:
+    if edges < FEWEST_EDGES:
+        return Judgement(homophily="unknown", information="unknown", lift=None, misleads=False)
+    lift = chances.lift
+    is_lifted = lift and lift.times >= LEAST_LIFT and lift.p_value <= SIGNIFICANCE
+    return Judgement(
+        homophily=_homophily(h_adj, chances),
+        information=_information(li_edge, chances),
+        lift=lift if is_lifted else None,
+        misleads=h_edge >= 0.5 and h_adj < HOMOPHILOUS,
+    )
+
+
+def _homophily(h_adj: float, chances: Chances) -> Homophily:
+    chance = chances.levels["h_adj"]
+    if h_adj >= NEGLIGIBLE_HOMOPHILY and chance.p_above <= SIGNIFICANCE:
+        return "homophilous" if h_adj >= HOMOPHILOUS else "weak"
+    if h_adj <= -NEGLIGIBLE_HOMOPHILY and chance.p_below <= SIGNIFICANCE:
+        return "heterophilous"
+    is_precise = chance.high - chance.low <= HOMOPHILOUS
+    return "none" if abs(h_adj) < NEGLIGIBLE_HOMOPHILY and is_precise else "unknown"
+
+
+def _information(li_edge: float, chances: Chances) -> Information:
+    chance = chances.levels["li_edge"]
+    room = 1 - chance.mean
+    excess = li_edge - chance.mean
+    if chance.p_above <= SIGNIFICANCE and excess >= NEGLIGIBLE_INFORMATION * room:
+        return "informative" if excess >= INFORMATIVE * room else "little"
+    return "none" if max(chance.high, li_edge) - chance.mean < INFORMATIVE * room else "unknown"

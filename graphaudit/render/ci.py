@@ -5,6 +5,14 @@ from dataclasses import dataclass
 
 from graphaudit.render.text import visible
 
+_TAGS = {
+    "failed": "failure",
+    "unreadable": "error",
+    "waived": "skipped",
+    "not run": "skipped",
+    "warned": "system-out",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
@@ -13,25 +21,24 @@ class Case:
     graph: str
     path: str | None
     rule: str
-    outcome: str  # "passed", "failed", "warned", "waived" or "unreadable"
+    outcome: str  # "passed", "failed", "warned", "waived", "not run" or "unreadable"
     message: str = ""
 
 
 def as_junit(cases: Sequence[Case]) -> str:
     from xml.etree import ElementTree as xml
 
-    tags = {"failed": "failure", "unreadable": "error", "waived": "skipped", "warned": "system-out"}
     root = xml.Element("testsuites", name="graphaudit")
     for graph in dict.fromkeys(case.graph for case in cases):
         own = [case for case in cases if case.graph == graph]
-        outcomes = [case.outcome for case in own]
-        counted = {"failures": "failed", "errors": "unreadable", "skipped": "waived"}
-        totals = {key: str(outcomes.count(outcome)) for key, outcome in counted.items()}
+        tags = [_TAGS.get(case.outcome) for case in own]
+        counted = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+        totals = {key: str(tags.count(tag)) for key, tag in counted.items()}
         suite = xml.SubElement(root, "testsuite", totals, name=visible(graph), tests=str(len(own)))
         for case in own:
             test = xml.SubElement(suite, "testcase", classname=visible(graph), name=case.rule)
-            if case.outcome in tags:
-                detail = xml.SubElement(test, tags[case.outcome])
+            if case.outcome in _TAGS:
+                detail = xml.SubElement(test, _TAGS[case.outcome])
                 detail.text = visible(case.message)
                 detail.attrib = {} if case.outcome == "warned" else {"message": detail.text}
     xml.indent(root)

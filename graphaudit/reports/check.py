@@ -66,6 +66,7 @@ class _Gate(Report):
                 level, tone = ("waived", "") if finding.waived else (finding.severity,) * 2
                 blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
                 blocks += [Paragraph(text, "note") for text in rest]
+            blocks += [Paragraph(text, "note") for text in check.omissions()]
         return Document(
             "", blocks + [Heading(f"{name}: could not be read") for name, _ in failures], digits
         )
@@ -82,7 +83,8 @@ class _Gate(Report):
         ]
         if kind == "junit":
             return ci.as_junit(cases)
-        return ci.as_annotations(cases) + "".join(f"{inert(visible(c.headline))}\n" for c in checks)
+        lines = (line for check in checks for line in (check.headline, *check.omissions()))
+        return ci.as_annotations(cases) + "".join(f"{inert(visible(line))}\n" for line in lines)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -91,6 +93,7 @@ class Check(_Gate):
 
     name: str
     findings: tuple[Finding, ...]
+    not_run: Mapping[str, str]  # why a rule had nothing to look at
     strict: bool
     figures: Mapping[str, float | None]
     origin: Origin
@@ -109,6 +112,12 @@ class Check(_Gate):
         outcome = "passed" if self.passed else "failed"
         return f"{self.name}: {outcome}{' under --strict' * self.strict} ({', '.join(counts)})"
 
+    def omissions(self) -> list[str]:
+        rules: dict[str, list[str]] = {}
+        for rule, reason in self.not_run.items():
+            rules.setdefault(reason, []).append(rule)
+        return [f"Not run, as {reason}: {', '.join(own)}." for reason, own in rules.items()]
+
     def cases(self) -> Iterator[ci.Case]:
         for rule in RULES:
             found = [finding for finding in self.findings if finding.rule == rule]
@@ -118,6 +127,8 @@ class Check(_Gate):
                     "waived" if found[0].waived else "failed" if self.fails(found[0]) else "warned"
                 )
             message = " ".join(text for finding in found for text in _in_full(finding))
+            if rule in self.not_run:
+                outcome, message = "not run", f"Not run, as {self.not_run[rule]}."
             yield ci.Case(
                 graph=self.name, path=self.origin.path, rule=rule, outcome=outcome, message=message
             )
@@ -128,6 +139,7 @@ class Check(_Gate):
             "name": self.name,
             "passed": self.passed,
             "findings": [{**asdict(f), "examples": list(f.examples)} for f in self.findings],
+            "not_run": dict(self.not_run),
             "strict": self.strict,
             "figures": dict(self.figures),
         }

@@ -80,7 +80,14 @@ class Directed(Report):
         """The verdict in words."""
         verdict, scores = self.verdict, self.strict.operators
         if verdict.operator is None or verdict.against is None:
-            return "No verdict: no edge or short walk joins two labelled nodes."
+            rows = plural(max(self.strict.coverage.values()), "labelled node")
+            return {
+                "undefined": "No verdict: no edge or short walk joins two labelled nodes.",
+                "few": f"Too few to tell: only {rows} can reach another.",
+                "order": "No verdict: the rows run from the smaller id to the larger, or back, as "
+                "in a list of undirected edges. If their direction is real, say directed: true in "
+                "a card.",
+            }[verdict.reason]
         best, base = scores[verdict.operator] or 0, scores[verdict.against] or 0
         gain = f" ({best / base - 1:+z.1%})" if base else ""
         lead = f"{verdict.operator} ({_MEANINGS[verdict.operator]}) scores {best:.3f} "
@@ -93,7 +100,10 @@ class Directed(Report):
             "coverage": f", but on under {direction.MINIMUM_COVERAGE:.0%} of the rows of U",
             "significance": f", which could be luck (p = {verdict.p_value or 0:.2f})",
         }
-        return f"No gain from direction. At best, {lead}{why[verdict.reason]}."
+        finding = "No gain from direction"
+        if verdict.reason == "significance":
+            finding = "No gain that stands out from luck"
+        return f"{finding}. At best, {lead}{why[verdict.reason]}."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -195,7 +205,7 @@ class DirectedTable(Report):
             [
                 *(row.name, title, *map(reading.operators.get, names)),
                 *(getattr(reading, key) for key in figures),
-                *("gain" if row.verdict.gain else "no gain", row.reciprocity),
+                *(row.verdict.word, row.reciprocity),
                 *(getattr(reading, part).get(name) for part, name in details),
                 " ".join(row.notes),
             ]
@@ -280,10 +290,10 @@ def compute_directed(engine: Engine, hops: int) -> Directed:
         notes.append("This assumes that each row's direction, from source to target, is real.")
     if profile.edges and reciprocal == profile.edges:
         notes.append("Every edge is listed both ways, so the rows carry no direction.")
-    elif profile.edges and walks.one_way:
+    elif profile.edges and walks.one_way and not profile.origin.directed:
         notes.append(
-            "All edges run from the smaller id to the larger, or all back, as in many undirected "
-            "lists. If this is one, its direction means nothing."
+            "The edges run from the smaller id to the larger, or back, so the directed scores may "
+            "only show how the nodes are numbered."
         )
     if hops > 2:
         notes.append(
@@ -298,7 +308,7 @@ def compute_directed(engine: Engine, hops: int) -> Directed:
         hops=hops,
         published=direction.reading(walks.published, profile.sizes),
         strict=direction.reading(walks.strict, profile.sizes),
-        verdict=direction.judge(walks, profile.sizes),
+        verdict=direction.judge(walks, profile.sizes, is_real=bool(profile.origin.directed)),
         reciprocity=2 * reciprocal / (profile.edges + reciprocal) if profile.edges else None,
         classes=profile.classes,
         compatibility={"A": row_shares(arcs), "At": row_shares(None if arcs is None else arcs.T)},

@@ -1,51 +1,94 @@
-"""The plain-language reading of a graph's measures."""
+"""The plain-language reading of a graph's measures. It speaks of neighbours' labels only."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from graphaudit.measures import judgement
-from graphaudit.measures.chance import Chance
+from graphaudit.errors import quoted
+from graphaudit.measures.chance import Chance, Lift
+from graphaudit.measures.judgement import FEWEST_EDGES, Judgement
+from graphaudit.reports.base import plural
+
+_BEYOND_LABELS = "Neighbours' features may help a model all the same; graphaudit probe tests that."
+
+
+def without_classes(figures: Mapping[str, float | None], undefined: Mapping[str, str]) -> list[str]:
+    """The reading where h_adj is undefined."""
+    edges = int(figures["measured_edges"] or 0)
+    if (target := figures.get("target_assortativity")) is None:
+        return [f"Homophily says nothing here: {undefined['h_adj']}."]
+    if edges < FEWEST_EDGES:
+        return [_too_few(edges, f"correlation {target:z.2f}")]
+    return [f"The target's correlation across edges is {target:z.2f}."]
 
 
 def plain_reading(
-    measures: Mapping[str, float | None], undefined: Mapping[str, str], chance: Mapping[str, Chance]
+    found: Judgement,
+    figures: Mapping[str, float],
+    chance: Mapping[str, Chance],
+    classes: Sequence[str],
 ) -> list[str]:
-    h_adj, li_edge, h_edge = (measures[key] for key in ("h_adj", "li_edge", "h_edge"))
-    if h_adj is None or li_edge is None or h_edge is None or not chance:
-        if (target := measures.get("target_assortativity")) is not None:
-            return [f"The target's correlation across edges is {target:z.2f}."]
-        reason = undefined.get("h_adj", "one class has all the weight")
-        return [f"Homophily says nothing here: {reason}."]
-    found = [_homophily(h_adj, chance["h_adj"]), _information(li_edge, h_adj, chance["li_edge"])]
-    if judgement.misleads(h_edge, h_adj):
-        found.append(
-            f"h_edge ({h_edge:.2f}) misleads here: random wiring would already give "
+    h_adj, li_edge, edges = figures["h_adj"], figures["li_edge"], int(figures["measured_edges"])
+    if edges < FEWEST_EDGES:
+        return [_too_few(edges, f"h_adj {h_adj:z.2f}, LI {li_edge:.2f}")]
+    homophily = _homophily(found, h_adj, chance["h_adj"], edges)
+    information = _information(found, li_edge, chance["li_edge"])
+    is_informative = found.information == "informative"
+    if found.lift is None or (found.homophily == "homophilous" and len(classes) > 2):
+        sentences = [homophily, information]
+    elif found.homophily == "homophilous":
+        sentences = [_lift(found.lift, classes), homophily]
+    elif len(classes) > 2 and (is_informative or found.homophily == "heterophilous"):
+        sentences = [_lift(found.lift, classes), homophily, information]
+    else:
+        averages = f"h_adj ({h_adj:z.2f}) and LI ({li_edge:.2f}) are averages, and understate that."
+        sentences = [_lift(found.lift, classes), averages]
+    if found.misleads:
+        sentences.append(
+            f"h_edge ({figures['h_edge']:.2f}) misleads here: shuffled labels would already give "
             f"{chance['h_edge'].mean:.2f}."
         )
-    return found
+    if not is_informative and found.lift is None:
+        sentences.append(_BEYOND_LABELS)
+    return sentences
 
 
-def _homophily(h_adj: float, chance: Chance) -> str:
+def _too_few(edges: int, figures: str) -> str:
+    return f"Too few edges to tell ({figures}): only {plural(edges, 'measured edge')}."
+
+
+def _lift(lift: Lift, classes: Sequence[str]) -> str:
+    return (
+        f"The rare class {quoted(classes[lift.label])} keeps to itself: a neighbour of one of its "
+        f"nodes is {lift.times:.1f} times as likely to be of that class as at random "
+        f"({lift.own_share:.1%} against {lift.share:.1%})."
+    )
+
+
+def _homophily(found: Judgement, h_adj: float, chance: Chance, edges: int) -> str:
     figure = f"(h_adj {h_adj:z.2f})"
-    if abs(h_adj) < judgement.NEGLIGIBLE_HOMOPHILY:
-        return f"Not homophilous {figure}: edges join like nodes about as often as at random."
-    if chance.low <= h_adj <= chance.high:
-        interval = f"{chance.low:z.2f} to {chance.high:z.2f}"
-        return f"Too few edges to tell {figure}: random wiring gives {interval}."
-    if h_adj < 0:
-        return f"Heterophilous {figure}: edges join unlike nodes more often than at random."
-    if h_adj < judgement.HOMOPHILOUS:
-        return f"Weakly homophilous {figure}: like nodes link a little more often than at random."
-    return f"Homophilous {figure}: edges join like nodes much more often than at random."
+    # Equal, independent edges would give an interval of at most 4 / sqrt(edges).
+    is_uneven = chance.high - chance.low > 6 / edges**0.5 or chance.mean < -0.05
+    few_nodes = ", as a few nodes hold many of them" if is_uneven else ""
+    return {
+        "homophilous": f"Homophilous {figure}: edges join like nodes much more often than at "
+        "random.",
+        "weak": f"Weakly homophilous {figure}: like nodes link a little more often than at random.",
+        "none": f"Not homophilous {figure}: edges join like nodes about as often as at random.",
+        "heterophilous": f"Heterophilous {figure}: edges join unlike nodes more often than at "
+        "random.",
+        "unknown": f"Too few edges to tell {figure}{few_nodes}: on these {edges} edges, shuffled "
+        f"labels mostly give {chance.low:z.2f} to {chance.high:z.2f}.",
+    }[found.homophily]
 
 
-def _information(li_edge: float, h_adj: float, chance: Chance) -> str:
-    excess = judgement.information_above_chance(li_edge, chance)
+def _information(found: Judgement, li_edge: float, chance: Chance) -> str:
     level = f", where chance gives {chance.mean:.2f}" if chance.mean >= 0.005 else ""
     figure = f"(LI {li_edge:.2f}{level})"
-    if not excess:
-        return f"A neighbour's label tells next to nothing beyond chance {figure}."
-    if excess < judgement.INFORMATIVE:
-        return f"A neighbour's label tells little about a node's {figure}."
-    if h_adj < judgement.HOMOPHILOUS:
+    if found.information == "informative" and found.homophily != "homophilous":
         return f"Yet a neighbour's label is informative {figure}: classes link in a pattern."
-    return f"A neighbour's label is informative {figure}."
+    return {
+        "informative": f"A neighbour's label is informative {figure}.",
+        "little": f"A neighbour's label tells little about a node's {figure}.",
+        "none": f"A neighbour's label tells next to nothing beyond chance {figure}.",
+        "unknown": f"What a neighbour's label tells cannot be told from chance (LI {li_edge:.2f}; "
+        f"shuffled labels give up to {chance.high:.2f}).",
+    }[found.information]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +15,9 @@ from graphaudit.errors import UsageError
 from graphaudit.graph import UNLABELLED, Graph, Origin
 from graphaudit.measures import catalogue
 from graphaudit.measures.catalogue import FIGURES, INPUT, SIZES
-from graphaudit.measures.chance import Chance, chance_levels
+from graphaudit.measures.chance import Chance, Chances, chances
 from graphaudit.measures.formulas import Mixing
+from graphaudit.measures.judgement import Judgement, judge
 from graphaudit.render.document import (
     Block,
     Document,
@@ -27,7 +29,7 @@ from graphaudit.render.document import (
     Table,
 )
 from graphaudit.reports.base import SCHEMA, Report, plural
-from graphaudit.reports.reading import plain_reading
+from graphaudit.reports.reading import plain_reading, without_classes
 from graphaudit.sources import registry
 
 if TYPE_CHECKING:
@@ -54,7 +56,8 @@ class Stats(Report):
     measures: Mapping[str, float | None]
     undefined: Mapping[str, str]  # why a figure is None
     input: Mapping[str, int]
-    chance: Mapping[str, Chance]
+    class_names: tuple[str, ...]
+    mixing: Mixing
     footnotes: tuple[str, ...]
     origin: Origin
     engine: str
@@ -67,9 +70,39 @@ class Stats(Report):
         sizes = {key: getattr(self, key) for key in SIZES}
         return {**sizes, **self.measures, **self.input, **(self.full.figures if self.full else {})}
 
+    @cached_property
+    def _chances(self) -> Chances:
+        """Drawn on first use, since a table of many graphs does not show them."""
+        return chances(self.mixing)
+
+    @property
+    def chance(self) -> Mapping[str, Chance]:
+        return self._chances.levels
+
+    @property
+    def judgement(self) -> Judgement | None:
+        """None where h_adj is undefined."""
+        h_edge, h_adj, li_edge = (self[key] for key in ("h_edge", "h_adj", "li_edge"))
+        if h_edge is None or h_adj is None or li_edge is None:
+            return None
+        edges = self.input["measured_edges"]
+        return judge(
+            h_edge=h_edge, h_adj=h_adj, li_edge=li_edge, edges=edges, chances=self._chances
+        )
+
     @property
     def reading(self) -> list[str]:
-        return plain_reading(self.measures, self.undefined, self.chance)
+        if (found := self.judgement) is None:
+            return without_classes(self.figures, self.undefined)
+        defined = {key: value for key, value in self.figures.items() if value is not None}
+        return plain_reading(found, defined, self.chance, self.class_names)
+
+    @property
+    def lift(self) -> dict[str, Any] | None:
+        """The rare class that keeps most to itself, if there is a rare class."""
+        if (lift := self._chances.lift) is None:
+            return None
+        return {"class": self.class_names[lift.label], "times": lift.times, "p_value": lift.p_value}
 
     def __getitem__(self, key: str) -> float | None:
         return self.figures[key]
@@ -88,6 +121,7 @@ class Stats(Report):
             "undefined": dict(self.undefined),
             "input": dict(self.input),
             "chance": {key: asdict(level) for key, level in self.chance.items()},
+            "lift": self.lift,
             "reading": self.reading,
             "columns": dict(self.origin.columns),
             "notes": [*self.origin.notes, *self.footnotes],
@@ -228,7 +262,8 @@ def compute_stats(
         measures=found.values,
         undefined=found.undefined | (extra.undefined if extra else {}),
         input={key: counts[key] for key in INPUT},
-        chance=chance_levels(mixing),
+        class_names=profile.classes,
+        mixing=mixing,
         footnotes=tuple(footnotes),
         origin=profile.origin,
         engine=engine.name,

@@ -29,7 +29,7 @@ def summary_of(ends):
         ends=cells,
         shares=cells,
         measured_edges=edges,
-        effective_edges=edges,
+        wiring=None,
     )
 
 

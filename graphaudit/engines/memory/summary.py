@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphaudit import parallel, progress
-from graphaudit.graph import UNLABELLED, Array, Graph, high_nodes, low_nodes, run_starts
-from graphaudit.summaries import Summary
+from graphaudit.graph import UNLABELLED, Array, Graph, high_nodes, low_nodes, pack, run_starts
+from graphaudit.summaries import CORE_NODES, CORE_SHARE, Summary, Wiring, core_cut
 
 _DENSE_CELLS = 1 << 20
 
@@ -123,10 +123,30 @@ def summarise(graph: Graph) -> Summary:
         ends=ends,
         shares=shares,
         measured_edges=edges,
-        effective_edges=(ends.sum() / 2) ** 2 / squares if squares else float(edges),
+        wiring=_wiring(graph, degrees, float(ends.sum()), squares),
         target_moments=None
         if targets is None
         else moments_across_edges(measured, degrees, targets),
+    )
+
+
+def _wiring(graph: Graph, degrees: Array, ends: float, weight_squares: float) -> Wiring:
+    is_small = np.count_nonzero(degrees) <= CORE_NODES
+    core = np.flatnonzero(degrees > (0 if is_small else CORE_SHARE * ends))
+    core = core[degrees[core] > core_cut(degrees[core])]
+    rank = np.argsort(np.argsort(graph.names(core)))
+    one, other = np.triu_indices(len(core), 1)
+    keys, wanted = graph.edges.keys, pack(core[one], core[other])
+    at = keys.searchsorted(wanted)
+    linked = np.flatnonzero(keys.take(at, mode="clip") >> 2 == wanted >> 2)
+    weights = graph.edges.weights
+    return Wiring(
+        weight_squares=weight_squares,
+        degree_squares=float(np.einsum("i,i", degrees, degrees, dtype=np.float64)),
+        degrees=degrees[core[rank.argsort()]].astype(np.float64),
+        low=rank[one[linked]],
+        high=rank[other[linked]],
+        weights=np.ones(len(linked)) if weights is None else weights[at[linked]].sum(axis=1),
     )
 
 

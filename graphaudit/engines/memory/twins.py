@@ -15,13 +15,14 @@ from graphaudit.graph import (
     reversed_bits,
     run_starts,
 )
-from graphaudit.summaries import EXAMPLES, TWIN_NEIGHBOURS, Twins
+from graphaudit.summaries import EXAMPLES, TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
 
 _KINDS = {"out": (FORWARD, BOTH), "in": (BACKWARD, BOTH), "undirected": (FORWARD, BACKWARD, BOTH)}
 
 
-def find_twins(graph: Graph) -> list[Twins]:
-    edges = graph.edges
+def find_twins(graph: Graph, least: float = 0) -> list[Twins]:
+    """For each kind of neighbour under which more than `least` labelled nodes have a twin."""
+    edges, labels = graph.edges, _classes(graph)
     # For each node and each value of the direction bits: its neighbours' summed hashes and count.
     signatures, degrees = np.zeros(3 * graph.nodes, np.uint64), np.zeros(3 * graph.nodes, np.int32)
 
@@ -36,48 +37,108 @@ def find_twins(graph: Graph) -> list[Twins]:
             np.add.at(signatures, at, hashes)
             np.add.at(degrees, at, np.int32(1))
 
-    def of_kind(kind: str) -> Twins:
+    def of_kind(kind: str) -> Twins | None:
         signature, degree = (
-            sum(a[way - 1 :: 3] for way in _KINDS[kind]) for a in (signatures, degrees)
+            np.asarray(sum(a[way - 1 :: 3] for way in _KINDS[kind])) for a in (signatures, degrees)
         )
-        nodes = np.flatnonzero(np.asarray(degree) >= TWIN_NEIGHBOURS)
-        signature = np.asarray(signature).take(nodes)
+        nodes = np.flatnonzero((degree >= TWIN_NEIGHBOURS) & (labels != UNLABELLED))
+        signature = signature.take(nodes)
         ordered = np.sort(signature)
         shared = distinct_values(ordered[1:][ordered[1:] == ordered[:-1]])
         group = shared.searchsorted(signature)
         twinned = np.append(shared, np.uint64(0)).take(group) == signature
-        return _describe(graph, kind, nodes[twinned], group[twinned])
+        if np.count_nonzero(twinned) <= least:
+            return None
+        return _describe(graph, labels, kind, nodes[twinned], group[twinned])
 
-    undirected = graph.origin.directed is False
-    return list(parallel.ordered_map(of_kind, ["undirected"] if undirected else _KINDS))
+    kinds = ["undirected"] if graph.origin.directed is False else _KINDS
+    return [twins for twins in parallel.ordered_map(of_kind, kinds) if twins]
 
 
-def _describe(graph: Graph, kind: str, nodes: Array, group: Array) -> Twins:
-    largest = nodes[group == np.bincount(group, minlength=1).argmax()]
-    count, labelled = len(nodes), graph.labels[nodes] != UNLABELLED
-    nodes, group = nodes[labelled], group[labelled]
-    sizes = np.bincount(group)
-    cells = np.sort(group << 32 | graph.labels[nodes])
-    starts = run_starts(cells)
-    alike, size = np.diff(starts, append=len(cells)), sizes[cells[starts] >> 32]
+def _classes(graph: Graph) -> Array:
+    known = graph.labels != UNLABELLED
+    if graph.classes or graph.targets is None or not known.any():
+        return graph.labels
+    mean = graph.targets[known].mean()
+    return np.where(known, graph.targets > mean + 1e-9 * abs(mean), UNLABELLED)
+
+
+def _describe(graph: Graph, labels: Array, kind: str, nodes: Array, group: Array) -> Twins:
+    """A cell is the twins of one group and one class."""
+    sizes = np.bincount(labels[labels != UNLABELLED])
+    _, first, cell, alike = np.unique(
+        group << 32 | labels[nodes], return_index=True, return_inverse=True, return_counts=True
+    )
+    unlikely = _is_unlikely(graph, labels, kind, nodes[first], alike, sizes[labels[nodes[first]]])
+    others = np.bincount(group)[group[first]] - 1
+    counted = unlikely & (alike > 1)
+    members = np.flatnonzero(counted[cell])
+    crossing, copyable = _across_splits(graph, labels, nodes[members], cell[members])
+    largest = nodes[cell == (alike * counted).argmax()]
     return Twins(
         neighbours=kind,
-        nodes=count,
-        compared=int(sizes[sizes > 1].sum()),
-        groups=int((sizes > 1).sum()),
-        agreement=float((alike * (alike - 1) / np.maximum(size - 1, 1)).sum()),
+        nodes=len(members),
+        compared=int(alike[unlikely].sum()),
+        agreement=float((alike * (alike - 1) / others)[unlikely].sum()),
+        chance=float(np.square(sizes / sizes.sum()).sum()),
         examples=tuple(graph.names(largest[:EXAMPLES])),
-        copyable=_copyable(graph, nodes, group),
+        crossing=crossing,
+        copyable=copyable,
     )
 
 
-def _copyable(graph: Graph, nodes: Array, group: Array) -> tuple[int, int] | None:
-    """In the first split: test nodes whose training twins' commonest label is their own."""
-    if graph.splits is None:
-        return None
-    train, test = graph.splits.train[0], graph.splits.test[0]
-    cells, votes = np.unique((group << 32 | graph.labels[nodes])[train[nodes]], return_counts=True)
-    cells = cells[np.lexsort((-votes, cells >> 32))]
-    answers = cells[run_starts(cells >> 32)]
-    asked = (group << 32 | graph.labels[nodes])[test[nodes] & ~train[nodes]]
-    return int(np.isin(asked, answers).sum()), int(test.sum())
+def _links(graph: Graph, kind: str, block: slice) -> tuple[Array, Array]:
+    """Nodes, and a neighbour of each."""
+    if kind == "undirected":
+        low, high = graph.edges.pairs(block)
+        return np.append(low, high), np.append(high, low)
+    source, target, _ = graph.edges.arcs(block)
+    return (source, target) if kind == "out" else (target, source)
+
+
+def _is_unlikely(
+    graph: Graph, labels: Array, kind: str, leaders: Array, twins: Array, size: Array
+) -> Array:
+    """For each cell, given one of its nodes, the number of its nodes, and that of its class."""
+    cell_of, blocks = np.full(graph.nodes, -1), parallel.blocks(len(graph.edges))
+    cell_of[leaders] = np.arange(len(leaders))
+
+    def of_leaders(block: slice) -> tuple[Array, Array]:
+        node, neighbour = _links(graph, kind, block)
+        at = np.flatnonzero(cell_of.take(node) >= 0)
+        return node.take(at), neighbour.take(at)
+
+    node, neighbour = map(
+        np.concatenate, zip(*parallel.ordered_map(of_leaders, blocks), strict=True)
+    )
+    is_wanted = np.zeros(graph.nodes, bool)
+    is_wanted[neighbour] = True
+
+    def class_and_neighbour(block: slice) -> Array:
+        near, far = _links(graph, kind, block)
+        at = np.flatnonzero(is_wanted.take(far))
+        return far.take(at) << 32 | labels.take(near.take(at))  # negative if unlabelled
+
+    linked = np.concatenate(list(parallel.ordered_map(class_and_neighbour, blocks)))
+    parallel.sort(linked)
+    wanted, cell = neighbour << 32 | labels[node], cell_of[node]
+    linkers = linked.searchsorted(wanted, "right") - linked.searchsorted(wanted)
+    rest = size - twins
+    log_chance = np.bincount(cell, np.log((linkers - twins[cell] + 0.5) / (rest[cell] + 1)))
+    is_habit = (twins >= TWIN_HABIT) & (twins > rest)
+    return (rest * np.exp(log_chance) < TWIN_ODDS) & ~is_habit
+
+
+def _across_splits(
+    graph: Graph, labels: Array, nodes: Array, cell: Array
+) -> tuple[bool, tuple[int, int] | None]:
+    """Whether any cell lies in two parts, and the split where twins answer most test nodes."""
+    if (splits := graph.splits) is None:
+        return False, None
+    crossing, copyable = False, []
+    for masks in zip(splits.train, splits.validation, splits.test, strict=True):
+        train, validation, test = (np.bincount(cell, mask[nodes]) for mask in masks)
+        crossing |= bool((np.sign([train, validation, test]).sum(axis=0) > 1).any())
+        asked = np.count_nonzero(masks[2] & (labels != UNLABELLED))
+        copyable.append((int(test[train > 0].sum()), int(asked)))
+    return crossing, max(copyable)

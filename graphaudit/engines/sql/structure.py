@@ -1,58 +1,10 @@
-"""Twins and connected components."""
+"""Connected components."""
 
 from itertools import count
 
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.nodes import some_ids
-from graphaudit.summaries import EXAMPLES, TWIN_NEIGHBOURS, Components, Profile, Twins
-
-_FACTORS = {"out": "A", "in": "At", "undirected": "U"}
-
-
-def twins(db: Backend, profile: Profile, *, has_splits: bool) -> list[Twins]:
-    kinds = ["undirected"] if profile.origin.directed is False else list(_FACTORS)
-    columns = (
-        f"bit_xor(CASE WHEN w_{f} > 0 THEN {{hash}}(other, 1) END) AS set_{f}, "
-        f"count_if(w_{f} > 0) AS size_{f}"
-        for f in map(_FACTORS.get, kinds)
-    )
-    db.keep(
-        "signatures",
-        f"SELECT centre, near, {', '.join(columns)} FROM {{ends}} "
-        "WHERE apart = 1 GROUP BY centre, near",
-    )
-    found = []
-    for kind in kinds:
-        factor = _FACTORS[kind]
-        db.view(
-            "sets",
-            f"SELECT centre, near, set_{factor} AS signature FROM {{signatures}} "
-            f"WHERE size_{factor} >= {TWIN_NEIGHBOURS}",
-        )
-        db.keep(
-            "twins",
-            """
-            SELECT signature, sum(n) AS size, sum(known) AS known, sum(known * (known - 1)) AS alike
-            FROM (SELECT signature, count(*) AS n, count_if(near >= 0) AS known FROM {sets}
-            GROUP BY signature, near)
-            GROUP BY signature HAVING sum(n) > 1""",
-        )
-        nodes, compared, groups, agreement = db.numbers("""
-            SELECT sum(size), sum(CASE WHEN known > 1 THEN known END), count_if(known > 1),
-                sum(alike / greatest(known - 1, 1)) FROM {twins}""")
-        largest = "SELECT signature FROM {twins} ORDER BY size DESC, signature LIMIT 1"
-        members = f"node IN (SELECT centre FROM {{sets}} JOIN ({largest}) USING (signature))"
-        found.append(
-            Twins(
-                neighbours=kind,
-                nodes=int(nodes),
-                compared=int(compared),
-                groups=int(groups),
-                agreement=float(agreement),
-                examples=some_ids(db, members, EXAMPLES) if nodes else (),
-            )
-        )
-    return found
+from graphaudit.summaries import EXAMPLES, Components
 
 
 def components(db: Backend) -> Components:

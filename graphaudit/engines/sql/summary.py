@@ -4,7 +4,7 @@ import numpy as np
 
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.graph import Array
-from graphaudit.summaries import Summary
+from graphaudit.summaries import CORE_NODES, CORE_SHARE, Summary, Wiring, core_cut
 
 MEASURED = "apart = 1 AND near >= 0 AND far >= 0"
 
@@ -28,7 +28,7 @@ def summarise(db: Backend, sizes: Array, *, has_targets: bool) -> Summary:
         JOIN {degrees} USING (centre)
         WHERE apart = 1 AND far >= 0 GROUP BY e.near, far ORDER BY e.near, far""")
     first, second, ends, shares = (column.to_numpy() for column in cells.columns)
-    count, squares = db.numbers("SELECT sum(n), sum(squares) FROM {degrees}")
+    (count,) = db.numbers("SELECT sum(n) FROM {degrees}")
     return Summary(
         sizes=sizes,
         connected=per_class(db, len(sizes), "SELECT near, count(*) FROM {degrees} GROUP BY near"),
@@ -37,8 +37,32 @@ def summarise(db: Backend, sizes: Array, *, has_targets: bool) -> Summary:
         ends=ends,
         shares=shares,
         measured_edges=int(count) // 2,
-        effective_edges=float(ends.sum() ** 2 / squares / 2) if squares else 0.0,
+        wiring=_wiring(db),
         target_moments=_target_moments(db) if has_targets else None,
+    )
+
+
+def _wiring(db: Backend) -> Wiring:
+    nodes, ends, weight_squares, degree_squares = db.numbers(
+        "SELECT count(*), sum(degree), sum(squares) / 2, sum(degree * degree) FROM {degrees}"
+    )
+    least = 0.0 if nodes <= CORE_NODES else CORE_SHARE * ends
+    heavy = db.rows(f"""
+        SELECT CAST(id AS STRING), node, degree FROM {{degrees}} JOIN {{nodes}} ON node = centre
+        WHERE degree > {least:.17e}""")
+    cut = core_cut(np.array([degree for *_, degree in heavy]))
+    core = {node: degree for _, node, degree in sorted(heavy) if degree > cut}
+    position, members = {node: at for at, node in enumerate(core)}, ", ".join(map(str, [-1, *core]))
+    edges = db.rows(f"""
+        SELECT centre, other, w_U FROM {{ends}}
+        WHERE centre < other AND centre IN ({members}) AND other IN ({members})""")
+    return Wiring(
+        weight_squares=weight_squares,
+        degree_squares=degree_squares,
+        degrees=np.array(list(core.values()), np.float64),
+        low=np.array([position[edge[0]] for edge in edges], np.int64),
+        high=np.array([position[edge[1]] for edge in edges], np.int64),
+        weights=np.array([edge[2] for edge in edges], np.float64),
     )
 
 

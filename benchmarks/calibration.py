@@ -1,0 +1,194 @@
+"""How often each verdict is false under shuffled labels, and how often a planted effect is found.
+
+    python benchmarks/calibration.py [SHUFFLES]
+
+prints the table of docs/measures.md. texas is left out if it cannot be fetched.
+"""
+
+import sys
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+import graphaudit
+from graphaudit.graph import Splits
+
+FIVE = (0.35, 0.25, 0.2, 0.1, 0.1)
+CLAIMS = ("Homophilous", "Weakly", "Heterophilous", "is informative", "tells little", "rare class")
+
+
+@dataclass(frozen=True)
+class Family:
+    edges: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray | None = None
+    directed: bool = False  # whether a planted direction can show on this shape
+
+    def load(self):
+        columns = {"src": self.edges[:, 0], "dst": self.edges[:, 1]}
+        if self.weights is None:
+            return graphaudit.load(pa.table(columns), self.labels)
+        table = pa.table(columns | {"w": self.weights})
+        return graphaudit.load(table, self.labels, weight_col="w")
+
+
+def labels_of(nodes, shares):
+    """Classes of these shares, spread evenly over the ids."""
+    return np.searchsorted(np.cumsum(shares), (np.arange(nodes) + 0.5) * 0.6180339887 % 1)
+
+
+def families():
+    random = np.random.default_rng(0)
+
+    def uniform(nodes, rows):
+        return random.integers(nodes, size=(rows, 2))
+
+    def turned(edges):
+        return random.permuted(edges, axis=1)
+
+    def zipf(nodes, rows):
+        chances = 1 / np.arange(1, nodes + 1)
+        hubs = random.choice(nodes, rows, p=chances / chances.sum())
+        return np.column_stack([random.integers(nodes, size=rows), hubs])
+
+    def scattered(edges, shares):
+        """With ids in no order, and every class among the first nodes, which are the hubs."""
+        ids = random.permutation(edges.max() + 1)
+        return Family(ids[edges], labels_of(len(ids), shares)[ids.argsort()])
+
+    leaves, users = np.arange(5, 1000), np.arange(30, 1000).repeat(3)
+    clique = np.column_stack(np.triu_indices(10, 1))
+    found = {
+        "Random, 60 nodes": Family(uniform(60, 200), labels_of(60, (0.5, 0.5))),
+        "Random, 2,000 nodes": Family(uniform(2000, 8000), labels_of(2000, FIVE), directed=True),
+        "5 stars": scattered(np.column_stack([leaves, leaves % 5]), (1 / 3,) * 3),
+        "Zipf degrees": replace(scattered(zipf(2000, 8000), FIVE), directed=True),
+        "Bipartite, 30 items": scattered(
+            np.column_stack([users, random.integers(30, size=len(users))]), FIVE
+        ),
+        "50 cliques": Family(
+            turned(np.concatenate([clique + 10 * at for at in range(50)])), labels_of(500, FIVE)
+        ),
+        "A 1% class": Family(uniform(3000, 15_000), labels_of(3000, (0.99, 0.01))),
+        "A 1% class, Zipf degrees": scattered(zipf(3000, 15_000), (0.99, 0.01)),
+        "Pareto weights": Family(
+            uniform(2000, 10_000), labels_of(2000, FIVE), random.pareto(1.5, 10_000) + 1, True
+        ),
+        "A 1% class, Pareto weights": Family(
+            uniform(3000, 15_000), labels_of(3000, (0.99, 0.01)), random.pareto(1.5, 15_000) + 1
+        ),
+        "Ordered ids": Family(np.sort(uniform(1000, 5000), axis=1), np.arange(1000) // 200),
+        "40 classes, Zipf degrees": scattered(zipf(2000, 8000), (1 / 40,) * 40),
+        "Twins in groups of 4": scattered(
+            np.column_stack(
+                [
+                    np.arange(800).repeat(3),
+                    800 + uniform(400, 300).reshape(200, 3).repeat(4, 0).ravel(),
+                ]
+            ),
+            FIVE,
+        ),
+    }
+    try:
+        texas = graphaudit.load("texas")
+    except graphaudit.GraphAuditError:
+        return found
+    edges = np.column_stack(texas.edges.arcs()[:2])
+    return found | {"texas": Family(edges, texas.labels.astype(np.int64))}
+
+
+def random_splits(nodes, random):
+    part = random.integers(4, size=(1, nodes))
+    return Splits(train=part < 2, validation=part == 2, test=part == 3)
+
+
+def under_shuffles(family, shuffles):
+    """The shares of false verdicts, and those of figures inside their 95% interval."""
+    random, graph, rows = np.random.default_rng(1), family.load(), []
+    for _ in range(shuffles):
+        shuffled = replace(
+            graph,
+            labels=random.permutation(graph.labels),
+            splits=random_splits(graph.nodes, random),
+        )
+        stats, fired = graphaudit.stats(shuffled), graphaudit.check(shuffled).findings
+        rules, reading = {finding.rule for finding in fired}, " ".join(stats.reading)
+        rows.append(
+            {
+                "stats": any(claim in reading for claim in CLAIMS),
+                "directed": graphaudit.directed(shuffled).verdict.gain,
+                "check": bool(rules & {"twin-leakage", "split-shift"})
+                or "uninformative-graph" not in rules,
+                **{
+                    key: stats.chance[key].low <= stats[key] <= stats.chance[key].high
+                    for key in ("h_adj", "li_edge")
+                },
+            }
+        )
+    return {key: float(np.mean([row[key] for row in rows])) for key in rows[0]}
+
+
+def rewired(family, step, random):
+    """Four rows in five get a new target, from the class `step` after that of their source."""
+    edges, labels = family.edges.copy(), family.labels
+    wanted = (labels[edges[:, 0]] + step) % (labels.max() + 1)
+    moved = random.random(len(edges)) < 0.8
+    for label in np.unique(labels[family.edges[:, 1]]):
+        rows = np.flatnonzero(moved & (wanted == label))
+        targets = family.edges[labels[family.edges[:, 1]] == label, 1]
+        edges[rows, 1] = random.choice(targets, len(rows))
+    return replace(family, edges=edges)
+
+
+def with_copies(family, random):
+    """A fifth as many nodes again, in pairs that share a label and five targets."""
+    nodes, pairs = len(family.labels), len(family.labels) // 10
+    targets = random.integers(nodes, size=(pairs, 5)).repeat(2, axis=0).ravel()
+    rows = np.column_stack([nodes + np.arange(2 * pairs).repeat(5), targets])
+    return Family(
+        np.vstack([family.edges, rows]),
+        np.append(family.labels, random.choice(family.labels, pairs).repeat(2)),
+        None if family.weights is None else np.append(family.weights, np.ones(len(rows))),
+    )
+
+
+def planted(family, draws):
+    """The shares of planted effects that are found; None where the shape cannot show one."""
+    random = np.random.default_rng(2)
+
+    def homophily():
+        reading = graphaudit.stats(rewired(family, 0, random).load()).reading[0]
+        return reading.startswith(("Homophilous", "Weakly", "The rare class"))
+
+    def direction():
+        return graphaudit.directed(rewired(family, 1, random).load()).verdict.gain
+
+    def copies():
+        findings = graphaudit.check(with_copies(family, random).load()).findings
+        return any(finding.rule == "twin-leakage" for finding in findings)
+
+    tests = {
+        "stats": homophily,
+        "directed": direction if family.directed else None,
+        "check": copies,
+    }
+    return {
+        key: test and float(np.mean([test() for _ in range(draws)])) for key, test in tests.items()
+    }
+
+
+def main(shuffles):
+    print("| Family | False: `stats` | `directed` | `check` | Inside: `h_adj` | LI ", end="")
+    print("| Found: homophily | direction | copies |\n" + "|---" * 9 + "|")
+    for name, family in families().items():
+        shares = [
+            *under_shuffles(family, shuffles).values(),
+            *planted(family, shuffles // 2).values(),
+        ]
+        cells = ["" if share is None else f"{100 * share:g}" for share in shares]
+        print(f"| {' | '.join([name, *cells])} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 200)

@@ -1,0 +1,44 @@
+"""The rule about twins: nodes whose copies give their label away."""
+
+import math
+
+from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
+from graphaudit.summaries import Twins
+
+_NEIGHBOURS = {"out": "out-neighbours", "in": "in-neighbours", "undirected": "neighbours"}
+_STANDARD_ERRORS = 2.4  # 1% by luck, for each of the three kinds of neighbour
+
+
+def twin_leakage(evidence: Evidence) -> Defects:
+    profile = evidence.engine.profile
+    if not profile.regression and len(profile.classes) < 2:
+        raise NotRun("there are fewer than two classes")
+    many = evidence.settings.thresholds.twin_share * profile.labelled
+    leaks = [twins for twins in evidence.engine.twins(many) if _leaks(twins, many)]
+    if not leaks:
+        return
+    worst = max(leaks, key=lambda twins: twins.nodes)
+    label = "side of the mean target" if profile.regression else "label"
+    message = (
+        f"{worst.nodes} nodes ({share(worst.nodes, profile.labelled)}) of the labelled ones have a "
+        f"twin with the same {label} and exactly the same, unlikely {_NEIGHBOURS[worst.neighbours]}."
+        f" Twins agree {share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
+        f"chance{'; --bins K compares finer classes' if profile.regression else ''})."
+    )
+    if worst.copyable:
+        answered, asked = worst.copyable
+        message += (
+            f" Copying a training twin answers {answered} of {asked} test nodes."
+            if answered
+            else " Some validation nodes have a twin in another part of the split."
+        )
+    yield message, worst.examples
+
+
+def _leaks(twins: Twins, many: float) -> bool:
+    """Twins with random labels also agree at times, so only agreement beyond that counts."""
+    if twins.nodes <= many or (twins.copyable and not twins.crossing):
+        return False
+    excess = twins.agreement - twins.compared * twins.chance
+    luck = _STANDARD_ERRORS * math.sqrt(2 * twins.compared * twins.chance * (1 - twins.chance))
+    return excess > max(luck, (1 - twins.chance) * many / 2)
