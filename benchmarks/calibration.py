@@ -2,7 +2,7 @@
 
     python benchmarks/calibration.py [SHUFFLES]
 
-prints the table of docs/measures.md. texas is left out if it cannot be fetched.
+prints the table of docs/measures.md.
 """
 
 import sys
@@ -59,7 +59,7 @@ def families():
 
     leaves, users = np.arange(5, 1000), np.arange(30, 1000).repeat(3)
     clique = np.column_stack(np.triu_indices(10, 1))
-    found = {
+    return {
         "Random, 60 nodes": Family(uniform(60, 200), labels_of(60, (0.5, 0.5))),
         "Random, 2,000 nodes": Family(uniform(2000, 8000), labels_of(2000, FIVE), directed=True),
         "5 stars": scattered(np.column_stack([leaves, leaves % 5]), (1 / 3,) * 3),
@@ -90,12 +90,11 @@ def families():
             FIVE,
         ),
     }
-    try:
-        texas = graphaudit.load("texas")
-    except graphaudit.GraphAuditError:
-        return found
-    edges = np.column_stack(texas.edges.arcs()[:2])
-    return found | {"texas": Family(edges, texas.labels.astype(np.int64))}
+
+
+def texas():
+    graph = graphaudit.load("texas")
+    return Family(np.column_stack(graph.edges.arcs()[:2]), graph.labels.astype(np.int64))
 
 
 def random_splits(nodes, random):
@@ -142,8 +141,8 @@ def rewired(family, step, random):
 
 
 def with_copies(family, random):
-    """A fifth as many nodes again, in pairs that share a label and five targets."""
-    nodes, pairs = len(family.labels), len(family.labels) // 10
+    """A third as many nodes again, in pairs that share a label and five targets."""
+    nodes, pairs = len(family.labels), len(family.labels) // 6
     targets = random.integers(nodes, size=(pairs, 5)).repeat(2, axis=0).ravel()
     rows = np.column_stack([nodes + np.arange(2 * pairs).repeat(5), targets])
     return Family(
@@ -181,7 +180,7 @@ def planted(family, draws):
 def main(shuffles):
     print("| Family | False: `stats` | `directed` | `check` | Inside: `h_adj` | LI ", end="")
     print("| Found: homophily | direction | copies |\n" + "|---" * 9 + "|")
-    for name, family in families().items():
+    for name, family in (families() | {"texas": texas()}).items():
         shares = [
             *under_shuffles(family, shuffles).values(),
             *planted(family, shuffles // 2).values(),

@@ -6,7 +6,7 @@ from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
 from graphaudit.summaries import Twins
 
 _NEIGHBOURS = {"out": "out-neighbours", "in": "in-neighbours", "undirected": "neighbours"}
-_STANDARD_ERRORS = 2.4  # 1% by luck, for each of the three kinds of neighbour
+_LUCK = 0.016  # for each of the three kinds of neighbour
 
 
 def twin_leakage(evidence: Evidence) -> Defects:
@@ -39,6 +39,10 @@ def _leaks(twins: Twins, many: float) -> bool:
     """Twins with random labels also agree at times, so only agreement beyond that counts."""
     if twins.nodes <= many or (twins.copyable and not twins.crossing):
         return False
-    excess = twins.agreement - twins.compared * twins.chance
-    luck = _STANDARD_ERRORS * math.sqrt(2 * twins.compared * twins.chance * (1 - twins.chance))
-    return excess > max(luck, (1 - twins.chance) * many / 2)
+    agreed, chance = min(twins.agreement / twins.compared, 1), twins.chance
+    if (agreed - chance) * twins.compared <= (1 - chance) * many / 2 or chance >= 1:
+        return False
+    # Chernoff's bound for independent pairs; larger groups vary less (Hoeffding 1963).
+    outcomes = (agreed, chance), (1 - agreed, 1 - chance)
+    divergence = sum(real * math.log(real / random) for real, random in outcomes if real > 0)
+    return math.exp(-divergence * twins.compared / 2) < _LUCK

@@ -1,3 +1,6 @@
+from pathlib import Path
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 from support.graphs import write_folder
@@ -50,11 +53,15 @@ PLANTED = {
 }
 
 
-def findings(edges=EDGES, labels=LABELS, split=SPLIT, **columns):
+def checked(edges=EDGES, labels=LABELS, split=SPLIT, options=None, **columns):
     folder = write_folder(
         "g", edges, labels, **columns, **({} if split is None else {"split": split})
     )
-    return {finding.rule: finding for finding in graphaudit.check(folder).findings}
+    return graphaudit.check(folder, **options or {})
+
+
+def findings(*arguments, **keywords):
+    return {finding.rule: finding for finding in checked(*arguments, **keywords).findings}
 
 
 def test_a_sound_graph_breaks_no_rule():
@@ -71,6 +78,82 @@ def test_a_planted_defect_is_found(rule):
     )
     if rule in ("self-loops", "duplicate-edges", "isolated-nodes"):
         assert finding.examples == ("5",)
+
+
+def among(keep, edges=EDGES, labels=LABELS, split=SPLIT):
+    """The graph on the nodes of a mask."""
+    edges = (keep.cumsum() - 1)[edges[keep[edges].all(axis=1)]]
+    return {"edges": edges, "labels": labels[keep], "split": np.array(split)[keep]}
+
+
+NUMBERS = np.arange(NODES)
+REMEDIED = [
+    ("twin-leakage", "keep one node", among((np.arange(360) < NODES) | (np.arange(360) % 4 == 0), **LEAKING)),
+    ("twin-leakage", "in one split", LEAKING | {"split": [*SPLIT, *SPLIT[:30].repeat(4)]}),
+    ("split-overlap", "at most one", PLANTED["split-overlap"] | {"test_mask": SPLIT == "test"}),
+    ("single-class", "label column", {"labels": 0 * LABELS, "team": LABELS, "options": {"label_col": "team"}}),
+    ("no-edges", "same ids", {"edges": EDGES}),
+    ("tiny-class", "drop", among(NUMBERS > 0, **PLANTED["tiny-class"])),
+    ("class-missing-from-train", "stratify", {"split": SPLIT}),
+    ("self-loops", "remove", {"edges": more((5, 5))[:-1]}),
+    ("duplicate-edges", "drop", {"edges": np.unique(more((5, 6)), axis=0)}),
+    ("isolated-nodes", "drop", among(NUMBERS != 5, **PLANTED["isolated-nodes"])),
+    ("unlabelled-nodes", "label them", {"labels": LABELS}),
+    ("fragmented", "largest component", among(LABELS == 0, **PLANTED["fragmented"])),
+    ("uninformative-graph", "belong to these edges", {"labels": LABELS}),
+    ("split-shift", "stratify", {"split": SPLIT}),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("rule", "words", "graph"), REMEDIED)
+def test_a_remedy_clears_its_finding(rule, words, graph):
+    assert words in findings(**PLANTED[rule])[rule].remedy
+    result = checked(**graph)
+    assert rule not in [*(finding.rule for finding in result.findings), *result.not_run]
+
+
+@pytest.mark.parametrize("rule", [rule for rule in PLANTED if "waive" in RULES[rule].remedy])
+def test_a_waiver_that_a_remedy_offers_lets_the_rule_pass(rule):
+    Path("graphaudit.toml").write_text(
+        f"strict = true\n[[waive]]\nrule = '{rule}'\nreason = 'meant'"
+    )
+    result = checked(**PLANTED[rule])
+    assert [result.fails(f) for f in result.findings if f.rule == rule] == [False]
+
+
+def test_every_remedy_is_tried():
+    tried = {rule for rule, _, _ in REMEDIED} | {r for r in RULES if "waive" in RULES[r].remedy}
+    assert set(RULES) - tried == {"requirement", "drift"}
+    for rule, options, remedy in (
+        ("requirement", {"require": "classes == 4"}, {"require": "classes == 3"}),
+        ("drift", {"baseline": "b.json"}, {"baseline": "b.json", "update_baseline": True}),
+    ):
+        graphaudit.check("cora", baseline="b.json", update_baseline=True)
+        assert rule in findings(options=options)
+        assert not findings(options=remedy)
+    assert not findings(options={"baseline": "b.json"})
+
+
+def test_a_rule_with_nothing_to_look_at_is_not_shown_as_passed():
+    result = checked(split=None)
+    unexamined = {
+        "split-overlap",
+        "class-missing-from-train",
+        "split-shift",
+        "drift",
+        "requirement",
+    }
+    assert result.passed and set(result.to_dict()["not_run"]) == unexamined
+    cases = ElementTree.fromstring(result.render("junit")).iter("testcase")
+    assert {case.get("name") for case in cases if case.find("skipped") is not None} == unexamined
+    for kind in ("text", "markdown", "html", "github"):
+        assert "Not run, as the graph has no splits: split-overlap" in result.render(kind)
+    assert {"tiny-class", "uninformative-graph"} < set(checked(labels=LABELS + 0.5).not_run)
+
+
+def test_isolated_nodes_are_a_share_of_the_labelled_ones():
+    labels = np.where((NUMBERS < 15) | (NUMBERS % 45 == 40), LABELS, -1)
+    assert "5 of 20 labelled nodes (25%)" in findings(labels=labels)["isolated-nodes"].message
 
 
 def test_twins_are_found_whichever_way_the_columns_run():

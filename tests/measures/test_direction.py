@@ -1,9 +1,10 @@
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support import literal
-from support.graphs import PATH, PATH_LABELS, edge_table, random_graph, reference
+from support.graphs import PATH, PATH_LABELS, edge_table, random_graph, reference, write_folder
 
 import graphaudit
 from graphaudit.engines.memory.engine import MemoryEngine
@@ -152,6 +153,19 @@ def test_notes_on_a_users_rows():
         )
         assert all("smaller id" in result.render(kind) for kind in ("csv", "latex", "json"))
     assert graphaudit.directed("cora").notes == ()
+
+
+@pytest.mark.parametrize("engine", ["memory", "duckdb"])
+def test_no_verdict_where_direction_is_only_the_order_of_the_ids(engine):
+    random = np.random.default_rng(0)
+    edges, labels = np.sort(random.integers(1000, size=(5000, 2))), np.arange(1000) // 200
+    nearly = np.vstack([edges[:30, ::-1], edges[30:]])
+    for rows in (edges, edges[:, ::-1], nearly):
+        result = graphaudit.directed(rows, labels, engine=engine)
+        assert not result.verdict.gain and result.conclusion.startswith("No verdict")
+    write_folder("g", edges, labels)
+    Path("g/card.yaml").write_text("edges: edges.csv\nlabels: labels.csv\ndirected: true")
+    assert graphaudit.directed("g", engine=engine).verdict.gain
 
 
 def test_refusals(cli):

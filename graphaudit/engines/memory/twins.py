@@ -13,7 +13,6 @@ from graphaudit.graph import (
     Graph,
     distinct_values,
     reversed_bits,
-    run_starts,
 )
 from graphaudit.summaries import EXAMPLES, TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
 
