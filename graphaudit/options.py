@@ -1,7 +1,7 @@
 """How a source is to be read. The CLI, the Python API and dataset cards share these names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from graphaudit.errors import UsageError, listed, quoted, suggestion
@@ -30,6 +30,8 @@ class ReadOptions:
     bins: int | None = None
     exact_ids: bool = False
     literal_quotes: bool = False
+    # Options given as False, [] or "". They hold their default, and overrule a card with it.
+    cleared: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "ReadOptions":
@@ -41,18 +43,23 @@ class ReadOptions:
                 raise UsageError(f"{quoted(key)} is not an option.", hint)
             if value is not None:
                 values[key] = _parsed(key, value)
-        return cls(**values)
+        cleared = frozenset(key for key, value in values.items() if not value)
+        return cls(**{key: values[key] for key in values.keys() - cleared}, cleared=cleared)
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
-        return {key: value for key, value in vars(self).items() if value}
+        return {key: value for key in OPTION_NAMES if (value := getattr(self, key))}
+
+    def over(self, card: "ReadOptions") -> "ReadOptions":
+        """A card's options, with these in place wherever one was given."""
+        return replace(card, **{key: getattr(self, key) for key in {*self.given(), *self.cleared}})
 
     def has_header(self, role: str) -> bool | None:
         """Whether the "edges" or "labels" file has a header; None if the user did not say."""
         return None if self.header is None else self.header in ("both", role)
 
 
-OPTION_NAMES = tuple(field.name for field in fields(ReadOptions))
+OPTION_NAMES = tuple(option.name for option in fields(ReadOptions) if option.name != "cleared")
 
 
 def _parsed(key: str, value: Any) -> Any:

@@ -34,7 +34,7 @@ class Request:
         self._reading = ReadOptions.parse(rest)
 
     def source(self, source: Any, name: str | None = None) -> Source:
-        options = ReadOptions.parse(self._reading.given() | ({"name": name} if name else {}))
+        options = ReadOptions.parse({"name": name or None}).over(self._reading)
         return resolve(source, self._others, options, offline=self._offline)
 
     def open(

@@ -39,11 +39,13 @@ class Source:
     @property
     def _as_carded(self) -> bool:
         """Whether this is the very graph that the card describes."""
-        return set(self.options.given()) <= {"name"} and set(self.inputs) <= {"features", "splits"}
+        if self.card is None or not set(self.inputs) <= {"features", "splits"}:
+            return False
+        return replace(self.all_options, name=None) == self.card.options
 
     @cached_property
     def all_options(self) -> ReadOptions:
-        return replace(self.card.options, **self.options.given()) if self.card else self.options
+        return self.options.over(self.card.options) if self.card else self.options
 
     @cached_property
     def raw(self) -> RawGraph:
