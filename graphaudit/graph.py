@@ -17,6 +17,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from graphaudit.errors import GraphAuditError
+
 Array: TypeAlias = NDArray[Any]
 Ids: TypeAlias = Any  # an int64 NumPy array, or an Arrow array of strings
 Matrix: TypeAlias = Any  # a NumPy array or a SciPy sparse array
@@ -125,9 +127,32 @@ class Origin:
     path: str | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class _HeldFeatures:
+    """What reading the features came to: the matrix, or the reason that there is none."""
+
+    matrix: Matrix = None
+    error: GraphAuditError | None = None
+
+    @classmethod
+    def of(cls, read: Callable[[], Matrix]) -> _HeldFeatures:
+        try:
+            return cls(matrix=read())
+        except GraphAuditError as error:
+            return cls(error=error)
+
+    def __call__(self) -> Matrix:
+        if self.error is not None:
+            raise self.error
+        return self.matrix
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Graph:
-    """A cleaned, labelled graph. Get one from `graphaudit.load`."""
+    """A cleaned, labelled graph. Get one from `graphaudit.load`.
+
+    Pickling it reads its features and stores them, so that the copy needs none of its files.
+    """
 
     origin: Origin
     ids: Ids
@@ -150,6 +175,10 @@ class Graph:
     def names(self, nodes: Array) -> list[str]:
         """The user's own ids for some node numbers."""
         return [str(self.ids[int(node)]) for node in nodes]
+
+    def __getstate__(self) -> dict[str, Any]:
+        features = None if self.features is None else _HeldFeatures.of(self.features)
+        return {**vars(self), "features": features}
 
     def __repr__(self) -> str:
         return (
