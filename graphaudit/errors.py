@@ -25,6 +25,10 @@ class InputError(GraphAuditError):
     """A file or object is damaged, ambiguous or past a limit."""
 
 
+class MachineError(GraphAuditError):
+    """The machine lacks memory, disk space, a permission or the like. The input may be sound."""
+
+
 class DownloadError(GraphAuditError):
     """A benchmark's files could not be fetched."""
 
@@ -57,8 +61,13 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:
         return importlib.import_module(module)
-    except ImportError as error:
+    except ModuleNotFoundError as error:
         raise UsageError(
             f"{purpose} needs {module.split('.')[0]}, which is not installed.",
             f'in a clone of graphaudit, run pip install ".[{extra}]"',
+        ) from error
+    except (ImportError, OSError) as error:
+        raise MachineError(
+            f"{purpose} needs {module.split('.')[0]}, which could not be loaded: {error}.",
+            "check the free memory, or install it again",
         ) from error

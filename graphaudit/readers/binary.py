@@ -25,7 +25,7 @@ def load_pt(file: File) -> Any:
     torch = import_extra("torch", "pyg", f"Reading {file.name}")
     try:
         from torch_geometric.data import data, storage
-    except ImportError:
+    except (ImportError, OSError):
         allowed = []
     else:
         allowed = [data.Data, data.DataEdgeAttr, data.DataTensorAttr, storage.GlobalStorage]
@@ -37,6 +37,8 @@ def load_pt(file: File) -> Any:
             ):
                 return torch.load(stream, map_location="cpu", weights_only=True)
         except torch.serialization.pickle.UnpicklingError as error:
+            if "torch_geometric" in str(error):
+                import_extra("torch_geometric.data", "pyg", f"Reading {file.name}")
             raise InputError(
                 f"{file.name} is damaged, or holds objects that could run code when loaded.",
                 "save plain tensors, a dict of tensors, or a PyG Data object of tensors",

@@ -15,9 +15,21 @@ from typing import IO, Any
 
 from graphaudit import limits
 from graphaudit.errors import GraphAuditError, InputError
+from graphaudit.readers import blame, pointers
+from graphaudit.readers.spool import Spool
 
 _COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst")
+_READ_OUT_OF_ORDER = (".npz", ".zip", ".xlsx", ".xlsm", ".pt", ".mat")
 URI = re.compile(r"[a-z][a-z0-9+]+://")
+
+
+def compression_of(name: str) -> str | None:
+    """The suffix of a file's name, if it says that the file is compressed."""
+    name = name.lower()
+    # pandas users name parquet files after the codec inside them, as in x.parquet.gzip.
+    suffix = PurePosixPath(name).suffix
+    inside = suffix == ".gzip" and ".parquet." in name
+    return suffix if suffix in _COMPRESSED and not inside else None
 
 
 @dataclass(frozen=True)
@@ -26,7 +38,7 @@ class File:
 
     name: str
     size: int  # as stored
-    open_stored: Callable[[], IO[bytes]]
+    opener: Callable[[], IO[bytes]]
     path: Path | None = None  # set for an ordinary local file
 
     @property
@@ -37,11 +49,7 @@ class File:
 
     @property
     def compression(self) -> str | None:
-        name = self.name.lower()
-        # pandas users name parquet files after the codec inside them, as in x.parquet.gzip.
-        suffix = PurePosixPath(name).suffix
-        inside = suffix == ".gzip" and ".parquet." in name
-        return suffix if suffix in _COMPRESSED and not inside else None
+        return compression_of(self.name)
 
     @property
     def suffix(self) -> str:
@@ -50,6 +58,13 @@ class File:
     @property
     def stem(self) -> str:
         return self.filename.split(".")[0]
+
+    def open_stored(self) -> IO[bytes]:
+        """The bytes as they are stored."""
+        if self.size <= pointers.MOST_BYTES:
+            with self.opener() as stream:
+                pointers.refuse_pointer(self.name, stream.read(pointers.MOST_BYTES))
+        return self.opener()
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -92,17 +107,13 @@ class Folder:
 
 @contextmanager
 def reading(name: str, kind: str) -> Iterator[None]:
-    """Turn whatever a library raises on a damaged file into an error that names the file."""
+    """Turn whatever a library raises into an error that names the file and the cause."""
     try:
         yield
     except (GraphAuditError, MemoryError):
         raise
     except Exception as error:
-        detail = str(getattr(error, "strerror", None) or error).strip().partition("\n")[0]
-        raise InputError(
-            f"{name} could not be read as {kind}: {detail[:200].rstrip('.') or 'it is damaged'}.",
-            "check that the file is complete and readable, and that its suffix names its format",
-        ) from error
+        raise blame.failure(name, kind, error) from error
 
 
 def check_expansion(name: str, stored: int, expanded: int) -> None:
@@ -159,7 +170,7 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
         path = Path(text).expanduser()
         if path.is_dir():
             return _folder(text, path, _walk(path))
-        if path.is_file():
+        if _is_file(path):
             return unzipped(local(path))
         if path.exists():  # a pipe can be read only once
             return _held(text, path.read_bytes())
@@ -168,7 +179,14 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
     raise InputError(f"{text} does not exist.", "check the path; quote a glob so that it arrives")
 
 
+def _is_file(path: Path) -> bool:
+    return path.is_file() or pointers.pointer_at(path) is not None
+
+
 def local(path: Path) -> File:
+    # A pointer has no `path`, so that every reader has to open it, which refuses it.
+    if pointer := pointers.pointer_at(path):
+        return _held(str(path), pointer)
     return File(str(path), path.stat().st_size, lambda: path.open("rb"), path)
 
 
@@ -203,7 +221,7 @@ def _glob(pattern: Path) -> list[Path]:
 
 
 def _folder(name: str, root: Path, paths: list[Path]) -> Folder:
-    files = {path.relative_to(root).as_posix(): path for path in paths if path.is_file()}
+    files = {path.relative_to(root).as_posix(): path for path in paths if _is_file(path)}
     return Folder(name, {key: local(files[key]) for key in sorted(files) if _is_data(key)})
 
 
@@ -249,20 +267,21 @@ def members(file: File) -> Folder:
     import zipfile
 
     with reading(file.name, "a zip archive"):
-        archive = zipfile.ZipFile(file.path or file.open_seekable())
+        if file.compression:
+            archive = zipfile.ZipFile(Spool(file.open).open())
+        else:
+            archive = zipfile.ZipFile(file.path or file.open_stored())
     _check_members(file.name, len(archive.infolist()))
 
-    def open_member(info: zipfile.ZipInfo) -> IO[bytes]:
-        check_expansion(f"{file.name}/{info.filename}", info.compress_size, info.file_size)
-        # Two readers of one nested archive would make each other decompress it again and again.
-        return (archive if file.path else zipfile.ZipFile(file.open_seekable())).open(info)
+    def member(info: zipfile.ZipInfo) -> File:
+        name = f"{file.name}/{info.filename}"
+
+        def inflate() -> IO[bytes]:
+            check_expansion(name, info.compress_size, info.file_size)
+            return archive.open(info)
+
+        seeks = name.lower().endswith(_READ_OUT_OF_ORDER)
+        return File(name, info.file_size, Spool(inflate).open if seeks else inflate)
 
     infos = sorted(archive.infolist(), key=lambda info: info.filename)
-    files = {
-        info.filename: File(
-            f"{file.name}/{info.filename}", info.file_size, partial(open_member, info)
-        )
-        for info in infos
-        if not info.is_dir()
-    }
-    return Folder(file.name, files)
+    return Folder(file.name, {info.filename: member(info) for info in infos if not info.is_dir()})
