@@ -9,6 +9,7 @@ from graphaudit.engines import choice
 from graphaudit.errors import UsageError
 from graphaudit.reports.listing import Listing
 from graphaudit.sources import by_hand, registry, store
+from graphaudit.sources.cards import Card, FileSpec
 from graphaudit.sources.source import BENCHMARK
 
 
@@ -32,22 +33,44 @@ def fetch(
 ) -> str:
     """Download, verify and prepare a benchmark or a card's files. Returns a line on what it holds.
 
+    Files that are already in the cache are hashed and read again.
     `from_path` is a file, folder or zip archive to take the files from instead.
     """
     request = Request(None, {"offline": offline})
-    source = replace(
-        request.source(BENCHMARK + name if registry.find(name) else name), any_size=True
-    )
+    source = request.source(BENCHMARK + name if registry.find(name) else name)
+    source = replace(source, any_size=True, afresh=True)
     if (card := source.card) is None and not name.startswith("pyg:"):
         raise UsageError(f"{name} is not a benchmark or a card.", "only those need fetching")
     with by_hand.taking(card, from_path) if card and from_path else nullcontext():
-        for spec in (card.files.values() if features else card.needed) if card else ():
-            if card and not spec.path:
-                store.obtain(card, spec, offline=offline, any_size=True)
+        how = _verified(card, features=features, offline=offline) if card else "read"
         with request.open(source, choice.STATS) as engine:
             profile = engine.profile
-    how = "every hash matches" if card and card.needed else "read"
-    if source.unhashed:
-        how = "no hash is known; the counts match" if card and card.counts else "no hash is known"
     sizes = f"{profile.nodes} nodes, {profile.edges} edges, {len(profile.classes)} classes"
     return f"{source.name}: {sizes} ({how})"
+
+
+def _verified(card: Card, *, features: bool, offline: bool) -> str:
+    """Fetch or hash the card's cached files, and say what vouches for the graph once it is read."""
+
+    def is_wanted(spec: FileSpec) -> bool:
+        is_read = spec.path or spec.member or spec in card.needed
+        return bool(features or is_read or store.path_of(card, spec).is_file())
+
+    files = {spec.path or spec.filename: spec for spec in card.files.values() if is_wanted(spec)}
+    for spec in files.values():
+        if not spec.path:  # a local file is verified whenever it is read
+            store.obtain(card, spec, offline=offline, any_size=True, rehash=True)
+    unhashed = [spec.filename for spec in files.values() if not spec.hashed]
+    if not unhashed:
+        parts = ["every hash matches"]
+    elif len(unhashed) < len(files):
+        parts = [f"no hash is known for {', '.join(unhashed)}", "the rest match theirs"]
+    elif card.needed:
+        parts = ["no hash is known"]
+    else:
+        parts = ["read"]
+    if unhashed and card.counts:
+        parts.append("the counts match")
+    if any((spec.path or spec.filename) not in files for spec in card.files.values()):
+        parts.append("the features were not fetched")
+    return "; ".join(parts)

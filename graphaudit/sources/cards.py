@@ -205,5 +205,5 @@ def _store_of(files: Mapping[str, FileSpec], place: Path) -> str:
     if len(set(remote.values())) < len(remote):
         raise InputError("Two of the card's urls end in the same name.", "give each file a name")
     by_hand = any(not spec.urls and not spec.path for spec in files.values())
-    identity = [*sorted(remote), *[str(place)] * by_hand]
+    identity = [*sorted(remote), str(place)] if by_hand else sorted(remote)
     return "card-" + hashlib.sha256(" ".join(identity).encode(errors="replace")).hexdigest()[:16]

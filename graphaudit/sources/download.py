@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,12 +9,11 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from graphaudit import progress
 from graphaudit.errors import DownloadError
+from graphaudit.readers.files import check_expansion, compression_of
+from graphaudit.sources import retries
 
-ATTEMPTS = 4
-FIRST_WAIT = 0.5  # seconds; it doubles with each attempt
-TIMEOUT = 60
 _CHUNK = 1 << 18
-NETWORK_HINT = "check the connection and any proxy, or set GRAPHAUDIT_MIRROR"
+_GZIP_START = b"\x1f\x8b"
 
 
 class TooLarge(Exception):
@@ -47,55 +45,42 @@ def shown(place: str | Path) -> str:
 
 def download(url: str, part: Path, *, hashed: bool, most: int | None) -> None:
     """Complete `part`, resuming what it holds. Without a hash, resume only an unchanged file."""
-    import requests
-    import urllib3
 
-    for attempt in range(ATTEMPTS):
-        try:
-            return _attempt(url, part, hashed, most)
-        except requests.exceptions.SSLError as error:
-            raise DownloadError(
-                f"The TLS certificate of {shown(url)} could not be verified.",
-                "behind a proxy that inspects traffic, set REQUESTS_CA_BUNDLE to its certificate",
-            ) from error
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            response = getattr(error, "response", None)
-            status = None if response is None else response.status_code
-            problem = f"HTTP {status}" if status else "the connection failed or was cut"
-            if attempt + 1 == ATTEMPTS or (
-                status and status < 500 and status not in (408, 416, 429)
-            ):
-                hint = (
-                    "the file may have moved; fetch --from PATH takes a copy"
-                    if status
-                    else NETWORK_HINT
-                )
-                raise DownloadError(
-                    f"{shown(url)} could not be downloaded: {problem}.", hint
-                ) from None
-            time.sleep(FIRST_WAIT * 2**attempt)
-    return None
+    def attempt() -> None:
+        if _receive(url, part, hashed, most) == "gzip":
+            _decode(part, most)
+
+    retries.retry(shown(url), attempt, lambda: part.stat().st_size if part.exists() else 0)
 
 
-def validator_of(part: Path) -> Path:
+def version_file(part: Path) -> Path:
+    """Holds the server's name for the version in `part`, and on a second line its encoding."""
     return part.with_name(part.name + ".version")
 
 
-def _attempt(url: str, part: Path, hashed: bool, most: int | None) -> None:
+def _receive(url: str, part: Path, hashed: bool, most: int | None) -> str:
+    """Complete `part` with the bytes as they are sent, and return their encoding."""
     import requests
 
-    validator, headers = validator_of(part), {"Accept-Encoding": "identity"}
-    version = validator.read_text() if validator.exists() else ""
+    record, headers = version_file(part), {"Accept-Encoding": "identity"}
+    version, _, held_encoding = (record.read_text() if record.exists() else "").partition("\n")
     held = part.stat().st_size if part.exists() and (hashed or version) else 0
     if held:
         headers["Range"] = f"bytes={held}-"
         headers |= {} if hashed else {"If-Range": version}
-    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
-        continues = response.headers.get("Content-Range", "").startswith(f"bytes {held}-")
+    with (
+        retries.watching(shown(url)) as heard,
+        requests.get(url, headers=headers, stream=True, timeout=retries.TIMEOUT) as response,
+    ):
+        heard()
+        if response.status_code != 416:
+            response.raise_for_status()
+        encoding = _encoding(url, part, response)
+        follows = response.headers.get("Content-Range", "").startswith(f"bytes {held}-")
+        continues = follows and (not held or encoding == held_encoding)
         if response.status_code == 416 or (response.status_code == 206 and not continues):
             part.unlink(missing_ok=True)
             raise requests.ConnectionError
-        response.raise_for_status()
         if url.startswith("https:") and not response.url.startswith("https:") and not hashed:
             raise DownloadError(f"{shown(url)} redirects away from HTTPS.", "use fetch --from PATH")
         held = held if response.status_code == 206 else 0
@@ -103,18 +88,63 @@ def _attempt(url: str, part: Path, hashed: bool, most: int | None) -> None:
         total = held + int(length) if length.isdecimal() else None
         if "text/html" in response.headers.get("Content-Type", ""):
             raise not_data(url)
-        if most is not None and (total or 0) > most:
-            raise TooLarge
-        name = part.name.removesuffix(".part")
-        with part.open("ab" if held else "wb") as file, progress.task(name, total) as advance:
-            validator.write_text(
-                response.headers.get("ETag") or response.headers.get("Last-Modified", "")
-            )
+        if most is not None and encoding:
+            most += most // 100 + 1024  # gzip makes compressed data a little larger
+        _check_size(total or 0, most)
+        with part.open("ab" if held else "wb") as file, progress.task(part.stem, total) as advance:
+            version = response.headers.get("ETag") or response.headers.get("Last-Modified", "")
+            record.write_text(f"{version}\n{encoding}")
             advance(held)
             for chunk in _chunks(response):
-                if most is not None and file.tell() + len(chunk) > most:
-                    raise TooLarge
+                heard()
+                _check_size(file.tell() + len(chunk), most)
                 advance(file.write(chunk))
+    return encoding
+
+
+def _check_size(size: int, most: int | None) -> None:
+    if most is not None and size > most:
+        raise TooLarge
+
+
+def _encoding(url: str, part: Path, response: Any) -> str:
+    """Some servers compress although they are asked not to. Others put a charset in the header."""
+    named = response.headers.get("Content-Encoding", "").strip().lower()
+    if named in ("br", "deflate") or (named == "zstd" and compression_of(part.stem) != ".zst"):
+        raise DownloadError(
+            f"{shown(url)} was sent in the encoding {named}, which was not asked for.",
+            "download the file in a browser and give it to fetch NAME --from PATH",
+        )
+    return "gzip" if named in ("gzip", "x-gzip") else ""
+
+
+def _decode(part: Path, most: int | None) -> None:
+    """Undo the server's gzip, but not the file's own, which servers label in the same way."""
+    import gzip
+    import zlib
+
+    import requests
+
+    with part.open("rb") as stream:
+        if stream.read(2) != _GZIP_START:
+            return
+    decoded, size = part.with_name(part.name + ".decoded"), part.stat().st_size
+    try:
+        with gzip.open(part) as stream, decoded.open("wb") as file:
+            is_gzip_file = compression_of(part.stem) in (".gz", ".gzip")
+            if is_gzip_file and not stream.peek(2).startswith(_GZIP_START):
+                return
+            while chunk := stream.read(_CHUNK):
+                file.write(chunk)
+                _check_size(file.tell(), most)
+                check_expansion(part.stem, size, file.tell())
+        version_file(part).unlink()
+        decoded.replace(part)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        part.unlink()
+        raise requests.ConnectionError from error
+    finally:
+        decoded.unlink(missing_ok=True)
 
 
 def _chunks(response: Any) -> Iterator[bytes]:

@@ -17,6 +17,7 @@ from graphaudit.errors import (
     suggestion,
 )
 from graphaudit.options import ReadOptions
+from graphaudit.readers import pointers
 from graphaudit.sources import download, registry, store
 from graphaudit.sources.cards import Card, FileSpec
 
@@ -34,17 +35,29 @@ def pyg_dataset(source: str, *, offline: bool) -> Any:
         raise UsageError(f"{quoted(name)} is not a dataset's name.", "write pyg:Class/name")
     root = store.home() / "pyg" / kind.__name__
     arguments = [str(root)] if "root" in inspect.signature(kind).parameters else []
+    if name:
+        arguments.append(name)
     try:
         with redirect_stdout(sys.stderr):
-            return _confined(kind, source, offline)(*arguments, *[name] * bool(name))
-    except GraphAuditError:
+            return _confined(kind, source, offline)(*arguments)
+    except (GraphAuditError, MemoryError):
         raise
     except Exception as error:
+        _drop_pointers(root)
         detail = download.shown(str(error).partition("\n")[0]) or type(error).__name__
         raise DownloadError(
             f"PyG could not load {source}: {detail}.",
             "check the name in PyG's documentation; graphaudit fetch lists pinned benchmarks",
         ) from error
+
+
+def _drop_pointers(root: Path) -> None:
+    """PyG keeps whatever it downloads, and would fail on a pointer ever after."""
+    found = {path: pointer for path in root.rglob("*") if (pointer := pointers.pointer_at(path))}
+    for path in found:
+        path.unlink()
+    for path, pointer in found.items():
+        pointers.refuse_pointer(f"PyG's download {path.name}", pointer, DownloadError)
 
 
 def _confined(kind: type, source: str, offline: bool) -> type:

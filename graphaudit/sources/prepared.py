@@ -2,13 +2,14 @@
 
 import json
 import shutil
+import zlib
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
-from graphaudit import storage
+from graphaudit import progress, storage
 from graphaudit.errors import GraphAuditError
 from graphaudit.graph import Edges, Graph, Origin, RowCounts, Splits
 from graphaudit.readers import arrays
@@ -16,7 +17,7 @@ from graphaudit.sources import store
 from graphaudit.sources.cards import Card
 from graphaudit.version import __version__
 
-FORMAT = 1  # raise it when the stored form, or how a graph is built, changes
+FORMAT = 2  # raise it when the stored form, or how a graph is built, changes
 
 
 def folder_of(card: Card) -> Path | None:
@@ -25,14 +26,24 @@ def folder_of(card: Card) -> Path | None:
 
     if store.lacking(card):
         return None
-    stats = [store.path_of(card, spec).stat() for spec in card.needed]
-    recipe = [FORMAT, __version__, card, [(stat.st_size, stat.st_mtime_ns) for stat in stats]]
+    stamps = [store.stamp(store.path_of(card, spec)) for spec in card.needed]
+    recipe = [FORMAT, __version__, card, stamps]
     return (
         store.home()
         / "prepared"
         / card.name
         / hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
     )
+
+
+def _checksum(folder: Path) -> bytes:
+    """CRC-32 finds damage several times as fast as a hash, and every load pays for it."""
+    crc = 0
+    for path in [folder / "graph.json", *sorted(folder.glob("[!.]*.npy"))]:
+        with path.open("rb") as stream:
+            while block := stream.read(1 << 18):
+                crc = zlib.crc32(block, crc)
+    return b"%08x" % crc
 
 
 def save(card: Card, graph: Graph) -> None:
@@ -57,6 +68,7 @@ def save(card: Card, graph: Graph) -> None:
         for name, array in stored.items():
             np.save(temporary / f"{name}.npy", array)
         (temporary / "graph.json").write_text(json.dumps(facts))
+        (temporary / "checksum").write_bytes(_checksum(temporary))
     for outdated in folder.parent.glob("[!.]*"):
         if outdated != folder:
             shutil.rmtree(outdated, ignore_errors=True)
@@ -67,6 +79,9 @@ def load(card: Card) -> tuple[Graph, bool] | None:
     if (folder := folder_of(card)) is None:
         return None
     try:
+        if (folder / "checksum").read_bytes() != _checksum(folder):
+            progress.notice(f"The prepared copy of {card.name} is damaged, and is built again.")
+            return None
         facts = json.loads((folder / "graph.json").read_text())
         held = {n: np.asarray(np.load(folder / f"{n}.npy", mmap_mode="r")) for n in facts["arrays"]}
     except (OSError, ValueError, EOFError):

@@ -34,6 +34,7 @@ class Source:
     path: str | None = None
     offline: bool = False
     any_size: bool = False  # downloads over 1 GB are allowed
+    afresh: bool = False  # read the files even where there is a prepared copy
     loaded: Graph | None = None
 
     @property
@@ -81,9 +82,15 @@ class Source:
             return store.obtain(card, spec, offline=self.offline, any_size=self.any_size)
 
         if spec.path:
-            if spec.hashed and Path(spec.path).is_file():
+            is_checked = spec.hashed or spec.size is not None
+            if is_checked and Path(spec.path).is_file():
                 store.verify(Path(spec.path), spec, spec.path)
             place = _locate(spec.path, self.offline)
+            if spec.hashed and not Path(spec.path).is_file():
+                raise UsageError(
+                    f"{spec.path} is not one local file, so its hash cannot be checked.",
+                    "name one file, or take the hash out of the card",
+                )
         elif role in FEATURE_ROLES and not spec.member:
             return File(
                 spec.filename, spec.size or store.UNASKED_BYTES, lambda: obtained().open("rb")
@@ -102,7 +109,7 @@ class Source:
     @cached_property
     def ready(self) -> Graph | None:
         """The graph, if it is there without parsing."""
-        if self.loaded is not None or not self._is_preparable:
+        if self.loaded is not None or self.afresh or not self._is_preparable:
             return self.loaded
         assert self.card is not None
         if (found := prepared.load(self.card)) is None:
@@ -144,23 +151,29 @@ class Source:
                     "its files are cut short or of another version; fetch them again",
                 )
 
-    @property
-    def unhashed(self) -> list[FileSpec]:
-        """Cached files that only the graph's counts can vouch for."""
-        return [spec for spec in (self.card.needed if self.card else ()) if not spec.hashed]
-
     @contextmanager
     def distrusting(self) -> Iterator[None]:
-        """If a benchmark does not come out as described, put its unhashed files out of reach."""
+        """If a graph does not come out as described, put the files at fault out of reach.
+
+        Those are unhashed files in the cache, which only the graph's counts can vouch for.
+        """
         try:
             yield
-        except (InputError, VerificationError):
+        except (InputError, VerificationError) as error:
             card = self.card
             its_own = self._as_carded and not self.inputs
             if card and card.counts and its_own and not store.lacking(card):
-                for spec in self.unhashed:
-                    store.set_aside(store.path_of(card, spec))
+                for spec in _suspects(card, error.message):
+                    if spec in card.needed and not spec.hashed:
+                        store.set_aside(store.path_of(card, spec))
             raise
+
+
+def _suspects(card: Card, message: str) -> list[FileSpec]:
+    """The files that an error names, or all of them where it names none."""
+    specs = list(card.files.values())
+    named = [spec for spec in specs if (spec.path or str(store.path_of(card, spec))) in message]
+    return named or specs
 
 
 def resolve(

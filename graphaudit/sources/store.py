@@ -9,6 +9,8 @@ from pathlib import Path
 
 from graphaudit import progress
 from graphaudit.errors import DownloadError, VerificationError
+from graphaudit.readers import pointers
+from graphaudit.readers.files import reading
 from graphaudit.sources import download
 from graphaudit.sources.cards import Card, FileSpec
 
@@ -56,14 +58,24 @@ def too_large(card: Card, size: int | None = None) -> DownloadError:
     )
 
 
+def _refuse_pointer(path: Path, name: str) -> None:
+    if pointer := pointers.pointer_at(path):
+        pointers.refuse_pointer(name, pointer, VerificationError)
+
+
 def verify(path: Path, spec: FileSpec, name: str) -> None:
-    """Raise unless the file has the size and the hash that its card gives."""
+    """Raise unless the file is data, with the size and the hash that its card gives."""
     import hashlib
 
+    _refuse_pointer(path, name)
     size = path.stat().st_size
 
     def digest(algorithm: str, prefix: bytes) -> str:
-        with path.open("rb") as stream, progress.task(f"Verifying {spec.filename}"):
+        with (
+            reading(name, "a file"),
+            path.open("rb") as stream,
+            progress.task(f"Verifying {spec.filename}"),
+        ):
             return hashlib.file_digest(stream, lambda: hashlib.new(algorithm, prefix)).hexdigest()
 
     checks = (
@@ -80,9 +92,14 @@ def verify(path: Path, spec: FileSpec, name: str) -> None:
             )
 
 
-def _receipt(path: Path, spec: FileSpec) -> str:
+def stamp(path: Path) -> list[int]:
+    """What a write changes. A program can put the modification time back, but not the ctime."""
     stat = path.stat()
-    return json.dumps([stat.st_size, stat.st_mtime_ns, spec.sha256, spec.git_blob])
+    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+
+
+def _receipt(path: Path, spec: FileSpec) -> str:
+    return json.dumps([*stamp(path), spec.sha256, spec.git_blob])
 
 
 def _is_trusted(path: Path, spec: FileSpec) -> bool:
@@ -132,15 +149,20 @@ def accept(part: Path, path: Path, spec: FileSpec, origin: str | Path) -> None:
         part.unlink()
         raise
     finally:
-        download.validator_of(part).unlink(missing_ok=True)
+        download.version_file(part).unlink(missing_ok=True)
     part.replace(path)
     _trust(path, spec)
 
 
-def obtain(card: Card, spec: FileSpec, *, offline: bool, any_size: bool) -> Path:
-    """The checked file in the cache, fetched first if it is not there."""
+def obtain(
+    card: Card, spec: FileSpec, *, offline: bool, any_size: bool, rehash: bool = False
+) -> Path:
+    """The checked file in the cache, fetched first if it is not there.
+
+    `rehash` checks the file even where its receipt says that it is unchanged.
+    """
     path = path_of(card, spec)
-    if _is_trusted(path, spec):
+    if not rehash and _is_trusted(path, spec):
         return path
     errors: list[DownloadError] = []
     if path.is_file():  # placed by hand, or changed since it was checked
@@ -150,6 +172,8 @@ def obtain(card: Card, spec: FileSpec, *, offline: bool, any_size: bool) -> Path
             return path
         except VerificationError as error:
             errors.append(error)
+            with suppress(OSError):
+                beside(path, "verified").unlink()
     with writing(path) as part:
         if _is_trusted(path, spec):  # another process fetched it while this one waited
             return path
@@ -175,6 +199,7 @@ def _transfer(
 ) -> None:
     path = path_of(card, spec)
     if isinstance(place, Path):
+        _refuse_pointer(place, str(place))
         if not place.is_file():
             raise DownloadError(
                 f"{card.name} needs {place}, which the mirror lacks.",

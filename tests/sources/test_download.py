@@ -1,19 +1,24 @@
 """Every download here goes to a loopback server that stands in as the mirror."""
 
 import errno
+import gzip
 import hashlib
 import io
 import shutil
 import ssl
 import subprocess
 import sys
+import threading
 import time
+from email.utils import formatdate
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support.damage import edit_keeping_size_and_time, rot
 from support.graphs import PATH, PATH_LABELS, is_base, write_folder
 from support.server import serving
+from support.upstream import saved
 
 import graphaudit
 from graphaudit import progress
@@ -27,8 +32,14 @@ UNHASHED = "edges: https://data.example/e.csv\nlabels: l.csv\ncounts: {nodes: 4,
 
 
 @pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setattr(download, "FIRST_WAIT", 0)
+def waits(monkeypatch):
+    """The seconds that the downloader would have slept."""
+    monkeypatch.setattr(time, "sleep", (found := []).append)
+    return found
+
+
+@pytest.fixture
+def server(monkeypatch, waits):
     Path("g.yaml").write_text(HASHED)
     Path("u.yaml").write_text(UNHASHED)
     Path("l.csv").write_text("0,a\n1,a\n2,b\n3,b\n")
@@ -73,7 +84,7 @@ def test_offline_sends_nothing(server, cli):
         (["disguised page"], "web page"),
         (["empty"], "or nothing"),
         ([503] * 4, "HTTP 503"),
-        (["cut"] * 4, "was cut"),
+        (["cut", *["cut at once"] * 4], "was cut"),
     ],
 )
 def test_a_fault_leaves_nothing_that_is_trusted(server, cli, card, faults, words):
@@ -106,6 +117,99 @@ def test_retries_resume_where_the_connection_was_cut(server, cli):
     assert server.requests[-1][1]["Range"] == f"bytes={len(GRAPH) // 2}-"
 
 
+@pytest.mark.parametrize("card", ["g.yaml", "u.yaml"])
+def test_attempts_that_make_progress_are_not_counted(server, cli, card):
+    server.faults = ["cut", 503, 503, 503] * 3 + ["cut"] * 2
+    assert cli("fetch", card).code == 0
+
+
+def test_starting_again_is_no_progress(server, cli):
+    server.faults = ["cut, no ranges"] * 9
+    assert cli("fetch", "g.yaml").refused("was cut") and len(server.requests) == 5
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_retry_after_is_obeyed(server, cli, waits, monkeypatch, status):
+    monkeypatch.setattr(time, "time", lambda: 2e9)
+    told = ["7", formatdate(2e9 + 90, usegmt=True), "soon"]
+    server.faults = [(status, value) for value in told]
+    outcome = cli("fetch", "g.yaml")
+    assert outcome.code == 0 and waits == [7, 90, 2]
+    assert f"HTTP {status}" in outcome.err and "again in 90 s" in outcome.err
+
+
+def test_a_wait_of_an_hour_is_left_to_the_user(server, cli, waits):
+    server.faults = [(429, "3600")]
+    assert cli("fetch", "g.yaml").refused("wait of 3600 s", "try again later")
+    assert waits == [] and len(server.requests) == 1
+
+
+def test_a_silent_server_is_reported_while_it_is_silent(server, monkeypatch):
+    class Listener(progress.Listener):
+        def notice(self, text):
+            if "has sent nothing" in text:
+                told.set()
+
+    told, in_time = threading.Event(), []
+    monkeypatch.setattr("graphaudit.sources.retries.QUIET", 0.01)
+    server.faults = [lambda: in_time.append(told.wait(30))]
+    with progress.listening(Listener()):
+        graphaudit.fetch("g.yaml")
+    assert in_time == [True]
+
+
+def test_a_server_that_stays_silent_is_named_as_the_cause(server, cli, monkeypatch):
+    monkeypatch.setattr("graphaudit.sources.retries.TIMEOUT", 0.01)
+    over = threading.Event()
+    server.faults = [over.wait] * 4
+    outcome = cli("fetch", "g.yaml")
+    over.set()
+    assert outcome.refused("could not be downloaded: the server sent nothing")
+
+
+@pytest.mark.parametrize("card", ["g.yaml", "u.yaml"])
+@pytest.mark.parametrize("faults", [[], ["cut", "cut"], ["silent cut"]], ids=str)
+def test_gzip_sent_regardless_is_decoded(server, cli, card, faults):
+    server.compresses, server.faults = True, list(faults)
+    assert cli("fetch", card).code == 0
+    (path,) = stored() + stored("e.csv")
+    assert path.read_bytes() in server.files.values()
+    assert ("Range" in server.requests[-1][1]) == ("cut" in faults)
+
+
+@pytest.mark.parametrize("card", ["g.yaml", "u.yaml"])
+@pytest.mark.parametrize("at_first", [True, False])
+def test_parts_in_two_encodings_are_not_joined(server, cli, card, at_first):
+    server.files["/data.example/e.csv"] *= 2
+    server.compresses = at_first
+    server.faults = ["cut", lambda: setattr(server, "compresses", not at_first)]
+    assert cli("fetch", card).code == 0
+    assert (stored() + stored("e.csv"))[0].read_bytes() in server.files.values()
+
+
+@pytest.mark.parametrize("again", [False, True], ids=["labelled", "compressed again"])
+def test_a_gz_file_keeps_its_own_gzip(server, cli, again):
+    content = server.files["/data.example/e.csv.gz"] = gzip.compress(b"0,1\n1,2\n2,3\n")
+    Path("z.yaml").write_text(
+        f"labels: l.csv\nedges: {{url: 'https://data.example/e.csv.gz', size: {len(content)}}}"
+    )
+    server.compresses, server.encoding = again, "gzip"
+    assert cli("fetch", "z.yaml").code == 0
+    assert stored("e.csv.gz")[0].read_bytes() == content
+
+
+def test_the_size_limit_holds_for_decoded_bytes(server, cli):
+    server.compresses, server.faults = True, ["longer"]
+    assert "larger than" in cli("fetch", "g.yaml").err and not stored("g.npz*.decoded")
+
+
+def test_other_encodings(server, cli):
+    server.encoding = "br"
+    assert cli("fetch", "u.yaml").refused("encoding br")
+    server.encoding = "UTF-8"
+    assert cli("fetch", "u.yaml").code == 0
+
+
 def test_a_server_that_ignores_ranges(server, cli):
     server.faults = ["cut", "no ranges"]
     assert cli("fetch", "g.yaml").code == 0
@@ -121,7 +225,7 @@ def test_a_file_that_changed_is_not_joined_to_its_old_part(server):
 
 @pytest.mark.parametrize("part", [b"junk", GRAPH + b"junk"], ids=["wrong", "too long"])
 def test_a_bad_old_part_is_started_again(server, cli, part):
-    server.faults = ["cut"] * 4
+    server.faults = ["cut", 404]
     cli("fetch", "g.yaml")
     stored("g.npz.part")[0].write_bytes(part)
     assert cli("fetch", "g.yaml").code == 0
@@ -145,7 +249,7 @@ def test_ctrl_c_and_a_full_disk(server, cli, monkeypatch, error, code):
 
 
 def test_two_fetches_at_once_download_once(server):
-    server.faults = [lambda: time.sleep(1)]
+    server.faults = [lambda: threading.Event().wait(1)]
     command = [sys.executable, "-m", "graphaudit", "fetch", "g.yaml"]
     processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
@@ -165,6 +269,47 @@ def test_a_cached_file_that_changes_is_set_aside_and_fetched_again(server, cli):
     stored()[0].write_bytes(GRAPH[::-1])
     assert is_base(graphaudit.stats("g.yaml"))
     assert stored("g.npz.rejected")[0].read_bytes() == GRAPH[::-1]
+
+
+def test_an_edit_that_keeps_size_and_time_is_noticed(server, cli):
+    cli("fetch", "g.yaml")
+    edit_keeping_size_and_time(stored()[0])
+    assert is_base(graphaudit.stats("g.yaml"))
+
+
+@pytest.mark.parametrize("damaged", ["g.npz", "x.npy"])
+def test_fetch_hashes_what_is_in_the_cache(server, cli, monkeypatch, damaged):
+    features = server.files["/data.example/x.npy"] = saved(np.save, np.eye(4))
+    sha256 = hashlib.sha256(features).hexdigest()
+    entry = f"features: {{url: 'https://data.example/x.npy', sha256: {sha256}}}"
+    Path("g.yaml").write_text(f"{HASHED}\n{entry}")
+    assert "(every hash matches)" in cli("fetch", "g.yaml", "--features").out
+    rot(stored(damaged)[0], monkeypatch)
+    outcome = cli("fetch", "g.yaml", "--offline")
+    assert outcome.code == 1 and "SHA-256" in outcome.err
+    assert cli("fetch", "g.yaml", "--features").code == 0
+    assert stored(damaged)[0].read_bytes() in server.files.values()
+
+
+def test_fetch_claims_no_hash_that_it_did_not_check(server):
+    server.files["/data.example/x.npy"] = saved(np.save, np.eye(4))
+    Path("g.yaml").write_text(f"{HASHED}\nfeatures: https://data.example/x.npy")
+    assert "the features were not fetched" in graphaudit.fetch("g.yaml")
+    line = graphaudit.fetch("g.yaml", features=True)
+    assert "no hash is known for x.npy" in line and "every hash" not in line
+
+
+def test_a_hash_that_cannot_be_checked_is_refused(cli):
+    write_folder("data", PATH, PATH_LABELS)
+    Path("g.yaml").write_text(f"edges: {{path: data, sha256: {SHA}}}")
+    assert cli("stats", "g.yaml").refused("hash cannot be checked")
+
+
+def test_a_cache_with_older_receipts_needs_no_network(server, cli):
+    cli("fetch", "g.yaml")
+    stat = stored()[0].stat()
+    stored("g.npz.verified")[0].write_text(f'[{stat.st_size}, {stat.st_mtime_ns}, "{SHA}", null]')
+    assert is_base(graphaudit.stats("g.yaml", offline=True))
 
 
 def test_a_git_blob_id_is_a_hash_too(server, cli):

@@ -41,6 +41,10 @@ def test_a_graph_in_any_format_pickles(form):
     check_copy(graphaudit.load(source, **options))
 
 
+def test_a_drawn_graph_pickles():
+    check_copy(graphaudit.synth("configuration", "cora"))
+
+
 def test_a_prepared_graph_pickles(mirror):
     graphaudit.load("texas")
     check_copy(graphaudit.load("texas"))

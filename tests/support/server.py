@@ -1,5 +1,6 @@
 """A loopback web server that can misbehave."""
 
+import gzip
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,6 +17,10 @@ class Handler(BaseHTTPRequestHandler):
         fault = server.faults.pop(0) if server.faults else None
         if callable(fault):
             fault()
+        if isinstance(fault, tuple):  # a status and its Retry-After
+            self.send_response(fault[0])
+            self.send_header("Retry-After", fault[1])
+            return self.end_headers()
         body, kind = server.files.get(unquote(self.path)), "application/octet-stream"
         if body is None or isinstance(fault, int):
             return self.send_error(fault if isinstance(fault, int) else 404)
@@ -23,17 +28,23 @@ class Handler(BaseHTTPRequestHandler):
             body = b"<!DOCTYPE html><title>Virus scan warning</title>"
             kind = "text/html" if fault == "page" else kind
         body = {"empty": b"", "garbled": body[::-1], "longer": body * 2}.get(fault, body)
+        if server.compresses:
+            body = gzip.compress(body, mtime=0)
         start = 0
         if (
             "Range" in self.headers
             and self.headers.get("If-Range", server.version) == server.version
         ):
-            start = 0 if fault == "no ranges" else int(self.headers["Range"][6:-1])
+            start = (
+                0 if fault in ("no ranges", "cut, no ranges") else int(self.headers["Range"][6:-1])
+            )
         if start and start >= len(body):
             return self.send_error(416)
         self.send_response(206 if start else 200)
         self.send_header("Content-Type", kind)
         self.send_header("ETag", server.version)
+        if encoding := "gzip" if server.compresses else server.encoding:
+            self.send_header("Content-Encoding", encoding)
         if start:
             self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
         if fault != "silent cut":
@@ -42,13 +53,16 @@ class Handler(BaseHTTPRequestHandler):
             )
         self.end_headers()
         rest = body[start:]
-        return self.wfile.write(rest[: len(rest) // 2] if fault in ("cut", "silent cut") else rest)
+        if fault in ("cut", "silent cut", "cut, no ranges"):
+            rest = rest[: len(rest) // 2]
+        return self.wfile.write(b"" if fault == "cut at once" else rest)
 
 
 @contextmanager
 def serving(tls=None):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.files, server.faults, server.requests, server.version = {}, [], [], '"one"'
+    server.compresses, server.encoding = False, None  # `encoding` is only claimed
     server.handle_error = lambda *arguments: None
     if tls:
         server.socket = tls.wrap_socket(server.socket, server_side=True)

@@ -1,0 +1,100 @@
+"""A file is set aside as damaged only when it is at fault."""
+
+import errno
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.io import savemat
+from support.graphs import PATH, PATH_LABELS, is_base, write_rows
+
+import graphaudit
+from graphaudit.sources import store
+
+ARRAYS = {"edge_index": np.array(PATH).T, "label": np.array(PATH_LABELS)}
+
+
+def cached(name):
+    """Put a file in the cache, as one that only the counts can vouch for."""
+    Path("g.yaml").write_text(f"edges: {{name: {name}}}\ncounts: {{nodes: 4, edges: 3}}")
+    graphaudit.fetch("g.yaml", from_path=name)
+    return next(store.home().rglob(name))
+
+
+def raising(error):
+    def fail(*arguments, **keywords):
+        raise error
+
+    return fail
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[enforce fail at alloc_cpu.cpp:127] err == 0. DefaultCPUAllocator: can't allocate memory",
+        "DefaultCPUAllocator: not enough memory: you tried to allocate 8000000000 bytes.",
+        "std::bad_alloc",
+    ],
+)
+def test_torch_out_of_memory(cli, monkeypatch, text):
+    torch = pytest.importorskip("torch")
+    torch.save({key: torch.tensor(array) for key, array in ARRAYS.items()}, "g.pt")
+    path = cached("g.pt")
+    monkeypatch.setattr(torch, "load", raising(RuntimeError(text)))
+    assert cli("stats", "g.yaml").refused("out of memory") and path.exists()
+
+
+def test_a_pyg_file_without_pyg(cli, monkeypatch):
+    data = pytest.importorskip("torch_geometric.data")
+    import torch
+
+    tensors = [torch.tensor(array) for array in ARRAYS.values()]
+    torch.save(data.Data(edge_index=tensors[0], y=tensors[1]), "g.pt")
+    path = cached("g.pt")
+    monkeypatch.setitem(sys.modules, "torch_geometric.data", None)
+    monkeypatch.setattr(torch._weights_only_unpickler, "_marked_safe_globals_set", set())
+    assert cli("stats", "g.yaml").refused("needs torch_geometric") and path.exists()
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [
+        ("raise MemoryError", "out of memory"),
+        ("os.kill(os.getpid(), 9)", "killed by SIGKILL"),
+        ("os.write(1, pickle.dumps(bytes(99))[:50]); os.kill(os.getpid(), 9)", "killed by SIGKILL"),
+        ("raise ImportError('failed to map segment')", "failed to map segment"),
+        ("raise OSError(24, 'Too many open files')", "Too many open files"),
+    ],
+)
+def test_the_matlab_child_fails_for_a_reason_of_its_own(cli, monkeypatch, trouble, words):
+    savemat("g.mat", ARRAYS)
+    path = cached("g.mat")
+    Path("fake/scipy").mkdir(parents=True)
+    Path("fake/scipy/__init__.py").touch()
+    Path("fake/scipy/io.py").write_text(f"import os, pickle\ndef loadmat(*a, **k): {trouble}")
+    monkeypatch.setenv("PYTHONPATH", "fake")
+    assert cli("stats", "g.yaml").refused(words) and path.exists()
+
+
+@pytest.mark.parametrize("code", [errno.EACCES, errno.EMFILE, errno.ENOMEM, errno.EIO])
+def test_the_system_refuses(cli, monkeypatch, code):
+    np.savez("g.npz", **ARRAYS)
+    cached("g.npz")
+    with monkeypatch.context() as patch:
+        patch.setattr("zipfile.ZipFile.open", raising(OSError(code, os.strerror(code))))
+        assert cli("stats", "g.yaml").refused(os.strerror(code))
+    assert is_base(graphaudit.stats("g.yaml"))
+
+
+@pytest.mark.parametrize("labels", ["labels.npy", "{name: labels.npy}"])
+def test_only_the_damaged_one_of_two_files_is_set_aside(cli, labels):
+    write_rows("edges.csv", PATH)
+    np.save("labels.npy", PATH_LABELS)
+    Path("g.yaml").write_text(f"edges: {{name: edges.csv}}\nlabels: {labels}\ncounts: {{edges: 3}}")
+    graphaudit.fetch("g.yaml", from_path=".")
+    for path in [Path("labels.npy"), *store.home().rglob("labels.npy")]:
+        path.write_bytes(b"junk")
+    assert cli("stats", "g.yaml").refused("labels.npy")
+    assert list(store.home().rglob("edges.csv")) and not list(store.home().rglob("labels.npy"))
