@@ -1,7 +1,12 @@
 """The benchmarks whose real files are not held, end to end on small files in their layout."""
 
+import gzip
+import hashlib
+import io
 import shutil
 import sys
+import zipfile
+from collections import Counter
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,6 +15,7 @@ from urllib.parse import unquote
 import numpy as np
 import pytest
 from support import upstream
+from support.damage import rot
 from support.server import serving
 from support.upstream import EDGES, LABELS, NODES
 
@@ -118,6 +124,61 @@ def test_the_prepared_copy_is_mapped_and_rebuilt_when_stale(server, monkeypatch)
     assert graphaudit.load("questions").labels.tolist() == (1 - LABELS).tolist()
 
 
+def test_a_flipped_bit_in_the_prepared_copy_is_found_and_healed(server):
+    def facts():
+        graph = graphaudit.load("questions")
+        arrays = [graph.ids, graph.labels, graph.edges.keys, *vars(graph.splits).values()]
+        return [array.tolist() for array in arrays], graph.classes, graph.counts, graph.origin
+
+    offer(server, "questions")
+    sound = facts()
+    for path in sorted(store.home().glob("prepared/questions/*/*")):
+        content = path.read_bytes()
+        for at in (3, len(content) // 2, len(content) - 1):
+            damaged = bytearray(content)
+            damaged[at] ^= 1
+            path.write_bytes(damaged)
+            assert facts() == sound
+            assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize("hashed", [True, False])
+def test_a_prepared_copy_does_not_hide_a_damaged_file_from_fetch(server, cli, monkeypatch, hashed):
+    offer(server, "questions")
+    card = registry.card("questions")
+    if hashed:
+        sha256 = hashlib.sha256(*server.files.values()).hexdigest()
+        card = replace(card, files={"edges": replace(card.files["edges"], sha256=sha256)})
+    monkeypatch.setattr(registry, "find", lambda name: card)
+    assert cli("fetch", "questions").code == 0
+    rot(next(store.home().rglob("questions.npz")), monkeypatch)
+    assert cli("fetch", "questions", "--offline").code == (1 if hashed else 2)
+    assert cli("fetch", "questions").code == 0 and len(server.requests) == 2
+
+
+def test_an_npz_inside_a_zip_is_inflated_once(server, monkeypatch):
+    inflated = Counter()
+    read = zipfile.ZipExtFile.read
+
+    def counted(self, *arguments):
+        data = read(self, *arguments)
+        inflated[self.name] += len(data)
+        return data
+
+    offer(server, "ogbn-papers100M")
+    with zipfile.ZipFile(io.BytesIO(*server.files.values())) as archive:
+        sizes = {i.filename: i.file_size for i in archive.infolist() if i.filename.endswith("npz")}
+    monkeypatch.setattr(zipfile.ZipExtFile, "read", counted)
+    assert np.array_equal(graphaudit.load("ogbn-papers100M").features(), upstream.FEATURES)
+    assert {name: inflated[name] for name in sizes} == sizes
+
+
+def test_an_npz_inside_a_gzip_file():
+    content = upstream.saved(np.savez, edges=EDGES, labels=LABELS)
+    Path("g.npz.gz").write_bytes(gzip.compress(content))
+    assert graphaudit.stats("g.npz.gz").edges == len(EDGES)
+
+
 def test_options_bypass_the_prepared_copy(server):
     offer(server, "twitch-gamers")
     assert [
@@ -126,16 +187,41 @@ def test_options_bypass_the_prepared_copy(server):
     ] == [2, 1, 2]
 
 
-@pytest.mark.parametrize(("name", "binary"), [("ogbn-arxiv", False), ("ogbn-papers100M", True)])
-def test_our_ogb_reader_against_ogbs(name, binary, monkeypatch):
-    monkeypatch.setitem(sys.modules, "outdated", None)  # or ogb asks the package index
-    ogb = pytest.importorskip("ogb.nodeproppred")
-    Path("a.zip").write_bytes(
-        upstream.zipped(upstream.ogb_members(name.replace("-", "_"), binary=binary))
-    )
+def unpacked_for_ogb(name, folder):
+    """The folder in which ogb looks for a dataset, as its own download would leave it."""
+    Path("a.zip").write_bytes(upstream.zipped(upstream.ogb_members(folder)))
     shutil.unpack_archive("a.zip", ".")
-    ours = graphaudit.load(name.replace("-", "_") + "/")
-    Path(name.replace("-", "_"), "processed").mkdir()
+    Path(folder, "processed").mkdir()
+    return Path(folder).rename(name.replace("-", "_"))
+
+
+@pytest.fixture
+def ogb(monkeypatch):
+    monkeypatch.setitem(sys.modules, "outdated", None)  # or ogb asks the package index
+    return pytest.importorskip("ogb.nodeproppred")
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"), [("ogbn-products", "products"), ("ogbn-proteins", "proteins")]
+)
+def test_ogbs_undirected_layouts_before_and_after_its_loader(name, folder, ogb):
+    place = unpacked_for_ogb(name, folder)
+    column = "species" if folder == "proteins" else None
+    before = graphaudit.load(place, label_col=column)
+    dataset = ogb.NodePropPredDataset(name, root=".")  # it renames species.csv.gz
+    assert dataset.meta_info["download_name"] == folder
+    assert dataset.get_idx_split()["test"].tolist() == upstream.PARTS["test"].tolist()
+    labels = dataset.graph["node_species"] if column else dataset.labels
+    theirs = graphaudit.stats(dataset.graph["edge_index"], labels.ravel()).measures
+    for ours in (before, graphaudit.load(place, label_col=column)):
+        assert graphaudit.stats(ours).measures == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"), [("ogbn-arxiv", "arxiv"), ("ogbn-papers100M", "papers100M-bin")]
+)
+def test_our_ogb_reader_against_ogbs(name, folder, ogb):
+    ours = graphaudit.load(unpacked_for_ogb(name, folder))
     dataset = ogb.NodePropPredDataset(name, root=".")
     assert sorted(zip(*ours.edges.arcs()[:2], strict=True)) == sorted(
         map(tuple, dataset.graph["edge_index"].T)
@@ -154,13 +240,11 @@ def test_ogb_names_open_the_rest_of_its_catalogue(server, cli):
     server.files["/snap.stanford.edu/ogb/data/nodeproppred/proteins.zip"] = upstream.zipped(
         upstream.ogb_members("proteins")
     )
-    for _ in range(2):
-        assert (
-            cli(
-                "stats", "ogb:ogbn-proteins", "--label-col", "node_species", "--format", "json"
-            ).json["classes"]
-            == 5
-        )
+    assert cli("stats", "ogb:ogbn-proteins").refused("112 labels", "give --label-col species or")
+    for column in ("species", "node_species"):
+        outcome = cli("stats", "ogb:ogbn-proteins", "--label-col", column, "--format", "json")
+        assert outcome.json["classes"] == 8
+    assert graphaudit.stats("ogb:ogbn-proteins", LABELS).classes == 2
     assert cli("stats", "ogb:mag").refused("node types")
     assert cli("stats", "ogb:protein").refused("did you mean ogbn-proteins")
 

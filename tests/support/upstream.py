@@ -15,6 +15,7 @@ EDGES = np.array([(a, (a + step) % NODES) for a in range(NODES) for step in (1, 
 LABELS = np.arange(NODES) // 2 % 2
 YEARS = 2000 + np.arange(NODES)
 QUINTILES = np.arange(NODES) // 4
+SPECIES = np.resize([3702, 4932, 6239, 7227, 7955, 9606, 10090, 511145], NODES)
 FEATURES = np.random.default_rng(0).random((NODES, 3), np.float32).round(3)
 PARTS = {"train": np.arange(10), "valid": np.arange(10, 15), "test": np.arange(15, 20)}
 CSR = sparse.csr_array((np.ones(len(EDGES)), EDGES.T))
@@ -27,7 +28,7 @@ def saved(save, *arguments, **keywords):
 
 def rows(values, delimiter=",", header=None):
     lines = [delimiter.join(map(str, np.atleast_1d(row))) for row in values]
-    return "".join(f"{line}\n" for line in [header] * bool(header) + lines).encode()
+    return "".join(f"{line}\n" for line in ([header, *lines] if header else lines)).encode()
 
 
 def zipped(members):
@@ -41,11 +42,13 @@ def csr(prefix):
     return {prefix + part: getattr(CSR, part) for part in ("data", "indices", "indptr", "shape")}
 
 
-def ogb_members(folder, split="time", binary=False):
+def ogb_members(folder):
+    """The layouts that ogb 1.3.6 gives in nodeproppred/master.csv and io/read_graph_raw.py."""
+    split = {"products": "sales_ranking", "proteins": "species"}.get(folder, "time")
     found = {
         f"split/{split}/{part}.csv.gz": gzip.compress(rows(nodes)) for part, nodes in PARTS.items()
     }
-    if binary:
+    if folder == "papers100M-bin":
         sizes = {"num_nodes_list": [NODES], "num_edges_list": [len(EDGES)]}
         found["raw/data.npz"] = saved(
             np.savez_compressed,
@@ -61,12 +64,17 @@ def ogb_members(folder, split="time", binary=False):
         tables = {
             "edge": EDGES,
             "node-label": LABELS,
-            "node_year": YEARS,
-            "node_species": QUINTILES,
-            "node-feat": FEATURES,
             "num-node-list": [NODES],
             "num-edge-list": [len(EDGES)],
         }
+        if folder == "proteins":
+            tasks = np.random.default_rng(0).integers(2, size=(NODES, 112))
+            edge_features = np.full((len(EDGES), 8), 0.5)
+            tables |= {"node-label": tasks, "species": SPECIES, "edge-feat": edge_features}
+        else:
+            tables["node-feat"] = FEATURES
+        if folder == "arxiv":
+            tables["node_year"] = YEARS
         found |= {
             f"raw/{name}.csv.gz": gzip.compress(rows(values)) for name, values in tables.items()
         }
@@ -122,9 +130,7 @@ def files_of(name):
             zipped(ogb_members("products" if "products" in name else "arxiv"))
         ], QUINTILES if "year" in name else LABELS
     if name == "ogbn-papers100M":
-        return [zipped(ogb_members("papers100M-bin", binary=True))], np.where(
-            np.arange(NODES) < 3, -1, LABELS
-        )
+        return [zipped(ogb_members("papers100M-bin"))], np.where(np.arange(NODES) < 3, -1, LABELS)
     if name == "genius":
         return [
             saved(scipy_io.savemat, {"edge_index": EDGES.T, "node_feat": FEATURES, "label": LABELS})
