@@ -10,14 +10,15 @@ from graphaudit import parallel, progress
 from graphaudit.build import overlap
 from graphaudit.build.edges import Rows, merge_rows, place_of, read_rows, renumber_rows
 from graphaudit.build.ids import IdIndex, TextIds, clean_ids
+from graphaudit.build.joining import Join
 from graphaudit.build.label_columns import distinct, single_labels
 from graphaudit.build.labels import interpret
 from graphaudit.build.repeats import first_mentions
 from graphaudit.errors import InputError, quoted
-from graphaudit.graph import UNLABELLED, Array, Graph, Ids, Matrix, unpack
+from graphaudit.graph import UNLABELLED, Array, Graph, Ids, unpack
 from graphaudit.options import ReadOptions
 from graphaudit.readers import arrays, splits
-from graphaudit.readers.raw import NodeBatch, RawGraph, RawNodes
+from graphaudit.readers.raw import NodeBatch, RawGraph, SplitRows
 
 
 def clean_nodes(part: Callable[[], NodeBatch]) -> NodeBatch:
@@ -74,19 +75,11 @@ def build_graph(raw: RawGraph, options: ReadOptions) -> Graph:
             raise two_labels(_place(batches, row), ids[int(nodes[row])], *pair)
         return found
 
-    def spread(masks: Array) -> Array:
-        if masks.shape[1] != len(nodes):
-            raise InputError(
-                f"The splits cover {masks.shape[1]:,} rows and the labels {len(nodes):,}.",
-                "give the splits one row for each label row, in the same order",
-            )
-        found = np.zeros((len(masks), len(ids)), bool)
-        for one, mask in zip(found, masks, strict=True):
-            one[nodes[mask]] = True
-        return found
-
     labels = per_node(meaning.labels, UNLABELLED)
-    masks = raw.nodes.splits or splits.joined([batch.splits for batch in batches], axis=1)
+    join = Join(labels_name=raw.nodes.name, ids=ids, label_nodes=nodes, exact_ids=options.exact_ids)
+    tables = raw.nodes.split_tables
+    if not tables and (masks := splits.joined([batch.splits for batch in batches], axis=1)):
+        tables = (SplitRows(raw.nodes.name, None, masks),)
     edges, row_counts = merge_rows(rows)
     return Graph(
         origin=replace(raw.origin, notes=raw.origin.notes + meaning.notes),
@@ -96,8 +89,10 @@ def build_graph(raw: RawGraph, options: ReadOptions) -> Graph:
         edges=edges,
         counts=row_counts,
         targets=None if meaning.targets is None else per_node(meaning.targets, np.nan),
-        splits=masks and masks.map(spread),
-        features=raw.nodes.features and partial(_features, raw.nodes, nodes, len(ids)),
+        splits=splits.joined([join.splits(table) for table in tables], axis=0),
+        features=partial(join.features, raw.nodes.read_features)
+        if raw.nodes.has_features
+        else None,
     )
 
 
@@ -154,27 +149,3 @@ def _in_edges(rows: Rows, declared: Array, nodes: int) -> Array:
 
     parallel.for_each(mark, parallel.blocks(len(rows.keys)))
     return found
-
-
-def _features(raw: RawNodes, nodes: Array, count: int) -> Matrix:
-    """The features in node order; a node without a label row gets zeros."""
-    from scipy import sparse
-
-    assert raw.features is not None
-    matrix = raw.features()
-    matrix = sparse.csr_array(matrix) if sparse.issparse(matrix) else matrix
-    matrix = matrix[:, None] if matrix.ndim == 1 else matrix
-    if matrix.ndim != 2 or matrix.shape[0] != len(nodes) or matrix.dtype.kind not in "biuf":
-        raise InputError(
-            f"The features have shape {matrix.shape} and type {matrix.dtype}, and {raw.name} has "
-            f"{len(nodes):,} rows.",
-            "give one row of numbers for each label row, in the same order",
-        )
-    matrix = matrix.astype(np.float32, copy=False)
-    if not np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
-        raise InputError("The features hold NaN or infinity.", "fill in the missing values first")
-    if np.array_equal(nodes, np.arange(count)):
-        return matrix
-    kept, rows = np.unique(nodes, return_index=True)
-    ones = np.ones(len(kept), np.float32)
-    return sparse.csr_array((ones, (kept, rows)), shape=(count, len(nodes))) @ matrix

@@ -1,71 +1,99 @@
 """Rules about train, validation and test sets."""
 
-from collections.abc import Iterator
-from itertools import combinations
-
 import numpy as np
 
-from graphaudit.checks.evidence import Defects, Evidence
-from graphaudit.engines.memory.summary import class_sizes
+from graphaudit.checks.evidence import Defects, Evidence, NotRun
+from graphaudit.engines.split_summary import SplitSummary
 from graphaudit.errors import listed
-from graphaudit.graph import Array, Graph
-from graphaudit.summaries import EXAMPLES
+from graphaudit.graph import Array
 
-_SHIFT_SIGNIFICANCE = 0.001
+_DEALS = 200  # for each split; chance then passes for a shift in at most 1 graph of 200
+_DEALS_AT_ONCE = 50
+_MOST_DEALT = 10**9 - 1  # NumPy's limit
 
 
-def _each_split(evidence: Evidence) -> Iterator[tuple[Graph, str, dict[str, Array]]]:
+def _each_split(evidence: Evidence) -> list[tuple[str, SplitSummary]]:
+    """Each split, after the words that begin a finding about it."""
     if not evidence.engine.has_splits:
-        return
-    graph = evidence.engine.graph("A rule about splits")
-    assert graph.splits is not None
-    count = len(graph.splits.train)
-    for at in range(count):
-        where = f"In split {at + 1} of {count}, " if count > 1 else "In the split, "
-        yield graph, where, {part: masks[at] for part, masks in vars(graph.splits).items()}
+        raise NotRun("the graph has no splits")
+    splits = evidence.engine.splits()
+    if len(splits) == 1:
+        return [("In the split, ", splits[0])]
+    return [(f"In split {at} of {len(splits)}, ", one) for at, one in enumerate(splits, 1)]
+
+
+def _classes(evidence: Evidence) -> tuple[str, ...]:
+    if not evidence.engine.profile.classes:
+        raise NotRun("the graph has no classes")
+    return evidence.engine.profile.classes
 
 
 def overlap(evidence: Evidence) -> Defects:
-    for graph, where, masks in _each_split(evidence):
-        for one, other in combinations(masks, 2):
-            if len(both := np.flatnonzero(masks[one] & masks[other])):
-                message = f"{where}{one} and {other} share {len(both)} of their nodes."
-                yield message, tuple(graph.names(both[:EXAMPLES]))
-                return
+    splits = _each_split(evidence)
+    if all(sum(map(bool, split.nodes.values())) < 2 for _, split in splits):
+        raise NotRun("no split has nodes in two of train, validation and test")
+    for where, split in splits:
+        for shared in split.shared:
+            one, other = shared.parts
+            yield f"{where}{one} and {other} share {shared.count} of their nodes.", shared.examples
+            return
 
 
 def class_missing_from_train(evidence: Evidence) -> Defects:
-    for graph, where, masks in _each_split(evidence):
-        absent = np.flatnonzero(class_sizes(graph, masks["train"]) == 0).tolist()
-        if absent and graph.classes:
-            names = listed(graph.classes[at] for at in absent)
-            yield f"{where}no training node has the class {names}.", evidence.engine.members(absent)
-            return
+    splits, classes = _each_split(evidence), _classes(evidence)
+    lacking = [(where, split) for where, split in splits if not split.sizes["train"].all()]
+    if not lacking:
+        return
+    where, split = lacking[0]
+    absent = np.flatnonzero(split.sizes["train"] == 0).tolist()
+    what = "the class" if len(absent) == 1 else f"any of {len(absent)} classes:"
+    message = f"{where}no training node has {what} {listed(classes[at] for at in absent)}."
+    if len(lacking) > 1:
+        message += f" In all, {len(lacking)} splits train without some class."
+    yield message, evidence.engine.members(absent[:1000])
 
 
 def shift(evidence: Evidence) -> Defects:
     """Class shares that differ between train and test by more than sampling explains."""
-    for graph, where, masks in _each_split(evidence):
-        counts = np.array([class_sizes(graph, masks[part]) for part in ("train", "test")])
-        if not counts.sum(axis=1).all():
+    splits, classes = _each_split(evidence), _classes(evidence)
+    if len(classes) < 2:
+        raise NotRun("the graph has one class")
+    sizes = [(where, split.sizes["train"], split.sizes["test"]) for where, split in splits]
+    sizes = [(where, train, test) for where, train, test in sizes if train.any() and test.any()]
+    if not sizes:
+        raise NotRun("no split has labelled nodes in both train and test")
+    for where, train, test in sizes:
+        distance = float(_distance(train, test))
+        if distance <= evidence.settings.thresholds.split_shift:
             continue
-        train, test = counts / counts.sum(axis=1, keepdims=True)
-        distance = float(np.abs(train - test).sum() / 2)
-        if distance > evidence.settings.thresholds.split_shift and _differ(counts):
-            at = int(np.abs(train - test).argmax())
+        if _beyond_chance(train, test, _DEALS * len(sizes)):
+            one, other = train / train.sum(), test / test.sum()
+            at = int(np.abs(one - other).argmax())
             yield (
                 f"{where}the class shares of train and test differ by {distance:.0%}; class "
-                f"{listed([graph.classes[at]])} has {train[at]:.0%} and {test[at]:.0%}.",
+                f"{listed([classes[at]])} has {one[at]:.0%} and {other[at]:.0%}.",
                 evidence.engine.members([at]),
             )
             return
 
 
-def _differ(counts: Array) -> bool:
-    """Pearson's chi-squared test."""
-    from scipy.special import chdtrc
+def _distance(train: Array, test: Array) -> Array:
+    """Total variation between class shares, along the last axis."""
+    one, other = (sizes / sizes.sum(axis=-1, keepdims=True) for sizes in (train, test))
+    return np.abs(one - other).sum(axis=-1) / 2
 
-    counts = counts[:, counts.any(axis=0)]
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
-    statistic = (np.square(counts - expected) / expected).sum()
-    return bool(chdtrc(counts.shape[1] - 1, statistic) < _SHIFT_SIGNIFICANCE)
+
+def _beyond_chance(train: Array, test: Array, deals: int) -> bool:
+    """Whether no random deal of the same nodes into train and test differs as much.
+
+    This permutation test holds for classes of any size, which chi-squared does not.
+    """
+    thinning = int(train.sum() + test.sum()) // _MOST_DEALT + 1
+    train, test = train // thinning, test // thinning
+    both, random = train + test, np.random.default_rng(0)
+    reached = _distance(train, test) - 1e-12  # a tie counts, however it is rounded
+    for _ in range(deals // _DEALS_AT_ONCE):
+        dealt = random.multivariate_hypergeometric(both, int(train.sum()), _DEALS_AT_ONCE)
+        if (_distance(dealt, both - dealt) >= reached).any():
+            return False
+    return True

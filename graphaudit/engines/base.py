@@ -2,6 +2,7 @@
 
 from typing import Literal, Protocol
 
+from graphaudit.engines.split_summary import SplitSummary
 from graphaudit.errors import UsageError
 from graphaudit.graph import Graph
 from graphaudit.summaries import Components, Profile, Summary, Twins, Walks
@@ -31,6 +32,9 @@ class Engine(Protocol):
     def walks(self, hops: int) -> Walks: ...
 
     def twins(self) -> list[Twins]: ...
+
+    def splits(self) -> list[SplitSummary]:
+        """One summary for each split; none where the graph has no splits."""
 
     def components(self) -> Components: ...
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from graphaudit.errors import InputError, listed
-from graphaudit.graph import Matrix, Origin, Splits
+from graphaudit.graph import Array, Matrix, Origin, Splits
 from graphaudit.options import ReadOptions
-from graphaudit.readers import columns, names, raw, splits
+from graphaudit.readers import arrays, columns, names, raw, splits
+from graphaudit.readers.arrays import Column
 from graphaudit.readers.files import reading
 from graphaudit.readers.raw import RawEdges, RawGraph, RawNodes
 
@@ -116,10 +117,18 @@ def _class_names(bundle: Bundle) -> tuple[str, ...]:
     return tuple(map(str, found)) if found.ndim == 1 else ()
 
 
-def read_splits(bundle: Bundle, nodes: int) -> Splits | None:
+def split_arrays(bundle: Bundle) -> dict[str, Array]:
     keys = {part: bundle.find(forms) for part, forms in names.MASKS.items()}
-    found = {part: bundle.arrays[key]() for part, key in keys.items() if key}
-    return splits.from_arrays(bundle.name, found, nodes)
+    return {part: bundle.arrays[key]() for part, key in keys.items() if key}
+
+
+def read_splits(bundle: Bundle, nodes: int) -> Splits | None:
+    return splits.from_arrays(bundle.name, split_arrays(bundle), nodes)
+
+
+def ids_of(bundle: Bundle) -> Column | None:
+    key = bundle.find(names.SIDE_IDS)
+    return arrays.plain(bundle.arrays[key]().reshape(-1)) if key else None
 
 
 def features_of(bundle: Bundle, *, alone: bool = False) -> Callable[[], Matrix] | None:

@@ -1,9 +1,9 @@
 """Finding a column by its name. With several candidates, ask and never guess."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from graphaudit.errors import InputError, listed, quoted, suggestion
-from graphaudit.readers import names
+from graphaudit.readers import arrays, names, splits
 from graphaudit.readers.table import Table
 
 
@@ -59,10 +59,36 @@ def given(table: Table, wanted: str | None, option: str) -> int | None:
     return None if wanted is None else named(table.name, table.columns, wanted, option)
 
 
-def split_columns(columns: Sequence[str]) -> dict[str, int]:
+def split_columns(
+    columns: Sequence[str], values: Callable[[int], Iterable[Iterable[object]]]
+) -> dict[str, int]:
+    """`values` gives a column's values in batches, for names such as "set" that leave a doubt."""
+    if words := matching(columns, names.SPLIT):
+        return {"split": words[0]}
     masks = {part: at for part, forms in names.MASKS.items() for at in matching(columns, forms)}
-    words = matching(columns, names.SPLIT)
-    return {"split": words[0]} if words else masks if "train" in masks else {}
+    if "train" in masks:
+        return masks
+    found = (at for at in matching(columns, names.MAYBE_SPLIT) if _is_split(values(at)))
+    return next(({"split": at} for at in found), {})
+
+
+def _is_split(batches: Iterable[Iterable[object]]) -> bool:
+    parts: set[str] = set()
+    for batch in batches:
+        if (more := splits.parts_named(batch)) is None:
+            return False
+        parts |= more
+    return "train" in parts
+
+
+def table_splits(table: Table) -> dict[str, int]:
+    def values(at: int) -> Iterator[list[object]]:
+        yield table.sample(at)
+        if table.native is None or isinstance(table.native, list):  # Spark's rows stay there
+            for part in table.parts([at]):
+                yield arrays.to_arrow(part().columns[0]).unique().to_pylist()
+
+    return split_columns(table.columns, values)
 
 
 def mostly_distinct(values: Sequence[object], share: float) -> bool:

@@ -3,19 +3,20 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from graphaudit.errors import InputError
-from graphaudit.graph import Matrix, Origin, Splits
+from graphaudit.graph import Matrix, Origin
 from graphaudit.options import ReadOptions
 from graphaudit.readers import (
     binary,
     bundle,
     columns,
+    feature_inputs,
     market,
     matlab,
     networks,
@@ -24,12 +25,13 @@ from graphaudit.readers import (
     ogb,
     planetoid,
     sheets,
-    splits,
+    split_inputs,
     tables,
 )
 from graphaudit.readers.files import File, Folder, reading
+from graphaudit.readers.id_column import LabelTable
 from graphaudit.readers.lines import whole_text
-from graphaudit.readers.raw import RawGraph, RawNodes
+from graphaudit.readers.raw import FeatureRows, RawGraph, RawNodes, SplitRows
 
 READERS = ("auto", "planetoid", "ogb", "geom-gcn", "linqs")
 
@@ -60,14 +62,24 @@ def read(reader: str, inputs: Mapping[str, Any], options: ReadOptions) -> RawGra
             f"{graph.edges.name} has edges but no labels.",
             "give the labels with --labels FILE, or name their column with --label-col",
         )
+    notes = graph.origin.notes + about_labels.notes
+    titles = about_labels.columns
+    label_table = LabelTable(titles.get("id"), titles.get("label"), cache(nodes.count_rows))
     if "features" in inputs:
-        nodes = replace(nodes, features=partial(_read_features, inputs["features"]))
+        nodes = replace(nodes, given_features=partial(_features, inputs["features"], label_table))
     if "splits" in inputs:
-        nodes = replace(nodes, splits=_read_splits(inputs["splits"], nodes))
+        place = inputs["splits"]
+        pieces = split_inputs.pieces(place) if isinstance(place, Folder) else [place]
+        given = tuple(_splits(piece, label_table) for piece in pieces)
+        if reader == "geom-gcn":  # its masks go by node id, and actor's label rows do not
+            given = tuple(map(_by_number, given))
+        if nodes.has_split_columns or nodes.splits:
+            notes += (f"The splits are those in {given[0].name}, not those in {nodes.name}.",)
+        nodes = replace(nodes, given_splits=given)
     origin = replace(
         graph.origin,
         columns={**graph.origin.columns, **about_labels.columns},
-        notes=graph.origin.notes + about_labels.notes,
+        notes=notes,
     )
     return replace(graph, nodes=nodes, origin=origin)
 
@@ -162,16 +174,21 @@ _LOADERS: dict[str | None, Any] = {
 }
 
 
-def _read_features(thing: Any) -> Matrix:
+def _loaded(thing: Any) -> Any:
+    """The content of a file of arrays; a table's file, and an object, stay as they are."""
     suffix = _suffix(thing)
-    if suffix == ".npz":
-        opened = binary.open_npz(thing)
-        found = bundle.features_of(opened, alone=True)
-        if found is not None:
-            return found()
-    elif _place(thing) is None or suffix in (".npy", ".pt"):
-        return objects.as_array(_LOADERS[suffix](thing) if suffix else thing)
-    raise InputError(f"{thing.name} holds no features.", "give a .npy matrix or a sparse .npz")
+    if suffix in (".npz", ".mat"):
+        return binary.open_npz(thing) if suffix == ".npz" else matlab.open_mat(thing)
+    return _LOADERS[suffix](thing) if suffix in _LOADERS else thing
+
+
+def _features(thing: Any, labels: LabelTable) -> FeatureRows:
+    name, content = thing.name if _place(thing) else "features", _loaded(thing)
+    with reading(name, "features"):
+        if _place(content):
+            table = tables.open_table(content, "labels", ReadOptions())
+            return feature_inputs.from_table(table, labels)
+        return feature_inputs.from_object(name, content, labels)
 
 
 def _inline_features(file: File, *, has_header: bool) -> Matrix:
@@ -187,21 +204,13 @@ def _inline_features(file: File, *, has_header: bool) -> Matrix:
         return matrix
 
 
-def _read_splits(place: File | Folder, nodes: RawNodes) -> Splits | None:
-    """Masks in an .npz file, or tables of mask columns with one row for each label row."""
-    if isinstance(place, File) and place.suffix == ".npz":
-        rows = sum(len(part().labels) for part in nodes.parts())  # `nodes.rows` may be an estimate
-        return bundle.read_splits(binary.open_npz(place), rows)
-    found = []
-    for file in place.files.values() if isinstance(place, Folder) else [place]:
-        table = tables.open_table(file, "labels", ReadOptions(header="both"))
-        chosen = columns.split_columns(table.columns)
-        if not chosen:
-            raise InputError(f"{file.name} has no split columns.", "name them train, val and test")
-        batches = [part() for part in table.parts(list(chosen.values()))]
-        masks = [
-            splits.from_columns(dict(zip(chosen, b.columns, strict=True)), b.where) for b in batches
-        ]
-        found.append(splits.joined(masks, axis=1))
-    with reading(place.name, "splits"):
-        return splits.joined(found, axis=0)
+def _splits(thing: Any, labels: LabelTable) -> SplitRows:
+    name, content = thing.name if _place(thing) else "splits", _loaded(thing)
+    with reading(name, "splits"):
+        if _place(content):
+            return split_inputs.from_place(content, labels)
+        return split_inputs.from_object(name, content, labels)
+
+
+def _by_number(rows: SplitRows) -> SplitRows:
+    return replace(rows, ids=np.arange(rows.masks.train.shape[1])) if rows.ids is None else rows

@@ -1,5 +1,7 @@
 """Which files in a folder play which role."""
 
+import re
+
 from graphaudit.errors import InputError, listed
 from graphaudit.readers import networks, ogb, sheets
 from graphaudit.readers.files import File, Folder, unzipped
@@ -13,13 +15,36 @@ _STEMS = {
     "edges": ("edges", "edgelist", "edge_index", "out1_graph_edges"),
     "labels": ("labels", "nodes", "targets", "target", "out1_node_feature_label"),
 }
+# Such as splits.csv, split_masks_RL.csv, texas_split_0.6_0.2_0.npz, or a folder of them.
+_SPLITS = re.compile(r"(.*[_-])?(splits?|masks)([_-].*|\d*)")
+_SPLIT_SUFFIXES = (".npz", ".csv", ".tsv", ".parquet", ".pq", ".arrow", ".feather", ".json", ".pt")
 
 
 def find_layout(folder: Folder) -> tuple[str, Places] | None:
     """The reader and the files of a folder that holds a whole graph; None for one of parts."""
-    children = folder.children()
     if ogb.is_ogb(folder):
         return "ogb", {"edges": folder}
+    splits = {path: file for path, file in folder.files.items() if _holds_splits(path, file)}
+    rest = {path: file for path, file in folder.files.items() if path not in splits}
+    found = _graph_files(Folder(folder.name, rest))
+    if found and splits:
+        found[1]["splits"] = Folder(folder.name, splits)
+    return found
+
+
+def _holds_splits(path: str, file: File) -> bool:
+    """Names such as edge_split.npz and split_labels.csv are about something else."""
+    top, _, inside = path.lower().partition("/")
+    stem = top.split(".")[0]
+    if stem in ("split", "splits"):
+        return file.suffix in (*_SPLIT_SUFFIXES, ".txt", ".npy", *sheets.SUFFIXES)
+    if inside or re.search(r"edge|link|label|target|feature|nodes$", stem):
+        return False
+    return bool(_SPLITS.fullmatch(stem)) and file.suffix in _SPLIT_SUFFIXES
+
+
+def _graph_files(folder: Folder) -> tuple[str, Places] | None:
+    children = folder.children()
     if any(name.startswith("ind.") for name in children):
         return "planetoid", _planetoid(folder)
     if edges := _with_stem(folder, children, "edges"):
@@ -28,8 +53,6 @@ def find_layout(folder: Folder) -> tuple[str, Places] | None:
             places["labels"] = labels
         if features := folder.find("features.npy", "features.npz"):
             places["features"] = features
-        if masks := {n: file for n, file in folder.files.items() if n.startswith("split_masks")}:
-            places["splits"] = Folder(folder.name, masks)
         return "geom-gcn" if "out1_graph_edges.txt" in children else "auto", places
     by_suffix = {file.suffix: file for file in folder.files.values()}
     if ".cites" in by_suffix and ".content" in by_suffix:

@@ -23,7 +23,14 @@ IDS = ("id", "node", "nodeid", "vertex", "vertexid", "name")
 LABELS = ("label", "labels", "class", "y", "target", "category", "nodelabel", "nodelabels")
 WEIGHTS = ("weight", "weights", "edgeweight")
 FEATURES = ("features", "feature", "nodefeatures", "nodefeat", "x", "embedding")
+# In a table of splits or features.
+SIDE_IDS = ("id", "ids", "node", "nodes", "nodeid", "nodeids", "vertex", "vertexid")
 SPLIT = ("split", "splits")
+# These name a split only where their values are train, valid and test.
+MAYBE_SPLIT = (
+    *("set", "subset", "dataset", "partition", "part", "fold", "stage", "phase", "usage", "role"),
+    *("mask", "datasplit", "splitname", "splittype", "traintest", "trainvaltest", "traintestsplit"),
+)
 PARTS = {
     "train": ("train", "training"),
     "validation": ("val", "valid", "validation", "dev"),

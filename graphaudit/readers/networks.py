@@ -83,7 +83,7 @@ def _read(
     weight = column_of(weights(options.weight_col)) if options.weight_col else None
     edges = edges_of(name, arrays.take(ids, ends[::2]), arrays.take(ids, ends[1::2]), weight, ids)
     keys = list(attributes)
-    split = columns.split_columns(keys)
+    split = columns.split_columns(keys, lambda at: [attributes[keys[at]]])
     candidates = [
         at
         for at, key in enumerate(keys)

@@ -12,7 +12,7 @@ from graphaudit.readers.columns import (
     matching,
     mostly_distinct,
     only,
-    split_columns,
+    table_splits,
 )
 from graphaudit.readers.table import Table
 
@@ -30,7 +30,7 @@ class NodeColumns:
 def node_columns(table: Table, options: ReadOptions) -> NodeColumns:
     columns = table.columns
     label = given(table, options.label_col, "--label-col")
-    splits = split_columns(columns)
+    splits = table_splits(table)
     if label in splits.values():
         splits = {}
     features = next((at for at in matching(columns, names.FEATURES) if _has_lists(table, at)), None)

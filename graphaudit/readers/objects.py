@@ -9,7 +9,7 @@ import numpy as np
 from graphaudit.errors import InputError, UsageError
 from graphaudit.graph import Array, Origin
 from graphaudit.options import ReadOptions
-from graphaudit.readers import arrays, networks, raw, tables
+from graphaudit.readers import arrays, columns, names, networks, raw, tables
 from graphaudit.readers.bundle import Bundle, read_bundle
 from graphaudit.readers.files import reading
 from graphaudit.readers.raw import RawGraph, RawNodes
@@ -39,6 +39,8 @@ def as_array(thing: Any) -> Any:
         return sparse.coo_array((entries.values(), tuple(entries.indices())), tuple(tensor.shape))
     if isinstance(thing, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(thing), None, thing.data)  # type: ignore[call-overload]
+    if isinstance(thing, set | frozenset):
+        return as_array(list(thing))
     if isinstance(thing, list | tuple):
         exact = np.array([as_array(item) for item in thing] if len(thing) == 2 else thing, object)
         flat = arrays.column_of(exact.ravel().tolist())
@@ -71,6 +73,16 @@ def _table(name: str, thing: Any, *, with_index: bool) -> Table | None:
     return arrow_table(name, pa.table(thing))
 
 
+def indexed_table(name: str, thing: Any) -> Table | None:
+    """A table with pandas' index as a column, which is called "index" unless it has a name."""
+    if _is_from(thing, "pandas", "Series"):
+        thing = thing.to_frame("values")
+    if _is_from(thing, "pandas", "DataFrame") and thing.index.name is not None:
+        titled = columns.matching(list(map(str, thing.columns)), names.SIDE_IDS)
+        thing = thing.rename_axis("index" if titled else "id")
+    return _table(name, thing, with_index=True)
+
+
 def _records(thing: Any) -> dict[Any, list[Any]]:
     """The columns of a list of dicts, or of the dict of dicts that pandas writes as JSON."""
     if isinstance(thing, list) and thing and all(isinstance(row, dict) for row in thing):
@@ -101,7 +113,7 @@ def read_graph(name: str, thing: Any, options: ReadOptions, given: RawNodes | No
             return read(name, thing, options, given)
         if (table := _table(name, thing, with_index=False)) is not None:
             return tables.read_edge_table(table, options, with_labels=with_labels)
-        if (named := _named_arrays(name, thing)) is not None:
+        if (named := named_arrays(name, thing)) is not None:
             lazy = {key: partial(as_array, value) for key, value in named.items()}
             return read_bundle(Bundle(name, lazy), options, with_labels=with_labels)
         if not isinstance(thing, list | tuple) and not hasattr(thing, "shape"):
@@ -130,14 +142,14 @@ def _edges(name: str, thing: Any, options: ReadOptions) -> raw.RawEdges:
     return raw.edges_of_array(name, array, by_columns=_is_from(thing, "torch"))
 
 
-def _named_arrays(name: str, thing: Any) -> Mapping[str, Any] | None:
+def named_arrays(name: str, thing: Any) -> Mapping[str, Any] | None:
     if _is_from(thing, "ogb", "NodePropPredDataset"):
         return {**thing.graph, "labels": thing.labels, **thing.get_idx_split()}
     if _is_from(thing, "torch_geometric", "Dataset"):
         if len(thing) != 1:
             raise InputError(f"{name} holds {len(thing)} graphs.", "give one, such as dataset[0]")
         split = thing.get_idx_split() if _is_from(thing, "ogb") else {}
-        return {**(_named_arrays(name, thing[0]) or {}), **split}
+        return {**(named_arrays(name, thing[0]) or {}), **split}
     if _is_from(thing, "torch_geometric", "HeteroData"):
         raise InputError(f"{name} has several node types.", "give data.to_homogeneous()")
     if _is_from(thing, "torch_geometric", "Data"):

@@ -37,6 +37,20 @@ class NodeBatch:
     splits: Splits | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class SplitRows:
+    name: str
+    ids: Column | None  # None: one row for each label row
+    masks: Splits  # over the rows
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureRows:
+    name: str
+    ids: Column | None  # None: one row for each label row
+    matrix: Matrix
+
+
 @dataclass(frozen=True)
 class Scan:
     """Columns that a SQL engine can read for itself."""
@@ -70,8 +84,42 @@ class RawNodes:
     has_split_columns: bool = False  # the batches carry splits
     splits: Splits | None = None  # masks over all label rows
     features: Callable[[], Matrix] | None = None  # one row per label row
+    given_splits: tuple[SplitRows, ...] = ()  # from another input; these overrule the above
+    given_features: Callable[[], FeatureRows] | None = None  # and so does this
     header_in_doubt: bool = False  # the first line, "0", may be the header that pandas writes
     scan: Scan | None = None
+
+    @property
+    def split_tables(self) -> tuple[SplitRows, ...]:
+        """The splits that are in force, unless those are the ones that the batches carry."""
+        for rows in self.given_splits:
+            self._check_order(rows)
+        if self.given_splits or self.splits is None:
+            return self.given_splits
+        return (SplitRows(self.name, None, self.splits),)
+
+    @property
+    def has_features(self) -> bool:
+        return self.given_features is not None or self.features is not None
+
+    def read_features(self) -> FeatureRows:
+        if self.given_features is not None:
+            rows = self.given_features()
+            self._check_order(rows)
+            return rows
+        assert self.features is not None
+        return FeatureRows(self.name, None, self.features())
+
+    def _check_order(self, rows: SplitRows | FeatureRows) -> None:
+        if self.on_edge_rows and rows.ids is None:
+            raise InputError(
+                f"{rows.name} has no ids, and labels on the edge rows give the nodes no order.",
+                "add a column or an array named id",
+            )
+
+    def count_rows(self) -> int:
+        """The exact number of label rows, where `rows` may be an estimate."""
+        return sum(len(part().labels) for part in self.parts())
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

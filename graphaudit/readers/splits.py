@@ -1,6 +1,6 @@
 """Train, validation and test sets from the forms in which files keep them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -11,6 +11,17 @@ from graphaudit.readers.arrays import Column
 from graphaudit.readers.raw import Where
 
 _NO_SPLIT = names.NOT_A_NUMBER | {"unlabeled", "unlabelled", "unused", "other"}
+_PART_OF = {word: part for part, words in names.PARTS.items() for word in words}
+
+
+def parts_named(values: Iterable[object]) -> set[str] | None:
+    """The parts that these values name; None if one of them is no word for a split."""
+    words = {str(value).strip().casefold() for value in values} - _NO_SPLIT
+    return {_PART_OF[word] for word in words} if words <= set(_PART_OF) else None
+
+
+def names_parts(values: Iterable[object]) -> bool:
+    return bool(parts_named(values))
 
 
 def from_arrays(name: str, parts: Mapping[str, Array], nodes: int) -> Splits | None:
@@ -40,7 +51,7 @@ def _masks(name: str, array: Array, nodes: int) -> Array:
             return masks
     raise InputError(
         f"{name} is neither a mask over {nodes} nodes nor a list of their numbers.",
-        "check that the splits belong to this graph",
+        "check that the splits belong to this graph; to name nodes by id, give a table",
     )
 
 
@@ -55,8 +66,7 @@ def joined(pieces: Sequence[Splits | None], *, axis: int) -> Splits | None:
 def from_columns(columns: Mapping[str, Column], where: Where) -> Splits | None:
     """One "split" column of words, or one column of truth values for each part."""
     if "split" in columns:
-        meanings = {word: part for part, words in names.PARTS.items() for word in words}
-        codes, found = _decode(columns["split"], meanings, _NO_SPLIT, where)
+        codes, found = _decode(columns["split"], _PART_OF, _NO_SPLIT, where)
         masks = {part: np.array([word == part for word in found])[codes] for part in names.PARTS}
     else:
         truths = dict.fromkeys(("true", "1", "1.0", "yes"), "yes")

@@ -21,7 +21,7 @@ _ARROW = (".arrow", ".feather", ".ipc", ".arrows")
 _NOT_DATA = (".md", ".crc", ".html", ".pdf")
 
 
-def _parts(place: File | Folder) -> dict[str, File]:
+def data_files(place: File | Folder) -> dict[str, File]:
     if isinstance(place, File):
         return {"": place}
     files = {
@@ -48,7 +48,7 @@ def open_table(
     place: File | Folder, role: str, options: ReadOptions, peer: File | Folder | None = None
 ) -> Table:
     """The table in a file or a folder of parts. `role` is "edges" or "labels"."""
-    files = _parts(place)
+    files = data_files(place)
     one_of_each = {
         file.suffix if file.suffix[1:].isalpha() else "": file for file in files.values()
     }
@@ -72,7 +72,7 @@ def open_table(
     head = read_head(texts[0], quotes=quotes, of_nodes=role == "labels")
 
     def peer_head() -> Head | None:
-        first = None if peer is None else next(iter(_parts(peer).values()))
+        first = None if peer is None else next(iter(data_files(peer).values()))
         return read_head(first, quotes=quotes) if first and _kind(first) == "text" else None
 
     header = options.has_header(role)

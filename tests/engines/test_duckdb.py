@@ -12,7 +12,7 @@ import pytest
 from pyarrow import parquet
 from support.engines import assert_same, awkward_files
 from support.forms import FORMS
-from support.graphs import PATH, PATH_LABELS, cora, random_graph, write_folder
+from support.graphs import PATH, cora, random_graph, write_folder
 
 import graphaudit
 from graphaudit.engines import choice
@@ -116,19 +116,11 @@ def test_bad_rows_in_parquet(columns, words):
             graphaudit.stats("e.parquet", {"a": 0, "b": 1}, weight_col="w", engine=engine)
 
 
-def test_what_it_cannot_serve_is_said_and_does_not_pass(cli):
+def test_what_it_cannot_serve_is_said(cli):
     assert cli("stats", "cora", "--full", "--engine", "duckdb").refused(
         "--full needs the memory engine"
     )
     assert cli("directed", "cora", "--hops", 3, "--engine", "duckdb").refused("--hops")
-    folder = write_folder("g", PATH, PATH_LABELS, split=["train", "test"] * 2)
-    result = graphaudit.check(folder, engine="duckdb")
-    assert graphaudit.check(folder).passed and not result.passed
-    assert [f.rule for f in result.findings if "could not run" in f.message] == [
-        "split-overlap",
-        "class-missing-from-train",
-        "split-shift",
-    ]
 
 
 def large_files(rows):

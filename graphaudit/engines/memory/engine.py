@@ -1,11 +1,14 @@
 """The memory engine's answers to what reports ask."""
 
+from functools import cached_property
+
 import numpy as np
 
 from graphaudit import parallel
 from graphaudit.build import subgraphs
 from graphaudit.engines.base import NodeKind
-from graphaudit.engines.memory import summary
+from graphaudit.engines.memory import splits, summary
+from graphaudit.engines.split_summary import SplitSummary
 from graphaudit.graph import UNLABELLED, Array, Graph
 from graphaudit.readers import arrays
 from graphaudit.summaries import EXAMPLES, Components, Profile, Summary, Twins, Walks, operators
@@ -74,6 +77,13 @@ class MemoryEngine:
         from graphaudit.engines.memory.twins import find_twins
 
         return find_twins(self._graph)
+
+    def splits(self) -> list[SplitSummary]:
+        return self._splits
+
+    @cached_property
+    def _splits(self) -> list[SplitSummary]:
+        return splits.summarise(self._graph)
 
     def components(self) -> Components:
         found = subgraphs.components(self._graph.edges, self._graph.nodes)

@@ -1,10 +1,12 @@
 """The SQL engine's answers to what reports ask. Only class-level rows leave the database."""
 
 from dataclasses import replace
+from functools import partial
 
 from graphaudit import progress
 from graphaudit.engines.base import CannotServe, NodeKind
-from graphaudit.engines.sql import inputs, structure, summary, walks
+from graphaudit.engines.split_summary import SplitSummary
+from graphaudit.engines.sql import inputs, splits, structure, summary, walks
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.nodes import build_nodes, some_ids
 from graphaudit.graph import Graph, RowCounts
@@ -32,8 +34,12 @@ class SqlEngine:
     def __init__(self, db: Backend, raw: RawGraph, options: ReadOptions) -> None:
         assert raw.nodes is not None
         self.name, self._db = db.name, db
-        self.has_splits = raw.nodes.has_split_columns or raw.nodes.splits is not None
+        self.has_splits = raw.nodes.has_split_columns or bool(raw.nodes.split_tables)
         text, weighted = inputs.register(db, raw), raw.edges.weighted
+        self._splits: list[SplitSummary] | None = None if self.has_splits else []
+        self._build_splits = partial(
+            splits.build_splits, db, raw.nodes, text=text, exact_ids=options.exact_ids
+        )
         with progress.task("Numbering nodes"):
             meaning = build_nodes(db, raw, options, text=text)
         self._has_targets = meaning.targets is not None
@@ -112,8 +118,15 @@ class SqlEngine:
             return walks.walks(self._db, hops, self._classes)
 
     def twins(self) -> list[Twins]:
+        self.splits()  # builds {splits}, which the query reads
         with progress.task("Looking for twins"):
             return structure.twins(self._db, self.profile, has_splits=self.has_splits)
+
+    def splits(self) -> list[SplitSummary]:
+        if self._splits is None:
+            with progress.task("Reading splits"):
+                self._splits = splits.summarise(self._db, self._build_splits(), self._classes)
+        return self._splits
 
     def components(self) -> Components:
         with progress.task("Finding components"):

@@ -44,9 +44,7 @@ def _is_plain(name: str, scan: Scan | None) -> bool:
     return True
 
 
-def _stage(
-    backend: Backend, name: str, batches: Iterator[dict[str, Any]], rows: int
-) -> list[Piece]:
+def stage(backend: Backend, name: str, batches: Iterator[dict[str, Any]], rows: int) -> list[Piece]:
     """Write batches to one file for each set of types that they come in."""
     writers: dict[Any, Any] = {}
     with ExitStack() as stack, progress.task(f"Reading {name}", rows) as advance:
@@ -106,7 +104,7 @@ def _pieces(
     if raw.scan and _is_plain(raw.name, raw.scan):
         backend.scan(name, raw.scan)
         return [(name, raw.scan.types)]
-    return _stage(backend, name, batches, raw.rows)
+    return stage(backend, name, batches, raw.rows)
 
 
 def register(backend: Backend, raw: RawGraph) -> bool:
@@ -117,7 +115,7 @@ def register(backend: Backend, raw: RawGraph) -> bool:
     declared: list[Piece] = []
     if raw.edges.ids is not None:
         ids = clean_ids(raw.edges.ids, raw.edges.where_declared)
-        declared = _stage(backend, "declared", iter([{"id": ids}]), len(ids))
+        declared = stage(backend, "declared", iter([{"id": ids}]), len(ids))
     text = any(
         types.get(role) in _TEXT for _, types in edges + labels + declared for role in _ID_ROLES
     )

@@ -15,7 +15,7 @@ from graphaudit.readers import arrays
 from graphaudit.readers.raw import RawGraph
 
 MOST_LABELS = 10**6  # distinct label values come to the driver
-_NUMERIC = "CASE WHEN {matches}(id, {whole_number}) THEN try_cast(id AS DECIMAL(38, 10)) END"
+NUMERIC = "CASE WHEN {matches}(id, {whole_number}) THEN try_cast(id AS DECIMAL(38, 10)) END"
 
 
 def _meaning(db: Backend, raw: RawGraph, options: ReadOptions) -> labels.Meaning:
@@ -89,7 +89,7 @@ def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
     """Join ids such as 7.0 in the edges to 7 in the labels."""
     db.view(
         "numbers",
-        f"SELECT * FROM (SELECT *, {_NUMERIC} AS number FROM {{ids}}) WHERE number IS NOT NULL",
+        f"SELECT * FROM (SELECT *, {NUMERIC} AS number FROM {{ids}}) WHERE number IS NOT NULL",
     )
     db.keep(
         "aliases",

@@ -1,0 +1,31 @@
+"""Summaries of the splits, from their masks."""
+
+import heapq
+
+import numpy as np
+
+from graphaudit.engines.memory.summary import class_sizes
+from graphaudit.engines.split_summary import PAIRS, PARTS, SharedNodes, SplitSummary
+from graphaudit.graph import Array, Graph
+from graphaudit.readers import arrays
+from graphaudit.summaries import EXAMPLES
+
+
+def summarise(graph: Graph) -> list[SplitSummary]:
+    if graph.splits is None:
+        return []
+    each = zip(graph.splits.train, graph.splits.validation, graph.splits.test, strict=True)
+    return [_summary(graph, dict(zip(PARTS, masks, strict=True))) for masks in each]
+
+
+def _summary(graph: Graph, masks: dict[str, Array]) -> SplitSummary:
+    shared = []
+    for one, other in PAIRS:
+        if len(both := np.flatnonzero(masks[one] & masks[other])):
+            least = heapq.nsmallest(EXAMPLES, arrays.take(graph.ids, both).tolist())
+            shared.append(SharedNodes((one, other), len(both), tuple(map(str, least))))
+    return SplitSummary(
+        nodes={part: int(mask.sum()) for part, mask in masks.items()},
+        sizes={part: class_sizes(graph, mask) for part, mask in masks.items()},
+        shared=tuple(shared),
+    )
