@@ -37,20 +37,24 @@ def interpret(
     """Give each distinct value its meaning. `counts` says how many rows have it."""
     guess = NO_GUESSING not in options.missing
     declared = [text for text in options.missing if text != NO_GUESSING]
+    as_classes = options.label_type == "classes"
+    written: list[str] = []  # as classes, 01 and 1 are two, and so are 1.1 and 1.10
     if values.dtype.kind in "iuf":
         numbers, absent = values, np.isnan(values)
     else:
         texts = [unicodedata.normalize("NFC", str(value).strip()) for value in values.tolist()]
         words = [text for text in declared if not names.is_number(text)]
         parsed = _numbers(_without(texts, words), guess)
-        # As classes, 1.1 and 1.10 are two.
-        if parsed is None or (
-            options.label_type == "classes" and (parsed[0] != np.floor(parsed[0])).any()
-        ):
+        if parsed is None:
             return _text_classes(name, _without(texts, declared), counts, options, guess)
         numbers, absent = parsed
+        if as_classes:
+            written = ["0" if text == "-0" else text for text in texts]  # Arrow's text for -0.0
     for text in filter(names.is_number, declared):
-        absent = absent | (numbers == float(text.replace(",", ".")))
+        if text in written:
+            absent = absent | (np.array(written) == text)
+        else:
+            absent = absent | (numbers == float(text.replace(",", ".")))
     present = numbers[~absent]
     if np.isinf(present).any():
         raise InputError(f"{name} has an infinite label.", "leave the cell empty instead")
@@ -59,11 +63,13 @@ def interpret(
     if (numbers == -1).any():
         others = present[present != -1]
         signs = set(others[:2].tolist()) == {1} and (others == 1).all()
-        if guess and whole and not signs and not (others < 0).any():
+        if len({written[at] for at in np.flatnonzero(numbers == 1)} if written else ()) > 1:
+            signs = False
+        if guess and (whole or as_classes) and not signs and not (others < 0).any():
             absent = absent | (numbers == -1)
         if absent[numbers == -1].any():
             notes = ("Label -1 is read as unlabelled; --missing none makes it a class.",)
-        elif whole:
+        elif whole or as_classes:
             notes = ("Label -1 is read as a class; --missing -1 makes it unlabelled.",)
     kept = distinct_values(numbers[~absent])
     quantity = options.label_type == "quantity" or options.bins is not None
@@ -71,11 +77,25 @@ def interpret(
         return _quantity(np.where(absent, np.nan, numbers), counts, options.bins, notes)
     if options.label_type is None:
         _refuse_quantity(name, kept)
+    if written and any(written[at] != _plainly(numbers[at]) for at in np.flatnonzero(~absent)):
+        return _as_written(written, numbers, absent, notes)
     labels = np.where(absent, UNLABELLED, kept.searchsorted(numbers))
-    shown = [int(value) if whole else value for value in kept.tolist()]
-    if whole and shown and shown[0] >= 0 and shown[-1] < len(class_names):
-        shown = [class_names[value] for value in shown]
-    return Meaning(tuple(map(str, shown)), labels.astype(label_type(len(kept))), notes=notes)
+    shown = list(map(_plainly, kept.tolist()))
+    if whole and shown and kept[0] >= 0 and kept[-1] < len(class_names):
+        shown = [class_names[int(value)] for value in kept]
+    return Meaning(tuple(shown), labels.astype(label_type(len(kept))), notes=notes)
+
+
+def _plainly(number: float) -> str:
+    return str(int(number) if number == int(number) else number)
+
+
+def _as_written(texts: list[str], numbers: Array, absent: Array, notes: tuple[str, ...]) -> Meaning:
+    """One class for each way to write a number, in the order of the numbers."""
+    found = sorted({(numbers[at], texts[at]) for at in np.flatnonzero(~absent)})
+    index = {text: at for at, (_, text) in enumerate(found)}
+    labels = np.array([index.get(text, UNLABELLED) for text in texts], label_type(len(index)))
+    return Meaning(tuple(index), labels, notes=notes)
 
 
 def _without(texts: list[str], missing: list[str]) -> list[str]:

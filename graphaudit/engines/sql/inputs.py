@@ -129,8 +129,13 @@ def register(backend: Backend, raw: RawGraph) -> bool:
         return f"{{composed}}(CASE WHEN {tidy} THEN {cell} ELSE {trimmed} END)"
 
     def label(column: str, kind: str) -> str:
-        known = f"{column} IS NOT NULL" + f" AND NOT isnan({column})" * (kind in _FLOATS)
-        return f"CASE WHEN {known} THEN CAST({column} AS STRING) ELSE '' END"
+        cell = f"CAST({column} AS STRING)"
+        if kind not in _FLOATS:
+            return f"coalesce({cell}, '')"
+        # A whole number has one text, whether a part stores it as an integer or as a float.
+        return f"""CASE WHEN {column} IS NULL OR isnan({column}) THEN ''
+            WHEN abs({column}) < 1e15 AND {column} = round({column})
+            THEN CAST(CAST({column} AS BIGINT) AS STRING) ELSE {cell} END"""
 
     weight = "CAST(weight AS DOUBLE)" if raw.edges.weighted else "1"
     ends = f"{node('source')} AS source, {node('target')} AS target, {weight} AS weight"
