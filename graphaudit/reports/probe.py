@@ -14,8 +14,7 @@ from graphaudit.reports.directed import compute_directed
 from graphaudit.reports.stats import compute_stats, origin_notes
 from graphaudit.training import plan
 from graphaudit.training.plan import DIRECTED_MODELS, Run, Settings
-
-_MINIMUM_LEAD = 0.01
+from graphaudit.training.verdict import Answer, Sample, compare, sample_of
 
 
 @dataclass(frozen=True)
@@ -37,16 +36,10 @@ class Scores:
         return fmean(run.validation for run in self.runs)
 
 
-@dataclass(frozen=True)
-class Answer:
-    helps: bool | None  # None: the models that would tell were not trained
-    text: str
-
-
 def _answer(
-    models: Mapping[str, Scores], challengers: Sequence[str], holders: Sequence[str], trials: float
+    models: Mapping[str, Scores], challengers: Sequence[str], holders: Sequence[str], sample: Sample
 ) -> Answer:
-    """Each side's best on validation. It must lead on test by a point and two standard errors."""
+    """Compare each side's best model on validation nodes."""
     one, other = (
         max(
             (name for name in side if name in models),
@@ -57,16 +50,8 @@ def _answer(
     )
     if one is None or other is None:
         return Answer(None, "Not tested.")
-    leads = [a.test - b.test for a, b in zip(models[one].runs, models[other].runs, strict=True)]
-    lead, error = fmean(leads), stdev(leads) / len(leads) ** 0.5 if len(leads) > 1 else 0
-    # Runs may agree only because they share their few test nodes.
-    means = models[one].mean, models[other].mean
-    error = max(error, (sum(mean * (1 - mean) for mean in means) / trials) ** 0.5)
-    helps = lead >= max(_MINIMUM_LEAD, 2 * error)
-    word = "Yes" if helps else "Not clearly" if lead >= _MINIMUM_LEAD else "No"
-    return Answer(
-        helps, f"{word}: {one} scores {models[one].mean:.1%} and {other} {models[other].mean:.1%}."
-    )
+    ours, theirs = ([run.test for run in models[name].runs] for name in (one, other))
+    return compare((one, other), ours, theirs, sample)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -79,13 +64,13 @@ class Probe(Report):
     measures: Mapping[str, float | None]  # h_adj, li_edge and the strict directed_gain
     settings: Settings
     splits: str
-    trials: float  # the independent test cases behind a mean score
+    sample: Sample
     device: str
     notes: tuple[str, ...]
 
     @property
     def graph_helps(self) -> Answer:
-        return _answer(self.models, plan.MODELS[1:], ["MLP"], self.trials)
+        return _answer(self.models, plan.MODELS[1:], ["MLP"], self.sample)
 
     @property
     def direction_helps(self) -> Answer:
@@ -93,7 +78,7 @@ class Probe(Report):
             self.models,
             DIRECTED_MODELS,
             plan.MODELS[:3] if {"GCN", "GraphSAGE"} & set(self.models) else (),
-            self.trials,
+            self.sample,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -191,14 +176,13 @@ def compute_probe(graph: Graph, wanted: list[str], settings: Settings) -> Probe:
         if direction
         else ["The edges have no direction, so no directed model was trained."]
     )
-    notes += ["The models ignore the edge weights."] * (graph.edges.weights is not None)
+    if graph.edges.weights is not None:
+        notes.append("The models ignore the edge weights.")
+    trained = fitting.train(graph, features, models, splits, settings, scale=made_up is None)
     return Probe(
         name=graph.name,
         metric="roc_auc" if len(graph.classes) == 2 else "accuracy",
-        models={
-            name: Scores(runs)
-            for name, runs in fitting.train(graph, features, models, splits, settings)
-        },
+        models={name: Scores(runs) for name, runs in trained},
         measures={
             "h_adj": stats["h_adj"],
             "li_edge": stats["li_edge"],
@@ -206,7 +190,7 @@ def compute_probe(graph: Graph, wanted: list[str], settings: Settings) -> Probe:
         },
         settings=settings,
         splits=split_origin,
-        trials=plan.trials(graph, splits),
+        sample=sample_of(graph, [test for _, _, test in splits]),
         device=device,
         notes=(*notes, *origin_notes(graph.origin)),
     )

@@ -13,6 +13,7 @@ from graphaudit.errors import InputError
 from graphaudit.graph import Array, Graph, Matrix
 from graphaudit.training.models import Network, aggregators, as_tensor
 from graphaudit.training.plan import Run, Settings
+from graphaudit.training.scaling import centre_and_spread
 
 _VALIDATE_EVERY = 2
 
@@ -40,14 +41,24 @@ def roc_auc(logits: Array, labels: Array) -> float:
 
 
 def train(
-    graph: Graph, features: Matrix, models: list[str], splits: list[list[Array]], settings: Settings
+    graph: Graph,
+    features: Matrix,
+    models: list[str],
+    splits: list[list[Array]],
+    settings: Settings,
+    *,
+    scale: bool,
 ) -> Iterator[tuple[str, list[Run]]]:
     where = device()[0]
-    inputs = as_tensor(features, where, keep_sparse=False)
+    unscaled = as_tensor(features, where, keep_sparse=False)
     with progress.task("Training", len(models) * len(splits) * settings.steps) as advance:
         for model in models:
             matrices, runs = [as_tensor(matrix, where) for matrix in aggregators(graph, model)], []
             for number, split in enumerate(splits):
+                inputs = unscaled
+                if scale:
+                    centre, spread = centre_and_spread(features, split[0])
+                    inputs = (unscaled - as_tensor(centre, where)).div_(as_tensor(spread, where))
                 with torch.random.fork_rng():  # the caller's random state is left as it was
                     torch.manual_seed(settings.seed + number)
                     network = Network(

@@ -124,15 +124,9 @@ def splits(graph: Graph, settings: Settings) -> tuple[list[list[Array]], str]:
     return runs, "seeded 50/25/25"
 
 
-def trials(graph: Graph, runs: list[list[Array]]) -> float:
-    """The distinct test nodes; for ROC AUC, as many as give an accuracy the same variance."""
-    sizes = np.bincount(graph.labels[np.unique(np.concatenate([run[2] for run in runs]))])
-    return float(3 * sizes.prod() / sizes.sum() if len(graph.classes) == 2 else sizes.sum())
-
-
 def check_room(graph: Graph, columns: int, settings: Settings, room: int) -> None:
     """Training is full-batch, so every node's activations are held at once."""
-    per_node = 2 * columns + settings.width * (12 * settings.layers + 8) + 4 * len(graph.classes)
+    per_node = 3 * columns + settings.width * (12 * settings.layers + 8) + 4 * len(graph.classes)
     weights = settings.width * (columns + 5 * settings.layers * settings.width)
     needed = 4 * (graph.nodes * per_node + 4 * weights) + 160 * len(graph.edges)
     if needed > room:

@@ -9,7 +9,9 @@ from support.graphs import PATH, PATH_LABELS, random_graph
 
 import graphaudit
 from graphaudit.graph import Splits
-from graphaudit.training import plan
+from graphaudit.reports.probe import Scores
+from graphaudit.training import plan, verdict
+from graphaudit.training.scaling import centre_and_spread
 
 needs_pyg = pytest.mark.skipif(not find_spec("torch_geometric"), reason="needs the pyg extra")
 
@@ -107,3 +109,63 @@ def test_a_lead_of_a_few_test_nodes_is_no_answer():
         edges, labels, _ = random_graph(seed, nodes=200, rows=800, unlabelled=0)
         result = graphaudit.probe(edges, labels, runs=1, steps=5)
         assert not result.graph_helps.helps and not result.direction_helps.helps
+
+
+@needs_pyg
+def test_eleven_positive_test_nodes_are_too_few():
+    edges, _, _ = random_graph(0, nodes=600, rows=2000)
+    result = graphaudit.probe(edges, (np.arange(600) < 44) * 1, steps=2)
+    for answer in (result.graph_helps, result.direction_helps):
+        assert answer.helps is None
+        assert answer.text.startswith("Too few to tell: class '1' has 11 of the test nodes")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "trials", "word"),
+    [
+        (0.8, 0.8, 100, "Not clearly"),
+        (1.0, 1.0, 40, "Not clearly"),
+        (0.8, 0.8, 10_000, "No:"),
+        (0.6, 0.8, 100, "No:"),
+        (0.9, 0.8, 1000, "Yes"),
+        (0.5, 0.4, 1000, "Not clearly"),  # no better than guessing
+    ],
+)
+def test_an_answer_is_as_wide_as_its_interval(ours, theirs, trials, word):
+    sample = verdict.Sample(trials=trials, guess=0.5, too_few=None)
+    assert verdict.compare(("GCN", "MLP"), [ours], [theirs], sample).text.startswith(word)
+
+
+@needs_pyg
+def test_overfitting_less_to_shuffled_labels_is_no_gain():
+    random = np.random.default_rng(0)
+    edges, labels = random.integers(2000, size=(2, 20_000)), random.choice([0] * 8 + [1, 2], 2000)
+    result = graphaudit.probe(edges, labels, models="MLP GCN", runs=1, steps=2)
+    assert result.sample.guess == pytest.approx(0.8, abs=0.03)
+    runs = {"MLP": 0.7, "GCN": 0.8}
+    models = {
+        name: Scores([plan.Run(validation=score, test=score, accuracy=score)])
+        for name, score in runs.items()
+    }
+    assert replace(result, models=models).graph_helps.helps is False
+
+
+@needs_pyg
+def test_the_units_of_features_do_not_matter():
+    random = np.random.default_rng(0)
+    edges, _, _ = random_graph(0, nodes=400, rows=800)
+    plain = random.standard_normal((400, 2))
+    labels = plain[:, 0] > 0
+    one, other = (
+        graphaudit.probe(edges, labels, features=features, models="GCN", runs=1, steps=30)
+        for features in (plain, plain * [12, 20_000] + [40, 50_000])
+    )
+    assert other.models["GCN"].mean == pytest.approx(one.models["GCN"].mean, abs=0.01)
+
+
+def test_scaling_sees_only_training_nodes_and_leaves_words_alone():
+    features = np.array([[1, 0, 10], [3, 0, 0], [2, 0, 0], [99, 99, 99]], np.float32)
+    assert centre_and_spread(features, np.arange(3))[0].tolist() == [2, 0, 0]
+    assert centre_and_spread(features, np.arange(3))[1] == pytest.approx([(2 / 3) ** 0.5, 1, 10])
+    centre, spread = centre_and_spread(graphaudit.load("cora").features(), np.arange(0, 2708, 2))
+    assert not centre.any() and (spread == 1).all()
