@@ -16,6 +16,7 @@ from graphaudit.readers import (
     binary,
     bundle,
     columns,
+    doubtful_lines,
     feature_inputs,
     market,
     matlab,
@@ -32,6 +33,7 @@ from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.id_column import LabelTable
 from graphaudit.readers.lines import whole_text
 from graphaudit.readers.raw import FeatureRows, RawGraph, RawNodes, SplitRows
+from graphaudit.readers.table import Table
 
 READERS = ("auto", "planetoid", "ogb", "geom-gcn", "linqs")
 
@@ -114,7 +116,21 @@ def _read_edges(edges: Any, labels: Any, nodes: RawNodes | None, options: ReadOp
     if _place(edges) is None:
         return objects.read_graph("edges", edges, options, nodes)
     table = tables.open_table(edges, "edges", options, _table_place(labels))
-    return tables.read_edge_table(table, options, with_labels=with_labels)
+    if nodes is None:
+        return tables.read_edge_table(table, options, with_labels=True)
+    if doubtful_lines.edges_have_numbered_header(table, nodes, options):
+        table = _under_numbered_header(edges, "edges", options)
+    graph = tables.read_edge_table(table, options, with_labels=False)
+    if options.exact_ids or nodes.positional:
+        return graph
+    return replace(graph, edges=doubtful_lines.refusing_a_cut_id(graph.edges, nodes))
+
+
+def _under_numbered_header(place: File | Folder, role: str, options: ReadOptions) -> Table:
+    table = tables.open_table(place, role, replace(options, header="both"))
+    line = ",".join(table.columns)
+    note = f"Line {line} of {table.name} is read as pandas' header; --header none makes it a row."
+    return replace(table, notes=(*table.notes, note))
 
 
 def _read_labels(
@@ -134,6 +150,8 @@ def _read_labels(
     table = tables.open_table(labels, "labels", options, _table_place(edges))
     if is_linqs:  # id, one column for each word, label
         options = replace(options, id_col="1", label_col=str(len(table.columns)))
+    elif doubtful_lines.labels_have_numbered_header(table, options):
+        table = _under_numbered_header(labels, "labels", options)
     nodes, origin = tables.read_node_table(table, options)
     if is_linqs or reader == "geom-gcn":
         nodes = replace(nodes, features=partial(_inline_features, labels, has_header=not is_linqs))

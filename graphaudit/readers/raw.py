@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from graphaudit.graph import Array, Ids, Matrix, Origin, Splits
 from graphaudit.readers.arrays import Column
 
 Where = Callable[[int], str]  # a row of a batch to words such as "edges.csv, line 12"
+# What suggests that pandas wrote a label file from unnamed columns: the header 0,1, a header such
+# as ,0, or a first line 0,1 that was taken for a row.
+PandasSign = Literal["same header", "other header", "first line"]
 
 
 def row_of(name: str, offset: int = 0) -> Where:
@@ -27,6 +30,7 @@ class EdgeBatch:
     target: Column
     weight: Column | None
     where: Where
+    open_id: str | None = None  # an id that ends the file, without a line end after it
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +91,7 @@ class RawNodes:
     given_splits: tuple[SplitRows, ...] = ()  # from another input; these overrule the above
     given_features: Callable[[], FeatureRows] | None = None  # and so does this
     header_in_doubt: bool = False  # the first line, "0", may be the header that pandas writes
+    pandas_sign: PandasSign | None = None
     scan: Scan | None = None
 
     @property

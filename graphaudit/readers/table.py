@@ -15,6 +15,7 @@ SAMPLE_ROWS = 1000
 class Batch:
     columns: list[Column]
     where: Where
+    unended: bool = False  # the file stops right after the last cell, without a line end
 
 
 Parts = Iterator[Callable[[], Batch]]
@@ -28,6 +29,7 @@ class Table:
     sample: Callable[[int], list[Any]]  # the first values of a column
     rows: int
     has_header: bool = True
+    delimiter: str | None = None  # of a text table
     partitions: int = 0  # how many of the last columns come from folder names
     notes: tuple[str, ...] = ()
     native: Any = None  # parquet paths or a Spark DataFrame, for the SQL engines

@@ -8,7 +8,7 @@ import numpy as np
 from graphaudit.errors import InputError
 from graphaudit.graph import Matrix, Origin
 from graphaudit.options import ReadOptions
-from graphaudit.readers import arrays, columns, names, sheets, splits
+from graphaudit.readers import arrays, columns, doubtful_lines, names, sheets, splits
 from graphaudit.readers.edge_columns import edge_columns, end_label_columns
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.head import Head
@@ -105,7 +105,9 @@ def read_edge_table(table: Table, options: ReadOptions, *, with_labels: bool) ->
     def batch(read: Callable[[], Batch]) -> EdgeBatch:
         rows = read()
         source, target, *weight = rows.columns
-        return EdgeBatch(source, target, weight[0] if weight else None, rows.where)
+        last = {found.source: source, found.target: target}.get(len(table.columns) - 1)
+        open_id = str(last[-1]).strip() if rows.unended and last is not None else None
+        return EdgeBatch(source, target, weight[0] if weight else None, rows.where, open_id)
 
     edges = RawEdges(
         name=table.name,
@@ -164,6 +166,7 @@ def read_node_table(table: Table, options: ReadOptions) -> tuple[RawNodes, Origi
         has_split_columns=bool(found.splits),
         features=None if found.features is None else partial(_features, table, found.features),
         header_in_doubt=bare and table.sample(0)[:1] == ["0"],
+        pandas_sign=doubtful_lines.pandas_sign(table),
         scan=None if found.id is None else _scan(table, chosen),
     )
     titles = {"id": "(row order)"} | _titles(table, chosen)

@@ -17,7 +17,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from graphaudit.errors import InputError, quoted
-from graphaudit.readers import arrays
+from graphaudit.readers import arrays, names
 from graphaudit.readers.arrays import Column
 from graphaudit.readers.dialect import (
     ONE_COLUMN,
@@ -47,6 +47,12 @@ class _Layout:
     columns: list[str]
     integers: frozenset[int]  # columns whose sample is all plain integers
     sample: list[Row]
+
+    @property
+    def header_is_like_a_row(self) -> bool:
+        """Under pandas' header 0,1 and among numeric ids, another line 0,1 is data."""
+        firsts = [row.cells[0] for row in self.sample[:1]]
+        return all(map(names.is_number, [*(self.header or ()), *firsts]))
 
 
 def read_head(file: File, *, quotes: bool, of_nodes: bool = False) -> Head:
@@ -85,6 +91,7 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
         name=name,
         columns=tuple(layout.columns),
         has_header=header or head.commented_header() is not None,
+        delimiter=head.dialect.delimiter,
         parts=parts,
         sample=lambda at: [row.cells[at] for row in layout.sample if at < len(row.cells)],
         rows=size * (head.block.count(b"\n") + 1) // max(len(head.block), 1),
@@ -126,7 +133,9 @@ def _parse(file: File, layout: _Layout, wanted: Sequence[int], number: int, bloc
         except BadRow as bad:
             raise _bad_row(file, number, skipped, bad) from bad
         columns = [arrays.text_array([cells[column] for cells in rows]) for column in wanted]
-    return Batch(columns, where)
+    last_line = block[block.rfind(b"\n") + 1 :]
+    unended = bool(last_line[-1:].strip(b' \t\r"')) and not set(last_line) & set(b"#%")
+    return Batch(columns, where, unended and len(columns[0]) > 0)
 
 
 def _line_number(file: File, block: int, line: int) -> int:
@@ -144,11 +153,11 @@ def _rows(layout: _Layout, wanted: Sequence[int], block: bytes) -> Iterator[Row]
     delimiter, width, lines = layout.dialect.delimiter, len(layout.columns), split_lines(block)
     for row in layout.dialect.rows(lines):
         cells, line = row.cells, lines[row.line]
-        if cells == layout.header:  # files that were joined with cat
+        numbered = wanted[0] in layout.integers
+        if cells == layout.header and not layout.header_is_like_a_row:  # files joined with cat
             continue
         if delimiter == ONE_COLUMN and row.line and lines[row.line - 1].isspace():
             raise BadRow(row.line - 1, "is blank, so the rows below may be off by one", _BLANK_HINT)
-        numbered = wanted[0] in layout.integers
         if delimiter == "\t" and len(cells) < width and numbered:
             cells = line.split()  # a line with spaces among lines with tabs
         # Editors trim a trailing tab, which leaves a row without its last, empty cell.

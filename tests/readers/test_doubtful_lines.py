@@ -1,0 +1,66 @@
+from pathlib import Path
+
+import pytest
+from support.graphs import is_base
+
+import graphaudit
+from graphaudit.errors import InputError
+
+pytestmark = pytest.mark.parametrize("engine", ["memory", "duckdb"])
+PATH = "0,1\n1,2\n2,3\n"
+FROM_ONE = "1,2\n2,3\n3,4\n"
+
+
+def read(edges, labels, engine, **options):
+    Path("e.csv").write_text(edges)
+    Path("l.csv").write_text(labels)
+    return graphaudit.stats("e.csv", "l.csv", engine=engine, **options)
+
+
+@pytest.mark.parametrize(
+    ("edges", "labels"),
+    [
+        ("0,1\n" + PATH, "0,1\n0,A\n1,A\n2,B\n3,B\n"),
+        ("0,1\n" + PATH, "0,1\n0,1\n1,1\n2,0\n3,0\n"),
+        ("0,1\n0,2\n\n , \n0,1\n1,3\n", "0,1\n3,0\n2,1\n1,0\n0,1\n"),
+        ("0,1\n" + FROM_ONE, "id,label\n1,A\n2,A\n3,B\n4,B\n"),
+        (PATH, "0,A\n1,A\n2,B\n3,B\n"),
+        (PATH, "id,label\n0.0,1\n1.0,1\n2.0,0\n3.0,0\n"),
+        ("0,1\n0,2\n1,3\n", "0,1\n1,0\n2,1\n3,0\n"),
+        (PATH.replace(",", " "), "0 1\n1 1\n2 0\n3 0\n"),
+    ],
+)
+def test_the_other_table_tells_pandas_header_from_an_edge(edges, labels, engine):
+    result = read(edges, labels, engine)
+    assert is_base(result) and (result.nodes, result["rows"]) == (4, 3)
+
+
+def test_an_unlabelled_node_0_keeps_its_edges(engine):
+    assert read(PATH + "3,0\n", "id,label\n1,A\n2,B\n3,B\n", engine)["rows"] == 4
+
+
+@pytest.mark.parametrize(
+    ("edges", "labels"),
+    [
+        ("0,1\n0,2\n2,3\n3,1\n", ",0\n0,A\n1,B\n2,A\n3,B\n"),
+        ("0,1\n" + FROM_ONE, "0,1\n1,0\n2,0\n3,1\n4,1\n"),
+    ],
+)
+def test_where_both_readings_fit_it_asks(edges, labels, engine):
+    with pytest.raises(InputError, match="--header"):
+        read(edges, labels, engine)
+    assert is_base(read(edges, labels, engine, header="both"))
+
+
+@pytest.mark.parametrize("start", ["", "user"])
+def test_a_last_id_that_is_cut_short(start, engine):
+    def rows(text):
+        return text.replace("@", start)
+
+    edges, labels = rows("src,dst\n@10,@11\n@11,@12\n@12,@34"), rows("@10,A\n@11,A\n@12,B\n@34,B")
+    assert is_base(read(edges, labels, engine))
+    with pytest.raises(InputError, match=rows("line 4 has no line end.*'@3'.*'@34'")):
+        read(edges[:-1], labels, engine)
+    assert read(edges[:-1] + "\n", labels, engine).unlabelled_nodes == 1
+    assert read(edges[:-1], labels, engine, exact_ids=True).unlabelled_nodes == 1
+    assert read(edges[:-2] + "9", labels, engine).unlabelled_nodes == 1
