@@ -47,7 +47,12 @@ def read_bundle(bundle: Bundle, options: ReadOptions, *, with_labels: bool) -> R
         nodes = None
         if with_labels and (label := _label_key(bundle, options)):
             titles["label"], nodes = label, read_nodes(bundle, label)
-    return RawGraph(edges=edges, nodes=nodes, origin=Origin(name="", columns=titles))
+    return RawGraph(
+        edges=edges,
+        nodes=nodes,
+        origin=Origin(name="", columns=titles),
+        splits=partial(read_splits, bundle) if bundle.find(names.MASKS["train"]) else None,
+    )
 
 
 def _edges(bundle: Bundle, options: ReadOptions) -> tuple[str, RawEdges]:

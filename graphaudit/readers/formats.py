@@ -78,6 +78,14 @@ def read(reader: str, inputs: Mapping[str, Any], options: ReadOptions) -> RawGra
         if nodes.has_split_columns or nodes.splits:
             notes += (f"The splits are those in {given[0].name}, not those in {nodes.name}.",)
         nodes = replace(nodes, given_splits=given)
+    elif labels is not None and graph.splits and not (nodes.has_split_columns or nodes.splits):
+        try:
+            masks = graph.splits(label_table.count_rows())
+        except InputError as error:
+            masks, notes = None, (*notes, f"The splits are not used. {error.message}")
+        if masks and reader != "ogb":  # OGB's splits are made for its own label
+            rows = _by_number(SplitRows(graph.edges.name, None, masks))
+            nodes = replace(nodes, given_splits=(rows,))
     origin = replace(
         graph.origin,
         columns={**graph.origin.columns, **about_labels.columns},

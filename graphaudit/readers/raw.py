@@ -132,6 +132,8 @@ class RawGraph:
     edges: RawEdges
     nodes: RawNodes | None  # None: the labels must come from elsewhere
     origin: Origin = field(default_factory=lambda: Origin(name="graph"))
+    # The splits that stand beside the edges, given the number of nodes, for labels from elsewhere.
+    splits: Callable[[int], Splits | None] | None = None
 
 
 def edges_of(

@@ -56,6 +56,13 @@ def test_splits_beside_a_whole_graph():
     assert overlap("g") == ("1",)
 
 
+@ENGINES
+def test_splits_in_the_graph_file_outlast_other_labels(engine):
+    np.savez("g.npz", edges=PATH, **MASKS)
+    assert overlap("g.npz", {3: 1, 2: 1, 1: 0, 0: 0}, engine=engine) == ("1",)
+    assert "splits are not used" in graphaudit.load("g.npz", {0: 0, 3: 1}).origin.notes[0]
+
+
 def test_geom_gcn_masks_go_by_node_id():
     Path("g").mkdir()
     Path("g/out1_graph_edges.txt").write_text("node_id\tnode_id\n0\t1\n1\t2\n2\t3\n")
