@@ -15,6 +15,7 @@ CORE_SHARE = 1 / 2003  # of all edge ends; in a larger graph, a node with less i
 TWIN_NEIGHBOURS = 3
 TWIN_ODDS = 0.01  # a set of neighbours is unlikely if a class is expected to have it less often
 TWIN_HABIT = 10  # from this many twins, a set that most of a class has is the class's habit
+ONE_WAY = 0.95
 EXAMPLES = 5
 
 
@@ -114,7 +115,7 @@ class Walks:
     # For a strict operator: the sum of squares of each node's part in all the rows' weight.
     concentration: Callable[[str], float]
     arcs: Array | None  # weight of edges from class to class, if there are few classes
-    one_way: bool  # every edge runs from the smaller id to the larger, or every edge back
+    one_way: bool  # ONE_WAY of the edges run from the earlier node to the later, in some order
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,8 +21,8 @@ def twin_leakage(evidence: Evidence) -> Defects:
     label = "side of the mean target" if profile.regression else "label"
     message = (
         f"{worst.nodes} nodes ({share(worst.nodes, profile.labelled)}) of the labelled ones have a "
-        f"twin with the same {label} and exactly the same, unlikely {_NEIGHBOURS[worst.neighbours]}."
-        f" Twins agree {share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
+        f"twin with the same {label} and the same unlikely set of {_NEIGHBOURS[worst.neighbours]}. "
+        f"Twins agree {share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
         f"chance{'; --bins K compares finer classes' if profile.regression else ''})."
     )
     if worst.copyable:

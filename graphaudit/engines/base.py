@@ -31,7 +31,8 @@ class Engine(Protocol):
 
     def walks(self, hops: int) -> Walks: ...
 
-    def twins(self) -> list[Twins]: ...
+    def twins(self, least: float) -> list[Twins]:
+        """For each kind of neighbour under which more than `least` labelled nodes have a twin."""
 
     def splits(self) -> list[SplitSummary]:
         """One summary for each split; none where the graph has no splits."""

@@ -88,10 +88,18 @@ def among(keep, edges=EDGES, labels=LABELS, split=SPLIT):
 
 NUMBERS = np.arange(NODES)
 REMEDIED = [
-    ("twin-leakage", "keep one node", among((np.arange(360) < NODES) | (np.arange(360) % 4 == 0), **LEAKING)),
+    (
+        "twin-leakage",
+        "keep one node",
+        among((np.arange(360) < NODES) | (np.arange(360) % 4 == 0), **LEAKING),
+    ),
     ("twin-leakage", "in one split", LEAKING | {"split": [*SPLIT, *SPLIT[:30].repeat(4)]}),
     ("split-overlap", "at most one", PLANTED["split-overlap"] | {"test_mask": SPLIT == "test"}),
-    ("single-class", "label column", {"labels": 0 * LABELS, "team": LABELS, "options": {"label_col": "team"}}),
+    (
+        "single-class",
+        "label column",
+        {"labels": 0 * LABELS, "team": LABELS, "options": {"label_col": "team"}},
+    ),
     ("no-edges", "same ids", {"edges": EDGES}),
     ("tiny-class", "drop", among(NUMBERS > 0, **PLANTED["tiny-class"])),
     ("class-missing-from-train", "stratify", {"split": SPLIT}),
@@ -102,7 +110,7 @@ REMEDIED = [
     ("fragmented", "largest component", among(LABELS == 0, **PLANTED["fragmented"])),
     ("uninformative-graph", "belong to these edges", {"labels": LABELS}),
     ("split-shift", "stratify", {"split": SPLIT}),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("rule", "words", "graph"), REMEDIED)

@@ -4,13 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from graphaudit import parallel
 from graphaudit.build import subgraphs
 from graphaudit.engines.base import NodeKind
 from graphaudit.engines.memory import splits, summary
 from graphaudit.engines.split_summary import SplitSummary
 from graphaudit.graph import UNLABELLED, Array, Graph
-from graphaudit.readers import arrays
 from graphaudit.summaries import EXAMPLES, Components, Profile, Summary, Twins, Walks, operators
 
 
@@ -40,6 +38,7 @@ class MemoryEngine:
     def walks(self, hops: int) -> Walks:
         from graphaudit.engines.memory.adjacency import Adjacency
         from graphaudit.engines.memory.long_walks import long_walks
+        from graphaudit.engines.memory.order import runs_one_way
         from graphaudit.engines.memory.walks import WalkSums
 
         adjacency, short = Adjacency(self._graph), operators(min(hops, 2))
@@ -52,31 +51,13 @@ class MemoryEngine:
             strict={name: sums.strict(name) for name in short},
             concentration=sums.concentration,
             arcs=sums.arcs(),
-            one_way=self._runs_one_way(),
+            one_way=runs_one_way(self._graph),
         )
 
-    def _runs_one_way(self) -> bool:
-        """Text ids may be in the order of a dictionary, or in that of n9 before n10."""
-        graph, possible = self._graph, np.ones(4, bool)
-        for block in parallel.blocks(len(graph.edges), 1 << 14):
-            source, target = (arrays.take(graph.ids, end) for end in graph.edges.arcs(block)[:2])
-            if arrays.is_numpy(source):
-                plain = natural = source < target
-            else:
-                from pyarrow import compute
-
-                plain = arrays.to_numpy(compute.less(source, target))
-                one, other = (np.diff(arrays.text_buffers(end)[0]) for end in (source, target))
-                natural = np.where(one == other, plain, one < other)
-            possible &= [plain.all(), not plain.any(), natural.all(), not natural.any()]
-            if not possible.any():
-                return False
-        return True
-
-    def twins(self) -> list[Twins]:
+    def twins(self, least: float) -> list[Twins]:
         from graphaudit.engines.memory.twins import find_twins
 
-        return find_twins(self._graph)
+        return find_twins(self._graph, least)
 
     def splits(self) -> list[SplitSummary]:
         return self._splits

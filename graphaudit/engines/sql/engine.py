@@ -6,7 +6,7 @@ from functools import partial
 from graphaudit import progress
 from graphaudit.engines.base import CannotServe, NodeKind
 from graphaudit.engines.split_summary import SplitSummary
-from graphaudit.engines.sql import inputs, splits, structure, summary, walks
+from graphaudit.engines.sql import inputs, splits, structure, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.nodes import build_nodes, some_ids
 from graphaudit.graph import Graph, RowCounts
@@ -117,10 +117,10 @@ class SqlEngine:
         with progress.task("Following walks"):
             return walks.walks(self._db, hops, self._classes)
 
-    def twins(self) -> list[Twins]:
+    def twins(self, least: float) -> list[Twins]:
         self.splits()  # builds {splits}, which the query reads
         with progress.task("Looking for twins"):
-            return structure.twins(self._db, self.profile, has_splits=self.has_splits)
+            return twins.find_twins(self._db, self.profile, least, has_splits=self.has_splits)
 
     def splits(self) -> list[SplitSummary]:
         if self._splits is None:

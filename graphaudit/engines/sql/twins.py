@@ -66,7 +66,8 @@ def _describe(db: Backend, kind: str, has_splits: bool) -> Twins:
         "counted", "SELECT * FROM {twins} JOIN {unlikely} USING (signature, grade) WHERE alike > 1"
     )
     nodes, compared, agreement = db.numbers("""
-        SELECT sum(CASE WHEN alike > 1 THEN alike END), sum(alike), sum(alike * (alike - 1) / others)
+        SELECT sum(CASE WHEN alike > 1 THEN alike END), sum(alike),
+            sum(alike * (alike - 1) / others)
         FROM {unlikely}""")
     (chance,) = db.numbers("SELECT sum(power(size, 2)) / power(sum(size), 2) FROM {grades}")
     largest = (
@@ -93,7 +94,8 @@ def _across_splits(db: Backend) -> tuple[bool, tuple[int, int] | None]:
                 max(in_train) + max(in_validation) + max(in_test) AS parts
             FROM {counted} JOIN {splits} USING (node) GROUP BY split, signature, grade)
         SELECT parts, answered, asked
-        FROM (SELECT split, max(parts) AS parts, sum(answered) AS answered FROM cells GROUP BY split)
+        FROM (SELECT split, max(parts) AS parts, sum(answered) AS answered
+            FROM cells GROUP BY split)
         JOIN (SELECT split, sum(in_test) AS asked FROM {splits} JOIN {graded} USING (node)
             GROUP BY split) USING (split)""")
     copyable = [(int(answered), int(asked)) for _, answered, asked in rows]

@@ -7,7 +7,7 @@ import numpy as np
 from graphaudit.engines.memory.walks import TRANSPOSE
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.graph import Array
-from graphaudit.summaries import MATRIX_CLASSES, RowShares, Walks, operators
+from graphaudit.summaries import MATRIX_CLASSES, ONE_WAY, RowShares, Walks, operators
 
 _FACTORS = tuple(TRANSPOSE)
 _READINGS = {"published": "1", "strict": "apart"}  # what multiplies an entry
@@ -83,9 +83,11 @@ def walks(db: Backend, hops: int, classes: int) -> Walks:
 def _runs_one_way(db: Backend) -> bool:
     one, other = (f"length(CAST({end} AS STRING))" for end in ("source", "target"))
     natural = f"CASE WHEN {one} = {other} THEN source < target ELSE {one} < {other} END"
-    rows = "SELECT 1 FROM {edge_rows} WHERE weight > 0 AND source <> target AND"
-    orders = ("source < target", natural)
-    return not all(db.row(f"{rows} {way} ({order})") for order in orders for way in ("", "NOT"))
+    rows, *ascending = db.numbers(f"""
+        SELECT count(*), count_if(source < target), count_if({natural})
+        FROM (SELECT DISTINCT source, target FROM {{edge_rows}}
+            WHERE weight > 0 AND source <> target)""")
+    return any(min(count, rows - count) <= (1 - ONE_WAY) * rows for count in ascending)
 
 
 def _table(length: int) -> str:
