@@ -50,7 +50,7 @@ def test_what_verdicts_and_rules_rest_on(seed):
             assert vars(theirs.strict[name]) == pytest.approx(vars(shares))
             assert theirs.concentration(name) == pytest.approx(ours.concentration(name))
         assert sql.components() == memory.components()
-        for one, other in zip(sql.twins(), memory.twins(), strict=True):
+        for one, other in zip(sql.twins(0), memory.twins(0), strict=True):
             assert (one.nodes, one.compared, one.groups, one.agreement) == pytest.approx(
                 (other.nodes, other.compared, other.groups, other.agreement)
             )
