@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import pytest
 from support.graphs import SHARED
 
-from graphaudit import cli as command_line
 from graphaudit import parallel
+from graphaudit.cli import app as command_line
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +26,8 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def shared():
     if not SHARED.is_dir():
-        pytest.skip("the real benchmark files are not at ../shared/data")
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("the real benchmark files are not at ../shared/data")
     return SHARED
 
 

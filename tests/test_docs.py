@@ -18,7 +18,7 @@ from support.graphs import ROOT, write_folder
 
 import graphaudit
 from graphaudit.checks.rules import RULES
-from graphaudit.cli import make_app
+from graphaudit.cli.app import make_app
 from graphaudit.measures.catalogue import FULL, MEASURES
 from graphaudit.sources import registry
 
@@ -58,7 +58,8 @@ def test_placing_a_dataset_among_the_benchmarks(cli, my_graph, mirror):
     assert Path("figures/plane.pdf").exists() and "Compatibility" in Path("report.html").read_text()
 
 
-def test_asking_about_a_gnn_and_direction(cli):
+@pytest.fixture
+def follows():
     random, nodes = np.random.default_rng(0), 4000
     source = random.integers(nodes, size=40_000)
     target = 4 * random.integers(nodes // 4, size=len(source)) + (source + 1) % 4
@@ -73,11 +74,17 @@ def test_asking_about_a_gnn_and_direction(cli):
     parquet.write_table(
         pa.table({"user_id": ids[known], "age": known % 50, "segment": known % 4}), "users.parquet"
     )
-    stats, directed, probe = job(2)
+
+
+def test_asking_about_a_gnn_and_direction(cli, follows):
+    stats, directed, _ = job(2)
     assert "is informative" in " ".join(cli(*stats).out.split())
     assert "Gain: direction raises" in cli(*directed).out
-    if find_spec("torch_geometric"):
-        assert "Does direction help?" in cli(*probe, "--steps", 3, "--runs", 1).out
+
+
+@pytest.mark.skipif(not find_spec("torch_geometric"), reason="needs the pyg extra")
+def test_putting_the_answer_to_the_test(cli, follows):
+    assert "Does direction help?" in cli(*job(2)[-1], "--steps", 3, "--runs", 1).out
 
 
 def test_failing_a_bad_pull_request(cli, my_graph):
@@ -113,8 +120,18 @@ def test_the_python_example():
     assert "Mine" in Path("table.tex").read_text()
 
 
+def code_words(text):
+    """The whole words that are set as code. Prose and parts of longer names document nothing."""
+    code = re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL)
+    return set(re.findall(r"[\w-]+", " ".join(code)))
+
+
+def test_only_whole_words_in_code_count_as_documented():
+    assert code_words("a table, `--label-col X` and `h_adj_se`") == {"--label-col", "X", "h_adj_se"}
+
+
 def test_everything_is_documented():
-    text = " ".join(PAGES.values())
+    documented = code_words("\n".join(PAGES.values()))
     commands = typer.main.get_command(make_app()).commands
     options = {
         p.opts[-1] for command in commands.values() for p in command.params if p.opts[0][0] == "-"
@@ -122,7 +139,7 @@ def test_everything_is_documented():
     assert [
         word
         for word in (*commands, *options, *RULES, *MEASURES, *FULL, *graphaudit.__all__)
-        if word not in text
+        if word not in documented
     ] == []
     real = next(line for line in page("benchmarks").splitlines() if line.startswith("| The real"))
     tested = {name for name in registry.names() if registry.card(name).tested_on == "real files"}

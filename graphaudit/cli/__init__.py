@@ -4,90 +4,32 @@ import gc
 import os
 import signal
 import sys
-from importlib import import_module
-from typing import Annotated
-
-import typer
-
-from graphaudit.cli.console import print_error
-from graphaudit.errors import GraphAuditError
-from graphaudit.version import __version__
-
-COMMANDS = ("stats", "table", "directed", "check", "fetch", "synth", "probe")
-_CLICK_USAGE_ERROR = typer.BadParameter.__mro__[1]  # Typer does not export it
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"graphaudit {__version__}")
-        raise typer.Exit
-
-
-def _graphaudit(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Audit node-classification graphs: homophily, label informativeness, direction and leakage.
-
-    A SOURCE is a benchmark's name, an edge file or glob with --labels, a file or folder that
-    holds a whole graph, a YAML card, pyg:Class/name or ogb:name.
-
-    \b
-    Examples:
-      graphaudit stats cora
-      graphaudit stats edges.csv --labels nodes.csv
-      graphaudit table cora actor my-graph/ -o table.tex
-    """
-
-
-def make_app(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_graphaudit)
-    for name in commands:
-        app.command(name)(import_module(f"graphaudit.cli.{name}").run)
-    return app
-
-
-def run(arguments: list[str]) -> int:
-    """Run one command line and return its exit code."""
-    named = tuple(name for name in COMMANDS if name in arguments[:1])  # building the rest is slow
-    try:
-        command = typer.main.get_command(make_app(named or COMMANDS))
-        return command.main(arguments or ["--help"], "graphaudit", standalone_mode=False) or 0
-    except (KeyboardInterrupt, typer.Abort):
-        return 130
-    except BrokenPipeError:
-        return 141
-    except GraphAuditError as error:
-        print_error(error)
-    except MemoryError:
-        print_error(GraphAuditError("The graph does not fit in memory.", "give --engine duckdb"))
-    except Exception as error:
-        if isinstance(error, _CLICK_USAGE_ERROR):
-            message = error.format_message()  # type: ignore[attr-defined]
-            print_error(GraphAuditError(message, f"see {' '.join(['graphaudit', *named])} --help"))
-        elif os.environ.get("GRAPHAUDIT_DEBUG"):
-            raise
-        else:
-            hint = "please report it, with the traceback that GRAPHAUDIT_DEBUG=1 shows"
-            print_error(GraphAuditError(f"Unexpected {type(error).__name__}: {error}", hint))
-    return 2
 
 
 def main() -> None:
-    # Unwinding, unlike dying, removes temporary files.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # The imports come after this: while they run there is nothing to clean up, and Python would
+    # print a traceback for Ctrl-C. A background job is started deaf to it, and stays so.
+    usual = signal.getsignal(signal.SIGINT)
+    abrupt = usual if usual == signal.SIG_IGN else lambda number, frame: os._exit(128 + number)
+    signal.signal(signal.SIGINT, abrupt)
     if sys.argv[1:2] != ["probe"]:  # nothing else uses BLAS, whose idle threads would spin
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # imports make many objects and no garbage
+    from graphaudit.cli.app import run
+    from graphaudit.cli.stdout import guard_stdout
+
+    terminated = False
+
+    def terminate(number: int, frame: object) -> None:
+        """Unwinding, unlike dying, removes temporary files."""
+        nonlocal terminated
+        terminated = True  # DuckDB turns the exception into one that looks like Ctrl-C
+        sys.exit(128 + number)
+
+    guard_stdout()
+    signal.signal(signal.SIGTERM, terminate)
+    signal.signal(signal.SIGINT, usual)
     code = run(sys.argv[1:])
-    if code == 141:  # Python would complain of the closed pipe when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    signal.signal(signal.SIGINT, abrupt)
     gc.freeze()
-    sys.exit(code)
+    sys.exit(128 + signal.SIGTERM if terminated else code)

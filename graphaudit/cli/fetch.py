@@ -57,7 +57,7 @@ def run(
     if not names:
         return Output(writing).send(graphaudit.benchmarks())
     if cite:
-        return print_result(graphaudit.cite(*names), writing["output"])
+        return print_result(graphaudit.cite(*names), writing["output"], for_programs=True)
     if writing["output"] or writing["format"]:
         raise UsageError("-o and --format are for the list and for --cite.", "leave them out")
     code = 0

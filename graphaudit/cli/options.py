@@ -27,8 +27,9 @@ def _text(help: str, metavar: str) -> tuple[Any, None]:
     return option(str | None, help, metavar=metavar), None
 
 
-def _flag(name: str, help: str) -> tuple[Any, bool]:
-    return option(bool, help, name), False
+def _flag(name: str, help: str) -> tuple[Any, None]:
+    """None when absent, so that a card's value stands."""
+    return option(bool | None, help, name), None
 
 
 _SOURCE = {"autocompletion": complete_source, "show_default": False}

@@ -11,6 +11,7 @@ import typer
 
 from graphaudit import storage
 from graphaudit.cli.console import print_error, say
+from graphaudit.cli.stdout import use_utf8
 from graphaudit.errors import UsageError
 
 if TYPE_CHECKING:
@@ -46,7 +47,8 @@ class Output:
         elif self._format == "text" and sys.stdout.isatty():
             self._paint(report)
         else:
-            print_result(report.render(self._format, digits=self._digits))
+            text = report.render(self._format, digits=self._digits)
+            print_result(text, for_programs=self._format != "text")
         if self.figures:
             say(f"Wrote {len(report.save_figures(self.figures))} figure files to {self.figures}.")
 
@@ -73,12 +75,10 @@ class Output:
         raise typer.Exit(2 if failures else 0 if passed else 1)
 
 
-def print_result(text: str, path: Path | None = None) -> None:
-    if path:
+def print_result(text: str, path: Path | None = None, *, for_programs: bool = False) -> None:
+    if path and path != Path("-"):
         storage.write_text(path, text)
         return
-    try:
-        sys.stdout.write(text)
-        sys.stdout.flush()
-    except BrokenPipeError:  # Click would turn it into exit code 1, which means a failed check
-        raise typer.Exit(141) from None
+    if for_programs:
+        use_utf8()
+    print(text, end="", flush=True)

@@ -19,7 +19,7 @@ def run(
     ] = False,
     per_node: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Write each node's local homophily as CSV or parquet."),
+        typer.Option(metavar="FILE", help="Write each node's figures as parquet, xlsx or CSV."),
     ] = None,
     as_published: options.AsPublished = False,
     reading: dict[str, Any],
@@ -35,9 +35,9 @@ def run(
     """
     output = Output(writing)
     if per_node:
-        from graphaudit.reports.full import check_per_node_path
+        from graphaudit.render.table_files import check_table_path
 
-        check_per_node_path(per_node)
+        check_table_path(per_node)
     with working():
         full = full or bool(per_node or output.figures)
         result = graphaudit.stats(source, as_published=as_published, full=full, **reading)

@@ -35,6 +35,15 @@ class Report(ABC):
     formats: ClassVar[tuple[str, ...]] = FORMATS
     digits: ClassVar[int] = 2
 
+    def __post_init__(self) -> None:
+        """Results are frozen dataclasses. Each remembers the files that were read to make it."""
+        object.__setattr__(self, "_read", storage.hand_over_inputs())
+
+    def _inputs(self) -> set[Path]:
+        """The files that this result, or a row of it, came from."""
+        rows = vars(self).get("rows", ())
+        return set().union(*(getattr(part, "_read", ()) for part in (self, *rows)))
+
     @abstractmethod
     def to_dict(self) -> Any:
         """What `--format json` prints."""
@@ -77,15 +86,17 @@ class Report(ABC):
     def save(
         self, path: str | os.PathLike[str], format: str | None = None, *, digits: int | None = None
     ) -> None:
-        """Write the report whole, in the format that the suffix names."""
+        """Write the report whole, in the format that the suffix names, but not over its inputs."""
         kind = choose_format(format, Path(path), self.formats)
-        storage.write_text(Path(path), self.render(kind, digits=digits))
+        with storage.protecting(self._inputs()):
+            storage.write_text(Path(path), self.render(kind, digits=digits))
 
     def save_figures(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write each picture as PDF and PNG. Needs matplotlib."""
         from graphaudit.render.figures import write_figures
 
-        return write_figures(self.document(self.digits, pictures=True), Path(folder))
+        with storage.protecting(self._inputs()):
+            return write_figures(self.document(self.digits, pictures=True), Path(folder))
 
     def to_arrow(self) -> Any:
         import pyarrow as pa

@@ -6,7 +6,7 @@ import pytest
 from support.graphs import PATH, PATH_LABELS, write_folder
 
 import graphaudit
-from graphaudit.cli import COMMANDS
+from graphaudit.cli.app import COMMANDS
 
 MAIN = [sys.executable, "-m", "graphaudit"]
 
@@ -91,7 +91,7 @@ def test_a_closed_pipe_ends_quietly(arguments):
     os.close(reader)
     outcome = subprocess.run([*MAIN, *arguments], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert outcome.stderr == b"" and (outcome.returncode == 141 or arguments == ["--help"])
+    assert outcome.stderr == b"" and outcome.returncode == 141
 
 
 def test_long_work_draws_a_bar_on_a_terminal_and_not_on_stdout():
@@ -117,3 +117,15 @@ def test_a_loaded_graph_takes_no_reading_options():
         graphaudit.stats(graphaudit.load(PATH, PATH_LABELS), label_col="x")
     with pytest.raises(graphaudit.GraphAuditError, match="did you mean label_col"):
         graphaudit.stats("cora", labelcol="x")
+
+
+@pytest.mark.parametrize(
+    ("flags", "value"), [([], None), (["--exact-ids", "--literal-quotes"], True)]
+)
+def test_an_absent_flag_leaves_the_choice_to_the_card(cli, monkeypatch, flags, value):
+    given, result = {}, graphaudit.stats("cora")
+    monkeypatch.setattr(
+        "graphaudit.api.measuring.stats", lambda _, **options: given.update(options) or result
+    )
+    assert cli("stats", "cora", *flags).code == 0
+    assert given["exact_ids"] is value and given["literal_quotes"] is value
