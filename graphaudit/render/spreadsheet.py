@@ -11,11 +11,14 @@ from graphaudit.render.text import visible
 FORMULA = r"^(\s*[=+@]|\s*-.*[^0-9.]|[\t\r])"
 
 
-def _cell(cell: Cell | Label) -> Cell:
-    if not isinstance(cell, str | Label):
-        return cell
-    text = visible(str(cell))
+def safe_text(text: str) -> str:
+    """Text that neither a spreadsheet nor a terminal acts on."""
+    text = visible(text)
     return f"'{text}" if re.match(FORMULA, text) else text
+
+
+def _cell(cell: Cell | Label) -> Cell:
+    return safe_text(str(cell)) if isinstance(cell, str | Label) else cell
 
 
 def as_csv(table: Table) -> str:

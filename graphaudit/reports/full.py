@@ -1,5 +1,7 @@
 """The part of a `stats` result that `--full` adds."""
 
+import math
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphaudit import storage
-from graphaudit.errors import UsageError
 from graphaudit.graph import Graph
 from graphaudit.measures.catalogue import NEIGHBOURHOODS, STRUCTURE
 from graphaudit.readers import arrays
 from graphaudit.render.document import Block, Heading, HeatMap, Histogram, Paragraph, Table, shown
-from graphaudit.render.spreadsheet import FORMULA
+from graphaudit.render.table_files import write_table
 from graphaudit.reports.matrices import nested, row_shares
 from graphaudit.summaries import Summary
 
@@ -22,9 +23,17 @@ if TYPE_CHECKING:
 _LISTED_CLASSES = 50
 
 
-def check_per_node_path(path: Path) -> None:
-    if path.suffix.lower() not in (".csv", ".parquet"):
-        raise UsageError(f"{path} is neither CSV nor parquet.", "end its name in .csv or .parquet")
+def _class_values(classes: tuple[str, ...]) -> Any:
+    """The classes as integers, floats or booleans where that loses nothing; otherwise as text."""
+    for kind, dtype in ((int, np.int64), (float, np.float64)):
+        with suppress(ValueError, OverflowError):
+            numbers = [kind(name) for name in classes]
+            if tuple(map(str, numbers)) == classes and all(map(math.isfinite, numbers)):
+                return arrays.to_arrow(np.array(numbers, dtype))
+    words = [name.lower() for name in classes]
+    if sorted(words) in (["false"], ["true"], ["false", "true"]):
+        return arrays.to_arrow(np.array(words) == "true")
+    return arrays.text_array(classes)
 
 
 class FullStats:
@@ -32,6 +41,7 @@ class FullStats:
         from graphaudit.measures.full import measure_fully
 
         self._ids, self._labels, self._classes = graph.ids, graph.labels, graph.classes
+        self._targets, self._inputs = graph.targets, storage.inputs()
         self._weighted = graph.edges.weights is not None
         self._found = found = measure_fully(graph, summary)
         self.figures, self.undefined = found.figures.values, found.figures.undefined
@@ -50,12 +60,11 @@ class FullStats:
         }
 
     def estimate_notes(self, name: str) -> list[str]:
-        notes = [f"{name}: clustering is estimated by sampling."] * (
-            "local_clustering" in self.estimated
-        )
-        return notes + [f"{name}: the diameter is an estimate from below."] * (
-            "diameter" in self.estimated
-        )
+        notes = {
+            "local_clustering": f"{name}: clustering is estimated by sampling.",
+            "diameter": f"{name}: the diameter is an estimate from below.",
+        }
+        return [note for key, note in notes.items() if key in self.estimated]
 
     def blocks(self, stats: "Stats", digits: int) -> list[Block]:
         from graphaudit.reports.stats import figure_table
@@ -110,26 +119,18 @@ class FullStats:
         import pyarrow as pa
 
         found, unlabelled = self._found, self._labels < 0
-        codes = pa.array(self._labels, mask=unlabelled | (not self._classes))
-        return pa.table(
-            {
-                "id": arrays.to_arrow(self._ids),
-                "label": arrays.text_array(self._classes).take(codes),
-                "degree": found.degrees if self._weighted else found.degrees.astype(np.int64),
-                "local_homophily": pa.array(found.local_homophily, from_pandas=True),
-            }
-        )
+        columns = {"id": arrays.to_arrow(self._ids)}
+        codes = pa.array(self._labels, mask=unlabelled)
+        if self._targets is None:
+            columns["label"] = _class_values(self._classes).take(codes)
+        else:
+            columns["label"] = pa.array(self._targets, mask=unlabelled)
+            if self._classes:
+                columns["bin"] = arrays.text_array(self._classes).take(codes)
+        columns["degree"] = found.degrees if self._weighted else found.degrees.astype(np.int64)
+        columns["local_homophily"] = pa.array(found.local_homophily, from_pandas=True)
+        return pa.table(columns)
 
     def save_per_node(self, path: Path) -> None:
-        from pyarrow import compute, csv, parquet
-
-        check_per_node_path(path)
-        table = self.per_node()
-        with storage.replacing(path) as temporary:
-            if path.suffix.lower() == ".parquet":
-                return parquet.write_table(table, temporary)
-            for at, name in enumerate(table.column_names):
-                if arrays.is_text(table[name]):
-                    inert = compute.replace_substring_regex(table[name], FORMULA, r"'\0")
-                    table = table.set_column(at, name, inert)
-            return csv.write_csv(table, temporary)
+        with storage.protecting(self._inputs):
+            write_table(self.per_node(), path)

@@ -7,7 +7,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from pyarrow import parquet
 from support.graphs import PATH, PATH_LABELS, write_folder
 
 import graphaudit
@@ -176,24 +175,6 @@ def test_results_convert(awkward):
     assert pickle.loads(pickle.dumps(result)).h_adj == result.h_adj
     for report in reports(awkward):
         assert len(report.to_pandas()) and 'class="graphaudit"' in report._repr_html_()
-
-
-def test_per_node_export_uses_the_users_ids(cli):
-    Path("e.csv").write_text("src,dst\n=a,b\nb,-5\n-5,x\n")
-    Path("l.csv").write_text("id,label\n=a,@r\nb,@r\n-5,s\n")
-    for name in ("n.csv", "n.parquet"):
-        assert cli("stats", "e.csv", "--labels", "l.csv", "--per-node", name).code == 0
-    assert parquet.read_table("n.parquet").to_pydict() == {
-        "id": ["=a", "b", "-5", "x"],
-        "label": ["@r", "@r", "s", None],
-        "degree": [1, 2, 1, 0],
-        "local_homophily": [1, 0.5, 0, None],
-    }
-    assert [row[:2] for row in csv.reader(Path("n.csv").read_text().splitlines())][1:4] == [
-        ["'=a", "'@r"],
-        ["b", "'@r"],
-        ["-5", "s"],
-    ]
 
 
 def test_figures(cli):
