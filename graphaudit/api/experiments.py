@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphaudit import manifest, storage
 from graphaudit.api.opening import Request, load
 from graphaudit.engines import choice
 from graphaudit.errors import UsageError
-from graphaudit.generators.draw import check_folder
 from graphaudit.generators.models import choose_model
 from graphaudit.graph import Graph
 from graphaudit.options import OPTION_NAMES
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _SOURCE_OPTIONS = (*OPTION_NAMES, "labels", "features", "splits", "offline")
 
 
+@storage.protecting()
 def synth(
     model: str,
     source: Any = None,
@@ -36,7 +37,8 @@ def synth(
     """Draw a graph from one of the papers' models and, with `output`, write it as a folder.
 
     The keywords are the model's parameters, such as `h_adj` and `li`, and the options for reading
-    `source`.
+    `source`. An existing folder is replaced only if it is empty, or an earlier draw to which
+    nothing was added and in which nothing has changed.
     """
     given = {key: value for key, value in parameters.items() if value is not None}
     options = {key: given.pop(key) for key in _SOURCE_OPTIONS if key in given}
@@ -50,7 +52,7 @@ def synth(
         paths = (Path(one) for one in (source, features_from) if isinstance(one, str | os.PathLike))
         if any(path.resolve().is_relative_to(folder.resolve()) for path in paths):
             raise UsageError(f"{folder} holds the source graph.", "give -o a new folder")
-        check_folder(folder)
+        manifest.check_replaceable(folder)
     recipe = [model, *(f"{key}={value}" for key, value in {**given, "seed": seed}.items())]
     if source is not None:
         given["source"] = load(source, **options)
@@ -70,6 +72,7 @@ def synth(
     return draw.graph(options.get("name") or (folder.resolve().name if folder else model))
 
 
+@storage.protecting()
 def probe(
     source: Any,
     labels: Any = None,

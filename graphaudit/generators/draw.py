@@ -1,14 +1,13 @@
 """A generated graph, and the folder that it is written to."""
 
 import json
-import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from graphaudit import storage
+from graphaudit import manifest
 from graphaudit.build.assemble import build_graph
 from graphaudit.errors import UsageError
 from graphaudit.graph import Array, Graph, Matrix, Origin, Splits
@@ -68,7 +67,6 @@ class Draw:
         import pyarrow as pa
         from pyarrow import parquet
 
-        check_folder(folder)
         source, target, ids, labels = map(arrays.to_arrow, self._columns())
         card: dict[str, Any] = {
             "description": description,
@@ -76,8 +74,7 @@ class Draw:
             **_AS_WRITTEN,
         }
         card |= {"name": name} if name else {}
-        with storage.replacing(folder) as temporary:
-            temporary.mkdir()
+        with manifest.replacing_folder(folder) as temporary:
             tables = {
                 "edges": {"src": source, "dst": target},
                 "labels": {"id": ids, "label": labels},
@@ -99,16 +96,3 @@ class Draw:
                 np.savez_compressed(temporary / card["splits"], **vars(self.splits))
             lines = [_MARK, *(f"{key}: {json.dumps(value)}" for key, value in card.items())]
             (temporary / "card.yaml").write_text("\n".join(lines) + "\n")
-            if folder.exists():
-                shutil.rmtree(folder.resolve())
-
-
-def check_folder(folder: Path) -> None:
-    """Only an empty folder, or one that holds nothing but an earlier draw, is replaced."""
-    if not folder.exists():
-        return
-    names = {path.name for path in folder.iterdir()} if folder.is_dir() else {""}
-    card = (folder / "card.yaml").read_text(errors="replace") if "card.yaml" in names else ""
-    ours = card.startswith(_MARK) and all(f': "{name}"' in card for name in names - {"card.yaml"})
-    if (names and not ours) or folder.resolve() == Path.cwd():
-        raise UsageError(f"{folder} is in use, and synth would replace it.", "give -o a new folder")
