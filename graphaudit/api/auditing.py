@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from graphaudit import progress
+from graphaudit import progress, storage
 from graphaudit.api.opening import Request
 from graphaudit.checks import baseline as baselines
 from graphaudit.checks.evidence import Evidence
@@ -23,6 +23,7 @@ from graphaudit.sources.source import Source
 PathLike = str | os.PathLike[str]
 
 
+@storage.protecting()
 def check_table(
     sources: Any = None,
     labels: Any = None,
@@ -55,6 +56,8 @@ def check_table(
     path = settings.baseline
     if update_baseline and path is None:
         raise UsageError("There is no baseline to update.", "name its file with --baseline")
+    if path:
+        storage.protect(path)
     accepted = baselines.read_baseline(path) if path and not update_baseline else None
     full, seen = any(requirement.key in FULL for requirement in settings.require), set()
 
@@ -89,13 +92,28 @@ def check_table(
     rows, failures = request.each(sources, suite, run)
     if not rows and not failures:
         raise UsageError("There is no graph to check.", "give a source or a suite")
-    if path and update_baseline and rows:
-        watched = {*SIZES, *MEASURES, *TARGET, "measured_edges"}
-        baselines.update_baseline(
-            path, {row.name: {k: v for k, v in row.figures.items() if k in watched} for row in rows}
-        )
-        progress.notice(f"Updated the baseline {path}.")
+    if path and update_baseline:
+        _accept(path, rows)
     return CheckTable(rows=rows, failures=failures)
+
+
+def _accept(path: Path, checks: Sequence[Check]) -> None:
+    """Store the graphs' figures in the baseline, unless they have errors that it cannot mend."""
+    watched, accepted = {*SIZES, *MEASURES, *TARGET, "measured_edges"}, {}
+    for one in checks:
+        errors = {f.rule for f in one.findings if f.severity == "error" and not f.waived} - {
+            "drift"
+        }
+        if errors:
+            progress.notice(
+                f"Left the baseline of {one.name} as it was, because of its errors: "
+                f"{', '.join(sorted(errors))}. Mend or waive them first."
+            )
+        else:
+            accepted[one.name] = {k: v for k, v in one.figures.items() if k in watched}
+    if accepted:
+        baselines.update_baseline(path, accepted)
+        progress.notice(f"Updated the baseline {path}.")
 
 
 def check(source: Any, labels: Any = None, **options: Any) -> Check:

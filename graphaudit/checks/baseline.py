@@ -3,23 +3,30 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from graphaudit import storage
-from graphaudit.errors import InputError
+from graphaudit.errors import InputError, UsageError
 from graphaudit.measures.catalogue import INPUT, SIZES
-from graphaudit.readers.files import reading
-from graphaudit.readers.lines import settings_text
+from graphaudit.readers.files import File, local, reading
+from graphaudit.readers.lines import whole_text
 
 FORMAT = 1
+_LOCK_SECONDS = 60
 Figures = Mapping[str, float | None]
 
 
 def read_baseline(path: Path) -> dict[str, Figures]:
     if not path.exists():
         raise InputError(f"The baseline {path} does not exist.", "write it with --update-baseline")
-    with reading(str(path), "a baseline"):
-        content = json.loads(settings_text(path))
+    return _graphs_in(local(path))
+
+
+def _graphs_in(file: File) -> dict[str, Figures]:
+    with reading(file.name, "a baseline"):
+        content = json.loads(whole_text(file))
         if not isinstance(content, dict) or content.get("baseline") != FORMAT:
             raise ValueError("it was not written by --update-baseline, or by a newer graphaudit")
         for figures in content["graphs"].values():
@@ -30,10 +37,30 @@ def read_baseline(path: Path) -> dict[str, Figures]:
 
 def update_baseline(path: Path, graphs: Mapping[str, Figures]) -> None:
     """Graphs that were not checked this time keep their entries."""
-    kept = read_baseline(path) if path.exists() else {}
-    content = {"baseline": FORMAT, "graphs": dict(sorted({**kept, **graphs}.items()))}
-    storage.write_text(path, json.dumps(content, indent=2) + "\n", even_input=True)
-    storage.protect(path)
+    with _locked(path), storage.replacing(path, even_input=True) as temporary:
+        kept = read_baseline(path) if path.exists() else {}
+        content = {"baseline": FORMAT, "graphs": dict(sorted({**kept, **graphs}.items()))}
+        temporary.write_bytes(f"{json.dumps(content, indent=2)}\n".encode())
+        _graphs_in(replace(local(temporary), name=str(path)))  # keep only what can be read back
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """The lock lies beside the file, for every user and container to see, only while held."""
+    from filelock import SoftFileLock, Timeout
+
+    target = path.resolve()
+    lock = SoftFileLock(target.with_name(f".{target.name}.lock"), timeout=_LOCK_SECONDS)
+    try:
+        with lock:
+            yield
+    except Timeout:
+        raise UsageError(
+            f"Another run has been updating {path} for {_LOCK_SECONDS} seconds.",
+            f"if none is running, delete {lock.lock_file}",
+        ) from None
+    except OSError as error:
+        raise storage.unwritable(path, error) from error
 
 
 def drifted(before: Figures, now: Figures, tolerance: float) -> Iterator[str]:
