@@ -1,8 +1,11 @@
 """Parquet, Arrow and Feather files, and Arrow tables in memory."""
 
-from collections.abc import Callable, Iterator, Sequence
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -12,12 +15,15 @@ import pyarrow as pa
 from graphaudit import parallel
 from graphaudit.errors import InputError, quoted
 from graphaudit.readers import arrays
-from graphaudit.readers.files import File, reading
+from graphaudit.readers.files import File, local, reading
 from graphaudit.readers.raw import row_of
 from graphaudit.readers.table import SAMPLE_ROWS, Batch, Parts, Table, positions_in_part
 
 _LARGEST_PART = 1 << 21  # a larger row group is streamed, so that memory does not follow it
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+# A parquet file's first page header, in Thrift's compact form: three integers (0x15, then a varint)
+# for its type and sizes, and then one of the structs that follow where a checksum would stand.
+_NO_CHECKSUM = re.compile(rb"PAR1(\x15[\x80-\xff]*[\x00-\x7f]){3}[\x2c\x3c\x4c\x5c]")
 
 
 def arrow_table(name: str, table: Any) -> Table:
@@ -172,6 +178,21 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
         native=paths if parquet and uniform and len(paths) == len(files) else None,
         native_types=_types(opened[0].schema),
     )
+
+
+def verify_checksums(path: Path, columns: Iterable[str]) -> None:
+    """Refuse a parquet file whose page checksums show damage to these columns.
+
+    Only the page headers say whether there are any, and a writer gives them to every page or to
+    none. So a file without them costs one short read.
+    """
+    with reading(str(path), "parquet"), path.open("rb") as stream:
+        if _NO_CHECKSUM.match(stream.read(32)):
+            return
+    table = columnar_table(str(path), {path.name: local(path)}, parquet=True)
+    parts = table.parts([table.columns.index(title) for title in columns])
+    for _ in parallel.ordered_map(operator.call, parts):
+        pass
 
 
 def _types(schema: Any) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
+from support.checksums import checksummed_folder, flip_a_bit
 from support.engines import assert_same, awkward_files
 from support.graphs import PATH, PATH_LABELS, is_base, write_folder, write_rows
 
@@ -121,6 +122,14 @@ class TestOnTheActiveSession:
             graphaudit.stats(PATH, dict(zip("abcd", PATH_LABELS, strict=True)), engine="spark")
         with pytest.raises(graphaudit.GraphAuditError, match="multi-label"):
             graphaudit.stats(PATH, write_rows("l.csv", [(0, 1), (0, 2)]), engine="spark")
+
+    def test_page_checksums_are_verified(self, monkeypatch):
+        monkeypatch.setattr("graphaudit.parallel.BLOCK", 2000)
+        folder = checksummed_folder("a b%20[1]", row_group_size=2000)
+        assert graphaudit.stats(folder, engine="spark").edges == graphaudit.stats(folder).edges
+        flip_a_bit(folder / "edges.parquet")
+        with pytest.raises(graphaudit.GraphAuditError, match=r"edges\.parquet could not be read"):
+            graphaudit.stats(folder, engine="spark")
 
     def test_a_hub_is_spread_over_tasks_and_nothing_large_is_collected(self, spark, monkeypatch):
         leaves = np.random.default_rng(0).permutation(400_000) + 1

@@ -9,6 +9,7 @@ from typing import Any
 from graphaudit import parallel
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
 from graphaudit.errors import GraphAuditError
+from graphaudit.readers.columnar import verify_checksums
 from graphaudit.readers.raw import Scan
 
 _BYTES_PER_THREAD = 256 * 10**6
@@ -37,6 +38,8 @@ class DuckDB(Backend):
         self._connection.register(self.sql(f"{{{name}}}"), table)
 
     def scan(self, name: str, scan: Scan) -> None:
+        for path in scan.table:  # DuckDB does not look at checksums
+            verify_checksums(Path(path), scan.columns.values())
         paths = [glob.escape(str(Path(path).absolute())) for path in scan.table]
         self._connection.execute(f"SET VARIABLE paths_of_{name} = ?", [paths])
         quoted = {role: title.replace('"', '""') for role, title in scan.columns.items()}
@@ -65,7 +68,10 @@ def connect(memory_limit: int) -> Iterator[DuckDB]:
             connection.execute(
                 "SET enable_progress_bar = false; PRAGMA disable_checkpoint_on_shutdown"
             )
-            yield DuckDB(connection, folder)
+            try:
+                yield DuckDB(connection, folder)
+            finally:
+                connection.interrupt()  # after a signal, closing would wait for the query's threads
 
 
 @contextmanager

@@ -6,11 +6,12 @@ import shutil
 import uuid
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
+from graphaudit.engines.sql.spark_settings import configured, defaults, hadoop_uri
 from graphaudit.errors import UsageError, import_extra
 from graphaudit.readers.raw import Scan
 
@@ -22,6 +23,7 @@ _SKEW = {
     "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes": "16m",
     "spark.sql.adaptive.advisoryPartitionSizeInBytes": "16m",
 }
+_GLOB_SIGN = re.compile(r"[\\*?\[\]{}]")
 
 
 class Spark(Backend):
@@ -64,10 +66,9 @@ class Spark(Backend):
     def scan(self, name: str, scan: Scan) -> None:
         frame = scan.table
         if isinstance(frame, list):
-            paths = (
-                re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", str(Path(path).absolute())) for path in frame
-            )
-            frame = self._session.read.parquet(*(f"file://{path}" for path in paths))
+            uris = (hadoop_uri(Path(path).absolute()) for path in frame)
+            reader = self._session.read.option("parquet.page.verify-checksum.enabled", "true")
+            frame = reader.parquet(*(_GLOB_SIGN.sub(r"\\\g<0>", uri) for uri in uris))
         columns = (
             frame[f"`{title.replace('`', '``')}`"].alias(role)
             for role, title in scan.columns.items()
@@ -75,7 +76,7 @@ class Spark(Backend):
         self._register(name, frame.select(*columns))
 
     def staged(self, name: str, path: Path, columns: Mapping[str, str]) -> None:
-        if self._session.conf.get("spark.master", "").startswith("local"):
+        if _is_on_this_machine(self._session):
             return super().staged(name, path, columns)
         from pyarrow import parquet
 
@@ -86,6 +87,40 @@ class Spark(Backend):
             self._session.catalog.dropTempView(view)
 
 
+def _setting(session: Any, key: str) -> str | None:
+    """None also where the platform hides the setting, as serverless ones do."""
+    from pyspark.errors import PySparkException
+
+    try:
+        return session.conf.get(key, None)
+    except PySparkException:
+        return None
+
+
+def _is_on_this_machine(session: Any) -> bool:
+    """The master of a Spark Connect server is local to that server, wherever it is."""
+    is_client = ".connect." in type(session).__module__
+    return not is_client and (_setting(session, "spark.master") or "").startswith("local")
+
+
+@contextmanager
+def _tuned(session: Any, key: str, value: str) -> Iterator[None]:
+    """Change a setting for a while. It only saves time, so a platform may refuse it."""
+    from pyspark.errors import PySparkException
+
+    before = _setting(session, key)
+    with suppress(PySparkException):
+        session.conf.set(key, value)
+    try:
+        yield
+    finally:
+        with suppress(PySparkException):
+            if before is None:
+                session.conf.unset(key)
+            else:
+                session.conf.set(key, before)
+
+
 @contextmanager
 def connect(master: str | None, memory_limit: int) -> Iterator[Spark]:
     sql = import_extra("pyspark.sql", "spark", "The Spark engine")
@@ -93,7 +128,7 @@ def connect(master: str | None, memory_limit: int) -> Iterator[Spark]:
     from pyspark.errors import PySparkException
 
     session = sql.SparkSession.getActiveSession()
-    if session is not None and master and master != session.conf.get("spark.master", master):
+    if session is not None and master and master != (_setting(session, "spark.master") or master):
         raise UsageError("A Spark session with another master is active.", "leave out master")
     try:
         with scratch_folder() as folder, ExitStack() as stack:
@@ -101,49 +136,41 @@ def connect(master: str | None, memory_limit: int) -> Iterator[Spark]:
             if session is None:
                 session = _start(sql, master, memory_limit, folder, stack)
             for key, value in _SKEW.items():
-                before = session.conf.get(key, None)
-                session.conf.set(key, value)
-                stack.callback(
-                    *(
-                        (session.conf.unset, key)
-                        if before is None
-                        else (session.conf.set, key, before)
-                    )
-                )
+                stack.enter_context(_tuned(session, key, value))
             backend = Spark(session, folder)
             stack.callback(backend.drop_views)
             yield backend
     except (Py4JError, PySparkException) as error:
-        raise engine_failed("Spark", getattr(error, "java_exception", error)) from error
+        raise engine_failed("Spark", _cause(error)) from error
+
+
+def _cause(error: Exception) -> object:
+    """Spark buries a file that it could not read under the failures that followed from it."""
+    if unread := re.search(r"Encountered error while reading file (\S+?)\.?(\s|$)", str(error)):
+        return f"{unread[1]} could not be read as parquet"
+    return getattr(error, "java_exception", error)
 
 
 def _start(sql: Any, master: str | None, memory_limit: int, folder: Path, stack: ExitStack) -> Any:
-    if (
-        sql.SparkSession._instantiatedSession is not None
-    ):  # started on another thread; not ours to stop
+    users = configured(Path(sql.__file__).parents[1])
+    chosen = {"spark.master": master} if master else {}
+    # A session of another thread, or of a Spark Connect server, is not ours to set up or stop.
+    if sql.SparkSession._instantiatedSession is not None:
         return sql.SparkSession.builder.getOrCreate()
+    if remote := users.get("spark.remote"):
+        return sql.SparkSession.builder.config(map={"spark.remote": remote, **chosen}).getOrCreate()
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
         raise UsageError(
             "The Spark engine needs Java, which was not found.",
             "install Java 17 or 21, or set JAVA_HOME",
         )
-    settings = {
-        "spark.app.name": "graphaudit",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.warehouse.dir": str(folder / "warehouse"),
-        "spark.local.dir": str(folder),
-    }
-    if master:
-        settings["spark.master"] = master
-    if (master or "local").startswith("local") and "PYSPARK_GATEWAY_PORT" not in os.environ:
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")  # listen on no outside address
-        (logging := folder / "log4j2.properties").write_text("rootLogger.level = off\n")
-        settings["spark.driver.defaultJavaOptions"] = (
-            f"-Dlog4j2.configurationFile={logging.as_uri()}"
-        )
-        settings["spark.driver.memory"] = f"{max(int(0.75 * memory_limit) >> 20, 512)}m"
-    session = sql.SparkSession.builder.config(map=settings).getOrCreate()
+    is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ  # spark-submit has set everything up
+    local = not is_submitted and (master or users.get("spark.master", "local")).startswith("local")
+    settings = {} if is_submitted else defaults(folder, memory_limit, users, local=local)
+    if local and "SPARK_LOCAL_IP" not in os.environ:
+        os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"  # listen on no outside address
+        stack.callback(os.environ.pop, "SPARK_LOCAL_IP", None)
+    session = sql.SparkSession.builder.config(map=settings | chosen).getOrCreate()
     stack.callback(session.stop)
     return session
