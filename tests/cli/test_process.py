@@ -76,7 +76,8 @@ import threading
 from graphaudit.engines.sql.duck import DuckDB
 def endless(self, name, template):
     threading.Timer(0.3, os.kill, [os.getpid(), signal.{name}]).start()
-    self.fetch("SELECT sum(hash(range)) FROM range(100000000000)")
+    while True:
+        self.fetch("SELECT sum(hash(range)) FROM range(50000000)")
 DuckDB.keep = endless
 """
     assert run_after(setup, "stats", "cora", "--engine", "duckdb") == (code, b"")
