@@ -77,13 +77,15 @@ def check_table(
                 figures=stats.figures,
                 undefined=stats.undefined,
                 chance=stats.chance,
+                judgement=stats.judgement,
                 settings=settings,
                 baseline=accepted,
             )
-            findings = tuple(run_rules(evidence))
+            findings, not_run = run_rules(evidence)
         return Check(
             name=stats.name,
             findings=findings,
+            not_run=not_run,
             strict=settings.strict,
             figures=stats.figures,
             origin=stats.origin,

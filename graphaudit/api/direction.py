@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from graphaudit import storage
 from graphaudit.api.opening import Request, at_hand
 from graphaudit.engines import choice
 from graphaudit.reports.directed import Directed, DirectedTable, check_request, compute_directed
@@ -21,12 +22,14 @@ def _directed(request: Request, source: Source, hops: int) -> Directed:
         return compute_directed(engine, hops)
 
 
+@storage.protecting()
 def directed(source: Any, labels: Any = None, *, hops: int = 2, **options: Any) -> Directed:
     """Effective homophily: whether edge direction carries label information."""
     request = Request(labels, options)
     return _directed(request, request.source(source), hops)
 
 
+@storage.protecting()
 def directed_table(
     sources: Any = None,
     labels: Any = None,
@@ -42,6 +45,7 @@ def directed_table(
     return DirectedTable(rows=rows, failures=failures)
 
 
+@storage.protecting()
 def verify_directed(
     sources: Any = None, labels: Any = None, *, suite: str | None = None, **options: Any
 ) -> Verification:

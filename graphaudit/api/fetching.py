@@ -4,6 +4,7 @@ import os
 from contextlib import nullcontext
 from dataclasses import replace
 
+from graphaudit import storage
 from graphaudit.api.opening import Request
 from graphaudit.engines import choice
 from graphaudit.errors import UsageError
@@ -24,6 +25,7 @@ def cite(*names: str) -> str:
     return "\n".join(dict.fromkeys(entries))
 
 
+@storage.protecting()
 def fetch(
     name: str,
     *,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from graphaudit import storage
 from graphaudit.api.opening import Request, at_hand
 from graphaudit.engines import choice
 from graphaudit.measures.catalogue import FULL
@@ -24,6 +25,7 @@ def _stats(request: Request, source: Source, as_published: bool, full: bool) -> 
         return compute_stats(engine, isolated_score_zero=as_published, fill=as_published, full=full)
 
 
+@storage.protecting()
 def stats(
     source: Any,
     labels: Any = None,
@@ -42,6 +44,7 @@ def stats(
     return _stats(request, request.source(source), as_published, full)
 
 
+@storage.protecting()
 def table(
     sources: Any = None,
     labels: Any = None,
@@ -72,6 +75,7 @@ def table(
     )
 
 
+@storage.protecting()
 def verify(
     sources: Any = None, labels: Any = None, *, suite: str | None = None, **options: Any
 ) -> Verification:

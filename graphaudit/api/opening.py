@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-from graphaudit import progress
+from graphaudit import progress, storage
 from graphaudit.engines.base import Engine
 from graphaudit.engines.choice import Cost, EngineOptions, open_engine
 from graphaudit.errors import GraphAuditError
@@ -75,6 +75,7 @@ def at_hand(names: Iterable[str]) -> list[str]:
     return [BENCHMARK + name for name in names if store.at_hand(registry.card(name))]
 
 
+@storage.protecting()
 def load(source: Any, labels: Any = None, **options: Any) -> Graph:
     """Read and clean a graph once, to measure it in several ways.
 

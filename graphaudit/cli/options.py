@@ -79,8 +79,8 @@ READING: Group = {
     "bins": (option(int | None, "Cut a numeric label into K quantile classes.", metavar="K"), None),
     "exact_ids": _flag("--exact-ids", "Take ids as written, however badly the files match."),
     "literal_quotes": _flag("--literal-quotes", "Quotes in text files are ordinary characters."),
-    "features": _text("Node features (.npy or .npz), a row for each label row.", "FILE"),
-    "splits": _text("Split masks (.npz or a table), a row for each label row.", "FILE"),
+    "features": _text("Node features: a table joined by id, or a matrix by label row.", "FILE"),
+    "splits": _text("Splits: a table joined by id, or masks by label row.", "FILE"),
     "name": _text("The graph's name in the report.", "NAME"),
     "offline": _flag("--offline", "Never use the network."),
 }

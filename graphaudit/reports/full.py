@@ -73,7 +73,7 @@ class FullStats:
         if stats.chance:
             rows = [[key, stats[key], c.mean, c.low, c.high] for key, c in stats.chance.items()]
             blocks += [
-                Heading("Against random wiring"),
+                Heading("Against shuffled labels"),
                 Table(["measure", "value", "chance", "95% from", "to"], rows),
             ]
         h_adj, error = stats["h_adj"], self.figures["h_adj_se"]
