@@ -91,8 +91,6 @@ def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
     against, base = strict.best_undirected, strict.h_eff_undirected
     if against is None or base is None or strict.best_directed is None:
         return Verdict(reason="undefined")
-    if walks.one_way and not is_real:
-        return Verdict(reason="order")
     if max(rows.rows for rows in shares.values()) < FEWEST_ROWS:
         return Verdict(reason="few")
     directed = [name for name in shares if not is_undirected(name)]
@@ -109,7 +107,7 @@ def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
         reason = "gain" if p_value < SIGNIFICANCE else "significance"
         verdicts.append(Verdict(reason=reason, operator=name, against=against, p_value=p_value))
         if verdicts[-1].gain:
-            return verdicts[-1]
+            return verdicts[-1] if is_real or not walks.one_way else Verdict(reason="order")
     return verdicts[0]
 
 

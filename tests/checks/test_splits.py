@@ -48,7 +48,7 @@ def test_the_sql_table_is_built_only_when_needed():
         engine = SqlEngine(db, source.raw, ReadOptions())
         engine.summary()
         assert not db.row("SELECT 1 FROM duckdb_tables() WHERE table_name LIKE '%split%'")
-        engine.twins()
+        engine.twins(0)
         assert db.rows(
             "SELECT id, split, in_train, in_validation, in_test "
             "FROM {splits} JOIN {nodes} USING (node) ORDER BY id"

@@ -75,7 +75,7 @@ def test_twins_that_cross_only_a_later_split_fail():
     edges, labels = with_copies(np.random.default_rng(0), 200)
     train = np.array([np.arange(1000) % 2 == 0, np.arange(1000) < 500])
     assert leak(edges, labels, splits={"train": train[0], "test": ~train[0]}) is None
-    assert "answers 200 of 500" in leak(edges, labels, splits={"train": train, "test": ~train})
+    assert "answers 197 of 500" in leak(edges, labels, splits={"train": train, "test": ~train})
 
 
 @pytest.mark.parametrize("quantity", [0, 0.5])

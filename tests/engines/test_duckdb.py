@@ -51,8 +51,8 @@ def test_what_verdicts_and_rules_rest_on(seed):
             assert theirs.concentration(name) == pytest.approx(ours.concentration(name))
         assert sql.components() == memory.components()
         for one, other in zip(sql.twins(0), memory.twins(0), strict=True):
-            assert (one.nodes, one.compared, one.groups, one.agreement) == pytest.approx(
-                (other.nodes, other.compared, other.groups, other.agreement)
+            assert (one.nodes, one.compared, one.chance, one.agreement) == pytest.approx(
+                (other.nodes, other.compared, other.chance, other.agreement)
             )
         assert all(
             sql.examples(kind) == memory.examples(kind)
