@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 import graphaudit
-from graphaudit.graph import Splits
+from graphaudit.model.graph import Splits
 
 FIVE = (0.35, 0.25, 0.2, 0.1, 0.1)
 CLAIMS = ("Homophilous", "Weakly", "Heterophilous", "is informative", "tells little", "rare class")

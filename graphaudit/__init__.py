@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from graphaudit.api.measuring import verify as verify
     from graphaudit.api.opening import load as load
     from graphaudit.errors import GraphAuditError as GraphAuditError
-    from graphaudit.graph import Graph as Graph
+    from graphaudit.model.graph import Graph as Graph
     from graphaudit.reports.check import Check as Check
     from graphaudit.reports.directed import Directed as Directed
     from graphaudit.reports.probe import Probe as Probe
@@ -41,7 +41,7 @@ _MODULES = {
     "api.measuring": ("stats", "table", "verify"),
     "api.opening": ("load",),
     "errors": ("GraphAuditError",),
-    "graph": ("Graph",),
+    "model.graph": ("Graph",),
     "reports.check": ("Check",),
     "reports.directed": ("Directed",),
     "reports.probe": ("Probe",),

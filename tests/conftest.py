@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import pytest
 from support.graphs import SHARED
 
-from graphaudit import parallel
 from graphaudit.cli import app as command_line
+from graphaudit.kernels import parallel
 
 
 @pytest.fixture(autouse=True)
@@ -44,8 +44,8 @@ def small_blocks(monkeypatch):
     """Small graphs then cross block and thread boundaries, as large ones do."""
     monkeypatch.setattr(parallel, "BLOCK", 16)
     monkeypatch.setattr(parallel, "THREADS", 3)
-    monkeypatch.setattr("graphaudit.readers.lines.BLOCK_BYTES", 200)
-    monkeypatch.setattr("graphaudit.readers.lines.HEAD_BYTES", 600)
+    monkeypatch.setattr("graphaudit.readers.formats.lines.BLOCK_BYTES", 200)
+    monkeypatch.setattr("graphaudit.readers.formats.lines.HEAD_BYTES", 600)
 
 
 @dataclass

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from graphaudit import parallel
+from graphaudit.kernels import parallel
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 

@@ -14,7 +14,7 @@ from graphaudit.api.opening import Request, load
 from graphaudit.engines import choice
 from graphaudit.errors import UsageError
 from graphaudit.generators.models import choose_model
-from graphaudit.graph import Graph
+from graphaudit.model.graph import Graph
 from graphaudit.options import OPTION_NAMES
 from graphaudit.version import __version__
 
@@ -86,8 +86,8 @@ def probe(
     `paper` starts from the full settings of Platonov et al. The keywords `width`, `layers`,
     `steps`, `learning_rate`, `dropout`, `runs`, `seed` and `random_splits` overrule single ones.
     """
+    from graphaudit.learn.plan import PAPER, Settings
     from graphaudit.reports.probe import compute_probe, require_torch
-    from graphaudit.training.plan import PAPER, Settings
 
     chosen = {
         key: value

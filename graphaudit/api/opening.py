@@ -9,7 +9,7 @@ from graphaudit import progress, storage
 from graphaudit.engines.base import Engine
 from graphaudit.engines.choice import Cost, EngineOptions, open_engine
 from graphaudit.errors import GraphAuditError
-from graphaudit.graph import Graph
+from graphaudit.model.graph import Graph
 from graphaudit.options import ReadOptions
 from graphaudit.reports.base import Failures
 from graphaudit.sources import registry, store

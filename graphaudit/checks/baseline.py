@@ -11,7 +11,7 @@ from graphaudit import storage
 from graphaudit.errors import InputError, UsageError
 from graphaudit.measures.catalogue import INPUT, SIZES
 from graphaudit.readers.files import File, local, reading
-from graphaudit.readers.lines import whole_text
+from graphaudit.readers.formats.lines import whole_text
 
 FORMAT = 1
 _LOCK_SECONDS = 60

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphaudit import parallel
 from graphaudit.checks import splits, twins
 from graphaudit.checks.baseline import drifted, figure
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
 from graphaudit.engines.base import NodeKind
 from graphaudit.errors import listed
+from graphaudit.kernels import parallel
 from graphaudit.measures.judgement import FEWEST_EDGES, Judgement
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from graphaudit.checks.requirements import Requirement
 from graphaudit.errors import InputError, quoted, suggestion
 from graphaudit.readers.files import reading
-from graphaudit.readers.lines import settings_text
+from graphaudit.readers.formats.lines import settings_text
 
 
 @dataclass(frozen=True, kw_only=True)

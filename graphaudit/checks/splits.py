@@ -3,9 +3,9 @@
 import numpy as np
 
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
-from graphaudit.engines.split_summary import SplitSummary
 from graphaudit.errors import listed
-from graphaudit.graph import Array
+from graphaudit.kernels.types import Array
+from graphaudit.model.split_summary import SplitSummary
 
 _DEALS = 200  # for each split; chance then passes for a shift in at most 1 graph of 200
 _DEALS_AT_ONCE = 50

@@ -3,7 +3,7 @@
 import math
 
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
-from graphaudit.summaries import Twins
+from graphaudit.model.summaries import Twins
 
 _NEIGHBOURS = {"out": "out-neighbours", "in": "in-neighbours", "undirected": "neighbours"}
 _LUCK = 0.016  # for each of the three kinds of neighbour

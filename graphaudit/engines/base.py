@@ -2,10 +2,10 @@
 
 from typing import Literal, Protocol
 
-from graphaudit.engines.split_summary import SplitSummary
 from graphaudit.errors import UsageError
-from graphaudit.graph import Graph
-from graphaudit.summaries import Components, Profile, Summary, Twins, Walks
+from graphaudit.model.graph import Graph
+from graphaudit.model.split_summary import SplitSummary
+from graphaudit.model.summaries import Components, Profile, Summary, Twins, Walks
 
 NodeKind = Literal["self-loop", "repeated", "isolated", "unlabelled"]
 

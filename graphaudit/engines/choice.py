@@ -10,7 +10,7 @@ from graphaudit import progress
 from graphaudit.engines.base import CannotServe, Engine
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError, quoted
-from graphaudit.readers.raw import RawGraph
+from graphaudit.model.raw import RawGraph
 from graphaudit.sources.source import Source
 
 ENGINES = ("auto", "memory", "duckdb", "spark")

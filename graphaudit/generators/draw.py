@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from graphaudit import manifest
-from graphaudit.build.assemble import build_graph
+from graphaudit.clean.assemble import build_graph
 from graphaudit.errors import UsageError
-from graphaudit.graph import Array, Graph, Matrix, Origin, Splits
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Array, Column, Matrix
+from graphaudit.model import raw
+from graphaudit.model.graph import Graph, Origin, Splits
 from graphaudit.options import ReadOptions
-from graphaudit.readers import arrays, raw
-from graphaudit.readers.arrays import Column
 
 _MARK = "# Written by graphaudit synth."
 # The labels are known to be classes, whatever they look like.

@@ -6,8 +6,10 @@ from graphaudit import progress
 from graphaudit.errors import DownloadError, UsageError
 from graphaudit.generators.blocks import require, require_room
 from graphaudit.generators.draw import Draw
-from graphaudit.graph import BOTH, Array, Graph, pack, unpack
+from graphaudit.kernels.keys import BOTH, pack, unpack
+from graphaudit.kernels.types import Array
 from graphaudit.measures.catalogue import NO_CLASSES
+from graphaudit.model.graph import Graph
 
 _ROUNDS = 100
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphaudit.graph import Array
+from graphaudit.kernels.types import Array
 from graphaudit.measures.formulas import Mixing, Undefined, adjusted_homophily, entropy
 from graphaudit.measures.formulas import edge_informativeness as informativeness
 from graphaudit.measures.pairing import information_moments

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphaudit.graph import Array
-from graphaudit.summaries import RowShares, Walks
+from graphaudit.kernels.types import Array
+from graphaudit.model.summaries import RowShares, Walks
 
 MINIMUM_GAIN = 0.03  # relative
 MINIMUM_DIFFERENCE = 0.01  # absolute

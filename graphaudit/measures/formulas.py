@@ -15,9 +15,9 @@ from functools import cached_property
 
 import numpy as np
 
-from graphaudit import parallel
-from graphaudit.graph import Array
-from graphaudit.summaries import Summary
+from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Array
+from graphaudit.model.summaries import Summary
 
 
 class Undefined(Exception):

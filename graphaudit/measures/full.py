@@ -4,18 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphaudit import parallel, progress
-from graphaudit.build.subgraphs import components
+from graphaudit import progress
 from graphaudit.engines.memory.adjacency import Adjacency
 from graphaudit.engines.memory.summary import Measured, moments_across_edges
 from graphaudit.engines.memory.walks import WalkSums
 from graphaudit.errors import DownloadError
-from graphaudit.graph import Array, Graph
+from graphaudit.kernels import parallel
+from graphaudit.kernels.components import components
+from graphaudit.kernels.types import Array
 from graphaudit.measures import structure
 from graphaudit.measures.catalogue import FULL, NO_CLASSES, STRUCTURE, Values
 from graphaudit.measures.formulas import Undefined, correlation
 from graphaudit.measures.neighbourhoods import Neighbourhoods, feature_similarity
-from graphaudit.summaries import MATRIX_CLASSES, Summary
+from graphaudit.model.graph import Graph
+from graphaudit.model.summaries import MATRIX_CLASSES, Summary
 
 HISTOGRAM_BINS = 10
 _OF_LABELS = ("h_adj_se", "h_two_hop", "h_agg", "ccns_same", "ccns_different")
@@ -134,7 +136,7 @@ def _structure(adjacency: Adjacency, found: Values) -> list[str]:
             found.refuse(key, "there are no edges")
         return []
     degrees = np.diff(matrix.indptr).take(adjacency.rank)
-    component = components(graph.edges, graph.nodes).take(adjacency.order)
+    component = components(graph.edges.keys, graph.nodes).take(adjacency.order)
     sizes = np.bincount(component)
     overall, local, counted = structure.clustering(matrix)
     diameter, searched = structure.diameter(matrix, component == sizes.argmax())

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from graphaudit import parallel
-from graphaudit.graph import Array, Matrix
+from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Array, Matrix
 from graphaudit.measures.formulas import Undefined
 
 _DENSE_CELLS = 1 << 22

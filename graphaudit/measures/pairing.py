@@ -8,7 +8,7 @@ which the class totals fix. Classes of like size are pooled, so the cost does no
 
 import numpy as np
 
-from graphaudit.graph import Array
+from graphaudit.kernels.types import Array
 
 _GROUPS = 64  # classes of like size are pooled beyond this many sizes
 _LARGE = 20  # from this expected count on, a cell follows the large-sample formulas

@@ -15,8 +15,8 @@ of light edges, the sum of w[i,j] (p + z[i]) (p + z[j]), then has three parts:
 
 import numpy as np
 
-from graphaudit.graph import Array
-from graphaudit.summaries import Wiring, core_cut
+from graphaudit.kernels.types import Array
+from graphaudit.model.summaries import Wiring, core_cut
 
 _CORE_EDGES = 600
 _LARGEST_URN = 10**8  # NumPy's limit is a billion; a larger urn behaves no differently

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
-from graphaudit import parallel
-from graphaudit.graph import Array, Matrix
+from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Array, Matrix
 
 # Past these amounts of work a figure is estimated.
 _EXACT_EDGES, _EXACT_PATHS = 3 * 10**6, 3 * 10**8

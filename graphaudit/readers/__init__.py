@@ -1,1 +1,1 @@
-"""Files and objects to raw batches, one module per format. Readers never clean."""
+"""Files and objects to tables. Readers never guess a role, and never clean."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from graphaudit import storage
 from graphaudit.errors import UsageError, quoted
-from graphaudit.readers import arrays
+from graphaudit.kernels import arrays
 from graphaudit.render.spreadsheet import FORMULA, safe_text
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767

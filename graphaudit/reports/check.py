@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 from graphaudit.checks.rules import RULES, Finding
-from graphaudit.graph import Origin
+from graphaudit.model.graph import Origin
 from graphaudit.render import ci
 from graphaudit.render.document import Block, Document, Heading, Paragraph, Table
 from graphaudit.render.text import inert, visible

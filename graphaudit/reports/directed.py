@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 
 from graphaudit.engines.base import Engine
 from graphaudit.errors import UsageError
-from graphaudit.graph import Origin
 from graphaudit.measures import direction
 from graphaudit.measures.catalogue import NO_CLASSES
 from graphaudit.measures.direction import Reading, Verdict
+from graphaudit.model.graph import Origin
+from graphaudit.model.summaries import operators
 from graphaudit.render.document import (
     Block,
     Cell,
@@ -24,7 +25,6 @@ from graphaudit.reports.base import SCHEMA, Failures, Report, plural
 from graphaudit.reports.matrices import Rows, row_shares
 from graphaudit.reports.stats import NAME, origin_notes
 from graphaudit.reports.table import failure_notes
-from graphaudit.summaries import operators
 
 MOST_HOPS = 4
 _MEANINGS = {

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphaudit import storage
-from graphaudit.graph import Graph
+from graphaudit.kernels import arrays
 from graphaudit.measures.catalogue import NEIGHBOURHOODS, STRUCTURE
-from graphaudit.readers import arrays
+from graphaudit.model.graph import Graph
+from graphaudit.model.summaries import Summary
 from graphaudit.render.document import Block, Heading, HeatMap, Histogram, Paragraph, Table, shown
 from graphaudit.render.table_files import write_table
 from graphaudit.reports.matrices import nested, row_shares
-from graphaudit.summaries import Summary
 
 if TYPE_CHECKING:
     from graphaudit.reports.stats import Stats

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphaudit.graph import Array
+from graphaudit.kernels.types import Array
 
 Rows = list[list[float | None]]
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import import_extra
-from graphaudit.graph import Graph
+from graphaudit.learn import plan
+from graphaudit.learn.plan import DIRECTED_MODELS, Run, Settings
+from graphaudit.learn.verdict import Answer, Sample, compare, sample_of
+from graphaudit.model.graph import Graph
 from graphaudit.render.document import Block, Cell, Document, Heading, Paragraph, Table, shown
 from graphaudit.reports.base import SCHEMA, Report, plural
 from graphaudit.reports.directed import compute_directed
 from graphaudit.reports.stats import compute_stats, origin_notes
-from graphaudit.training import plan
-from graphaudit.training.plan import DIRECTED_MODELS, Run, Settings
-from graphaudit.training.verdict import Answer, Sample, compare, sample_of
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ def require_torch() -> None:
 
 
 def compute_probe(graph: Graph, wanted: list[str], settings: Settings) -> Probe:
-    from graphaudit.training import fitting
+    from graphaudit.learn import fitting
 
     models, (device, room) = plan.choose_models(graph, wanted), fitting.device()
     plan.check_room(graph, 0, settings, room)

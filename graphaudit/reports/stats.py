@@ -12,12 +12,12 @@ import numpy as np
 from graphaudit.engines.base import Engine
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError
-from graphaudit.graph import UNLABELLED, Graph, Origin
 from graphaudit.measures import catalogue
 from graphaudit.measures.catalogue import FIGURES, INPUT, SIZES
 from graphaudit.measures.chance import Chance, Chances, chances
 from graphaudit.measures.formulas import Mixing
 from graphaudit.measures.judgement import Judgement, judge
+from graphaudit.model.graph import UNLABELLED, Graph, Origin
 from graphaudit.render.document import (
     Block,
     Document,

@@ -6,12 +6,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from graphaudit.build.subgraphs import PREPARATIONS
+from graphaudit.clean.subgraphs import PREPARATIONS
 from graphaudit.errors import GraphAuditError, InputError, quoted, suggestion
 from graphaudit.options import OPTION_NAMES, ReadOptions
 from graphaudit.readers.files import URI, File
-from graphaudit.readers.formats import READERS
-from graphaudit.readers.layouts import PLANETOID_PARTS
+from graphaudit.schema.datasets import READERS
+from graphaudit.schema.folders import PLANETOID_PARTS
 
 ROLES = ("edges", "labels", "features", "splits", *PLANETOID_PARTS)
 FEATURE_ROLES = ("features", "allx", "tx")  # fetched only when something reads them

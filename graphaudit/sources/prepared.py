@@ -11,8 +11,8 @@ import numpy as np
 
 from graphaudit import progress, storage
 from graphaudit.errors import GraphAuditError
-from graphaudit.graph import Edges, Graph, Origin, RowCounts, Splits
-from graphaudit.readers import arrays
+from graphaudit.kernels import arrays
+from graphaudit.model.graph import Edges, Graph, Origin, RowCounts, Splits
 from graphaudit.sources import store
 from graphaudit.sources.cards import Card
 from graphaudit.version import __version__

@@ -10,14 +10,16 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from graphaudit import storage
-from graphaudit.build.assemble import build_graph
-from graphaudit.build.subgraphs import PREPARATIONS
+from graphaudit.clean.assemble import build_graph
+from graphaudit.clean.subgraphs import PREPARATIONS
 from graphaudit.errors import InputError, UsageError, VerificationError, listed, quoted
-from graphaudit.graph import Graph, Matrix
+from graphaudit.kernels.types import Matrix
+from graphaudit.model.graph import Graph
+from graphaudit.model.raw import RawGraph
 from graphaudit.options import ReadOptions
-from graphaudit.readers import formats, layouts, objects
 from graphaudit.readers.files import URI, File, Folder, local, locate, unzipped
-from graphaudit.readers.raw import RawGraph
+from graphaudit.readers.formats import objects
+from graphaudit.schema import datasets, folders
 from graphaudit.sources import libraries, prepared, registry, store
 from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec, read_card
 
@@ -58,14 +60,14 @@ class Source:
                 raise store.too_large(card, size)
             inputs = {role: self._place(role, spec) for role, spec in card.files.items()} | inputs
         edges = inputs.get("edges")
-        if reader == "auto" and isinstance(edges, Folder) and (found := layouts.find_layout(edges)):
+        if reader == "auto" and isinstance(edges, Folder) and (found := folders.find_layout(edges)):
             del inputs["edges"]
             reader, inputs = found[0], found[1] | inputs
         for place in inputs.values():
             for file in place.files.values() if isinstance(place, Folder) else [place]:
                 if isinstance(file, File) and file.path:
                     storage.protect(file.path)
-        raw = formats.read(reader, inputs, self.all_options)
+        raw = datasets.read(reader, inputs, self.all_options)
         origin = replace(raw.origin, name=self.name, path=self.path)
         if card:
             directed = origin.directed if card.directed is None else card.directed

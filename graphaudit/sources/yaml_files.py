@@ -7,7 +7,7 @@ import yaml
 from graphaudit import limits
 from graphaudit.errors import quoted
 from graphaudit.readers.files import File, reading
-from graphaudit.readers.lines import settings_text
+from graphaudit.readers.formats.lines import settings_text
 
 # Every scalar stays text, so that a column called "no" or a label "010" arrives as written.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

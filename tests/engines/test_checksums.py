@@ -2,8 +2,8 @@ import pytest
 from support.checksums import checksummed_folder, flip_a_bit
 
 import graphaudit
-from graphaudit import parallel
-from graphaudit.readers import columnar
+from graphaudit.kernels import parallel
+from graphaudit.readers.formats import columnar
 
 
 @pytest.mark.parametrize("version", ["1.0", "2.0"])

@@ -124,7 +124,7 @@ class TestOnTheActiveSession:
             graphaudit.stats(PATH, write_rows("l.csv", [(0, 1), (0, 2)]), engine="spark")
 
     def test_page_checksums_are_verified(self, monkeypatch):
-        monkeypatch.setattr("graphaudit.parallel.BLOCK", 2000)
+        monkeypatch.setattr("graphaudit.kernels.parallel.BLOCK", 2000)
         folder = checksummed_folder("a b%20[1]", row_group_size=2000)
         assert graphaudit.stats(folder, engine="spark").edges == graphaudit.stats(folder).edges
         flip_a_bit(folder / "edges.parquet")

@@ -8,7 +8,7 @@ from support.graphs import PATH, PATH_LABELS, edge_table, random_graph, referenc
 
 import graphaudit
 from graphaudit.engines.memory.engine import MemoryEngine
-from graphaudit.summaries import operators
+from graphaudit.model.summaries import operators
 
 
 @pytest.mark.usefixtures("small_blocks")

@@ -9,7 +9,7 @@ import pytest
 import graphaudit
 from graphaudit.measures.catalogue import MEASURES, measure
 from graphaudit.measures.formulas import Mixing
-from graphaudit.summaries import Summary
+from graphaudit.model.summaries import Summary
 
 LI = {"li_edge", "li_node", "li_node_mi"}
 EDGE_WISE = set(MEASURES) - {"h_node", "h_class", "li_node", "li_node_mi"}

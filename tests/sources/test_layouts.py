@@ -41,7 +41,7 @@ def server(monkeypatch):
         return replace(card, files=files, counts={"nodes": NODES, "edges": len(EDGES)})
 
     monkeypatch.setattr(registry, "find", small)
-    monkeypatch.setattr("graphaudit.parallel.BLOCK", 16)
+    monkeypatch.setattr("graphaudit.kernels.parallel.BLOCK", 16)
     with serving() as running:
         monkeypatch.setenv("GRAPHAUDIT_MIRROR", running.url)
         yield running

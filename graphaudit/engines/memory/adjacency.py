@@ -6,19 +6,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from graphaudit import parallel, progress
+from graphaudit import progress
 from graphaudit.engines.memory.summary import class_sizes
-from graphaudit.graph import (
-    BACKWARD,
-    BOTH,
-    FORWARD,
-    Array,
-    Graph,
-    Matrix,
-    high_nodes,
-    reversed_bits,
-    unpack,
-)
+from graphaudit.kernels import parallel
+from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, high_nodes, reversed_bits, unpack
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model.graph import Graph
 
 Result = TypeVar("Result")
 

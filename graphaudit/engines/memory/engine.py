@@ -4,12 +4,21 @@ from functools import cached_property
 
 import numpy as np
 
-from graphaudit.build import subgraphs
 from graphaudit.engines.base import NodeKind
 from graphaudit.engines.memory import splits, summary
-from graphaudit.engines.split_summary import SplitSummary
-from graphaudit.graph import UNLABELLED, Array, Graph
-from graphaudit.summaries import EXAMPLES, Components, Profile, Summary, Twins, Walks, operators
+from graphaudit.kernels.components import components
+from graphaudit.kernels.types import Array
+from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.split_summary import SplitSummary
+from graphaudit.model.summaries import (
+    EXAMPLES,
+    Components,
+    Profile,
+    Summary,
+    Twins,
+    Walks,
+    operators,
+)
 
 
 class MemoryEngine:
@@ -67,7 +76,7 @@ class MemoryEngine:
         return splits.summarise(self._graph)
 
     def components(self) -> Components:
-        found = subgraphs.components(self._graph.edges, self._graph.nodes)
+        found = components(self._graph.edges.keys, self._graph.nodes)
         sizes = np.bincount(found, minlength=1)
         outside = self._first(found != sizes.argmax())
         return Components(count=int((sizes > 0).sum()), largest=int(sizes.max()), outside=outside)

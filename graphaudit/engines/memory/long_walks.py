@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from graphaudit import parallel, progress
+from graphaudit import progress
 from graphaudit.engines.memory.adjacency import Adjacency
 from graphaudit.engines.memory.walks import loop_weights, row_shares
-from graphaudit.graph import Array, Matrix
-from graphaudit.summaries import RowShares
+from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model.summaries import RowShares
 
 _COLUMNS = 16
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from graphaudit import parallel
-from graphaudit.graph import Graph
-from graphaudit.readers import arrays
-from graphaudit.summaries import ONE_WAY
+from graphaudit.kernels import arrays, parallel
+from graphaudit.model.graph import Graph
+from graphaudit.model.summaries import ONE_WAY
 
 
 def runs_one_way(graph: Graph) -> bool:

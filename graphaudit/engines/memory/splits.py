@@ -5,10 +5,11 @@ import heapq
 import numpy as np
 
 from graphaudit.engines.memory.summary import class_sizes
-from graphaudit.engines.split_summary import PAIRS, PARTS, SharedNodes, SplitSummary
-from graphaudit.graph import Array, Graph
-from graphaudit.readers import arrays
-from graphaudit.summaries import EXAMPLES
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Array
+from graphaudit.model.graph import Graph
+from graphaudit.model.split_summary import PAIRS, PARTS, SharedNodes, SplitSummary
+from graphaudit.model.summaries import EXAMPLES
 
 
 def summarise(graph: Graph) -> list[SplitSummary]:

@@ -5,9 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphaudit import parallel, progress
-from graphaudit.graph import UNLABELLED, Array, Graph, high_nodes, low_nodes, pack, run_starts
-from graphaudit.summaries import CORE_NODES, CORE_SHARE, Summary, Wiring, core_cut
+from graphaudit import progress
+from graphaudit.kernels import parallel
+from graphaudit.kernels.keys import high_nodes, low_nodes, pack
+from graphaudit.kernels.runs import run_starts
+from graphaudit.kernels.types import Array
+from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.summaries import CORE_NODES, CORE_SHARE, Summary, Wiring, core_cut
 
 _DENSE_CELLS = 1 << 20
 

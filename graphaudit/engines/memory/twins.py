@@ -2,19 +2,13 @@
 
 import numpy as np
 
-from graphaudit import parallel
-from graphaudit.build.hashing import scramble
-from graphaudit.graph import (
-    BACKWARD,
-    BOTH,
-    FORWARD,
-    UNLABELLED,
-    Array,
-    Graph,
-    distinct_values,
-    reversed_bits,
-)
-from graphaudit.summaries import EXAMPLES, TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
+from graphaudit.kernels import parallel
+from graphaudit.kernels.hashing import scramble
+from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, reversed_bits
+from graphaudit.kernels.runs import distinct_values
+from graphaudit.kernels.types import Array
+from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.summaries import EXAMPLES, TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
 
 _KINDS = {"out": (FORWARD, BOTH), "in": (BACKWARD, BOTH), "undirected": (FORWARD, BACKWARD, BOTH)}
 

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from graphaudit import parallel, progress
+from graphaudit import progress
 from graphaudit.engines.memory.adjacency import Adjacency, Stars, run_sums
-from graphaudit.graph import Array
-from graphaudit.summaries import MATRIX_CLASSES, RowShares
+from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Array
+from graphaudit.model.summaries import MATRIX_CLASSES, RowShares
 
 TRANSPOSE = {"U": "U", "A": "At", "At": "A"}
 RowSums = Callable[[slice], tuple[Array, Array, Array]]  # on the label, in total, on the node

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from graphaudit.build.overlap import WHOLE_NUMBER
+from graphaudit.clean.overlap import WHOLE_NUMBER
 from graphaudit.errors import GraphAuditError
-from graphaudit.readers.raw import Scan
+from graphaudit.model.raw import Scan
 
 _WHITESPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
 

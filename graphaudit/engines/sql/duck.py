@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from graphaudit import parallel
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
 from graphaudit.errors import GraphAuditError
-from graphaudit.readers.columnar import verify_checksums
-from graphaudit.readers.raw import Scan
+from graphaudit.kernels import parallel
+from graphaudit.model.raw import Scan
+from graphaudit.readers.formats.columnar import verify_checksums
 
 _BYTES_PER_THREAD = 256 * 10**6
 

@@ -5,14 +5,14 @@ from functools import partial
 
 from graphaudit import progress
 from graphaudit.engines.base import CannotServe, NodeKind
-from graphaudit.engines.split_summary import SplitSummary
 from graphaudit.engines.sql import inputs, splits, structure, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.nodes import build_nodes, some_ids
-from graphaudit.graph import Graph, RowCounts
+from graphaudit.model.graph import Graph, RowCounts
+from graphaudit.model.raw import RawGraph
+from graphaudit.model.split_summary import SplitSummary
+from graphaudit.model.summaries import EXAMPLES, Components, Profile, Summary, Twins, Walks
 from graphaudit.options import ReadOptions
-from graphaudit.readers.raw import RawGraph
-from graphaudit.summaries import EXAMPLES, Components, Profile, Summary, Twins, Walks
 
 _KINDS = {
     "self-loop": "node IN (SELECT low FROM {pairs} WHERE low = high)",

@@ -12,14 +12,14 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from graphaudit import limits, parallel, progress
-from graphaudit.build.assemble import clean_nodes
-from graphaudit.build.edges import bad_weight, clean_weights
-from graphaudit.build.ids import as_integers, clean_ids
+from graphaudit import limits, progress
+from graphaudit.clean.assemble import clean_nodes
+from graphaudit.clean.edges import bad_weight, clean_weights
+from graphaudit.clean.ids import as_integers, clean_ids
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.errors import InputError, quoted
-from graphaudit.readers import arrays
-from graphaudit.readers.raw import EdgeBatch, RawEdges, RawGraph, RawNodes, Scan
+from graphaudit.kernels import arrays, parallel
+from graphaudit.model.raw import EdgeBatch, RawEdges, RawGraph, RawNodes, Scan
 
 _INTEGERS = {"int8", "int16", "int32", "int64", "uint8", "uint16", "uint32"}
 _TEXT = {"string", "large_string", "string_view"}

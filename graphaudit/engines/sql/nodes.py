@@ -3,16 +3,16 @@
 import numpy as np
 import pyarrow as pa
 
-from graphaudit.build import labels
-from graphaudit.build.assemble import header_in_doubt, two_labels
-from graphaudit.build.ids import missing_id
-from graphaudit.build.overlap import NO_ID, Overlap, same_number
+from graphaudit.clean import labels
+from graphaudit.clean.assemble import header_in_doubt, two_labels
+from graphaudit.clean.ids import missing_id
+from graphaudit.clean.overlap import NO_ID, Overlap, same_number
 from graphaudit.engines.base import CannotServe
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.errors import quoted
+from graphaudit.kernels import arrays
+from graphaudit.model.raw import RawGraph
 from graphaudit.options import ReadOptions
-from graphaudit.readers import arrays
-from graphaudit.readers.raw import RawGraph
 
 MOST_LABELS = 10**6  # distinct label values come to the driver
 NUMERIC = "CASE WHEN {matches}(id, {whole_number}) THEN try_cast(id AS DECIMAL(38, 10)) END"

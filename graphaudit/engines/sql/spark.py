@@ -13,7 +13,7 @@ from typing import Any
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
 from graphaudit.engines.sql.spark_settings import configured, defaults, hadoop_uri
 from graphaudit.errors import UsageError, import_extra
-from graphaudit.readers.raw import Scan
+from graphaudit.model.raw import Scan
 
 # Aggregations shrink a hub's rows before they shuffle. Joins cannot, so these split its partition.
 _SKEW = {

@@ -9,17 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from graphaudit import parallel
-from graphaudit.build.ids import clean_ids
-from graphaudit.build.joining import check_split_rows, unknown_ids
-from graphaudit.build.overlap import same_number
-from graphaudit.engines.split_summary import PAIRS, PARTS, SharedNodes, SplitSummary
+from graphaudit.clean.ids import clean_ids
+from graphaudit.clean.joining import check_split_rows, unknown_ids
+from graphaudit.clean.overlap import same_number
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.inputs import stage
 from graphaudit.engines.sql.nodes import NUMERIC, some_ids
-from graphaudit.graph import Ids, Splits
-from graphaudit.readers.raw import RawNodes, SplitRows, row_of
-from graphaudit.summaries import EXAMPLES
+from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Ids
+from graphaudit.model.graph import Splits
+from graphaudit.model.raw import RawNodes, SplitRows, row_of
+from graphaudit.model.split_summary import PAIRS, PARTS, SharedNodes, SplitSummary
+from graphaudit.model.summaries import EXAMPLES
 
 _FLAGS = [f"in_{part}" for part in PARTS]
 

@@ -4,7 +4,7 @@ from itertools import count
 
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.nodes import some_ids
-from graphaudit.summaries import EXAMPLES, Components
+from graphaudit.model.summaries import EXAMPLES, Components
 
 
 def components(db: Backend) -> Components:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from graphaudit.engines.sql.backend import Backend
-from graphaudit.graph import Array
-from graphaudit.summaries import CORE_NODES, CORE_SHARE, Summary, Wiring, core_cut
+from graphaudit.kernels.types import Array
+from graphaudit.model.summaries import CORE_NODES, CORE_SHARE, Summary, Wiring, core_cut
 
 MEASURED = "apart = 1 AND near >= 0 AND far >= 0"
 

@@ -2,7 +2,14 @@
 
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.nodes import some_ids
-from graphaudit.summaries import EXAMPLES, TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Profile, Twins
+from graphaudit.model.summaries import (
+    EXAMPLES,
+    TWIN_HABIT,
+    TWIN_NEIGHBOURS,
+    TWIN_ODDS,
+    Profile,
+    Twins,
+)
 
 _FACTORS = {"out": "A", "in": "At", "undirected": "U"}
 

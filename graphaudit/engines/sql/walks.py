@@ -6,8 +6,8 @@ import numpy as np
 
 from graphaudit.engines.memory.walks import TRANSPOSE
 from graphaudit.engines.sql.backend import Backend
-from graphaudit.graph import Array
-from graphaudit.summaries import MATRIX_CLASSES, ONE_WAY, RowShares, Walks, operators
+from graphaudit.kernels.types import Array
+from graphaudit.model.summaries import MATRIX_CLASSES, ONE_WAY, RowShares, Walks, operators
 
 _FACTORS = tuple(TRANSPOSE)
 _READINGS = {"published": "1", "strict": "apart"}  # what multiplies an entry

@@ -1,0 +1,223 @@
+"""Edge rows to sorted, merged keys."""
+
+import re
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from graphaudit import limits, progress
+from graphaudit.clean.ids import IdIndex, clean_ids
+from graphaudit.errors import InputError, quoted
+from graphaudit.kernels import arrays, parallel
+from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, low_nodes, pack, unpack
+from graphaudit.kernels.runs import distinct_values, run_starts
+from graphaudit.kernels.types import Array, Column
+from graphaudit.model.graph import Edges, RowCounts
+from graphaudit.model.raw import EdgeBatch, RawEdges, Where
+from graphaudit.model.summaries import EXAMPLES
+
+_SEGMENT = 1 << 23
+_DECIMAL_COMMA = r"^(\d+),(\d{1,2}|\d{4,})$|^(0|\d{4,}),(\d{3})$"
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The edge rows as keys."""
+
+    keys: Array
+    weights: Array | None
+
+
+def bad_weight(place: str, value: object) -> InputError:
+    return InputError(
+        f"{place}: {quoted(value)} is not a weight.",
+        "weights are 0 or numbers from 1e-75 to 1e75, without thousands separators",
+    )
+
+
+def clean_weights(column: Column, where: Where) -> Array:
+    column = arrays.plain(column)
+    weights = column.real.astype(np.float64) if arrays.is_numpy(column) else _parsed(column)
+    usable = (weights >= limits.LEAST_WEIGHT) & (weights <= limits.GREATEST_WEIGHT)
+    if (row := arrays.first_true(~usable & (weights != 0))) is not None:
+        raise bad_weight(
+            where(row), "" if (cell := column[row : row + 1].tolist()[0]) is None else cell
+        )
+    return weights
+
+
+def _parsed(column: Column) -> Array:
+    """NaN for each cell that is no number. 0,5 is a half; 1,000 could be either, so it is NaN."""
+    import pyarrow as pa
+
+    def parse(cell: object) -> float:
+        try:
+            return float(re.sub(_DECIMAL_COMMA, r"\1\3.\2\4", str(cell).strip()))
+        except ValueError:
+            return np.nan
+
+    if not column.null_count:
+        with suppress(pa.ArrowException):
+            return arrays.to_numpy(column.cast("float64"))
+    return np.array(list(map(parse, column.tolist())))
+
+
+class _Growing:
+    """An array that threads fill in any order. Pages that are never written cost no memory."""
+
+    def __init__(self, capacity: int, dtype: type) -> None:
+        self._segments: list[Array] = [np.empty(capacity, dtype)]
+        self._used = [0]
+        self._lock = threading.Lock()
+
+    def reserve(self, count: int) -> Array:
+        with self._lock:
+            if self._used[-1] + count > len(self._segments[-1]):
+                self._segments.append(np.empty(max(count, _SEGMENT), self._segments[0].dtype))
+                self._used.append(0)
+            self._used[-1] += count
+            return self._segments[-1][self._used[-1] - count : self._used[-1]]
+
+    def finish(self) -> Array:
+        """Move later segments to the first, one at a time, so that nothing is held twice."""
+        whole, used = self._segments.pop(0), self._used.pop(0)
+        while self._segments:
+            segment = self._segments.pop(0)[: self._used.pop(0)]
+            whole.resize(used + len(segment), refcheck=False)
+            whole[used:], used = segment, len(whole)
+        return whole[:used]
+
+
+def read_rows(raw: RawEdges, index: IdIndex) -> Rows:
+    """Threads parse, look up and pack. Weights and new ids wait their turn, in file order, so
+    that node numbers and sums are the same on every run.
+    """
+    capacity = min(raw.rows + raw.rows // 8, 1 << 31)
+    keys, weights = _Growing(capacity, np.int64), _Growing(capacity * raw.weighted, np.float64)
+
+    def store(ends: list[Callable[[], Array]], weight: Array | None) -> int:
+        source, target = (end() for end in ends)
+        room = keys.reserve(len(source))
+        for block in parallel.blocks(len(source)):
+            pack(source[block], target[block], room[block])
+        if weight is not None:
+            weights.reserve(len(weight))[:] = weight
+        return len(source)
+
+    def look_up(part: Callable[[], EdgeBatch]) -> int | Callable[[], int]:
+        batch, known = part(), True
+        ends: list[Callable[[], Array]] = []
+        for column in (batch.source, batch.target):
+            ids = index.coerce(clean_ids(column, batch.where))
+            nodes, complete = index.find(ids)
+            ends.append(nodes.view if complete else partial(index.add, ids, nodes))
+            known = known and complete
+        weight = None if batch.weight is None else clean_weights(batch.weight, batch.where)
+        return store(ends, None) if known and weight is None else partial(store, ends, weight)
+
+    with progress.task("Reading edges", raw.rows) as advance:
+        for stored in parallel.ordered_map(look_up, raw.parts()):
+            advance(stored() if callable(stored) else stored)
+    arrays.release_memory()
+    return Rows(keys.finish(), weights.finish() if raw.weighted else None)
+
+
+def renumber_rows(rows: Rows, number: Array) -> None:
+    def change(block: slice) -> None:
+        keys = rows.keys[block]
+        low, high = (number.take(np.where(keys < 0, ~keys, end)) for end in unpack(keys))
+        forward = keys & FORWARD != 0
+        pack(np.where(forward, low, high), np.where(forward, high, low), keys)
+
+    parallel.for_each(change, parallel.blocks(len(rows.keys)))
+
+
+def place_of(raw: RawEdges, node: str) -> str:
+    """The first row that names a node, found for a message by reading the rows again."""
+    for part in raw.parts():
+        batch = part()
+        for column in (batch.source, batch.target):
+            if not arrays.is_numpy(ids := clean_ids(column, batch.where)) and node in (
+                found := ids.tolist()
+            ):
+                return batch.where(found.index(node))
+    return raw.name
+
+
+def merge_rows(rows: Rows) -> tuple[Edges, RowCounts]:
+    """Sort the keys and merge those of one pair. Unweighted keys are changed in place."""
+    total = len(rows.keys)
+    with progress.task("Sorting edges"):
+        if rows.weights is None:
+            keys = rows.keys
+            parallel.sort(keys)
+            loops = int(keys.searchsorted(0))
+            merged, repeated, reciprocal = _merged(keys[loops:])
+            edges = Edges(keys=merged, loops=distinct_values(~keys[:loops]), repeated=repeated)
+            weightless = 0
+        else:
+            edges, loops = _merged_with_weights(rows.keys, rows.weights)
+            weightless = total - int(np.count_nonzero(rows.weights))
+            reciprocal = count_reciprocal(edges.keys)
+    return edges, RowCounts(
+        rows=total,
+        self_loops=loops,
+        duplicate_rows=total - weightless - loops - len(edges) - reciprocal,
+        reciprocal_pairs=reciprocal,
+        zero_weight_rows=weightless,
+    )
+
+
+def count_reciprocal(keys: Array) -> int:
+    return int(np.count_nonzero(keys.astype(np.uint8) & BOTH == BOTH))
+
+
+def _repeated(keys: Array) -> list[int]:
+    return low_nodes(keys[1:][keys[1:] == keys[:-1]][:EXAMPLES]).tolist()
+
+
+def _merged(keys: Array) -> tuple[Array, tuple[int, ...], int]:
+    """One key for each pair, a few nodes with a duplicate row, and the reciprocal pairs."""
+    repeated: list[int] = []
+
+    def merge(block: slice) -> tuple[Array, list[int], int]:
+        part = keys[block]
+        differs = (part[1:] ^ part[:-1]) > BOTH
+        if differs.all():
+            return part, [], 0
+        examples = _repeated(part) if len(repeated) < EXAMPLES else []
+        # FORWARD sorts before BACKWARD, so a pair's first and last key have all its bits.
+        merged = part[np.append(True, differs)]
+        merged |= part[np.append(differs, True)]
+        return merged, examples, count_reciprocal(merged)
+
+    used = reciprocal = 0
+    for merged, examples, both in parallel.ordered_map(merge, parallel.aligned_blocks(keys, 2)):
+        repeated += examples
+        reciprocal += both
+        keys[used : used + len(merged)] = merged
+        used += len(merged)
+    return keys[:used], tuple(repeated[:EXAMPLES]), reciprocal
+
+
+def _merged_with_weights(keys: Array, weights: Array) -> tuple[Edges, int]:
+    if not weights.all():
+        keys, weights = keys[weights > 0], weights[weights > 0]
+    weights = weights.take(parallel.sort_with_order(keys))
+    loops = int(keys.searchsorted(0))
+    looped, inverse = np.unique(~keys[:loops], return_inverse=True)
+    loop_weights = np.bincount(inverse, weights[:loops]).astype(np.float64)
+    keys, weights = keys[loops:], weights[loops:]
+    starts = run_starts(keys >> 2)
+    pair = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
+    cells = np.bincount(2 * pair + (keys & BOTH == BACKWARD), weights, 2 * len(starts))
+    sums = cells.astype(np.float64, copy=False).reshape(-1, 2)
+    merged = keys.take(starts) & ~BOTH | (sums[:, 0] > 0) * FORWARD | (sums[:, 1] > 0) * BACKWARD
+    repeated = tuple(_repeated(keys))
+    return Edges(
+        keys=merged, weights=sums, loops=looped, loop_weights=loop_weights, repeated=repeated
+    ), loops

@@ -1,0 +1,110 @@
+"""Splits and features, from the rows of their own tables to the graph's nodes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphaudit.clean import overlap
+from graphaudit.clean.ids import IdIndex, TextIds, clean_ids
+from graphaudit.errors import InputError, listed, quoted
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Array, Column, Ids, Matrix
+from graphaudit.model.graph import Splits
+from graphaudit.model.raw import FeatureRows, SplitRows, row_of
+from graphaudit.model.summaries import EXAMPLES
+
+
+def unknown_ids(name: str, count: int, examples: Sequence[object]) -> InputError:
+    return InputError(
+        f"{name} has ids that match no node: {listed(examples)} ({count:,} in all).",
+        "write the ids as the labels and edges do, or remove those rows",
+    )
+
+
+def check_split_rows(rows: SplitRows, label_rows: int) -> None:
+    if (count := rows.masks.train.shape[1]) != label_rows:
+        raise InputError(
+            f"The splits in {rows.name} cover {count:,} rows and the labels {label_rows:,}.",
+            "add a column of ids, or give one row for each label row, in the same order",
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Join:
+    """Rows with ids are matched as the edges are to the labels; others follow the label rows."""
+
+    labels_name: str
+    ids: Ids  # of every node
+    label_nodes: Array  # the node of each label row
+    exact_ids: bool
+
+    def splits(self, rows: SplitRows) -> Splits:
+        if rows.ids is None:
+            check_split_rows(rows, len(self.label_nodes))
+        nodes = self._nodes(rows.name, rows.ids)
+
+        def spread(masks: Array) -> Array:
+            found = np.zeros((len(masks), len(self.ids)), bool)
+            for one, mask in zip(found, masks, strict=True):
+                one[nodes[mask]] = True
+            return found
+
+        return rows.masks.map(spread)
+
+    def features(self, read: Callable[[], FeatureRows]) -> Matrix:
+        """The features in node order; a node without a row gets zeros."""
+        from scipy import sparse
+
+        rows = read()
+        nodes = self._nodes(rows.name, rows.ids)
+        matrix = sparse.csr_array(rows.matrix) if sparse.issparse(rows.matrix) else rows.matrix
+        matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+        if matrix.ndim != 2 or matrix.shape[0] != len(nodes) or matrix.dtype.kind not in "biuf":
+            owner = self.labels_name if rows.ids is None else f"the id array of {rows.name}"
+            raise InputError(
+                f"The features have shape {matrix.shape} and type {matrix.dtype}, and {owner} "
+                f"has {len(nodes):,} rows.",
+                "give one row of numbers for each id, or for each label row in the same order",
+            )
+        matrix = matrix.astype(np.float32, copy=False)
+        if not np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
+            raise InputError(
+                "The features hold NaN or infinity.", "fill in the missing values first"
+            )
+        if np.array_equal(nodes, np.arange(len(self.ids))):
+            return matrix
+        kept, firsts = np.unique(nodes, return_index=True)
+        ones, shape = np.ones(len(kept), np.float32), (len(self.ids), len(nodes))
+        found = sparse.csr_array((ones, (kept, firsts)), shape=shape) @ matrix
+        if rows.ids is not None and len(kept) < len(nodes):
+            differs = (found[nodes] != matrix).sum(axis=1) > 0
+            if (row := arrays.first_true(differs)) is not None:
+                raise InputError(
+                    f"{rows.name} gives node {quoted(self.ids[int(nodes[row])])} two different "
+                    "rows of features.",
+                    "keep one row for each node",
+                )
+        return found
+
+    def _nodes(self, name: str, column: Column | None) -> Array:
+        if column is None:
+            return self.label_nodes
+        ids = clean_ids(column, row_of(name))
+        try:
+            return self._look_up(name, ids, text=False)
+        except TextIds:
+            return self._look_up(name, ids, text=True)
+
+    def _look_up(self, name: str, ids: Ids, *, text: bool) -> Array:
+        index, numbers = IdIndex.of(self.ids, text=text)
+        known, ids = len(index), index.coerce(ids)
+        found = index.add(ids, index.find(ids)[0])
+        if len(index) > known:
+            every, used = index.ids(), np.bincount(found) > 0
+            if text and not self.exact_ids:
+                meant = overlap.match_numbers(every, used, known, (name, self.labels_name))
+                found = found if meant is None else meant[found]
+            if len(strays := np.unique(found[found >= known])):
+                raise unknown_ids(name, len(strays), arrays.take(every, strays[:EXAMPLES]).tolist())
+        return numbers.argsort()[found]  # the index numbers a range of integers in sorted order

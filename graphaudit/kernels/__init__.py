@@ -1,0 +1,1 @@
+"""Array building blocks, with no idea of files or labels."""

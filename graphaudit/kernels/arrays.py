@@ -1,0 +1,151 @@
+"""Moving columns between NumPy and Arrow.
+
+PyArrow's own conversions import pandas where it is installed, which costs more than reading a
+million edges. These go through the buffers instead, and import PyArrow only for Arrow data.
+"""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from graphaudit.kernels.types import Array, Column
+
+
+def is_numpy(column: Column) -> bool:
+    return isinstance(column, np.ndarray)
+
+
+def is_text(column: Column) -> bool:
+    return not is_numpy(column) and str(column.type) in ("string", "large_string")
+
+
+def to_numpy(column: Column) -> Array:
+    """A view of a numeric Arrow array without nulls; a copy for booleans."""
+    if is_numpy(column):
+        return column
+    column = contiguous(column)
+    if str(column.type) == "bool":
+        return to_numpy(column.cast("uint8")).view(bool)
+    return np.from_dlpack(column)
+
+
+def to_arrow(column: Column) -> Any:
+    import pyarrow as pa
+
+    if not is_numpy(column):
+        return column
+    if column.dtype.kind == "b":
+        return to_arrow(column.view(np.uint8)).cast("bool")
+    if column.dtype.kind not in "iuf":
+        return text_array(list(map(str, column.tolist())))
+    data = pa.py_buffer(np.ascontiguousarray(column, column.dtype.newbyteorder("=")))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), [None, data])
+
+
+def text_array(values: Sequence[str]) -> Any:
+    import pyarrow as pa
+
+    encoded = [value.encode(errors="replace") for value in values]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(values), buffers)
+
+
+def to_text(column: Column) -> Any:
+    return to_arrow(column).cast("large_string")
+
+
+def text_buffers(column: Column) -> tuple[Array, Array]:
+    """The offsets and the bytes of an Arrow text array; offsets start at 0."""
+    _, offsets, data = column.buffers()
+    kind = np.int64 if str(column.type).startswith("large") else np.int32
+    offsets = np.frombuffer(offsets, kind, len(column) + 1, column.offset * kind().itemsize)
+    return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def contiguous(column: Column) -> Column:
+    """One Arrow array for a chunked one."""
+    if not hasattr(column, "chunks"):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def plain(column: Column) -> Column:
+    """NumPy for numbers without nulls, and undecorated Arrow for everything else."""
+    if is_numpy(column):
+        if column.dtype.kind not in "OSU":
+            return column
+        return column_of((column.astype(str) if column.dtype.kind == "S" else column).tolist())
+    import pyarrow as pa
+
+    column = contiguous(column)
+    kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain(column.storage)
+    if pa.types.is_dictionary(kind):
+        return plain(to_arrow(plain(column.dictionary)).take(column.indices))
+    if pa.types.is_string_view(kind):
+        return column.cast("large_string")
+    numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    return to_numpy(column) if numeric and not column.null_count else column
+
+
+def take(column: Column, rows: Array) -> Column:
+    return column.take(rows if is_numpy(column) else to_arrow(rows))
+
+
+def concatenate(columns: Sequence[Column]) -> Column:
+    """Join parts of one column. Parts that disagree on the type are joined as text."""
+    if len(columns) == 1:
+        return columns[0]
+    if all(map(is_numpy, columns)):
+        return np.concatenate(columns) if columns else np.empty(0, np.int64)
+    import pyarrow as pa
+
+    parts = list(map(to_arrow, columns))
+    if len({part.type for part in parts}) > 1 or is_text(parts[0]):
+        parts = list(map(to_text, parts))
+    return pa.concat_arrays(parts)
+
+
+def release_memory() -> None:
+    """Give back what Arrow's allocator keeps for reuse, once reading is over."""
+    if "pyarrow" in sys.modules:
+        sys.modules["pyarrow"].default_memory_pool().release_unused()
+
+
+def first_true(mask: Column) -> int | None:
+    mask = to_numpy(mask)
+    return int(mask.argmax()) if mask.any() else None
+
+
+def lists_to_matrix(lists: Column) -> Array:
+    """An Arrow column of numeric lists of one length, as rows. Raises ValueError otherwise."""
+    lengths = np.unique(lists.value_lengths().to_numpy(zero_copy_only=False))
+    if len(lengths) != 1 or lists.null_count:
+        raise ValueError("its lists differ in length")
+    values = lists.flatten().to_numpy(zero_copy_only=False)
+    if values.dtype.kind not in "biuf":
+        raise ValueError("its lists do not hold numbers")
+    return values.reshape(len(lists), -1)
+
+
+def column_of(values: Sequence[Any]) -> Column:
+    """Python values as a column: numbers stay numbers, and anything mixed becomes text."""
+    kinds = set(map(type, values))
+    if all(issubclass(kind, int | np.integer) for kind in kinds) and bool not in kinds:
+        try:
+            return np.array(values, np.int64)
+        except OverflowError:
+            pass
+    elif kinds <= {bool, np.bool_}:
+        return np.array(values, bool)
+    elif all(issubclass(kind, float | np.floating) for kind in kinds):
+        return np.array(values, np.float64)
+    return text_array([_cell(value) for value in values])
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None or (isinstance(value, float) and np.isnan(value)) else str(value)

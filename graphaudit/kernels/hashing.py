@@ -1,0 +1,121 @@
+"""A hash table that takes whole arrays at once.
+
+Arrow's `index_in` rebuilds its table on every call, so it cannot follow a stream of batches.
+This one persists, and NumPy's gathers overlap the cache misses that a scalar loop waits for.
+"""
+
+import numpy as np
+
+from graphaudit.kernels.arrays import text_buffers
+from graphaudit.kernels.runs import run_starts
+from graphaudit.kernels.types import Array, Column
+
+_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
+# Row k keeps the first k bytes of two 64-bit words.
+_MASKS = (np.tri(17, 16, -1, np.uint8) * np.uint8(255)).view(np.uint64)
+
+
+def scramble(words: Array) -> Array:
+    """Spread every bit of unsigned 64-bit words over the whole word, one to one."""
+    mixed = words * _ODD[0]
+    mixed ^= mixed >> np.uint64(32)
+    mixed *= _ODD[1]
+    mixed ^= mixed >> np.uint64(29)
+    return mixed
+
+
+def fingerprints(texts: Column) -> Array:
+    """128 bits for each string: two ids in a billion share them with a chance below 1e-20."""
+    offsets, data = text_buffers(texts)
+    padded = np.concatenate([data, np.zeros(16, np.uint8)])
+    at_any_byte: Array = np.ndarray(len(data) + 1, "V16", padded, strides=(1,))
+    starts, left = offsets[:-1], np.diff(offsets)
+    found = np.empty((len(texts), 2), np.uint64)
+    rows: Array | slice = slice(None)
+    first, second = scramble(left.astype(np.uint64)), np.zeros(len(texts), np.uint64)
+    while len(left):
+        words = at_any_byte[starts].view(np.uint64).reshape(-1, 2)
+        if left.min() < 16:
+            words &= _MASKS.take(left, axis=0, mode="clip")
+        first ^= words[:, 0]
+        second ^= words[:, 1]
+        second += scramble(first)  # each step can be undone, so no two states merge
+        first += scramble(second)
+        found[rows, 0], found[rows, 1] = first, second
+        longer = np.flatnonzero(left > 16)
+        rows = longer if isinstance(rows, slice) else rows[longer]
+        starts, left, first, second = (
+            starts[longer] + 16,
+            left[longer] - 16,
+            first[longer],
+            second[longer],
+        )
+    return found
+
+
+class HashTable:
+    """Numbers distinct keys from 0 in the order given. A key is a row of 64-bit words.
+
+    One thread may add while others find: they then miss a new key at worst.
+    """
+
+    def __init__(self, width: int) -> None:
+        self.size = 0
+        # A slot holds a key's number plus 1, so that 0 means empty; row 0 of the keys is unused.
+        self._state = np.zeros(8, np.int32), np.zeros((3, width), np.uint64)
+
+    def find(self, keys: Array) -> Array:
+        """Each key's number, or -1."""
+        slots, stored = self._state
+        at = _home(keys, len(slots))
+        entries = slots.take(at)
+        pending = np.flatnonzero(_collides(stored, entries, keys))
+        at = at.take(pending)
+        while len(pending):
+            at += 1
+            entries[pending] = probed = slots.take(at, mode="wrap")
+            again = np.flatnonzero(_collides(stored, probed, keys.take(pending, axis=0)))
+            pending, at = pending.take(again), at.take(again)
+        return entries - 1
+
+    def add(self, keys: Array) -> tuple[Array, Array]:
+        """Each key's number, and the rows at which new keys first stood."""
+        numbers, firsts = self.find(keys), []
+        while len(absent := np.flatnonzero(numbers < 0)):
+            leading = keys[absent, 0]
+            order = leading.argsort()
+            new = absent[np.sort(np.minimum.reduceat(order, run_starts(leading[order])))]
+            numbers[new] = np.arange(self.size, self.size + len(new))
+            self._append(keys.take(new, axis=0))
+            firsts.append(new)
+            repeats = np.flatnonzero(numbers < 0)
+            numbers[repeats] = self.find(keys.take(repeats, axis=0))
+        return numbers, np.concatenate([np.empty(0, np.int64), *firsts])
+
+    def _append(self, keys: Array) -> None:
+        slots, stored = self._state
+        start, stop = self.size + 1, self.size + 1 + len(keys)
+        unplaced = start
+        if stop > len(stored):
+            slots = np.zeros(1 << (3 * stop).bit_length(), np.int32)
+            larger = np.zeros((len(slots) // 3 + 1, keys.shape[1]), np.uint64)
+            larger[:start], stored, unplaced = stored[:start], larger, 1
+        stored[start:stop] = keys
+        entries = np.arange(unplaced, stop, dtype=np.int32)
+        at = _home(stored[unplaced:stop], len(slots))
+        while len(entries):
+            free = slots.take(at) == 0
+            slots[at[free]] = entries[free]
+            beaten = np.flatnonzero(slots.take(at) != entries)
+            entries, at = entries.take(beaten), (at.take(beaten) + 1) & (len(slots) - 1)
+        self._state, self.size = (slots, stored), stop - 1
+
+
+def _home(keys: Array, slots: int) -> Array:
+    mixed = scramble(keys[:, 0]) if keys.shape[1] == 1 else keys[:, 0]
+    return (mixed >> np.uint64(65 - slots.bit_length())).view(np.int64)
+
+
+def _collides(stored: Array, entries: Array, keys: Array) -> Array:
+    differs = stored.take(entries, axis=0) != keys
+    return (differs.view(f"u{keys.shape[1]}")[:, 0] != 0) & (entries != 0)

@@ -1,0 +1,45 @@
+"""A pair of distinct nodes and the directions between them, as one 64-bit key:
+
+    smaller node << 32 | larger node << 2 | direction bits
+
+FORWARD means that a row ran from the smaller node to the larger one, BACKWARD the reverse.
+"""
+
+import numpy as np
+
+from graphaudit.kernels.types import Array
+
+FORWARD, BACKWARD = 1, 2
+BOTH = FORWARD | BACKWARD
+NODE_MASK = 2**30 - 1
+
+
+def pack(source: Array, target: Array, out: Array | None = None) -> Array:
+    """One key per row. A self-loop gets a negative key, so loops sort to the front."""
+    keys = np.minimum(source, target, dtype=np.int64, out=out)
+    keys <<= 30
+    keys |= np.maximum(source, target)
+    keys <<= 2
+    keys += (source > target) + np.int8(FORWARD)
+    loops = np.flatnonzero(source == target)
+    keys[loops] = ~source.take(loops)
+    return keys
+
+
+def reversed_bits(bits: Array) -> Array:
+    """Direction bits as the other node sees them."""
+    return bits * 5 >> 1 & BOTH
+
+
+def low_nodes(keys: Array) -> Array:
+    return keys >> 32
+
+
+def high_nodes(keys: Array) -> Array:
+    nodes = keys >> 2
+    nodes &= NODE_MASK
+    return nodes
+
+
+def unpack(keys: Array) -> tuple[Array, Array]:
+    return low_nodes(keys), high_nodes(keys)

@@ -1,0 +1,107 @@
+"""Full-batch training. The step is chosen on validation nodes; test nodes are scored once."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.stats import rankdata
+
+from graphaudit import progress
+from graphaudit.engines.choice import available_memory
+from graphaudit.errors import InputError
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.learn.models import Network, aggregators, as_tensor
+from graphaudit.learn.plan import Run, Settings
+from graphaudit.learn.scaling import centre_and_spread
+from graphaudit.model.graph import Graph
+
+_VALIDATE_EVERY = 2
+
+
+def device() -> tuple[str, int]:
+    """The device to train on, and its free memory."""
+    if torch.cuda.is_available():
+        return "cuda", torch.cuda.mem_get_info()[0]
+    return "cpu", available_memory()
+
+
+def accuracy(logits: Array, labels: Array) -> float:
+    return float((logits.argmax(axis=1) == labels).mean())
+
+
+def roc_auc(logits: Array, labels: Array) -> float:
+    positives, negatives = int(labels.sum()), int((labels == 0).sum())
+    if not positives or not negatives:
+        raise InputError(
+            "A validation or test set has one class only, so ROC AUC is undefined.",
+            "label more nodes of the rare class, or give --random-splits",
+        )
+    ranks = rankdata(logits[:, 1] - logits[:, 0])[labels == 1].sum()
+    return float((ranks - positives * (positives + 1) / 2) / (positives * negatives))
+
+
+def train(
+    graph: Graph,
+    features: Matrix,
+    models: list[str],
+    splits: list[list[Array]],
+    settings: Settings,
+    *,
+    scale: bool,
+) -> Iterator[tuple[str, list[Run]]]:
+    where = device()[0]
+    unscaled = as_tensor(features, where, keep_sparse=False)
+    with progress.task("Training", len(models) * len(splits) * settings.steps) as advance:
+        for model in models:
+            matrices, runs = [as_tensor(matrix, where) for matrix in aggregators(graph, model)], []
+            for number, split in enumerate(splits):
+                inputs = unscaled
+                if scale:
+                    centre, spread = centre_and_spread(features, split[0])
+                    inputs = (unscaled - as_tensor(centre, where)).div_(as_tensor(spread, where))
+                with torch.random.fork_rng():  # the caller's random state is left as it was
+                    torch.manual_seed(settings.seed + number)
+                    network = Network(
+                        model, len(matrices), inputs.shape[1], len(graph.classes), settings
+                    )
+                    runs.append(
+                        _fit(network.to(where), inputs, matrices, graph, split, settings, advance)
+                    )
+            yield model, runs
+
+
+def _fit(
+    network: Any,
+    inputs: Any,
+    matrices: list[Any],
+    graph: Graph,
+    split: list[Array],
+    settings: Settings,
+    advance: progress.Advance,
+) -> Run:
+    training, validation, test = split
+    labels = graph.labels.astype(np.int64)
+    score = roc_auc if len(graph.classes) == 2 else accuracy
+    rows, answers = (
+        torch.tensor(part, device=inputs.device) for part in (training, labels[training])
+    )
+    optimiser = torch.optim.Adam(network.parameters(), lr=settings.learning_rate, fused=True)
+    best, kept = -1.0, np.zeros((graph.nodes, len(graph.classes)), np.float32)
+    for remaining in reversed(range(settings.steps)):
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(
+            network.train()(inputs, matrices)[rows], answers
+        ).backward()
+        optimiser.step()
+        if remaining % _VALIDATE_EVERY == 0:
+            with torch.no_grad():
+                logits = np.nan_to_num(network.eval()(inputs, matrices).cpu().numpy())
+            if (found := score(logits[validation], labels[validation])) > best:
+                best, kept = found, logits
+        advance(1)
+    return Run(
+        validation=best,
+        test=score(kept[test], labels[test]),
+        accuracy=accuracy(kept[test], labels[test]),
+    )

@@ -1,0 +1,93 @@
+"""The architecture of Platonov et al. around PyG's layers."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import nn
+from torch_geometric.nn import GCNConv, SAGEConv
+
+from graphaudit.kernels.types import Matrix
+from graphaudit.learn.plan import Settings
+from graphaudit.model.graph import Graph
+
+
+def _scaled(matrix: Matrix) -> Matrix:
+    """D_out^(-1/2) A D_in^(-1/2). PyG's DirGNNConv around GCNConv uses one degree on both sides."""
+    rows, columns = (
+        np.where(sums > 0, sums, 1) ** -0.5 for sums in (matrix.sum(axis=1), matrix.sum(axis=0))
+    )
+    return sparse.diags_array(rows) @ matrix @ sparse.diags_array(columns)
+
+
+def aggregators(graph: Graph, model: str) -> list[Matrix]:
+    """For each of a layer's directions, the matrix whose row i holds what node i receives."""
+    if model == "MLP":
+        return []
+    source, target, _ = graph.edges.arcs()
+    arcs = sparse.csr_array((np.ones(len(source)), (source, target)), shape=(graph.nodes,) * 2)
+    if model.startswith("Dir-"):
+        matrix = _scaled(arcs) if model == "Dir-GCN" else arcs
+        return [matrix, matrix.T]
+    union = arcs.maximum(arcs.T)
+    return [_scaled(union + sparse.eye_array(graph.nodes)) if model == "GCN" else union]
+
+
+def as_tensor(matrix: Matrix, device: Any, *, keep_sparse: bool = True) -> Any:
+    if not sparse.issparse(matrix) or not keep_sparse:
+        dense = matrix.toarray() if sparse.issparse(matrix) else matrix
+        return torch.tensor(dense, dtype=torch.float32, device=device)
+    rows = sparse.csr_array(matrix, dtype=np.float32)
+    rows.sum_duplicates()
+    parts = rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
+    with warnings.catch_warnings(action="ignore"):  # torch calls its CSR support a beta
+        return torch.sparse_csr_tensor(*map(torch.from_numpy, parts), rows.shape, device=device)
+
+
+class _Layer(nn.Module):
+    """x + feed-forward(aggregate(norm(x))), with separate weights for each direction."""
+
+    def __init__(self, model: str, directions: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.convolutions = nn.ModuleList(
+            GCNConv(width, width, normalize=False)
+            if "GCN" in model
+            else SAGEConv(width, width, root_weight=at == 0)
+            for at in range(directions)
+        )
+        self.alone = None if directions else nn.Linear(width, width)
+        self.after = nn.Sequential(nn.GELU(), nn.Linear(width, width), nn.Dropout(dropout))
+
+    def forward(self, x: Any, matrices: list[Any]) -> Any:
+        normed = self.norm(x)
+        pairs = zip(self.convolutions, matrices, strict=True)
+        mixed = (
+            self.alone(normed)
+            if self.alone
+            else sum(layer(normed, matrix) for layer, matrix in pairs)
+        )
+        return x + self.after(mixed)
+
+
+class Network(nn.Module):
+    def __init__(
+        self, model: str, directions: int, features: int, classes: int, settings: Settings
+    ) -> None:
+        super().__init__()
+        width = settings.width
+        self.first = nn.Sequential(
+            nn.Linear(features, width), nn.Dropout(settings.dropout), nn.GELU()
+        )
+        self.layers = nn.ModuleList(
+            _Layer(model, directions, width, settings.dropout) for _ in range(settings.layers)
+        )
+        self.last = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, classes))
+
+    def forward(self, x: Any, matrices: list[Any]) -> Any:
+        x = self.first(x)
+        for layer in self.layers:
+            x = layer(x, matrices)
+        return self.last(x)

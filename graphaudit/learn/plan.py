@@ -1,0 +1,138 @@
+"""What to train, on which inputs and splits, and whether it fits."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphaudit.errors import DownloadError, InputError, UsageError, quoted, suggestion
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.measures.catalogue import NO_CLASSES
+from graphaudit.model.graph import UNLABELLED, Graph
+
+MODELS = ("MLP", "GCN", "GraphSAGE", "Dir-GCN", "Dir-SAGE")
+DIRECTED_MODELS = MODELS[3:]
+_RANDOM_FEATURES = 64
+_FEWEST_LABELS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    width: int = 64
+    layers: int = 2
+    steps: int = 100
+    learning_rate: float = 0.003
+    dropout: float = 0.2
+    runs: int = 3
+    seed: int = 0
+    random_splits: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("width", "layers", "steps", "runs", "learning_rate"):
+            if not 0 < getattr(self, name) < 10**7:
+                raise UsageError(
+                    f"{name} cannot be {getattr(self, name)}.", "give a number above 0"
+                )
+        if not 0 <= self.dropout < 1 or not 0 <= self.seed < 2**32:
+            raise UsageError(
+                "dropout or seed is out of range.",
+                "give dropout from 0 to below 1, and a seed from 0 to 4294967295",
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    validation: float
+    test: float
+    accuracy: float  # on test nodes; the same as `test` unless the metric is ROC AUC
+
+
+PAPER: dict[str, Any] = {
+    "width": 512,
+    "steps": 1000,
+    "learning_rate": 3e-5,
+    "runs": 10,
+}  # Platonov et al., appendix E
+
+
+def has_direction(graph: Graph) -> bool:
+    return graph.origin.directed is not False and graph.counts.reciprocal_pairs < len(graph.edges)
+
+
+def choose_models(graph: Graph, wanted: list[str]) -> list[str]:
+    if len(graph.classes) < 2:
+        hint = NO_CLASSES if graph.targets is not None else "check the label column"
+        raise InputError(f"{graph.name} has fewer than two classes.", hint)
+    possible = [model for model in MODELS if has_direction(graph) or model not in DIRECTED_MODELS]
+    spellings = {model.lower(): model for model in MODELS} | {"sage": "GraphSAGE"}
+    for name in wanted:
+        if name.lower() not in spellings:
+            raise UsageError(
+                f"{quoted(name)} is not a model.",
+                suggestion(name, MODELS, f"use {', '.join(MODELS)}"),
+            )
+        if spellings[name.lower()] not in possible:
+            raise UsageError(
+                f"{graph.name} has no direction for {name} to use.", "leave that model out"
+            )
+    return [
+        model
+        for model in possible
+        if not wanted or model in (spellings[name.lower()] for name in wanted)
+    ]
+
+
+def inputs(graph: Graph, seed: int) -> tuple[Matrix, str | None]:
+    """The features, and a note if they are made up."""
+    lack = "The graph has no features."
+    if graph.features is not None:
+        try:
+            return graph.features(), None
+        except DownloadError as error:
+            lack = f"The features could not be fetched. {error.message}"
+    degrees = np.log1p(np.bincount(np.concatenate(graph.edges.pairs()), minlength=graph.nodes))
+    features = np.random.default_rng(seed).standard_normal(
+        (graph.nodes, _RANDOM_FEATURES), np.float32
+    )
+    features[:, 0] = 4 * (degrees - degrees.mean()) / (degrees.std() or 1)
+    made = f"Each node got its log degree and {_RANDOM_FEATURES - 1} seeded random numbers instead."
+    return features, f"{lack} {made}"
+
+
+def splits(graph: Graph, settings: Settings) -> tuple[list[list[Array]], str]:
+    """For each run the train, validation and test nodes; and where they come from."""
+    labelled = graph.labels != UNLABELLED
+    if graph.splits and not settings.random_splits:
+        masks = np.stack(list(vars(graph.splits).values()), axis=1) & labelled
+        if not masks.any(axis=2).all() or (masks.sum(axis=1) > 1).any():
+            raise InputError(
+                f"A split of {graph.name} overlaps, or lacks train, validation or test nodes.",
+                "mend the splits, or give --random-splits",
+            )
+        runs = [list(map(np.flatnonzero, masks[run % len(masks)])) for run in range(settings.runs)]
+        return runs, "the dataset's own"
+    nodes, random = np.flatnonzero(labelled), np.random.default_rng(settings.seed)
+    if len(nodes) < _FEWEST_LABELS:
+        raise InputError(
+            f"{graph.name} has only {len(nodes)} labelled nodes.",
+            f"training takes at least {_FEWEST_LABELS}",
+        )
+    runs = []
+    for _ in range(settings.runs):  # dealt in turn from each class, so every part has its share
+        shuffled = random.permutation(nodes)
+        dealt = shuffled[graph.labels[shuffled].argsort(kind="stable")]
+        runs.append([dealt[0::2], dealt[1::4], dealt[3::4]])
+    return runs, "seeded 50/25/25"
+
+
+def check_room(graph: Graph, columns: int, settings: Settings, room: int) -> None:
+    """Training is full-batch, so every node's activations are held at once."""
+    per_node = 3 * columns + settings.width * (12 * settings.layers + 8) + 4 * len(graph.classes)
+    weights = settings.width * (columns + 5 * settings.layers * settings.width)
+    needed = 4 * (graph.nodes * per_node + 4 * weights) + 160 * len(graph.edges)
+    if needed > room:
+        raise UsageError(
+            f"Training on {graph.name} needs about {needed / 1e9:.1f} GB, "
+            f"and {room / 1e9:.1f} GB is free.",
+            "give a smaller --width, or probe a subgraph",
+        )

@@ -1,0 +1,151 @@
+"""The frozen Graph: cleaned edges, labels, and an account of what cleaning changed.
+
+Nodes are numbered from 0, and edges are the sorted, unique keys of `kernels.keys`. Self-loops are
+kept apart, and a weight of 0 is no edge.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from graphaudit.errors import GraphAuditError
+from graphaudit.kernels.keys import BACKWARD, FORWARD, unpack
+from graphaudit.kernels.types import Array, Ids, Matrix
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Edges:
+    keys: Array
+    loops: Array
+    weights: Array | None = None  # per key: the forward and the backward weight
+    loop_weights: Array | None = None
+    repeated: tuple[int, ...] = ()  # a few nodes that had a duplicate row
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def pairs(self, block: slice = slice(None)) -> tuple[Array, Array]:
+        """The simple undirected edges, smaller node first."""
+        return unpack(self.keys[block])
+
+    def pair_weights(self, block: slice = slice(None)) -> Array | None:
+        """The undirected weight of each pair: both directions added up."""
+        return None if self.weights is None else self.weights[block, 0] + self.weights[block, 1]
+
+    def arcs(self, block: slice = slice(None)) -> tuple[Array, Array, Array | None]:
+        """Source, target and weight of the directed edges, without self-loops."""
+        low, high = self.pairs(block)
+        forward, backward = (self.keys[block] & bit != 0 for bit in (FORWARD, BACKWARD))
+        weights = self.weights
+        if weights is not None:
+            weights = np.concatenate([weights[block, 0][forward], weights[block, 1][backward]])
+        source = np.concatenate([low[forward], high[backward]])
+        return source, np.concatenate([high[forward], low[backward]]), weights
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowCounts:
+    """What became of the edge rows: `rows` is the simple edges plus the other four."""
+
+    rows: int
+    self_loops: int
+    duplicate_rows: int
+    reciprocal_pairs: int
+    zero_weight_rows: int = 0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Splits:
+    """Boolean masks of shape (splits, nodes)."""
+
+    train: Array
+    validation: Array
+    test: Array
+
+    def map(self, change: Callable[[Array], Array]) -> Splits:
+        return Splits(**{part: change(masks) for part, masks in vars(self).items()})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where a graph came from, and how it was read."""
+
+    name: str
+    benchmark: bool = False
+    directed: bool | None = None  # None: nobody has said whether the rows' direction is real
+    columns: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    published_fill: int | None = None  # the class that papers give to unlabelled nodes
+    path: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _HeldFeatures:
+    """What reading the features came to: the matrix, or the reason that there is none."""
+
+    matrix: Matrix = None
+    error: GraphAuditError | None = None
+
+    @classmethod
+    def of(cls, read: Callable[[], Matrix]) -> _HeldFeatures:
+        try:
+            return cls(matrix=read())
+        except GraphAuditError as error:
+            return cls(error=error)
+
+    def __call__(self) -> Matrix:
+        if self.error is not None:
+            raise self.error
+        return self.matrix
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Graph:
+    """A cleaned, labelled graph. Get one from `graphaudit.load`.
+
+    Pickling it reads its features and stores them, so that the copy needs none of its files.
+    """
+
+    origin: Origin
+    ids: Ids
+    labels: Array  # each node's index into `classes`, or UNLABELLED
+    classes: tuple[str, ...]
+    edges: Edges
+    counts: RowCounts
+    targets: Array | None = None  # a regression target per node; NaN where there is none
+    splits: Splits | None = None
+    features: Callable[[], Matrix] | None = None  # reads the nodes-by-features matrix
+
+    @property
+    def name(self) -> str:
+        return self.origin.name
+
+    @property
+    def nodes(self) -> int:
+        return len(self.labels)
+
+    def names(self, nodes: Array) -> list[str]:
+        """The user's own ids for some node numbers."""
+        return [str(self.ids[int(node)]) for node in nodes]
+
+    def __getstate__(self) -> dict[str, Any]:
+        features = None if self.features is None else _HeldFeatures.of(self.features)
+        return {**vars(self), "features": features}
+
+    def __repr__(self) -> str:
+        return (
+            f"Graph({self.name!r}, nodes={self.nodes}, edges={len(self.edges)}, "
+            f"classes={len(self.classes)})"
+        )
+
+
+def label_type(classes: int) -> np.dtype[Any]:
+    """The smallest signed type that holds a class index, so that labels stay in cache."""
+    return np.min_scalar_type(-max(classes, 1) - 1)

@@ -1,0 +1,26 @@
+"""What the rules need to know about one split."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+from graphaudit.kernels.types import Array
+
+PARTS = ("train", "validation", "test")
+PAIRS = tuple(combinations(PARTS, 2))
+
+
+@dataclass(frozen=True)
+class SharedNodes:
+    """The nodes that are in two parts at once."""
+
+    parts: tuple[str, str]
+    count: int
+    examples: tuple[str, ...]  # the least ids
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SplitSummary:
+    nodes: Mapping[str, int]  # for each part, its nodes, with or without a label
+    sizes: Mapping[str, Array]  # for each part, its labelled nodes in each class
+    shared: tuple[SharedNodes, ...]  # only the pairs of parts that overlap

@@ -1,0 +1,145 @@
+"""The small summaries that engines make and that every measure and rule is computed from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from graphaudit.kernels.types import Array
+from graphaudit.model.graph import Origin, RowCounts
+
+MATRIX_CLASSES = 256  # reports leave out class-by-class matrices above this size
+CORE_NODES = 200
+CORE_SHARE = 1 / 2003  # of all edge ends; in a larger graph, a node with less is not in the core
+TWIN_NEIGHBOURS = 3
+TWIN_ODDS = 0.01  # a set of neighbours is unlikely if a class is expected to have it less often
+TWIN_HABIT = 10  # from this many twins, a set that most of a class has is the class's habit
+ONE_WAY = 0.95
+EXAMPLES = 5
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Profile:
+    """What is known about a graph before its edges are reduced."""
+
+    origin: Origin
+    nodes: int
+    edges: int
+    counts: RowCounts
+    classes: tuple[str, ...]
+    sizes: Array  # labelled nodes in each class; with a regression target, one count of them all
+    weighted: bool = False
+    regression: bool = False  # there is a target and no classes
+
+    @property
+    def labelled(self) -> int:
+        return int(self.sizes.sum())
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Wiring:
+    """What chance levels need of the measured edges, whatever the labels.
+
+    The core is the few nodes of greatest degree, in the order of their ids as text, so that every
+    engine gives the same one. It is the whole of a small graph.
+    """
+
+    weight_squares: float  # summed over edges
+    degree_squares: float  # summed over nodes
+    degrees: Array  # of the core's nodes
+    low: Array  # the edges within the core, by position in `degrees`
+    high: Array
+    weights: Array
+
+
+def core_cut(degrees: Array, most: int = CORE_NODES) -> float:
+    """The degree above which at most `most` nodes lie. Equal degrees fall on the same side."""
+    return float(np.sort(degrees)[-most - 1]) * (1 + 1e-9) if len(degrees) > most else 0.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Summary:
+    """Edge ends between classes, as a sparse table that lists each pair of classes both ways."""
+
+    sizes: Array  # labelled nodes in each class
+    connected: Array  # those of them that have a measured edge
+    first: Array  # the class at the near end
+    second: Array  # the class at the far end
+    ends: Array  # how many edge ends, or their weight
+    shares: Array  # the same, each divided by the degree of its near node
+    measured_edges: int
+    wiring: Wiring
+    target_moments: tuple[float, float] | None = None  # covariance across edges, and variance
+
+    @property
+    def isolated(self) -> int:
+        return int(self.sizes.sum() - self.connected.sum())
+
+    @cached_property
+    def class_ends(self) -> Array:
+        return np.bincount(self.first, self.ends, len(self.sizes))
+
+    @cached_property
+    def diagonal(self) -> Array:
+        return np.flatnonzero(self.first == self.second)
+
+    @cached_property
+    def own_ends(self) -> Array:
+        """For each class, the ends whose other end is in the same class."""
+        return np.bincount(self.first[self.diagonal], self.ends[self.diagonal], len(self.sizes))
+
+
+def operators(hops: int) -> dict[str, tuple[str, ...]]:
+    """Each operator's name and factors: "AtA" is ("At", "A")."""
+    undirected = [("U",) * length for length in range(1, hops + 1)]
+    directed = [f for length in range(1, hops + 1) for f in product(("A", "At"), repeat=length)]
+    directed.sort(key=lambda factors: (len(factors), len(set(factors)), factors[-1] == "At"))
+    return {"".join(factors): factors for factors in undirected + directed}
+
+
+@dataclass(frozen=True)
+class RowShares:
+    """One operator's rows that have any weight, and the share of it on the row's own label."""
+
+    rows: int
+    mean: float
+    variance: float
+    on_self: float  # the mean share that is on the row's own node
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Walks:
+    published: Mapping[str, RowShares]
+    strict: Mapping[str, RowShares]
+    # For a strict operator: the sum of squares of each node's part in all the rows' weight.
+    concentration: Callable[[str], float]
+    arcs: Array | None  # weight of edges from class to class, if there are few classes
+    one_way: bool  # ONE_WAY of the edges run from the earlier node to the later, in some order
+
+
+@dataclass(frozen=True, kw_only=True)
+class Twins:
+    """Labelled nodes that share a set of neighbours which is unlikely for their class.
+
+    With g such nodes in a class of n, of which c[j] link to j, the others are expected to have
+    the set (n - g) * product of (c[j] - g + 1/2) / (n - g + 1) times. A quantity has two classes
+    here: up to its mean, and above.
+    """
+
+    neighbours: str  # "out", "in" or "undirected"
+    nodes: int  # twins that have a twin in their own class
+    compared: int  # those, and the ones whose twins are all in other classes
+    agreement: float  # summed over them: the share of their twins with their class
+    chance: float  # that two labelled nodes have the same class
+    examples: tuple[str, ...]
+    crossing: bool = False  # in some split, twins of one class stand in different parts
+    copyable: tuple[int, int] | None = None  # test nodes that a training twin answers, of how many
+
+
+@dataclass(frozen=True, kw_only=True)
+class Components:
+    count: int
+    largest: int
+    outside: tuple[str, ...]  # some nodes that are not in the largest

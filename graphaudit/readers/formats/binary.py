@@ -1,0 +1,45 @@
+"""Binary files of named arrays: NumPy's .npz and PyTorch's .pt."""
+
+import warnings
+from functools import partial
+from typing import Any
+
+from graphaudit.errors import InputError, import_extra
+from graphaudit.readers.files import File, check_claimed_nodes, members, reading
+from graphaudit.readers.formats import npy
+from graphaudit.schema.bundle import Bundle
+
+
+def open_npz(file: File) -> Bundle:
+    inside = {key.removesuffix(".npy"): member for key, member in members(file).files.items()}
+    return Bundle(
+        file.name,
+        {key: partial(npy.read_array, member) for key, member in inside.items()},
+        {key: partial(npy.read_edges, member) for key, member in inside.items()},
+        partial(check_claimed_nodes, file),
+    )
+
+
+def load_pt(file: File) -> Any:
+    """A tensor, a dict of tensors or a PyG Data object. No other class is let in."""
+    torch = import_extra("torch", "pyg", f"Reading {file.name}")
+    try:
+        from torch_geometric.data import data, storage
+    except (ImportError, OSError):
+        allowed = []
+    else:
+        allowed = [data.Data, data.DataEdgeAttr, data.DataTensorAttr, storage.GlobalStorage]
+    with reading(file.name, "a PyTorch file"), file.open_seekable() as stream:
+        try:
+            with (
+                torch.serialization.safe_globals(allowed),
+                warnings.catch_warnings(action="ignore"),
+            ):
+                return torch.load(stream, map_location="cpu", weights_only=True)
+        except torch.serialization.pickle.UnpicklingError as error:
+            if "torch_geometric" in str(error):
+                import_extra("torch_geometric.data", "pyg", f"Reading {file.name}")
+            raise InputError(
+                f"{file.name} is damaged, or holds objects that could run code when loaded.",
+                "save plain tensors, a dict of tensors, or a PyG Data object of tensors",
+            ) from error

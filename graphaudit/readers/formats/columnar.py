@@ -1,0 +1,209 @@
+"""Parquet, Arrow and Feather files, and Arrow tables in memory."""
+
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+
+from graphaudit.errors import InputError, quoted
+from graphaudit.kernels import arrays, parallel
+from graphaudit.model.raw import row_of
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, positions_in_part
+from graphaudit.readers.files import File, local, reading
+
+_LARGEST_PART = 1 << 21  # a larger row group is streamed, so that memory does not follow it
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+# A parquet file's first page header, in Thrift's compact form: three integers (0x15, then a varint)
+# for its type and sizes, and then one of the structs that follow where a checksum would stand.
+_NO_CHECKSUM = re.compile(rb"PAR1(\x15[\x80-\xff]*[\x00-\x7f]){3}[\x2c\x3c\x4c\x5c]")
+
+
+def arrow_table(name: str, table: Any) -> Table:
+    def batch(wanted: Sequence[int], block: slice) -> Batch:
+        columns = [arrays.plain(table.column(at)[block]) for at in wanted]
+        return Batch(columns, row_of(name, block.start))
+
+    return Table(
+        name=name,
+        columns=tuple(table.column_names),
+        parts=lambda wanted: (partial(batch, wanted, b) for b in parallel.blocks(len(table))),
+        sample=lambda at: table.column(at)[:SAMPLE_ROWS].to_pylist(),
+        rows=len(table),
+    )
+
+
+def spark_table(name: str, frame: Any) -> Table:
+    """A Spark DataFrame. Only a sample reaches the driver, unless another engine reads it."""
+    first = frame.limit(SAMPLE_ROWS).toArrow()
+
+    def parts(wanted: Sequence[int]) -> Parts:
+        chosen = frame.select([frame[at].alias(f"c{n}") for n, at in enumerate(wanted)])
+        return arrow_table(name, chosen.toArrow()).parts(range(len(wanted)))
+
+    return replace(
+        arrow_table(name, first), parts=parts, native=frame, native_types=_types(first.schema)
+    )
+
+
+class _Parquet:
+    """One parquet file."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self.metadata = None
+        self._held = None
+        with reading(file.name, "parquet"):
+            if file.compression:
+                self._held = pa.py_buffer(file.open_seekable().read())
+            with self._open() as opened:
+                self.metadata = opened.metadata
+                self.schema = opened.schema_arrow
+        self.rows: int = self.metadata.num_rows
+
+    def _open(self) -> Any:
+        from pyarrow import parquet
+
+        source = self._held or (self.file.open_stored() if self.file.path is None else None)
+        return parquet.ParquetFile(
+            source or pa.OSFile(str(self.file.path)),
+            metadata=self.metadata,
+            buffer_size=1 << 20,
+            pre_buffer=False,
+            page_checksum_verification=True,
+        )
+
+    def parts(self, columns: list[str]) -> Iterator[tuple[int, Callable[[], Any]]]:
+        """Each part's row count, and a function that reads it."""
+        assert self.metadata is not None
+        groups: list[int] = []
+        rows = 0
+        for group in range(self.metadata.num_row_groups):
+            groups.append(group)
+            rows += self.metadata.row_group(group).num_rows
+            if rows > _LARGEST_PART:
+                with reading(self.file.name, "parquet"):
+                    for batch in self._open().iter_batches(1 << 19, groups, columns):
+                        yield len(batch), partial(batch.select, columns)
+            elif rows >= parallel.BLOCK or group == self.metadata.num_row_groups - 1:
+                yield rows, partial(self._read, groups, columns)
+            else:
+                continue
+            groups, rows = [], 0
+
+    def _read(self, groups: list[int], columns: list[str]) -> Any:
+        with self._open() as opened:
+            return opened.read_row_groups(groups, columns, use_threads=False)
+
+
+class _Feather:
+    """One Arrow IPC file or stream."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        with reading(file.name, "an Arrow file"):
+            mapped = file.path and not file.compression
+            data = pa.memory_map(str(file.path)) if mapped else file.open_seekable()
+            is_file = data.read(6) == b"ARROW1"
+            data.seek(0)
+            self._table = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(data).read_all()
+            self._table.validate(full=True)
+        self.schema = self._table.schema
+        self.rows = len(self._table)
+
+    def parts(self, columns: list[str]) -> Iterator[tuple[int, Callable[[], Any]]]:
+        for block in parallel.blocks(self.rows):
+            yield block.stop - block.start, partial(self._table[block].select, columns)
+
+
+def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table:
+    """One table from parts by relative path. Hive folders such as year=2020 become columns."""
+    kind = "parquet" if parquet else "an Arrow file"
+    opened = [(_Parquet if parquet else _Feather)(file) for file in files.values()]
+    partitions = [dict(_partitions(path)) for path in files]
+    stored = opened[0].schema.names
+    columns = (*stored, *(key for key in partitions[0] if key not in stored))
+
+    def batch(
+        file: File, keys: dict[str, str], wanted: list[str], offset: int, rows: int, read: Any
+    ) -> Batch:
+        with reading(file.name, kind):
+            table = read()
+            table.validate(full=True)
+            if table.num_columns and len(table) != rows:
+                raise ValueError(f"{len(table)} rows stand where its footer promises {rows}")
+            found = [
+                arrays.plain(table[title]) if title in stored else _repeated(keys[title], rows)
+                for title in wanted
+            ]
+        return Batch(found, row_of(file.name, offset))
+
+    def parts(wanted: Sequence[int]) -> Parts:
+        titles = [columns[at] for at in wanted]
+        inside = list(dict.fromkeys(title for title in titles if title in stored))
+        for part, keys in zip(opened, partitions, strict=True):
+            positions_in_part(part.file.name, part.schema.names, inside)
+            for title in set(titles).difference(inside, keys):
+                raise InputError(
+                    f"{part.file.name} is not under a {quoted(title + '=...')} folder.",
+                    "partition every part in the same way",
+                )
+            offset = 0
+            for rows, read in part.parts(inside):
+                yield partial(batch, part.file, keys, titles, offset, rows, read)
+                offset += rows
+
+    @cache
+    def sample(at: int) -> list[Any]:
+        filled = (found for part in parts([at]) if len(found := part().columns[0]))
+        return next(filled, np.empty(0))[:SAMPLE_ROWS].tolist()
+
+    paths = [str(file.path) for file in files.values() if file.path and not file.compression]
+    uniform = all(part.schema.equals(opened[0].schema) for part in opened)
+    uniform = uniform and len({title.casefold() for title in stored}) == len(stored)
+    return Table(
+        name=name,
+        columns=columns,
+        parts=parts,
+        sample=sample,
+        partitions=len(columns) - len(stored),
+        rows=sum(part.rows for part in opened),
+        native=paths if parquet and uniform and len(paths) == len(files) else None,
+        native_types=_types(opened[0].schema),
+    )
+
+
+def verify_checksums(path: Path, columns: Iterable[str]) -> None:
+    """Refuse a parquet file whose page checksums show damage to these columns.
+
+    Only the page headers say whether there are any, and a writer gives them to every page or to
+    none. So a file without them costs one short read.
+    """
+    with reading(str(path), "parquet"), path.open("rb") as stream:
+        if _NO_CHECKSUM.match(stream.read(32)):
+            return
+    table = columnar_table(str(path), {path.name: local(path)}, parquet=True)
+    parts = table.parts([table.columns.index(title) for title in columns])
+    for _ in parallel.ordered_map(operator.call, parts):
+        pass
+
+
+def _types(schema: Any) -> tuple[str, ...]:
+    return tuple(str(t.value_type if pa.types.is_dictionary(t) else t) for t in schema.types)
+
+
+def _partitions(path: str) -> Iterator[tuple[str, str]]:
+    for folder in path.split("/")[:-1]:
+        key, equals, value = map(unquote, folder.partition("="))
+        if equals:
+            yield key, "" if value == _HIVE_NULL else value
+
+
+def _repeated(value: str, rows: int) -> Any:
+    return pa.repeat(arrays.text_array([value])[0], rows)

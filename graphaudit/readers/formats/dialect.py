@@ -1,0 +1,82 @@
+"""Splitting the lines of a text table into cells."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+from graphaudit import limits
+from graphaudit.model import names
+
+SPACES = " "  # any run of spaces and tabs
+ONE_COLUMN = "\x1f"  # a delimiter that never occurs
+COMMENT_MARKS = ("#", "%")
+_SEP = re.compile(r'"?sep=.[",;]*\s*$')  # a hint for Excel, above the header
+QUOTE_HINT = "close the quote, or give --literal-quotes if quotes are ordinary characters here"
+ROW_HINT = "mend or remove the line; if it is the last one, the file may be cut short"
+
+
+class BadRow(Exception):
+    """A line, counted from the start of a block, what is wrong with it, and a hint."""
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int  # its first line, from 0
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    width: int = 0
+    marked_ids: bool = False  # ids are text, so "#python,#rust" is a row and not a comment
+    quotes: bool = True
+
+    def is_comment(self, line: str) -> bool:
+        line = line.lstrip(" \t")
+        if not line.startswith(COMMENT_MARKS):
+            return False
+        if line.casefold().startswith(names.SPREADSHEET_ERRORS):
+            return False
+        if not self.marked_ids or line.lstrip("#%")[:1] in " \t\r\n":
+            return True
+        return len(line.split(None if self.delimiter == SPACES else self.delimiter)) != self.width
+
+    def rows(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[Row]:
+        """Rows with their cells trimmed; comments and blank rows are left out."""
+        pending: list[int] = []
+
+        def content() -> Iterator[str]:
+            for number, line in enumerate(lines):
+                if pending or not (line.isspace() or self.is_comment(line) or _SEP.match(line)):
+                    pending.append(number)
+                    yield line.replace("\t", " ").strip() if self.delimiter == SPACES else line
+
+        csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+        reader = csv.reader(
+            content(),
+            delimiter=self.delimiter,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
+        )
+        try:
+            for cells in reader:
+                line, spans = pending[0], len(pending) > 1
+                pending.clear()
+                if strict and spans and cells[-1].endswith(("\n", "\r")):
+                    raise BadRow(line, "has a quote that is never closed", QUOTE_HINT)
+                cells = [cell.strip() for cell in cells]
+                if self.delimiter == SPACES:  # networkx's attributes, or a remark, may follow
+                    cells[2:] = takewhile(lambda cell: not cell.startswith(("{", "#")), cells[2:])
+                if any(cells) or self.delimiter == ONE_COLUMN:
+                    yield Row(line, cells)
+        except csv.Error as error:
+            raise BadRow(pending[0], f"cannot be split into cells ({error})", ROW_HINT) from error
+
+
+def split_lines(block: bytes) -> list[str]:
+    return [line.decode() for line in block.splitlines(keepends=True)]

@@ -1,0 +1,179 @@
+"""Working out a text table's delimiter, titles and header from its first lines."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from graphaudit.errors import InputError, listed
+from graphaudit.model import names
+from graphaudit.model.table import SAMPLE_ROWS
+from graphaudit.readers.formats.dialect import (
+    COMMENT_MARKS,
+    ONE_COLUMN,
+    SPACES,
+    Dialect,
+    Row,
+    split_lines,
+)
+
+# On a tie the earlier wins, since a semicolon file may have decimal commas.
+_DELIMITERS = ("\t", ";", "|", ",", SPACES)
+
+
+_SNIFFED_ROWS = 100
+
+
+class Head:
+    """The first block of a text file."""
+
+    def __init__(
+        self, name: str, block: bytes, *, whole: bool, quotes: bool, of_nodes: bool
+    ) -> None:
+        if b"\0" in block:
+            raise InputError(
+                f"{name} is not a text table: it holds zero bytes.",
+                "give the file the suffix of its format, or save it as UTF-8 text",
+            )
+        self.name, self.block, self.whole = name, block, whole
+        self.lines = split_lines(b"".join(block.splitlines(True)[: 5 * SAMPLE_ROWS]))
+        self.dialect = _sniff(self.lines, quotes)
+        rows = list(islice(self.dialect.rows(self.lines, strict=False), SAMPLE_ROWS))
+        if of_nodes and self.dialect.delimiter == SPACES and _are_phrases(rows):
+            self.dialect = Dialect(ONE_COLUMN, 1, quotes=quotes)
+            rows = list(islice(self.dialect.rows(self.lines, strict=False), SAMPLE_ROWS))
+        self.titles = _count_titles(rows, self.dialect.width)
+        self.rows = rows[self.titles :]
+
+    @cached_property
+    def body(self) -> list[list[str]]:
+        """The block's rows below the first, other than a header that is repeated."""
+        rows = self.dialect.rows(split_lines(self.block), strict=False)
+        header = self.rows[0].cells if self.rows and self.dialect.width > 1 else []
+        return [row.cells for row in islice(rows, self.titles + 1, None) if row.cells != header]
+
+    def commented_header(self) -> list[str] | None:
+        """Column names on the comment line above the data, as SNAP and NumPy write them."""
+        above = self.rows[0].line - 1 if self.rows else -1
+        if above < 0:
+            return None
+        line = self.lines[above].lstrip("#% \t")
+        for row in replace(self.dialect, marked_ids=True).rows([line], strict=False):
+            known = sum(names.key(cell) in names.KNOWN for cell in row.cells)
+            if len(row.cells) == len(self.rows[0].cells) and known >= min(2, len(row.cells)):
+                return row.cells
+        return None
+
+    def has_header(self, peer: Callable[[], Head | None]) -> bool:
+        """Whether the first row names the columns. `peer` is the graph's other file."""
+        first, body = self.rows[0].cells, [row.cells for row in self.rows[1:]]
+        known = sum(names.key(cell) in names.KNOWN for cell in first)
+        if len(first) > 1 and first[0] == "" and all(first[1:]):  # under a pandas index
+            return bool(known) or _counts_up([row[0] for row in body]) or not _numeric(first[1])
+        if any(map(names.is_number, first)) and not known:  # unless pandas numbered the columns
+            return _counts_up(first) and bool(body) and not any(_numeric(row[0]) for row in body)
+        for column, cell in enumerate(first):
+            below = [row[column] for row in body if column < len(row) and row != first]
+            if not _numeric(cell) and any(below) and all(map(_numeric, below)):
+                return True
+        if all(map(_numeric, first)):
+            return False
+        other = peer()
+        theirs, cells = other.body if other else [], set(first) - {""}
+        if any(cells.intersection(row) for row in self.body) or any(
+            row[0] in cells or first[0] in row[:2] for row in theirs
+        ):
+            # A node may be called "u" and a class "target", but not every cell by accident.
+            return known > 1 and all(len(cell) > 1 for cell in first) and known == len(first)
+        if known or (self.whole and (other is None or other.whole) and body):
+            return True
+        if all(_has_digit(row[0]) for row in body):
+            return not _has_digit(first[0]) and bool(body)
+        raise InputError(
+            f"{self.name}, line {self.rows[0].line + 1}: {listed(first)} may be a header or data.",
+            "say which files have a header with --header both, edges, labels or none",
+        )
+
+
+def _numeric(cell: str) -> bool:
+    return names.is_number(cell) or cell.casefold() in names.NOT_A_NUMBER | {"true", "false"}
+
+
+def _has_digit(cell: str) -> bool:
+    return re.search(r"\d", cell) is not None
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return cells == list(map(str, range(len(cells))))
+
+
+def _sniff(lines: list[str], quotes: bool) -> Dialect:
+    """The delimiter under which most rows have one width."""
+    best, best_share = Dialect(ONE_COLUMN, 1, quotes=quotes), 0.49
+    for delimiter in _DELIMITERS:
+        trial = Dialect(delimiter, 2, marked_ids=True, quotes=quotes)
+        rows = list(islice(trial.rows(lines, strict=False), _SNIFFED_ROWS))
+        plain = [row for row in rows if not row.cells[0].startswith(COMMENT_MARKS)]
+        rows = plain if len(plain) > 1 else rows
+        # Titles above a header have no say.
+        rows = rows[_named_row(rows) or 0 :]
+        widths = Counter(len(row.cells) for row in reversed(rows) if len(row.cells) > 1)
+        if widths:
+            width, count = widths.most_common(1)[0]
+            share = (count + widths.total()) / 2 / len(rows)
+            if delimiter == SPACES and best.width > 1 and not all(_bare(row) for row in rows):
+                continue
+            if share > best_share:
+                numbers = sum(names.is_number(row.cells[0]) for row in rows)
+                best = replace(trial, width=width, marked_ids=numbers * 2 < len(rows))
+                best_share = share
+    return best
+
+
+def _are_phrases(rows: list[Row]) -> bool:
+    """Whether lines such as "Data Mining" recur, as labels do and rows with an id do not."""
+    lines = {tuple(row.cells) for row in rows[1:]}
+    return len(lines) <= 0.7 * (len(rows) - 1) and not any(_numeric(line[0]) for line in lines)
+
+
+def _bare(row: Row) -> bool:
+    """Whether splitting on spaces left no other delimiter inside the first cells."""
+    return not any(mark in cell for cell in row.cells[:2] for mark in ",;|")
+
+
+def _named_row(rows: list[Row]) -> int | None:
+    """The first row that is unmistakably a header, if only titles stand above it."""
+    for index, row in enumerate(rows[:20]):
+        known = sum(names.key(cell) in names.KNOWN for cell in row.cells)
+        below = rows[index + 1].cells if index + 1 < len(rows) else row.cells
+        if known >= 2 and len(row.cells) == len(below) and any(len(c) > 1 for c in row.cells):
+            return index
+        if sum(map(names.is_number, row.cells)) * 2 > len(row.cells):
+            break
+    return None
+
+
+def _count_titles(rows: list[Row], width: int) -> int:
+    """How many leading rows are prose: the wrong width, or one cell that a spreadsheet padded."""
+    cells = [row.cells[0] for row in rows]
+    if width == 1:  # a header such as "label" stands once, and a class of that name recurs
+        found = (at for at, cell in enumerate(cells[:20]) if names.key(cell) in ("label", "labels"))
+        return next((at for at in found if cells.count(cells[at]) == 1), 0)
+    named = _named_row(rows)
+    if named and not any(len(row.cells) == width and all(row.cells) for row in rows[1:named]):
+        return named
+    for index, row in enumerate(rows[:20]):
+        padded = not any(row.cells[1:])
+        below = [other.cells[0] for other in rows[index + 1 :][-3:]]
+        # A lone word above text ids may be a node that lacks its other cell.
+        prose = " " in row.cells[0] or len(row.cells) > width or all(map(names.is_number, below))
+        misfit = len(row.cells) != width or padded
+        if not (misfit and prose and below) or names.is_number(row.cells[0]):
+            return index
+        if len(row.cells) > width and sum(names.key(c) in names.KNOWN for c in row.cells) >= 2:
+            return index
+    return 0

@@ -1,0 +1,115 @@
+"""MATLAB 5 files."""
+
+import math
+import pickle
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from graphaudit.errors import MachineError
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.readers import blame
+from graphaudit.readers.files import File, check_claimed_nodes, check_expansion, reading
+from graphaudit.schema.bundle import Bundle
+
+_KIND = "a MATLAB 5 file"
+_DAMAGED, _NO_MEMORY = 65, 71  # the exit codes of the script
+_CRASHES = ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT")
+_WINDOWS_CRASHES = 0xC0000000  # and above
+# SciPy's parser can crash on a damaged file, so it runs in a process of its own. What comes back
+# is pickled by this script, not taken from the file.
+_LOAD = f"""
+import errno, io, pickle, sys
+try:
+    import scipy.io
+    source = open(sys.argv[1], "rb") if sys.argv[1] else io.BytesIO(sys.stdin.buffer.read())
+    try:
+        found = scipy.io.loadmat(source, variable_names=sys.argv[2:], spmatrix=False)
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):
+            raise
+        sys.exit({_DAMAGED})
+    pickle.dump(found, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+except MemoryError:
+    sys.exit({_NO_MEMORY})
+"""
+
+
+def _load(file: File, keys: list[str]) -> dict[str, Any]:
+    import tempfile
+
+    path = "" if file.path is None or file.compression else str(file.path)
+    command = [sys.executable, "-P", "-c", _LOAD, path, *keys]
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, stderr=log, bufsize=1 << 20, **pipes) as child,
+    ):
+        assert child.stdin and child.stdout
+        # Where the child ends early, its exit code says why.
+        with suppress(BrokenPipeError), child.stdin, file.open() as stream:
+            child.stdin.write(b"" if path else stream.read())
+        with suppress(EOFError, pickle.UnpicklingError):
+            return pickle.load(child.stdout)
+        child.stdout.close()
+        code = child.wait()
+        log.seek(0)
+        raise _failure(file.name, code, log.read().decode(errors="replace"))
+
+
+def _failure(name: str, code: int, log: str) -> Exception:
+    """Why the child gave no result. Only a refusal or a crash of the parser blames the file."""
+    stopped_by = {-number: number.name for number in signal.Signals}.get(code)
+    if code == _NO_MEMORY or "bad_alloc" in log:
+        return blame.out_of_memory(name)
+    if code == _DAMAGED or stopped_by in _CRASHES or code >= _WINDOWS_CRASHES:
+        return ValueError("it is damaged")
+    if stopped_by:
+        return MachineError(
+            f"{name} could not be read: the process that read it was killed by {stopped_by}.",
+            "the system does so when memory runs out; free some, and try again",
+        )
+    cause = log.strip().rpartition("\n")[2][:200].rstrip(".") or f"exit code {code}"
+    return MachineError(
+        f"{name} could not be read: the process that read it failed with {cause}.",
+        "check the free memory, and that this Python can import scipy.io",
+    )
+
+
+def open_mat(file: File) -> Bundle:
+    from scipy.io import whosmat
+
+    with reading(file.name, _KIND):
+        with file.open_seekable() as stream:
+            variables = [entry for entry in whosmat(stream) if entry[0].isidentifier()]
+        for _, shape, kind in variables:
+            is_matrix = kind in ("sparse", "logical")
+            check_expansion(file.name, file.size, max(shape) if is_matrix else math.prod(shape))
+        loaded = _load(file, [key for key, _, _ in variables])
+
+    def value(key: str, kind: str) -> Any:
+        with reading(file.name, _KIND):
+            if hasattr(found := loaded[key], "check_format"):
+                found.check_format(full_check=True)
+            return np.array([cell.item() for cell in found.flat]) if kind == "cell" else found
+
+    arrays: dict[str, Any] = {key: partial(value, key, kind) for key, _, kind in variables}
+    if "local_info" in arrays and "label" not in arrays:
+        # Facebook100: the second column is gender, stored unsigned with 0 for unknown.
+        arrays["label"] = lambda: loaded["local_info"][:, 1].astype(np.int64) - 1
+        arrays["features"] = lambda: _one_hot(np.delete(loaded["local_info"], 1, axis=1))
+    return Bundle(file.name, arrays, check_nodes=partial(check_claimed_nodes, file))
+
+
+def _one_hot(attributes: Array) -> Matrix:
+    from scipy import sparse
+
+    codes = [np.unique(column, return_inverse=True)[1] for column in attributes.T]
+    return sparse.hstack([sparse.eye_array(c.max() + 1, format="csr")[c] for c in codes], "csr")

@@ -1,0 +1,73 @@
+"""NumPy's .npy files, alone or inside .npz. Nothing is ever unpickled."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy_format
+
+from graphaudit.errors import InputError
+from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Array
+from graphaudit.model.raw import EdgeBatch, RawEdges, edges_of_array, row_of
+from graphaudit.readers.files import File, check_expansion, reading
+
+
+def _header(file: File, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    old = npy_format.read_magic(stream) == (1, 0)
+    read = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
+    shape, by_column, dtype = read(stream)
+    if dtype.hasobject:
+        raise InputError(
+            f"{file.name} holds pickled Python objects, and loading those could run code.",
+            "save the array as numbers or as text, such as with array.astype(str)",
+        )
+    claimed = math.prod(shape) * max(dtype.itemsize, 1)
+    check_expansion(file.name, file.size, claimed if file.compression else 0)
+    if claimed > file.size and not file.compression:
+        raise ValueError(f"its header claims {claimed:,} bytes and it has {file.size:,}")
+    return shape, by_column, dtype
+
+
+def read_array(file: File) -> Array:
+    with reading(file.name, "a NumPy array"):
+        with file.open() as stream:
+            _header(file, stream)
+        with file.open() as stream:
+            return npy_format.read_array(_Stream(stream), allow_pickle=False)
+
+
+class _Stream:
+    """Hides the file number, which NumPy would use to read past a decompressor."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.read = stream.read
+
+
+def read_edges(file: File, *, by_columns: bool = False) -> RawEdges:
+    """Edges of either orientation. A large array is streamed."""
+    with reading(file.name, "a NumPy array"), file.open() as stream:
+        shape, by_column, dtype = _header(file, stream)
+    if len(shape) != 2 or min(shape) != 2 or max(shape) <= parallel.BLOCK or file.compression:
+        return edges_of_array(file.name, read_array(file), by_columns=by_columns)
+    rows = max(shape)
+    interleaved = (shape[1] == 2) != by_column
+
+    def parts() -> Iterator[Callable[[], EdgeBatch]]:
+        with reading(file.name, "a NumPy array"), ExitStack() as stack:
+            streams = [stack.enter_context(file.open()) for _ in range(1 if interleaved else 2)]
+            for number, stream in enumerate(streams):
+                _header(file, stream)
+                stream.seek(stream.tell() + number * rows * dtype.itemsize)
+            for block in parallel.blocks(rows):
+                count = (block.stop - block.start) * (2 if interleaved else 1)
+                ends = [
+                    np.frombuffer(s.read(count * dtype.itemsize), dtype, count) for s in streams
+                ]
+                source, target = ends[0].reshape(-1, 2).T if interleaved else ends
+                yield partial(EdgeBatch, source, target, None, row_of(file.name, block.start))
+
+    return RawEdges(name=file.name, parts=parts, rows=rows)

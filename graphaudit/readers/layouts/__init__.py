@@ -1,0 +1,1 @@
+"""Folders whose files have fixed roles."""

@@ -1,0 +1,118 @@
+"""The Planetoid files of Yang et al., which are Python 2 pickles."""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from graphaudit.errors import InputError
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model.graph import UNLABELLED, Origin
+from graphaudit.model.raw import RawGraph, edges_of, nodes_of
+from graphaudit.readers.files import File, check_claimed_nodes, reading
+from graphaudit.schema import splits
+
+_TRAIN_PER_CLASS = 20
+_VALIDATION = 500
+
+
+class _Stored:
+    """Takes the place of a pickled class and only keeps its state, so no real class is called."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+
+_ALLOWED = {
+    ("collections", "defaultdict"): defaultdict,
+    ("__builtin__", "list"): list,
+    ("numpy", "dtype"): _Stored,
+    ("numpy", "ndarray"): _Stored,
+    ("numpy.core.multiarray", "_reconstruct"): _Stored,
+    ("scipy.sparse.csr", "csr_matrix"): _Stored,
+}
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) not in _ALLOWED:
+            raise pickle.UnpicklingError(f"it refers to {module}.{name}, which could run code")
+        return _ALLOWED[module, name]
+
+
+def _load(file: File) -> Any:
+    with file.open() as stream:
+        return _Unpickler(stream, encoding="latin1").load()
+
+
+def _array(stored: _Stored) -> Array:
+    _, shape, kind, by_column, data = stored.state
+    dtype = np.dtype(kind.state[1].replace("|", "") + kind.arguments[0])
+    return np.frombuffer(data.encode("latin1"), dtype).reshape(
+        shape, order="F" if by_column else "C"
+    )
+
+
+def _one_hot(file: File) -> Array:
+    with reading(file.name, "a Planetoid pickle"):
+        return _array(_load(file))
+
+
+def read_planetoid(name: str, files: Mapping[str, File]) -> RawGraph:
+    """`files` has graph, ally, ty and test_index, and may have y, allx and tx."""
+    for part in sorted({"graph", "ally", "ty", "test_index"} - set(files)):
+        raise InputError(f"{name} lacks Planetoid's {part} file.", "copy all the ind.* files")
+    with reading(files["graph"].name, "a Planetoid pickle"):
+        neighbours = _load(files["graph"])
+        source = np.repeat(
+            np.array(list(neighbours), np.int64), list(map(len, neighbours.values()))
+        )
+        target = np.fromiter(chain.from_iterable(neighbours.values()), np.int64)
+    first, last = _one_hot(files["ally"]), _one_hot(files["ty"])
+    with reading(files["test_index"].name, "a Planetoid index"), files["test_index"].open() as text:
+        test = np.array(text.read().split(), np.int64)
+        rows = np.concatenate([np.arange(len(first)), test])
+        check_claimed_nodes(files["graph"], int(rows.max()))
+        one_hot = np.concatenate([first, last])
+        labels = np.full(rows.max() + 1, UNLABELLED)
+        labels[rows] = np.where(one_hot.any(axis=1), one_hot.argmax(axis=1), UNLABELLED)
+    train = len(_one_hot(files["y"])) if "y" in files else _TRAIN_PER_CLASS * first.shape[1]
+    order = np.arange(len(labels))
+    parts = {
+        "train": order < train,
+        "validation": (order >= train) & (order < min(train + _VALIDATION, len(first))),
+        "test": np.isin(order, test),
+    }
+    has_features = "allx" in files and "tx" in files
+    return RawGraph(
+        edges=edges_of(files["graph"].name, source, target),
+        nodes=nodes_of(
+            name,
+            labels,
+            splits=splits.from_arrays(name, parts, len(labels)),
+            features=partial(_features, files, rows) if has_features else None,
+        ),
+        origin=Origin(name="", directed=False),
+    )
+
+
+def _features(files: Mapping[str, File], rows: Array) -> Matrix:
+    from scipy import sparse
+
+    blocks = []
+    for file in (files["allx"], files["tx"]):
+        with reading(file.name, "a Planetoid pickle"):
+            state = _load(file).state
+            parts = tuple(_array(state[part]) for part in ("data", "indices", "indptr"))
+            blocks.append(sparse.csr_array(parts, shape=state["_shape"]))
+            blocks[-1].check_format(full_check=True)
+    placing = sparse.csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))))
+    with reading(files["tx"].name, "Planetoid features"):
+        return placing @ sparse.vstack(blocks)

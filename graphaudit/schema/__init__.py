@@ -1,0 +1,1 @@
+"""Which file and column plays which role: the only place that infers."""

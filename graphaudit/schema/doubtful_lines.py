@@ -1,0 +1,155 @@
+"""The first and the last line of a text table, where only the graph's other table can tell.
+
+pandas heads unnamed columns with 0,1, which looks like a row. A file that is cut inside its last
+id looks like a whole one.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
+
+from graphaudit.errors import InputError, quoted
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Column
+from graphaudit.model import names
+from graphaudit.model.raw import EdgeBatch, PandasSign, RawEdges, RawNodes
+from graphaudit.model.table import Table
+from graphaudit.options import ReadOptions
+from graphaudit.readers.formats.dialect import SPACES
+from graphaudit.schema.columns import mostly_distinct
+
+
+def _count(column: Column, node: str) -> int:
+    """How often a node is named, as text or by its numeric value."""
+    if arrays.is_numpy(column := arrays.plain(column)):
+        return int((column == float(node)).sum()) if _is_plain_number(node) else 0
+    import pyarrow as pa
+    from pyarrow import compute
+
+    texts = _texts(column)
+    if _is_plain_number(node):
+        with suppress(pa.ArrowInvalid):
+            return _count(arrays.to_numpy(texts.cast("float64")), node)
+    return int(arrays.to_numpy(compute.equal(texts, arrays.text_array([node])[0])).sum())
+
+
+def _is_plain_number(text: str) -> bool:
+    return names.is_number(text) and "," not in text
+
+
+def _texts(column: Column) -> Column:
+    from pyarrow import compute
+
+    return compute.utf8_trim_whitespace(arrays.to_text(arrays.plain(column)).drop_null())
+
+
+def _named(columns: Iterable[Column], node: str, times: int) -> bool:
+    """Whether a node is named at least so often. Reading stops as soon as it is."""
+    return any(found >= times for found in accumulate(_count(one, node) for one in columns))
+
+
+def _cells(table: Table, wanted: list[int]) -> Iterator[Column]:
+    return (column for part in table.parts(wanted) for column in part().columns)
+
+
+def _label_ids(nodes: RawNodes) -> Iterator[Column]:
+    return (part().ids for part in nodes.parts())
+
+
+def _starts_numbered(table: Table) -> bool:
+    if table.has_header or len(table.columns) < 2:
+        return False
+    return all(table.sample(at)[:1] == [str(at)] for at in range(len(table.columns)))
+
+
+def _settled(table: Table, options: Iterable[str | None]) -> bool:
+    """Under a header 0,1 an option such as --source-col 1 would name another column."""
+    if set(options) & set(map(str, range(len(table.columns)))):
+        raise _ask(table)
+    return True
+
+
+def _ask(table: Table) -> InputError:
+    line = ",".join(map(str, range(len(table.columns))))
+    return InputError(
+        f"The first line of {table.name}, {line}, may be data or the header that pandas writes.",
+        "say which files have a header with --header both, edges, labels or none",
+    )
+
+
+def labels_have_numbered_header(table: Table, options: ReadOptions) -> bool:
+    """As a row, 0,1 would give the only label that is a number, or list only node 0 twice."""
+    if options.header is not None or not _starts_numbered(table):
+        return False
+    ids, labels = table.sample(0)[1:], set(table.sample(1)[1:]) - {""}
+    words = len(table.columns) == 2 and bool(labels) and not any(map(_is_numeric, labels))
+    twice = mostly_distinct(ids, 0.99) and _named(_cells(table, [0]), "0", 2)
+    return (words or twice) and _settled(table, (options.id_col, options.label_col))
+
+
+def _is_numeric(cell: str) -> bool:
+    return names.is_number(cell) or cell.casefold() in names.NOT_A_NUMBER
+
+
+def pandas_sign(labels: Table) -> PandasSign | None:
+    titles = [title for title in labels.columns if not names.is_index(title)]
+    if labels.delimiter is None:
+        return None
+    if labels.has_header and titles == list(map(str, range(len(titles)))):
+        return "same header" if len(titles) == len(labels.columns) > 1 else "other header"
+    return "first line" if _starts_numbered(labels) else None
+
+
+def edges_have_numbered_header(table: Table, nodes: RawNodes, options: ReadOptions) -> bool:
+    if options.header is not None or not _starts_numbered(table):
+        return False
+    given = (options.source_col, options.target_col, options.weight_col)
+    if nodes.pandas_sign == "same header":
+        return _settled(table, given)
+    if table.delimiter == SPACES:  # as edge lists are written, and as pandas does not by default
+        return False
+
+    def only_on_this_line(node: str) -> bool:
+        return not _named(_cells(table, [0, 1]), node, 2)
+
+    if not nodes.positional and any(
+        not _named(_label_ids(nodes), node, 1) and only_on_this_line(node) for node in "01"
+    ):
+        return _settled(table, given)
+    if nodes.pandas_sign == "other header" or (
+        nodes.pandas_sign == "first line" and only_on_this_line("0")
+    ):
+        raise _ask(table)
+    return False
+
+
+def refusing_a_cut_id(edges: RawEdges, nodes: RawNodes) -> RawEdges:
+    """The same edges, whose last id is checked against the labels if no line end follows it."""
+
+    def checked(part: Callable[[], EdgeBatch]) -> EdgeBatch:
+        batch = part()
+        if batch.open_id and (whole := _longer_id(batch.open_id, edges, nodes)):
+            raise InputError(
+                f"{batch.where(len(batch.source) - 1)} has no line end, and its last id, "
+                f"{quoted(batch.open_id)}, has no label and may be {quoted(whole)} cut short.",
+                "check that the file is whole; if it is, end its last line, or give --exact-ids",
+            )
+        return batch
+
+    return replace(edges, parts=lambda: (partial(checked, part) for part in edges.parts()))
+
+
+def _longer_id(last: str, edges: RawEdges, nodes: RawNodes) -> str | None:
+    """A labelled id that begins with `last`, if nothing else says that `last` is a node."""
+    batches = (part() for part in edges.parts())
+    ends = (column for batch in batches for column in (batch.source, batch.target))
+    if _named(_label_ids(nodes), last, 1) or _named(ends, last, 2):
+        return None
+    from pyarrow import compute
+
+    for texts in map(_texts, _label_ids(nodes)):
+        if len(longer := texts.filter(compute.starts_with(texts, last))):
+            return str(longer[0])
+    return None

@@ -1,0 +1,171 @@
+import sys
+from dataclasses import replace
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from support.graphs import PATH, PATH_LABELS, random_graph
+
+import graphaudit
+from graphaudit.learn import plan, verdict
+from graphaudit.learn.scaling import centre_and_spread
+from graphaudit.model.graph import Splits
+from graphaudit.reports.probe import Scores
+
+needs_pyg = pytest.mark.skipif(not find_spec("torch_geometric"), reason="needs the pyg extra")
+
+
+def test_without_the_extra(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch_geometric", None)
+    assert cli("probe", "cora").refused('pip install ".[pyg]"')
+
+
+def test_seeded_splits_are_disjoint_and_stratified():
+    graph = graphaudit.load("cora")
+    runs, _ = plan.splits(graph, plan.Settings())
+    for train, validation, test in runs:
+        assert sorted([*train, *validation, *test]) == list(range(2708))
+        assert np.bincount(graph.labels[train]) == pytest.approx(
+            np.bincount(graph.labels) / 2, abs=1
+        )
+    assert set(runs[0][2]) != set(runs[1][2])
+
+
+@needs_pyg
+def test_only_direction_solves_the_in_and_out_task():
+    result = graphaudit.probe(graphaudit.synth("in-out"), runs=1, steps=60, width=32)
+    assert result.metric == "roc_auc" and result.models["Dir-SAGE"].runs[0].accuracy > 0.9
+    assert all(result.models[model].mean < 0.56 for model in ("MLP", "GCN", "GraphSAGE"))
+    assert result.direction_helps.helps and "Does direction help?\nYes" in result.render()
+
+
+@needs_pyg
+def test_the_graph_helps_where_li_is_high_though_homophily_is_not():
+    graphs = (
+        graphaudit.synth("sbm", h_adj=h_adj, li=li, features_from="cora")
+        for h_adj, li in ((-0.3, 0.85), (0, 0))
+    )
+    informative, noise = (graphaudit.probe(graph, runs=2, steps=40) for graph in graphs)
+    assert (informative.graph_helps.helps, noise.graph_helps.helps) == (True, False)
+    assert list(noise.models) == ["MLP", "GCN", "GraphSAGE"] and noise.direction_helps.helps is None
+    assert all(noise.render(kind) for kind in noise.formats)
+
+
+@needs_pyg
+def test_test_labels_do_not_touch_training_or_selection():
+    graph = graphaudit.synth("uniform", homophily=0.8, nodes=300)
+    graph = replace(
+        graph,
+        splits=Splits(
+            **{
+                part: np.arange(300)[None] % 3 == at
+                for at, part in enumerate(("train", "validation", "test"))
+            }
+        ),
+    )
+    spoilt = replace(
+        graph, labels=np.where(graph.splits.test[0], (graph.labels + 1) % 5, graph.labels)
+    )
+    one, other = (graphaudit.probe(g, models="GCN", runs=1, steps=30) for g in (graph, spoilt))
+    assert one.models["GCN"].validation == other.models["GCN"].validation
+    assert one.models["GCN"].mean > other.models["GCN"].mean
+    assert one.splits == "the dataset's own" and "no features" in one.notes[0]
+
+
+@needs_pyg
+def test_dir_gcn_normalises_by_out_and_in_degree():
+    from graphaudit.learn.models import aggregators
+
+    forward, backward = aggregators(
+        graphaudit.load([(0, 1), (0, 2), (3, 2)], PATH_LABELS), "Dir-GCN"
+    )
+    assert forward.toarray()[[0, 0, 3], [1, 2, 2]] == pytest.approx([2**-0.5, 0.5, 2**-0.5])
+    assert np.array_equal(backward.toarray(), forward.toarray().T)
+
+
+@needs_pyg
+def test_roc_auc_against_scikit_learn():
+    from graphaudit.learn.fitting import roc_auc
+
+    random = np.random.default_rng(0)
+    logits, labels = random.integers(5, size=(200, 2)), random.integers(2, size=200)
+    assert roc_auc(logits, labels) == pytest.approx(
+        roc_auc_score(labels, logits[:, 1] - logits[:, 0])
+    )
+
+
+@needs_pyg
+def test_refusals(cli):
+    assert cli("probe", "cora", "--width", 10**6).refused("GB")
+    assert cli("probe", "cora", "--models", "GAT").refused("not a model")
+    with pytest.raises(graphaudit.GraphAuditError, match="only 4 labelled"):
+        graphaudit.probe(PATH, PATH_LABELS)
+
+
+@needs_pyg
+def test_a_lead_of_a_few_test_nodes_is_no_answer():
+    for seed in range(6):
+        edges, labels, _ = random_graph(seed, nodes=200, rows=800, unlabelled=0)
+        result = graphaudit.probe(edges, labels, runs=1, steps=5)
+        assert not result.graph_helps.helps and not result.direction_helps.helps
+
+
+@needs_pyg
+def test_eleven_positive_test_nodes_are_too_few():
+    edges, _, _ = random_graph(0, nodes=600, rows=2000)
+    result = graphaudit.probe(edges, (np.arange(600) < 44) * 1, steps=2)
+    for answer in (result.graph_helps, result.direction_helps):
+        assert answer.helps is None
+        assert answer.text.startswith("Too few to tell: class '1' has 11 of the test nodes")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "trials", "word"),
+    [
+        (0.8, 0.8, 100, "Not clearly"),
+        (1.0, 1.0, 40, "Not clearly"),
+        (0.8, 0.8, 10_000, "No:"),
+        (0.6, 0.8, 100, "No:"),
+        (0.9, 0.8, 1000, "Yes"),
+        (0.5, 0.4, 1000, "Not clearly"),  # no better than guessing
+    ],
+)
+def test_an_answer_is_as_wide_as_its_interval(ours, theirs, trials, word):
+    sample = verdict.Sample(trials=trials, guess=0.5, too_few=None)
+    assert verdict.compare(("GCN", "MLP"), [ours], [theirs], sample).text.startswith(word)
+
+
+@needs_pyg
+def test_overfitting_less_to_shuffled_labels_is_no_gain():
+    random = np.random.default_rng(0)
+    edges, labels = random.integers(2000, size=(2, 20_000)), random.choice([0] * 8 + [1, 2], 2000)
+    result = graphaudit.probe(edges, labels, models="MLP GCN", runs=1, steps=2)
+    assert result.sample.guess == pytest.approx(0.8, abs=0.03)
+    runs = {"MLP": 0.7, "GCN": 0.8}
+    models = {
+        name: Scores([plan.Run(validation=score, test=score, accuracy=score)])
+        for name, score in runs.items()
+    }
+    assert replace(result, models=models).graph_helps.helps is False
+
+
+@needs_pyg
+def test_the_units_of_features_do_not_matter():
+    random = np.random.default_rng(0)
+    edges, _, _ = random_graph(0, nodes=400, rows=800)
+    plain = random.standard_normal((400, 2))
+    labels = plain[:, 0] > 0
+    one, other = (
+        graphaudit.probe(edges, labels, features=features, models="GCN", runs=1, steps=30)
+        for features in (plain, plain * [12, 20_000] + [40, 50_000])
+    )
+    assert other.models["GCN"].mean == pytest.approx(one.models["GCN"].mean, abs=0.01)
+
+
+def test_scaling_sees_only_training_nodes_and_leaves_words_alone():
+    features = np.array([[1, 0, 10], [3, 0, 0], [2, 0, 0], [99, 99, 99]], np.float32)
+    assert centre_and_spread(features, np.arange(3))[0].tolist() == [2, 0, 0]
+    assert centre_and_spread(features, np.arange(3))[1] == pytest.approx([(2 / 3) ** 0.5, 1, 10])
+    centre, spread = centre_and_spread(graphaudit.load("cora").features(), np.arange(0, 2708, 2))
+    assert not centre.any() and (spread == 1).all()
