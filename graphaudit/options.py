@@ -1,10 +1,12 @@
 """How a source is to be read. The CLI, the Python API and dataset cards share these names."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, TypedDict
 
 from graphaudit.errors import UsageError, listed, quoted, suggestion
+from graphaudit.machine import SMALLEST_LIMIT, available_memory
 
 CHOICES = {
     "header": ("both", "edges", "labels", "none"),
@@ -81,3 +83,66 @@ def _parsed(key: str, value: Any) -> Any:
     if not isinstance(value, str | int):
         raise refuse("text")
     return str(value)
+
+
+ENGINES = ("auto", "memory", "duckdb", "spark")
+_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineOptions:
+    engine: str = "auto"
+    memory_limit: str | int | None = None
+    master: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise UsageError(
+                f"{quoted(self.engine)} is not an engine.", f"use {', '.join(ENGINES)}"
+            )
+        if self.master and self.engine not in ("auto", "spark"):
+            raise UsageError("--master is for Spark.", "give --engine spark, or leave it out")
+        if self.memory_limit is not None:
+            self.limit()
+
+    def limit(self) -> int:
+        if self.memory_limit is None:
+            return int(0.8 * available_memory())
+        text = str(self.memory_limit).lower()
+        match = re.fullmatch(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", text)
+        size = match and int(float(match[1]) * (1024 if match[3] else 1000) ** _UNITS[match[2]])
+        if not size or size < SMALLEST_LIMIT:
+            raise UsageError(
+                f"{quoted(self.memory_limit)} is not a usable memory limit.",
+                "give a size of at least 64MB, such as 2GB or 512MiB",
+            )
+        return size
+
+
+class Options(TypedDict, total=False):
+    """The keyword options that every public function takes."""
+
+    name: str | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Given:
+    """The shared keyword options of one call, checked before any work is done."""
+
+    reading: ReadOptions
+    engine: EngineOptions
+    features: Any
+    splits: Any
+    offline: bool
+
+    @classmethod
+    def parse(cls, options: Mapping[str, Any]) -> "Given":
+        rest = {key: value for key, value in options.items() if value is not None}
+        engine = {key: rest.pop(key) for key in EngineOptions.__annotations__ if key in rest}
+        return cls(
+            features=rest.pop("features", None),
+            splits=rest.pop("splits", None),
+            offline=bool(rest.pop("offline", False)),
+            engine=EngineOptions(**engine),
+            reading=ReadOptions.parse(rest),
+        )

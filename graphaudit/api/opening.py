@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from graphaudit import progress, storage
 from graphaudit.engines.base import Engine
-from graphaudit.engines.choice import Cost, EngineOptions, open_engine
+from graphaudit.engines.choice import Cost, open_engine
 from graphaudit.errors import GraphAuditError
 from graphaudit.model.graph import Graph
-from graphaudit.options import ReadOptions
+from graphaudit.options import Given, ReadOptions
 from graphaudit.reports.base import Failures
 from graphaudit.sources import registry, store
 from graphaudit.sources.source import BENCHMARK, Source, resolve
@@ -22,16 +22,9 @@ class Request:
     """The keyword options that every function shares, checked before any work is done."""
 
     def __init__(self, labels: Any, options: Mapping[str, Any]) -> None:
-        rest = {key: value for key, value in options.items() if value is not None}
-        self._others = {
-            "labels": labels,
-            **{key: rest.pop(key, None) for key in ("features", "splits")},
-        }
-        self._offline = bool(rest.pop("offline", False))
-        self._engine = EngineOptions(
-            **{k: rest.pop(k) for k in EngineOptions.__annotations__ if k in rest}
-        )
-        self._reading = ReadOptions.parse(rest)
+        given = Given.parse(options)
+        self._others = {"labels": labels, "features": given.features, "splits": given.splits}
+        self._offline, self._engine, self._reading = given.offline, given.engine, given.reading
 
     def source(self, source: Any, name: str | None = None) -> Source:
         options = ReadOptions.parse({"name": name or None}).over(self._reading)

@@ -18,8 +18,9 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import unpack
 from graphaudit.kernels.types import Array, Ids
+from graphaudit.model.dataset import View
 from graphaudit.model.graph import UNLABELLED, Graph
-from graphaudit.model.raw import NodeBatch, RawGraph, SplitRows
+from graphaudit.model.raw import NodeBatch, SplitRows
 from graphaudit.options import ReadOptions
 from graphaudit.schema import splits
 
@@ -46,8 +47,7 @@ def header_in_doubt(name: str) -> InputError:
     )
 
 
-def build_graph(raw: RawGraph, options: ReadOptions) -> Graph:
-    assert raw.nodes is not None
+def build_graph(raw: View, options: ReadOptions) -> Graph:
     with progress.task("Reading labels"):
         parts = raw.nodes.parts()
         if raw.nodes.on_edge_rows:
@@ -107,11 +107,8 @@ def _place(batches: list[NodeBatch], row: int) -> str:
     return batch.where(row)
 
 
-def _number(
-    raw: RawGraph, listed: Ids, options: ReadOptions, *, text: bool
-) -> tuple[Ids, Array, Rows]:
+def _number(raw: View, listed: Ids, options: ReadOptions, *, text: bool) -> tuple[Ids, Array, Rows]:
     """Every node's id, each label row's node, and the edge rows."""
-    assert raw.nodes is not None
     index, nodes = IdIndex.of(listed, text=text)
     known, declared = len(index), np.empty(0, np.int64)
     if raw.edges.ids is not None:

@@ -13,12 +13,11 @@ from graphaudit import limits, progress
 from graphaudit.clean.ids import IdIndex, clean_ids
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
-from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, low_nodes, pack, unpack
+from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, unpack
 from graphaudit.kernels.runs import distinct_values, run_starts
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model.graph import Edges, RowCounts
 from graphaudit.model.raw import EdgeBatch, RawEdges, Where
-from graphaudit.model.summaries import EXAMPLES
 
 _SEGMENT = 1 << 23
 _DECIMAL_COMMA = r"^(\d+),(\d{1,2}|\d{4,})$|^(0|\d{4,}),(\d{3})$"
@@ -176,32 +175,32 @@ def count_reciprocal(keys: Array) -> int:
     return int(np.count_nonzero(keys.astype(np.uint8) & BOTH == BOTH))
 
 
-def _repeated(keys: Array) -> list[int]:
-    return low_nodes(keys[1:][keys[1:] == keys[:-1]][:EXAMPLES]).tolist()
+def _repeated(keys: Array) -> Array:
+    return keys[1:][keys[1:] == keys[:-1]]
 
 
-def _merged(keys: Array) -> tuple[Array, tuple[int, ...], int]:
-    """One key for each pair, a few nodes with a duplicate row, and the reciprocal pairs."""
-    repeated: list[int] = []
+def _merged(keys: Array) -> tuple[Array, Array, int]:
+    """One key for each pair, the keys of repeated rows, and the number of reciprocal pairs."""
+    none = np.empty(0, np.int64)
 
-    def merge(block: slice) -> tuple[Array, list[int], int]:
+    def merge(block: slice) -> tuple[Array, Array, int]:
         part = keys[block]
         differs = (part[1:] ^ part[:-1]) > BOTH
         if differs.all():
-            return part, [], 0
-        examples = _repeated(part) if len(repeated) < EXAMPLES else []
+            return part, none, 0
         # FORWARD sorts before BACKWARD, so a pair's first and last key have all its bits.
         merged = part[np.append(True, differs)]
         merged |= part[np.append(differs, True)]
-        return merged, examples, count_reciprocal(merged)
+        both = count_reciprocal(merged)
+        return merged, _repeated(part) if len(part) > len(merged) + both else none, both
 
-    used = reciprocal = 0
-    for merged, examples, both in parallel.ordered_map(merge, parallel.aligned_blocks(keys, 2)):
-        repeated += examples
+    used, reciprocal, repeated = 0, 0, [none]
+    for merged, again, both in parallel.ordered_map(merge, parallel.aligned_blocks(keys, 2)):
+        repeated.append(again)
         reciprocal += both
         keys[used : used + len(merged)] = merged
         used += len(merged)
-    return keys[:used], tuple(repeated[:EXAMPLES]), reciprocal
+    return keys[:used], np.concatenate(repeated), reciprocal
 
 
 def _merged_with_weights(keys: Array, weights: Array) -> tuple[Edges, int]:
@@ -217,7 +216,7 @@ def _merged_with_weights(keys: Array, weights: Array) -> tuple[Edges, int]:
     cells = np.bincount(2 * pair + (keys & BOTH == BACKWARD), weights, 2 * len(starts))
     sums = cells.astype(np.float64, copy=False).reshape(-1, 2)
     merged = keys.take(starts) & ~BOTH | (sums[:, 0] > 0) * FORWARD | (sums[:, 1] > 0) * BACKWARD
-    repeated = tuple(_repeated(keys))
+    repeated = _repeated(keys)
     return Edges(
         keys=merged, weights=sums, loops=looped, loop_weights=loop_weights, repeated=repeated
     ), loops

@@ -6,12 +6,12 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 
 from graphaudit import limits
-from graphaudit.engines.choice import available_memory
 from graphaudit.errors import UsageError
 from graphaudit.generators.draw import Draw
 from graphaudit.kernels import parallel
 from graphaudit.kernels.keys import pack, unpack
 from graphaudit.kernels.types import Array
+from graphaudit.machine import available_memory
 from graphaudit.measures.formulas import entropy
 
 _BYTES_PER_EDGE, _BYTES_PER_NODE = 56, 80

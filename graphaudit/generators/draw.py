@@ -13,6 +13,7 @@ from graphaudit.errors import UsageError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Matrix
 from graphaudit.model import raw
+from graphaudit.model.dataset import View
 from graphaudit.model.graph import Graph, Origin, Splits
 from graphaudit.options import ReadOptions
 
@@ -43,7 +44,7 @@ class Draw:
     def graph(self, name: str) -> Graph:
         source, target, ids, labels = self._columns()
         features = None if self.features is None else lambda: self.features
-        rows = raw.RawGraph(
+        rows = View(
             edges=raw.edges_of(name, source, target),
             nodes=raw.nodes_of(name, labels, ids=ids, splits=self.splits, features=features),
             origin=Origin(name=name, directed=self.directed),

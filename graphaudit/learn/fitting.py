@@ -8,12 +8,12 @@ import torch
 from scipy.stats import rankdata
 
 from graphaudit import progress
-from graphaudit.engines.choice import available_memory
 from graphaudit.errors import InputError
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn.models import Network, aggregators, as_tensor
 from graphaudit.learn.plan import Run, Settings
 from graphaudit.learn.scaling import centre_and_spread
+from graphaudit.machine import available_memory
 from graphaudit.model.graph import Graph
 
 _VALIDATE_EVERY = 2

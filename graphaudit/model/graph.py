@@ -25,7 +25,8 @@ class Edges:
     loops: Array
     weights: Array | None = None  # per key: the forward and the backward weight
     loop_weights: Array | None = None
-    repeated: tuple[int, ...] = ()  # a few nodes that had a duplicate row
+    # The key of each row that repeats an earlier one.
+    repeated: Array = field(default_factory=lambda: np.empty(0, np.int64))
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -11,6 +11,7 @@ import numpy as np
 
 from graphaudit.errors import InputError
 from graphaudit.kernels.types import Matrix
+from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Origin
 from graphaudit.model.raw import FeatureRows, RawGraph, RawNodes, SplitRows
 from graphaudit.model.table import Table
@@ -25,7 +26,7 @@ from graphaudit.schema.id_column import LabelTable
 READERS = ("auto", "planetoid", "ogb", "geom-gcn", "linqs")
 
 
-def read(reader: str, inputs: Mapping[str, Any], options: ReadOptions) -> RawGraph:
+def read(reader: str, inputs: Mapping[str, Any], options: ReadOptions) -> Dataset:
     """Read a graph from inputs by role. Each is a File, a Folder or an object in memory."""
     edges, labels = inputs.get("edges"), inputs.get("labels")
     if reader == "linqs" or _suffix(edges) == ".cites":  # the cited paper stands first
@@ -78,7 +79,7 @@ def read(reader: str, inputs: Mapping[str, Any], options: ReadOptions) -> RawGra
         columns={**graph.origin.columns, **about_labels.columns},
         notes=notes,
     )
-    return replace(graph, nodes=nodes, origin=origin)
+    return Dataset(nodes={"node": nodes}, edges={"edges": graph.edges}, origin=origin)
 
 
 def _suffix(thing: Any) -> str | None:

@@ -17,7 +17,7 @@ from graphaudit.sources import store
 from graphaudit.sources.cards import Card
 from graphaudit.version import __version__
 
-FORMAT = 2  # raise it when the stored form, or how a graph is built, changes
+FORMAT = 3  # raise it when the stored form, or how a graph is built, changes
 
 
 def folder_of(card: Card) -> Path | None:
@@ -52,13 +52,13 @@ def save(card: Card, graph: Graph) -> None:
         return
     edges = graph.edges
     stored = {"ids": graph.ids, "labels": graph.labels, "keys": edges.keys, "loops": edges.loops}
+    stored["repeated"] = edges.repeated
     stored |= {} if graph.targets is None else {"targets": graph.targets}
     stored |= vars(graph.splits) if graph.splits else {}
     facts = {
         "origin": asdict(graph.origin),
         "classes": graph.classes,
         "counts": asdict(graph.counts),
-        "repeated": edges.repeated,
         "has_features": graph.features is not None,
         "arrays": list(stored),
     }
@@ -92,7 +92,7 @@ def load(card: Card) -> tuple[Graph, bool] | None:
         ids=held["ids"],
         labels=held["labels"],
         classes=tuple(facts["classes"]),
-        edges=Edges(keys=held["keys"], loops=held["loops"], repeated=tuple(facts["repeated"])),
+        edges=Edges(keys=held["keys"], loops=held["loops"], repeated=held["repeated"]),
         counts=RowCounts(**facts["counts"]),
         targets=held.get("targets"),
         splits=Splits(**parts) if parts else None,

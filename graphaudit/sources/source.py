@@ -14,8 +14,8 @@ from graphaudit.clean.assemble import build_graph
 from graphaudit.clean.subgraphs import PREPARATIONS
 from graphaudit.errors import InputError, UsageError, VerificationError, listed, quoted
 from graphaudit.kernels.types import Matrix
+from graphaudit.model.dataset import View
 from graphaudit.model.graph import Graph
-from graphaudit.model.raw import RawGraph
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import URI, File, Folder, local, locate, unzipped
 from graphaudit.readers.formats import objects
@@ -51,7 +51,7 @@ class Source:
         return self.options.over(self.card.options) if self.card else self.options
 
     @cached_property
-    def raw(self) -> RawGraph:
+    def raw(self) -> View:
         card, inputs = self.card, dict(self.inputs)
         reader = card.reader if card else "auto"
         if card:
@@ -67,7 +67,7 @@ class Source:
             for file in place.files.values() if isinstance(place, Folder) else [place]:
                 if isinstance(file, File) and file.path:
                     storage.protect(file.path)
-        raw = datasets.read(reader, inputs, self.all_options)
+        raw = datasets.read(reader, inputs, self.all_options).view()
         origin = replace(raw.origin, name=self.name, path=self.path)
         if card:
             directed = origin.directed if card.directed is None else card.directed

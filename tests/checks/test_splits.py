@@ -8,10 +8,6 @@ import graphaudit
 from graphaudit.checks import splits as rules
 from graphaudit.checks.evidence import NotRun
 from graphaudit.engines.memory.engine import MemoryEngine
-from graphaudit.engines.sql import duck
-from graphaudit.engines.sql.engine import SqlEngine
-from graphaudit.options import ReadOptions
-from graphaudit.sources.source import resolve
 
 RULES = {"split-overlap", "class-missing-from-train", "split-shift"}
 
@@ -39,20 +35,6 @@ def test_duckdb_finds_what_memory_does(small_blocks):
     found = [finding for finding in sql if finding.rule in RULES]
     assert found == [finding for finding in memory if finding.rule in RULES] and len(found) == 3
     assert found[1].message.endswith("In all, 2 splits train without some class.")
-
-
-def test_the_sql_table_is_built_only_when_needed():
-    splits = {"train": [0, 1], "test": [1, 3]}
-    source = resolve(PATH, {"labels": PATH_LABELS, "splits": splits}, ReadOptions())
-    with duck.connect(10**9) as db:
-        engine = SqlEngine(db, source.raw, ReadOptions())
-        engine.summary()
-        assert not db.row("SELECT 1 FROM duckdb_tables() WHERE table_name LIKE '%split%'")
-        engine.twins(0)
-        assert db.rows(
-            "SELECT id, split, in_train, in_validation, in_test "
-            "FROM {splits} JOIN {nodes} USING (node) ORDER BY id"
-        ) == [(0, 0, 1, 0, 0), (1, 0, 1, 0, 1), (3, 0, 0, 0, 1)]
 
 
 @pytest.mark.parametrize(

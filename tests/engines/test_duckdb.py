@@ -15,7 +15,7 @@ from support.forms import FORMS
 from support.graphs import PATH, cora, random_graph, write_folder
 
 import graphaudit
-from graphaudit.engines import choice
+from graphaudit import machine
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.sql import duck
 from graphaudit.engines.sql.engine import SqlEngine
@@ -161,7 +161,7 @@ def test_container_limits_count(files, tmp_path):
     usage.write_text("200000000\n")
     limit.with_name("memory.stat").write_text(f"{files[2]}inactive_file 50000000\n")
     Path("own").write_text("0::/job/step\n")
-    assert choice.available_memory(tmp_path, Path("own")) == 150_000_000
+    assert machine.available_memory(tmp_path, Path("own")) == 150_000_000
 
 
 def test_temporary_files_go_away_on_an_error(cli, scratch):

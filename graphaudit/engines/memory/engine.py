@@ -7,6 +7,7 @@ import numpy as np
 from graphaudit.engines.base import NodeKind
 from graphaudit.engines.memory import splits, summary
 from graphaudit.kernels.components import components
+from graphaudit.kernels.keys import low_nodes
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.model.split_summary import SplitSummary
@@ -84,7 +85,11 @@ class MemoryEngine:
     def examples(self, kind: NodeKind) -> tuple[str, ...]:
         graph = self._graph
         if kind in ("self-loop", "repeated"):
-            nodes = graph.edges.loops[:EXAMPLES] if kind == "self-loop" else graph.edges.repeated
+            nodes = (
+                graph.edges.loops[:EXAMPLES]
+                if kind == "self-loop"
+                else low_nodes(graph.edges.repeated[:EXAMPLES])
+            )
             return tuple(graph.names(np.unique(nodes)))
         unlabelled = graph.labels == UNLABELLED
         if kind == "unlabelled":

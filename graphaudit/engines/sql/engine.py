@@ -1,15 +1,14 @@
 """The SQL engine's answers to what reports ask. Only class-level rows leave the database."""
 
 from dataclasses import replace
-from functools import partial
 
 from graphaudit import progress
 from graphaudit.engines.base import CannotServe, NodeKind
-from graphaudit.engines.sql import inputs, splits, structure, summary, twins, walks
+from graphaudit.engines.sql import loading, split_summary, structure, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.nodes import build_nodes, some_ids
+from graphaudit.engines.sql.nodes import some_ids
+from graphaudit.model.dataset import View
 from graphaudit.model.graph import Graph, RowCounts
-from graphaudit.model.raw import RawGraph
 from graphaudit.model.split_summary import SplitSummary
 from graphaudit.model.summaries import EXAMPLES, Components, Profile, Summary, Twins, Walks
 from graphaudit.options import ReadOptions
@@ -31,17 +30,15 @@ class SqlEngine:
     classes `near` and `far`, the entries of U, A and At, and `apart`, which is 0 for a loop.
     """
 
-    def __init__(self, db: Backend, raw: RawGraph, options: ReadOptions) -> None:
-        assert raw.nodes is not None
+    def __init__(self, db: Backend, raw: View, options: ReadOptions) -> None:
         self.name, self._db = db.name, db
-        self.has_splits = raw.nodes.has_split_columns or bool(raw.nodes.split_tables)
-        text, weighted = inputs.register(db, raw), raw.edges.weighted
-        self._splits: list[SplitSummary] | None = None if self.has_splits else []
-        self._build_splits = partial(
-            splits.build_splits, db, raw.nodes, text=text, exact_ids=options.exact_ids
+        loaded, weighted = loading.load(db, raw, options), raw.edges.weighted
+        meaning, self._split_count, self.has_splits = (
+            loaded.meaning,
+            loaded.splits,
+            loaded.splits > 0,
         )
-        with progress.task("Numbering nodes"):
-            meaning = build_nodes(db, raw, options, text=text)
+        self._splits: list[SplitSummary] | None = None if self.has_splits else []
         self._has_targets = meaning.targets is not None
         self._classes = len(meaning.classes) or int(self._has_targets)
         with progress.task("Merging edges"):
@@ -118,14 +115,13 @@ class SqlEngine:
             return walks.walks(self._db, hops, self._classes)
 
     def twins(self, least: float) -> list[Twins]:
-        self.splits()  # builds {splits}, which the query reads
         with progress.task("Looking for twins"):
             return twins.find_twins(self._db, self.profile, least, has_splits=self.has_splits)
 
     def splits(self) -> list[SplitSummary]:
         if self._splits is None:
             with progress.task("Reading splits"):
-                self._splits = splits.summarise(self._db, self._build_splits(), self._classes)
+                self._splits = split_summary.summarise(self._db, self._split_count, self._classes)
         return self._splits
 
     def components(self) -> Components:

@@ -19,7 +19,8 @@ from graphaudit.clean.ids import as_integers, clean_ids
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
-from graphaudit.model.raw import EdgeBatch, RawEdges, RawGraph, RawNodes, Scan
+from graphaudit.model.dataset import View
+from graphaudit.model.raw import EdgeBatch, RawEdges, RawNodes, Scan
 
 _INTEGERS = {"int8", "int16", "int32", "int64", "uint8", "uint16", "uint32"}
 _TEXT = {"string", "large_string", "string_view"}
@@ -107,9 +108,8 @@ def _pieces(
     return stage(backend, name, batches, raw.rows)
 
 
-def register(backend: Backend, raw: RawGraph) -> bool:
+def register(backend: Backend, raw: View) -> bool:
     """Create the views, and say whether ids are text. A missing id is null."""
-    assert raw.nodes is not None
     edges = _pieces(backend, "edges", raw.edges, _edge_batches(raw.edges))
     labels = _pieces(backend, "labels", raw.nodes, _label_batches(raw.nodes))
     declared: list[Piece] = []

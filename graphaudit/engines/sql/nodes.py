@@ -11,15 +11,14 @@ from graphaudit.engines.base import CannotServe
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.errors import quoted
 from graphaudit.kernels import arrays
-from graphaudit.model.raw import RawGraph
+from graphaudit.model.dataset import View
 from graphaudit.options import ReadOptions
 
 MOST_LABELS = 10**6  # distinct label values come to the driver
 NUMERIC = "CASE WHEN {matches}(id, {whole_number}) THEN try_cast(id AS DECIMAL(38, 10)) END"
 
 
-def _meaning(db: Backend, raw: RawGraph, options: ReadOptions) -> labels.Meaning:
-    assert raw.nodes is not None
+def _meaning(db: Backend, raw: View, options: ReadOptions) -> labels.Meaning:
     found = db.fetch(
         f"SELECT label, count(*) AS n FROM {{label_rows}} GROUP BY label LIMIT {MOST_LABELS + 1}"
     )
@@ -41,8 +40,7 @@ def _meaning(db: Backend, raw: RawGraph, options: ReadOptions) -> labels.Meaning
     return meaning
 
 
-def build_nodes(db: Backend, raw: RawGraph, options: ReadOptions, *, text: bool) -> labels.Meaning:
-    assert raw.nodes is not None
+def build_nodes(db: Backend, raw: View, options: ReadOptions, *, text: bool) -> labels.Meaning:
     meaning, files = _meaning(db, raw, options), (raw.edges.name, raw.nodes.name)
     db.view(
         "stated",
@@ -118,8 +116,7 @@ def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
     db.view("nodes", "SELECT * FROM {merged}")
 
 
-def _check_overlap(db: Backend, raw: RawGraph, files: tuple[str, str], *, text: bool) -> None:
-    assert raw.nodes is not None
+def _check_overlap(db: Backend, raw: View, files: tuple[str, str], *, text: bool) -> None:
     plain = "CASE WHEN CAST(try_cast(id AS BIGINT) AS STRING) = id THEN try_cast(id AS BIGINT) END"
     numbered = f"SELECT *, {plain if text else 'id'} AS number FROM {{nodes}}"
     totals = "count(*), count(number), min(number), max(number), count_if(listed + used = 2)"

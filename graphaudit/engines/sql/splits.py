@@ -14,12 +14,12 @@ from graphaudit.clean.joining import check_split_rows, unknown_ids
 from graphaudit.clean.overlap import same_number
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.inputs import stage
-from graphaudit.engines.sql.nodes import NUMERIC, some_ids
+from graphaudit.engines.sql.nodes import NUMERIC
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Ids
 from graphaudit.model.graph import Splits
 from graphaudit.model.raw import RawNodes, SplitRows, row_of
-from graphaudit.model.split_summary import PAIRS, PARTS, SharedNodes, SplitSummary
+from graphaudit.model.split_summary import PARTS
 from graphaudit.model.summaries import EXAMPLES
 
 _FLAGS = [f"in_{part}" for part in PARTS]
@@ -118,31 +118,3 @@ def _match(
     if count := db.numbers(f"SELECT count(*) {strays}")[0]:
         examples = db.rows(f"SELECT id {strays} ORDER BY id LIMIT {EXAMPLES}")
         raise unknown_ids(files[0], count, [row[0] for row in examples])
-
-
-def summarise(db: Backend, count: int, classes: int) -> list[SplitSummary]:
-    terms = [*_FLAGS, *(f"in_{one} * in_{other}" for one, other in PAIRS)]
-    sums = ", ".join(f"CAST(sum({term}) AS BIGINT)" for term in terms)
-    counts = np.zeros((count, len(terms), classes + 1), np.int64)  # the last: no label
-    for split, label, *found in db.rows(
-        f"SELECT split, class, {sums} FROM {{splits}} JOIN {{nodes}} USING (node) "
-        "GROUP BY split, class"
-    ):
-        counts[split, :, label] = found
-
-    def examples(split: int, one: str, other: str) -> tuple[str, ...]:
-        both = f"SELECT node FROM {{splits}} WHERE split = {split} AND in_{one} * in_{other} = 1"
-        return some_ids(db, f"node IN ({both})", EXAMPLES)
-
-    return [
-        SplitSummary(
-            nodes={part: int(rows[at].sum()) for at, part in enumerate(PARTS)},
-            sizes={part: rows[at, :-1] for at, part in enumerate(PARTS)},
-            shared=tuple(
-                SharedNodes(pair, int(row.sum()), examples(split, *pair))
-                for pair, row in zip(PAIRS, rows[len(PARTS) :], strict=True)
-                if row.any()
-            ),
-        )
-        for split, rows in enumerate(counts)
-    ]
