@@ -1,6 +1,5 @@
 """Putting ids, labels and edges together."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -11,24 +10,18 @@ from graphaudit.clean import overlap
 from graphaudit.clean.edges import Rows, merge_rows, place_of, read_rows, renumber_rows
 from graphaudit.clean.ids import IdIndex, TextIds, clean_ids
 from graphaudit.clean.joining import Join
-from graphaudit.clean.label_columns import distinct, single_labels
-from graphaudit.clean.labels import interpret
+from graphaudit.clean.label_columns import distinct
+from graphaudit.clean.labels import Meaning, interpret
+from graphaudit.clean.node_rows import NodeRows, node_rows
 from graphaudit.clean.repeats import first_mentions
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import unpack
+from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.dataset import View
 from graphaudit.model.graph import UNLABELLED, Graph
-from graphaudit.model.raw import NodeBatch, SplitRows
 from graphaudit.options import ReadOptions
-from graphaudit.schema import splits
-
-
-def clean_nodes(part: Callable[[], NodeBatch]) -> NodeBatch:
-    batch = part()
-    ids = None if batch.ids is None else clean_ids(batch.ids, batch.where)
-    return replace(batch, ids=ids, labels=single_labels(batch.labels, batch.where))
 
 
 def two_labels(place: str, node: object, first: object, second: object) -> InputError:
@@ -47,23 +40,32 @@ def header_in_doubt(name: str) -> InputError:
     )
 
 
-def build_graph(raw: View, options: ReadOptions) -> Graph:
+def build_graph(view: View, options: ReadOptions) -> Graph:
+    table = view.nodes
     with progress.task("Reading labels"):
-        parts = raw.nodes.parts()
-        if raw.nodes.on_edge_rows:
-            batches = list(first_mentions(partial(clean_nodes, part) for part in parts))
+        if table.other_end:
+            batches = list(first_mentions(node_rows(table)))
         else:
-            batches = list(parallel.ordered_map(clean_nodes, parts))
+            batches = list(parallel.ordered_map(lambda part: part(), node_rows(table)))
     column = arrays.concatenate([batch.labels for batch in batches])
-    values, codes = distinct(raw.nodes.name, column)
-    counts = np.bincount(codes, minlength=len(values))
-    meaning = interpret(raw.nodes.name, values, counts, options, raw.nodes.class_names)
-    positional = raw.nodes.positional
-    listed = np.arange(len(codes)) if positional else arrays.concatenate([b.ids for b in batches])
+    values, codes = distinct(table.name, column)
+    pieces = [batch.ids for batch in batches if batch.ids is not None]
+    listed = np.arange(len(codes)) if table.id is None else arrays.concatenate(pieces)
     try:
-        ids, nodes, rows = _number(raw, listed, options, text=False)
+        index, nodes = IdIndex.of(listed, text=False)
     except TextIds:
-        ids, nodes, rows = _number(raw, listed, options, text=True)
+        index, nodes = IdIndex.of(listed, text=True)
+    known = len(index)
+    once = codes if known == len(nodes) else distinct_values(nodes << 32 | codes) & 0xFFFFFFFF
+    counts = np.bincount(once, minlength=len(values))
+    meaning = interpret(table.name, values, counts, options, table.class_names)
+    try:
+        ids, rows = _number(view, index, options)
+    except TextIds:
+        index, nodes = IdIndex.of(listed, text=True)
+        ids, rows = _number(view, index, options)
+    is_typed = table.table.delimiter is None
+    is_ordered = index.text and not table.other_end and len(ids) == known
 
     def per_node(per_value: Array, nothing: float) -> Array:
         """Each node's value. A row without a label says nothing, and two must agree."""
@@ -79,27 +81,30 @@ def build_graph(raw: View, options: ReadOptions) -> Graph:
         return found
 
     labels = per_node(meaning.labels, UNLABELLED)
-    join = Join(labels_name=raw.nodes.name, ids=ids, label_nodes=nodes, exact_ids=options.exact_ids)
-    tables = raw.nodes.split_tables
-    if not tables and (masks := splits.joined([batch.splits for batch in batches], axis=1)):
-        tables = (SplitRows(raw.nodes.name, None, masks),)
+    join = Join(labels_name=table.name, ids=ids, label_nodes=nodes, exact_ids=options.exact_ids)
+    splits = join.splits(table.splits()) if table.splits else None
     edges, row_counts = merge_rows(rows)
     return Graph(
-        origin=replace(raw.origin, notes=raw.origin.notes + meaning.notes),
-        ids=ids,
+        origin=replace(view.origin, notes=view.origin.notes + meaning.notes),
+        ids=arrays.to_text(ids) if is_typed and arrays.is_text(listed) else ids,
+        is_ordered=is_ordered,
         labels=labels,
         classes=meaning.classes,
+        spellings=_spellings(values, meaning) if is_typed and arrays.is_text(column) else None,
         edges=edges,
         counts=row_counts,
         targets=None if meaning.targets is None else per_node(meaning.targets, np.nan),
-        splits=splits.joined([join.splits(table) for table in tables], axis=0),
-        features=partial(join.features, raw.nodes.read_features)
-        if raw.nodes.has_features
-        else None,
+        splits=splits,
+        features=partial(join.features, table.features) if table.features else None,
     )
 
 
-def _place(batches: list[NodeBatch], row: int) -> str:
+def _spellings(values: Array, meaning: Meaning) -> tuple[str, ...]:
+    classes, firsts = np.unique(meaning.labels, return_index=True)
+    return tuple(values[firsts[classes != UNLABELLED]])
+
+
+def _place(batches: list[NodeRows], row: int) -> str:
     for batch in batches:
         if row < len(batch.labels):
             break
@@ -107,32 +112,30 @@ def _place(batches: list[NodeBatch], row: int) -> str:
     return batch.where(row)
 
 
-def _number(raw: View, listed: Ids, options: ReadOptions, *, text: bool) -> tuple[Ids, Array, Rows]:
-    """Every node's id, each label row's node, and the edge rows."""
-    index, nodes = IdIndex.of(listed, text=text)
-    known, declared = len(index), np.empty(0, np.int64)
-    if raw.edges.ids is not None:
-        ids = index.coerce(clean_ids(raw.edges.ids, raw.edges.where_declared))
+def _number(view: View, index: IdIndex, options: ReadOptions) -> tuple[Ids, Rows]:
+    """Every node's id, and the edge rows. `index` begins with the ids of the node table."""
+    known, declared, edges = len(index), np.empty(0, np.int64), view.edges
+    if edges.declared is not None:
+        ids = index.coerce(clean_ids(edges.declared, edges.where_declared))
         declared = index.add(ids, index.find(ids)[0])
-    rows = read_rows(raw.edges, index)
+    rows = read_rows(edges, index)
     ids = index.ids()
-    if options.exact_ids or (len(ids) == known and not raw.nodes.header_in_doubt):
-        return ids, nodes, rows
-    files = raw.edges.name, raw.nodes.name
+    if options.exact_ids or (len(ids) == known and not view.nodes.header_in_doubt):
+        return ids, rows
+    files = edges.name, view.nodes.name
     in_edges = _in_edges(rows, declared, len(ids))
-    if text and (meant := overlap.match_numbers(ids, in_edges, known, files)) is not None:
+    if index.text and (meant := overlap.match_numbers(ids, in_edges, known, files)) is not None:
         kept = meant == np.arange(len(ids))
         renumber = (kept.cumsum() - 1)[meant]
         renumber_rows(rows, renumber)
         ids = arrays.take(ids, np.flatnonzero(kept))
         in_edges = _in_edges(rows, renumber[declared], len(ids))
     if len(ids) > known:
-        overlap.measure(ids, in_edges, known, files, raw.nodes.positional).check(
-            partial(place_of, raw.edges)
-        )
-    elif raw.nodes.header_in_doubt and in_edges[-2:].tolist() == [True, False]:
+        found = overlap.measure(ids, in_edges, known, files, view.nodes.id is None)
+        found.check(partial(place_of, edges))
+    elif view.nodes.header_in_doubt and in_edges[-2:].tolist() == [True, False]:
         raise header_in_doubt(files[1])
-    return ids, nodes, rows
+    return ids, rows
 
 
 def _in_edges(rows: Rows, declared: Array, nodes: int) -> Array:

@@ -2,10 +2,8 @@
 
 import re
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -15,9 +13,10 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, unpack
 from graphaudit.kernels.runs import distinct_values, run_starts
-from graphaudit.kernels.types import Array, Column
+from graphaudit.kernels.types import Array, Column, Ids
+from graphaudit.model.dataset import EdgeTable
 from graphaudit.model.graph import Edges, RowCounts
-from graphaudit.model.raw import EdgeBatch, RawEdges, Where
+from graphaudit.model.table import Part, Where
 
 _SEGMENT = 1 << 23
 _DECIMAL_COMMA = r"^(\d+),(\d{1,2}|\d{4,})$|^(0|\d{4,}),(\d{3})$"
@@ -29,6 +28,15 @@ class Rows:
 
     keys: Array
     weights: Array | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Waiting:
+    """A batch that has weights or new ids."""
+
+    ids: list[Ids]  # of the sources and of the targets
+    nodes: list[Array]  # their numbers, with -1 for a new id
+    weight: Array | None
 
 
 def bad_weight(place: str, value: object) -> InputError:
@@ -91,38 +99,39 @@ class _Growing:
         return whole[:used]
 
 
-def read_rows(raw: RawEdges, index: IdIndex) -> Rows:
+def read_rows(edges: EdgeTable, index: IdIndex) -> Rows:
     """Threads parse, look up and pack. Weights and new ids wait their turn, in file order, so
     that node numbers and sums are the same on every run.
     """
-    capacity = min(raw.rows + raw.rows // 8, 1 << 31)
-    keys, weights = _Growing(capacity, np.int64), _Growing(capacity * raw.weighted, np.float64)
+    capacity = min(edges.rows + edges.rows // 8, 1 << 31)
+    keys = _Growing(capacity, np.int64)
+    weights = _Growing(capacity if edges.weighted else 0, np.float64)
 
-    def store(ends: list[Callable[[], Array]], weight: Array | None) -> int:
-        source, target = (end() for end in ends)
+    def store(source: Array, target: Array) -> None:
         room = keys.reserve(len(source))
         for block in parallel.blocks(len(source)):
             pack(source[block], target[block], room[block])
-        if weight is not None:
-            weights.reserve(len(weight))[:] = weight
-        return len(source)
 
-    def look_up(part: Callable[[], EdgeBatch]) -> int | Callable[[], int]:
-        batch, known = part(), True
-        ends: list[Callable[[], Array]] = []
-        for column in (batch.source, batch.target):
-            ids = index.coerce(clean_ids(column, batch.where))
-            nodes, complete = index.find(ids)
-            ends.append(nodes.view if complete else partial(index.add, ids, nodes))
-            known = known and complete
-        weight = None if batch.weight is None else clean_weights(batch.weight, batch.where)
-        return store(ends, None) if known and weight is None else partial(store, ends, weight)
+    def look_up(part: Part) -> tuple[int, _Waiting | None]:
+        batch = part()
+        ids = [index.coerce(clean_ids(column, batch.where)) for column in batch.columns[:2]]
+        (source, has_sources), (target, has_targets) = map(index.find, ids)
+        if has_sources and has_targets and not edges.weighted:
+            store(source, target)
+            return len(source), None
+        weight = clean_weights(batch.columns[2], batch.where) if edges.weighted else None
+        return len(source), _Waiting(ids, [source, target], weight)
 
-    with progress.task("Reading edges", raw.rows) as advance:
-        for stored in parallel.ordered_map(look_up, raw.parts()):
-            advance(stored() if callable(stored) else stored)
+    with progress.task("Reading edges", edges.rows) as advance:
+        parts = edges.table.parts(list(edges.roles.values()))
+        for count, waiting in parallel.ordered_map(look_up, parts):
+            if waiting is not None:
+                store(*map(index.add, waiting.ids, waiting.nodes))
+                if waiting.weight is not None:
+                    weights.reserve(count)[:] = waiting.weight
+            advance(count)
     arrays.release_memory()
-    return Rows(keys.finish(), weights.finish() if raw.weighted else None)
+    return Rows(keys.finish(), weights.finish() if edges.weighted else None)
 
 
 def renumber_rows(rows: Rows, number: Array) -> None:
@@ -135,16 +144,15 @@ def renumber_rows(rows: Rows, number: Array) -> None:
     parallel.for_each(change, parallel.blocks(len(rows.keys)))
 
 
-def place_of(raw: RawEdges, node: str) -> str:
+def place_of(edges: EdgeTable, node: str) -> str:
     """The first row that names a node, found for a message by reading the rows again."""
-    for part in raw.parts():
+    for part in edges.table.parts([edges.source, edges.target]):
         batch = part()
-        for column in (batch.source, batch.target):
-            if not arrays.is_numpy(ids := clean_ids(column, batch.where)) and node in (
-                found := ids.tolist()
-            ):
+        for column in batch.columns:
+            ids = clean_ids(column, batch.where)
+            if not arrays.is_numpy(ids) and node in (found := ids.tolist()):
                 return batch.where(found.index(node))
-    return raw.name
+    return edges.name
 
 
 def merge_rows(rows: Rows) -> tuple[Edges, RowCounts]:

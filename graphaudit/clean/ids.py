@@ -7,7 +7,7 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import HashTable, fingerprints
 from graphaudit.kernels.types import Array, Column, Ids
-from graphaudit.model.raw import Where
+from graphaudit.model.table import Where
 
 _CACHED = 1 << 16  # ids whose temporaries fit in cache
 _EXACT_FLOATS = {2: 2**11, 4: 2**24, 8: 2**53}  # by size in bytes
@@ -158,7 +158,7 @@ class IdIndex:
     def ids(self) -> Ids:
         """Every node's id."""
         ranged = np.arange(self._first, self._first + self._span)
-        return arrays.concatenate([ranged] * (self._span > 0) + self._added)
+        return arrays.concatenate([ranged, *self._added] if self._span else self._added)
 
     def _keys(self, ids: Ids) -> Array:
         if not self.text:

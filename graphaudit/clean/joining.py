@@ -10,9 +10,10 @@ from graphaudit.clean.ids import IdIndex, TextIds, clean_ids
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids, Matrix
+from graphaudit.model.dataset import FeatureRows, SplitRows
 from graphaudit.model.graph import Splits
-from graphaudit.model.raw import FeatureRows, SplitRows, row_of
 from graphaudit.model.summaries import EXAMPLES
+from graphaudit.model.table import row_of
 
 
 def unknown_ids(name: str, count: int, examples: Sequence[object]) -> InputError:
@@ -39,18 +40,18 @@ class Join:
     label_nodes: Array  # the node of each label row
     exact_ids: bool
 
-    def splits(self, rows: SplitRows) -> Splits:
-        if rows.ids is None:
-            check_split_rows(rows, len(self.label_nodes))
-        nodes = self._nodes(rows.name, rows.ids)
-
-        def spread(masks: Array) -> Array:
-            found = np.zeros((len(masks), len(self.ids)), bool)
-            for one, mask in zip(found, masks, strict=True):
-                one[nodes[mask]] = True
-            return found
-
-        return rows.masks.map(spread)
+    def splits(self, tables: Sequence[SplitRows]) -> Splits | None:
+        parts: list[list[Array]] = [[], [], []]
+        for rows in tables:
+            if rows.ids is None:
+                check_split_rows(rows, len(self.label_nodes))
+            nodes = self._nodes(rows.name, rows.ids)
+            for part, masks in zip(parts, vars(rows.masks).values(), strict=True):
+                for mask in masks:
+                    part.append(np.zeros(len(self.ids), bool))
+                    part[-1][nodes[mask]] = True
+        train, validation, test = map(np.array, parts)
+        return Splits(train=train, validation=validation, test=test) if tables else None
 
     def features(self, read: Callable[[], FeatureRows]) -> Matrix:
         """The features in node order; a node without a row gets zeros."""

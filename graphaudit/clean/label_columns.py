@@ -5,7 +5,7 @@ import numpy as np
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model.raw import Where
+from graphaudit.model.table import Where
 
 
 def _multi_label(place: str, value: object) -> InputError:
@@ -20,8 +20,12 @@ def single_labels(column: Column, where: Where) -> Column:
     column = column if arrays.is_numpy(column) and column.ndim == 2 else arrays.plain(column)
     if not arrays.is_numpy(column) and hasattr(column, "value_lengths"):
         return _from_lists(column, where)
-    if not arrays.is_numpy(column) or column.ndim == 1:
-        return column
+    if not arrays.is_numpy(column):
+        if str(column.type) not in ("halffloat", "float", "double"):
+            return column
+        return column.cast("float64").to_numpy(zero_copy_only=False)  # with NaN for null
+    if column.ndim == 1:
+        return column.astype(np.float64, copy=False) if column.dtype.kind == "f" else column
     if column.dtype.kind not in "biuf":
         raise _multi_label(where(0), column[0].tolist())
     ones = column == 1

@@ -36,7 +36,7 @@ class Meaning:
 def interpret(
     name: str, values: Array, counts: Array, options: ReadOptions, class_names: tuple[str, ...] = ()
 ) -> Meaning:
-    """Give each distinct value its meaning. `counts` says how many rows have it."""
+    """Give each distinct value its meaning. `counts` says how many nodes have it."""
     guess = NO_GUESSING not in options.missing
     declared = [text for text in options.missing if text != NO_GUESSING]
     as_classes = options.label_type == "classes"

@@ -8,7 +8,7 @@ import numpy as np
 from graphaudit.clean.ids import as_integers
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Array, Ids
+from graphaudit.kernels.types import Array, Column, Ids
 from graphaudit.model import names
 
 # Ways to write a whole number: 7, 007, 7.0, R's 1e+05, NumPy's 7.000e+00. SQL engines use it too.
@@ -88,17 +88,24 @@ def same_number(name: str, first: str, second: str) -> InputError:
     )
 
 
+def numeric_values(texts: Column) -> Column:
+    """The exact values of ids that match WHOLE_NUMBER."""
+    import pyarrow as pa
+
+    return texts.cast(pa.decimal256(50, 20))
+
+
 def match_numbers(ids: Ids, in_edges: Array, known: int, files: tuple[str, str]) -> Array | None:
     """For each node, the node that it is by numeric value; None if that changes nothing.
 
     The first `known` nodes come from the label file.
     """
-    from pyarrow import compute, decimal256
+    from pyarrow import compute
 
-    def numeric(nodes: Array) -> tuple[Array, Ids]:
+    def numeric(nodes: Array) -> tuple[Array, Column]:
         texts = arrays.take(ids, nodes)
         fits = compute.match_substring_regex(texts, WHOLE_NUMBER)
-        return nodes[arrays.to_numpy(fits)], texts.filter(fits).cast(decimal256(50, 20))
+        return nodes[arrays.to_numpy(fits)], numeric_values(texts.filter(fits))
 
     idle, idle_values = numeric(np.flatnonzero(~in_edges[:known]))
     if not len(idle):

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from graphaudit.clean.node_rows import NodeRows
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import HashTable, fingerprints, scramble
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model.raw import NodeBatch, Where
+from graphaudit.model.table import Where
 
 
 def _words(column: Column) -> Array:
@@ -28,11 +29,11 @@ def _among(rows: Array, where: Where) -> Where:
     return lambda row: where(int(rows[row]))
 
 
-def first_mentions(cleaned: Iterator[Callable[[], NodeBatch]]) -> Iterator[NodeBatch]:
+def first_mentions(cleaned: Iterator[Callable[[], NodeRows]]) -> Iterator[NodeRows]:
     """Each pair of an id and a label, at the first row that has it."""
     seen = HashTable(2)
 
-    def unseen(part: Callable[[], NodeBatch]) -> tuple[NodeBatch, Array, Array]:
+    def unseen(part: Callable[[], NodeRows]) -> tuple[NodeRows, Array, Array]:
         batch, rows, keys = part(), [], []
         for block in parallel.blocks(len(batch.labels)) or [slice(0, 0)]:
             found = _keys(batch.ids[block], batch.labels[block])  # type: ignore[index]
@@ -44,4 +45,4 @@ def first_mentions(cleaned: Iterator[Callable[[], NodeBatch]]) -> Iterator[NodeB
     for batch, rows, keys in parallel.ordered_map(unseen, cleaned):
         kept = rows.take(np.sort(seen.add(keys)[1]))
         ids, labels = (arrays.take(column, kept) for column in (batch.ids, batch.labels))
-        yield NodeBatch(ids, labels, _among(kept, batch.where))
+        yield NodeRows(ids, labels, _among(kept, batch.where))

@@ -12,9 +12,9 @@ from graphaudit.clean.assemble import build_graph
 from graphaudit.errors import UsageError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Matrix
-from graphaudit.model import raw
-from graphaudit.model.dataset import View
+from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows, View
 from graphaudit.model.graph import Graph, Origin, Splits
+from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 
 _MARK = "# Written by graphaudit synth."
@@ -43,12 +43,16 @@ class Draw:
 
     def graph(self, name: str) -> Graph:
         source, target, ids, labels = self._columns()
-        features = None if self.features is None else lambda: self.features
-        rows = View(
-            edges=raw.edges_of(name, source, target),
-            nodes=raw.nodes_of(name, labels, ids=ids, splits=self.splits, features=features),
-            origin=Origin(name=name, directed=self.directed),
+        features, splits = self.features, self.splits
+        nodes = NodeTable(
+            table=Table.of(name, {"id": ids, "label": labels}),
+            id=0,
+            label=1,
+            splits=None if splits is None else lambda: [SplitRows(name, None, splits)],
+            features=None if features is None else lambda: FeatureRows(name, None, features),
         )
+        edges = EdgeTable(table=Table.of(name, {"source": source, "target": target}))
+        rows = View(nodes=nodes, edges=edges, origin=Origin(name=name, directed=self.directed))
         return build_graph(rows, ReadOptions.parse(_AS_WRITTEN))
 
     def with_features_from(self, donor: Graph, random: np.random.Generator) -> "Draw":

@@ -1,25 +1,136 @@
-"""A dataset as its files have it, and the views of it that become graphs."""
+"""A dataset as its files have it, and the views of it that become graphs.
 
-from collections.abc import Mapping
+Nothing is read until it is wanted, and nothing is dropped: a table keeps all its columns, and its
+roles are positions among them.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from graphaudit.model.graph import Origin
-from graphaudit.model.raw import RawEdges, RawNodes
+from graphaudit.errors import UsageError, listed, quoted
+from graphaudit.kernels.types import Column, Matrix
+from graphaudit.model.graph import Origin, Splits
+from graphaudit.model.table import Scan, Table
+
+NODE, EDGES = "node", "edges"  # the names of the type and the relation where there is one of each
+
+
+@dataclass(frozen=True, eq=False)
+class SplitRows:
+    name: str
+    ids: Column | None  # None: one row for each row of the node table
+    masks: Splits  # over the rows
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureRows:
+    name: str
+    ids: Column | None  # None: one row for each row of the node table
+    matrix: Matrix
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NodeTable:
+    table: Table
+    id: int | None  # None: row i is node i
+    label: int
+    # Where the table is the edge rows, `id` and `label` are the source's, and these the target's.
+    other_end: tuple[int, int] | None = None
+    class_names: tuple[str, ...] = ()  # for the labels 0, 1, ...
+    splits: Callable[[], Sequence[SplitRows]] | None = None
+    features: Callable[[], FeatureRows] | None = None
+    header_in_doubt: bool = False  # the first line, "0", may be the header that pandas writes
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @property
+    def roles(self) -> dict[str, int]:
+        roles = {"label": self.label} if self.id is None else {"id": self.id, "label": self.label}
+        if self.other_end is not None:
+            roles["other_id"], roles["other_label"] = self.other_end
+        return roles
+
+    @property
+    def rows(self) -> int:
+        """About how many nodes it lists."""
+        return self.table.rows // 5 if self.other_end else self.table.rows
+
+    @cached_property
+    def exact_rows(self) -> int:
+        return sum(len(part().columns[0]) for part in self.table.parts([self.label]))
+
+    @property
+    def scan(self) -> Scan | None:
+        return None if self.id is None else self.table.scan(self.roles)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class EdgeTable:
+    table: Table
+    source: int = 0
+    target: int = 1
+    weight: int | None = None
+    source_type: str = NODE
+    target_type: str = NODE
+    declared: Column | None = None  # nodes that the file lists, with or without edges
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @property
+    def roles(self) -> dict[str, int]:
+        ends = {"source": self.source, "target": self.target}
+        return ends if self.weight is None else {**ends, "weight": self.weight}
+
+    @property
+    def rows(self) -> int:
+        return self.table.rows
+
+    @property
+    def weighted(self) -> bool:
+        return self.weight is not None
+
+    @property
+    def scan(self) -> Scan | None:
+        return self.table.scan(self.roles)
+
+    def where_declared(self, row: int) -> str:
+        return f"{self.name}, node {row + 1}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class View:
-    nodes: RawNodes
-    edges: RawEdges
+    """The labelled nodes of one type, and one relation among them."""
+
+    nodes: NodeTable
+    edges: EdgeTable
     origin: Origin
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Dataset:
-    nodes: Mapping[str, RawNodes]
-    edges: Mapping[str, RawEdges]
+    nodes: Mapping[str, NodeTable]  # by type; the first has the target
+    edges: Mapping[str, EdgeTable]  # by relation
     origin: Origin
 
-    def view(self) -> View:
-        (nodes,), (edges,) = self.nodes.values(), self.edges.values()
-        return View(nodes=nodes, edges=edges, origin=self.origin)
+    def view(self, relation: str | None = None) -> View:
+        """The relation may be left out where only one joins the labelled type to itself."""
+        kind, nodes = next(iter(self.nodes.items()))
+        among = {
+            name: edges
+            for name, edges in self.edges.items()
+            if edges.source_type == edges.target_type == kind
+        }
+        if relation is None and len(among) == 1:
+            (relation,) = among
+        if relation is None or relation not in among:
+            asked = "no relation was chosen" if relation is None else f"not by {quoted(relation)}"
+            raise UsageError(
+                f"The nodes of {self.origin.name} are joined by {listed(among)}; {asked}.",
+                "name one of those",
+            )
+        return View(nodes=nodes, edges=among[relation], origin=self.origin)

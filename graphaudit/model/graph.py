@@ -123,6 +123,8 @@ class Graph:
     targets: Array | None = None  # a regression target per node; NaN where there is none
     splits: Splits | None = None
     features: Callable[[], Matrix] | None = None  # reads the nodes-by-features matrix
+    spellings: tuple[str, ...] | None = None  # of each class, if the user's labels are typed text
+    is_ordered: bool = False  # the ids are text, and the nodes are in the order of the label rows
 
     @property
     def name(self) -> str:

@@ -66,3 +66,8 @@ def is_index(name: str) -> bool:
 
 def is_number(cell: str) -> bool:
     return re.fullmatch(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", cell) is not None
+
+
+def is_numeric(cell: str) -> bool:
+    """Whether a cell may stand in a column of numbers or of truth values."""
+    return is_number(cell) or cell.casefold() in NOT_A_NUMBER | {"true", "false"}

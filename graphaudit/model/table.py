@@ -1,14 +1,21 @@
-"""A table of any format, as the column chooser sees it."""
+"""A table of any format: named columns, read in parts and only when they are wanted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from graphaudit.errors import InputError, listed, quoted
+from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Column
-from graphaudit.model.raw import Where
 
 SAMPLE_ROWS = 1000
+
+Where = Callable[[int], str]  # a row of a batch to words such as "edges.csv, line 12"
+
+
+def row_of(name: str, offset: int = 0) -> Where:
+    return lambda row: f"{name}, row {offset + row + 1}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +25,17 @@ class Batch:
     unended: bool = False  # the file stops right after the last cell, without a line end
 
 
-Parts = Iterator[Callable[[], Batch]]
+Part = Callable[[], Batch]  # threads may call several at once
+Parts = Iterator[Part]
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Columns that a SQL engine can read for itself."""
+
+    table: Any  # a list of parquet paths, or a Spark DataFrame
+    columns: Mapping[str, str]  # role to column name
+    types: Mapping[str, str]  # role to Arrow type
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -27,13 +44,70 @@ class Table:
     columns: tuple[str, ...]  # "1", "2", ... where there is no header
     parts: Callable[[Sequence[int]], Parts]  # reads the chosen columns
     sample: Callable[[int], list[Any]]  # the first values of a column
-    rows: int
+    rows: int  # exact where the format records it, otherwise an estimate
     has_header: bool = True
-    delimiter: str | None = None  # of a text table
+    delimiter: str | None = None  # of a text table, whose values have no types
     partitions: int = 0  # how many of the last columns come from folder names
     notes: tuple[str, ...] = ()
     native: Any = None  # parquet paths or a Spark DataFrame, for the SQL engines
     native_types: tuple[str, ...] = ()  # the Arrow types of the leading columns that it holds
+
+    @classmethod
+    def of(cls, name: str, columns: Mapping[str, Column]) -> "Table":
+        """Columns that are already in memory."""
+        rows = len(next(iter(columns.values())))
+        return cls.lazy(
+            name, rows, {title: partial(columns.__getitem__, title) for title in columns}
+        )
+
+    @classmethod
+    def lazy(cls, name: str, rows: int, columns: Mapping[str, Callable[[], Column]]) -> "Table":
+        """Columns that are each loaded whole, when they are first wanted."""
+        titles = tuple(columns)
+
+        @cache
+        def load(at: int) -> Column:
+            if len(column := columns[titles[at]]()) != rows:
+                raise InputError(
+                    f"{name} has {rows:,} rows, but {quoted(titles[at])} has {len(column):,}.",
+                    "give one value for each row",
+                )
+            return column
+
+        def parts(wanted: Sequence[int]) -> Parts:
+            whole = list(map(load, wanted))
+            for block in parallel.blocks(rows) or [slice(0, 0)]:
+                yield partial(Batch, [one[block] for one in whole], row_of(name, block.start))
+
+        return cls(
+            name=name,
+            columns=titles,
+            parts=parts,
+            sample=lambda at: load(at)[:SAMPLE_ROWS].tolist(),
+            rows=rows,
+        )
+
+    @property
+    def is_on_spark(self) -> bool:
+        return self.native is not None and not isinstance(self.native, list)
+
+    def read(self, at: int) -> Column:
+        """One whole column."""
+        batches = parallel.ordered_map(lambda part: part(), self.parts([at]))
+        return arrays.concatenate([arrays.plain(batch.columns[0]) for batch in batches])
+
+    def title(self, at: int) -> str:
+        """A column as a report names it."""
+        return (self.columns[at] or "(index)") if self.has_header else f"column {self.columns[at]}"
+
+    def scan(self, roles: Mapping[str, int]) -> Scan | None:
+        if self.native is None or max(roles.values()) >= len(self.native_types):
+            return None
+        return Scan(
+            self.native,
+            {role: self.columns[at] for role, at in roles.items()},
+            {role: self.native_types[at] for role, at in roles.items()},
+        )
 
 
 def positions_in_part(name: str, columns: Sequence[str], wanted: Sequence[str]) -> list[int]:

@@ -1,79 +1,88 @@
-"""A graph kept as named arrays, which is what .npz, .mat, PyG's Data and OGB's dicts are."""
+"""Which of some named arrays are the edges, the labels, the splits and the features."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Matrix
-from graphaudit.model import names, raw
-from graphaudit.model.graph import Origin, Splits
-from graphaudit.model.raw import RawEdges, RawGraph, RawNodes
+from graphaudit.model import names
+from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
+from graphaudit.model.graph import Splits
+from graphaudit.model.table import Parts, Table
 from graphaudit.options import ReadOptions
+from graphaudit.readers.contents import Bundle, Network
 from graphaudit.readers.files import reading
-from graphaudit.schema import columns, splits
+from graphaudit.readers.formats import matrices
+from graphaudit.readers.formats.masks import splits_of
+from graphaudit.schema import columns
+from graphaudit.schema.networks import links_of_network
+from graphaudit.schema.tables import Labels, Links
 
 _EDGE_LISTS = ("edges", "edgeindex", "edgelist")
 _MATRICES = ("a", "adj", "adjacency", "adjmatrix", "network")
 _CSR = ("data", "indices", "indptr", "shape")
 
 
-@dataclass(frozen=True)
-class Bundle:
-    name: str
-    arrays: Mapping[str, Callable[[], Any]]  # each is read only if it is needed
-    streams: Mapping[str, Callable[..., RawEdges]] = field(default_factory=dict)
-    check_nodes: Callable[[int], None] = lambda nodes: None
-
-    def find(self, spellings: Iterable[str]) -> str | None:
-        keys = {names.key(title): title for title in self.arrays}
-        return next((keys[spelling] for spelling in spellings if spelling in keys), None)
-
-    def csr_parts(self, prefixes: Iterable[str]) -> list[str] | None:
-        """The four arrays of a matrix stored as adj_data, adj_indices and so on."""
-        for prefix in prefixes:
-            found = [self.find([prefix + part]) for part in _CSR]
-            if all(found):
-                return list(map(str, found))
-        return None
+def _csr_parts(bundle: Bundle, prefixes: Iterable[str]) -> list[str] | None:
+    """The four arrays of a matrix stored as adj_data, adj_indices and so on."""
+    for prefix in prefixes:
+        found = [bundle.find([prefix + part]) for part in _CSR]
+        if all(found):
+            return list(map(str, found))
+    return None
 
 
-def read_bundle(bundle: Bundle, options: ReadOptions, *, with_labels: bool) -> RawGraph:
+def links_of_bundle(bundle: Bundle, options: ReadOptions, *, with_labels: bool) -> Links:
     with reading(bundle.name, "a graph"):
-        title, edges = _edges(bundle, options)
+        if title := bundle.find(_EDGE_LISTS):
+            edges = _edge_list(bundle, title, options)
+        else:
+            title, network = _matrix(bundle)
+            edges = links_of_network(network, options, with_labels=False).edges
         titles = {"edges": title} | ({"weight": options.weight_col} if options.weight_col else {})
-        nodes = None
-        if with_labels and (label := _label_key(bundle, options)):
-            titles["label"], nodes = label, read_nodes(bundle, label)
-    return RawGraph(
-        edges=edges,
-        nodes=nodes,
-        origin=Origin(name="", columns=titles),
-        splits=partial(read_splits, bundle) if bundle.find(names.MASKS["train"]) else None,
-    )
+        label = _label_key(bundle, options) if with_labels else None
+        return Links(edges=edges, titles=titles, labels=labels_of(bundle, label) if label else None)
 
 
-def _edges(bundle: Bundle, options: ReadOptions) -> tuple[str, RawEdges]:
-    keys, weighted = list(bundle.arrays), options.weight_col is not None
-    if key := bundle.find(_EDGE_LISTS):
-        by_columns = names.key(key) == "edgeindex"
-        if key in bundle.streams and not weighted:
-            return key, bundle.streams[key](by_columns=by_columns)
-        weight = None
-        if options.weight_col:
-            at = columns.named(bundle.name, keys, options.weight_col, "--weight-col")
-            weight = bundle.arrays[keys[at]]()
-        name = f"{bundle.name}: {key}"
-        return key, raw.edges_of_array(name, bundle.arrays[key](), weight, by_columns=by_columns)
+def _edge_list(bundle: Bundle, key: str, options: ReadOptions) -> EdgeTable:
+    """The arrays whose names begin with "edge", and the weights, are the other columns."""
+    keys, name = list(bundle.arrays), f"{bundle.name}: {key}"
+    by_columns = names.key(key) == "edgeindex"
+    others = [other for other in keys if other != key and names.key(other).startswith("edge")]
+    if options.weight_col:
+        weight = keys[columns.named(bundle.name, keys, options.weight_col, "--weight-col")]
+        others = list(dict.fromkeys([weight, *others]))
+    if key in bundle.streams:
+        ends = bundle.streams[key](by_columns=by_columns)
+    else:
+        ends = matrices.edge_list(name, bundle.arrays[key](), by_columns=by_columns)
+    named = {f"({title})": partial(ends.read, at) for at, title in enumerate(ends.columns)}
+    whole = Table.lazy(ends.name, ends.rows, {**named, **_columns(bundle, others)})
+
+    def parts(wanted: Sequence[int]) -> Parts:
+        return (ends if max(wanted) < 2 else whole).parts(wanted)
+
+    return EdgeTable(table=replace(whole, parts=parts), weight=2 if options.weight_col else None)
+
+
+def _columns(bundle: Bundle, keys: Iterable[str]) -> dict[str, Callable[[], Column]]:
+    def column(key: str) -> Column:
+        with reading(bundle.name, "a graph"):
+            return matrices.label_column(f"{bundle.name}: {key}", bundle.arrays[key]())
+
+    return {key: cache(partial(column, key)) for key in keys}
+
+
+def _matrix(bundle: Bundle) -> tuple[str, Network]:
     if key := bundle.find(_MATRICES):
         matrix = bundle.arrays[key]()
         bundle.check_nodes(max(matrix.shape))
-        return key, raw.edges_of_matrix(f"{bundle.name}: {key}", matrix, weighted=weighted)
-    if parts := bundle.csr_parts(("adj", "adjmatrix", "")):
+        return key, matrices.adjacency(f"{bundle.name}: {key}", matrix)
+    if parts := _csr_parts(bundle, ("adj", "adjmatrix", "")):
         value, column, starts, shape = (bundle.arrays[part]() for part in parts)
         size = len(starts) - 1
         if shape.tolist() != [size, size] or not starts[-1] == len(column) == len(value):
@@ -81,14 +90,13 @@ def _edges(bundle: Bundle, options: ReadOptions) -> tuple[str, RawEdges]:
         row = np.repeat(np.arange(size, dtype=np.int32), np.diff(starts))
         if "format" in bundle.arrays and bundle.arrays["format"]().item() in (b"csc", "csc"):
             row, column = column, row
-        return parts[1], raw.edges_of_entries(bundle.name, row, column, value, size, weighted)
-    if {"row", "col", "data", "shape"} <= set(keys):
+        return parts[1], matrices.of_entries(bundle.name, row, column, value, np.arange(size))
+    if {"row", "col", "data", "shape"} <= set(bundle.arrays):
         row, column, value, shape = (bundle.arrays[k]() for k in ("row", "col", "data", "shape"))
-        bundle.check_nodes(int(shape.max()))
-        size = int(shape.max())
-        return "row, col", raw.edges_of_entries(bundle.name, row, column, value, size, weighted)
+        bundle.check_nodes(size := int(shape.max()))
+        return "row, col", matrices.of_entries(bundle.name, row, column, value, np.arange(size))
     raise InputError(
-        f"{bundle.name} holds no edges; it has {listed(keys, 20) or 'nothing'}.",
+        f"{bundle.name} holds no edges; it has {listed(bundle.arrays, 20) or 'nothing'}.",
         "store them under edges or edge_index, or as a sparse matrix under A or adj_*",
     )
 
@@ -101,19 +109,22 @@ def _label_key(bundle: Bundle, options: ReadOptions) -> str | None:
     return keys[columns.only(bundle.name, keys, known, "label", "--label-col")] if known else None
 
 
-def read_nodes(bundle: Bundle, label: str) -> RawNodes:
-    labels = bundle.arrays[label]()
-    if hasattr(labels, "toarray"):
-        labels = labels.toarray()
+def labels_of(bundle: Bundle, label: str) -> Labels:
+    """The arrays that are not about edges are the other columns."""
     name = f"{bundle.name}: {label}"
-    is_class = names.key(label) in names.LABELS
-    return raw.nodes_of(
-        name,
-        labels,
-        splits=read_splits(bundle, raw.nodes_of(name, labels).rows),
-        class_names=_class_names(bundle) if is_class else (),
-        features=features_of(bundle),
+    others = (key for key in bundle.arrays if not names.key(key).startswith(("edge", "adj")))
+    found = _columns(bundle, [label, *others])
+    table, features = Table.lazy(name, len(found[label]()), found), features_of(bundle)
+    masks = read_splits(bundle, table.rows)
+    nodes = NodeTable(
+        table=table,
+        id=None,
+        label=0,
+        class_names=_class_names(bundle) if names.key(label) in names.LABELS else (),
+        splits=None if masks is None else lambda: [SplitRows(name, None, masks)],
+        features=None if features is None else lambda: FeatureRows(name, None, features()),
     )
+    return Labels(nodes=nodes, titles={"label": label})
 
 
 def _class_names(bundle: Bundle) -> tuple[str, ...]:
@@ -130,7 +141,7 @@ def split_arrays(bundle: Bundle) -> dict[str, Array]:
 
 
 def read_splits(bundle: Bundle, nodes: int) -> Splits | None:
-    return splits.from_arrays(bundle.name, split_arrays(bundle), nodes)
+    return splits_of(bundle.name, split_arrays(bundle), nodes)
 
 
 def ids_of(bundle: Bundle) -> Column | None:
@@ -140,7 +151,8 @@ def ids_of(bundle: Bundle) -> Column | None:
 
 def features_of(bundle: Bundle, *, alone: bool = False) -> Callable[[], Matrix] | None:
     """`alone` says that the file holds nothing else, so a nameless sparse matrix is the one."""
-    if parts := bundle.csr_parts(["attr", "attrmatrix", "features", *[""] * alone]):
+    prefixes = ["attr", "attrmatrix", "features"]
+    if parts := _csr_parts(bundle, [*prefixes, ""] if alone else prefixes):
         return partial(_sparse, bundle, parts)
     key = bundle.find((*names.FEATURES, "attrmatrix", "attributes"))
     return bundle.arrays[key] if key else None

@@ -86,7 +86,7 @@ def _is_split(batches: Iterable[Iterable[object]]) -> bool:
 def table_splits(table: Table) -> dict[str, int]:
     def values(at: int) -> Iterator[list[object]]:
         yield table.sample(at)
-        if table.native is None or isinstance(table.native, list):  # Spark's rows stay there
+        if not table.is_on_spark:
             for part in table.parts([at]):
                 yield arrays.to_arrow(part().columns[0]).unique().to_pylist()
 

@@ -4,18 +4,19 @@ pandas heads unnamed columns with 0,1, which looks like a row. A file that is cu
 id looks like a whole one.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
+from typing import Literal
 
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
-from graphaudit.model.raw import EdgeBatch, PandasSign, RawEdges, RawNodes
-from graphaudit.model.table import Table
+from graphaudit.model.dataset import EdgeTable, NodeTable
+from graphaudit.model.table import Batch, Part, Parts, Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.formats.dialect import SPACES
 from graphaudit.schema.columns import mostly_distinct
@@ -54,8 +55,8 @@ def _cells(table: Table, wanted: list[int]) -> Iterator[Column]:
     return (column for part in table.parts(wanted) for column in part().columns)
 
 
-def _label_ids(nodes: RawNodes) -> Iterator[Column]:
-    return (part().ids for part in nodes.parts())
+def _label_ids(nodes: NodeTable) -> Iterator[Column]:
+    return _cells(nodes.table, [nodes.id or 0])
 
 
 def _starts_numbered(table: Table) -> bool:
@@ -84,16 +85,13 @@ def labels_have_numbered_header(table: Table, options: ReadOptions) -> bool:
     if options.header is not None or not _starts_numbered(table):
         return False
     ids, labels = table.sample(0)[1:], set(table.sample(1)[1:]) - {""}
-    words = len(table.columns) == 2 and bool(labels) and not any(map(_is_numeric, labels))
+    words = len(table.columns) == 2 and bool(labels) and not any(map(names.is_numeric, labels))
     twice = mostly_distinct(ids, 0.99) and _named(_cells(table, [0]), "0", 2)
     return (words or twice) and _settled(table, (options.id_col, options.label_col))
 
 
-def _is_numeric(cell: str) -> bool:
-    return names.is_number(cell) or cell.casefold() in names.NOT_A_NUMBER
-
-
-def pandas_sign(labels: Table) -> PandasSign | None:
+def _pandas_sign(labels: Table) -> Literal["same header", "other header", "first line"] | None:
+    """What suggests that pandas wrote the labels: the header 0,1, one such as ,0, or a row 0,1."""
     titles = [title for title in labels.columns if not names.is_index(title)]
     if labels.delimiter is None:
         return None
@@ -102,11 +100,12 @@ def pandas_sign(labels: Table) -> PandasSign | None:
     return "first line" if _starts_numbered(labels) else None
 
 
-def edges_have_numbered_header(table: Table, nodes: RawNodes, options: ReadOptions) -> bool:
+def edges_have_numbered_header(table: Table, nodes: NodeTable, options: ReadOptions) -> bool:
     if options.header is not None or not _starts_numbered(table):
         return False
     given = (options.source_col, options.target_col, options.weight_col)
-    if nodes.pandas_sign == "same header":
+    sign = _pandas_sign(nodes.table)
+    if sign == "same header":
         return _settled(table, given)
     if table.delimiter == SPACES:  # as edge lists are written, and as pandas does not by default
         return False
@@ -114,37 +113,42 @@ def edges_have_numbered_header(table: Table, nodes: RawNodes, options: ReadOptio
     def only_on_this_line(node: str) -> bool:
         return not _named(_cells(table, [0, 1]), node, 2)
 
-    if not nodes.positional and any(
+    if nodes.id is not None and any(
         not _named(_label_ids(nodes), node, 1) and only_on_this_line(node) for node in "01"
     ):
         return _settled(table, given)
-    if nodes.pandas_sign == "other header" or (
-        nodes.pandas_sign == "first line" and only_on_this_line("0")
-    ):
+    if sign == "other header" or (sign == "first line" and only_on_this_line("0")):
         raise _ask(table)
     return False
 
 
-def refusing_a_cut_id(edges: RawEdges, nodes: RawNodes) -> RawEdges:
+def refusing_a_cut_id(edges: EdgeTable, nodes: NodeTable) -> EdgeTable:
     """The same edges, whose last id is checked against the labels if no line end follows it."""
 
-    def checked(part: Callable[[], EdgeBatch]) -> EdgeBatch:
+    table, last = edges.table, len(edges.table.columns) - 1
+
+    def checked(part: Part, at: int) -> Batch:
         batch = part()
-        if batch.open_id and (whole := _longer_id(batch.open_id, edges, nodes)):
+        cell = str(batch.columns[at][-1]).strip() if batch.unended else ""
+        if cell and (whole := _longer_id(cell, edges, nodes)):
             raise InputError(
-                f"{batch.where(len(batch.source) - 1)} has no line end, and its last id, "
-                f"{quoted(batch.open_id)}, has no label and may be {quoted(whole)} cut short.",
+                f"{batch.where(len(batch.columns[at]) - 1)} has no line end, and its last id, "
+                f"{quoted(cell)}, has no label and may be {quoted(whole)} cut short.",
                 "check that the file is whole; if it is, end its last line, or give --exact-ids",
             )
         return batch
 
-    return replace(edges, parts=lambda: (partial(checked, part) for part in edges.parts()))
+    def parts(wanted: Sequence[int]) -> Parts:
+        if last not in wanted or last not in (edges.source, edges.target):
+            return table.parts(wanted)
+        return (partial(checked, part, wanted.index(last)) for part in table.parts(wanted))
+
+    return replace(edges, table=replace(table, parts=parts))
 
 
-def _longer_id(last: str, edges: RawEdges, nodes: RawNodes) -> str | None:
+def _longer_id(last: str, edges: EdgeTable, nodes: NodeTable) -> str | None:
     """A labelled id that begins with `last`, if nothing else says that `last` is a node."""
-    batches = (part() for part in edges.parts())
-    ends = (column for batch in batches for column in (batch.source, batch.target))
+    ends = _cells(edges.table, [edges.source, edges.target])
     if _named(_label_ids(nodes), last, 1) or _named(ends, last, 2):
         return None
     from pyarrow import compute

@@ -9,11 +9,11 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
-from graphaudit.model.raw import FeatureRows
+from graphaudit.model.dataset import FeatureRows
 from graphaudit.model.table import Table
+from graphaudit.readers.contents import Bundle
 from graphaudit.readers.formats import objects
 from graphaudit.schema import bundle, columns
-from graphaudit.schema.bundle import Bundle
 from graphaudit.schema.id_column import LabelTable, id_column, ids_in
 
 

@@ -11,14 +11,17 @@ from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
+from graphaudit.model.dataset import SplitRows
 from graphaudit.model.graph import Splits
-from graphaudit.model.raw import SplitRows, row_of
-from graphaudit.model.table import Table
+from graphaudit.model.table import Table, row_of
 from graphaudit.options import ReadOptions
+from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import objects
-from graphaudit.schema import bundle, columns, splits, tables
-from graphaudit.schema.bundle import Bundle
+from graphaudit.readers.formats.masks import splits_of
+from graphaudit.readers.formats.tables import data_files
+from graphaudit.schema import bundle, columns, splits
+from graphaudit.schema.headers import open_table
 from graphaudit.schema.id_column import LabelTable, id_column, ids_in
 
 _PART_OF = {form: part for part, forms in names.MASKS.items() for form in forms}
@@ -35,7 +38,7 @@ def _nothing_read(name: str, found: str) -> InputError:
 def pieces(folder: Folder) -> list[File | Folder]:
     """Each split of a folder: a file, a table in parts, or files of ids such as train.csv."""
     groups: dict[str, dict[str, File]] = {}
-    for path, file in tables.data_files(folder).items():
+    for path, file in data_files(folder).items():
         groups.setdefault(str(PurePosixPath(path).parent), {})[path] = file
     found: list[File | Folder] = []
     for files in groups.values():
@@ -50,7 +53,7 @@ def _lists_ids(folder: Folder) -> bool:
 
 
 def from_place(place: File | Folder, labels: LabelTable) -> SplitRows:
-    table_of = partial(tables.open_table, role="labels", options=ReadOptions(header="none"))
+    table_of = partial(open_table, role="labels", options=ReadOptions(header="none"))
     if isinstance(place, Folder) and _lists_ids(place):
         files = {_PART_OF[names.key(file.stem)]: file for file in place.files.values()}
         return _from_id_lists(place.name, {p: _id_list(table_of(f)) for p, f in files.items()})
@@ -79,7 +82,7 @@ def _from_bundle(opened: Bundle, labels: LabelTable) -> SplitRows:
     parts = bundle.split_arrays(opened)
     if any(array.dtype.kind in "OSU" for array in parts.values()):
         return _from_id_lists(name, {part: arrays.plain(array) for part, array in parts.items()})
-    masks = splits.from_arrays(name, parts, labels.count_rows() if ids is None else len(ids))
+    masks = splits_of(name, parts, labels.count_rows() if ids is None else len(ids))
     if masks is None and (key := opened.find((*names.SPLIT, *names.MAYBE_SPLIT))):
         masks = splits.from_columns({"split": arrays.plain(opened.arrays[key]())}, row_of(name))
     if masks is None:

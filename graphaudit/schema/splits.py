@@ -9,7 +9,8 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.graph import Splits
-from graphaudit.model.raw import Where
+from graphaudit.model.table import Where
+from graphaudit.readers.formats.masks import splits_of
 
 _NO_SPLIT = names.NOT_A_NUMBER | {"unlabeled", "unlabelled", "unused", "other"}
 _PART_OF = {word: part for part, words in names.PARTS.items() for word in words}
@@ -23,37 +24,6 @@ def parts_named(values: Iterable[object]) -> set[str] | None:
 
 def names_parts(values: Iterable[object]) -> bool:
     return bool(parts_named(values))
-
-
-def from_arrays(name: str, parts: Mapping[str, Array], nodes: int) -> Splits | None:
-    """Masks in either orientation, or arrays of node numbers, by "train", "validation", "test"."""
-    if not parts:
-        return None
-    masks = {part: _masks(f"{name}: {part}", array, nodes) for part, array in parts.items()}
-    count = max(len(mask) for mask in masks.values())
-    if any(len(mask) not in (1, count) for mask in masks.values()):
-        raise InputError(
-            f"{name} has different numbers of train, validation and test masks.",
-            "give each split all of its masks",
-        )
-    none = np.zeros((1, nodes), bool)
-    return Splits(**{p: np.broadcast_to(masks.get(p, none), (count, nodes)) for p in names.PARTS})
-
-
-def _masks(name: str, array: Array, nodes: int) -> Array:
-    array = np.atleast_2d(array)
-    if array.ndim == 2 and array.dtype.kind in "biuf":
-        if nodes in array.shape and np.isin(array, (0, 1)).all():
-            return (array if array.shape[1] == nodes else array.T).astype(bool)
-        if array.dtype.kind != "b" and ((array >= 0) & (array < nodes)).all():
-            array = array.reshape(1, -1) if 1 in array.shape else array
-            masks = np.zeros((len(array), nodes), bool)
-            np.put_along_axis(masks, array.astype(np.int64), True, axis=1)
-            return masks
-    raise InputError(
-        f"{name} is neither a mask over {nodes} nodes nor a list of their numbers.",
-        "check that the splits belong to this graph; to name nodes by id, give a table",
-    )
 
 
 def joined(pieces: Sequence[Splits | None], *, axis: int) -> Splits | None:
@@ -76,7 +46,7 @@ def from_columns(columns: Mapping[str, Column], where: Where) -> Splits | None:
         masks = {
             p: np.array(list(map(bool, found)))[codes] for p, (codes, found) in decoded.items()
         }
-    return from_arrays("", masks, len(next(iter(columns.values())))) if columns else None
+    return splits_of("", masks, len(next(iter(columns.values())))) if columns else None
 
 
 def _decode(

@@ -9,7 +9,7 @@ import pytest
 from pyarrow import parquet
 
 from graphaudit.engines.sql import spark
-from graphaudit.model.raw import Scan
+from graphaudit.model.table import Scan
 
 sql = pytest.importorskip("pyspark.sql")
 errors = pytest.importorskip("pyspark.errors")

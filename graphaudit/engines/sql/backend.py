@@ -13,9 +13,9 @@ from typing import Any
 
 from graphaudit.clean.overlap import WHOLE_NUMBER
 from graphaudit.errors import GraphAuditError
-from graphaudit.model.raw import Scan
+from graphaudit.model.table import Scan
 
-_WHITESPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
+_TIDY = r"^[!-~]([ -~]*[!-~])?\z"  # printable ASCII without outer spaces, which no rule changes
 
 
 class _Words(dict[str, str]):
@@ -27,9 +27,9 @@ class Backend(ABC):
     name: str
 
     def __init__(self, folder: Path, **words: str) -> None:
-        """`words` has prefix, row_id, hash, trim, composed, matches and raw (a string's mark)."""
+        """`words` has prefix, row_id, hash, matches and raw (a string's mark)."""
         self.folder = folder
-        literals = {"whitespace": _WHITESPACE, "whole_number": WHOLE_NUMBER}
+        literals = {"tidy": _TIDY, "whole_number": WHOLE_NUMBER}
         self._words = _Words(
             words, **{key: f"{words['raw']}'{text}'" for key, text in literals.items()}
         )
@@ -52,6 +52,10 @@ class Backend(ABC):
     @abstractmethod
     def fetch(self, template: str) -> Any:
         """A small result as an Arrow table."""
+
+    def batches(self, template: str) -> Iterator[Any]:
+        """A result of any size, as Arrow record batches."""
+        return iter(self.fetch(template).to_batches())
 
     @abstractmethod
     def view(self, name: str, template: str) -> None: ...

@@ -9,7 +9,7 @@ from typing import Any
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
 from graphaudit.errors import GraphAuditError
 from graphaudit.kernels import parallel
-from graphaudit.model.raw import Scan
+from graphaudit.model.table import Scan
 from graphaudit.readers.formats.columnar import verify_checksums
 
 _BYTES_PER_THREAD = 256 * 10**6
@@ -20,13 +20,14 @@ class DuckDB(Backend):
 
     def __init__(self, connection: Any, folder: Path) -> None:
         words = {"row_id": "row_number() OVER ()", "hash": "hash", "matches": "regexp_matches"}
-        super().__init__(
-            folder, prefix="t_", trim="trim", composed="nfc_normalize", raw="", **words
-        )
+        super().__init__(folder, prefix="t_", raw="", **words)
         self._connection = connection
 
     def fetch(self, template: str) -> Any:
         return self._connection.sql(self.sql(template)).to_arrow_table()
+
+    def batches(self, template: str) -> Iterator[Any]:
+        return iter(self._connection.sql(self.sql(template)).to_arrow_reader(parallel.BLOCK))
 
     def view(self, name: str, template: str) -> None:
         self._connection.execute(self.sql(f"CREATE OR REPLACE TEMP VIEW {{{name}}} AS {template}"))

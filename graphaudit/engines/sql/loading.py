@@ -18,9 +18,11 @@ class Loaded:
 
 
 def load(db: Backend, view: View, options: ReadOptions) -> Loaded:
-    text, count = inputs.register(db, view), 0
+    found = inputs.open_inputs(db, view)
+    inputs.make_views(db, found, weighted=view.edges.weighted)
     with progress.task("Numbering nodes"):
-        meaning = build_nodes(db, view, options, text=text)
-    if view.nodes.has_split_columns or view.nodes.split_tables:
-        count = splits.build_splits(db, view.nodes, text=text, exact_ids=options.exact_ids)
+        meaning = build_nodes(db, view, found, options)
+    if view.edges.weighted:
+        inputs.check_weights(db, view.edges.name)
+    count = splits.build_splits(db, view.nodes, text=found.text, exact_ids=options.exact_ids)
     return Loaded(meaning, count)

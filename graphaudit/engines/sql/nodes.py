@@ -5,108 +5,121 @@ import pyarrow as pa
 
 from graphaudit.clean import labels
 from graphaudit.clean.assemble import header_in_doubt, two_labels
-from graphaudit.clean.ids import missing_id
-from graphaudit.clean.overlap import NO_ID, Overlap, same_number
-from graphaudit.engines.base import CannotServe
+from graphaudit.clean.ids import clean_ids, missing_id
+from graphaudit.clean.label_columns import distinct
+from graphaudit.clean.overlap import NO_ID, Overlap
+from graphaudit.engines.sql import inputs
 from graphaudit.engines.sql.backend import Backend
-from graphaudit.errors import quoted
+from graphaudit.engines.sql.matching import match_numbers
+from graphaudit.engines.sql.staging import apply_rule
+from graphaudit.errors import UsageError, quoted
 from graphaudit.kernels import arrays
-from graphaudit.model.dataset import View
+from graphaudit.model.dataset import NodeTable, View
 from graphaudit.options import ReadOptions
 
 MOST_LABELS = 10**6  # distinct label values come to the driver
-NUMERIC = "CASE WHEN {matches}(id, {whole_number}) THEN try_cast(id AS DECIMAL(38, 10)) END"
 
 
-def _meaning(db: Backend, raw: View, options: ReadOptions) -> labels.Meaning:
-    found = db.fetch(
-        f"SELECT label, count(*) AS n FROM {{label_rows}} GROUP BY label LIMIT {MOST_LABELS + 1}"
-    )
-    if len(found) > MOST_LABELS:
-        raise CannotServe(f"A label with over {MOST_LABELS:,} different values", db.name)
-    texts = found["label"].to_pylist()
-    counts = np.array(found["n"].to_pylist(), np.int64)
-    meaning = labels.interpret(
-        raw.nodes.name, np.array(texts, object), counts, options, raw.nodes.class_names
-    )
-    values = meaning.labels if meaning.targets is None else meaning.targets
-    known = meaning.labels >= 0
-    columns = {
-        "label": arrays.text_array(texts),
-        "class": arrays.to_arrow(meaning.labels.astype(np.int32)),
-        "value": arrays.to_arrow(values.astype(np.float64)),
-    }
-    db.upload("meanings", pa.table(columns).filter(arrays.to_arrow(known)))
-    return meaning
-
-
-def build_nodes(db: Backend, raw: View, options: ReadOptions, *, text: bool) -> labels.Meaning:
-    meaning, files = _meaning(db, raw, options), (raw.edges.name, raw.nodes.name)
-    db.view(
-        "stated",
-        "SELECT id, label, class, value FROM {label_rows} LEFT JOIN {meanings} USING (label)",
-    )
+def build_nodes(
+    db: Backend, view: View, found: inputs.Inputs, options: ReadOptions
+) -> labels.Meaning:
+    files = view.edges.name, view.nodes.name
+    _list_ids(db, files)
+    untidy = "SELECT id FROM {listed} WHERE NOT {matches}(id, {tidy})"
+    if found.text and db.row(untidy):
+        where = f"{files[0]} or {files[1]}, a row" if files[0] != files[1] else f"{files[0]}, a row"
+        clean = apply_rule(db, "cleaned", untidy, lambda ids: clean_ids(ids, lambda row: where))
+        db.keep("respelt", f"SELECT * FROM {clean} WHERE id <> value")
+        if db.row("SELECT 1 FROM {respelt}"):
+            inputs.make_views(db, found, weighted=view.edges.weighted, respelt="{respelt}")
+            _list_ids(db, files)
+    meaning = _meaning(db, view.nodes, options)
     db.keep(
         "ids",
         """
         SELECT {row_id} AS node, * FROM (
-            SELECT id, max(listed) AS listed, max(1 - listed) AS used,
+            SELECT id, max(listed) AS listed, max(1 - listed) AS used, min(position) AS position,
                 coalesce(max(class), -1) AS class, max(value) AS value,
-                    min(value) < max(value) AS clash
-            FROM (SELECT id, 1 AS listed, class, value FROM {stated}
-                UNION ALL SELECT id, 0, NULL, NULL FROM (SELECT DISTINCT id FROM {edge_ids}))
-            GROUP BY id)""",
+                min(value) < max(value) AS clash
+            FROM {listed} LEFT JOIN {meanings} USING (label) GROUP BY id)""",
     )
-    if bad := db.row("SELECT id, used FROM {ids} WHERE id IS NULL OR clash"):
-        if bad[0] is None and bad[1]:
-            ends = db.row(
-                "SELECT coalesce(source, target) FROM {edge_rows} "
-                "WHERE source IS NULL OR target IS NULL"
-            )
-            raise missing_id(
-                f"{files[0]}, a row"
-                + (f" with the end {quoted(ends[0])}," if ends and ends[0] is not None else "")
-            )
-        if bad[0] is None:
-            raise missing_id(f"{files[1]}, a row")
-        clash = db.row("""
-            SELECT id, min_by(label, s.value), max_by(label, s.value)
-            FROM {stated} s JOIN {ids} USING (id) WHERE clash GROUP BY id""")
-        assert clash is not None
-        raise two_labels(files[1], *clash)
+    if db.row("SELECT 1 FROM {ids} WHERE clash"):
+        ((node, *pair),) = db.rows("""
+            SELECT id, min_by(label, m.value), max_by(label, m.value)
+            FROM {listed} JOIN {meanings} m USING (label) JOIN {ids} USING (id)
+            WHERE clash GROUP BY id ORDER BY id LIMIT 1""")
+        raise two_labels(files[1], node, *(label[1:] for label in pair))
     db.view("names", "SELECT id, node, class FROM {ids}")
     db.view("nodes", "SELECT * FROM {ids}")
     if not options.exact_ids:
-        if text:
+        if found.text:
             _match_numbers(db, files)
-        _check_overlap(db, raw, files, text=text)
+        _check_overlap(db, view, files, text=found.text)
+    return meaning
+
+
+def _list_ids(db: Backend, files: tuple[str, str]) -> None:
+    """{listed} has each id of the edges once, and each pair of an id and a label."""
+    db.keep(
+        "listed",
+        """
+        SELECT id, 1 AS listed, label, min(position) AS position FROM {label_rows} GROUP BY id, label
+        UNION ALL SELECT id, 0, NULL, NULL FROM (SELECT DISTINCT id FROM {edge_ids})""",
+    )
+    if not (bad := db.row("SELECT listed FROM {listed} WHERE id IS NULL ORDER BY listed")):
+        return
+    if bad[0]:
+        raise missing_id(f"{files[1]}, a row")
+    lacking = (
+        "SELECT coalesce(source, target) FROM {edge_rows} WHERE source IS NULL OR target IS NULL"
+    )
+    (other,) = db.row(lacking) or (None,)
+    raise missing_id(
+        f"{files[0]}, a row" + ("" if other is None else f" with the end {quoted(other)},")
+    )
+
+
+def _meaning(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.Meaning:
+    """Apply the rules for labels to the distinct values, and upload the result as {meanings}."""
+    rows = db.rows(
+        f"SELECT label, count(*) FROM {{listed}} WHERE listed = 1 GROUP BY label LIMIT {MOST_LABELS + 1}"
+    )
+    if len(rows) > MOST_LABELS:
+        raise UsageError(
+            f"A label with over {MOST_LABELS:,} different values needs the memory engine, not {db.name}.",
+            "give --engine memory",
+        )
+    rows.sort()
+    floats = np.array([float(label[1:]) for label, _ in rows if label[0] == inputs.FLOAT])
+    texts = [label[1:] for label, _ in rows[len(floats) :]]
+    if len(floats) and not any(texts):
+        column = np.append(floats, [np.nan for _ in texts])
+    else:
+        column = arrays.concatenate([arrays.to_text(floats), arrays.text_array(texts)])
+    values, codes = distinct(nodes.name, column)
+    counts = np.bincount(codes, [count for _, count in rows], len(values)).astype(np.int64)
+    meaning = labels.interpret(nodes.name, values, counts, options, nodes.class_names)
+    classes = meaning.labels[codes].astype(np.int32)
+    quantities = classes if meaning.targets is None else meaning.targets[codes]
+    columns = {
+        "label": arrays.text_array([label for label, _ in rows]),
+        "class": arrays.to_arrow(classes),
+        "value": arrays.to_arrow(quantities.astype(np.float64)),
+    }
+    db.upload("meanings", pa.table(columns).filter(arrays.to_arrow(classes >= 0)))
     return meaning
 
 
 def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
     """Join ids such as 7.0 in the edges to 7 in the labels."""
-    db.view(
-        "numbers",
-        f"SELECT * FROM (SELECT *, {NUMERIC} AS number FROM {{ids}}) WHERE number IS NOT NULL",
-    )
-    db.keep(
-        "aliases",
-        """
-        SELECT stray.id, idle.node FROM {numbers} stray JOIN {numbers} idle USING (number)
-        WHERE stray.listed = 0 AND idle.used = 0""",
-    )
-    if not db.row("SELECT 1 FROM {aliases}"):
+    in_edges = "SELECT id, node, listed = 0 AS spare FROM {ids} WHERE used = 1"
+    in_labels = "SELECT id, node, used = 0 AS spare FROM {ids} WHERE listed = 1"
+    if not match_numbers(db, "aliases", (in_edges, in_labels), files):
         return
-    for name, side in zip(files, ("used", "listed"), strict=True):
-        twice = f"""
-            SELECT min(id), max(id) FROM {{numbers}} WHERE {side} = 1
-            GROUP BY number HAVING count(*) > 1"""
-        if pair := db.row(twice):
-            raise same_number(name, *pair)
     db.keep(
         "merged",
         """
-        SELECT n.id, n.node, listed, class, value,
+        SELECT n.id, n.node, listed, position, class, value,
             CASE WHEN a.id IS NULL THEN used ELSE 1 END AS used,
             coalesce(a.id, n.id) AS edge_id
         FROM {ids} n LEFT JOIN {aliases} a ON n.node = a.node
@@ -116,7 +129,7 @@ def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
     db.view("nodes", "SELECT * FROM {merged}")
 
 
-def _check_overlap(db: Backend, raw: View, files: tuple[str, str], *, text: bool) -> None:
+def _check_overlap(db: Backend, view: View, files: tuple[str, str], *, text: bool) -> None:
     plain = "CASE WHEN CAST(try_cast(id AS BIGINT) AS STRING) = id THEN try_cast(id AS BIGINT) END"
     numbered = f"SELECT *, {plain if text else 'id'} AS number FROM {{nodes}}"
     totals = "count(*), count(number), min(number), max(number), count_if(listed + used = 2)"
@@ -130,7 +143,7 @@ def _check_overlap(db: Backend, raw: View, files: tuple[str, str], *, text: bool
     )
     strays, idle = used - shared, known - shared
     if not strays:
-        if raw.nodes.header_in_doubt and edge_range and edge_range[1] == known - 2:
+        if view.nodes.header_in_doubt and edge_range and edge_range[1] == known - 2:
             raise header_in_doubt(files[1])
         return
     no_id, words = None, (0, "")
@@ -151,7 +164,7 @@ def _check_overlap(db: Backend, raw: View, files: tuple[str, str], *, text: bool
     Overlap(
         edge_file=files[0],
         label_file=files[1],
-        positional=raw.nodes.positional,
+        positional=view.nodes.id is None,
         shared=int(shared),
         strays=int(strays),
         idle=int(idle),

@@ -13,7 +13,7 @@ from typing import Any
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
 from graphaudit.engines.sql.spark_settings import configured, defaults, hadoop_uri
 from graphaudit.errors import UsageError, import_extra
-from graphaudit.model.raw import Scan
+from graphaudit.model.table import Scan
 
 # Aggregations shrink a hub's rows before they shuffle. Joins cannot, so these split its partition.
 _SKEW = {
@@ -38,8 +38,6 @@ class Spark(Backend):
         super().__init__(
             folder,
             prefix=f"graphaudit_{uuid.uuid4().hex}_",
-            trim="btrim",
-            composed="",
             raw="r",
             **words,
         )

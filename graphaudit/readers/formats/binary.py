@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from graphaudit.errors import InputError, import_extra
+from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, check_claimed_nodes, members, reading
 from graphaudit.readers.formats import npy
-from graphaudit.schema.bundle import Bundle
 
 
 def open_npz(file: File) -> Bundle:

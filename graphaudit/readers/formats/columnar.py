@@ -14,8 +14,7 @@ import pyarrow as pa
 
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
-from graphaudit.model.raw import row_of
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, positions_in_part
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, positions_in_part, row_of
 from graphaudit.readers.files import File, local, reading
 
 _LARGEST_PART = 1 << 21  # a larger row group is streamed, so that memory does not follow it

@@ -1,15 +1,13 @@
-"""Working out a text table's delimiter, titles and header from its first lines."""
+"""Working out a text table's delimiter and titles from its first lines."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from graphaudit.errors import InputError, listed
+from graphaudit.errors import InputError
 from graphaudit.model import names
 from graphaudit.model.table import SAMPLE_ROWS
 from graphaudit.readers.formats.dialect import (
@@ -68,48 +66,6 @@ class Head:
                 return row.cells
         return None
 
-    def has_header(self, peer: Callable[[], Head | None]) -> bool:
-        """Whether the first row names the columns. `peer` is the graph's other file."""
-        first, body = self.rows[0].cells, [row.cells for row in self.rows[1:]]
-        known = sum(names.key(cell) in names.KNOWN for cell in first)
-        if len(first) > 1 and first[0] == "" and all(first[1:]):  # under a pandas index
-            return bool(known) or _counts_up([row[0] for row in body]) or not _numeric(first[1])
-        if any(map(names.is_number, first)) and not known:  # unless pandas numbered the columns
-            return _counts_up(first) and bool(body) and not any(_numeric(row[0]) for row in body)
-        for column, cell in enumerate(first):
-            below = [row[column] for row in body if column < len(row) and row != first]
-            if not _numeric(cell) and any(below) and all(map(_numeric, below)):
-                return True
-        if all(map(_numeric, first)):
-            return False
-        other = peer()
-        theirs, cells = other.body if other else [], set(first) - {""}
-        if any(cells.intersection(row) for row in self.body) or any(
-            row[0] in cells or first[0] in row[:2] for row in theirs
-        ):
-            # A node may be called "u" and a class "target", but not every cell by accident.
-            return known > 1 and all(len(cell) > 1 for cell in first) and known == len(first)
-        if known or (self.whole and (other is None or other.whole) and body):
-            return True
-        if all(_has_digit(row[0]) for row in body):
-            return not _has_digit(first[0]) and bool(body)
-        raise InputError(
-            f"{self.name}, line {self.rows[0].line + 1}: {listed(first)} may be a header or data.",
-            "say which files have a header with --header both, edges, labels or none",
-        )
-
-
-def _numeric(cell: str) -> bool:
-    return names.is_number(cell) or cell.casefold() in names.NOT_A_NUMBER | {"true", "false"}
-
-
-def _has_digit(cell: str) -> bool:
-    return re.search(r"\d", cell) is not None
-
-
-def _counts_up(cells: list[str]) -> bool:
-    return cells == list(map(str, range(len(cells))))
-
 
 def _sniff(lines: list[str], quotes: bool) -> Dialect:
     """The delimiter under which most rows have one width."""
@@ -137,7 +93,9 @@ def _sniff(lines: list[str], quotes: bool) -> Dialect:
 def _are_phrases(rows: list[Row]) -> bool:
     """Whether lines such as "Data Mining" recur, as labels do and rows with an id do not."""
     lines = {tuple(row.cells) for row in rows[1:]}
-    return len(lines) <= 0.7 * (len(rows) - 1) and not any(_numeric(line[0]) for line in lines)
+    return len(lines) <= 0.7 * (len(rows) - 1) and not any(
+        names.is_numeric(line[0]) for line in lines
+    )
 
 
 def _bare(row: Row) -> bool:

@@ -1,13 +1,14 @@
 """Matrix Market files."""
 
 import io
+from dataclasses import replace
 
-from graphaudit.model.graph import Origin
-from graphaudit.model.raw import RawGraph, edges_of_matrix
+from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, check_claimed_nodes, reading
+from graphaudit.readers.formats.matrices import adjacency
 
 
-def read_market(file: File, *, weighted: bool, first_id: int) -> RawGraph:
+def read_market(file: File, *, first_id: int) -> Network:
     from scipy.io import mminfo, mmread
 
     with reading(file.name, "a Matrix Market file"):
@@ -18,6 +19,5 @@ def read_market(file: File, *, weighted: bool, first_id: int) -> RawGraph:
         if entries > len(content) or b"\0" in content:
             raise ValueError(f"it does not hold the {entries:,} entries that its header claims")
         matrix = mmread(io.BytesIO(content), spmatrix=False)
-    edges = edges_of_matrix(file.name, matrix, weighted=weighted, first_id=first_id)
-    directed = None if symmetry == "general" else False
-    return RawGraph(edges=edges, nodes=None, origin=Origin(name="", directed=directed))
+    network = adjacency(file.name, matrix, first_id=first_id)
+    return network if symmetry == "general" else replace(network, directed=False)

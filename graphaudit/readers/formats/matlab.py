@@ -14,8 +14,8 @@ import numpy as np
 from graphaudit.errors import MachineError
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.readers import blame
+from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, check_claimed_nodes, check_expansion, reading
-from graphaudit.schema.bundle import Bundle
 
 _KIND = "a MATLAB 5 file"
 _DAMAGED, _NO_MEMORY = 65, 71  # the exit codes of the script

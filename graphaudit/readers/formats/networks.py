@@ -1,7 +1,8 @@
 """networkx and igraph graphs, and the files that networkx reads: GraphML, GML and GEXF."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -9,17 +10,14 @@ import numpy as np
 
 from graphaudit.kernels import arrays
 from graphaudit.kernels.arrays import column_of
-from graphaudit.kernels.types import Column
-from graphaudit.model import names
-from graphaudit.model.graph import Origin
-from graphaudit.model.raw import RawGraph, RawNodes, edges_of, nodes_of, row_of
-from graphaudit.options import ReadOptions
+from graphaudit.kernels.types import Array, Column
+from graphaudit.model.table import Table
+from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, reading
 from graphaudit.readers.formats.lines import whole_text
-from graphaudit.schema import columns, splits
 
 SUFFIXES = (".graphml", ".gml", ".gexf")
-_NOT_LABELS = ("viz", "graphics", "id", "name", "pos", "nxname")
+Attributes = Mapping[str, Callable[[], list[Any]]]
 
 
 def load_network(file: File) -> Any:
@@ -41,67 +39,60 @@ def load_network(file: File) -> Any:
     return graph
 
 
-def read_networkx(name: str, graph: Any, options: ReadOptions, given: RawNodes | None) -> RawGraph:
+def from_networkx(name: str, graph: Any) -> Network:
     number = {node: position for position, node in enumerate(graph)}
     ends = np.fromiter(map(number.__getitem__, chain.from_iterable(graph.edges())), np.int64)
-    nodes = [attributes for _, attributes in graph.nodes(data=True)]
     ids = column_of(list(graph))
     if arrays.is_text(ids) and len(set(map(str, graph))) < len(graph):
         ids = column_of(list(map(repr, graph)))
-
-    def weights(wanted: str) -> list[Any]:
-        edges = [attributes for *_, attributes in graph.edges(data=True)]
-        keys = list(dict.fromkeys(chain.from_iterable(edges)))
-        key = keys[columns.named(name, list(map(str, keys)), wanted, "--weight-col")]
-        return [attributes.get(key, 1) for attributes in edges]  # networkx's own default
-
-    keys = dict.fromkeys(chain.from_iterable(nodes)) if given is None else {}
-    attributes = {str(key): [node.get(key) for node in nodes] for key in keys}
-    return _read(name, ids, ends, weights, attributes, graph.is_directed(), options)
+    nodes = attributes_of([attributes for _, attributes in graph.nodes(data=True)])
+    # networkx counts an edge without a weight as 1.
+    edges = attributes_of([attributes for *_, attributes in graph.edges(data=True)], default=1)
+    return network_of(name, ids, ends, nodes, edges, directed=graph.is_directed())
 
 
-def read_igraph(name: str, graph: Any, options: ReadOptions, given: RawNodes | None) -> RawGraph:
-    def weights(wanted: str) -> list[Any]:
-        keys = graph.es.attributes()
-        return graph.es[keys[columns.named(name, keys, wanted, "--weight-col")]]
-
+def from_igraph(name: str, graph: Any, *, by_name: bool) -> Network:
+    """`by_name` takes the vertices' names for their ids, if each has its own."""
     ends = np.fromiter(chain.from_iterable(graph.get_edgelist()), np.int64)
-    attributes = {key: graph.vs[key] for key in graph.vs.attributes() if given is None}
+    nodes, edges = (
+        {key: partial(items.__getitem__, key) for key in items.attributes()}
+        for items in (graph.vs, graph.es)
+    )
     ids: Column = np.arange(graph.vcount())
-    has_names = "name" in graph.vs.attributes() and len(set(graph.vs["name"])) == len(ids)
-    if has_names and not (given and given.positional):
+    if by_name and "name" in nodes and len(set(graph.vs["name"])) == len(ids):
         ids = column_of(graph.vs["name"])
-    return _read(name, ids, ends, weights, attributes, graph.is_directed(), options)
+    return network_of(name, ids, ends, nodes, edges, directed=graph.is_directed())
 
 
-def _read(
-    name: str,
-    ids: Column,
-    ends: Column,
-    weights: Callable[[str], list[Any]],
-    attributes: dict[str, list[Any]],
-    directed: bool,
-    options: ReadOptions,
-) -> RawGraph:
-    weight = column_of(weights(options.weight_col)) if options.weight_col else None
-    edges = edges_of(name, arrays.take(ids, ends[::2]), arrays.take(ids, ends[1::2]), weight, ids)
-    keys = list(attributes)
-    split = columns.split_columns(keys, lambda at: [attributes[keys[at]]])
-    candidates = [
-        at
-        for at, key in enumerate(keys)
-        if names.key(key) not in _NOT_LABELS and at not in split.values()
-        if not (names.key(key) == "label" and _names_nodes(attributes[key]))
-    ]
-    nodes, titles = None, {}
-    if candidates or (keys and options.label_col):
-        titles["label"] = keys[columns.choose_label(name, keys, candidates, options.label_col)]
-        parts = {part: column_of(attributes[keys[at]]) for part, at in split.items()}
-        masks = splits.from_columns(parts, row_of(name))
-        nodes = nodes_of(name, column_of(attributes[titles["label"]]), ids=ids, splits=masks)
-    origin = Origin(name="", columns=titles, directed=None if directed else False)
-    return RawGraph(edges=edges, nodes=nodes, origin=origin)
+def attributes_of(records: Iterable[Mapping[Any, Any]], default: int | None = None) -> Attributes:
+    """Records as columns. `default` fills the gaps in a column of numbers."""
+
+    def values(key: Any) -> list[Any]:
+        found = [record.get(key) for record in records]
+        if default is None or any(isinstance(value, str) for value in found):
+            return found
+        return [default if value is None else value for value in found]
+
+    return {str(key): partial(values, key) for key in dict.fromkeys(chain.from_iterable(records))}
 
 
-def _names_nodes(values: list[Any]) -> bool:
-    return columns.is_display_name(values) or len(set(map(str, values))) == len(values)
+def network_of(
+    name: str, ids: Column, ends: Array, nodes: Attributes, edges: Attributes, *, directed: bool
+) -> Network:
+    """`ends` has each edge's source and then its target, as positions in `ids`."""
+
+    def columns(attributes: Attributes) -> dict[str, Callable[[], Column]]:
+        return {key: partial(_column, values) for key, values in attributes.items()}
+
+    # These titles cannot be those of attributes.
+    pairs = {"(source)": ends[::2], "(target)": ends[1::2]}
+    named = {title: partial(arrays.take, ids, nodes) for title, nodes in pairs.items()}
+    return Network(
+        edges=Table.lazy(name, len(ends) // 2, {**named, **columns(edges)}),
+        nodes=Table.lazy(name, len(ids), {"(id)": lambda: ids, **columns(nodes)}),
+        directed=None if directed else False,
+    )
+
+
+def _column(values: Callable[[], list[Any]]) -> Column:
+    return column_of(values())

@@ -1,7 +1,7 @@
 """NumPy's .npy files, alone or inside .npz. Nothing is ever unpickled."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import IO, Any
@@ -12,8 +12,9 @@ from numpy.lib import format as npy_format
 from graphaudit.errors import InputError
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array
-from graphaudit.model.raw import EdgeBatch, RawEdges, edges_of_array, row_of
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of
 from graphaudit.readers.files import File, check_expansion, reading
+from graphaudit.readers.formats.matrices import edge_list
 
 
 def _header(file: File, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
@@ -47,16 +48,16 @@ class _Stream:
         self.read = stream.read
 
 
-def read_edges(file: File, *, by_columns: bool = False) -> RawEdges:
+def read_edges(file: File, *, by_columns: bool = False) -> Table:
     """Edges of either orientation. A large array is streamed."""
     with reading(file.name, "a NumPy array"), file.open() as stream:
         shape, by_column, dtype = _header(file, stream)
     if len(shape) != 2 or min(shape) != 2 or max(shape) <= parallel.BLOCK or file.compression:
-        return edges_of_array(file.name, read_array(file), by_columns=by_columns)
+        return edge_list(file.name, read_array(file), by_columns=by_columns)
     rows = max(shape)
     interleaved = (shape[1] == 2) != by_column
 
-    def parts() -> Iterator[Callable[[], EdgeBatch]]:
+    def parts(wanted: Sequence[int]) -> Parts:
         with reading(file.name, "a NumPy array"), ExitStack() as stack:
             streams = [stack.enter_context(file.open()) for _ in range(1 if interleaved else 2)]
             for number, stream in enumerate(streams):
@@ -67,7 +68,13 @@ def read_edges(file: File, *, by_columns: bool = False) -> RawEdges:
                 ends = [
                     np.frombuffer(s.read(count * dtype.itemsize), dtype, count) for s in streams
                 ]
-                source, target = ends[0].reshape(-1, 2).T if interleaved else ends
-                yield partial(EdgeBatch, source, target, None, row_of(file.name, block.start))
+                both = ends[0].reshape(-1, 2).T if interleaved else ends
+                yield partial(Batch, [both[at] for at in wanted], row_of(file.name, block.start))
 
-    return RawEdges(name=file.name, parts=parts, rows=rows)
+    return Table(
+        name=file.name,
+        columns=("source", "target"),
+        parts=parts,
+        sample=lambda at: next(parts([at]))().columns[0][:SAMPLE_ROWS].tolist(),
+        rows=rows,
+    )

@@ -8,13 +8,13 @@ import numpy as np
 
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels.types import Array
-from graphaudit.model.graph import Origin, Splits
-from graphaudit.model.raw import RawGraph, nodes_of
-from graphaudit.options import ReadOptions
+from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
+from graphaudit.model.table import Table
+from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import binary
-from graphaudit.schema import bundle, splits
-from graphaudit.schema.tables import open_table, read_edge_table
+from graphaudit.readers.formats.masks import splits_of
+from graphaudit.readers.formats.matrices import label_column
 
 _LABEL = "node-label"
 _NOT_TARGETS = ("edge", "num-", "node-")  # how the names of the standard files begin
@@ -55,43 +55,61 @@ def _refuse_tasks(raw: Folder, file: File, tasks: int) -> NoReturn:
     )
 
 
-def read_ogb(folder: Folder, options: ReadOptions) -> RawGraph:
-    """`options.label_col` may name another file of raw/, such as node_year or species."""
+def binary_arrays(folder: Folder) -> Bundle | None:
     raw = _raw(folder)
-    if (data := raw.find("data.npz")) and (labels_file := raw.find("node-label.npz")):
-        arrays = binary.open_npz(data)
-        both = replace(arrays, arrays={**arrays.arrays, **binary.open_npz(labels_file).arrays})
-        graph = bundle.read_bundle(both, options, with_labels=True)
-    else:
-        stem = options.label_col or _LABEL
-        edge_file, label_file = _csv(raw, "edge"), _node_file(raw, stem)
-        if edge_file is None or label_file is None:
-            raise InputError(
-                f"{raw.name} lacks edge.csv.gz or {stem}.csv.gz; it has {listed(raw.files)}.",
-                "only OGB's node-classification graphs with one node type can be read",
-            )
-        plain = ReadOptions(header="none")
-        edges = read_edge_table(open_table(edge_file, "edges", plain), plain, with_labels=False)
-        features = _csv(raw, "node-feat")
-        labels = _numbers(label_file)
-        nodes = nodes_of(
-            label_file.name, labels, features=partial(_numbers, features) if features else None
-        )
-        if ((labels == 1).sum(axis=1) > 1).any():  # refused late, as --labels may replace them
-            nodes = replace(nodes, parts=partial(_refuse_tasks, raw, label_file, labels.shape[1]))
-        graph = replace(edges, nodes=nodes, origin=Origin(name="", columns={"label": stem}))
-    assert graph.nodes is not None
-    # The splits were made for the benchmark's own label; by year, they would give node_year away.
-    is_own_label = options.label_col in (None, _LABEL, "node_label")
-    masks = _splits(folder, graph.nodes.rows) if is_own_label else None
-    return replace(graph, nodes=replace(graph.nodes, splits=masks))
+    if not ((data := raw.find("data.npz")) and (labels := raw.find("node-label.npz"))):
+        return None
+    arrays = binary.open_npz(data)
+    return replace(arrays, arrays={**arrays.arrays, **binary.open_npz(labels).arrays})
 
 
-def _splits(folder: Folder, nodes: int) -> Splits | None:
+def _lacking(raw: Folder, stem: str) -> InputError:
+    return InputError(
+        f"{raw.name} lacks {stem}.csv.gz; it has {listed(raw.files)}.",
+        "only OGB's node-classification graphs with one node type can be read",
+    )
+
+
+def csv_edges(folder: Folder) -> EdgeTable:
+    from graphaudit.readers.formats.text import read_head, text_table
+
+    if (file := _csv(_raw(folder), "edge")) is None:
+        raise _lacking(_raw(folder), "edge")
+    return EdgeTable(table=text_table(file.name, [file], read_head(file, quotes=True), False))
+
+
+def csv_nodes(folder: Folder, label: str | None) -> NodeTable:
+    """`label` may name another file of raw/, such as node_year or species."""
+    raw, stem = _raw(folder), label or _LABEL
+    if (file := _node_file(raw, stem)) is None:
+        raise _lacking(raw, stem)
+    labels, features = _numbers(file), _csv(raw, "node-feat")
+    if ((labels == 1).sum(axis=1) > 1).any():
+        _refuse_tasks(raw, file, labels.shape[1])
+    return NodeTable(
+        table=Table.of(file.name, {stem: label_column(file.name, labels)}),
+        id=None,
+        label=0,
+        features=None if features is None else partial(_features, features),
+    )
+
+
+def _features(file: File) -> FeatureRows:
+    return FeatureRows(file.name, None, _numbers(file))
+
+
+def with_splits(nodes: NodeTable, folder: Folder, label: str | None) -> NodeTable:
+    """The splits were made for the benchmark's own label; by year, they give node_year away."""
     split = folder.child("split")
-    for kind in split.children().values() if isinstance(split, Folder) else ():
-        if isinstance(kind, Folder):
-            files = {part: _csv(kind, stem) for part, stem in _PARTS.items()}
-            found = {part: _numbers(file) for part, file in files.items() if file}
-            return splits.from_arrays(kind.name, found, nodes)
-    return None
+    kinds = split.children().values() if isinstance(split, Folder) else ()
+    kind = next((kind for kind in kinds if isinstance(kind, Folder)), None)
+    if kind is None or label not in (None, _LABEL, "node_label"):
+        return replace(nodes, splits=None)
+
+    def read() -> list[SplitRows]:
+        files = {part: _csv(kind, stem) for part, stem in _PARTS.items()}
+        found = {part: _numbers(file) for part, file in files.items() if file}
+        masks = splits_of(kind.name, found, nodes.rows)
+        return [] if masks is None else [SplitRows(kind.name, None, masks)]
+
+    return replace(nodes, splits=read)

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from graphaudit.errors import InputError
-from graphaudit.kernels.types import Array, Matrix
-from graphaudit.model.graph import UNLABELLED, Origin
-from graphaudit.model.raw import RawGraph, edges_of, nodes_of
+from graphaudit.kernels.types import Array
+from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
+from graphaudit.model.graph import UNLABELLED
+from graphaudit.model.table import Table
 from graphaudit.readers.files import File, check_claimed_nodes, reading
-from graphaudit.schema import splits
+from graphaudit.readers.formats.masks import splits_of
 
 _TRAIN_PER_CLASS = 20
 _VALIDATION = 500
@@ -65,8 +66,9 @@ def _one_hot(file: File) -> Array:
         return _array(_load(file))
 
 
-def read_planetoid(name: str, files: Mapping[str, File]) -> RawGraph:
+def read_planetoid(files: Mapping[str, File]) -> tuple[EdgeTable, NodeTable]:
     """`files` has graph, ally, ty and test_index, and may have y, allx and tx."""
+    name = files["graph"].name if "graph" in files else "The source"
     for part in sorted({"graph", "ally", "ty", "test_index"} - set(files)):
         raise InputError(f"{name} lacks Planetoid's {part} file.", "copy all the ind.* files")
     with reading(files["graph"].name, "a Planetoid pickle"):
@@ -91,19 +93,18 @@ def read_planetoid(name: str, files: Mapping[str, File]) -> RawGraph:
         "test": np.isin(order, test),
     }
     has_features = "allx" in files and "tx" in files
-    return RawGraph(
-        edges=edges_of(files["graph"].name, source, target),
-        nodes=nodes_of(
-            name,
-            labels,
-            splits=splits.from_arrays(name, parts, len(labels)),
-            features=partial(_features, files, rows) if has_features else None,
-        ),
-        origin=Origin(name="", directed=False),
+    masks = splits_of(name, parts, len(labels))
+    nodes = NodeTable(
+        table=Table.of(name, {"label": labels}),
+        id=None,
+        label=0,
+        splits=None if masks is None else lambda: [SplitRows(name, None, masks)],
+        features=partial(_features, files, rows) if has_features else None,
     )
+    return EdgeTable(table=Table.of(name, {"source": source, "target": target})), nodes
 
 
-def _features(files: Mapping[str, File], rows: Array) -> Matrix:
+def _features(files: Mapping[str, File], rows: Array) -> FeatureRows:
     from scipy import sparse
 
     blocks = []
@@ -115,4 +116,4 @@ def _features(files: Mapping[str, File], rows: Array) -> Matrix:
             blocks[-1].check_format(full_check=True)
     placing = sparse.csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))))
     with reading(files["tx"].name, "Planetoid features"):
-        return placing @ sparse.vstack(blocks)
+        return FeatureRows(files["allx"].name, None, placing @ sparse.vstack(blocks))

@@ -1,0 +1,41 @@
+"""The rows of a node table, with clean ids and one label each."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from graphaudit.clean.ids import clean_ids
+from graphaudit.clean.label_columns import single_labels
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Column, Ids
+from graphaudit.model.dataset import NodeTable
+from graphaudit.model.table import Part, Where
+
+
+@dataclass(frozen=True, eq=False)
+class NodeRows:
+    ids: Ids | None  # None: row i is node i
+    labels: Column
+    where: Where
+
+
+def node_rows(nodes: NodeTable) -> Iterator[Callable[[], NodeRows]]:
+    """In parts. Edge rows give their sources, and then their targets."""
+    roles = nodes.roles
+
+    def clean(part: Part) -> NodeRows:
+        batch = part()
+        cells, where = dict(zip(roles, batch.columns, strict=True)), batch.where
+        labels = single_labels(cells["label"], where)
+        if "id" not in cells:
+            return NodeRows(None, labels, where)
+        ids = clean_ids(cells["id"], where)
+        if "other_id" not in cells:
+            return NodeRows(ids, labels, where)
+        return NodeRows(
+            arrays.concatenate([ids, clean_ids(cells["other_id"], where)]),
+            arrays.concatenate([labels, single_labels(cells["other_label"], where)]),
+            lambda row: where(row % len(ids)),
+        )
+
+    return (partial(clean, part) for part in nodes.table.parts(list(roles.values())))

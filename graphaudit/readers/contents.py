@@ -1,0 +1,32 @@
+"""What a file or an object may hold, besides one table."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from graphaudit.kernels.types import Matrix
+from graphaudit.model import names
+from graphaudit.model.table import Table
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Network:
+    """A graph whose format says which nodes there are, and where each edge begins and ends."""
+
+    edges: Table  # source, target, then the edges' attributes
+    nodes: Table  # id, then the nodes' attributes
+    directed: bool | None = None  # None: the format does not vouch for the direction
+    is_matrix: bool = False  # the ids are row numbers, and the one attribute is the entries
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """Named arrays, which is what .npz, .mat, PyG's Data and OGB's dicts are."""
+
+    name: str
+    arrays: Mapping[str, Callable[[], Matrix]]  # each is read only if it is needed
+    streams: Mapping[str, Callable[..., Table]] = field(default_factory=dict)  # arrays as edges
+    check_nodes: Callable[[int], None] = lambda nodes: None
+
+    def find(self, spellings: Iterable[str]) -> str | None:
+        keys = {names.key(title): title for title in self.arrays}
+        return next((keys[spelling] for spelling in spellings if spelling in keys), None)

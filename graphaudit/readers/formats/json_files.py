@@ -1,0 +1,36 @@
+"""JSON files."""
+
+import json
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from graphaudit.readers.files import File, reading
+from graphaudit.readers.formats.lines import whole_text
+
+
+def load_json(file: File) -> Any:
+    def one_value_a_key(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        for key, value in pairs if len(found) < len(pairs) else ():
+            if found[key] != value:
+                raise ValueError(f"the key {key!r} has two values")
+        return found
+
+    with reading(file.name, "JSON"):
+        return json.loads(whole_text(file), object_pairs_hook=one_value_a_key)
+
+
+def as_graph(name: str, content: Any) -> Any:
+    """networkx's node-link form, or Wiki-CS's, where links[i] lists the neighbours of node i."""
+    with reading(name, "a graph"):
+        if isinstance(content, dict) and "nodes" in content:
+            import networkx as nx
+
+            return nx.node_link_graph(content, edges="links" if "links" in content else "edges")
+        if isinstance(content, dict) and "links" in content:
+            links = content.pop("links")
+            source = np.repeat(np.arange(len(links)), list(map(len, links)))
+            content["edge_index"] = np.stack([source, np.fromiter(chain(*links), np.int64)])
+    return content

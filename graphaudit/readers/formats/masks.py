@@ -1,0 +1,41 @@
+"""Splits that are kept as arrays: masks, or node numbers."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from graphaudit.errors import InputError
+from graphaudit.kernels.types import Array
+from graphaudit.model import names
+from graphaudit.model.graph import Splits
+
+
+def splits_of(name: str, parts: Mapping[str, Array], nodes: int) -> Splits | None:
+    """Masks in either orientation, or arrays of node numbers, by "train", "validation", "test"."""
+    if not parts:
+        return None
+    masks = {part: _masks(f"{name}: {part}", array, nodes) for part, array in parts.items()}
+    count = max(len(mask) for mask in masks.values())
+    if any(len(mask) not in (1, count) for mask in masks.values()):
+        raise InputError(
+            f"{name} has different numbers of train, validation and test masks.",
+            "give each split all of its masks",
+        )
+    none = np.zeros((1, nodes), bool)
+    return Splits(**{p: np.broadcast_to(masks.get(p, none), (count, nodes)) for p in names.PARTS})
+
+
+def _masks(name: str, array: Array, nodes: int) -> Array:
+    array = np.atleast_2d(array)
+    if array.ndim == 2 and array.dtype.kind in "biuf":
+        if nodes in array.shape and np.isin(array, (0, 1)).all():
+            return (array if array.shape[1] == nodes else array.T).astype(bool)
+        if array.dtype.kind != "b" and ((array >= 0) & (array < nodes)).all():
+            array = array.reshape(1, -1) if 1 in array.shape else array
+            masks = np.zeros((len(array), nodes), bool)
+            np.put_along_axis(masks, array.astype(np.int64), True, axis=1)
+            return masks
+    raise InputError(
+        f"{name} is neither a mask over {nodes} nodes nor a list of their numbers.",
+        "check that the splits belong to this graph; to name nodes by id, give a table",
+    )

@@ -1,0 +1,85 @@
+"""Opening a table, and judging whether the first row of a text table names its columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from graphaudit.errors import InputError, listed
+from graphaudit.model import names
+from graphaudit.model.table import Table
+from graphaudit.options import ReadOptions
+from graphaudit.readers.files import File, Folder
+from graphaudit.readers.formats import sheets
+from graphaudit.readers.formats.head import Head
+from graphaudit.readers.formats.tables import data_files, kind_of, open_typed
+from graphaudit.schema.node_columns import ROW_ORDER
+
+
+def open_table(
+    place: File | Folder, role: str, options: ReadOptions, peer: File | Folder | None = None
+) -> Table:
+    """The table in a file or a folder of parts. `role` is "edges" or "labels"."""
+    if (table := open_typed(place)) is not None:
+        return table
+    from graphaudit.readers.formats.text import read_head, text_table
+
+    texts = list(data_files(place).values())
+    if kind_of(texts[0]) == "sheet":
+        texts = [sheets.sheet_for(file, role) for file in texts]
+    quotes = not options.literal_quotes
+    head = read_head(texts[0], quotes=quotes, of_nodes=role == "labels")
+
+    def peer_head() -> Head | None:
+        first = None if peer is None else next(iter(data_files(peer).values()))
+        return read_head(first, quotes=quotes) if first and kind_of(first) == "text" else None
+
+    header = options.has_header(role)
+    edge_names = (options.source_col, options.target_col, options.weight_col)
+    given = edge_names if role == "edges" else (options.id_col, options.label_col)
+    words = [name for name in given if name and not name.isdecimal() and name != ROW_ORDER]
+    if header is None and head.rows and not head.commented_header():
+        first = {names.key(cell) for cell in head.rows[0].cells}
+        header = any(names.key(word) in first for word in words) or has_header(head, peer_head)
+    return text_table(place.name, texts, head, bool(header))
+
+
+def has_header(head: Head, peer: Callable[[], Head | None]) -> bool:
+    """Whether the first row names the columns. `peer` is the graph's other file."""
+    first, body = head.rows[0].cells, [row.cells for row in head.rows[1:]]
+    known = sum(names.key(cell) in names.KNOWN for cell in first)
+    if len(first) > 1 and first[0] == "" and all(first[1:]):  # under a pandas index
+        return bool(known) or _counts_up([row[0] for row in body]) or not names.is_numeric(first[1])
+    if any(map(names.is_number, first)) and not known:  # unless pandas numbered the columns
+        return (
+            _counts_up(first) and bool(body) and not any(names.is_numeric(row[0]) for row in body)
+        )
+    for column, cell in enumerate(first):
+        below = [row[column] for row in body if column < len(row) and row != first]
+        if not names.is_numeric(cell) and any(below) and all(map(names.is_numeric, below)):
+            return True
+    if all(map(names.is_numeric, first)):
+        return False
+    other = peer()
+    theirs, cells = other.body if other else [], set(first) - {""}
+    if any(cells.intersection(row) for row in head.body) or any(
+        row[0] in cells or first[0] in row[:2] for row in theirs
+    ):
+        # A node may be called "u" and a class "target", but not every cell by accident.
+        return known > 1 and all(len(cell) > 1 for cell in first) and known == len(first)
+    if known or (head.whole and (other is None or other.whole) and body):
+        return True
+    if all(_has_digit(row[0]) for row in body):
+        return not _has_digit(first[0]) and bool(body)
+    raise InputError(
+        f"{head.name}, line {head.rows[0].line + 1}: {listed(first)} may be a header or data.",
+        "say which files have a header with --header both, edges, labels or none",
+    )
+
+
+def _has_digit(cell: str) -> bool:
+    return re.search(r"\d", cell) is not None
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return cells == list(map(str, range(len(cells))))

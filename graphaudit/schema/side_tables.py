@@ -1,0 +1,99 @@
+"""Splits and features that come apart from the labels, put into the node table."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from graphaudit.errors import InputError
+from graphaudit.model import names
+from graphaudit.model.dataset import FeatureRows, NodeTable, SplitRows
+from graphaudit.options import ReadOptions
+from graphaudit.readers.contents import Bundle
+from graphaudit.readers.files import File, Folder, reading
+from graphaudit.readers.formats import objects
+from graphaudit.readers.formats.loading import loaded
+from graphaudit.schema import bundle, feature_inputs, split_inputs
+from graphaudit.schema.headers import open_table
+from graphaudit.schema.id_column import LabelTable
+from graphaudit.schema.tables import Labels
+
+Rows = TypeVar("Rows", SplitRows, FeatureRows)
+
+
+def with_given(labels: Labels, inputs: Mapping[str, Any], *, masks_by_id: bool) -> Labels:
+    """Splits and features that are inputs of their own overrule those in the label file."""
+    own, nodes, notes = labels.nodes, labels.nodes, labels.notes
+    against = LabelTable(
+        labels.titles.get("id"), labels.titles.get("label"), lambda: own.exact_rows
+    )
+    if "features" in inputs:
+        nodes = replace(nodes, features=partial(_features, inputs["features"], own, against))
+    if (place := inputs.get("splits")) is not None:
+
+        def read() -> list[SplitRows]:
+            pieces = split_inputs.pieces(place) if isinstance(place, Folder) else [place]
+            found = [_placed(_splits(piece, against), own) for piece in pieces]
+            return list(map(_by_number, found)) if masks_by_id else found
+
+        if own.splits:
+            notes += (
+                f"The splits are those in {_name(place, 'splits')}, not those in {own.name}.",
+            )
+        nodes = replace(nodes, splits=cache(read))
+    return replace(labels, nodes=nodes, notes=notes)
+
+
+def masks_in(name: str, thing: Any) -> Bundle | None:
+    """The object as named arrays, if some of them are splits."""
+    found = objects.as_bundle(name, thing)
+    return found if found and found.find(names.MASKS["train"]) else None
+
+
+def with_splits_beside_edges(labels: Labels, beside: Bundle) -> Labels:
+    """The masks of a whole graph still hold for labels from elsewhere."""
+    if labels.nodes.splits:
+        return labels
+    try:
+        masks = bundle.read_splits(beside, labels.nodes.exact_rows)
+    except InputError as error:
+        return replace(labels, notes=(*labels.notes, f"The splits are not used. {error.message}"))
+    found = [] if masks is None else [_by_number(SplitRows(beside.name, None, masks))]
+    return replace(labels, nodes=replace(labels.nodes, splits=lambda: found))
+
+
+def _name(thing: Any, role: str) -> str:
+    return thing.name if isinstance(thing, File | Folder) else role
+
+
+def _features(thing: Any, nodes: NodeTable, against: LabelTable) -> FeatureRows:
+    name, content = _name(thing, "features"), loaded(thing)
+    with reading(name, "features"):
+        if isinstance(content, File | Folder):
+            rows = feature_inputs.from_table(open_table(content, "labels", ReadOptions()), against)
+        else:
+            rows = feature_inputs.from_object(name, content, against)
+    return _placed(rows, nodes)
+
+
+def _splits(thing: Any, against: LabelTable) -> SplitRows:
+    name, content = _name(thing, "splits"), loaded(thing)
+    with reading(name, "splits"):
+        if isinstance(content, File | Folder):
+            return split_inputs.from_place(content, against)
+        return split_inputs.from_object(name, content, against)
+
+
+def _placed(rows: Rows, nodes: NodeTable) -> Rows:
+    if nodes.other_end and rows.ids is None:
+        raise InputError(
+            f"{rows.name} has no ids, and labels on the edge rows give the nodes no order.",
+            "add a column or an array named id",
+        )
+    return rows
+
+
+def _by_number(rows: SplitRows) -> SplitRows:
+    return replace(rows, ids=np.arange(rows.masks.train.shape[1])) if rows.ids is None else rows
