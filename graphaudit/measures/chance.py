@@ -26,6 +26,8 @@ RARE = 0.1  # a rare class has at most this share of the nodes, and half that of
 _DRAWS = 499
 _TAIL = 0.023  # on each side: a 95% interval, with room for the luck of the draws
 _TIE = 1e-9
+_HEAVY = 0.01  # of all the weight
+_RARE_AT_ONCE = 9
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,13 @@ class Chance:
             return cls(value, value, value, 1.0, 1.0)
         tail = int(_TAIL * len(ordered))
         low, high = float(ordered[tail]), float(ordered[-1 - tail])
+        undefined = 1 + len(draws) - len(ordered)  # the real labels, and draws that tell nothing
         return cls(
             mean=float(ordered.mean()),
             low=value if 0 < low - value < _TIE else low,
             high=value if 0 < value - high < _TIE else high,
-            p_below=(1 + int((ordered <= value + _TIE).sum())) / (1 + len(ordered)),
-            p_above=(1 + int((ordered >= value - _TIE).sum())) / (1 + len(ordered)),
+            p_below=(undefined + int((ordered <= value + _TIE).sum())) / (1 + len(draws)),
+            p_above=(undefined + int((ordered >= value - _TIE).sum())) / (1 + len(draws)),
         )
 
 
@@ -83,18 +86,18 @@ def chances(mixing: Mixing) -> Chances:
     sizes, squares = summary.connected[mixing.linked], float(np.square(mixing.q).sum())
     is_few = len(sizes) <= SIMULATED_CLASSES
     simulated = sizes if is_few else _merged(sizes)
-    tables = shuffled_tables(summary.wiring, simulated, mixing.ends, _DRAWS, random)
+    tables = _shares(mixing, simulated, random)
+    q, own = tables.sum(axis=2), tables.diagonal(axis1=1, axis2=2)
     with np.errstate(divide="ignore", invalid="ignore"):  # a draw may leave one class with edges
-        tables /= tables.sum(axis=(1, 2), keepdims=True)
-        q, own = tables.sum(axis=2), tables.diagonal(axis1=1, axis2=2)
         homophily = 1 - (q - own).sum(axis=1) / (q * (1 - q)).sum(axis=1)
         if is_few:
             information = 2 - _entropies(tables.reshape(_DRAWS, -1)) / _entropies(q)
-            lift = _lift(mixing, q, own)
         else:
-            centre = homophily[np.isfinite(homophily)].mean()
-            homophily = centre + (homophily - centre) * _spread(sizes) / _spread(simulated)
-            information, lift = _information_of_many(mixing, random), None
+            information = _information_of_many(mixing, random)
+    # The luck of one heavy edge is all or nothing, and does not shrink with more classes.
+    if not is_few and summary.wiring.weights.max(initial=0) < _HEAVY * mixing.ends / 2:
+        centre = homophily[np.isfinite(homophily)].mean()
+        homophily = centre + (homophily - centre) * _spread(sizes) / _spread(simulated)
     levels = {
         "h_edge": Chance.of(
             np.maximum(squares + (1 - squares) * homophily, 0),
@@ -105,15 +108,23 @@ def chances(mixing: Mixing) -> Chances:
     }
     if (level := levels["li_edge"]).low < level.mean / 2:  # the draws are rough so near to 0
         levels["li_edge"] = replace(level, low=0.0)
-    return Chances(levels, lift)
+    return Chances(levels, _lift(mixing, tables if is_few else None, random))
 
 
 def _entropies(shares: Array) -> Array:
     return -(shares * np.log(np.maximum(shares, 1e-300))).sum(axis=1)
 
 
-def _lift(mixing: Mixing, q: Array, own: Array) -> Lift | None:
-    """Rare classes are compared by the standardised excess of their own edge ends."""
+def _shares(mixing: Mixing, sizes: Array, random: np.random.Generator) -> Array:
+    tables = shuffled_tables(mixing.summary.wiring, sizes, mixing.ends, _DRAWS, random)
+    return tables / np.maximum(tables.sum(axis=(1, 2), keepdims=True), 1e-300)
+
+
+def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> Lift | None:
+    """Rare classes are compared by the standardised excess of their own edge ends.
+
+    Without `tables` for all classes, a few rare ones are drawn, and stand for the others.
+    """
     summary, linked = mixing.summary, mixing.linked
     p = summary.sizes[linked] / summary.sizes.sum()
     rare = np.flatnonzero(p <= min(RARE, 0.5 / len(p)))
@@ -121,13 +132,26 @@ def _lift(mixing: Mixing, q: Array, own: Array) -> Lift | None:
         return None
     real_q = mixing.q[linked[rare]]
     real = (summary.own_ends[linked[rare]] / mixing.ends - real_q**2) / real_q
-    shuffled = np.nan_to_num((own[:, rare] - q[:, rare] ** 2) / q[:, rare]).max(axis=1)
-    best = int(real.round(12).argmax())
+    best, drawn = int(real.round(12).argmax()), rare
+    if tables is None:
+        sizes = summary.connected[linked]
+        smallest = rare[sizes[rare].argsort(kind="stable")]
+        chosen = sizes[[rare[best], *smallest[smallest != rare[best]][: _RARE_AT_ONCE - 1]]]
+        tables = _shares(mixing, np.append(chosen, sizes.sum() - chosen.sum()), random)
+        drawn = np.arange(len(chosen))
+    q, own = tables[:, drawn].sum(axis=2), tables[:, drawn, drawn]
+    shuffled = ((own - q**2) / np.maximum(q, 1e-300)).max(axis=1)
+    # What is many times the greatest draw is beyond chance, however many classes there are.
+    times = (
+        1
+        if real[best] > shuffled.max() * np.sqrt(len(rare) / len(drawn))
+        else len(rare) / len(drawn)
+    )
     return Lift(
         label=int(linked[rare[best]]),
         own_share=float(mixing.r[rare[best]]),
         share=float(real_q[best]),
-        p_value=Chance.of(shuffled, float(real[best])).p_above,
+        p_value=min(Chance.of(shuffled, float(real[best])).p_above * times, 1.0),
     )
 
 

@@ -34,7 +34,7 @@ MAYBE_SPLIT = (
 PARTS = {
     "train": ("train", "training"),
     "validation": ("val", "valid", "validation", "dev"),
-    "test": ("test", "testing"),
+    "test": ("test", "testing", "holdout", "heldout"),
 }
 MASKS = {
     part: tuple(

@@ -71,16 +71,19 @@ def split_columns(
     if "train" in masks:
         return masks
     found = (at for at in matching(columns, names.MAYBE_SPLIT) if _is_split(values(at)))
-    return next(({"split": at} for at in found), {})
+    return next(({"set": at} for at in found), {})
 
 
 def _is_split(batches: Iterable[Iterable[object]]) -> bool:
+    """Whether it names train and another part, or train and nothing else."""
     parts: set[str] = set()
-    for batch in batches:
-        if (more := splits.parts_named(batch)) is None:
+    for number, batch in enumerate(map(list, batches)):
+        parts |= splits.parts_named(batch)
+        if "train" in parts and (len(parts) > 1 or splits.mostly_names_parts(batch)):
+            return True
+        if number == 0 and not parts and splits.has_words(batch):
             return False
-        parts |= more
-    return "train" in parts
+    return False
 
 
 def table_splits(table: Table) -> dict[str, int]:

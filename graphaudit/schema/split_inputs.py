@@ -58,7 +58,9 @@ def from_place(place: File | Folder, labels: LabelTable) -> SplitRows:
         files = {_PART_OF[names.key(file.stem)]: file for file in place.files.values()}
         return _from_id_lists(place.name, {p: _id_list(table_of(f)) for p, f in files.items()})
     table = table_of(place)
-    if not table.has_header and not _word_columns(table):
+    words = _word_columns(table)
+    titled = any(splits.has_words(cell := table.sample(at)[:1]) and not splits.parts_named(cell) for at in words)
+    if not table.has_header and (titled or not words):
         table = table_of(place, options=ReadOptions(header="both"))
     return _from_table(table, labels)
 
@@ -105,13 +107,17 @@ def _from_id_lists(name: str, lists: Mapping[str, Column]) -> SplitRows:
 
 
 def _word_columns(table: Table) -> list[int]:
-    return [at for at in range(len(table.columns)) if splits.names_parts(table.sample(at))]
+    return [at for at in range(len(table.columns)) if splits.mostly_names_parts(table.sample(at))]
 
 
 def _from_table(table: Table, labels: LabelTable) -> SplitRows:
     """Each column of words is one split; so are the mask columns together."""
     chosen = [{"split": at} for at in _word_columns(table)]
-    if (named := columns.table_splits(table)) and named not in chosen:
+    if (
+        (named := columns.table_splits(table))
+        and {"split": named.get("set")} not in chosen
+        and named not in chosen
+    ):
         chosen.insert(0, named)
     if not chosen:
         raise _nothing_read(table.name, listed(table.columns, 20))

@@ -16,14 +16,18 @@ _NO_SPLIT = names.NOT_A_NUMBER | {"unlabeled", "unlabelled", "unused", "other"}
 _PART_OF = {word: part for part, words in names.PARTS.items() for word in words}
 
 
-def parts_named(values: Iterable[object]) -> set[str] | None:
-    """The parts that these values name; None if one of them is no word for a split."""
-    words = {str(value).strip().casefold() for value in values} - _NO_SPLIT
-    return {_PART_OF[word] for word in words} if words <= set(_PART_OF) else None
+def parts_named(values: Iterable[object]) -> set[str]:
+    return {_PART_OF.get(str(value).strip().casefold(), "") for value in values} - {""}
 
 
-def names_parts(values: Iterable[object]) -> bool:
-    return bool(parts_named(values))
+def has_words(values: Iterable[object]) -> bool:
+    return any(str(value).strip().casefold() not in _NO_SPLIT for value in values)
+
+
+def mostly_names_parts(values: Iterable[object]) -> bool:
+    """Whether this is a column of splits. A stray word in it is an error when it is read."""
+    words = [word for value in values if (word := str(value).strip().casefold()) not in _NO_SPLIT]
+    return 2 * sum(word in _PART_OF for word in words) > len(words)
 
 
 def joined(pieces: Sequence[Splits | None], *, axis: int) -> Splits | None:
@@ -35,9 +39,13 @@ def joined(pieces: Sequence[Splits | None], *, axis: int) -> Splits | None:
 
 
 def from_columns(columns: Mapping[str, Column], where: Where) -> Splits | None:
-    """One "split" column of words, or one column of truth values for each part."""
-    if "split" in columns:
-        codes, found = _decode(columns["split"], _PART_OF, _NO_SPLIT, where)
+    """One column of truth values for each part, or one of words.
+
+    Words under the role "split" must all name a part or none. Under "set", any other word is none.
+    """
+    if role := next((role for role in ("split", "set") if role in columns), None):
+        nothing = _NO_SPLIT if role == "split" else None
+        codes, found = _decode(columns[role], _PART_OF, nothing, where)
         masks = {part: np.array([word == part for word in found])[codes] for part in names.PARTS}
     else:
         truths = dict.fromkeys(("true", "1", "1.0", "yes"), "yes")
@@ -50,13 +58,13 @@ def from_columns(columns: Mapping[str, Column], where: Where) -> Splits | None:
 
 
 def _decode(
-    column: Column, meanings: Mapping[str, str], nothing: frozenset[str], where: Where
+    column: Column, meanings: Mapping[str, str], nothing: frozenset[str] | None, where: Where
 ) -> tuple[Array, list[str | None]]:
     encoded = arrays.to_text(column).dictionary_encode(null_encoding="encode")
     codes = arrays.to_numpy(encoded.indices)
     words = [(word or "").strip().casefold() for word in encoded.dictionary.tolist()]
     for code, word in enumerate(words):
-        if word not in meanings and word not in nothing:
+        if nothing is not None and word not in meanings and word not in nothing:
             raise InputError(
                 f"{where(int((codes == code).argmax()))}: {quoted(word)} does not name a split.",
                 f"write {', '.join(meanings)} or nothing, or rename the column",

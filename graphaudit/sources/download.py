@@ -99,6 +99,9 @@ def _receive(url: str, part: Path, hashed: bool, most: int | None) -> str:
                 heard()
                 _check_size(file.tell() + len(chunk), most)
                 advance(file.write(chunk))
+    whole = response.headers.get("Content-Range", "").rpartition("/")[2]
+    if whole.isdecimal() and part.stat().st_size < int(whole):  # a server may send a shorter range
+        raise requests.ConnectionError
     return encoding
 
 

@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from support import literal
+from support.graphs import edge_table
 
 import graphaudit
 
@@ -104,3 +105,24 @@ def test_the_reading_speaks_only_of_labels(mirror):
     assert "next to nothing" in reading and "Neighbours' features may help" in reading
     (finding,) = (f for f in graphaudit.check("minesweeper").findings if "uninf" in f.rule)
     assert "says nothing of neighbours' features" in finding.message
+
+
+@pytest.mark.parametrize(("classes", "weight"), [(30, 1e5), (3, 1e14)])
+def test_one_heavy_edge_gives_no_verdict(classes, weight):
+    random = np.random.default_rng(0)
+    edges = edge_table(random.integers(1000, size=(5000, 2)), np.append(weight, np.ones(4999)))
+    results = (
+        graphaudit.stats(edges, random.integers(classes, size=1000), weight_col="w")
+        for _ in range(30)
+    )
+    assert sum(not result.reading[0].startswith("Too few") for result in results) <= 1
+
+
+def test_a_rare_class_stands_out_among_many():
+    random = np.random.default_rng(0)
+    labels = np.append([0] * 60, 1 + (60 * random.random(9940) ** 3).astype(int))
+    edges = random.integers(10_000, size=(50_000, 2))
+    planted = np.vstack([edges, random.integers(60, size=(100, 2))])
+    assert graphaudit.stats(planted, labels).reading[0].startswith("The rare class '0'")
+    readings = [graphaudit.stats(edges, random.permutation(labels)).reading for _ in range(30)]
+    assert sum("rare class" in reading[0] for reading in readings) <= 1

@@ -40,7 +40,8 @@ def as_array(thing: Any) -> Any:
     if isinstance(thing, set | frozenset):
         return as_array(list(thing))
     if isinstance(thing, list | tuple):
-        exact = np.array([as_array(item) for item in thing] if len(thing) == 2 else thing, object)
+        is_pair = len(thing) == 2 and all(is_from(item, "torch") for item in thing)
+        exact = np.array(list(map(as_array, thing)) if is_pair else thing, object)
         flat = arrays.column_of(exact.ravel().tolist())
         return flat.reshape(exact.shape) if arrays.is_numpy(flat) else exact
     return thing if is_from(thing, "scipy") else np.asarray(thing)
