@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphaudit import progress
-from graphaudit.kernels import parallel
+from graphaudit.kernels import pairs, parallel
 from graphaudit.kernels.keys import high_nodes, low_nodes, pack
 from graphaudit.kernels.runs import run_starts
 from graphaudit.kernels.types import Array
@@ -18,7 +18,9 @@ _DENSE_CELLS = 1 << 20
 
 def class_sizes(graph: Graph, where: Array | None = None) -> Array:
     labels = graph.labels if where is None else graph.labels[where]
-    count = len(graph.classes) or int(graph.targets is not None)
+    count = len(graph.classes)
+    if not count and graph.targets is not None:
+        count = 1  # the nodes that have a quantity count as one class
     return np.bincount(labels[labels != UNLABELLED], minlength=count)
 
 
@@ -74,7 +76,8 @@ def _whole_degrees(graph: Graph) -> Array:
 
     def count_low() -> None:
         for block in parallel.blocks(len(keys), 16 * parallel.BLOCK):
-            starts = run_starts(low := low_nodes(keys[block]))
+            low = low_nodes(keys[block])
+            starts = run_starts(low)
             as_low[low.take(starts)] += np.diff(starts, append=len(low))
 
     def count_high() -> None:
@@ -95,19 +98,21 @@ def summarise(graph: Graph) -> Summary:
     look_up = _labels_and_degrees(graph.labels, degrees, classes)
 
     def cells_of(block: slice) -> list[Array]:
-        """Each edge's cell, its weight, and that weight over the degree of either end."""
+        """Each edge's cell, its weight, and the pair of that weight over either end's degree."""
         *ends, weights = measured.block(block)
         (first, low_degree), (second, high_degree) = map(look_up, ends)
         cells = np.multiply(first, classes, dtype=np.int64)
         cells += second
-        shares = np.empty(len(cells), complex)  # so that one pass adds up both ends
-        np.divide(1.0 if weights is None else weights, low_degree, out=shares.real)
-        np.divide(1.0 if weights is None else weights, high_degree, out=shares.imag)
+        shares = np.empty(len(cells), pairs.WEIGHTS)
+        for share, degree in zip(pairs.split(shares), (low_degree, high_degree), strict=True):
+            np.divide(1.0 if weights is None else weights, degree, out=share)
         if classes**2 > len(cells) // 2:
             return [cells, np.ones(len(cells)) if weights is None else weights, shares]
-        sums = np.zeros(classes**2, complex)
-        np.add.at(sums, cells, shares)
-        return [np.arange(classes**2), np.bincount(cells, weights, classes**2) * 1.0, sums]
+        # With few cells, each thread adds up its own block.
+        cell_weights = np.bincount(cells, weights, classes**2).astype(np.float64)
+        cell_shares = np.zeros(classes**2, pairs.WEIGHTS)
+        pairs.add_pairs(cell_shares, cells, shares)
+        return [np.arange(classes**2), cell_weights, cell_shares]
 
     blocks = parallel.blocks(len(graph.edges), 2 * parallel.BLOCK)
     with progress.task("Counting edges between classes", len(blocks)) as advance:
@@ -142,7 +147,8 @@ def _wiring(graph: Graph, degrees: Array, ends: float, weight_squares: float) ->
     one, other = np.triu_indices(len(core), 1)
     keys, wanted = graph.edges.keys, pack(core[one], core[other])
     at = keys.searchsorted(wanted)
-    linked = np.flatnonzero(keys.take(at, mode="clip") >> 2 == wanted >> 2)
+    found = keys.take(at, mode="clip")
+    linked = np.flatnonzero((low_nodes(found) == core[one]) & (high_nodes(found) == core[other]))
     weights = graph.edges.weights
     return Wiring(
         weight_squares=weight_squares,
@@ -163,22 +169,24 @@ def _labels_and_degrees(
         return lambda nodes: (labels.take(nodes), degrees.take(nodes))
     both = degrees << bits
     both |= labels
+    label_mask = (1 << bits) - 1
 
     def look_up(nodes: Array) -> tuple[Array, Array]:
         found = both.take(nodes)
-        return found & (1 << bits) - 1, found >> bits
+        return found & label_mask, found >> bits
 
     return look_up
 
 
 def _dense(pieces: Iterator[list[Array]], classes: int) -> tuple[Array, Array, Array, Array]:
     """Float64 counts are exact to 2**53."""
-    tables = np.zeros(classes**2), np.zeros(classes**2, complex)
-    for cells, *values in pieces:
-        for table, value in zip(tables, values, strict=True):
-            np.add.at(table, cells, value)
-    weights, both = (table.reshape(classes, classes) for table in tables)
-    ends, shares = weights + weights.T, both.real + both.imag.T
+    weight_sums, share_sums = np.zeros(classes**2), np.zeros(classes**2, pairs.WEIGHTS)
+    for cells, cell_weights, cell_shares in pieces:
+        np.add.at(weight_sums, cells, cell_weights)
+        pairs.add_pairs(share_sums, cells, cell_shares)
+    weights = weight_sums.reshape(classes, classes)
+    near, far = pairs.split(share_sums.reshape(classes, classes))
+    ends, shares = weights + weights.T, near + far.T
     first, second = np.nonzero(ends)
     return first, second, ends[first, second], shares[first, second]
 
@@ -186,8 +194,8 @@ def _dense(pieces: Iterator[list[Array]], classes: int) -> tuple[Array, Array, A
 def _sparse(pieces: Iterator[list[Array]], classes: int) -> tuple[Array, Array, Array, Array]:
     def ordered(piece: list[Array]) -> list[Array]:
         """With the smaller class first, both directions of a pair fall in one cell."""
-        cells, weights, both = piece
-        near, far = both.real, both.imag
+        cells, weights, shares = piece
+        near, far = pairs.split(shares)
         first, second = np.divmod(cells, classes)
         turn = first > second
         turned = np.where(turn, second * classes + first, cells)

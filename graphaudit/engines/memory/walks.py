@@ -7,13 +7,13 @@ k's sorted neighbours, so the work is linear in the edges whatever the degrees a
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from graphaudit import progress
 from graphaudit.engines.memory.adjacency import Adjacency, Stars, run_sums
-from graphaudit.kernels import parallel
+from graphaudit.kernels import pairs, parallel
 from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import MATRIX_CLASSES, RowShares
 
@@ -38,7 +38,10 @@ def row_shares(sums: RowSums, rows: int) -> RowShares:
 def loop_weights(adjacency: Adjacency, factor: str) -> Array:
     """The diagonal of a factor, by rank. With weights U is A + At, so loops double."""
     edges = adjacency.graph.edges
-    weights = np.True_ if edges.loop_weights is None else edges.loop_weights * (1 + (factor == "U"))
+    if edges.loop_weights is None:
+        weights = np.ones(len(edges.loops), bool)
+    else:
+        weights = 2 * edges.loop_weights if factor == "U" else edges.loop_weights
     found = np.zeros(adjacency.nodes, weights.dtype)
     found[adjacency.rank[edges.loops]] = weights
     return found
@@ -47,67 +50,67 @@ def loop_weights(adjacency: Adjacency, factor: str) -> Array:
 class WalkSums:
     """Each row's weight in total and on its own label, for some operators of up to two hops.
 
-    The two sums travel as one number, `total + unit * same`, which halves the scattered updates:
-    counts in the halves of an int64, weights in the parts of a complex number.
+    The two sums travel as a pair (on the label, in total), which halves the scattered updates.
     """
 
     def __init__(self, adjacency: Adjacency, operators: Mapping[str, tuple[str, ...]]) -> None:
         self._adjacency, self._operators = adjacency, operators
-        counts = adjacency.weights is None and len(adjacency.keys) + adjacency.nodes < 2**31
-        self._unit: Any = np.int64(2**32) if counts else np.complex128(1j)
+        counts = (
+            adjacency.weights is None and len(adjacency.keys) + adjacency.nodes <= pairs.MAX_COUNT
+        )
+        self._kind = pairs.COUNTS if counts else pairs.WEIGHTS
         self._products = {name: factors for name, factors in operators.items() if len(factors) == 2}
         self._factors = sorted({factor for factors in operators.values() for factor in factors})
         self._loops = {}
         if len(adjacency.graph.edges.loops):
             self._loops = {factor: loop_weights(adjacency, factor) for factor in self._factors}
 
-        def zeros(names: Iterable[str], dtype: Any = self._unit.dtype) -> dict[str, Array]:
+        def zeros(names: Iterable[str], dtype: DTypeLike = self._kind) -> dict[str, Array]:
             return {name: np.zeros(adjacency.nodes, dtype) for name in names}
 
         self._one_hop = zeros(self._factors)
         self._into_loops = zeros(self._loops)  # by first factor: a step, then a self-loop
         self._returning = zeros(self._products, np.int32 if counts else np.float64)
         # A node's products stand side by side, so that one cache miss serves them all.
-        self._two_hops = np.zeros((adjacency.nodes, len(self._products)), self._unit.dtype)
+        self._two_hops = np.zeros((adjacency.nodes, len(self._products)), self._kind)
         few = adjacency.classes <= MATRIX_CLASSES and "A" in operators
         self._arcs = np.zeros((adjacency.classes + 1) ** 2) if few else None
         with progress.task("Following walks", len(adjacency.blocks)) as advance:
-            for updates in adjacency.map(self._visit):
-                for target, at, values in updates:
-                    np.add.at(target, at, values)
+            for arcs, updates in adjacency.map(self._visit):
+                if self._arcs is not None:
+                    self._arcs[: len(arcs)] += arcs
+                for sums, rows, walks in updates:
+                    pairs.add_pairs(sums, rows, walks)
                 advance(1)
 
-    def _split(self, sums: Array) -> tuple[Array, Array]:
-        return (sums.imag, sums.real) if sums.dtype.kind == "c" else (sums >> 32, sums & 2**32 - 1)
-
-    def _visit(self, stars: Stars) -> list[tuple[Array, Array, Array]]:
-        """Write the centres' own rows, and return what is to be added to other rows."""
-        adjacency, unit, nodes, cells = self._adjacency, self._unit, stars.nodes, stars.find_cells()
+    def _visit(self, stars: Stars) -> tuple[Array, list[tuple[Array, Array, Array]]]:
+        """Write the centres' own rows; return their arcs by class, and what other rows gain."""
+        adjacency, kind, nodes, cells = self._adjacency, self._kind, stars.nodes, stars.find_cells()
         centre_class = adjacency.labels.take(nodes).take(cells.node)
         alike, labelled = centre_class == cells.classes, cells.classes < adjacency.classes
         own_cells = np.flatnonzero(alike & labelled)
         weight = {factor: stars.weight(factor) for factor in self._factors}
-        updates: list[tuple[Array, Array, Array]] = []
+        arcs: Array = np.zeros(0)
         onward = {}
         for factor, entries in weight.items():
             same = run_sums(entries, cells.bounds) * labelled
             total = run_sums(same, cells.node_bounds)
-            row = total.astype(unit.dtype)
-            row[cells.node.take(own_cells)] += same.take(own_cells) * unit
-            self._one_hop[factor][nodes] = row
-            onward[factor] = same * unit + total.take(cells.node)
+            on_own_label = np.zeros_like(total)
+            on_own_label[cells.node.take(own_cells)] = same.take(own_cells)
+            self._one_hop[factor][nodes] = pairs.join(on_own_label, total, kind)
+            onward[factor] = pairs.join(same, total.take(cells.node), kind)
             if factor == "A" and self._arcs is not None:
-                pair = np.multiply(centre_class, adjacency.classes + 1, dtype=np.int64)
-                sums = np.bincount(pair + cells.classes, same)
-                updates.append((self._arcs, np.arange(len(sums)), sums))
+                row_start = np.multiply(centre_class, adjacency.classes + 1, dtype=np.int64)
+                arcs = np.bincount(row_start + cells.classes, same)
         if self._loops:
             looped = np.flatnonzero(self._loops[self._factors[0]].take(stars.end))
             looped = looped[labelled.take(cells.of_key.take(looped))]
             cell, end = cells.of_key.take(looped), stars.end.take(looped)
             for factor, loops in self._loops.items():
-                walks = weight[factor].take(looped) * loops.take(end) * (1 + unit * alike[cell])
-                np.add.at(self._into_loops[factor], nodes.take(cells.node.take(cell)), walks)
-        steps = {}
+                walks = weight[factor].take(looped) * loops.take(end)
+                walks = pairs.join(walks * alike[cell], walks, kind)
+                pairs.add_pairs(self._into_loops[factor], nodes.take(cells.node.take(cell)), walks)
+        steps, updates = {}, []
         for first in {first for first, _ in self._products.values()}:
             entering = weight[TRANSPOSE[first]]
             at = np.flatnonzero((entering != 0) & (stars.end < adjacency.labelled))
@@ -116,12 +119,12 @@ class WalkSums:
             at, cell, rows = steps[first]
             # Taking the neighbour's own entry from a sum that holds nothing else gives exactly 0.
             walks = onward[second].take(cell)
-            walks -= weight[second].take(at) * (1 + unit)
+            walks -= pairs.twice(weight[second].take(at), kind)
             if adjacency.weights is not None:
                 walks *= weight[TRANSPOSE[first]].take(at)
             updates.append((self._two_hops.reshape(-1)[column:], rows, walks))
             self._returning[name][nodes] = stars.per_node(weight[first] * weight[TRANSPOSE[second]])
-        return updates
+        return arcs, updates
 
     def arcs(self) -> Array | None:
         side = self._adjacency.classes + 1
@@ -134,27 +137,32 @@ class WalkSums:
 
     def strict(self, name: str) -> RowShares:
         sums = self._strict_sums(name)
-        return row_shares(lambda b: (*self._split(sums[b]), np.zeros(1)), self._adjacency.labelled)
+        return row_shares(lambda b: (*pairs.split(sums[b]), np.zeros(1)), self._adjacency.labelled)
 
     def published(self, name: str) -> RowShares:
         return row_shares(partial(self._published_sums, name), self._adjacency.labelled)
 
     def _published_sums(self, name: str, block: slice) -> tuple[Array, Array, Array]:
         """With loops L, (P + L)(Q + L) adds to the strict PQ its diagonal, LQ, PL and LL."""
-        (first, *rest), sums = self._operators[name], self._strict_sums(name)[block]
-        own = self._returning[name][block] if rest else np.zeros(1, np.int32)
-        if self._loops:
-            loops = self._loops[first][block]
-            own = own + (loops * self._loops[rest[0]][block] if rest else loops)
-            if rest:
-                sums = sums + loops * self._one_hop[rest[0]][block] + self._into_loops[first][block]
-        return *self._split(sums + own * (1 + self._unit)), own
+        sums = self._strict_sums(name)[block]
+        if name in self._products:
+            first, second = self._products[name]
+            own = self._returning[name][block]
+            if self._loops:
+                loops = self._loops[first][block]
+                own = own + loops * self._loops[second][block]
+                sums = sums + loops * self._one_hop[second][block] + self._into_loops[first][block]
+        else:
+            own = self._loops[name][block] if self._loops else np.zeros(1, np.int32)
+        return *pairs.split(sums + pairs.twice(own, self._kind)), own
 
     def concentration(self, name: str) -> float:
         labelled = self._adjacency.labelled
-        total = self._split(self._strict_sums(name)[:labelled])[1]
+        _, total = pairs.split(self._strict_sums(name)[:labelled])
         start = np.zeros(self._adjacency.nodes)
-        np.divide(1 / (np.count_nonzero(total) or 1), total, out=start[:labelled], where=total > 0)
+        np.divide(
+            1 / max(int(np.count_nonzero(total)), 1), total, out=start[:labelled], where=total > 0
+        )
         reached = start
         for factor in self._operators[name]:
             reached = self._adjacency.apply(TRANSPOSE[factor], reached)
