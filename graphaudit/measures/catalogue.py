@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from graphaudit.errors import UsageError, quoted, suggestion
 from graphaudit.measures import formulas as f
@@ -13,10 +14,19 @@ class Figure:
     key: str
     latex: str
     meaning: str
-    formula: Callable[[Mixing], float] | None = None
 
 
-def _by_key(*figures: Figure) -> dict[str, Figure]:
+@dataclass(frozen=True)
+class Measure(Figure):
+    """A figure that a formula computes from the class-by-class summary."""
+
+    formula: Callable[[Mixing], float]
+
+
+SomeFigure = TypeVar("SomeFigure", bound=Figure)
+
+
+def _by_key(*figures: SomeFigure) -> dict[str, SomeFigure]:
     return {figure.key: figure for figure in figures}
 
 
@@ -34,31 +44,33 @@ SIZES = _by_key(
     Figure("classes", "$C$", "labels that occur"),
 )
 MEASURES = _by_key(
-    Figure("h_edge", _h("edge"), "share of edges within a class", f.edge_homophily),
-    Figure(
+    Measure("h_edge", _h("edge"), "share of edges within a class", f.edge_homophily),
+    Measure(
         "h_node", _h("node"), "mean share of a node's neighbours in its class", f.node_homophily
     ),
-    Figure("h_class", _h("class"), "excess of like neighbours over class size", f.class_homophily),
-    Figure("h_bal", _h("bal"), "h_edge with every class weighted equally", f.balanced_homophily),
-    Figure("h_bal_adj", _h("bal,adj"), "h_bal corrected for chance", f.adjusted_balanced_homophily),
-    Figure("modularity", "$Q$", "h_edge minus its chance level", f.modularity),
-    Figure(
+    Measure("h_class", _h("class"), "excess of like neighbours over class size", f.class_homophily),
+    Measure("h_bal", _h("bal"), "h_edge with every class weighted equally", f.balanced_homophily),
+    Measure(
+        "h_bal_adj", _h("bal,adj"), "h_bal corrected for chance", f.adjusted_balanced_homophily
+    ),
+    Measure("modularity", "$Q$", "h_edge minus its chance level", f.modularity),
+    Measure(
         "h_adj", _h("adj"), "h_edge corrected for chance: 0 random, 1 perfect", f.adjusted_homophily
     ),
-    Figure("h_unb", _h("unb"), "unbiased homophily, from -1 to 1", f.unbiased_homophily),
-    Figure(
+    Measure("h_unb", _h("unb"), "unbiased homophily, from -1 to 1", f.unbiased_homophily),
+    Measure(
         "li_edge",
         _li("edge"),
         "what a neighbour's label tells of a node's, 0 to 1",
         f.edge_informativeness,
     ),
-    Figure(
+    Measure(
         "li_node",
         _li("node"),
         "the same with nodes weighted equally, as published",
         f.node_informativeness,
     ),
-    Figure(
+    Measure(
         "li_node_mi",
         _li("node,MI"),
         "li_node as true mutual information, 0 to 1",
@@ -101,7 +113,7 @@ STRUCTURE = _by_key(
     Figure("diameter", "Diameter", "longest shortest path in the largest component"),
 )
 FULL = NEIGHBOURHOODS | STRUCTURE
-FIGURES = SIZES | MEASURES | TARGET | INPUT | FULL
+FIGURES: dict[str, Figure] = {**SIZES, **MEASURES, **TARGET, **INPUT, **FULL}
 TABLE_1 = (*SIZES, "h_edge", "h_node", "h_class", "h_adj", "li_edge", "li_node")
 
 
@@ -135,7 +147,6 @@ NO_CLASSES = "the labels are a quantity; --bins K makes classes of it"
 def measure(mixing: Mixing, *, regression: bool = False) -> Values:
     found = Values({}, {})
     for key, figure in MEASURES.items():
-        assert figure.formula is not None
         if regression:
             found.refuse(key, NO_CLASSES)
         else:

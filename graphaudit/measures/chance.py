@@ -1,14 +1,21 @@
 """What the headline measures would be if the labels were shuffled on the same graph.
 
-The labels of the nodes that have a measured edge are shuffled, and each measure is computed on
-the tables that `shuffles` simulates. The draws are seeded, and give the mean, the 95% interval
-and the p-value.
+The notation is that of `formulas`.
 
-Tables of many classes are too large to simulate, so the smaller classes are merged. That leaves
-the mean of h_adj as it is and widens its spread by a known factor, which is taken out again. LI
-is then that of edge ends paired at random (`pairing`), plus what hubs add: they shift the class
-shares of edge ends from p to q, and with x the sum of (q - p)^2 / q, the information that this
-alone gives is at most log(1 + x^2).
+1. The null hypothesis keeps the graph and the class sizes, and shuffles the labels of the nodes
+   that have a measured edge.
+2. The measures depend on the labels only through the table P, so it is enough to draw tables.
+   `shuffles` does that, from a fixed seed.
+3. Each table gives h_adj = 1 - (1 - trace P) / (1 - sum of q^2) and li_edge = 2 - H(P) / H(q).
+   h_edge follows as S + (1 - S) h_adj, where S is the real labels' sum of q^2.
+4. The draws give the mean, the 95% interval and the p-values (`Chance.of`).
+
+Tables of more than SIMULATED_CLASSES classes are too large to simulate, so step 3 changes:
+
+- For h_adj the smaller classes are merged. That leaves the mean as it is and widens the spread by
+  a known factor (`_spread`), which is taken out again.
+- LI is that of edge ends paired at random (`pairing`), plus what hubs add
+  (`_information_of_many`).
 """
 
 from dataclasses import dataclass, replace
@@ -42,6 +49,15 @@ class Chance:
 
     @classmethod
     def of(cls, draws: Array, value: float) -> "Chance":
+        """The level that these draws give to the real `value`. Undefined draws are dropped.
+
+            p_above = (1 + draws that are at least the value) / (1 + draws)
+
+        Under the null hypothesis the real labels are one more shuffle, hence the 1s.
+
+        >>> Chance.of(np.array([0.1, 0.2, 0.3]), 0.25).p_above  # (1 + 1) / (1 + 3)
+        0.5
+        """
         ordered = np.sort(draws[np.isfinite(draws)])
         if not len(ordered):
             return cls(value, value, value, 1.0, 1.0)
@@ -78,6 +94,7 @@ class Chances:
 
 
 def chances(mixing: Mixing) -> Chances:
+    """The chance levels of h_edge, h_adj and li_edge, by the steps above."""
     try:
         h_adj, li_edge = adjusted_homophily(mixing), informativeness(mixing)
     except Undefined:
@@ -121,8 +138,11 @@ def _shares(mixing: Mixing, sizes: Array, random: np.random.Generator) -> Array:
 
 
 def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> Lift | None:
-    """Rare classes are compared by the standardised excess of their own edge ends.
+    """The rare class with the greatest standardised excess of its own edge ends.
 
+    By chance P[a, a] is q[a]^2, and for a rare class it is a Poisson count, whose standard
+    deviation is in proportion to q[a]. So classes are compared by (P[a, a] - q[a]^2) / q[a].
+    The best real class is set against the best of each draw, which allows for having chosen it.
     Without `tables` for all classes, a few rare ones are drawn, and stand for the others.
     """
     summary, linked = mixing.summary, mixing.linked
@@ -163,13 +183,30 @@ def _merged(sizes: Array) -> Array:
 
 
 def _spread(sizes: Array) -> float:
-    """The standard deviation of h_adj on one edge with random labels."""
+    """The standard deviation of h_adj on one edge with random labels.
+
+    Let S2 and S3 be the sums of p^2 and p^3. An edge whose ends have classes a and b adds
+    [a = b] - p[a] - p[b] + S2 to modularity: the terms in p are what the edge adds to q. That has
+    mean 0 and variance S2 + S2^2 - 2 S3, and h_adj divides it by 1 - S2.
+
+    >>> _spread(np.array([5, 5]))  # sqrt(1/2 + 1/4 - 2/4) / (1/2)
+    1.0
+    """
     p = sizes / sizes.sum()
     squares, cubes = (p**2).sum(), (p**3).sum()
     return float(np.sqrt(max(squares + squares**2 - 2 * cubes, 0)) / (1 - squares))
 
 
 def _information_of_many(mixing: Mixing, random: np.random.Generator) -> Array:
+    """Draws of li_edge, spread between a low and a high estimate of the mutual information.
+
+    1. Both start from random pairing, as a gamma variable with the moments from `pairing`.
+    2. The low one counts every edge, and takes off what repeated pairs of nodes contribute.
+    3. The high one counts (sum of weights)^2 / (sum of squared weights) edges, and adds what hubs
+       give. They shift the class shares of edge ends from p to q, and with x the sum of
+       (q - p)^2 / q, the information that this alone gives is at most log(1 + x^2).
+    4. Each draw takes a random place between the two, and is divided by H(q).
+    """
     summary, wiring, q = mixing.summary, mixing.summary.wiring, mixing.q[mixing.linked]
     p = summary.connected[mixing.linked] / summary.connected.sum()
 

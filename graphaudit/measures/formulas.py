@@ -3,11 +3,12 @@
 P is the share of edge ends between two classes and q its row sums; r is the share of a class's
 ends that stay in the class; p is the class shares of labelled nodes. W is the chance that a
 random node and a random neighbour of it have two classes, and u and w are its row and column sums.
+C counts the classes and C' those that have an edge. H is entropy, in nats.
 
->>> import graphaudit
->>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 1, 1])
->>> [round(path[key], 4) for key in ("h_edge", "h_node", "h_adj", "li_edge")]
-[0.6667, 0.75, 0.3333, 0.0817]
+The examples use a path of four nodes, labelled 0 - 0 - 0 - 1, on which
+
+    P = [[4, 1], [1, 0]] / 6    q = [5, 1] / 6    r = [4/5, 0]
+    W = [[5, 1], [2, 0]] / 8    w = [7, 1] / 8    u = p = [3, 1] / 4
 """
 
 from dataclasses import dataclass
@@ -96,17 +97,47 @@ class Mixing:
 
 
 def edge_homophily(m: Mixing) -> float:
-    """trace P (Zhu et al. 2020)."""
+    """The share of edges that lie within a class (Zhu et al. 2020).
+
+        h_edge = trace P
+
+    Two of the path's three edges do.
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
+    >>> round(path["h_edge"], 4)  # 2 / 3
+    0.6667
+    """
     return float(m.summary.own_ends.sum() / m.ends)
 
 
 def node_homophily(m: Mixing) -> float:
-    """trace W (Pei et al. 2020)."""
+    """The mean share of a node's neighbours that are in its class (Pei et al. 2020).
+
+        h_node = trace W
+
+    Each node counts once, whatever its degree.
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
+    >>> round(path["h_node"], 4)  # (1 + 1 + 1/2 + 0) / 4
+    0.625
+    """
     return min(float(m.summary.shares[m.summary.diagonal].sum() / m.averaged.sum()), 1.0)
 
 
 def class_homophily(m: Mixing) -> float:
-    """sum of max(r - p, 0) / (C - 1) (Lim et al. 2021)."""
+    """The excess of like neighbours over the class's share of nodes (Lim et al. 2021).
+
+        h_class = sum of max(r - p, 0) / (C - 1)
+
+    A class with fewer like neighbours than its share adds nothing.
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
+    >>> round(path["h_class"], 4)  # (4/5 - 3/4 + 0) / 1
+    0.05
+    """
     sizes, r = m.summary.sizes, m.r
     if len(sizes) < 2:
         raise Undefined("there is only one class")
@@ -114,35 +145,80 @@ def class_homophily(m: Mixing) -> float:
 
 
 def balanced_homophily(m: Mixing) -> float:
-    """The mean of r over the classes that have an edge (Platonov et al. 2022)."""
+    """Edge homophily with every class weighted equally (Platonov et al. 2022).
+
+        h_bal = sum of r / C'
+
+    A class without an edge has no r, and is left out.
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
+    >>> round(path["h_bal"], 4)  # (4/5 + 0) / 2
+    0.4
+    """
     return float(m.r.mean())
 
 
 def adjusted_balanced_homophily(m: Mixing) -> float:
-    """(sum of r - 1) / (C' - 1) (Platonov et al. 2022)."""
+    """Balanced homophily corrected for chance (Platonov et al. 2022).
+
+        h_bal_adj = (sum of r - 1) / (C' - 1)
+
+    If edge ends are paired at random, r is q, which sums to 1.
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
+    >>> round(path["h_bal_adj"], 4)  # (4/5 + 0 - 1) / 1
+    -0.2
+    """
     m.need_two_classes()
     return float((m.r.sum() - 1) / (len(m.r) - 1))
 
 
 def modularity(m: Mixing) -> float:
-    """trace P - sum of q squared (Newman and Girvan 2004)."""
+    """Edge homophily minus its chance level (Newman and Girvan 2004).
+
+        modularity = trace P - sum of q^2
+
+    If edge ends are paired at random, P's diagonal is q^2.
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
+    >>> round(path["modularity"], 4)  # 2/3 - 26/36
+    -0.0556
+    """
     return edge_homophily(m) - float(np.square(m.q).sum())
 
 
 def adjusted_homophily(m: Mixing) -> float:
-    """modularity / (1 - sum of q squared) (Platonov et al. 2022).
+    """Edge homophily corrected for chance (Platonov et al. 2022).
+
+        h_adj = (trace P - sum of q^2) / (1 - sum of q^2)
 
     Written as 1 - observed / expected ends between classes, it keeps its digits when one class
     holds nearly all the edges.
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
+    >>> round(path["h_adj"], 4)  # (2/3 - 26/36) / (1 - 26/36)
+    -0.2
     """
     m.need_two_classes()
     return 1 - m.between / _cross_products(m.q)
 
 
 def unbiased_homophily(m: Mixing) -> float:
-    """(T - 1) / (T + 1 - 2 trace P) (Mironov and Prokhorenkova 2024, with alpha 0).
+    """Unbiased homophily, with alpha 0 (Mironov and Prokhorenkova 2024).
 
-    T is the square of the sum of the square roots of P's diagonal.
+        h_unb = (T - 1) / (T + 1 - 2 trace P),  T = (sum of sqrt(P[a, a]))^2
+
+    It is -1 unless two classes have an edge within them. On the path 0 - 0 - 0 - 1 - 1, P's
+    diagonal is [1/2, 1/4], so T = 3/4 + sqrt(1/2).
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3), (3, 4)], [0, 0, 0, 1, 1])
+    >>> round(path["h_unb"], 4)  # (sqrt(1/2) - 1/4) / (sqrt(1/2) + 1/4)
+    0.4776
     """
     m.need_two_classes()
     within = _cross_products(np.sqrt(m.summary.own_ends / m.ends))  # T - trace P
@@ -150,7 +226,17 @@ def unbiased_homophily(m: Mixing) -> float:
 
 
 def edge_informativeness(m: Mixing) -> float:
-    """2 - H(P) / H(q) (Platonov et al. 2022)."""
+    """What one end of a random edge tells of the other's label (Platonov et al. 2022).
+
+        li_edge = 2 - H(P) / H(q)
+
+    This is the two labels' mutual information, 2 H(q) - H(P), over the entropy of one.
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
+    >>> round(path["li_edge"], 4)  # 2 - H(4/6, 1/6, 1/6) / H(5/6, 1/6)
+    0.0745
+    """
     m.need_two_classes()
     if len(m.summary.ends) == len(m.linked):  # each class meets one class, so H(P) is H(q)
         return 1.0
@@ -158,7 +244,18 @@ def edge_informativeness(m: Mixing) -> float:
 
 
 def node_informativeness(m: Mixing) -> float:
-    """sum of W log(W / (u q)) / H(u), as published (Platonov et al. 2022, appendix C.2)."""
+    """The same from a random node, as published (Platonov et al. 2022, appendix C.2).
+
+        li_node = sum of W[a, b] log(W[a, b] / (u[a] q[b])) / H(u)
+
+    It can pass 1, since q is not W's marginal. On the path, the sum is
+    5/8 log(1) + 1/8 log(1) + 2/8 log(6/5).
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
+    >>> round(path["li_node"], 4)  # log(6/5) / 4 / H(3/4, 1/4)
+    0.0811
+    """
     m.need_two_classes()
     connected, nodes, at = m.summary.connected, m.averaged.sum(), m.linked
     linked_share = connected.sum() / nodes
@@ -169,14 +266,33 @@ def node_informativeness(m: Mixing) -> float:
 
 
 def node_mutual_information(m: Mixing) -> float:
-    """sum of W log(W / (u w)) / H(u): the same with the neighbour's true marginal."""
+    """li_node (Platonov et al. 2022) with the neighbour's true marginal, w, in place of q.
+
+        li_node_mi = (H(u) + H(w) - H(W)) / H(u)
+
+    This is a mutual information over an entropy, so it lies from 0 to 1.
+
+    >>> import graphaudit
+    >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
+    >>> round(path["li_node_mi"], 4)  # u = [3, 1] / 4, w = [7, 1] / 8, W = [5, 1, 2] / 8
+    0.0691
+    """
     m.need_two_classes()
     own = entropy(m.summary.connected)
     return float(np.clip((own + entropy(m.w) - m.node_entropy) / own, 0, 1))
 
 
 def correlation(moments: tuple[float, float], what: str) -> float:
-    """Pearson's correlation of a node value between the two ends of an edge (Newman 2003)."""
+    """Pearson's correlation of a node value between the two ends of an edge (Newman 2003).
+
+        r = sum of (x[i] - m) (x[j] - m) / sum of (x[i] - m)^2
+
+    Both sums run over the edges (i, j) in both directions, and are given as `moments`; m is the
+    mean of x over edge ends. The degrees of a path of four are 1, 2, 2, 1, so m is 5/3:
+
+    >>> round(correlation((2 * (-2/9 + 1/9 - 2/9), 2 * 4/9 + 4 * 1/9), "degree"), 4)
+    -0.5
+    """
     covariance, variance = moments
     if not variance:
         raise Undefined(f"the {what} does not vary across edges")

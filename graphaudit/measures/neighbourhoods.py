@@ -1,6 +1,7 @@
 """Measures over each node's histogram of neighbour labels, exact through class sums.
 
-`histograms` has a row for each labelled node, and `labels` gives the rows' classes.
+`histograms` has a row for each labelled node, and `labels` gives the rows' classes. Below, d[i]
+is the histogram of node i and y[i] its class. The examples use a path labelled 0 - 0 - 1 - 1.
 """
 
 from dataclasses import dataclass
@@ -43,10 +44,19 @@ class Neighbourhoods:
 
     @cached_property
     def _alike(self) -> Array:
-        return self._per_row(self.histograms.data * (self._row_labels == self.histograms.indices))
+        is_own_class = self._row_labels == self.histograms.indices
+        return self._per_row(self.histograms.data * is_own_class)
 
     def local_homophily(self) -> Array:
-        """Each node's share of like neighbours; NaN for an isolated node."""
+        """Each node's share of like neighbours, the term that h_node averages (Pei et al. 2020).
+
+            h[i] = d[i, y[i]] / sum of d[i], or NaN for an isolated node
+
+        >>> histograms = sparse.csr_array([[1.0, 0], [1, 1], [1, 1], [0, 1]])
+        >>> path = Neighbourhoods(histograms, np.array([0, 0, 1, 1]))
+        >>> path.local_homophily().tolist()
+        [1.0, 0.5, 0.5, 1.0]
+        """
         nothing = np.full(len(self.labels), np.nan)
         return np.divide(self._alike, self.degrees, out=nothing, where=self.degrees > 0)
 
@@ -66,13 +76,34 @@ class Neighbourhoods:
         return self._class_sums(scale)
 
     def similarity_matrix(self) -> Array:
-        """Ma et al.'s cross-class neighbourhood similarity: a mean cosine per pair of classes."""
+        """Cross-class neighbourhood similarity (Ma et al. 2022, definition 2).
+
+            s[a, b] = mean of cos(d[i], d[j]) over i in class a and j in class b
+
+        A mean of inner products is the inner product of the means, so no pair is visited.
+
+        >>> histograms = sparse.csr_array([[1.0, 0], [1, 1], [1, 1], [0, 1]])
+        >>> path = Neighbourhoods(histograms, np.array([0, 0, 1, 1]))
+        >>> path.similarity_matrix()[0].round(4).tolist()  # (2 + sqrt 2) / 4, (1 + sqrt 2) / 4
+        [0.8536, 0.6036]
+        """
         return (self._unit_means @ self._unit_means.T).toarray()
 
     def mean_similarity(self, same: bool) -> float:
-        """The mean of that matrix on its diagonal, or off it, over classes that have an edge."""
+        """The mean of Ma et al.'s matrix on its diagonal, or off it.
+
+            ccns_same = trace s / C',  ccns_different = (sum of s - trace s) / (C' (C' - 1))
+
+        C' counts the classes that have an edge.
+
+        >>> histograms = sparse.csr_array([[1.0, 0], [1, 1], [1, 1], [0, 1]])
+        >>> path = Neighbourhoods(histograms, np.array([0, 0, 1, 1]))
+        >>> round(path.mean_similarity(same=False), 4)  # (1 + sqrt 2) / 4
+        0.6036
+        """
         means = self._unit_means
-        classes, trace = np.count_nonzero(means.sum(axis=1)), float(np.square(means.data).sum())
+        classes = int(np.count_nonzero(means.sum(axis=1)))
+        trace = float(np.square(means.data).sum())
         if same:
             return trace / classes
         if classes < 2:
@@ -80,10 +111,19 @@ class Neighbourhoods:
         return max(float(np.square(means.sum(axis=0)).sum()) - trace, 0) / (classes * (classes - 1))
 
     def aggregation_homophily(self) -> float:
-        """max(2s - 1, 0), Luan et al.'s modified aggregation homophily.
+        """Luan et al.'s modified aggregation homophily.
+
+            h_agg = max(2s - 1, 0)
 
         s is the share of nodes that are on average as similar to their class as to the rest.
         Similarity is the inner product of one-hot labels averaged over a node and its neighbours.
+        On the path, node 0 has 5/6 against 1/6, node 1 has 11/18 against 7/18, and the other two
+        mirror them, so s is 1.
+
+        >>> histograms = sparse.csr_array([[1.0, 0], [1, 1], [1, 1], [0, 1]])
+        >>> path = Neighbourhoods(histograms, np.array([0, 0, 1, 1]))
+        >>> path.aggregation_homophily()
+        1.0
         """
         histograms, labels, sizes = self.histograms, self.labels, np.bincount(self.labels)
         if np.count_nonzero(sizes) < 2:
@@ -103,7 +143,19 @@ class Neighbourhoods:
         return max(2 * float(nearer.mean()) - 1, 0.0)
 
     def jackknife_error(self) -> float:
-        """The standard error of h_adj from deleting each node, with all its edges, in turn."""
+        """The standard error of h_adj, by the delete-one jackknife (Tukey 1958).
+
+            se = sqrt((n - 1) / n * sum of (h[i] - mean of h)^2)
+
+        h[i] is h_adj without node i and its edges, found by taking that node's part from the sums.
+        On the ring 0 - 0 - 0 - 1 - 1 - 1, h[i] is -1/3 for a class's middle node, and 7/15 for each
+        of the other four.
+
+        >>> histograms = sparse.csr_array([[1.0, 1], [2, 0], [1, 1], [1, 1], [0, 2], [1, 1]])
+        >>> ring = Neighbourhoods(histograms, np.array([0, 0, 0, 1, 1, 1]))
+        >>> round(ring.jackknife_error(), 4)  # sqrt(5 * 1/3 * 2/3) * (7/15 + 1/3)
+        0.8433
+        """
         degrees, alike = self.degrees, self._alike
         class_ends = np.bincount(self.labels, degrees, self.histograms.shape[1])
         ends, same = degrees.sum() - 2 * degrees, alike.sum() - 2 * alike
@@ -117,7 +169,18 @@ class Neighbourhoods:
 
 
 def feature_similarity(adjacency: Matrix, features: Matrix) -> tuple[float, float]:
-    """The mean cosine across edges, and its mean if edge ends were paired at random."""
+    """The mean cosine across edges, and its mean if edge ends were paired at random.
+
+        feature_similarity = mean of x[i] . x[j] over the edges (i, j)
+        feature_chance = |sum of degree[i] x[i] / sum of degrees|^2
+
+    x[i] is node i's features, scaled to length 1. The chance level is that of the configuration
+    model, as in modularity (Newman and Girvan 2004). On a path of three whose last node differs:
+
+    >>> path = sparse.csr_array([[0.0, 1, 0], [1, 0, 1], [0, 1, 0]])
+    >>> feature_similarity(path, np.array([[1.0, 0], [2, 0], [0, 1]]))  # 1/2, and (3/4)^2 + (1/4)^2
+    (0.5, 0.625)
+    """
     lengths = np.sqrt((features * features).sum(axis=1, dtype=np.float64))
     unit = sparse.diags_array(1 / np.where(lengths > 0, lengths, np.inf)) @ features
     rows = max(1, 32 * parallel.BLOCK // max(features.shape[1], 1))

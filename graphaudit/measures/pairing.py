@@ -1,9 +1,26 @@
 """The mutual information that edge ends show when they are paired at random.
 
-With x edges in a cell of the class table, the information is the sum over cells of
-x log(x / expected), divided by the edges. A cell's count is close to binomial, which gives the
-mean of its term. The cells vary nearly independently, except for the part that is linear in x,
-which the class totals fix. Classes of like size are pooled, so the cost does not grow with them.
+There are m edges, and class a has n[a] = 2 m q[a] of their ends.
+
+1. With x edges in a cell of the class table, the information is
+
+       I = sum over cells of x log(x / e) / m
+
+   where e is n[a] n[b] / 2m between two classes, and n[a]^2 / 4m within one.
+2. An end meets each of the other 2m - 1 with equal chance. So between two classes
+
+       E[x] = n[a] n[b] / (2m - 1)
+       E[x (x - 1)] = E[x] (n[a] - 1) (n[b] - 1) / (2m - 3)
+
+   and likewise within one. The factor after E[x] is `mean_of_rest` in the code.
+3. The mean of I needs E[x log x]. It is taken from the binomial that has those two moments, whose
+   chance of success is E[x] - mean_of_rest (`_excess`).
+4. For the variance, each cell's term is split into a part that is linear in x and a remainder
+   (`_regression`). The remainders vary nearly independently, so their variances add up. The class
+   totals fix the linear part as far as its slopes are a row's term plus a column's; what is left
+   of the slopes adds to the variance.
+
+Classes of like size are pooled, so the cost does not grow with them.
 """
 
 import numpy as np
@@ -71,7 +88,11 @@ def _x_log_x() -> Array:
 
 
 def _excess(mean: Array, mean_of_rest: Array) -> Array:
-    """E[x log x] - mean log mean, for a binomial x with the cell's mean and variance."""
+    """E[x log x] - mean log mean, for a binomial x with the cell's mean and variance.
+
+    A small cell is summed over its counts. For a large one, with s the chance of success,
+    expanding x log x about the mean gives (1 - s) / 2 + (1 - s^2) / (12 mean).
+    """
     success = np.clip(mean - mean_of_rest, 0, 1 - 1e-6)
     found = (1 - success) / 2 + (1 - success**2) / (12 * mean)
     small = mean < _LARGE
@@ -81,7 +102,11 @@ def _excess(mean: Array, mean_of_rest: Array) -> Array:
 
 
 def _regression(mean: Array) -> tuple[Array, Array]:
-    """Regress x log(x / mean) - x on a Poisson x: the slope, and the variance that is left."""
+    """Regress x log(x / mean) - x on a Poisson x: the slope, and the variance that is left.
+
+    In a large cell the term is, but for a constant, half a chi-squared variable with one degree
+    of freedom: its slope is 0 and its variance 1/2.
+    """
     slope, left, small = np.zeros(len(mean)), np.full(len(mean), 0.5), mean < _LARGE
     chances = _distribution(mean[small], np.zeros(small.sum()))
     centred = _x_log_x() - (chances * _x_log_x()).sum(axis=1, keepdims=True)

@@ -64,7 +64,18 @@ def _trimmed(wiring: Wiring) -> Wiring:
 def _light_edges(
     core: Wiring, rows: Array, left: Array, weight: float, random: np.random.Generator
 ) -> Array:
-    """Each light edge in one of its two cells. `left` counts each class outside the core."""
+    """Each light edge in one of its two cells. `left` counts each class outside the core.
+
+    The three parts above are drawn together:
+
+    1. `near` is the weight of light edges by the class of one end. Edges from the core (`outward`)
+       take their core node's drawn label. The others (`among`) are shared out by p, with gamma
+       noise (`luck`) for the spread of the light nodes' degrees.
+    2. The other end has a class by p, so a cell's mean is near[a] p[b]: parts 1 and 2. The
+       diagonal is a little less, since a shuffle draws labels without replacement.
+    3. A cell is `unit` times a Poisson count, so its variance is `unit` times its mean. Part 3
+       then asks for unit = (squared weights - what degrees explain) / weight.
+    """
     (draws, classes), nodes, hubs = left.shape, int(left[0].sum()), len(core.degrees)
     within = np.bincount(np.append(core.low, core.high), np.tile(core.weights, 2), hubs)
     outward = np.maximum(core.degrees - within, 0)

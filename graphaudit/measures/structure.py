@@ -16,8 +16,17 @@ _SEARCH_BUDGET, _MOST_SEARCHES, _FEWEST_SEARCHES = 10**8, 500, 2
 def clustering(adjacency: Matrix) -> tuple[float | None, float, bool]:
     """Global and mean local clustering, and whether they are exact.
 
-    A node with fewer than two neighbours has local clustering 0. Global clustering is None if
-    no node has two.
+        global = sum of t[i] / sum of k[i]    (Newman 2003)
+        local = mean of t[i] / k[i]           (Watts and Strogatz 1998)
+
+    t[i] counts the triangles at node i, and k[i] the pairs of its neighbours. A node with fewer
+    than two neighbours has local clustering 0. Global clustering is None if no node has two.
+    A triangle with a tail has t = [1, 1, 1, 0] and k = [1, 1, 3, 0]:
+
+    >>> graph = sparse.csr_array([[0.0, 1, 1, 0], [1, 0, 1, 0], [1, 1, 0, 1], [0, 0, 1, 0]])
+    >>> overall, local, exact = clustering(graph)
+    >>> overall, round(local, 4), exact  # 3 / 5, and (1 + 1 + 1/3 + 0) / 4
+    (0.6, 0.5833, True)
     """
     degrees = np.diff(adjacency.indptr).astype(np.int64)
     paths = degrees * (degrees - 1) / 2
@@ -28,7 +37,8 @@ def clustering(adjacency: Matrix) -> tuple[float | None, float, bool]:
         return float(triangles.sum() / paths.sum()), float(local), True
     random = np.random.default_rng(0)
     by_paths, by_nodes = (
-        _closed_share(adjacency, random, weights) for weights in (paths, (paths > 0) * 1.0)
+        _closed_share(adjacency, random, weights)
+        for weights in (paths, np.where(paths > 0, 1.0, 0.0))
     )
     return by_paths, by_nodes * float((paths > 0).mean()), False
 
@@ -67,7 +77,7 @@ def _closed_share(adjacency: Matrix, random: np.random.Generator, weights: Array
     node, wanted = ends[starts[middle] + one], ends[starts[middle] + other]
     low, high = starts[node].astype(np.int64), starts[node + 1].astype(np.int64) - 1
     while len(at := np.flatnonzero(low < high)):  # a binary search in each row at once
-        half = (low[at] + high[at]) >> 1
+        half = (low[at] + high[at]) // 2
         before = ends[half] < wanted[at]
         low[at[before]], high[at[~before]] = half[before] + 1, half[~before]
     return float((ends[low] == wanted).mean())
@@ -76,12 +86,20 @@ def _closed_share(adjacency: Matrix, random: np.random.Generator, weights: Array
 def diameter(adjacency: Matrix, members: Array) -> tuple[int, bool]:
     """The diameter of one component, and whether it is exact; if not, it is a lower bound.
 
-    Each search bounds every node's eccentricity from both sides (Takes and Kosters 2011).
+        diameter = max of e[i],  e[i] = max over j of distance(i, j)
+
+    A search from s bounds every node's eccentricity from both sides (Takes and Kosters 2011):
+
+        max(distance(s, i), e[s] - distance(s, i)) <= e[i] <= e[s] + distance(s, i)
+
+    >>> path = sparse.csr_array([[0.0, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 1], [0, 0, 1, 0]])
+    >>> diameter(path, members=np.ones(4, bool))
+    (3, True)
     """
     degrees = np.diff(adjacency.indptr)
     lower, upper = np.zeros(len(degrees), np.int32), np.where(members, np.int32(2**31 - 1), 0)
     allowed = _SEARCH_BUDGET // (adjacency.nnz + 30 * len(degrees))
-    longest, start = 0, int((degrees * members).argmax())
+    longest, start = 0, int(np.where(members, degrees, 0).argmax())
     for search in range(min(max(allowed, _FEWEST_SEARCHES), _MOST_SEARCHES)):
         distances = _distances(adjacency, start)
         farthest = int(distances.max())
