@@ -99,7 +99,9 @@ class HashTable:
         if stop > len(stored):
             slots = np.zeros(1 << (3 * stop).bit_length(), np.int32)
             larger = np.zeros((len(slots) // 3 + 1, keys.shape[1]), np.uint64)
-            larger[:start], stored, unplaced = stored[:start], larger, 1
+            larger[:start] = stored[:start]
+            stored = larger
+            unplaced = 1  # the new slots are empty, so the old keys are placed again
         stored[start:stop] = keys
         entries = np.arange(unplaced, stop, dtype=np.int32)
         at = _home(stored[unplaced:stop], len(slots))
@@ -107,15 +109,24 @@ class HashTable:
             free = slots.take(at) == 0
             slots[at[free]] = entries[free]
             beaten = np.flatnonzero(slots.take(at) != entries)
-            entries, at = entries.take(beaten), (at.take(beaten) + 1) & (len(slots) - 1)
+            last_slot = len(slots) - 1  # all ones, so masking with it wraps around
+            entries, at = entries.take(beaten), (at.take(beaten) + 1) & last_slot
         self._state, self.size = (slots, stored), stop - 1
 
 
 def _home(keys: Array, slots: int) -> Array:
-    mixed = scramble(keys[:, 0]) if keys.shape[1] == 1 else keys[:, 0]
-    return (mixed >> np.uint64(65 - slots.bit_length())).view(np.int64)
+    """The slot at which each key's search starts: the top bits of its hash."""
+    is_fingerprint = keys.shape[1] > 1  # and so is scrambled already
+    mixed = keys[:, 0] if is_fingerprint else scramble(keys[:, 0])
+    slot_bits = slots.bit_length() - 1  # `slots` is a power of two
+    return (mixed >> np.uint64(64 - slot_bits)).view(np.int64)
 
 
 def _collides(stored: Array, entries: Array, keys: Array) -> Array:
-    differs = stored.take(entries, axis=0) != keys
-    return (differs.view(f"u{keys.shape[1]}")[:, 0] != 0) & (entries != 0)
+    """Whether each slot is taken by another key."""
+    return _any_in_row(stored.take(entries, axis=0) != keys) & (entries != 0)
+
+
+def _any_in_row(flags: Array) -> Array:
+    """`flags.any(axis=1)`, which is slow on short rows, by reading a row as one integer."""
+    return flags.view(f"u{flags.shape[1]}")[:, 0] != 0

@@ -20,6 +20,7 @@ def pack(source: Array, target: Array, out: Array | None = None) -> Array:
     keys <<= 30
     keys |= np.maximum(source, target)
     keys <<= 2
+    # BACKWARD is FORWARD + 1, and adding is several times faster than `np.where`.
     keys += (source > target) + np.int8(FORWARD)
     loops = np.flatnonzero(source == target)
     keys[loops] = ~source.take(loops)
@@ -28,7 +29,8 @@ def pack(source: Array, target: Array, out: Array | None = None) -> Array:
 
 def reversed_bits(bits: Array) -> Array:
     """Direction bits as the other node sees them."""
-    return bits * 5 >> 1 & BOTH
+    forward, backward = bits & FORWARD, bits & BACKWARD
+    return (forward << 1) | (backward >> 1)
 
 
 def low_nodes(keys: Array) -> Array:

@@ -31,6 +31,7 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
     pending: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(THREADS)
     try:
+        # Popped, so that the list does not keep two large items alive to the end.
         for item in chain((first.pop(0) for _ in range(2)), items):
             pending.append(pool.submit(work, item))
             if len(pending) > 2 * THREADS:
@@ -42,7 +43,8 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
 
 
 def for_each(work: Callable[[Item], object], items: Iterable[Item]) -> None:
-    deque(ordered_map(work, items), maxlen=0)
+    for _ in ordered_map(work, items):
+        pass
 
 
 def blocks(length: int, size: int | None = None) -> list[slice]:
@@ -52,7 +54,8 @@ def blocks(length: int, size: int | None = None) -> list[slice]:
 
 def aligned_blocks(keys: NDArray[Any], shift: int) -> list[slice]:
     """Blocks of sorted keys that never split a run of equal `key >> shift`."""
-    cuts = keys.searchsorted(keys[::BLOCK] >> shift << shift).tolist()
+    lowest_of_run = (keys[::BLOCK] >> shift) << shift
+    cuts = keys.searchsorted(lowest_of_run).tolist()
     return [slice(start, stop) for start, stop in pairwise([*cuts, len(keys)]) if start < stop]
 
 
@@ -83,7 +86,7 @@ def sort_with_order(keys: NDArray[Any]) -> NDArray[Any]:
     order = np.empty(len(keys), np.int64)
 
     def join(block: slice) -> None:
-        high = (keys[block] - low) >> dropped << row_bits
+        high = ((keys[block] - low) >> dropped) << row_bits
         order[block] = high | np.arange(block.start, block.stop)
 
     for_each(join, blocks(len(keys)))

@@ -13,6 +13,7 @@ from graphaudit.render.text import visible
 # TrueType fonts, which publishers ask for; and a $ in a name is only a $.
 _SETTINGS = {"font.size": 8, "pdf.fonttype": 42, "text.parse_math": False, "text.usetex": False}
 _NUMBERED_CLASSES, _NAMED_CLASSES = 12, 50
+_ALIGNMENTS = {-1: "right", 0: "center", 1: "left"}  # by the side to which a name runs
 
 
 def require_matplotlib() -> Any:
@@ -98,7 +99,7 @@ def _plane(axes: Any, plane: Plane) -> None:
             x,
             y,
             visible(point.name),
-            ha=("center", "left", "right")[side],
+            ha=_ALIGNMENTS[side],
             va="center",
             size=6.5,
             **look,

@@ -1,5 +1,6 @@
 """Documents for a terminal. Colour only adds to a layout that reads well without it."""
 
+import math
 import textwrap
 from collections.abc import Iterator
 
@@ -19,7 +20,7 @@ Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
 
 _TONES = {"": "", "note": "dim", "good": "green", "warning": "yellow", "error": "red"}
 _SHADES = " .:-=+*#%@"
-_NAME_WIDTH = 24
+_NAME_WIDTH, _BAR_WIDTH = 24, 40
 
 
 def as_text(document: Document) -> str:
@@ -50,7 +51,9 @@ def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Li
             and block.tone == "note"
         )
         follows_heading = isinstance(previous, Heading) and not isinstance(block, Heading)
-        found += [[]] * (previous is not None and not note and not follows_heading) + new
+        if previous is not None and not note and not follows_heading:
+            found.append([])
+        found += new
         previous = block
     return found
 
@@ -79,9 +82,12 @@ def _table(table: Table, digits: int, width: int, fit: bool) -> Iterator[Line]:
     titles = [visible(str(title)) for title in table.header]
     rows, numeric = table.cells(digits), table.numeric()
     fit = fit and table.show_header
-    stacked = [[title.partition("_")[0] * ("_" in title) for title in titles]]
-    stacked.append([title.split("_", 1)[-1] for title in titles])
-    plain = [titles] * table.show_header
+    stacked = [
+        [title.partition("_")[0] if "_" in title else "" for title in titles],
+        [title.split("_", 1)[-1] for title in titles],
+    ]
+    plain = [titles] if table.show_header else []
+    indent = "" if table.show_header else "  "
     for header, gap in [
         (plain, "  "),
         (plain, " "),
@@ -102,14 +108,18 @@ def _table(table: Table, digits: int, width: int, fit: bool) -> Iterator[Line]:
     def line(panel: list[int], cells: list[str], style: str = "") -> Line:
         pads = ((at, " " * (widths[at] - _width(cells[at]))) for at in panel)
         text = gap.join(pad + cells[at] if numeric[at] else cells[at] + pad for at, pad in pads)
-        return [("  " * (not table.show_header) + inert(text.rstrip()), style)]
+        return [(indent + inert(text.rstrip()), style)]
 
     for number, panel in enumerate(panels):
         rule: Line = [("-" * (sum(widths[at] + len(gap) for at in panel) - len(gap)), "dim")]
-        yield from [[]] * (number > 0)
-        yield from [line(panel, cells, "bold") for cells in header] + [rule] * table.show_header
+        if number > 0:
+            yield []
+        if table.show_header:
+            yield from (line(panel, cells, "bold") for cells in header)
+            yield rule
         for at, row in enumerate(rows):
-            yield from [rule] * (at == table.rule)
+            if at == table.rule:
+                yield rule
             yield line(panel, row)
 
 
@@ -144,8 +154,13 @@ def _heat_map(heat: HeatMap, width: int) -> Iterator[Line]:
                 " " if value is None else _SHADES[min(int(value * len(_SHADES)), len(_SHADES) - 1)]
             )
             text = f"{shown(None if value is None else value * 100, 0):>3} " if roomy else shade
-            line.append((text, "" if value is None else "{1} on {0}".format(*heat_colours(value))))
+            line.append((text, "" if value is None else _heat_style(value)))
         yield line
+
+
+def _heat_style(value: float) -> str:
+    background, ink = heat_colours(value)
+    return f"{ink} on {background}"
 
 
 def _histogram(histogram: Histogram) -> Iterator[Line]:
@@ -153,5 +168,5 @@ def _histogram(histogram: Histogram) -> Iterator[Line]:
     for label, count in zip(histogram.labels(), histogram.counts, strict=True):
         yield [
             (f"  {label}  {count:>{len(str(most))}}  ", ""),
-            ("#" * -(-40 * count // most), "blue"),
+            ("#" * math.ceil(_BAR_WIDTH * count / most), "blue"),
         ]

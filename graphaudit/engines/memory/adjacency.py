@@ -43,7 +43,7 @@ class Adjacency:
                 (self.keys[len(edges) :][block], high, low, reversed_bits(bits)),
             ):
                 np.left_shift(centre, 32, out=keys, dtype=np.int64)
-                keys |= end.view(np.uint32) << 2 | way
+                keys |= (end.view(np.uint32) << 2) | way
 
         with progress.task("Grouping neighbours"):
             parallel.for_each(both_ways, parallel.blocks(len(edges)))
@@ -81,7 +81,8 @@ class Adjacency:
             columns[block] = high_nodes(self.keys[block])
 
         parallel.for_each(fill, self.blocks)
-        starts = self.keys.searchsorted(np.arange(self.nodes + 1) << 32).astype(small)
+        lowest_keys = np.arange(self.nodes + 1) << 32  # of each centre
+        starts = self.keys.searchsorted(lowest_keys).astype(small)
         return sparse.csr_array((np.ones(len(columns)), columns, starts), (self.nodes,) * 2)
 
     def histograms(self) -> Matrix:
@@ -137,11 +138,14 @@ class Stars:
         """The matrix entry in the centre's row and the neighbour's column."""
         if (weights := self.adjacency.weights) is not None:
             away, towards = weights[self.block].T
-            return away + towards if factor == "U" else away if factor == "A" else towards
+            if factor == "U":
+                return away + towards
+            return away if factor == "A" else towards
         if factor == "U":
             return np.ones(len(self.end), bool)
         bits = self.adjacency.keys[self.block].astype(np.uint8)
-        return bits & (FORWARD if factor == "A" else BACKWARD) != 0
+        direction = FORWARD if factor == "A" else BACKWARD
+        return (bits & direction) != 0
 
     def per_node(self, values: Array) -> Array:
         return run_sums(values, self.node_bounds)

@@ -49,7 +49,7 @@ def long_walks(
         for _ in parallel.ordered_map(add_classes, blocks):
             advance(1)
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (adjacency.nodes, _COLUMNS + 1))
-        signs[:, 0] = 1
+        signs[:, 0] = 1  # a column of ones gives the rows' totals in the same product
         signs[labelled:] = 0
         for name, product in products(signs):
             total[name] = product[:, 0].copy()

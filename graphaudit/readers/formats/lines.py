@@ -62,10 +62,13 @@ def settings_text(place: File | Path) -> str:
 
 
 def _last_row_end(data: bytes) -> int:
-    cut = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+    cut = data.rfind(b"\n") + 1
+    if cut == 0:  # lines may end in \r alone; a last \r may yet be followed by \n
+        cut = data.rfind(b"\r", 0, -1) + 1
     # Blank lines stay with what follows, so that they end a block only at the end of the file.
     tail = data[max(cut - 4096, 0) : cut]
-    if b"\n" in (blank := tail[len(tail.rstrip()) :]) and len(blank) < len(tail):
+    blank = tail[len(tail.rstrip()) :]
+    if b"\n" in blank and len(blank) < len(tail):
         cut -= len(blank) - blank.index(b"\n") - 1
     quote = data.rfind(b'"', 0, cut)
     if quote >= 0 and data.count(b'"', 0, cut) % 2:
@@ -97,6 +100,7 @@ def _utf8_chunks(file: File) -> Iterator[bytes]:
 def _encoding(sample: bytes) -> str:
     from bs4.dammit import UnicodeDammit
 
-    whole_units = sample + b"\0" * (len(sample) % 2)
+    # UTF-16 comes in units of two bytes, and a sample may end within one.
+    whole_units = sample + b"\0" if len(sample) % 2 else sample
     found = UnicodeDammit(whole_units, user_encodings=["utf-8", "windows-1252", "latin-1"])
     return found.original_encoding or "utf-8"
