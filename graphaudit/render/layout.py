@@ -7,15 +7,14 @@ from graphaudit.render.document import Point
 
 INK, MUTED, ACCENT, GRID = "#1c2733", "#6b7785", "#c8402a", "#dfe4ea"
 BLUE, PALE = "#12508f", "#f5f8fc"
+_CHANNELS = list(zip(bytes.fromhex(PALE[1:]), bytes.fromhex(BLUE[1:]), strict=True))
 _PLACES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 0.8), (-1, 0.8), (1, -0.8), (-1, -0.8))
 
 
 def heat_colours(value: float) -> tuple[str, str]:
     """A cell's background and text colour."""
-    pale, blue = bytes.fromhex(PALE[1:]), bytes.fromhex(BLUE[1:])
-    mixed = bytes(
-        round(a + (b - a) * min(max(value, 0), 1)) for a, b in zip(pale, blue, strict=True)
-    )
+    share = min(max(value, 0), 1)
+    mixed = bytes([round(pale + (blue - pale) * share) for pale, blue in _CHANNELS])
     return f"#{mixed.hex()}", "#ffffff" if value > 0.55 else INK
 
 

@@ -8,6 +8,8 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 def visible(text: str) -> str:
     """Text that cannot move a cursor, start a new line or break an encoding."""
+    if text.isprintable():  # nearly all text, and much quicker to tell than by the pattern
+        return text
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
