@@ -1,23 +1,36 @@
 """Settings of `check`, from graphaudit.toml or [tool.graphaudit] in pyproject.toml."""
 
 import tomllib
-from collections.abc import Collection
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from graphaudit.checks.requirements import Requirement
-from graphaudit.errors import InputError, quoted, suggestion
+from graphaudit.errors import InputError, UsageError, quoted, suggestion
+from graphaudit.options.validation import check_keys, converted
 from graphaudit.readers.files import reading
 from graphaudit.readers.formats.lines import settings_text
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+_KEYS = {
+    "strict": bool,
+    "require": list[str],
+    "baseline": str,
+    "tolerance": Annotated[float, Meta(ge=0)],
+    "thresholds": dict,
+    "waive": list,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Thresholds:
-    twin_share: float = 0.1  # of the labelled nodes
-    tiny_class: int = 5  # a class needs this many nodes
-    largest_component: float = 0.9  # of all nodes
-    split_shift: float = 0.1  # total variation between the classes of train and test
+    twin_share: Share = 0.1  # of the labelled nodes
+    tiny_class: Annotated[int, Meta(ge=0)] = 5  # a class needs this many nodes
+    largest_component: Share = 0.9  # of all nodes
+    split_shift: Share = 0.1  # total variation between the classes of train and test
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,48 +72,32 @@ def _table(path: Path) -> Any:
         return content.get("tool", {}).get("graphaudit") if nested else content
 
 
-def _checked(path: Path, table: Any, kinds: dict[str, type]) -> dict[str, Any]:
+def _checked(path: Path, table: Any, kinds: Mapping[str, Any]) -> dict[str, Any]:
     """A table's values under their Python names; - and _ are the same in a key."""
     if not isinstance(table, dict):
         raise InputError(f"{path} has {quoted(table)} where a table belongs.", "see docs/check.md")
     found = {key.replace("-", "_"): value for key, value in table.items()}
-    for key, value in found.items():
-        if key not in kinds:
-            hint = suggestion(key, kinds, f"use {', '.join(kinds)}")
-            raise InputError(f"{path} has the unknown key {quoted(key)}.", hint)
-        number = type(value) in (int, float)
-        if (type(value) is not kinds[key] and not (number and kinds[key] is float)) or (
-            number and not value >= 0
-        ):
-            wanted = {bool: "true or false", str: "text", list: "a list", dict: "a table"}
-            hint = f"give {wanted.get(kinds[key], 'a number of at least 0')}"
-            raise InputError(f"In {path}, {key} cannot be {quoted(value)}.", hint)
-    return found
+    try:
+        check_keys(found, kinds, "is an unknown key")
+        return {key: converted(key, value, kinds[key]) for key, value in found.items()}
+    except UsageError as error:
+        raise InputError(f"In {path}, {error.message}", error.hint) from None
 
 
 def _parse(path: Path, table: Any, rules: Collection[str]) -> Settings:
-    kinds = {
-        "strict": bool,
-        "require": list,
-        "baseline": str,
-        "tolerance": float,
-        "thresholds": dict,
-        "waive": list,
-    }
-    found = _checked(path, table, kinds)
-    limits = {one.name: type(one.default) for one in fields(Thresholds)}
-    found["thresholds"] = Thresholds(**_checked(path, found.get("thresholds", {}), limits))
-    for key, kind in limits.items():
-        if kind is float and (value := getattr(found["thresholds"], key)) > 1:
-            raise InputError(f"In {path}, {key} cannot be {value}.", "give a share from 0 to 1")
-    found["require"] = tuple(Requirement.parse(str(text)) for text in found.get("require", ()))
-    found["baseline"] = path.parent / found["baseline"] if "baseline" in found else None
-    found["waive"] = tuple(_waiver(path, entry, rules) for entry in found.get("waive", ()))
-    return Settings(**found)
+    found = _checked(path, table, _KEYS)
+    thresholds = _checked(path, found.pop("thresholds", {}), Thresholds.__annotations__)
+    return Settings(
+        thresholds=Thresholds(**thresholds),
+        require=tuple(map(Requirement.parse, found.pop("require", ()))),
+        baseline=path.parent / found.pop("baseline") if "baseline" in found else None,
+        waive=tuple(_waiver(path, entry, rules) for entry in found.pop("waive", ())),
+        **found,
+    )
 
 
 def _waiver(path: Path, entry: Any, rules: Collection[str]) -> Waiver:
-    found = _checked(path, entry, {"rule": str, "reason": str, "graph": str})
+    found = _checked(path, entry, Waiver.__annotations__)
     if (rule := found.get("rule", "")) not in rules:
         hint = suggestion(rule, rules, f"use {', '.join(rules)}")
         raise InputError(f"{path} waives {quoted(rule)}, which is not a rule.", hint)

@@ -3,34 +3,55 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
-from graphaudit.clean.subgraphs import PREPARATIONS
-from graphaudit.errors import GraphAuditError, InputError, quoted, suggestion
+from graphaudit.errors import GraphAuditError, InputError
 from graphaudit.options import OPTION_NAMES, ReadOptions
+from graphaudit.options.declared import ABOUT, KINDS
+from graphaudit.options.validation import check_keys, converted, plain_type
 from graphaudit.readers.files import URI, File
 from graphaudit.schema.datasets import READERS
 from graphaudit.schema.folders import PLANETOID_PARTS
 
-ROLES = ("edges", "labels", "features", "splits", *PLANETOID_PARTS)
+_MAIN_ROLES = ("edges", "labels", "features", "splits")  # these may stand outside `files`
+ROLES = (*_MAIN_ROLES, *PLANETOID_PARTS)
 FEATURE_ROLES = ("features", "allx", "tx")  # fetched only when something reads them
-_FILE_KEYS = (
-    "path",
-    "url",
-    "fallbacks",
-    "name",
-    "aliases",
-    "member",
-    "size",
-    "about",
-    "sha256",
-    "git_blob",
-)
-_KEYS = (
-    *("files", "reader", "directed", "prepare", "counts", "published", "published_fill"),
-    *("description", "licence", "cite", "tested_on", "manual", "store"),
-)
+
+Preparation = Literal["labelled-largest-component", "no-isolated-nodes"]
+_Texts = tuple[str, ...]
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+
+# The keys of each part of a card, with their types.
+_FILE_KEYS = {
+    "path": str,
+    "url": str,
+    "fallbacks": _Texts,
+    "name": str,
+    "aliases": _Texts,
+    "member": str,
+    "size": int,
+    "about": int,
+    "sha256": str,
+    "git_blob": str,
+}
+_COUNT_KEYS = {"nodes": int, "edges": int, "classes": int}
+_OPTION_KEYS = {key: _Texts if ABOUT[key].repeatable else KINDS[key] for key in OPTION_NAMES}
+_OWN_KEYS = {
+    **dict.fromkeys(_MAIN_ROLES, Any),
+    "files": Any,
+    "reader": Literal[READERS],
+    "prepare": Preparation,
+    "counts": Any,
+    "published": Any,
+    "published_fill": int,
+    "description": str,
+    "licence": str,
+    "cite": _Texts,
+    "tested_on": str,
+    "manual": str,
+    "store": str,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +80,7 @@ class Card:
     store: str  # its folder in the cache
     benchmark: bool = False
     reader: str = "auto"
-    directed: bool | None = None
-    prepare: str | None = None
+    prepare: Preparation | None = None
     counts: Mapping[str, int] = field(default_factory=dict)
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     published_fill: int | None = None
@@ -69,6 +89,10 @@ class Card:
     cite: tuple[str, ...] = ()
     tested_on: str = ""
     manual: str | None = None  # what to get by hand, where a download may not work
+
+    @property
+    def directed(self) -> bool | None:
+        return self.options.directed
 
     @property
     def needed(self) -> list[FileSpec]:
@@ -84,7 +108,7 @@ def read_card(file: File) -> Card:
     entry = load_yaml(file)
     folder = file.path.parent if file.path else Path()
     name = folder.resolve().name if file.stem == "card" else PurePosixPath(file.name).stem
-    if isinstance(entry, dict) and len(entry) == 1 and not set(entry) & {*_KEYS, *ROLES}:
+    if isinstance(entry, dict) and len(entry) == 1 and not set(entry) & {*_OWN_KEYS, *ROLES}:
         name, entry = next(iter(entry.items()))
     try:
         return replace(parse_card(name, entry, folder, benchmark=False), address=file.name)
@@ -92,109 +116,80 @@ def read_card(file: File) -> Card:
         raise InputError(f"{file.name}: {error.message}", error.hint) from error
 
 
-def _mapping(value: Any, what: str, keys: tuple[str, ...] | None = None) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise InputError(f"{what} is not a set of keys and values.", "write lines of key: value")
-    for key in value if keys else ():
-        if keys and key not in keys:
-            hint = suggestion(key, keys, f"use {', '.join(keys)}")
-            raise InputError(f"{quoted(key)} is not a key of {what}.", hint)
-    return value
-
-
-def _scalar(entry: Mapping[str, Any], key: str, kind: Any = str) -> Any:
-    """One value, read as `kind`: a type, or a tuple of the words that are allowed."""
-    value = entry.get(key, "")
-    if value == "":
-        return None
-    truths = {"true": True, "yes": True, "false": False, "no": False}
-    try:
-        if not isinstance(value, str) or (isinstance(kind, tuple) and value not in kind):
-            raise ValueError
-        return (
-            truths[value.lower()]
-            if kind is bool
-            else value
-            if isinstance(kind, tuple)
-            else kind(value)
-        )
-    except (ValueError, KeyError):
-        wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-        hint = f"give {wanted.get(kind) or 'one of ' + ', '.join(kind)}"
-        raise InputError(f"{key} cannot be {quoted(value)}.", hint) from None
-
-
-def _texts(entry: Mapping[str, Any], key: str) -> tuple[str, ...]:
-    value = entry.get(key, [])
-    items = value if isinstance(value, list) else [value]
-    return tuple(_scalar({key: item}, key) or "" for item in items)
-
-
-def _numbers(
-    value: Any, what: str, kind: type, keys: tuple[str, ...] | None = None
-) -> dict[str, Any]:
-    return {key: _scalar(value, key, kind) for key in _mapping(value, what, keys) if value[key]}
+def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
+    """A card from its YAML entry, whose paths are relative to `folder`."""
+    found = _section(entry, "a card", _OWN_KEYS | _OPTION_KEYS)
+    entries = _section(found.pop("files", {}), "files", dict.fromkeys(ROLES, Any))
+    entries |= {role: found.pop(role) for role in _MAIN_ROLES if role in found}
+    files = {role: _file(role, value, folder) for role, value in entries.items()}
+    if "edges" not in files and found.get("reader") != "planetoid":
+        raise InputError("The card names no edge file.", "add a line such as edges: edges.csv")
+    name = found.pop("name", name)
+    options = ReadOptions.parse({key: found.pop(key, None) for key in OPTION_NAMES})
+    store = found.pop("store", name)
+    counts = _section(found.pop("counts", {}), "counts", _COUNT_KEYS)
+    papers = _mapping(found.pop("published", {}), "published")
+    return Card(
+        name=name,
+        address=name,
+        files=files,
+        options=options,
+        store=store if benchmark else _store_of(files, folder.resolve() / name),
+        benchmark=benchmark,
+        counts=counts,
+        published={paper: _figures(row, paper) for paper, row in papers.items()},
+        **found,
+    )
 
 
 def _file(role: str, entry: Any, folder: Path) -> FileSpec:
     if isinstance(entry, str):
         entry = {"url" if entry.startswith(("http://", "https://")) else "path": entry}
-    _mapping(entry, f"the {role} file", _FILE_KEYS)
-    path, url = _scalar(entry, "path"), _scalar(entry, "url")
-    name = _scalar(entry, "name") or path or unquote(urlsplit(url or "").path)
+    found = _section(entry, f"the {role} file", _FILE_KEYS)
+    path, url = found.pop("path", None), found.pop("url", None)
+    fallbacks = found.pop("fallbacks", ())
+    name = found.pop("name", None) or path or unquote(urlsplit(url or "").path)
     filename = PurePosixPath(name.replace("\\", "/")).name
     if filename in ("", "..") and not path:
         raise InputError(f"The {role} file has no name.", "give it a path, or a url and a name")
     if path and not URI.match(path):
         path = str(folder / Path(path).expanduser())
-    return FileSpec(
-        filename=filename,
-        path=path,
-        urls=(url, *_texts(entry, "fallbacks")) if url else (),
-        aliases=_texts(entry, "aliases"),
-        member=_scalar(entry, "member"),
-        size=_scalar(entry, "size", int),
-        about=_scalar(entry, "about", int),
-        sha256=_scalar(entry, "sha256"),
-        git_blob=_scalar(entry, "git_blob"),
-    )
+    return FileSpec(filename=filename, path=path, urls=(url, *fallbacks) if url else (), **found)
 
 
-def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
-    _mapping(entry, "a card", (*_KEYS, *OPTION_NAMES, *ROLES[:4]))
-    listed = _mapping(entry.get("files", {}), "files", ROLES)
-    listed = {**listed, **{role: entry[role] for role in ROLES[:4] if role in entry}}
-    files = {role: _file(role, value, folder) for role, value in listed.items()}
-    reader = _scalar(entry, "reader", READERS) or "auto"
-    if "edges" not in files and reader != "planetoid":
-        raise InputError("The card names no edge file.", "add a line such as edges: edges.csv")
-    kinds = {"bins": int, "exact_ids": bool, "literal_quotes": bool}
-    options = {
-        key: _scalar(entry, key, kinds.get(key, str)) for key in OPTION_NAMES if key != "missing"
+def _figures(row: Any, paper: str) -> dict[str, float]:
+    return _section(row, paper, dict.fromkeys(_mapping(row, paper), float))
+
+
+def _mapping(value: Any, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"{what} is not a set of keys and values.", "write lines of key: value")
+    return value
+
+
+def _section(entry: Any, what: str, kinds: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of one part of a card, each of its key's type. Blank ones are left out."""
+    check_keys(_mapping(entry, what), kinds, f"is not a key of {what}")
+    values = {key: _from_text(value, plain_type(kinds[key])) for key, value in entry.items()}
+    return {
+        key: converted(key, value, kinds[key]) for key, value in values.items() if value is not None
     }
-    name = options.pop("name") or name
-    published = _mapping(entry.get("published", {}), "published")
-    return Card(
-        name=name,
-        address=name,
-        files=files,
-        options=ReadOptions.parse({**options, "missing": _texts(entry, "missing")}),
-        store=(_scalar(entry, "store") or name)
-        if benchmark
-        else _store_of(files, folder.resolve() / name),
-        benchmark=benchmark,
-        reader=reader,
-        directed=_scalar(entry, "directed", bool),
-        prepare=_scalar(entry, "prepare", tuple(PREPARATIONS)),
-        counts=_numbers(entry.get("counts", {}), "counts", int, ("nodes", "edges", "classes")),
-        published={paper: _numbers(row, paper, float) for paper, row in published.items()},
-        published_fill=_scalar(entry, "published_fill", int),
-        description=_scalar(entry, "description") or "",
-        licence=_scalar(entry, "licence") or "unknown",
-        cite=_texts(entry, "cite"),
-        tested_on=_scalar(entry, "tested_on") or "",
-        manual=_scalar(entry, "manual"),
-    )
+
+
+def _from_text(value: Any, kind: Any) -> Any:
+    """YAML scalars arrive as text. One that does not spell a `kind` stays so, to be refused."""
+    if kind is Any or not isinstance(value, str):
+        return value
+    if kind is tuple:
+        return (value,)
+    if value == "":
+        return None
+    if kind is bool:
+        return _TRUTHS.get(value.lower(), value)
+    try:
+        return kind(value)
+    except ValueError:
+        return value
 
 
 def _store_of(files: Mapping[str, FileSpec], place: Path) -> str:

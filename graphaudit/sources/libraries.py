@@ -62,9 +62,9 @@ def _drop_pointers(root: Path) -> None:
 
 def _confined(kind: type, source: str, offline: bool) -> type:
     """A subclass whose URLs point at the mirror, or that refuses to download."""
-    downloads = (
-        sum("download" in vars(base) for base in kind.__mro__) > 1
-    )  # Dataset has a blank one
+    downloaders = [base for base in inspect.getmro(kind) if "download" in vars(base)]
+    if len(downloaders) < 2:  # only the blank method of PyG's Dataset
+        return kind
     texts = {key: value for key, value in inspect.getmembers(kind) if isinstance(value, str)}
     urls = {key: download.mirrored(url) for key, url in texts.items() if url.startswith("http")}
     changes: dict[str, Any] = {
@@ -82,7 +82,7 @@ def _confined(kind: type, source: str, offline: bool) -> type:
             )
 
         changes["download"] = refuse
-    return type(kind.__name__, (kind,), changes) if downloads else kind
+    return type(kind.__name__, (kind,), changes)
 
 
 def ogb_card(source: str) -> Card:
@@ -95,10 +95,11 @@ def ogb_card(source: str) -> Card:
     name = name if name.startswith("ogbn-") else f"ogbn-{name}"
     if (pinned := registry.find(name)) is not None:
         return pinned
-    if (package := find_spec("ogb")) is None or package.origin is None:
-        import_extra("ogb", "ogb", source)
-    assert package is not None and package.origin is not None
-    with (Path(package.origin).parent / "nodeproppred" / "master.csv").open() as file:
+    package = find_spec("ogb")
+    origin = package.origin if package else None
+    if origin is None:
+        origin = inspect.getfile(import_extra("ogb", "ogb", source))  # says how to install it
+    with (Path(origin).parent / "nodeproppred" / "master.csv").open() as file:
         rows = {row.pop(""): row for row in csv.DictReader(file)}
     if name not in rows["url"]:
         hint = suggestion(name, rows["url"], f"use one of {', '.join(rows['url'])}")
@@ -109,9 +110,8 @@ def ogb_card(source: str) -> Card:
     return Card(
         name=name,
         files={"edges": FileSpec(filename=f"{folder}.zip", urls=(url,), member=folder)},
-        options=ReadOptions(),
+        options=ReadOptions(directed=rows["add_inverse_edge"][name] != "True"),
         address=source,
         store=name,
         reader="ogb",
-        directed=rows["add_inverse_edge"][name] != "True",
     )

@@ -27,9 +27,9 @@ def _sections() -> dict[str, dict[str, Any]]:
     from graphaudit.sources.yaml_files import unbuilt_sections
 
     path = DATA / "datasets.yaml"  # where a wheel has it
-    return unbuilt_sections(
-        (path if path.exists() else DATA.parent.parent / path.name).read_bytes()
-    )
+    if not path.exists():
+        path = DATA.parent.parent / path.name  # where a clone has it
+    return unbuilt_sections(path.read_bytes())
 
 
 def _entry(section: str, key: str) -> Any:
@@ -48,12 +48,10 @@ def names() -> list[str]:
 
 def find(name: str) -> Card | None:
     """The benchmark of that name, in any letter case and with _ or -."""
-    known = next((known for known in names() if _spelling(known) == _spelling(name)), None)
-    return (
-        None
-        if known is None
-        else parse_card(known, _entry("datasets", known), DATA, benchmark=True)
-    )
+    for known in names():
+        if _spelling(known) == _spelling(name):
+            return parse_card(known, _entry("datasets", known), DATA, benchmark=True)
+    return None
 
 
 def unknown(name: str, otherwise: str = "graphaudit fetch lists the benchmarks") -> str:

@@ -11,6 +11,7 @@ from graphaudit.readers.formats.lines import settings_text
 
 # Every scalar stays text, so that a column called "no" or a label "010" arrives as written.
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_MOST_KEYS = 1000
 
 
 def load_yaml(file: File) -> Any:
@@ -26,22 +27,27 @@ def load_yaml(file: File) -> Any:
 
 def _check_shape(text: str) -> None:
     """Refuse what could expand without limit, and keys that would hide one another."""
-    nesting: list[list[Any] | None] = []  # the keys and values so far of each open mapping
+    # For each open collection: a mapping's keys and values so far, in turn, or None for a list.
+    nesting: list[list[Any] | None] = []
     for event in yaml.parse(text, _LOADER):
         line = f"line {event.start_mark.line + 1 if event.start_mark else 1}"
         if isinstance(event, yaml.AliasEvent):
             raise ValueError(f"{line} uses an alias; write the value out")
-        if isinstance(event, yaml.NodeEvent) and nesting and (items := nesting[-1]) is not None:
+        items = nesting[-1] if nesting else None
+        if isinstance(event, yaml.NodeEvent) and items is not None:
             value = getattr(event, "value", None)
-            if len(items) % 2 == 0 and value in items[::2]:
+            is_key, keys = len(items) % 2 == 0, items[::2]
+            if is_key and value in keys:
                 raise ValueError(f"{line} repeats the key {quoted(value)}")
+            if is_key and len(keys) == _MOST_KEYS:
+                raise ValueError(f"{line} is past {_MOST_KEYS} keys")
             items.append(value)
         if isinstance(event, yaml.CollectionStartEvent):
             nesting.append([] if isinstance(event, yaml.MappingStartEvent) else None)
         elif isinstance(event, yaml.CollectionEndEvent):
             nesting.pop()
-        if len(nesting) > limits.YAML_DEPTH or len((nesting and nesting[-1]) or ()) > 2000:
-            raise ValueError(f"{line} is past {limits.YAML_DEPTH} levels or 1000 keys")
+        if len(nesting) > limits.YAML_DEPTH:
+            raise ValueError(f"{line} is past {limits.YAML_DEPTH} levels")
 
 
 def unbuilt_sections(content: bytes) -> dict[str, dict[str, Any]]:

@@ -13,6 +13,8 @@ from graphaudit.api.opening import Request
     [
         ("exact_ids: true", "exact_ids", False, True, False),
         ("literal_quotes: true", "literal_quotes", False, True, False),
+        ("directed: yes", "directed", False, True, False),
+        ("directed: No", "directed", True, False, True),
         ("missing: [b]", "missing", [], ("b",), ()),
         ("weight_col: w", "weight_col", "", "w", None),
     ],

@@ -24,7 +24,8 @@ def test_csv_pairs_given_as_a_users_files(name, mirror, cli):
     edges, labels = (
         mirror / card.files[role].urls[0].removeprefix("https://") for role in ("edges", "labels")
     )
-    options = [f"--{key.replace('_', '-')}={value}" for key, value in card.options.given().items()]
+    columns = {key: value for key, value in card.options.given().items() if key != "directed"}
+    options = [f"--{key.replace('_', '-')}={value}" for key, value in columns.items()]
     found = cli("stats", edges, "--labels", labels, *options, "--format", "json").json["measures"]
     row = next(row for row in reference("stats") if row["name"] == name)
     assert found == pytest.approx({key: float(row[key]) for key in found}, abs=1e-7)
@@ -118,6 +119,9 @@ def test_listing_and_citing(cli):
         ("labels: l.csv", ["no edge file"]),
         ("edges: e.csv\ndirected: maybe", ["true or false"]),
         ("edges: e.csv\nbins: [1]", ["whole number"]),
+        ("edges: e.csv\nprepare: all", ["one of labelled-largest-component"]),
+        ("edges: {path: e.csv, sise: 3}", ["the edges file", "did you mean size"]),
+        ("edges: e.csv\nmissing: [[a]]", ["a list of texts"]),
         ("- a\n- b", ["keys and values"]),
         ("edges: [\n", ["line"]),
         ("a: &a [x]\nb: [*a, *a]", ["alias"]),
@@ -125,7 +129,7 @@ def test_listing_and_citing(cli):
         ("#" * 2**20 + "\n", ["1 MiB"]),
         ("edges: {url: 'https://h/..'}", ["no name"]),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_bad_cards(cli, tmp_path, text, words):
     (tmp_path / "g.yaml").write_text(text)

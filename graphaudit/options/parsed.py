@@ -1,23 +1,25 @@
-"""How a source is to be read. The CLI, the Python API and dataset cards share these names."""
+"""The shared options once they are checked, in the form that the later stages read."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, TypedDict
+from typing import Any
 
-from graphaudit.errors import UsageError, listed, quoted, suggestion
+from graphaudit.errors import UsageError, quoted
 from graphaudit.machine import SMALLEST_LIMIT, available_memory
+from graphaudit.options.declared import ABOUT, KINDS, EngineName
+from graphaudit.options.validation import check_keys, converted, plain_type
 
-CHOICES = {
-    "header": ("both", "edges", "labels", "none"),
-    "label_type": ("classes", "quantity"),
-    "label_case": ("keep", "fold"),
-}
+_UNKNOWN = "is not an option"
+_POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Everything left at its default is worked out from the data, or asked for."""
+    """How a source is read. What is left at its default is worked out from the data, or asked for.
+
+    Each field is declared in `Options`, and is also a key of cards.
+    """
 
     name: str | None = None
     source_col: str | None = None
@@ -32,25 +34,22 @@ class ReadOptions:
     bins: int | None = None
     exact_ids: bool = False
     literal_quotes: bool = False
-    # Options given as False, [] or "". They hold their default, and overrule a card with it.
+    directed: bool | None = None
+    # Options given as "" or as their default. They hold the default, and overrule a card with it.
     cleared: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "ReadOptions":
         """Check options as people type them: a column by position, one missing value or many."""
-        values: dict[str, Any] = {}
-        for key, value in given.items():
-            if key not in OPTION_NAMES:
-                hint = suggestion(str(key), OPTION_NAMES, f"use {', '.join(OPTION_NAMES)}")
-                raise UsageError(f"{quoted(key)} is not an option.", hint)
-            if value is not None:
-                values[key] = _parsed(key, value)
-        cleared = frozenset(key for key, value in values.items() if not value)
+        check_keys(given, OPTION_NAMES, _UNKNOWN)
+        values = {key: _parsed(key, value) for key, value in given.items() if value is not None}
+        cleared = frozenset(key for key, value in values.items() if _is_default(key, value))
         return cls(**{key: values[key] for key in values.keys() - cleared}, cleared=cleared)
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
-        return {key: value for key in OPTION_NAMES if (value := getattr(self, key))}
+        values = {key: getattr(self, key) for key in OPTION_NAMES}
+        return {key: value for key, value in values.items() if not _is_default(key, value)}
 
     def over(self, card: "ReadOptions") -> "ReadOptions":
         """A card's options, with these in place wherever one was given."""
@@ -61,32 +60,21 @@ class ReadOptions:
         return None if self.header is None else self.header in ("both", role)
 
 
-OPTION_NAMES = tuple(option.name for option in fields(ReadOptions) if option.name != "cleared")
+_DEFAULTS = {one.name: one.default for one in fields(ReadOptions) if one.name != "cleared"}
+OPTION_NAMES = tuple(_DEFAULTS)
+
+
+def _is_default(key: str, value: Any) -> bool:
+    return value in (_DEFAULTS[key], "")
 
 
 def _parsed(key: str, value: Any) -> Any:
-    def refuse(wanted: str) -> UsageError:
-        return UsageError(f"{key} cannot be {quoted(value)}.", f"give {wanted}")
-
-    if key == "missing":
-        return tuple(map(str, value if isinstance(value, list | tuple | set) else [value]))
-    if key == "bins":
-        if type(value) is not int or not 2 <= value <= 10**6:
-            raise refuse("a whole number from 2 to 1000000")
-        return value
-    if key in ("exact_ids", "literal_quotes"):
-        if not isinstance(value, bool):
-            raise refuse("true or false")
-        return value
-    if key in CHOICES and value not in CHOICES[key]:
-        raise refuse(f"one of {listed(CHOICES[key])}")
-    if not isinstance(value, str | int):
-        raise refuse("text")
-    return str(value)
-
-
-ENGINES = ("auto", "memory", "duckdb", "spark")
-_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+    if ABOUT[key].repeatable:
+        is_many = isinstance(value, Collection) and not isinstance(value, str | bytes)
+        return tuple(map(str, value)) if is_many else (str(value),)
+    if plain_type(KINDS[key]) is str and isinstance(value, str | int):
+        value = str(value)
+    return converted(key, value, KINDS[key])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,22 +84,18 @@ class EngineOptions:
     master: str | None = None
 
     def __post_init__(self) -> None:
-        if self.engine not in ENGINES:
-            raise UsageError(
-                f"{quoted(self.engine)} is not an engine.", f"use {', '.join(ENGINES)}"
-            )
+        converted("engine", self.engine, EngineName)
         if self.master and self.engine not in ("auto", "spark"):
             raise UsageError("--master is for Spark.", "give --engine spark, or leave it out")
         if self.memory_limit is not None:
             self.limit()
 
     def limit(self) -> int:
+        """The memory limit in bytes."""
         if self.memory_limit is None:
             return int(0.8 * available_memory())
-        text = str(self.memory_limit).lower()
-        match = re.fullmatch(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", text)
-        size = match and int(float(match[1]) * (1024 if match[3] else 1000) ** _UNITS[match[2]])
-        if not size or size < SMALLEST_LIMIT:
+        size = _bytes_in(str(self.memory_limit))
+        if size is None or size < SMALLEST_LIMIT:
             raise UsageError(
                 f"{quoted(self.memory_limit)} is not a usable memory limit.",
                 "give a size of at least 64MB, such as 2GB or 512MiB",
@@ -119,10 +103,13 @@ class EngineOptions:
         return size
 
 
-class Options(TypedDict, total=False):
-    """The keyword options that every public function takes."""
-
-    name: str | None
+def _bytes_in(size: str) -> int | None:
+    match = re.fullmatch(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", size.lower())
+    if match is None:
+        return None
+    number, prefix, binary = match.groups()
+    base = 1024 if binary else 1000
+    return int(float(number) * base ** _POWERS[prefix])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -138,6 +125,7 @@ class Given:
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> "Given":
         rest = {key: value for key, value in options.items() if value is not None}
+        check_keys(rest, KINDS, _UNKNOWN)
         engine = {key: rest.pop(key) for key in EngineOptions.__annotations__ if key in rest}
         return cls(
             features=rest.pop("features", None),

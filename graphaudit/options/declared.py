@@ -1,0 +1,117 @@
+"""Each shared option's type, limits and help. Flags, card keys and checks derive from these."""
+
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass
+from enum import Enum
+from typing import Annotated, Any, Literal, TypedDict, get_args
+
+from msgspec import Meta
+
+
+class Purpose(Enum):
+    """The headings under which --help lists the shared options, in this order."""
+
+    FILES = "Files"
+    COLUMNS = "Columns"
+    VALUES = "Labels, ids and edges"
+    ENGINE = "Engine"
+
+
+@dataclass(frozen=True)
+class About:
+    purpose: Purpose
+    help: str
+    metavar: str | None = None
+    _: KW_ONLY
+    repeatable: bool = False  # takes one value or many, and holds them as a tuple of texts
+    opposite: str | None = None  # the flag that gives False
+
+
+ColumnName = str | int  # or its position, from 1
+EngineName = Literal["auto", "memory", "duckdb", "spark"]
+
+
+class Options(TypedDict, total=False):
+    """The keyword options that every public function takes. None is the same as leaving one out.
+
+    `label_col="team"` is `--label-col team` on the command line, and `label_col: team` in a card.
+    """
+
+    features: Annotated[
+        Any,
+        About(Purpose.FILES, "Features: a table joined by id, or a matrix by label row.", "FILE"),
+    ]
+    splits: Annotated[
+        Any, About(Purpose.FILES, "Splits: a table joined by id, or masks by label row.", "FILE")
+    ]
+    name: Annotated[str | None, About(Purpose.FILES, "The graph's name in the report.", "NAME")]
+    header: Annotated[
+        Literal["both", "edges", "labels", "none"] | None,
+        About(Purpose.FILES, "Which files have a header.", "WHICH"),
+    ]
+    literal_quotes: Annotated[
+        bool | None, About(Purpose.FILES, "Quotes in text files are ordinary characters.")
+    ]
+    offline: Annotated[bool | None, About(Purpose.FILES, "Never use the network.")]
+
+    source_col: Annotated[
+        ColumnName | None,
+        About(Purpose.COLUMNS, "The edges' source column: a name, or a position from 1.", "COL"),
+    ]
+    target_col: Annotated[
+        ColumnName | None, About(Purpose.COLUMNS, "The edges' target column.", "COL")
+    ]
+    weight_col: Annotated[
+        ColumnName | None, About(Purpose.COLUMNS, "Weight the edges by this column.", "COL")
+    ]
+    id_col: Annotated[
+        ColumnName | None,
+        About(Purpose.COLUMNS, "The label file's id column; none if row i is node i.", "COL"),
+    ]
+    label_col: Annotated[
+        ColumnName | None, About(Purpose.COLUMNS, "The label column, array or attribute.", "COL")
+    ]
+
+    missing: Annotated[
+        str | float | Collection[str | float] | None,
+        About(
+            Purpose.VALUES,
+            "A value that means no label (repeatable); none makes every value a class.",
+            "VALUE",
+            repeatable=True,
+        ),
+    ]
+    label_type: Annotated[
+        Literal["classes", "quantity"] | None,
+        About(Purpose.VALUES, "What the labels are.", "TYPE"),
+    ]
+    label_case: Annotated[
+        Literal["keep", "fold"] | None,
+        About(Purpose.VALUES, "What to do with labels that differ in letter case.", "HOW"),
+    ]
+    bins: Annotated[
+        Annotated[int, Meta(ge=2, le=10**6)] | None,
+        About(Purpose.VALUES, "Cut a numeric label into K quantile classes.", "K"),
+    ]
+    exact_ids: Annotated[
+        bool | None, About(Purpose.VALUES, "Take ids as written, however badly the files match.")
+    ]
+    directed: Annotated[
+        bool | None,
+        About(Purpose.VALUES, "Whether the rows' direction is real.", opposite="undirected"),
+    ]
+
+    engine: Annotated[
+        EngineName | None, About(Purpose.ENGINE, "What computes. Default: auto.", "NAME")
+    ]
+    memory_limit: Annotated[
+        str | int | None,
+        About(Purpose.ENGINE, "Such as 2GB. Default: 80% of the free memory.", "SIZE"),
+    ]
+    master: Annotated[
+        str | None, About(Purpose.ENGINE, "The Spark master, if no session is active.", "URL")
+    ]
+
+
+KINDS: dict[str, Any] = {key: get_args(hint)[0] for key, hint in Options.__annotations__.items()}
+ABOUT: dict[str, About] = {key: get_args(hint)[-1] for key, hint in Options.__annotations__.items()}
