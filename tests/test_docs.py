@@ -11,14 +11,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-import typer
 import yaml
 from pyarrow import dataset, parquet
 from support.graphs import ROOT, write_folder
 
 import graphaudit
 from graphaudit.checks.rules import RULES
-from graphaudit.cli.app import make_app
+from graphaudit.cli.app import COMMANDS, load_command
 from graphaudit.measures.catalogue import FULL, MEASURES
 from graphaudit.sources import registry
 
@@ -132,7 +131,7 @@ def test_only_whole_words_in_code_count_as_documented():
 
 def test_everything_is_documented():
     documented = code_words("\n".join(PAGES.values()))
-    commands = typer.main.get_command(make_app()).commands
+    commands = {name: load_command(name) for name in COMMANDS}
     options = {
         p.opts[-1] for command in commands.values() for p in command.params if p.opts[0][0] == "-"
     }

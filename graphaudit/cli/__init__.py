@@ -6,11 +6,15 @@ import signal
 import sys
 
 
+def _exit_at_once(number: int, frame: object) -> None:
+    os._exit(128 + number)
+
+
 def main() -> None:
     # The imports come after this: while they run there is nothing to clean up, and Python would
     # print a traceback for Ctrl-C. A background job is started deaf to it, and stays so.
     usual = signal.getsignal(signal.SIGINT)
-    abrupt = usual if usual == signal.SIG_IGN else lambda number, frame: os._exit(128 + number)
+    abrupt = signal.SIG_IGN if usual == signal.SIG_IGN else _exit_at_once
     signal.signal(signal.SIGINT, abrupt)
     if sys.argv[1:2] != ["probe"]:  # nothing else uses BLAS, whose idle threads would spin
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -19,11 +19,8 @@ def say(text: str) -> None:
 
 
 def print_error(error: GraphAuditError, source: str | None = None) -> None:
-    say(
-        f"error: {source}: {error.message}"
-        if source and source not in error.message
-        else f"error: {error.message}"
-    )
+    place = f"{source}: " if source and source not in error.message else ""
+    say(f"error: {place}{error.message}")
     say(f"hint: {error.hint}")
 
 

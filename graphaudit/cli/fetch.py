@@ -1,42 +1,34 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import graphaudit
 from graphaudit.cli import options
 from graphaudit.cli.console import print_error, working
+from graphaudit.cli.declare import Option, command
 from graphaudit.cli.output import Output, print_result
 from graphaudit.errors import GraphAuditError, UsageError, VerificationError
 from graphaudit.render.text import visible
 
 
-@options.shared(writing=options.OUTPUT)
+@command(
+    options.source_argument("named", "[NAME...]", "Benchmarks or cards.", nargs=-1),
+    options.SUITE,
+    Option("--from from_path", "PATH", "Take the files from this file, folder or zip."),
+    Option("--features", None, "Also fetch features that come in files of their own."),
+    Option("--cite", None, "Print BibTeX and fetch nothing."),
+    options.shared("offline"),
+    *options.OUTPUT,
+)
 def run(
-    names: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[NAME...]",
-            help="Benchmarks or cards.",
-            autocompletion=options.complete_source,
-            show_default=False,
-        ),
-    ] = None,
-    *,
-    suite: options.Suite = None,
-    from_path: Annotated[
-        Path | None,
-        typer.Option(
-            "--from", metavar="PATH", help="Take the files from this file, folder or zip."
-        ),
-    ] = None,
-    features: Annotated[
-        bool,
-        typer.Option("--features", help="Also fetch features that come in files of their own."),
-    ] = False,
-    cite: Annotated[bool, typer.Option("--cite", help="Print BibTeX and fetch nothing.")] = False,
-    offline: Annotated[bool, typer.Option("--offline", help="Never use the network.")] = False,
-    writing: dict[str, Any],
+    named: tuple[str, ...],
+    suite: str | None,
+    from_path: Path | None,
+    features: bool,
+    cite: bool,
+    offline: bool | None,
+    **writing: Any,
 ) -> None:
     """Download and verify benchmarks; with no NAME, list them.
 
@@ -49,13 +41,13 @@ def run(
     """
     from graphaudit.sources import registry
 
-    names = list(dict.fromkeys([*(names or ()), *(registry.suite(suite) if suite else ())]))
+    names = list(dict.fromkeys([*named, *(registry.suite(suite) if suite else ())]))
     if (from_path and len(names) != 1) or (cite and not names):
         raise UsageError(
             "--from takes one NAME, and --cite at least one.", "see graphaudit fetch --help"
         )
     if not names:
-        return Output(writing).send(graphaudit.benchmarks())
+        return Output(**writing).send(graphaudit.benchmarks())
     if cite:
         return print_result(graphaudit.cite(*names), writing["output"], for_programs=True)
     if writing["output"] or writing["format"]:
@@ -65,10 +57,10 @@ def run(
         try:
             with working():
                 line = graphaudit.fetch(
-                    name, from_path=from_path, features=features, offline=offline
+                    name, from_path=from_path, features=features, offline=bool(offline)
                 )
             print_result(visible(line) + "\n")
         except GraphAuditError as error:
             print_error(error, name)
             code = max(code, 1 if isinstance(error, VerificationError) else 2)
-    raise typer.Exit(code)
+    raise click.exceptions.Exit(code)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import typer
+from click.exceptions import Exit
 
 from graphaudit import storage
 from graphaudit.cli.console import print_error, say
@@ -21,20 +21,32 @@ if TYPE_CHECKING:
 class Output:
     """Checked before the work starts, so that a slip in an option wastes no long run."""
 
-    def __init__(self, given: dict[str, Any], *, for_ci: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        output: Path | None = None,
+        format: str | None = None,
+        digits: int | None = None,
+        figures: Path | None = None,
+        for_ci: bool = False,
+    ) -> None:
         from graphaudit.reports.base import CHECK_FORMATS, FORMATS, choose_format
 
-        self._path: Path | None = None if given["output"] == Path("-") else given["output"]
-        self._format = choose_format(
-            given["format"], self._path, CHECK_FORMATS if for_ci else FORMATS
-        )
-        self._digits, self.figures = given["digits"], given.get("figures")
+        self._path = None if output == Path("-") else output
+        self._format = choose_format(format, self._path, CHECK_FORMATS if for_ci else FORMATS)
+        self._digits, self.figures = digits, figures
         if self._path and self._path.is_dir():
             raise UsageError(f"{self._path} is a folder.", "give -o a file name")
         if self.figures:
             from graphaudit.render.figures import require_matplotlib
 
             require_matplotlib()
+
+    @classmethod
+    def taken_from(cls, given: dict[str, Any], *, for_ci: bool = False) -> Output:
+        """Remove the output options from a command's, which leaves those of its function."""
+        keys = ("output", "format", "digits", "figures")
+        return cls(**{key: given.pop(key, None) for key in keys}, for_ci=for_ci)
 
     @property
     def is_for_ci(self) -> bool:
@@ -72,7 +84,10 @@ class Output:
             self.send(report)
         for name, error in failures:
             print_error(error, name)
-        raise typer.Exit(2 if failures else 0 if passed else 1)
+        if failures:
+            raise Exit(2)
+        if not passed:
+            raise Exit(1)
 
 
 def print_result(text: str, path: Path | None = None, *, for_programs: bool = False) -> None:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import typer
+from click.exceptions import Exit
 
 from graphaudit.errors import GraphAuditError
 
@@ -27,8 +27,8 @@ class _Stdout(io.TextIOWrapper):
         except OSError as error:
             # Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
-            if isinstance(error, BrokenPipeError):  # Click would exit 1, which is a failed check
-                raise typer.Exit(141) from None
+            if isinstance(error, BrokenPipeError):  # no error: the reader has seen enough
+                raise Exit(141) from None
             raise GraphAuditError(
                 f"The output could not be written: {error.strerror or error}.",
                 "check where stdout is redirected, and the free disk space there",

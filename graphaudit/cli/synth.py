@@ -1,67 +1,43 @@
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 import graphaudit
 from graphaudit.cli import options
 from graphaudit.cli.console import say, working
+from graphaudit.cli.declare import Argument, Option, command
 from graphaudit.cli.output import Output
 
-_MODELS = "sbm, uniform, add-edges, configuration, attachment or in-out."
+_parameter = partial(Option, heading="Model parameters")
 
 
-def _number(kind: type, help: str) -> tuple[Any, None]:
-    return options.option(kind | None, help, metavar="N" if kind is int else "X"), None
-
-
-_PARAMETERS: options.Group = {
-    "h_adj": _number(float, "sbm: the adjusted homophily, with --li."),
-    "li": _number(float, "sbm: the label informativeness, with --h-adj."),
-    "p0": _number(float, "sbm: the share of edge ends within a class, with --p1."),
-    "p1": _number(float, "sbm: the share that go to the partner class."),
-    "homophily": _number(
-        float, "uniform: the share within a class. attachment: the compatibility diagonal."
+@command(
+    Argument("model", "MODEL", "sbm, uniform, add-edges, configuration, attachment or in-out."),
+    options.source_argument(
+        "source", "[SOURCE]", "The graph for add-edges and configuration.", required=False
     ),
-    "classes": _number(int, "uniform, attachment: the number of classes. Default: 5."),
-    "nodes": _number(int, "The number of nodes. Default: as in the model's paper."),
-    "degree": _number(float, "The mean degree; in directed models, out-degree."),
-    "k": _number(int, "add-edges: adjacency entries to add, two for each edge."),
-    "gamma": _number(float, "add-edges: the chance of a random class. Default: 0."),
-}
-
-
-@options.shared(
-    parameters=_PARAMETERS,
-    reading=options.READING,
-    writing={k: options.OUTPUT[k] for k in ("format", "digits")},
+    Option("--output -o folder", "DIR", "The folder to write.", required=True),
+    Option("--seed", "N", "The same seed gives the same graph. Default: 0.", default=0),
+    Option("--features-from", "SOURCE", "Draw features by class from this graph."),
+    _parameter("--h-adj", "X", "sbm: the adjusted homophily, with --li."),
+    _parameter("--li", "X", "sbm: the label informativeness, with --h-adj."),
+    _parameter("--p0", "X", "sbm: the share of edge ends within a class, with --p1."),
+    _parameter("--p1", "X", "sbm: the share that go to the partner class."),
+    _parameter(
+        "--homophily",
+        "X",
+        "uniform: the share within a class. attachment: the compatibility diagonal.",
+    ),
+    _parameter("--classes", "N", "uniform, attachment: the number of classes. Default: 5."),
+    _parameter("--nodes", "N", "The number of nodes. Default: as in the model's paper."),
+    _parameter("--degree", "X", "The mean degree; in directed models, out-degree."),
+    _parameter("--k", "N", "add-edges: adjacency entries to add, two for each edge."),
+    _parameter("--gamma", "X", "add-edges: the chance of a random class. Default: 0."),
+    *options.READING,
+    options.FORMAT,
+    options.DIGITS,
 )
-def run(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help=_MODELS, show_default=False)],
-    source: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[SOURCE]",
-            help="The graph for add-edges and configuration.",
-            autocompletion=options.complete_source,
-            show_default=False,
-        ),
-    ] = None,
-    *,
-    folder: Annotated[
-        Path,
-        typer.Option(
-            "--output", "-o", metavar="DIR", help="The folder to write.", show_default=False
-        ),
-    ],
-    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same graph.")] = 0,
-    features_from: Annotated[
-        str | None, typer.Option(metavar="SOURCE", help="Draw features by class from this graph.")
-    ] = None,
-    parameters: dict[str, Any],
-    reading: dict[str, Any],
-    writing: dict[str, Any],
-) -> None:
+def run(model: str, source: str | None, folder: Path, **given: Any) -> None:
     """Make a graph with chosen homophily and label informativeness.
 
     \b
@@ -70,17 +46,11 @@ def run(
       graphaudit synth add-edges cora --k 8024 --gamma 0.2 -o noisy-cora
       graphaudit synth in-out --seed 1 -o in-out
     """
-    output = Output({**writing, "output": None})
+    output = Output.taken_from(given)
+    # Click gives options in the order typed, which must not show in the folder's card.
+    given = {one.name: given[one.name] for one in run.params if one.name in given}
     with working():
-        graph = graphaudit.synth(
-            model,
-            source,
-            output=folder,
-            seed=seed,
-            features_from=features_from,
-            **parameters,
-            **reading,
-        )
+        graph = graphaudit.synth(model, source, output=folder, **given)
         measured = graphaudit.table([graph])
     say(f"Wrote {folder}.")
     output.send(measured)

@@ -102,7 +102,7 @@ class Options(TypedDict, total=False):
     ]
 
     engine: Annotated[
-        EngineName | None, About(Purpose.ENGINE, "What computes. Default: auto.", "NAME")
+        EngineName | None, About(Purpose.ENGINE, "What computes; auto by default.", "NAME")
     ]
     memory_limit: Annotated[
         str | int | None,

@@ -1,6 +1,8 @@
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.graphs import PATH, PATH_LABELS, write_folder
@@ -48,6 +50,38 @@ def test_help_has_examples(cli, command):
     assert f"graphaudit {command} " in cli(command, "--help").out.partition("Examples:")[2]
 
 
+def headings(text):
+    return re.findall(r"^(\w.*):$", text, re.MULTILINE)
+
+
+def test_help_is_grouped_and_fits_80_columns(cli):
+    assert headings(cli("-h").out) == ["Options", "Measure", "Decide", "Audit", "Data"]
+    assert {"Training", "Columns", "Engine", "Output"} < set(headings(cli("probe", "-h").out))
+    for command in COMMANDS:
+        assert max(map(len, cli(command, "-h").out.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_installing_completion_twice_loads_it_once(cli, monkeypatch, tmp_path, shell):
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    monkeypatch.setenv("SHELL", f"/bin/{shell}")
+    Path(".bashrc").write_text("mine")
+    assert cli("--install-completion").code == cli("--install-completion", shell).code == 0
+    (script,) = tmp_path.rglob("*graphaudit*")
+    assert f"{shell}_complete" in script.read_text()
+    assert script.read_text().strip() == cli("--show-completion").out.strip()
+    assert Path(".bashrc").read_text().startswith("mine")
+    assert Path(".bashrc").read_text().count("source") == (1 if shell == "bash" else 0)
+    assert cli("--install-completion", "csh").refused("bash, zsh, fish")
+
+
+def test_the_order_of_options_does_not_show_in_a_drawn_folder(cli):
+    nodes, share = ("--nodes", 50), ("--homophily", 0.5)
+    cli("synth", "uniform", *nodes, *share, "--degree", 2, "-o", "a/g")
+    cli("synth", "uniform", "--degree", 2, *share, *nodes, "-o", "b/g")
+    assert Path("a/g/card.yaml").read_text() == Path("b/g/card.yaml").read_text()
+
+
 def test_version(cli):
     assert cli("--version").out == f"graphaudit {graphaudit.__version__}\n"
 
@@ -73,15 +107,16 @@ def test_a_bug_is_not_a_traceback(cli, monkeypatch):
     assert cli("stats", "cora").refused("Unexpected TypeError", "GRAPHAUDIT_DEBUG")
 
 
-def test_completion_offers_dataset_names():
+@pytest.mark.parametrize(("request_", "kind"), [("bash_complete", "plain,"), ("complete_bash", "")])
+def test_completion_offers_dataset_names(request_, kind):
     asked = {
-        "_GRAPHAUDIT_COMPLETE": "complete_bash",
+        "_GRAPHAUDIT_COMPLETE": request_,
         "COMP_WORDS": "graphaudit stats twitch-e",
         "COMP_CWORD": "2",
     }
     assert subprocess.check_output(MAIN, env=os.environ | asked, text=True).split() == [
-        "twitch-en",
-        "twitch-es",
+        f"{kind}twitch-en",
+        f"{kind}twitch-es",
     ]
 
 
@@ -129,3 +164,5 @@ def test_an_absent_flag_leaves_the_choice_to_the_card(cli, monkeypatch, flags, v
     )
     assert cli("stats", "cora", *flags).code == 0
     assert given["exact_ids"] is value and given["literal_quotes"] is value
+    assert given["missing"] is None and given["directed"] is None
+    assert cli("stats", "cora", "--undirected").code == 0 and given["directed"] is False
