@@ -32,7 +32,7 @@ PARAMETERS = {
     "table": "sources suite columns sort transpose full as_published",
     "directed": "source labels hops",
     "directed_table": "sources",
-    "check": "source labels require baseline update_baseline tolerance strict config",
+    "check": "source labels",
     "check_table": "sources",
     "verify": "sources suite",
     "verify_directed": "sources suite",
@@ -98,7 +98,8 @@ def test_directed():
 
 
 def test_check(cli):
-    result = graphaudit.check("cora", require="nodes < 1")
+    gate = {"baseline": "b.json", "update_baseline": True, "tolerance": 0.1, "config": None}
+    result = graphaudit.check("cora", require="nodes < 1", strict=True, **gate)
     assert not lacking(result, f"passed findings figures {EXPORTS}")
     found = result.to_dict()
     assert not lacking(found, "schema name passed strict figures findings")
