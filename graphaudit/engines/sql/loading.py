@@ -20,9 +20,9 @@ class Loaded:
 def load(db: Backend, view: View, options: ReadOptions) -> Loaded:
     found = inputs.open_inputs(db, view)
     inputs.make_views(db, found, weighted=view.edges.weighted)
-    with progress.task("Numbering nodes"):
-        meaning = build_nodes(db, view, found, options)
     if view.edges.weighted:
         inputs.check_weights(db, view.edges.name)
+    with progress.task("Numbering nodes"):
+        meaning = build_nodes(db, view, found, options)
     count = splits.build_splits(db, view.nodes, text=found.text, exact_ids=options.exact_ids)
     return Loaded(meaning, count)
