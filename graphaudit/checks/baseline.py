@@ -73,6 +73,6 @@ def drifted(before: Figures, now: Figures, tolerance: float) -> Iterator[str]:
 
 
 def figure(value: float | None) -> str:
-    return (
-        "undefined" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
-    )
+    if value is None:
+        return "undefined"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -8,8 +8,9 @@ from graphaudit.checks.settings import Settings
 from graphaudit.engines.base import Engine
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.judgement import Judgement
+from graphaudit.model.findings import Defect
 
-Defects = Iterator[tuple[str, tuple[str, ...]]]  # a message, and the ids of example nodes
+Defects = Iterator[Defect]
 
 
 class NotRun(Exception):

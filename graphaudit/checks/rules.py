@@ -8,20 +8,10 @@ import numpy as np
 from graphaudit.checks import splits, twins
 from graphaudit.checks.baseline import drifted, figure
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
-from graphaudit.engines.base import NodeKind
 from graphaudit.errors import listed
 from graphaudit.kernels import parallel
 from graphaudit.measures.judgement import FEWEST_EDGES, Judgement
-
-
-@dataclass(frozen=True, kw_only=True)
-class Finding:
-    rule: str
-    severity: str  # "error" or "warning"
-    message: str
-    examples: tuple[str, ...]
-    remedy: str
-    waived: str | None = None  # the reason that the settings give
+from graphaudit.model.findings import Defect, Finding
 
 
 @dataclass(frozen=True)
@@ -29,16 +19,17 @@ class Rule:
     severity: str
     find: Callable[[Evidence], Defects]
     remedy: str
+    is_slow: bool = False  # worth running beside the other slow rules
 
 
 def _single_class(evidence: Evidence) -> Defects:
     profile = evidence.engine.profile
     if not profile.labelled:
-        yield "No node has a label.", evidence.engine.examples("unlabelled")
+        yield Defect("No node has a label.", evidence.engine.unlabelled())
     elif "target_assortativity" in evidence.undefined and evidence.count("measured_edges"):
-        yield "Every node with an edge has the same target.", evidence.engine.members([0])
+        yield Defect("Every node with an edge has the same target.", evidence.engine.members([0]))
     elif len(profile.classes) == 1:
-        yield (
+        yield Defect(
             f"Every labelled node has the class {listed(profile.classes)}.",
             evidence.engine.members([0]),
         )
@@ -46,7 +37,7 @@ def _single_class(evidence: Evidence) -> Defects:
 
 def _no_edges(evidence: Evidence) -> Defects:
     if not evidence.count("measured_edges"):
-        yield "No edge joins two labelled nodes.", evidence.engine.examples("isolated")
+        yield Defect("No edge joins two labelled nodes.", evidence.engine.isolated())
 
 
 def _requirement(evidence: Evidence) -> Defects:
@@ -56,7 +47,7 @@ def _requirement(evidence: Evidence) -> Defects:
         key = requirement.key
         if not requirement.holds(value := evidence.figures.get(key)):
             reason = f" ({evidence.undefined[key]})" if key in evidence.undefined else ""
-            yield f"{requirement} does not hold: {key} is {figure(value)}{reason}.", ()
+            yield Defect(f"{requirement} does not hold: {key} is {figure(value)}{reason}.")
 
 
 def _drift(evidence: Evidence) -> Defects:
@@ -64,9 +55,11 @@ def _drift(evidence: Evidence) -> Defects:
         raise NotRun("no baseline is compared")
     tolerance = evidence.settings.tolerance
     if (before := evidence.baseline.get(evidence.engine.profile.origin.name)) is None:
-        yield f"The baseline lacks this graph; it has {listed(evidence.baseline) or 'none'}.", ()
+        yield Defect(
+            f"The baseline lacks this graph; it has {listed(evidence.baseline) or 'none'}."
+        )
     elif changes := list(drifted(before, evidence.figures, tolerance)):
-        yield f"Past the tolerance of {tolerance:g}: {'; '.join(changes)}.", ()
+        yield Defect(f"Past the tolerance of {tolerance:g}: {'; '.join(changes)}.")
 
 
 def _tiny_class(evidence: Evidence) -> Defects:
@@ -78,21 +71,38 @@ def _tiny_class(evidence: Evidence) -> Defects:
             f"{listed([profile.classes[at]])} has {profile.sizes[at]}" for at in tiny[:5]
         )
         more = f", and {len(tiny) - 5} more" if len(tiny) > 5 else ""
-        yield (
+        yield Defect(
             f"Classes with fewer than {least} nodes: {sizes}{more}.",
-            evidence.engine.members(tiny[:1000]),
+            evidence.engine.members(tiny),
         )
 
 
-def _counted(key: str, whole: str, kind: NodeKind, what: str) -> Callable[[Evidence], Defects]:
-    def find(evidence: Evidence) -> Defects:
-        if count := evidence.count(key):
-            profile = evidence.engine.profile
-            total = profile.labelled if whole == "labelled nodes" else evidence.count(whole)
-            part = f"{count} of {total} {whole} ({share(count, total)})"
-            yield f"{what}: {part}.", evidence.engine.examples(kind)
+def _part(count: int, total: int, whole: str) -> str:
+    return f"{count} of {total} {whole} ({share(count, total)})"
 
-    return find
+
+def _self_loops(evidence: Evidence) -> Defects:
+    if count := evidence.count("self_loops"):
+        part = _part(count, evidence.count("rows"), "rows")
+        yield Defect(f"Rows with equal ends: {part}.", rows=evidence.engine.self_loops())
+
+
+def _duplicate_edges(evidence: Evidence) -> Defects:
+    if count := evidence.count("duplicate_rows"):
+        part = _part(count, evidence.count("rows"), "rows")
+        yield Defect(f"Rows that repeat an earlier one: {part}.", rows=evidence.engine.repeats())
+
+
+def _isolated_nodes(evidence: Evidence) -> Defects:
+    if count := evidence.count("isolated_nodes"):
+        part = _part(count, evidence.engine.profile.labelled, "labelled nodes")
+        yield Defect(f"Nodes without a labelled neighbour: {part}.", evidence.engine.isolated())
+
+
+def _unlabelled_nodes(evidence: Evidence) -> Defects:
+    if count := evidence.count("unlabelled_nodes"):
+        part = _part(count, evidence.count("nodes"), "nodes")
+        yield Defect(f"Nodes without a label: {part}.", evidence.engine.unlabelled())
 
 
 def _fragmented(evidence: Evidence) -> Defects:
@@ -100,7 +110,7 @@ def _fragmented(evidence: Evidence) -> Defects:
     found = evidence.engine.components()
     if found.largest < evidence.settings.thresholds.largest_component * nodes:
         largest = f"the largest has {share(found.largest, nodes)} of the nodes"
-        yield f"The graph has {found.count} components, and {largest}.", found.outside
+        yield Defect(f"The graph has {found.count} components, and {largest}.", found.outside)
 
 
 def _judgement(evidence: Evidence) -> Judgement:
@@ -114,7 +124,9 @@ def _judgement(evidence: Evidence) -> Judgement:
 def _misleading_homophily(evidence: Evidence) -> Defects:
     if _judgement(evidence).misleads:
         h_edge, h_adj = evidence.figures["h_edge"], evidence.figures["h_adj"]
-        yield f"h_edge is {h_edge:.2f}, but corrected for chance, h_adj is only {h_adj:z.2f}.", ()
+        yield Defect(
+            f"h_edge is {h_edge:.2f}, but corrected for chance, h_adj is only {h_adj:z.2f}."
+        )
 
 
 def _uninformative_graph(evidence: Evidence) -> Defects:
@@ -122,11 +134,10 @@ def _uninformative_graph(evidence: Evidence) -> Defects:
     is_plain = found.homophily in ("none", "unknown") and found.lift is None
     if is_plain and found.information in ("none", "unknown"):
         chance = evidence.chance["li_edge"]
-        yield (
+        yield Defect(
             f"Neighbours' labels show next to nothing beyond chance: LI is "
             f"{evidence.figures['li_edge']:.3f}, and shuffled labels give up to {chance.high:.3f}. "
             "This says nothing of neighbours' features.",
-            (),
         )
 
 
@@ -135,6 +146,7 @@ RULES = {
         "error",
         twins.twin_leakage,
         "keep one node of each group of twins, or keep each group in one split",
+        is_slow=True,
     ),
     "split-overlap": Rule(
         "error", splits.overlap, "put each node in at most one of train, validation and test"
@@ -151,28 +163,26 @@ RULES = {
     ),
     "self-loops": Rule(
         "warning",
-        _counted("self_loops", "rows", "self-loop", "Rows with equal ends"),
+        _self_loops,
         "remove rows whose two ends are equal",
     ),
     "duplicate-edges": Rule(
         "warning",
-        _counted("duplicate_rows", "rows", "repeated", "Rows that repeat an earlier one"),
+        _duplicate_edges,
         "drop the repeats, or merge them into one row with a weight",
     ),
     "isolated-nodes": Rule(
         "warning",
-        _counted(
-            "isolated_nodes", "labelled nodes", "isolated", "Nodes without a labelled neighbour"
-        ),
+        _isolated_nodes,
         "drop them, or waive this rule and say how you score them",
     ),
     "unlabelled-nodes": Rule(
         "warning",
-        _counted("unlabelled_nodes", "nodes", "unlabelled", "Nodes without a label"),
+        _unlabelled_nodes,
         "label them, or waive this rule if that is by design",
     ),
     "fragmented": Rule(
-        "warning", _fragmented, "look for lost edges, or keep the largest component"
+        "warning", _fragmented, "look for lost edges, or keep the largest component", is_slow=True
     ),
     "misleading-homophily": Rule(
         "warning", _misleading_homophily, "report h_adj in place of h_edge, and waive this rule"
@@ -202,18 +212,19 @@ def run_rules(evidence: Evidence) -> tuple[tuple[Finding, ...], dict[str, str]]:
             not_run[key], defects = str(reason), []
         return [
             Finding(
+                defect.message,
+                defect.nodes,
+                groups=defect.groups,
+                rows=defect.rows,
                 rule=key,
                 severity=RULES[key].severity,
-                message=message,
-                examples=examples,
                 remedy=RULES[key].remedy,
                 waived=waivers.get(key),
             )
-            for message, examples in defects
+            for defect in defects
         ]
 
-    # The two slow rules go first, side by side; a SQL engine takes one query at a time.
-    slow = ["twin-leakage", "fragmented"] if evidence.engine.name == "memory" else []
+    slow = [key for key, rule in RULES.items() if rule.is_slow and evidence.engine.is_concurrent]
     early = dict(zip(slow, parallel.ordered_map(run, slow), strict=True))
     findings = [found for key in RULES for found in (early[key] if key in early else run(key))]
     return tuple(findings), {key: not_run[key] for key in RULES if key in not_run}

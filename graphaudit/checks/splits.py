@@ -5,6 +5,7 @@ import numpy as np
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.errors import listed
 from graphaudit.kernels.types import Array
+from graphaudit.model.findings import Defect
 from graphaudit.model.split_summary import SplitSummary
 
 _DEALS = 200  # for each split; chance then passes for a shift in at most 1 graph of 200
@@ -35,7 +36,8 @@ def overlap(evidence: Evidence) -> Defects:
     for where, split in splits:
         for shared in split.shared:
             one, other = shared.parts
-            yield f"{where}{one} and {other} share {shared.count} of their nodes.", shared.examples
+            message = f"{where}{one} and {other} share {len(shared.ids)} of their nodes."
+            yield Defect(message, shared.ids)
             return
 
 
@@ -50,7 +52,7 @@ def class_missing_from_train(evidence: Evidence) -> Defects:
     message = f"{where}no training node has {what} {listed(classes[at] for at in absent)}."
     if len(lacking) > 1:
         message += f" In all, {len(lacking)} splits train without some class."
-    yield message, evidence.engine.members(absent[:1000])
+    yield Defect(message, evidence.engine.members(absent))
 
 
 def shift(evidence: Evidence) -> Defects:
@@ -69,7 +71,7 @@ def shift(evidence: Evidence) -> Defects:
         if _beyond_chance(train, test, _DEALS * len(sizes)):
             one, other = train / train.sum(), test / test.sum()
             at = int(np.abs(one - other).argmax())
-            yield (
+            yield Defect(
                 f"{where}the class shares of train and test differ by {distance:.0%}; class "
                 f"{listed([classes[at]])} has {one[at]:.0%} and {other[at]:.0%}.",
                 evidence.engine.members([at]),

@@ -3,6 +3,7 @@
 import math
 
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
+from graphaudit.model.findings import Defect, number_groups
 from graphaudit.model.summaries import Twins
 
 _NEIGHBOURS = {"out": "out-neighbours", "in": "in-neighbours", "undirected": "neighbours"}
@@ -32,7 +33,7 @@ def twin_leakage(evidence: Evidence) -> Defects:
             if answered
             else " Some validation nodes have a twin in another part of the split."
         )
-    yield message, worst.examples
+    yield Defect(message, worst.ids, groups=number_groups(worst.ids, worst.cells))
 
 
 def _leaks(twins: Twins, many: float) -> bool:

@@ -1,13 +1,26 @@
-"""What every engine offers."""
+"""What an analysis needs of an engine, and what every engine offers."""
 
-from typing import Literal, Protocol
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
 
 from graphaudit.errors import UsageError
-from graphaudit.model.graph import Graph
+from graphaudit.kernels.types import Ids
+from graphaudit.model.findings import Rows
 from graphaudit.model.split_summary import SplitSummary
-from graphaudit.model.summaries import Components, Profile, Summary, Twins, Walks
+from graphaudit.model.summaries import Components, Profile, RowShares, Summary, Twins, Walks
 
-NodeKind = Literal["self-loop", "repeated", "isolated", "unlabelled"]
+# Given the strict scores, the operators whose concentration is worth a pass over the edges.
+Contenders = Callable[[Mapping[str, RowShares]], Iterable[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """What a job takes in memory. The engine is chosen from this."""
+
+    edge_bytes: int
+    node_bytes: int
+    graph_for: str | None = None  # what needs the whole graph in memory, as an error names it
 
 
 class CannotServe(UsageError):
@@ -23,13 +36,11 @@ class Engine(Protocol):
     name: str
     profile: Profile
     has_splits: bool
-
-    def graph(self, purpose: str) -> Graph:
-        """The graph in memory. Raises CannotServe, naming the purpose, where there is none."""
+    is_concurrent: bool  # it can answer several questions at once
 
     def summary(self) -> Summary: ...
 
-    def walks(self, hops: int) -> Walks: ...
+    def walks(self, hops: int, contenders: Contenders = list) -> Walks: ...
 
     def twins(self, least: float) -> list[Twins]:
         """For each kind of neighbour under which more than `least` labelled nodes have a twin."""
@@ -39,8 +50,16 @@ class Engine(Protocol):
 
     def components(self) -> Components: ...
 
-    def examples(self, kind: NodeKind) -> tuple[str, ...]:
-        """The ids of a few such nodes."""
+    def unlabelled(self) -> Ids: ...
 
-    def members(self, classes: list[int]) -> tuple[str, ...]:
-        """The ids of a few nodes of these classes."""
+    def isolated(self) -> Ids:
+        """The labelled nodes without a labelled neighbour."""
+
+    def members(self, classes: list[int]) -> Ids:
+        """The nodes of these classes."""
+
+    def self_loops(self) -> Rows:
+        """One row for each node that has a loop."""
+
+    def repeats(self) -> Rows:
+        """Each row that repeats an earlier one, self-loops aside."""

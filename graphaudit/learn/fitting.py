@@ -11,7 +11,7 @@ from graphaudit import progress
 from graphaudit.errors import InputError
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn.models import Network, aggregators, as_tensor
-from graphaudit.learn.plan import Run, Settings
+from graphaudit.learn.plan import Run, Training
 from graphaudit.learn.scaling import centre_and_spread
 from graphaudit.machine import available_memory
 from graphaudit.model.graph import Graph
@@ -46,13 +46,13 @@ def train(
     features: Matrix,
     models: list[str],
     splits: list[list[Array]],
-    settings: Settings,
+    training: Training,
     *,
     scale: bool,
 ) -> Iterator[tuple[str, list[Run]]]:
     where = device()[0]
     unscaled = as_tensor(features, where, keep_sparse=False)
-    with progress.task("Training", len(models) * len(splits) * settings.steps) as advance:
+    with progress.task("Training", len(models) * len(splits) * training.steps) as advance:
         for model in models:
             matrices, runs = [as_tensor(matrix, where) for matrix in aggregators(graph, model)], []
             for number, split in enumerate(splits):
@@ -61,12 +61,12 @@ def train(
                     centre, spread = centre_and_spread(features, split[0])
                     inputs = (unscaled - as_tensor(centre, where)).div_(as_tensor(spread, where))
                 with torch.random.fork_rng():  # the caller's random state is left as it was
-                    torch.manual_seed(settings.seed + number)
+                    torch.manual_seed(training.seed + number)
                     network = Network(
-                        model, len(matrices), inputs.shape[1], len(graph.classes), settings
+                        model, len(matrices), inputs.shape[1], len(graph.classes), training
                     )
                     runs.append(
-                        _fit(network.to(where), inputs, matrices, graph, split, settings, advance)
+                        _fit(network.to(where), inputs, matrices, graph, split, training, advance)
                     )
             yield model, runs
 
@@ -77,7 +77,7 @@ def _fit(
     matrices: list[Any],
     graph: Graph,
     split: list[Array],
-    settings: Settings,
+    training: Training,
     advance: progress.Advance,
 ) -> Run:
     training, validation, test = split
@@ -86,9 +86,9 @@ def _fit(
     rows, answers = (
         torch.tensor(part, device=inputs.device) for part in (training, labels[training])
     )
-    optimiser = torch.optim.Adam(network.parameters(), lr=settings.learning_rate, fused=True)
+    optimiser = torch.optim.Adam(network.parameters(), lr=training.learning_rate, fused=True)
     best, kept = -1.0, np.zeros((graph.nodes, len(graph.classes)), np.float32)
-    for remaining in reversed(range(settings.steps)):
+    for remaining in reversed(range(training.steps)):
         optimiser.zero_grad()
         torch.nn.functional.cross_entropy(
             network.train()(inputs, matrices)[rows], answers

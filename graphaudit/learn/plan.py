@@ -17,7 +17,7 @@ _FEWEST_LABELS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Training:
     width: int = 64
     layers: int = 2
     steps: int = 100
@@ -47,12 +47,13 @@ class Run:
     accuracy: float  # on test nodes; the same as `test` unless the metric is ROC AUC
 
 
+# Platonov et al., appendix E
 PAPER: dict[str, Any] = {
     "width": 512,
     "steps": 1000,
     "learning_rate": 3e-5,
     "runs": 10,
-}  # Platonov et al., appendix E
+}
 
 
 def has_direction(graph: Graph) -> bool:
@@ -99,36 +100,36 @@ def inputs(graph: Graph, seed: int) -> tuple[Matrix, str | None]:
     return features, f"{lack} {made}"
 
 
-def splits(graph: Graph, settings: Settings) -> tuple[list[list[Array]], str]:
+def splits(graph: Graph, training: Training) -> tuple[list[list[Array]], str]:
     """For each run the train, validation and test nodes; and where they come from."""
     labelled = graph.labels != UNLABELLED
-    if graph.splits and not settings.random_splits:
+    if graph.splits and not training.random_splits:
         masks = np.stack(list(vars(graph.splits).values()), axis=1) & labelled
         if not masks.any(axis=2).all() or (masks.sum(axis=1) > 1).any():
             raise InputError(
                 f"A split of {graph.name} overlaps, or lacks train, validation or test nodes.",
                 "mend the splits, or give --random-splits",
             )
-        runs = [list(map(np.flatnonzero, masks[run % len(masks)])) for run in range(settings.runs)]
+        runs = [list(map(np.flatnonzero, masks[run % len(masks)])) for run in range(training.runs)]
         return runs, "the dataset's own"
-    nodes, random = np.flatnonzero(labelled), np.random.default_rng(settings.seed)
+    nodes, random = np.flatnonzero(labelled), np.random.default_rng(training.seed)
     if len(nodes) < _FEWEST_LABELS:
         raise InputError(
             f"{graph.name} has only {len(nodes)} labelled nodes.",
             f"training takes at least {_FEWEST_LABELS}",
         )
     runs = []
-    for _ in range(settings.runs):  # dealt in turn from each class, so every part has its share
+    for _ in range(training.runs):  # dealt in turn from each class, so every part has its share
         shuffled = random.permutation(nodes)
         dealt = shuffled[graph.labels[shuffled].argsort(kind="stable")]
         runs.append([dealt[0::2], dealt[1::4], dealt[3::4]])
     return runs, "seeded 50/25/25"
 
 
-def check_room(graph: Graph, columns: int, settings: Settings, room: int) -> None:
+def check_room(graph: Graph, columns: int, training: Training, room: int) -> None:
     """Training is full-batch, so every node's activations are held at once."""
-    per_node = 3 * columns + settings.width * (12 * settings.layers + 8) + 4 * len(graph.classes)
-    weights = settings.width * (columns + 5 * settings.layers * settings.width)
+    per_node = 3 * columns + training.width * (12 * training.layers + 8) + 4 * len(graph.classes)
+    weights = training.width * (columns + 5 * training.layers * training.width)
     needed = 4 * (graph.nodes * per_node + 4 * weights) + 160 * len(graph.edges)
     if needed > room:
         raise UsageError(

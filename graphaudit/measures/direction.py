@@ -9,6 +9,7 @@ import numpy as np
 from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import RowShares, Walks
 
+MOST_HOPS = 4
 MINIMUM_GAIN = 0.03  # relative
 MINIMUM_DIFFERENCE = 0.01  # absolute
 MINIMUM_COVERAGE = 0.25  # of the rows that U counts
@@ -21,7 +22,7 @@ def is_undirected(operator: str) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class OperatorScores:
     """All operators under one reading. A score is None where the operator has no row."""
 
     operators: dict[str, float | None]
@@ -34,26 +35,27 @@ class Reading:
     gain: float | None
 
 
-def reading(shares: Mapping[str, RowShares], sizes: Array) -> Reading:
+def score_operators(shares: Mapping[str, RowShares], sizes: Array) -> OperatorScores:
     """Under shuffled labels a node agrees with itself, and with another as any two nodes do."""
     nodes = float(sizes.sum())
     pair = float((sizes * (sizes - 1.0)).sum()) / max(nodes * (nodes - 1), 1)
     scores = {name: rows.mean for name, rows in shares.items() if rows.rows}
     undirected = _best({name: h for name, h in scores.items() if is_undirected(name)})
     directed = _best({name: h for name, h in scores.items() if not is_undirected(name)})
-    has_gain = directed and undirected and scores[undirected]
-    return Reading(
+    h_undirected = scores[undirected] if undirected else None
+    h_directed = scores[directed] if directed else None
+    return OperatorScores(
         operators={name: scores.get(name) for name in shares},
         coverage={name: rows.rows for name, rows in shares.items()},
         chance={
             name: pair + (1 - pair) * min(max(rows.on_self, 0), 1) if rows.rows else None
             for name, rows in shares.items()
         },
-        h_eff_undirected=scores.get(undirected or ""),
-        h_eff_directed=scores.get(directed or ""),
+        h_eff_undirected=h_undirected,
+        h_eff_directed=h_directed,
         best_undirected=undirected,
         best_directed=directed,
-        gain=scores[directed or ""] / scores[undirected or ""] - 1 if has_gain else None,
+        gain=h_directed / h_undirected - 1 if h_undirected and h_directed is not None else None,
     )
 
 
@@ -79,7 +81,27 @@ class Verdict:
 
     @property
     def word(self) -> str:
-        return "gain" if self.gain else "no gain" if self.operator else "no verdict"
+        if self.gain:
+            return "gain"
+        return "no gain" if self.operator else "no verdict"
+
+
+def _leading(shares: Mapping[str, RowShares], against: str) -> tuple[list[str], list[str]]:
+    """The directed operators whose lead is large, and those of them that cover enough rows."""
+    base = shares[against].mean
+    needed = max(base * (1 + MINIMUM_GAIN), base + MINIMUM_DIFFERENCE)
+    large = [name for name in shares if not is_undirected(name) and shares[name].mean >= needed]
+    covered = [name for name in large if shares[name].rows >= MINIMUM_COVERAGE * shares["U"].rows]
+    return large, covered
+
+
+def contenders(strict: Mapping[str, RowShares]) -> list[str]:
+    """The operators that `judge` tests against luck, and so needs the concentration of."""
+    against = _best({n: rows.mean for n, rows in strict.items() if rows.rows and is_undirected(n)})
+    if against is None:
+        return []
+    _, covered = _leading(strict, against)
+    return [against, *covered] if covered else []
 
 
 def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
@@ -87,16 +109,14 @@ def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
 
     `is_real` says that the source vouches for the direction of its rows.
     """
-    shares, strict = walks.strict, reading(walks.strict, sizes)
+    shares, strict = walks.strict, score_operators(walks.strict, sizes)
     against, base = strict.best_undirected, strict.h_eff_undirected
     if against is None or base is None or strict.best_directed is None:
         return Verdict(reason="undefined")
     if max(rows.rows for rows in shares.values()) < FEWEST_ROWS:
         return Verdict(reason="few")
     directed = [name for name in shares if not is_undirected(name)]
-    needed = max(base * (1 + MINIMUM_GAIN), base + MINIMUM_DIFFERENCE)
-    large = [name for name in directed if shares[name].mean >= needed]
-    covered = [name for name in large if shares[name].rows >= MINIMUM_COVERAGE * shares["U"].rows]
+    large, covered = _leading(shares, against)
     if not covered:
         reason = "coverage" if large else "effect"
         return Verdict(reason=reason, operator=strict.best_directed, against=against)
@@ -121,4 +141,4 @@ def _variance(walks: Walks, operator: str, sizes: Array) -> float:
     rows, p = walks.strict[operator], sizes / sizes.sum()
     by_class = max(float((p**3).sum() - np.square(p).sum() ** 2), 0.0)
     by_row = 2 * (rows.variance + 0.25 / rows.rows) / rows.rows
-    return by_row + by_class * walks.concentration(operator)
+    return by_row + by_class * walks.concentration[operator]

@@ -4,19 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
-from graphaudit.kernels.types import Array
+from graphaudit.kernels.types import Array, Ids
 
 PARTS = ("train", "validation", "test")
 PAIRS = tuple(combinations(PARTS, 2))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SharedNodes:
     """The nodes that are in two parts at once."""
 
     parts: tuple[str, str]
-    count: int
-    examples: tuple[str, ...]  # the least ids
+    ids: Ids
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,13 +1,13 @@
 """The small summaries that engines make and that every measure and rule is computed from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
 import numpy as np
 
-from graphaudit.kernels.types import Array
+from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.graph import Origin, RowCounts
 
 MATRIX_CLASSES = 256  # reports leave out class-by-class matrices above this size
@@ -17,7 +17,6 @@ TWIN_NEIGHBOURS = 3
 TWIN_ODDS = 0.01  # a set of neighbours is unlikely if a class is expected to have it less often
 TWIN_HABIT = 10  # from this many twins, a set that most of a class has is the class's habit
 ONE_WAY = 0.95
-EXAMPLES = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -113,13 +112,14 @@ class RowShares:
 class Walks:
     published: Mapping[str, RowShares]
     strict: Mapping[str, RowShares]
-    # For a strict operator: the sum of squares of each node's part in all the rows' weight.
-    concentration: Callable[[str], float]
+    # For the strict operators that were asked for: the sum of squares of each node's part in all
+    # the rows' weight.
+    concentration: Mapping[str, float]
     arcs: Array | None  # weight of edges from class to class, if there are few classes
     one_way: bool  # ONE_WAY of the edges run from the earlier node to the later, in some order
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Twins:
     """Labelled nodes that share a set of neighbours which is unlikely for their class.
 
@@ -133,13 +133,14 @@ class Twins:
     compared: int  # those, and the ones whose twins are all in other classes
     agreement: float  # summed over them: the share of their twins with their class
     chance: float  # that two labelled nodes have the same class
-    examples: tuple[str, ...]
+    ids: Ids  # of the `nodes`
+    cells: Array  # for each of them, a key that it shares with its twins of the same class
     crossing: bool = False  # in some split, twins of one class stand in different parts
     copyable: tuple[int, int] | None = None  # test nodes that a training twin answers, of how many
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Components:
     count: int
     largest: int
-    outside: tuple[str, ...]  # some nodes that are not in the largest
+    outside: Ids  # the nodes that are not in the largest; of equals, that has the least id

@@ -1,20 +1,20 @@
 """The results of `check`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from graphaudit.checks.rules import RULES, Finding
+from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Origin
 from graphaudit.render import ci
 from graphaudit.render.document import Block, Document, Heading, Paragraph, Table
 from graphaudit.render.text import inert, visible
 from graphaudit.reports.base import CHECK_FORMATS, SCHEMA, Failures, Report, choose_format, plural
-from graphaudit.reports.stats import origin_notes
+from graphaudit.reports.parts import origin_notes
 
 
 def _in_full(finding: Finding) -> list[str]:
-    examples = [f"Examples: {', '.join(finding.examples)}."] * bool(finding.examples)
+    examples = [f"Examples: {', '.join(finding.examples)}."] if finding.examples else []
     last = f"Waived: {finding.waived}" if finding.waived else f"Remedy: {finding.remedy}."
     return [finding.message, *examples, last]
 
@@ -49,7 +49,7 @@ class _Gate(Report):
             for check in self._parts()[0]
             for f in check.findings
         ]
-        return Table(["name", *Finding.__annotations__], rows)
+        return Table(["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows)
 
     def paper_table(self) -> tuple[Table, list[str]]:
         table = self.records()
@@ -63,7 +63,8 @@ class _Gate(Report):
             blocks += [Paragraph(note, "note") for note in origin_notes(check.origin)]
             for finding in check.findings:
                 message, *rest = _in_full(finding)
-                level, tone = ("waived", "") if finding.waived else (finding.severity,) * 2
+                level = "waived" if finding.waived else finding.severity
+                tone = "" if finding.waived else finding.severity
                 blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
                 blocks += [Paragraph(text, "note") for text in rest]
             blocks += [Paragraph(text, "note") for text in check.omissions()]
@@ -92,6 +93,7 @@ class Check(_Gate):
     """One graph's findings. `passed` is the gate."""
 
     name: str
+    rules: tuple[str, ...]  # every rule, whether or not it found anything
     findings: tuple[Finding, ...]
     not_run: Mapping[str, str]  # why a rule had nothing to look at
     strict: bool
@@ -108,9 +110,12 @@ class Check(_Gate):
     def headline(self) -> str:
         levels = ["waived" if finding.waived else finding.severity for finding in self.findings]
         counts = [plural(levels.count(level), level) for level in ("error", "warning")]
-        counts += [f"{levels.count('waived')} waived"] * ("waived" in levels)
+        if "waived" in levels:
+            counts.append(f"{levels.count('waived')} waived")
         outcome = "passed" if self.passed else "failed"
-        return f"{self.name}: {outcome}{' under --strict' * self.strict} ({', '.join(counts)})"
+        if self.strict:
+            outcome += " under --strict"
+        return f"{self.name}: {outcome} ({', '.join(counts)})"
 
     def omissions(self) -> list[str]:
         rules: dict[str, list[str]] = {}
@@ -119,13 +124,13 @@ class Check(_Gate):
         return [f"Not run, as {reason}: {', '.join(own)}." for reason, own in rules.items()]
 
     def cases(self) -> Iterator[ci.Case]:
-        for rule in RULES:
+        for rule in self.rules:
             found = [finding for finding in self.findings if finding.rule == rule]
             outcome = "passed"
-            if found:
-                outcome = (
-                    "waived" if found[0].waived else "failed" if self.fails(found[0]) else "warned"
-                )
+            if found and found[0].waived:
+                outcome = "waived"
+            elif found:
+                outcome = "failed" if self.fails(found[0]) else "warned"
             message = " ".join(text for finding in found for text in _in_full(finding))
             if rule in self.not_run:
                 outcome, message = "not run", f"Not run, as {self.not_run[rule]}."
@@ -138,7 +143,7 @@ class Check(_Gate):
             "schema": SCHEMA,
             "name": self.name,
             "passed": self.passed,
-            "findings": [{**asdict(f), "examples": list(f.examples)} for f in self.findings],
+            "findings": [finding.to_dict() for finding in self.findings],
             "not_run": dict(self.not_run),
             "strict": self.strict,
             "figures": dict(self.figures),

@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
-from graphaudit.engines.base import Engine
-from graphaudit.errors import UsageError
 from graphaudit.measures import direction
-from graphaudit.measures.catalogue import NO_CLASSES
-from graphaudit.measures.direction import Reading, Verdict
+from graphaudit.measures.direction import MOST_HOPS, OperatorScores, Verdict
+from graphaudit.measures.matrices import ClassMatrix
 from graphaudit.model.graph import Origin
 from graphaudit.model.summaries import operators
 from graphaudit.render.document import (
@@ -22,11 +20,8 @@ from graphaudit.render.document import (
     Table,
 )
 from graphaudit.reports.base import SCHEMA, Failures, Report, plural
-from graphaudit.reports.matrices import Rows, row_shares
-from graphaudit.reports.stats import NAME, origin_notes
-from graphaudit.reports.table import failure_notes
+from graphaudit.reports.parts import NAME, failure_notes, origin_notes
 
-MOST_HOPS = 4
 _MEANINGS = {
     "U": "neighbours",
     "UU": "neighbours' neighbours",
@@ -62,17 +57,17 @@ class Directed(Report):
     nodes: int
     arcs: int  # directed edges, without self-loops and repeats
     hops: int
-    published: Reading
-    strict: Reading
+    published: OperatorScores
+    strict: OperatorScores
     verdict: Verdict
     reciprocity: float | None
     classes: tuple[str, ...]
-    compatibility: dict[str, Rows | None]  # of "A" and "At"
+    compatibility: dict[str, ClassMatrix | None]  # of "A" and "At"
     notes: tuple[str, ...]
     origin: Origin
 
     @property
-    def readings(self) -> dict[str, Reading]:
+    def readings(self) -> dict[str, OperatorScores]:
         return {"published": self.published, "strict": self.strict}
 
     @property
@@ -109,7 +104,7 @@ class Directed(Report):
         return {
             "schema": SCHEMA,
             "name": self.name,
-            **{title: asdict(reading) for title, reading in self.readings.items()},
+            **{title: asdict(scores) for title, scores in self.readings.items()},
             "verdict": {"gain": self.verdict.gain, **asdict(self.verdict), "text": self.conclusion},
             "nodes": self.nodes,
             "arcs": self.arcs,
@@ -176,7 +171,8 @@ class Directed(Report):
                     )
                 )
         title = f"{self.name}: {plural(self.nodes, 'node')}, {plural(self.arcs, 'directed edge')}"
-        title += f", reciprocity {_percent(self.reciprocity)}" * (self.reciprocity is not None)
+        if self.reciprocity is not None:
+            title += f", reciprocity {_percent(self.reciprocity)}"
         return Document(title, blocks, digits)
 
 
@@ -203,14 +199,14 @@ class DirectedTable(Report):
         details = [(part, name) for part in ("coverage", "chance") for name in names]
         rows = [
             [
-                *(row.name, title, *map(reading.operators.get, names)),
-                *(getattr(reading, key) for key in figures),
+                *(row.name, title, *map(scores.operators.get, names)),
+                *(getattr(scores, key) for key in figures),
                 *(row.verdict.word, row.reciprocity),
-                *(getattr(reading, part).get(name) for part, name in details),
+                *(getattr(scores, part).get(name) for part, name in details),
                 " ".join(row.notes),
             ]
             for row in self.rows
-            for title, reading in row.readings.items()
+            for title, scores in row.readings.items()
         ]
         extra = [f"{name}_{part}" for part, name in details]
         return Table(
@@ -222,30 +218,17 @@ class DirectedTable(Report):
         names = [
             name for name in self._operators() if name in _MEANINGS and name not in ("AA", "AtAt")
         ]
-        plain, directed = (
-            [n for n in names if direction.is_undirected(n) == u] for u in (True, False)
-        )
-        best = (Label(f"eff_{kind}", rf"$h_{kind}^{{\mathrm{{eff}}}}$") for kind in "ud")
-        header = [
-            NAME,
-            *map(_operator, plain),
-            next(best),
-            *map(_operator, directed),
-            next(best),
-            Label("gain", "Gain"),
-        ]
-        rows = [
-            [
-                *(row.name, *map(reading.operators.get, plain), reading.h_eff_undirected),
-                *(
-                    *map(reading.operators.get, directed),
-                    reading.h_eff_directed,
-                    _percent(reading.gain),
-                ),
-            ]
-            for row in self.rows
-            if (reading := row.readings[title])
-        ]
+        plain = [name for name in names if direction.is_undirected(name)]
+        directed = [name for name in names if not direction.is_undirected(name)]
+        best_u, best_d = (Label(f"eff_{kind}", rf"$h_{kind}^{{\mathrm{{eff}}}}$") for kind in "ud")
+        header = [NAME, *map(_operator, plain), best_u, *map(_operator, directed), best_d]
+        header.append(Label("gain", "Gain"))
+        rows: list[list[Cell]] = []
+        for row in self.rows:
+            scores = row.readings[title]
+            left = [*map(scores.operators.get, plain), scores.h_eff_undirected]
+            right = [*map(scores.operators.get, directed), scores.h_eff_directed]
+            rows.append([row.name, *left, *right, _percent(scores.gain)])
         return Table(header, rows)
 
     def paper_table(self) -> tuple[Table, list[str]]:
@@ -266,52 +249,6 @@ class DirectedTable(Report):
                 Paragraph(f"{row.name}: {row.conclusion}", "good" if row.verdict.gain else "")
             )
             blocks += [Paragraph(note, "note") for note in row.notes]
-        return Document("", blocks + failure_notes(self.failures) * pictures, digits)
-
-
-def check_request(name: str, directed: bool | None, hops: int) -> None:
-    if not 1 <= hops <= MOST_HOPS:
-        raise UsageError(f"--hops cannot be {hops}.", f"give a number from 1 to {MOST_HOPS}")
-    if directed is False:
-        raise UsageError(
-            f"{name} does not record the direction of its edges.",
-            "use stats for it; graphaudit fetch shows which benchmarks are directed",
-        )
-
-
-def compute_directed(engine: Engine, hops: int) -> Directed:
-    profile = engine.profile
-    check_request(profile.origin.name, profile.origin.directed, hops)
-    if profile.regression:
-        raise UsageError(f"{profile.origin.name} has no classes.", NO_CLASSES)
-    walks, reciprocal = engine.walks(hops), profile.counts.reciprocal_pairs
-    notes = []
-    if profile.origin.directed is None:
-        notes.append("This assumes that each row's direction, from source to target, is real.")
-    if profile.edges and reciprocal == profile.edges:
-        notes.append("Every edge is listed both ways, so the rows carry no direction.")
-    elif profile.edges and walks.one_way and not profile.origin.directed:
-        notes.append(
-            "The edges run from the smaller id to the larger, or back, so the directed scores may "
-            "only show how the nodes are numbered."
-        )
-    if hops > 2:
-        notes.append(
-            "The strict reading and the verdict stop at two hops: longer walks cannot have their "
-            "returns removed in linear time. Chance levels beyond two hops are estimates."
-        )
-    arcs = walks.arcs
-    return Directed(
-        name=profile.origin.name,
-        nodes=profile.nodes,
-        arcs=profile.edges + reciprocal,
-        hops=hops,
-        published=direction.reading(walks.published, profile.sizes),
-        strict=direction.reading(walks.strict, profile.sizes),
-        verdict=direction.judge(walks, profile.sizes, is_real=bool(profile.origin.directed)),
-        reciprocity=2 * reciprocal / (profile.edges + reciprocal) if profile.edges else None,
-        classes=profile.classes,
-        compatibility={"A": row_shares(arcs), "At": row_shares(None if arcs is None else arcs.T)},
-        notes=tuple(notes),
-        origin=profile.origin,
-    )
+        if pictures:
+            blocks += failure_notes(self.failures)
+        return Document("", blocks, digits)

@@ -1,24 +1,21 @@
 """The part of a `stats` result that `--full` adds."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
-from graphaudit import storage
 from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Array, Ids
 from graphaudit.measures.catalogue import NEIGHBOURHOODS, STRUCTURE
-from graphaudit.model.graph import Graph
-from graphaudit.model.summaries import Summary
+from graphaudit.measures.chance import Chance
+from graphaudit.measures.full import ClassRow
+from graphaudit.measures.matrices import ClassMatrix
 from graphaudit.render.document import Block, Heading, HeatMap, Histogram, Paragraph, Table, shown
-from graphaudit.render.table_files import write_table
-from graphaudit.reports.matrices import nested, row_shares
-
-if TYPE_CHECKING:
-    from graphaudit.reports.stats import Stats
+from graphaudit.reports.parts import figure_table
 
 _LISTED_CLASSES = 50
 
@@ -36,18 +33,28 @@ def _class_values(classes: tuple[str, ...]) -> Any:
     return arrays.text_array(classes)
 
 
-class FullStats:
-    def __init__(self, graph: Graph, summary: Summary) -> None:
-        from graphaudit.measures.full import measure_fully
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NodeFigures:
+    """Each node's own figures, by node number."""
 
-        self._ids, self._labels, self._classes = graph.ids, graph.labels, graph.classes
-        self._targets, self._inputs = graph.targets, storage.inputs()
-        self._weighted = graph.edges.weights is not None
-        self._found = found = measure_fully(graph, summary)
-        self.figures, self.undefined = found.figures.values, found.figures.undefined
-        self.estimated, self.per_class = found.estimated, found.per_class
-        self.compatibility, self.similarity = row_shares(found.class_ends), nested(found.similarity)
-        self.local_homophily = found.histogram()
+    ids: Ids
+    labels: Array
+    targets: Array | None
+    degrees: Array
+    local_homophily: Array
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class FullStats:
+    figures: Mapping[str, float | None]
+    undefined: Mapping[str, str]
+    estimated: tuple[str, ...]
+    classes: tuple[str, ...]
+    per_class: list[ClassRow]
+    compatibility: ClassMatrix | None
+    similarity: ClassMatrix | None
+    local_homophily: list[int]  # nodes in each tenth
+    nodes: NodeFigures
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -66,17 +73,21 @@ class FullStats:
         }
         return [note for key, note in notes.items() if key in self.estimated]
 
-    def blocks(self, stats: "Stats", digits: int) -> list[Block]:
-        from graphaudit.reports.stats import figure_table
-
+    def blocks(
+        self,
+        name: str,
+        measures: Mapping[str, float | None],
+        chance: Mapping[str, Chance],
+        digits: int,
+    ) -> list[Block]:
         blocks: list[Block] = []
-        if stats.chance:
-            rows = [[key, stats[key], c.mean, c.low, c.high] for key, c in stats.chance.items()]
+        if chance:
+            rows = [[key, measures[key], c.mean, c.low, c.high] for key, c in chance.items()]
             blocks += [
                 Heading("Against shuffled labels"),
                 Table(["measure", "value", "chance", "95% from", "to"], rows),
             ]
-        h_adj, error = stats["h_adj"], self.figures["h_adj_se"]
+        h_adj, error = measures["h_adj"], self.figures["h_adj_se"]
         if h_adj is not None and error is not None:
             low, high = (
                 shown(min(max(h_adj + z * error, -1.0), 1.0), digits + 1) for z in (-1.96, 1.96)
@@ -93,12 +104,12 @@ class FullStats:
         if self.compatibility and self.similarity:
             axes = "a node's class", "its neighbour's class"
             blocks.append(
-                HeatMap("compatibility", "Compatibility", self._classes, self.compatibility, axes)
+                HeatMap("compatibility", "Compatibility", self.classes, self.compatibility, axes)
             )
             axes = "one node's class", "another's class"
             title = "Cross-class neighbourhood similarity"
             blocks.append(
-                HeatMap("neighbourhood-similarity", title, self._classes, self.similarity, axes)
+                HeatMap("neighbourhood-similarity", title, self.classes, self.similarity, axes)
             )
         if any(self.local_homophily):
             blocks.append(
@@ -113,24 +124,20 @@ class FullStats:
                 Heading(title),
                 figure_table({key: values[key] for key in keys}, self.undefined),
             ]
-        return blocks + [Paragraph(f"~ {note}", "note") for note in self.estimate_notes(stats.name)]
+        return blocks + [Paragraph(f"~ {note}", "note") for note in self.estimate_notes(name)]
 
     def per_node(self) -> Any:
         import pyarrow as pa
 
-        found, unlabelled = self._found, self._labels < 0
-        columns = {"id": arrays.to_arrow(self._ids)}
-        codes = pa.array(self._labels, mask=unlabelled)
-        if self._targets is None:
-            columns["label"] = _class_values(self._classes).take(codes)
+        nodes, unlabelled = self.nodes, self.nodes.labels < 0
+        columns = {"id": arrays.to_arrow(nodes.ids)}
+        codes = pa.array(nodes.labels, mask=unlabelled)
+        if nodes.targets is None:
+            columns["label"] = _class_values(self.classes).take(codes)
         else:
-            columns["label"] = pa.array(self._targets, mask=unlabelled)
-            if self._classes:
-                columns["bin"] = arrays.text_array(self._classes).take(codes)
-        columns["degree"] = found.degrees if self._weighted else found.degrees.astype(np.int64)
-        columns["local_homophily"] = pa.array(found.local_homophily, from_pandas=True)
+            columns["label"] = pa.array(nodes.targets, mask=unlabelled)
+            if self.classes:
+                columns["bin"] = arrays.text_array(self.classes).take(codes)
+        columns["degree"] = nodes.degrees
+        columns["local_homophily"] = pa.array(nodes.local_homophily, from_pandas=True)
         return pa.table(columns)
-
-    def save_per_node(self, path: Path) -> None:
-        with storage.protecting(self._inputs):
-            write_table(self.per_node(), path)

@@ -4,11 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from graphaudit.measures.catalogue import SIZES
 from graphaudit.render.document import Block, Document, Heading, Paragraph, Table, shown
 from graphaudit.reports.base import SCHEMA, Failures, Report
-from graphaudit.reports.table import failure_notes
-from graphaudit.sources import registry
+from graphaudit.reports.parts import failure_notes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,38 +19,20 @@ class Comparison:
     matches: bool
 
 
-def compare(
-    name: str, paper: str, computed: Mapping[str, float | None], published: Mapping[str, float]
-) -> list[Comparison]:
-    """A figure matches if it rounds to the printed one."""
-    allowed = 0.5 * 10 ** -registry.papers()[paper].digits + 1e-12
-    return [
-        Comparison(
-            name=name,
-            paper=paper,
-            key=key,
-            computed=(value := computed.get(key)),
-            published=int(printed) if key in SIZES else printed,
-            matches=value is not None and abs(value - printed) <= allowed,
-        )
-        for key, printed in published.items()
-    ]
+@dataclass(frozen=True)
+class PrintedTable:
+    """A paper's table, and the digits that it prints."""
+
+    title: str
+    digits: int
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Verification(Report):
     cells: Sequence[Comparison]
+    papers: Mapping[str, PrintedTable]
     unpublished: tuple[str, ...] = ()  # graphs with nothing to compare
     failures: Failures = ()
-
-    @classmethod
-    def of(cls, graphs: list[tuple[str, list[Comparison]]], failures: Failures) -> "Verification":
-        cells = [cell for _, own in graphs for cell in own]
-        return cls(
-            cells=cells,
-            unpublished=tuple(name for name, own in graphs if not own),
-            failures=failures,
-        )
 
     @property
     def passed(self) -> bool:
@@ -75,23 +55,22 @@ class Verification(Report):
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = []
-        for key, paper in registry.papers().items():
+        for key, paper in self.papers.items():
             if not (cells := [cell for cell in self.cells if cell.paper == key]):
                 continue
             keys, rows = list(dict.fromkeys(cell.key for cell in cells)), []
             for name in dict.fromkeys(cell.name for cell in cells):
                 own = {cell.key: cell for cell in cells if cell.name == name}
                 computed = {
-                    k: shown(c.computed, paper.digits) + "!" * (not c.matches)
+                    k: shown(c.computed, paper.digits) + ("" if c.matches else "!")
                     for k, c in own.items()
                 }
                 printed = {k: shown(c.published, paper.digits) for k, c in own.items()}
                 rows += [[name, *map(computed.get, keys)], ["  published", *map(printed.get, keys)]]
             matching = sum(cell.matches for cell in cells)
-            verdict = f"{matching} of {len(cells)} cells match" + "; ! marks the others" * (
-                matching < len(cells)
-            )
-            tone = "good" if matching == len(cells) else "error"
+            verdict, tone = f"{matching} of {len(cells)} cells match", "good"
+            if matching < len(cells):
+                verdict, tone = f"{verdict}; ! marks the others", "error"
             blocks += [
                 Heading(paper.title),
                 Table(["name", *keys], rows),
@@ -101,4 +80,6 @@ class Verification(Report):
             blocks.append(
                 Paragraph(f"No published figures for {', '.join(self.unpublished)}.", "note")
             )
-        return Document("", blocks + failure_notes(self.failures) * pictures, digits)
+        if pictures:
+            blocks += failure_notes(self.failures)
+        return Document("", blocks, digits)

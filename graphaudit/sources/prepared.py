@@ -15,9 +15,16 @@ from graphaudit.kernels import arrays
 from graphaudit.model.graph import Edges, Graph, Origin, RowCounts, Splits
 from graphaudit.sources import store
 from graphaudit.sources.cards import Card
+from graphaudit.sources.source import Source
 from graphaudit.version import __version__
 
 FORMAT = 3  # raise it when the stored form, or how a graph is built, changes
+
+
+def card_of(source: Source) -> Card | None:
+    """The source's card, if it is a downloaded benchmark as it stands, which gets a copy."""
+    card = source.card
+    return card if card and card.benchmark and card.needed and source.is_only_the_card else None
 
 
 def folder_of(card: Card) -> Path | None:

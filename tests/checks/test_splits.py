@@ -61,4 +61,4 @@ def test_split_shift_survives_shuffled_labels():
     false = sum(bool(run(rules.shift, random.permutation(labels), splits)) for _ in range(100))
     assert false <= 5
     test[7] = (labels == 0) & (np.arange(400) < 90)
-    assert "split 8 of 50" in run(rules.shift, labels, {"train": ~test, "test": test})[0][0]
+    assert "split 8 of 50" in run(rules.shift, labels, {"train": ~test, "test": test})[0].message

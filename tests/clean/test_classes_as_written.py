@@ -5,10 +5,11 @@ from pyarrow import parquet
 from support.graphs import PATH, write_folder
 
 import graphaudit
+from graphaudit.engines.building import Builder
 from graphaudit.engines.sql import duck
 from graphaudit.engines.sql.engine import SqlEngine
 from graphaudit.options import ReadOptions
-from graphaudit.sources.source import resolve
+from graphaudit.sources.resolving import resolve
 
 
 def classes(source, labels=None, **options):
@@ -16,7 +17,9 @@ def classes(source, labels=None, **options):
     graph = graphaudit.load(source, labels, label_type="classes", **options)
     reading = ReadOptions.parse({"label_type": "classes", **options})
     with duck.connect(10**9) as db:
-        profile = SqlEngine(db, resolve(source, {"labels": labels}, reading).raw, reading).profile
+        profile = SqlEngine(
+            db, Builder(resolve(source, {"labels": labels}, reading)).view, reading
+        ).profile
     sizes = np.bincount(graph.labels[graph.labels >= 0]).tolist()
     assert (profile.classes, profile.sizes.tolist()) == (graph.classes, sizes)
     return dict(zip(graph.classes, sizes, strict=True))

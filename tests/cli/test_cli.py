@@ -69,7 +69,7 @@ def test_usage_errors_have_a_hint(cli, arguments):
 
 def test_a_bug_is_not_a_traceback(cli, monkeypatch):
     monkeypatch.delenv("GRAPHAUDIT_DEBUG")
-    monkeypatch.setattr("graphaudit.api.measuring.compute_stats", None)
+    monkeypatch.setattr("graphaudit.analyses.stats.compute_stats", None)
     assert cli("stats", "cora").refused("Unexpected TypeError", "GRAPHAUDIT_DEBUG")
 
 
@@ -124,8 +124,6 @@ def test_a_loaded_graph_takes_no_reading_options():
 )
 def test_an_absent_flag_leaves_the_choice_to_the_card(cli, monkeypatch, flags, value):
     given, result = {}, graphaudit.stats("cora")
-    monkeypatch.setattr(
-        "graphaudit.api.measuring.stats", lambda _, **options: given.update(options) or result
-    )
+    monkeypatch.setattr("graphaudit.stats", lambda _, **options: given.update(options) or result)
     assert cli("stats", "cora", *flags).code == 0
     assert given["exact_ids"] is value and given["literal_quotes"] is value

@@ -16,11 +16,12 @@ from support.graphs import PATH, cora, random_graph, write_folder
 
 import graphaudit
 from graphaudit import machine
+from graphaudit.engines.building import Builder
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.sql import duck
 from graphaudit.engines.sql.engine import SqlEngine
 from graphaudit.options import ReadOptions
-from graphaudit.sources.source import resolve
+from graphaudit.sources.resolving import resolve
 
 
 @pytest.fixture
@@ -41,23 +42,21 @@ def test_random_graphs(command, seed, tmp_path):
 def test_what_verdicts_and_rules_rest_on(seed):
     edges, labels, _ = random_graph(seed, nodes=200, rows=220)
     edges = np.vstack([edges, [(twin, end) for twin in range(190, 200) for end in (3, 4, 5)]])
-    source = resolve(edges, {"labels": labels}, ReadOptions())
-    memory = MemoryEngine(source.graph())
+    builder = Builder(resolve(edges, {"labels": labels}, ReadOptions()))
+    memory = MemoryEngine(builder.graph())
     with duck.connect(10**9) as backend:
-        sql = SqlEngine(backend, source.raw, ReadOptions())
+        sql = SqlEngine(backend, builder.view, ReadOptions())
         ours, theirs = memory.walks(2), sql.walks(2)
         for name, shares in ours.strict.items():
             assert vars(theirs.strict[name]) == pytest.approx(vars(shares))
-            assert theirs.concentration(name) == pytest.approx(ours.concentration(name))
-        assert sql.components() == memory.components()
+            assert theirs.concentration[name] == pytest.approx(ours.concentration[name])
+        parts, expected = sql.components(), memory.components()
+        assert (parts.count, parts.largest) == (expected.count, expected.largest)
+        assert sorted(parts.outside) == sorted(expected.outside)
         for one, other in zip(sql.twins(0), memory.twins(0), strict=True):
             assert (one.nodes, one.compared, one.chance, one.agreement) == pytest.approx(
                 (other.nodes, other.compared, other.chance, other.agreement)
             )
-        assert all(
-            sql.examples(kind) == memory.examples(kind)
-            for kind in ("self-loop", "isolated", "unlabelled")
-        )
 
 
 @pytest.mark.parametrize(

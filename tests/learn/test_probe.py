@@ -9,9 +9,9 @@ from support.graphs import PATH, PATH_LABELS, random_graph
 
 import graphaudit
 from graphaudit.learn import plan, verdict
+from graphaudit.learn.answers import Scores, graph_helps
 from graphaudit.learn.scaling import centre_and_spread
 from graphaudit.model.graph import Splits
-from graphaudit.reports.probe import Scores
 
 needs_pyg = pytest.mark.skipif(not find_spec("torch_geometric"), reason="needs the pyg extra")
 
@@ -23,7 +23,7 @@ def test_without_the_extra(cli, monkeypatch):
 
 def test_seeded_splits_are_disjoint_and_stratified():
     graph = graphaudit.load("cora")
-    runs, _ = plan.splits(graph, plan.Settings())
+    runs, _ = plan.splits(graph, plan.Training())
     for train, validation, test in runs:
         assert sorted([*train, *validation, *test]) == list(range(2708))
         assert np.bincount(graph.labels[train]) == pytest.approx(
@@ -147,7 +147,7 @@ def test_overfitting_less_to_shuffled_labels_is_no_gain():
         name: Scores([plan.Run(validation=score, test=score, accuracy=score)])
         for name, score in runs.items()
     }
-    assert replace(result, models=models).graph_helps.helps is False
+    assert graph_helps(models, result.sample).helps is False
 
 
 @needs_pyg

@@ -26,7 +26,7 @@ def test_against_explicit_products(seed):
             assert found == pytest.approx(literal.score(*arguments), abs=1e-12)
             assert reading.coverage[name] == len(rows)
             if title == "strict" and len(rows):
-                assert walks.concentration(name) == pytest.approx(np.square(rows.mean(0)).sum())
+                assert walks.concentration[name] == pytest.approx(np.square(rows.mean(0)).sum())
 
 
 def test_chance_is_the_mean_over_all_shuffles():

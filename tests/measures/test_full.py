@@ -108,7 +108,7 @@ def test_published_structure(name, published, mirror):
 def coverage(edges, labels, share, monkeypatch, draws=60):
     """How often the 95% interval of a sample of the nodes holds the whole graph's h_adj."""
     monkeypatch.setattr(
-        "graphaudit.measures.full._structure",
+        "graphaudit.engines.memory.full._structure",
         lambda adjacency, found: (
             found.values.update(dict.fromkeys(graphaudit.measures.catalogue.STRUCTURE, 0)) or []
         ),

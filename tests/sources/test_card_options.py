@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import graphaudit
-from graphaudit.api.opening import Request
+from graphaudit.analyses.request import Request
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,6 @@ def assert_same(command, source, options, engine, **extra):
     if command == "stats":
         assert found["/engine"] == engine
     found, expected = (
-        {k: v for k, v in one.items() if k != "/engine" and "/examples/" not in k}
-        for one in (found, expected)
+        {k: v for k, v in one.items() if k != "/engine"} for one in (found, expected)
     )
     assert found == pytest.approx(expected, abs=1e-9)

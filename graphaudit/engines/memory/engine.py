@@ -1,18 +1,20 @@
-"""The memory engine's answers to what reports ask."""
+"""The memory engine's answers to what analyses ask."""
 
 from functools import cached_property
 
 import numpy as np
 
-from graphaudit.engines.base import NodeKind
+from graphaudit.engines.base import Contenders
 from graphaudit.engines.memory import splits, summary
+from graphaudit.kernels import arrays
 from graphaudit.kernels.components import components
-from graphaudit.kernels.keys import low_nodes
-from graphaudit.kernels.types import Array
+from graphaudit.kernels.keys import FORWARD, unpack
+from graphaudit.kernels.types import Array, Ids
+from graphaudit.model.findings import Rows
 from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.id_order import id_order
 from graphaudit.model.split_summary import SplitSummary
 from graphaudit.model.summaries import (
-    EXAMPLES,
     Components,
     Profile,
     Summary,
@@ -24,6 +26,7 @@ from graphaudit.model.summaries import (
 
 class MemoryEngine:
     name = "memory"
+    is_concurrent = True
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -39,13 +42,10 @@ class MemoryEngine:
             regression=graph.targets is not None and not graph.classes,
         )
 
-    def graph(self, purpose: str) -> Graph:
-        return self._graph
-
     def summary(self) -> Summary:
         return summary.summarise(self._graph)
 
-    def walks(self, hops: int) -> Walks:
+    def walks(self, hops: int, contenders: Contenders = list) -> Walks:
         from graphaudit.engines.memory.adjacency import Adjacency
         from graphaudit.engines.memory.long_walks import long_walks
         from graphaudit.engines.memory.order import runs_one_way
@@ -56,10 +56,11 @@ class MemoryEngine:
         published = {name: sums.published(name) for name in short}
         if longer := {name: f for name, f in operators(hops).items() if name not in short}:
             published |= long_walks(adjacency, longer)
+        strict = {name: sums.strict(name) for name in short}
         return Walks(
             published={name: published[name] for name in operators(hops)},
-            strict={name: sums.strict(name) for name in short},
-            concentration=sums.concentration,
+            strict=strict,
+            concentration={name: sums.concentration(name) for name in contenders(strict)},
             arcs=sums.arcs(),
             one_way=runs_one_way(self._graph),
         )
@@ -79,25 +80,32 @@ class MemoryEngine:
     def components(self) -> Components:
         found = components(self._graph.edges.keys, self._graph.nodes)
         sizes = np.bincount(found, minlength=1)
-        outside = self._first(found != sizes.argmax())
-        return Components(count=int((sizes > 0).sum()), largest=int(sizes.max()), outside=outside)
+        largest, size = sizes.argmax(), int(sizes.max())
+        if np.count_nonzero(sizes == size) > 1:
+            tied = sizes[found] == size
+            largest = found[tied][id_order(self._ids(tied))[0]]
+        outside = self._ids(found != largest)
+        return Components(count=int(np.count_nonzero(sizes)), largest=size, outside=outside)
 
-    def examples(self, kind: NodeKind) -> tuple[str, ...]:
-        graph = self._graph
-        if kind in ("self-loop", "repeated"):
-            nodes = (
-                graph.edges.loops[:EXAMPLES]
-                if kind == "self-loop"
-                else low_nodes(graph.edges.repeated[:EXAMPLES])
-            )
-            return tuple(graph.names(np.unique(nodes)))
-        unlabelled = graph.labels == UNLABELLED
-        if kind == "unlabelled":
-            return self._first(unlabelled)
-        return self._first(~unlabelled & (summary.Measured.of(graph).degrees()[0] == 0))
+    def unlabelled(self) -> Ids:
+        return self._ids(self._graph.labels == UNLABELLED)
 
-    def members(self, classes: list[int]) -> tuple[str, ...]:
-        return self._first(np.isin(self._graph.labels, classes))
+    def isolated(self) -> Ids:
+        degrees = summary.Measured.of(self._graph).degrees()[0]
+        return self._ids((self._graph.labels != UNLABELLED) & (degrees == 0))
 
-    def _first(self, mask: Array) -> tuple[str, ...]:
-        return tuple(self._graph.names(np.flatnonzero(mask)[:EXAMPLES]))
+    def members(self, classes: list[int]) -> Ids:
+        return self._ids(np.isin(self._graph.labels, classes))
+
+    def self_loops(self) -> Rows:
+        looped = arrays.take(self._graph.ids, self._graph.edges.loops)
+        return Rows(looped, looped)
+
+    def repeats(self) -> Rows:
+        keys, ids = self._graph.edges.repeated, self._graph.ids
+        (low, high), is_forward = unpack(keys), (keys & FORWARD) != 0
+        source, target = np.where(is_forward, low, high), np.where(is_forward, high, low)
+        return Rows(arrays.take(ids, source), arrays.take(ids, target))
+
+    def _ids(self, mask: Array) -> Ids:
+        return arrays.take(self._graph.ids, np.flatnonzero(mask))

@@ -1,7 +1,5 @@
 """Summaries of the splits, from their masks."""
 
-import heapq
-
 import numpy as np
 
 from graphaudit.engines.memory.summary import class_sizes
@@ -9,7 +7,6 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph
 from graphaudit.model.split_summary import PAIRS, PARTS, SharedNodes, SplitSummary
-from graphaudit.model.summaries import EXAMPLES
 
 
 def summarise(graph: Graph) -> list[SplitSummary]:
@@ -23,8 +20,7 @@ def _summary(graph: Graph, masks: dict[str, Array]) -> SplitSummary:
     shared = []
     for one, other in PAIRS:
         if len(both := np.flatnonzero(masks[one] & masks[other])):
-            least = heapq.nsmallest(EXAMPLES, arrays.take(graph.ids, both).tolist())
-            shared.append(SharedNodes((one, other), len(both), tuple(map(str, least))))
+            shared.append(SharedNodes((one, other), arrays.take(graph.ids, both)))
     return SplitSummary(
         nodes={part: int(mask.sum()) for part, mask in masks.items()},
         sizes={part: class_sizes(graph, mask) for part, mask in masks.items()},

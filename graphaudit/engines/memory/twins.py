@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from graphaudit.kernels import parallel
+from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, reversed_bits
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import UNLABELLED, Graph
-from graphaudit.model.summaries import EXAMPLES, TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
+from graphaudit.model.summaries import TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
 
 _KINDS = {"out": (FORWARD, BOTH), "in": (BACKWARD, BOTH), "undirected": (FORWARD, BACKWARD, BOTH)}
 
@@ -67,14 +67,14 @@ def _describe(graph: Graph, labels: Array, kind: str, nodes: Array, group: Array
     counted = unlikely & (alike > 1)
     members = np.flatnonzero(counted[cell])
     crossing, copyable = _across_splits(graph, labels, nodes[members], cell[members])
-    largest = nodes[cell == (alike * counted).argmax()]
     return Twins(
         neighbours=kind,
         nodes=len(members),
         compared=int(alike[unlikely].sum()),
         agreement=float((alike * (alike - 1) / others)[unlikely].sum()),
         chance=float(np.square(sizes / sizes.sum()).sum()),
-        examples=tuple(graph.names(largest[:EXAMPLES])),
+        ids=arrays.take(graph.ids, nodes[members]),
+        cells=cell[members],
         crossing=crossing,
         copyable=copyable,
     )

@@ -1,26 +1,19 @@
-"""The SQL engine's answers to what reports ask. Only class-level rows leave the database."""
+"""The SQL engine's answers to what analyses ask. Only summaries and findings leave it."""
 
 from dataclasses import replace
 
 from graphaudit import progress
-from graphaudit.engines.base import CannotServe, NodeKind
+from graphaudit.engines.base import Contenders
 from graphaudit.engines.sql import loading, split_summary, structure, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.nodes import some_ids
+from graphaudit.engines.sql.fetching import ids_where, repeated_rows
+from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import View
-from graphaudit.model.graph import Graph, RowCounts
+from graphaudit.model.findings import Rows
+from graphaudit.model.graph import RowCounts
 from graphaudit.model.split_summary import SplitSummary
-from graphaudit.model.summaries import EXAMPLES, Components, Profile, Summary, Twins, Walks
+from graphaudit.model.summaries import Components, Profile, Summary, Twins, Walks
 from graphaudit.options import ReadOptions
-
-_KINDS = {
-    "self-loop": "node IN (SELECT low FROM {pairs} WHERE low = high)",
-    "repeated": """node IN (
-        SELECT low FROM {pairs} WHERE low <> high AND n > sign(forward) + sign(backward))""",
-    "isolated": f"""class >= 0 AND NOT EXISTS (
-        SELECT 1 FROM {{ends}} WHERE centre = node AND {summary.MEASURED})""",
-    "unlabelled": "class < 0",
-}
 
 
 class SqlEngine:
@@ -30,17 +23,18 @@ class SqlEngine:
     classes `near` and `far`, the entries of U, A and At, and `apart`, which is 0 for a loop.
     """
 
-    def __init__(self, db: Backend, raw: View, options: ReadOptions) -> None:
+    is_concurrent = False  # a connection takes one query at a time
+
+    def __init__(self, db: Backend, view: View, options: ReadOptions) -> None:
         self.name, self._db = db.name, db
-        loaded, weighted = loading.load(db, raw, options), raw.edges.weighted
-        meaning, self._split_count, self.has_splits = (
-            loaded.meaning,
-            loaded.splits,
-            loaded.splits > 0,
-        )
+        loaded, weighted = loading.load(db, view, options), view.edges.weighted
+        meaning, self._split_count = loaded.meaning, loaded.splits
+        self.has_splits = loaded.splits > 0
         self._splits: list[SplitSummary] | None = None if self.has_splits else []
         self._has_targets = meaning.targets is not None
-        self._classes = len(meaning.classes) or int(self._has_targets)
+        self._classes = len(meaning.classes)
+        if self._has_targets and not meaning.classes:
+            self._classes = 1  # every node with a target
         with progress.task("Merging edges"):
             self._merge_edges(weighted)
         kept, loops, edges, reciprocal = map(
@@ -53,7 +47,7 @@ class SqlEngine:
             db.numbers("SELECT count(*) FROM {edge_rows} WHERE weight = 0")[0] if weighted else 0
         )
         self.profile = Profile(
-            origin=replace(raw.origin, notes=raw.origin.notes + meaning.notes),
+            origin=replace(view.origin, notes=view.origin.notes + meaning.notes),
             nodes=db.numbers("SELECT count(*) FROM {nodes}")[0],
             edges=edges,
             counts=RowCounts(
@@ -101,18 +95,14 @@ class SqlEngine:
                 FROM {{pairs}} WHERE low <> high)""",
         )
 
-    def graph(self, purpose: str) -> Graph:
-        raise CannotServe(purpose, self.name)
-
     def summary(self) -> Summary:
         with progress.task("Counting edges between classes"):
             return summary.summarise(self._db, self.profile.sizes, has_targets=self._has_targets)
 
-    def walks(self, hops: int) -> Walks:
-        if hops > 2:
-            raise CannotServe("--hops above 2", self.name)
+    def walks(self, hops: int, contenders: Contenders = list) -> Walks:
+        """Of one or two hops; longer ones need the graph in memory."""
         with progress.task("Following walks"):
-            return walks.walks(self._db, hops, self._classes)
+            return walks.walks(self._db, hops, self._classes, contenders)
 
     def twins(self, least: float) -> list[Twins]:
         with progress.task("Looking for twins"):
@@ -128,8 +118,19 @@ class SqlEngine:
         with progress.task("Finding components"):
             return structure.components(self._db)
 
-    def examples(self, kind: NodeKind) -> tuple[str, ...]:
-        return some_ids(self._db, _KINDS[kind], EXAMPLES)
+    def unlabelled(self) -> Ids:
+        return ids_where(self._db, "class < 0")
 
-    def members(self, classes: list[int]) -> tuple[str, ...]:
-        return some_ids(self._db, f"class IN ({', '.join(map(str, classes))})", EXAMPLES)
+    def isolated(self) -> Ids:
+        measured = f"SELECT 1 FROM {{ends}} WHERE centre = node AND {summary.MEASURED}"
+        return ids_where(self._db, f"class >= 0 AND NOT EXISTS ({measured})")
+
+    def members(self, classes: list[int]) -> Ids:
+        return ids_where(self._db, f"class IN ({', '.join(map(str, classes))})")
+
+    def self_loops(self) -> Rows:
+        looped = ids_where(self._db, "node IN (SELECT low FROM {pairs} WHERE low = high)")
+        return Rows(looped, looped)
+
+    def repeats(self) -> Rows:
+        return repeated_rows(self._db)

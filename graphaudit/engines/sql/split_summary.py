@@ -3,9 +3,9 @@
 import numpy as np
 
 from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.nodes import some_ids
+from graphaudit.engines.sql.fetching import ids_where
+from graphaudit.kernels.types import Ids
 from graphaudit.model.split_summary import PAIRS, PARTS, SharedNodes, SplitSummary
-from graphaudit.model.summaries import EXAMPLES
 
 _FLAGS = [f"in_{part}" for part in PARTS]
 
@@ -20,16 +20,16 @@ def summarise(db: Backend, count: int, classes: int) -> list[SplitSummary]:
     ):
         counts[split, :, label] = found
 
-    def examples(split: int, one: str, other: str) -> tuple[str, ...]:
+    def in_both(split: int, one: str, other: str) -> Ids:
         both = f"SELECT node FROM {{splits}} WHERE split = {split} AND in_{one} * in_{other} = 1"
-        return some_ids(db, f"node IN ({both})", EXAMPLES)
+        return ids_where(db, f"node IN ({both})")
 
     return [
         SplitSummary(
             nodes={part: int(rows[at].sum()) for at, part in enumerate(PARTS)},
             sizes={part: rows[at, :-1] for at, part in enumerate(PARTS)},
             shared=tuple(
-                SharedNodes(pair, int(row.sum()), examples(split, *pair))
+                SharedNodes(pair, in_both(split, *pair))
                 for pair, row in zip(PAIRS, rows[len(PARTS) :], strict=True)
                 if row.any()
             ),

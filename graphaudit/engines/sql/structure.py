@@ -3,8 +3,9 @@
 from itertools import count
 
 from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.nodes import some_ids
-from graphaudit.model.summaries import EXAMPLES, Components
+from graphaudit.engines.sql.fetching import columns, ids_where
+from graphaudit.model.id_order import id_order
+from graphaudit.model.summaries import Components
 
 
 def components(db: Backend) -> Components:
@@ -42,7 +43,11 @@ def components(db: Backend) -> Components:
     number, largest, part = db.numbers(
         f"SELECT count(*), max(size), max_by(part, size) FROM ({sizes})"
     )
-    outside = some_ids(
-        db, f"node IN (SELECT node FROM {{parts}} WHERE part <> {int(part)})", EXAMPLES
-    )
+    tied = f"SELECT part FROM ({sizes}) WHERE size = {largest}"
+    if db.numbers(f"SELECT count(*) FROM ({tied})")[0] > 1:
+        ids, parts = columns(
+            db, f"SELECT id, part FROM {{nodes}} JOIN {{parts}} USING (node) WHERE part IN ({tied})"
+        )
+        part = parts[id_order(ids)[0]]
+    outside = ids_where(db, f"node IN (SELECT node FROM {{parts}} WHERE part <> {int(part)})")
     return Components(count=number, largest=largest, outside=outside)

@@ -1,9 +1,8 @@
 """Twins, found by giving each set of neighbours a 64-bit signature."""
 
+from graphaudit.engines.sql import fetching
 from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.nodes import some_ids
 from graphaudit.model.summaries import (
-    EXAMPLES,
     TWIN_HABIT,
     TWIN_NEIGHBOURS,
     TWIN_ODDS,
@@ -77,10 +76,12 @@ def _describe(db: Backend, kind: str, has_splits: bool) -> Twins:
             sum(alike * (alike - 1) / others)
         FROM {unlikely}""")
     (chance,) = db.numbers("SELECT sum(power(size, 2)) / power(sum(size), 2) FROM {grades}")
-    largest = (
-        "SELECT signature, grade FROM {unlikely} ORDER BY alike DESC, signature, grade LIMIT 1"
+    leaders = "SELECT signature, grade, min(node) AS cell FROM {counted} GROUP BY signature, grade"
+    ids, cells = fetching.columns(
+        db,
+        f"SELECT id, cell FROM {{counted}} JOIN ({leaders}) USING (signature, grade) "
+        "JOIN {nodes} USING (node)",
     )
-    members = f"node IN (SELECT node FROM {{twins}} JOIN ({largest}) USING (signature, grade))"
     crossing, copyable = _across_splits(db) if has_splits else (False, None)
     return Twins(
         neighbours=kind,
@@ -88,7 +89,8 @@ def _describe(db: Backend, kind: str, has_splits: bool) -> Twins:
         compared=int(compared),
         agreement=float(agreement),
         chance=float(chance),
-        examples=some_ids(db, members, EXAMPLES),
+        ids=ids,
+        cells=cells,
         crossing=crossing,
         copyable=copyable,
     )

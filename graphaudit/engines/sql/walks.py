@@ -1,9 +1,8 @@
 """Scores of the one- and two-hop operators. engines/memory/walks.py explains the method."""
 
-from functools import partial
-
 import numpy as np
 
+from graphaudit.engines.base import Contenders
 from graphaudit.engines.memory.walks import TRANSPOSE
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.kernels.types import Array
@@ -13,7 +12,7 @@ _FACTORS = tuple(TRANSPOSE)
 _READINGS = {"published": "1", "strict": "apart"}  # what multiplies an entry
 
 
-def walks(db: Backend, hops: int, classes: int) -> Walks:
+def walks(db: Backend, hops: int, classes: int, contenders: Contenders) -> Walks:
     wanted = operators(hops)
     sums = [
         (f"{reading}_{f}", f"w_{f} * {kept}")
@@ -71,10 +70,13 @@ def walks(db: Backend, hops: int, classes: int) -> Walks:
             found[reading][name] = RowShares(
                 numbers[4 * at], *map(float, numbers[4 * at + 1 : 4 * at + 4])
             )
+    strict = {name: found["strict"][name] for name in wanted}
     return Walks(
         published={name: found["published"][name] for name in wanted},
-        strict={name: found["strict"][name] for name in wanted},
-        concentration=partial(_concentration, db, wanted, found["strict"]),
+        strict=strict,
+        concentration={
+            name: _concentration(db, wanted, strict, name) for name in contenders(strict)
+        },
         arcs=_arcs(db, classes),
         one_way=_runs_one_way(db),
     )

@@ -3,10 +3,11 @@
 import os
 from contextlib import nullcontext
 from dataclasses import replace
+from typing import Any
 
 from graphaudit import storage
-from graphaudit.api.opening import Request
-from graphaudit.engines import choice
+from graphaudit.analyses.request import Request
+from graphaudit.analyses.stats import NEEDS
 from graphaudit.errors import UsageError
 from graphaudit.reports.listing import Listing
 from graphaudit.sources import by_hand, registry, store
@@ -15,12 +16,47 @@ from graphaudit.sources.source import BENCHMARK
 
 
 def benchmarks() -> Listing:
-    """Every benchmark, with its size and whether it is at hand."""
-    return Listing.of_registry()
+    """Every benchmark, with its size and whether it is at hand.
+
+    >>> import graphaudit
+    >>> "cora" in [entry["name"] for entry in graphaudit.benchmarks().entries]
+    True
+    """
+    return Listing([_entry(registry.card(name)) for name in registry.names()], store.home())
+
+
+def _entry(card: Card) -> dict[str, Any]:
+    is_sized = all(spec.size or spec.about for spec in card.needed)
+    return {
+        "name": card.name,
+        "bytes": store.size_of(card.needed) if is_sized else None,
+        "status": _status(card),
+        "at_hand": store.at_hand(card),
+        "directed": bool(card.directed),
+        "tested_on": card.tested_on,
+        "licence": card.licence,
+        "description": card.description,
+        "suites": [suite for suite, names in registry.suites().items() if card.name in names],
+    }
+
+
+def _status(card: Card) -> str:
+    if not card.needed:
+        return "bundled"
+    if not store.lacking(card):
+        return "cached"
+    if store.at_hand(card):
+        return "in mirror"
+    return "by hand" if card.manual else "download"
 
 
 def cite(*names: str) -> str:
-    """BibTeX for these benchmarks, each work once."""
+    """BibTeX for these benchmarks, each work once.
+
+    >>> import graphaudit
+    >>> graphaudit.cite("cora").startswith("@")
+    True
+    """
     entries = (entry for name in names for entry in registry.bibtex(registry.card(name)))
     return "\n".join(dict.fromkeys(entries))
 
@@ -36,7 +72,16 @@ def fetch(
     """Download, verify and prepare a benchmark or a card's files. Returns a line on what it holds.
 
     Files that are already in the cache are hashed and read again.
-    `from_path` is a file, folder or zip archive to take the files from instead.
+
+    Args:
+        name: A benchmark, or the path of a card.
+        from_path: A file, folder or zip archive to take the files from instead.
+        features: Fetch the features too, where they are a file of their own.
+        offline: Never use the network.
+
+    >>> import graphaudit
+    >>> graphaudit.fetch("cora").startswith("cora: 2708 nodes")
+    True
     """
     request = Request(None, {"offline": offline})
     source = request.source(BENCHMARK + name if registry.find(name) else name)
@@ -45,7 +90,7 @@ def fetch(
         raise UsageError(f"{name} is not a benchmark or a card.", "only those need fetching")
     with by_hand.taking(card, from_path) if card and from_path else nullcontext():
         how = _verified(card, features=features, offline=offline) if card else "read"
-        with request.open(source, choice.STATS) as engine:
+        with request.open(source, NEEDS) as engine:
             profile = engine.profile
     sizes = f"{profile.nodes} nodes, {profile.edges} edges, {len(profile.classes)} classes"
     return f"{source.name}: {sizes} ({how})"

@@ -5,15 +5,17 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-from graphaudit import progress, storage
-from graphaudit.engines.base import Engine
-from graphaudit.engines.choice import Cost, open_engine
+from graphaudit import progress
+from graphaudit.analyses.types import LabelsLike, SourceLike, Sources
+from graphaudit.engines.base import Engine, Needs
+from graphaudit.engines.choice import open_engine, open_graph
 from graphaudit.errors import GraphAuditError
 from graphaudit.model.graph import Graph
 from graphaudit.options import Given, ReadOptions
 from graphaudit.reports.base import Failures
 from graphaudit.sources import registry, store
-from graphaudit.sources.source import BENCHMARK, Source, resolve
+from graphaudit.sources.resolving import resolve
+from graphaudit.sources.source import BENCHMARK, Source
 
 Result = TypeVar("Result")
 
@@ -21,33 +23,32 @@ Result = TypeVar("Result")
 class Request:
     """The keyword options that every function shares, checked before any work is done."""
 
-    def __init__(self, labels: Any, options: Mapping[str, Any]) -> None:
+    def __init__(self, labels: LabelsLike | None, options: Mapping[str, Any]) -> None:
         given = Given.parse(options)
         self._others = {"labels": labels, "features": given.features, "splits": given.splits}
-        self._offline, self._engine, self._reading = given.offline, given.engine, given.reading
+        self._offline, self._engine, self._read_options = given.offline, given.engine, given.reading
 
-    def source(self, source: Any, name: str | None = None) -> Source:
-        options = ReadOptions.parse({"name": name or None}).over(self._reading)
+    def source(self, source: SourceLike, name: str | None = None) -> Source:
+        options = ReadOptions.parse({"name": name or None}).over(self._read_options)
         return resolve(source, self._others, options, offline=self._offline)
 
-    def open(
-        self, source: Source, cost: Cost, only_memory: str | None = None
-    ) -> AbstractContextManager[Engine]:
-        return open_engine(source, self._engine, cost, only_memory)
+    def open(self, source: Source, needs: Needs) -> AbstractContextManager[Engine]:
+        return open_engine(source, self._engine, needs)
+
+    def graph(self, source: Source, needs: Needs) -> Graph:
+        return open_graph(source, self._engine, needs)
 
     def each(
-        self, sources: Any, suite: str | None, work: Callable[[Source], Result]
+        self, sources: Sources | None, suite: str | None, work: Callable[[Source], Result]
     ) -> tuple[list[Result], Failures]:
         """Work through a list of sources, or a dict by name. One that fails stops no other."""
+        named: list[tuple[str | None, SourceLike]]
         if isinstance(sources, Mapping):
             named = list(sources.items())
+        elif isinstance(sources, str | os.PathLike | Graph):
+            named = [(None, sources)]
         else:
-            named = [
-                (None, one)
-                for one in (
-                    [sources] if isinstance(sources, str | os.PathLike | Graph) else sources or ()
-                )
-            ]
+            named = [(None, one) for one in sources or ()]
         named += [(None, BENCHMARK + name) for name in (registry.suite(suite) if suite else ())]
         results, failures = [], []
         with progress.task("Graphs", len(named)) as advance:
@@ -66,13 +67,3 @@ class Request:
 def at_hand(names: Iterable[str]) -> list[str]:
     """The benchmarks among these that need no network."""
     return [BENCHMARK + name for name in names if store.at_hand(registry.card(name))]
-
-
-@storage.protecting()
-def load(source: Any, labels: Any = None, **options: Any) -> Graph:
-    """Read and clean a graph once, to measure it in several ways.
-
-    `source` is a benchmark's name, a path, or an object in memory; `labels` is a path or an
-    object. The options are those of the command line, with underscores: `label_col="team"`.
-    """
-    return Request(labels, options).source(source).graph()

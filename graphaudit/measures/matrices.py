@@ -4,16 +4,16 @@ import numpy as np
 
 from graphaudit.kernels.types import Array
 
-Rows = list[list[float | None]]
+ClassMatrix = list[list[float | None]]
 
 
-def nested(matrix: Array | None) -> Rows | None:
+def nested(matrix: Array | None) -> ClassMatrix | None:
     if matrix is None or not matrix.size:
         return None
     return np.where(np.isnan(matrix), None, matrix).tolist()  # type: ignore[call-overload]
 
 
-def row_shares(matrix: Array | None) -> Rows | None:
+def row_shares(matrix: Array | None) -> ClassMatrix | None:
     if matrix is None:
         return None
     totals = matrix.sum(axis=1, keepdims=True)

@@ -1,0 +1,26 @@
+"""`load`."""
+
+from typing import Unpack
+
+from graphaudit import storage
+from graphaudit.analyses.request import Request
+from graphaudit.analyses.types import LabelsLike, SourceLike
+from graphaudit.engines.building import Builder
+from graphaudit.model.graph import Graph
+from graphaudit.options import Options
+
+
+@storage.protecting()
+def load(source: SourceLike, labels: LabelsLike | None = None, **options: Unpack[Options]) -> Graph:
+    """Read and clean a graph once, to measure it in several ways.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.load([(0, 1), (1, 2)], ["a", "a", "b"]).classes
+    ('a', 'b')
+    """
+    return Builder(Request(labels, options).source(source)).graph()

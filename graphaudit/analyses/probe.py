@@ -1,0 +1,122 @@
+"""`probe`."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from graphaudit import storage
+from graphaudit.analyses.directed import compute_directed
+from graphaudit.analyses.request import Request
+from graphaudit.analyses.stats import compute_stats
+from graphaudit.analyses.types import LabelsLike, SourceLike
+from graphaudit.engines.base import Needs
+from graphaudit.engines.choice import engine_for
+from graphaudit.errors import import_extra
+from graphaudit.learn import plan
+from graphaudit.learn.answers import Scores, direction_helps, graph_helps
+from graphaudit.learn.plan import PAPER, Training
+from graphaudit.learn.verdict import sample_of
+from graphaudit.model.graph import Graph
+from graphaudit.options import Options
+from graphaudit.reports.parts import origin_notes
+from graphaudit.reports.probe import Probe
+
+# For the graph alone: `plan.check_room` allows for training, once the features are known.
+NEEDS = Needs(edge_bytes=9, node_bytes=150, graph_for="probe")
+
+
+@storage.protecting()
+def probe(
+    source: SourceLike,
+    labels: LabelsLike | None = None,
+    *,
+    models: str | Sequence[str] | None = None,
+    paper: bool = False,
+    width: int | None = None,
+    layers: int | None = None,
+    steps: int | None = None,
+    learning_rate: float | None = None,
+    dropout: float | None = None,
+    runs: int | None = None,
+    seed: int | None = None,
+    random_splits: bool | None = None,
+    **options: Unpack[Options],
+) -> Probe:
+    """Train small models, to see whether the graph and its direction help. Needs the pyg extra.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        models: Some of MLP, GCN, GraphSAGE, Dir-GCN and Dir-SAGE. Default: all that apply.
+        paper: Start from the settings of Platonov et al., which the keywords below overrule.
+        width: Hidden units. Default: 64.
+        layers: Message-passing layers. Default: 2.
+        steps: Training steps. Default: 100.
+        learning_rate: For Adam. Default: 0.003.
+        dropout: Default: 0.2.
+        runs: Runs of each model. Default: 3.
+        seed: For weights and splits. Default: 0.
+        random_splits: Ignore the dataset's own splits.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graph = graphaudit.synth("uniform", homophily=0.9, nodes=200)
+    >>> list(graphaudit.probe(graph, models="GCN", steps=2, runs=1).models)
+    ['GCN']
+    """
+    given = {
+        "width": width,
+        "layers": layers,
+        "steps": steps,
+        "learning_rate": learning_rate,
+        "dropout": dropout,
+        "runs": runs,
+        "seed": seed,
+        "random_splits": random_splits,
+    }
+    chosen = {key: value for key, value in given.items() if value is not None}
+    defaults = PAPER if paper else {}
+    training, request = Training(**(defaults | chosen)), Request(labels, options)
+    import_extra("torch_geometric", "pyg", "probe")
+    wanted = models.replace(",", " ").split() if isinstance(models, str) else list(models or ())
+    return compute_probe(request.graph(request.source(source), NEEDS), wanted, training)
+
+
+def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
+    from graphaudit.learn import fitting  # it imports torch
+
+    models, (device, room) = plan.choose_models(graph, wanted), fitting.device()
+    plan.check_room(graph, 0, training, room)
+    splits, split_origin = plan.splits(graph, training)
+    features, made_up = plan.inputs(graph, training.seed)
+    plan.check_room(graph, features.shape[1], training, room)
+    engine, directed = engine_for(graph), plan.has_direction(graph)
+    stats = compute_stats(engine)
+    direction = compute_directed(engine, 2) if directed else None
+    notes = [made_up] if made_up else []
+    notes += (
+        direction.notes
+        if direction
+        else ["The edges have no direction, so no directed model was trained."]
+    )
+    if graph.edges.weights is not None:
+        notes.append("The models ignore the edge weights.")
+    trained = fitting.train(graph, features, models, splits, training, scale=made_up is None)
+    scores = {name: Scores(runs) for name, runs in trained}
+    sample = sample_of(graph, [test for _, _, test in splits])
+    return Probe(
+        name=graph.name,
+        metric="roc_auc" if len(graph.classes) == 2 else "accuracy",
+        models=scores,
+        measures={
+            "h_adj": stats["h_adj"],
+            "li_edge": stats["li_edge"],
+            "directed_gain": direction.strict.gain if direction else None,
+        },
+        settings=training,
+        splits=split_origin,
+        sample=sample,
+        graph_helps=graph_helps(scores, sample),
+        direction_helps=direction_helps(scores, sample),
+        device=device,
+        notes=(*notes, *origin_notes(graph.origin)),
+    )

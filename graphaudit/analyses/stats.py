@@ -1,0 +1,147 @@
+"""`stats`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Unpack
+
+import numpy as np
+
+from graphaudit import storage
+from graphaudit.analyses.request import Request
+from graphaudit.analyses.types import LabelsLike, SourceLike
+from graphaudit.engines.base import Engine, Needs
+from graphaudit.engines.choice import engine_for
+from graphaudit.measures import catalogue
+from graphaudit.measures.against_chance import AgainstChance
+from graphaudit.measures.catalogue import INPUT
+from graphaudit.measures.formulas import Mixing
+from graphaudit.model.graph import UNLABELLED, Graph, Origin
+from graphaudit.model.summaries import Profile
+from graphaudit.options import Options
+from graphaudit.reports.base import plural
+from graphaudit.reports.stats import Stats
+from graphaudit.sources import registry
+from graphaudit.sources.source import Source
+
+NEEDS = Needs(edge_bytes=9, node_bytes=150)
+NEEDS_FULL = Needs(edge_bytes=100, node_bytes=400, graph_for="--full")
+NEEDS_FILL = replace(NEEDS, graph_for="Giving unlabelled nodes a class, as the papers do,")
+_TABLE_1_PAPER = "platonov2022"
+
+
+@storage.protecting()
+def stats(
+    source: SourceLike,
+    labels: LabelsLike | None = None,
+    *,
+    as_published: bool = False,
+    full: bool = False,
+    **options: Unpack[Options],
+) -> Stats:
+    """Every homophily and label-informativeness measure of one graph.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        as_published: Apply the conventions of Platonov et al.'s table.
+        full: Add classes, neighbourhoods, uncertainty and structure.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> round(graphaudit.stats("cora").h_adj, 2)
+    0.77
+    """
+    request = Request(labels, options)
+    return stats_of_source(request, request.source(source), as_published=as_published, full=full)
+
+
+def stats_of_source(request: Request, source: Source, *, as_published: bool, full: bool) -> Stats:
+    if full or (as_published and source.published_fill is not None):
+        graph = request.graph(source, NEEDS_FULL if full else NEEDS_FILL)
+        return stats_of_graph(graph, isolated_score_zero=as_published, fill=as_published, full=full)
+    with request.open(source, NEEDS) as engine:
+        return compute_stats(engine, isolated_score_zero=as_published)
+
+
+def stats_of_graph(
+    graph: Graph, *, isolated_score_zero: bool = False, fill: bool = False, full: bool = False
+) -> Stats:
+    """`isolated_score_zero` and `fill` are the two conventions of `--as-published`."""
+    filled = None
+    if fill and (fill_class := _fill_class(graph.origin, graph.classes)) is not None:
+        unlabelled = graph.labels == UNLABELLED
+        labels = np.where(unlabelled, fill_class, graph.labels).astype(graph.labels.dtype)
+        graph, filled = replace(graph, labels=labels), int(unlabelled.sum())
+    result = compute_stats(
+        engine_for(graph), isolated_score_zero=isolated_score_zero, filled=filled
+    )
+    if not full:
+        return result
+    from graphaudit.analyses.full import full_stats  # it imports SciPy
+
+    extra = full_stats(graph, result.against_chance.mixing.summary)
+    return replace(result, full=extra, undefined={**result.undefined, **extra.undefined})
+
+
+def compute_stats(
+    engine: Engine, *, isolated_score_zero: bool = False, filled: int | None = None
+) -> Stats:
+    """`filled` counts the unlabelled nodes that were given a class, if that was done."""
+    profile, summary = engine.profile, engine.summary()
+    mixing = Mixing(summary, isolated_score_zero)
+    found = catalogue.measure(mixing, regression=profile.regression)
+    footnotes = _fill_notes(profile, filled)
+    if summary.isolated and found.values["h_node"] is not None:
+        isolated = plural(summary.isolated, "isolated node")
+        published = found.values["h_node"] * summary.connected.sum() / summary.sizes.sum()
+        footnotes.append(
+            f"As published, h_node and li_node score {isolated} as 0."
+            if isolated_score_zero
+            else f"h_node and li_node skip {isolated}. The 2022 table, PyG and DGL score them 0, "
+            f"which gives h_node {published:.2f} (see --as-published)."
+        )
+    counts = {
+        **asdict(profile.counts),
+        "unlabelled_nodes": profile.nodes - profile.labelled,
+        "isolated_nodes": summary.isolated,
+        "measured_edges": summary.measured_edges,
+    }
+    return Stats(
+        name=profile.origin.name,
+        nodes=profile.nodes,
+        edges=profile.edges,
+        classes=len(profile.classes),
+        measures=found.values,
+        undefined=found.undefined,
+        input={key: counts[key] for key in INPUT},
+        class_names=profile.classes,
+        against_chance=AgainstChance(mixing, found.values),
+        landmarks=table_1_landmarks,
+        footnotes=tuple(footnotes),
+        origin=profile.origin,
+        engine=engine.name,
+        as_published=isolated_score_zero,
+        weighted=profile.weighted,
+    )
+
+
+def _fill_class(origin: Origin, classes: Sequence[str]) -> int | None:
+    fill = origin.published_fill
+    return fill if fill is not None and 0 <= fill < len(classes) else None
+
+
+def _fill_notes(profile: Profile, filled: int | None) -> list[str]:
+    if (fill := _fill_class(profile.origin, profile.classes)) is None:
+        return []
+    if filled is not None:
+        return [f"As published, {plural(filled, 'unlabelled node')} count as class {fill}."]
+    unlabelled = plural(profile.nodes - profile.labelled, "unlabelled node")
+    return [
+        f"The 2022 table counts the {unlabelled} as class {fill}; "
+        "here they are left out (see --as-published)."
+    ]
+
+
+def table_1_landmarks() -> dict[str, tuple[float, float]]:
+    rows = {n: registry.card(n).published[_TABLE_1_PAPER] for n in registry.suite("table1")}
+    return {name: (row["h_adj"], row["li_edge"]) for name, row in rows.items() if row}

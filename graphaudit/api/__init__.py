@@ -1,1 +1,0 @@
-"""The functions that `graphaudit` exports and that the commands call."""

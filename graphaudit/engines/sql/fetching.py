@@ -1,0 +1,32 @@
+"""Bringing the ids of a finding's nodes and rows out of the database."""
+
+import numpy as np
+
+from graphaudit.engines.sql.backend import Backend
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Column, Ids
+from graphaudit.model.findings import Rows
+
+
+def columns(db: Backend, template: str) -> list[Column]:
+    """A query's columns: NumPy for numbers, Arrow for text."""
+    return [arrays.plain(column) for column in db.fetch(template).columns]
+
+
+def ids_where(db: Backend, condition: str) -> Ids:
+    return columns(db, f"SELECT id FROM {{nodes}} WHERE {condition}")[0]
+
+
+def repeated_rows(db: Backend) -> Rows:
+    repeated = """
+        SELECT a.node AS one, b.node AS other, count(*) - 1 AS repeats
+        FROM {edge_rows} e JOIN {names} a ON e.source = a.id JOIN {names} b ON e.target = b.id
+        WHERE weight > 0 AND a.node <> b.node GROUP BY 1, 2 HAVING count(*) > 1"""
+    source, target, repeats = columns(
+        db,
+        f"""
+        SELECT s.id AS source, t.id AS target, repeats FROM ({repeated}) r
+        JOIN {{nodes}} s ON r.one = s.node JOIN {{nodes}} t ON r.other = t.node""",
+    )
+    each = np.arange(len(repeats)).repeat(repeats)
+    return Rows(arrays.take(source, each), arrays.take(target, each))

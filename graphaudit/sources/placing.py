@@ -1,0 +1,82 @@
+"""Putting a source's files in place, and opening them as a Dataset."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from graphaudit import storage
+from graphaudit.errors import InputError, UsageError, listed, quoted
+from graphaudit.model.dataset import Dataset
+from graphaudit.model.graph import Origin
+from graphaudit.readers.files import URI, File, Folder, local, locate, unzipped
+from graphaudit.schema import datasets, folders
+from graphaudit.sources import store
+from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec
+from graphaudit.sources.source import Source
+
+
+def read_dataset(source: Source) -> Dataset:
+    """Download what the source lacks, and open its tables."""
+    card, inputs = source.card, dict(source.inputs)
+    reader = card.reader if card else "auto"
+    if card:
+        size = store.size_of(store.lacking(card))
+        if size > store.UNASKED_BYTES and not source.any_size:
+            raise store.too_large(card, size)
+        carded = {role: _place(source, card, role, spec) for role, spec in card.files.items()}
+        inputs = carded | inputs
+    edges = inputs.get("edges")
+    if reader == "auto" and isinstance(edges, Folder) and (found := folders.find_layout(edges)):
+        del inputs["edges"]
+        reader, inputs = found[0], found[1] | inputs
+    for place in inputs.values():
+        for file in place.files.values() if isinstance(place, Folder) else [place]:
+            if isinstance(file, File) and file.path:
+                storage.protect(file.path)
+    dataset = datasets.read(reader, inputs, source.all_options)
+    return replace(dataset, origin=_origin(source, dataset.origin))
+
+
+def _origin(source: Source, read: Origin) -> Origin:
+    """What the files say of themselves, and what the card adds."""
+    card, origin = source.card, replace(read, name=source.name, path=source.path)
+    if card:
+        directed = origin.directed if card.directed is None else card.directed
+        origin = replace(origin, directed=directed, benchmark=card.benchmark)
+    if card and source.is_as_carded:
+        origin = replace(origin, published=card.published, published_fill=card.published_fill)
+    return origin
+
+
+def _place(source: Source, card: Card, role: str, spec: FileSpec) -> File | Folder:
+    def obtained() -> Path:
+        return store.obtain(card, spec, offline=source.offline, any_size=source.any_size)
+
+    if spec.path:
+        is_checked = spec.hashed or spec.size is not None
+        if is_checked and Path(spec.path).is_file():
+            store.verify(Path(spec.path), spec, spec.path)
+        place = place_of(spec.path, source.offline)
+        if spec.hashed and not Path(spec.path).is_file():
+            raise UsageError(
+                f"{spec.path} is not one local file, so its hash cannot be checked.",
+                "name one file, or take the hash out of the card",
+            )
+    elif role in FEATURE_ROLES and not spec.member:
+        return File(spec.filename, spec.size or store.UNASKED_BYTES, lambda: obtained().open("rb"))
+    else:
+        place = unzipped(local(obtained()))
+    if spec.member is None or isinstance(place, File):
+        return place
+    if isinstance(inside := place.child(spec.member), Folder) and not inside.files:
+        raise InputError(
+            f"{place.name} has no {quoted(spec.member)}; it has {listed(place.files)}.",
+            "check that it is the archive that the card describes",
+        )
+    return inside
+
+
+def place_of(path: str | os.PathLike[str], offline: bool) -> File | Folder:
+    if offline and URI.match(text := os.fspath(path)) and not text.startswith("file:"):
+        raise UsageError(f"{text} is remote.", "leave out --offline")
+    return locate(path)

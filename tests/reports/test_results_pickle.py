@@ -1,0 +1,36 @@
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+import graphaudit
+
+CALLS = {
+    "stats": lambda: graphaudit.stats("cora", full=True),
+    "table": lambda: graphaudit.table(["cora", "no-such-graph"]),
+    "directed": lambda: graphaudit.directed("cora"),
+    "directed_table": lambda: graphaudit.directed_table(["cora"]),
+    "check": lambda: graphaudit.check([("a", "b"), ("a", "b")], {"a": 0, "b": 1}, engine="duckdb"),
+    "check_table": lambda: graphaudit.check_table(["cora"]),
+    "verify": lambda: graphaudit.verify("cora"),
+    "benchmarks": lambda: graphaudit.benchmarks(),
+    "probe": lambda: graphaudit.probe("cora", models="MLP", steps=2, runs=1),
+}
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_result_survives_pickling(name):
+    if name == "probe":
+        pytest.importorskip("torch_geometric")
+    result = CALLS[name]()
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.to_dict() == result.to_dict()
+    assert copy.render("html") == result.render("html")
+
+
+def test_a_table_draws_no_chance_levels():
+    code = "import sys, graphaudit; table = graphaudit.table('cora');"
+    code += "[table.render(kind) for kind in ('text', 'csv', 'latex')];"
+    code += "sys.exit('numpy.random' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
