@@ -5,7 +5,6 @@ from typing import Unpack
 from graphaudit import storage
 from graphaudit.analyses.request import Request
 from graphaudit.analyses.types import LabelsLike, SourceLike
-from graphaudit.engines.building import Builder
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
 
@@ -23,4 +22,4 @@ def load(source: SourceLike, labels: LabelsLike | None = None, **options: Unpack
     >>> graphaudit.load([(0, 1), (1, 2)], ["a", "a", "b"]).classes
     ('a', 'b')
     """
-    return Builder(Request(labels, options).source(source)).graph()
+    return Request(labels, options).load(source)

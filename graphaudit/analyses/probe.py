@@ -1,7 +1,7 @@
 """`probe`."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
 from graphaudit import storage
 from graphaudit.analyses.directed import compute_directed
@@ -73,7 +73,7 @@ def probe(
         "seed": seed,
         "random_splits": random_splits,
     }
-    chosen = {key: value for key, value in given.items() if value is not None}
+    chosen: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     defaults = PAPER if paper else {}
     training, request = Training(**(defaults | chosen)), Request(labels, options)
     import_extra("torch_geometric", "pyg", "probe")

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from graphaudit import progress
 from graphaudit.analyses.types import LabelsLike, SourceLike, Sources
 from graphaudit.engines.base import Engine, Needs
+from graphaudit.engines.building import Builder
 from graphaudit.engines.choice import open_engine, open_graph
 from graphaudit.errors import GraphAuditError
 from graphaudit.model.graph import Graph
@@ -37,6 +38,10 @@ class Request:
 
     def graph(self, source: Source, needs: Needs) -> Graph:
         return open_graph(source, self._engine, needs)
+
+    def load(self, source: SourceLike) -> Graph:
+        """The graph in memory, whatever its size and the engine options."""
+        return Builder(self.source(source)).graph()
 
     def each(
         self, sources: Sources | None, suite: str | None, work: Callable[[Source], Result]

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphaudit import manifest, storage
 from graphaudit.analyses.load import load
+from graphaudit.analyses.request import Request
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike
 from graphaudit.errors import UsageError
 from graphaudit.generators.models import choose_model
@@ -97,7 +98,7 @@ def synth(
     random = np.random.default_rng(seed)
     draw = generate(random, **given)
     if features_from is not None:
-        donor = load(features_from, offline=shared.offline)
+        donor = Request(None, {"offline": shared.offline}).load(features_from)
         draw = draw.with_features_from(donor, random)
         recipe.append(f"features_from={donor.name}")
     if folder:

@@ -80,11 +80,11 @@ def _fit(
     training: Training,
     advance: progress.Advance,
 ) -> Run:
-    training, validation, test = split
+    train_nodes, validation, test = split
     labels = graph.labels.astype(np.int64)
     score = roc_auc if len(graph.classes) == 2 else accuracy
     rows, answers = (
-        torch.tensor(part, device=inputs.device) for part in (training, labels[training])
+        torch.tensor(part, device=inputs.device) for part in (train_nodes, labels[train_nodes])
     )
     optimiser = torch.optim.Adam(network.parameters(), lr=training.learning_rate, fused=True)
     best, kept = -1.0, np.zeros((graph.nodes, len(graph.classes)), np.float32)

@@ -10,7 +10,7 @@ from torch import nn
 from torch_geometric.nn import GCNConv, SAGEConv
 
 from graphaudit.kernels.types import Matrix
-from graphaudit.learn.plan import Settings
+from graphaudit.learn.plan import Training
 from graphaudit.model.graph import Graph
 
 
@@ -74,15 +74,15 @@ class _Layer(nn.Module):
 
 class Network(nn.Module):
     def __init__(
-        self, model: str, directions: int, features: int, classes: int, settings: Settings
+        self, model: str, directions: int, features: int, classes: int, training: Training
     ) -> None:
         super().__init__()
-        width = settings.width
+        width = training.width
         self.first = nn.Sequential(
-            nn.Linear(features, width), nn.Dropout(settings.dropout), nn.GELU()
+            nn.Linear(features, width), nn.Dropout(training.dropout), nn.GELU()
         )
         self.layers = nn.ModuleList(
-            _Layer(model, directions, width, settings.dropout) for _ in range(settings.layers)
+            _Layer(model, directions, width, training.dropout) for _ in range(training.layers)
         )
         self.last = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, classes))
 

@@ -9,8 +9,7 @@ import numpy as np
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.id_order import id_order, least_ids
-
-EXAMPLES = 5
+from graphaudit.model.summaries import EXAMPLES
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ TWIN_NEIGHBOURS = 3
 TWIN_ODDS = 0.01  # a set of neighbours is unlikely if a class is expected to have it less often
 TWIN_HABIT = 10  # from this many twins, a set that most of a class has is the class's habit
 ONE_WAY = 0.95
+EXAMPLES = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
