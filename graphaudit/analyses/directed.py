@@ -95,7 +95,7 @@ def compute_directed(engine: Engine, hops: int) -> Directed:
     _check_request(profile.origin.name, profile.origin.directed, hops)
     if profile.regression:
         raise UsageError(f"{profile.origin.name} has no classes.", NO_CLASSES)
-    walks, reciprocal = engine.walks(hops, direction.contenders), profile.counts.reciprocal_pairs
+    walks, reciprocal = engine.walks(hops), profile.counts.reciprocal_pairs
     notes = []
     if profile.origin.directed is None:
         notes.append("This assumes that each row's direction, from source to target, is real.")
@@ -119,7 +119,9 @@ def compute_directed(engine: Engine, hops: int) -> Directed:
         hops=hops,
         published=direction.score_operators(walks.published, profile.sizes),
         strict=direction.score_operators(walks.strict, profile.sizes),
-        verdict=direction.judge(walks, profile.sizes, is_real=bool(profile.origin.directed)),
+        verdict=direction.judge(
+            walks, profile.sizes, engine.concentration, is_real=bool(profile.origin.directed)
+        ),
         reciprocity=2 * reciprocal / (profile.edges + reciprocal) if profile.edges else None,
         classes=profile.classes,
         compatibility={"A": row_shares(arcs), "At": row_shares(None if arcs is None else arcs.T)},

@@ -1,6 +1,5 @@
 """What an analysis needs of an engine, and what every engine offers."""
 
-from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,10 +7,7 @@ from graphaudit.errors import UsageError
 from graphaudit.kernels.types import Ids
 from graphaudit.model.findings import Rows
 from graphaudit.model.split_summary import SplitSummary
-from graphaudit.model.summaries import Components, Profile, RowShares, Summary, Twins, Walks
-
-# Given the strict scores, the operators whose concentration is worth a pass over the edges.
-Contenders = Callable[[Mapping[str, RowShares]], Iterable[str]]
+from graphaudit.model.summaries import Components, Profile, Summary, Twins, Walks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +36,13 @@ class Engine(Protocol):
 
     def summary(self) -> Summary: ...
 
-    def walks(self, hops: int, contenders: Contenders = list) -> Walks: ...
+    def walks(self, hops: int) -> Walks: ...
+
+    def concentration(self, operator: str) -> float:
+        """The sum of squares of each node's part in the weight of a strict operator's rows.
+
+        Ask after `walks`. It takes a pass over the edges, and most verdicts need few or none.
+        """
 
     def twins(self, least: float) -> list[Twins]:
         """For each kind of neighbour under which more than `least` labelled nodes have a twin."""

@@ -11,7 +11,7 @@ from graphaudit.measures.judgement import Judgement, judge
 
 @dataclass(frozen=True, eq=False)
 class AgainstChance:
-    """The shuffles take 5 ms and import numpy.random, and a table of graphs does not show them."""
+    """The shuffles take 5 ms a graph, and a table of graphs does not show them."""
 
     mixing: Mixing
     measures: Mapping[str, float | None]

@@ -1,7 +1,7 @@
 """Effective homophily (Rossi et al.), and whether a gain from direction is more than luck."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,27 +86,12 @@ class Verdict:
         return "no gain" if self.operator else "no verdict"
 
 
-def _leading(shares: Mapping[str, RowShares], against: str) -> tuple[list[str], list[str]]:
-    """The directed operators whose lead is large, and those of them that cover enough rows."""
-    base = shares[against].mean
-    needed = max(base * (1 + MINIMUM_GAIN), base + MINIMUM_DIFFERENCE)
-    large = [name for name in shares if not is_undirected(name) and shares[name].mean >= needed]
-    covered = [name for name in large if shares[name].rows >= MINIMUM_COVERAGE * shares["U"].rows]
-    return large, covered
-
-
-def contenders(strict: Mapping[str, RowShares]) -> list[str]:
-    """The operators that `judge` tests against luck, and so needs the concentration of."""
-    against = _best({n: rows.mean for n, rows in strict.items() if rows.rows and is_undirected(n)})
-    if against is None:
-        return []
-    _, covered = _leading(strict, against)
-    return [against, *covered] if covered else []
-
-
-def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
+def judge(
+    walks: Walks, sizes: Array, concentration: Callable[[str], float], *, is_real: bool
+) -> Verdict:
     """Judge the strict reading: the best directed operator that passes all three tests wins.
 
+    `concentration` is asked only about the operators that are tested against luck.
     `is_real` says that the source vouches for the direction of its rows.
     """
     shares, strict = walks.strict, score_operators(walks.strict, sizes)
@@ -116,13 +101,15 @@ def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
     if max(rows.rows for rows in shares.values()) < FEWEST_ROWS:
         return Verdict(reason="few")
     directed = [name for name in shares if not is_undirected(name)]
-    large, covered = _leading(shares, against)
+    needed = max(base * (1 + MINIMUM_GAIN), base + MINIMUM_DIFFERENCE)
+    large = [name for name in directed if shares[name].mean >= needed]
+    covered = [name for name in large if shares[name].rows >= MINIMUM_COVERAGE * shares["U"].rows]
     if not covered:
         reason = "coverage" if large else "effect"
         return Verdict(reason=reason, operator=strict.best_directed, against=against)
-    base_variance, verdicts = _variance(walks, against, sizes), []
+    base_variance, verdicts = _variance(shares[against], concentration(against), sizes), []
     for name in sorted(covered, key=lambda name: -round(shares[name].mean, 12)):
-        error = math.sqrt(base_variance + _variance(walks, name, sizes))
+        error = math.sqrt(base_variance + _variance(shares[name], concentration(name), sizes))
         p_value = min(len(directed) * math.erfc((shares[name].mean - base) / error / 2**0.5) / 2, 1)
         reason = "gain" if p_value < SIGNIFICANCE else "significance"
         verdicts.append(Verdict(reason=reason, operator=name, against=against, p_value=p_value))
@@ -131,14 +118,14 @@ def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
     return verdicts[0]
 
 
-def _variance(walks: Walks, operator: str, sizes: Array) -> float:
+def _variance(rows: RowShares, concentration: float, sizes: Array) -> float:
     """How much a score would vary from one labelling to the next.
 
     Rows vary one by one; that is doubled, since a pair of nodes is seen from both its rows. Rows
     also move together when they reach the same hub, whose class may be common or rare. One more
     row of the greatest variance keeps a handful of equal rows from looking certain.
     """
-    rows, p = walks.strict[operator], sizes / sizes.sum()
+    p = sizes / sizes.sum()
     by_class = max(float((p**3).sum() - np.square(p).sum() ** 2), 0.0)
     by_row = 2 * (rows.variance + 0.25 / rows.rows) / rows.rows
-    return by_row + by_class * walks.concentration[operator]
+    return by_row + by_class * concentration

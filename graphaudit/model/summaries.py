@@ -113,9 +113,6 @@ class RowShares:
 class Walks:
     published: Mapping[str, RowShares]
     strict: Mapping[str, RowShares]
-    # For the strict operators that were asked for: the sum of squares of each node's part in all
-    # the rows' weight.
-    concentration: Mapping[str, float]
     arcs: Array | None  # weight of edges from class to class, if there are few classes
     one_way: bool  # ONE_WAY of the edges run from the earlier node to the later, in some order
 

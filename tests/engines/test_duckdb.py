@@ -49,7 +49,7 @@ def test_what_verdicts_and_rules_rest_on(seed):
         ours, theirs = memory.walks(2), sql.walks(2)
         for name, shares in ours.strict.items():
             assert vars(theirs.strict[name]) == pytest.approx(vars(shares))
-            assert theirs.concentration[name] == pytest.approx(ours.concentration[name])
+            assert sql.concentration(name) == pytest.approx(memory.concentration(name))
         parts, expected = sql.components(), memory.components()
         assert (parts.count, parts.largest) == (expected.count, expected.largest)
         assert sorted(parts.outside) == sorted(expected.outside)

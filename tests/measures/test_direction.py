@@ -17,7 +17,8 @@ def test_against_explicit_products(seed):
     edges, labels, weights = random_graph(seed, rows=20 + 8 * seed)
     column, used = ("w", weights) if seed % 2 else (None, None)
     graph = graphaudit.load(edge_table(edges, weights), labels, weight_col=column)
-    result, walks = graphaudit.directed(graph, hops=4), MemoryEngine(graph).walks(2)
+    result, engine = graphaudit.directed(graph, hops=4), MemoryEngine(graph)
+    engine.walks(2)
     assert (len(result.published.operators), len(result.strict.operators)) == (34, 8)
     for title, reading in result.readings.items():
         for name, found in reading.operators.items():
@@ -26,7 +27,7 @@ def test_against_explicit_products(seed):
             assert found == pytest.approx(literal.score(*arguments), abs=1e-12)
             assert reading.coverage[name] == len(rows)
             if title == "strict" and len(rows):
-                assert walks.concentration[name] == pytest.approx(np.square(rows.mean(0)).sum())
+                assert engine.concentration(name) == pytest.approx(np.square(rows.mean(0)).sum())
 
 
 def test_chance_is_the_mean_over_all_shuffles():

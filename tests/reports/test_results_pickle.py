@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 
 import pytest
 
@@ -29,8 +27,7 @@ def test_a_result_survives_pickling(name):
     assert copy.render("html") == result.render("html")
 
 
-def test_a_table_draws_no_chance_levels():
-    code = "import sys, graphaudit; table = graphaudit.table('cora');"
-    code += "[table.render(kind) for kind in ('text', 'csv', 'latex')];"
-    code += "sys.exit('numpy.random' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+def test_a_table_draws_no_chance_levels(monkeypatch):
+    monkeypatch.setattr("graphaudit.measures.against_chance.chances", None)
+    table = graphaudit.table("cora")
+    assert all(table.render(kind) for kind in ("text", "csv", "latex"))

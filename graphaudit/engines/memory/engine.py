@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 
-from graphaudit.engines.base import Contenders
 from graphaudit.engines.memory import splits, summary
 from graphaudit.kernels import arrays
 from graphaudit.kernels.components import components
@@ -45,25 +44,26 @@ class MemoryEngine:
     def summary(self) -> Summary:
         return summary.summarise(self._graph)
 
-    def walks(self, hops: int, contenders: Contenders = list) -> Walks:
+    def walks(self, hops: int) -> Walks:
         from graphaudit.engines.memory.adjacency import Adjacency
         from graphaudit.engines.memory.long_walks import long_walks
         from graphaudit.engines.memory.order import runs_one_way
         from graphaudit.engines.memory.walks import WalkSums
 
         adjacency, short = Adjacency(self._graph), operators(min(hops, 2))
-        sums = WalkSums(adjacency, short)
+        sums = self._walk_sums = WalkSums(adjacency, short)
         published = {name: sums.published(name) for name in short}
         if longer := {name: f for name, f in operators(hops).items() if name not in short}:
             published |= long_walks(adjacency, longer)
-        strict = {name: sums.strict(name) for name in short}
         return Walks(
             published={name: published[name] for name in operators(hops)},
-            strict=strict,
-            concentration={name: sums.concentration(name) for name in contenders(strict)},
+            strict={name: sums.strict(name) for name in short},
             arcs=sums.arcs(),
             one_way=runs_one_way(self._graph),
         )
+
+    def concentration(self, operator: str) -> float:
+        return self._walk_sums.concentration(operator)
 
     def twins(self, least: float) -> list[Twins]:
         from graphaudit.engines.memory.twins import find_twins

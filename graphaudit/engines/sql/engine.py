@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from graphaudit import progress
-from graphaudit.engines.base import Contenders
 from graphaudit.engines.sql import loading, split_summary, structure, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.fetching import ids_where, repeated_rows
@@ -99,10 +98,14 @@ class SqlEngine:
         with progress.task("Counting edges between classes"):
             return summary.summarise(self._db, self.profile.sizes, has_targets=self._has_targets)
 
-    def walks(self, hops: int, contenders: Contenders = list) -> Walks:
+    def walks(self, hops: int) -> Walks:
         """Of one or two hops; longer ones need the graph in memory."""
         with progress.task("Following walks"):
-            return walks.walks(self._db, hops, self._classes, contenders)
+            self._walks = walks.walks(self._db, hops, self._classes)
+        return self._walks
+
+    def concentration(self, operator: str) -> float:
+        return walks.concentration(self._db, operator, self._walks.strict[operator].rows)
 
     def twins(self, least: float) -> list[Twins]:
         with progress.task("Looking for twins"):

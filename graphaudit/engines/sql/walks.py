@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from graphaudit.engines.base import Contenders
 from graphaudit.engines.memory.walks import TRANSPOSE
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.kernels.types import Array
@@ -12,7 +11,7 @@ _FACTORS = tuple(TRANSPOSE)
 _READINGS = {"published": "1", "strict": "apart"}  # what multiplies an entry
 
 
-def walks(db: Backend, hops: int, classes: int, contenders: Contenders) -> Walks:
+def walks(db: Backend, hops: int, classes: int) -> Walks:
     wanted = operators(hops)
     sums = [
         (f"{reading}_{f}", f"w_{f} * {kept}")
@@ -70,13 +69,9 @@ def walks(db: Backend, hops: int, classes: int, contenders: Contenders) -> Walks
             found[reading][name] = RowShares(
                 numbers[4 * at], *map(float, numbers[4 * at + 1 : 4 * at + 4])
             )
-    strict = {name: found["strict"][name] for name in wanted}
     return Walks(
         published={name: found["published"][name] for name in wanted},
-        strict=strict,
-        concentration={
-            name: _concentration(db, wanted, strict, name) for name in contenders(strict)
-        },
+        strict={name: found["strict"][name] for name in wanted},
         arcs=_arcs(db, classes),
         one_way=_runs_one_way(db),
     )
@@ -107,13 +102,12 @@ def _arcs(db: Backend, classes: int) -> Array | None:
     return arcs
 
 
-def _concentration(
-    db: Backend, wanted: dict[str, tuple[str, ...]], strict: dict[str, RowShares], name: str
-) -> float:
-    first, *rest = wanted[name]
+def concentration(db: Backend, name: str, rows: int) -> float:
+    """Of a strict operator with this many rows, from the tables that `walks` left."""
+    first, *rest = operators(2)[name]
     total = f"total_strict_{name}"
     start = f"""
-        SELECT node, 1 / ({total} * {strict[name].rows}) AS mass
+        SELECT node, 1 / ({total} * {rows}) AS mass
         FROM {_table(1 + len(rest))} WHERE near >= 0 AND {total} > 0"""
     steps = f"""
         SELECT e.*, mass * w_{first} AS mass FROM {{ends}} e
