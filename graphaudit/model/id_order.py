@@ -3,7 +3,7 @@
 So n9 comes before n10, and 9 before 10 whether they are held as numbers or as text.
 """
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Ids
 
-_TEXT_ORDER = [("length", "ascending"), ("id", "ascending")]
+_TEXT_ORDER: list[tuple[str, Literal["ascending", "descending"]]] = [
+    ("length", "ascending"),
+    ("id", "ascending"),
+]
 
 
 def id_order(ids: Ids) -> Array:
