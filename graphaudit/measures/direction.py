@@ -1,7 +1,7 @@
 """Effective homophily (Rossi et al.), and whether a gain from direction is more than luck."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import RowShares, Walks
 
+MOST_HOPS = 4
 MINIMUM_GAIN = 0.03  # relative
 MINIMUM_DIFFERENCE = 0.01  # absolute
 MINIMUM_COVERAGE = 0.25  # of the rows that U counts
@@ -21,7 +22,7 @@ def is_undirected(operator: str) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class OperatorScores:
     """All operators under one reading. A score is None where the operator has no row."""
 
     operators: dict[str, float | None]
@@ -34,26 +35,27 @@ class Reading:
     gain: float | None
 
 
-def reading(shares: Mapping[str, RowShares], sizes: Array) -> Reading:
+def score_operators(shares: Mapping[str, RowShares], sizes: Array) -> OperatorScores:
     """Under shuffled labels a node agrees with itself, and with another as any two nodes do."""
     nodes = float(sizes.sum())
     pair = float((sizes * (sizes - 1.0)).sum()) / max(nodes * (nodes - 1), 1)
     scores = {name: rows.mean for name, rows in shares.items() if rows.rows}
     undirected = _best({name: h for name, h in scores.items() if is_undirected(name)})
     directed = _best({name: h for name, h in scores.items() if not is_undirected(name)})
-    has_gain = directed and undirected and scores[undirected]
-    return Reading(
+    h_undirected = scores[undirected] if undirected else None
+    h_directed = scores[directed] if directed else None
+    return OperatorScores(
         operators={name: scores.get(name) for name in shares},
         coverage={name: rows.rows for name, rows in shares.items()},
         chance={
             name: pair + (1 - pair) * min(max(rows.on_self, 0), 1) if rows.rows else None
             for name, rows in shares.items()
         },
-        h_eff_undirected=scores.get(undirected or ""),
-        h_eff_directed=scores.get(directed or ""),
+        h_eff_undirected=h_undirected,
+        h_eff_directed=h_directed,
         best_undirected=undirected,
         best_directed=directed,
-        gain=scores[directed or ""] / scores[undirected or ""] - 1 if has_gain else None,
+        gain=h_directed / h_undirected - 1 if h_undirected and h_directed is not None else None,
     )
 
 
@@ -79,15 +81,20 @@ class Verdict:
 
     @property
     def word(self) -> str:
-        return "gain" if self.gain else "no gain" if self.operator else "no verdict"
+        if self.gain:
+            return "gain"
+        return "no gain" if self.operator else "no verdict"
 
 
-def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
+def judge(
+    walks: Walks, sizes: Array, concentration: Callable[[str], float], *, is_real: bool
+) -> Verdict:
     """Judge the strict reading: the best directed operator that passes all three tests wins.
 
+    `concentration` is asked only about the operators that are tested against luck.
     `is_real` says that the source vouches for the direction of its rows.
     """
-    shares, strict = walks.strict, reading(walks.strict, sizes)
+    shares, strict = walks.strict, score_operators(walks.strict, sizes)
     against, base = strict.best_undirected, strict.h_eff_undirected
     if against is None or base is None or strict.best_directed is None:
         return Verdict(reason="undefined")
@@ -100,9 +107,9 @@ def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
     if not covered:
         reason = "coverage" if large else "effect"
         return Verdict(reason=reason, operator=strict.best_directed, against=against)
-    base_variance, verdicts = _variance(walks, against, sizes), []
+    base_variance, verdicts = _variance(shares[against], concentration(against), sizes), []
     for name in sorted(covered, key=lambda name: -round(shares[name].mean, 12)):
-        error = math.sqrt(base_variance + _variance(walks, name, sizes))
+        error = math.sqrt(base_variance + _variance(shares[name], concentration(name), sizes))
         p_value = min(len(directed) * math.erfc((shares[name].mean - base) / error / 2**0.5) / 2, 1)
         reason = "gain" if p_value < SIGNIFICANCE else "significance"
         verdicts.append(Verdict(reason=reason, operator=name, against=against, p_value=p_value))
@@ -111,14 +118,14 @@ def judge(walks: Walks, sizes: Array, *, is_real: bool) -> Verdict:
     return verdicts[0]
 
 
-def _variance(walks: Walks, operator: str, sizes: Array) -> float:
+def _variance(rows: RowShares, concentration: float, sizes: Array) -> float:
     """How much a score would vary from one labelling to the next.
 
     Rows vary one by one; that is doubled, since a pair of nodes is seen from both its rows. Rows
     also move together when they reach the same hub, whose class may be common or rare. One more
     row of the greatest variance keeps a handful of equal rows from looking certain.
     """
-    rows, p = walks.strict[operator], sizes / sizes.sum()
+    p = sizes / sizes.sum()
     by_class = max(float((p**3).sum() - np.square(p).sum() ** 2), 0.0)
     by_row = 2 * (rows.variance + 0.25 / rows.rows) / rows.rows
-    return by_row + by_class * walks.concentration(operator)
+    return by_row + by_class * concentration

@@ -1,7 +1,5 @@
 """Scores of the one- and two-hop operators. engines/memory/walks.py explains the method."""
 
-from functools import partial
-
 import numpy as np
 
 from graphaudit.engines.memory.walks import TRANSPOSE
@@ -74,7 +72,6 @@ def walks(db: Backend, hops: int, classes: int) -> Walks:
     return Walks(
         published={name: found["published"][name] for name in wanted},
         strict={name: found["strict"][name] for name in wanted},
-        concentration=partial(_concentration, db, wanted, found["strict"]),
         arcs=_arcs(db, classes),
         one_way=_runs_one_way(db),
     )
@@ -105,13 +102,12 @@ def _arcs(db: Backend, classes: int) -> Array | None:
     return arcs
 
 
-def _concentration(
-    db: Backend, wanted: dict[str, tuple[str, ...]], strict: dict[str, RowShares], name: str
-) -> float:
-    first, *rest = wanted[name]
+def concentration(db: Backend, name: str, rows: int) -> float:
+    """Of a strict operator with this many rows, from the tables that `walks` left."""
+    first, *rest = operators(2)[name]
     total = f"total_strict_{name}"
     start = f"""
-        SELECT node, 1 / ({total} * {strict[name].rows}) AS mass
+        SELECT node, 1 / ({total} * {rows}) AS mass
         FROM {_table(1 + len(rest))} WHERE near >= 0 AND {total} > 0"""
     steps = f"""
         SELECT e.*, mass * w_{first} AS mass FROM {{ends}} e
