@@ -24,6 +24,7 @@ def full_stats(graph: Graph, summary: Summary) -> FullStats:
         nodes=NodeFigures(
             ids=graph.ids,
             labels=graph.labels,
+            spellings=graph.spellings,
             targets=graph.targets,
             degrees=found.degrees if is_weighted else found.degrees.astype(np.int64),
             local_homophily=found.local_homophily,

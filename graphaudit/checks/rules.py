@@ -131,11 +131,11 @@ def _misleading_homophily(evidence: Evidence) -> Defects:
 
 def _uninformative_graph(evidence: Evidence) -> Defects:
     found = _judgement(evidence)
-    is_plain = found.homophily in ("none", "unknown") and found.lift is None
+    is_plain = found.homophily in ("none", "unknown") and not found.lift and found.times is None
     if is_plain and found.information in ("none", "unknown"):
         chance = evidence.chance["li_edge"]
         yield Defect(
-            f"Neighbours' labels show next to nothing beyond chance: LI is "
+            f"On average, neighbours' labels show next to nothing beyond chance: LI is "
             f"{evidence.figures['li_edge']:.3f}, and shuffled labels give up to {chance.high:.3f}. "
             "This says nothing of neighbours' features.",
         )

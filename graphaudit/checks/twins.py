@@ -7,6 +7,7 @@ from graphaudit.model.findings import Defect, number_groups
 from graphaudit.model.summaries import Twins
 
 _NEIGHBOURS = {"out": "out-neighbours", "in": "in-neighbours", "undirected": "neighbours"}
+_FEWEST_ANSWERS = 10
 _LUCK = 0.016  # for each of the three kinds of neighbour
 
 
@@ -14,19 +15,27 @@ def twin_leakage(evidence: Evidence) -> Defects:
     profile = evidence.engine.profile
     if not profile.regression and len(profile.classes) < 2:
         raise NotRun("there are fewer than two classes")
-    many = evidence.settings.thresholds.twin_share * profile.labelled
-    leaks = [twins for twins in evidence.engine.twins(many) if _leaks(twins, many)]
+    limit = evidence.settings.thresholds.twin_share
+    many = limit * profile.labelled
+    # A split with one part cannot keep twins together or apart.
+    splits = [s for s in evidence.engine.splits() if sum(map(bool, s.nodes.values())) > 1]
+    tests = (limit * split.sizes["test"].sum() for split in splits if split.sizes["test"].any())
+    leaks = [
+        twins
+        for twins in evidence.engine.twins(min([many, *tests]))
+        if (twins.crossing or not splits) and _beyond_chance(twins, _allowed(twins, many, limit))
+    ]
     if not leaks:
         return
     worst = max(leaks, key=lambda twins: twins.nodes)
-    label = "side of the mean target" if profile.regression else "label"
+    label = "side of the median target" if profile.regression else "label"
     message = (
         f"{worst.nodes} nodes ({share(worst.nodes, profile.labelled)}) of the labelled ones have a "
         f"twin with the same {label} and the same unlikely set of {_NEIGHBOURS[worst.neighbours]}. "
         f"Twins agree {share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
         f"chance{'; --bins K compares finer classes' if profile.regression else ''})."
     )
-    if worst.copyable:
+    if worst.copyable and splits:
         answered, asked = worst.copyable
         message += (
             f" Copying a training twin answers {answered} of {asked} test nodes."
@@ -36,9 +45,15 @@ def twin_leakage(evidence: Evidence) -> Defects:
     yield Defect(message, worst.ids, groups=number_groups(worst.ids, worst.cells))
 
 
-def _leaks(twins: Twins, many: float) -> bool:
+def _allowed(twins: Twins, many: float, limit: float) -> float:
+    """How many twins may pass. Few are too many if they are much of the test set."""
+    answered, asked = twins.copyable or (0, 0)
+    return min(many, limit * asked) if answered > max(2 * limit * asked, _FEWEST_ANSWERS) else many
+
+
+def _beyond_chance(twins: Twins, many: float) -> bool:
     """Twins with random labels also agree at times, so only agreement beyond that counts."""
-    if twins.nodes <= many or (twins.copyable and not twins.crossing):
+    if twins.nodes <= many:
         return False
     agreed, chance = min(twins.agreement / twins.compared, 1), twins.chance
     if (agreed - chance) * twins.compared <= (1 - chance) * many / 2 or chance >= 1:

@@ -65,7 +65,6 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         index, nodes = IdIndex.of(listed, text=True)
         ids, rows = _number(view, index, options)
     is_typed = table.table.delimiter is None
-    is_ordered = index.text and not table.other_end and len(ids) == known
 
     def per_node(per_value: Array, nothing: float) -> Array:
         """Each node's value. A row without a label says nothing, and two must agree."""
@@ -87,7 +86,7 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
     return Graph(
         origin=replace(view.origin, notes=view.origin.notes + meaning.notes),
         ids=arrays.to_text(ids) if is_typed and arrays.is_text(listed) else ids,
-        is_ordered=is_ordered,
+        listing=nodes if len(ids) == known and not table.other_end else None,
         labels=labels,
         classes=meaning.classes,
         spellings=_spellings(values, meaning) if is_typed and arrays.is_text(column) else None,

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from click.exceptions import Exit
 
@@ -36,6 +37,9 @@ class _Stdout(io.TextIOWrapper):
 
 
 def guard_stdout() -> None:
+    if sys.stdout is None:  # it was closed before the program began
+        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
+        return
     stream = io.open(sys.stdout.fileno(), "wb", closefd=False)  # noqa: SIM115, UP020
     sys.stdout = _Stdout(stream, sys.stdout.encoding, errors="backslashreplace")
 

@@ -18,6 +18,8 @@ Tables of more than SIMULATED_CLASSES classes are too large to simulate, so step
   (`_information_of_many`).
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -48,7 +50,7 @@ class Chance:
     p_above: float  # how often it gives no less
 
     @classmethod
-    def of(cls, draws: Array, value: float) -> "Chance":
+    def of(cls, draws: Array, value: float) -> Chance:
         """The level that these draws give to the real `value`. Undefined draws are dropped.
 
             p_above = (1 + draws that are at least the value) / (1 + draws)

@@ -25,6 +25,7 @@ class Judgement:
     homophily: Homophily
     information: Information
     lift: Lift | None  # if a rare class keeps to itself beyond chance
+    times: float | None  # h_edge over its chance level, where that differs though h_adj is near 0
     misleads: bool  # most edges join like nodes, yet the graph is not homophilous
 
 
@@ -32,11 +33,19 @@ def judge(
     *, h_edge: float, h_adj: float, li_edge: float, edges: int, chances: Chances
 ) -> Judgement:
     if edges < FEWEST_EDGES:
-        return Judgement(homophily="unknown", information="unknown", lift=None, misleads=False)
-    lift = chances.lift
+        return Judgement(
+            homophily="unknown", information="unknown", lift=None, times=None, misleads=False
+        )
+    lift, homophily, level = chances.lift, _homophily(h_adj, chances), chances.levels["h_edge"]
+    times = h_edge / level.mean if level.mean else 1.0
+    differs = (
+        min(level.p_above, level.p_below) <= SIGNIFICANCE
+        and not 1 / LEAST_LIFT < times < LEAST_LIFT
+    )
     is_lifted = lift and lift.times >= LEAST_LIFT and lift.p_value <= SIGNIFICANCE
     return Judgement(
-        homophily=_homophily(h_adj, chances),
+        homophily=homophily,
+        times=times if differs and homophily == "none" else None,
         information=_information(li_edge, chances),
         lift=lift if is_lifted else None,
         misleads=h_edge >= 0.5 and h_adj < HOMOPHILOUS,

@@ -13,6 +13,8 @@ of light edges, the sum of w[i,j] (p + z[i]) (p + z[j]), then has three parts:
    whose weight gives that variance, stand for it, and keep a rare class's cells whole numbers.
 """
 
+from __future__ import annotations
+
 import numpy as np
 
 from graphaudit.kernels.types import Array

@@ -124,7 +124,7 @@ class Graph:
     splits: Splits | None = None
     features: Callable[[], Matrix] | None = None  # reads the nodes-by-features matrix
     spellings: tuple[str, ...] | None = None  # of each class, if the user's labels are typed text
-    is_ordered: bool = False  # the ids are text, and the nodes are in the order of the label rows
+    listing: Array | None = None  # the node of each row of the node table, if it lists them all
 
     @property
     def name(self) -> str:

@@ -15,8 +15,8 @@ CORE_NODES = 200
 CORE_SHARE = 1 / 2003  # of all edge ends; in a larger graph, a node with less is not in the core
 TWIN_NEIGHBOURS = 3
 TWIN_ODDS = 0.01  # a set of neighbours is unlikely if a class is expected to have it less often
-TWIN_HABIT = 10  # from this many twins, a set that most of a class has is the class's habit
-ONE_WAY = 0.95
+TWIN_HABIT = 10  # times as many twins as the rest of their class: then the set is the class's habit
+ONE_WAY = 0.9
 EXAMPLES = 5
 
 
@@ -123,7 +123,7 @@ class Twins:
 
     With g such nodes in a class of n, of which c[j] link to j, the others are expected to have
     the set (n - g) * product of (c[j] - g + 1/2) / (n - g + 1) times. A quantity has two classes
-    here: up to its mean, and above.
+    here: up to its median, and above.
     """
 
     neighbours: str  # "out", "in" or "undirected"

@@ -40,7 +40,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     header: Sequence[str | Label]
     rows: Sequence[Sequence[Cell | Label]]
     rule: int | None = None  # a line is drawn above this row
@@ -64,9 +64,9 @@ class Table:
             for at in range(len(self.header))
         ]
 
-    def transposed(self) -> "Table":
+    def transposed(self) -> "Grid":
         header, *rows = zip(self.header, *self.rows, strict=True)
-        return Table([cell if isinstance(cell, Label) else str(cell) for cell in header], rows)
+        return Grid([cell if isinstance(cell, Label) else str(cell) for cell in header], rows)
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ class HeatMap:
     values: Sequence[Sequence[float | None]]
     axes: tuple[str, str]  # what rows and columns stand for
 
-    def table(self) -> Table:
+    def table(self) -> Grid:
         rows = [[name, *row] for name, row in zip(self.classes, self.values, strict=True)]
-        return Table([self.axes[0], *self.classes], rows)
+        return Grid([self.axes[0], *self.classes], rows)
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,8 @@ class Histogram:
         bins = len(self.counts)
         return [f"{at / bins:.1f}-{(at + 1) / bins:.1f}" for at in range(bins)]
 
-    def table(self) -> Table:
-        return Table(["range", "nodes"], list(zip(self.labels(), self.counts, strict=True)))
+    def table(self) -> Grid:
+        return Grid(["range", "nodes"], list(zip(self.labels(), self.counts, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Plane:
 
 
 Picture = HeatMap | Histogram | Plane
-Block = Heading | Paragraph | Table | Picture
+Block = Heading | Paragraph | Grid | Picture
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from graphaudit.render import layout
 from graphaudit.render.document import (
     Block,
     Document,
+    Grid,
     Heading,
     HeatMap,
     Histogram,
     Paragraph,
     Plane,
     Point,
-    Table,
     shown,
 )
 from graphaudit.render.text import visible
@@ -27,7 +27,7 @@ from graphaudit.render.text import visible
 _TEMPLATES = {
     Heading: "heading.html",
     Paragraph: "paragraph.html",
-    Table: "table.html",
+    Grid: "table.html",
     HeatMap: "heat_map.html",
     Histogram: "histogram.html",
     Plane: "plane.html",

@@ -5,7 +5,7 @@ import unicodedata
 
 from pylatexenc import latexencode  # type: ignore[import-untyped]
 
-from graphaudit.render.document import Cell, Label, Table, shown
+from graphaudit.render.document import Cell, Grid, Label, shown
 from graphaudit.render.text import visible
 
 # pylatexenc leaves these as they are, or turns them into other marks.
@@ -61,7 +61,7 @@ def _cell(cell: Cell | Label, digits: int) -> str:
     return "--" if cell is None else shown(cell, digits).replace("-", "$-$")
 
 
-def as_latex(table: Table, digits: int, notes: list[str]) -> str:
+def as_latex(table: Grid, digits: int, notes: list[str]) -> str:
     lines = [
         " & ".join(_cell(c, digits) for c in row) + r" \\" for row in [table.header, *table.rows]
     ]

@@ -2,7 +2,7 @@
 
 import re
 
-from graphaudit.render.document import Document, Heading, HeatMap, Histogram, Paragraph, Table
+from graphaudit.render.document import Document, Grid, Heading, HeatMap, Histogram, Paragraph
 from graphaudit.render.text import visible
 
 
@@ -19,14 +19,14 @@ def as_markdown(document: Document) -> str:
             parts.append(f"### {_escaped(block.text)}")
         elif isinstance(block, Paragraph):
             parts.append(_escaped(block.text))
-        elif isinstance(block, Table):
+        elif isinstance(block, Grid):
             parts.append(_table(block, document.digits))
         elif isinstance(block, HeatMap | Histogram):
             parts += [f"### {_escaped(block.title)}", _table(block.table(), document.digits)]
     return "\n\n".join(parts) + "\n"
 
 
-def _table(table: Table, digits: int) -> str:
+def _table(table: Grid, digits: int) -> str:
     header, *rows = (
         [_escaped(str(c)) for c in row] for row in [table.header, *table.cells(digits)]
     )

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from graphaudit.render.document import Cell, Label, Table
+from graphaudit.render.document import Cell, Grid, Label
 from graphaudit.render.text import visible
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain negative number.
@@ -21,7 +21,7 @@ def _cell(cell: Cell | Label) -> Cell:
     return safe_text(str(cell)) if isinstance(cell, str | Label) else cell
 
 
-def as_csv(table: Table) -> str:
+def as_csv(table: Grid) -> str:
     text = io.StringIO()
     rows = [table.header, *table.rows]
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from graphaudit.render.document import (
     Document,
+    Grid,
     Heading,
     HeatMap,
     Histogram,
     Paragraph,
-    Table,
     shown,
 )
 from graphaudit.render.layout import heat_colours
@@ -37,7 +37,7 @@ def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Li
             new = _wrapped(block.text, width, "bold")
         elif isinstance(block, Paragraph):
             new = _wrapped(block.text, width, _TONES[block.tone])
-        elif isinstance(block, Table):
+        elif isinstance(block, Grid):
             new = list(_table(block, document.digits, width, fit_tables))
         elif isinstance(block, HeatMap):
             new = [*_wrapped(block.title, width, "bold"), *_heat_map(block, width)]
@@ -77,7 +77,7 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
-def _table(table: Table, digits: int, width: int, fit: bool) -> Iterator[Line]:
+def _table(table: Grid, digits: int, width: int, fit: bool) -> Iterator[Line]:
     """To fit, gaps narrow, then headings stack, then the table is cut into panels."""
     titles = [visible(str(title)) for title in table.header]
     rows, numeric = table.cells(digits), table.numeric()

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from graphaudit import storage
 from graphaudit.errors import GraphAuditError, UsageError, quoted
 from graphaudit.render import terminal
-from graphaudit.render.document import Document, Label, Table
+from graphaudit.render.document import Document, Grid, Label
 
 SCHEMA = 1
 FORMATS = ("text", "csv", "json", "markdown", "latex", "html")
@@ -49,14 +49,14 @@ class Report(ABC):
         """What `--format json` prints."""
 
     @abstractmethod
-    def records(self) -> Table:
+    def records(self) -> Grid:
         """The report as one flat table, at full precision."""
 
     @abstractmethod
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         """The report for reading. `pictures` adds those that only a page or a figure can show."""
 
-    def paper_table(self) -> tuple[Table, list[str]]:
+    def paper_table(self) -> tuple[Grid, list[str]]:
         """The table for a paper, and its footnotes."""
         return self.records(), []
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Origin
 from graphaudit.render import ci
-from graphaudit.render.document import Block, Document, Heading, Paragraph, Table
+from graphaudit.render.document import Block, Document, Grid, Heading, Paragraph
 from graphaudit.render.text import inert, visible
 from graphaudit.reports.base import CHECK_FORMATS, SCHEMA, Failures, Report, choose_format, plural
 from graphaudit.reports.parts import origin_notes
@@ -35,7 +35,7 @@ class _Gate(Report):
     def __bool__(self) -> bool:
         return self.passed
 
-    def records(self) -> Table:
+    def records(self) -> Grid:
         rows = [
             [
                 check.name,
@@ -49,11 +49,11 @@ class _Gate(Report):
             for check in self._parts()[0]
             for f in check.findings
         ]
-        return Table(["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows)
+        return Grid(["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows)
 
-    def paper_table(self) -> tuple[Table, list[str]]:
+    def paper_table(self) -> tuple[Grid, list[str]]:
         table = self.records()
-        return Table(table.header[:3], [row[:3] for row in table.rows]), []
+        return Grid(table.header[:3], [row[:3] for row in table.rows]), []
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         checks, failures = self._parts()

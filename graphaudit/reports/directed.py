@@ -13,11 +13,11 @@ from graphaudit.render.document import (
     Block,
     Cell,
     Document,
+    Grid,
     Heading,
     HeatMap,
     Label,
     Paragraph,
-    Table,
 )
 from graphaudit.reports.base import SCHEMA, Failures, Report, plural
 from graphaudit.reports.parts import NAME, failure_notes, origin_notes
@@ -80,10 +80,9 @@ class Directed(Report):
                 "undefined": "No verdict: no edge or short walk joins two labelled nodes.",
                 "few": f"Too few to tell: only {rows} can reach another.",
                 "order": "No verdict: the rows run from the smaller id to the larger, or back, as "
-                "in a list of undirected edges. If their direction is real, say directed: true in "
-                "a card.",
+                "in a list of undirected edges. If their direction is real, give --directed.",
             }[verdict.reason]
-        best, base = scores[verdict.operator] or 0, scores[verdict.against] or 0
+        best, base = (round(scores[name] or 0, 12) for name in (verdict.operator, verdict.against))
         gain = f" ({best / base - 1:+z.1%})" if base else ""
         lead = f"{verdict.operator} ({_MEANINGS[verdict.operator]}) scores {best:.3f} "
         lead += f"against {base:.3f} for {verdict.against}{gain}"
@@ -115,10 +114,10 @@ class Directed(Report):
             "notes": [*self.origin.notes, *self.notes],
         }
 
-    def records(self) -> Table:
+    def records(self) -> Grid:
         return DirectedTable(rows=[self]).records()
 
-    def paper_table(self) -> tuple[Table, list[str]]:
+    def paper_table(self) -> tuple[Grid, list[str]]:
         return DirectedTable(rows=[self]).paper_table()
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
@@ -148,9 +147,9 @@ class Directed(Report):
             Paragraph(self.conclusion, "good" if self.verdict.gain else ""),
             *(Paragraph(note, "note") for note in (*self.notes, *origin_notes(self.origin))),
             Heading("Effective homophily"),
-            Table(["", "published", "from", "strict", "from"], summary),
+            Grid(["", "published", "from", "strict", "from"], summary),
             Heading("Operators"),
-            Table(
+            Grid(
                 ["operator", "published", "chance", "rows", "strict", "chance", "rows"],
                 rows,
                 self.hops,
@@ -194,7 +193,7 @@ class DirectedTable(Report):
     def _operators(self) -> list[str]:
         return list(operators(max((row.hops for row in self.rows), default=2)))
 
-    def records(self) -> Table:
+    def records(self) -> Grid:
         names, figures = self._operators(), ("h_eff_undirected", "h_eff_directed", "gain")
         details = [(part, name) for part in ("coverage", "chance") for name in names]
         rows = [
@@ -209,11 +208,11 @@ class DirectedTable(Report):
             for title, scores in row.readings.items()
         ]
         extra = [f"{name}_{part}" for part, name in details]
-        return Table(
+        return Grid(
             ["name", "reading", *names, *figures, "verdict", "reciprocity", *extra, "notes"], rows
         )
 
-    def _scores(self, title: str) -> Table:
+    def _scores(self, title: str) -> Grid:
         """The talk's columns. AA and AtAt count towards the maximum, as they do there."""
         names = [
             name for name in self._operators() if name in _MEANINGS and name not in ("AA", "AtAt")
@@ -229,14 +228,14 @@ class DirectedTable(Report):
             left = [*map(scores.operators.get, plain), scores.h_eff_undirected]
             right = [*map(scores.operators.get, directed), scores.h_eff_directed]
             rows.append([row.name, *left, *right, _percent(scores.gain)])
-        return Table(header, rows)
+        return Grid(header, rows)
 
-    def paper_table(self) -> tuple[Table, list[str]]:
+    def paper_table(self) -> tuple[Grid, list[str]]:
         published, strict = self._scores("published"), self._scores("strict")
         notes = [f"{row.name}: {' '.join(row.notes)}" for row in self.rows if row.notes]
         parts = (("published", published), ("strict", strict))
         rows = [[row[0], title, *row[1:]] for title, table in parts for row in table.rows]
-        return Table([NAME, "Reading", *published.header[1:]], rows, len(self.rows)), notes
+        return Grid([NAME, "Reading", *published.header[1:]], rows, len(self.rows)), notes
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = []

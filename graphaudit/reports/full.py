@@ -14,7 +14,7 @@ from graphaudit.measures.catalogue import NEIGHBOURHOODS, STRUCTURE
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.full import ClassRow
 from graphaudit.measures.matrices import ClassMatrix
-from graphaudit.render.document import Block, Heading, HeatMap, Histogram, Paragraph, Table, shown
+from graphaudit.render.document import Block, Grid, Heading, HeatMap, Histogram, Paragraph, shown
 from graphaudit.reports.parts import figure_table
 
 _LISTED_CLASSES = 50
@@ -39,6 +39,7 @@ class NodeFigures:
 
     ids: Ids
     labels: Array
+    spellings: tuple[str, ...] | None  # of the classes, if the labels were typed text
     targets: Array | None
     degrees: Array
     local_homophily: Array
@@ -85,7 +86,7 @@ class FullStats:
             rows = [[key, measures[key], c.mean, c.low, c.high] for key, c in chance.items()]
             blocks += [
                 Heading("Against shuffled labels"),
-                Table(["measure", "value", "chance", "95% from", "to"], rows),
+                Grid(["measure", "value", "chance", "95% from", "to"], rows),
             ]
         h_adj, error = measures["h_adj"], self.figures["h_adj_se"]
         if h_adj is not None and error is not None:
@@ -100,7 +101,7 @@ class FullStats:
             chosen = self.per_class if len(self.per_class) <= _LISTED_CLASSES else largest
             title = "Classes" if chosen is self.per_class else f"The {len(chosen)} largest classes"
             header = ["class", "nodes", "degree share", "homophily"]
-            blocks += [Heading(title), Table(header, [list(vars(row).values()) for row in chosen])]
+            blocks += [Heading(title), Grid(header, [list(vars(row).values()) for row in chosen])]
         if self.compatibility and self.similarity:
             axes = "a node's class", "its neighbour's class"
             blocks.append(
@@ -133,7 +134,9 @@ class FullStats:
         columns = {"id": arrays.to_arrow(nodes.ids)}
         codes = pa.array(nodes.labels, mask=unlabelled)
         if nodes.targets is None:
-            columns["label"] = _class_values(self.classes).take(codes)
+            texts = nodes.spellings
+            values = _class_values(self.classes) if texts is None else arrays.text_array(texts)
+            columns["label"] = values.take(codes)
         else:
             columns["label"] = pa.array(nodes.targets, mask=unlabelled)
             if self.classes:

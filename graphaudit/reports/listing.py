@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from graphaudit.render.document import Document, Paragraph, Table
+from graphaudit.render.document import Document, Grid, Paragraph
 from graphaudit.reports.base import Report
 
 _COLUMNS = ("name", "bytes", "status", "at_hand", "directed", "tested_on", "licence", "description")
@@ -29,8 +29,8 @@ class Listing(Report):
     def to_dict(self) -> list[dict[str, Any]]:
         return self.entries
 
-    def records(self) -> Table:
-        return Table(_COLUMNS, [[entry[key] for key in _COLUMNS] for entry in self.entries])
+    def records(self) -> Grid:
+        return Grid(_COLUMNS, [[entry[key] for key in _COLUMNS] for entry in self.entries])
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         rows = [
@@ -43,5 +43,5 @@ class Listing(Report):
             ]
             for e in self.entries
         ]
-        table = Table(["name", "size", "status", "directed", "suites"], rows)
+        table = Grid(["name", "size", "status", "directed", "suites"], rows)
         return Document("", [table, Paragraph(f"The cache is {self.cache}.", "note")])

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphaudit.measures.catalogue import FIGURES
 from graphaudit.model.graph import Origin
-from graphaudit.render.document import Block, Label, Paragraph, Table
+from graphaudit.render.document import Block, Grid, Label, Paragraph
 from graphaudit.reports.base import Failures
 
 NAME = Label("name", "Dataset")
@@ -15,12 +15,12 @@ def label(key: str) -> Label:
     return Label(key, FIGURES[key].latex)
 
 
-def figure_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Table:
+def figure_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Grid:
     rows = [
         [key, value, f"undefined: {undefined[key]}" if value is None else FIGURES[key].meaning]
         for key, value in values.items()
     ]
-    return Table(["key", "value", "meaning"], rows, show_header=False)
+    return Grid(["key", "value", "meaning"], rows, show_header=False)
 
 
 def origin_notes(origin: Origin) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from graphaudit.learn.answers import Scores
 from graphaudit.learn.plan import Training
 from graphaudit.learn.verdict import Answer, Sample
-from graphaudit.render.document import Block, Cell, Document, Heading, Paragraph, Table, shown
+from graphaudit.render.document import Block, Cell, Document, Grid, Heading, Paragraph, shown
 from graphaudit.reports.base import SCHEMA, Report, plural
 
 
@@ -50,16 +50,16 @@ class Probe(Report):
             "notes": list(self.notes),
         }
 
-    def records(self) -> Table:
+    def records(self) -> Grid:
         rows = [
             [self.name, name, self.metric, s.mean, s.spread, s.validation, *self.measures.values()]
             for name, s in self.models.items()
         ]
-        return Table(
+        return Grid(
             ["name", "model", "metric", "mean", "spread", "validation", *self.measures], rows
         )
 
-    def paper_table(self) -> tuple[Table, list[str]]:
+    def paper_table(self) -> tuple[Grid, list[str]]:
         rows: list[list[Cell]] = [
             [
                 name,
@@ -71,9 +71,7 @@ class Probe(Report):
             for name, s in self.models.items()
         ]
         metric = "ROC AUC" if self.metric == "roc_auc" else "accuracy"
-        return Table(["model", f"test {metric} %", "spread", "validation %"], rows), list(
-            self.notes
-        )
+        return Grid(["model", f"test {metric} %", "spread", "validation %"], rows), list(self.notes)
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         settings, (table, notes) = self.settings, self.paper_table()

@@ -66,13 +66,14 @@ def _lift(lift: Lift, classes: Sequence[str]) -> str:
 def _homophily(found: Judgement, h_adj: float, chance: Chance, edges: int) -> str:
     figure = f"(h_adj {h_adj:z.2f})"
     # Equal, independent edges would give an interval of at most 4 / sqrt(edges).
-    is_uneven = chance.high - chance.low > 6 / edges**0.5 or chance.mean < -0.05
+    is_uneven = chance.high - chance.low > 6 / edges**0.5 or chance.mean < -0.03 - 4 / edges
     few_nodes = ", as a few nodes hold many of them" if is_uneven else ""
+    often = "about" if found.times is None else f"{found.times:.1f} times"
     return {
         "homophilous": f"Homophilous {figure}: edges join like nodes much more often than at "
         "random.",
         "weak": f"Weakly homophilous {figure}: like nodes link a little more often than at random.",
-        "none": f"Not homophilous {figure}: edges join like nodes about as often as at random.",
+        "none": f"Not homophilous {figure}: edges join like nodes {often} as often as at random.",
         "heterophilous": f"Heterophilous {figure}: edges join unlike nodes more often than at "
         "random.",
         "unknown": f"Too few edges to tell {figure}{few_nodes}: on these {edges} edges, shuffled "
@@ -88,7 +89,7 @@ def _information(found: Judgement, li_edge: float, chance: Chance) -> str:
     return {
         "informative": f"A neighbour's label is informative {figure}.",
         "little": f"A neighbour's label tells little about a node's {figure}.",
-        "none": f"A neighbour's label tells next to nothing beyond chance {figure}.",
+        "none": f"On average, a neighbour's label tells next to nothing beyond chance {figure}.",
         "unknown": f"What a neighbour's label tells cannot be told from chance (LI {li_edge:.2f}; "
         f"shuffled labels give up to {chance.high:.2f}).",
     }[found.information]

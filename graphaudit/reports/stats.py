@@ -17,11 +17,11 @@ from graphaudit.model.graph import Origin
 from graphaudit.render.document import (
     Block,
     Document,
+    Grid,
     Heading,
     Paragraph,
     Plane,
     Point,
-    Table,
 )
 from graphaudit.reports.base import SCHEMA, Report, plural
 from graphaudit.reports.parts import NAME, figure_table, label, origin_notes
@@ -110,12 +110,12 @@ class Stats(Report):
             **({"full": self.full.to_dict()} if self.full else {}),
         }
 
-    def records(self) -> Table:
-        return Table([NAME, *map(label, self.figures)], [[self.name, *self.figures.values()]])
+    def records(self) -> Grid:
+        return Grid([NAME, *map(label, self.figures)], [[self.name, *self.figures.values()]])
 
-    def paper_table(self) -> tuple[Table, list[str]]:
+    def paper_table(self) -> tuple[Grid, list[str]]:
         rows = [[label(key), self[key]] for key in self.figures if key not in INPUT]
-        return Table([NAME, self.name], rows), [*self.footnotes, *self.estimate_notes()]
+        return Grid([NAME, self.name], rows), [*self.footnotes, *self.estimate_notes()]
 
     def estimate_notes(self) -> list[str]:
         return self.full.estimate_notes(self.name) if self.full else []

@@ -6,7 +6,7 @@ from typing import Any
 
 from graphaudit.measures.catalogue import TARGET
 from graphaudit.measures.judgement import HOMOPHILOUS
-from graphaudit.render.document import Block, Document, Paragraph, Table
+from graphaudit.render.document import Block, Document, Grid, Paragraph
 from graphaudit.reports.base import Failures, Report
 from graphaudit.reports.parts import NAME, failure_notes, label
 from graphaudit.reports.stats import Landmarks, Stats, plane
@@ -43,7 +43,7 @@ class StatsTable(Report):
         quantities = any(not row.classes and set(TARGET) <= set(row.measures) for row in self.rows)
         return list(dict.fromkeys([*self.columns, *(TARGET if quantities else ())]))
 
-    def _table(self, *, marked: bool) -> Table:
+    def _table(self, *, marked: bool) -> Grid:
         sides = [is_homophilous(row) for row in self.rows]
         turns = [at for at in range(1, len(sides)) if sides[at] != sides[at - 1]]
         rows = [
@@ -53,16 +53,16 @@ class StatsTable(Report):
             ]
             for row in self.rows
         ]
-        return Table([NAME, *map(label, self._keys())], rows, turns[0] if len(turns) == 1 else None)
+        return Grid([NAME, *map(label, self._keys())], rows, turns[0] if len(turns) == 1 else None)
 
-    def records(self) -> Table:
+    def records(self) -> Grid:
         table = self._table(marked=False)
         return table.transposed() if self.transpose else table
 
     def to_arrow(self) -> Any:
         return Report.to_arrow(replace(self, transpose=False))
 
-    def paper_table(self) -> tuple[Table, list[str]]:
+    def paper_table(self) -> tuple[Grid, list[str]]:
         table = self._table(marked=True)
         notes = [f"* {row.name}: {' '.join(row.footnotes)}" for row in self.rows if row.footnotes]
         notes += [note for row in self.rows for note in row.estimate_notes()]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from graphaudit.render.document import Block, Document, Heading, Paragraph, Table, shown
+from graphaudit.render.document import Block, Document, Grid, Heading, Paragraph, shown
 from graphaudit.reports.base import SCHEMA, Failures, Report
 from graphaudit.reports.parts import failure_notes
 
@@ -49,9 +49,9 @@ class Verification(Report):
             "unpublished": list(self.unpublished),
         }
 
-    def records(self) -> Table:
+    def records(self) -> Grid:
         rows = [[*list(vars(cell).values())[:-1], str(cell.matches).lower()] for cell in self.cells]
-        return Table(list(Comparison.__annotations__), rows)
+        return Grid(list(Comparison.__annotations__), rows)
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = []
@@ -73,7 +73,7 @@ class Verification(Report):
                 verdict, tone = f"{verdict}; ! marks the others", "error"
             blocks += [
                 Heading(paper.title),
-                Table(["name", *keys], rows),
+                Grid(["name", *keys], rows),
                 Paragraph(f"{verdict}.", tone),
             ]
         if self.unpublished:

@@ -59,7 +59,10 @@ def from_place(place: File | Folder, labels: LabelTable) -> SplitRows:
         return _from_id_lists(place.name, {p: _id_list(table_of(f)) for p, f in files.items()})
     table = table_of(place)
     words = _word_columns(table)
-    titled = any(splits.has_words(cell := table.sample(at)[:1]) and not splits.parts_named(cell) for at in words)
+    titled = any(
+        splits.has_words(cell := table.sample(at)[:1]) and not splits.parts_named(cell)
+        for at in words
+    )
     if not table.has_header and (titled or not words):
         table = table_of(place, options=ReadOptions(header="both"))
     return _from_table(table, labels)

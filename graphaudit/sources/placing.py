@@ -40,9 +40,10 @@ def read_dataset(source: Source) -> Dataset:
 def _origin(source: Source, read: Origin) -> Origin:
     """What the files say of themselves, and what the card adds."""
     card, origin = source.card, replace(read, name=source.name, path=source.path)
+    if (directed := source.all_options.directed) is not None:
+        origin = replace(origin, directed=directed)
     if card:
-        directed = origin.directed if card.directed is None else card.directed
-        origin = replace(origin, directed=directed, benchmark=card.benchmark)
+        origin = replace(origin, benchmark=card.benchmark)
     if card and source.is_as_carded:
         origin = replace(origin, published=card.published, published_fill=card.published_fill)
     return origin

@@ -94,3 +94,25 @@ def test_duckdb_finds_the_same_twins(quantity):
 @pytest.mark.parametrize(("name", "share"), [("chameleon", "65%"), ("squirrel", "69%")])
 def test_the_wikipedia_graphs(mirror, name, share):
     assert f"({share})" in leak(name, None)
+
+
+def test_many_copies_of_one_node_fail():
+    edges, labels = with_copies(np.random.default_rng(0), 1)
+    copies = rows_of(1000 + np.arange(400), edges[None, :5, 1].repeat(400, axis=0))
+    assert leak(np.vstack([edges, copies]), np.append(labels, [labels[0]] * 400))
+
+
+def test_a_test_set_of_copies_fails_however_few_they_are():
+    edges, labels = with_copies(np.random.default_rng(0), 40)
+    test = np.arange(1000) >= 960
+    assert "of 40 test nodes" in leak(edges, labels, splits={"train": ~test, "test": test})
+
+
+def test_a_lone_training_mask_excuses_nothing():
+    edges, labels = with_copies(np.random.default_rng(0), 200)
+    assert leak(edges, labels, splits={"train": np.arange(1000) % 2 == 0})
+
+
+def test_an_outlier_among_the_targets_hides_nothing():
+    edges, labels = with_copies(np.random.default_rng(0), 200)
+    assert leak(edges, np.where(np.arange(1000) == 500, 1e9, labels + 0.5))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from graphaudit.render.document import Document, Heading, HeatMap, Paragraph, Plane, Point, Table
+from graphaudit.render.document import Document, Grid, Heading, HeatMap, Paragraph, Plane, Point
 from graphaudit.render.html import as_page
 from graphaudit.render.latex import as_latex, escaped
 
@@ -15,7 +15,7 @@ def test_every_block_escapes_names():
     blocks = [
         Heading(name),
         Paragraph(name),
-        Table([name], [[name]]),
+        Grid([name], [[name]]),
         HeatMap("heat", name, [name], [[None]], (name, name)),
         Plane([Point(name, 0.5, 0.5, measured=True)]),
     ]
@@ -49,7 +49,7 @@ def test_latex_escapes(text, latex):
 def test_any_character_compiles_at_the_start_of_a_row():
     characters = [chr(code) for code in [*range(0x500), *range(0x1E00, 0x2200)]]
     tables = (
-        as_latex(Table(["name"], [[f"{c}a"] for c in characters[at : at + 40]]), 2, [])
+        as_latex(Grid(["name"], [[f"{c}a"] for c in characters[at : at + 40]]), 2, [])
         for at in range(0, len(characters), 40)
     )
     body = "\n".join(tables)

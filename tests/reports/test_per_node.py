@@ -95,3 +95,9 @@ def test_csv_takes_what_is_safe_as_it_is():
     result(ids).save_per_node("n.csv")
     rows = csv.DictReader(Path("n.csv").read_text(encoding="utf-8").splitlines())
     assert [row["id"] for row in rows] == ids
+
+
+def test_text_that_looks_like_numbers_stays_text():
+    labels = {"1": "007", "2": "007", "3": "1"}
+    table = graphaudit.stats([("1", "2"), ("2", "3")], labels, full=True).per_node()
+    assert dict(zip(table["id"].to_pylist(), table["label"].to_pylist(), strict=True)) == labels

@@ -3,27 +3,41 @@
 import numpy as np
 
 from graphaudit.kernels import arrays, parallel
-from graphaudit.model.graph import Graph
+from graphaudit.kernels.keys import BOTH
+from graphaudit.kernels.types import Array, Ids
+from graphaudit.model.graph import Edges, Graph
 from graphaudit.model.summaries import ONE_WAY
 
 
 def runs_one_way(graph: Graph) -> bool:
-    """The order may be that of the ids or, for text, that of n9 before n10 or of the label rows."""
-    allowed = (1 - ONE_WAY) * (len(graph.edges) + graph.counts.reciprocal_pairs)
-    rows, ascending = 0, np.zeros(1 if arrays.is_numpy(graph.ids) else 3, np.int64)
-    for block in parallel.blocks(len(graph.edges)):
-        source, target, _ = graph.edges.arcs(block)
-        one, other = arrays.take(graph.ids, source), arrays.take(graph.ids, target)
-        if arrays.is_numpy(one):
-            orders = [one < other]
-        else:
-            from pyarrow import compute
+    """Whether the pairs that have one direction nearly all follow one order.
 
-            plain = arrays.to_numpy(compute.less(one, other))
-            first, second = (np.diff(arrays.text_buffers(end)[0]) for end in (one, other))
-            orders = [plain, np.where(first == second, plain, first < second), source < target]
-        rows += len(source)
-        ascending += np.count_nonzero(orders, axis=1)
-        if np.minimum(ascending, rows - ascending).min() > allowed:
+    It may be that of the ids, that of n9 before n10, or that of the label rows.
+    """
+    allowed = (1 - ONE_WAY) * (len(graph.edges) - graph.counts.reciprocal_pairs)
+    position = None
+    if graph.listing is not None:
+        position = np.empty(graph.nodes, np.int64)
+        position[graph.listing[::-1]] = np.arange(len(graph.listing))[::-1]
+    pairs, ascending = 0, np.zeros(1, np.int64)
+    for block in parallel.blocks(len(graph.edges)):
+        keys = graph.edges.keys[block]
+        source, target, _ = Edges(keys=keys[keys & BOTH != BOTH], loops=keys[:0]).arcs()
+        orders = _by_id(arrays.take(graph.ids, source), arrays.take(graph.ids, target))
+        if position is not None:
+            orders.append(position[source] < position[target])
+        pairs += len(source)
+        ascending = ascending + np.count_nonzero(orders, axis=1)
+        if np.minimum(ascending, pairs - ascending).min() > allowed:
             return False
     return True
+
+
+def _by_id(source: Ids, target: Ids) -> list[Array]:
+    if arrays.is_numpy(source):
+        return [source < target]
+    from pyarrow import compute
+
+    plain = arrays.to_numpy(compute.less(source, target))
+    first, second = (np.diff(arrays.text_buffers(end)[0]) for end in (source, target))
+    return [plain, np.where(first == second, plain, first < second)]

@@ -52,8 +52,8 @@ def _classes(graph: Graph) -> Array:
     known = graph.labels != UNLABELLED
     if graph.classes or graph.targets is None or not known.any():
         return graph.labels
-    mean = graph.targets[known].mean()
-    return np.where(known, graph.targets > mean + 1e-9 * abs(mean), UNLABELLED)
+    median = np.quantile(graph.targets[known], 0.5, method="inverted_cdf")
+    return np.where(known, graph.targets > median, UNLABELLED)
 
 
 def _describe(graph: Graph, labels: Array, kind: str, nodes: Array, group: Array) -> Twins:
@@ -118,7 +118,7 @@ def _is_unlikely(
     linkers = linked.searchsorted(wanted, "right") - linked.searchsorted(wanted)
     rest = size - twins
     log_chance = np.bincount(cell, np.log((linkers - twins[cell] + 0.5) / (rest[cell] + 1)))
-    is_habit = (twins >= TWIN_HABIT) & (twins > rest)
+    is_habit = twins >= TWIN_HABIT * np.maximum(rest, 1)
     return (rest * np.exp(log_chance) < TWIN_ODDS) & ~is_habit
 
 

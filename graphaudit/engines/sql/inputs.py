@@ -4,7 +4,7 @@ Plain parquet and DataFrames are read by the database. All else goes through gra
 readers into scratch files, so every format and value means what it does in memory.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -107,7 +107,7 @@ def _label_batches(nodes: NodeTable) -> Iterator[Columns]:
     yield {"id": none, "label": arrays.text_array([]), "position": none}
 
 
-def make_views(db: Backend, inputs: Inputs, *, weighted: bool, respelt: str | None = None) -> None:
+def make_views(db: Backend, inputs: Inputs, view: View, respelt: str | None = None) -> None:
     """`respelt` is a table from some ids to their clean forms."""
 
     def node(column: str) -> str:
@@ -122,20 +122,25 @@ def make_views(db: Backend, inputs: Inputs, *, weighted: bool, respelt: str | No
         number = f"concat('{FLOAT}', CAST(CAST({column} AS DOUBLE) AS STRING))"
         return f"CASE WHEN {column} IS NULL OR isnan({column}) THEN '{TEXT}' ELSE {number} END"
 
-    weight = "CAST(weight AS DOUBLE)" if weighted else "1"
+    def position(types: Mapping[str, str]) -> str:
+        if view.nodes.other_end:
+            return "CAST(NULL AS BIGINT)"
+        return "position" if "position" in types else "{row_id}"
+
+    weight = "CAST(weight AS DOUBLE)" if view.edges.weighted else "1"
     ends = f"{node('t.source')} AS source, {node('t.target')} AS target, {weight} AS weight"
-    selects = [f"SELECT {ends} FROM {{{view}}} t" for view, _ in inputs.edges]
+    selects = [f"SELECT {ends} FROM {{{piece}}} t" for piece, _ in inputs.edges]
     db.view("edge_rows", " UNION ALL ".join(selects))
     selects = [
-        f"SELECT {node(f't.{side}id')} AS id, {label(f'{side}label', types[f'{side}label'])} AS label, "
-        f"{'position' if 'position' in types else '{row_id}'} AS position FROM {{{view}}} t"
-        for view, types in inputs.labels
+        f"SELECT {node(f't.{side}id')} AS id, {position(types)} AS position, "
+        f"{label(f'{side}label', types[f'{side}label'])} AS label FROM {{{piece}}} t"
+        for piece, types in inputs.labels
         for side in ("", "other_")
         if f"{side}id" in types
     ]
     db.view("label_rows", " UNION ALL ".join(selects))
     selects = [f"SELECT {end} AS id FROM {{edge_rows}}" for end in ("source", "target")]
-    selects += [f"SELECT {node('t.id')} AS id FROM {{{view}}} t" for view, _ in inputs.declared]
+    selects += [f"SELECT {node('t.id')} AS id FROM {{{piece}}} t" for piece, _ in inputs.declared]
     db.view("edge_ids", " UNION ALL ".join(selects))
 
 

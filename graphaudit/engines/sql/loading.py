@@ -19,7 +19,7 @@ class Loaded:
 
 def load(db: Backend, view: View, options: ReadOptions) -> Loaded:
     found = inputs.open_inputs(db, view)
-    inputs.make_views(db, found, weighted=view.edges.weighted)
+    inputs.make_views(db, found, view)
     if view.edges.weighted:
         inputs.check_weights(db, view.edges.name)
     with progress.task("Numbering nodes"):

@@ -19,7 +19,8 @@ def match_numbers(db: Backend, name: str, sides: tuple[str, str], files: tuple[s
     ours, theirs = (f"(SELECT * FROM ({side}) s JOIN {numbers} USING (id))" for side in sides)
     db.keep(
         name,
-        f"SELECT a.id, b.node FROM {ours} a JOIN {theirs} b USING (value) WHERE a.spare AND b.spare",
+        f"SELECT a.id, b.node FROM {ours} a JOIN {theirs} b USING (value) "
+        "WHERE a.spare AND b.spare",
     )
     if not db.row(f"SELECT 1 FROM {{{name}}}"):
         return False

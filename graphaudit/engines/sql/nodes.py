@@ -31,7 +31,7 @@ def build_nodes(
         clean = apply_rule(db, "cleaned", untidy, lambda ids: clean_ids(ids, lambda row: where))
         db.keep("respelt", f"SELECT * FROM {clean} WHERE id <> value")
         if db.row("SELECT 1 FROM {respelt}"):
-            inputs.make_views(db, found, weighted=view.edges.weighted, respelt="{respelt}")
+            inputs.make_views(db, found, view, "{respelt}")
             _list_ids(db, files)
     meaning = _meaning(db, view.nodes, options)
     db.keep(
@@ -63,7 +63,8 @@ def _list_ids(db: Backend, files: tuple[str, str]) -> None:
     db.keep(
         "listed",
         """
-        SELECT id, 1 AS listed, label, min(position) AS position FROM {label_rows} GROUP BY id, label
+        SELECT id, 1 AS listed, label, min(position) AS position
+        FROM {label_rows} GROUP BY id, label
         UNION ALL SELECT id, 0, NULL, NULL FROM (SELECT DISTINCT id FROM {edge_ids})""",
     )
     if not (bad := db.row("SELECT listed FROM {listed} WHERE id IS NULL ORDER BY listed")):
@@ -82,11 +83,13 @@ def _list_ids(db: Backend, files: tuple[str, str]) -> None:
 def _meaning(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.Meaning:
     """Apply the rules for labels to the distinct values, and upload the result as {meanings}."""
     rows = db.rows(
-        f"SELECT label, count(*) FROM {{listed}} WHERE listed = 1 GROUP BY label LIMIT {MOST_LABELS + 1}"
+        f"SELECT label, count(*) FROM {{listed}} WHERE listed = 1 GROUP BY label "
+        f"LIMIT {MOST_LABELS + 1}"
     )
     if len(rows) > MOST_LABELS:
         raise UsageError(
-            f"A label with over {MOST_LABELS:,} different values needs the memory engine, not {db.name}.",
+            f"A label with over {MOST_LABELS:,} different values needs the memory engine, "
+            f"not {db.name}.",
             "give --engine memory",
         )
     rows.sort()

@@ -38,7 +38,7 @@ def stage(db: Backend, name: str, batches: Iterable[Columns], rows: int | None) 
 
 
 def apply_rule(db: Backend, name: str, query: str, rule: Callable[[Column], Column]) -> str:
-    """A table of the text ids that a query gives, as `id`, and what a rule makes of each, as `value`.
+    """A table of a query's text ids, as `id`, and what a rule makes of each, as `value`.
 
     This is how the database follows rules that are written once, in `clean`.
     """

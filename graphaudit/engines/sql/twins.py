@@ -28,8 +28,10 @@ def find_twins(db: Backend, profile: Profile, least: float, *, has_splits: bool)
     )
     grade = "class"
     if profile.regression:
-        (mean,) = db.numbers("SELECT avg(value) FROM {nodes} WHERE class >= 0")
-        grade = f"CAST(value > {mean + 1e-9 * abs(mean):.17e} AS INT)"
+        (median,) = db.numbers("""
+            SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY value) FROM {nodes}
+            WHERE class >= 0""")
+        grade = f"CAST(value > {median:.17e} AS INT)"
     db.view("graded", f"SELECT node, {grade} AS grade FROM {{nodes}} WHERE class >= 0")
     found = []
     for kind in kinds:
@@ -65,7 +67,8 @@ def _describe(db: Backend, kind: str, has_splits: bool) -> Twins:
             GROUP BY other, grade)
         SELECT signature, grade, alike, others
         FROM cells JOIN ({links}) USING (node) JOIN linked USING (other, grade)
-        WHERE alike < {TWIN_HABIT} OR alike <= rest GROUP BY signature, grade, alike, others, rest
+        WHERE alike < {TWIN_HABIT} * greatest(rest, 1)
+        GROUP BY signature, grade, alike, others, rest
         HAVING rest * exp(sum(ln((linkers - alike + 0.5e0) / (rest + 1)))) < {TWIN_ODDS}""",
     )
     db.view(

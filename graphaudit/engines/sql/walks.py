@@ -78,13 +78,16 @@ def walks(db: Backend, hops: int, classes: int) -> Walks:
 
 
 def _runs_one_way(db: Backend) -> bool:
-    one, other = (f"length(CAST({end} AS STRING))" for end in ("source", "target"))
-    natural = f"CASE WHEN {one} = {other} THEN source < target ELSE {one} < {other} END"
-    rows, *ascending = db.numbers(f"""
-        SELECT count(*), count_if(source < target), count_if({natural})
-        FROM (SELECT DISTINCT source, target FROM {{edge_rows}}
-            WHERE weight > 0 AND source <> target)""")
-    return any(min(count, rows - count) <= (1 - ONE_WAY) * rows for count in ascending)
+    one, other = (f"length(CAST({end}.id AS STRING))" for end in "ab")
+    natural = f"CASE WHEN {one} = {other} THEN a.id < b.id ELSE {one} < {other} END"
+    pairs, *ascending = db.numbers(f"""
+        SELECT count(*), count_if(a.id < b.id), count_if({natural}),
+            count_if(a.position < b.position)
+        FROM {{ends}} JOIN {{nodes}} a ON centre = a.node JOIN {{nodes}} b ON other = b.node
+        WHERE apart = 1 AND w_At = 0""")
+    if db.row("SELECT 1 FROM {nodes} WHERE position IS NULL"):
+        ascending.pop()
+    return any(min(count, pairs - count) <= (1 - ONE_WAY) * pairs for count in ascending)
 
 
 def _table(length: int) -> str:
