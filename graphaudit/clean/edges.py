@@ -13,7 +13,7 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, unpack
 from graphaudit.kernels.runs import distinct_values, run_starts
-from graphaudit.kernels.types import Array, Column, Ids
+from graphaudit.kernels.types import Array, Arrow, Column, Ids
 from graphaudit.model.dataset import EdgeTable
 from graphaudit.model.graph import Edges, RowCounts
 from graphaudit.model.table import Part, Where
@@ -57,7 +57,7 @@ def clean_weights(column: Column, where: Where) -> Array:
     return weights
 
 
-def _parsed(column: Column) -> Array:
+def _parsed(column: Arrow) -> Array:
     """NaN for each cell that is no number. 0,5 is a half; 1,000 could be either, so it is NaN."""
     import pyarrow as pa
 

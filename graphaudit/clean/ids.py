@@ -6,7 +6,7 @@ from graphaudit import limits
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import HashTable, fingerprints
-from graphaudit.kernels.types import Array, Column, Ids
+from graphaudit.kernels.types import Array, Arrow, Column, Ids
 from graphaudit.model.table import Where
 
 _CACHED = 1 << 16  # ids whose temporaries fit in cache
@@ -45,7 +45,7 @@ def clean_ids(column: Column, where: Where) -> Ids:
     return column.astype(np.int64, copy=False)
 
 
-def _as_text(column: Column, where: Where) -> Column:
+def _as_text(column: Arrow, where: Where) -> Arrow:
     import pyarrow as pa
 
     if arrays.is_text(column):
@@ -61,7 +61,7 @@ def _as_text(column: Column, where: Where) -> Column:
         ) from error
 
 
-def _trimmed(texts: Column, where: Where) -> Column:
+def _trimmed(texts: Arrow, where: Where) -> Arrow:
     offsets, data = arrays.text_buffers(texts)
     if data.view(np.int8).min(initial=127) <= ord(" "):  # a space, or a byte outside ASCII
         from pyarrow import compute
@@ -106,7 +106,7 @@ class IdIndex:
         """An index that begins with these ids, and their node numbers."""
         index = cls(text=text)
         ids = index.coerce(ids)
-        if not text and len(ids):
+        if arrays.is_numpy(ids) and len(ids):
             first = int(ids.min())
             if (span := int(ids.max()) - first + 1) <= len(ids):
                 nodes, present = ids - first if first else ids, np.zeros(span, bool)
@@ -127,7 +127,7 @@ class IdIndex:
 
     def find(self, ids: Ids) -> tuple[Array, bool]:
         """Node numbers, -1 for an id not yet added, and whether all were found."""
-        if self._span:
+        if self._span and arrays.is_numpy(ids):
             nodes = ids - self._first if self._first else ids
             if nodes.view(np.uint64).max(initial=0) < self._span:
                 return nodes, True
@@ -161,7 +161,7 @@ class IdIndex:
         return arrays.concatenate([ranged, *self._added] if self._span else self._added)
 
     def _keys(self, ids: Ids) -> Array:
-        if not self.text:
+        if arrays.is_numpy(ids):
             return np.ascontiguousarray(ids).view(np.uint64)[:, None]
         pieces = [fingerprints(ids[block]) for block in parallel.blocks(len(ids), _CACHED)]
         return np.concatenate([np.empty((0, 2), np.uint64), *pieces])

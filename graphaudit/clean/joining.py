@@ -59,8 +59,11 @@ class Join:
 
         rows = read()
         nodes = self._nodes(rows.name, rows.ids)
-        matrix = sparse.csr_array(rows.matrix) if sparse.issparse(rows.matrix) else rows.matrix
-        matrix = matrix[:, None] if matrix.ndim == 1 else matrix
+        matrix: Matrix = rows.matrix
+        if not arrays.is_numpy(matrix):
+            matrix = sparse.csr_array(matrix)
+        elif matrix.ndim == 1:
+            matrix = matrix[:, None]
         if matrix.ndim != 2 or matrix.shape[0] != len(nodes) or matrix.dtype.kind not in "biuf":
             owner = self.labels_name if rows.ids is None else f"the id array of {rows.name}"
             raise InputError(
@@ -79,7 +82,7 @@ class Join:
         ones, shape = np.ones(len(kept), np.float32), (len(self.ids), len(nodes))
         found = sparse.csr_array((ones, (kept, firsts)), shape=shape) @ matrix
         if rows.ids is not None and len(kept) < len(nodes):
-            differs = (found[nodes] != matrix).sum(axis=1) > 0
+            differs = abs(found[nodes] - matrix).sum(axis=1) > 0
             if (row := arrays.first_true(differs)) is not None:
                 raise InputError(
                     f"{rows.name} gives node {quoted(self.ids[int(nodes[row])])} two different "

@@ -8,7 +8,7 @@ import numpy as np
 from graphaudit.clean.ids import as_integers
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Array, Column, Ids
+from graphaudit.kernels.types import Array, Arrow, Column, Ids
 from graphaudit.model import names
 
 # Ways to write a whole number: 7, 007, 7.0, R's 1e+05, NumPy's 7.000e+00. SQL engines use it too.
@@ -88,7 +88,7 @@ def same_number(name: str, first: str, second: str) -> InputError:
     )
 
 
-def numeric_values(texts: Column) -> Column:
+def numeric_values(texts: Arrow) -> Arrow:
     """The exact values of ids that match WHOLE_NUMBER."""
     import pyarrow as pa
 
@@ -103,7 +103,7 @@ def match_numbers(ids: Ids, in_edges: Array, known: int, files: tuple[str, str])
     from pyarrow import compute
 
     def numeric(nodes: Array) -> tuple[Array, Column]:
-        texts = arrays.take(ids, nodes)
+        texts = arrays.to_arrow(arrays.take(ids, nodes))
         fits = compute.match_substring_regex(texts, WHOLE_NUMBER)
         return nodes[arrays.to_numpy(fits)], numeric_values(texts.filter(fits))
 

@@ -44,5 +44,5 @@ def first_mentions(cleaned: Iterator[Callable[[], NodeRows]]) -> Iterator[NodeRo
 
     for batch, rows, keys in parallel.ordered_map(unseen, cleaned):
         kept = rows.take(np.sort(seen.add(keys)[1]))
-        ids, labels = (arrays.take(column, kept) for column in (batch.ids, batch.labels))
-        yield NodeRows(ids, labels, _among(kept, batch.where))
+        ids = None if batch.ids is None else arrays.take(batch.ids, kept)
+        yield NodeRows(ids, arrays.take(batch.labels, kept), _among(kept, batch.where))

@@ -6,18 +6,21 @@ million edges. These go through the buffers instead, and import PyArrow only for
 
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
-from graphaudit.kernels.types import Array, Column
+from graphaudit.kernels.types import Array, Arrow, Column
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
 
 
-def is_numpy(column: Column) -> bool:
+def is_numpy(column: object) -> "TypeIs[Array]":
     return isinstance(column, np.ndarray)
 
 
-def is_text(column: Column) -> bool:
+def is_text(column: Column) -> "TypeGuard[Arrow]":
     return not is_numpy(column) and str(column.type) in ("string", "large_string")
 
 
@@ -25,13 +28,13 @@ def to_numpy(column: Column) -> Array:
     """A view of a numeric Arrow array without nulls; a copy for booleans."""
     if is_numpy(column):
         return column
-    column = contiguous(column)
-    if str(column.type) == "bool":
-        return to_numpy(column.cast("uint8")).view(bool)
-    return np.from_dlpack(column)
+    whole = contiguous(column)
+    if str(whole.type) == "bool":
+        return to_numpy(whole.cast("uint8")).view(bool)
+    return np.from_dlpack(whole)
 
 
-def to_arrow(column: Column) -> Any:
+def to_arrow(column: Column) -> Arrow:
     import pyarrow as pa
 
     if not is_numpy(column):
@@ -44,7 +47,7 @@ def to_arrow(column: Column) -> Any:
     return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), [None, data])
 
 
-def text_array(values: Sequence[str]) -> Any:
+def text_array(values: Sequence[str]) -> Arrow:
     import pyarrow as pa
 
     encoded = [value.encode(errors="replace") for value in values]
@@ -53,11 +56,11 @@ def text_array(values: Sequence[str]) -> Any:
     return pa.Array.from_buffers(pa.large_string(), len(values), buffers)
 
 
-def to_text(column: Column) -> Any:
+def to_text(column: Column) -> Arrow:
     return to_arrow(column).cast("large_string")
 
 
-def text_buffers(column: Column) -> tuple[Array, Array]:
+def text_buffers(column: Arrow) -> tuple[Array, Array]:
     """The offsets and the bytes of an Arrow text array; offsets start at 0."""
     _, offsets, data = column.buffers()
     kind = np.int64 if str(column.type).startswith("large") else np.int32
@@ -65,7 +68,7 @@ def text_buffers(column: Column) -> tuple[Array, Array]:
     return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
 
 
-def contiguous(column: Column) -> Column:
+def contiguous(column: Any) -> Any:
     """One Arrow array for a chunked one."""
     if not hasattr(column, "chunks"):
         return column
@@ -80,28 +83,28 @@ def plain(column: Column) -> Column:
         return column_of((column.astype(str) if column.dtype.kind == "S" else column).tolist())
     import pyarrow as pa
 
-    column = contiguous(column)
-    kind = column.type
+    whole = contiguous(column)
+    kind = whole.type
     if isinstance(kind, pa.BaseExtensionType):
-        return plain(column.storage)
+        return plain(whole.storage)
     if pa.types.is_dictionary(kind):
-        return plain(to_arrow(plain(column.dictionary)).take(column.indices))
+        return plain(to_arrow(plain(whole.dictionary)).take(whole.indices))
     if pa.types.is_string_view(kind):
-        return column.cast("large_string")
+        return whole.cast("large_string")
     numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind)
-    return to_numpy(column) if numeric and not column.null_count else column
+    return to_numpy(whole) if numeric and not whole.null_count else whole
 
 
 def take(column: Column, rows: Array) -> Column:
-    return column.take(rows if is_numpy(column) else to_arrow(rows))
+    return column.take(rows) if is_numpy(column) else column.take(to_arrow(rows))
 
 
 def concatenate(columns: Sequence[Column]) -> Column:
     """Join parts of one column. Parts that disagree on the type are joined as text."""
     if len(columns) == 1:
         return columns[0]
-    if all(map(is_numpy, columns)):
-        return np.concatenate(columns) if columns else np.empty(0, np.int64)
+    if len(numeric := [column for column in columns if is_numpy(column)]) == len(columns):
+        return np.concatenate(numeric) if columns else np.empty(0, np.int64)
     import pyarrow as pa
 
     parts = list(map(to_arrow, columns))
@@ -121,7 +124,7 @@ def first_true(mask: Column) -> int | None:
     return int(mask.argmax()) if mask.any() else None
 
 
-def lists_to_matrix(lists: Column) -> Array:
+def lists_to_matrix(lists: Any) -> Array:
     """An Arrow column of numeric lists of one length, as rows. Raises ValueError otherwise."""
     lengths = np.unique(lists.value_lengths().to_numpy(zero_copy_only=False))
     if len(lengths) != 1 or lists.null_count:
@@ -135,6 +138,8 @@ def lists_to_matrix(lists: Column) -> Array:
 def column_of(values: Sequence[Any]) -> Column:
     """Python values as a column: numbers stay numbers, and anything mixed becomes text."""
     kinds = set(map(type, values))
+    if type(None) in kinds and kinds - {type(None)} in ({int}, {float}, {bool}):
+        return _with_nulls(values)
     if all(issubclass(kind, int | np.integer) for kind in kinds) and bool not in kinds:
         try:
             return np.array(values, np.int64)
@@ -145,6 +150,15 @@ def column_of(values: Sequence[Any]) -> Column:
     elif all(issubclass(kind, float | np.floating) for kind in kinds):
         return np.array(values, np.float64)
     return text_array([_cell(value) for value in values])
+
+
+def _with_nulls(values: Sequence[Any]) -> Column:
+    filler = next(value for value in values if value is not None)
+    known = np.array([value is not None for value in values])
+    filled = to_arrow(column_of([filler if value is None else value for value in values]))
+    from pyarrow import compute, nulls
+
+    return compute.if_else(to_arrow(known), filled, nulls(len(known), filled.type))
 
 
 def _cell(value: Any) -> str:

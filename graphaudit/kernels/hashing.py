@@ -8,7 +8,7 @@ import numpy as np
 
 from graphaudit.kernels.arrays import text_buffers
 from graphaudit.kernels.runs import run_starts
-from graphaudit.kernels.types import Array, Column
+from graphaudit.kernels.types import Array, Arrow
 
 _ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 # Row k keeps the first k bytes of two 64-bit words.
@@ -24,7 +24,7 @@ def scramble(words: Array) -> Array:
     return mixed
 
 
-def fingerprints(texts: Column) -> Array:
+def fingerprints(texts: Arrow) -> Array:
     """128 bits for each string: two ids in a billion share them with a chance below 1e-20."""
     offsets, data = text_buffers(texts)
     padded = np.concatenate([data, np.zeros(16, np.uint8)])

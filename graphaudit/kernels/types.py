@@ -1,13 +1,45 @@
-"""The kinds of array that the stages hand on. Arrow and SciPy are imported only to check types."""
+"""The kinds of array that the stages hand on. Naming them imports neither Arrow nor SciPy."""
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    pass
-
 Array: TypeAlias = NDArray[Any]
-Ids: TypeAlias = Any
-Column: TypeAlias = Any
-Matrix: TypeAlias = Any
+
+if TYPE_CHECKING:
+    from typing import Protocol, Self, overload
+
+    from scipy.sparse import csr_array
+
+    class Arrow(Protocol):
+        """What is used of a `pyarrow.Array`, which ships without types."""
+
+        type: Any
+        offset: int
+        null_count: int
+
+        def __len__(self) -> int: ...
+        @overload
+        def __getitem__(self, rows: slice) -> Self: ...
+        @overload
+        def __getitem__(self, rows: int) -> Any: ...
+        def buffers(self) -> list[Any]: ...
+        def cast(self, kind: Any) -> "Arrow": ...
+        def drop_null(self) -> Self: ...
+        def equals(self, other: "Arrow") -> bool: ...
+        def fill_null(self, value: Any) -> Self: ...
+        def filter(self, mask: "Arrow") -> Self: ...
+        def is_null(self) -> "Arrow": ...
+        def take(self, rows: "Arrow") -> Self: ...
+        def to_numpy(self, zero_copy_only: bool) -> Array: ...
+        def tolist(self) -> list[Any]: ...
+        def unique(self) -> Self: ...
+        def dictionary_encode(self, null_encoding: str) -> Any: ...
+
+    Sparse: TypeAlias = csr_array[Any, tuple[int, int]]
+else:
+    Arrow = Sparse = Any
+
+Column: TypeAlias = Array | Arrow
+Ids: TypeAlias = Array | Arrow  # int64 in NumPy, or strings in Arrow
+Matrix: TypeAlias = Array | Sparse

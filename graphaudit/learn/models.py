@@ -9,20 +9,20 @@ from scipy import sparse
 from torch import nn
 from torch_geometric.nn import GCNConv, SAGEConv
 
-from graphaudit.kernels.types import Matrix
+from graphaudit.kernels.types import Matrix, Sparse
 from graphaudit.learn.plan import Training
 from graphaudit.model.graph import Graph
 
 
-def _scaled(matrix: Matrix) -> Matrix:
+def _scaled(matrix: Sparse) -> Sparse:
     """D_out^(-1/2) A D_in^(-1/2). PyG's DirGNNConv around GCNConv uses one degree on both sides."""
     rows, columns = (
         np.where(sums > 0, sums, 1) ** -0.5 for sums in (matrix.sum(axis=1), matrix.sum(axis=0))
     )
-    return sparse.diags_array(rows) @ matrix @ sparse.diags_array(columns)
+    return sparse.csr_array(sparse.diags_array(rows) @ matrix @ sparse.diags_array(columns))
 
 
-def aggregators(graph: Graph, model: str) -> list[Matrix]:
+def aggregators(graph: Graph, model: str) -> list[Sparse]:
     """For each of a layer's directions, the matrix whose row i holds what node i receives."""
     if model == "MLP":
         return []
@@ -30,7 +30,7 @@ def aggregators(graph: Graph, model: str) -> list[Matrix]:
     arcs = sparse.csr_array((np.ones(len(source)), (source, target)), shape=(graph.nodes,) * 2)
     if model.startswith("Dir-"):
         matrix = _scaled(arcs) if model == "Dir-GCN" else arcs
-        return [matrix, matrix.T]
+        return [matrix, matrix.T.tocsr()]
     union = arcs.maximum(arcs.T)
     return [_scaled(union + sparse.eye_array(graph.nodes)) if model == "GCN" else union]
 
@@ -39,7 +39,7 @@ def as_tensor(matrix: Matrix, device: Any, *, keep_sparse: bool = True) -> Any:
     if not sparse.issparse(matrix) or not keep_sparse:
         dense = matrix.toarray() if sparse.issparse(matrix) else matrix
         return torch.tensor(dense, dtype=torch.float32, device=device)
-    rows = sparse.csr_array(matrix, dtype=np.float32)
+    rows = sparse.csr_array(matrix).astype(np.float32)
     rows.sum_duplicates()
     parts = rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
     with warnings.catch_warnings(action="ignore"):  # torch calls its CSR support a beta

@@ -6,12 +6,13 @@ is the histogram of node i and y[i] its class. The examples use a path labelled 
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from graphaudit.kernels import parallel
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.kernels.types import Array, Matrix, Sparse
 from graphaudit.measures.formulas import Undefined
 
 _DENSE_CELLS = 1 << 22
@@ -19,7 +20,7 @@ _DENSE_CELLS = 1 << 22
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhoods:
-    histograms: Matrix
+    histograms: Sparse
     labels: Array
 
     @cached_property
@@ -60,14 +61,14 @@ class Neighbourhoods:
         nothing = np.full(len(self.labels), np.nan)
         return np.divide(self._alike, self.degrees, out=nothing, where=self.degrees > 0)
 
-    def _class_sums(self, scale: Array) -> Matrix:
+    def _class_sums(self, scale: Array) -> Sparse:
         """The sum of each class's histograms, each multiplied by its `scale`."""
         shape = self.histograms.shape[::-1]
         members = sparse.csr_array((scale, (self.labels, np.arange(len(scale)))), shape)
         return members @ self.histograms
 
     @cached_property
-    def _unit_means(self) -> Matrix:
+    def _unit_means(self) -> Sparse:
         """The mean of each class's histograms, each of length 1. Isolated nodes are skipped."""
         linked = self.degrees > 0
         members = np.bincount(self.labels, linked).take(self.labels)
@@ -168,7 +169,7 @@ class Neighbourhoods:
         return float(np.sqrt((len(ends) - 1) * ((ends * same - squares) / room).var()))
 
 
-def feature_similarity(adjacency: Matrix, features: Matrix) -> tuple[float, float]:
+def feature_similarity(adjacency: Sparse, features: Matrix) -> tuple[float, float]:
     """The mean cosine across edges, and its mean if edge ends were paired at random.
 
         feature_similarity = mean of x[i] . x[j] over the edges (i, j)
@@ -182,7 +183,7 @@ def feature_similarity(adjacency: Matrix, features: Matrix) -> tuple[float, floa
     (0.5, 0.625)
     """
     lengths = np.sqrt((features * features).sum(axis=1, dtype=np.float64))
-    unit = sparse.diags_array(1 / np.where(lengths > 0, lengths, np.inf)) @ features
+    unit: Any = sparse.diags_array(1 / np.where(lengths > 0, lengths, np.inf)) @ features
     rows = max(1, 32 * parallel.BLOCK // max(features.shape[1], 1))
 
     def across(block: slice) -> float:

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from graphaudit.kernels import parallel
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.kernels.types import Array, Sparse
 
 # Past these amounts of work a figure is estimated.
 _EXACT_EDGES, _EXACT_PATHS = 3 * 10**6, 3 * 10**8
@@ -13,7 +13,7 @@ _SAMPLES = 250_000  # gives a standard error of at most 0.001
 _SEARCH_BUDGET, _MOST_SEARCHES, _FEWEST_SEARCHES = 10**8, 500, 2
 
 
-def clustering(adjacency: Matrix) -> tuple[float | None, float, bool]:
+def clustering(adjacency: Sparse) -> tuple[float | None, float, bool]:
     """Global and mean local clustering, and whether they are exact.
 
         global = sum of t[i] / sum of k[i]    (Newman 2003)
@@ -43,7 +43,7 @@ def clustering(adjacency: Matrix) -> tuple[float | None, float, bool]:
     return by_paths, by_nodes * float((paths > 0).mean()), False
 
 
-def _triangles(adjacency: Matrix, degrees: Array) -> Array | None:
+def _triangles(adjacency: Sparse, degrees: Array) -> Array | None:
     """The triangles at each node. Edges point to the higher degree, so hubs cost little."""
     if adjacency.nnz > 2 * _EXACT_EDGES:
         return None
@@ -67,7 +67,7 @@ def _triangles(adjacency: Matrix, degrees: Array) -> Array | None:
     return triangles
 
 
-def _closed_share(adjacency: Matrix, random: np.random.Generator, weights: Array) -> float:
+def _closed_share(adjacency: Sparse, random: np.random.Generator, weights: Array) -> float:
     """Draw two-step paths by their middle node, and see how many close."""
     limits, starts, ends = weights.cumsum(), adjacency.indptr, adjacency.indices
     middle = limits.searchsorted(np.sort(random.random(_SAMPLES)) * limits[-1], "right")
@@ -83,7 +83,7 @@ def _closed_share(adjacency: Matrix, random: np.random.Generator, weights: Array
     return float((ends[low] == wanted).mean())
 
 
-def diameter(adjacency: Matrix, members: Array) -> tuple[int, bool]:
+def diameter(adjacency: Sparse, members: Array) -> tuple[int, bool]:
     """The diameter of one component, and whether it is exact; if not, it is a lower bound.
 
         diameter = max of e[i],  e[i] = max over j of distance(i, j)
@@ -114,7 +114,7 @@ def diameter(adjacency: Matrix, members: Array) -> tuple[int, bool]:
     return longest, False
 
 
-def _distances(adjacency: Matrix, start: int) -> Array:
+def _distances(adjacency: Sparse, start: int) -> Array:
     """Steps from `start`; 0 for nodes that it does not reach."""
     order, parents = breadth_first_order(adjacency, start)
     found = np.zeros(len(parents), np.int32)

@@ -91,7 +91,7 @@ class Origin:
 class _HeldFeatures:
     """What reading the features came to: the matrix, or the reason that there is none."""
 
-    matrix: Matrix = None
+    matrix: Matrix | None = None
     error: GraphAuditError | None = None
 
     @classmethod
@@ -102,8 +102,8 @@ class _HeldFeatures:
             return cls(error=error)
 
     def __call__(self) -> Matrix:
-        if self.error is not None:
-            raise self.error
+        if self.matrix is None:
+            raise self.error or ValueError
         return self.matrix
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from graphaudit.kernels.types import Matrix
 from graphaudit.model import names
 from graphaudit.model.table import Table
 
@@ -23,7 +23,7 @@ class Bundle:
     """Named arrays, which is what .npz, .mat, PyG's Data and OGB's dicts are."""
 
     name: str
-    arrays: Mapping[str, Callable[[], Matrix]]  # each is read only if it is needed
+    arrays: Mapping[str, Callable[[], Any]]  # whatever the file holds, read when it is needed
     streams: Mapping[str, Callable[..., Table]] = field(default_factory=dict)  # arrays as edges
     check_nodes: Callable[[int], None] = lambda nodes: None
 

@@ -62,7 +62,7 @@ def _texts(table: Any, pattern: str = "") -> Iterator[str]:
     yield from table.column_names
     for column in filter(arrays.is_text, table.columns):
         found = column.filter(compute.match_substring_regex(column, pattern))
-        yield from found.unique().to_pylist()
+        yield from found.unique().tolist()
 
 
 def _write_csv(table: Any, path: Path) -> None:
@@ -102,7 +102,7 @@ def _sheet_values(column: Any) -> list[Any]:
     """A column with any long integer is text throughout, so that it keeps one type."""
     values = column.to_pylist()
     if any(isinstance(value, int) and abs(value) >= _SHEET_INTEGERS for value in values):
-        return arrays.to_text(column).to_pylist()
+        return arrays.to_text(column).tolist()
     return values
 
 

@@ -131,7 +131,7 @@ class FullStats:
         import pyarrow as pa
 
         nodes, unlabelled = self.nodes, self.nodes.labels < 0
-        columns = {"id": arrays.to_arrow(nodes.ids)}
+        columns: dict[str, Any] = {"id": arrays.to_arrow(nodes.ids)}
         codes = pa.array(nodes.labels, mask=unlabelled)
         if nodes.targets is None:
             texts = nodes.spellings

@@ -91,7 +91,7 @@ def table_splits(table: Table) -> dict[str, int]:
         yield table.sample(at)
         if not table.is_on_spark:
             for part in table.parts([at]):
-                yield arrays.to_arrow(part().columns[0]).unique().to_pylist()
+                yield arrays.to_arrow(part().columns[0]).unique().tolist()
 
     return split_columns(table.columns, values)
 

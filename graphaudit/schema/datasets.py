@@ -131,7 +131,7 @@ def _under_numbered_header(place: File | Folder, role: str, options: ReadOptions
 
 
 def _labels(labels: Any, edges: Any, options: ReadOptions, reader: str) -> Labels:
-    if _table_place(labels) is None:
+    if _table_place(labels) is None and _suffix(labels) not in _MARKET:
         name, thing = labels.name if isinstance(labels, File) else "labels", loaded(labels)
         if not isinstance(thing, Bundle):
             return labels_of_object(name, thing, options)

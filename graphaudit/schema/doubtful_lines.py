@@ -13,7 +13,7 @@ from typing import Literal
 
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Column
+from graphaudit.kernels.types import Arrow, Column
 from graphaudit.model import names
 from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.table import Batch, Part, Parts, Table
@@ -40,7 +40,7 @@ def _is_plain_number(text: str) -> bool:
     return names.is_number(text) and "," not in text
 
 
-def _texts(column: Column) -> Column:
+def _texts(column: Column) -> Arrow:
     from pyarrow import compute
 
     return compute.utf8_trim_whitespace(arrays.to_text(arrays.plain(column)).drop_null())

@@ -75,11 +75,10 @@ def _numbers(table: Table, at: int, column: Column) -> Array:
 
     if hasattr(column, "value_lengths"):
         return arrays.lists_to_matrix(column).astype(np.float32)
-    if arrays.is_text(column):
-        column = compute.utf8_trim_whitespace(column)
-    for kind in () if column.null_count else ("float64", "bool"):
+    cells = compute.utf8_trim_whitespace(column) if arrays.is_text(column) else column
+    for kind in () if cells.null_count else ("float64", "bool"):
         with suppress(pa.ArrowException):
-            return arrays.to_numpy(column.cast(kind)).astype(np.float32)
+            return arrays.to_numpy(cells.cast(kind)).astype(np.float32)
     raise InputError(
         f"Column {quoted(table.columns[at])} of {table.name} has cells that are not numbers.",
         "fill in the missing values and encode categories as numbers, or leave the column out",

@@ -10,7 +10,7 @@ from graphaudit import progress
 from graphaudit.engines.memory.summary import class_sizes
 from graphaudit.kernels import parallel
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, high_nodes, reversed_bits, unpack
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.kernels.types import Array, Sparse
 from graphaudit.model.graph import Graph
 
 Result = TypeVar("Result")
@@ -70,7 +70,7 @@ class Adjacency:
         return found
 
     @cached_property
-    def simple(self) -> Matrix:
+    def simple(self) -> Sparse:
         """The unweighted, undirected adjacency matrix."""
         from scipy import sparse
 
@@ -85,7 +85,7 @@ class Adjacency:
         starts = self.keys.searchsorted(lowest_keys).astype(small)
         return sparse.csr_array((np.ones(len(columns)), columns, starts), (self.nodes,) * 2)
 
-    def histograms(self) -> Matrix:
+    def histograms(self) -> Sparse:
         """For each labelled node, the weight of its neighbours in each class."""
         from scipy import sparse
 

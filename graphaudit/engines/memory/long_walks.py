@@ -9,7 +9,7 @@ from graphaudit import progress
 from graphaudit.engines.memory.adjacency import Adjacency
 from graphaudit.engines.memory.walks import loop_weights, row_shares
 from graphaudit.kernels import parallel
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.kernels.types import Array, Sparse
 from graphaudit.model.summaries import RowShares
 
 _COLUMNS = 16
@@ -61,7 +61,7 @@ def long_walks(
     return {name: row_shares(partial(sums, name), labelled) for name in operators}
 
 
-def _matrix(adjacency: Adjacency, factor: str) -> Matrix:
+def _matrix(adjacency: Adjacency, factor: str) -> Sparse:
     from scipy import sparse
 
     entries = np.concatenate([[], *adjacency.map(lambda stars: stars.weight(factor))])

@@ -39,5 +39,7 @@ def _by_id(source: Ids, target: Ids) -> list[Array]:
     from pyarrow import compute
 
     plain = arrays.to_numpy(compute.less(source, target))
-    first, second = (np.diff(arrays.text_buffers(end)[0]) for end in (source, target))
+    first, second = (
+        np.diff(arrays.text_buffers(arrays.to_arrow(end))[0]) for end in (source, target)
+    )
     return [plain, np.where(first == second, plain, first < second)]

@@ -28,5 +28,5 @@ def repeated_rows(db: Backend) -> Rows:
         SELECT s.id AS source, t.id AS target, repeats FROM ({repeated}) r
         JOIN {{nodes}} s ON r.one = s.node JOIN {{nodes}} t ON r.other = t.node""",
     )
-    each = np.arange(len(repeats)).repeat(repeats)
+    each = np.arange(len(repeats)).repeat(arrays.to_numpy(repeats))
     return Rows(arrays.take(source, each), arrays.take(target, each))

@@ -14,6 +14,7 @@ from graphaudit.engines.sql.matching import match_numbers
 from graphaudit.engines.sql.staging import apply_rule
 from graphaudit.errors import UsageError, quoted
 from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Column
 from graphaudit.model.dataset import NodeTable, View
 from graphaudit.options import ReadOptions
 
@@ -95,6 +96,7 @@ def _meaning(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.Mean
     rows.sort()
     floats = np.array([float(label[1:]) for label, _ in rows if label[0] == inputs.FLOAT])
     texts = [label[1:] for label, _ in rows[len(floats) :]]
+    column: Column
     if len(floats) and not any(texts):
         column = np.append(floats, [np.nan for _ in texts])
     else:

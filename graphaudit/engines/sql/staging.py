@@ -11,7 +11,7 @@ from pyarrow import parquet
 from graphaudit import progress
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Column
+from graphaudit.kernels.types import Arrow, Column
 
 Piece = tuple[str, Mapping[str, str]]  # a view, and the Arrow type of each column in it
 Columns = Mapping[str, Column]
@@ -37,7 +37,7 @@ def stage(db: Backend, name: str, batches: Iterable[Columns], rows: int | None) 
     return pieces
 
 
-def apply_rule(db: Backend, name: str, query: str, rule: Callable[[Column], Column]) -> str:
+def apply_rule(db: Backend, name: str, query: str, rule: Callable[[Arrow], Column]) -> str:
     """A table of a query's text ids, as `id`, and what a rule makes of each, as `value`.
 
     This is how the database follows rules that are written once, in `clean`.

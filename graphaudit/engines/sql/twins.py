@@ -2,6 +2,7 @@
 
 from graphaudit.engines.sql import fetching
 from graphaudit.engines.sql.backend import Backend
+from graphaudit.kernels import arrays
 from graphaudit.model.summaries import (
     TWIN_HABIT,
     TWIN_NEIGHBOURS,
@@ -93,7 +94,7 @@ def _describe(db: Backend, kind: str, has_splits: bool) -> Twins:
         agreement=float(agreement),
         chance=float(chance),
         ids=ids,
-        cells=cells,
+        cells=arrays.to_numpy(cells),
         crossing=crossing,
         copyable=copyable,
     )

@@ -88,7 +88,8 @@ def open_mat(file: File) -> Bundle:
 
     with reading(file.name, _KIND):
         with file.open_seekable() as stream:
-            variables = [entry for entry in whosmat(stream) if entry[0].isidentifier()]
+            listed = whosmat(stream)  # type: ignore[arg-type]
+        variables = [entry for entry in listed if entry[0].isidentifier()]
         for _, shape, kind in variables:
             is_matrix = kind in ("sparse", "logical")
             check_expansion(file.name, file.size, max(shape) if is_matrix else math.prod(shape))

@@ -1,9 +1,11 @@
 """Arrays as tables: lists of edges, adjacency matrices and labels."""
 
+from typing import Any
+
 import numpy as np
 
 from graphaudit.errors import InputError
-from graphaudit.kernels.types import Array, Column, Matrix
+from graphaudit.kernels.types import Array, Column
 from graphaudit.model.table import Table
 from graphaudit.readers.contents import Network
 
@@ -21,7 +23,7 @@ def edge_list(name: str, array: Array, *, by_columns: bool = False) -> Table:
     return Table.of(name, {"source": source, "target": target})
 
 
-def adjacency(name: str, matrix: Matrix, *, first_id: int = 0) -> Network:
+def adjacency(name: str, matrix: Any, *, first_id: int = 0) -> Network:
     """From a dense or sparse matrix."""
     from scipy import sparse
 
@@ -48,7 +50,7 @@ def of_entries(name: str, row: Array, column: Array, value: Array, ids: Column) 
     )
 
 
-def label_column(name: str, labels: Column | Matrix) -> Column:
+def label_column(name: str, labels: Any) -> Column:
     """From a vector, a column, a row or one-hot rows."""
     if hasattr(labels, "toarray"):
         labels = labels.toarray()
