@@ -3,9 +3,9 @@
 import re
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit import limits, progress
 from graphaudit.clean.ids import IdIndex, clean_ids
@@ -22,16 +22,14 @@ _SEGMENT = 1 << 23
 _DECIMAL_COMMA = r"^(\d+),(\d{1,2}|\d{4,})$|^(0|\d{4,}),(\d{3})$"
 
 
-@dataclass(frozen=True, eq=False)
-class Rows:
+class Rows(Struct, frozen=True, eq=False):
     """The edge rows as keys."""
 
     keys: Array
     weights: Array | None
 
 
-@dataclass(frozen=True, eq=False)
-class _Waiting:
+class _Waiting(Struct, frozen=True, eq=False):
     """A batch that has weights or new ids."""
 
     ids: list[Ids]  # of the sources and of the targets

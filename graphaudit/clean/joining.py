@@ -1,9 +1,9 @@
 """Splits and features, from the rows of their own tables to the graph's nodes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit.clean import overlap
 from graphaudit.clean.ids import IdIndex, TextIds, clean_ids
@@ -31,8 +31,7 @@ def check_split_rows(rows: SplitRows, label_rows: int) -> None:
         )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Join:
+class Join(Struct, frozen=True, kw_only=True, eq=False):
     """Rows with ids are matched as the edges are to the labels; others follow the label rows."""
 
     labels_name: str
@@ -82,7 +81,7 @@ class Join:
         ones, shape = np.ones(len(kept), np.float32), (len(self.ids), len(nodes))
         found = sparse.csr_array((ones, (kept, firsts)), shape=shape) @ matrix
         if rows.ids is not None and len(kept) < len(nodes):
-            differs = abs(found[nodes] - matrix).sum(axis=1) > 0
+            differs = np.diff(sparse.csr_array(found[nodes] - matrix).indptr) > 0
             if (row := arrays.first_true(differs)) is not None:
                 raise InputError(
                     f"{rows.name} gives node {quoted(self.ids[int(nodes[row])])} two different "

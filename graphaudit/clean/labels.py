@@ -5,10 +5,10 @@ The rules see only the distinct values and their counts, so every engine shares 
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels.runs import distinct_values
@@ -25,8 +25,7 @@ _MAYBE_MISSING |= set(names.SPREADSHEET_ERRORS)
 _QUANTITY_VALUES, _QUANTITY_GAP = 30, 20
 
 
-@dataclass(frozen=True, eq=False)
-class Meaning:
+class Meaning(Struct, frozen=True, eq=False):
     classes: tuple[str, ...]
     labels: Array  # for each value, its index into `classes` or UNLABELLED
     targets: Array | None = None  # for each value, its quantity or NaN

@@ -1,8 +1,9 @@
 """The rows of a node table, with clean ids and one label each."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
+
+from msgspec import Struct
 
 from graphaudit.clean.ids import clean_ids
 from graphaudit.clean.label_columns import single_labels
@@ -12,8 +13,7 @@ from graphaudit.model.dataset import NodeTable
 from graphaudit.model.table import Part, Where
 
 
-@dataclass(frozen=True, eq=False)
-class NodeRows:
+class NodeRows(Struct, frozen=True, eq=False):
     ids: Ids | None  # None: row i is node i
     labels: Column
     where: Where

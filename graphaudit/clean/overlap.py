@@ -1,9 +1,9 @@
 """Whether the edge file and the label file speak of the same nodes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit.clean.ids import as_integers
 from graphaudit.errors import InputError, listed, quoted
@@ -19,8 +19,7 @@ NO_ID = tuple(sorted({*names.NOT_A_NUMBER, *names.SPREADSHEET_ERRORS}))
 _AS_THEY_ARE = "--exact-ids takes the ids as they are"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Overlap:
+class Overlap(Struct, frozen=True, kw_only=True):
     """How the two files' ids relate. Strays are only in the edges; idle ids only in the labels."""
 
     edge_file: str

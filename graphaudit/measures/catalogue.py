@@ -1,23 +1,22 @@
 """Every figure that a report can show: its key, its heading in LaTeX and what it means."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeVar
+
+from msgspec import Struct
 
 from graphaudit.errors import UsageError, quoted, suggestion
 from graphaudit.measures import formulas as f
 from graphaudit.measures.formulas import Mixing, Undefined
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(Struct, frozen=True):
     key: str
     latex: str
     meaning: str
 
 
-@dataclass(frozen=True)
-class Measure(Figure):
+class Measure(Figure, frozen=True):
     """A figure that a formula computes from the class-by-class summary."""
 
     formula: Callable[[Mixing], float]
@@ -124,8 +123,7 @@ def check_keys(keys: list[str], option: str) -> None:
             raise UsageError(f"{option} names {quoted(key)}, which is no measure or count.", hint)
 
 
-@dataclass(frozen=True)
-class Values:
+class Values(Struct, frozen=True):
     """Figures by key. One that is undefined is None, and has its reason in `undefined`."""
 
     values: dict[str, float | None]

@@ -23,6 +23,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit.kernels.types import Array
 from graphaudit.measures.formulas import Mixing, Undefined, adjusted_homophily, entropy
@@ -75,8 +76,7 @@ class Chance:
         )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Lift:
+class Lift(Struct, frozen=True, kw_only=True):
     """How much a rare class keeps to itself."""
 
     label: int  # its index among the classes
@@ -89,8 +89,7 @@ class Lift:
         return self.own_share / self.share
 
 
-@dataclass(frozen=True)
-class Chances:
+class Chances(Struct, frozen=True):
     levels: dict[str, Chance]  # of h_edge, h_adj and li_edge; empty if they are undefined
     lift: Lift | None = None  # of the rare class that stands out most
 

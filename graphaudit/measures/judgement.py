@@ -1,7 +1,8 @@
 """What the figures allow one to say of a graph. The plain reading and the CI rules share it."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from graphaudit.measures.chance import Chances, Lift
 
@@ -18,8 +19,7 @@ Homophily = Literal["homophilous", "weak", "none", "heterophilous", "unknown"]
 Information = Literal["informative", "little", "none", "unknown"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Judgement:
+class Judgement(Struct, frozen=True, kw_only=True):
     """Where shuffled labels vary too much for a figure to tell, its word is "unknown"."""
 
     homophily: Homophily

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec import Struct
+
 from graphaudit.errors import UsageError, listed, quoted
 from graphaudit.kernels.types import Column, Matrix
 from graphaudit.model.graph import Origin, Splits
@@ -23,8 +25,7 @@ class SplitRows:
     masks: Splits  # over the rows
 
 
-@dataclass(frozen=True, eq=False)
-class FeatureRows:
+class FeatureRows(Struct, frozen=True, eq=False):
     name: str
     ids: Column | None  # None: one row for each row of the node table
     matrix: Matrix
@@ -102,8 +103,7 @@ class EdgeTable:
         return f"{self.name}, node {row + 1}"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class View:
+class View(Struct, frozen=True, kw_only=True, eq=False):
     """The labelled nodes of one type, and one relation among them."""
 
     nodes: NodeTable

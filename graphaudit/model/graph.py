@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit.errors import GraphAuditError
 from graphaudit.kernels.keys import BACKWARD, FORWARD, unpack
@@ -87,8 +88,7 @@ class Origin:
     path: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class _HeldFeatures:
+class _HeldFeatures(Struct, frozen=True, eq=False):
     """What reading the features came to: the matrix, or the reason that there is none."""
 
     matrix: Matrix | None = None

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.graph import Origin, RowCounts
@@ -20,8 +21,7 @@ ONE_WAY = 0.9
 EXAMPLES = 5
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Profile:
+class Profile(Struct, frozen=True, kw_only=True, eq=False):
     """What is known about a graph before its edges are reduced."""
 
     origin: Origin
@@ -38,8 +38,7 @@ class Profile:
         return int(self.sizes.sum())
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Wiring:
+class Wiring(Struct, frozen=True, kw_only=True, eq=False):
     """What chance levels need of the measured edges, whatever the labels.
 
     The core is the few nodes of greatest degree, in the order of their ids as text, so that every
@@ -109,16 +108,14 @@ class RowShares:
     on_self: float  # the mean share that is on the row's own node
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Walks:
+class Walks(Struct, frozen=True, kw_only=True, eq=False):
     published: Mapping[str, RowShares]
     strict: Mapping[str, RowShares]
     arcs: Array | None  # weight of edges from class to class, if there are few classes
     one_way: bool  # ONE_WAY of the edges run from the earlier node to the later, in some order
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Twins:
+class Twins(Struct, frozen=True, kw_only=True, eq=False):
     """Labelled nodes that share a set of neighbours which is unlikely for their class.
 
     With g such nodes in a class of n, of which c[j] link to j, the others are expected to have
@@ -137,8 +134,7 @@ class Twins:
     copyable: tuple[int, int] | None = None  # test nodes that a training twin answers, of how many
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Components:
+class Components(Struct, frozen=True, kw_only=True, eq=False):
     count: int
     largest: int
     outside: Ids  # the nodes that are not in the largest; of equals, that has the least id

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
+from msgspec import Struct
+
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Column
@@ -18,8 +20,7 @@ def row_of(name: str, offset: int = 0) -> Where:
     return lambda row: f"{name}, row {offset + row + 1}"
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
+class Batch(Struct, frozen=True, eq=False):
     columns: list[Column]
     where: Where
     unended: bool = False  # the file stops right after the last cell, without a line end
@@ -29,8 +30,7 @@ Part = Callable[[], Batch]  # threads may call several at once
 Parts = Iterator[Part]
 
 
-@dataclass(frozen=True)
-class Scan:
+class Scan(Struct, frozen=True):
     """Columns that a SQL engine can read for itself."""
 
     table: Any  # a list of parquet paths, or a Spark DataFrame

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from graphaudit.render.text import visible
 
@@ -17,8 +18,7 @@ def shown(cell: Cell, digits: int) -> str:
     return visible(str(cell))
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(Struct, frozen=True):
     """A heading or a cell that has its own form in LaTeX."""
 
     text: str
@@ -28,19 +28,16 @@ class Label:
         return self.text
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     text: str
     tone: str = ""  # "note", "good", "warning" or "error"
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Struct, frozen=True):
     header: Sequence[str | Label]
     rows: Sequence[Sequence[Cell | Label]]
     rule: int | None = None  # a line is drawn above this row
@@ -69,8 +66,7 @@ class Grid:
         return Grid([cell if isinstance(cell, Label) else str(cell) for cell in header], rows)
 
 
-@dataclass(frozen=True)
-class HeatMap:
+class HeatMap(Struct, frozen=True):
     """A class-by-class matrix of values from 0 to 1."""
 
     name: str  # of its figure file
@@ -84,8 +80,7 @@ class HeatMap:
         return Grid([self.axes[0], *self.classes], rows)
 
 
-@dataclass(frozen=True)
-class Histogram:
+class Histogram(Struct, frozen=True):
     """Counts of nodes in equal bins from 0 to 1."""
 
     name: str
@@ -100,16 +95,14 @@ class Histogram:
         return Grid(["range", "nodes"], list(zip(self.labels(), self.counts, strict=True)))
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(Struct, frozen=True):
     name: str
     h_adj: float
     li_edge: float
     measured: bool  # otherwise it is a published figure
 
 
-@dataclass(frozen=True)
-class Plane:
+class Plane(Struct, frozen=True):
     """Graphs placed by adjusted homophily and label informativeness."""
 
     points: Sequence[Point]
@@ -121,8 +114,7 @@ Picture = HeatMap | Histogram | Plane
 Block = Heading | Paragraph | Grid | Picture
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Struct, frozen=True):
     title: str
-    blocks: Sequence[Block] = field(default_factory=list)
+    blocks: Sequence[Block] = ()
     digits: int = 2

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.model import names
@@ -13,8 +14,7 @@ from graphaudit.schema.columns import given, matching, only
 _WIDEST_EDGE_LIST = 6  # without a header
 
 
-@dataclass(frozen=True)
-class EdgeColumns:
+class EdgeColumns(Struct, frozen=True):
     source: int
     target: int
     weight: int | None

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
@@ -15,8 +15,7 @@ from graphaudit.schema.columns import matching, only
 _ENDS_IN_ID = re.compile(r"[\W_](id|ID)$|[a-z](Id|ID)$")
 
 
-@dataclass(frozen=True)
-class LabelTable:
+class LabelTable(Struct, frozen=True):
     """What a table of splits or features is read against."""
 
     id_title: str | None

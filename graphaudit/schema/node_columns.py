@@ -1,6 +1,6 @@
 """Which columns of a node table are its id, label, splits and features."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from graphaudit.errors import InputError, quoted
 from graphaudit.model import names
@@ -19,8 +19,7 @@ from graphaudit.schema.columns import (
 ROW_ORDER = "none"  # --id-col none: row i is node i
 
 
-@dataclass(frozen=True)
-class NodeColumns:
+class NodeColumns(Struct, frozen=True):
     id: int | None
     label: int
     splits: dict[str, int]  # "split", or "train", "validation" and "test"

@@ -1,9 +1,11 @@
 """The benchmarks of datasets.yaml."""
 
-from dataclasses import dataclass
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from graphaudit.errors import UsageError, quoted, suggestion
 from graphaudit.sources.cards import Card, parse_card
@@ -11,8 +13,7 @@ from graphaudit.sources.cards import Card, parse_card
 DATA = Path(__file__).parent.parent / "data"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Paper:
+class Paper(Struct, frozen=True, kw_only=True):
     """A paper whose figures the registry lists, and the conventions that it used."""
 
     title: str
@@ -22,20 +23,24 @@ class Paper:
 
 
 @cache
-def _sections() -> dict[str, dict[str, Any]]:
-    """Building every entry would slow each start, so each is built when it is asked for."""
-    from graphaudit.sources.yaml_files import unbuilt_sections
-
+def _sections() -> dict[str, dict[str, str]]:
+    """The text of each entry, found by its indentation. Parsing them all would slow each start."""
     path = DATA / "datasets.yaml"  # where a wheel has it
     if not path.exists():
         path = DATA.parent.parent / path.name  # where a clone has it
-    return unbuilt_sections(path.read_bytes())
+
+    def split(text: str, indent: str) -> dict[str, str]:
+        pieces = re.split(rf"\n{indent}(\w[\w.-]*):", text)
+        return dict(zip(pieces[1::2], pieces[2::2], strict=True))
+
+    sections = split(path.read_text(encoding="utf-8"), "")
+    return {title: split(body, "  ") for title, body in sections.items()}
 
 
 def _entry(section: str, key: str) -> Any:
-    from graphaudit.sources.yaml_files import build
+    from graphaudit.sources.yaml_files import parse_trusted
 
-    return build(_sections()[section][key])
+    return parse_trusted(f"  entry:{_sections()[section][key]}")["entry"]
 
 
 def _spelling(name: str) -> str:

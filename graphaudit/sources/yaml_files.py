@@ -50,13 +50,5 @@ def _check_shape(text: str) -> None:
             raise ValueError(f"{line} is past {limits.YAML_DEPTH} levels")
 
 
-def unbuilt_sections(content: bytes) -> dict[str, dict[str, Any]]:
-    """The second-level entries of a trusted file, each to be passed to `build` when needed."""
-    root: Any = yaml.compose(content, _LOADER)
-    return {
-        title.value: {key.value: node for key, node in body.value} for title, body in root.value
-    }
-
-
-def build(node: Any) -> Any:
-    return yaml.constructor.BaseConstructor().construct_document(node)
+def parse_trusted(text: str) -> Any:
+    return yaml.load(text, _LOADER)

@@ -134,3 +134,12 @@ def test_listing_and_citing(cli):
 def test_bad_cards(cli, tmp_path, text, words):
     (tmp_path / "g.yaml").write_text(text)
     assert cli("stats", "g.yaml").refused("g.yaml", *words)
+
+
+def test_entries_cut_out_by_indentation_are_those_of_the_whole_file():
+    import yaml
+    from support.graphs import ROOT
+
+    whole = yaml.load((ROOT / "datasets.yaml").read_text(encoding="utf-8"), yaml.BaseLoader)
+    sections = registry._sections()
+    assert {s: {key: registry._entry(s, key) for key in sections[s]} for s in sections} == whole

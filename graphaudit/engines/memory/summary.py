@@ -1,9 +1,10 @@
 """The class-by-class summary, in two passes: degrees, then edge ends."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit import progress
 from graphaudit.kernels import pairs, parallel
@@ -24,8 +25,7 @@ def class_sizes(graph: Graph, where: Array | None = None) -> Array:
     return np.bincount(labels[labels != UNLABELLED], minlength=count)
 
 
-@dataclass(frozen=True, eq=False)
-class Measured:
+class Measured(Struct, frozen=True, eq=False):
     """The edges whose ends both have a label."""
 
     graph: Graph
@@ -84,7 +84,11 @@ def _whole_degrees(graph: Graph) -> Array:
         for block in parallel.blocks(len(keys)):
             np.add.at(as_high, high_nodes(keys[block]), np.int32(1))
 
-    parallel.for_each(lambda count: count(), (count_low, count_high))
+    if len(keys) > parallel.BLOCK:
+        parallel.for_each(lambda count: count(), (count_low, count_high))
+    else:  # starting threads would take longer
+        count_low()
+        count_high()
     as_low += as_high
     return as_low
 

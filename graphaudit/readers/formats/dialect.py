@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
+from msgspec import Struct
+
 from graphaudit import limits
 from graphaudit.model import names
 
@@ -23,8 +25,7 @@ class BadRow(Exception):
     """A line, counted from the start of a block, what is wrong with it, and a hint."""
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     line: int  # its first line, from 0
     cells: list[str]
 

@@ -3,7 +3,6 @@
 import math
 import pickle
 import signal
-import subprocess
 import sys
 from contextlib import suppress
 from functools import partial
@@ -43,6 +42,7 @@ except MemoryError:
 
 
 def _load(file: File, keys: list[str]) -> dict[str, Any]:
+    import subprocess
     import tempfile
 
     path = "" if file.path is None or file.compression else str(file.path)

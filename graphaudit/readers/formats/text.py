@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 from pyarrow import csv
 
 from graphaudit.errors import InputError, quoted
@@ -40,8 +40,7 @@ _TYPICAL_COMPRESSION = 3
 _BLANK_HINT = "remove the line, or write -1 or NaN in it for a node without a label"
 
 
-@dataclass(frozen=True)
-class _Layout:
+class _Layout(Struct, frozen=True):
     dialect: Dialect
     preamble: bytes  # everything above the first row of data
     header: list[str] | None
