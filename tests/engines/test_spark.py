@@ -13,6 +13,7 @@ from pyarrow import parquet
 from support.checksums import checksummed_folder, flip_a_bit
 from support.engines import assert_same, awkward_files
 from support.graphs import PATH, PATH_LABELS, is_base, write_folder, write_rows
+from support.messy import assert_engines_agree
 
 import graphaudit
 from graphaudit.engines.sql import spark as backend
@@ -82,6 +83,15 @@ class TestOnTheActiveSession:
         session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
         yield session
         session.stop()
+
+    @pytest.mark.parametrize("seed", range(6))
+    def test_messy_tables(self, seed, tmp_path):
+        assert_engines_agree(seed, tmp_path, "spark", ["stats"])
+
+    def test_accents_are_composed_in_a_data_frame(self, spark):
+        edges = spark.createDataFrame([("e\u0301 ", "b"), ("b", "c")], "src string, dst string")
+        nodes = spark.createDataFrame([("\u00e9", 0), ("b", 0), ("c", 1)], "id string, label int")
+        assert graphaudit.stats(edges, nodes).h_edge == 0.5
 
     @pytest.mark.parametrize(
         ("command", "seed"),
