@@ -71,6 +71,15 @@ class Options(TypedDict, total=False):
     label_col: Annotated[
         ColumnName | None, About(Purpose.COLUMNS, "The label column, array or attribute.", "COL")
     ]
+    feature_cols: Annotated[
+        str | Collection[str] | None,
+        About(
+            Purpose.COLUMNS,
+            "Columns of the node table to use as features, with commas between them; or rest.",
+            "COLS",
+            repeatable=True,
+        ),
+    ]
 
     missing: Annotated[
         str | float | Collection[str | float] | None,
@@ -92,6 +101,20 @@ class Options(TypedDict, total=False):
     bins: Annotated[
         Annotated[int, Meta(ge=2, le=10**6)] | None,
         About(Purpose.VALUES, "Cut a numeric label into K quantile classes.", "K"),
+    ]
+    first_id: Annotated[
+        Annotated[int, Meta(ge=0, le=1)] | None,
+        About(Purpose.VALUES, "The id of the first label row, where labels go by row.", "0|1"),
+    ]
+    id_case: Annotated[
+        Literal["keep", "fold"] | None,
+        About(Purpose.VALUES, "What to do with ids that differ in letter case or width.", "HOW"),
+    ]
+    skip_id: Annotated[
+        str | int | Collection[str | int] | None,
+        About(
+            Purpose.VALUES, "Leave out the rows with this id (repeatable).", "ID", repeatable=True
+        ),
     ]
     exact_ids: Annotated[
         bool | None, About(Purpose.VALUES, "Take ids as written, however badly the files match.")

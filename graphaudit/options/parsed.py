@@ -27,11 +27,15 @@ class ReadOptions:
     weight_col: str | None = None
     id_col: str | None = None
     label_col: str | None = None
+    feature_cols: tuple[str, ...] = ()
     header: str | None = None
     missing: tuple[str, ...] = ()
     label_type: str | None = None
     label_case: str | None = None
     bins: int | None = None
+    first_id: int | None = None
+    id_case: str | None = None
+    skip_id: tuple[str, ...] = ()
     exact_ids: bool = False
     literal_quotes: bool = False
     directed: bool | None = None

@@ -102,6 +102,8 @@ def _pandas_column(series: Any) -> Any:
 
 
 def as_network(name: str, thing: Any, *, by_name: bool) -> Network | None:
+    if isinstance(thing, Network):
+        return thing
     if is_from(thing, "networkx", "Graph"):
         return networks.from_networkx(name, thing)
     return networks.from_igraph(name, thing, by_name=by_name) if is_network(thing) else None
