@@ -25,6 +25,17 @@ class InputError(GraphAuditError):
     """A file or object is damaged, ambiguous or past a limit."""
 
 
+class AmbiguousError(InputError):
+    """Several readings fit the data. Each of `choices` is the arguments that select one."""
+
+    def __init__(self, message: str, hint: str, choices: Iterable[str] = ()) -> None:
+        super().__init__(message, hint)
+        self.choices = tuple(choices)
+
+    def __str__(self) -> str:
+        return "\n  ".join([super().__str__(), *self.choices])
+
+
 class MachineError(GraphAuditError):
     """The machine lacks memory, disk space, a permission or the like. The input may be sound."""
 

@@ -26,6 +26,7 @@ from graphaudit.sources.source import Source
 NEEDS = Needs(edge_bytes=9, node_bytes=150)
 NEEDS_FULL = Needs(edge_bytes=100, node_bytes=400, graph_for="--full")
 NEEDS_FILL = replace(NEEDS, graph_for="Giving unlabelled nodes a class, as the papers do,")
+_NEARLY_NONE = 0.02  # of the measured edges that labels on random nodes would give
 _TABLE_1_PAPER = "platonov2022"
 
 
@@ -99,6 +100,16 @@ def compute_stats(
             if isolated_score_zero
             else f"h_node and li_node skip {isolated}. The 2022 table, PyG and DGL score them 0, "
             f"which gives h_node {published:.2f} (see --as-published)."
+        )
+    if (
+        profile.labelled
+        and summary.measured_edges
+        < _NEARLY_NONE * profile.edges * (profile.labelled / profile.nodes) ** 2
+    ):
+        footnotes.append(
+            f"Only {summary.measured_edges:,} of the {profile.edges:,} edges join two labelled nodes, "
+            "far fewer than so many labels should give. One end may be another kind of node, or use "
+            "other ids."
         )
     counts = {
         **asdict(profile.counts),

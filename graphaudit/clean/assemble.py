@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from graphaudit import progress
-from graphaudit.clean import overlap
+from graphaudit.clean import fit, overlap
 from graphaudit.clean.edges import Rows, merge_rows, place_of, read_rows, renumber_rows
 from graphaudit.clean.ids import IdIndex, TextIds, clean_ids
 from graphaudit.clean.joining import Join
@@ -32,14 +32,6 @@ def two_labels(place: str, node: object, first: object, second: object) -> Input
     )
 
 
-def header_in_doubt(name: str) -> InputError:
-    return InputError(
-        f"{name} has one label more than the edges have nodes, and its first line, 0, may be "
-        "the header that pandas writes.",
-        "say which files have a header with --header both, edges, labels or none",
-    )
-
-
 def build_graph(view: View, options: ReadOptions) -> Graph:
     table = view.nodes
     with progress.task("Reading labels"):
@@ -58,7 +50,7 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
     known = len(index)
     once = codes if known == len(nodes) else distinct_values(nodes << 32 | codes) & 0xFFFFFFFF
     counts = np.bincount(once, minlength=len(values))
-    meaning = interpret(table.name, values, counts, options, table.class_names)
+    meaning = interpret(table, values, counts, options)
     try:
         ids, rows = _number(view, index, options)
     except TextIds:
@@ -119,7 +111,9 @@ def _number(view: View, index: IdIndex, options: ReadOptions) -> tuple[Ids, Rows
         declared = index.add(ids, index.find(ids)[0])
     rows = read_rows(edges, index)
     ids = index.ids()
-    if options.exact_ids or (len(ids) == known and not view.nodes.header_in_doubt):
+    if options.exact_ids:
+        return ids, rows
+    if len(ids) == known and not view.nodes.header_in_doubt and not fit.may_hold_stand_ins(ids):
         return ids, rows
     files = edges.name, view.nodes.name
     in_edges = _in_edges(rows, declared, len(ids))
@@ -129,11 +123,7 @@ def _number(view: View, index: IdIndex, options: ReadOptions) -> tuple[Ids, Rows
         renumber_rows(rows, renumber)
         ids = arrays.take(ids, np.flatnonzero(kept))
         in_edges = _in_edges(rows, renumber[declared], len(ids))
-    if len(ids) > known:
-        found = overlap.measure(ids, in_edges, known, files, view.nodes.id is None)
-        found.check(partial(place_of, edges))
-    elif view.nodes.header_in_doubt and in_edges[-2:].tolist() == [True, False]:
-        raise header_in_doubt(files[1])
+    fit.check_fit(fit.leftovers(ids, in_edges, known), view, options, partial(place_of, edges))
     return ids, rows
 
 

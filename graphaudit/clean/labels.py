@@ -14,6 +14,7 @@ from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
+from graphaudit.model.dataset import NodeTable
 from graphaudit.model.graph import UNLABELLED, label_type
 from graphaudit.options import ReadOptions
 
@@ -23,6 +24,8 @@ _MAYBE_MISSING = {"unknown", "na", "n/a", "#n/a", "none", "?", "-", "-1", "unlab
 _MAYBE_MISSING |= set(names.SPREADSHEET_ERRORS)
 # Integers look like a quantity when there are this many, this far apart on average.
 _QUANTITY_VALUES, _QUANTITY_GAP = 30, 20
+_STAND_INS = (-9, -99, -100, -128, -999, -1000, -9999, -99999, 99, 255, 999, 9999, 65535, 99999)
+_FEWEST_NAMES = 5
 
 
 class Meaning(Struct, frozen=True, eq=False):
@@ -32,10 +35,23 @@ class Meaning(Struct, frozen=True, eq=False):
     notes: tuple[str, ...] = ()
 
 
-def interpret(
-    name: str, values: Array, counts: Array, options: ReadOptions, class_names: tuple[str, ...] = ()
-) -> Meaning:
+def interpret(nodes: NodeTable, values: Array, counts: Array, options: ReadOptions) -> Meaning:
     """Give each distinct value its meaning. `counts` says how many nodes have it."""
+    meaning = _meaning(nodes.name, values, counts, options, nodes.class_names)
+    labelled, classes = int(counts[meaning.labels != UNLABELLED].sum()), len(meaning.classes)
+    is_guess = nodes.label_in_doubt and options.label_type is None and options.bins is None
+    if is_guess and classes >= max(_FEWEST_NAMES, 0.9 * labelled):
+        raise InputError(
+            f"{nodes.name} has {classes:,} different labels for {labelled:,} nodes, so "
+            f"{quoted(nodes.table.columns[nodes.label])} looks like names, not classes.",
+            "choose the column of classes with --label-col, or give --label-type classes",
+        )
+    return meaning
+
+
+def _meaning(
+    name: str, values: Array, counts: Array, options: ReadOptions, class_names: tuple[str, ...]
+) -> Meaning:
     guess = NO_GUESSING not in options.missing
     declared = [text for text in options.missing if text != NO_GUESSING]
     as_classes = options.label_type == "classes"
@@ -73,6 +89,8 @@ def interpret(
         elif whole or as_classes:
             notes = ("Label -1 is read as a class; --missing -1 makes it unlabelled.",)
     kept = distinct_values(numbers[~absent])
+    if guess and not declared and not as_classes:
+        _refuse_stand_in(name, kept)
     quantity = options.label_type == "quantity" or options.bins is not None
     if quantity or (not whole and options.label_type is None):
         return _quantity(np.where(absent, np.nan, numbers), counts, options.bins, notes)
@@ -119,6 +137,17 @@ def _numbers(texts: list[str], guess: bool) -> tuple[Array, Array] | None:
     except (ValueError, OverflowError):
         return None
     return numbers, np.array(absent, bool)
+
+
+def _refuse_stand_in(name: str, values: Array) -> None:
+    """A round number far from all the other labels, such as torch's -100, often means none."""
+    for odd, others in ((values[:1], values[1:]), (values[-1:], values[:-1])):
+        if len(others) and odd[0] in _STAND_INS and abs(odd[0]) > 4 * np.abs(others).max() + 4:
+            raise InputError(
+                f"{name} has the label {odd[0]:g} beside labels from {others[0]:g} to {others[-1]:g}, "
+                "so it may stand for a missing label.",
+                f"give --missing {odd[0]:g} if it is missing, or --missing none if it is not",
+            )
 
 
 def _refuse_quantity(name: str, values: Array) -> None:
@@ -215,6 +244,6 @@ def _refuse_lists(name: str, found: list[str]) -> None:
         if len(parts) > 1 and (bracketed or known.issuperset(parts) or names.is_number(text)):
             raise InputError(
                 f"{name} has the label {quoted(text)}, which looks like several labels in one "
-                f"cell{' or a number with a comma' * names.is_number(text)}.",
+                f"cell{' or a number with a comma' if names.is_number(text) else ''}.",
                 "the measures need one label a node; --label-type classes takes each cell as it is",
             )

@@ -8,7 +8,7 @@ import click
 
 from graphaudit import storage
 from graphaudit.cli import completion
-from graphaudit.cli.console import print_error
+from graphaudit.cli.console import COMMAND, print_error
 from graphaudit.errors import GraphAuditError, UsageError, quoted, suggestion
 from graphaudit.version import __version__
 
@@ -100,6 +100,7 @@ def app() -> None:
 
 def run(arguments: list[str]) -> int:
     """Run one command line and return its exit code."""
+    COMMAND.set(arguments[0] if arguments else "stats")
     try:
         if instruction := os.environ.get(completion.VARIABLE):
             return completion.answer(app, instruction)

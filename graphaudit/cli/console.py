@@ -4,13 +4,15 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from graphaudit.errors import GraphAuditError
+from graphaudit.errors import AmbiguousError, GraphAuditError
 from graphaudit.progress import Advance, Listener, listening
 from graphaudit.render.text import inert, visible
 
+COMMAND = ContextVar("command", default="stats")  # the one that is running
 _PATIENCE = 0.7  # seconds of work before a bar is worth drawing
 
 
@@ -22,6 +24,8 @@ def print_error(error: GraphAuditError, source: str | None = None) -> None:
     place = f"{source}: " if source and source not in error.message else ""
     say(f"error: {place}{error.message}")
     say(f"hint: {error.hint}")
+    for arguments in error.choices if isinstance(error, AmbiguousError) else ():
+        say(f"  graphaudit {COMMAND.get()} {arguments}")
 
 
 @dataclass(eq=False)

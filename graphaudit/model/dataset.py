@@ -41,11 +41,17 @@ class NodeTable:
     class_names: tuple[str, ...] = ()  # for the labels 0, 1, ...
     splits: Callable[[], Sequence[SplitRows]] | None = None
     features: Callable[[], FeatureRows] | None = None
+    is_numbered: bool = False  # the ids are not the file's, but count its rows
+    label_in_doubt: bool = False  # only its name or place says that the column holds classes
     header_in_doubt: bool = False  # the first line, "0", may be the header that pandas writes
 
     @property
     def name(self) -> str:
         return self.table.name
+
+    @property
+    def by_row(self) -> bool:
+        return self.id is None or self.is_numbered
 
     @property
     def roles(self) -> dict[str, int]:

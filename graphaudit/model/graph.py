@@ -81,7 +81,10 @@ class Origin:
     name: str
     benchmark: bool = False
     directed: bool | None = None  # None: nobody has said whether the rows' direction is real
+    files: Mapping[str, str] = field(default_factory=dict)  # by role, as a user would type them
+    passed_over: tuple[str, ...] = ()  # the other files of its folder
     columns: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)  # that give this reading outright
     notes: tuple[str, ...] = ()
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     published_fill: int | None = None  # the class that papers give to unlabelled nodes

@@ -37,6 +37,10 @@ class Scan(Struct, frozen=True):
     columns: Mapping[str, str]  # role to column name
     types: Mapping[str, str]  # role to Arrow type
 
+    @property
+    def is_on_spark(self) -> bool:
+        return not isinstance(self.table, list)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Table:

@@ -20,7 +20,7 @@ from graphaudit.render.document import (
     Paragraph,
 )
 from graphaudit.reports.base import SCHEMA, Failures, Report, plural
-from graphaudit.reports.parts import NAME, failure_notes, origin_notes
+from graphaudit.reports.parts import NAME, failure_notes, origin_keys, origin_notes
 
 _MEANINGS = {
     "U": "neighbours",
@@ -110,7 +110,7 @@ class Directed(Report):
             "hops": self.hops,
             "reciprocity": self.reciprocity,
             "compatibility": {"classes": list(self.classes), **self.compatibility},
-            "columns": dict(self.origin.columns),
+            **origin_keys(self.origin),
             "notes": [*self.origin.notes, *self.notes],
         }
 

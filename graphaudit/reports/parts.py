@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from graphaudit.errors import listed
 from graphaudit.measures.catalogue import FIGURES
 from graphaudit.model.graph import Origin
 from graphaudit.render.document import Block, Grid, Label, Paragraph
@@ -24,10 +25,26 @@ def figure_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Gri
 
 
 def origin_notes(origin: Origin) -> list[str]:
-    if origin.benchmark or not origin.columns:
+    if origin.benchmark:
         return list(origin.notes)
-    columns = ", ".join(f"{role} = {title}" for role, title in origin.columns.items())
-    return [f"Columns used: {columns}.", *origin.notes]
+    used = {"Files used": origin.files, "Columns used": origin.columns}
+    notes = [
+        f"{title}: {', '.join(f'{role} = {name}' for role, name in names.items())}."
+        for title, names in used.items()
+        if names
+    ]
+    if origin.passed_over:
+        notes.append(f"Passed over: {listed(origin.passed_over, 12)}.")
+    return [*notes, *origin.notes]
+
+
+def origin_keys(origin: Origin) -> dict[str, Any]:
+    """What JSON says of how a graph was read."""
+    return {
+        "files": {} if origin.benchmark else dict(origin.files),
+        "passed_over": list(origin.passed_over),
+        "columns": dict(origin.columns),
+    }
 
 
 def failure_notes(failures: Failures) -> list[Block]:

@@ -24,7 +24,7 @@ from graphaudit.render.document import (
     Point,
 )
 from graphaudit.reports.base import SCHEMA, Report, plural
-from graphaudit.reports.parts import NAME, figure_table, label, origin_notes
+from graphaudit.reports.parts import NAME, figure_table, label, origin_keys, origin_notes
 from graphaudit.reports.sentences import plain_reading, without_classes
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ class Stats(Report):
             "chance": {key: asdict(level) for key, level in self.chance.items()},
             "lift": self.lift,
             "reading": self.reading,
-            "columns": dict(self.origin.columns),
+            **origin_keys(self.origin),
             "notes": [*self.origin.notes, *self.footnotes],
             "as_published": self.as_published,
             "weighted": self.weighted,

@@ -6,74 +6,189 @@ from functools import partial
 from typing import Any
 
 from graphaudit.errors import InputError
-from graphaudit.model.dataset import EDGES, NODE, Dataset, EdgeTable, FeatureRows, NodeTable
+from graphaudit.model.dataset import EDGES, NODE, Dataset, FeatureRows
 from graphaudit.model.graph import Origin
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder
-from graphaudit.readers.formats import json_files, market, npy, sheets
-from graphaudit.readers.formats.loading import LOADERS, loaded
-from graphaudit.readers.layouts import inline, ogb, planetoid
-from graphaudit.schema import bundle, columns, doubtful_lines, side_tables
-from graphaudit.schema.headers import open_table
-from graphaudit.schema.networks import links_of_network
-from graphaudit.schema.objects import labels_of_object, links_of_object
+from graphaudit.readers.formats import sheets
+from graphaudit.schema import bundle, counting, respelling
+from graphaudit.schema.edge_columns import possible_ends
+from graphaudit.schema.inputs import node_side, open_edges, open_labels, suffix_of, table_place
+from graphaudit.schema.node_columns import ROW_ORDER
+from graphaudit.schema.proposals import Proposal, propose, the_only, typed_column
 from graphaudit.schema.tables import Labels, Links, labels_of_table, links_of_table
 
 READERS = ("auto", "planetoid", "ogb", "geom-gcn", "linqs")
-_MARKET = (".mtx", ".mm")
 
 
-def read(reader: str, inputs: Mapping[str, Any], options: ReadOptions) -> Dataset:
-    """Each input is a File, a Folder or an object in memory."""
-    edges, given = inputs.get("edges"), inputs.get("labels")
-    if reader == "linqs" or _suffix(edges) == ".cites":  # the cited paper stands first
-        options = replace(options, source_col="2", target_col="1", header="none")
+def read(
+    reader: str, inputs: Mapping[str, Any], options: ReadOptions, *, carded: bool = False
+) -> Dataset:
+    """Each input is a File, a Folder or an object in memory. `carded` says that a card names them."""
+    files = {role: it.name for role, it in inputs.items() if isinstance(it, File | Folder)}
+    edges, given, held = inputs.get("edges"), inputs.get("labels"), None
+    is_linqs = reader == "linqs" or suffix_of(edges) == ".cites"
+    asked = replace(options, source_col="2", target_col="1", header="none") if is_linqs else options
     if (
         given is None
-        and _suffix(edges) in sheets.SUFFIXES
+        and suffix_of(edges) in sheets.SUFFIXES
         and sheets.has_node_sheet(inputs["edges"])
     ):
         given = edges
-    labels = None if given is None else _labels(given, edges, options, reader)
-    if reader == "planetoid":
-        graph, nodes = planetoid.read_planetoid(inputs)
-        links = Links(edges=graph, labels=Labels(nodes=nodes), directed=False)
-    elif reader == "ogb":
-        links = _ogb(inputs["edges"], options, with_labels=labels is None)
+    opened = None if given is None else open_labels(given, edges, asked)
+    is_linqs = reader == "linqs" or suffix_of(given) == ".content"
+    if is_linqs and isinstance(opened, Table):
+        asked = replace(asked, id_col="1", label_col=str(len(opened.columns)))  # id, words, label
+    if reader in ("planetoid", "ogb"):
+        rows: Table | Links = _known_layout(reader, inputs, options, with_labels=given is None)
     else:
-        links, beside = _links(edges, given, labels.nodes if labels else None, options)
-        if labels and beside and "splits" not in inputs:
-            labels = side_tables.with_splits_beside_edges(labels, beside)
+        rows, held = open_edges(
+            edges, given, None if opened is None else node_side(opened, asked), asked
+        )
+    links, labels, chosen = _with_roles(rows, opened, files, asked)
     if (labels := labels or links.labels) is None:
         raise InputError(
             f"{links.edges.name} has edges but no labels.",
             "give the labels with --labels FILE, or name their column with --label-col",
         )
-    # Geom-GCN's masks go by node id, and actor's label rows do not.
-    labels = side_tables.with_given(labels, inputs, masks_by_id=reader == "geom-gcn")
+    if is_linqs or (reader == "geom-gcn" and isinstance(given, File)):
+        labels = _with_inline_features(labels, inputs["labels"], has_header=not is_linqs)
+    if reader == "auto" and labels.nodes.id is None:
+        has_no_custom = table_place(edges) is not None or suffix_of(edges) == ".mat"
+        first = counting.first_id(
+            links.edges, labels.nodes, options, files, ask=has_no_custom and not carded
+        )
+        chosen["first_id"] = first
+        if first:
+            titles = labels.titles | {"id": "(row order, from 1)"}
+            labels = replace(labels, nodes=counting.numbered_from_one(labels.nodes), titles=titles)
+    links = _with_ids_as_meant(links, labels, edges, options)
+    beside = None if given is None else held
+    if beside is not None or options.feature_cols or {"features", "splits"} & set(inputs):
+        labels = _with_side_tables(labels, inputs, options, reader, beside)
     origin = Origin(
         name="graph",
         directed=links.directed,
+        files=files,
         columns=links.titles | labels.titles,
-        notes=links.notes + labels.notes,
+        options={**({} if reader == "linqs" else chosen), **options.given()},
+        notes=links.notes + labels.notes + respelling.notes(options),
     )
     return Dataset(nodes={NODE: labels.nodes}, edges={EDGES: links.edges}, origin=origin)
 
 
-def _suffix(thing: Any) -> str | None:
-    return thing.suffix if isinstance(thing, File) else None
+def _with_roles(
+    rows: Table | Links,
+    opened: Table | Labels | None,
+    files: Mapping[str, str],
+    options: ReadOptions,
+) -> tuple[Links, Labels | None, dict[str, Any]]:
+    """The two inputs under the one reading that fits, and the options that would state it."""
+    table = rows if isinstance(rows, Table) else rows.edges.table
+    ends = None if isinstance(rows, Table) else (rows.edges.source, rows.edges.target)
+    nodes = None if opened is None else node_side(opened, options)
+    if nodes is not None:
+        proposals = propose(table, ends, nodes, options)
+    else:
+        proposals = [
+            Proposal(pair, None)
+            for pair in ([ends] if ends else possible_ends(table, options, None))
+        ]
+    found, chosen = (
+        the_only(proposals, table, None if nodes is None else nodes.table, files, options),
+        {},
+    )
+    if isinstance(rows, Table):
+        chosen["source_col"], chosen["target_col"] = (
+            typed_column(table, end) for end in found.ends
+        )
+        table = respelling.as_asked(table, found.ends, options)
+        rows = links_of_table(table, found.ends, options, with_labels=opened is None)
+    else:
+        rows = _as_asked(rows, options)
+    if isinstance(opened, Table):
+        labels = labels_of_table(opened, found.id, options)
+        chosen["id_col"] = ROW_ORDER if found.id is None else typed_column(opened, found.id)
+        chosen["label_col"] = typed_column(opened, labels.nodes.label)
+        return rows, labels, chosen
+    return rows, None if opened is None else _labels_as_asked(opened, options), chosen
 
 
-def _table_place(thing: Any) -> File | Folder | None:
-    is_table = isinstance(thing, File | Folder) and _suffix(thing) not in (*LOADERS, *_MARKET)
-    return thing if is_table else None
+def _as_asked(links: Links, options: ReadOptions) -> Links:
+    edges = links.edges
+    table = respelling.as_asked(edges.table, [edges.source, edges.target], options)
+    if table is edges.table:
+        return links
+    declared = edges.declared
+    if declared is not None:
+        declared = respelling.as_asked(Table.of(edges.name, {"id": declared}), [0], options).read(0)
+    labels = links.labels and _labels_as_asked(links.labels, options)
+    return replace(links, edges=replace(edges, table=table, declared=declared), labels=labels)
 
 
-def _ogb(folder: Folder, options: ReadOptions, *, with_labels: bool) -> Links:
-    if (arrays := ogb.binary_arrays(folder)) is not None:
-        links = bundle.links_of_bundle(arrays, options, with_labels=with_labels)
+def _labels_as_asked(labels: Labels, options: ReadOptions) -> Labels:
+    nodes = labels.nodes
+    table = respelling.as_asked(nodes.table, [] if nodes.id is None else [nodes.id], options)
+    return labels if table is nodes.table else replace(labels, nodes=replace(nodes, table=table))
+
+
+def _with_ids_as_meant(links: Links, labels: Labels, place: Any, options: ReadOptions) -> Links:
+    """Keep two id spaces apart, and watch a text table's last id."""
+    edges, nodes, is_text = links.edges, labels.nodes, links.edges.table.delimiter is not None
+    kind = _konect_kind(place) if is_text and isinstance(place, File) else None
+    if is_text and not options.exact_ids and not nodes.by_row and not nodes.other_end:
+        from graphaudit.schema.doubtful_lines import refusing_a_cut_id
+
+        edges = refusing_a_cut_id(edges, nodes)
+    notes: tuple[str, ...] = ()
+    if not nodes.other_end:
+        edges, notes = respelling.kept_apart(
+            edges, labels.titles.get("id"), bipartite=kind == b"bip"
+        )
+    directed = False if kind in (b"sym", b"bip") else links.directed
+    return replace(links, edges=edges, notes=links.notes + notes, directed=directed)
+
+
+def _konect_kind(file: File) -> bytes | None:
+    """KONECT's files begin with "% sym", "% asym" or "% bip"."""
+    with file.open() as stream:
+        words = stream.read(16).split()
+    return words[1] if len(words) > 2 and words[0] == b"%" else None
+
+
+def _with_side_tables(
+    labels: Labels, inputs: Mapping[str, Any], options: ReadOptions, reader: str, held: Any
+) -> Labels:
+    from graphaudit.schema import side_tables
+
+    if held is not None and "splits" not in inputs:
+        name = inputs["edges"].name if isinstance(inputs["edges"], File) else "edges"
+        if beside := side_tables.masks_in(name, held):
+            labels = side_tables.with_splits_beside_edges(labels, beside)
+    # Geom-GCN's masks go by node id, and actor's label rows do not.
+    return side_tables.with_given(labels, inputs, masks_by_id=reader == "geom-gcn")
+
+
+def _with_inline_features(labels: Labels, file: File, *, has_header: bool) -> Labels:
+    from graphaudit.readers.layouts.inline import inline_features
+
+    matrix = partial(inline_features, file, has_header=has_header)
+    nodes = replace(labels.nodes, features=lambda: FeatureRows(file.name, None, matrix()))
+    return replace(labels, nodes=nodes)
+
+
+def _known_layout(
+    reader: str, inputs: Mapping[str, Any], options: ReadOptions, *, with_labels: bool
+) -> Links:
+    from graphaudit.readers.layouts import ogb, planetoid
+
+    if reader == "planetoid":
+        edges, nodes = planetoid.read_planetoid(inputs)
+        return Links(edges=edges, labels=Labels(nodes=nodes), directed=False)
+    folder = inputs["edges"]
+    if (named := ogb.binary_arrays(folder)) is not None:
+        links = bundle.links_of_bundle(named, options, with_labels=with_labels)
     else:
         links = Links(
             edges=ogb.csv_edges(folder), titles={"source": "column 1", "target": "column 2"}
@@ -87,66 +202,3 @@ def _ogb(folder: Folder, options: ReadOptions, *, with_labels: bool) -> Links:
         return links
     nodes = ogb.with_splits(links.labels.nodes, folder, options.label_col)
     return replace(links, labels=replace(links.labels, nodes=nodes))
-
-
-def _links(
-    edges: Any, labels: Any, nodes: NodeTable | None, options: ReadOptions
-) -> tuple[Links, Bundle | None]:
-    """The edges, and the named arrays that they stand among."""
-    if _suffix(edges) == ".npy" and options.weight_col is None:
-        return Links(edges=EdgeTable(table=npy.read_edges(edges))), None
-    if _suffix(edges) in _MARKET:
-        # The file counts from 1, and so does a label file that names its nodes.
-        network = market.read_market(
-            edges, first_id=int(nodes is not None and nodes.id is not None)
-        )
-        return links_of_network(network, options, with_labels=False), None
-    if _table_place(edges) is not None:
-        return _links_in_table(edges, labels, nodes, options), None
-    name, thing = edges.name if isinstance(edges, File) else "edges", loaded(edges)
-    if _suffix(edges) == ".json":
-        thing = json_files.as_graph(name, thing)
-    return links_of_object(name, thing, options, nodes), side_tables.masks_in(name, thing)
-
-
-def _links_in_table(
-    place: File | Folder, labels: Any, nodes: NodeTable | None, options: ReadOptions
-) -> Links:
-    table = open_table(place, "edges", options, _table_place(labels))
-    if nodes is None:
-        return links_of_table(table, options, with_labels=True)
-    if doubtful_lines.edges_have_numbered_header(table, nodes, options):
-        table = _under_numbered_header(place, "edges", options)
-    links = links_of_table(table, options, with_labels=False)
-    if options.exact_ids or nodes.id is None:
-        return links
-    return replace(links, edges=doubtful_lines.refusing_a_cut_id(links.edges, nodes))
-
-
-def _under_numbered_header(place: File | Folder, role: str, options: ReadOptions) -> Table:
-    table = open_table(place, role, replace(options, header="both"))
-    line = ",".join(table.columns)
-    note = f"Line {line} of {table.name} is read as pandas' header; --header none makes it a row."
-    return replace(table, notes=(*table.notes, note))
-
-
-def _labels(labels: Any, edges: Any, options: ReadOptions, reader: str) -> Labels:
-    if _table_place(labels) is None and _suffix(labels) not in _MARKET:
-        name, thing = labels.name if isinstance(labels, File) else "labels", loaded(labels)
-        if not isinstance(thing, Bundle):
-            return labels_of_object(name, thing, options)
-        keys = list(thing.arrays)
-        at = columns.choose_label(name, keys, list(range(len(keys))), options.label_col)
-        return bundle.labels_of(thing, keys[at])
-    is_linqs = reader == "linqs" or _suffix(labels) == ".content"
-    table = open_table(labels, "labels", options, _table_place(edges))
-    if is_linqs:  # id, one column for each word, label
-        options = replace(options, id_col="1", label_col=str(len(table.columns)))
-    elif doubtful_lines.labels_have_numbered_header(table, options):
-        table = _under_numbered_header(labels, "labels", options)
-    found = labels_of_table(table, options)
-    if not is_linqs and reader != "geom-gcn":
-        return found
-    matrix = partial(inline.inline_features, labels, has_header=not is_linqs)
-    nodes = replace(found.nodes, features=lambda: FeatureRows(table.name, None, matrix()))
-    return replace(found, nodes=nodes)

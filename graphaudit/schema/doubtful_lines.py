@@ -11,6 +11,8 @@ from functools import partial
 from itertools import accumulate
 from typing import Literal
 
+import numpy as np
+
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Arrow, Column
@@ -19,6 +21,7 @@ from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.table import Batch, Part, Parts, Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.formats.dialect import SPACES
+from graphaudit.schema import evidence
 from graphaudit.schema.columns import mostly_distinct
 
 
@@ -120,6 +123,30 @@ def edges_have_numbered_header(table: Table, nodes: NodeTable, options: ReadOpti
     if sign == "other header" or (sign == "first line" and only_on_this_line("0")):
         raise _ask(table)
     return False
+
+
+def begins_with_counts(table: Table, nodes: NodeTable, options: ReadOptions) -> bool:
+    """Whether the first line is "nodes edges" or "nodes nodes edges", as in many edge lists."""
+    if options.header is not None or table.has_header or len(table.columns) not in (2, 3):
+        return False
+    first = [str(cell) for at in range(len(table.columns)) for cell in table.sample(at)[:1]]
+    if len(first) < 2 or not all(map(str.isdecimal, first)):
+        return False
+    size, count = int(first[0]), int(first[-1])
+    if count < 4 or not table.rows / 3 <= count <= 5 * table.rows:
+        return False
+    ends = evidence.first_rows(table, [0, 1], None)
+    rows, others = len(ends[0]) - 1, np.concatenate([end[1:] for end in ends])
+    if count not in (rows, rows / 2, 2 * rows) or not len(evidence.id_set(others)) <= size <= max(
+        others.max() + 1, nodes.exact_rows
+    ):
+        return False
+    if all(node in others for node in (size, int(first[1]))):
+        raise InputError(
+            f"The first line of {table.name}, {' '.join(first)}, may be an edge or the numbers of nodes and edges.",
+            "give --header none if it is an edge, or --header edges if it is not",
+        )
+    return True
 
 
 def refusing_a_cut_id(edges: EdgeTable, nodes: NodeTable) -> EdgeTable:

@@ -1,116 +1,142 @@
-"""Which columns of an edge table are its ends, its weight and its ends' labels."""
+"""Which columns of an edge table may be its ends, and which are its weight and its ends' labels."""
 
-import re
-from collections.abc import Iterable, Sequence
-
-from msgspec import Struct
+from collections.abc import Iterable
+from itertools import combinations
 
 from graphaudit.errors import InputError, listed, quoted
+from graphaudit.kernels.types import Array
 from graphaudit.model import names
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
+from graphaudit.schema import evidence
 from graphaudit.schema.columns import given, matching, only
 
-_WIDEST_EDGE_LIST = 6  # without a header
+Ends = tuple[int, int]
+
+_WIDEST_EDGE_LIST = 6  # without a header; a wider table is not read by position
+_FEWEST_IDS = 6  # with fewer, any column of small numbers looks like ids
+_RIVAL = 0.75  # of the ids that an end reaches
 
 
-class EdgeColumns(Struct, frozen=True):
-    source: int
-    target: int
-    weight: int | None
+def weight_column(table: Table, options: ReadOptions) -> int | None:
+    return given(table, options.weight_col, "--weight-col")
 
 
-def edge_columns(table: Table, options: ReadOptions) -> EdgeColumns:
-    source = given(table, options.source_col, "--source-col")
-    target = given(table, options.target_col, "--target-col")
-    weight = given(table, options.weight_col, "--weight-col")
-    if source is None or target is None:
-        first, second = _end_columns(table, {source, target} - {None}, weight)
-        if source is None and target is None:
-            source, target = first, second
-        elif source is None:
-            source = second if target == first else first
-        else:
-            target = first if source == second else second
-    assert source is not None and target is not None
-    if source == target or weight in (source, target):
-        raise InputError(
-            f"Column {quoted(table.columns[weight if source != target and weight else source])} "
-            f"of {table.name} cannot play two roles.",
-            "give --source-col, --target-col and --weight-col different columns",
-        )
-    return EdgeColumns(source, target, weight)
-
-
-def _end_columns(table: Table, fixed: set[int | None], weight: int | None) -> tuple[int, int]:
-    columns = table.columns
-    pairs = [
+def stated_ends(table: Table, options: ReadOptions) -> Ends | None:
+    """The ends, where options or names say which they are, or there is no other choice."""
+    source, target = _given_ends(table, options)
+    if source is not None and target is not None:
+        return source, target
+    named = [
         (first, second)
         for one, other in names.EDGE_PAIRS
-        for first in matching(columns, [one])
-        for second in matching(columns, [other])
-        if fixed <= {first, second}
+        for first in matching(table.columns, [one])
+        for second in matching(table.columns, [other])
+        if {source, target} <= {None, first, second}
     ]
-    if len(pairs) == 1:
-        return pairs[0]
-    aside = {weight, *matching(columns, names.WEIGHTS), *_end_labels(columns)}
-    rest = [at for at in range(len(columns)) if at not in aside]
-    if table.has_header and len(rest) > 2:
-        stored = len(columns) - table.partitions
-        rest = [at for at in rest if at < stored and not names.is_index(columns[at])]
-    if not table.has_header and not (
-        len(rest) > 2 and (_looks_indexed(table) or _is_matrix(table))
-    ):
-        rest = rest[:2]
-    if len(rest) == 2 and fixed <= set(rest):
-        return rest[0], rest[1]
-    if len(rest) < 2:
+    if len(named) == 1:
+        return _as_given(named[0], table, options)
+    if len(free := _free_columns(table, options)) < 2:
         raise InputError(
-            f"{table.name} has too few columns for an edge list: {listed(columns)}.",
+            f"{table.name} has too few columns for an edge list: {listed(table.columns)}.",
             "separate each edge's two ends with a comma, semicolon, tab, pipe or spaces",
         )
-    raise InputError(
-        f"{table.name} has several columns that could be an edge's ends: "
-        f"{listed([columns[at] for at in rest], 20)}.",
-        "name them with --source-col and --target-col",
+    return _as_given((free[0], free[1]), table, options) if len(free) == 2 else None
+
+
+def _given_ends(table: Table, options: ReadOptions) -> tuple[int | None, int | None]:
+    source = given(table, options.source_col, "--source-col")
+    target = given(table, options.target_col, "--target-col")
+    chosen = [at for at in (source, target, weight_column(table, options)) if at is not None]
+    if twice := [at for at in chosen if chosen.count(at) > 1]:
+        raise InputError(
+            f"Column {quoted(table.columns[twice[0]])} of {table.name} cannot play two roles.",
+            "give --source-col, --target-col and --weight-col different columns",
+        )
+    return source, target
+
+
+def _as_given(ends: Ends, table: Table, options: ReadOptions) -> Ends:
+    source, target = _given_ends(table, options)
+    return (ends[1], ends[0]) if source == ends[1] or target == ends[0] else ends
+
+
+def _free_columns(table: Table, options: ReadOptions) -> list[int]:
+    columns, fixed = table.columns, _given_ends(table, options)
+    aside = {weight_column(table, options), *matching(columns, names.WEIGHTS)}
+    aside |= {at for column in columns for at in _label_columns(table, column, options)}
+    free = [at for at in range(len(columns)) if at not in aside or at in fixed]
+    if len(free) > 2:
+        free = [at for at in free if at in evidence.candidates(table) or at in fixed]
+    if table.has_header and len(free) > 2:
+        free = [at for at in free if not names.is_index(columns[at]) or at in fixed]
+    return free
+
+
+def possible_ends(table: Table, options: ReadOptions, ids: Array | None) -> list[Ends]:
+    """The pairs of columns that the values allow. `ids` is the nodes' keys, if they are known."""
+    if (stated := stated_ends(table, options)) is not None:
+        return [stated]
+    free, fixed = _free_columns(table, options), set(_given_ends(table, options)) - {None}
+    usual = None
+    if not table.has_header and len(free) <= _WIDEST_EDGE_LIST:
+        usual = free[0], free[1]
+    if ids is None:
+        labelled = [at for at in free if _label_columns(table, table.columns[at], options)]
+        pairs = [usual] if usual else list(combinations(labelled if len(labelled) > 1 else free, 2))
+    else:
+        pairs = _by_values(table, free, usual, ids)
+    pairs = [pair for pair in pairs if fixed <= set(pair)]
+    pairs = pairs or [pair for pair in combinations(free, 2) if fixed <= set(pair)]
+    return [_as_given(pair, table, options) for pair in pairs]
+
+
+def _by_values(table: Table, free: list[int], usual: Ends | None, ids: Array) -> list[Ends]:
+    """Small numbers, such as weights, are often node ids too. But they reach few of the nodes."""
+    fits = {at: evidence.fit(table, at, ids) for at in free}
+    best = max(fits.values(), key=lambda fit: fit.known)
+    fitting = [at for at in free if fits[at].known and fits[at].share >= best.share / 2]
+    wide = [at for at in fitting if fits[at].known >= best.known / 4]
+    if len(wide) > 2:
+        fitting = [at for at in fitting if not evidence.counts_rows(table, at)]
+        wide = [at for at in wide if at in fitting]
+    if usual and (best.known < _FEWEST_IDS or set(usual) <= set(fitting)):
+        least = max(_RIVAL * min(fits[at].known for at in usual), _FEWEST_IDS)
+        rivals = [
+            at for at in wide if fits[at].known >= least and fits[at].share >= 0.9 * best.share
+        ]
+        return list(combinations(sorted({*usual, *rivals}), 2))
+    if len(fitting) == 2 and (len(wide) == 2 or not _holds_numbers(table, fitting)):
+        return [(fitting[0], fitting[1])]
+    ranked = sorted(fitting, key=lambda at: -fits[at].known)
+    if len(ranked) > 2:
+        first, second, third = (fits[at].known for at in ranked[:3])
+        if second >= first / 2 and third <= _RIVAL * second and abs(ranked[0] - ranked[1]) == 1:
+            return [(min(ranked[:2]), max(ranked[:2]))]
+    # Where one end has no labels, as items beside users, the values cannot tell which it is.
+    if usual and len(wide) < 2 and (not wide or wide[0] in usual):
+        return [usual]
+    return list(combinations(fitting if len(wide) > 1 else free, 2))
+
+
+def _holds_numbers(table: Table, columns: list[int]) -> bool:
+    return any(names.is_number(str(cell)) for at in columns for cell in table.sample(at)[:1])
+
+
+def _label_columns(table: Table, end: str, options: ReadOptions) -> list[int]:
+    words: Iterable[str] = (
+        names.LABELS if options.label_col is None else [names.key(options.label_col)]
     )
+    if not (end := names.key(end)) or not table.has_header:
+        return []
+    return matching(table.columns, [form for word in words for form in (end + word, word + end)])
 
 
-def _is_matrix(table: Table) -> bool:
-    """Too wide for an edge list, or a square of zeros and ones."""
-    width = len(table.columns)
-    if width > _WIDEST_EDGE_LIST:
-        return True
-    cells = [table.sample(at) for at in range(width)]
-    return len(cells[0]) == width and all(
-        re.fullmatch(r"[01](\.0*(e\+00)?)?", c) for col in cells for c in col
-    )
-
-
-def _looks_indexed(table: Table) -> bool:
-    """A first column that counts the rows, before two that could be ids."""
-    first, third = ([str(cell) for cell in table.sample(at)] for at in (0, 2))
-    counts = len(first) > 2 and first == list(map(str, range(len(first))))
-    return counts and len(set(third)) > 2 and not any("." in cell for cell in third)
-
-
-def _end_labels(columns: Sequence[str]) -> list[int]:
-    ends = [end for pair in names.EDGE_PAIRS for end in pair]
-    return matching(columns, (form for end in ends for form in _label_forms(end, names.LABELS)))
-
-
-def _label_forms(end: str, labels: Iterable[str]) -> list[str]:
-    return [form for label in labels for form in (end + label, label + end)]
-
-
-def end_label_columns(
-    table: Table, edges: EdgeColumns, options: ReadOptions
-) -> tuple[int, int] | None:
+def end_label_columns(table: Table, ends: Ends, options: ReadOptions) -> Ends | None:
     """The columns such as src_label and dst_label, where labels stand on the edge rows."""
-    words = names.LABELS if options.label_col is None else [names.key(options.label_col)]
-    own = (names.key(table.columns[edges.source]), names.key(table.columns[edges.target]))
+    own = table.columns[ends[0]], table.columns[ends[1]]
     for pair in (own, *names.EDGE_PAIRS):
-        first, second = (matching(table.columns, _label_forms(end, words)) for end in pair)
+        first, second = (_label_columns(table, end, options) for end in pair)
         if first and second:
             return (
                 only(table.name, table.columns, first, "source's label", "--label-col"),

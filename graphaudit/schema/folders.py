@@ -1,82 +1,199 @@
-"""Which files in a folder play which role."""
+"""Which files in a folder, an archive or a database play which role."""
 
 import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from msgspec import Struct
 
 from graphaudit.errors import InputError, listed
-from graphaudit.readers.files import File, Folder, unzipped
-from graphaudit.readers.formats import networks, sheets
+from graphaudit.model import names
+from graphaudit.options import ReadOptions
+from graphaudit.readers.files import File, Folder
+from graphaudit.readers.formats import sheets
 from graphaudit.readers.layouts import ogb
+from graphaudit.schema.groups import Groups, glob_of, groups_of, is_data
+from graphaudit.schema.inputs import table_place
 
 Places = dict[str, File | Folder]
 
 PLANETOID_PARTS = ("graph", "ally", "ty", "test_index", "y", "allx", "tx")
-_WHOLE_GRAPHS = (".npz", ".mat", ".pt", *networks.SUFFIXES, *sheets.SUFFIXES)
-# For each role, the stems to look for, best first.
+# Names that say a file's role, best first. They include KONECT's, Geom-GCN's and GraphSAGE's.
 _STEMS = {
-    "edges": ("edges", "edgelist", "edge_index", "out1_graph_edges"),
-    "labels": ("labels", "nodes", "targets", "target", "out1_node_feature_label"),
+    "edges": ("edges", "edgelist", "edge_index", "out1_graph_edges", "out"),
+    "labels": (
+        *("labels", "nodes", "targets", "target", "out1_node_feature_label", "ent"),
+        *("node_labels", "class_map", "label_map"),
+    ),
+    "features": ("features",),
 }
 # Such as splits.csv, split_masks_RL.csv, texas_split_0.6_0.2_0.npz, or a folder of them.
 _SPLITS = re.compile(r"(.*[_-])?(splits?|masks)([_-].*|\d*)")
 _SPLIT_SUFFIXES = (".npz", ".csv", ".tsv", ".parquet", ".pq", ".arrow", ".feather", ".json", ".pt")
 
 
-def find_layout(folder: Folder) -> tuple[str, Places] | None:
-    """The reader and the files of a folder that holds a whole graph; None for one of parts."""
+class Layout(Struct, frozen=True):
+    reader: str
+    inputs: dict[str, Any]
+    passed_over: tuple[str, ...] = ()
+
+
+def find_layout(folder: Folder, given: Mapping[str, Any], options: ReadOptions) -> Layout:
+    """`given` is the inputs that the user named apart from the folder. A file has one role."""
     if ogb.is_ogb(folder):
-        return "ogb", {"edges": folder}
-    splits = {path: file for path, file in folder.files.items() if _holds_splits(path, file)}
-    rest = {path: file for path, file in folder.files.items() if path not in splits}
-    found = _graph_files(Folder(folder.name, rest))
-    if found and splits:
-        found[1]["splits"] = Folder(folder.name, splits)
-    return found
+        return Layout("ogb", {"edges": folder, **given})
+    named = {_identity(file) for place in given.values() for file in _files(place)}
+    files = {path: file for path, file in folder.files.items() if _identity(file) not in named}
+    splits = split_files(Folder(folder.name, files))
+    rest = Folder(folder.name, {path: file for path, file in files.items() if path not in splits})
+    reader, places = _graph_files(rest, given, options)
+    if splits and "splits" not in given:
+        one = next(iter(splits.values()))
+        name = one.name if len(splits) == 1 else f"{folder.name}/{glob_of(list(splits), folder)}"
+        places["splits"] = Folder(name, splits)
+    used = {_identity(file) for place in (places | given).values() for file in _files(place)}
+    passed_over = (
+        path
+        for path, file in files.items()
+        if _identity(file) not in used and file.suffix != ".zip"
+    )
+    return Layout(reader, {**places, **given}, tuple(passed_over))
 
 
-def _holds_splits(path: str, file: File) -> bool:
+def _files(place: Any) -> list[File]:
+    return (
+        list(place.files.values())
+        if isinstance(place, Folder)
+        else [place]
+        if isinstance(place, File)
+        else []
+    )
+
+
+def _identity(file: File) -> str:
+    from os.path import realpath
+
+    return realpath(file.name)
+
+
+def split_files(folder: Folder) -> dict[str, File]:
+    found = {path: file for path, file in folder.files.items() if _is_named_splits(path, file)}
+    lists = {
+        path: file for path, file in folder.files.items() if "/" not in path and _is_one_part(file)
+    }
+    return found or (lists if len(lists) > 1 else {})
+
+
+def _is_named_splits(path: str, file: File) -> bool:
     """Names such as edge_split.npz and split_labels.csv are about something else."""
     top, _, inside = path.lower().partition("/")
     stem = top.split(".")[0]
     if stem in ("split", "splits"):
-        return file.suffix in (*_SPLIT_SUFFIXES, ".txt", ".npy", *sheets.SUFFIXES)
+        return file.suffix in (*_SPLIT_SUFFIXES, ".txt", ".npy", "", *sheets.SUFFIXES)
     if inside or re.search(r"edge|link|label|target|feature|nodes$", stem):
         return False
     return bool(_SPLITS.fullmatch(stem)) and file.suffix in _SPLIT_SUFFIXES
 
 
-def _graph_files(folder: Folder) -> tuple[str, Places] | None:
+def _is_one_part(file: File) -> bool:
+    """Such as train_mask.npy, or train.txt if it has one column."""
+    if not any(names.key(file.stem) in forms for forms in names.MASKS.values()):
+        return False
+    if table_place(file) is None:
+        return file.suffix == ".npy"
+    from graphaudit.schema.headers import open_table
+
+    return len(open_table(file, "edges", ReadOptions(header="none")).columns) == 1
+
+
+def _graph_files(
+    folder: Folder, given: Mapping[str, Any], options: ReadOptions
+) -> tuple[str, Places]:
     children = folder.children()
     if any(name.startswith("ind.") for name in children):
         return "planetoid", _planetoid(folder)
-    if edges := _with_stem(folder, children, "edges"):
-        places: Places = {"edges": edges}
-        if labels := _with_stem(folder, children, "labels"):
-            places["labels"] = labels
-        if features := folder.find("features.npy", "features.npz"):
-            places["features"] = features
-        return "geom-gcn" if "out1_graph_edges.txt" in children else "auto", places
     by_suffix = {file.suffix: file for file in folder.files.values()}
     if ".cites" in by_suffix and ".content" in by_suffix:
         return "linqs", {"edges": by_suffix[".cites"], "labels": by_suffix[".content"]}
+    if "out1_graph_edges.txt" in children and "out1_node_feature_label.txt" in children:
+        return "geom-gcn", {
+            "edges": children["out1_graph_edges.txt"],
+            "labels": children["out1_node_feature_label.txt"],
+        }
     inside = children.get("raw") or (next(iter(children.values())) if len(children) == 1 else None)
-    if isinstance(inside, Folder):
-        return find_layout(inside)
-    whole = [f for f in children.values() if isinstance(f, File) and f.suffix in _WHOLE_GRAPHS]
-    return ("auto", {"edges": whole[0]}) if len(whole) == 1 else None
+    if (
+        isinstance(inside, Folder)
+        and not _named(children, "edges")
+        and not any("=" in name for name in children)
+    ):
+        layout = find_layout(inside, given, options)
+        return layout.reader, {role: it for role, it in layout.inputs.items() if role not in given}
+    groups = groups_of(folder)
+    if not groups:
+        raise InputError(f"{folder.name} holds no data files.", "check the path")
+    # A subfolder with a telling name is one table, whatever its parts are called.
+    for role in _STEMS:
+        for name, place in _named(children, role, exactly=True).items():
+            if isinstance(place, Folder):
+                groups = {path: it for path, it in groups.items() if path.split("/")[0] != name} | {
+                    name: place
+                }
+    features = _named(groups, "features", exactly=True)
+    groups = {path: place for path, place in groups.items() if path not in features} or groups
+    places = _edges_and_labels(folder, groups, given, options)
+    if len(features) == 1 and len(groups) > 1:
+        places["features"] = next(iter(features.values()))
+    return "auto", places
 
 
-def _with_stem(folder: Folder, children: Places, role: str) -> File | Folder | None:
-    stems = {name: name.lower().split(".")[0] for name in children}
-    exact = ([name for name in children if stems[name] == stem] for stem in _STEMS[role])
-    # Names such as lastfm_asia_edges.csv, where no name is exact.
-    endings = tuple(f"{mark}{stem}" for stem in _STEMS[role] for mark in "_-")
-    found = next(filter(None, exact), [name for name in children if stems[name].endswith(endings)])
-    if len(found) > 1:
-        raise InputError(
-            f"{folder.name} has several files that could hold the {role}: {listed(found)}.",
-            "give the edge file as the source and the label file with --labels",
+def _edges_and_labels(
+    folder: Folder, groups: Groups, given: Mapping[str, Any], options: ReadOptions
+) -> Places:
+    edges, labels = _named(groups, "edges"), {} if "labels" in given else _named(groups, "labels")
+    tu = {path: place for path, place in groups.items() if "_A.txt" in path}
+    edges, has_labels = edges or tu, "labels" in given or len(labels) == 1
+    if (
+        "*" in folder.name and "labels" in given and not _named(groups, "labels")
+    ):  # the user's parts
+        return {
+            "edges": Folder(
+                folder.name, {path: file for path, file in folder.files.items() if is_data(file)}
+            )
+        }
+    if len(edges) == 1 and has_labels:
+        return {
+            role: next(iter(found.values()))
+            for role, found in (("edges", edges), ("labels", labels))
+            if found
+        }
+    from graphaudit.schema.pairing import pair_files
+
+    is_exact = bool(_named(groups, "edges", exactly=True))
+    return pair_files(folder.name, edges if is_exact else groups, labels or groups, given, options)
+
+
+def _named(places: Groups, role: str, *, exactly: bool = False) -> Groups:
+    """Those with the best of the role's names or, failing that, whose names end in one."""
+    stems = {
+        path: re.sub(r"[-_ (]*[\d*]*\)?$", "", PurePosixPath(path.lower()).name.split(".")[0])
+        for path in places
+        if "/" not in path
+    }
+    patterns = list(_STEMS[role])
+    if (
+        not exactly
+    ):  # such as lastfm_asia_edges.csv; MUTAG_node_labels.txt before MUTAG_edge_labels.txt
+        endings = sorted(
+            (stem for stem in patterns if len(stem) > 3), key=lambda stem: "_" not in stem
         )
-    return unzipped(children[found[0]]) if found else None
+        patterns += [f".*[-_]{ending}" for ending in endings]
+    for pattern in patterns:
+        if found := {
+            path: places[path] for path, stem in stems.items() if re.fullmatch(pattern, stem)
+        }:
+            return found
+    return {}
 
 
 def _planetoid(folder: Folder) -> Places:

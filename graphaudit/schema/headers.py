@@ -4,16 +4,50 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from graphaudit.errors import InputError, listed
 from graphaudit.model import names
+from graphaudit.model.dataset import NodeTable
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
 from graphaudit.readers.formats.head import Head
 from graphaudit.readers.formats.tables import data_files, kind_of, open_typed
+from graphaudit.schema import doubtful_lines
 from graphaudit.schema.node_columns import ROW_ORDER
+
+
+def open_label_table(
+    place: File | Folder, options: ReadOptions, peer: File | Folder | None
+) -> Table:
+    table = open_table(place, "labels", options, peer)
+    if doubtful_lines.labels_have_numbered_header(table, options):
+        return _under_numbered_header(place, "labels", options)
+    return table
+
+
+def open_edge_table(
+    place: File | Folder, options: ReadOptions, peer: File | Folder | None, nodes: NodeTable | None
+) -> Table:
+    table = open_table(place, "edges", options, peer)
+    if nodes is None:
+        return table
+    if doubtful_lines.edges_have_numbered_header(table, nodes, options):
+        return _under_numbered_header(place, "edges", options)
+    if doubtful_lines.begins_with_counts(table, nodes, options):
+        rest = open_table(place, "edges", replace(options, header="both"))
+        note = f"The first line of {table.name} is read as counts; --header none makes it an edge."
+        return replace(rest, columns=table.columns, has_header=False, notes=(*table.notes, note))
+    return table
+
+
+def _under_numbered_header(place: File | Folder, role: str, options: ReadOptions) -> Table:
+    table = open_table(place, role, replace(options, header="both"))
+    line = ",".join(table.columns)
+    note = f"Line {line} of {table.name} is read as pandas' header; --header none makes it a row."
+    return replace(table, notes=(*table.notes, note))
 
 
 def open_table(

@@ -6,13 +6,13 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.model import names
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
+from graphaudit.schema import evidence
 from graphaudit.schema.columns import (
     choose_label,
     given,
     is_display_name,
     matching,
     mostly_distinct,
-    only,
     table_splits,
 )
 
@@ -26,7 +26,13 @@ class NodeColumns(Struct, frozen=True):
     features: int | None
 
 
-def node_columns(table: Table, options: ReadOptions) -> NodeColumns:
+class IdChoices(Struct, frozen=True):
+    columns: list[int | None]  # None: the labels go by row
+    usual: bool  # names or custom single out the first, so it stands unless it does not fit
+
+
+def _free_columns(table: Table, options: ReadOptions) -> tuple[list[int], NodeColumns]:
+    """The columns that have no role yet, and the roles so far; a label of -1 is not chosen yet."""
     columns = table.columns
     label = given(table, options.label_col, "--label-col")
     splits = table_splits(table)
@@ -36,16 +42,47 @@ def node_columns(table: Table, options: ReadOptions) -> NodeColumns:
     free = [at for at in range(len(columns)) if at not in (label, features, *splits.values())]
     # A separator at the end of each line makes a last column without name or values.
     last = len(columns) - 1
-    if (
-        last
-        and (not columns[last] or not table.has_header)
-        and set(map(str, table.sample(last))) <= {""}
-    ):
+    is_nameless = not columns[last] or not table.has_header
+    if last and is_nameless and set(map(str, table.sample(last))) <= {""}:
         free = [at for at in free if at != last]
+    return free, NodeColumns(None, -1 if label is None else label, splits, features)
+
+
+def possible_ids(table: Table, options: ReadOptions) -> IdChoices:
+    columns = table.columns
     if options.id_col == ROW_ORDER and ROW_ORDER not in columns:
-        node = None
-    elif (node := given(table, options.id_col, "--id-col")) is None:
-        node = _id_column(table, free, label)
+        return IdChoices([None], usual=True)
+    if (node := given(table, options.id_col, "--id-col")) is not None:
+        return IdChoices([node], usual=True)
+    free, _ = _free_columns(table, options)
+    needs_label = options.label_col is None
+    if len(free) <= int(needs_label):
+        return IdChoices([None], usual=True)
+    named = [at for at in matching(columns, set(names.IDS) - {"name"}) if at in free]
+    labels = matching(columns, names.LABELS) if needs_label else []
+    others = [at for at in free if at not in labels and at in evidence.candidates(table)]
+    distinct = [at for at in others if evidence.is_distinct(table, at, 0.5)]
+    titled = [at for at in others if not names.is_index(columns[at])]
+    if needs_label and not labels:  # the last column is then more likely the label
+        titled = titled[:-1]
+    if not table.has_header:
+        usual = free[:1]
+    elif named:
+        usual = named
+    else:
+        usual = (
+            [at for at in titled if at in distinct]
+            or distinct[:1]
+            or (titled if len(free) <= 2 else [])
+        )
+    has_index = any(names.is_index(columns[at]) for at in distinct if at not in usual)
+    is_usual = len(usual) == 1 and bool(named or not table.has_header or not has_index)
+    return IdChoices([*dict.fromkeys([*usual, *distinct])] or [None], usual=is_usual)
+
+
+def node_columns(table: Table, options: ReadOptions, node: int | None) -> NodeColumns:
+    columns, (free, found) = table.columns, _free_columns(table, options)
+    label = None if found.label < 0 else found.label
     if label is None:
         free = [at for at in free if at != node and (columns[at] or not table.has_header)]
         free = [at for at in free if not names.is_index(columns[at])] or free
@@ -57,39 +94,11 @@ def node_columns(table: Table, options: ReadOptions) -> NodeColumns:
             f"Column {quoted(columns[label])} of {table.name} cannot be both id and label.",
             "give --id-col and --label-col different columns",
         )
-    return NodeColumns(node, label, splits, features)
+    return NodeColumns(node, label, found.splits, found.features)
 
 
 def _has_lists(table: Table, at: int) -> bool:
     return any(isinstance(value, list) for value in table.sample(at))
-
-
-def _id_column(table: Table, free: list[int], label: int | None) -> int | None:
-    columns = table.columns
-    if len(free) == (label is None):
-        return None
-    if not table.has_header:
-        return free[0]
-    indexes = [at for at in free if names.is_index(columns[at])]
-    others = [at for at in free if at not in indexes]
-    if known := [at for at in matching(columns, set(names.IDS) - {"name"}) if at in free]:
-        return only(table.name, columns, known, "node id", "--id-col")
-    known_labels = [at for at in matching(columns, names.LABELS) if label is None]
-    candidates = [at for at in others if at not in known_labels]
-    if label is None and not known_labels and len(others) <= 2:
-        candidates = others[:-1]
-    unique = [at for at in candidates if mostly_distinct(table.sample(at), 0.5)]
-    suffixed = [at for at in unique if names.key(columns[at]).endswith(("id", "name"))]
-    # Beside an index, a column of numbers such as "age" is as likely to be an attribute.
-    named_nodes = unique and not all(names.is_number(str(v)) for v in table.sample(unique[0]))
-    if len(candidates) == 1 and (named_nodes or not indexes):
-        return candidates[0]
-    if len(suffixed) == 1:
-        return suffixed[0]
-    if indexes and not unique:
-        return indexes[0]
-    option = "--id-col, or give --id-col none if row i is node i"
-    return only(table.name, columns, indexes + candidates, "node id", option)
 
 
 def _is_display_name(table: Table, at: int, *, alone: bool) -> bool:

@@ -11,7 +11,7 @@ from graphaudit.readers.files import reading
 from graphaudit.readers.formats import matrices, objects
 from graphaudit.schema.bundle import links_of_bundle
 from graphaudit.schema.networks import links_of_network
-from graphaudit.schema.tables import Labels, Links, labels_of_table, links_of_table
+from graphaudit.schema.tables import Labels, Links
 
 
 def links_of_object(name: str, thing: Any, options: ReadOptions, given: NodeTable | None) -> Links:
@@ -22,8 +22,6 @@ def links_of_object(name: str, thing: Any, options: ReadOptions, given: NodeTabl
     with reading(name, "a graph"):
         if (network := objects.as_network(name, thing, by_name=by_name)) is not None:
             return links_of_network(network, options, with_labels=with_labels)
-        if (table := objects.as_table(name, thing, with_index=False)) is not None:
-            return links_of_table(table, options, with_labels=with_labels)
         if (bundle := objects.as_bundle(name, thing)) is not None:
             return links_of_bundle(bundle, options, with_labels=with_labels)
         if not isinstance(thing, list | tuple) and not hasattr(thing, "shape"):
@@ -56,8 +54,6 @@ def _links_of_array(name: str, thing: Any, options: ReadOptions) -> Links:
 
 def labels_of_object(name: str, thing: Any, options: ReadOptions) -> Labels:
     with reading(name, "labels"):
-        if (table := objects.as_table(name, thing, with_index=True)) is not None:
-            return labels_of_table(table, options)
         table = objects.label_table(name, thing)
     if len(table.columns) == 1:
         return Labels(nodes=NodeTable(table=table, id=None, label=0))

@@ -11,8 +11,8 @@ from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRow
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import reading
-from graphaudit.schema import columns, splits
-from graphaudit.schema.edge_columns import edge_columns, end_label_columns
+from graphaudit.schema import columns, respelling, splits
+from graphaudit.schema.edge_columns import Ends, end_label_columns, weight_column
 from graphaudit.schema.node_columns import node_columns
 
 
@@ -36,32 +36,39 @@ class Links:
     directed: bool | None = None
 
 
-def links_of_table(table: Table, options: ReadOptions, *, with_labels: bool) -> Links:
-    found = edge_columns(table, options)
-    edges = EdgeTable(table=table, source=found.source, target=found.target, weight=found.weight)
+def links_of_table(table: Table, ends: Ends, options: ReadOptions, *, with_labels: bool) -> Links:
+    edges = EdgeTable(
+        table=table, source=ends[0], target=ends[1], weight=weight_column(table, options)
+    )
     notes, labels = table.notes, None
-    if found.weight is None and (unused := columns.matching(table.columns, names.WEIGHTS)):
+    if edges.weight is None and (unused := columns.matching(table.columns, names.WEIGHTS)):
         title = table.columns[unused[0]]
         notes += (f"Column '{title}' is not used; --weight-col {title} weights the edges.",)
-    if with_labels and (ends := end_label_columns(table, found, options)):
+    if with_labels and (at := end_label_columns(table, ends, options)):
         labels = Labels(
             nodes=NodeTable(
-                table=table, id=found.source, label=ends[0], other_end=(found.target, ends[1])
+                table=table,
+                id=ends[0],
+                label=at[0],
+                other_end=(ends[1], at[1]),
+                label_in_doubt=options.label_col is None,
             ),
-            titles={"label": " and ".join(table.columns[at] for at in ends)},
+            titles={"label": " and ".join(table.columns[one] for one in at)},
         )
-    titles = {role: table.title(at) for role, at in edges.roles.items()}
+    titles = {role: table.title(column) for role, column in edges.roles.items()}
     return Links(edges=edges, labels=labels, titles=titles, notes=notes)
 
 
-def labels_of_table(table: Table, options: ReadOptions) -> Labels:
-    found = node_columns(table, options)
+def labels_of_table(table: Table, node: int | None, options: ReadOptions) -> Labels:
+    found = node_columns(table, options, node)
+    table = respelling.as_asked(table, [] if node is None else [node], options)
     is_bare = len(table.columns) == 1 and not table.has_header and options.header is None
     nodes = NodeTable(
         table=table,
         id=found.id,
         label=found.label,
         features=None if found.features is None else partial(_features, table, found.features),
+        label_in_doubt=options.label_col is None and len(table.columns) > 1,
         header_in_doubt=is_bare and table.sample(0)[:1] == ["0"],
     )
     titles = {"id": "(row order)"} | {role: table.title(at) for role, at in nodes.roles.items()}

@@ -9,7 +9,7 @@ from graphaudit.errors import InputError, UsageError, listed, quoted
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Origin
 from graphaudit.readers.files import URI, File, Folder, local, locate, unzipped
-from graphaudit.schema import datasets, folders
+from graphaudit.schema import datasets
 from graphaudit.sources import store
 from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec
 from graphaudit.sources.source import Source
@@ -25,16 +25,20 @@ def read_dataset(source: Source) -> Dataset:
             raise store.too_large(card, size)
         carded = {role: _place(source, card, role, spec) for role, spec in card.files.items()}
         inputs = carded | inputs
-    edges = inputs.get("edges")
-    if reader == "auto" and isinstance(edges, Folder) and (found := folders.find_layout(edges)):
-        del inputs["edges"]
-        reader, inputs = found[0], found[1] | inputs
+    passed_over: tuple[str, ...] = ()
+    if reader == "auto" and isinstance(folder := inputs.get("edges"), Folder):
+        from graphaudit.schema.folders import find_layout
+
+        given = {role: place for role, place in inputs.items() if role != "edges"}
+        layout = find_layout(folder, given, source.all_options)
+        reader, inputs, passed_over = layout.reader, layout.inputs, layout.passed_over
     for place in inputs.values():
         for file in place.files.values() if isinstance(place, Folder) else [place]:
             if isinstance(file, File) and file.path:
                 storage.protect(file.path)
-    dataset = datasets.read(reader, inputs, source.all_options)
-    return replace(dataset, origin=_origin(source, dataset.origin))
+    dataset = datasets.read(reader, inputs, source.all_options, carded=card is not None)
+    origin = replace(_origin(source, dataset.origin), passed_over=passed_over)
+    return replace(dataset, origin=origin)
 
 
 def _origin(source: Source, read: Origin) -> Origin:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from graphaudit import progress, storage
@@ -18,7 +19,7 @@ from graphaudit.sources.cards import Card
 from graphaudit.sources.source import Source
 from graphaudit.version import __version__
 
-FORMAT = 3  # raise it when the stored form, or how a graph is built, changes
+FORMAT = 4  # raise it when the stored form, or how a graph is built, changes
 
 
 def card_of(source: Source) -> Card | None:
@@ -95,7 +96,7 @@ def load(card: Card) -> tuple[Graph, bool] | None:
         return None
     parts = {part: held[part] for part in ("train", "validation", "test") if part in held}
     graph = Graph(
-        origin=Origin(**{**facts["origin"], "notes": tuple(facts["origin"]["notes"])}),
+        origin=msgspec.convert(facts["origin"], Origin),
         ids=held["ids"],
         labels=held["labels"],
         classes=tuple(facts["classes"]),

@@ -64,7 +64,7 @@ def _scanned(db: Backend, view: str, name: str, scan: Scan | None) -> list[Piece
     for role, kind in scan.types.items():
         allowed = _INTEGERS | (_FLOATS if role == "weight" else _TEXT)
         if kind not in allowed and not (role.endswith("label") and kind in {*_FLOATS, "bool"}):
-            if isinstance(scan.table, list):
+            if not scan.is_on_spark:
                 return []
             raise InputError(
                 f"Column {quoted(scan.columns[role])} of {name} has the type {kind}.",

@@ -4,18 +4,19 @@ import numpy as np
 import pyarrow as pa
 
 from graphaudit.clean import labels
-from graphaudit.clean.assemble import header_in_doubt, two_labels
+from graphaudit.clean.assemble import two_labels
+from graphaudit.clean.fit import MOST_IDS, Leftovers, check_fit
 from graphaudit.clean.ids import clean_ids, missing_id
 from graphaudit.clean.label_columns import distinct
-from graphaudit.clean.overlap import NO_ID, Overlap
 from graphaudit.engines.sql import inputs
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.matching import match_numbers
 from graphaudit.engines.sql.staging import apply_rule
 from graphaudit.errors import UsageError, quoted
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Column
+from graphaudit.kernels.types import Column, Ids
 from graphaudit.model.dataset import NodeTable, View
+from graphaudit.model.summaries import EXAMPLES
 from graphaudit.options import ReadOptions
 
 MOST_LABELS = 10**6  # distinct label values come to the driver
@@ -44,18 +45,18 @@ def build_nodes(
                 min(value) < max(value) AS clash
             FROM {listed} LEFT JOIN {meanings} USING (label) GROUP BY id)""",
     )
+    db.view("names", "SELECT id, node, class FROM {ids}")
+    db.view("nodes", "SELECT * FROM {ids}")
+    if not options.exact_ids:
+        if found.text:
+            _match_numbers(db, files)
+        check_fit(_leftovers(db, text=found.text), view, options, lambda node: files[0])
     if db.row("SELECT 1 FROM {ids} WHERE clash"):
         ((node, *pair),) = db.rows("""
             SELECT id, min_by(label, m.value), max_by(label, m.value)
             FROM {listed} JOIN {meanings} m USING (label) JOIN {ids} USING (id)
             WHERE clash GROUP BY id ORDER BY id LIMIT 1""")
         raise two_labels(files[1], node, *(label[1:] for label in pair))
-    db.view("names", "SELECT id, node, class FROM {ids}")
-    db.view("nodes", "SELECT * FROM {ids}")
-    if not options.exact_ids:
-        if found.text:
-            _match_numbers(db, files)
-        _check_overlap(db, view, files, text=found.text)
     return meaning
 
 
@@ -103,7 +104,7 @@ def _meaning(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.Mean
         column = arrays.concatenate([arrays.to_text(floats), arrays.text_array(texts)])
     values, codes = distinct(nodes.name, column)
     counts = np.bincount(codes, [count for _, count in rows], len(values)).astype(np.int64)
-    meaning = labels.interpret(nodes.name, values, counts, options, nodes.class_names)
+    meaning = labels.interpret(nodes, values, counts, options)
     classes = meaning.labels[codes].astype(np.int32)
     quantities = classes if meaning.targets is None else meaning.targets[codes]
     columns = {
@@ -134,7 +135,7 @@ def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
     db.view("nodes", "SELECT * FROM {merged}")
 
 
-def _check_overlap(db: Backend, view: View, files: tuple[str, str], *, text: bool) -> None:
+def _leftovers(db: Backend, *, text: bool) -> Leftovers:
     plain = "CASE WHEN CAST(try_cast(id AS BIGINT) AS STRING) = id THEN try_cast(id AS BIGINT) END"
     numbered = f"SELECT *, {plain if text else 'id'} AS number FROM {{nodes}}"
     totals = "count(*), count(number), min(number), max(number), count_if(listed + used = 2)"
@@ -142,45 +143,27 @@ def _check_overlap(db: Backend, view: View, files: tuple[str, str], *, text: boo
         db.numbers(f"SELECT {totals} FROM ({numbered}) WHERE {side} = 1")
         for side in ("listed", "used")
     )
-    label_range, edge_range = (
+    label_span, edge_span = (
         (low, high) if 0 < count == whole else None
         for whole, (count, low, high) in ((known, label_numbers), (used, edge_numbers))
     )
-    strays, idle = used - shared, known - shared
-    if not strays:
-        if view.nodes.header_in_doubt and edge_range and edge_range[1] == known - 2:
-            raise header_in_doubt(files[1])
-        return
-    no_id, words = None, (0, "")
-    if text:
-        db.upload("no_ids", pa.table({"word": arrays.text_array(NO_ID)}))
-        no_id = next(
-            iter(some_ids(db, "listed = 0 AND lower(id) IN (SELECT word FROM {no_ids})", 1)), None
-        )
-        (words,) = db.rows("""
-            SELECT count(*), min(id) FROM {nodes}
-            WHERE listed = 0 AND NOT {matches}(id, {whole_number})""")
-    other_case = (0, "", "")
-    if text and idle:
-        other_case = db.rows("""
-            SELECT count(*), min(stray.id), min_by(idle.id, stray.id) FROM {nodes} stray
-            JOIN (SELECT min(id) AS id FROM {nodes} WHERE used = 0 GROUP BY lower(id)) idle
-            ON lower(stray.id) = lower(idle.id) WHERE stray.listed = 0""")[0]
-    Overlap(
-        edge_file=files[0],
-        label_file=files[1],
-        positional=view.nodes.id is None,
+
+    def some(condition: str) -> Ids:
+        """Integers have no spelling to look at, so a few examples will do."""
+        rows = f"LIMIT {MOST_IDS}" if text else f"ORDER BY id LIMIT {EXAMPLES}"
+        ids = arrays.plain(db.fetch(f"SELECT id FROM {{nodes}} WHERE {condition} {rows}").column(0))
+        return arrays.to_text(ids) if text else ids
+
+    return Leftovers(
         shared=int(shared),
-        strays=int(strays),
-        idle=int(idle),
-        stray_examples=list(some_ids(db, "listed = 0", 3)),
-        idle_examples=list(some_ids(db, "used = 0", 3)),
-        other_case=other_case,
-        label_range=label_range,
-        edge_range=edge_range,
-        no_id=no_id,
-        words=words,
-    ).check(lambda node: files[0])
+        strays=int(used - shared),
+        idle=int(known - shared),
+        stray_ids=some("listed = 0"),
+        idle_ids=some("used = 0"),
+        label_ids=some("listed = 1"),
+        label_span=label_span,
+        edge_span=edge_span,
+    )
 
 
 def some_ids(db: Backend, condition: str, most: int) -> tuple[str, ...]:

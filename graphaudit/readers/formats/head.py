@@ -62,7 +62,14 @@ class Head:
         line = self.lines[above].lstrip("#% \t")
         for row in replace(self.dialect, marked_ids=True).rows([line], strict=False):
             known = sum(names.key(cell) in names.KNOWN for cell in row.cells)
-            if len(row.cells) == len(self.rows[0].cells) and known >= min(2, len(row.cells)):
+            # Between real delimiters, single words are names too. Between spaces they may be prose.
+            is_delimited = self.dialect.delimiter not in (SPACES, ONE_COLUMN)
+            are_names = is_delimited and all(
+                re.fullmatch(r"[^\W\d][\w.-]*", cell) for cell in row.cells
+            )
+            if len(row.cells) == len(self.rows[0].cells) and (
+                are_names or known >= min(2, len(row.cells))
+            ):
                 return row.cells
         return None
 

@@ -1,0 +1,199 @@
+"""The check after reading: whether the edges and the labels speak of the same nodes.
+
+Every engine describes its ids as `Leftovers`, and the rules here see only that.
+"""
+
+from collections.abc import Callable
+from shlex import quote
+
+import numpy as np
+from msgspec import Struct
+
+from graphaudit.clean.ids import as_integers
+from graphaudit.clean.overlap import AS_THEY_ARE, WHOLE_NUMBER
+from graphaudit.errors import InputError, listed, quoted
+from graphaudit.kernels import arrays, spelling
+from graphaudit.kernels.types import Array, Arrow, Ids
+from graphaudit.model import names
+from graphaudit.model.dataset import View
+from graphaudit.model.id_order import least_ids
+from graphaudit.options import ReadOptions
+
+MOST_IDS = 2 * 10**6  # of each kind, whose spelling is looked at
+_BARELY = 0.1
+_FEW = 0.01
+_TOTALS = ("total", "totals", "grand total", "subtotal", "sum")
+_NO_ID = sorted({*names.NOT_A_NUMBER, *names.SPREADSHEET_ERRORS, *_TOTALS})
+# A spreadsheet shows an id of over 11 digits in this way, and saves what it shows.
+_ROUNDED = r"^\d[.,]\d{1,9}E\+(1[1-9]|[2-9]\d)$"
+
+Span = tuple[int, int]  # the least and the greatest id, if all are integers
+
+
+class Leftovers(Struct, frozen=True, kw_only=True, eq=False):
+    """Strays are only in the edges, and idle ids only in the labels."""
+
+    shared: int
+    strays: int
+    idle: int
+    stray_ids: Ids  # up to MOST_IDS of each
+    idle_ids: Ids
+    label_ids: Ids
+    label_span: Span | None
+    edge_span: Span | None
+
+
+def leftovers(ids: Ids, in_edges: Array, known: int) -> Leftovers:
+    """Of nodes in memory, the first `known` of which come from the labels."""
+    idle, label_span = np.flatnonzero(~in_edges[:known]), _span(ids[:known])
+    return Leftovers(
+        shared=known - len(idle),
+        strays=len(ids) - known,
+        idle=len(idle),
+        stray_ids=ids[known:][:MOST_IDS],
+        idle_ids=arrays.take(ids, idle[:MOST_IDS]),
+        label_ids=ids[:known][:MOST_IDS],
+        label_span=label_span,
+        edge_span=_span(arrays.take(ids, np.flatnonzero(in_edges))) if label_span else None,
+    )
+
+
+def _span(ids: Ids) -> Span | None:
+    numbers = as_integers(ids)
+    return None if numbers is None or not len(ids) else (int(numbers.min()), int(numbers.max()))
+
+
+def may_hold_stand_ins(ids: Ids) -> bool:
+    """A quick look at the label ids, which saves finding the idle ones where there are no strays."""
+    return not arrays.is_numpy(ids) and (_stand_in(ids, ids, len(ids)) or _rounded(ids)) is not None
+
+
+def check_fit(
+    found: Leftovers, view: View, options: ReadOptions, place_of: Callable[[str], str]
+) -> None:
+    """Stop on the mistakes that would otherwise give wrong figures without a word."""
+    edges, labels = view.edges.name, view.nodes.name
+    strays, idle, label_ids = found.stray_ids, found.idle_ids, found.label_ids
+    if not (arrays.is_numpy(strays) or arrays.is_numpy(idle) or arrays.is_numpy(label_ids)):
+        for ids, name in ((strays, edges), (label_ids, labels)):
+            if (rounded := _rounded(ids)) is not None:
+                raise InputError(
+                    f"{name} has the id {quoted(rounded)}, which a spreadsheet has rounded.",
+                    f"export the ids again, as text; {AS_THEY_ARE}",
+                )
+        for ids, place in ((strays, place_of), (idle, lambda word: labels)):
+            if (word := _stand_in(ids, label_ids, found.shared)) is not None:
+                raise InputError(
+                    f"{place(word)} has {quoted(word)} where a node id belongs.",
+                    f"mend the row, or leave it out with --skip-id {quote(word)}; {AS_THEY_ARE}",
+                )
+        if found.strays and options.id_case is None:
+            _check_near_misses(strays, label_ids, edges, labels)
+    if found.strays:
+        _check_numbering(found, view)
+        if found.idle and found.shared < _BARELY * (found.shared + min(found.strays, found.idle)):
+            raise InputError(
+                f"The ids in {edges} ({listed(least_ids(strays, 3))}) and in {labels} "
+                f"({listed(least_ids(idle, 3))}) barely overlap: {found.shared:,} are in both.",
+                f"check --id-col, --source-col and --target-col; {AS_THEY_ARE}",
+            )
+    elif (
+        view.nodes.header_in_doubt
+        and found.edge_span
+        and found.edge_span[1] == found.shared + found.idle - 2
+    ):
+        raise InputError(
+            f"{labels} has one label more than the edges have nodes, and its first line, 0, may be "
+            "the header that pandas writes.",
+            "say which files have a header with --header both, edges, labels or none",
+        )
+
+
+def _first(ids: Arrow, mask: Array) -> str | None:
+    return least_ids(arrays.take(ids, np.flatnonzero(mask)), 1)[0] if mask.any() else None
+
+
+def _rounded(ids: Arrow) -> str | None:
+    has_plus = (arrays.text_buffers(ids)[1] == ord("+")).any()
+    return _first(ids, spelling.matches(ids, _ROUNDED)) if has_plus else None
+
+
+def _stand_in(ids: Arrow, label_ids: Arrow, shared: int) -> str | None:
+    """An id such as NA or Total, or one of very few words among numbers."""
+    lengths = np.diff(arrays.text_buffers(ids)[0])
+    short = arrays.to_arrow(arrays.take(ids, np.flatnonzero(lengths <= max(map(len, _NO_ID)))))
+    if (word := _first(short, spelling.is_among(spelling.folded(short), _NO_ID))) is not None:
+        return word
+    sample = spelling.matches(label_ids[:1000], WHOLE_NUMBER)
+    if np.count_nonzero(~sample) > max(1, _FEW * len(sample)) or sample.sum() < 2:
+        return None
+    words = ~spelling.matches(ids, WHOLE_NUMBER)
+    return (
+        _first(ids, words)
+        if words.sum() <= max(1, _FEW * shared) and words.sum() < shared
+        else None
+    )
+
+
+def _check_near_misses(strays: Arrow, label_ids: Arrow, edges: str, labels: str) -> None:
+    """A stray that is a label id but for its case or a garbled letter is a slip, unless label ids
+    differ from each other in that way too.
+    """
+    from pyarrow import compute
+
+    loose = spelling.folded(strays), spelling.folded(label_ids)
+    tests = [
+        (
+            loose,
+            "letter case, width or a full stop",
+            "give --id-case fold if they are one node, or --id-case keep if not",
+        )
+    ]
+    if len(odd := np.flatnonzero(spelling.matches(strays, "[^ -~]"))) or not spelling.is_ascii(
+        label_ids
+    ):
+        plain = spelling.only_ascii(loose[0]), spelling.only_ascii(loose[1])
+        tests.append(
+            (
+                plain,
+                "letters outside ASCII",
+                f"save both files as UTF-8 and mend the id; {AS_THEY_ARE}",
+            )
+        )
+    for (ours, theirs), how, hint in tests:
+        at = compute.index_in(ours, theirs)
+        near = ~arrays.to_numpy(at.is_null()) & (np.diff(arrays.text_buffers(ours)[0]) > 0)
+        is_garbling = ours is not loose[0]
+        if (
+            not near.any()
+            or len(theirs.unique()) < len(theirs)
+            or (is_garbling and 2 * near.sum() < len(odd))
+        ):
+            continue
+        stray = _first(strays, near)
+        other = label_ids[at[strays.tolist().index(stray)].as_py()]
+        raise InputError(
+            f"{edges} has the id {quoted(stray)} and {labels} has {quoted(other)}, which differ only in {how}.",
+            hint,
+        )
+
+
+def _check_numbering(found: Leftovers, view: View) -> None:
+    edges, labels = view.edges.name, view.nodes.name
+    if view.nodes.by_row:
+        first = int(view.nodes.is_numbered)
+        raise InputError(
+            f"{edges} names node {quoted(least_ids(found.stray_ids, 1)[0])}, but {labels} has labels "
+            f"only for nodes {first} to {found.shared + found.idle + first - 1}.",
+            "give each node a row, using -1 for no label, or add a column of ids",
+        )
+    if found.label_span and found.edge_span:
+        (low, high), (first, last) = found.label_span, found.edge_span
+        up = (low, last) == (0, high + 1) and first > 0
+        down = (low, first) == (1, 0) and last < high
+        if (up or down) and 2 * (found.shared + found.idle) > high:
+            raise InputError(
+                f"{edges} numbers its nodes {first} to {last}, but {labels} numbers them {low} to {high}.",
+                "count from the same number in both; if the labels are in the order of the nodes, "
+                f"give --id-col none --first-id {int(up)}",
+            )

@@ -1,0 +1,47 @@
+"""Operations on Arrow arrays of text."""
+
+from collections.abc import Sequence
+
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Array, Arrow
+
+
+def is_ascii(texts: Arrow) -> bool:
+    return bool(arrays.text_buffers(texts)[1].max(initial=0) < 128)
+
+
+def folded(texts: Arrow) -> Arrow:
+    """In lower case and normal width, without invisible characters or a final full stop."""
+    from pyarrow import compute
+
+    if is_ascii(texts):
+        return compute.ascii_rtrim(compute.ascii_lower(texts), ". \t")
+    visible = compute.replace_substring_regex(compute.utf8_normalize(texts, "NFKC"), r"\p{Cf}", "")
+    return compute.utf8_rtrim(compute.utf8_lower(visible), ". \t")
+
+
+def only_ascii(texts: Arrow) -> Arrow:
+    """What is left of each text when any wrong encoding or stray byte is taken out."""
+    from pyarrow import compute
+
+    return compute.replace_substring_regex(texts, "[^ -~]", "")
+
+
+def prefixed(prefix: str, texts: Arrow) -> Arrow:
+    from pyarrow import compute
+
+    return compute.binary_replace_slice(compute.utf8_trim_whitespace(texts), 0, 0, prefix)
+
+
+def is_among(texts: Arrow, words: Sequence[str]) -> Array:
+    from pyarrow import compute
+
+    return arrays.to_numpy(
+        compute.is_in(compute.utf8_trim_whitespace(texts), arrays.text_array(words))
+    )
+
+
+def matches(texts: Arrow, pattern: str) -> Array:
+    from pyarrow import compute
+
+    return arrays.to_numpy(compute.match_substring_regex(texts, pattern))

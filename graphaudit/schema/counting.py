@@ -1,0 +1,67 @@
+"""Whether labels that go by row count from 0 or from 1."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from graphaudit.errors import AmbiguousError
+from graphaudit.model.dataset import EdgeTable, NodeTable
+from graphaudit.model.table import Table
+from graphaudit.options import ReadOptions
+from graphaudit.schema.evidence import keys_of
+from graphaudit.schema.proposals import arguments
+
+
+def first_id(
+    edges: EdgeTable, nodes: NodeTable, options: ReadOptions, files: Mapping[str, str], *, ask: bool
+) -> int:
+    """`ask` is for sources that have no custom of counting from 0, as arrays in Python have."""
+    if options.first_id is not None:
+        return options.first_id
+    if edges.table.is_on_spark or (span := _span_from_one(edges)) is None:
+        return 0
+    (least, greatest), rows = span, nodes.exact_rows
+    name = PurePosixPath(edges.name).name
+    is_known = name.startswith("out.") or "_A.txt" in name  # KONECT and TUDataset
+    if greatest == rows or (is_known and greatest < rows):
+        return 1
+    if greatest > rows or not ask or options.exact_ids:
+        return 0
+    raise AmbiguousError(
+        f"{edges.name} names the nodes {least} to {greatest}, and {nodes.name} has {rows:,} rows, "
+        "so its first row may be node 0 or node 1.",
+        "say which with --first-id 0 or --first-id 1",
+        [arguments(files, options, first_id=first) for first in (0, 1)],
+    )
+
+
+def _span_from_one(edges: EdgeTable) -> tuple[int, int] | None:
+    """The least and the greatest id. Reading stops at any that is not a number from 1."""
+    columns = (
+        [edges.declared]
+        if edges.declared is not None
+        else (
+            ids
+            for part in edges.table.parts([edges.source, edges.target])
+            for ids in part().columns
+        )
+    )
+    least, greatest = 2**62, 0
+    for keys in map(keys_of, columns):
+        least, greatest = int(keys.min(initial=least)), int(keys.max(initial=greatest))
+        if least < 1:
+            return None
+    return (least, greatest) if greatest else None
+
+
+def numbered_from_one(nodes: NodeTable) -> NodeTable:
+    old, rows = nodes.table, nodes.exact_rows
+    columns = {str(at): partial(old.read, at) for at in range(len(old.columns))}
+    table = Table.lazy(old.name, rows, {**columns, "id": partial(np.arange, 1, rows + 1)})
+    table = replace(
+        table, columns=(*old.columns, "(id)"), delimiter=old.delimiter, has_header=old.has_header
+    )
+    return replace(nodes, table=table, id=len(old.columns), is_numbered=True, header_in_doubt=False)

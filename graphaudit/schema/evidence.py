@@ -1,0 +1,115 @@
+"""How well a column's values are the ids of a node table, judged on samples."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from msgspec import Struct
+
+from graphaudit.kernels import arrays
+from graphaudit.kernels.hashing import fingerprints
+from graphaudit.kernels.runs import distinct_values
+from graphaudit.kernels.types import Array, Column
+from graphaudit.model import names
+from graphaudit.model.table import Table
+
+SAMPLE = 50_000  # rows
+_WIDEST = 40  # columns past this are not candidates for anything
+_NO_ID = np.iinfo(np.int64).min
+_SAMPLES: WeakKeyDictionary[Table, dict[int, Array]] = WeakKeyDictionary()
+
+
+class Fit(Struct, frozen=True):
+    """A column's distinct values, and how many of them are node ids."""
+
+    distinct: int
+    known: int
+
+    @property
+    def share(self) -> float:
+        return self.known / self.distinct if self.distinct else 0.0
+
+
+def keys_of(column: Column) -> Array:
+    """One integer for each cell. As in `clean`, 7, "7" and "7.0" are alike; 7.5 is no id."""
+    if arrays.is_numpy(column := arrays.plain(column)):
+        if column.dtype.kind in "iub" and column.ndim == 1:
+            return column.astype(np.int64, copy=False)
+        if column.dtype.kind != "f" or column.ndim > 1:
+            return np.full(len(column), _NO_ID)
+        whole = (np.abs(column) < 2.0**63) & (column == np.floor(column))
+        return np.where(whole, column, _NO_ID).astype(np.int64)
+    import pyarrow as pa
+    from pyarrow import compute
+
+    texts = arrays.text_array([])
+    with suppress(pa.ArrowException):
+        texts = compute.utf8_trim_whitespace(arrays.to_text(column).drop_null())
+    keys = fingerprints(texts)[:, 0].view(np.int64).copy()
+    for pattern, kind in (
+        (r"^-?\d*\.?\d+([eE][-+]?\d+)?$", "float64"),
+        (r"^-?\d{16,18}$", "int64"),
+    ):
+        numeric = compute.match_substring_regex(texts, pattern)
+        keys[arrays.to_numpy(numeric)] = keys_of(texts.filter(numeric).cast(kind))
+    return keys
+
+
+def candidates(table: Table) -> range:
+    return range(min(len(table.columns) - table.partitions, _WIDEST))
+
+
+def first_rows(table: Table, wanted: Sequence[int], rows: int | None) -> list[Array]:
+    """The keys of some columns, from the first rows or from all."""
+    pieces: list[list[Array]] = [[np.empty(0, np.int64)] for _ in wanted]
+    if table.is_on_spark:
+        return [keys_of(arrays.column_of(table.sample(at))) for at in wanted]
+    done = 0
+    for part in table.parts(wanted):
+        batch = part()
+        for piece, column in zip(pieces, batch.columns, strict=True):
+            piece.append(keys_of(column[:rows]))
+        done += len(batch.columns[0])
+        if rows is not None and done >= rows // 4:  # a text table's first part is small
+            break
+    return list(map(np.concatenate, pieces))
+
+
+def sample(table: Table, at: int) -> Array:
+    known = _SAMPLES.setdefault(table, {})
+    if at not in known:
+        known[at] = first_rows(table, [at], SAMPLE)[0]
+    return known[at]
+
+
+def id_set(keys: Array) -> Array:
+    found = distinct_values(keys)
+    return found[found != _NO_ID]
+
+
+def fit(table: Table, at: int, ids: Array) -> Fit:
+    """`ids` is sorted."""
+    keys = sample(table, at)
+    values = id_set(keys)
+    known = (
+        np.count_nonzero(ids.take(ids.searchsorted(values), mode="clip") == values)
+        if len(ids)
+        else 0
+    )
+    return Fit(len(values) + int(np.count_nonzero(keys == _NO_ID)), int(known))
+
+
+def is_distinct(table: Table, at: int, share: float = 0.9) -> bool:
+    """Whether a column seldom repeats a value, as ids do, and holds no fractions."""
+    values = [str(value) for value in table.sample(at)]
+    fractions = sum(
+        names.is_number(value) and not float(value.replace(",", ".")).is_integer()
+        for value in values
+    )
+    return len(set(values)) > share * len(values) and 2 * fractions < len(values)
+
+
+def counts_rows(table: Table, at: int) -> bool:
+    keys = sample(table, at)
+    return len(keys) > 3 and keys[0] in (0, 1) and bool((np.diff(keys) == 1).all())

@@ -1,0 +1,56 @@
+"""A folder's files as tables: those that share a pattern of names are parts of one."""
+
+import re
+from os.path import commonprefix
+from pathlib import PurePosixPath
+
+from graphaudit.readers.files import File, Folder, unzipped
+from graphaudit.schema.inputs import table_place
+
+Groups = dict[str, File | Folder]  # by path in the folder; for parts, a subfolder's or a glob
+
+_NOT_DATA = (".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".svg", ".py", ".r", ".ipynb", ".sh")
+_NOT_DATA += (".crc", ".log", ".toml", ".yaml", ".yml", ".bib", ".tex", ".docx", ".cfg", ".ini")
+_PROSE = ("readme", "license", "licence", "notice", "citation", "changelog", "meta")
+# Counters, hashes, hive values, and the letters that `split` appends.
+_VARYING = re.compile(
+    r"(?<==)[^/]*|(?=[a-f-]*\d)[0-9a-f-]{8,}|\d+|(?<=\bx)[a-z]{2}\b|(?<=part[._-])[a-z]{2}\b"
+)
+
+
+def is_data(file: File) -> bool:
+    return file.size > 0 and file.suffix not in _NOT_DATA and file.stem not in _PROSE
+
+
+def groups_of(folder: Folder) -> Groups:
+    patterns: dict[str, dict[str, File]] = {}
+    for path, file in folder.files.items():
+        if is_data(file):
+            pattern = _VARYING.sub("#", path.lower()) if table_place(file) else path
+            patterns.setdefault(pattern, {})[path] = file
+    found: Groups = {}
+    for files in patterns.values():
+        if len(files) == 1 and "=" not in next(iter(files)):
+            ((path, file),) = files.items()
+            found[path] = unzipped(file) if file.suffix == ".zip" else file
+        else:
+            path = glob_of(list(files), folder)
+            found[path] = Folder(f"{folder.name.rstrip('/')}/{path}".rstrip("/"), files)
+    return found
+
+
+def glob_of(paths: list[str], folder: Folder) -> str:
+    """A subfolder or a glob that stands for these files of a folder."""
+    parent = "/".join(commonprefix([PurePosixPath(path).parts[:-1] for path in paths]))
+    parent = parent.partition("=")[0].rpartition("/")[0] if "=" in parent else parent
+    inside = [
+        path
+        for path, file in folder.files.items()
+        if path.startswith(f"{parent}/" if parent else "") and is_data(file)
+    ]
+    if len(inside) == len(paths):
+        return parent
+    start = commonprefix(paths).rstrip("0123456789")
+    end = commonprefix([path[len(start) :][::-1] for path in paths])[::-1].lstrip("0123456789")
+    depth = max(path[len(start) : len(path) - len(end)].count("/") for path in paths)
+    return start + "/".join(["*"] * (depth + 1)) + end
