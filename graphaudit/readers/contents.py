@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from graphaudit.kernels.types import Column
 from graphaudit.model import names
 from graphaudit.model.table import Table
 
@@ -16,6 +17,10 @@ class Network:
     nodes: Table  # id, then the nodes' attributes
     directed: bool | None = None  # None: the format does not vouch for the direction
     is_matrix: bool = False  # the ids are row numbers, and the one attribute is the entries
+    # What else a label table may call the nodes, and the same network under such ids.
+    aliases: tuple[Column, ...] = ()
+    renamed: Callable[[Column], "Network"] | None = None
+    by_position: bool = False  # a node is its place in the file, so row i of the labels is its own
 
 
 @dataclass(frozen=True, eq=False)

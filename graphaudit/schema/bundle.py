@@ -16,7 +16,7 @@ from graphaudit.model.table import Parts, Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle, Network
 from graphaudit.readers.files import reading
-from graphaudit.readers.formats import matrices
+from graphaudit.readers.formats import matrices, sparse_parts
 from graphaudit.readers.formats.masks import splits_of
 from graphaudit.schema import columns
 from graphaudit.schema.networks import links_of_network
@@ -24,16 +24,6 @@ from graphaudit.schema.tables import Labels, Links
 
 _EDGE_LISTS = ("edges", "edgeindex", "edgelist")
 _MATRICES = ("a", "adj", "adjacency", "adjmatrix", "network")
-_CSR = ("data", "indices", "indptr", "shape")
-
-
-def _csr_parts(bundle: Bundle, prefixes: Iterable[str]) -> list[str] | None:
-    """The four arrays of a matrix stored as adj_data, adj_indices and so on."""
-    for prefix in prefixes:
-        found = [bundle.find([prefix + part]) for part in _CSR]
-        if all(found):
-            return list(map(str, found))
-    return None
 
 
 def links_of_bundle(bundle: Bundle, options: ReadOptions, *, with_labels: bool) -> Links:
@@ -82,19 +72,11 @@ def _matrix(bundle: Bundle) -> tuple[str, Network]:
         matrix = bundle.arrays[key]()
         bundle.check_nodes(max(matrix.shape))
         return key, matrices.adjacency(f"{bundle.name}: {key}", matrix)
-    if parts := _csr_parts(bundle, ("adj", "adjmatrix", "")):
-        value, column, starts, shape = (bundle.arrays[part]() for part in parts)
-        size = len(starts) - 1
-        if shape.tolist() != [size, size] or not starts[-1] == len(column) == len(value):
-            raise ValueError("its sparse matrix is not square, or its parts do not fit together")
-        row = np.repeat(np.arange(size, dtype=np.int32), np.diff(starts))
-        if "format" in bundle.arrays and bundle.arrays["format"]().item() in (b"csc", "csc"):
-            row, column = column, row
-        return parts[1], matrices.of_entries(bundle.name, row, column, value, np.arange(size))
-    if {"row", "col", "data", "shape"} <= set(bundle.arrays):
-        row, column, value, shape = (bundle.arrays[k]() for k in ("row", "col", "data", "shape"))
-        bundle.check_nodes(size := int(shape.max()))
-        return "row, col", matrices.of_entries(bundle.name, row, column, value, np.arange(size))
+    if stored := sparse_parts.find(bundle, ("adj", "adjmatrix", "")):
+        bundle.check_nodes(size := max(stored.shape))
+        if stored.is_compressed and min(stored.shape) != size:
+            raise ValueError("its sparse matrix is not square")
+        return stored.title, matrices.of_entries(bundle.name, *stored.entries(), np.arange(size))
     raise InputError(
         f"{bundle.name} holds no edges; it has {listed(bundle.arrays, 20) or 'nothing'}.",
         "store them under edges or edge_index, or as a sparse matrix under A or adj_*",
@@ -152,17 +134,7 @@ def ids_of(bundle: Bundle) -> Column | None:
 def features_of(bundle: Bundle, *, alone: bool = False) -> Callable[[], Matrix] | None:
     """`alone` says that the file holds nothing else, so a nameless sparse matrix is the one."""
     prefixes = ["attr", "attrmatrix", "features"]
-    if parts := _csr_parts(bundle, [*prefixes, ""] if alone else prefixes):
-        return partial(_sparse, bundle, parts)
+    if stored := sparse_parts.find(bundle, [*prefixes, ""] if alone else prefixes):
+        return stored.matrix
     key = bundle.find((*names.FEATURES, "attrmatrix", "attributes"))
     return bundle.arrays[key] if key else None
-
-
-def _sparse(bundle: Bundle, parts: list[str]) -> Matrix:
-    from scipy import sparse
-
-    with reading(bundle.name, "a sparse matrix"):
-        value, column, starts, shape = (bundle.arrays[part]() for part in parts)
-        matrix = sparse.csr_array((value, column, starts), shape=tuple(shape))
-        matrix.check_format(full_check=True)
-    return matrix

@@ -1,7 +1,13 @@
 """Which attributes of a network are its label, its splits and its weight."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from graphaudit.errors import InputError, quoted
+from graphaudit.kernels.types import Column
 from graphaudit.model import names
-from graphaudit.model.dataset import EdgeTable, NodeTable
+from graphaudit.model.dataset import EdgeTable, NodeTable, SplitRows
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Network
@@ -24,6 +30,55 @@ def links_of_network(network: Network, options: ReadOptions, *, with_labels: boo
         labels=_labels(network.nodes, options) if with_labels else None,
         directed=network.directed,
     )
+
+
+def named_as(network: Network, given: NodeTable | None) -> Network:
+    """The network under whichever of its nodes' ids, names and numbers the labels use."""
+    if given is None or network.renamed is None:
+        return network
+    if given.id is None:
+        if not network.by_position:
+            return network
+        if given.exact_rows != network.nodes.rows:
+            raise InputError(
+                f"{given.name} has {given.exact_rows:,} labels for the {network.nodes.rows:,} "
+                f"nodes of {network.nodes.name}.",
+                "give one label for each node, or a table with a column of ids",
+            )
+        return network.renamed(np.arange(network.nodes.rows))
+    if not network.aliases:
+        return network
+    wanted = {str(node).strip() for node in given.table.read(given.id).tolist()}
+
+    def matches(ids: Column) -> dict[str, int]:
+        return {node: at for at, node in enumerate(map(str, ids.tolist())) if node in wanted}
+
+    namings = [network.nodes.read(0), *network.aliases]
+    found = list(map(matches, namings))
+    best = max(found, key=len)
+    rival = next((one for one in found if len(one) == len(best) and one != best), None)
+    if rival is not None and network.by_position:
+        node = next(node for node in best if best[node] != rival.get(node))
+        raise InputError(
+            f"In {given.name}, {quoted(node)} may be the name or the number of a node of "
+            f"{network.nodes.name}, and the two differ.",
+            "give the labels without ids, one to a line, in the order of the nodes",
+        )
+    return network if best is found[0] else network.renamed(namings[found.index(best)])
+
+
+def with_splits_of_network(labels: Labels, network: Network) -> Labels:
+    """The splits among a network's attributes still hold for labels from elsewhere."""
+    roles = columns.table_splits(network.nodes)
+    table = named_as(network, labels.nodes).nodes if roles else network.nodes
+    read = with_split_columns(NodeTable(table=table, id=0, label=0), roles).splits
+    if labels.nodes.splits or read is None:
+        return labels
+
+    def by_id() -> list[SplitRows]:
+        return [replace(rows, ids=table.read(0)) for rows in read()]
+
+    return replace(labels, nodes=replace(labels.nodes, splits=by_id))
 
 
 def _labels(table: Table, options: ReadOptions) -> Labels | None:

@@ -10,7 +10,7 @@ from graphaudit.options import ReadOptions
 from graphaudit.readers.files import reading
 from graphaudit.readers.formats import matrices, objects
 from graphaudit.schema.bundle import links_of_bundle
-from graphaudit.schema.networks import links_of_network
+from graphaudit.schema.networks import links_of_network, named_as
 from graphaudit.schema.tables import Labels, Links
 
 
@@ -21,7 +21,7 @@ def links_of_object(name: str, thing: Any, options: ReadOptions, given: NodeTabl
         thing = [edge[:2] for edge in thing]
     with reading(name, "a graph"):
         if (network := objects.as_network(name, thing, by_name=by_name)) is not None:
-            return links_of_network(network, options, with_labels=with_labels)
+            return links_of_network(named_as(network, given), options, with_labels=with_labels)
         if (bundle := objects.as_bundle(name, thing)) is not None:
             return links_of_bundle(bundle, options, with_labels=with_labels)
         if not isinstance(thing, list | tuple) and not hasattr(thing, "shape"):

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from graphaudit import limits
 from graphaudit.model import names
+from graphaudit.readers.formats import edge_dicts
 
 SPACES = " "  # any run of spaces and tabs
 ONE_COLUMN = "\x1f"  # a delimiter that never occurs
@@ -50,12 +51,17 @@ class Dialect:
     def rows(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[Row]:
         """Rows with their cells trimmed; comments and blank rows are left out."""
         pending: list[int] = []
+        exhausted = False
 
         def content() -> Iterator[str]:
+            nonlocal exhausted
             for number, line in enumerate(lines):
                 if pending or not (line.isspace() or self.is_comment(line) or _SEP.match(line)):
+                    if not pending:
+                        line = edge_dicts.without(line)
                     pending.append(number)
                     yield line.replace("\t", " ").strip() if self.delimiter == SPACES else line
+            exhausted = True
 
         csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
         reader = csv.reader(
@@ -68,7 +74,7 @@ class Dialect:
             for cells in reader:
                 line, spans = pending[0], len(pending) > 1
                 pending.clear()
-                if strict and spans and cells[-1].endswith(("\n", "\r")):
+                if strict and spans and exhausted:
                     raise BadRow(line, "has a quote that is never closed", QUOTE_HINT)
                 cells = [cell.strip() for cell in cells]
                 if self.delimiter == SPACES:  # networkx's attributes, or a remark, may follow

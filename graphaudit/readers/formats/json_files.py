@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphaudit.readers.files import File, reading
+from graphaudit.readers.formats import node_link
 from graphaudit.readers.formats.lines import whole_text
 
 
@@ -22,13 +23,15 @@ def load_json(file: File) -> Any:
         return json.loads(whole_text(file), object_pairs_hook=one_value_a_key)
 
 
-def as_graph(name: str, content: Any) -> Any:
-    """networkx's node-link form, or Wiki-CS's, where links[i] lists the neighbours of node i."""
-    with reading(name, "a graph"):
-        if isinstance(content, dict) and "nodes" in content:
-            import networkx as nx
+def load_cyjs(file: File) -> Any:
+    return as_graph(file.name, load_json(file))
 
-            return nx.node_link_graph(content, edges="links" if "links" in content else "edges")
+
+def as_graph(name: str, content: Any) -> Any:
+    """Node-link or Cytoscape JSON, or Wiki-CS's, where links[i] lists the neighbours of node i."""
+    with reading(name, "a graph"):
+        if (network := node_link.as_network(name, content)) is not None:
+            return network
         if isinstance(content, dict) and "links" in content:
             links = content.pop("links")
             source = np.repeat(np.arange(len(links)), list(map(len, links)))

@@ -1,10 +1,12 @@
-"""networkx and igraph graphs, and the files that networkx reads: GraphML, GML and GEXF."""
+"""Networks from networkx and igraph graphs, from GML, and from records of nodes and edges."""
 
+import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,27 +18,70 @@ from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, reading
 from graphaudit.readers.formats.lines import whole_text
 
-SUFFIXES = (".graphml", ".gml", ".gexf")
+SUFFIXES = (".graphml", ".gml", ".gexf", ".cyjs", ".net", ".paj", ".pajek")  # may hold labels too
 Attributes = Mapping[str, Callable[[], list[Any]]]
 
 
-def load_network(file: File) -> Any:
+class Link(NamedTuple):
+    source: Any
+    target: Any
+    attributes: Mapping[str, Any]
+    directed: bool
+
+
+def load_gml(file: File) -> Network:
     import networkx as nx
 
-    with reading(file.name, file.suffix[1:].upper()), warnings.catch_warnings(action="ignore"):
-        if file.suffix == ".gml":
-            graph = nx.parse_gml(whole_text(file).decode(), label="id")
-            titles = nx.get_node_attributes(graph, "label")
-            # GML's label is the node's name wherever it can be one.
-            if len(set(map(str, titles.values()))) == len(graph):
-                graph = nx.relabel_nodes(graph, titles)
-            return graph
-        with file.open() as stream:
-            graph = (nx.read_graphml if file.suffix == ".graphml" else nx.read_gexf)(stream)
-    for _, attributes in graph.nodes(data=True):
-        for key, value in graph.graph.get("node_default", {}).items():
-            attributes.setdefault(key, value)
-    return graph
+    with reading(file.name, "GML"), warnings.catch_warnings(action="ignore"):
+        # networkx refuses a repeated edge unless the graph says that it may have some.
+        opening = re.compile(r'^((?:[^"#\n]|"[^"\n]*")*?\bgraph\s*\[)', re.MULTILINE)
+        text = opening.sub(r"\1 multigraph 1 ", whole_text(file).decode(), count=1)
+        graph = nx.parse_gml(text, label="id")
+        network = from_networkx(file.name, graph)
+        # GML's label is the node's name wherever it can be one.
+        titles = distinct([title for _, title in graph.nodes(data="label")])
+        if titles is None or network.renamed is None:
+            return network
+        return replace(network.renamed(titles), aliases=(network.nodes.read(0),))
+
+
+def distinct(values: Sequence[Any]) -> Column | None:
+    """The values as ids, if each node has its own."""
+    if None in values or len(set(map(str, values))) < len(values):
+        return None
+    return column_of(values)
+
+
+def from_records(
+    name: str,
+    nodes: Sequence[tuple[Any, Mapping[str, Any]]],
+    links: Sequence[Link],
+    overrides: Attributes | None = None,
+) -> Network:
+    """Among directed edges, an undirected one goes both ways. An end need not be declared."""
+    records: dict[Any, Mapping[str, Any]] = {}
+    for node, attributes in nodes:
+        if records.setdefault(node, attributes) != attributes:
+            raise ValueError(f"the node {node!r} is declared twice, with different attributes")
+    directed = any(link.directed for link in links)
+    if directed:
+        both_ways = (link for link in links if not link.directed and link.source != link.target)
+        links = [*links, *(Link(b, a, attributes, True) for a, b, attributes, _ in both_ways)]
+    ends = [end for link in links for end in link[:2]]
+    number = {node: at for at, node in enumerate(dict.fromkeys(chain(records, ends)))}
+    if None in number:
+        raise ValueError("a node has no id, or an edge lacks an end")
+    rows = [records.get(node, {}) for node in number]
+    network = network_of(
+        name,
+        column_of(list(number)),
+        np.fromiter(map(number.__getitem__, ends), np.int64),
+        {**attributes_of(rows), **(overrides or {})},
+        attributes_of([link.attributes for link in links], default=1),
+        directed=directed,
+    )
+    titles = (distinct([row.get(key) for row in rows]) for key in ("name", "label"))
+    return replace(network, aliases=tuple(column for column in titles if column is not None))
 
 
 def from_networkx(name: str, graph: Any) -> Network:
@@ -91,6 +136,7 @@ def network_of(
         edges=Table.lazy(name, len(ends) // 2, {**named, **columns(edges)}),
         nodes=Table.lazy(name, len(ids), {"(id)": lambda: ids, **columns(nodes)}),
         directed=None if directed else False,
+        renamed=lambda other: network_of(name, other, ends, nodes, edges, directed=directed),
     )
 
 

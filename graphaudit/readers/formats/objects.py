@@ -129,11 +129,25 @@ def named_arrays(name: str, thing: Any) -> Mapping[str, Any] | None:
         raise InputError(f"{name} has several node types.", "give data.to_homogeneous()")
     if is_from(thing, "torch_geometric", "Data"):
         return thing.to_dict()
-    if isinstance(thing, tuple) and thing and isinstance(thing[0], Mapping):
-        return thing[0]  # PyG's processed data.pt: the arrays, their slices and their class
-    if isinstance(thing, tuple) and thing and is_from(thing[0], "torch_geometric", "Data"):
-        return thing[0].to_dict()
+    first = thing[0] if isinstance(thing, tuple | list) and thing else None
+    is_data = is_from(first, "torch_geometric", "Data")
+    if is_data or (isinstance(thing, tuple) and isinstance(first, Mapping)):
+        if (graphs := _count_graphs(thing)) > 1:
+            raise InputError(
+                f"{name} holds {graphs:,} graphs, whose node ids each start at 0.",
+                "give one, such as dataset[0], or all as one graph with "
+                "Batch.from_data_list(list(dataset)).to_dict()",
+            )
+        return named_arrays(name, first)
     return thing if isinstance(thing, Mapping) else None
+
+
+def _count_graphs(thing: Any) -> int:
+    """In a list of graphs, or in PyG's processed data.pt: arrays, their slices and their class."""
+    second = thing[1] if len(thing) > 1 else None
+    if isinstance(second, Mapping) and np.ndim(second.get("edge_index")) < 2:
+        return max((len(cuts) - 1 for cuts in second.values()), default=1)
+    return sum(isinstance(item, type(thing[0])) for item in thing)
 
 
 def label_table(name: str, thing: Any) -> Table:

@@ -22,6 +22,7 @@ from graphaudit.kernels.types import Column
 from graphaudit.model import names
 from graphaudit.model.table import Batch, Parts, Table, positions_in_part
 from graphaudit.readers.files import File
+from graphaudit.readers.formats import edge_dicts
 from graphaudit.readers.formats.dialect import (
     ONE_COLUMN,
     QUOTE_HINT,
@@ -47,6 +48,11 @@ class _Layout(Struct, frozen=True):
     columns: list[str]
     integers: frozenset[int]  # columns whose sample is all plain integers
     sample: list[Row]
+    attributes: dict[str, str]  # networkx's, after the columns: each key, and what fills its gaps
+
+    @property
+    def titles(self) -> list[str]:
+        return [*self.columns, *self.attributes]
 
     @property
     def header_is_like_a_row(self) -> bool:
@@ -80,8 +86,8 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
                 )
                 if not own.columns:
                     continue
-                titles = [layout.columns[column] for column in wanted]
-                columns = positions_in_part(file.name, own.columns, titles)
+                titles = [layout.titles[column] for column in wanted]
+                columns = positions_in_part(file.name, own.titles, titles)
             for number, block in enumerate(chain([first[len(own.preamble) :]], blocks)):
                 yield partial(_parse, file, own, columns, number, block)
 
@@ -89,7 +95,7 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
     skipped = f"Skipped {head.titles} title line{'s' * (head.titles > 1)} in {files[0].name}."
     return Table(
         name=name,
-        columns=tuple(layout.columns),
+        columns=tuple(layout.titles),
         has_header=header or head.commented_header() is not None,
         delimiter=head.dialect.delimiter,
         parts=parts,
@@ -116,7 +122,13 @@ def _layout(head: Head, has_header: bool) -> _Layout:
         if all(_INTEGER.fullmatch("".join(row.cells[column : column + 1])) for row in sample[:50])
     )
     preamble = "".join(head.lines[:start]).encode()
-    return _Layout(head.dialect, preamble, header, columns, integers, sample)
+    attributes: dict[str, str] = {}
+    if len(columns) == 2 and (attributes := edge_dicts.keys([head.lines[r.line] for r in sample])):
+        sample = [
+            Row(row.line, row.cells + edge_dicts.cells(head.lines[row.line], attributes))
+            for row in sample
+        ]
+    return _Layout(head.dialect, preamble, header, columns, integers, sample, attributes)
 
 
 def _parse(file: File, layout: _Layout, wanted: Sequence[int], number: int, block: bytes) -> Batch:
@@ -126,7 +138,9 @@ def _parse(file: File, layout: _Layout, wanted: Sequence[int], number: int, bloc
         line = next(islice(_rows(layout, wanted, block), row, None)).line
         return f"{file.name}, line {_line_number(file, number, skipped + line)}"
 
-    columns = _parse_with_arrow(layout, wanted, _without_comments(layout.dialect, block))
+    columns = None
+    if max(wanted) < len(layout.columns):
+        columns = _parse_with_arrow(layout, wanted, _without_comments(layout.dialect, block))
     if columns is None:
         try:
             rows = [row.cells for row in _rows(layout, wanted, block)]
@@ -171,6 +185,8 @@ def _rows(layout: _Layout, wanted: Sequence[int], block: bytes) -> Iterator[Row]
             count = f"{len(cells)} cell{'s' * (len(cells) > 1)}"
             raise BadRow(row.line, f"has {count}, not {width}: {quoted(line.strip())}", ROW_HINT)
         cells += [""] * (width - len(cells))
+        if max(wanted) >= width:
+            cells[width:] = edge_dicts.cells(line, layout.attributes)
         if any("\n" in cells[column] for column in wanted):
             raise BadRow(row.line, "has a quote that runs over the end of the line", QUOTE_HINT)
         yield Row(row.line, cells)
