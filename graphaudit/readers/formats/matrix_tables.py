@@ -99,4 +99,4 @@ def _is_like_adjacency(matrix: Array) -> bool:
         return True
     if is_binary:
         return bool((matrix.sum(axis=1) != 1).any())
-    return len(matrix) > 4 and np.count_nonzero(matrix[:, :2]) <= len(matrix)
+    return len(matrix) > 4 and int(np.count_nonzero(matrix[:, :2])) <= len(matrix)

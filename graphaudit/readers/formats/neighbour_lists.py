@@ -26,7 +26,7 @@ def load_sif(file: File) -> Network:
             if len(cells) == 2:
                 raise InputError(
                     f"{file.name}, line {number} has two cells: {quoted(line.strip())}.",
-                    "SIF has a source, a relation and targets; give a plain edge list a .txt suffix",
+                    "SIF has a source, a relation and targets; name a plain edge list .txt",
                 )
             kinds.extend(cells[1:2] * (len(cells) - 2))
             yield cells[:1] + cells[2:]

@@ -52,13 +52,31 @@ def _cytoscape(name: str, elements: Any, directed: bool) -> Network:
     )
 
 
+def _flat(record: Record) -> Record:
+    """graphology and sigma.js keep the attributes one level down."""
+    inner = record.get("attributes")
+    return inner | _without(record, ("attributes",)) if isinstance(inner, dict) else record
+
+
+def _edges(content: Record, nodes: list[Record]) -> list[Record]:
+    if "adjacency" in content:  # networkx lists an undirected edge at both of its ends
+        number = {str(node["id"]): at for at, node in enumerate(nodes)}
+        return [
+            _without(other, ("id",)) | {"source": nodes[at]["id"], "target": other["id"]}
+            for at, others in enumerate(content["adjacency"])
+            for other in others
+            if content.get("directed") or number[str(other["id"])] >= at
+        ]
+    if (edges := content.get("links", content.get("edges"))) is None:
+        raise ValueError('it has "nodes", but neither "links" nor "edges"')
+    titles = ("source", "target", "weight")
+    return [_flat(e) if isinstance(e, dict) else dict(zip(titles, e, strict=False)) for e in edges]
+
+
 def _node_link(name: str, content: Record) -> Network:
     nodes = [node if isinstance(node, dict) else {"id": node} for node in content["nodes"]]
-    edges = content["links" if "links" in content else "edges"]
-    edges = [
-        e if isinstance(e, dict) else dict(zip(("source", "target", "weight"), e, strict=False))
-        for e in edges
-    ]
+    nodes = list(map(_flat, nodes))
+    edges = _edges(content, nodes)
     pair = ("from", "to") if edges and "source" not in edges[0] else ("source", "target")
     ends = [edge[key] for edge in edges for key in pair]
     namings = {
@@ -80,9 +98,12 @@ def _node_link(name: str, content: Record) -> Network:
     ]
     network = from_records(name, list(enumerate(records)), links)
     ids = namings.get("id", namings.get("key"))
-    if ids is None or network.renamed is None:
-        return replace(network, by_position=True)
-    return replace(network.renamed(column_of(ids + undeclared)), aliases=network.aliases)
+    by_position = ids is None
+    if by_position and any(isinstance(end, str) for end in ends):
+        ids = namings.get("name", namings.get("label"))
+    if ids is not None and network.renamed is not None:
+        network = replace(network.renamed(column_of(ids + undeclared)), aliases=network.aliases)
+    return replace(network, by_position=by_position)
 
 
 def _positions(
@@ -121,9 +142,9 @@ def _chosen(name: str, content: Record, readings: dict[str, list[int]]) -> list[
     # Only writers that say "links" use positions.
     if "links" not in content or readings.get(_POSITION, first) == first:
         return first
-    if "multigraph" in content:  # networkx writes the links in the order of their sources
+    if "multigraph" in content:
         rivals = (first, readings[_POSITION])
-        ordered = [ends for ends in rivals if all(a <= b for a, b in pairwise(ends[::2]))]
+        ordered = [ends for ends in rivals if _is_networkx_order(ends, content.get("directed"))]
         if len(ordered) == 1:
             return ordered[0]
     raise InputError(
@@ -132,3 +153,11 @@ def _chosen(name: str, content: Record, readings: dict[str, list[int]]) -> list[
         f'add "{_CHOICE}": "{key}" (networkx 2 and later) or "{_CHOICE}": "{_POSITION}" '
         '(networkx 1, GraphSAGE, d3 3) beside "nodes"',
     )
+
+
+def _is_networkx_order(ends: list[int], directed: object) -> bool:
+    """It goes through the nodes in order, and writes an undirected edge at the earlier end."""
+    sources, targets = ends[::2], ends[1::2]
+    if not directed and any(a > b for a, b in zip(sources, targets, strict=True)):
+        return False
+    return all(a <= b for a, b in pairwise(sources))

@@ -145,7 +145,7 @@ def named_arrays(name: str, thing: Any) -> Mapping[str, Any] | None:
 def _count_graphs(thing: Any) -> int:
     """In a list of graphs, or in PyG's processed data.pt: arrays, their slices and their class."""
     second = thing[1] if len(thing) > 1 else None
-    if isinstance(second, Mapping) and np.ndim(second.get("edge_index")) < 2:
+    if isinstance(second, Mapping) and np.ndim(second.get("edge_index", ())) < 2:
         return max((len(cuts) - 1 for cuts in second.values()), default=1)
     return sum(isinstance(item, type(thing[0])) for item in thing)
 

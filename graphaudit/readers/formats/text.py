@@ -54,6 +54,13 @@ class _Layout(Struct, frozen=True):
     def titles(self) -> list[str]:
         return [*self.columns, *self.attributes]
 
+    def names_matrix_columns(self, cells: list[str]) -> bool:
+        """Whether this is the first row of a matrix from R, which leaves out the corner cell."""
+        if not len(cells) == len(self.columns) - 1 > 2 or not self.sample:
+            return False
+        first, *others = self.sample
+        return cells == first.cells and {row.cells[0] for row in others} <= set(cells)
+
     @property
     def header_is_like_a_row(self) -> bool:
         """Under pandas' header 0,1 and among numeric ids, another line 0,1 is data."""
@@ -177,6 +184,7 @@ def _rows(layout: _Layout, wanted: Sequence[int], block: bytes) -> Iterator[Row]
         # Editors trim a trailing tab, which leaves a row without its last, empty cell.
         trimmed = delimiter in ("\t", SPACES) and len(cells) == width - 1 and line.endswith("\n")
         trimmed = trimmed and (not numbered or _INTEGER.fullmatch(cells[0]) is not None)
+        trimmed = trimmed or (layout.header is None and layout.names_matrix_columns(cells))
         # Without a header, nothing says which cells a ragged row has or lacks.
         needed = max(wanted) + 1 if layout.header else width
         if any(cells[width:]) or (
