@@ -1,4 +1,4 @@
-"""Bytes from wherever they are: a path, a glob, a zip member, a remote URI or stdin."""
+"""Bytes from wherever they are: a path, a glob, a zip member, a database, a remote URI or stdin."""
 
 from __future__ import annotations
 
@@ -7,19 +7,20 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from graphaudit import limits
-from graphaudit.errors import GraphAuditError, InputError
-from graphaudit.readers import blame, pointers
+from graphaudit import limits, storage
+from graphaudit.errors import GraphAuditError, InputError, listed, quoted, suggestion
+from graphaudit.readers import blame, databases, pointers
 from graphaudit.readers.spool import Spool
 
 _COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst")
 _READ_OUT_OF_ORDER = (".npz", ".zip", ".xlsx", ".xlsm", ".pt", ".mat")
+_DATABASES = (".sqlite", ".sqlite3", ".duckdb", ".ddb")
 URI = re.compile(r"[a-z][a-z0-9+]+://")
 
 
@@ -40,24 +41,27 @@ class File:
     size: int  # as stored
     opener: Callable[[], IO[bytes]]
     path: Path | None = None  # set for an ordinary local file
+    table: str | None = None  # set for one table of the database that the rest describes
 
     @property
     def filename(self) -> str:
         """The lower-case name without its folder or its compression suffix."""
+        if self.table is not None:
+            return self.table.lower()
         name = PurePosixPath(self.name.replace(os.sep, "/").lower())
         return name.stem if self.compression or ".parquet." in name.name else name.name
 
     @property
     def compression(self) -> str | None:
-        return compression_of(self.name)
+        return compression_of(self.name) if self.table is None else None
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.filename).suffix
+        return PurePosixPath(self.filename).suffix if self.table is None else ""
 
     @property
     def stem(self) -> str:
-        return self.filename.split(".")[0]
+        return self.filename.split(".")[0] if self.table is None else self.filename
 
     def open_stored(self) -> IO[bytes]:
         """The bytes as they are stored."""
@@ -85,7 +89,7 @@ class File:
 
 @dataclass(frozen=True)
 class Folder:
-    """A directory, a zip archive or the matches of a glob: files by relative path."""
+    """A directory, a zip archive, a database or the matches of a glob: files by relative path."""
 
     name: str
     files: dict[str, File]
@@ -166,6 +170,9 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
         if text == "-":
             return _held("stdin", _stdin(sys.stdin))
         if URI.match(text):
+            archive, inside, member = text.partition(".zip/")
+            if inside and member and isinstance(file := _remote(archive + ".zip"), File):
+                return _member(file, member)
             return unzipped(_remote(text))
         path = Path(text).expanduser()
         if path.is_dir():
@@ -174,9 +181,99 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
             return unzipped(local(path))
         if path.exists():  # a pipe can be read only once
             return _held(text, path.read_bytes())
+        if (found := _within_a_file(text)) is not None:
+            return found
         if matches := _glob(path):
             return _folder(text, Path(os.path.commonpath([m.parent for m in matches])), matches)
     raise InputError(f"{text} does not exist.", "check the path; quote a glob so that it arrives")
+
+
+def _within_a_file(text: str) -> File | Folder | None:
+    """What x.sqlite#table or x.zip/member stands for."""
+    for mark in re.finditer(r"[#/\\]", text):
+        path, rest = Path(text[: mark.start()]).expanduser(), text[mark.end() :]
+        if not _is_file(path):
+            continue
+        file = local(path)
+        if mark.group() == "#" and _is_database(file):
+            return _table_named(file, rest)
+        if mark.group() != "#" and file.suffix == ".zip":
+            storage.protect(path)
+            return _member(file, rest.replace(os.sep, "/"))
+    return None
+
+
+def _member(archive: File, path: str) -> File | Folder:
+    folder = _data_members(archive)
+    found = folder.child(path.rstrip("/"))
+    if isinstance(found, File) or found.files:
+        return unzipped(found)
+    for key, file in folder.files.items():
+        if file.suffix == ".zip" and path.startswith(key + "/"):
+            return _member(file, path.removeprefix(key + "/"))
+    raise InputError(
+        f"{archive.name} has no {quoted(path)}; it has {listed(folder.files, 20)}.",
+        "name one of those",
+    )
+
+
+def database_kind(file: File) -> str | None:
+    """SQLite or DuckDB, by the first bytes."""
+    with reading(file.name, "a table"), file.open() as stream:
+        return databases.kind_by_magic(stream.read(16))
+
+
+def _is_database(file: File) -> bool:
+    if file.suffix in _DATABASES:
+        return True
+    is_plain = file.path is not None and file.table is None and not file.compression
+    return is_plain and database_kind(file) is not None
+
+
+@contextmanager
+def connected(file: File) -> Iterator[Any]:
+    kind = database_kind(file)
+    if kind is None:
+        raise InputError(
+            f"{file.name} is neither a SQLite nor a DuckDB database.",
+            "check that the file is complete and not encrypted",
+        )
+    if file.path is None or file.compression:
+        raise InputError(
+            f"{file.name} is a {kind} database, which is read only as an ordinary local file.",
+            "unpack or download it first",
+        )
+    with (
+        reading(file.name, f"a {kind} table"),
+        closing(databases.connect(file.path, kind)) as connection,
+    ):
+        yield connection
+
+
+def tables_of(file: File) -> Folder:
+    with connected(file) as connection:
+        tables = sorted(databases.sql_names(connection, database_kind(file)))
+    if not tables:
+        raise InputError(f"{file.name} holds no tables.", "check the path")
+    # In a Folder's keys, a slash would make a subfolder.
+    return Folder(
+        file.name, {table.replace("/", "%2F"): _table_file(file, table) for table in tables}
+    )
+
+
+def _table_named(file: File, wanted: str) -> File:
+    tables = [str(member.table) for member in tables_of(file).files.values()]
+    alike = [table for table in tables if table.casefold() == wanted.casefold()]
+    if wanted not in tables and len(alike) != 1:
+        raise InputError(
+            f"{file.name} has no table {quoted(wanted)}; it has {listed(tables, 50)}.",
+            suggestion(wanted, tables, f"name one of those, as in {file.name}#{tables[0]}"),
+        )
+    return _table_file(file, wanted if wanted in tables else alike[0])
+
+
+def _table_file(file: File, table: str) -> File:
+    return File(f"{file.name}#{table}", file.size, file.opener, file.path, table)
 
 
 def _is_file(path: Path) -> bool:
@@ -254,12 +351,18 @@ def _remote(uri: str) -> File | Folder:
 
 
 def unzipped(place: File | Folder) -> File | Folder:
-    """A zip archive as a folder, or as its only member. Nothing is extracted."""
-    if isinstance(place, Folder) or place.suffix != ".zip":
+    """A database as a folder; a zip archive too, or as its only member. Nothing is extracted."""
+    if isinstance(place, Folder):
         return place
-    folder = members(place)
-    files = {key: file for key, file in folder.files.items() if _is_data(key)}
-    return next(iter(files.values())) if len(files) == 1 else replace(folder, files=files)
+    if place.suffix == ".zip":
+        folder = _data_members(place)
+        return next(iter(folder.files.values())) if len(folder.files) == 1 else folder
+    return tables_of(place) if _is_database(place) else place
+
+
+def _data_members(archive: File) -> Folder:
+    folder = members(archive)
+    return replace(folder, files={key: file for key, file in folder.files.items() if _is_data(key)})
 
 
 def members(file: File) -> Folder:

@@ -2,7 +2,7 @@
 
 from graphaudit.errors import InputError
 from graphaudit.model.table import Table
-from graphaudit.readers.files import File, Folder, reading
+from graphaudit.readers.files import File, Folder, database_kind, reading
 from graphaudit.readers.formats import sheets
 
 _PARQUET = (".parquet", ".parq", ".pq")
@@ -28,6 +28,8 @@ def kind_of(file: File) -> str:
         return "parquet" if file.suffix in _PARQUET else "arrow"
     if file.suffix in sheets.SUFFIXES:
         return "sheet"
+    if database_kind(file):
+        return "database"
     with reading(file.name, "a table"), file.open() as stream:
         start = stream.read(6)
     return "parquet" if start[:4] == b"PAR1" else "arrow" if start == b"ARROW1" else "text"
@@ -48,8 +50,12 @@ def common_kind(place: File | Folder) -> str:
 
 
 def open_typed(place: File | Folder) -> Table | None:
-    """The table in parquet or Arrow files; None for text, whose header is a matter of judgement."""
-    if (kind := common_kind(place)) not in ("parquet", "arrow"):
+    """The table in typed files; None for text, whose header is a matter of judgement."""
+    if (kind := common_kind(place)) == "database":
+        from graphaudit.readers.formats.database_tables import database_table, only_table
+
+        return database_table(only_table(place.name, list(data_files(place).values())))
+    if kind not in ("parquet", "arrow"):
         return None
     from graphaudit.readers.formats.columnar import columnar_table
 

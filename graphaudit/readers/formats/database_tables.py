@@ -1,0 +1,133 @@
+"""A table or view of a SQLite or DuckDB file, read in batches.
+
+A query for some of the columns may take another plan, and so give the rows in another order. So
+unless the rows lie in an order of their own, every read asks for all columns.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import cache, partial
+from typing import Any
+
+import pyarrow as pa
+
+from graphaudit.errors import InputError, listed
+from graphaudit.kernels import arrays
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of
+from graphaudit.readers.databases import identifier, sql_names
+from graphaudit.readers.files import File, connected, database_kind, tables_of
+
+_BATCH_ROWS = 1 << 16
+_EXACT_IN_A_FLOAT = 2**53
+_COMPARED_ROWS = 20
+
+
+def only_table(name: str, files: Sequence[File]) -> File:
+    """The one table that these tables and whole databases come to."""
+    tables = [
+        table
+        for file in files
+        for table in (tables_of(file).files.values() if file.table is None else [file])
+    ]
+    if len(tables) > 1:
+        raise InputError(
+            f"{name} has several tables: {listed([table.table for table in tables], 50)}.",
+            f"name one, as in {tables[0].name}",
+        )
+    return tables[0]
+
+
+def database_table(file: File) -> Table:
+    kind = database_kind(file)
+    is_sqlite = kind == "SQLite"
+    with connected(file) as connection:
+        source = sql_names(connection, kind)[str(file.table)]
+        described = connection.execute(f"SELECT * FROM {source} LIMIT 0").description
+        (rows,) = connection.execute(f"SELECT count(*) FROM {source}").fetchone()
+        is_stored = (_has_row_ids if is_sqlite else _is_base_table)(connection, source)
+    titles = tuple(column[0] for column in described)
+    fetch = _sqlite_batches if is_sqlite else _duckdb_batches
+    scan = f"{source} NOT INDEXED" if is_sqlite else source
+    starts: set[str] = set()
+
+    def batches(wanted: Sequence[int], size: int) -> Any:
+        with connected(file) as connection:
+            if is_stored:
+                chosen = ", ".join(identifier(titles[at]) for at in wanted)
+                for _, column in fetch(connection, f"SELECT {chosen} FROM {scan}", size):
+                    yield list(map(column, range(len(wanted))))
+                return
+            everything = fetch(connection, f"SELECT * FROM {source}", size)
+            for number, (start, column) in enumerate(everything):
+                if number == 0:
+                    starts.add(repr(start))
+                if len(starts) > 1:
+                    raise InputError(
+                        f"{file.name} gives other rows each time it is read.",
+                        "save the view as a table",
+                    )
+                yield list(map(column, wanted))
+
+    def parts(wanted: Sequence[int]) -> Parts:
+        offset = 0
+        for columns in batches(wanted, _BATCH_ROWS):
+            yield partial(Batch, list(map(arrays.plain, columns)), row_of(file.name, offset))
+            offset += len(columns[0])
+
+    @cache
+    def first() -> list[Any]:
+        with closing(batches(range(len(titles)), SAMPLE_ROWS)) as found:
+            return next(found, [])
+
+    return Table(
+        name=file.name,
+        columns=titles,
+        parts=parts,
+        sample=lambda at: first()[at].tolist() if first() else [],
+        rows=rows,
+    )
+
+
+def _has_row_ids(connection: Any, source: str) -> bool:
+    listing = connection.execute(f"PRAGMA table_list({source})").fetchall()
+    return any(kind == "table" and not without_ids for _, _, kind, _, without_ids, _ in listing)
+
+
+def _is_base_table(connection: Any, source: str) -> bool:
+    tables = connection.execute("SELECT schema_name, table_name FROM system.main.duckdb_tables()")
+    return source in (".".join(map(identifier, row)) for row in tables.fetchall())
+
+
+_Fetched = Iterator[tuple[Any, Callable[[int], Any]]]  # a batch's first rows, and its columns
+
+
+def _duckdb_batches(connection: Any, query: str, size: int) -> _Fetched:
+    for batch in connection.sql(query).to_arrow_reader(size):
+        yield [column[:_COMPARED_ROWS].to_string() for column in batch.columns], batch.column
+
+
+def _sqlite_batches(connection: Any, query: str, size: int) -> _Fetched:
+    cursor = connection.execute(query)
+    while rows := cursor.fetchmany(size):
+        yield rows[:_COMPARED_ROWS], partial(_sqlite_column, rows)
+
+
+def _sqlite_column(rows: list[tuple[Any, ...]], at: int) -> Any:
+    """In SQLite each cell has its own type. Numbers stay numbers if all are, and lose no digit."""
+    values = [row[at] for row in rows]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int}:
+        return pa.array(values, pa.int64())
+    if kinds <= {int, float} and all(
+        abs(value) <= _EXACT_IN_A_FLOAT for value in values if isinstance(value, int)
+    ):
+        return pa.array(values, pa.float64())
+    return pa.array(values if kinds == {str} else list(map(_text, values)), pa.large_string())
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, float) and value.is_integer():  # 1.0 equals 1 in SQLite
+        return str(int(value))
+    return None if value is None else str(value)
