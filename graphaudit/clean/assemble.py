@@ -86,7 +86,7 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         counts=row_counts,
         targets=None if meaning.targets is None else per_node(meaning.targets, np.nan),
         splits=splits,
-        features=partial(join.features, table.features) if table.features else None,
+        features=join.features(table.features) if table.features else None,
     )
 
 

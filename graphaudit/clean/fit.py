@@ -64,7 +64,7 @@ def _span(ids: Ids) -> Span | None:
 
 
 def may_hold_stand_ins(ids: Ids) -> bool:
-    """A quick look at the label ids, which saves finding the idle ones where there are no strays."""
+    """A quick look, which saves finding the idle ids where there are no strays."""
     return not arrays.is_numpy(ids) and (_stand_in(ids, ids, len(ids)) or _rounded(ids)) is not None
 
 
@@ -173,7 +173,8 @@ def _check_near_misses(strays: Arrow, label_ids: Arrow, edges: str, labels: str)
         stray = _first(strays, near)
         other = label_ids[at[strays.tolist().index(stray)].as_py()]
         raise InputError(
-            f"{edges} has the id {quoted(stray)} and {labels} has {quoted(other)}, which differ only in {how}.",
+            f"{edges} has the id {quoted(stray)} and {labels} has {quoted(other)}, "
+            f"which differ only in {how}.",
             hint,
         )
 
@@ -183,8 +184,8 @@ def _check_numbering(found: Leftovers, view: View) -> None:
     if view.nodes.by_row:
         first = int(view.nodes.is_numbered)
         raise InputError(
-            f"{edges} names node {quoted(least_ids(found.stray_ids, 1)[0])}, but {labels} has labels "
-            f"only for nodes {first} to {found.shared + found.idle + first - 1}.",
+            f"{edges} names node {quoted(least_ids(found.stray_ids, 1)[0])}, but {labels} has "
+            f"labels only for nodes {first} to {found.shared + found.idle + first - 1}.",
             "give each node a row, using -1 for no label, or add a column of ids",
         )
     if found.label_span and found.edge_span:
@@ -193,7 +194,8 @@ def _check_numbering(found: Leftovers, view: View) -> None:
         down = (low, first) == (1, 0) and last < high
         if (up or down) and 2 * (found.shared + found.idle) > high:
             raise InputError(
-                f"{edges} numbers its nodes {first} to {last}, but {labels} numbers them {low} to {high}.",
+                f"{edges} numbers its nodes {first} to {last}, "
+                f"but {labels} numbers them {low} to {high}.",
                 "count from the same number in both; if the labels are in the order of the nodes, "
                 f"give --id-col none --first-id {int(up)}",
             )

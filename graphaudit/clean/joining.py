@@ -11,7 +11,7 @@ from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids, Matrix
 from graphaudit.model.dataset import FeatureRows, SplitRows
-from graphaudit.model.graph import Splits
+from graphaudit.model.graph import FeatureMatrix, Features, Splits
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import row_of
 
@@ -29,6 +29,20 @@ def check_split_rows(rows: SplitRows, label_rows: int) -> None:
             f"The splits in {rows.name} cover {count:,} rows and the labels {label_rows:,}.",
             "add a column of ids, or give one row for each label row, in the same order",
         )
+
+
+def _finite(rows: FeatureRows, matrix: Matrix) -> tuple[Matrix, tuple[str, ...]]:
+    values = matrix if arrays.is_numpy(matrix) else matrix.data
+    if np.isfinite(values).all():
+        return matrix, rows.sources
+    if np.isinf(values).any():
+        raise InputError(
+            f"The features in {rows.name} hold infinity, or a number beyond 3e38.",
+            "write a smaller number there, or leave the cell empty",
+        )
+    from graphaudit.schema.encoding import filled
+
+    return filled(matrix, rows.sources or [f"column {at + 1}" for at in range(matrix.shape[1])])
 
 
 class Join(Struct, frozen=True, kw_only=True, eq=False):
@@ -52,11 +66,13 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
         train, validation, test = map(np.array, parts)
         return Splits(train=train, validation=validation, test=test) if tables else None
 
-    def features(self, read: Callable[[], FeatureRows]) -> Matrix:
+    def features(self, read: Callable[[], FeatureRows]) -> Features:
+        return Features(lambda: self._features(read()))
+
+    def _features(self, rows: FeatureRows) -> FeatureMatrix:
         """The features in node order; a node without a row gets zeros."""
         from scipy import sparse
 
-        rows = read()
         nodes = self._nodes(rows.name, rows.ids)
         matrix: Matrix = rows.matrix
         if not arrays.is_numpy(matrix):
@@ -70,13 +86,9 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
                 f"has {len(nodes):,} rows.",
                 "give one row of numbers for each id, or for each label row in the same order",
             )
-        matrix = matrix.astype(np.float32, copy=False)
-        if not np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
-            raise InputError(
-                "The features hold NaN or infinity.", "fill in the missing values first"
-            )
+        matrix, sources = _finite(rows, matrix.astype(np.float32, copy=False))
         if np.array_equal(nodes, np.arange(len(self.ids))):
-            return matrix
+            return FeatureMatrix(matrix, sources)
         kept, firsts = np.unique(nodes, return_index=True)
         ones, shape = np.ones(len(kept), np.float32), (len(self.ids), len(nodes))
         found = sparse.csr_array((ones, (kept, firsts)), shape=shape) @ matrix
@@ -88,7 +100,7 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
                     "rows of features.",
                     "keep one row for each node",
                 )
-        return found
+        return FeatureMatrix(found, sources)
 
     def _nodes(self, name: str, column: Column | None) -> Array:
         if column is None:

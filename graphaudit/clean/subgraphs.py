@@ -49,7 +49,7 @@ def subgraph(graph: Graph, keep: Array) -> Graph:
         ),
         targets=None if graph.targets is None else graph.targets[kept],
         splits=graph.splits and graph.splits.map(lambda masks: masks[:, kept]),
-        features=None if features is None else lambda: features()[kept],
+        features=None if features is None else features.of_nodes(kept),
     )
 
 

@@ -5,9 +5,8 @@ from functools import cached_property
 
 from graphaudit.clean.assemble import build_graph
 from graphaudit.clean.subgraphs import PREPARATIONS
-from graphaudit.kernels.types import Matrix
 from graphaudit.model.dataset import View
-from graphaudit.model.graph import Graph
+from graphaudit.model.graph import FeatureMatrix, Features, Graph
 from graphaudit.sources import prepared, trust
 from graphaudit.sources.placing import read_dataset
 from graphaudit.sources.source import Source
@@ -32,7 +31,8 @@ class Builder:
             return None
         graph, has_features = found
         origin = replace(graph.origin, name=source.name)
-        return replace(graph, origin=origin, features=self._features if has_features else None)
+        features = Features(self._features) if has_features else None
+        return replace(graph, origin=origin, features=features)
 
     def graph(self) -> Graph:
         if self.ready is not None:
@@ -50,8 +50,8 @@ class Builder:
         card, graph = self.source.card, build_graph(self.view, self.source.all_options)
         return PREPARATIONS[card.prepare](graph) if card and card.prepare else graph
 
-    def _features(self) -> Matrix:
+    def _features(self) -> FeatureMatrix:
         """A prepared copy holds no features, so they come from the files."""
         features = self._build().features
         assert features is not None
-        return features()
+        return features.read()

@@ -28,7 +28,8 @@ class SplitRows:
 class FeatureRows(Struct, frozen=True, eq=False):
     name: str
     ids: Column | None  # None: one row for each row of the node table
-    matrix: Matrix
+    matrix: Matrix  # NaN where a number is missing
+    sources: tuple[str, ...] = ()  # the title behind each column; none for a plain matrix
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -91,23 +91,47 @@ class Origin:
     path: str | None = None
 
 
+class FeatureMatrix(Struct, frozen=True, eq=False):
+    matrix: Matrix  # nodes by features
+    # The title of the user's column behind each of its columns. Empty for a plain, full matrix.
+    sources: tuple[str, ...] = ()
+
+
+class Features(Struct, frozen=True, eq=False):
+    """Calling it reads the matrix; `read` also tells where its columns came from."""
+
+    read: Callable[[], FeatureMatrix]
+
+    def __call__(self) -> Matrix:
+        return self.read().matrix
+
+    def of_nodes(self, nodes: Array) -> Features:
+        def read() -> FeatureMatrix:
+            whole = self.read()
+            return FeatureMatrix(whole.matrix[nodes], whole.sources)
+
+        return Features(read)
+
+
 class _HeldFeatures(Struct, frozen=True, eq=False):
     """What reading the features came to: the matrix, or the reason that there is none."""
 
     matrix: Matrix | None = None
     error: GraphAuditError | None = None
+    sources: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, read: Callable[[], Matrix]) -> _HeldFeatures:
+    def of(cls, features: Features) -> _HeldFeatures:
         try:
-            return cls(matrix=read())
+            found = features.read()
         except GraphAuditError as error:
             return cls(error=error)
+        return cls(matrix=found.matrix, sources=found.sources)
 
-    def __call__(self) -> Matrix:
+    def read(self) -> FeatureMatrix:
         if self.matrix is None:
             raise self.error or ValueError
-        return self.matrix
+        return FeatureMatrix(self.matrix, self.sources)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -125,7 +149,7 @@ class Graph:
     counts: RowCounts
     targets: Array | None = None  # a regression target per node; NaN where there is none
     splits: Splits | None = None
-    features: Callable[[], Matrix] | None = None  # reads the nodes-by-features matrix
+    features: Features | None = None
     spellings: tuple[str, ...] | None = None  # of each class, if the user's labels are typed text
     listing: Array | None = None  # the node of each row of the node table, if it lists them all
 
@@ -144,6 +168,10 @@ class Graph:
     def __getstate__(self) -> dict[str, Any]:
         features = None if self.features is None else _HeldFeatures.of(self.features)
         return {**vars(self), "features": features}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        held = state["features"]
+        vars(self).update(state, features=None if held is None else Features(held.read))
 
     def __repr__(self) -> str:
         return (

@@ -10,11 +10,13 @@ from graphaudit.model.dataset import EDGES, NODE, Dataset, FeatureRows
 from graphaudit.model.graph import Origin
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
+from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
 from graphaudit.schema import bundle, counting, respelling
 from graphaudit.schema.edge_columns import possible_ends
 from graphaudit.schema.inputs import node_side, open_edges, open_labels, suffix_of, table_place
+from graphaudit.schema.networks import with_splits_of_network
 from graphaudit.schema.node_columns import ROW_ORDER
 from graphaudit.schema.proposals import Proposal, propose, the_only, typed_column
 from graphaudit.schema.tables import Labels, Links, labels_of_table, links_of_table
@@ -25,7 +27,7 @@ READERS = ("auto", "planetoid", "ogb", "geom-gcn", "linqs")
 def read(
     reader: str, inputs: Mapping[str, Any], options: ReadOptions, *, carded: bool = False
 ) -> Dataset:
-    """Each input is a File, a Folder or an object in memory. `carded` says that a card names them."""
+    """Each input is a File, a Folder or an object in memory. `carded`: a card names them."""
     files = {role: it.name for role, it in inputs.items() if isinstance(it, File | Folder)}
     edges, given, held = inputs.get("edges"), inputs.get("labels"), None
     is_linqs = reader == "linqs" or suffix_of(edges) == ".cites"
@@ -162,12 +164,14 @@ def _with_side_tables(
 ) -> Labels:
     from graphaudit.schema import side_tables
 
-    if held is not None and "splits" not in inputs:
+    if isinstance(held, Network) and "splits" not in inputs:
+        labels = with_splits_of_network(labels, held)
+    elif held is not None and "splits" not in inputs:
         name = inputs["edges"].name if isinstance(inputs["edges"], File) else "edges"
         if beside := side_tables.masks_in(name, held):
             labels = side_tables.with_splits_beside_edges(labels, beside)
     # Geom-GCN's masks go by node id, and actor's label rows do not.
-    return side_tables.with_given(labels, inputs, masks_by_id=reader == "geom-gcn")
+    return side_tables.with_given(labels, inputs, options, masks_by_id=reader == "geom-gcn")
 
 
 def _with_inline_features(labels: Labels, file: File, *, has_header: bool) -> Labels:

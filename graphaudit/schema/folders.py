@@ -52,7 +52,7 @@ def find_layout(folder: Folder, given: Mapping[str, Any], options: ReadOptions) 
         one = next(iter(splits.values()))
         name = one.name if len(splits) == 1 else f"{folder.name}/{glob_of(list(splits), folder)}"
         places["splits"] = Folder(name, splits)
-    used = {_identity(file) for place in (places | given).values() for file in _files(place)}
+    used = {_identity(file) for place in {**places, **given}.values() for file in _files(place)}
     passed_over = (
         path
         for path, file in files.items()

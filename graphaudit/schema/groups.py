@@ -1,7 +1,8 @@
 """A folder's files as tables: those that share a pattern of names are parts of one."""
 
 import re
-from os.path import commonprefix
+from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from graphaudit.readers.files import File, Folder, unzipped
@@ -9,8 +10,10 @@ from graphaudit.schema.inputs import table_place
 
 Groups = dict[str, File | Folder]  # by path in the folder; for parts, a subfolder's or a glob
 
-_NOT_DATA = (".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".svg", ".py", ".r", ".ipynb", ".sh")
-_NOT_DATA += (".crc", ".log", ".toml", ".yaml", ".yml", ".bib", ".tex", ".docx", ".cfg", ".ini")
+_NOT_DATA = (
+    *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".svg", ".py", ".r", ".ipynb", ".sh"),
+    *(".crc", ".log", ".toml", ".yaml", ".yml", ".bib", ".tex", ".docx", ".cfg", ".ini"),
+)
 _PROSE = ("readme", "license", "licence", "notice", "citation", "changelog", "meta")
 # Counters, hashes, hive values, and the letters that `split` appends.
 _VARYING = re.compile(
@@ -41,7 +44,7 @@ def groups_of(folder: Folder) -> Groups:
 
 def glob_of(paths: list[str], folder: Folder) -> str:
     """A subfolder or a glob that stands for these files of a folder."""
-    parent = "/".join(commonprefix([PurePosixPath(path).parts[:-1] for path in paths]))
+    parent = "/".join(_common([PurePosixPath(path).parts[:-1] for path in paths]))
     parent = parent.partition("=")[0].rpartition("/")[0] if "=" in parent else parent
     inside = [
         path
@@ -50,7 +53,13 @@ def glob_of(paths: list[str], folder: Folder) -> str:
     ]
     if len(inside) == len(paths):
         return parent
-    start = commonprefix(paths).rstrip("0123456789")
-    end = commonprefix([path[len(start) :][::-1] for path in paths])[::-1].lstrip("0123456789")
+    start = "".join(_common(paths)).rstrip("0123456789")
+    end = "".join(_common([path[len(start) :][::-1] for path in paths]))[::-1].lstrip("0123456789")
     depth = max(path[len(start) : len(path) - len(end)].count("/") for path in paths)
     return start + "/".join(["*"] * (depth + 1)) + end
+
+
+def _common(rows: Sequence[Sequence[str]]) -> list[str]:
+    """What they all begin with."""
+    columns = zip(*rows, strict=False)
+    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]

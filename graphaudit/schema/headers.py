@@ -11,8 +11,9 @@ from graphaudit.model import names
 from graphaudit.model.dataset import NodeTable
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
+from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, Folder
-from graphaudit.readers.formats import sheets
+from graphaudit.readers.formats import matrix_tables, sheets
 from graphaudit.readers.formats.head import Head
 from graphaudit.readers.formats.tables import data_files, kind_of, open_typed
 from graphaudit.schema import doubtful_lines
@@ -41,6 +42,15 @@ def open_edge_table(
         note = f"The first line of {table.name} is read as counts; --header none makes it an edge."
         return replace(rest, columns=table.columns, has_header=False, notes=(*table.notes, note))
     return table
+
+
+def matrix_in(place: File | Folder, options: ReadOptions) -> Network | None:
+    """The adjacency matrix in a text table or a sheet, if that is what it holds."""
+    if not isinstance(place, File) or kind_of(place) not in ("text", "sheet"):
+        return None
+    if options.source_col or options.target_col:
+        return None
+    return matrix_tables.as_network(open_table(place, "edges", replace(options, header="none")))
 
 
 def _under_numbered_header(place: File | Folder, role: str, options: ReadOptions) -> Table:

@@ -1,41 +1,126 @@
 """Which column of a table of splits or features says which node a row is about."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from msgspec import Struct
 
+from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Column
+from graphaudit.kernels.types import Arrow, Column
 from graphaudit.model import names
+from graphaudit.model.dataset import NodeTable
 from graphaudit.model.table import Table
-from graphaudit.schema.columns import matching, only
+from graphaudit.schema.columns import matching, mostly_distinct, only
 
 _ENDS_IN_ID = re.compile(r"[\W_](id|ID)$|[a-z](Id|ID)$")
+_FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?")
 
 
-class LabelTable(Struct, frozen=True):
+@dataclass(frozen=True, eq=False)
+class LabelTable:
     """What a table of splits or features is read against."""
 
     id_title: str | None
     label_title: str | None
-    count_rows: Callable[[], int]
+    nodes: NodeTable
+
+    def count_rows(self) -> int:
+        return self.nodes.exact_rows
+
+    @cached_property
+    def ids(self) -> Arrow:
+        nodes = self.nodes
+        if nodes.id is None:
+            return _comparable(np.arange(self.count_rows()))
+        ends = [nodes.id, nodes.other_end[0]] if nodes.other_end else [nodes.id]
+        return _comparable(arrays.concatenate(list(map(nodes.table.read, ends))))
+
+    def count_known(self, column: Column) -> int:
+        """How many of the distinct values are ids of the label table."""
+        from pyarrow import compute
+
+        return compute.is_in(_comparable(column), self.ids).true_count
+
+
+def _comparable(column: Column) -> Arrow:
+    """The distinct values as text, in which 7, "007" and 7.0 are the same."""
+    from pyarrow import compute
+
+    column = arrays.to_arrow(column)
+    if str(column.type).startswith("fixed_size_binary"):
+        column = arrays.text_array([value.hex() for value in column.drop_null().tolist()])
+    texts = compute.utf8_trim_whitespace(arrays.to_text(column))
+    return compute.replace_substring_regex(texts, r"^0*(\d+?)(\.0*)?$", r"\1").unique()
 
 
 def id_column(table: Table, free: list[int], likely: list[int], labels: LabelTable) -> int | None:
-    """One of the `free` columns: by its name, else a `likely` one, else the row index."""
+    """One of the `free` columns: by its name, by its values, a `likely` one, or the row index."""
     columns = table.columns
     indexes = [at for at in free if names.is_index(columns[at])]
-    for found in (
-        matching(columns, [names.key(labels.id_title)] if labels.id_title else []),
-        matching(columns, names.SIDE_IDS),
-        [at for at in free if _ENDS_IN_ID.search(columns[at])],
-        likely,
-    ):
-        if found := [at for at in found if at in free and at not in indexes]:
-            return only(table.name, columns, found, "node id", "the title id")
+    titled = [at for at in free if at not in indexes]
+
+    def one_of(found: list[int]) -> int:
+        return only(table.name, columns, found, "node id", "the title id")
+
+    for spellings in ([names.key(labels.id_title)] if labels.id_title else [], names.SIDE_IDS):
+        if found := [at for at in matching(columns, spellings) if at in titled]:
+            return one_of(found)
+    possible = [at for at in free if _may_be_ids(table.sample(at))]
+    suffixed = [at for at in possible if _ENDS_IN_ID.search(columns[at])]
+    evidence = {at: _evidence(table, at, labels) for at in possible}
+    if fitting := [at for at in possible if evidence[at] == "fits"]:
+        return one_of([at for at in fitting if at in suffixed] or fitting)
+    if found := suffixed or [at for at in likely if at in titled]:
+        return one_of(found)
+    if doubtful := [at for at in titled if evidence.get(at) == "doubtful"]:
+        raise InputError(
+            f"Column {quoted(table.title(doubtful[0]))} of {table.name} may hold node ids, "
+            f"but they are not quite those of {labels.nodes.name}.",
+            "give it the title id if it does; otherwise add a column of ids with that title",
+        )
     return indexes[0] if indexes else None
+
+
+def _may_be_ids(sample: list[Any]) -> bool:
+    is_plain = all(
+        isinstance(value, str | int | float) and not isinstance(value, bool) for value in sample
+    )
+    has_fractions = any(_FRACTION.fullmatch(str(value)) for value in sample)
+    return is_plain and not has_fractions and mostly_distinct(sample, 0.5)
+
+
+def _evidence(table: Table, at: int, labels: LabelTable) -> str | None:
+    """Whether a column "fits" the label table's ids, is "doubtful", or is something else."""
+    column = table.read(at)
+    if names.is_index(table.columns[at]) and _counts_rows(column):
+        return None
+    values = _comparable(column)
+    known, most = labels.count_known(values), min(len(values), len(labels.ids))
+    is_distinct = len(values) == len(column)
+    # A graph may have more nodes than labels, and then so may this table.
+    if is_distinct and known == most:
+        return "fits"
+    leads = all(map(names.is_index, table.columns[:at]))
+    if is_distinct and leads and _is_a_range(values):
+        return "doubtful"
+    mostly_known = known > (0.5 if leads else 0.9) * most
+    return "doubtful" if mostly_known and len(values) > 0.9 * len(column) else None
+
+
+def _is_a_range(values: Arrow) -> bool:
+    try:
+        numbers = arrays.to_numpy(values.cast("int64"))
+    except (ValueError, TypeError):
+        return False
+    return len(numbers) > 2 and int(numbers.max()) - int(numbers.min()) == len(numbers) - 1
+
+
+def _counts_rows(column: Column) -> bool:
+    return arrays.to_text(column).equals(arrays.to_text(np.arange(len(column))))
 
 
 def ids_in(table: Table, at: int, pieces: Sequence[Column], labels: LabelTable) -> Column | None:
@@ -43,4 +128,4 @@ def ids_in(table: Table, at: int, pieces: Sequence[Column], labels: LabelTable) 
     ids = arrays.concatenate(pieces)
     if not names.is_index(table.columns[at]) or len(ids) != labels.count_rows():
         return ids
-    return None if arrays.to_text(ids).equals(arrays.to_text(np.arange(len(ids)))) else ids
+    return None if _counts_rows(ids) else ids

@@ -70,10 +70,11 @@ def open_edges(
         )
         return links_of_network(network, options, with_labels=False), None
     if table_place(edges) is not None:
-        from graphaudit.schema.headers import open_edge_table
+        from graphaudit.schema.headers import matrix_in, open_edge_table
 
-        table = open_edge_table(edges, options, table_place(labels), given)
-        return table, None
+        if (matrix := matrix_in(edges, options)) is not None:
+            return links_of_object(edges.name, matrix, options, given), None
+        return open_edge_table(edges, options, table_place(labels), given), None
     name, thing = name_of(edges, "edges"), loaded(edges)
     if suffix_of(edges) == ".json":
         thing = json_files.as_graph(name, thing)

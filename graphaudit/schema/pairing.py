@@ -71,14 +71,14 @@ def pair_files(
         return found[0]
     if found:
         names_of = [
-            {role: it.name for role, it in (one | given).items() if isinstance(it, Place)}
+            {role: it.name for role, it in {**one, **given}.items() if isinstance(it, Place)}
             for one in found
         ]
         varying = "edges" if len({one["edges"] for one in names_of}) > 1 else "labels"
         raise AmbiguousError(
             f"{folder} has several files that could hold the {varying}: "
             f"{listed(dict.fromkeys(one[varying] for one in names_of))}.",
-            "give the edge file, or a glob of its parts, as the source, and the label file with --labels",
+            "give the edge file, or a glob of its parts, and the label file with --labels",
             [arguments(one, options) for one in names_of[:10]],
         )
     if lone:  # reading it says what is wrong

@@ -63,7 +63,7 @@ def propose(
 
 
 def _is_settled(edges: Table, ends: Ends, nodes: NodeSide) -> bool:
-    """Whether a sample already shows that the usual id column fits, which saves reading it twice."""
+    """Whether a sample shows that the usual id column fits, which saves reading it twice."""
     keys = nodes.keys(nodes.ids.columns[0], evidence.SAMPLE)
     expected = min(len(keys) / max(nodes.table.rows, 1), 1)
     return max(evidence.fit(edges, end, keys).share for end in ends) > expected / 2

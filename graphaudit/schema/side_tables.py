@@ -15,27 +15,35 @@ from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.loading import loaded
-from graphaudit.schema import bundle, feature_inputs, split_inputs
-from graphaudit.schema.headers import open_table
+from graphaudit.schema import bundle, split_inputs
 from graphaudit.schema.id_column import LabelTable
+from graphaudit.schema.side_files import open_side_table
 from graphaudit.schema.tables import Labels
 
 Rows = TypeVar("Rows", SplitRows, FeatureRows)
 
 
-def with_given(labels: Labels, inputs: Mapping[str, Any], *, masks_by_id: bool) -> Labels:
+def with_given(
+    labels: Labels, inputs: Mapping[str, Any], options: ReadOptions, *, masks_by_id: bool
+) -> Labels:
     """Splits and features that are inputs of their own overrule those in the label file."""
     own, nodes, notes = labels.nodes, labels.nodes, labels.notes
-    against = LabelTable(
-        labels.titles.get("id"), labels.titles.get("label"), lambda: own.exact_rows
-    )
-    if "features" in inputs:
-        nodes = replace(nodes, features=partial(_features, inputs["features"], own, against))
+    against = LabelTable(labels.titles.get("id"), labels.titles.get("label"), own)
+    if options.feature_cols:
+        from graphaudit.schema.feature_inputs import from_node_table
+
+        features, left_out = from_node_table(own, options.feature_cols)
+        nodes, notes = replace(nodes, features=features), notes + left_out
+        if "features" in inputs:
+            unused = _name(inputs["features"], "features")
+            notes += (f"The features are columns of {own.name}, not those in {unused}.",)
+    elif "features" in inputs:
+        nodes = replace(nodes, features=partial(_features, inputs["features"], against, options))
     if (place := inputs.get("splits")) is not None:
 
         def read() -> list[SplitRows]:
             pieces = split_inputs.pieces(place) if isinstance(place, Folder) else [place]
-            found = [_placed(_splits(piece, against), own) for piece in pieces]
+            found = [_placed(_splits(piece, against, options), own) for piece in pieces]
             return list(map(_by_number, found)) if masks_by_id else found
 
         if own.splits:
@@ -68,21 +76,23 @@ def _name(thing: Any, role: str) -> str:
     return thing.name if isinstance(thing, File | Folder) else role
 
 
-def _features(thing: Any, nodes: NodeTable, against: LabelTable) -> FeatureRows:
+def _features(thing: Any, against: LabelTable, options: ReadOptions) -> FeatureRows:
+    from graphaudit.schema import feature_inputs
+
     name, content = _name(thing, "features"), loaded(thing)
     with reading(name, "features"):
         if isinstance(content, File | Folder):
-            rows = feature_inputs.from_table(open_table(content, "labels", ReadOptions()), against)
+            rows = feature_inputs.from_table(open_side_table(content, options), against)
         else:
             rows = feature_inputs.from_object(name, content, against)
-    return _placed(rows, nodes)
+    return _placed(rows, against.nodes)
 
 
-def _splits(thing: Any, against: LabelTable) -> SplitRows:
+def _splits(thing: Any, against: LabelTable, options: ReadOptions) -> SplitRows:
     name, content = _name(thing, "splits"), loaded(thing)
     with reading(name, "splits"):
         if isinstance(content, File | Folder):
-            return split_inputs.from_place(content, against)
+            return split_inputs.from_place(content, against, options)
         return split_inputs.from_object(name, content, against)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Column
+from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.dataset import SplitRows
 from graphaudit.model.graph import Splits
@@ -18,13 +18,15 @@ from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import objects
-from graphaudit.readers.formats.masks import splits_of
+from graphaudit.readers.formats.loading import loaded
+from graphaudit.readers.formats.masks import is_mask, splits_of
 from graphaudit.readers.formats.tables import data_files
 from graphaudit.schema import bundle, columns, splits
-from graphaudit.schema.headers import open_table
 from graphaudit.schema.id_column import LabelTable, id_column, ids_in
+from graphaudit.schema.side_files import open_side_table
 
 _PART_OF = {form: part for part, forms in names.MASKS.items() for form in forms}
+_TRUTHS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 
 
 def _nothing_read(name: str, found: str) -> InputError:
@@ -52,20 +54,37 @@ def _lists_ids(folder: Folder) -> bool:
     return all(names.key(file.stem) in _PART_OF for file in folder.files.values())
 
 
-def from_place(place: File | Folder, labels: LabelTable) -> SplitRows:
-    table_of = partial(open_table, role="labels", options=ReadOptions(header="none"))
+def from_place(place: File | Folder, labels: LabelTable, options: ReadOptions) -> SplitRows:
     if isinstance(place, Folder) and _lists_ids(place):
-        files = {_PART_OF[names.key(file.stem)]: file for file in place.files.values()}
-        return _from_id_lists(place.name, {p: _id_list(table_of(f)) for p, f in files.items()})
-    table = table_of(place)
+        return _from_part_files(place, labels, options)
+    table = open_side_table(place, options, "none")
     words = _word_columns(table)
     titled = any(
         splits.has_words(cell := table.sample(at)[:1]) and not splits.parts_named(cell)
         for at in words
     )
     if not table.has_header and (titled or not words):
-        table = table_of(place, options=ReadOptions(header="both"))
+        table = open_side_table(place, options, "both")
     return _from_table(table, labels)
+
+
+def _from_part_files(folder: Folder, labels: LabelTable, options: ReadOptions) -> SplitRows:
+    """A file for each part, such as train.txt, idx_train.npy or train_mask.npy."""
+    files: dict[str, File] = {}
+    for file in folder.files.values():
+        if (other := files.setdefault(_PART_OF[names.key(file.stem)], file)) is not file:
+            raise InputError(
+                f"{other.name} and {file.name} give the same part of a split.",
+                "give --splits a folder or a glob with one file for each part",
+            )
+
+    def content(file: File) -> Array:
+        if (thing := loaded(file)) is not file:
+            return objects.as_array(thing)
+        return _listed(open_side_table(file, options, "none"), labels)
+
+    lazy = {part: partial(content, file) for part, file in files.items()}
+    return _from_bundle(Bundle(folder.name, lazy), labels)
 
 
 def from_object(name: str, thing: Any, labels: LabelTable) -> SplitRows:
@@ -76,7 +95,7 @@ def from_object(name: str, thing: Any, labels: LabelTable) -> SplitRows:
     named = objects.named_arrays(name, thing)
     if named is None:
         named = {"split": thing}
-    elif named and all(isinstance(word, str) for word in named.values()):
+    elif named and all(isinstance(word, str | None) for word in named.values()):
         named = {"ids": list(named), "split": list(named.values())}
     lazy = {str(key): partial(objects.as_array, value) for key, value in named.items()}
     return _from_bundle(Bundle(name, lazy), labels)
@@ -85,9 +104,10 @@ def from_object(name: str, thing: Any, labels: LabelTable) -> SplitRows:
 def _from_bundle(opened: Bundle, labels: LabelTable) -> SplitRows:
     name, ids = opened.name, bundle.ids_of(opened)
     parts = bundle.split_arrays(opened)
-    if any(array.dtype.kind in "OSU" for array in parts.values()):
-        return _from_id_lists(name, {part: arrays.plain(array) for part, array in parts.items()})
-    masks = splits_of(name, parts, labels.count_rows() if ids is None else len(ids))
+    rows = labels.count_rows() if ids is None else len(ids)
+    if _are_ids(parts, labels if ids is None else None):
+        return _from_id_lists(name, parts, rows)
+    masks = splits_of(name, parts, rows)
     if masks is None and (key := opened.find((*names.SPLIT, *names.MAYBE_SPLIT))):
         masks = splits.from_columns({"split": arrays.plain(opened.arrays[key]())}, row_of(name))
     if masks is None:
@@ -95,18 +115,47 @@ def _from_bundle(opened: Bundle, labels: LabelTable) -> SplitRows:
     return _checked(name, ids, masks)
 
 
-def _id_list(table: Table) -> Column:
+def _are_ids(parts: Mapping[str, Array], labels: LabelTable | None) -> bool:
+    """Numbers count the label rows only where they are none of the label table's own ids."""
+    if any(array.dtype.kind in "OSU" for array in parts.values()):
+        return True
+    if labels is None or labels.nodes.id is None:
+        return False
+    rows = labels.count_rows()
+    lists = [array for array in parts.values() if array.dtype != bool and not is_mask(array, rows)]
+    return any(labels.count_known(array.ravel()) for array in lists)
+
+
+def _listed(table: Table, labels: LabelTable) -> Array:
+    """A file with one value on each line: ids as text, or a mask."""
     if len(table.columns) != 1:
         raise InputError(f"{table.name} has several columns.", "list one node id on each line")
-    ids = arrays.concatenate([part().columns[0] for part in table.parts([0])])
-    titled = len(ids) > 0 and names.key(ids[0]) in (*names.SIDE_IDS, *_PART_OF)
-    return ids[1:] if titled else ids
+    cells = table.read(0).tolist()
+    titles = (*names.SIDE_IDS, *_PART_OF, names.key(labels.id_title or "id"))
+    if cells and not table.has_header and names.key(cells[0]) in titles:
+        cells = cells[1:]
+    truths = [_TRUTHS.get(str(cell).strip().casefold()) for cell in cells]
+    if len(cells) > 2 and None not in truths:
+        return np.array(truths, bool)
+    return np.array(cells, object)
 
 
-def _from_id_lists(name: str, lists: Mapping[str, Column]) -> SplitRows:
-    part_of_row = np.repeat(list(lists), [len(ids) for ids in lists.values()])
-    masks = Splits(**{part: (part_of_row == part)[None] for part in names.PARTS})
-    return _checked(name, arrays.concatenate(list(lists.values())), masks)
+def _from_id_lists(name: str, parts: Mapping[str, Array], label_rows: int) -> SplitRows:
+    """Each part lists ids, in one row for each split."""
+    if any(array.dtype == bool or is_mask(array, label_rows) for array in parts.values()):
+        raise InputError(f"{name} mixes masks and lists of ids.", "give every part in one form")
+    lists = {
+        part: array if array.ndim == 2 and 1 not in array.shape else array.reshape(1, -1)
+        for part, array in parts.items()
+    }
+    pieces = [(part, ids) for part, rows in lists.items() for ids in rows]
+    piece_of_row = np.repeat(np.arange(len(pieces)), [len(ids) for _, ids in pieces])
+    masks: dict[str, list[Array]] = {part: [] for part in lists}
+    for at, (part, _) in enumerate(pieces):
+        masks[part].append(piece_of_row == at)
+    ids = arrays.concatenate([arrays.plain(ids) for _, ids in pieces if len(ids)])
+    stacked = {part: np.array(rows) for part, rows in masks.items()}
+    return _checked(name, ids, splits_of(name, stacked, len(ids)))
 
 
 def _word_columns(table: Table) -> list[int]:

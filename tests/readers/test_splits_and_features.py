@@ -160,7 +160,7 @@ def test_labels_on_edge_rows_need_splits_with_ids():
     write_rows("e.csv", rows, ["src", "dst", "src_label", "dst_label"])
     assert overlap("e.csv", splits=OVERLAPPING) == ("1",)
     with pytest.raises(InputError, match="has no ids"):
-        graphaudit.load("e.csv", splits={"train": [0], "test": [1]})
+        graphaudit.load("e.csv", splits=["train", "test", "test"])
 
 
 def test_features_without_ids_follow_the_label_rows():
@@ -173,7 +173,7 @@ def test_features_without_ids_follow_the_label_rows():
     [
         ({"id": [0, 9], "age": [1, 2]}, "match no node: '9'"),
         ({"id": [1, 1], "age": [1, 2]}, "node '1' two different rows"),
-        ({"id": [0, 1], "town": ["Rome", "Oslo"]}, "'town' .* not numbers"),
+        ({"id": [0, 1], "sum": ["1,200", "15"]}, "'sum' .* numbers, but also '1,200'"),
         ({"id": [0, 1], "label": [0, 0]}, "label column"),
     ],
 )

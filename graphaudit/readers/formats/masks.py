@@ -25,10 +25,14 @@ def splits_of(name: str, parts: Mapping[str, Array], nodes: int) -> Splits | Non
     return Splits(**{p: np.broadcast_to(masks.get(p, none), (count, nodes)) for p in names.PARTS})
 
 
+def is_mask(array: Array, nodes: int) -> bool:
+    return nodes in array.shape and bool(np.isin(array, (0, 1)).all())
+
+
 def _masks(name: str, array: Array, nodes: int) -> Array:
     array = np.atleast_2d(array)
     if array.ndim == 2 and array.dtype.kind in "biuf":
-        if nodes in array.shape and np.isin(array, (0, 1)).all():
+        if is_mask(array, nodes):
             return (array if array.shape[1] == nodes else array.T).astype(bool)
         if array.dtype.kind != "b" and ((array >= 0) & (array < nodes)).all():
             array = array.reshape(1, -1) if 1 in array.shape else array
