@@ -107,9 +107,9 @@ def compute_stats(
         < _NEARLY_NONE * profile.edges * (profile.labelled / profile.nodes) ** 2
     ):
         footnotes.append(
-            f"Only {summary.measured_edges:,} of the {profile.edges:,} edges join two labelled nodes, "
-            "far fewer than so many labels should give. One end may be another kind of node, or use "
-            "other ids."
+            f"Only {summary.measured_edges:,} of the {profile.edges:,} edges join two labelled "
+            "nodes, far fewer than so many labels should give. One end may be another kind of "
+            "node, or use other ids."
         )
     counts = {
         **asdict(profile.counts),

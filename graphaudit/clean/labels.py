@@ -144,8 +144,8 @@ def _refuse_stand_in(name: str, values: Array) -> None:
     for odd, others in ((values[:1], values[1:]), (values[-1:], values[:-1])):
         if len(others) and odd[0] in _STAND_INS and abs(odd[0]) > 4 * np.abs(others).max() + 4:
             raise InputError(
-                f"{name} has the label {odd[0]:g} beside labels from {others[0]:g} to {others[-1]:g}, "
-                "so it may stand for a missing label.",
+                f"{name} has the label {odd[0]:g} beside labels from {others[0]:g} to "
+                f"{others[-1]:g}, so it may stand for a missing label.",
                 f"give --missing {odd[0]:g} if it is missing, or --missing none if it is not",
             )
 

@@ -143,7 +143,8 @@ def begins_with_counts(table: Table, nodes: NodeTable, options: ReadOptions) -> 
         return False
     if all(node in others for node in (size, int(first[1]))):
         raise InputError(
-            f"The first line of {table.name}, {' '.join(first)}, may be an edge or the numbers of nodes and edges.",
+            f"The first line of {table.name}, {' '.join(first)}, may be an edge "
+            "or the numbers of nodes and edges.",
             "give --header none if it is an edge, or --header edges if it is not",
         )
     return True
