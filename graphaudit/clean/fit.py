@@ -125,7 +125,8 @@ def _stand_in(ids: Arrow, label_ids: Arrow, shared: int) -> str | None:
     if (word := _first(short, spelling.is_among(spelling.folded(short), _NO_ID))) is not None:
         return word
     sample = spelling.matches(label_ids[:1000], WHOLE_NUMBER)
-    if np.count_nonzero(~sample) > max(1, _FEW * len(sample)) or sample.sum() < 2:
+    odd = np.count_nonzero(~sample)
+    if odd > max(1, _FEW * len(sample)) or sample.sum() < 2 + odd:
         return None
     words = ~spelling.matches(ids, WHOLE_NUMBER)
     return (

@@ -13,13 +13,16 @@ from graphaudit.cli.output import Output
     options.SOURCE,
     Option("--full", None, "Add classes, neighbourhoods, uncertainty and structure."),
     Option("--per-node", "FILE", "Write each node's figures as parquet, xlsx or CSV."),
+    Option("--write-card", "FILE", "Save the files and columns that were used as a card."),
     options.AS_PUBLISHED,
     *options.READING,
     *options.ENGINE,
     *options.OUTPUT,
     options.FIGURES,
 )
-def run(source: str, full: bool, per_node: Path | None, **given: Any) -> None:
+def run(
+    source: str, full: bool, per_node: Path | None, write_card: Path | None, **given: Any
+) -> None:
     """Measure one graph, and say what the figures mean.
 
     \b
@@ -39,4 +42,8 @@ def run(source: str, full: bool, per_node: Path | None, **given: Any) -> None:
             result.save_per_node(per_node)
             storage.protect(per_node)
             say(f"Wrote {per_node}.")
+        if write_card:
+            result.save_card(write_card)
+            storage.protect(write_card)
+            say(f"Wrote {write_card}.")
     output.send(result)

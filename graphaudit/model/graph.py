@@ -85,6 +85,7 @@ class Origin:
     passed_over: tuple[str, ...] = ()  # the other files of its folder
     columns: Mapping[str, str] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)  # that give this reading outright
+    no_card: str | None = None  # why `files` and `options` cannot stand as a card
     notes: tuple[str, ...] = ()
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     published_fill: int | None = None  # the class that papers give to unlabelled nodes

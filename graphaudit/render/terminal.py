@@ -63,6 +63,7 @@ def _wrapped(text: str, width: int, style: str, indent: str = "") -> list[Line]:
         visible(text),
         min(width, 100),
         initial_indent=indent,
+        break_long_words=False,
         subsequent_indent=indent,
         break_on_hyphens=False,
     )

@@ -155,6 +155,15 @@ class Stats(Report):
         with storage.protecting(self._inputs()):
             write_table(self.per_node(), Path(path))
 
+    def save_card(self, path: str | os.PathLike[str]) -> None:
+        """Write the files, columns and options that were used as a YAML card."""
+        from graphaudit.reports.card import card_text
+
+        if Path(path).suffix.lower() not in (".yaml", ".yml"):
+            raise UsageError(f"{path} cannot be a card.", "end its name in .yaml")
+        with storage.protecting(self._inputs()):
+            storage.write_text(Path(path), card_text(self.origin, Path(path).parent))
+
     def _need_full(self) -> "FullStats":
         if self.full is None:
             raise UsageError("Per-node figures were not computed.", "call stats(..., full=True)")

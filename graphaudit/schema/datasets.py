@@ -28,7 +28,8 @@ def read(
     reader: str, inputs: Mapping[str, Any], options: ReadOptions, *, carded: bool = False
 ) -> Dataset:
     """Each input is a File, a Folder or an object in memory. `carded`: a card names them."""
-    files = {role: it.name for role, it in inputs.items() if isinstance(it, File | Folder)}
+    roles = sorted(inputs, key=lambda role: role != "edges")
+    files = {role: inputs[role].name for role in roles if isinstance(inputs[role], File | Folder)}
     edges, given, held = inputs.get("edges"), inputs.get("labels"), None
     is_linqs = reader == "linqs" or suffix_of(edges) == ".cites"
     asked = replace(options, source_col="2", target_col="1", header="none") if is_linqs else options
@@ -74,7 +75,10 @@ def read(
         directed=links.directed,
         files=files,
         columns=links.titles | labels.titles,
-        options={**({} if reader == "linqs" else chosen), **options.given()},
+        options={
+            **(chosen if reader == "auto" and not is_linqs else {"reader": reader}),
+            **options.given(),
+        },
         notes=links.notes + labels.notes + respelling.notes(options),
     )
     return Dataset(nodes={NODE: labels.nodes}, edges={EDGES: links.edges}, origin=origin)

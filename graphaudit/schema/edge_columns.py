@@ -111,7 +111,8 @@ def _by_values(table: Table, free: list[int], usual: Ends | None, ids: Array) ->
     ranked = sorted(fitting, key=lambda at: -fits[at].known)
     if len(ranked) > 2:
         first, second, third = (fits[at].known for at in ranked[:3])
-        if second >= first / 2 and third <= _RIVAL * second and abs(ranked[0] - ranked[1]) == 1:
+        margin = _RIVAL if abs(ranked[0] - ranked[1]) == 1 else 0.25  # ends are mostly adjacent
+        if second >= first / 2 and third <= margin * second:
             return [(min(ranked[:2]), max(ranked[:2]))]
     # Where one end has no labels, as items beside users, the values cannot tell which it is.
     if usual and len(wide) < 2 and (not wide or wide[0] in usual):

@@ -1,5 +1,6 @@
 """Which files in a folder, an archive or a database play which role."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
@@ -10,7 +11,7 @@ from msgspec import Struct
 from graphaudit.errors import InputError, listed
 from graphaudit.model import names
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import File, Folder
+from graphaudit.readers.files import File, Folder, database_kind, tables_of
 from graphaudit.readers.formats import sheets
 from graphaudit.readers.layouts import ogb
 from graphaudit.schema.groups import Groups, glob_of, groups_of, is_data
@@ -28,6 +29,7 @@ _STEMS = {
     ),
     "features": ("features",),
 }
+_DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb")
 # Such as splits.csv, split_masks_RL.csv, texas_split_0.6_0.2_0.npz, or a folder of them.
 _SPLITS = re.compile(r"(.*[_-])?(splits?|masks)([_-].*|\d*)")
 _SPLIT_SUFFIXES = (".npz", ".csv", ".tsv", ".parquet", ".pq", ".arrow", ".feather", ".json", ".pt")
@@ -43,6 +45,7 @@ def find_layout(folder: Folder, given: Mapping[str, Any], options: ReadOptions) 
     """`given` is the inputs that the user named apart from the folder. A file has one role."""
     if ogb.is_ogb(folder):
         return Layout("ogb", {"edges": folder, **given})
+    folder = _with_tables(folder)
     named = {_identity(file) for place in given.values() for file in _files(place)}
     files = {path: file for path, file in folder.files.items() if _identity(file) not in named}
     splits = split_files(Folder(folder.name, files))
@@ -61,20 +64,27 @@ def find_layout(folder: Folder, given: Mapping[str, Any], options: ReadOptions) 
     return Layout(reader, {**places, **given}, tuple(passed_over))
 
 
+def _with_tables(folder: Folder) -> Folder:
+    """A database stands for its tables."""
+    files: dict[str, File] = {}
+    for path, file in folder.files.items():
+        is_database = file.suffix in _DATABASES and database_kind(file) is not None
+        tables = tables_of(file).files if is_database else {path: file}
+        files |= {
+            f"{path}#{key}" if key != path and key in files else key: table
+            for key, table in tables.items()
+        }
+    return Folder(folder.name, files)
+
+
 def _files(place: Any) -> list[File]:
-    return (
-        list(place.files.values())
-        if isinstance(place, Folder)
-        else [place]
-        if isinstance(place, File)
-        else []
-    )
+    if isinstance(place, Folder):
+        return list(place.files.values())
+    return [place] if isinstance(place, File) else []
 
 
 def _identity(file: File) -> str:
-    from os.path import realpath
-
-    return realpath(file.name)
+    return os.path.realpath(file.name)
 
 
 def split_files(folder: Folder) -> dict[str, File]:
@@ -153,14 +163,9 @@ def _edges_and_labels(
     edges, labels = _named(groups, "edges"), {} if "labels" in given else _named(groups, "labels")
     tu = {path: place for path, place in groups.items() if "_A.txt" in path}
     edges, has_labels = edges or tu, "labels" in given or len(labels) == 1
-    if (
-        "*" in folder.name and "labels" in given and not _named(groups, "labels")
-    ):  # the user's parts
-        return {
-            "edges": Folder(
-                folder.name, {path: file for path, file in folder.files.items() if is_data(file)}
-            )
-        }
+    if "*" in folder.name and "labels" in given and not _named(groups, "labels"):
+        parts = {path: file for path, file in folder.files.items() if is_data(file)}
+        return {"edges": Folder(folder.name, parts)}  # the user's glob says what the parts are
     if len(edges) == 1 and has_labels:
         return {
             role: next(iter(found.values()))
@@ -181,9 +186,8 @@ def _named(places: Groups, role: str, *, exactly: bool = False) -> Groups:
         if "/" not in path
     }
     patterns = list(_STEMS[role])
-    if (
-        not exactly
-    ):  # such as lastfm_asia_edges.csv; MUTAG_node_labels.txt before MUTAG_edge_labels.txt
+    if not exactly:
+        # Such as lastfm_asia_edges.csv; MUTAG_node_labels.txt before MUTAG_edge_labels.txt
         endings = sorted(
             (stem for stem in patterns if len(stem) > 3), key=lambda stem: "_" not in stem
         )

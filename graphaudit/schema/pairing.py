@@ -75,11 +75,14 @@ def pair_files(
             for one in found
         ]
         varying = "edges" if len({one["edges"] for one in names_of}) > 1 else "labels"
+        choices = [arguments(one, options) for one in names_of[:10]]
+        if len(found) == len(edges) and "labels" in given:  # they may be parts after all
+            choices.append(arguments(names_of[0] | {"edges": f"{folder.rstrip('/')}/*"}, options))
         raise AmbiguousError(
             f"{folder} has several files that could hold the {varying}: "
             f"{listed(dict.fromkeys(one[varying] for one in names_of))}.",
             "give the edge file, or a glob of its parts, and the label file with --labels",
-            [arguments(one, options) for one in names_of[:10]],
+            choices,
         )
     if lone:  # reading it says what is wrong
         rest = [place for place in others if place is not lone]

@@ -32,6 +32,10 @@ def read_dataset(source: Source) -> Dataset:
         given = {role: place for role, place in inputs.items() if role != "edges"}
         layout = find_layout(folder, given, source.all_options)
         reader, inputs, passed_over = layout.reader, layout.inputs, layout.passed_over
+    if isinstance(splits := inputs.get("splits"), Folder):
+        from graphaudit.schema.folders import split_files
+
+        inputs["splits"] = replace(splits, files=split_files(splits) or splits.files)
     for place in inputs.values():
         for file in place.files.values() if isinstance(place, Folder) else [place]:
             if isinstance(file, File) and file.path:
@@ -47,7 +51,9 @@ def _origin(source: Source, read: Origin) -> Origin:
     if (directed := source.all_options.directed) is not None:
         origin = replace(origin, directed=directed)
     if card:
-        origin = replace(origin, benchmark=card.benchmark)
+        origin = replace(origin, benchmark=card.benchmark, no_card="it has one")
+    elif len(read.files) < len(source.inputs) or "stdin" in read.files.values():
+        origin = replace(origin, no_card="it does not come from files alone")
     if card and source.is_as_carded:
         origin = replace(origin, published=card.published, published_fill=card.published_fill)
     return origin

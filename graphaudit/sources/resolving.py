@@ -85,6 +85,8 @@ def _name_of(path: str) -> str:
     """The last part of the path that says something: data/shop/edges/*.csv is "shop"."""
     if path == "-":
         return "stdin"
+    if "#" in path and os.path.isfile(database := path.partition("#")[0]):  # noqa: PTH113
+        path = database
     whole = path if URI.match(path) else os.path.abspath(path)  # noqa: PTH100
     parts = PurePosixPath(whole.replace(os.sep, "/")).parts
     for position, part in enumerate(reversed(parts)):

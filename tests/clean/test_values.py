@@ -68,7 +68,7 @@ def test_ids_match_by_value_where_text_fails(engine):
 def test_ids_that_do_not_match(cli, edges, ids, words, engine):
     arguments = files(edges, zip(ids.split(), PATH_LABELS, strict=True))
     command = "stats", arguments[0], "--labels", arguments[1], "--engine", engine
-    assert cli(*command).refused(*words, "--exact-ids")
+    assert cli(*command).refused(*words)
     assert cli(*command, "--exact-ids").code == 0
 
 

@@ -90,9 +90,9 @@ def test_matrix_values_are_weights_on_request():
 
 def test_a_renamed_parquet_column_is_an_error():
     Path("parts").mkdir()
-    parquet.write_table(pa.table({"src": [0], "dst": [1]}), "parts/a.parquet")
-    parquet.write_table(pa.table({"src": [1], "to": [2]}), "parts/b.parquet")
-    with pytest.raises(InputError, match=r"b\.parquet has no columns named 'dst'"):
+    parquet.write_table(pa.table({"src": [0], "dst": [1]}), "parts/1.parquet")
+    parquet.write_table(pa.table({"src": [1], "to": [2]}), "parts/2.parquet")
+    with pytest.raises(InputError, match=r"2\.parquet has no columns named 'dst'"):
         graphaudit.stats("parts", PATH_LABELS)
 
 

@@ -43,6 +43,8 @@ def assert_as_expected(cli, row):
     outcome = cli("stats", *arguments, "--format", "json")
     if outcome.code == 0:
         assert row["expect"].startswith("result") and is_right(outcome, row), outcome.out
+        assert cli("stats", *arguments, "--write-card", "../saved.yaml").code == 0
+        assert is_right(cli("stats", "../saved.yaml", "--format", "json"), row)
     elif "hint leads to it" in row["expect"]:
         followed = (
             cli("stats", *way, "--format", "json") for way in ways_on(outcome.err, arguments)

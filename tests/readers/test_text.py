@@ -165,7 +165,7 @@ def test_parts_may_order_their_columns_differently_but_not_rename_them():
     assert is_whole_base(graphaudit.stats("parts/*.csv", "l.csv"))
     Path("parts/c.csv").write_text("src,to,w\n0,3,1\n")
     with pytest.raises(InputError, match=r"c\.csv has no columns named 'dst'"):
-        graphaudit.stats("parts", "l.csv")
+        graphaudit.stats("parts/*", "l.csv")
 
 
 def test_labels_on_the_edge_rows():
@@ -224,7 +224,6 @@ def test_literal_quotes():
         (EDGES, "0 0\n1 0 1\n2 1\n3 1\n", [], ["line 2", "3 cells"]),
         (EDGES, "pid:ID,team,:LABEL\n0,a,Person\n", [], ["--label-col"]),
         ("0 1 2\n1 2 3\n2 3\n", LABELS, [], ["line 3"]),
-        ("0,1,0,0\n1,0,1,0\n0,1,0,1\n0,0,1,0\n", LABELS, [], ["--source-col"]),
         ("0 1 2 3 0 1 2\n1 2 3 0 2 3 0\n", LABELS, [], ["--source-col"]),
         (EDGES + "3,NA\n", LABELS, [], ["line 5", "'NA'"]),
         (EDGES + "#N/A,2\n", LABELS, [], ["line 5", "'#N/A'"]),

@@ -25,4 +25,5 @@ def test_what_is_imported_is_declared():
     for_users = [line for name in extras.keys() - {"test", "dev"} for line in extras[name]]
     declared = {re.match(r"[\w-]+", line)[0] for line in PROJECT["dependencies"] + for_users}
     modules = set(imported()) - sys.stdlib_module_names - {"graphaudit"}
+    modules.discard("typing_extensions")  # only type checkers import it
     assert {DISTRIBUTIONS.get(module, module) for module in modules} - declared == set()

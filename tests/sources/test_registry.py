@@ -31,10 +31,12 @@ def test_csv_pairs_given_as_a_users_files(name, mirror, cli):
     assert found == pytest.approx({key: float(row[key]) for key in found}, abs=1e-7)
 
 
-def test_twitchs_wrong_id_column_is_caught(mirror, cli):
+def test_twitchs_id_column_is_the_one_that_the_edges_name(mirror, cli):
     folder = next(mirror.glob("*/*/MUSAE/*/input"))
     command = "stats", folder / "edges/DE_edges.csv", "--labels", folder / "target/DE_target.csv"
-    assert cli(*command, "--label-col", "mature").refused("barely overlap", "--id-col")
+    command += "--label-col", "mature"
+    assert "id = new_id" in cli(*command).out
+    assert cli(*command, "--id-col", "id").refused("barely overlap", "--id-col")
 
 
 def test_verify_matches_every_published_cell_that_is_held(mirror, cli):

@@ -93,9 +93,8 @@ def _is_like_adjacency(matrix: Array) -> bool:
     if len(matrix) < 3 or not (matrix - np.diag(matrix.diagonal())).any():
         return False
     is_binary = bool(np.isin(matrix, (0, 1)).all())
-    if (matrix == matrix.T).all() or (
-        not matrix.diagonal().any() and (is_binary or len(matrix) > 3)
-    ):
+    is_typical = (matrix == matrix.T).all() or not matrix.diagonal().any()
+    if is_typical and (is_binary or len(matrix) > 3):
         return True
     if is_binary:
         return bool((matrix.sum(axis=1) != 1).any())

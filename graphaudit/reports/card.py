@@ -1,0 +1,36 @@
+"""How a graph was read, as a card that reads it in the same way."""
+
+import os
+from pathlib import Path
+
+import yaml
+
+from graphaudit.errors import UsageError
+from graphaudit.model.graph import Origin
+from graphaudit.readers.files import URI
+from graphaudit.sources.cards import ROLES
+
+
+def card_text(origin: Origin, folder: Path) -> str:
+    """`folder` is where the card will lie."""
+    if origin.no_card:
+        raise UsageError(
+            f"No card is written for {origin.name}, since {origin.no_card}.",
+            "give your own files or folder as the source",
+        )
+    files = {
+        role: name if URI.match(name) else _relative(name, folder)
+        for role in ROLES
+        if (name := origin.files.get(role))
+    }
+    options = {
+        key: list(value) if isinstance(value, tuple) else value
+        for key, value in origin.options.items()
+    }
+    entry = {"name": origin.name, "files": files, **options}
+    return yaml.safe_dump(entry, sort_keys=False, allow_unicode=True)
+
+
+def _relative(name: str, folder: Path) -> str:
+    path = Path(name).expanduser()
+    return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()

@@ -1,0 +1,97 @@
+"""One graph, written in random forms, gives the same figures or a refusal."""
+
+import random
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import graphaudit
+from graphaudit.errors import GraphAuditError
+
+NODES, EDGES = 60, 240
+END_TITLES = [("src", "dst"), ("payer", "payee"), ("origin", "destination"), ("i", "j")]
+FILE_NAMES = [("edges", "nodes"), ("calls", "people"), ("net", "groups"), ("data", "info")]
+
+
+def figures(result):
+    return result.edges, result.classes, round(result.h_adj, 9), round(result.li_edge, 9)
+
+
+def tables(seed):
+    """The graph as two tables, whether they may go without a header, and its true figures."""
+    rng, choose = np.random.default_rng(seed), random.Random(seed).choice
+    ends, labels = rng.integers(NODES, size=(2, EDGES)), rng.integers(3, size=NODES)
+    truth = figures(graphaudit.stats(ends, labels))
+    counting = np.arange(NODES)
+    numbered = [counting, counting + 1]
+    ids = choose([*numbered, 1000 + 7 * rng.permutation(NODES), np.char.mod("n%d", counting)])
+    edges = dict(zip(choose(END_TITLES), ids[ends], strict=True))
+    extras = {
+        "time": np.sort(rng.integers(10**9, 2 * 10**9, EDGES)),
+        "stars": rng.integers(1, 6, EDGES),
+        "amount": rng.random(EDGES).round(3),
+        "kind": rng.choice(["call", "mail"], EDGES),
+    }
+    columns = list(edges.items())
+    for extra in extras.items():
+        if rng.random() < 0.3:
+            columns.insert(rng.integers(len(columns) + 1), extra)
+    names = choose([labels, labels + 1, np.array(["red", "green", "blue"])[labels]])
+    nodes = pd.DataFrame({choose(["label", "team", "dept"]): names})
+    if not any(ids is one for one in numbered) or rng.random() < 0.6:
+        nodes.insert(choose([0, 0, 1]), choose(["id", "person", "account"]), ids)
+        nodes = nodes.sample(frac=1, random_state=seed)
+    return pd.DataFrame(dict(columns)), nodes, truth
+
+
+def written(seed):
+    """The source and the labels to give, and the true figures."""
+    choose = random.Random(-seed).choice
+    *frames, truth = tables(seed)
+    shutil.rmtree("g", ignore_errors=True)
+    Path("g").mkdir()
+    kind, stems = choose(["csv", "csv", "txt", "tsv", "parquet", "sqlite"]), choose(FILE_NAMES)
+    paths = [f"g/{stem}.{kind}" for stem in stems]
+    header = choose([True, True, False])
+    for frame, stem, path in zip(frames, stems, paths, strict=True):
+        if kind == "sqlite":
+            with closing(sqlite3.connect("g/all.db")) as database:
+                frame.to_sql(stem, database, index=False)
+        elif kind == "parquet":
+            frame.to_parquet(path, index=False)
+        else:
+            separator = {"csv": ",", "txt": " ", "tsv": "\t"}[kind]
+            frame.to_csv(path, sep=separator, header=header, index=False)
+    if kind == "sqlite":
+        return choose([["g/all.db"], ["g"], [f"g/all.db#{stem}" for stem in stems]]), truth
+    Path("g/README.md").write_text("A graph.\n")
+    if choose([True, False]):
+        Path("g/scores.csv").write_text("model,accuracy\ngcn,0.8\nmlp,0.7\n")
+    archive = shutil.make_archive("archive", "zip", ".", "g")
+    return choose([["g"], [archive], paths, ["g", paths[1]]]), truth
+
+
+@pytest.mark.parametrize("first", range(0, 200, 50))
+def test_the_same_figures_or_a_refusal_and_a_card_that_repeats_them(first):
+    refused = {}
+    for seed in range(first, first + 50):
+        given, truth = written(seed)
+        try:
+            result = graphaudit.stats(*given)
+        except GraphAuditError as error:
+            refused[seed] = error.message
+            continue
+        assert figures(result) == truth, (seed, result.origin)
+        result.save_card("g/saved.yaml")
+        assert figures(graphaudit.stats("g/saved.yaml")) == truth, seed
+    assert len(refused) <= 5, refused
+
+
+def test_no_card_for_what_is_not_in_files():
+    with pytest.raises(GraphAuditError, match="files alone"):
+        graphaudit.stats([(0, 1), (1, 2)], [0, 0, 1]).save_card("card.yaml")
