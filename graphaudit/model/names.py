@@ -31,11 +31,13 @@ MAYBE_SPLIT = (
     *("set", "subset", "dataset", "partition", "part", "fold", "stage", "phase", "usage", "role"),
     *("mask", "datasplit", "splitname", "splittype", "traintest", "trainvaltest", "traintestsplit"),
 )
+HOLDOUT = ("holdout", "heldout")
 PARTS = {
     "train": ("train", "training"),
     "validation": ("val", "valid", "validation", "dev"),
-    "test": ("test", "testing", "holdout", "heldout"),
+    "test": ("test", "testing", *HOLDOUT),
 }
+PART_OF_WORD = {word: part for part, words in PARTS.items() for word in words}
 MASKS = {
     part: tuple(
         form.format(word)
@@ -44,6 +46,7 @@ MASKS = {
     )
     for part, words in PARTS.items()
 }
+PART_OF_MASK = {form: part for part, forms in MASKS.items() for form in forms}
 KNOWN = frozenset(sum(EDGE_PAIRS, ()) + IDS + LABELS + WEIGHTS + SPLIT)
 
 # Words that tools write in an empty cell of a numeric column.

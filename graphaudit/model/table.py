@@ -52,6 +52,7 @@ class Table:
     has_header: bool = True
     delimiter: str | None = None  # of a text table, whose values have no types
     partitions: int = 0  # how many of the last columns come from folder names
+    leads_with_index: bool = False  # a pandas frame's index stands before its own columns
     notes: tuple[str, ...] = ()
     native: Any = None  # parquet paths or a Spark DataFrame, for the SQL engines
     native_types: tuple[str, ...] = ()  # the Arrow types of the leading columns that it holds

@@ -1,5 +1,6 @@
 """Which of some named arrays are the edges, the labels, the splits and the features."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -24,6 +25,9 @@ from graphaudit.schema.tables import Labels, Links
 
 _EDGE_LISTS = ("edges", "edgeindex", "edgelist")
 _MATRICES = ("a", "adj", "adjacency", "adjmatrix", "network")
+_FEATURE_PREFIXES = ("attr", "attrmatrix", "features")
+# Keys of arrays that have no row for each node: names of other things, and counts.
+_NOT_BY_NODE = re.compile(r"(class|attr)names|attrmatrix|idxto.*|metadata|num(nodes|classes)")
 
 
 def links_of_bundle(bundle: Bundle, options: ReadOptions, *, with_labels: bool) -> Links:
@@ -92,10 +96,9 @@ def _label_key(bundle: Bundle, options: ReadOptions) -> str | None:
 
 
 def labels_of(bundle: Bundle, label: str) -> Labels:
-    """The arrays that are not about edges are the other columns."""
+    """The arrays that may have a value for each node are the other columns."""
     name = f"{bundle.name}: {label}"
-    others = (key for key in bundle.arrays if not names.key(key).startswith(("edge", "adj")))
-    found = _columns(bundle, [label, *others])
+    found = _columns(bundle, [label, *_node_keys(bundle)])
     table, features = Table.lazy(name, len(found[label]()), found), features_of(bundle)
     masks = read_splits(bundle, table.rows)
     nodes = NodeTable(
@@ -107,6 +110,19 @@ def labels_of(bundle: Bundle, label: str) -> Labels:
         features=None if features is None else lambda: FeatureRows(name, None, features()),
     )
     return Labels(nodes=nodes, titles={"label": label})
+
+
+def _node_keys(bundle: Bundle) -> list[str]:
+    """Judged by their names, so that no array is loaded."""
+    stored = (sparse_parts.find(bundle, [prefix]) for prefix in (*_FEATURE_PREFIXES, ""))
+    in_matrices = {key for matrix in stored if matrix for key in matrix.keys.values()}
+
+    def is_by_node(key: str) -> bool:
+        is_about_edges = key.startswith(("edge", "adj"))
+        lists_nodes = key in names.PART_OF_MASK and ("idx" in key or "index" in key)
+        return not (is_about_edges or lists_nodes or _NOT_BY_NODE.fullmatch(key))
+
+    return [key for key in bundle.arrays if key not in in_matrices and is_by_node(names.key(key))]
 
 
 def _class_names(bundle: Bundle) -> tuple[str, ...]:
@@ -133,8 +149,8 @@ def ids_of(bundle: Bundle) -> Column | None:
 
 def features_of(bundle: Bundle, *, alone: bool = False) -> Callable[[], Matrix] | None:
     """`alone` says that the file holds nothing else, so a nameless sparse matrix is the one."""
-    prefixes = ["attr", "attrmatrix", "features"]
-    if stored := sparse_parts.find(bundle, [*prefixes, ""] if alone else prefixes):
+    prefixes = (*_FEATURE_PREFIXES, "") if alone else _FEATURE_PREFIXES
+    if stored := sparse_parts.find(bundle, prefixes):
         return stored.matrix
     key = bundle.find((*names.FEATURES, "attrmatrix", "attributes"))
     return bundle.arrays[key] if key else None

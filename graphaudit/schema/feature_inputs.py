@@ -14,10 +14,11 @@ from graphaudit.readers.contents import Bundle
 from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.columnar import arrow_table
 from graphaudit.schema import bundle, columns, encoding
-from graphaudit.schema.id_column import LabelTable, id_column, ids_in
+from graphaudit.schema.id_column import LabelTable, as_texts, id_column, ids_in
 
 REST = "rest"
 _OPTION = "--feature-cols"
+_NO_LABEL = names.NOT_A_NUMBER | {"-1"}
 
 
 def from_node_table(
@@ -144,11 +145,33 @@ def from_table(table: Table, labels: LabelTable) -> FeatureRows:
         likely = [at for at in titled[:1] if _looks_like_ids(table, at)]
         node = id_column(table, everything, likely, labels)
     used = _besides(table, [node])
+    rows = _read(table, node, used, lambda pieces: ids_in(table, node or 0, pieces, labels))
     for at in used:
-        if labels.label_title and table.columns[at].casefold() == labels.label_title.casefold():
+        is_namesake = table.columns[at].casefold() == (labels.label_title or "").casefold()
+        if is_namesake and _holds_labels(table.read(at), rows.ids, labels):
             hint = "leave the column out, or rename it if it holds something else"
             raise _label_as_feature(table, at, hint)
-    return _read(table, node, used, lambda pieces: ids_in(table, node or 0, pieces, labels))
+    return rows
+
+
+def _holds_labels(column: Column, ids: Column | None, labels: LabelTable) -> bool:
+    """Whether nearly all its values are their nodes' labels, or it only renames the classes."""
+    values, known = _cells(column), _cells(labels.nodes.table.read(labels.nodes.label))
+    if ids is not None:
+        ids, kept = labels.as_asked(ids)
+        label_of = dict(zip(as_texts(labels.row_ids()).tolist(), known, strict=False))
+        values = [values[row] for row in kept]
+        known = [label_of.get(node, "") for node in as_texts(ids).tolist()]
+    pairs = [pair for pair in zip(values, known, strict=False) if _NO_LABEL.isdisjoint(pair)]
+    if sum(value == label for value, label in pairs) > 0.9 * len(pairs):
+        return True
+    kinds = set(pairs)
+    is_one_to_one = all(len(set(side)) == len(kinds) for side in zip(*kinds, strict=True))
+    return is_one_to_one and 1 < len(kinds) <= len(pairs) / 2
+
+
+def _cells(column: Column) -> list[str]:
+    return [str(value).strip().casefold().removesuffix(".0") for value in column.tolist()]
 
 
 def _besides(table: Table, aside: Sequence[int | None]) -> list[int]:

@@ -10,10 +10,12 @@ import numpy as np
 
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Arrow, Column
+from graphaudit.kernels.types import Array, Arrow, Column
 from graphaudit.model import names
 from graphaudit.model.dataset import NodeTable
 from graphaudit.model.table import Table
+from graphaudit.options import ReadOptions
+from graphaudit.schema import respelling
 from graphaudit.schema.columns import matching, mostly_distinct, only
 
 _ENDS_IN_ID = re.compile(r"[\W_](id|ID)$|[a-z](Id|ID)$")
@@ -27,6 +29,7 @@ class LabelTable:
     id_title: str | None
     label_title: str | None
     nodes: NodeTable
+    options: ReadOptions
 
     def count_rows(self) -> int:
         return self.nodes.exact_rows
@@ -39,22 +42,50 @@ class LabelTable:
         ends = [nodes.id, nodes.other_end[0]] if nodes.other_end else [nodes.id]
         return _comparable(arrays.concatenate(list(map(nodes.table.read, ends))))
 
+    @cached_property
+    def leftover_index(self) -> Arrow | None:
+        """The table's row index, where that is not its ids."""
+        nodes, table = self.nodes, self.nodes.table
+        if nodes.other_end or table.is_on_spark:
+            return None
+        others = [at for at in range(len(table.columns)) if at not in nodes.roles.values()]
+        indexes = [at for at in others if names.is_index(table.columns[at])]
+        if not indexes:
+            return None
+        index = as_texts(table.read(indexes[0]))
+        return None if index.equals(as_texts(self.row_ids())) else index
+
+    def row_ids(self) -> Column:
+        nodes = self.nodes
+        return np.arange(self.count_rows()) if nodes.id is None else nodes.table.read(nodes.id)
+
+    def as_asked(self, ids: Column) -> tuple[Column, Array]:
+        """The ids under --id-case and --skip-id, and the rows that they come from."""
+        rows = np.arange(len(ids))
+        whole = Table.of("ids", {"id": ids, "row": rows})
+        table = respelling.as_asked(whole, [0], self.options)
+        return (ids, rows) if table is whole else (table.read(0), arrays.to_numpy(table.read(1)))
+
     def count_known(self, column: Column) -> int:
         """How many of the distinct values are ids of the label table."""
         from pyarrow import compute
 
-        return compute.is_in(_comparable(column), self.ids).true_count
+        return compute.is_in(_comparable(self.as_asked(column)[0]), self.ids).true_count
 
 
 def _comparable(column: Column) -> Arrow:
-    """The distinct values as text, in which 7, "007" and 7.0 are the same."""
+    return as_texts(column).unique()
+
+
+def as_texts(column: Column) -> Arrow:
+    """The values as text, in which 7, "007" and 7.0 are the same."""
     from pyarrow import compute
 
     column = arrays.to_arrow(column)
     if str(column.type).startswith("fixed_size_binary"):
         column = arrays.text_array([value.hex() for value in column.drop_null().tolist()])
     texts = compute.utf8_trim_whitespace(arrays.to_text(column))
-    return compute.replace_substring_regex(texts, r"^0*(\d+?)(\.0*)?$", r"\1").unique()
+    return compute.replace_substring_regex(texts, r"^0*(\d+?)(\.0*)?$", r"\1")
 
 
 def id_column(table: Table, free: list[int], likely: list[int], labels: LabelTable) -> int | None:
@@ -74,8 +105,13 @@ def id_column(table: Table, free: list[int], likely: list[int], labels: LabelTab
     evidence = {at: _evidence(table, at, labels) for at in possible}
     if fitting := [at for at in possible if evidence[at] == "fits"]:
         return one_of([at for at in fitting if at in suffixed] or fitting)
-    if found := suffixed or [at for at in likely if at in titled]:
-        return one_of(found)
+    groups = [at for at in suffixed if _may_be_groups(table.read(at), labels)]
+    for candidates in (suffixed, [at for at in likely if at in titled]):
+        if found := [at for at in candidates if at not in groups]:
+            return one_of(found)
+    for at in groups:
+        if labels.count_known(column := table.read(at)) == len(_comparable(column)):
+            evidence[at] = "doubtful"
     if doubtful := [at for at in titled if evidence.get(at) == "doubtful"]:
         raise InputError(
             f"Column {quoted(table.title(doubtful[0]))} of {table.name} may hold node ids, "
@@ -93,11 +129,17 @@ def _may_be_ids(sample: list[Any]) -> bool:
     return is_plain and not has_fractions and mostly_distinct(sample, 0.5)
 
 
+def _may_be_groups(column: Column, labels: LabelTable) -> bool:
+    """Whether a column such as shop_id repeats, in a table that can go by row without it."""
+    return len(column) == labels.count_rows() and len(_comparable(column)) < len(column)
+
+
 def _evidence(table: Table, at: int, labels: LabelTable) -> str | None:
     """Whether a column "fits" the label table's ids, is "doubtful", or is something else."""
     column = table.read(at)
-    if names.is_index(table.columns[at]) and _counts_rows(column):
+    if names.is_index(table.columns[at]) and (_counts_rows(column) or _is_leftover(column, labels)):
         return None
+    column, _ = labels.as_asked(column)
     values = _comparable(column)
     known, most = labels.count_known(values), min(len(values), len(labels.ids))
     is_distinct = len(values) == len(column)
@@ -123,9 +165,32 @@ def _counts_rows(column: Column) -> bool:
     return arrays.to_text(column).equals(arrays.to_text(np.arange(len(column))))
 
 
+def _is_leftover(index: Column, labels: LabelTable) -> bool:
+    """Whether both tables were cut from one frame, and still have its rows in one order."""
+    return labels.leftover_index is not None and as_texts(index).equals(labels.leftover_index)
+
+
+def _may_be_leftover(index: Column, labels: LabelTable) -> bool:
+    """Whether it has the values of the label table's leftover index, in other rows."""
+    from pyarrow import compute
+
+    leftover, texts = labels.leftover_index, as_texts(index)
+    if leftover is None or _counts_rows(leftover) or texts.equals(as_texts(labels.row_ids())):
+        return False
+    return compute.is_in(texts, leftover).true_count >= min(len(texts), len(leftover))
+
+
 def ids_in(table: Table, at: int, pieces: Sequence[Column], labels: LabelTable) -> Column | None:
-    """The ids; None for a nameless index that only counts as many rows as the labels have."""
+    """The ids; None for a nameless index that only follows the label rows."""
     ids = arrays.concatenate(pieces)
-    if not names.is_index(table.columns[at]) or len(ids) != labels.count_rows():
+    if not names.is_index(table.columns[at]):
         return ids
-    return None if _counts_rows(ids) else ids
+    if len(ids) == labels.count_rows() and (_counts_rows(ids) or _is_leftover(ids, labels)):
+        return None
+    if _may_be_leftover(ids, labels):
+        raise InputError(
+            f"The index of {table.name} may hold node ids, or refer to the index of "
+            f"{labels.nodes.name}, which is not its ids.",
+            "give the index the title id if it holds ids; otherwise add a column with that title",
+        )
+    return ids

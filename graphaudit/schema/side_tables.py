@@ -1,6 +1,6 @@
 """Splits and features that come apart from the labels, put into the node table."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from graphaudit.errors import InputError
+from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.dataset import FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
@@ -20,7 +21,7 @@ from graphaudit.schema.id_column import LabelTable
 from graphaudit.schema.side_files import open_side_table
 from graphaudit.schema.tables import Labels
 
-Rows = TypeVar("Rows", SplitRows, FeatureRows)
+SideRows = TypeVar("SideRows", SplitRows, FeatureRows)
 
 
 def with_given(
@@ -28,7 +29,7 @@ def with_given(
 ) -> Labels:
     """Splits and features that are inputs of their own overrule those in the label file."""
     own, nodes, notes = labels.nodes, labels.nodes, labels.notes
-    against = LabelTable(labels.titles.get("id"), labels.titles.get("label"), own)
+    against = LabelTable(labels.titles.get("id"), labels.titles.get("label"), own, options)
     if options.feature_cols:
         from graphaudit.schema.feature_inputs import from_node_table
 
@@ -44,13 +45,15 @@ def with_given(
         def read() -> list[SplitRows]:
             pieces = split_inputs.pieces(place) if isinstance(place, Folder) else [place]
             found = [_placed(_splits(piece, against, options), own) for piece in pieces]
-            return list(map(_by_number, found)) if masks_by_id else found
+            return [_by_number(rows, own) for rows in found] if masks_by_id else found
 
         if own.splits:
             notes += (
                 f"The splits are those in {_name(place, 'splits')}, not those in {own.name}.",
             )
         nodes = replace(nodes, splits=cache(read))
+    if nodes.splits:
+        nodes = replace(nodes, splits=partial(_splits_as_asked, nodes.splits, against))
     return replace(labels, nodes=nodes, notes=notes)
 
 
@@ -68,7 +71,7 @@ def with_splits_beside_edges(labels: Labels, beside: Bundle) -> Labels:
         masks = bundle.read_splits(beside, labels.nodes.exact_rows)
     except InputError as error:
         return replace(labels, notes=(*labels.notes, f"The splits are not used. {error.message}"))
-    found = [] if masks is None else [_by_number(SplitRows(beside.name, None, masks))]
+    found = [] if masks is None else [_by_number(SplitRows(beside.name, None, masks), labels.nodes)]
     return replace(labels, nodes=replace(labels.nodes, splits=lambda: found))
 
 
@@ -85,7 +88,31 @@ def _features(thing: Any, against: LabelTable, options: ReadOptions) -> FeatureR
             rows = feature_inputs.from_table(open_side_table(content, options), against)
         else:
             rows = feature_inputs.from_object(name, content, against)
-    return _placed(rows, against.nodes)
+    return _features_as_asked(_placed(rows, against.nodes), against)
+
+
+def _features_as_asked(rows: FeatureRows, against: LabelTable) -> FeatureRows:
+    matrix = rows.matrix
+    if rows.ids is None or matrix.shape[:1] != (len(rows.ids),):  # joining refuses a misfit
+        return rows
+    ids, kept = against.as_asked(rows.ids)
+    if len(kept) < len(rows.ids):
+        matrix = matrix[kept] if arrays.is_numpy(matrix) else matrix.tocsr()[kept]
+    return FeatureRows(rows.name, ids, matrix, rows.sources)
+
+
+def _splits_as_asked(
+    read: Callable[[], Sequence[SplitRows]], against: LabelTable
+) -> list[SplitRows]:
+    def as_asked(rows: SplitRows) -> SplitRows:
+        if rows.ids is None:
+            return rows
+        ids, kept = against.as_asked(rows.ids)
+        if len(kept) == len(rows.ids):
+            return replace(rows, ids=ids)
+        return SplitRows(rows.name, ids, rows.masks.map(lambda masks: masks[:, kept]))
+
+    return list(map(as_asked, read()))
 
 
 def _splits(thing: Any, against: LabelTable, options: ReadOptions) -> SplitRows:
@@ -96,7 +123,7 @@ def _splits(thing: Any, against: LabelTable, options: ReadOptions) -> SplitRows:
         return split_inputs.from_object(name, content, against)
 
 
-def _placed(rows: Rows, nodes: NodeTable) -> Rows:
+def _placed(rows: SideRows, nodes: NodeTable) -> SideRows:
     if nodes.other_end and rows.ids is None:
         raise InputError(
             f"{rows.name} has no ids, and labels on the edge rows give the nodes no order.",
@@ -105,5 +132,8 @@ def _placed(rows: Rows, nodes: NodeTable) -> Rows:
     return rows
 
 
-def _by_number(rows: SplitRows) -> SplitRows:
-    return replace(rows, ids=np.arange(rows.masks.train.shape[1])) if rows.ids is None else rows
+def _by_number(rows: SplitRows, nodes: NodeTable) -> SplitRows:
+    """Entry i is node i, unless the label rows themselves are the nodes, counted from 1."""
+    if rows.ids is not None or nodes.is_numbered:
+        return rows
+    return replace(rows, ids=np.arange(rows.masks.train.shape[1]))

@@ -25,7 +25,6 @@ from graphaudit.schema import bundle, columns, splits
 from graphaudit.schema.id_column import LabelTable, id_column, ids_in
 from graphaudit.schema.side_files import open_side_table
 
-_PART_OF = {form: part for part, forms in names.MASKS.items() for form in forms}
 _TRUTHS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 
 
@@ -51,7 +50,7 @@ def pieces(folder: Folder) -> list[File | Folder]:
 
 
 def _lists_ids(folder: Folder) -> bool:
-    return all(names.key(file.stem) in _PART_OF for file in folder.files.values())
+    return all(names.key(file.stem) in names.PART_OF_MASK for file in folder.files.values())
 
 
 def from_place(place: File | Folder, labels: LabelTable, options: ReadOptions) -> SplitRows:
@@ -72,7 +71,7 @@ def _from_part_files(folder: Folder, labels: LabelTable, options: ReadOptions) -
     """A file for each part, such as train.txt, idx_train.npy or train_mask.npy."""
     files: dict[str, File] = {}
     for file in folder.files.values():
-        if (other := files.setdefault(_PART_OF[names.key(file.stem)], file)) is not file:
+        if (other := files.setdefault(names.PART_OF_MASK[names.key(file.stem)], file)) is not file:
             raise InputError(
                 f"{other.name} and {file.name} give the same part of a split.",
                 "give --splits a folder or a glob with one file for each part",
@@ -131,7 +130,7 @@ def _listed(table: Table, labels: LabelTable) -> Array:
     if len(table.columns) != 1:
         raise InputError(f"{table.name} has several columns.", "list one node id on each line")
     cells = table.read(0).tolist()
-    titles = (*names.SIDE_IDS, *_PART_OF, names.key(labels.id_title or "id"))
+    titles = (*names.SIDE_IDS, *names.PART_OF_MASK, names.key(labels.id_title or "id"))
     if cells and not table.has_header and names.key(cells[0]) in titles:
         cells = cells[1:]
     truths = [_TRUTHS.get(str(cell).strip().casefold()) for cell in cells]
@@ -179,12 +178,13 @@ def _from_table(table: Table, labels: LabelTable) -> SplitRows:
     node = id_column(table, free, likely, labels)
     wanted = used if node is None else [node, *used]
     ids, masks = [], []
+    seen: list[set[str]] = [set() for _ in chosen]
     for part in table.parts(wanted):
         batch = part()
         cells = dict(zip(wanted, batch.columns, strict=True))
         each = [
-            splits.from_columns({role: cells[at] for role, at in roles.items()}, batch.where)
-            for roles in chosen
+            splits.from_columns({role: cells[at] for role, at in roles.items()}, batch.where, words)
+            for roles, words in zip(chosen, seen, strict=True)
         ]
         masks.append(splits.joined(each, axis=0))
         if node is not None:

@@ -1,6 +1,6 @@
 """Train, validation and test sets from the forms in which files keep them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,11 +13,10 @@ from graphaudit.model.table import Where
 from graphaudit.readers.formats.masks import splits_of
 
 _NO_SPLIT = names.NOT_A_NUMBER | {"unlabeled", "unlabelled", "unused", "other"}
-_PART_OF = {word: part for part, words in names.PARTS.items() for word in words}
 
 
 def parts_named(values: Iterable[object]) -> set[str]:
-    return {_PART_OF.get(str(value).strip().casefold(), "") for value in values} - {""}
+    return {names.PART_OF_WORD.get(str(value).strip().casefold(), "") for value in values} - {""}
 
 
 def has_words(values: Iterable[object]) -> bool:
@@ -27,7 +26,7 @@ def has_words(values: Iterable[object]) -> bool:
 def mostly_names_parts(values: Iterable[object]) -> bool:
     """Whether this is a column of splits. A stray word in it is an error when it is read."""
     words = [word for value in values if (word := str(value).strip().casefold()) not in _NO_SPLIT]
-    return 2 * sum(word in _PART_OF for word in words) > len(words)
+    return 2 * sum(word in names.PART_OF_WORD for word in words) > len(words)
 
 
 def joined(pieces: Sequence[Splits | None], *, axis: int) -> Splits | None:
@@ -38,28 +37,48 @@ def joined(pieces: Sequence[Splits | None], *, axis: int) -> Splits | None:
     return Splits(**{p: np.concatenate([masks[p] for masks in found], axis) for p in names.PARTS})
 
 
-def from_columns(columns: Mapping[str, Column], where: Where) -> Splits | None:
+def from_columns(
+    columns: Mapping[str, Column], where: Where, seen: set[str] | None = None
+) -> Splits | None:
     """One column of truth values for each part, or one of words.
 
     Words under the role "split" must all name a part or none. Under "set", any other word is none.
+    `seen` gathers the words of a column that comes in batches.
     """
     if role := next((role for role in ("split", "set") if role in columns), None):
         nothing = _NO_SPLIT if role == "split" else None
-        codes, found = _decode(columns[role], _PART_OF, nothing, where)
-        masks = {part: np.array([word == part for word in found])[codes] for part in names.PARTS}
+        codes, words = _decode(columns[role], names.PART_OF_WORD, nothing, where)
+        _refuse_two_test_parts(codes, words, set() if seen is None else seen, where)
+        found = [names.PART_OF_WORD.get(word) for word in words]
+        masks = {p: np.array([part == p for part in found], bool)[codes] for p in names.PARTS}
     else:
-        truths = dict.fromkeys(("true", "1", "1.0", "yes"), "yes")
+        truths = ("true", "1", "1.0", "yes")
         falsehoods = names.NOT_A_NUMBER | {"false", "0", "0.0", "no"}
         decoded = {p: _decode(column, truths, falsehoods, where) for p, column in columns.items()}
         masks = {
-            p: np.array(list(map(bool, found)))[codes] for p, (codes, found) in decoded.items()
+            p: np.array([word in truths for word in words], bool)[codes]
+            for p, (codes, words) in decoded.items()
         }
     return splits_of("", masks, len(next(iter(columns.values())))) if columns else None
 
 
+def _refuse_two_test_parts(codes: Array, words: list[str], seen: set[str], where: Where) -> None:
+    for code, word in enumerate(words):
+        if names.PART_OF_WORD.get(word) != "test":
+            continue
+        seen.add(word)
+        if (held := seen & set(names.HOLDOUT)) and (tested := seen - held):
+            raise InputError(
+                f"{where(int((codes == code).argmax()))}: the split has both "
+                f"{quoted(min(tested))} and {quoted(min(held))}, and either may be its test part.",
+                "write test for the test part, and valid or nothing for the other",
+            )
+
+
 def _decode(
-    column: Column, meanings: Mapping[str, str], nothing: frozenset[str] | None, where: Where
-) -> tuple[Array, list[str | None]]:
+    column: Column, meanings: Collection[str], nothing: frozenset[str] | None, where: Where
+) -> tuple[Array, list[str]]:
+    """Each row's index into the distinct words, and those words."""
     encoded = arrays.to_text(column).dictionary_encode(null_encoding="encode")
     codes = arrays.to_numpy(encoded.indices)
     words = [(word or "").strip().casefold() for word in encoded.dictionary.tolist()]
@@ -69,4 +88,4 @@ def _decode(
                 f"{where(int((codes == code).argmax()))}: {quoted(word)} does not name a split.",
                 f"write {', '.join(meanings)} or nothing, or rename the column",
             )
-    return codes, [*map(meanings.get, words), None]
+    return codes, words

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from graphaudit.errors import quoted
 from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
@@ -72,7 +73,27 @@ def labels_of_table(table: Table, node: int | None, options: ReadOptions) -> Lab
         header_in_doubt=is_bare and table.sample(0)[:1] == ["0"],
     )
     titles = {"id": "(row order)"} | {role: table.title(at) for role, at in nodes.roles.items()}
-    return Labels(nodes=with_split_columns(nodes, found.splits), titles=titles, notes=table.notes)
+    notes = table.notes + _positions_in_frame(table, options)
+    return Labels(nodes=with_split_columns(nodes, found.splits), titles=titles, notes=notes)
+
+
+def _positions_in_frame(table: Table, options: ReadOptions) -> tuple[str, ...]:
+    """A pandas index counts as a column, as it does in the frame's CSV file. Few expect that."""
+    if not table.leads_with_index:
+        return ()
+    words = {
+        options.id_col,
+        options.label_col,
+        *map(str.strip, ",".join(options.feature_cols).split(",")),
+    }
+    meant = [
+        f"{position} is {quoted(title)}"
+        for position, title in enumerate(table.columns, 1)
+        if str(position) in words and str(position) not in table.columns
+    ]
+    if not meant:
+        return ()
+    return (f"Positions in {table.name} count its index first, so {', '.join(meant)}.",)
 
 
 def with_split_columns(nodes: NodeTable, roles: dict[str, int]) -> NodeTable:
@@ -83,8 +104,10 @@ def with_split_columns(nodes: NodeTable, roles: dict[str, int]) -> NodeTable:
 
     def read() -> list[SplitRows]:
         batches = [part() for part in table.parts([*roles.values(), *ids])]
+        seen: set[str] = set()
         pieces = [
-            splits.from_columns(dict(zip(roles, b.columns, strict=False)), b.where) for b in batches
+            splits.from_columns(dict(zip(roles, b.columns, strict=False)), b.where, seen)
+            for b in batches
         ]
         if (masks := splits.joined(pieces, axis=1)) is None:
             return []

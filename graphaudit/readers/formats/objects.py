@@ -1,6 +1,7 @@
 """Graphs and labels that are already in memory. Types are recognised without importing them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -68,7 +69,8 @@ def as_table(name: str, thing: Any, *, with_index: bool) -> Table | None:
         if with_index:
             frame = frame.reset_index(allow_duplicates=True)
         found = [_pandas_column(column) for _, column in frame.items()]
-        return arrow_table(name, pa.table(found, names=list(frame.columns)))
+        table = arrow_table(name, pa.table(found, names=list(frame.columns)))
+        return replace(table, leads_with_index=with_index)
     return arrow_table(name, pa.table(thing))
 
 
