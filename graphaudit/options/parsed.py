@@ -8,7 +8,7 @@ from typing import Any
 from graphaudit.errors import UsageError, quoted
 from graphaudit.machine import SMALLEST_LIMIT, available_memory
 from graphaudit.options.declared import ABOUT, KINDS, EngineName
-from graphaudit.options.validation import check_keys, converted, plain_type
+from graphaudit.options.validation import check_keys, converted, plain_type, unwrapped
 
 _UNKNOWN = "is not an option"
 _POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
@@ -73,9 +73,10 @@ def _is_default(key: str, value: Any) -> bool:
 
 
 def _parsed(key: str, value: Any) -> Any:
+    value = unwrapped(value)
     if ABOUT[key].repeatable:
         is_many = isinstance(value, Collection) and not isinstance(value, str | bytes)
-        return tuple(map(str, value)) if is_many else (str(value),)
+        return tuple(str(unwrapped(one)) for one in value) if is_many else (str(value),)
     if plain_type(KINDS[key]) is str and isinstance(value, str | int):
         value = str(value)
     return converted(key, value, KINDS[key])
@@ -89,6 +90,7 @@ class EngineOptions:
 
     def __post_init__(self) -> None:
         converted("engine", self.engine, EngineName)
+        converted("master", self.master, KINDS["master"])
         if self.master and self.engine not in ("auto", "spark"):
             raise UsageError("--master is for Spark.", "give --engine spark, or leave it out")
         if self.memory_limit is not None:
@@ -130,11 +132,13 @@ class Given:
     def parse(cls, options: Mapping[str, Any]) -> "Given":
         rest = {key: value for key, value in options.items() if value is not None}
         check_keys(rest, KINDS, _UNKNOWN)
-        engine = {key: rest.pop(key) for key in EngineOptions.__annotations__ if key in rest}
+        engine = {
+            key: unwrapped(rest.pop(key)) for key in EngineOptions.__annotations__ if key in rest
+        }
         return cls(
             features=rest.pop("features", None),
             splits=rest.pop("splits", None),
-            offline=bool(rest.pop("offline", False)),
+            offline=converted("offline", rest.pop("offline", False), bool),
             engine=EngineOptions(**engine),
             reading=ReadOptions.parse(rest),
         )

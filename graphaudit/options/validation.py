@@ -19,10 +19,15 @@ _WORDS = {
 }
 
 
+def unwrapped(value: Any) -> Any:
+    """Python's own value for a NumPy scalar, or for an array or tensor without dimensions."""
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
 def converted(key: str, value: Any, kind: Any) -> Any:
     """The value, if it is of the declared type and within that type's limits."""
     try:
-        return msgspec.convert(value, kind)
+        return msgspec.convert(unwrapped(value), kind)
     except msgspec.ValidationError:
         raise UsageError(f"{key} cannot be {quoted(value)}.", f"give {_wanted(kind)}") from None
 
