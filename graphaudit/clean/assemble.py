@@ -7,7 +7,7 @@ import numpy as np
 
 from graphaudit import progress
 from graphaudit.clean import fit, overlap
-from graphaudit.clean.edges import Rows, merge_rows, place_of, read_rows, renumber_rows
+from graphaudit.clean.edges import KeyedRows, merge_rows, place_of, read_rows, renumber_rows
 from graphaudit.clean.ids import IdIndex, TextIds, clean_ids
 from graphaudit.clean.joining import Join
 from graphaudit.clean.label_columns import distinct
@@ -17,7 +17,7 @@ from graphaudit.clean.repeats import first_mentions
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import unpack
-from graphaudit.kernels.runs import distinct_values
+from graphaudit.kernels.runs import distinct_pairs, distinct_values
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.dataset import View
 from graphaudit.model.graph import UNLABELLED, Graph
@@ -48,9 +48,8 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
     except TextIds:
         index, nodes = IdIndex.of(listed, text=True)
     known = len(index)
-    once = codes if known == len(nodes) else distinct_values(nodes << 32 | codes) & 0xFFFFFFFF
-    counts = np.bincount(once, minlength=len(values))
-    meaning = interpret(table, values, counts, options)
+    stated = (nodes, codes) if known == len(nodes) else distinct_pairs(nodes, codes)
+    meaning = _meaning(view, values, *stated, options)
     try:
         ids, rows = _number(view, index, options)
     except TextIds:
@@ -90,6 +89,28 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
     )
 
 
+def _meaning(
+    view: View, values: Array, nodes: Array, codes: Array, options: ReadOptions
+) -> Meaning:
+    """`nodes` and `codes` have each pair of a node and an index into `values` once."""
+    meaning = interpret(view.nodes, values, np.bincount(codes, minlength=len(values)), options)
+    if not may_count_twice(meaning, np.arange(len(values))):
+        return meaning
+    labelled = np.flatnonzero(meaning.labels.take(codes) != UNLABELLED)
+    _, firsts = np.unique(nodes.take(labelled), return_index=True)
+    counts = np.bincount(codes.take(labelled[firsts]), minlength=len(values))
+    return interpret(view.nodes, values, counts, options)
+
+
+def may_count_twice(meaning: Meaning, codes: Array) -> bool:
+    """Whether bins were cut from values such as 1 and 1.0, which one node may both have."""
+    if meaning.targets is None or not meaning.classes:
+        return False
+    targets = meaning.targets[codes]
+    targets = targets[~np.isnan(targets)]
+    return len(distinct_values(targets)) < len(targets)
+
+
 def _spellings(values: Array, meaning: Meaning) -> tuple[str, ...]:
     classes, firsts = np.unique(meaning.labels, return_index=True)
     return tuple(values[firsts[classes != UNLABELLED]])
@@ -103,7 +124,7 @@ def _place(batches: list[NodeRows], row: int) -> str:
     return batch.where(row)
 
 
-def _number(view: View, index: IdIndex, options: ReadOptions) -> tuple[Ids, Rows]:
+def _number(view: View, index: IdIndex, options: ReadOptions) -> tuple[Ids, KeyedRows]:
     """Every node's id, and the edge rows. `index` begins with the ids of the node table."""
     known, declared, edges = len(index), np.empty(0, np.int64), view.edges
     if edges.declared is not None:
@@ -127,7 +148,7 @@ def _number(view: View, index: IdIndex, options: ReadOptions) -> tuple[Ids, Rows
     return ids, rows
 
 
-def _in_edges(rows: Rows, declared: Array, nodes: int) -> Array:
+def _in_edges(rows: KeyedRows, declared: Array, nodes: int) -> Array:
     found = np.zeros(nodes, bool)
     found[declared] = True
 

@@ -11,7 +11,7 @@ from graphaudit import limits, progress
 from graphaudit.clean.ids import IdIndex, clean_ids
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
-from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, unpack
+from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, unpack, without_directions
 from graphaudit.kernels.runs import distinct_values, run_starts
 from graphaudit.kernels.types import Array, Arrow, Column, Ids
 from graphaudit.model.dataset import EdgeTable
@@ -22,8 +22,8 @@ _SEGMENT = 1 << 23
 _DECIMAL_COMMA = r"^(\d+),(\d{1,2}|\d{4,})$|^(0|\d{4,}),(\d{3})$"
 
 
-class Rows(Struct, frozen=True, eq=False):
-    """The edge rows as keys."""
+class KeyedRows(Struct, frozen=True, eq=False):
+    """The edge rows as keys; a self-loop's is ~node, which is negative."""
 
     keys: Array
     weights: Array | None
@@ -97,7 +97,7 @@ class _Growing:
         return whole[:used]
 
 
-def read_rows(edges: EdgeTable, index: IdIndex) -> Rows:
+def read_rows(edges: EdgeTable, index: IdIndex) -> KeyedRows:
     """Threads parse, look up and pack. Weights and new ids wait their turn, in file order, so
     that node numbers and sums are the same on every run.
     """
@@ -129,10 +129,10 @@ def read_rows(edges: EdgeTable, index: IdIndex) -> Rows:
                     weights.reserve(count)[:] = waiting.weight
             advance(count)
     arrays.release_memory()
-    return Rows(keys.finish(), weights.finish() if edges.weighted else None)
+    return KeyedRows(keys.finish(), weights.finish() if edges.weighted else None)
 
 
-def renumber_rows(rows: Rows, number: Array) -> None:
+def renumber_rows(rows: KeyedRows, number: Array) -> None:
     def change(block: slice) -> None:
         keys = rows.keys[block]
         low, high = (number.take(np.where(keys < 0, ~keys, end)) for end in unpack(keys))
@@ -153,7 +153,7 @@ def place_of(edges: EdgeTable, node: str) -> str:
     return edges.name
 
 
-def merge_rows(rows: Rows) -> tuple[Edges, RowCounts]:
+def merge_rows(rows: KeyedRows) -> tuple[Edges, RowCounts]:
     """Sort the keys and merge those of one pair. Unweighted keys are changed in place."""
     total = len(rows.keys)
     with progress.task("Sorting edges"):
@@ -178,7 +178,8 @@ def merge_rows(rows: Rows) -> tuple[Edges, RowCounts]:
 
 
 def count_reciprocal(keys: Array) -> int:
-    return int(np.count_nonzero(keys.astype(np.uint8) & BOTH == BOTH))
+    last_bytes = keys.astype(np.uint8)  # they hold the directions, in an eighth of the memory
+    return int(np.count_nonzero(last_bytes & BOTH == BOTH))
 
 
 def _repeated(keys: Array) -> Array:
@@ -191,7 +192,7 @@ def _merged(keys: Array) -> tuple[Array, Array, int]:
 
     def merge(block: slice) -> tuple[Array, Array, int]:
         part = keys[block]
-        differs = (part[1:] ^ part[:-1]) > BOTH
+        differs = (part[1:] ^ part[:-1]) > BOTH  # in more than the direction bits
         if differs.all():
             return part, none, 0
         # FORWARD sorts before BACKWARD, so a pair's first and last key have all its bits.
@@ -217,11 +218,13 @@ def _merged_with_weights(keys: Array, weights: Array) -> tuple[Edges, int]:
     looped, inverse = np.unique(~keys[:loops], return_inverse=True)
     loop_weights = np.bincount(inverse, weights[:loops]).astype(np.float64)
     keys, weights = keys[loops:], weights[loops:]
-    starts = run_starts(keys >> 2)
+    starts = run_starts(without_directions(keys))
     pair = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
-    cells = np.bincount(2 * pair + (keys & BOTH == BACKWARD), weights, 2 * len(starts))
-    sums = cells.astype(np.float64, copy=False).reshape(-1, 2)
-    merged = keys.take(starts) & ~BOTH | (sums[:, 0] > 0) * FORWARD | (sums[:, 1] > 0) * BACKWARD
+    is_backward = keys & BOTH == BACKWARD
+    cells = np.bincount(2 * pair + is_backward, weights, 2 * len(starts))
+    sums = cells.astype(np.float64, copy=False).reshape(-1, 2)  # forward, then backward
+    directions = (sums[:, 0] > 0) * FORWARD | (sums[:, 1] > 0) * BACKWARD
+    merged = without_directions(keys.take(starts)) | directions
     repeated = _repeated(keys)
     return Edges(
         keys=merged, weights=sums, loops=looped, loop_weights=loop_weights, repeated=repeated

@@ -12,11 +12,13 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids, Matrix
 from graphaudit.model.dataset import FeatureRows, SplitRows
 from graphaudit.model.graph import FeatureMatrix, Features, Splits
+from graphaudit.model.id_order import least_ids
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import row_of
 
 
-def unknown_ids(name: str, count: int, examples: Sequence[object]) -> InputError:
+def unknown_ids(name: str, count: int, ids: Ids) -> InputError:
+    examples = least_ids(ids, EXAMPLES)
     return InputError(
         f"{name} has ids that match no node: {listed(examples)} ({count:,} in all).",
         "write the ids as the labels and edges do, or remove those rows",
@@ -121,5 +123,5 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
                 meant = overlap.match_numbers(every, used, known, (name, self.labels_name))
                 found = found if meant is None else meant[found]
             if len(strays := np.unique(found[found >= known])):
-                raise unknown_ids(name, len(strays), arrays.take(every, strays[:EXAMPLES]).tolist())
+                raise unknown_ids(name, len(strays), arrays.take(every, strays))
         return numbers.argsort()[found]  # the index numbers a range of integers in sorted order

@@ -19,6 +19,19 @@ class NodeRows(Struct, frozen=True, eq=False):
     where: Where
 
 
+def _of_both_ends(ends: list[Column]) -> Column:
+    """Integers beside floats are floats, even where nulls keep them out of NumPy."""
+    if any(arrays.is_numpy(end) and end.dtype.kind == "f" for end in ends):
+        ends = list(map(_widened, ends))
+    return arrays.concatenate(ends)
+
+
+def _widened(labels: Column) -> Column:
+    if arrays.is_numpy(labels) or not str(labels.type).startswith(("int", "uint")):
+        return labels
+    return labels.to_numpy(zero_copy_only=False)  # floats, with NaN for null
+
+
 def node_rows(nodes: NodeTable) -> Iterator[Callable[[], NodeRows]]:
     """In parts. Edge rows give their sources, and then their targets."""
     roles = nodes.roles
@@ -34,7 +47,7 @@ def node_rows(nodes: NodeTable) -> Iterator[Callable[[], NodeRows]]:
             return NodeRows(ids, labels, where)
         return NodeRows(
             arrays.concatenate([ids, clean_ids(cells["other_id"], where)]),
-            arrays.concatenate([labels, single_labels(cells["other_label"], where)]),
+            _of_both_ends([labels, single_labels(cells["other_label"], where)]),
             lambda row: where(row % len(ids)),
         )
 

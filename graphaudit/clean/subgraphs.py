@@ -7,7 +7,7 @@ import numpy as np
 from graphaudit.clean.edges import count_reciprocal
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.components import components
-from graphaudit.kernels.keys import BOTH
+from graphaudit.kernels.keys import renumbered
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import UNLABELLED, Edges, Graph, RowCounts
 
@@ -19,7 +19,7 @@ def subgraph(graph: Graph, keep: Array) -> Graph:
     def inside(block: slice) -> tuple[Array, Array]:
         low, high = old.pairs(block)
         stays = keep[low] & keep[high]
-        return (number[low] << 32 | number[high] << 2 | old.keys[block] & BOTH)[stays], stays
+        return renumbered(old.keys[block], number[low], number[high])[stays], stays
 
     pieces = list(parallel.ordered_map(inside, parallel.blocks(len(old)) or [slice(0)]))
     keys, stays = map(np.concatenate, zip(*pieces, strict=True))

@@ -101,4 +101,4 @@ def _bytes_in_memory(view: View, needs: Needs) -> int:
 
 def _is_on_spark(view: View) -> bool:
     scans = (view.edges.scan, view.nodes.scan)
-    return any(scan and not isinstance(scan.table, list) for scan in scans)
+    return any(scan and scan.is_on_spark for scan in scans)

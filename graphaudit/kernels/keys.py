@@ -27,6 +27,16 @@ def pack(source: Array, target: Array, out: Array | None = None) -> Array:
     return keys
 
 
+def renumbered(keys: Array, low: Array, high: Array) -> Array:
+    """The keys' directions between other nodes, where still low < high."""
+    return low << 32 | high << 2 | keys & BOTH
+
+
+def without_directions(keys: Array) -> Array:
+    """Equal for all the rows between two nodes."""
+    return keys & ~BOTH
+
+
 def reversed_bits(bits: Array) -> Array:
     """Direction bits as the other node sees them."""
     forward, backward = bits & FORWARD, bits & BACKWARD

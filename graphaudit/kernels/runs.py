@@ -1,14 +1,32 @@
-"""Runs of equal values."""
+"""Runs of equal values, and of equal pairs."""
 
 import numpy as np
 
 from graphaudit.kernels.types import Array
+
+_MINOR_BITS = 32
 
 
 def distinct_values(values: Array) -> Array:
     """Like `np.unique` without NaN, whose hashing is slower than a sort and loads numpy.ma."""
     ordered = np.sort(values)
     return ordered.take(run_starts(ordered))
+
+
+def pair_keys(major: Array, minor: Array) -> Array:
+    """One number for each pair of numbers below 2**31, since one array sorts faster than two.
+
+    Keys sort by `major`, then by `minor`. A negative `minor` gives a negative key.
+    """
+    keys: Array = np.left_shift(major, _MINOR_BITS, dtype=np.int64)
+    keys |= minor
+    return keys
+
+
+def distinct_pairs(major: Array, minor: Array) -> tuple[Array, Array]:
+    """Each pair once, in order."""
+    keys = distinct_values(pair_keys(major, minor))
+    return keys >> _MINOR_BITS, keys & (2**_MINOR_BITS - 1)
 
 
 def run_starts(values: Array) -> Array:

@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from graphaudit import progress
 from graphaudit.errors import InputError
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.learn.models import Network, aggregators, as_tensor
+from graphaudit.learn.models import NodeModel, aggregators, as_tensor
 from graphaudit.learn.plan import Run, Training
 from graphaudit.learn.scaling import centre_and_spread
 from graphaudit.machine import available_memory
@@ -62,7 +62,7 @@ def train(
                     inputs = (unscaled - as_tensor(centre, where)).div_(as_tensor(spread, where))
                 with torch.random.fork_rng():  # the caller's random state is left as it was
                     torch.manual_seed(training.seed + number)
-                    network = Network(
+                    network = NodeModel(
                         model, len(matrices), inputs.shape[1], len(graph.classes), training
                     )
                     runs.append(

@@ -72,7 +72,7 @@ class _Layer(nn.Module):
         return x + self.after(mixed)
 
 
-class Network(nn.Module):
+class NodeModel(nn.Module):
     def __init__(
         self, model: str, directions: int, features: int, classes: int, training: Training
     ) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, reversed_bits
-from graphaudit.kernels.runs import distinct_values
+from graphaudit.kernels.runs import distinct_values, pair_keys
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.model.summaries import TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
@@ -60,7 +60,7 @@ def _describe(graph: Graph, labels: Array, kind: str, nodes: Array, group: Array
     """A cell is the twins of one group and one class."""
     sizes = np.bincount(labels[labels != UNLABELLED])
     _, first, cell, alike = np.unique(
-        group << 32 | labels[nodes], return_index=True, return_inverse=True, return_counts=True
+        pair_keys(group, labels[nodes]), return_index=True, return_inverse=True, return_counts=True
     )
     unlikely = _is_unlikely(graph, labels, kind, nodes[first], alike, sizes[labels[nodes[first]]])
     others = np.bincount(group)[group[first]] - 1
@@ -110,11 +110,11 @@ def _is_unlikely(
     def class_and_neighbour(block: slice) -> Array:
         near, far = _links(graph, kind, block)
         at = np.flatnonzero(is_wanted.take(far))
-        return far.take(at) << 32 | labels.take(near.take(at))  # negative if unlabelled
+        return pair_keys(far.take(at), labels.take(near.take(at)))  # negative if unlabelled
 
     linked = np.concatenate(list(parallel.ordered_map(class_and_neighbour, blocks)))
     parallel.sort(linked)
-    wanted, cell = neighbour << 32 | labels[node], cell_of[node]
+    wanted, cell = pair_keys(neighbour, labels[node]), cell_of[node]
     linkers = linked.searchsorted(wanted, "right") - linked.searchsorted(wanted)
     rest = size - twins
     log_chance = np.bincount(cell, np.log((linkers - twins[cell] + 0.5) / (rest[cell] + 1)))

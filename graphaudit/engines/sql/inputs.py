@@ -96,7 +96,9 @@ def _edge_batches(edges: EdgeTable) -> Iterator[Columns]:
 def _label_batches(nodes: NodeTable) -> Iterator[Columns]:
     done = 0
     for batch in parallel.ordered_map(lambda part: part(), node_rows(nodes)):
-        labels, position = batch.labels, np.arange(done, done := done + len(batch.labels))
+        labels = batch.labels
+        position = np.arange(done, done + len(labels))
+        done += len(labels)
         if arrays.is_numpy(labels) and labels.dtype.kind == "b":
             labels = labels.astype(str)
         if not (arrays.is_numpy(labels) and labels.dtype.kind == "f"):
@@ -116,11 +118,15 @@ def make_views(db: Backend, inputs: Inputs, view: View, respelt: str | None = No
             return cell
         return f"coalesce((SELECT max(r.value) FROM {respelt} r WHERE r.id = {cell}), {cell})"
 
-    def label(column: str, kind: str) -> str:
-        if kind not in _FLOATS:
+    def label(column: str, types: Mapping[str, str]) -> str:
+        """Integers at one end of the edges are floats if those at the other end are."""
+        kinds = {kind for role, kind in types.items() if role.endswith("label")}
+        is_widened = types[column] in _INTEGERS and not kinds.isdisjoint(_FLOATS)
+        if types[column] not in _FLOATS and not is_widened:
             return f"concat('{TEXT}', coalesce(CAST({column} AS STRING), ''))"
-        number = f"concat('{FLOAT}', CAST(CAST({column} AS DOUBLE) AS STRING))"
-        return f"CASE WHEN {column} IS NULL OR isnan({column}) THEN '{TEXT}' ELSE {number} END"
+        double = f"CAST({column} AS DOUBLE)"
+        number = f"concat('{FLOAT}', CAST({double} AS STRING))"
+        return f"CASE WHEN {column} IS NULL OR isnan({double}) THEN '{TEXT}' ELSE {number} END"
 
     def position(types: Mapping[str, str]) -> str:
         if view.nodes.other_end:
@@ -133,7 +139,7 @@ def make_views(db: Backend, inputs: Inputs, view: View, respelt: str | None = No
     db.view("edge_rows", " UNION ALL ".join(selects))
     selects = [
         f"SELECT {node(f't.{side}id')} AS id, {position(types)} AS position, "
-        f"{label(f'{side}label', types[f'{side}label'])} AS label FROM {{{piece}}} t"
+        f"{label(f'{side}label', types)} AS label FROM {{{piece}}} t"
         for piece, types in inputs.labels
         for side in ("", "other_")
         if f"{side}id" in types

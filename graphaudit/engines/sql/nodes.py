@@ -1,10 +1,12 @@
 """The tables {nodes}, with a number and a class for each node, and {names}, from id to node."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 
 from graphaudit.clean import labels
-from graphaudit.clean.assemble import two_labels
+from graphaudit.clean.assemble import may_count_twice, two_labels
 from graphaudit.clean.fit import MOST_IDS, Leftovers, check_fit
 from graphaudit.clean.ids import clean_ids, missing_id
 from graphaudit.clean.label_columns import distinct
@@ -14,12 +16,13 @@ from graphaudit.engines.sql.matching import match_numbers
 from graphaudit.engines.sql.staging import apply_rule
 from graphaudit.errors import UsageError, quoted
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Column, Ids
+from graphaudit.kernels.types import Array, Column, Ids
 from graphaudit.model.dataset import NodeTable, View
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.options import ReadOptions
 
 MOST_LABELS = 10**6  # distinct label values come to the driver
+_UNTIDY = "SELECT id FROM {listed} WHERE NOT {matches}(id, {tidy})"
 
 
 def build_nodes(
@@ -27,11 +30,9 @@ def build_nodes(
 ) -> labels.Meaning:
     files = view.edges.name, view.nodes.name
     _list_ids(db, files)
-    untidy = "SELECT id FROM {listed} WHERE NOT {matches}(id, {tidy})"
-    if found.text and db.row(untidy):
-        where = f"{files[0]} or {files[1]}, a row" if files[0] != files[1] else f"{files[0]}, a row"
-        clean = apply_rule(db, "cleaned", untidy, lambda ids: clean_ids(ids, lambda row: where))
-        db.keep("respelt", f"SELECT * FROM {clean} WHERE id <> value")
+    if found.text and db.row(_UNTIDY):
+        both = f"{_cleaned(db, files[1], listed=1)} UNION {_cleaned(db, files[0], listed=0)}"
+        db.keep("respelt", f"SELECT * FROM ({both}) c WHERE id <> value")
         if db.row("SELECT 1 FROM {respelt}"):
             inputs.make_views(db, found, view, "{respelt}")
             _list_ids(db, files)
@@ -58,6 +59,13 @@ def build_nodes(
             WHERE clash GROUP BY id ORDER BY id LIMIT 1""")
         raise two_labels(files[1], node, *(label[1:] for label in pair))
     return meaning
+
+
+def _cleaned(db: Backend, file: str, *, listed: int) -> str:
+    """A query for one file's untidy ids, as `id`, and their clean forms, as `value`."""
+    rule = partial(clean_ids, where=lambda row: f"{file}, a row")
+    table = apply_rule(db, f"cleaned_{listed}", f"{_UNTIDY} AND listed = {listed}", rule)
+    return f"SELECT id, value FROM {table}"
 
 
 def _list_ids(db: Backend, files: tuple[str, str]) -> None:
@@ -103,17 +111,36 @@ def _meaning(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.Mean
     else:
         column = arrays.concatenate([arrays.to_text(floats), arrays.text_array(texts)])
     values, codes = distinct(nodes.name, column)
-    counts = np.bincount(codes, [count for _, count in rows], len(values)).astype(np.int64)
-    meaning = labels.interpret(nodes, values, counts, options)
+    written = [label for label, _ in rows]
+
+    def interpreted(node_counts: list[int]) -> labels.Meaning:
+        counts = np.bincount(codes, node_counts, len(values)).astype(np.int64)
+        return labels.interpret(nodes, values, counts, options)
+
+    meaning = interpreted([count for _, count in rows])
+    if may_count_twice(meaning, codes):
+        _upload(db, "stated", written, codes, meaning)
+        one_each = (
+            "SELECT min(label) AS label FROM {listed} JOIN {stated} USING (label) GROUP BY id"
+        )
+        counted = dict(db.rows(f"SELECT label, count(*) FROM ({one_each}) GROUP BY label"))
+        meaning = interpreted([counted.get(label, 0) for label in written])
+    _upload(db, "meanings", written, codes, meaning)
+    return meaning
+
+
+def _upload(
+    db: Backend, name: str, written: list[str], codes: Array, meaning: labels.Meaning
+) -> None:
+    """A table of the `class` and `value` of each `label` that is not missing."""
     classes = meaning.labels[codes].astype(np.int32)
     quantities = classes if meaning.targets is None else meaning.targets[codes]
     columns = {
-        "label": arrays.text_array([label for label, _ in rows]),
+        "label": arrays.text_array(written),
         "class": arrays.to_arrow(classes),
         "value": arrays.to_arrow(quantities.astype(np.float64)),
     }
-    db.upload("meanings", pa.table(columns).filter(arrays.to_arrow(classes >= 0)))
-    return meaning
+    db.upload(name, pa.table(columns).filter(arrays.to_arrow(classes >= 0)))
 
 
 def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
@@ -164,8 +191,3 @@ def _leftovers(db: Backend, *, text: bool) -> Leftovers:
         label_span=label_span,
         edge_span=edge_span,
     )
-
-
-def some_ids(db: Backend, condition: str, most: int) -> tuple[str, ...]:
-    rows = db.rows(f"SELECT id FROM {{nodes}} WHERE {condition} ORDER BY id LIMIT {most}")
-    return tuple(str(row[0]) for row in rows)

@@ -14,9 +14,10 @@ from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.inputs import narrowed
 from graphaudit.engines.sql.matching import match_numbers
 from graphaudit.engines.sql.staging import Columns, stage
-from graphaudit.kernels import parallel
+from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import NodeTable, SplitRows
+from graphaudit.model.id_order import id_order
 from graphaudit.model.names import PARTS
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import row_of
@@ -54,7 +55,8 @@ def _long_rows(nodes: NodeTable, rows: SplitRows, first: int) -> Iterator[Column
     """Batches with a row for each id and split."""
     done = 0
     for ids in map(narrowed, _ids(nodes, rows)):
-        block = slice(done, done := done + len(ids))
+        block = slice(done, done + len(ids))
+        done = block.stop
         for at in range(len(rows.masks.train)):
             flags = {
                 f"in_{part}": one[at, block].view(np.int8) for part, one in vars(rows.masks).items()
@@ -95,5 +97,10 @@ def _match(
         )
     strays = f"FROM {found} WHERE node IS NULL"
     if count := db.numbers(f"SELECT count(*) {strays}")[0]:
-        examples = db.rows(f"SELECT id {strays} ORDER BY id LIMIT {EXAMPLES}")
-        raise unknown_ids(files[0], count, [row[0] for row in examples])
+        raise unknown_ids(files[0], count, _least(db, f"SELECT id {strays}"))
+
+
+def _least(db: Backend, query: str) -> Ids:
+    """Some of a query's ids, among them the first few in the order that all engines share."""
+    batches = (arrays.plain(batch.column(0)) for batch in db.batches(query))
+    return arrays.concatenate([arrays.take(ids, id_order(ids)[:EXAMPLES]) for ids in batches])

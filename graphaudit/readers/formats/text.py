@@ -99,7 +99,8 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
                 yield partial(_parse, file, own, columns, number, block)
 
     size = sum(file.size * (_TYPICAL_COMPRESSION if file.compression else 1) for file in files)
-    skipped = f"Skipped {head.titles} title line{'s' * (head.titles > 1)} in {files[0].name}."
+    lines = "lines" if head.titles > 1 else "line"
+    skipped = f"Skipped {head.titles} title {lines} in {files[0].name}."
     return Table(
         name=name,
         columns=tuple(layout.titles),
@@ -190,7 +191,7 @@ def _rows(layout: _Layout, wanted: Sequence[int], block: bytes) -> Iterator[Row]
         if any(cells[width:]) or (
             len(cells) < needed and not (trimmed and wanted[-1] == width - 1)
         ):
-            count = f"{len(cells)} cell{'s' * (len(cells) > 1)}"
+            count = f"{len(cells)} cells" if len(cells) > 1 else f"{len(cells)} cell"
             raise BadRow(row.line, f"has {count}, not {width}: {quoted(line.strip())}", ROW_HINT)
         cells += [""] * (width - len(cells))
         if max(wanted) >= width:
