@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from itertools import combinations
 
+import numpy as np
+
 from graphaudit.errors import InputError, listed, quoted
+from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
 from graphaudit.model.table import Table
@@ -69,8 +72,15 @@ def _free_columns(table: Table, options: ReadOptions) -> list[int]:
     if len(free) > 2:
         free = [at for at in free if at in evidence.candidates(table) or at in fixed]
     if table.has_header and len(free) > 2:
-        free = [at for at in free if not names.is_index(columns[at]) or at in fixed]
+        free = [at for at in free if not _is_filler(table, at) or at in fixed]
     return free
+
+
+def _is_filler(table: Table, at: int) -> bool:
+    """An index, or a column with neither title nor values."""
+    if table.columns[at] or at == 0:
+        return names.is_index(table.columns[at])
+    return not any(map(str, table.sample(at)))
 
 
 def possible_ends(table: Table, options: ReadOptions, ids: Array | None) -> list[Ends]:
@@ -78,6 +88,8 @@ def possible_ends(table: Table, options: ReadOptions, ids: Array | None) -> list
     if (stated := stated_ends(table, options)) is not None:
         return [stated]
     free, fixed = _free_columns(table, options), set(_given_ends(table, options)) - {None}
+    if ids is not None and not fixed:
+        _refuse_broken_matrix(table, ids)
     usual = None
     if not table.has_header and len(free) <= _WIDEST_EDGE_LIST:
         usual = free[0], free[1]
@@ -89,6 +101,18 @@ def possible_ends(table: Table, options: ReadOptions, ids: Array | None) -> list
     pairs = [pair for pair in pairs if fixed <= set(pair)]
     pairs = pairs or [pair for pair in combinations(free, 2) if fixed <= set(pair)]
     return [_as_given(pair, table, options) for pair in pairs]
+
+
+def _refuse_broken_matrix(table: Table, ids: Array) -> None:
+    if not table.has_header or len(table.columns) <= _WIDEST_EDGE_LIST:
+        return
+    if np.isin(evidence.keys_of(arrays.text_array(list(table.columns))), ids).mean() > 0.5:
+        raise InputError(
+            f"{table.name} has node ids as its titles, like an adjacency matrix, but is not a "
+            "square of numbers whose rows and columns are named alike.",
+            "remove totals, notes and other columns; for an edge list, give --source-col and "
+            "--target-col",
+        )
 
 
 def _by_values(table: Table, free: list[int], usual: Ends | None, ids: Array) -> list[Ends]:

@@ -95,3 +95,22 @@ def test_the_same_figures_or_a_refusal_and_a_card_that_repeats_them(first):
 def test_no_card_for_what_is_not_in_files():
     with pytest.raises(GraphAuditError, match="files alone"):
         graphaudit.stats([(0, 1), (1, 2)], [0, 0, 1]).save_card("card.yaml")
+
+
+MATRIX = ",a,b,c,d\na,0,1,0,0\nb,1,0,1,0\nc,0,1,0,1\nd,0,0,1,0\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Who,,Values\npayer,payee,amount\na,b,9.5\nb,c,7.5\nc,d,1.5\n",
+        "payer,,amount\na,b,9.5\nb,c,7.5\nc,d,1.5\n",
+        MATRIX.replace("\n", "\r"),
+        MATRIX.replace("\n", ",\n"),
+        MATRIX.replace(",a,b,c,d", ",A,B,C,D"),
+    ],
+)
+def test_as_spreadsheets_save_them(text):
+    Path("e.csv").write_text(text, newline="")
+    result = graphaudit.stats("e.csv", {"a": 0, "b": 0, "c": 1, "d": 1})
+    assert (result.nodes, result.edges, result.h_edge) == (4, 3, 2 / 3)

@@ -132,6 +132,8 @@ def _count_titles(rows: list[Row], width: int) -> int:
     named = _named_row(rows)
     if named and not any(len(row.cells) == width and all(row.cells) for row in rows[1:named]):
         return named
+    if _groups_columns([row.cells for row in rows[:20]], width):
+        return 1
     for index, row in enumerate(rows[:20]):
         padded = not any(row.cells[1:])
         below = [other.cells[0] for other in rows[index + 1 :][-3:]]
@@ -143,3 +145,13 @@ def _count_titles(rows: list[Row], width: int) -> int:
         if len(row.cells) > width and sum(names.key(c) in names.KNOWN for c in row.cells) >= 2:
             return index
     return 0
+
+
+def _groups_columns(rows: list[list[str]], width: int) -> bool:
+    """Whether the first row is merged cells above the header, as in "Who,,Values"."""
+    if len(rows) < 3 or any(len(row) != width for row in rows):
+        return False
+    groups, header, *body = rows
+    has_numbers = any(all(map(names.is_number, column)) for column in zip(*body, strict=True))
+    are_words = all(header) and not any(map(names.is_number, groups + header))
+    return has_numbers and are_words and "" in groups[1:]

@@ -25,6 +25,8 @@ def as_network(table: Table) -> Network | None:
         return None
     columns = (arrays.concatenate(pieces) for pieces in zip(*batches, strict=True))
     cells = np.array([[str(cell).strip() for cell in one.tolist()] for one in columns], object).T
+    if not any(cells[:, -1]) and len(cells) < width:  # a separator ends each line
+        cells = cells[:, :-1]
     if (found := _split(cells)) is None or (matrix := _numbers(found[0])) is None:
         return None
     _, ids, is_certain = found
@@ -54,9 +56,10 @@ def _split(cells: Array) -> tuple[Array, list[str] | None, bool] | None:
     top = (cells[0, 1:] if has_corner else cells[0, :-1]).tolist()
     is_distinct = len(set(side)) == len(side)
     if is_distinct and not (has_corner and names.is_number(cells[0, 0])):
-        if set(top) == set(side):
-            column = {node: at for at, node in enumerate(top, 1)}
-            return cells[1:, [column[node] for node in side]], side, True
+        for spelt in (str, str.casefold):
+            column = {spelt(node): at for at, node in enumerate(top, 1)}
+            if len(column) == len(side) and column.keys() == set(map(spelt, side)):
+                return cells[1:, [column[spelt(node)] for node in side]], side, True
         if any(top == [prefix + node for node in side] for prefix in "VX"):  # R's own titles
             return cells[1:, 1:], side, True
         if _are_names(top) and side == _counting(0, side):  # pandas' index beside named columns

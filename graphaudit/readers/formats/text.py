@@ -108,7 +108,7 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
         delimiter=head.dialect.delimiter,
         parts=parts,
         sample=lambda at: [row.cells[at] for row in layout.sample if at < len(row.cells)],
-        rows=size * (head.block.count(b"\n") + 1) // max(len(head.block), 1),
+        rows=size * (max(map(head.block.count, (b"\n", b"\r"))) + 1) // max(len(head.block), 1),
         notes=(skipped,) if head.titles else (),
     )
 
