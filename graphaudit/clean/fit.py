@@ -22,8 +22,9 @@ from graphaudit.options import ReadOptions
 MOST_IDS = 2 * 10**6  # of each kind, whose spelling is looked at
 _BARELY = 0.1
 _FEW = 0.01
-_TOTALS = ("total", "totals", "grand total", "subtotal", "sum")
-_NO_ID = sorted({*names.NOT_A_NUMBER, *names.SPREADSHEET_ERRORS, *_TOTALS})
+# In lower case these may be nodes of a graph of words.
+_TOTALS = ("Total", "TOTAL", "Totals", "Grand Total", "Grand total", "Subtotal", "Sum", "SUM")
+_NO_ID = sorted({*names.NOT_A_NUMBER, *names.SPREADSHEET_ERRORS})
 # A spreadsheet shows an id of over 11 digits in this way, and saves what it shows.
 _ROUNDED = r"^\d[.,]\d{1,9}E\+(1[1-9]|[2-9]\d)$"
 
@@ -105,7 +106,9 @@ def check_fit(
         raise InputError(
             f"{labels} has one label more than the edges have nodes, and its first line, 0, may be "
             "the header that pandas writes.",
-            "say which files have a header with --header both, edges, labels or none",
+            "give --header both if it is, or --header edges if it is not"
+            if view.edges.table.has_header
+            else "give --header labels if it is, or --header none if it is not",
         )
 
 
@@ -121,8 +124,9 @@ def _rounded(ids: Arrow) -> str | None:
 def _stand_in(ids: Arrow, label_ids: Arrow, shared: int) -> str | None:
     """An id such as NA or Total, or one of very few words among numbers."""
     lengths = np.diff(arrays.text_buffers(ids)[0])
-    short = arrays.to_arrow(arrays.take(ids, np.flatnonzero(lengths <= max(map(len, _NO_ID)))))
-    if (word := _first(short, spelling.is_among(spelling.folded(short), _NO_ID))) is not None:
+    short = arrays.to_arrow(arrays.take(ids, np.flatnonzero(lengths <= max(map(len, _TOTALS)))))
+    no_ids = spelling.is_among(spelling.folded(short), _NO_ID) | spelling.is_among(short, _TOTALS)
+    if (word := _first(short, no_ids)) is not None:
         return word
     sample = spelling.matches(label_ids[:1000], WHOLE_NUMBER)
     odd = np.count_nonzero(~sample)
@@ -140,44 +144,36 @@ def _check_near_misses(strays: Arrow, label_ids: Arrow, edges: str, labels: str)
     """A stray that is a label id but for its case or a garbled letter is a slip, unless label ids
     differ from each other in that way too.
     """
-    from pyarrow import compute
-
-    loose = spelling.folded(strays), spelling.folded(label_ids)
-    tests = [
-        (
-            loose,
-            "letter case, width or a full stop",
-            "give --id-case fold if they are one node, or --id-case keep if not",
+    ours, theirs = spelling.folded(strays), spelling.folded(label_ids)
+    how = "letter case, width, or marks that are invisible or at an end"
+    hint = "give --id-case fold if they are one node, or --id-case keep if not"
+    at = _partners(ours, theirs)
+    if at.max() < 0 and not (spelling.is_ascii(strays) and spelling.is_ascii(label_ids)):
+        how, hint = "letters outside ASCII", f"save both files as UTF-8; {AS_THEY_ARE}"
+        plain = spelling.only_ascii(ours)
+        at = np.where(
+            spelling.matches(plain, "[a-z].|.[a-z]"),
+            _partners(plain, spelling.only_ascii(theirs)),
+            -1,
         )
-    ]
-    if len(odd := np.flatnonzero(spelling.matches(strays, "[^ -~]"))) or not spelling.is_ascii(
-        label_ids
-    ):
-        plain = spelling.only_ascii(loose[0]), spelling.only_ascii(loose[1])
-        tests.append(
-            (
-                plain,
-                "letters outside ASCII",
-                f"save both files as UTF-8 and mend the id; {AS_THEY_ARE}",
-            )
-        )
-    for (ours, theirs), how, hint in tests:
-        at = compute.index_in(ours, theirs)
-        near = ~arrays.to_numpy(at.is_null()) & (np.diff(arrays.text_buffers(ours)[0]) > 0)
-        is_garbling = ours is not loose[0]
-        if (
-            not near.any()
-            or len(theirs.unique()) < len(theirs)
-            or (is_garbling and 2 * near.sum() < len(odd))
-        ):
-            continue
-        stray = _first(strays, near)
-        other = label_ids[at[strays.tolist().index(stray)].as_py()]
+        if 2 * np.count_nonzero(at >= 0) < spelling.matches(strays, "[^ -~]").sum():
+            return
+    if (stray := _first(strays, at >= 0)) is not None:
+        other = label_ids[at[strays.tolist().index(stray)]]
         raise InputError(
             f"{edges} has the id {quoted(stray)} and {labels} has {quoted(other)}, "
             f"which differ only in {how}.",
             hint,
         )
+
+
+def _partners(ours: Arrow, theirs: Arrow) -> Array:
+    """Where each of ours is among theirs, or -1. None is, if theirs are not distinct."""
+    from pyarrow import compute
+
+    at = arrays.to_numpy(compute.index_in(ours, theirs).fill_null(-1))
+    at = np.where(np.diff(arrays.text_buffers(ours)[0]) > 0, at, -1)
+    return at if at.max() < 0 or len(theirs.unique()) == len(theirs) else np.full(len(at), -1)
 
 
 def _check_numbering(found: Leftovers, view: View) -> None:
@@ -194,9 +190,12 @@ def _check_numbering(found: Leftovers, view: View) -> None:
         up = (low, last) == (0, high + 1) and first > 0
         down = (low, first) == (1, 0) and last < high
         if (up or down) and 2 * (found.shared + found.idle) > high:
+            hint = "count from the same number in both"
+            listed_ids = [] if view.nodes.id is None else view.nodes.table.sample(view.nodes.id)
+            if list(map(str, listed_ids)) == [str(low + at) for at in range(len(listed_ids))]:
+                hint += f", or give --id-col none --first-id {int(up)} to take the labels in order"
             raise InputError(
                 f"{edges} numbers its nodes {first} to {last}, "
                 f"but {labels} numbers them {low} to {high}.",
-                "count from the same number in both; if the labels are in the order of the nodes, "
-                f"give --id-col none --first-id {int(up)}",
+                hint,
             )

@@ -21,7 +21,7 @@ from graphaudit.options import ReadOptions
 NO_GUESSING = "none"  # --missing none
 _ALWAYS_MISSING = {"nan", "null", "\\n", "<na>"}
 _MAYBE_MISSING = {"unknown", "na", "n/a", "#n/a", "none", "?", "-", "-1", "unlabelled", "unlabeled"}
-_MAYBE_MISSING |= set(names.SPREADSHEET_ERRORS)
+_MAYBE_MISSING |= {".", "n.a.", "missing", "(blank)", *names.SPREADSHEET_ERRORS}
 # Integers look like a quantity when there are this many, this far apart on average.
 _QUANTITY_VALUES, _QUANTITY_GAP = 30, 20
 _STAND_INS = (-9, -99, -100, -128, -999, -1000, -9999, -99999, 99, 255, 999, 9999, 65535, 99999)
@@ -43,10 +43,27 @@ def interpret(nodes: NodeTable, values: Array, counts: Array, options: ReadOptio
     if is_guess and classes >= max(_FEWEST_NAMES, 0.9 * labelled):
         raise InputError(
             f"{nodes.name} has {classes:,} different labels for {labelled:,} nodes, so "
-            f"{quoted(nodes.table.columns[nodes.label])} looks like names, not classes.",
-            "choose the column of classes with --label-col, or give --label-type classes",
+            f"column {quoted(nodes.table.columns[nodes.label])} looks like names, not classes.",
+            "choose the classes with --labels or --label-col, or give --label-type classes",
         )
+    if options.label_type is None and options.bins is None and 2 < classes <= labelled // 4:
+        _refuse_total(nodes.name, meaning, counts)
     return meaning
+
+
+def _refuse_total(name: str, meaning: Meaning, counts: Array) -> None:
+    """A label that stands once, and is the number of the other rows, is a count or a total."""
+    known = meaning.labels != UNLABELLED
+    sizes = np.bincount(meaning.labels[known], counts[known])
+    totals = {str(int(sizes.sum()) - 1), str(int(counts.sum()) - 1)}
+    for at in np.flatnonzero(sizes == 1):
+        if meaning.classes[at] in totals:
+            raise InputError(
+                f"{name} has one row with the label {meaning.classes[at]}, which is the number "
+                "of its other rows.",
+                "remove that row of counts or totals, from the edges too; if it is a node, give "
+                "--label-type classes",
+            )
 
 
 def _meaning(
@@ -89,7 +106,7 @@ def _meaning(
         elif whole or as_classes:
             notes = ("Label -1 is read as a class; --missing -1 makes it unlabelled.",)
     kept = distinct_values(numbers[~absent])
-    if guess and not declared and not as_classes:
+    if guess and not as_classes:
         _refuse_stand_in(name, kept)
     quantity = options.label_type == "quantity" or options.bins is not None
     if quantity or (not whole and options.label_type is None):
@@ -142,7 +159,9 @@ def _numbers(texts: list[str], guess: bool) -> tuple[Array, Array] | None:
 def _refuse_stand_in(name: str, values: Array) -> None:
     """A round number far from all the other labels, such as torch's -100, often means none."""
     for odd, others in ((values[:1], values[1:]), (values[-1:], values[:-1])):
-        if len(others) and odd[0] in _STAND_INS and abs(odd[0]) > 4 * np.abs(others).max() + 4:
+        if not len(others) or odd[0] not in _STAND_INS:
+            continue
+        if abs(odd[0]) > 4 * np.abs(others).max() + 4 or (odd[0] <= -99 and others[0] >= 0):
             raise InputError(
                 f"{name} has the label {odd[0]:g} beside labels from {others[0]:g} to "
                 f"{others[-1]:g}, so it may stand for a missing label.",

@@ -11,13 +11,15 @@ def is_ascii(texts: Arrow) -> bool:
 
 
 def folded(texts: Arrow) -> Arrow:
-    """In lower case and normal width, without invisible characters or a final full stop."""
+    """In lower case and normal width, without invisible marks, a first @ or ', or a last stop."""
     from pyarrow import compute
 
     if is_ascii(texts):
-        return compute.ascii_rtrim(compute.ascii_lower(texts), ". \t")
-    visible = compute.replace_substring_regex(compute.utf8_normalize(texts, "NFKC"), r"\p{Cf}", "")
-    return compute.utf8_rtrim(compute.utf8_lower(visible), ". \t")
+        lower = compute.ascii_lower(texts)
+    else:
+        normal = compute.utf8_normalize(texts, "NFKC")
+        lower = compute.utf8_lower(compute.replace_substring_regex(normal, r"\p{Cf}", ""))
+    return compute.ascii_ltrim(compute.ascii_rtrim(lower, ". \t"), "@' \t")
 
 
 def only_ascii(texts: Arrow) -> Arrow:

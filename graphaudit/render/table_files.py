@@ -102,7 +102,7 @@ def _sheet_values(column: Any) -> list[Any]:
     """A column with any long integer is text throughout, so that it keeps one type."""
     values = column.to_pylist()
     if any(isinstance(value, int) and abs(value) >= _SHEET_INTEGERS for value in values):
-        return arrays.to_text(column).to_pylist()
+        return arrays.to_text(column.combine_chunks()).tolist()
     return values
 
 

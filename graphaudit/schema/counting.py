@@ -3,20 +3,27 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import PurePosixPath
 
 import numpy as np
 
-from graphaudit.errors import AmbiguousError
+from graphaudit.errors import AmbiguousError, InputError
 from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.schema.evidence import keys_of
+from graphaudit.schema.evidence import first_rows, keys_of
 from graphaudit.schema.proposals import arguments
+
+_FEWEST_ROWS = 10  # with fewer, as many nodes as edges is no surprise
 
 
 def first_id(
-    edges: EdgeTable, nodes: NodeTable, options: ReadOptions, files: Mapping[str, str], *, ask: bool
+    edges: EdgeTable,
+    nodes: NodeTable,
+    options: ReadOptions,
+    files: Mapping[str, str],
+    *,
+    ask: bool,
+    is_konect: bool,
 ) -> int:
     """`ask` is for sources that have no custom of counting from 0, as arrays in Python have."""
     if options.first_id is not None:
@@ -24,8 +31,7 @@ def first_id(
     if edges.table.is_on_spark or (span := _span_from_one(edges)) is None:
         return 0
     (least, greatest), rows = span, nodes.exact_rows
-    name = PurePosixPath(edges.name).name
-    is_known = name.startswith("out.") or "_A.txt" in name  # KONECT and TUDataset
+    is_known = is_konect or "_node_labels.txt" in nodes.name  # TUDataset
     if greatest == rows or (is_known and greatest < rows):
         return 1
     if greatest > rows or not ask or options.exact_ids:
@@ -55,6 +61,20 @@ def _span_from_one(edges: EdgeTable) -> tuple[int, int] | None:
         if least < 1:
             return None
     return (least, greatest) if greatest else None
+
+
+def refuse_edge_labels(edges: EdgeTable, nodes: NodeTable) -> None:
+    """Labels by row, one for each edge, are of the edges if there are far fewer nodes."""
+    rows = nodes.exact_rows
+    if rows < _FEWEST_ROWS or not rows / 2 < edges.table.rows < 2 * rows:
+        return
+    ends = first_rows(edges.table, [edges.source, edges.target], None)
+    if len(ends[0]) == rows and 0 <= (greatest := int(np.max(ends))) < 0.75 * rows:
+        raise InputError(
+            f"{nodes.name} has a row for each of the {rows:,} edges of {edges.name}, which names "
+            f"no node past {greatest:,}.",
+            "give the labels of the nodes; if these are, give --exact-ids",
+        )
 
 
 def numbered_from_one(nodes: NodeTable) -> NodeTable:

@@ -57,16 +57,25 @@ def read(
         )
     if is_linqs or (reader == "geom-gcn" and isinstance(given, File)):
         labels = _with_inline_features(labels, inputs["labels"], has_header=not is_linqs)
+    is_text = links.edges.table.delimiter is not None
+    kind = _konect_kind(edges) if is_text and isinstance(edges, File) else None
     if reader == "auto" and labels.nodes.id is None:
         has_no_custom = table_place(edges) is not None or suffix_of(edges) == ".mat"
+        if has_no_custom and not carded and not options.exact_ids:
+            counting.refuse_edge_labels(links.edges, labels.nodes)
         first = counting.first_id(
-            links.edges, labels.nodes, options, files, ask=has_no_custom and not carded
+            links.edges,
+            labels.nodes,
+            options,
+            files,
+            ask=has_no_custom and not carded,
+            is_konect=kind is not None,
         )
         chosen["first_id"] = first
         if first:
             titles = labels.titles | {"id": "(row order, from 1)"}
             labels = replace(labels, nodes=counting.numbered_from_one(labels.nodes), titles=titles)
-    links = _with_ids_as_meant(links, labels, edges, options)
+    links = _with_ids_as_meant(links, labels, kind, options)
     beside = None if given is None else held
     if beside is not None or options.feature_cols or {"features", "splits"} & set(inputs):
         labels = _with_side_tables(labels, inputs, options, reader, beside)
@@ -139,10 +148,11 @@ def _labels_as_asked(labels: Labels, options: ReadOptions) -> Labels:
     return labels if table is nodes.table else replace(labels, nodes=replace(nodes, table=table))
 
 
-def _with_ids_as_meant(links: Links, labels: Labels, place: Any, options: ReadOptions) -> Links:
-    """Keep two id spaces apart, and watch a text table's last id."""
+def _with_ids_as_meant(
+    links: Links, labels: Labels, kind: bytes | None, options: ReadOptions
+) -> Links:
+    """Keep two id spaces apart, and watch a text table's last id. `kind` is KONECT's."""
     edges, nodes, is_text = links.edges, labels.nodes, links.edges.table.delimiter is not None
-    kind = _konect_kind(place) if is_text and isinstance(place, File) else None
     if is_text and not options.exact_ids and not nodes.by_row and not nodes.other_end:
         from graphaudit.schema.doubtful_lines import refusing_a_cut_id
 
@@ -160,7 +170,8 @@ def _konect_kind(file: File) -> bytes | None:
     """KONECT's files begin with "% sym", "% asym" or "% bip"."""
     with file.open() as stream:
         words = stream.read(16).split()
-    return words[1] if len(words) > 2 and words[0] == b"%" else None
+    kind = words[1] if len(words) > 2 and words[0] == b"%" else None
+    return kind if kind in (b"sym", b"asym", b"bip") else None
 
 
 def _with_side_tables(

@@ -150,6 +150,19 @@ def begins_with_counts(table: Table, nodes: NodeTable, options: ReadOptions) -> 
     return True
 
 
+def labels_begin_with_counts(table: Table, options: ReadOptions) -> bool:
+    """Whether the first line is "nodes classes", where it cannot be a node and its label."""
+    if options.header is not None or table.has_header or len(table.columns) != 2:
+        return False
+    first = [str(cell) for at in (0, 1) for cell in table.sample(at)[:1]]
+    if not first or not all(map(str.isdecimal, first)) or int(first[0]) < max(table.rows / 3, 4):
+        return False
+    ids, labels = (keys[1:] for keys in evidence.first_rows(table, [0, 1], None))
+    size, classes = map(int, first)
+    is_a_row = size not in ids and classes in labels
+    return (size, classes) == (len(ids), len(evidence.id_set(labels))) and not is_a_row
+
+
 def refusing_a_cut_id(edges: EdgeTable, nodes: NodeTable) -> EdgeTable:
     """The same edges, whose last id is checked against the labels if no line end follows it."""
 

@@ -77,7 +77,9 @@ def _free_columns(table: Table, options: ReadOptions) -> list[int]:
 
 
 def _is_filler(table: Table, at: int) -> bool:
-    """An index, or a column with neither title nor values."""
+    """An index or an id of the rows, or a column with neither title nor values."""
+    if names.key(table.columns[at]) == "id":  # the edge's own
+        return evidence.is_distinct(table, at, 0.99)
     if table.columns[at] or at == 0:
         return names.is_index(table.columns[at])
     return not any(map(str, table.sample(at)))
@@ -89,7 +91,7 @@ def possible_ends(table: Table, options: ReadOptions, ids: Array | None) -> list
         return [stated]
     free, fixed = _free_columns(table, options), set(_given_ends(table, options)) - {None}
     if ids is not None and not fixed:
-        _refuse_broken_matrix(table, ids)
+        _refuse_other_shapes(table, ids)
     usual = None
     if not table.has_header and len(free) <= _WIDEST_EDGE_LIST:
         usual = free[0], free[1]
@@ -103,49 +105,76 @@ def possible_ends(table: Table, options: ReadOptions, ids: Array | None) -> list
     return [_as_given(pair, table, options) for pair in pairs]
 
 
-def _refuse_broken_matrix(table: Table, ids: Array) -> None:
-    if not table.has_header or len(table.columns) <= _WIDEST_EDGE_LIST:
+def _refuse_other_shapes(table: Table, ids: Array) -> None:
+    """A wide table may be something else than an edge list with many attributes."""
+    if len(table.columns) <= _WIDEST_EDGE_LIST:
         return
-    if np.isin(evidence.keys_of(arrays.text_array(list(table.columns))), ids).mean() > 0.5:
-        raise InputError(
-            f"{table.name} has node ids as its titles, like an adjacency matrix, but is not a "
-            "square of numbers whose rows and columns are named alike.",
-            "remove totals, notes and other columns; for an edge list, give --source-col and "
-            "--target-col",
-        )
+    titles = evidence.keys_of(arrays.text_array(list(table.columns)))
+    cells = np.concatenate([evidence.sample(table, at)[:100] for at in evidence.candidates(table)])
+    named = table.has_header and np.isin(titles, ids).mean() > 0.5
+    if named or np.isin(cells, (0, 1)).mean() > 0.9:
+        shape = "a matrix, but is not a square of numbers whose rows and columns are named alike"
+    elif len(table.sample(0)) <= 3 and np.isin(cells, ids).mean() > 0.9:
+        shape = "a row of sources above a row of targets"
+    else:
+        return
+    raise InputError(
+        f"{table.name} looks like {shape}.",
+        "save one edge on each line; if it has that, give --source-col and --target-col",
+    )
 
 
 def _by_values(table: Table, free: list[int], usual: Ends | None, ids: Array) -> list[Ends]:
     """Small numbers, such as weights, are often node ids too. But they reach few of the nodes."""
     fits = {at: evidence.fit(table, at, ids) for at in free}
+    if usual and all(fits[at].known for at in usual) and not _rivals(fits, usual):
+        return [usual]
+    # In rows that are sorted by an end, that end's first rows reach few nodes too.
+    skewed = [at for at in free if evidence.is_skewed(table, at, ids)]
+    if skewed and len({*skewed, *(at for at in free if fits[at].known)}) > 2:
+        fits = evidence.whole_fits(table, free, ids)
+    if usual and not _rivals(fits, usual):
+        return [usual]
     best = max(fits.values(), key=lambda fit: fit.known)
     fitting = [at for at in free if fits[at].known and fits[at].share >= best.share / 2]
-    wide = [at for at in fitting if fits[at].known >= best.known / 4]
-    if len(wide) > 2:
-        fitting = [at for at in fitting if not evidence.counts_rows(table, at)]
-        wide = [at for at in wide if at in fitting]
-    if usual and (best.known < _FEWEST_IDS or set(usual) <= set(fitting)):
-        least = max(_RIVAL * min(fits[at].known for at in usual), _FEWEST_IDS)
-        rivals = [
-            at for at in wide if fits[at].known >= least and fits[at].share >= 0.9 * best.share
-        ]
-        return list(combinations(sorted({*usual, *rivals}), 2))
-    if len(fitting) == 2 and (len(wide) == 2 or not _holds_numbers(table, fitting)):
-        return [(fitting[0], fitting[1])]
-    ranked = sorted(fitting, key=lambda at: -fits[at].known)
-    if len(ranked) > 2:
-        first, second, third = (fits[at].known for at in ranked[:3])
-        margin = _RIVAL if abs(ranked[0] - ranked[1]) == 1 else 0.25  # ends are mostly adjacent
-        if second >= first / 2 and third <= margin * second:
-            return [(min(ranked[:2]), max(ranked[:2]))]
+    if len(fitting) > 1 and (ends := _clear_ends(table, fits, fitting, usual)):
+        return [ends]
     # Where one end has no labels, as items beside users, the values cannot tell which it is.
-    if usual and len(wide) < 2 and (not wide or wide[0] in usual):
-        return [usual]
-    return list(combinations(fitting if len(wide) > 1 else free, 2))
+    possible = [at for at in free if not evidence.has_fractions(table, at)]
+    pairs = combinations(sorted(possible, key=lambda at: -fits[at].known), 2)
+    return sorted(((min(pair), max(pair)) for pair in pairs), key=lambda pair: pair != usual)
 
 
-def _holds_numbers(table: Table, columns: list[int]) -> bool:
-    return any(names.is_number(str(cell)) for at in columns for cell in table.sample(at)[:1])
+def _rivals(fits: dict[int, evidence.Fit], usual: Ends) -> bool:
+    """Whether another column has as good a claim as one of the first two."""
+    best = max(fits.values(), key=lambda fit: fit.known)
+    weaker = min(fits[at].known for at in usual)
+    least = max(_RIVAL * weaker, best.known / 4, _FEWEST_IDS)
+    others = [fit for at, fit in fits.items() if at not in usual]
+    return any(fit.known >= least and fit.share >= 0.9 * best.share for fit in others)
+
+
+def _clear_ends(
+    table: Table, fits: dict[int, evidence.Fit], fitting: list[int], usual: Ends | None
+) -> Ends | None:
+    """The two columns that reach the most nodes, if nothing else could be meant."""
+    ranked = sorted(fitting, key=lambda at: -fits[at].known)
+    first, second, third = [*(fits[at].known for at in ranked), 0][:3]
+    low, high = sorted(ranked[:2])
+    if not third and not any(names.is_number(str(table.sample(at)[0])) for at in (low, high)):
+        return low, high
+    if usual and all(at in fitting for at in usual):
+        return None
+    # These could be an end whose nodes have no labels.
+    foreign = [
+        at
+        for at, fit in fits.items()
+        if at not in fitting and fit.distinct >= _FEWEST_IDS
+        if not evidence.has_fractions(table, at)
+    ]
+    if any(low < at < high for at in foreign) or second < first * (_RIVAL if foreign else 0.5):
+        return None
+    return (low, high) if third <= second * (_RIVAL if high - low == 1 else 0.25) else None
 
 
 def _label_columns(table: Table, end: str, options: ReadOptions) -> list[int]:

@@ -13,6 +13,7 @@ from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.table import Table
+from graphaudit.schema.columns import mostly_distinct
 
 SAMPLE = 50_000  # rows
 _WIDEST = 40  # columns past this are not candidates for anything
@@ -90,26 +91,35 @@ def id_set(keys: Array) -> Array:
 
 def fit(table: Table, at: int, ids: Array) -> Fit:
     """`ids` is sorted."""
-    keys = sample(table, at)
+    return _fit_of(sample(table, at), ids)
+
+
+def whole_fits(table: Table, wanted: list[int], ids: Array) -> dict[int, Fit]:
+    columns = first_rows(table, wanted, None)
+    return {at: _fit_of(keys, ids) for at, keys in zip(wanted, columns, strict=True)}
+
+
+def _fit_of(keys: Array, ids: Array) -> Fit:
     values = id_set(keys)
-    known = (
-        np.count_nonzero(ids.take(ids.searchsorted(values), mode="clip") == values)
-        if len(ids)
-        else 0
-    )
-    return Fit(len(values) + int(np.count_nonzero(keys == _NO_ID)), int(known))
+    known = ids.take(ids.searchsorted(values), mode="clip") == values if len(ids) else []
+    return Fit(len(values) + int(np.count_nonzero(keys == _NO_ID)), int(np.count_nonzero(known)))
+
+
+def is_skewed(table: Table, at: int, ids: Array) -> bool:
+    """Whether the rows are grouped by a column, whose later values may then be other ids."""
+    keys = sample(table, at)
+    if len(keys) < SAMPLE // 4 or not len(ids):  # the sample is the whole table
+        return False
+    is_past_the_ids = keys[0] > ids[-1] and bool((keys[1:] >= keys[:-1]).all())  # as times are
+    return int(np.count_nonzero(keys[1:] != keys[:-1])) < len(id_set(keys)) and not is_past_the_ids
+
+
+def has_fractions(table: Table, at: int) -> bool:
+    values = [str(value) for value in table.sample(at)]
+    numbers = [float(value.replace(",", ".")) for value in values if names.is_number(value)]
+    return 2 * sum(not number.is_integer() for number in numbers) >= max(len(values), 1)
 
 
 def is_distinct(table: Table, at: int, share: float = 0.9) -> bool:
     """Whether a column seldom repeats a value, as ids do, and holds no fractions."""
-    values = [str(value) for value in table.sample(at)]
-    fractions = sum(
-        names.is_number(value) and not float(value.replace(",", ".")).is_integer()
-        for value in values
-    )
-    return len(set(values)) > share * len(values) and 2 * fractions < len(values)
-
-
-def counts_rows(table: Table, at: int) -> bool:
-    keys = sample(table, at)
-    return len(keys) > 3 and keys[0] in (0, 1) and bool((np.diff(keys) == 1).all())
+    return mostly_distinct(table.sample(at), share) and not has_fractions(table, at)

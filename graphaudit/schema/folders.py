@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -11,16 +12,16 @@ from msgspec import Struct
 from graphaudit.errors import InputError, listed
 from graphaudit.model import names
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import File, Folder, database_kind, tables_of
+from graphaudit.readers.files import File, Folder, tables_of
 from graphaudit.readers.formats import sheets
 from graphaudit.readers.layouts import ogb
-from graphaudit.schema.groups import Groups, glob_of, groups_of, is_data
+from graphaudit.schema.groups import Groups, all_parts, glob_of, groups_of, is_data
 from graphaudit.schema.inputs import table_place
 
 Places = dict[str, File | Folder]
 
 PLANETOID_PARTS = ("graph", "ally", "ty", "test_index", "y", "allx", "tx")
-# Names that say a file's role, best first. They include KONECT's, Geom-GCN's and GraphSAGE's.
+# Names that say a file's role, best first. They include KONECT's and Geom-GCN's.
 _STEMS = {
     "edges": ("edges", "edgelist", "edge_index", "out1_graph_edges", "out"),
     "labels": (
@@ -29,6 +30,8 @@ _STEMS = {
     ),
     "features": ("features",),
 }
+# The edges and labels of TUDataset and of GraphSAGE
+_ENDINGS = ((r"_A\.txt", r"_node_labels\.txt"), (r"-G\.json", r"-(class|label)_map\.json"))
 _DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb")
 # Such as splits.csv, split_masks_RL.csv, texas_split_0.6_0.2_0.npz, or a folder of them.
 _SPLITS = re.compile(r"(.*[_-])?(splits?|masks)([_-].*|\d*)")
@@ -68,8 +71,9 @@ def _with_tables(folder: Folder) -> Folder:
     """A database stands for its tables."""
     files: dict[str, File] = {}
     for path, file in folder.files.items():
-        is_database = file.suffix in _DATABASES and database_kind(file) is not None
-        tables = tables_of(file).files if is_database else {path: file}
+        tables = {path: file}
+        with suppress(InputError):  # it may be a stray file
+            tables = tables_of(file).files if file.suffix in _DATABASES else tables
         files |= {
             f"{path}#{key}" if key != path and key in files else key: table
             for key, table in tables.items()
@@ -108,13 +112,15 @@ def _is_named_splits(path: str, file: File) -> bool:
 
 def _is_one_part(file: File) -> bool:
     """Such as train_mask.npy, or train.txt if it has one column."""
-    if not any(names.key(file.stem) in forms for forms in names.MASKS.values()):
+    if not is_data(file) or names.key(file.stem) not in names.PART_OF_MASK:
         return False
     if table_place(file) is None:
         return file.suffix == ".npy"
     from graphaudit.schema.headers import open_table
 
-    return len(open_table(file, "edges", ReadOptions(header="none")).columns) == 1
+    with suppress(InputError):
+        return len(open_table(file, "edges", ReadOptions(header="none")).columns) == 1
+    return False
 
 
 def _graph_files(
@@ -144,12 +150,12 @@ def _graph_files(
         raise InputError(f"{folder.name} holds no data files.", "check the path")
     # A subfolder with a telling name is one table, whatever its parts are called.
     for role in _STEMS:
-        for name, place in _named(children, role, exactly=True).items():
+        for name, place in _named(children, role).items():
             if isinstance(place, Folder):
                 groups = {path: it for path, it in groups.items() if path.split("/")[0] != name} | {
                     name: place
                 }
-    features = _named(groups, "features", exactly=True)
+    features = _named(groups, "features")
     groups = {path: place for path, place in groups.items() if path not in features} or groups
     places = _edges_and_labels(folder, groups, given, options)
     if len(features) == 1 and len(groups) > 1:
@@ -161,42 +167,36 @@ def _edges_and_labels(
     folder: Folder, groups: Groups, given: Mapping[str, Any], options: ReadOptions
 ) -> Places:
     edges, labels = _named(groups, "edges"), {} if "labels" in given else _named(groups, "labels")
-    tu = {path: place for path, place in groups.items() if "_A.txt" in path}
-    edges, has_labels = edges or tu, "labels" in given or len(labels) == 1
-    if "*" in folder.name and "labels" in given and not _named(groups, "labels"):
-        parts = {path: file for path, file in folder.files.items() if is_data(file)}
-        return {"edges": Folder(folder.name, parts)}  # the user's glob says what the parts are
-    if len(edges) == 1 and has_labels:
-        return {
-            role: next(iter(found.values()))
-            for role, found in (("edges", edges), ("labels", labels))
-            if found
-        }
+    is_only_parts = "*" in folder.name or PurePosixPath(folder.name).name in _STEMS["edges"]
+    if is_only_parts and "labels" in given and not _named(groups, "labels"):
+        return {"edges": all_parts(folder)}
+    for edge_ending, label_ending in _ENDINGS:
+        if not edges and (edges := _ending_in(groups, edge_ending)):
+            labels = labels or _ending_in(groups, label_ending)
+            if not labels and len(edges) == 1:
+                return {"edges": next(iter(edges.values()))}
+    if len(edges) == 1 and "labels" in given:
+        return {"edges": next(iter(edges.values()))}
+    if len(edges) == len(labels) == 1:
+        return {"edges": next(iter(edges.values())), "labels": next(iter(labels.values()))}
     from graphaudit.schema.pairing import pair_files
 
-    is_exact = bool(_named(groups, "edges", exactly=True))
-    return pair_files(folder.name, edges if is_exact else groups, labels or groups, given, options)
+    return pair_files(folder, edges or groups, labels or groups, given, options)
 
 
-def _named(places: Groups, role: str, *, exactly: bool = False) -> Groups:
-    """Those with the best of the role's names or, failing that, whose names end in one."""
-    stems = {
-        path: re.sub(r"[-_ (]*[\d*]*\)?$", "", PurePosixPath(path.lower()).name.split(".")[0])
-        for path in places
-        if "/" not in path
-    }
-    patterns = list(_STEMS[role])
-    if not exactly:
-        # Such as lastfm_asia_edges.csv; MUTAG_node_labels.txt before MUTAG_edge_labels.txt
-        endings = sorted(
-            (stem for stem in patterns if len(stem) > 3), key=lambda stem: "_" not in stem
-        )
-        patterns += [f".*[-_]{ending}" for ending in endings]
-    for pattern in patterns:
-        if found := {
-            path: places[path] for path, stem in stems.items() if re.fullmatch(pattern, stem)
-        }:
-            return found
+def _ending_in(groups: Groups, ending: str) -> Groups:
+    return {path: place for path, place in groups.items() if re.search(ending, path)}
+
+
+def _named(places: Groups, role: str) -> Groups:
+    """Those with the best of the role's names, or else with that name and a counter."""
+    stems = {path: path.lower().split(".")[0] for path in places if "/" not in path}
+    for counter in ("", r"[-_]*[\d*]+"):
+        for name in _STEMS[role]:
+            if found := [
+                path for path, stem in stems.items() if re.fullmatch(name + counter, stem)
+            ]:
+                return {path: places[path] for path in found}
     return {}
 
 

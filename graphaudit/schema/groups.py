@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from itertools import takewhile
 from pathlib import PurePosixPath
 
+from graphaudit.errors import InputError
 from graphaudit.readers.files import File, Folder, unzipped
 from graphaudit.schema.inputs import table_place
 
@@ -14,7 +17,7 @@ _NOT_DATA = (
     *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".svg", ".py", ".r", ".ipynb", ".sh"),
     *(".crc", ".log", ".toml", ".yaml", ".yml", ".bib", ".tex", ".docx", ".cfg", ".ini"),
 )
-_PROSE = ("readme", "license", "licence", "notice", "citation", "changelog", "meta")
+_PROSE = ("readme", "license", "licence", "notice", "citation", "changelog")
 # Counters, hashes, hive values, and the letters that `split` appends.
 _VARYING = re.compile(
     r"(?<==)[^/]*|(?=[a-f-]*\d)[0-9a-f-]{8,}|\d+|(?<=\bx)[a-z]{2}\b|(?<=part[._-])[a-z]{2}\b"
@@ -25,17 +28,27 @@ def is_data(file: File) -> bool:
     return file.size > 0 and file.suffix not in _NOT_DATA and file.stem not in _PROSE
 
 
+def all_parts(folder: Folder) -> Folder:
+    return Folder(folder.name, {path: file for path, file in folder.files.items() if is_data(file)})
+
+
 def groups_of(folder: Folder) -> Groups:
     patterns: dict[str, dict[str, File]] = {}
     for path, file in folder.files.items():
         if is_data(file):
-            pattern = _VARYING.sub("#", path.lower()) if table_place(file) else path
+            pattern = (
+                _VARYING.sub("#", path.lower().removesuffix(file.compression or ""))
+                if table_place(file)
+                else path
+            )
             patterns.setdefault(pattern, {})[path] = file
     found: Groups = {}
     for files in patterns.values():
         if len(files) == 1 and "=" not in next(iter(files)):
             ((path, file),) = files.items()
-            found[path] = unzipped(file) if file.suffix == ".zip" else file
+            found[path] = file
+            with suppress(InputError):  # a damaged archive matters only if it is chosen
+                found[path] = unzipped(file) if file.suffix == ".zip" else file
         else:
             path = glob_of(list(files), folder)
             found[path] = Folder(f"{folder.name.rstrip('/')}/{path}".rstrip("/"), files)
@@ -56,7 +69,10 @@ def glob_of(paths: list[str], folder: Folder) -> str:
     start = "".join(_common(paths)).rstrip("0123456789")
     end = "".join(_common([path[len(start) :][::-1] for path in paths]))[::-1].lstrip("0123456789")
     depth = max(path[len(start) : len(path) - len(end)].count("/") for path in paths)
-    return start + "/".join(["*"] * (depth + 1)) + end
+    glob = start + "/".join(["*"] * (depth + 1)) + end
+    narrower = glob.replace("*", "[0-9]*", 1)
+    is_wide = sum(fnmatchcase(path, glob) for path in folder.files) > len(paths)
+    return narrower if is_wide and all(fnmatchcase(path, narrower) for path in paths) else glob
 
 
 def _common(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -26,6 +26,8 @@ def open_label_table(
     table = open_table(place, "labels", options, peer)
     if doubtful_lines.labels_have_numbered_header(table, options):
         return _under_numbered_header(place, "labels", options)
+    if doubtful_lines.labels_begin_with_counts(table, options):
+        return _below_counts(table, place, "labels", options)
     return table
 
 
@@ -38,10 +40,14 @@ def open_edge_table(
     if doubtful_lines.edges_have_numbered_header(table, nodes, options):
         return _under_numbered_header(place, "edges", options)
     if doubtful_lines.begins_with_counts(table, nodes, options):
-        rest = open_table(place, "edges", replace(options, header="both"))
-        note = f"The first line of {table.name} is read as counts; --header none makes it an edge."
-        return replace(rest, columns=table.columns, has_header=False, notes=(*table.notes, note))
+        return _below_counts(table, place, "edges", options)
     return table
+
+
+def _below_counts(table: Table, place: File | Folder, role: str, options: ReadOptions) -> Table:
+    rest = open_table(place, role, replace(options, header="both"))
+    note = f"The first line of {table.name} is read as counts; --header none makes it a row."
+    return replace(rest, columns=table.columns, has_header=False, notes=(*table.notes, note))
 
 
 def matrix_in(place: File | Folder, options: ReadOptions) -> Network | None:

@@ -144,9 +144,13 @@ def _evidence(table: Table, at: int, labels: LabelTable) -> str | None:
     known, most = labels.count_known(values), min(len(values), len(labels.ids))
     is_distinct = len(values) == len(column)
     # A graph may have more nodes than labels, and then so may this table.
-    if is_distinct and known == most:
-        return "fits"
     leads = all(map(names.is_index, table.columns[:at]))
+    if is_distinct and known == most:
+        first, title = table.sample(at)[0], table.columns[at]
+        is_titled = names.is_index(title) or _ENDS_IN_ID.search(title)
+        is_first = leads and str(first).isdecimal()
+        # A feature such as a rank has the values of integer ids too.
+        return "fits" if is_titled or is_first or not names.is_number(str(first)) else "doubtful"
     if is_distinct and leads and _is_a_range(values):
         return "doubtful"
     mostly_known = known > (0.5 if leads else 0.9) * most

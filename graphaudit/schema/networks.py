@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphaudit.errors import InputError, quoted
+from graphaudit.errors import AmbiguousError, InputError
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
 from graphaudit.model.dataset import EdgeTable, NodeTable, SplitRows
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Network
-from graphaudit.schema import columns
+from graphaudit.schema import columns, evidence
 from graphaudit.schema.tables import Labels, Links, with_split_columns
 
 _NOT_LABELS = ("viz", "graphics", "id", "name", "pos", "nxname")
@@ -45,6 +45,8 @@ def named_as(network: Network, given: NodeTable | None) -> Network:
                 f"nodes of {network.nodes.name}.",
                 "give one label for each node, or a table with a column of ids",
             )
+        if not given.name.lower().endswith((".clu", ".vec")) and _are_mixed_numbers(network):
+            raise _name_or_number(given, network, "a row may stand for")
         return network.renamed(np.arange(network.nodes.rows))
     if not network.aliases:
         return network
@@ -58,13 +60,29 @@ def named_as(network: Network, given: NodeTable | None) -> Network:
     best = max(found, key=len)
     rival = next((one for one in found if len(one) == len(best) and one != best), None)
     if rival is not None and network.by_position:
-        node = next(node for node in best if best[node] != rival.get(node))
-        raise InputError(
-            f"In {given.name}, {quoted(node)} may be the name or the number of a node of "
-            f"{network.nodes.name}, and the two differ.",
-            "give the labels without ids, one to a line, in the order of the nodes",
-        )
-    return network if best is found[0] else network.renamed(namings[found.index(best)])
+        if (title := names.key(given.table.columns[given.id])) not in ("name", "number"):
+            raise _name_or_number(given, network, "an id may be")
+        best = found[0] if title == "name" else found[-1]
+    at = next(at for at, one in enumerate(found) if one is best)
+    return network.renamed(namings[at]) if at else network
+
+
+def _are_mixed_numbers(network: Network) -> bool:
+    """Whether the nodes are named by counting, but stand in another order."""
+    keys = evidence.keys_of(network.nodes.read(0))
+    if not len(keys) or keys.min() not in (0, 1):
+        return False
+    counting = keys.min() + np.arange(len(keys))
+    return np.array_equal(np.sort(keys), counting) and not np.array_equal(keys, counting)
+
+
+def _name_or_number(given: NodeTable, network: Network, what: str) -> AmbiguousError:
+    return AmbiguousError(
+        f"In {given.name}, {what} the name or the number of a node of {network.nodes.name}, "
+        "and the two differ.",
+        "give the labels a column of ids with the title name, or number for a node's place in "
+        "the file",
+    )
 
 
 def with_splits_of_network(labels: Labels, network: Network) -> Labels:

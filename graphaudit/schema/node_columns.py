@@ -88,6 +88,8 @@ def node_columns(table: Table, options: ReadOptions, node: int | None) -> NodeCo
         free = [at for at in free if not names.is_index(columns[at])] or free
         free = [at for at in free if names.key(columns[at]) not in ("id", "nodeid")]
         free = [at for at in free if not _is_display_name(table, at, alone=len(free) == 1)]
+        named = [at for at in matching(columns, ["name"]) if evidence.is_distinct(table, at)]
+        free = [at for at in free if at not in named] or free
         label = choose_label(table.name, columns, free, None)
     if label == node:
         raise InputError(

@@ -22,7 +22,7 @@ from graphaudit.readers.formats.loading import loaded
 from graphaudit.readers.formats.masks import is_mask, splits_of
 from graphaudit.readers.formats.tables import data_files
 from graphaudit.schema import bundle, columns, splits
-from graphaudit.schema.id_column import LabelTable, id_column, ids_in
+from graphaudit.schema.id_column import LabelTable, as_texts, id_column, ids_in
 from graphaudit.schema.side_files import open_side_table
 
 _TRUTHS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
@@ -104,7 +104,7 @@ def _from_bundle(opened: Bundle, labels: LabelTable) -> SplitRows:
     name, ids = opened.name, bundle.ids_of(opened)
     parts = bundle.split_arrays(opened)
     rows = labels.count_rows() if ids is None else len(ids)
-    if _are_ids(parts, labels if ids is None else None):
+    if _are_ids(name, parts, labels if ids is None else None):
         return _from_id_lists(name, parts, rows)
     masks = splits_of(name, parts, rows)
     if masks is None and (key := opened.find((*names.SPLIT, *names.MAYBE_SPLIT))):
@@ -114,15 +114,26 @@ def _from_bundle(opened: Bundle, labels: LabelTable) -> SplitRows:
     return _checked(name, ids, masks)
 
 
-def _are_ids(parts: Mapping[str, Array], labels: LabelTable | None) -> bool:
-    """Numbers count the label rows only where they are none of the label table's own ids."""
+def _are_ids(name: str, parts: Mapping[str, Array], labels: LabelTable | None) -> bool:
+    """Whether lists name nodes by id, and not by their row in the label table."""
     if any(array.dtype.kind in "OSU" for array in parts.values()):
         return True
     if labels is None or labels.nodes.id is None:
         return False
     rows = labels.count_rows()
-    lists = [array for array in parts.values() if array.dtype != bool and not is_mask(array, rows)]
-    return any(labels.count_known(array.ravel()) for array in lists)
+    lists = [a.ravel() for a in parts.values() if a.dtype != bool and not is_mask(a, rows)]
+    numbers = np.unique(np.concatenate(lists)) if lists else np.empty(0)
+    if not len(numbers) or not (known := labels.count_known(numbers)):
+        return False
+    if numbers[0] < 0 or numbers[-1] >= rows:
+        return True
+    at_rows = arrays.take(labels.row_ids(), numbers.astype(np.int64))
+    if known == len(numbers) and not as_texts(at_rows).equals(as_texts(numbers)):
+        raise InputError(
+            f"The numbers in {name} may be node ids or rows of {labels.nodes.name}, which differ.",
+            "give masks to go by row, or a table with the columns id and split to go by id",
+        )
+    return False
 
 
 def _listed(table: Table, labels: LabelTable) -> Array:

@@ -69,7 +69,7 @@ def labels_of_table(table: Table, node: int | None, options: ReadOptions) -> Lab
         id=found.id,
         label=found.label,
         features=None if found.features is None else partial(_features, table, found.features),
-        label_in_doubt=options.label_col is None and len(table.columns) > 1,
+        label_in_doubt=options.label_col is None,
         header_in_doubt=is_bare and table.sample(0)[:1] == ["0"],
     )
     titles = {"id": "(row order)"} | {role: table.title(at) for role, at in nodes.roles.items()}

@@ -42,7 +42,25 @@ def read_dataset(source: Source) -> Dataset:
                 storage.protect(file.path)
     dataset = datasets.read(reader, inputs, source.all_options, carded=card is not None)
     origin = replace(_origin(source, dataset.origin), passed_over=passed_over)
+    found = (
+        [inputs.get(role) for role in ("edges", "labels")]
+        if passed_over or ".zip" in (source.path or "")
+        else []
+    )
+    if not all(map(_is_as_named, found)):
+        origin = replace(origin, no_card="no glob names just the parts of its tables")
     return replace(dataset, origin=origin)
+
+
+def _is_as_named(place: object) -> bool:
+    """Whether a glob that was made up for some parts finds those and no others."""
+    if not isinstance(place, Folder) or "*" not in place.name:
+        return True
+    try:
+        found = locate(place.name)
+    except InputError:
+        return False
+    return isinstance(found, Folder) and len(found.files) == len(place.files)
 
 
 def _origin(source: Source, read: Origin) -> Origin:

@@ -131,7 +131,7 @@ class TestOnTheActiveSession:
         with pytest.raises(graphaudit.GraphAuditError, match="barely overlap"):
             graphaudit.stats(PATH, dict(zip("abcd", PATH_LABELS, strict=True)), engine="spark")
         with pytest.raises(graphaudit.GraphAuditError, match="multi-label"):
-            graphaudit.stats(PATH, write_rows("l.csv", [(0, 1), (0, 2)]), engine="spark")
+            graphaudit.stats(PATH, write_rows("l.csv", [(1, 1), (1, 2)]), engine="spark")
 
     def test_page_checksums_are_verified(self, monkeypatch):
         monkeypatch.setattr("graphaudit.kernels.parallel.BLOCK", 2000)

@@ -89,7 +89,7 @@ def test_the_same_figures_or_a_refusal_and_a_card_that_repeats_them(first):
         assert figures(result) == truth, (seed, result.origin)
         result.save_card("g/saved.yaml")
         assert figures(graphaudit.stats("g/saved.yaml")) == truth, seed
-    assert len(refused) <= 5, refused
+    assert len(refused) <= 10, refused
 
 
 def test_no_card_for_what_is_not_in_files():

@@ -74,17 +74,16 @@ def test_the_id_column_is_found_by_its_values():
     assert read("user,x\n2,7\n0,5\n3,8\n1,6\n") == [[5], [6], [7], [8]]
     with pytest.raises(InputError, match="may hold node ids"):
         read("user,x\n2,7\n4,5\n3,8\n1,6\n")
-    with pytest.raises(InputError, match="several columns"):
-        read("user,rank\n2,0\n0,1\n3,2\n1,3\n")
+    assert read("user,rank\n2,0\n0,1\n3,2\n1,3\n") == [[1], [3], [0], [2]]
 
 
 @pytest.mark.parametrize("splits", ["parts.json", "ids.json", "idx", "masks", "text", "lines"])
 def test_split_numbers_are_the_label_tables_ids(splits):
-    Path("parts.json").write_text('{"train": [1, 2], "test": [3]}')
-    Path("ids.json").write_text('{"1": "train", "2": "train", "3": "test", "4": null}')
+    Path("parts.json").write_text('{"train": [1, 2], "test": [3, 4]}')
+    Path("ids.json").write_text('{"1": "train", "2": "train", "3": "test", "4": "test"}')
     for folder in ("idx", "masks", "text", "lines"):
         Path(folder).mkdir()
-    for part, ids in (("train", [1, 2]), ("test", [3])):
+    for part, ids in (("train", [1, 2]), ("test", [3, 4])):
         mask = np.isin([4, 3, 2, 1], ids)
         np.save(f"idx/idx_{part}.npy", ids)
         np.save(f"masks/{part}_mask.npy", mask)

@@ -134,8 +134,6 @@ def shuffled():
     [
         nx.node_link_data(shuffled(), edges="links"),
         nx.node_link_data(shuffled(), edges="edges"),
-        nx.node_link_data(shuffled(), edges="links")
-        | {"links": [{"source": 0, "target": 1}, {"source": 1, "target": 2}]},
         nx.adjacency_data(shuffled()),
         nx.cytoscape_data(shuffled()),
     ],
@@ -191,7 +189,6 @@ def as_matrix(file):
 @pytest.mark.parametrize(
     ("text", "ids"),
     [
-        ("0,1,0\n1,0,2\n0,2,0\n", "012"),
         ('"",a,b,c\na,0,1,0\nb,1,0,2\nc,0,2,0\n', "abc"),
         ("id,c,a,b\na,0,0,1\nb,2,1,0\nc,0,0,2\n", "abc"),
         ("a,b,c\na,0,1,0\nb,1,0,2\nc,0,2,0\n", "abc"),

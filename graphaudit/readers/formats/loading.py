@@ -34,6 +34,7 @@ _REFUSED = (
     ((".gw", ".leda"), "LEDA", _GRAPHML),
     ((".g6", ".s6"), "graph6 or sparse6", _GRAPHML),
     ((".metis",), "METIS", _TABLES),
+    ((".noa", ".eda"), "Cytoscape 2 attribute", _TABLES),
     ((".dimacs", ".gr"), "DIMACS", _TABLES),
     ((".rdf", ".ttl", ".nt", ".nq", ".n3", ".owl", ".jsonld"), "RDF", _TABLES),
     ((".pkl", ".pickle", ".gpickle", ".joblib"), "Python pickle", _TABLES),

@@ -30,7 +30,9 @@ def as_network(table: Table) -> Network | None:
     if (found := _split(cells)) is None or (matrix := _numbers(found[0])) is None:
         return None
     _, ids, is_certain = found
-    if not is_certain and not _is_like_adjacency(matrix):
+    # Three columns of numbers are far more often weighted edges.
+    is_edge_list = width == 3 and (ids is None or names.is_number(ids[0]))
+    if not is_certain and (is_edge_list or not _is_like_adjacency(matrix)):
         return None
     if ids is None:
         return matrices.adjacency(table.name, matrix)
@@ -96,8 +98,7 @@ def _is_like_adjacency(matrix: Array) -> bool:
     if len(matrix) < 3 or not (matrix - np.diag(matrix.diagonal())).any():
         return False
     is_binary = bool(np.isin(matrix, (0, 1)).all())
-    is_typical = (matrix == matrix.T).all() or not matrix.diagonal().any()
-    if is_typical and (is_binary or len(matrix) > 3):
+    if (matrix == matrix.T).all() or not matrix.diagonal().any():
         return True
     if is_binary:
         return bool((matrix.sum(axis=1) != 1).any())

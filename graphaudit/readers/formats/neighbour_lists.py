@@ -41,7 +41,8 @@ def load_adjlist(file: File) -> Network:
         with reading(file.name, "a multiline adjacency list"):
             return _multiline(file.name, iter(lines))
     # One tab may just set the node off from its neighbours.
-    separator = "\t" if any(line.strip().count("\t") > 1 for line in lines) else None
+    tabbed = [line.strip().split("\t") for line in lines if "\t" in line.strip()]
+    separator = "\t" if any(len(cells) > 2 or " " in cells[0] for cells in tabbed) else None
     if separator is None and any("," in line or ";" in line for line in lines):
         lines = [re.sub("[,;]", " ", line) for line in lines]
     if all(line.split()[0].endswith(":") for line in lines):

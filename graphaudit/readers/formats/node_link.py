@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from graphaudit.errors import InputError, quoted
+from graphaudit.errors import AmbiguousError, InputError, quoted
 from graphaudit.kernels.arrays import column_of
 from graphaudit.readers.contents import Network
 from graphaudit.readers.formats.networks import Link, from_records
@@ -145,9 +145,11 @@ def _chosen(name: str, content: Record, readings: dict[str, list[int]]) -> list[
     if "multigraph" in content:
         rivals = (first, readings[_POSITION])
         ordered = [ends for ends in rivals if _is_networkx_order(ends, content.get("directed"))]
-        if len(ordered) == 1:
+        # Links by id that someone has sorted are in the order of positions too.
+        is_graphsage = content["nodes"][0].keys() >= {"val", "test"}
+        if len(ordered) == 1 and (ordered[0] is first or is_graphsage):
             return ordered[0]
-    raise InputError(
+    raise AmbiguousError(
         f"The links of {name} fit both the {key}s and the positions of its nodes, which give "
         "different graphs.",
         f'add "{_CHOICE}": "{key}" (networkx 2 and later) or "{_CHOICE}": "{_POSITION}" '

@@ -192,7 +192,10 @@ def _rows(layout: _Layout, wanted: Sequence[int], block: bytes) -> Iterator[Row]
             len(cells) < needed and not (trimmed and wanted[-1] == width - 1)
         ):
             count = f"{len(cells)} cells" if len(cells) > 1 else f"{len(cells)} cell"
-            raise BadRow(row.line, f"has {count}, not {width}: {quoted(line.strip())}", ROW_HINT)
+            hint = ROW_HINT
+            if not layout.header and len({len(one.cells) for one in layout.sample}) > 2:
+                hint = "if each line is a node and its neighbours, end the file's name in .adjlist"
+            raise BadRow(row.line, f"has {count}, not {width}: {quoted(line.strip())}", hint)
         cells += [""] * (width - len(cells))
         if max(wanted) >= width:
             cells[width:] = edge_dicts.cells(line, layout.attributes)
