@@ -171,8 +171,9 @@ def _partners(ours: Arrow, theirs: Arrow) -> Array:
     """Where each of ours is among theirs, or -1. None is, if theirs are not distinct."""
     from pyarrow import compute
 
-    at = arrays.to_numpy(compute.index_in(ours, theirs).fill_null(-1))
-    at = np.where(np.diff(arrays.text_buffers(ours)[0]) > 0, at, -1)
+    found, at = compute.index_in(ours, theirs), np.full(len(ours), -1)
+    at[~arrays.to_numpy(found.is_null())] = arrays.to_numpy(found.drop_null())
+    at[np.diff(arrays.text_buffers(ours)[0]) == 0] = -1
     return at if at.max() < 0 or len(theirs.unique()) == len(theirs) else np.full(len(at), -1)
 
 

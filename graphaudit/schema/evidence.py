@@ -115,7 +115,7 @@ def is_skewed(table: Table, at: int, ids: Array) -> bool:
 
 
 def has_fractions(table: Table, at: int) -> bool:
-    values = [str(value) for value in table.sample(at)]
+    values = [str(value) for value in table.sample(at)[:100]]
     numbers = [float(value.replace(",", ".")) for value in values if names.is_number(value)]
     return 2 * sum(not number.is_integer() for number in numbers) >= max(len(values), 1)
 

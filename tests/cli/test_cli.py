@@ -1,5 +1,6 @@
 import os
 import re
+import select
 import subprocess
 import sys
 from pathlib import Path
@@ -131,20 +132,19 @@ def test_a_closed_pipe_ends_quietly(arguments):
 
 def test_long_work_draws_a_bar_on_a_terminal_and_not_on_stdout():
     pty = pytest.importorskip("pty")
-    code = "import time; from graphaudit import progress; from graphaudit.cli import console\n"
+    code = "from graphaudit import progress; from graphaudit.cli import console\n"
     code += "with console.working(), progress.task('Reading [edges]', 4) as advance:"
-    code += " advance(1); time.sleep(1.5)"
+    code += " advance(1); input()"
     terminal, child = pty.openpty()
-    outcome = subprocess.run(
-        [sys.executable, "-c", code],
-        stdout=subprocess.PIPE,
-        stderr=child,
-        env=os.environ | {"TERM": "xterm"},
-    )
-    drawn = os.read(terminal, 10_000).decode()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": child}
+    command, drawn = [sys.executable, "-c", code], b""
+    with subprocess.Popen(command, env=os.environ | {"TERM": "xterm"}, **pipes) as process:
+        while b"25%" not in drawn and select.select([terminal], [], [], 60)[0]:
+            drawn += os.read(terminal, 10_000)
+        printed, _ = process.communicate(b"\n")
     os.close(child)
     os.close(terminal)
-    assert outcome.stdout == b"" and "Reading [edges]" in drawn and "25%" in drawn
+    assert printed == b"" and b"Reading [edges]" in drawn and b"25%" in drawn
 
 
 def test_a_loaded_graph_takes_no_reading_options():

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -68,12 +69,20 @@ class _Layout(Struct, frozen=True):
         return all(map(names.is_number, [*(self.header or ()), *firsts]))
 
 
+# Choosing among a folder's files opens each of them many times.
+_HEADS: WeakKeyDictionary[File, dict[tuple[bool, bool], Head]] = WeakKeyDictionary()
+
+
 def read_head(file: File, *, quotes: bool, of_nodes: bool = False) -> Head:
-    block, whole = head_block(file)
-    try:
-        return Head(file.name, block, whole=whole, quotes=quotes, of_nodes=of_nodes)
-    except BadRow as bad:
-        raise _bad_row(file, 0, 0, bad) from bad
+    known = _HEADS.setdefault(file, {})
+    if (quotes, of_nodes) not in known:
+        block, whole = head_block(file)
+        try:
+            head = Head(file.name, block, whole=whole, quotes=quotes, of_nodes=of_nodes)
+        except BadRow as bad:
+            raise _bad_row(file, 0, 0, bad) from bad
+        known[quotes, of_nodes] = head
+    return known[quotes, of_nodes]
 
 
 def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Table:
