@@ -555,6 +555,10 @@ datasets:
         url: https://raw.githubusercontent.com/benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input/target/facebook_target.csv
         size: 1177912
         sha256: 7bd96eafea3c2ca40f44bfa9e73642194696c21e38c7b29ed409c32ad14075cd
+      features:
+        url: https://raw.githubusercontent.com/benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input/features/facebook.json
+        size: 2088766
+        sha256: ea870537646a93642a0008d38aa9bfeff02018070ba97b1f3f469d9622626436
     label_col: page_type
     directed: false
     tested_on: real files
@@ -597,6 +601,10 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/CUAI/Non-Homophily-Large-Scale/82f8f05c5c3ec16bd5b505cc7ad62ab5e09051e6/data/twitch/DE/musae_DE_target.csv"]
         size: 338721
         sha256: 2188f58a093bb9db363d3eaf7c3a52c2adc8ff6b23cbcb4f53875f87061c0321
+      features:
+        url: https://raw.githubusercontent.com/benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input/features/DE.json
+        size: 1167905
+        sha256: 7b39c42570f05cd46017c765df8d8a1bc03f19787c3eb0f9684f50a52476ae3a
     id_col: new_id
     label_col: mature
     directed: false
@@ -620,6 +628,10 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/CUAI/Non-Homophily-Large-Scale/82f8f05c5c3ec16bd5b505cc7ad62ab5e09051e6/data/twitch/PTBR/musae_PTBR_target.csv"]
         size: 67878
         sha256: ecba7d1287e72ae7c3f42c922be475283288c0c67346245c72109690460444bd
+      features:
+        url: https://raw.githubusercontent.com/benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input/features/PTBR.json
+        size: 229853
+        sha256: 5012dee29ca3ae57cbdb4f46279506e3b87ff79d8c43affcafd7576acb21f960
     id_col: new_id
     label_col: mature
     directed: false
@@ -643,6 +655,10 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/CUAI/Non-Homophily-Large-Scale/82f8f05c5c3ec16bd5b505cc7ad62ab5e09051e6/data/twitch/ENGB/musae_ENGB_target.csv"]
         size: 253352
         sha256: e9d51399878216d2dd662b0a152b602cccde7b5cbb8452cb91d9379f64114443
+      features:
+        url: https://raw.githubusercontent.com/benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input/features/ENGB.json
+        size: 893931
+        sha256: d55948bd911ab28e0a89c4946562d5a8b363b9a7e4216e1a4986f37c74caa777
     id_col: new_id
     label_col: mature
     directed: false
@@ -663,6 +679,10 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/CUAI/Non-Homophily-Large-Scale/82f8f05c5c3ec16bd5b505cc7ad62ab5e09051e6/data/twitch/ES/musae_ES_target.csv"]
         size: 165932
         sha256: f843427bae58289100e78c6c211fa4a1ae0d5fbf2c665841df9e390b00dcffb5
+      features:
+        url: https://raw.githubusercontent.com/benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input/features/ES.json
+        size: 545027
+        sha256: dec4b672183f9cb04524ee605b763cc14244ed88eb766147a3f954e9abe30d59
     id_col: new_id
     label_col: mature
     directed: false
@@ -683,6 +703,10 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/CUAI/Non-Homophily-Large-Scale/82f8f05c5c3ec16bd5b505cc7ad62ab5e09051e6/data/twitch/FR/musae_FR_target.csv"]
         size: 234662
         sha256: dd0a9e7ba565cbb95ae66003892709742bd08c26387656e3e235fc25205663b4
+      features:
+        url: https://raw.githubusercontent.com/benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input/features/FR.json
+        size: 781777
+        sha256: 490ff6a0afb0838fea1696980b14b3fcb9e8932d18e1f5172f066e45d97daa46
     id_col: new_id
     label_col: mature
     directed: false
@@ -703,6 +727,10 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/CUAI/Non-Homophily-Large-Scale/82f8f05c5c3ec16bd5b505cc7ad62ab5e09051e6/data/twitch/RU/musae_RU_target.csv"]
         size: 158570
         sha256: db7617528355be994352e491e7b25d060fed466d0d81c09cadd90fa10f15c071
+      features:
+        url: https://raw.githubusercontent.com/benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input/features/RU.json
+        size: 545943
+        sha256: 7767f5d6fdb405cc5cd4267bd3dd0371cbd585ef3f3bec6b5d156880fe42e30a
     id_col: new_id
     label_col: mature
     directed: false
@@ -723,6 +751,10 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/CUAI/Non-Homophily-Large-Scale/82f8f05c5c3ec16bd5b505cc7ad62ab5e09051e6/data/twitch/TW/musae_TW_target.csv"]
         size: 99672
         sha256: 65b75f23be40140d2e326813c3f81419f1a94aa1091acfc0279f0403be8165f7
+      features:
+        url: https://raw.githubusercontent.com/benedekrozemberczki/MUSAE/5f901232957b6c9985d750aac48cda39a4b24285/input/features/ZHTW.json
+        size: 305776
+        sha256: 9508cc55f4b891018f278df4cec40d622aba2b04c1bca9451fd9e8ce11321c7b
     id_col: new_id
     label_col: mature
     directed: false

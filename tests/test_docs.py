@@ -76,9 +76,8 @@ def follows():
 
 
 def test_asking_about_a_gnn_and_direction(cli, follows):
-    stats, directed, _ = job(2)
-    assert "is informative" in " ".join(cli(*stats).out.split())
-    assert "Gain: direction raises" in cli(*directed).out
+    answer = " ".join(cli(*job(2)[0]).out.split())
+    assert "The graph helps" in answer and "Direction helps" in answer
 
 
 @pytest.mark.skipif(not find_spec("torch_geometric"), reason="needs the pyg extra")

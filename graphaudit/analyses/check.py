@@ -24,7 +24,7 @@ from graphaudit.reports.check import Check, CheckTable
 from graphaudit.reports.stats import Stats
 from graphaudit.sources.source import Source
 
-NEEDS = Needs(edge_bytes=9, node_bytes=250)
+NEEDS = Needs(edge_bytes=9, node_bytes=250, splits=True)
 NEEDS_FULL_FIGURES = replace(NEEDS_FULL, graph_for="That requirement")
 
 

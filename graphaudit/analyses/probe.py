@@ -1,7 +1,7 @@
 """`probe`."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Unpack
 
 from graphaudit import storage
 from graphaudit.analyses.directed import compute_directed
@@ -13,6 +13,7 @@ from graphaudit.engines.choice import engine_for
 from graphaudit.errors import import_extra
 from graphaudit.learn import plan
 from graphaudit.learn.answers import Scores, direction_helps, graph_helps
+from graphaudit.learn.metrics import metric_for
 from graphaudit.learn.plan import PAPER, Training
 from graphaudit.learn.verdict import sample_of
 from graphaudit.model.graph import Graph
@@ -63,19 +64,18 @@ def probe(
     >>> list(graphaudit.probe(graph, models="GCN", steps=2, runs=1).models)
     ['GCN']
     """
-    given = {
-        "width": width,
-        "layers": layers,
-        "steps": steps,
-        "learning_rate": learning_rate,
-        "dropout": dropout,
-        "runs": runs,
-        "seed": seed,
-        "random_splits": random_splits,
-    }
-    chosen: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-    defaults = PAPER if paper else {}
-    training, request = Training(**(defaults | chosen)), Request(labels, options)
+    training = Training.of(
+        PAPER if paper else None,
+        width=width,
+        layers=layers,
+        steps=steps,
+        learning_rate=learning_rate,
+        dropout=dropout,
+        runs=runs,
+        seed=seed,
+        random_splits=random_splits,
+    )
+    request = Request(labels, options)
     import_extra("torch_geometric", "pyg", "probe")
     wanted = models.replace(",", " ").split() if isinstance(models, str) else list(models or ())
     return compute_probe(request.graph(request.source(source), NEEDS), wanted, training)
@@ -105,7 +105,7 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
     sample = sample_of(graph, [test for _, _, test in splits])
     return Probe(
         name=graph.name,
-        metric="roc_auc" if len(graph.classes) == 2 else "accuracy",
+        metric=metric_for(graph).__name__,
         models=scores,
         measures={
             "h_adj": stats["h_adj"],

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from graphaudit import progress
@@ -34,7 +35,7 @@ class Request:
         return resolve(source, self._others, options, offline=self._offline)
 
     def open(self, source: Source, needs: Needs) -> AbstractContextManager[Engine]:
-        return open_engine(source, self._engine, needs)
+        return open_engine(replace(source, wants_splits=needs.splits), self._engine, needs)
 
     def graph(self, source: Source, needs: Needs) -> Graph:
         return open_graph(source, self._engine, needs)

@@ -190,8 +190,8 @@ RULES = {
     "uninformative-graph": Rule(
         "warning",
         _uninformative_graph,
-        "check that the labels belong to these edges; if so, see with graphaudit probe whether the "
-        "graph helps, and waive this rule",
+        "check that the labels belong to these edges; if so, see with graphaudit signal whether "
+        "the graph helps, and waive this rule",
     ),
     "split-shift": Rule(
         "warning", splits.shift, "stratify the split, or waive this rule if the shift is meant"

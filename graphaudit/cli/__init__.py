@@ -2,8 +2,9 @@
 
 import gc
 import os
-import signal
 import sys
+from signal import SIG_IGN, SIGINT, SIGTERM, getsignal
+from signal import signal as set_handler  # `signal` here is the command's module
 
 
 def _exit_at_once(number: int, frame: object) -> None:
@@ -13,10 +14,10 @@ def _exit_at_once(number: int, frame: object) -> None:
 def main() -> None:
     # The imports come after this: while they run there is nothing to clean up, and Python would
     # print a traceback for Ctrl-C. A background job is started deaf to it, and stays so.
-    usual = signal.getsignal(signal.SIGINT)
-    abrupt = signal.SIG_IGN if usual == signal.SIG_IGN else _exit_at_once
-    signal.signal(signal.SIGINT, abrupt)
-    if sys.argv[1:2] != ["probe"]:  # nothing else uses BLAS, whose idle threads would spin
+    usual = getsignal(SIGINT)
+    abrupt = SIG_IGN if usual == SIG_IGN else _exit_at_once
+    set_handler(SIGINT, abrupt)
+    if sys.argv[1:2] != ["probe"]:  # elsewhere BLAS has little to do, and its idle threads spin
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     from graphaudit.cli.app import run
@@ -31,9 +32,9 @@ def main() -> None:
         sys.exit(128 + number)
 
     guard_stdout()
-    signal.signal(signal.SIGTERM, terminate)
-    signal.signal(signal.SIGINT, usual)
+    set_handler(SIGTERM, terminate)
+    set_handler(SIGINT, usual)
     code = run(sys.argv[1:])
-    signal.signal(signal.SIGINT, abrupt)
+    set_handler(SIGINT, abrupt)
     gc.freeze()
-    sys.exit(128 + signal.SIGTERM if terminated else code)
+    sys.exit(128 + SIGTERM if terminated else code)

@@ -15,7 +15,7 @@ from graphaudit.version import __version__
 # Each command is the `run` of the module of its name.
 GROUPS = {
     "Measure": ("stats", "table", "directed"),
-    "Decide": ("probe",),
+    "Decide": ("signal", "probe"),
     "Audit": ("check",),
     "Data": ("fetch", "synth"),
 }

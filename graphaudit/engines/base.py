@@ -17,6 +17,7 @@ class Needs:
     edge_bytes: int
     node_bytes: int
     graph_for: str | None = None  # what needs the whole graph in memory, as an error names it
+    splits: bool = False  # whether it looks at the splits
 
 
 class CannotServe(UsageError):

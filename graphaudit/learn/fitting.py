@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy.stats import rankdata
 
 from graphaudit import progress
-from graphaudit.errors import InputError
 from graphaudit.kernels.types import Array, Matrix
+from graphaudit.learn.metrics import accuracy, metric_for
 from graphaudit.learn.models import NodeModel, aggregators, as_tensor
 from graphaudit.learn.plan import Run, Training
 from graphaudit.learn.scaling import centre_and_spread
@@ -24,21 +23,6 @@ def device() -> tuple[str, int]:
     if torch.cuda.is_available():
         return "cuda", torch.cuda.mem_get_info()[0]
     return "cpu", available_memory()
-
-
-def accuracy(logits: Array, labels: Array) -> float:
-    return float((logits.argmax(axis=1) == labels).mean())
-
-
-def roc_auc(logits: Array, labels: Array) -> float:
-    positives, negatives = int(labels.sum()), int((labels == 0).sum())
-    if not positives or not negatives:
-        raise InputError(
-            "A validation or test set has one class only, so ROC AUC is undefined.",
-            "label more nodes of the rare class, or give --random-splits",
-        )
-    ranks = rankdata(logits[:, 1] - logits[:, 0])[labels == 1].sum()
-    return float((ranks - positives * (positives + 1) / 2) / (positives * negatives))
 
 
 def train(
@@ -82,7 +66,7 @@ def _fit(
 ) -> Run:
     train_nodes, validation, test = split
     labels = graph.labels.astype(np.int64)
-    score = roc_auc if len(graph.classes) == 2 else accuracy
+    score = metric_for(graph)
     rows, answers = (
         torch.tensor(part, device=inputs.device) for part in (train_nodes, labels[train_nodes])
     )
@@ -97,11 +81,11 @@ def _fit(
         if remaining % _VALIDATE_EVERY == 0:
             with torch.no_grad():
                 logits = np.nan_to_num(network.eval()(inputs, matrices).cpu().numpy())
-            if (found := score(logits[validation], labels[validation])) > best:
+            if (found := score(logits[validation], labels[validation]).value) > best:
                 best, kept = found, logits
         advance(1)
     return Run(
         validation=best,
-        test=score(kept[test], labels[test]),
-        accuracy=accuracy(kept[test], labels[test]),
+        test=score(kept[test], labels[test]).value,
+        accuracy=accuracy(kept[test], labels[test]).value,
     )

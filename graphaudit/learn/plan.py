@@ -27,6 +27,12 @@ class Training:
     seed: int = 0
     random_splits: bool = False
 
+    @classmethod
+    def of(cls, defaults: dict[str, Any] | None = None, **given: Any) -> "Training":
+        """None leaves a setting at its default."""
+        chosen = {key: value for key, value in given.items() if value is not None}
+        return cls(**(defaults or {}) | chosen)
+
     def __post_init__(self) -> None:
         for name in ("width", "layers", "steps", "runs", "learning_rate"):
             if not 0 < getattr(self, name) < 10**7:

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
+from typing import Literal
 
 import numpy as np
 
 from graphaudit.errors import quoted
 from graphaudit.kernels.types import Array
+from graphaudit.learn.gains import Estimate
 from graphaudit.model.graph import Graph
+
+Word = Literal["yes", "no", "unclear"]
 
 _LEAST_GAIN = 0.01  # for "Yes"
 _RULED_OUT_GAIN = 0.02  # for "No"
@@ -58,23 +62,29 @@ def compare(
     if sample.too_few:
         return Answer(None, f"Too few to tell: {sample.too_few}.")
     scores = f"{names[0]} scores {fmean(ours):.1%} and {names[1]} {fmean(theirs):.1%}"
-    lead, margin = _lead(ours, theirs, sample.trials)
-    if lead + margin < _RULED_OUT_GAIN:
-        return Answer(False, f"No: {scores}.")
-    if lead < max(_LEAST_GAIN, margin):
-        return Answer(False, f"Not clearly: {scores}.")
+    lead = _lead(ours, theirs, sample.trials)
+    word = judge(lead, _lead(ours, [sample.guess] * len(ours), sample.trials), sample)
+    if word == "unclear" and judge(lead, lead, sample) == "yes":
+        scores += f", but guessing scores {sample.guess:.1%}"
+    opening = {"yes": "Yes", "no": "No", "unclear": "Not clearly"}[word]
+    return Answer(word == "yes", f"{opening}: {scores}.")
+
+
+def judge(lead: Estimate, over_guessing: Estimate, sample: Sample) -> Word:
+    if sample.too_few:
+        return "unclear"
+    if lead.value + lead.margin < _RULED_OUT_GAIN:
+        return "no"
     # On labels that are noise, the model that overfits less leads without having learnt anything.
-    lead, margin = _lead(ours, [sample.guess] * len(ours), sample.trials)
-    if lead < margin:
-        return Answer(False, f"Not clearly: {scores}, but guessing scores {sample.guess:.1%}.")
-    return Answer(True, f"Yes: {scores}.")
+    has_learnt = over_guessing.value >= over_guessing.margin
+    return "yes" if has_learnt and lead.value >= max(_LEAST_GAIN, lead.margin) else "unclear"
 
 
-def _lead(ours: Sequence[float], theirs: Sequence[float], trials: float) -> tuple[float, float]:
+def _lead(ours: Sequence[float], theirs: Sequence[float], trials: float) -> Estimate:
     """The mean lead, and two standard errors: over runs or over test nodes, whichever is more."""
     leads = [one - other for one, other in zip(ours, theirs, strict=True)]
     over_runs = stdev(leads) / len(leads) ** 0.5 if len(leads) > 1 else 0
     # Agresti and Caffo add a hit and a miss, so that a perfect score still has an error.
     rates = [(fmean(scores) * trials + 1) / (trials + 2) for scores in (ours, theirs)]
     over_nodes = (sum(rate * (1 - rate) for rate in rates) / (trials + 2)) ** 0.5
-    return fmean(leads), 2 * max(over_runs, over_nodes)
+    return Estimate(fmean(leads), 2 * max(over_runs, over_nodes))

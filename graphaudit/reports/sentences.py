@@ -7,7 +7,7 @@ from graphaudit.measures.chance import Chance, Lift
 from graphaudit.measures.judgement import FEWEST_EDGES, Judgement
 from graphaudit.reports.base import plural
 
-_BEYOND_LABELS = "Neighbours' features may help a model all the same; graphaudit probe tests that."
+_BEYOND_LABELS = "Neighbours' features may help a model all the same; graphaudit signal tests that."
 
 
 def without_classes(figures: Mapping[str, float | None], undefined: Mapping[str, str]) -> list[str]:

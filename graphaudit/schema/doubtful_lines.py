@@ -135,6 +135,8 @@ def begins_with_counts(table: Table, nodes: NodeTable, options: ReadOptions) -> 
     size, count = int(first[0]), int(first[-1])
     if count < 4 or not table.rows / 3 <= count <= 5 * table.rows:
         return False
+    if size < nodes.exact_rows:
+        return False
     ends = evidence.first_rows(table, [0, 1], None)
     rows, others = len(ends[0]) - 1, np.concatenate([end[1:] for end in ends])
     if count not in (rows, rows / 2, 2 * rows) or not len(evidence.id_set(others)) <= size <= max(

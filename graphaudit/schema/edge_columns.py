@@ -135,8 +135,8 @@ def _by_values(table: Table, free: list[int], usual: Ends | None, ids: Array) ->
         fits = evidence.whole_fits(table, free, ids)
     if usual and not _rivals(fits, usual):
         return [usual]
-    best = max(fits.values(), key=lambda fit: fit.known)
-    fitting = [at for at in free if fits[at].known and fits[at].share >= best.share / 2]
+    share = _share_of_an_end(fits)
+    fitting = [at for at in free if fits[at].known and fits[at].share >= share / 2]
     if len(fitting) > 1 and (ends := _clear_ends(table, fits, fitting, usual)):
         return [ends]
     # Where one end has no labels, as items beside users, the values cannot tell which it is.
@@ -145,13 +145,20 @@ def _by_values(table: Table, free: list[int], usual: Ends | None, ids: Array) ->
     return sorted(((min(pair), max(pair)) for pair in pairs), key=lambda pair: pair != usual)
 
 
+def _share_of_an_end(fits: dict[int, evidence.Fit]) -> float:
+    """How much of an end's values to expect among the ids, as not all nodes may have labels."""
+    most = max(fit.known for fit in fits.values())
+    return max(fit.share for fit in fits.values() if fit.known >= most / 2)
+
+
 def _rivals(fits: dict[int, evidence.Fit], usual: Ends) -> bool:
     """Whether another column has as good a claim as one of the first two."""
-    best = max(fits.values(), key=lambda fit: fit.known)
-    weaker = min(fits[at].known for at in usual)
-    least = max(_RIVAL * weaker, best.known / 4, _FEWEST_IDS)
+    most = max(fit.known for fit in fits.values())
+    share = _share_of_an_end(fits)
+    both_fit = all(fits[at].share >= share / 2 for at in usual)
+    least = _RIVAL * max(fits[at].known for at in usual) if both_fit else most / 4
     others = [fit for at, fit in fits.items() if at not in usual]
-    return any(fit.known >= least and fit.share >= 0.9 * best.share for fit in others)
+    return any(fit.known >= max(least, _FEWEST_IDS) and fit.share >= 0.9 * share for fit in others)
 
 
 def _clear_ends(
@@ -163,7 +170,9 @@ def _clear_ends(
     low, high = sorted(ranked[:2])
     if not third and not any(names.is_number(str(table.sample(at)[0])) for at in (low, high)):
         return low, high
-    if usual and all(at in fitting for at in usual):
+    # An end that is mostly a few hubs is as narrow as a weight, and ends tend to come first.
+    earlier = [fits[at].known for at in fitting if at < high and at != low]
+    if (usual and all(at in fitting for at in usual)) or max(earlier, default=0) >= _FEWEST_IDS:
         return None
     # These could be an end whose nodes have no labels.
     foreign = [

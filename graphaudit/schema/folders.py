@@ -52,6 +52,7 @@ def find_layout(folder: Folder, given: Mapping[str, Any], options: ReadOptions) 
     named = {_identity(file) for place in given.values() for file in _files(place)}
     files = {path: file for path, file in folder.files.items() if _identity(file) not in named}
     splits = split_files(Folder(folder.name, files))
+    splits = splits if len(splits) < len(files) else {}
     rest = Folder(folder.name, {path: file for path, file in files.items() if path not in splits})
     reader, places = _graph_files(rest, given, options)
     if splits and "splits" not in given:

@@ -115,7 +115,7 @@ def id_column(table: Table, free: list[int], likely: list[int], labels: LabelTab
     if doubtful := [at for at in titled if evidence.get(at) == "doubtful"]:
         raise InputError(
             f"Column {quoted(table.title(doubtful[0]))} of {table.name} may hold node ids, "
-            f"but they are not quite those of {labels.nodes.name}.",
+            f"or be data that only resembles those of {labels.nodes.name}.",
             "give it the title id if it does; otherwise add a column of ids with that title",
         )
     return indexes[0] if indexes else None
@@ -146,11 +146,9 @@ def _evidence(table: Table, at: int, labels: LabelTable) -> str | None:
     # A graph may have more nodes than labels, and then so may this table.
     leads = all(map(names.is_index, table.columns[:at]))
     if is_distinct and known == most:
-        first, title = table.sample(at)[0], table.columns[at]
-        is_titled = names.is_index(title) or _ENDS_IN_ID.search(title)
-        is_first = leads and str(first).isdecimal()
-        # A feature such as a rank has the values of integer ids too.
-        return "fits" if is_titled or is_first or not names.is_number(str(first)) else "doubtful"
+        is_titled = names.is_index(table.columns[at]) or _ENDS_IN_ID.search(table.columns[at])
+        # A feature such as a rank has the values of ids that count up.
+        return "fits" if is_titled or not _is_a_range(values) else "doubtful"
     if is_distinct and leads and _is_a_range(values):
         return "doubtful"
     mostly_known = known > (0.5 if leads else 0.9) * most

@@ -4,6 +4,7 @@ Options and telling names settle a role outright. What they leave open is propos
 how many of the edges' sampled ends are the node table's ids.
 """
 
+import re
 import shlex
 from collections.abc import Mapping
 
@@ -12,6 +13,7 @@ from msgspec import Struct
 
 from graphaudit.errors import AmbiguousError, listed
 from graphaudit.kernels.types import Array
+from graphaudit.model import names
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.schema import evidence
@@ -19,7 +21,8 @@ from graphaudit.schema.edge_columns import Ends, possible_ends, stated_ends
 from graphaudit.schema.node_columns import ROW_ORDER, IdChoices
 
 _MOST_CHOICES = 10
-_AS_GOOD = 0.9  # of the best score
+_AS_GOOD, _FAIR = 0.9, 0.4  # of the best score
+_ID_TITLE = re.compile(r"(?i:[\W_]id|^name)$|[a-z]I[dD]$")
 
 
 class Proposal(Struct, frozen=True):
@@ -56,9 +59,16 @@ def propose(
         return [Proposal(ends, ids[0])]
     each = [scored(at) for at in ids]
     scores = [max(proposal.known for proposal in proposals) for proposals in each]
-    if nodes.ids.usual and scores[0] >= max(scores) / 2:
+    if nodes.ids.usual and scores[0] >= _FAIR * max(scores):
         return each[0]
-    best = [one for one, score in zip(each, scores, strict=True) if score >= _AS_GOOD * max(scores)]
+    titles = ["" if at is None else nodes.table.columns[at] for at in ids]
+    # An index that counts the rows always fits, and best of all where the hubs come first.
+    is_by_index = names.is_index(titles[scores.index(max(scores))])
+    least = (_FAIR if is_by_index else _AS_GOOD) * max(scores)
+    good = [at for at, score in enumerate(scores) if score >= least]
+    titled = [at for at in good if not names.is_index(titles[at])]
+    is_plain = len(titled) == 1 and _ID_TITLE.search(titles[titled[0]])
+    best = [each[at] for at in (titled if is_plain else good)]
     return [proposal for proposals in _unlike(best, nodes.table) for proposal in proposals]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from graphaudit import storage
 from graphaudit.errors import InputError, UsageError, listed, quoted
-from graphaudit.model.dataset import Dataset
+from graphaudit.model.dataset import NODE, Dataset
 from graphaudit.model.graph import Origin
 from graphaudit.readers.files import URI, File, Folder, local, locate, unzipped
 from graphaudit.schema import datasets
@@ -49,6 +49,8 @@ def read_dataset(source: Source) -> Dataset:
     )
     if not all(map(_is_as_named, found)):
         origin = replace(origin, no_card="no glob names just the parts of its tables")
+    if not (card or source.wants_splits) and "splits" in inputs.keys() - source.inputs.keys():
+        dataset = replace(dataset, nodes={NODE: replace(dataset.nodes[NODE], splits=None)})
     return replace(dataset, origin=origin)
 
 

@@ -21,6 +21,7 @@ class Source:
     offline: bool = False
     any_size: bool = False  # downloads over 1 GB are allowed
     afresh: bool = False  # read the files even where there is a prepared copy
+    wants_splits: bool = True  # otherwise those that were only found in its folder are not read
     loaded: Graph | None = None
 
     @property

@@ -86,11 +86,11 @@ def test_dir_gcn_normalises_by_out_and_in_degree():
 
 @needs_pyg
 def test_roc_auc_against_scikit_learn():
-    from graphaudit.learn.fitting import roc_auc
+    from graphaudit.learn.metrics import roc_auc
 
     random = np.random.default_rng(0)
     logits, labels = random.integers(5, size=(200, 2)), random.integers(2, size=200)
-    assert roc_auc(logits, labels) == pytest.approx(
+    assert roc_auc(logits, labels).value == pytest.approx(
         roc_auc_score(labels, logits[:, 1] - logits[:, 0])
     )
 

@@ -56,7 +56,7 @@ def test_nan_in_a_matrix(form):
     [
         {"3": [0, 0], "0": [1, 1], "1": [0, 1], "2": [1, 0]},
         {"3": [], "0": [1, 0], "1": [1], "2": [0]},
-        [{"user": at, "a": 1 - at % 2, "b": at < 2} for at in (3, 0, 2, 1)],
+        [{"user_id": at, "a": 1 - at % 2, "b": at < 2} for at in (3, 0, 2, 1)],
         {str(at): {"a": 1 - at % 2, "b": at < 2} for at in (3, 0, 2, 1)},
     ],
 )
@@ -69,12 +69,12 @@ def test_json_features(content):
 def test_the_id_column_is_found_by_its_values():
     def read(text):
         Path("f.csv").write_text(text)
-        return graphaudit.load(PATH, PATH_LABELS, features="f.csv").features().tolist()
+        return graphaudit.load(edges, labels, features="f.csv").features().tolist()
 
-    assert read("user,x\n2,7\n0,5\n3,8\n1,6\n") == [[5], [6], [7], [8]]
+    edges, labels = 10 * np.array(PATH), dict(zip(range(0, 40, 10), PATH_LABELS, strict=True))
+    assert read("user,x\n20,7\n0,5\n30,8\n10,6\n") == [[5], [6], [7], [8]]
     with pytest.raises(InputError, match="may hold node ids"):
-        read("user,x\n2,7\n4,5\n3,8\n1,6\n")
-    assert read("user,rank\n2,0\n0,1\n3,2\n1,3\n") == [[1], [3], [0], [2]]
+        read("user,x\n20,7\n40,5\n30,8\n10,6\n")
 
 
 @pytest.mark.parametrize("splits", ["parts.json", "ids.json", "idx", "masks", "text", "lines"])

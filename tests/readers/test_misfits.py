@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,6 +46,7 @@ SPLIT_UP = {"p1.csv": text(ENDS[:90]), "p2.csv": text(ENDS[90:]), "people.csv": 
         {"data1.txt": text(ENDS), "data2.txt": text(ROWS)},
         PLAIN | {"labels.csv": text(ROWS, "60,3\n")},
         PLAIN | {"edges.csv": text([(at, *ends) for at, ends in enumerate(ENDS)], "id,a,b\n")},
+        PLAIN | {"edges.csv": text((*ends, at) for at, ends in enumerate(ENDS))},
         SPLIT_UP | {"prices.csv": "item,price\ntea,0.5\n"},
     ],
 )
@@ -136,6 +138,22 @@ def test_numbers_that_may_be_ids_or_not_are_asked_about():
     path = [(0, 1), (1, 2), (2, 3)]
     with pytest.raises(InputError, match="node ids or rows"):
         graphaudit.load(path, {3: 0, 2: 0, 1: 1, 0: 1}, splits={"train": [0], "test": [1]})
-    ranked = pd.DataFrame({"rank": [3.0, 2, 1, 0], "size": [0.1, 0.2, 0.3, 0.4]})
+    ranked = pd.DataFrame({"rank": [2, 0, 3, 1], "size": [0.1, 0.2, 0.3, 0.4]})
     with pytest.raises(InputError, match="may hold node ids"):
         graphaudit.load(path, [0, 0, 1, 1], features=ranked).features()
+
+
+def test_where_few_nodes_have_labels_neither_an_index_nor_a_count_passes_for_ids():
+    edges = list(nx.barabasi_albert_graph(200, 2, seed=1).edges)
+    labels = pd.DataFrame({"user_id": range(0, 200, 4), "label": [0, 1] * 25})
+    truth = graphaudit.stats(edges, dict(labels.to_numpy().tolist()))
+    assert graphaudit.stats(edges, labels).measures == truth.measures
+    calls = pd.DataFrame(edges, columns=["caller", "callee"]).assign(minutes=np.arange(396) % 200)
+    with pytest.raises(InputError, match="could be an edge's ends"):
+        graphaudit.stats(calls, labels)
+
+
+def test_a_file_of_splits_stops_only_what_uses_it():
+    assert is_true(stats_of(PLAIN | {"splits.csv": "id,fold\n0,1\n"}))
+    with pytest.raises(InputError, match="holds no splits"):
+        graphaudit.check("g")

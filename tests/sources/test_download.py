@@ -210,6 +210,12 @@ def test_other_encodings(server, cli):
     assert cli("fetch", "u.yaml").code == 0
 
 
+def test_a_range_that_stops_short_is_resumed(server, cli, card):
+    server.faults = ["cut", "short range"]
+    assert cli("fetch", "g.yaml").code == 0
+    assert server.requests[-1][1]["Range"] == f"bytes={len(GRAPH) // 2 + 10}-"
+
+
 def test_a_server_that_ignores_ranges(server, cli):
     server.faults = ["cut", "no ranges"]
     assert cli("fetch", "g.yaml").code == 0

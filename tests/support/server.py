@@ -40,13 +40,15 @@ class Handler(BaseHTTPRequestHandler):
             )
         if start and start >= len(body):
             return self.send_error(416)
+        whole = len(body)
+        body = body[: start + 10] if fault == "short range" else body
         self.send_response(206 if start else 200)
         self.send_header("Content-Type", kind)
         self.send_header("ETag", server.version)
         if encoding := "gzip" if server.compresses else server.encoding:
             self.send_header("Content-Encoding", encoding)
         if start:
-            self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
+            self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{whole}")
         if fault != "silent cut":
             self.send_header(
                 "Content-Length", str(2 * 10**9 if fault == "huge" else len(body) - start)

@@ -1,0 +1,124 @@
+"""`signal` on planted graphs, on shuffled labels, and against its own test labels."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.spatial import KDTree
+from sklearn.metrics import r2_score
+
+import graphaudit
+from graphaudit.learn import ladder, metrics, plan
+
+NODES = 1500
+
+
+def random_graph(seed=0, nodes=NODES):
+    rng = np.random.default_rng(seed)
+    return rng, rng.integers(nodes, size=(4 * nodes, 2)), rng.normal(size=(nodes, 4))
+
+
+def sums(edges, values):
+    """Over each node's out-neighbours, and over its in-neighbours."""
+    ends = edges.T, edges.T[::-1]
+    return (np.bincount(ours, values[theirs], len(values)) for ours, theirs in ends)
+
+
+@pytest.mark.parametrize("as_quantity", [False, True])
+def test_signal_only_in_neighbours_features(as_quantity):
+    _, edges, features = random_graph()
+    target = sum(sums(edges, features[:, 0]))
+    found = graphaudit.signal(edges, target if as_quantity else 1 * (target > 0), features=features)
+    assert (found.graph_helps, found.metric) == ("yes", "r2" if as_quantity else "roc_auc")
+    assert found.direction_helps == "no" and found.scores["neighbour_features"] > 0.8
+    assert "comes from neighbours' features" in found.to_dict()["graph_helps"]["text"]
+
+
+def test_signal_only_in_direction():
+    _, edges, features = random_graph()
+    out, back = sums(edges, features[:, 0])
+    found = graphaudit.signal(edges, 1 * (out > back), features=features)
+    assert (
+        found.direction_helps == "yes"
+        and found.scores["all"] > 0.9 > 0.65 > found.scores["undirected"]
+    )
+
+
+def test_signal_only_in_degree_and_no_features():
+    _, edges, _ = random_graph()
+    found = graphaudit.signal(edges, 1 * (np.bincount(edges.ravel(), minlength=NODES) > 8))
+    assert found.scores["features"] is None and found.scores["structure"] > 0.99
+    assert "comes from degrees" in found.to_dict()["graph_helps"]["text"]
+
+
+@pytest.mark.parametrize("width", [2, 5, 10])
+def test_a_graph_built_from_the_features_gets_no_credit_for_their_xor(width):
+    features = np.random.default_rng(width).normal(size=(NODES, width))
+    near = KDTree(features).query(features, 11)[1][:, 1:]
+    edges = np.column_stack([np.arange(NODES).repeat(10), near.ravel()])
+    found = graphaudit.signal(edges, 1 * (features[:, 0] * features[:, 1] > 0), features=features)
+    assert found.graph_helps != "yes" and found.scores["features"] > 0.9
+
+
+def test_weights_count():
+    rng, noise, _ = random_graph()
+    labels = np.arange(NODES) % 3
+    alike = np.column_stack(
+        [np.arange(NODES), (np.arange(NODES) + 3 * rng.integers(1, 400, NODES)) % NODES]
+    )
+    rows = [*((a, b, 1) for a, b in noise.tolist()), *((a, b, 100) for a, b in alike.tolist())]
+    weighted = graphaudit.signal(rows, labels, weight_col=3)
+    assert weighted.gain > graphaudit.signal(np.vstack([noise, alike]), labels).gain + 0.1
+
+
+def test_shuffled_labels_seldom_get_a_yes():
+    answers = []
+    for seed in range(40):
+        rng, edges, features = random_graph(seed, 300)
+        labels = rng.integers(2 + seed % 3, size=300)
+        found = graphaudit.signal(edges, labels, features=features if seed % 2 else None)
+        answers += found.graph_helps, found.direction_helps
+    assert answers.count("yes") <= 2
+
+
+def test_test_labels_change_no_prediction():
+    rng, edges, _ = random_graph()
+    words = sparse.random_array((NODES, 300), density=0.05, format="csr", rng=rng)
+    graph = graphaudit.load(edges, rng.integers(3, size=NODES))
+    splits = plan.splits(graph, plan.Training(runs=1))[0]
+    changed = graph.labels.copy()
+    changed[splits[0][2]] = 0
+    (_, ours), (_, theirs) = (
+        next(ladder.climb(one, words, splits, 0, directed=True))
+        for one in (graph, replace(graph, labels=changed))
+    )
+    assert all(np.array_equal(ours[rung], theirs[rung]) for rung in ours)
+
+
+@pytest.mark.parametrize("metric", [metrics.accuracy, metrics.roc_auc, metrics.r2])
+def test_the_sways_give_the_spread_over_fresh_samples(metric):
+    rng, scores = np.random.default_rng(0), []
+    for _ in range(400):
+        labels = 1 * (rng.random(400) < 0.2)
+        scores.append(metric(np.eye(2)[labels][:, ::-1] + rng.normal(0, 0.5, (400, 2)), labels))
+    errors = [np.linalg.norm(score.sway) for score in scores]
+    assert np.mean(errors) == pytest.approx(np.std([score.value for score in scores]), rel=0.15)
+
+
+def test_r2_against_scikit_learn():
+    predicted, targets = np.random.default_rng(0).normal(size=(2, 50))
+    assert metrics.r2(predicted[:, None], targets).value == pytest.approx(
+        r2_score(targets, predicted)
+    )
+
+
+def test_few_test_nodes_give_no_verdict():
+    rng, edges, _ = random_graph(nodes=40)
+    found = graphaudit.signal(edges, rng.integers(3, size=40))
+    assert found.graph_helps == "unclear" and "Too few to tell" in found.render()
+
+
+def test_minesweeper(mirror, cli):
+    found = cli("signal", "minesweeper", "--format", "json").json
+    assert found["gain"] > 0.35 and "their labels tell nothing" in found["graph_helps"]["text"]
