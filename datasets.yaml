@@ -294,6 +294,27 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/bingzhewei/geom-gcn/1124af17444d7fd09686504ec46caa3f39f4f632/new_data/film/out1_node_feature_label.txt"]
         size: 207718
         sha256: 1d5cdd094f8b91e770f6decfca85b35cf42f75d1efb51055fd6af16e11820ff8
+      splits:
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/film_split_0.6_0.2_0.npz
+          sha256: 4505a41d4e90abd94d1ec22571ce528b09ad7cf20d87f764aebd4177590767f5
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/film_split_0.6_0.2_1.npz
+          sha256: 1871b0d24e3977c41e378fd24acc8025b63f86b77739be77a5b558d1287f207d
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/film_split_0.6_0.2_2.npz
+          sha256: d26680e911ef3ecc9fc2a26d90c9d35028c63aadd7a5aea774649d1496c282cb
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/film_split_0.6_0.2_3.npz
+          sha256: 6755ad5f6a0be8594b344af3d2261eed935b83b73c4d70136e1a7beea7f78cb0
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/film_split_0.6_0.2_4.npz
+          sha256: 328fdca62b25074f21f2922518e042f24b3b8a1fc378f9dfb2cae36439aed902
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/film_split_0.6_0.2_5.npz
+          sha256: 5b3161a8dc8de4b2e651ebd56d68e768d1377044895b325566117fe26ab81cb7
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/film_split_0.6_0.2_6.npz
+          sha256: e251b38abd4d7931b5e9ae5aba99dcdf87f0be283bdf6e65421274a1c9ef1df6
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/film_split_0.6_0.2_7.npz
+          sha256: 12164ef9f5620a2f12a387f4f2b8636859d42201101d6d32829ade62d5a98326
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/film_split_0.6_0.2_8.npz
+          sha256: 405cd1f7f631f678119f8bf2405809e86614d532985beb59566fcf95abd35b3f
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/film_split_0.6_0.2_9.npz
+          sha256: 505691c5d41bb37b20d085415dcdde2e8e68b5bc4e1feb2c0e361308002012bb
     directed: true
     tested_on: real files
     licence: not stated
@@ -316,6 +337,27 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/bingzhewei/geom-gcn/1124af17444d7fd09686504ec46caa3f39f4f632/new_data/texas/out1_node_feature_label.txt"]
         size: 624308
         sha256: cf5a3ca346cdd1210b8342e22517fcbbdae658065b7a3145f59350e50e6236a3
+      splits:
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/texas_split_0.6_0.2_0.npz
+          sha256: 7ba77bf7a8856fcc0ab15623a611b8cdce994e820f577da914123fb4f45272b0
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/texas_split_0.6_0.2_1.npz
+          sha256: 21cc244a96e3c51ad7993afb4dd227f90e467d82b964bb42d7d9fc500a6ef87f
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/texas_split_0.6_0.2_2.npz
+          sha256: b9e96a699ccf3a4c31ffbd03e52b25570889833425d20fa44e06c37b327cf61e
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/texas_split_0.6_0.2_3.npz
+          sha256: 1a7deeb1285009789d5e6045d7e39f7d019c9223d9a75a2b7ce5e26d33b51f63
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/texas_split_0.6_0.2_4.npz
+          sha256: b5419ff3fe31adcae66fdb085d4f47d0b188e9436ab59f438632af969aafc674
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/texas_split_0.6_0.2_5.npz
+          sha256: 68405fd1b9ff6105d99717220ecbd198785e338bf4a73abee722bbc9703d2667
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/texas_split_0.6_0.2_6.npz
+          sha256: 8ad78b973164e70e5ac0d282e79adcbc6006e373909fbdfd72a13131e09040b8
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/texas_split_0.6_0.2_7.npz
+          sha256: a84bcbf997365bddf5fdf72ed49dc7e435e475f8c6210f8cdee7c8581a2bd6df
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/texas_split_0.6_0.2_8.npz
+          sha256: 65ba65f296f91d40d2d7d3c9369b67415094a7e254c6eee48cd6d6531c586fdf
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/texas_split_0.6_0.2_9.npz
+          sha256: 4306981d654ad8835c000c1f73fb6c1e60dfe99e26c13a6073f3b0f4cc3ce6ee
     directed: true
     tested_on: real files
     licence: not stated
@@ -335,6 +377,27 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/bingzhewei/geom-gcn/1124af17444d7fd09686504ec46caa3f39f4f632/new_data/wisconsin/out1_node_feature_label.txt"]
         size: 856324
         sha256: a32b0aa38d42f0d36841e8a8cb646d197f0ff33a182ac75a2b4476aeed3c7e4b
+      splits:
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/wisconsin_split_0.6_0.2_0.npz
+          sha256: f66f641e191d35d491cd3b63d6c2cd93c4b436da398984b44c19a8d4d7e7b1a5
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/wisconsin_split_0.6_0.2_1.npz
+          sha256: 534aeb97266bd5a85a8587adf8eebad3f2e001c1240610f24b62c0ad0c2466ee
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/wisconsin_split_0.6_0.2_2.npz
+          sha256: 047a5b641778ec3a4c76055fd7f18ecb2424c0952f20dfff7e1b17749d8acbdd
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/wisconsin_split_0.6_0.2_3.npz
+          sha256: 706c27b4c51d046c0316f1e915f093e4a1fff48b3436b3e7c421eab596a99e77
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/wisconsin_split_0.6_0.2_4.npz
+          sha256: 7ee813605eec086457aaff022cf3837f2f893fcf8bd37e3a8d2ff0c80e4c4f87
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/wisconsin_split_0.6_0.2_5.npz
+          sha256: 8094ac2bdaf2cbea8f7a48df66a0800c809b2fd5942740e6b0441b660d3a0dd5
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/wisconsin_split_0.6_0.2_6.npz
+          sha256: c423a8deea9b18f9ecb6cfd703578e2159df167de01fe7e6195b88995010252d
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/wisconsin_split_0.6_0.2_7.npz
+          sha256: 57ad808c8d4dd94dc4404124370bbcebb3dcc597c2bea6457bf05f220adf1527
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/wisconsin_split_0.6_0.2_8.npz
+          sha256: 27d4d62a2a6aea2cdc399302237512ab0d64fb0c84e648112f97c5896274e42f
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/wisconsin_split_0.6_0.2_9.npz
+          sha256: 3c149cd124a19021031609e0d7743a7be59aae4f88c8d38410138e8f06f5daaf
     directed: true
     tested_on: real files
     licence: not stated
@@ -354,6 +417,27 @@ datasets:
         fallbacks: ["https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/1124af17444d7fd09686504ec46caa3f39f4f632/new_data/cornell/out1_node_feature_label.txt"]
         size: 624308
         sha256: 38561ad44e29199a826ccef7f94f469b94a912076f83fbc453a69b8ac2b4b858
+      splits:
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/cornell_split_0.6_0.2_0.npz
+          sha256: 14022a1e19ec7fc0a07a2c06a785a2f9dc52809dbcd1c14fc318f7800675d73f
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/cornell_split_0.6_0.2_1.npz
+          sha256: 5568fa27e968a724c92211bf97026a36a08893cf94b218043e49b4c973c35cfb
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/cornell_split_0.6_0.2_2.npz
+          sha256: 763fc1f423395e4172617fa5b6bc0d7adad2241e5fedd1a4f0a098a67f9dc8e9
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/cornell_split_0.6_0.2_3.npz
+          sha256: 4334321cd9ec42de9d51107fb9a6dc310512e0921bc1cff0f390301ee37315fa
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/cornell_split_0.6_0.2_4.npz
+          sha256: 2b6b3ef396f4dc7fcdc276fb16b88bb87409b25879dd672b3a506eca844dd8d7
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/cornell_split_0.6_0.2_5.npz
+          sha256: 1a40ef8b20aa9e1aa850e1abdaba3efac1f66c98ef2c6a59eadefa21136ece6b
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/cornell_split_0.6_0.2_6.npz
+          sha256: bcddf4ab59eae4c7d47b8a6cec9025a54ec0e6d3f3bdcd7678e201f25ace4642
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/cornell_split_0.6_0.2_7.npz
+          sha256: 2b497e12dfc123d7e7c9bb4fc4a82b5bee18409e109a3e3a04da439cacec964d
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/cornell_split_0.6_0.2_8.npz
+          sha256: 5c4e110d252d7ad156b2e4cd34b6dbd1cecbcc1755f8d72e932cc2a54f2b643c
+        - url: https://raw.githubusercontent.com/graphdml-uiuc-jlu/geom-gcn/f1fc0d14b3b019c562737240d06ec83b07d16a8f/splits/cornell_split_0.6_0.2_9.npz
+          sha256: 80f1531807194d301affbf6f879a4ab4f56a19bdccb62d192e3ecd1b5275f052
     directed: true
     tested_on: real files
     licence: not stated

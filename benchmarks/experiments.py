@@ -1,6 +1,6 @@
 """Rerun the papers' experiments at a reduced size, and draw their figures.
 
-    python benchmarks/experiments.py [FOLDER]
+    python benchmarks/experiments.py [STUDY ...]
 
 It needs the pyg and figures extras, and prints the tables of docs/experiments.md. A study whose
 data cannot be fetched is named and left out.
@@ -20,6 +20,7 @@ from graphaudit.generators.blocks import informativeness_range
 
 MA_CORA = (1003, 2006, 3009, 4012, 6018, 8024, 10030, 12036, 16048, 20060, 24072)
 GAMMAS = (0, 0.2, 0.4, 0.6, 0.8, 1)
+CORRELATIONS = ("Spearman correlation with accuracy", "Study", "Graphs", "LI", "h_adj", "Published")
 TALK = {"chameleon": "46.2 / 64.8 / 79.7", "squirrel": "28.8 / 53.4 / 75.3"}
 
 
@@ -65,32 +66,46 @@ def block_models(folder, cora):
         for seed, (h, li) in enumerate(settings)
     )
     _, h_adj, li, sage, gcn = trained(graphs, ["GraphSAGE", "GCN"], 2)
+    header(*CORRELATIONS)
     correlate(folder, "figure-3", "Block model, GraphSAGE", "0.93, 0.05", h_adj, li, sage)
     correlate(folder, "figure-6", "Block model, GCN", "0.76, 0.19", h_adj, li, gcn)
 
 
-def added_edges(folder, name, source, published):
-    try:
-        graph = graphaudit.load(source)
-        graph.features()
-    except graphaudit.GraphAuditError:
-        return row(
-            f"Edges added to {source}",
-            0,
-            "-",
-            "-",
-            f"{published}; not run, as its features could not be fetched",
-        )
+def with_added_edges(graph, k, gamma):
     scale = len(graph.edges) / 5278  # Cora's amounts, in proportion
-    graphs = (
-        graphaudit.synth("add-edges", graph, k=round(k * scale), gamma=gamma, seed=k)
-        for k in MA_CORA
-        for gamma in GAMMAS
-    )
+    return graphaudit.synth("add-edges", graph, k=round(k * scale), gamma=gamma, seed=k)
+
+
+def added_edges(folder, name, source, published):
+    graph = graphaudit.load(source)
+    graphs = (with_added_edges(graph, k, gamma) for k in MA_CORA for gamma in GAMMAS)
     _, h_adj, li, sage = trained(graphs, ["GraphSAGE"], 1)
-    return correlate(
-        folder, name, f"Edges added to {source}, GraphSAGE", published, h_adj, li, sage
-    )
+    header(*CORRELATIONS)
+    correlate(folder, name, f"Edges added to {source}, GraphSAGE", published, h_adj, li, sage)
+    header("By the share of edges without a pattern", "Gamma", "LI", "h_adj", "Accuracy by K, %")
+    for at, gamma in enumerate(GAMMAS):
+        ours = slice(at, None, len(GAMMAS))
+        found = (f"{spearmanr(values[ours], sage[ours]).statistic:.2f}" for values in (li, h_adj))
+        row(gamma, *found, " ".join(f"{100 * score:.0f}" for score in sage[ours]))
+
+
+def paper_settings(cora):
+    """Whether the paper's width and steps change the accuracy at the corners of the Cora study."""
+    header("GraphSAGE accuracy, %", "K", "Gamma", "Defaults", "--paper")
+    for k, gamma in ((MA_CORA[3], 0), (MA_CORA[-1], 0), (MA_CORA[-1], 1)):
+        graph = with_added_edges(cora, k, gamma)
+        found = (graphaudit.probe(graph, models="SAGE", runs=1, paper=one) for one in (False, True))
+        row(k, gamma, *(f"{100 * one.models['GraphSAGE'].mean:.1f}" for one in found))
+
+
+def dir_gnn():
+    header("Dir-GCN under --dir-gnn, %", "Graph", "Accuracy", "Talk: MLP / GCN / Dir-GNN")
+    for name, own in (("chameleon", {}), ("squirrel", {"layers": 4, "learning_rate": 0.01})):
+        for source in (name, f"{name}-filtered"):
+            found = graphaudit.probe(source, models="Dir-GCN", dir_gnn=True, **own).models[
+                "Dir-GCN"
+            ]
+            row(source, f"{100 * found.mean:.1f} ± {100 * found.spread:.1f}", TALK.get(source, ""))
 
 
 def uniform_mixing(folder, cora):
@@ -188,25 +203,26 @@ def direction():
         )
 
 
-def main(folder):
-    start, cora = time.perf_counter(), graphaudit.load("cora")
-    folder.mkdir(parents=True, exist_ok=True)
-    header(
-        "Spearman correlation with test accuracy",
-        "Study",
-        "Graphs",
-        "LI",
-        "h_adj",
-        "Published: LI, h_adj",
-    )
-    block_models(folder, cora)
-    added_edges(folder, "figure-4", "cora", "0.78, -0.24")
-    added_edges(folder, "figure-7", "citeseer", "0.51, -0.54")
-    uniform_mixing(folder, cora)
-    attachment(folder)
-    direction()
-    print(f"\nThis took {(time.perf_counter() - start) / 60:.0f} minutes.")
+def main(wanted):
+    cora, folder = graphaudit.load("cora"), Path(__file__).parent.parent / "docs" / "images"
+    studies = {
+        "blocks": lambda: block_models(folder, cora),
+        "cora": lambda: added_edges(folder, "figure-4", "cora", "0.78, -0.24"),
+        "citeseer": lambda: added_edges(folder, "figure-7", "citeseer", "0.51, -0.54"),
+        "paper-settings": lambda: paper_settings(cora),
+        "uniform": lambda: uniform_mixing(folder, cora),
+        "attachment": lambda: attachment(folder),
+        "direction": direction,
+        "dir-gnn": dir_gnn,
+    }
+    for name in wanted or studies:
+        start = time.perf_counter()
+        try:
+            studies[name]()
+        except graphaudit.GraphAuditError as error:
+            print(f"{name} was not run: {error.message}")
+        print(f"\n{name} took {(time.perf_counter() - start) / 60:.0f} minutes.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent / "docs" / "images")
+    main(sys.argv[1:])

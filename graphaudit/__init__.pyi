@@ -8,6 +8,7 @@ from .analyses.fetch import fetch as fetch
 from .analyses.load import load as load
 from .analyses.probe import probe as probe
 from .analyses.signal import signal as signal
+from .analyses.signal import signal_table as signal_table
 from .analyses.stats import stats as stats
 from .analyses.synth import synth as synth
 from .analyses.table import table as table

@@ -25,7 +25,7 @@ from graphaudit.reports.stats import Stats
 from graphaudit.sources.source import Source
 
 NEEDS = Needs(edge_bytes=9, node_bytes=250, splits=True)
-NEEDS_FULL_FIGURES = replace(NEEDS_FULL, graph_for="That requirement")
+NEEDS_FULL_FIGURES = replace(NEEDS_FULL, graph_for="That requirement", splits=True)
 
 
 def check(
@@ -132,7 +132,15 @@ def check_table(
                 "name them in cards",
             )
         seen.add(source.name)
-        if any(requirement.key in FULL for requirement in settings.require):
+        required = {requirement.key for requirement in settings.require}
+        full = not required.isdisjoint(FULL)
+        if "graph_gain" in required:
+            from graphaudit.analyses import signal  # it imports SciPy
+
+            graph = request.graph(source, signal.NEEDS)
+            stats = signal.with_graph_gain(stats_of_graph(graph, full=full), graph)
+            return _check(engine_for(graph), stats, settings, accepted)
+        if full:
             graph = request.graph(source, NEEDS_FULL_FIGURES)
             return _check(engine_for(graph), stats_of_graph(graph, full=True), settings, accepted)
         with request.open(source, NEEDS) as engine:

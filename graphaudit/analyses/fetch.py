@@ -11,7 +11,7 @@ from graphaudit.analyses.stats import NEEDS
 from graphaudit.errors import UsageError
 from graphaudit.reports.listing import Listing
 from graphaudit.sources import by_hand, registry, store
-from graphaudit.sources.cards import Card, FileSpec
+from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec
 from graphaudit.sources.source import BENCHMARK
 
 
@@ -90,7 +90,7 @@ def fetch(
         raise UsageError(f"{name} is not a benchmark or a card.", "only those need fetching")
     with by_hand.taking(card, from_path) if card and from_path else nullcontext():
         how = _verified(card, features=features, offline=offline) if card else "read"
-        with request.open(source, NEEDS) as engine:
+        with request.open(source, replace(NEEDS, splits=True)) as engine:
             profile = engine.profile
     sizes = f"{profile.nodes} nodes, {profile.edges} edges, {len(profile.classes)} classes"
     return f"{source.name}: {sizes} ({how})"
@@ -118,6 +118,7 @@ def _verified(card: Card, *, features: bool, offline: bool) -> str:
         parts = ["read"]
     if unhashed and card.counts:
         parts.append("the counts match")
-    if any((spec.path or spec.filename) not in files for spec in card.files.values()):
+    left = (spec for role, spec in card.files.items() if role in FEATURE_ROLES)
+    if any((spec.path or spec.filename) not in files for spec in left):
         parts.append("the features were not fetched")
     return "; ".join(parts)

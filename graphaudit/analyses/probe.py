@@ -10,19 +10,19 @@ from graphaudit.analyses.stats import compute_stats
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.engines.base import Needs
 from graphaudit.engines.choice import engine_for
-from graphaudit.errors import import_extra
+from graphaudit.errors import UsageError, import_extra
 from graphaudit.learn import plan
-from graphaudit.learn.answers import Scores, direction_helps, graph_helps
-from graphaudit.learn.metrics import metric_for
-from graphaudit.learn.plan import PAPER, Training
-from graphaudit.learn.verdict import sample_of
+from graphaudit.learn.answers import Contest, Scores
+from graphaudit.learn.metrics import guess, metric_for
+from graphaudit.learn.plan import DIR_GNN, PAPER, Training
+from graphaudit.learn.verdict import too_few
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
 from graphaudit.reports.parts import origin_notes
 from graphaudit.reports.probe import Probe
 
 # For the graph alone: `plan.check_room` allows for training, once the features are known.
-NEEDS = Needs(edge_bytes=9, node_bytes=150, graph_for="probe")
+NEEDS = Needs(edge_bytes=9, node_bytes=150, graph_for="probe", splits=True)
 
 
 @storage.protecting()
@@ -32,6 +32,7 @@ def probe(
     *,
     models: str | Sequence[str] | None = None,
     paper: bool = False,
+    dir_gnn: bool = False,
     width: int | None = None,
     layers: int | None = None,
     steps: int | None = None,
@@ -49,6 +50,7 @@ def probe(
         labels: A path or an object, where the source has no labels.
         models: Some of MLP, GCN, GraphSAGE, Dir-GCN and Dir-SAGE. Default: all that apply.
         paper: Start from the settings of Platonov et al., which the keywords below overrule.
+        dir_gnn: Start from the network and settings that Rossi et al. use on chameleon.
         width: Hidden units. Default: 64.
         layers: Message-passing layers. Default: 2.
         steps: Training steps. Default: 100.
@@ -64,8 +66,10 @@ def probe(
     >>> list(graphaudit.probe(graph, models="GCN", steps=2, runs=1).models)
     ['GCN']
     """
+    if paper and dir_gnn:
+        raise UsageError("--paper and --dir-gnn are two presets.", "give one of them")
     training = Training.of(
-        PAPER if paper else None,
+        PAPER if paper else DIR_GNN if dir_gnn else None,
         width=width,
         layers=layers,
         steps=steps,
@@ -86,7 +90,7 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
 
     models, (device, room) = plan.choose_models(graph, wanted), fitting.device()
     plan.check_room(graph, 0, training, room)
-    splits, split_origin = plan.splits(graph, training)
+    splits, split_origin = plan.splits(graph, training, repeat=True)
     features, made_up = plan.inputs(graph, training.seed)
     plan.check_room(graph, features.shape[1], training, room)
     engine, directed = engine_for(graph), plan.has_direction(graph)
@@ -100,12 +104,19 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
     )
     if graph.edges.weights is not None:
         notes.append("The models ignore the edge weights.")
-    trained = fitting.train(graph, features, models, splits, training, scale=made_up is None)
-    scores = {name: Scores(runs) for name, runs in trained}
-    sample = sample_of(graph, [test for _, _, test in splits])
+    metric, tests = metric_for(graph), [test for _, _, test in splits]
+    scores, tested = {}, {}
+    for name, runs, on_test in fitting.train(
+        graph, features, models, splits, training, scale=made_up is None
+    ):
+        scores[name], tested[name] = Scores(runs), on_test
+    tested["chance"] = [
+        metric(guess(graph, train, len(test)), graph.labels[test]) for train, _, test in splits
+    ]
+    contest = Contest(models=scores, tested=tested, tests=tests, too_few=too_few(graph, tests))
     return Probe(
         name=graph.name,
-        metric=metric_for(graph).__name__,
+        metric=metric.__name__,
         models=scores,
         measures={
             "h_adj": stats["h_adj"],
@@ -114,9 +125,8 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
         },
         settings=training,
         splits=split_origin,
-        sample=sample,
-        graph_helps=graph_helps(scores, sample),
-        direction_helps=direction_helps(scores, sample),
+        graph_helps=contest.graph_helps(),
+        direction_helps=contest.direction_helps(),
         device=device,
         notes=(*notes, *origin_notes(graph.origin)),
     )

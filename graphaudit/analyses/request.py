@@ -7,15 +7,17 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from graphaudit import progress
-from graphaudit.analyses.types import LabelsLike, SourceLike, Sources
+from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike, Sources
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.building import Builder
 from graphaudit.engines.choice import open_engine, open_graph
 from graphaudit.errors import GraphAuditError
 from graphaudit.model.graph import Graph
 from graphaudit.options import Given, ReadOptions
+from graphaudit.readers.files import File, Folder
 from graphaudit.reports.base import Failures
 from graphaudit.sources import registry, store
+from graphaudit.sources.placing import place_of, protected
 from graphaudit.sources.resolving import resolve
 from graphaudit.sources.source import BENCHMARK, Source
 
@@ -34,11 +36,15 @@ class Request:
         options = ReadOptions.parse({"name": name or None}).over(self._read_options)
         return resolve(source, self._others, options, offline=self._offline)
 
+    def place(self, path: PathLike) -> File | Folder:
+        """Another input, which no output may then replace."""
+        return protected(place_of(path, self._offline))
+
     def open(self, source: Source, needs: Needs) -> AbstractContextManager[Engine]:
         return open_engine(replace(source, wants_splits=needs.splits), self._engine, needs)
 
     def graph(self, source: Source, needs: Needs) -> Graph:
-        return open_graph(source, self._engine, needs)
+        return open_graph(replace(source, wants_splits=needs.splits), self._engine, needs)
 
     def load(self, source: SourceLike) -> Graph:
         """The graph in memory, whatever its size and the engine options."""

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from graphaudit import storage
 from graphaudit.analyses.request import Request, at_hand
-from graphaudit.analyses.stats import stats_of_source, table_1_landmarks
+from graphaudit.analyses.stats import stats_of_graph, stats_of_source, table_1_landmarks
 from graphaudit.analyses.types import LabelsLike, Sources
 from graphaudit.measures.catalogue import FULL, MEASURES, SIZES, TABLE_1, check_keys
 from graphaudit.options import Options
@@ -53,7 +53,15 @@ def table(
         sources = at_hand(registry.names())
 
     def measure(source: Source) -> Stats:
-        return stats_of_source(request, source, as_published=as_published, full=full)
+        if "graph_gain" not in used:
+            return stats_of_source(request, source, as_published=as_published, full=full)
+        from graphaudit.analyses import signal  # it imports SciPy
+
+        graph = request.graph(source, signal.NEEDS)
+        stats = stats_of_graph(
+            graph, isolated_score_zero=as_published, fill=as_published, full=full
+        )
+        return signal.with_graph_gain(stats, graph)
 
     rows, failures = request.each(sources, suite, measure)
     return StatsTable(

@@ -60,7 +60,7 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
         for rows in tables:
             if rows.ids is None:
                 check_split_rows(rows, len(self.label_nodes))
-            nodes = self._nodes(rows.name, rows.ids)
+            nodes = self.nodes(rows.name, rows.ids)
             for part, masks in zip(parts, vars(rows.masks).values(), strict=True):
                 for mask in masks:
                     part.append(np.zeros(len(self.ids), bool))
@@ -75,7 +75,7 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
         """The features in node order; a node without a row gets zeros."""
         from scipy import sparse
 
-        nodes = self._nodes(rows.name, rows.ids)
+        nodes = self.nodes(rows.name, rows.ids)
         matrix: Matrix = rows.matrix
         if not arrays.is_numpy(matrix):
             matrix = sparse.csr_array(matrix)
@@ -104,7 +104,7 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
                 )
         return FeatureMatrix(found, sources)
 
-    def _nodes(self, name: str, column: Column | None) -> Array:
+    def nodes(self, name: str, column: Column | None) -> Array:
         if column is None:
             return self.label_nodes
         ids = clean_ids(column, row_of(name))

@@ -14,6 +14,7 @@ _training = partial(Option, heading="Training")
     options.SOURCE,
     Option("--models", "NAMES", "Some of MLP,GCN,GraphSAGE,Dir-GCN,Dir-SAGE."),
     Option("--paper", None, "The paper's settings: width 512, 1000 steps at 3e-5, 10 runs."),
+    Option("--dir-gnn", None, "The network and settings of Rossi et al. for chameleon."),
     _training("--width", "N", "Hidden units. Default: 64."),
     _training("--layers", "N", "Message-passing layers. Default: 2."),
     _training("--steps", "N", "Training steps. Default: 100."),

@@ -16,6 +16,8 @@ class Needs:
 
     edge_bytes: int
     node_bytes: int
+    class_bytes: int = 0  # for each node and class
+    feature_copies: float = 0  # how many times the features' own size
     graph_for: str | None = None  # what needs the whole graph in memory, as an error names it
     splits: bool = False  # whether it looks at the splits
 

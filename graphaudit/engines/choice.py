@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 from graphaudit import progress
 from graphaudit.engines.base import CannotServe, Engine, Needs
 from graphaudit.engines.building import Builder
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError
+from graphaudit.kernels import arrays
 from graphaudit.model.dataset import View
-from graphaudit.model.graph import Graph
+from graphaudit.model.graph import FeatureMatrix, Features, Graph
 from graphaudit.options import EngineOptions
 from graphaudit.sources import trust
 from graphaudit.sources.source import Source
@@ -46,7 +49,28 @@ def open_graph(source: Source, options: EngineOptions, needs: Needs) -> Graph:
         raise ValueError("a job that takes the whole graph must declare graph_for")
     builder = Builder(source)
     _choose(builder, options, needs)  # refuses what cannot be done in memory
-    return builder.graph()
+    graph = builder.graph()
+    if options.engine != "auto" or not (needs.class_bytes or needs.feature_copies):
+        return graph
+    node_bytes = needs.node_bytes + needs.class_bytes * len(graph.classes)
+    needed, features = (
+        len(graph.edges) * needs.edge_bytes + graph.nodes * node_bytes,
+        graph.features,
+    )
+    limit = options.limit()
+
+    def check(more: float) -> None:
+        if needed + more > limit:
+            raise _too_large(source, needed + more, limit, needs.graph_for)
+
+    def read(features: Features) -> FeatureMatrix:
+        found = features.read()
+        stored = found.matrix.size * (4 if arrays.is_numpy(found.matrix) else 12)
+        check(needs.feature_copies * stored)
+        return found
+
+    check(0)  # the classes are known only now, and some features only once they are read
+    return replace(graph, features=features and Features(partial(read, features)))
 
 
 def engine_for(graph: Graph) -> Engine:
@@ -82,21 +106,31 @@ def _by_size(builder: Builder, options: EngineOptions, needs: Needs, purpose: st
         return "memory"
     if needed <= (limit := options.limit()):
         return "memory"
-    sizes = f"needs about {needed / 1e9:.1f} GB, over the limit of {limit / 1e9:.1f} GB"
     if purpose:
-        raise UsageError(
-            f"{source.name} {sizes}. {purpose} cannot run on DuckDB.",
-            "raise --memory-limit, or give --engine memory to try anyway",
-        )
-    progress.notice(f"{source.name} {sizes}: using DuckDB.")
+        raise _too_large(source, needed, limit, purpose)
+    progress.notice(f"{_over_limit(source, needed, limit)}: using DuckDB.")
     return "duckdb"
+
+
+def _over_limit(source: Source, needed: float, limit: int) -> str:
+    return (
+        f"{source.name} needs about {needed / 1e9:,.2f} GB, over the limit of {limit / 1e9:,.2f} GB"
+    )
+
+
+def _too_large(source: Source, needed: float, limit: int, purpose: str | None) -> UsageError:
+    return UsageError(
+        f"{_over_limit(source, needed, limit)}. {purpose} cannot run on DuckDB.",
+        "raise --memory-limit, or give --engine memory to try anyway",
+    )
 
 
 def _bytes_in_memory(view: View, needs: Needs) -> int:
     """Unlabelled nodes are not known before reading; assume one node for every 20 rows."""
     nodes = max(view.nodes.rows, view.edges.rows // 20)
     edge_bytes = needs.edge_bytes * _WEIGHTED if view.edges.weighted else needs.edge_bytes
-    return view.edges.rows * edge_bytes + nodes * needs.node_bytes
+    features = int(view.nodes.feature_bytes * needs.feature_copies)
+    return view.edges.rows * edge_bytes + nodes * needs.node_bytes + features
 
 
 def _is_on_spark(view: View) -> bool:

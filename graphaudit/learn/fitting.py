@@ -8,10 +8,10 @@ import torch
 
 from graphaudit import progress
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.learn.metrics import accuracy, metric_for
-from graphaudit.learn.models import NodeModel, aggregators, as_tensor
+from graphaudit.learn.metrics import Score, accuracy, metric_for
+from graphaudit.learn.models import aggregators, as_tensor, network_for
 from graphaudit.learn.plan import Run, Training
-from graphaudit.learn.scaling import centre_and_spread
+from graphaudit.learn.scaling import on_one_scale
 from graphaudit.machine import available_memory
 from graphaudit.model.graph import Graph
 
@@ -33,26 +33,23 @@ def train(
     training: Training,
     *,
     scale: bool,
-) -> Iterator[tuple[str, list[Run]]]:
+) -> Iterator[tuple[str, list[Run], list[Score]]]:
+    """Each model's runs, and their scores on test nodes."""
     where = device()[0]
-    unscaled = as_tensor(features, where, keep_sparse=False)
     with progress.task("Training", len(models) * len(splits) * training.steps) as advance:
         for model in models:
             matrices, runs = [as_tensor(matrix, where) for matrix in aggregators(graph, model)], []
             for number, split in enumerate(splits):
-                inputs = unscaled
-                if scale:
-                    centre, spread = centre_and_spread(features, split[0])
-                    inputs = (unscaled - as_tensor(centre, where)).div_(as_tensor(spread, where))
+                inputs = as_tensor(on_one_scale(features, split[0]) if scale else features, where)
                 with torch.random.fork_rng():  # the caller's random state is left as it was
                     torch.manual_seed(training.seed + number)
-                    network = NodeModel(
+                    network = network_for(
                         model, len(matrices), inputs.shape[1], len(graph.classes), training
                     )
                     runs.append(
                         _fit(network.to(where), inputs, matrices, graph, split, training, advance)
                     )
-            yield model, runs
+            yield model, [run for run, _ in runs], [score for _, score in runs]
 
 
 def _fit(
@@ -63,7 +60,7 @@ def _fit(
     split: list[Array],
     training: Training,
     advance: progress.Advance,
-) -> Run:
+) -> tuple[Run, Score]:
     train_nodes, validation, test = split
     labels = graph.labels.astype(np.int64)
     score = metric_for(graph)
@@ -72,6 +69,7 @@ def _fit(
     )
     optimiser = torch.optim.Adam(network.parameters(), lr=training.learning_rate, fused=True)
     best, kept = -1.0, np.zeros((graph.nodes, len(graph.classes)), np.float32)
+    best_at = training.steps
     for remaining in reversed(range(training.steps)):
         optimiser.zero_grad()
         torch.nn.functional.cross_entropy(
@@ -82,10 +80,10 @@ def _fit(
             with torch.no_grad():
                 logits = np.nan_to_num(network.eval()(inputs, matrices).cpu().numpy())
             if (found := score(logits[validation], labels[validation]).value) > best:
-                best, kept = found, logits
+                best, kept, best_at = found, logits, remaining
         advance(1)
-    return Run(
-        validation=best,
-        test=score(kept[test], labels[test]).value,
-        accuracy=accuracy(kept[test], labels[test]).value,
-    )
+        if training.patience and best_at - remaining >= training.patience:
+            advance(remaining)
+            break
+    tested, hits = score(kept[test], labels[test]), accuracy(kept[test], labels[test])
+    return Run(validation=best, test=tested.value, accuracy=hits.value), tested

@@ -22,10 +22,8 @@ class Estimate(Struct, frozen=True):
 
 def estimate(scores: Sequence[Score], tests: Sequence[Array]) -> Estimate:
     """The errors over splits and over test nodes add up. A node may be tested in several."""
-    values, (_, node) = (
-        [s.value for s in scores],
-        np.unique(np.concatenate(tests), return_inverse=True),
-    )
+    values = [score.value for score in scores]
+    _, node = np.unique(np.concatenate(tests), return_inverse=True)
     sways = np.bincount(node, np.concatenate([score.sway for score in scores])) / len(scores)
     over_splits = np.var(values, ddof=1) / len(values) if len(values) > 1 else 0
     # One more node could go either way, so a tie on a few nodes still has an error.
@@ -35,4 +33,5 @@ def estimate(scores: Sequence[Score], tests: Sequence[Array]) -> Estimate:
 
 def lead(ours: Sequence[Score], theirs: Sequence[Score], tests: Sequence[Array]) -> Estimate:
     pairs = zip(ours, theirs, strict=True)
-    return estimate([Score(a.value - b.value, a.sway - b.sway) for a, b in pairs], tests)
+    leads = [Score(a.value - b.value, a.sway - b.sway, a.merits - b.merits) for a, b in pairs]
+    return estimate(leads, tests)

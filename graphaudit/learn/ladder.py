@@ -1,53 +1,76 @@
 """`signal`'s rungs: each blends the models that its view of the data allows."""
 
-from collections.abc import Iterator
-
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from graphaudit import progress
+from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn import experts, views
 from graphaudit.learn.experts import Known
+from graphaudit.learn.metrics import guess, target_rows
+from graphaudit.learn.scaling import on_one_scale
 from graphaudit.model.graph import Graph
 
 MOST_NODES = (12_000, 4_000, 8_000)  # of a split's train, validation and test nodes
 
+_SCALE_ROWS = 2000
+
 Predictions = dict[str, Array]  # by rung, a row for each test node
 
 
-def sampled(split: list[Array], random: np.random.Generator) -> list[Array]:
-    return [random.permutation(part)[:most] for part, most in zip(split, MOST_NODES, strict=True)]
+def _sampled(graph: Graph, nodes: Array, most: int, random: np.random.Generator) -> Array:
+    """Of two classes, the rarer may take up to half of the sample."""
+    nodes = random.permutation(nodes)
+    if len(graph.classes) != 2 or len(nodes) <= most:
+        return nodes[:most]
+    is_one = graph.labels[nodes] == 1
+    place_in_class = np.where(is_one, is_one.cumsum(), (~is_one).cumsum())
+    return nodes[np.sort(place_in_class.argsort(kind="stable")[:most])]
 
 
+# The matrices are small. BLAS threads gain little on them, and stall on a busy machine.
+@threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
 def climb(
-    graph: Graph, features: Matrix | None, splits: list[list[Array]], seed: int, *, directed: bool
-) -> Iterator[tuple[Array, Predictions]]:
+    graph: Graph, splits: list[list[Array]], seed: int, *, directed: bool
+) -> list[tuple[Array, Predictions]]:
     """For each split, its test nodes and the predictions for them."""
     random = np.random.default_rng(seed)
-    samples = [sampled(split, random) for split in splits]
+    samples = [
+        [_sampled(graph, part, most, random) for part, most in zip(split, MOST_NODES, strict=True)]
+        for split in splits
+    ]
     rows = np.unique(np.concatenate([part for sample in samples for part in sample]))
+    wide, narrow = _features(graph, splits, random)
     steps = views.Steps(graph, rows, directed=directed)
     blocks = {"structure": [steps.structure()]}
     blocks["directed"] = [steps.directed_structure()] if directed else []
-    wide = None
-    if features is not None:
-        seen = np.setdiff1d(np.arange(graph.nodes), np.concatenate([split[2] for split in splits]))
-        seen = random.permutation(seen if len(seen) else splits[0][0])
-        wide = views.scaled(features, seen)
-        narrow = views.components(wide, seen, random)
+    if narrow is not None:
         blocks["own"], blocks["near"] = [narrow[rows]], steps.two_steps(narrow)
         blocks["directed"] += [steps.near(step, narrow) for step in steps.directions]
-        wide = None if narrow is wide else wide
+    del narrow
     with progress.task("Fitting", len(splits)) as advance:
-        for split, sample in zip(splits, samples, strict=True):
-            yield sample[2], _predictions(graph, steps, blocks, wide, split[0], sample)
+
+        def fit(at: int) -> tuple[Array, Predictions]:
+            found = _predictions(graph, steps, blocks, wide, splits[at][0], samples[at])
             advance(1)
+            return samples[at][2], found
+
+        return list(parallel.ordered_map(fit, range(len(splits))))
 
 
-def _targets(graph: Graph, nodes: Array) -> Array:
-    if graph.classes or graph.targets is None:
-        return (graph.labels[nodes, None] == np.arange(len(graph.classes))).astype(np.float64)
-    return graph.targets[nodes, None]
+def _features(
+    graph: Graph, splits: list[list[Array]], random: np.random.Generator
+) -> tuple[Matrix | None, Array | None]:
+    """All the columns if they are too many to pass between nodes, and those that are passed."""
+    if graph.features is None:
+        return None, None
+    untested = np.ones(graph.nodes, bool)
+    untested[np.concatenate([test for _, _, test in splits])] = False
+    seen = random.permutation(np.flatnonzero(untested) if untested.any() else splits[0][0])
+    wide = on_one_scale(graph.features(), seen[:_SCALE_ROWS], np.arcsinh)  # draws in long tails
+    narrow = views.components(wide, seen, random)
+    return None if narrow is wide else wide, narrow
 
 
 def _predictions(
@@ -59,12 +82,13 @@ def _predictions(
     sample: list[Array],
 ) -> Predictions:
     """`train` is all the training nodes, whose labels their neighbours see."""
-    targets, nodes = _targets(graph, train), np.concatenate(sample)
-    mean, scale = targets.mean(axis=0), targets.std() or 1
-    shown = np.zeros((graph.nodes, len(mean)), np.float32)
-    shown[train] = (targets - mean) / scale
+    targets, nodes = target_rows(graph, train), np.concatenate(sample)
+    scale = targets.std() or 1
+    shown = np.zeros((graph.nodes, targets.shape[1]), np.float32)
+    shown[train] = (targets - targets.mean(axis=0)) / scale
+    mean = target_rows(graph, sample[0]).mean(axis=0)
     known = Known(
-        shown[sample[0]], ((_targets(graph, sample[1]) - mean) / scale).astype(np.float32)
+        *(((target_rows(graph, part) - mean) / scale).astype(np.float32) for part in sample[:2])
     )
     at, held = steps.rows.searchsorted(nodes), nodes[len(sample[0]) :]
 
@@ -75,20 +99,20 @@ def _predictions(
 
     labels, structure = list(steps.without_returns(shown, [steps.both])), blocks["structure"]
     found = {"structure": fitted(*structure), "neighbour_labels": fitted(*labels)}
-    own, near, guess = blocks.get("own", []), blocks.get("near", []), shown
+    own, near, belief = blocks.get("own", []), blocks.get("near", []), shown
     if own:
         found["features"] = fitted(*own, alike=True)
         if wide is not None:
-            guess = wide @ experts.wide_weights(wide, nodes, known)
-            guess -= guess[sample[0]].mean(axis=0)
-            found["features"].append(guess[held])
-            guess[train] = shown[train]
+            belief = wide @ experts.wide_weights(wide, nodes, known)
+            belief -= belief[sample[0]].mean(axis=0)
+            found["features"].append(belief[held])
+            belief[train] = shown[train]
         found["neighbour_features"] = [*found["features"], *fitted(*own, *near)]
     diffused = []
     for _ in range(3):
-        guess = steps.both @ guess
-        diffused.append(guess[held])
-        guess[train] = shown[train]
+        belief = steps.both @ belief
+        diffused.append(belief[held])
+        belief[train] = shown[train]
     everything = [*own, *near, *labels, *structure]
     lower = [*found["structure"], *found["neighbour_labels"], *found.get("neighbour_features", [])]
     found["all"] = found["undirected"] = [*lower, *diffused, *fitted(*everything)]
@@ -100,4 +124,4 @@ def _predictions(
         ]
         found["all"] = [*found["undirected"], *directed]
     rungs = {rung: mean + scale * experts.blend(models, known) for rung, models in found.items()}
-    return {"chance": np.tile(mean, (len(sample[2]), 1)), **rungs}
+    return {"chance": guess(graph, train, len(sample[2])), **rungs}

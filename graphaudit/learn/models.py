@@ -1,4 +1,4 @@
-"""The architecture of Platonov et al. around PyG's layers."""
+"""The networks of Platonov et al., around PyG's layers, and of Rossi et al."""
 
 import warnings
 from typing import Any
@@ -35,10 +35,9 @@ def aggregators(graph: Graph, model: str) -> list[Sparse]:
     return [_scaled(union + sparse.eye_array(graph.nodes)) if model == "GCN" else union]
 
 
-def as_tensor(matrix: Matrix, device: Any, *, keep_sparse: bool = True) -> Any:
-    if not sparse.issparse(matrix) or not keep_sparse:
-        dense = matrix.toarray() if sparse.issparse(matrix) else matrix
-        return torch.tensor(dense, dtype=torch.float32, device=device)
+def as_tensor(matrix: Matrix, device: Any) -> Any:
+    if not sparse.issparse(matrix):
+        return torch.tensor(matrix, dtype=torch.float32, device=device)
     rows = sparse.csr_array(matrix).astype(np.float32)
     rows.sum_duplicates()
     parts = rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
@@ -72,7 +71,7 @@ class _Layer(nn.Module):
         return x + self.after(mixed)
 
 
-class NodeModel(nn.Module):
+class _PlatonovNetwork(nn.Module):
     def __init__(
         self, model: str, directions: int, features: int, classes: int, training: Training
     ) -> None:
@@ -91,3 +90,41 @@ class NodeModel(nn.Module):
         for layer in self.layers:
             x = layer(x, matrices)
         return self.last(x)
+
+
+class _RossiNetwork(nn.Module):
+    """No skip connections: rows are normalised, and the output sees the layers' maximum.
+
+    A directed model follows out-neighbours only, which is their alpha of 1.
+    """
+
+    def __init__(self, model: str, features: int, classes: int, training: Training) -> None:
+        super().__init__()
+        inputs = [features, *[training.width] * (training.layers - 1)]
+        self.layers = nn.ModuleList(nn.Linear(size, training.width) for size in inputs)
+        self.roots = nn.ModuleList(
+            nn.Linear(size, training.width) for size in inputs if "SAGE" in model
+        )
+        self.after = nn.Sequential(nn.ReLU(), nn.Dropout(training.dropout))
+        self.last = nn.Linear(training.width, classes)
+
+    def forward(self, x: Any, matrices: list[Any]) -> Any:
+        outputs = []
+        for at, layer in enumerate(self.layers):
+            mixed = nn.functional.linear(x, layer.weight)
+            if self.roots:
+                degrees = matrices[0].crow_indices().diff().clamp(min=1)
+                mixed = matrices[0] @ mixed / degrees[:, None] + self.roots[at](x)
+            elif matrices:
+                mixed = matrices[0] @ mixed
+            x = nn.functional.normalize(self.after(mixed + layer.bias))
+            outputs.append(x)
+        return self.last(torch.stack(outputs).amax(dim=0))
+
+
+def network_for(
+    model: str, directions: int, features: int, classes: int, training: Training
+) -> Any:
+    if training.network == "rossi":
+        return _RossiNetwork(model, features, classes, training)
+    return _PlatonovNetwork(model, directions, features, classes, training)

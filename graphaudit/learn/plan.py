@@ -1,7 +1,9 @@
 """What to train, on which inputs and splits, and whether it fits."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import cycle, islice
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,6 +16,11 @@ MODELS = ("MLP", "GCN", "GraphSAGE", "Dir-GCN", "Dir-SAGE")
 DIRECTED_MODELS = MODELS[3:]
 _RANDOM_FEATURES = 64
 _FEWEST_LABELS = 12
+RANDOM = "seeded 50/25/25"
+
+
+class CannotFit(InputError):
+    """The graph is sound, but its labels or splits do not allow models to be fitted and scored."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +33,8 @@ class Training:
     runs: int = 3
     seed: int = 0
     random_splits: bool = False
+    network: Literal["platonov", "rossi"] = "platonov"
+    patience: int | None = None  # stop after this many steps without a better validation score
 
     @classmethod
     def of(cls, defaults: dict[str, Any] | None = None, **given: Any) -> "Training":
@@ -59,6 +68,16 @@ PAPER: dict[str, Any] = {
     "steps": 1000,
     "learning_rate": 3e-5,
     "runs": 10,
+}
+# Rossi et al., best_hyperparams.yml of their repository. Squirrel has 4 layers at a rate of 0.01.
+DIR_GNN: dict[str, Any] = {
+    "network": "rossi",
+    "width": 128,
+    "layers": 5,
+    "steps": 10_000,
+    "patience": 400,
+    "learning_rate": 0.005,
+    "dropout": 0.0,
 }
 
 
@@ -106,30 +125,49 @@ def inputs(graph: Graph, seed: int) -> tuple[Matrix, str | None]:
     return features, f"{lack} {made}"
 
 
-def splits(graph: Graph, training: Training) -> tuple[list[list[Array]], str]:
-    """For each run the train, validation and test nodes; and where they come from."""
+def splits(graph: Graph, training: Training, *, repeat: bool) -> tuple[list[list[Array]], str]:
+    """For each run the train, validation and test nodes; and where they come from.
+
+    `repeat` uses the dataset's splits again when there are more runs, for models that vary.
+    """
+    if not graph.splits or training.random_splits:
+        return random_splits(graph, training), RANDOM
+    own = own_splits(graph)
+    return list(islice(cycle(own) if repeat else own, training.runs)), "the dataset's own"
+
+
+def own_splits(graph: Graph) -> Iterator[list[Array]]:
+    """A split without validation nodes gives up a quarter of its training nodes."""
     labelled = graph.labels != UNLABELLED
-    if graph.splits and not training.random_splits:
-        masks = np.stack(list(vars(graph.splits).values()), axis=1) & labelled
-        if not masks.any(axis=2).all() or (masks.sum(axis=1) > 1).any():
-            raise InputError(
-                f"A split of {graph.name} overlaps, or lacks train, validation or test nodes.",
+    for parts in zip(*vars(graph.splits).values(), strict=True):
+        masks = np.stack(parts) & labelled
+        train, validation, test = map(np.flatnonzero, masks)
+        if not len(validation):
+            nodes = dealt(graph, train, 0)
+            train, validation = np.delete(nodes, np.s_[1::4]), nodes[1::4]
+        if not (len(validation) and len(train) and len(test)) or (masks.sum(axis=0) > 1).any():
+            raise CannotFit(
+                f"A split of {graph.name} overlaps, or lacks train or test nodes.",
                 "mend the splits, or give --random-splits",
             )
-        runs = [list(map(np.flatnonzero, masks[run % len(masks)])) for run in range(training.runs)]
-        return runs, "the dataset's own"
-    nodes, random = np.flatnonzero(labelled), np.random.default_rng(training.seed)
+        yield [train, validation, test]
+
+
+def random_splits(graph: Graph, training: Training) -> list[list[Array]]:
+    nodes, random = np.flatnonzero(graph.labels != UNLABELLED), np.random.default_rng(training.seed)
+    orders = (dealt(graph, nodes, random) for _ in range(training.runs))
+    return [[order[0::2], order[1::4], order[3::4]] for order in orders]
+
+
+def dealt(graph: Graph, nodes: Array, random: np.random.Generator | int) -> Array:
+    """Shuffled within each class, so that taking every nth gives each class its share."""
     if len(nodes) < _FEWEST_LABELS:
-        raise InputError(
-            f"{graph.name} has only {len(nodes)} labelled nodes.",
+        raise CannotFit(
+            f"{graph.name} has only {len(nodes)} labelled nodes to learn from.",
             f"training takes at least {_FEWEST_LABELS}",
         )
-    runs = []
-    for _ in range(training.runs):  # dealt in turn from each class, so every part has its share
-        shuffled = random.permutation(nodes)
-        dealt = shuffled[graph.labels[shuffled].argsort(kind="stable")]
-        runs.append([dealt[0::2], dealt[1::4], dealt[3::4]])
-    return runs, "seeded 50/25/25"
+    shuffled = np.random.default_rng(random).permutation(nodes)
+    return shuffled[graph.labels[shuffled].argsort(kind="stable")]
 
 
 def check_room(graph: Graph, columns: int, training: Training, room: int) -> None:

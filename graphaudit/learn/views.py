@@ -1,44 +1,25 @@
 """What `signal`'s models see of some nodes: blocks of columns from features, labels and links."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import product
 
 import numpy as np
 from scipy import sparse
 
+from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array, Matrix, Sparse
-from graphaudit.learn.scaling import centre_and_spread
+from graphaudit.learn.scaling import NARROW
 from graphaudit.model.graph import Graph
 
 _COMPONENTS = 96
-_FITTED_ROWS = 2000  # from which scales are taken
 _COMPONENT_ROWS = 10_000
-_CHUNK = 1 << 14  # rows at a time, which bounds the copies
-
-
-def scaled(features: Matrix, seen: Array) -> Matrix:
-    """Columns on one scale, by the `seen` nodes. Long tails are drawn in."""
-    centre, spread = (
-        one.astype(np.float32) for one in centre_and_spread(features, seen[:_FITTED_ROWS])
-    )
-    if (
-        not sparse.issparse(features)
-        and not centre.any()
-        and 10 * np.count_nonzero(features) < features.size
-    ):
-        features = sparse.csr_array(features)
-    if sparse.issparse(features) and features.shape[1] > _COMPONENTS:
-        return sparse.csr_array(features.astype(np.float32) @ sparse.diags_array(1 / spread))
-    rows = features.toarray() if sparse.issparse(features) else features
-    found = np.empty(rows.shape, np.float32)
-    for start in range(0, len(rows), _CHUNK):
-        found[start : start + _CHUNK] = np.arcsinh((rows[start : start + _CHUNK] - centre) / spread)
-    return found
+_CELLS = 1 << 22  # of a product at a time, which bounds its memory
 
 
 def components(features: Matrix, seen: Array, random: np.random.Generator) -> Array:
     """Wide features along their main directions, found by subspace iteration."""
-    if features.shape[1] <= _COMPONENTS:
+    if features.shape[1] <= NARROW:
         return np.asarray(features)
     rows = features[seen[:_COMPONENT_ROWS]]
     basis = random.standard_normal((features.shape[1], _COMPONENTS), np.float32)
@@ -87,8 +68,14 @@ class Steps:
 
     def two_steps(self, values: Array) -> list[Array]:
         """The means one and two undirected steps away."""
-        first = self.both @ values
-        return [first[self.rows], self.near(self.both, first)]
+        ours = self.both[self.rows]
+        through = ours.tocsc()
+
+        def part(block: slice) -> Array:
+            return through[:, block] @ (self.both[block] @ values)
+
+        blocks = parallel.blocks(len(values), _CELLS // values.shape[1])
+        return [ours @ values, reduce(np.add, parallel.ordered_map(part, blocks))]
 
     def without_returns(self, values: Array, steps: list[Sparse]) -> Iterator[Array]:
         """The means one and two steps away, where a node's own value does not come back to it."""

@@ -112,7 +112,8 @@ STRUCTURE = _by_key(
     Figure("diameter", "Diameter", "longest shortest path in the largest component"),
 )
 FULL = NEIGHBOURHOODS | STRUCTURE
-FIGURES: dict[str, Figure] = {**SIZES, **MEASURES, **TARGET, **INPUT, **FULL}
+GAIN = _by_key(Figure("graph_gain", "Graph gain", "what the graph adds to a model's score"))
+FIGURES: dict[str, Figure] = {**SIZES, **MEASURES, **TARGET, **INPUT, **FULL, **GAIN}
 TABLE_1 = (*SIZES, "h_edge", "h_node", "h_class", "h_adj", "li_edge", "li_node")
 
 

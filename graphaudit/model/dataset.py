@@ -42,6 +42,7 @@ class NodeTable:
     class_names: tuple[str, ...] = ()  # for the labels 0, 1, ...
     splits: Callable[[], Sequence[SplitRows]] | None = None
     features: Callable[[], FeatureRows] | None = None
+    feature_bytes: int = 0  # about, where that is known before they are read
     is_numbered: bool = False  # the ids are not the file's, but count its rows
     label_in_doubt: bool = False  # only its name or place says that the column holds classes
     header_in_doubt: bool = False  # the first line, "0", may be the header that pandas writes

@@ -110,7 +110,31 @@ class Plane(Struct, frozen=True):
     title: str = "Among the published benchmarks"
 
 
-Picture = HeatMap | Histogram | Plane
+class Bar(Struct, frozen=True):
+    name: str
+    value: float
+    margin: float
+
+
+class Bars(Struct, frozen=True):
+    """Scores up to 1, with their intervals."""
+
+    name: str
+    title: str
+    unit: str
+    bars: Sequence[Bar]
+
+    def table(self) -> Grid:
+        rows = [
+            [bar.name, f"{100 * bar.value:z.1f}", f"{100 * bar.margin:.1f}"] for bar in self.bars
+        ]
+        return Grid([self.title, self.unit, "±"], rows)
+
+    def in_words(self) -> str:
+        return "; ".join(f"{name}: {value} ± {margin}" for name, value, margin in self.table().rows)
+
+
+Picture = HeatMap | Histogram | Plane | Bars
 Block = Heading | Paragraph | Grid | Picture
 
 

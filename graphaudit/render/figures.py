@@ -6,8 +6,9 @@ from typing import Any
 
 from graphaudit import storage
 from graphaudit.errors import import_extra
-from graphaudit.render import layout
-from graphaudit.render.document import Document, HeatMap, Histogram, Picture, Plane
+from graphaudit.render import charts, layout
+from graphaudit.render.document import Bars, Document, HeatMap, Histogram, Picture, Plane
+from graphaudit.render.marks import Box, Dot, Drawing, Stroke
 from graphaudit.render.text import visible
 
 # TrueType fonts, which publishers ask for; and a $ in a name is only a $.
@@ -33,6 +34,8 @@ def write_figures(document: Document, folder: Path) -> list[Path]:
                 _heat_map(axes, picture)
             elif isinstance(picture, Histogram):
                 _histogram(axes, picture)
+            elif isinstance(picture, Bars):
+                _draw(axes, charts.bars(picture, 560))
             else:
                 _plane(axes, picture)
             for kind in ("pdf", "png"):
@@ -40,6 +43,30 @@ def write_figures(document: Document, folder: Path) -> list[Path]:
                 with storage.replacing(written[-1]) as temporary:
                     figure.savefig(temporary, format=kind, dpi=200, bbox_inches="tight")
     return written
+
+
+def _draw(axes: Any, drawing: Drawing) -> None:
+    """A pixel is two thirds of a point, which makes the charts' type 8 points."""
+    from matplotlib.patches import Circle, Rectangle
+
+    axes.figure.set_layout_engine("none")
+    axes.figure.set_size_inches(drawing.width / 108, drawing.height / 108)
+    axes.set(position=(0, 0, 1, 1), xlim=(0, drawing.width), ylim=(drawing.height, 0))
+    axes.set_axis_off()
+    for order, mark in enumerate(drawing.marks):
+        look: dict[str, Any] = {"color": layout.COLOURS[mark.colour], "zorder": order}
+        if isinstance(mark, Box):
+            size = mark.width, mark.height
+            axes.add_patch(Rectangle((mark.x, mark.y), *size, alpha=mark.opacity, lw=0, **look))
+        elif isinstance(mark, Stroke):
+            dashes = [length / mark.width for length in mark.dashes]
+            axes.plot(*zip(*mark.points, strict=True), lw=mark.width / 1.5, dashes=dashes, **look)
+        elif isinstance(mark, Dot):
+            axes.add_patch(Circle((mark.x, mark.y), mark.radius, lw=0, **look))
+        else:
+            side = {"start": "left", "middle": "center", "end": "right"}[mark.anchor]
+            weight = "bold" if mark.bold else "normal"
+            axes.text(mark.x, mark.y, mark.text, ha=side, va="center", weight=weight, **look)
 
 
 def _heat_map(axes: Any, heat: HeatMap) -> None:

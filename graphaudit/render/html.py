@@ -9,8 +9,9 @@ from functools import cache
 
 import jinja2
 
-from graphaudit.render import layout
+from graphaudit.render import charts, layout
 from graphaudit.render.document import (
+    Bars,
     Block,
     Document,
     Grid,
@@ -31,6 +32,7 @@ _TEMPLATES = {
     HeatMap: "heat_map.html",
     Histogram: "histogram.html",
     Plane: "plane.html",
+    Bars: "chart.html",
 }
 
 
@@ -56,6 +58,10 @@ def _environment() -> jinja2.Environment:
     environment.globals.update(
         layout=layout, template_of=_template_of, heat_cells=_heat_cells, Canvas=_Canvas
     )
+    environment.globals["drawings"] = lambda chart: [
+        (size, charts.bars(chart, width)) for size, width in (("wide", 640), ("narrow", 350))
+    ]
+    environment.tests["kind"] = lambda mark, name: type(mark).__name__ == name
     return environment
 
 

@@ -7,6 +7,14 @@ from graphaudit.render.document import Point
 
 INK, MUTED, ACCENT, GRID = "#1c2733", "#6b7785", "#c8402a", "#dfe4ea"
 BLUE, PALE = "#12508f", "#f5f8fc"
+COLOURS = {
+    "ink": INK,
+    "muted": MUTED,
+    "accent": ACCENT,
+    "blue": BLUE,
+    "grid": GRID,
+    "paper": "#fff",
+}
 _CHANNELS = list(zip(bytes.fromhex(PALE[1:]), bytes.fromhex(BLUE[1:]), strict=True))
 _PLACES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 0.8), (-1, 0.8), (1, -0.8), (-1, -0.8))
 

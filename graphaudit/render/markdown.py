@@ -2,7 +2,7 @@
 
 import re
 
-from graphaudit.render.document import Document, Grid, Heading, HeatMap, Histogram, Paragraph
+from graphaudit.render.document import Bars, Document, Grid, Heading, HeatMap, Histogram, Paragraph
 from graphaudit.render.text import visible
 
 
@@ -21,6 +21,8 @@ def as_markdown(document: Document) -> str:
             parts.append(_escaped(block.text))
         elif isinstance(block, Grid):
             parts.append(_table(block, document.digits))
+        elif isinstance(block, Bars):
+            parts.append(_table(block.table(), document.digits))
         elif isinstance(block, HeatMap | Histogram):
             parts += [f"### {_escaped(block.title)}", _table(block.table(), document.digits)]
     return "\n\n".join(parts) + "\n"

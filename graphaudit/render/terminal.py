@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from graphaudit.render.document import (
+    Bars,
     Document,
     Grid,
     Heading,
@@ -20,7 +21,7 @@ Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
 
 _TONES = {"": "", "note": "dim", "good": "green", "warning": "yellow", "error": "red"}
 _SHADES = " .:-=+*#%@"
-_NAME_WIDTH, _BAR_WIDTH = 24, 40
+_NAME_WIDTH, _BAR_WIDTH, _SCORE_WIDTH = 24, 40, 24
 
 
 def as_text(document: Document) -> str:
@@ -43,6 +44,8 @@ def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Li
             new = [*_wrapped(block.title, width, "bold"), *_heat_map(block, width)]
         elif isinstance(block, Histogram):
             new = [*_wrapped(block.title, width, "bold"), *_histogram(block)]
+        elif isinstance(block, Bars):
+            new = list(_table(_with_bars(block), document.digits, width, fit_tables))
         else:
             continue
         note = (
@@ -171,3 +174,13 @@ def _histogram(histogram: Histogram) -> Iterator[Line]:
             (f"  {label}  {count:>{len(str(most))}}  ", ""),
             ("#" * math.ceil(_BAR_WIDTH * count / most), "blue"),
         ]
+
+
+def _with_bars(chart: Bars) -> Grid:
+    """Each bar is solid up to its interval, and shaded across it."""
+    table, rows = chart.table(), []
+    for row, bar in zip(table.rows, chart.bars, strict=True):
+        ends = bar.value - bar.margin, bar.value + bar.margin
+        low, high = (round(_SCORE_WIDTH * min(max(end, 0), 1)) for end in ends)
+        rows.append([*row, "█" * low + "░" * (high - low)])
+    return Grid([*table.header, ""], rows)

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from graphaudit.learn.answers import Scores
+from graphaudit.learn.answers import Answer, Scores
 from graphaudit.learn.plan import Training
-from graphaudit.learn.verdict import Answer, Sample
 from graphaudit.render.document import Block, Cell, Document, Grid, Heading, Paragraph, shown
 from graphaudit.reports.base import SCHEMA, Report, plural
 
@@ -21,7 +20,6 @@ class Probe(Report):
     measures: Mapping[str, float | None]  # h_adj, li_edge and the strict directed_gain
     settings: Training
     splits: str
-    sample: Sample
     device: str
     notes: tuple[str, ...]
     graph_helps: Answer
@@ -84,7 +82,8 @@ class Probe(Report):
         method = (
             f"Mean and standard deviation of {plural(settings.runs, 'run')} on {self.splits} "
             f"splits: {plural(settings.layers, 'layer')} of width {settings.width}, "
-            f"{plural(settings.steps, 'step')} at learning rate {settings.learning_rate:g}, "
+            f"{'up to ' if settings.patience else ''}{plural(settings.steps, 'step')} "
+            f"at learning rate {settings.learning_rate:g}, "
             f"on the {'GPU' if self.device == 'cuda' else 'CPU'}. "
             "Steps and models are chosen on validation nodes."
         )

@@ -1,13 +1,16 @@
 """The result of `signal`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from graphaudit.errors import quoted
 from graphaudit.learn.gains import Estimate
+from graphaudit.learn.rival import Group
 from graphaudit.learn.verdict import Word
-from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph
-from graphaudit.reports.base import SCHEMA, Report, plural
+from graphaudit.render.document import Bar, Bars, Block, Cell, Document, Grid, Heading, Paragraph
+from graphaudit.reports.base import SCHEMA, Failures, Report, plural
+from graphaudit.reports.parts import NAME, failure_notes
 
 RUNGS = {
     "chance": "chance",
@@ -17,10 +20,16 @@ RUNGS = {
     "neighbour_features": "own and neighbours' features",
     "undirected": "all of these",
     "all": "all, with direction",
+    "predictions": "your model",
 }
 _METRICS = {"accuracy": "accuracy", "roc_auc": "ROC AUC", "r2": "R²"}
-_BAR = 24  # characters for a perfect score
+_MERITS = {
+    "accuracy": "the share that is predicted right",
+    "roc_auc": "the share of the other class against which its nodes are ranked right",
+    "r2": "one less its squared error over the variance of all test nodes",
+}
 _ENOUGH = 0.75  # of the gain, for one view to be named as its source
+_LITTLE = 0.05
 _MODELS = {
     "structure": "Degrees as extra columns of any model should do",
     "neighbour_labels": "Try label propagation, or neighbours' labels as extra columns",
@@ -37,22 +46,26 @@ class Signal(Report):
     name: str
     metric: str  # "accuracy", "roc_auc" or "r2"
     estimates: Mapping[str, Estimate]
+    precisions: Mapping[str, float]  # with two classes: the rarer one's average precision, by rung
     gain_estimate: Estimate
     direction_estimate: Estimate | None  # None: the edges have no direction
     graph_helps: Word
     direction_helps: Word
     too_few: str | None
+    rival_lead: Estimate | None  # of the user's predictions over `all`
+    breakdown: Sequence[Group]
     test_nodes: int
+    test_classes: Mapping[str, int]  # the test nodes of each class, where one is rare
     runs: int
     splits: str
+    caveats: tuple[str, ...]  # those of the notes without which the gain would mislead
     notes: tuple[str, ...]
 
     @property
     def scores(self) -> dict[str, float | None]:
         """By rung; those of features are None where the graph has none."""
-        return {
-            rung: self.estimates[rung].value if rung in self.estimates else None for rung in RUNGS
-        }
+        absent = {rung: None for rung in RUNGS if rung != "predictions"}
+        return absent | {rung: found.value for rung, found in self.estimates.items()}
 
     @property
     def gain(self) -> float:
@@ -72,7 +85,7 @@ class Signal(Report):
             f"{_METRICS[self.metric]} ({low:+z.1f} to {high:+z.1f}) over {over}."
         )
 
-    def _graph_text(self) -> str:
+    def graph_text(self) -> str:
         base = "features" if "features" in self.estimates else "chance"
         text = self._answer(self.graph_helps, self.gain_estimate, "the graph", RUNGS[base])
         if self.graph_helps != "yes":
@@ -85,8 +98,8 @@ class Signal(Report):
             "all": "Much of it comes from direction",
         }.get(source, f"Most of it comes from {RUNGS[source].removeprefix('own and ')}")
         labels, chance = self.estimates["neighbour_labels"], self.estimates["chance"]
-        if source == "neighbour_features" and labels.interval[0] <= chance.value:
-            where += "; their labels tell nothing"
+        if source == "neighbour_features" and labels.value + labels.margin < chance.value + _LITTLE:
+            where += "; their labels tell next to nothing"
         return f"{text} {where}. {_MODELS['all' if self.direction_helps == 'yes' else source]}."
 
     def _direction_text(self) -> str:
@@ -96,6 +109,32 @@ class Signal(Report):
             self.direction_helps, self.direction_estimate, "direction", "ignoring it"
         )
 
+    def _rival_text(self, lead: Estimate) -> str:
+        low, high = (100 * end for end in lead.interval)
+        place = "ahead of" if low > 0 else "behind" if high < 0 else "not clearly apart from"
+        if self.too_few:
+            return f"Too few to tell how your model compares: {self.too_few}."
+        return (
+            f"Your model is {place} the best simple model: {100 * lead.value:+z.1f} points "
+            f"({low:+z.1f} to {high:+z.1f})."
+        )
+
+    def _rival_keys(self) -> dict[str, Any]:
+        if (lead := self.rival_lead) is None:
+            return {}
+        groups = [
+            {
+                "by": g.by,
+                "group": g.name,
+                "nodes": g.nodes,
+                "predictions": g.predictions,
+                "all": g.simple,
+            }
+            for g in self.breakdown
+        ]
+        found = {"lead": lead.value, "lead_interval": list(lead.interval), "breakdown": groups}
+        return {"predictions": {**found, "text": self._rival_text(lead)}}
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "schema": SCHEMA,
@@ -103,11 +142,14 @@ class Signal(Report):
             "metric": self.metric,
             "scores": self.scores,
             "intervals": {rung: list(found.interval) for rung, found in self.estimates.items()},
+            "average_precision": dict(self.precisions) or None,
             "gain": self.gain,
             "gain_interval": list(self.gain_interval),
             "test_nodes": self.test_nodes,
-            "graph_helps": {"answer": self.graph_helps, "text": self._graph_text()},
+            "graph_helps": {"answer": self.graph_helps, "text": self.graph_text()},
             "direction_helps": {"answer": self.direction_helps, "text": self._direction_text()},
+            "test_classes": dict(self.test_classes) or None,
+            **self._rival_keys(),
             "runs": self.runs,
             "splits": self.splits,
             "notes": list(self.notes),
@@ -120,35 +162,101 @@ class Signal(Report):
         ]
         return Grid(["name", "rung", "metric", "score", "low", "high"], rows)
 
-    def _shown(self) -> dict[str, Estimate]:
+    def _bars(self) -> Bars:
         hidden = "all" if self.direction_estimate is None else None
-        return {RUNGS[rung]: found for rung, found in self.estimates.items() if rung != hidden}
+        bars = [Bar(RUNGS[r], e.value, e.margin) for r, e in self.estimates.items() if r != hidden]
+        return Bars("signal", "What the model sees", f"{_METRICS[self.metric]} %", bars)
 
     def paper_table(self) -> tuple[Grid, list[str]]:
-        rows: list[list[Cell]] = [
-            [seen, f"{100 * found.value:z.1f}", f"{100 * found.margin:.1f}"]
-            for seen, found in self._shown().items()
-        ]
-        return Grid(["the model sees", f"{_METRICS[self.metric]} %", "±"], rows), list(self.notes)
+        return self._bars().table(), self._notes()
 
-    def document(self, digits: int, *, pictures: bool = False) -> Document:
-        table, notes = self.paper_table()
-        bars = map(_bar, self._shown().values())
-        rows = [[*row, bar] for row, bar in zip(table.rows, bars, strict=True)]
-        method = (
+    def _notes(self) -> list[str]:
+        notes = [
             f"Means over {plural(self.runs, 'split')} ({self.splits}) of {self.test_nodes:,} test "
             "nodes, with 95% intervals. Models are chosen on validation nodes."
-        )
-        blocks: list[Block] = [
-            Paragraph(self._graph_text()),
-            Paragraph(self._direction_text()),
-            Grid([*table.header, ""], rows),
-            *(Paragraph(note, "note") for note in (method, *notes)),
         ]
+        if self.precisions:
+            shown = [
+                r for r in ("chance", "features", "all", "predictions") if r in self.precisions
+            ]
+            names = RUNGS | {"all": "all"}
+            each = ", ".join(f"{names[rung]} {self.precisions[rung]:.1%}" for rung in shown)
+            notes.append(f"Average precision for the rarer class: {each}.")
+        if rarest := sorted(self.test_classes.items(), key=lambda pair: pair[1])[:8]:
+            each = ", ".join(f"{quoted(name)} {count:,}" for name, count in rarest)
+            notes.append(f"Test nodes by class, the rarest first: {each}.")
+        return [*notes, *self.notes]
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        blocks: list[Block] = [
+            Paragraph(self.graph_text()),
+            Paragraph(self._direction_text()),
+            self._bars(),
+            *(Paragraph(note, "note") for note in self._notes()),
+        ]
+        if self.rival_lead is not None:
+            rows: list[list[Cell]] = [
+                [g.by, g.name, g.nodes, f"{100 * g.predictions:z.1f}", f"{100 * g.simple:z.1f}"]
+                for g in self.breakdown
+            ]
+            blocks += [
+                Heading("Your model"),
+                Paragraph(self._rival_text(self.rival_lead)),
+                Grid(["by", "group", "nodes", "yours %", "simple %"], rows),
+                Paragraph(f"A group's score is {_MERITS[self.metric]}.", "note"),
+            ]
         return Document(f"{self.name}: does the graph help?", blocks, digits)
 
 
-def _bar(found: Estimate) -> str:
-    """Solid up to the interval, and shaded across it."""
-    low, high = (round(_BAR * min(max(end, 0), 1)) for end in found.interval)
-    return "█" * low + "░" * (high - low)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SignalTable(Report):
+    """A sequence of `Signal`. `failures` has the sources that could not be read."""
+
+    rows: Sequence[Signal]
+    failures: Failures = ()
+
+    def __iter__(self) -> Iterator[Signal]:
+        return iter(self.rows)
+
+    def to_dict(self) -> list[dict[str, Any]]:
+        return [row.to_dict() for row in self.rows]
+
+    def records(self) -> Grid:
+        rungs = [rung for rung in RUNGS if rung != "predictions"]
+        rows: list[list[Cell]] = [
+            [
+                *(row.name, row.metric, *row.scores.values(), row.gain, *row.gain_interval),
+                *(row.graph_helps, row.direction_helps),
+            ]
+            for row in self.rows
+        ]
+        answers = ["gain", "gain_low", "gain_high", "graph_helps", "direction_helps"]
+        return Grid([NAME, "metric", *rungs, *answers], rows)
+
+    def paper_table(self) -> tuple[Grid, list[str]]:
+        rows: list[list[Cell]] = [
+            [
+                *(row.name, _METRICS[row.metric]),
+                *(_points(row.scores[rung]) for rung in ("chance", "features", "all")),
+                *(f"{100 * row.gain:+z.1f}", _points(row.gain_estimate.margin)),
+                *(row.graph_helps, row.direction_helps),
+            ]
+            for row in self.rows
+        ]
+        header = ["metric", "chance", "features", "all", "gain", "±", "graph", "direction"]
+        notes = ["Scores are in percent. The last two columns say whether each helps."]
+        notes += [f"{row.name}: {note}" for row in self.rows for note in row.caveats]
+        notes += [f"{row.name}: {row.graph_text()}" for row in self.rows if row.too_few]
+        return Grid([NAME, *header], rows), notes
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        table, notes = self.paper_table()
+        blocks: list[Block] = [table, *(Paragraph(note, "note") for note in notes)]
+        if pictures and self.rows:
+            bars = [Bar(row.name, row.gain, row.gain_estimate.margin) for row in self.rows]
+            blocks.append(Bars("gains", "Gain from the graph", "points", bars))
+        return Document("", [*blocks, *(failure_notes(self.failures) if pictures else ())], digits)
+
+
+def _points(score: float | None) -> str | None:
+    return None if score is None else f"{100 * score:z.1f}"

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,11 +54,13 @@ class Stats(Report):
     as_published: bool
     weighted: bool
     full: "FullStats | None" = None
+    gain: Mapping[str, float | None] = field(default_factory=dict)  # graph_gain, on request
 
     @property
     def figures(self) -> dict[str, float | None]:
         sizes = {key: getattr(self, key) for key in SIZES}
-        return {**sizes, **self.measures, **self.input, **(self.full.figures if self.full else {})}
+        full = self.full.figures if self.full else {}
+        return {**sizes, **self.measures, **self.input, **full, **self.gain}
 
     @property
     def chance(self) -> Mapping[str, Chance]:
@@ -108,6 +110,7 @@ class Stats(Report):
             "weighted": self.weighted,
             "engine": self.engine,
             **({"full": self.full.to_dict()} if self.full else {}),
+            **self.gain,
         }
 
     def records(self) -> Grid:

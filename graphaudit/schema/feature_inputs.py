@@ -1,6 +1,7 @@
 """Features from a matrix, a table of their own, or chosen columns of the node table."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -21,10 +22,8 @@ _OPTION = "--feature-cols"
 _NO_LABEL = names.NOT_A_NUMBER | {"-1"}
 
 
-def from_node_table(
-    nodes: NodeTable, wanted: Sequence[str]
-) -> tuple[Callable[[], FeatureRows], tuple[str, ...]]:
-    """What reads the chosen columns, and notes on those that are left out."""
+def from_node_table(nodes: NodeTable, wanted: Sequence[str]) -> tuple[NodeTable, tuple[str, ...]]:
+    """The table with the chosen columns as its features, and notes on those that are left out."""
     table = nodes.table
     if nodes.other_end:
         raise UsageError(
@@ -52,7 +51,8 @@ def from_node_table(
         for at in id_like
         if at not in chosen
     )
-    return partial(_read, table, nodes.id, list(dict.fromkeys(chosen)), arrays.concatenate), notes
+    read = partial(_read, table, nodes.id, list(dict.fromkeys(chosen)), arrays.concatenate)
+    return replace(nodes, features=read, feature_bytes=4 * table.rows * len(chosen)), notes
 
 
 def _words(table: Table, wanted: Sequence[str]) -> list[str]:

@@ -33,13 +33,16 @@ def with_given(
     if options.feature_cols:
         from graphaudit.schema.feature_inputs import from_node_table
 
-        features, left_out = from_node_table(own, options.feature_cols)
-        nodes, notes = replace(nodes, features=features), notes + left_out
+        nodes, left_out = from_node_table(own, options.feature_cols)
+        notes += left_out
         if "features" in inputs:
             unused = _name(inputs["features"], "features")
             notes += (f"The features are columns of {own.name}, not those in {unused}.",)
     elif "features" in inputs:
-        nodes = replace(nodes, features=partial(_features, inputs["features"], against, options))
+        given = inputs["features"]
+        size = given.size if isinstance(given, File) and given.path else 0
+        read_features = partial(_features, given, against, options)
+        nodes = replace(nodes, features=read_features, feature_bytes=size)
     if (place := inputs.get("splits")) is not None:
 
         def read() -> list[SplitRows]:

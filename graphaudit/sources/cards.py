@@ -16,6 +16,7 @@ from graphaudit.schema.folders import PLANETOID_PARTS
 
 _MAIN_ROLES = ("edges", "labels", "features", "splits")  # these may stand outside `files`
 ROLES = (*_MAIN_ROLES, *PLANETOID_PARTS)
+LISTED_SPLIT = "splits/"  # begins the role of each file where a card lists several
 FEATURE_ROLES = ("features", "allx", "tx")  # fetched only when something reads them
 
 Preparation = Literal["labelled-largest-component", "no-isolated-nodes"]
@@ -97,8 +98,17 @@ class Card:
     @property
     def needed(self) -> list[FileSpec]:
         """The distinct files that edges and labels need from the cache."""
-        specs = (s for role, s in self.files.items() if role not in FEATURE_ROLES and not s.path)
+        specs = (
+            spec
+            for role, spec in self.files.items()
+            if not (spec.path or role in FEATURE_ROLES or role.startswith(LISTED_SPLIT))
+        )
         return list({spec.filename: spec for spec in specs}.values())
+
+    @property
+    def listed_splits(self) -> dict[str, FileSpec]:
+        """They are fetched only for a command that looks at splits."""
+        return {role: spec for role, spec in self.files.items() if role.startswith(LISTED_SPLIT)}
 
 
 def read_card(file: File) -> Card:
@@ -121,6 +131,8 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
     found = _section(entry, "a card", _OWN_KEYS | _OPTION_KEYS)
     entries = _section(found.pop("files", {}), "files", dict.fromkeys(ROLES, Any))
     entries |= {role: found.pop(role) for role in _MAIN_ROLES if role in found}
+    if isinstance(entries.get("splits"), list):
+        entries |= {f"{LISTED_SPLIT}{at}": one for at, one in enumerate(entries.pop("splits"))}
     files = {role: _file(role, value, folder) for role, value in entries.items()}
     if "edges" not in files and found.get("reader") != "planetoid":
         raise InputError("The card names no edge file.", "add a line such as edges: edges.csv")

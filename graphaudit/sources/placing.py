@@ -3,9 +3,10 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from graphaudit import storage
-from graphaudit.errors import InputError, UsageError, listed, quoted
+from graphaudit.errors import DownloadError, InputError, UsageError, listed, quoted
 from graphaudit.model.dataset import NODE, Dataset
 from graphaudit.model.graph import Origin
 from graphaudit.readers.files import URI, File, Folder, local, locate, unzipped
@@ -13,6 +14,8 @@ from graphaudit.schema import datasets
 from graphaudit.sources import store
 from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec
 from graphaudit.sources.source import Source
+
+Input = TypeVar("Input")
 
 
 def read_dataset(source: Source) -> Dataset:
@@ -23,8 +26,8 @@ def read_dataset(source: Source) -> Dataset:
         size = store.size_of(store.lacking(card))
         if size > store.UNASKED_BYTES and not source.any_size:
             raise store.too_large(card, size)
-        carded = {role: _place(source, card, role, spec) for role, spec in card.files.items()}
-        inputs = carded | inputs
+        single = {role: spec for role, spec in card.files.items() if role not in card.listed_splits}
+        inputs = {role: _place(source, card, role, spec) for role, spec in single.items()} | inputs
     passed_over: tuple[str, ...] = ()
     if reader == "auto" and isinstance(folder := inputs.get("edges"), Folder):
         from graphaudit.schema.folders import find_layout
@@ -36,12 +39,16 @@ def read_dataset(source: Source) -> Dataset:
         from graphaudit.schema.folders import split_files
 
         inputs["splits"] = replace(splits, files=split_files(splits) or splits.files)
-    for place in inputs.values():
-        for file in place.files.values() if isinstance(place, Folder) else [place]:
-            if isinstance(file, File) and file.path:
-                storage.protect(file.path)
+    notes: tuple[str, ...] = ()
+    if card and card.listed_splits and source.wants_splits and "splits" not in inputs:
+        try:
+            inputs["splits"] = _listed_splits(source, card)
+        except DownloadError as error:
+            notes = (f"The splits could not be fetched. {error.message}",)
+    inputs = {role: protected(place) for role, place in inputs.items()}
     dataset = datasets.read(reader, inputs, source.all_options, carded=card is not None)
-    origin = replace(_origin(source, dataset.origin), passed_over=passed_over)
+    origin = _origin(source, dataset.origin)
+    origin = replace(origin, passed_over=passed_over, notes=origin.notes + notes)
     found = (
         [inputs.get(role) for role in ("edges", "labels")]
         if passed_over or ".zip" in (source.path or "")
@@ -52,6 +59,23 @@ def read_dataset(source: Source) -> Dataset:
     if not (card or source.wants_splits) and "splits" in inputs.keys() - source.inputs.keys():
         dataset = replace(dataset, nodes={NODE: replace(dataset.nodes[NODE], splits=None)})
     return replace(dataset, origin=origin)
+
+
+def protected(place: Input) -> Input:
+    """An input, whose files no output may replace from now on."""
+    for file in place.files.values() if isinstance(place, Folder) else [place]:
+        if isinstance(file, File) and file.path:
+            storage.protect(file.path)
+    return place
+
+
+def _listed_splits(source: Source, card: Card) -> Folder:
+    files: dict[str, File] = {}
+    for role, spec in card.listed_splits.items():
+        place = _place(source, card, role, spec)
+        inside = place.files if isinstance(place, Folder) else {spec.filename: place}
+        files |= {f"{role}/{path}": file for path, file in inside.items()}
+    return Folder("splits", files)
 
 
 def _is_as_named(place: object) -> bool:

@@ -19,12 +19,14 @@ from graphaudit.sources.cards import Card
 from graphaudit.sources.source import Source
 from graphaudit.version import __version__
 
-FORMAT = 4  # raise it when the stored form, or how a graph is built, changes
+FORMAT = 5  # raise it when the stored form, or how a graph is built, changes
 
 
 def card_of(source: Source) -> Card | None:
     """The source's card, if it is a downloaded benchmark as it stands, which gets a copy."""
     card = source.card
+    if card and card.listed_splits and source.wants_splits:  # the copy is made without them
+        return None
     return card if card and card.benchmark and card.needed and source.is_only_the_card else None
 
 

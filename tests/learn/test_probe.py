@@ -8,9 +8,9 @@ from sklearn.metrics import roc_auc_score
 from support.graphs import PATH, PATH_LABELS, random_graph
 
 import graphaudit
-from graphaudit.learn import plan, verdict
-from graphaudit.learn.answers import Scores, graph_helps
-from graphaudit.learn.scaling import centre_and_spread
+from graphaudit.learn import metrics, plan
+from graphaudit.learn.answers import Contest, Scores
+from graphaudit.learn.scaling import on_one_scale
 from graphaudit.model.graph import Splits
 
 needs_pyg = pytest.mark.skipif(not find_spec("torch_geometric"), reason="needs the pyg extra")
@@ -23,7 +23,7 @@ def test_without_the_extra(cli, monkeypatch):
 
 def test_seeded_splits_are_disjoint_and_stratified():
     graph = graphaudit.load("cora")
-    runs, _ = plan.splits(graph, plan.Training())
+    runs, _ = plan.splits(graph, plan.Training(), repeat=True)
     for train, validation, test in runs:
         assert sorted([*train, *validation, *test]) == list(range(2708))
         assert np.bincount(graph.labels[train]) == pytest.approx(
@@ -132,22 +132,28 @@ def test_eleven_positive_test_nodes_are_too_few():
     ],
 )
 def test_an_answer_is_as_wide_as_its_interval(ours, theirs, trials, word):
-    sample = verdict.Sample(trials=trials, guess=0.5, too_few=None)
-    assert verdict.compare(("GCN", "MLP"), [ours], [theirs], sample).text.startswith(word)
+    rates, nodes = {"GCN": ours, "MLP": theirs, "chance": 0.5}, np.arange(trials)
+    random = np.random.default_rng(0)
+    tested = {
+        name: [metrics.accuracy(np.eye(2)[1 * (random.permutation(nodes) < rate * trials)], 1)]
+        for name, rate in rates.items()
+    }
+    models = {
+        name: Scores([plan.Run(validation=rates[name], test=rates[name], accuracy=rates[name])])
+        for name in ("GCN", "MLP")
+    }
+    contest = Contest(models=models, tested=tested, tests=[nodes], too_few=None)
+    assert contest.graph_helps().text.startswith(word)
 
 
 @needs_pyg
-def test_overfitting_less_to_shuffled_labels_is_no_gain():
+def test_the_dir_gnn_preset_follows_out_neighbours_and_stops_early():
     random = np.random.default_rng(0)
-    edges, labels = random.integers(2000, size=(2, 20_000)), random.choice([0] * 8 + [1, 2], 2000)
-    result = graphaudit.probe(edges, labels, models="MLP GCN", runs=1, steps=2)
-    assert result.sample.guess == pytest.approx(0.8, abs=0.03)
-    runs = {"MLP": 0.7, "GCN": 0.8}
-    models = {
-        name: Scores([plan.Run(validation=score, test=score, accuracy=score)])
-        for name, score in runs.items()
-    }
-    assert graph_helps(models, result.sample).helps is False
+    features, targets = random.standard_normal((400, 1)), random.permutation(400)
+    edges, labels = np.column_stack([np.arange(400), targets]), 1 * (features[targets, 0] > 0)
+    result = graphaudit.probe(edges, labels, features=features, dir_gnn=True, layers=1, runs=1)
+    assert result.models["MLP"].mean < 0.65 < 0.95 < result.models["Dir-GCN"].mean
+    assert result.models["Dir-SAGE"].mean > 0.95
 
 
 @needs_pyg
@@ -165,7 +171,12 @@ def test_the_units_of_features_do_not_matter():
 
 def test_scaling_sees_only_training_nodes_and_leaves_words_alone():
     features = np.array([[1, 0, 10], [3, 0, 0], [2, 0, 0], [99, 99, 99]], np.float32)
-    assert centre_and_spread(features, np.arange(3))[0].tolist() == [2, 0, 0]
-    assert centre_and_spread(features, np.arange(3))[1] == pytest.approx([(2 / 3) ** 0.5, 1, 10])
-    centre, spread = centre_and_spread(graphaudit.load("cora").features(), np.arange(0, 2708, 2))
-    assert not centre.any() and (spread == 1).all()
+    assert on_one_scale(features, np.arange(3))[3] == pytest.approx([97 / (2 / 3) ** 0.5, 99, 9.9])
+    words = graphaudit.load("cora").features()
+    assert not abs(on_one_scale(words, np.arange(0, 2708, 2)) - words).sum()
+
+
+def test_a_quantity_among_many_words_is_still_standardised():
+    features = np.hstack([np.arange(1000, 1200)[:, None], np.eye(200)])
+    column = on_one_scale(features, np.arange(200)).toarray()[:, 0]
+    assert (column.mean(), column.std()) == pytest.approx((0, 1), abs=1e-5)

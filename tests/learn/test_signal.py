@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial import KDTree
-from sklearn.metrics import r2_score
+from sklearn.metrics import average_precision_score, r2_score
 
 import graphaudit
 from graphaudit.learn import ladder, metrics, plan
@@ -85,12 +85,12 @@ def test_shuffled_labels_seldom_get_a_yes():
 def test_test_labels_change_no_prediction():
     rng, edges, _ = random_graph()
     words = sparse.random_array((NODES, 300), density=0.05, format="csr", rng=rng)
-    graph = graphaudit.load(edges, rng.integers(3, size=NODES))
-    splits = plan.splits(graph, plan.Training(runs=1))[0]
+    graph = graphaudit.load(edges, rng.integers(3, size=NODES), features=words)
+    splits = plan.splits(graph, plan.Training(runs=1), repeat=True)[0]
     changed = graph.labels.copy()
     changed[splits[0][2]] = 0
     (_, ours), (_, theirs) = (
-        next(ladder.climb(one, words, splits, 0, directed=True))
+        ladder.climb(one, splits, 0, directed=True)[0]
         for one in (graph, replace(graph, labels=changed))
     )
     assert all(np.array_equal(ours[rung], theirs[rung]) for rung in ours)
@@ -121,4 +121,53 @@ def test_few_test_nodes_give_no_verdict():
 
 def test_minesweeper(mirror, cli):
     found = cli("signal", "minesweeper", "--format", "json").json
-    assert found["gain"] > 0.35 and "their labels tell nothing" in found["graph_helps"]["text"]
+    assert (
+        found["gain"] > 0.35 and "their labels tell next to nothing" in found["graph_helps"]["text"]
+    )
+
+
+def test_average_precision_against_scikit_learn():
+    rng = np.random.default_rng(0)
+    leaning, positive, weights = rng.integers(20, size=99), rng.random(99) < 0.2, rng.random(99)
+    assert metrics.average_precision(leaning, positive, weights) == pytest.approx(
+        average_precision_score(positive, leaning, sample_weight=weights)
+    )
+
+
+def test_a_sample_keeps_a_rare_class_and_its_true_share(monkeypatch):
+    monkeypatch.setattr(ladder, "MOST_NODES", (400, 200, 200))
+    _, edges, features = random_graph(nodes=10_000)
+    labels = 1 * (features[:, 0] > np.quantile(features[:, 0], 0.99))
+    found = graphaudit.signal(edges, labels, features=features)
+    assert found.test_classes == {"0": 175, "1": 25} and "seeded sample" in found.render()
+    assert found.precisions["chance"] == pytest.approx(0.01) and found.precisions["features"] > 0.5
+
+
+def test_a_split_without_validation_nodes_borrows_training_nodes():
+    _, edges, features = random_graph()
+    splits = np.where(np.arange(NODES) < 1000, "train", "test")
+    found = graphaudit.signal(edges, 1 * (features[:, 0] > 0), features=features, splits=splits)
+    assert (found.test_nodes, found.runs) == (500, 1) and found.scores["features"] > 0.99
+
+
+def test_the_gain_in_tables_and_requirements(cli):
+    gain = graphaudit.signal("cora").gain
+    assert graphaudit.table("cora", columns="graph_gain")[0]["graph_gain"] == gain
+    assert cli("check", "cora", "--require", "graph_gain > 0.05").code == 0
+    assert cli("check", "cora", "--require", "graph_gain > 0.5").code == 1
+    assert [row["gain"] for row in cli("signal", "cora", "cora", "--format", "json").json] == [
+        gain
+    ] * 2
+    few = graphaudit.check([(0, 1), (1, 2)], ["a", "a", "b"], require="graph_gain < 1")
+    assert not few.passed and few.figures["graph_gain"] is None
+
+
+def test_the_usual_ten_splits_are_fetched_only_when_needed(mirror, tmp_path, monkeypatch):
+    monkeypatch.setenv("GRAPHAUDIT_HOME", str(tmp_path))
+    graphaudit.stats("actor")
+    assert not list(tmp_path.rglob("*split*"))
+    with monkeypatch.context() as offline:
+        offline.setenv("GRAPHAUDIT_MIRROR", str(tmp_path / "nothing"))
+        assert "splits could not be fetched" in graphaudit.check("actor").render()
+    graph, stored = graphaudit.load("actor"), np.load(next(mirror.rglob("film_split*_7.npz")))
+    assert sorted(graph.ids[graph.splits.test[7]]) == np.flatnonzero(stored["test_mask"]).tolist()

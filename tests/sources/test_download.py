@@ -210,7 +210,7 @@ def test_other_encodings(server, cli):
     assert cli("fetch", "u.yaml").code == 0
 
 
-def test_a_range_that_stops_short_is_resumed(server, cli, card):
+def test_a_range_that_stops_short_is_resumed(server, cli):
     server.faults = ["cut", "short range"]
     assert cli("fetch", "g.yaml").code == 0
     assert server.requests[-1][1]["Range"] == f"bytes={len(GRAPH) // 2 + 10}-"

@@ -1,0 +1,86 @@
+"""`signal --predictions`, in the forms in which models' answers are saved."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import r2_score, roc_auc_score
+
+import graphaudit
+
+RNG = np.random.default_rng(0)
+IDS = np.array([f"n{at}" for at in RNG.permutation(400)])
+EDGES = pd.DataFrame({"src": RNG.choice(IDS, 1500), "dst": RNG.choice(IDS, 1500)})
+CODES, NAMES = np.arange(400) % 3, np.array(["ant", "bee", "cow"])
+PARTS = np.repeat(["train", "valid", "test"], [200, 80, 120])
+GUESSED = np.where(CODES == 2, 0, CODES)  # right but for every cow
+
+
+def run(predictions, labels=NAMES[CODES], parts=PARTS):
+    nodes = pd.DataFrame({"id": IDS, "label": labels})
+    nodes = nodes if parts is None else nodes.assign(split=parts)
+    return graphaudit.signal(EDGES, nodes, predictions=predictions)
+
+
+def saved(table):
+    table.sample(frac=1, random_state=0).to_csv("p.csv", index=False)
+    return "p.csv"
+
+
+ONE_HOT = pd.DataFrame(np.eye(3)[GUESSED], columns=NAMES)
+FORMS = {
+    "names by row": lambda: NAMES[GUESSED],
+    "numbers by row": lambda: GUESSED,
+    "scores by row": lambda: np.eye(3)[GUESSED],
+    "dict": lambda: dict(zip(IDS[::-1], NAMES[GUESSED][::-1], strict=True)),
+    "series": lambda: pd.Series(NAMES[GUESSED], IDS)[::-1],
+    "beside the truth": lambda: saved(
+        pd.DataFrame({"label": NAMES[CODES], "id": IDS, "pred": NAMES[GUESSED]})
+    ),
+    "scores by title": lambda: saved(ONE_HOT[NAMES[::-1]].add_prefix("prob_").assign(id=IDS)),
+    "test nodes only": lambda: saved(pd.DataFrame({"id": IDS, "mine": NAMES[GUESSED]})[280:]),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_same_score(form):
+    found = run(FORMS[form]())
+    assert found.scores["predictions"] == pytest.approx(2 / 3)
+    by_class = {g.name: (g.nodes, g.predictions) for g in found.breakdown if g.by == "class"}
+    assert by_class == {"ant": (40, 1), "bee": (40, 1), "cow": (40, 0)}
+    assert "Your model is ahead" in found.render()
+
+
+def test_each_breakdown_adds_up_to_the_score():
+    found = run(GUESSED)
+    for by in ("class", "degree", "local homophily"):
+        groups = [group for group in found.breakdown if group.by == by]
+        assert sum(g.nodes * g.simple for g in groups) / 120 == pytest.approx(found.scores["all"])
+
+
+def test_scores_for_two_classes_and_for_a_quantity():
+    truth, scores = np.random.default_rng(1).normal(size=(2, 400))
+    scores += truth
+    assert run(scores, 1 * (truth > 0)).scores["predictions"] == pytest.approx(
+        roc_auc_score(truth[280:] > 0, scores[280:])
+    )
+    found = run(scores, truth).scores["predictions"]
+    assert found == pytest.approx(r2_score(truth[280:], scores[280:]))
+
+
+def test_without_splits_the_predicted_nodes_are_the_test_nodes():
+    assert run(dict(zip(IDS[:90], NAMES[GUESSED], strict=False)), parts=None).test_nodes == 90
+
+
+@pytest.mark.parametrize(
+    ("predictions", "words"),
+    [
+        (GUESSED[:50], "50 rows and no ids"),
+        (["dog"] * 400, "predicts 'dog'"),
+        (np.ones((400, 4)), "4 scores"),
+        ({"stranger": "ant"}, "match no node"),
+        (pd.DataFrame({"id": IDS, "a": 0.1, "b": 0.2, "c": 0.7}), "not evident"),
+    ],
+)
+def test_refusals(predictions, words):
+    with pytest.raises(graphaudit.GraphAuditError, match=words):
+        run(predictions)
