@@ -43,6 +43,11 @@ def reversed_bits(bits: Array) -> Array:
     return (forward << 1) | (backward >> 1)
 
 
+def first_keys(low: Array) -> Array:
+    """For each node, a key below all those that have it as the smaller node."""
+    return low << 32
+
+
 def low_nodes(keys: Array) -> Array:
     return keys >> 32
 

@@ -9,12 +9,11 @@ import numpy as np
 from msgspec import Struct
 from scipy import optimize
 
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.kernels.types import Array
 
 _PENALTIES = (0.003, 0.1, 1.0, 10.0)  # in a column's mean sum of squares
 _LANDMARKS = 256
 _WIDTHS = (0.5, 3.0)  # of the radial kernel, against the mean squared distance
-_ITERATIONS = 30
 _NEIGHBOURS, _REFERENCES = 12, 4000
 
 
@@ -24,24 +23,26 @@ class Known(Struct, frozen=True, eq=False):
     train: Array
     validation: Array
 
+    def agreement(self, predicted: Array) -> float:
+        """How near the direction of some predictions, on validation nodes, is to the truth."""
+        ours = predicted[: len(self.validation)]
+        return float(np.vdot(ours, self.validation) / (np.linalg.norm(ours) or 1))
+
     def best(self, predictions: Sequence[Array]) -> Array:
-        """The one whose direction on validation nodes is nearest to the truth."""
-
-        def agreement(predicted: Array) -> float:
-            ours = predicted[: len(self.validation)]
-            return float(np.vdot(ours, self.validation) / (np.linalg.norm(ours) or 1))
-
-        return max(predictions, key=agreement)
+        return max(predictions, key=self.agreement)
 
 
-def joined(blocks: Sequence[Array], known: Known) -> Array:
-    """Blocks side by side, each centred and given the same variance on training rows."""
-    parts = []
-    for block in blocks:
-        centred = block - block[: len(known.train)].mean(axis=0)
-        spread = np.linalg.norm(centred[: len(known.train)]) / len(known.train) ** 0.5
-        parts.append(centred / spread if spread > 1e-6 else np.zeros_like(centred))
-    return np.hstack(parts, dtype=np.float32)
+def joined(blocks: Sequence[Array], rows: Array, known: Known) -> Array:
+    """Some rows of blocks side by side, each centred and with one variance on training rows."""
+    found = np.empty((len(rows), sum(block.shape[1] for block in blocks)), np.float32)
+    parts = np.hsplit(found, np.cumsum([block.shape[1] for block in blocks])[:-1])
+    for part, block in zip(parts, blocks, strict=True):
+        part[:] = block[rows]
+        train = part[: len(known.train)]
+        part -= train.mean(axis=0)
+        spread = (np.einsum("ij,ij", train, train) / len(train)) ** 0.5
+        part *= 1 / spread if spread > 1e-6 else 0
+    return found
 
 
 def ridge(columns: Array, known: Known, penalties: Sequence[float] = _PENALTIES) -> Array:
@@ -50,19 +51,24 @@ def ridge(columns: Array, known: Known, penalties: Sequence[float] = _PENALTIES)
     is_wide = train.shape[1] > len(train)
     gram = (train @ train.T if is_wide else train.T @ train).astype(np.float64)
     given = known.train if is_wide else train.T @ known.train
-    unit, predictions = np.eye(len(gram)) * (np.trace(gram) / train.shape[1] or 1), []
-    for penalty in penalties:
-        weights = np.linalg.solve(gram + penalty * unit, given).astype(np.float32)
-        predictions.append(held @ (train.T @ weights if is_wide else weights))
-    return known.best(predictions)
+    unit = np.eye(len(gram)) * max(np.trace(gram) / train.shape[1], 1e-9)
+    solved = [np.linalg.solve(gram + penalty * unit, given) for penalty in penalties]
+    weights = np.hstack(solved, dtype=np.float32)
+    predictions = held @ (train.T @ weights if is_wide else weights)
+    return known.best(np.hsplit(predictions, len(penalties)))
 
 
 def radial(columns: Array, known: Known) -> Array:
     """Ridge on the nearness to some training rows, which bends where a linear model cannot."""
-    distances = _distances(columns, columns[: min(_LANDMARKS, len(known.train))])
+    landmarks = min(_LANDMARKS, 16 * columns.shape[1], len(known.train))
+    distances = _distances(columns, columns[:landmarks])
     distances /= distances[: len(known.train)].mean() or 1
-    bent = (joined([np.exp(-width * distances)], known) for width in _WIDTHS)
-    return known.best([ridge(one, known, (1e-4, 0.003, 0.1)) for one in bent])
+    predictions, bent = [], np.empty_like(distances)
+    for width in _WIDTHS:
+        np.exp(np.multiply(distances, -width, out=bent), out=bent)
+        bent -= bent[: len(known.train)].mean(axis=0)
+        predictions.append(ridge(bent, known, (1e-4, 0.003, 0.1)))
+    return known.best(predictions)
 
 
 def nearest(columns: Array, known: Known) -> Array:
@@ -81,28 +87,6 @@ def _distances(rows: Array, others: Array) -> Array:
     found += (others**2).sum(axis=1)
     found += (rows**2).sum(axis=1, keepdims=True)
     return found
-
-
-def wide_weights(features: Matrix, rows: Array, known: Known) -> Array:
-    """Least squares on all columns by conjugate gradients, whose early stop is the penalty."""
-    train = features[rows[: len(known.train)]]
-    validation = features[rows[len(known.train) :][: len(known.validation)]]
-    mean = np.asarray(train.mean(axis=0), np.float32)
-    residual = known.train.copy()
-    direction = gradient = train.T @ residual
-    weights, best, least = np.zeros_like(direction), np.zeros_like(direction), np.inf
-    for _ in range(_ITERATIONS):
-        size, along = (gradient**2).sum(axis=0), train @ direction - mean @ direction
-        step = size / ((along**2).sum(axis=0) + 1e-20)
-        weights, residual = weights + step * direction, residual - step * along
-        error = ((validation @ weights - mean @ weights - known.validation) ** 2).sum()
-        if error < least:
-            best, least = weights, error
-        elif error > 1.05 * least:
-            break
-        gradient = train.T @ residual
-        direction = gradient + (gradient**2).sum(axis=0) / (size + 1e-20) * direction
-    return best
 
 
 def blend(predictions: Sequence[Array], known: Known) -> Array:

@@ -1,20 +1,32 @@
 """`signal`'s rungs: each blends the models that its view of the data allows."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from graphaudit import progress
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.learn import experts, views
-from graphaudit.learn.experts import Known
-from graphaudit.learn.metrics import guess, target_rows
+from graphaudit.learn import views
+from graphaudit.learn.fits import Fits
+from graphaudit.learn.metrics import guess
 from graphaudit.learn.scaling import on_one_scale
 from graphaudit.model.graph import Graph
 
 MOST_NODES = (12_000, 4_000, 8_000)  # of a split's train, validation and test nodes
 
 _SCALE_ROWS = 2000
+
+_VIEWS = ("features", "structure", "neighbour_labels", "neighbour_features")
+# The other rungs whose models each rung may use.
+_BELOW = {
+    **dict.fromkeys(_VIEWS, ()),
+    "neighbour_features": ("features",),
+    "undirected": _VIEWS,
+    "all": (*_VIEWS, "undirected"),
+}
 
 Predictions = dict[str, Array]  # by rung, a row for each test node
 
@@ -41,87 +53,66 @@ def climb(
         for split in splits
     ]
     rows = np.unique(np.concatenate([part for sample in samples for part in sample]))
-    wide, narrow = _features(graph, splits, random)
-    steps = views.Steps(graph, rows, directed=directed)
-    blocks = {"structure": [steps.structure()]}
-    blocks["directed"] = [steps.directed_structure()] if directed else []
-    if narrow is not None:
-        blocks["own"], blocks["near"] = [narrow[rows]], steps.two_steps(narrow)
-        blocks["directed"] += [steps.near(step, narrow) for step in steps.directions]
-    del narrow
+    every, blocks = _features(graph, splits, rows, random, directed=directed)
+    steps = views.Steps(graph.edges, graph.nodes, rows, directed=directed)
+    blocks["structure"] = [steps.structure()]
+    blocks["directed"] = [steps.directed_structure(), *blocks["directed"]] if directed else []
+    runs = []
     with progress.task("Fitting", len(splits)) as advance:
-
-        def fit(at: int) -> tuple[Array, Predictions]:
-            found = _predictions(graph, steps, blocks, wide, splits[at][0], samples[at])
+        for (train, _, _), sample in zip(splits, samples, strict=True):
+            rungs = _rungs(Fits(graph, rows, train, sample), steps, blocks, every)
+            runs.append((sample[2], {"chance": guess(graph, train, len(sample[2])), **rungs}))
             advance(1)
-            return samples[at][2], found
-
-        return list(parallel.ordered_map(fit, range(len(splits))))
+    return runs
 
 
 def _features(
-    graph: Graph, splits: list[list[Array]], random: np.random.Generator
-) -> tuple[Matrix | None, Array | None]:
-    """All the columns if they are too many to pass between nodes, and those that are passed."""
+    graph: Graph,
+    splits: list[list[Array]],
+    rows: Array,
+    random: np.random.Generator,
+    *,
+    directed: bool,
+) -> tuple[Matrix | None, dict[str, list[Array]]]:
+    """All the columns if they are too many to pass between nodes, and blocks for the `rows`."""
     if graph.features is None:
-        return None, None
+        return None, {"own": [], "near": [], "directed": []}
     untested = np.ones(graph.nodes, bool)
     untested[np.concatenate([test for _, _, test in splits])] = False
     seen = random.permutation(np.flatnonzero(untested) if untested.any() else splits[0][0])
-    wide = on_one_scale(graph.features(), seen[:_SCALE_ROWS], np.arcsinh)  # draws in long tails
-    narrow = views.components(wide, seen, random)
-    return None if narrow is wide else wide, narrow
+    every = on_one_scale(graph.features(), seen[:_SCALE_ROWS], np.arcsinh)  # draws in long tails
+    narrow = views.components(every, seen, random)
+    near = views.Steps(graph.edges, graph.nodes, rows, directed=False).two_steps(narrow)
+    apart = views.directed_means(graph, rows, narrow) if directed else []
+    blocks = {"own": [narrow[rows]], "near": near, "directed": apart}
+    return None if narrow is every else every, blocks
 
 
-def _predictions(
-    graph: Graph,
-    steps: views.Steps,
-    blocks: dict[str, list[Array]],
-    wide: Matrix | None,
-    train: Array,
-    sample: list[Array],
+def _rungs(
+    fits: Fits, steps: views.Steps, blocks: dict[str, list[Array]], every: Matrix | None
 ) -> Predictions:
-    """`train` is all the training nodes, whose labels their neighbours see."""
-    targets, nodes = target_rows(graph, train), np.concatenate(sample)
-    scale = targets.std() or 1
-    shown = np.zeros((graph.nodes, targets.shape[1]), np.float32)
-    shown[train] = (targets - targets.mean(axis=0)) / scale
-    mean = target_rows(graph, sample[0]).mean(axis=0)
-    known = Known(
-        *(((target_rows(graph, part) - mean) / scale).astype(np.float32) for part in sample[:2])
+    own, near, structure, directed = (blocks[k] for k in ("own", "near", "structure", "directed"))
+    labels, apart = parallel.ordered_map(
+        lambda ways: list(steps.without_returns(fits.shown, ways)), [[steps.both], steps.directions]
     )
-    at, held = steps.rows.searchsorted(nodes), nodes[len(sample[0]) :]
-
-    def fitted(*chosen: Array, alike: bool = False) -> list[Array]:
-        columns = experts.joined([block[at] for block in chosen], known)
-        models = [experts.ridge, experts.radial, *([experts.nearest] if alike else [])]
-        return [model(columns, known) for model in models]
-
-    labels, structure = list(steps.without_returns(shown, [steps.both])), blocks["structure"]
-    found = {"structure": fitted(*structure), "neighbour_labels": fitted(*labels)}
-    own, near, belief = blocks.get("own", []), blocks.get("near", []), shown
+    on_words, belief = ([], fits.shown) if every is None else fits.on_all_columns(every)
+    jobs: list[tuple[str, Callable[[], list[Array]]]] = [
+        ("undirected", partial(fits.diffused, steps, belief)),
+        ("undirected", partial(fits.on_blocks, [*own, *near, *labels, *structure])),
+        ("undirected", partial(fits.on_neighbours, steps.both)),
+        ("structure", partial(fits.on_blocks, structure)),
+        ("neighbour_labels", partial(fits.on_blocks, labels)),
+    ]
     if own:
-        found["features"] = fitted(*own, alike=True)
-        if wide is not None:
-            belief = wide @ experts.wide_weights(wide, nodes, known)
-            belief -= belief[sample[0]].mean(axis=0)
-            found["features"].append(belief[held])
-            belief[train] = shown[train]
-        found["neighbour_features"] = [*found["features"], *fitted(*own, *near)]
-    diffused = []
-    for _ in range(3):
-        belief = steps.both @ belief
-        diffused.append(belief[held])
-        belief[train] = shown[train]
-    everything = [*own, *near, *labels, *structure]
-    lower = [*found["structure"], *found["neighbour_labels"], *found.get("neighbour_features", [])]
-    found["all"] = found["undirected"] = [*lower, *diffused, *fitted(*everything)]
-    if steps.directions:
-        apart = list(steps.without_returns(shown, steps.directions))
-        directed = [
-            *fitted(*apart, *blocks["directed"][:1]),
-            *fitted(*own, *apart, *blocks["directed"]),
-        ]
-        found["all"] = [*found["undirected"], *directed]
-    rungs = {rung: mean + scale * experts.blend(models, known) for rung, models in found.items()}
-    return {"chance": guess(graph, train, len(sample[2])), **rungs}
+        jobs.append(("features", lambda: on_words + fits.on_blocks(own, alike=True)))
+        jobs.append(("neighbour_features", partial(fits.on_blocks, [*own, *near])))
+    if directed:
+        jobs.append(("all", partial(fits.on_blocks, [*own, *apart, *directed])))
+        jobs.append(("all", partial(fits.on_blocks, [*apart, directed[0]])))
+        jobs += [("all", partial(fits.on_neighbours, step)) for step in steps.directions]
+    done = list(parallel.ordered_map(lambda job: (job[0], job[1]()), jobs))
+    return {
+        rung: fits.blended([one for of, found in done if of in (rung, *below) for one in found])
+        for rung, below in _BELOW.items()
+        if own or "features" not in rung
+    }

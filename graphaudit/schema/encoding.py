@@ -1,7 +1,7 @@
 """Columns of any kind as a matrix of numbers, and the filling of its missing cells."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +11,7 @@ from pyarrow import compute
 from scipy import sparse
 
 from graphaudit.errors import InputError, quoted
-from graphaudit.kernels import arrays
+from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Array, Arrow, Column, Matrix
 from graphaudit.model import names
 
@@ -25,21 +25,28 @@ _SECONDS_A_DAY = 86400
 
 
 def encode(
-    name: str, columns: Sequence[tuple[str, Sequence[Column]]]
+    name: str, columns: Iterable[tuple[str, Sequence[Column]]]
 ) -> tuple[Matrix, tuple[str, ...]]:
     """Titled columns, each in pieces, as one matrix and the title behind each of its columns.
 
     A missing number is NaN, which `filled` replaces.
     """
-    blocks = [_block(f"Column {quoted(title)} of {name}", pieces) for title, pieces in columns]
-    widths = [block.shape[1] for block in blocks]
-    sources = tuple(
-        title for (title, _), width in zip(columns, widths, strict=True) for _ in range(width)
-    )
+    titled = [
+        (title, _block(f"Column {quoted(title)} of {name}", cells)) for title, cells in columns
+    ]
+    arrays.release_memory()
+    blocks = [block for _, block in titled]
+    sources = tuple(title for title, block in titled for _ in range(block.shape[1]))
     sparse_width = sum(block.shape[1] for block in blocks if sparse.issparse(block))
     if sparse_width > _WIDEST_DENSE:
         return sparse.hstack(list(map(sparse.csr_array, blocks)), format="csr"), sources
-    return np.hstack([_dense(block) for block in blocks]), sources
+    matrix = np.empty((blocks[0].shape[0], len(sources)), np.float32)
+
+    def fill(rows: slice) -> None:  # a few rows at a time stay in cache
+        np.concatenate([_dense(block[rows]) for block in blocks], axis=1, out=matrix[rows])
+
+    parallel.for_each(fill, parallel.blocks(len(matrix), 4096))
+    return matrix, sources
 
 
 def filled(matrix: Matrix, sources: Sequence[str]) -> tuple[Matrix, tuple[str, ...]]:

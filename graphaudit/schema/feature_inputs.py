@@ -195,8 +195,8 @@ def _read(
     batches = [dict(zip(wanted, cells, strict=True)) for cells in read if len(cells[0])]
     if not batches:
         raise _no_features(table.name)
-    titled = [(table.title(at), [batch[at] for batch in batches]) for at in used]
     ids = None if node is None else join_ids([batch[node] for batch in batches])
+    titled = ((table.title(at), [batch.pop(at) for batch in batches]) for at in used)  # frees each
     return FeatureRows(table.name, ids, *encoding.encode(table.name, titled))
 
 
