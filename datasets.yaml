@@ -28,6 +28,8 @@ suites:
     roman-empire-directed]
   heterophilous: [roman-empire, amazon-ratings, minesweeper, tolokers, questions,
     chameleon-filtered, squirrel-filtered, texas, cornell, wisconsin]
+  relations: [acm-heco, aminer-heco, freebase-heco, yelpchi, amazon-fraud, ogbn-mag]
+  multilabel: [blogcatalog, dblp-multilabel, pcg, humloc, eukloc, ogbn-proteins]
 
 datasets:
   cora:
@@ -1173,6 +1175,303 @@ datasets:
     licence: unknown
     cite: [yin2017]
 
+  acm-heco:
+    description: Papers by field, with their authors and subjects
+    node_type: paper
+    files:
+      labels:
+        url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/acm/labels.npy
+        size: 32280
+        sha256: 019284b3e6a58fc8ebd432fb99aaaf183ad41dbf56b8ca7af0b56dca9dd844b5
+      features:
+        url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/acm/p_feat.npz
+        size: 495879
+        sha256: 9e1019dfceaaabb19ee5b5f09de3147ffbaa818b43c3fc3f92bdfaf4ed5f02f4
+      splits:
+        - url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/acm/train_60.npy
+          size: 1568
+          sha256: 5b86f56415b84d1faa8c8f864cd37272589ec4ffff1b0ca347d4c39ee38dcc02
+          name: train.npy
+        - url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/acm/val_60.npy
+          size: 8128
+          sha256: e234b6c1e19445ed6cc3694a273b943bbded8e847a9d0246f18d59f76fb8cd5d
+          name: val.npy
+        - url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/acm/test_60.npy
+          size: 8128
+          sha256: 5181ccdeacc54b88ed53681ba9f2c789cc6d67a499f40a68ac6827a96932b976
+          name: test.npy
+    relations:
+      author:
+        to: author
+        edges:
+          url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/acm/pa.txt
+          size: 128122
+          sha256: e67385fc13c3b3b624d81de7eb6e4245d9aeafa063c5466c6fab0f151bcb84d6
+      subject:
+        to: subject
+        edges:
+          url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/acm/ps.txt
+          size: 30181
+          sha256: 3da7615ef5567c5f7f1ab9ec770c4b4b8b6a54790baa1cda3d4499329dfc22d5
+    header: none
+    tested_on: real files
+    licence: not stated
+    cite: [wang2021]
+
+  aminer-heco:
+    description: Papers by field, with their authors and references
+    node_type: paper
+    files:
+      labels:
+        url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/aminer/labels.npy
+        size: 52640
+        sha256: 51a0500d6f74ee8745fc2d0f85c38dcdba064878980b890d5a347f29d68b531d
+      splits:
+        - url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/aminer/train_60.npy
+          size: 2048
+          sha256: 99a1d9510d177e6f68b68c7ffc4e69d7cb6118c53e8d343ac48ef4eeb2ae6ed5
+          name: train.npy
+        - url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/aminer/val_60.npy
+          size: 8128
+          sha256: 74fa03079f8117223a845764de01d66139ea9767385f8cfc58cc6d9b0d7cc65c
+          name: val.npy
+        - url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/aminer/test_60.npy
+          size: 8128
+          sha256: 0849876c17c16b23b64d7a7bf044ab7ae1012f5d18832583bd854af5d9dd5705
+          name: test.npy
+    relations:
+      author:
+        to: author
+        edges:
+          url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/aminer/pa.txt
+          size: 179759
+          sha256: 6e644c162db67840a414483890fe052fafa4deb4a3c5fa5a31e9bf7d87236885
+      reference:
+        to: reference
+        edges:
+          url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/aminer/pr.txt
+          size: 613005
+          sha256: 04238431ee02107b88883b689c9920d77a5a718aca39b85cf7aa77f77aad1e5f
+    header: none
+    tested_on: real files
+    licence: not stated
+    cite: [wang2021]
+
+  freebase-heco:
+    description: Films by genre, with their actors, directors and writers
+    node_type: movie
+    files:
+      labels:
+        url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/freebase/labels.npy
+        size: 28064
+        sha256: 2410a09263b9d82e4bc58c36e4499ae8c5e2aa09011f71f5bbb73fda43bcf1fe
+      splits:
+        - url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/freebase/train_60.npy
+          size: 1568
+          sha256: c602957fafcbcceaafc0ed679aa2677a9d96e401cb678b51e87617304c271c6d
+          name: train.npy
+        - url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/freebase/val_60.npy
+          size: 8128
+          sha256: 49cd65ed8465889ed8d99cbb5af44d86ba580722d2ed33e4485b7600bf3a3071
+          name: val.npy
+        - url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/freebase/test_60.npy
+          size: 8128
+          sha256: ac1dc9e45d960b1410bc29eae0de3f2cc617b714906644100abc5e1cba80c92a
+          name: test.npy
+    relations:
+      actor:
+        to: actor
+        edges:
+          url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/freebase/ma.txt
+          size: 660514
+          sha256: 058903c3ad171bbe4d9cf15d93f2aa5b3d2086ae0d2e0fd7b99e3e81632d1c5e
+      director:
+        to: director
+        edges:
+          url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/freebase/md.txt
+          size: 34279
+          sha256: dbe17829c81248a4103f5e9cb7b1cab8aa1308ee28f1465b10ac893a897d772f
+      writer:
+        to: writer
+        edges:
+          url: https://raw.githubusercontent.com/liun-online/HeCo/20e8ca2042838877b2c815279920218b6bbea1db/data/freebase/mw.txt
+          size: 59861
+          sha256: 866ff0bc4e263885f593ee72e4393445eb0d9f471db9eb2932780374b4467c9b
+    header: none
+    tested_on: real files
+    licence: not stated
+    cite: [wang2021]
+
+  blogcatalog:
+    description: Friendships among bloggers, by their groups
+    files:
+      edges:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/blogcatalog.mat
+        size: 1255783
+        sha256: d4f4fb89ce1ccd4b7e2a183386c000773cc9362cc61f1be5b246a6d9c259da8f
+    label_col: group
+    label_type: multi
+    directed: false
+    tested_on: real files
+    licence: not stated
+    cite: [zhao2023]
+
+  dblp-multilabel:
+    description: Co-authors, by their research areas
+    files:
+      edges:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/dblp/dblp.edgelist
+        size: 702731
+        sha256: 0473d2c379efa56245f9e468f31084951b8873bfc6726c68d45594d6a6b0e2c4
+      labels:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/dblp/labels.txt
+        size: 2870200
+        sha256: 87047188907764bdbc7286fc672551014578d81ff3a0179da2f5588266fe2361
+    first_id: 0
+    label_type: multi
+    directed: false
+    tested_on: real files
+    licence: not stated
+    cite: [zhao2023]
+
+  pcg:
+    description: Interacting proteins, by their phenotypes
+    files:
+      edges:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/pcg_removed_isolated_nodes/edges_undir.csv
+        size: 756584
+        sha256: 43bd76942bb327f5bb76172987831915a405c4d68b84918a77b29212d5a725d2
+      labels:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/pcg_removed_isolated_nodes/labels.csv
+        size: 100223
+        sha256: 6e13687788b68a667fc0c2ef8a28504cfe6dd454f6202d2176a863eb28874005
+      features:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/pcg_removed_isolated_nodes/features.csv
+        size: 1079977
+        sha256: 75565f7c8ff4687ee2bcd6e387291a8a69858a9207b789f36ab5eb953c5ce3a3
+    first_id: 0
+    label_type: multi
+    directed: false
+    tested_on: real files
+    licence: not stated
+    cite: [zhao2023]
+
+  humloc:
+    description: Interacting human proteins, by their places in the cell
+    files:
+      edges:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/HumanGo/edge_list.csv
+        size: 1819359
+        sha256: 130a7add7b404f9a062baf1daba96a76f805abc543804be410d36ed3a9723305
+      labels:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/HumanGo/labels.csv
+        size: 173936
+        sha256: bd1079a042f803784b3155d42cc94e27c3f8b1b80d50269aeb71a83297fdb9ec
+      features:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/HumanGo/features.csv
+        size: 1040549
+        sha256: 5f15a5a3f7d042e6e3eb125f7cfc47d43f36044f22e98d9192529e24c60343f1
+    source_col: prot1
+    target_col: prot2
+    first_id: 0
+    label_type: multi
+    directed: false
+    tested_on: real files
+    licence: not stated
+    cite: [zhao2023]
+
+  eukloc:
+    description: Interacting proteins of eukaryotes, by their places in the cell
+    files:
+      edges:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/EukaryoteGo/edge_list.csv
+        size: 1255256
+        sha256: 4222dfa04ef0c0a5a09d76973755cd1cd4dbb819ee1981841f5d1512cc534552
+      labels:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/EukaryoteGo/labels.csv
+        size: 683408
+        sha256: 139026614ad8c2afed62791cf3f1f218426b92d01b2fb6536dbcb4e26286005d
+      features:
+        url: https://raw.githubusercontent.com/Tianqi-py/MLGNC/e7f609fbc226cff5d4ec2a8eed114a4c2177b51f/data/EukaryoteGo/features.csv
+        size: 2617213
+        sha256: 59d8ca8c747ca918d1252f5dc9d813c75c076b7f2b7b515b24622b738b4c8b49
+    source_col: prot1
+    target_col: prot2
+    first_id: 0
+    label_type: multi
+    directed: false
+    tested_on: real files
+    licence: not stated
+    cite: [zhao2023]
+
+  yelpchi:
+    description: Reviews by whether they are spam, under three relations
+    files:
+      edges:
+        url: https://data.dgl.ai/dataset/FraudYelp.zip
+        member: YelpChi.mat
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [dou2020]
+    counts: {nodes: 45954, classes: 2}
+
+  amazon-fraud:
+    description: Reviewers by whether they are fraudulent, under three relations
+    files:
+      edges:
+        url: https://data.dgl.ai/dataset/FraudAmazon.zip
+        member: Amazon.mat
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [dou2020]
+    counts: {nodes: 11944, classes: 2}
+
+  elliptic:
+    description: Bitcoin transactions, illicit (1) or licit (2)
+    files:
+      edges:
+        url: https://data.pyg.org/datasets/elliptic/elliptic_txs_edgelist.csv.zip
+      labels:
+        url: https://data.pyg.org/datasets/elliptic/elliptic_txs_classes.csv.zip
+      features:
+        url: https://data.pyg.org/datasets/elliptic/elliptic_txs_features.csv.zip
+    id_col: txId
+    label_col: class
+    missing: unknown
+    directed: true
+    tested_on: layout
+    licence: not stated
+    cite: [weber2019]
+    counts: {nodes: 203769, classes: 2}
+
+  ogbn-mag:
+    description: Papers by venue, with their citations, authors and fields
+    reader: ogb
+    files:
+      edges:
+        url: https://snap.stanford.edu/ogb/data/nodeproppred/mag.zip
+        member: mag
+        fallbacks: ["http://snap.stanford.edu/ogb/data/nodeproppred/mag.zip"]
+    directed: true
+    tested_on: layout
+    licence: not stated
+    cite: [hu2020]
+
+  ogbn-proteins:
+    description: Associated proteins, by their functions
+    reader: ogb
+    files:
+      edges:
+        url: https://snap.stanford.edu/ogb/data/nodeproppred/proteins.zip
+        member: proteins
+        fallbacks: ["http://snap.stanford.edu/ogb/data/nodeproppred/proteins.zip"]
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [hu2020]
+
 citations:
   adamic2005:
     type: inproceedings
@@ -1192,6 +1491,12 @@ citations:
     title: Learning to Extract Symbolic Knowledge from the {World Wide Web}
     booktitle: AAAI Conference on Artificial Intelligence
     year: 1998
+  dou2020:
+    type: inproceedings
+    author: Yingtong Dou and Zhiwei Liu and Li Sun and Yutong Deng and Hao Peng and Philip S. Yu
+    title: Enhancing Graph Neural Network-based Fraud Detectors against Camouflaged Fraudsters
+    booktitle: International Conference on Information and Knowledge Management
+    year: 2020
   hu2020:
     type: inproceedings
     author: Weihua Hu and Matthias Fey and Marinka Zitnik and Yuxiao Dong and Hongyu Ren and Bowen Liu and Michele Catasta and Jure Leskovec
@@ -1318,6 +1623,18 @@ citations:
     title: Social Structure of {Facebook} Networks
     journal: Physica A
     year: 2012
+  wang2021:
+    type: inproceedings
+    author: Xiao Wang and Nian Liu and Hui Han and Chuan Shi
+    title: Self-supervised Heterogeneous Graph Neural Network with Co-contrastive Learning
+    booktitle: Conference on Knowledge Discovery and Data Mining
+    year: 2021
+  weber2019:
+    type: article
+    author: Mark Weber and Giacomo Domeniconi and Jie Chen and Daniel Karl I. Weidele and Claudio Bellei and Tom Robinson and Charles E. Leiserson
+    title: "Anti-Money Laundering in {B}itcoin: Experimenting with Graph Convolutional Networks for Financial Forensics"
+    journal: arXiv:1908.02591
+    year: 2019
   yang2016:
     type: inproceedings
     author: Zhilin Yang and William W. Cohen and Ruslan Salakhutdinov
@@ -1336,3 +1653,9 @@ citations:
     title: "{GraphSAINT}: Graph Sampling Based Inductive Learning Method"
     booktitle: International Conference on Learning Representations
     year: 2020
+  zhao2023:
+    type: article
+    author: Tianqi Zhao and Ngan Thi Dong and Alan Hanjalic and Megha Khosla
+    title: Multi-label Node Classification on Graph-Structured Data
+    journal: Transactions on Machine Learning Research
+    year: 2023

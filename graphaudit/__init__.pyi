@@ -7,6 +7,7 @@ from .analyses.fetch import cite as cite
 from .analyses.fetch import fetch as fetch
 from .analyses.load import load as load
 from .analyses.probe import probe as probe
+from .analyses.relations import relations as relations
 from .analyses.signal import signal as signal
 from .analyses.signal import signal_table as signal_table
 from .analyses.stats import stats as stats
@@ -20,6 +21,7 @@ from .model.graph import Graph as Graph
 from .reports.check import Check as Check
 from .reports.directed import Directed as Directed
 from .reports.probe import Probe as Probe
+from .reports.relations import Relations as Relations
 from .reports.signal import Signal as Signal
 from .reports.stats import Stats as Stats
 from .version import __version__ as __version__

@@ -14,3 +14,8 @@ EXPANSION_RATIO = 500
 # A header may claim this many nodes freely, and more only if the file has the bytes to match.
 FREE_CLAIMED_NODES = 10**7
 CLAIMED_NODES_PER_BYTE = 100
+
+CHAIN_ROWS = 50 * 10**6  # in the join of a chain's two relations
+PROJECTED_PAIRS = 50 * 10**6  # under --projection pairs
+SET_LABELS = 4096
+PERIODS = 1000

@@ -1,6 +1,6 @@
 """`check`. Its rules are in `graphaudit.checks`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -12,20 +12,24 @@ from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike, Sources
 from graphaudit.checks import baseline as baselines
 from graphaudit.checks.baseline import Figures
 from graphaudit.checks.evidence import Evidence
+from graphaudit.checks.merging import merge
 from graphaudit.checks.requirements import Requirement
-from graphaudit.checks.rules import RULES, run_rules
+from graphaudit.checks.rules import RULES, Outcome, run_rules
 from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.choice import engine_for
 from graphaudit.errors import UsageError
-from graphaudit.measures.catalogue import FULL, MEASURES, SIZES, TARGET
+from graphaudit.measures.catalogue import FULL, MEASURES, SETS, SIZES, TARGET
+from graphaudit.model.tables import EDGES
 from graphaudit.options import Options
 from graphaudit.reports.check import Check, CheckTable
 from graphaudit.reports.stats import Stats
 from graphaudit.sources.source import Source
 
-NEEDS = Needs(edge_bytes=9, node_bytes=250, splits=True)
-NEEDS_FULL_FIGURES = replace(NEEDS_FULL, graph_for="That requirement", splits=True)
+NEEDS = Needs(edge_bytes=9, node_bytes=250, splits=True, reach="relations")
+NEEDS_FULL_FIGURES = replace(
+    NEEDS_FULL, graph_for="That requirement", splits=True, reach="relations"
+)
 
 
 def check(
@@ -134,17 +138,23 @@ def check_table(
         seen.add(source.name)
         required = {requirement.key for requirement in settings.require}
         full = not required.isdisjoint(FULL)
-        if "graph_gain" in required:
-            from graphaudit.analyses import signal  # it imports SciPy
+        if not full and "graph_gain" not in required:
+            with request.open_each(source, NEEDS) as engines:
+                return check_each(
+                    ((one, compute_stats(one)) for one in engines), settings, accepted
+                )
+        from graphaudit.analyses import signal  # it imports SciPy
 
-            graph = request.graph(source, signal.NEEDS)
-            stats = signal.with_graph_gain(stats_of_graph(graph, full=full), graph)
-            return _check(engine_for(graph), stats, settings, accepted)
-        if full:
-            graph = request.graph(source, NEEDS_FULL_FIGURES)
-            return _check(engine_for(graph), stats_of_graph(graph, full=True), settings, accepted)
-        with request.open(source, NEEDS) as engine:
-            return _check(engine, compute_stats(engine), settings, accepted)
+        needs = NEEDS_FULL_FIGURES if full else replace(signal.NEEDS, sets_need_edges=True)
+        graph = request.graph(source, needs)
+        each = [
+            (engine_for(one), stats_of_graph(one, full=full))
+            for one in graph.each_relation(chains=False)
+        ]
+        if "graph_gain" in required:
+            gain = signal.graph_gain(graph)
+            each = [(engine, signal.with_gain(stats, gain)) for engine, stats in each]
+        return check_each(each, settings, accepted)
 
     rows, failures = request.each(sources, suite, run)
     if not rows and not failures:
@@ -154,33 +164,41 @@ def check_table(
     return CheckTable(rows=rows, failures=failures)
 
 
-def _check(
-    engine: Engine, stats: Stats, settings: Settings, baseline: Mapping[str, Figures] | None
+def check_each(
+    each: Iterable[tuple[Engine, Stats]], settings: Settings, baseline: Mapping[str, Figures] | None
 ) -> Check:
-    evidence = Evidence(
-        engine=engine,
-        figures=stats.figures,
-        undefined=stats.undefined,
-        chance=stats.chance,
-        judgement=stats.judgement,
-        settings=settings,
-        baseline=baseline,
-    )
-    findings, not_run = run_rules(evidence)
+    """One dataset, from each of its relations."""
+    outcomes, measured = dict[str, Outcome](), dict[str, Stats]()
+    for engine, stats in each:
+        relation = stats.origin.relation or EDGES
+        evidence = Evidence(
+            engine=engine,
+            figures=stats.figures,
+            undefined=stats.undefined,
+            chance=stats.chance,
+            judgement=stats.judgement,
+            settings=settings,
+            baseline=baseline,
+            entry=baselines.entry(stats.name, relation),
+        )
+        outcomes[relation], measured[relation] = run_rules(evidence, with_nodes=not outcomes), stats
+    first = measured.get(EDGES) or next(iter(measured.values()))
+    found = merge(outcomes) if len(outcomes) > 1 else next(iter(outcomes.values()))
     return Check(
-        name=stats.name,
+        name=first.name,
         rules=tuple(RULES),
-        findings=findings,
-        not_run=not_run,
+        findings=found.findings,
+        not_run=found.not_run,
         strict=settings.strict,
-        figures=stats.figures,
-        origin=stats.origin,
+        figures=first.figures,
+        relations={name: stats.figures for name, stats in measured.items()},
+        origin=first.origin,
     )
 
 
 def _accept(path: Path, checks: Sequence[Check]) -> None:
     """Store the graphs' figures in the baseline, unless they have errors that it cannot mend."""
-    watched, accepted = {*SIZES, *MEASURES, *TARGET, "measured_edges"}, {}
+    watched, accepted = {*SIZES, *MEASURES, *TARGET, *SETS, "measured_edges"}, {}
     for one in checks:
         errors = {f.rule for f in one.findings if f.severity == "error" and not f.waived}
         errors.discard("drift")
@@ -190,7 +208,9 @@ def _accept(path: Path, checks: Sequence[Check]) -> None:
                 f"{', '.join(sorted(errors))}. Mend or waive them first."
             )
         else:
-            accepted[one.name] = {k: v for k, v in one.figures.items() if k in watched}
+            for relation, figures in one.relations.items():
+                kept = {key: value for key, value in figures.items() if key in watched}
+                accepted[baselines.entry(one.name, relation)] = kept
     if accepted:
         baselines.update_baseline(path, accepted)
         progress.notice(f"Updated the baseline {path}.")

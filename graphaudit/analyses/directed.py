@@ -1,5 +1,6 @@
 """`directed`."""
 
+from dataclasses import replace
 from typing import Unpack
 
 from graphaudit import storage
@@ -15,8 +16,8 @@ from graphaudit.options import Options
 from graphaudit.reports.directed import Directed, DirectedTable
 from graphaudit.sources.source import Source
 
-NEEDS = Needs(edge_bytes=25, node_bytes=250)
-NEEDS_LONG_WALKS = Needs(edge_bytes=100, node_bytes=400, graph_for="--hops above 2")
+NEEDS = Needs(edge_bytes=25, node_bytes=250, edges_for="directed", one_label_for="directed")
+NEEDS_LONG_WALKS = replace(NEEDS, edge_bytes=100, node_bytes=400, graph_for="--hops above 2")
 
 
 @storage.protecting()

@@ -90,9 +90,11 @@ def fetch(
         raise UsageError(f"{name} is not a benchmark or a card.", "only those need fetching")
     with by_hand.taking(card, from_path) if card and from_path else nullcontext():
         how = _verified(card, features=features, offline=offline) if card else "read"
-        with request.open(source, replace(NEEDS, splits=True)) as engine:
-            profile = engine.profile
-    sizes = f"{profile.nodes} nodes, {profile.edges} edges, {len(profile.classes)} classes"
+        with request.open_each(source, replace(NEEDS, splits=True, reach="relations")) as engines:
+            profile, *others = (engine.profile for engine in engines)
+    links = f"{1 + len(others)} relations" if others else f"{profile.edges} edges"
+    labels = "sets of labels" if profile.has_sets else f"{len(profile.classes)} classes"
+    sizes = f"{profile.nodes} nodes, {links}, {labels}"
     return f"{source.name}: {sizes} ({how})"
 
 

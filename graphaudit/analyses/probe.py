@@ -22,7 +22,14 @@ from graphaudit.reports.parts import origin_notes
 from graphaudit.reports.probe import Probe
 
 # For the graph alone: `plan.check_room` allows for training, once the features are known.
-NEEDS = Needs(edge_bytes=9, node_bytes=150, graph_for="probe", splits=True)
+NEEDS = Needs(
+    edge_bytes=9,
+    node_bytes=150,
+    graph_for="probe",
+    splits=True,
+    edges_for="probe",
+    one_label_for="probe",
+)
 
 
 @storage.protecting()

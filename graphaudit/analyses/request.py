@@ -1,8 +1,8 @@
 """From a SOURCE and keyword options to an open engine."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -10,10 +10,10 @@ from graphaudit import progress
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike, Sources
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.building import Builder
-from graphaudit.engines.choice import open_engine, open_graph
+from graphaudit.engines.choice import open_engines, open_graph
 from graphaudit.errors import GraphAuditError
 from graphaudit.model.graph import Graph
-from graphaudit.options import Given, ReadOptions
+from graphaudit.options import EngineOptions, Given, ReadOptions
 from graphaudit.readers.files import File, Folder
 from graphaudit.reports.base import Failures
 from graphaudit.sources import registry, store
@@ -40,15 +40,32 @@ class Request:
         """Another input, which no output may then replace."""
         return protected(place_of(path, self._offline))
 
-    def open(self, source: Source, needs: Needs) -> AbstractContextManager[Engine]:
-        return open_engine(replace(source, wants_splits=needs.splits), self._engine, needs)
+    @contextmanager
+    def open(self, source: Source, needs: Needs) -> Iterator[Engine]:
+        with self.open_each(source, needs) as engines:
+            yield next(engines)
+
+    def open_each(self, source: Source, needs: Needs) -> AbstractContextManager[Iterator[Engine]]:
+        return open_engines(source, self._engine, needs)
 
     def graph(self, source: Source, needs: Needs) -> Graph:
-        return open_graph(replace(source, wants_splits=needs.splits), self._engine, needs)
+        return open_graph(source, self._engine, needs)
 
     def load(self, source: SourceLike) -> Graph:
         """The graph in memory, whatever its size and the engine options."""
-        return Builder(self.source(source)).graph()
+        return Builder(replace(self.source(source), reach="chains")).graph()
+
+    def plain_graph(self, source: SourceLike, purpose: str) -> Graph:
+        """The same, with edges and one label for each node."""
+        needs = Needs(
+            edge_bytes=0,
+            node_bytes=0,
+            graph_for=purpose,
+            splits=True,
+            edges_for=purpose,
+            one_label_for=purpose,
+        )
+        return open_graph(self.source(source), EngineOptions(engine="memory"), needs)
 
     def each(
         self, sources: Sources | None, suite: str | None, work: Callable[[Source], Result]

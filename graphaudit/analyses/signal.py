@@ -11,18 +11,26 @@ from graphaudit import storage
 from graphaudit.analyses.request import Request
 from graphaudit.analyses.types import LabelsLike, SourceLike, Sources
 from graphaudit.engines.base import Needs
-from graphaudit.errors import DownloadError
+from graphaudit.engines.memory.order import runs_one_way
+from graphaudit.errors import DownloadError, UsageError
 from graphaudit.kernels.types import Array
-from graphaudit.learn import gains, ladder, metrics, plan, rival
-from graphaudit.learn.verdict import judge, too_few
+from graphaudit.learn import ladder, metrics, plan, rival
+from graphaudit.learn.conclusions import Scored
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
 from graphaudit.reports.parts import origin_notes
-from graphaudit.reports.signal import RUNGS, Signal, SignalTable
+from graphaudit.reports.signal import RUNGS, Share, Signal, SignalTable
 from graphaudit.reports.stats import Stats
 
 NEEDS = Needs(
-    edge_bytes=60, node_bytes=200, class_bytes=40, feature_copies=2, graph_for="signal", splits=True
+    edge_bytes=60,
+    node_bytes=200,
+    feature_copies=2,
+    more_bytes=ladder.bytes_needed,
+    graph_for="signal",
+    splits=True,
+    reach="chains",
+    sets_need_edges=False,
 )
 
 
@@ -54,6 +62,8 @@ def signal(
     """
     training = plan.Training.of(runs=runs, seed=seed, random_splits=random_splits)
     request = Request(labels, options)
+    if predictions is not None and (runs or 1) > 1:
+        raise UsageError("Predictions are held out in one split only.", "leave out --runs")
     if isinstance(predictions, str | os.PathLike):
         predictions = request.place(predictions)  # type: ignore[assignment]
     graph = request.graph(request.source(source), NEEDS)
@@ -96,110 +106,129 @@ def signal_table(
     return SignalTable(rows=rows, failures=failures)
 
 
-def with_graph_gain(stats: Stats, graph: Graph) -> Stats:
-    """The gain is undefined where `signal` could not tell."""
+def graph_gain(graph: Graph) -> Signal | str:
+    """Or else why `signal` could not tell."""
     try:
         found = compute_signal(graph, plan.Training())
-        reason = found.too_few
     except plan.CannotFit as error:
-        reason = error.message.removesuffix(".")
-    if reason:
-        undefined = {**stats.undefined, "graph_gain": reason}
-        return replace(stats, gain={"graph_gain": None}, undefined=undefined)
+        return error.message.removesuffix(".")
+    return found.too_few or found
+
+
+def with_gain(stats: Stats, found: Signal | str) -> Stats:
+    if isinstance(found, str):
+        return replace(
+            stats, gain={"graph_gain": None}, undefined={**stats.undefined, "graph_gain": found}
+        )
     return replace(
         stats, gain={"graph_gain": found.gain}, footnotes=stats.footnotes + found.caveats
     )
 
 
-def _read(predictions: Any, graph: Graph) -> Array:
+def _read(predictions: Any, graph: Graph) -> tuple[Array, str]:
     from graphaudit.clean.predictions import predictions_by_node
     from graphaudit.schema.predictions import read_predictions
 
     return predictions_by_node(read_predictions(predictions, graph), graph)
 
 
-def compute_signal(graph: Graph, training: plan.Training, theirs: Array | None = None) -> Signal:
-    """`theirs` has a row of the user's own predictions for each node."""
-    if len(graph.classes) < 2 and (graph.classes or graph.targets is None):
-        raise plan.CannotFit(f"{graph.name} has fewer than two classes.", "check the label column")
+def compute_signal(
+    graph: Graph, training: plan.Training, theirs: tuple[Array, str] | None = None
+) -> Signal:
+    """`theirs` has a row of the user's own predictions for each node, and how they were read."""
+    if graph.classes or (graph.targets is None and graph.label_sets is None):
+        plan.need_classes(graph)
     if theirs is None:
         splits, split_origin = plan.splits(graph, training, repeat=False)
     else:
-        split, split_origin = rival.split_for(graph, theirs, training)
+        split, split_origin = rival.split_for(graph, theirs[0], training)
         splits = [split]
-    directed, caveats = plan.has_direction(graph), list[str]()
+    (directed, no_direction), caveats = directions(graph), _caveats(graph, splits)
     try:
-        runs = ladder.climb(graph, splits, training.seed, directed=directed)
+        runs = ladder.climb(graph, splits, training.seed, directed)
     except DownloadError as error:
         caveats.append(f"The features could not be fetched, so none were used. {error.message}")
-        runs = ladder.climb(replace(graph, features=None), splits, training.seed, directed=directed)
-    tests = [test for test, _ in runs]
+        runs = ladder.climb(replace(graph, features=None), splits, training.seed, directed)
     if theirs is not None:
-        runs[0][1]["predictions"] = theirs[tests[0]]
-    metric, truth = metrics.metric_for(graph), metrics.truth_of(graph)
-    rungs = [rung for rung in RUNGS if rung in runs[0][1]]
-    scores = {r: [metric(found[r], truth[test]) for test, found in runs] for r in rungs}
-
-    def lead(ours: str, other: str) -> gains.Estimate:
-        return gains.lead(scores[ours], scores[other], tests)
-
-    gain = lead("all", "features" if "features" in scores else "chance")
-    direction, over_chance, few = (
-        lead("all", "undirected"),
-        lead("all", "chance"),
-        too_few(graph, tests),
-    )
-    notes = [*caveats, *_sample_notes(splits)]
+        runs[0][1]["predictions"] = theirs[0][runs[0][0]]
+    scored = Scored(graph, runs)
+    helps, base, notes = scored.word("all", scored.base), scored.base, list[str]()
+    if helps != "yes" and (hidden := scored.hidden_gain()):
+        helps = "unclear"
+        caveats.append(
+            "Accuracy hides the small classes: in ROC AUC, averaged over the classes, the graph "
+            f"adds {100 * hidden.value:.1f} points."
+        )
+    if scored.is_useless():
+        caveats.append(
+            "No model beats the test nodes' own mean. The target may drift, or have a long tail "
+            "that its logarithm or --bins would tame."
+        )
+    if graph.features is None and graph.origin.files and not graph.origin.benchmark:
+        notes.append(
+            "No features were used; give --feature-cols rest or --features FILE if there are any."
+        )
+    breakdown = []
     if theirs is not None:
-        notes += _rival_notes(graph, theirs[tests[0]], split_origin)
+        notes += [theirs[1], *_rival_notes(scored, runs[0][1]["predictions"], split_origin)]
+        both = (scored.scores[rung][0] for rung in ("predictions", "all"))
+        breakdown = rival.breakdown(graph, scored.tests[0], *both)
+    shares = [
+        Share(
+            name,
+            one.path,
+            scored.lead(ladder.alone(name), base),
+            scored.word(ladder.alone(name), base),
+        )
+        for name, one in graph.relations.items()
+    ]
+    precisions = scored.precisions(splits) if len(graph.classes) == 2 else {}
     return Signal(
         name=graph.name,
-        metric=metric.__name__,
-        estimates={rung: gains.estimate(scores[rung], tests) for rung in rungs},
-        precisions=_precisions(graph, splits, runs) if len(graph.classes) == 2 else {},
-        gain_estimate=gain,
-        direction_estimate=direction if directed else None,
-        graph_helps="unclear" if few else judge(gain, over_chance),
-        direction_helps="no"
-        if not directed
-        else "unclear"
-        if few
-        else judge(direction, over_chance),
-        too_few=few,
-        rival_lead=None if theirs is None else lead("predictions", "all"),
-        breakdown=()
-        if theirs is None
-        else rival.breakdown(graph, tests[0], scores["predictions"][0], scores["all"][0]),
-        test_nodes=min(map(len, tests)),
-        test_classes=_rare_classes(graph, tests),
+        metric=scored.metric.__name__,
+        estimates={rung: scored.estimate(rung) for rung in RUNGS if rung in scored.scores},
+        precisions={rung: value for rung, value in precisions.items() if rung in RUNGS},
+        gain_estimate=scored.lead("all", base),
+        source=scored.source(),
+        relations=sorted(shares, key=lambda share: -share.gain.value),
+        direction_estimate=scored.lead("all", "undirected") if directed else None,
+        no_direction=no_direction,
+        graph_helps=helps,
+        direction_helps=scored.word("all", "undirected") if directed else "no",
+        too_few=scored.too_few,
+        rival_lead=None if theirs is None else scored.lead("predictions", "all"),
+        breakdown=breakdown,
+        test_nodes=min(map(len, scored.tests)),
+        test_classes=_rare_classes(graph, scored.tests),
         runs=len(splits),
         splits=split_origin,
-        caveats=tuple(caveats),
-        notes=(*notes, *origin_notes(graph.origin)),
+        caveats=(*caveats, *(graph.origin.notes if graph.origin.benchmark else ())),
+        notes=(*caveats, *notes, *origin_notes(graph.origin)),
     )
 
 
-def _precisions(
-    graph: Graph, splits: Sequence[list[Array]], runs: Sequence[tuple[Array, ladder.Predictions]]
-) -> dict[str, float]:
-    """Of the rarer class. A sample may favour that class, so weights restore its true share."""
-    rare = int(np.count_nonzero(graph.labels == 1) <= np.count_nonzero(graph.labels == 0))
-    found: dict[str, list[float]] = {}
-    for split, (test, predictions) in zip(splits, runs, strict=True):
-        labels = graph.labels[test]
-        weights = (np.bincount(graph.labels[split[2]]) / np.bincount(labels))[labels]
-        for rung, rows in predictions.items():
-            leaning = rows[:, rare] - rows[:, 1 - rare]
-            precision = metrics.average_precision(leaning, labels == rare, weights)
-            found.setdefault(rung, []).append(precision)
-    return {rung: float(np.mean(values)) for rung, values in found.items()}
+def directions(graph: Graph) -> tuple[set[str | None], str]:
+    """The relations whose direction counts, and what to say if there are none."""
+    found, otherwise = set(), "The edges have no direction."
+    for one in filter(plan.has_direction, graph.each_relation()):
+        if one.origin.directed or not runs_one_way(one):
+            found.add(one.origin.relation)
+        else:  # in- and out-degrees would give away the ids, which are often sorted by class
+            otherwise = (
+                "Direction is not used, as the rows only follow the order of the ids; give "
+                "--directed if it is real."
+            )
+    return found, otherwise
 
 
-def _sample_notes(splits: Sequence[list[Array]]) -> list[str]:
-    if all(len(part) <= most for part, most in zip(splits[0], ladder.MOST_NODES, strict=True)):
-        return []
-    sizes = "{:,} training, {:,} validation and {:,} test nodes".format(*ladder.MOST_NODES)
-    return [f"The models use a seeded sample of at most {sizes}."]
+def _caveats(graph: Graph, splits: Sequence[list[Array]]) -> list[str]:
+    found, (train, _, test) = [], splits[0]
+    if any(len(part) > most for part, most in zip(splits[0], ladder.MOST_NODES, strict=True)):
+        sizes = "{:,} training, {:,} validation and {:,} test nodes".format(*ladder.MOST_NODES)
+        found.append(f"The models use a seeded sample of at most {sizes}.")
+    if (new := np.isin(graph.labels[test], graph.labels[train], invert=True).mean()) > 0.05:
+        found.append(f"{new:.0%} of the test nodes have a class that no training node has.")
+    return found
 
 
 def _rare_classes(graph: Graph, tests: list[Array]) -> dict[str, int]:
@@ -212,12 +241,14 @@ def _rare_classes(graph: Graph, tests: list[Array]) -> dict[str, int]:
     return dict(zip(graph.classes, counts.tolist(), strict=True)) if is_rare else {}
 
 
-def _rival_notes(graph: Graph, predicted: Array, split_origin: str) -> list[str]:
+def _rival_notes(scored: Scored, predicted: Array, split_origin: str) -> list[str]:
     notes = ["Your model's score holds only if it was not trained on these test nodes."]
     if split_origin == plan.RANDOM:
         notes.append(
-            "Give it --splits, or predictions for held-out nodes only, to be sure of that."
+            "So they must be out-of-fold; or give --splits, or predict held-out nodes only."
         )
-    if len(graph.classes) == 2 and len(np.unique(predicted[:, 1])) <= 2:
+    if scored.metric is metrics.roc_auc and len(np.unique(predicted[:, 1])) <= 2:
         notes.append("Your predictions are classes; probabilities would give a fairer ROC AUC.")
+    if scored.metric is metrics.roc_auc and scored.estimate("predictions").interval[1] < 0.5:
+        notes.append("Your model is worse than chance, so its scores may be the other class's.")
     return notes

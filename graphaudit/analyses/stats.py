@@ -11,7 +11,8 @@ from graphaudit.analyses.request import Request
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.choice import engine_for
-from graphaudit.measures import catalogue
+from graphaudit.errors import UsageError
+from graphaudit.measures import catalogue, label_sets
 from graphaudit.measures.against_chance import AgainstChance
 from graphaudit.measures.catalogue import INPUT
 from graphaudit.measures.formulas import Mixing
@@ -24,7 +25,10 @@ from graphaudit.sources import registry
 from graphaudit.sources.source import Source
 
 NEEDS = Needs(edge_bytes=9, node_bytes=150)
-NEEDS_FULL = Needs(edge_bytes=100, node_bytes=400, graph_for="--full")
+NEEDS_FULL = Needs(
+    edge_bytes=100, node_bytes=400, graph_for="--full", edges_for="--full", one_label_for="--full"
+)
+NEEDS_PERIODS = Needs(edge_bytes=40, node_bytes=150, graph_for="--every")
 NEEDS_FILL = replace(NEEDS, graph_for="Giving unlabelled nodes a class, as the papers do,")
 _NEARLY_NONE = 0.02  # of the measured edges that labels on random nodes would give
 _TABLE_1_PAPER = "platonov2022"
@@ -37,6 +41,7 @@ def stats(
     *,
     as_published: bool = False,
     full: bool = False,
+    every: str | float | None = None,
     **options: Unpack[Options],
 ) -> Stats:
     """Every homophily and label-informativeness measure of one graph.
@@ -46,6 +51,7 @@ def stats(
         labels: A path or an object, where the source has no labels.
         as_published: Apply the conventions of Platonov et al.'s table.
         full: Add classes, neighbourhoods, uncertainty and structure.
+        every: Add the measures by period: "hour", "month", "6h", or a length of plain numbers.
         **options: How to read, and on which engine; see `graphaudit.options.Options`.
 
     >>> import graphaudit
@@ -53,15 +59,34 @@ def stats(
     0.77
     """
     request = Request(labels, options)
-    return stats_of_source(request, request.source(source), as_published=as_published, full=full)
+    found = request.source(source)
+    if every is None:
+        return stats_of_source(request, found, as_published=as_published, full=full)
+    from graphaudit.analyses.periods import stats_by_period
+    from graphaudit.clean.periods import Period
+
+    period = Period(str(every))
+    if found.all_options.projection == "pairs" or as_published:
+        raise UsageError(
+            "--every uses the default conventions.", "leave out --projection and --as-published"
+        )
+    graph = request.graph(found, NEEDS_FULL if full else NEEDS_PERIODS)
+    return replace(stats_of_graph(graph, full=full), periods=stats_by_period(graph, period))
+
+
+def by_published_pairs(source: Source) -> Source:
+    """The papers on heterogeneous graphs project by pairs."""
+    projection = source.all_options.projection or "pairs"
+    return replace(source, options=replace(source.options, projection=projection))
 
 
 def stats_of_source(request: Request, source: Source, *, as_published: bool, full: bool) -> Stats:
+    source = by_published_pairs(source) if as_published else source
     if full or (as_published and source.published_fill is not None):
         graph = request.graph(source, NEEDS_FULL if full else NEEDS_FILL)
         return stats_of_graph(graph, isolated_score_zero=as_published, fill=as_published, full=full)
     with request.open(source, NEEDS) as engine:
-        return compute_stats(engine, isolated_score_zero=as_published)
+        return compute_stats(engine, isolated_score_zero=as_published, self_pairs=as_published)
 
 
 def stats_of_graph(
@@ -74,7 +99,7 @@ def stats_of_graph(
         labels = np.where(unlabelled, fill_class, graph.labels).astype(graph.labels.dtype)
         graph, filled = replace(graph, labels=labels), int(unlabelled.sum())
     result = compute_stats(
-        engine_for(graph), isolated_score_zero=isolated_score_zero, filled=filled
+        engine_for(graph), isolated_score_zero=isolated_score_zero, filled=filled, self_pairs=fill
     )
     if not full:
         return result
@@ -85,14 +110,32 @@ def stats_of_graph(
 
 
 def compute_stats(
-    engine: Engine, *, isolated_score_zero: bool = False, filled: int | None = None
+    engine: Engine,
+    *,
+    isolated_score_zero: bool = False,
+    filled: int | None = None,
+    self_pairs: bool = False,
 ) -> Stats:
     """`filled` counts the unlabelled nodes that were given a class, if that was done."""
     profile, summary = engine.profile, engine.summary()
     mixing = Mixing(summary, isolated_score_zero)
-    found = catalogue.measure(mixing, regression=profile.regression)
-    footnotes = _fill_notes(profile, filled)
-    if summary.isolated and found.values["h_node"] is not None:
+    sets, footnotes = engine.set_summary(), _fill_notes(profile, filled)
+    found = plain = catalogue.measure(mixing, regression=profile.regression)
+    if sets is not None:
+        found = catalogue.measure_sets(sets)
+    elif paired := self_pairs and engine.with_self_pairs():
+        found = catalogue.measure(
+            Mixing(paired, isolated_score_zero), regression=profile.regression
+        )
+        footnotes.append(
+            "As published, the measures pair each node with itself too. The reading does not."
+        )
+    if (
+        summary.isolated
+        and found.values["h_node"] is not None
+        and found is plain
+        and not profile.shared
+    ):
         isolated = plural(summary.isolated, "isolated node")
         published = found.values["h_node"] * summary.connected.sum() / summary.sizes.sum()
         footnotes.append(
@@ -103,6 +146,7 @@ def compute_stats(
         )
     if (
         profile.labelled
+        and not profile.shared
         and summary.measured_edges
         < _NEARLY_NONE * profile.edges * (profile.labelled / profile.nodes) ** 2
     ):
@@ -121,18 +165,21 @@ def compute_stats(
         name=profile.origin.name,
         nodes=profile.nodes,
         edges=profile.edges,
-        classes=len(profile.classes),
+        classes=len(sets.names if sets else profile.classes),
         measures=found.values,
         undefined=found.undefined,
         input={key: counts[key] for key in INPUT},
         class_names=profile.classes,
-        against_chance=AgainstChance(mixing, found.values),
+        against_chance=AgainstChance(mixing, plain.values),
         landmarks=table_1_landmarks,
         footnotes=tuple(footnotes),
         origin=profile.origin,
         engine=engine.name,
         as_published=isolated_score_zero,
         weighted=profile.weighted,
+        shared=profile.shared,
+        has_self_pairs=found is not plain and sets is None,
+        by_label=label_sets.by_label(sets) if sets else None,
     )
 
 

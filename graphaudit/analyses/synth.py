@@ -98,7 +98,7 @@ def synth(
     random = np.random.default_rng(seed)
     draw = generate(random, **given)
     if features_from is not None:
-        donor = Request(None, {"offline": shared.offline}).load(features_from)
+        donor = Request(None, {"offline": shared.offline}).plain_graph(features_from, "synth")
         draw = draw.with_features_from(donor, random)
         recipe.append(f"features_from={donor.name}")
     if folder:

@@ -1,13 +1,21 @@
 """`table`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
 
 from graphaudit import storage
 from graphaudit.analyses.request import Request, at_hand
-from graphaudit.analyses.stats import stats_of_graph, stats_of_source, table_1_landmarks
+from graphaudit.analyses.stats import (
+    NEEDS,
+    NEEDS_FULL,
+    stats_of_graph,
+    stats_of_source,
+    table_1_landmarks,
+)
 from graphaudit.analyses.types import LabelsLike, Sources
 from graphaudit.measures.catalogue import FULL, MEASURES, SIZES, TABLE_1, check_keys
+from graphaudit.model.routes import SeveralRelations
 from graphaudit.options import Options
 from graphaudit.reports.stats import Stats
 from graphaudit.reports.table import StatsTable, is_homophilous
@@ -57,13 +65,21 @@ def table(
             return stats_of_source(request, source, as_published=as_published, full=full)
         from graphaudit.analyses import signal  # it imports SciPy
 
-        graph = request.graph(source, signal.NEEDS)
+        needs = replace(NEEDS_FULL if full else NEEDS, graph_for="graph_gain", splits=True)
+        graph = request.graph(source, replace(needs, more_bytes=signal.NEEDS.more_bytes))
         stats = stats_of_graph(
             graph, isolated_score_zero=as_published, fill=as_published, full=full
         )
-        return signal.with_graph_gain(stats, graph)
+        return signal.with_gain(stats, signal.graph_gain(graph))
 
-    rows, failures = request.each(sources, suite, measure)
+    def each_relation(source: Source) -> list[Stats]:
+        try:
+            return [measure(source)]
+        except SeveralRelations as several:
+            return [measure(source.along(name)) for name in several.names]
+
+    found, failures = request.each(sources, suite, each_relation)
+    rows = [row for some in found for row in some]
     return StatsTable(
         rows=in_order(rows, order),
         columns=keys,

@@ -10,12 +10,17 @@ from pathlib import Path
 from graphaudit import storage
 from graphaudit.errors import InputError, UsageError
 from graphaudit.measures.catalogue import INPUT, SIZES
+from graphaudit.model.tables import EDGES
 from graphaudit.readers.files import File, local, reading
 from graphaudit.readers.formats.lines import whole_text
 
 FORMAT = 1
 _LOCK_SECONDS = 60
 Figures = Mapping[str, float | None]
+
+
+def entry(graph: str, relation: str) -> str:
+    return graph if relation == EDGES else f"{graph} ({relation})"
 
 
 def read_baseline(path: Path) -> dict[str, Figures]:

@@ -26,6 +26,11 @@ class Evidence:
     judgement: Judgement | None
     settings: Settings
     baseline: Mapping[str, Figures] | None
+    entry: str  # its name in the baseline
+
+    def need_edges(self) -> None:
+        if self.engine.profile.shared:
+            raise NotRun("the nodes are linked by shared neighbours")
 
     def count(self, key: str) -> int:
         return int(self.figures[key] or 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from graphaudit.checks.baseline import drifted, figure
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
 from graphaudit.errors import listed
 from graphaudit.kernels import parallel
+from graphaudit.measures.catalogue import ONE_LABEL
 from graphaudit.measures.judgement import FEWEST_EDGES, Judgement
 from graphaudit.model.findings import Defect, Finding
 
@@ -19,7 +21,16 @@ class Rule:
     severity: str
     find: Callable[[Evidence], Defects]
     remedy: str
+    # Of several relations it looks at none, at each, or fires only if it does so in all.
+    scope: Literal["nodes", "each", "all"] = "nodes"
     is_slow: bool = False  # worth running beside the other slow rules
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: tuple[Finding, ...]
+    not_run: dict[str, str]  # why a rule had nothing to look at
+    rules: tuple[str, ...]  # those that were tried
 
 
 def _single_class(evidence: Evidence) -> Defects:
@@ -54,7 +65,12 @@ def _drift(evidence: Evidence) -> Defects:
     if evidence.baseline is None:
         raise NotRun("no baseline is compared")
     tolerance = evidence.settings.tolerance
-    if (before := evidence.baseline.get(evidence.engine.profile.origin.name)) is None:
+    name = evidence.engine.profile.origin.name
+    if (before := evidence.baseline.get(evidence.entry)) is None:
+        if name in evidence.baseline and not any(
+            key.startswith(f"{name} (") for key in evidence.baseline
+        ):
+            raise NotRun("the baseline has no relations")
         yield Defect(
             f"The baseline lacks this graph; it has {listed(evidence.baseline) or 'none'}."
         )
@@ -82,6 +98,7 @@ def _part(count: int, total: int, whole: str) -> str:
 
 
 def _self_loops(evidence: Evidence) -> Defects:
+    evidence.need_edges()
     if count := evidence.count("self_loops"):
         part = _part(count, evidence.count("rows"), "rows")
         yield Defect(f"Rows with equal ends: {part}.", rows=evidence.engine.self_loops())
@@ -106,6 +123,7 @@ def _unlabelled_nodes(evidence: Evidence) -> Defects:
 
 
 def _fragmented(evidence: Evidence) -> Defects:
+    evidence.need_edges()
     nodes = evidence.engine.profile.nodes
     found = evidence.engine.components()
     if found.largest < evidence.settings.thresholds.largest_component * nodes:
@@ -114,6 +132,8 @@ def _fragmented(evidence: Evidence) -> Defects:
 
 
 def _judgement(evidence: Evidence) -> Judgement:
+    if evidence.engine.profile.has_sets:
+        raise NotRun(ONE_LABEL)
     if evidence.judgement is None:
         raise NotRun(evidence.undefined["h_adj"])
     if (edges := evidence.count("measured_edges")) < FEWEST_EDGES:
@@ -146,6 +166,7 @@ RULES = {
         "error",
         twins.twin_leakage,
         "keep one node of each group of twins, or keep each group in one split",
+        "each",
         is_slow=True,
     ),
     "split-overlap": Rule(
@@ -154,9 +175,11 @@ RULES = {
     "single-class": Rule(
         "error", _single_class, "check the label column and what counts as missing"
     ),
-    "no-edges": Rule("error", _no_edges, "check that the edges and the labels use the same ids"),
-    "requirement": Rule("error", _requirement, "mend the data, or change the requirement"),
-    "drift": Rule("error", _drift, "if the change is meant, run with --update-baseline"),
+    "no-edges": Rule(
+        "error", _no_edges, "check that the edges and the labels use the same ids", "each"
+    ),
+    "requirement": Rule("error", _requirement, "mend the data, or change the requirement", "each"),
+    "drift": Rule("error", _drift, "if the change is meant, run with --update-baseline", "each"),
     "tiny-class": Rule("warning", _tiny_class, "merge or drop these classes, or label more nodes"),
     "class-missing-from-train": Rule(
         "warning", splits.class_missing_from_train, "stratify the split by class"
@@ -165,16 +188,19 @@ RULES = {
         "warning",
         _self_loops,
         "remove rows whose two ends are equal",
+        "each",
     ),
     "duplicate-edges": Rule(
         "warning",
         _duplicate_edges,
         "drop the repeats, or merge them into one row with a weight",
+        "each",
     ),
     "isolated-nodes": Rule(
         "warning",
         _isolated_nodes,
         "drop them, or waive this rule and say how you score them",
+        "all",
     ),
     "unlabelled-nodes": Rule(
         "warning",
@@ -182,16 +208,24 @@ RULES = {
         "label them, or waive this rule if that is by design",
     ),
     "fragmented": Rule(
-        "warning", _fragmented, "look for lost edges, or keep the largest component", is_slow=True
+        "warning",
+        _fragmented,
+        "look for lost edges, or keep the largest component",
+        "all",
+        is_slow=True,
     ),
     "misleading-homophily": Rule(
-        "warning", _misleading_homophily, "report h_adj in place of h_edge, and waive this rule"
+        "warning",
+        _misleading_homophily,
+        "report h_adj in place of h_edge, and waive this rule",
+        "each",
     ),
     "uninformative-graph": Rule(
         "warning",
         _uninformative_graph,
         "check that the labels belong to these edges; if so, see with graphaudit signal whether "
         "the graph helps, and waive this rule",
+        "all",
     ),
     "split-shift": Rule(
         "warning", splits.shift, "stratify the split, or waive this rule if the shift is meant"
@@ -199,8 +233,9 @@ RULES = {
 }
 
 
-def run_rules(evidence: Evidence) -> tuple[tuple[Finding, ...], dict[str, str]]:
-    """The findings, and for each rule that had nothing to look at, the reason."""
+def run_rules(evidence: Evidence, *, with_nodes: bool = True) -> Outcome:
+    """Those that look only at the nodes may be left out, if another relation has run them."""
+    keys = [key for key, rule in RULES.items() if with_nodes or rule.scope != "nodes"]
     name = evidence.engine.profile.origin.name
     waivers = {w.rule: w.reason for w in evidence.settings.waive if w.graph in (None, name)}
     not_run = {}
@@ -224,7 +259,9 @@ def run_rules(evidence: Evidence) -> tuple[tuple[Finding, ...], dict[str, str]]:
             for defect in defects
         ]
 
-    slow = [key for key, rule in RULES.items() if rule.is_slow and evidence.engine.is_concurrent]
+    slow = [key for key in keys if RULES[key].is_slow and evidence.engine.is_concurrent]
     early = dict(zip(slow, parallel.ordered_map(run, slow), strict=True))
-    findings = [found for key in RULES for found in (early[key] if key in early else run(key))]
-    return tuple(findings), {key: not_run[key] for key in RULES if key in not_run}
+    findings = [found for key in keys for found in (early[key] if key in early else run(key))]
+    return Outcome(
+        tuple(findings), {key: not_run[key] for key in keys if key in not_run}, tuple(keys)
+    )

@@ -3,6 +3,7 @@
 import math
 
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
+from graphaudit.measures.catalogue import ONE_LABEL
 from graphaudit.model.findings import Defect, number_groups
 from graphaudit.model.summaries import Twins
 
@@ -13,8 +14,9 @@ _LUCK = 0.016  # for each of the three kinds of neighbour
 
 def twin_leakage(evidence: Evidence) -> Defects:
     profile = evidence.engine.profile
+    evidence.need_edges()
     if not profile.regression and len(profile.classes) < 2:
-        raise NotRun("there are fewer than two classes")
+        raise NotRun(ONE_LABEL if profile.has_sets else "there are fewer than two classes")
     limit = evidence.settings.thresholds.twin_share
     many = limit * profile.labelled
     # A split with one part cannot keep twins together or apart.

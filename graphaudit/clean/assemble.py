@@ -1,34 +1,32 @@
 """Putting ids, labels and edges together."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from graphaudit import progress
-from graphaudit.clean import fit, overlap
-from graphaudit.clean.edges import KeyedRows, merge_rows, place_of, read_rows, renumber_rows
-from graphaudit.clean.ids import IdIndex, TextIds, clean_ids
+from graphaudit.clean.ids import IdIndex, TextIds
 from graphaudit.clean.joining import Join
 from graphaudit.clean.label_columns import distinct
 from graphaudit.clean.labels import Meaning, interpret
 from graphaudit.clean.node_rows import NodeRows, node_rows
+from graphaudit.clean.numbering import Numbered, merged, number_nodes
 from graphaudit.clean.repeats import first_mentions
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
-from graphaudit.kernels.keys import unpack
 from graphaudit.kernels.runs import distinct_pairs, distinct_values
-from graphaudit.kernels.types import Array, Ids
+from graphaudit.kernels.types import Array, Column, Ids
 from graphaudit.model.dataset import View
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import UNLABELLED, Graph, RowCounts, Times, no_edges
+from graphaudit.model.tables import NodeTable
 from graphaudit.options import ReadOptions
 
 
 def two_labels(place: str, node: object, first: object, second: object) -> InputError:
     return InputError(
         f"{place} gives node {quoted(node)} the label {quoted(first)}, but it also has "
-        f"{quoted(second)}; multi-label data cannot be measured.",
-        "keep one label for each node, or check --id-col",
+        f"{quoted(second)}.",
+        "keep one label for each node, or check --id-col; --label-type multi allows several",
     )
 
 
@@ -40,26 +38,93 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         else:
             batches = list(parallel.ordered_map(lambda part: part(), node_rows(table)))
     column = arrays.concatenate([batch.labels for batch in batches])
-    values, codes = distinct(table.name, column)
     pieces = [batch.ids for batch in batches if batch.ids is not None]
-    listed = np.arange(len(codes)) if table.id is None else arrays.concatenate(pieces)
+    listed = np.arange(len(column)) if table.id is None else arrays.concatenate(pieces)
     try:
         index, nodes = IdIndex.of(listed, text=False)
     except TextIds:
         index, nodes = IdIndex.of(listed, text=True)
     known = len(index)
-    stated = (nodes, codes) if known == len(nodes) else distinct_pairs(nodes, codes)
-    meaning = _meaning(view, values, *stated, options)
+    single = None if table.has_sets else _SingleLabels(table, column, nodes, known, options)
     try:
-        ids, rows = _number(view, index, options)
+        numbered = number_nodes(view, index, options)
     except TextIds:
         index, nodes = IdIndex.of(listed, text=True)
-        ids, rows = _number(view, index, options)
-    is_typed = table.table.delimiter is None
+        numbered = number_nodes(view, index, options)
+    ids, is_typed = numbered.ids, table.table.delimiter is None
+    graph = Graph(
+        origin=replace(view.origin, notes=view.origin.notes + numbered.notes),
+        ids=arrays.to_text(ids) if is_typed and arrays.is_text(listed) else ids,
+        listing=nodes if len(ids) == known and not table.other_end else None,
+        labels=np.empty(0),
+        classes=(),
+        edges=no_edges(),
+        counts=RowCounts(rows=0, self_loops=0, duplicate_rows=0, reciprocal_pairs=0),
+        times=_times(table, nodes, len(ids)),
+    )
+    if single is None:
+        from graphaudit.clean.label_sets import label_sets
 
-    def per_node(per_value: Array, nothing: float) -> Array:
+        sets = label_sets(table, column, nodes, len(ids), options)
+        labels = np.where(sets.words.any(axis=1), 0, UNLABELLED).astype(np.int8)
+        graph = replace(graph, labels=labels, label_sets=sets)
+    else:
+        graph = single.put_on(graph, nodes, batches)
+    join = Join(labels_name=table.name, ids=ids, label_nodes=nodes, exact_ids=options.exact_ids)
+    splits = join.splits(table.splits()) if table.splits else None
+    features = join.features(table.features) if table.features else None
+    return _linked(replace(graph, splits=splits, features=features), view, numbered)
+
+
+def _linked(graph: Graph, view: View, numbered: Numbered) -> Graph:
+    relations = {name: merged(view.routes[name], rows) for name, rows in numbered.rows.items()}
+    graph = replace(graph, relations=relations)
+    if len(view.routes) > 1:
+        return graph
+    return replace(graph.along(*relations), origin=graph.origin)
+
+
+def _times(table: NodeTable, nodes: Array, count: int) -> Times | None:
+    """A node that is listed twice has its earlier time."""
+    if table.time is None:
+        return None
+    values = np.full(count, np.nan)
+    np.fmin.at(values, nodes, arrays.to_numpy(table.table.read(table.time)))
+    return Times(values, table.is_date)
+
+
+class _SingleLabels:
+    """A column's meaning, which is settled before the edges are read, so that errors come early."""
+
+    def __init__(
+        self, table: NodeTable, column: Column, nodes: Array, known: int, options: ReadOptions
+    ) -> None:
+        self._values, self._codes = values, codes = distinct(table.name, column)
+        self._is_typed_text = table.table.delimiter is None and arrays.is_text(column)
+        stated = (nodes, codes) if known == len(nodes) else distinct_pairs(nodes, codes)
+        self._meaning = _meaning(table, values, *stated, options)
+
+    def put_on(self, graph: Graph, nodes: Array, batches: list[NodeRows]) -> Graph:
+        meaning, targets = self._meaning, self._meaning.targets
+
+        def per_node(per_value: Array, nothing: float) -> Array:
+            return self._per_node(per_value, nothing, graph.ids, nodes, batches)
+
+        return replace(
+            graph,
+            origin=replace(graph.origin, notes=graph.origin.notes + meaning.notes),
+            labels=per_node(meaning.labels, UNLABELLED),
+            classes=meaning.classes,
+            spellings=_spellings(self._values, meaning) if self._is_typed_text else None,
+            targets=None if targets is None else per_node(targets, np.nan),
+        )
+
+    def _per_node(
+        self, per_value: Array, nothing: float, ids: Ids, nodes: Array, batches: list[NodeRows]
+    ) -> Array:
         """Each node's value. A row without a label says nothing, and two must agree."""
-        stated = meaning.labels.take(codes) != UNLABELLED
+        values, codes = self._values, self._codes
+        stated = self._meaning.labels.take(codes) != UNLABELLED
         at = slice(None) if stated.all() else np.flatnonzero(stated)
         found, given = np.full(len(ids), nothing, per_value.dtype), per_value.take(codes[at])
         found[nodes[at]] = given
@@ -70,36 +135,18 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
             raise two_labels(_place(batches, row), ids[int(nodes[row])], *pair)
         return found
 
-    labels = per_node(meaning.labels, UNLABELLED)
-    join = Join(labels_name=table.name, ids=ids, label_nodes=nodes, exact_ids=options.exact_ids)
-    splits = join.splits(table.splits()) if table.splits else None
-    edges, row_counts = merge_rows(rows)
-    return Graph(
-        origin=replace(view.origin, notes=view.origin.notes + meaning.notes),
-        ids=arrays.to_text(ids) if is_typed and arrays.is_text(listed) else ids,
-        listing=nodes if len(ids) == known and not table.other_end else None,
-        labels=labels,
-        classes=meaning.classes,
-        spellings=_spellings(values, meaning) if is_typed and arrays.is_text(column) else None,
-        edges=edges,
-        counts=row_counts,
-        targets=None if meaning.targets is None else per_node(meaning.targets, np.nan),
-        splits=splits,
-        features=join.features(table.features) if table.features else None,
-    )
-
 
 def _meaning(
-    view: View, values: Array, nodes: Array, codes: Array, options: ReadOptions
+    table: NodeTable, values: Array, nodes: Array, codes: Array, options: ReadOptions
 ) -> Meaning:
     """`nodes` and `codes` have each pair of a node and an index into `values` once."""
-    meaning = interpret(view.nodes, values, np.bincount(codes, minlength=len(values)), options)
+    meaning = interpret(table, values, np.bincount(codes, minlength=len(values)), options)
     if not may_count_twice(meaning, np.arange(len(values))):
         return meaning
     labelled = np.flatnonzero(meaning.labels.take(codes) != UNLABELLED)
     _, firsts = np.unique(nodes.take(labelled), return_index=True)
     counts = np.bincount(codes.take(labelled[firsts]), minlength=len(values))
-    return interpret(view.nodes, values, counts, options)
+    return interpret(table, values, counts, options)
 
 
 def may_count_twice(meaning: Meaning, codes: Array) -> bool:
@@ -122,43 +169,3 @@ def _place(batches: list[NodeRows], row: int) -> str:
             break
         row -= len(batch.labels)
     return batch.where(row)
-
-
-def _number(view: View, index: IdIndex, options: ReadOptions) -> tuple[Ids, KeyedRows]:
-    """Every node's id, and the edge rows. `index` begins with the ids of the node table."""
-    known, declared, edges = len(index), np.empty(0, np.int64), view.edges
-    if edges.declared is not None:
-        ids = index.coerce(clean_ids(edges.declared, edges.where_declared))
-        declared = index.add(ids, index.find(ids)[0])
-    rows = read_rows(edges, index)
-    ids = index.ids()
-    if options.exact_ids:
-        return ids, rows
-    if len(ids) == known and not view.nodes.header_in_doubt and not fit.may_hold_stand_ins(ids):
-        return ids, rows
-    files = edges.name, view.nodes.name
-    in_edges = _in_edges(rows, declared, len(ids))
-    if index.text and (meant := overlap.match_numbers(ids, in_edges, known, files)) is not None:
-        kept = meant == np.arange(len(ids))
-        renumber = (kept.cumsum() - 1)[meant]
-        renumber_rows(rows, renumber)
-        ids = arrays.take(ids, np.flatnonzero(kept))
-        in_edges = _in_edges(rows, renumber[declared], len(ids))
-    fit.check_fit(fit.leftovers(ids, in_edges, known), view, options, partial(place_of, edges))
-    return ids, rows
-
-
-def _in_edges(rows: KeyedRows, declared: Array, nodes: int) -> Array:
-    found = np.zeros(nodes, bool)
-    found[declared] = True
-
-    def mark(block: slice) -> None:
-        keys = rows.keys[block]
-        if keys.min() < 0:
-            found[~keys[keys < 0]] = True
-            keys = keys[keys >= 0]
-        for end in unpack(keys):
-            found[end] = True
-
-    parallel.for_each(mark, parallel.blocks(len(rows.keys)))
-    return found

@@ -14,9 +14,9 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, unpack, without_directions
 from graphaudit.kernels.runs import distinct_values, run_starts
 from graphaudit.kernels.types import Array, Arrow, Column, Ids
-from graphaudit.model.dataset import EdgeTable
 from graphaudit.model.graph import Edges, RowCounts
 from graphaudit.model.table import Part, Where
+from graphaudit.model.tables import EdgeTable
 
 _SEGMENT = 1 << 23
 _DECIMAL_COMMA = r"^(\d+),(\d{1,2}|\d{4,})$|^(0|\d{4,}),(\d{3})$"
@@ -27,14 +27,16 @@ class KeyedRows(Struct, frozen=True, eq=False):
 
     keys: Array
     weights: Array | None
+    times: Array | None = None
 
 
 class _Waiting(Struct, frozen=True, eq=False):
-    """A batch that has weights or new ids."""
+    """A batch that has weights, times or new ids."""
 
     ids: list[Ids]  # of the sources and of the targets
     nodes: list[Array]  # their numbers, with -1 for a new id
     weight: Array | None
+    time: Array | None
 
 
 def bad_weight(place: str, value: object) -> InputError:
@@ -104,6 +106,8 @@ def read_rows(edges: EdgeTable, index: IdIndex) -> KeyedRows:
     capacity = min(edges.rows + edges.rows // 8, 1 << 31)
     keys = _Growing(capacity, np.int64)
     weights = _Growing(capacity if edges.weighted else 0, np.float64)
+    is_dated = edges.time is not None
+    times = _Growing(capacity if is_dated else 0, np.float64)
 
     def store(source: Array, target: Array) -> None:
         room = keys.reserve(len(source))
@@ -114,22 +118,31 @@ def read_rows(edges: EdgeTable, index: IdIndex) -> KeyedRows:
         batch = part()
         ids = [index.coerce(clean_ids(column, batch.where)) for column in batch.columns[:2]]
         (source, has_sources), (target, has_targets) = map(index.find, ids)
-        if has_sources and has_targets and not edges.weighted:
+        if has_sources and has_targets and not edges.weighted and not is_dated:
             store(source, target)
             return len(source), None
         weight = clean_weights(batch.columns[2], batch.where) if edges.weighted else None
-        return len(source), _Waiting(ids, [source, target], weight)
+        time = arrays.to_numpy(batch.columns[-1]) if is_dated else None
+        return len(source), _Waiting(ids, [source, target], weight, time)
 
     with progress.task("Reading edges", edges.rows) as advance:
-        parts = edges.table.parts(list(edges.roles.values()))
+        parts = edges.table.parts(
+            [at for at in (*edges.roles.values(), edges.time) if at is not None]
+        )
         for count, waiting in parallel.ordered_map(look_up, parts):
             if waiting is not None:
                 store(*map(index.add, waiting.ids, waiting.nodes))
                 if waiting.weight is not None:
                     weights.reserve(count)[:] = waiting.weight
+                if waiting.time is not None:
+                    times.reserve(count)[:] = waiting.time
             advance(count)
     arrays.release_memory()
-    return KeyedRows(keys.finish(), weights.finish() if edges.weighted else None)
+    return KeyedRows(
+        keys.finish(),
+        weights.finish() if edges.weighted else None,
+        times.finish() if is_dated else None,
+    )
 
 
 def renumber_rows(rows: KeyedRows, number: Array) -> None:

@@ -10,11 +10,11 @@ from graphaudit.clean.ids import IdIndex, TextIds, clean_ids
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids, Matrix
-from graphaudit.model.dataset import FeatureRows, SplitRows
 from graphaudit.model.graph import FeatureMatrix, Features, Splits
 from graphaudit.model.id_order import least_ids
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import row_of
+from graphaudit.model.tables import FeatureRows, SplitRows
 
 
 def unknown_ids(name: str, count: int, ids: Ids) -> InputError:

@@ -10,8 +10,8 @@ from graphaudit.model.table import Where
 
 def _multi_label(place: str, value: object) -> InputError:
     return InputError(
-        f"{place} gives a node several labels ({quoted(value)}), and the measures need one.",
-        "keep one label for each node, or audit each label as a column of its own",
+        f"{place} gives a node several labels ({quoted(value)}).",
+        "give --label-type multi if that is meant",
     )
 
 

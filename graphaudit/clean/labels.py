@@ -14,8 +14,8 @@ from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
-from graphaudit.model.dataset import NodeTable
 from graphaudit.model.graph import UNLABELLED, label_type
+from graphaudit.model.tables import NodeTable
 from graphaudit.options import ReadOptions
 
 NO_GUESSING = "none"  # --missing none
@@ -264,5 +264,5 @@ def _refuse_lists(name: str, found: list[str]) -> None:
             raise InputError(
                 f"{name} has the label {quoted(text)}, which looks like several labels in one "
                 f"cell{' or a number with a comma' if names.is_number(text) else ''}.",
-                "the measures need one label a node; --label-type classes takes each cell as it is",
+                "give --label-type multi if it is; --label-type classes takes each cell as it is",
             )

@@ -9,8 +9,8 @@ from graphaudit.clean.ids import clean_ids
 from graphaudit.clean.label_columns import single_labels
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column, Ids
-from graphaudit.model.dataset import NodeTable
 from graphaudit.model.table import Part, Where
+from graphaudit.model.tables import NodeTable
 
 
 class NodeRows(Struct, frozen=True, eq=False):
@@ -39,7 +39,7 @@ def node_rows(nodes: NodeTable) -> Iterator[Callable[[], NodeRows]]:
     def clean(part: Part) -> NodeRows:
         batch = part()
         cells, where = dict(zip(roles, batch.columns, strict=True)), batch.where
-        labels = single_labels(cells["label"], where)
+        labels = cells["label"] if nodes.has_sets else single_labels(cells["label"], where)
         if "id" not in cells:
             return NodeRows(None, labels, where)
         ids = clean_ids(cells["id"], where)

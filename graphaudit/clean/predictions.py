@@ -13,16 +13,17 @@ from graphaudit.model.id_order import id_order
 from graphaudit.schema.predictions import PredictionRows
 
 
-def predictions_by_node(rows: PredictionRows, graph: Graph) -> Array:
-    """A row of scores for each node, with a column for each class; NaN where there is none."""
-    nodes, matrix = _nodes(rows, graph), _scores(rows, graph)
+def predictions_by_node(rows: PredictionRows, graph: Graph) -> tuple[Array, str]:
+    """A row of scores for each node, NaN where there is none; and how they were read."""
+    nodes, (matrix, meaning) = _nodes(rows, graph), _scores(rows, graph)
     if np.isinf(matrix).any():
         matrix = np.clip(matrix, -1e30, 1e30)  # the logarithm of a probability of 0
     found = np.full((graph.nodes, matrix.shape[1]), np.nan)
     found[nodes] = matrix
     if not np.array_equal(found[nodes], matrix, equal_nan=True):
         raise InputError(f"{rows.name} gives a node two predictions.", "keep one row for each node")
-    return found
+    columns = f" ({listed(rows.titles, 4)})" if rows.titles else ""
+    return found, f"The predictions{columns} are read as {meaning}."
 
 
 def _nodes(rows: PredictionRows, graph: Graph) -> Array:
@@ -39,12 +40,12 @@ def _nodes(rows: PredictionRows, graph: Graph) -> Array:
     return order
 
 
-def _scores(rows: PredictionRows, graph: Graph) -> Array:
-    first, classes = rows.columns[0], graph.classes
+def _scores(rows: PredictionRows, graph: Graph) -> tuple[Array, str]:
+    first, classes = rows.columns[0], graph.label_sets.names if graph.label_sets else graph.classes
     if not arrays.is_numpy(first) and hasattr(first, "value_lengths"):
         matrix = arrays.lists_to_matrix(first)
-    elif len(rows.columns) == 1 and classes:
-        return _of_one_column(rows.name, first, classes)
+    elif len(rows.columns) == 1 and graph.classes:
+        return _of_one_column(rows, classes)
     else:
         matrix = np.column_stack([_numbers(rows.name, column) for column in rows.columns])
     if matrix.shape[1] != max(len(classes), 1):
@@ -53,7 +54,7 @@ def _scores(rows: PredictionRows, graph: Graph) -> Array:
             f"{len(classes)} classes.",
             "give one prediction for each node, or one score for each class",
         )
-    return matrix
+    return matrix, f"scores for {listed(classes, 12)}, in that order" if classes else "values"
 
 
 def _numbers(name: str, column: Column) -> Array:
@@ -71,23 +72,39 @@ def _plain(value: object) -> str:
     return "" if text in names.NOT_A_NUMBER else text.removesuffix(".0")
 
 
-def _of_one_column(name: str, column: Column, classes: tuple[str, ...]) -> Array:
-    """Classes by name or by number from 0, or with two classes the second one's score."""
+def _answers(name: str, column: Column, classes: tuple[str, ...]) -> tuple[Array, list[object]]:
+    """Classes by name, or by number from 0, as one-hot rows; and the values that are neither."""
     values, codes = distinct(name, column)
     exact = {text: at for at, text in enumerate(classes)}
     loose = {_plain(text) or text: at for text, at in exact.items()}
     if not any(map(names.is_number, classes)):
         loose |= {str(at): at for at in range(len(classes))}
+    if classes == ("0", "1"):
+        loose |= {"false": 0, "true": 1}
     found = [exact.get(str(value), loose.get(_plain(value))) for value in values]
-    strays = [v for v, at in zip(values, found, strict=True) if at is None and _plain(v)]
+    none, every = np.full(len(classes), np.nan), np.arange(len(classes))
+    rows = np.array([none if at is None else every == at for at in found], float)[codes]
+    return rows, [
+        value for value, at in zip(values, found, strict=True) if at is None and _plain(value)
+    ]
+
+
+def _of_one_column(rows: PredictionRows, classes: tuple[str, ...]) -> tuple[Array, str]:
+    found, strays = _answers(rows.name, rows.columns[0], classes)
     if not strays:
-        none = np.full(len(classes), np.nan)
-        return np.array([none if at is None else np.arange(len(classes)) == at for at in found])[
-            codes
-        ]
-    if len(classes) == 2 and all(names.is_number(_plain(value)) for value in strays):
-        return np.column_stack([np.zeros(len(column)), _numbers(name, column)])
-    raise InputError(
-        f"{name} predicts {listed(strays, 3)}, and the classes are {listed(classes)}.",
-        "write the classes as the labels do, or give a column of scores for each class",
-    )
+        return found, "classes"
+    if len(classes) != 2 or not all(names.is_number(_plain(value)) for value in strays):
+        raise InputError(
+            f"{rows.name} predicts {listed(strays, 3)}, and the classes are {listed(classes)}.",
+            "write the classes as the labels do, or give a column of scores for each class",
+        )
+    scores, of_class = _numbers(rows.name, rows.columns[0]), rows.of_class
+    if rows.answers is not None:
+        said = _answers(rows.name, rows.answers, classes)[0][:, 1]
+        first, second = (scores[(said == at) & ~np.isnan(scores)] for at in (0, 1))
+        if len(first) and len(second) and first.min() >= second.max():
+            of_class = 0
+        elif len(first) and len(second) and first.max() > second.min() >= 0.5 <= first.min():
+            sure = np.where(said == 1, scores, 1 - scores)
+            return np.column_stack([1 - sure, sure]), "the confidence in each predicted class"
+    return np.outer(scores, np.arange(2) == of_class), f"scores for {quoted(classes[of_class])}"

@@ -14,7 +14,7 @@ from graphaudit.version import __version__
 
 # Each command is the `run` of the module of its name.
 GROUPS = {
-    "Measure": ("stats", "table", "directed"),
+    "Measure": ("stats", "table", "directed", "relations"),
     "Decide": ("signal", "probe"),
     "Audit": ("check",),
     "Data": ("fetch", "synth"),

@@ -44,7 +44,7 @@ SOURCE = source_argument("source", "SOURCE", "A benchmark, file, glob, folder or
 SOURCES = source_argument(
     "sources", "[SOURCE...]", "Benchmarks, files, globs, folders or cards.", nargs=-1
 )
-SUITE = Option("--suite", "NAME", "Add a suite: table1, directed or heterophilous.")
+SUITE = Option("--suite", "NAME", "Add a suite, such as table1; graphaudit fetch lists them.")
 AS_PUBLISHED = Option(
     "--as-published", None, "Use the 2022 table's conventions, such as isolated nodes scoring 0."
 )

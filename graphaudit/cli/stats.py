@@ -14,6 +14,7 @@ from graphaudit.cli.output import Output
     Option("--full", None, "Add classes, neighbourhoods, uncertainty and structure."),
     Option("--per-node", "FILE", "Write each node's figures as parquet, xlsx or CSV."),
     Option("--write-card", "FILE", "Save the files and columns that were used as a card."),
+    Option("--every", "PERIOD", "Add the measures by hour, day, month, 6h, or a plain length."),
     options.AS_PUBLISHED,
     *options.READING,
     *options.ENGINE,
@@ -37,7 +38,8 @@ def run(
 
         check_table_path(per_node)
     with working():
-        result = graphaudit.stats(source, full=bool(full or per_node or output.figures), **given)
+        wants_figures = output.figures and not given["every"]
+        result = graphaudit.stats(source, full=bool(full or per_node or wants_figures), **given)
         if per_node:
             result.save_per_node(per_node)
             storage.protect(per_node)

@@ -1,13 +1,16 @@
 """What an analysis needs of an engine, and what every engine offers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 from graphaudit.errors import UsageError
-from graphaudit.kernels.types import Ids
+from graphaudit.kernels.types import Ids, Matrix
 from graphaudit.model.findings import Rows
+from graphaudit.model.graph import Graph
+from graphaudit.model.routes import Reach
 from graphaudit.model.split_summary import SplitSummary
-from graphaudit.model.summaries import Components, Profile, Summary, Twins, Walks
+from graphaudit.model.summaries import Components, Profile, SetSummary, Summary, Twins, Walks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,10 +19,15 @@ class Needs:
 
     edge_bytes: int
     node_bytes: int
-    class_bytes: int = 0  # for each node and class
     feature_copies: float = 0  # how many times the features' own size
+    # The bytes that depend on what is known only later: the classes, and the features if read.
+    more_bytes: Callable[[Graph, Matrix | None], float] | None = None
     graph_for: str | None = None  # what needs the whole graph in memory, as an error names it
     splits: bool = False  # whether it looks at the splits
+    reach: Reach = "one"
+    edges_for: str | None = None  # what needs edges, and cannot use shared neighbours
+    sets_need_edges: bool = True  # it measures label sets, which takes each pair of nodes
+    one_label_for: str | None = None  # what cannot use label sets
 
 
 class CannotServe(UsageError):
@@ -38,6 +46,12 @@ class Engine(Protocol):
     is_concurrent: bool  # it can answer several questions at once
 
     def summary(self) -> Summary: ...
+
+    def with_self_pairs(self) -> Summary | None:
+        """Of a projection by pairs, as H2GB has it; None for any other graph."""
+
+    def set_summary(self) -> SetSummary | None:
+        """None unless the labels are sets."""
 
     def walks(self, hops: int) -> Walks: ...
 

@@ -3,10 +3,15 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from msgspec import structs
+
 from graphaudit.clean.assemble import build_graph
+from graphaudit.clean.memberships import TooManyPairs, as_pairs
 from graphaudit.clean.subgraphs import PREPARATIONS
 from graphaudit.model.dataset import View
 from graphaudit.model.graph import FeatureMatrix, Features, Graph
+from graphaudit.model.routes import choice_note, evident, no_such_relation
+from graphaudit.model.tables import EDGES
 from graphaudit.sources import prepared, trust
 from graphaudit.sources.placing import read_dataset
 from graphaudit.sources.source import Source
@@ -18,14 +23,14 @@ class Builder:
 
     @cached_property
     def view(self) -> View:
-        return read_dataset(self.source).view()
+        return read_dataset(self.source).view(self.source.all_options.relation, self.source.reach)
 
     @cached_property
     def ready(self) -> Graph | None:
         """The graph, if it is there without parsing: loaded, or as a prepared copy."""
         source = self.source
         if source.loaded is not None:
-            return source.loaded
+            return _chosen(source.loaded, source)
         card = prepared.card_of(source)
         if card is None or source.afresh or (found := prepared.load(card)) is None:
             return None
@@ -35,12 +40,14 @@ class Builder:
         return replace(graph, origin=origin, features=features)
 
     def graph(self) -> Graph:
-        if self.ready is not None:
-            return self.ready
+        graph = self.ready or self._checked()
+        return _projected(graph) if self.source.all_options.projection == "pairs" else graph
+
+    def _checked(self) -> Graph:
         with trust.distrusting(self.source):
             graph = self._build()
             trust.check_counts(
-                self.source, nodes=graph.nodes, edges=len(graph.edges), classes=len(graph.classes)
+                self.source, nodes=graph.nodes, edges=graph.links, classes=len(graph.classes)
             )
         if card := prepared.card_of(self.source):
             prepared.save(card, graph)
@@ -55,3 +62,38 @@ class Builder:
         features = self._build().features
         assert features is not None
         return features.read()
+
+
+def _chosen(graph: Graph, source: Source) -> Graph:
+    """Of a loaded graph's relations, those that a view of its dataset would have."""
+    wanted, relations = source.options.relation, graph.relations
+    if wanted is not None and wanted not in (*relations, graph.origin.relation):
+        raise no_such_relation(wanted, relations or {graph.origin.relation or EDGES: None})
+    single = {name: one for name, one in relations.items() if not one.is_chain}
+    if not relations or (wanted is None and source.reach != "one"):
+        return graph if source.reach == "chains" else replace(graph, relations=single)
+    name = wanted or evident(graph.name, {n: one.shared is not None for n, one in single.items()})
+    note = choice_note(name, relations[name].path, [other for other in single if other != name])
+    return replace(graph, origin=replace(graph.origin, notes=(*graph.origin.notes, note))).along(
+        name
+    )
+
+
+def _projected(graph: Graph) -> Graph:
+    if graph.shared is not None:
+        edges, counts = as_pairs(graph.shared, graph.nodes, graph.origin.route or graph.name)
+        origin = replace(graph.origin, directed=False)
+        return replace(graph, origin=origin, edges=edges, counts=counts, shared=None, dated=None)
+    relations, notes = {}, graph.origin.notes
+    for name, one in graph.relations.items():
+        try:
+            part = _projected(graph.along(name))
+        except TooManyPairs as error:
+            notes += (f"{error.message} It is left out.",)
+            refusal = error
+        else:
+            links = {key: getattr(part, key) for key in ("edges", "counts", "shared", "dated")}
+            relations[name] = structs.replace(one, **links)
+    if graph.relations and not relations:
+        raise refusal
+    return replace(graph, relations=relations, origin=replace(graph.origin, notes=notes))

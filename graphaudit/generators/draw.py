@@ -12,9 +12,10 @@ from graphaudit.clean.assemble import build_graph
 from graphaudit.errors import UsageError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Matrix
-from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows, View
+from graphaudit.model.dataset import View
 from graphaudit.model.graph import Graph, Origin, Splits
 from graphaudit.model.table import Table
+from graphaudit.model.tables import EdgeTable, FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
 
 _MARK = "# Written by graphaudit synth."
@@ -52,7 +53,7 @@ class Draw:
             features=None if features is None else lambda: FeatureRows(name, None, features),
         )
         edges = EdgeTable(table=Table.of(name, {"source": source, "target": target}))
-        rows = View(nodes=nodes, edges=edges, origin=Origin(name=name, directed=self.directed))
+        rows = View.plain(nodes, edges, Origin(name=name, directed=self.directed))
         return build_graph(rows, ReadOptions.parse(_AS_WRITTEN))
 
     def with_features_from(self, donor: Graph, random: np.random.Generator) -> "Draw":

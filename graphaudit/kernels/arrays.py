@@ -96,7 +96,7 @@ def plain(column: Column) -> Column:
 
 
 def take(column: Column, rows: Array) -> Column:
-    return column.take(rows) if is_numpy(column) else column.take(to_arrow(rows))
+    return column.take(rows, axis=0) if is_numpy(column) else column.take(to_arrow(rows))
 
 
 def concatenate(columns: Sequence[Column]) -> Column:

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphaudit.kernels.types import Array
 
-_MINOR_BITS = 32
+MINOR_BITS = 32
 
 
 def distinct_values(values: Array) -> Array:
@@ -18,15 +18,18 @@ def pair_keys(major: Array, minor: Array) -> Array:
 
     Keys sort by `major`, then by `minor`. A negative `minor` gives a negative key.
     """
-    keys: Array = np.left_shift(major, _MINOR_BITS, dtype=np.int64)
+    keys: Array = np.left_shift(major, MINOR_BITS, dtype=np.int64)
     keys |= minor
     return keys
 
 
 def distinct_pairs(major: Array, minor: Array) -> tuple[Array, Array]:
     """Each pair once, in order."""
-    keys = distinct_values(pair_keys(major, minor))
-    return keys >> _MINOR_BITS, keys & (2**_MINOR_BITS - 1)
+    return split_keys(distinct_values(pair_keys(major, minor)))
+
+
+def split_keys(keys: Array) -> tuple[Array, Array]:
+    return keys >> MINOR_BITS, keys & (2**MINOR_BITS - 1)
 
 
 def run_starts(values: Array) -> Array:

@@ -29,12 +29,6 @@ def only_ascii(texts: Arrow) -> Arrow:
     return compute.replace_substring_regex(texts, "[^ -~]", "")
 
 
-def prefixed(prefix: str, texts: Arrow) -> Arrow:
-    from pyarrow import compute
-
-    return compute.binary_replace_slice(compute.utf8_trim_whitespace(texts), 0, 0, prefix)
-
-
 def is_among(texts: Arrow, words: Sequence[str]) -> Array:
     from pyarrow import compute
 

@@ -8,7 +8,7 @@ from graphaudit.kernels.types import Array
 from graphaudit.learn import gains
 from graphaudit.learn.metrics import Score
 from graphaudit.learn.plan import DIRECTED_MODELS, Run
-from graphaudit.learn.verdict import judge
+from graphaudit.learn.verdict import is_clear, judge
 
 _UNDIRECTED_MODELS = ("GCN", "GraphSAGE")
 
@@ -71,7 +71,7 @@ class Contest:
         )
         ours, word = self.models[one].mean, judge(lead, over_chance)
         scores = f"{one} scores {ours:.1%} and {other} {self.models[other].mean:.1%}"
-        if word == "unclear" and judge(lead, lead) == "yes":
+        if word == "unclear" and is_clear(lead):
             scores += f", but guessing scores {ours - over_chance.value:.1%}"
         opening = {"yes": "Yes", "no": "No", "unclear": "Not clearly"}[word]
         return Answer(word == "yes", f"{opening}: {scores}.")

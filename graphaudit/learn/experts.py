@@ -4,6 +4,7 @@ Rows come in the order train, validation, test. Targets are centred, with a colu
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -80,6 +81,15 @@ def nearest(columns: Array, known: Known) -> Array:
         distances = _distances(held[start : start + 1000], columns[:count])
         parts.append(known.train[distances.argpartition(few, axis=1)[:, : few + 1]].mean(axis=1))
     return np.vstack(parts)
+
+
+def nearest_of_all(train: Array, targets: Array, held: Array) -> list[Array]:
+    """The same among all training nodes, which a tree allows where the columns are few."""
+    from scipy.spatial import KDTree
+
+    count = min(_NEIGHBOURS, len(train))
+    found: Any = KDTree(train, balanced_tree=False).query(held, [*range(1, count + 1)], eps=0.2)[1]
+    return [targets[found[:, :some]].mean(axis=1) for some in (count, 3)]
 
 
 def _distances(rows: Array, others: Array) -> Array:

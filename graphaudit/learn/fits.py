@@ -3,7 +3,9 @@
 import numpy as np
 
 from graphaudit.kernels.types import Array, Matrix, Sparse
-from graphaudit.learn import experts, views, wide
+from graphaudit.learn import columns, experts, wide
+from graphaudit.learn.columns import Own
+from graphaudit.learn.links import Links
 from graphaudit.learn.metrics import target_rows
 from graphaudit.model.graph import Graph
 
@@ -23,30 +25,49 @@ class Fits:
         self._at, self._held = rows.searchsorted(self._nodes), self._nodes[len(sample[0]) :]
         self._has_classes = bool(graph.classes)
 
-    def on_blocks(self, blocks: list[Array], *, alike: bool = False) -> list[Array]:
-        columns = experts.joined(blocks, self._at, self._known)
-        models = [experts.ridge, experts.radial, *([experts.nearest] if alike else [])]
-        return [model(columns, self._known) for model in models]
+    def _joined(self, blocks: list[Array]) -> Array:
+        return experts.joined(blocks, self._at, self._known)
 
-    def on_all_columns(self, features: Matrix) -> tuple[list[Array], Array]:
-        """Also the best one's belief about every node."""
+    def on_blocks(self, blocks: list[Array]) -> list[Array]:
+        seen = self._joined(blocks)
+        return [experts.ridge(seen, self._known), experts.radial(seen, self._known)]
+
+    def on_own(self, own: Own) -> list[Array]:
+        found = [
+            *self.on_blocks([own.block]),
+            experts.nearest(self._joined([own.block]), self._known),
+        ]
+        if own.straight is not None and own.ranks is not None:
+            found += [
+                experts.ridge(self._joined([own.straight]), self._known),
+                *self.on_blocks([own.ranks]),
+            ]
+        if own.places is not None:
+            places, train = own.places, self._train
+            found += experts.nearest_of_all(places[train], self.shown[train], places[self._held])
+        return found
+
+    def on_all_columns(self, features: Matrix | None) -> tuple[list[Array], Array]:
+        """Also the best belief about every node, which for a training node is its label."""
+        if features is None:
+            return [], self.shown
         beliefs = wide.predictions(features, self._nodes, self._known, classes=self._has_classes)
         best = max(beliefs, key=lambda belief: self._known.agreement(belief[self._held]))
+        best[self._train] = self.shown[self._train]
         return [belief[self._held] for belief in beliefs], best
 
     def on_neighbours(self, step: Sparse) -> list[Array]:
         """From who the neighbours are: each is a column."""
         training = len(self._known.train)
-        rows = views.shared_neighbours(step[self._nodes], training)
+        rows = columns.shared_neighbours(step[self._nodes], training)
         return [wide.least_squares(rows, np.arange(len(self._nodes)), self._known)[training:]]
 
-    def diffused(self, steps: views.Steps, belief: Array) -> list[Array]:
+    def diffused(self, steps: Links, belief: Array) -> list[Array]:
         """Label propagation, from the training labels and a belief about the other nodes."""
         found = []
         for _ in range(_DIFFUSIONS):
-            if belief is not self.shown:
-                belief[self._train] = self.shown[self._train]
             belief = steps.mean(belief)
+            belief[self._train] = self.shown[self._train]
             found.append(belief[self._held])
         return found
 

@@ -1,34 +1,73 @@
 """`signal`'s rungs: each blends the models that its view of the data allows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
 from threadpoolctl import threadpool_limits
 
 from graphaudit import progress
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.learn import views
+from graphaudit.learn import columns, links
+from graphaudit.learn.columns import Own
 from graphaudit.learn.fits import Fits
-from graphaudit.learn.metrics import guess
-from graphaudit.learn.scaling import on_one_scale
+from graphaudit.learn.metrics import guess, width_of
 from graphaudit.model.graph import Graph
 
 MOST_NODES = (12_000, 4_000, 8_000)  # of a split's train, validation and test nodes
+VIEWS = ("structure", "neighbour_labels", "neighbour_features")
 
-_SCALE_ROWS = 2000
-
-_VIEWS = ("features", "structure", "neighbour_labels", "neighbour_features")
-# The other rungs whose models each rung may use.
-_BELOW = {
-    **dict.fromkeys(_VIEWS, ()),
-    "neighbour_features": ("features",),
-    "undirected": _VIEWS,
-    "all": (*_VIEWS, "undirected"),
+# The views whose models each rung may use. A view "with features" tells where a gain comes from.
+_USES = {
+    "features": {"features"},
+    "structure": {"structure"},
+    "neighbour_labels": {"neighbour_labels"},
+    "neighbour_features": {"features", "neighbour_features"},
+    "undirected": {"features", *VIEWS, "undirected"},
+    "all": {"features", *VIEWS, "undirected", "all"},
+    **{f"{view} with features": {"features", view} for view in VIEWS},
 }
 
 Predictions = dict[str, Array]  # by rung, a row for each test node
+
+
+class _Part(Struct, frozen=True, eq=False):
+    """One relation, and the blocks of columns that it gives whatever the split."""
+
+    relation: str | None
+    links: links.Links
+    structure: Array
+    near: list[Array]  # neighbours' features
+    directed: list[Array]  # degrees and then features, by direction
+
+
+class _Job(Struct, frozen=True, eq=False):
+    view: str
+    relation: str | None  # None: its models use no relation, or all
+    fit: Callable[[], list[Array]]
+
+
+def alone(relation: str) -> str:
+    """The rung of own features and one relation."""
+    return f"relation {relation}"
+
+
+def bytes_needed(graph: Graph, features: Matrix | None) -> float:
+    """Beyond the graph: labels passed along it, the sample's columns, and the features."""
+    width, ways = width_of(graph), 10 * len(graph.each_relation())
+    sample, wide = min(graph.nodes, sum(MOST_NODES)), ways * width + 700
+    needed = 40 * graph.nodes * width + 24 * sample * wide + 48 * min(sample, wide) ** 2
+    if features is None:
+        return needed
+    used = min(features.shape[1], features.size)
+    return (
+        needed
+        + features.size * (8 if isinstance(features, np.ndarray) else 24)
+        + used * (1200 + 200 * width)
+    )
 
 
 def _sampled(graph: Graph, nodes: Array, most: int, random: np.random.Generator) -> Array:
@@ -44,75 +83,106 @@ def _sampled(graph: Graph, nodes: Array, most: int, random: np.random.Generator)
 # The matrices are small. BLAS threads gain little on them, and stall on a busy machine.
 @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
 def climb(
-    graph: Graph, splits: list[list[Array]], seed: int, *, directed: bool
+    graph: Graph, splits: list[list[Array]], seed: int, directed: Collection[str | None]
 ) -> list[tuple[Array, Predictions]]:
-    """For each split, its test nodes and the predictions for them."""
+    """For each split, its test nodes and the predictions for them.
+
+    `directed` has the relations whose direction counts; None stands for a plain graph's one.
+    """
     random = np.random.default_rng(seed)
     samples = [
         [_sampled(graph, part, most, random) for part, most in zip(split, MOST_NODES, strict=True)]
         for split in splits
     ]
     rows = np.unique(np.concatenate([part for sample in samples for part in sample]))
-    every, blocks = _features(graph, splits, rows, random, directed=directed)
-    steps = views.Steps(graph.edges, graph.nodes, rows, directed=directed)
-    blocks["structure"] = [steps.structure()]
-    blocks["directed"] = [steps.directed_structure(), *blocks["directed"]] if directed else []
+    own, parts = prepared(graph, splits, rows, random, directed)
     runs = []
     with progress.task("Fitting", len(splits)) as advance:
         for (train, _, _), sample in zip(splits, samples, strict=True):
-            rungs = _rungs(Fits(graph, rows, train, sample), steps, blocks, every)
+            rungs = _rungs(Fits(graph, rows, train, sample), own, parts, list(graph.relations))
             runs.append((sample[2], {"chance": guess(graph, train, len(sample[2])), **rungs}))
             advance(1)
     return runs
 
 
-def _features(
+def prepared(
     graph: Graph,
     splits: list[list[Array]],
     rows: Array,
     random: np.random.Generator,
-    *,
-    directed: bool,
-) -> tuple[Matrix | None, dict[str, list[Array]]]:
-    """All the columns if they are too many to pass between nodes, and blocks for the `rows`."""
-    if graph.features is None:
-        return None, {"own": [], "near": [], "directed": []}
-    untested = np.ones(graph.nodes, bool)
-    untested[np.concatenate([test for _, _, test in splits])] = False
-    seen = random.permutation(np.flatnonzero(untested) if untested.any() else splits[0][0])
-    every = on_one_scale(graph.features(), seen[:_SCALE_ROWS], np.arcsinh)  # draws in long tails
-    narrow = views.components(every, seen, random)
-    near = views.Steps(graph.edges, graph.nodes, rows, directed=False).two_steps(narrow)
-    apart = views.directed_means(graph, rows, narrow) if directed else []
-    blocks = {"own": [narrow[rows]], "near": near, "directed": apart}
-    return None if narrow is every else every, blocks
+    directed: Collection[str | None],
+) -> tuple[Own | None, list[_Part]]:
+    """Features are passed along the links first, so that the two are not held whole at once."""
+    each = [(one, one.origin.relation in directed) for one in graph.each_relation()]
+    # Weights may be noise, so a weighted relation also counts without them.
+    each += [
+        (replace(one, edges=replace(one.edges, weights=None)), False)
+        for one, _ in each
+        if one.edges.weights is not None
+    ]
+    own, passed = None, [(list[Array](), list[Array]()) for _ in each]
+    if graph.features is not None:
+        untested = np.ones(graph.nodes, bool)
+        untested[np.concatenate([test for _, _, test in splits])] = False
+        seen = random.permutation(np.flatnonzero(untested) if untested.any() else splits[0][0])
+        own, narrow = columns.own_columns(graph.features(), seen, rows, random)
+        for (near, apart), (one, is_directed) in zip(passed, each, strict=True):
+            near += links.links_of(one, rows, directed=False).near(narrow)
+            apart += links.directed_means(one, rows, narrow) if is_directed else []
+        own = columns.with_places(own, narrow, [near[0] for near, _ in passed], seen)
+        del narrow
+    parts = []
+    for (near, apart), (one, is_directed) in zip(passed, each, strict=True):
+        steps = links.links_of(one, rows, directed=is_directed)
+        if is_directed and isinstance(steps, links.Steps):
+            apart.insert(0, steps.directed_structure())
+        parts.append(_Part(one.origin.relation, steps, steps.structure(), near, apart))
+    return own, parts
+
+
+def _jobs(fits: Fits, own: Own | None, parts: Sequence[_Part]) -> Iterator[_Job]:
+    def labels_of(asked: tuple[_Part, bool]) -> list[Array]:
+        return list(asked[0].links.labels(fits.shown, directed=asked[1]))
+
+    passed = list(
+        parallel.ordered_map(labels_of, [(p, way) for p in parts for way in (False, True)])
+    )
+    features, everything = [] if own is None else [own.block], []
+    on_words, belief = fits.on_all_columns(None if own is None else own.wide)
+    if own is not None:
+        yield _Job("features", None, lambda: on_words + fits.on_own(own))
+    for part, labels, apart in zip(parts, passed[0::2], passed[1::2], strict=True):
+        job, seen = partial(_Job, relation=part.relation), [*part.near, *labels, part.structure]
+        everything += seen
+        yield job("undirected", fit=partial(fits.diffused, part.links, belief))
+        yield job("undirected", fit=partial(fits.on_blocks, features + seen))
+        yield job("structure", fit=partial(fits.on_blocks, [part.structure]))
+        yield job("neighbour_labels", fit=partial(fits.on_blocks, labels))
+        if features:
+            yield job("neighbour_features", fit=partial(fits.on_blocks, features + part.near))
+        if part.directed:
+            yield job("all", fit=partial(fits.on_blocks, features + apart + part.directed))
+            yield job("all", fit=partial(fits.on_blocks, apart + part.directed[:1]))
+        for at, way in enumerate(part.links.ways):
+            yield job("all" if at else "undirected", fit=partial(fits.on_neighbours, way))
+    if len(parts) > 1:
+        yield _Job("undirected", EVERY, partial(fits.on_blocks, features + everything))
+
+
+EVERY = ","  # in place of a relation, for the models that see them all
 
 
 def _rungs(
-    fits: Fits, steps: views.Steps, blocks: dict[str, list[Array]], every: Matrix | None
+    fits: Fits, own: Own | None, parts: Sequence[_Part], relations: list[str]
 ) -> Predictions:
-    own, near, structure, directed = (blocks[k] for k in ("own", "near", "structure", "directed"))
-    labels, apart = parallel.ordered_map(
-        lambda ways: list(steps.without_returns(fits.shown, ways)), [[steps.both], steps.directions]
-    )
-    on_words, belief = ([], fits.shown) if every is None else fits.on_all_columns(every)
-    jobs: list[tuple[str, Callable[[], list[Array]]]] = [
-        ("undirected", partial(fits.diffused, steps, belief)),
-        ("undirected", partial(fits.on_blocks, [*own, *near, *labels, *structure])),
-        ("undirected", partial(fits.on_neighbours, steps.both)),
-        ("structure", partial(fits.on_blocks, structure)),
-        ("neighbour_labels", partial(fits.on_blocks, labels)),
-    ]
-    if own:
-        jobs.append(("features", lambda: on_words + fits.on_blocks(own, alike=True)))
-        jobs.append(("neighbour_features", partial(fits.on_blocks, [*own, *near])))
-    if directed:
-        jobs.append(("all", partial(fits.on_blocks, [*own, *apart, *directed])))
-        jobs.append(("all", partial(fits.on_blocks, [*apart, directed[0]])))
-        jobs += [("all", partial(fits.on_neighbours, step)) for step in steps.directions]
-    done = list(parallel.ordered_map(lambda job: (job[0], job[1]()), jobs))
-    return {
-        rung: fits.blended([one for of, found in done if of in (rung, *below) for one in found])
-        for rung, below in _BELOW.items()
-        if own or "features" not in rung
+    done = list(parallel.ordered_map(lambda job: (job, job.fit()), _jobs(fits, own, parts)))
+    chosen = {
+        rung: [one for job, found in done if job.view in views for one in found]
+        for rung, views in _USES.items()
+        if own is not None or not views <= {"features", "neighbour_features"}
     }
+    for name in relations:
+        chosen[alone(name)] = [
+            one for job, found in done if job.relation in (None, name) for one in found
+        ]
+    return {rung: fits.blended(models) for rung, models in chosen.items()}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec import Struct
 
+from graphaudit.kernels import bits
 from graphaudit.kernels.types import Array
 from graphaudit.learn.plan import CannotFit
 from graphaudit.model.graph import Graph
@@ -48,11 +49,41 @@ def roc_auc(predicted: Array, labels: Array) -> Score:
     return Score(positives.value, sway, merits)
 
 
-def average_precision(leaning: Array, positive: Array, weights: Array) -> float:
-    """The mean, over positive nodes, of the precision among the nodes ranked at least as high."""
+def _mean_over(scores: list[Score]) -> Score:
+    if not scores:
+        raise CannotFit("All test nodes have the same labels.", "give --random-splits")
+    sways, merits = (
+        np.mean([getattr(one, key) for one in scores], axis=0) for key in ("sway", "merits")
+    )
+    return Score(float(np.mean([one.value for one in scores])), sways, merits)
+
+
+def mean_roc_auc(predicted: Array, labels: Array) -> Score:
+    """Of each class against the others."""
+    pairs = ((predicted[:, [at, at]] * (0, 1), labels == at) for at in np.unique(labels))
+    scores = [roc_auc(leaning, is_it) for leaning, is_it in pairs if not is_it.all()]
+    return _mean_over(scores) if scores else accuracy(predicted, labels)
+
+
+def average_precision(leaning: Array, positive: Array, weights: Array | float = 1.0) -> Score:
+    """The mean, over positive nodes, of the precision among the nodes ranked at least as high.
+
+    A node's sway is the derivative of that by its weight.
+    """
     _, rank = np.unique(-leaning, return_inverse=True)
-    hits, seen = np.bincount(rank, weights * positive), np.bincount(rank, weights)
-    return float(hits @ (hits.cumsum() / seen.cumsum()) / hits.sum())
+    hits = np.bincount(rank, weights * positive)
+    seen = np.bincount(rank, np.broadcast_to(weights, rank.shape)).cumsum()
+    precision = hits.cumsum() / seen
+    value = float(hits @ precision / hits.sum())
+    gained, lost = ((hits * one / seen)[::-1].cumsum()[::-1][rank] for one in (1, precision))
+    sway = (positive * (precision[rank] - value + gained) - lost) / hits.sum()
+    return Score(value, sway, value + len(sway) * sway)
+
+
+def mean_average_precision(predicted: Array, truth: Array) -> Score:
+    """Over the labels that some of the nodes have, and others lack."""
+    varied = np.flatnonzero(truth.any(axis=0) & ~truth.all(axis=0))
+    return _mean_over([average_precision(predicted[:, at], truth[:, at] > 0) for at in varied])
 
 
 def r2(predicted: Array, targets: Array) -> Score:
@@ -65,21 +96,34 @@ def r2(predicted: Array, targets: Array) -> Score:
 
 
 def metric_for(graph: Graph) -> Metric:
+    if graph.label_sets is not None:
+        return mean_average_precision
     if not graph.classes:
         return r2
     return roc_auc if len(graph.classes) == 2 else accuracy
 
 
-def truth_of(graph: Graph) -> Array:
-    return graph.labels if graph.classes or graph.targets is None else graph.targets
+def truth_of(graph: Graph, nodes: Array) -> Array:
+    if (sets := graph.label_sets) is not None:
+        return bits.unpacked(sets.words[nodes], len(sets.names))
+    return (graph.labels if graph.classes or graph.targets is None else graph.targets)[nodes]
+
+
+def width_of(graph: Graph) -> int:
+    """The columns of a prediction: one for each class or label, or one for a quantity."""
+    return len(graph.label_sets.names if graph.label_sets else graph.classes) or 1
 
 
 def target_rows(graph: Graph, nodes: Array) -> Array:
-    """What a perfect model predicts: a column for each class, or one for a quantity."""
-    truth = truth_of(graph)[nodes, None]
-    return (truth == np.arange(len(graph.classes))).astype(np.float32) if graph.classes else truth
+    """What a perfect model predicts."""
+    truth = truth_of(graph, nodes).reshape(len(nodes), -1)
+    if graph.classes:
+        truth = truth == np.arange(len(graph.classes))
+    return truth.astype(np.float32) if graph.classes or graph.label_sets else truth
 
 
 def guess(graph: Graph, train: Array, count: int) -> Array:
     """The predictions of a model that sees nothing but its training targets."""
+    if graph.label_sets is not None:  # a random order has a higher average precision than a tie
+        return np.random.default_rng(len(train)).random((count, width_of(graph)))
     return np.tile(target_rows(graph, train).mean(axis=0, dtype=np.float64), (count, 1))

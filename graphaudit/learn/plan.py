@@ -85,10 +85,14 @@ def has_direction(graph: Graph) -> bool:
     return graph.origin.directed is not False and graph.counts.reciprocal_pairs < len(graph.edges)
 
 
-def choose_models(graph: Graph, wanted: list[str]) -> list[str]:
+def need_classes(graph: Graph) -> None:
     if len(graph.classes) < 2:
         hint = NO_CLASSES if graph.targets is not None else "check the label column"
-        raise InputError(f"{graph.name} has fewer than two classes.", hint)
+        raise CannotFit(f"{graph.name} has fewer than two classes.", hint)
+
+
+def choose_models(graph: Graph, wanted: list[str]) -> list[str]:
+    need_classes(graph)
     possible = [model for model in MODELS if has_direction(graph) or model not in DIRECTED_MODELS]
     spellings = {model.lower(): model for model in MODELS} | {"sage": "GraphSAGE"}
     for name in wanted:
@@ -137,19 +141,27 @@ def splits(graph: Graph, training: Training, *, repeat: bool) -> tuple[list[list
 
 
 def own_splits(graph: Graph) -> Iterator[list[Array]]:
-    """A split without validation nodes gives up a quarter of its training nodes."""
+    """Where the validation nodes have no two labels, a quarter of the training nodes join them."""
     labelled = graph.labels != UNLABELLED
-    for parts in zip(*vars(graph.splits).values(), strict=True):
+
+    def varies(nodes: Array) -> bool:
+        return len(np.unique(graph.labels[nodes])) > (1 if graph.classes else 0)
+
+    for at, parts in enumerate(zip(*vars(graph.splits).values(), strict=True), 1):
         masks = np.stack(parts) & labelled
         train, validation, test = map(np.flatnonzero, masks)
-        if not len(validation):
-            nodes = dealt(graph, train, 0)
-            train, validation = np.delete(nodes, np.s_[1::4]), nodes[1::4]
-        if not (len(validation) and len(train) and len(test)) or (masks.sum(axis=0) > 1).any():
+        faults = {
+            "puts a node in two parts": (masks.sum(axis=0) > 1).any(),
+            "has no labelled test node": not len(test),
+            "has too few training labels to tell apart": not varies(train),
+        }
+        for fault in (fault for fault, is_so in faults.items() if is_so):
             raise CannotFit(
-                f"A split of {graph.name} overlaps, or lacks train or test nodes.",
-                "mend the splits, or give --random-splits",
+                f"Split {at} of {graph.name} {fault}.", "mend it, or give --random-splits"
             )
+        if not varies(validation):
+            nodes = dealt(graph, train, 0)
+            train, validation = np.delete(nodes, np.s_[1::4]), np.append(validation, nodes[1::4])
         yield [train, validation, test]
 
 

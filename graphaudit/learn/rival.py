@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from graphaudit.errors import InputError
+from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array
 from graphaudit.learn import plan
 from graphaudit.learn.metrics import Score
@@ -34,9 +35,17 @@ def split_for(graph: Graph, predicted: Array, training: plan.Training) -> tuple[
     if not covered.any():
         raise InputError("No labelled node has a prediction.", "check the predictions' ids")
     if graph.splits and not training.random_splits:
-        for at, split in enumerate(plan.own_splits(graph)):
-            if covered[split[2]].all():
-                return split, f"the dataset's split {at + 1}"
+        splits = list(plan.own_splits(graph))
+        shares = [covered[test].mean() for _, _, test in splits]
+        train, validation, test = splits[best := int(np.argmax(shares))]
+        if shares[best] < 0.5:
+            raise InputError(
+                f"In no split of {graph.name} do half of the test nodes have a prediction.",
+                "predict the test nodes, or give --random-splits to test on the predicted nodes",
+            )
+        lacking = np.count_nonzero(~covered[test])
+        less = f", less {lacking:,} without a prediction" if lacking else ""
+        return [train, validation, test[covered[test]]], f"the dataset's split {best + 1}{less}"
     if covered.sum() <= _HELD_OUT * labelled.sum():
         rest = plan.dealt(graph, np.flatnonzero(labelled & ~covered), training.seed)
         split = [np.delete(rest, np.s_[2::3]), rest[2::3], np.flatnonzero(covered)]
@@ -58,23 +67,37 @@ def breakdown(graph: Graph, test: Array, theirs: Score, ours: Score) -> list[Gro
 
 def _groupings(graph: Graph, test: Array) -> Iterator[tuple[str, Sequence[str], Array]]:
     """Each way to group: its title, the groups' names, and each test node's group."""
-    low, high = graph.edges.pairs()
-
-    def neighbours(edges: Array | slice) -> Array:
-        return np.bincount(np.append(low[edges], high[edges]), minlength=graph.nodes)[test]
-
     if graph.classes:
         yield "class", graph.classes, graph.labels[test]
     spans = pairwise(_DEGREES)
     names = [f"{start}" if stop == start + 1 else f"{start} to {stop - 1}" for start, stop in spans]
-    degree = np.digitize(neighbours(slice(None)), _DEGREES) - 1
+    degrees, known, alike = np.sum([_neighbours(one)[:, test] for one in graph.each_relation()], 0)
+    degree = np.digitize(degrees, _DEGREES) - 1
     yield "degree", [*names, f"{_DEGREES[-1]} or more"], degree
     if graph.classes:
-        first, second = graph.labels[low], graph.labels[high]
-        known = neighbours((first != UNLABELLED) & (second != UNLABELLED))
-        quarter = np.digitize(neighbours(first == second) / np.maximum(known, 1), _HOMOPHILY)
+        quarter = np.digitize(alike / np.maximum(known, 1), _HOMOPHILY)
         names = [
             "no labelled neighbour",
             *(f"{start:g} to {start + 0.25:g}" for start in _HOMOPHILY),
         ]
         yield "local homophily", names, np.where(known > 0, quarter, 0)
+
+
+def _neighbours(graph: Graph) -> Array:
+    """For each node, its neighbours, the labelled ones, and those of its own class."""
+    if graph.shared is None:
+        low, high = graph.edges.pairs()
+        nodes, others = np.append(low, high), graph.labels[np.append(high, low)]
+        counts = [None, others != UNLABELLED, others == graph.labels[nodes]]
+    else:
+        far, nodes = split_keys(graph.shared.keys)
+        labels = graph.labels[nodes]
+        _, cell, alike = np.unique(
+            pair_keys(far, labels + 1), return_inverse=True, return_counts=True
+        )
+        counts = [
+            np.bincount(far)[far] - 1,
+            np.bincount(far, labels >= 0)[far] - 1,
+            alike[cell] - 1,
+        ]
+    return np.array([np.bincount(nodes, weights, graph.nodes) for weights in counts])

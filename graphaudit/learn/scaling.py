@@ -15,11 +15,16 @@ _CELLS = 1 << 20  # at a time, which bounds the copies
 
 def _centre_and_spread(rows: Any) -> tuple[Array, Array]:
     """Quantities are standardised. That would magnify rare words, so a column of zeros and ones,
-    or of mostly zeros, keeps its zeros and only shrinks to at most 1.
+    or of mostly zeros, keeps its zeros. Among many it only shrinks to at most 1; among few, where
+    it may be an amount, its usual value becomes 1.
     """
     filled, ones = (rows != 0).sum(axis=0), (rows == 1).sum(axis=0)
     quantity = np.flatnonzero((2 * filled > rows.shape[0]) & (filled > ones))
     spread = np.maximum(_dense(abs(rows).max(axis=0)), 1).astype(np.float32)
+    if len(spread) <= NARROW:
+        for at in np.flatnonzero(filled > ones):
+            column = np.abs(_dense(rows[:, [at]]))
+            spread[at] = np.median(column[column > 0])
     centre, values = np.zeros_like(spread), _dense(rows[:, quantity])
     centre[quantity] = values.mean(axis=0, dtype=np.float64)
     varies = values.min(axis=0) < values.max(axis=0)

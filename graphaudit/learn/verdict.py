@@ -30,9 +30,13 @@ def too_few(graph: Graph, tests: Sequence[Array]) -> str | None:
     return f"{count}, and a verdict takes {needed}" if fewest < needed else None
 
 
+def is_clear(lead: Estimate) -> bool:
+    return lead.value >= max(_LEAST_GAIN, lead.margin)
+
+
 def judge(lead: Estimate, over_chance: Estimate) -> Word:
     if lead.value + lead.margin < _RULED_OUT_GAIN:
         return "no"
     # On labels that are noise, the model that overfits less leads without having learnt anything.
     has_learnt = over_chance.value >= over_chance.margin
-    return "yes" if has_learnt and lead.value >= max(_LEAST_GAIN, lead.margin) else "unclear"
+    return "yes" if has_learnt and is_clear(lead) else "unclear"

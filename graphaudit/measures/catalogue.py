@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from graphaudit.errors import UsageError, quoted, suggestion
 from graphaudit.measures import formulas as f
+from graphaudit.measures import label_sets
 from graphaudit.measures.formulas import Mixing, Undefined
+from graphaudit.model.summaries import SetSummary
 
 
 class Figure(Struct, frozen=True):
@@ -81,6 +83,7 @@ TARGET = _by_key(
         "target_assortativity", r"$r_{\mathrm{target}}$", "correlation of the target across edges"
     ),
 )
+SETS = _by_key(Figure("h_jaccard", _h("Jac"), "mean overlap of the two ends' label sets"))
 INPUT = _by_key(
     Figure("rows", "Rows", "edge rows read"),
     Figure("self_loops", "Self-loops", "self-loops removed"),
@@ -113,7 +116,7 @@ STRUCTURE = _by_key(
 )
 FULL = NEIGHBOURHOODS | STRUCTURE
 GAIN = _by_key(Figure("graph_gain", "Graph gain", "what the graph adds to a model's score"))
-FIGURES: dict[str, Figure] = {**SIZES, **MEASURES, **TARGET, **INPUT, **FULL, **GAIN}
+FIGURES: dict[str, Figure] = {**SIZES, **MEASURES, **TARGET, **SETS, **INPUT, **FULL, **GAIN}
 TABLE_1 = (*SIZES, "h_edge", "h_node", "h_class", "h_adj", "li_edge", "li_node")
 
 
@@ -152,4 +155,18 @@ def measure(mixing: Mixing, *, regression: bool = False) -> Values:
             found.record(key, figure.formula, mixing)
     if (moments := mixing.summary.target_moments) is not None:
         found.record("target_assortativity", f.correlation, moments, "target")
+    return found
+
+
+ONE_LABEL = "the nodes have sets of labels"
+
+
+def measure_sets(summary: SetSummary) -> Values:
+    found = Values({}, {})
+    found.record("h_jaccard", label_sets.jaccard_homophily, summary)
+    for key in MEASURES:
+        if key == "h_adj":
+            found.record(key, label_sets.pooled_homophily, summary)
+        else:
+            found.refuse(key, ONE_LABEL)
     return found

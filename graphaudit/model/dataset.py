@@ -1,122 +1,37 @@
-"""A dataset as its files have it, and the views of it that become graphs.
+"""A dataset as its files have it, and the views of it that become graphs."""
 
-Nothing is read until it is wanted, and nothing is dropped: a table keeps all its columns, and its
-roles are positions among them.
-"""
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-
-from msgspec import Struct
-
-from graphaudit.errors import UsageError, listed, quoted
-from graphaudit.kernels.types import Column, Matrix
-from graphaudit.model.graph import Origin, Splits
-from graphaudit.model.table import Scan, Table
-
-NODE, EDGES = "node", "edges"  # the names of the type and the relation where there is one of each
-
-
-@dataclass(frozen=True, eq=False)
-class SplitRows:
-    name: str
-    ids: Column | None  # None: one row for each row of the node table
-    masks: Splits  # over the rows
-
-
-class FeatureRows(Struct, frozen=True, eq=False):
-    name: str
-    ids: Column | None  # None: one row for each row of the node table
-    matrix: Matrix  # NaN where a number is missing
-    sources: tuple[str, ...] = ()  # the title behind each column; none for a plain matrix
+from graphaudit.errors import InputError, listed, quoted
+from graphaudit.model.graph import Origin
+from graphaudit.model.routes import Reach, Route, choice_note, evident, named_route, routes_of
+from graphaudit.model.tables import EDGES, EdgeTable, NodeTable
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class NodeTable:
-    table: Table
-    id: int | None  # None: row i is node i
-    label: int
-    # Where the table is the edge rows, `id` and `label` are the source's, and these the target's.
-    other_end: tuple[int, int] | None = None
-    class_names: tuple[str, ...] = ()  # for the labels 0, 1, ...
-    splits: Callable[[], Sequence[SplitRows]] | None = None
-    features: Callable[[], FeatureRows] | None = None
-    feature_bytes: int = 0  # about, where that is known before they are read
-    is_numbered: bool = False  # the ids are not the file's, but count its rows
-    label_in_doubt: bool = False  # only its name or place says that the column holds classes
-    header_in_doubt: bool = False  # the first line, "0", may be the header that pandas writes
-
-    @property
-    def name(self) -> str:
-        return self.table.name
-
-    @property
-    def by_row(self) -> bool:
-        return self.id is None or self.is_numbered
-
-    @property
-    def roles(self) -> dict[str, int]:
-        roles = {"label": self.label} if self.id is None else {"id": self.id, "label": self.label}
-        if self.other_end is not None:
-            roles["other_id"], roles["other_label"] = self.other_end
-        return roles
-
-    @property
-    def rows(self) -> int:
-        """About how many nodes it lists."""
-        return self.table.rows // 5 if self.other_end else self.table.rows
-
-    @cached_property
-    def exact_rows(self) -> int:
-        return sum(len(part().columns[0]) for part in self.table.parts([self.label]))
-
-    @property
-    def scan(self) -> Scan | None:
-        return None if self.id is None else self.table.scan(self.roles)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class EdgeTable:
-    table: Table
-    source: int = 0
-    target: int = 1
-    weight: int | None = None
-    source_type: str = NODE
-    target_type: str = NODE
-    declared: Column | None = None  # nodes that the file lists, with or without edges
-
-    @property
-    def name(self) -> str:
-        return self.table.name
-
-    @property
-    def roles(self) -> dict[str, int]:
-        ends = {"source": self.source, "target": self.target}
-        return ends if self.weight is None else {**ends, "weight": self.weight}
-
-    @property
-    def rows(self) -> int:
-        return self.table.rows
-
-    @property
-    def weighted(self) -> bool:
-        return self.weight is not None
-
-    @property
-    def scan(self) -> Scan | None:
-        return self.table.scan(self.roles)
-
-    def where_declared(self, row: int) -> str:
-        return f"{self.name}, node {row + 1}"
-
-
-class View(Struct, frozen=True, kw_only=True, eq=False):
-    """The labelled nodes of one type, and one relation among them."""
+class View:
+    """The labelled nodes of one type, and some routes between them."""
 
     nodes: NodeTable
-    edges: EdgeTable
+    routes: Mapping[str, Route]
     origin: Origin
+
+    @classmethod
+    def plain(cls, nodes: NodeTable, edges: EdgeTable, origin: Origin) -> "View":
+        return cls(nodes=nodes, routes={EDGES: Route((edges,))}, origin=origin)
+
+    @property
+    def route(self) -> Route:
+        return next(iter(self.routes.values()))
+
+    @property
+    def edges(self) -> EdgeTable:
+        return self.route.steps[0]
+
+    def along(self, name: str) -> "View":
+        origin = replace(self.origin, relation=name, route=self.routes[name].path)
+        return replace(self, routes={name: self.routes[name]}, origin=origin)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -125,20 +40,25 @@ class Dataset:
     edges: Mapping[str, EdgeTable]  # by relation
     origin: Origin
 
-    def view(self, relation: str | None = None) -> View:
-        """The relation may be left out where only one joins the labelled type to itself."""
+    def view(self, relation: str | None = None, reach: Reach = "one") -> View:
         kind, nodes = next(iter(self.nodes.items()))
-        among = {
-            name: edges
-            for name, edges in self.edges.items()
-            if edges.source_type == edges.target_type == kind
-        }
-        if relation is None and len(among) == 1:
-            (relation,) = among
-        if relation is None or relation not in among:
-            asked = "no relation was chosen" if relation is None else f"not by {quoted(relation)}"
-            raise UsageError(
-                f"The nodes of {self.origin.name} are joined by {listed(among)}; {asked}.",
-                "name one of those",
+        routes = routes_of(kind, self.edges, chains=reach == "chains")
+        if not routes:
+            raise InputError(
+                f"No relation of {self.origin.name} reaches the labelled type {quoted(kind)}; "
+                f"it has {listed(self.edges)}.",
+                "check node_type, and each relation's from and to",
             )
-        return View(nodes=nodes, edges=among[relation], origin=self.origin)
+        view = View(nodes=nodes, routes=routes, origin=self.origin)
+        if relation is not None:
+            chosen = replace(view, routes={relation: named_route(kind, self.edges, relation)})
+        elif (reach != "one" and len(routes) > 1) or (
+            list(self.edges) == [EDGES] and not view.route.is_shared
+        ):
+            return view
+        else:
+            relation = evident(self.origin.name, {n: r.is_shared for n, r in routes.items()})
+            chosen = view
+        chosen = chosen.along(relation)
+        note = choice_note(relation, chosen.route.path, [n for n in routes if n != relation])
+        return replace(chosen, origin=replace(chosen.origin, notes=(*self.origin.notes, note)))

@@ -7,7 +7,7 @@ kept apart, and a weight of 0 is no edge.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ class Edges:
     loop_weights: Array | None = None
     # The key of each row that repeats an earlier one.
     repeated: Array = field(default_factory=lambda: np.empty(0, np.int64))
+    # The nodes that a projection pairs with themselves. Only --as-published counts them.
+    self_pairs: Array | None = None
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -62,6 +64,48 @@ class RowCounts:
     zero_weight_rows: int = 0
 
 
+class Memberships(Struct, frozen=True, eq=False):
+    """Which far nodes, of another type, each node has. Nodes are linked by sharing one."""
+
+    keys: Array  # of `runs.pair_keys`, sorted and unique: the far node, then the member
+    far_ids: Ids
+    repeated: Array  # the key of each row that repeats an earlier one
+
+
+class DatedRows(Struct, frozen=True, eq=False):
+    """Edge rows before they are merged, with the keys of `Edges` or of `Memberships`."""
+
+    keys: Array
+    weights: Array | None
+    times: Array  # NaN where there is none
+    is_date: bool  # then times are seconds from 1970, in UTC
+
+
+class Times(Struct, frozen=True, eq=False):
+    values: Array  # for each node, as in `DatedRows`
+    is_date: bool
+
+
+class LabelSets(Struct, frozen=True, eq=False):
+    names: tuple[str, ...]
+    words: Array  # for each node, a set of `kernels.bits`
+
+
+class Relation(Struct, frozen=True, kw_only=True, eq=False):
+    """One of several ways in which a graph's nodes are linked."""
+
+    path: str
+    edges: Edges  # none where neighbours are shared
+    counts: RowCounts
+    shared: Memberships | None = None
+    dated: DatedRows | None = None
+    is_chain: bool = False
+
+
+def no_edges() -> Edges:
+    return Edges(keys=np.empty(0, np.int64), loops=np.empty(0, np.int64))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Splits:
     """Boolean masks of shape (splits, nodes)."""
@@ -90,6 +134,9 @@ class Origin:
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     published_fill: int | None = None  # the class that papers give to unlabelled nodes
     path: str | None = None
+    relations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # as a card has them
+    relation: str | None = None  # the one that this is, unless the dataset is a plain graph
+    route: str | None = None  # its path, such as user-device-user
 
 
 class FeatureMatrix(Struct, frozen=True, eq=False):
@@ -153,6 +200,24 @@ class Graph:
     features: Features | None = None
     spellings: tuple[str, ...] | None = None  # of each class, if the user's labels are typed text
     listing: Array | None = None  # the node of each row of the node table, if it lists them all
+    label_sets: LabelSets | None = None  # then there are no classes, and `labels` is 0 or none
+    times: Times | None = None
+    shared: Memberships | None = None  # in place of edges
+    dated: DatedRows | None = None
+    relations: Mapping[str, Relation] = field(default_factory=dict)  # several, in place of edges
+
+    def along(self, name: str) -> Graph:
+        """The graph of one of its relations."""
+        one = self.relations[name]
+        origin = replace(self.origin, relation=name, route=one.path)
+        linked = replace(
+            self, edges=one.edges, counts=one.counts, shared=one.shared, dated=one.dated
+        )
+        return replace(linked, origin=origin, relations={})
+
+    def each_relation(self, *, chains: bool = True) -> list[Graph]:
+        names = [name for name, one in self.relations.items() if chains or not one.is_chain]
+        return [self.along(name) for name in names] or [self]
 
     @property
     def name(self) -> str:
@@ -161,6 +226,11 @@ class Graph:
     @property
     def nodes(self) -> int:
         return len(self.labels)
+
+    @property
+    def links(self) -> int:
+        """Its edges, or its memberships."""
+        return len(self.edges if self.shared is None else self.shared.keys)
 
     def names(self, nodes: Array) -> list[str]:
         """The user's own ids for some node numbers."""
@@ -175,10 +245,8 @@ class Graph:
         vars(self).update(state, features=None if held is None else Features(held.read))
 
     def __repr__(self) -> str:
-        return (
-            f"Graph({self.name!r}, nodes={self.nodes}, edges={len(self.edges)}, "
-            f"classes={len(self.classes)})"
-        )
+        links = f"relations={list(self.relations)}" if self.relations else f"edges={self.links}"
+        return f"Graph({self.name!r}, nodes={self.nodes}, {links}, classes={len(self.classes)})"
 
 
 def label_type(classes: int) -> np.dtype[Any]:

@@ -1,6 +1,6 @@
 """The small summaries that engines make and that every measure and rule is computed from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -17,6 +17,7 @@ CORE_SHARE = 1 / 2003  # of all edge ends; in a larger graph, a node with less i
 TWIN_NEIGHBOURS = 3
 TWIN_ODDS = 0.01  # a set of neighbours is unlikely if a class is expected to have it less often
 TWIN_HABIT = 10  # times as many twins as the rest of their class: then the set is the class's habit
+HUB_SHARE, HUB_LINKS = 0.05, 30  # a hub has at least this share of the links, and so many
 ONE_WAY = 0.9
 EXAMPLES = 5
 
@@ -32,6 +33,8 @@ class Profile(Struct, frozen=True, kw_only=True, eq=False):
     sizes: Array  # labelled nodes in each class; with a regression target, one count of them all
     weighted: bool = False
     regression: bool = False  # there is a target and no classes
+    shared: bool = False  # nodes are linked by shared neighbours, and `edges` counts memberships
+    has_sets: bool = False  # of labels; there are then no classes
 
     @property
     def labelled(self) -> int:
@@ -51,6 +54,19 @@ class Wiring(Struct, frozen=True, kw_only=True, eq=False):
     low: Array  # the edges within the core, by position in `degrees`
     high: Array
     weights: Array
+    hubs: tuple[tuple[str, float], ...] = ()  # their ids, and their shares of the links
+
+
+def largest_hubs(hubs: Iterable[tuple[str, float]]) -> tuple[tuple[str, float], ...]:
+    rounded = ((name, round(float(share), 9)) for name, share in hubs)
+    return tuple(sorted(rounded, key=lambda hub: (-hub[1], hub[0]))[:EXAMPLES])
+
+
+def hubs_of(ids: Iterable[str], degrees: Array, ends: float, edges: int) -> list[tuple[str, float]]:
+    """Among a graph's own nodes."""
+    least = max(HUB_SHARE, HUB_LINKS / max(edges, 1))
+    shares = zip(ids, 2 * degrees / (ends or 1), strict=True)
+    return [(name, share) for name, share in shares if share >= least]
 
 
 def core_cut(degrees: Array, most: int = CORE_NODES) -> float:
@@ -88,6 +104,19 @@ class Summary:
     def own_ends(self) -> Array:
         """For each class, the ends whose other end is in the same class."""
         return np.bincount(self.first[self.diagonal], self.ends[self.diagonal], len(self.sizes))
+
+
+class SetSummary(Struct, frozen=True, kw_only=True, eq=False):
+    """For label sets. The arrays have an entry for each label."""
+
+    names: tuple[str, ...]
+    sizes: Array  # the nodes that have it
+    ends: Array  # the weight of the edge ends that have it
+    both: Array  # the weight of the edges whose ends both have it
+    jaccard: float  # the index of the two ends' sets, summed over edges by their weight
+    weight: float
+    measured_edges: int
+    connected: int
 
 
 def operators(hops: int) -> dict[str, tuple[str, ...]]:

@@ -42,6 +42,13 @@ class Scan(Struct, frozen=True):
         return not isinstance(self.table, list)
 
 
+class Keys(Struct, frozen=True):
+    """What a database, or RelBench's parquet metadata, declares."""
+
+    primary: str | None
+    foreign: Mapping[str, tuple[str, str | None]]  # by column: the table, and its column if stated
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Table:
     name: str
@@ -52,6 +59,8 @@ class Table:
     has_header: bool = True
     delimiter: str | None = None  # of a text table, whose values have no types
     partitions: int = 0  # how many of the last columns come from folder names
+    derived: int = 0  # how many of the last columns are made from the others
+    keys: Keys | None = None
     leads_with_index: bool = False  # a pandas frame's index stands before its own columns
     notes: tuple[str, ...] = ()
     native: Any = None  # parquet paths or a Spark DataFrame, for the SQL engines

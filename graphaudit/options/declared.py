@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
+from datetime import date
 from enum import Enum
 from typing import Annotated, Any, Literal, TypedDict, get_args
 
@@ -14,6 +15,7 @@ class Purpose(Enum):
     FILES = "Files"
     COLUMNS = "Columns"
     VALUES = "Labels, ids and edges"
+    RELATIONS = "Relations and time"
     ENGINE = "Engine"
 
 
@@ -28,6 +30,7 @@ class About:
 
 
 ColumnName = str | int  # or its position, from 1
+Time = str | float | date
 EngineName = Literal["auto", "memory", "duckdb", "spark"]
 
 
@@ -91,7 +94,7 @@ class Options(TypedDict, total=False):
         ),
     ]
     label_type: Annotated[
-        Literal["classes", "quantity"] | None,
+        Literal["classes", "quantity", "multi"] | None,
         About(Purpose.VALUES, "What the labels are.", "TYPE"),
     ]
     label_case: Annotated[
@@ -123,6 +126,34 @@ class Options(TypedDict, total=False):
         bool | None,
         About(Purpose.VALUES, "Whether the rows' direction is real.", opposite="undirected"),
     ]
+
+    relation: Annotated[
+        str | None,
+        About(Purpose.RELATIONS, "Use this relation; a,b follows a and then b.", "NAME"),
+    ]
+    via: Annotated[
+        str | None,
+        About(Purpose.RELATIONS, "The targets are of this other type, which nodes share.", "TYPE"),
+    ]
+    type_col: Annotated[
+        ColumnName | None,
+        About(Purpose.RELATIONS, "One relation for each value of this edge column.", "COL"),
+    ]
+    node_type: Annotated[
+        str | None, About(Purpose.RELATIONS, "The type of node that has the labels.", "TYPE")
+    ]
+    projection: Annotated[
+        Literal["members", "pairs"] | None,
+        About(Purpose.RELATIONS, "How shared neighbours become edges.", "HOW"),
+    ]
+    time_col: Annotated[
+        ColumnName | None, About(Purpose.RELATIONS, "The edges' dates or numbers of time.", "COL")
+    ]
+    node_time_col: Annotated[
+        ColumnName | None, About(Purpose.RELATIONS, "The nodes' dates or numbers of time.", "COL")
+    ]
+    since: Annotated[Time | None, About(Purpose.RELATIONS, "Keep edges from this time on.", "TIME")]
+    until: Annotated[Time | None, About(Purpose.RELATIONS, "Keep edges before this time.", "TIME")]
 
     engine: Annotated[
         EngineName | None, About(Purpose.ENGINE, "What computes; auto by default.", "NAME")

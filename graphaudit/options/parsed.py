@@ -39,6 +39,15 @@ class ReadOptions:
     exact_ids: bool = False
     literal_quotes: bool = False
     directed: bool | None = None
+    relation: str | None = None
+    via: str | None = None
+    type_col: str | None = None
+    node_type: str | None = None
+    projection: str | None = None
+    time_col: str | None = None
+    node_time_col: str | None = None
+    since: str | None = None
+    until: str | None = None
     # Options given as "" or as their default. They hold the default, and overrule a card with it.
     cleared: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
@@ -73,6 +82,8 @@ def _is_default(key: str, value: Any) -> bool:
 
 
 def _parsed(key: str, value: Any) -> Any:
+    if key in ("since", "until"):
+        return str(value)  # a date, a number or NumPy's datetime64
     value = unwrapped(value)
     if ABOUT[key].repeatable:
         is_many = isinstance(value, Collection) and not isinstance(value, str | bytes)

@@ -1,7 +1,7 @@
 """What a report says, apart from how any format shows it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -134,7 +134,24 @@ class Bars(Struct, frozen=True):
         return "; ".join(f"{name}: {value} ± {margin}" for name, value, margin in self.table().rows)
 
 
-Picture = HeatMap | Histogram | Plane | Bars
+class Lines(Struct, frozen=True):
+    """Series over some steps, each with its place on the axis and its name."""
+
+    name: str
+    title: str
+    steps: Sequence[tuple[float, str]]
+    series: Mapping[str, Sequence[float | None]]
+
+    def in_words(self) -> str:
+        known = {name: [v for v in values if v is not None] for name, values in self.series.items()}
+        spans = (
+            f"{name} lies between {min(v):z.2f} and {max(v):z.2f}" for name, v in known.items() if v
+        )
+        return f"From {self.steps[0][1]} to {self.steps[-1][1]}, {'; '.join(spans)}"
+
+
+Chart = Bars | Lines
+Picture = HeatMap | Histogram | Plane | Chart
 Block = Heading | Paragraph | Grid | Picture
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from graphaudit import storage
 from graphaudit.errors import import_extra
 from graphaudit.render import charts, layout
-from graphaudit.render.document import Bars, Document, HeatMap, Histogram, Picture, Plane
+from graphaudit.render.document import Chart, Document, HeatMap, Histogram, Picture, Plane
 from graphaudit.render.marks import Box, Dot, Drawing, Stroke
 from graphaudit.render.text import visible
 
@@ -34,8 +34,9 @@ def write_figures(document: Document, folder: Path) -> list[Path]:
                 _heat_map(axes, picture)
             elif isinstance(picture, Histogram):
                 _histogram(axes, picture)
-            elif isinstance(picture, Bars):
-                _draw(axes, charts.bars(picture, 560))
+            elif isinstance(picture, Chart):
+                _draw(axes, charts.draw(picture, 560))
+                axes.set_title(visible(picture.title), loc="left")
             else:
                 _plane(axes, picture)
             for kind in ("pdf", "png"):

@@ -18,6 +18,7 @@ from graphaudit.render.document import (
     Heading,
     HeatMap,
     Histogram,
+    Lines,
     Paragraph,
     Plane,
     Point,
@@ -33,6 +34,7 @@ _TEMPLATES = {
     Histogram: "histogram.html",
     Plane: "plane.html",
     Bars: "chart.html",
+    Lines: "chart.html",
 }
 
 
@@ -59,7 +61,7 @@ def _environment() -> jinja2.Environment:
         layout=layout, template_of=_template_of, heat_cells=_heat_cells, Canvas=_Canvas
     )
     environment.globals["drawings"] = lambda chart: [
-        (size, charts.bars(chart, width)) for size, width in (("wide", 640), ("narrow", 350))
+        (size, charts.draw(chart, width)) for size, width in (("wide", 640), ("narrow", 350))
     ]
     environment.tests["kind"] = lambda mark, name: type(mark).__name__ == name
     return environment

@@ -13,6 +13,8 @@ _IN_A_TABLE = [
     (re.compile(r"[][*`]"), r"{\g<0>}"),  # after \\ or ! these would be an option or a ligature
     (re.compile("-(?=-)"), "-{}"),
     (re.compile(r"\|"), r"\\textbar"),
+    (re.compile("±"), r"$\\pm$"),
+    (re.compile("²"), "$^2$"),
     (re.compile('"'), r"\\texttt{\\char34}"),
 ]
 # Most of its other entries need fonts or packages that a paper may not load.

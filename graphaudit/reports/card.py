@@ -18,19 +18,22 @@ def card_text(origin: Origin, folder: Path) -> str:
             f"No card is written for {origin.name}, since {origin.no_card}.",
             "give your own files or folder as the source",
         )
-    files = {
-        role: name if URI.match(name) else _relative(name, folder)
-        for role in ROLES
-        if (name := origin.files.get(role))
+    files = {role: _relative(name, folder) for role in ROLES if (name := origin.files.get(role))}
+    relations = {
+        name: {**keys, "edges": _relative(keys["edges"], folder)}
+        for name, keys in origin.relations.items()
     }
     options = {
         key: list(value) if isinstance(value, tuple) else value
         for key, value in origin.options.items()
     }
     entry = {"name": origin.name, "files": files, **options}
+    entry |= {"relations": relations} if relations else {}
     return yaml.safe_dump(entry, sort_keys=False, allow_unicode=True)
 
 
 def _relative(name: str, folder: Path) -> str:
+    if URI.match(name):
+        return name
     path = Path(name).expanduser()
     return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()

@@ -98,6 +98,7 @@ class Check(_Gate):
     not_run: Mapping[str, str]  # why a rule had nothing to look at
     strict: bool
     figures: Mapping[str, float | None]
+    relations: Mapping[str, Mapping[str, float | None]]  # the figures of each
     origin: Origin
 
     def _parts(self) -> tuple[Sequence["Check"], Failures]:
@@ -147,6 +148,7 @@ class Check(_Gate):
             "not_run": dict(self.not_run),
             "strict": self.strict,
             "figures": dict(self.figures),
+            **({"relations": dict(self.relations)} if len(self.relations) > 1 else {}),
         }
 
 

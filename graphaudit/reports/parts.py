@@ -27,7 +27,8 @@ def figure_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Gri
 def origin_notes(origin: Origin) -> list[str]:
     if origin.benchmark:
         return list(origin.notes)
-    used = {"Files used": origin.files, "Columns used": origin.columns}
+    files = {**origin.files, **{name: keys["edges"] for name, keys in origin.relations.items()}}
+    used = {"Files used": files, "Columns used": origin.columns}
     notes = [
         f"{title}: {', '.join(f'{role} = {name}' for role, name in names.items())}."
         for title, names in used.items()
@@ -42,6 +43,7 @@ def origin_keys(origin: Origin) -> dict[str, Any]:
     """What JSON says of how a graph was read."""
     return {
         "files": {} if origin.benchmark else dict(origin.files),
+        "relation": origin.relation,
         "passed_over": list(origin.passed_over),
         "columns": dict(origin.columns),
     }

@@ -20,6 +20,17 @@ def without_classes(figures: Mapping[str, float | None], undefined: Mapping[str,
     return [f"The target's correlation across edges is {target:z.2f}."]
 
 
+def of_label_sets(figures: Mapping[str, float | None], undefined: Mapping[str, str]) -> list[str]:
+    if (h_adj := figures["h_adj"]) is None:
+        return without_classes(figures, undefined)
+    if (edges := int(figures["measured_edges"] or 0)) < FEWEST_EDGES:
+        return [_too_few(edges, f"h_adj {h_adj:z.2f}")]
+    return [
+        f"Linked nodes share {figures['h_jaccard']:.0%} of their labels on average (h_jaccard).",
+        f"Pooled over the labels and corrected for chance, h_adj is {h_adj:z.2f}.",
+    ]
+
+
 def plain_reading(
     found: Judgement,
     figures: Mapping[str, float],

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphaudit.errors import quoted
+from graphaudit.errors import listed, quoted
 from graphaudit.learn.gains import Estimate
 from graphaudit.learn.rival import Group
 from graphaudit.learn.verdict import Word
@@ -22,13 +22,18 @@ RUNGS = {
     "all": "all, with direction",
     "predictions": "your model",
 }
-_METRICS = {"accuracy": "accuracy", "roc_auc": "ROC AUC", "r2": "R²"}
+_METRICS = {
+    "accuracy": "accuracy",
+    "roc_auc": "ROC AUC",
+    "r2": "R²",
+    "mean_average_precision": "mean average precision",
+}
 _MERITS = {
     "accuracy": "the share that is predicted right",
     "roc_auc": "the share of the other class against which its nodes are ranked right",
+    "mean_average_precision": "what the score would roughly be if all nodes were like its own",
     "r2": "one less its squared error over the variance of all test nodes",
 }
-_ENOUGH = 0.75  # of the gain, for one view to be named as its source
 _LITTLE = 0.05
 _MODELS = {
     "structure": "Degrees as extra columns of any model should do",
@@ -37,6 +42,16 @@ _MODELS = {
     "undirected": "Try a GNN that also sees degrees and the training labels",
     "all": "Try a GNN that keeps in- and out-neighbours apart, such as Dir-GNN",
 }
+
+
+@dataclass(frozen=True)
+class Share:
+    """What one relation alone adds."""
+
+    name: str
+    path: str
+    gain: Estimate
+    helps: Word
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -48,7 +63,10 @@ class Signal(Report):
     estimates: Mapping[str, Estimate]
     precisions: Mapping[str, float]  # with two classes: the rarer one's average precision, by rung
     gain_estimate: Estimate
-    direction_estimate: Estimate | None  # None: the edges have no direction
+    direction_estimate: Estimate | None  # None for the reason in `no_direction`
+    no_direction: str
+    source: str  # the rung that gives most of the gain
+    relations: Sequence[Share]  # where there are several, the best first
     graph_helps: Word
     direction_helps: Word
     too_few: str | None
@@ -80,6 +98,8 @@ class Signal(Report):
             return f"Too few to tell whether {what} helps: {self.too_few}."
         low, high = (100 * end for end in found.interval)
         opening = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}[word]
+        if word == "no" and low > 0:
+            opening = "helps too little to matter"
         return (
             f"{what.capitalize()} {opening}: {100 * found.value:+z.1f} points of "
             f"{_METRICS[self.metric]} ({low:+z.1f} to {high:+z.1f}) over {over}."
@@ -90,21 +110,28 @@ class Signal(Report):
         text = self._answer(self.graph_helps, self.gain_estimate, "the graph", RUNGS[base])
         if self.graph_helps != "yes":
             return text
-        enough = self.estimates[base].value + _ENOUGH * self.gain
-        values = {rung: self.estimates[rung].value for rung in _MODELS if rung in self.estimates}
-        source = next(rung for rung, value in values.items() if value >= enough)
+        source = self.source
         where = {
             "undirected": "No one view gives most of it",
             "all": "Much of it comes from direction",
         }.get(source, f"Most of it comes from {RUNGS[source].removeprefix('own and ')}")
         labels, chance = self.estimates["neighbour_labels"], self.estimates["chance"]
         if source == "neighbour_features" and labels.value + labels.margin < chance.value + _LITTLE:
-            where += "; their labels tell next to nothing"
-        return f"{text} {where}. {_MODELS['all' if self.direction_helps == 'yes' else source]}."
+            where += "; their training labels tell next to nothing"
+        if best := [one.name for one in self.relations if one.helps == "yes"]:
+            where += (
+                f". The relations that help are {listed(best)}"
+                if best[1:]
+                else f". The relation that helps is {listed(best)}"
+            )
+        advice = _MODELS[source]
+        if self.direction_helps == "yes" and source != "all":
+            advice += ", with in- and out-neighbours apart"
+        return f"{text} {where}. {advice}."
 
     def _direction_text(self) -> str:
         if self.direction_estimate is None:
-            return "The edges have no direction."
+            return self.no_direction
         return self._answer(
             self.direction_helps, self.direction_estimate, "direction", "ignoring it"
         )
@@ -149,6 +176,16 @@ class Signal(Report):
             "graph_helps": {"answer": self.graph_helps, "text": self.graph_text()},
             "direction_helps": {"answer": self.direction_helps, "text": self._direction_text()},
             "test_classes": dict(self.test_classes) or None,
+            "relations": [
+                {
+                    "name": one.name,
+                    "path": one.path,
+                    "gain": one.gain.value,
+                    "gain_interval": list(one.gain.interval),
+                    "helps": one.helps,
+                }
+                for one in self.relations
+            ],
             **self._rival_keys(),
             "runs": self.runs,
             "splits": self.splits,
@@ -194,6 +231,15 @@ class Signal(Report):
             self._bars(),
             *(Paragraph(note, "note") for note in self._notes()),
         ]
+        if self.relations:
+            shares = [
+                [s.name, s.path, f"{100 * s.gain.value:+z.1f}", _points(s.gain.margin), s.helps]
+                for s in self.relations
+            ]
+            blocks += [
+                Heading("Each relation alone"),
+                Grid(["relation", "path", "gain", "±", "helps"], shares),
+            ]
         if self.rival_lead is not None:
             rows: list[list[Cell]] = [
                 [g.by, g.name, g.nodes, f"{100 * g.predictions:z.1f}", f"{100 * g.simple:z.1f}"]
@@ -254,7 +300,7 @@ class SignalTable(Report):
         blocks: list[Block] = [table, *(Paragraph(note, "note") for note in notes)]
         if pictures and self.rows:
             bars = [Bar(row.name, row.gain, row.gain_estimate.margin) for row in self.rows]
-            blocks.append(Bars("gains", "Gain from the graph", "points", bars))
+            blocks.append(Bars("gains", "Gain from the graph", "gain in points", bars))
         return Document("", [*blocks, *(failure_notes(self.failures) if pictures else ())], digits)
 
 

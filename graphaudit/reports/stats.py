@@ -1,10 +1,12 @@
 """The result of `stats`."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from msgspec import structs
 
 from graphaudit import storage
 from graphaudit.errors import UsageError
@@ -13,6 +15,7 @@ from graphaudit.measures.against_chance import AgainstChance
 from graphaudit.measures.catalogue import FIGURES, INPUT, SIZES
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.judgement import Judgement
+from graphaudit.measures.label_sets import LabelFigures
 from graphaudit.model.graph import Origin
 from graphaudit.render.document import (
     Block,
@@ -25,10 +28,11 @@ from graphaudit.render.document import (
 )
 from graphaudit.reports.base import SCHEMA, Report, plural
 from graphaudit.reports.parts import NAME, figure_table, label, origin_keys, origin_notes
-from graphaudit.reports.sentences import plain_reading, without_classes
+from graphaudit.reports.sentences import of_label_sets, plain_reading, without_classes
 
 if TYPE_CHECKING:
     from graphaudit.reports.full import FullStats
+    from graphaudit.reports.periods import Periods
 
 # Gives the published h_adj and LI of each benchmark. Only a picture calls it.
 Landmarks = Callable[[], Mapping[str, tuple[float, float]]]
@@ -53,6 +57,10 @@ class Stats(Report):
     engine: str
     as_published: bool
     weighted: bool
+    shared: bool  # nodes are linked by shared neighbours, and `edges` counts memberships
+    has_self_pairs: bool
+    by_label: Sequence[LabelFigures] | None  # where nodes have sets of labels
+    periods: "Periods | None" = None
     full: "FullStats | None" = None
     gain: Mapping[str, float | None] = field(default_factory=dict)  # graph_gain, on request
 
@@ -73,9 +81,12 @@ class Stats(Report):
 
     @property
     def reading(self) -> list[str]:
+        if self.by_label is not None:
+            return of_label_sets(self.figures, self.undefined)
+        figures = {**self.figures, **self.against_chance.measures}
         if (found := self.judgement) is None:
-            return without_classes(self.figures, self.undefined)
-        defined = {key: value for key, value in self.figures.items() if value is not None}
+            return without_classes(figures, {"h_adj": "no edge joins two nodes", **self.undefined})
+        defined = {key: value for key, value in figures.items() if value is not None}
         return plain_reading(found, defined, self.chance, self.class_names)
 
     @property
@@ -111,12 +122,18 @@ class Stats(Report):
             "engine": self.engine,
             **({"full": self.full.to_dict()} if self.full else {}),
             **self.gain,
+            **({"labels": list(map(structs.asdict, self.by_label))} if self.by_label else {}),
+            **({"periods": self.periods.to_list()} if self.periods else {}),
         }
 
     def records(self) -> Grid:
+        if self.periods:
+            return self.periods.records()
         return Grid([NAME, *map(label, self.figures)], [[self.name, *self.figures.values()]])
 
     def paper_table(self) -> tuple[Grid, list[str]]:
+        if self.periods:
+            return self.periods.table(), list(self.periods.notes)
         rows = [[label(key), self[key]] for key in self.figures if key not in INPUT]
         return Grid([NAME, self.name], rows), [*self.footnotes, *self.estimate_notes()]
 
@@ -124,26 +141,33 @@ class Stats(Report):
         return self.full.estimate_notes(self.name) if self.full else []
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        sizes = [plural(self.nodes, "node"), plural(self.edges, "edge")]
-        if self.classes:
+        sizes = [
+            plural(self.nodes, "node"),
+            plural(self.edges, "membership" if self.shared else "edge"),
+        ]
+        if self.by_label is not None:
+            sizes.append(plural(self.classes, "label"))
+        elif self.classes:
             sizes.append(plural(self.classes, "class", "classes"))
         blocks: list[Block] = [Paragraph(" ".join(self.reading))]
-        shown = {
-            k: v for k, v in self.measures.items() if self.undefined.get(k) != catalogue.NO_CLASSES
-        }
+        lack = catalogue.NO_CLASSES if self.by_label is None else catalogue.ONE_LABEL
+        shown = {k: v for k, v in self.measures.items() if self.undefined.get(k) != lack}
         blocks += [Heading("Measures"), figure_table(shown, self.undefined)]
         if len(shown) < len(self.measures):
-            blocks.append(
-                Paragraph(f"The other measures are undefined: {catalogue.NO_CLASSES}.", "note")
-            )
+            blocks.append(Paragraph(f"The other measures are undefined: {lack}.", "note"))
+        if self.by_label:
+            rows = [structs.astuple(one) for one in self.by_label]
+            blocks += [Heading("By label"), Grid(["label", "nodes", "h_adj", "li_edge"], rows)]
         counts = {k: n for k, n in self.input.items() if n or k != "zero_weight_rows"}
         blocks += [Heading("Input"), figure_table(counts, {})]
         blocks += [
             Paragraph(note, "note") for note in (*origin_notes(self.origin), *self.footnotes)
         ]
+        if self.periods:
+            blocks += self.periods.blocks(pictures=pictures)
         if self.full:
             blocks += self.full.blocks(self.name, self.measures, self.chance, digits)
-        if pictures:
+        if pictures and self.by_label is None:
             blocks.append(plane([self], self.landmarks))
         return Document(f"{self.name}: {', '.join(sizes)}", blocks, digits)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from graphaudit.measures.catalogue import TARGET
+from graphaudit.measures.catalogue import SETS, TARGET
 from graphaudit.measures.judgement import HOMOPHILOUS
 from graphaudit.render.document import Block, Document, Grid, Paragraph
 from graphaudit.reports.base import Failures, Report
@@ -41,7 +41,8 @@ class StatsTable(Report):
     def _keys(self) -> list[str]:
         """A graph whose label is a quantity has only its correlation to show, so that is added."""
         quantities = any(not row.classes and set(TARGET) <= set(row.measures) for row in self.rows)
-        return list(dict.fromkeys([*self.columns, *(TARGET if quantities else ())]))
+        sets = SETS if any(row.by_label for row in self.rows) else ()
+        return list(dict.fromkeys([*self.columns, *(TARGET if quantities else ()), *sets]))
 
     def _table(self, *, marked: bool) -> Grid:
         sides = [is_homophilous(row) for row in self.rows]
@@ -77,10 +78,13 @@ class StatsTable(Report):
             notes += [
                 f"{row.name}: {note}" for note in row.origin.notes if not row.origin.benchmark
             ]
-            reasons = dict.fromkeys(
-                row.undefined[key] for key in self.columns if key in row.undefined
-            )
-            notes += [f"{row.name}: - is undefined, as {reason}." for reason in reasons]
+            reasons: dict[str, list[str]] = {}
+            for key in (key for key in self.columns if key in row.undefined):
+                reasons.setdefault(row.undefined[key], []).append(key)
+            notes += [
+                f"{row.name}: {keys[0] if len(keys) == 1 else '-'} is undefined, as {reason}."
+                for reason, keys in reasons.items()
+            ]
         blocks: list[Block] = [table, *(Paragraph(note, "note") for note in notes)]
         if pictures:
             blocks += [*failure_notes(self.failures), plane(list(self.rows), self.landmarks)]

@@ -11,9 +11,9 @@ from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Matrix
 from graphaudit.model import names
-from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
 from graphaudit.model.graph import Splits
 from graphaudit.model.table import Parts, Table
+from graphaudit.model.tables import EdgeTable, FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle, Network
 from graphaudit.readers.files import reading
@@ -30,6 +30,11 @@ _FEATURE_PREFIXES = ("attr", "attrmatrix", "features")
 _NOT_BY_NODE = re.compile(r"(class|attr)names|attrmatrix|idxto.*|metadata|num(nodes|classes)")
 
 
+def has_one_graph(bundle: Bundle) -> bool:
+    stored = sparse_parts.find(bundle, ("adj", "adjmatrix", ""))
+    return bool(bundle.find((*_EDGE_LISTS, *_MATRICES)) or stored)
+
+
 def links_of_bundle(bundle: Bundle, options: ReadOptions, *, with_labels: bool) -> Links:
     with reading(bundle.name, "a graph"):
         if title := bundle.find(_EDGE_LISTS):
@@ -38,7 +43,7 @@ def links_of_bundle(bundle: Bundle, options: ReadOptions, *, with_labels: bool) 
             title, network = _matrix(bundle)
             edges = links_of_network(network, options, with_labels=False).edges
         titles = {"edges": title} | ({"weight": options.weight_col} if options.weight_col else {})
-        label = _label_key(bundle, options) if with_labels else None
+        label = label_key(bundle, options) if with_labels else None
         return Links(edges=edges, titles=titles, labels=labels_of(bundle, label) if label else None)
 
 
@@ -47,6 +52,8 @@ def _edge_list(bundle: Bundle, key: str, options: ReadOptions) -> EdgeTable:
     keys, name = list(bundle.arrays), f"{bundle.name}: {key}"
     by_columns = names.key(key) == "edgeindex"
     others = [other for other in keys if other != key and names.key(other).startswith("edge")]
+    asked = {"--time-col": options.time_col, "--type-col": options.type_col}
+    others += [keys[columns.named(bundle.name, keys, it, flag)] for flag, it in asked.items() if it]
     if options.weight_col:
         weight = keys[columns.named(bundle.name, keys, options.weight_col, "--weight-col")]
         others = list(dict.fromkeys([weight, *others]))
@@ -57,10 +64,15 @@ def _edge_list(bundle: Bundle, key: str, options: ReadOptions) -> EdgeTable:
     named = {f"({title})": partial(ends.read, at) for at, title in enumerate(ends.columns)}
     whole = Table.lazy(ends.name, ends.rows, {**named, **_columns(bundle, others)})
 
+    def sample(at: int) -> list[object]:
+        return (ends if at < 2 else whole).sample(at)
+
     def parts(wanted: Sequence[int]) -> Parts:
         return (ends if max(wanted) < 2 else whole).parts(wanted)
 
-    return EdgeTable(table=replace(whole, parts=parts), weight=2 if options.weight_col else None)
+    return EdgeTable(
+        table=replace(whole, parts=parts, sample=sample), weight=2 if options.weight_col else None
+    )
 
 
 def _columns(bundle: Bundle, keys: Iterable[str]) -> dict[str, Callable[[], Column]]:
@@ -87,7 +99,7 @@ def _matrix(bundle: Bundle) -> tuple[str, Network]:
     )
 
 
-def _label_key(bundle: Bundle, options: ReadOptions) -> str | None:
+def label_key(bundle: Bundle, options: ReadOptions) -> str | None:
     keys = list(bundle.arrays)
     if options.label_col is not None:
         return keys[columns.named(bundle.name, keys, options.label_col, "--label-col")]

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from graphaudit.errors import AmbiguousError, InputError
-from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.table import Table
+from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
 from graphaudit.schema.evidence import first_rows, keys_of
 from graphaudit.schema.proposals import arguments
@@ -28,7 +28,7 @@ def first_id(
     """`ask` is for sources that have no custom of counting from 0, as arrays in Python have."""
     if options.first_id is not None:
         return options.first_id
-    if edges.table.is_on_spark or (span := _span_from_one(edges)) is None:
+    if edges.table.is_on_spark or (span := _span_from_one(edges, via=bool(options.via))) is None:
         return 0
     (least, greatest), rows = span, nodes.exact_rows
     is_known = is_konect or "_node_labels.txt" in nodes.name  # TUDataset
@@ -44,14 +44,14 @@ def first_id(
     )
 
 
-def _span_from_one(edges: EdgeTable) -> tuple[int, int] | None:
+def _span_from_one(edges: EdgeTable, *, via: bool) -> tuple[int, int] | None:
     """The least and the greatest id. Reading stops at any that is not a number from 1."""
     columns = (
         [edges.declared]
         if edges.declared is not None
         else (
             ids
-            for part in edges.table.parts([edges.source, edges.target])
+            for part in edges.table.parts([edges.source] if via else [edges.source, edges.target])
             for ids in part().columns
         )
     )

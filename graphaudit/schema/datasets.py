@@ -5,21 +5,36 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from graphaudit.errors import InputError
-from graphaudit.model.dataset import EDGES, NODE, Dataset, FeatureRows
+from msgspec import Struct
+
+from graphaudit.errors import InputError, UsageError, quoted
+from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Origin
 from graphaudit.model.table import Table
+from graphaudit.model.tables import EDGES, EdgeTable, FeatureRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
-from graphaudit.schema import bundle, counting, respelling
+from graphaudit.readers.formats.loading import loaded
+from graphaudit.readers.layouts import ogb
+from graphaudit.schema import bundle, counting, kinds, relations, respelling, typed_graphs
 from graphaudit.schema.edge_columns import possible_ends
-from graphaudit.schema.inputs import node_side, open_edges, open_labels, suffix_of, table_place
+from graphaudit.schema.inputs import (
+    name_of,
+    node_side,
+    open_edges,
+    open_labels,
+    suffix_of,
+    table_place,
+)
+from graphaudit.schema.label_matrices import with_sets
 from graphaudit.schema.networks import with_splits_of_network
 from graphaudit.schema.node_columns import ROW_ORDER
-from graphaudit.schema.proposals import Proposal, propose, the_only, typed_column
+from graphaudit.schema.proposals import NodeSide, Proposal, propose, the_only, typed_column
+from graphaudit.schema.relations import Relations
 from graphaudit.schema.tables import Labels, Links, labels_of_table, links_of_table
+from graphaudit.schema.typed_graphs import TypedGraph
 
 READERS = ("auto", "planetoid", "ogb", "geom-gcn", "linqs")
 
@@ -28,8 +43,115 @@ def read(
     reader: str, inputs: Mapping[str, Any], options: ReadOptions, *, carded: bool = False
 ) -> Dataset:
     """Each input is a File, a Folder or an object in memory. `carded`: a card names them."""
+    stated, edges = inputs.get("relations"), inputs.get("edges")
+    if reader == "auto" and suffix_of(edges) in (".mat", ".npz", ".pt"):
+        edges = loaded(inputs["edges"])
+    if stated is not None:
+        draft = _of_relations(stated, inputs, options)
+    elif reader == "ogb" and ogb.has_types(inputs["edges"]):
+        draft = _of_typed_graph(typed_graphs.of_ogb(inputs["edges"], options), inputs, options)
+    elif typed := typed_graphs.of_object(name_of(inputs.get("edges"), "edges"), edges, options):
+        draft = _of_typed_graph(typed, inputs, options)
+    else:
+        draft = _of_one_table(reader, inputs, options, edges, carded=carded)
+    return _finished(draft, inputs, options)
+
+
+class _Draft(Struct, frozen=True, eq=False):
+    kind: str
+    labels: Labels
+    edges: dict[str, EdgeTable]
+    origin: Origin  # without what the labels say of themselves
+    held: Any = None  # what the edge file held beside labels from elsewhere
+    reader: str = "auto"
+
+
+def _finished(draft: _Draft, inputs: Mapping[str, Any], options: ReadOptions) -> Dataset:
+    labels, origin = draft.labels, draft.origin
+    if draft.held is not None or options.feature_cols or {"features", "splits"} & set(inputs):
+        labels = _with_side_tables(labels, inputs, options, draft.reader, draft.held)
+    nodes = with_sets(labels.nodes, options)
+    if options.node_time_col:
+        from graphaudit.schema.times import dated_nodes
+
+        nodes = dated_nodes(nodes, options.node_time_col)
+    own = {name: keys["time_col"] for name, keys in origin.relations.items() if "time_col" in keys}
+    edges, window = relations.with_times(draft.edges, own, options)
+    for name, one in edges.items():
+        if one.weighted and one.source_type != one.target_type:
+            raise UsageError(
+                f"The relation {quoted(name)} leads to another type, so it takes no weights.",
+                "leave out the weight column; each membership counts once",
+            )
+    origin = replace(
+        origin,
+        columns={**origin.columns, **labels.titles},
+        options={**origin.options, **options.given()},
+        notes=origin.notes + labels.notes + respelling.notes(options) + window,
+    )
+    return Dataset(nodes={draft.kind: nodes}, edges=edges, origin=origin)
+
+
+def _files(inputs: Mapping[str, Any]) -> dict[str, str]:
     roles = sorted(inputs, key=lambda role: role != "edges")
-    files = {role: inputs[role].name for role in roles if isinstance(inputs[role], File | Folder)}
+    return {role: inputs[role].name for role in roles if isinstance(inputs[role], File | Folder)}
+
+
+def _no_labels(name: str) -> InputError:
+    return InputError(
+        f"{name} has edges but no labels.",
+        "give the labels with --labels FILE, or name their column with --label-col",
+    )
+
+
+def _given_labels(inputs: Mapping[str, Any], options: ReadOptions) -> tuple[Labels, NodeSide]:
+    opened = open_labels(inputs["labels"], None, options)
+    side = node_side(opened, options)
+    if not isinstance(opened, Table):
+        labels = _labels_as_asked(opened, options)
+    else:
+        ids = side.ids.columns[:1] if side.ids.usual else side.ids.columns
+        found = the_only([Proposal((0, 1), at) for at in ids], opened, opened, {}, options)
+        labels = labels_of_table(opened, found.id, options)
+    if options.first_id and labels.nodes.id is None:
+        labels = replace(labels, nodes=counting.numbered_from_one(labels.nodes))
+    return labels, side
+
+
+def _refuse_cuts(options: ReadOptions) -> None:
+    if options.via or options.type_col:
+        raise UsageError(
+            "--via and --type-col are for one edge table, and this source has its own relations.",
+            "choose one with --relation",
+        )
+
+
+def _of_relations(found: Relations, inputs: Mapping[str, Any], options: ReadOptions) -> _Draft:
+    _refuse_cuts(options)
+    if "labels" not in inputs:
+        raise _no_labels("The card")
+    chosen = {"id_col": found.id_col, "node_type": found.node_type} if found.id_col else {}
+    asked = replace(options, id_col=options.id_col or found.id_col)
+    labels, side = _given_labels(inputs, asked)
+    kind = options.node_type or found.node_type or kinds.of_nodes(labels.nodes)
+    edges = {n: relations.read_stated(one, kind, side, options) for n, one in found.stated.items()}
+    stated = {n: {"edges": name_of(one.place, n), **one.keys} for n, one in found.stated.items()}
+    origin = Origin(name="graph", files=_files(inputs), options=chosen, relations=stated)
+    return _Draft(kind, labels, edges, origin)
+
+
+def _of_typed_graph(typed: TypedGraph, inputs: Mapping[str, Any], options: ReadOptions) -> _Draft:
+    _refuse_cuts(options)
+    labels = _given_labels(inputs, options)[0] if "labels" in inputs else typed.labels
+    if labels is None:
+        raise _no_labels(name_of(inputs["edges"], "edges"))
+    return _Draft(typed.kind, labels, typed.edges, Origin(name="graph", files=_files(inputs)))
+
+
+def _of_one_table(
+    reader: str, inputs: Mapping[str, Any], options: ReadOptions, content: Any, *, carded: bool
+) -> _Draft:
+    files = _files(inputs)
     edges, given, held = inputs.get("edges"), inputs.get("labels"), None
     is_linqs = reader == "linqs" or suffix_of(edges) == ".cites"
     asked = replace(options, source_col="2", target_col="1", header="none") if is_linqs else options
@@ -47,21 +169,18 @@ def read(
         rows: Table | Links = _known_layout(reader, inputs, options, with_labels=given is None)
     else:
         rows, held = open_edges(
-            edges, given, None if opened is None else node_side(opened, asked), asked
+            edges, given, None if opened is None else node_side(opened, asked), asked, content
         )
     links, labels, chosen = _with_roles(rows, opened, files, asked)
     if (labels := labels or links.labels) is None:
-        raise InputError(
-            f"{links.edges.name} has edges but no labels.",
-            "give the labels with --labels FILE, or name their column with --label-col",
-        )
+        raise _no_labels(links.edges.name)
     if is_linqs or (reader == "geom-gcn" and isinstance(given, File)):
         labels = _with_inline_features(labels, inputs["labels"], has_header=not is_linqs)
     is_text = links.edges.table.delimiter is not None
     kind = _konect_kind(edges) if is_text and isinstance(edges, File) else None
     if reader == "auto" and labels.nodes.id is None:
         has_no_custom = table_place(edges) is not None or suffix_of(edges) == ".mat"
-        if has_no_custom and not carded and not options.exact_ids:
+        if has_no_custom and not (carded or options.exact_ids or options.via):
             counting.refuse_edge_labels(links.edges, labels.nodes)
         first = counting.first_id(
             links.edges,
@@ -75,22 +194,25 @@ def read(
         if first:
             titles = labels.titles | {"id": "(row order, from 1)"}
             labels = replace(labels, nodes=counting.numbered_from_one(labels.nodes), titles=titles)
-    links = _with_ids_as_meant(links, labels, kind, options)
-    beside = None if given is None else held
-    if beside is not None or options.feature_cols or {"features", "splits"} & set(inputs):
-        labels = _with_side_tables(labels, inputs, options, reader, beside)
+    node_type, nodes = options.node_type or kinds.of_nodes(labels.nodes), labels.nodes
+    typed = relations.of_one_table(links.edges, nodes, node_type, options, bipartite=kind == b"bip")
+    if (
+        is_text
+        and list(typed) == [EDGES]
+        and not (options.exact_ids or nodes.by_row or nodes.other_end)
+    ):
+        from graphaudit.schema.doubtful_lines import refusing_a_cut_id
+
+        typed[EDGES] = refusing_a_cut_id(typed[EDGES], nodes)
     origin = Origin(
         name="graph",
-        directed=links.directed,
+        directed=False if kind in (b"sym", b"bip") else links.directed,
         files=files,
-        columns=links.titles | labels.titles,
-        options={
-            **(chosen if reader == "auto" and not is_linqs else {"reader": reader}),
-            **options.given(),
-        },
-        notes=links.notes + labels.notes + respelling.notes(options),
+        columns=links.titles,
+        options=chosen if reader == "auto" and not is_linqs else {"reader": reader},
+        notes=links.notes,
     )
-    return Dataset(nodes={NODE: labels.nodes}, edges={EDGES: links.edges}, origin=origin)
+    return _Draft(node_type, labels, typed, origin, None if given is None else held, reader)
 
 
 def _with_roles(
@@ -104,7 +226,10 @@ def _with_roles(
     ends = None if isinstance(rows, Table) else (rows.edges.source, rows.edges.target)
     nodes = None if opened is None else node_side(opened, options)
     if nodes is not None:
-        proposals = propose(table, ends, nodes, options)
+        kind = options.node_type or kinds.of_key(nodes.table, nodes.ids.columns[0])
+        if options.via and ends is None:
+            options = relations.ends_by_title(table, kind, options.via, options)
+        proposals = _by_titles(propose(table, ends, nodes, options), table, kind)
     else:
         proposals = [
             Proposal(pair, None)
@@ -130,6 +255,16 @@ def _with_roles(
     return rows, None if opened is None else _labels_as_asked(opened, options), chosen
 
 
+def _by_titles(proposals: list[Proposal], table: Table, kind: str) -> list[Proposal]:
+    """Where the values cannot tell, user_id and device_id are the ends, and a date is not."""
+
+    def is_titled(proposal: Proposal) -> bool:
+        titles = [table.columns[end] for end in proposal.ends]
+        return all(map(kinds.is_id_title, titles)) and kind in map(kinds.of_title, titles)
+
+    return list(filter(is_titled, proposals)) or proposals
+
+
 def _as_asked(links: Links, options: ReadOptions) -> Links:
     edges = links.edges
     table = respelling.as_asked(edges.table, [edges.source, edges.target], options)
@@ -146,24 +281,6 @@ def _labels_as_asked(labels: Labels, options: ReadOptions) -> Labels:
     nodes = labels.nodes
     table = respelling.as_asked(nodes.table, [] if nodes.id is None else [nodes.id], options)
     return labels if table is nodes.table else replace(labels, nodes=replace(nodes, table=table))
-
-
-def _with_ids_as_meant(
-    links: Links, labels: Labels, kind: bytes | None, options: ReadOptions
-) -> Links:
-    """Keep two id spaces apart, and watch a text table's last id. `kind` is KONECT's."""
-    edges, nodes, is_text = links.edges, labels.nodes, links.edges.table.delimiter is not None
-    if is_text and not options.exact_ids and not nodes.by_row and not nodes.other_end:
-        from graphaudit.schema.doubtful_lines import refusing_a_cut_id
-
-        edges = refusing_a_cut_id(edges, nodes)
-    notes: tuple[str, ...] = ()
-    if not nodes.other_end:
-        edges, notes = respelling.kept_apart(
-            edges, labels.titles.get("id"), bipartite=kind == b"bip"
-        )
-    directed = False if kind in (b"sym", b"bip") else links.directed
-    return replace(links, edges=edges, notes=links.notes + notes, directed=directed)
 
 
 def _konect_kind(file: File) -> bytes | None:
@@ -200,9 +317,9 @@ def _with_inline_features(labels: Labels, file: File, *, has_header: bool) -> La
 def _known_layout(
     reader: str, inputs: Mapping[str, Any], options: ReadOptions, *, with_labels: bool
 ) -> Links:
-    from graphaudit.readers.layouts import ogb, planetoid
-
     if reader == "planetoid":
+        from graphaudit.readers.layouts import planetoid
+
         edges, nodes = planetoid.read_planetoid(inputs)
         return Links(edges=edges, labels=Labels(nodes=nodes), directed=False)
     folder = inputs["edges"]
@@ -213,7 +330,7 @@ def _known_layout(
             edges=ogb.csv_edges(folder), titles={"source": "column 1", "target": "column 2"}
         )
         if with_labels:
-            nodes = ogb.csv_nodes(folder, options.label_col)
+            nodes = ogb.csv_nodes(folder, options)
             links = replace(
                 links, labels=Labels(nodes=nodes, titles={"label": nodes.table.columns[0]})
             )

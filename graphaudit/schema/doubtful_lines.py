@@ -17,8 +17,8 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Arrow, Column
 from graphaudit.model import names
-from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.table import Batch, Part, Parts, Table
+from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
 from graphaudit.readers.formats.dialect import SPACES
 from graphaudit.schema import evidence

@@ -9,8 +9,8 @@ from graphaudit.errors import InputError, UsageError, listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
-from graphaudit.model.dataset import FeatureRows, NodeTable
 from graphaudit.model.table import Table
+from graphaudit.model.tables import FeatureRows, NodeTable
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.columnar import arrow_table
@@ -34,10 +34,13 @@ def from_node_table(nodes: NodeTable, wanted: Sequence[str]) -> tuple[NodeTable,
     id_like: list[int] = []
     for word in _words(table, wanted):
         if word == REST and REST not in table.columns:
-            rest = _besides(table, [nodes.id, nodes.label])
+            rest = _besides(table, [nodes.id, nodes.label, *nodes.label_parts])
             id_like = [at for at in rest if encoding.is_id_like(table.sample(at))]
             chosen += [at for at in rest if at not in id_like]
-        elif (at := columns.named(table.name, table.columns, word, _OPTION)) == nodes.label:
+        elif (at := columns.named(table.name, table.columns, word, _OPTION)) in (
+            nodes.label,
+            *nodes.label_parts,
+        ):
             raise _label_as_feature(table, at, f"leave it out of {_OPTION}")
         else:
             chosen.append(at)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -17,8 +18,10 @@ from graphaudit.readers.formats import sheets
 from graphaudit.readers.layouts import ogb
 from graphaudit.schema.groups import Groups, all_parts, glob_of, groups_of, is_data
 from graphaudit.schema.inputs import table_place
+from graphaudit.schema.misfits import tried
+from graphaudit.schema.relations import Relations
 
-Places = dict[str, File | Folder]
+Places = dict[str, Any]  # by role: files, folders or `Relations`
 
 PLANETOID_PARTS = ("graph", "ally", "ty", "test_index", "y", "allx", "tx")
 # Names that say a file's role, best first. They include KONECT's and Geom-GCN's.
@@ -44,17 +47,22 @@ class Layout(Struct, frozen=True):
     passed_over: tuple[str, ...] = ()
 
 
-def find_layout(folder: Folder, given: Mapping[str, Any], options: ReadOptions) -> Layout:
-    """`given` is the inputs that the user named apart from the folder. A file has one role."""
+def find_layout(
+    folder: Folder, given: Mapping[str, Any], options: ReadOptions, *, every: bool = False
+) -> Layout:
+    """`given` is the inputs that the user named apart from the folder. A file has one role.
+
+    `every` looks for more relations even where two files are evidently the graph.
+    """
     if ogb.is_ogb(folder):
         return Layout("ogb", {"edges": folder, **given})
-    folder = _with_tables(folder)
+    folder, copies = _with_tables(folder)
     named = {_identity(file) for place in given.values() for file in _files(place)}
     files = {path: file for path, file in folder.files.items() if _identity(file) not in named}
     splits = split_files(Folder(folder.name, files))
     splits = splits if len(splits) < len(files) else {}
     rest = Folder(folder.name, {path: file for path, file in files.items() if path not in splits})
-    reader, places = _graph_files(rest, given, options)
+    reader, places = _graph_files(rest, given, options, every=every)
     if splits and "splits" not in given:
         one = next(iter(splits.values()))
         name = one.name if len(splits) == 1 else f"{folder.name}/{glob_of(list(splits), folder)}"
@@ -65,24 +73,30 @@ def find_layout(folder: Folder, given: Mapping[str, Any], options: ReadOptions) 
         for path, file in files.items()
         if _identity(file) not in used and file.suffix != ".zip"
     )
-    return Layout(reader, {**places, **given}, tuple(passed_over))
+    return Layout(reader, {**places, **given}, (*passed_over, *copies))
 
 
-def _with_tables(folder: Folder) -> Folder:
-    """A database stands for its tables."""
-    files: dict[str, File] = {}
+def _with_tables(folder: Folder) -> tuple[Folder, list[str]]:
+    """A database stands for its tables, unless they all lie beside it as files. Also those."""
+    files, copies = dict[str, File](), []
+    loose = {file.stem for file in folder.files.values() if file.suffix not in _DATABASES}
     for path, file in folder.files.items():
         tables = {path: file}
         with suppress(InputError):  # it may be a stray file
             tables = tables_of(file).files if file.suffix in _DATABASES else tables
+        if path not in tables and {table.stem for table in tables.values()} <= loose:
+            copies.append(path)
+            continue
         files |= {
             f"{path}#{key}" if key != path and key in files else key: table
             for key, table in tables.items()
         }
-    return Folder(folder.name, files)
+    return Folder(folder.name, files), copies
 
 
 def _files(place: Any) -> list[File]:
+    if isinstance(place, Relations):
+        return [file for one in place.stated.values() for file in _files(one.place)]
     if isinstance(place, Folder):
         return list(place.files.values())
     return [place] if isinstance(place, File) else []
@@ -125,7 +139,7 @@ def _is_one_part(file: File) -> bool:
 
 
 def _graph_files(
-    folder: Folder, given: Mapping[str, Any], options: ReadOptions
+    folder: Folder, given: Mapping[str, Any], options: ReadOptions, *, every: bool
 ) -> tuple[str, Places]:
     children = folder.children()
     if any(name.startswith("ind.") for name in children):
@@ -144,7 +158,7 @@ def _graph_files(
         and not _named(children, "edges")
         and not any("=" in name for name in children)
     ):
-        layout = find_layout(inside, given, options)
+        layout = find_layout(inside, given, options, every=every)
         return layout.reader, {role: it for role, it in layout.inputs.items() if role not in given}
     groups = groups_of(folder)
     if not groups:
@@ -158,10 +172,34 @@ def _graph_files(
                 }
     features = _named(groups, "features")
     groups = {path: place for path, place in groups.items() if path not in features} or groups
-    places = _edges_and_labels(folder, groups, given, options)
+    places = _tables(folder, groups, given, options, every=every)
     if len(features) == 1 and len(groups) > 1:
         places["features"] = next(iter(features.values()))
     return "auto", places
+
+
+def _tables(
+    folder: Folder, groups: Groups, given: Mapping[str, Any], options: ReadOptions, *, every: bool
+) -> Places:
+    """Relations are taken where they hold more than the one pair of files that fits."""
+    pair = partial(_edges_and_labels, folder, groups, given, options)
+    is_cut = options.source_col or options.target_col or options.via or options.type_col
+    is_named = _named(groups, "edges") and ("labels" in given or _named(groups, "labels"))
+    is_only_a_pair = len(groups) + ("labels" in given) <= 2
+    if is_cut or "*" in folder.name or (is_named and (is_only_a_pair or not every)):
+        return pair()
+    from graphaudit.schema import foreign_keys
+
+    labels = given["labels"] if "labels" in given else foreign_keys.find_labels(groups, options)
+    plain = tried(pair) if labels is None else None
+    if (labels := plain.get("labels") if plain else labels) is None:
+        return plain or pair()
+    found = tried(partial(foreign_keys.find_relations, groups, labels, options))
+    stated = list(found.stated.values()) if found else []
+    is_more = any(one.keys["from"] != one.keys["to"] or one.place is labels for one in stated)
+    if found is None or not (is_more or (every and len(stated) > 1)):
+        return plain or pair()
+    return {"labels": labels, "relations": found}
 
 
 def _edges_and_labels(

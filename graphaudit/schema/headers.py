@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from graphaudit.errors import InputError, listed
 from graphaudit.model import names
-from graphaudit.model.dataset import NodeTable
 from graphaudit.model.table import Table
+from graphaudit.model.tables import NodeTable
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, Folder
@@ -54,7 +54,7 @@ def matrix_in(place: File | Folder, options: ReadOptions) -> Network | None:
     """The adjacency matrix in a text table or a sheet, if that is what it holds."""
     if not isinstance(place, File) or kind_of(place) not in ("text", "sheet"):
         return None
-    if options.source_col or options.target_col:
+    if options.source_col or options.target_col or options.via:
         return None
     return matrix_tables.as_network(open_table(place, "edges", replace(options, header="none")))
 
@@ -85,7 +85,13 @@ def open_table(
         return read_head(first, quotes=quotes) if first and kind_of(first) == "text" else None
 
     header = options.has_header(role)
-    edge_names = (options.source_col, options.target_col, options.weight_col)
+    edge_names = (
+        options.source_col,
+        options.target_col,
+        options.weight_col,
+        options.time_col,
+        options.type_col,
+    )
     given = edge_names if role == "edges" else (options.id_col, options.label_col)
     words = [name for name in given if name and not name.isdecimal() and name != ROW_ORDER]
     if header is None and head.rows and not head.commented_header():

@@ -12,8 +12,8 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Arrow, Column
 from graphaudit.model import names
-from graphaudit.model.dataset import NodeTable
 from graphaudit.model.table import Table
+from graphaudit.model.tables import NodeTable
 from graphaudit.options import ReadOptions
 from graphaudit.schema import respelling
 from graphaudit.schema.columns import matching, mostly_distinct, only

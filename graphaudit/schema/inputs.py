@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.table import Table
+from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder, reading
@@ -55,9 +55,9 @@ def node_side(labels: Table | Labels, options: ReadOptions) -> NodeSide:
 
 
 def open_edges(
-    edges: Any, labels: Any, nodes: NodeSide | None, options: ReadOptions
+    edges: Any, labels: Any, nodes: NodeSide | None, options: ReadOptions, content: Any = None
 ) -> tuple[Table | Links, Any]:
-    """Also what the file held, whose other arrays may be of use."""
+    """Also what the file held, whose other arrays may be of use: `content`, if that is loaded."""
     given = None
     if nodes is not None:  # only its ids matter here
         given = NodeTable(table=nodes.table, id=nodes.ids.columns[0], label=0)
@@ -75,7 +75,7 @@ def open_edges(
         if (matrix := matrix_in(edges, options)) is not None:
             return links_of_object(edges.name, matrix, options, given), None
         return open_edge_table(edges, options, table_place(labels), given), None
-    name, thing = name_of(edges, "edges"), loaded(edges)
+    name, thing = name_of(edges, "edges"), loaded(edges if content is None else content)
     if suffix_of(edges) == ".json":
         thing = json_files.as_graph(name, thing)
     with reading(name, "a graph"):

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from graphaudit.errors import AmbiguousError, GraphAuditError, InputError, UsageError, listed
+from graphaudit.errors import AmbiguousError, GraphAuditError, InputError, UsageError
 from graphaudit.kernels import arrays
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
@@ -57,28 +57,6 @@ def _lists_nodes(place: Place, labels: Any, options: ReadOptions) -> bool:
     cells = [cell for line in lines for cell in [*re.split(r"[\s,;|]+", line), ""][:2]]
     known = np.isin(evidence.keys_of(arrays.text_array(cells)), nodes.keys(at, NODE_ROWS))
     return len(set(cells)) > 4 and known.reshape(-1, 2).all(axis=1).mean() > 0.5
-
-
-def refuse_two_kinds(found: dict[str, Any], labels: list[Any], options: ReadOptions) -> None:
-    """As in users.csv and movies.csv, which hold the user_id and the movie_id of ratings.csv."""
-    edges = tried(partial(_plain_table, found["edges"]))
-    if edges is None or not edges.has_header or "labels" not in found:
-        return
-    tables = [
-        tried(partial(_plain_table, place)) for place in labels if place is not found["edges"]
-    ]
-    keyed = {
-        table.columns[0]: table.name
-        for table in tables
-        if table and table.columns[0] in edges.columns and evidence.is_distinct(table, 0)
-    }
-    if len(keyed) > 1 and not options.exact_ids:
-        raise InputError(
-            f"The columns {listed(keyed)} of {edges.name} name nodes of different tables, "
-            f"{listed(keyed.values())}, whose ids would be mixed up.",
-            "give each kind of node its own ids, such as u1 and m1; if they are one kind, give "
-            "--exact-ids",
-        )
 
 
 def is_mixed(parts: Folder) -> bool:

@@ -7,8 +7,8 @@ import numpy as np
 from graphaudit.errors import AmbiguousError, InputError
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
-from graphaudit.model.dataset import EdgeTable, NodeTable, SplitRows
 from graphaudit.model.table import Table
+from graphaudit.model.tables import EdgeTable, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Network
 from graphaudit.schema import columns, evidence

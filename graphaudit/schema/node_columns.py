@@ -15,6 +15,7 @@ from graphaudit.schema.columns import (
     mostly_distinct,
     table_splits,
 )
+from graphaudit.schema.label_matrices import label_columns
 
 ROW_ORDER = "none"  # --id-col none: row i is node i
 
@@ -34,12 +35,18 @@ class IdChoices(Struct, frozen=True):
 def _free_columns(table: Table, options: ReadOptions) -> tuple[list[int], NodeColumns]:
     """The columns that have no role yet, and the roles so far; a label of -1 is not chosen yet."""
     columns = table.columns
-    label = given(table, options.label_col, "--label-col")
+    matrix = label_columns(table, options)
+    label = matrix[0] if matrix else given(table, options.label_col, "--label-col")
     splits = table_splits(table)
     if label in splits.values():
         splits = {}
     features = next((at for at in matching(columns, names.FEATURES) if _has_lists(table, at)), None)
-    free = [at for at in range(len(columns)) if at not in (label, features, *splits.values())]
+    time = given(table, options.node_time_col, "--node-time-col")
+    free = [
+        at
+        for at in range(len(columns))
+        if at not in (label, features, time, *matrix, *splits.values())
+    ]
     # A separator at the end of each line makes a last column without name or values.
     last = len(columns) - 1
     is_nameless = not columns[last] or not table.has_header
@@ -54,8 +61,8 @@ def possible_ids(table: Table, options: ReadOptions) -> IdChoices:
         return IdChoices([None], usual=True)
     if (node := given(table, options.id_col, "--id-col")) is not None:
         return IdChoices([node], usual=True)
-    free, _ = _free_columns(table, options)
-    needs_label = options.label_col is None
+    free, found = _free_columns(table, options)
+    needs_label = found.label < 0
     if len(free) <= int(needs_label):
         return IdChoices([None], usual=True)
     named = [at for at in matching(columns, set(names.IDS) - {"name"}) if at in free]

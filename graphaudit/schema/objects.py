@@ -4,8 +4,8 @@ from typing import Any
 
 from graphaudit.errors import InputError, UsageError
 from graphaudit.kernels import arrays
-from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.table import Table
+from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import reading
 from graphaudit.readers.formats import matrices, objects
@@ -34,6 +34,12 @@ def links_of_object(name: str, thing: Any, options: ReadOptions, given: NodeTabl
 
 def _links_of_array(name: str, thing: Any, options: ReadOptions) -> Links:
     array, weighted = objects.as_array(thing), options.weight_col is not None
+    if options.via and not arrays.is_numpy(array):  # a row for each node, a column for each far one
+        return Links(
+            edges=EdgeTable(
+                table=Table.of(name, dict(zip(("source", "target"), array.nonzero(), strict=True)))
+            )
+        )
     triples = isinstance(thing, list) and weighted and array.shape[1:] == (3,)
     square = array.ndim == 2 and array.shape[0] == array.shape[1] > 2
     if arrays.is_numpy(array) and array.shape == (3, 3) and not triples and array.max() > 1:

@@ -24,7 +24,6 @@ from graphaudit.schema.misfits import (
     Place,
     is_mixed,
     raise_for_a_rival,
-    refuse_two_kinds,
     tried,
 )
 from graphaudit.schema.node_columns import node_columns
@@ -68,7 +67,6 @@ def pair_files(
         found = [{"edges": place} for place in whole]
     raise_for_a_rival(failed, found, theirs, options)
     if len(found) == 1:
-        refuse_two_kinds(found[0], theirs, options)
         return found[0]
     if found:
         raise _several(folder, [{**one, **given} for one in found], options)

@@ -10,7 +10,7 @@ import numpy as np
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays
 from graphaudit.model import names
-from graphaudit.model.dataset import FeatureRows, NodeTable, SplitRows
+from graphaudit.model.tables import FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder, reading

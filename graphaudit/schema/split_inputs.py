@@ -11,9 +11,9 @@ from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
-from graphaudit.model.dataset import SplitRows
 from graphaudit.model.graph import Splits
 from graphaudit.model.table import Table, row_of
+from graphaudit.model.tables import SplitRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder

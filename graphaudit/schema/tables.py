@@ -8,12 +8,13 @@ import numpy as np
 from graphaudit.errors import quoted
 from graphaudit.kernels import arrays
 from graphaudit.model import names
-from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
 from graphaudit.model.table import Table
+from graphaudit.model.tables import EdgeTable, FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import reading
 from graphaudit.schema import columns, respelling, splits
 from graphaudit.schema.edge_columns import Ends, end_label_columns, weight_column
+from graphaudit.schema.label_matrices import as_one_column, label_columns
 from graphaudit.schema.node_columns import node_columns
 
 
@@ -63,11 +64,17 @@ def links_of_table(table: Table, ends: Ends, options: ReadOptions, *, with_label
 def labels_of_table(table: Table, node: int | None, options: ReadOptions) -> Labels:
     found = node_columns(table, options, node)
     table = respelling.as_asked(table, [] if node is None else [node], options)
+    label, class_names = found.label, tuple[str, ...]()
+    if matrix := label_columns(table, options):
+        class_names = tuple(table.columns[at] for at in matrix) if table.has_header else ()
+        table, label = as_one_column(table, matrix), len(table.columns)
     is_bare = len(table.columns) == 1 and not table.has_header and options.header is None
     nodes = NodeTable(
         table=table,
         id=found.id,
-        label=found.label,
+        label=label,
+        label_parts=tuple(matrix),
+        class_names=class_names,
         features=None if found.features is None else partial(_features, table, found.features),
         label_in_doubt=options.label_col is None,
         header_in_doubt=is_bare and table.sample(0)[:1] == ["0"],

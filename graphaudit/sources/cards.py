@@ -17,6 +17,7 @@ from graphaudit.schema.folders import PLANETOID_PARTS
 _MAIN_ROLES = ("edges", "labels", "features", "splits")  # these may stand outside `files`
 ROLES = (*_MAIN_ROLES, *PLANETOID_PARTS)
 LISTED_SPLIT = "splits/"  # begins the role of each file where a card lists several
+RELATION = "relations/"  # begins the role of each relation's edge file
 FEATURE_ROLES = ("features", "allx", "tx")  # fetched only when something reads them
 
 Preparation = Literal["labelled-largest-component", "no-isolated-nodes"]
@@ -38,9 +39,15 @@ _FILE_KEYS = {
 }
 _COUNT_KEYS = {"nodes": int, "edges": int, "classes": int}
 _OPTION_KEYS = {key: _Texts if ABOUT[key].repeatable else KINDS[key] for key in OPTION_NAMES}
+_OPTION_KEYS |= {"since": str, "until": str}
+_RELATION_KEYS = {
+    "edges": Any,
+    **dict.fromkeys(("from", "to", "source_col", "target_col", "weight_col", "time_col"), str),
+}
 _OWN_KEYS = {
     **dict.fromkeys(_MAIN_ROLES, Any),
     "files": Any,
+    "relations": Any,
     "reader": Literal[READERS],
     "prepare": Preparation,
     "counts": Any,
@@ -79,6 +86,7 @@ class Card:
     options: ReadOptions
     address: str  # how a user names it on the command line
     store: str  # its folder in the cache
+    relations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # their other keys
     benchmark: bool = False
     reader: str = "auto"
     prepare: Preparation | None = None
@@ -133,8 +141,18 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
     entries |= {role: found.pop(role) for role in _MAIN_ROLES if role in found}
     if isinstance(entries.get("splits"), list):
         entries |= {f"{LISTED_SPLIT}{at}": one for at, one in enumerate(entries.pop("splits"))}
+    relations = {}
+    for title, one in _mapping(found.pop("relations", {}), "relations").items():
+        keys = _section(
+            {"edges": one} if isinstance(one, str) else one, f"the relation {title}", _RELATION_KEYS
+        )
+        if "edges" not in keys:
+            raise InputError(f"The relation {title} names no file.", "add edges: FILE to it")
+        entries[RELATION + title], relations[title] = keys.pop("edges"), keys
+    if relations and "edges" in entries:
+        raise InputError("The card has both edges and relations.", "make the edges a relation")
     files = {role: _file(role, value, folder) for role, value in entries.items()}
-    if "edges" not in files and found.get("reader") != "planetoid":
+    if "edges" not in files and not relations and found.get("reader") != "planetoid":
         raise InputError("The card names no edge file.", "add a line such as edges: edges.csv")
     name = found.pop("name", name)
     options = ReadOptions.parse({key: found.pop(key, None) for key in OPTION_NAMES})
@@ -146,6 +164,7 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
         address=name,
         files=files,
         options=options,
+        relations=relations,
         store=store if benchmark else _store_of(files, folder.resolve() / name),
         benchmark=benchmark,
         counts=counts,

@@ -104,8 +104,6 @@ def ogb_card(source: str) -> Card:
     if name not in rows["url"]:
         hint = suggestion(name, rows["url"], f"use one of {', '.join(rows['url'])}")
         raise UsageError(f"OGB has no node-classification dataset {quoted(name)}.", hint)
-    if rows["is hetero"][name] == "True":
-        raise UsageError(f"{name} has several node types.", "export one type's edges and labels")
     folder, url = rows["download_name"][name], rows["url"][name].replace("http:", "https:")
     return Card(
         name=name,

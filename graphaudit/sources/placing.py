@@ -7,12 +7,13 @@ from typing import TypeVar
 
 from graphaudit import storage
 from graphaudit.errors import DownloadError, InputError, UsageError, listed, quoted
-from graphaudit.model.dataset import NODE, Dataset
+from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Origin
-from graphaudit.readers.files import URI, File, Folder, local, locate, unzipped
+from graphaudit.readers.files import URI, File, Folder, local, locate, members, unzipped
 from graphaudit.schema import datasets
+from graphaudit.schema.relations import Relations, Stated
 from graphaudit.sources import store
-from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec
+from graphaudit.sources.cards import FEATURE_ROLES, RELATION, Card, FileSpec
 from graphaudit.sources.source import Source
 
 Input = TypeVar("Input")
@@ -28,12 +29,16 @@ def read_dataset(source: Source) -> Dataset:
             raise store.too_large(card, size)
         single = {role: spec for role, spec in card.files.items() if role not in card.listed_splits}
         inputs = {role: _place(source, card, role, spec) for role, spec in single.items()} | inputs
+    if card and card.relations:
+        stated = {n: Stated(inputs.pop(RELATION + n), keys) for n, keys in card.relations.items()}
+        inputs["relations"] = Relations(stated)
     passed_over: tuple[str, ...] = ()
     if reader == "auto" and isinstance(folder := inputs.get("edges"), Folder):
         from graphaudit.schema.folders import find_layout
 
         given = {role: place for role, place in inputs.items() if role != "edges"}
-        layout = find_layout(folder, given, source.all_options)
+        every = source.reach != "one" or source.all_options.relation is not None
+        layout = find_layout(folder, given, source.all_options, every=every)
         reader, inputs, passed_over = layout.reader, layout.inputs, layout.passed_over
     if isinstance(splits := inputs.get("splits"), Folder):
         from graphaudit.schema.folders import split_files
@@ -57,12 +62,15 @@ def read_dataset(source: Source) -> Dataset:
     if not all(map(_is_as_named, found)):
         origin = replace(origin, no_card="no glob names just the parts of its tables")
     if not (card or source.wants_splits) and "splits" in inputs.keys() - source.inputs.keys():
-        dataset = replace(dataset, nodes={NODE: replace(dataset.nodes[NODE], splits=None)})
+        nodes = {kind: replace(table, splits=None) for kind, table in dataset.nodes.items()}
+        dataset = replace(dataset, nodes=nodes)
     return replace(dataset, origin=origin)
 
 
 def protected(place: Input) -> Input:
     """An input, whose files no output may replace from now on."""
+    for one in place.stated.values() if isinstance(place, Relations) else ():
+        protected(one.place)
     for file in place.files.values() if isinstance(place, Folder) else [place]:
         if isinstance(file, File) and file.path:
             storage.protect(file.path)
@@ -73,8 +81,10 @@ def _listed_splits(source: Source, card: Card) -> Folder:
     files: dict[str, File] = {}
     for role, spec in card.listed_splits.items():
         place = _place(source, card, role, spec)
-        inside = place.files if isinstance(place, Folder) else {spec.filename: place}
-        files |= {f"{role}/{path}": file for path, file in inside.items()}
+        if isinstance(place, Folder):
+            files |= {f"{role}/{path}": file for path, file in place.files.items()}
+        else:
+            files[role.replace("/", "-")] = place
     return Folder("splits", files)
 
 
@@ -96,7 +106,10 @@ def _origin(source: Source, read: Origin) -> Origin:
         origin = replace(origin, directed=directed)
     if card:
         origin = replace(origin, benchmark=card.benchmark, no_card="it has one")
-    elif len(read.files) < len(source.inputs) or "stdin" in read.files.values():
+    elif (
+        len(read.files) + bool(read.relations) < len(source.inputs)
+        or "stdin" in read.files.values()
+    ):
         origin = replace(origin, no_card="it does not come from files alone")
     if card and source.is_as_carded:
         origin = replace(origin, published=card.published, published_fill=card.published_fill)
@@ -118,6 +131,11 @@ def _place(source: Source, card: Card, role: str, spec: FileSpec) -> File | Fold
                 "name one file, or take the hash out of the card",
             )
     elif role in FEATURE_ROLES and not spec.member:
+        if spec.filename.endswith(".zip"):
+            inner = spec.filename.removesuffix(".zip")
+            return File(
+                inner, store.UNASKED_BYTES, lambda: members(local(obtained())).files[inner].opener()
+            )
         return File(spec.filename, spec.size or store.UNASKED_BYTES, lambda: obtained().open("rb"))
     else:
         place = unzipped(local(obtained()))

@@ -60,6 +60,8 @@ def save(card: Card, graph: Graph) -> None:
     """A copy only saves time, so a full or read-only cache is no error."""
     if (folder := folder_of(card)) is None or not arrays.is_numpy(graph.ids):
         return
+    if graph.relations or graph.origin.relation or graph.label_sets or graph.times or graph.dated:
+        return
     edges = graph.edges
     stored = {"ids": graph.ids, "labels": graph.labels, "keys": edges.keys, "loops": edges.loops}
     stored["repeated"] = edges.repeated

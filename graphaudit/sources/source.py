@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphaudit.model.graph import Graph
+from graphaudit.model.routes import Reach
 from graphaudit.options import ReadOptions
 from graphaudit.sources.cards import Card
 
@@ -22,6 +23,7 @@ class Source:
     any_size: bool = False  # downloads over 1 GB are allowed
     afresh: bool = False  # read the files even where there is a prepared copy
     wants_splits: bool = True  # otherwise those that were only found in its folder are not read
+    reach: Reach = "one"
     loaded: Graph | None = None
 
     @property
@@ -29,7 +31,10 @@ class Source:
         """Whether this is the very graph that the card describes."""
         if self.card is None or not set(self.inputs) <= {"features", "splits"}:
             return False
-        return replace(self.all_options, name=None) == self.card.options
+        return (
+            replace(self.all_options, name=None, projection=self.card.options.projection)
+            == self.card.options
+        )
 
     @property
     def is_only_the_card(self) -> bool:
@@ -46,3 +51,11 @@ class Source:
         if self.loaded is not None:
             return self.loaded.origin.published_fill
         return self.card.published_fill if self.card and self.is_as_carded else None
+
+    def along(self, relation: str) -> "Source":
+        """One of its relations, under a name of its own."""
+        name = f"{self.name} ({relation})"
+        loaded = self.loaded and replace(self.loaded, origin=replace(self.loaded.origin, name=name))
+        return replace(
+            self, name=name, options=replace(self.options, relation=relation), loaded=loaded
+        )

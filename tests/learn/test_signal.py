@@ -90,8 +90,7 @@ def test_test_labels_change_no_prediction():
     changed = graph.labels.copy()
     changed[splits[0][2]] = 0
     (_, ours), (_, theirs) = (
-        ladder.climb(one, splits, 0, directed=True)[0]
-        for one in (graph, replace(graph, labels=changed))
+        ladder.climb(one, splits, 0, [None])[0] for one in (graph, replace(graph, labels=changed))
     )
     assert all(np.array_equal(ours[rung], theirs[rung]) for rung in ours)
 
@@ -122,14 +121,15 @@ def test_few_test_nodes_give_no_verdict():
 def test_minesweeper(mirror, cli):
     found = cli("signal", "minesweeper", "--format", "json").json
     assert (
-        found["gain"] > 0.35 and "their labels tell next to nothing" in found["graph_helps"]["text"]
+        found["gain"] > 0.35
+        and "their training labels tell next to nothing" in found["graph_helps"]["text"]
     )
 
 
 def test_average_precision_against_scikit_learn():
     rng = np.random.default_rng(0)
     leaning, positive, weights = rng.integers(20, size=99), rng.random(99) < 0.2, rng.random(99)
-    assert metrics.average_precision(leaning, positive, weights) == pytest.approx(
+    assert metrics.average_precision(leaning, positive, weights).value == pytest.approx(
         average_precision_score(positive, leaning, sample_weight=weights)
     )
 

@@ -4,10 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from graphaudit.engines.memory import splits, summary
+from graphaudit.engines.memory import shared, splits, summary
+from graphaudit.engines.memory.label_sets import summarise_sets
 from graphaudit.kernels import arrays
 from graphaudit.kernels.components import components
 from graphaudit.kernels.keys import FORWARD, unpack
+from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.findings import Rows
 from graphaudit.model.graph import UNLABELLED, Graph
@@ -16,6 +18,7 @@ from graphaudit.model.split_summary import SplitSummary
 from graphaudit.model.summaries import (
     Components,
     Profile,
+    SetSummary,
     Summary,
     Twins,
     Walks,
@@ -33,16 +36,28 @@ class MemoryEngine:
         self.profile = Profile(
             origin=graph.origin,
             nodes=graph.nodes,
-            edges=len(graph.edges),
+            edges=graph.links,
             counts=graph.counts,
             classes=graph.classes,
             sizes=summary.class_sizes(graph),
             weighted=graph.edges.weights is not None,
             regression=graph.targets is not None and not graph.classes,
+            shared=graph.shared is not None,
+            has_sets=graph.label_sets is not None,
         )
 
     def summary(self) -> Summary:
+        if self._graph.shared is not None:
+            return shared.summarise(self._graph, self._graph.shared)
         return summary.summarise(self._graph)
+
+    def with_self_pairs(self) -> Summary | None:
+        pairs = self._graph.edges.self_pairs
+        return None if pairs is None else summary.summarise(self._graph, pairs)
+
+    def set_summary(self) -> SetSummary | None:
+        sets = self._graph.label_sets
+        return None if sets is None else summarise_sets(self._graph, sets)
 
     def walks(self, hops: int) -> Walks:
         from graphaudit.engines.memory.adjacency import Adjacency
@@ -91,8 +106,12 @@ class MemoryEngine:
         return self._ids(self._graph.labels == UNLABELLED)
 
     def isolated(self) -> Ids:
-        degrees = summary.Measured.of(self._graph).degrees()[0]
-        return self._ids((self._graph.labels != UNLABELLED) & (degrees == 0))
+        graph = self._graph
+        if graph.shared is None:
+            degrees = summary.Measured.of(graph).degrees()[0]
+        else:
+            degrees = shared.degrees_of(shared.groups_of(graph, graph.shared), graph.nodes)[0]
+        return self._ids((graph.labels != UNLABELLED) & (degrees == 0))
 
     def members(self, classes: list[int]) -> Ids:
         return self._ids(np.isin(self._graph.labels, classes))
@@ -102,6 +121,9 @@ class MemoryEngine:
         return Rows(looped, looped)
 
     def repeats(self) -> Rows:
+        if (members := self._graph.shared) is not None:
+            far, near = split_keys(members.repeated)
+            return Rows(arrays.take(self._graph.ids, near), arrays.take(members.far_ids, far))
         keys, ids = self._graph.edges.repeated, self._graph.ids
         (low, high), is_forward = unpack(keys), (keys & FORWARD) != 0
         source, target = np.where(is_forward, low, high), np.where(is_forward, high, low)

@@ -12,7 +12,15 @@ from graphaudit.kernels.keys import high_nodes, low_nodes, pack
 from graphaudit.kernels.runs import run_starts
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import UNLABELLED, Graph
-from graphaudit.model.summaries import CORE_NODES, CORE_SHARE, Summary, Wiring, core_cut
+from graphaudit.model.summaries import (
+    CORE_NODES,
+    CORE_SHARE,
+    Summary,
+    Wiring,
+    core_cut,
+    hubs_of,
+    largest_hubs,
+)
 
 _DENSE_CELLS = 1 << 20
 
@@ -20,8 +28,8 @@ _DENSE_CELLS = 1 << 20
 def class_sizes(graph: Graph, where: Array | None = None) -> Array:
     labels = graph.labels if where is None else graph.labels[where]
     count = len(graph.classes)
-    if not count and graph.targets is not None:
-        count = 1  # the nodes that have a quantity count as one class
+    if not count and (graph.targets is not None or graph.label_sets is not None):
+        count = 1  # the nodes that have a quantity, or a set, count as one class
     return np.bincount(labels[labels != UNLABELLED], minlength=count)
 
 
@@ -93,11 +101,15 @@ def _whole_degrees(graph: Graph) -> Array:
     return as_low
 
 
-def summarise(graph: Graph) -> Summary:
+def summarise(graph: Graph, self_pairs: Array | None = None) -> Summary:
+    """`self_pairs` are nodes that each get one more edge end, which leads to themselves."""
     measured, sizes = Measured.of(graph), class_sizes(graph)
     classes = len(sizes)
     with progress.task("Counting degrees"):
         degrees, edges, squares = measured.degrees()
+    if self_pairs is not None:
+        self_pairs = self_pairs[graph.labels[self_pairs] != UNLABELLED]
+        degrees[self_pairs] += 1
     dense = classes**2 <= max(_DENSE_CELLS, edges // 4)
     look_up = _labels_and_degrees(graph.labels, degrees, classes)
 
@@ -125,6 +137,12 @@ def summarise(graph: Graph) -> Summary:
             for piece in parallel.ordered_map(cells_of, blocks):
                 advance(1)
                 yield piece
+            if self_pairs is not None:
+                halves = np.empty(len(self_pairs), pairs.WEIGHTS)
+                for half in pairs.split(halves):
+                    half[:] = 0.5 / degrees[self_pairs]
+                cells = graph.labels[self_pairs].astype(np.int64) * (classes + 1)
+                yield [cells, np.full(len(cells), 0.5), halves]
 
         first, second, ends, shares = (_dense if dense else _sparse)(pieces(), classes)
     targets = graph.targets
@@ -136,18 +154,25 @@ def summarise(graph: Graph) -> Summary:
         ends=ends,
         shares=shares,
         measured_edges=edges,
-        wiring=_wiring(graph, degrees, float(ends.sum()), squares),
+        wiring=_wiring(graph, degrees, float(ends.sum()), squares, edges),
         target_moments=None
         if targets is None
         else moments_across_edges(measured, degrees, targets),
     )
 
 
-def _wiring(graph: Graph, degrees: Array, ends: float, weight_squares: float) -> Wiring:
+def core_of(graph: Graph, degrees: Array, ends: float) -> Array:
+    """The nodes of greatest degree, in the order of their ids as text."""
     is_small = np.count_nonzero(degrees) <= CORE_NODES
     core = np.flatnonzero(degrees > (0 if is_small else CORE_SHARE * ends))
     core = core[degrees[core] > core_cut(degrees[core])]
-    rank = np.argsort(np.argsort(graph.names(core)))
+    return core[np.argsort(graph.names(core))]
+
+
+def _wiring(graph: Graph, degrees: Array, ends: float, weight_squares: float, edges: int) -> Wiring:
+    by_name = core_of(graph, degrees, ends)
+    rank = by_name.argsort()
+    core = by_name[rank]
     one, other = np.triu_indices(len(core), 1)
     keys, wanted = graph.edges.keys, pack(core[one], core[other])
     at = keys.searchsorted(wanted)
@@ -157,10 +182,11 @@ def _wiring(graph: Graph, degrees: Array, ends: float, weight_squares: float) ->
     return Wiring(
         weight_squares=weight_squares,
         degree_squares=float(np.einsum("i,i", degrees, degrees, dtype=np.float64)),
-        degrees=degrees[core[rank.argsort()]].astype(np.float64),
+        degrees=degrees[by_name].astype(np.float64),
         low=rank[one[linked]],
         high=rank[other[linked]],
         weights=np.ones(len(linked)) if weights is None else weights[at[linked]].sum(axis=1),
+        hubs=largest_hubs(hubs_of(graph.names(core), degrees[core], ends, edges)),
     )
 
 
@@ -223,13 +249,19 @@ def _sparse(pieces: Iterator[list[Array]], classes: int) -> tuple[Array, Array, 
     )
 
 
-def moments_across_edges(measured: Measured, degrees: Array, values: Array) -> tuple[float, float]:
-    """The covariance of a node value between an edge's two ends, and its variance, unscaled."""
+def centred_values(degrees: Array, values: Array) -> Array | None:
+    """Scaled, and centred over edge ends; None if they are all the same."""
     linked = values[degrees > 0]
     if not len(linked) or linked.min() == linked.max():
-        return 0.0, 0.0
+        return None
     values = np.where(degrees > 0, values, 0) / np.abs(linked).max()
-    centred = values - np.average(values, weights=degrees)
+    return values - np.average(values, weights=degrees)
+
+
+def moments_across_edges(measured: Measured, degrees: Array, values: Array) -> tuple[float, float]:
+    """The covariance of a node value between an edge's two ends, and its variance, unscaled."""
+    if (centred := centred_values(degrees, values)) is None:
+        return 0.0, 0.0
 
     def products(block: slice) -> float:
         low, high, weights = measured.block(block)

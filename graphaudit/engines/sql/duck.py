@@ -49,7 +49,7 @@ class DuckDB(Backend):
         flags = "hive_partitioning = false, can_have_nan = true"
         files = f"read_parquet(getvariable('paths_of_{name}'), {flags})"
         self._connection.execute(
-            f"CREATE TEMP VIEW {self.sql(f'{{{name}}}')} AS SELECT {chosen} FROM {files}"
+            f"CREATE OR REPLACE TEMP VIEW {self.sql(f'{{{name}}}')} AS SELECT {chosen} FROM {files}"
         )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from graphaudit import progress
-from graphaudit.engines.sql import loading, split_summary, structure, summary, twins, walks
+from graphaudit.engines.sql import loading, shared, split_summary, structure, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.fetching import ids_where, repeated_rows
 from graphaudit.kernels.types import Ids
@@ -34,28 +34,18 @@ class SqlEngine:
         self._classes = len(meaning.classes)
         if self._has_targets and not meaning.classes:
             self._classes = 1  # every node with a target
+        self._is_shared = view.route.is_shared
         with progress.task("Merging edges"):
-            self._merge_edges(weighted)
-        kept, loops, edges, reciprocal = map(
-            int,
-            db.numbers("""
-            SELECT sum(n), sum(CASE WHEN low = high THEN n END), count_if(low <> high),
-                count_if(forward > 0 AND backward > 0) FROM {pairs}"""),
-        )
-        weightless = (
-            db.numbers("SELECT count(*) FROM {edge_rows} WHERE weight = 0")[0] if weighted else 0
-        )
+            if self._is_shared:
+                edges, counts = shared.merge_members(db, view.route)
+            else:
+                self._merge_edges(weighted)
+                edges, counts = self._count_edges(weighted)
         self.profile = Profile(
             origin=replace(view.origin, notes=view.origin.notes + meaning.notes),
             nodes=db.numbers("SELECT count(*) FROM {nodes}")[0],
             edges=edges,
-            counts=RowCounts(
-                rows=kept + weightless,
-                self_loops=loops,
-                duplicate_rows=kept - loops - edges - reciprocal,
-                reciprocal_pairs=reciprocal,
-                zero_weight_rows=weightless,
-            ),
+            counts=counts,
             classes=meaning.classes,
             sizes=summary.per_class(
                 db,
@@ -64,6 +54,24 @@ class SqlEngine:
             ),
             weighted=weighted,
             regression=self._has_targets and not meaning.classes,
+            shared=self._is_shared,
+        )
+
+    def _count_edges(self, weighted: bool) -> tuple[int, RowCounts]:
+        kept, loops, edges, reciprocal = map(
+            int,
+            self._db.numbers("""
+            SELECT sum(n), sum(CASE WHEN low = high THEN n END), count_if(low <> high),
+                count_if(forward > 0 AND backward > 0) FROM {pairs}"""),
+        )
+        query = "SELECT count(*) FROM {edge_rows} WHERE weight = 0"
+        weightless = self._db.numbers(query)[0] if weighted else 0
+        return edges, RowCounts(
+            rows=kept + weightless,
+            self_loops=loops,
+            duplicate_rows=kept - loops - edges - reciprocal,
+            reciprocal_pairs=reciprocal,
+            zero_weight_rows=weightless,
         )
 
     def _merge_edges(self, weighted: bool) -> None:
@@ -95,8 +103,15 @@ class SqlEngine:
         )
 
     def summary(self) -> Summary:
+        queries, sizes = shared.QUERIES if self._is_shared else summary.EDGES, self.profile.sizes
         with progress.task("Counting edges between classes"):
-            return summary.summarise(self._db, self.profile.sizes, has_targets=self._has_targets)
+            return summary.summarise(self._db, queries, sizes, has_targets=self._has_targets)
+
+    def with_self_pairs(self) -> None:
+        """A projection by pairs is made only in memory."""
+
+    def set_summary(self) -> None:
+        """Label sets are read only in memory."""
 
     def walks(self, hops: int) -> Walks:
         """Of one or two hops; longer ones need the graph in memory."""
@@ -126,6 +141,8 @@ class SqlEngine:
 
     def isolated(self) -> Ids:
         measured = f"SELECT 1 FROM {{ends}} WHERE centre = node AND {summary.MEASURED}"
+        if self._is_shared:
+            measured = "SELECT 1 FROM {linked} WHERE centre = node"
         return ids_where(self._db, f"class >= 0 AND NOT EXISTS ({measured})")
 
     def members(self, classes: list[int]) -> Ids:
@@ -136,4 +153,4 @@ class SqlEngine:
         return Rows(looped, looped)
 
     def repeats(self) -> Rows:
-        return repeated_rows(self._db)
+        return repeated_rows(self._db, shared=self._is_shared)

@@ -17,16 +17,16 @@ def ids_where(db: Backend, condition: str) -> Ids:
     return columns(db, f"SELECT id FROM {{nodes}} WHERE {condition}")[0]
 
 
-def repeated_rows(db: Backend) -> Rows:
+def repeated_rows(db: Backend, *, shared: bool) -> Rows:
     repeated = """
         SELECT a.node AS one, b.node AS other, count(*) - 1 AS repeats
         FROM {edge_rows} e JOIN {names} a ON e.source = a.id JOIN {names} b ON e.target = b.id
         WHERE weight > 0 AND a.node <> b.node GROUP BY 1, 2 HAVING count(*) > 1"""
-    source, target, repeats = columns(
-        db,
-        f"""
+    query = f"""
         SELECT s.id AS source, t.id AS target, repeats FROM ({repeated}) r
-        JOIN {{nodes}} s ON r.one = s.node JOIN {{nodes}} t ON r.other = t.node""",
-    )
+        JOIN {{nodes}} s ON r.one = s.node JOIN {{nodes}} t ON r.other = t.node"""
+    if shared:
+        query = "SELECT id, far, n - 1 FROM {members} JOIN {nodes} USING (node) WHERE n > 1"
+    source, target, repeats = columns(db, query)
     each = np.arange(len(repeats)).repeat(arrays.to_numpy(repeats))
     return Rows(arrays.take(source, each), arrays.take(target, each))

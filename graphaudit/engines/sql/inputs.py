@@ -11,21 +11,23 @@ import numpy as np
 
 from graphaudit import limits
 from graphaudit.clean.edges import bad_weight, clean_weights
-from graphaudit.clean.ids import as_integers, clean_ids
+from graphaudit.clean.ids import clean_ids
+from graphaudit.clean.memberships import narrowed
 from graphaudit.clean.node_rows import node_rows
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.staging import Columns, Piece, stage
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
-from graphaudit.kernels.types import Ids
-from graphaudit.model.dataset import EdgeTable, NodeTable, View
+from graphaudit.model.dataset import View
 from graphaudit.model.table import Part, Scan
+from graphaudit.model.tables import EdgeTable, NodeTable
 
 FLOAT, TEXT = "f", "t"  # how a label in {label_rows} begins, so that a float keeps its type
 _INTEGERS = {"int8", "int16", "int32", "int64", "uint8", "uint16", "uint32"}
 _TEXT = {"string", "large_string", "string_view"}
 _FLOATS = {"float", "double"}
 _ID_ROLES = ("source", "target", "id", "other_id")
+_BOTH_ENDS = "WHERE t.source IS NOT NULL AND trim(CAST(t.target AS STRING)) <> ''"
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,14 @@ class Inputs:
     edges: list[Piece]
     labels: list[Piece]
     declared: list[Piece]
+    is_shared: bool  # the targets are then far nodes, whose ids are their own
 
     @property
     def text(self) -> bool:
         """Whether the ids are text."""
         pieces = self.edges + self.labels + self.declared
-        return any(types.get(role) in _TEXT for _, types in pieces for role in _ID_ROLES)
+        roles = [role for role in _ID_ROLES if role != "target" or not self.is_shared]
+        return any(types.get(role) in _TEXT for _, types in pieces for role in roles)
 
 
 def open_inputs(db: Backend, view: View) -> Inputs:
@@ -49,12 +53,28 @@ def open_inputs(db: Backend, view: View) -> Inputs:
     # DuckDB's scans keep no order, and a node table is small enough to copy.
     label_scan = nodes.scan if nodes.other_end or db.name == "spark" else None
     return Inputs(
-        _scanned(db, "edges", edges.name, edges.scan)
-        or stage(db, "edges", _edge_batches(edges), edges.rows),
+        _edge_pieces(db, "edges", edges),
         _scanned(db, "labels", nodes.name, label_scan)
         or stage(db, "labels", _label_batches(nodes), nodes.rows),
         declared,
+        view.route.is_shared,
     )
+
+
+def _edge_pieces(db: Backend, view: str, edges: EdgeTable) -> list[Piece]:
+    scanned = _scanned(db, view, edges.name, edges.scan)
+    return scanned or stage(db, view, _edge_batches(edges), edges.rows)
+
+
+def _far(column: str) -> str:
+    return f"trim(CAST({column} AS STRING))"
+
+
+def onward_rows(db: Backend, edges: EdgeTable) -> str:
+    """A query for the second step of a chain."""
+    ends = f"{_far('source')} AS source, {_far('target')} AS target"
+    pieces = _edge_pieces(db, "further", edges)
+    return " UNION ALL ".join(f"SELECT {ends} FROM {{{view}}} t {_BOTH_ENDS}" for view, _ in pieces)
 
 
 def _scanned(db: Backend, view: str, name: str, scan: Scan | None) -> list[Piece]:
@@ -72,12 +92,6 @@ def _scanned(db: Backend, view: str, name: str, scan: Scan | None) -> list[Piece
             )
     db.scan(view, scan)
     return [(view, scan.types)]
-
-
-def narrowed(ids: Ids) -> Ids:
-    """Integers where that loses nothing, since they join faster."""
-    numbers = as_integers(ids)
-    return arrays.to_text(ids) if numbers is None else numbers
 
 
 def _edge_batches(edges: EdgeTable) -> Iterator[Columns]:
@@ -134,8 +148,9 @@ def make_views(db: Backend, inputs: Inputs, view: View, respelt: str | None = No
         return "position" if "position" in types else "{row_id}"
 
     weight = "CAST(weight AS DOUBLE)" if view.edges.weighted else "1"
-    ends = f"{node('t.source')} AS source, {node('t.target')} AS target, {weight} AS weight"
-    selects = [f"SELECT {ends} FROM {{{piece}}} t" for piece, _ in inputs.edges]
+    target, kept = (_far("t.target"), _BOTH_ENDS) if inputs.is_shared else (node("t.target"), "")
+    ends = f"{node('t.source')} AS source, {target} AS target, {weight} AS weight"
+    selects = [f"SELECT {ends} FROM {{{piece}}} t {kept}" for piece, _ in inputs.edges]
     db.view("edge_rows", " UNION ALL ".join(selects))
     selects = [
         f"SELECT {node(f't.{side}id')} AS id, {position(types)} AS position, "
@@ -145,7 +160,8 @@ def make_views(db: Backend, inputs: Inputs, view: View, respelt: str | None = No
         if f"{side}id" in types
     ]
     db.view("label_rows", " UNION ALL ".join(selects))
-    selects = [f"SELECT {end} AS id FROM {{edge_rows}}" for end in ("source", "target")]
+    near_ends = ["source"] if inputs.is_shared else ["source", "target"]
+    selects = [f"SELECT {end} AS id FROM {{edge_rows}}" for end in near_ends]
     selects += [f"SELECT {node('t.id')} AS id FROM {{{piece}}} t" for piece, _ in inputs.declared]
     db.view("edge_ids", " UNION ALL ".join(selects))
 

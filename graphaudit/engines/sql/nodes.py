@@ -17,8 +17,9 @@ from graphaudit.engines.sql.staging import apply_rule
 from graphaudit.errors import UsageError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids
-from graphaudit.model.dataset import NodeTable, View
+from graphaudit.model.dataset import View
 from graphaudit.model.summaries import EXAMPLES
+from graphaudit.model.tables import NodeTable
 from graphaudit.options import ReadOptions
 
 MOST_LABELS = 10**6  # distinct label values come to the driver

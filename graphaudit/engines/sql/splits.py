@@ -10,17 +10,17 @@ import numpy as np
 
 from graphaudit.clean.ids import clean_ids
 from graphaudit.clean.joining import check_split_rows, unknown_ids
+from graphaudit.clean.memberships import narrowed
 from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.inputs import narrowed
 from graphaudit.engines.sql.matching import match_numbers
 from graphaudit.engines.sql.staging import Columns, stage
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Ids
-from graphaudit.model.dataset import NodeTable, SplitRows
 from graphaudit.model.id_order import id_order
 from graphaudit.model.names import PARTS
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import row_of
+from graphaudit.model.tables import NodeTable, SplitRows
 
 _FLAGS = [f"in_{part}" for part in PARTS]
 

@@ -1,10 +1,19 @@
 """The class-by-class summary. Only class-level rows leave the database."""
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.kernels.types import Array
-from graphaudit.model.summaries import CORE_NODES, CORE_SHARE, Summary, Wiring, core_cut
+from graphaudit.model.summaries import (
+    CORE_NODES,
+    CORE_SHARE,
+    Summary,
+    Wiring,
+    core_cut,
+    hubs_of,
+    largest_hubs,
+)
 
 MEASURED = "apart = 1 AND near >= 0 AND far >= 0"
 
@@ -16,19 +25,39 @@ def per_class(db: Backend, classes: int, query: str) -> Array:
     return found
 
 
-def summarise(db: Backend, sizes: Array, *, has_targets: bool) -> Summary:
-    db.keep(
-        "degrees",
-        f"""
+class Queries(Struct, frozen=True, kw_only=True):
+    """What differs between edges and shared neighbours."""
+
+    degrees: str  # for each node: `centre`, its class `near`, `degree`, `n` links and `squares`
+    cells: str  # two classes, their ends and their shares
+    core: str  # two nodes among CORE, and the weight between them
+    hubs: str | None = None  # ids and shares, where the hubs are not the graph's own nodes
+    covariance: str  # of the values in {centred}
+
+
+EDGES = Queries(
+    degrees=f"""
         SELECT centre, near, sum(w_U) AS degree, count(*) AS n, sum(w_U * w_U) AS squares
         FROM {{ends}} WHERE {MEASURED} GROUP BY centre, near""",
-    )
-    cells = db.fetch("""
+    cells="""
         SELECT e.near, far, sum(w_U), sum(w_U / degree) FROM {ends} e
         JOIN {degrees} USING (centre)
-        WHERE apart = 1 AND far >= 0 GROUP BY e.near, far ORDER BY e.near, far""")
+        WHERE apart = 1 AND far >= 0 GROUP BY e.near, far ORDER BY e.near, far""",
+    core="""
+        SELECT centre, other, w_U FROM {ends}
+        WHERE centre < other AND centre IN (CORE) AND other IN (CORE)""",
+    covariance="""
+        SELECT sum(w_U * a.value * b.value) FROM {ends}
+        JOIN {centred} a ON centre = a.node JOIN {centred} b ON other = b.node
+        WHERE apart = 1""",
+)
+
+
+def summarise(db: Backend, queries: Queries, sizes: Array, *, has_targets: bool) -> Summary:
+    db.keep("degrees", queries.degrees)
+    cells = db.fetch(queries.cells)
     first, second, ends, shares = (column.to_numpy() for column in cells.columns)
-    (count,) = db.numbers("SELECT sum(n) FROM {degrees}")
+    edges = (int(db.numbers("SELECT sum(n) FROM {degrees}")[0]) + 1) // 2
     return Summary(
         sizes=sizes,
         connected=per_class(db, len(sizes), "SELECT near, count(*) FROM {degrees} GROUP BY near"),
@@ -36,13 +65,13 @@ def summarise(db: Backend, sizes: Array, *, has_targets: bool) -> Summary:
         second=second,
         ends=ends,
         shares=shares,
-        measured_edges=int(count) // 2,
-        wiring=_wiring(db),
-        target_moments=_target_moments(db) if has_targets else None,
+        measured_edges=edges,
+        wiring=_wiring(db, queries, edges),
+        target_moments=_target_moments(db, queries) if has_targets else None,
     )
 
 
-def _wiring(db: Backend) -> Wiring:
+def _wiring(db: Backend, queries: Queries, measured: int) -> Wiring:
     nodes, ends, weight_squares, degree_squares = db.numbers(
         "SELECT count(*), sum(degree), sum(squares) / 2, sum(degree * degree) FROM {degrees}"
     )
@@ -53,20 +82,21 @@ def _wiring(db: Backend) -> Wiring:
     cut = core_cut(np.array([degree for *_, degree in heavy]))
     core = {node: degree for _, node, degree in sorted(heavy) if degree > cut}
     position, members = {node: at for at, node in enumerate(core)}, ", ".join(map(str, [-1, *core]))
-    edges = db.rows(f"""
-        SELECT centre, other, w_U FROM {{ends}}
-        WHERE centre < other AND centre IN ({members}) AND other IN ({members})""")
+    edges, degrees = db.rows(queries.core.replace("CORE", members)), np.array(list(core.values()))
+    ids = [name for name, node, _ in sorted(heavy) if node in core]
+    hubs = db.rows(queries.hubs) if queries.hubs else hubs_of(ids, degrees, ends, measured)
     return Wiring(
         weight_squares=weight_squares,
         degree_squares=degree_squares,
-        degrees=np.array(list(core.values()), np.float64),
+        degrees=degrees.astype(np.float64),
         low=np.array([position[edge[0]] for edge in edges], np.int64),
         high=np.array([position[edge[1]] for edge in edges], np.int64),
         weights=np.array([edge[2] for edge in edges], np.float64),
+        hubs=largest_hubs(hubs),
     )
 
 
-def _target_moments(db: Backend) -> tuple[float, float]:
+def _target_moments(db: Backend, queries: Queries) -> tuple[float, float]:
     db.keep(
         "centred",
         """
@@ -75,8 +105,5 @@ def _target_moments(db: Backend) -> tuple[float, float]:
         CROSS JOIN (SELECT sum(degree * value) / sum(degree) AS mean,
             min(value) < max(value) AS varies FROM linked)""",
     )
-    (covariance,) = db.numbers("""
-        SELECT sum(w_U * a.value * b.value) FROM {ends}
-        JOIN {centred} a ON centre = a.node JOIN {centred} b ON other = b.node
-        WHERE apart = 1""")
+    (covariance,) = db.numbers(queries.covariance)
     return covariance, db.numbers("SELECT sum(degree * value * value) FROM {centred}")[0]

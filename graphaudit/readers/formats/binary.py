@@ -24,11 +24,13 @@ def load_pt(file: File) -> Any:
     """A tensor, a dict of tensors or a PyG Data object. No other class is let in."""
     torch = import_extra("torch", "pyg", f"Reading {file.name}")
     try:
-        from torch_geometric.data import data, storage
+        from torch_geometric.data import data, hetero_data, storage
     except (ImportError, OSError):
         allowed = []
     else:
         allowed = [data.Data, data.DataEdgeAttr, data.DataTensorAttr, storage.GlobalStorage]
+        allowed += [hetero_data.HeteroData, storage.BaseStorage]
+        allowed += [storage.NodeStorage, storage.EdgeStorage]
     with reading(file.name, "a PyTorch file"), file.open_seekable() as stream:
         try:
             with (

@@ -1,8 +1,10 @@
 """Parquet, Arrow and Feather files, and Arrow tables in memory."""
 
+import json
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -14,7 +16,7 @@ import pyarrow as pa
 
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, positions_in_part, row_of
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Keys, Parts, Table, positions_in_part, row_of
 from graphaudit.readers.files import File, local, reading
 
 _LARGEST_PART = 1 << 21  # a larger row group is streamed, so that memory does not follow it
@@ -175,7 +177,17 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
         rows=sum(part.rows for part in opened),
         native=paths if parquet and uniform and len(paths) == len(files) else None,
         native_types=_types(opened[0].schema),
+        keys=_relbench_keys(opened[0].schema),
     )
+
+
+def _relbench_keys(schema: Any) -> Keys | None:
+    with suppress(KeyError, ValueError, TypeError, AttributeError):
+        primary = json.loads(schema.metadata[b"pkey_col"])
+        foreign = json.loads(schema.metadata[b"fkey_col_to_pkey_table"]).items()
+        primary = primary if primary in schema.names else None
+        return Keys(primary, {column: (str(table), None) for column, table in foreign})
+    return None
 
 
 def verify_checksums(path: Path, columns: Iterable[str]) -> None:

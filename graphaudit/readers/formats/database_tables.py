@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Keys, Parts, Table, row_of
 from graphaudit.readers.databases import identifier, sql_names
 from graphaudit.readers.files import File, connected, database_kind, tables_of
 
@@ -45,6 +45,7 @@ def database_table(file: File) -> Table:
         described = connection.execute(f"SELECT * FROM {source} LIMIT 0").description
         (rows,) = connection.execute(f"SELECT count(*) FROM {source}").fetchone()
         is_stored = (_has_row_ids if is_sqlite else _is_base_table)(connection, source)
+        keys = (_sqlite_keys if is_sqlite else _duckdb_keys)(connection, str(file.table))
     titles = tuple(column[0] for column in described)
     fetch = _sqlite_batches if is_sqlite else _duckdb_batches
     scan = f"{source} NOT INDEXED" if is_sqlite else source
@@ -85,6 +86,30 @@ def database_table(file: File) -> Table:
         parts=parts,
         sample=lambda at: first()[at].tolist() if first() else [],
         rows=rows,
+        keys=keys,
+    )
+
+
+def _sqlite_keys(connection: Any, table: str) -> Keys:
+    """Keys of several columns are passed over."""
+    primary = connection.execute(
+        "SELECT name FROM pragma_table_info(?) WHERE pk", [table]
+    ).fetchall()
+    query = """
+        SELECT "from", "table", "to" FROM pragma_foreign_key_list(?)
+        GROUP BY id HAVING count(*) = 1"""
+    foreign = {column: (target, key) for column, target, key in connection.execute(query, [table])}
+    return Keys(primary[0][0] if len(primary) == 1 else None, foreign)
+
+
+def _duckdb_keys(connection: Any, table: str) -> Keys:
+    query = """
+        SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names
+        FROM system.main.duckdb_constraints() WHERE table_name = ?"""
+    rows = [row for row in connection.execute(query, [table]).fetchall() if len(row[1]) == 1]
+    primary = next((row[1][0] for row in rows if row[0] == "PRIMARY KEY"), None)
+    return Keys(
+        primary, {row[1][0]: (row[2], row[3][0]) for row in rows if row[0] == "FOREIGN KEY"}
     )
 
 

@@ -17,6 +17,8 @@ from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, check_claimed_nodes, check_expansion, reading
 
 _KIND = "a MATLAB 5 file"
+# In the Amazon fraud graph, the first users have no label, although the file says 0.
+_AMAZON_USERS, _AMAZON_UNLABELLED = 11_944, 3305
 _DAMAGED, _NO_MEMORY = 65, 71  # the exit codes of the script
 _CRASHES = ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT")
 _WINDOWS_CRASHES = 0xC0000000  # and above
@@ -106,6 +108,9 @@ def open_mat(file: File) -> Bundle:
         # Facebook100: the second column is gender, stored unsigned with 0 for unknown.
         arrays["label"] = lambda: loaded["local_info"][:, 1].astype(np.int64) - 1
         arrays["features"] = lambda: _one_hot(np.delete(loaded["local_info"], 1, axis=1))
+    if {"net_upu", "label"} <= arrays.keys() and loaded["label"].size == _AMAZON_USERS:
+        known = np.arange(_AMAZON_USERS) >= _AMAZON_UNLABELLED
+        arrays["label"] = lambda: np.where(known, loaded["label"].ravel().astype(np.int64), -1)
     return Bundle(file.name, arrays, check_nodes=partial(check_claimed_nodes, file))
 
 

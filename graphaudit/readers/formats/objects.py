@@ -127,8 +127,6 @@ def named_arrays(name: str, thing: Any) -> Mapping[str, Any] | None:
             raise InputError(f"{name} holds {len(thing)} graphs.", "give one, such as dataset[0]")
         split = thing.get_idx_split() if is_from(thing, "ogb") else {}
         return {**(named_arrays(name, thing[0]) or {}), **split}
-    if is_from(thing, "torch_geometric", "HeteroData"):
-        raise InputError(f"{name} has several node types.", "give data.to_homogeneous()")
     if is_from(thing, "torch_geometric", "Data"):
         return thing.to_dict()
     first = thing[0] if isinstance(thing, tuple | list) and thing else None

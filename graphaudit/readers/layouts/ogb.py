@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import NoReturn
 
 import numpy as np
 
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels.types import Array
-from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
 from graphaudit.model.table import Table
+from graphaudit.model.tables import EdgeTable, FeatureRows, NodeTable, SplitRows
+from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import binary
@@ -17,13 +17,20 @@ from graphaudit.readers.formats.masks import splits_of
 from graphaudit.readers.formats.matrices import label_column
 
 _LABEL = "node-label"
-_NOT_TARGETS = ("edge", "num-", "node-")  # how the names of the standard files begin
 _PARTS = {"train": "train", "validation": "valid", "test": "test"}
 
 
 def is_ogb(folder: Folder) -> bool:
     raw = _raw(folder)
-    return bool(_csv(raw, "num-node-list") or (raw.find("data.npz") and raw.find("node-label.npz")))
+    return bool(
+        _csv(raw, "num-node-list")
+        or has_types(folder)
+        or (raw.find("data.npz") and raw.find("node-label.npz"))
+    )
+
+
+def has_types(folder: Folder) -> bool:
+    return _csv(_raw(folder), "num-node-dict") is not None
 
 
 def _raw(folder: Folder) -> Folder:
@@ -46,15 +53,6 @@ def _node_file(raw: Folder, name: str) -> File | None:
     return _csv(raw, bare) or _csv(raw, f"node_{bare}")
 
 
-def _refuse_tasks(raw: Folder, file: File, tasks: int) -> NoReturn:
-    stems = (other.stem for other in raw.files.values() if other.suffix == ".csv")
-    options = [f"--label-col {stem}" for stem in stems if not stem.startswith(_NOT_TARGETS)]
-    raise InputError(
-        f"{file.name} gives each node {tasks} labels, and the measures need one.",
-        "give " + " or ".join([*options, "--labels with a file of one label for each node"]),
-    )
-
-
 def binary_arrays(folder: Folder) -> Bundle | None:
     raw = _raw(folder)
     if not ((data := raw.find("data.npz")) and (labels := raw.find("node-label.npz"))):
@@ -66,8 +64,13 @@ def binary_arrays(folder: Folder) -> Bundle | None:
 def _lacking(raw: Folder, stem: str) -> InputError:
     return InputError(
         f"{raw.name} lacks {stem}.csv.gz; it has {listed(raw.files)}.",
-        "only OGB's node-classification graphs with one node type can be read",
+        "only OGB's node-classification graphs can be read",
     )
+
+
+def _inside(folder: Folder, path: str) -> Folder:
+    found = folder.child(path)
+    return found if isinstance(found, Folder) else Folder(found.name, {})
 
 
 def csv_edges(folder: Folder) -> EdgeTable:
@@ -78,16 +81,36 @@ def csv_edges(folder: Folder) -> EdgeTable:
     return EdgeTable(table=text_table(file.name, [file], read_head(file, quotes=True), False))
 
 
-def csv_nodes(folder: Folder, label: str | None) -> NodeTable:
-    """`label` may name another file of raw/, such as node_year or species."""
-    raw, stem = _raw(folder), label or _LABEL
-    if (file := _node_file(raw, stem)) is None:
-        raise _lacking(raw, stem)
-    labels, features = _numbers(file), _csv(raw, "node-feat")
-    if ((labels == 1).sum(axis=1) > 1).any():
-        _refuse_tasks(raw, file, labels.shape[1])
+def relations(folder: Folder) -> dict[tuple[str, str, str], EdgeTable]:
+    """From folders named as author___writes___paper."""
+    found, inside = {}, _inside(_raw(folder), "relations")
+    for name in inside.children():
+        if len(words := name.split("___")) == 3:
+            found[words[0], words[1], words[2]] = csv_edges(_inside(inside, name))
+    return found
+
+
+def node_types(folder: Folder) -> tuple[list[str], list[str]]:
+    """All of them, and those that have labels."""
+    every = sorted({kind for source, _, target in relations(folder) for kind in (source, target)})
+    return every, list(_inside(_raw(folder), _LABEL).children())
+
+
+def csv_nodes(folder: Folder, options: ReadOptions, kind: str | None = None) -> NodeTable:
+    """A label or a time may be another file of the nodes, such as node_year or species."""
+    raw, stem = _raw(folder), options.label_col or _LABEL
+    if kind is not None:
+        own = (_inside(raw, f"{part}/{kind}").files for part in ("node-feat", _LABEL))
+        raw = Folder(f"{raw.name}/node-feat/{kind}", next(own) | next(own))
+    files = {}
+    for title in filter(None, (stem, options.node_time_col)):
+        if (file := _node_file(raw, title)) is None:
+            raise _lacking(raw, title)
+        files[title] = file
+    columns = {title: label_column(file.name, _numbers(file)) for title, file in files.items()}
+    features = _csv(raw, "node-feat")
     return NodeTable(
-        table=Table.of(file.name, {stem: label_column(file.name, labels)}),
+        table=Table.of(files[stem].name, columns),
         id=None,
         label=0,
         features=None if features is None else partial(_features, features),
@@ -98,13 +121,17 @@ def _features(file: File) -> FeatureRows:
     return FeatureRows(file.name, None, _numbers(file))
 
 
-def with_splits(nodes: NodeTable, folder: Folder, label: str | None) -> NodeTable:
+def with_splits(
+    nodes: NodeTable, folder: Folder, label: str | None, of_type: str | None = None
+) -> NodeTable:
     """The splits were made for the benchmark's own label; by year, they give node_year away."""
     split = folder.child("split")
     kinds = split.children().values() if isinstance(split, Folder) else ()
     kind = next((kind for kind in kinds if isinstance(kind, Folder)), None)
     if kind is None or label not in (None, _LABEL, "node_label"):
         return replace(nodes, splits=None)
+
+    kind = _inside(kind, of_type) if of_type else kind
 
     def read() -> list[SplitRows]:
         files = {part: _csv(kind, stem) for part, stem in _PARTS.items()}

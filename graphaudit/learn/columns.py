@@ -1,0 +1,104 @@
+"""Features as the columns that `signal`'s models see."""
+
+import numpy as np
+from msgspec import Struct, structs
+from scipy import sparse
+
+from graphaudit.kernels.types import Array, Matrix, Sparse
+from graphaudit.learn.scaling import NARROW, on_one_scale
+
+_COMPONENTS = 96
+_SCALE_ROWS, _COMPONENT_ROWS = 2000, 10_000
+_RANKED = 48  # up to this many columns are also seen by rank
+_SMOOTH, _MOST_PLACES = 0.7, 10
+
+
+class Own(Struct, frozen=True, eq=False):
+    """A node's own features. The blocks have a row for each sampled node."""
+
+    block: Array
+    straight: Array | None  # narrow features as they are, for trends that go on past training
+    ranks: Array | None
+    wide: Matrix | None  # for all nodes: every column, if they are too many for a block
+    places: Array | None = None  # for all nodes: the few columns that the graph may be built from
+
+
+def own_columns(
+    features: Matrix, seen: Array, rows: Array, random: np.random.Generator
+) -> tuple[Own, Array]:
+    """Also the columns that are passed between nodes. Scales come from the `seen` nodes."""
+    if not isinstance(features, np.ndarray) and 0 < features.nnz < features.shape[1]:
+        features = features[:, np.unique(features.indices)]  # most columns are empty
+    straight = ranks = None
+    if features.shape[1] <= _RANKED:
+        straight = features[rows] if isinstance(features, np.ndarray) else features[rows].toarray()
+        sample = features[seen[:_SCALE_ROWS]]
+        sample = sample.toarray() if sparse.issparse(sample) else sample
+        ranks = _ranks(straight, sample)
+        straight = (straight - sample.mean(axis=0)) / np.where(
+            (spread := sample.std(axis=0)) > 0, spread, 1
+        )
+    scaled = on_one_scale(features, seen[:_SCALE_ROWS], np.arcsinh)  # draws in long tails
+    narrow = components(scaled, seen, random)
+    wide = None if narrow is scaled else scaled
+    return Own(narrow[rows], straight, ranks, wide), narrow
+
+
+def _ranks(values: Array, sample: Array) -> Array:
+    """The share of a sample that lies below each value."""
+    found = np.empty(values.shape, np.float32)
+    for at, ordered in enumerate(np.sort(sample, axis=0).T):
+        found[:, at] = ordered.searchsorted(values[:, at]) + ordered.searchsorted(
+            values[:, at], "right"
+        )
+    return found / (2 * len(sample))
+
+
+def with_places(own: Own, narrow: Array, near: list[Array], seen: Array) -> Own:
+    """A column that hardly differs between neighbours may be what the edges were made from.
+
+    A model that knows only that column's nearest nodes needs no graph, and gets its credit.
+    """
+    if own.wide is not None:
+        return own
+    ours = own.block - own.block.mean(axis=0)
+    likeness = np.zeros(ours.shape[1])
+    for means in near:
+        theirs = means - means.mean(axis=0)
+        squares = np.einsum("ij,ij->j", ours, ours) * np.einsum("ij,ij->j", theirs, theirs)
+        likeness = np.maximum(
+            likeness, np.einsum("ij,ij->j", ours, theirs) / np.sqrt(squares + 1e-20)
+        )
+    smooth = np.flatnonzero(likeness > _SMOOTH)
+    if not 0 < len(smooth) <= _MOST_PLACES:
+        return own
+    return structs.replace(
+        own, places=_ranks(narrow[:, smooth], narrow[seen[:_COMPONENT_ROWS]][:, smooth])
+    )
+
+
+def components(features: Matrix, seen: Array, random: np.random.Generator) -> Array:
+    """Wide features along their main directions, found by subspace iteration."""
+    if features.shape[1] <= NARROW:
+        return np.asarray(features)
+    rows = features[seen[:_COMPONENT_ROWS]]
+    basis = random.standard_normal((features.shape[1], _COMPONENTS), np.float32)
+    for _ in range(3):
+        along = rows @ basis
+        along = (along - along.mean(axis=0)).astype(np.float64)
+        basis = rows.T @ _orthonormal(along).astype(np.float32)
+    return features @ _orthonormal(basis.astype(np.float64)).astype(np.float32)
+
+
+def _orthonormal(columns: Array) -> Array:
+    values, vectors = np.linalg.eigh(columns.T @ columns)
+    kept = values > 1e-10 * values[-1]
+    return columns @ (vectors * kept / np.sqrt(np.where(kept, values, 1)))
+
+
+def shared_neighbours(rows: Sparse, training: int) -> Sparse:
+    """Who the neighbours are, as columns: those that both a training row and a later one have."""
+    cut = rows.indptr[training]
+    found = rows[:, np.intersect1d(rows.indices[:cut], rows.indices[cut:])]
+    found.data = np.sqrt(found.data)  # a row of means then has length 1
+    return found

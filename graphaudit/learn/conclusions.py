@@ -1,0 +1,81 @@
+"""What the rungs' scores allow `signal` to say."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphaudit.kernels.types import Array
+from graphaudit.learn import gains, ladder, metrics
+from graphaudit.learn.gains import Estimate
+from graphaudit.learn.verdict import Word, judge, too_few
+from graphaudit.model.graph import Graph
+
+_ENOUGH = 0.75  # of the gain, for one view to be named as its source
+_DOMINANT = 0.7  # a class with this share makes accuracy blind to the others
+
+
+class Scored:
+    def __init__(self, graph: Graph, runs: Sequence[tuple[Array, ladder.Predictions]]) -> None:
+        self._graph, self._runs, self.metric = graph, runs, metrics.metric_for(graph)
+        self.tests = [test for test, _ in runs]
+        self.scores = {rung: self._scores(rung, self.metric) for rung in runs[0][1]}
+        self.base = "features" if "features" in self.scores else "chance"
+        self.too_few = too_few(graph, self.tests)
+
+    def _scores(self, rung: str, metric: metrics.Metric) -> list[metrics.Score]:
+        return [
+            metric(found[rung], metrics.truth_of(self._graph, test)) for test, found in self._runs
+        ]
+
+    def estimate(self, rung: str) -> Estimate:
+        return gains.estimate(self.scores[rung], self.tests)
+
+    def lead(self, ours: str, other: str) -> Estimate:
+        return gains.lead(self.scores[ours], self.scores[other], self.tests)
+
+    def is_useless(self) -> bool:
+        """No model beats the test nodes' own mean, as when the target drifts."""
+        return self.metric is metrics.r2 and self.estimate("all").value <= 0
+
+    def word(self, ours: str, other: str) -> Word:
+        if self.too_few:
+            return "unclear"
+        found = judge(self.lead(ours, other), self.lead(ours, "chance"))
+        return "unclear" if found == "yes" and self.is_useless() else found
+
+    def hidden_gain(self) -> Estimate | None:
+        """A gain in ranking the small classes, which accuracy does not show."""
+        if self.metric is not metrics.accuracy or self.estimate("chance").value < _DOMINANT:
+            return None
+        ours, base, chance = (
+            self._scores(r, metrics.mean_roc_auc) for r in ("all", self.base, "chance")
+        )
+        gain = gains.lead(ours, base, self.tests)
+        is_shown = not self.too_few and judge(gain, gains.lead(ours, chance, self.tests)) == "yes"
+        return gain if is_shown else None
+
+    def source(self) -> str:
+        """The first view that, beside own features, gives most of the gain."""
+        enough = _ENOUGH * self.lead("all", self.base).value
+        rungs = {view: f"{view} with features" for view in ladder.VIEWS} | {
+            "undirected": "undirected"
+        }
+        found = (
+            v
+            for v, r in rungs.items()
+            if r in self.scores and self.lead(r, self.base).value >= enough
+        )
+        return next(found, "all")
+
+    def precisions(self, splits: Sequence[list[Array]]) -> dict[str, float]:
+        """Of the rarer of two classes. A sample may favour it, so weights restore its share."""
+        every, found = self._graph.labels, dict[str, list[float]]()
+        rare = int(np.count_nonzero(every == 1) <= np.count_nonzero(every == 0))
+        for split, (test, predictions) in zip(splits, self._runs, strict=True):
+            labels = every[test]
+            weights = (np.bincount(every[split[2]]) / np.bincount(labels))[labels]
+            for rung, rows in predictions.items():
+                leaning = rows[:, rare] - rows[:, 1 - rare]
+                precision = metrics.average_precision(leaning, labels == rare, weights)
+                found.setdefault(rung, []).append(precision.value)
+        return {rung: float(np.mean(values)) for rung, values in found.items()}

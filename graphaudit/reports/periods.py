@@ -1,0 +1,96 @@
+"""The measures and class shares of `stats --every`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from graphaudit.render.document import Block, Cell, Grid, Heading, Lines, Paragraph
+from graphaudit.reports.parts import label
+
+_SHOWN = ("h_edge", "h_jaccard", "h_adj", "li_edge", "target_assortativity")
+_CLASSES = 4  # that a page shows
+
+
+class PeriodRow(Struct, frozen=True):
+    start: str
+    place: float  # on the axis of time
+    rows: int
+    measured_edges: int
+    measures: Mapping[str, float | None]
+    class_shares: Sequence[float]
+
+
+class Periods(Struct, frozen=True):
+    rows: Sequence[PeriodRow]
+    classes: Sequence[str]
+    notes: tuple[str, ...]
+
+    def to_list(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "start": row.start,
+                "rows": row.rows,
+                "measured_edges": row.measured_edges,
+                "measures": dict(row.measures),
+                "class_shares": dict(zip(self.classes, row.class_shares, strict=True)),
+            }
+            for row in self.rows
+        ]
+
+    def _table(self, keys: Sequence[str], classes: Sequence[int]) -> Grid:
+        rows: list[list[Cell]] = [
+            [
+                *(row.start, row.rows, row.measured_edges, *map(row.measures.get, keys)),
+                *(row.class_shares[at] for at in classes),
+            ]
+            for row in self.rows
+        ]
+        shares = [f"share {self.classes[at]}" for at in classes]
+        return Grid(["start", "rows", "measured", *map(label, keys), *shares], rows)
+
+    def records(self) -> Grid:
+        return self._table(
+            list(self.rows[0].measures) if self.rows else [], range(len(self.classes))
+        )
+
+    def _shown(self) -> tuple[list[str], list[int]]:
+        """The main measures, and the classes whose shares move most."""
+
+        def movement(at: int) -> float:
+            shares = [row.class_shares[at] for row in self.rows if row.measured_edges]
+            return max(shares, default=0) - min(shares, default=0)
+
+        keys = [
+            key for key in _SHOWN if any(row.measures.get(key) is not None for row in self.rows)
+        ]
+        return keys, sorted(sorted(range(len(self.classes)), key=movement)[-_CLASSES:])
+
+    def table(self) -> Grid:
+        return self._table(*self._shown())
+
+    def blocks(self, *, pictures: bool) -> list[Block]:
+        notes, (keys, classes) = list(self.notes), self._shown()
+        if len(classes) < len(self.classes):
+            notes.append("The classes whose shares move most are shown; CSV and JSON have all.")
+        blocks: list[Block] = [
+            Heading("By period"),
+            self.table(),
+            *(Paragraph(note, "note") for note in notes),
+        ]
+        if not (pictures and keys):
+            return blocks
+        steps = [(row.place, row.start) for row in self.rows]
+        measures = {key: [row.measures[key] for row in self.rows] for key in keys}
+        shares = {
+            self.classes[at]: [
+                row.class_shares[at] if row.measured_edges else None for row in self.rows
+            ]
+            for at in classes
+        }
+        blocks.append(Lines("periods", "Measures by period", steps, measures))
+        return (
+            [*blocks, Lines("period-classes", "Class shares by period", steps, shares)]
+            if shares
+            else blocks
+        )

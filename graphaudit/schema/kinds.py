@@ -1,0 +1,163 @@
+"""The type of node that a title or a table's name speaks of, and whether an end has its own ids."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from graphaudit.errors import AmbiguousError, quoted
+from graphaudit.kernels import arrays, spelling
+from graphaudit.kernels.types import Array, Column
+from graphaudit.model import names
+from graphaudit.model.table import Table
+from graphaudit.model.tables import NODE, EdgeTable, NodeTable
+from graphaudit.schema import evidence, reshaping
+
+OTHER = "other"
+_ID_ENDING = re.compile(r"(?i:[\W_](id|key|uuid|code|no|nr|hash))$|(?<=[a-z])I[dD]$")
+_NO_KIND = {"", "label", "node", "vertex", "target", "class", "y", "id", "data", "train", "name"}
+# Words for the part that a node plays in a link, which say nothing of its type.
+_PARTS = {
+    *(word for pair in names.EDGE_PAIRS for word in pair),
+    *("friend", "follower", "followee", "followed", "following", "contact", "neighbor"),
+    *("neighbour", "other", "peer", "partner", "parent", "child", "manager", "boss", "referrer"),
+    *("referred", "inviter", "invitee", "payer", "payee", "sender", "receiver", "recipient"),
+    *("caller", "callee", "citing", "cited", "head", "tail", "start", "end", "origin", "ego"),
+    *("alter", "a", "b", "i", "j", "left", "right", "first", "second", "node", "related"),
+    *("linked", "similar", "reply", "mentioned", "coauthor", "spouse", "beneficiary"),
+}
+_BLANKS = sorted(names.NOT_A_NUMBER)
+
+
+def singular(word: str) -> str:
+    return re.sub(r"(?<=ss)es$|(?<=x)es$|(?<![su])s$", "", re.sub(r"(?<=[^v])ies$", "y", word))
+
+
+def id_space(title: str) -> str | None:
+    """As Neo4j writes it, in :START_ID(User)."""
+    found = re.search(r":(?:START_|END_)?ID\((.+)\)", title, re.IGNORECASE)
+    return found[1] if found else None
+
+
+def is_id_title(title: str) -> bool:
+    return bool(_ID_ENDING.search(title) or id_space(title))
+
+
+def of_title(title: str) -> str:
+    """user for user_id, userId, User and user_id_2."""
+    words = re.sub(
+        r"(?<=[a-z])(?=[A-Z])", "_", _ID_ENDING.sub("", re.sub(r"[\W_]*\d+$", "", title))
+    )
+    return id_space(title) or singular(re.sub(r"[\W_]+", "_", words.casefold()).strip("_"))
+
+
+def of_table(name: str) -> str:
+    stem = re.split(r"[/\\#]", name.rstrip("/*"))[-1].split(".")[0]
+    return singular(stem.casefold())
+
+
+def of_nodes(nodes: NodeTable) -> str:
+    return of_key(nodes.table, nodes.id)
+
+
+def of_key(table: Table, at: int | None) -> str:
+    """The type of a table's own rows."""
+    title = table.columns[at] if at is not None and table.has_header else ""
+    if table.keys and title in table.keys.foreign:
+        return of_table(table.keys.foreign[title][0])
+    if table.keys and title == table.keys.primary:
+        return of_table(table.name)
+    named = (of_title(title), of_table(table.name))
+    return next((kind for kind in named if kind not in _NO_KIND), NODE)
+
+
+def may_be(title: str, kind: str) -> bool:
+    """Whether a title leaves it open that the column holds this type, as friend_id does."""
+    words = of_title(title).casefold()
+    return not words or kind.casefold() in words or not _PARTS.isdisjoint(words.split("_"))
+
+
+def with_types(edges: EdgeTable, source: str, target: str) -> EdgeTable:
+    """Between two types, a row that lacks an end is no link, as where a foreign key is null."""
+    edges = replace(edges, source_type=source, target_type=target)
+    if source == target:
+        return edges
+    kept = without_blank_ends(edges).table
+    ends = (edges.source, edges.target)
+    types = [kind for at, kind in enumerate(edges.table.native_types) if at in ends]
+    is_plain = edges.table.is_on_spark or all(
+        "int" in kind for kind in types
+    )  # SQL leaves them out
+    return replace(edges, table=replace(kept, native=edges.table.native if is_plain else None))
+
+
+def without_blank_ends(edges: EdgeTable) -> EdgeTable:
+    def has_both(ends: list[Column]) -> Array:
+        return _is_filled(ends[0]) & _is_filled(ends[1])
+
+    return replace(
+        edges, table=reshaping.filtered(edges.table, [edges.source, edges.target], has_both)
+    )
+
+
+def _is_filled(column: Column) -> Array:
+    if arrays.is_numpy(column):
+        return ~np.isnan(column) if column.dtype.kind == "f" else np.ones(len(column), bool)
+    filled = ~arrays.to_numpy(column.is_null())
+    if arrays.is_text(column):
+        short = np.flatnonzero((np.diff(arrays.text_buffers(column)[0]) <= 5) & filled)
+        words = spelling.folded(arrays.to_text(arrays.take(column, short)))
+        filled[short[spelling.is_among(words, _BLANKS)]] = False
+    return filled
+
+
+def far_end(edges: EdgeTable, nodes: NodeTable, kind: str) -> int | None:
+    """The column that holds nodes of another type than `kind`, if there is one."""
+    if (found := _stranger(edges, nodes)) is None:
+        _refuse_two_kinds(edges, kind)
+    return found
+
+
+def _stranger(edges: EdgeTable, nodes: NodeTable) -> int | None:
+    """The column that never meets the labels' ids or the other end's, if there is one."""
+    table, ends = edges.table, (edges.source, edges.target)
+    if nodes.by_row or nodes.other_end or table.is_on_spark or nodes.table.is_on_spark:
+        return None
+    one, other = (set(map(str, table.sample(at))) for at in ends)
+    if not one.isdisjoint(other) or _meet(*(evidence.sample(table, at) for at in ends)):
+        return None
+    known = _loose_keys(nodes.table, nodes.id or 0)
+    keys = [_loose_keys(table, at) for at in ends]
+    apart = [at for at, found in zip(ends, keys, strict=True) if not _meet(found, known)]
+    return apart[0] if len(apart) == 1 and not _meet(*keys) else None
+
+
+def _loose_keys(table: Table, at: int) -> Array:
+    """Near misses count as meeting, so that they are reported as such."""
+    column = table.read(at)
+    if arrays.is_text(column):
+        column = spelling.only_ascii(spelling.folded(arrays.to_text(column.unique())))
+    return evidence.keys_of(column)
+
+
+def _meet(one: Array, other: Array) -> bool:
+    return bool(np.isin(evidence.id_set(one), evidence.id_set(other), assume_unique=True).any())
+
+
+def _refuse_two_kinds(edges: EdgeTable, kind: str) -> None:
+    """As in user_id,movie_id, where numbers that overlap cannot show that the types differ."""
+    table = edges.table
+    titles = [table.columns[at] for at in (edges.source, edges.target)]
+    if (
+        not table.has_header
+        or not all(map(is_id_title, titles))
+        or kind not in map(of_title, titles)
+    ):
+        return
+    for at, title in zip((edges.source, edges.target), titles, strict=True):
+        if not may_be(title, kind) and all(names.is_number(str(v)) for v in table.sample(at)[:20]):
+            raise AmbiguousError(
+                f"Column {quoted(title)} of {table.name} may hold ids of the type {quoted(kind)}, "
+                "or of a type with numbers of its own.",
+                f"give --via {of_title(title)} if it is another type, or --exact-ids if not",
+            )

@@ -1,0 +1,193 @@
+"""Edge tables by relation: as a card or a database states them, or cut from one table."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from graphaudit.errors import InputError, UsageError, listed, quoted
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Array, Column
+from graphaudit.model import names
+from graphaudit.model.routes import MOST_ROUTES
+from graphaudit.model.table import Table
+from graphaudit.model.tables import EDGES, EdgeTable, NodeTable
+from graphaudit.options import ReadOptions
+from graphaudit.schema import columns, kinds, reshaping, respelling
+from graphaudit.schema.edge_columns import possible_ends, weight_column
+from graphaudit.schema.inputs import open_edges
+from graphaudit.schema.proposals import NodeSide, Proposal, the_only
+
+_MOST_HELD_ROWS = 20 * 10**6
+
+
+class Stated(Struct, frozen=True, eq=False):
+    """One relation's input, and what a card may say of it: its types, and the columns' roles."""
+
+    place: Any
+    keys: Mapping[str, str]
+    optional: bool = False  # a row that lacks an end is no link
+
+
+class Relations(Struct, frozen=True, eq=False):
+    stated: Mapping[str, Stated]
+    node_type: str | None = None
+    id_col: str | None = None
+
+
+def read_stated(stated: Stated, kind: str, nodes: NodeSide, options: ReadOptions) -> EdgeTable:
+    source, target = (stated.keys.get(end, kind) for end in ("from", "to"))
+    own: dict[str, Any] = {
+        key: stated.keys.get(key) for key in ("source_col", "target_col", "weight_col")
+    }
+    asked, side = (
+        replace(options, type_col=None, time_col=None, **own),
+        nodes if source == target == kind else None,
+    )
+    rows, _ = open_edges(stated.place, None, side, replace(asked, via=None if side else target))
+    if isinstance(rows, Table):
+        if side and options.weight_col in rows.columns:
+            asked = replace(asked, weight_col=asked.weight_col or options.weight_col)
+        keys = (
+            side.keys(side.ids.columns[0], None)
+            if side and len(rows.columns) > 2 and not (asked.source_col and asked.target_col)
+            else None
+        )
+        found = possible_ends(rows, ends_by_title(rows, source, target, asked), keys)
+        ends = the_only([Proposal(pair, None) for pair in found], rows, None, {}, asked).ends
+        edges = EdgeTable(
+            table=rows, source=ends[0], target=ends[1], weight=weight_column(rows, asked)
+        )
+    else:
+        edges = rows.edges if side else replace(rows.edges, declared=None)
+    table = respelling.as_asked(edges.table, [edges.source, edges.target], options)
+    edges = kinds.with_types(replace(edges, table=table), source, target)
+    return kinds.without_blank_ends(edges) if stated.optional and source == target else edges
+
+
+def ends_by_title(table: Table, source: str, target: str, options: ReadOptions) -> ReadOptions:
+    """Between two types, a column that is named after one of them is that end."""
+    if source == target or not table.has_header:
+        return options
+
+    def titled(kind: str) -> str | None:
+        found = [
+            t
+            for t in table.columns
+            if kinds.of_title(t).casefold() == kinds.singular(kind.casefold())
+        ]
+        return found[0] if len(found) == 1 else None
+
+    near, far = options.source_col or titled(source), options.target_col or titled(target)
+    return options if near == far else replace(options, source_col=near, target_col=far)
+
+
+def of_one_table(
+    edges: EdgeTable, nodes: NodeTable, kind: str, options: ReadOptions, *, bipartite: bool
+) -> dict[str, EdgeTable]:
+    """`bipartite`: the file says that its two ends have ids of their own."""
+    typed = {
+        name: _typed(one, name, nodes, kind, options, bipartite=bipartite)
+        for name, one in by_type(edges, options.type_col).items()
+    }
+    (one, *_) = typed.values()
+    if options.type_col is None and one.source_type != one.target_type:
+        return {one.target_type if one.source_type == kind else one.source_type: one}
+    return typed
+
+
+def _typed(
+    edges: EdgeTable,
+    name: str,
+    nodes: NodeTable,
+    kind: str,
+    options: ReadOptions,
+    *,
+    bipartite: bool,
+) -> EdgeTable:
+    table = edges.table
+    spaces = [kinds.id_space(table.columns[at]) for at in (edges.source, edges.target)]
+    far, other = None, options.via
+    if options.via or bipartite:
+        far = edges.target
+    elif spaces[0] != spaces[1] and not nodes.other_end:
+        far = edges.source if spaces[1] == kind else edges.target
+    elif edges.declared is None and not options.exact_ids:
+        far = kinds.far_end(edges, nodes, kind)
+    if far is None:
+        return kinds.with_types(edges, kind, kind)
+    if other is None and table.has_header and not kinds.may_be(table.columns[far], kind):
+        other = kinds.of_title(table.columns[far])
+    other = other or (kinds.OTHER if name == EDGES else name)
+    other = f"{kinds.OTHER} {other}" if other == kind else other
+    types = (kind, other) if far == edges.target else (other, kind)
+    return kinds.with_types(replace(edges, declared=None), *types)
+
+
+def by_type(edges: EdgeTable, wanted: str | None) -> dict[str, EdgeTable]:
+    if wanted is None:
+        return {EDGES: edges}
+    table = edges.table
+    at = columns.named(table.name, table.columns, wanted, "--type-col")
+    counts: dict[str, int] = {}
+    for part in table.parts([at]):
+        words, codes = _words(part().columns[0])
+        for word, count in zip(words, np.bincount(codes).tolist(), strict=True):
+            counts[word] = counts.get(word, 0) + count
+        if len(counts) > MOST_ROUTES:
+            raise InputError(
+                f"Column {quoted(table.title(at))} of {table.name} has over {MOST_ROUTES} "
+                f"values: {listed(counts, 5)}.",
+                "check --type-col, or pool the rarer values",
+            )
+
+    def has(word: str, found: list[Column]) -> Array:
+        words, codes = _words(found[0])
+        return np.array([one == word for one in words], bool)[codes]
+
+    whole = reshaping.held(table) if table.rows <= _MOST_HELD_ROWS else table
+    return {
+        word: replace(
+            edges, table=replace(reshaping.filtered(whole, [at], partial(has, word)), rows=count)
+        )
+        for word, count in sorted(counts.items())
+    } or {EDGES: edges}
+
+
+def _words(column: Column) -> tuple[list[str], Array]:
+    encoded = arrays.to_arrow(arrays.plain(column)).dictionary_encode(null_encoding="encode")
+    words = [str("" if v is None else v).strip() or "(none)" for v in encoded.dictionary.tolist()]
+    return words, arrays.to_numpy(encoded.indices)
+
+
+def with_times(
+    edges: Mapping[str, EdgeTable], own: Mapping[str, str], options: ReadOptions
+) -> tuple[dict[str, EdgeTable], tuple[str, ...]]:
+    """`own` has the time columns that relations name for themselves. Also gives notes."""
+    wanted, is_window = dict(own), bool(options.since or options.until)
+    if title := options.time_col:
+        titled = [
+            name
+            for name, one in edges.items()
+            if columns.matching(one.table.columns, [names.key(title)])
+        ]
+        wanted |= dict.fromkeys(titled or edges, title)
+    if not wanted:
+        if is_window:
+            raise UsageError("--since and --until need the edges' times.", "give --time-col")
+        return dict(edges), ()
+    from graphaudit.schema.times import dated_edges
+
+    found = {
+        n: dated_edges(one, wanted[n], options) if n in wanted else one for n, one in edges.items()
+    }
+    if not is_window:
+        return found, ()
+    bounds = {"from": options.since, "before": options.until}
+    window = " and ".join(f"{word} {time}" for word, time in bounds.items() if time)
+    undated = [name for name in edges if name not in wanted]
+    rest = f" {listed(undated)} has no times, and is kept whole." if undated else ""
+    return found, (f"Only edge rows {window} are used.{rest}",)

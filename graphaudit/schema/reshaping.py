@@ -1,0 +1,83 @@
+"""Tables that leave out rows, or add a column, as they are read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from graphaudit.kernels import arrays, parallel
+from graphaudit.kernels.types import Array, Column
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Part, Parts, Table
+
+
+def filtered(table: Table, by: Sequence[int], keep: Callable[[list[Column]], Array]) -> Table:
+    """`keep` gets the columns `by`, and says which rows stay."""
+
+    def batch(part: Part, read: list[int], wanted: Sequence[int]) -> Batch:
+        whole = part()
+        cells = {at: arrays.plain(column) for at, column in zip(read, whole.columns, strict=True)}
+        if (stays := keep([cells[at] for at in by])).all():
+            return Batch([cells[at] for at in wanted], whole.where)
+        rows = np.flatnonzero(stays)
+        kept = [arrays.plain(arrays.take(cells[at], rows)) for at in wanted]
+        return Batch(kept, lambda row: whole.where(int(rows[row])))
+
+    def parts(wanted: Sequence[int]) -> Parts:
+        read = list(dict.fromkeys([*wanted, *by]))
+        return (partial(batch, part, read, wanted) for part in table.parts(read))
+
+    return replace(table, parts=parts, sample=cache(partial(_sample, parts)), native=None)
+
+
+def _sample(parts: Callable[[Sequence[int]], Parts], at: int) -> list[Any]:
+    filled = (found for part in parts([at]) if len(found := part().columns[0]))
+    return next(filled, np.empty(0))[:SAMPLE_ROWS].tolist()
+
+
+def derived(table: Table, title: str, of: Sequence[int], make: Callable[[Batch], Column]) -> Table:
+    """With one more column, last, which `make` computes from a batch of the columns `of`."""
+    new = len(table.columns)
+
+    def batch(part: Part, read: list[int], wanted: Sequence[int]) -> Batch:
+        whole = part()
+        cells = dict(zip(read, whole.columns, strict=True))
+        cells[new] = make(Batch([cells[at] for at in of], whole.where))
+        return Batch([cells[at] for at in wanted], whole.where)
+
+    def parts(wanted: Sequence[int]) -> Parts:
+        if new not in wanted:
+            return table.parts(wanted)
+        read = list(dict.fromkeys([*(at for at in wanted if at != new), *of]))
+        return (partial(batch, part, read, wanted) for part in table.parts(read))
+
+    def sample(at: int) -> list[Any]:
+        return table.sample(at) if at != new else _sample(parts, at)
+
+    columns = (*table.columns, title)
+    return replace(table, columns=columns, parts=parts, sample=sample, derived=table.derived + 1)
+
+
+def held(table: Table) -> Table:
+    """Its columns stay in memory once read, for a table that is read many times."""
+
+    @cache
+    def batches(wanted: tuple[int, ...]) -> list[Batch]:
+        return list(parallel.ordered_map(lambda part: part(), table.parts(wanted)))
+
+    def parts(wanted: Sequence[int]) -> Parts:
+        return (partial(Batch, one.columns, one.where) for one in batches(tuple(wanted)))
+
+    return replace(table, parts=parts)
+
+
+def with_column(table: Table, at: int, whole: Column) -> Table:
+    """With one column already read, which saves reading it again."""
+    columns = {str(other): partial(table.read, other) for other in range(len(table.columns))}
+    loaded = Table.lazy(table.name, len(whole), {**columns, str(at): lambda: whole})
+
+    def parts(wanted: Sequence[int]) -> Parts:
+        return (loaded if at in wanted else table).parts(wanted)
+
+    return replace(table, parts=parts, native=None)
