@@ -1214,6 +1214,7 @@ datasets:
           size: 30181
           sha256: 3da7615ef5567c5f7f1ab9ec770c4b4b8b6a54790baa1cda3d4499329dfc22d5
     header: none
+    directed: false
     tested_on: real files
     licence: not stated
     cite: [wang2021]
@@ -1253,6 +1254,7 @@ datasets:
           size: 613005
           sha256: 04238431ee02107b88883b689c9920d77a5a718aca39b85cf7aa77f77aad1e5f
     header: none
+    directed: false
     tested_on: real files
     licence: not stated
     cite: [wang2021]
@@ -1298,6 +1300,7 @@ datasets:
           size: 59861
           sha256: 866ff0bc4e263885f593ee72e4393445eb0d9f471db9eb2932780374b4467c9b
     header: none
+    directed: false
     tested_on: real files
     licence: not stated
     cite: [wang2021]
@@ -1453,10 +1456,10 @@ datasets:
       edges:
         url: https://snap.stanford.edu/ogb/data/nodeproppred/mag.zip
         member: mag
-        fallbacks: ["http://snap.stanford.edu/ogb/data/nodeproppred/mag.zip"]
     directed: true
     tested_on: layout
     licence: not stated
+    counts: {nodes: 736389, classes: 349}
     cite: [hu2020]
 
   ogbn-proteins:
@@ -1466,10 +1469,10 @@ datasets:
       edges:
         url: https://snap.stanford.edu/ogb/data/nodeproppred/proteins.zip
         member: proteins
-        fallbacks: ["http://snap.stanford.edu/ogb/data/nodeproppred/proteins.zip"]
     directed: false
     tested_on: layout
     licence: not stated
+    counts: {nodes: 132534}
     cite: [hu2020]
 
 citations:

@@ -164,3 +164,12 @@ def test_a_wheel_finds_its_registry_and_cora(tmp_path):
         str(tmp_path / "graphaudit" / "__init__.py"),
         "5278",
     ]
+
+
+def test_finding_the_relation_that_predicts_fraud(cli, shared):
+    subprocess.run(
+        [sys.executable, shared.parent / "make_fraud.py"], check=True, capture_output=True
+    )
+    Path("fraud/fraud.sqlite").rename("shop.sqlite")
+    ranked, scored = (" ".join(cli(*line).out.split()) for line in job(4))
+    assert "Build on 'user_devices'" in ranked and "relation that helps is 'user_devices'" in scored

@@ -14,7 +14,7 @@ from graphaudit.checks.baseline import Figures
 from graphaudit.checks.evidence import Evidence
 from graphaudit.checks.merging import merge
 from graphaudit.checks.requirements import Requirement
-from graphaudit.checks.rules import RULES, Outcome, run_rules
+from graphaudit.checks.rules import RULES, Outcome, lost_relations, run_rules
 from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.choice import engine_for
@@ -120,6 +120,7 @@ def check_table(
         strict=settings.strict if strict is None else strict,
         tolerance=settings.tolerance if tolerance is None else tolerance,
         baseline=Path(baseline) if baseline else settings.baseline,
+        one_relation=options.get("relation") is not None,
     )
     path = settings.baseline
     if update_baseline and path is None:
@@ -160,7 +161,7 @@ def check_table(
     if not rows and not failures:
         raise UsageError("There is no graph to check.", "give a source or a suite")
     if path and update_baseline:
-        _accept(path, rows)
+        _accept(path, rows, whole=not settings.one_relation)
     return CheckTable(rows=rows, failures=failures)
 
 
@@ -184,10 +185,11 @@ def check_each(
         outcomes[relation], measured[relation] = run_rules(evidence, with_nodes=not outcomes), stats
     first = measured.get(EDGES) or next(iter(measured.values()))
     found = merge(outcomes) if len(outcomes) > 1 else next(iter(outcomes.values()))
+    entries = {baselines.entry(first.name, relation) for relation in measured}
     return Check(
         name=first.name,
         rules=tuple(RULES),
-        findings=found.findings,
+        findings=found.findings + lost_relations(evidence, entries),
         not_run=found.not_run,
         strict=settings.strict,
         figures=first.figures,
@@ -196,9 +198,10 @@ def check_each(
     )
 
 
-def _accept(path: Path, checks: Sequence[Check]) -> None:
+def _accept(path: Path, checks: Sequence[Check], *, whole: bool) -> None:
     """Store the graphs' figures in the baseline, unless they have errors that it cannot mend."""
     watched, accepted = {*SIZES, *MEASURES, *TARGET, *SETS, "measured_edges"}, {}
+    names = []
     for one in checks:
         errors = {f.rule for f in one.findings if f.severity == "error" and not f.waived}
         errors.discard("drift")
@@ -208,9 +211,10 @@ def _accept(path: Path, checks: Sequence[Check]) -> None:
                 f"{', '.join(sorted(errors))}. Mend or waive them first."
             )
         else:
+            names.append(one.name)
             for relation, figures in one.relations.items():
                 kept = {key: value for key, value in figures.items() if key in watched}
                 accepted[baselines.entry(one.name, relation)] = kept
     if accepted:
-        baselines.update_baseline(path, accepted)
+        baselines.update_baseline(path, accepted, names if whole else ())
         progress.notice(f"Updated the baseline {path}.")

@@ -4,9 +4,10 @@ import numpy as np
 
 from graphaudit.clean.periods import Period, by_period
 from graphaudit.engines.choice import engine_for
+from graphaudit.kernels.keys import BOTH, unpack
 from graphaudit.measures import catalogue
 from graphaudit.measures.formulas import Mixing
-from graphaudit.model.graph import Graph
+from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.reports.periods import PeriodRow, Periods
 
 
@@ -21,13 +22,19 @@ def stats_by_period(graph: Graph, period: Period) -> Periods:
             found = catalogue.measure(Mixing(summary), regression=engine.profile.regression)
             sizes, edges = summary.connected[: len(graph.classes)], summary.measured_edges
         shares = (sizes / max(sizes.sum(), 1)).tolist()
-        rows.append(PeriodRow(start, place, part.counts.rows, edges, found.values, shares))
+        rows.append(
+            PeriodRow(
+                start, place, part.counts.rows, _rows_within(part), edges, found.values, shares
+            )
+        )
         timed += part.counts.rows
     notes = (
         ["Class shares are among the nodes that have a measured edge in the period."]
         if graph.classes
         else []
     )
+    if any(row.rows_within is not None for row in rows):
+        notes.append("'within' is the share of rows inside a class, before repeats are merged.")
     if graph.dated is None:
         notes.append("An edge has the time of its later end.")
     elif period.unit and not graph.dated.is_date:
@@ -35,3 +42,13 @@ def stats_by_period(graph: Graph, period: Period) -> Periods:
     if left := (graph.counts.rows if graph.dated else graph.links) - timed:
         notes.append(f"Edge rows without a time, which are in no period: {left:,}.")
     return Periods(rows, graph.classes, tuple(notes))
+
+
+def _rows_within(graph: Graph) -> float | None:
+    keys = graph.edges.keys
+    both_ways = keys[keys & BOTH == BOTH]
+    one, other = (
+        graph.labels[end] for end in unpack(np.concatenate([keys, both_ways, graph.edges.repeated]))
+    )
+    known = (one != UNLABELLED) & (other != UNLABELLED)
+    return float((one == other)[known].mean()) if graph.classes and known.any() else None

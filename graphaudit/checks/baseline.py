@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -40,10 +40,12 @@ def _graphs_in(file: File) -> dict[str, Figures]:
         return content["graphs"]
 
 
-def update_baseline(path: Path, graphs: Mapping[str, Figures]) -> None:
-    """Graphs that were not checked this time keep their entries."""
+def update_baseline(path: Path, graphs: Mapping[str, Figures], whole: Collection[str] = ()) -> None:
+    """Other graphs keep their entries. Those checked `whole` lose the relations that are gone."""
     with _locked(path), storage.replacing(path, even_input=True) as temporary:
         kept = read_baseline(path) if path.exists() else {}
+        starts = tuple(f"{name} (" for name in whole)
+        kept = {key: figures for key, figures in kept.items() if not key.startswith(starts)}
         content = {"baseline": FORMAT, "graphs": dict(sorted({**kept, **graphs}.items()))}
         temporary.write_bytes(f"{json.dumps(content, indent=2)}\n".encode())
         _graphs_in(replace(local(temporary), name=str(path)))  # keep only what can be read back

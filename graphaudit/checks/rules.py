@@ -233,11 +233,37 @@ RULES = {
 }
 
 
+def _finding(key: str, defect: Defect, evidence: Evidence) -> Finding:
+    name = evidence.engine.profile.origin.name
+    waivers = {w.rule: w.reason for w in evidence.settings.waive if w.graph in (None, name)}
+    return Finding(
+        defect.message,
+        defect.nodes,
+        groups=defect.groups,
+        rows=defect.rows,
+        rule=key,
+        severity=RULES[key].severity,
+        remedy=RULES[key].remedy,
+        waived=waivers.get(key),
+    )
+
+
+def lost_relations(evidence: Evidence, entries: set[str]) -> tuple[Finding, ...]:
+    """Those that the baseline has for this dataset, and that are not among its `entries` now."""
+    name = evidence.engine.profile.origin.name
+    lost = [
+        key for key in evidence.baseline or () if key.startswith(f"{name} (") and key not in entries
+    ]
+    if not lost or evidence.settings.one_relation:
+        return ()
+    return (
+        _finding("drift", Defect(f"The baseline has {listed(lost)}, which is gone."), evidence),
+    )
+
+
 def run_rules(evidence: Evidence, *, with_nodes: bool = True) -> Outcome:
     """Those that look only at the nodes may be left out, if another relation has run them."""
     keys = [key for key, rule in RULES.items() if with_nodes or rule.scope != "nodes"]
-    name = evidence.engine.profile.origin.name
-    waivers = {w.rule: w.reason for w in evidence.settings.waive if w.graph in (None, name)}
     not_run = {}
 
     def run(key: str) -> list[Finding]:
@@ -245,19 +271,7 @@ def run_rules(evidence: Evidence, *, with_nodes: bool = True) -> Outcome:
             defects = list(RULES[key].find(evidence))
         except NotRun as reason:
             not_run[key], defects = str(reason), []
-        return [
-            Finding(
-                defect.message,
-                defect.nodes,
-                groups=defect.groups,
-                rows=defect.rows,
-                rule=key,
-                severity=RULES[key].severity,
-                remedy=RULES[key].remedy,
-                waived=waivers.get(key),
-            )
-            for defect in defects
-        ]
+        return [_finding(key, defect, evidence) for defect in defects]
 
     slow = [key for key in keys if RULES[key].is_slow and evidence.engine.is_concurrent]
     early = dict(zip(slow, parallel.ordered_map(run, slow), strict=True))

@@ -48,6 +48,7 @@ class Settings:
     tolerance: float = 0.01
     thresholds: Thresholds = field(default_factory=Thresholds)
     waive: tuple[Waiver, ...] = ()
+    one_relation: bool = False  # the others are then not missed
 
 
 def load_settings(path: Path | None, rules: Collection[str]) -> Settings:

@@ -26,7 +26,7 @@ def two_labels(place: str, node: object, first: object, second: object) -> Input
     return InputError(
         f"{place} gives node {quoted(node)} the label {quoted(first)}, but it also has "
         f"{quoted(second)}.",
-        "keep one label for each node, or check --id-col; --label-type multi allows several",
+        "keep one label a node, or check --id-col; for multi-label data give --label-type multi",
     )
 
 

@@ -16,6 +16,7 @@ class PeriodRow(Struct, frozen=True):
     start: str
     place: float  # on the axis of time
     rows: int
+    rows_within: float | None  # h_edge before repeats are merged: each contact counts
     measured_edges: int
     measures: Mapping[str, float | None]
     class_shares: Sequence[float]
@@ -31,6 +32,7 @@ class Periods(Struct, frozen=True):
             {
                 "start": row.start,
                 "rows": row.rows,
+                "rows_within": row.rows_within,
                 "measured_edges": row.measured_edges,
                 "measures": dict(row.measures),
                 "class_shares": dict(zip(self.classes, row.class_shares, strict=True)),
@@ -41,13 +43,19 @@ class Periods(Struct, frozen=True):
     def _table(self, keys: Sequence[str], classes: Sequence[int]) -> Grid:
         rows: list[list[Cell]] = [
             [
-                *(row.start, row.rows, row.measured_edges, *map(row.measures.get, keys)),
+                *(
+                    row.start,
+                    row.rows,
+                    row.rows_within,
+                    row.measured_edges,
+                    *map(row.measures.get, keys),
+                ),
                 *(row.class_shares[at] for at in classes),
             ]
             for row in self.rows
         ]
         shares = [f"share {self.classes[at]}" for at in classes]
-        return Grid(["start", "rows", "measured", *map(label, keys), *shares], rows)
+        return Grid(["start", "rows", "within", "measured", *map(label, keys), *shares], rows)
 
     def records(self) -> Grid:
         return self._table(
@@ -82,6 +90,8 @@ class Periods(Struct, frozen=True):
             return blocks
         steps = [(row.place, row.start) for row in self.rows]
         measures = {key: [row.measures[key] for row in self.rows] for key in keys}
+        if any(row.rows_within is not None for row in self.rows):
+            measures["rows within a class"] = [row.rows_within for row in self.rows]
         shares = {
             self.classes[at]: [
                 row.class_shares[at] if row.measured_edges else None for row in self.rows

@@ -250,7 +250,8 @@ def _with_roles(
     if isinstance(opened, Table):
         labels = labels_of_table(opened, found.id, options)
         chosen["id_col"] = ROW_ORDER if found.id is None else typed_column(opened, found.id)
-        chosen["label_col"] = typed_column(opened, labels.nodes.label)
+        if not labels.nodes.label_parts:
+            chosen["label_col"] = typed_column(opened, labels.nodes.label)
         return rows, labels, chosen
     return rows, None if opened is None else _labels_as_asked(opened, options), chosen
 

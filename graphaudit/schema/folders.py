@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from graphaudit.errors import InputError, listed
+from graphaudit.errors import AmbiguousError, InputError, listed
 from graphaudit.model import names
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder, tables_of
@@ -192,13 +192,21 @@ def _tables(
 
     labels = given["labels"] if "labels" in given else foreign_keys.find_labels(groups, options)
     plain = tried(pair) if labels is None else None
-    if (labels := plain.get("labels") if plain else labels) is None:
+    if plain and any(plain.get("labels") is place for place in groups.values()):
+        labels = plain["labels"]
+    if labels is None:
         return plain or pair()
     found = tried(partial(foreign_keys.find_relations, groups, labels, options))
     stated = list(found.stated.values()) if found else []
     is_more = any(one.keys["from"] != one.keys["to"] or one.place is labels for one in stated)
-    if found is None or not (is_more or (every and len(stated) > 1)):
+    if found is None:
         return plain or pair()
+    if not (is_more or (every and len(stated) > 1)):
+        try:
+            return plain or pair()
+        except AmbiguousError:
+            if len(stated) > 1:
+                raise
     return {"labels": labels, "relations": found}
 
 

@@ -59,7 +59,7 @@ def find_relations(groups: Groups, labels: Any, options: ReadOptions) -> Relatio
         return None
     tables: dict[str, tuple[Any, Table]] = {"": (labels, opened)} if table_place(labels) else {}
     for path, place in groups.items():
-        stem = re.split(r"[/#]", path.rstrip("/*"))[-1].split(".")[0].strip("*-_") or path
+        stem = re.split(r"[/#]", path.rstrip("/*"))[-1].split(".")[0].strip("*-_") or "edges"
         is_table = (
             place is not labels and table_place(place) and not _BY_PRODUCTS.search(stem.lower())
         )

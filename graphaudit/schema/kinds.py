@@ -119,7 +119,7 @@ def far_end(edges: EdgeTable, nodes: NodeTable, kind: str) -> int | None:
 
 
 def _stranger(edges: EdgeTable, nodes: NodeTable) -> int | None:
-    """The column that never meets the labels' ids or the other end's, if there is one."""
+    """The column that never meets the labels' ids or the other end's, and that repeats."""
     table, ends = edges.table, (edges.source, edges.target)
     if nodes.by_row or nodes.other_end or table.is_on_spark or nodes.table.is_on_spark:
         return None
@@ -129,7 +129,11 @@ def _stranger(edges: EdgeTable, nodes: NodeTable) -> int | None:
     known = _loose_keys(nodes.table, nodes.id or 0)
     keys = [_loose_keys(table, at) for at in ends]
     apart = [at for at, found in zip(ends, keys, strict=True) if not _meet(found, known)]
-    return apart[0] if len(apart) == 1 and not _meet(*keys) else None
+    if len(apart) != 1 or _meet(*keys):
+        return None
+    return (
+        apart[0] if len(far := arrays.to_arrow(table.read(apart[0]))) > len(far.unique()) else None
+    )
 
 
 def _loose_keys(table: Table, at: int) -> Array:

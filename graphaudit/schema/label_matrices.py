@@ -26,7 +26,8 @@ def _bit(value: Any) -> float | None:
 
 
 def _is_binary(table: Table, at: int) -> bool:
-    return all(_bit(value) is not None for value in set(map(str, table.sample(at))))
+    values = set(map(str, table.sample(at)))
+    return any(values) and all(_bit(value) is not None for value in values)
 
 
 def label_columns(table: Table, options: ReadOptions) -> list[int]:
@@ -40,9 +41,8 @@ def label_columns(table: Table, options: ReadOptions) -> list[int]:
         return []
     last = len(table.columns) - 1
     aside = set(columns.table_splits(table).values())
-    if columns.matching(table.columns, names.LABELS) or not _is_binary(
-        table, last - (last in aside)
-    ):
+    may_be = is_asked or _is_binary(table, last - (last in aside))
+    if columns.matching(table.columns, names.LABELS) or not may_be:
         return []
     free = [at for at in range(last + 1) if at not in aside]
     others = [at for at in free if not _is_binary(table, at)]

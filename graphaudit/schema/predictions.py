@@ -82,7 +82,8 @@ def _of_array(name: str, thing: Any, ids: Column | None) -> PredictionRows:
 
 def _not_evident(name: str, titles: Sequence[str]) -> InputError:
     return InputError(
-        f"It is not evident which columns of {name} are the predictions; it has {listed(titles, 20)}.",
+        f"It is not evident which columns of {name} are the predictions; it has "
+        f"{listed(titles, 20)}.",
         "name one column prediction, or name a column of scores after each class",
     )
 

@@ -151,7 +151,7 @@ def test_a_node_with_two_labels(cli, engine):
     )
 
 
-@pytest.mark.parametrize("labels", [np.array([[1, 1], [0, 1]]), pa.array([["a", "b"], ["a"]])])
+@pytest.mark.parametrize("labels", [np.array([[1, 2], [0, 1]]), pa.array([["a", "b"], ["a"]])])
 def test_multi_label_arrays(labels):
     with pytest.raises(graphaudit.GraphAuditError, match="row 1 gives a node several labels"):
         graphaudit.stats([(0, 1)], labels)

@@ -84,3 +84,40 @@ def test_without_splits_the_predicted_nodes_are_the_test_nodes():
 def test_refusals(predictions, words):
     with pytest.raises(graphaudit.GraphAuditError, match=words):
         run(predictions)
+
+
+SURE = np.where(CODES == 0, 0.9, 0.2) + RNG.random(400) / 20  # that a node is churn
+SAID = np.where(SURE > 0.5, "churn", "stay")
+
+
+def bare(matrix):
+    pd.DataFrame(matrix).to_csv("p.csv", index=False)
+    return "p.csv"
+
+
+def bundled():
+    np.savez("p.npz", ids=IDS, probs=np.column_stack([SURE, 1 - SURE]))
+    return "p.npz"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda: saved(pd.DataFrame({"id": IDS, "p_churn": SURE})),
+        lambda: saved(pd.DataFrame({"id": IDS, "pred": SAID, "score": SURE})),
+        lambda: saved(
+            pd.DataFrame({"id": IDS, "label": SAID, "score": np.maximum(SURE, 1 - SURE)})
+        ),
+        lambda: bare(np.column_stack([SURE, 1 - SURE])),
+        lambda: bare(1 - SURE),
+        bundled,
+    ],
+)
+def test_scores_are_given_to_the_right_one_of_two_classes(form):
+    assert run(form(), SAID).scores["predictions"] == 1
+
+
+def test_a_missing_prediction_keeps_the_split():
+    assert run(dict(zip(IDS[:-1], GUESSED, strict=False))).test_nodes == 119
+    with pytest.raises(graphaudit.GraphAuditError, match="half of the test nodes"):
+        run(dict(zip(IDS[:200], GUESSED, strict=False)))

@@ -171,3 +171,102 @@ def test_the_usual_ten_splits_are_fetched_only_when_needed(mirror, tmp_path, mon
         assert "splits could not be fetched" in graphaudit.check("actor").render()
     graph, stored = graphaudit.load("actor"), np.load(next(mirror.rglob("film_split*_7.npz")))
     assert sorted(graph.ids[graph.splits.test[7]]) == np.flatnonzero(stored["test_mask"]).tolist()
+
+
+def nearest_graph(places):
+    near = KDTree(places).query(places, 11)[1][:, 1:]
+    return np.column_stack([np.arange(len(places)).repeat(10), near.ravel()])
+
+
+@pytest.mark.parametrize("bend", [np.asarray, lambda x: np.exp(3 * x)])
+def test_a_graph_built_from_a_few_of_the_columns_gets_no_credit(bend):
+    features = np.random.default_rng(0).normal(size=(NODES, 30))
+    labels = 1 * (features[:, 0] * features[:, 1] > 0)
+    assert (
+        graphaudit.signal(
+            nearest_graph(features[:, :2]), labels, features=bend(features)
+        ).graph_helps
+        != "yes"
+    )
+
+
+def test_an_amount_that_is_mostly_zero_is_seen():
+    rng, edges, features = random_graph()
+    features[:, 0] = (rng.random(NODES) < 0.4) * rng.lognormal(3, 2, NODES)
+    assert (
+        graphaudit.signal(edges, 1 * (features[:, 0] > 20), features=features).scores["features"]
+        > 0.99
+    )
+
+
+def test_a_trend_in_the_features_is_not_the_graphs():
+    _, edges, features = random_graph()
+    features[:, 1], splits = np.arange(NODES), np.repeat(["train", "valid", "test"], NODES // 3)
+    found = graphaudit.signal(
+        edges, features[:, 0] + features[:, 1] / 400, features=features, splits=splits
+    )
+    assert found.scores["features"] > 0.85 and found.graph_helps != "yes"
+
+
+def test_rows_in_the_order_of_the_ids_have_no_direction():
+    found = graphaudit.signal(np.sort(random_graph()[1]), np.arange(NODES) * 3 // NODES)
+    assert (found.graph_helps, found.direction_helps) != (
+        "yes",
+        "yes",
+    ) and "order of the ids" in found.render()
+
+
+def test_noisy_weights_give_direction_no_credit():
+    rng, edges, _ = random_graph()
+    edges[:, 1] += edges[:, 0] % 3 * (rng.random(len(edges)) < 0.7) - edges[:, 1] % 3
+    rows = [
+        (*pair, weight)
+        for pair, weight in zip(
+            edges.tolist(), np.exp(3 * rng.normal(size=len(edges))), strict=True
+        )
+    ]
+    rows = [(b, a, w) if at % 2 else (a, b, w) for at, (a, b, w) in enumerate(rows)]
+    assert graphaudit.signal(rows, np.arange(NODES) % 3, weight_col=3).direction_helps != "yes"
+    assert (
+        graphaudit.signal(
+            [(a, b, 0) for a, b, _ in rows], np.arange(NODES) % 3, weight_col=3
+        ).graph_helps
+        != "yes"
+    )
+
+
+def test_the_source_is_found_beside_features_that_matter():
+    _, edges, features = random_graph()
+    degrees = np.bincount(edges.ravel(), minlength=NODES)
+    assert (
+        graphaudit.signal(edges, features[:, 0] + degrees / 5, features=features).source
+        == "structure"
+    )
+
+
+def test_a_dominant_class_gives_no_confident_no():
+    rng, edges, _ = random_graph(nodes=5000)
+    labels = np.minimum(np.arange(5000) // 100, 2)
+    edges = np.vstack(
+        [edges, rng.integers(100, size=(40, 2)), 100 + rng.integers(100, size=(40, 2))]
+    )
+    assert graphaudit.signal(edges, labels).graph_helps != "no"
+
+
+def test_one_class_among_validation_or_training_nodes():
+    _, edges, features = random_graph()
+    labels, splits = (
+        1 * (features[:, 0] > 0),
+        np.repeat(["train", "test"], NODES // 2).astype(object),
+    )
+    splits[:200][labels[:200] == 0] = "valid"
+    assert (
+        graphaudit.signal(edges, labels, features=features, splits=splits).scores["features"] > 0.99
+    )
+    with pytest.raises(graphaudit.GraphAuditError, match="too few training labels"):
+        graphaudit.signal(edges, np.where(splits == "train", 0, labels), splits=splits)
+
+
+def test_many_classes_count_against_the_memory_limit():
+    with pytest.raises(graphaudit.GraphAuditError, match="over the limit"):
+        graphaudit.signal(random_graph(nodes=6000)[1], np.arange(6000) % 300, memory_limit="100MB")

@@ -79,14 +79,6 @@ def test_read_right_and_saved(files):
             "-100",
         ),
         ({"out.csv": "1,2\n2,3\n", "labels.csv": "0\n0\n1\n1\n0\n"}, "node 0 or node 1"),
-        (
-            {
-                "seen.csv": text(ENDS, "user_id,film_id\n"),
-                "users.csv": text(ROWS, "user_id,label\n"),
-                "films.csv": text(ROWS, "film_id,genre\n"),
-            },
-            "different tables",
-        ),
     ],
 )
 def test_refused(files, cause):
@@ -104,6 +96,16 @@ def test_refused(files, cause):
 def test_a_weight_is_not_an_end(rows):
     result = stats_of(PLAIN | {"edges.csv": text(rows)})
     assert (result.origin.options["source_col"], result.origin.options["target_col"]) == ("1", "2")
+
+
+def test_the_ids_of_two_tables_are_kept_apart():
+    seen, users, films = (
+        text(ENDS, "user_id,film_id\n"),
+        text(ROWS, "user_id,label\n"),
+        text(ROWS, "film_id,genre\n"),
+    )
+    found = stats_of({"seen.csv": seen, "users.csv": users, "films.csv": films})
+    assert found.measures == graphaudit.stats(ENDS, CLASSES, via="film").measures
 
 
 def test_an_end_that_the_rows_are_sorted_by_is_not_overlooked():

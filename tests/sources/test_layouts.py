@@ -22,6 +22,7 @@ from support.upstream import EDGES, LABELS, NODES
 import graphaudit
 from graphaudit.sources import download, prepared, registry, store
 
+APART = ("twitter-hate", "yelpchi", "amazon-fraud", "elliptic", "ogbn-mag", "ogbn-proteins")
 NOT_HELD = [name for name in registry.names() if registry.card(name).tested_on == "layout"]
 
 
@@ -38,7 +39,8 @@ def server(monkeypatch):
             role: replace(spec, size=None, about=None, sha256=None, git_blob=None)
             for role, spec in card.files.items()
         }
-        return replace(card, files=files, counts={"nodes": NODES, "edges": len(EDGES)})
+        counts = {} if name in APART[1:] else {"nodes": NODES, "edges": len(EDGES)}
+        return replace(card, files=files, counts=counts)
 
     monkeypatch.setattr(registry, "find", small)
     monkeypatch.setattr("graphaudit.kernels.parallel.BLOCK", 16)
@@ -54,7 +56,7 @@ def offer(server, name):
     return labels
 
 
-@pytest.mark.parametrize("name", [name for name in NOT_HELD if name != "twitter-hate"])
+@pytest.mark.parametrize("name", [name for name in NOT_HELD if name not in APART])
 def test_each_entry(name, server, cli):
     labels = offer(server, name)
     assert cli("fetch", name).code == 0
@@ -67,6 +69,50 @@ def test_each_entry(name, server, cli):
         assert sorted(zip(*graph.edges.arcs()[:2], strict=True)) == sorted(map(tuple, EDGES))
     with_splits = ("roman-empire", "amazon-ratings", "questions", "ogbn", "wikics")
     assert (graph.splits.test[0].sum() if graph.splits else 0) == 5 * name.startswith(with_splits)
+
+
+def serve(server, name, *contents):
+    for spec, content in zip(registry.card(name).files.values(), contents, strict=True):
+        server.files[download.mirrored(spec.urls[0]).removeprefix(server.url)] = content
+
+
+def test_the_fraud_graphs(server, cli):
+    relations = ["rsr", "rtr", "rur"]
+    serve(
+        server, "yelpchi", upstream.zipped({"YelpChi.mat": upstream.fraud_mat(relations, LABELS)})
+    )
+    assert "3 relations" in cli("fetch", "yelpchi").out
+    found = {row.name: row.measures for row in graphaudit.relations("yelpchi")}
+    assert found == dict.fromkeys(relations, graphaudit.stats(EDGES, LABELS).measures)
+    content = upstream.fraud_mat(["upu", "usu", "uvu"], np.resize(LABELS, 11_944))
+    serve(server, "amazon-fraud", upstream.zipped({"Amazon.mat": content}))
+    assert graphaudit.stats("amazon-fraud", relation="upu").unlabelled_nodes == 3305
+
+
+def test_elliptic(server):
+    serve(server, "elliptic", *upstream.elliptic())
+    graph = graphaudit.load("elliptic")
+    assert graph.labels.tolist() == [-1, *LABELS[1:]] and len(server.requests) == 2
+    assert np.array_equal(graph.features()[:, 1:], upstream.FEATURES)
+
+
+def test_ogbn_mag_against_ogbs_reader(server, ogb):
+    from ogb.io.read_graph_raw import read_csv_heterograph_raw
+
+    serve(server, "ogbn-mag", content := upstream.zipped(upstream.ogb_mag()))
+    zipfile.ZipFile(io.BytesIO(content)).extractall()
+    (theirs,), graph = (
+        read_csv_heterograph_raw("mag/raw"),
+        graphaudit.load("ogbn-mag", node_time_col="node_year"),
+    )
+    assert list(graph.relations) == ["writes", "cites", "writes,affiliated_with"]
+    writes = theirs["edge_index_dict"]["author", "writes", "paper"][::-1]
+    assert (
+        graphaudit.stats(graph, relation="writes").measures
+        == graphaudit.stats(writes, LABELS, via="x").measures
+    )
+    assert np.array_equal(graph.features(), theirs["node_feat_dict"]["paper"])
+    assert graph.splits.test.sum() == 5 and graph.times.values.tolist() == upstream.YEARS.tolist()
 
 
 @pytest.mark.parametrize("given", ["archive.zip", "folder"])
@@ -240,12 +286,13 @@ def test_ogb_names_open_the_rest_of_its_catalogue(server, cli):
     server.files["/snap.stanford.edu/ogb/data/nodeproppred/proteins.zip"] = upstream.zipped(
         upstream.ogb_members("proteins")
     )
-    assert cli("stats", "ogb:ogbn-proteins").refused("112 labels", "give --label-col species or")
+    assert cli("stats", "ogb:ogbn-proteins").out.startswith(
+        "ogbn-proteins: 20 nodes, 60 edges, 112 labels"
+    )
     for column in ("species", "node_species"):
         outcome = cli("stats", "ogb:ogbn-proteins", "--label-col", column, "--format", "json")
         assert outcome.json["classes"] == 8
     assert graphaudit.stats("ogb:ogbn-proteins", LABELS).classes == 2
-    assert cli("stats", "ogb:mag").refused("node types")
     assert cli("stats", "ogb:protein").refused("did you mean ogbn-proteins")
 
 

@@ -83,6 +83,52 @@ def ogb_members(folder):
     }
 
 
+WRITES = np.column_stack([np.arange(2 * NODES) // 3, np.arange(2 * NODES) % NODES])
+
+
+def ogb_mag():
+    """As io/read_graph_raw.py of ogb 1.3.6 reads a graph with several types."""
+    edges = {
+        "author___writes___paper": WRITES,
+        "paper___cites___paper": EDGES,
+        "author___affiliated_with___institution": np.column_stack([range(14), np.arange(14) % 3]),
+    }
+    tables = {
+        "raw/num-node-dict": rows([(14, 3, NODES)], header="author,institution,paper"),
+        "raw/nodetype-has-label": rows([(False, False, True)], header="author,institution,paper"),
+        "raw/triplet-type-list": rows([name.split("___") for name in edges]),
+        "raw/node-label/paper/node-label": rows(LABELS),
+        "raw/node-feat/paper/node-feat": rows(FEATURES),
+        "raw/node-feat/paper/node_year": rows(YEARS),
+        **{f"split/time/paper/{part}": rows(nodes) for part, nodes in PARTS.items()},
+    }
+    for name, pairs in edges.items():
+        tables[f"raw/relations/{name}/edge"] = rows(pairs)
+        tables[f"raw/relations/{name}/num-edge-list"] = rows([len(pairs)])
+    return {f"mag/{name}.csv.gz": gzip.compress(content) for name, content in tables.items()}
+
+
+def fraud_mat(relations, labels):
+    """As data/fraud.py of DGL reads it."""
+    both = sparse.csc_array(CSR + CSR.T)
+    both.resize((len(labels),) * 2)
+    content = {"homo": both, "label": labels[None], "features": both[:, :3]}
+    return saved(scipy_io.savemat, content | {f"net_{name}": both for name in relations})
+
+
+def elliptic():
+    """As PyG's EllipticBitcoinDataset reads it: the edges, the classes and the features."""
+    ids, classes = 230_000_000 + 7 * np.arange(NODES), ["unknown", *(LABELS[1:] + 1)]
+    tables = {
+        "edgelist": rows(ids[EDGES], header="txId1,txId2"),
+        "classes": rows(zip(ids, classes, strict=True), header="txId,class"),
+        "features": "".join(
+            f"{ids[at]},1,{','.join(map(str, row))}\n" for at, row in enumerate(FEATURES)
+        ),
+    }
+    return [zipped({f"elliptic_txs_{name}.csv": content}) for name, content in tables.items()]
+
+
 def twitter_hate():
     """Nodes 0 to 19 are annotated and joined; 20 is not annotated; 21 and 22 stand apart."""
     words = [*np.array(["normal", "hateful"])[LABELS], "other", "normal", "normal"]

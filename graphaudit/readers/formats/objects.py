@@ -150,11 +150,29 @@ def _count_graphs(thing: Any) -> int:
     return sum(isinstance(item, type(thing[0])) for item in thing)
 
 
+def _are_sets(rows: list[Any]) -> bool:
+    """Whether these are collections of labels, and not the rows of a matrix of zeros and ones."""
+    if not rows or not isinstance(rows[0], list | tuple | set | frozenset):
+        return False
+    if any(
+        row is None or isinstance(row, set | frozenset) or len(row) != len(rows[0]) for row in rows
+    ):
+        return True
+    return len(rows[0]) > 1 < len(rows) and any(
+        value not in (0, 1) for row in rows for value in row
+    )
+
+
 def label_table(name: str, thing: Any) -> Table:
     """A column of labels, after one of ids if the object has them."""
     if isinstance(thing, Mapping):
-        ids, labels = arrays.column_of(list(thing)), as_array(list(thing.values()))
-        return Table.of(name, {"id": ids, "label": matrices.label_column(name, labels)})
+        labels = label_table(name, list(thing.values())).read(0)
+        return Table.of(name, {"id": arrays.column_of(list(thing)), "label": labels})
+    if isinstance(thing, list) and _are_sets(thing):
+        import pyarrow as pa
+
+        rows = [list(map(str, row or ())) for row in thing]
+        return Table.of(name, {"label": pa.array(rows, pa.list_(pa.string()))})
     if is_from(thing, "pandas", "Series"):
         ids = arrays.plain(_pandas_column(thing.index.to_series()))
         return Table.of(name, {"id": ids, "label": _pandas_column(thing)})
