@@ -7,7 +7,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from graphaudit import manifest, storage
-from graphaudit.analyses.load import load
 from graphaudit.analyses.request import Request
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike
 from graphaudit.errors import UsageError
@@ -91,7 +90,7 @@ def synth(
         manifest.check_replaceable(folder)
     recipe = [model, *(f"{key}={value}" for key, value in {**given, "seed": seed}.items())]
     if source is not None:
-        given["source"] = load(source, labels, **options)
+        given["source"] = Request(labels, options).plain_graph(source, "synth")
         if given["source"].edges.weights is not None:
             raise UsageError("synth makes graphs without weights.", "leave out --weight-col")
         recipe.append(f"source={given['source'].name}")

@@ -25,6 +25,15 @@ def label_sets(
     """`nodes` has the node of each row, and `count` is the number of nodes."""
     if arrays.is_numpy(column) and column.ndim == 2:
         return _of_matrix(table, column, nodes, count)
+    if arrays.is_text(column):
+        cells, codes = distinct(table.name, column)
+        mark = _delimiter(cells.tolist())
+        lists = [_split(cell, mark) for cell in cells]
+        if (matrix := _as_matrix(lists)) is not None:
+            return _of_matrix(table, matrix[codes], nodes, count)
+        import pyarrow as pa
+
+        column = arrays.take(pa.array(lists, pa.list_(pa.string())), codes)
     rows, values, codes = _tokens(table.name, column)
     as_classes = replace(options, label_type="classes", bins=None)
     meaning = interpret(table, values, np.bincount(codes, minlength=len(values)), as_classes)
@@ -61,28 +70,33 @@ def _of_matrix(table: NodeTable, matrix: Array, nodes: Array, count: int) -> Lab
 
 def _tokens(name: str, column: Any) -> tuple[Array, Array, Array]:
     """Each single label's row, the distinct ones, and each one's index into those."""
-    if arrays.is_text(column):
-        import pyarrow as pa
-
-        cells, codes = distinct(name, column)
-        mark = _delimiter(cells.tolist())
-        lists = pa.array([_split(cell, mark) for cell in cells], pa.list_(pa.string()))
-        column = arrays.take(lists, codes)
     if not hasattr(column, "value_lengths"):
         return np.arange(len(column)), *distinct(name, column)
     lengths = arrays.to_numpy(column.value_lengths().fill_null(0))
     return np.arange(len(column)).repeat(lengths), *distinct(name, arrays.plain(column.flatten()))
 
 
+def _as_matrix(lists: list[list[str]]) -> Array | None:
+    """Cells such as [0, 1, 1]. Only one that repeats a value cannot be a set."""
+    rows = [[word.strip().rstrip(".") for word in row if word.strip()] for row in lists]
+    width = max(map(len, rows), default=0)
+    is_even = all(len(row) in (0, width) and set(row) <= {"0", "1", "0.0", "1.0"} for row in rows)
+    if not is_even or all(len(set(row)) == len(row) for row in rows):
+        return None
+    return np.array([row or [0] * width for row in rows], float)
+
+
 def _delimiter(cells: list[str]) -> str | None:
     """One for the whole column, so that a comma may stand in a label. Spaces part only numbers."""
     whole = "\n".join(cells)
-    spaces = " " if re.fullmatch(r"[-\d\s\[\](){}]*", whole) else None
-    return next((mark for mark in ";|," if mark in whole), spaces)
+    spaces = " " if re.fullmatch(r"[-.\d\s\[\](){}]*", whole) else None
+    # AC/DC is one label; a slash or a plus parts labels only if the parts come in many mixtures.
+    mixing = [mark for mark in "/+" if len(set(mark.join(cells).split(mark))) < len(cells) - 1]
+    return next((mark for mark in (*";|,", *mixing) if mark in whole), spaces)
 
 
 def _split(cell: str, mark: str | None) -> list[str]:
-    cell = cell.strip()
+    cell = re.sub(r"^(frozen)?set\((.*)\)$", r"\2", cell.strip())
     if cell[:1] + cell[-1:] in ("[]", "{}", "()"):
         if found := _QUOTED.findall(cell):
             return [single or double for single, double in found]

@@ -13,7 +13,7 @@ from graphaudit.errors import UsageError, quoted
 from graphaudit.kernels.keys import FORWARD, without_directions
 from graphaudit.kernels.runs import run_starts, split_keys
 from graphaudit.kernels.types import Array
-from graphaudit.model import names
+from graphaudit.model import epochs, names
 from graphaudit.model.graph import DatedRows, Graph
 
 # Each unit as NumPy's, and how many of those.
@@ -66,12 +66,10 @@ def by_period(graph: Graph, period: Period) -> Iterator[tuple[str, float, Graph]
     if rows.is_date and period.unit is None:
         raise UsageError("--every needs a unit for dates.", "give one such as day, 6h or month")
     known = np.flatnonzero(~np.isnan(rows.times))
-    if period.unit and not rows.is_date and not _may_be_seconds(rows.times[known]):
-        raise UsageError(
-            "The times are plain numbers, and do not look like seconds.",
-            "give --every a number in their own unit",
-        )
-    starts = period.starts(rows.times[known])
+    times, is_date = rows.times[known], rows.is_date
+    if period.unit and not is_date:
+        times, is_date = _as_seconds(times, period)
+    starts = period.starts(times)
     order = starts.argsort(kind="stable")
     cuts = run_starts(starts[order])
     if len(cuts) > limits.PERIODS:
@@ -87,18 +85,31 @@ def by_period(graph: Graph, period: Period) -> Iterator[tuple[str, float, Graph]
         else:
             shared, counts = merge_members(MemberRows(rows.keys[at], graph.shared.far_ids))
             part = replace(graph, shared=shared, counts=counts)
-        yield period.name(start, is_date=rows.is_date), float(start.astype(float)), part
+        yield period.name(start, is_date=is_date), float(start.astype(float)), part
 
 
-def _may_be_seconds(times: Array) -> bool:
-    """Years and step numbers are smaller, and milliseconds since 1970 larger."""
-    return 3000 < np.abs(times).max(initial=0) < 1e11
+def _as_seconds(times: Array, period: Period) -> tuple[Array, bool]:
+    """And whether they count from 1970. Step numbers and 202501 would all fall in one period."""
+    first, last = (times.min(), times.max()) if len(times) else (0, 0)
+    if ticks := epochs.ticks_per_second(last):
+        return times / ticks, True
+    if first >= 1000 and last < 3000 and period.unit == "Y":
+        return (times - 1970).astype("datetime64[Y]").astype("datetime64[s]").astype(float), True
+    if 3000 < last < 1e11 and len(set(period.starts(np.array([first, last])))) > 1:
+        return times, False
+    raise UsageError(
+        "The times are plain numbers, and do not look like seconds.",
+        "give --every a number in their own unit, or write them as dates",
+    )
 
 
 def _dated_by_nodes(graph: Graph) -> DatedRows:
     """An edge is as old as its later end."""
     if graph.times is None:
-        raise UsageError("--every needs times.", "give --time-col, or --node-time-col")
+        raise UsageError(
+            "--every needs times, and this relation has none.",
+            "give a --time-col of its table, or --node-time-col",
+        )
     times, is_date = graph.times.values, graph.times.is_date
     if graph.shared is not None:
         keys = graph.shared.keys

@@ -143,7 +143,10 @@ class Relations(Report):
         table, notes = self.paper_table()
         for row in self.rows:
             if hubs := ", ".join(f"{quoted(node)} has {share:.0%}" for node, share in row.hubs):
-                notes.append(f"Hubs of {quoted(row.name)}: {hubs} of its links.")
+                notes.append(
+                    f"Hubs of {quoted(row.name)}: {hubs} of its links. If one stands for no "
+                    "value, give --skip-id."
+                )
         blocks: list[Block] = [table, *(Paragraph(note, "note") for note in notes)]
         if pictures:
             bars = [Bar(row.name, row.worth, 0) for row in self.rows]

@@ -36,7 +36,7 @@ _MERITS = {
 }
 _LITTLE = 0.05
 _MODELS = {
-    "structure": "Degrees as extra columns of any model should do",
+    "structure": "Try degrees as extra columns of any model",
     "neighbour_labels": "Try label propagation, or neighbours' labels as extra columns",
     "neighbour_features": "Try a GNN such as GraphSAGE, or neighbours' means as extra columns",
     "undirected": "Try a GNN that also sees degrees and the training labels",

@@ -210,7 +210,7 @@ def _of_one_table(
         files=files,
         columns=links.titles,
         options=chosen if reader == "auto" and not is_linqs else {"reader": reader},
-        notes=links.notes,
+        notes=links.notes + (() if kind == b"bip" else relations.doubts(typed, options)),
     )
     return _Draft(node_type, labels, typed, origin, None if given is None else held, reader)
 

@@ -198,14 +198,19 @@ def _tables(
         return plain or pair()
     found = tried(partial(foreign_keys.find_relations, groups, labels, options))
     stated = list(found.stated.values()) if found else []
-    is_more = any(one.keys["from"] != one.keys["to"] or one.place is labels for one in stated)
-    if found is None:
+    links = [one for one in stated if one.place is not labels]
+    if found is None or (options.exact_ids and len(stated) == len(links) == 1):
         return plain or pair()
-    if not (is_more or (every and len(stated) > 1)):
+    if not links:  # only columns of the label table, which yield to a file of edges
+        if plain := plain or tried(pair):
+            return plain
+    elif all(one.keys["from"] == one.keys["to"] for one in links) and not (
+        every and len(stated) > 1
+    ):
         try:
             return plain or pair()
         except AmbiguousError:
-            if len(stated) > 1:
+            if len(links) > 1:
                 raise
     return {"labels": labels, "relations": found}
 

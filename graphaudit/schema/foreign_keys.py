@@ -9,12 +9,12 @@ from typing import Any
 from msgspec import Struct
 
 from graphaudit.errors import InputError
-from graphaudit.kernels.types import Array
 from graphaudit.model import names
 from graphaudit.model.routes import MOST_ROUTES
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.schema import columns, evidence, kinds
+from graphaudit.schema import column_types, columns, evidence, kinds
+from graphaudit.schema.column_types import Labelled, Typed
 from graphaudit.schema.groups import Groups
 from graphaudit.schema.headers import open_table
 from graphaudit.schema.inputs import node_side, open_labels, table_place
@@ -24,15 +24,15 @@ from graphaudit.schema.proposals import typed_column
 from graphaudit.schema.relations import Relations, Stated
 
 _MOST_TABLES = 200
-_BY_PRODUCTS = re.compile(r"(^|[\W_])(pred\w*|neg\w*|old|backup|bak|copy|test|val|valid)([\W_]|$)")
-_LEAST_FIT = 0.02  # of a column's distinct texts, as few nodes may have labels
+_BY_PRODUCTS = re.compile(
+    r"(^|[\W_])(pred(s|icted|ictions?)?|neg(s|atives?)?|old|backup|bak|copy|test|val|valid)([\W_]|$)"
+)
 
 
-class _Labelled(Struct, frozen=True, eq=False):
-    kind: str
-    keys: Array
+class _Sheet(Struct, frozen=True, eq=False):
+    name: str  # empty for the label table, whose relations are named after their columns
+    place: Any
     table: Table
-    id: int | None
 
 
 def find_labels(groups: Groups, options: ReadOptions) -> Place | None:
@@ -53,48 +53,18 @@ def find_labels(groups: Groups, options: ReadOptions) -> Place | None:
 
 
 def find_relations(groups: Groups, labels: Any, options: ReadOptions) -> Relations | None:
-    if len(groups) > _MOST_TABLES or not isinstance(
-        opened := open_labels(labels, None, options), Table
-    ):
+    if len(groups) > _MOST_TABLES:
         return None
-    tables: dict[str, tuple[Any, Table]] = {"": (labels, opened)} if table_place(labels) else {}
-    for path, place in groups.items():
-        stem = re.split(r"[/#]", path.rstrip("/*"))[-1].split(".")[0].strip("*-_") or "edges"
-        is_table = (
-            place is not labels and table_place(place) and not _BY_PRODUCTS.search(stem.lower())
-        )
-        if is_table and (
-            table := tried(partial(open_table, place, "edges", ReadOptions(), table_place(labels)))
-        ):
-            tables[path if stem in tables else stem] = place, table
-    own = {name: _own_key(table) for name, (_, table) in tables.items()}
-    side = node_side(opened, options)
-    at = own[""] = (
-        own.get("")
-        if options.id_col is None and opened.keys and opened.keys.primary
-        else side.ids.columns[0]
-    )
-    labelled = _Labelled(
-        options.node_type or kinds.of_key(opened, at), side.keys(at, NODE_ROWS), opened, at
-    )
-    by_table = {
-        kinds.of_table(tables[name][1].name): kinds.of_key(tables[name][1], key)
-        for name, key in own.items()
-        if key is not None and name in tables
-    }
-    if at is not None and not (opened.keys and opened.columns[at] in opened.keys.foreign):
-        by_table[kinds.of_table(opened.name)] = labelled.kind
-    typed = {
-        name: _typed(table, own[name], labelled, by_table) for name, (_, table) in tables.items()
-    }
-    if "" in typed and options.label_col:
-        typed[""].pop(columns.given(opened, options.label_col, "--label-col") or -1, None)
-    linked = {kind for name, found in typed.items() for c, kind in found.items() if c != own[name]}
+    if not isinstance(opened := open_labels(labels, None, options), Table):
+        return None
+    labelled, sheets = _labelled(opened, options), _sheets(groups, labels)
+    if table_place(labels):
+        sheets.insert(0, _Sheet("", labels, opened))
+    typed = column_types.of_tables([sheet.table for sheet in sheets], labelled)
+    linked = {kind for one in typed for at, kind in one.kinds.items() if at != one.own}
     stated: dict[str, Stated] = {}
-    for name, (place, table) in tables.items():
-        is_entity = not name or typed[name].get(own[name], "") in {*linked, labelled.kind}  # type: ignore[arg-type]
-        pairs = list(_pairs(typed[name], own[name], labelled.kind, is_entity=is_entity))
-        stated |= _named(name, place, table, pairs, typed[name])
+    for sheet, one in zip(sheets, typed, strict=True):
+        stated |= _named(sheet, list(_pairs(one, labelled.kind, linked)), one.kinds)
     near = {kind for one in stated.values() for kind in _ends(one) if labelled.kind in _ends(one)}
     stated = {name: one for name, one in stated.items() if near & _ends(one)}
     if sum(labelled.kind in _ends(one) for one in stated.values()) > MOST_ROUTES:
@@ -102,128 +72,52 @@ def find_relations(groups: Groups, labels: Any, options: ReadOptions) -> Relatio
             f"Over {MOST_ROUTES} relations reach the nodes of {opened.name}.",
             "list those that matter in a card",
         )
-    id_col = ROW_ORDER if at is None else typed_column(opened, at)
-    return Relations(stated, labelled.kind, id_col) if stated else None
+    if not stated or (len(stated) == 1 and any(one.is_doubtful for one in typed)):
+        return None
+    id_col = ROW_ORDER if labelled.id is None else typed_column(opened, labelled.id)
+    return Relations(stated, labelled.kind, id_col)
+
+
+def _labelled(table: Table, options: ReadOptions) -> Labelled:
+    side = node_side(table, options)
+    is_declared = options.id_col is None and table.keys and table.keys.primary
+    at = column_types.own_key(table) if is_declared else side.ids.columns[0]
+    label = columns.given(table, options.label_col, "--label-col")
+    labels = columns.matching(table.columns, names.LABELS) if label is None else [label]
+    kind = options.node_type or kinds.of_key(table, at)
+    return Labelled(kind, side.keys(at, NODE_ROWS), table, at, labels)
+
+
+def _sheets(groups: Groups, labels: Any) -> list[_Sheet]:
+    found: dict[str, _Sheet] = {}
+    for path, place in groups.items():
+        stem = kinds.stem(path).strip("*-_") or "edges"
+        if place is labels or not table_place(place) or _BY_PRODUCTS.search(stem.lower()):
+            continue
+        if table := tried(partial(open_table, place, "edges", ReadOptions(), table_place(labels))):
+            name = path if stem in found else stem
+            found[name] = _Sheet(name, place, table)
+    return list(found.values())
 
 
 def _ends(stated: Stated) -> set[str]:
     return {stated.keys["from"], stated.keys["to"]}
 
 
-def _own_key(table: Table) -> int | None:
-    """The column that names the table's own rows, as orders.order_id does."""
-    if table.keys and (table.keys.primary or table.keys.foreign):
-        return table.columns.index(table.keys.primary) if table.keys.primary else None
-    for at in evidence.candidates(table) if table.has_header else ():
-        title = table.columns[at]
-        is_own = names.key(title) == "id" or (
-            kinds.is_id_title(title) and kinds.of_title(title) == kinds.of_table(table.name)
-        )
-        if is_own and evidence.is_distinct(table, at, 0.99):
-            return at
-    return None
-
-
-def _typed(
-    table: Table, own: int | None, labelled: _Labelled, by_table: Mapping[str, str]
-) -> dict[int, str]:
-    """The type of node in each column that holds any."""
-    found = {}
-    for at in evidence.candidates(table):
-        title, kind = table.columns[at], None
-        if table is labelled.table and at == labelled.id:
-            kind = labelled.kind
-        elif table.keys and title in table.keys.foreign:
-            target, column = table.keys.foreign[title]
-            kind = by_table.get(kinds.of_table(target), kinds.of_table(target))
-            is_by_id = kind != labelled.kind or column in (
-                None,
-                labelled.table.columns[labelled.id or 0],
-            )
-            kind = (
-                kind
-                if is_by_id or kinds.of_table(target) != kinds.of_table(labelled.table.name)
-                else f"{kind} {column}"
-            )
-        elif at == own:
-            kind = by_table[kinds.of_table(table.name)]
-        elif not (table.keys and table.keys.foreign):
-            kind = _undeclared(table, at, labelled, by_table)
-        if kind is not None:
-            found[at] = kind
-    if (
-        len(table.columns) == 2
-        and list(found.values()) == [labelled.kind]
-        and table is not labelled.table
-    ):
-        (near,) = found
-        if _is_far(table, near, 1 - near):
-            title = table.columns[1 - near] if table.has_header else ""
-            found[1 - near] = kinds.of_title(title) or kinds.of_table(table.name)
-    return found
-
-
-def _undeclared(
-    table: Table, at: int, labelled: _Labelled, by_table: Mapping[str, str]
-) -> str | None:
-    title = table.columns[at] if table.has_header else ""
-    named, is_id = kinds.of_title(title), kinds.is_id_title(title)
-    named = by_table.get(named, named)
-    cells = [
-        text
-        for value in table.sample(at)
-        if (text := str(value)).casefold() not in names.NOT_A_NUMBER
-    ]
-    if not cells or evidence.has_fractions(table, at) or kinds.id_space(title):
-        return kinds.id_space(title)
-    if named != labelled.kind and named in by_table.values():
-        return named
-    if names.is_index(table.columns[at]) or (table is labelled.table and not is_id):
-        return None
-    fit, is_text = evidence.fit(table, at, labelled.keys), not names.is_number(cells[0])
-    is_open = kinds.may_be(title, labelled.kind) and (title or at < 2)
-    if fit.known and (
-        (is_text and fit.share >= _LEAST_FIT)
-        or (is_open and _is_like_an_end(table, at, title, labelled))
-    ):
-        return labelled.kind
-    return (named or None) if is_id and named != labelled.kind else None
-
-
-def _is_like_an_end(table: Table, at: int, title: str, labelled: _Labelled) -> bool:
-    """Small numbers, as in user_age or a file of classes, are often node ids by accident."""
-    if kinds.is_id_title(title) or kinds.of_title(title) == labelled.kind:
-        return True
-    most = min(len(evidence.sample(table, at)), len(labelled.keys))
-    return (
-        "_" not in kinds.of_title(title)
-        and evidence.fit(table, at, labelled.keys).known > most / 10
-    )
-
-
-def _is_far(table: Table, near: int, at: int) -> bool:
-    """In a table of two columns, nodes that repeat have links, and not an attribute."""
-    is_label = table.has_header and names.key(table.columns[at]) in (*names.LABELS, *names.SPLIT)
-    repeats = not evidence.is_distinct(table, near, 0.95)
-    return repeats and not is_label and not evidence.has_fractions(table, at)
-
-
-def _pairs(
-    typed: Mapping[int, str], own: int | None, kind: str, *, is_entity: bool
-) -> Iterator[tuple[int, int]]:
+def _pairs(typed: Typed, kind: str, linked: set[str]) -> Iterator[tuple[int, int]]:
     """A table's rows are nodes if others name them; in any case, they link what they name."""
-    foreign = [at for at in typed if at != own]
-    if own in typed and own is not None and is_entity:
+    own, foreign = typed.own, [at for at in typed.kinds if at != typed.own]
+    if own is not None and typed.kinds.get(own) in {*linked, kind}:
         yield from ((own, at) for at in foreign)
-    if own is None or typed.get(own) != kind:
+    if own is None or typed.kinds.get(own) != kind:
         yield from combinations(foreign, 2)
 
 
 def _named(
-    stem: str, place: Any, table: Table, pairs: list[tuple[int, int]], typed: Mapping[int, str]
+    sheet: _Sheet, pairs: list[tuple[int, int]], typed: Mapping[int, str]
 ) -> dict[str, Stated]:
     """By the table; if it has several, also by their columns."""
-    found = {}
+    found, stem, table = {}, sheet.name, sheet.table
     for pair in pairs:
         source, target = (typed_column(table, at) for at in pair)
         is_last_enough = sum(other[1] == pair[1] for other in pairs) == 1
@@ -231,5 +125,5 @@ def _named(
         name = stem if stem and len(pairs) == 1 else ".".join([stem, *ends] if stem else ends)
         keys = {"source_col": source, "target_col": target}
         keys |= {"from": typed[pair[0]], "to": typed[pair[1]]}
-        found[name] = Stated(place, keys, optional=len(table.columns) > 2)
+        found[name] = Stated(sheet.place, keys, optional=len(table.columns) > 2 or bool(table.keys))
     return found

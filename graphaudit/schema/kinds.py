@@ -25,6 +25,7 @@ _PARTS = {
     *("caller", "callee", "citing", "cited", "head", "tail", "start", "end", "origin", "ego"),
     *("alter", "a", "b", "i", "j", "left", "right", "first", "second", "node", "related"),
     *("linked", "similar", "reply", "mentioned", "coauthor", "spouse", "beneficiary"),
+    *("buyer", "seller", "reference", "citation", "lender", "borrower", "rater", "ratee"),
 }
 _BLANKS = sorted(names.NOT_A_NUMBER)
 
@@ -51,9 +52,12 @@ def of_title(title: str) -> str:
     return id_space(title) or singular(re.sub(r"[\W_]+", "_", words.casefold()).strip("_"))
 
 
+def stem(name: str) -> str:
+    return re.split(r"[/\\#]", name.rstrip("/*"))[-1].split(".")[0]
+
+
 def of_table(name: str) -> str:
-    stem = re.split(r"[/\\#]", name.rstrip("/*"))[-1].split(".")[0]
-    return singular(stem.casefold())
+    return singular(stem(name).casefold())
 
 
 def of_nodes(nodes: NodeTable) -> str:
@@ -68,13 +72,14 @@ def of_key(table: Table, at: int | None) -> str:
     if table.keys and title == table.keys.primary:
         return of_table(table.name)
     named = (of_title(title), of_table(table.name))
-    return next((kind for kind in named if kind not in _NO_KIND), NODE)
+    return next((kind for kind in named if kind not in _NO_KIND and len(kind) > 1), NODE)
 
 
 def may_be(title: str, kind: str) -> bool:
     """Whether a title leaves it open that the column holds this type, as friend_id does."""
     words = of_title(title).casefold()
-    return not words or kind.casefold() in words or not _PARTS.isdisjoint(words.split("_"))
+    last = re.sub(r"_(by|of|with)$", "", words).split("_")[-1]
+    return not words or words.removesuffix("s").endswith(kind.casefold()) or last in _PARTS
 
 
 def with_types(edges: EdgeTable, source: str, target: str) -> EdgeTable:
@@ -152,11 +157,12 @@ def _refuse_two_kinds(edges: EdgeTable, kind: str) -> None:
     """As in user_id,movie_id, where numbers that overlap cannot show that the types differ."""
     table = edges.table
     titles = [table.columns[at] for at in (edges.source, edges.target)]
-    if (
-        not table.has_header
-        or not all(map(is_id_title, titles))
-        or kind not in map(of_title, titles)
-    ):
+    if not table.has_header or not all(map(is_id_title, titles)):
+        return
+    first, second = map(of_title, titles)
+    if kind == NODE and first != second and not may_be(titles[0], kind):
+        kind = first
+    if kind not in (first, second):
         return
     for at, title in zip((edges.source, edges.target), titles, strict=True):
         if not may_be(title, kind) and all(names.is_number(str(v)) for v in table.sample(at)[:20]):

@@ -41,10 +41,11 @@ def label_columns(table: Table, options: ReadOptions) -> list[int]:
         return []
     last = len(table.columns) - 1
     aside = set(columns.table_splits(table).values())
-    may_be = is_asked or _is_binary(table, last - (last in aside))
+    aside |= set(columns.matching(table.columns, list(map(names.key, options.feature_cols))))
+    free = [at for at in range(last + 1) if at not in aside]
+    may_be = is_asked or any(_is_binary(table, at) for at in free[-2:])
     if columns.matching(table.columns, names.LABELS) or not may_be:
         return []
-    free = [at for at in range(last + 1) if at not in aside]
     others = [at for at in free if not _is_binary(table, at)]
     found = [at for at in free if at not in others]
     ids = [at for at in others if not names.is_index(table.columns[at])]

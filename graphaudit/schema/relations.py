@@ -64,6 +64,8 @@ def read_stated(stated: Stated, kind: str, nodes: NodeSide, options: ReadOptions
     else:
         edges = rows.edges if side else replace(rows.edges, declared=None)
     table = respelling.as_asked(edges.table, [edges.source, edges.target], options)
+    if stated.optional and not options.exact_ids:
+        table = respelling.whole_numbers(table, [edges.source, edges.target])
     edges = kinds.with_types(replace(edges, table=table), source, target)
     return kinds.without_blank_ends(edges) if stated.optional and source == target else edges
 
@@ -97,6 +99,23 @@ def of_one_table(
     if options.type_col is None and one.source_type != one.target_type:
         return {one.target_type if one.source_type == kind else one.source_type: one}
     return typed
+
+
+def doubts(typed: Mapping[str, EdgeTable], options: ReadOptions) -> tuple[str, ...]:
+    """What `of_one_table` had to assume."""
+    one = next(iter(typed.values()))
+    if kinds.OTHER in typed and not options.via:
+        return (
+            "One end never has a labelled id, so it is read as another type of node. If it is the "
+            "same type, its ids are spelt differently, and the figures do not hold.",
+        )
+    is_numbered = all(names.is_number(str(value)) for value in one.table.sample(one.target)[:20])
+    if options.type_col and is_numbered and not options.via:
+        return (
+            "A number is the same node in every relation. If some lead to nodes with numbers of "
+            "their own, state the types in a card.",
+        )
+    return ()
 
 
 def _typed(
@@ -188,6 +207,8 @@ def with_times(
         return found, ()
     bounds = {"from": options.since, "before": options.until}
     window = " and ".join(f"{word} {time}" for word, time in bounds.items() if time)
+    if not any(one.table.sample(one.source) for one in found.values()):
+        raise UsageError(f"No edge row has a time {window}.", "check --since and --until")
     undated = [name for name in edges if name not in wanted]
     rest = f" {listed(undated)} has no times, and is kept whole." if undated else ""
-    return found, (f"Only edge rows {window} are used.{rest}",)
+    return found, (f"Only edge rows with a time {window} are used.{rest}",)

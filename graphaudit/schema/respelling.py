@@ -1,5 +1,6 @@
 """Tables whose ids are changed as they are read, on request."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,22 @@ def as_asked(table: Table, ids: Sequence[int], options: ReadOptions) -> Table:
     if options.skip_id and ids:
         table = reshaping.filtered(table, ids, partial(_has_none_of, options.skip_id))
     return _changed(table, ids, spelling.folded) if options.id_case == "fold" else table
+
+
+def whole_numbers(table: Table, ids: Sequence[int]) -> Table:
+    """pandas writes a key that has gaps as 138.0, while other tables have 138."""
+
+    def is_floats(at: int) -> bool:
+        cells = [cell for cell in table.sample(at) if cell and isinstance(cell, str)]
+        return bool(cells) and all(re.fullmatch(r"\d+\.0", cell) for cell in cells)
+
+    def without_zero(texts: Arrow) -> Arrow:
+        from pyarrow import compute
+
+        return compute.replace_substring_regex(texts, r"^(\d+)\.0$", r"\1")
+
+    floats = list(filter(is_floats, ids))
+    return _changed(table, floats, without_zero) if floats else table
 
 
 def notes(options: ReadOptions) -> tuple[str, ...]:

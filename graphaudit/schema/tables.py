@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from graphaudit.errors import quoted
+from graphaudit.errors import listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.table import Table
@@ -81,6 +81,8 @@ def labels_of_table(table: Table, node: int | None, options: ReadOptions) -> Lab
     )
     titles = {"id": "(row order)"} | {role: table.title(at) for role, at in nodes.roles.items()}
     notes = table.notes + _positions_in_frame(table, options)
+    if class_names and options.label_col is None and options.label_type is None:
+        notes += (f"The labels are the columns {listed(class_names, 5)}. --label-col takes one.",)
     return Labels(nodes=with_split_columns(nodes, found.splits), titles=titles, notes=notes)
 
 

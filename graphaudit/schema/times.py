@@ -14,7 +14,7 @@ from pyarrow import compute
 from graphaudit.errors import InputError, UsageError, quoted
 from graphaudit.kernels import arrays, spelling
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model import names
+from graphaudit.model import epochs, names
 from graphaudit.model.table import Batch, Table, Where
 from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
@@ -50,8 +50,9 @@ def dated_edges(edges: EdgeTable, wanted: str, options: ReadOptions) -> EdgeTabl
     """Under a window, a row without a time is left out."""
     at, (table, is_date) = len(edges.table.columns), _with_times(edges.table, wanted, "--time-col")
     if options.since or options.until:
-        since = _bound("--since", options.since, is_date) if options.since else -np.inf
-        until = _bound("--until", options.until, is_date) if options.until else np.inf
+        ticks = None if is_date else epochs.ticks_per_second(np.nanmax([0, *table.sample(at)]))
+        since = _bound("--since", options.since, is_date, ticks) if options.since else -np.inf
+        until = _bound("--until", options.until, is_date, ticks) if options.until else np.inf
         if since >= until:
             raise UsageError("--since is not before --until.", "the window leaves --until out")
 
@@ -66,7 +67,14 @@ def _with_times(table: Table, wanted: str, option: str) -> tuple[Table, bool]:
     at = columns.named(table.name, table.columns, wanted, option)
     cells = [text for value in table.sample(at) if (text := _text(value))]
     is_date = 2 * sum(map(names.is_number, cells)) < len(cells)
-    is_compact = bool(cells) and all(re.fullmatch(_COMPACT, cell) for cell in cells)
+    is_compact = 10 * sum(bool(re.fullmatch(_COMPACT, cell)) for cell in cells) > 9 * len(cells)
+    commas = [cell for cell in cells if "," in cell]
+    if commas and all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) for cell in commas):
+        raise InputError(
+            f"In the times of {table.name}, the comma of {quoted(commas[0])} may mark thousands "
+            "or a fraction.",
+            "write the numbers without it, or with a point",
+        )
     day_first = cache(partial(_is_day_first, table, at))
 
     def make(batch: Batch) -> Array:
@@ -80,7 +88,7 @@ def _with_times(table: Table, wanted: str, option: str) -> tuple[Table, bool]:
     return reshaping.derived(table, f"({table.title(at)})", [at], make), is_date or is_compact
 
 
-_COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])$"  # as in 20250131
+_COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:\.0)?$"  # as in 20250131
 
 
 def _text(value: object) -> str:
@@ -123,7 +131,7 @@ def _seconds(column: Any, where: Where, day_first: Callable[[], bool]) -> Array:
     is_twelve = _has(texts, r"[ T]12:[\d:.]+ ?\w\w$")
     for pattern, form in ((r"(?i) ?[ap]m$", ""), *_TO_ISO):
         texts = compute.replace_substring_regex(texts, pattern, form)
-    half_days = 1 * (is_late & ~is_twelve) - (is_morning & is_twelve)
+    half_days = np.select([is_late & ~is_twelve, is_morning & is_twelve], [1, -1], 0)
     return _seconds(_cast(texts, _IN_UTC, column, where), where, day_first) + 43200 * half_days
 
 
@@ -139,7 +147,7 @@ def _cast(texts: Any, kind: Any, written: Any, where: Where) -> Any:
             text.cast(kind)
         except pa.ArrowException:
             raise InputError(
-                f"{where(row)}: {quoted(written[row])} is not a time like the others.",
+                f"{where(row)}: {quoted(written[row])} is not a time that can be read.",
                 "write dates as 2025-01-31 or 2025-01-31 14:05:00, or all times as plain numbers",
             ) from None
     raise ValueError("a column of times could not be read")
@@ -167,13 +175,15 @@ def _is_day_first(table: Table, at: int) -> bool:
     return above["one"]
 
 
-def _bound(option: str, text: str, is_date: bool) -> float:
-    if not is_date and names.is_number(text):
+def _bound(option: str, text: str, is_date: bool, ticks: float | None) -> float:
+    """Beside numbers that count from 1970 in `ticks` a second, 2025 is a year."""
+    is_dated = is_date or (ticks and re.fullmatch(rf"(19|20)\d\d([-/.].*)?|{_COMPACT}", text))
+    if not is_dated and names.is_number(text):
         return float(text.replace(",", "."))
-    if is_date and not re.match(_YEAR_LAST, text):
+    if is_dated and not re.match(_YEAR_LAST, text):
         cells = arrays.text_array([re.sub(_COMPACT, r"\1-\2-\3", text)])
         with suppress(InputError):
-            if np.isfinite(found := _seconds(cells, str, bool)[0]):
-                return float(found)
+            if np.isfinite(found := _seconds(cells, lambda _: option, lambda: False)[0]):
+                return float(found) * (ticks or 1)
     kind = "dates, such as 2025-01-31" if is_date else "plain numbers"
     raise UsageError(f"{option} cannot be {quoted(text)}.", f"the times are {kind}; give one")

@@ -102,13 +102,18 @@ def _of_matrices(found: Bundle, options: ReadOptions) -> TypedGraph | None:
         for key in found.arrays
         if key != label and not names.key(key).startswith(("feat", "attr", "x"))
     ]
-    edges = {}
+    edges, others = {}, {}
     for key in keys:
         if np.shape(matrix := found.arrays[key]()) == shape:
             table: Table = matrices.adjacency(f"{found.name}: {key}", matrix).edges
             edges[key.removeprefix("net_")] = EdgeTable(
                 table=table, weight=2 if options.weight_col else None
             )
+        elif hasattr(matrix, "tocoo") and matrix.shape[0] == shape[0]:
+            found_at = matrix.nonzero()
+            table = Table.of(f"{found.name}: {key}", {"row": found_at[0], "column": found_at[1]})
+            others[key] = EdgeTable(table=table, target_type=key)
+    edges |= others if edges else {}
     return TypedGraph(NODE, labels, edges) if edges else None
 
 
