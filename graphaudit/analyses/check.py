@@ -1,7 +1,8 @@
 """`check`. Its rules are in `graphaudit.checks`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -10,8 +11,10 @@ from graphaudit.analyses.request import Request
 from graphaudit.analyses.stats import NEEDS_FULL, compute_stats, stats_of_graph
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike, Sources
 from graphaudit.checks import baseline as baselines
-from graphaudit.checks.baseline import Figures
-from graphaudit.checks.evidence import Evidence
+from graphaudit.checks import splits
+from graphaudit.checks.baseline import Baseline, Figures
+from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRun
+from graphaudit.checks.fingerprints import Prints
 from graphaudit.checks.merging import merge
 from graphaudit.checks.requirements import Requirement
 from graphaudit.checks.rules import RULES, Outcome, lost_relations, run_rules
@@ -19,14 +22,14 @@ from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.choice import engine_for
 from graphaudit.errors import UsageError
-from graphaudit.measures.catalogue import FULL, MEASURES, SETS, SIZES, TARGET
+from graphaudit.measures.catalogue import CHECK_COUNTS, FULL, MEASURES, SETS, SIZES, TARGET
 from graphaudit.model.tables import EDGES
 from graphaudit.options import Options
 from graphaudit.reports.check import Check, CheckTable
 from graphaudit.reports.stats import Stats
 from graphaudit.sources.source import Source
 
-NEEDS = Needs(edge_bytes=9, node_bytes=250, splits=True, reach="relations")
+NEEDS = Needs(edge_bytes=9, node_bytes=250, feature_copies=2, splits=True, reach="relations")
 NEEDS_FULL_FIGURES = replace(
     NEEDS_FULL, graph_for="That requirement", splits=True, reach="relations"
 )
@@ -41,6 +44,7 @@ def check(
     update_baseline: bool = False,
     tolerance: float | None = None,
     strict: bool | None = None,
+    label_noise: bool = False,
     config: PathLike | None = None,
     **options: Unpack[Options],
 ) -> Check:
@@ -54,6 +58,7 @@ def check(
         update_baseline: Store today's figures in that file.
         tolerance: The drift that is allowed. Default: 0.01.
         strict: Make warnings fail.
+        label_noise: Also estimate the share of wrong labels.
         config: The settings. Default: the nearest graphaudit.toml or pyproject.toml.
         **options: How to read, and on which engine; see `graphaudit.options.Options`.
 
@@ -69,6 +74,7 @@ def check(
         update_baseline=update_baseline,
         tolerance=tolerance,
         strict=strict,
+        label_noise=label_noise,
         config=config,
         **options,
     )
@@ -88,6 +94,7 @@ def check_table(
     update_baseline: bool = False,
     tolerance: float | None = None,
     strict: bool | None = None,
+    label_noise: bool = False,
     config: PathLike | None = None,
     **options: Unpack[Options],
 ) -> CheckTable:
@@ -102,6 +109,7 @@ def check_table(
         update_baseline: Store today's figures in that file.
         tolerance: The drift that is allowed. Default: 0.01.
         strict: Make warnings fail.
+        label_noise: Also estimate the share of wrong labels.
         config: The settings. Default: the nearest graphaudit.toml or pyproject.toml.
         **options: How to read, and on which engine; see `graphaudit.options.Options`.
 
@@ -139,14 +147,19 @@ def check_table(
         seen.add(source.name)
         required = {requirement.key for requirement in settings.require}
         full = not required.isdisjoint(FULL)
-        if not full and "graph_gain" not in required:
+        if not (full or label_noise or "graph_gain" in required):
             with request.open_each(source, NEEDS) as engines:
                 return check_each(
                     ((one, compute_stats(one)) for one in engines), settings, accepted
                 )
-        from graphaudit.analyses import signal  # it imports SciPy
+        from graphaudit.analyses import signal, suspects  # it imports SciPy
 
         needs = NEEDS_FULL_FIGURES if full else replace(signal.NEEDS, sets_need_edges=True)
+        needs = (
+            replace(suspects.NEEDS, one_label_for=None, sets_need_edges=True)
+            if label_noise
+            else needs
+        )
         graph = request.graph(source, needs)
         each = [
             (engine_for(one), stats_of_graph(one, full=full))
@@ -155,7 +168,8 @@ def check_table(
         if "graph_gain" in required:
             gain = signal.graph_gain(graph)
             each = [(engine, signal.with_gain(stats, gain)) for engine, stats in each]
-        return check_each(each, settings, accepted)
+        noise = partial(suspects.label_noise, graph) if label_noise else None
+        return check_each(each, settings, accepted, noise)
 
     rows, failures = request.each(sources, suite, run)
     if not rows and not failures:
@@ -166,15 +180,26 @@ def check_table(
 
 
 def check_each(
-    each: Iterable[tuple[Engine, Stats]], settings: Settings, baseline: Mapping[str, Figures] | None
+    each: Iterable[tuple[Engine, Stats]],
+    settings: Settings,
+    baseline: Baseline | None,
+    wrong_labels: Callable[[], Defects] | None = None,
 ) -> Check:
     """One dataset, from each of its relations."""
     outcomes, measured = dict[str, Outcome](), dict[str, Stats]()
+    figures, nodes = dict[str, Figures](), None
     for engine, stats in each:
         relation = stats.origin.relation or EDGES
+        if nodes is None:
+            nodes = NodeEvidence(engine)
+            counts = {**splits.counts(engine.splits()), "features": nodes.count_features()}
+        figures[relation] = {**stats.figures, **counts}
         evidence = Evidence(
             engine=engine,
-            figures=stats.figures,
+            nodes=nodes,
+            wrong_labels=wrong_labels,
+            is_first=not outcomes,
+            figures=figures[relation],
             undefined=stats.undefined,
             chance=stats.chance,
             judgement=stats.judgement,
@@ -182,7 +207,7 @@ def check_each(
             baseline=baseline,
             entry=baselines.entry(stats.name, relation),
         )
-        outcomes[relation], measured[relation] = run_rules(evidence, with_nodes=not outcomes), stats
+        outcomes[relation], measured[relation] = run_rules(evidence), stats
     first = measured.get(EDGES) or next(iter(measured.values()))
     found = merge(outcomes) if len(outcomes) > 1 else next(iter(outcomes.values()))
     entries = {baselines.entry(first.name, relation) for relation in measured}
@@ -192,16 +217,24 @@ def check_each(
         findings=found.findings + lost_relations(evidence, entries),
         not_run=found.not_run,
         strict=settings.strict,
-        figures=first.figures,
-        relations={name: stats.figures for name, stats in measured.items()},
+        figures=figures[first.origin.relation or EDGES],
+        relations=figures,
+        fingerprints=_fingerprints(evidence) if settings.baseline else {},
         origin=first.origin,
     )
 
 
+def _fingerprints(evidence: Evidence) -> Prints:
+    try:
+        return evidence.nodes.fingerprints
+    except NotRun:
+        return {}
+
+
 def _accept(path: Path, checks: Sequence[Check], *, whole: bool) -> None:
     """Store the graphs' figures in the baseline, unless they have errors that it cannot mend."""
-    watched, accepted = {*SIZES, *MEASURES, *TARGET, *SETS, "measured_edges"}, {}
-    names = []
+    watched, accepted = {*SIZES, *MEASURES, *TARGET, *SETS, *CHECK_COUNTS, "measured_edges"}, {}
+    prints = {}
     for one in checks:
         errors = {f.rule for f in one.findings if f.severity == "error" and not f.waived}
         errors.discard("drift")
@@ -211,10 +244,10 @@ def _accept(path: Path, checks: Sequence[Check], *, whole: bool) -> None:
                 f"{', '.join(sorted(errors))}. Mend or waive them first."
             )
         else:
-            names.append(one.name)
+            prints[one.name] = one.fingerprints
             for relation, figures in one.relations.items():
                 kept = {key: value for key, value in figures.items() if key in watched}
                 accepted[baselines.entry(one.name, relation)] = kept
     if accepted:
-        baselines.update_baseline(path, accepted, names if whole else ())
+        baselines.update_baseline(path, Baseline(accepted, prints), prints if whole else ())
         progress.notice(f"Updated the baseline {path}.")

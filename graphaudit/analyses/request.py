@@ -10,8 +10,9 @@ from graphaudit import progress
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike, Sources
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.building import Builder
-from graphaudit.engines.choice import open_engines, open_graph
+from graphaudit.engines.choice import open_engines, open_graph, open_tables
 from graphaudit.errors import GraphAuditError
+from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Graph
 from graphaudit.options import EngineOptions, Given, ReadOptions
 from graphaudit.readers.files import File, Folder
@@ -50,6 +51,9 @@ class Request:
 
     def graph(self, source: Source, needs: Needs) -> Graph:
         return open_graph(source, self._engine, needs)
+
+    def tables(self, source: Source, needs: Needs) -> tuple[Graph, Dataset | None]:
+        return open_tables(source, self._engine, needs)
 
     def load(self, source: SourceLike) -> Graph:
         """The graph in memory, whatever its size and the engine options."""

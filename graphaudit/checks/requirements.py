@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from graphaudit.errors import UsageError, quoted
-from graphaudit.measures.catalogue import check_keys
+from graphaudit.measures.catalogue import CHECK_COUNTS, check_keys
 
 _COMPARISONS = {
     "<=": operator.le,
@@ -33,7 +33,7 @@ class Requirement:
                 f"{quoted(text)} is not a requirement.",
                 "write a key, a comparison and a number in quotes, as in --require 'h_adj < 0.2'",
             )
-        check_keys([match[1].lower()], "The requirement")
+        check_keys([match[1].lower()], "The requirement", CHECK_COUNTS)
         return cls(match[1].lower(), match[2], float(match[3]))
 
     def holds(self, value: float | None) -> bool:

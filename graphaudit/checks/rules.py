@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Literal
 
 import numpy as np
 
-from graphaudit.checks import splits, twins
-from graphaudit.checks.baseline import drifted, figure
+from graphaudit.checks import splits, times, twins
+from graphaudit.checks.baseline import figure
+from graphaudit.checks.drift import drift
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
+from graphaudit.checks.order_leakage import order_leakage
 from graphaudit.errors import listed
 from graphaudit.kernels import parallel
 from graphaudit.measures.catalogue import ONE_LABEL
@@ -61,21 +64,24 @@ def _requirement(evidence: Evidence) -> Defects:
             yield Defect(f"{requirement} does not hold: {key} is {figure(value)}{reason}.")
 
 
-def _drift(evidence: Evidence) -> Defects:
-    if evidence.baseline is None:
-        raise NotRun("no baseline is compared")
-    tolerance = evidence.settings.tolerance
-    name = evidence.engine.profile.origin.name
-    if (before := evidence.baseline.get(evidence.entry)) is None:
-        if name in evidence.baseline and not any(
-            key.startswith(f"{name} (") for key in evidence.baseline
-        ):
-            raise NotRun("the baseline has no relations")
-        yield Defect(
-            f"The baseline lacks this graph; it has {listed(evidence.baseline) or 'none'}."
+def _label_noise(evidence: Evidence) -> Defects:
+    if evidence.wrong_labels is None:
+        raise NotRun("--label-noise is not given")
+    return evidence.wrong_labels()
+
+
+def _of_features(name: str) -> Callable[[Evidence], Defects]:
+    """The rule in the module of that name, which imports SciPy only if there are features."""
+
+    def find(evidence: Evidence) -> Defects:
+        if evidence.nodes.read_features is None:
+            raise NotRun("the graph has no features")
+        rule: Callable[[Evidence], Defects] = getattr(
+            import_module(f"graphaudit.checks.{name}"), name
         )
-    elif changes := list(drifted(before, evidence.figures, tolerance)):
-        yield Defect(f"Past the tolerance of {tolerance:g}: {'; '.join(changes)}.")
+        return rule(evidence)
+
+    return find
 
 
 def _tiny_class(evidence: Evidence) -> Defects:
@@ -105,9 +111,13 @@ def _self_loops(evidence: Evidence) -> Defects:
 
 
 def _duplicate_edges(evidence: Evidence) -> Defects:
-    if count := evidence.count("duplicate_rows"):
-        part = _part(count, evidence.count("rows"), "rows")
-        yield Defect(f"Rows that repeat an earlier one: {part}.", rows=evidence.engine.repeats())
+    if not evidence.count("duplicate_rows"):
+        return
+    is_dated = evidence.engine.profile.dated
+    if rows := times.repeated_events(evidence) if is_dated else evidence.engine.repeats():
+        part = _part(len(rows), evidence.count("rows"), "rows")
+        when = " at the same time" if is_dated else ""
+        yield Defect(f"Rows that repeat an earlier one{when}: {part}.", rows=rows)
 
 
 def _isolated_nodes(evidence: Evidence) -> Defects:
@@ -172,6 +182,19 @@ RULES = {
     "split-overlap": Rule(
         "error", splits.overlap, "put each node in at most one of train, validation and test"
     ),
+    "feature-leakage": Rule(
+        "error",
+        _of_features("feature_leakage"),
+        "leave these columns out, or waive this rule if they are known before the label is",
+    ),
+    "empty-split": Rule(
+        "error", splits.empty, "give each split training nodes, and test nodes of every class"
+    ),
+    "time-leakage": Rule(
+        "error",
+        times.time_leakage,
+        "split by date, or waive this rule if the model will not predict the future",
+    ),
     "single-class": Rule(
         "error", _single_class, "check the label column and what counts as missing"
     ),
@@ -179,7 +202,7 @@ RULES = {
         "error", _no_edges, "check that the edges and the labels use the same ids", "each"
     ),
     "requirement": Rule("error", _requirement, "mend the data, or change the requirement", "each"),
-    "drift": Rule("error", _drift, "if the change is meant, run with --update-baseline", "each"),
+    "drift": Rule("error", drift, "if the change is meant, run with --update-baseline", "each"),
     "tiny-class": Rule("warning", _tiny_class, "merge or drop these classes, or label more nodes"),
     "class-missing-from-train": Rule(
         "warning", splits.class_missing_from_train, "stratify the split by class"
@@ -230,6 +253,32 @@ RULES = {
     "split-shift": Rule(
         "warning", splits.shift, "stratify the split, or waive this rule if the shift is meant"
     ),
+    "small-test-set": Rule(
+        "warning",
+        splits.small_test_set,
+        "test on more nodes, or waive this rule and report intervals",
+    ),
+    "duplicate-features": Rule(
+        "warning",
+        _of_features("duplicate_features"),
+        "keep one node of each group, or keep each group in one split and waive this rule",
+    ),
+    "bad-features": Rule(
+        "warning", _of_features("bad_features"), "mend these columns, or leave them out"
+    ),
+    "order-leakage": Rule(
+        "warning",
+        order_leakage,
+        "shuffle the ids and rows, or waive this rule if no model or split sees them",
+    ),
+    "edges-before-nodes": Rule(
+        "warning", times.edges_before_nodes, "mend the dates, or drop these rows", "each"
+    ),
+    "label-noise": Rule(
+        "warning",
+        _label_noise,
+        "review the nodes that graphaudit suspects lists, or waive this rule",
+    ),
 }
 
 
@@ -242,7 +291,9 @@ def _finding(key: str, defect: Defect, evidence: Evidence) -> Finding:
         groups=defect.groups,
         rows=defect.rows,
         rule=key,
-        severity=RULES[key].severity,
+        columns=defect.columns,
+        changes=defect.changes,
+        severity="error" if defect.is_grave else RULES[key].severity,
         remedy=RULES[key].remedy,
         waived=waivers.get(key),
     )
@@ -251,9 +302,8 @@ def _finding(key: str, defect: Defect, evidence: Evidence) -> Finding:
 def lost_relations(evidence: Evidence, entries: set[str]) -> tuple[Finding, ...]:
     """Those that the baseline has for this dataset, and that are not among its `entries` now."""
     name = evidence.engine.profile.origin.name
-    lost = [
-        key for key in evidence.baseline or () if key.startswith(f"{name} (") and key not in entries
-    ]
+    known = evidence.baseline.graphs if evidence.baseline else ()
+    lost = [key for key in known if key.startswith(f"{name} (") and key not in entries]
     if not lost or evidence.settings.one_relation:
         return ()
     return (
@@ -261,9 +311,8 @@ def lost_relations(evidence: Evidence, entries: set[str]) -> tuple[Finding, ...]
     )
 
 
-def run_rules(evidence: Evidence, *, with_nodes: bool = True) -> Outcome:
-    """Those that look only at the nodes may be left out, if another relation has run them."""
-    keys = [key for key, rule in RULES.items() if with_nodes or rule.scope != "nodes"]
+def run_rules(evidence: Evidence) -> Outcome:
+    keys = [key for key, rule in RULES.items() if evidence.is_first or rule.scope != "nodes"]
     not_run = {}
 
     def run(key: str) -> list[Finding]:

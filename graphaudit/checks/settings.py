@@ -28,6 +28,7 @@ _KEYS = {
 @dataclass(frozen=True, kw_only=True)
 class Thresholds:
     twin_share: Share = 0.1  # of the labelled nodes
+    copy_share: Share = 0.02  # of the labelled nodes
     tiny_class: Annotated[int, Meta(ge=0)] = 5  # a class needs this many nodes
     largest_component: Share = 0.9  # of all nodes
     split_shift: Share = 0.1  # total variation between the classes of train and test

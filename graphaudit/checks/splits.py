@@ -1,19 +1,22 @@
 """Rules about train, validation and test sets."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.errors import listed
 from graphaudit.kernels.types import Array
 from graphaudit.model.findings import Defect
-from graphaudit.model.split_summary import SplitSummary
+from graphaudit.model.split_summary import PARTS, SplitSummary
 
+_FEWEST_TESTED = 30
 _DEALS = 200  # for each split; chance then passes for a shift in at most 1 graph of 200
 _DEALS_AT_ONCE = 50
 _MOST_DEALT = 10**9 - 1  # NumPy's limit
 
 
-def _each_split(evidence: Evidence) -> list[tuple[str, SplitSummary]]:
+def each_split(evidence: Evidence) -> list[tuple[str, SplitSummary]]:
     """Each split, after the words that begin a finding about it."""
     if not evidence.engine.has_splits:
         raise NotRun("the graph has no splits")
@@ -30,7 +33,7 @@ def _classes(evidence: Evidence) -> tuple[str, ...]:
 
 
 def overlap(evidence: Evidence) -> Defects:
-    splits = _each_split(evidence)
+    splits = each_split(evidence)
     if all(sum(map(bool, split.nodes.values())) < 2 for _, split in splits):
         raise NotRun("no split has nodes in two of train, validation and test")
     for where, split in splits:
@@ -41,8 +44,38 @@ def overlap(evidence: Evidence) -> Defects:
             return
 
 
+def empty(evidence: Evidence) -> Defects:
+    """Test nodes whose labels are withheld are no fault."""
+    for where, split in each_split(evidence):
+        tested = np.flatnonzero(split.sizes["test"])
+        if lacking := [part for part in ("train", "test") if not split.nodes[part]]:
+            yield Defect(f"{where}there is no {' and no '.join(lacking)} node.")
+            return
+        if len(tested) == 1 and len(classes := evidence.engine.profile.classes) > 1:
+            yield Defect(f"{where}every test node has the class {listed([classes[tested[0]]])}.")
+            return
+
+
+def small_test_set(evidence: Evidence) -> Defects:
+    for where, split in each_split(evidence):
+        sizes, classes = split.sizes["test"], evidence.engine.profile.classes
+        if 0 < (count := sizes.sum() or split.nodes["test"]) < _FEWEST_TESTED:
+            yield Defect(f"{where}the test set has only {count} nodes.")
+            return
+        if len(classes) == 2 and 0 < sizes.min() < _FEWEST_TESTED:
+            rarer = listed([classes[sizes.argmin()]])
+            yield Defect(f"{where}the test set has only {sizes.min()} nodes of the class {rarer}.")
+            return
+
+
+def counts(splits: Sequence[SplitSummary]) -> dict[str, int]:
+    """For `--require`: of several splits, the least."""
+    least = {f"{part}_nodes": min((one.nodes[part] for one in splits), default=0) for part in PARTS}
+    return {"splits": len(splits), **least}
+
+
 def class_missing_from_train(evidence: Evidence) -> Defects:
-    splits, classes = _each_split(evidence), _classes(evidence)
+    splits, classes = each_split(evidence), _classes(evidence)
     lacking = [(where, split) for where, split in splits if not split.sizes["train"].all()]
     if not lacking:
         return
@@ -57,7 +90,7 @@ def class_missing_from_train(evidence: Evidence) -> Defects:
 
 def shift(evidence: Evidence) -> Defects:
     """Class shares that differ between train and test by more than sampling explains."""
-    splits, classes = _each_split(evidence), _classes(evidence)
+    splits, classes = each_split(evidence), _classes(evidence)
     if len(classes) < 2:
         raise NotRun("the graph has one class")
     sizes = [(where, split.sizes["train"], split.sizes["test"]) for where, split in splits]

@@ -3,6 +3,7 @@
 import math
 
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
+from graphaudit.engines.base import Engine
 from graphaudit.measures.catalogue import ONE_LABEL
 from graphaudit.model.findings import Defect, number_groups
 from graphaudit.model.summaries import Twins
@@ -17,19 +18,9 @@ def twin_leakage(evidence: Evidence) -> Defects:
     evidence.need_edges()
     if not profile.regression and len(profile.classes) < 2:
         raise NotRun(ONE_LABEL if profile.has_sets else "there are fewer than two classes")
-    limit = evidence.settings.thresholds.twin_share
-    many = limit * profile.labelled
-    # A split with one part cannot keep twins together or apart.
-    splits = [s for s in evidence.engine.splits() if sum(map(bool, s.nodes.values())) > 1]
-    tests = (limit * split.sizes["test"].sum() for split in splits if split.sizes["test"].any())
-    leaks = [
-        twins
-        for twins in evidence.engine.twins(min([many, *tests]))
-        if (twins.crossing or not splits) and _beyond_chance(twins, _allowed(twins, many, limit))
-    ]
-    if not leaks:
+    if not (found := leaks(evidence.engine, evidence.settings.thresholds.twin_share)):
         return
-    worst = max(leaks, key=lambda twins: twins.nodes)
+    worst = found[0]
     label = "side of the median target" if profile.regression else "label"
     message = (
         f"{worst.nodes} nodes ({share(worst.nodes, profile.labelled)}) of the labelled ones have a "
@@ -37,7 +28,7 @@ def twin_leakage(evidence: Evidence) -> Defects:
         f"Twins agree {share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
         f"chance{'; --bins K compares finer classes' if profile.regression else ''})."
     )
-    if worst.copyable and splits:
+    if worst.copyable and worst.crossing:
         answered, asked = worst.copyable
         message += (
             f" Copying a training twin answers {answered} of {asked} test nodes."
@@ -45,6 +36,20 @@ def twin_leakage(evidence: Evidence) -> Defects:
             else " Some validation nodes have a twin in another part of the split."
         )
     yield Defect(message, worst.ids, groups=number_groups(worst.ids, worst.cells))
+
+
+def leaks(engine: Engine, limit: float) -> list[Twins]:
+    """The worst first."""
+    many = limit * engine.profile.labelled
+    # A split with one part cannot keep twins together or apart.
+    splits = [s for s in engine.splits() if sum(map(bool, s.nodes.values())) > 1]
+    tests = (limit * split.sizes["test"].sum() for split in splits if split.sizes["test"].any())
+    found = [
+        twins
+        for twins in engine.twins(min([many, *tests]))
+        if (twins.crossing or not splits) and _beyond_chance(twins, _allowed(twins, many, limit))
+    ]
+    return sorted(found, key=lambda twins: -twins.nodes)
 
 
 def _allowed(twins: Twins, many: float, limit: float) -> float:

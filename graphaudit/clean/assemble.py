@@ -31,6 +31,7 @@ def two_labels(place: str, node: object, first: object, second: object) -> Input
 
 
 def build_graph(view: View, options: ReadOptions) -> Graph:
+    """A view without routes gives the nodes of the node table alone."""
     table = view.nodes
     with progress.task("Reading labels"):
         if table.other_end:
@@ -55,7 +56,7 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
     graph = Graph(
         origin=replace(view.origin, notes=view.origin.notes + numbered.notes),
         ids=arrays.to_text(ids) if is_typed and arrays.is_text(listed) else ids,
-        listing=nodes if len(ids) == known and not table.other_end else None,
+        label_rows=None if table.other_end else nodes,
         labels=np.empty(0),
         classes=(),
         edges=no_edges(),
@@ -70,7 +71,13 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         graph = replace(graph, labels=labels, label_sets=sets)
     else:
         graph = single.put_on(graph, nodes, batches)
-    join = Join(labels_name=table.name, ids=ids, label_nodes=nodes, exact_ids=options.exact_ids)
+    join = Join(
+        labels_name=table.name,
+        ids=ids,
+        label_nodes=nodes,
+        exact_ids=options.exact_ids,
+        is_partial=not view.routes,
+    )
     splits = join.splits(table.splits()) if table.splits else None
     features = join.features(table.features) if table.features else None
     return _linked(replace(graph, splits=splits, features=features), view, numbered)
@@ -79,7 +86,7 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
 def _linked(graph: Graph, view: View, numbered: Numbered) -> Graph:
     relations = {name: merged(view.routes[name], rows) for name, rows in numbered.rows.items()}
     graph = replace(graph, relations=relations)
-    if len(view.routes) > 1:
+    if len(view.routes) != 1:
         return graph
     return replace(graph.along(*relations), origin=graph.origin)
 

@@ -89,6 +89,21 @@ def as_integers(ids: Ids) -> Array | None:
     return arrays.to_numpy(numbers) if numbers.cast(ids.type).equals(ids) else None
 
 
+def united(first: Ids, second: Ids) -> tuple[Ids, Array, Array]:
+    """The ids of both, and the place among them of each one's."""
+
+    def as_one(*, text: bool) -> tuple[Ids, Array, Array]:
+        index, numbers = IdIndex.of(first, text=text)
+        ids = index.coerce(second)
+        others = index.add(ids, index.find(ids)[0])
+        return index.ids(), numbers.astype(np.int64), others.astype(np.int64)
+
+    try:
+        return as_one(text=False)
+    except TextIds:
+        return as_one(text=True)
+
+
 class IdIndex:
     """Gives each id a node number.
 

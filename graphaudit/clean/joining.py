@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from graphaudit.clean import overlap
 from graphaudit.clean.ids import IdIndex, TextIds, clean_ids
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids, Matrix
-from graphaudit.model.graph import FeatureMatrix, Features, Splits
+from graphaudit.model.features import FeatureMatrix, Features
+from graphaudit.model.graph import Splits
 from graphaudit.model.id_order import least_ids
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import row_of
@@ -33,18 +34,26 @@ def check_split_rows(rows: SplitRows, label_rows: int) -> None:
         )
 
 
-def _finite(rows: FeatureRows, matrix: Matrix) -> tuple[Matrix, tuple[str, ...]]:
+def _finite(rows: FeatureRows, matrix: Matrix) -> FeatureMatrix:
     values = matrix if arrays.is_numpy(matrix) else matrix.data
     if np.isfinite(values).all():
-        return matrix, rows.sources
-    if np.isinf(values).any():
-        raise InputError(
-            f"The features in {rows.name} hold infinity, or a number beyond 3e38.",
-            "write a smaller number there, or leave the cell empty",
-        )
+        return FeatureMatrix(matrix, rows.sources)
     from graphaudit.schema.encoding import filled
 
-    return filled(matrix, rows.sources or [f"column {at + 1}" for at in range(matrix.shape[1])])
+    titles, infinite = (
+        list(map(FeatureMatrix(matrix, rows.sources).title, range(matrix.shape[1]))),
+        [],
+    )
+    if (is_infinite := np.isinf(values)).any():
+        where = (
+            np.flatnonzero(is_infinite.any(axis=0))
+            if values.ndim == 2
+            else matrix.indices[is_infinite]
+        )  # type: ignore[union-attr]
+        infinite, matrix = [titles[at] for at in np.unique(where)], matrix.copy()
+        (matrix if arrays.is_numpy(matrix) else matrix.data)[is_infinite] = np.nan
+    whole, sources = filled(matrix, titles)
+    return FeatureMatrix(whole, sources, len(sources) - len(titles), tuple(dict.fromkeys(infinite)))
 
 
 class Join(Struct, frozen=True, kw_only=True, eq=False):
@@ -54,6 +63,7 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
     ids: Ids  # of every node
     label_nodes: Array  # the node of each label row
     exact_ids: bool
+    is_partial: bool = False  # the edges, which are not read, may have other nodes
 
     def splits(self, tables: Sequence[SplitRows]) -> Splits | None:
         parts: list[list[Array]] = [[], [], []]
@@ -64,7 +74,7 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
             for part, masks in zip(parts, vars(rows.masks).values(), strict=True):
                 for mask in masks:
                     part.append(np.zeros(len(self.ids), bool))
-                    part[-1][nodes[mask]] = True
+                    part[-1][nodes[mask & (nodes >= 0)]] = True
         train, validation, test = map(np.array, parts)
         return Splits(train=train, validation=validation, test=test) if tables else None
 
@@ -88,9 +98,12 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
                 f"has {len(nodes):,} rows.",
                 "give one row of numbers for each id, or for each label row in the same order",
             )
-        matrix, sources = _finite(rows, matrix.astype(np.float32, copy=False))
+        whole = _finite(rows, matrix.astype(np.float32, copy=False))
+        matrix = whole.matrix
+        if self.is_partial and nodes.min(initial=0) < 0:
+            matrix, nodes = matrix[nodes >= 0], nodes[nodes >= 0]
         if np.array_equal(nodes, np.arange(len(self.ids))):
-            return FeatureMatrix(matrix, sources)
+            return structs.replace(whole, matrix=matrix)
         kept, firsts = np.unique(nodes, return_index=True)
         ones, shape = np.ones(len(kept), np.float32), (len(self.ids), len(nodes))
         found = sparse.csr_array((ones, (kept, firsts)), shape=shape) @ matrix
@@ -102,7 +115,7 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
                     "rows of features.",
                     "keep one row for each node",
                 )
-        return FeatureMatrix(found, sources)
+        return structs.replace(whole, matrix=found)
 
     def nodes(self, name: str, column: Column | None) -> Array:
         if column is None:
@@ -122,6 +135,8 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
             if text and not self.exact_ids:
                 meant = overlap.match_numbers(every, used, known, (name, self.labels_name))
                 found = found if meant is None else meant[found]
+            if self.is_partial:
+                return np.append(numbers.argsort(), -1)[found.clip(max=known)]
             if len(strays := np.unique(found[found >= known])):
                 raise unknown_ids(name, len(strays), arrays.take(every, strays))
         return numbers.argsort()[found]  # the index numbers a range of integers in sorted order

@@ -30,6 +30,8 @@ class Numbered(Struct, frozen=True, eq=False):
 
 def number_nodes(view: View, index: IdIndex, options: ReadOptions) -> Numbered:
     """`index` begins with the ids of the node table."""
+    if not view.routes:
+        return Numbered(index.ids(), {}, ())
     known, declared, edges = len(index), np.empty(0, np.int64), view.edges
     if edges.declared is not None:
         ids = index.coerce(clean_ids(edges.declared, edges.where_declared))

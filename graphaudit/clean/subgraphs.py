@@ -39,7 +39,7 @@ def subgraph(graph: Graph, keep: Array) -> Graph:
         labels=np.where(labels < 0, labels, used.searchsorted(labels)).astype(labels.dtype),
         classes=tuple(graph.classes[at] for at in used) if graph.classes else (),
         spellings=graph.spellings and tuple(graph.spellings[at] for at in used),
-        listing=None,
+        label_rows=None,
         edges=edges,
         counts=RowCounts(
             rows=len(edges) + reciprocal + loops,

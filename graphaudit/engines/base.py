@@ -45,6 +45,9 @@ class Engine(Protocol):
     has_splits: bool
     is_concurrent: bool  # it can answer several questions at once
 
+    def nodes(self) -> Graph | str:
+        """A graph to take labels, splits, features and times from; or why there is none."""
+
     def summary(self) -> Summary: ...
 
     def with_self_pairs(self) -> Summary | None:

@@ -8,8 +8,9 @@ from msgspec import structs
 from graphaudit.clean.assemble import build_graph
 from graphaudit.clean.memberships import TooManyPairs, as_pairs
 from graphaudit.clean.subgraphs import PREPARATIONS
-from graphaudit.model.dataset import View
-from graphaudit.model.graph import FeatureMatrix, Features, Graph
+from graphaudit.model.dataset import Dataset, View
+from graphaudit.model.features import FeatureMatrix, Features
+from graphaudit.model.graph import Graph
 from graphaudit.model.routes import choice_note, evident, no_such_relation
 from graphaudit.model.tables import EDGES
 from graphaudit.sources import prepared, trust
@@ -22,8 +23,12 @@ class Builder:
     source: Source
 
     @cached_property
+    def dataset(self) -> Dataset:
+        return read_dataset(self.source)
+
+    @cached_property
     def view(self) -> View:
-        return read_dataset(self.source).view(self.source.all_options.relation, self.source.reach)
+        return self.dataset.view(self.source.all_options.relation, self.source.reach)
 
     @cached_property
     def ready(self) -> Graph | None:

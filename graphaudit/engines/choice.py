@@ -12,8 +12,9 @@ from graphaudit.engines.building import Builder
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError
 from graphaudit.kernels.types import Matrix
-from graphaudit.model.dataset import View
-from graphaudit.model.graph import FeatureMatrix, Features, Graph
+from graphaudit.model.dataset import Dataset, View
+from graphaudit.model.features import FeatureMatrix, Features
+from graphaudit.model.graph import Graph
 from graphaudit.options import EngineOptions
 from graphaudit.sources import trust
 from graphaudit.sources.source import Source
@@ -40,7 +41,7 @@ def open_engines(
         for one in map(view.along, view.routes) if len(view.routes) > 1 else [view]:
             try:
                 with trust.distrusting(source):
-                    engine = SqlEngine(backend, one, source.all_options)
+                    engine = SqlEngine(backend, one, source.all_options, limit)
                     found = engine.profile
                     trust.check_counts(
                         source, nodes=found.nodes, edges=found.edges, classes=len(found.classes)
@@ -80,6 +81,17 @@ def open_graph(source: Source, options: EngineOptions, needs: Needs) -> Graph:
 
     check(None)
     return replace(graph, features=graph.features and Features(partial(read, graph.features)))
+
+
+def open_tables(
+    source: Source, options: EngineOptions, needs: Needs
+) -> tuple[Graph, Dataset | None]:
+    """The whole graph, and its tables unless it is loaded or a part of them."""
+    if source.loaded is not None or (source.card and source.card.prepare):
+        return open_graph(source, options, needs), None
+    builder = _builder(replace(source, afresh=True), needs)
+    _choose(builder, options, needs)
+    return builder.graph(), builder.dataset
 
 
 def engine_for(graph: Graph) -> Engine:

@@ -7,7 +7,7 @@ from graphaudit.kernels.keys import unpack
 from graphaudit.kernels.types import Array
 
 
-def _joined(first: Array, second: Array, count: int) -> Array:
+def joined(first: Array, second: Array, count: int) -> Array:
     """Hook each node to its smallest neighbour, contract the trees, and repeat.
 
     Whole-array steps overlap their cache misses, which SciPy's node-by-node search cannot.
@@ -21,7 +21,7 @@ def _joined(first: Array, second: Array, count: int) -> Array:
         parent = above
     roots = np.cumsum(parent == own, dtype=np.int32)
     tree = roots.take(parent) - 1
-    return _joined(*_crossing(tree, first, second), int(roots[-1])).take(tree)
+    return joined(*_crossing(tree, first, second), int(roots[-1])).take(tree)
 
 
 def _crossing(part: Array, first: Array, second: Array) -> tuple[Array, Array]:
@@ -36,10 +36,10 @@ def components(keys: Array, nodes: int) -> Array:
     A sample of the edges joins most nodes, so the second round sees only a few that cross.
     """
     step = len(keys) // (2 * nodes + 1) + 1
-    found = _joined(*unpack(keys[::step]), nodes)
+    found = joined(*unpack(keys[::step]), nodes)
     if step == 1:
         return found
     blocks = parallel.blocks(len(keys))
     left = parallel.ordered_map(lambda block: _crossing(found, *unpack(keys[block])), blocks)
     first, second = map(np.concatenate, zip(*left, strict=True))
-    return _joined(first, second, int(found.max()) + 1).take(found)
+    return joined(first, second, int(found.max()) + 1).take(found)

@@ -6,9 +6,10 @@ This one persists, and NumPy's gathers overlap the cache misses that a scalar lo
 
 import numpy as np
 
-from graphaudit.kernels.arrays import text_buffers
+from graphaudit.kernels import parallel
+from graphaudit.kernels.arrays import text_buffers, to_text
 from graphaudit.kernels.runs import run_starts
-from graphaudit.kernels.types import Array, Arrow
+from graphaudit.kernels.types import Array, Arrow, Ids, Matrix
 
 _ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 # Row k keeps the first k bytes of two 64-bit words.
@@ -51,6 +52,25 @@ def fingerprints(texts: Arrow) -> Array:
             second[longer],
         )
     return found
+
+
+def text_hashes(values: Ids) -> Array:
+    """64 bits for each, the same for 7 as a number and as text."""
+    return fingerprints(to_text(values))[:, 0] if len(values) else np.empty(0, np.uint64)
+
+
+def row_hashes(matrix: Matrix) -> Array:
+    """64 bits for each row of 32-bit floats."""
+    factors = scramble(np.arange(1, matrix.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
+    if isinstance(matrix, np.ndarray):
+
+        def hashed(rows: slice) -> Array:
+            return (matrix[rows] + np.float32(0)).view(np.uint32) @ factors  # -0 becomes 0
+
+        blocks = parallel.blocks(len(matrix), (1 << 17) // matrix.shape[1] + 1)
+        return np.concatenate(list(parallel.ordered_map(hashed, blocks)))
+    terms = (matrix.data + np.float32(0)).view(np.uint32) * factors[matrix.indices]
+    return np.diff(np.append(np.uint64(0), terms.cumsum())[matrix.indptr])
 
 
 class HashTable:

@@ -157,3 +157,13 @@ def directed_means(graph: Graph, rows: Array, values: Array) -> list[Array]:
     weights = None if edges.weights is None else edges.weights[near]
     ours = replace(edges, keys=edges.keys[near], weights=weights)
     return Steps(ours, graph.nodes, rows, directed=True).apart(values)
+
+
+def through(far: Array, members: Array, labels: Array, nodes: Array, classes: int) -> Array:
+    """For some nodes, the other members of their far nodes, counted by class."""
+    ones, count = np.ones(len(far), np.int64), far.max(initial=0) + 1
+    having = sparse.csr_array((ones, (members, far)), shape=(len(labels), count))[nodes]
+    sizes = sparse.csr_array((ones, (far, labels[members])), shape=(count, classes))
+    found: Array = (having @ sizes).toarray()
+    found[np.arange(len(nodes)), labels[nodes]] -= having.sum(axis=1)
+    return found

@@ -120,10 +120,14 @@ FIGURES: dict[str, Figure] = {**SIZES, **MEASURES, **TARGET, **SETS, **INPUT, **
 TABLE_1 = (*SIZES, "h_edge", "h_node", "h_class", "h_adj", "li_edge", "li_node")
 
 
-def check_keys(keys: list[str], option: str) -> None:
+CHECK_COUNTS = ("splits", "train_nodes", "validation_nodes", "test_nodes", "features")
+
+
+def check_keys(keys: list[str], option: str, others: tuple[str, ...] = ()) -> None:
+    known = [*FIGURES, *others]
     for key in keys:
-        if key not in FIGURES:
-            hint = suggestion(key, FIGURES, f"use {', '.join(FIGURES)}")
+        if key not in known:
+            hint = suggestion(key, known, f"use {', '.join(known)}")
             raise UsageError(f"{option} names {quoted(key)}, which is no measure or count.", hint)
 
 

@@ -34,6 +34,9 @@ class Defect:
     nodes: Ids = field(default_factory=lambda: np.empty(0, np.int64), compare=False, repr=False)
     groups: Array | None = field(default=None, compare=False, repr=False)  # of each node
     rows: Rows | None = field(default=None, compare=False, repr=False)
+    columns: tuple[str, ...] = ()  # of the features
+    changes: tuple[tuple[str, str, str], ...] = ()  # since a baseline: what, before and now
+    is_grave: bool = False  # an error, though its rule only warns
 
     @property
     def count(self) -> int:
@@ -69,6 +72,8 @@ class Finding(Defect):
             "examples": list(self.examples),
             "remedy": self.remedy,
             "waived": self.waived,
+            **({"columns": list(self.columns)} if self.columns else {}),
+            **({"changes": list(map(list, self.changes))} if self.changes else {}),
         }
 
 

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.errors import GraphAuditError
 from graphaudit.kernels.keys import BACKWARD, FORWARD, unpack
-from graphaudit.kernels.types import Array, Ids, Matrix
+from graphaudit.kernels.types import Array, Ids
+from graphaudit.model.features import Features, HeldFeatures
 
 UNLABELLED = -1
 
@@ -139,49 +139,6 @@ class Origin:
     route: str | None = None  # its path, such as user-device-user
 
 
-class FeatureMatrix(Struct, frozen=True, eq=False):
-    matrix: Matrix  # nodes by features
-    # The title of the user's column behind each of its columns. Empty for a plain, full matrix.
-    sources: tuple[str, ...] = ()
-
-
-class Features(Struct, frozen=True, eq=False):
-    """Calling it reads the matrix; `read` also tells where its columns came from."""
-
-    read: Callable[[], FeatureMatrix]
-
-    def __call__(self) -> Matrix:
-        return self.read().matrix
-
-    def of_nodes(self, nodes: Array) -> Features:
-        def read() -> FeatureMatrix:
-            whole = self.read()
-            return FeatureMatrix(whole.matrix[nodes], whole.sources)
-
-        return Features(read)
-
-
-class _HeldFeatures(Struct, frozen=True, eq=False):
-    """What reading the features came to: the matrix, or the reason that there is none."""
-
-    matrix: Matrix | None = None
-    error: GraphAuditError | None = None
-    sources: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, features: Features) -> _HeldFeatures:
-        try:
-            found = features.read()
-        except GraphAuditError as error:
-            return cls(error=error)
-        return cls(matrix=found.matrix, sources=found.sources)
-
-    def read(self) -> FeatureMatrix:
-        if self.matrix is None:
-            raise self.error or ValueError
-        return FeatureMatrix(self.matrix, self.sources)
-
-
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Graph:
     """A cleaned, labelled graph. Get one from `graphaudit.load`.
@@ -199,7 +156,7 @@ class Graph:
     splits: Splits | None = None
     features: Features | None = None
     spellings: tuple[str, ...] | None = None  # of each class, if the user's labels are typed text
-    listing: Array | None = None  # the node of each row of the node table, if it lists them all
+    label_rows: Array | None = None  # the node of each row of the node table
     label_sets: LabelSets | None = None  # then there are no classes, and `labels` is 0 or none
     times: Times | None = None
     shared: Memberships | None = None  # in place of edges
@@ -232,12 +189,39 @@ class Graph:
         """Its edges, or its memberships."""
         return len(self.edges if self.shared is None else self.shared.keys)
 
+    @property
+    def listing(self) -> Array | None:
+        """`label_rows`, if the node table lists every node."""
+        rows = self.label_rows
+        return rows if rows is not None and np.bincount(rows, minlength=self.nodes).all() else None
+
+    def coarse_labels(self) -> Array:
+        """The classes, or for a quantity the side of its median."""
+        known = self.labels != UNLABELLED
+        if self.classes or self.targets is None or not known.any():
+            return self.labels
+        median = np.quantile(self.targets[known], 0.5, method="inverted_cdf")
+        return np.where(known, self.targets > median, UNLABELLED)
+
+    def label_hashes(self) -> Array:
+        """For each node, 64 bits of its class's name, its target or its set; 0 without one."""
+        from graphaudit.kernels import arrays, bits, hashing
+
+        names = self.label_sets.names if self.label_sets else self.classes
+        of_name = hashing.text_hashes(arrays.text_array(names))
+        if self.label_sets:
+            return bits.unpacked(self.label_sets.words, len(names)) @ of_name
+        if self.targets is not None and not names:
+            found = hashing.scramble(~(self.targets.astype(np.float64) + 0.0).view(np.uint64))
+            return np.where(self.labels == UNLABELLED, np.uint64(0), found)
+        return np.append(of_name, np.uint64(0))[self.labels]
+
     def names(self, nodes: Array) -> list[str]:
         """The user's own ids for some node numbers."""
         return [str(self.ids[int(node)]) for node in nodes]
 
     def __getstate__(self) -> dict[str, Any]:
-        features = None if self.features is None else _HeldFeatures.of(self.features)
+        features = None if self.features is None else HeldFeatures.of(self.features)
         return {**vars(self), "features": features}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

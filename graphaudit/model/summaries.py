@@ -34,6 +34,7 @@ class Profile(Struct, frozen=True, kw_only=True, eq=False):
     weighted: bool = False
     regression: bool = False  # there is a target and no classes
     shared: bool = False  # nodes are linked by shared neighbours, and `edges` counts memberships
+    dated: bool = False  # the edges have times
     has_sets: bool = False  # of labels; there are then no classes
 
     @property

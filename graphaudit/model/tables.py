@@ -29,6 +29,7 @@ class FeatureRows(Struct, frozen=True, eq=False):
     ids: Column | None  # None: one row for each row of the node table
     matrix: Matrix  # NaN where a number is missing
     sources: tuple[str, ...] = ()  # the title behind each column; none for a plain matrix
+    table: Table | None = None  # that the rows were read from
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -14,7 +14,8 @@ FORMULA = r"^(\s*[=+@]|\s*-.*[^0-9.]|[\t\r])"
 def safe_text(text: str) -> str:
     """Text that neither a spreadsheet nor a terminal acts on."""
     text = visible(text)
-    return f"'{text}" if re.match(FORMULA, text) else text
+    is_number = re.fullmatch(r"-\d+\.?\d*[eE][-+]?\d+", text)
+    return f"'{text}" if re.match(FORMULA, text) and not is_number else text
 
 
 def _cell(cell: Cell | Label) -> Cell:

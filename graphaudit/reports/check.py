@@ -1,9 +1,12 @@
 """The results of `check`."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
+from graphaudit import storage
 from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Origin
 from graphaudit.render import ci
@@ -51,6 +54,19 @@ class _Gate(Report):
         ]
         return Grid(["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows)
 
+    def per_node(self) -> Any:
+        """An Arrow table of every flagged node, with its rule and its group if it has one."""
+        from graphaudit.reports.flagged import flagged_nodes
+
+        return flagged_nodes(self._parts()[0])
+
+    def save_per_node(self, path: str | os.PathLike[str]) -> None:
+        """Write `per_node` as parquet, xlsx or CSV."""
+        from graphaudit.render.table_files import write_table
+
+        with storage.protecting(self._inputs()):
+            write_table(self.per_node(), Path(path))
+
     def paper_table(self) -> tuple[Grid, list[str]]:
         table = self.records()
         return Grid(table.header[:3], [row[:3] for row in table.rows]), []
@@ -66,6 +82,9 @@ class _Gate(Report):
                 level = "waived" if finding.waived else finding.severity
                 tone = "" if finding.waived else finding.severity
                 blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
+                blocks += (
+                    [Grid(["", "baseline", "now"], finding.changes)] if finding.changes else []
+                )
                 blocks += [Paragraph(text, "note") for text in rest]
             blocks += [Paragraph(text, "note") for text in check.omissions()]
         return Document(
@@ -99,6 +118,7 @@ class Check(_Gate):
     strict: bool
     figures: Mapping[str, float | None]
     relations: Mapping[str, Mapping[str, float | None]]  # the figures of each
+    fingerprints: Mapping[str, str]  # of labels and splits, where a baseline is named
     origin: Origin
 
     def _parts(self) -> tuple[Sequence["Check"], Failures]:

@@ -200,7 +200,7 @@ def _read(
         raise _no_features(table.name)
     ids = None if node is None else join_ids([batch[node] for batch in batches])
     titled = ((table.title(at), [batch.pop(at) for batch in batches]) for at in used)  # frees each
-    return FeatureRows(table.name, ids, *encoding.encode(table.name, titled))
+    return FeatureRows(table.name, ids, *encoding.encode(table.name, titled), table)
 
 
 def _looks_like_ids(table: Table, at: int) -> bool:

@@ -101,7 +101,8 @@ def _features_as_asked(rows: FeatureRows, against: LabelTable) -> FeatureRows:
     ids, kept = against.as_asked(rows.ids)
     if len(kept) < len(rows.ids):
         matrix = matrix[kept] if arrays.is_numpy(matrix) else matrix.tocsr()[kept]
-    return FeatureRows(rows.name, ids, matrix, rows.sources)
+    table = rows.table if len(kept) == len(rows.ids) else None
+    return FeatureRows(rows.name, ids, matrix, rows.sources, table)
 
 
 def _splits_as_asked(

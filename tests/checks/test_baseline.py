@@ -13,7 +13,7 @@ UPDATE = "--baseline", FILE, "--update-baseline"
 
 
 def test_two_updates_at_once_are_both_kept(monkeypatch):
-    baseline.update_baseline(FILE, {"old": {"nodes": 1}})
+    baseline.update_baseline(FILE, baseline.Baseline({"old": {"nodes": 1}}, {}))
     both_have_read, read = threading.Barrier(2), baseline.read_baseline
 
     def read_and_wait(path):
@@ -24,7 +24,14 @@ def test_two_updates_at_once_are_both_kept(monkeypatch):
 
     monkeypatch.setattr(baseline, "read_baseline", read_and_wait)
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda name: baseline.update_baseline(FILE, {name: {"nodes": 1}}), "ab"))
+        list(
+            pool.map(
+                lambda name: baseline.update_baseline(
+                    FILE, baseline.Baseline({name: {"nodes": 1}}, {})
+                ),
+                "ab",
+            )
+        )
     assert set(read(FILE)) == {"old", "a", "b"}
     assert list(Path().iterdir()) == [FILE]
 
@@ -37,11 +44,13 @@ def test_a_lock_that_stays_is_named(cli, monkeypatch):
 
 def test_a_large_baseline_is_read_and_updated(cli):
     assert cli("check", "cora", *UPDATE).code == 0
-    figures = baseline.read_baseline(FILE)["cora"]
-    baseline.update_baseline(FILE, {f"graph-{at}": figures for at in range(4000)})
+    figures = baseline.read_baseline(FILE).graphs["cora"]
+    baseline.update_baseline(
+        FILE, baseline.Baseline({f"graph-{at}": figures for at in range(4000)}, {})
+    )
     assert FILE.stat().st_size > 2**20
     assert cli("check", "cora", *UPDATE).code == cli("check", "cora", "--baseline", FILE).code == 0
-    assert len(baseline.read_baseline(FILE)) == 4001
+    assert len(baseline.read_baseline(FILE).graphs) == 4001
 
 
 def test_a_baseline_that_could_not_be_read_back_is_not_written(cli):
@@ -52,12 +61,12 @@ def test_a_baseline_that_could_not_be_read_back_is_not_written(cli):
 def test_a_graph_with_errors_keeps_its_entry(cli):
     write_folder("g", [*PATH, (0, 3)], PATH_LABELS)
     assert cli("check", "g", *UPDATE).code == 0
-    good = baseline.read_baseline(FILE)["g"]
+    good = baseline.read_baseline(FILE).graphs["g"]
     write_folder("g", PATH, PATH_LABELS)
     command = "check", "g", "cora", "--require", "edges > 3", *UPDATE
     outcome = cli(*command)
     assert outcome.code == 1 and "Left the baseline of g as it was" in outcome.err
-    graphs = baseline.read_baseline(FILE)
+    graphs = baseline.read_baseline(FILE).graphs
     assert graphs["g"] == good and "cora" in graphs
     Path("graphaudit.toml").write_text("[[waive]]\nrule = 'requirement'\nreason = 'a toy'\n")
     assert cli(*command).code == 0 and json.loads(FILE.read_text())["graphs"]["g"]["edges"] == 3

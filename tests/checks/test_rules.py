@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from support import planted
 from support.graphs import write_folder
 
 import graphaudit
@@ -30,6 +31,7 @@ def with_twins(labels):
     }
 
 
+ELSEWHERE = {"requirement", "drift", *planted.RULES}  # test_settings.py and test_planted.py
 LEAKING = with_twins(np.arange(120) // 40)
 PLANTED = {
     "twin-leakage": LEAKING,
@@ -54,6 +56,7 @@ PLANTED = {
 
 
 def checked(edges=EDGES, labels=LABELS, split=SPLIT, options=None, **columns):
+    """The labels follow the ids, which only `findings` leaves out."""
     folder = write_folder(
         "g", edges, labels, **columns, **({} if split is None else {"split": split})
     )
@@ -61,12 +64,16 @@ def checked(edges=EDGES, labels=LABELS, split=SPLIT, options=None, **columns):
 
 
 def findings(*arguments, **keywords):
-    return {finding.rule: finding for finding in checked(*arguments, **keywords).findings}
+    return {
+        finding.rule: finding
+        for finding in checked(*arguments, **keywords).findings
+        if finding.rule != "order-leakage"
+    }
 
 
 def test_a_sound_graph_breaks_no_rule():
     assert findings() == {}
-    assert set(PLANTED) == set(RULES) - {"requirement", "drift"}  # those two: test_settings.py
+    assert set(PLANTED) == set(RULES) - ELSEWHERE
 
 
 @pytest.mark.parametrize("rule", PLANTED)
@@ -131,7 +138,7 @@ def test_a_waiver_that_a_remedy_offers_lets_the_rule_pass(rule):
 
 def test_every_remedy_is_tried():
     tried = {rule for rule, _, _ in REMEDIED} | {r for r in RULES if "waive" in RULES[r].remedy}
-    assert set(RULES) - tried == {"requirement", "drift"}
+    assert set(RULES) - tried <= ELSEWHERE
     for rule, options, remedy in (
         ("requirement", {"require": "classes == 4"}, {"require": "classes == 3"}),
         ("drift", {"baseline": "b.json"}, {"baseline": "b.json", "update_baseline": True}),
@@ -148,9 +155,8 @@ def test_a_rule_with_nothing_to_look_at_is_not_shown_as_passed():
         "split-overlap",
         "class-missing-from-train",
         "split-shift",
-        "drift",
-        "requirement",
-    }
+        *ELSEWHERE,
+    } - {"order-leakage"}
     assert result.passed and set(result.to_dict()["not_run"]) == unexamined
     cases = ElementTree.fromstring(result.render("junit")).iter("testcase")
     assert {case.get("name") for case in cases if case.find("skipped") is not None} == unexamined

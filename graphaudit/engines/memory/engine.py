@@ -43,8 +43,12 @@ class MemoryEngine:
             weighted=graph.edges.weights is not None,
             regression=graph.targets is not None and not graph.classes,
             shared=graph.shared is not None,
+            dated=graph.dated is not None,
             has_sets=graph.label_sets is not None,
         )
+
+    def nodes(self) -> Graph:
+        return self._graph
 
     def summary(self) -> Summary:
         if self._graph.shared is not None:

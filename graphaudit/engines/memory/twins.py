@@ -15,7 +15,7 @@ _KINDS = {"out": (FORWARD, BOTH), "in": (BACKWARD, BOTH), "undirected": (FORWARD
 
 def find_twins(graph: Graph, least: float = 0) -> list[Twins]:
     """For each kind of neighbour under which more than `least` labelled nodes have a twin."""
-    edges, labels = graph.edges, _classes(graph)
+    edges, labels = graph.edges, graph.coarse_labels()
     # For each node and each value of the direction bits: its neighbours' summed hashes and count.
     signatures, degrees = np.zeros(3 * graph.nodes, np.uint64), np.zeros(3 * graph.nodes, np.int32)
 
@@ -46,14 +46,6 @@ def find_twins(graph: Graph, least: float = 0) -> list[Twins]:
 
     kinds = ["undirected"] if graph.origin.directed is False else _KINDS
     return [twins for twins in parallel.ordered_map(of_kind, kinds) if twins]
-
-
-def _classes(graph: Graph) -> Array:
-    known = graph.labels != UNLABELLED
-    if graph.classes or graph.targets is None or not known.any():
-        return graph.labels
-    median = np.quantile(graph.targets[known], 0.5, method="inverted_cdf")
-    return np.where(known, graph.targets > median, UNLABELLED)
 
 
 def _describe(graph: Graph, labels: Array, kind: str, nodes: Array, group: Array) -> Twins:

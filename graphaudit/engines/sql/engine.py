@@ -3,16 +3,19 @@
 from dataclasses import replace
 
 from graphaudit import progress
+from graphaudit.clean.assemble import build_graph
 from graphaudit.engines.sql import loading, shared, split_summary, structure, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.fetching import ids_where, repeated_rows
 from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import View
 from graphaudit.model.findings import Rows
-from graphaudit.model.graph import RowCounts
+from graphaudit.model.graph import Graph, RowCounts
 from graphaudit.model.split_summary import SplitSummary
 from graphaudit.model.summaries import Components, Profile, Summary, Twins, Walks
 from graphaudit.options import ReadOptions
+
+_NODE_BYTES = 100
 
 
 class SqlEngine:
@@ -24,8 +27,14 @@ class SqlEngine:
 
     is_concurrent = False  # a connection takes one query at a time
 
-    def __init__(self, db: Backend, view: View, options: ReadOptions) -> None:
-        self.name, self._db = db.name, db
+    def __init__(self, db: Backend, view: View, options: ReadOptions, limit: int) -> None:
+        self.name, self._db, self._view, self._options, self._limit = (
+            db.name,
+            db,
+            view,
+            options,
+            limit,
+        )
         loaded, weighted = loading.load(db, view, options), view.edges.weighted
         meaning, self._split_count = loaded.meaning, loaded.splits
         self.has_splits = loaded.splits > 0
@@ -55,7 +64,16 @@ class SqlEngine:
             weighted=weighted,
             regression=self._has_targets and not meaning.classes,
             shared=self._is_shared,
+            dated=view.edges.time is not None,
         )
+
+    def nodes(self) -> Graph | str:
+        table = self._view.nodes
+        if table.table.is_on_spark:
+            return "the nodes are a Spark DataFrame"
+        if table.rows * _NODE_BYTES + 2 * table.feature_bytes > self._limit:
+            return "the node table is over the memory limit"
+        return build_graph(replace(self._view, routes={}), self._options)
 
     def _count_edges(self, weighted: bool) -> tuple[int, RowCounts]:
         kept, loops, edges, reciprocal = map(

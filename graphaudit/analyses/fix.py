@@ -1,0 +1,139 @@
+"""`fix`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, Unpack
+
+from graphaudit import manifest, progress, storage
+from graphaudit.analyses.check import check
+from graphaudit.analyses.request import Request
+from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike
+from graphaudit.changes.copying import CARD, Copy
+from graphaudit.changes.mending import Mending, Removal
+from graphaudit.checks.rules import RULES
+from graphaudit.checks.settings import load_settings
+from graphaudit.engines.base import Needs
+from graphaudit.errors import DownloadError, UsageError, quoted
+from graphaudit.model.features import Features, HeldFeatures
+from graphaudit.model.graph import Graph
+from graphaudit.options import Options
+from graphaudit.reports.fix import Fix
+
+NEEDS = Needs(
+    edge_bytes=110,
+    node_bytes=400,
+    feature_copies=4,
+    graph_for="fix",
+    splits=True,
+    reach="relations",
+    sets_need_edges=False,
+)
+
+
+@storage.protecting()
+def fix(
+    source: SourceLike,
+    output: PathLike | None = None,
+    labels: LabelsLike | None = None,
+    *,
+    twins: Literal["drop", "group"] = "drop",
+    resplit: Literal["random", "time"] | None = None,
+    seed: int = 0,
+    drop_leaks: bool = False,
+    drop_suspects: bool = False,
+    dry_run: bool = False,
+    config: PathLike | None = None,
+    **options: Unpack[Options],
+) -> Fix:
+    """Write a cleaned copy of a dataset, with a card and a ledger of every change.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        output: A new folder, or one that `fix` wrote and nobody has changed.
+        labels: A path or an object, where the source has no labels.
+        twins: Keep one of each group of copies, or keep each group within one part of a split.
+        resplit: Make a new split, which no group of copies crosses.
+        seed: For that split.
+        drop_leaks: Leave out the feature columns that give the label away.
+        drop_suspects: Remove the nodes that `suspects` lists.
+        dry_run: Write nothing.
+        config: The settings of `check`, whose waived rules are not mended.
+        **options: How to read; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.fix("cora", dry_run=True).changed
+    False
+    """
+    _check_choices(twins, resplit, seed)
+    if output is None and not dry_run:
+        raise UsageError("There is no folder to write to.", "give -o DIR, or --dry-run")
+    request, settings = (
+        Request(labels, options),
+        load_settings(Path(config) if config else None, RULES),
+    )
+    found = request.source(source)
+    if found.options.relation is not None:
+        raise UsageError("fix copies every relation.", "leave out --relation")
+    graph, dataset = request.tables(found, NEEDS)
+    folder = None if dry_run or output is None else Path(output)
+    if folder is not None:
+        _check_folder(folder, source)
+    graph, notes = _with_features_read(graph)
+    mending = Mending(graph, graph.features and graph.features.read(), settings)
+    if drop_leaks:
+        mending.drop_leaks()
+    if drop_suspects:
+        from graphaudit.analyses.suspects import compute_suspects
+
+        suspects = compute_suspects(mending.without_leaks())
+        mending.remove(Removal("label-noise", suspects.nodes, None))
+        notes += () if suspects.can_tell else (suspects.summary,)
+    mending.run(group=twins == "group", resplit=resplit, seed=seed)
+    with progress.task("Copying"):
+        copy, after = Copy(graph, dataset, mending, found.all_options), None
+        if folder is not None:
+            with manifest.replacing_folder(folder) as temporary:
+                copy.write(temporary)
+                with storage.protecting():
+                    after = check(temporary / CARD, config=config, engine="memory")
+    if passed_over := graph.origin.passed_over:
+        notes += (f"Not copied: {', '.join(passed_over)}.",)
+    return Fix(
+        name=graph.name,
+        folder=folder,
+        counts=dict(copy.ledger.counts),
+        ledger=copy.ledger.table(),
+        left=None if after is None else after.findings,
+        passed=None if after is None else after.passed,
+        notes=notes + graph.origin.notes,
+    )
+
+
+def _check_choices(twins: str, resplit: str | None, seed: int) -> None:
+    if twins not in ("drop", "group"):
+        raise UsageError(f"--twins cannot be {quoted(twins)}.", "give drop or group")
+    if resplit not in (None, "random", "time"):
+        raise UsageError(f"--resplit cannot be {quoted(resplit)}.", "give random or time")
+    if not 0 <= seed < 2**32:
+        raise UsageError(f"--seed cannot be {seed}.", "give a number from 0 to 4294967295")
+
+
+def _check_folder(folder: Path, source: SourceLike) -> None:
+    """A copy inside the source's folder would be read as a part of it the next time."""
+    if (
+        isinstance(source, str | Path)
+        and Path(source).is_dir()
+        and folder.resolve().is_relative_to(Path(source).resolve())
+    ):
+        raise UsageError(f"{folder} is within the source, {source}.", "give -o a folder beside it")
+    manifest.check_replaceable(folder)
+
+
+def _with_features_read(graph: Graph) -> tuple[Graph, tuple[str, ...]]:
+    if graph.features is None:
+        return graph, ()
+    held = HeldFeatures.of(graph.features)
+    if isinstance(held.found, DownloadError):
+        note = f"The features could not be fetched, and are not copied. {held.found.message}"
+        return replace(graph, features=None), (note,)
+    return replace(graph, features=Features(held.read)), ()

@@ -1,0 +1,124 @@
+"""`suspects`."""
+
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+
+from graphaudit import storage
+from graphaudit.analyses import signal
+from graphaudit.analyses.request import Request
+from graphaudit.analyses.types import LabelsLike, SourceLike
+from graphaudit.checks.evidence import Defects, NotRun
+from graphaudit.errors import DownloadError
+from graphaudit.kernels import arrays
+from graphaudit.kernels.runs import split_keys
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.learn import links, noise, plan
+from graphaudit.model.findings import Defect
+from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.options import Options
+from graphaudit.reports.parts import origin_notes
+from graphaudit.reports.suspects import Suspects
+
+_FEWEST_LABELS = 50
+_NOISY = 0.05
+
+
+def _bytes_needed(graph: Graph, features: Matrix | None) -> float:
+    """Every labelled node has a row of columns, which is held about three times."""
+    passed = 0 if features is None else 5 * min(features.shape[1], 128)
+    width = (passed + 12 * len(graph.classes)) * len(graph.each_relation())
+    return 12 * width * int(np.count_nonzero(graph.labels != UNLABELLED))
+
+
+NEEDS = replace(
+    signal.NEEDS, more_bytes=_bytes_needed, graph_for="suspects", one_label_for="suspects"
+)
+
+
+@storage.protecting()
+def suspects(
+    source: SourceLike, labels: LabelsLike | None = None, **options: Unpack[Options]
+) -> Suspects:
+    """Find the nodes whose label is probably wrong, and estimate how many there are.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.suspects("cora").can_tell
+    True
+    """
+    request = Request(labels, options)
+    return compute_suspects(request.graph(request.source(source), NEEDS))
+
+
+def compute_suspects(graph: Graph) -> Suspects:
+    plan.need_classes(graph)
+    if (count := np.count_nonzero(graph.labels != UNLABELLED)) < _FEWEST_LABELS:
+        raise plan.CannotFit(
+            f"{graph.name} has only {count} labelled nodes to learn from.",
+            f"suspects takes at least {_FEWEST_LABELS}",
+        )
+    directed, notes = signal.directions(graph)[0], origin_notes(graph.origin)
+    try:
+        found = noise.estimate(graph, directed)
+    except DownloadError as error:
+        notes = [f"The features could not be fetched, so none were used. {error.message}", *notes]
+        found = noise.estimate(replace(graph, features=None), directed)
+    at = np.flatnonzero((found.scores > 0.5) & found.can_tell)
+    at = at[np.argsort(-found.scores[at], kind="stable")]
+    nodes, suggested = found.nodes[at], found.suggested[at]
+    agreeing, neighbours = _neighbours(graph, nodes, suggested)
+    return Suspects(
+        name=graph.name,
+        classes=graph.classes,
+        labelled=len(found.nodes),
+        estimated_share=found.share if found.can_tell else None,
+        margin=found.margin,
+        skill=found.skill,
+        nodes=nodes,
+        ids=arrays.take(graph.ids, nodes),
+        labels=graph.labels[nodes],
+        suggested=suggested,
+        scores=found.scores[at],
+        agreeing=agreeing,
+        neighbours=neighbours,
+        by_features=None if found.by_features is None else found.by_features[at],
+        notes=tuple(notes),
+    )
+
+
+def _neighbours(graph: Graph, nodes: Array, suggested: Array) -> tuple[Array, Array]:
+    """Of each node's labelled neighbours in all relations, those of the suggested class, and all."""
+    counts = np.zeros((len(nodes), len(graph.classes)), np.int64)
+    place = np.full(graph.nodes, -1)
+    place[nodes] = np.arange(len(nodes))
+    for one in graph.each_relation(chains=False):
+        if one.shared is not None:
+            far, members = split_keys(one.shared.keys)
+            known = graph.labels[members] != UNLABELLED
+            counts += links.through(
+                far[known], members[known], graph.labels, nodes, counts.shape[1]
+            )
+        ends = one.edges.pairs()
+        for near, other in (ends, ends[::-1]):
+            at = np.flatnonzero(place[near] >= 0)
+            at = at[graph.labels[other[at]] != UNLABELLED]
+            np.add.at(counts, (place[near[at]], graph.labels[other[at]]), 1)
+    return counts[np.arange(len(nodes)), suggested], counts.sum(axis=1)
+
+
+def label_noise(graph: Graph) -> Defects:
+    """The rule of that name."""
+    try:
+        found = compute_suspects(graph)
+    except plan.CannotFit as error:
+        raise NotRun(error.message.removesuffix(".")) from None
+    if found.estimated_share is None:
+        raise NotRun("the data cannot tell wrong labels from hard ones")
+    if found.estimated_share > max(_NOISY, 1.5 * found.margin):
+        yield Defect(found.summary, found.ids)

@@ -1,0 +1,322 @@
+"""The cleaned copy: its tables, splits and features, and the card that reads them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import yaml
+
+from graphaudit.changes import edge_rows, sheets
+from graphaudit.changes.ledger import Ledger
+from graphaudit.changes.mending import Mending
+from graphaudit.changes.sheets import Sheet
+from graphaudit.clean.joining import Join
+from graphaudit.errors import UsageError
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model import names
+from graphaudit.model.dataset import Dataset
+from graphaudit.model.graph import Graph, Splits
+from graphaudit.model.table import SAMPLE_ROWS
+from graphaudit.model.tables import EDGES, NODE, EdgeTable, FeatureRows
+from graphaudit.options import ReadOptions
+from graphaudit.render.table_files import write_table
+from graphaudit.schema.columns import split_columns
+
+CARD = "card.yaml"
+_LABEL_OPTIONS = ("missing", "label_type", "label_case", "bins", "node_time_col")
+
+
+class Copy:
+    def __init__(
+        self, graph: Graph, dataset: Dataset | None, mending: Mending, options: ReadOptions
+    ) -> None:
+        self._graph, self._mending, self._options = graph, mending, options
+        self.ledger, self._card = Ledger(), dict[str, Any]()
+        self._tables, self._arrays = dict[str, Sheet](), dict[str, Any]()
+        self._kind, self._table = next(iter(dataset.nodes.items())) if dataset else (NODE, None)
+        self._nodes = sheets.of_nodes(self._table, graph)
+        self._join = Join(
+            labels_name=graph.name,
+            ids=graph.ids,
+            label_nodes=graph.label_rows
+            if graph.label_rows is not None
+            else np.arange(graph.nodes),
+            exact_ids=options.exact_ids,
+        )
+        self._of_row = self._join.nodes(graph.name, self._nodes.column("id"))
+        self._is_linked = np.zeros(graph.nodes, bool)
+        self._copy_edges(dataset.edges if dataset else sheets.edge_tables(graph))
+        features = self._feature_rows()
+        self._list_nodes(every=features is not None and features.ids is not None)
+        self._remove_nodes()
+        self._copy_splits()
+        if features is not None:
+            self._copy_features(features)
+        self._tables["nodes"] = self._nodes
+        self._describe_nodes()
+
+    def _removed_by(self) -> dict[str, Array]:
+        found: dict[str, Array] = {}
+        for removal in self._mending.removals:
+            found.setdefault(removal.rule, np.zeros(self._graph.nodes, bool))[removal.nodes] = True
+        return found
+
+    def _copy_edges(self, relations: Mapping[str, EdgeTable]) -> None:
+        described, waived = {}, self._mending.waived
+        for name, table in relations.items():
+            taken = [*self._tables, "nodes", "features", "splits", "ledger"]
+            stem = sheets.free_title(
+                re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:60] or EDGES, taken
+            )
+            sheet = sheets.of_table(table.table, table.roles)
+            types = {"source": table.source_type, "target": table.target_type}
+            is_own = [
+                kind == self._kind or (self._table is None and kind == NODE)
+                for kind in types.values()
+            ]
+            ends = [
+                (self._join.nodes if own else edge_rows.far_numbers)(table.name, sheet.column(role))
+                for role, own in zip(types, is_own, strict=True)
+            ]
+            near = [end for end, own in zip(ends, is_own, strict=True) if own]
+            gone = {
+                r: np.any([m[end] for end in near], axis=0)
+                for r, m in self._removed_by().items()
+                if near
+            }
+            if all(is_own) and "self-loops" not in waived:
+                gone["self-loops"] = ends[0] == ends[1]
+            self._tables[stem], is_kept = edge_rows.cleaned(
+                stem, sheet, ends, gone, self.ledger, merges="duplicate-edges" not in waived
+            )
+            for end in near:
+                self._is_linked[end if is_kept.all() else end[is_kept]] = True
+            described[name] = {"edges": stem} | {
+                f"{role}_col": title for role, title in sheet.roles.items()
+            }
+            if table.time is not None:
+                stated = self._graph.origin.relations.get(name, {}).get("time_col")
+                described[name]["time_col"] = self._options.time_col or stated or ""
+            if list(relations) != [EDGES] or not all(is_own):
+                described[name] |= {"from": table.source_type, "to": table.target_type}
+        is_plain = "to" not in described[name]
+        self._card |= (
+            described[EDGES] if is_plain else {"node_type": self._kind, "relations": described}
+        )
+
+    def _feature_rows(self) -> FeatureRows | None:
+        if self._graph.features is None:
+            return None
+        if self._table is not None and self._table.features is not None:
+            return self._table.features()
+        return FeatureRows(self._graph.name, self._graph.ids, self._graph.features())
+
+    def _list_nodes(self, *, every: bool) -> None:
+        """Nodes that only the edges named get a row, if they would otherwise lose something."""
+        is_wanted = ~self._is_linked | every
+        if (splits := self._mending.graph.splits) is not None:
+            is_wanted |= np.any([masks.any(axis=0) for masks in vars(splits).values()], axis=0)
+        is_wanted[self._of_row] = False
+        if not len(nodes := np.flatnonzero(is_wanted & self._mending.is_kept)):
+            return
+        rows, title = self._nodes.rows, self._nodes.roles["id"]
+        ids = sheets.as_arrow(arrays.take(self._graph.ids, nodes))
+        try:
+            ids = ids.cast(rows[title].type)
+        except pa.ArrowException:
+            rows = rows.set_column(
+                rows.column_names.index(title), title, rows[title].cast(ids.type)
+            )
+        self.ledger.add("unlabelled-nodes", "listed", "nodes", len(nodes), id=ids)
+        rows = pa.concat_tables([rows, pa.table({title: ids})], promote_options="default")
+        self._nodes, self._of_row = replace(self._nodes, rows=rows), np.append(self._of_row, nodes)
+
+    def _remove_nodes(self) -> None:
+        ids, stays_as = self._graph.ids, np.arange(self._graph.nodes)
+        for removal in self._mending.removals:
+            at = np.flatnonzero(np.isin(self._of_row, removal.nodes))
+            nodes, other = self._of_row[at], None
+            if removal.kept is not None:
+                stays_as[removal.nodes] = removal.kept
+                other = arrays.take(ids, stays_as[nodes])
+            self.ledger.add(
+                removal.rule,
+                "removed",
+                "nodes",
+                len(at),
+                row=at,
+                id=arrays.take(ids, nodes),
+                other=other,
+            )
+        if not (is_kept := self._mending.is_kept[self._of_row]).all():
+            self.ledger.removed["nodes"] = self._nodes.rows.filter(~is_kept)
+            self._nodes = replace(self._nodes, rows=self._nodes.rows.filter(is_kept))
+            self._of_row = self._of_row[is_kept]
+
+    def _copy_splits(self) -> None:
+        """The node table's own split columns stay, unless other splits take their place."""
+        if (splits := self._mending.graph.splits) is None:
+            return
+        for move in self._mending.moves:
+            self.ledger.add_move(move, self._graph)
+        rows = self._nodes.rows
+        found = split_columns(
+            rows.column_names,
+            lambda at: iter([rows[at][:SAMPLE_ROWS].to_pylist(), rows[at].unique().to_pylist()]),
+        )
+        own = [rows.column_names[at] for at in found.values()]
+        if own and not self._mending.moves and "splits" not in self._graph.origin.files:
+            return
+        for title in own:
+            self.ledger.add("splits", "replaced", "nodes", 1, column=title)
+        rows, masks = rows.drop_columns(own), splits.map(lambda masks: masks[:, self._of_row])
+        if "split" not in rows.column_names and (words := _as_words(masks)) is not None:
+            rows = rows.append_column("split", words)
+        else:
+            self._arrays["splits.npz"] = {
+                "train_masks": masks.train,
+                "val_masks": masks.validation,
+                "test_masks": masks.test,
+            }
+            self._card["splits"] = "splits.npz"
+        self._nodes = replace(self._nodes, rows=rows)
+
+    def _copy_features(self, given: FeatureRows) -> None:
+        """Columns of a table stay there. A matrix gets a row for each row of the node table."""
+        width = given.matrix.shape[1] if given.matrix.ndim == 2 else 1
+        dropped = [at for at in self._mending.dropped if at < width]
+        titles = [given.sources[at] if given.sources else f"column {at + 1}" for at in dropped]
+        for title in dict.fromkeys(titles):
+            self.ledger.add("feature-leakage", "dropped", "features", 1, column=title)
+        used = [title for title in dict.fromkeys(given.sources) if title not in titles]
+        rows = self._nodes.rows
+        if given.table is not None and self._options.feature_cols:
+            leaking = [_retitled(title) for title in dict.fromkeys(titles)]
+            self._nodes = replace(self._nodes, rows=rows.drop_columns(leaking))
+            self._card["feature_cols"] = list(map(_retitled, used))
+            return
+        if dropped:
+            lists = [title for title in rows.column_names if names.key(title) in names.FEATURES]
+            self._nodes = replace(self._nodes, rows=rows.drop_columns(lists))
+        if len(dropped) == width:
+            return
+        nodes = self._join.nodes(given.name, given.ids)
+        if given.table is not None and given.table.has_header:
+            sheet = sheets.of_table(given.table, {})
+            kept = sheet.rows.drop_columns(list(dict.fromkeys(titles)))
+            at = np.flatnonzero(self._mending.is_kept[nodes])
+            if given.ids is not None or len(at) == len(self._of_row):
+                self._tables["features"], self._card["features"] = (
+                    replace(sheet, rows=kept.take(at)),
+                    "features",
+                )
+                return
+        matrix = _by_row(given.matrix, nodes, self._of_row, self._graph.nodes)
+        matrix = matrix[:, np.delete(np.arange(width), dropped)] if dropped else matrix
+        self._card["features"] = name = (
+            "features.npy" if isinstance(matrix, np.ndarray) else "features.npz"
+        )
+        self._arrays[name] = matrix
+
+    def _describe_nodes(self) -> None:
+        roles, table, given = self._nodes.roles, self._table, self._options.given()
+        self._card |= {"labels": "nodes", "id_col": roles["id"], "label_col": roles.get("label")}
+        if table is not None:
+            self._card |= {key: given[key] for key in _LABEL_OPTIONS if key in given}
+            if table.label_parts and table.has_sets:
+                titles = (roles[str(at)] for at in range(len(table.label_parts)))
+                self._card["label_col"] = ",".join(titles)
+        if self._graph.label_sets is not None:
+            self._card["label_type"] = "multi"
+        elif table is None:
+            self._card["label_type"] = "classes" if self._graph.classes else "quantity"
+        if "time" in roles:
+            self._card["node_time_col"] = roles["time"]
+        self._card |= {key: given[key] for key in ("exact_ids", "projection") if key in given}
+        if any(sheet.is_text for sheet in self._tables.values()):
+            self._card["header"] = "both"
+        self._card["directed"] = self._graph.origin.directed
+
+    def write(self, folder: Path) -> None:
+        is_text = any(sheet.is_text for sheet in self._tables.values())
+        files = {
+            stem: _write(sheet.rows, folder / stem, as_text=sheet.is_text)
+            for stem, sheet in self._tables.items()
+        }
+        _write(self.ledger.table(), folder / "ledger" / "changes", as_text=is_text)
+        for stem, rows in self.ledger.removed.items():
+            _write(rows, folder / "ledger" / f"removed-{stem}", as_text=self._tables[stem].is_text)
+        for name, content in self._arrays.items():
+            _save(content, folder / name)
+        card = {"name": self._graph.name} | _with_files(self._card, files)
+        if "relations" in card:
+            card["relations"] = {n: _with_files(one, files) for n, one in card["relations"].items()}
+        text = yaml.safe_dump(card, sort_keys=False, allow_unicode=True)
+        (folder / CARD).write_text(text, encoding="utf-8")
+
+
+def _retitled(title: str) -> str:
+    """As `sheets.of_table` names a column that had no title."""
+    return re.sub(r"^column (\d+)$", r"column_\1", title)
+
+
+def _with_files(keys: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
+    found = {
+        key: list(v) if isinstance(v, tuple) else v
+        for key, v in keys.items()
+        if v not in (None, [])
+    }
+    roles = [key for key in ("edges", "labels", "features") if found.get(key) in files]
+    return found | {key: files[found[key]] for key in roles}
+
+
+def _as_words(masks: Splits) -> Any:
+    """One split whose parts do not overlap, and which can be told from other columns."""
+    parts = np.vstack(list(vars(masks).values()))
+    if len(parts) > 3 or parts.sum(axis=0).max(initial=0) > 1 or not masks.train.any():
+        return None
+    codes = pa.array(parts.argmax(axis=0), mask=~parts.any(axis=0))
+    return pa.array(["train", "valid", "test"]).take(codes)
+
+
+def _by_row(matrix: Matrix, nodes: Array, wanted: Array, count: int) -> Matrix:
+    """The rows of the `wanted` nodes, and zeros for those that have none."""
+    from scipy import sparse
+
+    row = np.full(count, -1)
+    row[nodes] = np.arange(len(nodes))
+    at = row[wanted]
+    if isinstance(matrix, np.ndarray):
+        found = matrix[at]
+        found[at < 0] = 0
+        return found
+    whole = sparse.csr_array(matrix)
+    return sparse.vstack(
+        [whole, sparse.csr_array((1, whole.shape[1]), dtype=whole.dtype)], format="csr"
+    )[at]
+
+
+def _write(rows: Any, stem: Path, *, as_text: bool) -> str:
+    """As CSV if it was text, unless a spreadsheet would then act on a cell."""
+    stem.parent.mkdir(exist_ok=True)
+    try:
+        write_table(rows, path := stem.with_suffix(".csv" if as_text else ".parquet"))
+    except UsageError:
+        write_table(rows, path := stem.with_suffix(".parquet"))
+    return path.name
+
+
+def _save(content: Any, path: Path) -> None:
+    from scipy import sparse
+
+    if isinstance(content, dict):
+        np.savez_compressed(path, **content)
+    elif isinstance(content, np.ndarray):
+        np.save(path, content)
+    else:
+        sparse.save_npz(path, content)

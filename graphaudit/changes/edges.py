@@ -1,0 +1,111 @@
+"""The edges that differ between two graphs."""
+
+import numpy as np
+
+from graphaudit.changes.matching import Change, Changes, Matched
+from graphaudit.clean.ids import united
+from graphaudit.kernels import arrays, parallel
+from graphaudit.kernels.keys import BACKWARD, BOTH, renumbered, reversed_bits, unpack
+from graphaudit.kernels.runs import pair_keys, split_keys
+from graphaudit.kernels.types import Array, Ids
+from graphaudit.model.graph import Edges, Graph, Memberships
+from graphaudit.model.summaries import EXAMPLES
+
+
+def edge_changes(matched: Matched, old: Graph | None, new: Graph | None) -> Changes:
+    """Of one relation, which one side may lack."""
+    sides = (old, matched.of_old), (new, matched.of_new)
+    if any(graph and graph.shared for graph in (old, new)):
+        return _of_members(matched, *(graph and graph.shared for graph in (old, new)))
+    none = Edges(keys=np.empty(0, np.int64), loops=np.empty(0, np.int64))
+    before, after = (_renumbered(g.edges, number) if g else none for g, number in sides)
+    gone, came, turned = _apart(before.keys, after.keys, BOTH)
+
+    def named(keys: Array) -> Change:
+        low, high = unpack(keys[:EXAMPLES])
+        ends = np.where(keys[:EXAMPLES] & BOTH == BACKWARD, [high, low], [low, high])
+        return _rows(len(keys), *(arrays.take(matched.ids, end) for end in ends))
+
+    found = {"added": named(after.keys[came]), "removed": named(before.keys[gone])}
+    is_directed = all(g is None or g.origin.directed is not False for g in (old, new))
+    found["redirected"] = named(after.keys[turned]) if is_directed else Change()
+    found["reweighted"] = Change()
+    if before.weights is not None or after.weights is not None:
+        was, now = np.delete(_weights(before), gone), np.delete(_weights(after), came)
+        found["reweighted"] = named(np.delete(after.keys, came)[~np.isclose(was, now, 1e-6, 0)])
+    for word, one, other in (("added", after, before), ("removed", before, after)):
+        loops = np.setdiff1d(one.loops, other.loops)
+        ids = arrays.take(matched.ids, loops[:EXAMPLES])
+        found[f"self_loops_{word}"] = _rows(len(loops), ids, ids)
+    return found
+
+
+def _rows(count: int, sources: Ids, targets: Ids) -> Change:
+    pairs = zip(sources.tolist(), targets.tolist(), strict=True)
+    return Change(count, tuple(f"{source} → {target}" for source, target in pairs))
+
+
+def _weights(edges: Edges) -> Array:
+    found = edges.pair_weights()
+    return np.ones(len(edges)) if found is None else found
+
+
+def _renumbered(edges: Edges, number: Array) -> Edges:
+    if np.array_equal(number, np.arange(len(number))):
+        return edges
+    keys = np.empty_like(edges.keys)
+
+    def fill(block: slice) -> None:
+        one, other = (number.take(end) for end in edges.pairs(block))
+        bits = edges.keys[block].astype(np.int8) & BOTH
+        bits = np.where(one < other, bits, reversed_bits(bits))
+        keys[block] = renumbered(bits, np.minimum(one, other), np.maximum(one, other))
+
+    parallel.for_each(fill, parallel.blocks(len(keys)))
+    if edges.weights is None:
+        parallel.sort(keys)
+        return Edges(keys=keys, loops=number[edges.loops])
+    weights = edges.weights[parallel.sort_with_order(keys)]
+    return Edges(keys=keys, loops=number[edges.loops], weights=weights)
+
+
+def _apart(old: Array, new: Array, loose: int = 0) -> tuple[Array, Array, Array]:
+    """Positions in sorted keys: only in `old`, only in `new`, and in `new` with other loose bits."""
+    if not len(old) or not len(new):
+        return np.arange(len(old)), np.arange(len(new)), new[:0]
+    is_kept = np.zeros(len(old), bool)
+
+    def compare(block: slice) -> tuple[Array, Array]:
+        keys = new[block]
+        start, stop = old.searchsorted([keys[0] & ~loose, (keys[-1] | loose) + 1])
+        if np.array_equal(old[start:stop], keys):
+            is_kept[start:stop] = True
+            return keys[:0], keys[:0]
+        at = (start + old[start:stop].searchsorted(keys & ~loose)).clip(max=len(old) - 1)
+        differing = old.take(at) ^ keys
+        is_found = differing <= loose
+        is_kept[at[is_found]] = True
+        came, turned = np.flatnonzero(~is_found), np.flatnonzero(is_found & (differing > 0))
+        return block.start + came, block.start + turned
+
+    came, turned = zip(*parallel.ordered_map(compare, parallel.blocks(len(new))), strict=True)
+    return np.flatnonzero(~is_kept), np.concatenate(came), np.concatenate(turned)
+
+
+def _of_members(matched: Matched, old: Memberships | None, new: Memberships | None) -> Changes:
+    nothing = np.empty(0, np.int64)
+    before, after = (one or Memberships(nothing, nothing, nothing) for one in (old, new))
+    far_ids, *of_far = united(before.far_ids, after.far_ids)
+    keys = []
+    for one, far, near in zip(
+        (before, after), of_far, (matched.of_old, matched.of_new), strict=True
+    ):
+        ends = split_keys(one.keys)
+        keys.append(np.sort(pair_keys(far[ends[0]], near[ends[1]])))
+
+    def named(found: Array) -> Change:
+        far, near = split_keys(found[:EXAMPLES])
+        return _rows(len(found), arrays.take(matched.ids, near), arrays.take(far_ids, far))
+
+    gone, came, _ = _apart(keys[0], keys[1])
+    return {"added": named(keys[1][came]), "removed": named(keys[0][gone])}

@@ -1,0 +1,183 @@
+"""Which nodes `fix` removes, and which parts of a split the others get."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from msgspec import Struct, structs
+
+from graphaudit.changes import resplitting
+from graphaudit.checks import twins
+from graphaudit.checks.evidence import NodeEvidence, NotRun
+from graphaudit.checks.settings import Settings
+from graphaudit.clean.ids import united
+from graphaudit.engines.choice import engine_for
+from graphaudit.errors import UsageError
+from graphaudit.kernels import parallel
+from graphaudit.kernels.components import joined
+from graphaudit.kernels.runs import pair_keys
+from graphaudit.kernels.types import Array
+from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
+from graphaudit.model.graph import UNLABELLED, Edges, Graph, Splits
+from graphaudit.model.id_order import id_order
+
+
+class Copies(Struct, frozen=True, eq=False):
+    rule: str
+    nodes: Array
+    groups: Array
+
+
+class Removal(Struct, frozen=True, eq=False):
+    rule: str
+    nodes: Array
+    kept: Array | None  # for each, the copy that stays
+
+
+class Move(Struct, frozen=True, eq=False):
+    rule: str
+    before: Splits | None
+    after: Splits
+
+
+class Mending:
+    """Node numbers stay those of the input: a removed node only loses its label and its links."""
+
+    def __init__(self, graph: Graph, features: FeatureMatrix | None, settings: Settings) -> None:
+        self.graph, self._features, self._settings = graph, features, settings
+        self.is_kept = np.ones(graph.nodes, bool)
+        self.removals, self.moves = list[Removal](), list[Move]()
+        self.dropped = list[int]()  # columns of the features
+        self.waived = {w.rule for w in settings.waive if w.graph in (None, graph.name)}
+
+    def drop_leaks(self) -> None:
+        from graphaudit.checks.feature_leakage import find_leaks
+
+        if (whole := self._features) is None:
+            raise UsageError("--drop-leaks needs features.", "give --feature-cols or --features")
+        try:
+            test = NodeEvidence(engine_for(self.graph)).readability()
+        except NotRun:
+            return
+        left = np.arange(whole.matrix.shape[1])
+        while self._features and (leaks := find_leaks(self._features, test)):
+            titles = {whole.title(left[at]) for leak in leaks for at in leak.columns}
+            self.dropped += [at for at in left.tolist() if whole.title(at) in titles]
+            left = np.setdiff1d(left, self.dropped)
+            sources = tuple(whole.sources[at] for at in left) if whole.sources else ()
+            marks = int(np.count_nonzero(left >= whole.width))
+            self._features = (
+                FeatureMatrix(whole.matrix[:, left], sources, marks) if len(left) else None
+            )
+
+    def without_leaks(self) -> Graph:
+        found = self._features
+        return replace(self.graph, features=found and Features(HeldFeatures(found).read))
+
+    def run(self, *, group: bool, resplit: str | None, seed: int) -> None:
+        if resplit is None:
+            self._mend_overlap()
+        if not group:
+            self._keep_one_copy()
+        elif resplit is None:
+            self._keep_copies_together()
+        if resplit is not None:
+            make = resplitting.by_time if resplit == "time" else resplitting.at_random
+            self._move("resplit", make(self.graph, self._groups(), seed))
+
+    def remove(self, removal: Removal) -> None:
+        self.removals.append(removal)
+        self.is_kept[removal.nodes] = False
+        graph, is_kept = self.graph, self.is_kept
+        self.graph = replace(
+            graph,
+            labels=np.where(is_kept, graph.labels, UNLABELLED).astype(graph.labels.dtype),
+            splits=graph.splits and graph.splits.map(lambda masks: masks & is_kept),
+            edges=_among(graph.edges, is_kept),
+            relations={
+                name: structs.replace(one, edges=_among(one.edges, is_kept))
+                for name, one in graph.relations.items()
+            },
+        )
+
+    def _move(self, rule: str, splits: Splits) -> None:
+        old = self.graph.splits
+        if not (old and all(map(np.array_equal, vars(old).values(), vars(splits).values()))):
+            self.moves.append(Move(rule, old, splits))
+            self.graph = replace(self.graph, splits=splits)
+
+    def _mend_overlap(self) -> None:
+        """A node stays in its first part, since a model that trained on it cannot be tested on it."""
+        if (old := self.graph.splits) is not None and "split-overlap" not in self.waived:
+            validation, test = old.validation & ~old.train, old.test & ~old.train & ~old.validation
+            self._move("split-overlap", replace(old, validation=validation, test=test))
+
+    def _keep_one_copy(self) -> None:
+        """The best linked of each label, until none is left: removing twins can make others."""
+        while found := next(self._copies(), None):
+            cells = pair_keys(found.groups, _codes(self.graph)[found.nodes])
+            ends = (end for one in self.graph.each_relation() for end in one.edges.pairs())
+            degrees = sum(np.bincount(end, minlength=self.graph.nodes) for end in ends)
+            ranks = id_order(self.graph.ids).argsort()
+            order = np.lexsort((ranks[found.nodes], -np.asarray(degrees)[found.nodes]))
+            nodes = found.nodes[order]
+            _, firsts, cell = np.unique(cells[order], return_index=True, return_inverse=True)
+            kept = nodes[firsts][cell]
+            if (kept == nodes).all():
+                return
+            self.remove(Removal(found.rule, nodes[kept != nodes], kept[kept != nodes]))
+
+    def _keep_copies_together(self) -> None:
+        if (first := next(self._copies(), None)) is None:
+            return
+        if self.graph.splits is None:
+            raise UsageError(
+                f"{self.graph.name} has no splits to keep its copies within.",
+                "give --resplit random too, or leave out --twins group",
+            )
+        self._move(first.rule, resplitting.together(self.graph, self.graph.splits, self._groups()))
+
+    def _groups(self) -> Array:
+        """For every node, its group under all kinds of copy at once."""
+        ends = [np.empty((2, 0), np.int64)]
+        for found in self._copies(every=True):
+            _, firsts, group = np.unique(found.groups, return_index=True, return_inverse=True)
+            ends.append(np.array([found.nodes, found.nodes[firsts][group]]))
+        return joined(*np.hstack(ends), self.graph.nodes)
+
+    def _copies(self, *, every: bool = False) -> Iterator[Copies]:
+        """Those that `check` would report, or `every` one."""
+        graph, limits = self.graph, self._settings.thresholds
+        for one in graph.each_relation() if "twin-leakage" not in self.waived else ():
+            if one.shared is None and one.label_sets is None:
+                engine = engine_for(one)
+                for found in engine.twins(0) if every else twins.leaks(engine, limits.twin_share):
+                    yield Copies("twin-leakage", self._numbers(found.ids), found.cells)
+        if self._features is not None and "duplicate-features" not in self.waived:
+            from graphaudit.checks import duplicate_features
+
+            nodes, groups = duplicate_features.copies(graph, self._features.matrix)
+            if every or duplicate_features.defect(graph, nodes, groups, limits.copy_share):
+                yield Copies("duplicate-features", nodes, groups)
+
+    def _numbers(self, ids: Array) -> Array:
+        _, of_graph, found = united(self.graph.ids, ids)
+        return of_graph.argsort()[found]
+
+
+def _codes(graph: Graph) -> Array:
+    """Equal for nodes that one may stand for: those of a class, a label set or a side of the median."""
+    if graph.label_sets is None:
+        return graph.coarse_labels()
+    return np.unique(graph.label_hashes(), return_inverse=True)[1]
+
+
+def _among(edges: Edges, is_kept: Array) -> Edges:
+    def inside(block: slice) -> Array:
+        low, high = edges.pairs(block)
+        return edges.keys[block][is_kept[low] & is_kept[high]]
+
+    blocks = parallel.blocks(len(edges)) or [slice(0)]
+    return Edges(
+        keys=np.concatenate(list(parallel.ordered_map(inside, blocks))), loops=edges.loops[:0]
+    )

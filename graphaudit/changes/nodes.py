@@ -1,0 +1,158 @@
+"""The labels, splits and features that differ, on the nodes that two graphs share."""
+
+import numpy as np
+from scipy import sparse
+
+from graphaudit.changes.matching import Change, Changes, Matched, successors
+from graphaudit.errors import quoted
+from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model.features import FeatureMatrix
+from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.summaries import EXAMPLES
+
+_ROUNDING = 1e-5  # of a number that was written as text or in 32 bits
+_FEWEST_SWAPPED = 3  # fewer nodes that take another class's name are relabelled
+
+
+def label_changes(matched: Matched) -> tuple[Change, dict[str, str]]:
+    """The nodes that have another label, but for their class's new name; and those names."""
+    old, new, (one, other), renamed = matched.old, matched.new, matched.common, {}
+    if old.classes and new.classes:
+        before, after = old.labels[one], new.labels[other]
+        both = (before != UNLABELLED) & (after != UNLABELLED)
+        codes = {name: at for at, name in enumerate(new.classes)}
+        becomes = np.array([*(codes.get(name, len(codes)) for name in old.classes), UNLABELLED])
+        sizes, known = np.bincount(before[both]), set(old.classes)
+        for was, now in successors(before[both], after[both]).items():
+            is_plain = sizes[was] >= _FEWEST_SWAPPED or new.classes[now] not in known
+            if old.classes[was] != new.classes[now] and is_plain:
+                becomes[was], renamed[old.classes[was]] = now, new.classes[now]
+        is_changed = becomes[before] != after
+    elif old.targets is not None and new.targets is not None:
+        is_changed = _differ(old.targets[one], new.targets[other])
+    else:
+        is_changed = old.label_hashes()[one] != new.label_hashes()[other]
+    examples = tuple(
+        f"{old.names(one[[at]])[0]}: {_label(old, one[at])} → {_label(new, other[at])}"
+        for at in matched.first_of_common(is_changed)
+    )
+    return Change(int(np.count_nonzero(is_changed)), examples), renamed
+
+
+def _label(graph: Graph, node: int) -> str:
+    if graph.labels[node] == UNLABELLED:
+        return "none"
+    if (sets := graph.label_sets) is not None:
+        words = sets.words[node].tolist()
+        return "+".join(
+            name for at, name in enumerate(sets.names) if words[at // 64] >> at % 64 & 1
+        )
+    if graph.classes or graph.targets is None:
+        return graph.classes[graph.labels[node]]
+    return f"{graph.targets[node]:.6g}"
+
+
+def _differ(before: Array, after: Array) -> Array:
+    return ~np.isclose(before, after, _ROUNDING, 0, equal_nan=True)
+
+
+def split_changes(matched: Matched) -> Changes:
+    """A split that one side lacks has no node in any part."""
+
+    def codes(graph: Graph, nodes: Array) -> Array:
+        if graph.splits is None:
+            return np.zeros((0, len(nodes)), np.uint8)
+        parts = np.stack([masks[:, nodes] for masks in vars(graph.splits).values()])
+        return np.packbits(parts, axis=0)[0]
+
+    before, after = map(codes, (matched.old, matched.new), matched.common)
+    both = min(len(before), len(after))
+    differs = np.vstack([before[:both] ^ after[:both], before[both:], after[both:]])
+    return {
+        "changed": matched.among_common(differs.any(axis=0)),
+        "added": Change(len(after) - both),
+        "removed": Change(len(before) - both),
+    }
+
+
+def feature_changes(matched: Matched) -> Changes:
+    """Columns are matched by title, or by position where one side has no titles."""
+    old, new = (graph.features and graph.features.read() for graph in (matched.old, matched.new))
+    one, other = matched.common
+    is_changed = np.zeros(len(one), bool)
+    before, after = ({} if side is None else side.by_title() for side in (old, new))
+    if old and new and _has_titles(old) and _has_titles(new):
+        gaps = old.missing(), new.missing()
+        for title in before.keys() & after.keys():
+            was = _column(old.matrix[:, before[title]], gaps[0].get(title))[one]
+            now = _column(new.matrix[:, after[title]], gaps[1].get(title))[other]
+            is_changed |= _column_differs(was, now)
+        added = [title for title in after if title not in before]
+        removed = [title for title in before if title not in after]
+    else:
+        width = min(old.width, new.width) if old and new else 0
+        if old and new:
+            is_changed = _rows_differ(_with_gaps(old), _with_gaps(new), matched.common, width)
+        added, removed = (
+            list(dict.fromkeys(map(side.title, range(width, side.width)))) if side else []
+            for side in (new, old)
+        )
+    return {
+        "changed": matched.among_common(is_changed),
+        "columns_added": Change(len(added), tuple(map(quoted, added[:EXAMPLES]))),
+        "columns_removed": Change(len(removed), tuple(map(quoted, removed[:EXAMPLES]))),
+    }
+
+
+def _has_titles(features: FeatureMatrix) -> bool:
+    return features.title(0) != "column 1"
+
+
+def _column(block: Matrix, is_missing: Array | None) -> Array:
+    found = np.array(block) if isinstance(block, np.ndarray) else block.toarray()
+    if is_missing is not None:
+        found[is_missing] = np.nan
+    return found
+
+
+def _column_differs(before: Array, after: Array) -> Array:
+    """Categories are numbered by how common they are, so they are matched by their nodes."""
+    if (
+        all(
+            ((b == 0) | (b == 1)).all() and b.sum(axis=1).max(initial=0) == 1
+            for b in (before, after)
+        )
+        and max(before.shape[1], after.shape[1]) > 1
+    ):
+        was, now = (b.argmax(axis=1) + b.any(axis=1) for b in (before, after))
+        becomes = np.arange(before.shape[1] + 1)
+        same = successors(was, now)
+        becomes[list(same)] = list(same.values())
+        return becomes[was] != now
+    if before.shape != after.shape:
+        return np.ones(len(before), bool)
+    return _differ(before, after).any(axis=1)
+
+
+def _with_gaps(features: FeatureMatrix) -> Matrix:
+    if not features.marks or not isinstance(features.matrix, np.ndarray):
+        return features.matrix
+    found, columns = features.matrix.copy(), features.by_title()
+    for title, rows in features.missing().items():
+        found[np.ix_(rows, columns[title])] = np.nan
+    return found
+
+
+def _rows_differ(old: Matrix, new: Matrix, common: tuple[Array, Array], width: int) -> Array:
+    def compare(block: slice) -> Array:
+        before, after = old[common[0][block]][:, :width], new[common[1][block]][:, :width]
+        if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
+            found = (before != after).any(axis=1)
+            found[found] = _differ(before[found], after[found]).any(axis=1)
+            return found
+        was, now = sparse.csr_array(before), sparse.csr_array(after)
+        return np.diff((abs(was - now) > _ROUNDING * abs(now)).indptr) > 0
+
+    blocks = parallel.blocks(len(common[0]), 1 << 12) or [slice(0)]
+    return np.concatenate(list(parallel.ordered_map(compare, blocks)))

@@ -1,0 +1,33 @@
+"""The rule that compares a graph with its baseline."""
+
+from graphaudit.checks import fingerprints
+from graphaudit.checks.baseline import drifted
+from graphaudit.checks.evidence import Defects, Evidence, NotRun
+from graphaudit.errors import listed
+from graphaudit.model.findings import Defect
+
+
+def drift(evidence: Evidence) -> Defects:
+    if evidence.baseline is None:
+        raise NotRun("no baseline is compared")
+    tolerance, graphs = evidence.settings.tolerance, evidence.baseline.graphs
+    name = evidence.engine.profile.origin.name
+    if (before := graphs.get(evidence.entry)) is None:
+        if name in graphs and not any(key.startswith(f"{name} (") for key in graphs):
+            raise NotRun("the baseline has no relations")
+        yield Defect(f"The baseline lacks this graph; it has {listed(graphs) or 'none'}.")
+        return
+    changes = list(drifted(before, evidence.figures, tolerance))
+    said = [f"{key} went from {old} to {new}" for key, old, new in changes]
+    if evidence.is_first and (old := evidence.baseline.fingerprints.get(name)):
+        try:
+            others = list(fingerprints.changes(old, evidence.nodes.fingerprints, tolerance))
+        except NotRun as reason:
+            if not changes:
+                raise NotRun(f"the figures hold, but {reason}") from None
+            others = []
+        changes += [(key, "as accepted", how) for key, how in others]
+        said += [f"{key}: {how}" for key, how in others]
+    if changes:
+        message = f"Past the tolerance of {tolerance:g}: {'; '.join(said)}."
+        yield Defect(message, changes=tuple(changes))

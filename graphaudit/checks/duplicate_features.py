@@ -1,0 +1,71 @@
+"""The rule about nodes whose features are copies of each other."""
+
+import numpy as np
+
+from graphaudit.checks.evidence import Defects, Evidence, share
+from graphaudit.kernels import arrays
+from graphaudit.kernels.runs import distinct_pairs, pair_keys
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.measures.copies import groups_of_copies
+from graphaudit.model.findings import Defect, number_groups
+from graphaudit.model.graph import UNLABELLED, Graph
+
+_MANY_ANSWERS = 0.1  # of the test nodes
+
+
+def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
+    """The labelled nodes that have a copy, and the group of each."""
+    labelled = np.flatnonzero(graph.labels != UNLABELLED)
+    if len(labelled) < 2:
+        return labelled[:0], labelled[:0]
+    groups = groups_of_copies(matrix if len(labelled) == graph.nodes else matrix[labelled])
+    return labelled[groups >= 0], np.unique(groups[groups >= 0], return_inverse=True)[1]
+
+
+def duplicate_features(evidence: Evidence) -> Defects:
+    graph, limit = evidence.nodes.graph(), evidence.settings.thresholds.copy_share
+    if found := defect(graph, *copies(graph, evidence.nodes.features().matrix), limit):
+        yield found
+
+
+def defect(graph: Graph, nodes: Array, groups: Array, limit: float) -> Defect | None:
+    if not len(nodes):
+        return None
+    labels, labelled = graph.coarse_labels(), np.count_nonzero(graph.labels != UNLABELLED)
+    crossing, answered, asked = _across_splits(graph, labels, nodes, groups)
+    is_leak = answered > _MANY_ANSWERS * asked
+    if len(nodes) <= limit * labelled and not is_leak:
+        return None
+    is_mixed = np.bincount(distinct_pairs(groups, labels[nodes])[0]) > 1
+    message = (
+        f"{len(nodes)} labelled nodes ({share(len(nodes), labelled)}), in {len(is_mixed)} groups, "
+        "have the same features as another, or nearly."
+    )
+    if graph.classes:
+        message += f" {np.count_nonzero(is_mixed[groups])} are in groups whose labels conflict."
+    if graph.splits is not None:
+        message += f" {crossing} are in groups that cross the parts of a split."
+    if answered:
+        message += f" Copying a training node answers {answered} of {asked} test nodes."
+    ids = arrays.take(graph.ids, nodes)
+    return Defect(message, ids, groups=number_groups(ids, groups), is_grave=is_leak)
+
+
+def _across_splits(
+    graph: Graph, labels: Array, nodes: Array, groups: Array
+) -> tuple[int, int, int]:
+    """In the worst split: nodes that cross, test nodes answered beyond luck, and all test nodes."""
+    worst = [(0.0, 0, 0, 0)]
+    sizes = np.bincount(labels[labels != UNLABELLED])
+    cells = np.unique(pair_keys(groups, labels[nodes]), return_inverse=True)[1]
+    for masks in zip(*vars(graph.splits).values(), strict=True) if graph.splits else ():
+        parts = np.array([np.bincount(groups, mask[nodes]) for mask in masks])
+        crossing = np.count_nonzero((np.count_nonzero(parts, axis=0) > 1)[groups])
+        tested = masks[2][nodes] & (parts[0][groups] > 0)
+        agreeing = np.bincount(cells, masks[0][nodes])[cells[tested]] / parts[0][groups[tested]]
+        luck = sizes[labels[nodes[tested]]] / sizes.sum()
+        is_beyond = (agreeing - luck).sum() > 3 * np.sqrt(2 * luck @ (1 - luck))
+        answered = round(agreeing.sum()) if is_beyond else 0
+        asked = np.count_nonzero(masks[2] & (labels != UNLABELLED))
+        worst.append((answered / max(asked, 1), int(crossing), answered, int(asked)))
+    return max(worst)[1:]

@@ -1,0 +1,81 @@
+"""Rules about the dates of nodes and edges."""
+
+import numpy as np
+
+from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
+from graphaudit.checks.splits import each_split
+from graphaudit.kernels import arrays
+from graphaudit.kernels.keys import FORWARD, unpack
+from graphaudit.kernels.runs import split_keys
+from graphaudit.kernels.types import Array
+from graphaudit.model.findings import Defect, Rows
+from graphaudit.model.graph import DatedRows, Graph, Times
+
+
+def _node_times(evidence: Evidence) -> Times:
+    if (times := evidence.nodes.graph().times) is None:
+        raise NotRun("the nodes have no dates")
+    return times
+
+
+def time_leakage(evidence: Evidence) -> Defects:
+    times, graph = _node_times(evidence).values, evidence.nodes.graph()
+    for at, (where, _) in enumerate(each_split(evidence)):
+        assert graph.splits is not None
+        train, test = graph.splits.train[at], graph.splits.test[at]
+        late = np.flatnonzero(train & (times > np.nanmin(times[test], initial=np.inf)))
+        if len(late):
+            early = np.count_nonzero(times[test] < times[late].max())
+            yield Defect(
+                f"{where}{len(late)} training nodes ({share(len(late), train.sum())}) are dated "
+                f"after the first test node, and {early} test nodes before the last training node.",
+                arrays.take(graph.ids, late),
+            )
+            return
+
+
+def edges_before_nodes(evidence: Evidence) -> Defects:
+    times = _node_times(evidence)
+    graph, rows = _dated(evidence)
+    if rows.is_date != times.is_date:
+        raise NotRun("only the nodes or only the edges have calendar dates")
+    source, target = _ends(graph, rows.keys)
+    born = times.values[source]
+    born = born if graph.shared is not None else np.fmax(born, times.values[target])
+    if len(early := np.flatnonzero(rows.times < born)):
+        yield Defect(
+            f"Rows that are older than one of their ends: {len(early)} of {len(rows.keys)} "
+            f"({share(len(early), len(rows.keys))}).",
+            rows=_named(graph, rows.keys[early]),
+        )
+
+
+def _dated(evidence: Evidence) -> tuple[Graph, DatedRows]:
+    if not evidence.engine.profile.dated:
+        raise NotRun("the edges have no dates")
+    if isinstance(graph := evidence.engine.nodes(), str) or (rows := graph.dated) is None:
+        raise NotRun("the edges' dates need the memory engine")
+    return graph, rows
+
+
+def repeated_events(evidence: Evidence) -> Rows:
+    """The rows that repeat an earlier one at the same time."""
+    graph, rows = _dated(evidence)
+    at = np.flatnonzero(np.isin(rows.keys, (graph.shared or graph.edges).repeated))
+    keys, times = rows.keys[at], np.nan_to_num(rows.times[at], nan=np.inf)
+    keys, times = (values[np.lexsort((times, keys))] for values in (keys, times))
+    return _named(graph, keys[1:][(keys[1:] == keys[:-1]) & (times[1:] == times[:-1])])
+
+
+def _ends(graph: Graph, keys: Array) -> tuple[Array, Array]:
+    if graph.shared is not None:
+        return split_keys(keys)[::-1]
+    low, high = (np.where(keys < 0, ~keys, end) for end in unpack(keys))
+    is_forward = keys & FORWARD != 0
+    return np.where(is_forward, low, high), np.where(is_forward, high, low)
+
+
+def _named(graph: Graph, keys: Array) -> Rows:
+    source, target = _ends(graph, keys)
+    far_ids = graph.ids if graph.shared is None else graph.shared.far_ids
+    return Rows(arrays.take(graph.ids, source), arrays.take(far_ids, target))

@@ -1,0 +1,30 @@
+from typing import Any
+
+import graphaudit
+from graphaudit.cli import options
+from graphaudit.cli.console import working
+from graphaudit.cli.declare import Option, command
+from graphaudit.cli.output import Output
+
+
+@command(
+    options.source_argument("old", "OLD", "A benchmark, file, glob, folder or card."),
+    options.source_argument("new", "NEW", "Another."),
+    Option("--new-labels", "FILE", "The labels of NEW, if --labels has those of OLD.", type=str),
+    Option("--exit-code", None, "Exit 1 if anything changed."),
+    *options.READING,
+    *options.ENGINE,
+    *options.OUTPUT,
+)
+def run(old: str, new: str, exit_code: bool, **given: Any) -> None:
+    """Say what changed between two versions of a dataset.
+
+    \b
+    Examples:
+      graphaudit diff v1/ v2/ --format markdown
+      graphaudit diff old.csv new.csv --labels old-nodes.csv --new-labels new-nodes.csv
+    """
+    output = Output.taken_from(given)
+    with working():
+        result = graphaudit.diff(old, new, **given)
+    output.finish(result, (), has_rows=True, passed=not (exit_code and result.changed))

@@ -1,0 +1,161 @@
+"""Which labels are probably wrong: held-out predictions, and a mixture of right and wrong labels.
+
+A ridge model on each of `signal`'s views predicts every node without its own label, by the
+leave-one-out formula. A softmax over those gives the true class. The observed label is that class,
+or another with a fitted chance. The ridge models are then fitted again, on the corrected labels.
+"""
+
+import numpy as np
+from msgspec import Struct
+from scipy import optimize, special
+from threadpoolctl import threadpool_limits
+
+from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Array
+from graphaudit.learn import ladder
+from graphaudit.model.graph import UNLABELLED, Graph
+
+_PENALTIES = (0.003, 0.03, 0.3, 3.0)  # in a column's sum of squares
+_MOST_FITTED = 20_000
+_ROUNDS = 3
+_EVEN_FLIPS = 2.0  # a prior on where each class's wrong labels go, in nodes for each other class
+_LEAST_SKILL = 0.45
+_CELLS = 1 << 22
+
+
+class Noise(Struct, frozen=True, kw_only=True, eq=False):
+    nodes: Array  # the labelled ones
+    scores: Array  # the chance that each one's label is wrong
+    suggested: Array
+    by_features: Array | None  # the class that its own features suggest
+    share: float
+    margin: float  # of the share, at 95%
+    skill: float  # the share of the plain guess's error that the models avoid, on right labels
+
+    @property
+    def can_tell(self) -> bool:
+        return self.skill >= _LEAST_SKILL
+
+
+@threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
+def estimate(graph: Graph, directed: set[str | None], seed: int = 0) -> Noise:
+    random, nodes = np.random.default_rng(seed), np.flatnonzero(graph.labels != UNLABELLED)
+    labels = graph.labels[nodes].astype(np.int64)
+    own, parts = ladder.prepared(graph, [[nodes, nodes[:0], nodes[:0]]], nodes, random, directed)
+    observed = np.eye(len(graph.classes), dtype=np.float32)[labels]
+    shown = np.zeros((graph.nodes, len(graph.classes)), np.float32)
+    shown[nodes] = observed - observed.mean(axis=0)
+    passed = [
+        block
+        for part in parts
+        for way in (False, True)
+        for block in part.links.labels(shown, directed=way)
+    ]
+    features = [] if own is None else [own.block]
+    near = [block for part in parts for block in (*part.near, *part.directed, part.structure)]
+    views = [blocks for blocks in (features, passed, features + near + passed) if blocks]
+    columns = [_side_by_side(blocks) for blocks in views]
+    del near, views, parts
+    sample, targets = random.permutation(len(nodes))[:_MOST_FITTED], observed
+    for _ in range(_ROUNDS):
+        guesses = np.stack([_left_out(one, targets) for one in columns])
+        mixture = _Mixture(guesses[:, sample], labels[sample])
+        truth, targets = mixture.beliefs(guesses, labels)
+    right = targets[np.arange(len(nodes)), labels]
+    plain = 1 - targets.mean(axis=0).max()
+    return Noise(
+        nodes=nodes,
+        scores=1 - right,
+        suggested=(targets - 2 * observed).argmax(axis=1),
+        by_features=None if own is None else guesses[0].argmax(axis=1),
+        share=float(1 - right.mean()),
+        margin=mixture.margin,
+        skill=mixture.skill(truth, labels, float(plain)),
+    )
+
+
+def _side_by_side(blocks: list[Array]) -> Array:
+    """Each block is centred, and has a variance of 1 in all."""
+    centred = (block - block.mean(axis=0) for block in blocks)
+    scaled = [block / max(np.linalg.norm(block) / len(block) ** 0.5, 1e-6) for block in centred]
+    return np.hstack(scaled, dtype=np.float32)
+
+
+def _left_out(columns: Array, targets: Array) -> Array:
+    """Each row's prediction by a ridge model that was fitted on all the others."""
+    count, mean = len(columns), targets.mean(axis=0)
+    values, vectors = np.linalg.eigh((columns.T @ columns).astype(np.float64))
+    vectors, centred = vectors.astype(np.float32), targets - mean
+    given, unit = vectors.T @ (columns.T @ centred), max(values.mean(), 1e-6)
+
+    def predicted(rows: slice, penalties: tuple[float, ...]) -> list[Array]:
+        turned, found = columns[rows] @ vectors, []
+        for penalty in penalties:
+            inverse = (1 / (values.clip(0) + penalty * unit)).astype(np.float32)
+            pull = (np.square(turned) @ inverse + 1 / count).clip(max=0.999)[:, None]
+            found.append((turned @ (inverse[:, None] * given) - pull * centred[rows]) / (1 - pull))
+        return found
+
+    some = slice(None, None, count // _MOST_FITTED + 1)
+    errors = [np.square(one - centred[some]).sum() for one in predicted(some, _PENALTIES)]
+    best = (_PENALTIES[np.argmin(errors)],)
+    blocks = parallel.blocks(count, _CELLS // columns.shape[1])
+    return mean + np.vstack(list(parallel.ordered_map(lambda b: predicted(b, best)[0], blocks)))
+
+
+class _Mixture:
+    """Fitted by maximum likelihood: a weight for each view, a bias for each class, and the rate."""
+
+    def __init__(self, guesses: Array, labels: Array) -> None:
+        views, _, classes = guesses.shape
+        self._guesses, self._labels = guesses.astype(np.float64), labels
+        others = 1 - np.eye(classes)
+        self._goes_to = others / (classes - 1)  # from a true class, where its wrong labels go
+        self._values = np.concatenate([np.full(views, 6 / views), np.zeros(classes), [0.05]])
+        bounds = [(0, 100)] * views + [(-20, 20)] * classes + [(1e-4, 0.45)]
+        for _ in range(2):
+            self._values = optimize.minimize(
+                self._loss, self._values, jac=True, bounds=bounds, options={"maxiter": 40}
+            ).x
+            flips = np.zeros((classes, classes))
+            np.add.at(flips.T, labels, self.beliefs(self._guesses, labels)[1])
+            flips = (flips + _EVEN_FLIPS) * others
+            self._goes_to = flips / flips.sum(axis=1, keepdims=True)
+        slopes = self._slopes(self._values)[1]
+        information = slopes.T @ slopes + 1e-6 * np.eye(slopes.shape[1])
+        self.margin = 1.96 * float(np.linalg.inv(information)[-1, -1]) ** 0.5
+
+    def _truth(self, guesses: Array, values: Array) -> Array:
+        views, values = len(guesses), values.astype(guesses.dtype)
+        return special.softmax(np.tensordot(values[:views], guesses, 1) + values[views:-1], axis=1)
+
+    def _seen(self, rate: float) -> Array:
+        """The chance of each observed label, by row, under each true class."""
+        return (1 - rate) * np.eye(len(self._goes_to)) + rate * self._goes_to.T
+
+    def beliefs(self, guesses: Array, labels: Array) -> tuple[Array, Array]:
+        """About each node's true class: before its own label is seen, and after."""
+        truth = self._truth(guesses, self._values)
+        joint = truth * self._seen(self._values[-1]).astype(truth.dtype)[labels] + 1e-30
+        return truth, joint / joint.sum(axis=1, keepdims=True)
+
+    def skill(self, truth: Array, labels: Array, plain_error: float) -> float:
+        """The lesser of what the model expects of itself, and what the labels bear out."""
+        expected = 1 - (1 - truth.max(axis=1).mean()) / max(plain_error, 1e-9)
+        errors = np.mean(truth.argmax(axis=1) != labels)
+        shown = 1 - errors / max(1 - np.bincount(labels).max() / len(labels), 1e-9)
+        return float(min(expected, 2 * shown))
+
+    def _slopes(self, values: Array) -> tuple[Array, Array]:
+        """Each node's likelihood, and the slopes of its logarithm."""
+        truth, labels = self._truth(self._guesses, values), self._labels
+        joint = truth * self._seen(values[-1])[labels]
+        likelihood = joint.sum(axis=1, keepdims=True) + 1e-300
+        by_bias = joint / likelihood - truth
+        by_rate = (truth * (self._seen(1) - self._seen(0))[labels]).sum(axis=1, keepdims=True)
+        by_view = np.einsum("vnc,nc->nv", self._guesses, by_bias)
+        return likelihood, np.hstack([by_view, by_bias, by_rate / likelihood])
+
+    def _loss(self, values: Array) -> tuple[float, Array]:
+        likelihood, slopes = self._slopes(values)
+        return -np.log(likelihood).mean(), -slopes.mean(axis=0)

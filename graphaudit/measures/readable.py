@@ -1,0 +1,65 @@
+"""How well a single column tells the label of nodes that it was not fitted on."""
+
+import numpy as np
+
+from graphaudit.kernels.runs import distinct_values
+from graphaudit.kernels.types import Array
+from graphaudit.model.graph import UNLABELLED, Graph
+
+_SAMPLE, _LEAST_OF_A_CLASS = 6000, 200
+_FEWEST_ERRORS = 12  # of the plain guess; fewer could be avoided by luck
+_BIN = 5  # nodes
+
+
+class Readability:
+    """A score is the share of the plain guess's error that a lookup table avoids.
+
+    The table is made on one half of a seeded sample and tried on the other, both ways. Rare classes
+    are sampled more and weighted less. The error for a quantity is the root mean square in rank.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        random, labelled = np.random.default_rng(0), np.flatnonzero(graph.labels != UNLABELLED)
+        labels = graph.labels[labelled]
+        sizes = np.bincount(labels, minlength=1)
+        least = min(_LEAST_OF_A_CLASS, 4 * _SAMPLE / len(sizes))
+        rates = np.maximum(_SAMPLE / max(len(labels), 1), least / np.maximum(sizes, 1)).clip(max=1)
+        chosen = labelled[random.random(len(labels), np.float32) < rates[labels]]
+        self.nodes = random.permutation(chosen)
+        self.labels = graph.labels[self.nodes].astype(np.int64)
+        self.weights, self._classes, self._ranks = 1 / rates[self.labels], len(sizes), None
+        self.halves = slice(0, None, 2), slice(1, None, 2)
+        self.usual = int(sizes.argmax())
+        unusual = self.labels != self.usual
+        self.plain_error = float(self.weights @ unusual)
+        if graph.targets is not None and not graph.classes and len(self.nodes):
+            targets = graph.targets[self.nodes]
+            ranks = np.sort(targets).searchsorted(targets)
+            self._ranks, unusual = ranks - ranks.mean(), ranks != np.median(ranks)
+        self.can_tell = np.count_nonzero(unusual) >= _FEWEST_ERRORS
+
+    def of_values(self, values: Array) -> float:
+        """`values` has a number for each of `nodes`."""
+        predicted = np.empty(len(values))
+        for fit, held in (self.halves, self.halves[::-1]):
+            ordered = np.sort(values[fit])
+            distinct = distinct_values(ordered)
+            starts = distinct if 2 * len(distinct) <= len(ordered) else ordered[::_BIN]
+            starts = distinct_values(starts)
+            cells = (starts.searchsorted(values, "right") - 1).clip(0)
+            predicted[held] = self._table(cells[fit], fit, len(starts))[cells[held]]
+        return self.of_predictions(predicted)
+
+    def of_predictions(self, predicted: Array) -> float:
+        if self._ranks is not None:
+            return float(1 - np.linalg.norm(predicted - self._ranks) / np.linalg.norm(self._ranks))
+        return float(1 - self.weights @ (predicted != self.labels) / self.plain_error)
+
+    def _table(self, cells: Array, fit: slice, count: int) -> Array:
+        if self._ranks is not None:
+            return np.bincount(cells, self._ranks[fit], count) / np.bincount(cells).clip(1)
+        pairs, inverse = np.unique(cells * self._classes + self.labels[fit], return_inverse=True)
+        lightest_first = pairs[np.bincount(inverse, self.weights[fit]).argsort(kind="stable")]
+        table = np.full(count, self.usual)
+        table[lightest_first // self._classes] = lightest_first % self._classes
+        return table

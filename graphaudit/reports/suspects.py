@@ -1,0 +1,103 @@
+"""The result of `suspects`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct, structs
+
+from graphaudit.kernels.types import Array, Ids
+from graphaudit.render.document import Block, Document, Grid, Paragraph
+from graphaudit.reports.base import SCHEMA, Report, plural
+
+_SHOWN = 20
+
+
+class Suspect(Struct, frozen=True):
+    id: str
+    label: str
+    suggested: str
+    score: float  # the chance that the label is wrong
+    evidence: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Suspects(Report):
+    """A sequence of `Suspect`, the likeliest first. The arrays have an entry for each."""
+
+    name: str
+    classes: tuple[str, ...]
+    labelled: int
+    estimated_share: float | None  # of wrong labels; None where the data cannot tell
+    margin: float
+    skill: float
+    nodes: Array
+    ids: Ids
+    labels: Array
+    suggested: Array
+    scores: Array
+    agreeing: Array  # labelled neighbours of the suggested class
+    neighbours: Array
+    by_features: Array | None
+    notes: tuple[str, ...]
+
+    @property
+    def can_tell(self) -> bool:
+        return self.estimated_share is not None
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def __iter__(self) -> Iterator[Suspect]:
+        for at, node in enumerate(self.ids.tolist()):
+            label, suggested = (self.classes[one[at]] for one in (self.labels, self.suggested))
+            yield Suspect(str(node), label, suggested, float(self.scores[at]), self._evidence(at))
+
+    def _evidence(self, at: int) -> str:
+        said = []
+        if 2 * self.agreeing[at] >= self.neighbours[at] > 0:
+            said.append(f"{self.agreeing[at]} of {plural(self.neighbours[at], 'neighbour')}")
+        if self.by_features is not None and self.by_features[at] == self.suggested[at]:
+            said.append("its features")
+        return "; ".join(said) or "the pattern around it"
+
+    @property
+    def summary(self) -> str:
+        if self.estimated_share is None:
+            return (
+                "The data cannot tell wrong labels from hard ones: held-out models avoid only "
+                f"{max(self.skill, 0):.0%} of the error of a plain guess. No node is named."
+            )
+        spread = f" (± {self.margin:.0%})" if self.margin > 0.02 else ""
+        return (
+            f"About {self.estimated_share:.1%}{spread} of the {self.labelled} labels look wrong, and "
+            f"{plural(len(self), 'node is a suspect', 'nodes are suspects')}."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "name": self.name,
+            "can_tell": self.can_tell,
+            "estimated_share": self.estimated_share,
+            "labelled": self.labelled,
+            "suspects": list(map(structs.asdict, self)),
+            "notes": list(self.notes),
+        }
+
+    def records(self, most: int | None = None) -> Grid:
+        return Grid(Suspect.__struct_fields__, list(map(structs.astuple, islice(self, most))))
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        blocks: list[Block] = [Paragraph(self.summary)]
+        notes = list(self.notes)
+        if len(self):
+            blocks.append(self.records(_SHOWN))
+            rest = f" --format csv lists all {len(self)}." if len(self) > _SHOWN else ""
+            notes.insert(
+                0,
+                "The score is the chance that the label is wrong, and the evidence speaks for the "
+                f"suggested one. A right label on an unusual node looks the same.{rest}",
+            )
+        return Document(self.name, blocks + [Paragraph(note, "note") for note in notes], digits)

@@ -1,0 +1,141 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.planted import RULES, sound
+
+import graphaudit
+from graphaudit.errors import UsageError
+
+
+def dirty(seed, suffix):
+    """Copies, loops, repeats, events and overlapping splits, with ids such as 007."""
+    data = sound(5 * seed)
+    RULES["duplicate-features"](data)
+    nodes = data.nodes.assign(id=data.nodes["id"].map("{:03}".format), note="a, b")
+    nodes[[f"x{at}" for at in range(16)]] = data.x
+    nodes = nodes.assign(train_mask=nodes["born"] < 0.6, test_mask=nodes.pop("split") != "train")
+    edges = data.edges.assign(weight=data.random.integers(1, 5, len(data.edges)))
+    loops = edges[:3].assign(target=edges["source"][:3])
+    edges = pd.concat([edges, loops, edges[10:20], edges[15:25].assign(at=9.0)], ignore_index=True)
+    edges[["source", "target"]] = edges[["source", "target"]].map("{:03}".format)
+    Path("in").mkdir()
+    for name, table in (("nodes", nodes), ("edges", edges)):
+        getattr(table, f"to_{suffix}")(f"in/{name}.{suffix}", index=False)
+    return {"feature_cols": [f"x{at}" for at in range(16)], "time_col": "at"}
+
+
+def read(path):
+    if path.endswith("csv"):
+        return pd.read_csv(path, dtype=str, keep_default_na=False)
+    return pd.read_parquet(path)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_input_is_the_output_plus_the_ledger(seed, suffix):
+    found = graphaudit.fix("in", "out", **dirty(seed, suffix))
+    ledger = found.ledger.to_pandas()
+    assert found.passed and set(ledger["rule"]) >= {
+        "self-loops",
+        "duplicate-edges",
+        "duplicate-features",
+        "split-overlap",
+    }
+    for name in ("nodes", "edges"):
+        given, kept = read(f"in/{name}.{suffix}"), read(f"out/{name}.{suffix}")
+        own, removed = ledger.query("table == @name"), read(f"out/ledger/removed-{name}.{suffix}")
+        rows = np.sort(own.query("change == 'removed'")["row"].astype(int)) - 1
+        kept.index, removed.index = np.delete(np.arange(len(given)), rows), rows
+        for entry in own.query("change == 'summed'").itertuples():
+            kept.loc[entry.row - 1, "weight"] = entry.old if suffix == "csv" else int(entry.old)
+        columns = given.columns.difference(own.query("change == 'replaced'")["column"])
+        restored = pd.concat([kept[columns], removed[columns]]).sort_index()
+        pd.testing.assert_frame_equal(restored, given[columns], check_index_type=False)
+    edges, ids = read(f"in/edges.{suffix}"), read(f"out/nodes.{suffix}")["id"]
+    inside = edges.query("source != target and source in @ids and target in @ids")
+    assert (
+        read(f"out/edges.{suffix}")["weight"].astype(int).sum()
+        == inside["weight"].astype(int).sum()
+    )
+    assert not graphaudit.fix("out", "again").changed
+    assert not graphaudit.diff("out", "again").changed
+
+
+@pytest.mark.parametrize("resplit", [None, "random", "time"])
+def test_grouped_copies_stay_in_one_part(resplit):
+    options = dirty(0, "csv") | ({"node_time_col": "born"} if resplit == "time" else {})
+    found = graphaudit.fix("in", "out", twins="group", resplit=resplit, **options)
+    nodes = read("out/nodes.csv")
+    assert found.passed and len(nodes) == len(read("in/nodes.csv"))
+    (copies,) = (one for one in found.left if one.rule == "duplicate-features")
+    assert " 0 are in groups that cross" in copies.message
+    assert not graphaudit.fix("out", twins="group", resplit=resplit, dry_run=True).changed
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_leaks_go_only_on_request_and_features_stay_aligned(as_table):
+    data = sound(0)
+    RULES["duplicate-features"](data)
+    x = np.c_[data.x, data.nodes["label"] / 100]
+    given = pd.DataFrame(x).add_prefix("x").assign(id=data.nodes["id"])[::-1] if as_table else x
+    assert not graphaudit.fix(data.edges, "a", data.nodes, features=given).passed
+    assert graphaudit.fix(data.edges, "a", data.nodes, features=given, drop_leaks=True).passed
+    graph = graphaudit.load("a")
+    assert graph.nodes < len(x) and np.array_equal(graph.features(), data.x[graph.ids])
+
+
+def test_suspects_go_on_request():
+    data = sound(0)
+    RULES["label-noise"](data)
+    graph = graphaudit.load(data.edges, data.nodes, features=data.x)
+    graphaudit.fix(graph, "out", drop_suspects=True)
+    assert (
+        graphaudit.load("out").nodes == graph.nodes - len(graphaudit.suspects(graph)) < graph.nodes
+    )
+
+
+def test_nothing_of_the_users_is_touched(monkeypatch):
+    options = dirty(0, "csv")
+    Path("mine").mkdir(), Path("mine/notes.txt").write_text("kept")
+    for folder in ("in", "in/clean", "mine", "."):
+        with pytest.raises(UsageError):
+            graphaudit.fix("in", folder, **options)
+    before = sorted(Path().rglob("*"))
+    assert graphaudit.fix("in", "out", dry_run=True, **options).changed
+
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("graphaudit.analyses.fix.check", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        graphaudit.fix("in", "out", **options)
+    assert sorted(Path().rglob("*")) == before
+
+
+@pytest.mark.parametrize("name", ["chameleon", "squirrel"])
+def test_the_wikipedia_graphs_come_out_clean(mirror, name):
+    assert graphaudit.fix(name, "out").passed and graphaudit.check("out").passed
+    changes = graphaudit.diff(name, "out").to_dict()
+    assert changes["nodes"]["removed"] > 1000
+    assert [changes[key]["changed"] for key in ("labels", "splits", "features")] == [0, 0, 0]
+    assert not graphaudit.fix("out", dry_run=True).changed
+
+
+@pytest.mark.parametrize("name", ["cora-ml", "citeseer", "acm-heco", "pcg", "texas", "facebook"])
+def test_a_benchmark_changes_only_as_the_ledger_says(mirror, name):
+    found = graphaudit.fix(name, "out")
+    changes = graphaudit.diff(name, "out").to_dict()
+    removed = sum(
+        n
+        for (_, change, table), n in found.counts.items()
+        if (change, table) == ("removed", "nodes")
+    )
+    assert (changes["nodes"]["removed"], changes["nodes"]["added"], changes["edges"]["added"]) == (
+        removed,
+        0,
+        0,
+    )
+    assert [changes[key]["changed"] for key in ("labels", "splits", "features")] == [0, 0, 0]
+    assert not changes["labels"]["renamed"]
