@@ -32,7 +32,7 @@ def test_two_updates_at_once_are_both_kept(monkeypatch):
                 "ab",
             )
         )
-    assert set(read(FILE)) == {"old", "a", "b"}
+    assert set(read(FILE).graphs) == {"old", "a", "b"}
     assert list(Path().iterdir()) == [FILE]
 
 
