@@ -61,6 +61,7 @@ def feature_leakage(data):
 
 def duplicate_features(data):
     one, other = data.some(0.1)[: len(data.nodes) // 20 * 2].reshape(2, -1)
+    data.nodes.loc[one, "label"] = data.nodes["label"][other].to_numpy()
     is_words = set(np.unique(data.x)) == {0, 1}
     noise = 0 if is_words else data.random.choice([0, 1e-3]) * data.x.std(axis=0)
     data.x[one] = data.x[other] + noise * data.random.normal(size=data.x[one].shape)

@@ -233,7 +233,10 @@ def _fingerprints(evidence: Evidence) -> Prints:
 
 def _accept(path: Path, checks: Sequence[Check], *, whole: bool) -> None:
     """Store the graphs' figures in the baseline, unless they have errors that it cannot mend."""
-    watched, accepted = {*SIZES, *MEASURES, *TARGET, *SETS, *CHECK_COUNTS, "measured_edges"}, {}
+    watched, accepted = (
+        {*SIZES, *MEASURES, *TARGET, *SETS, *CHECK_COUNTS, "measured_edges"},
+        dict[str, Figures](),
+    )
     prints = {}
     for one in checks:
         errors = {f.rule for f in one.findings if f.severity == "error" and not f.waived}

@@ -7,9 +7,14 @@ from graphaudit import storage
 from graphaudit.analyses.request import Request
 from graphaudit.analyses.stats import stats_of_graph
 from graphaudit.analyses.types import LabelsLike, SourceLike
-from graphaudit.changes.edges import edge_changes
+from graphaudit.changes.edges import date_changes, edge_changes
 from graphaudit.changes.matching import Matched
-from graphaudit.changes.nodes import feature_changes, label_changes, split_changes
+from graphaudit.changes.nodes import (
+    feature_changes,
+    label_changes,
+    node_date_changes,
+    split_changes,
+)
 from graphaudit.engines.base import Needs
 from graphaudit.errors import DownloadError
 from graphaudit.measures.catalogue import MEASURES, SETS, TARGET
@@ -65,10 +70,15 @@ def diff(
         notes.append(f"The features could not be fetched, and are not compared. {error.message}")
     if before.features is after.features is None and not before.origin.benchmark:
         notes.append("No features were compared; give --feature-cols rest if there are any.")
+    if (
+        len({any(r.edges.weights is not None for r in g.each_relation()) for g in (before, after)})
+        > 1
+    ):
+        notes.append("Only one was read with weights, so they are not compared; give --weight-col.")
     relabelled, renamed = label_changes(matched)
     return Diff(
-        names=(before.name, after.name),
-        nodes=matched.nodes(),
+        names=_names(before, after),
+        nodes=matched.nodes() | node_date_changes(matched),
         relations=_relations(matched),
         relabelled=relabelled,
         renamed=renamed,
@@ -76,6 +86,12 @@ def diff(
         features=features,
         notes=tuple(notes),
     )
+
+
+def _names(old: Graph, new: Graph) -> tuple[str, str]:
+    if old.name != new.name:
+        return old.name, new.name
+    return old.origin.path or old.name, new.origin.path or new.name
 
 
 def _relations(matched: Matched) -> dict[str, RelationDiff]:
@@ -91,7 +107,8 @@ def _relations(matched: Matched) -> dict[str, RelationDiff]:
         before, after = _figures(old.get(name)), _figures(new.get(name))
         pairs = {key: (before.get(key), after.get(key)) for key in before | after}
         found[name] = RelationDiff(
-            edges=edge_changes(matched, old.get(name), new.get(name)),
+            edges=edge_changes(matched, old.get(name), new.get(name))
+            | date_changes(old.get(name), new.get(name)),
             measures={key: pair for key, pair in pairs.items() if pair != (None, None)},
         )
     return found

@@ -8,8 +8,9 @@ from graphaudit import manifest, progress, storage
 from graphaudit.analyses.check import check
 from graphaudit.analyses.request import Request
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike
-from graphaudit.changes.copying import CARD, Copy
+from graphaudit.changes.copying import Copy
 from graphaudit.changes.mending import Mending, Removal
+from graphaudit.changes.writing import write_copy
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import load_settings
 from graphaudit.engines.base import Needs
@@ -74,12 +75,14 @@ def fix(
     found = request.source(source)
     if found.options.relation is not None:
         raise UsageError("fix copies every relation.", "leave out --relation")
+    if found.all_options.since or found.all_options.until:
+        raise UsageError("fix copies the rows of every time.", "leave out --since and --until")
     graph, dataset = request.tables(found, NEEDS)
     folder = None if dry_run or output is None else Path(output)
     if folder is not None:
         _check_folder(folder, source)
     graph, notes = _with_features_read(graph)
-    mending = Mending(graph, graph.features and graph.features.read(), settings)
+    mending = Mending(graph, graph.features.read() if graph.features else None, settings)
     if drop_leaks:
         mending.drop_leaks()
     if drop_suspects:
@@ -93,9 +96,14 @@ def fix(
         copy, after = Copy(graph, dataset, mending, found.all_options), None
         if folder is not None:
             with manifest.replacing_folder(folder) as temporary:
-                copy.write(temporary)
+                card, said = write_copy(copy, temporary)
+                notes += said
                 with storage.protecting():
-                    after = check(temporary / CARD, config=config, engine="memory")
+                    after = check(card, config=config, engine="memory")
+    if found.loaded is not None:
+        notes += ("A loaded Graph has no other columns to copy; its files would keep them.",)
+    if resplit:
+        notes += ("The new split has half of the labelled nodes to train, and a quarter to test.",)
     if passed_over := graph.origin.passed_over:
         notes += (f"Not copied: {', '.join(passed_over)}.",)
     return Fix(

@@ -93,7 +93,7 @@ def compute_suspects(graph: Graph) -> Suspects:
 
 
 def _neighbours(graph: Graph, nodes: Array, suggested: Array) -> tuple[Array, Array]:
-    """Of each node's labelled neighbours in all relations, those of the suggested class, and all."""
+    """Each node's labelled neighbours in all relations: of the suggested class, and all."""
     counts = np.zeros((len(nodes), len(graph.classes)), np.int64)
     place = np.full(graph.nodes, -1)
     place[nodes] = np.arange(len(nodes))

@@ -3,31 +3,27 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import yaml
 
 from graphaudit.changes import edge_rows, sheets
 from graphaudit.changes.ledger import Ledger
 from graphaudit.changes.mending import Mending
 from graphaudit.changes.sheets import Sheet
 from graphaudit.clean.joining import Join
-from graphaudit.errors import UsageError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset
+from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.table import SAMPLE_ROWS
 from graphaudit.model.tables import EDGES, NODE, EdgeTable, FeatureRows
 from graphaudit.options import ReadOptions
-from graphaudit.render.table_files import write_table
 from graphaudit.schema.columns import split_columns
 
-CARD = "card.yaml"
 _LABEL_OPTIONS = ("missing", "label_type", "label_case", "bins", "node_time_col")
 
 
@@ -36,9 +32,10 @@ class Copy:
         self, graph: Graph, dataset: Dataset | None, mending: Mending, options: ReadOptions
     ) -> None:
         self._graph, self._mending, self._options = graph, mending, options
-        self.ledger, self._card = Ledger(), dict[str, Any]()
-        self._tables, self._arrays = dict[str, Sheet](), dict[str, Any]()
-        self._kind, self._table = next(iter(dataset.nodes.items())) if dataset else (NODE, None)
+        self.ledger, self.card = Ledger(), dict[str, Any](name=graph.name)
+        self.tables, self.arrays = dict[str, Sheet](), dict[str, Any]()
+        self._kind = next(iter(dataset.nodes)) if dataset else NODE
+        self._table = dataset.nodes[self._kind] if dataset else None
         self._nodes = sheets.of_nodes(self._table, graph)
         self._join = Join(
             labels_name=graph.name,
@@ -57,7 +54,7 @@ class Copy:
         self._copy_splits()
         if features is not None:
             self._copy_features(features)
-        self._tables["nodes"] = self._nodes
+        self.tables["nodes"] = self._nodes
         self._describe_nodes()
 
     def _removed_by(self) -> dict[str, Array]:
@@ -69,16 +66,13 @@ class Copy:
     def _copy_edges(self, relations: Mapping[str, EdgeTable]) -> None:
         described, waived = {}, self._mending.waived
         for name, table in relations.items():
-            taken = [*self._tables, "nodes", "features", "splits", "ledger"]
+            taken = [*self.tables, "nodes", "features", "splits", "ledger"]
             stem = sheets.free_title(
                 re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:60] or EDGES, taken
             )
             sheet = sheets.of_table(table.table, table.roles)
             types = {"source": table.source_type, "target": table.target_type}
-            is_own = [
-                kind == self._kind or (self._table is None and kind == NODE)
-                for kind in types.values()
-            ]
+            is_own = [kind == self._kind for kind in types.values()]
             ends = [
                 (self._join.nodes if own else edge_rows.far_numbers)(table.name, sheet.column(role))
                 for role, own in zip(types, is_own, strict=True)
@@ -91,7 +85,7 @@ class Copy:
             }
             if all(is_own) and "self-loops" not in waived:
                 gone["self-loops"] = ends[0] == ends[1]
-            self._tables[stem], is_kept = edge_rows.cleaned(
+            self.tables[stem], is_kept = edge_rows.cleaned(
                 stem, sheet, ends, gone, self.ledger, merges="duplicate-edges" not in waived
             )
             for end in near:
@@ -101,11 +95,11 @@ class Copy:
             }
             if table.time is not None:
                 stated = self._graph.origin.relations.get(name, {}).get("time_col")
-                described[name]["time_col"] = self._options.time_col or stated or ""
+                described[name]["time_col"] = self._options.time_col or stated or "time"
             if list(relations) != [EDGES] or not all(is_own):
                 described[name] |= {"from": table.source_type, "to": table.target_type}
         is_plain = "to" not in described[name]
-        self._card |= (
+        self.card |= (
             described[EDGES] if is_plain else {"node_type": self._kind, "relations": described}
         )
 
@@ -153,7 +147,9 @@ class Copy:
                 id=arrays.take(ids, nodes),
                 other=other,
             )
-        if not (is_kept := self._mending.is_kept[self._of_row]).all():
+        is_kept = self._mending.is_kept[self._of_row]
+        self._gone = self._of_row[~is_kept]
+        if len(self._gone):
             self.ledger.removed["nodes"] = self._nodes.rows.filter(~is_kept)
             self._nodes = replace(self._nodes, rows=self._nodes.rows.filter(is_kept))
             self._of_row = self._of_row[is_kept]
@@ -172,92 +168,97 @@ class Copy:
         own = [rows.column_names[at] for at in found.values()]
         if own and not self._mending.moves and "splits" not in self._graph.origin.files:
             return
-        for title in own:
-            self.ledger.add("splits", "replaced", "nodes", 1, column=title)
-        rows, masks = rows.drop_columns(own), splits.map(lambda masks: masks[:, self._of_row])
-        if "split" not in rows.column_names and (words := _as_words(masks)) is not None:
+        self._set_aside("splits", "column replaced", own)
+        masks = splits.map(lambda masks: masks[:, self._of_row])
+        if (cells := _in_place(masks, found)) is not None:
+            for at, column in cells.items():
+                rows = rows.set_column(at, rows.column_names[at], column)
+        elif (
+            "split" not in (rows := rows.drop_columns(own)).column_names
+            and (words := _as_words(masks)) is not None
+        ):
             rows = rows.append_column("split", words)
         else:
-            self._arrays["splits.npz"] = {
+            self.arrays["splits.npz"] = {
                 "train_masks": masks.train,
                 "val_masks": masks.validation,
                 "test_masks": masks.test,
             }
-            self._card["splits"] = "splits.npz"
+            self.card["splits"] = "splits.npz"
         self._nodes = replace(self._nodes, rows=rows)
+
+    def _set_aside(self, rule: str, change: str, titles: list[str]) -> None:
+        """Keep columns of the node table in the ledger, with the ids."""
+        rows = self._nodes.rows
+        for title in titles:
+            self.ledger.add(rule, change, "nodes", 1, column=title)
+            kept = self.ledger.removed.get("columns", rows.select([self._nodes.roles["id"]]))
+            self.ledger.removed["columns"] = kept.append_column(title, rows[title])
+
+    def _drop_columns(self, titles: list[str]) -> None:
+        self._set_aside("feature-leakage", "column dropped", titles)
+        self._nodes = replace(self._nodes, rows=self._nodes.rows.drop_columns(titles))
 
     def _copy_features(self, given: FeatureRows) -> None:
         """Columns of a table stay there. A matrix gets a row for each row of the node table."""
-        width = given.matrix.shape[1] if given.matrix.ndim == 2 else 1
-        dropped = [at for at in self._mending.dropped if at < width]
-        titles = [given.sources[at] if given.sources else f"column {at + 1}" for at in dropped]
-        for title in dict.fromkeys(titles):
-            self.ledger.add("feature-leakage", "dropped", "features", 1, column=title)
-        used = [title for title in dict.fromkeys(given.sources) if title not in titles]
-        rows = self._nodes.rows
+        whole = FeatureMatrix(given.matrix.reshape(given.matrix.shape[0], -1), given.sources)
+        dropped = [at for at in self._mending.dropped if at < whole.width]
+        titles = list(dict.fromkeys(map(whole.title, dropped)))
         if given.table is not None and self._options.feature_cols:
-            leaking = [_retitled(title) for title in dict.fromkeys(titles)]
-            self._nodes = replace(self._nodes, rows=rows.drop_columns(leaking))
-            self._card["feature_cols"] = list(map(_retitled, used))
+            self._drop_columns(list(map(_retitled, titles)))
+            self.card["feature_cols"] = [_retitled(t) for t in whole.by_title() if t not in titles]
             return
-        if dropped:
-            lists = [title for title in rows.column_names if names.key(title) in names.FEATURES]
-            self._nodes = replace(self._nodes, rows=rows.drop_columns(lists))
-        if len(dropped) == width:
-            return
+        for title in titles:
+            self.ledger.add("feature-leakage", "column dropped", "features", 1, column=title)
+        if dropped:  # the node table may have them as lists
+            own = self._nodes.rows.column_names
+            self._drop_columns([title for title in own if names.key(title) in names.FEATURES])
         nodes = self._join.nodes(given.name, given.ids)
-        if given.table is not None and given.table.has_header:
-            sheet = sheets.of_table(given.table, {})
-            kept = sheet.rows.drop_columns(list(dict.fromkeys(titles)))
-            at = np.flatnonzero(self._mending.is_kept[nodes])
-            if given.ids is not None or len(at) == len(self._of_row):
-                self._tables["features"], self._card["features"] = (
-                    replace(sheet, rows=kept.take(at)),
-                    "features",
-                )
-                return
-        matrix = _by_row(given.matrix, nodes, self._of_row, self._graph.nodes)
-        matrix = matrix[:, np.delete(np.arange(width), dropped)] if dropped else matrix
-        self._card["features"] = name = (
-            "features.npy" if isinstance(matrix, np.ndarray) else "features.npz"
+        is_kept = self._mending.is_kept[nodes]
+        fits = given.ids is not None or np.count_nonzero(is_kept) == len(self._of_row)
+        if given.table is not None and given.table.has_header and fits:
+            sheet, name = sheets.of_table(given.table, {}), "features"
+            self.tables[name] = replace(sheet, rows=sheet.rows.drop_columns(titles).filter(is_kept))
+            gone = sheet.rows.filter(~is_kept), sheet.rows.select(titles)
+            for stem, rows in zip(("features", "feature-columns"), gone, strict=True):
+                self.ledger.removed |= {stem: rows} if all(rows.shape) else {}
+        else:
+            name = self._copy_matrix(whole.matrix, nodes, dropped)
+        self.card["features"] = name if len(dropped) < whole.width else None
+
+    def _copy_matrix(self, matrix: Matrix, nodes: Array, dropped: list[int]) -> str:
+        suffix = "npy" if isinstance(matrix, np.ndarray) else "npz"
+        kept, gone = (
+            _by_row(matrix, nodes, w, self._graph.nodes) for w in (self._of_row, self._gone)
         )
-        self._arrays[name] = matrix
+        parts = {
+            "ledger/removed-features": gone,
+            "ledger/removed-feature-columns": kept[:, dropped],
+        }
+        parts["features"] = (
+            kept[:, np.delete(np.arange(kept.shape[1]), dropped)] if dropped else kept
+        )
+        self.arrays |= {f"{stem}.{suffix}": part for stem, part in parts.items() if all(part.shape)}
+        return f"features.{suffix}"
 
     def _describe_nodes(self) -> None:
         roles, table, given = self._nodes.roles, self._table, self._options.given()
-        self._card |= {"labels": "nodes", "id_col": roles["id"], "label_col": roles.get("label")}
+        self.card |= {"labels": "nodes", "id_col": roles["id"], "label_col": roles.get("label")}
         if table is not None:
-            self._card |= {key: given[key] for key in _LABEL_OPTIONS if key in given}
+            self.card |= {key: given[key] for key in _LABEL_OPTIONS if key in given}
             if table.label_parts and table.has_sets:
                 titles = (roles[str(at)] for at in range(len(table.label_parts)))
-                self._card["label_col"] = ",".join(titles)
+                self.card["label_col"] = ",".join(titles)
         if self._graph.label_sets is not None:
-            self._card["label_type"] = "multi"
+            self.card["label_type"] = "multi"
         elif table is None:
-            self._card["label_type"] = "classes" if self._graph.classes else "quantity"
+            self.card["label_type"] = "classes" if self._graph.classes else "quantity"
         if "time" in roles:
-            self._card["node_time_col"] = roles["time"]
-        self._card |= {key: given[key] for key in ("exact_ids", "projection") if key in given}
-        if any(sheet.is_text for sheet in self._tables.values()):
-            self._card["header"] = "both"
-        self._card["directed"] = self._graph.origin.directed
-
-    def write(self, folder: Path) -> None:
-        is_text = any(sheet.is_text for sheet in self._tables.values())
-        files = {
-            stem: _write(sheet.rows, folder / stem, as_text=sheet.is_text)
-            for stem, sheet in self._tables.items()
-        }
-        _write(self.ledger.table(), folder / "ledger" / "changes", as_text=is_text)
-        for stem, rows in self.ledger.removed.items():
-            _write(rows, folder / "ledger" / f"removed-{stem}", as_text=self._tables[stem].is_text)
-        for name, content in self._arrays.items():
-            _save(content, folder / name)
-        card = {"name": self._graph.name} | _with_files(self._card, files)
-        if "relations" in card:
-            card["relations"] = {n: _with_files(one, files) for n, one in card["relations"].items()}
-        text = yaml.safe_dump(card, sort_keys=False, allow_unicode=True)
-        (folder / CARD).write_text(text, encoding="utf-8")
+            self.card["node_time_col"] = roles["time"]
+        self.card |= {key: given[key] for key in ("exact_ids", "projection") if key in given}
+        if any(sheet.is_text for sheet in self.tables.values()):
+            self.card["header"] = "both"
+        self.card["directed"] = self._graph.origin.directed
 
 
 def _retitled(title: str) -> str:
@@ -265,14 +266,17 @@ def _retitled(title: str) -> str:
     return re.sub(r"^column (\d+)$", r"column_\1", title)
 
 
-def _with_files(keys: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
-    found = {
-        key: list(v) if isinstance(v, tuple) else v
-        for key, v in keys.items()
-        if v not in (None, [])
-    }
-    roles = [key for key in ("edges", "labels", "features") if found.get(key) in files]
-    return found | {key: files[found[key]] for key in roles}
+def _in_place(masks: Splits, columns: Mapping[str, int]) -> dict[int, Any] | None:
+    """New cells for the user's own columns, by role, if those can hold the split."""
+    parts = vars(masks)
+    if len(masks.train) > 1 or not columns:
+        return None
+    if not set(columns) <= set(parts):
+        words = _as_words(masks) if len(columns) == 1 else None
+        return None if words is None else dict.fromkeys(columns.values(), words)
+    if any(mask.any() for part, mask in parts.items() if part not in columns):
+        return None
+    return {at: pa.array(parts[part][0]) for part, at in columns.items()}
 
 
 def _as_words(masks: Splits) -> Any:
@@ -299,24 +303,3 @@ def _by_row(matrix: Matrix, nodes: Array, wanted: Array, count: int) -> Matrix:
     return sparse.vstack(
         [whole, sparse.csr_array((1, whole.shape[1]), dtype=whole.dtype)], format="csr"
     )[at]
-
-
-def _write(rows: Any, stem: Path, *, as_text: bool) -> str:
-    """As CSV if it was text, unless a spreadsheet would then act on a cell."""
-    stem.parent.mkdir(exist_ok=True)
-    try:
-        write_table(rows, path := stem.with_suffix(".csv" if as_text else ".parquet"))
-    except UsageError:
-        write_table(rows, path := stem.with_suffix(".parquet"))
-    return path.name
-
-
-def _save(content: Any, path: Path) -> None:
-    from scipy import sparse
-
-    if isinstance(content, dict):
-        np.savez_compressed(path, **content)
-    elif isinstance(content, np.ndarray):
-        np.save(path, content)
-    else:
-        sparse.save_npz(path, content)

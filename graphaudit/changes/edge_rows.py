@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,6 @@ from graphaudit.kernels.runs import pair_keys, run_starts
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.table import row_of
-from graphaudit.schema import kinds
 
 
 def far_numbers(name: str, column: Column) -> Array:
@@ -43,14 +43,15 @@ def cleaned(
     for rule, is_gone in gone.items():
         record(rule, "removed", np.flatnonzero(is_gone & is_kept))
         is_kept &= ~is_gone
-    weight = _weight_title(name, sheet)
-    repeats, firsts = (
-        _repeats(sheet, pair_keys(*ends), is_kept, weight) if merges else (ends[0][:0],) * 2
-    )
+    titled = (title for title in rows.column_names if names.key(title) in ("weight", "weights"))
+    weight = sheet.roles.get("weight") or next(titled, None)  # even if it was not asked for
+    repeats = firsts = np.empty(0, np.int64)
+    if merges and (weight is None or _can_add(name, rows[weight])):
+        repeats, firsts = _repeats(sheet, pair_keys(*ends), is_kept, weight)
     record("duplicate-edges", "removed", repeats)
     is_kept[repeats] = False
     if weight and len(repeats):
-        at, before = np.unique(firsts), arrays.to_arrow(arrays.plain(rows[weight]))
+        at, before = np.unique(firsts), rows[weight].combine_chunks()
         after = _summed(name, before, repeats, firsts)
         record(
             "duplicate-edges", "summed", at, column=weight, old=before.take(at), new=after.take(at)
@@ -61,22 +62,17 @@ def cleaned(
     return replace(sheet, rows=rows), is_kept
 
 
-def _weight_title(name: str, sheet: Sheet) -> str | None:
-    """A column called weight is added up even where weights were not asked for."""
-    if "weight" in sheet.roles:
-        return sheet.roles["weight"]
-    for title in (t for t in sheet.rows.column_names if names.key(t) in ("weight", "weights")):
-        try:
-            clean_weights(sheet.rows[title], row_of(name))
-        except InputError:
-            continue
-        return str(title)
-    return None
+def _can_add(name: str, column: Column) -> bool:
+    try:
+        clean_weights(column, row_of(name))
+    except InputError:
+        return False
+    return True
 
 
 def _repeats(sheet: Sheet, keys: Array, is_kept: Array, weight: str | None) -> tuple[Array, Array]:
     """The rows that equal an earlier one but for the weight and a row id, and that earlier row."""
-    order = parallel.sort_with_order(keys)
+    order = parallel.sort_with_order(keys)  # which sorts them in place
     is_equal = keys[1:] == keys[:-1]
     places = np.flatnonzero(np.append(is_equal, False) | np.append(False, is_equal))
     places = places[is_kept[order[places]]]
@@ -88,10 +84,8 @@ def _repeats(sheet: Sheet, keys: Array, is_kept: Array, weight: str | None) -> t
         sheet.roles["target"],
         weight,
     }:
-        column = sheet.rows[title]
-        is_numbering = names.is_index(title) or names.key(title) == "id" or kinds.is_id_title(title)
-        if not (is_numbering and len(column.unique()) == len(column)):
-            cells.append(_codes(column.take(at).combine_chunks()))
+        if not (names.is_index(title) or names.key(title) in ("id", "edgeid", "rowid", "row")):
+            cells.append(_codes(sheet.rows[title].take(at).combine_chunks()))
     order = np.lexsort([at, *cells])
     at, same = at[order], np.array(cells)[:, order]
     starts = run_starts(np.append(0, (same[:, 1:] != same[:, :-1]).any(axis=0).cumsum()))
@@ -101,14 +95,14 @@ def _repeats(sheet: Sheet, keys: Array, is_kept: Array, weight: str | None) -> t
     return at[again], firsts[again]
 
 
-def _codes(column: pa.Array) -> Array:  # type: ignore[type-arg]
+def _codes(column: Any) -> Array:
     if pa.types.is_nested(column.type):
         column = pa.array(map(repr, column.tolist()))
     encoded = arrays.to_arrow(arrays.plain(column)).dictionary_encode(null_encoding="encode")
     return arrays.to_numpy(encoded.indices)
 
 
-def _summed(name: str, column: pa.Array, repeats: Array, firsts: Array) -> pa.Array:  # type: ignore[type-arg]
+def _summed(name: str, column: Any, repeats: Array, firsts: Array) -> Any:
     """Of the same type, unless a sum does not fit it. Other cells stay as they are."""
     from pyarrow import compute
 

@@ -5,10 +5,11 @@ import numpy as np
 from graphaudit.changes.matching import Change, Changes, Matched
 from graphaudit.clean.ids import united
 from graphaudit.kernels import arrays, parallel
+from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.keys import BACKWARD, BOTH, renumbered, reversed_bits, unpack
 from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.model.graph import Edges, Graph, Memberships
+from graphaudit.model.graph import DatedRows, Edges, Graph, Memberships
 from graphaudit.model.summaries import EXAMPLES
 
 
@@ -16,7 +17,7 @@ def edge_changes(matched: Matched, old: Graph | None, new: Graph | None) -> Chan
     """Of one relation, which one side may lack."""
     sides = (old, matched.of_old), (new, matched.of_new)
     if any(graph and graph.shared for graph in (old, new)):
-        return _of_members(matched, *(graph and graph.shared for graph in (old, new)))
+        return _of_members(matched, *(graph.shared if graph else None for graph in (old, new)))
     none = Edges(keys=np.empty(0, np.int64), loops=np.empty(0, np.int64))
     before, after = (_renumbered(g.edges, number) if g else none for g, number in sides)
     gone, came, turned = _apart(before.keys, after.keys, BOTH)
@@ -30,8 +31,11 @@ def edge_changes(matched: Matched, old: Graph | None, new: Graph | None) -> Chan
     is_directed = all(g is None or g.origin.directed is not False for g in (old, new))
     found["redirected"] = named(after.keys[turned]) if is_directed else Change()
     found["reweighted"] = Change()
-    if before.weights is not None or after.weights is not None:
-        was, now = np.delete(_weights(before), gone), np.delete(_weights(after), came)
+    if before.weights is not None and after.weights is not None:
+        was, now = (
+            np.delete(before.weights.sum(axis=1), gone),
+            np.delete(after.weights.sum(axis=1), came),
+        )
         found["reweighted"] = named(np.delete(after.keys, came)[~np.isclose(was, now, 1e-6, 0)])
     for word, one, other in (("added", after, before), ("removed", before, after)):
         loops = np.setdiff1d(one.loops, other.loops)
@@ -45,9 +49,31 @@ def _rows(count: int, sources: Ids, targets: Ids) -> Change:
     return Change(count, tuple(f"{source} → {target}" for source, target in pairs))
 
 
-def _weights(edges: Edges) -> Array:
-    found = edges.pair_weights()
-    return np.ones(len(edges)) if found is None else found
+def date_changes(old: Graph | None, new: Graph | None) -> Changes:
+    """Of the pairs that both have, the rows at a time that the other side lacks."""
+    if not (old and new and old.dated and new.dated):
+        return {}
+    sides = [
+        (graph, rows, *_events(graph, rows)) for graph, rows in ((new, new.dated), (old, old.dated))
+    ]
+    found = {}
+    for word, ours, theirs in zip(
+        ("dates_added", "dates_removed"), sides, sides[::-1], strict=True
+    ):
+        graph, rows, pairs, events = ours
+        keys = rows.keys[np.isin(pairs, theirs[2]) & ~np.isin(events, theirs[3])]
+        found[word] = _rows(len(keys), *graph.ids_of(keys[:EXAMPLES]))
+    return found
+
+
+def _events(graph: Graph, rows: DatedRows) -> tuple[Array, Array]:
+    """Hashes of each row's pair, and of that with its time."""
+    source, target = graph.ends_of(rows.keys)
+    ids = text_hashes(graph.ids)
+    pairs = (
+        ids[source] + (scramble(text_hashes(graph.shared.far_ids)) if graph.shared else ids)[target]
+    )
+    return pairs, pairs + scramble(np.nan_to_num(rows.times, nan=np.inf).view(np.uint64))
 
 
 def _renumbered(edges: Edges, number: Array) -> Edges:
@@ -70,7 +96,7 @@ def _renumbered(edges: Edges, number: Array) -> Edges:
 
 
 def _apart(old: Array, new: Array, loose: int = 0) -> tuple[Array, Array, Array]:
-    """Positions in sorted keys: only in `old`, only in `new`, and in `new` with other loose bits."""
+    """Positions in sorted keys: only in `old`, only in `new`, and with other loose bits."""
     if not len(old) or not len(new):
         return np.arange(len(old)), np.arange(len(new)), new[:0]
     is_kept = np.zeros(len(old), bool)

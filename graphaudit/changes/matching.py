@@ -21,7 +21,7 @@ Changes = dict[str, Change]
 
 
 class Matched:
-    """Both graphs' nodes get numbers among `ids`. `common` has those in both, as each numbers them."""
+    """All nodes get numbers among `ids`. `common` has those in both, as each numbers them."""
 
     def __init__(self, old: Graph, new: Graph) -> None:
         self.old, self.new = old, new

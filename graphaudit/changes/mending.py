@@ -16,7 +16,7 @@ from graphaudit.errors import UsageError
 from graphaudit.kernels import parallel
 from graphaudit.kernels.components import joined
 from graphaudit.kernels.runs import pair_keys
-from graphaudit.kernels.types import Array
+from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
 from graphaudit.model.graph import UNLABELLED, Edges, Graph, Splits
 from graphaudit.model.id_order import id_order
@@ -67,12 +67,14 @@ class Mending:
             sources = tuple(whole.sources[at] for at in left) if whole.sources else ()
             marks = int(np.count_nonzero(left >= whole.width))
             self._features = (
-                FeatureMatrix(whole.matrix[:, left], sources, marks) if len(left) else None
+                FeatureMatrix(whole.matrix[:, left], sources, marks, categories=whole.categories)
+                if len(left)
+                else None
             )
 
     def without_leaks(self) -> Graph:
         found = self._features
-        return replace(self.graph, features=found and Features(HeldFeatures(found).read))
+        return replace(self.graph, features=Features(HeldFeatures(found).read) if found else None)
 
     def run(self, *, group: bool, resplit: str | None, seed: int) -> None:
         if resplit is None:
@@ -107,7 +109,7 @@ class Mending:
             self.graph = replace(self.graph, splits=splits)
 
     def _mend_overlap(self) -> None:
-        """A node stays in its first part, since a model that trained on it cannot be tested on it."""
+        """A node stays in its first part: a model that trained on it cannot be tested on it."""
         if (old := self.graph.splits) is not None and "split-overlap" not in self.waived:
             validation, test = old.validation & ~old.train, old.test & ~old.train & ~old.validation
             self._move("split-overlap", replace(old, validation=validation, test=test))
@@ -143,7 +145,8 @@ class Mending:
         for found in self._copies(every=True):
             _, firsts, group = np.unique(found.groups, return_index=True, return_inverse=True)
             ends.append(np.array([found.nodes, found.nodes[firsts][group]]))
-        return joined(*np.hstack(ends), self.graph.nodes)
+        members, leaders = np.hstack(ends)
+        return joined(members, leaders, self.graph.nodes)
 
     def _copies(self, *, every: bool = False) -> Iterator[Copies]:
         """Those that `check` would report, or `every` one."""
@@ -157,16 +160,20 @@ class Mending:
             from graphaudit.checks import duplicate_features
 
             nodes, groups = duplicate_features.copies(graph, self._features.matrix)
-            if every or duplicate_features.defect(graph, nodes, groups, limits.copy_share):
+            defect = duplicate_features.defect(graph, nodes, groups, limits.copy_share)
+            is_sure = defect and (
+                defect.is_grave or duplicate_features.are_one_node(graph, nodes, groups)
+            )
+            if every or is_sure:
                 yield Copies("duplicate-features", nodes, groups)
 
-    def _numbers(self, ids: Array) -> Array:
+    def _numbers(self, ids: Ids) -> Array:
         _, of_graph, found = united(self.graph.ids, ids)
         return of_graph.argsort()[found]
 
 
 def _codes(graph: Graph) -> Array:
-    """Equal for nodes that one may stand for: those of a class, a label set or a side of the median."""
+    """Equal for the nodes of a class, of a label set or of a side of the median."""
     if graph.label_sets is None:
         return graph.coarse_labels()
     return np.unique(graph.label_hashes(), return_inverse=True)[1]

@@ -5,14 +5,14 @@ from scipy import sparse
 
 from graphaudit.changes.matching import Change, Changes, Matched, successors
 from graphaudit.errors import quoted
-from graphaudit.kernels import parallel
+from graphaudit.kernels import arrays, parallel
+from graphaudit.kernels.hashing import text_hashes
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.model.summaries import EXAMPLES
 
-_ROUNDING = 1e-5  # of a number that was written as text or in 32 bits
-_FEWEST_SWAPPED = 3  # fewer nodes that take another class's name are relabelled
+_ROUNDING = 2.5e-7  # of a number that was kept in 32 bits
 
 
 def label_changes(matched: Matched) -> tuple[Change, dict[str, str]]:
@@ -23,11 +23,10 @@ def label_changes(matched: Matched) -> tuple[Change, dict[str, str]]:
         both = (before != UNLABELLED) & (after != UNLABELLED)
         codes = {name: at for at, name in enumerate(new.classes)}
         becomes = np.array([*(codes.get(name, len(codes)) for name in old.classes), UNLABELLED])
-        sizes, known = np.bincount(before[both]), set(old.classes)
-        for was, now in successors(before[both], after[both]).items():
-            is_plain = sizes[was] >= _FEWEST_SWAPPED or new.classes[now] not in known
-            if old.classes[was] != new.classes[now] and is_plain:
-                becomes[was], renamed[old.classes[was]] = now, new.classes[now]
+        pairs = successors(before[both], after[both]).items()
+        renamed = _renamings({old.classes[a]: new.classes[b] for a, b in pairs}, old, new)
+        for at, name in enumerate(old.classes):
+            becomes[at] = codes[renamed[name]] if name in renamed else becomes[at]
         is_changed = becomes[before] != after
     elif old.targets is not None and new.targets is not None:
         is_changed = _differ(old.targets[one], new.targets[other])
@@ -38,6 +37,25 @@ def label_changes(matched: Matched) -> tuple[Change, dict[str, str]]:
         for at in matched.first_of_common(is_changed)
     )
     return Change(int(np.count_nonzero(is_changed)), examples), renamed
+
+
+def _renamings(successor: dict[str, str], old: Graph, new: Graph) -> dict[str, str]:
+    """A merger or a division is none: both names must be free, or be given up in turn."""
+    found, was, now = (
+        {a: b for a, b in successor.items() if a != b},
+        set(old.classes),
+        set(new.classes),
+    )
+    while True:
+        taken = set(found.values())
+        kept = {
+            a: b
+            for a, b in found.items()
+            if (a not in now or a in taken) and (b not in was or b in found)
+        }
+        if kept == found:
+            return found
+        found = kept
 
 
 def _label(graph: Graph, node: int) -> str:
@@ -70,24 +88,40 @@ def split_changes(matched: Matched) -> Changes:
     both = min(len(before), len(after))
     differs = np.vstack([before[:both] ^ after[:both], before[both:], after[both:]])
     return {
-        "changed": matched.among_common(differs.any(axis=0)),
+        "changed": matched.among_common(np.count_nonzero(differs, axis=0) > 0),
         "added": Change(len(after) - both),
         "removed": Change(len(before) - both),
     }
 
 
+def node_date_changes(matched: Matched) -> Changes:
+    old, new = (
+        np.full(len(nodes), np.nan) if graph.times is None else graph.times.values[nodes]
+        for graph, nodes in zip((matched.old, matched.new), matched.common, strict=True)
+    )
+    return {"redated": matched.among_common(~np.isclose(old, new, 0, 1e-6, equal_nan=True))}
+
+
 def feature_changes(matched: Matched) -> Changes:
     """Columns are matched by title, or by position where one side has no titles."""
-    old, new = (graph.features and graph.features.read() for graph in (matched.old, matched.new))
+    old, new = (
+        graph.features.read() if graph.features else None for graph in (matched.old, matched.new)
+    )
     one, other = matched.common
-    is_changed = np.zeros(len(one), bool)
+    is_changed, titles = np.zeros(len(one), bool), list[str]()
     before, after = ({} if side is None else side.by_title() for side in (old, new))
     if old and new and _has_titles(old) and _has_titles(new):
         gaps = old.missing(), new.missing()
-        for title in before.keys() & after.keys():
+        for title in filter(after.__contains__, before):
             was = _column(old.matrix[:, before[title]], gaps[0].get(title))[one]
             now = _column(new.matrix[:, after[title]], gaps[1].get(title))[other]
-            is_changed |= _column_differs(was, now)
+            if title in old.categories and title in new.categories:
+                was, now = _words(old, title, was), _words(new, title, now)
+                differs = (was != now) & (was != 0) & (now != 0)
+            else:
+                differs = _column_differs(was, now)
+            is_changed |= differs
+            titles += [title] if differs.any() else []
         added = [title for title in after if title not in before]
         removed = [title for title in before if title not in after]
     else:
@@ -100,6 +134,7 @@ def feature_changes(matched: Matched) -> Changes:
         )
     return {
         "changed": matched.among_common(is_changed),
+        "columns_changed": Change(len(titles), tuple(map(quoted, titles[:EXAMPLES]))),
         "columns_added": Change(len(added), tuple(map(quoted, added[:EXAMPLES]))),
         "columns_removed": Change(len(removed), tuple(map(quoted, removed[:EXAMPLES]))),
     }
@@ -116,23 +151,16 @@ def _column(block: Matrix, is_missing: Array | None) -> Array:
     return found
 
 
+def _words(features: FeatureMatrix, title: str, block: Array) -> Array:
+    """Each row's category as a hash, or 0 if it is among the pooled ones."""
+    hashes = text_hashes(arrays.text_array(features.categories[title]))
+    return np.append(hashes, np.uint64(0))[block.argmax(axis=1)]
+
+
 def _column_differs(before: Array, after: Array) -> Array:
-    """Categories are numbered by how common they are, so they are matched by their nodes."""
-    if (
-        all(
-            ((b == 0) | (b == 1)).all() and b.sum(axis=1).max(initial=0) == 1
-            for b in (before, after)
-        )
-        and max(before.shape[1], after.shape[1]) > 1
-    ):
-        was, now = (b.argmax(axis=1) + b.any(axis=1) for b in (before, after))
-        becomes = np.arange(before.shape[1] + 1)
-        same = successors(was, now)
-        becomes[list(same)] = list(same.values())
-        return becomes[was] != now
     if before.shape != after.shape:
         return np.ones(len(before), bool)
-    return _differ(before, after).any(axis=1)
+    return np.asarray(_differ(before, after).any(axis=1))
 
 
 def _with_gaps(features: FeatureMatrix) -> Matrix:
@@ -140,7 +168,7 @@ def _with_gaps(features: FeatureMatrix) -> Matrix:
         return features.matrix
     found, columns = features.matrix.copy(), features.by_title()
     for title, rows in features.missing().items():
-        found[np.ix_(rows, columns[title])] = np.nan
+        found[np.ix_(rows, np.array(columns[title]))] = np.nan
     return found
 
 

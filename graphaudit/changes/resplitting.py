@@ -1,4 +1,4 @@
-"""Splits that no group of nodes crosses. They depend on the ids and a seed, not on the row order."""
+"""Splits that no group of nodes crosses. They depend on the ids and a seed alone."""
 
 import numpy as np
 

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays, bits, parallel
-from graphaudit.kernels.types import Column
+from graphaudit.kernels.keys import pack
+from graphaudit.kernels.types import Array, Column
 from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.model.table import Table
 from graphaudit.model.tables import EDGES, NODE, EdgeTable, NodeTable
@@ -107,20 +108,30 @@ def _times(values: Any, *, is_date: bool) -> Any:
 
 
 def edge_tables(graph: Graph) -> dict[str, EdgeTable]:
-    """For a graph whose files are not at hand."""
+    """For a graph whose files are not at hand. Unless they have dates, weighted rows are merged."""
     found = {}
     for one in graph.each_relation(chains=False):
-        name, far_type, weights = one.origin.relation or EDGES, NODE, None
-        if one.shared is not None:
-            far, near = np.divmod(one.shared.keys, 1 << 32)
-            ends = arrays.take(graph.ids, near), arrays.take(one.shared.far_ids, far)
-            far_type = (one.origin.route or name).split("-")[1]
-        else:
-            *numbers, weights = one.edges.arcs()
-            ends = arrays.take(graph.ids, numbers[0]), arrays.take(graph.ids, numbers[1])  # type: ignore[arg-type]
-        columns = {"source": ends[0], "target": ends[1]} | (
-            {} if weights is None else {"weight": weights}
+        name, (keys, weights) = one.origin.relation or EDGES, _rows(one)
+        columns: dict[str, Any] = dict(zip(("source", "target"), one.ids_of(keys), strict=True))
+        columns |= {} if weights is None else {"weight": weights}
+        columns |= {"time": _times(one.dated.times, is_date=one.dated.is_date)} if one.dated else {}
+        found[name] = EdgeTable(
+            table=Table.of(name, columns),
+            weight=None if weights is None else 2,
+            time=len(columns) - 1 if one.dated else None,
+            target_type=(one.origin.route or "").split("-")[1] if one.shared else NODE,
         )
-        weight = None if weights is None else 2
-        found[name] = EdgeTable(table=Table.of(name, columns), weight=weight, target_type=far_type)
     return found
+
+
+def _rows(graph: Graph) -> tuple[Array, Array | None]:
+    edges = graph.edges
+    if graph.dated is not None:
+        return graph.dated.keys, graph.dated.weights
+    if graph.shared is not None:
+        return np.append(graph.shared.keys, graph.shared.repeated), None
+    source, target, weights = edges.arcs()
+    keys = np.append(pack(source, target), ~edges.loops.astype(np.int64))
+    if weights is None or edges.loop_weights is None:
+        return np.append(keys, edges.repeated), None
+    return keys, np.append(weights, edges.loop_weights)

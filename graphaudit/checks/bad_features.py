@@ -42,7 +42,7 @@ def _constant(features: FeatureMatrix, graph: Graph) -> list[str]:
     if len(first) > _VOCABULARY and filled < _SPARSE and not features.sources:
         is_flat &= first != 0
     if not features.sources:
-        return [features.title(at) for at in np.flatnonzero(is_flat)]
+        return [features.title(at) for at in np.flatnonzero(is_flat).tolist()]
     return [title for title, columns in features.by_title().items() if is_flat[columns].all()]
 
 
@@ -51,7 +51,7 @@ def _ids(features: FeatureMatrix, graph: Graph) -> list[int]:
     matrix = features.matrix
     if graph.nodes < _FEWEST_IDS:
         return []
-    full = np.flatnonzero((matrix[:_FEWEST_IDS] != 0).sum(axis=0) >= _FEWEST_IDS - 1)
+    full = np.flatnonzero(np.bincount(matrix[:_FEWEST_IDS].nonzero()[1]) >= _FEWEST_IDS - 1)
 
     def values(rows: slice, at: int) -> Array:
         column = matrix[rows][:, [at]]

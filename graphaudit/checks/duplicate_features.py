@@ -11,6 +11,7 @@ from graphaudit.model.findings import Defect, number_groups
 from graphaudit.model.graph import UNLABELLED, Graph
 
 _MANY_ANSWERS = 0.1  # of the test nodes
+_SMALL_GROUP, _PURE = 5, 0.9  # a larger group with mixed labels shares a trait
 
 
 def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
@@ -19,7 +20,26 @@ def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
     if len(labelled) < 2:
         return labelled[:0], labelled[:0]
     groups = groups_of_copies(matrix if len(labelled) == graph.nodes else matrix[labelled])
-    return labelled[groups >= 0], np.unique(groups[groups >= 0], return_inverse=True)[1]
+    nodes, groups = labelled[groups >= 0], groups[groups >= 0]
+    sizes, alike = np.bincount(groups)[groups], _alike(graph, nodes, groups)
+    is_copy = np.isin(groups, groups[(sizes <= _SMALL_GROUP) | (alike >= _PURE * sizes)])
+    return nodes[is_copy], np.unique(groups[is_copy], return_inverse=True)[1]
+
+
+def _alike(graph: Graph, nodes: Array, groups: Array) -> Array:
+    """For each node, those of its group that have its label, itself among them."""
+    cells = pair_keys(groups, graph.coarse_labels()[nodes])
+    _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    return counts[cell]
+
+
+def are_one_node(graph: Graph, nodes: Array, groups: Array) -> bool:
+    """Whether copies agree on their label halfway from chance to always, as strangers do not."""
+    labels = graph.coarse_labels()
+    sizes = np.bincount(labels[labels != UNLABELLED])
+    chance = np.square(sizes / sizes.sum()).sum()
+    agreement = np.mean((_alike(graph, nodes, groups) - 1) / (np.bincount(groups)[groups] - 1))
+    return bool(agreement >= (1 + chance) / 2)
 
 
 def duplicate_features(evidence: Evidence) -> Defects:
@@ -31,7 +51,7 @@ def duplicate_features(evidence: Evidence) -> Defects:
 def defect(graph: Graph, nodes: Array, groups: Array, limit: float) -> Defect | None:
     if not len(nodes):
         return None
-    labels, labelled = graph.coarse_labels(), np.count_nonzero(graph.labels != UNLABELLED)
+    labels, labelled = graph.coarse_labels(), int((graph.labels != UNLABELLED).sum())
     crossing, answered, asked = _across_splits(graph, labels, nodes, groups)
     is_leak = answered > _MANY_ANSWERS * asked
     if len(nodes) <= limit * labelled and not is_leak:
@@ -66,6 +86,6 @@ def _across_splits(
         luck = sizes[labels[nodes[tested]]] / sizes.sum()
         is_beyond = (agreeing - luck).sum() > 3 * np.sqrt(2 * luck @ (1 - luck))
         answered = round(agreeing.sum()) if is_beyond else 0
-        asked = np.count_nonzero(masks[2] & (labels != UNLABELLED))
-        worst.append((answered / max(asked, 1), int(crossing), answered, int(asked)))
+        asked = int((masks[2] & (labels != UNLABELLED)).sum())
+        worst.append((answered / max(asked, 1), int(crossing), answered, asked))
     return max(worst)[1:]

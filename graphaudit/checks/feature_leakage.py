@@ -1,6 +1,6 @@
 """The rule about features that give the label away."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -34,15 +34,21 @@ def feature_leakage(evidence: Evidence) -> Defects:
 
 
 def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
-    sample = features.matrix[test.nodes]
-    sample = np.asfortranarray(sample) if isinstance(sample, np.ndarray) else sample.tocsc()
+    rows = features.matrix[test.nodes]
+    sample: Any = np.asfortranarray(rows) if isinstance(rows, np.ndarray) else rows.tocsc()
     # The zeros of a column all get one class, so it needs other values for the other classes.
     filled = test.weights @ (sample != 0)
+    blanks = {title: rows[test.nodes] for title, rows in features.missing().items()}
     found = [
-        Leak([at], test.of_values(_dense(sample[:, [at]])[:, 0]))
-        for at in np.flatnonzero(filled >= _GIVEN_AWAY * test.plain_error).tolist()
+        Leak([at], test.of_values(_dense(sample[:, [at]])[:, 0], blanks.get(features.title(at))))
+        for at in range(len(filled))
+        if filled[at] >= _GIVEN_AWAY * test.plain_error or features.title(at) in blanks
     ]
-    found += [Leak(at, test.of_values(codes)) for at, codes in _categories(features, sample)]
+    for title, columns in features.by_title().items() if features.categories else ():
+        if (words := features.categories.get(title)) is not None:
+            codes = _dense(sample[:, columns]).argmax(axis=1)
+            blank = codes == words.index("") if "" in words else None
+            found.append(Leak(columns, test.of_values(codes, blank)))
     leaks = [leak for leak in found if leak.score >= _GIVEN_AWAY]
     if 0 < test.labels.max() < _MOST_CLASSES:
         known = [at for leak in leaks for at in leak.columns]
@@ -54,20 +60,10 @@ def _dense(part: Matrix) -> Array:
     return part if isinstance(part, np.ndarray) else part.toarray()
 
 
-def _categories(features: FeatureMatrix, sample: Matrix) -> Iterator[tuple[list[int], Array]]:
-    for columns in features.by_title().values() if features.sources else ():
-        if len(columns) > 1 and (sample[:, columns].sum(axis=1) == 1).all():
-            yield columns, _dense(sample[:, columns]).argmax(axis=1)
-
-
 def _one_hot(sample: Matrix, test: Readability, known: list[int]) -> Leak:
     """Each class's own column, wherever it stands. One class may be that of no column."""
-    is_on = sparse.csr_array(
-        sample > (sample.max(axis=0) + sample.min(axis=0)) / 2
-        if isinstance(sample, np.ndarray)
-        else sample > 0,
-        dtype=np.float32,
-    )
+    middle = (sample.max(axis=0) + sample.min(axis=0)) / 2 if isinstance(sample, np.ndarray) else 0
+    is_on = sparse.csr_array(sample > middle).astype(np.float32)
     predicted, columns = np.empty(len(test.labels)), set()
     members = sparse.csr_array((test.weights, (np.arange(len(test.labels)), test.labels)))
     for fit, held in (test.halves, test.halves[::-1]):

@@ -5,11 +5,10 @@ import numpy as np
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
 from graphaudit.checks.splits import each_split
 from graphaudit.kernels import arrays
-from graphaudit.kernels.keys import FORWARD, unpack
-from graphaudit.kernels.runs import split_keys
-from graphaudit.kernels.types import Array
 from graphaudit.model.findings import Defect, Rows
 from graphaudit.model.graph import DatedRows, Graph, Times
+
+_DAY = 86400
 
 
 def _node_times(evidence: Evidence) -> Times:
@@ -39,14 +38,16 @@ def edges_before_nodes(evidence: Evidence) -> Defects:
     graph, rows = _dated(evidence)
     if rows.is_date != times.is_date:
         raise NotRun("only the nodes or only the edges have calendar dates")
-    source, target = _ends(graph, rows.keys)
+    source, target = graph.ends_of(rows.keys)
     born = times.values[source]
     born = born if graph.shared is not None else np.fmax(born, times.values[target])
+    if rows.is_date and not np.nansum(rows.times % _DAY):  # the edges have days, and no hours
+        born = born // _DAY * _DAY
     if len(early := np.flatnonzero(rows.times < born)):
         yield Defect(
             f"Rows that are older than one of their ends: {len(early)} of {len(rows.keys)} "
             f"({share(len(early), len(rows.keys))}).",
-            rows=_named(graph, rows.keys[early]),
+            rows=Rows(*graph.ids_of(rows.keys[early])),
         )
 
 
@@ -64,18 +65,4 @@ def repeated_events(evidence: Evidence) -> Rows:
     at = np.flatnonzero(np.isin(rows.keys, (graph.shared or graph.edges).repeated))
     keys, times = rows.keys[at], np.nan_to_num(rows.times[at], nan=np.inf)
     keys, times = (values[np.lexsort((times, keys))] for values in (keys, times))
-    return _named(graph, keys[1:][(keys[1:] == keys[:-1]) & (times[1:] == times[:-1])])
-
-
-def _ends(graph: Graph, keys: Array) -> tuple[Array, Array]:
-    if graph.shared is not None:
-        return split_keys(keys)[::-1]
-    low, high = (np.where(keys < 0, ~keys, end) for end in unpack(keys))
-    is_forward = keys & FORWARD != 0
-    return np.where(is_forward, low, high), np.where(is_forward, high, low)
-
-
-def _named(graph: Graph, keys: Array) -> Rows:
-    source, target = _ends(graph, keys)
-    far_ids = graph.ids if graph.shared is None else graph.shared.far_ids
-    return Rows(arrays.take(graph.ids, source), arrays.take(far_ids, target))
+    return Rows(*graph.ids_of(keys[1:][(keys[1:] == keys[:-1]) & (times[1:] == times[:-1])]))

@@ -40,16 +40,10 @@ def _finite(rows: FeatureRows, matrix: Matrix) -> FeatureMatrix:
         return FeatureMatrix(matrix, rows.sources)
     from graphaudit.schema.encoding import filled
 
-    titles, infinite = (
-        list(map(FeatureMatrix(matrix, rows.sources).title, range(matrix.shape[1]))),
-        [],
-    )
+    titles = list(map(FeatureMatrix(matrix, rows.sources).title, range(matrix.shape[1])))
+    infinite = []
     if (is_infinite := np.isinf(values)).any():
-        where = (
-            np.flatnonzero(is_infinite.any(axis=0))
-            if values.ndim == 2
-            else matrix.indices[is_infinite]
-        )  # type: ignore[union-attr]
+        where = is_infinite.nonzero()[1] if arrays.is_numpy(matrix) else matrix.indices[is_infinite]
         infinite, matrix = [titles[at] for at in np.unique(where)], matrix.copy()
         (matrix if arrays.is_numpy(matrix) else matrix.data)[is_infinite] = np.nan
     whole, sources = filled(matrix, titles)
@@ -99,6 +93,7 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
                 "give one row of numbers for each id, or for each label row in the same order",
             )
         whole = _finite(rows, matrix.astype(np.float32, copy=False))
+        whole = structs.replace(whole, categories=rows.categories)
         matrix = whole.matrix
         if self.is_partial and nodes.min(initial=0) < 0:
             matrix, nodes = matrix[nodes >= 0], nodes[nodes >= 0]

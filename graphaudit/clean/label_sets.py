@@ -83,7 +83,7 @@ def _as_matrix(lists: list[list[str]]) -> Array | None:
     is_even = all(len(row) in (0, width) and set(row) <= {"0", "1", "0.0", "1.0"} for row in rows)
     if not is_even or all(len(set(row)) == len(row) for row in rows):
         return None
-    return np.array([row or [0] * width for row in rows], float)
+    return np.array([row or ["0"] * width for row in rows], float)
 
 
 def _delimiter(cells: list[str]) -> str | None:

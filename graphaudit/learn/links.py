@@ -162,7 +162,8 @@ def directed_means(graph: Graph, rows: Array, values: Array) -> list[Array]:
 def through(far: Array, members: Array, labels: Array, nodes: Array, classes: int) -> Array:
     """For some nodes, the other members of their far nodes, counted by class."""
     ones, count = np.ones(len(far), np.int64), far.max(initial=0) + 1
-    having = sparse.csr_array((ones, (members, far)), shape=(len(labels), count))[nodes]
+    whole: Any = sparse.csr_array((ones, (members, far)), shape=(len(labels), count))
+    having = whole[nodes]
     sizes = sparse.csr_array((ones, (far, labels[members])), shape=(count, classes))
     found: Array = (having @ sizes).toarray()
     found[np.arange(len(nodes)), labels[nodes]] -= having.sum(axis=1)

@@ -15,8 +15,9 @@ from graphaudit.kernels.types import Array, Matrix
 
 _ODDS = 0.002  # that any other row is as alike by chance
 _NEAR = 0.08  # a copy's squared distance, as a share of that to the row's nearest strangers
-_COMMON = 20  # a row that stands more often is a category or a default
-_ROUNDS, _SIGNS_APART = 8, 10
+_COMMON = 20
+_SHARED = 3.5  # if most rows stand more often, they describe something that nodes share, as a city
+_TURN, _SIGNS_APART = 8, 10  # in bits
 _REFERENCES, _STRANGERS = 512, 10
 _SAMPLE, _COLUMNS, _FEW_VALUES, _CELLS = 4000, 48, 20, 1 << 22
 
@@ -29,14 +30,17 @@ def groups_of_copies(matrix: Matrix) -> Array:
     _, firsts, kind, sizes = np.unique(
         row_hashes(matrix), return_index=True, return_inverse=True, return_counts=True
     )
-    repeated, common = sizes > 1, np.sort(sizes[sizes > _COMMON])[:-1]  # one may be a default
-    if common.sum() > sizes[repeated].sum() / 2:
+    repeated = sizes[sizes > 1]
+    if np.count_nonzero(sizes > _COMMON) < 3:  # one or two such rows are defaults
+        repeated = repeated[repeated <= _COMMON]
+    if repeated.sum() > len(kind) / 2 and repeated.mean() > _SHARED:
         return np.full(len(kind), -1)
-    equal = np.flatnonzero(repeated & (sizes <= _COMMON))
+    is_usable = sizes <= repeated.max(initial=1)
+    equal = np.flatnonzero((sizes > 1) & is_usable)
     one, other = (np.append(equal, near) for near in _near_pairs(matrix, firsts))
     alike = sizes[one] + sizes[other] * (one != other)
     unlikely = _log_chance(matrix, firsts[one], firsts[other], alike) < np.log(_ODDS / len(kind))
-    one, other = (ends[unlikely & (alike <= _COMMON)] for ends in (one, other))
+    one, other = (ends[unlikely & is_usable[one] & is_usable[other]] for ends in (one, other))
     pairs = sparse.coo_array((np.ones(len(one)), (one, other)), shape=(len(sizes),) * 2)
     groups, is_copy = connected_components(pairs, directed=False)[1], np.zeros(len(sizes), bool)
     is_copy[one] = is_copy[other] = True
@@ -54,7 +58,7 @@ def _near_pairs(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
     random = np.random.default_rng(0)
     references = matrix[random.choice(rows, min(_REFERENCES, len(rows)), replace=False)]
     centre, scale = references.mean(axis=0), np.ones(matrix.shape[1], np.float32)
-    if isinstance(matrix, np.ndarray):
+    if isinstance(references, np.ndarray):
         scale /= np.where((spread := references.std(axis=0)) > 0, spread, 1)
 
     def scaled(part: Matrix) -> Matrix:
@@ -102,9 +106,7 @@ def _candidates(signs: Array) -> tuple[Array, Array]:
         at = np.flatnonzero(np.bitwise_count(ordered[1:] ^ ordered[:-1]) <= _SIGNS_APART)
         return np.sort([order[at], order[at + 1]], axis=0)
 
-    return distinct_pairs(
-        *np.hstack(list(parallel.ordered_map(side_by_side, range(0, 64, _ROUNDS))))
-    )
+    return distinct_pairs(*np.hstack(list(parallel.ordered_map(side_by_side, range(0, 64, _TURN)))))
 
 
 def _log_chance(matrix: Matrix, one: Array, other: Array, alike: Array) -> Array:

@@ -8,6 +8,7 @@ from graphaudit.model.graph import UNLABELLED, Graph
 
 _SAMPLE, _LEAST_OF_A_CLASS = 6000, 200
 _FEWEST_ERRORS = 12  # of the plain guess; fewer could be avoided by luck
+_MOST_BLANK = 0.8
 _BIN = 5  # nodes
 
 
@@ -38,9 +39,10 @@ class Readability:
             self._ranks, unusual = ranks - ranks.mean(), ranks != np.median(ranks)
         self.can_tell = np.count_nonzero(unusual) >= _FEWEST_ERRORS
 
-    def of_values(self, values: Array) -> float:
-        """`values` has a number for each of `nodes`."""
+    def of_values(self, values: Array, blank: Array | None = None) -> float:
+        """`values` has a number for each of `nodes`. Those that are not `blank` may tell alone."""
         predicted = np.empty(len(values))
+        values = values if blank is None else np.where(blank, -np.inf, values)
         for fit, held in (self.halves, self.halves[::-1]):
             ordered = np.sort(values[fit])
             distinct = distinct_values(ordered)
@@ -48,12 +50,22 @@ class Readability:
             starts = distinct_values(starts)
             cells = (starts.searchsorted(values, "right") - 1).clip(0)
             predicted[held] = self._table(cells[fit], fit, len(starts))[cells[held]]
-        return self.of_predictions(predicted)
+        score = self.of_predictions(predicted)
+        if blank is None or blank.mean() > _MOST_BLANK:
+            return score
+        return max(score, self.of_predictions(predicted, ~blank))
 
-    def of_predictions(self, predicted: Array) -> float:
+    def of_predictions(self, predicted: Array, among: Array | slice = slice(None)) -> float:
         if self._ranks is not None:
-            return float(1 - np.linalg.norm(predicted - self._ranks) / np.linalg.norm(self._ranks))
-        return float(1 - self.weights @ (predicted != self.labels) / self.plain_error)
+            ranks = self._ranks[among]
+            if len(ranks) < 2 * _FEWEST_ERRORS or not ranks.std():
+                return 0
+            return float(1 - np.square(predicted[among] - ranks).mean() ** 0.5 / ranks.std())
+        labels, weights = self.labels[among], self.weights[among]
+        unusual = labels != np.bincount(labels, weights).argmax()
+        if np.count_nonzero(unusual) < _FEWEST_ERRORS:
+            return 0
+        return float(1 - weights @ (predicted[among] != labels) / (weights @ unusual))
 
     def _table(self, cells: Array, fit: slice, count: int) -> Array:
         if self._ranks is not None:

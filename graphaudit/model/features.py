@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct, structs
@@ -17,6 +17,8 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
     sources: tuple[str, ...] = ()
     marks: int = 0  # how many of the last columns only say where a number was missing
     infinite: tuple[str, ...] = ()  # the titles of columns that held infinity, now missing
+    # By title, the names of its columns. One more column, if there is one, pools the rarest.
+    categories: Mapping[str, Sequence[str]] = {}
 
     @property
     def width(self) -> int:

@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from graphaudit.kernels import arrays
 from graphaudit.kernels.keys import BACKWARD, FORWARD, unpack
+from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.features import Features, HeldFeatures
 
@@ -195,6 +197,20 @@ class Graph:
         rows = self.label_rows
         return rows if rows is not None and np.bincount(rows, minlength=self.nodes).all() else None
 
+    def ends_of(self, keys: Array) -> tuple[Array, Array]:
+        """The source and the target, or the member and the far node, of some rows' keys."""
+        if self.shared is not None:
+            return split_keys(keys)[::-1]
+        low, high = (np.where(keys < 0, ~keys, end) for end in unpack(keys))
+        is_forward = keys & FORWARD != 0
+        return np.where(is_forward, low, high), np.where(is_forward, high, low)
+
+    def ids_of(self, keys: Array) -> tuple[Ids, Ids]:
+        """The same, by the user's ids."""
+        source, target = self.ends_of(keys)
+        far_ids = self.ids if self.shared is None else self.shared.far_ids
+        return arrays.take(self.ids, source), arrays.take(far_ids, target)
+
     def coarse_labels(self) -> Array:
         """The classes, or for a quantity the side of its median."""
         known = self.labels != UNLABELLED
@@ -205,7 +221,7 @@ class Graph:
 
     def label_hashes(self) -> Array:
         """For each node, 64 bits of its class's name, its target or its set; 0 without one."""
-        from graphaudit.kernels import arrays, bits, hashing
+        from graphaudit.kernels import bits, hashing
 
         names = self.label_sets.names if self.label_sets else self.classes
         of_name = hashing.text_hashes(arrays.text_array(names))

@@ -4,7 +4,7 @@ Nothing is read until it is wanted, and nothing is dropped: a table keeps all it
 roles are positions among them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -29,6 +29,7 @@ class FeatureRows(Struct, frozen=True, eq=False):
     ids: Column | None  # None: one row for each row of the node table
     matrix: Matrix  # NaN where a number is missing
     sources: tuple[str, ...] = ()  # the title behind each column; none for a plain matrix
+    categories: Mapping[str, Sequence[str]] = {}  # as in `FeatureMatrix`
     table: Table | None = None  # that the rows were read from
 
 

@@ -58,7 +58,7 @@ class _Gate(Report):
         """An Arrow table of every flagged node, with its rule and its group if it has one."""
         from graphaudit.reports.flagged import flagged_nodes
 
-        return flagged_nodes(self._parts()[0])
+        return flagged_nodes((one.name, f) for one in self._parts()[0] for f in one.findings)
 
     def save_per_node(self, path: str | os.PathLike[str]) -> None:
         """Write `per_node` as parquet, xlsx or CSV."""

@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from graphaudit.model.findings import Finding
-from graphaudit.render.document import Block, Document, Grid, Paragraph
+from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph
 from graphaudit.reports.base import SCHEMA, Report
 
 _WHY_LEFT = {
     "feature-leakage": "Columns are dropped only on request: give --drop-leaks.",
-    "duplicate-edges": "They differ in another column, so they are kept; if it is a time, give --time-col.",
-    "duplicate-features": "Copies stay under --twins group, and where their labels conflict.",
+    "duplicate-edges": (
+        "They stay, as they differ in another column or their weights cannot be added up. If that "
+        "column is a time, give --time-col."
+    ),
+    "duplicate-features": "Copies stay under --twins group, and where labels or targets differ.",
     "time-leakage": "Give --resplit time.",
     **dict.fromkeys(
         ("empty-split", "class-missing-from-train", "split-shift"),
@@ -44,7 +47,7 @@ class Fix(Report):
         return bool(self.counts)
 
     def records(self) -> Grid:
-        rows = [[*key, count] for key, count in self.counts.items()]
+        rows: list[list[Cell]] = [[*key, count] for key, count in self.counts.items()]
         return Grid(["rule", "change", "table", "count"], rows)
 
     def to_dict(self) -> dict[str, Any]:
@@ -60,9 +63,7 @@ class Fix(Report):
         }
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        blocks: list[Block] = [
-            self.records() if self.changed else Paragraph("Nothing needs to change.")
-        ]
+        blocks: list[Block] = [self.records() if self.changed else Paragraph("Nothing is changed.")]
         if self.folder is None:
             blocks.append(Paragraph("This was a dry run: nothing was written or checked."))
         else:

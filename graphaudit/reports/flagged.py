@@ -1,7 +1,7 @@
 """Every node that a rule flagged, as one table."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +10,10 @@ from graphaudit.kernels import arrays
 from graphaudit.model.findings import Finding
 from graphaudit.model.id_order import id_order
 
-if TYPE_CHECKING:
-    from graphaudit.reports.check import Check
 
-
-def flagged_nodes(checks: Sequence["Check"]) -> Any:
+def flagged_nodes(findings: Iterable[tuple[str, Finding]]) -> Any:
     """A finding about edge rows flags their sources, with the target as `other`."""
-    tables = [table for check in checks for f in check.findings for table in _rows(check.name, f)]
+    tables = [table for name, finding in findings for table in _rows(name, finding)]
     if not tables:
         titles = ("name", "id", "rule", "severity", "group", "other")
         return pa.table({title: pa.array([], pa.string()) for title in titles})

@@ -71,8 +71,8 @@ class Suspects(Report):
             )
         spread = f" (± {self.margin:.0%})" if self.margin > 0.02 else ""
         return (
-            f"About {self.estimated_share:.1%}{spread} of the {self.labelled} labels look wrong, and "
-            f"{plural(len(self), 'node is a suspect', 'nodes are suspects')}."
+            f"About {self.estimated_share:.1%}{spread} of the {self.labelled} labels look wrong, "
+            f"and {plural(len(self), 'node is a suspect', 'nodes are suspects')}."
         )
 
     def to_dict(self) -> dict[str, Any]:

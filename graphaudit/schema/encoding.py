@@ -26,27 +26,27 @@ _SECONDS_A_DAY = 86400
 
 def encode(
     name: str, columns: Iterable[tuple[str, Sequence[Column]]]
-) -> tuple[Matrix, tuple[str, ...]]:
-    """Titled columns, each in pieces, as one matrix and the title behind each of its columns.
-
-    A missing number is NaN, which `filled` replaces.
+) -> tuple[Matrix, tuple[str, ...], dict[str, list[str]]]:
+    """Titled columns, each in pieces, as one matrix, the title behind each of its columns, and the
+    categories of the titles that have any. A missing number is NaN, which `filled` replaces.
     """
     titled = [
-        (title, _block(f"Column {quoted(title)} of {name}", cells)) for title, cells in columns
+        (title, *_block(f"Column {quoted(title)} of {name}", cells)) for title, cells in columns
     ]
     arrays.release_memory()
-    blocks = [block for _, block in titled]
-    sources = tuple(title for title, block in titled for _ in range(block.shape[1]))
+    blocks = [block for _, block, _ in titled]
+    sources = tuple(title for title, block, _ in titled for _ in range(block.shape[1]))
+    categories = {title: words for title, _, words in titled if words}
     sparse_width = sum(block.shape[1] for block in blocks if sparse.issparse(block))
     if sparse_width > _WIDEST_DENSE:
-        return sparse.hstack(list(map(sparse.csr_array, blocks)), format="csr"), sources
+        return sparse.hstack(list(map(sparse.csr_array, blocks)), format="csr"), sources, categories
     matrix = np.empty((blocks[0].shape[0], len(sources)), np.float32)
 
     def fill(rows: slice) -> None:  # a few rows at a time stay in cache
         np.concatenate([_dense(block[rows]) for block in blocks], axis=1, out=matrix[rows])
 
     parallel.for_each(fill, parallel.blocks(len(matrix), 4096))
-    return matrix, sources
+    return matrix, sources, categories
 
 
 def filled(matrix: Matrix, sources: Sequence[str]) -> tuple[Matrix, tuple[str, ...]]:
@@ -93,13 +93,13 @@ def _dense(block: Matrix) -> Array:
     return block if arrays.is_numpy(block) else block.toarray()
 
 
-def _block(place: str, pieces: Sequence[Column]) -> Matrix:
+def _block(place: str, pieces: Sequence[Column]) -> tuple[Matrix, list[str]]:
     column: Any = arrays.to_arrow(arrays.concatenate(pieces))
     if arrays.is_text(column):
         column = _typed(place, column)
     kind = column.type
     if hasattr(column, "value_lengths"):
-        return _of_lists(place, column)
+        return _of_lists(place, column), []
     if arrays.is_text(column):
         return _one_hot(column.fill_null(""), np.arange(len(column)), len(column))
     if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
@@ -107,7 +107,7 @@ def _block(place: str, pieces: Sequence[Column]) -> Matrix:
         column = compute.divide(seconds.cast("float64", safe=False), _SECONDS_A_DAY)
     elif pa.types.is_temporal(kind) and not pa.types.is_interval(kind):
         column = column.view(f"int{kind.bit_width}")
-    return _numbers(place, column)[:, None]
+    return _numbers(place, column)[:, None], []
 
 
 def _numbers(place: str, column: Any) -> Array:
@@ -175,14 +175,16 @@ def _ones(rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:
     return found
 
 
-def _one_hot(words: Arrow, rows: Array, count: int) -> Matrix:
-    """The commonest first; past the limit, the rest share the last column."""
+def _one_hot(words: Arrow, rows: Array, count: int) -> tuple[Matrix, list[str]]:
+    """The commonest first; past the limit, the rest share a last column, which has no name."""
     encoded = words.dictionary_encode(null_encoding="encode")
     codes = arrays.to_numpy(encoded.indices)
     by_name = arrays.to_numpy(compute.rank(encoded.dictionary))
     order = np.lexsort((by_name, -np.bincount(codes, minlength=len(by_name))))
     columns = np.minimum(order.argsort(), MOST_CATEGORIES - 1)
-    return _ones(rows, columns[codes], (count, min(len(order), MOST_CATEGORIES)))
+    named = order if len(order) <= MOST_CATEGORIES else order[: MOST_CATEGORIES - 1]
+    found = _ones(rows, columns[codes], (count, min(len(order), MOST_CATEGORIES)))
+    return found, encoded.dictionary.take(named).tolist()
 
 
 def _of_lists(place: str, lists: Any) -> Matrix:
@@ -190,7 +192,7 @@ def _of_lists(place: str, lists: Any) -> Matrix:
     lengths = arrays.to_numpy(lists.value_lengths().fill_null(0))
     values, rows = lists.flatten(), np.repeat(np.arange(len(lists)), lengths)
     if arrays.is_text(values):
-        return _one_hot(values.fill_null(""), rows, len(lists))
+        return _one_hot(values.fill_null(""), rows, len(lists))[0]
     present = arrays.to_numpy(lists.is_valid())
     if len(np.unique(lengths[present])) == 1:
         matrix = np.full((len(lists), lengths.max()), np.nan, np.float32)

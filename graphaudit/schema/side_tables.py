@@ -102,7 +102,7 @@ def _features_as_asked(rows: FeatureRows, against: LabelTable) -> FeatureRows:
     if len(kept) < len(rows.ids):
         matrix = matrix[kept] if arrays.is_numpy(matrix) else matrix.tocsr()[kept]
     table = rows.table if len(kept) == len(rows.ids) else None
-    return FeatureRows(rows.name, ids, matrix, rows.sources, table)
+    return FeatureRows(rows.name, ids, matrix, rows.sources, rows.categories, table)
 
 
 def _splits_as_asked(

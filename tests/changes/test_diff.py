@@ -60,3 +60,17 @@ def test_weights_directions_and_loops():
         "reweighted": ["1 → 2"],
         "self_loops_added": ["3 → 3"],
     }
+
+
+def test_a_merger_is_no_renaming_and_categories_and_dates_count():
+    old, new = sound(0), sound(0)
+    new.nodes["label"] = new.nodes["label"].replace({0: 1})
+    new.nodes.loc[:2, "born"] += 1
+    new.edges.loc[:3, "at"] += 1
+    towns = np.resize(["u", "v"], len(old.x))
+    old.x, new.x = (pd.DataFrame({"town": np.roll(towns, by)}) for by in (0, 1))
+    graphs = (loaded(data, time_col="at", node_time_col="born") for data in (old, new))
+    found = graphaudit.diff(*graphs).to_dict()
+    assert found["labels"]["changed"] == (old.nodes["label"] == 0).sum()
+    assert (found["nodes"]["redated"], found["edges"]["dates_added"]) == (3, 4)
+    assert found["features"]["changed"] >= len(towns) - 1

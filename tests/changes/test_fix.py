@@ -50,11 +50,11 @@ def test_the_input_is_the_output_plus_the_ledger(seed, suffix):
         kept.index, removed.index = np.delete(np.arange(len(given)), rows), rows
         for entry in own.query("change == 'summed'").itertuples():
             kept.loc[entry.row - 1, "weight"] = entry.old if suffix == "csv" else int(entry.old)
-        columns = given.columns.difference(own.query("change == 'replaced'")["column"])
+        columns = given.columns.difference(own.query("change == 'column replaced'")["column"])
         restored = pd.concat([kept[columns], removed[columns]]).sort_index()
         pd.testing.assert_frame_equal(restored, given[columns], check_index_type=False)
     edges, ids = read(f"in/edges.{suffix}"), read(f"out/nodes.{suffix}")["id"]
-    inside = edges.query("source != target and source in @ids and target in @ids")
+    inside = edges[edges[["source", "target"]].isin(set(ids)).all(axis=1)].query("source != target")
     assert (
         read(f"out/edges.{suffix}")["weight"].astype(int).sum()
         == inside["weight"].astype(int).sum()
@@ -139,3 +139,25 @@ def test_a_benchmark_changes_only_as_the_ledger_says(mirror, name):
     )
     assert [changes[key]["changed"] for key in ("labels", "splits", "features")] == [0, 0, 0]
     assert not changes["labels"]["renamed"]
+
+
+def test_a_loaded_graph_keeps_its_events():
+    options = dirty(0, "parquet")
+    ours, theirs = (
+        graphaudit.fix("in", "a", **options),
+        graphaudit.fix(graphaudit.load("in", **options), "b"),
+    )
+    assert not graphaudit.diff("a", "b").changed
+    assert (
+        theirs.counts["self-loops", "removed", "edges"]
+        == ours.counts["self-loops", "removed", "edges"]
+    )
+
+
+def test_nodes_that_share_a_city_are_no_copies():
+    data = sound(0)
+    cities = data.random.integers(60, size=len(data.x))
+    found = graphaudit.fix(
+        data.edges, "out", data.nodes.assign(label=cities % 3), features=data.x[cities]
+    )
+    assert not found.changed and "duplicate-features" not in [one.rule for one in found.left]

@@ -107,3 +107,14 @@ def test_a_swap_or_a_reshuffle_is_drift(change, engine):
     del older["fingerprints"]
     Path("b.json").write_text(json.dumps(older))
     assert "drift" not in findings(data, **options)
+
+
+def test_a_leak_with_gaps_and_large_groups_of_copies_are_found():
+    data = sound(0)
+    data.x[:315], data.nodes.loc[:314, "label"] = (
+        data.x[:15].repeat(21, 0),
+        np.arange(315) // 21 % 2,
+    )
+    assert findings(data)["duplicate-features"].count == 315
+    data.x[:, 3] = np.where(data.nodes["split"] == "test", np.nan, data.nodes["label"])
+    assert findings(data)["feature-leakage"].columns == ("column 4",)

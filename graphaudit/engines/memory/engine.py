@@ -8,8 +8,6 @@ from graphaudit.engines.memory import shared, splits, summary
 from graphaudit.engines.memory.label_sets import summarise_sets
 from graphaudit.kernels import arrays
 from graphaudit.kernels.components import components
-from graphaudit.kernels.keys import FORWARD, unpack
-from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.findings import Rows
 from graphaudit.model.graph import UNLABELLED, Graph
@@ -125,13 +123,8 @@ class MemoryEngine:
         return Rows(looped, looped)
 
     def repeats(self) -> Rows:
-        if (members := self._graph.shared) is not None:
-            far, near = split_keys(members.repeated)
-            return Rows(arrays.take(self._graph.ids, near), arrays.take(members.far_ids, far))
-        keys, ids = self._graph.edges.repeated, self._graph.ids
-        (low, high), is_forward = unpack(keys), (keys & FORWARD) != 0
-        source, target = np.where(is_forward, low, high), np.where(is_forward, high, low)
-        return Rows(arrays.take(ids, source), arrays.take(ids, target))
+        graph = self._graph
+        return Rows(*graph.ids_of((graph.shared or graph.edges).repeated))
 
     def _ids(self, mask: Array) -> Ids:
         return arrays.take(self._graph.ids, np.flatnonzero(mask))
