@@ -30,6 +30,9 @@ suites:
     chameleon-filtered, squirrel-filtered, texas, cornell, wisconsin]
   relations: [acm-heco, aminer-heco, freebase-heco, yelpchi, amazon-fraud, ogbn-mag]
   multilabel: [blogcatalog, dblp-multilabel, pcg, humloc, eukloc, ogbn-proteins]
+  graphland: [hm-categories, pokec-regions, web-topics, tolokers-2, city-reviews, artnet-exp,
+    web-fraud, hm-prices, avazu-ctr, city-roads-M, city-roads-L, twitch-views, artnet-views,
+    web-traffic]
 
 datasets:
   cora:
@@ -1475,6 +1478,188 @@ datasets:
     counts: {nodes: 132534}
     cite: [hu2020]
 
+  hm-categories:
+    description: Products bought together, by category
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/hm-categories.zip
+        member: hm-categories
+    label_type: classes
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 46563}
+
+  pokec-regions:
+    description: Users of a social network, by region
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/pokec-regions.zip
+        member: pokec-regions
+    label_type: classes
+    directed: true
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 1632803}
+
+  web-topics:
+    description: Linked websites, by topic
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/web-topics.zip
+        member: web-topics
+    label_type: classes
+    directed: true
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 2890331}
+
+  tolokers-2:
+    description: Crowd workers who share tasks, by whether they were banned
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/tolokers-2.zip
+        member: tolokers-2
+    label_type: classes
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 11758}
+
+  city-reviews:
+    description: Reviewers of the same places, by fraud
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/city-reviews.zip
+        member: city-reviews
+    label_type: classes
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 148801}
+
+  artnet-exp:
+    description: Friends in a network of artists, by explicit content
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/artnet-exp.zip
+        member: artnet-exp
+    label_type: classes
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 50405}
+
+  web-fraud:
+    description: Linked websites, by fraud
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/web-fraud.zip
+        member: web-fraud
+    label_type: classes
+    directed: true
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 2890331}
+
+  hm-prices:
+    description: Products bought together, by price
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/hm-prices.zip
+        member: hm-prices
+    label_type: quantity
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 46563}
+
+  avazu-ctr:
+    description: Devices that visit the same sites, by click rate
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/avazu-ctr.zip
+        member: avazu-ctr
+    label_type: quantity
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 76269}
+
+  city-roads-M:
+    description: Road segments of a city, by travel speed
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/city-roads-M.zip
+        member: city-roads-M
+    label_type: quantity
+    directed: true
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 57073}
+
+  city-roads-L:
+    description: Road segments of a larger city, by travel speed
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/city-roads-L.zip
+        member: city-roads-L
+    label_type: quantity
+    directed: true
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 142257}
+
+  twitch-views:
+    description: Streamers who follow each other, by views
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/twitch-views.zip
+        member: twitch-views
+    label_type: quantity
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 168114}
+
+  artnet-views:
+    description: Friends in a network of artists, by views
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/artnet-views.zip
+        member: artnet-views
+    label_type: quantity
+    directed: false
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 50405}
+
+  web-traffic:
+    description: Linked websites, by visitors
+    files:
+      edges:
+        url: https://zenodo.org/records/16895532/files/web-traffic.zip
+        member: web-traffic
+    label_type: quantity
+    directed: true
+    tested_on: layout
+    licence: not stated
+    cite: [bazhenov2025]
+    counts: {nodes: 2890331}
+
 citations:
   adamic2005:
     type: inproceedings
@@ -1482,6 +1667,12 @@ citations:
     title: "The Political Blogosphere and the 2004 {U.S.} Election: Divided They Blog"
     booktitle: International Workshop on Link Discovery
     year: 2005
+  bazhenov2025:
+    type: article
+    author: Gleb Bazhenov and Oleg Platonov and Liudmila Prokhorenkova
+    title: "{GraphLand}: Evaluating Graph Machine Learning Models on Diverse Industrial Data"
+    journal: arXiv preprint arXiv:2409.14500
+    year: 2025
   bojchevski2018:
     type: inproceedings
     author: Aleksandar Bojchevski and Stephan G{\"u}nnemann
@@ -1554,6 +1745,12 @@ citations:
     title: "{Geom-GCN}: Geometric Graph Convolutional Networks"
     booktitle: International Conference on Learning Representations
     year: 2020
+  platonov2022:
+    type: article
+    author: Oleg Platonov and Denis Kuznedelev and Artem Babenko and Liudmila Prokhorenkova
+    title: "Characterizing Graph Datasets for Node Classification: Homophily-Heterophily Dichotomy and Beyond"
+    journal: arXiv preprint arXiv:2209.06177
+    year: 2022
   platonov2023:
     type: inproceedings
     author: Oleg Platonov and Denis Kuznedelev and Michael Diskin and Artem Babenko and Liudmila Prokhorenkova

@@ -1,12 +1,13 @@
 """Time the commands that learn, compare and mend, and `stats` on shared neighbours.
 
-    python benchmarks/analyses.py
+    python benchmarks/analyses.py [commands | shared_neighbours]
 
 prints two tables of docs/performance.md.
 """
 
 import sys
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +29,7 @@ def write_inputs(folder, source, edges):
     np.save(f"{folder}/x.npy", means[y] + random.standard_normal((len(y), 100), np.float32))
     count = int(edges)
     devices = (count // 5 * random.random(count) ** 2.2).astype(int)
+    devices[: min(count // 10, 14_000)] = 0
     rows = {"user": random.integers(len(y), size=count), "device": devices}
     parquet.write_table(pa.table(rows), f"{folder}/uses.parquet")
 
@@ -38,20 +40,18 @@ def by_product(folder, source):
     from pyarrow import parquet
     from scipy import sparse
 
+    start = time.perf_counter()
     rows, labels = map(parquet.read_table, (f"{folder}/uses.parquet", f"{source}/labels.parquet"))
     y = labels.sort_by("id")["label"].to_numpy()
     ends = rows["user"].to_numpy(), rows["device"].to_numpy()
     uses = sparse.csr_array((np.ones(len(rows)), ends)).sign()
     pairs = (uses @ sparse.diags_array(1 / (uses.sum(axis=0) - 1).clip(1)) @ uses.T).tocoo()
     weights = pairs.data * (pairs.row != pairs.col)
-    print(weights @ (y[pairs.row] == y[pairs.col]) / weights.sum())
+    h_edge = weights @ (y[pairs.row] == y[pairs.col]) / weights.sum()
+    print([float(h_edge), time.perf_counter() - start])
 
 
-def main(out):
-    for edges in SIZES:
-        (out / str(edges)).mkdir()
-        inputs = out / str(edges), ordinary(edges).folder(), edges
-        best(sys.executable, __file__, "write_inputs", *inputs, most=1)
+def commands(out):
     header("Analyses", "Job", "0.1 M edges", "1 M", "10 M", "Over `stats`", "Python API, 1 M")
     jobs = {
         "stats": "stats({g!r})",
@@ -61,6 +61,7 @@ def main(out):
         "check --features X": "check({g!r}, features={x!r})",
         "signal --features X": "signal({g!r}, features={x!r})",
         "suspects --features X": "suspects({g!r}, features={x!r})",
+        "report --features X": "report({g!r}, features={x!r})",
     }
     base = None
     for job, call in jobs.items():
@@ -82,25 +83,47 @@ def main(out):
         base = base or runs[-1].seconds
         small = (f"{run.seconds:.2f} s" for run in runs[:-1])
         row(f"`{job}`", *small, runs[-1], f"{runs[-1].seconds / base:.1f}", f"{inside:.2f} s")
-    header("Shared neighbours", "Rows", "`stats --via`", "SciPy's product", "Times faster")
+
+
+def shared_neighbours(out):
+    header(
+        "Shared neighbours",
+        "Rows",
+        "`stats --via`",
+        "Python API",
+        "SciPy's product",
+        "API, times faster",
+    )
     for edges in SIZES:
         folder, source = out / str(edges), ordinary(edges).folder()
-        files = folder / "uses.parquet", "--labels", source / "labels.parquet"
-        own, compared = (
-            ours("stats", *files, "--via", "device", "--format", "json", most=3),
+        rows, labels, compared = (
+            str(folder / "uses.parquet"),
+            str(source / "labels.parquet"),
             ["", ""],
         )
+        own = ours("stats", rows, "--labels", labels, "--via", "device", "--format", "json", most=3)
+        inside = api(f"graphaudit.stats({rows!r}, {labels!r}, via='device')")
         if edges < SIZES[-1]:  # the largest product takes more memory than there is
             product = best(sys.executable, __file__, "by_product", folder, source, most=1)
-            if abs(product.json - own.json["measures"]["h_edge"]) > 1e-9:
+            h_edge, seconds = product.json
+            if abs(h_edge - own.json["measures"]["h_edge"]) > 1e-9:
                 raise SystemExit("SciPy's h_edge differs")
-            compared = [product, f"{product.seconds / own.seconds:.0f}"]
-        row(f"{edges:,}", own, *compared)
+            compared = [f"{seconds:.1f} s, {product.gib:.1f} GiB", f"{seconds / inside:.0f}"]
+        row(f"{edges:,}", own, f"{inside:.2f} s", *compared)
+
+
+def main(out, *sections):
+    for edges in SIZES:
+        (out / str(edges)).mkdir()
+        inputs = out / str(edges), ordinary(edges).folder(), edges
+        best(sys.executable, __file__, "write_inputs", *inputs, most=1)
+    for section in sections or ("commands", "shared_neighbours"):
+        globals()[section](out)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
+    if sys.argv[1:2] in (["write_inputs"], ["by_product"]):  # each runs in a process of its own
         globals()[sys.argv[1]](*sys.argv[2:])
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            main(Path(scratch))
+            main(Path(scratch), *sys.argv[1:])

@@ -7,9 +7,11 @@ from .analyses.fetch import benchmarks as benchmarks
 from .analyses.fetch import cite as cite
 from .analyses.fetch import fetch as fetch
 from .analyses.fix import fix as fix
+from .analyses.inventory import croissant as croissant
 from .analyses.load import load as load
 from .analyses.probe import probe as probe
 from .analyses.relations import relations as relations
+from .analyses.report import report as report
 from .analyses.signal import signal as signal
 from .analyses.signal import signal_table as signal_table
 from .analyses.stats import stats as stats
@@ -21,6 +23,7 @@ from .analyses.verify import verify_directed as verify_directed
 from .errors import GraphAuditError as GraphAuditError
 from .model.findings import Finding as Finding
 from .model.graph import Graph as Graph
+from .reports.audit import Audit as Audit
 from .reports.check import Check as Check
 from .reports.diff import Diff as Diff
 from .reports.directed import Directed as Directed

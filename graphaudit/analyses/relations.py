@@ -57,6 +57,10 @@ def compute_relations(engines: Iterable[Engine], *, as_published: bool = False) 
         if engine.profile.regression:
             raise UsageError(f"{engine.profile.origin.name} has no classes.", NO_CLASSES)
         each.append(compute_stats(engine, self_pairs=as_published))
+    return ranked(each)
+
+
+def ranked(each: list[Stats]) -> Relations:
     rows = sorted(
         (_row(stats, len(each)) for stats in each),
         key=lambda row: (not row.beyond_chance, -row.worth),

@@ -37,6 +37,9 @@ class Request:
         options = ReadOptions.parse({"name": name or None}).over(self._read_options)
         return resolve(source, self._others, options, offline=self._offline)
 
+    def limit(self) -> int:
+        return self._engine.limit()
+
     def place(self, path: PathLike) -> File | Folder:
         """Another input, which no output may then replace."""
         return protected(place_of(path, self._offline))

@@ -185,6 +185,7 @@ def compute_signal(
     precisions = scored.precisions(splits) if len(graph.classes) == 2 else {}
     return Signal(
         name=graph.name,
+        origin=graph.origin,
         metric=scored.metric.__name__,
         estimates={rung: scored.estimate(rung) for rung in RUNGS if rung in scored.scores},
         precisions={rung: value for rung, value in precisions.items() if rung in RUNGS},

@@ -25,7 +25,7 @@ _FEWEST_LABELS = 50
 _NOISY = 0.05
 
 
-def _bytes_needed(graph: Graph, features: Matrix | None) -> float:
+def bytes_needed(graph: Graph, features: Matrix | None) -> float:
     """Every labelled node has a row of columns, which is held about three times."""
     passed = 0 if features is None else 5 * min(features.shape[1], 128)
     width = (passed + 12 * len(graph.classes)) * len(graph.each_relation())
@@ -33,7 +33,7 @@ def _bytes_needed(graph: Graph, features: Matrix | None) -> float:
 
 
 NEEDS = replace(
-    signal.NEEDS, more_bytes=_bytes_needed, graph_for="suspects", one_label_for="suspects"
+    signal.NEEDS, more_bytes=bytes_needed, graph_for="suspects", one_label_for="suspects"
 )
 
 
@@ -115,9 +115,15 @@ def _neighbours(graph: Graph, nodes: Array, suggested: Array) -> tuple[Array, Ar
 def label_noise(graph: Graph) -> Defects:
     """The rule of that name."""
     try:
-        found = compute_suspects(graph)
+        return noise_defects(compute_suspects(graph))
     except plan.CannotFit as error:
-        raise NotRun(error.message.removesuffix(".")) from None
+        return noise_defects(error.message.removesuffix("."))
+
+
+def noise_defects(found: Suspects | str) -> Defects:
+    """Or why there are no suspects."""
+    if isinstance(found, str):
+        raise NotRun(found)
     if found.estimated_share is None:
         raise NotRun("the data cannot tell wrong labels from hard ones")
     if found.estimated_share > max(_NOISY, 1.5 * found.margin):

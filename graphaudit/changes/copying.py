@@ -46,6 +46,7 @@ class Copy:
             exact_ids=options.exact_ids,
         )
         self._of_row = self._join.nodes(graph.name, self._nodes.column("id"))
+        self._dropped: list[str] = []
         self._is_linked = np.zeros(graph.nodes, bool)
         self._copy_edges(dataset.edges if dataset else sheets.edge_tables(graph))
         features = self._feature_rows()
@@ -203,7 +204,7 @@ class Copy:
         """Columns of a table stay there. A matrix gets a row for each row of the node table."""
         whole = FeatureMatrix(given.matrix.reshape(given.matrix.shape[0], -1), given.sources)
         dropped = [at for at in self._mending.dropped if at < whole.width]
-        titles = list(dict.fromkeys(map(whole.title, dropped)))
+        self._dropped = titles = list(dict.fromkeys(map(whole.title, dropped)))
         if given.table is not None and self._options.feature_cols:
             self._drop_columns(list(map(_retitled, titles)))
             self.card["feature_cols"] = [_retitled(t) for t in whole.by_title() if t not in titles]
@@ -255,6 +256,12 @@ class Copy:
             self.card["label_type"] = "classes" if self._graph.classes else "quantity"
         if "time" in roles:
             self.card["node_time_col"] = roles["time"]
+        codes = self._graph.origin.options.get("category_cols", ())
+        self.card["category_cols"] = [title for title in codes if title not in self._dropped]
+        self.card |= {
+            key: getattr(self._graph.origin, key) or None
+            for key in ("description", "licence", "citation")
+        }
         self.card |= {key: given[key] for key in ("exact_ids", "projection") if key in given}
         if any(sheet.is_text for sheet in self.tables.values()):
             self.card["header"] = "both"

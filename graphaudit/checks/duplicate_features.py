@@ -58,15 +58,15 @@ def defect(graph: Graph, nodes: Array, groups: Array, limit: float) -> Defect | 
         return None
     is_mixed = np.bincount(distinct_pairs(groups, labels[nodes])[0]) > 1
     message = (
-        f"{len(nodes)} labelled nodes ({share(len(nodes), labelled)}), in {len(is_mixed)} groups, "
+        f"{len(nodes):,} labelled nodes ({share(len(nodes), labelled)}), in {len(is_mixed):,} groups, "
         "have the same features as another, or nearly."
     )
     if graph.classes:
-        message += f" {np.count_nonzero(is_mixed[groups])} are in groups whose labels conflict."
+        message += f" {np.count_nonzero(is_mixed[groups]):,} are in groups whose labels conflict."
     if graph.splits is not None:
-        message += f" {crossing} are in groups that cross the parts of a split."
+        message += f" {crossing:,} are in groups that cross the parts of a split."
     if answered:
-        message += f" Copying a training node answers {answered} of {asked} test nodes."
+        message += f" Copying a training node answers {answered:,} of {asked:,} test nodes."
     ids = arrays.take(graph.ids, nodes)
     return Defect(message, ids, groups=number_groups(ids, groups), is_grave=is_leak)
 

@@ -100,7 +100,7 @@ def _tiny_class(evidence: Evidence) -> Defects:
 
 
 def _part(count: int, total: int, whole: str) -> str:
-    return f"{count} of {total} {whole} ({share(count, total)})"
+    return f"{count:,} of {total:,} {whole} ({share(count, total)})"
 
 
 def _self_loops(evidence: Evidence) -> Defects:
@@ -138,7 +138,7 @@ def _fragmented(evidence: Evidence) -> Defects:
     found = evidence.engine.components()
     if found.largest < evidence.settings.thresholds.largest_component * nodes:
         largest = f"the largest has {share(found.largest, nodes)} of the nodes"
-        yield Defect(f"The graph has {found.count} components, and {largest}.", found.outside)
+        yield Defect(f"The graph has {found.count:,} components, and {largest}.", found.outside)
 
 
 def _judgement(evidence: Evidence) -> Judgement:

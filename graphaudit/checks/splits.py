@@ -39,7 +39,7 @@ def overlap(evidence: Evidence) -> Defects:
     for where, split in splits:
         for shared in split.shared:
             one, other = shared.parts
-            message = f"{where}{one} and {other} share {len(shared.ids)} of their nodes."
+            message = f"{where}{one} and {other} share {len(shared.ids):,} of their nodes."
             yield Defect(message, shared.ids)
             return
 
@@ -60,7 +60,7 @@ def small_test_set(evidence: Evidence) -> Defects:
     for where, split in each_split(evidence):
         sizes, classes = split.sizes["test"], evidence.engine.profile.classes
         if 0 < (count := sizes.sum() or split.nodes["test"]) < _FEWEST_TESTED:
-            yield Defect(f"{where}the test set has only {count} nodes.")
+            yield Defect(f"{where}the test set has only {count:,} nodes.")
             return
         if len(classes) == 2 and 0 < sizes.min() < _FEWEST_TESTED:
             rarer = listed([classes[sizes.argmin()]])

@@ -26,8 +26,8 @@ def time_leakage(evidence: Evidence) -> Defects:
         if len(late):
             early = np.count_nonzero(times[test] < times[late].max())
             yield Defect(
-                f"{where}{len(late)} training nodes ({share(len(late), train.sum())}) are dated "
-                f"after the first test node, and {early} test nodes before the last training node.",
+                f"{where}{len(late):,} training nodes ({share(len(late), train.sum())}) are dated "
+                f"after the first test node, and {early:,} test nodes before the last training node.",
                 arrays.take(graph.ids, late),
             )
             return
@@ -45,7 +45,7 @@ def edges_before_nodes(evidence: Evidence) -> Defects:
         born = born // _DAY * _DAY
     if len(early := np.flatnonzero(rows.times < born)):
         yield Defect(
-            f"Rows that are older than one of their ends: {len(early)} of {len(rows.keys)} "
+            f"Rows that are older than one of their ends: {len(early):,} of {len(rows.keys):,} "
             f"({share(len(early), len(rows.keys))}).",
             rows=Rows(*graph.ids_of(rows.keys[early])),
         )

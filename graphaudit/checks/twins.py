@@ -23,7 +23,7 @@ def twin_leakage(evidence: Evidence) -> Defects:
     worst = found[0]
     label = "side of the median target" if profile.regression else "label"
     message = (
-        f"{worst.nodes} nodes ({share(worst.nodes, profile.labelled)}) of the labelled ones have a "
+        f"{worst.nodes:,} nodes ({share(worst.nodes, profile.labelled)}) of the labelled ones have a "
         f"twin with the same {label} and the same unlikely set of {_NEIGHBOURS[worst.neighbours]}. "
         f"Twins agree {share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
         f"chance{'; --bins K compares finer classes' if profile.regression else ''})."
@@ -31,7 +31,7 @@ def twin_leakage(evidence: Evidence) -> Defects:
     if worst.copyable and worst.crossing:
         answered, asked = worst.copyable
         message += (
-            f" Copying a training twin answers {answered} of {asked} test nodes."
+            f" Copying a training twin answers {answered:,} of {asked:,} test nodes."
             if answered
             else " Some validation nodes have a twin in another part of the split."
         )

@@ -31,13 +31,13 @@ class Period:
 
     def __init__(self, text: str) -> None:
         found = re.fullmatch(r"(\d*)\s*([a-z]+)", text := text.strip().lower())
-        self.unit, self._length = None, 0.0
+        self.unit, self.length = None, 0.0
         if found and found[2] in _SPELLINGS:
             self.unit, count = _UNITS[_SPELLINGS[found[2]]]
-            self._length = count * int(found[1] or 1)
+            self.length = count * int(found[1] or 1)
         elif names.is_number(text):
-            self._length = float(text.replace(",", "."))
-        if not 0 < self._length < 1e18:
+            self.length = float(text.replace(",", "."))
+        if not 0 < self.length < 1e18:
             raise UsageError(
                 f"--every cannot be {quoted(text)}.",
                 f"give {', '.join(_UNITS)}, a multiple such as 6h, or a plain number",
@@ -46,9 +46,9 @@ class Period:
     def starts(self, times: Array) -> Array:
         """Where the period of each time begins. Dates are seconds from 1970."""
         if self.unit is None:
-            return np.floor(times / self._length + 1e-9) * self._length
+            return np.floor(times / self.length + 1e-9) * self.length
         steps = np.floor(times).astype("datetime64[s]").astype(f"datetime64[{self.unit}]")
-        length = int(self._length)
+        length = int(self.length)
         first = _FIRST_MONDAY if self.unit == "D" and length % 7 == 0 else 0
         return steps - (steps.view(np.int64) - first) % length
 
@@ -86,6 +86,22 @@ def by_period(graph: Graph, period: Period) -> Iterator[tuple[str, float, Graph]
             shared, counts = merge_members(MemberRows(rows.keys[at], graph.shared.far_ids))
             part = replace(graph, shared=shared, counts=counts)
         yield period.name(start, is_date=is_date), float(start.astype(float)), part
+
+
+def suited_period(graph: Graph) -> Period:
+    """The shortest usual one that gives at most 30."""
+    rows = graph.dated or _dated_by_nodes(graph)
+    known = rows.times[~np.isnan(rows.times)]
+    if not len(known) or not (span := float(np.ptp(known))):
+        raise UsageError("The times do not differ.", "check the time column")
+    if not (ticks := 1 if rows.is_date else epochs.ticks_per_second(known.max())):
+        unit = 10.0 ** np.floor(np.log10(span / 30))
+        return Period(f"{next(unit * n for n in (1, 2, 5, 10) if span <= 30 * unit * n):.12f}")
+    ends = np.array([known.min(), known.max()]) / ticks
+    for period in map(Period, _UNITS):
+        if np.diff(period.starts(ends).view(np.int64))[0] <= 30 * period.length:
+            return period
+    return Period("10y")
 
 
 def _as_seconds(times: Array, period: Period) -> tuple[Array, bool]:

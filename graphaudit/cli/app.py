@@ -16,7 +16,7 @@ from graphaudit.version import __version__
 GROUPS = {
     "Measure": ("stats", "table", "directed", "relations"),
     "Decide": ("signal", "probe"),
-    "Audit": ("check", "suspects", "diff", "fix"),
+    "Audit": ("check", "suspects", "diff", "fix", "report"),
     "Data": ("fetch", "synth"),
 }
 COMMANDS = tuple(name for names in GROUPS.values() for name in names)

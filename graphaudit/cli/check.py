@@ -36,7 +36,9 @@ def run(sources: tuple[str, ...], suite: str | None, per_node: Path | None, **gi
       graphaudit check my-graph/ --baseline baseline.json --update-baseline
       graphaudit check my-graph/ --baseline baseline.json --format github
     """
-    output = Output.taken_from(given, for_ci=True)
+    from graphaudit.reports.base import CHECK_FORMATS
+
+    output = Output.taken_from(given, formats=CHECK_FORMATS)
     if per_node:
         from graphaudit.render.table_files import check_table_path
 

@@ -15,6 +15,7 @@ from graphaudit.cli.output import Output
     *options.READING,
     *options.ENGINE,
     *options.OUTPUT,
+    *options.PAPER,
     options.FIGURES,
 )
 def run(sources: tuple[str, ...], suite: str | None, hops: int, verify: bool, **given: Any) -> None:

@@ -76,10 +76,14 @@ DIGITS = Option(
     heading="Output",
     type=click.IntRange(0, 17),
 )
-_OUTPUT_FILE = Option(
+OUTPUT_FILE = Option(
     "--output -o", "FILE", "Write to this file; its suffix gives the format.", heading="Output"
 )
-OUTPUT = [FORMAT, _OUTPUT_FILE, DIGITS]
+OUTPUT = [FORMAT, OUTPUT_FILE, DIGITS]
+PAPER = [
+    Option("--caption", "TEXT", "Make the LaTeX table a float, with citations.", heading="Output"),
+    Option("--bib", "FILE", "Add the cited works to this BibTeX file.", heading="Output"),
+]
 FIGURES = Option(
     "--figures", "DIR", "Draw figures as PDF and PNG into this folder.", heading="Output"
 )

@@ -28,12 +28,16 @@ class Output:
         format: str | None = None,
         digits: int | None = None,
         figures: Path | None = None,
-        for_ci: bool = False,
+        caption: str | None = None,
+        bib: Path | None = None,
+        formats: tuple[str, ...] | None = None,
     ) -> None:
-        from graphaudit.reports.base import CHECK_FORMATS, FORMATS, choose_format
+        from graphaudit.reports.base import FORMATS, check_caption, choose_format
 
         self._path = None if output == Path("-") else output
-        self._format = choose_format(format, self._path, CHECK_FORMATS if for_ci else FORMATS)
+        self.format = choose_format(format, self._path, formats or FORMATS)
+        check_caption(self.format, caption)
+        self._caption, self._bib = caption, bib
         self._digits, self.figures = digits, figures
         if self._path and self._path.is_dir():
             raise UsageError(f"{self._path} is a folder.", "give -o a file name")
@@ -43,24 +47,27 @@ class Output:
             require_matplotlib()
 
     @classmethod
-    def taken_from(cls, given: dict[str, Any], *, for_ci: bool = False) -> Output:
+    def taken_from(cls, given: dict[str, Any], *, formats: tuple[str, ...] | None = None) -> Output:
         """Remove the output options from a command's, which leaves those of its function."""
-        keys = ("output", "format", "digits", "figures")
-        return cls(**{key: given.pop(key, None) for key in keys}, for_ci=for_ci)
+        keys = ("output", "format", "digits", "figures", "caption", "bib")
+        return cls(**{key: given.pop(key, None) for key in keys}, formats=formats)
 
     @property
     def is_for_ci(self) -> bool:
-        return self._format in ("junit", "github")
+        return self.format in ("junit", "github")
 
     def send(self, report: Report) -> None:
         if self._path:
-            report.save(self._path, self._format, digits=self._digits)
+            report.save(self._path, self.format, digits=self._digits, caption=self._caption)
             say(f"Wrote {self._path}.")
-        elif self._format == "text" and sys.stdout.isatty():
+        elif self.format == "text" and sys.stdout.isatty():
             self._paint(report)
         else:
-            text = report.render(self._format, digits=self._digits)
-            print_result(text, for_programs=self._format != "text")
+            text = report.render(self.format, digits=self._digits, caption=self._caption)
+            print_result(text, for_programs=self.format != "text")
+        if self._bib:
+            report.save_bib(self._bib)
+            say(f"Wrote {self._bib}.")
         if self.figures:
             say(f"Wrote {len(report.save_figures(self.figures))} figure files to {self.figures}.")
 
@@ -70,7 +77,7 @@ class Output:
 
         from graphaudit.render.terminal import lines
 
-        document = report.document(report.digits if self._digits is None else self._digits)
+        document = report.shown(self._digits)
         found = [
             Text.assemble(*line) for line in lines(document, shutil.get_terminal_size().columns)
         ]

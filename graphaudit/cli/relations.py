@@ -13,6 +13,7 @@ from graphaudit.cli.output import Output
     *options.READING,
     *options.ENGINE,
     *options.OUTPUT,
+    *options.PAPER,
     options.FIGURES,
 )
 def run(source: str, **given: Any) -> None:

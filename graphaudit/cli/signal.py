@@ -18,6 +18,7 @@ from graphaudit.errors import UsageError
     *options.READING,
     *options.ENGINE,
     *options.OUTPUT,
+    *options.PAPER,
     options.FIGURES,
 )
 def run(sources: tuple[str, ...], suite: str | None, predictions: str | None, **given: Any) -> None:

@@ -19,6 +19,7 @@ from graphaudit.cli.output import Output
     *options.READING,
     *options.ENGINE,
     *options.OUTPUT,
+    *options.PAPER,
     options.FIGURES,
 )
 def run(sources: tuple[str, ...], verify: bool, **given: Any) -> None:

@@ -54,11 +54,11 @@ def estimate(graph: Graph, directed: set[str | None], seed: int = 0) -> Noise:
     features = [] if own is None else [own.block]
     near = [block for part in parts for block in (*part.near, *part.directed, part.structure)]
     views = [blocks for blocks in (features, passed, features + near + passed) if blocks]
-    columns = [_side_by_side(blocks) for blocks in views]
+    models = [_LeftOut(_side_by_side(blocks), observed) for blocks in views]
     del near, views, parts
     sample, targets = random.permutation(len(nodes))[:_MOST_FITTED], observed
     for _ in range(_ROUNDS):
-        guesses = np.stack([_left_out(one, targets) for one in columns])
+        guesses = np.stack([model.predict(targets) for model in models])
         mixture = _Mixture(guesses[:, sample], labels[sample])
         truth, targets = mixture.beliefs(guesses, labels)
     right = targets[np.arange(len(nodes)), labels]
@@ -76,31 +76,48 @@ def estimate(graph: Graph, directed: set[str | None], seed: int = 0) -> Noise:
 
 def _side_by_side(blocks: list[Array]) -> Array:
     """Each block is centred, and has a variance of 1 in all."""
-    centred = (block - block.mean(axis=0) for block in blocks)
-    scaled = [block / max(np.linalg.norm(block) / len(block) ** 0.5, 1e-6) for block in centred]
-    return np.hstack(scaled, dtype=np.float32)
+    found = np.hstack(blocks, dtype=np.float32)
+    found -= found.mean(axis=0, dtype=np.float64).astype(np.float32)
+    for part in np.hsplit(found, np.cumsum([block.shape[1] for block in blocks])[:-1]):
+        part /= max((np.einsum("ij,ij->i", part, part).mean()) ** 0.5, 1e-6)
+    return found
 
 
-def _left_out(columns: Array, targets: Array) -> Array:
-    """Each row's prediction by a ridge model that was fitted on all the others."""
-    count, mean = len(columns), targets.mean(axis=0)
-    values, vectors = np.linalg.eigh((columns.T @ columns).astype(np.float64))
-    vectors, centred = vectors.astype(np.float32), targets - mean
-    given, unit = vectors.T @ (columns.T @ centred), max(values.mean(), 1e-6)
+class _LeftOut:
+    """Predicts each row by a ridge model that was fitted on all the others."""
 
-    def predicted(rows: slice, penalties: tuple[float, ...]) -> list[Array]:
-        turned, found = columns[rows] @ vectors, []
-        for penalty in penalties:
-            inverse = (1 / (values.clip(0) + penalty * unit)).astype(np.float32)
-            pull = (np.square(turned) @ inverse + 1 / count).clip(max=0.999)[:, None]
-            found.append((turned @ (inverse[:, None] * given) - pull * centred[rows]) / (1 - pull))
-        return found
+    def __init__(self, columns: Array, targets: Array) -> None:
+        """The columns are turned in place to their main axes, along which ridge only shrinks."""
+        values, vectors = np.linalg.eigh((columns.T @ columns).astype(np.float64))
+        blocks, turn = (
+            parallel.blocks(len(columns), _CELLS // len(values)),
+            vectors.astype(np.float32),
+        )
+        parallel.for_each(lambda rows: np.copyto(columns[rows], columns[rows] @ turn), blocks)
+        self._columns, unit = columns, max(values.mean(), 1e-6)
+        shrinks = [(1 / (values.clip(0) + p * unit)).astype(np.float32) for p in _PENALTIES]
+        some, centred = (
+            slice(None, None, len(columns) // _MOST_FITTED + 1),
+            targets - targets.mean(axis=0),
+        )
+        given = columns.T @ centred
 
-    some = slice(None, None, count // _MOST_FITTED + 1)
-    errors = [np.square(one - centred[some]).sum() for one in predicted(some, _PENALTIES)]
-    best = (_PENALTIES[np.argmin(errors)],)
-    blocks = parallel.blocks(count, _CELLS // columns.shape[1])
-    return mean + np.vstack(list(parallel.ordered_map(lambda b: predicted(b, best)[0], blocks)))
+        def error(shrink: Array) -> float:
+            left = centred[some] - columns[some] @ (shrink[:, None] * given)
+            return float(np.square(left / (1 - self._pull(some, shrink))).sum())
+
+        self._shrink = min(shrinks, key=error)
+        self._pulls = np.vstack([self._pull(rows, self._shrink) for rows in blocks])
+
+    def _pull(self, rows: slice, shrink: Array) -> Array:
+        """The weight of each row's own target in its fitted value."""
+        pull = np.square(self._columns[rows]) @ shrink + 1 / len(self._columns)
+        return pull.clip(max=0.999)[:, None]
+
+    def predict(self, targets: Array) -> Array:
+        centred = targets - targets.mean(axis=0)
+        fitted = self._columns @ (self._shrink[:, None] * (self._columns.T @ centred))
+        return targets - (centred - fitted) / (1 - self._pulls)
 
 
 class _Mixture:

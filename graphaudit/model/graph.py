@@ -138,6 +138,10 @@ class Origin:
     path: str | None = None
     relations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # as a card has them
     relation: str | None = None  # the one that this is, unless the dataset is a plain graph
+    description: str = ""  # these four only as a card states them
+    licence: str = ""
+    citation: str = ""
+    cite: tuple[str, ...] = ()  # keys of the registry
     route: str | None = None  # its path, such as user-device-user
 
 

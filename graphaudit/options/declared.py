@@ -74,6 +74,15 @@ class Options(TypedDict, total=False):
     label_col: Annotated[
         ColumnName | None, About(Purpose.COLUMNS, "The label column, array or attribute.", "COL")
     ]
+    category_cols: Annotated[
+        str | Collection[str] | None,
+        About(
+            Purpose.COLUMNS,
+            "Feature columns whose numbers are categories.",
+            "COLS",
+            repeatable=True,
+        ),
+    ]
     feature_cols: Annotated[
         str | Collection[str] | None,
         About(

@@ -28,6 +28,7 @@ class ReadOptions:
     id_col: str | None = None
     label_col: str | None = None
     feature_cols: tuple[str, ...] = ()
+    category_cols: tuple[str, ...] = ()
     header: str | None = None
     missing: tuple[str, ...] = ()
     label_type: str | None = None

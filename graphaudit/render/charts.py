@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import ceil, floor, log10
 
-from graphaudit.render.document import Bars, Chart, Lines
+from graphaudit.render import heat_maps, planes
+from graphaudit.render.document import Bars, HeatMap, Histogram, Lines, Picture, Plane
 from graphaudit.render.marks import (
     LETTER,
     LINE,
@@ -29,8 +30,23 @@ _LOOKS: list[tuple[Colour, tuple[int, ...]]] = [
 ]
 
 
-def draw(chart: Chart, width: int) -> Drawing:
+def draw(chart: Picture, width: int) -> Drawing:
+    if isinstance(chart, HeatMap):
+        return heat_maps.draw(chart, width)
+    if isinstance(chart, Plane):
+        return planes.draw(chart, width)
+    if isinstance(chart, Histogram):
+        return _histogram(chart, width)
     return _bars(chart, width) if isinstance(chart, Bars) else _lines(chart, width)
+
+
+def _histogram(chart: Histogram, width: int) -> Drawing:
+    left, room, marks = 56, width - 130, list[Mark]()
+    for row, (name, count) in enumerate(zip(chart.labels(), chart.counts, strict=True)):
+        y, length = 20 * (row + 0.5), room * count / max(*chart.counts, 1)
+        marks += [Words(left - 8, y, name, "end"), Box(left, y - 7, length, 14, "blue", 0.6)]
+        marks.append(Words(left + length + 5, y, f"{count:,}"))
+    return Drawing(width, 20 * len(chart.counts), marks)
 
 
 def ticks(low: float, high: float, most: int = 5) -> list[float]:

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from graphaudit.render.text import visible
+
+_MOST_DIGITS = 5
 
 Cell = str | int | float | None
 
@@ -15,7 +18,7 @@ def shown(cell: Cell, digits: int) -> str:
         return "-"
     if isinstance(cell, float):
         return f"{cell:z.{digits}f}"
-    return visible(str(cell))
+    return f"{cell:,}" if isinstance(cell, int) else visible(str(cell))
 
 
 class Label(Struct, frozen=True):
@@ -37,11 +40,39 @@ class Paragraph(Struct, frozen=True):
     tone: str = ""  # "note", "good", "warning" or "error"
 
 
+class Command(Struct, frozen=True):
+    """Text to be copied as it is."""
+
+    text: str
+
+
+class Answer(Struct, frozen=True):
+    question: str
+    verdict: str
+    text: str
+    tone: str = ""
+    commands: Sequence[str] = ()
+
+    def blocks(self) -> list[Heading | Paragraph | Command]:
+        text = Paragraph(f"{self.verdict} {self.text}".strip(), self.tone)
+        return [Heading(self.question), text, *map(Command, self.commands)]
+
+
 class Grid(Struct, frozen=True):
     header: Sequence[str | Label]
     rows: Sequence[Sequence[Cell | Label]]
     rule: int | None = None  # a line is drawn above this row
     show_header: bool = True
+    compared: Literal["rows", "columns"] | None = None  # along which the figures are compared
+
+    def sharpened(self, digits: int) -> "Grid":
+        """With more digits wherever figures that differ would all look the same."""
+        if self.compared is None or not self.rows:
+            return self
+        if self.compared == "rows":
+            return structs.replace(self, rows=[_apart(row, digits) for row in self.rows])
+        columns = [_apart(column, digits) for column in zip(*self.rows, strict=True)]
+        return structs.replace(self, rows=list(zip(*columns, strict=True)))
 
     def cells(self, digits: int) -> list[list[str]]:
         return [
@@ -53,7 +84,7 @@ class Grid(Struct, frozen=True):
 
         def is_number(cell: Cell | Label) -> bool:
             return not isinstance(cell, str | Label) or bool(
-                re.match(r"[-+~>]?=?[\d.]+(\W|$)|$", str(cell))
+                re.match(r"[-+~>]?=?[\d.,]+(\W|$)|$", str(cell))
             )
 
         return [
@@ -63,17 +94,45 @@ class Grid(Struct, frozen=True):
 
     def transposed(self) -> "Grid":
         header, *rows = zip(self.header, *self.rows, strict=True)
-        return Grid([cell if isinstance(cell, Label) else str(cell) for cell in header], rows)
+        titles = [cell if isinstance(cell, Label) else str(cell) for cell in header]
+        return Grid(titles, rows, compared="rows" if self.compared == "columns" else None)
+
+
+def _apart(cells: Sequence[Cell | Label], digits: int) -> Sequence[Cell | Label]:
+    values = {round(cell, _MOST_DIGITS) for cell in cells if isinstance(cell, float)}
+    enough = (
+        d
+        for d in range(digits, _MOST_DIGITS + 1)
+        if len({shown(v, d) for v in values}) > len(values) // 2
+    )
+    if (more := next(enough, digits)) == digits:
+        return cells
+    texts = [shown(cell, more) if isinstance(cell, float) else None for cell in cells]
+    return [
+        cell if t is None else Label(t, t.replace("-", "$-$"))
+        for cell, t in zip(cells, texts, strict=True)
+    ]
 
 
 class HeatMap(Struct, frozen=True):
-    """A class-by-class matrix of values from 0 to 1."""
+    """A class-by-class matrix of values from 0 to 1, or of ratios to chance."""
 
     name: str  # of its figure file
     title: str
     classes: Sequence[str]
     values: Sequence[Sequence[float | None]]
     axes: tuple[str, str]  # what rows and columns stand for
+    is_ratio: bool = False
+
+    def in_words(self) -> str:
+        rows = zip(self.classes[:30], self.values, strict=False)
+        known = {name: [(v, at) for at, v in enumerate(row) if v is not None] for name, row in rows}
+        highest = (
+            f"{name} with {self.classes[max(row)[1]]}, {max(row)[0]:.2f}"
+            for name, row in known.items()
+            if row
+        )
+        return f"The highest of each row: {'; '.join(highest)}"
 
     def table(self) -> Grid:
         rows = [[name, *row] for name, row in zip(self.classes, self.values, strict=True)]
@@ -94,12 +153,16 @@ class Histogram(Struct, frozen=True):
     def table(self) -> Grid:
         return Grid(["range", "nodes"], list(zip(self.labels(), self.counts, strict=True)))
 
+    def in_words(self) -> str:
+        return "; ".join(f"{name}: {count}" for name, count in self.table().rows)
+
 
 class Point(Struct, frozen=True):
     name: str
     h_adj: float
     li_edge: float
     measured: bool  # otherwise it is a published figure
+    is_own: bool = False  # the user's, and no benchmark
 
 
 class Plane(Struct, frozen=True):
@@ -108,6 +171,11 @@ class Plane(Struct, frozen=True):
     points: Sequence[Point]
     name: str = "plane"
     title: str = "Among the published benchmarks"
+
+    def in_words(self) -> str:
+        return "; ".join(
+            f"{p.name}: h_adj {p.h_adj:z.2f}, LI {p.li_edge:z.2f}" for p in self.points
+        )
 
 
 class Bar(Struct, frozen=True):
@@ -150,12 +218,19 @@ class Lines(Struct, frozen=True):
         return f"From {self.steps[0][1]} to {self.steps[-1][1]}, {'; '.join(spans)}"
 
 
-Chart = Bars | Lines
-Picture = HeatMap | Histogram | Plane | Chart
-Block = Heading | Paragraph | Grid | Picture
+Picture = HeatMap | Histogram | Plane | Bars | Lines
+Block = Heading | Paragraph | Command | Answer | Grid | Picture
 
 
 class Document(Struct, frozen=True):
     title: str
     blocks: Sequence[Block] = ()
     digits: int = 2
+
+    def plain_blocks(self) -> list[Block]:
+        """For formats that have no panels."""
+        return [
+            b
+            for block in self.blocks
+            for b in (block.blocks() if isinstance(block, Answer) else [block])
+        ]

@@ -1,11 +1,10 @@
-"""Tables as booktabs LaTeX that compiles under pdflatex, whatever the names in them."""
+"""Any text as LaTeX that compiles under pdflatex."""
 
 import re
 import unicodedata
 
 from pylatexenc import latexencode  # type: ignore[import-untyped]
 
-from graphaudit.render.document import Cell, Grid, Label, shown
 from graphaudit.render.text import visible
 
 # pylatexenc leaves these as they are, or turns them into other marks.
@@ -53,34 +52,3 @@ _ENCODER = latexencode.UnicodeToLatexEncoder(
 
 def escaped(text: str) -> str:
     return _ENCODER.unicode_to_latex(visible(text))
-
-
-def _cell(cell: Cell | Label, digits: int) -> str:
-    if isinstance(cell, Label):
-        return cell.latex
-    if isinstance(cell, str):
-        return escaped(cell)
-    return "--" if cell is None else shown(cell, digits).replace("-", "$-$")
-
-
-def as_latex(table: Grid, digits: int, notes: list[str]) -> str:
-    lines = [
-        " & ".join(_cell(c, digits) for c in row) + r" \\" for row in [table.header, *table.rows]
-    ]
-    if table.rule:
-        lines.insert(table.rule + 1, r"\midrule")
-    alignment = "".join("r" if right else "l" for right in table.numeric())
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}.",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            lines[0],
-            r"\midrule",
-            *lines[1:],
-            r"\bottomrule",
-            r"\end{tabular}",
-            *(rf"\par{{\footnotesize {escaped(note)}\par}}" for note in notes),
-            "",
-        ]
-    )

@@ -2,7 +2,16 @@
 
 import re
 
-from graphaudit.render.document import Bars, Document, Grid, Heading, HeatMap, Histogram, Paragraph
+from graphaudit.render.document import (
+    Bars,
+    Command,
+    Document,
+    Grid,
+    Heading,
+    HeatMap,
+    Histogram,
+    Paragraph,
+)
 from graphaudit.render.text import visible
 
 
@@ -14,11 +23,14 @@ def _escaped(text: str) -> str:
 
 def as_markdown(document: Document) -> str:
     parts = [f"## {_escaped(document.title)}"] if document.title else []
-    for block in document.blocks:
+    for block in document.plain_blocks():
         if isinstance(block, Heading):
             parts.append(f"### {_escaped(block.text)}")
         elif isinstance(block, Paragraph):
             parts.append(_escaped(block.text))
+        elif isinstance(block, Command):
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+            parts.append("\n".join([fence, *map(visible, block.text.splitlines()), fence]))
         elif isinstance(block, Grid):
             parts.append(_table(block, document.digits))
         elif isinstance(block, Bars):

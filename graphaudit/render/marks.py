@@ -30,6 +30,7 @@ class Dot(Struct, frozen=True):
     y: float
     radius: float
     colour: Colour
+    opacity: float = 1
 
 
 class Words(Struct, frozen=True):

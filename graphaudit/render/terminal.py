@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from graphaudit.render.document import (
     Bars,
+    Command,
     Document,
     Grid,
     Heading,
@@ -33,11 +34,13 @@ def as_text(document: Document) -> str:
 def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Line]:
     found: list[Line] = []
     previous: object = None
-    for block in [Heading(document.title), *document.blocks] if document.title else document.blocks:
+    for block in [Heading(document.title)] * bool(document.title) + document.plain_blocks():
         if isinstance(block, Heading):
             new = _wrapped(block.text, width, "bold")
         elif isinstance(block, Paragraph):
             new = _wrapped(block.text, width, _TONES[block.tone])
+        elif isinstance(block, Command):
+            new = [[(inert(f"  {visible(block.text)}"), "bold")]]
         elif isinstance(block, Grid):
             new = list(_table(block, document.digits, width, fit_tables))
         elif isinstance(block, HeatMap):
@@ -53,6 +56,7 @@ def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Li
             and isinstance(previous, Paragraph)
             and block.tone == "note"
         )
+        note |= isinstance(block, Command)
         follows_heading = isinstance(previous, Heading) and not isinstance(block, Heading)
         if previous is not None and not note and not follows_heading:
             found.append([])
@@ -171,7 +175,7 @@ def _histogram(histogram: Histogram) -> Iterator[Line]:
     most = max(*histogram.counts, 1)
     for label, count in zip(histogram.labels(), histogram.counts, strict=True):
         yield [
-            (f"  {label}  {count:>{len(str(most))}}  ", ""),
+            (f"  {label}  {count:>{len(f'{most:,}')},}  ", ""),
             ("#" * math.ceil(_BAR_WIDTH * count / most), "blue"),
         ]
 

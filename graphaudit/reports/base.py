@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar
 
+from msgspec import structs
+
 from graphaudit import storage
 from graphaudit.errors import GraphAuditError, UsageError, quoted
 from graphaudit.render import terminal
@@ -31,9 +33,15 @@ def choose_format(wanted: str | None, path: Path | None, allowed: tuple[str, ...
     return found
 
 
+def check_caption(format: str, caption: str | None) -> None:
+    if caption is not None and format != "latex":
+        raise UsageError("--caption is for LaTeX.", "give --format latex, or -o table.tex")
+
+
 class Report(ABC):
     formats: ClassVar[tuple[str, ...]] = FORMATS
     digits: ClassVar[int] = 2
+    cites: ClassVar[tuple[str, ...]] = ()  # the keys of the papers that define its figures
 
     def __post_init__(self) -> None:
         """Results are frozen dataclasses. Each remembers the files that were read to make it."""
@@ -60,8 +68,20 @@ class Report(ABC):
         """The table for a paper, and its footnotes."""
         return self.records(), []
 
-    def render(self, format: str = "text", *, digits: int | None = None) -> str:
-        kind, digits = choose_format(format, None, self.formats), self._digits(digits)
+    def shown(self, digits: int | None, *, pictures: bool = False) -> Document:
+        """Unless the digits are given, figures get enough to differ."""
+        found = self.document(self._digits(digits), pictures=pictures)
+        if digits is not None:
+            return found
+        blocks = [b.sharpened(found.digits) if isinstance(b, Grid) else b for b in found.blocks]
+        return structs.replace(found, blocks=blocks)
+
+    def render(
+        self, format: str = "text", *, digits: int | None = None, caption: str | None = None
+    ) -> str:
+        """A `caption` makes a LaTeX table a whole float."""
+        kind = choose_format(format, None, self.formats)
+        check_caption(kind, caption)
         if kind == "json":
             return json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
         if kind == "csv":
@@ -69,27 +89,45 @@ class Report(ABC):
 
             return as_csv(self.records())
         if kind == "latex":
-            from graphaudit.render.latex import as_latex
+            from graphaudit.render.latex_tables import Caption, as_latex
 
             table, notes = self.paper_table()
-            return as_latex(table, digits, notes)
+            table = table.sharpened(self.digits) if digits is None else table
+            head = None if caption is None else Caption(caption, self.cites, self._data_keys())
+            return as_latex(table, self._digits(digits), notes, head)
         if kind == "markdown":
             from graphaudit.render.markdown import as_markdown
 
-            return as_markdown(self.document(digits))
+            return as_markdown(self.shown(digits))
         if kind == "html":
             from graphaudit.render.html import as_page
 
-            return as_page(self.document(digits, pictures=True))
-        return terminal.as_text(self.document(digits))
+            return as_page(self.shown(digits, pictures=True))
+        return terminal.as_text(self.shown(digits))
 
     def save(
-        self, path: str | os.PathLike[str], format: str | None = None, *, digits: int | None = None
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        digits: int | None = None,
+        caption: str | None = None,
     ) -> None:
         """Write the report whole, in the format that the suffix names, but not over its inputs."""
         kind = choose_format(format, Path(path), self.formats)
         with storage.protecting(self._inputs()):
-            storage.write_text(Path(path), self.render(kind, digits=digits))
+            storage.write_text(Path(path), self.render(kind, digits=digits, caption=caption))
+
+    def _data_keys(self) -> list[str]:
+        origins = (getattr(part, "origin", None) for part in (self, *vars(self).get("rows", ())))
+        return list(dict.fromkeys(key for origin in origins if origin for key in origin.cite))
+
+    def save_bib(self, path: str | os.PathLike[str]) -> None:
+        """Add the entries that a caption cites to a BibTeX file, which keeps those that it has."""
+        from graphaudit.reports.bibliography import add_entries
+
+        with storage.protecting(self._inputs()):
+            add_entries(Path(path), [*self.cites, *self._data_keys()])
 
     def save_figures(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write each picture as PDF and PNG. Needs matplotlib."""
@@ -117,11 +155,11 @@ class Report(ABC):
     def _repr_html_(self) -> str:
         from graphaudit.render.html import as_fragment
 
-        return as_fragment(self.document(self.digits))
+        return as_fragment(self.shown(None))
 
     def __repr__(self) -> str:
         return self.render().rstrip()
 
 
 def plural(count: int, noun: str, several: str | None = None) -> str:
-    return f"{count} {noun if count == 1 else several or noun + 's'}"
+    return f"{count:,} {noun if count == 1 else several or noun + 's'}"

@@ -77,24 +77,16 @@ class _Gate(Report):
         for check in checks:
             blocks.append(Heading(check.headline))
             blocks += [Paragraph(note, "note") for note in origin_notes(check.origin)]
-            for finding in check.findings:
-                message, *rest = _in_full(finding)
-                level = "waived" if finding.waived else finding.severity
-                tone = "" if finding.waived else finding.severity
-                blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
-                blocks += (
-                    [Grid(["", "baseline", "now"], finding.changes)] if finding.changes else []
-                )
-                blocks += [Paragraph(text, "note") for text in rest]
+            blocks += check.finding_blocks()
             blocks += [Paragraph(text, "note") for text in check.omissions()]
         return Document(
             "", blocks + [Heading(f"{name}: could not be read") for name, _ in failures], digits
         )
 
-    def render(self, format: str = "text", *, digits: int | None = None) -> str:
+    def render(self, format: str = "text", **options: Any) -> str:
         kind = choose_format(format, None, self.formats)
         if kind not in ("junit", "github"):
-            return super().render(kind, digits=digits)
+            return super().render(kind, **options)
         checks, failures = self._parts()
         cases = [case for check in checks for case in check.cases()]
         cases += [
@@ -137,6 +129,17 @@ class Check(_Gate):
         if self.strict:
             outcome += " under --strict"
         return f"{self.name}: {outcome} ({', '.join(counts)})"
+
+    def finding_blocks(self) -> list[Block]:
+        blocks: list[Block] = []
+        for finding in self.findings:
+            message, *rest = _in_full(finding)
+            level = "waived" if finding.waived else finding.severity
+            tone = "" if finding.waived else finding.severity
+            blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
+            blocks += [Grid(["", "baseline", "now"], finding.changes)] if finding.changes else []
+            blocks += [Paragraph(text, "note") for text in rest]
+        return blocks
 
     def omissions(self) -> list[str]:
         rules: dict[str, list[str]] = {}

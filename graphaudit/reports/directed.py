@@ -51,6 +51,8 @@ def _percent(share: float | None) -> str | None:
 class Directed(Report):
     """Effective homophily in both readings, and a verdict on whether direction raises it."""
 
+    cites: ClassVar[tuple[str, ...]] = ("rossi2023",)
+
     digits: ClassVar[int] = 3
 
     name: str
@@ -178,6 +180,8 @@ class Directed(Report):
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DirectedTable(Report):
     """A sequence of `Directed`, shown as the table of Rossi's talk."""
+
+    cites: ClassVar[tuple[str, ...]] = ("rossi2023",)
 
     digits: ClassVar[int] = 3
 

@@ -86,7 +86,7 @@ class FullStats:
             rows = [[key, measures[key], c.mean, c.low, c.high] for key, c in chance.items()]
             blocks += [
                 Heading("Against shuffled labels"),
-                Grid(["measure", "value", "chance", "95% from", "to"], rows),
+                Grid(["measure", "value", "chance", "95% from", "to"], rows, compared="rows"),
             ]
         h_adj, error = measures["h_adj"], self.figures["h_adj_se"]
         if h_adj is not None and error is not None:

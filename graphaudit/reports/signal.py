@@ -8,6 +8,7 @@ from graphaudit.errors import listed, quoted
 from graphaudit.learn.gains import Estimate
 from graphaudit.learn.rival import Group
 from graphaudit.learn.verdict import Word
+from graphaudit.model.graph import Origin
 from graphaudit.render.document import Bar, Bars, Block, Cell, Document, Grid, Heading, Paragraph
 from graphaudit.reports.base import SCHEMA, Failures, Report, plural
 from graphaudit.reports.parts import NAME, failure_notes
@@ -59,6 +60,7 @@ class Signal(Report):
     """Held-out scores of simple models, each given one more view of the data."""
 
     name: str
+    origin: Origin
     metric: str  # "accuracy", "roc_auc" or "r2"
     estimates: Mapping[str, Estimate]
     precisions: Mapping[str, float]  # with two classes: the rarer one's average precision, by rung

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec import structs
 
@@ -41,6 +41,8 @@ Landmarks = Callable[[], Mapping[str, tuple[float, float]]]
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Stats(Report):
     """One graph's measures. Any figure is also `stats["h_adj"]` and `stats.h_adj`."""
+
+    cites: ClassVar[tuple[str, ...]] = ("platonov2022",)
 
     name: str
     nodes: int
@@ -149,10 +151,17 @@ class Stats(Report):
             sizes.append(plural(self.classes, "label"))
         elif self.classes:
             sizes.append(plural(self.classes, "class", "classes"))
-        blocks: list[Block] = [Paragraph(" ".join(self.reading))]
+        blocks = [Paragraph(" ".join(self.reading)), *self.tables(digits)]
+        if self.periods:
+            blocks += self.periods.blocks(pictures=pictures)
+        if pictures and self.by_label is None:
+            blocks.append(plane([self], self.landmarks))
+        return Document(f"{self.name}: {', '.join(sizes)}", blocks, digits)
+
+    def tables(self, digits: int) -> list[Block]:
         lack = catalogue.NO_CLASSES if self.by_label is None else catalogue.ONE_LABEL
         shown = {k: v for k, v in self.measures.items() if self.undefined.get(k) != lack}
-        blocks += [Heading("Measures"), figure_table(shown, self.undefined)]
+        blocks: list[Block] = [Heading("Measures"), figure_table(shown, self.undefined)]
         if len(shown) < len(self.measures):
             blocks.append(Paragraph(f"The other measures are undefined: {lack}.", "note"))
         if self.by_label:
@@ -163,13 +172,9 @@ class Stats(Report):
         blocks += [
             Paragraph(note, "note") for note in (*origin_notes(self.origin), *self.footnotes)
         ]
-        if self.periods:
-            blocks += self.periods.blocks(pictures=pictures)
         if self.full:
             blocks += self.full.blocks(self.name, self.measures, self.chance, digits)
-        if pictures and self.by_label is None:
-            blocks.append(plane([self], self.landmarks))
-        return Document(f"{self.name}: {', '.join(sizes)}", blocks, digits)
+        return blocks
 
     def per_node(self) -> Any:
         """An Arrow table of each node's id, label, degree and local homophily."""
@@ -204,7 +209,11 @@ def plane(results: list[Stats], landmarks: Landmarks) -> Plane:
     for result in results:
         h_adj, li_edge = result["h_adj"], result["li_edge"]
         if h_adj is not None and li_edge is not None:
-            own.append(Point(result.name, h_adj, li_edge, measured=True))
+            own.append(
+                Point(
+                    result.name, h_adj, li_edge, measured=True, is_own=not result.origin.benchmark
+                )
+            )
             if result.origin.benchmark:
                 points.pop(result.name, None)
     return Plane([*own, *points.values()])

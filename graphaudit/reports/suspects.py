@@ -71,7 +71,7 @@ class Suspects(Report):
             )
         spread = f" (± {self.margin:.0%})" if self.margin > 0.02 else ""
         return (
-            f"About {self.estimated_share:.1%}{spread} of the {self.labelled} labels look wrong, "
+            f"About {self.estimated_share:.1%}{spread} of the {self.labelled:,} labels look wrong, "
             f"and {plural(len(self), 'node is a suspect', 'nodes are suspects')}."
         )
 
@@ -89,15 +89,16 @@ class Suspects(Report):
     def records(self, most: int | None = None) -> Grid:
         return Grid(Suspect.__struct_fields__, list(map(structs.astuple, islice(self, most))))
 
+    def blocks(self, most: int, for_all: str) -> list[Block]:
+        if not len(self):
+            return [Paragraph(self.summary)]
+        note = (
+            "The score is the chance that the label is wrong, and the evidence speaks for the "
+            "suggested one. A right label on an unusual node looks the same."
+        )
+        note += f" {for_all} lists all." if len(self) > most else ""
+        return [Paragraph(self.summary), self.records(most), Paragraph(note, "note")]
+
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        blocks: list[Block] = [Paragraph(self.summary)]
-        notes = list(self.notes)
-        if len(self):
-            blocks.append(self.records(_SHOWN))
-            rest = f" --format csv lists all {len(self)}." if len(self) > _SHOWN else ""
-            notes.insert(
-                0,
-                "The score is the chance that the label is wrong, and the evidence speaks for the "
-                f"suggested one. A right label on an unusual node looks the same.{rest}",
-            )
-        return Document(self.name, blocks + [Paragraph(note, "note") for note in notes], digits)
+        notes = [Paragraph(note, "note") for note in self.notes]
+        return Document(self.name, [*self.blocks(_SHOWN, "--format csv"), *notes], digits)

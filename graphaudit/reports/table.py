@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from graphaudit.measures.catalogue import SETS, TARGET
 from graphaudit.measures.judgement import HOMOPHILOUS
@@ -19,6 +19,8 @@ def is_homophilous(result: Stats) -> bool:
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class StatsTable(Report):
     """A sequence of `Stats`. `failures` has the sources that could not be read."""
+
+    cites: ClassVar[tuple[str, ...]] = ("platonov2022",)
 
     rows: Sequence[Stats]
     columns: Sequence[str]
@@ -54,7 +56,12 @@ class StatsTable(Report):
             ]
             for row in self.rows
         ]
-        return Grid([NAME, *map(label, self._keys())], rows, turns[0] if len(turns) == 1 else None)
+        return Grid(
+            [NAME, *map(label, self._keys())],
+            rows,
+            turns[0] if len(turns) == 1 else None,
+            compared="columns",
+        )
 
     def records(self) -> Grid:
         table = self._table(marked=False)

@@ -1,7 +1,7 @@
 """Columns of any kind as a matrix of numbers, and the filling of its missing cells."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -25,13 +25,14 @@ _SECONDS_A_DAY = 86400
 
 
 def encode(
-    name: str, columns: Iterable[tuple[str, Sequence[Column]]]
+    name: str, columns: Iterable[tuple[str, Sequence[Column]]], codes: Collection[str] = ()
 ) -> tuple[Matrix, tuple[str, ...], dict[str, list[str]]]:
     """Titled columns, each in pieces, as one matrix, the title behind each of its columns, and the
     categories of the titles that have any. A missing number is NaN, which `filled` replaces.
     """
     titled = [
-        (title, *_block(f"Column {quoted(title)} of {name}", cells)) for title, cells in columns
+        (title, *_block(f"Column {quoted(title)} of {name}", cells, is_code=title in codes))
+        for title, cells in columns
     ]
     arrays.release_memory()
     blocks = [block for _, block, _ in titled]
@@ -93,9 +94,11 @@ def _dense(block: Matrix) -> Array:
     return block if arrays.is_numpy(block) else block.toarray()
 
 
-def _block(place: str, pieces: Sequence[Column]) -> tuple[Matrix, list[str]]:
+def _block(place: str, pieces: Sequence[Column], *, is_code: bool) -> tuple[Matrix, list[str]]:
     column: Any = arrays.to_arrow(arrays.concatenate(pieces))
-    if arrays.is_text(column):
+    if is_code:
+        column = arrays.to_text(column)
+    elif arrays.is_text(column):
         column = _typed(place, column)
     kind = column.type
     if hasattr(column, "value_lengths"):

@@ -11,6 +11,7 @@ from graphaudit.kernels.types import Column
 from graphaudit.model import names
 from graphaudit.model.table import Table
 from graphaudit.model.tables import FeatureRows, NodeTable
+from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.columnar import arrow_table
@@ -22,7 +23,7 @@ _OPTION = "--feature-cols"
 _NO_LABEL = names.NOT_A_NUMBER | {"-1"}
 
 
-def from_node_table(nodes: NodeTable, wanted: Sequence[str]) -> tuple[NodeTable, tuple[str, ...]]:
+def from_node_table(nodes: NodeTable, options: ReadOptions) -> tuple[NodeTable, tuple[str, ...]]:
     """The table with the chosen columns as its features, and notes on those that are left out."""
     table = nodes.table
     if nodes.other_end:
@@ -32,7 +33,7 @@ def from_node_table(nodes: NodeTable, wanted: Sequence[str]) -> tuple[NodeTable,
         )
     chosen: list[int] = []
     id_like: list[int] = []
-    for word in _words(table, wanted):
+    for word in _words(table, options.feature_cols):
         if word == REST and REST not in table.columns:
             rest = _besides(table, [nodes.id, nodes.label, *nodes.label_parts])
             id_like = [at for at in rest if encoding.is_id_like(table.sample(at))]
@@ -54,7 +55,7 @@ def from_node_table(nodes: NodeTable, wanted: Sequence[str]) -> tuple[NodeTable,
         for at in id_like
         if at not in chosen
     )
-    read = partial(_read, table, nodes.id, list(dict.fromkeys(chosen)), arrays.concatenate)
+    read = partial(_read, table, nodes.id, list(dict.fromkeys(chosen)), arrays.concatenate, options)
     return replace(nodes, features=read, feature_bytes=4 * table.rows * len(chosen)), notes
 
 
@@ -148,7 +149,9 @@ def from_table(table: Table, labels: LabelTable) -> FeatureRows:
         likely = [at for at in titled[:1] if _looks_like_ids(table, at)]
         node = id_column(table, everything, likely, labels)
     used = _besides(table, [node])
-    rows = _read(table, node, used, lambda pieces: ids_in(table, node or 0, pieces, labels))
+    rows = _read(
+        table, node, used, lambda pieces: ids_in(table, node or 0, pieces, labels), labels.options
+    )
     for at in used:
         is_namesake = table.columns[at].casefold() == (labels.label_title or "").casefold()
         if is_namesake and _holds_labels(table.read(at), rows.ids, labels):
@@ -192,6 +195,7 @@ def _read(
     node: int | None,
     used: list[int],
     join_ids: Callable[[list[Column]], Column | None],
+    options: ReadOptions,
 ) -> FeatureRows:
     wanted = used if node is None or node in used else [node, *used]
     read = (part().columns for part in table.parts(wanted)) if used else ()
@@ -200,7 +204,12 @@ def _read(
         raise _no_features(table.name)
     ids = None if node is None else join_ids([batch[node] for batch in batches])
     titled = ((table.title(at), [batch.pop(at) for batch in batches]) for at in used)  # frees each
-    return FeatureRows(table.name, ids, *encoding.encode(table.name, titled), table)
+    codes = (
+        columns.named(table.name, table.columns, word, "--category-cols")
+        for word in _words(table, options.category_cols)
+    )
+    found = encoding.encode(table.name, titled, set(map(table.title, codes)))
+    return FeatureRows(table.name, ids, *found, table)
 
 
 def _looks_like_ids(table: Table, at: int) -> bool:

@@ -33,7 +33,7 @@ def with_given(
     if options.feature_cols:
         from graphaudit.schema.feature_inputs import from_node_table
 
-        nodes, left_out = from_node_table(own, options.feature_cols)
+        nodes, left_out = from_node_table(own, options)
         notes += left_out
         if "features" in inputs:
             unused = _name(inputs["features"], "features")

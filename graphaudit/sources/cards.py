@@ -55,6 +55,7 @@ _OWN_KEYS = {
     "published_fill": int,
     "description": str,
     "licence": str,
+    "citation": str,
     "cite": _Texts,
     "tested_on": str,
     "manual": str,
@@ -95,6 +96,7 @@ class Card:
     published_fill: int | None = None
     description: str = ""
     licence: str = "unknown"
+    citation: str = ""
     cite: tuple[str, ...] = ()
     tested_on: str = ""
     manual: str | None = None  # what to get by hand, where a download may not work

@@ -9,10 +9,11 @@ from graphaudit import storage
 from graphaudit.errors import DownloadError, InputError, UsageError, listed, quoted
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Origin
+from graphaudit.options import ReadOptions
 from graphaudit.readers.files import URI, File, Folder, local, locate, members, unzipped
 from graphaudit.schema import datasets
 from graphaudit.schema.relations import Relations, Stated
-from graphaudit.sources import store
+from graphaudit.sources import registry, store
 from graphaudit.sources.cards import FEATURE_ROLES, RELATION, Card, FileSpec
 from graphaudit.sources.source import Source
 
@@ -33,12 +34,14 @@ def read_dataset(source: Source) -> Dataset:
         stated = {n: Stated(inputs.pop(RELATION + n), keys) for n, keys in card.relations.items()}
         inputs["relations"] = Relations(stated)
     passed_over: tuple[str, ...] = ()
+    options = source.all_options
     if reader == "auto" and isinstance(folder := inputs.get("edges"), Folder):
         from graphaudit.schema.folders import find_layout
 
         given = {role: place for role, place in inputs.items() if role != "edges"}
         every = source.reach != "one" or source.all_options.relation is not None
-        layout = find_layout(folder, given, source.all_options, every=every)
+        options = options.over(_graphland_options(folder))
+        layout = find_layout(folder, given, options, every=every)
         reader, inputs, passed_over = layout.reader, layout.inputs, layout.passed_over
     if isinstance(splits := inputs.get("splits"), Folder):
         from graphaudit.schema.folders import split_files
@@ -51,7 +54,7 @@ def read_dataset(source: Source) -> Dataset:
         except DownloadError as error:
             notes = (f"The splits could not be fetched. {error.message}",)
     inputs = {role: protected(place) for role, place in inputs.items()}
-    dataset = datasets.read(reader, inputs, source.all_options, carded=card is not None)
+    dataset = datasets.read(reader, inputs, options, carded=card is not None)
     origin = _origin(source, dataset.origin)
     origin = replace(origin, passed_over=passed_over, notes=origin.notes + notes)
     found = (
@@ -65,6 +68,19 @@ def read_dataset(source: Source) -> Dataset:
         nodes = {kind: replace(table, splits=None) for kind, table in dataset.nodes.items()}
         dataset = replace(dataset, nodes=nodes)
     return replace(dataset, origin=origin)
+
+
+def _graphland_options(folder: Folder) -> ReadOptions:
+    """Its info.yaml names the target, and the categories that are written as numbers."""
+    if not {"info.yaml", "edgelist.csv", "targets.csv"} <= set(folder.files):
+        return ReadOptions()
+    from graphaudit.sources.yaml_files import load_yaml
+
+    info = load_yaml(folder.files["info.yaml"])
+    keys = {"label_col": "target_name", "category_cols": "categorical_features_names"}
+    return ReadOptions.parse(
+        {k: info.get(key) or None for k, key in keys.items() if isinstance(info, dict)}
+    )
 
 
 def protected(place: Input) -> Input:
@@ -105,7 +121,16 @@ def _origin(source: Source, read: Origin) -> Origin:
     if (directed := source.all_options.directed) is not None:
         origin = replace(origin, directed=directed)
     if card:
-        origin = replace(origin, benchmark=card.benchmark, no_card="it has one")
+        cite = registry.cited(card) if card.cite else ()
+        origin = replace(
+            origin,
+            benchmark=card.benchmark,
+            no_card="it has one",
+            description=card.description,
+            licence="" if card.licence in ("unknown", "not stated") else card.licence,
+            citation=card.citation or "\n".join(map(registry.entry, cite)),
+            cite=cite,
+        )
     elif (
         len(read.files) + bool(read.relations) < len(source.inputs)
         or "stdin" in read.files.values()

@@ -92,10 +92,15 @@ def papers() -> dict[str, Paper]:
     }
 
 
+def entry(key: str) -> str:
+    fields = _entry("citations", key)
+    lines = [f"@{fields.pop('type')}{{{key}", *(f"  {k} = {{{v}}}" for k, v in fields.items())]
+    return ",\n".join(lines) + "\n}\n"
+
+
+def cited(card: Card) -> tuple[str, ...]:
+    return tuple(key for key in card.cite if key in _sections()["citations"])
+
+
 def bibtex(card: Card) -> list[str]:
-    found = []
-    for key in card.cite:
-        fields = _entry("citations", key)
-        lines = [f"@{fields.pop('type')}{{{key}", *(f"  {k} = {{{v}}}" for k, v in fields.items())]
-        found.append(",\n".join(lines) + "\n}\n")
-    return found
+    return list(map(entry, card.cite))

@@ -10,6 +10,7 @@ from collections import Counter
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import numpy as np
@@ -23,6 +24,7 @@ import graphaudit
 from graphaudit.sources import download, prepared, registry, store
 
 APART = ("twitter-hate", "yelpchi", "amazon-fraud", "elliptic", "ogbn-mag", "ogbn-proteins")
+APART += tuple(registry.suite("graphland"))
 NOT_HELD = [name for name in registry.names() if registry.card(name).tested_on == "layout"]
 
 
@@ -330,3 +332,20 @@ def test_pyg_names(server, cli):
         assert cli("stats", "pyg:HeterophilousGraphDataset/questions", "--format", "json").json[
             "edges"
         ] == len(EDGES)
+
+
+@pytest.mark.parametrize("name", registry.suite("graphland"))
+def test_graphland_against_pygs_reader(server, name):
+    serve(server, name, content := upstream.zipped(upstream.graphland(name)))
+    graph = graphaudit.load(name)
+    features = graph.features.read()
+    assert list(features.categories) == ["kind"] and len(graph.splits.test) == 3
+    assert bool(graph.classes) == (registry.card(name).options.label_type == "classes")
+    theirs = pytest.importorskip("torch_geometric.datasets.graphland").GraphLandDataset
+    assert (theirs.GRAPHLAND_DATASETS[name] == "regression") == (not graph.classes)
+    zipfile.ZipFile(io.BytesIO(content)).extractall()
+    raw = theirs._get_raw_data(SimpleNamespace(raw_dir=".", name=name, split="RH"))
+    assert np.array_equal(graph.labels < 0, np.isnan(raw["targets"]))
+    assert np.array_equal(graph.splits.test[0], raw["masks"]["test"])
+    assert np.array_equal(features.matrix[:, :1], raw["num_features"])
+    assert sorted(zip(*graph.edges.arcs()[:2], strict=True)) == sorted(map(tuple, raw["edges"]))

@@ -62,8 +62,8 @@ def test_verify_fails_on_a_difference(cli, tmp_path):
 
 def test_every_entry_is_complete_and_pinned():
     assert (len(registry.names()), [len(names) for names in registry.suites().values()]) == (
-        71,
-        [25, 8, 10, 6, 6],
+        85,
+        [25, 8, 10, 6, 6, 14],
     )
     assert {name for names in registry.suites().values() for name in names} <= set(registry.names())
     for card in map(registry.card, registry.names()):

@@ -6,6 +6,7 @@ import json
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import io as scipy_io
 from scipy import sparse
@@ -242,3 +243,25 @@ def files_of(name):
         return [json.dumps(content).encode()], LABELS
     assert name == "email-eu-core"
     return [gzip.compress(rows(EDGES, " ")), gzip.compress(rows(enumerate(LABELS), " "))], LABELS
+
+
+def graphland(name):
+    """Node 0 has no target. Each split holds out another fifth of the nodes."""
+    nodes = np.arange(NODES)
+
+    def table(**columns):
+        return pd.DataFrame(columns).rename_axis("node_id").to_csv().encode()
+
+    files = {
+        "info.yaml": b"target_name: goal\nnumerical_features_names: [size, part]\n"
+        b"fraction_features_names: [part]\ncategorical_features_names: [kind]\n",
+        "edgelist.csv": pd.DataFrame(EDGES, columns=["source", "target"])
+        .to_csv(index=False)
+        .encode(),
+        "features.csv": table(size=nodes * 1.5, part=nodes % 4 / 4, kind=nodes % 5),
+        "targets.csv": table(goal=np.where(nodes > 0, LABELS, np.nan)),
+    }
+    for at, split in enumerate(("RH", "RL", "TH")):
+        part = (nodes + at) % 5
+        files[f"split_masks_{split}.csv"] = table(train=part > 1, val=part == 1, test=part == 0)
+    return {f"{name}/{file}": content for file, content in files.items()}

@@ -1,0 +1,40 @@
+from typing import Any
+
+import graphaudit
+from graphaudit.cli import options
+from graphaudit.cli.console import working
+from graphaudit.cli.declare import Option, command
+from graphaudit.cli.output import Output
+
+
+@command(
+    options.SOURCE,
+    Option("--config", "FILE", "The settings of check. Default: the nearest graphaudit.toml."),
+    *options.READING,
+    *options.ENGINE,
+    Option(
+        "--format",
+        "NAME",
+        "text, html, json, markdown (a dataset card) or croissant.",
+        heading="Output",
+    ),
+    options.OUTPUT_FILE,
+    options.DIGITS,
+    options.FIGURES,
+)
+def run(source: str, **given: Any) -> None:
+    """Put the whole audit on one page, or in a dataset card.
+
+    \b
+    Examples:
+      graphaudit report squirrel -o page.html
+      graphaudit report my-graph/ --feature-cols rest -o README.md
+      graphaudit report my-graph/ --format croissant -o croissant.json
+    """
+    output = Output.taken_from(given, formats=("text", "html", "json", "markdown", "croissant"))
+    with working():
+        if output.format == "croissant":
+            del given["config"]
+            return output.send(graphaudit.croissant(source, **given))
+        result = graphaudit.report(source, **given)
+    return output.send(result)

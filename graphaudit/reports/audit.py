@@ -1,0 +1,174 @@
+"""The result of `report`."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from graphaudit.render.document import (
+    Answer,
+    Block,
+    Command,
+    Document,
+    Grid,
+    Heading,
+    Paragraph,
+    Picture,
+)
+from graphaudit.reports import answers
+from graphaudit.reports.base import SCHEMA, Report, choose_format
+from graphaudit.reports.check import Check
+from graphaudit.reports.directed import Directed
+from graphaudit.reports.inventory import DataFile
+from graphaudit.reports.parts import origin_notes
+from graphaudit.reports.relations import Relations
+from graphaudit.reports.signal import Signal
+from graphaudit.reports.stats import Stats, plane
+from graphaudit.reports.suspects import Suspects
+from graphaudit.version import __version__
+
+_SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B")
+_HUB_LICENCE = r"mit|apache-2\.0|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-[34]\.0|odc-by|odbl|bsd-[23]-clause|[al]?gpl-[23]\.0"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Audit(Report):
+    """Every analysis that applies to a dataset. One that is None has its reason in `not_run`."""
+
+    formats: ClassVar[tuple[str, ...]] = ("text", "json", "markdown", "html")
+
+    name: str
+    stats: Stats  # of the relation that tells most
+    check: Check
+    signal: Signal | None
+    suspects: Suspects | None
+    relations: Relations | None
+    directed: Directed | None
+    patterns: Sequence[Picture]
+    not_run: Mapping[str, str]
+    files: Sequence[DataFile]
+    source: str | None  # as it is typed in a command; None for objects in memory
+
+    @property
+    def answers(self) -> list[Answer]:
+        can_probe = self.stats.full is not None and self.stats.classes > 1 and not self.relations
+        return [
+            answers.trust(self.check),
+            answers.gain(self.check, self.signal, self.not_run.get("signal", "")),
+            answers.next_step(self.check, self.signal, self.source or "SOURCE", can_probe),
+        ]
+
+    @property
+    def command(self) -> str | None:
+        return self.source and f"graphaudit report {self.source} -o report.html"
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = ("stats", "check", "signal", "suspects", "relations", "directed")
+        found = {key: getattr(self, key) for key in parts}
+        return {
+            "schema": SCHEMA,
+            "name": self.name,
+            "answers": [
+                {
+                    "question": a.question,
+                    "answer": f"{a.verdict} {a.text}".strip(),
+                    "commands": list(a.commands),
+                }
+                for a in self.answers
+            ],
+            **{key: None if part is None else part.to_dict() for key, part in found.items()},
+            "not_run": dict(self.not_run),
+            "files": [{"name": f.name, "bytes": f.size, "sha256": f.sha256} for f in self.files],
+            "version": __version__,
+            "command": self.command,
+        }
+
+    def records(self) -> Grid:
+        rows = [[one.question, f"{one.verdict} {one.text}".strip()] for one in self.answers]
+        return Grid(["question", "answer"], rows)
+
+    def render(self, format: str = "text", **options: Any) -> str:
+        kind = choose_format(format, None, self.formats)
+        if kind != "markdown":
+            return super().render(kind, **options)
+        from graphaudit.render.markdown import as_markdown
+
+        return self._front_matter() + as_markdown(self.shown(options.get("digits"), pictures=True))
+
+    def _front_matter(self) -> str:
+        import yaml
+
+        keys: dict[str, Any] = {"pretty_name": self.name}
+        if licence := self.stats.origin.licence:
+            known = re.fullmatch(_HUB_LICENCE, licence.lower().replace(" ", "-"))
+            keys["license"] = known[0] if known else "other"
+        size = _SIZES[min(max(len(str(self.stats.nodes)) - 3, 0), len(_SIZES) - 1)]
+        keys |= {"task_categories": ["graph-ml"], "size_categories": [size]}
+        return f"---\n{yaml.safe_dump(keys, sort_keys=False, width=10**6)}---\n\n"
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        """Without pictures, only the first screen."""
+        whole, origin = self.stats.document(digits, pictures=pictures), self.stats.origin
+        blocks: list[Block] = [Paragraph(origin.description, "note")] if origin.description else []
+        blocks += self.answers
+        if not pictures:
+            blocks.append(Paragraph("-o report.html writes the whole report.", "note"))
+            return Document(whole.title, blocks, digits)
+        said = {Paragraph(note, "note") for note in origin_notes(origin)}
+        rest = [*self._findings(digits), *self._analyses(digits), *self._tables(whole)]
+        blocks += [b for b in rest if not (isinstance(b, Paragraph) and b in said)]
+        return Document(whole.title, [*blocks, *self._record()], digits)
+
+    def _findings(self, digits: int) -> Iterator[Block]:
+        yield Heading("Findings")
+        if not self.check.findings:
+            yield Paragraph("No rule that was run found anything.")
+        yield from self.check.finding_blocks()
+
+    def _analyses(self, digits: int) -> Iterator[Block]:
+        if self.signal is not None:
+            yield Heading("What a model gains from the graph")
+            yield from self.signal.document(digits).blocks[1:]
+        yield Heading("Who links to whom")
+        relation = self.stats.origin.relation
+        yield Paragraph(" ".join([f"In {relation}:"] * bool(self.relations) + self.stats.reading))
+        if (among := plane([self.stats], self.stats.landmarks)).points[0].measured:
+            yield among
+        yield from self.patterns
+        if self.relations is not None:
+            yield from (Heading("Relations"), Paragraph(self.relations.conclusion))
+            yield from self.relations.blocks(pictures=True)
+        if self.directed is not None:
+            yield from (Heading("Direction"), Paragraph(self.directed.conclusion))
+            yield Paragraph(
+                "This compares neighbours' labels. The ladder above says what a model gains.",
+                "note",
+            )
+        if self.stats.periods is not None:
+            yield from self.stats.periods.blocks(pictures=True)
+        if self.suspects is not None:
+            yield Heading("Suspect labels")
+            yield from self.suspects.blocks(10, "graphaudit suspects -o suspects.csv")
+
+    def _tables(self, whole: Document) -> Iterator[Block]:
+        yield from (b for b in self.stats.tables(whole.digits) if not isinstance(b, Picture))
+
+    def _record(self) -> Iterator[Block]:
+        origin = self.stats.origin
+        if (
+            omissions := [f"{k}: {why}." for k, why in self.not_run.items()]
+            + self.check.omissions()
+        ):
+            yield Heading("Not run")
+            yield from (Paragraph(text, "note") for text in omissions)
+        if origin.licence or origin.citation:
+            yield Heading("Licence and citation")
+            yield from [Paragraph(f"Licence: {origin.licence}.")] if origin.licence else []
+            yield from [Command(origin.citation)] if origin.citation else []
+        yield Heading("How this was made")
+        yield from (Paragraph(note, "note") for note in origin_notes(origin))
+        for file in self.files:
+            yield Paragraph(f"{file.name}: {file.size:,} bytes, SHA-256 {file.sha256}", "note")
+        made = "with this command:" if self.command else "from objects in Python."
+        yield Paragraph(f"Made by graphaudit {__version__} {made}")
+        yield from [Command(self.command)] if self.command else []
