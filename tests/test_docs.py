@@ -53,8 +53,10 @@ def test_the_first_command_prints_what_the_readme_shows(cli):
 def test_placing_a_dataset_among_the_benchmarks(cli, my_graph, mirror):
     pytest.importorskip("matplotlib")
     assert [cli(*command).code for command in job(1)] == [0, 0]
-    assert "my-graph & 1000" in Path("table.tex").read_text()
-    assert Path("figures/plane.pdf").exists() and "Compatibility" in Path("report.html").read_text()
+    assert "my-graph & 1,000" in Path("table.tex").read_text()
+    assert (
+        Path("figures/plane.pdf").exists() and "Can this dataset" in Path("report.html").read_text()
+    )
 
 
 @pytest.fixture

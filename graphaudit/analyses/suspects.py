@@ -9,7 +9,10 @@ from graphaudit import storage
 from graphaudit.analyses import signal
 from graphaudit.analyses.request import Request
 from graphaudit.analyses.types import LabelsLike, SourceLike
+from graphaudit.checks import twins
 from graphaudit.checks.evidence import Defects, NotRun
+from graphaudit.checks.settings import Thresholds
+from graphaudit.engines.choice import engine_for
 from graphaudit.errors import DownloadError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import split_keys
@@ -69,7 +72,8 @@ def compute_suspects(graph: Graph) -> Suspects:
     except DownloadError as error:
         notes = [f"The features could not be fetched, so none were used. {error.message}", *notes]
         found = noise.estimate(replace(graph, features=None), directed)
-    at = np.flatnonzero((found.scores > 0.5) & found.can_tell)
+    obstacle = _obstacle(graph, found)
+    at = np.flatnonzero((found.scores > 0.5) & (obstacle is None))
     at = at[np.argsort(-found.scores[at], kind="stable")]
     nodes, suggested = found.nodes[at], found.suggested[at]
     agreeing, neighbours = _neighbours(graph, nodes, suggested)
@@ -77,9 +81,9 @@ def compute_suspects(graph: Graph) -> Suspects:
         name=graph.name,
         classes=graph.classes,
         labelled=len(found.nodes),
-        estimated_share=found.share if found.can_tell else None,
+        estimated_share=None if obstacle else found.share,
         margin=found.margin,
-        skill=found.skill,
+        obstacle=obstacle,
         nodes=nodes,
         ids=arrays.take(graph.ids, nodes),
         labels=graph.labels[nodes],
@@ -90,6 +94,16 @@ def compute_suspects(graph: Graph) -> Suspects:
         by_features=None if found.by_features is None else found.by_features[at],
         notes=tuple(notes),
     )
+
+
+def _obstacle(graph: Graph, found: noise.Noise) -> str | None:
+    """Why the data cannot tell, if it cannot."""
+    if not found.can_tell:
+        return f"held-out models avoid only {max(found.skill, 0):.0%} of the error of a plain guess"
+    each = (replace(one, splits=None) for one in graph.each_relation() if one.shared is None)
+    if any(twins.leaks(engine_for(one), Thresholds().twin_share) for one in each):
+        return "twins make the models too sure, until graphaudit fix removes them"
+    return None
 
 
 def _neighbours(graph: Graph, nodes: Array, suggested: Array) -> tuple[Array, Array]:

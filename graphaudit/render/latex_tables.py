@@ -55,13 +55,13 @@ def _width(latex: str) -> float:
 
 
 def _breakable(latex: str) -> str:
-    """Long names and paths may break between their plain letters."""
-    pieces = r"\\[a-zA-Z]+(?:\{\w\})?|\\.(?:\{\w\})?|\{\[U\+\w+\]\}|."
+    """Long names and paths may break between letters."""
+    pieces = r"\\[a-zA-Z]+(?:\{[^{}]*\})?|\\.(?:\{\w\})?|\{(?:[^{}]|\{[^{}]*\})*\}|\$[^$]*\$|."
 
     def broken(word: re.Match[str]) -> str:
         return r"\hspace{0pt}".join(re.findall(rf"(?:{pieces}){{1,3}}", word[0]))
 
-    return latex if "$" in latex.replace(r"\$", "") else re.sub(r"\S{22,}", broken, latex)
+    return re.sub(r"\S{22,}", broken, latex)
 
 
 def _panels(widths: list[float]) -> list[list[int]]:

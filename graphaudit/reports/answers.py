@@ -72,7 +72,10 @@ def gain(check: Check, signal: Signal | None, why_not: str) -> Answer:
         return Answer(question, "Not tested.", f"{why_not}.", "warning")
     text = signal.graph_text()
     if any(one.rule in _LEAKS for one in _open(check, "error")):
-        return Answer(question, "The leak distorts the answer.", text, "warning")
+        score = text.split(". ")[0].removesuffix(".")
+        return Answer(
+            question, "The leak distorts the answer.", f"{score}, leak included.", "warning"
+        )
     verdicts = {"yes": ("Yes.", "good"), "no": ("No.", ""), "unclear": ("Unclear.", "warning")}
     verdict, tone = verdicts[signal.graph_helps]
     return Answer(question, verdict, text, tone)
@@ -86,14 +89,20 @@ def next_step(check: Check, signal: Signal | None, source: str, can_probe: bool)
 
     errors, warned = _open(check, "error"), {one.rule for one in _open(check, "warning")}
     if flags := [_FIXES[one.rule] for one in errors if one.rule in _FIXES]:
-        options = "".join(dict.fromkeys(flags)).replace("time --resplit random", "time")
-        options = options.replace(" --resplit random --resplit", " --resplit")
+        # Of two ways to split, the later option counts.
+        options = "".join(sorted(set(flags)))
         commands = f"fix {source}{options} -o cleaned", "report cleaned -o cleaned.html"
         return step("Clean it.", "Then judge the copy.", *commands)
     if errors:
         return step("Mend the error.", f"To do so, {errors[0].remedy}.", f"check {source}")
     if "label-noise" in warned:
         return step("Review the doubtful labels.", "", f"suspects {source} -o suspects.csv")
+    if signal is not None and signal.too_few and signal.splits == "the dataset's own":
+        return step(
+            "Test on more nodes.",
+            "Random splits may have enough.",
+            f"signal {source} --random-splits",
+        )
     gate = f"check {source} --baseline baseline.json --update-baseline"
     if signal is None or signal.graph_helps == "no":
         text = "Store a baseline, so that CI notices changes."

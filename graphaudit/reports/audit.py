@@ -141,7 +141,7 @@ class Audit(Report):
         if self.directed is not None:
             yield from (Heading("Direction"), Paragraph(self.directed.conclusion))
             yield Paragraph(
-                "This compares neighbours' labels. The ladder above says what a model gains.",
+                "This is about agreeing labels only. A model may gain in other ways; see above.",
                 "note",
             )
         if self.stats.periods is not None:

@@ -31,7 +31,7 @@ class Suspects(Report):
     labelled: int
     estimated_share: float | None  # of wrong labels; None where the data cannot tell
     margin: float
-    skill: float
+    obstacle: str | None  # why the data cannot tell
     nodes: Array
     ids: Ids
     labels: Array
@@ -65,10 +65,7 @@ class Suspects(Report):
     @property
     def summary(self) -> str:
         if self.estimated_share is None:
-            return (
-                "The data cannot tell wrong labels from hard ones: held-out models avoid only "
-                f"{max(self.skill, 0):.0%} of the error of a plain guess. No node is named."
-            )
+            return f"The data cannot tell wrong labels from hard ones: {self.obstacle}."
         spread = f" (± {self.margin:.0%})" if self.margin > 0.02 else ""
         return (
             f"About {self.estimated_share:.1%}{spread} of the {self.labelled:,} labels look wrong, "

@@ -1,8 +1,8 @@
-"""What `check` finds in each benchmark at hand, and what `fix` does to the two that leak.
+"""What `fix` does to the two benchmarks that leak.
 
-    python benchmarks/findings.py
+    python benchmarks/fixed.py
 
-prints two tables of docs/audit.md.
+prints a table of docs/audit.md.
 """
 
 import tempfile
@@ -10,15 +10,6 @@ import tempfile
 from timing import header, row
 
 import graphaudit
-
-names = [entry["name"] for entry in graphaudit.benchmarks().to_dict() if entry["at_hand"]]
-header("Findings", "Benchmark", "Errors", "Warnings")
-for check in graphaudit.check_table(names, offline=True):
-    rules = (
-        dict.fromkeys(one.rule for one in check.findings if one.severity == level)
-        for level in ("error", "warning")
-    )
-    row(check.name, *map(", ".join, rules))
 
 header("Before and after", "Graph", "Nodes", "`features`", "`all`", "Gain")
 for name in ("chameleon", "squirrel"):

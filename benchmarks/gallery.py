@@ -1,0 +1,51 @@
+"""Write docs/gallery.md for the benchmarks at hand, and take the picture of one report.
+
+python benchmarks/gallery.py
+
+It needs Chromium.
+"""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import graphaudit
+
+DOCS = Path(__file__).parent.parent / "docs"
+HEAD = """# Gallery
+
+`python benchmarks/gallery.py` writes this page from a [report](page.md) on each benchmark that is at hand.
+The gain is that of [`signal`](signal.md) in points, over the features or, marked *, over chance where none
+could be fetched. Of several relations, the measures are those of the best. Errors are in bold.
+
+| Benchmark | `h_adj` | LI | Gain | Findings of [`check`](check.md) |
+|---|---:|---:|---:|---|
+"""
+
+
+def line(found):
+    measures = (found.stats[key] for key in ("h_adj", "li_edge"))
+    cells = [found.name, *("" if value is None else f"{value:z.2f}" for value in measures), ""]
+    if signal := found.signal:
+        mark = "\\*" if signal.scores["features"] is None else ""
+        cells[-1] = f"{100 * signal.gain:z.1f} ± {100 * signal.gain_estimate.margin:.1f}{mark}"
+    rules = (f"**{f.rule}**" if f.severity == "error" else f.rule for f in found.check.findings)
+    return f"| {' | '.join([*cells, ', '.join(dict.fromkeys(rules))])} |\n"
+
+
+def photograph(found):
+    with tempfile.TemporaryDirectory() as folder:
+        found.save(page := Path(folder, "report.html"))
+        picture = f"--screenshot={DOCS / 'images' / 'report.png'}"
+        flags = "--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=960,860"
+        subprocess.run(["chromium", *flags, picture, page], check=True, capture_output=True)
+
+
+lines = []
+for entry in graphaudit.benchmarks().to_dict():
+    if entry["at_hand"]:
+        lines.append(line(found := graphaudit.report(entry["name"], offline=True)))
+        if found.name == "squirrel":
+            photograph(found)
+ending = "\n![The first screen for squirrel](images/report.png)\n"
+(DOCS / "gallery.md").write_text(HEAD + "".join(lines) + ending)
