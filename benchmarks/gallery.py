@@ -14,9 +14,9 @@ import graphaudit
 DOCS = Path(__file__).parent.parent / "docs"
 HEAD = """# Gallery
 
-`python benchmarks/gallery.py` writes this page from a [report](page.md) on each benchmark that is at hand.
-The gain is that of [`signal`](signal.md) in points, over the features or, marked *, over chance where none
-could be fetched. Of several relations, the measures are those of the best. Errors are in bold.
+`python benchmarks/gallery.py` writes this page from a [report](page.md) on each benchmark at hand.
+The gain is that of [`signal`](signal.md) in points, over the features or, with a star, over chance
+where there were none. Of several relations, the measures are those of the best. Errors are in bold.
 
 | Benchmark | `h_adj` | LI | Gain | Findings of [`check`](check.md) |
 |---|---:|---:|---:|---|

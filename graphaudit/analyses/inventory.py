@@ -14,6 +14,7 @@ from graphaudit.kernels import arrays, parallel, spelling
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.table import Table
+from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import Options
 from graphaudit.reports.inventory import Croissant, DataFile, Field
 from graphaudit.sources import store
@@ -75,7 +76,7 @@ def files_read(source: Source, fields: Mapping[Path, list[Field]] | None = None)
 
 
 def _tables(dataset: Dataset) -> Iterator[tuple[Path, list[Field]]]:
-    parts = [*dataset.edges.values(), *dataset.nodes.values()]
+    parts: list[EdgeTable | NodeTable] = [*dataset.edges.values(), *dataset.nodes.values()]
     for table, roles in ((part.table, part.roles) for part in parts):
         path = Path(table.name).expanduser()
         if table.has_header and _DELIMITERS.get(path.suffix.lower(), "") == table.delimiter:

@@ -202,7 +202,7 @@ class Copy:
 
     def _copy_features(self, given: FeatureRows) -> None:
         """Columns of a table stay there. A matrix gets a row for each row of the node table."""
-        whole = FeatureMatrix(given.matrix.reshape(given.matrix.shape[0], -1), given.sources)
+        whole = FeatureMatrix(given.matrix.reshape((given.matrix.shape[0], -1)), given.sources)
         dropped = [at for at in self._mending.dropped if at < whole.width]
         self._dropped = titles = list(dict.fromkeys(map(whole.title, dropped)))
         if given.table is not None and self._options.feature_cols:
@@ -260,7 +260,7 @@ class Copy:
         self.card["category_cols"] = [title for title in codes if title not in self._dropped]
         self.card |= {
             key: getattr(self._graph.origin, key) or None
-            for key in ("description", "licence", "citation")
+            for key in ("description", "licence", "citation", "cite")
         }
         self.card |= {key: given[key] for key in ("exact_ids", "projection") if key in given}
         if any(sheet.is_text for sheet in self.tables.values()):

@@ -58,8 +58,8 @@ def defect(graph: Graph, nodes: Array, groups: Array, limit: float) -> Defect | 
         return None
     is_mixed = np.bincount(distinct_pairs(groups, labels[nodes])[0]) > 1
     message = (
-        f"{len(nodes):,} labelled nodes ({share(len(nodes), labelled)}), in {len(is_mixed):,} groups, "
-        "have the same features as another, or nearly."
+        f"{len(nodes):,} labelled nodes ({share(len(nodes), labelled)}), in {len(is_mixed):,} "
+        "groups, have the same features as another, or nearly."
     )
     if graph.classes:
         message += f" {np.count_nonzero(is_mixed[groups]):,} are in groups whose labels conflict."

@@ -26,8 +26,9 @@ def time_leakage(evidence: Evidence) -> Defects:
         if len(late):
             early = np.count_nonzero(times[test] < times[late].max())
             yield Defect(
-                f"{where}{len(late):,} training nodes ({share(len(late), train.sum())}) are dated "
-                f"after the first test node, and {early:,} test nodes before the last training node.",
+                f"{where}{len(late):,} training nodes ({share(len(late), train.sum())}) are "
+                f"dated after the first test node, and {early:,} test nodes before the last "
+                "training node.",
                 arrays.take(graph.ids, late),
             )
             return

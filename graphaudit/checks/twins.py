@@ -23,8 +23,9 @@ def twin_leakage(evidence: Evidence) -> Defects:
     worst = found[0]
     label = "side of the median target" if profile.regression else "label"
     message = (
-        f"{worst.nodes:,} nodes ({share(worst.nodes, profile.labelled)}) of the labelled ones have a "
-        f"twin with the same {label} and the same unlikely set of {_NEIGHBOURS[worst.neighbours]}. "
+        f"{worst.nodes:,} nodes ({share(worst.nodes, profile.labelled)}) of the labelled ones have "
+        f"a twin with the same {label} and the same unlikely set of "
+        f"{_NEIGHBOURS[worst.neighbours]}. "
         f"Twins agree {share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
         f"chance{'; --bins K compares finer classes' if profile.regression else ''})."
     )

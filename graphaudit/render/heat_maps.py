@@ -17,7 +17,7 @@ def draw(chart: HeatMap, width: int) -> Drawing:
     is_numbered = list(chart.classes) == list(map(str, range(count)))
     numbers = list(chart.classes) if is_numbered else list(map(str, range(1, count + 1)))
     names = [
-        number if is_numbered else cut_to(f"{number} {visible(name)}", 0.3 * width)
+        number if is_numbered else cut_to(f"{number}: {visible(name)}", 0.27 * width)
         for number, name in zip(numbers, chart.classes, strict=True)
     ]
     left = min(LETTER * max(map(len, names)), 0.3 * width) + 8

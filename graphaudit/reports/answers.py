@@ -110,7 +110,8 @@ def next_step(check: Check, signal: Signal | None, source: str, can_probe: bool)
             "Keep it so." if signal is None else "Start with a model without the graph.", text, gate
         )
     if can_probe:
-        return step("Try a GNN.", "This trains small ones beside an MLP.", f"probe {source}")
+        verdict = "Try a GNN." if signal.graph_helps == "yes" else "Settle it with GNNs."
+        return step(verdict, "This trains small ones beside an MLP.", f"probe {source}")
     return step(
         "Measure your own model.",
         "Set it beside the simple ones.",

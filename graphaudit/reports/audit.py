@@ -17,6 +17,7 @@ from graphaudit.render.document import (
 )
 from graphaudit.reports import answers
 from graphaudit.reports.base import SCHEMA, Report, choose_format
+from graphaudit.reports.bibliography import citation
 from graphaudit.reports.check import Check
 from graphaudit.reports.directed import Directed
 from graphaudit.reports.inventory import DataFile
@@ -28,7 +29,10 @@ from graphaudit.reports.suspects import Suspects
 from graphaudit.version import __version__
 
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B")
-_HUB_LICENCE = r"mit|apache-2\.0|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-[34]\.0|odc-by|odbl|bsd-[23]-clause|[al]?gpl-[23]\.0"
+_HUB_LICENCE = (
+    r"mit|apache-2\.0|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-[34]\.0|odc-by|odbl|bsd-[23]-clause"
+    r"|[al]?gpl-[23]\.0"
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -161,10 +165,10 @@ class Audit(Report):
         ):
             yield Heading("Not run")
             yield from (Paragraph(text, "note") for text in omissions)
-        if origin.licence or origin.citation:
+        if origin.licence or citation(origin):
             yield Heading("Licence and citation")
             yield from [Paragraph(f"Licence: {origin.licence}.")] if origin.licence else []
-            yield from [Command(origin.citation)] if origin.citation else []
+            yield from [Command(citation(origin))] if citation(origin) else []
         yield Heading("How this was made")
         yield from (Paragraph(note, "note") for note in origin_notes(origin))
         for file in self.files:

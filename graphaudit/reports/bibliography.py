@@ -1,10 +1,11 @@
-"""Adding to a user's BibTeX file."""
+"""A dataset's citation, and adding to a user's BibTeX file."""
 
 import re
 from pathlib import Path
 
 from graphaudit import storage
 from graphaudit.errors import UsageError
+from graphaudit.model.graph import Origin
 from graphaudit.sources import registry
 
 
@@ -20,3 +21,7 @@ def add_entries(path: Path, keys: list[str]) -> None:
             registry.entry(key).encode() for key in dict.fromkeys(keys) if key.lower() not in known
         ]
         temporary.write_bytes(b"\n".join(filter(None, [kept, *new])))
+
+
+def citation(origin: Origin) -> str:
+    return origin.citation or "\n".join(map(registry.entry, origin.cite))

@@ -15,6 +15,7 @@ from graphaudit.errors import UsageError
 from graphaudit.model.graph import Origin
 from graphaudit.render.document import Document, Grid
 from graphaudit.reports.base import Report
+from graphaudit.reports.bibliography import citation
 
 _CR, _DCT = "http://mlcommons.org/croissant/", "http://purl.org/dc/terms/"
 _TERMS = (
@@ -78,7 +79,7 @@ class Croissant(Report):
         stated = {
             "description": origin.description,
             "license": origin.licence,
-            "citeAs": origin.citation,
+            "citeAs": citation(origin),
         }
         return {
             "@context": _CONTEXT,

@@ -121,15 +121,14 @@ def _origin(source: Source, read: Origin) -> Origin:
     if (directed := source.all_options.directed) is not None:
         origin = replace(origin, directed=directed)
     if card:
-        cite = registry.cited(card) if card.cite else ()
         origin = replace(
             origin,
             benchmark=card.benchmark,
             no_card="it has one",
             description=card.description,
             licence="" if card.licence in ("unknown", "not stated") else card.licence,
-            citation=card.citation or "\n".join(map(registry.entry, cite)),
-            cite=cite,
+            citation=card.citation,
+            cite=registry.cited(card),
         )
     elif (
         len(read.files) + bool(read.relations) < len(source.inputs)
