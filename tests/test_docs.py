@@ -88,8 +88,8 @@ def test_putting_the_answer_to_the_test(cli, follows):
 
 
 def test_failing_a_bad_pull_request(cli, my_graph):
-    accept, gate = job(3)
-    assert cli(*accept).code == cli(*gate).code == 0
+    gate = job(3)[1]
+    assert [cli(*command).code for command in job(3)] == [0, 0, 0, 0]
     write_folder("my-graph", my_graph[0], np.random.default_rng(0).permutation(my_graph[1]))
     outcome = cli(*gate)
     assert outcome.code == 1 and "::error file=my-graph,title=my-graph%3A drift" in outcome.out

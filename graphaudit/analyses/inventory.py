@@ -2,12 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from graphaudit import storage
+from msgspec import structs
+
+from graphaudit import progress, storage
 from graphaudit.analyses.request import Request
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.kernels import arrays, parallel, spelling
@@ -50,26 +52,32 @@ def croissant(
     if found.loaded is not None:
         return Croissant(origin=found.loaded.origin, files=[])
     dataset = read_dataset(replace(found, reach="relations"))
-    return Croissant(origin=dataset.origin, files=files_read(found, dict(_tables(dataset))))
+    tables, files = dict(_tables(dataset)), files_read(found)
+    if not tables:
+        progress.notice(
+            "No fields are described: no table is plain CSV, TSV or parquet with a header."
+        )
+    typed = {path.resolve(): path for path in tables}  # a link has the telling name
+    for at, file in enumerate(files):
+        if (path := typed.get(file.path)) is not None:
+            files[at] = structs.replace(file, path=path, fields=tables[path])
+    return Croissant(origin=dataset.origin, files=files)
 
 
-def files_read(source: Source, fields: Mapping[Path, list[Field]] | None = None) -> list[DataFile]:
+def files_read(source: Source) -> list[DataFile]:
     """Those of the current call. A downloaded or packaged one is shown without its folder."""
     card, urls = source.card, {}
     for spec in card.files.values() if card else ():
-        if card and not spec.path:
-            urls[store.path_of(card, spec).resolve()] = spec.urls[0] if spec.urls else None
-        elif spec.path and card and card.benchmark:
-            urls[Path(spec.path).resolve()] = None
+        if card and (card.benchmark or not spec.path):
+            path = Path(spec.path or store.path_of(card, spec))
+            urls[path.resolve()] = spec.urls[0] if spec.urls else spec.filename
 
     def described(path: Path) -> DataFile:
         with path.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
         is_below = path.is_relative_to(Path.cwd().resolve()) and path not in urls
         name = Path(os.path.relpath(path)).as_posix() if is_below else path.name
-        return DataFile(
-            name, path, urls.get(path), path.stat().st_size, digest, (fields or {}).get(path, ())
-        )
+        return DataFile(name, path, urls.get(path), path.stat().st_size, digest)
 
     paths = [path for path in sorted({*storage.inputs(), *urls}) if path.is_file()]
     return list(parallel.ordered_map(described, paths))
@@ -84,7 +92,7 @@ def _tables(dataset: Dataset) -> Iterator[tuple[Path, list[Field]]]:
             own = range(len(table.columns) - table.derived - table.partitions)
             kinds = ((at, _kind(table, at)) for at in own if not names.is_index(table.columns[at]))
             yield (
-                path.resolve(),
+                path.parent.resolve() / path.name,
                 [Field(table.columns[at], kind, role_of.get(at)) for at, kind in kinds if kind],
             )
 

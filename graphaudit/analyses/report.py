@@ -22,18 +22,18 @@ from graphaudit.analyses.stats import compute_stats
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike
 from graphaudit.checks.baseline import read_baseline
 from graphaudit.checks.rules import RULES
-from graphaudit.checks.settings import load_settings
+from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.clean.periods import suited_period
 from graphaudit.engines.choice import engine_for
 from graphaudit.errors import GraphAuditError
 from graphaudit.learn import plan
 from graphaudit.measures.catalogue import ONE_LABEL
-from graphaudit.model.features import Features, HeldFeatures
+from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
+from graphaudit.reports.answers import Typed
 from graphaudit.reports.audit import Audit
-from graphaudit.reports.periods import Periods
-from graphaudit.reports.stats import Stats
+from graphaudit.reports.inventory import DataFile
 
 NEEDS = replace(
     signal.NEEDS, edge_bytes=100, node_bytes=400, graph_for="report", sets_need_edges=True
@@ -66,67 +66,67 @@ def report(
     graph = request.graph(found, NEEDS)
     if graph.features is not None:
         graph = replace(graph, features=Features(HeldFeatures.of(graph.features).read))
-    files, not_run = files_read(found), dict[str, str]()
+    files = files_read(found)
     settings = load_settings(Path(config) if config else None, RULES)
     settings = replace(settings, one_relation=options.get("relation") is not None)
+    typed = Typed(
+        _as_typed(source, {"labels": labels, **options}),
+        f" --config {shlex.quote(os.fspath(config))}" if config else "",
+        settings.baseline is not None or Path("baseline.json").exists(),
+    )
+    return _audit(graph, settings, request.limit(), files, typed)
 
-    def attempt(name: str, lack: str | bool | None, work: Callable[[], Result]) -> Result | None:
-        """One analysis that cannot be done stops no other."""
+
+def _audit(
+    graph: Graph, settings: Settings, limit: int, files: list[DataFile], typed: Typed
+) -> Audit:
+    baseline, not_run = settings.baseline and read_baseline(settings.baseline), dict[str, str]()
+
+    def attempt(name: str, work: Callable[[], Result], obstacles: dict[str, bool]) -> Result | None:
+        """One analysis that cannot be done stops no other. `obstacles` says which reasons hold."""
+        reason = next((reason for reason, holds in obstacles.items() if holds), None)
         try:
-            if not lack:
+            if reason is None:
                 return work()
         except GraphAuditError as error:
-            lack = error.message.removesuffix(".")
-        not_run[name] = str(lack)
+            reason = error.message.removesuffix(".")
+        not_run[name] = str(reason)
         return None
 
     each = [
         (one, engine := engine_for(one), compute_stats(engine)) for one in graph.each_relation()
     ]
-    no_classes = ONE_LABEL if graph.label_sets else not graph.classes and "there are no classes"
-    relations = attempt(
-        "relations",
-        no_classes if graph.relations else "there is one relation",
-        lambda: ranked([stats for _, _, stats in each]),
-    )
+    sets = {ONE_LABEL: graph.label_sets is not None}
+    classes = sets | {"there are no classes": not graph.classes}
+    several = {"there is one relation": not graph.relations}
+    relations = attempt("relations", lambda: ranked([one[2] for one in each]), several | classes)
     main, engine, stats = next(
         one for one in each if not relations or one[2] is relations.rows[0].stats
     )
-    no_edges = main.shared is not None and "the nodes are linked by shared neighbours"
-    ladder = attempt("signal", None, lambda: signal.compute_signal(graph, plan.Training()))
-    doubts = attempt(
-        "suspects",
-        no_classes or _too_large(graph, request),
-        lambda: suspects.compute_suspects(graph),
-    )
-    lack = (
-        no_classes or no_edges or (not plan.has_direction(main) and "the edges have no direction")
-    )
-    directed = attempt("directed", lack, lambda: compute_directed(engine, 2))
-    lack = no_edges or (graph.label_sets is not None and ONE_LABEL)
+    edges = {"the nodes are linked by shared neighbours": main.shared is not None}
+    room = {"it would not fit in memory": _bytes_of_suspects(graph) > limit}
+    direction = {"the edges have no direction": not plan.has_direction(main)}
+    dates = {"no dates were given": not (main.dated or main.times)}
+    ladder = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
+    doubts = attempt("suspects", lambda: suspects.compute_suspects(graph), classes | room)
+    directed = attempt("directed", lambda: compute_directed(engine, 2), classes | edges | direction)
     full = attempt(
-        "stats --full", lack, lambda: full_stats(main, stats.against_chance.mixing.summary)
+        "stats --full", lambda: full_stats(main, stats.against_chance.mixing.summary), sets | edges
     )
-    periods = attempt(
-        "time", not (main.dated or main.times) and "no dates were given", lambda: _periods(main)
-    )
-    shown = replace(
-        stats,
-        full=full,
-        periods=periods,
-        undefined={**stats.undefined, **(full.undefined if full else {})},
-    )
+    periods = attempt("time", lambda: stats_by_period(main, suited_period(main)), dates)
+    undefined = {**stats.undefined, **(full.undefined if full else {})}
+    shown = replace(stats, full=full, periods=periods, undefined=undefined)
+    gain = not_run["signal"] if ladder is None else ladder.too_few or ladder
     checked = [
-        (own, _with_all_figures(shown, ladder) if one is main else figures)
+        (own, signal.with_gain(shown if one is main else figures, gain))
         for one, own, figures in each
         if not (graph.relations and graph.relations[one.origin.relation or ""].is_chain)
     ]
-    baseline = settings.baseline and settings.baseline.exists() and read_baseline(settings.baseline)
     noise = partial(suspects.noise_defects, not_run["suspects"] if doubts is None else doubts)
     return Audit(
         name=graph.name,
         stats=shown,
-        check=check_each(checked, settings, baseline or None, noise),
+        check=check_each(checked, settings, baseline, noise),
         signal=ladder,
         suspects=doubts,
         relations=relations,
@@ -134,34 +134,20 @@ def report(
         patterns=list(patterns(shown)),
         not_run=not_run,
         files=files,
-        source=_as_typed(source, {"labels": labels, **options}),
+        typed=typed,
     )
 
 
-def _too_large(graph: Graph, request: Request) -> str | None:
-    try:
-        features = graph.features.read().matrix if graph.features else None
-    except GraphAuditError:
-        features = None
-    return (
-        "it would not fit in memory"
-        if suspects.bytes_needed(graph, features) > request.limit()
-        else None
-    )
-
-
-def _periods(graph: Graph) -> Periods:
-    return stats_by_period(graph, suited_period(graph))
-
-
-def _with_all_figures(stats: Stats, ladder: Any) -> Stats:
-    """So that a requirement on the gain can be judged."""
-    return stats if ladder is None else signal.with_gain(stats, ladder.too_few or ladder)
+def _bytes_of_suspects(graph: Graph) -> float:
+    found = HeldFeatures.of(graph.features).found if graph.features else None
+    return suspects.bytes_needed(graph, found.matrix if isinstance(found, FeatureMatrix) else None)
 
 
 def _as_typed(source: SourceLike, options: Mapping[str, Any]) -> str | None:
     """The words of a command that reads the same; None if some input is an object."""
-    words: list[Any] = [source]
+    words: list[Any] = [
+        f"./{source}" if isinstance(source, str) and source.startswith("-") else source
+    ]
     for key, value in options.items():
         flag = f"--{key.replace('_', '-')}"
         if isinstance(value, bool):

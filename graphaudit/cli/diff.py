@@ -22,7 +22,7 @@ def run(old: str, new: str, exit_code: bool, **given: Any) -> None:
     \b
     Examples:
       graphaudit diff v1/ v2/ --format markdown
-      graphaudit diff old.csv new.csv --labels old-nodes.csv --new-labels new-nodes.csv
+      graphaudit diff e1.csv e2.csv --labels n1.csv --new-labels n2.csv
     """
     output = Output.taken_from(given)
     with working():

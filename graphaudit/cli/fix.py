@@ -10,7 +10,7 @@ from graphaudit.cli.output import Output
 
 @command(
     options.SOURCE,
-    Option("-o --output", "DIR", "The folder of the copy."),
+    Option("--output -o", "DIR", "The folder of the copy."),
     Option(
         "--twins",
         "HOW",
@@ -30,7 +30,7 @@ from graphaudit.cli.output import Output
 def run(source: str, output: Path | None, format: str | None, **given: Any) -> None:
     """Write a cleaned copy, with a ledger of every change.
 
-    Exit 0: the copy passes check; 1: it was written, and still fails; 2: could not run.
+    Exit 0: the copy passes check; 1: it still fails; 2: could not run.
 
     \b
     Examples:

@@ -39,6 +39,8 @@ class Output:
         check_caption(self.format, caption)
         self._caption, self._bib = caption, bib
         self._digits, self.figures = digits, figures
+        if bib and (bib.suffix.lower() != ".bib" or bib == self._path):
+            raise UsageError(f"{bib} cannot be the BibTeX file.", "give it its own name, with .bib")
         if self._path and self._path.is_dir():
             raise UsageError(f"{self._path} is a folder.", "give -o a file name")
         if self.figures:

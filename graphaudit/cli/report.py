@@ -28,7 +28,7 @@ def run(source: str, **given: Any) -> None:
     \b
     Examples:
       graphaudit report squirrel -o page.html
-      graphaudit report my-graph/ --feature-cols rest -o README.md
+      graphaudit report my-graph/ --feature-cols rest -o card.md
       graphaudit report my-graph/ --format croissant -o croissant.json
     """
     output = Output.taken_from(given, formats=("text", "html", "json", "markdown", "croissant"))

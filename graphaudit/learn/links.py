@@ -117,7 +117,7 @@ class SharedSteps:
         degrees = _make_means(self.ways[0])
         others_of_far = np.maximum(self._members.sum(axis=0) - 1, 1)
         self._back: Any = self.ways[0] @ sparse.diags_array(1 / others_of_far)
-        self._own = (self.ways[0] @ (1 / others_of_far))[:, None]
+        self._own = np.asarray(self.ways[0] @ (1 / others_of_far))[:, None]
         sizes = np.bincount(members, minlength=nodes), degrees, self.ways[0] @ others_of_far
         self._sizes = np.log1p(np.array(sizes, np.float32).T)
 

@@ -196,10 +196,13 @@ class Bars(Struct, frozen=True):
         rows = [
             [bar.name, f"{100 * bar.value:z.1f}", f"{100 * bar.margin:.1f}"] for bar in self.bars
         ]
-        return Grid([self.title, self.unit, "±"], rows)
+        width = 3 if any(bar.margin for bar in self.bars) else 2
+        return Grid([self.title, self.unit, "±"][:width], [row[:width] for row in rows])
 
     def in_words(self) -> str:
-        return "; ".join(f"{name}: {value} ± {margin}" for name, value, margin in self.table().rows)
+        return "; ".join(
+            f"{name}: {' ± '.join(map(str, rest))}" for name, *rest in self.table().rows
+        )
 
 
 class Lines(Struct, frozen=True):

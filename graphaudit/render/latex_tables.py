@@ -1,6 +1,7 @@
 """Booktabs tables that fit the text of the article class, as they are or in floats."""
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -9,7 +10,7 @@ from graphaudit.render.document import Cell, Grid, Label, shown
 from graphaudit.render.latex import escaped
 
 _TEXT_WIDTH, _GAP, _SMALL = 340, 6, 0.93  # in points; the last is \small against normal type
-_WIDEST_COLUMN, _MOST_ROWS = 150, 40
+_WIDEST_COLUMN, _MOST_ROWS, _LONGEST_LABEL = 150, 40, 40
 _WIDTHS = {**dict.fromkeys("fijlrt .,:;()[]'!", 3.9), **dict.fromkeys("mwMW%&@+=<>~", 9.2)}
 
 
@@ -96,7 +97,9 @@ def _floats(pieces: list[str], caption: Caption) -> Iterator[str]:
             pages[-1] += f"\\medskip\n{piece}"
         else:
             pages.append(piece)
-    label = "-".join(re.findall(r"[a-z0-9]+", caption.text.lower())[:5]) or "graphaudit"
+    label = "-".join(re.findall(r"[a-z0-9]+", caption.text.lower()))
+    if not caption.text.isascii() or len(label) > _LONGEST_LABEL or not label:
+        label = f"{label[:_LONGEST_LABEL]}-{zlib.crc32(caption.text.encode(errors='replace')):08x}"
     text = _breakable(escaped(re.sub(r"(?<=[^.?!])$", ".", caption.text.strip())))
     for word, keys in (("Measures", caption.measures), ("Data", caption.data)):
         text += rf" {word}:~\cite{{{','.join(keys)}}}." if keys else ""

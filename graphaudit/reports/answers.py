@@ -1,10 +1,13 @@
 """The first screen of `report`: three questions, and their answers in a few sentences."""
 
+import re
 from collections.abc import Sequence
 
+from msgspec import Struct
+
+from graphaudit.errors import quoted
 from graphaudit.model.findings import Finding
 from graphaudit.render.document import Answer
-from graphaudit.reports.base import plural
 from graphaudit.reports.check import Check
 from graphaudit.reports.signal import Signal
 
@@ -15,6 +18,7 @@ _LEAKS = {
     "time-leakage": "from the future",
     "split-overlap": "between overlapping splits",
 }
+_SUBJECTS = {"split-overlap": "splits", "feature-leakage": "features", "time-leakage": "node dates"}
 # By rule: the options with which `fix` mends it.
 _FIXES = {
     **dict.fromkeys(("twin-leakage", "duplicate-features", "split-overlap"), ""),
@@ -29,12 +33,26 @@ _DOUBTS = (
 )
 
 
+class Typed(Struct, frozen=True):
+    """Words of a command, as a shell takes them."""
+
+    source: str | None  # with its reading options; None for objects in memory
+    config: str = ""  # for the commands that take it
+    has_baseline: bool = False
+
+
 def _open(check: Check, severity: str) -> list[Finding]:
     return [one for one in check.findings if one.severity == severity and not one.waived]
 
 
-def _first_sentence(finding: Finding) -> str:
-    return finding.message.split(". ")[0].removesuffix(".") + "."
+def _doubts(check: Check) -> list[Finding]:
+    return [one for one in _open(check, "warning") if one.rule in _DOUBTS]
+
+
+def _first_sentence(text: str) -> str:
+    """A full stop within quotes is part of a name."""
+    found = re.match(r"(?:'[^']*'|.)*?\.(?= |$)", text)
+    return found[0] if found else text
 
 
 def _rules(findings: Sequence[Finding]) -> str:
@@ -42,60 +60,67 @@ def _rules(findings: Sequence[Finding]) -> str:
 
 
 def trust(check: Check) -> Answer:
-    question, errors, warnings = (
-        "Can this dataset be trusted?",
-        _open(check, "error"),
-        _open(check, "warning"),
-    )
+    def answer(verdict: str, tone: str, *sentences: str) -> Answer:
+        return Answer("Can this dataset be trusted?", verdict, " ".join(sentences), tone)
+
+    errors, warnings = _open(check, "error"), _open(check, "warning")
     if leaks := [one for one in errors if one.rule in _LEAKS]:
         ways = " and ".join(dict.fromkeys(_LEAKS[one.rule] for one in leaks))
-        return Answer(question, f"No: labels leak {ways}.", _first_sentence(leaks[0]), "error")
-    if errors:
-        return Answer(
-            question, f"No: it fails {_rules(errors)}.", _first_sentence(errors[0]), "error"
+        return answer(f"No: labels leak {ways}.", "error", _first_sentence(leaks[0].message))
+    if failing := errors or [one for one in warnings if check.fails(one)]:
+        return answer(
+            f"No: it fails {_rules(failing)}.", "error", _first_sentence(failing[0].message)
         )
-    rules = {"split-overlap": "splits", "feature-leakage": "features", "time-leakage": "dates"}
-    unseen = [word for rule, word in rules.items() if rule in check.not_run]
-    lack = f" Not checked: {', '.join(unseen)}." if unseen else ""
-    if doubts := [one for one in warnings if one.rule in _DOUBTS]:
-        text = f"No leak was found, but see {_rules(doubts)}. {_first_sentence(doubts[0])}{lack}"
-        return Answer(question, "With care.", text, "warning")
-    rest = f" It has {plural(len(warnings), 'warning')}: {_rules(warnings)}." if warnings else ""
-    return Answer(
-        question, "Yes, as far as it was checked.", f"No rule found an error.{rest}{lack}", "good"
-    )
+    unseen = [word for rule, word in _SUBJECTS.items() if rule in check.not_run]
+    lack = [f"Not checked: {', '.join(unseen)}."] if unseen else []
+    if waived := [one for one in check.findings if one.severity == "error"]:
+        reasons = (f"The error {one.rule} is waived: {quoted(one.waived)}." for one in waived)
+        return answer("With care.", "warning", *reasons, *lack)
+    if doubts := _doubts(check):
+        said = (f"No leak was found, but see {_rules(doubts)}.", _first_sentence(doubts[0].message))
+        return answer("With care.", "warning", *said, *lack)
+    rest = [f"Warnings: {_rules(warnings)}."] if warnings else []
+    return answer("Yes, as far as it was checked.", "good", "No rule found an error.", *rest, *lack)
+
+
+def _has_leak(check: Check) -> bool:
+    return any(one.rule in _LEAKS and one.severity == "error" for one in check.findings)
 
 
 def gain(check: Check, signal: Signal | None, why_not: str) -> Answer:
     question = "Does the graph help?"
     if signal is None:
         return Answer(question, "Not tested.", f"{why_not}.", "warning")
-    text = signal.graph_text()
-    if any(one.rule in _LEAKS for one in _open(check, "error")):
-        score = text.split(". ")[0].removesuffix(".")
+    if _has_leak(check):
+        score = _first_sentence(signal.graph_text()).removesuffix(".")
         return Answer(
             question, "The leak distorts the answer.", f"{score}, leak included.", "warning"
         )
     verdicts = {"yes": ("Yes.", "good"), "no": ("No.", ""), "unclear": ("Unclear.", "warning")}
     verdict, tone = verdicts[signal.graph_helps]
-    return Answer(question, verdict, text, tone)
+    return Answer(question, verdict, " ".join([signal.graph_text(), *signal.caveats]), tone)
 
 
-def next_step(check: Check, signal: Signal | None, source: str, can_probe: bool) -> Answer:
-    """`source` is the dataset as it is typed in a command."""
-
+def next_step(check: Check, signal: Signal | None, typed: Typed, *, can_probe: bool) -> Answer:
     def step(verdict: str, text: str, *commands: str) -> Answer:
         return Answer("What next?", verdict, text, "", [f"graphaudit {one}" for one in commands])
 
-    errors, warned = _open(check, "error"), {one.rule for one in _open(check, "warning")}
-    if flags := [_FIXES[one.rule] for one in errors if one.rule in _FIXES]:
-        # Of two ways to split, the later option counts.
-        options = "".join(sorted(set(flags)))
-        commands = f"fix {source}{options} -o cleaned", "report cleaned -o cleaned.html"
-        return step("Clean it.", "Then judge the copy.", *commands)
-    if errors:
-        return step("Mend the error.", f"To do so, {errors[0].remedy}.", f"check {source}")
-    if "label-noise" in warned:
+    source, errors, doubts = typed.source or "SOURCE", _open(check, "error"), _doubts(check)
+    gate = f"check {source}{typed.config}"
+    if flags := {_FIXES[one.rule] for one in errors if one.rule in _FIXES}:
+        flags -= {_FIXES["empty-split"]} if _FIXES["time-leakage"] in flags else set()
+        fix = f"fix {source}{typed.config}{''.join(sorted(flags))} -o cleaned"
+        return step(
+            "Clean it.",
+            "Then judge the copy.",
+            fix,
+            f"report cleaned{typed.config} -o cleaned.html",
+        )
+    if to_mend := errors or (doubts if signal is None else []):
+        return step(f"See to {to_mend[0].rule}:", f"{to_mend[0].remedy}. Then check again.", gate)
+    if _has_leak(check):
+        return step("Read the waiver.", "Trust the scores only if its reason holds.", gate)
+    if "label-noise" in _rules(doubts):
         return step("Review the doubtful labels.", "", f"suspects {source} -o suspects.csv")
     if signal is not None and signal.too_few and signal.splits == "the dataset's own":
         return step(
@@ -103,17 +128,12 @@ def next_step(check: Check, signal: Signal | None, source: str, can_probe: bool)
             "Random splits may have enough.",
             f"signal {source} --random-splits",
         )
-    gate = f"check {source} --baseline baseline.json --update-baseline"
     if signal is None or signal.graph_helps == "no":
-        text = "Store a baseline, so that CI notices changes."
-        return step(
-            "Keep it so." if signal is None else "Start with a model without the graph.", text, gate
-        )
+        verdict = "Gate it in CI." if signal is None else "Start with a model without the graph."
+        gate += "" if typed.has_baseline else " --baseline baseline.json --update-baseline"
+        return step(verdict, "A baseline notices changes to the data.", gate)
     if can_probe:
         verdict = "Try a GNN." if signal.graph_helps == "yes" else "Settle it with GNNs."
         return step(verdict, "This trains small ones beside an MLP.", f"probe {source}")
-    return step(
-        "Measure your own model.",
-        "Set it beside the simple ones.",
-        f"signal {source} --predictions predictions.csv",
-    )
+    text = "Save its held-out answers as predictions.csv, with the columns id and prediction."
+    return step("Measure your own model.", text, f"signal {source} --predictions predictions.csv")

@@ -51,7 +51,7 @@ class Audit(Report):
     patterns: Sequence[Picture]
     not_run: Mapping[str, str]
     files: Sequence[DataFile]
-    source: str | None  # as it is typed in a command; None for objects in memory
+    typed: answers.Typed
 
     @property
     def answers(self) -> list[Answer]:
@@ -59,12 +59,14 @@ class Audit(Report):
         return [
             answers.trust(self.check),
             answers.gain(self.check, self.signal, self.not_run.get("signal", "")),
-            answers.next_step(self.check, self.signal, self.source or "SOURCE", can_probe),
+            answers.next_step(self.check, self.signal, self.typed, can_probe=can_probe),
         ]
 
     @property
     def command(self) -> str | None:
-        return self.source and f"graphaudit report {self.source} -o report.html"
+        """It makes the page again."""
+        source, config = self.typed.source, self.typed.config
+        return source and f"graphaudit report {source}{config} -o report.html"
 
     def to_dict(self) -> dict[str, Any]:
         parts = ("stats", "check", "signal", "suspects", "relations", "directed")
@@ -113,17 +115,21 @@ class Audit(Report):
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         """Without pictures, only the first screen."""
         whole, origin = self.stats.document(digits, pictures=pictures), self.stats.origin
-        blocks: list[Block] = [Paragraph(origin.description, "note")] if origin.description else []
+        about = [" ".join(origin.description.split())] if origin.description else []
+        about += (
+            [f"The counts are those of the relation {origin.relation}."] if self.relations else []
+        )
+        blocks: list[Block] = [Paragraph(text, "note") for text in about]
         blocks += self.answers
         if not pictures:
             blocks.append(Paragraph("-o report.html writes the whole report.", "note"))
             return Document(whole.title, blocks, digits)
         said = {Paragraph(note, "note") for note in origin_notes(origin)}
-        rest = [*self._findings(digits), *self._analyses(digits), *self._tables(whole)]
+        rest = [*self._findings(), *self._analyses(digits), *self._tables(whole)]
         blocks += [b for b in rest if not (isinstance(b, Paragraph) and b in said)]
         return Document(whole.title, [*blocks, *self._record()], digits)
 
-    def _findings(self, digits: int) -> Iterator[Block]:
+    def _findings(self) -> Iterator[Block]:
         yield Heading("Findings")
         if not self.check.findings:
             yield Paragraph("No rule that was run found anything.")
@@ -173,6 +179,6 @@ class Audit(Report):
         yield from (Paragraph(note, "note") for note in origin_notes(origin))
         for file in self.files:
             yield Paragraph(f"{file.name}: {file.size:,} bytes, SHA-256 {file.sha256}", "note")
-        made = "with this command:" if self.command else "from objects in Python."
-        yield Paragraph(f"Made by graphaudit {__version__} {made}")
+        made = "This command makes its page:" if self.command else "It read objects in Python."
+        yield Paragraph(f"Made by graphaudit {__version__}. {made}")
         yield from [Command(self.command)] if self.command else []

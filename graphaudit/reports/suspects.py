@@ -66,7 +66,7 @@ class Suspects(Report):
     def summary(self) -> str:
         if self.estimated_share is None:
             return f"The data cannot tell wrong labels from hard ones: {self.obstacle}."
-        spread = f" (± {self.margin:.0%})" if self.margin > 0.02 else ""
+        spread = f" (up to {self.estimated_share + self.margin:.1%})" if self.margin > 0.02 else ""
         return (
             f"About {self.estimated_share:.1%}{spread} of the {self.labelled:,} labels look wrong, "
             f"and {plural(len(self), 'node is a suspect', 'nodes are suspects')}."

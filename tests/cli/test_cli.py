@@ -32,7 +32,8 @@ def test_help_loads_no_numeric_library(arguments):
 @pytest.mark.parametrize("command", ["stats", "table", "directed", "check"])
 def test_commands_load_only_what_they_use(command):
     heavy = {"scipy", "torch", "pandas", "duckdb", "requests", "networkx", "matplotlib"}
-    assert not imported(command, "cora") & {*heavy, "pyarrow"}
+    for_features = {"scipy"} if command == "check" else set()
+    assert not imported(command, "cora") & {*heavy - for_features, "pyarrow"}
     assert not imported(command, write_folder("g", PATH, list("aabb"))) & heavy
 
 

@@ -46,7 +46,7 @@ def reports(sources):
 
 def test_stats_of_cora_fits_80_columns(cli):
     text = cli("stats", "cora").out
-    assert text.startswith("cora: 2708 nodes, 5278 edges, 7 classes\nHomophilous (h_adj 0.77)")
+    assert text.startswith("cora: 2,708 nodes, 5,278 edges, 7 classes\nHomophilous (h_adj 0.77)")
     for command in (
         ["stats", "cora", "--full"],
         ["directed", "cora", "--hops", 3],
@@ -58,8 +58,8 @@ def test_stats_of_cora_fits_80_columns(cli):
 def test_table_of_cora(cli):
     assert cli("table").out.splitlines()[2].split() == [
         "cora",
-        "2708",
-        "5278",
+        "2,708",
+        "5,278",
         "7",
         "0.81",
         "0.83",
@@ -72,7 +72,7 @@ def test_table_of_cora(cli):
         2
     ].split() == ["cora", "0.7711", "19"]
     assert len(cli("table", "--columns", "all").out.splitlines()[0].split()) == 15
-    assert cli("table", "--transpose").out.splitlines()[2].split() == ["nodes", "2708"]
+    assert cli("table", "--transpose").out.splitlines()[2].split() == ["nodes", "2,708"]
     assert cli("table", "--columns", "h_ajd").refused("did you mean h_adj")
 
 
@@ -80,7 +80,7 @@ def test_table_of_cora(cli):
 def test_tables_fit_a_terminal(columns):
     table = graphaudit.table({"a-name-of-18-signs": "cora"}, columns=columns)
     drawn = ["".join(text for text, _ in line) for line in lines(table.document(2), 80)]
-    assert max(map(len, drawn)) <= 80 and sum("2708" in line for line in drawn) == 1
+    assert max(map(len, drawn)) <= 80 and sum("2,708" in line for line in drawn) == 1
 
 
 def test_the_rule_and_sorting():

@@ -169,3 +169,13 @@ def test_names_in_the_plane_never_overlap(width):
     ]
     for a, b in combinations(names, 2):
         assert abs(a.y - b.y) >= 12 or abs(a.x - b.x) >= LETTER * (len(a.text) + len(b.text)) / 2
+
+
+def test_a_waived_leak_stays_on_the_first_screen():
+    data = sound(0)
+    data.x[:, -1] = data.nodes["label"]
+    Path("w.toml").write_text("[[waive]]\nrule = 'feature-leakage'\nreason = 'known early'")
+    found = graphaudit.report(folder(data), feature_cols="a,b", config="w.toml")
+    trust, gain, step = found.answers
+    assert trust.verdict == "With care." and "known early" in trust.text and "leak" in gain.verdict
+    assert "--config w.toml" in found.command and "--config w.toml" in step.commands[0]

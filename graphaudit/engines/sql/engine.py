@@ -1,5 +1,6 @@
 """The SQL engine's answers to what analyses ask. Only summaries and findings leave it."""
 
+import math
 from dataclasses import replace
 
 from graphaudit import progress
@@ -27,7 +28,9 @@ class SqlEngine:
 
     is_concurrent = False  # a connection takes one query at a time
 
-    def __init__(self, db: Backend, view: View, options: ReadOptions, limit: int) -> None:
+    def __init__(
+        self, db: Backend, view: View, options: ReadOptions, limit: float = math.inf
+    ) -> None:
         self.name, self._db, self._view, self._options, self._limit = (
             db.name,
             db,
