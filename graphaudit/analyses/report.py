@@ -80,7 +80,8 @@ def report(
 def _audit(
     graph: Graph, settings: Settings, limit: int, files: list[DataFile], typed: Typed
 ) -> Audit:
-    baseline, not_run = settings.baseline and read_baseline(settings.baseline), dict[str, str]()
+    baseline = read_baseline(settings.baseline) if settings.baseline else None
+    not_run: dict[str, str] = {}
 
     def attempt(name: str, work: Callable[[], Result], obstacles: dict[str, bool]) -> Result | None:
         """One analysis that cannot be done stops no other. `obstacles` says which reasons hold."""
