@@ -57,6 +57,7 @@ def _legend(points: list[Point]) -> Iterator[Mark]:
 def _names(points: list[Point], places: list[tuple[float, float]], frame: Area) -> Iterator[Mark]:
     """A name that is not beside its point has a line to it. One without room is left out."""
     taken: list[Area] = [(x - 5, y - 5, x + 5, y + 5) for x, y in places]
+    named: list[Area] = []
     for point, (x, y) in zip(points, places, strict=True):
         text = cut_to(visible(point.name), 170)
         half = (0.58 if point.measured else 0.52) * LETTER * sum(1 + (c >= "\u1100") for c in text)
@@ -66,9 +67,14 @@ def _names(points: list[Point], places: list[tuple[float, float]], frame: Area) 
             middle = tip[0] + half * round(cos(angle)), tip[1] - LINE / 2 * round(sin(angle))
             area = middle[0] - half, middle[1] - LINE / 2, middle[0] + half, middle[1] + LINE / 2
             is_nearest = min(places, key=lambda p: hypot(p[0] - tip[0], p[1] - tip[1])) == (x, y)
-            if _is_free(area, taken, frame) and (is_nearest or distance > _DISTANCES[0]):
-                taken.append(area)
-                if distance > _DISTANCES[0]:
+            steps = ((x + d * cos(angle), y - d * sin(angle)) for d in range(9, distance, 3))
+            line = [(a - 1, b - 1, a + 1, b + 1) for a, b in steps]
+            in_the_way = named if point.measured else taken  # a measured one must get its name
+            is_clear = all(_is_free(one, in_the_way, frame) for one in line)
+            if is_clear and _is_free(area, taken, frame) and (is_nearest or line):
+                taken += [area, *line]
+                named.append(area)
+                if line:
                     yield Stroke([(x, y), tip], "muted", 0.6)
                 yield Words(*middle, text, "middle", _mark(point, x, y).colour, point.measured)
                 break

@@ -28,6 +28,7 @@ def of_label_sets(figures: Mapping[str, float | None], undefined: Mapping[str, s
     return [
         f"Linked nodes share {figures['h_jaccard']:.0%} of their labels on average (h_jaccard).",
         f"Pooled over the labels and corrected for chance, h_adj is {h_adj:z.2f}.",
+        "That pooling is graphaudit's own extension.",
     ]
 
 
