@@ -205,3 +205,9 @@ def test_a_full_disk_is_a_clear_error(scratch):
     process = start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20)))
     assert "is full" in (errors := process.communicate()[1]) and "TMPDIR" in errors
     assert process.returncode == 2 and not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("cause", ["SystemExit: 143", "KeyboardInterrupt"])
+def test_a_signal_inside_a_callback_is_no_error(cause):
+    with pytest.raises(KeyboardInterrupt), duck.connect(10**9):
+        raise RuntimeError(f"counting the rows of the object registered as 't' failed: {cause}")

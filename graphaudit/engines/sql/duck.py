@@ -1,6 +1,7 @@
 """DuckDB, embedded, spilling to a scratch folder."""
 
 import glob
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -84,6 +85,7 @@ def _explained(duckdb: Any, memory_limit: int) -> Iterator[None]:
             f"DuckDB could not work within {memory_limit / 1e9:.2f} GB.", "raise --memory-limit"
         ) from error
     except (duckdb.Error, RuntimeError) as error:
-        if "interrupted" in str(error).lower():
+        # A signal that arrives while DuckDB calls back into Python comes wrapped as its error.
+        if re.search("(?i:interrupted)|failed: (SystemExit|KeyboardInterrupt)", str(error)):
             raise KeyboardInterrupt from error
         raise engine_failed("DuckDB", error) from error
