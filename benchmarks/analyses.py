@@ -86,6 +86,7 @@ def commands(out):
 
 
 def shared_neighbours(out):
+    """On the largest input the product takes more memory than there is."""
     header(
         "Shared neighbours",
         "Rows",
@@ -94,22 +95,17 @@ def shared_neighbours(out):
         "SciPy's product",
         "API, times faster",
     )
-    for edges in SIZES:
+    for edges in SIZES[:-1]:
         folder, source = out / str(edges), ordinary(edges).folder()
-        rows, labels, compared = (
-            str(folder / "uses.parquet"),
-            str(source / "labels.parquet"),
-            ["", ""],
-        )
+        rows, labels = str(folder / "uses.parquet"), str(source / "labels.parquet")
         own = ours("stats", rows, "--labels", labels, "--via", "device", "--format", "json", most=3)
         inside = api(f"graphaudit.stats({rows!r}, {labels!r}, via='device')")
-        if edges < SIZES[-1]:  # the largest product takes more memory than there is
-            product = best(sys.executable, __file__, "by_product", folder, source, most=1)
-            h_edge, seconds = product.json
-            if abs(h_edge - own.json["measures"]["h_edge"]) > 1e-9:
-                raise SystemExit("SciPy's h_edge differs")
-            compared = [f"{seconds:.1f} s, {product.gib:.1f} GiB", f"{seconds / inside:.0f}"]
-        row(f"{edges:,}", own, f"{inside:.2f} s", *compared)
+        product = best(sys.executable, __file__, "by_product", folder, source, most=1)
+        h_edge, seconds = product.json
+        if abs(h_edge - own.json["measures"]["h_edge"]) > 1e-9:
+            raise SystemExit("SciPy's h_edge differs")
+        theirs = f"{seconds:.1f} s, {product.gib:.1f} GiB"
+        row(f"{edges:,}", own, f"{inside:.2f} s", theirs, f"{seconds / inside:.0f}")
 
 
 def main(out, *sections):
