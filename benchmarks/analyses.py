@@ -61,7 +61,6 @@ def commands(out):
         "check --features X": "check({g!r}, features={x!r})",
         "signal --features X": "signal({g!r}, features={x!r})",
         "suspects --features X": "suspects({g!r}, features={x!r})",
-        "report --features X": "report({g!r}, features={x!r})",
     }
     base = None
     for job, call in jobs.items():

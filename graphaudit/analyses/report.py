@@ -3,10 +3,14 @@
 import os
 import shlex
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import Any, TypeVar, Unpack
+
+from threadpoolctl import threadpool_limits
 
 from graphaudit import storage
 from graphaudit.analyses import signal, suspects
@@ -77,6 +81,8 @@ def report(
     return _audit(graph, settings, request.limit(), files, typed)
 
 
+# The models set this limit too, and from two threads they would not restore it.
+@threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
 def _audit(
     graph: Graph, settings: Settings, limit: int, files: list[DataFile], typed: Typed
 ) -> Audit:
@@ -108,13 +114,15 @@ def _audit(
     room = {"it would not fit in memory": _bytes_of_suspects(graph) > limit}
     direction = {"the edges have no direction": not plan.has_direction(main)}
     dates = {"no dates were given": not (main.dated or main.times)}
+    if not any((classes | room).values()):
+        beside = _started(partial(suspects.compute_suspects, graph))  # it keeps only one core busy
     ladder = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
-    doubts = attempt("suspects", lambda: suspects.compute_suspects(graph), classes | room)
     directed = attempt("directed", lambda: compute_directed(engine, 2), classes | edges | direction)
     full = attempt(
         "stats --full", lambda: full_stats(main, stats.against_chance.mixing.summary), sets | edges
     )
     periods = attempt("time", lambda: stats_by_period(main, suited_period(main)), dates)
+    doubts = attempt("suspects", lambda: beside.result(), classes | room)
     undefined = {**stats.undefined, **(full.undefined if full else {})}
     shown = replace(stats, full=full, periods=periods, undefined=undefined)
     gain = not_run["signal"] if ladder is None else ladder.too_few or ladder
@@ -137,6 +145,20 @@ def _audit(
         files=files,
         typed=typed,
     )
+
+
+def _started(work: Callable[[], Result]) -> Future[Result]:
+    """In a thread that, unlike an executor's, does not delay the exit after Ctrl-C."""
+    future = Future[Result]()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
 
 
 def _bytes_of_suspects(graph: Graph) -> float:
