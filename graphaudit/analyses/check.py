@@ -154,12 +154,12 @@ def check_table(
                 )
         from graphaudit.analyses import signal, suspects  # it imports SciPy
 
-        needs = NEEDS_FULL_FIGURES if full else replace(signal.NEEDS, sets_need_edges=True)
-        needs = (
-            replace(suspects.NEEDS, one_label_for=None, sets_need_edges=True)
-            if label_noise
-            else needs
-        )
+        if label_noise:
+            needs = replace(suspects.NEEDS, one_label_for=None, sets_need_edges=True)
+        elif full:
+            needs = NEEDS_FULL_FIGURES
+        else:
+            needs = replace(signal.NEEDS, sets_need_edges=True)
         graph = request.graph(source, needs)
         each = [
             (engine_for(one), stats_of_graph(one, full=full))

@@ -15,7 +15,7 @@ from graphaudit.engines.choice import engine_for
 from graphaudit.errors import UsageError
 from graphaudit.kernels import parallel
 from graphaudit.kernels.components import joined
-from graphaudit.kernels.runs import pair_keys
+from graphaudit.kernels.runs import first_of_group, pair_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
 from graphaudit.model.graph import UNLABELLED, Edges, Graph, Splits
@@ -123,8 +123,7 @@ class Mending:
             ranks = id_order(self.graph.ids).argsort()
             order = np.lexsort((ranks[found.nodes], -np.asarray(degrees)[found.nodes]))
             nodes = found.nodes[order]
-            _, firsts, cell = np.unique(cells[order], return_index=True, return_inverse=True)
-            kept = nodes[firsts][cell]
+            kept = nodes[first_of_group(cells[order])]
             if (kept == nodes).all():
                 return
             self.remove(Removal(found.rule, nodes[kept != nodes], kept[kept != nodes]))
@@ -143,8 +142,7 @@ class Mending:
         """For every node, its group under all kinds of copy at once."""
         ends = [np.empty((2, 0), np.int64)]
         for found in self._copies(every=True):
-            _, firsts, group = np.unique(found.groups, return_index=True, return_inverse=True)
-            ends.append(np.array([found.nodes, found.nodes[firsts][group]]))
+            ends.append(np.array([found.nodes, found.nodes[first_of_group(found.groups)]]))
         members, leaders = np.hstack(ends)
         return joined(members, leaders, self.graph.nodes)
 
@@ -160,11 +158,10 @@ class Mending:
             from graphaudit.checks import duplicate_features
 
             nodes, groups = duplicate_features.copies(graph, self._features.matrix)
-            defect = duplicate_features.defect(graph, nodes, groups, limits.copy_share)
-            is_sure = defect and (
-                defect.is_grave or duplicate_features.are_one_node(graph, nodes, groups)
-            )
-            if every or is_sure:
+            if every or (
+                (defect := duplicate_features.defect(graph, nodes, groups, limits.copy_share))
+                and (defect.is_grave or duplicate_features.are_one_node(graph, nodes, groups))
+            ):
                 yield Copies("duplicate-features", nodes, groups)
 
     def _numbers(self, ids: Ids) -> Array:

@@ -4,20 +4,16 @@ import numpy as np
 
 from graphaudit.errors import UsageError
 from graphaudit.kernels.hashing import scramble, text_hashes
+from graphaudit.kernels.runs import first_of_group
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import UNLABELLED, Graph, Splits
 
 _CUTS = (0.5, 0.75)  # where validation and test begin
 
 
-def _leaders(graph: Graph, groups: Array, seed: int) -> tuple[Array, Array]:
-    """For each node a random member of its group; and for each node a random number."""
-    lots = scramble(text_hashes(graph.ids) + np.uint64(seed))
-    order = lots.argsort()
-    _, firsts, group = np.unique(groups[order], return_index=True, return_inverse=True)
-    leaders = np.empty(graph.nodes, np.int64)
-    leaders[order] = order[firsts][group]
-    return leaders, lots
+def _lots(graph: Graph, seed: int) -> Array:
+    """A random number for each node."""
+    return scramble(text_hashes(graph.ids) + np.uint64(seed))
 
 
 def _of_parts(graph: Graph, parts: Array) -> Splits:
@@ -27,19 +23,21 @@ def _of_parts(graph: Graph, parts: Array) -> Splits:
 
 def together(graph: Graph, splits: Splits, groups: Array) -> Splits:
     """Each group goes where a random member is, which keeps the parts' sizes on average."""
-    order = _leaders(graph, groups, 0)[1].argsort()
+    order = _lots(graph, 0).argsort()
     found = splits.map(np.copy)
     for masks in zip(*vars(found).values(), strict=True):
         placed = order[np.any(masks, axis=0)[order]]
-        _, firsts, group = np.unique(groups[placed], return_index=True, return_inverse=True)
+        leaders = placed[first_of_group(groups[placed])]
         for mask in masks:
-            mask[placed] = mask[placed[firsts]][group]
+            mask[placed] = mask[leaders]
     return found
 
 
 def at_random(graph: Graph, groups: Array, seed: int) -> Splits:
     """Within each class, groups are lined up at random and cut by their nodes' count."""
-    leaders, lots = _leaders(graph, groups, seed)
+    lots, leaders = _lots(graph, seed), np.empty(graph.nodes, np.int64)
+    shuffled = lots.argsort()
+    leaders[shuffled] = shuffled[first_of_group(groups[shuffled])]
     strata = graph.coarse_labels()[leaders].astype(np.int64) + 1
     order = np.lexsort((lots[leaders], strata))
     sizes, place = np.bincount(strata), np.empty(graph.nodes)

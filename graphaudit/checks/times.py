@@ -65,5 +65,6 @@ def repeated_events(evidence: Evidence) -> Rows:
     graph, rows = _dated(evidence)
     at = np.flatnonzero(np.isin(rows.keys, (graph.shared or graph.edges).repeated))
     keys, times = rows.keys[at], np.nan_to_num(rows.times[at], nan=np.inf)
-    keys, times = (values[np.lexsort((times, keys))] for values in (keys, times))
+    order = np.lexsort((times, keys))
+    keys, times = keys[order], times[order]
     return Rows(*graph.ids_of(keys[1:][(keys[1:] == keys[:-1]) & (times[1:] == times[:-1])]))

@@ -37,3 +37,9 @@ def run_starts(values: Array) -> Array:
     first = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=first[1:])
     return np.flatnonzero(first)
+
+
+def first_of_group(groups: Array) -> Array:
+    """For each entry, the position of the first one that equals it."""
+    _, firsts, group = np.unique(groups, return_index=True, return_inverse=True)
+    return firsts[group]

@@ -114,7 +114,7 @@ class Audit(Report):
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         """Without pictures, only the first screen."""
-        whole, origin = self.stats.document(digits, pictures=pictures), self.stats.origin
+        title, origin = self.stats.title, self.stats.origin
         about = [" ".join(origin.description.split())] if origin.description else []
         about += (
             [f"The counts are those of the relation {origin.relation}."] if self.relations else []
@@ -123,11 +123,11 @@ class Audit(Report):
         blocks += self.answers
         if not pictures:
             blocks.append(Paragraph("-o report.html writes the whole report.", "note"))
-            return Document(whole.title, blocks, digits)
+            return Document(title, blocks, digits)
         said = {Paragraph(note, "note") for note in origin_notes(origin)}
-        rest = [*self._findings(), *self._analyses(digits), *self._tables(whole)]
+        rest = [*self._findings(), *self._analyses(digits), *self._tables(digits)]
         blocks += [b for b in rest if not (isinstance(b, Paragraph) and b in said)]
-        return Document(whole.title, [*blocks, *self._record()], digits)
+        return Document(title, [*blocks, *self._record()], digits)
 
     def _findings(self) -> Iterator[Block]:
         yield Heading("Findings")
@@ -160,8 +160,8 @@ class Audit(Report):
             yield Heading("Suspect labels")
             yield from self.suspects.blocks(10, "graphaudit suspects -o suspects.csv")
 
-    def _tables(self, whole: Document) -> Iterator[Block]:
-        yield from (b for b in self.stats.tables(whole.digits) if not isinstance(b, Picture))
+    def _tables(self, digits: int) -> Iterator[Block]:
+        yield from (b for b in self.stats.tables(digits) if not isinstance(b, Picture))
 
     def _record(self) -> Iterator[Block]:
         origin = self.stats.origin

@@ -142,7 +142,8 @@ class Stats(Report):
     def estimate_notes(self) -> list[str]:
         return self.full.estimate_notes(self.name) if self.full else []
 
-    def document(self, digits: int, *, pictures: bool = False) -> Document:
+    @property
+    def title(self) -> str:
         sizes = [
             plural(self.nodes, "node"),
             plural(self.edges, "membership" if self.shared else "edge"),
@@ -151,12 +152,15 @@ class Stats(Report):
             sizes.append(plural(self.classes, "label"))
         elif self.classes:
             sizes.append(plural(self.classes, "class", "classes"))
+        return f"{self.name}: {', '.join(sizes)}"
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks = [Paragraph(" ".join(self.reading)), *self.tables(digits)]
         if self.periods:
             blocks += self.periods.blocks(pictures=pictures)
         if pictures and self.by_label is None:
             blocks.append(plane([self], self.landmarks))
-        return Document(f"{self.name}: {', '.join(sizes)}", blocks, digits)
+        return Document(self.title, blocks, digits)
 
     def tables(self, digits: int) -> list[Block]:
         lack = catalogue.NO_CLASSES if self.by_label is None else catalogue.ONE_LABEL
