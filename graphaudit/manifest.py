@@ -17,14 +17,18 @@ MANIFEST = ".graphaudit-manifest.json"  # readers pass over names that start wit
 _FOLDER = "folder"
 
 
+def sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def _fingerprint(path: Path) -> str | None:
     """None for links and devices, which graphaudit never writes."""
     if path.is_symlink():
         return None
     if not path.is_file():
         return _FOLDER if path.is_dir() else None
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return sha256(path)
 
 
 def _contents(folder: Path) -> Iterator[tuple[str, Path]]:

@@ -1,6 +1,5 @@
 """The files behind a dataset, with their hashes and columns."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,7 +8,7 @@ from typing import Any, Unpack
 
 from msgspec import structs
 
-from graphaudit import progress, storage
+from graphaudit import manifest, progress, storage
 from graphaudit.analyses.request import Request
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.kernels import arrays, parallel, spelling
@@ -73,11 +72,9 @@ def files_read(source: Source) -> list[DataFile]:
             urls[path.resolve()] = spec.urls[0] if spec.urls else spec.filename
 
     def described(path: Path) -> DataFile:
-        with path.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()
         is_below = path.is_relative_to(Path.cwd().resolve()) and path not in urls
         name = Path(os.path.relpath(path)).as_posix() if is_below else path.name
-        return DataFile(name, path, urls.get(path), path.stat().st_size, digest)
+        return DataFile(name, path, urls.get(path), path.stat().st_size, manifest.sha256(path))
 
     paths = [path for path in sorted({*storage.inputs(), *urls}) if path.is_file()]
     return list(parallel.ordered_map(described, paths))
@@ -101,9 +98,9 @@ def _kind(table: Table, at: int) -> str | None:
     """Of the whole column. None for lists and the like, which a field cannot name."""
     import pyarrow as pa
 
-    column = arrays.to_arrow(table.read(at)) if not _is_nested(table.sample(at)) else None
-    if column is None:
+    if any(isinstance(value, list | dict) for value in table.sample(at)):
         return None
+    column = arrays.to_arrow(table.read(at))
     if table.delimiter:
         return _kind_of_text(column)
     tests = {
@@ -114,10 +111,6 @@ def _kind(table: Table, at: int) -> str | None:
     }
     kind = next((kind for kind, test in tests.items() if test(column.type)), "Text")
     return "Float" if kind == "Integer" and column.null_count else kind
-
-
-def _is_nested(values: list[Any]) -> bool:
-    return any(isinstance(value, list | dict) for value in values)
 
 
 def _kind_of_text(column: Any) -> str:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from graphaudit.changes.matching import part_codes
 from graphaudit.changes.mending import Move
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Array, Column
-from graphaudit.model.graph import Graph, Splits
+from graphaudit.kernels.types import Column
+from graphaudit.model.graph import Graph
 from graphaudit.model.split_summary import PARTS
 
 _TEXTS = ("id", "other", "column", "old", "new")
@@ -45,7 +46,7 @@ class Ledger:
         self._entries.append(pa.table(columns, schema=_SCHEMA))
 
     def add_move(self, move: Move, graph: Graph) -> None:
-        before, after = (_codes(splits, graph.nodes) for splits in (move.before, move.after))
+        before, after = (part_codes(splits, graph.nodes) for splits in (move.before, move.after))
         words = pa.array(
             ["+".join(p for at, p in enumerate(PARTS) if code >> at & 1) for code in range(8)]
         )
@@ -67,9 +68,3 @@ class Ledger:
 
     def table(self) -> Any:
         return pa.concat_tables(self._entries)
-
-
-def _codes(splits: Splits | None, nodes: int) -> Array:
-    if splits is None:
-        return np.zeros((0, nodes), np.uint8)
-    return np.packbits(list(vars(splits).values()), axis=0, bitorder="little")[0]

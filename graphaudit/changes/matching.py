@@ -7,7 +7,7 @@ from graphaudit.clean.ids import united
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array
-from graphaudit.model.graph import Graph
+from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.id_order import id_order
 from graphaudit.model.summaries import EXAMPLES
 
@@ -56,3 +56,10 @@ def successors(before: Array, after: Array) -> dict[int, int]:
     most = np.maximum(np.bincount(old, counts)[old], np.bincount(new, counts)[new])
     is_same = 2 * counts > most
     return dict(zip(old[is_same].tolist(), new[is_same].tolist(), strict=True))
+
+
+def part_codes(splits: Splits | None, nodes: int) -> Array:
+    """For each split and node, a bit for each part that it is in; train is the lowest."""
+    if splits is None:
+        return np.zeros((0, nodes), np.uint8)
+    return np.packbits(list(vars(splits).values()), axis=0, bitorder="little")[0]

@@ -48,7 +48,7 @@ class Mending:
         self.is_kept = np.ones(graph.nodes, bool)
         self.removals, self.moves = list[Removal](), list[Move]()
         self.dropped = list[int]()  # columns of the features
-        self.waived = {w.rule for w in settings.waive if w.graph in (None, graph.name)}
+        self.waived = settings.waivers(graph.name)
 
     def drop_leaks(self) -> None:
         from graphaudit.checks.feature_leakage import find_leaks

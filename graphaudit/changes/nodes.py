@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from graphaudit.changes.matching import Change, Changes, Matched, successors
+from graphaudit.changes.matching import Change, Changes, Matched, part_codes, successors
 from graphaudit.errors import quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import text_hashes
@@ -77,14 +77,10 @@ def _differ(before: Array, after: Array) -> Array:
 
 def split_changes(matched: Matched) -> Changes:
     """A split that one side lacks has no node in any part."""
-
-    def codes(graph: Graph, nodes: Array) -> Array:
-        if graph.splits is None:
-            return np.zeros((0, len(nodes)), np.uint8)
-        parts = np.stack([masks[:, nodes] for masks in vars(graph.splits).values()])
-        return np.packbits(parts, axis=0)[0]
-
-    before, after = map(codes, (matched.old, matched.new), matched.common)
+    before, after = (
+        part_codes(graph.splits, graph.nodes)[:, nodes]
+        for graph, nodes in zip((matched.old, matched.new), matched.common, strict=True)
+    )
     both = min(len(before), len(after))
     differs = np.vstack([before[:both] ^ after[:both], before[both:], after[both:]])
     return {

@@ -283,8 +283,7 @@ RULES = {
 
 
 def _finding(key: str, defect: Defect, evidence: Evidence) -> Finding:
-    name = evidence.engine.profile.origin.name
-    waivers = {w.rule: w.reason for w in evidence.settings.waive if w.graph in (None, name)}
+    waivers = evidence.settings.waivers(evidence.engine.profile.origin.name)
     return Finding(
         defect.message,
         defect.nodes,

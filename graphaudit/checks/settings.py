@@ -51,6 +51,10 @@ class Settings:
     waive: tuple[Waiver, ...] = ()
     one_relation: bool = False  # the others are then not missed
 
+    def waivers(self, graph: str) -> dict[str, str]:
+        """The reason for each rule that is waived for this graph."""
+        return {w.rule: w.reason for w in self.waive if w.graph in (None, graph)}
+
 
 def load_settings(path: Path | None, rules: Collection[str]) -> Settings:
     """From that file, or else from the nearest one at or above the working folder."""

@@ -53,8 +53,12 @@ class Answer(Struct, frozen=True):
     tone: str = ""
     commands: Sequence[str] = ()
 
+    @property
+    def in_full(self) -> str:
+        return f"{self.verdict} {self.text}".strip()
+
     def blocks(self) -> list[Heading | Paragraph | Command]:
-        text = Paragraph(f"{self.verdict} {self.text}".strip(), self.tone)
+        text = Paragraph(self.in_full, self.tone)
         return [Heading(self.question), text, *map(Command, self.commands)]
 
 
@@ -96,6 +100,16 @@ class Grid(Struct, frozen=True):
         header, *rows = zip(self.header, *self.rows, strict=True)
         titles = [cell if isinstance(cell, Label) else str(cell) for cell in header]
         return Grid(titles, rows, compared="rows" if self.compared == "columns" else None)
+
+
+def panels(widths: Sequence[float], gap: float, room: float) -> list[list[int]]:
+    """The columns of a wide table, in groups that fit the room. Each repeats the first column."""
+    found = [[0]]
+    for at in range(1, len(widths)):
+        if len(found[-1]) > 1 and sum(widths[c] + gap for c in found[-1]) + widths[at] > room:
+            found.append([0])
+        found[-1].append(at)
+    return found
 
 
 def _apart(cells: Sequence[Cell | Label], digits: int) -> Sequence[Cell | Label]:

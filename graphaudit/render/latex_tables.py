@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from graphaudit.render.document import Cell, Grid, Label, shown
+from graphaudit.render.document import Cell, Grid, Label, panels, shown
 from graphaudit.render.latex import escaped
 
 _TEXT_WIDTH, _GAP, _SMALL = 340, 6, 0.93  # in points; the last is \small against normal type
@@ -31,7 +31,7 @@ def as_latex(table: Grid, digits: int, notes: list[str], caption: Caption | None
             row[at] = rf"\raggedright\let\\\tabularnewline {_breakable(row[at])}"
     pieces = [
         _tabular([[row[at] for at in panel] for row in rows], [kinds[at] for at in panel], rule)
-        for panel in _panels(widths)
+        for panel in panels(widths, _GAP, _TEXT_WIDTH - _GAP)
         for rows, rule in _pages(cells, table.rule)
     ]
     for note in notes:
@@ -63,15 +63,6 @@ def _breakable(latex: str) -> str:
         return r"\hspace{0pt}".join(re.findall(rf"(?:{pieces}){{1,3}}", word[0]))
 
     return re.sub(r"\S{22,}", broken, latex)
-
-
-def _panels(widths: list[float]) -> list[list[int]]:
-    panels = [[0]]
-    for at in range(1, len(widths)):
-        if len(panels[-1]) > 1 and sum(widths[c] + _GAP for c in (*panels[-1], at)) > _TEXT_WIDTH:
-            panels.append([0])
-        panels[-1].append(at)
-    return panels
 
 
 def _pages(cells: list[list[str]], rule: int | None) -> Iterator[tuple[list[list[str]], int]]:

@@ -13,6 +13,7 @@ from graphaudit.render.document import (
     HeatMap,
     Histogram,
     Paragraph,
+    panels,
     shown,
 )
 from graphaudit.render.layout import heat_colours
@@ -106,19 +107,13 @@ def _table(table: Grid, digits: int, width: int, fit: bool) -> Iterator[Line]:
         widths = [max(map(_width, column)) for column in zip(*header, *rows, strict=True)]
         if not fit or sum(widths) + len(gap) * (len(widths) - 1) <= width:
             break
-    panels = [[0]]
-    for at in range(1, len(widths)):
-        used = sum(widths[column] + len(gap) for column in panels[-1])
-        if fit and used + widths[at] > width and len(panels[-1]) > 1:
-            panels.append([0])
-        panels[-1].append(at)
 
     def line(panel: list[int], cells: list[str], style: str = "") -> Line:
         pads = ((at, " " * (widths[at] - _width(cells[at]))) for at in panel)
         text = gap.join(pad + cells[at] if numeric[at] else cells[at] + pad for at, pad in pads)
         return [(indent + inert(text.rstrip()), style)]
 
-    for number, panel in enumerate(panels):
+    for number, panel in enumerate(panels(widths, len(gap), width if fit else math.inf)):
         rule: Line = [("-" * (sum(widths[at] + len(gap) for at in panel) - len(gap)), "dim")]
         if number > 0:
             yield []

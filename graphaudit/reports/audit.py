@@ -75,11 +75,7 @@ class Audit(Report):
             "schema": SCHEMA,
             "name": self.name,
             "answers": [
-                {
-                    "question": a.question,
-                    "answer": f"{a.verdict} {a.text}".strip(),
-                    "commands": list(a.commands),
-                }
+                {"question": a.question, "answer": a.in_full, "commands": list(a.commands)}
                 for a in self.answers
             ],
             **{key: None if part is None else part.to_dict() for key, part in found.items()},
@@ -90,8 +86,7 @@ class Audit(Report):
         }
 
     def records(self) -> Grid:
-        rows = [[one.question, f"{one.verdict} {one.text}".strip()] for one in self.answers]
-        return Grid(["question", "answer"], rows)
+        return Grid(["question", "answer"], [[a.question, a.in_full] for a in self.answers])
 
     def render(self, format: str = "text", **options: Any) -> str:
         kind = choose_format(format, None, self.formats)

@@ -161,5 +161,20 @@ class Report(ABC):
         return self.render().rstrip()
 
 
+class NodeReport(Report):
+    """A result that also has a table with rows for nodes."""
+
+    @abstractmethod
+    def per_node(self) -> Any:
+        """An Arrow table."""
+
+    def save_per_node(self, path: str | os.PathLike[str]) -> None:
+        """Write `per_node()` as parquet, xlsx or CSV, by the suffix."""
+        from graphaudit.render.table_files import write_table
+
+        with storage.protecting(self._inputs()):
+            write_table(self.per_node(), Path(path))
+
+
 def plural(count: int, noun: str, several: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else several or noun + 's'}"

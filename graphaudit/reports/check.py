@@ -1,18 +1,22 @@
 """The results of `check`."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
-from graphaudit import storage
 from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Origin
 from graphaudit.render import ci
 from graphaudit.render.document import Block, Document, Grid, Heading, Paragraph
 from graphaudit.render.text import inert, visible
-from graphaudit.reports.base import CHECK_FORMATS, SCHEMA, Failures, Report, choose_format, plural
+from graphaudit.reports.base import (
+    CHECK_FORMATS,
+    SCHEMA,
+    Failures,
+    NodeReport,
+    choose_format,
+    plural,
+)
 from graphaudit.reports.parts import origin_notes
 
 
@@ -22,7 +26,7 @@ def _in_full(finding: Finding) -> list[str]:
     return [finding.message, *examples, last]
 
 
-class _Gate(Report):
+class _Gate(NodeReport):
     """What the result for one graph and that for several have in common."""
 
     formats: ClassVar[tuple[str, ...]] = CHECK_FORMATS
@@ -59,13 +63,6 @@ class _Gate(Report):
         from graphaudit.reports.flagged import flagged_nodes
 
         return flagged_nodes((one.name, f) for one in self._parts()[0] for f in one.findings)
-
-    def save_per_node(self, path: str | os.PathLike[str]) -> None:
-        """Write `per_node` as parquet, xlsx or CSV."""
-        from graphaudit.render.table_files import write_table
-
-        with storage.protecting(self._inputs()):
-            write_table(self.per_node(), Path(path))
 
     def paper_table(self) -> tuple[Grid, list[str]]:
         table = self.records()

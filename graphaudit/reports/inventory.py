@@ -35,7 +35,7 @@ _CONTEXT = {
     **{term: {"@id": f"cr:{term}", "@type": "@json"} for term in ("data", "examples")},
     "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
 }
-MEDIA_TYPES = {
+_MEDIA_TYPES = {
     ".csv": "text/csv",
     ".tsv": "text/tab-separated-values",
     ".parquet": "application/x-parquet",
@@ -117,7 +117,7 @@ def _file_object(key: str, file: DataFile, folder: Path) -> dict[str, str]:
         "name": _as_id(file.path.name),
         "contentUrl": file.url or Path(os.path.relpath(file.path, folder.resolve())).as_posix(),
         "contentSize": f"{file.size} B",
-        "encodingFormat": MEDIA_TYPES.get(file.path.suffix.lower(), "application/octet-stream"),
+        "encodingFormat": _MEDIA_TYPES.get(file.path.suffix.lower(), "application/octet-stream"),
         "sha256": file.sha256,
     }
 

@@ -26,7 +26,7 @@ from graphaudit.render.document import (
     Plane,
     Point,
 )
-from graphaudit.reports.base import SCHEMA, Report, plural
+from graphaudit.reports.base import SCHEMA, NodeReport, plural
 from graphaudit.reports.parts import NAME, figure_table, label, origin_keys, origin_notes
 from graphaudit.reports.sentences import of_label_sets, plain_reading, without_classes
 
@@ -39,7 +39,7 @@ Landmarks = Callable[[], Mapping[str, tuple[float, float]]]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Stats(Report):
+class Stats(NodeReport):
     """One graph's measures. Any figure is also `stats["h_adj"]` and `stats.h_adj`."""
 
     cites: ClassVar[tuple[str, ...]] = ("platonov2022",)
@@ -182,14 +182,9 @@ class Stats(Report):
 
     def per_node(self) -> Any:
         """An Arrow table of each node's id, label, degree and local homophily."""
-        return self._need_full().per_node()
-
-    def save_per_node(self, path: str | os.PathLike[str]) -> None:
-        """Write `per_node()` as parquet or CSV, by the suffix."""
-        from graphaudit.render.table_files import write_table
-
-        with storage.protecting(self._inputs()):
-            write_table(self.per_node(), Path(path))
+        if self.full is None:
+            raise UsageError("Per-node figures were not computed.", "call stats(..., full=True)")
+        return self.full.per_node()
 
     def save_card(self, path: str | os.PathLike[str]) -> None:
         """Write the files, columns and options that were used as a YAML card."""
@@ -199,11 +194,6 @@ class Stats(Report):
             raise UsageError(f"{path} cannot be a card.", "end its name in .yaml")
         with storage.protecting(self._inputs()):
             storage.write_text(Path(path), card_text(self.origin, Path(path).parent))
-
-    def _need_full(self) -> "FullStats":
-        if self.full is None:
-            raise UsageError("Per-node figures were not computed.", "call stats(..., full=True)")
-        return self.full
 
 
 def plane(results: list[Stats], landmarks: Landmarks) -> Plane:
