@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct, structs
@@ -114,14 +115,17 @@ class Mending:
             validation, test = old.validation & ~old.train, old.test & ~old.train & ~old.validation
             self._move("split-overlap", replace(old, validation=validation, test=test))
 
+    @cached_property
+    def _id_ranks(self) -> Array:
+        return id_order(self.graph.ids).argsort()
+
     def _keep_one_copy(self) -> None:
         """The best linked of each label, until none is left: removing twins can make others."""
         while found := next(self._copies(), None):
-            cells = pair_keys(found.groups, _codes(self.graph)[found.nodes])
+            cells = pair_keys(found.groups, _label_codes(self.graph)[found.nodes])
             ends = (end for one in self.graph.each_relation() for end in one.edges.pairs())
             degrees = sum(np.bincount(end, minlength=self.graph.nodes) for end in ends)
-            ranks = id_order(self.graph.ids).argsort()
-            order = np.lexsort((ranks[found.nodes], -np.asarray(degrees)[found.nodes]))
+            order = np.lexsort((self._id_ranks[found.nodes], -np.asarray(degrees)[found.nodes]))
             nodes = found.nodes[order]
             kept = nodes[first_of_group(cells[order])]
             if (kept == nodes).all():
@@ -169,7 +173,7 @@ class Mending:
         return of_graph.argsort()[found]
 
 
-def _codes(graph: Graph) -> Array:
+def _label_codes(graph: Graph) -> Array:
     """Equal for the nodes of a class, of a label set or of a side of the median."""
     if graph.label_sets is None:
         return graph.coarse_labels()

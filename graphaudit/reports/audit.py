@@ -160,20 +160,21 @@ class Audit(Report):
 
     def _record(self) -> Iterator[Block]:
         origin = self.stats.origin
-        if (
-            omissions := [f"{k}: {why}." for k, why in self.not_run.items()]
-            + self.check.omissions()
-        ):
+        not_run = [f"{part}: {why}." for part, why in self.not_run.items()]
+        if omissions := not_run + self.check.omissions():
             yield Heading("Not run")
             yield from (Paragraph(text, "note") for text in omissions)
-        if origin.licence or citation(origin):
+        if (cited := citation(origin)) or origin.licence:
             yield Heading("Licence and citation")
-            yield from [Paragraph(f"Licence: {origin.licence}.")] if origin.licence else []
-            yield from [Command(citation(origin))] if citation(origin) else []
+        if origin.licence:
+            yield Paragraph(f"Licence: {origin.licence}.")
+        if cited:
+            yield Command(cited)
         yield Heading("How this was made")
         yield from (Paragraph(note, "note") for note in origin_notes(origin))
         for file in self.files:
             yield Paragraph(f"{file.name}: {file.size:,} bytes, SHA-256 {file.sha256}", "note")
         made = "This command makes its page:" if self.command else "It read objects in Python."
         yield Paragraph(f"Made by graphaudit {__version__}. {made}")
-        yield from [Command(self.command)] if self.command else []
+        if self.command:
+            yield Command(self.command)
