@@ -1,7 +1,7 @@
 """What a report says, apart from how any format shows it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -237,6 +237,10 @@ class Lines(Struct, frozen=True):
 
 Picture = HeatMap | Histogram | Plane | Bars | Lines
 Block = Heading | Paragraph | Command | Answer | Grid | Picture
+
+
+def as_notes(texts: Iterable[str]) -> list[Block]:
+    return [Paragraph(text, "note") for text in texts]
 
 
 class Document(Struct, frozen=True):

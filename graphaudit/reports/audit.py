@@ -14,6 +14,7 @@ from graphaudit.render.document import (
     Heading,
     Paragraph,
     Picture,
+    as_notes,
 )
 from graphaudit.reports import answers
 from graphaudit.reports.base import SCHEMA, Report, choose_format
@@ -114,7 +115,7 @@ class Audit(Report):
         about += (
             [f"The counts are those of the relation {origin.relation}."] if self.relations else []
         )
-        blocks: list[Block] = [Paragraph(text, "note") for text in about]
+        blocks: list[Block] = as_notes(about)
         blocks += self.answers
         if not pictures:
             blocks.append(Paragraph("-o report.html writes the whole report.", "note"))
@@ -163,7 +164,7 @@ class Audit(Report):
         not_run = [f"{part}: {why}." for part, why in self.not_run.items()]
         if omissions := not_run + self.check.omissions():
             yield Heading("Not run")
-            yield from (Paragraph(text, "note") for text in omissions)
+            yield from as_notes(omissions)
         if (cited := citation(origin)) or origin.licence:
             yield Heading("Licence and citation")
         if origin.licence:
@@ -171,7 +172,7 @@ class Audit(Report):
         if cited:
             yield Command(cited)
         yield Heading("How this was made")
-        yield from (Paragraph(note, "note") for note in origin_notes(origin))
+        yield from as_notes(origin_notes(origin))
         for file in self.files:
             yield Paragraph(f"{file.name}: {file.size:,} bytes, SHA-256 {file.sha256}", "note")
         made = "This command makes its page:" if self.command else "It read objects in Python."

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Origin
 from graphaudit.render import ci
-from graphaudit.render.document import Block, Document, Grid, Heading, Paragraph
+from graphaudit.render.document import Block, Document, Grid, Heading, Paragraph, as_notes
 from graphaudit.render.text import inert, visible
 from graphaudit.reports.base import (
     CHECK_FORMATS,
@@ -18,6 +18,7 @@ from graphaudit.reports.base import (
     plural,
 )
 from graphaudit.reports.parts import origin_notes
+from graphaudit.reports.several import Several
 
 
 def _in_full(finding: Finding) -> list[str]:
@@ -73,9 +74,9 @@ class _Gate(NodeReport):
         blocks: list[Block] = []
         for check in checks:
             blocks.append(Heading(check.headline))
-            blocks += [Paragraph(note, "note") for note in origin_notes(check.origin)]
+            blocks += as_notes(origin_notes(check.origin))
             blocks += check.finding_blocks()
-            blocks += [Paragraph(text, "note") for text in check.omissions()]
+            blocks += as_notes(check.omissions())
         return Document(
             "", blocks + [Heading(f"{name}: could not be read") for name, _ in failures], digits
         )
@@ -135,7 +136,7 @@ class Check(_Gate):
             tone = "" if finding.waived else finding.severity
             blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
             blocks += [Grid(["", "baseline", "now"], finding.changes)] if finding.changes else []
-            blocks += [Paragraph(text, "note") for text in rest]
+            blocks += as_notes(rest)
         return blocks
 
     def omissions(self) -> list[str]:
@@ -172,18 +173,11 @@ class Check(_Gate):
         }
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class CheckTable(_Gate):
+class CheckTable(_Gate, Several[Check]):
     """A sequence of `Check`. A source that could not be read does not pass."""
-
-    rows: Sequence[Check]
-    failures: Failures = ()
 
     def _parts(self) -> tuple[Sequence[Check], Failures]:
         return self.rows, self.failures
-
-    def __iter__(self) -> Iterator[Check]:
-        return iter(self.rows)
 
     def to_dict(self) -> list[dict[str, Any]]:
         unread = [
@@ -196,4 +190,4 @@ class CheckTable(_Gate):
             }
             for name, error in self.failures
         ]
-        return [row.to_dict() for row in self.rows] + unread
+        return super().to_dict() + unread

@@ -9,7 +9,7 @@ from msgspec import Struct
 from graphaudit.changes.matching import Change, Changes
 from graphaudit.errors import quoted
 from graphaudit.model.summaries import EXAMPLES
-from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph
+from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph, as_notes
 from graphaudit.reports.base import SCHEMA, Report
 
 
@@ -105,5 +105,5 @@ class Diff(Report):
             ]
             title = name if len(self.relations) > 1 else "measure"
             blocks += [Grid([title, "old", "new", "change"], rows)] if self.changed and rows else []
-        blocks += [Paragraph(note, "note") for note in self.notes]
+        blocks += as_notes(self.notes)
         return Document(" → ".join(self.names), blocks, digits)

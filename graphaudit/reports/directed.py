@@ -1,6 +1,5 @@
 """The results of `directed`."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
@@ -18,9 +17,11 @@ from graphaudit.render.document import (
     HeatMap,
     Label,
     Paragraph,
+    as_notes,
 )
-from graphaudit.reports.base import SCHEMA, Failures, Report, plural
+from graphaudit.reports.base import SCHEMA, Report, plural
 from graphaudit.reports.parts import NAME, failure_notes, origin_keys, origin_notes
+from graphaudit.reports.several import Several
 
 _MEANINGS = {
     "U": "neighbours",
@@ -177,22 +178,12 @@ class Directed(Report):
         return Document(title, blocks, digits)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class DirectedTable(Report):
+class DirectedTable(Several[Directed]):
     """A sequence of `Directed`, shown as the table of Rossi's talk."""
 
     cites: ClassVar[tuple[str, ...]] = ("rossi2023",)
 
     digits: ClassVar[int] = 3
-
-    rows: Sequence[Directed]
-    failures: Failures = ()
-
-    def __iter__(self) -> Iterator[Directed]:
-        return iter(self.rows)
-
-    def to_dict(self) -> list[dict[str, Any]]:
-        return [row.to_dict() for row in self.rows]
 
     def _operators(self) -> list[str]:
         return list(operators(max((row.hops for row in self.rows), default=2)))
@@ -251,7 +242,7 @@ class DirectedTable(Report):
             blocks.append(
                 Paragraph(f"{row.name}: {row.conclusion}", "good" if row.verdict.gain else "")
             )
-            blocks += [Paragraph(note, "note") for note in row.notes]
+            blocks += as_notes(row.notes)
         if pictures:
             blocks += failure_notes(self.failures)
         return Document("", blocks, digits)

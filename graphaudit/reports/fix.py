@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from graphaudit.model.findings import Finding
-from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph
+from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph, as_notes
 from graphaudit.reports.base import SCHEMA, Report
 
 _WHY_LEFT = {
@@ -73,4 +73,4 @@ class Fix(Report):
             tone = "" if one.waived else one.severity
             blocks.append(Paragraph(f"left, {one.severity} {one.rule}: {one.message}", tone))
             blocks.append(Paragraph(_why(one), "note"))
-        return Document(self.name, blocks + [Paragraph(n, "note") for n in self.notes], digits)
+        return Document(self.name, blocks + as_notes(self.notes), digits)

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from graphaudit.render.document import Block, Cell, Grid, Heading, Lines, Paragraph
+from graphaudit.render.document import Block, Cell, Grid, Heading, Lines, as_notes
 from graphaudit.reports.parts import label
 
 _SHOWN = ("h_edge", "h_jaccard", "h_adj", "li_edge", "target_assortativity")
@@ -84,7 +84,7 @@ class Periods(Struct, frozen=True):
         blocks: list[Block] = [
             Heading("By period"),
             self.table(),
-            *(Paragraph(note, "note") for note in notes),
+            *as_notes(notes),
         ]
         if not (pictures and keys):
             return blocks

@@ -6,7 +6,16 @@ from typing import Any
 
 from graphaudit.learn.answers import Answer, Scores
 from graphaudit.learn.plan import Training
-from graphaudit.render.document import Block, Cell, Document, Grid, Heading, Paragraph, shown
+from graphaudit.render.document import (
+    Block,
+    Cell,
+    Document,
+    Grid,
+    Heading,
+    Paragraph,
+    as_notes,
+    shown,
+)
 from graphaudit.reports.base import SCHEMA, Report, plural
 
 
@@ -93,6 +102,6 @@ class Probe(Report):
             Heading("Does direction help?"),
             Paragraph(self.direction_helps.text),
             table,
-            *(Paragraph(note, "note") for note in (method, *notes)),
+            *as_notes((method, *notes)),
         ]
         return Document(f"{self.name}: {', '.join(figures)}", blocks, digits)

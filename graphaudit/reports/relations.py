@@ -7,7 +7,7 @@ from typing import Any
 from graphaudit.errors import listed, quoted
 from graphaudit.measures.catalogue import MEASURES
 from graphaudit.model.graph import Origin
-from graphaudit.render.document import Bar, Bars, Block, Cell, Document, Grid, Paragraph
+from graphaudit.render.document import Bar, Bars, Block, Cell, Document, Grid, Paragraph, as_notes
 from graphaudit.reports.base import SCHEMA, Report, plural
 from graphaudit.reports.parts import label, origin_keys, origin_notes
 from graphaudit.reports.stats import Stats
@@ -147,7 +147,7 @@ class Relations(Report):
                     f"Hubs of {quoted(row.name)}: {hubs} of its links. If one stands for no "
                     "value, give --skip-id."
                 )
-        blocks: list[Block] = [table, *(Paragraph(note, "note") for note in notes)]
+        blocks: list[Block] = [table, *as_notes(notes)]
         if pictures:
             bars = [Bar(row.name, row.worth, 0) for row in self.rows]
             blocks.append(
@@ -161,7 +161,7 @@ class Relations(Report):
         return blocks
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        read = (Paragraph(note, "note") for note in origin_notes(self.origin))
+        read = as_notes(origin_notes(self.origin))
         blocks = [*self.blocks(pictures=pictures), *read, Paragraph(self.conclusion)]
         ways = plural(len(self.rows), "way")
         return Document(f"{self.name}: {ways} in which labelled nodes are linked", blocks, digits)

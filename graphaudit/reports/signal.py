@@ -1,6 +1,6 @@
 """The result of `signal`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,20 @@ from graphaudit.learn.gains import Estimate
 from graphaudit.learn.rival import Group
 from graphaudit.learn.verdict import Word
 from graphaudit.model.graph import Origin
-from graphaudit.render.document import Bar, Bars, Block, Cell, Document, Grid, Heading, Paragraph
-from graphaudit.reports.base import SCHEMA, Failures, Report, plural
+from graphaudit.render.document import (
+    Bar,
+    Bars,
+    Block,
+    Cell,
+    Document,
+    Grid,
+    Heading,
+    Paragraph,
+    as_notes,
+)
+from graphaudit.reports.base import SCHEMA, Report, plural
 from graphaudit.reports.parts import NAME, failure_notes
+from graphaudit.reports.several import Several
 
 RUNGS = {
     "chance": "chance",
@@ -231,7 +242,7 @@ class Signal(Report):
             Paragraph(self.graph_text()),
             Paragraph(self._direction_text()),
             self._bars(),
-            *(Paragraph(note, "note") for note in self._notes()),
+            *as_notes(self._notes()),
         ]
         if self.relations:
             shares = [
@@ -256,18 +267,8 @@ class Signal(Report):
         return Document(f"{self.name}: does the graph help?", blocks, digits)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class SignalTable(Report):
+class SignalTable(Several[Signal]):
     """A sequence of `Signal`. `failures` has the sources that could not be read."""
-
-    rows: Sequence[Signal]
-    failures: Failures = ()
-
-    def __iter__(self) -> Iterator[Signal]:
-        return iter(self.rows)
-
-    def to_dict(self) -> list[dict[str, Any]]:
-        return [row.to_dict() for row in self.rows]
 
     def records(self) -> Grid:
         rungs = [rung for rung in RUNGS if rung != "predictions"]
@@ -299,7 +300,7 @@ class SignalTable(Report):
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         table, notes = self.paper_table()
-        blocks: list[Block] = [table, *(Paragraph(note, "note") for note in notes)]
+        blocks: list[Block] = [table, *as_notes(notes)]
         if pictures and self.rows:
             bars = [Bar(row.name, row.gain, row.gain_estimate.margin) for row in self.rows]
             blocks.append(Bars("gains", "Gain from the graph", "gain in points", bars))

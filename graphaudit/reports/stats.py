@@ -25,6 +25,7 @@ from graphaudit.render.document import (
     Paragraph,
     Plane,
     Point,
+    as_notes,
 )
 from graphaudit.reports.base import SCHEMA, NodeReport, plural
 from graphaudit.reports.parts import NAME, figure_table, label, origin_keys, origin_notes
@@ -173,9 +174,7 @@ class Stats(NodeReport):
             blocks += [Heading("By label"), Grid(["label", "nodes", "h_adj", "li_edge"], rows)]
         counts = {k: n for k, n in self.input.items() if n or k != "zero_weight_rows"}
         blocks += [Heading("Input"), figure_table(counts, {})]
-        blocks += [
-            Paragraph(note, "note") for note in (*origin_notes(self.origin), *self.footnotes)
-        ]
+        blocks += as_notes((*origin_notes(self.origin), *self.footnotes))
         if self.full:
             blocks += self.full.blocks(self.name, self.measures, self.chance, digits)
         return blocks

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.render.document import Block, Document, Grid, Paragraph
+from graphaudit.render.document import Block, Document, Grid, Paragraph, as_notes
 from graphaudit.reports.base import SCHEMA, Report, plural
 
 _SHOWN = 20
@@ -97,5 +97,5 @@ class Suspects(Report):
         return [Paragraph(self.summary), self.records(most), Paragraph(note, "note")]
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        notes = [Paragraph(note, "note") for note in self.notes]
+        notes = as_notes(self.notes)
         return Document(self.name, [*self.blocks(_SHOWN, "--format csv"), *notes], digits)

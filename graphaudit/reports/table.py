@@ -1,14 +1,15 @@
 """The result of `table`: many graphs side by side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from graphaudit.measures.catalogue import SETS, TARGET
 from graphaudit.measures.judgement import HOMOPHILOUS
-from graphaudit.render.document import Block, Document, Grid, Paragraph
-from graphaudit.reports.base import Failures, Report
+from graphaudit.render.document import Block, Document, Grid, as_notes
+from graphaudit.reports.base import Report
 from graphaudit.reports.parts import NAME, failure_notes, label
+from graphaudit.reports.several import Several
 from graphaudit.reports.stats import Landmarks, Stats, plane
 
 
@@ -17,28 +18,20 @@ def is_homophilous(result: Stats) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class StatsTable(Report):
+class StatsTable(Several[Stats]):
     """A sequence of `Stats`. `failures` has the sources that could not be read."""
 
     cites: ClassVar[tuple[str, ...]] = ("platonov2022",)
 
-    rows: Sequence[Stats]
     columns: Sequence[str]
     landmarks: Landmarks
     transpose: bool = False
-    failures: Failures = ()
-
-    def __iter__(self) -> Iterator[Stats]:
-        return iter(self.rows)
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, at: int) -> Stats:
         return self.rows[at]
-
-    def to_dict(self) -> list[dict[str, Any]]:
-        return [row.to_dict() for row in self.rows]
 
     def _keys(self) -> list[str]:
         """A graph whose label is a quantity has only its correlation to show, so that is added."""
@@ -92,7 +85,7 @@ class StatsTable(Report):
                 f"{row.name}: {keys[0] if len(keys) == 1 else '-'} is undefined, as {reason}."
                 for reason, keys in reasons.items()
             ]
-        blocks: list[Block] = [table, *(Paragraph(note, "note") for note in notes)]
+        blocks: list[Block] = [table, *as_notes(notes)]
         if pictures:
             blocks += [*failure_notes(self.failures), plane(list(self.rows), self.landmarks)]
         return Document("", blocks, digits)
