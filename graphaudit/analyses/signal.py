@@ -19,7 +19,8 @@ from graphaudit.learn.conclusions import Scored
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
 from graphaudit.reports.parts import origin_notes
-from graphaudit.reports.signal import RUNGS, Share, Signal, SignalTable
+from graphaudit.reports.signal import RUNGS, Share, Signal
+from graphaudit.reports.signal_table import SignalTable
 from graphaudit.reports.stats import Stats
 
 NEEDS = Needs(

@@ -21,8 +21,6 @@ from graphaudit.render.document import (
     as_notes,
 )
 from graphaudit.reports.base import SCHEMA, Report, plural
-from graphaudit.reports.parts import NAME, failure_notes
-from graphaudit.reports.several import Several
 
 RUNGS = {
     "chance": "chance",
@@ -34,7 +32,7 @@ RUNGS = {
     "all": "all, with direction",
     "predictions": "your model",
 }
-_METRICS = {
+METRICS = {
     "accuracy": "accuracy",
     "roc_auc": "ROC AUC",
     "r2": "R²",
@@ -115,7 +113,7 @@ class Signal(Report):
             opening = "helps too little to matter"
         return (
             f"{what.capitalize()} {opening}: {100 * found.value:+z.1f} points of "
-            f"{_METRICS[self.metric]} ({low:+z.1f} to {high:+z.1f}) over {over}."
+            f"{METRICS[self.metric]} ({low:+z.1f} to {high:+z.1f}) over {over}."
         )
 
     def graph_text(self) -> str:
@@ -215,7 +213,7 @@ class Signal(Report):
     def _bars(self) -> Bars:
         hidden = "all" if self.direction_estimate is None else None
         bars = [Bar(RUNGS[r], e.value, e.margin) for r, e in self.estimates.items() if r != hidden]
-        return Bars("signal", "What the model sees", f"{_METRICS[self.metric]} %", bars)
+        return Bars("signal", "What the model sees", f"{METRICS[self.metric]} %", bars)
 
     def paper_table(self) -> tuple[Grid, list[str]]:
         return self._bars().table(), self._notes()
@@ -246,7 +244,7 @@ class Signal(Report):
         ]
         if self.relations:
             shares = [
-                [s.name, s.path, f"{100 * s.gain.value:+z.1f}", _points(s.gain.margin), s.helps]
+                [s.name, s.path, f"{100 * s.gain.value:+z.1f}", points(s.gain.margin), s.helps]
                 for s in self.relations
             ]
             blocks += [
@@ -267,45 +265,5 @@ class Signal(Report):
         return Document(f"{self.name}: does the graph help?", blocks, digits)
 
 
-class SignalTable(Several[Signal]):
-    """A sequence of `Signal`. `failures` has the sources that could not be read."""
-
-    def records(self) -> Grid:
-        rungs = [rung for rung in RUNGS if rung != "predictions"]
-        rows: list[list[Cell]] = [
-            [
-                *(row.name, row.metric, *row.scores.values(), row.gain, *row.gain_interval),
-                *(row.graph_helps, row.direction_helps),
-            ]
-            for row in self.rows
-        ]
-        answers = ["gain", "gain_low", "gain_high", "graph_helps", "direction_helps"]
-        return Grid([NAME, "metric", *rungs, *answers], rows)
-
-    def paper_table(self) -> tuple[Grid, list[str]]:
-        rows: list[list[Cell]] = [
-            [
-                *(row.name, _METRICS[row.metric]),
-                *(_points(row.scores[rung]) for rung in ("chance", "features", "all")),
-                *(f"{100 * row.gain:+z.1f}", _points(row.gain_estimate.margin)),
-                *(row.graph_helps, row.direction_helps),
-            ]
-            for row in self.rows
-        ]
-        header = ["metric", "chance", "features", "all", "gain", "±", "graph", "direction"]
-        notes = ["Scores are in percent. The last two columns say whether each helps."]
-        notes += [f"{row.name}: {note}" for row in self.rows for note in row.caveats]
-        notes += [f"{row.name}: {row.graph_text()}" for row in self.rows if row.too_few]
-        return Grid([NAME, *header], rows), notes
-
-    def document(self, digits: int, *, pictures: bool = False) -> Document:
-        table, notes = self.paper_table()
-        blocks: list[Block] = [table, *as_notes(notes)]
-        if pictures and self.rows:
-            bars = [Bar(row.name, row.gain, row.gain_estimate.margin) for row in self.rows]
-            blocks.append(Bars("gains", "Gain from the graph", "gain in points", bars))
-        return Document("", [*blocks, *(failure_notes(self.failures) if pictures else ())], digits)
-
-
-def _points(score: float | None) -> str | None:
+def points(score: float | None) -> str | None:
     return None if score is None else f"{100 * score:z.1f}"
