@@ -5,37 +5,13 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
-from graphaudit import limits
 from graphaudit.errors import UsageError
 from graphaudit.generators.draw import Draw
+from graphaudit.generators.parameters import require, require_classes, require_room, require_share
 from graphaudit.kernels import parallel
 from graphaudit.kernels.keys import pack, unpack
 from graphaudit.kernels.types import Array
-from graphaudit.machine import available_memory
 from graphaudit.measures.formulas import entropy
-
-_BYTES_PER_EDGE, _BYTES_PER_NODE = 56, 80
-_MOST_CLASSES = 1000
-
-
-def require(holds: bool, name: str, value: float, wanted: str) -> None:
-    if not holds:
-        raise UsageError(f"--{name} cannot be {value:g}.", f"give {wanted}")
-
-
-def require_room(nodes: int, edges: float) -> None:
-    needed = edges * _BYTES_PER_EDGE + nodes * _BYTES_PER_NODE
-    if nodes > limits.NODES or (needed > 1e8 and needed > available_memory()):
-        raise UsageError(
-            f"That graph needs about {needed / 1e9:.0f} GB of memory.", "make a smaller one"
-        )
-
-
-def require_classes(classes: int, nodes: int) -> None:
-    require(
-        2 <= classes <= _MOST_CLASSES, "classes", classes, f"a number from 2 to {_MOST_CLASSES}"
-    )
-    require(nodes >= 2 * classes, "nodes", nodes, f"at least {2 * classes}")
 
 
 def random_edges(
@@ -120,7 +96,7 @@ def sbm(
         raise UsageError(
             "sbm needs one pair of options.", "give --p0 and --p1, or --h-adj and --li"
         )
-    require(0 <= p0 <= 1, "p0", p0, "a share from 0 to 1")
+    require_share("p0", p0)
     require(0 <= p1 <= 1 - p0 + 1e-9, "p1", p1, f"a share from 0 to {1 - p0:g}")
     own, partner = np.eye(4), np.eye(4)[::-1]
     shares = p0 * own + p1 * partner + max(1 - p0 - p1, 0) / 2 * (1 - own - partner)
@@ -136,7 +112,7 @@ def uniform(
     degree: float = 10,
 ) -> Draw:
     """Luan et al.: a share of the ends stays in the class, and the rest spread evenly."""
-    require(0 <= homophily <= 1, "homophily", homophily, "a share from 0 to 1")
+    require_share("homophily", homophily)
     require_classes(classes, nodes)
     own = np.eye(classes)
     return _mixed(

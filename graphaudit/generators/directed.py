@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from graphaudit.generators.blocks import random_edges, require, require_classes, require_room
+from graphaudit.generators.blocks import random_edges
 from graphaudit.generators.draw import Draw
+from graphaudit.generators.parameters import require, require_classes, require_room, require_share
 
 _BASE_WEIGHT = 0.01  # of a node that nothing points to yet
 
@@ -17,7 +18,7 @@ def attachment(
     degree: float = 2,
 ) -> Draw:
     """Each new node points to `degree` older ones, by in-degree times compatibility."""
-    require(0 <= homophily <= 1, "homophily", homophily, "a share from 0 to 1")
+    require_share("homophily", homophily)
     require_classes(classes, nodes)
     require(
         1 <= degree < nodes and degree == int(degree),
@@ -27,9 +28,8 @@ def attachment(
     )
     require_room(nodes, 2 * nodes * degree)
     others = random.random((classes, classes)) * (1 - np.eye(classes))
-    compatibility = homophily * np.eye(classes) + (1 - homophily) * others / others.sum(
-        1, keepdims=True
-    )
+    totals = others.sum(axis=1, keepdims=True)
+    compatibility = homophily * np.eye(classes) + (1 - homophily) * others / totals
     labels = random.integers(classes, size=nodes)
     # For each class: its nodes so far, and each of them once more for every edge that it has drawn.
     members: list[list[int]] = [[] for _ in range(classes)]

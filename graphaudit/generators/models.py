@@ -30,8 +30,8 @@ def choose_model(name: str, given: Mapping[str, Any]) -> Callable[..., Draw]:
         return "a SOURCE" if key == "source" else f"--{key.replace('_', '-')}"
 
     hint = f"{name} takes {', '.join(map(shown, parameters))}"
-    for key in sorted(set(given) - set(parameters)):
-        raise UsageError(f"{name} does not take {shown(key)}.", hint)
+    if unknown := set(given) - set(parameters):
+        raise UsageError(f"{name} does not take {shown(min(unknown))}.", hint)
     for key, parameter in parameters.items():
         if parameter.default is parameter.empty and key not in given:
             raise UsageError(f"{name} needs {shown(key)}.", hint)

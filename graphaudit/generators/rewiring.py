@@ -4,8 +4,8 @@ import numpy as np
 
 from graphaudit import progress
 from graphaudit.errors import DownloadError, UsageError
-from graphaudit.generators.blocks import require, require_room
 from graphaudit.generators.draw import Draw
+from graphaudit.generators.parameters import require, require_room
 from graphaudit.kernels.keys import BOTH, pack, unpack
 from graphaudit.kernels.types import Array
 from graphaudit.measures.catalogue import NO_CLASSES
