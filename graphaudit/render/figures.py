@@ -6,7 +6,8 @@ from typing import Any
 
 from graphaudit import storage
 from graphaudit.errors import import_extra
-from graphaudit.render import charts, layout
+from graphaudit.render import charts
+from graphaudit.render.colours import COLOURS
 from graphaudit.render.document import Document, Picture
 from graphaudit.render.marks import Box, Dot, Drawing, Stroke
 from graphaudit.render.text import visible
@@ -45,7 +46,7 @@ def _draw(axes: Any, drawing: Drawing) -> None:
     axes.set(position=(0, 0, 1, 1), xlim=(0, drawing.width), ylim=(drawing.height, 0))
     axes.set_axis_off()
     for order, mark in enumerate(drawing.marks):
-        look: dict[str, Any] = {"color": layout.COLOURS[mark.colour], "zorder": order}
+        look: dict[str, Any] = {"color": COLOURS[mark.colour], "zorder": order}
         if isinstance(mark, Box):
             size = mark.width, mark.height
             axes.add_patch(Rectangle((mark.x, mark.y), *size, alpha=mark.opacity, lw=0, **look))

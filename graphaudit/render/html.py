@@ -8,7 +8,8 @@ from functools import cache
 
 import jinja2
 
-from graphaudit.render import charts, layout
+from graphaudit.render import charts
+from graphaudit.render.colours import COLOURS
 from graphaudit.render.document import Answer, Block, Command, Document, Grid, Heading, Paragraph
 from graphaudit.render.text import visible
 
@@ -40,7 +41,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(layout=layout, template_of=_template_of)
+    environment.globals.update(COLOURS=COLOURS, template_of=_template_of)
     environment.globals["drawings"] = lambda chart: [
         (size, charts.draw(chart, width)) for size, width in (("wide", 640), ("narrow", 350))
     ]

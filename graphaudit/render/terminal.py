@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Iterator
 
+from graphaudit.render.colours import heat_colours
 from graphaudit.render.document import (
     Bars,
     Command,
@@ -16,7 +17,6 @@ from graphaudit.render.document import (
     panels,
     shown,
 )
-from graphaudit.render.layout import heat_colours
 from graphaudit.render.text import inert, visible
 
 Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
