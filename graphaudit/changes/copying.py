@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphaudit.changes import edge_rows, sheets
+from graphaudit.changes import edge_rows, sheets, split_cells
 from graphaudit.changes.ledger import Ledger
 from graphaudit.changes.mending import Mending
 from graphaudit.changes.sheets import Sheet
@@ -18,11 +18,9 @@ from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.features import FeatureMatrix
-from graphaudit.model.graph import Graph, Splits
-from graphaudit.model.table import SAMPLE_ROWS
+from graphaudit.model.graph import Graph
 from graphaudit.model.tables import EDGES, NODE, EdgeTable, FeatureRows
 from graphaudit.options import ReadOptions
-from graphaudit.schema.columns import split_columns
 
 _LABEL_OPTIONS = ("missing", "label_type", "label_case", "bins", "node_time_col")
 
@@ -37,16 +35,12 @@ class Copy:
         self._kind = next(iter(dataset.nodes)) if dataset else NODE
         self._table = dataset.nodes[self._kind] if dataset else None
         self._nodes = sheets.of_nodes(self._table, graph)
+        listed = np.arange(graph.nodes) if graph.label_rows is None else graph.label_rows
         self._join = Join(
-            labels_name=graph.name,
-            ids=graph.ids,
-            label_nodes=graph.label_rows
-            if graph.label_rows is not None
-            else np.arange(graph.nodes),
-            exact_ids=options.exact_ids,
+            labels_name=graph.name, ids=graph.ids, label_nodes=listed, exact_ids=options.exact_ids
         )
         self._of_row = self._join.nodes(graph.name, self._nodes.column("id"))
-        self._dropped: list[str] = []
+        self._dropped_titles: list[str] = []
         self._is_linked = np.zeros(graph.nodes, bool)
         self._copy_edges(dataset.edges if dataset else sheets.edge_tables(graph))
         features = self._feature_rows()
@@ -68,9 +62,8 @@ class Copy:
         described, waived = {}, self._mending.waived
         for name, table in relations.items():
             taken = [*self.tables, "nodes", "features", "splits", "ledger"]
-            stem = sheets.free_title(
-                re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:60] or EDGES, taken
-            )
+            plain = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:60]
+            stem = sheets.free_title(plain or EDGES, taken)
             sheet = sheets.of_table(table.table, table.roles)
             types = {"source": table.source_type, "target": table.target_type}
             is_own = [kind == self._kind for kind in types.values()]
@@ -79,11 +72,8 @@ class Copy:
                 for role, own in zip(types, is_own, strict=True)
             ]
             near = [end for end, own in zip(ends, is_own, strict=True) if own]
-            gone = {
-                r: np.any([m[end] for end in near], axis=0)
-                for r, m in self._removed_by().items()
-                if near
-            }
+            removed = self._removed_by() if near else {}
+            gone = {rule: np.any([m[end] for end in near], axis=0) for rule, m in removed.items()}
             if all(is_own) and "self-loops" not in waived:
                 gone["self-loops"] = ends[0] == ends[1]
             self.tables[stem], is_kept = edge_rows.cleaned(
@@ -99,10 +89,10 @@ class Copy:
                 described[name]["time_col"] = self._options.time_col or stated or "time"
             if list(relations) != [EDGES] or not all(is_own):
                 described[name] |= {"from": table.source_type, "to": table.target_type}
-        is_plain = "to" not in described[name]
-        self.card |= (
-            described[EDGES] if is_plain else {"node_type": self._kind, "relations": described}
-        )
+        if "to" in described[name]:
+            self.card |= {"node_type": self._kind, "relations": described}
+        else:
+            self.card |= described[EDGES]
 
     def _feature_rows(self) -> FeatureRows | None:
         if self._graph.features is None:
@@ -124,9 +114,7 @@ class Copy:
         try:
             ids = ids.cast(rows[title].type)
         except pa.ArrowException:
-            rows = rows.set_column(
-                rows.column_names.index(title), title, rows[title].cast(ids.type)
-            )
+            rows = sheets.with_column(rows, title, rows[title].cast(ids.type))
         self.ledger.add("unlabelled-nodes", "listed", "nodes", len(nodes), id=ids)
         rows = pa.concat_tables([rows, pa.table({title: ids})], promote_options="default")
         self._nodes, self._of_row = replace(self._nodes, rows=rows), np.append(self._of_row, nodes)
@@ -139,15 +127,8 @@ class Copy:
             if removal.kept is not None:
                 stays_as[removal.nodes] = removal.kept
                 other = arrays.take(ids, stays_as[nodes])
-            self.ledger.add(
-                removal.rule,
-                "removed",
-                "nodes",
-                len(at),
-                row=at,
-                id=arrays.take(ids, nodes),
-                other=other,
-            )
+            cells = {"row": at, "id": arrays.take(ids, nodes), "other": other}
+            self.ledger.add(removal.rule, "removed", "nodes", len(at), **cells)
         is_kept = self._mending.is_kept[self._of_row]
         self._gone = self._of_row[~is_kept]
         if len(self._gone):
@@ -161,25 +142,13 @@ class Copy:
             return
         for move in self._mending.moves:
             self.ledger.add_move(move, self._graph)
-        rows = self._nodes.rows
-        found = split_columns(
-            rows.column_names,
-            lambda at: iter([rows[at][:SAMPLE_ROWS].to_pylist(), rows[at].unique().to_pylist()]),
-        )
-        own = [rows.column_names[at] for at in found.values()]
+        own = split_cells.own_columns(self._nodes.rows)
         if own and not self._mending.moves and "splits" not in self._graph.origin.files:
             return
-        self._set_aside("splits", "column replaced", own)
+        self._set_aside("splits", "column replaced", list(own.values()))
         masks = splits.map(lambda masks: masks[:, self._of_row])
-        if (cells := _in_place(masks, found)) is not None:
-            for at, column in cells.items():
-                rows = rows.set_column(at, rows.column_names[at], column)
-        elif (
-            "split" not in (rows := rows.drop_columns(own)).column_names
-            and (words := _as_words(masks)) is not None
-        ):
-            rows = rows.append_column("split", words)
-        else:
+        if (rows := split_cells.with_split(self._nodes.rows, masks, own)) is None:
+            rows = self._nodes.rows.drop_columns(list(own.values()))
             self.arrays["splits.npz"] = {
                 "train_masks": masks.train,
                 "val_masks": masks.validation,
@@ -204,7 +173,7 @@ class Copy:
         """Columns of a table stay there. A matrix gets a row for each row of the node table."""
         whole = FeatureMatrix(given.matrix.reshape((given.matrix.shape[0], -1)), given.sources)
         dropped = [at for at in self._mending.dropped if at < whole.width]
-        self._dropped = titles = list(dict.fromkeys(map(whole.title, dropped)))
+        self._dropped_titles = titles = list(dict.fromkeys(map(whole.title, dropped)))
         if given.table is not None and self._options.feature_cols:
             self._drop_columns(list(map(_retitled, titles)))
             self.card["feature_cols"] = [_retitled(t) for t in whole.by_title() if t not in titles]
@@ -220,9 +189,10 @@ class Copy:
         if given.table is not None and given.table.has_header and fits:
             sheet, name = sheets.of_table(given.table, {}), "features"
             self.tables[name] = replace(sheet, rows=sheet.rows.drop_columns(titles).filter(is_kept))
-            gone = sheet.rows.filter(~is_kept), sheet.rows.select(titles)
-            for stem, rows in zip(("features", "feature-columns"), gone, strict=True):
-                self.ledger.removed |= {stem: rows} if all(rows.shape) else {}
+            if not is_kept.all():
+                self.ledger.removed["features"] = sheet.rows.filter(~is_kept)
+            if titles:
+                self.ledger.removed["feature-columns"] = sheet.rows.select(titles)
         else:
             name = self._copy_matrix(whole.matrix, nodes, dropped)
         self.card["features"] = name if len(dropped) < whole.width else None
@@ -235,10 +205,8 @@ class Copy:
         parts = {
             "ledger/removed-features": gone,
             "ledger/removed-feature-columns": kept[:, dropped],
+            "features": kept[:, np.delete(np.arange(kept.shape[1]), dropped)] if dropped else kept,
         }
-        parts["features"] = (
-            kept[:, np.delete(np.arange(kept.shape[1]), dropped)] if dropped else kept
-        )
         self.arrays |= {f"{stem}.{suffix}": part for stem, part in parts.items() if all(part.shape)}
         return f"features.{suffix}"
 
@@ -257,7 +225,7 @@ class Copy:
         if "time" in roles:
             self.card["node_time_col"] = roles["time"]
         codes = self._graph.origin.options.get("category_cols", ())
-        self.card["category_cols"] = [title for title in codes if title not in self._dropped]
+        self.card["category_cols"] = [title for title in codes if title not in self._dropped_titles]
         self.card |= {
             key: getattr(self._graph.origin, key) or None
             for key in ("description", "licence", "citation", "cite")
@@ -271,28 +239,6 @@ class Copy:
 def _retitled(title: str) -> str:
     """As `sheets.of_table` names a column that had no title."""
     return re.sub(r"^column (\d+)$", r"column_\1", title)
-
-
-def _in_place(masks: Splits, columns: Mapping[str, int]) -> dict[int, Any] | None:
-    """New cells for the user's own columns, by role, if those can hold the split."""
-    parts = vars(masks)
-    if len(masks.train) > 1 or not columns:
-        return None
-    if not set(columns) <= set(parts):
-        words = _as_words(masks) if len(columns) == 1 else None
-        return None if words is None else dict.fromkeys(columns.values(), words)
-    if any(mask.any() for part, mask in parts.items() if part not in columns):
-        return None
-    return {at: pa.array(parts[part][0]) for part, at in columns.items()}
-
-
-def _as_words(masks: Splits) -> Any:
-    """One split whose parts do not overlap, and which can be told from other columns."""
-    parts = np.vstack(list(vars(masks).values()))
-    if len(parts) > 3 or parts.sum(axis=0).max(initial=0) > 1 or not masks.train.any():
-        return None
-    codes = pa.array(parts.argmax(axis=0), mask=~parts.any(axis=0))
-    return pa.array(["train", "valid", "test"]).take(codes)
 
 
 def _by_row(matrix: Matrix, nodes: Array, wanted: Array, count: int) -> Matrix:

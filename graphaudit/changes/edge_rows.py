@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphaudit.changes.ledger import Ledger
-from graphaudit.changes.sheets import Sheet
+from graphaudit.changes.sheets import Sheet, with_column
 from graphaudit.clean.edges import clean_weights
 from graphaudit.clean.ids import clean_ids, united
 from graphaudit.errors import InputError
@@ -56,7 +56,7 @@ def cleaned(
         record(
             "duplicate-edges", "summed", at, column=weight, old=before.take(at), new=after.take(at)
         )
-        rows = rows.set_column(rows.column_names.index(weight), weight, after)
+        rows = with_column(rows, weight, after)
     if not is_kept.all():
         ledger.removed[name], rows = sheet.rows.filter(~is_kept), rows.filter(is_kept)
     return replace(sheet, rows=rows), is_kept
@@ -79,11 +79,8 @@ def _repeats(sheet: Sheet, keys: Array, is_kept: Array, weight: str | None) -> t
     at, cells = order[places], [keys[places]]
     if not len(at):
         return at, at
-    for title in set(sheet.rows.column_names) - {
-        sheet.roles["source"],
-        sheet.roles["target"],
-        weight,
-    }:
+    ends = sheet.roles["source"], sheet.roles["target"]
+    for title in set(sheet.rows.column_names) - {*ends, weight}:
         if not (names.is_index(title) or names.key(title) in ("id", "edgeid", "rowid", "row")):
             cells.append(_codes(sheet.rows[title].take(at).combine_chunks()))
     order = np.lexsort([at, *cells])
@@ -117,9 +114,9 @@ def _summed(name: str, column: Any, repeats: Array, firsts: Array) -> Any:
     if arrays.is_text(column):
         texts = pa.array([f"{value:.15g}" for value in sums[is_summed].tolist()], column.type)
         return compute.replace_with_mask(column, pa.array(is_summed), texts)
+    if pa.types.is_boolean(column.type):
+        return pa.array(sums)
     try:
-        return (
-            pa.array(sums) if pa.types.is_boolean(column.type) else pa.array(sums).cast(column.type)
-        )
+        return pa.array(sums).cast(column.type)
     except pa.ArrowInvalid:
         return pa.array(sums)

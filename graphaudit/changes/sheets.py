@@ -36,6 +36,11 @@ def free_title(wanted: str, taken: list[str]) -> str:
     return free_title(f"{wanted}_", taken) if wanted in taken else wanted
 
 
+def with_column(rows: Any, title: str, column: Any) -> Any:
+    """With other cells under this title."""
+    return rows.set_column(rows.column_names.index(title), title, column)
+
+
 def of_table(table: Table, roles: Mapping[str, int | None]) -> Sheet:
     """Columns without a title get their role's name, or their number."""
     named = {at: role for role, at in roles.items() if at is not None}
@@ -86,8 +91,7 @@ def of_nodes(nodes: NodeTable | None, graph: Graph) -> Sheet:
         roles["id"] = free_title("id", rows.column_names)
         rows = rows.add_column(0, roles["id"], pa.array(np.arange(len(rows))))
     if nodes.class_names and "label" in roles and graph.label_rows is not None:
-        at = rows.column_names.index(roles["label"])
-        rows = rows.set_column(at, roles["label"], _labels(graph).take(graph.label_rows))
+        rows = with_column(rows, roles["label"], _labels(graph).take(graph.label_rows))
     return Sheet(rows, roles, sheet.is_text)
 
 

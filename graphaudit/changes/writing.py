@@ -21,11 +21,8 @@ def write_copy(copy: Copy, folder: Path) -> tuple[Path, tuple[str, ...]]:
     is_text = any(sheet.is_text for sheet in copy.tables.values())
     _write(copy.ledger.table(), folder / "ledger" / "changes", as_text=is_text)
     for stem, rows in copy.ledger.removed.items():
-        _write(
-            rows,
-            folder / "ledger" / f"removed-{stem}",
-            as_text=copy.tables.get(stem, copy.tables["nodes"]).is_text,
-        )
+        like = copy.tables.get(stem, copy.tables["nodes"])
+        _write(rows, folder / "ledger" / f"removed-{stem}", as_text=like.is_text)
     for name, content in copy.arrays.items():
         _save(content, folder / name)
     card, path = _with_files(copy.card, files), folder / "card.yaml"
@@ -40,11 +37,7 @@ def write_copy(copy: Copy, folder: Path) -> tuple[Path, tuple[str, ...]]:
 
 
 def _with_files(keys: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
-    found: dict[str, Any] = {
-        key: list(v) if isinstance(v, tuple) else v
-        for key, v in keys.items()
-        if v not in (None, [])
-    }
+    found = {key: value for key, value in keys.items() if value not in (None, [])}
     roles = [key for key in ("edges", "labels", "features") if found.get(key) in files]
     return found | {key: files[found[key]] for key in roles}
 

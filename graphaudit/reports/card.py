@@ -23,11 +23,7 @@ def card_text(origin: Origin, folder: Path) -> str:
         name: {**keys, "edges": _relative(keys["edges"], folder)}
         for name, keys in origin.relations.items()
     }
-    options = {
-        key: list(value) if isinstance(value, tuple) else value
-        for key, value in origin.options.items()
-    }
-    entry = {"name": origin.name, "files": files, **options}
+    entry = {"name": origin.name, "files": files, **origin.options}
     entry |= {"relations": relations} if relations else {}
     return yaml.safe_dump(entry, sort_keys=False, allow_unicode=True)
 
