@@ -32,10 +32,8 @@ def edge_changes(matched: Matched, old: Graph | None, new: Graph | None) -> Chan
     found["redirected"] = named(after.keys[turned]) if is_directed else Change()
     found["reweighted"] = Change()
     if before.weights is not None and after.weights is not None:
-        was, now = (
-            np.delete(before.weights.sum(axis=1), gone),
-            np.delete(after.weights.sum(axis=1), came),
-        )
+        was = np.delete(before.weights.sum(axis=1), gone)
+        now = np.delete(after.weights.sum(axis=1), came)
         found["reweighted"] = named(np.delete(after.keys, came)[~np.isclose(was, now, 1e-6, 0)])
     for word, one, other in (("added", after, before), ("removed", before, after)):
         loops = np.setdiff1d(one.loops, other.loops)

@@ -41,11 +41,8 @@ def label_changes(matched: Matched) -> tuple[Change, dict[str, str]]:
 
 def _renamings(successor: dict[str, str], old: Graph, new: Graph) -> dict[str, str]:
     """A merger or a division is none: both names must be free, or be given up in turn."""
-    found, was, now = (
-        {a: b for a, b in successor.items() if a != b},
-        set(old.classes),
-        set(new.classes),
-    )
+    found = {a: b for a, b in successor.items() if a != b}
+    was, now = set(old.classes), set(new.classes)
     while True:
         taken = set(found.values())
         kept = {

@@ -27,4 +27,4 @@ def run(old: str, new: str, exit_code: bool, **given: Any) -> None:
     output = Output.taken_from(given)
     with working():
         result = graphaudit.diff(old, new, **given)
-    output.finish(result, (), has_rows=True, passed=not (exit_code and result.changed))
+    output.finish(result, passed=not (exit_code and result.changed))

@@ -41,4 +41,4 @@ def run(source: str, output: Path | None, format: str | None, **given: Any) -> N
     report = Output(format=format)
     with working():
         result = graphaudit.fix(source, output, **given)
-    report.finish(result, (), has_rows=True, passed=result.passed is not False)
+    report.finish(result, passed=result.passed is not False)

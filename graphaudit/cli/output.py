@@ -86,7 +86,7 @@ class Output:
         Console(soft_wrap=True).print(Text("\n").join(found))
 
     def finish(
-        self, report: Report, failures: Failures, *, has_rows: bool, passed: bool = True
+        self, report: Report, failures: Failures = (), *, has_rows: bool = True, passed: bool = True
     ) -> None:
         """Write what could be done, name what could not, and exit as the two deserve."""
         if has_rows or not failures:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from graphaudit.render.colours import heat_colours
 from graphaudit.render.document import (
     Bars,
+    Block,
     Command,
     Document,
     Grid,
@@ -34,8 +35,9 @@ def as_text(document: Document) -> str:
 
 def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Line]:
     found: list[Line] = []
-    previous: object = None
-    for block in [Heading(document.title)] * bool(document.title) + document.plain_blocks():
+    previous: Block | None = None
+    title = [Heading(document.title)] if document.title else []
+    for block in [*title, *document.plain_blocks()]:
         if isinstance(block, Heading):
             new = _wrapped(block.text, width, "bold")
         elif isinstance(block, Paragraph):
@@ -52,18 +54,18 @@ def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Li
             new = list(_table(_with_bars(block), document.digits, width, fit_tables))
         else:
             continue
-        note = (
-            isinstance(block, Paragraph)
-            and isinstance(previous, Paragraph)
-            and block.tone == "note"
-        )
-        note |= isinstance(block, Command)
-        follows_heading = isinstance(previous, Heading) and not isinstance(block, Heading)
-        if previous is not None and not note and not follows_heading:
+        if previous is not None and not _belong_together(previous, block):
             found.append([])
         found += new
         previous = block
     return found
+
+
+def _belong_together(previous: Block, block: Block) -> bool:
+    if isinstance(previous, Paragraph) and isinstance(block, Paragraph):
+        return block.tone == "note"
+    follows_heading = isinstance(previous, Heading) and not isinstance(block, Heading)
+    return follows_heading or isinstance(block, Command)
 
 
 def _wrapped(text: str, width: int, style: str, indent: str = "") -> list[Line]:
@@ -97,13 +99,8 @@ def _table(table: Grid, digits: int, width: int, fit: bool) -> Iterator[Line]:
     ]
     plain = [titles] if table.show_header else []
     indent = "" if table.show_header else "  "
-    for header, gap in [
-        (plain, "  "),
-        (plain, " "),
-        (stacked, "  "),
-        (stacked, " "),
-        (plain, "  "),
-    ]:
+    ways = (plain, "  "), (plain, " "), (stacked, "  "), (stacked, " "), (plain, "  ")
+    for header, gap in ways:
         widths = [max(map(_width, column)) for column in zip(*header, *rows, strict=True)]
         if not fit or sum(widths) + len(gap) * (len(widths) - 1) <= width:
             break
@@ -144,26 +141,19 @@ def _heat_map(heat: HeatMap, width: int) -> Iterator[Line]:
     yield from _wrapped(
         f"Rows: {heat.axes[0]}. Columns: {heat.axes[1]}. Values {key}.", width, "dim", "  "
     )
-    yield [
-        (
-            " " * margin + "".join(f"{at:>3} " if roomy else str(at % 10) for at in range(count)),
-            "bold",
-        )
-    ]
+    numbers = "".join(f"{at:>3} " if roomy else str(at % 10) for at in range(count))
+    yield [(" " * margin + numbers, "bold")]
     for name, row in zip(names, heat.values, strict=True):
-        line = [(inert("  " + name + " " * (margin - 2 - _width(name))), "")]
-        for value in row:
-            shade = (
-                " " if value is None else _SHADES[min(int(value * len(_SHADES)), len(_SHADES) - 1)]
-            )
-            text = f"{shown(None if value is None else value * 100, 0):>3} " if roomy else shade
-            line.append((text, "" if value is None else _heat_style(value)))
-        yield line
+        head = inert("  " + name + " " * (margin - 2 - _width(name)))
+        yield [(head, ""), *(_heat_cell(value, roomy=roomy) for value in row)]
 
 
-def _heat_style(value: float) -> str:
+def _heat_cell(value: float | None, *, roomy: bool) -> tuple[str, str]:
+    if value is None:
+        return "  - " if roomy else " ", ""
+    shade = _SHADES[min(int(value * len(_SHADES)), len(_SHADES) - 1)]
     background, ink = heat_colours(value)
-    return f"{ink} on {background}"
+    return f"{shown(value * 100, 0):>3} " if roomy else shade, f"{ink} on {background}"
 
 
 def _histogram(histogram: Histogram) -> Iterator[Line]:

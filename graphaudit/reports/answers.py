@@ -110,17 +110,13 @@ def next_step(check: Check, signal: Signal | None, typed: Typed, *, can_probe: b
     if flags := {_FIXES[one.rule] for one in errors if one.rule in _FIXES}:
         flags -= {_FIXES["empty-split"]} if _FIXES["time-leakage"] in flags else set()
         fix = f"fix {source}{typed.config}{''.join(sorted(flags))} -o cleaned"
-        return step(
-            "Clean it.",
-            "Then judge the copy.",
-            fix,
-            f"report cleaned{typed.config} -o cleaned.html",
-        )
+        again = f"report cleaned{typed.config} -o cleaned.html"
+        return step("Clean it.", "Then judge the copy.", fix, again)
     if to_mend := errors or (doubts if signal is None else []):
         return step(f"See to {to_mend[0].rule}:", f"{to_mend[0].remedy}. Then check again.", gate)
     if _has_leak(check):
         return step("Read the waiver.", "Trust the scores only if its reason holds.", gate)
-    if "label-noise" in _rules(doubts):
+    if any(one.rule == "label-noise" for one in doubts):
         return step("Review the doubtful labels.", "", f"suspects {source} -o suspects.csv")
     if signal is not None and signal.too_few and signal.splits == "the dataset's own":
         return step(

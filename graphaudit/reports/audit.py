@@ -112,17 +112,17 @@ class Audit(Report):
         """Without pictures, only the first screen."""
         title, origin = self.stats.title, self.stats.origin
         about = [" ".join(origin.description.split())] if origin.description else []
-        about += (
-            [f"The counts are those of the relation {origin.relation}."] if self.relations else []
-        )
-        blocks: list[Block] = as_notes(about)
+        if self.relations:
+            about.append(f"The counts are those of the relation {origin.relation}.")
+        blocks = as_notes(about)
         blocks += self.answers
         if not pictures:
             blocks.append(Paragraph("-o report.html writes the whole report.", "note"))
             return Document(title, blocks, digits)
-        said = {Paragraph(note, "note") for note in origin_notes(origin)}
-        rest = [*self._findings(), *self._analyses(digits), *self._tables(digits)]
-        blocks += [b for b in rest if not (isinstance(b, Paragraph) and b in said)]
+        tables = [block for block in self.stats.tables(digits) if not isinstance(block, Picture)]
+        said_last = as_notes(origin_notes(origin))
+        rest = [*self._findings(), *self._analyses(digits), *tables]
+        blocks += [block for block in rest if block not in said_last]
         return Document(title, [*blocks, *self._record()], digits)
 
     def _findings(self) -> Iterator[Block]:
@@ -136,8 +136,8 @@ class Audit(Report):
             yield Heading("What a model gains from the graph")
             yield from self.signal.document(digits).blocks[1:]
         yield Heading("Who links to whom")
-        relation = self.stats.origin.relation
-        yield Paragraph(" ".join([f"In {relation}:"] * bool(self.relations) + self.stats.reading))
+        where = [f"In {self.stats.origin.relation}:"] if self.relations else []
+        yield Paragraph(" ".join(where + self.stats.reading))
         if (among := plane([self.stats], self.stats.landmarks)).points[0].measured:
             yield among
         yield from self.patterns
@@ -155,9 +155,6 @@ class Audit(Report):
         if self.suspects is not None:
             yield Heading("Suspect labels")
             yield from self.suspects.blocks(10, "graphaudit suspects -o suspects.csv")
-
-    def _tables(self, digits: int) -> Iterator[Block]:
-        yield from (b for b in self.stats.tables(digits) if not isinstance(b, Picture))
 
     def _record(self) -> Iterator[Block]:
         origin = self.stats.origin

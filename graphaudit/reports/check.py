@@ -1,5 +1,6 @@
 """The results of `check`."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -32,8 +33,8 @@ class _Gate(NodeReport):
 
     formats: ClassVar[tuple[str, ...]] = CHECK_FORMATS
 
-    def _parts(self) -> tuple[Sequence["Check"], Failures]:
-        raise NotImplementedError
+    @abstractmethod
+    def _parts(self) -> tuple[Sequence["Check"], Failures]: ...
 
     @property
     def passed(self) -> bool:
@@ -45,17 +46,9 @@ class _Gate(NodeReport):
 
     def records(self) -> Grid:
         rows = [
-            [
-                check.name,
-                f.rule,
-                f.severity,
-                f.message,
-                " ".join(f.examples),
-                f.remedy,
-                f.waived or "",
-            ]
-            for check in self._parts()[0]
-            for f in check.findings
+            [c.name, f.rule, f.severity, f.message, " ".join(f.examples), f.remedy, f.waived or ""]
+            for c in self._parts()[0]
+            for f in c.findings
         ]
         return Grid(["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows)
 
@@ -181,13 +174,7 @@ class CheckTable(_Gate, Several[Check]):
 
     def to_dict(self) -> list[dict[str, Any]]:
         unread = [
-            {
-                "schema": SCHEMA,
-                "name": name,
-                "passed": False,
-                "findings": [],
-                "error": error.message,
-            }
-            for name, error in self.failures
+            {"schema": SCHEMA, "name": name, "passed": False, "findings": [], "error": why.message}
+            for name, why in self.failures
         ]
         return super().to_dict() + unread

@@ -53,7 +53,6 @@ class Directed(Report):
     """Effective homophily in both readings, and a verdict on whether direction raises it."""
 
     cites: ClassVar[tuple[str, ...]] = ("rossi2023",)
-
     digits: ClassVar[int] = 3
 
     name: str
@@ -124,54 +123,35 @@ class Directed(Report):
         return DirectedTable(rows=[self]).paper_table()
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        rows: list[list[Cell]] = []
-        for name in self.published.operators:
-            parts = [
-                (r.operators.get(name), r.chance.get(name), r.coverage.get(name))
-                for r in self.readings.values()
-            ]
-            rows.append([name, *parts[0], *parts[1]])
-        both = self.published, self.strict
-        summary: list[list[Cell]] = [
-            [
-                "h_eff_undirected",
-                *(cell for r in both for cell in (r.h_eff_undirected, r.best_undirected)),
-            ],
-            [
-                "h_eff_directed",
-                *(cell for r in both for cell in (r.h_eff_directed, r.best_directed)),
-            ],
-            ["gain", *(cell for r in both for cell in (_percent(r.gain), ""))],
-        ]
+        rows: list[list[Cell]] = [[name] for name in self.published.operators]
+        undirected: list[Cell] = ["h_eff_undirected"]
+        directed: list[Cell] = ["h_eff_directed"]
+        gain: list[Cell] = ["gain"]
+        for one in self.readings.values():
+            for name, row in zip(self.published.operators, rows, strict=True):
+                row += [one.operators.get(name), one.chance.get(name), one.coverage.get(name)]
+            undirected += [one.h_eff_undirected, one.best_undirected]
+            directed += [one.h_eff_directed, one.best_directed]
+            gain += [_percent(one.gain), ""]
+        header = ["operator", "published", "chance", "rows", "strict", "chance", "rows"]
         key = "; ".join(
             f"{name}: {text}" for name, text in _MEANINGS.items() if name in self.strict.operators
         )
         blocks: list[Block] = [
             Paragraph(self.conclusion, "good" if self.verdict.gain else ""),
-            *(Paragraph(note, "note") for note in (*self.notes, *origin_notes(self.origin))),
+            *as_notes((*self.notes, *origin_notes(self.origin))),
             Heading("Effective homophily"),
-            Grid(["", "published", "from", "strict", "from"], summary),
+            Grid(["", "published", "from", "strict", "from"], [undirected, directed, gain]),
             Heading("Operators"),
-            Grid(
-                ["operator", "published", "chance", "rows", "strict", "chance", "rows"],
-                rows,
-                self.hops,
-            ),
+            Grid(header, rows, self.hops),
             Paragraph(f"{key}.", "note"),
             Paragraph(f"{_READINGS} Chance: with labels shuffled. Rows: the nodes scored.", "note"),
         ]
         for name, matrix in self.compatibility.items():
             if matrix is not None:
                 axes = "a node's class", f"its {_MEANINGS[name][:-1]}'s class"
-                blocks.append(
-                    HeatMap(
-                        f"compatibility-{name}",
-                        f"Compatibility of {name}",
-                        self.classes,
-                        matrix,
-                        axes,
-                    )
-                )
+                title = f"Compatibility of {name}"
+                blocks.append(HeatMap(f"compatibility-{name}", title, self.classes, matrix, axes))
         title = f"{self.name}: {plural(self.nodes, 'node')}, {plural(self.arcs, 'directed edge')}"
         if self.reciprocity is not None:
             title += f", reciprocity {_percent(self.reciprocity)}"
@@ -182,7 +162,6 @@ class DirectedTable(Several[Directed]):
     """A sequence of `Directed`, shown as the table of Rossi's talk."""
 
     cites: ClassVar[tuple[str, ...]] = ("rossi2023",)
-
     digits: ClassVar[int] = 3
 
     def _operators(self) -> list[str]:

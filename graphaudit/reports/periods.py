@@ -43,13 +43,8 @@ class Periods(Struct, frozen=True):
     def _table(self, keys: Sequence[str], classes: Sequence[int]) -> Grid:
         rows: list[list[Cell]] = [
             [
-                *(
-                    row.start,
-                    row.rows,
-                    row.rows_within,
-                    row.measured_edges,
-                    *map(row.measures.get, keys),
-                ),
+                *(row.start, row.rows, row.rows_within, row.measured_edges),
+                *map(row.measures.get, keys),
                 *(row.class_shares[at] for at in classes),
             ]
             for row in self.rows
@@ -81,11 +76,7 @@ class Periods(Struct, frozen=True):
         notes, (keys, classes) = list(self.notes), self._shown()
         if len(classes) < len(self.classes):
             notes.append("The classes whose shares move most are shown; CSV and JSON have all.")
-        blocks: list[Block] = [
-            Heading("By period"),
-            self.table(),
-            *as_notes(notes),
-        ]
+        blocks: list[Block] = [Heading("By period"), self.table(), *as_notes(notes)]
         if not (pictures and keys):
             return blocks
         steps = [(row.place, row.start) for row in self.rows]
@@ -99,8 +90,6 @@ class Periods(Struct, frozen=True):
             for at in classes
         }
         blocks.append(Lines("periods", "Measures by period", steps, measures))
-        return (
-            [*blocks, Lines("period-classes", "Class shares by period", steps, shares)]
-            if shares
-            else blocks
-        )
+        if shares:
+            blocks.append(Lines("period-classes", "Class shares by period", steps, shares))
+        return blocks

@@ -68,13 +68,7 @@ class Probe(Report):
 
     def paper_table(self) -> tuple[Grid, list[str]]:
         rows: list[list[Cell]] = [
-            [
-                name,
-                *(
-                    None if value is None else 100 * value
-                    for value in (s.mean, s.spread, s.validation)
-                ),
-            ]
+            [name, *(None if v is None else 100 * v for v in (s.mean, s.spread, s.validation))]
             for name, s in self.models.items()
         ]
         metric = "ROC AUC" if self.metric == "roc_auc" else "accuracy"

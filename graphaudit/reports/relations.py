@@ -7,7 +7,17 @@ from typing import Any
 from graphaudit.errors import listed, quoted
 from graphaudit.measures.catalogue import MEASURES
 from graphaudit.model.graph import Origin
-from graphaudit.render.document import Bar, Bars, Block, Cell, Document, Grid, Paragraph, as_notes
+from graphaudit.render.document import (
+    Bar,
+    Bars,
+    Block,
+    Cell,
+    Document,
+    Grid,
+    Label,
+    Paragraph,
+    as_notes,
+)
 from graphaudit.reports.base import SCHEMA, Report, plural
 from graphaudit.reports.parts import label, origin_keys, origin_notes
 from graphaudit.reports.stats import Stats
@@ -122,13 +132,8 @@ class Relations(Report):
             ]
             for row in self.rows
         ]
-        header = [
-            "relation",
-            "path",
-            "coverage",
-            *map(label, _SHOWN),
-            *(["lift"] if has_lift else []),
-        ]
+        header: list[str | Label] = ["relation", "path", "coverage", *map(label, _SHOWN)]
+        header += ["lift", "beyond chance"] if has_lift else ["beyond chance"]
         notes = ["Coverage is the share of labelled nodes that have a labelled neighbour."]
         if rare := dict.fromkeys(row.stats.lift["class"] for row in self.rows if row.stats.lift):
             notes.append(
@@ -137,7 +142,7 @@ class Relations(Report):
             )
         if self.h2_index is not None:
             notes.append(f"With self-pairs, as published, the H2GB index is {self.h2_index:z.2f}.")
-        return Grid([*header, "beyond chance"], rows), notes  # type: ignore[list-item]
+        return Grid(header, rows), notes
 
     def blocks(self, *, pictures: bool) -> list[Block]:
         table, notes = self.paper_table()
@@ -150,14 +155,8 @@ class Relations(Report):
         blocks: list[Block] = [table, *as_notes(notes)]
         if pictures:
             bars = [Bar(row.name, row.worth, 0) for row in self.rows]
-            blocks.append(
-                Bars(
-                    "relations",
-                    "What each relation tells",
-                    "LI beyond chance times coverage, %",
-                    bars,
-                )
-            )
+            unit = "LI beyond chance times coverage, %"
+            blocks.append(Bars("relations", "What each relation tells", unit, bars))
         return blocks
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:

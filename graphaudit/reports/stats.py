@@ -202,11 +202,8 @@ def plane(results: list[Stats], landmarks: Landmarks) -> Plane:
     for result in results:
         h_adj, li_edge = result["h_adj"], result["li_edge"]
         if h_adj is not None and li_edge is not None:
-            own.append(
-                Point(
-                    result.name, h_adj, li_edge, measured=True, is_own=not result.origin.benchmark
-                )
-            )
+            is_own = not result.origin.benchmark
+            own.append(Point(result.name, h_adj, li_edge, measured=True, is_own=is_own))
             if result.origin.benchmark:
                 points.pop(result.name, None)
     return Plane([*own, *points.values()])

@@ -97,5 +97,5 @@ class Suspects(Report):
         return [Paragraph(self.summary), self.records(most), Paragraph(note, "note")]
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        notes = as_notes(self.notes)
-        return Document(self.name, [*self.blocks(_SHOWN, "--format csv"), *notes], digits)
+        blocks = self.blocks(_SHOWN, "--format csv") + as_notes(self.notes)
+        return Document(self.name, blocks, digits)

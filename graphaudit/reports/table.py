@@ -42,19 +42,13 @@ class StatsTable(Several[Stats]):
     def _table(self, *, marked: bool) -> Grid:
         sides = [is_homophilous(row) for row in self.rows]
         turns = [at for at in range(1, len(sides)) if sides[at] != sides[at - 1]]
+        keys = self._keys()
         rows = [
-            [
-                f"{row.name}*" if marked and row.footnotes else row.name,
-                *map(row.figures.get, self._keys()),
-            ]
+            [f"{row.name}*" if marked and row.footnotes else row.name, *map(row.figures.get, keys)]
             for row in self.rows
         ]
-        return Grid(
-            [NAME, *map(label, self._keys())],
-            rows,
-            turns[0] if len(turns) == 1 else None,
-            compared="columns",
-        )
+        rule = turns[0] if len(turns) == 1 else None
+        return Grid([NAME, *map(label, keys)], rows, rule, compared="columns")
 
     def records(self) -> Grid:
         table = self._table(marked=False)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from graphaudit.render.document import Block, Document, Grid, Heading, Paragraph, shown
+from graphaudit.render.document import Block, Cell, Document, Grid, Heading, Paragraph, shown
 from graphaudit.reports.base import SCHEMA, Failures, Report
 from graphaudit.reports.parts import failure_notes
 
@@ -50,8 +50,11 @@ class Verification(Report):
         }
 
     def records(self) -> Grid:
-        rows = [[*list(vars(cell).values())[:-1], str(cell.matches).lower()] for cell in self.cells]
-        return Grid(list(Comparison.__annotations__), rows)
+        rows: list[list[Cell]] = [
+            [c.name, c.paper, c.key, c.computed, c.published, str(c.matches).lower()]
+            for c in self.cells
+        ]
+        return Grid(["name", "paper", "key", "computed", "published", "matches"], rows)
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = []
