@@ -132,8 +132,8 @@ class Copy:
         is_kept = self._mending.is_kept[self._of_row]
         self._gone = self._of_row[~is_kept]
         if len(self._gone):
-            self.ledger.removed["nodes"] = self._nodes.rows.filter(~is_kept)
-            self._nodes = replace(self._nodes, rows=self._nodes.rows.filter(is_kept))
+            self.ledger.removed["nodes"] = self._nodes.where(~is_kept)
+            self._nodes = self._nodes.where(is_kept)
             self._of_row = self._of_row[is_kept]
 
     def _copy_splits(self) -> None:
@@ -159,11 +159,13 @@ class Copy:
 
     def _set_aside(self, rule: str, change: str, titles: list[str]) -> None:
         """Keep columns of the node table in the ledger, with the ids."""
-        rows = self._nodes.rows
+        nodes = self._nodes
+        ids = replace(nodes, rows=nodes.rows.select([nodes.roles["id"]]))
         for title in titles:
             self.ledger.add(rule, change, "nodes", 1, column=title)
-            kept = self.ledger.removed.get("columns", rows.select([self._nodes.roles["id"]]))
-            self.ledger.removed["columns"] = kept.append_column(title, rows[title])
+            rows = self.ledger.removed.get("columns", ids).rows
+            rows = rows.append_column(title, nodes.rows[title])
+            self.ledger.removed["columns"] = replace(nodes, rows=rows)
 
     def _drop_columns(self, titles: list[str]) -> None:
         self._set_aside("feature-leakage", "column dropped", titles)
@@ -190,9 +192,11 @@ class Copy:
             sheet, name = sheets.of_table(given.table, {}), "features"
             self.tables[name] = replace(sheet, rows=sheet.rows.drop_columns(titles).filter(is_kept))
             if not is_kept.all():
-                self.ledger.removed["features"] = sheet.rows.filter(~is_kept)
+                self.ledger.removed["features"] = sheet.where(~is_kept)
             if titles:
-                self.ledger.removed["feature-columns"] = sheet.rows.select(titles)
+                self.ledger.removed["feature-columns"] = replace(
+                    sheet, rows=sheet.rows.select(titles)
+                )
         else:
             name = self._copy_matrix(whole.matrix, nodes, dropped)
         self.card["features"] = name if len(dropped) < whole.width else None

@@ -58,7 +58,7 @@ def cleaned(
         )
         rows = with_column(rows, weight, after)
     if not is_kept.all():
-        ledger.removed[name], rows = sheet.rows.filter(~is_kept), rows.filter(is_kept)
+        ledger.removed[name], rows = sheet.where(~is_kept), rows.filter(is_kept)
     return replace(sheet, rows=rows), is_kept
 
 

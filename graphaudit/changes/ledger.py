@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from graphaudit.changes.matching import part_codes
 from graphaudit.changes.mending import Move
+from graphaudit.changes.sheets import Sheet
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
 from graphaudit.model.graph import Graph
@@ -25,7 +26,7 @@ class Ledger:
     def __init__(self) -> None:
         self._entries = [_SCHEMA.empty_table()]
         self.counts = Counter[tuple[str, str, str]]()  # by rule, change and table
-        self.removed: dict[str, Any] = {}  # the rows themselves, by table
+        self.removed: dict[str, Sheet] = {}  # the rows themselves, by table
 
     def add(
         self, rule: str, change: str, table: str, count: int, **cells: Column | str | None

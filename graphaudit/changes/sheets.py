@@ -1,12 +1,13 @@
 """A dataset's tables in memory, with every column as it was read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from graphaudit.changes import categories
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays, bits, parallel
 from graphaudit.kernels.keys import pack
@@ -21,9 +22,13 @@ class Sheet:
     rows: Any  # an Arrow table
     roles: Mapping[str, str]  # each one's column, by title
     is_text: bool = False
+    categorical: Mapping[str, Any] = field(default_factory=dict)  # as stored, by title
 
     def column(self, role: str) -> Column:
         return arrays.plain(self.rows[self.roles[role]])
+
+    def where(self, mask: Array) -> "Sheet":
+        return replace(self, rows=self.rows.filter(mask))
 
 
 def as_arrow(column: Column) -> Any:
@@ -65,7 +70,9 @@ def of_table(table: Table, roles: Mapping[str, int | None]) -> Sheet:
         columns = (arrays.concatenate([arrays.plain(p[title]) for p in parts]) for title in titles)
         parts = [pa.table(list(map(as_arrow, columns)), titles)]
     found = {role: titles[wanted.index(at)] for role, at in roles.items() if at is not None}
-    return Sheet(pa.concat_tables(parts), found, table.delimiter is not None)
+    return Sheet(
+        pa.concat_tables(parts), found, table.delimiter is not None, categories.of_table(table)
+    )
 
 
 def _fits(table: Table, at: int) -> bool:
@@ -92,7 +99,7 @@ def of_nodes(nodes: NodeTable | None, graph: Graph) -> Sheet:
         rows = rows.add_column(0, roles["id"], pa.array(np.arange(len(rows))))
     if nodes.class_names and "label" in roles and graph.label_rows is not None:
         rows = with_column(rows, roles["label"], _labels(graph).take(graph.label_rows))
-    return Sheet(rows, roles, sheet.is_text)
+    return replace(sheet, rows=rows, roles=roles)
 
 
 def _labels(graph: Graph) -> Any:

@@ -7,22 +7,20 @@ from typing import Any
 import numpy as np
 import yaml
 
+from graphaudit.changes import categories
 from graphaudit.changes.copying import Copy
+from graphaudit.changes.sheets import Sheet
 from graphaudit.errors import UsageError
 from graphaudit.render.table_files import write_table
 
 
 def write_copy(copy: Copy, folder: Path) -> tuple[Path, tuple[str, ...]]:
     """Gives the card, and notes."""
-    files = {
-        stem: _write(sheet.rows, folder / stem, as_text=sheet.is_text)
-        for stem, sheet in copy.tables.items()
-    }
+    files = {stem: _write(sheet, folder / stem) for stem, sheet in copy.tables.items()}
     is_text = any(sheet.is_text for sheet in copy.tables.values())
-    _write(copy.ledger.table(), folder / "ledger" / "changes", as_text=is_text)
-    for stem, rows in copy.ledger.removed.items():
-        like = copy.tables.get(stem, copy.tables["nodes"])
-        _write(rows, folder / "ledger" / f"removed-{stem}", as_text=like.is_text)
+    _write(Sheet(copy.ledger.table(), {}, is_text), folder / "ledger" / "changes")
+    for stem, sheet in copy.ledger.removed.items():
+        _write(sheet, folder / "ledger" / f"removed-{stem}")
     for name, content in copy.arrays.items():
         _save(content, folder / name)
     card, path = _with_files(copy.card, files), folder / "card.yaml"
@@ -42,11 +40,12 @@ def _with_files(keys: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, 
     return found | {key: files[found[key]] for key in roles}
 
 
-def _write(rows: Any, stem: Path, *, as_text: bool) -> str:
+def _write(sheet: Sheet, stem: Path) -> str:
     """As CSV if it was text, unless a spreadsheet would then act on a cell."""
     stem.parent.mkdir(exist_ok=True)
+    rows = categories.restored(sheet.rows, sheet.categorical)
     try:
-        write_table(rows, path := stem.with_suffix(".csv" if as_text else ".parquet"))
+        write_table(rows, path := stem.with_suffix(".csv" if sheet.is_text else ".parquet"))
     except UsageError:
         write_table(rows, path := stem.with_suffix(".parquet"))
     return path.name

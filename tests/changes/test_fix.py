@@ -161,3 +161,31 @@ def test_nodes_that_share_a_city_are_no_copies():
         data.edges, "out", data.nodes.assign(label=cities % 3), features=data.x[cities]
     )
     assert not found.changed and "duplicate-features" not in [one.rule for one in found.left]
+
+
+@pytest.mark.parametrize("more", [{}, {"skip_id": "none"}, {"resplit": "random"}])
+def test_categorical_columns_keep_their_type(more):
+    options = dirty(0, "parquet")
+    grade = pd.CategoricalDtype(["low", "unused", "high"], ordered=True)
+    for name, key in (("nodes", "id"), ("edges", "source")):
+        table = read(f"in/{name}.parquet")
+        table["grade"] = pd.Categorical(np.resize(["high", None, "low"], len(table)), dtype=grade)
+        if name == "edges":
+            table["grade"] = table["grade"].where(table["at"] == 9)
+        table.astype({key: "category"}).to_parquet(f"in/{name}.parquet", row_group_size=100)
+    assert graphaudit.fix("in", "out", **options, **more).passed
+    for name, key in (("nodes", "id"), ("edges", "source")):
+        given = read(f"in/{name}.parquet")
+        for copied in (read(f"out/{name}.parquet"), read(f"out/ledger/removed-{name}.parquet")):
+            assert (copied["grade"].dtype, copied[key].dtype) == (grade, given[key].dtype)
+    given, kept = (read(f"{folder}/nodes.parquet").set_index("id") for folder in ("in", "out"))
+    assert kept["grade"].equals(given["grade"].loc[kept.index])
+
+
+def test_a_categorical_split_column_takes_new_parts():
+    data = sound(0)
+    halves = pd.Categorical(np.resize(["train", "test"], len(data.nodes)))
+    data.nodes.assign(split=halves).to_parquet("nodes.parquet")
+    graphaudit.fix(data.edges, "out", "nodes.parquet", resplit="random")
+    split = read("out/nodes.parquet")["split"]
+    assert list(split.cat.categories) == ["test", "train", "valid"] and split.notna().all()
