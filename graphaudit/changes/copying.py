@@ -61,7 +61,7 @@ class Copy:
     def _copy_edges(self, relations: Mapping[str, EdgeTable]) -> None:
         described, waived = {}, self._mending.waived
         for name, table in relations.items():
-            taken = [*self.tables, "nodes", "features", "splits", "ledger"]
+            taken = [*self.tables, "nodes", "features", "splits", "ledger", "columns"]
             plain = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:60]
             stem = sheets.free_title(plain or EDGES, taken)
             sheet = sheets.of_table(table.table, table.roles)

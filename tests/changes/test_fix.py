@@ -189,3 +189,12 @@ def test_a_categorical_split_column_takes_new_parts():
     graphaudit.fix(data.edges, "out", "nodes.parquet", resplit="random")
     split = read("out/nodes.parquet")["split"]
     assert list(split.cat.categories) == ["test", "train", "valid"] and split.notna().all()
+
+
+@pytest.mark.parametrize("name", ["nodes", "features", "splits", "ledger", "columns"])
+def test_a_relation_may_be_named_as_a_file_of_the_copy(name):
+    data = sound(0)
+    edges = pd.concat([data.edges, data.edges[:1]]).assign(kind=name)
+    graphaudit.fix(edges, "out", data.nodes, type_col="kind", resplit="random")
+    assert len(read(f"out/ledger/removed-{name}_.parquet")) == 1
+    assert len(read("out/ledger/removed-columns.parquet")) == len(data.nodes)
