@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import yaml
-from pyarrow import dataset, parquet
+from pyarrow import csv, dataset, parquet
 from support.graphs import ROOT, write_folder
 
 import graphaudit
@@ -33,8 +33,13 @@ def page(name):
     return PAGES[ROOT / "docs" / f"{name}.md"]
 
 
-def job(number):
-    return [shlex.split(line)[1:] for line in blocks(README, "sh")[number].splitlines()]
+def commands(text):
+    return [shlex.split(line)[1:] for block in blocks(text, "sh") for line in block.splitlines()]
+
+
+def job(title):
+    """The commands under the README's heading that begins with `title`."""
+    return commands(README.split(f"### {title}")[1].split("\n#")[0])
 
 
 @pytest.fixture
@@ -52,7 +57,7 @@ def test_the_first_command_prints_what_the_readme_shows(cli):
 
 def test_placing_a_dataset_among_the_benchmarks(cli, my_graph, mirror):
     pytest.importorskip("matplotlib")
-    assert [cli(*command).code for command in job(1)] == [0, 0]
+    assert [cli(*command).code for command in job("Place")] == [0, 0]
     assert "my-graph & 1,000" in Path("table.tex").read_text()
     assert (
         Path("figures/plane.pdf").exists() and "Can this dataset" in Path("report.html").read_text()
@@ -78,21 +83,41 @@ def follows():
 
 
 def test_asking_about_a_gnn_and_direction(cli, follows):
-    answer = " ".join(cli(*job(2)[0]).out.split())
+    answer = " ".join(cli(*commands(page("signal"))[-1]).out.split())
     assert "The graph helps" in answer and "Direction helps" in answer
 
 
 @pytest.mark.skipif(not find_spec("torch_geometric"), reason="needs the pyg extra")
 def test_putting_the_answer_to_the_test(cli, follows):
-    assert "Does direction help?" in cli(*job(2)[-1], "--steps", 3, "--runs", 1).out
+    (command,) = commands(page("probe"))
+    assert "Does direction help?" in cli(*command, "--steps", 3, "--runs", 1).out
 
 
-def test_failing_a_bad_pull_request(cli, my_graph):
-    gate = job(3)[1]
-    assert [cli(*command).code for command in job(3)] == [0, 0, 0, 0]
-    write_folder("my-graph", my_graph[0], np.random.default_rng(0).permutation(my_graph[1]))
-    outcome = cli(*gate)
-    assert outcome.code == 1 and "::error file=my-graph,title=my-graph%3A drift" in outcome.out
+def test_cleaning_a_dataset_and_failing_a_bad_pull_request(cli, my_graph):
+    edges, labels = my_graph
+    random = np.random.default_rng(0)
+    write_folder("draft", edges, labels)
+    nodes = {
+        "id": np.arange(len(labels)),
+        "label": labels,
+        "split": random.choice(["train", "valid", "test"], len(labels)),
+        "size": random.normal(size=len(labels)),
+        "leak": 10 * labels,
+    }
+    csv.write_csv(pa.table(nodes), "draft/labels.csv")
+    outcomes = [cli(*command) for command in job("Clean")]
+    assert [outcome.code for outcome in outcomes] == [1, 0, 0, 0, 0]
+    assert "feature-leakage" in outcomes[0].out and "'leak'" in outcomes[2].out
+    cleaned = csv.read_csv("clean/nodes.csv")
+    shuffled = pa.array(random.permutation(labels))
+    csv.write_csv(cleaned.drop_columns("label").append_column("label", shuffled), "clean/nodes.csv")
+    outcome = cli(*job("Clean")[-1])
+    assert outcome.code == 1 and "::error file=clean,title=draft%3A drift" in outcome.out
+
+
+def test_the_table_examples(cli, my_graph):
+    assert [cli(*command).code for command in commands(page("reports"))] == [0, 0]
+    assert "Two graphs" in Path("table.tex").read_text() and Path("refs.bib").exists()
 
 
 def test_the_settings_and_ci_examples(cli, my_graph):
@@ -132,13 +157,12 @@ def test_only_whole_words_in_code_count_as_documented():
 
 def test_everything_is_documented():
     documented = code_words("\n".join(PAGES.values()))
-    commands = {name: load_command(name) for name in COMMANDS}
     options = {
-        p.opts[-1] for command in commands.values() for p in command.params if p.opts[0][0] == "-"
+        p.opts[-1] for name in COMMANDS for p in load_command(name).params if p.opts[0][0] == "-"
     }
     assert [
         word
-        for word in (*commands, *options, *RULES, *MEASURES, *FULL, *graphaudit.__all__)
+        for word in (*COMMANDS, *options, *RULES, *MEASURES, *FULL, *graphaudit.__all__)
         if word not in documented
     ] == []
     real = next(line for line in page("benchmarks").splitlines() if line.startswith("| The real"))
@@ -146,10 +170,21 @@ def test_everything_is_documented():
     assert set(real.split("|")[2].replace(",", "").split()) == tested
 
 
+def anchors(text):
+    titles = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
 def test_links_lead_somewhere():
     for path, text in PAGES.items():
-        for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-            assert (path.parent / target).exists(), f"{path.name}: {target}"
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = path.parent / file if file else path
+            assert target.exists(), f"{path.name}: {file}"
+            assert not anchor or anchor in anchors(target.read_text()), f"{path.name}: #{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert [path.name for path in PAGES if f"(docs/{path.name})" not in README] == ["README.md"]
 
 
 @pytest.mark.skipif(not find_spec("hatchling"), reason="needs the dev extra")
@@ -173,5 +208,5 @@ def test_finding_the_relation_that_predicts_fraud(cli, shared):
         [sys.executable, shared.parent / "make_fraud.py"], check=True, capture_output=True
     )
     Path("fraud/fraud.sqlite").rename("shop.sqlite")
-    ranked, scored = (" ".join(cli(*line).out.split()) for line in job(4))
+    ranked, scored = (" ".join(cli(*line).out.split()) for line in job("Find"))
     assert "Build on 'user_devices'" in ranked and "relation that helps is 'user_devices'" in scored
