@@ -1,10 +1,15 @@
 """SQLite and DuckDB files, opened so that reading changes nothing and reaches nothing else."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from graphaudit.errors import InputError
+from graphaudit.errors import InputError, listed, quoted, suggestion
+from graphaudit.readers.files import File, Folder, reading
 
+SUFFIXES = (".sqlite", ".sqlite3", ".duckdb", ".ddb")
 _DUCKDB_SETTINGS: dict[str, Any] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
@@ -25,16 +30,65 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def kind_by_magic(start: bytes) -> str | None:
-    """SQLite or DuckDB, by the first 16 bytes."""
+def database_kind(file: File) -> str | None:
+    """SQLite or DuckDB, by the first bytes."""
+    with reading(file.name, "a table"), file.open() as stream:
+        start = stream.read(16)
     if start == b"SQLite format 3\0":
         return "SQLite"
     # Text may have DUCK in that place too, but not the zeros of the version number after it.
     return "DuckDB" if start[8:12] == b"DUCK" and start[14:] == b"\0\0" else None
 
 
-def connect(path: Path, kind: str) -> Any:
-    return (_sqlite if kind == "SQLite" else _duckdb)(path.resolve())
+def is_database(file: File) -> bool:
+    if file.suffix in SUFFIXES:
+        return True
+    is_plain = file.path is not None and file.table is None and not file.compression
+    return is_plain and database_kind(file) is not None
+
+
+@contextmanager
+def connected(file: File) -> Iterator[Any]:
+    kind = database_kind(file)
+    if kind is None:
+        raise InputError(
+            f"{file.name} is neither a SQLite nor a DuckDB database.",
+            "check that the file is complete and not encrypted",
+        )
+    if file.path is None or file.compression:
+        raise InputError(
+            f"{file.name} is a {kind} database, which is read only as an ordinary local file.",
+            "unpack or download it first",
+        )
+    connect = _sqlite if kind == "SQLite" else _duckdb
+    with reading(file.name, f"a {kind} table"), closing(connect(file.path.resolve())) as connection:
+        yield connection
+
+
+def tables_of(file: File) -> Folder:
+    with connected(file) as connection:
+        tables = sorted(sql_names(connection, database_kind(file)))
+    if not tables:
+        raise InputError(f"{file.name} holds no tables.", "check the path")
+    # In a Folder's keys, a slash would make a subfolder.
+    return Folder(
+        file.name, {table.replace("/", "%2F"): _table_file(file, table) for table in tables}
+    )
+
+
+def table_named(file: File, wanted: str) -> File:
+    tables = [str(member.table) for member in tables_of(file).files.values()]
+    alike = [table for table in tables if table.casefold() == wanted.casefold()]
+    if wanted not in tables and len(alike) != 1:
+        raise InputError(
+            f"{file.name} has no table {quoted(wanted)}; it has {listed(tables, 50)}.",
+            suggestion(wanted, tables, f"name one of those, as in {file.name}#{tables[0]}"),
+        )
+    return _table_file(file, wanted if wanted in tables else alike[0])
+
+
+def _table_file(file: File, table: str) -> File:
+    return replace(file, name=f"{file.name}#{table}", table=table)
 
 
 def _sqlite(path: Path) -> Any:

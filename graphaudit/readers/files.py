@@ -1,26 +1,23 @@
-"""Bytes from wherever they are: a path, a glob, a zip member, a database, a remote URI or stdin."""
+"""Files and folders of any origin, and the guards that every reader opens them under."""
 
 from __future__ import annotations
 
 import io
 import os
 import re
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from graphaudit import limits, storage
-from graphaudit.errors import GraphAuditError, InputError, listed, quoted, suggestion
-from graphaudit.readers import blame, databases, pointers
-from graphaudit.readers.spool import Spool
+from graphaudit import limits
+from graphaudit.errors import GraphAuditError, InputError
+from graphaudit.readers import blame, pointers
 
 _COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst")
 _READ_OUT_OF_ORDER = (".npz", ".zip", ".xlsx", ".xlsm", ".pt", ".mat")
-_DATABASES = (".sqlite", ".sqlite3", ".duckdb", ".ddb")
 URI = re.compile(r"[a-z][a-z0-9+]+://")
 
 
@@ -163,166 +160,18 @@ def _decompressed(stream: IO[bytes], suffix: str) -> Any:
     return pa.CompressedInputStream(stream, {".bz2": "bz2", ".zst": "zstd"}.get(suffix, "gzip"))
 
 
-def locate(source: str | os.PathLike[str]) -> File | Folder:
-    """The file or files that a user's path, glob, URI or "-" stands for."""
-    text = os.fspath(source)
-    with reading(text, "a file"):
-        if text == "-":
-            return _held("stdin", _stdin(sys.stdin))
-        if URI.match(text):
-            archive, inside, member = text.partition(".zip/")
-            if inside and member and isinstance(file := _remote(archive + ".zip"), File):
-                return _member(file, member)
-            return unzipped(_remote(text))
-        path = Path(text).expanduser()
-        if path.is_dir():
-            return _folder(text, path, _walk(path))
-        if _is_file(path):
-            return unzipped(local(path))
-        if path.exists():  # a pipe can be read only once
-            return _held(text, path.read_bytes())
-        if (found := _within_a_file(text)) is not None:
-            return found
-        if matches := _glob(path):
-            return _folder(text, Path(os.path.commonpath([m.parent for m in matches])), matches)
-    raise InputError(f"{text} does not exist.", "check the path; quote a glob so that it arrives")
-
-
-def _within_a_file(text: str) -> File | Folder | None:
-    """What x.sqlite#table or x.zip/member stands for."""
-    for mark in re.finditer(r"[#/\\]", text):
-        path, rest = Path(text[: mark.start()]).expanduser(), text[mark.end() :]
-        if not _is_file(path):
-            continue
-        file = local(path)
-        if mark.group() == "#" and _is_database(file):
-            return _table_named(file, rest)
-        if mark.group() != "#" and file.suffix == ".zip":
-            storage.protect(path)
-            return _member(file, rest.replace(os.sep, "/"))
-    return None
-
-
-def _member(archive: File, path: str) -> File | Folder:
-    folder = _data_members(archive)
-    found = folder.child(path.rstrip("/"))
-    if isinstance(found, File) or found.files:
-        return unzipped(found)
-    for key, file in folder.files.items():
-        if file.suffix == ".zip" and path.startswith(key + "/"):
-            return _member(file, path.removeprefix(key + "/"))
-    raise InputError(
-        f"{archive.name} has no {quoted(path)}; it has {listed(folder.files, 20)}.",
-        "name one of those",
-    )
-
-
-def database_kind(file: File) -> str | None:
-    """SQLite or DuckDB, by the first bytes."""
-    with reading(file.name, "a table"), file.open() as stream:
-        return databases.kind_by_magic(stream.read(16))
-
-
-def _is_database(file: File) -> bool:
-    if file.suffix in _DATABASES:
-        return True
-    is_plain = file.path is not None and file.table is None and not file.compression
-    return is_plain and database_kind(file) is not None
-
-
-@contextmanager
-def connected(file: File) -> Iterator[Any]:
-    kind = database_kind(file)
-    if kind is None:
-        raise InputError(
-            f"{file.name} is neither a SQLite nor a DuckDB database.",
-            "check that the file is complete and not encrypted",
-        )
-    if file.path is None or file.compression:
-        raise InputError(
-            f"{file.name} is a {kind} database, which is read only as an ordinary local file.",
-            "unpack or download it first",
-        )
-    with (
-        reading(file.name, f"a {kind} table"),
-        closing(databases.connect(file.path, kind)) as connection,
-    ):
-        yield connection
-
-
-def tables_of(file: File) -> Folder:
-    with connected(file) as connection:
-        tables = sorted(databases.sql_names(connection, database_kind(file)))
-    if not tables:
-        raise InputError(f"{file.name} holds no tables.", "check the path")
-    # In a Folder's keys, a slash would make a subfolder.
-    return Folder(
-        file.name, {table.replace("/", "%2F"): _table_file(file, table) for table in tables}
-    )
-
-
-def _table_named(file: File, wanted: str) -> File:
-    tables = [str(member.table) for member in tables_of(file).files.values()]
-    alike = [table for table in tables if table.casefold() == wanted.casefold()]
-    if wanted not in tables and len(alike) != 1:
-        raise InputError(
-            f"{file.name} has no table {quoted(wanted)}; it has {listed(tables, 50)}.",
-            suggestion(wanted, tables, f"name one of those, as in {file.name}#{tables[0]}"),
-        )
-    return _table_file(file, wanted if wanted in tables else alike[0])
-
-
-def _table_file(file: File, table: str) -> File:
-    return File(f"{file.name}#{table}", file.size, file.opener, file.path, table)
-
-
-def _is_file(path: Path) -> bool:
-    return path.is_file() or pointers.pointer_at(path) is not None
-
-
 def local(path: Path) -> File:
     # A pointer has no `path`, so that every reader has to open it, which refuses it.
     if pointer := pointers.pointer_at(path):
-        return _held(str(path), pointer)
+        return in_memory(str(path), pointer)
     return File(str(path), path.stat().st_size, lambda: path.open("rb"), path)
 
 
-@cache
-def _stdin(stream: Any) -> bytes:
-    return stream.buffer.read()
-
-
-def _held(name: str, content: bytes) -> File:
+def in_memory(name: str, content: bytes) -> File:
     return File(name, len(content), partial(io.BytesIO, content))
 
 
-def _is_data(relative: str) -> bool:
-    """False for what tools leave beside data: _SUCCESS, .crc files, __MACOSX and the like."""
-    return not any(part[0] in "._" and "=" not in part for part in relative.split("/") if part)
-
-
-def _walk(root: Path) -> list[Path]:
-    found: list[Path] = []
-    for folder, children, names in os.walk(root, followlinks=True):
-        children[:] = filter(_is_data, children)
-        found += [Path(folder, name) for name in names]
-        _check_members(str(root), len(found))
-    return found
-
-
-def _glob(pattern: Path) -> list[Path]:
-    import glob
-
-    matches = map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207
-    return [file for match in matches for file in (_walk(match) if match.is_dir() else [match])]
-
-
-def _folder(name: str, root: Path, paths: list[Path]) -> Folder:
-    files = {path.relative_to(root).as_posix(): path for path in paths if _is_file(path)}
-    return Folder(name, {key: local(files[key]) for key in sorted(files) if _is_data(key)})
-
-
-def _check_members(name: str, count: int) -> None:
+def check_members(name: str, count: int) -> None:
     if count > limits.ARCHIVE_MEMBERS:
         raise InputError(
             f"{name} holds over {limits.ARCHIVE_MEMBERS:,} files.",
@@ -330,51 +179,18 @@ def _check_members(name: str, count: int) -> None:
         )
 
 
-def _remote(uri: str) -> File | Folder:
-    from pyarrow import fs
-
-    if uri.startswith(("http://", "https://")):
-        raise InputError(
-            f"{uri} is a web address.", "download it first, or give it as a url in a dataset card"
-        )
-    system, root = fs.FileSystem.from_uri(uri)
-
-    def remote(name: str, info: Any) -> File:
-        return File(name, info.size, partial(system.open_input_file, info.path))
-
-    if (info := system.get_file_info(root)).is_file:
-        return remote(uri, info)
-    infos = system.get_file_info(fs.FileSelector(root, recursive=True))
-    inside = {info.path.removeprefix(root).lstrip("/"): info for info in infos if info.is_file}
-    keys = filter(_is_data, sorted(inside))
-    return Folder(uri, {key: remote(f"{uri.rstrip('/')}/{key}", inside[key]) for key in keys})
-
-
-def unzipped(place: File | Folder) -> File | Folder:
-    """A database as a folder; a zip archive too, or as its only member. Nothing is extracted."""
-    if isinstance(place, Folder):
-        return place
-    if place.suffix == ".zip":
-        folder = _data_members(place)
-        return next(iter(folder.files.values())) if len(folder.files) == 1 else folder
-    return tables_of(place) if _is_database(place) else place
-
-
-def _data_members(archive: File) -> Folder:
-    folder = members(archive)
-    return replace(folder, files={key: file for key, file in folder.files.items() if _is_data(key)})
-
-
 def members(file: File) -> Folder:
     """The members of a zip archive, which is also what .npz and .xlsx files are."""
     import zipfile
+
+    from graphaudit.readers.spool import Spool
 
     with reading(file.name, "a zip archive"):
         if file.compression:
             archive = zipfile.ZipFile(Spool(file.open).open())
         else:
             archive = zipfile.ZipFile(file.path or file.open_stored())
-    _check_members(file.name, len(archive.infolist()))
+    check_members(file.name, len(archive.infolist()))
 
     def member(info: zipfile.ZipInfo) -> File:
         name = f"{file.name}/{info.filename}"

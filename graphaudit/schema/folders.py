@@ -13,7 +13,8 @@ from msgspec import Struct
 from graphaudit.errors import AmbiguousError, InputError, listed
 from graphaudit.model import names
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import File, Folder, tables_of
+from graphaudit.readers import databases
+from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
 from graphaudit.readers.layouts import ogb
 from graphaudit.schema.groups import Groups, all_parts, glob_of, groups_of, is_data
@@ -35,7 +36,7 @@ _STEMS = {
 }
 # The edges and labels of TUDataset and of GraphSAGE
 _ENDINGS = ((r"_A\.txt", r"_node_labels\.txt"), (r"-G\.json", r"-(class|label)_map\.json"))
-_DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb")
+_DATABASES = (".db", *databases.SUFFIXES)
 # Such as splits.csv, split_masks_RL.csv, texas_split_0.6_0.2_0.npz, or a folder of them.
 _SPLITS = re.compile(r"(.*[_-])?(splits?|masks)([_-].*|\d*)")
 _SPLIT_SUFFIXES = (".npz", ".csv", ".tsv", ".parquet", ".pq", ".arrow", ".feather", ".json", ".pt")
@@ -83,7 +84,7 @@ def _with_tables(folder: Folder) -> tuple[Folder, list[str]]:
     for path, file in folder.files.items():
         tables = {path: file}
         with suppress(InputError):  # it may be a stray file
-            tables = tables_of(file).files if file.suffix in _DATABASES else tables
+            tables = databases.tables_of(file).files if file.suffix in _DATABASES else tables
         if path not in tables and {table.stem for table in tables.values()} <= loose:
             copies.append(path)
             continue

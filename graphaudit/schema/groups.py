@@ -8,7 +8,8 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from graphaudit.errors import InputError
-from graphaudit.readers.files import File, Folder, unzipped
+from graphaudit.readers.files import File, Folder
+from graphaudit.readers.locating import unzipped
 from graphaudit.schema.inputs import table_place
 
 Groups = dict[str, File | Folder]  # by path in the folder; for parts, a subfolder's or a glob

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graphaudit.errors import InputError
-from graphaudit.readers.files import File, Folder, local, locate, members
+from graphaudit.readers.files import File, Folder, local, members
+from graphaudit.readers.locating import locate
 from graphaudit.sources.cards import Card, FileSpec
 from graphaudit.sources.store import accept, beside, path_of, writing
 

@@ -10,7 +10,8 @@ from graphaudit.errors import DownloadError, InputError, UsageError, listed, quo
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Origin
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import URI, File, Folder, local, locate, members, unzipped
+from graphaudit.readers.files import URI, File, Folder, local, members
+from graphaudit.readers.locating import locate, unzipped
 from graphaudit.schema import datasets
 from graphaudit.schema.relations import Relations, Stated
 from graphaudit.sources import registry, store

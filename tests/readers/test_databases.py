@@ -9,8 +9,8 @@ import pytest
 import graphaudit
 from graphaudit import storage
 from graphaudit.errors import InputError
-from graphaudit.readers.files import locate
 from graphaudit.readers.formats.tables import open_typed
+from graphaudit.readers.locating import locate
 
 SHOP = """
     CREATE TABLE edges (src INT, dst INT); INSERT INTO edges VALUES (0, 1), (1, 2), (2, 3);

@@ -14,8 +14,8 @@ import pyarrow as pa
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays
 from graphaudit.model.table import SAMPLE_ROWS, Batch, Keys, Parts, Table, row_of
-from graphaudit.readers.databases import identifier, sql_names
-from graphaudit.readers.files import File, connected, database_kind, tables_of
+from graphaudit.readers.databases import connected, database_kind, identifier, sql_names, tables_of
+from graphaudit.readers.files import File
 
 _BATCH_ROWS = 1 << 16
 _EXACT_IN_A_FLOAT = 2**53

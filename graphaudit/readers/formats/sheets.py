@@ -3,12 +3,12 @@
 import csv
 import io
 import warnings
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from graphaudit.errors import InputError, listed
 from graphaudit.model import names
-from graphaudit.readers.files import File, check_expansion, members, reading
+from graphaudit.readers.files import File, check_expansion, in_memory, members, reading
 
 SUFFIXES = (".xlsx", ".xlsm")
 _WORDS = {"edges": ("edge", "link", "relation"), "labels": ("node", "label", "vert", "class")}
@@ -32,8 +32,7 @@ def sheet_for(file: File, role: str) -> File:
             f"which holds the {role}.",
             "name one sheet edges and the other nodes",
         )
-    content = sheets[found[0]]
-    return File(f"{file.name}, sheet {found[0]!r}", len(content), partial(io.BytesIO, content))
+    return in_memory(f"{file.name}, sheet {found[0]!r}", sheets[found[0]])
 
 
 def _role(title: str, content: bytes) -> str | None:

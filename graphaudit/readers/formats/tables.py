@@ -2,7 +2,8 @@
 
 from graphaudit.errors import InputError
 from graphaudit.model.table import Table
-from graphaudit.readers.files import File, Folder, database_kind, reading
+from graphaudit.readers.databases import database_kind
+from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import sheets
 
 _PARQUET = (".parquet", ".parq", ".pq")
