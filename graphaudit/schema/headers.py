@@ -14,7 +14,7 @@ from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import matrix_tables, sheets
-from graphaudit.readers.formats.head import Head
+from graphaudit.readers.formats.head import Head, count_known
 from graphaudit.readers.formats.tables import data_files, kind_of, open_typed
 from graphaudit.schema import doubtful_lines
 from graphaudit.schema.node_columns import ROW_ORDER
@@ -103,7 +103,7 @@ def open_table(
 def has_header(head: Head, peer: Callable[[], Head | None]) -> bool:
     """Whether the first row names the columns. `peer` is the graph's other file."""
     first, body = head.rows[0].cells, [row.cells for row in head.rows[1:]]
-    known = sum(names.key(cell) in names.KNOWN for cell in first)
+    known = count_known(first)
     if len(first) > 1 and first[0] == "" and all(first[1:]):  # under a pandas index
         return bool(known) or _counts_up([row[0] for row in body]) or not names.is_numeric(first[1])
     if any(map(names.is_number, first)) and not known:  # unless pandas numbered the columns

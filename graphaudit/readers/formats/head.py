@@ -1,6 +1,4 @@
-"""Working out a text table's delimiter and titles from its first lines."""
-
-from __future__ import annotations
+"""Working out a text table's delimiter, titles and columns from its first lines."""
 
 import re
 from collections import Counter
@@ -8,9 +6,12 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
+from msgspec import Struct
+
 from graphaudit.errors import InputError
 from graphaudit.model import names
 from graphaudit.model.table import SAMPLE_ROWS
+from graphaudit.readers.formats import edge_dicts
 from graphaudit.readers.formats.dialect import (
     COMMENT_MARKS,
     ONE_COLUMN,
@@ -22,9 +23,8 @@ from graphaudit.readers.formats.dialect import (
 
 # On a tie the earlier wins, since a semicolon file may have decimal commas.
 _DELIMITERS = ("\t", ";", "|", ",", SPACES)
-
-
 _SNIFFED_ROWS = 100
+INTEGER = re.compile(r"0|-?[1-9]\d{0,18}", re.ASCII)
 
 
 class Head:
@@ -62,17 +62,75 @@ class Head:
             return None
         line = self.lines[above].lstrip("#% \t")
         for row in replace(self.dialect, marked_ids=True).rows([line], strict=False):
-            known = sum(names.key(cell) in names.KNOWN for cell in row.cells)
             # Between real delimiters, single words are names too. Between spaces they may be prose.
             is_delimited = self.dialect.delimiter not in (SPACES, ONE_COLUMN)
-            are_names = is_delimited and all(
-                re.fullmatch(r"[^\W\d][\w.-]*", cell) for cell in row.cells
-            )
+            are_words = all(re.fullmatch(r"[^\W\d][\w.-]*", cell) for cell in row.cells)
+            are_known = count_known(row.cells) >= min(2, len(row.cells))
             if len(row.cells) == len(self.rows[0].cells) and (
-                are_names or known >= min(2, len(row.cells))
+                are_known or (is_delimited and are_words)
             ):
                 return row.cells
         return None
+
+
+class Layout(Struct, frozen=True):
+    """How to read a file's blocks, once it is settled whether it has a header."""
+
+    dialect: Dialect
+    preamble: bytes  # everything above the first row of data
+    header: list[str] | None
+    columns: list[str]
+    integers: frozenset[int]  # columns whose sample is all plain integers
+    sample: list[Row]
+    attributes: dict[str, str]  # networkx's, after the columns: each key, and what fills its gaps
+
+    @property
+    def titles(self) -> list[str]:
+        return [*self.columns, *self.attributes]
+
+    def names_matrix_columns(self, cells: list[str]) -> bool:
+        """Whether this is the first row of a matrix from R, which leaves out the corner cell."""
+        if not len(cells) == len(self.columns) - 1 > 2 or not self.sample:
+            return False
+        first, *others = self.sample
+        return cells == first.cells and {row.cells[0] for row in others} <= set(cells)
+
+    @property
+    def header_is_like_a_row(self) -> bool:
+        """Under pandas' header 0,1 and among numeric ids, another line 0,1 is data."""
+        firsts = [row.cells[0] for row in self.sample[:1]]
+        return all(map(names.is_number, [*(self.header or ()), *firsts]))
+
+
+def layout_of(head: Head, has_header: bool) -> Layout:
+    rows = head.rows
+    header = rows[0].cells if has_header and rows else None
+    sample = rows[1:] if header else rows
+    columns = header or head.commented_header()
+    if columns is None:
+        columns = [str(number + 1) for number in range(head.dialect.width if rows else 0)]
+    elif header and sample and all(len(row.cells) == len(header) + 1 for row in sample):
+        # R leaves the column of row names out of the header.
+        columns = ["", *header] if any(row.cells[-1] for row in sample) else header
+    start = rows[0].line + (header is not None) if rows else 0
+    integers = frozenset(
+        column
+        for column in range(min(len(columns), 64))
+        if all(INTEGER.fullmatch("".join(row.cells[column : column + 1])) for row in sample[:50])
+    )
+    preamble = "".join(head.lines[:start]).encode()
+    attributes: dict[str, str] = {}
+    if len(columns) == 2 and (attributes := edge_dicts.keys([head.lines[r.line] for r in sample])):
+        sample = [
+            Row(row.line, row.cells + edge_dicts.cells(head.lines[row.line], attributes))
+            for row in sample
+        ]
+    return Layout(head.dialect, preamble, header, columns, integers, sample, attributes)
+
+
+def count_known(cells: list[str]) -> int:
+    """How many are titles that people give their columns."""
+    return sum(names.key(cell) in names.KNOWN for cell in cells)
 
 
 def _sniff(lines: list[str], quotes: bool) -> Dialect:
@@ -101,9 +159,8 @@ def _sniff(lines: list[str], quotes: bool) -> Dialect:
 def _are_phrases(rows: list[Row]) -> bool:
     """Whether lines such as "Data Mining" recur, as labels do and rows with an id do not."""
     lines = {tuple(row.cells) for row in rows[1:]}
-    return len(lines) <= 0.7 * (len(rows) - 1) and not any(
-        names.is_numeric(line[0]) for line in lines
-    )
+    recur = len(lines) <= 0.7 * (len(rows) - 1)
+    return recur and not any(names.is_numeric(line[0]) for line in lines)
 
 
 def _bare(row: Row) -> bool:
@@ -114,7 +171,7 @@ def _bare(row: Row) -> bool:
 def _named_row(rows: list[Row]) -> int | None:
     """The first row that is unmistakably a header, if only titles stand above it."""
     for index, row in enumerate(rows[:20]):
-        known = sum(names.key(cell) in names.KNOWN for cell in row.cells)
+        known = count_known(row.cells)
         below = rows[index + 1].cells if index + 1 < len(rows) else row.cells
         if known >= 2 and len(row.cells) == len(below) and any(len(c) > 1 for c in row.cells):
             return index
@@ -142,7 +199,7 @@ def _count_titles(rows: list[Row], width: int) -> int:
         misfit = len(row.cells) != width or padded
         if not (misfit and prose and below) or names.is_number(row.cells[0]):
             return index
-        if len(row.cells) > width and sum(names.key(c) in names.KNOWN for c in row.cells) >= 2:
+        if len(row.cells) > width and count_known(row.cells) >= 2:
             return index
     return 0
 
