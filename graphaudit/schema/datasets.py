@@ -155,11 +155,7 @@ def _of_one_table(
     edges, given, held = inputs.get("edges"), inputs.get("labels"), None
     is_linqs = reader == "linqs" or suffix_of(edges) == ".cites"
     asked = replace(options, source_col="2", target_col="1", header="none") if is_linqs else options
-    if (
-        given is None
-        and suffix_of(edges) in sheets.SUFFIXES
-        and sheets.has_node_sheet(inputs["edges"])
-    ):
+    if given is None and sheets.has_node_sheet(edges):
         given = edges
     opened = None if given is None else open_labels(given, edges, asked)
     is_linqs = reader == "linqs" or suffix_of(given) == ".content"

@@ -12,7 +12,8 @@ from graphaudit.errors import AmbiguousError, InputError, UsageError, listed
 from graphaudit.model import names
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import File, Folder
+from graphaudit.readers.files import Folder
+from graphaudit.readers.formats.sheets import has_node_sheet
 from graphaudit.schema import evidence
 from graphaudit.schema.edge_columns import end_label_columns, possible_ends
 from graphaudit.schema.groups import Groups, all_parts
@@ -118,11 +119,8 @@ def _whole_graphs(places: list[Place], options: ReadOptions) -> list[Place]:
     """Those that have labels of their own; graph formats first, and then only those."""
 
     def has_labels(place: Place) -> bool:
-        if isinstance(place, File) and place.suffix in (".xlsx", ".xlsm"):
-            from graphaudit.readers.formats.sheets import has_node_sheet
-
-            if has_node_sheet(place):
-                return True
+        if has_node_sheet(place):
+            return True
         rows, _ = open_edges(place, None, None, options)
         if isinstance(rows, Links):
             return rows.labels is not None

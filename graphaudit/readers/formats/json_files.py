@@ -12,15 +12,17 @@ from graphaudit.readers.formats.lines import whole_text
 
 
 def load_json(file: File) -> Any:
-    def one_value_a_key(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found = dict(pairs)
-        for key, value in pairs if len(found) < len(pairs) else ():
+    with reading(file.name, "JSON"):
+        return json.loads(whole_text(file), object_pairs_hook=_one_value_a_key)
+
+
+def _one_value_a_key(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        for key, value in pairs:
             if found[key] != value:
                 raise ValueError(f"the key {key!r} has two values")
-        return found
-
-    with reading(file.name, "JSON"):
-        return json.loads(whole_text(file), object_pairs_hook=one_value_a_key)
+    return found
 
 
 def load_cyjs(file: File) -> Any:

@@ -18,7 +18,6 @@ from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, reading
 from graphaudit.readers.formats.lines import whole_text
 
-SUFFIXES = (".graphml", ".gml", ".gexf", ".cyjs", ".net", ".paj", ".pajek")  # may hold labels too
 Attributes = Mapping[str, Callable[[], list[Any]]]
 
 

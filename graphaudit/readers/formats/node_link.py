@@ -23,10 +23,8 @@ def as_network(name: str, content: Any) -> Network | None:
         return _cytoscape(name, content["elements"], content.get("directed", True))
     if "nodes" not in content:
         return None
-    if any(
-        isinstance(node, dict) and "data" in node and "id" not in node
-        for node in content["nodes"][:1]
-    ):
+    first = content["nodes"][:1]
+    if any(isinstance(node, dict) and "data" in node and "id" not in node for node in first):
         return _cytoscape(name, content, True)
     return _node_link(name, content)
 

@@ -154,13 +154,10 @@ def _are_sets(rows: list[Any]) -> bool:
     """Whether these are collections of labels, and not the rows of a matrix of zeros and ones."""
     if not rows or not isinstance(rows[0], list | tuple | set | frozenset):
         return False
-    if any(
-        row is None or isinstance(row, set | frozenset) or len(row) != len(rows[0]) for row in rows
-    ):
+    width = len(rows[0])
+    if any(row is None or isinstance(row, set | frozenset) or len(row) != width for row in rows):
         return True
-    return len(rows[0]) > 1 < len(rows) and any(
-        value not in (0, 1) for row in rows for value in row
-    )
+    return width > 1 and len(rows) > 1 and any(cell not in (0, 1) for row in rows for cell in row)
 
 
 def label_table(name: str, thing: Any) -> Table:

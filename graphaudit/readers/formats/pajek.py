@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphaudit.errors import InputError
-from graphaudit.kernels.arrays import column_of
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, check_claimed_nodes, reading
 from graphaudit.readers.formats.lines import whole_text
@@ -90,11 +89,9 @@ def load_network(file: File) -> Network:
         if network.nodes.rows > size:
             raise ValueError(f"an edge ends outside its vertices, which are 1 to {size:,}")
         titles = _titles(graphs[0], size)
-    if distinct(titles) is None or network.renamed is None:
+    if (ids := distinct(titles)) is None or network.renamed is None:
         return network
-    return replace(
-        network.renamed(column_of(titles)), aliases=(np.arange(size) + 1,), by_position=True
-    )
+    return replace(network.renamed(ids), aliases=(np.arange(size) + 1,), by_position=True)
 
 
 def _titles(vertices: _Section, size: int) -> list[str]:

@@ -14,8 +14,8 @@ SUFFIXES = (".xlsx", ".xlsm")
 _WORDS = {"edges": ("edge", "link", "relation"), "labels": ("node", "label", "vert", "class")}
 
 
-def has_node_sheet(file: File) -> bool:
-    return len(_sheets(file)) > 1
+def has_node_sheet(thing: object) -> bool:
+    return isinstance(thing, File) and thing.suffix in SUFFIXES and len(_sheets(thing)) > 1
 
 
 def sheet_for(file: File, role: str) -> File:

@@ -73,9 +73,8 @@ def find(bundle: Bundle, prefixes: Iterable[str]) -> Stored | None:
     for prefix in prefixes:
         for places in _PLACES:
             needed = ("data", "shape", *places)
-            keys = {
-                part: key for part in (*needed, "format") if (key := bundle.find([prefix + part]))
-            }
+            found = {part: bundle.find([prefix + part]) for part in (*needed, "format")}
+            keys = {part: key for part, key in found.items() if key}
             if keys.keys() >= set(needed):
                 return Stored(bundle, keys)
     return None

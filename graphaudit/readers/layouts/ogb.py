@@ -34,8 +34,8 @@ def has_types(folder: Folder) -> bool:
 
 
 def _raw(folder: Folder) -> Folder:
-    raw = folder.child("raw")
-    return raw if isinstance(raw, Folder) and raw.files else folder
+    raw = _inside(folder, "raw")
+    return raw if raw.files else folder
 
 
 def _csv(folder: Folder, stem: str) -> File | None:
@@ -100,8 +100,8 @@ def csv_nodes(folder: Folder, options: ReadOptions, kind: str | None = None) -> 
     """A label or a time may be another file of the nodes, such as node_year or species."""
     raw, stem = _raw(folder), options.label_col or _LABEL
     if kind is not None:
-        own = (_inside(raw, f"{part}/{kind}").files for part in ("node-feat", _LABEL))
-        raw = Folder(f"{raw.name}/node-feat/{kind}", next(own) | next(own))
+        own = _inside(raw, f"node-feat/{kind}").files | _inside(raw, f"{_LABEL}/{kind}").files
+        raw = Folder(f"{raw.name}/node-feat/{kind}", own)
     files = {}
     for title in filter(None, (stem, options.node_time_col)):
         if (file := _node_file(raw, title)) is None:
@@ -125,18 +125,16 @@ def with_splits(
     nodes: NodeTable, folder: Folder, label: str | None, of_type: str | None = None
 ) -> NodeTable:
     """The splits were made for the benchmark's own label; by year, they give node_year away."""
-    split = folder.child("split")
-    kinds = split.children().values() if isinstance(split, Folder) else ()
-    kind = next((kind for kind in kinds if isinstance(kind, Folder)), None)
-    if kind is None or label not in (None, _LABEL, "node_label"):
+    schemes = _inside(folder, "split").children().values()
+    scheme = next((one for one in schemes if isinstance(one, Folder)), None)
+    if scheme is None or label not in (None, _LABEL, "node_label"):
         return replace(nodes, splits=None)
-
-    kind = _inside(kind, of_type) if of_type else kind
+    split = _inside(scheme, of_type) if of_type else scheme
 
     def read() -> list[SplitRows]:
-        files = {part: _csv(kind, stem) for part, stem in _PARTS.items()}
+        files = {part: _csv(split, stem) for part, stem in _PARTS.items()}
         found = {part: _numbers(file) for part, file in files.items() if file}
-        masks = splits_of(kind.name, found, nodes.rows)
-        return [] if masks is None else [SplitRows(kind.name, None, masks)]
+        masks = splits_of(split.name, found, nodes.rows)
+        return [] if masks is None else [SplitRows(split.name, None, masks)]
 
     return replace(nodes, splits=read)

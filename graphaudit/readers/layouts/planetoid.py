@@ -56,9 +56,8 @@ def _load(file: File) -> Any:
 def _array(stored: _Stored) -> Array:
     _, shape, kind, by_column, data = stored.state
     dtype = np.dtype(kind.state[1].replace("|", "") + kind.arguments[0])
-    return np.frombuffer(data.encode("latin1"), dtype).reshape(
-        shape, order="F" if by_column else "C"
-    )
+    flat = np.frombuffer(data.encode("latin1"), dtype)
+    return flat.reshape(shape, order="F" if by_column else "C")
 
 
 def _one_hot(file: File) -> Array:
@@ -69,13 +68,13 @@ def _one_hot(file: File) -> Array:
 def read_planetoid(files: Mapping[str, File]) -> tuple[EdgeTable, NodeTable]:
     """`files` has graph, ally, ty and test_index, and may have y, allx and tx."""
     name = files["graph"].name if "graph" in files else "The source"
-    for part in sorted({"graph", "ally", "ty", "test_index"} - set(files)):
-        raise InputError(f"{name} lacks Planetoid's {part} file.", "copy all the ind.* files")
+    for part in ("ally", "graph", "test_index", "ty"):
+        if part not in files:
+            raise InputError(f"{name} lacks Planetoid's {part} file.", "copy all the ind.* files")
     with reading(files["graph"].name, "a Planetoid pickle"):
         neighbours = _load(files["graph"])
-        source = np.repeat(
-            np.array(list(neighbours), np.int64), list(map(len, neighbours.values()))
-        )
+        degrees = list(map(len, neighbours.values()))
+        source = np.repeat(np.array(list(neighbours), np.int64), degrees)
         target = np.fromiter(chain.from_iterable(neighbours.values()), np.int64)
     first, last = _one_hot(files["ally"]), _one_hot(files["ty"])
     with reading(files["test_index"].name, "a Planetoid index"), files["test_index"].open() as text:
