@@ -19,8 +19,7 @@ from graphaudit.schema.groups import Groups
 from graphaudit.schema.headers import open_table
 from graphaudit.schema.inputs import node_side, open_labels, table_place
 from graphaudit.schema.misfits import NODE_ROWS, Place, tried
-from graphaudit.schema.node_columns import ROW_ORDER
-from graphaudit.schema.proposals import typed_column
+from graphaudit.schema.proposals import as_option, end_options
 from graphaudit.schema.relations import Relations, Stated
 
 _MOST_TABLES = 200
@@ -74,8 +73,7 @@ def find_relations(groups: Groups, labels: Any, options: ReadOptions) -> Relatio
         )
     if not stated or (len(stated) == 1 and any(one.is_doubtful for one in typed)):
         return None
-    id_col = ROW_ORDER if labelled.id is None else typed_column(opened, labelled.id)
-    return Relations(stated, labelled.kind, id_col)
+    return Relations(stated, labelled.kind, as_option(opened, labelled.id))
 
 
 def _labelled(table: Table, options: ReadOptions) -> Labelled:
@@ -119,11 +117,10 @@ def _named(
     """By the table; if it has several, also by their columns."""
     found, stem, table = {}, sheet.name, sheet.table
     for pair in pairs:
-        source, target = (typed_column(table, at) for at in pair)
+        keys = end_options(table, pair)
         is_last_enough = sum(other[1] == pair[1] for other in pairs) == 1
-        ends = [target] if is_last_enough else [source, target]
+        ends = [keys["target_col"]] if is_last_enough else list(keys.values())
         name = stem if stem and len(pairs) == 1 else ".".join([stem, *ends] if stem else ends)
-        keys = {"source_col": source, "target_col": target}
         keys |= {"from": typed[pair[0]], "to": typed[pair[1]]}
         found[name] = Stated(sheet.place, keys, optional=len(table.columns) > 2 or bool(table.keys))
     return found

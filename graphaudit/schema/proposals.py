@@ -16,7 +16,7 @@ from graphaudit.kernels.types import Array
 from graphaudit.model import names
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.schema import evidence
+from graphaudit.schema import evidence, kinds
 from graphaudit.schema.edge_columns import Ends, possible_ends, stated_ends
 from graphaudit.schema.node_columns import ROW_ORDER, IdChoices
 
@@ -89,10 +89,16 @@ def _unlike(each: list[list[Proposal]], table: Table) -> list[list[Proposal]]:
     return list(found.values())
 
 
-def typed_column(table: Table, at: int) -> str:
-    """A column as an option names it."""
+def as_option(table: Table, at: int | None) -> str:
+    """A column as an option names it; None is the order of the rows."""
+    if at is None:
+        return ROW_ORDER
     title = table.columns[at]
     return title if title and table.columns.count(title) == 1 else str(at + 1)
+
+
+def end_options(table: Table, ends: Ends) -> dict[str, str]:
+    return {"source_col": as_option(table, ends[0]), "target_col": as_option(table, ends[1])}
 
 
 def arguments(files: Mapping[str, str], options: ReadOptions, **more: object) -> str:
@@ -100,17 +106,12 @@ def arguments(files: Mapping[str, str], options: ReadOptions, **more: object) ->
     words = [files["edges"]] if "edges" in files else []
     others = {role: name for role, name in files.items() if role != "edges"}
     for key, value in {**others, **options.given(), **more}.items():
-        flag = (
-            "--undirected" if (key, value) == ("directed", False) else f"--{key.replace('_', '-')}"
-        )
+        flag = f"--{key.replace('_', '-')}"
         if isinstance(value, bool):
-            words.append(flag)
+            words.append("--undirected" if key == "directed" and not value else flag)
         else:
-            words += [
-                word
-                for one in (value if isinstance(value, tuple) else [value])
-                for word in (flag, str(one))
-            ]
+            for one in value if isinstance(value, tuple) else [value]:
+                words += [flag, str(one)]
     return shlex.join(words)
 
 
@@ -127,14 +128,9 @@ def the_only(
     ids = dict.fromkeys(proposal.id for proposal in proposals)
     choices = []
     for proposal in proposals[:_MOST_CHOICES]:
-        chosen = {}
-        if len(ends) > 2:
-            source, target = (typed_column(edges, end) for end in proposal.ends)
-            chosen = {"source_col": source, "target_col": target}
+        chosen = end_options(edges, proposal.ends) if len(ends) > 2 else {}
         if len(ids) > 1 and nodes is not None:
-            chosen["id_col"] = (
-                ROW_ORDER if proposal.id is None else typed_column(nodes, proposal.id)
-            )
+            chosen["id_col"] = as_option(nodes, proposal.id)
         choices.append(arguments(files, options, **chosen))
     if len(ends) > 2 or nodes is None:
         message = f"{edges.name} has several columns that could be an edge's ends: "
@@ -146,3 +142,13 @@ def the_only(
         "name the column with --id-col, or give --id-col none if row i is node i",
         choices,
     )
+
+
+def by_titles(proposals: list[Proposal], table: Table, kind: str) -> list[Proposal]:
+    """Where the values cannot tell, user_id and device_id are the ends, and a date is not."""
+
+    def is_titled(proposal: Proposal) -> bool:
+        titles = [table.columns[end] for end in proposal.ends]
+        return all(map(kinds.is_id_title, titles)) and kind in map(kinds.of_title, titles)
+
+    return list(filter(is_titled, proposals)) or proposals

@@ -12,12 +12,13 @@ from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.tables import FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
-from graphaudit.readers.contents import Bundle
+from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.loading import loaded
 from graphaudit.schema import bundle, split_inputs
 from graphaudit.schema.id_column import LabelTable
+from graphaudit.schema.networks import with_splits_of_network
 from graphaudit.schema.side_files import open_side_table
 from graphaudit.schema.tables import Labels
 
@@ -60,15 +61,12 @@ def with_given(
     return replace(labels, nodes=nodes, notes=notes)
 
 
-def masks_in(name: str, thing: Any) -> Bundle | None:
-    """The object as named arrays, if some of them are splits."""
-    found = objects.as_bundle(name, thing)
-    return found if found and found.find(names.MASKS["train"]) else None
-
-
-def with_splits_beside_edges(labels: Labels, beside: Bundle) -> Labels:
-    """The masks of a whole graph still hold for labels from elsewhere."""
-    if labels.nodes.splits:
+def with_splits_beside_edges(labels: Labels, name: str, held: Any) -> Labels:
+    """The splits in what the edge file `held` still hold for labels from elsewhere."""
+    if isinstance(held, Network):
+        return with_splits_of_network(labels, held)
+    beside = objects.as_bundle(name, held)
+    if beside is None or not beside.find(names.MASKS["train"]) or labels.nodes.splits:
         return labels
     try:
         masks = bundle.read_splits(beside, labels.nodes.exact_rows)

@@ -26,6 +26,12 @@ class Labels:
     titles: dict[str, str] = field(default_factory=dict)  # of the columns, by role
     notes: tuple[str, ...] = ()
 
+    def as_asked(self, options: ReadOptions) -> "Labels":
+        """Under --skip-id and --id-case."""
+        nodes = self.nodes
+        table = respelling.as_asked(nodes.table, [] if nodes.id is None else [nodes.id], options)
+        return self if table is nodes.table else replace(self, nodes=replace(nodes, table=table))
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Links:
@@ -36,6 +42,16 @@ class Links:
     titles: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     directed: bool | None = None
+
+    def as_asked(self, options: ReadOptions) -> "Links":
+        edges, ids = self.edges, self.edges.declared
+        table = respelling.as_asked(edges.table, [edges.source, edges.target], options)
+        if table is edges.table:
+            return self
+        if ids is not None:
+            ids = respelling.as_asked(Table.of(edges.name, {"id": ids}), [0], options).read(0)
+        labels = self.labels and self.labels.as_asked(options)
+        return replace(self, edges=replace(edges, table=table, declared=ids), labels=labels)
 
 
 def links_of_table(table: Table, ends: Ends, options: ReadOptions, *, with_labels: bool) -> Links:
