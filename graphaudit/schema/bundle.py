@@ -25,13 +25,14 @@ from graphaudit.schema.tables import Labels, Links
 
 _EDGE_LISTS = ("edges", "edgeindex", "edgelist")
 _MATRICES = ("a", "adj", "adjacency", "adjmatrix", "network")
+_MATRIX_PREFIXES = ("adj", "adjmatrix", "")
 _FEATURE_PREFIXES = ("attr", "attrmatrix", "features")
 # Keys of arrays that have no row for each node: names of other things, and counts.
 _NOT_BY_NODE = re.compile(r"(class|attr)names|attrmatrix|idxto.*|metadata|num(nodes|classes)")
 
 
 def has_one_graph(bundle: Bundle) -> bool:
-    stored = sparse_parts.find(bundle, ("adj", "adjmatrix", ""))
+    stored = sparse_parts.find(bundle, _MATRIX_PREFIXES)
     return bool(bundle.find((*_EDGE_LISTS, *_MATRICES)) or stored)
 
 
@@ -88,7 +89,7 @@ def _matrix(bundle: Bundle) -> tuple[str, Network]:
         matrix = bundle.arrays[key]()
         bundle.check_nodes(max(matrix.shape))
         return key, matrices.adjacency(f"{bundle.name}: {key}", matrix)
-    if stored := sparse_parts.find(bundle, ("adj", "adjmatrix", "")):
+    if stored := sparse_parts.find(bundle, _MATRIX_PREFIXES):
         bundle.check_nodes(size := max(stored.shape))
         if stored.is_compressed and min(stored.shape) != size:
             raise ValueError("its sparse matrix is not square")

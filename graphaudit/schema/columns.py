@@ -44,6 +44,10 @@ def matching(columns: Sequence[str], spellings: Iterable[str]) -> list[int]:
     return [at for at, title in enumerate(columns) if names.key(title) in keys]
 
 
+def label_spellings(wanted: str | None) -> Sequence[str]:
+    return names.LABELS if wanted is None else [names.key(wanted)]
+
+
 def choose_label(
     name: str, columns: Sequence[str], candidates: list[int], wanted: str | None
 ) -> int:

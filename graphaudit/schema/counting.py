@@ -10,7 +10,7 @@ from graphaudit.errors import AmbiguousError, InputError
 from graphaudit.model.table import Table
 from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
-from graphaudit.schema.evidence import first_rows, keys_of
+from graphaudit.schema.evidence import keys_of, pieces, read_keys
 from graphaudit.schema.proposals import arguments
 
 _FEWEST_ROWS = 10  # with fewer, as many nodes as edges is no surprise
@@ -46,15 +46,8 @@ def first_id(
 
 def _span_from_one(edges: EdgeTable, *, via: bool) -> tuple[int, int] | None:
     """The least and the greatest id. Reading stops at any that is not a number from 1."""
-    columns = (
-        [edges.declared]
-        if edges.declared is not None
-        else (
-            ids
-            for part in edges.table.parts([edges.source] if via else [edges.source, edges.target])
-            for ids in part().columns
-        )
-    )
+    ends = [edges.source] if via else [edges.source, edges.target]
+    columns = pieces(edges.table, ends) if edges.declared is None else [edges.declared]
     least, greatest = 2**62, 0
     for keys in map(keys_of, columns):
         least, greatest = int(keys.min(initial=least)), int(keys.max(initial=greatest))
@@ -68,7 +61,7 @@ def refuse_edge_labels(edges: EdgeTable, nodes: NodeTable) -> None:
     rows = nodes.exact_rows
     if rows < _FEWEST_ROWS or not rows / 2 < edges.table.rows < 2 * rows:
         return
-    ends = first_rows(edges.table, [edges.source, edges.target], None)
+    ends = read_keys(edges.table, [edges.source, edges.target])
     if len(ends[0]) == rows and 0 <= (greatest := int(np.max(ends))) < 0.75 * rows:
         raise InputError(
             f"{nodes.name} has a row for each of the {rows:,} edges of {edges.name}, which names "

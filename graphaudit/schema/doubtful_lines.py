@@ -24,6 +24,8 @@ from graphaudit.readers.formats.dialect import SPACES
 from graphaudit.schema import evidence
 from graphaudit.schema.columns import mostly_distinct
 
+HEADER_HINT = "say which files have a header with --header both, edges, labels or none"
+
 
 def _count(column: Column, node: str) -> int:
     """How often a node is named, as text or by its numeric value."""
@@ -54,12 +56,12 @@ def _named(columns: Iterable[Column], node: str, times: int) -> bool:
     return any(found >= times for found in accumulate(_count(one, node) for one in columns))
 
 
-def _cells(table: Table, wanted: list[int]) -> Iterator[Column]:
-    return (column for part in table.parts(wanted) for column in part().columns)
-
-
 def _label_ids(nodes: NodeTable) -> Iterator[Column]:
-    return _cells(nodes.table, [nodes.id or 0])
+    return evidence.pieces(nodes.table, [nodes.id or 0])
+
+
+def _first_line(table: Table) -> list[str]:
+    return [str(cell) for at in range(len(table.columns)) for cell in table.sample(at)[:1]]
 
 
 def _starts_numbered(table: Table) -> bool:
@@ -79,7 +81,7 @@ def _ask(table: Table) -> InputError:
     line = ",".join(map(str, range(len(table.columns))))
     return InputError(
         f"The first line of {table.name}, {line}, may be data or the header that pandas writes.",
-        "say which files have a header with --header both, edges, labels or none",
+        HEADER_HINT,
     )
 
 
@@ -89,7 +91,7 @@ def labels_have_numbered_header(table: Table, options: ReadOptions) -> bool:
         return False
     ids, labels = table.sample(0)[1:], set(table.sample(1)[1:]) - {""}
     words = len(table.columns) == 2 and bool(labels) and not any(map(names.is_numeric, labels))
-    twice = mostly_distinct(ids, 0.99) and _named(_cells(table, [0]), "0", 2)
+    twice = mostly_distinct(ids, 0.99) and _named(evidence.pieces(table, [0]), "0", 2)
     return (words or twice) and _settled(table, (options.id_col, options.label_col))
 
 
@@ -114,7 +116,7 @@ def edges_have_numbered_header(table: Table, nodes: NodeTable, options: ReadOpti
         return False
 
     def only_on_this_line(node: str) -> bool:
-        return not _named(_cells(table, [0, 1]), node, 2)
+        return not _named(evidence.pieces(table, [0, 1]), node, 2)
 
     if nodes.id is not None and any(
         not _named(_label_ids(nodes), node, 1) and only_on_this_line(node) for node in "01"
@@ -129,7 +131,7 @@ def begins_with_counts(table: Table, nodes: NodeTable, options: ReadOptions) -> 
     """Whether the first line is "nodes edges" or "nodes nodes edges", as in many edge lists."""
     if options.header is not None or table.has_header or len(table.columns) not in (2, 3):
         return False
-    first = [str(cell) for at in range(len(table.columns)) for cell in table.sample(at)[:1]]
+    first = _first_line(table)
     if len(first) < 2 or not all(map(str.isdecimal, first)):
         return False
     size, count = int(first[0]), int(first[-1])
@@ -137,7 +139,7 @@ def begins_with_counts(table: Table, nodes: NodeTable, options: ReadOptions) -> 
         return False
     if size < nodes.exact_rows:
         return False
-    ends = evidence.first_rows(table, [0, 1], None)
+    ends = evidence.read_keys(table, [0, 1])
     rows, others = len(ends[0]) - 1, np.concatenate([end[1:] for end in ends])
     if count not in (rows, rows / 2, 2 * rows) or not len(evidence.id_set(others)) <= size <= max(
         others.max() + 1, nodes.exact_rows
@@ -156,10 +158,10 @@ def labels_begin_with_counts(table: Table, options: ReadOptions) -> bool:
     """Whether the first line is "nodes classes", where it cannot be a node and its label."""
     if options.header is not None or table.has_header or len(table.columns) != 2:
         return False
-    first = [str(cell) for at in (0, 1) for cell in table.sample(at)[:1]]
+    first = _first_line(table)
     if not first or not all(map(str.isdecimal, first)) or int(first[0]) < max(table.rows / 3, 4):
         return False
-    ids, labels = (keys[1:] for keys in evidence.first_rows(table, [0, 1], None))
+    ids, labels = (keys[1:] for keys in evidence.read_keys(table, [0, 1]))
     size, classes = map(int, first)
     is_a_row = size not in ids and classes in labels
     return (size, classes) == (len(ids), len(evidence.id_set(labels))) and not is_a_row
@@ -191,7 +193,7 @@ def refusing_a_cut_id(edges: EdgeTable, nodes: NodeTable) -> EdgeTable:
 
 def _longer_id(last: str, edges: EdgeTable, nodes: NodeTable) -> str | None:
     """A labelled id that begins with `last`, if nothing else says that `last` is a node."""
-    ends = _cells(edges.table, [edges.source, edges.target])
+    ends = evidence.pieces(edges.table, [edges.source, edges.target])
     if _named(_label_ids(nodes), last, 1) or _named(ends, last, 2):
         return None
     from pyarrow import compute

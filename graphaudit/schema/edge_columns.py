@@ -1,6 +1,5 @@
 """Which columns of an edge table may be its ends, and which are its weight and its ends' labels."""
 
-from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
@@ -12,7 +11,7 @@ from graphaudit.model import names
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.schema import evidence
-from graphaudit.schema.columns import given, matching, only
+from graphaudit.schema.columns import given, label_spellings, matching, only
 
 Ends = tuple[int, int]
 
@@ -191,9 +190,7 @@ def _clear_ends(
 
 
 def _label_columns(table: Table, end: str, options: ReadOptions) -> list[int]:
-    words: Iterable[str] = (
-        names.LABELS if options.label_col is None else [names.key(options.label_col)]
-    )
+    words = label_spellings(options.label_col)
     if not (end := names.key(end)) or not table.has_header:
         return []
     return matching(table.columns, [form for word in words for form in (end + word, word + end)])

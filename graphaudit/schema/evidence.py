@@ -1,6 +1,6 @@
 """How well a column's values are the ids of a node table, judged on samples."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
@@ -61,26 +61,31 @@ def candidates(table: Table) -> range:
     return range(min(len(table.columns) - table.partitions, _WIDEST))
 
 
-def first_rows(table: Table, wanted: Sequence[int], rows: int | None) -> list[Array]:
+def pieces(table: Table, wanted: Sequence[int]) -> Iterator[Column]:
+    """Some columns a batch at a time, for a search that may stop early."""
+    return (column for part in table.parts(wanted) for column in part().columns)
+
+
+def read_keys(table: Table, wanted: Sequence[int], rows: int | None = None) -> list[Array]:
     """The keys of some columns, from the first rows or from all."""
-    pieces: list[list[Array]] = [[np.empty(0, np.int64)] for _ in wanted]
     if table.is_on_spark:
         return [keys_of(arrays.column_of(table.sample(at))) for at in wanted]
+    found: list[list[Array]] = [[np.empty(0, np.int64)] for _ in wanted]
     done = 0
     for part in table.parts(wanted):
         batch = part()
-        for piece, column in zip(pieces, batch.columns, strict=True):
-            piece.append(keys_of(column[:rows]))
+        for keys, column in zip(found, batch.columns, strict=True):
+            keys.append(keys_of(column[:rows]))
         done += len(batch.columns[0])
         if rows is not None and done >= rows // 4:  # a text table's first part is small
             break
-    return list(map(np.concatenate, pieces))
+    return list(map(np.concatenate, found))
 
 
 def sample(table: Table, at: int) -> Array:
     known = _SAMPLES.setdefault(table, {})
     if at not in known:
-        known[at] = first_rows(table, [at], SAMPLE)[0]
+        known[at] = read_keys(table, [at], SAMPLE)[0]
     return known[at]
 
 
@@ -95,7 +100,7 @@ def fit(table: Table, at: int, ids: Array) -> Fit:
 
 
 def whole_fits(table: Table, wanted: list[int], ids: Array) -> dict[int, Fit]:
-    columns = first_rows(table, wanted, None)
+    columns = read_keys(table, wanted)
     return {at: _fit_of(keys, ids) for at, keys in zip(wanted, columns, strict=True)}
 
 

@@ -20,7 +20,7 @@ from graphaudit.readers.layouts import ogb
 from graphaudit.schema.groups import Groups, all_parts, glob_of, groups_of, is_data
 from graphaudit.schema.inputs import table_place
 from graphaudit.schema.misfits import tried
-from graphaudit.schema.relations import Relations
+from graphaudit.schema.relations import files_of
 
 Places = dict[str, Any]  # by role: files, folders or `Relations`
 
@@ -58,7 +58,7 @@ def find_layout(
     if ogb.is_ogb(folder):
         return Layout("ogb", {"edges": folder, **given})
     folder, copies = _with_tables(folder)
-    named = {_identity(file) for place in given.values() for file in _files(place)}
+    named = {_identity(file) for place in given.values() for file in files_of(place)}
     files = {path: file for path, file in folder.files.items() if _identity(file) not in named}
     splits = split_files(Folder(folder.name, files))
     splits = splits if len(splits) < len(files) else {}
@@ -68,7 +68,7 @@ def find_layout(
         one = next(iter(splits.values()))
         name = one.name if len(splits) == 1 else f"{folder.name}/{glob_of(list(splits), folder)}"
         places["splits"] = Folder(name, splits)
-    used = {_identity(file) for place in {**places, **given}.values() for file in _files(place)}
+    used = {_identity(file) for place in {**places, **given}.values() for file in files_of(place)}
     passed_over = (
         path
         for path, file in files.items()
@@ -93,14 +93,6 @@ def _with_tables(folder: Folder) -> tuple[Folder, list[str]]:
             for key, table in tables.items()
         }
     return Folder(folder.name, files), copies
-
-
-def _files(place: Any) -> list[File]:
-    if isinstance(place, Relations):
-        return [file for one in place.stated.values() for file in _files(one.place)]
-    if isinstance(place, Folder):
-        return list(place.files.values())
-    return [place] if isinstance(place, File) else []
 
 
 def _identity(file: File) -> str:

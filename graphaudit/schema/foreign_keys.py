@@ -36,7 +36,7 @@ class _Sheet(Struct, frozen=True, eq=False):
 
 def find_labels(groups: Groups, options: ReadOptions) -> Place | None:
     """The one table that has the label column by name, and a column of ids."""
-    wanted = names.LABELS if options.label_col is None else [names.key(options.label_col)]
+    wanted = columns.label_spellings(options.label_col)
 
     def has_labels(place: Place) -> bool:
         table = open_table(place, "labels", ReadOptions())

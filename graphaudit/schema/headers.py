@@ -44,6 +44,17 @@ def open_edge_table(
     return table
 
 
+def open_side_table(place: File | Folder, options: ReadOptions, header: str | None = None) -> Table:
+    """--header speaks of the edges and labels, so it only settles what the file leaves open."""
+    own = replace(options, label_col=None, header=header)
+    try:
+        return open_table(place, "labels", own)
+    except InputError:
+        if header or options.header is None:
+            raise
+        return open_table(place, "labels", replace(own, header=options.header))
+
+
 def _below_counts(table: Table, place: File | Folder, role: str, options: ReadOptions) -> Table:
     rest = open_table(place, role, replace(options, header="both"))
     note = f"The first line of {table.name} is read as counts; --header none makes it a row."
@@ -129,7 +140,7 @@ def has_header(head: Head, peer: Callable[[], Head | None]) -> bool:
         return not _has_digit(first[0]) and bool(body)
     raise InputError(
         f"{head.name}, line {head.rows[0].line + 1}: {listed(first)} may be a header or data.",
-        "say which files have a header with --header both, edges, labels or none",
+        doubtful_lines.HEADER_HINT,
     )
 
 

@@ -54,6 +54,10 @@ def node_side(labels: Table | Labels, options: ReadOptions) -> NodeSide:
     return NodeSide(labels.nodes.table, IdChoices([labels.nodes.id], usual=True))
 
 
+def open_node_side(labels: Any, options: ReadOptions) -> NodeSide:
+    return node_side(open_labels(labels, None, options), options)
+
+
 def open_edges(
     edges: Any, labels: Any, nodes: NodeSide | None, options: ReadOptions, content: Any = None
 ) -> tuple[Table | Links, Any]:

@@ -13,7 +13,7 @@ from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.schema import evidence
-from graphaudit.schema.inputs import node_side, open_labels, table_place
+from graphaudit.schema.inputs import open_node_side, table_place
 
 Place = File | Folder
 Failures = list[tuple[Place, Any, GraphAuditError]]  # the edges, the labels, and why
@@ -49,7 +49,7 @@ def _lists_nodes(place: Place, labels: Any, options: ReadOptions) -> bool:
     """Whether most of a text file's first lines begin with two ids of a table that has ids."""
     if not isinstance(place, File) or table_place(place) is None:
         return False
-    nodes = node_side(open_labels(labels, None, options), options)
+    nodes = open_node_side(labels, options)
     if (at := nodes.ids.columns[0]) is not None and not evidence.is_distinct(nodes.table, at):
         return False
     with reading(place.name, "a table"), place.open() as stream:

@@ -17,7 +17,7 @@ from graphaudit.readers.formats.sheets import has_node_sheet
 from graphaudit.schema import evidence
 from graphaudit.schema.edge_columns import end_label_columns, possible_ends
 from graphaudit.schema.groups import Groups, all_parts
-from graphaudit.schema.inputs import node_side, open_edges, open_labels, table_place
+from graphaudit.schema.inputs import node_side, open_edges, open_labels, open_node_side, table_place
 from graphaudit.schema.misfits import (
     NAME_THEM,
     NODE_ROWS,
@@ -101,7 +101,7 @@ def _several(folder: Folder, found: list[dict[str, Any]], options: ReadOptions) 
 
 
 def _has_ids(place: Place, options: ReadOptions) -> bool:
-    return node_side(open_labels(place, None, options), options).ids.columns != [None]
+    return open_node_side(place, options).ids.columns != [None]
 
 
 def _apart(places: list[Place], test: Callable[[Folder], bool]) -> list[Place]:
@@ -155,7 +155,7 @@ def _id_columns(nodes: NodeSide) -> list[int | None]:
 
 
 def _is_not_of_nodes(place: Place, options: ReadOptions) -> bool:
-    return not _id_columns(node_side(open_labels(place, None, options), options))
+    return not _id_columns(open_node_side(place, options))
 
 
 def _pair(edges: Place, labels: Any, options: ReadOptions) -> _Pair | None:

@@ -20,8 +20,9 @@ from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.loading import loaded
 from graphaudit.schema import bundle, columns, evidence
+from graphaudit.schema.headers import open_side_table
 from graphaudit.schema.id_column import LabelTable, id_column, ids_in
-from graphaudit.schema.side_files import open_side_table
+from graphaudit.schema.inputs import name_of
 
 _SCORES = (
     *("probability", "probabilities", "proba", "probas", "prob", "probs", "yprob", "confidence"),
@@ -41,7 +42,7 @@ class PredictionRows(Struct, frozen=True, eq=False):
 
 
 def read_predictions(thing: Any, graph: Graph) -> PredictionRows:
-    name = thing.name if isinstance(thing, File | Folder) else "predictions"
+    name = name_of(thing, "predictions")
     with reading(name, "predictions"):
         content = loaded(thing)
         if isinstance(content, File | Folder):

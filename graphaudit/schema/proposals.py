@@ -39,7 +39,7 @@ class NodeSide(Struct, frozen=True):
         """The sorted ids of the first rows, or of all."""
         if at is None:  # counting from 0 or from 1; `rows` may be an estimate
             return np.arange(int(1.1 * self.table.rows) + 2)
-        return evidence.id_set(evidence.first_rows(self.table, [at], rows)[0])
+        return evidence.id_set(evidence.read_keys(self.table, [at], rows)[0])
 
 
 def propose(
@@ -84,7 +84,7 @@ def _unlike(each: list[list[Proposal]], table: Table) -> list[list[Proposal]]:
     found: dict[bytes, list[Proposal]] = {}
     for proposals in each:
         at = proposals[0].id
-        same = b"" if at is None else evidence.first_rows(table, [at], None)[0].tobytes()
+        same = b"" if at is None else evidence.read_keys(table, [at])[0].tobytes()
         found.setdefault(same, proposals)
     return list(found.values())
 

@@ -16,6 +16,7 @@ from graphaudit.model.routes import MOST_ROUTES
 from graphaudit.model.table import Table
 from graphaudit.model.tables import EDGES, EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
+from graphaudit.readers.files import File, Folder
 from graphaudit.schema import columns, kinds, reshaping, respelling
 from graphaudit.schema.edge_columns import possible_ends, weight_column
 from graphaudit.schema.inputs import open_edges
@@ -36,6 +37,15 @@ class Relations(Struct, frozen=True, eq=False):
     stated: Mapping[str, Stated]
     node_type: str | None = None
     id_col: str | None = None
+
+
+def files_of(place: Any) -> list[File]:
+    """The files behind an input; none for an object in memory."""
+    if isinstance(place, Relations):
+        return [file for one in place.stated.values() for file in files_of(one.place)]
+    if isinstance(place, Folder):
+        return list(place.files.values())
+    return [place] if isinstance(place, File) else []
 
 
 def read_stated(stated: Stated, kind: str, nodes: NodeSide, options: ReadOptions) -> EdgeTable:

@@ -17,9 +17,10 @@ from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.loading import loaded
 from graphaudit.schema import bundle, split_inputs
+from graphaudit.schema.headers import open_side_table
 from graphaudit.schema.id_column import LabelTable
+from graphaudit.schema.inputs import name_of
 from graphaudit.schema.networks import with_splits_of_network
-from graphaudit.schema.side_files import open_side_table
 from graphaudit.schema.tables import Labels
 
 SideRows = TypeVar("SideRows", SplitRows, FeatureRows)
@@ -37,24 +38,23 @@ def with_given(
         nodes, left_out = from_node_table(own, options)
         notes += left_out
         if "features" in inputs:
-            unused = _name(inputs["features"], "features")
+            unused = name_of(inputs["features"], "features")
             notes += (f"The features are columns of {own.name}, not those in {unused}.",)
     elif "features" in inputs:
         given = inputs["features"]
         size = given.size if isinstance(given, File) and given.path else 0
-        read_features = partial(_features, given, against, options)
+        read_features = partial(_features, given, against)
         nodes = replace(nodes, features=read_features, feature_bytes=size)
     if (place := inputs.get("splits")) is not None:
 
         def read() -> list[SplitRows]:
             pieces = split_inputs.pieces(place) if isinstance(place, Folder) else [place]
-            found = [_placed(_splits(piece, against, options), own) for piece in pieces]
+            found = [_placed(_splits(piece, against), own) for piece in pieces]
             return [_by_number(rows, own) for rows in found] if masks_by_id else found
 
         if own.splits:
-            notes += (
-                f"The splits are those in {_name(place, 'splits')}, not those in {own.name}.",
-            )
+            used = name_of(place, "splits")
+            notes += (f"The splits are those in {used}, not those in {own.name}.",)
         nodes = replace(nodes, splits=cache(read))
     if nodes.splits:
         nodes = replace(nodes, splits=partial(_splits_as_asked, nodes.splits, against))
@@ -76,17 +76,13 @@ def with_splits_beside_edges(labels: Labels, name: str, held: Any) -> Labels:
     return replace(labels, nodes=replace(labels.nodes, splits=lambda: found))
 
 
-def _name(thing: Any, role: str) -> str:
-    return thing.name if isinstance(thing, File | Folder) else role
-
-
-def _features(thing: Any, against: LabelTable, options: ReadOptions) -> FeatureRows:
+def _features(thing: Any, against: LabelTable) -> FeatureRows:
     from graphaudit.schema import feature_inputs
 
-    name, content = _name(thing, "features"), loaded(thing)
+    name, content = name_of(thing, "features"), loaded(thing)
     with reading(name, "features"):
         if isinstance(content, File | Folder):
-            rows = feature_inputs.from_table(open_side_table(content, options), against)
+            rows = feature_inputs.from_table(open_side_table(content, against.options), against)
         else:
             rows = feature_inputs.from_object(name, content, against)
     return _features_as_asked(_placed(rows, against.nodes), against)
@@ -117,11 +113,11 @@ def _splits_as_asked(
     return list(map(as_asked, read()))
 
 
-def _splits(thing: Any, against: LabelTable, options: ReadOptions) -> SplitRows:
-    name, content = _name(thing, "splits"), loaded(thing)
+def _splits(thing: Any, against: LabelTable) -> SplitRows:
+    name, content = name_of(thing, "splits"), loaded(thing)
     with reading(name, "splits"):
         if isinstance(content, File | Folder):
-            return split_inputs.from_place(content, against, options)
+            return split_inputs.from_place(content, against)
         return split_inputs.from_object(name, content, against)
 
 

@@ -14,7 +14,6 @@ from graphaudit.model import names
 from graphaudit.model.graph import Splits
 from graphaudit.model.table import Table, row_of
 from graphaudit.model.tables import SplitRows
-from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import objects
@@ -22,8 +21,8 @@ from graphaudit.readers.formats.loading import loaded
 from graphaudit.readers.formats.masks import is_mask, splits_of
 from graphaudit.readers.formats.tables import data_files
 from graphaudit.schema import bundle, columns, splits
+from graphaudit.schema.headers import open_side_table
 from graphaudit.schema.id_column import LabelTable, as_texts, id_column, ids_in
-from graphaudit.schema.side_files import open_side_table
 
 _TRUTHS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 
@@ -53,21 +52,21 @@ def _lists_ids(folder: Folder) -> bool:
     return all(names.key(file.stem) in names.PART_OF_MASK for file in folder.files.values())
 
 
-def from_place(place: File | Folder, labels: LabelTable, options: ReadOptions) -> SplitRows:
+def from_place(place: File | Folder, labels: LabelTable) -> SplitRows:
     if isinstance(place, Folder) and _lists_ids(place):
-        return _from_part_files(place, labels, options)
-    table = open_side_table(place, options, "none")
+        return _from_part_files(place, labels)
+    table = open_side_table(place, labels.options, "none")
     words = _word_columns(table)
     titled = any(
         splits.has_words(cell := table.sample(at)[:1]) and not splits.parts_named(cell)
         for at in words
     )
     if not table.has_header and (titled or not words):
-        table = open_side_table(place, options, "both")
+        table = open_side_table(place, labels.options, "both")
     return _from_table(table, labels)
 
 
-def _from_part_files(folder: Folder, labels: LabelTable, options: ReadOptions) -> SplitRows:
+def _from_part_files(folder: Folder, labels: LabelTable) -> SplitRows:
     """A file for each part, such as train.txt, idx_train.npy or train_mask.npy."""
     files: dict[str, File] = {}
     for file in folder.files.values():
@@ -80,7 +79,7 @@ def _from_part_files(folder: Folder, labels: LabelTable, options: ReadOptions) -
     def content(file: File) -> Array:
         if (thing := loaded(file)) is not file:
             return objects.as_array(thing)
-        return _listed(open_side_table(file, options, "none"), labels)
+        return _listed(open_side_table(file, labels.options, "none"), labels)
 
     lazy = {part: partial(content, file) for part, file in files.items()}
     return _from_bundle(Bundle(folder.name, lazy), labels)

@@ -17,7 +17,7 @@ from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import Folder
 from graphaudit.readers.formats import matrices, objects
 from graphaudit.readers.layouts import ogb
-from graphaudit.schema import bundle
+from graphaudit.schema import bundle, columns
 from graphaudit.schema.tables import Labels
 
 Triple = tuple[str, str, str]  # the source's type, the relation and the target's type
@@ -73,7 +73,7 @@ def _of_hetero_data(name: str, data: Any, options: ReadOptions) -> TypedGraph:
         found = {title: partial(objects.as_array, value) for title, value in data[key].items()}
         return Bundle(f"{name}: {key if isinstance(key, str) else key[1]}", found)
 
-    wanted = names.LABELS if options.label_col is None else [names.key(options.label_col)]
+    wanted = columns.label_spellings(options.label_col)
     having = [kind for kind in data.node_types if arrays_of(kind).find(wanted)]
     kind, tables = _labelled_type(name, having, data.node_types, options), {}
     for triple in data.edge_types:

@@ -13,7 +13,7 @@ from graphaudit.options import ReadOptions
 from graphaudit.readers.files import URI, File, Folder, local, members
 from graphaudit.readers.locating import locate, unzipped
 from graphaudit.schema import datasets
-from graphaudit.schema.relations import Relations, Stated
+from graphaudit.schema.relations import Relations, Stated, files_of
 from graphaudit.sources import registry, store
 from graphaudit.sources.cards import FEATURE_ROLES, RELATION, Card, FileSpec
 from graphaudit.sources.source import Source
@@ -86,10 +86,8 @@ def _graphland_options(folder: Folder) -> ReadOptions:
 
 def protected(place: Input) -> Input:
     """An input, whose files no output may replace from now on."""
-    for one in place.stated.values() if isinstance(place, Relations) else ():
-        protected(one.place)
-    for file in place.files.values() if isinstance(place, Folder) else [place]:
-        if isinstance(file, File) and file.path:
+    for file in files_of(place):
+        if file.path:
             storage.protect(file.path)
     return place
 
