@@ -106,6 +106,5 @@ def mostly_distinct(values: Sequence[object], share: float) -> bool:
 
 def is_display_name(values: Sequence[object]) -> bool:
     """Whether values under "label" are names for drawing, as in Gephi and GML, and not classes."""
-    return (not any(values) and not any(value == 0 for value in values)) or (
-        len(values) > 2 and mostly_distinct(values, 0.9)
-    )
+    are_blank = not any(values) and 0 not in values
+    return are_blank or (len(values) > 2 and mostly_distinct(values, 0.9))

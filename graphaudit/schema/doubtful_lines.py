@@ -70,11 +70,10 @@ def _starts_numbered(table: Table) -> bool:
     return all(table.sample(at)[:1] == [str(at)] for at in range(len(table.columns)))
 
 
-def _settled(table: Table, options: Iterable[str | None]) -> bool:
+def _refuse_positions(table: Table, options: Iterable[str | None]) -> None:
     """Under a header 0,1 an option such as --source-col 1 would name another column."""
     if set(options) & set(map(str, range(len(table.columns)))):
         raise _ask(table)
-    return True
 
 
 def _ask(table: Table) -> InputError:
@@ -92,7 +91,9 @@ def labels_have_numbered_header(table: Table, options: ReadOptions) -> bool:
     ids, labels = table.sample(0)[1:], set(table.sample(1)[1:]) - {""}
     words = len(table.columns) == 2 and bool(labels) and not any(map(names.is_numeric, labels))
     twice = mostly_distinct(ids, 0.99) and _named(evidence.pieces(table, [0]), "0", 2)
-    return (words or twice) and _settled(table, (options.id_col, options.label_col))
+    if words or twice:
+        _refuse_positions(table, (options.id_col, options.label_col))
+    return words or twice
 
 
 def _pandas_sign(labels: Table) -> Literal["same header", "other header", "first line"] | None:
@@ -111,7 +112,8 @@ def edges_have_numbered_header(table: Table, nodes: NodeTable, options: ReadOpti
     given = (options.source_col, options.target_col, options.weight_col)
     sign = _pandas_sign(nodes.table)
     if sign == "same header":
-        return _settled(table, given)
+        _refuse_positions(table, given)
+        return True
     if table.delimiter == SPACES:  # as edge lists are written, and as pandas does not by default
         return False
 
@@ -121,7 +123,8 @@ def edges_have_numbered_header(table: Table, nodes: NodeTable, options: ReadOpti
     if nodes.id is not None and any(
         not _named(_label_ids(nodes), node, 1) and only_on_this_line(node) for node in "01"
     ):
-        return _settled(table, given)
+        _refuse_positions(table, given)
+        return True
     if sign == "other header" or (sign == "first line" and only_on_this_line("0")):
         raise _ask(table)
     return False
@@ -141,9 +144,9 @@ def begins_with_counts(table: Table, nodes: NodeTable, options: ReadOptions) -> 
         return False
     ends = evidence.read_keys(table, [0, 1])
     rows, others = len(ends[0]) - 1, np.concatenate([end[1:] for end in ends])
-    if count not in (rows, rows / 2, 2 * rows) or not len(evidence.id_set(others)) <= size <= max(
-        others.max() + 1, nodes.exact_rows
-    ):
+    if count not in (rows, rows / 2, 2 * rows):
+        return False
+    if not len(evidence.id_set(others)) <= size <= max(others.max() + 1, nodes.exact_rows):
         return False
     if all(node in others for node in (size, int(first[1]))):
         raise InputError(
@@ -169,7 +172,6 @@ def labels_begin_with_counts(table: Table, options: ReadOptions) -> bool:
 
 def refusing_a_cut_id(edges: EdgeTable, nodes: NodeTable) -> EdgeTable:
     """The same edges, whose last id is checked against the labels if no line end follows it."""
-
     table, last = edges.table, len(edges.table.columns) - 1
 
     def checked(part: Part, at: int) -> Batch:

@@ -66,10 +66,8 @@ def _as_given(ends: Ends, table: Table, options: ReadOptions) -> Ends:
 def _free_columns(table: Table, options: ReadOptions) -> list[int]:
     columns, fixed = table.columns, _given_ends(table, options)
     aside = {weight_column(table, options), *matching(columns, names.WEIGHTS)}
-    aside |= {
-        given(table, options.time_col, "--time-col"),
-        given(table, options.type_col, "--type-col"),
-    }
+    aside.add(given(table, options.time_col, "--time-col"))
+    aside.add(given(table, options.type_col, "--type-col"))
     aside |= {at for column in columns for at in _label_columns(table, column, options)}
     free = [at for at in range(len(columns)) if at not in aside or at in fixed]
     if len(free) > 2:

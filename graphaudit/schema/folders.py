@@ -34,6 +34,7 @@ _STEMS = {
     ),
     "features": ("features",),
 }
+_GEOM_GCN = {"edges": "out1_graph_edges.txt", "labels": "out1_node_feature_label.txt"}
 # The edges and labels of TUDataset and of GraphSAGE
 _ENDINGS = ((r"_A\.txt", r"_node_labels\.txt"), (r"-G\.json", r"-(class|label)_map\.json"))
 _DATABASES = (".db", *databases.SUFFIXES)
@@ -69,16 +70,13 @@ def find_layout(
         name = one.name if len(splits) == 1 else f"{folder.name}/{glob_of(list(splits), folder)}"
         places["splits"] = Folder(name, splits)
     used = {_identity(file) for place in {**places, **given}.values() for file in files_of(place)}
-    passed_over = (
-        path
-        for path, file in files.items()
-        if _identity(file) not in used and file.suffix != ".zip"
-    )
+    unused = (path for path, file in files.items() if _identity(file) not in used)
+    passed_over = (path for path in unused if files[path].suffix != ".zip")
     return Layout(reader, {**places, **given}, (*passed_over, *copies))
 
 
 def _with_tables(folder: Folder) -> tuple[Folder, list[str]]:
-    """A database stands for its tables, unless they all lie beside it as files. Also those."""
+    """With tables in place of databases, and the databases that only copy the files beside them."""
     files, copies = dict[str, File](), []
     loose = {file.stem for file in folder.files.values() if file.suffix not in _DATABASES}
     for path, file in folder.files.items():
@@ -101,9 +99,8 @@ def _identity(file: File) -> str:
 
 def split_files(folder: Folder) -> dict[str, File]:
     found = {path: file for path, file in folder.files.items() if _is_named_splits(path, file)}
-    lists = {
-        path: file for path, file in folder.files.items() if "/" not in path and _is_one_part(file)
-    }
+    top = {path: file for path, file in folder.files.items() if "/" not in path}
+    lists = {path: file for path, file in top.items() if _is_one_part(file)}
     return found or (lists if len(lists) > 1 else {})
 
 
@@ -140,17 +137,11 @@ def _graph_files(
     by_suffix = {file.suffix: file for file in folder.files.values()}
     if ".cites" in by_suffix and ".content" in by_suffix:
         return "linqs", {"edges": by_suffix[".cites"], "labels": by_suffix[".content"]}
-    if "out1_graph_edges.txt" in children and "out1_node_feature_label.txt" in children:
-        return "geom-gcn", {
-            "edges": children["out1_graph_edges.txt"],
-            "labels": children["out1_node_feature_label.txt"],
-        }
-    inside = children.get("raw") or (next(iter(children.values())) if len(children) == 1 else None)
-    if (
-        isinstance(inside, Folder)
-        and not _named(children, "edges")
-        and not any("=" in name for name in children)
-    ):
+    if all(name in children for name in _GEOM_GCN.values()):
+        return "geom-gcn", {role: children[name] for role, name in _GEOM_GCN.items()}
+    inside = children.get("raw") or (_first(children) if len(children) == 1 else None)
+    is_partitioned = any("=" in name for name in children)
+    if isinstance(inside, Folder) and not _named(children, "edges") and not is_partitioned:
         layout = find_layout(inside, given, options, every=every)
         return layout.reader, {role: it for role, it in layout.inputs.items() if role not in given}
     groups = groups_of(folder)
@@ -160,14 +151,13 @@ def _graph_files(
     for role in _STEMS:
         for name, place in _named(children, role).items():
             if isinstance(place, Folder):
-                groups = {path: it for path, it in groups.items() if path.split("/")[0] != name} | {
-                    name: place
-                }
+                groups = {path: it for path, it in groups.items() if path.split("/")[0] != name}
+                groups[name] = place
     features = _named(groups, "features")
     groups = {path: place for path, place in groups.items() if path not in features} or groups
     places = _tables(folder, groups, given, options, every=every)
     if len(features) == 1 and len(groups) > 1:
-        places["features"] = next(iter(features.values()))
+        places["features"] = _first(features)
     return "auto", places
 
 
@@ -194,12 +184,11 @@ def _tables(
     links = [one for one in stated if one.place is not labels]
     if found is None or (options.exact_ids and len(stated) == len(links) == 1):
         return plain or pair()
+    is_one_type = all(one.keys["from"] == one.keys["to"] for one in links)
     if not links:  # only columns of the label table, which yield to a file of edges
         if plain := plain or tried(pair):
             return plain
-    elif all(one.keys["from"] == one.keys["to"] for one in links) and not (
-        every and len(stated) > 1
-    ):
+    elif is_one_type and not (every and len(stated) > 1):
         try:
             return plain or pair()
         except AmbiguousError:
@@ -219,14 +208,18 @@ def _edges_and_labels(
         if not edges and (edges := _ending_in(groups, edge_ending)):
             labels = labels or _ending_in(groups, label_ending)
             if not labels and len(edges) == 1:
-                return {"edges": next(iter(edges.values()))}
+                return {"edges": _first(edges)}
     if len(edges) == 1 and "labels" in given:
-        return {"edges": next(iter(edges.values()))}
+        return {"edges": _first(edges)}
     if len(edges) == len(labels) == 1:
-        return {"edges": next(iter(edges.values())), "labels": next(iter(labels.values()))}
+        return {"edges": _first(edges), "labels": _first(labels)}
     from graphaudit.schema.pairing import pair_files
 
     return pair_files(folder, edges or groups, labels or groups, given, options)
+
+
+def _first(places: Groups) -> File | Folder:
+    return next(iter(places.values()))
 
 
 def _ending_in(groups: Groups, ending: str) -> Groups:
@@ -238,9 +231,8 @@ def _named(places: Groups, role: str) -> Groups:
     stems = {path: path.lower().split(".")[0] for path in places if "/" not in path}
     for counter in ("", r"[-_]*[\d*]+"):
         for name in _STEMS[role]:
-            if found := [
-                path for path, stem in stems.items() if re.fullmatch(name + counter, stem)
-            ]:
+            found = [path for path, stem in stems.items() if re.fullmatch(name + counter, stem)]
+            if found:
                 return {path: places[path] for path in found}
     return {}
 

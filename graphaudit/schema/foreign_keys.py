@@ -28,7 +28,7 @@ _BY_PRODUCTS = re.compile(
 )
 
 
-class _Sheet(Struct, frozen=True, eq=False):
+class _Opened(Struct, frozen=True, eq=False):
     name: str  # empty for the label table, whose relations are named after their columns
     place: Any
     table: Table
@@ -56,14 +56,14 @@ def find_relations(groups: Groups, labels: Any, options: ReadOptions) -> Relatio
         return None
     if not isinstance(opened := open_labels(labels, None, options), Table):
         return None
-    labelled, sheets = _labelled(opened, options), _sheets(groups, labels)
+    labelled, inputs = _labelled(opened, options), _open_all(groups, labels)
     if table_place(labels):
-        sheets.insert(0, _Sheet("", labels, opened))
-    typed = column_types.of_tables([sheet.table for sheet in sheets], labelled)
+        inputs.insert(0, _Opened("", labels, opened))
+    typed = column_types.of_tables([it.table for it in inputs], labelled)
     linked = {kind for one in typed for at, kind in one.kinds.items() if at != one.own}
     stated: dict[str, Stated] = {}
-    for sheet, one in zip(sheets, typed, strict=True):
-        stated |= _named(sheet, list(_pairs(one, labelled.kind, linked)), one.kinds)
+    for it, one in zip(inputs, typed, strict=True):
+        stated |= _named(it, list(_pairs(one, labelled.kind, linked)), one.kinds)
     near = {kind for one in stated.values() for kind in _ends(one) if labelled.kind in _ends(one)}
     stated = {name: one for name, one in stated.items() if near & _ends(one)}
     if sum(labelled.kind in _ends(one) for one in stated.values()) > MOST_ROUTES:
@@ -86,15 +86,15 @@ def _labelled(table: Table, options: ReadOptions) -> Labelled:
     return Labelled(kind, side.keys(at, NODE_ROWS), table, at, labels)
 
 
-def _sheets(groups: Groups, labels: Any) -> list[_Sheet]:
-    found: dict[str, _Sheet] = {}
+def _open_all(groups: Groups, labels: Any) -> list[_Opened]:
+    found: dict[str, _Opened] = {}
     for path, place in groups.items():
         stem = kinds.stem(path).strip("*-_") or "edges"
         if place is labels or not table_place(place) or _BY_PRODUCTS.search(stem.lower()):
             continue
         if table := tried(partial(open_table, place, "edges", ReadOptions(), table_place(labels))):
             name = path if stem in found else stem
-            found[name] = _Sheet(name, place, table)
+            found[name] = _Opened(name, place, table)
     return list(found.values())
 
 
@@ -112,15 +112,17 @@ def _pairs(typed: Typed, kind: str, linked: set[str]) -> Iterator[tuple[int, int
 
 
 def _named(
-    sheet: _Sheet, pairs: list[tuple[int, int]], typed: Mapping[int, str]
+    opened: _Opened, pairs: list[tuple[int, int]], typed: Mapping[int, str]
 ) -> dict[str, Stated]:
     """By the table; if it has several, also by their columns."""
-    found, stem, table = {}, sheet.name, sheet.table
+    found, stem, table = {}, opened.name, opened.table
     for pair in pairs:
         keys = end_options(table, pair)
         is_last_enough = sum(other[1] == pair[1] for other in pairs) == 1
         ends = [keys["target_col"]] if is_last_enough else list(keys.values())
         name = stem if stem and len(pairs) == 1 else ".".join([stem, *ends] if stem else ends)
         keys |= {"from": typed[pair[0]], "to": typed[pair[1]]}
-        found[name] = Stated(sheet.place, keys, optional=len(table.columns) > 2 or bool(table.keys))
+        found[name] = Stated(
+            opened.place, keys, optional=len(table.columns) > 2 or bool(table.keys)
+        )
     return found

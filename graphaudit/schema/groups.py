@@ -37,11 +37,8 @@ def groups_of(folder: Folder) -> Groups:
     patterns: dict[str, dict[str, File]] = {}
     for path, file in folder.files.items():
         if is_data(file):
-            pattern = (
-                _VARYING.sub("#", path.lower().removesuffix(file.compression or ""))
-                if table_place(file)
-                else path
-            )
+            plain = path.lower().removesuffix(file.compression or "")
+            pattern = _VARYING.sub("#", plain) if table_place(file) else path
             patterns.setdefault(pattern, {})[path] = file
     found: Groups = {}
     for files in patterns.values():
@@ -60,11 +57,8 @@ def glob_of(paths: list[str], folder: Folder) -> str:
     """A subfolder or a glob that stands for these files of a folder."""
     parent = "/".join(_common([PurePosixPath(path).parts[:-1] for path in paths]))
     parent = parent.partition("=")[0].rpartition("/")[0] if "=" in parent else parent
-    inside = [
-        path
-        for path, file in folder.files.items()
-        if path.startswith(f"{parent}/" if parent else "") and is_data(file)
-    ]
+    prefix = f"{parent}/" if parent else ""
+    inside = [path for path in all_parts(folder).files if path.startswith(prefix)]
     if len(inside) == len(paths):
         return parent
     start = "".join(_common(paths)).rstrip("0123456789")

@@ -1,7 +1,5 @@
 """Opening a table, and judging whether the first row of a text table names its columns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -96,14 +94,11 @@ def open_table(
         return read_head(first, quotes=quotes) if first and kind_of(first) == "text" else None
 
     header = options.has_header(role)
-    edge_names = (
-        options.source_col,
-        options.target_col,
-        options.weight_col,
-        options.time_col,
-        options.type_col,
-    )
-    given = edge_names if role == "edges" else (options.id_col, options.label_col)
+    if role == "edges":
+        given = [options.source_col, options.target_col, options.weight_col]
+        given += [options.time_col, options.type_col]
+    else:
+        given = [options.id_col, options.label_col]
     words = [name for name in given if name and not name.isdecimal() and name != ROW_ORDER]
     if header is None and head.rows and not head.commented_header():
         first = {names.key(cell) for cell in head.rows[0].cells}
@@ -118,9 +113,8 @@ def has_header(head: Head, peer: Callable[[], Head | None]) -> bool:
     if len(first) > 1 and first[0] == "" and all(first[1:]):  # under a pandas index
         return bool(known) or _counts_up([row[0] for row in body]) or not names.is_numeric(first[1])
     if any(map(names.is_number, first)) and not known:  # unless pandas numbered the columns
-        return (
-            _counts_up(first) and bool(body) and not any(names.is_numeric(row[0]) for row in body)
-        )
+        has_text_ids = bool(body) and not any(names.is_numeric(row[0]) for row in body)
+        return _counts_up(first) and has_text_ids
     for column, cell in enumerate(first):
         below = [row[column] for row in body if column < len(row) and row != first]
         if not names.is_numeric(cell) and any(below) and all(map(names.is_numeric, below)):

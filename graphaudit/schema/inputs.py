@@ -69,9 +69,8 @@ def open_edges(
         return Links(edges=EdgeTable(table=npy.read_edges(edges))), None
     if suffix_of(edges) in _MARKET:
         # The file counts from 1, and so does a label file that names its nodes.
-        network = market.read_market(
-            edges, first_id=int(given is not None and given.id is not None)
-        )
+        first_id = 0 if given is None or given.id is None else 1
+        network = market.read_market(edges, first_id=first_id)
         return links_of_network(network, options, with_labels=False), None
     if table_place(edges) is not None:
         from graphaudit.schema.headers import matrix_in, open_edge_table
@@ -82,10 +81,8 @@ def open_edges(
     name, thing = name_of(edges, "edges"), loaded(edges if content is None else content)
     if suffix_of(edges) == ".json":
         thing = json_files.as_graph(name, thing)
-    with reading(name, "a graph"):
-        frame = (
-            None
-            if objects.is_from(thing, "networkx")
-            else objects.as_table(name, thing, with_index=False)
-        )
+    frame = None
+    if not objects.is_from(thing, "networkx"):
+        with reading(name, "a graph"):
+            frame = objects.as_table(name, thing, with_index=False)
     return (links_of_object(name, thing, options, given) if frame is None else frame), thing

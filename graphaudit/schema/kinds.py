@@ -46,9 +46,8 @@ def is_id_title(title: str) -> bool:
 
 def of_title(title: str) -> str:
     """user for user_id, userId, User and user_id_2."""
-    words = re.sub(
-        r"(?<=[a-z])(?=[A-Z])", "_", _ID_ENDING.sub("", re.sub(r"[\W_]*\d+$", "", title))
-    )
+    bare = _ID_ENDING.sub("", re.sub(r"[\W_]*\d+$", "", title))
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", bare)
     return id_space(title) or singular(re.sub(r"[\W_]+", "_", words.casefold()).strip("_"))
 
 
@@ -90,9 +89,8 @@ def with_types(edges: EdgeTable, source: str, target: str) -> EdgeTable:
     kept = without_blank_ends(edges).table
     ends = (edges.source, edges.target)
     types = [kind for at, kind in enumerate(edges.table.native_types) if at in ends]
-    is_plain = edges.table.is_on_spark or all(
-        "int" in kind for kind in types
-    )  # SQL leaves them out
+    # SQL leaves out nulls for itself.
+    is_plain = edges.table.is_on_spark or all("int" in kind for kind in types)
     return replace(edges, table=replace(kept, native=edges.table.native if is_plain else None))
 
 
@@ -100,9 +98,8 @@ def without_blank_ends(edges: EdgeTable) -> EdgeTable:
     def has_both(ends: list[Column]) -> Array:
         return _is_filled(ends[0]) & _is_filled(ends[1])
 
-    return replace(
-        edges, table=reshaping.filtered(edges.table, [edges.source, edges.target], has_both)
-    )
+    table = reshaping.filtered(edges.table, [edges.source, edges.target], has_both)
+    return replace(edges, table=table)
 
 
 def _is_filled(column: Column) -> Array:
@@ -136,9 +133,8 @@ def _stranger(edges: EdgeTable, nodes: NodeTable) -> int | None:
     apart = [at for at, found in zip(ends, keys, strict=True) if not _meet(found, known)]
     if len(apart) != 1 or _meet(*keys):
         return None
-    return (
-        apart[0] if len(far := arrays.to_arrow(table.read(apart[0]))) > len(far.unique()) else None
-    )
+    far = arrays.to_arrow(table.read(apart[0]))
+    return apart[0] if len(far.unique()) < len(far) else None
 
 
 def _loose_keys(table: Table, at: int) -> Array:

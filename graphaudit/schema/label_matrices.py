@@ -92,8 +92,8 @@ def with_sets(nodes: NodeTable, options: ReadOptions) -> NodeTable:
         return replace(nodes, has_sets=is_asked)
     if not (is_asked or ((matrix == 1).sum(axis=1, dtype=np.int16) > 1).any()):
         return nodes
-    table, label = reshaping.with_column(nodes.table, nodes.label, matrix), nodes.label
-    return replace(nodes, table=table, label=label, has_sets=True)
+    table = reshaping.with_column(nodes.table, nodes.label, matrix)
+    return replace(nodes, table=table, has_sets=True)
 
 
 def _matrix(nodes: NodeTable) -> Array | None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from graphaudit.errors import AmbiguousError, GraphAuditError, InputError, UsageError
 from graphaudit.kernels import arrays
-from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.schema import evidence
@@ -61,17 +60,12 @@ def _lists_nodes(place: Place, labels: Any, options: ReadOptions) -> bool:
 
 def is_mixed(parts: Folder) -> bool:
     """Whether only some have an id and a class on each row, as in data1.txt and data2.txt."""
+    from graphaudit.schema.headers import open_table
 
     def is_of_nodes(file: File) -> bool:
-        table = _plain_table(file)
+        table = open_table(file, "labels", ReadOptions()) if table_place(file) else None
         if table is None or len(table.columns) < 2:
             return True
         return evidence.is_distinct(table, 0, 0.99) and not evidence.is_distinct(table, 1, 0.25)
 
     return len({bool(tried(partial(is_of_nodes, file))) for file in parts.files.values()}) > 1
-
-
-def _plain_table(place: Any) -> Table | None:
-    from graphaudit.schema.headers import open_table
-
-    return open_table(place, "labels", ReadOptions()) if table_place(place) else None

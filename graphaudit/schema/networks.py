@@ -22,9 +22,8 @@ def links_of_network(network: Network, options: ReadOptions, *, with_labels: boo
     if options.weight_col and network.is_matrix:
         weight = 2
     elif options.weight_col:
-        weight = 2 + columns.named(
-            table.name, table.columns[2:], options.weight_col, "--weight-col"
-        )
+        attributes = table.columns[2:]
+        weight = 2 + columns.named(table.name, attributes, options.weight_col, "--weight-col")
     return Links(
         edges=EdgeTable(table=table, weight=weight, declared=network.nodes.read(0)),
         labels=_labels(network.nodes, options) if with_labels else None,

@@ -21,9 +21,17 @@ ROW_ORDER = "none"  # --id-col none: row i is node i
 
 
 class NodeColumns(Struct, frozen=True):
-    id: int | None
     label: int
     splits: dict[str, int]  # "split", or "train", "validation" and "test"
+    features: int | None
+
+
+class _Roles(Struct, frozen=True):
+    """What options and titles settle before the id is known."""
+
+    free: list[int]  # the columns that have no role yet
+    label: int | None
+    splits: dict[str, int]
     features: int | None
 
 
@@ -32,8 +40,7 @@ class IdChoices(Struct, frozen=True):
     usual: bool  # names or custom single out the first, so it stands unless it does not fit
 
 
-def _free_columns(table: Table, options: ReadOptions) -> tuple[list[int], NodeColumns]:
-    """The columns that have no role yet, and the roles so far; a label of -1 is not chosen yet."""
+def _settled_roles(table: Table, options: ReadOptions) -> _Roles:
     columns = table.columns
     matrix = label_columns(table, options)
     label = matrix[0] if matrix else given(table, options.label_col, "--label-col")
@@ -42,17 +49,14 @@ def _free_columns(table: Table, options: ReadOptions) -> tuple[list[int], NodeCo
         splits = {}
     features = next((at for at in matching(columns, names.FEATURES) if _has_lists(table, at)), None)
     time = given(table, options.node_time_col, "--node-time-col")
-    free = [
-        at
-        for at in range(len(columns))
-        if at not in (label, features, time, *matrix, *splits.values())
-    ]
+    taken = (label, features, time, *matrix, *splits.values())
+    free = [at for at in range(len(columns)) if at not in taken]
     # A separator at the end of each line makes a last column without name or values.
     last = len(columns) - 1
     is_nameless = not columns[last] or not table.has_header
     if last and is_nameless and set(map(str, table.sample(last))) <= {""}:
         free = [at for at in free if at != last]
-    return free, NodeColumns(None, -1 if label is None else label, splits, features)
+    return _Roles(free, label, splits, features)
 
 
 def possible_ids(table: Table, options: ReadOptions) -> IdChoices:
@@ -61,9 +65,9 @@ def possible_ids(table: Table, options: ReadOptions) -> IdChoices:
         return IdChoices([None], usual=True)
     if (node := given(table, options.id_col, "--id-col")) is not None:
         return IdChoices([node], usual=True)
-    free, found = _free_columns(table, options)
-    needs_label = found.label < 0
-    if len(free) <= int(needs_label):
+    found = _settled_roles(table, options)
+    free, needs_label = found.free, found.label is None
+    if len(free) <= (1 if needs_label else 0):
         return IdChoices([None], usual=True)
     named = [at for at in matching(columns, set(names.IDS) - {"name"}) if at in free]
     labels = matching(columns, names.LABELS) if needs_label else []
@@ -77,19 +81,17 @@ def possible_ids(table: Table, options: ReadOptions) -> IdChoices:
     elif named:
         usual = named
     else:
-        usual = (
-            [at for at in titled if at in distinct]
-            or distinct[:1]
-            or (titled if len(free) <= 2 else [])
-        )
+        usual = [at for at in titled if at in distinct] or distinct[:1]
+        if not usual and len(free) <= 2:
+            usual = titled
     has_index = any(names.is_index(columns[at]) for at in distinct if at not in usual)
     is_usual = len(usual) == 1 and bool(named or not table.has_header or not has_index)
     return IdChoices([*dict.fromkeys([*usual, *distinct])] or [None], usual=is_usual)
 
 
 def node_columns(table: Table, options: ReadOptions, node: int | None) -> NodeColumns:
-    columns, (free, found) = table.columns, _free_columns(table, options)
-    label = None if found.label < 0 else found.label
+    found = _settled_roles(table, options)
+    columns, free, label = table.columns, found.free, found.label
     if label is None:
         free = [at for at in free if at != node and (columns[at] or not table.has_header)]
         free = [at for at in free if not names.is_index(columns[at])] or free
@@ -103,7 +105,7 @@ def node_columns(table: Table, options: ReadOptions, node: int | None) -> NodeCo
             f"Column {quoted(columns[label])} of {table.name} cannot be both id and label.",
             "give --id-col and --label-col different columns",
         )
-    return NodeColumns(node, label, found.splits, found.features)
+    return NodeColumns(label, found.splits, found.features)
 
 
 def _has_lists(table: Table, at: int) -> bool:

@@ -35,11 +35,8 @@ def links_of_object(name: str, thing: Any, options: ReadOptions, given: NodeTabl
 def _links_of_array(name: str, thing: Any, options: ReadOptions) -> Links:
     array, weighted = objects.as_array(thing), options.weight_col is not None
     if options.via and not arrays.is_numpy(array):  # a row for each node, a column for each far one
-        return Links(
-            edges=EdgeTable(
-                table=Table.of(name, dict(zip(("source", "target"), array.nonzero(), strict=True)))
-            )
-        )
+        table = Table.of(name, dict(zip(("source", "target"), array.nonzero(), strict=True)))
+        return Links(edges=EdgeTable(table=table))
     triples = isinstance(thing, list) and weighted and array.shape[1:] == (3,)
     square = array.ndim == 2 and array.shape[0] == array.shape[1] > 2
     if arrays.is_numpy(array) and array.shape == (3, 3) and not triples and array.max() > 1:

@@ -62,7 +62,7 @@ def pair_files(
     failed: Failures = []
     pairs = [] if whole and not table_place(whole[0]) else _pairs(ours, theirs, options, failed)
     if not pairs and not whole and "labels" not in given:
-        pairs = _pairs(_apart(ours, bool), _apart(theirs, bool), options, [])
+        pairs = _pairs(_apart(ours), _apart(theirs), options, [])
     found = [{"edges": pair.edges, "labels": pair.labels} for pair in _best(pairs)]
     if whole and (not found or all(pair.doubts[0] for pair in pairs)):
         found = [{"edges": place} for place in whole]
@@ -104,7 +104,7 @@ def _has_ids(place: Place, options: ReadOptions) -> bool:
     return open_node_side(place, options).ids.columns != [None]
 
 
-def _apart(places: list[Place], test: Callable[[Folder], bool]) -> list[Place]:
+def _apart(places: list[Place], test: Callable[[Folder], bool] = lambda _: True) -> list[Place]:
     """With the files of small groups that pass the test in place of those groups."""
     found: list[Place] = []
     for place in places:
@@ -124,10 +124,8 @@ def _whole_graphs(places: list[Place], options: ReadOptions) -> list[Place]:
         rows, _ = open_edges(place, None, None, options)
         if isinstance(rows, Links):
             return rows.labels is not None
-        return any(
-            end_label_columns(rows, ends, options)
-            for ends in possible_ends(rows, options, None)[:1]
-        )
+        likeliest = possible_ends(rows, options, None)[:1]
+        return any(end_label_columns(rows, ends, options) for ends in likeliest)
 
     if len(places) == 1 and table_place(places[0]) is None:
         return []
@@ -183,9 +181,8 @@ def _fit(rows: Table | Links, nodes: NodeSide, node: int | None, options: ReadOp
         table, pairs = rows, possible_ends(rows, options, keys)
     best = 0
     for pair in pairs:
-        few, many = sorted(
-            (evidence.fit(table, end, keys) for end in pair), key=lambda fit: fit.known
-        )
+        fits = [evidence.fit(table, end, keys) for end in pair]
+        few, many = sorted(fits, key=lambda fit: fit.known)
         if any(evidence.has_fractions(table, end) for end in pair):
             continue
         # Labels by row leave no node out, and do not go far past the last.
@@ -207,9 +204,8 @@ def _fit(rows: Table | Links, nodes: NodeSide, node: int | None, options: ReadOp
 def _label_title(opened: Table | Labels, node: int | None, options: ReadOptions) -> str | None:
     """None where no column stands out as the label."""
     if isinstance(opened, Labels):
-        return (
-            "label" if np.ndim(opened.nodes.table.sample(opened.nodes.label)[:1]) == 1 else "rows"
-        )
+        first = opened.nodes.table.sample(opened.nodes.label)[:1]
+        return "label" if np.ndim(first) == 1 else "rows"
     found = tried(lambda: node_columns(opened, options, node))
     return None if found is None else opened.columns[found.label]
 

@@ -94,7 +94,8 @@ def _of_table(table: Table, graph: Graph) -> PredictionRows:
     nodes = NodeTable(table=Table.of(graph.name, {"id": ids}), id=0, label=0)
     labels = LabelTable(graph.origin.columns.get("id"), None, nodes, ReadOptions())
     classes = graph.label_sets.names if graph.label_sets else graph.classes
-    every, (used, of_class) = range(len(table.columns)), _by_title(table, classes)
+    every = range(len(table.columns))
+    used, of_class = _by_title(table, classes)
     free = [at for at in every if at not in used and not evidence.has_fractions(table, at)]
     can_lack_ids = len(every) == len(classes) > 2
     node = id_column(table, free, [] if can_lack_ids else free[:1], labels) if every[1:] else None
@@ -129,19 +130,15 @@ def _by_title(table: Table, classes: Sequence[str]) -> tuple[list[int], int]:
     lone = []
     for words, start in product(namings, _BEFORE_A_CLASS):
         found = [columns.matching(table.columns, [start + word, word + start]) for word in words]
-        if (
-            found
-            and all(len(one) == 1 for one in found)
-            and len({one[0] for one in found}) == len(found)
-        ):
-            return [one[0] for one in found], 1
+        single = [one[0] for one in found if len(one) == 1]
+        if found and len(set(single)) == len(found):
+            return single, 1
         lone += [(one, at) for at, one in enumerate(found) if len(one) == 1]
     lone = [(one, at) for one, at in lone if evidence.has_fractions(table, one[0])]
     if len(classes) == 2 and lone and (table.columns[lone[0][0][0]] != "0"):
         return lone[0]
     for spellings in (_SCORES, _ANSWERS):
         if titled := columns.matching(table.columns, spellings):
-            return [
-                columns.only(table.name, table.columns, titled, "prediction", "one such title")
-            ], 1
+            at = columns.only(table.name, table.columns, titled, "prediction", "one such title")
+            return [at], 1
     return [], 1

@@ -1,5 +1,6 @@
 """Edge tables by relation: as a card or a database states them, or cut from one table."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -22,6 +23,7 @@ from graphaudit.schema.edge_columns import possible_ends, weight_column
 from graphaudit.schema.inputs import open_edges
 from graphaudit.schema.proposals import NodeSide, Proposal, the_only
 
+_COLUMN_KEYS = ("source_col", "target_col", "weight_col")
 _MOST_HELD_ROWS = 20 * 10**6
 
 
@@ -50,27 +52,20 @@ def files_of(place: Any) -> list[File]:
 
 def read_stated(stated: Stated, kind: str, nodes: NodeSide, options: ReadOptions) -> EdgeTable:
     source, target = (stated.keys.get(end, kind) for end in ("from", "to"))
-    own: dict[str, Any] = {
-        key: stated.keys.get(key) for key in ("source_col", "target_col", "weight_col")
-    }
-    asked, side = (
-        replace(options, type_col=None, time_col=None, **own),
-        nodes if source == target == kind else None,
-    )
+    own: dict[str, Any] = {key: stated.keys.get(key) for key in _COLUMN_KEYS}
+    asked = replace(options, type_col=None, time_col=None, **own)
+    side = nodes if source == target == kind else None
     rows, _ = open_edges(stated.place, None, side, replace(asked, via=None if side else target))
     if isinstance(rows, Table):
         if side and options.weight_col in rows.columns:
             asked = replace(asked, weight_col=asked.weight_col or options.weight_col)
-        keys = (
-            side.keys(side.ids.columns[0], None)
-            if side and len(rows.columns) > 2 and not (asked.source_col and asked.target_col)
-            else None
-        )
+        keys = None
+        if side and len(rows.columns) > 2 and not (asked.source_col and asked.target_col):
+            keys = side.keys(side.ids.columns[0], None)
         found = possible_ends(rows, ends_by_title(rows, source, target, asked), keys)
         ends = the_only([Proposal(pair, None) for pair in found], rows, None, {}, asked).ends
-        edges = EdgeTable(
-            table=rows, source=ends[0], target=ends[1], weight=weight_column(rows, asked)
-        )
+        weight = weight_column(rows, asked)
+        edges = EdgeTable(table=rows, source=ends[0], target=ends[1], weight=weight)
     else:
         edges = rows.edges if side else replace(rows.edges, declared=None)
     table = respelling.as_asked(edges.table, [edges.source, edges.target], options)
@@ -86,11 +81,8 @@ def ends_by_title(table: Table, source: str, target: str, options: ReadOptions) 
         return options
 
     def titled(kind: str) -> str | None:
-        found = [
-            t
-            for t in table.columns
-            if kinds.of_title(t).casefold() == kinds.singular(kind.casefold())
-        ]
+        wanted = kinds.singular(kind.casefold())
+        found = [title for title in table.columns if kinds.of_title(title).casefold() == wanted]
         return found[0] if len(found) == 1 else None
 
     near, far = options.source_col or titled(source), options.target_col or titled(target)
@@ -105,7 +97,7 @@ def of_one_table(
         name: _typed(one, name, nodes, kind, options, bipartite=bipartite)
         for name, one in by_type(edges, options.type_col).items()
     }
-    (one, *_) = typed.values()
+    one = next(iter(typed.values()))
     if options.type_col is None and one.source_type != one.target_type:
         return {one.target_type if one.source_type == kind else one.source_type: one}
     return typed
@@ -161,11 +153,11 @@ def by_type(edges: EdgeTable, wanted: str | None) -> dict[str, EdgeTable]:
         return {EDGES: edges}
     table = edges.table
     at = columns.named(table.name, table.columns, wanted, "--type-col")
-    counts: dict[str, int] = {}
+    counts: Counter[str] = Counter()
     for part in table.parts([at]):
         words, codes = _words(part().columns[0])
         for word, count in zip(words, np.bincount(codes).tolist(), strict=True):
-            counts[word] = counts.get(word, 0) + count
+            counts[word] += count
         if len(counts) > MOST_ROUTES:
             raise InputError(
                 f"Column {quoted(table.title(at))} of {table.name} has over {MOST_ROUTES} "
@@ -178,12 +170,11 @@ def by_type(edges: EdgeTable, wanted: str | None) -> dict[str, EdgeTable]:
         return np.array([one == word for one in words], bool)[codes]
 
     whole = reshaping.held(table) if table.rows <= _MOST_HELD_ROWS else table
-    return {
-        word: replace(
-            edges, table=replace(reshaping.filtered(whole, [at], partial(has, word)), rows=count)
-        )
-        for word, count in sorted(counts.items())
-    } or {EDGES: edges}
+    found = {}
+    for word, count in sorted(counts.items()):
+        rows = reshaping.filtered(whole, [at], partial(has, word))
+        found[word] = replace(edges, table=replace(rows, rows=count))
+    return found or {EDGES: edges}
 
 
 def _words(column: Column) -> tuple[list[str], Array]:
@@ -198,11 +189,8 @@ def with_times(
     """`own` has the time columns that relations name for themselves. Also gives notes."""
     wanted, is_window = dict(own), bool(options.since or options.until)
     if title := options.time_col:
-        titled = [
-            name
-            for name, one in edges.items()
-            if columns.matching(one.table.columns, [names.key(title)])
-        ]
+        key = [names.key(title)]
+        titled = [name for name, one in edges.items() if columns.matching(one.table.columns, key)]
         wanted |= dict.fromkeys(titled or edges, title)
     if not wanted:
         if is_window:

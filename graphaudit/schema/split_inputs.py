@@ -174,11 +174,8 @@ def _word_columns(table: Table) -> list[int]:
 def _from_table(table: Table, labels: LabelTable) -> SplitRows:
     """Each column of words is one split; so are the mask columns together."""
     chosen = [{"split": at} for at in _word_columns(table)]
-    if (
-        (named := columns.table_splits(table))
-        and {"split": named.get("set")} not in chosen
-        and named not in chosen
-    ):
+    named = columns.table_splits(table)
+    if named and named not in chosen and {"split": named.get("set")} not in chosen:
         chosen.insert(0, named)
     if not chosen:
         raise _nothing_read(table.name, listed(table.columns, 20))
@@ -199,11 +196,8 @@ def _from_table(table: Table, labels: LabelTable) -> SplitRows:
         masks.append(splits.joined(each, axis=0))
         if node is not None:
             ids.append(cells[node])
-    return _checked(
-        table.name,
-        None if node is None else ids_in(table, node, ids, labels),
-        splits.joined(masks, axis=1),
-    )
+    found = None if node is None else ids_in(table, node, ids, labels)
+    return _checked(table.name, found, splits.joined(masks, axis=1))
 
 
 def _checked(name: str, ids: Column | None, masks: Splits | None) -> SplitRows:

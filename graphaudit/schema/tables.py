@@ -87,7 +87,7 @@ def labels_of_table(table: Table, node: int | None, options: ReadOptions) -> Lab
     is_bare = len(table.columns) == 1 and not table.has_header and options.header is None
     nodes = NodeTable(
         table=table,
-        id=found.id,
+        id=node,
         label=label,
         label_parts=tuple(matrix),
         class_names=class_names,
@@ -106,11 +106,8 @@ def _positions_in_frame(table: Table, options: ReadOptions) -> tuple[str, ...]:
     """A pandas index counts as a column, as it does in the frame's CSV file. Few expect that."""
     if not table.leads_with_index:
         return ()
-    words = {
-        options.id_col,
-        options.label_col,
-        *map(str.strip, ",".join(options.feature_cols).split(",")),
-    }
+    features = map(str.strip, ",".join(options.feature_cols).split(","))
+    words = {options.id_col, options.label_col, *features}
     meant = [
         f"{position} is {quoted(title)}"
         for position, title in enumerate(table.columns, 1)

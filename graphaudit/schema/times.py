@@ -21,6 +21,7 @@ from graphaudit.options import ReadOptions
 from graphaudit.schema import columns, reshaping
 
 _YEAR_LAST = r"^(?P<one>\d{1,2})[-/.](?P<other>\d{1,2})[-/.](?P<year>\d{4})(?P<rest>\D.*|)$"
+_COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:\.0)?$"  # as in 20250131
 _NO_TIME = sorted({*names.NOT_A_NUMBER, "nat"})
 # To the ISO form that Arrow reads, with a zone. Each is a pattern and what takes its place.
 _TO_ISO = (
@@ -48,7 +49,8 @@ def dated_nodes(nodes: NodeTable, wanted: str) -> NodeTable:
 
 def dated_edges(edges: EdgeTable, wanted: str, options: ReadOptions) -> EdgeTable:
     """Under a window, a row without a time is left out."""
-    at, (table, is_date) = len(edges.table.columns), _with_times(edges.table, wanted, "--time-col")
+    table, is_date = _with_times(edges.table, wanted, "--time-col")
+    at = len(edges.table.columns)
     if options.since or options.until:
         ticks = None if is_date else epochs.ticks_per_second(np.nanmax([0, *table.sample(at)]))
         since = _bound("--since", options.since, is_date, ticks) if options.since else -np.inf
@@ -57,7 +59,8 @@ def dated_edges(edges: EdgeTable, wanted: str, options: ReadOptions) -> EdgeTabl
             raise UsageError("--since is not before --until.", "the window leaves --until out")
 
         def inside(found: list[Column]) -> Array:
-            return (since <= (times := arrays.to_numpy(found[0]))) & (times < until)
+            times = arrays.to_numpy(found[0])
+            return (since <= times) & (times < until)
 
         table = reshaping.filtered(table, [at], inside)
     return replace(edges, table=table, time=at, is_date=is_date)
@@ -86,9 +89,6 @@ def _with_times(table: Table, wanted: str, option: str) -> tuple[Table, bool]:
         return _numbers(column, batch.where)
 
     return reshaping.derived(table, f"({table.title(at)})", [at], make), is_date or is_compact
-
-
-_COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:\.0)?$"  # as in 20250131
 
 
 def _text(value: object) -> str:
@@ -159,10 +159,8 @@ def _is_day_first(table: Table, at: int) -> bool:
     for part in table.parts([at]):
         texts = _filled(arrays.to_text(part().columns[0])).drop_null().unique()
         texts = texts.filter(compute.match_substring_regex(texts, _YEAR_LAST))
-        found, example = (
-            compute.extract_regex(texts, _YEAR_LAST),
-            example or "".join(texts[:1].tolist()),
-        )
+        found = compute.extract_regex(texts, _YEAR_LAST)
+        example = example or "".join(texts[:1].tolist())
         for key in above:
             above[key] |= (compute.max(found.field(key).cast("int8")).as_py() or 0) > 12
     if above["one"] == above["other"]:

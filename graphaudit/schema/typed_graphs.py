@@ -27,7 +27,6 @@ class TypedGraph(Struct, frozen=True, eq=False):
     kind: str
     labels: Labels | None
     edges: dict[str, EdgeTable]
-    directed: bool | None = None
 
 
 def of_object(name: str, thing: Any, options: ReadOptions) -> TypedGraph | None:
@@ -58,9 +57,8 @@ def _labelled_type(name: str, having: list[str], every: list[str], options: Read
 def _by_name(tables: Mapping[Triple, EdgeTable]) -> dict[str, EdgeTable]:
     """Without the reversed copies that message passing needs."""
     kept: dict[Triple, EdgeTable] = {}
-    for (source, verb, target), edges in sorted(
-        tables.items(), key=lambda it: it[0][1].startswith("rev_")
-    ):
+    for source, verb, target in sorted(tables, key=lambda triple: triple[1].startswith("rev_")):
+        edges = tables[source, verb, target]
         twin = kept.get((target, verb.removeprefix("rev_"), source))
         if twin is None or twin.rows != edges.rows:
             kept[source, verb, target] = replace(edges, source_type=source, target_type=target)
@@ -82,13 +80,11 @@ def _of_hetero_data(name: str, data: Any, options: ReadOptions) -> TypedGraph:
             key: value if (value := getattr(options, key)) in own.arrays else None
             for key in ("weight_col", "time_col")
         }
-        tables[triple] = bundle.links_of_bundle(
-            own, ReadOptions.parse(asked), with_labels=False
-        ).edges
+        links = bundle.links_of_bundle(own, ReadOptions.parse(asked), with_labels=False)
+        tables[triple] = links.edges
     label = arrays_of(kind).find(wanted)
-    return TypedGraph(
-        kind, bundle.labels_of(arrays_of(kind), label) if label else None, _by_name(tables)
-    )
+    labels = bundle.labels_of(arrays_of(kind), label) if label else None
+    return TypedGraph(kind, labels, _by_name(tables))
 
 
 def _of_matrices(found: Bundle, options: ReadOptions) -> TypedGraph | None:
@@ -97,24 +93,21 @@ def _of_matrices(found: Bundle, options: ReadOptions) -> TypedGraph | None:
         return None
     labels = bundle.labels_of(found, label)
     shape = (labels.nodes.table.rows,) * 2
-    keys = [key for key in found.arrays if key.startswith("net_")] or [
-        key
-        for key in found.arrays
-        if key != label and not names.key(key).startswith(("feat", "attr", "x"))
-    ]
+    keys = [key for key in found.arrays if key.startswith("net_")]
+    if not keys:
+        keys = [key for key in found.arrays if not names.key(key).startswith(("feat", "attr", "x"))]
+        keys = [key for key in keys if key != label]
+    weight = 2 if options.weight_col else None
     edges, others = {}, {}
     for key in keys:
         if np.shape(matrix := found.arrays[key]()) == shape:
-            table: Table = matrices.adjacency(f"{found.name}: {key}", matrix).edges
-            edges[key.removeprefix("net_")] = EdgeTable(
-                table=table, weight=2 if options.weight_col else None
-            )
+            table = matrices.adjacency(f"{found.name}: {key}", matrix).edges
+            edges[key.removeprefix("net_")] = EdgeTable(table=table, weight=weight)
         elif hasattr(matrix, "tocoo") and matrix.shape[0] == shape[0]:
             found_at = matrix.nonzero()
             table = Table.of(f"{found.name}: {key}", {"row": found_at[0], "column": found_at[1]})
             others[key] = EdgeTable(table=table, target_type=key)
-    edges |= others if edges else {}
-    return TypedGraph(NODE, labels, edges) if edges else None
+    return TypedGraph(NODE, labels, edges | others) if edges else None
 
 
 def of_ogb(folder: Folder, options: ReadOptions) -> TypedGraph:
