@@ -145,9 +145,8 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
         entries |= {f"{LISTED_SPLIT}{at}": one for at, one in enumerate(entries.pop("splits"))}
     relations = {}
     for title, one in _mapping(found.pop("relations", {}), "relations").items():
-        keys = _section(
-            {"edges": one} if isinstance(one, str) else one, f"the relation {title}", _RELATION_KEYS
-        )
+        relation = {"edges": one} if isinstance(one, str) else one
+        keys = _section(relation, f"the relation {title}", _RELATION_KEYS)
         if "edges" not in keys:
             raise InputError(f"The relation {title} names no file.", "add edges: FILE to it")
         entries[RELATION + title], relations[title] = keys.pop("edges"), keys

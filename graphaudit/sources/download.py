@@ -67,7 +67,8 @@ def _receive(url: str, part: Path, hashed: bool, most: int | None) -> str:
     held = part.stat().st_size if part.exists() and (hashed or version) else 0
     if held:
         headers["Range"] = f"bytes={held}-"
-        headers |= {} if hashed else {"If-Range": version}
+        if not hashed:
+            headers["If-Range"] = version
     with (
         retries.watching(shown(url)) as heard,
         requests.get(url, headers=headers, stream=True, timeout=retries.TIMEOUT) as response,

@@ -40,7 +40,7 @@ def read_dataset(source: Source) -> Dataset:
         from graphaudit.schema.folders import find_layout
 
         given = {role: place for role, place in inputs.items() if role != "edges"}
-        every = source.reach != "one" or source.all_options.relation is not None
+        every = source.reach != "one" or options.relation is not None
         options = options.over(_graphland_options(folder))
         layout = find_layout(folder, given, options, every=every)
         reader, inputs, passed_over = layout.reader, layout.inputs, layout.passed_over
@@ -58,12 +58,8 @@ def read_dataset(source: Source) -> Dataset:
     dataset = datasets.read(reader, inputs, options, carded=card is not None)
     origin = _origin(source, dataset.origin)
     origin = replace(origin, passed_over=passed_over, notes=origin.notes + notes)
-    found = (
-        [inputs.get(role) for role in ("edges", "labels")]
-        if passed_over or ".zip" in (source.path or "")
-        else []
-    )
-    if not all(map(_is_as_named, found)):
+    may_be_made_up = passed_over or ".zip" in (source.path or "")
+    if may_be_made_up and not all(_is_as_named(inputs.get(role)) for role in ("edges", "labels")):
         origin = replace(origin, no_card="no glob names just the parts of its tables")
     if not (card or source.wants_splits) and "splits" in inputs.keys() - source.inputs.keys():
         nodes = {kind: replace(table, splits=None) for kind, table in dataset.nodes.items()}
@@ -78,10 +74,10 @@ def _graphland_options(folder: Folder) -> ReadOptions:
     from graphaudit.sources.yaml_files import load_yaml
 
     info = load_yaml(folder.files["info.yaml"])
+    if not isinstance(info, dict):
+        return ReadOptions()
     keys = {"label_col": "target_name", "category_cols": "categorical_features_names"}
-    return ReadOptions.parse(
-        {k: info.get(key) or None for k, key in keys.items() if isinstance(info, dict)}
-    )
+    return ReadOptions.parse({option: info.get(key) or None for option, key in keys.items()})
 
 
 def protected(place: Input) -> Input:
@@ -119,6 +115,7 @@ def _origin(source: Source, read: Origin) -> Origin:
     card, origin = source.card, replace(read, name=source.name, path=source.path)
     if (directed := source.all_options.directed) is not None:
         origin = replace(origin, directed=directed)
+    from_files = len(read.files) + (1 if read.relations else 0)
     if card:
         origin = replace(
             origin,
@@ -129,10 +126,7 @@ def _origin(source: Source, read: Origin) -> Origin:
             citation=card.citation,
             cite=registry.cited(card),
         )
-    elif (
-        len(read.files) + bool(read.relations) < len(source.inputs)
-        or "stdin" in read.files.values()
-    ):
+    elif from_files < len(source.inputs) or "stdin" in read.files.values():
         origin = replace(origin, no_card="it does not come from files alone")
     if card and source.is_as_carded:
         origin = replace(origin, published=card.published, published_fill=card.published_fill)

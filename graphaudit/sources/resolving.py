@@ -29,11 +29,8 @@ def resolve(
         if inputs or set(options.given()) - {"name", "relation", "projection"}:
             raise UsageError("A Graph is already read.", "give labels and options to load()")
         name = options.name or source.name
-        return Source(
-            name=name,
-            options=options,
-            loaded=replace(source, origin=replace(source.origin, name=name)),
-        )
+        graph = replace(source, origin=replace(source.origin, name=name))
+        return Source(name=name, options=options, loaded=graph)
     labels = inputs.get("labels")
     if objects.is_network(source) and isinstance(labels, str) and not Path(labels).exists():
         options = replace(options, label_col=inputs.pop("labels"))

@@ -31,10 +31,8 @@ class Source:
         """Whether this is the very graph that the card describes."""
         if self.card is None or not set(self.inputs) <= {"features", "splits"}:
             return False
-        return (
-            replace(self.all_options, name=None, projection=self.card.options.projection)
-            == self.card.options
-        )
+        carded = self.card.options
+        return replace(self.all_options, name=None, projection=carded.projection) == carded
 
     @property
     def is_only_the_card(self) -> bool:
