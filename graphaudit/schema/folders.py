@@ -24,7 +24,6 @@ from graphaudit.schema.relations import files_of
 
 Places = dict[str, Any]  # by role: files, folders or `Relations`
 
-PLANETOID_PARTS = ("graph", "ally", "ty", "test_index", "y", "allx", "tx")
 # Names that say a file's role, best first. They include KONECT's and Geom-GCN's.
 _STEMS = {
     "edges": ("edges", "edgelist", "edge_index", "out1_graph_edges", "out"),

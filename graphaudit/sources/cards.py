@@ -12,10 +12,10 @@ from graphaudit.options.declared import ABOUT, KINDS
 from graphaudit.options.validation import check_keys, converted, plain_type
 from graphaudit.readers.files import URI, File
 from graphaudit.schema.datasets import READERS
-from graphaudit.schema.folders import PLANETOID_PARTS
 
 _MAIN_ROLES = ("edges", "labels", "features", "splits")  # these may stand outside `files`
-ROLES = (*_MAIN_ROLES, *PLANETOID_PARTS)
+_PLANETOID_ROLES = ("graph", "ally", "ty", "test_index", "y", "allx", "tx")
+ROLES = (*_MAIN_ROLES, *_PLANETOID_ROLES)
 LISTED_SPLIT = "splits/"  # begins the role of each file where a card lists several
 RELATION = "relations/"  # begins the role of each relation's edge file
 FEATURE_ROLES = ("features", "allx", "tx")  # fetched only when something reads them
