@@ -16,14 +16,7 @@ from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
 from graphaudit.readers.formats.loading import loaded
 from graphaudit.readers.layouts import ogb
-from graphaudit.schema import (
-    counting,
-    kinds,
-    known_layouts,
-    relations,
-    respelling,
-    typed_graphs,
-)
+from graphaudit.schema import counting, kinds, proposals, relations, respelling, typed_graphs
 from graphaudit.schema.edge_columns import possible_ends
 from graphaudit.schema.inputs import (
     name_of,
@@ -33,16 +26,9 @@ from graphaudit.schema.inputs import (
     suffix_of,
     table_place,
 )
+from graphaudit.schema.known_layouts import of_ogb_folder, of_planetoid, with_inline_features
 from graphaudit.schema.label_matrices import with_sets
-from graphaudit.schema.proposals import (
-    NodeSide,
-    Proposal,
-    as_option,
-    by_titles,
-    end_options,
-    propose,
-    the_only,
-)
+from graphaudit.schema.proposals import NodeSide, Proposal, as_option, the_only
 from graphaudit.schema.relations import Relations
 from graphaudit.schema.tables import Labels, Links, labels_of_table, links_of_table
 from graphaudit.schema.typed_graphs import TypedGraph
@@ -182,9 +168,9 @@ def _of_one_table(
         asked = replace(asked, id_col="1", label_col=str(len(opened.columns)))  # id, words, label
     rows: Table | Links
     if reader == "planetoid":
-        rows = known_layouts.of_planetoid(inputs)
+        rows = of_planetoid(inputs)
     elif reader == "ogb":
-        rows = known_layouts.of_ogb(inputs["edges"], options, with_labels=given is None)
+        rows = of_ogb_folder(inputs["edges"], options, with_labels=given is None)
     else:
         side = None if opened is None else node_side(opened, asked)
         rows, held = open_edges(edges, given, side, asked, content)
@@ -192,9 +178,7 @@ def _of_one_table(
     if (labels := labels or links.labels) is None:
         raise _no_labels(links.edges.name)
     if is_linqs or (reader == "geom-gcn" and isinstance(given, File)):
-        labels = known_layouts.with_inline_features(
-            labels, inputs["labels"], has_header=not is_linqs
-        )
+        labels = with_inline_features(labels, inputs["labels"], has_header=not is_linqs)
     is_text = links.edges.table.delimiter is not None
     konect = _konect_kind(edges) if is_text and isinstance(edges, File) else None
     if reader == "auto" and labels.nodes.id is None:
@@ -241,14 +225,14 @@ def _with_roles(
         kind = options.node_type or kinds.of_key(nodes.table, nodes.ids.columns[0])
         if options.via and ends is None:
             options = relations.ends_by_title(table, kind, options.via, options)
-        proposals = by_titles(propose(table, ends, nodes, options), table, kind)
+        fitting = proposals.by_titles(proposals.propose(table, ends, nodes, options), table, kind)
     else:
         pairs = [ends] if ends else possible_ends(table, options, None)
-        proposals = [Proposal(pair, None) for pair in pairs]
-    found = the_only(proposals, table, None if nodes is None else nodes.table, files, options)
+        fitting = [Proposal(pair, None) for pair in pairs]
+    found = the_only(fitting, table, None if nodes is None else nodes.table, files, options)
     chosen: dict[str, Any] = {}
     if isinstance(rows, Table):
-        chosen |= end_options(table, found.ends)
+        chosen |= proposals.end_options(table, found.ends)
         table = respelling.as_asked(table, found.ends, options)
         rows = links_of_table(table, found.ends, options, with_labels=opened is None)
     else:

@@ -116,13 +116,12 @@ def _named(
 ) -> dict[str, Stated]:
     """By the table; if it has several, also by their columns."""
     found, stem, table = {}, opened.name, opened.table
+    optional = len(table.columns) > 2 or bool(table.keys)
     for pair in pairs:
         keys = end_options(table, pair)
         is_last_enough = sum(other[1] == pair[1] for other in pairs) == 1
         ends = [keys["target_col"]] if is_last_enough else list(keys.values())
         name = stem if stem and len(pairs) == 1 else ".".join([stem, *ends] if stem else ends)
         keys |= {"from": typed[pair[0]], "to": typed[pair[1]]}
-        found[name] = Stated(
-            opened.place, keys, optional=len(table.columns) > 2 or bool(table.keys)
-        )
+        found[name] = Stated(opened.place, keys, optional)
     return found

@@ -19,7 +19,7 @@ def of_planetoid(inputs: Mapping[str, Any]) -> Links:
     return Links(edges=edges, labels=Labels(nodes=nodes), directed=False)
 
 
-def of_ogb(folder: Folder, options: ReadOptions, *, with_labels: bool) -> Links:
+def of_ogb_folder(folder: Folder, options: ReadOptions, *, with_labels: bool) -> Links:
     if (named := ogb.binary_arrays(folder)) is not None:
         links = bundle.links_of_bundle(named, options, with_labels=with_labels)
     else:
