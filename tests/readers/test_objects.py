@@ -88,6 +88,20 @@ def test_networkx_nodes_of_any_type_and_a_missing_attribute():
     assert is_base(graphaudit.stats(graph))
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_key_that_the_first_record_lacks_is_a_column(step):
+    rows = [{"id": at, "town": "xy"[at % 2], "label": one} for at, one in enumerate("AABB")]
+    result = graphaudit.stats([*PATH, (3, 4)], [*rows, {"id": 4, "town": "x"}][::step])
+    assert is_base(result) and result.unlabelled_nodes == 1
+
+
+def test_rows_that_the_first_column_lacks_are_not_dropped():
+    town, label = {0: "x", 1: "y"}, dict(enumerate("AABB"))
+    assert is_base(graphaudit.stats(PATH, {"label": label, "town": town}))
+    with pytest.raises(GraphAuditError, match="'label' has keys that 'town' lacks"):
+        graphaudit.stats(PATH, {"town": town, "label": label})
+
+
 def test_networkx_weights():
     graph = nx.karate_club_graph()
     groups = [

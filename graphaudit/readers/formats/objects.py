@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from graphaudit.errors import InputError
+from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.table import Table
@@ -54,7 +55,7 @@ def as_table(name: str, thing: Any, *, with_index: bool) -> Table | None:
 
         return spark_table(name, thing)
     thing = thing.collect() if is_from(thing, "polars", "LazyFrame") else thing
-    records = _records(thing)
+    records = _records(name, thing)
     if not records and not (hasattr(thing, "__arrow_c_stream__") and hasattr(thing, "columns")):
         return None
     import pyarrow as pa
@@ -84,13 +85,22 @@ def indexed_table(name: str, thing: Any) -> Table | None:
     return as_table(name, thing, with_index=True)
 
 
-def _records(thing: Any) -> dict[Any, list[Any]]:
+def _records(name: str, thing: Any) -> dict[Any, list[Any]]:
     """The columns of a list of dicts, or of the dict of dicts that pandas writes as JSON."""
     if isinstance(thing, list) and thing and all(isinstance(row, dict) for row in thing):
-        return {key: [row.get(key) for row in thing] for key in thing[0]}
+        titles = dict.fromkeys(chain.from_iterable(thing))
+        return {title: [row.get(title) for row in thing] for title in titles}
     if isinstance(thing, dict) and thing and all(isinstance(v, dict) for v in thing.values()):
-        index = list(next(iter(thing.values())))
-        return {"index": index} | {k: list(map(column.get, index)) for k, column in thing.items()}
+        first, index = next(iter(thing.items()))
+        for title, column in thing.items():
+            # These may be nodes and their neighbours, whose table would be nodes by nodes.
+            if not column.keys() <= index.keys():
+                raise InputError(
+                    f"In {name}, {quoted(title)} has keys that {quoted(first)} lacks.",
+                    "give a list of records, or a dict of columns that all have the same keys",
+                )
+        columns = {title: list(map(column.get, index)) for title, column in thing.items()}
+        return {"index": list(index)} | columns
     return {}
 
 
