@@ -19,10 +19,12 @@ def filtered(table: Table, by: Sequence[int], keep: Callable[[list[Column]], Arr
         whole = part()
         cells = {at: arrays.plain(column) for at, column in zip(read, whole.columns, strict=True)}
         if (stays := keep([cells[at] for at in by])).all():
-            return Batch([cells[at] for at in wanted], whole.where)
+            return Batch([cells[at] for at in wanted], whole.where, whole.unended)
         rows = np.flatnonzero(stays)
         kept = [arrays.plain(arrays.take(cells[at], rows)) for at in wanted]
-        return Batch(kept, lambda row: whole.where(int(rows[row])))
+        return Batch(
+            kept, lambda row: whole.where(int(rows[row])), whole.unended and bool(stays[-1])
+        )
 
     def parts(wanted: Sequence[int]) -> Parts:
         read = list(dict.fromkeys([*wanted, *by]))
@@ -44,7 +46,7 @@ def derived(table: Table, title: str, of: Sequence[int], make: Callable[[Batch],
         whole = part()
         cells = dict(zip(read, whole.columns, strict=True))
         cells[new] = make(Batch([cells[at] for at in of], whole.where))
-        return Batch([cells[at] for at in wanted], whole.where)
+        return Batch([cells[at] for at in wanted], whole.where, whole.unended)
 
     def parts(wanted: Sequence[int]) -> Parts:
         if new not in wanted:
@@ -67,7 +69,8 @@ def held(table: Table) -> Table:
         return list(parallel.ordered_map(lambda part: part(), table.parts(wanted)))
 
     def parts(wanted: Sequence[int]) -> Parts:
-        return (partial(Batch, one.columns, one.where) for one in batches(tuple(wanted)))
+        found = batches(tuple(wanted))
+        return (partial(Batch, one.columns, one.where, one.unended) for one in found)
 
     return replace(table, parts=parts)
 

@@ -64,3 +64,11 @@ def test_a_last_id_that_is_cut_short(start, engine):
     assert read(edges[:-1] + "\n", labels, engine).unlabelled_nodes == 1
     assert read(edges[:-1], labels, engine, exact_ids=True).unlabelled_nodes == 1
     assert read(edges[:-2] + "9", labels, engine).unlabelled_nodes == 1
+
+
+@pytest.mark.parametrize("skipped", ["99", "10"])
+def test_skipping_other_rows_does_not_hide_a_cut_id(skipped, engine):
+    edges, labels = "src,dst\n10,11\n11,12\n12,3", "10,A\n11,A\n12,B\n34,B\n"
+    with pytest.raises(InputError, match="line 4 has no line end"):
+        read(edges, labels, engine, skip_id=skipped)
+    assert read(edges, labels, engine, skip_id="3")["rows"] == 2
