@@ -1,6 +1,5 @@
 """Which columns of an edge table may be its ends, and which are its weight and its ends' labels."""
 
-from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
@@ -12,7 +11,7 @@ from graphaudit.model import names
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.schema import evidence
-from graphaudit.schema.columns import given, matching, only
+from graphaudit.schema.columns import given, label_spellings, matching, only
 
 Ends = tuple[int, int]
 
@@ -67,10 +66,8 @@ def _as_given(ends: Ends, table: Table, options: ReadOptions) -> Ends:
 def _free_columns(table: Table, options: ReadOptions) -> list[int]:
     columns, fixed = table.columns, _given_ends(table, options)
     aside = {weight_column(table, options), *matching(columns, names.WEIGHTS)}
-    aside |= {
-        given(table, options.time_col, "--time-col"),
-        given(table, options.type_col, "--type-col"),
-    }
+    aside.add(given(table, options.time_col, "--time-col"))
+    aside.add(given(table, options.type_col, "--type-col"))
     aside |= {at for column in columns for at in _label_columns(table, column, options)}
     free = [at for at in range(len(columns)) if at not in aside or at in fixed]
     if len(free) > 2:
@@ -191,9 +188,7 @@ def _clear_ends(
 
 
 def _label_columns(table: Table, end: str, options: ReadOptions) -> list[int]:
-    words: Iterable[str] = (
-        names.LABELS if options.label_col is None else [names.key(options.label_col)]
-    )
+    words = label_spellings(options.label_col)
     if not (end := names.key(end)) or not table.has_header:
         return []
     return matching(table.columns, [form for word in words for form in (end + word, word + end)])

@@ -13,17 +13,17 @@ from msgspec import Struct
 from graphaudit.errors import AmbiguousError, InputError, listed
 from graphaudit.model import names
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import File, Folder, tables_of
+from graphaudit.readers import databases
+from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
 from graphaudit.readers.layouts import ogb
 from graphaudit.schema.groups import Groups, all_parts, glob_of, groups_of, is_data
 from graphaudit.schema.inputs import table_place
 from graphaudit.schema.misfits import tried
-from graphaudit.schema.relations import Relations
+from graphaudit.schema.relations import files_of
 
 Places = dict[str, Any]  # by role: files, folders or `Relations`
 
-PLANETOID_PARTS = ("graph", "ally", "ty", "test_index", "y", "allx", "tx")
 # Names that say a file's role, best first. They include KONECT's and Geom-GCN's.
 _STEMS = {
     "edges": ("edges", "edgelist", "edge_index", "out1_graph_edges", "out"),
@@ -33,9 +33,10 @@ _STEMS = {
     ),
     "features": ("features",),
 }
+_GEOM_GCN = {"edges": "out1_graph_edges.txt", "labels": "out1_node_feature_label.txt"}
 # The edges and labels of TUDataset and of GraphSAGE
 _ENDINGS = ((r"_A\.txt", r"_node_labels\.txt"), (r"-G\.json", r"-(class|label)_map\.json"))
-_DATABASES = (".db", ".sqlite", ".sqlite3", ".duckdb", ".ddb")
+_DATABASES = (".db", *databases.SUFFIXES)
 # Such as splits.csv, split_masks_RL.csv, texas_split_0.6_0.2_0.npz, or a folder of them.
 _SPLITS = re.compile(r"(.*[_-])?(splits?|masks)([_-].*|\d*)")
 _SPLIT_SUFFIXES = (".npz", ".csv", ".tsv", ".parquet", ".pq", ".arrow", ".feather", ".json", ".pt")
@@ -57,7 +58,7 @@ def find_layout(
     if ogb.is_ogb(folder):
         return Layout("ogb", {"edges": folder, **given})
     folder, copies = _with_tables(folder)
-    named = {_identity(file) for place in given.values() for file in _files(place)}
+    named = {_identity(file) for place in given.values() for file in files_of(place)}
     files = {path: file for path, file in folder.files.items() if _identity(file) not in named}
     splits = split_files(Folder(folder.name, files))
     splits = splits if len(splits) < len(files) else {}
@@ -67,23 +68,20 @@ def find_layout(
         one = next(iter(splits.values()))
         name = one.name if len(splits) == 1 else f"{folder.name}/{glob_of(list(splits), folder)}"
         places["splits"] = Folder(name, splits)
-    used = {_identity(file) for place in {**places, **given}.values() for file in _files(place)}
-    passed_over = (
-        path
-        for path, file in files.items()
-        if _identity(file) not in used and file.suffix != ".zip"
-    )
+    used = {_identity(file) for place in {**places, **given}.values() for file in files_of(place)}
+    unused = (path for path, file in files.items() if _identity(file) not in used)
+    passed_over = (path for path in unused if files[path].suffix != ".zip")
     return Layout(reader, {**places, **given}, (*passed_over, *copies))
 
 
 def _with_tables(folder: Folder) -> tuple[Folder, list[str]]:
-    """A database stands for its tables, unless they all lie beside it as files. Also those."""
+    """With tables in place of databases, and the databases that only copy the files beside them."""
     files, copies = dict[str, File](), []
     loose = {file.stem for file in folder.files.values() if file.suffix not in _DATABASES}
     for path, file in folder.files.items():
         tables = {path: file}
         with suppress(InputError):  # it may be a stray file
-            tables = tables_of(file).files if file.suffix in _DATABASES else tables
+            tables = databases.tables_of(file).files if file.suffix in _DATABASES else tables
         if path not in tables and {table.stem for table in tables.values()} <= loose:
             copies.append(path)
             continue
@@ -94,23 +92,14 @@ def _with_tables(folder: Folder) -> tuple[Folder, list[str]]:
     return Folder(folder.name, files), copies
 
 
-def _files(place: Any) -> list[File]:
-    if isinstance(place, Relations):
-        return [file for one in place.stated.values() for file in _files(one.place)]
-    if isinstance(place, Folder):
-        return list(place.files.values())
-    return [place] if isinstance(place, File) else []
-
-
 def _identity(file: File) -> str:
     return os.path.realpath(file.name)
 
 
 def split_files(folder: Folder) -> dict[str, File]:
     found = {path: file for path, file in folder.files.items() if _is_named_splits(path, file)}
-    lists = {
-        path: file for path, file in folder.files.items() if "/" not in path and _is_one_part(file)
-    }
+    top = {path: file for path, file in folder.files.items() if "/" not in path}
+    lists = {path: file for path, file in top.items() if _is_one_part(file)}
     return found or (lists if len(lists) > 1 else {})
 
 
@@ -147,17 +136,11 @@ def _graph_files(
     by_suffix = {file.suffix: file for file in folder.files.values()}
     if ".cites" in by_suffix and ".content" in by_suffix:
         return "linqs", {"edges": by_suffix[".cites"], "labels": by_suffix[".content"]}
-    if "out1_graph_edges.txt" in children and "out1_node_feature_label.txt" in children:
-        return "geom-gcn", {
-            "edges": children["out1_graph_edges.txt"],
-            "labels": children["out1_node_feature_label.txt"],
-        }
-    inside = children.get("raw") or (next(iter(children.values())) if len(children) == 1 else None)
-    if (
-        isinstance(inside, Folder)
-        and not _named(children, "edges")
-        and not any("=" in name for name in children)
-    ):
+    if all(name in children for name in _GEOM_GCN.values()):
+        return "geom-gcn", {role: children[name] for role, name in _GEOM_GCN.items()}
+    inside = children.get("raw") or (_first(children) if len(children) == 1 else None)
+    is_partitioned = any("=" in name for name in children)
+    if isinstance(inside, Folder) and not _named(children, "edges") and not is_partitioned:
         layout = find_layout(inside, given, options, every=every)
         return layout.reader, {role: it for role, it in layout.inputs.items() if role not in given}
     groups = groups_of(folder)
@@ -167,14 +150,13 @@ def _graph_files(
     for role in _STEMS:
         for name, place in _named(children, role).items():
             if isinstance(place, Folder):
-                groups = {path: it for path, it in groups.items() if path.split("/")[0] != name} | {
-                    name: place
-                }
+                groups = {path: it for path, it in groups.items() if path.split("/")[0] != name}
+                groups[name] = place
     features = _named(groups, "features")
     groups = {path: place for path, place in groups.items() if path not in features} or groups
     places = _tables(folder, groups, given, options, every=every)
     if len(features) == 1 and len(groups) > 1:
-        places["features"] = next(iter(features.values()))
+        places["features"] = _first(features)
     return "auto", places
 
 
@@ -201,12 +183,11 @@ def _tables(
     links = [one for one in stated if one.place is not labels]
     if found is None or (options.exact_ids and len(stated) == len(links) == 1):
         return plain or pair()
+    is_one_type = all(one.keys["from"] == one.keys["to"] for one in links)
     if not links:  # only columns of the label table, which yield to a file of edges
         if plain := plain or tried(pair):
             return plain
-    elif all(one.keys["from"] == one.keys["to"] for one in links) and not (
-        every and len(stated) > 1
-    ):
+    elif is_one_type and not (every and len(stated) > 1):
         try:
             return plain or pair()
         except AmbiguousError:
@@ -226,14 +207,18 @@ def _edges_and_labels(
         if not edges and (edges := _ending_in(groups, edge_ending)):
             labels = labels or _ending_in(groups, label_ending)
             if not labels and len(edges) == 1:
-                return {"edges": next(iter(edges.values()))}
+                return {"edges": _first(edges)}
     if len(edges) == 1 and "labels" in given:
-        return {"edges": next(iter(edges.values()))}
+        return {"edges": _first(edges)}
     if len(edges) == len(labels) == 1:
-        return {"edges": next(iter(edges.values())), "labels": next(iter(labels.values()))}
+        return {"edges": _first(edges), "labels": _first(labels)}
     from graphaudit.schema.pairing import pair_files
 
     return pair_files(folder, edges or groups, labels or groups, given, options)
+
+
+def _first(places: Groups) -> File | Folder:
+    return next(iter(places.values()))
 
 
 def _ending_in(groups: Groups, ending: str) -> Groups:
@@ -245,9 +230,8 @@ def _named(places: Groups, role: str) -> Groups:
     stems = {path: path.lower().split(".")[0] for path in places if "/" not in path}
     for counter in ("", r"[-_]*[\d*]+"):
         for name in _STEMS[role]:
-            if found := [
-                path for path, stem in stems.items() if re.fullmatch(name + counter, stem)
-            ]:
+            found = [path for path, stem in stems.items() if re.fullmatch(name + counter, stem)]
+            if found:
                 return {path: places[path] for path in found}
     return {}
 

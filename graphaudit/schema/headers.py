@@ -1,7 +1,5 @@
 """Opening a table, and judging whether the first row of a text table names its columns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,7 +12,7 @@ from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import matrix_tables, sheets
-from graphaudit.readers.formats.head import Head
+from graphaudit.readers.formats.head import Head, count_known
 from graphaudit.readers.formats.tables import data_files, kind_of, open_typed
 from graphaudit.schema import doubtful_lines
 from graphaudit.schema.node_columns import ROW_ORDER
@@ -42,6 +40,17 @@ def open_edge_table(
     if doubtful_lines.begins_with_counts(table, nodes, options):
         return _below_counts(table, place, "edges", options)
     return table
+
+
+def open_side_table(place: File | Folder, options: ReadOptions, header: str | None = None) -> Table:
+    """--header speaks of the edges and labels, so it only settles what the file leaves open."""
+    own = replace(options, label_col=None, header=header)
+    try:
+        return open_table(place, "labels", own)
+    except InputError:
+        if header or options.header is None:
+            raise
+        return open_table(place, "labels", replace(own, header=options.header))
 
 
 def _below_counts(table: Table, place: File | Folder, role: str, options: ReadOptions) -> Table:
@@ -85,14 +94,11 @@ def open_table(
         return read_head(first, quotes=quotes) if first and kind_of(first) == "text" else None
 
     header = options.has_header(role)
-    edge_names = (
-        options.source_col,
-        options.target_col,
-        options.weight_col,
-        options.time_col,
-        options.type_col,
-    )
-    given = edge_names if role == "edges" else (options.id_col, options.label_col)
+    if role == "edges":
+        given = [options.source_col, options.target_col, options.weight_col]
+        given += [options.time_col, options.type_col]
+    else:
+        given = [options.id_col, options.label_col]
     words = [name for name in given if name and not name.isdecimal() and name != ROW_ORDER]
     if header is None and head.rows and not head.commented_header():
         first = {names.key(cell) for cell in head.rows[0].cells}
@@ -103,13 +109,12 @@ def open_table(
 def has_header(head: Head, peer: Callable[[], Head | None]) -> bool:
     """Whether the first row names the columns. `peer` is the graph's other file."""
     first, body = head.rows[0].cells, [row.cells for row in head.rows[1:]]
-    known = sum(names.key(cell) in names.KNOWN for cell in first)
+    known = count_known(first)
     if len(first) > 1 and first[0] == "" and all(first[1:]):  # under a pandas index
         return bool(known) or _counts_up([row[0] for row in body]) or not names.is_numeric(first[1])
     if any(map(names.is_number, first)) and not known:  # unless pandas numbered the columns
-        return (
-            _counts_up(first) and bool(body) and not any(names.is_numeric(row[0]) for row in body)
-        )
+        has_text_ids = bool(body) and not any(names.is_numeric(row[0]) for row in body)
+        return _counts_up(first) and has_text_ids
     for column, cell in enumerate(first):
         below = [row[column] for row in body if column < len(row) and row != first]
         if not names.is_numeric(cell) and any(below) and all(map(names.is_numeric, below)):
@@ -129,7 +134,7 @@ def has_header(head: Head, peer: Callable[[], Head | None]) -> bool:
         return not _has_digit(first[0]) and bool(body)
     raise InputError(
         f"{head.name}, line {head.rows[0].line + 1}: {listed(first)} may be a header or data.",
-        "say which files have a header with --header both, edges, labels or none",
+        doubtful_lines.HEADER_HINT,
     )
 
 

@@ -9,11 +9,10 @@ import numpy as np
 
 from graphaudit.errors import AmbiguousError, GraphAuditError, InputError, UsageError
 from graphaudit.kernels import arrays
-from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.schema import evidence
-from graphaudit.schema.inputs import node_side, open_labels, table_place
+from graphaudit.schema.inputs import open_node_side, table_place
 
 Place = File | Folder
 Failures = list[tuple[Place, Any, GraphAuditError]]  # the edges, the labels, and why
@@ -49,7 +48,7 @@ def _lists_nodes(place: Place, labels: Any, options: ReadOptions) -> bool:
     """Whether most of a text file's first lines begin with two ids of a table that has ids."""
     if not isinstance(place, File) or table_place(place) is None:
         return False
-    nodes = node_side(open_labels(labels, None, options), options)
+    nodes = open_node_side(labels, options)
     if (at := nodes.ids.columns[0]) is not None and not evidence.is_distinct(nodes.table, at):
         return False
     with reading(place.name, "a table"), place.open() as stream:
@@ -61,17 +60,12 @@ def _lists_nodes(place: Place, labels: Any, options: ReadOptions) -> bool:
 
 def is_mixed(parts: Folder) -> bool:
     """Whether only some have an id and a class on each row, as in data1.txt and data2.txt."""
+    from graphaudit.schema.headers import open_table
 
     def is_of_nodes(file: File) -> bool:
-        table = _plain_table(file)
+        table = open_table(file, "labels", ReadOptions()) if table_place(file) else None
         if table is None or len(table.columns) < 2:
             return True
         return evidence.is_distinct(table, 0, 0.99) and not evidence.is_distinct(table, 1, 0.25)
 
     return len({bool(tried(partial(is_of_nodes, file))) for file in parts.files.values()}) > 1
-
-
-def _plain_table(place: Any) -> Table | None:
-    from graphaudit.schema.headers import open_table
-
-    return open_table(place, "labels", ReadOptions()) if table_place(place) else None

@@ -12,7 +12,7 @@ from graphaudit.model.table import Table
 from graphaudit.model.tables import EdgeTable, FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import reading
-from graphaudit.schema import columns, respelling, splits
+from graphaudit.schema import columns, evidence, respelling, splits
 from graphaudit.schema.edge_columns import Ends, end_label_columns, weight_column
 from graphaudit.schema.label_matrices import as_one_column, label_columns
 from graphaudit.schema.node_columns import node_columns
@@ -26,6 +26,12 @@ class Labels:
     titles: dict[str, str] = field(default_factory=dict)  # of the columns, by role
     notes: tuple[str, ...] = ()
 
+    def as_asked(self, options: ReadOptions) -> "Labels":
+        """Under --skip-id and --id-case."""
+        nodes = self.nodes
+        table = respelling.as_asked(nodes.table, [] if nodes.id is None else [nodes.id], options)
+        return self if table is nodes.table else replace(self, nodes=replace(nodes, table=table))
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Links:
@@ -36,6 +42,16 @@ class Links:
     titles: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     directed: bool | None = None
+
+    def as_asked(self, options: ReadOptions) -> "Links":
+        edges, ids = self.edges, self.edges.declared
+        table = respelling.as_asked(edges.table, [edges.source, edges.target], options)
+        if table is edges.table:
+            return self
+        if ids is not None:
+            ids = respelling.as_asked(Table.of(edges.name, {"id": ids}), [0], options).read(0)
+        labels = self.labels and self.labels.as_asked(options)
+        return replace(self, edges=replace(edges, table=table, declared=ids), labels=labels)
 
 
 def links_of_table(table: Table, ends: Ends, options: ReadOptions, *, with_labels: bool) -> Links:
@@ -71,7 +87,7 @@ def labels_of_table(table: Table, node: int | None, options: ReadOptions) -> Lab
     is_bare = len(table.columns) == 1 and not table.has_header and options.header is None
     nodes = NodeTable(
         table=table,
-        id=found.id,
+        id=node,
         label=label,
         label_parts=tuple(matrix),
         class_names=class_names,
@@ -90,11 +106,8 @@ def _positions_in_frame(table: Table, options: ReadOptions) -> tuple[str, ...]:
     """A pandas index counts as a column, as it does in the frame's CSV file. Few expect that."""
     if not table.leads_with_index:
         return ()
-    words = {
-        options.id_col,
-        options.label_col,
-        *map(str.strip, ",".join(options.feature_cols).split(",")),
-    }
+    features = map(str.strip, ",".join(options.feature_cols).split(","))
+    words = {options.id_col, options.label_col, *features}
     meant = [
         f"{position} is {quoted(title)}"
         for position, title in enumerate(table.columns, 1)
@@ -128,6 +141,6 @@ def with_split_columns(nodes: NodeTable, roles: dict[str, int]) -> NodeTable:
 
 def _features(table: Table, at: int) -> FeatureRows:
     with reading(table.name, "lists of features"):
-        batches = (part().columns[0] for part in table.parts([at]))
+        batches = evidence.pieces(table, [at])
         blocks = [arrays.lists_to_matrix(lists) for lists in batches if len(lists)]
         return FeatureRows(table.name, None, np.concatenate(blocks))

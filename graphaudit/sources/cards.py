@@ -12,10 +12,10 @@ from graphaudit.options.declared import ABOUT, KINDS
 from graphaudit.options.validation import check_keys, converted, plain_type
 from graphaudit.readers.files import URI, File
 from graphaudit.schema.datasets import READERS
-from graphaudit.schema.folders import PLANETOID_PARTS
 
 _MAIN_ROLES = ("edges", "labels", "features", "splits")  # these may stand outside `files`
-ROLES = (*_MAIN_ROLES, *PLANETOID_PARTS)
+_PLANETOID_ROLES = ("graph", "ally", "ty", "test_index", "y", "allx", "tx")
+ROLES = (*_MAIN_ROLES, *_PLANETOID_ROLES)
 LISTED_SPLIT = "splits/"  # begins the role of each file where a card lists several
 RELATION = "relations/"  # begins the role of each relation's edge file
 FEATURE_ROLES = ("features", "allx", "tx")  # fetched only when something reads them
@@ -145,9 +145,8 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
         entries |= {f"{LISTED_SPLIT}{at}": one for at, one in enumerate(entries.pop("splits"))}
     relations = {}
     for title, one in _mapping(found.pop("relations", {}), "relations").items():
-        keys = _section(
-            {"edges": one} if isinstance(one, str) else one, f"the relation {title}", _RELATION_KEYS
-        )
+        relation = {"edges": one} if isinstance(one, str) else one
+        keys = _section(relation, f"the relation {title}", _RELATION_KEYS)
         if "edges" not in keys:
             raise InputError(f"The relation {title} names no file.", "add edges: FILE to it")
         entries[RELATION + title], relations[title] = keys.pop("edges"), keys
