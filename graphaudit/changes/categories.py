@@ -16,9 +16,10 @@ def of_table(table: Table) -> dict[str, Any]:
     """Each such column as its local files have it, by title."""
     from pyarrow import parquet
 
+    table = table.filters[0].table if table.filters else table
     if isinstance(table.native, list):
         paths = table.native
-    else:  # a table that leaves out rows or respells ids knows only its name
+    else:  # a table that respells ids knows only its name
         path = Path(table.name).expanduser()
         paths = [path] if path.suffix.lower() == ".parquet" and path.is_file() else []
     parts = []

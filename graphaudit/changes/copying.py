@@ -35,6 +35,8 @@ class Copy:
         self._kind = next(iter(dataset.nodes)) if dataset else NODE
         self._table = dataset.nodes[self._kind] if dataset else None
         self._nodes = sheets.of_nodes(self._table, graph)
+        if self._table is not None and not self._table.other_end:
+            self.ledger.add_left_out("nodes", self._table.table, self._table.roles)
         listed = np.arange(graph.nodes) if graph.label_rows is None else graph.label_rows
         self._join = Join(
             labels_name=graph.name, ids=graph.ids, label_nodes=listed, exact_ids=options.exact_ids
@@ -65,6 +67,7 @@ class Copy:
             plain = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:60]
             stem = sheets.free_title(plain or EDGES, taken)
             sheet = sheets.of_table(table.table, table.roles)
+            self.ledger.add_left_out(stem, table.table, table.roles)
             types = {"source": table.source_type, "target": table.target_type}
             is_own = [kind == self._kind for kind in types.values()]
             ends = [

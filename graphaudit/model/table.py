@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays, parallel
-from graphaudit.kernels.types import Column
+from graphaudit.kernels.types import Array, Column
 
 SAMPLE_ROWS = 1000
 
@@ -49,6 +49,15 @@ class Keys(Struct, frozen=True):
     foreign: Mapping[str, tuple[str, str | None]]  # by column: the table, and its column if stated
 
 
+class RowFilter(Struct, frozen=True, eq=False):
+    """A step that left out some rows of `table`."""
+
+    table: "Table"
+    by: Sequence[int]
+    keep: Callable[[list[Column]], Array]  # gets the columns `by`, and says which rows stay
+    rule: str | None  # as the ledger of `fix` names it; None if another table has those rows
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Table:
     name: str
@@ -63,6 +72,7 @@ class Table:
     keys: Keys | None = None
     leads_with_index: bool = False  # a pandas frame's index stands before its own columns
     notes: tuple[str, ...] = ()
+    filters: tuple[RowFilter, ...] = ()  # in the order in which they apply
     native: Any = None  # parquet paths or a Spark DataFrame, for the SQL engines
     native_types: tuple[str, ...] = ()  # the Arrow types of the leading columns that it holds
 

@@ -98,7 +98,7 @@ def without_blank_ends(edges: EdgeTable) -> EdgeTable:
     def has_both(ends: list[Column]) -> Array:
         return _is_filled(ends[0]) & _is_filled(ends[1])
 
-    table = reshaping.filtered(edges.table, [edges.source, edges.target], has_both)
+    table = reshaping.filtered(edges.table, [edges.source, edges.target], has_both, "blank-key")
     return replace(edges, table=table)
 
 

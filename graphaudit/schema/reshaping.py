@@ -9,10 +9,12 @@ import numpy as np
 
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Part, Parts, Table
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Part, Parts, RowFilter, Table
 
 
-def filtered(table: Table, by: Sequence[int], keep: Callable[[list[Column]], Array]) -> Table:
+def filtered(
+    table: Table, by: Sequence[int], keep: Callable[[list[Column]], Array], rule: str | None = None
+) -> Table:
     """`keep` gets the columns `by`, and says which rows stay."""
 
     def batch(part: Part, read: list[int], wanted: Sequence[int]) -> Batch:
@@ -30,7 +32,9 @@ def filtered(table: Table, by: Sequence[int], keep: Callable[[list[Column]], Arr
         read = list(dict.fromkeys([*wanted, *by]))
         return (partial(batch, part, read, wanted) for part in table.parts(read))
 
-    return replace(table, parts=parts, sample=cache(partial(_sample, parts)), native=None)
+    sample = cache(partial(_sample, parts))
+    filters = (*table.filters, RowFilter(table, by, keep, rule))
+    return replace(table, parts=parts, sample=sample, native=None, filters=filters)
 
 
 def _sample(parts: Callable[[Sequence[int]], Parts], at: int) -> list[Any]:

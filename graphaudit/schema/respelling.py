@@ -17,7 +17,7 @@ from graphaudit.schema import reshaping
 def as_asked(table: Table, ids: Sequence[int], options: ReadOptions) -> Table:
     """Apply --skip-id and --id-case fold to these columns."""
     if options.skip_id and ids:
-        table = reshaping.filtered(table, ids, partial(_has_none_of, options.skip_id))
+        table = reshaping.filtered(table, ids, partial(_has_none_of, options.skip_id), "skip-id")
     return _changed(table, ids, spelling.folded) if options.id_case == "fold" else table
 
 

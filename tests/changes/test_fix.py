@@ -198,3 +198,29 @@ def test_a_relation_may_be_named_as_a_file_of_the_copy(name):
     graphaudit.fix(edges, "out", data.nodes, type_col="kind", resplit="random")
     assert len(read(f"out/ledger/removed-{name}_.parquet")) == 1
     assert len(read("out/ledger/removed-columns.parquet")) == len(data.nodes)
+
+
+@pytest.mark.parametrize("type_col", [None, "kind"])
+def test_skipped_rows_are_listed_once_and_rows_count_the_input(type_col, small_blocks):
+    data = sound(0)
+    edges = pd.concat([data.edges, data.edges[:1].assign(target=data.edges["source"][0])])
+    edges = edges.assign(kind=np.resize(["a", "b"], len(edges)))
+    edges.to_csv("e.csv", index=False), data.nodes.to_csv("n.csv", index=False)
+    found = graphaudit.fix("e.csv", "out", "n.csv", skip_id="5", type_col=type_col)
+    ledger, stem = found.ledger.to_pandas(), "a" if type_col else "edges"
+    is_skipped = (edges[["source", "target"]] == 5).any(axis=1).to_numpy()
+    skipped = ledger.query("rule == 'skip-id' and table != 'nodes'")
+    assert skipped["row"].tolist() == (np.flatnonzero(is_skipped) + 1).tolist()
+    assert ledger.query("rule == 'self-loops'")["row"].tolist() == [len(edges)]
+    gone = read(f"out/ledger/removed-{stem}-skip-id.csv")
+    assert gone.to_numpy().tolist() == read("e.csv")[is_skipped].to_numpy().tolist()
+    assert read("out/ledger/removed-nodes-skip-id.csv")["id"].tolist() == ["5"]
+
+
+def test_rows_with_a_blank_key_are_listed():
+    data = sound(0)
+    shops = [None if node in (3, 8) else f"s{node % 40}" for node in data.nodes["id"]]
+    visits = pd.DataFrame({"source": data.nodes["id"], "target": shops})
+    ledger = graphaudit.fix(visits, "out", data.nodes, via="shop").ledger.to_pandas()
+    assert ledger.query("rule == 'blank-key'")["id"].tolist() == ["3", "8"]
+    assert len(read("out/ledger/removed-shop-blank-key.parquet")) == 2
