@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Unpack
 
 from graphaudit import progress, storage
-from graphaudit.analyses.request import Request
-from graphaudit.analyses.stats import NEEDS_FULL, compute_stats, stats_of_graph
+from graphaudit.analyses import costs
+from graphaudit.analyses.request import Request, public
+from graphaudit.analyses.stats import compute_stats, stats_of_graph
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike, Sources
 from graphaudit.checks import baseline as baselines
 from graphaudit.checks import splits
@@ -29,10 +30,7 @@ from graphaudit.reports.check import Check, CheckTable
 from graphaudit.reports.stats import Stats
 from graphaudit.sources.source import Source
 
-NEEDS = Needs(edge_bytes=9, node_bytes=250, feature_copies=2, splits=True, reach="relations")
-NEEDS_FULL_FIGURES = replace(
-    NEEDS_FULL, graph_for="That requirement", splits=True, reach="relations"
-)
+NEEDS = Needs(cost=costs.check, features=True, splits=True, reach="relations")
 
 
 def check(
@@ -83,7 +81,7 @@ def check(
     return found.rows[0]
 
 
-@storage.protecting()
+@public
 def check_table(
     sources: Sources | None = None,
     labels: LabelsLike | None = None,
@@ -154,12 +152,13 @@ def check_table(
                 )
         from graphaudit.analyses import signal, suspects  # it imports SciPy
 
+        needs = replace(NEEDS, graph_for="--label-noise" if label_noise else "That requirement")
+        if full:
+            needs = replace(needs.also(costs.full), edges_for="--full", one_label_for="--full")
         if label_noise:
-            needs = replace(suspects.NEEDS, one_label_for=None, sets_need_edges=True)
-        elif full:
-            needs = NEEDS_FULL_FIGURES
-        else:
-            needs = replace(signal.NEEDS, sets_need_edges=True)
+            needs = replace(needs.also(costs.suspects), reach="chains")
+        if "graph_gain" in required:
+            needs = replace(needs.also(costs.signal), reach="chains")
         graph = request.graph(source, needs)
         each = [
             (engine_for(one), stats_of_graph(one, full=full))

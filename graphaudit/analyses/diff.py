@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Unpack
 
-from graphaudit import storage
-from graphaudit.analyses.request import Request
+from graphaudit.analyses import costs
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.stats import stats_of_graph
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.changes.edges import date_changes, edge_changes
@@ -24,16 +24,15 @@ from graphaudit.options import Options
 from graphaudit.reports.diff import Diff, RelationDiff
 
 NEEDS = Needs(
-    edge_bytes=30,
-    node_bytes=400,
-    feature_copies=3,
+    cost=costs.diff,
+    features=True,
     graph_for="diff",
     splits=True,
     reach="relations",
 )
 
 
-@storage.protecting()
+@public
 def diff(
     old: SourceLike,
     new: SourceLike,

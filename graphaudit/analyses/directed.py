@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Unpack
 
-from graphaudit import storage
-from graphaudit.analyses.request import Request
+from graphaudit.analyses import costs
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, SourceLike, Sources
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.errors import UsageError
@@ -16,11 +16,11 @@ from graphaudit.options import Options
 from graphaudit.reports.directed import Directed, DirectedTable
 from graphaudit.sources.source import Source
 
-NEEDS = Needs(edge_bytes=25, node_bytes=250, edges_for="directed", one_label_for="directed")
-NEEDS_LONG_WALKS = replace(NEEDS, edge_bytes=100, node_bytes=400, graph_for="--hops above 2")
+NEEDS = Needs(cost=costs.directed, edges_for="directed", one_label_for="directed")
+NEEDS_LONG_WALKS = replace(NEEDS, cost=costs.long_walks, graph_for="--hops above 2")
 
 
-@storage.protecting()
+@public
 def directed(
     source: SourceLike,
     labels: LabelsLike | None = None,
@@ -44,7 +44,7 @@ def directed(
     return directed_of_source(request, request.source(source), hops)
 
 
-@storage.protecting()
+@public
 def directed_table(
     sources: Sources | None = None,
     labels: LabelsLike | None = None,

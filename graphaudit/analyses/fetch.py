@@ -5,8 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from graphaudit import storage
-from graphaudit.analyses.request import Request
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.stats import NEEDS
 from graphaudit.errors import UsageError
 from graphaudit.reports.listing import Listing
@@ -61,7 +60,7 @@ def cite(*names: str) -> str:
     return "\n".join(dict.fromkeys(entries))
 
 
-@storage.protecting()
+@public
 def fetch(
     name: str,
     *,

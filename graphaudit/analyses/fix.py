@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Literal, Unpack
 
 from graphaudit import manifest, progress, storage
+from graphaudit.analyses import costs
 from graphaudit.analyses.check import check
-from graphaudit.analyses.request import Request
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike
 from graphaudit.changes.copying import Copy
 from graphaudit.changes.mending import Mending, Removal
@@ -21,9 +22,8 @@ from graphaudit.options import Options
 from graphaudit.reports.fix import Fix
 
 NEEDS = Needs(
-    edge_bytes=110,
-    node_bytes=400,
-    feature_copies=4,
+    cost=costs.fix,
+    features=True,
     graph_for="fix",
     splits=True,
     reach="relations",
@@ -31,7 +31,7 @@ NEEDS = Needs(
 )
 
 
-@storage.protecting()
+@public
 def fix(
     source: SourceLike,
     output: PathLike | None = None,
@@ -77,7 +77,7 @@ def fix(
         raise UsageError("fix copies every relation.", "leave out --relation")
     if found.all_options.since or found.all_options.until:
         raise UsageError("fix copies the rows of every time.", "leave out --since and --until")
-    graph, dataset = request.tables(found, NEEDS)
+    graph, dataset = request.tables(found, NEEDS.also(costs.suspects) if drop_suspects else NEEDS)
     folder = None if dry_run or output is None else Path(output)
     if folder is not None:
         _check_folder(folder, source)
@@ -99,7 +99,7 @@ def fix(
                 card, said = write_copy(copy, temporary)
                 notes += said
                 with storage.protecting():
-                    after = check(card, config=config, engine="memory")
+                    after = check(card, config=config)
     if found.loaded is not None:
         notes += ("A loaded Graph has no other columns to copy; its files would keep them.",)
     if resplit:

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from msgspec import structs
 
 from graphaudit import manifest, progress, storage
-from graphaudit.analyses.request import Request
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.kernels import arrays, parallel, spelling
 from graphaudit.model import names
@@ -32,7 +32,7 @@ _ROLES = {
 }
 
 
-@storage.protecting()
+@public
 def croissant(
     source: SourceLike, labels: LabelsLike | None = None, **options: Unpack[Options]
 ) -> Croissant:

@@ -2,14 +2,13 @@
 
 from typing import Unpack
 
-from graphaudit import storage
-from graphaudit.analyses.request import Request
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
 
 
-@storage.protecting()
+@public
 def load(source: SourceLike, labels: LabelsLike | None = None, **options: Unpack[Options]) -> Graph:
     """Read and clean a graph once, to measure it in several ways.
 

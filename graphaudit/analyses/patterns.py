@@ -25,15 +25,11 @@ def patterns(stats: Stats) -> Iterator[Picture]:
 
 def _mixing(summary: Summary, classes: tuple[str, ...]) -> HeatMap:
     """Edges between two classes, over those that ends paired at random would give."""
-    totals = summary.class_ends
-    shown = np.sort(
-        np.argsort(-totals, kind="stable")[: min(_MOST_CLASSES, np.count_nonzero(totals))]
-    )
-    place = np.full(len(totals), len(shown))
-    place[shown] = np.arange(len(shown))
-    ends = np.zeros((len(shown) + 1,) * 2)
-    np.add.at(ends, (place[summary.first], place[summary.second]), summary.ends)
-    ratios = ends[:-1, :-1] * totals.sum() / np.outer(totals[shown], totals[shown])
+    table = summary.table
+    totals = table.class_ends[table.largest]
+    at = np.sort(np.argsort(-totals, kind="stable")[: min(_MOST_CLASSES, np.count_nonzero(totals))])
+    by_chance = np.outer(totals[at], totals[at]) / table.class_ends.sum()
+    shown, ratios = table.largest[at], table.matrix[np.ix_(at, at)] / by_chance
     some = f", among the {len(shown)} best linked" if len(shown) < len(classes) else ""
     return HeatMap(
         "mixing",
@@ -56,7 +52,7 @@ def _by_degree(nodes: NodeFigures, summary: Summary) -> Lines:
     def means(values: Array) -> list[float | None]:
         return list((np.bincount(bins, values)[kept] / counts[kept]).tolist())
 
-    chance = (summary.class_ends / summary.class_ends.sum())[nodes.labels[known]]
+    chance = (summary.table.class_ends / summary.table.class_ends.sum())[nodes.labels[known]]
     steps = [(float(at), f"{2.0 ** (first + at):,g}") for at in kept]
     series = {"own class": means(nodes.local_homophily[known]), "by chance": means(chance)}
     return Lines("degree", "Share of neighbours in a node's class, by its degree", steps, series)

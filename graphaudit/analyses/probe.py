@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from graphaudit import storage
+from graphaudit.analyses import costs
 from graphaudit.analyses.directed import compute_directed
-from graphaudit.analyses.request import Request
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.stats import compute_stats
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.engines.base import Needs
@@ -23,8 +23,7 @@ from graphaudit.reports.probe import Probe
 
 # For the graph alone: `plan.check_room` allows for training, once the features are known.
 NEEDS = Needs(
-    edge_bytes=9,
-    node_bytes=150,
+    cost=costs.directed,
     graph_for="probe",
     splits=True,
     edges_for="probe",
@@ -32,7 +31,7 @@ NEEDS = Needs(
 )
 
 
-@storage.protecting()
+@public
 def probe(
     source: SourceLike,
     labels: LabelsLike | None = None,

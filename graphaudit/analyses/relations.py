@@ -1,12 +1,10 @@
 """`relations`."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from statistics import fmean
 from typing import Unpack
 
-from graphaudit import storage
-from graphaudit.analyses.request import Request
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.stats import NEEDS as STATS_NEEDS
 from graphaudit.analyses.stats import by_published_pairs, compute_stats
 from graphaudit.analyses.types import LabelsLike, SourceLike
@@ -22,7 +20,7 @@ from graphaudit.reports.stats import Stats
 NEEDS = replace(STATS_NEEDS, reach="chains", one_label_for="relations")
 
 
-@storage.protecting()
+@public
 def relations(
     source: SourceLike,
     labels: LabelsLike | None = None,
@@ -48,16 +46,13 @@ def relations(
     request = Request(labels, options)
     found = request.source(source)
     with request.open_each(by_published_pairs(found) if as_published else found, NEEDS) as engines:
-        return compute_relations(engines, as_published=as_published)
+        return ranked([_measured(engine, as_published) for engine in engines])
 
 
-def compute_relations(engines: Iterable[Engine], *, as_published: bool = False) -> Relations:
-    each = []
-    for engine in engines:
-        if engine.profile.regression:
-            raise UsageError(f"{engine.profile.origin.name} has no classes.", NO_CLASSES)
-        each.append(compute_stats(engine, self_pairs=as_published))
-    return ranked(each)
+def _measured(engine: Engine, as_published: bool) -> Stats:
+    if engine.profile.regression:
+        raise UsageError(f"{engine.profile.origin.name} has no classes.", NO_CLASSES)
+    return compute_stats(engine, self_pairs=as_published)
 
 
 def ranked(each: list[Stats]) -> Relations:

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,8 +13,8 @@ from typing import Any, TypeVar, Unpack
 
 from threadpoolctl import threadpool_limits
 
-from graphaudit import storage
-from graphaudit.analyses import signal, suspects
+from graphaudit import budget
+from graphaudit.analyses import costs, signal, suspects
 from graphaudit.analyses.check import check_each
 from graphaudit.analyses.directed import compute_directed
 from graphaudit.analyses.full import full_stats
@@ -21,7 +22,7 @@ from graphaudit.analyses.inventory import files_read
 from graphaudit.analyses.patterns import patterns
 from graphaudit.analyses.periods import stats_by_period
 from graphaudit.analyses.relations import ranked
-from graphaudit.analyses.request import Request
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.stats import compute_stats
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike
 from graphaudit.checks.baseline import read_baseline
@@ -29,6 +30,7 @@ from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.clean.periods import suited_period
 from graphaudit.engines.choice import engine_for
+from graphaudit.engines.sizes import Size
 from graphaudit.errors import GraphAuditError
 from graphaudit.learn import plan
 from graphaudit.measures.catalogue import ONE_LABEL
@@ -38,14 +40,13 @@ from graphaudit.options import Options
 from graphaudit.reports.answers import Typed
 from graphaudit.reports.audit import Audit
 from graphaudit.reports.inventory import DataFile
+from graphaudit.reports.suspects import Suspects
 
-NEEDS = replace(
-    signal.NEEDS, edge_bytes=100, node_bytes=400, graph_for="report", sets_need_edges=True
-)
+NEEDS = replace(signal.NEEDS, cost=costs.report, graph_for="report", sets_need_edges=True)
 Result = TypeVar("Result")
 
 
-@storage.protecting()
+@public
 def report(
     source: SourceLike,
     labels: LabelsLike | None = None,
@@ -78,14 +79,12 @@ def report(
         f" --config {shlex.quote(os.fspath(config))}" if config else "",
         settings.baseline is not None or Path("baseline.json").exists(),
     )
-    return _audit(graph, settings, request.limit(), files, typed)
+    return _audit(graph, settings, files, typed)
 
 
 # The models set this limit too, and from two threads they would not restore it.
 @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
-def _audit(
-    graph: Graph, settings: Settings, limit: int, files: list[DataFile], typed: Typed
-) -> Audit:
+def _audit(graph: Graph, settings: Settings, files: list[DataFile], typed: Typed) -> Audit:
     baseline = read_baseline(settings.baseline) if settings.baseline else None
     not_run: dict[str, str] = {}
 
@@ -111,18 +110,20 @@ def _audit(
         one for one in each if not relations or one[2] is relations.rows[0].stats
     )
     edges = {"the nodes are linked by shared neighbours": main.shared is not None}
-    room = {"it would not fit in memory": _bytes_of_suspects(graph) > limit}
+    size = _size_of(graph)
+    room = {"it would not fit in memory": not budget.fits(costs.suspects(size))}
     direction = {"the edges have no direction": not plan.has_direction(main)}
     dates = {"no dates were given": not (main.dated or main.times)}
-    if not any((classes | room).values()):
-        beside = _started(partial(suspects.compute_suspects, graph))  # it keeps only one core busy
+    find_suspects: Callable[[], Suspects] = partial(suspects.compute_suspects, graph)
+    if not any(classes.values()) and budget.fits(costs.suspects(size) + costs.report(size)):
+        find_suspects = _started(find_suspects).result  # it keeps only one core busy
     ladder = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
     directed = attempt("directed", lambda: compute_directed(engine, 2), classes | edges | direction)
     full = attempt(
         "stats --full", lambda: full_stats(main, stats.against_chance.mixing.summary), sets | edges
     )
     periods = attempt("time", lambda: stats_by_period(main, suited_period(main)), dates)
-    doubts = attempt("suspects", lambda: beside.result(), classes | room)
+    doubts = attempt("suspects", find_suspects, classes | room)
     undefined = {**stats.undefined, **(full.undefined if full else {})}
     shown = replace(stats, full=full, periods=periods, undefined=undefined)
     gain = not_run["signal"] if ladder is None else ladder.too_few or ladder
@@ -157,13 +158,13 @@ def _started(work: Callable[[], Result]) -> Future[Result]:
         except BaseException as error:
             future.set_exception(error)
 
-    Thread(target=run, daemon=True).start()
+    Thread(target=copy_context().run, args=[run], daemon=True).start()
     return future
 
 
-def _bytes_of_suspects(graph: Graph) -> float:
-    found = HeldFeatures.of(graph.features).found if graph.features else None
-    return suspects.bytes_needed(graph, found.matrix if isinstance(found, FeatureMatrix) else None)
+def _size_of(graph: Graph) -> Size:
+    found, size = HeldFeatures.of(graph.features).found if graph.features else None, Size.of(graph)
+    return size.with_features(found.matrix) if isinstance(found, FeatureMatrix) else size
 
 
 def _as_typed(source: SourceLike, options: Mapping[str, Any]) -> str | None:

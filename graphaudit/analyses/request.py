@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
-from graphaudit import progress
+from graphaudit import budget, progress, storage
+from graphaudit.analyses import costs
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike, Sources
 from graphaudit.engines.base import Engine, Needs
-from graphaudit.engines.building import Builder
 from graphaudit.engines.choice import open_engines, open_graph, open_tables
 from graphaudit.errors import GraphAuditError
 from graphaudit.model.dataset import Dataset
@@ -22,7 +23,20 @@ from graphaudit.sources.placing import place_of, protected
 from graphaudit.sources.resolving import resolve
 from graphaudit.sources.source import BENCHMARK, Source
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+
+def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A function of the API. It keeps to its memory limit, and writes over none of its inputs."""
+
+    @wraps(function)
+    def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        given = Given.parse({key: options.get(key) for key in ("engine", "memory_limit")})
+        with storage.protecting(), budget.limited(given.engine.limit()):
+            return function(*arguments, **options)
+
+    return call
 
 
 class Request:
@@ -36,9 +50,6 @@ class Request:
     def source(self, source: SourceLike, name: str | None = None) -> Source:
         options = ReadOptions.parse({"name": name or None}).over(self._read_options)
         return resolve(source, self._others, options, offline=self._offline)
-
-    def limit(self) -> int:
-        return self._engine.limit()
 
     def place(self, path: PathLike) -> File | Folder:
         """Another input, which no output may then replace."""
@@ -59,20 +70,21 @@ class Request:
         return open_tables(source, self._engine, needs)
 
     def load(self, source: SourceLike) -> Graph:
-        """The graph in memory, whatever its size and the engine options."""
-        return Builder(replace(self.source(source), reach="chains")).graph()
+        """The graph in memory, whatever the engine options."""
+        needs = Needs(cost=costs.nothing, graph_for="load", reach="chains", sets_need_edges=False)
+        return open_graph(self.source(source), EngineOptions(), replace(needs, splits=True))
 
     def plain_graph(self, source: SourceLike, purpose: str) -> Graph:
         """The same, with edges and one label for each node."""
         needs = Needs(
-            edge_bytes=0,
-            node_bytes=0,
+            cost=costs.synth,
+            features=True,
             graph_for=purpose,
             splits=True,
             edges_for=purpose,
             one_label_for=purpose,
         )
-        return open_graph(self.source(source), EngineOptions(engine="memory"), needs)
+        return open_graph(self.source(source), EngineOptions(), needs)
 
     def each(
         self, sources: Sources | None, suite: str | None, work: Callable[[Source], Result]

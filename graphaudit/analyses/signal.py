@@ -7,8 +7,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from graphaudit import storage
-from graphaudit.analyses.request import Request
+from graphaudit.analyses import costs
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, SourceLike, Sources
 from graphaudit.engines.base import Needs
 from graphaudit.engines.memory.order import runs_one_way
@@ -24,10 +24,8 @@ from graphaudit.reports.signal_table import SignalTable
 from graphaudit.reports.stats import Stats
 
 NEEDS = Needs(
-    edge_bytes=60,
-    node_bytes=200,
-    feature_copies=2,
-    more_bytes=ladder.bytes_needed,
+    cost=costs.signal,
+    features=True,
     graph_for="signal",
     splits=True,
     reach="chains",
@@ -35,7 +33,7 @@ NEEDS = Needs(
 )
 
 
-@storage.protecting()
+@public
 def signal(
     source: SourceLike,
     labels: LabelsLike | None = None,
@@ -73,7 +71,7 @@ def signal(
     )
 
 
-@storage.protecting()
+@public
 def signal_table(
     sources: Sources | None = None,
     labels: LabelsLike | None = None,

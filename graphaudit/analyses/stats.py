@@ -6,8 +6,8 @@ from typing import Unpack
 
 import numpy as np
 
-from graphaudit import storage
-from graphaudit.analyses.request import Request
+from graphaudit.analyses import costs
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.choice import engine_for
@@ -24,17 +24,16 @@ from graphaudit.reports.stats import Stats
 from graphaudit.sources import registry
 from graphaudit.sources.source import Source
 
-NEEDS = Needs(edge_bytes=9, node_bytes=150)
+NEEDS = Needs(cost=costs.stats)
 NEEDS_FULL = Needs(
-    edge_bytes=100, node_bytes=400, graph_for="--full", edges_for="--full", one_label_for="--full"
+    cost=costs.full, features=True, graph_for="--full", edges_for="--full", one_label_for="--full"
 )
-NEEDS_PERIODS = Needs(edge_bytes=40, node_bytes=150, graph_for="--every")
 NEEDS_FILL = replace(NEEDS, graph_for="Giving unlabelled nodes a class, as the papers do,")
 _NEARLY_NONE = 0.02  # of the measured edges that labels on random nodes would give
 _TABLE_1_PAPER = "platonov2022"
 
 
-@storage.protecting()
+@public
 def stats(
     source: SourceLike,
     labels: LabelsLike | None = None,
@@ -70,7 +69,8 @@ def stats(
         raise UsageError(
             "--every uses the default conventions.", "leave out --projection and --as-published"
         )
-    graph = request.graph(found, NEEDS_FULL if full else NEEDS_PERIODS)
+    needs = NEEDS_FULL if full else replace(NEEDS, graph_for="--every")
+    graph = request.graph(found, needs.also(costs.periods))
     return replace(stats_of_graph(graph, full=full), periods=stats_by_period(graph, period))
 
 

@@ -5,9 +5,8 @@ from typing import Unpack
 
 import numpy as np
 
-from graphaudit import storage
-from graphaudit.analyses import signal
-from graphaudit.analyses.request import Request
+from graphaudit.analyses import costs, signal
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.checks import twins
 from graphaudit.checks.evidence import Defects, NotRun
@@ -16,7 +15,7 @@ from graphaudit.engines.choice import engine_for
 from graphaudit.errors import DownloadError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import split_keys
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.kernels.types import Array
 from graphaudit.learn import links, noise, plan
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import UNLABELLED, Graph
@@ -28,19 +27,10 @@ _FEWEST_LABELS = 50
 _NOISY = 0.05
 
 
-def bytes_needed(graph: Graph, features: Matrix | None) -> float:
-    """Every labelled node has a row of columns, which is held about three times."""
-    passed = 0 if features is None else 5 * min(features.shape[1], 128)
-    width = (passed + 12 * len(graph.classes)) * len(graph.each_relation())
-    return 12 * width * int(np.count_nonzero(graph.labels != UNLABELLED))
+NEEDS = replace(signal.NEEDS, cost=costs.suspects, graph_for="suspects", one_label_for="suspects")
 
 
-NEEDS = replace(
-    signal.NEEDS, more_bytes=bytes_needed, graph_for="suspects", one_label_for="suspects"
-)
-
-
-@storage.protecting()
+@public
 def suspects(
     source: SourceLike, labels: LabelsLike | None = None, **options: Unpack[Options]
 ) -> Suspects:

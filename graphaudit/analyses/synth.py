@@ -6,8 +6,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from graphaudit import manifest, storage
-from graphaudit.analyses.request import Request
+from graphaudit import manifest
+from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike
 from graphaudit.errors import UsageError
 from graphaudit.generators.models import choose_model
@@ -16,7 +16,7 @@ from graphaudit.options import Given, Options
 from graphaudit.version import __version__
 
 
-@storage.protecting()
+@public
 def synth(
     model: str,
     source: SourceLike | None = None,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Unpack
 
-from graphaudit import storage
-from graphaudit.analyses.request import Request, at_hand
+from graphaudit.analyses import costs
+from graphaudit.analyses.request import Request, at_hand, public
 from graphaudit.analyses.stats import (
     NEEDS,
     NEEDS_FULL,
@@ -23,7 +23,7 @@ from graphaudit.sources import registry
 from graphaudit.sources.source import Source
 
 
-@storage.protecting()
+@public
 def table(
     sources: Sources | None = None,
     labels: LabelsLike | None = None,
@@ -65,8 +65,9 @@ def table(
             return stats_of_source(request, source, as_published=as_published, full=full)
         from graphaudit.analyses import signal  # it imports SciPy
 
-        needs = replace(NEEDS_FULL if full else NEEDS, graph_for="graph_gain", splits=True)
-        graph = request.graph(source, replace(needs, more_bytes=signal.NEEDS.more_bytes))
+        needs = (NEEDS_FULL if full else NEEDS).also(costs.signal)
+        needs = replace(needs, graph_for="graph_gain", features=True, splits=True)
+        graph = request.graph(source, needs)
         stats = stats_of_graph(
             graph, isolated_score_zero=as_published, fill=as_published, full=full
         )

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Unpack
 
-from graphaudit import storage
 from graphaudit.analyses.directed import directed_of_source
-from graphaudit.analyses.request import Request, at_hand
+from graphaudit.analyses.request import Request, at_hand, public
 from graphaudit.analyses.stats import NEEDS, NEEDS_FILL, compute_stats, stats_of_graph
 from graphaudit.analyses.types import LabelsLike, Sources
 from graphaudit.measures.catalogue import SIZES
@@ -17,7 +16,7 @@ from graphaudit.sources import registry
 from graphaudit.sources.source import Source
 
 
-@storage.protecting()
+@public
 def verify(
     sources: Sources | None = None,
     labels: LabelsLike | None = None,
@@ -64,7 +63,7 @@ def verify(
     return _verification(*request.each(sources, suite, cells))
 
 
-@storage.protecting()
+@public
 def verify_directed(
     sources: Sources | None = None,
     labels: LabelsLike | None = None,

@@ -1,9 +1,12 @@
 """The rule about columns that no model can use."""
 
+from functools import reduce
+
 import numpy as np
 
 from graphaudit.checks.evidence import Defects, Evidence
 from graphaudit.errors import DownloadError, GraphAuditError, listed
+from graphaudit.kernels import mapped
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
 from graphaudit.model.features import FeatureMatrix
@@ -31,10 +34,13 @@ def bad_features(evidence: Evidence) -> Defects:
 def _constant(features: FeatureMatrix, graph: Graph) -> list[str]:
     """In a bag of words, some that no node has are ordinary."""
     matrix, labelled = features.matrix, graph.labels != UNLABELLED
-    matrix = matrix if labelled.all() or labelled.sum() < 2 else matrix[labelled]
+    if not labelled.all() and labelled.sum() > 1:
+        matrix = mapped.selected(matrix, np.flatnonzero(labelled))
     if isinstance(matrix, np.ndarray):
         first, is_flat = matrix[0], (matrix[:_FIRST_ROWS] == matrix[0]).all(axis=0)
-        is_flat[is_flat] = (matrix[:, is_flat] == first[is_flat]).all(axis=0)
+        if len(at := np.flatnonzero(is_flat)):
+            each = mapped.by_rows(lambda rows: (rows[:, at] == first[at]).all(axis=0), matrix)
+            is_flat[at] = reduce(np.logical_and, each)
         filled = np.count_nonzero(matrix[:_FIRST_ROWS]) / matrix[:_FIRST_ROWS].size
     else:
         first, filled = matrix.max(axis=0).toarray().ravel(), matrix.nnz / np.prod(matrix.shape)
@@ -54,7 +60,7 @@ def _ids(features: FeatureMatrix, graph: Graph) -> list[int]:
     full = np.flatnonzero(np.bincount(matrix[:_FEWEST_IDS].nonzero()[1]) >= _FEWEST_IDS - 1)
 
     def values(rows: slice, at: int) -> Array:
-        column = matrix[rows][:, [at]]
+        column = mapped.take(matrix, rows, slice(at, at + 1))
         return (column if isinstance(column, np.ndarray) else column.toarray())[:, 0]
 
     def is_id(column: Array) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphaudit.checks.evidence import Defects, Evidence, share
-from graphaudit.kernels import arrays
+from graphaudit.kernels import arrays, mapped
 from graphaudit.kernels.runs import distinct_pairs, pair_keys
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.measures.copies import groups_of_copies
@@ -19,7 +19,9 @@ def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
     labelled = np.flatnonzero(graph.labels != UNLABELLED)
     if len(labelled) < 2:
         return labelled[:0], labelled[:0]
-    groups = groups_of_copies(matrix if len(labelled) == graph.nodes else matrix[labelled])
+    groups = groups_of_copies(
+        matrix if len(labelled) == graph.nodes else mapped.selected(matrix, labelled)
+    )
     nodes, groups = labelled[groups >= 0], groups[groups >= 0]
     sizes, alike = np.bincount(groups)[groups], _alike(graph, nodes, groups)
     is_copy = np.isin(groups, groups[(sizes <= _SMALL_GROUP) | (alike >= _PURE * sizes)])

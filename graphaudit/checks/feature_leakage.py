@@ -8,6 +8,7 @@ from scipy import sparse
 
 from graphaudit.checks.evidence import Defects, Evidence
 from graphaudit.errors import listed
+from graphaudit.kernels import mapped
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.measures.readable import Readability
 from graphaudit.model.features import FeatureMatrix
@@ -34,7 +35,7 @@ def feature_leakage(evidence: Evidence) -> Defects:
 
 
 def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
-    rows = features.matrix[test.nodes]
+    rows = mapped.take(features.matrix, test.nodes)
     sample: Any = np.asfortranarray(rows) if isinstance(rows, np.ndarray) else rows.tocsc()
     # The zeros of a column all get one class, so it needs other values for the other classes.
     filled = test.weights @ (sample != 0)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from msgspec import Struct, structs
 
+from graphaudit import budget
 from graphaudit.clean import overlap
 from graphaudit.clean.ids import IdIndex, TextIds, clean_ids
 from graphaudit.errors import InputError, listed, quoted
-from graphaudit.kernels import arrays
+from graphaudit.kernels import arrays, mapped
 from graphaudit.kernels.types import Array, Column, Ids, Matrix
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Splits
@@ -16,6 +17,8 @@ from graphaudit.model.id_order import least_ids
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import row_of
 from graphaudit.model.tables import FeatureRows, SplitRows
+
+_FILLING_COPIES = 4
 
 
 def unknown_ids(name: str, count: int, ids: Ids) -> InputError:
@@ -36,8 +39,9 @@ def check_split_rows(rows: SplitRows, label_rows: int) -> None:
 
 def _finite(rows: FeatureRows, matrix: Matrix) -> FeatureMatrix:
     values = matrix if arrays.is_numpy(matrix) else matrix.data
-    if np.isfinite(values).all():
+    if all(mapped.by_rows(lambda part: np.isfinite(part).all(), values)):
         return FeatureMatrix(matrix, rows.sources)
+    budget.claim(_FILLING_COPIES * values.nbytes, f"Filling the gaps of {rows.name}")
     from graphaudit.schema.encoding import filled
 
     titles = list(map(FeatureMatrix(matrix, rows.sources).title, range(matrix.shape[1])))
@@ -92,25 +96,34 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
                 f"has {len(nodes):,} rows.",
                 "give one row of numbers for each id, or for each label row in the same order",
             )
+        if arrays.is_numpy(matrix) and matrix.dtype != np.float32:
+            matrix = mapped.selected(matrix, np.arange(len(matrix)))
         whole = _finite(rows, matrix.astype(np.float32, copy=False))
-        whole = structs.replace(whole, categories=rows.categories)
-        matrix = whole.matrix
-        if self.is_partial and nodes.min(initial=0) < 0:
-            matrix, nodes = matrix[nodes >= 0], nodes[nodes >= 0]
+        matrix = self._in_node_order(whole.matrix, nodes, rows)
+        return structs.replace(whole, matrix=matrix, categories=rows.categories)
+
+    def _in_node_order(self, matrix: Matrix, nodes: Array, rows: FeatureRows) -> Matrix:
+        """`nodes` has -1 for a row that is not wanted."""
+        from scipy import sparse
+
         if np.array_equal(nodes, np.arange(len(self.ids))):
-            return structs.replace(whole, matrix=matrix)
-        kept, firsts = np.unique(nodes, return_index=True)
-        ones, shape = np.ones(len(kept), np.float32), (len(self.ids), len(nodes))
-        found = sparse.csr_array((ones, (kept, firsts)), shape=shape) @ matrix
-        if rows.ids is not None and len(kept) < len(nodes):
-            differs = np.diff(sparse.csr_array(found[nodes] - matrix).indptr) > 0
-            if (row := arrays.first_true(differs)) is not None:
+            return matrix
+        wanted = np.flatnonzero(nodes >= 0)
+        first_row = np.full(len(self.ids), -1)
+        first_row[nodes[wanted[::-1]]] = wanted[::-1]
+        again = wanted[first_row[nodes[wanted]] != wanted]
+        if rows.ids is not None and len(again):
+            apart = mapped.take(matrix, again) - mapped.take(matrix, first_row[nodes[again]])
+            if (at := arrays.first_true(np.diff(sparse.csr_array(apart).indptr) > 0)) is not None:
                 raise InputError(
-                    f"{rows.name} gives node {quoted(self.ids[int(nodes[row])])} two different "
-                    "rows of features.",
+                    f"{rows.name} gives node {quoted(self.ids[int(nodes[again[at]])])} two "
+                    "different rows of features.",
                     "keep one row for each node",
                 )
-        return structs.replace(whole, matrix=found)
+        if not arrays.is_numpy(matrix):  # row -1 is then one of zeros
+            zeros = sparse.csr_array((1, matrix.shape[1]), dtype=np.float32)
+            matrix = sparse.vstack([matrix, zeros], format="csr")
+        return mapped.selected(matrix, first_row)
 
     def nodes(self, name: str, column: Column | None) -> Array:
         if column is None:

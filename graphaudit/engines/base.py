@@ -1,11 +1,12 @@
 """What an analysis needs of an engine, and what every engine offers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
+from graphaudit.engines.sizes import Size
 from graphaudit.errors import UsageError
-from graphaudit.kernels.types import Ids, Matrix
+from graphaudit.kernels.types import Ids
 from graphaudit.model.findings import Rows
 from graphaudit.model.graph import Graph
 from graphaudit.model.routes import Reach
@@ -15,19 +16,20 @@ from graphaudit.model.summaries import Components, Profile, SetSummary, Summary,
 
 @dataclass(frozen=True, kw_only=True)
 class Needs:
-    """What a job takes in memory. The engine is chosen from this."""
+    """What a job takes. The engine is chosen from this."""
 
-    edge_bytes: int
-    node_bytes: int
-    feature_copies: float = 0  # how many times the features' own size
-    # The bytes that depend on what is known only later: the classes, and the features if read.
-    more_bytes: Callable[[Graph, Matrix | None], float] | None = None
+    cost: Callable[[Size], float]  # bytes at its peak, beside the graph and its features
+    features: bool = False  # whether it reads the features
     graph_for: str | None = None  # what needs the whole graph in memory, as an error names it
     splits: bool = False  # whether it looks at the splits
     reach: Reach = "one"
     edges_for: str | None = None  # what needs edges, and cannot use shared neighbours
     sets_need_edges: bool = True  # it measures label sets, which takes each pair of nodes
     one_label_for: str | None = None  # what cannot use label sets
+
+    def also(self, cost: Callable[[Size], float]) -> "Needs":
+        """With another job, which runs afterwards."""
+        return replace(self, cost=lambda size: max(self.cost(size), cost(size)))
 
 
 class CannotServe(UsageError):

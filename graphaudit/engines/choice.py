@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
-from graphaudit import progress
+from graphaudit import budget, progress
 from graphaudit.clean.memberships import TooManyPairs
 from graphaudit.engines.base import CannotServe, Engine, Needs
 from graphaudit.engines.building import Builder
 from graphaudit.engines.memory.engine import MemoryEngine
+from graphaudit.engines.sizes import Size, graph_bytes
 from graphaudit.errors import UsageError
-from graphaudit.kernels.types import Matrix
+from graphaudit.kernels import arrays
 from graphaudit.model.dataset import Dataset, View
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
@@ -19,9 +21,8 @@ from graphaudit.options import EngineOptions
 from graphaudit.sources import trust
 from graphaudit.sources.source import Source
 
-_USUALLY_FITS = 256 * 10**6  # below this, free memory is not looked up
-_WEIGHTED = 7  # times the bytes for each edge
-_SHARED_BYTES, _DATED_BYTES = 40, 24  # more for each row
+if TYPE_CHECKING:
+    from graphaudit.engines.sql.backend import Backend
 
 
 @contextmanager
@@ -30,33 +31,42 @@ def open_engines(
 ) -> Iterator[Iterator[Engine]]:
     """One for each relation. Each is good until the next is asked for."""
     builder = _builder(source, needs)
-    name = _choose(builder, options, needs)
-    if name == "memory":
-        yield map(engine_for, builder.graph().each_relation())
-        return
+    name, purpose = _choose(builder, options, needs)
+    if name in ("auto", "memory"):
+        try:
+            graph = _within_limit(builder, needs, purpose)
+        except budget.OverLimit as error:
+            if name == "memory" or purpose:
+                raise
+            name, reason = "duckdb", error.message.removesuffix(".")
+        else:
+            yield map(engine_for, graph.each_relation())
+            return
+        arrays.release_memory()
+        progress.notice(f"{reason}: using DuckDB.")
     from graphaudit.engines.sql import duck, spark
+
+    with duck.connect() if name == "duckdb" else spark.connect(options.master) as backend:
+        yield _sql_engines(backend, builder.view, source)
+
+
+def _sql_engines(backend: "Backend", view: View, source: Source) -> Iterator[Engine]:
     from graphaudit.engines.sql.engine import SqlEngine
 
-    def engines(view: View) -> Iterator[Engine]:
-        for one in map(view.along, view.routes) if len(view.routes) > 1 else [view]:
-            try:
-                with trust.distrusting(source):
-                    engine = SqlEngine(backend, one, source.all_options, limit)
-                    found = engine.profile
-                    trust.check_counts(
-                        source, nodes=found.nodes, edges=found.edges, classes=len(found.classes)
-                    )
-            except TooManyPairs as error:
-                if one is view:
-                    raise
-                progress.notice(f"{error.message} It is left out.")
-            else:
-                yield engine
-
-    limit = options.limit()
-    connection = duck.connect(limit) if name == "duckdb" else spark.connect(options.master, limit)
-    with connection as backend:
-        yield engines(builder.view)
+    for one in map(view.along, view.routes) if len(view.routes) > 1 else [view]:
+        try:
+            with trust.distrusting(source):
+                engine = SqlEngine(backend, one, source.all_options)
+                found = engine.profile
+                trust.check_counts(
+                    source, nodes=found.nodes, edges=found.edges, classes=len(found.classes)
+                )
+        except TooManyPairs as error:
+            if one is view:
+                raise
+            progress.notice(f"{error.message} It is left out.")
+        else:
+            yield engine
 
 
 def open_graph(source: Source, options: EngineOptions, needs: Needs) -> Graph:
@@ -64,23 +74,7 @@ def open_graph(source: Source, options: EngineOptions, needs: Needs) -> Graph:
     if needs.graph_for is None:
         raise ValueError("a job that takes the whole graph must declare graph_for")
     builder = _builder(source, needs)
-    _choose(builder, options, needs)  # refuses what cannot be done in memory
-    graph, more_bytes = builder.graph(), needs.more_bytes
-    if options.engine != "auto" or more_bytes is None:
-        return graph
-    links, limit = sum(one.links for one in graph.each_relation()), options.limit()
-
-    def check(features: Matrix | None) -> None:
-        needed = links * needs.edge_bytes + graph.nodes * needs.node_bytes
-        if (total := needed + more_bytes(graph, features)) > limit:
-            raise _too_large(source, total, limit, needs.graph_for)
-
-    def read(features: Features) -> FeatureMatrix:
-        check((found := features.read()).matrix)
-        return found
-
-    check(None)
-    return replace(graph, features=graph.features and Features(partial(read, graph.features)))
+    return _within_limit(builder, needs, _choose(builder, options, needs)[1])
 
 
 def open_tables(
@@ -90,8 +84,7 @@ def open_tables(
     if source.loaded is not None or (source.card and source.card.prepare):
         return open_graph(source, options, needs), None
     builder = _builder(replace(source, afresh=True), needs)
-    _choose(builder, options, needs)
-    return builder.graph(), builder.dataset
+    return _within_limit(builder, needs, _choose(builder, options, needs)[1]), builder.dataset
 
 
 def engine_for(graph: Graph) -> Engine:
@@ -103,7 +96,8 @@ def _builder(source: Source, needs: Needs) -> Builder:
     return Builder(replace(source, wants_splits=needs.splits, reach=needs.reach))
 
 
-def _choose(builder: Builder, options: EngineOptions, needs: Needs) -> str:
+def _choose(builder: Builder, options: EngineOptions, needs: Needs) -> tuple[str, str | None]:
+    """The engine, which is still "auto" if size decides; and what needs the graph in memory."""
     source, purpose = builder.source, needs.graph_for
     name = "spark" if options.master else options.engine
     if source.loaded is not None:
@@ -116,11 +110,11 @@ def _choose(builder: Builder, options: EngineOptions, needs: Needs) -> str:
         _refuse_kinds(needs, is_shared=is_shared and not is_paired, has_sets=has_sets)
         purpose = purpose or ("A set of labels" if has_sets else None)
         purpose = purpose or ("--projection pairs" if is_paired else None)
-    if name == "auto":
-        name = _by_size(builder, options, needs, purpose)
-    if name != "memory" and purpose:
+    if name == "auto" and builder.ready is None and _is_on_spark(builder.view):
+        name = "spark"
+    if name not in ("auto", "memory") and purpose:
         raise CannotServe(purpose, name)
-    return name
+    return name, purpose
 
 
 def _kinds(builder: Builder) -> tuple[bool, bool]:
@@ -147,46 +141,30 @@ def _refuse_kinds(needs: Needs, *, is_shared: bool, has_sets: bool) -> None:
         )
 
 
-def _by_size(builder: Builder, options: EngineOptions, needs: Needs, purpose: str | None) -> str:
-    """`purpose` is what needs the graph in memory, if anything does."""
-    if builder.ready is not None:
-        return "memory"
-    source, view = builder.source, builder.view
-    if _is_on_spark(view):
-        return "spark"
-    needed = _bytes_in_memory(view, needs)
-    if needed <= _USUALLY_FITS and not options.memory_limit:
-        return "memory"
-    if needed <= (limit := options.limit()):
-        return "memory"
-    if purpose:
-        raise _too_large(source, needed, limit, purpose)
-    progress.notice(f"{_over_limit(source, needed, limit)}: using DuckDB.")
-    return "duckdb"
+def _within_limit(builder: Builder, needs: Needs, purpose: str | None) -> Graph:
+    """The estimate is made before reading, again on the graph, and again on its features."""
+    why = f"{purpose} cannot run on DuckDB." if purpose else ""
+    claim = partial(budget.claim, what=builder.source.name, why=why)
+    if builder.ready is None:
+        with trust.distrusting(builder.source):
+            size = Size.before_reading(builder.view)
+        reading, holding = graph_bytes(builder.view, size)
+        claim(max(reading, holding + needs.cost(size)))
+    graph = builder.graph()
+    size = Size.of(graph)
+    claim(needs.cost(size), how="about")
+    if not needs.features or graph.features is None:
+        return graph
+    before = budget.held()
 
+    def read(features: Features) -> FeatureMatrix:
+        found = features.read()
+        whole = size.with_features(found.matrix)
+        peak = before + whole.feature_bytes - whole.mapped_bytes + needs.cost(whole)
+        claim(peak - budget.held(), how="about")
+        return found
 
-def _over_limit(source: Source, needed: float, limit: int) -> str:
-    sizes = f"{needed / 1e9:,.2f} GB, over the limit of {limit / 1e9:,.2f} GB"
-    return f"{source.name} needs about {sizes}"
-
-
-def _too_large(source: Source, needed: float, limit: int, purpose: str | None) -> UsageError:
-    return UsageError(
-        f"{_over_limit(source, needed, limit)}. {purpose} cannot run on DuckDB.",
-        "raise --memory-limit, or give --engine memory to try anyway",
-    )
-
-
-def _bytes_in_memory(view: View, needs: Needs) -> int:
-    """Unlabelled nodes are not known before reading; assume one node for every 20 rows."""
-    total = int(view.nodes.feature_bytes * needs.feature_copies)
-    for route in view.routes.values():
-        for step in route.steps:
-            each = needs.edge_bytes * _WEIGHTED if step.weighted else needs.edge_bytes
-            each += _SHARED_BYTES if route.is_shared else 0
-            each += 0 if step.time is None else _DATED_BYTES
-            total += step.rows * each
-    return total + max(view.nodes.rows, view.edges.rows // 20) * needs.node_bytes
+    return replace(graph, features=Features(partial(read, graph.features)))
 
 
 def _is_on_spark(view: View) -> bool:

@@ -1,8 +1,7 @@
 """Refusing parameters that no model can meet."""
 
-from graphaudit import limits
+from graphaudit import budget, limits
 from graphaudit.errors import UsageError
-from graphaudit.machine import available_memory
 
 _BYTES_PER_EDGE, _BYTES_PER_NODE = 56, 80
 _MOST_CLASSES = 1000
@@ -18,11 +17,8 @@ def require_share(name: str, value: float) -> None:
 
 
 def require_room(nodes: int, edges: float) -> None:
-    needed = edges * _BYTES_PER_EDGE + nodes * _BYTES_PER_NODE
-    if nodes > limits.NODES or (needed > 1e8 and needed > available_memory()):
-        raise UsageError(
-            f"That graph needs about {needed / 1e9:.0f} GB of memory.", "make a smaller one"
-        )
+    budget.claim(edges * _BYTES_PER_EDGE + nodes * _BYTES_PER_NODE, "That graph", how="about")
+    require(nodes <= limits.NODES, "nodes", nodes, f"at most {limits.NODES:,}")
 
 
 def require_classes(classes: int, nodes: int) -> None:

@@ -6,7 +6,7 @@ This one persists, and NumPy's gathers overlap the cache misses that a scalar lo
 
 import numpy as np
 
-from graphaudit.kernels import parallel
+from graphaudit.kernels import mapped
 from graphaudit.kernels.arrays import text_buffers, to_text
 from graphaudit.kernels.runs import run_starts
 from graphaudit.kernels.types import Array, Arrow, Ids, Matrix
@@ -64,11 +64,10 @@ def row_hashes(matrix: Matrix) -> Array:
     factors = scramble(np.arange(1, matrix.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
     if isinstance(matrix, np.ndarray):
 
-        def hashed(rows: slice) -> Array:
-            return (matrix[rows] + np.float32(0)).view(np.uint32) @ factors  # -0 becomes 0
+        def hashed(rows: Array) -> Array:
+            return (rows + np.float32(0)).view(np.uint32) @ factors  # -0 becomes 0
 
-        blocks = parallel.blocks(len(matrix), (1 << 17) // matrix.shape[1] + 1)
-        return np.concatenate(list(parallel.ordered_map(hashed, blocks)))
+        return np.concatenate(list(mapped.by_rows(hashed, matrix)))
     terms = (matrix.data + np.float32(0)).view(np.uint32) * factors[matrix.indices]
     return np.diff(np.append(np.uint64(0), terms.cumsum())[matrix.indptr])
 

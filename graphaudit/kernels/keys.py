@@ -7,7 +7,7 @@ FORWARD means that a row ran from the smaller node to the larger one, BACKWARD t
 
 import numpy as np
 
-from graphaudit.kernels.types import Array
+from graphaudit.kernels.types import Array, Sparse
 
 FORWARD, BACKWARD = 1, 2
 BOTH = FORWARD | BACKWARD
@@ -60,3 +60,13 @@ def high_nodes(keys: Array) -> Array:
 
 def unpack(keys: Array) -> tuple[Array, Array]:
     return low_nodes(keys), high_nodes(keys)
+
+
+def upper_matrix(keys: Array, nodes: int) -> Sparse:
+    """Ones in the smaller node's row and the larger one's column, from sorted, unique keys."""
+    from scipy import sparse
+
+    small = np.int32 if len(keys) < 2**31 else np.int64
+    starts = keys.searchsorted(first_keys(np.arange(nodes + 1))).astype(small)
+    columns = high_nodes(keys).astype(small)
+    return sparse.csr_array((np.ones(len(keys), np.float32), columns, starts), (nodes, nodes))

@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from itertools import chain, islice, pairwise
 from typing import Any, TypeVar
 
@@ -33,7 +34,7 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
     try:
         # Popped, so that the list does not keep two large items alive to the end.
         for item in chain((first.pop(0) for _ in range(2)), items):
-            pending.append(pool.submit(work, item))
+            pending.append(pool.submit(copy_context().run, work, item))
             if len(pending) > 2 * THREADS:
                 yield pending.popleft().result()
         while pending:
@@ -52,9 +53,9 @@ def blocks(length: int, size: int | None = None) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
-def aligned_blocks(keys: NDArray[Any], shift: int) -> list[slice]:
+def aligned_blocks(keys: NDArray[Any], shift: int, size: int | None = None) -> list[slice]:
     """Blocks of sorted keys that never split a run of equal `key >> shift`."""
-    lowest_of_run = (keys[::BLOCK] >> shift) << shift
+    lowest_of_run = (keys[:: size or BLOCK] >> shift) << shift
     cuts = keys.searchsorted(lowest_of_run).tolist()
     return [slice(start, stop) for start, stop in pairwise([*cuts, len(keys)]) if start < stop]
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         type: Any
         offset: int
         null_count: int
+        nbytes: int
 
         def __len__(self) -> int: ...
         @overload

@@ -12,17 +12,14 @@ from graphaudit.learn.metrics import Score, accuracy, metric_for
 from graphaudit.learn.models import aggregators, as_tensor, network_for
 from graphaudit.learn.plan import Run, Training
 from graphaudit.learn.scaling import on_one_scale
-from graphaudit.machine import available_memory
 from graphaudit.model.graph import Graph
 
 _VALIDATE_EVERY = 2
 
 
-def device() -> tuple[str, int]:
-    """The device to train on, and its free memory."""
-    if torch.cuda.is_available():
-        return "cuda", torch.cuda.mem_get_info()[0]
-    return "cpu", available_memory()
+def device() -> tuple[str, int | None]:
+    """The device to train on, and a GPU's free memory."""
+    return ("cuda", torch.cuda.mem_get_info()[0]) if torch.cuda.is_available() else ("cpu", None)
 
 
 def train(

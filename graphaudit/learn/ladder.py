@@ -10,11 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from graphaudit import progress
 from graphaudit.kernels import parallel
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.kernels.types import Array
 from graphaudit.learn import columns, links
 from graphaudit.learn.columns import Own
 from graphaudit.learn.fits import Fits
-from graphaudit.learn.metrics import guess, width_of
+from graphaudit.learn.metrics import guess
 from graphaudit.model.graph import Graph
 
 MOST_NODES = (12_000, 4_000, 8_000)  # of a split's train, validation and test nodes
@@ -53,21 +53,6 @@ class _Job(Struct, frozen=True, eq=False):
 def alone(relation: str) -> str:
     """The rung of own features and one relation."""
     return f"relation {relation}"
-
-
-def bytes_needed(graph: Graph, features: Matrix | None) -> float:
-    """Beyond the graph: labels passed along it, the sample's columns, and the features."""
-    width, ways = width_of(graph), 10 * len(graph.each_relation())
-    sample, wide = min(graph.nodes, sum(MOST_NODES)), ways * width + 700
-    needed = 40 * graph.nodes * width + 24 * sample * wide + 48 * min(sample, wide) ** 2
-    if features is None:
-        return needed
-    used = min(features.shape[1], features.size)
-    return (
-        needed
-        + features.size * (8 if isinstance(features, np.ndarray) else 24)
-        + used * (1200 + 200 * width)
-    )
 
 
 def _sampled(graph: Graph, nodes: Array, most: int, random: np.random.Generator) -> Array:
@@ -125,7 +110,7 @@ def prepared(
         untested = np.ones(graph.nodes, bool)
         untested[np.concatenate([test for _, _, test in splits])] = False
         seen = random.permutation(np.flatnonzero(untested) if untested.any() else splits[0][0])
-        own, narrow = columns.own_columns(graph.features(), seen, rows, random)
+        own, narrow = columns.own_columns(graph.features.usable(), seen, rows, random)
         for (near, apart), (one, is_directed) in zip(passed, each, strict=True):
             near += links.links_of(one, rows, directed=False).near(narrow)
             apart += links.directed_means(one, rows, narrow) if is_directed else []

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from graphaudit.kernels import parallel
-from graphaudit.kernels.keys import BACKWARD, FORWARD, first_keys, high_nodes, low_nodes
+from graphaudit.kernels.keys import BACKWARD, FORWARD, high_nodes, low_nodes, upper_matrix
 from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.model.graph import Edges, Graph, Memberships
@@ -19,8 +19,9 @@ _CELLS = 1 << 22  # of a product at a time, which bounds its memory
 
 def _matrices(edges: Edges, nodes: int, *, directed: bool) -> list[Sparse]:
     """Each node's neighbours; if `directed`, also its out- and its in-neighbours."""
-    starts = edges.keys.searchsorted(first_keys(np.arange(nodes + 1))).astype(np.int32)
-    high = high_nodes(edges.keys).astype(np.int32)
+    pattern = upper_matrix(edges.keys, nodes)
+    high, starts = pattern.indices, pattern.indptr
+    del pattern
 
     def upper(values: Array) -> Sparse:
         data = values.astype(np.float32, copy=False)

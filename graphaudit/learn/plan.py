@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from graphaudit import budget
 from graphaudit.errors import DownloadError, InputError, UsageError, quoted, suggestion
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.measures.catalogue import NO_CLASSES
@@ -182,14 +183,16 @@ def dealt(graph: Graph, nodes: Array, random: np.random.Generator | int) -> Arra
     return shuffled[graph.labels[shuffled].argsort(kind="stable")]
 
 
-def check_room(graph: Graph, columns: int, training: Training, room: int) -> None:
+def check_room(graph: Graph, columns: int, training: Training, gpu_room: int | None) -> None:
     """Training is full-batch, so every node's activations are held at once."""
     per_node = 3 * columns + training.width * (12 * training.layers + 8) + 4 * len(graph.classes)
     weights = training.width * (columns + 5 * training.layers * training.width)
     needed = 4 * (graph.nodes * per_node + 4 * weights) + 160 * len(graph.edges)
-    if needed > room:
+    if gpu_room is None:
+        budget.claim(needed, f"Training on {graph.name}", why="A smaller --width needs less.")
+    elif needed > gpu_room:
         raise UsageError(
             f"Training on {graph.name} needs about {needed / 1e9:.1f} GB, "
-            f"and {room / 1e9:.1f} GB is free.",
+            f"and {gpu_room / 1e9:.1f} GB of the GPU is free.",
             "give a smaller --width, or probe a subgraph",
         )

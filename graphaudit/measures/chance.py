@@ -119,7 +119,7 @@ def chances(mixing: Mixing) -> Chances:
     levels = {
         "h_edge": Chance.of(
             np.maximum(squares + (1 - squares) * homophily, 0),
-            float(summary.own_ends.sum() / mixing.ends),
+            float(mixing.table.own_ends.sum() / mixing.ends),
         ),
         "h_adj": Chance.of(np.clip(homophily, -1, 1), h_adj),
         "li_edge": Chance.of(np.clip(information, 0, 1), li_edge),
@@ -152,7 +152,7 @@ def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> 
     if not len(rare):
         return None
     real_q = mixing.q[linked[rare]]
-    real = (summary.own_ends[linked[rare]] / mixing.ends - real_q**2) / real_q
+    real = (mixing.table.own_ends[linked[rare]] / mixing.ends - real_q**2) / real_q
     best, drawn = int(real.round(12).argmax()), rare
     if tables is None:
         sizes = summary.connected[linked]

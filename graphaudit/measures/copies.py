@@ -4,11 +4,14 @@ Equal rows share a hash. Near ones are found by sorting 64 signs of random proje
 orders (Charikar 2002), so that time is that of a few sorts.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from graphaudit.kernels import bits, parallel
+from graphaudit import budget
+from graphaudit.kernels import bits, mapped, parallel
 from graphaudit.kernels.hashing import row_hashes
 from graphaudit.kernels.runs import distinct_pairs
 from graphaudit.kernels.types import Array, Matrix
@@ -18,6 +21,7 @@ _NEAR = 0.08  # a copy's squared distance, as a share of that to the row's neare
 _COMMON = 20
 _SHARED = 3.5  # if most rows stand more often, they describe something that nodes share, as a city
 _TURN, _SIGNS_APART = 8, 10  # in bits
+_SPARSE_BYTES = 32  # at most, for each value that is not 0
 _REFERENCES, _STRANGERS = 512, 10
 _SAMPLE, _COLUMNS, _FEW_VALUES, _CELLS = 4000, 48, 20, 1 << 22
 
@@ -25,8 +29,7 @@ _SAMPLE, _COLUMNS, _FEW_VALUES, _CELLS = 4000, 48, 20, 1 << 22
 def groups_of_copies(matrix: Matrix) -> Array:
     """For each row its group, or -1."""
     if isinstance(matrix, np.ndarray) and matrix.shape[1] > _COLUMNS:
-        is_sparse = np.count_nonzero(matrix[:_SAMPLE]) < 0.25 * matrix[:_SAMPLE].size
-        matrix = sparse.csr_array(matrix) if is_sparse else matrix
+        matrix = _as_sparse(matrix)
     _, firsts, kind, sizes = np.unique(
         row_hashes(matrix), return_index=True, return_inverse=True, return_counts=True
     )
@@ -47,6 +50,15 @@ def groups_of_copies(matrix: Matrix) -> Array:
     return np.where(is_copy, groups, -1)[kind]
 
 
+def _as_sparse(matrix: Array) -> Matrix:
+    """If it is mostly zeros."""
+    filled = np.count_nonzero(matrix[:_SAMPLE]) / matrix[:_SAMPLE].size
+    if filled >= 0.25:
+        return matrix
+    budget.claim(_SPARSE_BYTES * filled * matrix.size)
+    return sparse.vstack(list(mapped.by_rows(sparse.csr_array, matrix)), format="csr")
+
+
 def _squares(rows: Matrix) -> Array:
     return np.asarray((rows * rows).sum(axis=1), np.float64)
 
@@ -56,7 +68,9 @@ def _near_pairs(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
     if len(rows) < 4 * _STRANGERS:
         return rows[:0], rows[:0]
     random = np.random.default_rng(0)
-    references = matrix[random.choice(rows, min(_REFERENCES, len(rows)), replace=False)]
+    references = mapped.take(
+        matrix, random.choice(rows, min(_REFERENCES, len(rows)), replace=False)
+    )
     centre, scale = references.mean(axis=0), np.ones(matrix.shape[1], np.float32)
     if isinstance(references, np.ndarray):
         scale /= np.where((spread := references.std(axis=0)) > 0, spread, 1)
@@ -64,10 +78,13 @@ def _near_pairs(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
     def scaled(part: Matrix) -> Matrix:
         return (part - centre) * scale if isinstance(part, np.ndarray) else part
 
+    theirs = scaled(references).astype(np.float64)
+
     def to_strangers(part: Matrix) -> Array:
         """Squared distances to the nearest references, but for the row itself and a copy."""
-        ours, theirs = scaled(part).astype(np.float64), scaled(references).astype(np.float64)
-        products = sparse.coo_array(ours @ theirs.T).toarray()
+        ours = scaled(part).astype(np.float64)
+        products: Any = ours @ theirs.T
+        products = products if isinstance(products, np.ndarray) else products.toarray()
         found = _squares(ours)[:, None] + _squares(theirs) - 2 * products
         return np.sort(found, axis=1)[:, 2 : 2 + _STRANGERS].clip(1e-30)
 
@@ -79,8 +96,8 @@ def _near_pairs(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
     one, other = _candidates(_signs(matrix, centre, scale, random)[rows])
 
     def is_near(block: slice) -> Array:
-        ours = matrix[rows[one[block]]]
-        apart = _squares(scaled(ours) - scaled(matrix[rows[other[block]]]))
+        ours, others = (mapped.take(matrix, rows[ends[block]]) for ends in (one, other))
+        apart = _squares(scaled(ours) - scaled(others))
         found = apart <= near * np.quantile(usual[:, -1], 0.9)
         found[found] = apart[found] <= near * to_strangers(ours[found])[:, -1]
         return found
@@ -93,10 +110,12 @@ def _near_pairs(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
 def _signs(matrix: Matrix, centre: Array, scale: Array, random: np.random.Generator) -> Array:
     directions = random.standard_normal((matrix.shape[1], 64), np.float32) * scale[:, None]
 
-    def signs(block: slice) -> Array:
-        return bits.packed(matrix[block] @ directions > centre @ directions)[:, 0]
+    middle = centre @ directions
 
-    return np.concatenate(list(map(signs, parallel.blocks(matrix.shape[0], 1 << 15))))
+    def signs(rows: Matrix) -> Array:
+        return bits.packed(rows @ directions > middle)[:, 0]
+
+    return np.concatenate(list(mapped.by_rows(signs, matrix)))
 
 
 def _candidates(signs: Array) -> tuple[Array, Array]:
@@ -117,9 +136,10 @@ def _log_chance(matrix: Matrix, one: Array, other: Array, alike: Array) -> Array
         pair, column = (matrix[one] * matrix[other]).nonzero()
         shares = ((having[column] - alike[pair]).clip(0) + 0.5) / count
         return np.bincount(pair, np.log(shares), len(one))
-    step = -(-matrix.shape[1] // _COLUMNS)
-    sample = np.sort(matrix[:: -(-count // _SAMPLE), ::step], axis=0)
-    ours, theirs = matrix[one, ::step], matrix[other, ::step]
+    columns = slice(None, None, -(-matrix.shape[1] // _COLUMNS))
+    spaced = slice(None, None, -(-count // _SAMPLE))
+    sample = np.sort(mapped.take(matrix, spaced, columns), axis=0)
+    ours, theirs = (mapped.take(matrix, rows, columns) for rows in (one, other))
     is_smooth = np.count_nonzero(np.diff(sample, axis=0), axis=0) >= _FEW_VALUES
     spread, apart = sample.std(axis=0) + 1e-30, np.abs(ours - theirs)
     reach = (apart / spread * is_smooth).max(axis=1)

@@ -16,9 +16,8 @@ from functools import cached_property
 
 import numpy as np
 
-from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array
-from graphaudit.model.summaries import Summary
+from graphaudit.model.summaries import ClassTable, Summary
 
 
 class Undefined(Exception):
@@ -26,13 +25,8 @@ class Undefined(Exception):
 
 
 def entropy(weights: Array) -> float:
-    total = weights.sum()
-
-    def part(block: slice) -> float:
-        shares = weights[block][weights[block] > 0] / total
-        return float(-(shares * np.log(shares)).sum())
-
-    return sum(parallel.ordered_map(part, parallel.blocks(len(weights))))
+    shares = weights[weights > 0] / weights.sum()
+    return float(-(shares * np.log(shares)).sum())
 
 
 def _cross_products(values: Array) -> float:
@@ -47,20 +41,23 @@ class Mixing:
     summary: Summary
     isolated_score_zero: bool = False  # the convention of the 2022 table, PyG and DGL
 
+    @property
+    def table(self) -> ClassTable:
+        return self.summary.table
+
     @cached_property
     def ends(self) -> float:
         self.need_edges()
-        return float(self.summary.class_ends.sum())
+        return float(self.table.class_ends.sum())
 
     @cached_property
     def q(self) -> Array:
-        return self.summary.class_ends / self.ends
+        return self.table.class_ends / self.ends
 
     @cached_property
     def between(self) -> float:
         """1 - trace P."""
-        summary = self.summary
-        return float(summary.ends[summary.first != summary.second].sum()) / self.ends
+        return self.table.crossing_ends / self.ends
 
     @cached_property
     def linked(self) -> Array:
@@ -69,22 +66,13 @@ class Mixing:
 
     @cached_property
     def r(self) -> Array:
-        return self.summary.own_ends[self.linked] / self.summary.class_ends[self.linked]
+        return self.table.own_ends[self.linked] / self.table.class_ends[self.linked]
 
     @cached_property
     def averaged(self) -> Array:
         """For each class, the nodes that node averages run over."""
         self.need_edges()
         return self.summary.sizes if self.isolated_score_zero else self.summary.connected
-
-    @cached_property
-    def w(self) -> Array:
-        return np.bincount(self.summary.second, self.summary.shares, len(self.q))
-
-    @cached_property
-    def node_entropy(self) -> float:
-        """H(W)."""
-        return entropy(self.summary.shares)
 
     def need_edges(self) -> None:
         if not self.summary.measured_edges:
@@ -108,7 +96,7 @@ def edge_homophily(m: Mixing) -> float:
     >>> round(path["h_edge"], 4)  # 2 / 3
     0.6667
     """
-    return float(m.summary.own_ends.sum() / m.ends)
+    return float(m.table.own_ends.sum() / m.ends)
 
 
 def node_homophily(m: Mixing) -> float:
@@ -123,7 +111,7 @@ def node_homophily(m: Mixing) -> float:
     >>> round(path["h_node"], 4)  # (1 + 1 + 1/2 + 0) / 4
     0.625
     """
-    return min(float(m.summary.shares[m.summary.diagonal].sum() / m.averaged.sum()), 1.0)
+    return min(float(m.table.own_shares / m.averaged.sum()), 1.0)
 
 
 def class_homophily(m: Mixing) -> float:
@@ -221,7 +209,7 @@ def unbiased_homophily(m: Mixing) -> float:
     0.4776
     """
     m.need_two_classes()
-    within = _cross_products(np.sqrt(m.summary.own_ends / m.ends))  # T - trace P
+    within = _cross_products(np.sqrt(m.table.own_ends / m.ends))  # T - trace P
     return (within - m.between) / (within + m.between)
 
 
@@ -238,9 +226,9 @@ def edge_informativeness(m: Mixing) -> float:
     0.0745
     """
     m.need_two_classes()
-    if len(m.summary.ends) == len(m.linked):  # each class meets one class, so H(P) is H(q)
+    if m.table.filled == len(m.linked):  # each class meets one class, so H(P) is H(q)
         return 1.0
-    return max(2 - entropy(m.summary.ends) / entropy(m.q), 0.0)
+    return max(2 - m.table.ends_entropy / entropy(m.q), 0.0)
 
 
 def node_informativeness(m: Mixing) -> float:
@@ -259,9 +247,9 @@ def node_informativeness(m: Mixing) -> float:
     m.need_two_classes()
     connected, nodes, at = m.summary.connected, m.averaged.sum(), m.linked
     linked_share = connected.sum() / nodes
-    joint = linked_share * (np.log(linked_share) - m.node_entropy)
+    joint = linked_share * (np.log(linked_share) - m.table.shares_entropy)
     near = (connected[at] * np.log(m.averaged[at] / nodes)).sum() / nodes
-    far = (m.w[at] * np.log(m.q[at])).sum() / nodes
+    far = (m.table.far_shares[at] * np.log(m.q[at])).sum() / nodes
     return float((joint - near - far) / entropy(m.averaged))
 
 
@@ -279,7 +267,7 @@ def node_mutual_information(m: Mixing) -> float:
     """
     m.need_two_classes()
     own = entropy(m.summary.connected)
-    return float(np.clip((own + entropy(m.w) - m.node_entropy) / own, 0, 1))
+    return float(np.clip((own + entropy(m.table.far_shares) - m.table.shares_entropy) / own, 0, 1))
 
 
 def correlation(moments: tuple[float, float], what: str) -> float:

@@ -37,8 +37,10 @@ class Full:
 
 
 def per_class(classes: tuple[str, ...], summary: Summary) -> list[ClassRow]:
-    total = float(summary.class_ends.sum())
-    columns = (part.tolist() for part in (summary.sizes, summary.class_ends, summary.own_ends))
+    total = float(summary.table.class_ends.sum())
+    columns = (
+        part.tolist() for part in (summary.sizes, summary.table.class_ends, summary.table.own_ends)
+    )
     return [
         ClassRow(
             name=name,

@@ -6,13 +6,11 @@ is the histogram of node i and y[i] its class. The examples use a path labelled 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from graphaudit.kernels import parallel
-from graphaudit.kernels.types import Array, Matrix, Sparse
+from graphaudit.kernels.types import Array, Sparse
 from graphaudit.measures.formulas import Undefined
 
 _DENSE_CELLS = 1 << 22
@@ -167,28 +165,3 @@ class Neighbourhoods:
         if (room <= 1e-12 * degrees.sum() ** 2).any():
             raise Undefined("h_adj hangs on a single node")
         return float(np.sqrt((len(ends) - 1) * ((ends * same - squares) / room).var()))
-
-
-def feature_similarity(adjacency: Sparse, features: Matrix) -> tuple[float, float]:
-    """The mean cosine across edges, and its mean if edge ends were paired at random.
-
-        feature_similarity = mean of x[i] . x[j] over the edges (i, j)
-        feature_chance = |sum of degree[i] x[i] / sum of degrees|^2
-
-    x[i] is node i's features, scaled to length 1. The chance level is that of the configuration
-    model, as in modularity (Newman and Girvan 2004). On a path of three whose last node differs:
-
-    >>> path = sparse.csr_array([[0.0, 1, 0], [1, 0, 1], [0, 1, 0]])
-    >>> feature_similarity(path, np.array([[1.0, 0], [2, 0], [0, 1]]))  # 1/2, and (3/4)^2 + (1/4)^2
-    (0.5, 0.625)
-    """
-    lengths = np.sqrt((features * features).sum(axis=1, dtype=np.float64))
-    unit: Any = sparse.diags_array(1 / np.where(lengths > 0, lengths, np.inf)) @ features
-    rows = max(1, 32 * parallel.BLOCK // max(features.shape[1], 1))
-
-    def across(block: slice) -> float:
-        return float((unit[block] * (adjacency[block] @ unit)).sum())
-
-    total = sum(parallel.ordered_map(across, parallel.blocks(adjacency.shape[0], rows)))
-    mean_end = np.diff(adjacency.indptr) / adjacency.nnz @ unit
-    return total / adjacency.nnz, float(np.square(mean_end).sum())

@@ -97,6 +97,8 @@ def diameter(adjacency: Sparse, members: Array) -> tuple[int, bool]:
     (3, True)
     """
     degrees = np.diff(adjacency.indptr)
+    if (own := degrees[members]).max() <= 2:  # a path or a ring, along which a search is slowest
+        return len(own) - 1 if own.min() < 2 else len(own) // 2, True
     lower, upper = np.zeros(len(degrees), np.int32), np.where(members, np.int32(2**31 - 1), 0)
     allowed = _SEARCH_BUDGET // (adjacency.nnz + 30 * len(degrees))
     longest, start = 0, int(np.where(members, degrees, 0).argmax())
@@ -119,12 +121,10 @@ def _distances(adjacency: Sparse, start: int) -> Array:
     order, parents = breadth_first_order(adjacency, start)
     found = np.zeros(len(parents), np.int32)
     found[order] = np.arange(len(order))
-    # By place in the search, parents ascend, so the rounds below read memory in order.
-    above = np.append(0, found.take(parents.take(order[1:])))
-    steps = np.ones(len(order), np.int32)
-    steps[0] = 0
-    while above[-1]:  # each round doubles how far `above` reaches
-        steps += steps.take(above)
-        above = above.take(above)
-    found[order] = steps
+    # In the order of the search, a level ends after the last child of the level before it.
+    children = np.bincount(found.take(parents.take(order[1:])), minlength=len(order))
+    end_of_children, ends = (children.cumsum() + 1).data, [0, 1]
+    while ends[-1] < len(order):
+        ends.append(end_of_children[ends[-1] - 1])
+    found[order] = np.arange(len(ends) - 1, dtype=np.int32).repeat(np.diff(ends))
     return found

@@ -7,7 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from msgspec import Struct, structs
 
+from graphaudit.budget import OverLimit
 from graphaudit.errors import GraphAuditError, InputError, listed
+from graphaudit.kernels import mapped
 from graphaudit.kernels.types import Array, Matrix
 
 
@@ -50,6 +52,10 @@ class Features(Struct, frozen=True, eq=False):
     read: Callable[[], FeatureMatrix]
 
     def __call__(self) -> Matrix:
+        return matrix.copy() if mapped.is_mapped(matrix := self.usable()) else matrix
+
+    def usable(self) -> Matrix:
+        """The same, but it may be mapped from its file, and so read-only."""
         if (found := self.read()).infinite:
             raise InputError(
                 f"The features hold infinity, or a number beyond 3e38: {listed(found.infinite)}.",
@@ -60,7 +66,7 @@ class Features(Struct, frozen=True, eq=False):
     def of_nodes(self, nodes: Array) -> Features:
         def read() -> FeatureMatrix:
             whole = self.read()
-            return structs.replace(whole, matrix=whole.matrix[nodes])
+            return structs.replace(whole, matrix=mapped.selected(whole.matrix, nodes))
 
         return Features(read)
 
@@ -74,6 +80,8 @@ class HeldFeatures(Struct, frozen=True, eq=False):
     def of(cls, features: Features) -> HeldFeatures:
         try:
             return cls(features.read())
+        except OverLimit:
+            raise
         except GraphAuditError as error:
             return cls(error)
 

@@ -36,11 +36,11 @@ class Edges:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def pairs(self, block: slice = slice(None)) -> tuple[Array, Array]:
+    def pairs(self, block: slice | Array = slice(None)) -> tuple[Array, Array]:
         """The simple undirected edges, smaller node first."""
         return unpack(self.keys[block])
 
-    def pair_weights(self, block: slice = slice(None)) -> Array | None:
+    def pair_weights(self, block: slice | Array = slice(None)) -> Array | None:
         """The undirected weight of each pair: both directions added up."""
         return None if self.weights is None else self.weights[block, 0] + self.weights[block, 1]
 

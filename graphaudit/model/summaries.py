@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -75,16 +75,34 @@ def core_cut(degrees: Array, most: int = CORE_NODES) -> float:
     return float(np.sort(degrees)[-most - 1]) * (1 + 1e-9) if len(degrees) > most else 0.0
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Summary:
-    """Edge ends between classes, as a sparse table that lists each pair of classes both ways."""
+class Cells(NamedTuple):
+    """Some cells of the table of edge ends between classes, which has each pair both ways."""
 
-    sizes: Array  # labelled nodes in each class
-    connected: Array  # those of them that have a measured edge
     first: Array  # the class at the near end
     second: Array  # the class at the far end
     ends: Array  # how many edge ends, or their weight
     shares: Array  # the same, each divided by the degree of its near node
+
+
+class ClassTable(Struct, frozen=True, kw_only=True, eq=False):
+    """What is kept of those cells. With many classes they are as many as the edges."""
+
+    class_ends: Array  # by near class
+    own_ends: Array  # those of them whose far end is in the same class
+    crossing_ends: float  # all the others
+    far_shares: Array  # by far class
+    own_shares: float
+    filled: int  # how many cells are not 0
+    ends_entropy: float
+    shares_entropy: float
+    largest: Array  # up to MATRIX_CLASSES classes, in order
+    matrix: Array  # the ends among them
+
+
+class Summary(Struct, frozen=True, kw_only=True, eq=False):
+    sizes: Array  # labelled nodes in each class
+    connected: Array  # those of them that have a measured edge
+    table: ClassTable
     measured_edges: int
     wiring: Wiring
     target_moments: tuple[float, float] | None = None  # covariance across edges, and variance
@@ -92,19 +110,6 @@ class Summary:
     @property
     def isolated(self) -> int:
         return int(self.sizes.sum() - self.connected.sum())
-
-    @cached_property
-    def class_ends(self) -> Array:
-        return np.bincount(self.first, self.ends, len(self.sizes))
-
-    @cached_property
-    def diagonal(self) -> Array:
-        return np.flatnonzero(self.first == self.second)
-
-    @cached_property
-    def own_ends(self) -> Array:
-        """For each class, the ends whose other end is in the same class."""
-        return np.bincount(self.first[self.diagonal], self.ends[self.diagonal], len(self.sizes))
 
 
 class SetSummary(Struct, frozen=True, kw_only=True, eq=False):

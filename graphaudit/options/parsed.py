@@ -1,12 +1,13 @@
 """The shared options once they are checked, in the form that the later stages read."""
 
+import math
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from graphaudit.budget import SMALLEST_LIMIT
 from graphaudit.errors import UsageError, quoted
-from graphaudit.machine import SMALLEST_LIMIT, available_memory
 from graphaudit.options.declared import ABOUT, KINDS, EngineName
 from graphaudit.options.validation import check_keys, converted, plain_type, unwrapped
 
@@ -105,13 +106,12 @@ class EngineOptions:
         converted("master", self.master, KINDS["master"])
         if self.master and self.engine not in ("auto", "spark"):
             raise UsageError("--master is for Spark.", "give --engine spark, or leave it out")
-        if self.memory_limit is not None:
-            self.limit()
+        self.limit()
 
-    def limit(self) -> int:
-        """The memory limit in bytes."""
+    def limit(self) -> float | None:
+        """In bytes. None leaves it to the free memory, which `--engine memory` may overrule."""
         if self.memory_limit is None:
-            return int(0.8 * available_memory())
+            return math.inf if self.engine == "memory" else None
         size = _bytes_in(str(self.memory_limit))
         if size is None or size < SMALLEST_LIMIT:
             raise UsageError(

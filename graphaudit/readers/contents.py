@@ -30,6 +30,7 @@ class Bundle:
     name: str
     arrays: Mapping[str, Callable[[], Any]]  # whatever the file holds, read when it is needed
     streams: Mapping[str, Callable[..., Table]] = field(default_factory=dict)  # arrays as edges
+    maps: Mapping[str, Callable[[], Any]] = field(default_factory=dict)  # arrays left on disk
     check_nodes: Callable[[int], None] = lambda nodes: None
 
     def find(self, spellings: Iterable[str]) -> str | None:

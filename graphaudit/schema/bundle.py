@@ -166,4 +166,4 @@ def features_of(bundle: Bundle, *, alone: bool = False) -> Callable[[], Matrix] 
     if stored := sparse_parts.find(bundle, prefixes):
         return stored.matrix
     key = bundle.find((*names.FEATURES, "attrmatrix", "attributes"))
-    return bundle.arrays[key] if key else None
+    return bundle.maps.get(key, bundle.arrays[key]) if key else None

@@ -56,7 +56,7 @@ def from_node_table(nodes: NodeTable, options: ReadOptions) -> tuple[NodeTable, 
         if at not in chosen
     )
     read = partial(_read, table, nodes.id, list(dict.fromkeys(chosen)), arrays.concatenate, options)
-    return replace(nodes, features=read, feature_bytes=4 * table.rows * len(chosen)), notes
+    return replace(nodes, features=read), notes
 
 
 def _words(table: Table, wanted: Sequence[str]) -> list[str]:

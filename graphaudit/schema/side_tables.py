@@ -14,7 +14,7 @@ from graphaudit.model.tables import FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, Folder, reading
-from graphaudit.readers.formats import objects
+from graphaudit.readers.formats import npy, objects
 from graphaudit.readers.formats.loading import loaded
 from graphaudit.schema import bundle, split_inputs
 from graphaudit.schema.headers import open_side_table
@@ -42,9 +42,8 @@ def with_given(
             notes += (f"The features are columns of {own.name}, not those in {unused}.",)
     elif "features" in inputs:
         given = inputs["features"]
-        size = given.size if isinstance(given, File) and given.path else 0
         read_features = partial(_features, given, against)
-        nodes = replace(nodes, features=read_features, feature_bytes=size)
+        nodes = replace(nodes, features=read_features)
     if (place := inputs.get("splits")) is not None:
 
         def read() -> list[SplitRows]:
@@ -79,7 +78,8 @@ def with_splits_beside_edges(labels: Labels, name: str, held: Any) -> Labels:
 def _features(thing: Any, against: LabelTable) -> FeatureRows:
     from graphaudit.schema import feature_inputs
 
-    name, content = name_of(thing, "features"), loaded(thing)
+    is_npy = isinstance(thing, File) and thing.suffix == ".npy"
+    name, content = name_of(thing, "features"), npy.map_array(thing) if is_npy else loaded(thing)
     with reading(name, "features"):
         if isinstance(content, File | Folder):
             rows = feature_inputs.from_table(open_side_table(content, against.options), against)

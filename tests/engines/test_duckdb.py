@@ -15,7 +15,7 @@ from support.forms import FORMS
 from support.graphs import PATH, cora, random_graph, write_folder
 
 import graphaudit
-from graphaudit import machine
+from graphaudit import budget
 from graphaudit.engines.building import Builder
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.sql import duck
@@ -44,7 +44,7 @@ def test_what_verdicts_and_rules_rest_on(seed):
     edges = np.vstack([edges, [(twin, end) for twin in range(190, 200) for end in (3, 4, 5)]])
     builder = Builder(resolve(edges, {"labels": labels}, ReadOptions()))
     memory = MemoryEngine(builder.graph())
-    with duck.connect(10**9) as backend:
+    with duck.connect() as backend:
         sql = SqlEngine(backend, builder.view, ReadOptions())
         ours, theirs = memory.walks(2), sql.walks(2)
         for name, shares in ours.strict.items():
@@ -160,7 +160,7 @@ def test_container_limits_count(files, tmp_path):
     usage.write_text("200000000\n")
     limit.with_name("memory.stat").write_text(f"{files[2]}inactive_file 50000000\n")
     Path("own").write_text("0::/job/step\n")
-    assert machine.available_memory(tmp_path, Path("own")) == 150_000_000
+    assert budget.available_memory(tmp_path, Path("own")) == 150_000_000
 
 
 def test_temporary_files_go_away_on_an_error(cli, scratch):
@@ -209,5 +209,5 @@ def test_a_full_disk_is_a_clear_error(scratch):
 
 @pytest.mark.parametrize("cause", ["SystemExit: 143", "KeyboardInterrupt"])
 def test_a_signal_inside_a_callback_is_no_error(cause):
-    with pytest.raises(KeyboardInterrupt), duck.connect(10**9):
+    with pytest.raises(KeyboardInterrupt), duck.connect():
         raise RuntimeError(f"counting the rows of the object registered as 't' failed: {cause}")

@@ -30,7 +30,7 @@ def sessions(monkeypatch, tmp_path):
 
 def start(sessions, master=None):
     """The settings that a new session gets, and the address that it is told to listen on."""
-    with spark.connect(master, 10**9):
+    with spark.connect(master):
         return sessions.builder.config.call_args.kwargs["map"], os.environ.get("SPARK_LOCAL_IP")
 
 
@@ -82,7 +82,7 @@ def test_refused_settings_are_not_fatal(sessions):
     session = sessions.getActiveSession.return_value = MagicMock()
     for method in (session.conf.get, session.conf.set, session.conf.unset):
         method.side_effect = errors.AnalysisException("[CONFIG_NOT_AVAILABLE]")
-    with spark.connect(None, 10**9) as backend:
+    with spark.connect(None) as backend:
         assert staged_by_upload(backend)
 
 

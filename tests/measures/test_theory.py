@@ -1,6 +1,5 @@
 """The properties of Platonov et al., section 2: where each holds, and where it fails."""
 
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -9,7 +8,8 @@ import pytest
 import graphaudit
 from graphaudit.measures.catalogue import MEASURES, measure
 from graphaudit.measures.formulas import Mixing
-from graphaudit.model.summaries import Summary
+from graphaudit.measures.tally import tally
+from graphaudit.model.summaries import Cells, Summary
 
 LI = {"li_edge", "li_node", "li_node_mi"}
 EDGE_WISE = set(MEASURES) - {"h_node", "h_class", "li_node", "li_node_mi"}
@@ -24,10 +24,7 @@ def summary_of(ends):
     return Summary(
         sizes=sizes,
         connected=sizes,
-        first=first,
-        second=second,
-        ends=cells,
-        shares=cells,
+        table=tally([Cells(first, second, cells, cells)], sizes),
         measured_edges=edges,
         wiring=None,
     )
@@ -103,9 +100,7 @@ def test_the_clique_with_leaves(r):
 @pytest.mark.parametrize("seed", range(4))
 def test_empty_class_tolerance(seed):
     summary = summary_of(random_ends(seed) + 40 * np.eye(2 + seed % 4))
-    padded = replace(
-        summary, sizes=np.append(summary.sizes, 0), connected=np.append(summary.sizes, 0)
-    )
+    padded = summary_of(np.pad(summary.table.matrix, (0, 1)))
     results = [measure(Mixing(one)).values for one in (summary, padded)]
     # The paper's h_bal and h_bal_adj would change too; ours average over classes with an edge.
     assert constant(results) == set(MEASURES) - {"h_class"}

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from graphaudit import progress
-from graphaudit.engines.memory.summary import class_sizes
+from graphaudit.engines.memory.measured import class_sizes
 from graphaudit.kernels import parallel
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, high_nodes, reversed_bits, unpack
 from graphaudit.kernels.types import Array, Sparse
@@ -53,7 +53,9 @@ class Adjacency:
             else:
                 weights = np.concatenate([edges.weights, edges.weights[:, ::-1]])
                 self.weights = weights.take(parallel.sort_with_order(self.keys), axis=0)
-        self.blocks = parallel.aligned_blocks(self.keys, 32)
+        # Longer steps hand the GIL over less often, and beside many keys their memory is small.
+        size = min(max(len(self.keys) // 256, parallel.BLOCK), 4 * parallel.BLOCK)
+        self.blocks = parallel.aligned_blocks(self.keys, 32, size)
 
     def map(self, work: Callable[["Stars"], Result]) -> Iterator[Result]:
         return parallel.ordered_map(lambda block: work(Stars(self, block)), self.blocks)
@@ -93,7 +95,7 @@ class Adjacency:
             found = stars.find_cells()
             rows, columns = stars.nodes.take(found.node), found.classes
             at = np.flatnonzero((rows < self.labelled) & (columns < self.classes))
-            sums = run_sums(stars.weight("U"), found.bounds).take(at)
+            sums = stars.sums("U", found.bounds).take(at)
             return rows.take(at), columns.take(at), sums.astype(np.float64, copy=False)
 
         empty = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
@@ -106,16 +108,16 @@ def run_sums(values: Array, bounds: Array) -> Array:
     """The sums between consecutive bounds. Counts may be subtracted exactly; weights may not."""
     if values.dtype.kind == "f":
         return np.add.reduceat(values, bounds[:-1])
-    running = np.zeros(len(values) + 1, np.int64)
-    running[1:] = values
-    return np.diff(running.cumsum(out=running).take(bounds))
+    steps = np.zeros(len(values) + 1, np.int64)
+    steps[1:] = values
+    return np.diff(steps.cumsum().take(bounds))  # in place, or with a cast, it would hold the GIL
 
 
 def _runs(opens: Array) -> tuple[Array, Array]:
     """From where runs open: their bounds, and the run of each element."""
     run = opens.astype(np.int64)
     run[0] = 0
-    return np.flatnonzero(np.append(opens, True)), run.cumsum(out=run)
+    return np.flatnonzero(np.append(opens, True)), run.cumsum()
 
 
 class Stars:
@@ -124,6 +126,7 @@ class Stars:
     def __init__(self, adjacency: Adjacency, block: slice) -> None:
         self.adjacency, self.block = adjacency, block
         centre, self.end = unpack(adjacency.keys[block])
+        self._last_bytes = adjacency.keys[block].astype(np.uint8)  # they hold the directions
         self._opens_node = np.append(True, centre[1:] != centre[:-1])
         self.node_bounds = np.flatnonzero(np.append(self._opens_node, True))
         self.nodes = centre.take(self.node_bounds[:-1])
@@ -141,14 +144,19 @@ class Stars:
             if factor == "U":
                 return away + towards
             return away if factor == "A" else towards
-        if factor == "U":
-            return np.ones(len(self.end), bool)
-        bits = self.adjacency.keys[self.block].astype(np.uint8)
-        direction = FORWARD if factor == "A" else BACKWARD
-        return (bits & direction) != 0
+        direction = {"U": BOTH, "A": FORWARD, "At": BACKWARD}[factor]
+        return (self._last_bytes & direction) != 0
+
+    def sums(self, factor: str, bounds: Array) -> Array:
+        """Of those entries, between consecutive bounds."""
+        if factor == "U" and self.adjacency.weights is None:
+            return np.diff(bounds)
+        return run_sums(self.weight(factor), bounds)
 
     def per_node(self, values: Array) -> Array:
-        return run_sums(values, self.node_bounds)
+        return np.add.reduceat(
+            values, self.node_bounds[:-1], dtype=np.result_type(values, np.int32)
+        )
 
 
 class Cells(NamedTuple):

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphaudit.engines.memory import shared, splits, summary
 from graphaudit.engines.memory.label_sets import summarise_sets
+from graphaudit.engines.memory.measured import Measured, class_sizes
 from graphaudit.kernels import arrays
 from graphaudit.kernels.components import components
 from graphaudit.kernels.types import Array, Ids
@@ -37,7 +38,7 @@ class MemoryEngine:
             edges=graph.links,
             counts=graph.counts,
             classes=graph.classes,
-            sizes=summary.class_sizes(graph),
+            sizes=class_sizes(graph),
             weighted=graph.edges.weights is not None,
             regression=graph.targets is not None and not graph.classes,
             shared=graph.shared is not None,
@@ -63,7 +64,6 @@ class MemoryEngine:
 
     def walks(self, hops: int) -> Walks:
         from graphaudit.engines.memory.adjacency import Adjacency
-        from graphaudit.engines.memory.long_walks import long_walks
         from graphaudit.engines.memory.order import runs_one_way
         from graphaudit.engines.memory.walks import WalkSums
 
@@ -71,6 +71,8 @@ class MemoryEngine:
         sums = self._walk_sums = WalkSums(adjacency, short)
         published = {name: sums.published(name) for name in short}
         if longer := {name: f for name, f in operators(hops).items() if name not in short}:
+            from graphaudit.engines.memory.long_walks import long_walks  # it imports SciPy
+
             published |= long_walks(adjacency, longer)
         return Walks(
             published={name: published[name] for name in operators(hops)},
@@ -110,7 +112,7 @@ class MemoryEngine:
     def isolated(self) -> Ids:
         graph = self._graph
         if graph.shared is None:
-            degrees = summary.Measured.of(graph).degrees()[0]
+            degrees = Measured.of(graph).degrees()[0]
         else:
             degrees = shared.degrees_of(shared.groups_of(graph, graph.shared), graph.nodes)[0]
         return self._ids((graph.labels != UNLABELLED) & (degrees == 0))

@@ -4,16 +4,19 @@ import numpy as np
 
 from graphaudit import progress
 from graphaudit.engines.memory.adjacency import Adjacency
-from graphaudit.engines.memory.summary import Measured, moments_across_edges
+from graphaudit.engines.memory.measured import Measured
+from graphaudit.engines.memory.summary import moments_across_edges
 from graphaudit.engines.memory.walks import WalkSums
 from graphaudit.errors import DownloadError
 from graphaudit.kernels import parallel
 from graphaudit.kernels.components import components
+from graphaudit.kernels.keys import upper_matrix
 from graphaudit.measures import structure
 from graphaudit.measures.catalogue import FULL, NO_CLASSES, STRUCTURE, Values
 from graphaudit.measures.formulas import Undefined, correlation
 from graphaudit.measures.full import Full, per_class
-from graphaudit.measures.neighbourhoods import Neighbourhoods, feature_similarity
+from graphaudit.measures.neighbourhoods import Neighbourhoods
+from graphaudit.measures.similarity import feature_similarity
 from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import MATRIX_CLASSES, Summary
 
@@ -21,7 +24,9 @@ _OF_LABELS = ("h_adj_se", "h_two_hop", "h_agg", "ccns_same", "ccns_different")
 
 
 def measure_fully(graph: Graph, summary: Summary) -> Full:
-    adjacency, found = Adjacency(graph), Values({}, {})
+    found = Values({}, {})
+    _features(graph, found)
+    adjacency = Adjacency(graph)
     local, degrees = np.full(graph.nodes, np.nan), np.zeros(graph.nodes)
     near = Neighbourhoods(adjacency.histograms(), adjacency.labels[: adjacency.labelled])
     measurable = bool(graph.classes and summary.measured_edges)
@@ -45,13 +50,11 @@ def measure_fully(graph: Graph, summary: Summary) -> Full:
         parallel.for_each(lambda job: job(), jobs)
     if graph.classes:
         found.record("h_two_hop", _two_hop_homophily, adjacency)
-    _features(adjacency, found)
     ends = similarity = None
     if measurable and len(graph.classes) <= MATRIX_CLASSES:
-        ends = np.zeros((len(graph.classes),) * 2)
-        ends[summary.first, summary.second] = summary.ends
-        similarity = near.similarity_matrix()
-        similarity[summary.class_ends == 0] = similarity[:, summary.class_ends == 0] = np.nan
+        ends, similarity = summary.table.matrix, near.similarity_matrix()
+        unlinked = summary.table.class_ends == 0
+        similarity[unlinked] = similarity[:, unlinked] = np.nan
     undefined = {key: found.undefined[key] for key in FULL if found.values[key] is None}
     return Full(
         figures=Values({key: found.values[key] for key in FULL}, undefined),
@@ -71,12 +74,14 @@ def _two_hop_homophily(adjacency: Adjacency) -> float:
     return shares.mean
 
 
-def _features(adjacency: Adjacency, found: Values) -> None:
-    graph, keys = adjacency.graph, ("feature_similarity", "feature_chance")
+def _features(graph: Graph, found: Values) -> None:
+    keys = "feature_similarity", "feature_chance"
     reason = "there are no edges" if graph.features else "the graph has no features"
     if graph.features and len(graph.edges):
         try:
-            values = feature_similarity(adjacency.simple, graph.features()[adjacency.order])
+            values = feature_similarity(
+                upper_matrix(graph.edges.keys, graph.nodes), graph.features.usable()
+            )
         except DownloadError:
             reason = "the features could not be fetched"
         else:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphaudit.engines.memory.summary import Measured
+from graphaudit.engines.memory.measured import Measured
 from graphaudit.kernels import bits, parallel
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph, LabelSets

@@ -11,14 +11,18 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.engines.memory.summary import centred_values, class_sizes, core_of
+from graphaudit import budget
+from graphaudit.engines.memory.measured import class_sizes
+from graphaudit.engines.memory.summary import centred_values, core_of
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.runs import MINOR_BITS, run_starts, split_keys
 from graphaudit.kernels.types import Array
+from graphaudit.measures.tally import tally
 from graphaudit.model.graph import UNLABELLED, Graph, Memberships
-from graphaudit.model.summaries import HUB_LINKS, HUB_SHARE, Summary, Wiring, largest_hubs
+from graphaudit.model.summaries import HUB_LINKS, HUB_SHARE, Cells, Summary, Wiring, largest_hubs
 
 _DENSE_CELLS = 1 << 22
+_CELL_BYTES = 100
 
 
 class Groups(Struct, frozen=True, eq=False):
@@ -73,6 +77,9 @@ def summarise(graph: Graph, shared: Memberships) -> Summary:
     groups, sizes = groups_of(graph, shared), class_sizes(graph)
     (degrees, lengths), classes = degrees_of(groups, graph.nodes), max(len(sizes), 1)
 
+    most_cells = (min(np.square(part.sizes.clip(max=classes)).sum(), classes**2) for part in groups)
+    budget.claim(_CELL_BYTES * sum(most_cells))
+
     def cells(part: Groups) -> list[tuple[Array, Array]]:
         labels, weight = graph.labels.take(part.members), 1 / (part.sizes[:, None] - 1)
         counts = part.table(labels, classes)
@@ -87,10 +94,7 @@ def summarise(graph: Graph, shared: Memberships) -> Summary:
     return Summary(
         sizes=sizes,
         connected=class_sizes(graph, degrees > 0),
-        first=first,
-        second=second,
-        ends=ends,
-        shares=shares,
+        table=tally([Cells(first, second, ends, shares)], sizes),
         measured_edges=(int(degrees.sum()) + 1) // 2,
         wiring=_wiring(graph, shared, groups, degrees, lengths),
         target_moments=None if graph.targets is None else _moments(groups, degrees, graph.targets),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphaudit.engines.memory.summary import class_sizes
+from graphaudit.engines.memory.measured import class_sizes
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph

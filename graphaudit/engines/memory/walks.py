@@ -5,20 +5,21 @@ is P[i,k] times what k has under Q: in total, and in the class of i. Both are su
 k's sorted neighbours, so the work is linear in the edges whatever the degrees and classes.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from graphaudit import progress
-from graphaudit.engines.memory.adjacency import Adjacency, Stars, run_sums
+from graphaudit.engines.memory.adjacency import Adjacency, Cells, Stars, run_sums
 from graphaudit.kernels import pairs, parallel
 from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import MATRIX_CLASSES, RowShares
 
 TRANSPOSE = {"U": "U", "A": "At", "At": "A"}
 RowSums = Callable[[slice], tuple[Array, Array, Array]]  # on the label, in total, on the node
+Update = tuple[Array, Array, Array]  # the arguments of `pairs.add_pairs`
 
 
 def row_shares(sums: RowSums, rows: int) -> RowShares:
@@ -83,20 +84,21 @@ class WalkSums:
                     pairs.add_pairs(sums, rows, walks)
                 advance(1)
 
-    def _visit(self, stars: Stars) -> tuple[Array, list[tuple[Array, Array, Array]]]:
+    def _visit(self, stars: Stars) -> tuple[Array, list[Update]]:
         """Write the centres' own rows; return their arcs by class, and what other rows gain."""
         adjacency, kind, nodes, cells = self._adjacency, self._kind, stars.nodes, stars.find_cells()
         centre_class = adjacency.labels.take(nodes).take(cells.node)
         alike, labelled = centre_class == cells.classes, cells.classes < adjacency.classes
         own_cells = np.flatnonzero(alike & labelled)
-        weight = {factor: stars.weight(factor) for factor in self._factors}
+        own_nodes = cells.node.take(own_cells)
         arcs: Array = np.zeros(0)
         onward = {}
-        for factor, entries in weight.items():
-            same = run_sums(entries, cells.bounds) * labelled
+        for factor in self._factors:
+            same = stars.sums(factor, cells.bounds)
+            same *= labelled
             total = run_sums(same, cells.node_bounds)
             on_own_label = np.zeros_like(total)
-            on_own_label[cells.node.take(own_cells)] = same.take(own_cells)
+            on_own_label[own_nodes] = same.take(own_cells)
             self._one_hop[factor][nodes] = pairs.join(on_own_label, total, kind)
             onward[factor] = pairs.join(same, total.take(cells.node), kind)
             if factor == "A" and self._arcs is not None:
@@ -107,44 +109,54 @@ class WalkSums:
             looped = looped[labelled.take(cells.of_key.take(looped))]
             cell, end = cells.of_key.take(looped), stars.end.take(looped)
             for factor, loops in self._loops.items():
-                walks = weight[factor].take(looped) * loops.take(end)
+                walks = stars.weight(factor).take(looped) * loops.take(end)
                 walks = pairs.join(walks * alike[cell], walks, kind)
                 pairs.add_pairs(self._into_loops[factor], nodes.take(cells.node.take(cell)), walks)
-        steps, updates = {}, []
+        for name, (first, second) in self._products.items():
+            there_and_back = stars.weight(first) * stars.weight(TRANSPOSE[second])
+            self._returning[name][nodes] = stars.per_node(there_and_back)
+        return arcs, list(self._through(stars, cells, onward))
+
+    def _through(self, stars: Stars, cells: Cells, onward: dict[str, Array]) -> Iterator[Update]:
+        """The walks whose middle node is a centre. `onward` has each cell's pair, by factor."""
+        steps, rows = {}, stars.end * len(self._products)
         for first in {first for first, _ in self._products.values()}:
-            entering = weight[TRANSPOSE[first]]
-            at = np.flatnonzero((entering != 0) & (stars.end < adjacency.labelled))
-            steps[first] = at, cells.of_key.take(at), stars.end.take(at) * len(self._products)
-        for column, (name, (first, second)) in enumerate(self._products.items()):
+            used = (stars.weight(TRANSPOSE[first]) != 0) & (stars.end < self._adjacency.labelled)
+            at = slice(None) if used.all() else np.flatnonzero(used)
+            steps[first] = at, cells.of_key[at], rows[at]
+        for column, (first, second) in enumerate(self._products.values()):
             at, cell, rows = steps[first]
-            # Taking the neighbour's own entry from a sum that holds nothing else gives exactly 0.
             walks = onward[second].take(cell)
-            walks -= pairs.twice(weight[second].take(at), kind)
-            if adjacency.weights is not None:
-                walks *= weight[TRANSPOSE[first]].take(at)
-            updates.append((self._two_hops.reshape(-1)[column:], rows, walks))
-            self._returning[name][nodes] = stars.per_node(weight[first] * weight[TRANSPOSE[second]])
-        return arcs, updates
+            if self._adjacency.weights is not None:
+                # Taking the neighbour's own entry from a sum of nothing else gives exactly 0.
+                walks -= pairs.twice(stars.weight(second)[at], self._kind)
+                walks *= stars.weight(TRANSPOSE[first])[at]
+            yield self._two_hops.reshape(-1)[column:], rows, walks
 
     def arcs(self) -> Array | None:
         side = self._adjacency.classes + 1
         return None if self._arcs is None else self._arcs.reshape(side, side)[:-1, :-1]
 
-    def _strict_sums(self, name: str) -> Array:
+    def _strict_sums(self, name: str, block: slice) -> Array:
         if name in self._one_hop:
-            return self._one_hop[name]
-        return self._two_hops[:, list(self._products).index(name)]
+            return self._one_hop[name][block]
+        sums = self._two_hops[block, list(self._products).index(name)]
+        if self._adjacency.weights is None:  # counts are exact, so returns can go last, all at once
+            return sums - pairs.twice(self._returning[name][block], self._kind)
+        return sums
 
     def strict(self, name: str) -> RowShares:
-        sums = self._strict_sums(name)
-        return row_shares(lambda b: (*pairs.split(sums[b]), np.zeros(1)), self._adjacency.labelled)
+        def sums(block: slice) -> tuple[Array, Array, Array]:
+            return *pairs.split(self._strict_sums(name, block)), np.zeros(1)
+
+        return row_shares(sums, self._adjacency.labelled)
 
     def published(self, name: str) -> RowShares:
         return row_shares(partial(self._published_sums, name), self._adjacency.labelled)
 
     def _published_sums(self, name: str, block: slice) -> tuple[Array, Array, Array]:
         """With loops L, (P + L)(Q + L) adds to the strict PQ its diagonal, LQ, PL and LL."""
-        sums = self._strict_sums(name)[block]
+        sums = self._strict_sums(name, block)
         if name in self._products:
             first, second = self._products[name]
             own = self._returning[name][block]
@@ -158,7 +170,7 @@ class WalkSums:
 
     def concentration(self, name: str) -> float:
         labelled = self._adjacency.labelled
-        _, total = pairs.split(self._strict_sums(name)[:labelled])
+        _, total = pairs.split(self._strict_sums(name, slice(labelled)))
         start = np.zeros(self._adjacency.nodes)
         np.divide(
             1 / max(int(np.count_nonzero(total)), 1), total, out=start[:labelled], where=total > 0

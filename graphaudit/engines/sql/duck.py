@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from graphaudit import budget
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
-from graphaudit.errors import GraphAuditError
 from graphaudit.kernels import parallel
 from graphaudit.model.table import Scan
 from graphaudit.readers.formats.columnar import verify_checksums
 
-_BYTES_PER_THREAD = 256 * 10**6
+_BYTES_PER_THREAD, _LEAST = 256 * 10**6, 64 * 10**6
+# DuckDB's own limit leaves out some of its buffers, and what Python reads and fetches meanwhile.
+_UNCOUNTED, _COUNTED_SHARE = 40 * 10**6, 0.8
 
 
 class DuckDB(Backend):
@@ -55,10 +57,12 @@ class DuckDB(Backend):
 
 
 @contextmanager
-def connect(memory_limit: int) -> Iterator[DuckDB]:
+def connect() -> Iterator[DuckDB]:
     import duckdb
 
-    with _explained(duckdb, memory_limit), scratch_folder() as folder:
+    budget.claim(_UNCOUNTED + _LEAST / _COUNTED_SHARE, "DuckDB")
+    memory_limit = int((budget.room() - _UNCOUNTED) * _COUNTED_SHARE)
+    with _explained(duckdb), scratch_folder() as folder:
         settings: dict[str, Any] = {
             "memory_limit": f"{memory_limit}B",
             "threads": max(1, min(parallel.CORES, memory_limit // _BYTES_PER_THREAD)),
@@ -77,12 +81,13 @@ def connect(memory_limit: int) -> Iterator[DuckDB]:
 
 
 @contextmanager
-def _explained(duckdb: Any, memory_limit: int) -> Iterator[None]:
+def _explained(duckdb: Any) -> Iterator[None]:
     try:
         yield
     except duckdb.OutOfMemoryException as error:
-        raise GraphAuditError(
-            f"DuckDB could not work within {memory_limit / 1e9:.2f} GB.", "raise --memory-limit"
+        raise budget.OverLimit(
+            f"DuckDB could not work within {budget.in_words(budget.limit())}.",
+            "raise --memory-limit",
         ) from error
     except (duckdb.Error, RuntimeError) as error:
         # A signal that arrives while DuckDB calls back into Python comes wrapped as its error.

@@ -1,9 +1,9 @@
 """The SQL engine's answers to what analyses ask. Only summaries and findings leave it."""
 
-import math
 from dataclasses import replace
+from functools import cached_property
 
-from graphaudit import progress
+from graphaudit import budget, progress
 from graphaudit.clean.assemble import build_graph
 from graphaudit.engines.sql import loading, shared, split_summary, structure, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend
@@ -17,6 +17,10 @@ from graphaudit.model.summaries import Components, Profile, Summary, Twins, Walk
 from graphaudit.options import ReadOptions
 
 _NODE_BYTES = 100
+_WEIGHTS = """,
+    sum(CASE WHEN a.node <= b.node THEN weight ELSE 0 END) AS forward,
+    sum(CASE WHEN a.node > b.node THEN weight ELSE 0 END) AS backward"""
+_DIRECTIONS = "sign(n_forward)", "sign(n - n_forward)"  # stand for the weights where there are none
 
 
 class SqlEngine:
@@ -28,20 +32,11 @@ class SqlEngine:
 
     is_concurrent = False  # a connection takes one query at a time
 
-    def __init__(
-        self, db: Backend, view: View, options: ReadOptions, limit: float = math.inf
-    ) -> None:
-        self.name, self._db, self._view, self._options, self._limit = (
-            db.name,
-            db,
-            view,
-            options,
-            limit,
-        )
+    def __init__(self, db: Backend, view: View, options: ReadOptions) -> None:
+        self.name, self._db, self._view, self._options = db.name, db, view, options
         loaded, weighted = loading.load(db, view, options), view.edges.weighted
         meaning, self._split_count = loaded.meaning, loaded.splits
         self.has_splits = loaded.splits > 0
-        self._splits: list[SplitSummary] | None = None if self.has_splits else []
         self._has_targets = meaning.targets is not None
         self._classes = len(meaning.classes)
         if self._has_targets and not meaning.classes:
@@ -74,8 +69,9 @@ class SqlEngine:
         table = self._view.nodes
         if table.table.is_on_spark:
             return "the nodes are a Spark DataFrame"
-        if table.rows * _NODE_BYTES + 2 * table.feature_bytes > self._limit:
+        if table.features is None and not budget.fits(table.rows * _NODE_BYTES):
             return "the node table is over the memory limit"
+        budget.claim(table.rows * _NODE_BYTES, f"Checking the features of {table.name}")
         return build_graph(replace(self._view, routes={}), self._options)
 
     def _count_edges(self, weighted: bool) -> tuple[int, RowCounts]:
@@ -83,7 +79,7 @@ class SqlEngine:
             int,
             self._db.numbers("""
             SELECT sum(n), sum(CASE WHEN low = high THEN n END), count_if(low <> high),
-                count_if(forward > 0 AND backward > 0) FROM {pairs}"""),
+                count_if(0 < n_forward AND n_forward < n) FROM {pairs}"""),
         )
         query = "SELECT count(*) FROM {edge_rows} WHERE weight = 0"
         weightless = self._db.numbers(query)[0] if weighted else 0
@@ -96,19 +92,19 @@ class SqlEngine:
         )
 
     def _merge_edges(self, weighted: bool) -> None:
-        total = "sum" if weighted else "max"
         self._db.keep(
             "pairs",
             f"""
             SELECT least(a.node, b.node) AS low, greatest(a.node, b.node) AS high,
-                max(CASE WHEN a.node < b.node THEN a.class ELSE b.class END) AS low_class,
-                max(CASE WHEN a.node < b.node THEN b.class ELSE a.class END) AS high_class,
-                {total}(CASE WHEN a.node <= b.node THEN weight ELSE 0 END) AS forward,
-                {total}(CASE WHEN a.node > b.node THEN weight ELSE 0 END) AS backward, count(*) AS n
+                CASE WHEN a.node < b.node THEN a.class ELSE b.class END AS low_class,
+                CASE WHEN a.node < b.node THEN b.class ELSE a.class END AS high_class,
+                count(*) AS n, count(CASE WHEN a.node <= b.node THEN 1 END) AS n_forward
+                {_WEIGHTS if weighted else ""}
             FROM {{edge_rows}} e JOIN {{names}} a ON e.source = a.id
             JOIN {{names}} b ON e.target = b.id
-            WHERE weight > 0 GROUP BY 1, 2""",
+            WHERE weight > 0 GROUP BY 1, 2, 3, 4""",
         )
+        forward, backward = ("forward", "backward") if weighted else _DIRECTIONS
         union = "away + towards" if weighted else "1"
         self._db.view(
             "ends",
@@ -117,13 +113,18 @@ class SqlEngine:
                 CAST(away AS DOUBLE) AS w_A, CAST(towards AS DOUBLE) AS w_At
             FROM (
                 SELECT low AS centre, high AS other, low_class AS near, high_class AS far,
-                    forward AS away, CASE WHEN low = high THEN forward ELSE backward END AS towards,
+                    {forward} AS away,
+                    CASE WHEN low = high THEN {forward} ELSE {backward} END AS towards,
                     CASE WHEN low = high THEN 0 ELSE 1 END AS apart FROM {{pairs}}
-                UNION ALL SELECT high, low, high_class, low_class, backward, forward, 1
+                UNION ALL SELECT high, low, high_class, low_class, {backward}, {forward}, 1
                 FROM {{pairs}} WHERE low <> high)""",
         )
 
     def summary(self) -> Summary:
+        return self._summary
+
+    @cached_property
+    def _summary(self) -> Summary:
         queries, sizes = shared.QUERIES if self._is_shared else summary.EDGES, self.profile.sizes
         with progress.task("Counting edges between classes"):
             return summary.summarise(self._db, queries, sizes, has_targets=self._has_targets)
@@ -148,22 +149,23 @@ class SqlEngine:
             return twins.find_twins(self._db, self.profile, least, has_splits=self.has_splits)
 
     def splits(self) -> list[SplitSummary]:
-        if self._splits is None:
-            with progress.task("Reading splits"):
-                self._splits = split_summary.summarise(self._db, self._split_count, self._classes)
-        return self._splits
+        return self._splits if self.has_splits else []
+
+    @cached_property
+    def _splits(self) -> list[SplitSummary]:
+        with progress.task("Reading splits"):
+            return split_summary.summarise(self._db, self._split_count, self._classes)
 
     def components(self) -> Components:
         with progress.task("Finding components"):
-            return structure.components(self._db)
+            return structure.components(self._db, self.profile)
 
     def unlabelled(self) -> Ids:
         return ids_where(self._db, "class < 0")
 
     def isolated(self) -> Ids:
-        measured = f"SELECT 1 FROM {{ends}} WHERE centre = node AND {summary.MEASURED}"
-        if self._is_shared:
-            measured = "SELECT 1 FROM {linked} WHERE centre = node"
+        self.summary()  # it leaves {degrees}
+        measured = "SELECT 1 FROM {degrees} WHERE centre = node"
         return ids_where(self._db, f"class >= 0 AND NOT EXISTS ({measured})")
 
     def members(self, classes: list[int]) -> Ids:

@@ -19,9 +19,9 @@ def ids_where(db: Backend, condition: str) -> Ids:
 
 def repeated_rows(db: Backend, *, shared: bool) -> Rows:
     repeated = """
-        SELECT a.node AS one, b.node AS other, count(*) - 1 AS repeats
-        FROM {edge_rows} e JOIN {names} a ON e.source = a.id JOIN {names} b ON e.target = b.id
-        WHERE weight > 0 AND a.node <> b.node GROUP BY 1, 2 HAVING count(*) > 1"""
+        SELECT low AS one, high AS other, n_forward - 1 AS repeats FROM {pairs}
+        WHERE low <> high AND n_forward > 1
+        UNION ALL SELECT high, low, n - n_forward - 1 FROM {pairs} WHERE n - n_forward > 1"""
     query = f"""
         SELECT s.id AS source, t.id AS target, repeats FROM ({repeated}) r
         JOIN {{nodes}} s ON r.one = s.node JOIN {{nodes}} t ON r.other = t.node"""

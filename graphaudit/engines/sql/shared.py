@@ -59,7 +59,7 @@ QUERIES = summary.Queries(
             FROM {{linked}} l JOIN {{degrees}} USING (centre) GROUP BY far, k, l.near)
         SELECT a.near AS one, b.near AS other, sum(a.c * {_OTHERS}), sum(a.u * {_OTHERS})
         FROM counts a JOIN counts b USING (far) WHERE a.near <> b.near OR b.c > 1
-        GROUP BY a.near, b.near ORDER BY a.near, b.near""",
+        GROUP BY a.near, b.near""",
     core="""
         WITH core AS (SELECT * FROM {linked} WHERE centre IN (CORE))
         SELECT a.centre AS one, b.centre AS other, sum(1 / CAST(a.k - 1 AS DOUBLE))

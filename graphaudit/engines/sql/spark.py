@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from graphaudit import budget
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
 from graphaudit.engines.sql.spark_settings import configured, defaults, hadoop_uri
 from graphaudit.errors import UsageError, import_extra
@@ -120,7 +121,7 @@ def _tuned(session: Any, key: str, value: str) -> Iterator[None]:
 
 
 @contextmanager
-def connect(master: str | None, memory_limit: int) -> Iterator[Spark]:
+def connect(master: str | None) -> Iterator[Spark]:
     sql = import_extra("pyspark.sql", "spark", "The Spark engine")
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
@@ -132,7 +133,7 @@ def connect(master: str | None, memory_limit: int) -> Iterator[Spark]:
         with scratch_folder() as folder, ExitStack() as stack:
             stack.enter_context(warnings.catch_warnings(action="ignore", category=FutureWarning))
             if session is None:
-                session = _start(sql, master, memory_limit, folder, stack)
+                session = _start(sql, master, folder, stack)
             for key, value in _SKEW.items():
                 stack.enter_context(_tuned(session, key, value))
             backend = Spark(session, folder)
@@ -149,7 +150,7 @@ def _cause(error: Exception) -> object:
     return getattr(error, "java_exception", error)
 
 
-def _start(sql: Any, master: str | None, memory_limit: int, folder: Path, stack: ExitStack) -> Any:
+def _start(sql: Any, master: str | None, folder: Path, stack: ExitStack) -> Any:
     users = configured(Path(sql.__file__).parents[1])
     chosen = {"spark.master": master} if master else {}
     # A session of another thread, or of a Spark Connect server, is not ours to set up or stop.
@@ -165,7 +166,7 @@ def _start(sql: Any, master: str | None, memory_limit: int, folder: Path, stack:
         )
     is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ  # spark-submit has set everything up
     local = not is_submitted and (master or users.get("spark.master", "local")).startswith("local")
-    settings = {} if is_submitted else defaults(folder, memory_limit, users, local=local)
+    settings = {} if is_submitted else defaults(folder, int(budget.limit()), users, local=local)
     if local and "SPARK_LOCAL_IP" not in os.environ:
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"  # listen on no outside address
         stack.callback(os.environ.pop, "SPARK_LOCAL_IP", None)

@@ -4,10 +4,13 @@ import numpy as np
 from msgspec import Struct
 
 from graphaudit.engines.sql.backend import Backend
+from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
+from graphaudit.measures.tally import tally
 from graphaudit.model.summaries import (
     CORE_NODES,
     CORE_SHARE,
+    Cells,
     Summary,
     Wiring,
     core_cut,
@@ -42,7 +45,7 @@ EDGES = Queries(
     cells="""
         SELECT e.near, far, sum(w_U), sum(w_U / degree) FROM {ends} e
         JOIN {degrees} USING (centre)
-        WHERE apart = 1 AND far >= 0 GROUP BY e.near, far ORDER BY e.near, far""",
+        WHERE apart = 1 AND far >= 0 GROUP BY e.near, far""",
     core="""
         SELECT centre, other, w_U FROM {ends}
         WHERE centre < other AND centre IN (CORE) AND other IN (CORE)""",
@@ -55,16 +58,13 @@ EDGES = Queries(
 
 def summarise(db: Backend, queries: Queries, sizes: Array, *, has_targets: bool) -> Summary:
     db.keep("degrees", queries.degrees)
-    cells = db.fetch(queries.cells)
-    first, second, ends, shares = (column.to_numpy() for column in cells.columns)
+    cells = (Cells(*map(arrays.to_numpy, batch.columns)) for batch in db.batches(queries.cells))
+    table = tally(cells, sizes)
     edges = (int(db.numbers("SELECT sum(n) FROM {degrees}")[0]) + 1) // 2
     return Summary(
         sizes=sizes,
         connected=per_class(db, len(sizes), "SELECT near, count(*) FROM {degrees} GROUP BY near"),
-        first=first,
-        second=second,
-        ends=ends,
-        shares=shares,
+        table=table,
         measured_edges=edges,
         wiring=_wiring(db, queries, edges),
         target_moments=_target_moments(db, queries) if has_targets else None,
@@ -76,14 +76,15 @@ def _wiring(db: Backend, queries: Queries, measured: int) -> Wiring:
         "SELECT count(*), sum(degree), sum(squares) / 2, sum(degree * degree) FROM {degrees}"
     )
     least = 0.0 if nodes <= CORE_NODES else CORE_SHARE * ends
-    heavy = db.rows(f"""
+    query = f"""
         SELECT CAST(id AS STRING), node, degree FROM {{degrees}} JOIN {{nodes}} ON node = centre
-        WHERE degree > {least:.17e}""")
+        WHERE degree > {least:.17e}"""
+    heavy = sorted(db.rows(query))
     cut = core_cut(np.array([degree for *_, degree in heavy]))
-    core = {node: degree for _, node, degree in sorted(heavy) if degree > cut}
+    core = {node: degree for _, node, degree in heavy if degree > cut}
     position, members = {node: at for at, node in enumerate(core)}, ", ".join(map(str, [-1, *core]))
     edges, degrees = db.rows(queries.core.replace("CORE", members)), np.array(list(core.values()))
-    ids = [name for name, node, _ in sorted(heavy) if node in core]
+    ids = [name for name, node, _ in heavy if node in core]
     hubs = db.rows(queries.hubs) if queries.hubs else hubs_of(ids, degrees, ends, measured)
     return Wiring(
         weight_squares=weight_squares,

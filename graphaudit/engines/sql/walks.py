@@ -1,5 +1,7 @@
 """Scores of the one- and two-hop operators. engines/memory/walks.py explains the method."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from graphaudit.engines.memory.walks import TRANSPOSE
@@ -8,73 +10,107 @@ from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import MATRIX_CLASSES, ONE_WAY, RowShares, Walks, operators
 
 _FACTORS = tuple(TRANSPOSE)
-_READINGS = {"published": "1", "strict": "apart"}  # what multiplies an entry
 
 
 def walks(db: Backend, hops: int, classes: int) -> Walks:
     wanted = operators(hops)
-    sums = [
-        (f"{reading}_{f}", f"w_{f} * {kept}")
-        for reading, kept in _READINGS.items()
-        for f in _FACTORS
-    ]
+    _one_hop(db)
+    strict, published = _shares(db, "{one_hop}", {f: ("0", "0", f"own_{f}") for f in _FACTORS})
+    if products := {name: factors for name, factors in wanted.items() if len(factors) == 2}:
+        _two_hops(db, products)
+        added = {name: _with_loops(name, *factors) for name, factors in products.items()}
+        strict_products, published_products = _shares(db, "{two_hops}", added)
+        strict, published = strict | strict_products, published | published_products
+    return Walks(
+        published={name: published[name] for name in wanted},
+        strict={name: strict[name] for name in wanted},
+        arcs=_arcs(db, classes),
+        one_way=_runs_one_way(db),
+    )
+
+
+def _shares(
+    db: Backend, table: str, added: Mapping[str, tuple[str, str, str]]
+) -> tuple[dict[str, RowShares], dict[str, RowShares]]:
+    """Strict and published, from a table of strict sums.
+
+    The published reading adds three weights: on the row's label, in total, and on its own node.
+    """
+    parts = []
+    for name, (more_same, more_total, returning) in added.items():
+        strict = f"same_{name}", f"total_{name}", "0"
+        published = f"same_{name} + {more_same}", f"total_{name} + {more_total}", returning
+        for same, others, own in (strict, published):
+            total = f"nullif({others} + {own}, 0)"
+            share = f"({same} + {own}) / {total}"
+            parts.append(f"count({total}), avg({share}), var_pop({share}), avg(({own}) / {total})")
+    numbers = db.numbers(f"SELECT {', '.join(parts)} FROM {table} WHERE near >= 0")
+    found = [RowShares(int(rows), *rest) for rows, *rest in np.reshape(numbers, (-1, 4)).tolist()]
+    return dict(zip(added, found[0::2], strict=True)), dict(zip(added, found[1::2], strict=True))
+
+
+def _each(template: str) -> str:
+    """A column for each factor, which stands in place of F."""
+    return ", ".join(template.replace("_F", f"_{factor}") for factor in _FACTORS)
+
+
+def _one_hop(db: Backend) -> None:
     db.keep(
         "cells",
         f"""
-        SELECT centre, near, far, {", ".join(f"sum({entry}) AS {name}" for name, entry in sums)},
-            {", ".join(f"sum(w_{f} * (1 - apart)) AS loop_{f}" for f in _FACTORS)}
+        SELECT centre, near, far, {_each("sum(w_F * apart) AS w_F")}
         FROM {{ends}} WHERE far >= 0 GROUP BY centre, near, far""",
     )
     db.keep(
         "one_hop",
         f"""
-        SELECT centre AS node, near, {", ".join(f"sum(loop_{f}) AS own_{f}" for f in _FACTORS)},
-            {", ".join(f"sum({n}) AS total_{n}" for n, _ in sums)},
-            {", ".join(f"sum({n} * CAST(near = far AS INT)) AS same_{n}" for n, _ in sums)}
-        FROM {{cells}} GROUP BY centre, near""",
+        SELECT c.*, {_each("coalesce(w_F, 0) AS own_F")} FROM (
+            SELECT centre AS node, near, {_each("sum(w_F) AS total_F")},
+                {_each("sum(CASE WHEN near = far THEN w_F ELSE 0 END) AS same_F")}
+            FROM {{cells}} GROUP BY centre, near) c
+        LEFT JOIN (SELECT * FROM {{ends}} WHERE apart = 0) l ON node = centre""",
     )
-    columns = []
-    for name, (first, second) in ((n, f) for n, f in wanted.items() if len(f) == 2):
-        entering = f"w_{TRANSPOSE[first]}"
-        columns.append(f"sum({entering} * w_{second}) AS own_{name}")
-        for part, table in (("same", "c."), ("total", "t.total_")):
-            columns.append(
-                f"sum({entering} * {table}published_{second}) AS {part}_published_{name}"
-            )
-            columns.append(
-                f"sum({entering} * apart * ({table}strict_{second} - w_{second})) "
-                f"AS {part}_strict_{name}"
-            )
-    if columns:
-        db.keep(
-            "two_hops",
-            f"""
-            SELECT other AS node, e.far AS near, {", ".join(columns)} FROM {{ends}} e
-            JOIN {{cells}} c ON e.centre = c.centre AND e.far = c.far
-            JOIN {{one_hop}} t ON e.centre = t.node GROUP BY other, e.far""",
-        )
-    found: dict[str, dict[str, RowShares]] = {reading: {} for reading in _READINGS}
-    for length in range(1, hops + 1):
-        keys = [(r, name) for r in _READINGS for name, f in wanted.items() if len(f) == length]
-        parts = []
-        for reading, name in keys:
-            total = f"nullif(total_{reading}_{name}, 0)"
-            share, own = (
-                f"same_{reading}_{name} / {total}",
-                f"own_{name}" if reading == "published" else "0",
-            )
-            parts.append(f"count({total}), avg({share}), var_pop({share}), avg({own} / {total})")
-        numbers = db.numbers(f"SELECT {', '.join(parts)} FROM {_table(length)} WHERE near >= 0")
-        for at, (reading, name) in enumerate(keys):
-            found[reading][name] = RowShares(
-                numbers[4 * at], *map(float, numbers[4 * at + 1 : 4 * at + 4])
-            )
-    return Walks(
-        published={name: found["published"][name] for name in wanted},
-        strict={name: found["strict"][name] for name in wanted},
-        arcs=_arcs(db, classes),
-        one_way=_runs_one_way(db),
+
+
+def _two_hops(db: Backend, products: Mapping[str, tuple[str, ...]]) -> None:
+    """{two_hops} has the strict sums, and beside them all that `_with_loops` names."""
+    sums = {}
+    for name, (first, second) in products.items():
+        entering, back = f"e.w_{TRANSPOSE[first]}", f"e.w_{second}"
+        sums[f"same_{name}"] = f"{entering} * (c.w_{second} - {back})"
+        sums[f"total_{name}"] = f"{entering} * (t.total_{second} - {back})"
+        sums[f"back_{name}"] = f"{entering} * {back}"
+    db.keep(
+        "products",
+        f"""
+        SELECT other AS node, e.far AS near,
+            {", ".join(f"sum({term}) AS {name}" for name, term in sums.items())}
+        FROM {{ends}} e JOIN {{cells}} c ON e.centre = c.centre AND e.far = c.far
+        JOIN {{one_hop}} t ON e.centre = t.node WHERE apart = 1 GROUP BY other, e.far""",
     )
+    db.keep(
+        "into_loops",
+        f"""
+        SELECT centre AS node, {_each("sum(w_F * own_F) AS total_into_F")},
+            {_each("sum(CASE WHEN e.near = far THEN w_F * own_F ELSE 0 END) AS same_into_F")}
+        FROM {{ends}} e JOIN {{one_hop}} t ON other = node
+        WHERE apart = 1 AND own_U > 0 AND far >= 0 GROUP BY centre""",
+    )
+    kinds = ("own", "same", "total", "same_into", "total_into")
+    names = [*sums, *(f"{kind}_{factor}" for kind in kinds for factor in _FACTORS)]
+    db.view(
+        "two_hops",
+        f"""
+        SELECT node, near, {", ".join(f"coalesce({name}, 0) AS {name}" for name in names)}
+        FROM {{products}} FULL JOIN {{one_hop}} USING (node, near)
+        LEFT JOIN {{into_loops}} USING (node)""",
+    )
+
+
+def _with_loops(name: str, first: str, second: str) -> tuple[str, str, str]:
+    """With loops L, (P + L)(Q + L) adds to the strict PQ: LQ and PL, and its diagonal and LL."""
+    same, total = (f"own_{first} * {of}_{second} + {of}_into_{first}" for of in ("same", "total"))
+    return same, total, f"back_{name} + own_{first} * own_{second}"
 
 
 def _runs_one_way(db: Backend) -> bool:
@@ -90,16 +126,12 @@ def _runs_one_way(db: Backend) -> bool:
     return any(min(count, pairs - count) <= (1 - ONE_WAY) * pairs for count in ascending)
 
 
-def _table(length: int) -> str:
-    return "{one_hop}" if length == 1 else "{two_hops}"
-
-
 def _arcs(db: Backend, classes: int) -> Array | None:
     if classes > MATRIX_CLASSES:
         return None
     arcs = np.zeros((classes, classes))
     for near, far, weight in db.rows(
-        "SELECT near, far, sum(strict_A) FROM {cells} WHERE near >= 0 GROUP BY near, far"
+        "SELECT near, far, sum(w_A) FROM {cells} WHERE near >= 0 GROUP BY near, far"
     ):
         arcs[near, far] = weight
     return arcs
@@ -108,10 +140,10 @@ def _arcs(db: Backend, classes: int) -> Array | None:
 def concentration(db: Backend, name: str, rows: int) -> float:
     """Of a strict operator with this many rows, from the tables that `walks` left."""
     first, *rest = operators(2)[name]
-    total = f"total_strict_{name}"
+    total = f"total_{name}"
     start = f"""
         SELECT node, 1 / ({total} * {rows}) AS mass
-        FROM {_table(1 + len(rest))} WHERE near >= 0 AND {total} > 0"""
+        FROM {"{two_hops}" if rest else "{one_hop}"} WHERE near >= 0 AND {total} > 0"""
     steps = f"""
         SELECT e.*, mass * w_{first} AS mass FROM {{ends}} e
         JOIN ({start}) s ON e.centre = s.node WHERE apart = 1"""

@@ -16,6 +16,7 @@ def open_npz(file: File) -> Bundle:
         file.name,
         {key: partial(npy.read_array, member) for key, member in inside.items()},
         {key: partial(npy.read_edges, member) for key, member in inside.items()},
+        {key: partial(npy.map_array, member) for key, member in inside.items()},
         partial(check_claimed_nodes, file),
     )
 

@@ -9,12 +9,15 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy_format
 
+from graphaudit import budget
 from graphaudit.errors import InputError
-from graphaudit.kernels import parallel
+from graphaudit.kernels import mapped, parallel
 from graphaudit.kernels.types import Array
 from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of
 from graphaudit.readers.files import File, check_expansion, reading
 from graphaudit.readers.formats.matrices import edge_list
+
+_PIECE = 1 << 22
 
 
 def _header(file: File, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
@@ -36,9 +39,25 @@ def _header(file: File, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dt
 def read_array(file: File) -> Array:
     with reading(file.name, "a NumPy array"):
         with file.open() as stream:
-            _header(file, stream)
+            shape, _, dtype = _header(file, stream)
+        budget.claim(math.prod(shape) * dtype.itemsize, f"Reading {file.name}")
         with file.open() as stream:
             return npy_format.read_array(_Stream(stream), allow_pickle=False)
+
+
+def map_array(file: File) -> Array:
+    """The same, but a matrix of numbers stays on disk if it is a plain file, or large."""
+    with reading(file.name, "a NumPy array"), file.open() as stream:
+        shape, by_column, dtype = _header(file, stream)
+        size = math.prod(shape) * dtype.itemsize
+        if len(shape) == 2 and size and dtype.kind in "biuf":
+            if file.path is not None and not file.compression:
+                offset = stream.tell()
+                return mapped.of_file(stream, shape, dtype, offset=offset, by_column=by_column)
+            if not mapped.is_roomy(size):
+                parts = (part.stop - part.start for part in parallel.blocks(size, _PIECE))
+                return mapped.of_pieces(map(stream.read, parts), shape, dtype, by_column=by_column)
+    return read_array(file)
 
 
 class _Stream:

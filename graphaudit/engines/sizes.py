@@ -1,0 +1,95 @@
+"""The sizes that a job's memory depends on, and what a graph takes to read and to hold."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from graphaudit.kernels import mapped
+from graphaudit.kernels.types import Matrix
+from graphaudit.model.dataset import View
+from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.table import SAMPLE_ROWS
+
+_NODE_BYTES, _READ_NODE_BYTES = 20, 40
+_TEXT_BYTES = 3  # times an id's length, while it is read
+_ROW_BYTES, _WEIGHT_BYTES, _TIME_BYTES = 8, 16, 24
+_READ_ROW_BYTES, _READ_WEIGHT_BYTES, _READ_SHARED_BYTES = 9, 72, 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class Size:
+    edges: int  # of all relations
+    nodes: int
+    labelled: int
+    width: int  # the classes, the labels of a set, or 1 for a quantity
+    relations: int
+    is_weighted: bool
+    is_shared: bool
+    id_length: float  # of a text id; 0 for integers
+    columns: int = 0  # of the features
+    values: int = 0  # that they store
+    is_sparse: bool = False
+    is_mapped: bool = False
+
+    @classmethod
+    def before_reading(cls, view: View) -> "Size":
+        """Only listed nodes are known yet, and classes only if the first rows repeat them."""
+        table, steps = view.nodes, [step for one in view.routes.values() for step in one.steps]
+        labels = len(set(map(str, table.table.sample(table.label))))
+        ids = [] if table.id is None else table.table.sample(table.id)
+        texts = [len(one) for one in ids if isinstance(one, str) and not one.isdecimal()]
+        return cls(
+            edges=sum(step.rows for step in steps),
+            nodes=table.rows,
+            labelled=table.rows,
+            width=labels if 4 * labels < min(table.rows, SAMPLE_ROWS) else 1,
+            relations=len(view.routes),
+            is_weighted=any(step.weighted for step in steps),
+            is_shared=any(route.is_shared for route in view.routes.values()),
+            id_length=sum(texts) / max(len(texts), 1),
+        )
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Size":
+        each, ids = graph.each_relation(), graph.ids
+        return cls(
+            edges=sum(one.links for one in each),
+            nodes=graph.nodes,
+            labelled=int(np.count_nonzero(graph.labels != UNLABELLED)),
+            width=max(len(graph.label_sets.names if graph.label_sets else graph.classes), 1),
+            relations=len(each),
+            is_weighted=any(one.edges.weights is not None for one in each),
+            is_shared=any(one.shared is not None for one in each),
+            id_length=0 if isinstance(ids, np.ndarray) else ids.nbytes / max(len(ids), 1),
+        )
+
+    def with_features(self, matrix: Matrix) -> "Size":
+        return replace(
+            self,
+            columns=matrix.shape[1],
+            values=matrix.size,
+            is_sparse=not isinstance(matrix, np.ndarray),
+            is_mapped=mapped.is_mapped(matrix),
+        )
+
+    @property
+    def feature_bytes(self) -> int:
+        return self.values * (12 if self.is_sparse else 4)
+
+    @property
+    def mapped_bytes(self) -> int:
+        """What features that are still on disk add, for a job that looks at them all at once."""
+        return self.feature_bytes if self.is_mapped else 0
+
+
+def graph_bytes(view: View, size: Size) -> tuple[float, float]:
+    """At the peak of reading, and afterwards."""
+    reading = size.nodes * (_READ_NODE_BYTES + _TEXT_BYTES * size.id_length)
+    holding = size.nodes * (_NODE_BYTES + size.id_length)
+    for route in view.routes.values():
+        for step in route.steps:
+            dated = 0 if step.time is None else _TIME_BYTES
+            each = _READ_WEIGHT_BYTES if step.weighted else _READ_ROW_BYTES
+            reading += step.rows * (dated + (_READ_SHARED_BYTES if route.is_shared else each))
+            holding += step.rows * (dated + _ROW_BYTES + (_WEIGHT_BYTES if step.weighted else 0))
+    return reading, holding

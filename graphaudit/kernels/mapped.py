@@ -1,0 +1,116 @@
+"""Matrices that lie in a file, and ways to read any matrix that keep such a one out of memory.
+
+A mapped matrix is an ordinary, read-only array. Its pages count as memory once they are touched,
+so these functions hand them back after each block of rows.
+"""
+
+import mmap
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any, TypeVar
+
+import numpy as np
+
+from graphaudit import budget
+from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Array, Matrix
+
+Result = TypeVar("Result")
+_BLOCK_CELLS, _BLOCK_ROWS = 1 << 19, 1 << 15
+_SHARE_OF_ROOM = 4  # a matrix stays in memory if there is room for so many of it
+
+
+class _Pages(mmap.mmap):
+    """Ours, and never written to, so that its pages can be dropped."""
+
+
+def of_file(
+    file: IO[bytes], shape: tuple[int, ...], dtype: Any, *, offset: int = 0, by_column: bool = False
+) -> Array:
+    pages = _Pages(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return np.ndarray(shape, dtype, pages, offset, order="F" if by_column else "C")
+
+
+def of_pieces(
+    pieces: Iterable[Any], shape: tuple[int, ...], dtype: Any, *, by_column: bool = False
+) -> Array:
+    """From its bytes, by way of a scratch file that has no name."""
+    with tempfile.TemporaryFile() as file:
+        file.writelines(pieces)
+        file.flush()
+        return of_file(file, shape, dtype, by_column=by_column)
+
+
+def is_roomy(size: float) -> bool:
+    return budget.fits(_SHARE_OF_ROOM * size)
+
+
+def _pages_of(matrix: Any) -> _Pages | None:
+    while isinstance(matrix, np.ndarray):
+        matrix = matrix.base
+    return matrix if isinstance(matrix, _Pages) else None
+
+
+def is_mapped(matrix: Matrix) -> bool:
+    return _pages_of(matrix) is not None
+
+
+def _release(matrix: Matrix) -> None:
+    if (pages := _pages_of(matrix)) is not None and hasattr(mmap, "MADV_DONTNEED"):
+        pages.madvise(mmap.MADV_DONTNEED)
+
+
+def _blocks(matrix: Matrix) -> list[slice]:
+    rows = matrix.shape[0]
+    return parallel.blocks(rows, min(_BLOCK_CELLS * rows // max(matrix.size, 1) + 1, _BLOCK_ROWS))
+
+
+def by_rows(work: Callable[[Any], Result], matrix: Matrix) -> Iterator[Result]:
+    """The work on each block of rows, in order."""
+
+    def of_block(block: slice) -> Result:
+        found = work(matrix[block])
+        _release(matrix)
+        return found
+
+    return parallel.ordered_map(of_block, _blocks(matrix))
+
+
+def take(matrix: Any, rows: Array | slice, columns: slice = slice(None)) -> Any:
+    """`matrix[rows, columns]`, in memory."""
+    if not is_mapped(matrix):
+        return matrix[rows, columns]
+    wanted = np.arange(*rows.indices(len(matrix))) if isinstance(rows, slice) else rows
+    order = wanted.argsort(kind="stable")
+    ordered = wanted[order]
+    found = np.empty((len(wanted), matrix[:0, columns].shape[1]), matrix.dtype)
+
+    def fill(block: slice) -> None:
+        if len(at := order[slice(*ordered.searchsorted([block.start, block.stop]))]):
+            found[at] = matrix[block, columns][wanted[at] - block.start]
+            _release(matrix)
+
+    parallel.for_each(fill, _blocks(matrix))
+    return found
+
+
+def selected(matrix: Matrix, rows: Array) -> Matrix:
+    """These rows, which may be most of them, as 32-bit floats; mapped if they are large.
+
+    Of an array, row -1 is zeros.
+    """
+    if not isinstance(matrix, np.ndarray):
+        return matrix[rows]
+
+    def piece(block: slice) -> Array:
+        with np.errstate(over="ignore"):  # the infinity that results is reported
+            found = take(matrix, rows[block].clip(0)).astype(np.float32, copy=False)
+        found[rows[block] < 0] = 0
+        return found
+
+    row_bytes = matrix.shape[1] * max(matrix.itemsize, 4)
+    if not len(rows) or is_roomy(len(rows) * row_bytes):
+        return piece(slice(None))
+    size = max(int(budget.room() / _SHARE_OF_ROOM), _BLOCK_CELLS) // row_bytes + 1
+    pieces = map(piece, parallel.blocks(len(rows), size))
+    return of_pieces(pieces, (len(rows), matrix.shape[1]), np.float32)

@@ -1,0 +1,73 @@
+"""How alike the features of linked nodes are."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from graphaudit.kernels import mapped, parallel
+from graphaudit.kernels.runs import run_starts
+from graphaudit.kernels.types import Array, Matrix, Sparse
+
+STRIP_CELLS, FEWEST_COLUMNS = 1 << 22, 8
+_BLOCK_CELLS = 1 << 18
+
+
+def feature_similarity(upper: Sparse, features: Matrix) -> tuple[float, float]:
+    """The mean cosine across edges, and its mean if edge ends were paired at random.
+
+        feature_similarity = mean of x[i] . x[j] over the edges (i, j)
+        feature_chance = |sum of degree[i] x[i] / sum of degrees|^2
+
+    x[i] is node i's features, scaled to length 1. The chance level is that of the configuration
+    model, as in modularity (Newman and Girvan 2004). `upper` has each edge once.
+    On a path of three whose last node differs:
+
+    >>> path = sparse.csr_array([[0.0, 1, 0], [0, 0, 1], [0, 0, 0]])
+    >>> feature_similarity(path, np.array([[1.0, 0], [2, 0], [0, 1]]))  # 1/2, and (3/4)^2 + (1/4)^2
+    (0.5, 0.625)
+    """
+    squares = mapped.by_rows(lambda rows: (rows.astype(np.float64) ** 2).sum(axis=1), features)
+    lengths = np.sqrt(np.concatenate(list(squares)))
+    scale = 1 / np.where(lengths > 0, lengths, np.inf)
+    ends = (np.bincount(upper.indices, minlength=len(scale)) + np.diff(upper.indptr)) / (
+        2 * upper.nnz
+    )
+    if isinstance(features, np.ndarray):
+        total, chance = np.sum(list(_of_strips(upper, features, scale, ends)), axis=0)
+    else:
+        unit = (sparse.diags_array(scale) @ features).tocsr()
+        total, chance = _of_stored_values(upper, unit), ((ends @ unit) ** 2).sum()
+    return float(total) / upper.nnz, float(chance)
+
+
+def _of_strips(
+    upper: Sparse, features: Array, scale: Array, ends: Array
+) -> Iterator[tuple[float, float]]:
+    """Both figures are sums over columns, so only a few columns are held at a time."""
+    nodes, columns = features.shape
+    width = max(STRIP_CELLS // nodes, FEWEST_COLUMNS)
+    blocks = [(rows, upper[rows]) for rows in parallel.blocks(nodes, _BLOCK_CELLS // width + 1)]
+
+    def of_strip(strip: slice) -> tuple[float, float]:
+        unit = np.multiply(mapped.take(features, slice(None), strip), scale[:, None], order="C")
+        across = parallel.ordered_map(lambda b: np.vdot(unit[b[0]], b[1] @ unit), blocks)
+        return sum(across), np.square(ends @ unit).sum()
+
+    return map(of_strip, parallel.blocks(columns, width))
+
+
+def _of_stored_values(upper: Sparse, unit: Sparse) -> float:
+    """The work follows the values at each edge's two ends, whatever the number of columns."""
+    unit.sum_duplicates()
+    low, high = upper.tocoo().coords
+    stored = np.diff(unit.indptr)
+    work = np.cumsum(stored[low] + stored[high] + 1, dtype=np.int64)
+    cuts = run_starts(work // _BLOCK_CELLS)[1:]
+
+    def across(ends: tuple[Array, Array]) -> float:
+        return float((unit[ends[0]] * unit[ends[1]]).data.sum())
+
+    return sum(
+        parallel.ordered_map(across, zip(np.split(low, cuts), np.split(high, cuts), strict=True))
+    )
