@@ -7,6 +7,7 @@ import numpy as np
 from graphaudit.checks.evidence import Defects, Evidence
 from graphaudit.errors import DownloadError, GraphAuditError, listed
 from graphaudit.kernels import mapped
+from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
 from graphaudit.model.features import FeatureMatrix
@@ -60,8 +61,7 @@ def _ids(features: FeatureMatrix, graph: Graph) -> list[int]:
     full = np.flatnonzero(np.bincount(matrix[:_FEWEST_IDS].nonzero()[1]) >= _FEWEST_IDS - 1)
 
     def values(rows: slice, at: int) -> Array:
-        column = mapped.take(matrix, rows, slice(at, at + 1))
-        return (column if isinstance(column, np.ndarray) else column.toarray())[:, 0]
+        return dense(mapped.take(matrix, rows, slice(at, at + 1)))[:, 0]
 
     def is_id(column: Array) -> bool:
         if (column % 1).any() or len(distinct_values(column)) < len(column):

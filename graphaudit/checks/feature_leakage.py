@@ -9,7 +9,8 @@ from scipy import sparse
 from graphaudit.checks.evidence import Defects, Evidence
 from graphaudit.errors import listed
 from graphaudit.kernels import mapped
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.kernels.arrays import dense
+from graphaudit.kernels.types import Matrix
 from graphaudit.measures.readable import Readability
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
@@ -41,13 +42,13 @@ def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
     filled = test.weights @ (sample != 0)
     blanks = {title: rows[test.nodes] for title, rows in features.missing().items()}
     found = [
-        Leak([at], test.of_values(_dense(sample[:, [at]])[:, 0], blanks.get(features.title(at))))
+        Leak([at], test.of_values(dense(sample[:, [at]])[:, 0], blanks.get(features.title(at))))
         for at in range(len(filled))
         if filled[at] >= _GIVEN_AWAY * test.plain_error or features.title(at) in blanks
     ]
     for title, columns in features.by_title().items() if features.categories else ():
         if (words := features.categories.get(title)) is not None:
-            codes = _dense(sample[:, columns]).argmax(axis=1)
+            codes = dense(sample[:, columns]).argmax(axis=1)
             blank = codes == words.index("") if "" in words else None
             found.append(Leak(columns, test.of_values(codes, blank)))
     leaks = [leak for leak in found if leak.score >= _GIVEN_AWAY]
@@ -55,10 +56,6 @@ def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
         known = [at for leak in leaks for at in leak.columns]
         leaks += [leak for leak in [_one_hot(sample, test, known)] if leak.score >= _GIVEN_AWAY]
     return leaks
-
-
-def _dense(part: Matrix) -> Array:
-    return part if isinstance(part, np.ndarray) else part.toarray()
 
 
 def _one_hot(sample: Matrix, test: Readability, known: list[int]) -> Leak:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphaudit import limits
+from graphaudit import budget, limits
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import HashTable, fingerprints
@@ -10,6 +10,10 @@ from graphaudit.kernels.types import Array, Arrow, Column, Ids
 from graphaudit.model.table import Where
 
 _CACHED = 1 << 16  # ids whose temporaries fit in cache
+_GROWTH_BYTES = {
+    False: 50,
+    True: 80,
+}  # for each id, if the hash table doubles; by whether it is text
 _EXACT_FLOATS = {2: 2**11, 4: 2**24, 8: 2**53}  # by size in bytes
 
 
@@ -159,6 +163,7 @@ class IdIndex:
         absent = np.flatnonzero(nodes < 0)
         if not len(absent):
             return nodes
+        budget.claim(_GROWTH_BYTES[self.text] * (self._table.size + len(absent)), "Numbering nodes")
         ids = ids if len(absent) == len(ids) else arrays.take(ids, absent)
         numbers, firsts = self._table.add(self._keys(ids))
         nodes[absent] = numbers + self._span

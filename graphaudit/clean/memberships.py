@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from graphaudit import limits, progress
+from graphaudit import budget, limits, progress
 from graphaudit.clean.ids import IdIndex, as_integers, clean_ids
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays, parallel
@@ -15,6 +15,8 @@ from graphaudit.kernels.types import Array, Ids, Sparse
 from graphaudit.model.graph import Edges, Memberships, RowCounts
 from graphaudit.model.routes import Route
 from graphaudit.model.table import Part
+
+_CHAIN_BYTES, _PAIR_BYTES = 32, 64
 
 
 class TooManyPairs(InputError):
@@ -95,7 +97,10 @@ def _chained(route: Route, nodes: list[Array], middles: list[Ids], count: int) -
     (numbers, middle_ids), (fars, far_ids) = _numbered(middles + starts), _numbered(ends)
     to_middle = _matrix(_keys(numbers[: len(middles)], nodes), (len(middle_ids), count))
     onward = _matrix(_keys(numbers[len(middles) :], fars), (len(middle_ids), len(far_ids)))
-    check_chain(route.path, np.diff(to_middle.indptr).astype(float) @ np.diff(onward.indptr))
+    check_chain(
+        route.path, rows := np.diff(to_middle.indptr).astype(float) @ np.diff(onward.indptr)
+    )
+    budget.claim(_CHAIN_BYTES * rows, f"The chain {route.path}")
     return MemberRows(pair_keys(*(onward.T @ to_middle).nonzero()), far_ids)
 
 
@@ -125,6 +130,7 @@ def as_pairs(shared: Memberships, nodes: int, path: str) -> tuple[Edges, RowCoun
             f"{path} joins {count:,.0f} pairs, over the limit of {limits.PROJECTED_PAIRS:,}.",
             "leave out --projection pairs; the default has no limit",
         )
+    budget.claim(_PAIR_BYTES * count, f"Projecting {path}")
     low, high = (matrix.T @ matrix).nonzero()
     apart, none = low < high, np.empty(0, np.int64)
     keys = renumbered(np.array(BOTH), low[apart].astype(np.int64), high[apart].astype(np.int64))

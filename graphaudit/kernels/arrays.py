@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
-from graphaudit.kernels.types import Array, Arrow, Column
+from graphaudit.kernels.types import Array, Arrow, Column, Matrix
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -163,3 +163,7 @@ def _with_nulls(values: Sequence[Any]) -> Column:
 
 def _cell(value: Any) -> str:
     return "" if value is None or (isinstance(value, float) and np.isnan(value)) else str(value)
+
+
+def dense(matrix: Matrix) -> Array:
+    return matrix if is_numpy(matrix) else matrix.toarray()

@@ -13,10 +13,11 @@ import numpy as np
 
 from graphaudit import budget
 from graphaudit.kernels import parallel
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.kernels.types import Array, Matrix, Sparse
 
 Result = TypeVar("Result")
 _BLOCK_CELLS, _BLOCK_ROWS = 1 << 19, 1 << 15
+_SPARSE_BYTES = 32  # for a stored value, with the copies that are made of it
 _SHARE_OF_ROOM = 4  # a matrix stays in memory if there is room for so many of it
 
 
@@ -114,3 +115,15 @@ def selected(matrix: Matrix, rows: Array) -> Matrix:
     size = max(int(budget.room() / _SHARE_OF_ROOM), _BLOCK_CELLS) // row_bytes + 1
     pieces = map(piece, parallel.blocks(len(rows), size))
     return of_pieces(pieces, (len(rows), matrix.shape[1]), np.float32)
+
+
+def as_sparse(matrix: Matrix, share: float) -> Sparse | None:
+    """None for an array with at least that share of values other than 0."""
+    from scipy import sparse
+
+    if not isinstance(matrix, np.ndarray):
+        return matrix
+    if (filled := sum(by_rows(np.count_nonzero, matrix))) >= share * matrix.size:
+        return None
+    budget.claim(_SPARSE_BYTES * filled)
+    return sparse.vstack(list(by_rows(sparse.csr_array, matrix)), format="csr")

@@ -2,13 +2,14 @@
 
 import numpy as np
 from msgspec import Struct, structs
-from scipy import sparse
 
+from graphaudit.kernels import mapped
+from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array, Matrix, Sparse
 from graphaudit.learn.scaling import NARROW, on_one_scale
 
 _COMPONENTS = 96
-_SCALE_ROWS, _COMPONENT_ROWS = 2000, 10_000
+_SCALE_ROWS, _COMPONENT_ROWS, _LIKENESS_ROWS = 2000, 10_000, 100_000
 _RANKED = 48  # up to this many columns are also seen by rank
 _SMOOTH, _MOST_PLACES = 0.7, 10
 
@@ -31,9 +32,7 @@ def own_columns(
         features = features[:, np.unique(features.indices)]  # most columns are empty
     straight = ranks = None
     if features.shape[1] <= _RANKED:
-        straight = features[rows] if isinstance(features, np.ndarray) else features[rows].toarray()
-        sample = features[seen[:_SCALE_ROWS]]
-        sample = sample.toarray() if sparse.issparse(sample) else sample
+        straight, sample = (dense(mapped.take(features, at)) for at in (rows, seen[:_SCALE_ROWS]))
         ranks = _ranks(straight, sample)
         straight = (straight - sample.mean(axis=0)) / np.where(
             (spread := sample.std(axis=0)) > 0, spread, 1
@@ -61,10 +60,11 @@ def with_places(own: Own, narrow: Array, near: list[Array], seen: Array) -> Own:
     """
     if own.wide is not None:
         return own
-    ours = own.block - own.block.mean(axis=0)
+    some = slice(None, None, len(own.block) // _LIKENESS_ROWS + 1)
+    ours = own.block[some] - own.block[some].mean(axis=0)
     likeness = np.zeros(ours.shape[1])
     for means in near:
-        theirs = means - means.mean(axis=0)
+        theirs = means[some] - means[some].mean(axis=0)
         squares = np.einsum("ij,ij->j", ours, ours) * np.einsum("ij,ij->j", theirs, theirs)
         likeness = np.maximum(
             likeness, np.einsum("ij,ij->j", ours, theirs) / np.sqrt(squares + 1e-20)

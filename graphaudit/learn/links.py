@@ -10,11 +10,13 @@ from scipy import sparse
 
 from graphaudit.kernels import parallel
 from graphaudit.kernels.keys import BACKWARD, FORWARD, high_nodes, low_nodes, upper_matrix
+from graphaudit.kernels.products import product, rows_of
 from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.model.graph import Edges, Graph, Memberships
 
 _CELLS = 1 << 22  # of a product at a time, which bounds its memory
+_MANY_ROWS = 4  # one in so many nodes
 
 
 def _matrices(edges: Edges, nodes: int, *, directed: bool) -> list[Sparse]:
@@ -58,22 +60,26 @@ class Steps:
             self._sizes.append(
                 np.log1p(np.array(sizes[: 1 if edges.weights is None else 2], np.float32).T)
             )
+        is_whole = len(rows) == nodes  # they are in order
+        self._ours = self.ways if is_whole else [way[rows] for way in self.ways]
         self._returns: dict[tuple[int, int], Array] = {}
 
     def mean(self, values: Array) -> Array:
         """For every node."""
-        return self.ways[0] @ values
+        return product(self.ways[0], values)
 
     def near(self, values: Array) -> list[Array]:
         """The means one and two undirected steps away."""
-        both = self.ways[0]
-        ours = both[self._rows]
-        through = ours.tocsc()
+        both, ours = self.ways[0], self._ours[0]
+        if _MANY_ROWS * len(self._rows) > len(values):
+            means = self.mean(values)
+            return [means if ours is both else means[self._rows], product(ours, means)]
+        through = ours.tocsc()  # for a few rows, the means of all nodes need not be held at once
 
         def part(blocks: list[slice]) -> Array:
             found = np.zeros((len(self._rows), values.shape[1]), np.float32)
             for block in blocks:
-                found += through[:, block] @ (both[block] @ values)
+                found += through[:, block] @ (rows_of(both, block) @ values)
             return found
 
         blocks = parallel.blocks(len(values), _CELLS // values.shape[1])
@@ -82,20 +88,22 @@ class Steps:
 
     def apart(self, values: Array) -> list[Array]:
         """The means over out- and over in-neighbours."""
-        return [way[self._rows] @ values for way in self.ways[1:]]
+        return [product(ours, values) for ours in self._ours[1:]]
 
     def labels(self, values: Array, *, directed: bool) -> Iterator[Array]:
         """The means one and two steps away, where a node's own value does not come back to it."""
         used, rows = range(1, len(self.ways)) if directed else [0], self._rows
         for second in used:
-            means = self.ways[second] @ values
+            means = product(self.ways[second], values)
             yield means[rows]
+            if (used[0], second) not in self._returns:
+                back = self.ways[second][:, rows].T.tocsr()
+                for first in used:
+                    returns = self._ours[first].multiply(back).sum(axis=1)
+                    self._returns[first, second] = returns[:, None]
             for first in used:
-                ours = self.ways[first][rows]
-                if (first, second) not in self._returns:
-                    back = self.ways[second][:, rows].T
-                    self._returns[first, second] = ours.multiply(back).sum(axis=1)[:, None]
-                yield ours @ means - self._returns[first, second] * values[rows]
+                returned = self._returns[first, second] * values[rows]
+                yield product(self._ours[first], means) - returned
 
     def structure(self) -> Array:
         return np.hstack([self._sizes[0][self._rows], *self.near(self._sizes[0])])

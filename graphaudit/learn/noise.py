@@ -5,6 +5,9 @@ leave-one-out formula. A softmax over those gives the true class. The observed l
 or another with a fitted chance. The ridge models are then fitted again, on the corrected labels.
 """
 
+from collections.abc import Iterable
+from itertools import chain
+
 import numpy as np
 from msgspec import Struct
 from scipy import optimize, special
@@ -13,14 +16,13 @@ from threadpoolctl import threadpool_limits
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array
 from graphaudit.learn import ladder
+from graphaudit.learn.left_out import LeftOut
 from graphaudit.model.graph import UNLABELLED, Graph
 
-_PENALTIES = (0.003, 0.03, 0.3, 3.0)  # in a column's sum of squares
 _MOST_FITTED = 20_000
 _ROUNDS = 3
 _EVEN_FLIPS = 2.0  # a prior on where each class's wrong labels go, in nodes for each other class
 _LEAST_SKILL = 0.45
-_CELLS = 1 << 22
 
 
 class Noise(Struct, frozen=True, kw_only=True, eq=False):
@@ -45,17 +47,13 @@ def estimate(graph: Graph, directed: set[str | None], seed: int = 0) -> Noise:
     observed = np.eye(len(graph.classes), dtype=np.float32)[labels]
     shown = np.zeros((graph.nodes, len(graph.classes)), np.float32)
     shown[nodes] = observed - observed.mean(axis=0)
-    passed = [
-        block
-        for part in parts
-        for way in (False, True)
-        for block in part.links.labels(shown, directed=way)
-    ]
-    features = [] if own is None else [own.block]
-    near = [block for part in parts for block in (*part.near, *part.directed, part.structure)]
+    steps = [part.links.labels(shown, directed=way) for part in parts for way in (False, True)]
+    passed = _evened(chain.from_iterable(steps))
+    features = _evened([] if own is None else [own.block])
+    near = _evened(b for part in parts for b in (*part.near, *part.directed, part.structure))
+    del parts, steps
     views = [blocks for blocks in (features, passed, features + near + passed) if blocks]
-    models = [_LeftOut(_side_by_side(blocks), observed) for blocks in views]
-    del near, views, parts
+    models = [LeftOut(blocks, observed) for blocks in views]
     sample, targets = random.permutation(len(nodes))[:_MOST_FITTED], observed
     for _ in range(_ROUNDS):
         guesses = np.stack([model.predict(targets) for model in models])
@@ -74,50 +72,16 @@ def estimate(graph: Graph, directed: set[str | None], seed: int = 0) -> Noise:
     )
 
 
-def _side_by_side(blocks: list[Array]) -> Array:
-    """Each block is centred, and has a variance of 1 in all."""
-    found = np.hstack(blocks, dtype=np.float32)
-    found -= found.mean(axis=0, dtype=np.float64).astype(np.float32)
-    for part in np.hsplit(found, np.cumsum([block.shape[1] for block in blocks])[:-1]):
-        part /= max((np.einsum("ij,ij->i", part, part).mean()) ** 0.5, 1e-6)
-    return found
+def _evened(blocks: Iterable[Array]) -> list[Array]:
+    """Each block is centred in place, and gets a variance of 1 in all."""
 
+    def even(block: Array) -> Array:
+        block = block.astype(np.float32, copy=False)
+        block -= block.mean(axis=0, dtype=np.float64).astype(np.float32)
+        block /= max(np.einsum("ij,ij->i", block, block).mean() ** 0.5, 1e-6)
+        return block
 
-class _LeftOut:
-    """Predicts each row by a ridge model that was fitted on all the others."""
-
-    def __init__(self, columns: Array, targets: Array) -> None:
-        """The columns are turned in place to their main axes, along which ridge only shrinks."""
-        values, vectors = np.linalg.eigh((columns.T @ columns).astype(np.float64))
-        blocks, turn = (
-            parallel.blocks(len(columns), _CELLS // len(values)),
-            vectors.astype(np.float32),
-        )
-        parallel.for_each(lambda rows: np.copyto(columns[rows], columns[rows] @ turn), blocks)
-        self._columns, unit = columns, max(values.mean(), 1e-6)
-        shrinks = [(1 / (values.clip(0) + p * unit)).astype(np.float32) for p in _PENALTIES]
-        some, centred = (
-            slice(None, None, len(columns) // _MOST_FITTED + 1),
-            targets - targets.mean(axis=0),
-        )
-        given = columns.T @ centred
-
-        def error(shrink: Array) -> float:
-            left = centred[some] - columns[some] @ (shrink[:, None] * given)
-            return float(np.square(left / (1 - self._pull(some, shrink))).sum())
-
-        self._shrink = min(shrinks, key=error)
-        self._pulls = np.vstack([self._pull(rows, self._shrink) for rows in blocks])
-
-    def _pull(self, rows: slice, shrink: Array) -> Array:
-        """The weight of each row's own target in its fitted value."""
-        pull = np.square(self._columns[rows]) @ shrink + 1 / len(self._columns)
-        return pull.clip(max=0.999)[:, None]
-
-    def predict(self, targets: Array) -> Array:
-        centred = targets - targets.mean(axis=0)
-        fitted = self._columns @ (self._shrink[:, None] * (self._columns.T @ centred))
-        return targets - (centred - fitted) / (1 - self._pulls)
+    return list(parallel.ordered_map(even, blocks))
 
 
 class _Mixture:

@@ -4,14 +4,12 @@ Equal rows share a hash. Near ones are found by sorting 64 signs of random proje
 orders (Charikar 2002), so that time is that of a few sorts.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from graphaudit import budget
 from graphaudit.kernels import bits, mapped, parallel
+from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.hashing import row_hashes
 from graphaudit.kernels.runs import distinct_pairs
 from graphaudit.kernels.types import Array, Matrix
@@ -21,15 +19,14 @@ _NEAR = 0.08  # a copy's squared distance, as a share of that to the row's neare
 _COMMON = 20
 _SHARED = 3.5  # if most rows stand more often, they describe something that nodes share, as a city
 _TURN, _SIGNS_APART = 8, 10  # in bits
-_SPARSE_BYTES = 32  # at most, for each value that is not 0
 _REFERENCES, _STRANGERS = 512, 10
 _SAMPLE, _COLUMNS, _FEW_VALUES, _CELLS = 4000, 48, 20, 1 << 22
 
 
 def groups_of_copies(matrix: Matrix) -> Array:
     """For each row its group, or -1."""
-    if isinstance(matrix, np.ndarray) and matrix.shape[1] > _COLUMNS:
-        matrix = _as_sparse(matrix)
+    if matrix.shape[1] > _COLUMNS and (stored := mapped.as_sparse(matrix, 0.25)) is not None:
+        matrix = stored
     _, firsts, kind, sizes = np.unique(
         row_hashes(matrix), return_index=True, return_inverse=True, return_counts=True
     )
@@ -48,15 +45,6 @@ def groups_of_copies(matrix: Matrix) -> Array:
     groups, is_copy = connected_components(pairs, directed=False)[1], np.zeros(len(sizes), bool)
     is_copy[one] = is_copy[other] = True
     return np.where(is_copy, groups, -1)[kind]
-
-
-def _as_sparse(matrix: Array) -> Matrix:
-    """If it is mostly zeros."""
-    filled = np.count_nonzero(matrix[:_SAMPLE]) / matrix[:_SAMPLE].size
-    if filled >= 0.25:
-        return matrix
-    budget.claim(_SPARSE_BYTES * filled * matrix.size)
-    return sparse.vstack(list(mapped.by_rows(sparse.csr_array, matrix)), format="csr")
 
 
 def _squares(rows: Matrix) -> Array:
@@ -83,9 +71,7 @@ def _near_pairs(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
     def to_strangers(part: Matrix) -> Array:
         """Squared distances to the nearest references, but for the row itself and a copy."""
         ours = scaled(part).astype(np.float64)
-        products: Any = ours @ theirs.T
-        products = products if isinstance(products, np.ndarray) else products.toarray()
-        found = _squares(ours)[:, None] + _squares(theirs) - 2 * products
+        found = _squares(ours)[:, None] + _squares(theirs) - 2 * dense(ours @ theirs.T)
         return np.sort(found, axis=1)[:, 2 : 2 + _STRANGERS].clip(1e-30)
 
     # Where rows fill few dimensions, some are near by chance (Levina and Bickel 2004).

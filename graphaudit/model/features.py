@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-import numpy as np
 from msgspec import Struct, structs
 
 from graphaudit.budget import OverLimit
 from graphaudit.errors import GraphAuditError, InputError, listed
 from graphaudit.kernels import mapped
+from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array, Matrix
 
 
@@ -38,8 +38,7 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
 
     def missing(self) -> dict[str, Array]:
         """The rows that lacked a number, by title."""
-        marks = self.matrix[:, self.width :]
-        marks = marks if isinstance(marks, np.ndarray) else marks.toarray()
+        marks = dense(mapped.take(self.matrix, slice(None), slice(self.width, None)))
         return dict(zip(self.sources[self.width :], marks.T > 0, strict=True))
 
     def empty(self) -> list[str]:

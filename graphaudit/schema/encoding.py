@@ -12,6 +12,7 @@ from scipy import sparse
 
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
+from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array, Arrow, Column, Matrix
 from graphaudit.model import names
 
@@ -44,7 +45,7 @@ def encode(
     matrix = np.empty((blocks[0].shape[0], len(sources)), np.float32)
 
     def fill(rows: slice) -> None:  # a few rows at a time stay in cache
-        np.concatenate([_dense(block[rows]) for block in blocks], axis=1, out=matrix[rows])
+        np.concatenate([dense(block[rows]) for block in blocks], axis=1, out=matrix[rows])
 
     parallel.for_each(fill, parallel.blocks(len(matrix), 4096))
     return matrix, sources, categories
@@ -60,7 +61,7 @@ def filled(matrix: Matrix, sources: Sequence[str]) -> tuple[Matrix, tuple[str, .
     marks: dict[str, Array] = {}
     by_column: Any = matrix if arrays.is_numpy(matrix) else matrix.tocsc()
     for at in holed.tolist():
-        values = _dense(by_column[:, [at]])[:, 0]
+        values = dense(by_column[:, [at]])[:, 0]
         missing = np.isnan(values)
         medians[at] = 0 if missing.all() else np.median(values[~missing])
         marks[sources[at]] = marks.get(sources[at], False) | missing
@@ -88,10 +89,6 @@ def column_from(values: Sequence[Any]) -> Arrow:
         return pa.array(values)
     except (pa.ArrowException, OverflowError):
         return arrays.to_arrow(arrays.column_of(values))
-
-
-def _dense(block: Matrix) -> Array:
-    return block if arrays.is_numpy(block) else block.toarray()
 
 
 def _block(place: str, pieces: Sequence[Column], *, is_code: bool) -> tuple[Matrix, list[str]]:

@@ -11,6 +11,7 @@ from graphaudit import progress
 from graphaudit.engines.memory.adjacency import Adjacency
 from graphaudit.engines.memory.walks import TRANSPOSE, loop_weights, row_shares
 from graphaudit.kernels import parallel
+from graphaudit.kernels.products import rows_of
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.model.summaries import RowShares
 
@@ -32,7 +33,7 @@ def long_walks(
 
     def products(dense: Array, rows: slice) -> Iterator[tuple[str, Array]]:
         """Some rows of each. Operators that end alike share their work."""
-        last_steps = {factor: _rows_of(matrix, rows) for factor, matrix in matrices.items()}
+        last_steps = {factor: rows_of(matrix, rows) for factor, matrix in matrices.items()}
 
         def onward(product: Array, suffix: tuple[str, ...]) -> Iterator[tuple[str, Array]]:
             if "".join(suffix) in operators:
@@ -81,11 +82,3 @@ def _matrix(adjacency: Adjacency, pattern: Sparse, factor: str) -> Sparse:
     entries = np.concatenate([[], *adjacency.map(lambda stars: stars.weight(factor))])
     matrix = sparse.csr_array((entries, pattern.indices, pattern.indptr), pattern.shape)
     return (matrix + sparse.diags_array(loop_weights(adjacency, factor), dtype=float)).tocsr()
-
-
-def _rows_of(matrix: Sparse, rows: slice) -> Sparse:
-    """`matrix[rows]`, without copying most of the matrix."""
-    starts = matrix.indptr[rows.start : rows.stop + 1]
-    stored = slice(starts[0], starts[-1])
-    parts = matrix.data[stored], matrix.indices[stored], starts - starts[0]
-    return sparse.csr_array(parts, shape=(len(starts) - 1, matrix.shape[1]))

@@ -135,7 +135,7 @@ def _wiring(
         used, sizes = np.unique(rows, return_counts=True)
         table = Groups(used, sizes, rows).table(at[at < len(core)], len(core))
         found = (table / (part.sizes[used, None] - 1)).T @ table
-        return found if arrays.is_numpy(found) else found.toarray()
+        return arrays.dense(found)
 
     among = reduce(np.add, map(within, groups if len(core) else ()), np.zeros((len(core),) * 2))
     low, high = np.nonzero(np.triu(among, 1))

@@ -1,6 +1,6 @@
 """Connected components."""
 
-from itertools import count
+from itertools import pairwise
 
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.fetching import columns, ids_where
@@ -12,10 +12,10 @@ def components(db: Backend, profile: Profile) -> Components:
     """A sample of the edges joins most nodes, so that only a few of the others still cross."""
     db.keep("parts", "SELECT node, node AS part FROM {nodes}")
     links = "SELECT low, high FROM {pairs} WHERE low <> high"
-    if (step := profile.edges // (profile.nodes + 1)) > 2:
+    if (step := profile.edges // (2 * profile.nodes + 1)) > 1:
         db.keep("links", f"{links} AND {{hash}}(low, high) % {step} = 0")
         _join(db, "SELECT * FROM {links}")
-        links = _crossing(db, links, "SELECT node AS was, part AS becomes FROM {parts}")
+        links = _crossing(db, links, "parts")
     _join(db, links)
     sizes = "SELECT part, count(*) AS size FROM {parts} GROUP BY part"
     number, largest, part = db.numbers(
@@ -32,37 +32,41 @@ def components(db: Backend, profile: Profile) -> Components:
 
 
 def _join(db: Backend, links: str) -> None:
-    """Each round joins every part to the neighbour with the least hash, so rounds are few."""
-    for turn in count():
-        if not db.row(links):
-            return
-        rank = f"{{hash}}(%s + {turn} * 1000003, 1)"
+    """Merge the linked parts. In a round each follows the neighbour with the least hash.
+
+    A round's table gives each `node`, which stands for a part, its new `part`. These tables shrink
+    fast, so they are applied to each other, last to first, and only then to {parts}.
+    """
+    tables = ["parts"]
+    while db.row(links):
+        own, other = (f"{{hash}}({end} + {len(tables)} * 1000003, 1)" for end in ("node", "other"))
+        tables.append(f"round_{len(tables)}")
         db.keep(
-            "leaders",
+            tables[-1],
             f"""
-            SELECT part AS was, min_by(other, {rank % "other"}) AS becomes FROM (
-                SELECT CASE WHEN falls THEN low ELSE high END AS part,
-                    CASE WHEN falls THEN high ELSE low END AS other
-                FROM (SELECT *, {rank % "low"} > {rank % "high"} AS falls FROM ({links})))
-            GROUP BY part""",
+            SELECT node, CASE WHEN {own} < {other} THEN node ELSE other END AS part FROM (
+                SELECT node, min_by(other, {other}) AS other FROM (
+                    SELECT low AS node, high AS other FROM ({links})
+                    UNION ALL SELECT high, low FROM ({links}))
+                GROUP BY node)""",
         )
+        links = _crossing(db, links, tables[-1])
+    for later, earlier in pairwise(reversed(tables)):
         db.keep(
-            "parts",
-            "SELECT node, coalesce(becomes, part) AS part "
-            "FROM {parts} LEFT JOIN {leaders} ON was = part",
+            earlier,
+            f"""
+            SELECT a.node, coalesce(b.part, a.part) AS part
+            FROM {{{earlier}}} a LEFT JOIN {{{later}}} b ON a.part = b.node""",
         )
-        links = _crossing(db, links, "SELECT * FROM {leaders}")
 
 
-def _crossing(db: Backend, links: str, renamed: str) -> str:
-    """The links that still join two parts, once ends are renamed from `was` to `becomes`."""
+def _crossing(db: Backend, links: str, parts: str) -> str:
+    """The links between two parts of that table."""
     db.keep(
         "links",
         f"""
-        SELECT DISTINCT least(one, other) AS low, greatest(one, other) AS high FROM (
-            SELECT coalesce(a.becomes, low) AS one, coalesce(b.becomes, high) AS other
-            FROM ({links}) l
-            LEFT JOIN ({renamed}) a ON low = a.was LEFT JOIN ({renamed}) b ON high = b.was)
-        WHERE one <> other""",
+        SELECT DISTINCT least(a.part, b.part) AS low, greatest(a.part, b.part) AS high
+        FROM ({links}) l JOIN {{{parts}}} a ON low = a.node JOIN {{{parts}}} b ON high = b.node
+        WHERE a.part <> b.part""",
     )
     return "SELECT * FROM {links}"
