@@ -26,6 +26,8 @@ class Spec:
     labelled: float = 1.0
     is_sorted: bool = False
     weighted: bool = False
+    features: int = 0  # columns, which tell a little of the label
+    words: int = 0  # if given, the features are sparse, with so many ones in a row
 
     def folder(self) -> Path:
         """The files, written by another process so that this one stays small."""
@@ -83,6 +85,9 @@ def write(spec: Spec, folder: Path) -> None:
     listed = np.flatnonzero(random.random(spec.nodes) < spec.labelled)
     nodes = pa.table({"id": _named(spec, listed), "label": labels[listed]})
 
+    if spec.features:
+        _write_features(spec, folder, labels[listed], random)
+
     def tables():
         for source, target in _chunks(spec, random, order):
             columns = {"src": _named(spec, source), "dst": _named(spec, target)}
@@ -103,6 +108,21 @@ def write(spec: Spec, folder: Path) -> None:
     if spec.is_sorted:
         edges = edges.sort_by([("src", "ascending"), ("dst", "ascending")])
     _write_whole(spec, folder, edges, nodes)
+
+
+def _write_features(spec, folder, labels, random):
+    import numpy as np
+    from scipy import sparse
+
+    shape = len(labels), spec.features
+    if spec.words:
+        rows = np.arange(len(labels)).repeat(spec.words)
+        ones = np.ones(len(rows), np.float32), (rows, random.integers(shape[1], size=len(rows)))
+        return sparse.save_npz(folder / "features.npz", sparse.csr_array(ones, shape))
+    means = 0.2 * random.standard_normal((spec.classes, shape[1]), np.float32)
+    return np.save(
+        folder / "features.npy", means[labels] + random.standard_normal(shape, np.float32)
+    )
 
 
 def _write_whole(spec, folder, edges, nodes):

@@ -13,7 +13,7 @@ from graphaudit.clean.edges import clean_weights
 from graphaudit.clean.ids import clean_ids, united
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays, parallel
-from graphaudit.kernels.runs import pair_keys, run_starts
+from graphaudit.kernels.runs import distinct_values, pair_keys, run_starts
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.table import row_of
@@ -51,7 +51,7 @@ def cleaned(
     record("duplicate-edges", "removed", repeats)
     is_kept[repeats] = False
     if weight and len(repeats):
-        at, before = np.unique(firsts), rows[weight].combine_chunks()
+        at, before = distinct_values(firsts), rows[weight].combine_chunks()
         after = _summed(name, before, repeats, firsts)
         record(
             "duplicate-edges", "summed", at, column=weight, old=before.take(at), new=after.take(at)

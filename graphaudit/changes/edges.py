@@ -7,7 +7,7 @@ from graphaudit.clean.ids import united
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.keys import BACKWARD, BOTH, renumbered, reversed_bits, unpack
-from graphaudit.kernels.runs import pair_keys, split_keys
+from graphaudit.kernels.runs import is_among, pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.graph import DatedRows, Edges, Graph, Memberships
 from graphaudit.model.summaries import EXAMPLES
@@ -59,7 +59,8 @@ def date_changes(old: Graph | None, new: Graph | None) -> Changes:
         ("dates_added", "dates_removed"), sides, sides[::-1], strict=True
     ):
         graph, rows, pairs, events = ours
-        keys = rows.keys[np.isin(pairs, theirs[2]) & ~np.isin(events, theirs[3])]
+        at = np.flatnonzero(~is_among(events, theirs[3]))
+        keys = rows.keys[at[is_among(pairs[at], theirs[2])]]
         found[word] = _rows(len(keys), *graph.ids_of(keys[:EXAMPLES]))
     return found
 

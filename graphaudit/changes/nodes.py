@@ -102,8 +102,8 @@ def feature_changes(matched: Matched) -> Changes:
     )
     one, other = matched.common
     is_changed, titles = np.zeros(len(one), bool), list[str]()
-    before, after = ({} if side is None else side.by_title() for side in (old, new))
     if old and new and _has_titles(old) and _has_titles(new):
+        before, after = old.by_title(), new.by_title()
         gaps = old.missing(), new.missing()
         for title in filter(after.__contains__, before):
             was = _column(old.matrix[:, before[title]], gaps[0].get(title))[one]

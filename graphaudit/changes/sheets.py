@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from graphaudit.changes import categories
 from graphaudit.errors import InputError
-from graphaudit.kernels import arrays, bits, parallel
+from graphaudit.kernels import arrays, bits
 from graphaudit.kernels.keys import pack
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model.graph import UNLABELLED, Graph
@@ -60,10 +60,7 @@ def of_table(table: Table, roles: Mapping[str, int | None]) -> Sheet:
             title = named.get(at) or ("index" if table.has_header else f"column_{at + 1}")
         titles.append(free_title(title, titles))
 
-    def read(part: Any) -> Any:
-        return pa.table(list(map(as_arrow, part().columns)), titles)
-
-    parts = list(parallel.ordered_map(read, table.parts(wanted)))
+    parts = [pa.table(list(map(as_arrow, part)), titles) for part in table.gather(wanted, copies=3)]
     if not parts:
         parts = [pa.table({title: pa.array([], pa.string()) for title in titles})]
     if len({part.schema for part in parts}) > 1:

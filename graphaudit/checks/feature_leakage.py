@@ -41,10 +41,11 @@ def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
     # The zeros of a column all get one class, so it needs other values for the other classes.
     filled = test.weights @ (sample != 0)
     blanks = {title: rows[test.nodes] for title, rows in features.missing().items()}
+    is_tried = filled >= _GIVEN_AWAY * test.plain_error
+    is_tried[[at for at, title in enumerate(features.sources) if title in blanks]] = True
     found = [
         Leak([at], test.of_values(dense(sample[:, [at]])[:, 0], blanks.get(features.title(at))))
-        for at in range(len(filled))
-        if filled[at] >= _GIVEN_AWAY * test.plain_error or features.title(at) in blanks
+        for at in np.flatnonzero(is_tried).tolist()
     ]
     for title, columns in features.by_title().items() if features.categories else ():
         if (words := features.categories.get(title)) is not None:

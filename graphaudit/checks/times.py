@@ -5,6 +5,7 @@ import numpy as np
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
 from graphaudit.checks.splits import each_split
 from graphaudit.kernels import arrays
+from graphaudit.kernels.runs import is_among
 from graphaudit.model.findings import Defect, Rows
 from graphaudit.model.graph import DatedRows, Graph, Times
 
@@ -63,7 +64,7 @@ def _dated(evidence: Evidence) -> tuple[Graph, DatedRows]:
 def repeated_events(evidence: Evidence) -> Rows:
     """The rows that repeat an earlier one at the same time."""
     graph, rows = _dated(evidence)
-    at = np.flatnonzero(np.isin(rows.keys, (graph.shared or graph.edges).repeated))
+    at = np.flatnonzero(is_among(rows.keys, (graph.shared or graph.edges).repeated))
     keys, times = rows.keys[at], np.nan_to_num(rows.times[at], nan=np.inf)
     order = np.lexsort((times, keys))
     keys, times = keys[order], times[order]

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 from msgspec import Struct
 
-from graphaudit import limits, progress
+from graphaudit import budget, limits, progress
 from graphaudit.clean.ids import IdIndex, clean_ids
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
@@ -214,9 +214,11 @@ def _merged(keys: Array) -> tuple[Array, Array, int]:
         both = count_reciprocal(merged)
         return merged, _repeated(part) if len(part) > len(merged) + both else none, both
 
-    used, reciprocal, repeated = 0, 0, [none]
+    used, reciprocal, repeats, repeated = 0, 0, 0, [none]
     for merged, again, both in parallel.ordered_map(merge, parallel.aligned_blocks(keys, 2)):
         repeated.append(again)
+        repeats += again.nbytes
+        budget.claim(repeats, "Listing the repeated rows")  # to join them
         reciprocal += both
         keys[used : used + len(merged)] = merged
         used += len(merged)

@@ -10,10 +10,7 @@ from graphaudit.kernels.types import Array, Arrow, Column, Ids
 from graphaudit.model.table import Where
 
 _CACHED = 1 << 16  # ids whose temporaries fit in cache
-_GROWTH_BYTES = {
-    False: 50,
-    True: 80,
-}  # for each id, if the hash table doubles; by whether it is text
+_GROWTH, _TEXT_GROWTH = 70, 100  # bytes for each id, when the hash table doubles
 _EXACT_FLOATS = {2: 2**11, 4: 2**24, 8: 2**53}  # by size in bytes
 
 
@@ -163,7 +160,8 @@ class IdIndex:
         absent = np.flatnonzero(nodes < 0)
         if not len(absent):
             return nodes
-        budget.claim(_GROWTH_BYTES[self.text] * (self._table.size + len(absent)), "Numbering nodes")
+        growth = _TEXT_GROWTH if self.text else _GROWTH
+        budget.claim(growth * (self._table.size + len(absent)), "Numbering the nodes")
         ids = ids if len(absent) == len(ids) else arrays.take(ids, absent)
         numbers, firsts = self._table.add(self._keys(ids))
         nodes[absent] = numbers + self._span

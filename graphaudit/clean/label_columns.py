@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from graphaudit import budget
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model.table import Where
+
+_VALUE_BYTES = 500  # the rules look at each distinct text in Python
 
 
 def _multi_label(place: str, value: object) -> InputError:
@@ -58,6 +61,7 @@ def distinct(name: str, column: Column) -> tuple[Array, Array]:
                 f"{name} has labels of type {column.type}.",
                 "choose a column of numbers or text with --label-col",
             ) from error
+        budget.claim(_VALUE_BYTES * len(encoded.dictionary), f"Reading the labels of {name}")
         texts = [value or "" for value in encoded.dictionary.tolist()]
         return np.array(texts, object), arrays.to_numpy(encoded.indices)
     if column.dtype.kind == "i" and len(column):

@@ -34,6 +34,7 @@ _parameter = partial(Option, heading="Model parameters")
     _parameter("--k", "N", "add-edges: adjacency entries to add, two for each edge."),
     _parameter("--gamma", "X", "add-edges: the chance of a random class. Default: 0."),
     *options.READING,
+    *(option for option in options.ENGINE if option.name == "memory_limit"),
     options.FORMAT,
     options.DIGITS,
 )

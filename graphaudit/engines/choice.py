@@ -149,6 +149,7 @@ def _within_limit(builder: Builder, needs: Needs, purpose: str | None) -> Graph:
         with trust.distrusting(builder.source):
             size = Size.before_reading(builder.view)
         reading, holding = graph_bytes(builder.view, size)
+        arrays.release_memory()
         claim(max(reading, holding + needs.cost(size)))
     graph = builder.graph()
     size = Size.of(graph)

@@ -4,27 +4,30 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphaudit.kernels import mapped
+from graphaudit.kernels import mapped, parallel
 from graphaudit.kernels.types import Matrix
 from graphaudit.model.dataset import View
 from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.model.table import SAMPLE_ROWS
 
-_NODE_BYTES, _READ_NODE_BYTES = 20, 40
-_TEXT_BYTES = 3  # times an id's length, while it is read
+_NODE_BYTES, _READ_NODE_BYTES = 20, 60
+_TEXT_BYTES = 5  # times an id's length, while it is read
 _ROW_BYTES, _WEIGHT_BYTES, _TIME_BYTES = 8, 16, 24
-_READ_ROW_BYTES, _READ_WEIGHT_BYTES, _READ_SHARED_BYTES = 9, 72, 40
+_READ_ROW_BYTES, _READ_WEIGHT_BYTES, _READ_SHARED_BYTES = 9, 78, 40
+_BATCH_BYTES = 12 * 10**6  # for each thread
 
 
 @dataclass(frozen=True, kw_only=True)
 class Size:
-    edges: int  # of all relations
+    rows: int  # of all relations
+    edges: int  # that are left of them
     nodes: int
     labelled: int
     width: int  # the classes, the labels of a set, or 1 for a quantity
     relations: int
     is_weighted: bool
     is_shared: bool
+    is_dated: bool
     id_length: float  # of a text id; 0 for integers
     columns: int = 0  # of the features
     values: int = 0  # that they store
@@ -38,14 +41,17 @@ class Size:
         labels = len(set(map(str, table.table.sample(table.label))))
         ids = [] if table.id is None else table.table.sample(table.id)
         texts = [len(one) for one in ids if isinstance(one, str) and not one.isdecimal()]
+        rows = sum(step.rows for step in steps)
         return cls(
-            edges=sum(step.rows for step in steps),
+            rows=rows,
+            edges=rows,
             nodes=table.rows,
             labelled=table.rows,
             width=labels if 4 * labels < min(table.rows, SAMPLE_ROWS) else 1,
             relations=len(view.routes),
             is_weighted=any(step.weighted for step in steps),
             is_shared=any(route.is_shared for route in view.routes.values()),
+            is_dated=any(step.time is not None for step in steps),
             id_length=sum(texts) / max(len(texts), 1),
         )
 
@@ -53,6 +59,7 @@ class Size:
     def of(cls, graph: Graph) -> "Size":
         each, ids = graph.each_relation(), graph.ids
         return cls(
+            rows=sum(one.links + len((one.shared or one.edges).repeated) for one in each),
             edges=sum(one.links for one in each),
             nodes=graph.nodes,
             labelled=int(np.count_nonzero(graph.labels != UNLABELLED)),
@@ -60,6 +67,7 @@ class Size:
             relations=len(each),
             is_weighted=any(one.edges.weights is not None for one in each),
             is_shared=any(one.shared is not None for one in each),
+            is_dated=any(one.dated is not None for one in each),
             id_length=0 if isinstance(ids, np.ndarray) else ids.nbytes / max(len(ids), 1),
         )
 
@@ -85,6 +93,7 @@ class Size:
 def graph_bytes(view: View, size: Size) -> tuple[float, float]:
     """At the peak of reading, and afterwards."""
     reading = size.nodes * (_READ_NODE_BYTES + _TEXT_BYTES * size.id_length)
+    reading += min(_BATCH_BYTES * parallel.THREADS, 100 * size.rows)
     holding = size.nodes * (_NODE_BYTES + size.id_length)
     for route in view.routes.values():
         for step in route.steps:

@@ -7,6 +7,7 @@ from graphaudit.errors import DownloadError, UsageError
 from graphaudit.generators.draw import Draw
 from graphaudit.generators.parameters import require, require_room
 from graphaudit.kernels.keys import BOTH, pack, unpack
+from graphaudit.kernels.runs import is_among
 from graphaudit.kernels.types import Array
 from graphaudit.measures.catalogue import NO_CLASSES
 from graphaudit.model.graph import Graph
@@ -61,5 +62,5 @@ def add_edges(random: np.random.Generator, *, source: Graph, k: int, gamma: floa
         ) % classes
         drawn = pack(node, by_class[starts[label] + random.integers(sizes[label])]) | BOTH
         drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
-        keys = np.sort(np.concatenate([keys, drawn[~np.isin(drawn, keys)][: wanted - len(keys)]]))
+        keys = np.sort(np.concatenate([keys, drawn[~is_among(drawn, keys)][: wanted - len(keys)]]))
     raise UsageError(f"{source.name} has no room for {k // 2} such edges.", "give a smaller --k")

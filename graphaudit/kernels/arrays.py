@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
+from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Arrow, Column, Matrix
 
 if TYPE_CHECKING:
@@ -167,3 +168,10 @@ def _cell(value: Any) -> str:
 
 def dense(matrix: Matrix) -> Array:
     return matrix if is_numpy(matrix) else matrix.toarray()
+
+
+def without_empty_columns(matrix: Matrix) -> Matrix:
+    """If they are most, as among hashed words. Work then follows the values that are stored."""
+    if is_numpy(matrix) or not 0 < matrix.nnz < matrix.shape[1]:
+        return matrix
+    return matrix[:, distinct_values(matrix.indices)]

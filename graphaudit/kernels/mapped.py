@@ -56,7 +56,8 @@ def is_mapped(matrix: Matrix) -> bool:
     return _pages_of(matrix) is not None
 
 
-def _release(matrix: Matrix) -> None:
+def release(matrix: Any) -> None:
+    """Hand back its pages, if it is mapped."""
     if (pages := _pages_of(matrix)) is not None and hasattr(mmap, "MADV_DONTNEED"):
         pages.madvise(mmap.MADV_DONTNEED)
 
@@ -71,7 +72,7 @@ def by_rows(work: Callable[[Any], Result], matrix: Matrix) -> Iterator[Result]:
 
     def of_block(block: slice) -> Result:
         found = work(matrix[block])
-        _release(matrix)
+        release(matrix)
         return found
 
     return parallel.ordered_map(of_block, _blocks(matrix))
@@ -89,7 +90,7 @@ def take(matrix: Any, rows: Array | slice, columns: slice = slice(None)) -> Any:
     def fill(block: slice) -> None:
         if len(at := order[slice(*ordered.searchsorted([block.start, block.stop]))]):
             found[at] = matrix[block, columns][wanted[at] - block.start]
-            _release(matrix)
+            release(matrix)
 
     parallel.for_each(fill, _blocks(matrix))
     return found

@@ -53,6 +53,13 @@ def blocks(length: int, size: int | None = None) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+def blocks_of_work(work: NDArray[Any], most: float) -> list[slice]:
+    """Blocks of rows whose work adds up to about `most`."""
+    done = work.cumsum(dtype=np.float64)
+    cuts = done.searchsorted(np.arange(most, done.max(initial=0), most)).tolist()
+    return [slice(start, stop) for start, stop in pairwise([0, *cuts, len(work)]) if start < stop]
+
+
 def aligned_blocks(keys: NDArray[Any], shift: int, size: int | None = None) -> list[slice]:
     """Blocks of sorted keys that never split a run of equal `key >> shift`."""
     lowest_of_run = (keys[:: size or BLOCK] >> shift) << shift

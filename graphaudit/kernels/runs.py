@@ -43,3 +43,13 @@ def first_of_group(groups: Array) -> Array:
     """For each entry, the position of the first one that equals it."""
     _, firsts, group = np.unique(groups, return_index=True, return_inverse=True)
     return firsts[group]
+
+
+def is_among(values: Array, others: Array) -> Array:
+    """Like `np.isin`, which on millions of scattered integers is many times slower."""
+    if not len(others):
+        return np.zeros(len(values), bool)
+    order, ordered, found = values.argsort(), np.sort(others), np.empty(len(values), bool)
+    wanted = values.take(order)
+    found[order] = ordered.take(ordered.searchsorted(wanted), mode="clip") == wanted
+    return found

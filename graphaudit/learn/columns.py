@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from graphaudit.kernels import mapped
-from graphaudit.kernels.arrays import dense
+from graphaudit.kernels.arrays import dense, without_empty_columns
 from graphaudit.kernels.types import Array, Matrix, Sparse
 from graphaudit.learn.scaling import NARROW, on_one_scale
 
@@ -28,8 +28,7 @@ def own_columns(
     features: Matrix, seen: Array, rows: Array, random: np.random.Generator
 ) -> tuple[Own, Array]:
     """Also the columns that are passed between nodes. Scales come from the `seen` nodes."""
-    if not isinstance(features, np.ndarray) and 0 < features.nnz < features.shape[1]:
-        features = features[:, np.unique(features.indices)]  # most columns are empty
+    features = without_empty_columns(features)
     straight = ranks = None
     if features.shape[1] <= _RANKED:
         straight, sample = (dense(mapped.take(features, at)) for at in (rows, seen[:_SCALE_ROWS]))
@@ -98,7 +97,8 @@ def _orthonormal(columns: Array) -> Array:
 
 def shared_neighbours(rows: Sparse, training: int) -> Sparse:
     """Who the neighbours are, as columns: those that both a training row and a later one have."""
-    cut = rows.indptr[training]
-    found = rows[:, np.intersect1d(rows.indices[:cut], rows.indices[cut:])]
+    parts = np.split(rows.indices, [rows.indptr[training]])
+    earlier, later = (np.bincount(part, minlength=rows.shape[1]) for part in parts)
+    found = rows[:, np.flatnonzero(earlier * later)]
     found.data = np.sqrt(found.data)  # a row of means then has length 1
     return found

@@ -4,12 +4,15 @@ Equal rows share a hash. Near ones are found by sorting 64 signs of random proje
 orders (Charikar 2002), so that time is that of a few sorts.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from graphaudit import budget
 from graphaudit.kernels import bits, mapped, parallel
-from graphaudit.kernels.arrays import dense
+from graphaudit.kernels.arrays import dense, without_empty_columns
 from graphaudit.kernels.hashing import row_hashes
 from graphaudit.kernels.runs import distinct_pairs
 from graphaudit.kernels.types import Array, Matrix
@@ -26,7 +29,7 @@ _SAMPLE, _COLUMNS, _FEW_VALUES, _CELLS = 4000, 48, 20, 1 << 22
 def groups_of_copies(matrix: Matrix) -> Array:
     """For each row its group, or -1."""
     if matrix.shape[1] > _COLUMNS and (stored := mapped.as_sparse(matrix, 0.25)) is not None:
-        matrix = stored
+        matrix = without_empty_columns(stored)
     _, firsts, kind, sizes = np.unique(
         row_hashes(matrix), return_index=True, return_inverse=True, return_counts=True
     )
@@ -71,7 +74,8 @@ def _near_pairs(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
     def to_strangers(part: Matrix) -> Array:
         """Squared distances to the nearest references, but for the row itself and a copy."""
         ours = scaled(part).astype(np.float64)
-        found = _squares(ours)[:, None] + _squares(theirs) - 2 * dense(ours @ theirs.T)
+        products: Any = ours @ theirs.T
+        found = _squares(ours)[:, None] + _squares(theirs) - 2 * dense(products)
         return np.sort(found, axis=1)[:, 2 : 2 + _STRANGERS].clip(1e-30)
 
     # Where rows fill few dimensions, some are near by chance (Levina and Bickel 2004).
@@ -94,7 +98,9 @@ def _near_pairs(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
 
 
 def _signs(matrix: Matrix, centre: Array, scale: Array, random: np.random.Generator) -> Array:
-    directions = random.standard_normal((matrix.shape[1], 64), np.float32) * scale[:, None]
+    budget.claim(4 * 64 * matrix.shape[1], "Looking for copies")
+    directions = random.standard_normal((matrix.shape[1], 64), np.float32)
+    directions *= scale[:, None]
 
     middle = centre @ directions
 

@@ -6,10 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from graphaudit.kernels import mapped, parallel
-from graphaudit.kernels.runs import run_starts
 from graphaudit.kernels.types import Array, Matrix, Sparse
 
-STRIP_CELLS, FEWEST_COLUMNS = 1 << 22, 8
+_STRIP_CELLS, _FEWEST_COLUMNS = 1 << 22, 8
 _BLOCK_CELLS = 1 << 18
 
 
@@ -46,7 +45,7 @@ def _of_strips(
 ) -> Iterator[tuple[float, float]]:
     """Both figures are sums over columns, so only a few columns are held at a time."""
     nodes, columns = features.shape
-    width = max(STRIP_CELLS // nodes, FEWEST_COLUMNS)
+    width = max(_STRIP_CELLS // nodes, _FEWEST_COLUMNS)
     blocks = [(rows, upper[rows]) for rows in parallel.blocks(nodes, _BLOCK_CELLS // width + 1)]
 
     def of_strip(strip: slice) -> tuple[float, float]:
@@ -62,12 +61,9 @@ def _of_stored_values(upper: Sparse, unit: Sparse) -> float:
     unit.sum_duplicates()
     low, high = upper.tocoo().coords
     stored = np.diff(unit.indptr)
-    work = np.cumsum(stored[low] + stored[high] + 1, dtype=np.int64)
-    cuts = run_starts(work // _BLOCK_CELLS)[1:]
+    blocks = parallel.blocks_of_work(stored[low] + stored[high] + 1, _BLOCK_CELLS)
 
-    def across(ends: tuple[Array, Array]) -> float:
-        return float((unit[ends[0]] * unit[ends[1]]).data.sum())
+    def across(edges: slice) -> float:
+        return float((unit[low[edges]] * unit[high[edges]]).data.sum())
 
-    return sum(
-        parallel.ordered_map(across, zip(np.split(low, cuts), np.split(high, cuts), strict=True))
-    )
+    return sum(parallel.ordered_map(across, blocks))

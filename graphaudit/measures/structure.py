@@ -9,6 +9,7 @@ from graphaudit.kernels.types import Array, Sparse
 
 # Past these amounts of work a figure is estimated.
 _EXACT_EDGES, _EXACT_PATHS = 3 * 10**6, 3 * 10**8
+_BLOCK_PATHS = 10**6
 _SAMPLES = 250_000  # gives a standard error of at most 0.001
 _SEARCH_BUDGET, _MOST_SEARCHES, _FEWEST_SEARCHES = 10**8, 500, 2
 
@@ -50,9 +51,9 @@ def _triangles(adjacency: Sparse, degrees: Array) -> Array | None:
     order = degrees.argsort(kind="stable")
     up = sparse.triu(adjacency[order][:, order], format="csr")
     down = up.T.tocsr()
-    ups, downs = (np.diff(matrix.indptr).astype(np.float64) for matrix in (up, down))
-    work = float((ups * (ups + downs)).sum())
-    if work > _EXACT_PATHS:
+    ups = np.diff(up.indptr)
+    work = up @ ups + down @ ups
+    if work.sum() > _EXACT_PATHS:
         return None
 
     def count(block: slice) -> Array:
@@ -61,9 +62,9 @@ def _triangles(adjacency: Sparse, degrees: Array) -> Array | None:
         found[block] += outer.sum(axis=1) + middle.sum(axis=1)
         return found
 
-    rows = int(len(order) / (work / 5e6 + 1)) + 1
+    blocks = parallel.blocks_of_work(work, max(_BLOCK_PATHS, len(order)))
     triangles = np.empty(len(order))
-    triangles[order] = sum(parallel.ordered_map(count, parallel.blocks(len(order), rows)))
+    triangles[order] = sum(parallel.ordered_map(count, blocks))
     return triangles
 
 

@@ -31,7 +31,7 @@ def least_ids(ids: Ids, most: int) -> tuple[str, ...]:
     if not len(ids):
         return ()
     if arrays.is_numpy(ids):
-        return tuple(map(str, distinct_values(np.sort(ids))[:most].tolist()))
+        return tuple(map(str, distinct_values(ids)[:most].tolist()))
     from pyarrow import compute
 
     distinct = compute.unique(ids)

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from graphaudit import budget
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Array, Column
@@ -117,8 +118,18 @@ class Table:
 
     def read(self, at: int) -> Column:
         """One whole column."""
-        batches = parallel.ordered_map(lambda part: part(), self.parts([at]))
-        return arrays.concatenate([arrays.plain(batch.columns[0]) for batch in batches])
+        return arrays.concatenate([arrays.plain(piece) for (piece,) in self.gather([at], copies=2)])
+
+    def gather(self, wanted: Sequence[int], *, copies: float) -> list[list[Column]]:
+        """The columns of every part, if there is room for so many copies of them."""
+        found, is_claimed = [], False
+        for columns in parallel.ordered_map(lambda part: part().columns, self.parts(wanted)):
+            if not is_claimed and (rows := len(columns[0])):
+                size = sum(column.nbytes for column in columns) * self.rows / rows
+                budget.claim(copies * size, f"Reading {self.name}")
+                is_claimed = True
+            found.append(columns)
+        return found
 
     def title(self, at: int) -> str:
         """A column as a report names it."""

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from graphaudit import limits
+from graphaudit import budget, limits
 from graphaudit.errors import GraphAuditError, InputError
 from graphaudit.readers import blame, pointers
 
@@ -28,6 +28,9 @@ def compression_of(name: str) -> str | None:
     suffix = PurePosixPath(name).suffix
     inside = suffix == ".gzip" and ".parquet." in name
     return suffix if suffix in _COMPRESSED and not inside else None
+
+
+_TYPICAL_COMPRESSION = 3
 
 
 @dataclass(frozen=True)
@@ -77,9 +80,19 @@ class File:
                 expanding = _Bounded(self, _decompressed(stored, self.compression))
                 yield io.BufferedReader(expanding)
 
+    @property
+    def plain_size(self) -> int:
+        """A guess, if it is compressed."""
+        return self.size * (_TYPICAL_COMPRESSION if self.compression else 1)
+
+    def claim(self, copies: float) -> None:
+        """Refuse to read it whole without room for so many times its content."""
+        budget.claim(copies * self.plain_size, f"Reading {self.name}")
+
     def open_seekable(self) -> IO[bytes]:
         if self.compression is None:
             return self.open_stored()
+        self.claim(2)
         with self.open() as stream:
             return io.BytesIO(stream.read())
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyarrow import compute
 from scipy import sparse
 
+from graphaudit import budget
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.arrays import dense
@@ -20,6 +21,7 @@ MOST_CATEGORIES = 100  # columns for one source, the pool of the rarer ones amon
 _WIDEST_DENSE = 256
 _LARGEST_INDEX = 1 << 24
 _FEWEST_NAMES = 10
+_LISTED_BYTES = 24  # for each value in a list
 _NO_VALUE = sorted({*names.NOT_A_NUMBER, *names.SPREADSHEET_ERRORS, "?", "-"})
 _TRUE, _FALSE = ["true", "yes"], ["false", "no"]
 _SECONDS_A_DAY = 86400
@@ -42,6 +44,7 @@ def encode(
     sparse_width = sum(block.shape[1] for block in blocks if sparse.issparse(block))
     if sparse_width > _WIDEST_DENSE:
         return sparse.hstack(list(map(sparse.csr_array, blocks)), format="csr"), sources, categories
+    budget.claim(4 * blocks[0].shape[0] * len(sources), f"Reading {name}")
     matrix = np.empty((blocks[0].shape[0], len(sources)), np.float32)
 
     def fill(rows: slice) -> None:  # a few rows at a time stay in cache
@@ -190,6 +193,7 @@ def _one_hot(words: Arrow, rows: Array, count: int) -> tuple[Matrix, list[str]]:
 def _of_lists(place: str, lists: Any) -> Matrix:
     """Lists of one length are vectors. Others hold words, or the positions of a row's ones."""
     lengths = arrays.to_numpy(lists.value_lengths().fill_null(0))
+    budget.claim(_LISTED_BYTES * int(lengths.sum()), place)
     values, rows = lists.flatten(), np.repeat(np.arange(len(lists)), lengths)
     if arrays.is_text(values):
         return _one_hot(values.fill_null(""), rows, len(lists))[0]

@@ -198,8 +198,9 @@ def _read(
     options: ReadOptions,
 ) -> FeatureRows:
     wanted = used if node is None or node in used else [node, *used]
-    read = (part().columns for part in table.parts(wanted)) if used else ()
+    read = table.gather(wanted, copies=2) if used else []
     batches = [dict(zip(wanted, cells, strict=True)) for cells in read if len(cells[0])]
+    del read
     if not batches:
         raise _no_features(table.name)
     ids = None if node is None else join_ids([batch[node] for batch in batches])

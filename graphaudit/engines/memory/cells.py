@@ -15,8 +15,11 @@ _DENSE_CELLS = 1 << 20
 
 def class_cells(measured: Measured, degrees: Array, classes: int) -> Iterator[Cells]:
     edges = _EdgeCells(measured, degrees, classes)
-    is_dense = classes**2 <= max(_DENSE_CELLS, len(measured.graph.edges) // 4)
-    return _by_table(edges) if is_dense else _by_sorting(edges)
+    return _by_table(edges) if is_dense(classes, len(measured.graph.edges)) else _by_sorting(edges)
+
+
+def is_dense(classes: int, edges: int) -> bool:
+    return classes**2 <= max(_DENSE_CELLS, edges // 4)
 
 
 class _EdgeCells:

@@ -1,11 +1,14 @@
 """Twins, found by giving each set of neighbours a 64-bit signature."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
+from graphaudit import budget
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, reversed_bits
-from graphaudit.kernels.runs import distinct_values, pair_keys
+from graphaudit.kernels.runs import distinct_values, pair_keys, split_keys
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.model.summaries import TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
@@ -30,7 +33,7 @@ def find_twins(graph: Graph, least: float = 0) -> list[Twins]:
             np.add.at(signatures, at, hashes)
             np.add.at(degrees, at, np.int32(1))
 
-    def of_kind(kind: str) -> Twins | None:
+    def of_kind(kind: str) -> tuple[Array, Array] | None:
         signature, degree = (
             np.asarray(sum(a[way - 1 :: 3] for way in _KINDS[kind])) for a in (signatures, degrees)
         )
@@ -42,10 +45,11 @@ def find_twins(graph: Graph, least: float = 0) -> list[Twins]:
         twinned = np.append(shared, np.uint64(0)).take(group) == signature
         if np.count_nonzero(twinned) <= least:
             return None
-        return _describe(graph, labels, kind, nodes[twinned], group[twinned])
+        return nodes[twinned], group[twinned]
 
     kinds = ["undirected"] if graph.origin.directed is False else _KINDS
-    return [twins for twins in parallel.ordered_map(of_kind, kinds) if twins]
+    found = dict(zip(kinds, parallel.ordered_map(of_kind, kinds), strict=True))
+    return [_describe(graph, labels, kind, *twins) for kind, twins in found.items() if twins]
 
 
 def _describe(graph: Graph, labels: Array, kind: str, nodes: Array, group: Array) -> Twins:
@@ -81,6 +85,16 @@ def _links(graph: Graph, kind: str, block: slice) -> tuple[Array, Array]:
     return (source, target) if kind == "out" else (target, source)
 
 
+def _gathered(pieces: Iterable[Array], *, copies: int) -> Array:
+    """As one array, while there is room for so many more."""
+    found, size = [], 0
+    for piece in pieces:
+        found.append(piece)
+        size += piece.nbytes
+        budget.claim(copies * size, "Looking for twins")
+    return np.concatenate(found)
+
+
 def _is_unlikely(
     graph: Graph, labels: Array, kind: str, leaders: Array, twins: Array, size: Array
 ) -> Array:
@@ -88,14 +102,12 @@ def _is_unlikely(
     cell_of, blocks = np.full(graph.nodes, -1), parallel.blocks(len(graph.edges))
     cell_of[leaders] = np.arange(len(leaders))
 
-    def of_leaders(block: slice) -> tuple[Array, Array]:
+    def of_leaders(block: slice) -> Array:
         node, neighbour = _links(graph, kind, block)
         at = np.flatnonzero(cell_of.take(node) >= 0)
-        return node.take(at), neighbour.take(at)
+        return pair_keys(node.take(at), neighbour.take(at))
 
-    node, neighbour = map(
-        np.concatenate, zip(*parallel.ordered_map(of_leaders, blocks), strict=True)
-    )
+    node, neighbour = split_keys(_gathered(parallel.ordered_map(of_leaders, blocks), copies=10))
     is_wanted = np.zeros(graph.nodes, bool)
     is_wanted[neighbour] = True
 
@@ -104,7 +116,7 @@ def _is_unlikely(
         at = np.flatnonzero(is_wanted.take(far))
         return pair_keys(far.take(at), labels.take(near.take(at)))  # negative if unlabelled
 
-    linked = np.concatenate(list(parallel.ordered_map(class_and_neighbour, blocks)))
+    linked = _gathered(parallel.ordered_map(class_and_neighbour, blocks), copies=1)
     parallel.sort(linked)
     wanted, cell = pair_keys(neighbour, labels[node]), cell_of[node]
     linkers = linked.searchsorted(wanted, "right") - linked.searchsorted(wanted)

@@ -1,16 +1,27 @@
 """Bringing the ids of a finding's nodes and rows out of the database."""
 
 import numpy as np
+import pyarrow as pa
 
+from graphaudit import budget
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column, Ids
 from graphaudit.model.findings import Rows
 
+_ROW_BYTES = 50
+_COPIES = 2  # to join them, and to sort them for examples
+
 
 def columns(db: Backend, template: str) -> list[Column]:
     """A query's columns: NumPy for numbers, Arrow for text."""
-    return [arrays.plain(column) for column in db.fetch(template).columns]
+    batches, size = [], 0
+    for batch in db.batches(template):
+        batches.append(batch)
+        size += batch.nbytes
+        budget.claim(_COPIES * size, "Listing what was found")
+    found = pa.Table.from_batches(batches) if batches else db.fetch(f"{template} LIMIT 0")
+    return [arrays.plain(column) for column in found.columns]
 
 
 def ids_where(db: Backend, condition: str) -> Ids:
@@ -28,5 +39,6 @@ def repeated_rows(db: Backend, *, shared: bool) -> Rows:
     if shared:
         query = "SELECT id, far, n - 1 FROM {members} JOIN {nodes} USING (node) WHERE n > 1"
     source, target, repeats = columns(db, query)
+    budget.claim(_ROW_BYTES * int(arrays.to_numpy(repeats).sum()), "Listing the repeated rows")
     each = np.arange(len(repeats)).repeat(arrays.to_numpy(repeats))
     return Rows(arrays.take(source, each), arrays.take(target, each))

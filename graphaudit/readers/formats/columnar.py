@@ -14,12 +14,15 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
+from graphaudit import budget
 from graphaudit.errors import InputError, quoted
-from graphaudit.kernels import arrays, parallel
+from graphaudit.kernels import arrays, mapped, parallel
 from graphaudit.model.table import SAMPLE_ROWS, Batch, Keys, Parts, Table, positions_in_part, row_of
 from graphaudit.readers.files import File, local, reading
 
 _LARGEST_PART = 1 << 21  # a larger row group is streamed, so that memory does not follow it
+_STREAMED_ROWS, _STREAMED_BYTES = 1 << 19, 1 << 22
+_SHARE_OF_ROOM = 40  # groups are read whole if so many would fit for each thread
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 # A parquet file's first page header, in Thrift's compact form: three integers (0x15, then a varint)
 # for its type and sizes, and then one of the structs that follow where a checksum would stand.
@@ -75,7 +78,7 @@ class _Parquet:
         return parquet.ParquetFile(
             source or pa.OSFile(str(self.file.path)),
             metadata=self.metadata,
-            buffer_size=1 << 20,
+            buffer_size=1 << 17,
             pre_buffer=False,
             page_checksum_verification=True,
         )
@@ -84,19 +87,38 @@ class _Parquet:
         """Each part's row count, and a function that reads it."""
         assert self.metadata is not None
         groups: list[int] = []
-        rows = 0
+        rows, row_bytes = 0, self._row_bytes(columns)
+        largest = min(self.metadata.row_group(0).num_rows if self.rows else 0, _LARGEST_PART)
+        is_roomy = budget.fits(_SHARE_OF_ROOM * parallel.THREADS * largest * row_bytes)
+        step = (
+            _STREAMED_ROWS if is_roomy else int(_STREAMED_BYTES / row_bytes) // parallel.THREADS + 1
+        )
         for group in range(self.metadata.num_row_groups):
             groups.append(group)
             rows += self.metadata.row_group(group).num_rows
-            if rows > _LARGEST_PART:
+            if rows > (_LARGEST_PART if is_roomy else step):
                 with reading(self.file.name, "parquet"):
-                    for batch in self._open().iter_batches(1 << 19, groups, columns):
+                    for batch in self._open().iter_batches(step, groups, columns):
                         yield len(batch), partial(batch.select, columns)
             elif rows >= parallel.BLOCK or group == self.metadata.num_row_groups - 1:
                 yield rows, partial(self._read, groups, columns)
             else:
                 continue
             groups, rows = [], 0
+
+    def _row_bytes(self, columns: list[str]) -> float:
+        """About, once decoded. Parquet's own encodings may be smaller than 8 bytes a value."""
+        assert self.metadata is not None
+        if not self.rows or not (first := self.metadata.row_group(0)).num_rows:
+            return 8
+        chunks = map(first.column, range(first.num_columns))
+        wanted = set(columns)
+        sizes = (
+            max(chunk.total_uncompressed_size, 8 * chunk.num_values)
+            for chunk in chunks
+            if wanted & {chunk.path_in_schema, chunk.path_in_schema.partition(".")[0]}
+        )
+        return max(sum(sizes) / first.num_rows, 8)
 
     def _read(self, groups: list[int], columns: list[str]) -> Any:
         with self._open() as opened:
@@ -109,17 +131,31 @@ class _Feather:
     def __init__(self, file: File) -> None:
         self.file = file
         with reading(file.name, "an Arrow file"):
-            mapped = file.path and not file.compression
-            data = pa.memory_map(str(file.path)) if mapped else file.open_seekable()
-            is_file = data.read(6) == b"ARROW1"
-            data.seek(0)
-            self._table = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(data).read_all()
-            self._table.validate(full=True)
+            with file.open_seekable() as stream:
+                is_plain = file.path and not file.compression
+                content = (
+                    mapped.of_file(stream, (file.size,), np.uint8) if is_plain else stream.read()
+                )
+            self._content, data = content, pa.py_buffer(content)
+            if data[:6].to_pybytes() == b"ARROW1":
+                reader = pa.ipc.open_file(data)
+                batches = map(reader.get_batch, range(reader.num_record_batches))
+            else:
+                batches = reader = pa.ipc.open_stream(data)
+            self._table = pa.Table.from_batches(map(self._checked, batches), reader.schema)
         self.schema = self._table.schema
         self.rows = len(self._table)
 
+    def _checked(self, batch: Any) -> Any:
+        """A compressed batch stays in memory, and another only in the file."""
+        batch.validate(full=True)
+        mapped.release(self._content)
+        budget.claim(batch.nbytes, f"Reading {self.file.name}")
+        return batch
+
     def parts(self, columns: list[str]) -> Iterator[tuple[int, Callable[[], Any]]]:
         for block in parallel.blocks(self.rows):
+            mapped.release(self._content)
             yield block.stop - block.start, partial(self._table[block].select, columns)
 
 

@@ -74,10 +74,16 @@ LOADERS: dict[str, Callable[[File], Any]] = {
     **dict.fromkeys((".clu", ".vec"), pajek.load_values),
     **dict.fromkeys(UNREAD, _refuse),
 }
+# Memory, as a multiple of the file's size. Arrays are claimed once their headers are read.
+_PARSED_COPIES = 30
+_COPIES = {".pt": 2, ".graphml": 6, ".gexf": 6} | dict.fromkeys(
+    (".npz", ".npy", ".mat", *UNREAD), 0
+)
 
 
 def loaded(thing: Any) -> Any:
     """The content of such a file; a table's file, and an object, stay as they are."""
     if isinstance(thing, File) and thing.suffix in LOADERS:
+        thing.claim(_COPIES.get(thing.suffix, _PARSED_COPIES))
         return LOADERS[thing.suffix](thing)
     return thing

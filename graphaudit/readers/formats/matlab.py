@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from graphaudit import budget
 from graphaudit.errors import MachineError
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.readers import blame
@@ -95,6 +96,10 @@ def open_mat(file: File) -> Bundle:
         for _, shape, kind in variables:
             is_matrix = kind in ("sparse", "logical")
             check_expansion(file.name, file.size, max(shape) if is_matrix else math.prod(shape))
+        cells = sum(math.prod(shape) for _, shape, kind in variables if kind != "sparse")
+        has_sparse = any(kind == "sparse" for _, _, kind in variables)
+        # The child's copy and ours. The header does not say how much a sparse matrix holds.
+        budget.claim(2 * (8 * cells + 8 * file.size * has_sparse), f"Reading {file.name}")
         loaded = _load(file, [key for key, _, _ in variables])
 
     def value(key: str, kind: str) -> Any:

@@ -6,6 +6,7 @@ import warnings
 from functools import lru_cache
 from typing import Any
 
+from graphaudit import budget
 from graphaudit.errors import InputError, listed
 from graphaudit.model import names
 from graphaudit.readers.files import File, check_expansion, in_memory, members, reading
@@ -47,7 +48,9 @@ def _role(title: str, content: bytes) -> str | None:
 def _sheets(file: File) -> dict[str, bytes]:
     import openpyxl
 
-    check_expansion(file.name, file.size, sum(part.size for part in members(file).files.values()))
+    expanded = sum(part.size for part in members(file).files.values())
+    check_expansion(file.name, file.size, expanded)
+    budget.claim(6 * expanded, f"Reading {file.name}")
     with (
         reading(file.name, "an Excel workbook"),
         file.open_seekable() as stream,

@@ -26,7 +26,6 @@ from graphaudit.readers.formats.dialect import (
 from graphaudit.readers.formats.head import INTEGER, Head, Layout, layout_of
 from graphaudit.readers.formats.lines import head_block, text_blocks
 
-_TYPICAL_COMPRESSION = 3
 _BLANK_HINT = "remove the line, or write -1 or NaN in it for a node without a label"
 
 
@@ -66,7 +65,7 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
             for number, block in enumerate(chain([first[len(own.preamble) :]], blocks)):
                 yield partial(_parse, file, own, columns, number, block)
 
-    size = sum(file.size * (_TYPICAL_COMPRESSION if file.compression else 1) for file in files)
+    size = sum(file.plain_size for file in files)
     lines = "lines" if head.titles > 1 else "line"
     skipped = f"Skipped {head.titles} title {lines} in {files[0].name}."
     return Table(
