@@ -39,7 +39,10 @@ def periods(size: Size) -> float:
 
 
 def full(size: Size) -> float:
-    fixed = _SCIPY + min(500 * size.edges, 50 * MB * THREADS)  # for triangles and samples
+    from graphaudit.measures.structure import EXACT_EDGES  # it imports SciPy
+
+    fixed = 10 * MB + min(500 * size.edges, 50 * MB * THREADS)  # for triangles and samples
+    fixed += 90 * size.edges if size.edges <= EXACT_EDGES else 0
     features = 3 * size.feature_bytes if size.is_sparse else 0
     many = 20 * size.edges if size.width > 20 else 0  # their neighbours' histograms are longer
     return fixed + 55 * size.edges + many + 260 * size.nodes + features
@@ -77,7 +80,7 @@ def diff(size: Size) -> float:
 
 
 def fix(size: Size) -> float:
-    per_row = 62 + 3 * size.id_length + 35 * size.is_shared + 45 * size.is_dated
+    per_row = 68 + 3 * size.id_length + 35 * size.is_shared + 45 * size.is_dated
     tables = per_row * size.rows + 190 * (size.rows - size.edges) + 130 * size.nodes
     features = 2 * size.feature_bytes + 2 * _feature_rules(size)
     return _SCIPY + 35 * MB + _in_threads(size, 15) + tables + features

@@ -94,10 +94,12 @@ def fix(
     mending.run(group=twins == "group", resplit=resplit, seed=seed)
     with progress.task("Copying"):
         copy, after = Copy(graph, dataset, mending, found.all_options), None
+        ledger = copy.ledger
         if folder is not None:
             with manifest.replacing_folder(folder) as temporary:
                 card, said = write_copy(copy, temporary)
                 notes += said
+                del copy  # the check needs its room
                 with storage.protecting():
                     after = check(card, config=config)
     if found.loaded is not None:
@@ -109,8 +111,8 @@ def fix(
     return Fix(
         name=graph.name,
         folder=folder,
-        counts=dict(copy.ledger.counts),
-        ledger=copy.ledger.table(),
+        counts=dict(ledger.counts),
+        ledger=ledger.table(),
         left=None if after is None else after.findings,
         passed=None if after is None else after.passed,
         notes=notes + graph.origin.notes,

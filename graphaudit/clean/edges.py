@@ -22,6 +22,14 @@ _SEGMENT = 1 << 23
 _DECIMAL_COMMA = r"^(\d+),(\d{1,2}|\d{4,})$|^(0|\d{4,}),(\d{3})$"
 
 
+class Crowded(budget.OverLimit):
+    """The edges name more nodes than there is room for: `nodes`, if they go on as they began."""
+
+    def __init__(self, error: budget.OverLimit, nodes: int) -> None:
+        super().__init__(error.message, error.hint)
+        self.nodes = nodes
+
+
 class KeyedRows(Struct, frozen=True, eq=False):
     """The edge rows as keys; a self-loop's is ~node, which is negative."""
 
@@ -125,13 +133,19 @@ def read_rows(edges: EdgeTable, index: IdIndex) -> KeyedRows:
         time = arrays.to_numpy(batch.columns[-1]) if is_dated else None
         return len(source), _Waiting(ids, [source, target], weight, time)
 
+    known, done = len(index), 0
     with progress.task("Reading edges", edges.rows) as advance:
         parts = edges.table.parts(
             [at for at in (*edges.roles.values(), edges.time) if at is not None]
         )
         for count, waiting in parallel.ordered_map(look_up, parts):
+            done += count
             if waiting is not None:
-                store(*map(index.add, waiting.ids, waiting.nodes))
+                try:
+                    store(*map(index.add, waiting.ids, waiting.nodes))
+                except budget.OverLimit as error:
+                    new = len(index) - known + sum(int((n < 0).sum()) for n in waiting.nodes)
+                    raise Crowded(error, known + new * max(edges.rows, done) // done) from None
                 if waiting.weight is not None:
                     weights.reserve(count)[:] = waiting.weight
                 if waiting.time is not None:

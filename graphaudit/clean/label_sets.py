@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphaudit import limits
+from graphaudit import budget, limits
 from graphaudit.clean.label_columns import distinct
 from graphaudit.clean.labels import interpret
 from graphaudit.errors import InputError, quoted
@@ -16,6 +16,7 @@ from graphaudit.model.graph import UNLABELLED, LabelSets
 from graphaudit.model.tables import NodeTable
 from graphaudit.options import ReadOptions
 
+_TOKEN_BYTES = 60
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
@@ -72,7 +73,8 @@ def _tokens(name: str, column: Any) -> tuple[Array, Array, Array]:
     """Each single label's row, the distinct ones, and each one's index into those."""
     if not hasattr(column, "value_lengths"):
         return np.arange(len(column)), *distinct(name, column)
-    lengths = arrays.to_numpy(column.value_lengths().fill_null(0))
+    lengths = arrays.list_lengths(column)
+    budget.claim(_TOKEN_BYTES * int(lengths.sum()), f"Reading the labels of {name}")
     return np.arange(len(column)).repeat(lengths), *distinct(name, arrays.plain(column.flatten()))
 
 

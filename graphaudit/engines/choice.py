@@ -1,12 +1,13 @@
 """The one place where an engine is chosen: from a source, the options and what a job needs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from graphaudit import budget, progress
+from graphaudit.clean.edges import Crowded
 from graphaudit.clean.memberships import TooManyPairs
 from graphaudit.engines.base import CannotServe, Engine, Needs
 from graphaudit.engines.building import Builder
@@ -145,13 +146,7 @@ def _within_limit(builder: Builder, needs: Needs, purpose: str | None) -> Graph:
     """The estimate is made before reading, again on the graph, and again on its features."""
     why = f"{purpose} cannot run on DuckDB." if purpose else ""
     claim = partial(budget.claim, what=builder.source.name, why=why)
-    if builder.ready is None:
-        with trust.distrusting(builder.source):
-            size = Size.before_reading(builder.view)
-        reading, holding = graph_bytes(builder.view, size)
-        arrays.release_memory()
-        claim(max(reading, holding + needs.cost(size)))
-    graph = builder.graph()
+    graph = builder.graph() if builder.ready is not None else _read(builder, needs, claim)
     size = Size.of(graph)
     claim(needs.cost(size), how="about")
     if not needs.features or graph.features is None:
@@ -166,6 +161,23 @@ def _within_limit(builder: Builder, needs: Needs, purpose: str | None) -> Graph:
         return found
 
     return replace(graph, features=Features(partial(read, graph.features)))
+
+
+def _read(builder: Builder, needs: Needs, claim: Callable[..., None]) -> Graph:
+    def peak(size: Size) -> float:
+        reading, holding = graph_bytes(builder.view, size)
+        return max(reading, holding + needs.cost(size))
+
+    with trust.distrusting(builder.source):
+        size = Size.before_reading(builder.view)
+    arrays.release_memory()
+    claim(peak(size))
+    try:
+        return builder.graph()
+    except Crowded as error:
+        nodes, words = error.nodes, (error.message, error.hint)
+    claim(peak(replace(size, nodes=nodes)), how="up to")  # by now, what was read is let go
+    raise budget.OverLimit(*words)
 
 
 def _is_on_spark(view: View) -> bool:

@@ -10,11 +10,11 @@ from graphaudit.model.dataset import View
 from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.model.table import SAMPLE_ROWS
 
-_NODE_BYTES, _READ_NODE_BYTES = 20, 60
+_NODE_BYTES, _READ_NODE_BYTES, _HASHED_BYTES = 30, 50, 90
 _TEXT_BYTES = 5  # times an id's length, while it is read
 _ROW_BYTES, _WEIGHT_BYTES, _TIME_BYTES = 8, 16, 24
 _READ_ROW_BYTES, _READ_WEIGHT_BYTES, _READ_SHARED_BYTES = 9, 78, 40
-_BATCH_BYTES = 12 * 10**6  # for each thread
+_BATCH_BYTES = 25 * 10**6  # for each thread; the allocators keep them afterwards
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +93,9 @@ class Size:
 def graph_bytes(view: View, size: Size) -> tuple[float, float]:
     """At the peak of reading, and afterwards."""
     reading = size.nodes * (_READ_NODE_BYTES + _TEXT_BYTES * size.id_length)
-    reading += min(_BATCH_BYTES * parallel.THREADS, 100 * size.rows)
+    kept = min(_BATCH_BYTES * parallel.THREADS, 50 * (size.rows + size.nodes))
+    is_hashed = size.id_length or size.nodes > size.labelled
+    reading += size.nodes * _HASHED_BYTES if is_hashed else 0
     holding = size.nodes * (_NODE_BYTES + size.id_length)
     for route in view.routes.values():
         for step in route.steps:
@@ -101,4 +103,4 @@ def graph_bytes(view: View, size: Size) -> tuple[float, float]:
             each = _READ_WEIGHT_BYTES if step.weighted else _READ_ROW_BYTES
             reading += step.rows * (dated + (_READ_SHARED_BYTES if route.is_shared else each))
             holding += step.rows * (dated + _ROW_BYTES + (_WEIGHT_BYTES if step.weighted else 0))
-    return reading, holding
+    return reading + kept, holding + kept

@@ -175,3 +175,9 @@ def without_empty_columns(matrix: Matrix) -> Matrix:
     if is_numpy(matrix) or not 0 < matrix.nnz < matrix.shape[1]:
         return matrix
     return matrix[:, distinct_values(matrix.indices)]
+
+
+def list_lengths(lists: Any) -> Array:
+    """0 for a null."""
+    lengths = lists.value_lengths()
+    return to_numpy(lengths.fill_null(to_arrow(np.zeros(1, np.int32)).cast(lengths.type)[0]))

@@ -230,7 +230,7 @@ class Graph:
         names = self.label_sets.names if self.label_sets else self.classes
         of_name = hashing.text_hashes(arrays.text_array(names))
         if self.label_sets:
-            return bits.unpacked(self.label_sets.words, len(names)) @ of_name
+            return np.einsum("ij,j", bits.unpacked(self.label_sets.words, len(names)), of_name)
         if self.targets is not None and not names:
             found = hashing.scramble(~(self.targets.astype(np.float64) + 0.0).view(np.uint64))
             return np.where(self.labels == UNLABELLED, np.uint64(0), found)

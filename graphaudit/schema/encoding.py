@@ -192,7 +192,7 @@ def _one_hot(words: Arrow, rows: Array, count: int) -> tuple[Matrix, list[str]]:
 
 def _of_lists(place: str, lists: Any) -> Matrix:
     """Lists of one length are vectors. Others hold words, or the positions of a row's ones."""
-    lengths = arrays.to_numpy(lists.value_lengths().fill_null(0))
+    lengths = arrays.list_lengths(lists)
     budget.claim(_LISTED_BYTES * int(lengths.sum()), place)
     values, rows = lists.flatten(), np.repeat(np.arange(len(lists)), lengths)
     if arrays.is_text(values):

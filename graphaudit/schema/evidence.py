@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from msgspec import Struct
 
+from graphaudit import budget
 from graphaudit.kernels import arrays
 from graphaudit.kernels.hashing import fingerprints
 from graphaudit.kernels.runs import distinct_values
@@ -17,6 +18,7 @@ from graphaudit.schema.columns import mostly_distinct
 
 SAMPLE = 50_000  # rows
 _WIDEST = 40  # columns past this are not candidates for anything
+_KEY_BYTES = 24
 _NO_ID = np.iinfo(np.int64).min
 _SAMPLES: WeakKeyDictionary[Table, dict[int, Array]] = WeakKeyDictionary()
 
@@ -72,6 +74,9 @@ def read_keys(table: Table, wanted: Sequence[int], rows: int | None = None) -> l
         return [keys_of(arrays.column_of(table.sample(at))) for at in wanted]
     found: list[list[Array]] = [[np.empty(0, np.int64)] for _ in wanted]
     done = 0
+    budget.claim(
+        _KEY_BYTES * len(wanted) * min(rows or table.rows, table.rows), f"Reading {table.name}"
+    )
     for part in table.parts(wanted):
         batch = part()
         for keys, column in zip(found, batch.columns, strict=True):
@@ -106,8 +111,12 @@ def whole_fits(table: Table, wanted: list[int], ids: Array) -> dict[int, Fit]:
 
 def _fit_of(keys: Array, ids: Array) -> Fit:
     values = id_set(keys)
-    known = ids.take(ids.searchsorted(values), mode="clip") == values if len(ids) else []
-    return Fit(len(values) + int(np.count_nonzero(keys == _NO_ID)), int(np.count_nonzero(known)))
+    return Fit(len(values) + int(np.count_nonzero(keys == _NO_ID)), count_known(values, ids))
+
+
+def count_known(keys: Array, ids: Array) -> int:
+    """`ids` is sorted."""
+    return int((ids.take(ids.searchsorted(keys), mode="clip") == keys).sum()) if len(ids) else 0
 
 
 def is_skewed(table: Table, at: int, ids: Array) -> bool:

@@ -9,7 +9,7 @@ from graphaudit.errors import AmbiguousError, quoted
 from graphaudit.kernels import arrays, spelling
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
-from graphaudit.model.table import Table
+from graphaudit.model.table import SAMPLE_ROWS, Table
 from graphaudit.model.tables import NODE, EdgeTable, NodeTable
 from graphaudit.schema import evidence, reshaping
 
@@ -128,25 +128,37 @@ def _stranger(edges: EdgeTable, nodes: NodeTable) -> int | None:
     one, other = (set(map(str, table.sample(at))) for at in ends)
     if not one.isdisjoint(other) or _meet(*(evidence.sample(table, at) for at in ends)):
         return None
-    known = _loose_keys(nodes.table, nodes.id or 0)
-    keys = [_loose_keys(table, at) for at in ends]
-    apart = [at for at, found in zip(ends, keys, strict=True) if not _meet(found, known)]
-    if len(apart) != 1 or _meet(*keys):
+    labels = nodes.table, nodes.id or 0
+    firsts = [
+        _loose_keys(next(evidence.pieces(table, [at]), np.empty(0))[:SAMPLE_ROWS]) for at in ends
+    ]
+    if all(_occurs(keys, *labels) for keys in firsts):  # as is usual, and then little is read
+        return None
+    known = _loose_keys(nodes.table.read(nodes.id or 0))
+    apart = [at for at in ends if not _occurs(known, table, at)]
+    if len(apart) != 1:
         return None
     far = arrays.to_arrow(table.read(apart[0]))
-    return apart[0] if len(far.unique()) < len(far) else None
+    distinct, (near,) = far.unique(), set(ends) - set(apart)
+    is_stranger = len(distinct) < len(far) and not _occurs(_loose_keys(distinct), table, near)
+    return apart[0] if is_stranger else None
 
 
-def _loose_keys(table: Table, at: int) -> Array:
-    """Near misses count as meeting, so that they are reported as such."""
-    column = table.read(at)
-    if arrays.is_text(column):
+def _loose_keys(column: Column) -> Array:
+    """Distinct and sorted. Near misses count as meeting, so that they are reported as such."""
+    if arrays.is_text(column := arrays.plain(column)):
         column = spelling.only_ascii(spelling.folded(arrays.to_text(column.unique())))
-    return evidence.keys_of(column)
+    return evidence.id_set(evidence.keys_of(column))
+
+
+def _occurs(keys: Array, table: Table, at: int) -> bool:
+    """Whether a column has any of these keys. It is read only until one turns up."""
+    pieces = (_loose_keys(piece) for piece in evidence.pieces(table, [at]))
+    return any(evidence.count_known(piece, keys) for piece in pieces)
 
 
 def _meet(one: Array, other: Array) -> bool:
-    return bool(np.isin(evidence.id_set(one), evidence.id_set(other), assume_unique=True).any())
+    return evidence.count_known(evidence.id_set(one), evidence.id_set(other)) > 0
 
 
 def _refuse_two_kinds(edges: EdgeTable, kind: str) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from graphaudit import budget
 from graphaudit.errors import InputError, UsageError, listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
@@ -24,6 +25,7 @@ from graphaudit.schema.inputs import open_edges
 from graphaudit.schema.proposals import NodeSide, Proposal, the_only
 
 _COLUMN_KEYS = ("source_col", "target_col", "weight_col")
+_HELD_ROW_BYTES = 400  # with room to spare for the job
 _MOST_HELD_ROWS = 20 * 10**6
 
 
@@ -169,7 +171,8 @@ def by_type(edges: EdgeTable, wanted: str | None) -> dict[str, EdgeTable]:
         words, codes = _words(found[0])
         return np.array([one == word for one in words], bool)[codes]
 
-    whole = reshaping.held(table) if table.rows <= _MOST_HELD_ROWS else table
+    is_held = table.rows <= _MOST_HELD_ROWS and budget.fits(_HELD_ROW_BYTES * table.rows)
+    whole = reshaping.held(table) if is_held else table
     found = {}
     for word, count in sorted(counts.items()):
         rows = reshaping.filtered(whole, [at], partial(has, word))

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from graphaudit import budget
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import reading
 
+_ENTRY_BYTES = 32
 _PLACES = (("indices", "indptr"), ("row", "col"), ("coords",))
 
 
@@ -47,6 +49,7 @@ class Stored:
     def entries(self) -> tuple[Array, Array, Array]:
         """Rows, columns and values."""
         value = self._read("data")
+        budget.claim(_ENTRY_BYTES * value.size, f"Reading {self.bundle.name}")
         if "coords" in self.keys:
             row, column = self._read("coords")
             return row, column, value
