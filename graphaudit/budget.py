@@ -55,6 +55,10 @@ def room() -> float:
     return given.most - held() if given else _SHARE_OF_FREE * available_memory()
 
 
+def is_stated() -> bool:
+    return limit() < math.inf if _limit.get() else False
+
+
 def limit() -> float:
     return given.most if (given := _limit.get()) else held() + room()
 

@@ -41,10 +41,11 @@ def periods(size: Size) -> float:
 def full(size: Size) -> float:
     from graphaudit.measures.structure import EXACT_EDGES  # it imports SciPy
 
-    fixed = 10 * MB + min(500 * size.edges, 50 * MB * THREADS)  # for triangles and samples
-    fixed += 90 * size.edges if size.edges <= EXACT_EDGES else 0
+    fixed = 10 * MB + min(500 * size.edges, 35 * MB * THREADS)  # for triangles and samples
+    fixed += 45 * size.edges if size.edges <= EXACT_EDGES else 0
     features = 3 * size.feature_bytes if size.is_sparse else 0
-    many = 20 * size.edges if size.width > 20 else 0  # their neighbours' histograms are longer
+    cells = min(2 * size.edges, size.width * size.labelled)  # of the neighbours' histograms
+    many = 50 * min(cells, size.width**2) + (10 * cells if size.width > 20 else 0)
     return fixed + 55 * size.edges + many + 260 * size.nodes + features
 
 

@@ -13,7 +13,7 @@ from graphaudit.model.table import SAMPLE_ROWS
 _NODE_BYTES, _READ_NODE_BYTES, _HASHED_BYTES = 30, 50, 90
 _TEXT_BYTES = 5  # times an id's length, while it is read
 _ROW_BYTES, _WEIGHT_BYTES, _TIME_BYTES = 8, 16, 24
-_READ_ROW_BYTES, _READ_WEIGHT_BYTES, _READ_SHARED_BYTES = 9, 78, 40
+_READ_ROW_BYTES, _READ_WEIGHT_BYTES, _READ_SHARED_BYTES = 9, 84, 40
 _BATCH_BYTES = 25 * 10**6  # for each thread; the allocators keep them afterwards
 
 

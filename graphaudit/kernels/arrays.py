@@ -73,6 +73,10 @@ def contiguous(column: Any) -> Any:
     """One Arrow array for a chunked one."""
     if not hasattr(column, "chunks"):
         return column
+    if not column.num_chunks:
+        from pyarrow import nulls
+
+        return nulls(0, column.type)
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
@@ -127,10 +131,10 @@ def first_true(mask: Column) -> int | None:
 
 def lists_to_matrix(lists: Any) -> Array:
     """An Arrow column of numeric lists of one length, as rows. Raises ValueError otherwise."""
-    lengths = np.unique(lists.value_lengths().to_numpy(zero_copy_only=False))
-    if len(lengths) != 1 or lists.null_count:
+    if len(distinct_values(list_lengths(lists))) != 1 or lists.null_count:
         raise ValueError("its lists differ in length")
-    values = lists.flatten().to_numpy(zero_copy_only=False)
+    values = plain(lists.flatten())
+    values = values if is_numpy(values) else values.to_numpy(zero_copy_only=False)
     if values.dtype.kind not in "biuf":
         raise ValueError("its lists do not hold numbers")
     return values.reshape(len(lists), -1)

@@ -5,7 +5,6 @@ so these functions hand them back after each block of rows.
 """
 
 import mmap
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, TypeVar
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from graphaudit import budget
 from graphaudit.kernels import parallel
+from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Matrix, Sparse
 
 Result = TypeVar("Result")
@@ -36,6 +36,8 @@ def of_pieces(
     pieces: Iterable[Any], shape: tuple[int, ...], dtype: Any, *, by_column: bool = False
 ) -> Array:
     """From its bytes, by way of a scratch file that has no name."""
+    import tempfile
+
     with tempfile.TemporaryFile() as file:
         file.writelines(pieces)
         file.flush()
@@ -88,11 +90,13 @@ def take(matrix: Any, rows: Array | slice, columns: slice = slice(None)) -> Any:
     found = np.empty((len(wanted), matrix[:0, columns].shape[1]), matrix.dtype)
 
     def fill(block: slice) -> None:
-        if len(at := order[slice(*ordered.searchsorted([block.start, block.stop]))]):
-            found[at] = matrix[block, columns][wanted[at] - block.start]
-            release(matrix)
+        at = order[slice(*ordered.searchsorted([block.start, block.stop]))]
+        found[at] = matrix[wanted[at], columns]
+        release(matrix)
 
-    parallel.for_each(fill, _blocks(matrix))
+    blocks = _blocks(matrix)
+    touched = distinct_values(ordered // blocks[0].stop).tolist()
+    parallel.for_each(fill, [blocks[at] for at in touched])
     return found
 
 

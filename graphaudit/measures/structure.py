@@ -49,9 +49,9 @@ def _triangles(adjacency: Sparse, degrees: Array) -> Array | None:
     if adjacency.nnz > 2 * EXACT_EDGES:
         return None
     order = degrees.argsort(kind="stable")
-    up = sparse.triu(adjacency[order][:, order], format="csr")
+    up = _upwards(adjacency, order)
     down = up.T.tocsr()
-    ups = np.diff(up.indptr)
+    ups = np.diff(up.indptr).astype(np.float64)
     work = up @ ups + down @ ups
     if work.sum() > _EXACT_PATHS:
         return None
@@ -66,6 +66,14 @@ def _triangles(adjacency: Sparse, degrees: Array) -> Array | None:
     triangles = np.empty(len(order))
     triangles[order] = sum(parallel.ordered_map(count, blocks))
     return triangles
+
+
+def _upwards(adjacency: Sparse, order: Array) -> Sparse:
+    """Each edge once, between places in the order, from the earlier to the later."""
+    place = order.argsort().astype(np.int32)
+    one, other = place.repeat(np.diff(adjacency.indptr)), place.take(adjacency.indices)
+    ends = one[one < other], other[one < other]
+    return sparse.csr_array((np.ones(len(ends[0]), np.int32), ends), adjacency.shape)
 
 
 def _closed_share(adjacency: Sparse, random: np.random.Generator, weights: Array) -> float:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from graphaudit.kernels import arrays
+from graphaudit.kernels import arrays, mapped
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Ids
 
@@ -31,7 +31,8 @@ def least_ids(ids: Ids, most: int) -> tuple[str, ...]:
     if not len(ids):
         return ()
     if arrays.is_numpy(ids):
-        return tuple(map(str, distinct_values(ids)[:most].tolist()))
+        leaders = mapped.by_rows(lambda some: distinct_values(some)[:most], ids)
+        return tuple(map(str, distinct_values(np.concatenate(list(leaders)))[:most].tolist()))
     from pyarrow import compute
 
     distinct = compute.unique(ids)

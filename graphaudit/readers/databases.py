@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from graphaudit import budget
 from graphaudit.errors import InputError, listed, quoted, suggestion
 from graphaudit.readers.files import File, Folder, reading
 
@@ -113,7 +114,9 @@ def _sqlite(path: Path) -> Any:
 def _duckdb(path: Path) -> Any:
     import duckdb
 
-    return duckdb.connect(str(path), read_only=True, config=_DUCKDB_SETTINGS)
+    # It keeps the pages that it has read, up to its own limit.
+    cache = {"memory_limit": f"{budget.limit() / 8:.0f}B"} if budget.is_stated() else {}
+    return duckdb.connect(str(path), read_only=True, config=cache | _DUCKDB_SETTINGS)
 
 
 def sql_names(connection: Any, kind: str | None) -> dict[str, str]:

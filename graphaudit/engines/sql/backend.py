@@ -64,6 +64,10 @@ class Backend(ABC):
     def keep(self, name: str, template: str) -> None:
         """Compute a table now and store it. It may replace a table that the query reads."""
 
+    def step(self, name: str, template: str, rows: int) -> None:
+        """A part of a longer query, with about so many rows. It may be a view or a table."""
+        self.view(name, template)
+
     @abstractmethod
     def upload(self, name: str, table: Any) -> None: ...
 

@@ -9,22 +9,23 @@ from typing import Any
 
 from graphaudit import budget
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
-from graphaudit.kernels import parallel
+from graphaudit.kernels import arrays, parallel
 from graphaudit.model.table import Scan
 from graphaudit.readers.formats.columnar import verify_checksums
 
-_BYTES_PER_THREAD, _LEAST = 256 * 10**6, 64 * 10**6
+_ROW_BYTES = 100
+_BYTES_PER_THREAD, _LEAST = 160 * 10**6, 64 * 10**6
 # DuckDB's own limit leaves out some of its buffers, and what Python reads and fetches meanwhile.
-_UNCOUNTED, _COUNTED_SHARE = 40 * 10**6, 0.8
+_LEAST_SHARE, _MOST_SHARE, _UNCOUNTED = 0.55, 0.9, 190 * 10**6
 
 
 class DuckDB(Backend):
     name = "duckdb"
 
-    def __init__(self, connection: Any, folder: Path) -> None:
+    def __init__(self, connection: Any, folder: Path, memory_limit: int) -> None:
         words = {"row_id": "row_number() OVER ()", "hash": "hash", "matches": "regexp_matches"}
         super().__init__(folder, prefix="t_", raw="", **words)
-        self._connection = connection
+        self._connection, self._memory_limit = connection, memory_limit
 
     def fetch(self, template: str) -> Any:
         return self._connection.sql(self.sql(template)).to_arrow_table()
@@ -37,6 +38,13 @@ class DuckDB(Backend):
 
     def keep(self, name: str, template: str) -> None:
         self._connection.execute(self.sql(f"CREATE OR REPLACE TABLE {{{name}}} AS {template}"))
+
+    def step(self, name: str, template: str, rows: int) -> None:
+        """A join or a grouping spills well only if it has the memory to itself."""
+        if rows * _ROW_BYTES > self._memory_limit:
+            self.keep(f"{name}_kept", template)
+            template = f"SELECT * FROM {{{name}_kept}}"
+        self.view(name, template)
 
     def upload(self, name: str, table: Any) -> None:
         self._connection.register(self.sql(f"{{{name}}}"), table)
@@ -60,14 +68,19 @@ class DuckDB(Backend):
 def connect() -> Iterator[DuckDB]:
     import duckdb
 
-    budget.claim(_UNCOUNTED + _LEAST / _COUNTED_SHARE, "DuckDB")
-    memory_limit = int((budget.room() - _UNCOUNTED) * _COUNTED_SHARE)
+    arrays.release_memory()
+    budget.claim(_LEAST / _LEAST_SHARE, "DuckDB")
+    room = budget.room()
+    memory_limit = int(max(_LEAST_SHARE * room, _MOST_SHARE * room - _UNCOUNTED))
     with _explained(duckdb), scratch_folder() as folder:
         settings: dict[str, Any] = {
             "memory_limit": f"{memory_limit}B",
             "threads": max(1, min(parallel.CORES, memory_limit // _BYTES_PER_THREAD)),
             "temp_directory": str(folder / "spill"),
             "preserve_insertion_order": False,
+            # Freed memory goes back to the system soon.
+            "allocator_flush_threshold": f"{memory_limit // 32}B",
+            "allocator_bulk_deallocation_flush_threshold": f"{memory_limit // 32}B",
             "autoinstall_known_extensions": False,
         }
         with duckdb.connect(folder / "tables.duckdb", config=settings) as connection:
@@ -75,7 +88,7 @@ def connect() -> Iterator[DuckDB]:
                 "SET enable_progress_bar = false; PRAGMA disable_checkpoint_on_shutdown"
             )
             try:
-                yield DuckDB(connection, folder)
+                yield DuckDB(connection, folder, memory_limit)
             finally:
                 connection.interrupt()  # after a signal, closing would wait for the query's threads
 
@@ -87,7 +100,7 @@ def _explained(duckdb: Any) -> Iterator[None]:
     except duckdb.OutOfMemoryException as error:
         raise budget.OverLimit(
             f"DuckDB could not work within {budget.in_words(budget.limit())}.",
-            "raise --memory-limit",
+            f"raise --memory-limit; try {budget.in_words(2 * budget.limit())}",
         ) from error
     except (duckdb.Error, RuntimeError) as error:
         # A signal that arrives while DuckDB calls back into Python comes wrapped as its error.

@@ -18,8 +18,8 @@ from graphaudit.options import ReadOptions
 
 _NODE_BYTES = 100
 _WEIGHTS = """,
-    sum(CASE WHEN a.node <= b.node THEN weight ELSE 0 END) AS forward,
-    sum(CASE WHEN a.node > b.node THEN weight ELSE 0 END) AS backward"""
+    sum(CASE WHEN is_forward THEN weight ELSE 0 END) AS forward,
+    sum(CASE WHEN is_forward THEN 0 ELSE weight END) AS backward"""
 _DIRECTIONS = "sign(n_forward)", "sign(n - n_forward)"  # stand for the weights where there are none
 
 
@@ -92,17 +92,29 @@ class SqlEngine:
         )
 
     def _merge_edges(self, weighted: bool) -> None:
+        self._db.step(
+            "from_nodes",
+            """
+            SELECT node AS a, class AS a_class, target, weight
+            FROM {edge_rows} JOIN {names} ON source = id WHERE weight > 0""",
+            self._view.edges.rows,
+        )
+        self._db.step(
+            "arcs",
+            """
+            SELECT least(a, node) AS low, greatest(a, node) AS high,
+                a <= node AS is_forward, weight,
+                CASE WHEN a < node THEN a_class ELSE class END AS low_class,
+                CASE WHEN a < node THEN class ELSE a_class END AS high_class
+            FROM {from_nodes} JOIN {names} ON target = id""",
+            self._view.edges.rows,
+        )
         self._db.keep(
             "pairs",
             f"""
-            SELECT least(a.node, b.node) AS low, greatest(a.node, b.node) AS high,
-                CASE WHEN a.node < b.node THEN a.class ELSE b.class END AS low_class,
-                CASE WHEN a.node < b.node THEN b.class ELSE a.class END AS high_class,
-                count(*) AS n, count(CASE WHEN a.node <= b.node THEN 1 END) AS n_forward
-                {_WEIGHTS if weighted else ""}
-            FROM {{edge_rows}} e JOIN {{names}} a ON e.source = a.id
-            JOIN {{names}} b ON e.target = b.id
-            WHERE weight > 0 GROUP BY 1, 2, 3, 4""",
+            SELECT low, high, low_class, high_class, count(*) AS n,
+                count(CASE WHEN is_forward THEN 1 END) AS n_forward {_WEIGHTS if weighted else ""}
+            FROM {{arcs}} GROUP BY 1, 2, 3, 4""",
         )
         forward, backward = ("forward", "backward") if weighted else _DIRECTIONS
         union = "away + towards" if weighted else "1"

@@ -5,23 +5,27 @@ import pyarrow as pa
 
 from graphaudit import budget
 from graphaudit.engines.sql.backend import Backend
-from graphaudit.kernels import arrays
+from graphaudit.kernels import arrays, mapped
 from graphaudit.kernels.types import Column, Ids
 from graphaudit.model.findings import Rows
 
+_FOUND = "SELECT * FROM {found}"
 _ROW_BYTES = 50
-_COPIES = 2  # to join them, and to sort them for examples
+_COPIES = 3  # to join a finding's pieces, and to sort it for examples
 
 
 def columns(db: Backend, template: str) -> list[Column]:
-    """A query's columns: NumPy for numbers, Arrow for text."""
-    batches, size = [], 0
-    for batch in db.batches(template):
-        batches.append(batch)
-        size += batch.nbytes
-        budget.claim(_COPIES * size, "Listing what was found")
-    found = pa.Table.from_batches(batches) if batches else db.fetch(f"{template} LIMIT 0")
-    return [arrays.plain(column) for column in found.columns]
+    """A query's columns: NumPy for numbers, Arrow for text. Many integer ids stay on disk."""
+    db.keep("found", template)
+    (count,), first = db.numbers("SELECT count(*) FROM {found}"), db.fetch(f"{_FOUND} LIMIT 1000")
+    if count == len(first):
+        return [arrays.plain(column) for column in first.columns]
+    size = first.nbytes * count / len(first)
+    if first.schema.types == [pa.int64()] and not mapped.is_roomy(size):
+        pieces = (arrays.to_numpy(batch.column(0)) for batch in db.batches(_FOUND))
+        return [mapped.of_pieces(pieces, (count,), np.int64)]
+    budget.claim(_COPIES * size, "Listing what was found")
+    return [arrays.plain(column) for column in db.fetch(_FOUND).columns]
 
 
 def ids_where(db: Backend, condition: str) -> Ids:
@@ -37,7 +41,9 @@ def repeated_rows(db: Backend, *, shared: bool) -> Rows:
         SELECT s.id AS source, t.id AS target, repeats FROM ({repeated}) r
         JOIN {{nodes}} s ON r.one = s.node JOIN {{nodes}} t ON r.other = t.node"""
     if shared:
-        query = "SELECT id, far, n - 1 FROM {members} JOIN {nodes} USING (node) WHERE n > 1"
+        query = (
+            "SELECT id, far, n - 1 AS repeats FROM {members} JOIN {nodes} USING (node) WHERE n > 1"
+        )
     source, target, repeats = columns(db, query)
     budget.claim(_ROW_BYTES * int(arrays.to_numpy(repeats).sum()), "Listing the repeated rows")
     each = np.arange(len(repeats)).repeat(arrays.to_numpy(repeats))

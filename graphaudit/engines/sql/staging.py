@@ -29,6 +29,7 @@ def stage(db: Backend, name: str, batches: Iterable[Columns], rows: int | None) 
                 writers[table.schema] = stack.enter_context(writer)
             writers[table.schema].write_table(table)
             advance(len(table))
+    arrays.release_memory()
     pieces: list[Piece] = []
     for at, schema in enumerate(writers):
         view = f"{name}_{at}"

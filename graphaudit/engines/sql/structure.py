@@ -14,9 +14,9 @@ def components(db: Backend, profile: Profile) -> Components:
     links = "SELECT low, high FROM {pairs} WHERE low <> high"
     if (step := profile.edges // (2 * profile.nodes + 1)) > 1:
         db.keep("links", f"{links} AND {{hash}}(low, high) % {step} = 0")
-        _join(db, "SELECT * FROM {links}")
-        links = _crossing(db, links, "parts")
-    _join(db, links)
+        _join(db, "SELECT * FROM {links}", profile.nodes)
+        links = _crossing(db, links, "parts", profile.nodes)
+    _join(db, links, profile.nodes)
     sizes = "SELECT part, count(*) AS size FROM {parts} GROUP BY part"
     number, largest, part = db.numbers(
         f"SELECT count(*), max(size), max_by(part, size) FROM ({sizes})"
@@ -31,7 +31,7 @@ def components(db: Backend, profile: Profile) -> Components:
     return Components(count=number, largest=largest, outside=outside)
 
 
-def _join(db: Backend, links: str) -> None:
+def _join(db: Backend, links: str, nodes: int) -> None:
     """Merge the linked parts. In a round each follows the neighbour with the least hash.
 
     A round's table gives each `node`, which stands for a part, its new `part`. These tables shrink
@@ -50,7 +50,7 @@ def _join(db: Backend, links: str) -> None:
                     UNION ALL SELECT high, low FROM ({links}))
                 GROUP BY node)""",
         )
-        links = _crossing(db, links, tables[-1])
+        links = _crossing(db, links, tables[-1], nodes)
     for later, earlier in pairwise(reversed(tables)):
         db.keep(
             earlier,
@@ -60,13 +60,16 @@ def _join(db: Backend, links: str) -> None:
         )
 
 
-def _crossing(db: Backend, links: str, parts: str) -> str:
+def _crossing(db: Backend, links: str, parts: str, nodes: int) -> str:
     """The links between two parts of that table."""
-    db.keep(
-        "links",
+    first = f"SELECT part AS one, high FROM ({links}) l JOIN {{{parts}}} ON low = node"
+    db.step("from_parts", first, nodes)
+    db.step(
+        "crossing",
         f"""
-        SELECT DISTINCT least(a.part, b.part) AS low, greatest(a.part, b.part) AS high
-        FROM ({links}) l JOIN {{{parts}}} a ON low = a.node JOIN {{{parts}}} b ON high = b.node
-        WHERE a.part <> b.part""",
+        SELECT least(one, part) AS low, greatest(one, part) AS high
+        FROM {{from_parts}} JOIN {{{parts}}} ON high = node WHERE one <> part""",
+        nodes,
     )
+    db.keep("links", "SELECT DISTINCT * FROM {crossing}")
     return "SELECT * FROM {links}"
