@@ -55,8 +55,7 @@ def directed(size: Size) -> float:
 
 
 def long_walks(size: Size) -> float:
-    jobs = min(THREADS, size.width // 8 + 2)
-    return _SCIPY + 20 * MB + 140 * size.edges + (720 + 170 * jobs) * size.nodes
+    return _SCIPY + _in_threads(size, 20) + 140 * size.edges + 750 * size.nodes
 
 
 def check(size: Size) -> float:

@@ -6,7 +6,7 @@ from scipy import sparse
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array, Sparse
 
-_BLOCK_CELLS = 1 << 19  # of the result
+_BLOCK_WORK, _ROW_WORK = 1 << 20, 4  # in multiplications
 
 
 def rows_of(matrix: Sparse, rows: slice) -> Sparse:
@@ -19,7 +19,8 @@ def rows_of(matrix: Sparse, rows: slice) -> Sparse:
 
 def product(matrix: Sparse, values: Array) -> Array:
     """`matrix @ values`, in threads."""
-    blocks = parallel.blocks(matrix.shape[0], _BLOCK_CELLS // values.shape[1] + 1)
+    pieces = (matrix.nnz + _ROW_WORK * matrix.shape[0]) * values.shape[1] // _BLOCK_WORK + 1
+    blocks = parallel.blocks(matrix.shape[0], matrix.shape[0] // pieces + 1)
     if len(blocks) < 2:
         return matrix @ values
     values = np.ascontiguousarray(values, np.result_type(matrix.dtype, values.dtype))

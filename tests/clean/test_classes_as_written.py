@@ -16,7 +16,7 @@ def classes(source, labels=None, **options):
     """The classes and their sizes, on which the engines must agree."""
     graph = graphaudit.load(source, labels, label_type="classes", **options)
     reading = ReadOptions.parse({"label_type": "classes", **options})
-    with duck.connect(10**9) as db:
+    with duck.connect() as db:
         profile = SqlEngine(
             db, Builder(resolve(source, {"labels": labels}, reading)).view, reading
         ).profile
