@@ -75,7 +75,7 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise UsageError(
             f"{purpose} needs {module.split('.')[0]}, which is not installed.",
-            f'in a clone of graphaudit, run pip install ".[{extra}]"',
+            f'install graphaudit again with that extra; in a clone, pip install ".[{extra}]"',
         ) from error
     except (ImportError, OSError) as error:
         raise MachineError(

@@ -55,7 +55,12 @@ def directed(size: Size) -> float:
 
 
 def long_walks(size: Size) -> float:
-    return _SCIPY + _in_threads(size, 20) + 140 * size.edges + 750 * size.nodes
+    return (
+        _SCIPY
+        + _in_threads(size, 20)
+        + 140 * size.edges
+        + (400 + 40 * min(size.width, 16)) * size.nodes
+    )
 
 
 def check(size: Size) -> float:

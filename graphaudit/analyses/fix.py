@@ -16,6 +16,8 @@ from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import load_settings
 from graphaudit.engines.base import Needs
 from graphaudit.errors import DownloadError, UsageError, quoted
+from graphaudit.model import names
+from graphaudit.model.dataset import Dataset
 from graphaudit.model.features import Features, HeldFeatures
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
@@ -104,6 +106,8 @@ def fix(
                     after = check(card, config=config)
     if found.loaded is not None:
         notes += ("A loaded Graph has no other columns to copy; its files would keep them.",)
+    if graph.features is None and dataset is not None and _has_other_columns(dataset):
+        notes += ("No features were checked for leaks; give --feature-cols rest if there are any.",)
     if resplit:
         notes += ("The new split has half of the labelled nodes to train, and a quarter to test.",)
     if passed_over := graph.origin.passed_over:
@@ -117,6 +121,12 @@ def fix(
         passed=None if after is None else after.passed,
         notes=notes + graph.origin.notes,
     )
+
+
+def _has_other_columns(dataset: Dataset) -> bool:
+    nodes = next(iter(dataset.nodes.values()))
+    titled = [title for title in nodes.table.columns if not names.is_index(title)]
+    return len(titled) > len(nodes.roles) + (nodes.splits is not None)
 
 
 def _check_choices(twins: str, resplit: str | None, seed: int) -> None:

@@ -52,7 +52,8 @@ class NodeEvidence:
 
     def features(self) -> FeatureMatrix:
         if (found := self.read_features) is None:
-            raise NotRun("the graph has no features")
+            how = "" if self.graph().origin.benchmark else " (see --feature-cols and --features)"
+            raise NotRun(f"the graph has no features{how}")
         if isinstance(found, GraphAuditError):
             raise NotRun("the features could not be read")
         return found

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from graphaudit.checks.evidence import Defects, Evidence
 from graphaudit.errors import listed
-from graphaudit.kernels import mapped
+from graphaudit.kernels import mapped, parallel
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Matrix
 from graphaudit.measures.readable import Readability
@@ -43,10 +43,13 @@ def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
     blanks = {title: rows[test.nodes] for title, rows in features.missing().items()}
     is_tried = filled >= _GIVEN_AWAY * test.plain_error
     is_tried[[at for at, title in enumerate(features.sources) if title in blanks]] = True
-    found = [
-        Leak([at], test.of_values(dense(sample[:, [at]])[:, 0], blanks.get(features.title(at))))
-        for at in np.flatnonzero(is_tried).tolist()
-    ]
+
+    def of_column(at: int) -> Leak:
+        return Leak(
+            [at], test.of_values(dense(sample[:, [at]])[:, 0], blanks.get(features.title(at)))
+        )
+
+    found = list(parallel.ordered_map(of_column, np.flatnonzero(is_tried).tolist()))
     for title, columns in features.by_title().items() if features.categories else ():
         if (words := features.categories.get(title)) is not None:
             codes = dense(sample[:, columns]).argmax(axis=1)

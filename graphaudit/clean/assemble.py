@@ -1,6 +1,7 @@
 """Putting ids, labels and edges together."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -113,10 +114,7 @@ class _SingleLabels:
 
     def put_on(self, graph: Graph, nodes: Array, batches: list[NodeRows]) -> Graph:
         meaning, targets = self._meaning, self._meaning.targets
-
-        def per_node(per_value: Array, nothing: float) -> Array:
-            return self._per_node(per_value, nothing, graph.ids, nodes, batches)
-
+        per_node = partial(self._per_node, ids=graph.ids, nodes=nodes, batches=batches)
         return replace(
             graph,
             origin=replace(graph.origin, notes=graph.origin.notes + meaning.notes),

@@ -129,7 +129,9 @@ def next_step(check: Check, signal: Signal | None, typed: Typed, *, can_probe: b
         gate += "" if typed.has_baseline else " --baseline baseline.json --update-baseline"
         return step(verdict, "A baseline notices changes to the data.", gate)
     if can_probe:
-        verdict = "Try a GNN." if signal.graph_helps == "yes" else "Settle it with GNNs."
+        verdict = (
+            "See what a GNN makes of it." if signal.graph_helps == "yes" else "Settle it with GNNs."
+        )
         return step(verdict, "This trains small ones beside an MLP.", f"probe {source}")
     text = "Save its held-out answers as predictions.csv, with the columns id and prediction."
     return step("Measure your own model.", text, f"signal {source} --predictions predictions.csv")

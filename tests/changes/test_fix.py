@@ -224,3 +224,12 @@ def test_rows_with_a_blank_key_are_listed():
     ledger = graphaudit.fix(visits, "out", data.nodes, via="shop").ledger.to_pandas()
     assert ledger.query("rule == 'blank-key'")["id"].tolist() == ["3", "8"]
     assert len(read("out/ledger/removed-shop-blank-key.parquet")) == 2
+
+
+def test_columns_that_were_not_checked_are_pointed_out():
+    nodes = pd.DataFrame({"id": [0, 1, 2], "label": [0, 0, 1]})
+    plain, wider = (
+        " ".join(graphaudit.fix([(0, 1), (1, 2)], labels=table, dry_run=True).notes)
+        for table in (nodes, nodes.assign(code=[7, 7, 8]))
+    )
+    assert "--feature-cols rest" in wider and "--feature-cols" not in plain

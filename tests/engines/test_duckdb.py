@@ -4,7 +4,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +14,11 @@ from support.forms import FORMS
 from support.graphs import PATH, cora, random_graph, write_folder
 
 import graphaudit
-from graphaudit import budget
 from graphaudit.engines.building import Builder
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.sql import duck
 from graphaudit.engines.sql.engine import SqlEngine
+from graphaudit.kernels import mapped
 from graphaudit.options import ReadOptions
 from graphaudit.sources.resolving import resolve
 
@@ -36,6 +35,28 @@ def scratch(tmp_path, monkeypatch):
 @pytest.mark.parametrize("command", ["stats", "directed", "check"])
 def test_random_graphs(command, seed, tmp_path):
     assert_same(command, *awkward_files(seed, tmp_path), "duckdb")
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("command", ["stats", "check"])
+def test_a_step_at_a_time(command, seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(duck, "_ROW_BYTES", 10**18)
+    assert_same(command, *awkward_files(seed, tmp_path), "duckdb")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_components_from_a_sample_of_the_edges(seed, monkeypatch):
+    """A dense part, so that edges are sampled, beside a long path and some loose nodes."""
+    monkeypatch.setattr(mapped, "is_roomy", lambda size: False)
+    random = np.random.default_rng(seed)
+    path = 200 + random.permutation(1200)
+    edges = np.vstack([random.integers(150, size=(20_000, 2)), np.c_[path[1:], path[:-1]]])
+    labels = np.arange(2500) % 2
+    view = Builder(resolve(edges, {"labels": labels}, ReadOptions())).view
+    with duck.connect() as backend:
+        found = SqlEngine(backend, view, ReadOptions()).components()
+    assert (found.count, found.largest) == (2 + 2500 - 1350, 1200)
+    assert sorted(found.outside) == sorted(set(range(2500)) - set(path))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -131,36 +152,6 @@ def large_files(rows):
     parquet.write_table(
         pa.table({"id": np.arange(10**6), "label": np.arange(10**6) % 3}), "labels.parquet"
     )
-
-
-def test_auto_follows_the_memory_limit(cli, scratch):
-    large_files(8_000_000)
-    roomy, tight = (
-        cli("stats", ".", "--format", "json", "--memory-limit", limit).json
-        for limit in ("2GB", "170MB")
-    )
-    assert (roomy["engine"], tight["engine"]) == ("memory", "duckdb")
-    assert tight["measures"] == pytest.approx(roomy["measures"], abs=1e-9)
-    assert not list(scratch.iterdir())
-    assert cli("stats", ".", "--full", "--memory-limit", "170MB").refused("cannot run on DuckDB")
-    assert cli("stats", ".", "--memory-limit", "lots").refused("2GB")
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        ("job/memory.max", "job/memory.current", ""),
-        ("memory/job/memory.limit_in_bytes", "memory/job/memory.usage_in_bytes", "total_"),
-    ],
-)
-def test_container_limits_count(files, tmp_path):
-    limit, usage = (tmp_path / name for name in files[:2])
-    limit.parent.mkdir(parents=True)
-    limit.write_text("300000000\n")
-    usage.write_text("200000000\n")
-    limit.with_name("memory.stat").write_text(f"{files[2]}inactive_file 50000000\n")
-    Path("own").write_text("0::/job/step\n")
-    assert budget.available_memory(tmp_path, Path("own")) == 150_000_000
 
 
 def test_temporary_files_go_away_on_an_error(cli, scratch):

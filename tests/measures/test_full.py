@@ -130,3 +130,9 @@ def test_error_bars_cover_samples_of_cora(monkeypatch):
 def test_error_bars_cover_samples_of_github(mirror, monkeypatch):
     graph = graphaudit.load("github")
     assert coverage(np.column_stack(graph.edges.pairs()), graph.labels, 0.3, monkeypatch) >= 0.9
+
+
+@pytest.mark.parametrize(("closed", "expected"), [(False, 8), (True, 4)])
+def test_the_diameter_of_a_path_and_of_a_ring(closed, expected):
+    edges = [(at, at + 1) for at in range(8)] + ([(8, 0)] if closed else []) + [(9, 10)]
+    assert graphaudit.stats(edges, np.arange(11) % 2, full=True)["diameter"] == expected
