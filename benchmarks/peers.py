@@ -54,6 +54,58 @@ def igraph(folder):
     }
 
 
+def graph_tool(folder):
+    import graph_tool as gt
+    from graph_tool import correlations, generation
+
+    edges, labels = _frames(folder)
+    graph = gt.Graph(len(labels), directed=False)
+    graph.add_edge_list(edges.T)
+    graph.set_fast_edge_removal()
+    generation.remove_self_loops(graph)
+    generation.remove_parallel_edges(graph)
+    classes = graph.new_vertex_property("int32_t", labels)
+    return {"h_adj": correlations.assortativity(graph, classes)[0]}
+
+
+def numpy_by_hand(folder):
+    """h_edge alone, on ids that are row numbers. Sorting is faster than `np.unique`."""
+    import numpy as np
+    from pyarrow import parquet
+
+    y = parquet.read_table(folder / "labels.parquet")["label"].to_numpy()
+    source, target = map(np.asarray, parquet.read_table(folder / "edges.parquet").columns)
+    keys = (np.minimum(source, target) << 32 | np.maximum(source, target))[source != target]
+    keys.sort()
+    keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    return {"h_edge": (y[keys >> 32] == y[keys & 0xFFFFFFFF]).mean()}
+
+
+def polars_by_hand(folder):
+    """The same."""
+    import polars as pl
+
+    y = pl.read_parquet(folder / "labels.parquet")["label"]
+    edges = pl.scan_parquet(folder / "edges.parquet").filter(pl.col("src") != pl.col("dst"))
+    key = pl.min_horizontal("src", "dst") * 2**32 + pl.max_horizontal("src", "dst")
+    keys = edges.select(key).collect().to_series().sort().unique()
+    return {"h_edge": (y.gather(keys // 2**32) == y.gather(keys % 2**32)).mean()}
+
+
+def duckdb_by_hand(folder):
+    import duckdb
+
+    duckdb.read_parquet(str(folder / "edges.parquet")).create_view("edges")
+    duckdb.read_parquet(str(folder / "labels.parquet")).create_view("labels")
+    duckdb.sql("SET enable_progress_bar = false")
+    query = """
+        SELECT avg(CAST(a.label = b.label AS INT))
+        FROM (SELECT DISTINCT least(src, dst) AS u, greatest(src, dst) AS v FROM edges
+            WHERE src <> dst)
+        JOIN labels a ON u = a.id JOIN labels b ON v = b.id"""
+    return {"h_edge": duckdb.sql(query).fetchall()[0][0]}
+
+
 def scipy_products(folder):
     """Both readings of the eight operators, from explicit matrix products."""
     import numpy as np

@@ -3,26 +3,27 @@
     python benchmarks/run.py [SECTION...]
 
 It needs the pyg, spark and test extras. Inputs are written to benchmarks/data, or to
-GRAPHAUDIT_BENCH_DATA.
+GRAPHAUDIT_BENCH_DATA. graph-tool is timed if GRAPHAUDIT_BENCH_GRAPH_TOOL names a Python that has
+it, with pandas and PyArrow.
 """
 
 import math
 import os
+import re
 import shutil
 import sys
 import tempfile
-import threading
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 from graphs import DATA, Spec, ordinary
-from timing import api, best, header, ours, peer, row
+from timing import api, best, header, ours, peer, row, times
 
 MILLION = 10**6
 SIZES = (100_000, MILLION, 10 * MILLION)
 TEN = ordinary(10 * MILLION)
 LARGE = Spec(62 * MILLION, 2_400_000, classes=47)
+WIDE = Spec(50_000, 5000, features=2**20, words=10)
 CORA = Path(__file__).parent.parent / "graphaudit" / "data" / "cora.npz"
 JSON = ("--format", "json")
 
@@ -33,43 +34,44 @@ def agree(found, expected, tolerance):
             raise SystemExit(f"{key} is {found[key]}, and the peer says {value}")
 
 
-def times(slow, fast):
-    return f"{slow / fast:.1f}"
-
-
 def headline():
-    header(
-        "stats beside PyG and igraph",
-        "Input",
-        "graphaudit",
-        "PyG",
-        "igraph",
-        "Times faster than PyG",
-        "Times less memory",
-    )
-    inputs = {
-        "Cora": CORA,
-        "10 M edges, parquet": TEN.folder(),
-        "10 M edges, CSV": replace(TEN, form="csv").folder(),
-        "10 M edges, CSV, 16-character ids": replace(TEN, form="csv", ids="text").folder(),
-        "62 M edges, 47 classes, parquet": LARGE.folder(),
+    """The peers that are written by hand take parquet with dense ids."""
+    peers = {
+        "NumPy": "numpy_by_hand",
+        "Polars": "polars_by_hand",
+        "DuckDB": "duckdb_by_hand",
+        "PyG": "pyg",
+        "graph-tool": "graph_tool",
+        "igraph": "igraph",
     }
-    for title, path in inputs.items():
-        own = ours("stats", "cora" if path == CORA else path, "--as-published", *JSON, most=9)
-        pyg, igraph = peer("pyg", path, fewest=2), peer("igraph", path, most=2)
-        agree(own.json["measures"], pyg.json, 2e-3)  # PyG adds up in single precision
-        agree(own.json["measures"], igraph.json, 1e-9)
-        row(title, own, pyg, igraph, times(pyg.seconds, own.seconds), times(pyg.gib, own.gib))
+    pythons = {"graph_tool": os.environ.get("GRAPHAUDIT_BENCH_GRAPH_TOOL")}
+    header("stats beside its peers", "Input", "graphaudit", *peers)
+    inputs = {
+        "Cora": None,
+        "10 M edges, parquet": TEN,
+        "10 M edges, CSV, 16-character ids": replace(TEN, form="csv", ids="text"),
+        "62 M edges, 47 classes, parquet": LARGE,
+    }
+    for title, spec in inputs.items():
+        path = spec.folder() if spec else CORA
+        own = ours("stats", path if spec else "cora", "--as-published", *JSON, most=9, fewest=5)
+        cells = []
+        for job in peers.values():
+            python, is_by_hand = pythons.get(job, sys.executable), job.endswith("by_hand")
+            is_unfit = spec not in (TEN, LARGE) if is_by_hand else (job, spec) == ("igraph", LARGE)
+            if not python or is_unfit:
+                cells.append("")
+                continue
+            run = peer(job, path, python, fewest=3 if is_by_hand else 1)
+            # PyG adds up in single precision.
+            agree(own.json["measures"], run.json, 2e-3 if job == "pyg" else 1e-9)
+            cells.append(f"**{times(run.seconds, own.seconds)}** ({run})")
+        row(title, own, *cells)
     found = peer("in_memory", TEN.folder(), most=1).json
     agree({"h_edge": found["graphaudit h_edge"]}, {"h_edge": found["pyg h_edge"]}, 2e-3)
-    seconds = found["graphaudit"], found["pyg"]
-    row(
-        "10 M edges, a PyG `Data` in memory",
-        *(f"{s:.2f} s" for s in seconds),
-        "",
-        times(*seconds[::-1]),
-        "",
-    )
+    own, pyg = found["graphaudit"], found["pyg"]
+    cells = [f"**{times(pyg, own)}** ({pyg:.2f} s)" if job == "PyG" else "" for job in peers]
+    row("10 M edges, a PyG `Data` in memory", f"{own:.2f} s", *cells)
 
 
 def benchmarks():
@@ -121,7 +123,7 @@ def _shapes(edges):
     yield "Dense", Spec(edges, math.isqrt(2 * edges))
     changes = {
         "2 classes": {"classes": 2},
-        "50,000 classes": {"classes": 50_000},
+        "70,000 classes": {"classes": 70_000},
         "1% labelled": {"labelled": 0.01},
         "Sparse 64-bit ids": {"ids": "sparse"},
         "Text ids": {"ids": "text"},
@@ -163,10 +165,9 @@ def shapes():
         title, largest = cases[-1]
         weights = ["--weight-col", "weight"] * largest.weighted
         runs = [ours("stats", spec.folder(), *weights, most=3).seconds for _, spec in cases]
-        inside = api(
-            f"graphaudit.stats({str(largest.folder())!r}, "
-            f"weight_col={'weight' if weights else None!r})"
-        )
+        weight = "weight" if weights else None
+        calls = (f"stats({str(spec.folder())!r}, weight_col={weight!r})" for _, spec in cases)
+        inside = api(*calls)[-1]
         reading, tuned = peer("read_only", largest.folder(), most=2).seconds, tuned or runs[-1]
         over = times(runs[-1], tuned) if largest.edges == SIZES[-1] else ""
         row(
@@ -196,131 +197,112 @@ def commands():
                 for job in ("directed", "check", "stats --full")
             ),
         )
+    for columns in (2**14, 2**20):
+        folder = replace(WIDE, features=columns).folder()
+        runs = (ours(*job.split(), folder) for job in ("directed", "check", "stats --full"))
+        title = f"50,000 edges; as many feature values, in {columns:,} columns"
+        row(title, *(f"{run.seconds:.2f}" for run in runs))
+
+
+def _filled(text, edges, out, spelling=str):
+    """G is the tuned graph, GX the same with 100 features, and G2 another on its nodes."""
+    specs = {
+        "G": ordinary(edges),
+        "GX": ordinary(edges, features=100),
+        "G2": replace(ordinary(edges, is_sorted=True), edges=edges - edges // 100),
+    }
+    text = re.sub(r"\bG[X2]?\b", lambda name: spelling(str(specs[name[0]].folder())), text)
+    return text.replace("OUT", out)
 
 
 def jobs():
-    header(
-        "Each command, engine and export",
-        "Job",
-        "0.1 M edges",
-        "1 M",
-        "10 M",
-        "Over `stats`",
-        "Python API, 10 M",
-    )
-    with tempfile.TemporaryDirectory() as out:
-        listed = {
-            "stats": "stats({!r})",
-            "table": "table([{!r}])",
-            "directed": "directed({!r})",
-            "check": "check({!r})",
-            "stats --full": "stats({!r}, full=True)",
-            "directed --hops 4": "directed({!r}, hops=4)",
-            **{
-                f"stats --format {kind}": f"stats({{!r}}).render({kind!r})"
-                for kind in ("csv", "json", "markdown", "latex", "html")
-            },
-            "check --format junit": "check({!r}).render('junit')",
-            "stats --per-node OUT/n.parquet": "stats({!r}, full=True).per_node()",
-            **({"stats --figures OUT": None} if find_spec("matplotlib") else {}),
-            "synth configuration -o OUT/g": "synth('configuration', {!r})",
-            **{f"{job} --engine duckdb": None for job in ("directed", "check")},
-            "stats --engine duckdb": "stats({!r}, engine='duckdb')",
-            **({"stats --engine spark": None} if find_spec("pyspark") else {}),
-        }
-        base = None
-        for job, call in listed.items():
-            words = job.replace("OUT", out).split()
-            runs = [ours(*words, ordinary(edges).folder(), most=3).seconds for edges in SIZES]
-            inside = f"{api('graphaudit.' + call.format(str(TEN.folder()))):.2f}" if call else ""
-            base = base or runs[-1]
-            row(f"`{job}`", *(f"{s:.2f}" for s in runs), times(runs[-1], base), inside)
-        sbm = ["synth", "sbm", "--p0", 0.5, "--p1", 0.3, "--degree", 20, "-o", f"{out}/sbm"]
-        runs = [ours(*sbm, "--nodes", edges // 10, most=3).seconds for edges in SIZES]
-        reading = ours("stats", f"{out}/sbm").seconds
-        inside = api(f"graphaudit.synth('sbm', p0=0.5, p1=0.3, degree=20, nodes={MILLION})")
-        row(
-            "`synth sbm`, over `stats` on its output",
-            *(f"{s:.2f}" for s in runs),
-            times(runs[-1], reading),
-            f"{inside:.2f}",
-        )
+    header("Each command", "Job", "0.1 M edges", "1 M", "10 M", "Over `stats`", "Python API")
+    listed = {
+        "stats G": "stats(G)",
+        "table G": "table([G])",
+        "relations G": "relations(G)",
+        "directed G": "directed(G)",
+        "directed G --hops 4": "directed(G, hops=4)",
+        "stats G --full": "stats(G, full=True)",
+        "stats GX --full": "stats(GX, full=True)",
+        "stats G --per-node OUT/n.parquet": "stats(G, full=True).per_node()",
+        "stats G --format latex": "stats(G).render('latex')",
+        "stats G --figures OUT": None,
+        "check G": "check(G)",
+        "check GX": "check(GX)",
+        "diff G G2": "diff(G, G2)",
+        "fix G -o OUT/copy": "fix(G, 'OUT/copy')",
+        "signal GX": "signal(GX)",
+        "suspects G": "suspects(G)",
+        "suspects GX": "suspects(GX)",
+        "report G -o OUT/page.html": "report(G)",
+        "synth configuration G -o OUT/drawn": "synth('configuration', G)",
+        "stats G --engine duckdb": "stats(G, engine='duckdb')",
+        "directed G --engine duckdb": None,
+        "check G --engine duckdb": None,
+    }
+    base = None
+    for job, call in listed.items():
+        with tempfile.TemporaryDirectory() as out:
+            lines = ([_filled(word, edges, out) for word in job.split()] for edges in SIZES)
+            runs = [ours(*words, most=3) for words in lines]
+            inside = api(*(_filled(call, edges, out, repr) for edges in SIZES)) if call else []
+        base = base or runs[-1].seconds
+        small = (f"{run.seconds:.2f} s" for run in runs[:-1])
+        calls = ", ".join(f"{seconds:.2f}" for seconds in inside)
+        row(f"`{job.replace('OUT/', '')}`", *small, runs[-1], times(runs[-1].seconds, base), calls)
 
 
-def _with_scratch_size(*arguments):
-    """A run, and the most disk space that its temporary files took."""
-    peak, done = 0, threading.Event()
-
-    def watch(folder):
-        nonlocal peak
-        before = shutil.disk_usage(folder).used
-        while not done.wait(0.5):
-            peak = max(peak, shutil.disk_usage(folder).used - before)
-
-    watcher = threading.Thread(target=watch, args=(tempfile.gettempdir(),))
-    watcher.start()
-    try:
-        return ours(*arguments, most=2), peak / 1e9
-    finally:
-        done.set()
-        watcher.join()
+def analyses():
+    """On shapes that they were not tuned to."""
+    names = "diff", "fix", "signal", "suspects", "report"
+    header("Analyses on other shapes, 1 M edges", "Input", *(f"`{name}`" for name in names))
+    shapes = {
+        "Tuned": ordinary(MILLION),
+        "Path": Spec(MILLION, MILLION + 1, shape="path"),
+        "Hubs, text ids, 5% labelled": ordinary(MILLION, shape="hubs", ids="text", labelled=0.05),
+        "Weights, 40 classes": ordinary(MILLION, classes=40, weighted=True),
+        "50,000 edges; as many feature values, in 2²⁰ columns": WIDE,
+    }
+    for title, spec in shapes.items():
+        graph = [spec.folder(), *(["--weight-col", "weight"] if spec.weighted else [])]
+        with tempfile.TemporaryDirectory() as out:
+            more = {"diff": graph[:1], "fix": ["-o", f"{out}/c"], "report": ["-o", f"{out}/r.html"]}
+            runs = (ours(name, *graph, *more.get(name, []), most=2) for name in names)
+            row(title, *(f"{run.seconds:.2f}" for run in runs))
 
 
 def scale():
     """Each input is deleted after its runs."""
     DATA.mkdir(parents=True, exist_ok=True)
-    if min(shutil.disk_usage(path).free for path in (DATA, tempfile.gettempdir())) < 30e9:
-        raise SystemExit("The scale section needs 30 GB of free disk.")
-    header(
-        "Large graphs",
-        "Input",
-        "Options",
-        "Engine",
-        "Time and memory",
-        "ns an edge",
-        "Input, GB",
-        "Scratch, GB",
-    )
-    limited = ["--memory-limit", "2GB"]
+    if shutil.disk_usage(DATA).free < 15e9:
+        raise SystemExit("The scale section needs 15 GB of free disk.")
+    header("Large graphs", "Input", "Time and memory", "ns an edge", "Input, GB")
     cases = {
-        "62 M edges, 2.4 M nodes": (LARGE, [[]]),
-        "243 M edges, 1.8 M nodes": (Spec(243 * MILLION, 1_800_000, classes=5), [[]]),
-        "100 M edges, 10 M text ids": (ordinary(100 * MILLION, ids="text"), [[], limited]),
-        "1 billion edges, 50 M nodes": (Spec(1000 * MILLION, 50 * MILLION), [[]]),
+        "243 M edges, 1.8 M nodes": Spec(243 * MILLION, 1_800_000, classes=5),
+        "100 M edges, 10 M text ids": ordinary(100 * MILLION, ids="text"),
+        "1 billion edges, 50 M nodes": Spec(1000 * MILLION, 50 * MILLION),
     }
-    for title, (spec, choices) in cases.items():
-        folder, results = spec.folder(), []
+    for title, spec in cases.items():
+        folder = spec.folder()
         size = sum(path.stat().st_size for path in folder.iterdir()) / 1e9
         os.sync()
-        for options in choices:
-            run, scratch = _with_scratch_size("stats", folder, *options, *JSON)
-            results.append(run.json["measures"])
-            agree(results[-1], results[0], 1e-9)
-            row(
-                title,
-                " ".join(options),
-                run.json["engine"],
-                run,
-                f"{run.seconds / spec.edges * 1e9:.0f}",
-                f"{size:.1f}",
-                f"{scratch:.1f}",
-            )
-        if spec != LARGE:
-            shutil.rmtree(folder)
+        run = ours("stats", folder)
+        row(title, run, f"{run.seconds / spec.edges * 1e9:.0f}", f"{size:.1f}")
+        shutil.rmtree(folder)
 
 
-def shuffle():
+def spark():
     """What Spark moves between tasks when nothing is small enough to broadcast."""
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    header("Spark's shuffle, 10 M edges", "Input", "Job", "Seconds", "Bytes shuffled an edge")
-    for title, spec in (("Integer ids", TEN), ("16-character ids", replace(TEN, ids="text"))):
-        for job, (seconds, written) in peer("spark_shuffle", spec.folder(), most=1).json.items():
-            row(title, f"`{job}`", f"{seconds:.0f}", f"{written / spec.edges:.0f}")
+    header("Spark, 10 M edges", "Job", "Seconds", "Bytes shuffled an edge")
+    for job, (seconds, written) in peer("spark_shuffle", TEN.folder(), most=1).json.items():
+        row(f"`{job}`", f"{seconds:.0f}", f"{written / TEN.edges:.0f}")
 
 
 SECTIONS = {
     job.__name__: job
-    for job in (headline, benchmarks, directed, jobs, shapes, commands, scale, shuffle)
+    for job in (headline, benchmarks, directed, jobs, analyses, shapes, commands, scale, spark)
 }
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 GRAPHAUDIT = shutil.which("graphaudit", path=str(Path(sys.executable).parent))
-_REPEAT_SECONDS, _MOST_RUNS = 12, 5
+_REPEAT_SECONDS, _MOST_RUNS = 5, 5
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Run:
     seconds: float
     gib: float
     output: str
+    complaint: str = ""
 
     @property
     def json(self):
@@ -28,7 +29,7 @@ class Run:
         return f"{self.seconds:.{2 if self.seconds < 10 else 1}f} s, {self.gib:.2f} GiB"
 
 
-def once(*command) -> Run:
+def once(*command, codes=(0, 1)) -> Run:
     # An installed package has its bytecode, so let an editable one keep it too.
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
@@ -41,11 +42,10 @@ def once(*command) -> Run:
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
-        if "Traceback" in (complaint := errors.read()) or process.returncode not in (0, 1):
+        if "Traceback" in (complaint := errors.read()) or process.returncode not in codes:
             raise SystemExit(f"{command} failed: {complaint}")
-        return Run(
-            seconds, usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20), output.read()
-        )
+        gib = usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+        return Run(seconds, gib, output.read(), complaint)
 
 
 def best(*command, most: int = _MOST_RUNS, fewest: int = 1) -> Run:
@@ -62,16 +62,19 @@ def ours(*arguments, **repeats) -> Run:
     return best(GRAPHAUDIT, *arguments, **repeats)
 
 
-def peer(job: str, folder: Path, **repeats) -> Run:
-    return best(sys.executable, Path(__file__).with_name("peers.py"), job, folder, **repeats)
+def peer(job: str, folder: Path, python=sys.executable, **repeats) -> Run:
+    return best(python, Path(__file__).with_name("peers.py"), job, folder, **repeats)
 
 
-def api(statement: str) -> float:
-    """Seconds for the second call of a statement, inside one process."""
-    lines = ["import graphaudit, time", statement, "start = time.perf_counter()", statement]
-    return float(
-        once(sys.executable, "-c", "\n".join([*lines, "print(time.perf_counter() - start)"])).output
-    )
+def api(*calls: str) -> list[float]:
+    """Seconds for each call of graphaudit, in a process that has made the first one before."""
+    timed = ", ".join(f"timeit(lambda: graphaudit.{call}, number=1)" for call in calls)
+    script = f"import graphaudit; from timeit import timeit; graphaudit.{calls[0]}"
+    return once(sys.executable, "-c", f"{script}; print([{timed}])").json
+
+
+def times(slow: float, fast: float) -> str:
+    return f"{slow / fast:.1f}"
 
 
 def header(title: str, *columns: str) -> None:
