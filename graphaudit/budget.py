@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
-from graphaudit.errors import UsageError
+from graphaudit.errors import MachineError
 
 SMALLEST_LIMIT = 64 * 10**6
 _PYTHON = 45 * 10**6  # with NumPy. What else a caller's process holds is not counted.
@@ -19,8 +19,12 @@ _SHARE_OF_FREE = 0.8
 _MARGIN = 1.05  # so that a limit of the size that a refusal names will do
 
 
-class OverLimit(UsageError):
+class OverLimit(MachineError):
     """A job needs more memory than it may take."""
+
+    def __init__(self, message: str, hint: str, needed: float = math.inf) -> None:
+        super().__init__(message, hint)
+        self.needed = needed
 
 
 class _Limit(NamedTuple):
@@ -71,11 +75,15 @@ def claim(more: float, what: str = "This job", *, how: str = "at least", why: st
     """Refuse unless there is room for so many more bytes."""
     if fits(more):
         return
-    needed = in_words(_MARGIN * (held() + more))
-    message = f"{what} needs {how} {needed}, over the limit of {in_words(limit())}. {why}".strip()
-    if _limit.get():
-        raise OverLimit(message, "raise --memory-limit")
-    raise OverLimit(message, "free some memory, or give --engine memory to try anyway")
+    needed = _MARGIN * (held() + more)
+    sizes = f"{how} {in_words(needed)}, over the limit of {in_words(limit())}"
+    raise OverLimit(
+        f"{what} needs {sizes}. {why}".strip(),
+        "raise --memory-limit"
+        if _limit.get()
+        else "free some memory, or give a higher --memory-limit to try anyway",
+        needed,
+    )
 
 
 def in_words(size: float) -> str:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -71,8 +70,10 @@ class Request:
 
     def load(self, source: SourceLike) -> Graph:
         """The graph in memory, whatever the engine options."""
-        needs = Needs(cost=costs.nothing, graph_for="load", reach="chains", sets_need_edges=False)
-        return open_graph(self.source(source), EngineOptions(), replace(needs, splits=True))
+        needs = Needs(
+            cost=costs.nothing, graph_for="load", splits=True, reach="chains", sets_need_edges=False
+        )
+        return open_graph(self.source(source), EngineOptions(engine="memory"), needs)
 
     def plain_graph(self, source: SourceLike, purpose: str) -> Graph:
         """The same, with edges and one label for each node."""
@@ -84,7 +85,7 @@ class Request:
             edges_for=purpose,
             one_label_for=purpose,
         )
-        return open_graph(self.source(source), EngineOptions(), needs)
+        return open_graph(self.source(source), EngineOptions(engine="memory"), needs)
 
     def each(
         self, sources: Sources | None, suite: str | None, work: Callable[[Source], Result]

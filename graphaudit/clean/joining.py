@@ -89,7 +89,8 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
             matrix = sparse.csr_array(matrix)
         elif matrix.ndim == 1:
             matrix = matrix[:, None]
-        if matrix.ndim != 2 or matrix.shape[0] != len(nodes) or matrix.dtype.kind not in "biuf":
+        fits = matrix.ndim == 2 and matrix.shape[0] == len(nodes) and matrix.shape[1] > 0
+        if not fits or matrix.dtype.kind not in "biuf":
             owner = self.labels_name if rows.ids is None else f"the id array of {rows.name}"
             raise InputError(
                 f"The features have shape {matrix.shape} and type {matrix.dtype}, and {owner} "
@@ -120,9 +121,6 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
                     "different rows of features.",
                     "keep one row for each node",
                 )
-        if not arrays.is_numpy(matrix):  # row -1 is then one of zeros
-            zeros = sparse.csr_array((1, matrix.shape[1]), dtype=np.float32)
-            matrix = sparse.vstack([matrix, zeros], format="csr")
         return mapped.selected(matrix, first_row)
 
     def nodes(self, name: str, column: Column | None) -> Array:

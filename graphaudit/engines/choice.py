@@ -25,6 +25,8 @@ from graphaudit.sources.source import Source
 if TYPE_CHECKING:
     from graphaudit.engines.sql.backend import Backend
 
+_DUCKDB_STARTS = 250 * 10**6  # a job that needs less than this gains nothing by moving
+
 
 @contextmanager
 def open_engines(
@@ -37,7 +39,7 @@ def open_engines(
         try:
             graph = _within_limit(builder, needs, purpose)
         except budget.OverLimit as error:
-            if name == "memory" or purpose:
+            if name == "memory" or purpose or error.needed < _DUCKDB_STARTS:
                 raise
             name, reason = "duckdb", error.message.removesuffix(".")
         else:
@@ -148,7 +150,9 @@ def _within_limit(builder: Builder, needs: Needs, purpose: str | None) -> Graph:
     claim = partial(budget.claim, what=builder.source.name, why=why)
     graph = builder.graph() if builder.ready is not None else _read(builder, needs, claim)
     size = Size.of(graph)
-    claim(needs.cost(size), how="about")
+    is_prepared = builder.ready is not None and builder.source.loaded is None
+    unread = graph.edges.keys.nbytes if is_prepared else 0  # mapped, and so not yet held
+    claim(needs.cost(size) + unread, how="about")
     if not needs.features or graph.features is None:
         return graph
     before = budget.held()

@@ -101,12 +101,15 @@ def take(matrix: Any, rows: Array | slice, columns: slice = slice(None)) -> Any:
 
 
 def selected(matrix: Matrix, rows: Array) -> Matrix:
-    """These rows, which may be most of them, as 32-bit floats; mapped if they are large.
+    """These rows, which may be most of them, with zeros for row -1.
 
-    Of an array, row -1 is zeros.
+    An array's come as 32-bit floats, and are mapped if they are large.
     """
+    from scipy import sparse
+
     if not isinstance(matrix, np.ndarray):
-        return matrix[rows]
+        zeros = sparse.csr_array((1, matrix.shape[1]), dtype=matrix.dtype)
+        return sparse.vstack([matrix, zeros], format="csr")[rows]
 
     def piece(block: slice) -> Array:
         with np.errstate(over="ignore"):  # the infinity that results is reported

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from graphaudit.kernels.types import Column
@@ -34,5 +35,8 @@ class Bundle:
     check_nodes: Callable[[int], None] = lambda nodes: None
 
     def find(self, spellings: Iterable[str]) -> str | None:
-        keys = {names.key(title): title for title in self.arrays}
-        return next((keys[spelling] for spelling in spellings if spelling in keys), None)
+        return next((self._titles[key] for key in spellings if key in self._titles), None)
+
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        return {names.key(title): title for title in self.arrays}

@@ -103,7 +103,7 @@ def test_the_limit_ends_with_the_call():
 def test_free_memory_is_the_default_and_engine_memory_overrules_it(monkeypatch):
     monkeypatch.setattr(budget, "_USUALLY_FITS", 0)
     monkeypatch.setattr(budget, "available_memory", lambda: 10**6)
-    with pytest.raises(graphaudit.GraphAuditError, match="--engine memory to try anyway"):
+    with pytest.raises(graphaudit.GraphAuditError, match="free some memory"):
         graphaudit.stats("cora", full=True)
     assert graphaudit.stats("cora", full=True, engine="memory").nodes == 2708
 
@@ -135,3 +135,11 @@ def test_container_limits_count(files, tmp_path):
     limit.with_name("memory.stat").write_text(f"{files[2]}inactive_file 50000000\n")
     Path("own").write_text("0::/job/step\n")
     assert budget.available_memory(tmp_path, Path("own")) == 150_000_000
+
+
+def test_a_file_that_is_too_large_is_not_passed_over(cli):
+    """The labels would otherwise be taken from the other file."""
+    graph = write("g", 3000, 300)
+    Path(graph, "labels.parquet").rename(Path(graph, "b.parquet"))
+    Path(graph, "a.json").write_text(json.dumps({n: n % 3 for n in range(300)}) + " " * 10**7)
+    assert cli("stats", graph, "--memory-limit", "250MB").refused("a.json", "over the limit")

@@ -62,3 +62,9 @@ def test_a_users_own_map_keeps_its_changes():
     x[0] = 5
     graphaudit.stats([(0, 1), (1, 2)], [0, 0, 1], features=x, full=True)
     assert x[0].tolist() == [5, 5]
+
+
+def test_features_without_columns_are_named():
+    np.save("x.npy", np.ones((3, 0)))
+    found = graphaudit.check([(0, 1), (1, 2)], [0, 0, 1], features="x.npy").findings
+    assert any("shape (3, 0)" in finding.message for finding in found)

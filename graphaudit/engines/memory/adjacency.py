@@ -131,11 +131,11 @@ class Stars:
         self.node_bounds = np.flatnonzero(np.append(self._opens_node, True))
         self.nodes = centre.take(self.node_bounds[:-1])
 
-    def find_cells(self) -> "Cells":
+    def find_cells(self) -> "StarCells":
         classes = self.adjacency.labels.take(self.end)
         bounds, cell = _runs(self._opens_node | np.append(True, classes[1:] != classes[:-1]))
         node_bounds, node = _runs(self._opens_node.take(bounds[:-1]))
-        return Cells(bounds, cell, classes.take(bounds[:-1]), node, node_bounds)
+        return StarCells(bounds, cell, classes.take(bounds[:-1]), node, node_bounds)
 
     def weight(self, factor: str) -> Array:
         """The matrix entry in the centre's row and the neighbour's column."""
@@ -159,7 +159,7 @@ class Stars:
         )
 
 
-class Cells(NamedTuple):
+class StarCells(NamedTuple):
     bounds: Array  # among the keys
     of_key: Array
     classes: Array

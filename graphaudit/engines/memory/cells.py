@@ -85,15 +85,28 @@ def _by_table(edges: _EdgeCells) -> Iterator[Cells]:
         yield Cells(first + rows.start, second, ends[first, second], shares[first, second])
 
 
-def _by_sorting(edges: _EdgeCells) -> Iterator[Cells]:
-    """With the smaller class first, both directions of a pair of classes fall in one cell."""
+def _sorted_cells(edges: _EdgeCells) -> tuple[Array, Array]:
+    """The measured edges' cells in order, and the edge of each.
+
+    With the smaller class first, both directions of a pair of classes fall in one cell.
+    """
     graph = edges.measured.graph
     cells = np.empty(len(graph.edges), np.int64)
 
-    def find_cells(block: slice) -> None:
+    def fill(block: slice) -> None:
         one, other = map(graph.labels.take, graph.edges.pairs(block))
         cells[block] = np.minimum(one, other, dtype=np.int64) * edges.classes
         cells[block] += np.maximum(one, other)  # still negative if an end has no label
+
+    parallel.for_each(fill, edges.measured.blocks)
+    order = parallel.sort_with_order(cells)
+    unmeasured = cells.searchsorted(0)
+    return cells[unmeasured:], order[unmeasured:]
+
+
+def _by_sorting(edges: _EdgeCells) -> Iterator[Cells]:
+    with progress.task("Sorting edges by class"):
+        cells, order = _sorted_cells(edges)
 
     def add_up(block: slice) -> tuple[Array, Array]:
         """The block's cells, and rows of their ends and of the shares from either side."""
@@ -103,17 +116,12 @@ def _by_sorting(edges: _EdgeCells) -> Iterator[Cells]:
         terms = weights, np.where(is_turned, high, low), np.where(is_turned, low, high)
         return cells[block][opens], np.array([np.bincount(cell, term) for term in terms])
 
-    with progress.task("Counting edges between classes"):
-        parallel.for_each(find_cells, edges.measured.blocks)
-        order = parallel.sort_with_order(cells)
-        unmeasured = cells.searchsorted(0)
-        cells, order = cells[unmeasured:], order[unmeasured:]
-        blocks, carried = parallel.blocks(len(cells)), np.zeros(3)
-        for block, (found, sums) in zip(blocks, parallel.ordered_map(add_up, blocks), strict=True):
-            sums[:, 0] += carried
-            carried = np.zeros(3)
-            if found[-1] in cells[block.stop :][:1]:  # the last cell goes on in the next block
-                carried, found, sums = sums[:, -1], found[:-1], sums[:, :-1]
-            (first, second), (ends, near, far) = np.divmod(found, edges.classes), sums
-            yield Cells(first, second, ends, near)
-            yield Cells(second, first, ends, far)
+    blocks, carried = parallel.blocks(len(cells)), np.zeros(3)
+    for block, (found, sums) in zip(blocks, parallel.ordered_map(add_up, blocks), strict=True):
+        sums[:, 0] += carried
+        carried = np.zeros(3)
+        if block.stop < len(cells) and cells[block.stop] == found[-1]:  # the last cell goes on
+            carried, found, sums = sums[:, -1], found[:-1], sums[:, :-1]
+        (first, second), (ends, near, far) = np.divmod(found, edges.classes), sums
+        yield Cells(first, second, ends, near)
+        yield Cells(second, first, ends, far)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from graphaudit import progress
-from graphaudit.engines.memory.adjacency import Adjacency, Cells, Stars, run_sums
+from graphaudit.engines.memory.adjacency import Adjacency, StarCells, Stars, run_sums
 from graphaudit.kernels import pairs, parallel
 from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import MATRIX_CLASSES, RowShares
@@ -117,7 +117,9 @@ class WalkSums:
             self._returning[name][nodes] = stars.per_node(there_and_back)
         return arcs, list(self._through(stars, cells, onward))
 
-    def _through(self, stars: Stars, cells: Cells, onward: dict[str, Array]) -> Iterator[Update]:
+    def _through(
+        self, stars: Stars, cells: StarCells, onward: dict[str, Array]
+    ) -> Iterator[Update]:
         """The walks whose middle node is a centre. `onward` has each cell's pair, by factor."""
         steps, rows = {}, stars.end * len(self._products)
         for first in {first for first, _ in self._products.values()}:

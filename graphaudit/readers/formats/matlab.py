@@ -99,7 +99,7 @@ def open_mat(file: File) -> Bundle:
         cells = sum(math.prod(shape) for _, shape, kind in variables if kind != "sparse")
         has_sparse = any(kind == "sparse" for _, _, kind in variables)
         # The child's copy and ours. The header does not say how much a sparse matrix holds.
-        budget.claim(2 * (8 * cells + 8 * file.size * has_sparse), f"Reading {file.name}")
+        budget.claim(2 * max(8 * cells, 3 * file.size if has_sparse else 0), f"Reading {file.name}")
         loaded = _load(file, [key for key, _, _ in variables])
 
     def value(key: str, kind: str) -> Any:
