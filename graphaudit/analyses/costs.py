@@ -118,7 +118,7 @@ def _solving(size: Size, rows: int) -> float:
 
 def signal(size: Size) -> float:
     sample = min(size.labelled, _SAMPLED)
-    models = sample * (4500 * THREADS + (120 + 100 * THREADS) * size.width * _ways(size))
+    models = sample * (4500 * THREADS + (160 + 110 * THREADS) * size.width * _ways(size))
     neighbours = 30 * THREADS * size.edges * sample / max(size.nodes, 1)
     graph = 45 * size.edges + (40 + 12 * size.width) * size.nodes
     weights = 200 * size.width * min(size.columns, size.values)

@@ -111,19 +111,20 @@ def _audit(graph: Graph, settings: Settings, files: list[DataFile], typed: Typed
     )
     edges = {"the nodes are linked by shared neighbours": main.shared is not None}
     size = _size_of(graph)
-    room = {"it would not fit in memory": not budget.fits(costs.suspects(size))}
     direction = {"the edges have no direction": not plan.has_direction(main)}
     dates = {"no dates were given": not (main.dated or main.times)}
-    find_suspects: Callable[[], Suspects] = partial(suspects.compute_suspects, graph)
+    find_suspects: Callable[[], Suspects] = partial(_suspects_if_room, graph, size)
     if not any(classes.values()) and budget.fits(costs.suspects(size) + costs.report(size)):
-        find_suspects = _started(find_suspects).result  # it keeps only one core busy
+        find_suspects = _started(
+            partial(suspects.compute_suspects, graph)
+        ).result  # it keeps only one core busy
     ladder = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
     directed = attempt("directed", lambda: compute_directed(engine, 2), classes | edges | direction)
     full = attempt(
         "stats --full", lambda: full_stats(main, stats.against_chance.mixing.summary), sets | edges
     )
     periods = attempt("time", lambda: stats_by_period(main, suited_period(main)), dates)
-    doubts = attempt("suspects", find_suspects, classes | room)
+    doubts = attempt("suspects", find_suspects, classes)
     undefined = {**stats.undefined, **(full.undefined if full else {})}
     shown = replace(stats, full=full, periods=periods, undefined=undefined)
     gain = not_run["signal"] if ladder is None else ladder.too_few or ladder
@@ -146,6 +147,11 @@ def _audit(graph: Graph, settings: Settings, files: list[DataFile], typed: Typed
         files=files,
         typed=typed,
     )
+
+
+def _suspects_if_room(graph: Graph, size: Size) -> Suspects:
+    budget.claim(costs.suspects(size), "it", how="about")
+    return suspects.compute_suspects(graph)
 
 
 def _started(work: Callable[[], Result]) -> Future[Result]:

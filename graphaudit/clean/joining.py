@@ -1,5 +1,6 @@
 """Splits and features, from the rows of their own tables to the graph's nodes."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from graphaudit.kernels.types import Array, Column, Ids, Matrix
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Splits
 from graphaudit.model.id_order import least_ids
+from graphaudit.model.names import PARTS
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import row_of
 from graphaudit.model.tables import FeatureRows, SplitRows
@@ -64,17 +66,18 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
     is_partial: bool = False  # the edges, which are not read, may have other nodes
 
     def splits(self, tables: Sequence[SplitRows]) -> Splits | None:
-        parts: list[list[Array]] = [[], [], []]
+        shape = len(PARTS), sum(len(rows.masks.train) for rows in tables), len(self.ids)
+        budget.claim(math.prod(shape), "Joining the splits")
+        parts, done = np.zeros(shape, bool), 0
         for rows in tables:
             if rows.ids is None:
                 check_split_rows(rows, len(self.label_nodes))
             nodes = self.nodes(rows.name, rows.ids)
             for part, masks in zip(parts, vars(rows.masks).values(), strict=True):
-                for mask in masks:
-                    part.append(np.zeros(len(self.ids), bool))
-                    part[-1][nodes[mask & (nodes >= 0)]] = True
-        train, validation, test = map(np.array, parts)
-        return Splits(train=train, validation=validation, test=test) if tables else None
+                for at, mask in enumerate(masks, done):
+                    part[at, nodes[mask & (nodes >= 0)]] = True
+            done += len(rows.masks.train)
+        return Splits(**dict(zip(PARTS, parts, strict=True))) if tables else None
 
     def features(self, read: Callable[[], FeatureRows]) -> Features:
         return Features(lambda: self._features(read()))

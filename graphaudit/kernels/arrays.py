@@ -185,3 +185,10 @@ def list_lengths(lists: Any) -> Array:
     """0 for a null."""
     lengths = lists.value_lengths()
     return to_numpy(lengths.fill_null(to_arrow(np.zeros(1, np.int32)).cast(lengths.type)[0]))
+
+
+def is_binary(array: Array) -> bool:
+    """Whether it holds only zeros and ones."""
+    if array.dtype.kind not in "iuf":
+        return array.dtype.kind == "b"
+    return bool(np.count_nonzero(array) == np.count_nonzero(array == 1))

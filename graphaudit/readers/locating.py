@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from graphaudit.readers.files import (
     members,
     reading,
 )
+from graphaudit.readers.spool import Spool
 
 
 def locate(source: str | os.PathLike[str]) -> File | Folder:
@@ -28,7 +30,7 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
     text = os.fspath(source)
     with reading(text, "a file"):
         if text == "-":
-            return in_memory("stdin", _stdin(sys.stdin))
+            return _stdin(sys.stdin)
         if URI.match(text):
             archive, inside, member = text.partition(".zip/")
             if inside and member and isinstance(file := _remote(archive + ".zip"), File):
@@ -82,8 +84,10 @@ def _is_file(path: Path) -> bool:
 
 
 @cache
-def _stdin(stream: Any) -> bytes:
-    return stream.buffer.read()
+def _stdin(stream: Any) -> File:
+    spool = Spool(lambda: nullcontext(stream.buffer))
+    with spool.open() as copy:
+        return File("stdin", copy.seek(0, os.SEEK_END), spool.open)
 
 
 def _is_data(relative: str) -> bool:

@@ -1,4 +1,4 @@
-"""A temporary copy of a compressed stream, which would start again at each backward seek."""
+"""A temporary copy of a stream that cannot seek, or would start again at each backward seek."""
 
 import io
 import shutil

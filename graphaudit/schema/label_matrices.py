@@ -106,5 +106,5 @@ def _matrix(nodes: NodeTable) -> Array | None:
         return column if column.dtype.kind in "biuf" else None
     with suppress(ValueError):
         matrix = arrays.lists_to_matrix(column)
-        return matrix if np.isin(matrix, (0, 1)).all() else None
+        return matrix if arrays.is_binary(matrix) else None
     return None

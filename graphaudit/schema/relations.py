@@ -25,7 +25,7 @@ from graphaudit.schema.inputs import open_edges
 from graphaudit.schema.proposals import NodeSide, Proposal, the_only
 
 _COLUMN_KEYS = ("source_col", "target_col", "weight_col")
-_HELD_ROW_BYTES = 400  # with room to spare for the job
+_HELD_ROW_BYTES = 120  # with room to spare for the job
 _MOST_HELD_ROWS = 20 * 10**6
 
 

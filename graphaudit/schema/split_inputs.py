@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from graphaudit import budget
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
@@ -158,6 +159,7 @@ def _from_id_lists(name: str, parts: Mapping[str, Array], label_rows: int) -> Sp
         for part, array in parts.items()
     }
     pieces = [(part, ids) for part, rows in lists.items() for ids in rows]
+    budget.claim(2 * len(pieces) * sum(len(ids) for _, ids in pieces), f"Reading {name}")
     piece_of_row = np.repeat(np.arange(len(pieces)), [len(ids) for _, ids in pieces])
     masks: dict[str, list[Array]] = {part: [] for part in lists}
     for at, (part, _) in enumerate(pieces):

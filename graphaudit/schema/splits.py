@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from graphaudit import budget
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
@@ -34,6 +35,7 @@ def joined(pieces: Sequence[Splits | None], *, axis: int) -> Splits | None:
     found = [vars(piece) for piece in pieces if piece]
     if not found:
         return None
+    budget.claim(sum(mask.size for masks in found for mask in masks.values()), "Reading the splits")
     return Splits(**{p: np.concatenate([masks[p] for masks in found], axis) for p in names.PARTS})
 
 

@@ -12,7 +12,7 @@ from graphaudit.model.table import Table
 from graphaudit.model.tables import EdgeTable, FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import reading
-from graphaudit.schema import columns, evidence, respelling, splits
+from graphaudit.schema import columns, respelling, splits
 from graphaudit.schema.edge_columns import Ends, end_label_columns, weight_column
 from graphaudit.schema.label_matrices import as_one_column, label_columns
 from graphaudit.schema.node_columns import node_columns
@@ -141,6 +141,6 @@ def with_split_columns(nodes: NodeTable, roles: dict[str, int]) -> NodeTable:
 
 def _features(table: Table, at: int) -> FeatureRows:
     with reading(table.name, "lists of features"):
-        batches = evidence.pieces(table, [at])
-        blocks = [arrays.lists_to_matrix(lists) for lists in batches if len(lists)]
+        batches = table.gather([at], copies=2)
+        blocks = [arrays.lists_to_matrix(lists) for (lists,) in batches if len(lists)]
         return FeatureRows(table.name, None, np.concatenate(blocks))

@@ -143,3 +143,29 @@ def test_a_file_that_is_too_large_is_not_passed_over(cli):
     Path(graph, "labels.parquet").rename(Path(graph, "b.parquet"))
     Path(graph, "a.json").write_text(json.dumps({n: n % 3 for n in range(300)}) + " " * 10**7)
     assert cli("stats", graph, "--memory-limit", "250MB").refused("a.json", "over the limit")
+
+
+@on_linux
+def test_text_that_was_read_is_let_go():
+    """Only the ids and labels of these 400 MB are wanted."""
+    graph = write("g", 1000, 200_000)
+    with Path("nodes.csv").open("w") as file:
+        file.write("id,label,story\n")
+        file.writelines(f"{node},{node % 3},{'x' * 2000}\n" for node in range(200_000))
+    done = run("stats", f"{graph}/edges.parquet", "--labels", "nodes.csv", megabytes=300)
+    assert done.returncode == 0 and not done.stderr
+
+
+@on_linux
+@pytest.mark.parametrize("kind", ["splits", "lists"])
+def test_large_side_inputs(kind):
+    graph, more = write("g", 1000, 100_000), []
+    if kind == "splits":
+        masks = np.random.default_rng(0).integers(2, size=(100_000, 900), dtype=bool)
+        np.savez("s.npz", train_mask=masks, test_mask=~masks)
+        more = ["--splits", "s.npz"]
+    else:
+        lists = pa.FixedSizeListArray.from_arrays(np.zeros(300 * 100_000), 300)
+        labels = parquet.read_table("g/labels.parquet").append_column("features", lists)
+        parquet.write_table(labels, "g/labels.parquet")
+    assert "over the limit" in run("stats", graph, "--full", *more, megabytes=330).stderr

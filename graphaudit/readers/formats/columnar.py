@@ -3,10 +3,11 @@
 import json
 import operator
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -22,6 +23,7 @@ from graphaudit.readers.files import File, local, reading
 
 _LARGEST_PART = 1 << 21  # a larger row group is streamed, so that memory does not follow it
 _STREAMED_ROWS, _STREAMED_BYTES = 1 << 19, 1 << 22
+_PAGE_BYTES = 3 << 20  # that the reader holds for each column
 _SHARE_OF_ROOM = 40  # groups are read whole if so many would fit for each thread
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 # A parquet file's first page header, in Thrift's compact form: three integers (0x15, then a varint)
@@ -83,20 +85,27 @@ class _Parquet:
             page_checksum_verification=True,
         )
 
+    def _limits(self, columns: list[str]) -> tuple[int, int]:
+        """The most rows to read at once, and how many at a time where there are more."""
+        assert self.metadata is not None
+        row_bytes = max(sum(self._row_bytes[title] for title in columns), 8)
+        group = min(self.metadata.row_group(0).num_rows if self.rows else 0, _LARGEST_PART)
+        if budget.fits(_SHARE_OF_ROOM * parallel.THREADS * group * row_bytes):
+            return _LARGEST_PART, _STREAMED_ROWS
+        pages = min(2 * group * row_bytes, _PAGE_BYTES * len(columns))
+        budget.claim(pages, f"Reading {self.file.name}")
+        step = _STREAMED_BYTES // row_bytes // parallel.THREADS + 1
+        return step, step
+
     def parts(self, columns: list[str]) -> Iterator[tuple[int, Callable[[], Any]]]:
         """Each part's row count, and a function that reads it."""
         assert self.metadata is not None
         groups: list[int] = []
-        rows, row_bytes = 0, self._row_bytes(columns)
-        largest = min(self.metadata.row_group(0).num_rows if self.rows else 0, _LARGEST_PART)
-        is_roomy = budget.fits(_SHARE_OF_ROOM * parallel.THREADS * largest * row_bytes)
-        step = (
-            _STREAMED_ROWS if is_roomy else int(_STREAMED_BYTES / row_bytes) // parallel.THREADS + 1
-        )
+        rows, (most, step) = 0, self._limits(columns)
         for group in range(self.metadata.num_row_groups):
             groups.append(group)
             rows += self.metadata.row_group(group).num_rows
-            if rows > (_LARGEST_PART if is_roomy else step):
+            if rows > most:
                 with reading(self.file.name, "parquet"):
                     for batch in self._open().iter_batches(step, groups, columns):
                         yield len(batch), partial(batch.select, columns)
@@ -106,19 +115,20 @@ class _Parquet:
                 continue
             groups, rows = [], 0
 
-    def _row_bytes(self, columns: list[str]) -> float:
-        """About, once decoded. Parquet's own encodings may be smaller than 8 bytes a value."""
+    @cached_property
+    def _row_bytes(self) -> Counter[str]:
+        """By column: about, once decoded. Parquet's own encodings may be far smaller."""
         assert self.metadata is not None
-        if not self.rows or not (first := self.metadata.row_group(0)).num_rows:
-            return 8
-        chunks = map(first.column, range(first.num_columns))
-        wanted = set(columns)
-        sizes = (
-            max(chunk.total_uncompressed_size, 8 * chunk.num_values)
-            for chunk in chunks
-            if wanted & {chunk.path_in_schema, chunk.path_in_schema.partition(".")[0]}
-        )
-        return max(sum(sizes) / first.num_rows, 8)
+        found = Counter[str]()
+        if not self.rows:
+            return found
+        first, titles = self.metadata.row_group(0), set(self.schema.names)
+        for chunk in map(first.column, range(first.num_columns)):
+            path = chunk.path_in_schema  # that of a list goes on, after a dot
+            title = path if path in titles else path.partition(".")[0]
+            size = max(chunk.total_uncompressed_size, 8 * chunk.num_values)
+            found[title] += size // max(first.num_rows, 1)
+        return found
 
     def _read(self, groups: list[int], columns: list[str]) -> Any:
         with self._open() as opened:
@@ -139,6 +149,7 @@ class _Feather:
             self._content, data = content, pa.py_buffer(content)
             if data[:6].to_pybytes() == b"ARROW1":
                 reader = pa.ipc.open_file(data)
+                file.claim(3 / max(reader.num_record_batches, 1))  # for one batch
                 batches = map(reader.get_batch, range(reader.num_record_batches))
             else:
                 batches = reader = pa.ipc.open_stream(data)

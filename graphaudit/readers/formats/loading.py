@@ -76,9 +76,7 @@ LOADERS: dict[str, Callable[[File], Any]] = {
 }
 # Memory, as a multiple of the file's size. Arrays are claimed once their headers are read.
 _PARSED_COPIES = 30
-_COPIES = {".pt": 2, ".graphml": 6, ".gexf": 6} | dict.fromkeys(
-    (".npz", ".npy", ".mat", *UNREAD), 0
-)
+_COPIES = {".pt": 2} | dict.fromkeys((".npz", ".npy", ".mat", *UNREAD), 0)
 
 
 def loaded(thing: Any) -> Any:

@@ -11,7 +11,7 @@ from graphaudit.readers.formats.matrices import adjacency
 def read_market(file: File, *, first_id: int) -> Network:
     from scipy.io import mminfo, mmread
 
-    file.claim(8)
+    file.claim(4)
     with reading(file.name, "a Matrix Market file"):
         with file.open() as stream:
             content = stream.read() + b"\n"

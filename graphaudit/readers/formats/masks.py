@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from graphaudit import budget
 from graphaudit.errors import InputError
+from graphaudit.kernels.arrays import is_binary
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
 from graphaudit.model.graph import Splits
@@ -26,16 +28,17 @@ def splits_of(name: str, parts: Mapping[str, Array], nodes: int) -> Splits | Non
 
 
 def is_mask(array: Array, nodes: int) -> bool:
-    return nodes in array.shape and bool(np.isin(array, (0, 1)).all())
+    return nodes in array.shape and is_binary(array)
 
 
 def _masks(name: str, array: Array, nodes: int) -> Array:
     array = np.atleast_2d(array)
     if array.ndim == 2 and array.dtype.kind in "biuf":
         if is_mask(array, nodes):
-            return (array if array.shape[1] == nodes else array.T).astype(bool)
+            return (array if array.shape[1] == nodes else array.T).astype(bool, copy=False)
         if array.dtype.kind != "b" and ((array >= 0) & (array < nodes)).all():
             array = array.reshape(1, -1) if 1 in array.shape else array
+            budget.claim(len(array) * nodes + 8 * array.size, f"Reading {name}")
             masks = np.zeros((len(array), nodes), bool)
             np.put_along_axis(masks, array.astype(np.int64), True, axis=1)
             return masks

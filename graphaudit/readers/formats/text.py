@@ -84,7 +84,10 @@ def _parse(file: File, layout: Layout, wanted: Sequence[int], number: int, block
     skipped = 0 if number else len(layout.preamble.splitlines())
 
     def where(row: int) -> str:
-        line = next(islice(_rows(layout, wanted, block), row, None)).line
+        """The block is read again, since a batch may be kept for long."""
+        again = next(islice(text_blocks(file), number, None))
+        again = again if number else again[len(layout.preamble) :]
+        line = next(islice(_rows(layout, wanted, again), row, None)).line
         return f"{file.name}, line {_line_number(file, number, skipped + line)}"
 
     columns = None
