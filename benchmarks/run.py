@@ -14,6 +14,7 @@ import shutil
 import sys
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from graphs import DATA, Spec, ordinary
@@ -35,15 +36,7 @@ def agree(found, expected, tolerance):
 
 
 def headline():
-    """The peers that are written by hand take parquet with dense ids."""
-    peers = {
-        "NumPy": "numpy_by_hand",
-        "Polars": "polars_by_hand",
-        "DuckDB": "duckdb_by_hand",
-        "PyG": "pyg",
-        "graph-tool": "graph_tool",
-        "igraph": "igraph",
-    }
+    peers = {"PyG": "pyg", "graph-tool": "graph_tool", "igraph": "igraph"}
     pythons = {"graph_tool": os.environ.get("GRAPHAUDIT_BENCH_GRAPH_TOOL")}
     header("stats beside its peers", "Input", "graphaudit", *peers)
     inputs = {
@@ -57,12 +50,11 @@ def headline():
         own = ours("stats", path if spec else "cora", "--as-published", *JSON, most=9, fewest=5)
         cells = []
         for job in peers.values():
-            python, is_by_hand = pythons.get(job, sys.executable), job.endswith("by_hand")
-            is_unfit = spec not in (TEN, LARGE) if is_by_hand else (job, spec) == ("igraph", LARGE)
-            if not python or is_unfit:
+            python = pythons.get(job, sys.executable)
+            if not python or (job, spec) == ("igraph", LARGE):  # that takes minutes
                 cells.append("")
                 continue
-            run = peer(job, path, python, fewest=3 if is_by_hand else 1)
+            run = peer(job, path, python)
             # PyG adds up in single precision.
             agree(own.json["measures"], run.json, 2e-3 if job == "pyg" else 1e-9)
             cells.append(f"**{times(run.seconds, own.seconds)}** ({run})")
@@ -72,6 +64,22 @@ def headline():
     own, pyg = found["graphaudit"], found["pyg"]
     cells = [f"**{times(pyg, own)}** ({pyg:.2f} s)" if job == "PyG" else "" for job in peers]
     row("10 M edges, a PyG `Data` in memory", f"{own:.2f} s", *cells)
+
+
+def by_hand():
+    """These are close, so the runs take turns, and a slow spell of the machine hits them all."""
+    peers = {"NumPy": "numpy_by_hand", "Polars": "polars_by_hand", "DuckDB": "duckdb_by_hand"}
+    header("stats beside h_edge by hand", "Input", "graphaudit", *peers)
+    for title, spec in (("10 M edges", TEN), ("62 M edges, 47 classes", LARGE)):
+        jobs = [partial(ours, "stats", spec.folder(), *JSON)]
+        jobs += [partial(peer, job, spec.folder()) for job in peers.values()]
+        rounds = [[job(most=1) for job in jobs] for _ in range(4)]
+        own, *others = (
+            min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)
+        )
+        for run in others:
+            agree(own.json["measures"], run.json, 1e-9)
+        row(title, own, *(f"**{times(run.seconds, own.seconds)}** ({run})" for run in others))
 
 
 def benchmarks():
@@ -300,10 +308,8 @@ def spark():
         row(f"`{job}`", f"{seconds:.0f}", f"{written / TEN.edges:.0f}")
 
 
-SECTIONS = {
-    job.__name__: job
-    for job in (headline, benchmarks, directed, jobs, analyses, shapes, commands, scale, spark)
-}
+_JOBS = headline, by_hand, benchmarks, directed, jobs, analyses, shapes, commands, scale, spark
+SECTIONS = {job.__name__: job for job in _JOBS}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SECTIONS):

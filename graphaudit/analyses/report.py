@@ -115,9 +115,8 @@ def _audit(graph: Graph, settings: Settings, files: list[DataFile], typed: Typed
     dates = {"no dates were given": not (main.dated or main.times)}
     find_suspects: Callable[[], Suspects] = partial(_suspects_if_room, graph, size)
     if not any(classes.values()) and budget.fits(costs.suspects(size) + costs.report(size)):
-        find_suspects = _started(
-            partial(suspects.compute_suspects, graph)
-        ).result  # it keeps only one core busy
+        # Much of it, and of the others, keeps only one core busy.
+        find_suspects = _started(partial(suspects.compute_suspects, graph)).result
     ladder = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
     directed = attempt("directed", lambda: compute_directed(engine, 2), classes | edges | direction)
     full = attempt(

@@ -14,7 +14,7 @@ _NODE_BYTES, _READ_NODE_BYTES, _HASHED_BYTES = 30, 50, 90
 _TEXT_BYTES = 5  # times an id's length, while it is read
 _ROW_BYTES, _WEIGHT_BYTES, _TIME_BYTES = 8, 16, 24
 _READ_ROW_BYTES, _READ_WEIGHT_BYTES, _READ_SHARED_BYTES = 9, 84, 40
-_BATCH_BYTES = 25 * 10**6  # for each thread; the allocators keep them afterwards
+_BATCH_BYTES = (30 + 10 * parallel.THREADS) * 10**6  # the allocators keep them afterwards
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +93,7 @@ class Size:
 def graph_bytes(view: View, size: Size) -> tuple[float, float]:
     """At the peak of reading, and afterwards."""
     reading = size.nodes * (_READ_NODE_BYTES + _TEXT_BYTES * size.id_length)
-    kept = min(_BATCH_BYTES * parallel.THREADS, 50 * (size.rows + size.nodes))
+    kept = min(_BATCH_BYTES, 50 * (size.rows + size.nodes))
     is_hashed = size.id_length or size.nodes > size.labelled
     reading += size.nodes * _HASHED_BYTES if is_hashed else 0
     holding = size.nodes * (_NODE_BYTES + size.id_length)
