@@ -131,7 +131,7 @@ def _shapes(edges):
     yield "Dense", Spec(edges, math.isqrt(2 * edges))
     changes = {
         "2 classes": {"classes": 2},
-        "70,000 classes": {"classes": 70_000},
+        "70,000 classes, or half the nodes": {"classes": min(70_000, edges // 20)},
         "1% labelled": {"labelled": 0.01},
         "Sparse 64-bit ids": {"ids": "sparse"},
         "Text ids": {"ids": "text"},
