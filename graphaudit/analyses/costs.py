@@ -42,7 +42,7 @@ def full(size: Size) -> float:
     from graphaudit.measures.structure import EXACT_EDGES  # it imports SciPy
 
     fixed = 10 * MB + min(500 * size.edges, 35 * MB * THREADS)  # for triangles and samples
-    fixed += 45 * size.edges if size.edges <= EXACT_EDGES else 0
+    fixed += 30 * size.edges if size.edges <= EXACT_EDGES else 0
     features = 3 * size.feature_bytes if size.is_sparse else 0
     cells = min(2 * size.edges, size.width * size.labelled)  # of the neighbours' histograms
     many = 50 * min(cells, size.width**2) + (10 * cells if size.width > 20 else 0)

@@ -150,7 +150,7 @@ class SqlEngine:
     def walks(self, hops: int) -> Walks:
         """Of one or two hops; longer ones need the graph in memory."""
         with progress.task("Following walks"):
-            self._walks = walks.walks(self._db, hops, self._classes)
+            self._walks = walks.walks(self._db, hops, self._classes, self.profile.edges)
         return self._walks
 
     def concentration(self, operator: str) -> float:

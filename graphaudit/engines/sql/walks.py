@@ -12,12 +12,12 @@ from graphaudit.model.summaries import MATRIX_CLASSES, ONE_WAY, RowShares, Walks
 _FACTORS = tuple(TRANSPOSE)
 
 
-def walks(db: Backend, hops: int, classes: int) -> Walks:
+def walks(db: Backend, hops: int, classes: int, edges: int) -> Walks:
     wanted = operators(hops)
     _one_hop(db)
     strict, published = _shares(db, "{one_hop}", {f: ("0", "0", f"own_{f}") for f in _FACTORS})
     if products := {name: factors for name, factors in wanted.items() if len(factors) == 2}:
-        _two_hops(db, products)
+        _two_hops(db, products, edges)
         added = {name: _with_loops(name, *factors) for name, factors in products.items()}
         strict_products, published_products = _shares(db, "{two_hops}", added)
         strict, published = strict | strict_products, published | published_products
@@ -72,21 +72,32 @@ def _one_hop(db: Backend) -> None:
     )
 
 
-def _two_hops(db: Backend, products: Mapping[str, tuple[str, ...]]) -> None:
+def _two_hops(db: Backend, products: Mapping[str, tuple[str, ...]], edges: int) -> None:
     """{two_hops} has the strict sums, and beside them all that `_with_loops` names."""
+    db.step(
+        "with_cells",
+        f"""
+        SELECT e.*, {_each("c.w_F AS onward_F")} FROM {{ends}} e
+        JOIN {{cells}} c ON e.centre = c.centre AND e.far = c.far WHERE apart = 1""",
+        2 * edges,
+    )
+    db.step(
+        "with_totals",
+        f"SELECT e.*, {_each('total_F')} FROM {{with_cells}} e JOIN {{one_hop}} ON centre = node",
+        2 * edges,
+    )
     sums = {}
     for name, (first, second) in products.items():
-        entering, back = f"e.w_{TRANSPOSE[first]}", f"e.w_{second}"
-        sums[f"same_{name}"] = f"{entering} * (c.w_{second} - {back})"
-        sums[f"total_{name}"] = f"{entering} * (t.total_{second} - {back})"
+        entering, back = f"w_{TRANSPOSE[first]}", f"w_{second}"
+        sums[f"same_{name}"] = f"{entering} * (onward_{second} - {back})"
+        sums[f"total_{name}"] = f"{entering} * (total_{second} - {back})"
         sums[f"back_{name}"] = f"{entering} * {back}"
     db.keep(
         "products",
         f"""
-        SELECT other AS node, e.far AS near,
+        SELECT other AS node, far AS near,
             {", ".join(f"sum({term}) AS {name}" for name, term in sums.items())}
-        FROM {{ends}} e JOIN {{cells}} c ON e.centre = c.centre AND e.far = c.far
-        JOIN {{one_hop}} t ON e.centre = t.node WHERE apart = 1 GROUP BY other, e.far""",
+        FROM {{with_totals}} GROUP BY other, far""",
     )
     db.keep(
         "into_loops",
