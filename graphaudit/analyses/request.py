@@ -11,7 +11,7 @@ from graphaudit.analyses import costs
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike, Sources
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.choice import open_engines, open_graph, open_tables
-from graphaudit.errors import GraphAuditError
+from graphaudit.errors import GraphAuditError, UsageError
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Graph
 from graphaudit.options import EngineOptions, Given, ReadOptions
@@ -32,10 +32,20 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     @wraps(function)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         given = Given.parse({key: options.get(key) for key in ("engine", "memory_limit")})
+        _refuse_replacing_chosen_split(options)
         with storage.protecting(), budget.limited(given.engine.limit()):
             return function(*arguments, **options)
 
     return call
+
+
+def _refuse_replacing_chosen_split(options: Mapping[str, Any]) -> None:
+    for key, flag in (("random_splits", "--random-splits"), ("resplit", "--resplit")):
+        if options.get(key) and options.get("split") is not None:
+            raise UsageError(
+                f"--split chooses one of the dataset's splits, and {flag} replaces them.",
+                "give one of the two",
+            )
 
 
 class Request:

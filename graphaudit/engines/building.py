@@ -8,6 +8,7 @@ from msgspec import structs
 from graphaudit.clean.assemble import build_graph
 from graphaudit.clean.memberships import TooManyPairs, as_pairs
 from graphaudit.clean.subgraphs import PREPARATIONS
+from graphaudit.engines.split_choice import dataset_with_split, graph_with_split
 from graphaudit.model.dataset import Dataset, View
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
@@ -22,9 +23,15 @@ from graphaudit.sources.source import Source
 class Builder:
     source: Source
 
+    @property
+    def _split(self) -> int | None:
+        """The split to keep. A card's choice does not make a command read splits needlessly."""
+        return self.source.all_options.split if self.source.wants_splits else None
+
     @cached_property
     def dataset(self) -> Dataset:
-        return read_dataset(self.source)
+        dataset = read_dataset(self.source)
+        return dataset_with_split(dataset, self._split) if self._split else dataset
 
     @cached_property
     def view(self) -> View:
@@ -35,14 +42,17 @@ class Builder:
         """The graph, if it is there without parsing: loaded, or as a prepared copy."""
         source = self.source
         if source.loaded is not None:
-            return _chosen(source.loaded, source)
+            return self._with_split(_chosen(source.loaded, source))
         card = prepared.card_of(source)
         if card is None or source.afresh or (found := prepared.load(card)) is None:
             return None
         graph, has_features = found
         origin = replace(graph.origin, name=source.name)
         features = Features(self._features) if has_features else None
-        return replace(graph, origin=origin, features=features)
+        return self._with_split(replace(graph, origin=origin, features=features))
+
+    def _with_split(self, graph: Graph) -> Graph:
+        return graph_with_split(graph, self._split) if self._split else graph
 
     def graph(self) -> Graph:
         graph = self.ready or self._checked()
@@ -54,7 +64,7 @@ class Builder:
             trust.check_counts(
                 self.source, nodes=graph.nodes, edges=graph.links, classes=len(graph.classes)
             )
-        if card := prepared.card_of(self.source):
+        if (card := prepared.card_of(self.source)) and not self._split:  # a copy has every split
             prepared.save(card, graph)
         return graph
 

@@ -96,7 +96,8 @@ def engine_for(graph: Graph) -> Engine:
 
 
 def _builder(source: Source, needs: Needs) -> Builder:
-    return Builder(replace(source, wants_splits=needs.splits, reach=needs.reach))
+    wants_splits = needs.splits or source.options.split is not None
+    return Builder(replace(source, wants_splits=wants_splits, reach=needs.reach))
 
 
 def _choose(builder: Builder, options: EngineOptions, needs: Needs) -> tuple[str, str | None]:

@@ -144,6 +144,11 @@ class Origin:
     cite: tuple[str, ...] = ()  # keys of the registry
     route: str | None = None  # its path, such as user-device-user
 
+    @property
+    def first_split(self) -> int:
+        """The dataset's number for the graph's first split: 1, unless `--split` chose another."""
+        return self.options.get("split", 1)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Graph:

@@ -47,6 +47,10 @@ class Options(TypedDict, total=False):
     splits: Annotated[
         Any, About(Purpose.FILES, "Splits: a table joined by id, or masks by label row.", "FILE")
     ]
+    split: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        About(Purpose.FILES, "Use only the dataset's K-th split, counted from 1.", "K"),
+    ]
     name: Annotated[str | None, About(Purpose.FILES, "The graph's name in the report.", "NAME")]
     header: Annotated[
         Literal["both", "edges", "labels", "none"] | None,

@@ -23,6 +23,7 @@ class ReadOptions:
     """
 
     name: str | None = None
+    split: int | None = None
     source_col: str | None = None
     target_col: str | None = None
     weight_col: str | None = None

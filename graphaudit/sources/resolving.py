@@ -26,7 +26,7 @@ def resolve(
     """`others` has the labels, features and splits that were given apart from the source."""
     inputs = {role: thing for role, thing in others.items() if thing is not None}
     if isinstance(source, Graph):
-        if inputs or set(options.given()) - {"name", "relation", "projection"}:
+        if inputs or set(options.given()) - {"name", "relation", "projection", "split"}:
             raise UsageError("A Graph is already read.", "give labels and options to load()")
         name = options.name or source.name
         graph = replace(source, origin=replace(source.origin, name=name))

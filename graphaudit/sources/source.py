@@ -32,7 +32,8 @@ class Source:
         if self.card is None or not set(self.inputs) <= {"features", "splits"}:
             return False
         carded = self.card.options
-        return replace(self.all_options, name=None, projection=carded.projection) == carded
+        options = replace(self.all_options, projection=carded.projection, split=carded.split)
+        return replace(options, name=None) == carded
 
     @property
     def is_only_the_card(self) -> bool:
