@@ -124,7 +124,8 @@ def _beyond_chance(train: Array, test: Array, deals: int) -> bool:
     This permutation test holds for classes of any size, which chi-squared does not.
     """
     thinning = int(train.sum() + test.sum()) // _MOST_DEALT + 1
-    train, test = train // thinning, test // thinning
+    by_size = np.lexsort((test, train))  # so that the classes' names do not change the draws
+    train, test = train[by_size] // thinning, test[by_size] // thinning
     both, random = train + test, np.random.default_rng(0)
     reached = _distance(train, test) - 1e-12  # a tie counts, however it is rounded
     for _ in range(deals // _DEALS_AT_ONCE):

@@ -16,13 +16,16 @@ of light edges, the sum of w[i,j] (p + z[i]) (p + z[j]), then has three parts:
 from __future__ import annotations
 
 import numpy as np
+from msgspec import structs
 
+from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import Wiring, core_cut
 
 _CORE_EDGES = 600
 _LARGEST_URN = 10**8  # NumPy's limit is a billion; a larger urn behaves no differently
 _ROUNDING = 1e-9
+_REFINEMENT_ROUNDS = 4  # two rounds tell apart all the nodes of almost every graph
 
 
 def shuffled_tables(
@@ -31,8 +34,19 @@ def shuffled_tables(
     """Symmetric tables of edge ends, of shape (draws, classes, classes).
 
     `sizes` counts the nodes of each class that have an edge, and `ends` is twice the edges' weight.
+    Classes are drawn in order of size and nodes in a structural order, so that the names of
+    neither change the draws.
     """
-    core, classes = _trimmed(wiring), len(sizes)
+    by_size = sizes.argsort(kind="stable")
+    tables = _draw(_in_structural_order(_trimmed(wiring)), sizes[by_size], ends, draws, random)
+    original = by_size.argsort()
+    return tables[:, original[:, None], original]
+
+
+def _draw(
+    core: Wiring, sizes: Array, ends: float, draws: int, random: np.random.Generator
+) -> Array:
+    classes = len(sizes)
     sizes = np.ceil(sizes * min(1, _LARGEST_URN / sizes.sum())).astype(np.int64)
     drawn = random.multivariate_hypergeometric(sizes, len(core.degrees), draws)
     labels = np.tile(np.arange(classes, dtype=np.int32), draws).repeat(drawn.ravel())
@@ -60,6 +74,28 @@ def _trimmed(wiring: Wiring) -> Wiring:
         low=np.minimum(low, high),
         high=np.maximum(low, high),
         weights=wiring.weights[inside],
+    )
+
+
+def _in_structural_order(core: Wiring) -> Wiring:
+    """Order the core's nodes by colour refinement (1-WL), starting from their degrees.
+
+    Nodes that refinement cannot tell apart keep the order of their ids.
+    """
+    # Single precision hides the rounding that comes from the order in which weights were added.
+    colours, edge_colours = (
+        scramble(values.astype(np.float32).view(np.uint32).astype(np.uint64))
+        for values in (core.degrees, core.weights)
+    )
+    for _ in range(_REFINEMENT_ROUNDS):
+        refined = scramble(colours)
+        np.add.at(refined, core.low, scramble(colours[core.high] ^ edge_colours))
+        np.add.at(refined, core.high, scramble(colours[core.low] ^ edge_colours))
+        colours = refined
+    order = colours.argsort(kind="stable")
+    position = order.argsort()
+    return structs.replace(
+        core, degrees=core.degrees[order], low=position[core.low], high=position[core.high]
     )
 
 

@@ -10,7 +10,8 @@ from scipy import sparse
 from graphaudit import progress
 from graphaudit.engines.memory.adjacency import Adjacency
 from graphaudit.engines.memory.walks import TRANSPOSE, loop_weights, row_shares
-from graphaudit.kernels import parallel
+from graphaudit.kernels import bits, parallel
+from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.products import product, rows_of
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.model.summaries import RowShares
@@ -24,7 +25,7 @@ def long_walks(
 ) -> dict[str, RowShares]:
     """Memory is linear in the graph; time grows with edges times classes.
 
-    The diagonal, which only the chance level needs, is estimated from seeded random signs.
+    The diagonal, which only the chance level needs, is estimated from random signs.
     """
     made = parallel.ordered_map(partial(_matrix, adjacency, adjacency.simple), TRANSPOSE)
     matrices = dict(zip(TRANSPOSE, made, strict=True))
@@ -58,7 +59,7 @@ def long_walks(
                 same[name][rows] = found[at]
             advance(1)
         probes = min(_SIGNS // max(labelled, 1) + 1, _MOST_PROBES)
-        signs = np.random.default_rng(0).choice([-1.0, 1.0], (adjacency.nodes, probes + 1))
+        signs = _random_signs(adjacency, probes + 1)
         signs[:, 0] = 1  # a column of ones gives the rows' totals in the same product
         signs[labelled:] = 0
         shares = {}
@@ -67,6 +68,12 @@ def long_walks(
             sums = same[name], found[:, 0], own
             shares[name] = row_shares(partial(_parts, sums), labelled)
     return shares
+
+
+def _random_signs(adjacency: Adjacency, columns: int) -> Array:
+    """The bits of each node's hashed id as signs, so that the order of the rows has no effect."""
+    hashes = scramble(text_hashes(adjacency.graph.ids))[adjacency.order]
+    return np.where(bits.unpacked(hashes[:, None], columns), 1.0, -1.0)
 
 
 def _parts(sums: tuple[Array, Array, Array], block: slice) -> tuple[Array, Array, Array]:
