@@ -1,6 +1,11 @@
 """The docstrings' examples are tests too, except those that need an extra that is not there."""
 
+import os
 from importlib.util import find_spec
+
+# Parallel test workers already fill the cores, and BLAS threads would only spin beside them.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 _NEED_TORCH = ["learn/fitting.py", "learn/models.py", "analyses/probe.py"]
 
