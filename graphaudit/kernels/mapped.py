@@ -100,7 +100,7 @@ def take(matrix: Any, rows: Array | slice, columns: slice = slice(None)) -> Any:
     return found
 
 
-def selected(matrix: Matrix, rows: Array) -> Matrix:
+def selected(matrix: Matrix, rows: Array, column_order: Array | None = None) -> Matrix:
     """These rows, which may be most of them, with zeros for row -1.
 
     An array's come as 32-bit floats, and are mapped if they are large.
@@ -109,12 +109,15 @@ def selected(matrix: Matrix, rows: Array) -> Matrix:
 
     if not isinstance(matrix, np.ndarray):
         zeros = sparse.csr_array((1, matrix.shape[1]), dtype=matrix.dtype)
-        return sparse.vstack([matrix, zeros], format="csr")[rows]
+        chosen = sparse.vstack([matrix, zeros], format="csr")[rows]
+        return chosen if column_order is None else chosen[:, column_order]
 
     def piece(block: slice) -> Array:
         with np.errstate(over="ignore"):  # the infinity that results is reported
             found = take(matrix, rows[block].clip(0)).astype(np.float32, copy=False)
         found[rows[block] < 0] = 0
+        for part in () if column_order is None else _blocks(found):
+            found[part] = found[part][:, column_order]
         return found
 
     row_bytes = matrix.shape[1] * max(matrix.itemsize, 4)

@@ -10,6 +10,7 @@ import numpy as np
 from graphaudit import budget
 from graphaudit.errors import DownloadError, InputError, UsageError, quoted, suggestion
 from graphaudit.kernels.types import Array, Matrix
+from graphaudit.learn import splitting
 from graphaudit.measures.catalogue import NO_CLASSES
 from graphaudit.model.graph import UNLABELLED, Graph
 
@@ -17,6 +18,7 @@ MODELS = ("MLP", "GCN", "GraphSAGE", "Dir-GCN", "Dir-SAGE")
 DIRECTED_MODELS = MODELS[3:]
 _RANDOM_FEATURES = 64
 _FEWEST_LABELS = 12
+_BORROWED_SHARE = 0.25  # of the training nodes, where a split lacks validation nodes
 RANDOM = "seeded 50/25/25"
 
 
@@ -161,24 +163,34 @@ def own_splits(graph: Graph) -> Iterator[list[Array]]:
                 f"Split {at} of {graph.name} {fault}.", "mend it, or give --random-splits"
             )
         if not varies(validation):
-            nodes = dealt(graph, train, 0)
-            train, validation = np.delete(nodes, np.s_[1::4]), np.append(validation, nodes[1::4])
+            train, borrowed = hold_out(graph, train, _BORROWED_SHARE)
+            validation = np.append(validation, borrowed)
         yield [train, validation, test]
 
 
 def random_splits(graph: Graph, training: Training) -> list[list[Array]]:
-    nodes, random = np.flatnonzero(graph.labels != UNLABELLED), np.random.default_rng(training.seed)
-    orders = (dealt(graph, nodes, random) for _ in range(training.runs))
-    return [[order[0::2], order[1::4], order[3::4]] for order in orders]
+    _need_labels(graph, np.flatnonzero(graph.labels != UNLABELLED))
+    each = (splitting.random_split(graph, training.seed, run=run) for run in range(training.runs))
+    return [[np.flatnonzero(mask) for mask in vars(split).values()] for split in each]
 
 
-def dealt(graph: Graph, nodes: Array, random: np.random.Generator | int) -> Array:
-    """Shuffled within each class, so that taking every nth gives each class its share."""
+def hold_out(graph: Graph, nodes: Array, share: float, seed: int = 0) -> tuple[Array, Array]:
+    """Training nodes, and a stratified `share` of validation nodes, from some labelled nodes."""
+    _need_labels(graph, nodes)
+    return splitting.hold_out(graph, nodes, share, seed)
+
+
+def _need_labels(graph: Graph, nodes: Array) -> None:
     if len(nodes) < _FEWEST_LABELS:
         raise CannotFit(
             f"{graph.name} has only {len(nodes)} labelled nodes to learn from.",
             f"training takes at least {_FEWEST_LABELS}",
         )
+
+
+def dealt(graph: Graph, nodes: Array, random: np.random.Generator | int) -> Array:
+    """Shuffled within each class, so that taking every nth gives each class its share."""
+    _need_labels(graph, nodes)
     shuffled = np.random.default_rng(random).permutation(nodes)
     return shuffled[graph.labels[shuffled].argsort(kind="stable")]
 

@@ -11,6 +11,7 @@ from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array, Matrix
 
 NARROW = 128  # up to this many columns, features are held dense
+SPARSE_SHARE = 0.1  # wider ones are held sparse if under this share of the values is not 0
 
 
 def _centre_and_spread(rows: Any) -> tuple[Array, Array]:
@@ -37,7 +38,10 @@ def on_one_scale(
 ) -> Matrix:
     """Wide features that are mostly zeros come back sparse, so `bend` must keep 0 at 0."""
     centre, spread = _centre_and_spread(mapped.take(features, training))
-    if features.shape[1] > NARROW and (rows := mapped.as_sparse(features, 0.1)) is not None:
+    if (
+        features.shape[1] > NARROW
+        and (rows := mapped.as_sparse(features, SPARSE_SHARE)) is not None
+    ):
         ones = sparse.csr_array(np.ones((features.shape[0], 1), np.float32))
         rows = rows.astype(np.float32, copy=False) - ones @ sparse.csr_array([centre])
         rows.data = bend(rows.data / spread[rows.indices])
