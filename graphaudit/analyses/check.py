@@ -13,7 +13,7 @@ from graphaudit.analyses.stats import compute_stats, stats_of_graph
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike, Sources
 from graphaudit.checks import baseline as baselines
 from graphaudit.checks import splits
-from graphaudit.checks.baseline import Baseline, Figures
+from graphaudit.checks.baseline import Baseline, Figures, Owner
 from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRun
 from graphaudit.checks.fingerprints import Prints
 from graphaudit.checks.merging import merge
@@ -204,16 +204,15 @@ def check_each(
             judgement=stats.judgement,
             settings=settings,
             baseline=baseline,
-            entry=baselines.entry(stats.name, relation),
+            entry=Owner(stats.name, relation),
         )
         outcomes[relation], measured[relation] = run_rules(evidence), stats
     first = measured.get(EDGES) or next(iter(measured.values()))
     found = merge(outcomes) if len(outcomes) > 1 else next(iter(outcomes.values()))
-    entries = {baselines.entry(first.name, relation) for relation in measured}
     return Check(
         name=first.name,
         rules=tuple(RULES),
-        findings=found.findings + lost_relations(evidence, entries),
+        findings=found.findings + lost_relations(evidence, set(measured)),
         not_run=found.not_run,
         strict=settings.strict,
         figures=figures[first.origin.relation or EDGES],
@@ -234,7 +233,7 @@ def _accept(path: Path, checks: Sequence[Check], *, whole: bool) -> None:
     """Store the graphs' figures in the baseline, unless they have errors that it cannot mend."""
     watched, accepted = (
         {*SIZES, *MEASURES, *TARGET, *SETS, *CHECK_COUNTS, "measured_edges"},
-        dict[str, Figures](),
+        dict[Owner, Figures](),
     )
     prints = {}
     for one in checks:
@@ -249,7 +248,7 @@ def _accept(path: Path, checks: Sequence[Check], *, whole: bool) -> None:
             prints[one.name] = one.fingerprints
             for relation, figures in one.relations.items():
                 kept = {key: value for key, value in figures.items() if key in watched}
-                accepted[baselines.entry(one.name, relation)] = kept
+                accepted[Owner(one.name, relation)] = kept
     if accepted:
-        baselines.update_baseline(path, Baseline(accepted, prints), prints if whole else ())
+        baselines.update_baseline(path, accepted, prints, prints if whole else ())
         progress.notice(f"Updated the baseline {path}.")

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -22,13 +23,48 @@ _LOCK_SECONDS = 60
 Figures = Mapping[str, float | None]
 
 
+class Owner(NamedTuple):
+    """The graph and the relation that an entry describes."""
+
+    graph: str
+    relation: str
+
+    def __str__(self) -> str:
+        return self.graph if self.relation == EDGES else f"{self.graph} ({self.relation})"
+
+
 class Baseline(Struct, frozen=True):
-    graphs: dict[str, Figures]  # by `entry`
+    """An entry's key is only for display, since `shop (v2)` may be a graph or a relation."""
+
+    graphs: dict[str, Figures]  # by key
     fingerprints: dict[str, Prints]  # by graph; older files have none
+    owners: dict[str, Owner] = {}  # by key; unknown for some entries of older files
 
+    def key_of(self, owner: Owner) -> str | None:
+        """The key of this graph and relation, if the baseline has an entry for them."""
+        key = str(owner)
+        if self.owners.get(key) == owner:
+            return key
+        for other_key, recorded in self.owners.items():
+            if recorded == owner:
+                return other_key
+        return key if key in self.graphs and key not in self.owners else None
 
-def entry(graph: str, relation: str) -> str:
-    return graph if relation == EDGES else f"{graph} ({relation})"
+    def relations_of(self, graph: str) -> list[str]:
+        """The named relations that are recorded for a graph."""
+        owned = (owner.relation for owner in self.owners.values() if owner.graph == graph)
+        return [relation for relation in owned if relation != EDGES]
+
+    def with_entries(self, entries: Mapping[Owner, Figures]) -> "Baseline":
+        """A copy in which these entries are added or replaced."""
+        updated = Baseline(dict(self.graphs), self.fingerprints, dict(self.owners))
+        for owner, figures in entries.items():
+            if (key := updated.key_of(owner)) is None:
+                key = str(owner)
+                while key in updated.graphs:
+                    key += "'"
+            updated.graphs[key], updated.owners[key] = figures, owner
+        return updated
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -48,20 +84,54 @@ def _graphs_in(file: File) -> Baseline:
         prints = content.get("fingerprints", {})
         for one in prints.values():
             parsed(one["labels"]), parsed(one["splits"])
-        return Baseline(content["graphs"], prints)
+        graphs = content["graphs"]
+        if "owners" not in content:
+            return Baseline(graphs, prints, _evident_owners(graphs, prints))
+        owners = {key: Owner(**owner) for key, owner in content["owners"].items() if key in graphs}
+        return Baseline(graphs, prints, owners)
 
 
-def update_baseline(path: Path, new: Baseline, whole: Collection[str] = ()) -> None:
+def _evident_owners(
+    entries: Mapping[str, Figures], graph_names: Collection[str]
+) -> dict[str, Owner]:
+    """The owners in a file from before they were recorded, as far as its fingerprints show them.
+
+    Fingerprints are stored under each graph's exact name. An entry that they do not explain has
+    no owner: it is still compared under its key, and no other graph's update removes it.
+    """
+    owners = {}
+    for key, figures in entries.items():
+        if key in graph_names:
+            owners[key] = Owner(key, EDGES)
+        elif key.endswith(")") and (
+            candidates := [name for name in graph_names if key.startswith(f"{name} (")]
+        ):
+            graph = max(candidates, key=len)
+            # The relations of one graph have the same nodes.
+            if entries.get(graph, figures).get("nodes") == figures.get("nodes"):
+                owners[key] = Owner(graph, key.removeprefix(f"{graph} (").removesuffix(")"))
+    return owners
+
+
+def update_baseline(
+    path: Path,
+    entries: Mapping[Owner, Figures],
+    fingerprints: Mapping[str, Prints],
+    whole: Collection[str] = (),
+) -> None:
     """Other graphs keep their entries. Those checked `whole` lose the relations that are gone."""
     with _locked(path), storage.replacing(path, even_input=True) as temporary:
         old = read_baseline(path) if path.exists() else Baseline({}, {})
-        starts = tuple(f"{name} (" for name in whole)
-        kept = {key: figures for key, figures in old.graphs.items() if not key.startswith(starts)}
-        prints = {name: one for name, one in (old.fingerprints | new.fingerprints).items() if one}
+        new = old.with_entries(entries)
+        for key, owner in list(new.owners.items()):
+            if owner.graph in whole and owner.relation != EDGES and owner not in entries:
+                del new.graphs[key], new.owners[key]
+        prints = {name: one for name, one in {**old.fingerprints, **fingerprints}.items() if one}
         content = {
             "baseline": FORMAT,
-            "graphs": dict(sorted((kept | new.graphs).items())),
+            "graphs": dict(sorted(new.graphs.items())),
             "fingerprints": dict(sorted(prints.items())),
+            "owners": {key: owner._asdict() for key, owner in sorted(new.owners.items())},
         }
         temporary.write_bytes(f"{json.dumps(content, indent=2)}\n".encode())
         _graphs_in(replace(local(temporary), name=str(path)))  # keep only what can be read back

@@ -1,10 +1,11 @@
 """The rule that compares a graph with its baseline."""
 
 from graphaudit.checks import fingerprints
-from graphaudit.checks.baseline import drifted
+from graphaudit.checks.baseline import Owner, drifted
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.errors import listed
 from graphaudit.model.findings import Defect
+from graphaudit.model.tables import EDGES
 
 
 def drift(evidence: Evidence) -> Defects:
@@ -12,12 +13,13 @@ def drift(evidence: Evidence) -> Defects:
         raise NotRun("no baseline is compared")
     tolerance, graphs = evidence.settings.tolerance, evidence.baseline.graphs
     name = evidence.engine.profile.origin.name
-    if (before := graphs.get(evidence.entry)) is None:
-        if name in graphs and not any(key.startswith(f"{name} (") for key in graphs):
+    if (entry := evidence.baseline.key_of(evidence.entry)) is None:
+        has_plain_entry = evidence.baseline.key_of(Owner(name, EDGES)) is not None
+        if has_plain_entry and not evidence.baseline.relations_of(name):
             raise NotRun("the baseline has no relations")
         yield Defect(f"The baseline lacks this graph; it has {listed(graphs) or 'none'}.")
         return
-    changes = list(drifted(before, evidence.figures, tolerance))
+    changes = list(drifted(graphs[entry], evidence.figures, tolerance))
     said = [f"{key} went from {old} to {new}" for key, old, new in changes]
     if evidence.is_first and (old := evidence.baseline.fingerprints.get(name)):
         try:

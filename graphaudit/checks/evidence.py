@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from graphaudit.checks.baseline import Baseline, Figures
+from graphaudit.checks.baseline import Baseline, Figures, Owner
 from graphaudit.checks.fingerprints import Prints, take
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.base import Engine
@@ -85,7 +85,7 @@ class Evidence:
     judgement: Judgement | None
     settings: Settings
     baseline: Baseline | None
-    entry: str  # its name in the baseline
+    entry: Owner  # the graph and relation to look up in the baseline
     is_first: bool  # of the dataset's relations; only that one looks at the nodes
 
     def need_edges(self) -> None:

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Literal
 
 from graphaudit.checks import counts, homophily, splits, times, twins
-from graphaudit.checks.baseline import figure
+from graphaudit.checks.baseline import Owner, figure
 from graphaudit.checks.drift import drift
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.checks.order_leakage import order_leakage
@@ -186,11 +186,11 @@ def _finding(key: str, defect: Defect, evidence: Evidence) -> Finding:
     )
 
 
-def lost_relations(evidence: Evidence, entries: set[str]) -> tuple[Finding, ...]:
-    """Those that the baseline has for this dataset, and that are not among its `entries` now."""
-    name = evidence.engine.profile.origin.name
-    known = evidence.baseline.graphs if evidence.baseline else ()
-    lost = [key for key in known if key.startswith(f"{name} (") and key not in entries]
+def lost_relations(evidence: Evidence, present: set[str]) -> tuple[Finding, ...]:
+    """Report the relations that the baseline has for this dataset and that are not `present`."""
+    name = evidence.entry.graph
+    known = evidence.baseline.relations_of(name) if evidence.baseline else []
+    lost = [Owner(name, relation) for relation in known if relation not in present]
     if not lost or evidence.settings.one_relation:
         return ()
     return (

@@ -7,13 +7,14 @@ from pathlib import Path
 from support.graphs import PATH, PATH_LABELS, write_folder
 
 from graphaudit.checks import baseline
+from graphaudit.checks.baseline import Owner
 
 FILE = Path("b.json")
 UPDATE = "--baseline", FILE, "--update-baseline"
 
 
 def test_two_updates_at_once_are_both_kept(monkeypatch):
-    baseline.update_baseline(FILE, baseline.Baseline({"old": {"nodes": 1}}, {}))
+    baseline.update_baseline(FILE, {Owner("old", "edges"): {"nodes": 1}}, {})
     both_have_read, read = threading.Barrier(2), baseline.read_baseline
 
     def read_and_wait(path):
@@ -27,7 +28,7 @@ def test_two_updates_at_once_are_both_kept(monkeypatch):
         list(
             pool.map(
                 lambda name: baseline.update_baseline(
-                    FILE, baseline.Baseline({name: {"nodes": 1}}, {})
+                    FILE, {Owner(name, "edges"): {"nodes": 1}}, {}
                 ),
                 "ab",
             )
@@ -46,7 +47,7 @@ def test_a_large_baseline_is_read_and_updated(cli):
     assert cli("check", "cora", *UPDATE).code == 0
     figures = baseline.read_baseline(FILE).graphs["cora"]
     baseline.update_baseline(
-        FILE, baseline.Baseline({f"graph-{at}": figures for at in range(4000)}, {})
+        FILE, {Owner(f"graph-{at}", "edges"): figures for at in range(4000)}, {}
     )
     assert FILE.stat().st_size > 2**20
     assert cli("check", "cora", *UPDATE).code == cli("check", "cora", "--baseline", FILE).code == 0
