@@ -53,17 +53,16 @@ def _in_use(folder: Path, reason: str) -> UsageError:
     )
 
 
-def check_replaceable(folder: Path) -> list[Path]:
-    """Refuse a folder whose replacement could lose anything; otherwise list what it holds."""
+def check_replaceable(folder: Path) -> None:
+    """Refuse a folder whose replacement could lose anything."""
     if not folder.exists():
-        return []
+        return
     if not folder.is_dir():
         raise _in_use(folder, "it is not a folder")
     if Path.cwd().is_relative_to(folder.resolve()):
         raise _in_use(folder, "it holds the working directory")
     if any(path.is_relative_to(folder.resolve()) for path in storage.inputs()):
         raise _in_use(folder, "it holds one of the input files")
-    vouched = []
     try:
         recorded = _recorded(folder)
         for name, path in _contents(folder):
@@ -71,27 +70,17 @@ def check_replaceable(folder: Path) -> list[Path]:
                 raise _in_use(folder, f"there is no record that graphaudit wrote {quoted(name)}")
             if _fingerprint(path) != recorded[name]:
                 raise _in_use(folder, f"{quoted(name)} has changed since it was written")
-            vouched.append(path)
     except OSError as error:
         raise _in_use(folder, f"it could not be read ({error.strerror})") from error
-    return vouched
 
 
 @contextmanager
 def replacing_folder(folder: Path) -> Iterator[Path]:
     """Yield an empty folder that, with its manifest, becomes `folder` if the block succeeds."""
     check_replaceable(folder)
-    with storage.replacing(folder) as temporary:
+    with storage.replacing(folder, even_folder=True, holds_data=True) as temporary:
         temporary.mkdir()
         yield temporary
         hashes = {name: _fingerprint(path) for name, path in sorted(_contents(temporary))}
         (temporary / MANIFEST).write_text(json.dumps({"sha256": hashes}, indent=2) + "\n")
-        # Checked again, since a file may have been added while the block ran.
-        for path in reversed(check_replaceable(folder)):
-            if path.is_dir():
-                path.rmdir()
-            else:
-                path.unlink()
-        if folder.exists():
-            (folder / MANIFEST).unlink(missing_ok=True)
-            folder.resolve().rmdir()
+        check_replaceable(folder)  # again, since a file may have been added while the block ran

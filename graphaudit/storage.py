@@ -1,13 +1,13 @@
 """Writing files so that each is replaced whole or left as it was, and no input is lost."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from graphaudit import permissions
 from graphaudit.errors import UsageError
 
 
@@ -73,30 +73,57 @@ def _is_protected(target: Path) -> bool:
 
 
 @contextmanager
-def replacing(path: Path, *, even_input: bool = False) -> Iterator[Path]:
-    """Yield a temporary path that becomes `path` if the block succeeds."""
+def replacing(
+    path: Path, *, even_input: bool = False, even_folder: bool = False, holds_data: bool = False
+) -> Iterator[Path]:
+    """Yield a private temporary path that becomes `path` if the block succeeds.
+
+    Args:
+        path: The file or folder to write. If it exists, it keeps its permissions.
+        even_input: Allow `path` to be one of the call's inputs.
+        even_folder: Allow a folder to replace one that is not empty.
+        holds_data: The output repeats rows of the inputs, so it is as private as they are.
+    """
+    from graphaudit import scratch
+
     target = path.resolve()
     if not even_input and _is_protected(target):
         raise UsageError(
             f"{path} is one of the input files, or was just written.", "write to another name"
         )
-    temporary = target.with_name(f".{os.getpid()}.tmp.{target.name}")
+    sources = set(inputs()) if holds_data else set()
     try:
         if path.exists() and not path.is_file() and not path.is_dir():
             yield path  # a device or a pipe, such as /dev/null, must not be replaced
             return
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield temporary
-        if target.is_file():
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
+        with scratch.beside(target) as temporary:
+            yield temporary
+            _set_permissions(temporary, target, sources)
+            if even_folder and target.is_dir():
+                scratch.swap_folder(temporary, target)
+            else:
+                temporary.replace(target)
     except OSError as error:
         raise unwritable(path, error) from error
-    finally:
-        if temporary.is_dir():
-            shutil.rmtree(temporary)
-        elif os.path.lexists(temporary):
-            temporary.unlink()
+
+
+def _set_permissions(temporary: Path, target: Path, sources: set[Path]) -> None:
+    """Nothing in the output is open to more users than what it replaces, or than `sources`."""
+    contents = list(temporary.rglob("*")) if temporary.is_dir() else []
+    added = []
+    for new in contents:
+        if (old := target / new.relative_to(temporary)).exists():
+            permissions.inherit(old, new)
+        else:
+            added.append(new)
+    if added and target.is_dir():
+        permissions.restrict(added, target.rglob("*"), target / temporary.name)
+    permissions.restrict(contents, sources, target)
+    if target.exists():
+        permissions.inherit(target, temporary)
+    else:
+        permissions.restrict([temporary], sources, target)
 
 
 def unwritable(path: Path, error: OSError) -> UsageError:

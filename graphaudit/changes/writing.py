@@ -10,8 +10,7 @@ import yaml
 from graphaudit.changes import categories
 from graphaudit.changes.copying import Copy
 from graphaudit.changes.sheets import Sheet
-from graphaudit.errors import UsageError
-from graphaudit.render.table_files import write_table
+from graphaudit.render.table_files import UnsuitableFormatError, write_scratch_table
 
 
 def write_copy(copy: Copy, folder: Path) -> tuple[Path, tuple[str, ...]]:
@@ -45,9 +44,9 @@ def _write(sheet: Sheet, stem: Path) -> str:
     stem.parent.mkdir(exist_ok=True)
     rows = categories.restored(sheet.rows, sheet.categorical)
     try:
-        write_table(rows, path := stem.with_suffix(".csv" if sheet.is_text else ".parquet"))
-    except UsageError:
-        write_table(rows, path := stem.with_suffix(".parquet"))
+        write_scratch_table(rows, path := stem.with_suffix(".csv" if sheet.is_text else ".parquet"))
+    except UnsuitableFormatError:
+        write_scratch_table(rows, path := stem.with_suffix(".parquet"))
     return path.name
 
 

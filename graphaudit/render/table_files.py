@@ -17,6 +17,10 @@ _SHEET_INTEGERS = 10**15  # a spreadsheet keeps 15 digits of a number
 _NOT_IN_XLSX = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}_")
 
 
+class UnsuitableFormatError(UsageError):
+    """The file format cannot hold one of the table's cells. Nothing has been written."""
+
+
 def check_table_path(path: Path) -> None:
     if path.suffix.lower() not in _WRITERS:
         raise UsageError(
@@ -27,8 +31,13 @@ def check_table_path(path: Path) -> None:
 def write_table(table: Any, path: Path) -> None:
     """Write the table in the format that the suffix names, or refuse if a cell would change."""
     check_table_path(path)
-    with storage.replacing(path) as temporary:
+    with storage.replacing(path, holds_data=True) as temporary:
         _WRITERS[path.suffix.lower()](table, temporary)
+
+
+def write_scratch_table(table: Any, path: Path) -> None:
+    """Write the table inside a folder from `storage.replacing`, which reports any OSError."""
+    _WRITERS[path.suffix.lower()](table, path)
 
 
 def _write_parquet(table: Any, path: Path) -> None:
@@ -51,8 +60,8 @@ def _flat(table: Any, kind: str) -> Any:
     return pa.table(columns, table.column_names)
 
 
-def _cannot_hold(kind: str, what: str) -> UsageError:
-    return UsageError(f"{kind} cannot hold {what}.", "end the file's name in .parquet")
+def _cannot_hold(kind: str, what: str) -> UnsuitableFormatError:
+    return UnsuitableFormatError(f"{kind} cannot hold {what}.", "end the file's name in .parquet")
 
 
 def _texts(table: Any, pattern: str = "") -> Iterator[str]:
@@ -71,7 +80,7 @@ def _write_csv(table: Any, path: Path) -> None:
     table = _flat(table, "CSV")
     for text in _texts(table, f"{FORMULA}|[^ -~]"):  # other printable ASCII is always safe
         if safe_text(text) != text:
-            raise UsageError(
+            raise UnsuitableFormatError(
                 f"CSV cannot hold {quoted(text)} both unchanged and safe: a spreadsheet or a "
                 "terminal would act on it.",
                 "end the file's name in .parquet or .xlsx",
