@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from graphaudit import budget
 from graphaudit.errors import InputError, listed, quoted
-from graphaudit.kernels import arrays, parallel
-from graphaudit.kernels.types import Array, Column
+from graphaudit.kernels import arrays, cells, parallel
+from graphaudit.kernels.types import Array, Arrow, Column
 
 SAMPLE_ROWS = 1000
 
@@ -29,6 +29,7 @@ class Batch(Struct, frozen=True, eq=False):
 
 Part = Callable[[], Batch]  # threads may call several at once
 Parts = Iterator[Part]
+StoredColumns = Callable[[Sequence[int]], list[Arrow]]  # reads the chosen columns whole
 
 
 class Scan(Struct, frozen=True):
@@ -64,6 +65,7 @@ class Table:
     name: str
     columns: tuple[str, ...]  # "1", "2", ... where there is no header
     parts: Callable[[Sequence[int]], Parts]  # reads the chosen columns
+    stored_columns: StoredColumns  # use `stored`, which says what this must give
     sample: Callable[[int], list[Any]]  # the first values of a column
     rows: int  # exact where the format records it, otherwise an estimate
     has_header: bool = True
@@ -108,6 +110,7 @@ class Table:
             name=name,
             columns=titles,
             parts=parts,
+            stored_columns=lambda wanted: [cells.as_arrow(load(column)) for column in wanted],
             sample=lambda at: load(at)[:SAMPLE_ROWS].tolist(),
             rows=rows,
         )
@@ -120,16 +123,37 @@ class Table:
         """One whole column."""
         return arrays.concatenate([arrays.plain(piece) for (piece,) in self.gather([at], copies=2)])
 
+    def stored(self, positions: Sequence[int]) -> Arrow:
+        """A `pyarrow.Table` of these columns, with their cells exactly as they are stored.
+
+        The rows are those of `parts`, in the same order, and the names are those of `columns`.
+        Nothing is parsed, stripped or normalised.
+
+        - Parquet, Arrow and in-memory tables keep their own types. A column that comes from the
+          names of Hive folders is text, and null where the folder says so.
+        - DuckDB columns have the types of its lossless Arrow export: HUGEINT, UHUGEINT, TIMETZ,
+          BIT and BIGNUM are `arrow.opaque` extension types, which DuckDB reads back exactly.
+          An infinite date or timestamp is the largest integer of its type, or the negative of it.
+        - SQLite columns are int64, float64, large_string or large_binary, by the storage class
+          of their cells, or of the null type if all are NULL. A column with several classes is a
+          dense union (test it with `pyarrow.types.is_union`) whose members are named "integer",
+          "real", "text", "blob" and "undecodable text". The last holds the bytes of text that is
+          not UTF-8, and always makes the column a union.
+        - Text tables are large_string, without the quotes but with any spaces and line breaks.
+          An empty cell is "", and a cell that a short row lacks is null.
+        - If the parts of a folder differ only in a column's width, as int32 and int64 do, it has
+          the wider type. If they differ otherwise, it is a dense union of their types.
+        - A table that leaves out rows or respells ids gives the original cells of the rows that
+          stay. A derived column, which is not stored anywhere, has its computed values.
+        """
+        import pyarrow as pa
+
+        columns = self.stored_columns(positions) if positions else []
+        return pa.table(columns, names=[self.columns[position] for position in positions])
+
     def gather(self, wanted: Sequence[int], *, copies: float) -> list[list[Column]]:
         """The columns of every part, if there is room for so many copies of them."""
-        found, is_claimed = [], False
-        for columns in parallel.ordered_map(lambda part: part().columns, self.parts(wanted)):
-            if not is_claimed and (rows := len(columns[0])):
-                size = sum(column.nbytes for column in columns) * self.rows / rows
-                budget.claim(copies * size, f"Reading {self.name}")
-                is_claimed = True
-            found.append(columns)
-        return found
+        return gathered(self.name, self.rows, self.parts(wanted), copies=copies)
 
     def title(self, at: int) -> str:
         """A column as a report names it."""
@@ -143,6 +167,31 @@ class Table:
             {role: self.columns[at] for role, at in roles.items()},
             {role: self.native_types[at] for role, at in roles.items()},
         )
+
+
+def gathered(name: str, rows: int, parts: Parts, *, copies: float) -> list[list[Column]]:
+    """The columns of every part. The first part with rows tells how much memory all will take."""
+    batches, is_claimed = [], False
+    for columns in parallel.ordered_map(lambda part: part().columns, parts):
+        if not is_claimed and (batch_rows := len(columns[0])):
+            size = sum(column.nbytes for column in columns) * rows / batch_rows
+            budget.claim(copies * size, f"Reading {name}")
+            is_claimed = True
+        batches.append(columns)
+    return batches
+
+
+def stored_from(name: str, rows: int, parts: Callable[[Sequence[int]], Parts]) -> StoredColumns:
+    """`Table.stored_columns` for a reader whose `parts` give the stored cells."""
+
+    def stored_columns(wanted: Sequence[int]) -> list[Arrow]:
+        batches = gathered(name, rows, parts(wanted), copies=1)
+        return [
+            cells.joined([cells.as_arrow(batch[index]) for batch in batches])
+            for index in range(len(wanted))
+        ]
+
+    return stored_columns
 
 
 def positions_in_part(name: str, columns: Sequence[str], wanted: Sequence[str]) -> list[int]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def is_database(file: File) -> bool:
 
 
 @contextmanager
-def connected(file: File) -> Iterator[Any]:
+def connected(file: File, *, lossless: bool = False) -> Iterator[Any]:
     kind = database_kind(file)
     if kind is None:
         raise InputError(
@@ -61,7 +62,7 @@ def connected(file: File) -> Iterator[Any]:
             f"{file.name} is a {kind} database, which is read only as an ordinary local file.",
             "unpack or download it first",
         )
-    connect = _sqlite if kind == "SQLite" else _duckdb
+    connect = _sqlite if kind == "SQLite" else partial(_duckdb, lossless=lossless)
     with reading(file.name, f"a {kind} table"), closing(connect(file.path.resolve())) as connection:
         yield connection
 
@@ -111,12 +112,16 @@ def _sqlite(path: Path) -> Any:
     return connection
 
 
-def _duckdb(path: Path) -> Any:
+def _duckdb(path: Path, *, lossless: bool) -> Any:
     import duckdb
 
     # It keeps the pages that it has read, up to its own limit.
     cache = {"memory_limit": f"{budget.limit() / 8:.0f}B"} if budget.is_stated() else {}
-    return duckdb.connect(str(path), read_only=True, config=cache | _DUCKDB_SETTINGS)
+    return duckdb.connect(
+        str(path),
+        read_only=True,
+        config=cache | {"arrow_lossless_conversion": lossless} | _DUCKDB_SETTINGS,
+    )
 
 
 def sql_names(connection: Any, kind: str | None) -> dict[str, str]:

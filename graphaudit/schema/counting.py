@@ -1,12 +1,13 @@
 """Whether labels that go by row count from 0 or from 1."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from graphaudit.errors import AmbiguousError, InputError
+from graphaudit.kernels.types import Arrow
 from graphaudit.model.table import Table
 from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
@@ -74,7 +75,17 @@ def numbered_from_one(nodes: NodeTable) -> NodeTable:
     old, rows = nodes.table, nodes.exact_rows
     columns = {str(at): partial(old.read, at) for at in range(len(old.columns))}
     table = Table.lazy(old.name, rows, {**columns, "id": partial(np.arange, 1, rows + 1)})
+    numbered = table.stored_columns
+
+    def stored_columns(wanted: Sequence[int]) -> list[Arrow]:
+        readers = [*[old.stored_columns] * len(old.columns), numbered]
+        return [readers[column]([column])[0] for column in wanted]
+
     table = replace(
-        table, columns=(*old.columns, "(id)"), delimiter=old.delimiter, has_header=old.has_header
+        table,
+        columns=(*old.columns, "(id)"),
+        stored_columns=stored_columns,
+        delimiter=old.delimiter,
+        has_header=old.has_header,
     )
     return replace(nodes, table=table, id=len(old.columns), is_numbered=True, header_in_doubt=False)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from graphaudit.kernels import arrays, parallel
-from graphaudit.kernels.types import Array, Column
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Part, Parts, RowFilter, Table
+from graphaudit.kernels.cells import where
+from graphaudit.kernels.types import Array, Arrow, Column
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Part, Parts, RowFilter, Table, stored_from
 
 
 def filtered(
@@ -32,9 +33,21 @@ def filtered(
         read = list(dict.fromkeys([*wanted, *by]))
         return (partial(batch, part, read, wanted) for part in table.parts(read))
 
+    def stored_columns(wanted: Sequence[int]) -> list[Arrow]:
+        masks = [keep(list(map(arrays.plain, part().columns))) for part in table.parts(by)]
+        stays = np.concatenate([np.empty(0, bool), *masks])
+        return [where(column, stays) for column in table.stored_columns(wanted)]
+
     sample = cache(partial(_sample, parts))
     filters = (*table.filters, RowFilter(table, by, keep, rule))
-    return replace(table, parts=parts, sample=sample, native=None, filters=filters)
+    return replace(
+        table,
+        parts=parts,
+        stored_columns=stored_columns,
+        sample=sample,
+        native=None,
+        filters=filters,
+    )
 
 
 def _sample(parts: Callable[[Sequence[int]], Parts], at: int) -> list[Any]:
@@ -61,8 +74,22 @@ def derived(table: Table, title: str, of: Sequence[int], make: Callable[[Batch],
     def sample(at: int) -> list[Any]:
         return table.sample(at) if at != new else _sample(parts, at)
 
+    def stored_columns(wanted: Sequence[int]) -> list[Arrow]:
+        own = [position for position in wanted if position != new]
+        columns = dict(zip(own, table.stored_columns(own) if own else [], strict=True))
+        if new in wanted:
+            (columns[new],) = stored_from(table.name, table.rows, parts)([new])
+        return [columns[position] for position in wanted]
+
     columns = (*table.columns, title)
-    return replace(table, columns=columns, parts=parts, sample=sample, derived=table.derived + 1)
+    return replace(
+        table,
+        columns=columns,
+        parts=parts,
+        stored_columns=stored_columns,
+        sample=sample,
+        derived=table.derived + 1,
+    )
 
 
 def held(table: Table) -> Table:

@@ -18,7 +18,16 @@ import pyarrow as pa
 from graphaudit import budget
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, mapped, parallel
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Keys, Parts, Table, positions_in_part, row_of
+from graphaudit.model.table import (
+    SAMPLE_ROWS,
+    Batch,
+    Keys,
+    Parts,
+    Table,
+    positions_in_part,
+    row_of,
+    stored_from,
+)
 from graphaudit.readers.files import File, local, reading
 
 _LARGEST_PART = 1 << 21  # a larger row group is streamed, so that memory does not follow it
@@ -40,6 +49,7 @@ def arrow_table(name: str, table: Any) -> Table:
         name=name,
         columns=tuple(table.column_names),
         parts=lambda wanted: (partial(batch, wanted, b) for b in parallel.blocks(len(table))),
+        stored_columns=lambda wanted: list(map(table.column, wanted)),
         sample=lambda at: table.column(at)[:SAMPLE_ROWS].to_pylist(),
         rows=len(table),
     )
@@ -49,12 +59,15 @@ def spark_table(name: str, frame: Any) -> Table:
     """A Spark DataFrame. Only a sample reaches the driver, unless another engine reads it."""
     first = frame.limit(SAMPLE_ROWS).toArrow()
 
-    def parts(wanted: Sequence[int]) -> Parts:
-        chosen = frame.select([frame[at].alias(f"c{n}") for n, at in enumerate(wanted)])
-        return arrow_table(name, chosen.toArrow()).parts(range(len(wanted)))
+    def collect(wanted: Sequence[int]) -> Any:
+        return frame.select([frame[at].alias(f"c{n}") for n, at in enumerate(wanted)]).toArrow()
 
     return replace(
-        arrow_table(name, first), parts=parts, native=frame, native_types=_types(first.schema)
+        arrow_table(name, first),
+        parts=lambda wanted: arrow_table(name, collect(wanted)).parts(range(len(wanted))),
+        stored_columns=lambda wanted: collect(wanted).columns,
+        native=frame,
+        native_types=_types(first.schema),
     )
 
 
@@ -179,7 +192,13 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
     columns = (*stored, *(key for key in partitions[0] if key not in stored))
 
     def batch(
-        file: File, keys: dict[str, str], wanted: list[str], offset: int, rows: int, read: Any
+        file: File,
+        keys: dict[str, str],
+        wanted: list[str],
+        offset: int,
+        rows: int,
+        read: Any,
+        exact: bool,
     ) -> Batch:
         with reading(file.name, kind):
             table = read()
@@ -187,12 +206,13 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
             if table.num_columns and len(table) != rows:
                 raise ValueError(f"{len(table)} rows stand where its footer promises {rows}")
             found = [
-                arrays.plain(table[title]) if title in stored else _repeated(keys[title], rows)
+                table[title] if title in stored else _repeated(keys[title], rows, exact=exact)
                 for title in wanted
             ]
+            found = found if exact else list(map(arrays.plain, found))
         return Batch(found, row_of(file.name, offset))
 
-    def parts(wanted: Sequence[int]) -> Parts:
+    def parts(wanted: Sequence[int], *, exact: bool = False) -> Parts:
         titles = [columns[at] for at in wanted]
         inside = list(dict.fromkeys(title for title in titles if title in stored))
         for part, keys in zip(opened, partitions, strict=True):
@@ -204,8 +224,11 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
                 )
             offset = 0
             for rows, read in part.parts(inside):
-                yield partial(batch, part.file, keys, titles, offset, rows, read)
+                yield partial(batch, part.file, keys, titles, offset, rows, read, exact)
                 offset += rows
+            if exact and not part.rows:  # an empty file still has types
+                empty = partial(pa.Table.from_batches, [], part.schema)
+                yield partial(batch, part.file, keys, titles, 0, 0, empty, exact)
 
     @cache
     def sample(at: int) -> list[Any]:
@@ -215,13 +238,15 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
     paths = [str(file.path) for file in files.values() if file.path and not file.compression]
     uniform = all(part.schema.equals(opened[0].schema) for part in opened)
     uniform = uniform and len({title.casefold() for title in stored}) == len(stored)
+    rows = sum(part.rows for part in opened)
     return Table(
         name=name,
         columns=columns,
         parts=parts,
+        stored_columns=stored_from(name, rows, partial(parts, exact=True)),
         sample=sample,
         partitions=len(columns) - len(stored),
-        rows=sum(part.rows for part in opened),
+        rows=rows,
         native=paths if parquet and uniform and len(paths) == len(files) else None,
         native_types=_types(opened[0].schema),
         keys=_relbench_keys(opened[0].schema),
@@ -260,8 +285,10 @@ def _partitions(path: str) -> Iterator[tuple[str, str]]:
     for folder in path.split("/")[:-1]:
         key, equals, value = map(unquote, folder.partition("="))
         if equals:
-            yield key, "" if value == _HIVE_NULL else value
+            yield key, value
 
 
-def _repeated(value: str, rows: int) -> Any:
+def _repeated(value: str, rows: int, *, exact: bool) -> Any:
+    if value == _HIVE_NULL:
+        return pa.nulls(rows, pa.large_string()) if exact else _repeated("", rows, exact=False)
     return pa.repeat(arrays.text_array([value])[0], rows)

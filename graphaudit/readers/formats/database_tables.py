@@ -9,11 +9,12 @@ from contextlib import closing
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from graphaudit.errors import InputError, listed
-from graphaudit.kernels import arrays
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Keys, Parts, Table, row_of
+from graphaudit.kernels import arrays, cells
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Keys, Parts, Table, row_of, stored_from
 from graphaudit.readers.databases import connected, database_kind, identifier, sql_names, tables_of
 from graphaudit.readers.files import File
 
@@ -47,12 +48,12 @@ def database_table(file: File) -> Table:
         is_stored = (_has_row_ids if is_sqlite else _is_base_table)(connection, source)
         keys = (_sqlite_keys if is_sqlite else _duckdb_keys)(connection, str(file.table))
     titles = tuple(column[0] for column in described)
-    fetch = _sqlite_batches if is_sqlite else _duckdb_batches
     scan = f"{source} NOT INDEXED" if is_sqlite else source
     starts: set[str] = set()
 
-    def batches(wanted: Sequence[int], size: int) -> Any:
-        with connected(file) as connection:
+    def batches(wanted: Sequence[int], size: int, *, exact: bool = False) -> Any:
+        fetch = partial(_sqlite_batches if is_sqlite else _duckdb_batches, exact=exact)
+        with connected(file, lossless=exact) as connection:
             if is_stored:
                 chosen = ", ".join(identifier(titles[at]) for at in wanted)
                 for _, column in fetch(connection, f"SELECT {chosen} FROM {scan}", size):
@@ -60,7 +61,7 @@ def database_table(file: File) -> Table:
                 return
             everything = fetch(connection, f"SELECT * FROM {source}", size)
             for number, (start, column) in enumerate(everything):
-                if number == 0:
+                if number == 0 and not exact:
                     starts.add(repr(start))
                 if len(starts) > 1:
                     raise InputError(
@@ -75,6 +76,14 @@ def database_table(file: File) -> Table:
             yield partial(Batch, list(map(arrays.plain, columns)), row_of(file.name, offset))
             offset += len(columns[0])
 
+    def stored_parts(wanted: Sequence[int]) -> Parts:
+        for columns in batches(wanted, _BATCH_ROWS, exact=True):
+            yield partial(Batch, columns, row_of(file.name))
+
+    def stored_columns(wanted: Sequence[int]) -> list[Any]:
+        columns = stored_from(file.name, rows, stored_parts)(wanted)
+        return list(map(_without_needless_union, columns)) if is_sqlite else columns
+
     @cache
     def first() -> list[Any]:
         with closing(batches(range(len(titles)), SAMPLE_ROWS)) as found:
@@ -84,6 +93,7 @@ def database_table(file: File) -> Table:
         name=file.name,
         columns=titles,
         parts=parts,
+        stored_columns=stored_columns,
         sample=lambda at: first()[at].tolist() if first() else [],
         rows=rows,
         keys=keys,
@@ -126,15 +136,77 @@ def _is_base_table(connection: Any, source: str) -> bool:
 _Fetched = Iterator[tuple[Any, Callable[[int], Any]]]  # a batch's first rows, and its columns
 
 
-def _duckdb_batches(connection: Any, query: str, size: int) -> _Fetched:
+def _duckdb_batches(connection: Any, query: str, size: int, *, exact: bool) -> _Fetched:
     for batch in connection.sql(query).to_arrow_reader(size):
+        if exact:
+            yield None, list(map(_with_plain_booleans, batch.columns)).__getitem__
+            continue
         yield [column[:_COMPARED_ROWS].to_string() for column in batch.columns], batch.column
 
 
-def _sqlite_batches(connection: Any, query: str, size: int) -> _Fetched:
+def _with_plain_booleans(column: Any) -> Any:
+    return column.storage.cast(pa.bool_()) if column.type == pa.bool8() else column
+
+
+class _UndecodableText(bytes):
+    """SQLite text that is not UTF-8."""
+
+
+_STORAGE_CLASSES = {
+    int: ("integer", pa.int64()),
+    float: ("real", pa.float64()),
+    str: ("text", pa.large_string()),
+    bytes: ("blob", pa.large_binary()),
+    _UndecodableText: ("undecodable text", pa.large_binary()),
+}
+
+
+def _decoded(text: bytes) -> str | _UndecodableText:
+    try:
+        return text.decode()
+    except UnicodeDecodeError:
+        return _UndecodableText(text)
+
+
+def _by_storage_class(rows: list[tuple[Any, ...]], position: int) -> Any:
+    """A column as a union of the storage classes. Its NULLs are among the integers."""
+    values = [row[position] for row in rows]
+    code_of = {type(None): 0} | {kind: code for code, kind in enumerate(_STORAGE_CLASSES)}
+    codes = np.fromiter(map(code_of.__getitem__, map(type, values)), np.int8, len(values))
+    members = {
+        name: pa.array([values[row] for row in np.flatnonzero(codes == code).tolist()], dtype)
+        for code, (name, dtype) in enumerate(_STORAGE_CLASSES.values())
+    }
+    return cells.union(codes, members)
+
+
+def _without_needless_union(column: Any) -> Any:
+    """A column of one storage class has that class's type."""
+    used = {
+        code
+        for chunk in column.chunks
+        for code in range(len(_STORAGE_CLASSES))
+        if chunk.field(code).null_count < len(chunk.field(code))
+    }
+    if not used:
+        return pa.nulls(len(column))
+    if len(used) > 1 or used == {list(_STORAGE_CLASSES).index(_UndecodableText)}:
+        return column
+    (code,) = used
+    return pa.chunked_array(
+        chunk.field(code).take(
+            pa.array(chunk.offsets.to_numpy(), mask=chunk.type_codes.to_numpy() != code)
+        )
+        for chunk in column.chunks
+    )
+
+
+def _sqlite_batches(connection: Any, query: str, size: int, *, exact: bool) -> _Fetched:
+    if exact:
+        connection.text_factory = _decoded
     cursor = connection.execute(query)
     while rows := cursor.fetchmany(size):
-        yield rows[:_COMPARED_ROWS], partial(_sqlite_column, rows)
+        yield rows[:_COMPARED_ROWS], partial(_by_storage_class if exact else _sqlite_column, rows)
 
 
 def _sqlite_column(rows: list[tuple[Any, ...]], at: int) -> Any:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -83,6 +84,24 @@ class Dialect:
                     yield Row(line, cells)
         except csv.Error as error:
             raise BadRow(pending[0], f"cannot be split into cells ({error})", ROW_HINT) from error
+
+    def untrimmed(self, row: Row, lines: Sequence[str]) -> list[str]:
+        """The cells of a row of these lines, with the spaces that `rows` has trimmed."""
+        if self.delimiter == SPACES and '"' not in lines[row.line]:
+            return row.cells
+        # A quote that follows a space opens a quoted cell only if that space is skipped.
+        for skips_spaces in (self.delimiter == SPACES, True):
+            reader = csv.reader(
+                map(lines.__getitem__, range(row.line, len(lines))),
+                delimiter=self.delimiter,
+                skipinitialspace=skips_spaces,
+                quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
+            )
+            with suppress(csv.Error):
+                cells = next(reader)
+                if [cell.strip() for cell in cells] == row.cells:
+                    return cells
+        return row.cells
 
 
 def split_lines(block: bytes) -> list[str]:

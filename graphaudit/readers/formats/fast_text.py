@@ -14,7 +14,9 @@ from graphaudit.readers.formats.dialect import ONE_COLUMN, SPACES, Dialect
 from graphaudit.readers.formats.head import Layout
 
 
-def parse(layout: Layout, wanted: Sequence[int], block: bytes) -> list[Column] | None:
+def parse(
+    layout: Layout, wanted: Sequence[int], block: bytes, *, as_text: bool = False
+) -> list[Column] | None:
     """The wanted columns; None if the block needs the row reader."""
     block = _without_comments(layout.dialect, block)
     delimiter = layout.dialect.delimiter
@@ -23,7 +25,7 @@ def parse(layout: Layout, wanted: Sequence[int], block: bytes) -> list[Column] |
         return None
     if b"\n" not in block or (delimiter == ONE_COLUMN and _has_blank_line(block)):
         return None
-    integers = layout.integers if _integers_are_plain(block) else frozenset()
+    integers = layout.integers if not as_text and _integers_are_plain(block) else frozenset()
 
     def attempt(data: bytes, as_integers: frozenset[int]) -> list[Column] | None:
         kinds = {str(at): pa.int64() if at in as_integers else pa.string() for at in wanted}

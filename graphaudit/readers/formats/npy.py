@@ -13,7 +13,7 @@ from graphaudit import budget
 from graphaudit.errors import InputError
 from graphaudit.kernels import mapped, parallel
 from graphaudit.kernels.types import Array
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of, stored_from
 from graphaudit.readers.files import File, check_expansion, reading
 from graphaudit.readers.formats.matrices import edge_list
 
@@ -94,6 +94,7 @@ def read_edges(file: File, *, by_columns: bool = False) -> Table:
         name=file.name,
         columns=("source", "target"),
         parts=parts,
+        stored_columns=stored_from(file.name, rows, parts),
         sample=lambda at: next(parts([at]))().columns[0][:SAMPLE_ROWS].tolist(),
         rows=rows,
     )

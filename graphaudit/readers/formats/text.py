@@ -4,14 +4,14 @@ A block that `fast_text` cannot take as it is (ragged or blank rows, a repeated 
 goes through the slower row reader here, which also knows every line number.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from weakref import WeakKeyDictionary
 
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
-from graphaudit.model.table import Batch, Parts, Table, positions_in_part
+from graphaudit.model.table import Batch, Parts, Table, positions_in_part, row_of, stored_from
 from graphaudit.readers.files import File
 from graphaudit.readers.formats import edge_dicts, fast_text
 from graphaudit.readers.formats.dialect import (
@@ -51,7 +51,7 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
     if not layout.columns:
         raise InputError(f"{files[0].name} has no rows.", "check that the file was written whole")
 
-    def parts(wanted: Sequence[int]) -> Parts:
+    def parts(wanted: Sequence[int], parse: Callable[..., Batch] = _parse) -> Parts:
         for file in files:
             blocks = text_blocks(file)
             first, own, columns = next(blocks, b""), layout, wanted
@@ -63,9 +63,10 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
                 titles = [layout.titles[column] for column in wanted]
                 columns = positions_in_part(file.name, own.titles, titles)
             for number, block in enumerate(chain([first[len(own.preamble) :]], blocks)):
-                yield partial(_parse, file, own, columns, number, block)
+                yield partial(parse, file, own, columns, number, block)
 
     size = sum(file.plain_size for file in files)
+    rows = size * (max(map(head.block.count, (b"\n", b"\r"))) + 1) // max(len(head.block), 1)
     lines = "lines" if head.titles > 1 else "line"
     skipped = f"Skipped {head.titles} title {lines} in {files[0].name}."
     return Table(
@@ -74,8 +75,9 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
         has_header=header or head.commented_header() is not None,
         delimiter=head.dialect.delimiter,
         parts=parts,
+        stored_columns=stored_from(name, rows, partial(parts, parse=_parse_stored)),
         sample=lambda at: [row.cells[at] for row in layout.sample if at < len(row.cells)],
-        rows=size * (max(map(head.block.count, (b"\n", b"\r"))) + 1) // max(len(head.block), 1),
+        rows=rows,
         notes=(skipped,) if head.titles else (),
     )
 
@@ -104,6 +106,28 @@ def _parse(file: File, layout: Layout, wanted: Sequence[int], number: int, block
     return Batch(columns, where, unended and len(columns[0]) > 0)
 
 
+def _parse_stored(
+    file: File, layout: Layout, wanted: Sequence[int], number: int, block: bytes
+) -> Batch:
+    """The same rows as `_parse` gives, as untrimmed text."""
+    import pyarrow as pa
+
+    columns = None
+    if max(wanted) < len(layout.columns):
+        columns = fast_text.parse(layout, wanted, block, as_text=True)
+    if columns is None:
+        try:
+            rows = [row.cells for row in _rows(layout, wanted, block, as_stored=True)]
+        except BadRow as bad:
+            skipped = 0 if number else len(layout.preamble.splitlines())
+            raise _bad_row(file, number, skipped, bad) from bad
+        columns = [
+            pa.array([row[column] if column < len(row) else None for row in rows], "large_string")
+            for column in wanted
+        ]
+    return Batch(list(map(arrays.to_text, columns)), row_of(file.name))
+
+
 def _line_number(file: File, block: int, line: int) -> int:
     """Lines are counted only for a message, by reading the file again."""
     return sum(len(before.splitlines()) for before in islice(text_blocks(file), block)) + line + 1
@@ -115,7 +139,9 @@ def _bad_row(file: File, block: int, skipped: int, bad: BadRow) -> InputError:
     return InputError(f"{file.name}, line {number} {problem}.", hint)
 
 
-def _rows(layout: Layout, wanted: Sequence[int], block: bytes) -> Iterator[Row]:
+def _rows(
+    layout: Layout, wanted: Sequence[int], block: bytes, *, as_stored: bool = False
+) -> Iterator[Row]:
     delimiter, width, lines = layout.dialect.delimiter, len(layout.columns), split_lines(block)
     numbered = wanted[0] in layout.integers
     for row in layout.dialect.rows(lines):
@@ -133,15 +159,18 @@ def _rows(layout: Layout, wanted: Sequence[int], block: bytes) -> Iterator[Row]:
         # Without a header, nothing says which cells a ragged row has or lacks.
         needed = max(wanted) + 1 if layout.header else width
         is_short = len(cells) < needed and not (trimmed and wanted[-1] == width - 1)
-        if is_short or any(cells[width:]):
+        if (is_short and not (as_stored and layout.header)) or any(cells[width:]):
             count = f"{len(cells)} cells" if len(cells) > 1 else f"{len(cells)} cell"
             hint = ROW_HINT
             if not layout.header and len({len(one.cells) for one in layout.sample}) > 2:
                 hint = "if each line is a node and its neighbours, end the file's name in .adjlist"
             raise BadRow(row.line, f"has {count}, not {width}: {quoted(line.strip())}", hint)
-        cells += [""] * (width - len(cells))
+        if as_stored and cells is row.cells:
+            cells = layout.dialect.untrimmed(row, lines)
+        if not as_stored or max(wanted) >= width:
+            cells += [""] * (width - len(cells))
         if max(wanted) >= width:
             cells[width:] = edge_dicts.cells(line, layout.attributes)
-        if any("\n" in cells[column] for column in wanted):
+        if not as_stored and any("\n" in cells[column] for column in wanted):
             raise BadRow(row.line, "has a quote that runs over the end of the line", QUOTE_HINT)
         yield Row(row.line, cells)
