@@ -1,10 +1,13 @@
 """What a command is declared with: Click's classes, with --help grouped by purpose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any
 
 import click
+
+from graphaudit.errors import UsageError, listed
 
 _TYPES_BY_METAVAR = {
     "FILE": click.Path(path_type=Path),
@@ -41,6 +44,26 @@ class Option(click.Option):
 
 
 class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = list(args)  # Click consumes the list
+        rest = super().parse_args(ctx, args)
+        if not ctx.resilient_parsing:
+            self._refuse_conflicting_repeats(ctx, given)
+        return rest
+
+    def _refuse_conflicting_repeats(self, ctx: click.Context, args: list[str]) -> None:
+        """Click keeps the last value of a repeated option, so parse again to see them all."""
+        parameters = [copy(parameter) for parameter in self.params]
+        single = [p for p in parameters if isinstance(p, click.Option) and not p.multiple]
+        for option in single:
+            option.multiple = True
+        parser = click.Command(self.name, params=parameters).make_parser(ctx)
+        values_by_name, _, _ = parser.parse_args(args)
+        for option in single:
+            values = values_by_name.get(option.name or "", ())
+            if len(values) > 1 and len({option.type(value, option, ctx) for value in values}) > 1:
+                raise _conflict(option, values)
+
     def format_arguments(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Newer versions of Click call this. Here the arguments are a section like any other."""
 
@@ -55,6 +78,18 @@ class Command(click.Command):
         for heading, rows in sections.items():
             with formatter.section(heading):
                 formatter.write_dl(rows, col_max=24)
+
+
+def _conflict(option: click.Option, values: Sequence[object]) -> UsageError:
+    flag = option.opts[0]
+    if option.is_flag:
+        return UsageError(
+            f"{flag} and {option.secondary_opts[0]} contradict each other.", "give one of them"
+        )
+    return UsageError(
+        f"{flag} takes one value, and was given {listed(dict.fromkeys(values))}.",
+        f"give {flag} once",
+    )
 
 
 def command(*parameters: click.Parameter) -> Callable[[Callable[..., None]], Command]:

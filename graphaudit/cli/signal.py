@@ -11,7 +11,7 @@ from graphaudit.errors import UsageError
 @command(
     options.SOURCES,
     options.SUITE,
-    Option("--predictions", "FILE", "Set your own model's predictions on the ladder.", type=str),
+    Option("--predictions", "FILE", "Compare your predictions with the baselines.", type=str),
     Option("--runs", "N", "How many splits to use. Default: 3."),
     Option("--seed", "N", "For splits and samples. Default: 0."),
     Option("--random-splits", None, "Ignore the dataset's own splits."),
@@ -35,7 +35,7 @@ def run(sources: tuple[str, ...], suite: str | None, predictions: str | None, **
         with working():
             result = graphaudit.signal(sources[0], predictions=predictions, **given)
         return output.send(result)
-    if predictions:
+    if predictions is not None:
         raise UsageError("--predictions belong to one graph.", "give one SOURCE")
     with working():
         table = graphaudit.signal_table(list(sources), suite=suite, **given)
