@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, quote, unquote, urlsplit
@@ -14,6 +14,7 @@ from graphaudit.sources import retries
 
 _CHUNK = 1 << 18
 _GZIP_START = b"\x1f\x8b"
+_WEAK_ETAG = "W/"  # It does not promise the same bytes, so RFC 9110 forbids it in If-Range.
 
 
 class TooLarge(Exception):
@@ -64,7 +65,8 @@ def _receive(url: str, part: Path, hashed: bool, most: int | None) -> str:
 
     record, headers = version_file(part), {"Accept-Encoding": "identity"}
     version, _, held_encoding = (record.read_text() if record.exists() else "").partition("\n")
-    held = part.stat().st_size if part.exists() and (hashed or version) else 0
+    can_resume = hashed or (version and not version.startswith(_WEAK_ETAG))
+    held = part.stat().st_size if part.exists() and can_resume else 0
     if held:
         headers["Range"] = f"bytes={held}-"
         if not hashed:
@@ -93,8 +95,7 @@ def _receive(url: str, part: Path, hashed: bool, most: int | None) -> str:
             most += most // 100 + 1024  # gzip makes compressed data a little larger
         _check_size(total or 0, most)
         with part.open("ab" if held else "wb") as file, progress.task(part.stem, total) as advance:
-            version = response.headers.get("ETag") or response.headers.get("Last-Modified", "")
-            record.write_text(f"{version}\n{encoding}")
+            record.write_text(f"{_version(response.headers)}\n{encoding}")
             advance(held)
             for chunk in _chunks(response):
                 heard()
@@ -104,6 +105,19 @@ def _receive(url: str, part: Path, hashed: bool, most: int | None) -> str:
     if whole.isdecimal() and part.stat().st_size < int(whole):  # a server may send a shorter range
         raise requests.ConnectionError
     return encoding
+
+
+def _version(headers: Mapping[str, str]) -> str:
+    """The ETag, or else Last-Modified unless the file could change again within that second."""
+    from email.utils import parsedate_to_datetime
+
+    if etag := headers.get("ETag"):
+        return etag
+    try:
+        modified, sent = (parsedate_to_datetime(headers[key]) for key in ("Last-Modified", "Date"))
+    except (KeyError, ValueError):
+        return ""
+    return headers["Last-Modified"] if modified.timestamp() < sent.timestamp() else ""
 
 
 def _check_size(size: int, most: int | None) -> None:

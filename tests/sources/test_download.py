@@ -229,6 +229,23 @@ def test_a_file_that_changed_is_not_joined_to_its_old_part(server):
     assert graphaudit.stats("u.yaml")["rows"] == 3
 
 
+@pytest.mark.parametrize(
+    ("header", "version", "resumes"),
+    [
+        ("ETag", '"one"', True),
+        ("ETag", 'W/"one"', False),
+        ("Last-Modified", "Mon, 01 Jan 2001 00:00:00 GMT", True),
+        ("Last-Modified", "Fri, 01 Jan 2100 00:00:00 GMT", False),
+        ("Last-Modified", "yesterday", False),
+    ],
+)
+def test_only_a_strong_validator_resumes_a_file_without_a_hash(server, header, version, resumes):
+    server.version_header, server.version, server.faults = header, version, ["cut"]
+    assert graphaudit.stats("u.yaml")["rows"] == 4
+    sent = server.requests[-1][1]
+    assert ("Range" in sent, sent.get("If-Range")) == (resumes, version if resumes else None)
+
+
 @pytest.mark.parametrize("part", [b"junk", GRAPH + b"junk"], ids=["wrong", "too long"])
 def test_a_bad_old_part_is_started_again(server, cli, part):
     server.faults = ["cut", 404]

@@ -44,7 +44,7 @@ class Handler(BaseHTTPRequestHandler):
         body = body[: start + 10] if fault == "short range" else body
         self.send_response(206 if start else 200)
         self.send_header("Content-Type", kind)
-        self.send_header("ETag", server.version)
+        self.send_header(server.version_header, server.version)
         if encoding := "gzip" if server.compresses else server.encoding:
             self.send_header("Content-Encoding", encoding)
         if start:
@@ -65,6 +65,7 @@ def serving(tls=None):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.files, server.faults, server.requests, server.version = {}, [], [], '"one"'
     server.compresses, server.encoding = False, None  # `encoding` is only claimed
+    server.version_header = "ETag"
     server.handle_error = lambda *arguments: None
     if tls:
         server.socket = tls.wrap_socket(server.socket, server_side=True)
