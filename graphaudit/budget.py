@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
+from graphaudit import cgroups
 from graphaudit.errors import MachineError
 
 SMALLEST_LIMIT = 64 * 10**6
@@ -96,25 +97,19 @@ def _resident() -> int:
     return psutil.Process().memory_info().rss
 
 
-def available_memory(
-    cgroups: Path = Path("/sys/fs/cgroup"), own: Path = Path("/proc/self/cgroup")
-) -> int:
+def available_memory(root: Path = cgroups.ROOT, membership: Path = cgroups.MEMBERSHIP) -> int:
     """Free memory, or what is left under a container's or a job scheduler's limit."""
     import psutil
 
     left = [psutil.virtual_memory().available]
-    paths = {"/"}
-    with suppress(OSError):
-        paths |= {line.split(":", 2)[2] for line in own.read_text().splitlines()}
-    groups = {part for path in map(Path, paths) for part in (path, *path.parents)}
     versions = (
         ("", "max", "current", ""),
         ("memory", "limit_in_bytes", "usage_in_bytes", "total_"),
     )
-    for group in groups:
-        for root, limit, usage, prefix in versions:
+    for group in cgroups.group_paths(membership):
+        for controller, limit, usage, prefix in versions:
             with suppress(OSError, ValueError):  # no such group, or its limit is "max"
-                folder = cgroups / root / group.relative_to("/")
+                folder = root / controller / group
                 most, used = (
                     int((folder / f"memory.{name}").read_text()) for name in (limit, usage)
                 )

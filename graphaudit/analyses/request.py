@@ -12,6 +12,7 @@ from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike, Sources
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.choice import open_engines, open_graph, open_tables
 from graphaudit.errors import GraphAuditError, UsageError
+from graphaudit.kernels import cpus
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Graph
 from graphaudit.options import EngineOptions, Given, ReadOptions
@@ -27,13 +28,13 @@ Result = TypeVar("Result")
 
 
 def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A function of the API. It keeps to its memory limit, and writes over none of its inputs."""
+    """A function of the API. It keeps to its memory and CPU limits, and overwrites no input."""
 
     @wraps(function)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         given = Given.parse({key: options.get(key) for key in ("engine", "memory_limit")})
         _refuse_replacing_chosen_split(options)
-        with storage.protecting(), budget.limited(given.engine.limit()):
+        with storage.protecting(), budget.limited(given.engine.limit()), cpus.pools_within_quota():
             return function(*arguments, **options)
 
     return call

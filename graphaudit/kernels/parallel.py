@@ -1,6 +1,5 @@
 """Threads over blocks of arrays. NumPy and Arrow release the GIL, so threads scale."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import copy_context
@@ -10,14 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from graphaudit.kernels import cpus
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Rows per block: small enough that temporaries stay in cache, large enough to hide the GIL.
 BLOCK = 1 << 16
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-THREADS = min(CORES, 8)
+THREADS = min(cpus.USABLE, 8)
 
 
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

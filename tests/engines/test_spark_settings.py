@@ -66,6 +66,27 @@ def test_a_local_session_keeps_the_users_settings_and_environment(sessions):
     assert address == "127.0.0.1" and "SPARK_LOCAL_IP" not in os.environ
 
 
+@pytest.mark.parametrize(
+    ("script", "is_set"),
+    [
+        ("SPARK_DRIVER_MEMORY=9g\n", True),
+        ('export SPARK_LOG_DIR=/logs SPARK_DRIVER_MEMORY="9g"  # for joins\n', True),
+        ("export SPARK_DRIVER_MEMORY=${SPARK_DRIVER_MEMORY:-9g}\n", True),
+        ("# export SPARK_DRIVER_MEMORY=9g\nexport OLD_SPARK_DRIVER_MEMORY=9g\n", False),
+    ],
+)
+def test_driver_memory_in_spark_env_is_kept(sessions, script, is_set):
+    Path("spark-env.sh").write_text(script)
+    assert ("spark.driver.memory" not in start(sessions)[0]) == is_set
+
+
+def test_a_local_session_keeps_to_the_cpu_quota(sessions, monkeypatch):
+    monkeypatch.setattr("graphaudit.kernels.cpus.USABLE", 3)
+    assert start(sessions)[0]["spark.master"] == "local[3]"
+    monkeypatch.setenv("MASTER", "local[7]")
+    assert "spark.master" not in start(sessions)[0]
+
+
 def test_spark_connect_needs_no_java(sessions, monkeypatch):
     monkeypatch.setenv("SPARK_REMOTE", "sc://localhost")
     monkeypatch.setattr("shutil.which", lambda *given, **more: None)

@@ -8,8 +8,11 @@ from itertools import pairwise
 from pathlib import Path, PurePath
 from urllib.parse import unquote
 
+from graphaudit.kernels import cpus
+
 _PROPERTY = re.compile(r"^[ \t]*(spark\.[^\s=:]+)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", re.MULTILINE)
-_EXPORTED_MASTER = re.compile(r"^[ \t]*(?:export[ \t]+)?MASTER=[\"']?([^\s\"']+)", re.MULTILINE)
+_SHELL_COMMENT = re.compile(r"(?<!\S)#.*")
+_SHELL_ASSIGNMENT = re.compile(r"\b(MASTER|SPARK_DRIVER_MEMORY):?=[\"']?([^\s\"';]+)")
 _FLAGS = {
     "--master": "spark.master",
     "--remote": "spark.remote",
@@ -48,8 +51,8 @@ def configured(package: Path) -> dict[str, str]:
     home = Path(os.environ.get("SPARK_HOME") or package)
     folder, arguments = Path(os.environ.get("SPARK_CONF_DIR") or home / "conf"), _submit_arguments()
     found = {key: os.environ[name] for name, key in _VARIABLES.items() if os.environ.get(name)}
-    for master in _EXPORTED_MASTER.findall(_text(folder / "spark-env.sh")):
-        found["spark.master"] = master
+    script = _SHELL_COMMENT.sub("", _text(folder / "spark-env.sh"))
+    found |= {_VARIABLES[name]: value for name, value in _SHELL_ASSIGNMENT.findall(script)}
     properties = dict(arguments).get("--properties-file", folder / "spark-defaults.conf")
     found.update(_PROPERTY.findall(_text(Path(properties))))
     for flag, value in arguments:
@@ -70,6 +73,7 @@ def defaults(
     if local:
         (logging := folder / "log4j2.properties").write_text("rootLogger.level = off\n")
         settings |= {
+            "spark.master": f"local[{cpus.USABLE}]",
             "spark.ui.enabled": "false",
             "spark.local.dir": str(folder),
             "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={logging.as_uri()}",

@@ -1,0 +1,44 @@
+"""The Linux control groups through which a container or a job scheduler limits this process."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+ROOT = Path("/sys/fs/cgroup")
+MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+def group_paths(membership: Path) -> set[Path]:
+    """The process's groups and their ancestors, whose limits also apply, as relative paths."""
+    paths = {"/"}
+    with suppress(OSError):
+        paths |= {line.split(":", 2)[2] for line in membership.read_text().splitlines()}
+    return {group.relative_to("/") for path in map(Path, paths) for group in (path, *path.parents)}
+
+
+def cpu_quota(root: Path = ROOT, membership: Path = MEMBERSHIP) -> int | None:
+    """The tightest CPU quota in whole CPUs, rounded up; None if there is no quota."""
+    return min(
+        (
+            math.ceil(quota / period)
+            for group in group_paths(membership)
+            for quota, period in _quotas(root, group)
+            if quota > 0 and period > 0  # cgroup v1 writes -1 for no quota
+        ),
+        default=None,
+    )
+
+
+def _quotas(root: Path, group: Path) -> Iterator[tuple[int, int]]:
+    """The microseconds of CPU time allowed in each period, and the period, in v2 and in v1."""
+    with suppress(OSError, ValueError):  # there is no such group, or its quota is "max"
+        quota, period = (root / group / "cpu.max").read_text().split()
+        yield int(quota), int(period)
+    for controller in ("cpu", "cpu,cpuacct"):
+        with suppress(OSError, ValueError):
+            quota, period = (
+                (root / controller / group / f"cpu.cfs_{name}_us").read_text()
+                for name in ("quota", "period")
+            )
+            yield int(quota), int(period)
