@@ -1,7 +1,7 @@
 """The files behind a dataset, with their hashes and columns."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -14,7 +14,6 @@ from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.kernels import arrays, parallel, spelling
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset
-from graphaudit.model.table import Table
 from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import Options
 from graphaudit.reports.inventory import Croissant, DataFile, Field
@@ -23,6 +22,7 @@ from graphaudit.sources.placing import read_dataset
 from graphaudit.sources.source import Source
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".parquet": None}
+_Columns = dict[int, tuple[str, str]]  # by position: the stored name and the schema.org type
 _ROLES = {
     "id": "node's id",
     "label": "node's label",
@@ -34,13 +34,18 @@ _ROLES = {
 
 @public
 def croissant(
-    source: SourceLike, labels: LabelsLike | None = None, **options: Unpack[Options]
+    source: SourceLike,
+    labels: LabelsLike | None = None,
+    *,
+    show_ids: bool | None = None,
+    **options: Unpack[Options],
 ) -> Croissant:
     """Describe a dataset's own files in Croissant 1.0. Nothing is measured.
 
     Args:
         source: A benchmark's name, or a path.
         labels: A path, where the source has no labels.
+        show_ids: Keep the whole path from the description to each file, however far away it is.
         **options: How to read; see `graphaudit.options.Options`.
 
     >>> import graphaudit
@@ -60,7 +65,20 @@ def croissant(
     for at, file in enumerate(files):
         if (path := typed.get(file.path)) is not None:
             files[at] = structs.replace(file, path=path, fields=tables[path])
-    return Croissant(origin=dataset.origin, files=files)
+    description = Croissant(
+        origin=dataset.origin, files=files, card=found.card, show_ids=shows_ids(found, show_ids)
+    )
+    if missing := description.missing_keys:
+        progress.notice(
+            f"Croissant 1.0 also requires these, which no card states: {', '.join(missing)}. "
+            "The description does not conform without them; stats --write-card FILE starts a card."
+        )
+    return description
+
+
+def shows_ids(source: Source, show_ids: bool | None) -> bool:
+    """The option if it is given, and otherwise the card's key."""
+    return bool(source.card and source.card.show_ids) if show_ids is None else show_ids
 
 
 def files_read(source: Source) -> list[DataFile]:
@@ -84,38 +102,96 @@ def _tables(dataset: Dataset) -> Iterator[tuple[Path, list[Field]]]:
     parts: list[EdgeTable | NodeTable] = [*dataset.edges.values(), *dataset.nodes.values()]
     for table, roles in ((part.table, part.roles) for part in parts):
         path = Path(table.name).expanduser()
-        if table.has_header and _DELIMITERS.get(path.suffix.lower(), "") == table.delimiter:
-            role_of = {at: _ROLES.get(role) for role, at in roles.items()}
-            own = range(len(table.columns) - table.derived - table.partitions)
-            kinds = ((at, _kind(table, at)) for at in own if not names.is_index(table.columns[at]))
-            yield (
-                path.parent.resolve() / path.name,
-                [Field(table.columns[at], kind, role_of.get(at)) for at, kind in kinds if kind],
+        if not table.has_header or _DELIMITERS.get(path.suffix.lower(), "") != table.delimiter:
+            continue
+        if not path.is_file():
+            continue
+        role_of = {column: _ROLES.get(role) for role, column in roles.items()}
+        stored = table.columns[: len(table.columns) - table.derived - table.partitions]
+        if table.delimiter:
+            columns = _csv_columns(path, table.delimiter, stored)
+        else:
+            columns = _parquet_columns(path, stored)
+        if columns is None:
+            progress.notice(
+                f"The fields of {table.name} are not described: it has a comment, a title or other "
+                "text that a Croissant reader would not parse as plain UTF-8 CSV."
             )
+            continue
+        fields = [
+            Field(name, data_type, role_of.get(position))
+            for position, (name, data_type) in columns.items()
+            if not names.is_index(stored[position])
+        ]
+        yield path.parent.resolve() / path.name, fields
 
 
-def _kind(table: Table, at: int) -> str | None:
-    """Of the whole column. None for lists and the like, which a field cannot name."""
+def _csv_columns(path: Path, delimiter: str, expected: Sequence[str]) -> _Columns | None:
+    """Croissant has no dialects, so the file is read as plain CSV, with its header as written.
+
+    Returns None if that gives another table than the one that graphaudit reads.
+    """
     import pyarrow as pa
+    from pyarrow import csv
 
-    if any(isinstance(value, list | dict) for value in table.sample(at)):
+    keys = [str(position) for position in range(len(expected))]
+    try:
+        with csv.open_csv(
+            path,
+            csv.ReadOptions(column_names=keys),
+            csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string())),
+        ) as batches:
+            header, types = list[str](), [set[str]() for _ in keys]
+            for batch in batches:
+                rows = batch if header else batch.slice(1)
+                header = header or [column[0].as_py() for column in batch.columns]
+                if spelling.matches(arrays.to_text(rows.column(0)), "^#").any():
+                    return None
+                for seen, column in zip(types, rows.columns, strict=True):
+                    seen.add(_type_of_text(column))
+    except pa.ArrowInvalid:
         return None
-    column = arrays.to_arrow(table.read(at))
-    if table.delimiter:
-        return _kind_of_text(column)
-    tests = {
-        "Integer": pa.types.is_integer,
-        "Float": pa.types.is_floating,
-        "Boolean": pa.types.is_boolean,
-        "Date": pa.types.is_timestamp,
-    }
-    kind = next((kind for kind, test in tests.items() if test(column.type)), "Text")
-    return "Float" if kind == "Integer" and column.null_count else kind
+    columns: _Columns = {}
+    for position, (name, seen) in enumerate(zip(header, types, strict=False)):
+        if not name.strip() or name in header[:position]:
+            continue  # a reader makes up another name for it
+        if name.strip(" \t#%\"'") != expected[position].strip(" \t#%\"'"):
+            return None
+        columns[position] = name, next(one for one in ("Text", "Float", "Integer") if one in seen)
+    return columns
 
 
-def _kind_of_text(column: Any) -> str:
+def _type_of_text(column: Any) -> str:
     cells = arrays.to_text(column.unique())
-    if spelling.matches(cells, r"^-?(0|[1-9]\d{0,17})$").all():
+    if spelling.matches(cells, r"^ *-?(0|[1-9]\d{0,17})$").all():
         return "Integer"
-    is_float = spelling.matches(cells, r"^(-?(0|[1-9]\d{0,14})(\.\d*)?([eE][-+]?\d+)?)?$").all()
+    is_float = spelling.matches(cells, r"^( *-?(0|[1-9]\d{0,14})(\.\d*)?([eE][-+]?\d+)?)?$").all()
     return "Float" if is_float else "Text"
+
+
+def _parquet_columns(path: Path, expected: Sequence[str]) -> _Columns:
+    """Columns of a type that a field cannot state, such as lists and durations, are left out."""
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    tests = (
+        ("Integer", pa.types.is_integer),
+        ("Float", pa.types.is_floating),
+        ("Float", pa.types.is_decimal),
+        ("Boolean", pa.types.is_boolean),
+        ("Date", pa.types.is_date),
+        ("Date", pa.types.is_timestamp),
+        ("Text", pa.types.is_string),
+        ("Text", pa.types.is_large_string),
+        ("Text", pa.types.is_string_view),
+        ("Text", pa.types.is_binary),
+        ("Text", pa.types.is_large_binary),
+    )
+    columns: _Columns = {}
+    for field in parquet.read_schema(path):
+        stored = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+        data_type = next((name for name, test in tests if test(stored)), None)
+        if data_type and field.name in expected:
+            columns[expected.index(field.name)] = field.name, data_type
+    return dict(sorted(columns.items()))

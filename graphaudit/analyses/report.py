@@ -1,6 +1,7 @@
 """`report`."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -18,7 +19,7 @@ from graphaudit.analyses import costs, signal, suspects
 from graphaudit.analyses.check import check_each
 from graphaudit.analyses.directed import compute_directed
 from graphaudit.analyses.full import full_stats
-from graphaudit.analyses.inventory import files_read
+from graphaudit.analyses.inventory import files_read, shows_ids
 from graphaudit.analyses.patterns import patterns
 from graphaudit.analyses.periods import stats_by_period
 from graphaudit.analyses.relations import ranked
@@ -37,6 +38,7 @@ from graphaudit.measures.catalogue import ONE_LABEL
 from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
+from graphaudit.privacy import Private, public_path, public_text
 from graphaudit.reports.answers import Typed
 from graphaudit.reports.audit import Audit
 from graphaudit.reports.inventory import DataFile
@@ -44,6 +46,8 @@ from graphaudit.reports.suspects import Suspects
 
 NEEDS = replace(signal.NEEDS, cost=costs.report, graph_for="report", sets_need_edges=True)
 Result = TypeVar("Result")
+_PATH_ARGUMENTS = ("source", "labels", "features", "splits", "config")
+_QUOTATION = re.compile(r"(?<!\w)['\"]")  # an opening quote, as opposed to an apostrophe
 
 
 @public
@@ -52,6 +56,7 @@ def report(
     labels: LabelsLike | None = None,
     *,
     config: PathLike | None = None,
+    show_ids: bool | None = None,
     **options: Unpack[Options],
 ) -> Audit:
     """Read a dataset once, and run every analysis that applies. `save("page.html")` writes it.
@@ -60,6 +65,8 @@ def report(
         source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
         labels: A path or an object, where the source has no labels.
         config: The settings of `check`. Default: the nearest graphaudit.toml or pyproject.toml.
+        show_ids: Put node ids and full paths in the page and the dataset card. Default: what the
+            source's card says, or else no. The result's attributes and its JSON always have them.
         **options: How to read; see `graphaudit.options.Options`.
 
     >>> import graphaudit
@@ -74,17 +81,23 @@ def report(
     files = files_read(found)
     settings = load_settings(Path(config) if config else None, RULES)
     settings = replace(settings, one_relation=options.get("relation") is not None)
-    typed = Typed(
-        _as_typed(source, {"labels": labels, **options}),
-        f" --config {shlex.quote(os.fspath(config))}" if config else "",
-        settings.baseline is not None or Path("baseline.json").exists(),
-    )
-    return _audit(graph, settings, files, typed)
+    has_baseline = settings.baseline is not None or Path("baseline.json").exists()
+    arguments = {"source": source, "labels": labels, "config": config, **options}
+    typed = _typed(arguments, has_baseline)
+    public_typed = _typed(_public_arguments(arguments), has_baseline)
+    return _audit(graph, settings, files, typed, public_typed, shows_ids(found, show_ids))
 
 
 # The models set this limit too, and from two threads they would not restore it.
 @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
-def _audit(graph: Graph, settings: Settings, files: list[DataFile], typed: Typed) -> Audit:
+def _audit(
+    graph: Graph,
+    settings: Settings,
+    files: list[DataFile],
+    typed: Typed,
+    public_typed: Typed,
+    show_ids: bool,
+) -> Audit:
     baseline = read_baseline(settings.baseline) if settings.baseline else None
     not_run: dict[str, str] = {}
 
@@ -95,8 +108,8 @@ def _audit(graph: Graph, settings: Settings, files: list[DataFile], typed: Typed
             if reason is None:
                 return work()
         except GraphAuditError as error:
-            reason = error.message.removesuffix(".")
-        not_run[name] = str(reason)
+            reason = _reason(error, graph)
+        not_run[name] = reason or ""
         return None
 
     each = [
@@ -126,13 +139,15 @@ def _audit(graph: Graph, settings: Settings, files: list[DataFile], typed: Typed
     doubts = attempt("suspects", find_suspects, classes)
     undefined = {**stats.undefined, **(full.undefined if full else {})}
     shown = replace(stats, full=full, periods=periods, undefined=undefined)
-    gain = not_run["signal"] if ladder is None else ladder.too_few or ladder
+    gain = public_text(not_run["signal"]) if ladder is None else ladder.too_few or ladder
     checked = [
         (own, signal.with_gain(shown if one is main else figures, gain))
         for one, own, figures in each
         if not (graph.relations and graph.relations[one.origin.relation or ""].is_chain)
     ]
-    noise = partial(suspects.noise_defects, not_run["suspects"] if doubts is None else doubts)
+    noise = partial(
+        suspects.noise_defects, public_text(not_run["suspects"]) if doubts is None else doubts
+    )
     return Audit(
         name=graph.name,
         stats=shown,
@@ -145,7 +160,20 @@ def _audit(graph: Graph, settings: Settings, files: list[DataFile], typed: Typed
         not_run=not_run,
         files=files,
         typed=typed,
+        public_typed=public_typed,
+        show_ids=show_ids,
     )
+
+
+def _reason(error: GraphAuditError, graph: Graph) -> str:
+    """Why an analysis stopped. A message that may hold one of the user's values stays private."""
+    reason = error.message.removesuffix(".")
+    features = HeldFeatures.of(graph.features).found if graph.features else None
+    if isinstance(features, GraphAuditError) and features.message in error.message:
+        return Private(reason, "The features could not be read")
+    if _QUOTATION.search(reason):
+        return Private(reason, "It stopped with an error that quotes the data; --show-ids shows it")
+    return reason
 
 
 def _suspects_if_room(graph: Graph, size: Size) -> Suspects:
@@ -170,6 +198,26 @@ def _started(work: Callable[[], Result]) -> Future[Result]:
 def _size_of(graph: Graph) -> Size:
     found, size = HeldFeatures.of(graph.features).found if graph.features else None, Size.of(graph)
     return size.with_features(found.matrix) if isinstance(found, FeatureMatrix) else size
+
+
+def _public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments as a shared page gives them: no folders, no ids and no cluster address."""
+    public = {**arguments, "master": None}
+    for key in _PATH_ARGUMENTS:
+        if isinstance(value := arguments.get(key), str | os.PathLike):
+            path = os.fspath(value)
+            # Without ./, a folder named cora would stand for the benchmark.
+            public[key] = path if public_path(path) == path else f"./{public_path(path)}"
+    if (skipped := arguments.get("skip_id")) is not None:
+        public["skip_id"] = ["ID"] * (1 if isinstance(skipped, str | int) else len(skipped))
+    return public
+
+
+def _typed(arguments: Mapping[str, Any], has_baseline: bool) -> Typed:
+    options = dict(arguments)
+    source, config = options.pop("source"), options.pop("config")
+    flag = f" --config {shlex.quote(os.fspath(config))}" if config else ""
+    return Typed(_as_typed(source, options), flag, has_baseline)
 
 
 def _as_typed(source: SourceLike, options: Mapping[str, Any]) -> str | None:

@@ -18,6 +18,7 @@ from graphaudit.learn import ladder, metrics, plan, rival
 from graphaudit.learn.conclusions import Scored
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
+from graphaudit.privacy import with_cause
 from graphaudit.reports.parts import origin_notes
 from graphaudit.reports.signal import RUNGS, Share, Signal
 from graphaudit.reports.signal_table import SignalTable
@@ -146,7 +147,7 @@ def compute_signal(
     try:
         runs = ladder.climb(graph, splits, training.seed, directed)
     except DownloadError as error:
-        caveats.append(f"The features could not be fetched, so none were used. {error.message}")
+        caveats.append(with_cause("The features could not be fetched, so none were used.", error))
         runs = ladder.climb(replace(graph, features=None), splits, training.seed, directed)
     if theirs is not None:
         runs[0][1]["predictions"] = theirs[0][runs[0][0]]

@@ -13,6 +13,7 @@ from graphaudit.kernels.types import Array
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.privacy import with_cause
 
 _VOCABULARY, _SPARSE = 100, 0.1
 _FEWEST_IDS, _FIRST_ROWS = 30, 2000
@@ -21,7 +22,7 @@ _FEWEST_IDS, _FIRST_ROWS = 30, 2000
 def bad_features(evidence: Evidence) -> Defects:
     error = evidence.nodes.read_features
     if isinstance(error, GraphAuditError) and not isinstance(error, DownloadError):
-        yield Defect(f"The features cannot be read. {error.message}")
+        yield Defect(with_cause("The features cannot be read.", error))
         return
     features, graph = evidence.nodes.features(), evidence.nodes.graph()
     faults = {"Infinite in places": list(features.infinite), "Empty": features.empty()}

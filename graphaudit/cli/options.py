@@ -79,7 +79,13 @@ DIGITS = Option(
 OUTPUT_FILE = Option(
     "--output -o", "FILE", "Write to this file; its suffix gives the format.", heading="Output"
 )
-OUTPUT = [FORMAT, OUTPUT_FILE, DIGITS]
+SHOW_IDS = Option(
+    "--show-ids",
+    None,
+    "Keep node ids and full paths in HTML, Markdown and LaTeX.",
+    heading="Output",
+)
+OUTPUT = [FORMAT, OUTPUT_FILE, DIGITS, SHOW_IDS]
 PAPER = [
     Option("--caption", "TEXT", "Make the LaTeX table a float, with citations.", heading="Output"),
     Option("--bib", "FILE", "Add the cited works to this BibTeX file.", heading="Output"),

@@ -30,6 +30,7 @@ class Output:
         figures: Path | None = None,
         caption: str | None = None,
         bib: Path | None = None,
+        show_ids: bool | None = None,
         formats: tuple[str, ...] | None = None,
     ) -> None:
         from graphaudit.reports.base import FORMATS, check_caption, choose_format
@@ -38,6 +39,7 @@ class Output:
         self.format = choose_format(format, self._path, formats or FORMATS)
         check_caption(self.format, caption)
         self._caption, self._bib = caption, bib
+        self._show_ids = bool(show_ids)
         self._digits, self.figures = digits, figures
         if bib and (bib.suffix.lower() != ".bib" or bib == self._path):
             raise UsageError(f"{bib} cannot be the BibTeX file.", "give it its own name, with .bib")
@@ -51,7 +53,7 @@ class Output:
     @classmethod
     def taken_from(cls, given: dict[str, Any], *, formats: tuple[str, ...] | None = None) -> Output:
         """Remove the output options from a command's, which leaves those of its function."""
-        keys = ("output", "format", "digits", "figures", "caption", "bib")
+        keys = ("output", "format", "digits", "figures", "caption", "bib", "show_ids")
         return cls(**{key: given.pop(key, None) for key in keys}, formats=formats)
 
     @property
@@ -59,13 +61,18 @@ class Output:
         return self.format in ("junit", "github")
 
     def send(self, report: Report) -> None:
+        style: dict[str, Any] = {
+            "digits": self._digits,
+            "caption": self._caption,
+            "show_ids": self._show_ids,
+        }
         if self._path:
-            report.save(self._path, self.format, digits=self._digits, caption=self._caption)
+            report.save(self._path, self.format, **style)
             say(f"Wrote {self._path}.")
         elif self.format == "text" and sys.stdout.isatty():
             self._paint(report)
         else:
-            text = report.render(self.format, digits=self._digits, caption=self._caption)
+            text = report.render(self.format, **style)
             print_result(text, for_programs=self.format != "text")
         if self._bib:
             report.save_bib(self._bib)

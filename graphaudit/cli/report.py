@@ -5,6 +5,7 @@ from graphaudit.cli import options
 from graphaudit.cli.console import working
 from graphaudit.cli.declare import Option, command
 from graphaudit.cli.output import Output
+from graphaudit.errors import UsageError
 
 
 @command(
@@ -20,6 +21,7 @@ from graphaudit.cli.output import Output
     ),
     options.OUTPUT_FILE,
     options.DIGITS,
+    options.SHOW_IDS,
     options.FIGURES,
 )
 def run(source: str, **given: Any) -> None:
@@ -31,10 +33,14 @@ def run(source: str, **given: Any) -> None:
       graphaudit report my-graph/ --feature-cols rest -o card.md
       graphaudit report my-graph/ --format croissant -o croissant.json
     """
+    show_ids = given["show_ids"] or None
     output = Output.taken_from(given, formats=("text", "html", "json", "markdown", "croissant"))
     with working():
         if output.format == "croissant":
-            del given["config"]
-            return output.send(graphaudit.croissant(source, **given))
-        result = graphaudit.report(source, **given)
+            if given.pop("config"):
+                raise UsageError(
+                    "--config has no effect on Croissant, which runs no rule.", "leave it out"
+                )
+            return output.send(graphaudit.croissant(source, show_ids=show_ids, **given))
+        result = graphaudit.report(source, show_ids=show_ids, **given)
     return output.send(result)

@@ -1,6 +1,6 @@
 """What a rule found: a sentence, and every node or row that it is about."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.id_order import id_order, least_ids
 from graphaudit.model.summaries import EXAMPLES
+from graphaudit.privacy import public_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,11 @@ class Finding(Defect):
     severity: str  # "error" or "warning"
     remedy: str
     waived: str | None = None  # the reason that the settings give
+
+    def without_ids(self) -> "Finding":
+        """The same finding for a shared page. It names no node and quotes no cell."""
+        message, nodes = public_text(self.message), np.empty(0, np.int64)
+        return replace(self, message=message, nodes=nodes, groups=None, rows=None)
 
     def to_dict(self) -> dict[str, Any]:
         return {

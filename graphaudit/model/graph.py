@@ -126,6 +126,7 @@ class Origin:
 
     name: str
     benchmark: bool = False
+    has_user_inputs: bool = False  # labels, features or splits were given besides its card
     directed: bool | None = None  # None: nobody has said whether the rows' direction is real
     files: Mapping[str, str] = field(default_factory=dict)  # by role, as a user would type them
     passed_over: tuple[str, ...] = ()  # the other files of its folder

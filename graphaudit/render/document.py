@@ -1,7 +1,7 @@
 """What a report says, apart from how any format shows it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -247,6 +247,16 @@ class Document(Struct, frozen=True):
     title: str
     blocks: Sequence[Block] = ()
     digits: int = 2
+
+    def reworded(self, reword: Callable[[str], str]) -> "Document":
+        """The same document, with `reword` applied to each of its headings and sentences."""
+        blocks = [
+            structs.replace(block, text=reword(block.text))
+            if isinstance(block, Heading | Paragraph | Answer)
+            else block
+            for block in self.blocks
+        ]
+        return structs.replace(self, blocks=blocks)
 
     def plain_blocks(self) -> list[Block]:
         """For formats that have no panels."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from graphaudit.errors import quoted
 from graphaudit.model.findings import Finding
+from graphaudit.privacy import public_text
 from graphaudit.render.document import Answer
 from graphaudit.reports.check import Check
 from graphaudit.reports.signal import Signal
@@ -98,7 +99,9 @@ def gain(check: Check, signal: Signal | None, why_not: str) -> Answer:
         )
     verdicts = {"yes": ("Yes.", "good"), "no": ("No.", ""), "unclear": ("Unclear.", "warning")}
     verdict, tone = verdicts[signal.graph_helps]
-    return Answer(question, verdict, " ".join([signal.graph_text(), *signal.caveats]), tone)
+    return Answer(
+        question, verdict, " ".join([signal.graph_text(), *map(public_text, signal.caveats)]), tone
+    )
 
 
 def next_step(check: Check, signal: Signal | None, typed: Typed, *, can_probe: bool) -> Answer:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+from graphaudit.model.graph import Origin
+from graphaudit.privacy import public_text
 from graphaudit.render.document import (
     Answer,
     Block,
@@ -21,7 +23,7 @@ from graphaudit.reports.base import SCHEMA, Report, choose_format
 from graphaudit.reports.bibliography import citation
 from graphaudit.reports.check import Check
 from graphaudit.reports.directed import Directed
-from graphaudit.reports.inventory import DataFile
+from graphaudit.reports.inventory import DataFile, without_folders
 from graphaudit.reports.parts import origin_notes
 from graphaudit.reports.relations import Relations
 from graphaudit.reports.signal import Signal
@@ -53,6 +55,8 @@ class Audit(Report):
     not_run: Mapping[str, str]
     files: Sequence[DataFile]
     typed: answers.Typed
+    public_typed: answers.Typed  # the same without ids and folders
+    show_ids: bool  # in the page and the dataset card
 
     @property
     def answers(self) -> list[Answer]:
@@ -67,7 +71,8 @@ class Audit(Report):
     def command(self) -> str | None:
         """It makes the page again."""
         source, config = self.typed.source, self.typed.config
-        return source and f"graphaudit report {source}{config} -o report.html"
+        flag = " --show-ids" if self.show_ids else ""
+        return source and f"graphaudit report {source}{config}{flag} -o report.html"
 
     def to_dict(self) -> dict[str, Any]:
         parts = ("stats", "check", "signal", "suspects", "relations", "directed")
@@ -95,7 +100,35 @@ class Audit(Report):
             return super().render(kind, **options)
         from graphaudit.render.markdown import as_markdown
 
-        return self._front_matter() + as_markdown(self.shown(options.get("digits"), pictures=True))
+        digits, show_ids = options.get("digits"), options.get("show_ids", False)
+        page = self._for_sharing(digits, pictures=True, show_ids=show_ids)
+        return self._front_matter() + as_markdown(page)
+
+    def _for_sharing(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
+        if show_ids or self.show_ids:
+            return replace(self, show_ids=True).shown(digits, pictures=pictures)
+        return self._public_copy().shown(digits, pictures=pictures).reworded(self._publisher())
+
+    def _public_copy(self) -> "Audit":
+        """The audit without the folders of its files and, unless it is a benchmark's, node ids."""
+        findings = self.check.findings
+        if not self._may_name_nodes:
+            findings = tuple(finding.without_ids() for finding in findings)
+        return replace(
+            self,
+            check=replace(self.check, findings=findings),
+            not_run={part: public_text(reason) for part, reason in self.not_run.items()},
+            files=without_folders(self.files),
+            typed=self.public_typed,
+        )
+
+    @property
+    def _may_name_nodes(self) -> bool:
+        origin = self.stats.origin
+        return self.show_ids or (origin.benchmark and not origin.has_user_inputs)
+
+    def _origins(self) -> list[Origin]:
+        return [self.stats.origin]
 
     def _front_matter(self) -> str:
         import yaml
@@ -104,6 +137,9 @@ class Audit(Report):
         if licence := self.stats.origin.licence:
             known = re.fullmatch(_HUB_LICENCE, licence.lower().replace(" ", "-"))
             keys["license"] = known[0] if known else "other"
+            if not known:  # the Hub takes only lower-case letters, digits, dots and hyphens
+                words = re.findall(r"[a-z0-9]+(?:\.[a-z0-9]+)*", licence.lower())
+                keys["license_name"] = "-".join(words) or "custom"
         size = _SIZES[min(max(len(str(self.stats.nodes)) - 3, 0), len(_SIZES) - 1)]
         keys |= {"task_categories": ["graph-ml"], "size_categories": [size]}
         return f"---\n{yaml.safe_dump(keys, sort_keys=False, width=10**6)}---\n\n"
@@ -154,7 +190,14 @@ class Audit(Report):
             yield from self.stats.periods.blocks(pictures=True)
         if self.suspects is not None:
             yield Heading("Suspect labels")
-            yield from self.suspects.blocks(10, "graphaudit suspects -o suspects.csv")
+            yield from self._suspect_blocks(self.suspects)
+
+    def _suspect_blocks(self, suspects: Suspects) -> list[Block]:
+        command = f"graphaudit suspects {self.typed.source or 'SOURCE'} -o suspects.csv"
+        if self._may_name_nodes or not len(suspects):
+            return suspects.blocks(10, command)
+        note = Paragraph("This command lists them, with their ids and labels:", "note")
+        return [Paragraph(suspects.summary), note, Command(command)]
 
     def _record(self) -> Iterator[Block]:
         origin = self.stats.origin
@@ -172,6 +215,11 @@ class Audit(Report):
         yield from as_notes(origin_notes(origin))
         for file in self.files:
             yield Paragraph(f"{file.name}: {file.size:,} bytes, SHA-256 {file.sha256}", "note")
+        if not self._may_name_nodes:
+            yield Paragraph(
+                "Node ids and the folders of the input files are left out; --show-ids adds them.",
+                "note",
+            )
         made = "This command makes its page:" if self.command else "It read objects in Python."
         yield Paragraph(f"Made by graphaudit {__version__}. {made}")
         if self.command:

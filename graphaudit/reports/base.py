@@ -3,13 +3,15 @@
 import json
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
 from msgspec import structs
 
-from graphaudit import storage
+from graphaudit import privacy, storage
 from graphaudit.errors import GraphAuditError, UsageError, quoted
+from graphaudit.model.graph import Origin
 from graphaudit.render import terminal
 from graphaudit.render.document import Document, Grid, Label
 
@@ -77,9 +79,18 @@ class Report(ABC):
         return structs.replace(found, blocks=blocks)
 
     def render(
-        self, format: str = "text", *, digits: int | None = None, caption: str | None = None
+        self,
+        format: str = "text",
+        *,
+        digits: int | None = None,
+        caption: str | None = None,
+        show_ids: bool = False,
     ) -> str:
-        """A `caption` makes a LaTeX table a whole float."""
+        """A `caption` makes a LaTeX table a whole float.
+
+        HTML, Markdown and LaTeX are made to be shared. Unless `show_ids` is set, they name files
+        without their folders, and their notes quote no node id.
+        """
         kind = choose_format(format, None, self.formats)
         check_caption(kind, caption)
         if kind == "json":
@@ -94,15 +105,17 @@ class Report(ABC):
             table, notes = self.paper_table()
             table = table.sharpened(self.digits) if digits is None else table
             head = None if caption is None else Caption(caption, self.cites, self._data_keys())
+            if not show_ids:
+                notes = list(map(self._publisher(), notes))
             return as_latex(table, self._digits(digits), notes, head)
         if kind == "markdown":
             from graphaudit.render.markdown import as_markdown
 
-            return as_markdown(self.shown(digits))
+            return as_markdown(self._for_sharing(digits, pictures=False, show_ids=show_ids))
         if kind == "html":
             from graphaudit.render.html import as_page
 
-            return as_page(self.shown(digits, pictures=True))
+            return as_page(self._for_sharing(digits, pictures=True, show_ids=show_ids))
         return terminal.as_text(self.shown(digits))
 
     def save(
@@ -112,15 +125,32 @@ class Report(ABC):
         *,
         digits: int | None = None,
         caption: str | None = None,
+        show_ids: bool = False,
     ) -> None:
         """Write the report whole, in the format that the suffix names, but not over its inputs."""
         kind = choose_format(format, Path(path), self.formats)
         with storage.protecting(self._inputs()):
-            storage.write_text(Path(path), self.render(kind, digits=digits, caption=caption))
+            text = self.render(kind, digits=digits, caption=caption, show_ids=show_ids)
+            storage.write_text(Path(path), text)
+
+    def _for_sharing(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
+        document = self.shown(digits, pictures=pictures)
+        return document if show_ids else document.reworded(self._publisher())
+
+    def _publisher(self) -> Callable[[str], str]:
+        """The function that takes ids and the inputs' folders out of this result's sentences."""
+        paths = [*map(str, self._inputs()), *(name for name, _ in vars(self).get("failures", ()))]
+        for origin in self._origins():
+            paths += [origin.path or "", *origin.files.values()]
+            paths += [keys["edges"] for keys in origin.relations.values()]
+        return privacy.publisher(paths)
+
+    def _origins(self) -> list[Origin]:
+        origins = (getattr(part, "origin", None) for part in (self, *vars(self).get("rows", ())))
+        return [origin for origin in origins if origin]
 
     def _data_keys(self) -> list[str]:
-        origins = (getattr(part, "origin", None) for part in (self, *vars(self).get("rows", ())))
-        return list(dict.fromkeys(key for origin in origins if origin for key in origin.cite))
+        return list(dict.fromkeys(key for origin in self._origins() for key in origin.cite))
 
     def save_bib(self, path: str | os.PathLike[str]) -> None:
         """Add the entries that a caption cites to a BibTeX file, which keeps those that it has."""

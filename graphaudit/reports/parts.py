@@ -6,6 +6,7 @@ from typing import Any
 from graphaudit.errors import listed
 from graphaudit.measures.catalogue import FIGURES
 from graphaudit.model.graph import Origin
+from graphaudit.privacy import Private
 from graphaudit.render.document import Block, Grid, Label, Paragraph
 from graphaudit.reports.base import Failures
 
@@ -50,4 +51,7 @@ def origin_keys(origin: Origin) -> dict[str, Any]:
 
 
 def failure_notes(failures: Failures) -> list[Block]:
-    return [Paragraph(f"{name} is left out: {error.message}", "error") for name, error in failures]
+    return [
+        Paragraph(Private(f"{name} is left out: {error.message}", f"{name} is left out."), "error")
+        for name, error in failures
+    ]

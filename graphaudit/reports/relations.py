@@ -7,6 +7,7 @@ from typing import Any
 from graphaudit.errors import listed, quoted
 from graphaudit.measures.catalogue import MEASURES
 from graphaudit.model.graph import Origin
+from graphaudit.privacy import Private
 from graphaudit.render.document import (
     Bar,
     Bars,
@@ -147,11 +148,13 @@ class Relations(Report):
     def blocks(self, *, pictures: bool) -> list[Block]:
         table, notes = self.paper_table()
         for row in self.rows:
-            if hubs := ", ".join(f"{quoted(node)} has {share:.0%}" for node, share in row.hubs):
-                notes.append(
-                    f"Hubs of {quoted(row.name)}: {hubs} of its links. If one stands for no "
-                    "value, give --skip-id."
+            if row.hubs:
+                hubs = Private(
+                    ", ".join(f"{quoted(node)} has {share:.0%}" for node, share in row.hubs),
+                    ", ".join(f"one node has {share:.0%}" for _, share in row.hubs),
                 )
+                advice = " of its links. If one stands for no value, give --skip-id."
+                notes.append(f"Hubs of {quoted(row.name)}: " + hubs + advice)
         blocks: list[Block] = [table, *as_notes(notes)]
         if pictures:
             bars = [Bar(row.name, row.worth, 0) for row in self.rows]

@@ -33,7 +33,7 @@ class SignalTable(Several[Signal]):
         ]
         header = ["metric", "chance", "features", "all", "gain", "±", "graph", "direction"]
         notes = ["Scores are in percent. The last two columns say whether each helps."]
-        notes += [f"{row.name}: {note}" for row in self.rows for note in row.caveats]
+        notes += [f"{row.name}: " + note for row in self.rows for note in row.caveats]
         notes += [f"{row.name}: {row.graph_text()}" for row in self.rows if row.too_few]
         return Grid([NAME, *header], rows), notes
 

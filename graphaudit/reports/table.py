@@ -70,7 +70,7 @@ class StatsTable(Several[Stats]):
             notes.insert(0, f"{side} the line: h_adj of at least {HOMOPHILOUS}.")
         for row in self.rows:
             notes += [
-                f"{row.name}: {note}" for note in row.origin.notes if not row.origin.benchmark
+                f"{row.name}: " + note for note in row.origin.notes if not row.origin.benchmark
             ]
             reasons: dict[str, list[str]] = {}
             for key in (key for key in self.columns if key in row.undefined):

@@ -11,6 +11,7 @@ from graphaudit.kernels import arrays, spelling
 from graphaudit.kernels.types import Array, Arrow, Column
 from graphaudit.model.table import Batch, Part, Parts, Table
 from graphaudit.options import ReadOptions
+from graphaudit.privacy import Private
 from graphaudit.schema import reshaping
 
 
@@ -38,7 +39,13 @@ def whole_numbers(table: Table, ids: Sequence[int]) -> Table:
 
 
 def notes(options: ReadOptions) -> tuple[str, ...]:
-    return tuple(f"Rows with the id '{skipped}' are left out." for skipped in options.skip_id)
+    return tuple(
+        Private(
+            f"Rows with the id '{skipped}' are left out.",
+            "Rows with one id are left out (--skip-id).",
+        )
+        for skipped in options.skip_id
+    )
 
 
 def _changed(table: Table, ids: Sequence[int], change: Callable[[Arrow], Arrow]) -> Table:

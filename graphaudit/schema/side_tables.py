@@ -12,6 +12,7 @@ from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.tables import FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
+from graphaudit.privacy import with_cause
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import npy, objects
@@ -70,7 +71,7 @@ def with_splits_beside_edges(labels: Labels, name: str, held: Any) -> Labels:
     try:
         masks = bundle.read_splits(beside, labels.nodes.exact_rows)
     except InputError as error:
-        return replace(labels, notes=(*labels.notes, f"The splits are not used. {error.message}"))
+        return replace(labels, notes=(*labels.notes, with_cause("The splits are not used.", error)))
     found = [] if masks is None else [_by_number(SplitRows(beside.name, None, masks), labels.nodes)]
     return replace(labels, nodes=replace(labels.nodes, splits=lambda: found))
 

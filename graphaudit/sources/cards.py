@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 from urllib.parse import unquote, urlsplit
 
-from graphaudit.errors import GraphAuditError, InputError
+from graphaudit.errors import GraphAuditError, InputError, quoted
 from graphaudit.options import OPTION_NAMES, ReadOptions
 from graphaudit.options.declared import ABOUT, KINDS
 from graphaudit.options.validation import check_keys, converted, plain_type
@@ -56,6 +57,10 @@ _OWN_KEYS = {
     "description": str,
     "licence": str,
     "citation": str,
+    "url": str,
+    "creator": _Texts,
+    "date_published": str,
+    "show_ids": bool,
     "cite": _Texts,
     "tested_on": str,
     "manual": str,
@@ -97,6 +102,10 @@ class Card:
     description: str = ""
     licence: str = "unknown"
     citation: str = ""
+    url: str = ""  # the dataset's web page
+    creator: tuple[str, ...] = ()
+    date_published: str = ""
+    show_ids: bool = False
     cite: tuple[str, ...] = ()
     tested_on: str = ""
     manual: str | None = None  # what to get by hand, where a download may not work
@@ -155,6 +164,7 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
     files = {role: _file(role, value, folder) for role, value in entries.items()}
     if "edges" not in files and not relations and found.get("reader") != "planetoid":
         raise InputError("The card names no edge file.", "add a line such as edges: edges.csv")
+    _check_date(found.get("date_published"))
     name = found.pop("name", name)
     options = ReadOptions.parse({key: found.pop(key, None) for key in OPTION_NAMES})
     store = found.pop("store", name)
@@ -172,6 +182,16 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
         published={paper: _figures(row, paper) for paper, row in papers.items()},
         **found,
     )
+
+
+def _check_date(text: str | None) -> None:
+    try:
+        if text is not None and date.fromisoformat(text).isoformat() != text:
+            raise ValueError(text)
+    except ValueError:
+        raise InputError(
+            f"date_published is {quoted(text)}, which is not a date.", "write it as 2025-01-31"
+        ) from None
 
 
 def _file(role: str, entry: Any, folder: Path) -> FileSpec:

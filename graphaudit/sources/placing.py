@@ -10,6 +10,7 @@ from graphaudit.errors import DownloadError, InputError, UsageError, listed, quo
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Origin
 from graphaudit.options import ReadOptions
+from graphaudit.privacy import with_cause
 from graphaudit.readers.files import URI, File, Folder, local, members
 from graphaudit.readers.locating import locate, unzipped
 from graphaudit.schema import datasets
@@ -53,7 +54,7 @@ def read_dataset(source: Source) -> Dataset:
         try:
             inputs["splits"] = _listed_splits(source, card)
         except DownloadError as error:
-            notes = (f"The splits could not be fetched. {error.message}",)
+            notes = (with_cause("The splits could not be fetched.", error),)
     inputs = {role: protected(place) for role, place in inputs.items()}
     dataset = datasets.read(reader, inputs, options, carded=card is not None)
     origin = _origin(source, dataset.origin)
@@ -120,6 +121,7 @@ def _origin(source: Source, read: Origin) -> Origin:
         origin = replace(
             origin,
             benchmark=card.benchmark,
+            has_user_inputs=bool(source.inputs),
             no_card="it has one",
             description=card.description,
             licence="" if card.licence in ("unknown", "not stated") else card.licence,

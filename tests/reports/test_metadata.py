@@ -1,0 +1,123 @@
+"""Croissant, the Hub's front matter and citations, against what their sources require."""
+
+import datetime
+import decimal
+import json
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+import yaml
+from pyarrow import parquet
+
+import graphaudit
+from graphaudit.errors import InputError
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+EDGES = [(node, (node + 1) % 8) for node in range(8)]
+ROWS = "".join(f"{source},{target}\n" for source, target in EDGES)
+
+
+def write_card(edges="edges.csv", keys=""):
+    Path("edges.csv").write_text("src,dst\n" + ROWS)
+    Path("nodes.csv").write_text("id,label\n" + "".join(f"{n},{'ab'[n % 2]}\n" for n in range(8)))
+    Path("c.yaml").write_text(f"edges: {edges}\nlabels: nodes.csv\n{keys}")
+    return "c.yaml"
+
+
+def loaded_records(card):
+    """Every record set of the description as mlcroissant reads it, by the name of its file."""
+    mlcroissant = pytest.importorskip("mlcroissant")
+    graphaudit.croissant(card).save("c.json")
+    dataset = mlcroissant.Dataset("c.json")
+    return {
+        records.uuid.split("-")[0]: [tuple(row.values()) for row in dataset.records(records.uuid)]
+        for records in dataset.metadata.record_sets
+    }
+
+
+def test_croissant_takes_its_required_properties_from_the_card(cli):
+    result = cli("report", write_card(), "--format", "croissant")
+    assert {"url", "creator", "datePublished"}.isdisjoint(json.loads(result.out))
+    assert json.loads(result.out)["creativeWorkStatus"] == "Incomplete"
+    assert "description, licence, url, creator, date_published" in " ".join(result.err.split())
+
+    keys = (
+        "description: A ring\nlicence: MIT\nurl: https://data.example/ring\n"
+        "creator: [Ann Lee, '{Ring Lab}']\ndate_published: 2025-01-31\n"
+    )
+    result = cli("report", write_card(keys=keys), "--format", "croissant")
+    description = json.loads(result.out)
+    assert description["url"] == "https://data.example/ring"
+    assert description["datePublished"] == "2025-01-31"
+    assert description["creator"] == [
+        {"@type": "sc:Person", "name": "Ann Lee"},
+        {"@type": "sc:Organization", "name": "Ring Lab"},
+    ]
+    assert "creativeWorkStatus" not in description
+    assert "requires" not in result.err and loaded_records("c.yaml")["edges"] == EDGES
+
+
+def test_a_publication_date_must_be_a_date():
+    with pytest.raises(InputError, match="not a date"):
+        graphaudit.croissant(write_card(keys="date_published: last spring"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["src, dst\n" + ROWS.replace(",", ", "), "\ufeffsrc,dst\n" + ROWS, "# src,dst\n" + ROWS],
+    ids=["spaces", "byte order mark", "commented header"],
+)
+def test_a_header_is_named_as_it_is_written(text):
+    card = write_card()
+    Path("edges.csv").write_text(text, encoding="utf-8")
+    assert loaded_records(card)["edges"] == EDGES
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Exported today\nsrc,dst\n" + ROWS,
+        "src,dst\n" + ROWS + "# The end\n",
+        "src,dst\n" + ROWS + "# The, end\n",
+    ],
+)
+def test_a_table_with_comments_gets_no_record_set(text):
+    card = write_card()
+    Path("edges.csv").write_text(text)
+    assert list(loaded_records(card)) == ["nodes"]
+
+
+def test_parquet_columns_of_many_types_load():
+    day, sources, targets = datetime.date(2025, 1, 31), *zip(*EDGES, strict=True)
+    others = {
+        "day": day,
+        "price": decimal.Decimal("1.50"),
+        "hour": datetime.time(9),
+        "wait": datetime.timedelta(days=1),
+        "tags": ["a"],
+    }
+    columns = {name: [value] * 8 for name, value in others.items()}
+    parquet.write_table(pa.table({"src": sources, "dst": targets, **columns}), "edges.parquet")
+    records = loaded_records(write_card("edges.parquet"))["edges"]
+    assert [(s, t, when.date(), price) for s, t, when, price in records] == [
+        (*edge, day, 1.5) for edge in EDGES
+    ]
+
+
+@pytest.mark.parametrize(
+    ("licence", "expected"),
+    [
+        (
+            "Acme Research Licence (v1.2)",
+            {"license": "other", "license_name": "acme-research-licence-v1.2"},
+        ),
+        ("自定义", {"license": "other", "license_name": "custom"}),
+        ("MIT", {"license": "mit"}),
+    ],
+)
+def test_an_unlisted_licence_is_named(licence, expected):
+    text = graphaudit.report(write_card(keys=f"licence: {licence}")).render("markdown")
+    front = yaml.safe_load(text.split("---\n")[1])
+    assert {key: value for key, value in front.items() if "license" in key} == expected
