@@ -35,7 +35,8 @@ def train(
     where = device()[0]
     with progress.task("Training", len(models) * len(splits) * training.steps) as advance:
         for model in models:
-            matrices, runs = [as_tensor(matrix, where) for matrix in aggregators(graph, model)], []
+            matrices = [as_tensor(m, where) for m in aggregators(graph, model, training.network)]
+            runs = []
             for number, split in enumerate(splits):
                 inputs = as_tensor(on_one_scale(features, split[0]) if scale else features, where)
                 with torch.random.fork_rng():  # the caller's random state is left as it was

@@ -22,7 +22,7 @@ def _scaled(matrix: Sparse) -> Sparse:
     return sparse.csr_array(sparse.diags_array(rows) @ matrix @ sparse.diags_array(columns))
 
 
-def aggregators(graph: Graph, model: str) -> list[Sparse]:
+def aggregators(graph: Graph, model: str, network: str = "platonov") -> list[Sparse]:
     """For each of a layer's directions, the matrix whose row i holds what node i receives."""
     if model == "MLP":
         return []
@@ -32,7 +32,10 @@ def aggregators(graph: Graph, model: str) -> list[Sparse]:
         matrix = _scaled(arcs) if model == "Dir-GCN" else arcs
         return [matrix, matrix.T.tocsr()]
     union = arcs.maximum(arcs.T)
-    return [_scaled(union + sparse.eye_array(graph.nodes)) if model == "GCN" else union]
+    if model != "GCN":
+        return [union]
+    has_self_loops = network != "rossi"  # their GCNConv has add_self_loops=False
+    return [_scaled(union + sparse.eye_array(graph.nodes) if has_self_loops else union)]
 
 
 def as_tensor(matrix: Matrix, device: Any) -> Any:

@@ -85,6 +85,33 @@ def test_dir_gcn_normalises_by_out_and_in_degree():
 
 
 @needs_pyg
+@pytest.mark.parametrize("model", ["GCN", "GraphSAGE"])
+def test_the_dir_gnn_preset_matches_pygs_layers(model):
+    import torch
+    from torch_geometric.nn import GCNConv, SAGEConv
+    from torch_geometric.utils import to_undirected
+
+    from graphaudit.learn.models import aggregators, as_tensor, network_for
+
+    edges, labels, _ = random_graph(0, nodes=40, rows=60, unlabelled=0)
+    graph = graphaudit.load(edges, labels)
+    training = plan.Training.of(plan.DIR_GNN, layers=1, width=8)
+    torch.manual_seed(0)
+    network, features = network_for(model, 1, 5, 4, training), torch.randn(40, 5)
+    (ours,) = network.layers
+    if model == "GCN":
+        layer = GCNConv(5, 8, add_self_loops=False)
+        layer.lin.weight, layer.bias = ours.weight, ours.bias
+    else:
+        layer = SAGEConv(5, 8)
+        layer.lin_l, layer.lin_r = ours, network.roots[0]
+    edge_index = to_undirected(torch.tensor(np.array(graph.edges.pairs()), dtype=torch.long))
+    expected = network.last(torch.nn.functional.normalize(layer(features, edge_index).relu()))
+    matrices = [as_tensor(m, "cpu") for m in aggregators(graph, model, training.network)]
+    torch.testing.assert_close(network(features, matrices), expected)
+
+
+@needs_pyg
 def test_roc_auc_against_scikit_learn():
     from graphaudit.learn.metrics import roc_auc
 
