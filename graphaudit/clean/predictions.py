@@ -12,12 +12,17 @@ from graphaudit.model.graph import Graph
 from graphaudit.model.id_order import id_order
 from graphaudit.schema.predictions import PredictionRows
 
+_LARGEST_SCORE = 1e30  # stands in for infinity, such as the logarithm of a probability of 0
+_MOST_CLASS_NUMBERS = 10  # with more distinct values, integers for two classes are taken as scores
+_ROUNDING = 0.02  # how far rounded probabilities may add up from their total, as a share of it
+_SAME_SCORE_CORRELATION = 0.5  # the probabilities of two classes would correlate negatively
+
 
 def predictions_by_node(rows: PredictionRows, graph: Graph) -> tuple[Array, str]:
     """A row of scores for each node, NaN where there is none; and how they were read."""
     nodes, (matrix, meaning) = _nodes(rows, graph), _scores(rows, graph)
     if np.isinf(matrix).any():
-        matrix = np.clip(matrix, -1e30, 1e30)  # the logarithm of a probability of 0
+        matrix = matrix.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
     found = np.full((graph.nodes, matrix.shape[1]), np.nan)
     found[nodes] = matrix
     if not np.array_equal(found[nodes], matrix, equal_nan=True):
@@ -54,7 +59,44 @@ def _scores(rows: PredictionRows, graph: Graph) -> tuple[Array, str]:
             f"{len(classes)} classes.",
             "give one prediction for each node, or one score for each class",
         )
+    if graph.classes:  # a row of zeros is what an array has where nothing was predicted
+        matrix = np.where(matrix.any(axis=1, keepdims=True), matrix, np.nan)
+    if classes:
+        _check_class_scores(rows, matrix, is_multi_label=graph.label_sets is not None)
     return matrix, f"scores for {listed(classes, 12)}, in that order" if classes else "values"
+
+
+def _check_class_scores(rows: PredictionRows, matrix: Array, *, is_multi_label: bool) -> None:
+    """Refuse a matrix that has as many columns as there are classes only by accident."""
+    matrix = matrix[np.isfinite(matrix).all(axis=1)]
+    if not len(matrix) or _has_equal_totals(matrix):
+        return
+    is_whole, varies = (matrix == matrix.round()).all(axis=0), np.ptp(matrix, axis=0) > 0
+    is_in_unit_range = matrix.min() >= 0 and matrix.max() <= 1
+    may_be_classes = is_whole.all() or (is_whole & varies).any()
+    if may_be_classes and not rows.named_as_scores and not (is_multi_label and is_in_unit_range):
+        raise InputError(
+            f"{rows.name} has columns of whole numbers, which may be ids or the classes that "
+            "several runs predict, and not one score for each class.",
+            "give one run's classes in a column named prediction; if they are scores, name each "
+            "column score_ and its class",
+        )
+    may_be_two_runs = len(varies) == 2 and varies.all() and is_in_unit_range and not is_multi_label
+    if may_be_two_runs and np.corrcoef(matrix.T)[0, 1] > _SAME_SCORE_CORRELATION:
+        raise InputError(
+            f"The two columns of {rows.name} rise and fall together, so they look like two runs' "
+            "scores for one class, and not one score for each class.",
+            "give one of the columns, named score",
+        )
+
+
+def _has_equal_totals(matrix: Array) -> bool:
+    """Whether the rows are probabilities, percentages, votes or one-hot vectors."""
+    totals = matrix.sum(axis=1)
+    if matrix.min() < 0 or np.ptp(totals) > _ROUNDING * totals.max():
+        return False
+    # Runs that all predict one class for every node also have equal totals.
+    return bool(abs(totals[0] - 1) <= _ROUNDING or np.ptp(matrix, axis=0).any())
 
 
 def _numbers(name: str, column: Column) -> Array:
@@ -90,21 +132,46 @@ def _answers(name: str, column: Column, classes: tuple[str, ...]) -> tuple[Array
 
 
 def _of_one_column(rows: PredictionRows, classes: tuple[str, ...]) -> tuple[Array, str]:
-    found, strays = _answers(rows.name, rows.columns[0], classes)
-    if not strays:
-        return found, "classes"
-    if len(classes) != 2 or not all(names.is_number(_plain(value)) for value in strays):
+    column = rows.columns[0]
+    one_hot, strays = _answers(rows.name, column, classes)
+    values = {_plain(value) for value in distinct(rows.name, column)[0]} - {""}
+    is_numeric = all(map(names.is_number, values))
+    if rows.of_class is not None and values <= {"0", "1", "false", "true"}:  # such as is_fraud
+        flags = _answers(rows.name, column, ("0", "1"))[0]
+        meaning = f"whether the class is {quoted(classes[rows.of_class])}"
+        return flags if rows.of_class == 1 else flags[:, ::-1], meaning
+    if not strays and not (is_numeric and rows.of_class is not None):
+        if is_numeric and not any(map(names.is_number, classes)):
+            return one_hot, f"class numbers, counted from 0 in the order {listed(classes, 12)}"
+        return one_hot, "classes"
+    may_be_classes = (
+        2 < len(values) <= _MOST_CLASS_NUMBERS
+        and all(value.removeprefix("-").isdecimal() for value in values)
+        and not rows.named_as_scores
+    )
+    if len(classes) != 2 or not is_numeric or may_be_classes:
         raise InputError(
             f"{rows.name} predicts {listed(strays, 3)}, and the classes are {listed(classes)}.",
-            "write the classes as the labels do, or give a column of scores for each class",
+            "write the classes as the labels do, or name each column of scores after its class",
         )
-    scores, of_class = _numbers(rows.name, rows.columns[0]), rows.of_class
+    return _of_two_classes(rows, classes)
+
+
+def _of_two_classes(rows: PredictionRows, classes: tuple[str, ...]) -> tuple[Array, str]:
+    """One column of scores. Predicted classes beside it can show what it is a score of."""
+    scores = _numbers(rows.name, rows.columns[0])
+    of_class = 1 if rows.of_class is None else rows.of_class
     if rows.answers is not None:
-        said = _answers(rows.name, rows.answers, classes)[0][:, 1]
-        first, second = (scores[(said == at) & ~np.isnan(scores)] for at in (0, 1))
+        predicted = _answers(rows.name, rows.answers, classes)[0][:, 1]
+        first, second = (scores[(predicted == index) & ~np.isnan(scores)] for index in (0, 1))
         if len(first) and len(second) and first.min() >= second.max():
             of_class = 0
-        elif len(first) and len(second) and first.max() > second.min() >= 0.5 <= first.min():
-            sure = np.where(said == 1, scores, 1 - scores)
-            return np.column_stack([1 - sure, sure]), "the confidence in each predicted class"
-    return np.outer(scores, np.arange(2) == of_class), f"scores for {quoted(classes[of_class])}"
+        elif len(first) and len(second) and first.max() > second.min():
+            for certain in (1, 100):  # a probability or a percentage
+                if certain / 2 <= np.nanmin(scores) and np.nanmax(scores) <= certain:
+                    chance = np.where(predicted == 1, scores, certain - scores) / certain
+                    chance[np.isnan(predicted)] = np.nan
+                    meaning = "the confidence in each predicted class"
+                    return np.column_stack([1 - chance, chance]), meaning
+    matrix = np.outer(scores.clip(-_LARGEST_SCORE, _LARGEST_SCORE), np.arange(2) == of_class)
+    return matrix, f"scores for {quoted(classes[of_class])}"

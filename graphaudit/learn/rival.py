@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.errors import InputError
+from graphaudit.errors import InputError, UsageError
 from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array
 from graphaudit.learn import plan
@@ -14,6 +14,8 @@ from graphaudit.learn.metrics import Score
 from graphaudit.model.graph import UNLABELLED, Graph
 
 _HELD_OUT = 0.8  # predictions for at most this share of the labelled nodes name the test nodes
+# A split is singled out only by a lead in coverage that a few missing predictions cannot give.
+_COVERAGE_STANDARD_ERRORS, _LEAST_COVERAGE_GAP = 3, 0.05
 _DEGREES = (0, 1, 2, 4, 8, 16, 64, 256)
 _HOMOPHILY = (0, 0.25, 0.5, 0.75)
 
@@ -36,22 +38,43 @@ def split_for(graph: Graph, predicted: Array, training: plan.Training) -> tuple[
         raise InputError("No labelled node has a prediction.", "check the predictions' ids")
     if graph.splits and not training.random_splits:
         splits = list(plan.own_splits(graph))
-        shares = [covered[test].mean() for _, _, test in splits]
-        train, validation, test = splits[best := int(np.argmax(shares))]
-        if shares[best] < 0.5:
-            raise InputError(
-                f"In no split of {graph.name} do half of the test nodes have a prediction.",
-                "predict the test nodes, or give --random-splits to test on the predicted nodes",
-            )
+        best = _predicted_split(graph, [covered[test] for _, _, test in splits])
+        train, validation, test = splits[best]
         lacking = np.count_nonzero(~covered[test])
         less = f", less {lacking:,} without a prediction" if lacking else ""
-        return [train, validation, test[covered[test]]], f"the dataset's split {best + 1}{less}"
+        number = graph.origin.first_split + best
+        return [train, validation, test[covered[test]]], f"the dataset's split {number}{less}"
     if covered.sum() <= _HELD_OUT * labelled.sum():
         rest = plan.dealt(graph, np.flatnonzero(labelled & ~covered), training.seed)
         split = [np.delete(rest, np.s_[2::3]), rest[2::3], np.flatnonzero(covered)]
         return split, "tested where there are predictions"
     train, validation, test = plan.random_splits(graph, training)[0]
     return [train, validation, test[covered[test]]], plan.RANDOM
+
+
+def _predicted_split(graph: Graph, covered: Sequence[Array]) -> int:
+    """The one split that the predictions were made for, given which test nodes of each have one.
+
+    Any other split would test the user's model on nodes that it was trained on.
+    """
+    shares, sizes = np.array([(mask.mean(), len(mask)) for mask in covered]).T
+    best = int(shares.argmax())
+    if shares[best] < 0.5:
+        where = "the split" if len(covered) == 1 else "every split"
+        raise InputError(
+            f"In {where} of {graph.name}, fewer than half of the test nodes have a prediction.",
+            "predict the test nodes, or give --random-splits to test on the predicted nodes",
+        )
+    pooled = (shares * sizes + shares[best] * sizes[best]) / (sizes + sizes[best])
+    standard_errors = np.sqrt(pooled * (1 - pooled) * (1 / sizes + 1 / sizes[best]))
+    margins = np.maximum(_COVERAGE_STANDARD_ERRORS * standard_errors, _LEAST_COVERAGE_GAP)
+    if (tied := np.count_nonzero(shares[best] - shares < margins)) > 1:
+        raise UsageError(
+            f"The predictions cover the test nodes of {tied} of the {len(covered)} splits of "
+            f"{graph.name} about equally, and a model is held out in only one.",
+            f"give --split K, from 1 to {len(covered)}, for the split that it was trained on",
+        )
+    return best
 
 
 def breakdown(graph: Graph, test: Array, theirs: Score, ours: Score) -> list[Group]:

@@ -1,5 +1,6 @@
 """Which columns of a user's predictions are the ids, and which the model's answers."""
 
+import re
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
@@ -29,7 +30,9 @@ _SCORES = (
     *("score", "scores", "yscore", "logit", "logits"),
 )
 _ANSWERS = ("prediction", "predictions", "predicted", "pred", "ypred", "predictedlabel", "yhat")
-_BEFORE_A_CLASS = ("", "p", "class", "label", "is", *_SCORES, "pred")
+_BEFORE_A_SCORE = ("p", *_SCORES, "pred")
+_BEFORE_A_CLASS = (*_BEFORE_A_SCORE, "", "class", "label", "is")
+_NEGATIONS = frozenset({"no", "non", "not"})
 
 
 class PredictionRows(Struct, frozen=True, eq=False):
@@ -37,8 +40,9 @@ class PredictionRows(Struct, frozen=True, eq=False):
     ids: Column | None  # None: one row for each label row
     columns: list[Column]  # one of answers or scores, or one of scores for each class in order
     titles: Sequence[str] = ()
-    of_class: int = 1  # whose score one column is, with two classes
+    of_class: int | None = None  # of two classes, the one that a lone column is named after
     answers: Column | None = None  # beside that column, which may then be their confidence
+    named_as_scores: bool = False  # so that whole numbers are scores too
 
 
 def read_predictions(thing: Any, graph: Graph) -> PredictionRows:
@@ -57,11 +61,13 @@ def read_predictions(thing: Any, graph: Graph) -> PredictionRows:
 
 
 def _opened(place: File | Folder, graph: Graph) -> Table:
-    """A first line that counts from 0, above a line for each node, is pandas' header."""
+    """The first line is a header if it has a name such as prediction, or if pandas numbered it."""
     table = open_side_table(place, ReadOptions())
     first = [table.sample(at)[:1] for at in range(len(table.columns))]
     is_counting = not table.has_header and first == [[str(at)] for at in range(len(first))]
-    if is_counting and len(table.read(0)) == graph.nodes + 1:
+    words = {names.key(cell) for cells in first for cell in cells if cell not in graph.classes}
+    is_named = not table.has_header and not words.isdisjoint((*_ANSWERS, *_SCORES))
+    if is_named or (is_counting and len(table.read(0)) == graph.nodes + 1):
         return open_side_table(place, ReadOptions(), "both")
     return table
 
@@ -78,7 +84,13 @@ def _of_array(name: str, thing: Any, ids: Column | None) -> PredictionRows:
     matrix = np.asarray(objects.as_array(thing))
     if matrix.ndim not in (1, 2) or (ids is not None and len(ids) != len(matrix)):
         raise ValueError(f"its shape is {matrix.shape}")
+    if not matrix.size:
+        raise _no_rows(name)
     return PredictionRows(name, ids, list(map(arrays.plain, matrix.reshape(len(matrix), -1).T)))
+
+
+def _no_rows(name: str) -> InputError:
+    return InputError(f"{name} holds no predictions.", "give a row for each predicted node")
 
 
 def _not_evident(name: str, titles: Sequence[str]) -> InputError:
@@ -90,26 +102,36 @@ def _not_evident(name: str, titles: Sequence[str]) -> InputError:
 
 
 def _of_table(table: Table, graph: Graph) -> PredictionRows:
+    if not table.columns or not table.sample(0):
+        raise _no_rows(table.name)
     ids = graph.ids if graph.listing is None else arrays.take(graph.ids, graph.listing)
     nodes = NodeTable(table=Table.of(graph.name, {"id": ids}), id=0, label=0)
     labels = LabelTable(graph.origin.columns.get("id"), None, nodes, ReadOptions())
     classes = graph.label_sets.names if graph.label_sets else graph.classes
     every = range(len(table.columns))
-    used, of_class = _by_title(table, classes)
+    used = _named_columns(table, classes)
     free = [at for at in every if at not in used and not evidence.has_fractions(table, at)]
     can_lack_ids = len(every) == len(classes) > 2
     node = id_column(table, free, [] if can_lack_ids else free[:1], labels) if every[1:] else None
     rest = [at for at in every if at != node and not names.is_index(table.columns[at])]
-    if not used and len(rest) > 1 and (table.has_header or len(rest) != len(classes)):
-        raise _not_evident(table.name, [table.columns[at] for at in rest])
+    is_matrix = not table.has_header and len(rest) == len(classes)
+    only_ids = len(every) == 1 and names.key(table.columns[0]) in names.SIDE_IDS
+    if not used and (only_ids or (len(rest) != 1 and not is_matrix)):
+        raise _not_evident(table.name, table.columns)
     used, beside = used or rest, None
-    if len(used) == 1 and names.key(table.columns[used[0]]) in _SCORES:
+    if _leaves_out_numbered_columns(table, used, rest):
+        raise _not_evident(table.name, table.columns)
+    title = table.columns[used[0]] if table.has_header else ""
+    if len(used) == 1 and names.key(title) in _SCORES:
         answers = columns.matching(table.columns, (*_ANSWERS, "label"))
         answers.sort(key=lambda at: names.key(table.columns[at]) == "label")  # it may be the truth
         if answers and len(classes) == 2:
             beside = table.read(answers[0])
         elif answers and names.key(table.columns[answers[0]]) != "label":
-            used = answers[:1]
+            used, title = answers[:1], table.columns[answers[0]]
+    of_class = None
+    if len(used) == 1 and len(classes) == 2:
+        of_class = _class_named_by(title, classes, is_score=evidence.has_fractions(table, used[0]))
     return PredictionRows(
         table.name,
         None if node is None else ids_in(table, node, [table.read(node)], labels),
@@ -117,28 +139,80 @@ def _of_table(table: Table, graph: Graph) -> PredictionRows:
         [table.title(at) for at in used],
         of_class,
         beside,
+        named_as_scores=of_class is not None or _names_a_score(title, classes),
     )
 
 
-def _by_title(table: Table, classes: Sequence[str]) -> tuple[list[int], int]:
-    """The columns that their titles single out, and the class of a lone column of scores."""
+def _named_columns(table: Table, classes: Sequence[str]) -> list[int]:
+    """The columns whose names mark them as the predictions, in the order of the classes."""
     if not table.has_header:
-        return [], 1
-    namings = [list(map(names.key, classes))]
-    if not any(map(names.is_number, classes)):
-        namings.append(list(map(str, range(len(classes)))))
+        return []
+    complete: list[tuple[str, list[int]]] = []
     lone = []
-    for words, start in product(namings, _BEFORE_A_CLASS):
-        found = [columns.matching(table.columns, [start + word, word + start]) for word in words]
-        single = [one[0] for one in found if len(one) == 1]
-        if found and len(set(single)) == len(found):
-            return single, 1
-        lone += [(one, at) for at, one in enumerate(found) if len(one) == 1]
-    lone = [(one, at) for one, at in lone if evidence.has_fractions(table, one[0])]
-    if len(classes) == 2 and lone and (table.columns[lone[0][0][0]] != "0"):
-        return lone[0]
-    for spellings in (_SCORES, _ANSWERS):
+    for words, prefix in product(_class_words(classes), _BEFORE_A_CLASS):
+        matches = [columns.matching(table.columns, [prefix + w, w + prefix]) for w in words]
+        single = [match[0] for match in matches if len(match) == 1]
+        if matches and len(set(single)) == len(matches):
+            complete.append((prefix, single))
+        lone += [at for at in single if evidence.has_fractions(table, at)]
+    # Whole numbers under names such as spam or is_spam may be the true labels, so they come last.
+    for _, chosen in complete:
+        if any(evidence.has_fractions(table, at) for at in chosen):
+            return chosen
+    for prefix, chosen in complete:
+        if prefix in _BEFORE_A_SCORE:
+            return chosen
+    if len(classes) == 2 and lone and table.columns[lone[0]] != "0":
+        return lone[:1]
+    for spellings in (_ANSWERS,) if complete else (_SCORES, _ANSWERS):
         if titled := columns.matching(table.columns, spellings):
-            at = columns.only(table.name, table.columns, titled, "prediction", "one such title")
-            return [at], 1
-    return [], 1
+            return [columns.only(table.name, table.columns, titled, "prediction", "one such title")]
+    return complete[0][1] if complete else []
+
+
+def _class_words(classes: Sequence[str]) -> list[list[str]]:
+    """How a column's name may refer to each class: by name or, for named classes, by number."""
+    by_name, by_number = list(map(names.key, classes)), list(map(str, range(len(classes))))
+    return [by_name] if any(map(names.is_number, classes)) else [by_name, by_number]
+
+
+def _class_named_by(title: str, classes: Sequence[str], *, is_score: bool) -> int | None:
+    """Which of two classes a name such as p_fraud, is_fraud, prob_1 or fraud_risk is about.
+
+    Above whole numbers, pred_0 may be the classes that run 0 predicts, so it names no class.
+    """
+    key = names.key(title)
+    if key in ("", "0"):  # pandas calls a nameless column 0
+        return None
+    for words, prefix in product(_class_words(classes), _BEFORE_A_CLASS):
+        for index, word in enumerate(words):
+            may_count_runs = (
+                word.isdecimal() and not is_score and prefix not in ("p", "is", *_SCORES)
+            )
+            if key in (prefix + word, word + prefix) and not may_count_runs:
+                return index
+    parts = set(re.split(r"[\W_]+", title.casefold()))
+    mentioned = [
+        index
+        for index, name in enumerate(classes)
+        if name.casefold() in parts and not names.is_number(name)
+    ]
+    if len(mentioned) != 1:
+        return None
+    is_negated = bool(parts & _NEGATIONS - {classes[mentioned[0]].casefold()})
+    return 1 - mentioned[0] if is_negated else mentioned[0]
+
+
+def _names_a_score(title: str, classes: Sequence[str]) -> bool:
+    """Whether a name rules out predicted classes. One such as pred_3 may count seeds."""
+    key = names.key(title)
+    words = [names.key(name) for name in classes if not names.is_number(name)]
+    of_a_class = {form for w in words for p in _BEFORE_A_CLASS for form in (p + w, w + p) if w}
+    return key in of_a_class or any(word in key for word in _SCORES)
+
+
+def _leaves_out_numbered_columns(table: Table, used: list[int], rest: list[int]) -> bool:
+    """Whether, say, pred_0 and pred_1 were chosen from pred_0 to pred_4."""
+    patterns = {at: re.sub(r"\d+", "#", names.key(table.columns[at])) for at in (*used, *rest)}
+    numbered = {patterns[at] for at in used if "#" in patterns[at]}
+    return table.has_header and any(patterns[at] in numbered for at in rest if at not in used)

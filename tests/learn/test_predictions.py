@@ -121,3 +121,124 @@ def test_a_missing_prediction_keeps_the_split():
     assert run(dict(zip(IDS[:-1], GUESSED, strict=False))).test_nodes == 119
     with pytest.raises(graphaudit.GraphAuditError, match="half of the test nodes"):
         run(dict(zip(IDS[:200], GUESSED, strict=False)))
+
+
+SPLITS = np.array([np.random.default_rng(seed).permutation(PARTS) for seed in range(5)])
+
+
+def on_five_splits(predictions, **options):
+    masks = {part: part == SPLITS for part in ("train", "valid", "test")}
+    nodes = pd.DataFrame({"id": IDS, "label": NAMES[CODES]})
+    return graphaudit.signal(EDGES, nodes, splits=masks, predictions=predictions, **options)
+
+
+@pytest.mark.parametrize("missing", [0, 8])
+def test_predictions_that_fit_several_splits_need_one_to_be_named(missing):
+    memorised = pd.Series(NAMES[np.where(SPLITS[3] == "train", CODES, 0)], IDS)[missing:]
+    with pytest.raises(graphaudit.GraphAuditError, match=r"(?s)5 of the 5 splits.*--split K"):
+        on_five_splits(memorised)
+    found = on_five_splits(memorised, split=4)
+    held_out = CODES[missing:][SPLITS[3, missing:] == "test"]
+    assert found.scores["predictions"] == pytest.approx(np.mean(held_out == 0))
+    assert found.splits.startswith("the dataset's split 4")
+
+
+@pytest.mark.parametrize("parts", [["test"], ["valid", "test"]])
+def test_predictions_for_held_out_nodes_single_out_their_split(parts):
+    held_out = pd.Series(NAMES[GUESSED], IDS)[np.isin(SPLITS[3], parts)]
+    assert on_five_splits(held_out).splits == "the dataset's split 4"
+
+
+def test_rows_of_zeros_are_no_predictions():
+    scores = np.eye(3)[GUESSED] * (SPLITS[1] == "test")[:, None]
+    assert on_five_splits(scores).splits == "the dataset's split 2"
+
+
+SEEDS = np.column_stack([GUESSED, CODES, GUESSED])
+
+
+def with_ids(matrix, prefix):
+    return saved(pd.DataFrame(matrix).add_prefix(prefix).assign(id=IDS))
+
+
+@pytest.mark.parametrize("labels", [CODES, NAMES[CODES]], ids=["numbered", "named"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda: SEEDS,
+        lambda: SEEDS.astype(float),
+        lambda: np.ones((400, 3)),
+        lambda: bare(SEEDS),
+        lambda: with_ids(SEEDS, "pred_"),
+        lambda: dict(zip(IDS, SEEDS.tolist(), strict=True)),
+        lambda: np.column_stack([GUESSED, SURE, 1 - SURE]),
+    ],
+)
+def test_predicted_classes_are_not_read_as_class_scores(form, labels):
+    with pytest.raises(graphaudit.GraphAuditError, match="whole numbers"):
+        run(form(), labels)
+
+
+VOTES = 4 * np.eye(3, dtype=int)[GUESSED] + 2
+POINTS = VOTES + np.arange(400)[:, None] % 7
+TRUTH = pd.DataFrame(np.eye(3, dtype=int)[CODES], columns=NAMES).assign(id=IDS)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda: VOTES,
+        lambda: with_ids(POINTS, "score_"),
+        lambda: saved(pd.DataFrame(POINTS, columns=NAMES).assign(id=IDS)),
+        lambda: saved(TRUTH.join((0.7 * ONE_HOT + 0.1).add_prefix("prob_"))),
+        lambda: saved(TRUTH.join(ONE_HOT.add_prefix("pred_"))),
+        lambda: saved(TRUTH.assign(prediction=NAMES[GUESSED])),
+    ],
+)
+def test_whole_number_scores_are_accepted_and_true_labels_are_passed_over(form):
+    assert run(form()).scores["predictions"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [
+        (lambda: np.column_stack([SURE, SURE**2]), "two runs"),
+        (lambda: with_ids(np.column_stack([SURE, 1 - SURE, SURE]), "prob_"), "not evident"),
+        (lambda: np.where(np.arange(400) % 9, CODES == 0, -1), "predicts '-1'"),
+        (lambda: saved(pd.DataFrame({"id": np.arange(400)})), "not evident"),
+    ],
+)
+def test_what_only_resembles_scores_of_two_classes_is_refused(form, words):
+    with pytest.raises(graphaudit.GraphAuditError, match=words):
+        run(form(), SAID)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"is_churn": 1 * (SURE > 0.5)},
+        {"is_stay": SURE < 0.5},
+        {"pred_0": 1 * (SAID == "stay")},
+        {"churn_risk": SURE},
+        {"p_not_churn": 1 - SURE},
+        {"pred": SAID, "confidence": 100 * np.maximum(SURE, 1 - SURE)},
+    ],
+)
+def test_a_lone_column_belongs_to_the_class_that_it_names(columns):
+    assert run(saved(pd.DataFrame({"id": IDS, **columns})), SAID).scores["predictions"] == 1
+
+
+def test_true_labels_beside_large_scores_do_not_improve_them():
+    noise = 1 + np.random.default_rng(2).random(400)
+    found = run(saved(pd.DataFrame({"id": IDS, "label": SAID, "score": noise})), SAID)
+    expected = roc_auc_score(SAID[280:] == "stay", noise[280:])
+    assert found.scores["predictions"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("header", ["id,prediction", "prediction", "id,ant,bee,cow", "id,score"])
+def test_a_header_without_rows_is_refused(header, tmp_path):
+    (tmp_path / "p.csv").write_text(f"{header}\n")
+    pd.read_csv("p.csv").to_parquet("p.parquet")
+    for empty in ("p.csv", "p.parquet", pd.read_csv("p.csv"), [], {}):
+        with pytest.raises(graphaudit.GraphAuditError, match="holds no predictions"):
+            run(empty)
