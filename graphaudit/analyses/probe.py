@@ -13,7 +13,7 @@ from graphaudit.engines.choice import engine_for
 from graphaudit.errors import UsageError, import_extra
 from graphaudit.learn import plan
 from graphaudit.learn.answers import Contest, Scores
-from graphaudit.learn.metrics import guess, metric_for
+from graphaudit.learn.metrics import chance_score, metric_for
 from graphaudit.learn.plan import DIR_GNN, PAPER, Training
 from graphaudit.learn.verdict import too_few
 from graphaudit.model.graph import Graph
@@ -116,9 +116,7 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
         graph, features, models, splits, training, scale=made_up is None
     ):
         scores[name], tested[name] = Scores(runs), on_test
-    tested["chance"] = [
-        metric(guess(graph, train, len(test)), graph.labels[test]) for train, _, test in splits
-    ]
+    tested["chance"] = [chance_score(graph, test) for test in tests]
     contest = Contest(models=scores, tested=tested, tests=tests, too_few=too_few(graph, tests))
     return Probe(
         name=graph.name,

@@ -15,6 +15,7 @@ from graphaudit.engines.memory.order import runs_one_way
 from graphaudit.errors import DownloadError, UsageError
 from graphaudit.kernels.types import Array
 from graphaudit.learn import ladder, metrics, plan, rival
+from graphaudit.learn.canonical import canonical
 from graphaudit.learn.conclusions import Scored
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
@@ -138,12 +139,16 @@ def compute_signal(
     """`theirs` has a row of the user's own predictions for each node, and how they were read."""
     if graph.classes or (graph.targets is None and graph.label_sets is None):
         plan.need_classes(graph)
+    original, ordered = graph, canonical(graph)
+    graph = ordered.graph
+    if theirs is not None:
+        theirs = theirs[0][np.ix_(ordered.nodes, ordered.classes)], theirs[1]
     if theirs is None:
         splits, split_origin = plan.splits(graph, training, repeat=False)
     else:
         split, split_origin = rival.split_for(graph, theirs[0], training)
         splits = [split]
-    (directed, no_direction), caveats = directions(graph), _caveats(graph, splits)
+    (directed, no_direction), caveats = directions(original), _caveats(graph, splits)
     try:
         runs = ladder.climb(graph, splits, training.seed, directed)
     except DownloadError as error:
@@ -168,11 +173,11 @@ def compute_signal(
         notes.append(
             "No features were used; give --feature-cols rest or --features FILE if there are any."
         )
-    breakdown = []
+    breakdown, original_tests = [], [ordered.nodes[test] for test in scored.tests]
     if theirs is not None:
         notes += [theirs[1], *_rival_notes(scored, runs[0][1]["predictions"], split_origin)]
         both = (scored.scores[rung][0] for rung in ("predictions", "all"))
-        breakdown = rival.breakdown(graph, scored.tests[0], *both)
+        breakdown = rival.breakdown(original, original_tests[0], *both)
     shares = [
         Share(
             name,
@@ -182,6 +187,7 @@ def compute_signal(
         )
         for name, one in graph.relations.items()
     ]
+    source, source_gain = scored.source()
     precisions = scored.precisions(splits) if len(graph.classes) == 2 else {}
     return Signal(
         name=graph.name,
@@ -190,7 +196,9 @@ def compute_signal(
         estimates={rung: scored.estimate(rung) for rung in RUNGS if rung in scored.scores},
         precisions={rung: value for rung, value in precisions.items() if rung in RUNGS},
         gain_estimate=scored.lead("all", base),
-        source=scored.source(),
+        baseline=base,
+        source=source,
+        source_gain=source_gain,
         relations=sorted(shares, key=lambda share: -share.gain.value),
         direction_estimate=scored.lead("all", "undirected") if directed else None,
         no_direction=no_direction,
@@ -200,7 +208,7 @@ def compute_signal(
         rival_lead=None if theirs is None else scored.lead("predictions", "all"),
         breakdown=breakdown,
         test_nodes=min(map(len, scored.tests)),
-        test_classes=_rare_classes(graph, scored.tests),
+        test_classes=_rare_classes(original, original_tests),
         runs=len(splits),
         splits=split_origin,
         caveats=(*caveats, *(graph.origin.notes if graph.origin.benchmark else ())),
@@ -248,7 +256,7 @@ def _rival_notes(scored: Scored, predicted: Array, split_origin: str) -> list[st
         notes.append(
             "So they must be out-of-fold; or give --splits, or predict held-out nodes only."
         )
-    if scored.metric is metrics.roc_auc and len(np.unique(predicted[:, 1])) <= 2:
+    if scored.metric is metrics.roc_auc and len(np.unique(predicted, axis=0)) <= 2:
         notes.append("Your predictions are classes; probabilities would give a fairer ROC AUC.")
     if scored.metric is metrics.roc_auc and scored.estimate("predictions").interval[1] < 0.5:
         notes.append("Your model is worse than chance, so its scores may be the other class's.")

@@ -10,17 +10,33 @@ from graphaudit.learn.gains import Estimate
 from graphaudit.learn.verdict import Word, judge, too_few
 from graphaudit.model.graph import Graph
 
-_ENOUGH = 0.75  # of the gain, for one view to be named as its source
+_MOST = 0.5  # a source must give more than this share of the gain
+_NEAR_BEST = 0.75  # views that give this share of what the best one does are about as good
 _DOMINANT = 0.7  # a class with this share makes accuracy blind to the others
 
 
 class Scored:
     def __init__(self, graph: Graph, runs: Sequence[tuple[Array, ladder.Predictions]]) -> None:
-        self._graph, self._runs, self.metric = graph, runs, metrics.metric_for(graph)
+        self._graph, self.metric = graph, metrics.metric_for(graph)
+        self._runs = [
+            (test, {"chance": metrics.best_constant(graph, test), **predictions})
+            for test, predictions in runs
+        ]
         self.tests = [test for test, _ in runs]
-        self.scores = {rung: self._scores(rung, self.metric) for rung in runs[0][1]}
-        self.base = "features" if "features" in self.scores else "chance"
+        self.scores = {"chance": [metrics.chance_score(graph, test) for test in self.tests]}
+        self.scores |= {rung: self._scores(rung, self.metric) for rung in runs[0][1]}
+        self.base = self._baseline()
         self.too_few = too_few(graph, self.tests)
+
+    def _baseline(self) -> str:
+        """The model that gains are measured from.
+
+        Where own features do clearly worse than chance, the graph gets no credit for that gap.
+        """
+        if "features" not in self.scores:
+            return "chance"
+        is_below_chance = self.lead("features", "chance").interval[1] < 0
+        return "chance" if is_below_chance and self.lead("all", "chance").value > 0 else "features"
 
     def _scores(self, rung: str, metric: metrics.Metric) -> list[metrics.Score]:
         return [
@@ -54,18 +70,25 @@ class Scored:
         is_shown = not self.too_few and judge(gain, gains.lead(ours, chance, self.tests)) == "yes"
         return gain if is_shown else None
 
-    def source(self) -> str:
-        """The first view that, beside own features, gives most of the gain."""
-        enough = _ENOUGH * self.lead("all", self.base).value
-        rungs = {view: f"{view} with features" for view in ladder.VIEWS} | {
-            "undirected": "undirected"
+    def source(self) -> tuple[str, float]:
+        """Where most of the gain comes from, and how much that gives.
+
+        It is "all" for direction, one of the views, or "undirected" for several views together.
+        Of several views that each give most of it, it is the one that the table ranks highest.
+        """
+        total, undirected = (self.lead(rung, self.base).value for rung in ("all", "undirected"))
+        if total - undirected > _MOST * total:
+            return "all", total - undirected
+        by_view = {
+            view: self.lead(rung, self.base).value
+            for view in ladder.VIEWS
+            if (rung := f"{view} with features") in self.scores
         }
-        found = (
-            v
-            for v, r in rungs.items()
-            if r in self.scores and self.lead(r, self.base).value >= enough
-        )
-        return next(found, "all")
+        enough = max(_MOST * total, _NEAR_BEST * max(by_view.values()))
+        if sources := [view for view, gain in by_view.items() if gain > enough]:
+            best = max(sources, key=lambda view: self.estimate(view).value)
+            return best, by_view[best]
+        return "undirected", undirected
 
     def precisions(self, splits: Sequence[list[Array]]) -> dict[str, float]:
         """Of the rarer of two classes. A sample may favour it, so weights restore its share."""

@@ -16,6 +16,8 @@ _PENALTIES = (0.003, 0.1, 1.0, 10.0)  # in a column's mean sum of squares
 _LANDMARKS = 256
 _WIDTHS = (0.5, 3.0)  # of the radial kernel, against the mean squared distance
 _NEIGHBOURS, _REFERENCES = 12, 4000
+_PRIOR_NODES = 10  # the blend's penalty weighs as much as this many validation nodes
+_LEAST_UNEXPLAINED = 1e-3  # keeps the blend's equations solvable when a model is exact
 
 
 class Known(Struct, frozen=True, eq=False):
@@ -100,11 +102,30 @@ def _distances(rows: Array, others: Array) -> Array:
 
 
 def blend(predictions: Sequence[Array], known: Known) -> Array:
-    """Test predictions, under the weights from 0 up that fit the validation nodes best."""
+    """Test predictions, under the non-negative weights that fit the validation nodes best.
+
+    The ridge penalty on the weights is scaled by the share of the variance that a first fit leaves
+    unexplained. A nearly exact model is then not diluted by others that extrapolate badly.
+    """
     stacked, count = np.stack(predictions, axis=-1).astype(np.float64), len(known.validation)
-    seen = stacked[:count].reshape(-1, len(predictions))
-    gram, given = seen.T @ seen, seen.T @ known.validation.ravel()
-    gram += np.diag(gram.diagonal() * 10 / (count + 10) + 1e-12)  # few nodes bear little choice
-    root = np.linalg.cholesky(gram)
-    weights, _ = optimize.nnls(root.T, np.linalg.solve(root, given))
-    return stacked[count:] @ weights
+    seen, truth = stacked[:count].reshape(-1, len(predictions)), known.validation.ravel()
+    gram, given = seen.T @ seen, seen.T @ truth
+
+    def weights(unexplained: float) -> Array:
+        penalty = unexplained * gram.diagonal() * _PRIOR_NODES / (count + _PRIOR_NODES)
+        root = np.linalg.cholesky(gram + np.diag(penalty + 1e-12))
+        return optimize.nnls(root.T, np.linalg.solve(root, given))[0]
+
+    unexplained = np.square(truth - seen @ weights(1)).sum() / (truth @ truth or 1)
+    blended = stacked @ weights(max(unexplained, _LEAST_UNEXPLAINED))
+    return blended[count:] + _shift(known.validation - blended[:count])
+
+
+def _shift(residuals: Array) -> Array:
+    """The validation residuals' mean, shrunk by its own sampling error (James-Stein).
+
+    It corrects for training nodes that differ from the rest, as when each class has equally many.
+    """
+    mean = residuals.mean(axis=0)
+    noise = residuals.var(axis=0).sum() / len(residuals)
+    return mean * max(0, 1 - noise / (mean @ mean)) if mean.any() else mean

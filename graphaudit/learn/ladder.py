@@ -14,7 +14,6 @@ from graphaudit.kernels.types import Array
 from graphaudit.learn import columns, links
 from graphaudit.learn.columns import Own
 from graphaudit.learn.fits import Fits
-from graphaudit.learn.metrics import guess
 from graphaudit.model.graph import Graph
 
 MOST_NODES = (12_000, 4_000, 8_000)  # of a split's train, validation and test nodes
@@ -72,6 +71,7 @@ def climb(
 ) -> list[tuple[Array, Predictions]]:
     """For each split, its test nodes and the predictions for them.
 
+    The samples follow the order of the nodes, so `graph` should be in canonical order.
     `directed` has the relations whose direction counts; None stands for a plain graph's one.
     """
     random = np.random.default_rng(seed)
@@ -85,7 +85,7 @@ def climb(
     with progress.task("Fitting", len(splits)) as advance:
         for (train, _, _), sample in zip(splits, samples, strict=True):
             rungs = _rungs(Fits(graph, rows, train, sample), own, parts, list(graph.relations))
-            runs.append((sample[2], {"chance": guess(graph, train, len(sample[2])), **rungs}))
+            runs.append((sample[2], rungs))
             advance(1)
     return runs
 

@@ -122,8 +122,31 @@ def target_rows(graph: Graph, nodes: Array) -> Array:
     return truth.astype(np.float32) if graph.classes or graph.label_sets else truth
 
 
-def guess(graph: Graph, train: Array, count: int) -> Array:
-    """The predictions of a model that sees nothing but its training targets."""
-    if graph.label_sets is not None:  # a random order has a higher average precision than a tie
-        return np.random.default_rng(len(train)).random((count, width_of(graph)))
-    return np.tile(target_rows(graph, train).mean(axis=0, dtype=np.float64), (count, 1))
+def best_constant(graph: Graph, test: Array) -> Array:
+    """The best predictions that are the same for every test node: the test nodes' mean target.
+
+    The training nodes' mean is a far weaker baseline where they are sampled evenly by class.
+    """
+    if graph.classes:
+        mean = np.bincount(graph.labels[test], minlength=len(graph.classes)) / len(test)
+    else:
+        mean = target_rows(graph, test).mean(axis=0, dtype=np.float64)
+    return np.broadcast_to(mean, (len(test), len(mean)))
+
+
+def chance_score(graph: Graph, test: Array) -> Score:
+    """The score to beat: that of the best constant prediction for the test nodes.
+
+    For average precision, the constant's ties are broken at random. Any ranking, however
+    uninformed, can expect to beat a tie, most of all on rare labels.
+    """
+    truth = truth_of(graph, test)
+    constant = metric_for(graph)(best_constant(graph, test), truth)
+    if graph.label_sets is None:
+        return constant
+    count, positives = len(test), truth.sum(axis=0)
+    positives = positives[(positives > 0) & (positives < count)]
+    # The expected precision at rank r, if it holds a positive, is (1 + (r - 1) * others) / r.
+    others = (positives - 1) / (count - 1)
+    expected = float(np.mean(others + (1 - others) * np.mean(1 / np.arange(1, count + 1))))
+    return Score(expected, constant.sway, constant.merits + expected - constant.value)

@@ -23,6 +23,7 @@ from graphaudit.reports.base import SCHEMA, Report, choose_format
 from graphaudit.reports.bibliography import citation
 from graphaudit.reports.check import Check
 from graphaudit.reports.directed import Directed
+from graphaudit.reports.direction import direction_statement
 from graphaudit.reports.inventory import DataFile, without_folders
 from graphaudit.reports.parts import origin_notes
 from graphaudit.reports.relations import Relations
@@ -157,7 +158,7 @@ class Audit(Report):
             return Document(title, blocks, digits)
         tables = [block for block in self.stats.tables(digits) if not isinstance(block, Picture)]
         said_last = as_notes(origin_notes(origin))
-        rest = [*self._findings(), *self._analyses(digits), *tables]
+        rest = [*self._findings(), *self._analyses(), *tables]
         blocks += [block for block in rest if block not in said_last]
         return Document(title, [*blocks, *self._record()], digits)
 
@@ -167,10 +168,10 @@ class Audit(Report):
             yield Paragraph("No rule that was run found anything.")
         yield from self.check.finding_blocks()
 
-    def _analyses(self, digits: int) -> Iterator[Block]:
+    def _analyses(self) -> Iterator[Block]:
         if self.signal is not None:
             yield Heading("What a model gains from the graph")
-            yield from self.signal.document(digits).blocks[1:]
+            yield from self.signal.details()
         yield Heading("Who links to whom")
         where = [f"In {self.stats.origin.relation}:"] if self.relations else []
         yield Paragraph(" ".join(where + self.stats.reading))
@@ -180,12 +181,8 @@ class Audit(Report):
         if self.relations is not None:
             yield from (Heading("Relations"), Paragraph(self.relations.conclusion))
             yield from self.relations.blocks(pictures=True)
-        if self.directed is not None:
-            yield from (Heading("Direction"), Paragraph(self.directed.conclusion))
-            yield Paragraph(
-                "This is about agreeing labels only. A model may gain in other ways; see above.",
-                "note",
-            )
+        if direction := direction_statement(self.signal, self.directed):
+            yield from (Heading("Direction"), Paragraph(direction))
         if self.stats.periods is not None:
             yield from self.stats.periods.blocks(pictures=True)
         if self.suspects is not None:

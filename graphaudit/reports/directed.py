@@ -73,10 +73,21 @@ class Directed(Report):
         return {"published": self.published, "strict": self.strict}
 
     @property
-    def conclusion(self) -> str:
-        """The verdict in words."""
+    def comparison(self) -> str | None:
+        """The best directed score against the undirected one, if there is a verdict."""
         verdict, scores = self.verdict, self.strict.operators
         if verdict.operator is None or verdict.against is None:
+            return None
+        best, base = (round(scores[name] or 0, 12) for name in (verdict.operator, verdict.against))
+        gain = f" ({best / base - 1:+z.1%})" if base else ""
+        lead = f"{verdict.operator} ({_MEANINGS[verdict.operator]}) scores {best:.3f} "
+        return f"{lead}against {base:.3f} for {verdict.against}{gain}"
+
+    @property
+    def conclusion(self) -> str:
+        """The verdict in words."""
+        verdict, lead = self.verdict, self.comparison
+        if lead is None:
             rows = plural(max(self.strict.coverage.values()), "labelled node")
             return {
                 "undefined": "No verdict: no edge or short walk joins two labelled nodes.",
@@ -84,10 +95,6 @@ class Directed(Report):
                 "order": "No verdict: the rows run from the smaller id to the larger, or back, as "
                 "in a list of undirected edges. If their direction is real, give --directed.",
             }[verdict.reason]
-        best, base = (round(scores[name] or 0, 12) for name in (verdict.operator, verdict.against))
-        gain = f" ({best / base - 1:+z.1%})" if base else ""
-        lead = f"{verdict.operator} ({_MEANINGS[verdict.operator]}) scores {best:.3f} "
-        lead += f"against {base:.3f} for {verdict.against}{gain}"
         if verdict.gain:
             return f"Gain: direction raises effective homophily. {lead}, more than luck would give."
         why = {

@@ -76,7 +76,9 @@ class Signal(Report):
     gain_estimate: Estimate
     direction_estimate: Estimate | None  # None for the reason in `no_direction`
     no_direction: str
+    baseline: str  # the model that the gain is measured from: "features" or "chance"
     source: str  # the rung that gives most of the gain
+    source_gain: float  # what it gives; for "all", what direction adds
     relations: Sequence[Share]  # where there are several, the best first
     graph_helps: Word
     direction_helps: Word
@@ -116,16 +118,23 @@ class Signal(Report):
             f"{METRICS[self.metric]} ({low:+z.1f} to {high:+z.1f}) over {over}."
         )
 
+    def _source_text(self) -> str:
+        """Where the gain comes from, with the points that show it."""
+        gives, total = points(self.source_gain), points(self.gain)
+        if self.source == "all":
+            text = f"Most of it comes from direction ({gives} of {total} points)"
+            return text if self.direction_helps == "yes" else f"{text}, though that is uncertain"
+        if self.source == "undirected":
+            return "No one view gives most of it"
+        view = RUNGS[self.source].removeprefix("own and ")
+        beside = " beside own features" if "features" in self.estimates else " alone"
+        return f"Most of it comes from {view} ({gives} points{beside})"
+
     def graph_text(self) -> str:
-        base = "features" if "features" in self.estimates else "chance"
-        text = self._answer(self.graph_helps, self.gain_estimate, "the graph", RUNGS[base])
+        text = self._answer(self.graph_helps, self.gain_estimate, "the graph", RUNGS[self.baseline])
         if self.graph_helps != "yes":
             return text
-        source = self.source
-        where = {
-            "undirected": "No one view gives most of it",
-            "all": "Much of it comes from direction",
-        }.get(source, f"Most of it comes from {RUNGS[source].removeprefix('own and ')}")
+        source, where = self.source, self._source_text()
         labels, chance = self.estimates["neighbour_labels"], self.estimates["chance"]
         if source == "neighbour_features" and labels.value + labels.margin < chance.value + _LITTLE:
             where += "; their training labels tell next to nothing"
@@ -140,7 +149,7 @@ class Signal(Report):
             advice += ", with in- and out-neighbours apart"
         return f"{text} {where}. {advice}."
 
-    def _direction_text(self) -> str:
+    def direction_text(self) -> str:
         if self.direction_estimate is None:
             return self.no_direction
         return self._answer(
@@ -181,11 +190,12 @@ class Signal(Report):
             "scores": self.scores,
             "intervals": {rung: list(found.interval) for rung, found in self.estimates.items()},
             "average_precision": dict(self.precisions) or None,
+            "baseline": self.baseline,
             "gain": self.gain,
             "gain_interval": list(self.gain_interval),
             "test_nodes": self.test_nodes,
             "graph_helps": {"answer": self.graph_helps, "text": self.graph_text()},
-            "direction_helps": {"answer": self.direction_helps, "text": self._direction_text()},
+            "direction_helps": {"answer": self.direction_helps, "text": self.direction_text()},
             "test_classes": dict(self.test_classes) or None,
             "relations": [
                 {
@@ -236,12 +246,12 @@ class Signal(Report):
         return [*notes, *self.notes]
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        blocks: list[Block] = [
-            Paragraph(self.graph_text()),
-            Paragraph(self._direction_text()),
-            self._bars(),
-            *as_notes(self._notes()),
-        ]
+        answers = [Paragraph(self.graph_text()), Paragraph(self.direction_text())]
+        return Document(f"{self.name}: does the graph help?", [*answers, *self.details()], digits)
+
+    def details(self) -> list[Block]:
+        """The scores behind the two answers."""
+        blocks: list[Block] = [self._bars(), *as_notes(self._notes())]
         if self.relations:
             shares = [
                 [s.name, s.path, f"{100 * s.gain.value:+z.1f}", points(s.gain.margin), s.helps]
@@ -262,7 +272,7 @@ class Signal(Report):
                 Grid(["by", "group", "nodes", "yours %", "simple %"], rows),
                 Paragraph(f"A group's score is {_MERITS[self.metric]}.", "note"),
             ]
-        return Document(f"{self.name}: does the graph help?", blocks, digits)
+        return blocks
 
 
 def points(score: float | None) -> str | None:
