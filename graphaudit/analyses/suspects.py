@@ -69,6 +69,7 @@ def compute_suspects(graph: Graph) -> Suspects:
     agreeing, neighbours = _neighbours(graph, nodes, suggested)
     return Suspects(
         name=graph.name,
+        subject=graph.origin.subject,
         classes=graph.classes,
         labelled=len(found.nodes),
         estimated_share=None if obstacle else found.share,

@@ -26,6 +26,7 @@ class Needs:
     edges_for: str | None = None  # what needs edges, and cannot use shared neighbours
     sets_need_edges: bool = True  # it measures label sets, which takes each pair of nodes
     one_label_for: str | None = None  # what cannot use label sets
+    one_relation_for: str | None = None  # what must be told which of several relations to use
 
     def also(self, cost: Callable[[Size], float]) -> "Needs":
         """With another job, which runs afterwards."""

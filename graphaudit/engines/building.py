@@ -12,7 +12,7 @@ from graphaudit.engines.split_choice import dataset_with_split, graph_with_split
 from graphaudit.model.dataset import Dataset, View
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
-from graphaudit.model.routes import choice_note, evident, no_such_relation
+from graphaudit.model.routes import evident, no_such_relation, with_choice
 from graphaudit.model.tables import EDGES
 from graphaudit.sources import prepared, trust
 from graphaudit.sources.placing import read_dataset
@@ -88,10 +88,8 @@ def _chosen(graph: Graph, source: Source) -> Graph:
     if not relations or (wanted is None and source.reach != "one"):
         return graph if source.reach == "chains" else replace(graph, relations=single)
     name = wanted or evident(graph.name, {n: one.shared is not None for n, one in single.items()})
-    note = choice_note(name, relations[name].path, [other for other in single if other != name])
-    return replace(graph, origin=replace(graph.origin, notes=(*graph.origin.notes, note))).along(
-        name
-    )
+    origin = with_choice(graph.origin, name, relations[name].path, single)
+    return replace(graph, origin=origin).along(name)
 
 
 def _projected(graph: Graph) -> Graph:

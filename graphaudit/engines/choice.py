@@ -1,5 +1,6 @@
 """The one place where an engine is chosen: from a source, the options and what a job needs."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,7 +14,7 @@ from graphaudit.engines.base import CannotServe, Engine, Needs
 from graphaudit.engines.building import Builder
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.sizes import Size, graph_bytes
-from graphaudit.errors import UsageError
+from graphaudit.errors import AmbiguousError, UsageError
 from graphaudit.kernels import arrays
 from graphaudit.model.dataset import Dataset, View
 from graphaudit.model.features import FeatureMatrix, Features
@@ -109,6 +110,8 @@ def _choose(builder: Builder, options: EngineOptions, needs: Needs) -> tuple[str
     elif source.card and source.card.prepare:
         purpose = f"The preparation of {source.name}"
     if name in ("auto", "memory") or not purpose:
+        if needs.one_relation_for:
+            _refuse_several_relations(builder, needs.one_relation_for)
         is_shared, has_sets = _kinds(builder)
         is_paired = is_shared and source.all_options.projection == "pairs"
         _refuse_kinds(needs, is_shared=is_shared and not is_paired, has_sets=has_sets)
@@ -119,6 +122,23 @@ def _choose(builder: Builder, options: EngineOptions, needs: Needs) -> tuple[str
     if name not in ("auto", "memory") and purpose:
         raise CannotServe(purpose, name)
     return name, purpose
+
+
+def _refuse_several_relations(builder: Builder, purpose: str) -> None:
+    if builder.ready is not None:
+        is_shared = {name: one.shared is not None for name, one in builder.ready.relations.items()}
+    else:
+        with trust.distrusting(builder.source):
+            is_shared = {name: route.is_shared for name, route in builder.view.routes.items()}
+    if len(is_shared) > 1:
+        raise AmbiguousError(
+            f"{builder.source.name} has several relations, and {purpose} uses only one.",
+            "choose one, or use graphaudit signal, which uses them all",
+            (
+                f"--relation {shlex.quote(name)}{' --projection pairs' if shared else ''}"
+                for name, shared in is_shared.items()
+            ),
+        )
 
 
 def _kinds(builder: Builder) -> tuple[bool, bool]:

@@ -150,7 +150,9 @@ def own_splits(graph: Graph) -> Iterator[list[Array]]:
     def varies(nodes: Array) -> bool:
         return len(np.unique(graph.labels[nodes])) > (1 if graph.classes else 0)
 
-    for at, parts in enumerate(zip(*vars(graph.splits).values(), strict=True), 1):
+    for at, parts in enumerate(
+        zip(*vars(graph.splits).values(), strict=True), graph.origin.first_split
+    ):
         masks = np.stack(parts) & labelled
         train, validation, test = map(np.flatnonzero, masks)
         faults = {
@@ -186,13 +188,6 @@ def _need_labels(graph: Graph, nodes: Array) -> None:
             f"{graph.name} has only {len(nodes)} labelled nodes to learn from.",
             f"training takes at least {_FEWEST_LABELS}",
         )
-
-
-def dealt(graph: Graph, nodes: Array, random: np.random.Generator | int) -> Array:
-    """Shuffled within each class, so that taking every nth gives each class its share."""
-    _need_labels(graph, nodes)
-    shuffled = np.random.default_rng(random).permutation(nodes)
-    return shuffled[graph.labels[shuffled].argsort(kind="stable")]
 
 
 def check_room(graph: Graph, columns: int, training: Training, gpu_room: int | None) -> None:

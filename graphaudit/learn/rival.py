@@ -14,6 +14,7 @@ from graphaudit.learn.metrics import Score
 from graphaudit.model.graph import UNLABELLED, Graph
 
 _HELD_OUT = 0.8  # predictions for at most this share of the labelled nodes name the test nodes
+_VALIDATION_SHARE = 1 / 3  # of the nodes that are not tested, as in a 50/25/25 split
 # A split is singled out only by a lead in coverage that a few missing predictions cannot give.
 _COVERAGE_STANDARD_ERRORS, _LEAST_COVERAGE_GAP = 3, 0.05
 _DEGREES = (0, 1, 2, 4, 8, 16, 64, 256)
@@ -45,9 +46,9 @@ def split_for(graph: Graph, predicted: Array, training: plan.Training) -> tuple[
         number = graph.origin.first_split + best
         return [train, validation, test[covered[test]]], f"the dataset's split {number}{less}"
     if covered.sum() <= _HELD_OUT * labelled.sum():
-        rest = plan.dealt(graph, np.flatnonzero(labelled & ~covered), training.seed)
-        split = [np.delete(rest, np.s_[2::3]), rest[2::3], np.flatnonzero(covered)]
-        return split, "tested where there are predictions"
+        rest = np.flatnonzero(labelled & ~covered)
+        train, validation = plan.hold_out(graph, rest, _VALIDATION_SHARE, training.seed)
+        return [train, validation, np.flatnonzero(covered)], "tested where there are predictions"
     train, validation, test = plan.random_splits(graph, training)[0]
     return [train, validation, test[covered[test]]], plan.RANDOM
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.model.graph import Origin
-from graphaudit.model.routes import Reach, Route, choice_note, evident, named_route, routes_of
+from graphaudit.model.routes import Reach, Route, evident, named_route, routes_of, with_choice
 from graphaudit.model.tables import EDGES, EdgeTable, NodeTable
 
 
@@ -60,5 +60,5 @@ class Dataset:
             relation = evident(self.origin.name, {n: r.is_shared for n, r in routes.items()})
             chosen = view
         chosen = chosen.along(relation)
-        note = choice_note(relation, chosen.route.path, [n for n in routes if n != relation])
-        return replace(chosen, origin=replace(chosen.origin, notes=(*self.origin.notes, note)))
+        origin = with_choice(chosen.origin, relation, chosen.route.path, routes)
+        return replace(chosen, origin=origin)

@@ -144,6 +144,14 @@ class Origin:
     citation: str = ""
     cite: tuple[str, ...] = ()  # keys of the registry
     route: str | None = None  # its path, such as user-device-user
+    other_relations: tuple[str, ...] = ()  # those that choosing `relation` left out
+
+    @property
+    def subject(self) -> str:
+        """What a headline is about: the graph's name, with its relation if it has others."""
+        if not self.other_relations or self.name.endswith(f" ({self.relation})"):
+            return self.name
+        return f"{self.name} (relation {self.relation} only)"
 
     @property
     def first_split(self) -> int:

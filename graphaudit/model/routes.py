@@ -1,11 +1,13 @@
 """The ways in which labelled nodes are linked, and choosing among them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Literal
 
 from msgspec import Struct
 
 from graphaudit.errors import UsageError, listed, quoted, suggestion
+from graphaudit.model.graph import Origin
 from graphaudit.model.tables import EdgeTable
 
 # What a job takes where --relation is not given: the one evident route, each relation, or those
@@ -92,6 +94,9 @@ def evident(graph: str, is_shared: Mapping[str, bool]) -> str:
     return found[0]
 
 
-def choice_note(name: str, path: str, others: list[str]) -> str:
+def with_choice(origin: Origin, name: str, path: str, known: Iterable[str]) -> Origin:
+    """Record that one of the `known` relations was chosen."""
+    others = tuple(other for other in known if other != name)
     rest = f" graphaudit relations sets it beside {listed(others)}." if others else ""
-    return f"The relation is {quoted(name)} ({path}).{rest}"
+    note = f"The relation is {quoted(name)} ({path}).{rest}"
+    return replace(origin, other_relations=others, notes=(*origin.notes, note))

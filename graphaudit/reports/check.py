@@ -119,7 +119,7 @@ class Check(_Gate):
         outcome = "passed" if self.passed else "failed"
         if self.strict:
             outcome += " under --strict"
-        return f"{self.name}: {outcome} ({', '.join(counts)})"
+        return f"{self.origin.subject}: {outcome} ({', '.join(counts)})"
 
     def finding_blocks(self) -> list[Block]:
         blocks: list[Block] = []

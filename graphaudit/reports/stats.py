@@ -153,7 +153,7 @@ class Stats(NodeReport):
             sizes.append(plural(self.classes, "label"))
         elif self.classes:
             sizes.append(plural(self.classes, "class", "classes"))
-        return f"{self.name}: {', '.join(sizes)}"
+        return f"{self.origin.subject}: {', '.join(sizes)}"
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks = [Paragraph(" ".join(self.reading)), *self.tables(digits)]

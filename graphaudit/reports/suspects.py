@@ -27,6 +27,7 @@ class Suspects(Report):
     """A sequence of `Suspect`, the likeliest first. The arrays have an entry for each."""
 
     name: str
+    subject: str  # the name, with the relation if only one of several was used
     classes: tuple[str, ...]
     labelled: int
     estimated_share: float | None  # of wrong labels; None where the data cannot tell
@@ -98,4 +99,4 @@ class Suspects(Report):
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks = self.blocks(_SHOWN, "--format csv") + as_notes(self.notes)
-        return Document(self.name, blocks, digits)
+        return Document(self.subject, blocks, digits)

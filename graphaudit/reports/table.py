@@ -43,10 +43,11 @@ class StatsTable(Several[Stats]):
         sides = [is_homophilous(row) for row in self.rows]
         turns = [at for at in range(1, len(sides)) if sides[at] != sides[at - 1]]
         keys = self._keys()
-        rows = [
-            [f"{row.name}*" if marked and row.footnotes else row.name, *map(row.figures.get, keys)]
-            for row in self.rows
-        ]
+
+        def name(row: Stats) -> str:
+            return row.origin.subject + ("*" if row.footnotes else "") if marked else row.name
+
+        rows = [[name(row), *map(row.figures.get, keys)] for row in self.rows]
         rule = turns[0] if len(turns) == 1 else None
         return Grid([NAME, *map(label, keys)], rows, rule, compared="columns")
 
