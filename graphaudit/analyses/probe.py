@@ -1,7 +1,10 @@
 """`probe`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Unpack
+
+import numpy as np
 
 from graphaudit.analyses import costs
 from graphaudit.analyses.directed import compute_directed
@@ -13,10 +16,12 @@ from graphaudit.engines.choice import engine_for
 from graphaudit.errors import UsageError, import_extra
 from graphaudit.learn import plan
 from graphaudit.learn.answers import Contest, Scores
+from graphaudit.learn.canonical import canonical
 from graphaudit.learn.metrics import chance_score, metric_for
 from graphaudit.learn.plan import DIR_GNN, PAPER, Training
+from graphaudit.learn.renumbering import inverse
 from graphaudit.learn.verdict import too_few
-from graphaudit.model.graph import Graph
+from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.options import Options
 from graphaudit.reports.parts import origin_notes
 from graphaudit.reports.probe import Probe
@@ -26,6 +31,8 @@ NEEDS = Needs(
     cost=costs.directed,
     graph_for="probe",
     splits=True,
+    reach="relations",
+    one_relation_for="probe",
     edges_for="probe",
     one_label_for="probe",
 )
@@ -88,7 +95,21 @@ def probe(
     request = Request(labels, options)
     import_extra("torch_geometric", "pyg", "probe")
     wanted = models.replace(",", " ").split() if isinstance(models, str) else list(models or ())
-    return compute_probe(request.graph(request.source(source), NEEDS), wanted, training)
+    (graph,) = request.graph(request.source(source), NEEDS).each_relation()
+    return compute_probe(graph, wanted, training)
+
+
+def _in_canonical_order(graph: Graph, training: Training) -> Graph:
+    """Initial weights, dropout and random features follow the order of nodes, columns and classes.
+
+    Labels that are only ever tested are hidden from the ordering, so they cannot affect training.
+    """
+    if graph.splits is None or training.random_splits:
+        return canonical(graph).graph
+    is_known = (graph.splits.train | graph.splits.validation).any(axis=0)
+    ordered = canonical(replace(graph, labels=np.where(is_known, graph.labels, UNLABELLED)))
+    class_numbers = np.append(inverse(ordered.classes), UNLABELLED).astype(graph.labels.dtype)
+    return replace(ordered.graph, labels=class_numbers[graph.labels[ordered.nodes]])
 
 
 def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
@@ -96,10 +117,11 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
 
     models, (device, room) = plan.choose_models(graph, wanted), fitting.device()
     plan.check_room(graph, 0, training, room)
+    engine, directed = engine_for(graph), plan.has_direction(graph)
+    graph = _in_canonical_order(graph, training)
     splits, split_origin = plan.splits(graph, training, repeat=True)
     features, made_up = plan.inputs(graph, training.seed)
     plan.check_room(graph, features.shape[1], training, room)
-    engine, directed = engine_for(graph), plan.has_direction(graph)
     stats = compute_stats(engine)
     direction = compute_directed(engine, 2) if directed else None
     notes = [made_up] if made_up else []
@@ -120,6 +142,7 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
     contest = Contest(models=scores, tested=tested, tests=tests, too_few=too_few(graph, tests))
     return Probe(
         name=graph.name,
+        subject=graph.origin.subject,
         metric=metric.__name__,
         models=scores,
         measures={

@@ -159,7 +159,8 @@ class Directed(Report):
                 axes = "a node's class", f"its {_MEANINGS[name][:-1]}'s class"
                 title = f"Compatibility of {name}"
                 blocks.append(HeatMap(f"compatibility-{name}", title, self.classes, matrix, axes))
-        title = f"{self.name}: {plural(self.nodes, 'node')}, {plural(self.arcs, 'directed edge')}"
+        sizes = f"{plural(self.nodes, 'node')}, {plural(self.arcs, 'directed edge')}"
+        title = f"{self.origin.subject}: {sizes}"
         if self.reciprocity is not None:
             title += f", reciprocity {_percent(self.reciprocity)}"
         return Document(title, blocks, digits)

@@ -24,6 +24,7 @@ class Probe(Report):
     """Test scores of small models, beside the measures that should predict them."""
 
     name: str
+    subject: str  # the name, with the relation if only one of several was used
     metric: str  # "accuracy" or "roc_auc"
     models: Mapping[str, Scores]
     measures: Mapping[str, float | None]  # h_adj, li_edge and the strict directed_gain
@@ -98,4 +99,4 @@ class Probe(Report):
             table,
             *as_notes((method, *notes)),
         ]
-        return Document(f"{self.name}: {', '.join(figures)}", blocks, digits)
+        return Document(f"{self.subject}: {', '.join(figures)}", blocks, digits)

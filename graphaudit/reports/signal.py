@@ -247,7 +247,9 @@ class Signal(Report):
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         answers = [Paragraph(self.graph_text()), Paragraph(self.direction_text())]
-        return Document(f"{self.name}: does the graph help?", [*answers, *self.details()], digits)
+        return Document(
+            f"{self.origin.subject}: does the graph help?", [*answers, *self.details()], digits
+        )
 
     def details(self) -> list[Block]:
         """The scores behind the two answers."""

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
+from support import presentations
 from support.graphs import PATH, PATH_LABELS, random_graph
 
 import graphaudit
@@ -207,3 +208,24 @@ def test_a_quantity_among_many_words_is_still_standardised():
     features = np.hstack([np.arange(1000, 1200)[:, None], np.eye(200)])
     column = on_one_scale(features, np.arange(200)).toarray()[:, 0]
     assert (column.mean(), column.std()) == pytest.approx((0, 1), abs=1e-5)
+
+
+@needs_pyg
+@pytest.mark.parametrize("feature_cols", ["rest", None])
+@pytest.mark.parametrize(("classes", "with_split"), [(2, False), (3, True)])
+def test_presentation_does_not_change_the_scores(classes, with_split, feature_cols):
+    def runs(tables, folder):
+        if feature_cols is None:
+            unused = ["height", "age", "score", "region"]
+            tables = replace(tables, nodes=tables.nodes.drop(columns=unused))
+        source, options = presentations.saved(tables, folder)
+        result = graphaudit.probe(
+            source, models="GCN,Dir-SAGE", steps=4, runs=1, feature_cols=feature_cols, **options
+        )
+        return {name: scores.runs for name, scores in result.models.items()}
+
+    tables = changed = presentations.dataset(1, classes=classes, with_split=with_split)
+    changes = ["shuffled rows", "reversed columns", "renamed classes"]
+    for change in changes + ["renamed ids"] * with_split:  # random splits are drawn from the ids
+        changed = presentations.PRESENTATIONS[change](changed, np.random.default_rng(0))
+    assert runs(changed, "changed") == runs(tables, "original")
