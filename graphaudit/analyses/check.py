@@ -218,7 +218,7 @@ def check_each(
         figures=figures[first.origin.relation or EDGES],
         relations=figures,
         fingerprints=_fingerprints(evidence) if settings.baseline else {},
-        origin=first.origin,
+        origin=first.origin.with_rows_of(stats.origin for stats in measured.values()),
     )
 
 

@@ -66,7 +66,7 @@ def ranked(each: list[Stats]) -> Relations:
         if stats.has_self_pairs and (stats.origin.route or "").count("-") == 2
         if (value := stats["h_adj"]) is not None
     ]
-    origin = each[0].origin
+    origin = each[0].origin.with_rows_of(stats.origin for stats in each)
     return Relations(
         name=origin.name,
         rows=rows,

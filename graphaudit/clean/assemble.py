@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from graphaudit import progress
+from graphaudit.clean.accounting import node_accounts, route_accounts
 from graphaudit.clean.ids import IdIndex, TextIds
 from graphaudit.clean.joining import Join
 from graphaudit.clean.label_columns import distinct
@@ -55,7 +56,11 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         numbered = number_nodes(view, index, options)
     ids, is_typed = numbered.ids, table.table.delimiter is None
     graph = Graph(
-        origin=replace(view.origin, notes=view.origin.notes + numbered.notes),
+        origin=replace(
+            view.origin,
+            notes=view.origin.notes + numbered.notes,
+            row_accounts=tuple(node_accounts(table, len(nodes), known)),
+        ),
         ids=arrays.to_text(ids) if is_typed and arrays.is_text(listed) else ids,
         label_rows=None if table.other_end else nodes,
         labels=np.empty(0),
@@ -86,7 +91,11 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
 
 def _linked(graph: Graph, view: View, numbered: Numbered) -> Graph:
     relations = {name: merged(view.routes[name], rows) for name, rows in numbered.rows.items()}
-    graph = replace(graph, relations=relations)
+    accounts = list(graph.origin.row_accounts)
+    for name, relation in relations.items():
+        accounts += route_accounts(name, view.routes[name], numbered.tallies[name], relation.counts)
+    origin = replace(graph.origin, row_accounts=tuple(accounts))
+    graph = replace(graph, relations=relations, origin=origin)
     if len(view.routes) != 1:
         return graph
     return replace(graph.along(*relations), origin=graph.origin)

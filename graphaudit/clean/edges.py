@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -15,6 +16,7 @@ from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, unpack, witho
 from graphaudit.kernels.runs import distinct_values, run_starts
 from graphaudit.kernels.types import Array, Arrow, Column, Ids
 from graphaudit.model.graph import Edges, RowCounts
+from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.table import Part, Where
 from graphaudit.model.tables import EdgeTable
 
@@ -107,7 +109,7 @@ class _Growing:
         return whole[:used]
 
 
-def read_rows(edges: EdgeTable, index: IdIndex) -> KeyedRows:
+def read_rows(edges: EdgeTable, index: IdIndex, tally: RowTally) -> KeyedRows:
     """Threads parse, look up and pack. Weights and new ids wait their turn, in file order, so
     that node numbers and sums are the same on every run.
     """
@@ -122,24 +124,25 @@ def read_rows(edges: EdgeTable, index: IdIndex) -> KeyedRows:
         for block in parallel.blocks(len(source)):
             pack(source[block], target[block], room[block])
 
-    def look_up(part: Part) -> tuple[int, _Waiting | None]:
+    def look_up(part: Part) -> tuple[int, Mapping[str, int], _Waiting | None]:
         batch = part()
         ids = [index.coerce(clean_ids(column, batch.where)) for column in batch.columns[:2]]
         (source, has_sources), (target, has_targets) = map(index.find, ids)
         if has_sources and has_targets and not edges.weighted and not is_dated:
             store(source, target)
-            return len(source), None
+            return len(source), batch.dropped, None
         weight = clean_weights(batch.columns[2], batch.where) if edges.weighted else None
         time = arrays.to_numpy(batch.columns[-1]) if is_dated else None
-        return len(source), _Waiting(ids, [source, target], weight, time)
+        return len(source), batch.dropped, _Waiting(ids, [source, target], weight, time)
 
     known, done = len(index), 0
     with progress.task("Reading edges", edges.rows) as advance:
         parts = edges.table.parts(
             [at for at in (*edges.roles.values(), edges.time) if at is not None]
         )
-        for count, waiting in parallel.ordered_map(look_up, parts):
+        for count, dropped, waiting in parallel.ordered_map(look_up, parts):
             done += count
+            tally.add(count, dropped)
             if waiting is not None:
                 try:
                     store(*map(index.add, waiting.ids, waiting.nodes))

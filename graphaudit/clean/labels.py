@@ -18,7 +18,6 @@ from graphaudit.model.graph import UNLABELLED, label_type
 from graphaudit.model.tables import NodeTable
 from graphaudit.options import ReadOptions
 
-NO_GUESSING = "none"  # --missing none
 _ALWAYS_MISSING = {"nan", "null", "\\n", "<na>"}
 _MAYBE_MISSING = {"unknown", "na", "n/a", "#n/a", "none", "?", "-", "-1", "unlabelled", "unlabeled"}
 _MAYBE_MISSING |= {".", "n.a.", "missing", "(blank)", *names.SPREADSHEET_ERRORS}
@@ -69,8 +68,8 @@ def _refuse_total(name: str, meaning: Meaning, counts: Array) -> None:
 def _meaning(
     name: str, values: Array, counts: Array, options: ReadOptions, class_names: tuple[str, ...]
 ) -> Meaning:
-    guess = NO_GUESSING not in options.missing
-    declared = [text for text in options.missing if text != NO_GUESSING]
+    guess = names.NO_GUESSING not in options.missing
+    declared = [text for text in options.missing if text != names.NO_GUESSING]
     as_classes = options.label_type == "classes"
     written: list[str] = []  # as classes, 01 and 1 are two, and so are 1.1 and 1.10
     if values.dtype.kind in "iuf":

@@ -1,6 +1,6 @@
 """Rows that lead from labelled nodes to far nodes of another type, which have ids of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -14,6 +14,7 @@ from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids, Sparse
 from graphaudit.model.graph import Edges, Memberships, RowCounts
 from graphaudit.model.routes import Route
+from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.table import Part
 
 _CHAIN_BYTES, _PAIR_BYTES = 32, 64
@@ -43,10 +44,11 @@ def narrowed(ids: Ids) -> Ids:
     return arrays.to_text(ids) if numbers is None else numbers
 
 
-def read_members(route: Route, index: IdIndex) -> MemberRows:
+def read_members(route: Route, index: IdIndex, tallies: Sequence[RowTally]) -> MemberRows:
+    """The rows of each step are counted in its tally."""
     first = route.steps[0]
 
-    def look_up(part: Part) -> tuple[Ids, Array, Ids, list[Array]]:
+    def look_up(part: Part) -> tuple[Ids, Array, Ids, list[Array], Mapping[str, int]]:
         batch = part()
         near, far = (clean_ids(column, batch.where) for column in batch.columns[:2])
         near = index.coerce(near)
@@ -55,18 +57,21 @@ def read_members(route: Route, index: IdIndex) -> MemberRows:
             index.find(near)[0],
             narrowed(far),
             list(map(arrays.to_numpy, batch.columns[2:])),
+            batch.dropped,
         )
 
     nodes, fars, times = [], [], [np.empty(0)]
     wanted = [first.source, first.target, *([] if first.time is None else [first.time])]
     with progress.task("Reading edges", first.rows) as advance:
-        for near, found, far, dates in parallel.ordered_map(look_up, first.table.parts(wanted)):
+        batches = parallel.ordered_map(look_up, first.table.parts(wanted))
+        for near, found, far, dates, dropped in batches:
+            tallies[0].add(len(far), dropped)
             nodes.append(index.add(near, found))
             fars.append(far)
             times += dates
             advance(len(far))
     if len(route.steps) > 1:
-        return _chained(route, nodes, fars, len(index))
+        return _chained(route, nodes, fars, len(index), tallies[1])
     numbers, far_ids = _numbered(fars)
     keys = _keys(numbers, nodes)
     return MemberRows(keys, far_ids, None if first.time is None else np.concatenate(times))
@@ -90,9 +95,13 @@ def _numbered(pieces: list[Ids]) -> tuple[list[Array], Ids]:
     return [index.add(ids, known) for ids, known in found], index.ids()
 
 
-def _chained(route: Route, nodes: list[Array], middles: list[Ids], count: int) -> MemberRows:
+def _chained(
+    route: Route, nodes: list[Array], middles: list[Ids], count: int, tally: RowTally
+) -> MemberRows:
     second = route.steps[1]
     batches = [part() for part in second.table.parts([second.source, second.target])]
+    for batch in batches:
+        tally.add(len(batch.columns[0]), batch.dropped)
     starts, ends = ([narrowed(clean_ids(b.columns[at], b.where)) for b in batches] for at in (0, 1))
     (numbers, middle_ids), (fars, far_ids) = _numbered(middles + starts), _numbered(ends)
     to_middle = _matrix(_keys(numbers[: len(middles)], nodes), (len(middle_ids), count))

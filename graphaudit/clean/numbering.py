@@ -17,6 +17,7 @@ from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.dataset import View
 from graphaudit.model.graph import DatedRows, Relation, no_edges
 from graphaudit.model.routes import Route
+from graphaudit.model.row_accounts import RowTally
 from graphaudit.options import ReadOptions
 
 RouteRows = KeyedRows | MemberRows
@@ -26,22 +27,25 @@ class Numbered(Struct, frozen=True, eq=False):
     ids: Ids  # of every node
     rows: dict[str, RouteRows]
     notes: tuple[str, ...]
+    tallies: dict[str, list[RowTally]]  # for each step of each route
 
 
 def number_nodes(view: View, index: IdIndex, options: ReadOptions) -> Numbered:
     """`index` begins with the ids of the node table."""
     if not view.routes:
-        return Numbered(index.ids(), {}, ())
+        return Numbered(index.ids(), {}, (), {})
     known, declared, edges = len(index), np.empty(0, np.int64), view.edges
     if edges.declared is not None:
         ids = index.coerce(clean_ids(edges.declared, edges.where_declared))
         declared = index.add(ids, index.find(ids)[0])
     rows, notes = dict[str, RouteRows](), list[str]()
+    tallies = {name: [RowTally() for _ in route.steps] for name, route in view.routes.items()}
     for name, route in view.routes.items():
         try:
-            rows[name] = (
-                read_members(route, index) if route.is_shared else read_rows(route.steps[0], index)
-            )
+            if route.is_shared:
+                rows[name] = read_members(route, index, tallies[name])
+            else:
+                rows[name] = read_rows(route.steps[0], index, tallies[name][0])
         except TooManyPairs as error:
             if len(view.routes) == 1:
                 raise
@@ -49,7 +53,7 @@ def number_nodes(view: View, index: IdIndex, options: ReadOptions) -> Numbered:
     ids = index.ids()
     is_plain = len(ids) == known and not view.nodes.header_in_doubt
     if options.exact_ids or (is_plain and not fit.may_hold_stand_ins(ids)):
-        return Numbered(ids, rows, tuple(notes))
+        return Numbered(ids, rows, tuple(notes), tallies)
     files = edges.name, view.nodes.name
     in_edges = _in_edges(rows.values(), declared, len(ids))
     if index.text and (meant := overlap.match_numbers(ids, in_edges, known, files)) is not None:
@@ -60,7 +64,7 @@ def number_nodes(view: View, index: IdIndex, options: ReadOptions) -> Numbered:
         ids = arrays.take(ids, np.flatnonzero(kept))
         in_edges = _in_edges(rows.values(), renumber[declared], len(ids))
     fit.check_fit(fit.leftovers(ids, in_edges, known), view, options, partial(place_of, edges))
-    return Numbered(ids, rows, tuple(notes))
+    return Numbered(ids, rows, tuple(notes), tallies)
 
 
 def _renumber(rows: RouteRows, number: Array) -> None:

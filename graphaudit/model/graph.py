@@ -6,7 +6,7 @@ kept apart, and a weight of 0 is no edge.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from graphaudit.kernels.keys import BACKWARD, FORWARD, unpack
 from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.features import Features, HeldFeatures
+from graphaudit.model.row_accounts import RowAccount
 
 UNLABELLED = -1
 
@@ -145,6 +146,7 @@ class Origin:
     cite: tuple[str, ...] = ()  # keys of the registry
     route: str | None = None  # its path, such as user-device-user
     other_relations: tuple[str, ...] = ()  # those that choosing `relation` left out
+    row_accounts: tuple[RowAccount, ...] = ()  # once the rows are read
 
     @property
     def subject(self) -> str:
@@ -157,6 +159,15 @@ class Origin:
     def first_split(self) -> int:
         """The dataset's number for the graph's first split: 1, unless `--split` chose another."""
         return self.options.get("split", 1)
+
+    def with_rows_of(self, origins: Iterable[Origin]) -> Origin:
+        """With the row accounts of these origins, which are those of its graph's relations."""
+        accounts = {
+            (account.relation, account.step): account
+            for origin in origins
+            for account in origin.row_accounts
+        }
+        return replace(self, row_accounts=tuple(accounts.values()))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -186,7 +197,10 @@ class Graph:
     def along(self, name: str) -> Graph:
         """The graph of one of its relations."""
         one = self.relations[name]
-        origin = replace(self.origin, relation=name, route=one.path)
+        accounts = (
+            account for account in self.origin.row_accounts if account.relation in (None, name)
+        )
+        origin = replace(self.origin, relation=name, route=one.path, row_accounts=tuple(accounts))
         linked = replace(
             self, edges=one.edges, counts=one.counts, shared=one.shared, dated=one.dated
         )

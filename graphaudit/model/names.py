@@ -49,6 +49,7 @@ MASKS = {
 PART_OF_MASK = {form: part for part, forms in MASKS.items() for form in forms}
 KNOWN = frozenset(sum(EDGE_PAIRS, ()) + IDS + LABELS + WEIGHTS + SPLIT)
 
+NO_GUESSING = "none"  # --missing none: no word stands for a missing value
 # Words that tools write in an empty cell of a numeric column.
 NOT_A_NUMBER = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"})
 SPREADSHEET_ERRORS = ("#n/a", "#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!")

@@ -25,6 +25,7 @@ class Batch(Struct, frozen=True, eq=False):
     columns: list[Column]
     where: Where
     unended: bool = False  # the file stops right after the last cell, without a line end
+    dropped: Mapping[str, int] = {}  # how many rows filters took out of it, by reason
 
 
 Part = Callable[[], Batch]  # threads may call several at once

@@ -91,6 +91,7 @@ class EdgeTable:
     source_type: str = NODE
     target_type: str = NODE
     declared: Column | None = None  # nodes that the file lists, with or without edges
+    is_optional: bool = False  # a row that lacks an endpoint is no link, and no error
 
     @property
     def name(self) -> str:

@@ -19,6 +19,7 @@ from graphaudit.reports.base import (
     plural,
 )
 from graphaudit.reports.parts import origin_notes
+from graphaudit.reports.row_notes import row_records
 from graphaudit.reports.several import Several
 
 
@@ -162,6 +163,8 @@ class Check(_Gate):
             "not_run": dict(self.not_run),
             "strict": self.strict,
             "figures": dict(self.figures),
+            "input_rows": row_records(self.origin.row_accounts),
+            "notes": list(self.origin.notes),
             **({"relations": dict(self.relations)} if len(self.relations) > 1 else {}),
         }
 

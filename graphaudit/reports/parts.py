@@ -9,6 +9,7 @@ from graphaudit.model.graph import Origin
 from graphaudit.privacy import Private
 from graphaudit.render.document import Block, Grid, Label, Paragraph
 from graphaudit.reports.base import Failures
+from graphaudit.reports.row_notes import row_notes, row_records
 
 NAME = Label("name", "Dataset")
 
@@ -27,7 +28,7 @@ def figure_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Gri
 
 def origin_notes(origin: Origin) -> list[str]:
     if origin.benchmark:
-        return list(origin.notes)
+        return [*origin.notes, *row_notes(origin.row_accounts)]
     files = {**origin.files, **{name: keys["edges"] for name, keys in origin.relations.items()}}
     used = {"Files used": files, "Columns used": origin.columns}
     notes = [
@@ -37,7 +38,7 @@ def origin_notes(origin: Origin) -> list[str]:
     ]
     if origin.passed_over:
         notes.append(f"Passed over: {listed(origin.passed_over, 12)}.")
-    return [*notes, *origin.notes]
+    return [*notes, *origin.notes, *row_notes(origin.row_accounts)]
 
 
 def origin_keys(origin: Origin) -> dict[str, Any]:
@@ -47,6 +48,7 @@ def origin_keys(origin: Origin) -> dict[str, Any]:
         "relation": origin.relation,
         "passed_over": list(origin.passed_over),
         "columns": dict(origin.columns),
+        "input_rows": row_records(origin.row_accounts),
     }
 
 

@@ -9,6 +9,7 @@ from graphaudit.measures.judgement import HOMOPHILOUS
 from graphaudit.render.document import Block, Document, Grid, as_notes
 from graphaudit.reports.base import Report
 from graphaudit.reports.parts import NAME, failure_notes, label
+from graphaudit.reports.row_notes import row_notes
 from graphaudit.reports.several import Several
 from graphaudit.reports.stats import Landmarks, Stats, plane
 
@@ -73,6 +74,7 @@ class StatsTable(Several[Stats]):
             notes += [
                 f"{row.name}: " + note for note in row.origin.notes if not row.origin.benchmark
             ]
+            notes += [f"{row.name}: {note}" for note in row_notes(row.origin.row_accounts)]
             reasons: dict[str, list[str]] = {}
             for key in (key for key in self.columns if key in row.undefined):
                 reasons.setdefault(row.undefined[key], []).append(key)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from graphaudit.errors import InputError, UsageError, quoted
 from graphaudit.model.dataset import Dataset
@@ -17,6 +17,7 @@ from graphaudit.readers.formats import sheets
 from graphaudit.readers.formats.loading import loaded
 from graphaudit.readers.layouts import ogb
 from graphaudit.schema import counting, kinds, proposals, relations, respelling, typed_graphs
+from graphaudit.schema.blank_keys import without_blank_keys
 from graphaudit.schema.edge_columns import possible_ends
 from graphaudit.schema.inputs import (
     name_of,
@@ -51,7 +52,12 @@ def read(
         draft = _of_typed_graph(typed, inputs, options)
     else:
         draft = _of_one_table(reader, inputs, options, edges, carded=carded)
-    return _finished(draft, inputs, options)
+    # A card is a settled reading, so it asks no questions.
+    tables = {
+        name: without_blank_keys(table, options, ask=not carded) if table.is_optional else table
+        for name, table in draft.edges.items()
+    }
+    return _finished(structs.replace(draft, edges=tables), inputs, options)
 
 
 class _Draft(Struct, frozen=True, eq=False):

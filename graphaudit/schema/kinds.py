@@ -11,7 +11,7 @@ from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.table import SAMPLE_ROWS, Table
 from graphaudit.model.tables import NODE, EdgeTable, NodeTable
-from graphaudit.schema import evidence, reshaping
+from graphaudit.schema import evidence
 
 OTHER = "other"
 _ID_ENDING = re.compile(r"(?i:[\W_](id|key|uuid|code|no|nr|hash))$|(?<=[a-z])I[dD]$")
@@ -27,7 +27,6 @@ _PARTS = {
     *("linked", "similar", "reply", "mentioned", "coauthor", "spouse", "beneficiary"),
     *("buyer", "seller", "reference", "citation", "lender", "borrower", "rater", "ratee"),
 }
-_BLANKS = sorted(names.NOT_A_NUMBER)
 
 
 def singular(word: str) -> str:
@@ -83,34 +82,7 @@ def may_be(title: str, kind: str) -> bool:
 
 def with_types(edges: EdgeTable, source: str, target: str) -> EdgeTable:
     """Between two types, a row that lacks an end is no link, as where a foreign key is null."""
-    edges = replace(edges, source_type=source, target_type=target)
-    if source == target:
-        return edges
-    kept = without_blank_ends(edges).table
-    ends = (edges.source, edges.target)
-    types = [kind for at, kind in enumerate(edges.table.native_types) if at in ends]
-    # SQL leaves out nulls for itself.
-    is_plain = edges.table.is_on_spark or all("int" in kind for kind in types)
-    return replace(edges, table=replace(kept, native=edges.table.native if is_plain else None))
-
-
-def without_blank_ends(edges: EdgeTable) -> EdgeTable:
-    def has_both(ends: list[Column]) -> Array:
-        return _is_filled(ends[0]) & _is_filled(ends[1])
-
-    table = reshaping.filtered(edges.table, [edges.source, edges.target], has_both, "blank-key")
-    return replace(edges, table=table)
-
-
-def _is_filled(column: Column) -> Array:
-    if arrays.is_numpy(column):
-        return ~np.isnan(column) if column.dtype.kind == "f" else np.ones(len(column), bool)
-    filled = ~arrays.to_numpy(column.is_null())
-    if arrays.is_text(column):
-        short = np.flatnonzero((np.diff(arrays.text_buffers(column)[0]) <= 5) & filled)
-        words = spelling.folded(arrays.to_text(arrays.take(column, short)))
-        filled[short[spelling.is_among(words, _BLANKS)]] = False
-    return filled
+    return replace(edges, source_type=source, target_type=target, is_optional=source != target)
 
 
 def far_end(edges: EdgeTable, nodes: NodeTable, kind: str) -> int | None:

@@ -15,6 +15,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.routes import MOST_ROUTES
+from graphaudit.model.row_accounts import OTHER_RELATION
 from graphaudit.model.table import Table
 from graphaudit.model.tables import EDGES, EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
@@ -74,7 +75,7 @@ def read_stated(stated: Stated, kind: str, nodes: NodeSide, options: ReadOptions
     if stated.optional and not options.exact_ids:
         table = respelling.whole_numbers(table, [edges.source, edges.target])
     edges = kinds.with_types(replace(edges, table=table), source, target)
-    return kinds.without_blank_ends(edges) if stated.optional and source == target else edges
+    return replace(edges, is_optional=True) if stated.optional else edges
 
 
 def ends_by_title(table: Table, source: str, target: str, options: ReadOptions) -> ReadOptions:
@@ -175,7 +176,7 @@ def by_type(edges: EdgeTable, wanted: str | None) -> dict[str, EdgeTable]:
     whole = reshaping.held(table) if is_held else table
     found = {}
     for word, count in sorted(counts.items()):
-        rows = reshaping.filtered(whole, [at], partial(has, word))
+        rows = reshaping.filtered(whole, [at], partial(has, word), OTHER_RELATION)
         found[word] = replace(edges, table=replace(rows, rows=count))
     return found or {EDGES: edges}
 

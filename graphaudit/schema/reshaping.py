@@ -1,33 +1,36 @@
 """Tables that leave out rows, or add a column, as they are read."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.cells import where
 from graphaudit.kernels.types import Array, Arrow, Column
+from graphaudit.model.row_accounts import OTHER_RELATION
 from graphaudit.model.table import SAMPLE_ROWS, Batch, Part, Parts, RowFilter, Table, stored_from
 
 
 def filtered(
-    table: Table, by: Sequence[int], keep: Callable[[list[Column]], Array], rule: str | None = None
+    table: Table, by: Sequence[int], keep: Callable[[list[Column]], Array], reason: str
 ) -> Table:
-    """`keep` gets the columns `by`, and says which rows stay."""
+    """`keep` gets the columns `by`, and says which rows stay. The others count under `reason`."""
 
     def batch(part: Part, read: list[int], wanted: Sequence[int]) -> Batch:
         whole = part()
         cells = {at: arrays.plain(column) for at, column in zip(read, whole.columns, strict=True)}
         if (stays := keep([cells[at] for at in by])).all():
-            return Batch([cells[at] for at in wanted], whole.where, whole.unended)
+            return structs.replace(whole, columns=[cells[at] for at in wanted])
         rows = np.flatnonzero(stays)
         kept = [arrays.plain(arrays.take(cells[at], rows)) for at in wanted]
-        return Batch(
-            kept, lambda row: whole.where(int(rows[row])), whole.unended and bool(stays[-1])
-        )
+        dropped = Counter(whole.dropped) + Counter({reason: len(stays) - len(rows)})
+        unended = whole.unended and bool(stays[-1])
+        return Batch(kept, lambda row: whole.where(int(rows[row])), unended, dropped)
 
     def parts(wanted: Sequence[int]) -> Parts:
         read = list(dict.fromkeys([*wanted, *by]))
@@ -39,6 +42,7 @@ def filtered(
         return [where(column, stays) for column in table.stored_columns(wanted)]
 
     sample = cache(partial(_sample, parts))
+    rule = None if reason == OTHER_RELATION else reason
     filters = (*table.filters, RowFilter(table, by, keep, rule))
     return replace(
         table,
@@ -63,7 +67,7 @@ def derived(table: Table, title: str, of: Sequence[int], make: Callable[[Batch],
         whole = part()
         cells = dict(zip(read, whole.columns, strict=True))
         cells[new] = make(Batch([cells[at] for at in of], whole.where))
-        return Batch([cells[at] for at in wanted], whole.where, whole.unended)
+        return structs.replace(whole, columns=[cells[at] for at in wanted])
 
     def parts(wanted: Sequence[int]) -> Parts:
         if new not in wanted:
@@ -101,7 +105,7 @@ def held(table: Table) -> Table:
 
     def parts(wanted: Sequence[int]) -> Parts:
         found = batches(tuple(wanted))
-        return (partial(Batch, one.columns, one.where, one.unended) for one in found)
+        return (partial(structs.replace, one) for one in found)
 
     return replace(table, parts=parts)
 

@@ -6,9 +6,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from msgspec import structs
 
 from graphaudit.kernels import arrays, spelling
 from graphaudit.kernels.types import Array, Arrow, Column
+from graphaudit.model.row_accounts import SKIPPED_ID
 from graphaudit.model.table import Batch, Part, Parts, Table
 from graphaudit.options import ReadOptions
 from graphaudit.privacy import Private
@@ -18,7 +20,7 @@ from graphaudit.schema import reshaping
 def as_asked(table: Table, ids: Sequence[int], options: ReadOptions) -> Table:
     """Apply --skip-id and --id-case fold to these columns."""
     if options.skip_id and ids:
-        table = reshaping.filtered(table, ids, partial(_has_none_of, options.skip_id), "skip-id")
+        table = reshaping.filtered(table, ids, partial(_has_none_of, options.skip_id), SKIPPED_ID)
     return _changed(table, ids, spelling.folded) if options.id_case == "fold" else table
 
 
@@ -55,7 +57,7 @@ def _changed(table: Table, ids: Sequence[int], change: Callable[[Arrow], Arrow])
             change(arrays.to_text(arrays.plain(column))) if at in ids else column
             for at, column in zip(wanted, read.columns, strict=True)
         ]
-        return Batch(columns, read.where, read.unended)
+        return structs.replace(read, columns=columns)
 
     def parts(wanted: Sequence[int]) -> Parts:
         return (partial(batch, part, wanted) for part in table.parts(wanted))

@@ -15,6 +15,7 @@ from graphaudit.errors import InputError, UsageError, quoted
 from graphaudit.kernels import arrays, spelling
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import epochs, names
+from graphaudit.model.row_accounts import NO_TIME, OUTSIDE_WINDOW
 from graphaudit.model.table import Batch, Table, Where
 from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
@@ -62,8 +63,13 @@ def dated_edges(edges: EdgeTable, wanted: str, options: ReadOptions) -> EdgeTabl
             times = arrays.to_numpy(found[0])
             return (since <= times) & (times < until)
 
-        table = reshaping.filtered(table, [at], inside)
+        table = reshaping.filtered(table, [at], _has_time, NO_TIME)
+        table = reshaping.filtered(table, [at], inside, OUTSIDE_WINDOW)
     return replace(edges, table=table, time=at, is_date=is_date)
+
+
+def _has_time(columns: list[Column]) -> Array:
+    return ~np.isnan(arrays.to_numpy(columns[0]))
 
 
 def _with_times(table: Table, wanted: str, option: str) -> tuple[Table, bool]:

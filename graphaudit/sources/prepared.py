@@ -19,7 +19,7 @@ from graphaudit.sources.cards import Card
 from graphaudit.sources.source import Source
 from graphaudit.version import __version__
 
-FORMAT = 6  # raise it when the stored form, or how a graph is built, changes
+FORMAT = 7  # raise it when the stored form, or how a graph is built, changes
 
 
 def card_of(source: Source) -> Card | None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from graphaudit import budget, progress
+from graphaudit.clean.accounting import node_accounts, route_accounts
 from graphaudit.clean.assemble import build_graph
 from graphaudit.engines.sql import loading, shared, split_summary, structure, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend
@@ -12,6 +13,7 @@ from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import View
 from graphaudit.model.findings import Rows
 from graphaudit.model.graph import Graph, RowCounts
+from graphaudit.model.row_accounts import RowAccount, RowTally
 from graphaudit.model.split_summary import SplitSummary
 from graphaudit.model.summaries import Components, Profile, Summary, Twins, Walks
 from graphaudit.options import ReadOptions
@@ -42,14 +44,21 @@ class SqlEngine:
         if self._has_targets and not meaning.classes:
             self._classes = 1  # every node with a target
         self._is_shared = view.route.is_shared
+        tallies = loaded.tally, RowTally()
         with progress.task("Merging edges"):
             if self._is_shared:
-                edges, counts = shared.merge_members(db, view.route)
+                edges, counts = shared.merge_members(db, view.route, tallies[1])
             else:
                 self._merge_edges(weighted)
                 edges, counts = self._count_edges(weighted)
+        accounts = self._node_accounts()
+        accounts += route_accounts(
+            next(iter(view.routes)), view.route, tallies[: len(view.route.steps)], counts
+        )
         self.profile = Profile(
-            origin=replace(view.origin, notes=view.origin.notes + meaning.notes),
+            origin=replace(
+                view.origin, notes=view.origin.notes + meaning.notes, row_accounts=tuple(accounts)
+            ),
             nodes=db.numbers("SELECT count(*) FROM {nodes}")[0],
             edges=edges,
             counts=counts,
@@ -73,6 +82,12 @@ class SqlEngine:
             return "the node table is over the memory limit"
         budget.claim(table.rows * _NODE_BYTES, f"Checking the features of {table.name}")
         return build_graph(replace(self._view, routes={}), self._options)
+
+    def _node_accounts(self) -> list[RowAccount]:
+        if self._view.nodes.other_end:  # there is no node table to count
+            return []
+        rows, distinct = self._db.numbers("SELECT count(*), count(DISTINCT id) FROM {label_rows}")
+        return node_accounts(self._view.nodes, int(rows), int(distinct))
 
     def _count_edges(self, weighted: bool) -> tuple[int, RowCounts]:
         kept, loops, edges, reciprocal = map(

@@ -19,6 +19,7 @@ from graphaudit.engines.sql.staging import Columns, Piece, stage
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.model.dataset import View
+from graphaudit.model.row_accounts import BLANK_KEY, RowTally
 from graphaudit.model.table import Part, Scan
 from graphaudit.model.tables import EdgeTable, NodeTable
 
@@ -36,6 +37,7 @@ class Inputs:
     labels: list[Piece]
     declared: list[Piece]
     is_shared: bool  # the targets are then far nodes, whose ids are their own
+    tally: RowTally  # of the edge rows
 
     @property
     def text(self) -> bool:
@@ -52,28 +54,39 @@ def open_inputs(db: Backend, view: View) -> Inputs:
         declared = stage(db, "declared", [{"id": ids}], len(ids))
     # DuckDB's scans keep no order, and a node table is small enough to copy.
     label_scan = nodes.scan if nodes.other_end or db.name == "spark" else None
+    tally = RowTally()
     return Inputs(
-        _edge_pieces(db, "edges", edges),
+        _edge_pieces(db, "edges", edges, tally, is_shared=view.route.is_shared),
         _scanned(db, "labels", nodes.name, label_scan)
         or stage(db, "labels", _label_batches(nodes), nodes.rows),
         declared,
         view.route.is_shared,
+        tally,
     )
 
 
-def _edge_pieces(db: Backend, view: str, edges: EdgeTable) -> list[Piece]:
+def _edge_pieces(
+    db: Backend, view: str, edges: EdgeTable, tally: RowTally, *, is_shared: bool
+) -> list[Piece]:
+    """`tally` counts the rows of every table that may lose some on its way to the database."""
     scanned = _scanned(db, view, edges.name, edges.scan)
-    return scanned or stage(db, view, _edge_batches(edges), edges.rows)
+    if scanned and is_shared:
+        rows, kept = (
+            int(db.numbers(f"SELECT count(*) FROM {{{view}}} t {condition}")[0])
+            for condition in ("", _BOTH_ENDS)
+        )
+        tally.add(kept, {BLANK_KEY: rows - kept})
+    return scanned or stage(db, view, _edge_batches(edges, tally), edges.rows)
 
 
 def _far(column: str) -> str:
     return f"trim(CAST({column} AS STRING))"
 
 
-def onward_rows(db: Backend, edges: EdgeTable) -> str:
+def onward_rows(db: Backend, edges: EdgeTable, tally: RowTally) -> str:
     """A query for the second step of a chain."""
     ends = f"{_far('source')} AS source, {_far('target')} AS target"
-    pieces = _edge_pieces(db, "further", edges)
+    pieces = _edge_pieces(db, "further", edges, tally, is_shared=True)
     return " UNION ALL ".join(f"SELECT {ends} FROM {{{view}}} t {_BOTH_ENDS}" for view, _ in pieces)
 
 
@@ -94,16 +107,19 @@ def _scanned(db: Backend, view: str, name: str, scan: Scan | None) -> list[Piece
     return [(view, scan.types)]
 
 
-def _edge_batches(edges: EdgeTable) -> Iterator[Columns]:
-    def clean(part: Part) -> Columns:
+def _edge_batches(edges: EdgeTable, tally: RowTally) -> Iterator[Columns]:
+    def clean(part: Part) -> tuple[Columns, Mapping[str, int]]:
         batch = part()
         source, target = (narrowed(clean_ids(ids, batch.where)) for ids in batch.columns[:2])
         if not edges.weighted:
-            return {"source": source, "target": target}
+            return {"source": source, "target": target}, batch.dropped
         weight = clean_weights(batch.columns[2], batch.where)
-        return {"source": source, "target": target, "weight": weight}
+        return {"source": source, "target": target, "weight": weight}, batch.dropped
 
-    yield from parallel.ordered_map(clean, edges.table.parts(list(edges.roles.values())))
+    parts = edges.table.parts(list(edges.roles.values()))
+    for columns, dropped in parallel.ordered_map(clean, parts):
+        tally.add(len(columns["source"]), dropped)
+        yield columns
     yield dict.fromkeys(edges.roles, np.empty(0, np.int64))
 
 

@@ -8,6 +8,7 @@ from graphaudit.engines.sql import inputs, splits
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.engines.sql.nodes import build_nodes
 from graphaudit.model.dataset import View
+from graphaudit.model.row_accounts import RowTally
 from graphaudit.options import ReadOptions
 
 
@@ -15,6 +16,7 @@ from graphaudit.options import ReadOptions
 class Loaded:
     meaning: Meaning
     splits: int  # how many there are
+    tally: RowTally  # of the edge rows
 
 
 def load(db: Backend, view: View, options: ReadOptions) -> Loaded:
@@ -25,4 +27,4 @@ def load(db: Backend, view: View, options: ReadOptions) -> Loaded:
     with progress.task("Numbering nodes"):
         meaning = build_nodes(db, view, found, options)
     count = splits.build_splits(db, view.nodes, text=found.text, exact_ids=options.exact_ids)
-    return Loaded(meaning, count)
+    return Loaded(meaning, count, found.tally)

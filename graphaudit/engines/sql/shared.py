@@ -8,11 +8,12 @@ from graphaudit.engines.sql import inputs, summary
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.model.graph import RowCounts
 from graphaudit.model.routes import Route
+from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.summaries import HUB_LINKS, HUB_SHARE
 
 
-def merge_members(db: Backend, route: Route) -> tuple[int, RowCounts]:
-    """Also the number of memberships."""
+def merge_members(db: Backend, route: Route, onward: RowTally) -> tuple[int, RowCounts]:
+    """Also the number of memberships. `onward` counts the rows of a chain's second step."""
     db.keep(
         "members",
         """
@@ -20,7 +21,8 @@ def merge_members(db: Backend, route: Route) -> tuple[int, RowCounts]:
         FROM {edge_rows} JOIN {names} ON source = id GROUP BY node, class, target""",
     )
     if len(route.steps) > 1:
-        db.keep("onward", f"SELECT DISTINCT * FROM ({inputs.onward_rows(db, route.steps[1])}) o")
+        second_step = inputs.onward_rows(db, route.steps[1], onward)
+        db.keep("onward", f"SELECT DISTINCT * FROM ({second_step}) o")
         (rows,) = db.numbers("""
             SELECT sum(CAST(a.n AS DOUBLE) * b.n)
             FROM (SELECT far, count(*) AS n FROM {members} GROUP BY far) a
