@@ -1446,6 +1446,7 @@ datasets:
     id_col: txId
     label_col: class
     missing: unknown
+    first_test_step: 35
     directed: true
     tested_on: layout
     licence: not stated
@@ -1461,7 +1462,7 @@ datasets:
         member: mag
     directed: true
     tested_on: layout
-    licence: not stated
+    licence: ODC-BY
     counts: {nodes: 736389, classes: 349}
     cite: [hu2020]
 
@@ -1474,7 +1475,7 @@ datasets:
         member: proteins
     directed: false
     tested_on: layout
-    licence: not stated
+    licence: CC0-1.0
     counts: {nodes: 132534}
     cite: [hu2020]
 
@@ -1668,10 +1669,10 @@ citations:
     booktitle: International Workshop on Link Discovery
     year: 2005
   bazhenov2025:
-    type: article
+    type: inproceedings
     author: Gleb Bazhenov and Oleg Platonov and Liudmila Prokhorenkova
     title: "{GraphLand}: Evaluating Graph Machine Learning Models on Diverse Industrial Data"
-    journal: arXiv preprint arXiv:2409.14500
+    booktitle: Advances in Neural Information Processing Systems, Datasets and Benchmarks Track
     year: 2025
   bojchevski2018:
     type: inproceedings
@@ -1715,6 +1716,18 @@ citations:
     title: "Expertise and Dynamics within Crowdsourced Musical Knowledge Curation: A Case Study of the {Genius} Platform"
     booktitle: International AAAI Conference on Web and Social Media
     year: 2021
+  luan2022:
+    type: inproceedings
+    author: Sitao Luan and Chenqing Hua and Qincheng Lu and Jiaqi Zhu and Mingde Zhao and Shuyuan Zhang and Xiao-Wen Chang and Doina Precup
+    title: Revisiting Heterophily for Graph Neural Networks
+    booktitle: Advances in Neural Information Processing Systems
+    year: 2022
+  ma2022:
+    type: inproceedings
+    author: Yao Ma and Xiaorui Liu and Neil Shah and Jiliang Tang
+    title: Is Homophily a Necessity for Graph Neural Networks?
+    booktitle: International Conference on Learning Representations
+    year: 2022
   mcauley2015:
     type: inproceedings
     author: Julian McAuley and Christopher Targett and Qinfeng Shi and Anton van den Hengel
@@ -1733,12 +1746,30 @@ citations:
     title: "{Wiki-CS}: A {Wikipedia}-Based Benchmark for Graph Neural Networks"
     howpublished: arXiv:2007.02901
     year: 2020
+  mironov2024:
+    type: inproceedings
+    author: Mikhail Mironov and Liudmila Prokhorenkova
+    title: Revisiting Graph Homophily Measures
+    booktitle: Learning on Graphs Conference
+    year: 2024
   namata2012:
     type: inproceedings
     author: Galileo Namata and Ben London and Lise Getoor and Bert Huang
     title: Query-Driven Active Surveying for Collective Classification
     booktitle: International Workshop on Mining and Learning with Graphs
     year: 2012
+  newman2003:
+    type: article
+    author: M. E. J. Newman
+    title: Mixing Patterns in Networks
+    journal: Physical Review E
+    year: 2003
+  newman2004:
+    type: article
+    author: M. E. J. Newman and Michelle Girvan
+    title: Finding and Evaluating Community Structure in Networks
+    journal: Physical Review E
+    year: 2004
   pei2020:
     type: inproceedings
     author: Hongbin Pei and Bingzhe Wei and Kevin Chen-Chuan Chang and Yu Lei and Bo Yang
@@ -1746,11 +1777,11 @@ citations:
     booktitle: International Conference on Learning Representations
     year: 2020
   platonov2022:
-    type: article
+    type: inproceedings
     author: Oleg Platonov and Denis Kuznedelev and Artem Babenko and Liudmila Prokhorenkova
     title: "Characterizing Graph Datasets for Node Classification: Homophily-Heterophily Dichotomy and Beyond"
-    journal: arXiv preprint arXiv:2209.06177
-    year: 2022
+    booktitle: Advances in Neural Information Processing Systems
+    year: 2023
   platonov2023:
     type: inproceedings
     author: Oleg Platonov and Denis Kuznedelev and Michael Diskin and Artem Babenko and Liudmila Prokhorenkova
@@ -1827,13 +1858,13 @@ citations:
     type: inproceedings
     author: Xiao Wang and Nian Liu and Hui Han and Chuan Shi
     title: Self-supervised Heterogeneous Graph Neural Network with Co-contrastive Learning
-    booktitle: Conference on Knowledge Discovery and Data Mining
+    booktitle: ACM SIGKDD Conference on Knowledge Discovery and Data Mining
     year: 2021
   weber2019:
-    type: article
+    type: misc
     author: Mark Weber and Giacomo Domeniconi and Jie Chen and Daniel Karl I. Weidele and Claudio Bellei and Tom Robinson and Charles E. Leiserson
     title: "Anti-Money Laundering in {B}itcoin: Experimenting with Graph Convolutional Networks for Financial Forensics"
-    journal: arXiv:1908.02591
+    howpublished: arXiv:1908.02591
     year: 2019
   yang2016:
     type: inproceedings
@@ -1859,3 +1890,9 @@ citations:
     title: Multi-label Node Classification on Graph-Structured Data
     journal: Transactions on Machine Learning Research
     year: 2023
+  zhu2020:
+    type: inproceedings
+    author: Jiong Zhu and Yujun Yan and Lingxiao Zhao and Mark Heimann and Leman Akoglu and Danai Koutra
+    title: "Beyond Homophily in Graph Neural Networks: Current Limitations and Effective Designs"
+    booktitle: Advances in Neural Information Processing Systems
+    year: 2020

@@ -43,7 +43,7 @@ def check_caption(format: str, caption: str | None) -> None:
 class Report(ABC):
     formats: ClassVar[tuple[str, ...]] = FORMATS
     digits: ClassVar[int] = 2
-    cites: ClassVar[tuple[str, ...]] = ()  # the keys of the papers that define its figures
+    cites: ClassVar[tuple[str, ...]] = ()  # papers to cite besides those of its measures
 
     def __post_init__(self) -> None:
         """Results are frozen dataclasses. Each remembers the files that were read to make it."""
@@ -104,7 +104,11 @@ class Report(ABC):
 
             table, notes = self.paper_table()
             table = table.sharpened(self.digits) if digits is None else table
-            head = None if caption is None else Caption(caption, self.cites, self._data_keys())
+            head = (
+                None
+                if caption is None
+                else Caption(caption, self._measure_keys(), self._data_keys())
+            )
             if not show_ids:
                 notes = list(map(self._publisher(), notes))
             return as_latex(table, self._digits(digits), notes, head)
@@ -149,6 +153,11 @@ class Report(ABC):
         origins = (getattr(part, "origin", None) for part in (self, *vars(self).get("rows", ())))
         return [origin for origin in origins if origin]
 
+    def _measure_keys(self) -> list[str]:
+        from graphaudit.reports.bibliography import measure_sources
+
+        return [*self.cites, *measure_sources(self.paper_table()[0])]
+
     def _data_keys(self) -> list[str]:
         return list(dict.fromkeys(key for origin in self._origins() for key in origin.cite))
 
@@ -157,7 +166,7 @@ class Report(ABC):
         from graphaudit.reports.bibliography import add_entries
 
         with storage.protecting(self._inputs()):
-            add_entries(Path(path), [*self.cites, *self._data_keys()])
+            add_entries(Path(path), [*self._measure_keys(), *self._data_keys()])
 
     def save_figures(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write each picture as PDF and PNG. Needs matplotlib."""

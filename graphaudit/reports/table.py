@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 from graphaudit.measures.catalogue import SETS, TARGET
 from graphaudit.measures.judgement import HOMOPHILOUS
@@ -21,8 +21,6 @@ def is_homophilous(result: Stats) -> bool:
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class StatsTable(Several[Stats]):
     """A sequence of `Stats`. `failures` has the sources that could not be read."""
-
-    cites: ClassVar[tuple[str, ...]] = ("platonov2022",)
 
     columns: Sequence[str]
     landmarks: Landmarks

@@ -54,6 +54,7 @@ _OWN_KEYS = {
     "counts": Any,
     "published": Any,
     "published_fill": int,
+    "first_test_step": int,
     "description": str,
     "licence": str,
     "citation": str,
@@ -99,6 +100,7 @@ class Card:
     counts: Mapping[str, int] = field(default_factory=dict)
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     published_fill: int | None = None
+    first_test_step: int | None = None  # see `sources.time_steps`
     description: str = ""
     licence: str = "unknown"
     citation: str = ""
@@ -164,6 +166,8 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
     files = {role: _file(role, value, folder) for role, value in entries.items()}
     if "edges" not in files and not relations and found.get("reader") != "planetoid":
         raise InputError("The card names no edge file.", "add a line such as edges: edges.csv")
+    if "first_test_step" in found and "features" not in files:
+        raise InputError("first_test_step needs a feature file.", "add features: FILE to the card")
     _check_date(found.get("date_published"))
     name = found.pop("name", name)
     options = ReadOptions.parse({key: found.pop(key, None) for key in OPTION_NAMES})

@@ -57,6 +57,11 @@ def read_dataset(source: Source) -> Dataset:
             notes = (with_cause("The splits could not be fetched.", error),)
     inputs = {role: protected(place) for role, place in inputs.items()}
     dataset = datasets.read(reader, inputs, options, carded=card is not None)
+    if card and card.first_test_step:
+        from graphaudit.sources.time_steps import with_time_steps
+
+        steps = _place(source, card, "features", card.files["features"])
+        dataset = with_time_steps(dataset, source, steps, card.first_test_step)
     origin = _origin(source, dataset.origin)
     origin = replace(origin, passed_over=passed_over, notes=origin.notes + notes)
     may_be_made_up = passed_over or ".zip" in (source.path or "")

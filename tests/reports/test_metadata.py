@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import json
+import re
 from pathlib import Path
 
 import pyarrow as pa
@@ -121,3 +122,42 @@ def test_an_unlisted_licence_is_named(licence, expected):
     text = graphaudit.report(write_card(keys=f"licence: {licence}")).render("markdown")
     front = yaml.safe_load(text.split("---\n")[1])
     assert {key: value for key, value in front.items() if "license" in key} == expected
+
+
+@pytest.mark.parametrize("transpose", [False, True])
+@pytest.mark.parametrize(
+    ("columns", "papers"),
+    [
+        ("nodes,h_unb", "mironov2024"),
+        ("h_class", "lim2021"),
+        ("h_edge,h_adj,li_edge", "zhu2020,platonov2022"),
+    ],
+)
+def test_a_caption_credits_the_paper_of_each_measure(columns, papers, transpose):
+    table = graphaudit.table([write_card()], columns=columns, transpose=transpose)
+    assert rf"Measures:~\cite{{{papers}}}" in table.render("latex", caption="Ring")
+    table.save_bib("r.bib")
+    assert ",".join(re.findall(r"@\w+\{(\w+)", Path("r.bib").read_text())) == papers
+
+
+def test_a_multi_label_caption_credits_only_what_is_defined():
+    card = write_card(keys="label_type: multi")
+    Path("nodes.csv").write_text("id,label\n" + "".join(f"{n},a;{'bc'[n % 2]}\n" for n in range(8)))
+    latex = graphaudit.stats(card).render("latex", caption="Ring")
+    assert "zhao2023" in latex and "lim2021" not in latex
+
+
+def test_every_measure_has_a_bibtex_entry():
+    graphaudit.stats("cora", full=True).save_bib("r.bib")
+    keys = re.findall(r"@\w+\{(\w+)", Path("r.bib").read_text())
+    assert {"luan2022", "ma2022", "newman2003", "newman2004", "pei2020"} <= set(keys)
+
+
+def test_venues_and_licences_are_the_published_ones():
+    from graphaudit.sources import registry
+
+    for key, year in (("platonov2022", 2023), ("bazhenov2025", 2025)):
+        entry = registry.entry(key)
+        assert "Neural Information Processing Systems" in entry and f"year = {{{year}}}" in entry
+    assert registry.card("ogbn-mag").licence == "ODC-BY"
+    assert registry.card("ogbn-proteins").licence == "CC0-1.0"

@@ -93,9 +93,14 @@ def test_the_fraud_graphs(server, cli):
 
 def test_elliptic(server):
     serve(server, "elliptic", *upstream.elliptic())
+    assert graphaudit.stats("elliptic").nodes == len(LABELS) and len(server.requests) == 2
     graph = graphaudit.load("elliptic")
-    assert graph.labels.tolist() == [-1, *LABELS[1:]] and len(server.requests) == 2
-    assert np.array_equal(graph.features()[:, 1:], upstream.FEATURES)
+    assert graph.labels.tolist() == [-1, *LABELS[1:]]
+    assert np.array_equal(graph.features(), upstream.FEATURES)
+    # Even nodes have step 34 and odd ones 35. Node 0 has no label.
+    assert np.flatnonzero(graph.splits.train[0]).tolist() == list(range(2, len(LABELS), 2))
+    assert np.flatnonzero(graph.splits.test[0]).tolist() == list(range(1, len(LABELS), 2))
+    assert not graph.splits.validation.any()
 
 
 def test_ogbn_mag_against_ogbs_reader(server, ogb):

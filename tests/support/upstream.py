@@ -124,7 +124,8 @@ def elliptic():
         "edgelist": rows(ids[EDGES], header="txId1,txId2"),
         "classes": rows(zip(ids, classes, strict=True), header="txId,class"),
         "features": "".join(
-            f"{ids[at]},1,{','.join(map(str, row))}\n" for at, row in enumerate(FEATURES)
+            f"{ids[at]},{34 + at % 2},{','.join(map(str, row))}\n"
+            for at, row in enumerate(FEATURES)
         ),
     }
     return [zipped({f"elliptic_txs_{name}.csv": content}) for name, content in tables.items()]
