@@ -4,6 +4,8 @@ import json
 import pickle
 import re
 import shlex
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -173,3 +175,16 @@ def test_a_public_path_has_no_folders(path, public):
 
     assert public_path(path) == public
     assert publisher([path])(f"Read {path}").rstrip("/") == f"Read {public}"
+
+
+def test_a_database_behind_a_link_keeps_its_folder_private():
+    folder, nodes = write_shop()
+    with closing(sqlite3.connect(folder / "shop.db")) as database:
+        nodes[["id", "label"]].to_sql("nodes", database, index=False)
+        pd.read_csv(folder / "edges.csv").to_sql("edges", database, index=False)
+    Path(f"{FOLDER}-link").symlink_to(folder)
+    source = Path.cwd() / f"{FOLDER}-link" / "shop.db"
+    assert secrets_in(shared_text(graphaudit.report(source))) == []
+    assert secrets_in(shared_text(graphaudit.report(graphaudit.load(source)))) == []
+    assert "Files used" in (page := graphaudit.suspects(source).render("html"))
+    assert FOLDER not in page
