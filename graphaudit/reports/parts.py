@@ -6,7 +6,7 @@ from typing import Any
 from graphaudit.errors import listed
 from graphaudit.measures.catalogue import FIGURES
 from graphaudit.model.graph import Origin
-from graphaudit.privacy import Private
+from graphaudit.privacy import Private, public_path
 from graphaudit.render.document import Block, Grid, Label, Paragraph
 from graphaudit.reports.base import Failures
 from graphaudit.reports.row_notes import row_notes, row_records
@@ -30,15 +30,19 @@ def origin_notes(origin: Origin) -> list[str]:
     if origin.benchmark:
         return [*origin.notes, *row_notes(origin.row_accounts)]
     files = {**origin.files, **{name: keys["edges"] for name, keys in origin.relations.items()}}
-    used = {"Files used": files, "Columns used": origin.columns}
-    notes = [
-        f"{title}: {', '.join(f'{role} = {name}' for role, name in names.items())}."
-        for title, names in used.items()
-        if names
-    ]
+    notes: list[str] = []
+    if files:
+        public = {role: public_path(path) for role, path in files.items()}
+        notes.append(Private(_by_role("Files used", files), _by_role("Files used", public)))
+    if origin.columns:
+        notes.append(_by_role("Columns used", origin.columns))
     if origin.passed_over:
         notes.append(f"Passed over: {listed(origin.passed_over, 12)}.")
     return [*notes, *origin.notes, *row_notes(origin.row_accounts)]
+
+
+def _by_role(heading: str, names: Mapping[str, str]) -> str:
+    return f"{heading}: {', '.join(f'{role} = {name}' for role, name in names.items())}."
 
 
 def origin_keys(origin: Origin) -> dict[str, Any]:

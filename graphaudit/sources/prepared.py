@@ -25,8 +25,8 @@ FORMAT = 7  # raise it when the stored form, or how a graph is built, changes
 def card_of(source: Source) -> Card | None:
     """The source's card, if it is a downloaded benchmark as it stands, which gets a copy."""
     card = source.card
-    if card and card.listed_splits and source.wants_splits:  # the copy is made without them
-        return None
+    if card and source.wants_splits and (card.listed_splits or card.first_test_step):
+        return None  # the copy is made without the splits
     return card if card and card.benchmark and card.needed and source.is_only_the_card else None
 
 

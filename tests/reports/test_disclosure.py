@@ -59,6 +59,7 @@ def shared_text(audit):
         ("duplicate-features", "feature-leakage", "order-leakage", "small-test-set"),
     ],
 )
+@pytest.mark.slow
 def test_a_page_and_a_card_name_no_node_and_no_folder(defects):
     folder, _ = write_shop(*defects)
     (folder.parent / "rules.toml").write_text("")
@@ -105,6 +106,7 @@ def test_an_error_that_quotes_a_row_stays_off_the_page():
     assert "The features cannot be read." in audit.render("html")
 
 
+@pytest.mark.slow
 def test_the_option_and_the_card_key_show_ids(cli):
     folder, _ = write_shop()
     assert cli("report", folder, "-o", "README.md", "--show-ids").code == 0
@@ -124,6 +126,7 @@ def test_the_command_on_the_page_runs_beside_the_data(cli, monkeypatch):
     assert cli(*shlex.split(command)).code == 0
 
 
+@pytest.mark.slow
 def test_a_benchmark_keeps_its_ids():
     audit = graphaudit.report("cora")
     assert f"| {next(iter(audit.suspects)).id} |" in audit.render("markdown")
@@ -177,6 +180,7 @@ def test_a_public_path_has_no_folders(path, public):
     assert publisher([path])(f"Read {path}").rstrip("/") == f"Read {public}"
 
 
+@pytest.mark.slow
 def test_a_database_behind_a_link_keeps_its_folder_private():
     folder, nodes = write_shop()
     with closing(sqlite3.connect(folder / "shop.db")) as database:
