@@ -1,5 +1,6 @@
 """The files behind a dataset, with their hashes and columns."""
 
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,6 +17,9 @@ from graphaudit.model import names
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import Options
+from graphaudit.readers import databases
+from graphaudit.readers.descriptors import keeping_locks
+from graphaudit.readers.files import local
 from graphaudit.reports.inventory import Croissant, DataFile, Field
 from graphaudit.sources import store
 from graphaudit.sources.placing import read_dataset
@@ -81,6 +85,13 @@ def shows_ids(source: Source, show_ids: bool | None) -> bool:
     return bool(source.card and source.card.show_ids) if show_ids is None else show_ids
 
 
+def _sha256(path: Path) -> str:
+    if not databases.is_database(local(path)):
+        return manifest.sha256(path)
+    with keeping_locks(path) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def files_read(source: Source) -> list[DataFile]:
     """Those of the current call. A downloaded or packaged one is shown without its folder."""
     card, urls = source.card, {}
@@ -92,7 +103,7 @@ def files_read(source: Source) -> list[DataFile]:
     def described(path: Path) -> DataFile:
         is_below = path.is_relative_to(Path.cwd().resolve()) and path not in urls
         name = Path(os.path.relpath(path)).as_posix() if is_below else path.name
-        return DataFile(name, path, urls.get(path), path.stat().st_size, manifest.sha256(path))
+        return DataFile(name, path, urls.get(path), path.stat().st_size, _sha256(path))
 
     paths = [path for path in sorted({*storage.inputs(), *urls}) if path.is_file()]
     return list(parallel.ordered_map(described, paths))

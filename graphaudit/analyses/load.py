@@ -1,11 +1,16 @@
 """`load`."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Unpack
 
 from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, SourceLike
+from graphaudit.budget import OverLimit
+from graphaudit.model.features import Features, HeldFeatures
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
+from graphaudit.readers import snapshots
 
 
 @public
@@ -21,4 +26,9 @@ def load(source: SourceLike, labels: LabelsLike | None = None, **options: Unpack
     >>> graphaudit.load([(0, 1), (1, 2)], ["a", "a", "b"]).classes
     ('a', 'b')
     """
-    return Request(labels, options).load(source)
+    graph = Request(labels, options).load(source)
+    if graph.features is not None and snapshots.any_has_writer():
+        # The snapshot ends with this call, so the features cannot wait until they are wanted.
+        with suppress(OverLimit):
+            graph = replace(graph, features=Features(HeldFeatures.of(graph.features).read))
+    return graph

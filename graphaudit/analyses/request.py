@@ -16,6 +16,7 @@ from graphaudit.kernels import cpus
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Graph
 from graphaudit.options import EngineOptions, Given, ReadOptions
+from graphaudit.readers import snapshots
 from graphaudit.readers.files import File, Folder
 from graphaudit.reports.base import Failures
 from graphaudit.sources import registry, store
@@ -34,7 +35,12 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         given = Given.parse({key: options.get(key) for key in ("engine", "memory_limit")})
         _refuse_replacing_chosen_split(options)
-        with storage.protecting(), budget.limited(given.engine.limit()), cpus.pools_within_quota():
+        with (
+            storage.protecting(),
+            budget.limited(given.engine.limit()),
+            cpus.pools_within_quota(),
+            snapshots.consistent_reads(),
+        ):
             return function(*arguments, **options)
 
     return call

@@ -51,13 +51,12 @@ def _as_text(column: Arrow, where: Where) -> Arrow:
 
     if arrays.is_text(column):
         return column
-    if pa.types.is_fixed_size_binary(column.type):  # such as UUIDs
-        return arrays.text_array([value.hex() for value in column.tolist()])
     try:
         return arrays.to_text(column)
     except pa.ArrowException as error:
+        (first,) = arrays.python_values(column[:1])
         raise InputError(
-            f"{where(0)}: {quoted(column[0])} is a {column.type}, which cannot be an id.",
+            f"{where(0)}: {quoted(first)} is a {column.type}, which cannot be an id.",
             "choose columns of integers or text with --source-col, --target-col and --id-col",
         ) from error
 

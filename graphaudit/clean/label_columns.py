@@ -39,7 +39,7 @@ def single_labels(column: Column, where: Where) -> Column:
 
 
 def _from_lists(column: Column, where: Where) -> Column:
-    rows = column.tolist()
+    rows = arrays.python_values(column)
     if all(len(row or ()) <= 1 for row in rows):
         return arrays.column_of([row[0] if row else None for row in rows])
     try:

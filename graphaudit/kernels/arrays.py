@@ -58,7 +58,18 @@ def text_array(values: Sequence[str]) -> Arrow:
 
 
 def to_text(column: Column) -> Arrow:
-    return to_arrow(column).cast("large_string")
+    from graphaudit.kernels.arrow_types import as_text
+
+    return as_text(to_arrow(column))
+
+
+def python_values(column: Column) -> list[Any]:
+    """The cells of a column of any type, as `plain` gives them, for looking at a sample."""
+    if is_numpy(column := plain(column)):
+        return list(column.tolist())
+    from graphaudit.kernels import arrow_types
+
+    return arrow_types.python_values(column)
 
 
 def text_buffers(column: Arrow) -> tuple[Array, Array]:
@@ -88,14 +99,12 @@ def plain(column: Column) -> Column:
         return column_of((column.astype(str) if column.dtype.kind == "S" else column).tolist())
     import pyarrow as pa
 
-    whole = contiguous(column)
+    from graphaudit.kernels.arrow_types import simplified
+
+    whole = simplified(contiguous(column))
     kind = whole.type
-    if isinstance(kind, pa.BaseExtensionType):
-        return plain(whole.storage)
     if pa.types.is_dictionary(kind):
         return plain(to_arrow(plain(whole.dictionary)).take(whole.indices))
-    if pa.types.is_string_view(kind):
-        return whole.cast("large_string")
     numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind)
     return to_numpy(whole) if numeric and not whole.null_count else whole
 

@@ -69,6 +69,7 @@ class Table:
     stored_columns: StoredColumns  # use `stored`, which says what this must give
     sample: Callable[[int], list[Any]]  # the first values of a column
     rows: int  # exact where the format records it, otherwise an estimate
+    name_in_database: str | None = None  # `name` is for messages, and has the file's path too
     has_header: bool = True
     delimiter: str | None = None  # of a text table, whose values have no types
     partitions: int = 0  # how many of the last columns come from folder names
@@ -112,7 +113,7 @@ class Table:
             columns=titles,
             parts=parts,
             stored_columns=lambda wanted: [cells.as_arrow(load(column)) for column in wanted],
-            sample=lambda at: load(at)[:SAMPLE_ROWS].tolist(),
+            sample=lambda at: _first_values(load(at)),
             rows=rows,
         )
 
@@ -168,6 +169,17 @@ class Table:
             {role: self.columns[at] for role, at in roles.items()},
             {role: self.native_types[at] for role, at in roles.items()},
         )
+
+
+def _first_values(column: Column) -> list[Any]:
+    first = column[:SAMPLE_ROWS]
+    return list(first.tolist()) if arrays.is_numpy(first) else arrays.python_values(first)
+
+
+def sample_of(parts: Callable[[Sequence[int]], Parts], position: int) -> list[Any]:
+    """`Table.sample`, from the first part that has rows."""
+    columns = (part().columns[0] for part in parts([position]))
+    return next((_first_values(column) for column in columns if len(column)), [])
 
 
 def gathered(name: str, rows: int, parts: Parts, *, copies: float) -> list[list[Column]]:

@@ -7,14 +7,17 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from graphaudit import budget, limits
 from graphaudit.errors import GraphAuditError, InputError
 from graphaudit.readers import blame, pointers
+
+if TYPE_CHECKING:
+    from graphaudit.readers.snapshots import Snapshot
 
 _COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst")
 _READ_OUT_OF_ORDER = (".npz", ".zip", ".xlsx", ".xlsm", ".pt", ".mat")
@@ -42,6 +45,7 @@ class File:
     opener: Callable[[], IO[bytes]]
     path: Path | None = None  # set for an ordinary local file
     table: str | None = None  # set for one table of the database that the rest describes
+    snapshot: Snapshot | None = field(default=None, compare=False)  # that the table belongs to
 
     @property
     def filename(self) -> str:

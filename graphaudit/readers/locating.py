@@ -112,8 +112,9 @@ def _glob(pattern: Path) -> list[Path]:
 
 
 def _folder(name: str, root: Path, paths: list[Path]) -> Folder:
-    files = {path.relative_to(root).as_posix(): path for path in paths if _is_file(path)}
-    return Folder(name, {key: local(files[key]) for key in sorted(files) if _is_data(key)})
+    by_key = {path.relative_to(root).as_posix(): path for path in paths}
+    keys = filter(_is_data, sorted(databases.without_side_files(by_key)))
+    return Folder(name, {key: local(by_key[key]) for key in keys if _is_file(by_key[key])})
 
 
 def _remote(uri: str) -> File | Folder:

@@ -34,12 +34,12 @@ class Typed(Struct, eq=False):
 def of_tables(tables: Sequence[Table], labelled: Labelled) -> list[Typed]:
     own = [labelled.id if table is labelled.table else own_key(table) for table in tables]
     by_table = {
-        kinds.of_table(table.name): kinds.of_key(table, at)
+        kinds.of_table(table): kinds.of_key(table, at)
         for table, at in zip(tables, own, strict=True)
         if at is not None
     }
     if labelled.id is not None and not _declared(labelled.table, labelled.id):
-        by_table[kinds.of_table(labelled.table.name)] = labelled.kind
+        by_table[kinds.of_table(labelled.table)] = labelled.kind
     found = [_typed(t, at, labelled, by_table) for t, at in zip(tables, own, strict=True)]
     uses = Counter(kind for one in found for kind in one.kinds.values())
     for table, one in zip(tables, found, strict=True):
@@ -56,7 +56,7 @@ def own_key(table: Table) -> int | None:
     for at in evidence.candidates(table) if table.has_header else ():
         title = table.columns[at]
         is_own = names.key(title) == "id" or (
-            kinds.is_id_title(title) and kinds.of_title(title) == kinds.of_table(table.name)
+            kinds.is_id_title(title) and kinds.of_title(title) == kinds.of_table(table)
         )
         if is_own and evidence.is_distinct(table, at, 0.99):
             return at
@@ -78,7 +78,7 @@ def _typed(table: Table, own: int | None, labelled: Labelled, by_table: Mapping[
         elif target := _declared(table, at):
             kind = _referred_to(*target, labelled, by_table)
         elif at == own:
-            kind = by_table[kinds.of_table(table.name)]
+            kind = by_table[kinds.of_table(table)]
         elif not (has_keys and (is_labels or not is_id)):
             kind = _undeclared(table, at, labelled, by_table, needs_title=has_both_ends)
             if kind and kind not in (labelled.kind, *by_table.values()):
@@ -90,7 +90,7 @@ def _typed(table: Table, own: int | None, labelled: Labelled, by_table: Mapping[
         others = (at for at in evidence.candidates(table) if at not in found.kinds)
         for at in [at for at in others if _is_far(table, near[0], at)]:
             title = table.columns[at] if table.has_header else ""
-            found.kinds[at] = kinds.of_title(title) or kinds.of_table(table.name)
+            found.kinds[at] = kinds.of_title(title) or kinds.of_table(table)
     return found
 
 
@@ -98,9 +98,9 @@ def _referred_to(
     table: str, column: str | None, labelled: Labelled, by_table: Mapping[str, str]
 ) -> str:
     """A key to another column of the label table, such as an email, has values of its own."""
-    target, ids = kinds.of_table(table), labelled.table.columns[labelled.id or 0]
+    target, ids = kinds.of_table_name(table), labelled.table.columns[labelled.id or 0]
     kind = by_table.get(target, target)
-    is_to_labels = kind == labelled.kind and target == kinds.of_table(labelled.table.name)
+    is_to_labels = kind == labelled.kind and target == kinds.of_table(labelled.table)
     if is_to_labels and column and column.casefold() != ids.casefold():
         return f"{kind} {column}"
     return kind

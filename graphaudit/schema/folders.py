@@ -14,6 +14,7 @@ from graphaudit.errors import AmbiguousError, InputError, listed
 from graphaudit.model import names
 from graphaudit.options import ReadOptions
 from graphaudit.readers import databases
+from graphaudit.readers.connections import DatabaseInUse
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
 from graphaudit.readers.layouts import ogb
@@ -80,8 +81,11 @@ def _with_tables(folder: Folder) -> tuple[Folder, list[str]]:
     loose = {file.stem for file in folder.files.values() if file.suffix not in _DATABASES}
     for path, file in folder.files.items():
         tables = {path: file}
-        with suppress(InputError):  # it may be a stray file
+        try:
             tables = databases.tables_of(file).files if file.suffix in _DATABASES else tables
+        except InputError as error:  # it may be a stray file
+            if isinstance(error, DatabaseInUse):
+                raise
         if path not in tables and {table.stem for table in tables.values()} <= loose:
             copies.append(path)
             continue

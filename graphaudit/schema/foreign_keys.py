@@ -13,6 +13,7 @@ from graphaudit.model import names
 from graphaudit.model.routes import MOST_ROUTES
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
+from graphaudit.readers.files import File
 from graphaudit.schema import column_types, columns, evidence, kinds
 from graphaudit.schema.column_types import Labelled, Typed
 from graphaudit.schema.groups import Groups
@@ -89,7 +90,8 @@ def _labelled(table: Table, options: ReadOptions) -> Labelled:
 def _open_all(groups: Groups, labels: Any) -> list[_Opened]:
     found: dict[str, _Opened] = {}
     for path, place in groups.items():
-        stem = kinds.stem(path).strip("*-_") or "edges"
+        table_name = place.table if isinstance(place, File) else None
+        stem = table_name or kinds.stem(path).strip("*-_") or "edges"
         if place is labels or not table_place(place) or _BY_PRODUCTS.search(stem.lower()):
             continue
         if table := tried(partial(open_table, place, "edges", ReadOptions(), table_place(labels))):

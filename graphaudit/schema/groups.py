@@ -26,6 +26,8 @@ _VARYING = re.compile(
 
 
 def is_data(file: File) -> bool:
+    if file.table is not None:  # a database holds no prose, even in a table named citation
+        return True
     return file.size > 0 and file.suffix not in _NOT_DATA and file.stem not in _PROSE
 
 
@@ -36,14 +38,16 @@ def all_parts(folder: Folder) -> Folder:
 def groups_of(folder: Folder) -> Groups:
     patterns: dict[str, dict[str, File]] = {}
     for path, file in folder.files.items():
-        if is_data(file):
+        if file.table is not None:  # a table of a database is never a part of another
+            patterns[f"table {path}"] = {path: file}
+        elif is_data(file):
             plain = path.lower().removesuffix(file.compression or "")
             pattern = _VARYING.sub("#", plain) if table_place(file) else path
             patterns.setdefault(pattern, {})[path] = file
     found: Groups = {}
     for files in patterns.values():
-        if len(files) == 1 and "=" not in next(iter(files)):
-            ((path, file),) = files.items()
+        path, file = next(iter(files.items()))
+        if len(files) == 1 and ("=" not in path or file.table is not None):
             found[path] = file
             with suppress(InputError):  # a damaged archive matters only if it is chosen
                 found[path] = unzipped(file) if file.suffix == ".zip" else file

@@ -50,12 +50,17 @@ def of_title(title: str) -> str:
     return id_space(title) or singular(re.sub(r"[\W_]+", "_", words.casefold()).strip("_"))
 
 
-def stem(name: str) -> str:
-    return re.split(r"[/\\#]", name.rstrip("/*"))[-1].split(".")[0]
+def stem(path: str) -> str:
+    """The name of a file or a folder, without its suffixes."""
+    return re.split(r"[/\\]", path.rstrip("/*"))[-1].split(".")[0]
 
 
-def of_table(name: str) -> str:
-    return singular(stem(name).casefold())
+def of_table(table: Table) -> str:
+    return of_table_name(table.name_in_database or stem(table.name))
+
+
+def of_table_name(name: str) -> str:
+    return singular(name.casefold())
 
 
 def of_nodes(nodes: NodeTable) -> str:
@@ -66,10 +71,10 @@ def of_key(table: Table, at: int | None) -> str:
     """The type of a table's own rows."""
     title = table.columns[at] if at is not None and table.has_header else ""
     if table.keys and title in table.keys.foreign:
-        return of_table(table.keys.foreign[title][0])
+        return of_table_name(table.keys.foreign[title][0])
     if table.keys and title == table.keys.primary:
-        return of_table(table.name)
-    named = (of_title(title), of_table(table.name))
+        return of_table(table)
+    named = (of_title(title), of_table(table))
     return next((kind for kind in named if kind not in _NO_KIND and len(kind) > 1), NODE)
 
 

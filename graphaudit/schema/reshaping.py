@@ -13,7 +13,7 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.cells import where
 from graphaudit.kernels.types import Array, Arrow, Column
 from graphaudit.model.row_accounts import OTHER_RELATION
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Part, Parts, RowFilter, Table, stored_from
+from graphaudit.model.table import Batch, Part, Parts, RowFilter, Table, sample_of, stored_from
 
 
 def filtered(
@@ -41,7 +41,7 @@ def filtered(
         stays = np.concatenate([np.empty(0, bool), *masks])
         return [where(column, stays) for column in table.stored_columns(wanted)]
 
-    sample = cache(partial(_sample, parts))
+    sample = cache(partial(sample_of, parts))
     rule = None if reason == OTHER_RELATION else reason
     filters = (*table.filters, RowFilter(table, by, keep, rule))
     return replace(
@@ -52,11 +52,6 @@ def filtered(
         native=None,
         filters=filters,
     )
-
-
-def _sample(parts: Callable[[Sequence[int]], Parts], at: int) -> list[Any]:
-    filled = (found for part in parts([at]) if len(found := part().columns[0]))
-    return next(filled, np.empty(0))[:SAMPLE_ROWS].tolist()
 
 
 def derived(table: Table, title: str, of: Sequence[int], make: Callable[[Batch], Column]) -> Table:
@@ -76,7 +71,7 @@ def derived(table: Table, title: str, of: Sequence[int], make: Callable[[Batch],
         return (partial(batch, part, read, wanted) for part in table.parts(read))
 
     def sample(at: int) -> list[Any]:
-        return table.sample(at) if at != new else _sample(parts, at)
+        return table.sample(at) if at != new else sample_of(parts, at)
 
     def stored_columns(wanted: Sequence[int]) -> list[Arrow]:
         own = [position for position in wanted if position != new]

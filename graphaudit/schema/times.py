@@ -88,6 +88,12 @@ def _with_times(table: Table, wanted: str, option: str) -> tuple[Table, bool]:
 
     def make(batch: Batch) -> Array:
         column = arrays.plain(batch.columns[0])
+        if not arrays.is_numpy(column) and pa.types.is_nested(column.type):
+            raise InputError(
+                f"Column {quoted(table.title(at))} of {table.name} holds {column.type}, "
+                "which cannot be a time.",
+                f"give {option} a column of dates or of plain numbers",
+            )
         if is_compact:
             column = compute.replace_substring_regex(arrays.to_text(column), _COMPACT, r"\1-\2-\3")
         if is_date or is_compact:

@@ -78,3 +78,30 @@ def test_names_can_be_typed_back():
     assert list(locate("g.zip/g").files) == ["e.csv", "y.csv"]
     with pytest.raises(InputError, match="has no 'z'"):
         locate("g.zip/z")
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "duckdb"])
+def test_a_relation_has_the_whole_name_of_its_table(kind):
+    tables = ["calls #1", "calls #2", "eu.calls", "in/out", "year=2024", "citation"]
+    script = "CREATE TABLE users (id INT PRIMARY KEY, label TEXT);"
+    script += "".join(f"INSERT INTO users VALUES ({n}, 'c{n // 15}');" for n in range(30))
+    for step, table in enumerate(tables, 1):
+        script += f"""
+            CREATE TABLE "{table}" (
+                source INT REFERENCES users (id), target INT REFERENCES users (id));
+            INSERT INTO "{table}" SELECT id, (id + {step}) % 30 FROM users;"""
+    write(kind, script)
+    for step, table in enumerate(tables, 1):
+        assert graphaudit.stats("x.db", relation=table).h_edge == pytest.approx(1 - step / 15)
+
+
+def test_duckdb_keys_belong_to_their_own_schema():
+    write(
+        "duckdb",
+        """CREATE SCHEMA eu; CREATE TABLE eu.users (id INT PRIMARY KEY);
+        CREATE TABLE eu.calls (caller INT REFERENCES eu.users (id));
+        CREATE TABLE calls (caller INT); CREATE TABLE "eu.calls" (other INT);""",
+    )
+    assert open_typed(locate("x.db#eu.calls")).keys.foreign == {"caller": ("eu.users", "id")}
+    assert open_typed(locate("x.db#calls")).keys.foreign == {}
+    assert open_typed(locate("x.db#main.eu.calls")).columns == ("other",)

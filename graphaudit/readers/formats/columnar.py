@@ -26,6 +26,7 @@ from graphaudit.model.table import (
     Table,
     positions_in_part,
     row_of,
+    sample_of,
     stored_from,
 )
 from graphaudit.readers.files import File, local, reading
@@ -50,7 +51,7 @@ def arrow_table(name: str, table: Any) -> Table:
         columns=tuple(table.column_names),
         parts=lambda wanted: (partial(batch, wanted, b) for b in parallel.blocks(len(table))),
         stored_columns=lambda wanted: list(map(table.column, wanted)),
-        sample=lambda at: table.column(at)[:SAMPLE_ROWS].to_pylist(),
+        sample=lambda at: arrays.python_values(table.column(at)[:SAMPLE_ROWS]),
         rows=len(table),
     )
 
@@ -230,11 +231,6 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
                 empty = partial(pa.Table.from_batches, [], part.schema)
                 yield partial(batch, part.file, keys, titles, 0, 0, empty, exact)
 
-    @cache
-    def sample(at: int) -> list[Any]:
-        filled = (found for part in parts([at]) if len(found := part().columns[0]))
-        return next(filled, np.empty(0))[:SAMPLE_ROWS].tolist()
-
     paths = [str(file.path) for file in files.values() if file.path and not file.compression]
     uniform = all(part.schema.equals(opened[0].schema) for part in opened)
     uniform = uniform and len({title.casefold() for title in stored}) == len(stored)
@@ -244,7 +240,7 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
         columns=columns,
         parts=parts,
         stored_columns=stored_from(name, rows, partial(parts, exact=True)),
-        sample=sample,
+        sample=cache(partial(sample_of, parts)),
         partitions=len(columns) - len(stored),
         rows=rows,
         native=paths if parquet and uniform and len(paths) == len(files) else None,

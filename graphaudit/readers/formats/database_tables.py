@@ -9,17 +9,17 @@ from contextlib import closing
 from functools import cache, partial
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from graphaudit.errors import InputError, listed
-from graphaudit.kernels import arrays, cells
+from graphaudit.kernels import arrays
 from graphaudit.model.table import SAMPLE_ROWS, Batch, Keys, Parts, Table, row_of, stored_from
-from graphaudit.readers.databases import connected, database_kind, identifier, sql_names, tables_of
-from graphaudit.readers.files import File
+from graphaudit.readers.connections import SQLITE
+from graphaudit.readers.databases import identifier, sql_names, tables_of
+from graphaudit.readers.files import File, reading
+from graphaudit.readers.formats import sqlite_cells
 
 _BATCH_ROWS = 1 << 16
-_EXACT_IN_A_FLOAT = 2**53
 _COMPARED_ROWS = 20
 
 
@@ -39,50 +39,57 @@ def only_table(name: str, files: Sequence[File]) -> File:
 
 
 def database_table(file: File) -> Table:
-    kind = database_kind(file)
-    is_sqlite = kind == "SQLite"
-    with connected(file) as connection:
-        source = sql_names(connection, kind)[str(file.table)]
-        described = connection.execute(f"SELECT * FROM {source} LIMIT 0").description
-        (rows,) = connection.execute(f"SELECT count(*) FROM {source}").fetchone()
-        is_stored = (_has_row_ids if is_sqlite else _is_base_table)(connection, source)
-        keys = (_sqlite_keys if is_sqlite else _duckdb_keys)(connection, str(file.table))
-    titles = tuple(column[0] for column in described)
+    snapshot = file.snapshot
+    assert snapshot is not None
+    is_sqlite, description = snapshot.kind == SQLITE, f"a {snapshot.kind} table"
+    with reading(file.name, description), snapshot.cursor() as cursor:
+        tables = sql_names(cursor, snapshot.kind)
+        sql_name = tables[str(file.table)]
+        source = ".".join(map(identifier, sql_name))
+        described = cursor.execute(f"SELECT * FROM {source} LIMIT 0").description
+        titles = tuple(column[0] for column in described)
+        ((rows,),) = cursor.execute(f"SELECT count(*) FROM {source}").fetchall()
+        if is_sqlite:
+            is_stored, keys = _has_row_ids(cursor, source), _sqlite_keys(cursor, *sql_name)
+        else:
+            is_stored, keys = (
+                _is_base_table(cursor, sql_name),
+                _duckdb_keys(cursor, sql_name, tables),
+            )
     scan = f"{source} NOT INDEXED" if is_sqlite else source
     starts: set[str] = set()
 
     def batches(wanted: Sequence[int], size: int, *, exact: bool = False) -> Any:
-        fetch = partial(_sqlite_batches if is_sqlite else _duckdb_batches, exact=exact)
-        with connected(file, lossless=exact) as connection:
-            if is_stored:
-                chosen = ", ".join(identifier(titles[at]) for at in wanted)
-                for _, column in fetch(connection, f"SELECT {chosen} FROM {scan}", size):
-                    yield list(map(column, range(len(wanted))))
-                return
-            everything = fetch(connection, f"SELECT * FROM {source}", size)
-            for number, (start, column) in enumerate(everything):
-                if number == 0 and not exact:
-                    starts.add(repr(start))
+        query, positions = f"SELECT * FROM {source}", wanted
+        if is_stored:
+            chosen = ", ".join(identifier(titles[position]) for position in wanted)
+            query, positions = f"SELECT {chosen} FROM {scan}", range(len(wanted))
+        fetch = partial(_sqlite_batches, exact=exact) if is_sqlite else _duckdb_batches
+        with reading(file.name, description), snapshot.cursor() as cursor:
+            for number, (first_rows, column) in enumerate(fetch(cursor, query, size)):
+                snapshot.verify()
+                if number == 0 and not is_stored:
+                    starts.add(first_rows())
                 if len(starts) > 1:
                     raise InputError(
                         f"{file.name} gives other rows each time it is read.",
                         "save the view as a table",
                     )
-                yield list(map(column, wanted))
+                yield list(map(column, positions))
 
-    def parts(wanted: Sequence[int]) -> Parts:
+    def parts(wanted: Sequence[int], *, exact: bool = False) -> Parts:
         offset = 0
-        for columns in batches(wanted, _BATCH_ROWS):
-            yield partial(Batch, list(map(arrays.plain, columns)), row_of(file.name, offset))
+        for columns in batches(wanted, _BATCH_ROWS, exact=exact):
+            if exact or len(columns[0]):
+                cells = columns if exact else list(map(arrays.plain, columns))
+                yield partial(Batch, cells, row_of(file.name, offset))
             offset += len(columns[0])
 
-    def stored_parts(wanted: Sequence[int]) -> Parts:
-        for columns in batches(wanted, _BATCH_ROWS, exact=True):
-            yield partial(Batch, columns, row_of(file.name))
-
     def stored_columns(wanted: Sequence[int]) -> list[Any]:
-        columns = stored_from(file.name, rows, stored_parts)(wanted)
-        return list(map(_without_needless_union, columns)) if is_sqlite else columns
+        columns = stored_from(file.name, rows, partial(parts, exact=True))(wanted)
+        return list(
+            map(sqlite_cells.without_needless_union if is_sqlite else _with_plain_booleans, columns)
+        )
 
     @cache
     def first() -> list[Any]:
@@ -91,140 +98,78 @@ def database_table(file: File) -> Table:
 
     return Table(
         name=file.name,
+        name_in_database=file.table,
         columns=titles,
         parts=parts,
         stored_columns=stored_columns,
-        sample=lambda at: first()[at].tolist() if first() else [],
+        sample=lambda at: arrays.python_values(first()[at]) if first() else [],
         rows=rows,
         keys=keys,
     )
 
 
-def _sqlite_keys(connection: Any, table: str) -> Keys:
+def _sqlite_keys(cursor: Any, table: str) -> Keys:
     """Keys of several columns are passed over."""
-    primary = connection.execute(
-        "SELECT name FROM pragma_table_info(?) WHERE pk", [table]
-    ).fetchall()
+    primary = cursor.execute("SELECT name FROM pragma_table_info(?) WHERE pk", [table]).fetchall()
     query = """
         SELECT "from", "table", "to" FROM pragma_foreign_key_list(?)
         GROUP BY id HAVING count(*) = 1"""
-    foreign = {column: (target, key) for column, target, key in connection.execute(query, [table])}
+    foreign = {column: (target, key) for column, target, key in cursor.execute(query, [table])}
     return Keys(primary[0][0] if len(primary) == 1 else None, foreign)
 
 
-def _duckdb_keys(connection: Any, table: str) -> Keys:
+def _duckdb_keys(
+    cursor: Any, sql_name: tuple[str, ...], tables: dict[str, tuple[str, ...]]
+) -> Keys:
+    """A foreign key refers to a table of the same schema."""
     query = """
         SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names
-        FROM system.main.duckdb_constraints() WHERE table_name = ?"""
-    rows = [row for row in connection.execute(query, [table]).fetchall() if len(row[1]) == 1]
+        FROM system.main.duckdb_constraints() WHERE schema_name = ? AND table_name = ?"""
+    rows = [row for row in cursor.execute(query, sql_name).fetchall() if len(row[1]) == 1]
     primary = next((row[1][0] for row in rows if row[0] == "PRIMARY KEY"), None)
-    return Keys(
-        primary, {row[1][0]: (row[2], row[3][0]) for row in rows if row[0] == "FOREIGN KEY"}
-    )
+    siblings = {
+        own.lower(): name for name, (schema, own) in tables.items() if schema == sql_name[0]
+    }
+    foreign = {
+        columns[0]: (siblings.get(target.lower(), target), target_columns[0])
+        for constraint, columns, target, target_columns in rows
+        if constraint == "FOREIGN KEY"
+    }
+    return Keys(primary, foreign)
 
 
-def _has_row_ids(connection: Any, source: str) -> bool:
-    listing = connection.execute(f"PRAGMA table_list({source})").fetchall()
+def _has_row_ids(cursor: Any, source: str) -> bool:
+    listing = cursor.execute(f"PRAGMA table_list({source})").fetchall()
     return any(kind == "table" and not without_ids for _, _, kind, _, without_ids, _ in listing)
 
 
-def _is_base_table(connection: Any, source: str) -> bool:
-    tables = connection.execute("SELECT schema_name, table_name FROM system.main.duckdb_tables()")
-    return source in (".".join(map(identifier, row)) for row in tables.fetchall())
+def _is_base_table(cursor: Any, sql_name: tuple[str, ...]) -> bool:
+    query = "SELECT schema_name, table_name FROM system.main.duckdb_tables()"
+    return sql_name in cursor.execute(query).fetchall()
 
 
-_Fetched = Iterator[tuple[Any, Callable[[int], Any]]]  # a batch's first rows, and its columns
+# For each batch, a function that describes its first rows, and one that gives a column.
+_Fetched = Iterator[tuple[Callable[[], str], Callable[[int], Any]]]
 
 
-def _duckdb_batches(connection: Any, query: str, size: int, *, exact: bool) -> _Fetched:
-    for batch in connection.sql(query).to_arrow_reader(size):
-        if exact:
-            yield None, list(map(_with_plain_booleans, batch.columns)).__getitem__
-            continue
-        yield [column[:_COMPARED_ROWS].to_string() for column in batch.columns], batch.column
+def _duckdb_batches(cursor: Any, query: str, size: int) -> _Fetched:
+    """An empty result has one batch, which carries the types."""
+
+    def first_rows(batch: Any) -> str:
+        return repr([column[:_COMPARED_ROWS].to_string() for column in batch.columns])
+
+    reader, batch = cursor.sql(query).to_arrow_reader(size), None
+    for batch in reader:
+        yield partial(first_rows, batch), batch.column
+    if batch is None:
+        yield str, pa.Table.from_batches([], reader.schema).column
 
 
 def _with_plain_booleans(column: Any) -> Any:
-    return column.storage.cast(pa.bool_()) if column.type == pa.bool8() else column
+    return arrays.plain(column) if column.type == pa.bool8() else column
 
 
-class _UndecodableText(bytes):
-    """SQLite text that is not UTF-8."""
-
-
-_STORAGE_CLASSES = {
-    int: ("integer", pa.int64()),
-    float: ("real", pa.float64()),
-    str: ("text", pa.large_string()),
-    bytes: ("blob", pa.large_binary()),
-    _UndecodableText: ("undecodable text", pa.large_binary()),
-}
-
-
-def _decoded(text: bytes) -> str | _UndecodableText:
-    try:
-        return text.decode()
-    except UnicodeDecodeError:
-        return _UndecodableText(text)
-
-
-def _by_storage_class(rows: list[tuple[Any, ...]], position: int) -> Any:
-    """A column as a union of the storage classes. Its NULLs are among the integers."""
-    values = [row[position] for row in rows]
-    code_of = {type(None): 0} | {kind: code for code, kind in enumerate(_STORAGE_CLASSES)}
-    codes = np.fromiter(map(code_of.__getitem__, map(type, values)), np.int8, len(values))
-    members = {
-        name: pa.array([values[row] for row in np.flatnonzero(codes == code).tolist()], dtype)
-        for code, (name, dtype) in enumerate(_STORAGE_CLASSES.values())
-    }
-    return cells.union(codes, members)
-
-
-def _without_needless_union(column: Any) -> Any:
-    """A column of one storage class has that class's type."""
-    used = {
-        code
-        for chunk in column.chunks
-        for code in range(len(_STORAGE_CLASSES))
-        if chunk.field(code).null_count < len(chunk.field(code))
-    }
-    if not used:
-        return pa.nulls(len(column))
-    if len(used) > 1 or used == {list(_STORAGE_CLASSES).index(_UndecodableText)}:
-        return column
-    (code,) = used
-    return pa.chunked_array(
-        chunk.field(code).take(
-            pa.array(chunk.offsets.to_numpy(), mask=chunk.type_codes.to_numpy() != code)
-        )
-        for chunk in column.chunks
-    )
-
-
-def _sqlite_batches(connection: Any, query: str, size: int, *, exact: bool) -> _Fetched:
-    if exact:
-        connection.text_factory = _decoded
-    cursor = connection.execute(query)
-    while rows := cursor.fetchmany(size):
-        yield rows[:_COMPARED_ROWS], partial(_by_storage_class if exact else _sqlite_column, rows)
-
-
-def _sqlite_column(rows: list[tuple[Any, ...]], at: int) -> Any:
-    """In SQLite each cell has its own type. Numbers stay numbers if all are, and lose no digit."""
-    values = [row[at] for row in rows]
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds <= {int}:
-        return pa.array(values, pa.int64())
-    if kinds <= {int, float} and all(
-        abs(value) <= _EXACT_IN_A_FLOAT for value in values if isinstance(value, int)
-    ):
-        return pa.array(values, pa.float64())
-    return pa.array(values if kinds == {str} else list(map(_text, values)), pa.large_string())
-
-
-def _text(value: Any) -> str | None:
-    if isinstance(value, bytes):
-        return value.hex()
-    if isinstance(value, float) and value.is_integer():  # 1.0 equals 1 in SQLite
-        return str(int(value))
-    return None if value is None else str(value)
+def _sqlite_batches(cursor: Any, query: str, size: int, *, exact: bool) -> _Fetched:
+    column = sqlite_cells.stored_column if exact else sqlite_cells.plain_column
+    for rows in sqlite_cells.row_batches(cursor, query, size):
+        yield partial(repr, rows[:_COMPARED_ROWS]), partial(column, rows)

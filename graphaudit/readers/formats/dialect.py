@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from graphaudit import limits
 from graphaudit.model import names
-from graphaudit.readers.formats import edge_dicts
+from graphaudit.readers.formats import edge_dicts, tuple_ids
 
 SPACES = " "  # any run of spaces and tabs
 ONE_COLUMN = "\x1f"  # a delimiter that never occurs
@@ -38,6 +38,7 @@ class Dialect:
     width: int = 0
     marked_ids: bool = False  # ids are text, so "#python,#rust" is a row and not a comment
     quotes: bool = True
+    has_tuples: bool = False  # a cell such as (0, 1) is one cell, although it has no quotes
 
     def is_comment(self, line: str) -> bool:
         line = line.lstrip(" \t")
@@ -47,7 +48,12 @@ class Dialect:
             return False
         if not self.marked_ids or line.lstrip("#%")[:1] in " \t\r\n":
             return True
+        line = self.with_whole_cells(line)
         return len(line.split(None if self.delimiter == SPACES else self.delimiter)) != self.width
+
+    def with_whole_cells(self, line: str) -> str:
+        """A line in which no delimiter stands inside a tuple."""
+        return tuple_ids.hide_delimiters(line) if self.has_tuples else line
 
     def rows(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[Row]:
         """Rows with their cells trimmed; comments and blank rows are left out."""
@@ -59,7 +65,7 @@ class Dialect:
             for number, line in enumerate(lines):
                 if pending or not (line.isspace() or self.is_comment(line) or _SEP.match(line)):
                     if not pending:
-                        line = edge_dicts.without(line)
+                        line = edge_dicts.without(self.with_whole_cells(line))
                     pending.append(number)
                     yield line.replace("\t", " ").strip() if self.delimiter == SPACES else line
             exhausted = True
@@ -78,6 +84,8 @@ class Dialect:
                 if strict and spans and exhausted:
                     raise BadRow(line, "has a quote that is never closed", QUOTE_HINT)
                 cells = [cell.strip() for cell in cells]
+                if self.has_tuples:
+                    cells = list(map(tuple_ids.show_delimiters, cells))
                 if self.delimiter == SPACES:  # networkx's attributes, or a remark, may follow
                     cells[2:] = takewhile(lambda cell: not cell.startswith(("{", "#")), cells[2:])
                 if any(cells) or self.delimiter == ONE_COLUMN:

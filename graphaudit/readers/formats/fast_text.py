@@ -18,6 +18,8 @@ def parse(
     layout: Layout, wanted: Sequence[int], block: bytes, *, as_text: bool = False
 ) -> list[Column] | None:
     """The wanted columns; None if the block needs the row reader."""
+    if layout.dialect.has_tuples:
+        return None
     block = _without_comments(layout.dialect, block)
     delimiter = layout.dialect.delimiter
     has_quotes = layout.dialect.quotes and b'"' in block

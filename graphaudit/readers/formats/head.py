@@ -11,7 +11,7 @@ from msgspec import Struct
 from graphaudit.errors import InputError
 from graphaudit.model import names
 from graphaudit.model.table import SAMPLE_ROWS
-from graphaudit.readers.formats import edge_dicts
+from graphaudit.readers.formats import edge_dicts, tuple_ids
 from graphaudit.readers.formats.dialect import (
     COMMENT_MARKS,
     ONE_COLUMN,
@@ -120,9 +120,10 @@ def layout_of(head: Head, has_header: bool) -> Layout:
     )
     preamble = "".join(head.lines[:start]).encode()
     attributes: dict[str, str] = {}
-    if len(columns) == 2 and (attributes := edge_dicts.keys([head.lines[r.line] for r in sample])):
+    lines = {row.line: head.dialect.with_whole_cells(head.lines[row.line]) for row in sample}
+    if len(columns) == 2 and (attributes := edge_dicts.keys(lines.values())):
         sample = [
-            Row(row.line, row.cells + edge_dicts.cells(head.lines[row.line], attributes))
+            Row(row.line, row.cells + edge_dicts.cells(lines[row.line], attributes))
             for row in sample
         ]
     return Layout(head.dialect, preamble, header, columns, integers, sample, attributes)
@@ -136,8 +137,9 @@ def count_known(cells: list[str]) -> int:
 def _sniff(lines: list[str], quotes: bool) -> Dialect:
     """The delimiter under which most rows have one width."""
     best, best_share = Dialect(ONE_COLUMN, 1, quotes=quotes), 0.49
+    has_tuples = tuple_ids.occur_in(lines)
     for delimiter in _DELIMITERS:
-        trial = Dialect(delimiter, 2, marked_ids=True, quotes=quotes)
+        trial = Dialect(delimiter, 2, marked_ids=True, quotes=quotes, has_tuples=has_tuples)
         rows = list(islice(trial.rows(lines, strict=False), _SNIFFED_ROWS))
         plain = [row for row in rows if not row.cells[0].startswith(COMMENT_MARKS)]
         rows = plain if len(plain) > 1 else rows
@@ -165,7 +167,8 @@ def _are_phrases(rows: list[Row]) -> bool:
 
 def _bare(row: Row) -> bool:
     """Whether splitting on spaces left no other delimiter inside the first cells."""
-    return not any(mark in cell for cell in row.cells[:2] for mark in ",;|")
+    cells = map(tuple_ids.hide_delimiters, row.cells[:2])
+    return not any(mark in cell for cell in cells for mark in ",;|")
 
 
 def _named_row(rows: list[Row]) -> int | None:

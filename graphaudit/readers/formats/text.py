@@ -170,7 +170,9 @@ def _rows(
         if not as_stored or max(wanted) >= width:
             cells += [""] * (width - len(cells))
         if max(wanted) >= width:
-            cells[width:] = edge_dicts.cells(line, layout.attributes)
+            cells[width:] = edge_dicts.cells(
+                layout.dialect.with_whole_cells(line), layout.attributes
+            )
         if not as_stored and any("\n" in cells[column] for column in wanted):
             raise BadRow(row.line, "has a quote that runs over the end of the line", QUOTE_HINT)
         yield Row(row.line, cells)
