@@ -1,18 +1,22 @@
 """How often each verdict is false under shuffled labels, and how often a planted effect is found.
 
     python benchmarks/calibration.py [SHUFFLES]
+    python benchmarks/calibration.py signal [SHUFFLES]
 
-prints the table of docs/measures.md.
+print the tables of docs/measures.md and docs/signal.md.
 """
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
 import graphaudit
-from graphaudit.model.graph import Splits
+from graphaudit.model.features import FeatureMatrix, Features
+from graphaudit.model.graph import LabelSets, Splits
 
 FIVE = (0.35, 0.25, 0.2, 0.1, 0.1)
 CLAIMS = ("Homophilous", "Weakly", "Heterophilous", "is informative", "tells little", "rare class")
@@ -177,7 +181,164 @@ def planted(family, draws):
     }
 
 
-def main(shuffles):
+def split_of(parts):
+    return Splits(train=parts[None] == 0, validation=parts[None] == 1, test=parts[None] == 2)
+
+
+def per_class(train, validation=None):
+    """So many training nodes per class, as in Planetoid. The rest keep the classes' own shares.
+
+    `validation` is also per class. By default it is a quarter of the remaining nodes.
+    """
+
+    def split(labels, random):
+        parts = np.where(random.random(len(labels)) < 0.25 * (validation is None), 1, 2)
+        for label in np.unique(labels):
+            members = random.permutation(np.flatnonzero(labels == label))
+            parts[members[: train + (validation or 0)]] = 1
+            parts[members[:train]] = 0
+        return split_of(parts)
+
+    return split
+
+
+def shifted_test(labels, random):
+    """Half of the nodes of the last class are tested, and a tenth of the others."""
+    is_test = random.random(len(labels)) < np.where(labels == labels.max(), 0.5, 0.1)
+    return split_of(np.where(is_test, 2, random.random(len(labels)) < 0.3))
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """A graph whose edges say something about its labels, and a way to split it."""
+
+    load: Callable
+    split: Callable | None = None  # by default, `signal`'s own three random splits
+    features: bool = False
+
+    def draw(self, random):
+        graph = self.load(random)
+        return graph if self.features else replace(graph, features=None)
+
+    def answers(self, graph, random):
+        splits = self.split and self.split(graph.labels, random)
+        result = graphaudit.signal(replace(graph, splits=splits), seed=int(random.integers(2**31)))
+        return result.graph_helps == "yes", result.direction_helps == "yes"
+
+
+def generated(nodes, shares, target=lambda labels, random: labels):
+    """Four edges in five stay within a class, and eight features say a little about it."""
+
+    def load(random):
+        labels = labels_of(nodes, shares)
+        family = rewired(Family(random.integers(nodes, size=(4 * nodes, 2)), labels), 0, random)
+        centres = 0.3 * random.normal(size=(len(shares), 8))
+        features = centres[labels] + random.normal(size=(nodes, 8))
+        edges = random.permuted(family.edges, axis=1)
+        return graphaudit.load(edges, target(labels, random), features=features)
+
+    return load
+
+
+def regression_target(labels, random):
+    return labels + random.normal(0, 0.5, len(labels))
+
+
+def multi_label(labels, random):
+    """Ten rare labels, each of which one class favours."""
+    chances = np.where(labels[:, None] == np.arange(10) % (labels.max() + 1), 0.4, 0.02)
+    return 1 * (random.random(chances.shape) < chances)
+
+
+def benchmark(name):
+    loaded = cache(lambda: graphaudit.load(name))
+    return lambda random: loaded()
+
+
+def generated_protocols():
+    skewed, two = (0.6, 0.2, 0.1, 0.1), (0.9, 0.1)
+    return {
+        "600 nodes, 5 per class": Protocol(generated(600, FIVE), per_class(5)),
+        "600 nodes, 20 per class": Protocol(generated(600, FIVE), per_class(20)),
+        "600 nodes, 20 per class, features": Protocol(generated(600, FIVE), per_class(20), True),
+        "A 60% class, 20 + 20 per class": Protocol(generated(600, skewed), per_class(20, 20)),
+        "A 60% class, 20 + 20 per class, features": Protocol(
+            generated(600, skewed), per_class(20, 20), True
+        ),
+        "A 10% class of two, 20 per class": Protocol(generated(600, two), per_class(20)),
+        "Other class shares in the test set": Protocol(generated(600, FIVE), shifted_test),
+        "130 nodes, 3 classes": Protocol(generated(130, (0.4, 0.3, 0.3))),
+        "160 nodes, 2 classes, features": Protocol(generated(160, (0.5, 0.5)), features=True),
+        "60 nodes, 3 per class": Protocol(generated(60, (0.4, 0.3, 0.3)), per_class(3)),
+        "160 nodes, regression": Protocol(generated(160, FIVE, regression_target)),
+        "200 nodes, multi-label": Protocol(generated(200, FIVE, multi_label)),
+    }
+
+
+def real_protocols():
+    cora = benchmark("cora")
+    return {
+        "cora, 5 per class": Protocol(cora, per_class(5)),
+        "cora, 20 per class": Protocol(cora, per_class(20)),
+        "cora, 20 per class, features": Protocol(cora, per_class(20), True),
+        "citeseer, 20 + 30 per class": Protocol(benchmark("citeseer"), per_class(20, 30)),
+        "airports-brazil": Protocol(benchmark("airports-brazil")),
+        "texas, features": Protocol(benchmark("texas"), features=True),
+    }
+
+
+def with_shuffled_labels(graph, order):
+    """The labels then say nothing about the edges or the features."""
+    sets = graph.label_sets
+    return replace(
+        graph,
+        labels=graph.labels[order],
+        targets=None if graph.targets is None else graph.targets[order],
+        label_sets=sets and LabelSets(sets.names, sets.words[order]),
+    )
+
+
+def with_uninformative_edges(graph, order):
+    """The features move with the labels, and so still predict them."""
+    features = FeatureMatrix(graph.features()[order])
+    return replace(with_shuffled_labels(graph, order), features=Features(lambda: features))
+
+
+def false_yes_rates(protocol, null, shuffles):
+    """The shares of shuffles in which the graph, and direction, are said to help."""
+    random, answers = np.random.default_rng(3), []
+    for _ in range(shuffles):
+        graph = protocol.draw(random)
+        answers.append(protocol.answers(null(graph, random.permutation(graph.nodes)), random))
+    return np.mean(answers, axis=0).tolist()
+
+
+def detection_rate(protocol, draws):
+    """The share of draws in which the graph is said to help, with its true labels."""
+    random = np.random.default_rng(4)
+    return float(
+        np.mean([protocol.answers(protocol.draw(random), random)[0] for _ in range(draws)])
+    )
+
+
+def signal_table(shuffles):
+    print("| Protocol | Shuffled labels: graph | direction | Uninformative edges: graph ", end="")
+    print("| direction | Found |\n" + "|---" * 6 + "|")
+    for name, protocol in (generated_protocols() | real_protocols()).items():
+        shares = false_yes_rates(protocol, with_shuffled_labels, shuffles)
+        if protocol.features:
+            shares += false_yes_rates(protocol, with_uninformative_edges, shuffles)
+        else:  # without features, the two nulls are the same
+            shares += [None, None]
+        print_row(name, [*shares, detection_rate(protocol, shuffles // 5)])
+
+
+def print_row(name, shares):
+    cells = ["" if share is None else f"{100 * share:g}" for share in shares]
+    print(f"| {' | '.join([name, *cells])} |", flush=True)
+
+
+def measures_table(shuffles):
     print("| Family | False: `stats` | `directed` | `check` | Inside: `h_adj` | LI ", end="")
     print("| Found: homophily | direction | copies |\n" + "|---" * 9 + "|")
     for name, family in (families() | {"texas": texas()}).items():
@@ -185,9 +346,11 @@ def main(shuffles):
             *under_shuffles(family, shuffles).values(),
             *planted(family, shuffles // 2).values(),
         ]
-        cells = ["" if share is None else f"{100 * share:g}" for share in shares]
-        print(f"| {' | '.join([name, *cells])} |", flush=True)
+        print_row(name, shares)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
+    if sys.argv[1:2] == ["signal"]:
+        signal_table(int(sys.argv[2]) if len(sys.argv) > 2 else 100)
+    else:
+        measures_table(int(sys.argv[1]) if len(sys.argv) > 1 else 200)
