@@ -14,7 +14,7 @@ from graphaudit.engines.base import CannotServe, Engine, Needs
 from graphaudit.engines.building import Builder
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.sizes import Size, graph_bytes
-from graphaudit.errors import AmbiguousError, UsageError
+from graphaudit.errors import UsageError
 from graphaudit.kernels import arrays
 from graphaudit.model.dataset import Dataset, View
 from graphaudit.model.features import FeatureMatrix, Features
@@ -131,13 +131,13 @@ def _refuse_several_relations(builder: Builder, purpose: str) -> None:
         with trust.distrusting(builder.source):
             is_shared = {name: route.is_shared for name, route in builder.view.routes.items()}
     if len(is_shared) > 1:
-        raise AmbiguousError(
+        choices = (
+            f"--relation {shlex.quote(name)}{' --projection pairs' if shared else ''}"
+            for name, shared in is_shared.items()
+        )
+        raise UsageError(
             f"{builder.source.name} has several relations, and {purpose} uses only one.",
-            "choose one, or use graphaudit signal, which uses them all",
-            (
-                f"--relation {shlex.quote(name)}{' --projection pairs' if shared else ''}"
-                for name, shared in is_shared.items()
-            ),
+            f"give {', or '.join(choices)}; graphaudit signal uses them all",
         )
 
 

@@ -47,5 +47,5 @@ def _checked_origin(origin: Origin, number: int, count: int) -> Origin:
     return replace(
         origin,
         options={**origin.options, "split": number},
-        notes=(*origin.notes, f"Only split {number} of {count} is used."),
+        notes=(*origin.notes, f"Only split {number} of {count} is kept."),
     )

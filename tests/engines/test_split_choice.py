@@ -40,7 +40,7 @@ def test_files_cards_and_loaded_graphs_keep_the_chosen_split(parts, number):
         graphaudit.load(graphaudit.load("g"), split=number),
     ):
         assert np.array_equal(graph.splits.test, [parts[number - 1][graph.ids] == 2])
-        assert f"Only split {number} of 3 is used." in graph.origin.notes
+        assert f"Only split {number} of 3 is kept." in graph.origin.notes
     assert graphaudit.stats("g.yaml")["h_edge"] == graphaudit.stats("g")["h_edge"]
 
 
