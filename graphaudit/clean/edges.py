@@ -61,9 +61,8 @@ def clean_weights(column: Column, where: Where) -> Array:
     weights = column.real.astype(np.float64) if arrays.is_numpy(column) else _parsed(column)
     usable = (weights >= limits.LEAST_WEIGHT) & (weights <= limits.GREATEST_WEIGHT)
     if (row := arrays.first_true(~usable & (weights != 0))) is not None:
-        raise bad_weight(
-            where(row), "" if (cell := column[row : row + 1].tolist()[0]) is None else cell
-        )
+        (cell,) = arrays.python_values(column[row : row + 1])
+        raise bad_weight(where(row), "" if cell is None else cell)
     return weights
 
 
@@ -80,7 +79,7 @@ def _parsed(column: Arrow) -> Array:
     if not column.null_count:
         with suppress(pa.ArrowException):
             return arrays.to_numpy(column.cast("float64"))
-    return np.array(list(map(parse, column.tolist())))
+    return np.array(list(map(parse, arrays.python_values(column))))
 
 
 class _Growing:

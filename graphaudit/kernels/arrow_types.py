@@ -9,14 +9,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphaudit.kernels.types import Arrow
-
 _EXACT_IN_A_FLOAT = 2**53
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 _LARGEST_ZONE_OFFSET = 16 * 3600 - 1  # seconds; DuckDB stores a TIMETZ's offset relative to this
 
 
-def simplified(column: Arrow) -> Arrow:
+def simplified(column: Any) -> Any:
     """The same values without an extension type, a view or a union. Infinite times become null."""
     dtype = column.type
     if isinstance(dtype, pa.BaseExtensionType):
@@ -46,7 +44,7 @@ def _is_encoded(dtype: Any) -> bool:
     return is_extension or pa.types.is_dictionary(dtype) or pa.types.is_string_view(dtype)
 
 
-def _as_plain_lists(lists: Arrow) -> Arrow:
+def _as_plain_lists(lists: Any) -> Any:
     from pyarrow import compute
 
     lengths = lists.value_lengths().cast(pa.int64()).fill_null(0)
@@ -57,7 +55,7 @@ def _as_plain_lists(lists: Arrow) -> Arrow:
     return pa.LargeListArray.from_arrays(offsets, simplified(values), mask=lists.is_null())
 
 
-def _without_infinities(times: Arrow) -> Arrow:
+def _without_infinities(times: Any) -> Any:
     """DuckDB and PostgreSQL store 'infinity' as the largest integer, and '-infinity' likewise."""
     width = times.type.bit_width
     ticks = np.frombuffer(times.buffers()[1] or b"", f"int{width}")[times.offset :][: len(times)]
@@ -67,7 +65,7 @@ def _without_infinities(times: Arrow) -> Arrow:
     return times.take(pa.array(np.arange(len(times)), mask=is_infinite))
 
 
-def _of_extension(column: Arrow) -> Arrow:
+def _of_extension(column: Any) -> Any:
     if column.type == pa.bool8():
         return column.storage.cast(pa.bool_())
     name = getattr(column.type, "type_name", column.type.extension_name)
@@ -106,7 +104,7 @@ _DECODERS: dict[str, Callable[[bytes], Any]] = {
 }
 
 
-def of_mixed_values(values: Sequence[Any]) -> Arrow:
+def of_mixed_values(values: Sequence[Any]) -> Any:
     """Numbers stay numbers if all values are numbers and none loses a digit; otherwise, text."""
     types = set(map(type, values)) - {type(None)}
     if types <= {int}:
@@ -127,7 +125,7 @@ def _text(value: Any) -> str | None:
     return None if value is None else str(value)
 
 
-def as_text(column: Arrow) -> Arrow:
+def as_text(column: Any) -> Any:
     """A column of scalars as text. Lists and structs raise an ArrowException."""
     dtype = column.type
     if pa.types.is_decimal(dtype):
@@ -144,7 +142,7 @@ def as_text(column: Arrow) -> Arrow:
         raise
 
 
-def _texts(column: Arrow, write: Callable[[Any], str]) -> Arrow:
+def _texts(column: Any, write: Callable[[Any], str]) -> Any:
     cells = [None if cell is None else write(cell) for cell in column.to_pylist()]
     return pa.array(cells, pa.large_string())
 
@@ -160,7 +158,7 @@ def _decoded_or_hexadecimal(cell: bytes) -> str:
         return cell.hex()
 
 
-def _decimals_as_text(column: Arrow) -> Arrow:
+def _decimals_as_text(column: Any) -> Any:
     """Without an exponent, which Arrow writes in 0E-10, and whole numbers without a fraction."""
     from pyarrow import compute
 
@@ -171,7 +169,7 @@ def _decimals_as_text(column: Arrow) -> Arrow:
     return compute.replace_substring_regex(texts, r"\.0+$", "")
 
 
-def python_values(column: Arrow) -> list[Any]:
+def python_values(column: Any) -> list[Any]:
     """Like `to_pylist`, but it never fails: a value that Python cannot hold becomes text."""
     if pa.types.is_timestamp(column.type) and column.type.unit == "ns":  # these would need pandas
         column = column.cast(pa.timestamp("us", column.type.tz), safe=False)
@@ -180,7 +178,7 @@ def python_values(column: Arrow) -> list[Any]:
     return [_python_value(column[row : row + 1]) for row in range(len(column))]
 
 
-def _python_value(cell: Arrow) -> Any:
+def _python_value(cell: Any) -> Any:
     with suppress(ValueError, OverflowError, KeyError, pa.ArrowException):
         return cell.to_pylist()[0]
     if pa.types.is_list(cell.type) or pa.types.is_large_list(cell.type):

@@ -1,6 +1,7 @@
 """Joining and selecting the cells of Arrow columns of any type, without changing a value."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def joined(pieces: Sequence[Arrow]) -> Arrow:
     return pa.chunked_array([union(codes, members)])
 
 
-def _common_type(types: Sequence[Arrow]) -> Arrow | None:
+def _common_type(types: Sequence[Any]) -> Any:
     """The type that holds all these, if they differ at most in width."""
     import pyarrow as pa
 

@@ -63,7 +63,7 @@ def ring(column):
 def test_any_arrow_type_is_ignored_read_or_refused(column):
     edges, nodes = ring(column)
     assert graphaudit.stats(edges, nodes).h_edge == RING_HOMOPHILY
-    for option in ("label_col", "time_col"):
+    for option in ("label_col", "time_col", "weight_col"):
         with suppress(InputError):
             assert graphaudit.load(edges, nodes, **{option: "x"}).nodes == 30
     with suppress(InputError):

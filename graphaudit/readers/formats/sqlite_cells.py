@@ -75,7 +75,7 @@ def stored_column(rows: Rows, position: int) -> Arrow:
     return cells.union(codes, members)
 
 
-def without_needless_union(column: Arrow) -> Arrow:
+def without_needless_union(column: Any) -> Arrow:
     """A whole column whose cells have one storage class gets the type of that class."""
     used = {
         code
