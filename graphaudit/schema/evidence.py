@@ -14,6 +14,7 @@ from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.table import Table
+from graphaudit.readers.formats.dialect import LineBreakInCell
 from graphaudit.schema.columns import mostly_distinct
 
 SAMPLE = 50_000  # rows
@@ -90,7 +91,10 @@ def read_keys(table: Table, wanted: Sequence[int], rows: int | None = None) -> l
 def sample(table: Table, at: int) -> Array:
     known = _SAMPLES.setdefault(table, {})
     if at not in known:
-        known[at] = read_keys(table, [at], SAMPLE)[0]
+        try:
+            known[at] = read_keys(table, [at], SAMPLE)[0]
+        except LineBreakInCell:  # prose, which is refused later only if the column is used
+            known[at] = keys_of(arrays.column_of(table.sample(at)))
     return known[at]
 
 

@@ -156,3 +156,10 @@ def test_sqlite_text_that_is_not_utf8(monkeypatch):
     monkeypatch.setattr("graphaudit.readers.formats.database_tables._BATCH_ROWS", 8)
     notes = open_typed(locate("t.sqlite#nodes")).read(2).tolist()
     assert notes == ["tea"] * 20 + ["caf\\xe9", "caf\\xe8"] + ["tea"] * 8
+
+
+def test_line_breaks_in_an_unused_text_column():
+    rows = [f'{node},{(node + 1) % 30},"Dear {node},\nhello"\n' for node in range(30)]
+    Path("mails.csv").write_text("caller,callee,body\n" + "".join(rows))
+    labels = {node: node // 15 for node in range(30)}
+    assert graphaudit.stats("mails.csv", labels).h_edge == RING_HOMOPHILY

@@ -12,6 +12,7 @@ from itertools import takewhile
 from msgspec import Struct
 
 from graphaudit import limits
+from graphaudit.errors import InputError
 from graphaudit.model import names
 from graphaudit.readers.formats import edge_dicts, tuple_ids
 
@@ -25,6 +26,10 @@ ROW_HINT = "mend or remove the line; if it is the last one, the file may be cut 
 
 class BadRow(Exception):
     """A line, counted from the start of a block, what is wrong with it, and a hint."""
+
+
+class LineBreakInCell(InputError):
+    """A column that was asked for has a line break. Other columns may have them."""
 
 
 class Row(Struct, frozen=True):

@@ -20,6 +20,7 @@ from graphaudit.readers.formats.dialect import (
     ROW_HINT,
     SPACES,
     BadRow,
+    LineBreakInCell,
     Row,
     split_lines,
 )
@@ -27,6 +28,7 @@ from graphaudit.readers.formats.head import INTEGER, Head, Layout, layout_of
 from graphaudit.readers.formats.lines import head_block, text_blocks
 
 _BLANK_HINT = "remove the line, or write -1 or NaN in it for a node without a label"
+_LINE_BREAK = "has a quote that runs over the end of the line"
 
 
 # Choosing among a folder's files opens each of them many times.
@@ -136,7 +138,8 @@ def _line_number(file: File, block: int, line: int) -> int:
 def _bad_row(file: File, block: int, skipped: int, bad: BadRow) -> InputError:
     line, problem, hint = bad.args
     number = _line_number(file, block, skipped + line)
-    return InputError(f"{file.name}, line {number} {problem}.", hint)
+    error = LineBreakInCell if problem == _LINE_BREAK else InputError
+    return error(f"{file.name}, line {number} {problem}.", hint)
 
 
 def _rows(
@@ -174,5 +177,5 @@ def _rows(
                 layout.dialect.with_whole_cells(line), layout.attributes
             )
         if not as_stored and any("\n" in cells[column] for column in wanted):
-            raise BadRow(row.line, "has a quote that runs over the end of the line", QUOTE_HINT)
+            raise BadRow(row.line, _LINE_BREAK, QUOTE_HINT)
         yield Row(row.line, cells)
