@@ -1,5 +1,6 @@
 """Row order, column order, names, the file format and the engine change no value and no verdict."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -111,3 +112,20 @@ def test_presentation_does_not_change_a_result(command, name, present):
 @pytest.mark.parametrize("command", [stats, directed, check])
 def test_the_engine_does_not_change_a_result(command, name):
     assert_unchanged(command, name, on_duckdb)
+
+
+@pytest.mark.parametrize("presentation", ["shuffled rows", "renamed classes"])
+def test_a_noisy_leak_gets_one_score(presentation):
+    """The score of a noisy copy of the label depends on how the sample is halved."""
+    tables, random = dataset(4, classes=3, with_split=False), np.random.default_rng(0)
+    codes = tables.nodes["label"].factorize()[0]
+    copy = np.where(random.random(len(codes)) < 0.04, random.permutation(codes), codes)
+    tables = replace(tables, nodes=tables.nodes.assign(copy=copy + random.random(len(codes))))
+
+    def messages(tables, folder):
+        source, options = saved(tables, folder)
+        findings = graphaudit.check(source, **WITH_FEATURES, **options).findings
+        return [finding.message for finding in findings if finding.rule == "feature-leakage"]
+
+    expected = messages(tables, "reference")
+    assert expected and messages(PRESENTATIONS[presentation](tables, random), "other") == expected

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import UNLABELLED, Graph
@@ -15,20 +16,28 @@ _BIN = 5  # nodes
 class Readability:
     """A score is the share of the plain guess's error that a lookup table avoids.
 
-    The table is made on one half of a seeded sample and tried on the other, both ways. Rare classes
-    are sampled more and weighted less. The error for a quantity is the root mean square in rank.
+    The table is made on one half of a sample and tried on the other, both ways. The sample is drawn
+    from the hashed ids. Rare classes are sampled more and weighted less. The error for a regression
+    target is the root mean square in rank.
     """
 
     def __init__(self, graph: Graph) -> None:
-        random, labelled = np.random.default_rng(0), np.flatnonzero(graph.labels != UNLABELLED)
+        labelled = np.flatnonzero(graph.labels != UNLABELLED)
         labels = graph.labels[labelled]
         sizes = np.bincount(labels, minlength=1)
         least = min(_LEAST_OF_A_CLASS, 4 * _SAMPLE / len(sizes))
         rates = np.maximum(_SAMPLE / max(len(labels), 1), least / np.maximum(sizes, 1)).clip(max=1)
-        chosen = labelled[random.random(len(labels), np.float32) < rates[labels]]
-        self.nodes = random.permutation(chosen)
-        self.labels = graph.labels[self.nodes].astype(np.int64)
-        self.weights, self._classes, self._ranks = 1 / rates[self.labels], len(sizes), None
+        keys = scramble(text_hashes(graph.ids))[labelled]
+        is_chosen = keys / 2.0**64 <= rates[labels]
+        self.nodes = labelled[is_chosen][scramble(keys[is_chosen]).argsort()]
+        self.weights = 1 / rates[graph.labels[self.nodes]]
+        # Classes are numbered as the sample meets them, so that their names break no ties.
+        _, firsts, codes = np.unique(
+            graph.labels[self.nodes], return_index=True, return_inverse=True
+        )
+        self.labels = firsts.argsort().argsort()[codes]
+        sizes = sizes[graph.labels[self.nodes[np.sort(firsts)]]] if len(firsts) else sizes
+        self._classes, self._ranks = len(sizes), None
         self.halves = slice(0, None, 2), slice(1, None, 2)
         self.usual = int(sizes.argmax())
         unusual = self.labels != self.usual
