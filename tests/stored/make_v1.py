@@ -124,6 +124,16 @@ def release(line):
     return done
 
 
+def printed(line):
+    done = release(line + " --format json")
+    result = json.loads(done.stdout)
+    kept = ("name", "nodes", "edges", "classes", "measures", "passed", "strict", "cells")
+    figures = {key: result[key] for key in kept if key in result}
+    if "findings" in result:
+        figures["findings"] = {one["rule"]: one["waived"] for one in result["findings"]}
+    return {"command": line, "code": done.returncode, "figures": figures}
+
+
 def write_inputs():
     draw, nodes = random.Random(0), range(NODES)
     pairs = [(n, (n + step) % NODES) for n in nodes for step in (2, draw.choice((3, 4, 6)))]
@@ -168,16 +178,7 @@ def main():
         " --id-col user -o synth/rich"
     )
     release("check cards/options.yaml --baseline baseline.json --update-baseline")
-    lines = []
-    for line in RUNS:
-        done = release(line + " --format json")
-        found = json.loads(done.stdout)
-        kept = ("name", "nodes", "edges", "classes", "measures", "passed", "strict", "cells")
-        figures = {key: found[key] for key in kept if key in found}
-        if "findings" in found:
-            figures["findings"] = {one["rule"]: one["waived"] for one in found["findings"]}
-        lines.append(json.dumps({"command": line, "code": done.returncode, "figures": figures}))
-    write("printed.jsonl", "\n".join([*lines, ""]))
+    write("printed.jsonl", "".join(json.dumps(printed(line)) + "\n" for line in RUNS))
     next(Path("cache").rglob("edges.csv.verified")).unlink()  # as if copied there by hand
 
 

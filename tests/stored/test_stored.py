@@ -1,38 +1,23 @@
 """What the first release stored opens whole, and gives the figures that it gave."""
 
-import json
-import shutil
 from pathlib import Path
 
 import pytest
+from support.stored import assert_gives_what_it_gave, printed_by, unpack
 
 import graphaudit
 from graphaudit.checks.settings import Thresholds, load_settings
 from graphaudit.sources.cards import parse_card
 
-V1 = Path(__file__).parent / "v1"
-PRINTED = [json.loads(line) for line in (V1 / "printed.jsonl").read_text().splitlines()]
-
 
 @pytest.fixture(autouse=True)
 def stored(isolated, tmp_path, monkeypatch):
-    shutil.copytree(V1, tmp_path, dirs_exist_ok=True)
-    monkeypatch.setenv("GRAPHAUDIT_HOME", str(tmp_path / "cache"))
+    unpack("v1", tmp_path, monkeypatch)
 
 
-@pytest.mark.parametrize("then", PRINTED, ids=lambda then: then["command"])
+@pytest.mark.parametrize("then", printed_by("v1"), ids=lambda then: then["command"])
 def test_a_command_gives_what_it_gave(cli, then):
-    outcome = cli(*then["command"].split(), "--format", "json")
-    assert outcome.code == then["code"], outcome.err
-    now = outcome.json
-    for key, value in then["figures"].items():
-        if key == "measures":
-            assert {name: now[key][name] for name in value} == pytest.approx(value, abs=1e-12)
-        elif key == "findings":  # later rules may add to them, but nothing has drifted
-            found = {one["rule"]: one["waived"] for one in now[key]}
-            assert value.items() <= found.items() and "drift" not in found
-        else:
-            assert now[key] == value
+    assert_gives_what_it_gave(cli, then)
 
 
 @pytest.mark.parametrize("source", ["synth/rich", "cards/options.yaml"])
