@@ -1,9 +1,9 @@
 """When a download is tried again, and what the user is told while it waits."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from time import sleep
 from typing import Any
 
 from graphaudit import progress
@@ -61,7 +61,7 @@ def _wait_or_give_up(name: str, error: Exception, failures: int) -> None:
         raise DownloadError(f"{name} could not be downloaded: {problem}.", hint) from None
     wait = max(asked, FIRST_WAIT * 2 ** max(failures - 1, 0))
     progress.notice(f"{name}: {problem}. Trying again in {wait:.3g} s.")
-    time.sleep(wait)
+    sleep(wait)
 
 
 def _retry_after(response: Any) -> float:

@@ -34,7 +34,7 @@ UNHASHED = "edges: https://data.example/e.csv\nlabels: l.csv\ncounts: {nodes: 4,
 @pytest.fixture
 def waits(monkeypatch):
     """The seconds that the downloader would have slept."""
-    monkeypatch.setattr(time, "sleep", (found := []).append)
+    monkeypatch.setattr("graphaudit.sources.retries.sleep", (found := []).append)
     return found
 
 

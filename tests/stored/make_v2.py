@@ -60,7 +60,7 @@ def write_inputs():
         database.executescript("""
             PRAGMA page_size = 512;
             CREATE TABLE users (id TEXT PRIMARY KEY, team TEXT, age INT, zone INT, split TEXT);
-            CREATE TABLE pays (payer TEXT REFERENCES users, payee TEXT REFERENCES users, amount INT);
+            CREATE TABLE pays (payer TEXT REFERENCES users, payee TEXT REFERENCES users, amount);
             CREATE TABLE uses (user_id TEXT REFERENCES users, device_id TEXT);
         """)
         database.executemany("INSERT INTO users VALUES (?, ?, ?, ?, ?)", users)
