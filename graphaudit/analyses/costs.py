@@ -123,7 +123,10 @@ def signal(size: Size) -> float:
     graph = 45 * size.edges + (40 + 12 * size.width) * size.nodes
     weights = 200 * size.width * min(size.columns, size.values)
     features = _on_features(size, min(size.labelled, 3 * _SAMPLED)) + weights
-    return 25 * MB + models + neighbours + graph + features + _solving(size, sample)
+    # The copy in canonical order. That of dense features goes to a scratch file if room is short.
+    ordered = (24 if size.is_weighted else 8) * size.edges + (24 + size.id_length) * size.nodes
+    ordered += size.feature_bytes if size.is_sparse else 0
+    return 25 * MB + models + neighbours + graph + ordered + features + _solving(size, sample)
 
 
 def suspects(size: Size) -> float:

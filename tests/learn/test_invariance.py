@@ -77,6 +77,16 @@ def test_order_and_names_change_nothing(target, columns, own_split):
     assert others == [first, first]
 
 
+def test_categories_and_missing_values_may_be_reordered():
+    case, rng = Case(0, "classes", 0), np.random.default_rng(0)
+    amounts = np.where(rng.random(NODES) < 0.2, np.nan, case.noise)
+    ids, zones = np.arange(NODES), np.char.add("zone", rng.integers(150, size=NODES).astype(str))
+    nodes = pa.table({"id": ids, "label": case.labels, "amount": amounts, "zone": zones})
+    moved = nodes.take(rng.permutation(NODES)).select([0, 3, 1, 2])
+    first, second = (figures(case.edges, one, feature_cols="rest") for one in (nodes, moved))
+    assert first == second
+
+
 def test_the_file_format_changes_nothing(tmp_path):
     tables, options = Case(0, "classes", 3).tables(0, rename_ids=False)
     expected = figures(*tables, **options)
