@@ -20,6 +20,7 @@ from graphaudit.readers import snapshots
 from graphaudit.readers.files import File, Folder
 from graphaudit.reports.base import Failures
 from graphaudit.sources import registry, store
+from graphaudit.sources.applicability import InapplicableOption, SharedOptions
 from graphaudit.sources.placing import place_of, protected
 from graphaudit.sources.resolving import resolve
 from graphaudit.sources.source import BENCHMARK, Source
@@ -116,12 +117,14 @@ class Request:
         else:
             named = [(None, one) for one in sources or ()]
         named += [(None, BENCHMARK + name) for name in (registry.suite(suite) if suite else ())]
-        results, failures = [], []
+        results, failures, shared = [], [], SharedOptions(len(named))
         with progress.task("Graphs", len(named)) as advance:
             for name, one in named:
                 try:
-                    results.append(work(self.source(one, name)))
+                    results.append(shared.run(work, self.source(one, name)))
                 except GraphAuditError as error:
+                    if isinstance(error, InapplicableOption) and results:  # it applies to none
+                        raise
                     title = (
                         os.fspath(one) if isinstance(one, str | os.PathLike) else type(one).__name__
                     )

@@ -20,6 +20,7 @@ from graphaudit.options import Options
 from graphaudit.reports.stats import Stats
 from graphaudit.reports.table import StatsTable, is_homophilous
 from graphaudit.sources import registry
+from graphaudit.sources.applicability import for_each
 from graphaudit.sources.source import Source
 
 
@@ -77,7 +78,7 @@ def table(
         try:
             return [measure(source)]
         except SeveralRelations as several:
-            return [measure(source.along(name)) for name in several.names]
+            return for_each(measure, map(source.along, several.names))
 
     found, failures = request.each(sources, suite, each_relation)
     rows = [row for some in found for row in some]

@@ -14,7 +14,8 @@ from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
 from graphaudit.model.routes import evident, no_such_relation, with_choice
 from graphaudit.model.tables import EDGES
-from graphaudit.sources import prepared, trust
+from graphaudit.schema import other_tasks
+from graphaudit.sources import applicability, prepared, trust
 from graphaudit.sources.placing import read_dataset
 from graphaudit.sources.source import Source
 
@@ -35,18 +36,23 @@ class Builder:
 
     @cached_property
     def view(self) -> View:
-        return self.dataset.view(self.source.all_options.relation, self.source.reach)
+        view = self.dataset.view(self.source.all_options.relation, self.source.reach)
+        caveats = applicability.caveats_of_view(self.source, self.dataset, view)
+        caveats += other_tasks.of_view(view)
+        return replace(view, origin=replace(view.origin, notes=caveats + view.origin.notes))
 
     @cached_property
     def ready(self) -> Graph | None:
         """The graph, if it is there without parsing: loaded, or as a prepared copy."""
         source = self.source
         if source.loaded is not None:
+            applicability.check_built_graph(source, source.loaded)
             return self._with_split(_chosen(source.loaded, source))
         card = prepared.card_of(source)
         if card is None or source.afresh or (found := prepared.load(card)) is None:
             return None
         graph, has_features = found
+        applicability.check_built_graph(source, graph)
         origin = replace(graph.origin, name=source.name)
         features = Features(self._features) if has_features else None
         return self._with_split(replace(graph, origin=origin, features=features))
@@ -64,7 +70,8 @@ class Builder:
             trust.check_counts(
                 self.source, nodes=graph.nodes, edges=graph.links, classes=len(graph.classes)
             )
-        if (card := prepared.card_of(self.source)) and not self._split:  # a copy has every split
+        # A copy has every split, and serves runs with other options.
+        if (card := prepared.card_of(self.source)) and not (self._split or graph.origin.caveats):
             prepared.save(card, graph)
         return graph
 

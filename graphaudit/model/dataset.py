@@ -39,6 +39,7 @@ class Dataset:
     nodes: Mapping[str, NodeTable]  # by type; the first has the target
     edges: Mapping[str, EdgeTable]  # by relation
     origin: Origin
+    unmet_options: tuple[str, ...] = ()  # given, but without what they require
 
     def view(self, relation: str | None = None, reach: Reach = "one") -> View:
         kind, nodes = next(iter(self.nodes.items()))

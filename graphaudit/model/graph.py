@@ -121,6 +121,12 @@ class Splits:
         return Splits(**{part: change(masks) for part, masks in vars(self).items()})
 
 
+class Caveat(str):
+    """A note on something that the input has and the report does not cover. It is shown first."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Origin:
     """Where a graph came from, and how it was read."""
@@ -159,6 +165,10 @@ class Origin:
     def first_split(self) -> int:
         """The dataset's number for the graph's first split: 1, unless `--split` chose another."""
         return self.options.get("split", 1)
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        return [note for note in self.notes if isinstance(note, Caveat)]
 
     def with_rows_of(self, origins: Iterable[Origin]) -> Origin:
         """With the row accounts of these origins, which are those of its graph's relations."""

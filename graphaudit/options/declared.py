@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from datetime import date
-from enum import Enum
+from enum import Enum, StrEnum
 from typing import Annotated, Any, Literal, TypedDict, get_args
 
 from msgspec import Meta
@@ -19,6 +19,22 @@ class Purpose(Enum):
     ENGINE = "Engine"
 
 
+class Requires(StrEnum):
+    """What a source must have for an option to apply. `schema.requirements` tests for each."""
+
+    TEXT_FILE = "a text file, such as CSV"
+    OPEN_HEADER = "a text file or a sheet that may have a header"
+    EDGE_TABLE = "one table of edges, whose endpoint columns are not fixed by its format"
+    WEIGHTS = "a relation among the labelled nodes that has this column"
+    NODE_TABLE = "a table of labels, whose id column is not fixed by its format"
+    NAMED_LABELS = "labels that stand among named columns, arrays or attributes"
+    FEATURE_TABLE = "features from a table, by --feature-cols or --features"
+    SINGLE_LABEL = "one label for each node"
+    LABELS_BY_ROW = "labels that go by row, without ids, in a format that leaves the first id open"
+    NODE_TYPE = "a format with node types"
+    SHARED_NEIGHBOURS = "a relation to nodes of another type"
+
+
 @dataclass(frozen=True)
 class About:
     purpose: Purpose
@@ -27,6 +43,7 @@ class About:
     _: KW_ONLY
     repeatable: bool = False  # takes one value or many, and holds them as a tuple of texts
     opposite: str | None = None  # the flag that gives False
+    requires: Requires | None = None  # None: every source applies it, or says why it cannot
 
 
 ColumnName = str | int  # or its position, from 1
@@ -54,29 +71,54 @@ class Options(TypedDict, total=False):
     name: Annotated[str | None, About(Purpose.FILES, "The graph's name in the report.", "NAME")]
     header: Annotated[
         Literal["both", "edges", "labels", "none"] | None,
-        About(Purpose.FILES, "Which files have a header.", "WHICH"),
+        About(Purpose.FILES, "Which files have a header.", "WHICH", requires=Requires.OPEN_HEADER),
     ]
     literal_quotes: Annotated[
-        bool | None, About(Purpose.FILES, "Quotes in text files are ordinary characters.")
+        bool | None,
+        About(
+            Purpose.FILES,
+            "Quotes in text files are ordinary characters.",
+            requires=Requires.TEXT_FILE,
+        ),
     ]
     offline: Annotated[bool | None, About(Purpose.FILES, "Never use the network.")]
 
     source_col: Annotated[
         ColumnName | None,
-        About(Purpose.COLUMNS, "The edges' source column: a name, or a position from 1.", "COL"),
+        About(
+            Purpose.COLUMNS,
+            "The edges' source column: a name, or a position from 1.",
+            "COL",
+            requires=Requires.EDGE_TABLE,
+        ),
     ]
     target_col: Annotated[
-        ColumnName | None, About(Purpose.COLUMNS, "The edges' target column.", "COL")
+        ColumnName | None,
+        About(Purpose.COLUMNS, "The edges' target column.", "COL", requires=Requires.EDGE_TABLE),
     ]
     weight_col: Annotated[
-        ColumnName | None, About(Purpose.COLUMNS, "Weight the edges by this column.", "COL")
+        ColumnName | None,
+        About(
+            Purpose.COLUMNS, "Weight the edges by this column.", "COL", requires=Requires.WEIGHTS
+        ),
     ]
     id_col: Annotated[
         ColumnName | None,
-        About(Purpose.COLUMNS, "The label file's id column; none if row i is node i.", "COL"),
+        About(
+            Purpose.COLUMNS,
+            "The label file's id column; none if row i is node i.",
+            "COL",
+            requires=Requires.NODE_TABLE,
+        ),
     ]
     label_col: Annotated[
-        ColumnName | None, About(Purpose.COLUMNS, "The label column, array or attribute.", "COL")
+        ColumnName | None,
+        About(
+            Purpose.COLUMNS,
+            "The label column, array or attribute.",
+            "COL",
+            requires=Requires.NAMED_LABELS,
+        ),
     ]
     category_cols: Annotated[
         str | Collection[str] | None,
@@ -84,6 +126,7 @@ class Options(TypedDict, total=False):
             Purpose.COLUMNS,
             "Feature columns whose numbers are categories.",
             "COLS",
+            requires=Requires.FEATURE_TABLE,
             repeatable=True,
         ),
     ]
@@ -116,11 +159,21 @@ class Options(TypedDict, total=False):
     ]
     bins: Annotated[
         Annotated[int, Meta(ge=2, le=10**6)] | None,
-        About(Purpose.VALUES, "Cut a numeric label into K quantile classes.", "K"),
+        About(
+            Purpose.VALUES,
+            "Cut a numeric label into K quantile classes.",
+            "K",
+            requires=Requires.SINGLE_LABEL,
+        ),
     ]
     first_id: Annotated[
         Annotated[int, Meta(ge=0, le=1)] | None,
-        About(Purpose.VALUES, "The id of the first label row, where labels go by row.", "0|1"),
+        About(
+            Purpose.VALUES,
+            "The id of the first label row, where labels go by row.",
+            "0|1",
+            requires=Requires.LABELS_BY_ROW,
+        ),
     ]
     id_case: Annotated[
         Literal["keep", "fold"] | None,
@@ -153,11 +206,22 @@ class Options(TypedDict, total=False):
         About(Purpose.RELATIONS, "One relation for each value of this edge column.", "COL"),
     ]
     node_type: Annotated[
-        str | None, About(Purpose.RELATIONS, "The type of node that has the labels.", "TYPE")
+        str | None,
+        About(
+            Purpose.RELATIONS,
+            "The type of node that has the labels.",
+            "TYPE",
+            requires=Requires.NODE_TYPE,
+        ),
     ]
     projection: Annotated[
         Literal["members", "pairs"] | None,
-        About(Purpose.RELATIONS, "How shared neighbours become edges.", "HOW"),
+        About(
+            Purpose.RELATIONS,
+            "How shared neighbours become edges.",
+            "HOW",
+            requires=Requires.SHARED_NEIGHBOURS,
+        ),
     ]
     time_col: Annotated[
         ColumnName | None, About(Purpose.RELATIONS, "The edges' dates or numbers of time.", "COL")

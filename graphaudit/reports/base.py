@@ -11,9 +11,9 @@ from msgspec import structs
 
 from graphaudit import privacy, storage
 from graphaudit.errors import GraphAuditError, UsageError, quoted
-from graphaudit.model.graph import Origin
+from graphaudit.model.graph import Caveat, Origin
 from graphaudit.render import terminal
-from graphaudit.render.document import Document, Grid, Label
+from graphaudit.render.document import Document, Grid, Label, Paragraph
 
 SCHEMA = 1
 FORMATS = ("text", "csv", "json", "markdown", "latex", "html")
@@ -72,11 +72,28 @@ class Report(ABC):
 
     def shown(self, digits: int | None, *, pictures: bool = False) -> Document:
         """Unless the digits are given, figures get enough to differ."""
-        found = self.document(self._digits(digits), pictures=pictures)
+        found = self._with_caveats_first(self.document(self._digits(digits), pictures=pictures))
         if digits is not None:
             return found
         blocks = [b.sharpened(found.digits) if isinstance(b, Grid) else b for b in found.blocks]
         return structs.replace(found, blocks=blocks)
+
+    def _with_caveats_first(self, document: Document) -> Document:
+        """What the input has and the report does not cover must be read before any verdict."""
+        origins = self._origins()
+        caveats = [
+            f"{origin.name}: {caveat}" if len(origins) > 1 else caveat
+            for origin in origins
+            for caveat in origin.caveats
+        ]
+        blocks = []
+        for block in document.blocks:
+            if not (isinstance(block, Paragraph) and isinstance(block.text, Caveat)):
+                blocks.append(block)
+            elif not origins:
+                caveats.append(block.text)
+        first = [Paragraph(caveat, "warning") for caveat in dict.fromkeys(caveats)]
+        return structs.replace(document, blocks=[*first, *blocks])
 
     def render(
         self,

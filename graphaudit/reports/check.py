@@ -87,7 +87,11 @@ class _Gate(NodeReport):
         ]
         if kind == "junit":
             return ci.as_junit(cases)
-        lines = (line for check in checks for line in (check.headline, *check.omissions()))
+        lines = (
+            line
+            for check in checks
+            for line in (*check.origin.caveats, check.headline, *check.omissions())
+        )
         return ci.as_annotations(cases) + "".join(f"{inert(visible(line))}\n" for line in lines)
 
 

@@ -28,6 +28,11 @@ def named(name: str, columns: Sequence[str], wanted: str, option: str) -> int:
     )
 
 
+def is_named(columns: Sequence[str], wanted: str) -> bool:
+    """Whether a column has this name, in any of the spellings that `named` accepts."""
+    return bool(matching(columns, [names.key(wanted)]))
+
+
 def only(name: str, columns: Sequence[str], candidates: list[int], role: str, option: str) -> int:
     if len(candidates) == 1:
         return candidates[0]

@@ -1,6 +1,6 @@
 """From inputs by role to a Dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,16 @@ from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
 from graphaudit.readers.formats.loading import loaded
 from graphaudit.readers.layouts import ogb
-from graphaudit.schema import counting, kinds, proposals, relations, respelling, typed_graphs
+from graphaudit.schema import (
+    counting,
+    kinds,
+    other_tasks,
+    proposals,
+    relations,
+    requirements,
+    respelling,
+    typed_graphs,
+)
 from graphaudit.schema.blank_keys import without_blank_keys
 from graphaudit.schema.edge_columns import possible_ends
 from graphaudit.schema.inputs import (
@@ -38,16 +47,32 @@ READERS = ("auto", "planetoid", "ogb", "geom-gcn", "linqs")
 
 
 def read(
-    reader: str, inputs: Mapping[str, Any], options: ReadOptions, *, carded: bool = False
+    reader: str,
+    inputs: Mapping[str, Any],
+    options: ReadOptions,
+    *,
+    carded: bool = False,
+    checked: Collection[str] = (),
 ) -> Dataset:
-    """Each input is a File, a Folder or an object in memory. `carded`: a card names them."""
+    """Each input is a File, a Folder or an object in memory. `carded`: a card names them.
+
+    The dataset lists those of the options in `checked` that it gives nothing to act on.
+    """
     stated, edges = inputs.get("relations"), inputs.get("edges")
     if reader == "auto" and suffix_of(edges) in (".mat", ".npz", ".pt"):
         edges = loaded(inputs["edges"])
+    caveats = other_tasks.of_object(
+        name_of(inputs.get("edges"), "edges"),
+        edges,
+        options,
+        has_labels="labels" in inputs,
+        carded=carded,
+    )
     if stated is not None:
         draft = _of_relations(stated, inputs, options)
     elif reader == "ogb" and ogb.has_types(inputs["edges"]):
         draft = _of_typed_graph(typed_graphs.of_ogb(inputs["edges"], options), inputs, options)
+        draft = structs.replace(draft, reader=reader)
     elif typed := typed_graphs.of_object(name_of(inputs.get("edges"), "edges"), edges, options):
         draft = _of_typed_graph(typed, inputs, options)
     else:
@@ -57,7 +82,17 @@ def read(
         name: without_blank_keys(table, options, ask=not carded) if table.is_optional else table
         for name, table in draft.edges.items()
     }
-    return _finished(structs.replace(draft, edges=tables), inputs, options)
+    origin = replace(draft.origin, notes=caveats + draft.origin.notes)
+    dataset = _finished(structs.replace(draft, edges=tables, origin=origin), inputs, options)
+    reading = requirements.Reading(
+        dataset=dataset,
+        inputs=inputs,
+        options=options,
+        reader=draft.reader,
+        labels=draft.labels,
+        has_edge_table=draft.has_edge_table,
+    )
+    return replace(dataset, unmet_options=requirements.unmet(checked, reading))
 
 
 class _Draft(Struct, frozen=True, eq=False):
@@ -67,6 +102,7 @@ class _Draft(Struct, frozen=True, eq=False):
     origin: Origin  # without what the labels say of themselves
     held: Any = None  # what the edge file held beside labels from elsewhere
     reader: str = "auto"
+    has_edge_table: bool = False  # the endpoints were chosen among the columns of one table
 
 
 def _finished(draft: _Draft, inputs: Mapping[str, Any], options: ReadOptions) -> Dataset:
@@ -147,6 +183,11 @@ def _of_relations(found: Relations, inputs: Mapping[str, Any], options: ReadOpti
     edges = {n: relations.read_stated(one, kind, side, options) for n, one in found.stated.items()}
     stated = {n: {"edges": name_of(one.place, n), **one.keys} for n, one in found.stated.items()}
     origin = Origin(name="graph", files=_files(inputs), options=chosen, relations=stated)
+    weights = (
+        table.table.title(table.weight) for table in edges.values() if table.weight is not None
+    )
+    if options.weight_col and (columns := dict.fromkeys(weights)):
+        origin = replace(origin, columns={"weight": " and ".join(columns)})
     return _Draft(kind, labels, edges, origin)
 
 
@@ -155,7 +196,10 @@ def _of_typed_graph(typed: TypedGraph, inputs: Mapping[str, Any], options: ReadO
     labels = _given_labels(inputs, options)[0] if "labels" in inputs else typed.labels
     if labels is None:
         raise _no_labels(name_of(inputs["edges"], "edges"))
-    return _Draft(typed.kind, labels, typed.edges, Origin(name="graph", files=_files(inputs)))
+    edges = {
+        name: Links(edges=table).as_asked(options).edges for name, table in typed.edges.items()
+    }
+    return _Draft(typed.kind, labels, edges, Origin(name="graph", files=_files(inputs)))
 
 
 def _of_one_table(
@@ -214,7 +258,15 @@ def _of_one_table(
         options=chosen if reader == "auto" and not is_linqs else {"reader": reader},
         notes=links.notes + (() if bipartite else relations.doubts(typed, options)),
     )
-    return _Draft(kind, labels, typed, origin, None if given is None else held, reader)
+    return _Draft(
+        kind,
+        labels,
+        typed,
+        origin,
+        None if given is None else held,
+        "linqs" if is_linqs else reader,
+        has_edge_table=isinstance(rows, Table),
+    )
 
 
 def _with_roles(

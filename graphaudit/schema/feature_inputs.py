@@ -59,6 +59,11 @@ def from_node_table(nodes: NodeTable, options: ReadOptions) -> tuple[NodeTable, 
     return replace(nodes, features=read), notes
 
 
+def category_columns(table: Table, options: ReadOptions) -> list[int]:
+    words = _words(table, options.category_cols)
+    return [columns.named(table.name, table.columns, word, "--category-cols") for word in words]
+
+
 def _words(table: Table, wanted: Sequence[str]) -> list[str]:
     """Texts are split at commas, unless they are a column's whole name."""
     pieces = (piece for text in wanted for piece in _split(text, table.columns))
@@ -205,10 +210,7 @@ def _read(
         raise _no_features(table.name)
     ids = None if node is None else join_ids([batch[node] for batch in batches])
     titled = ((table.title(at), [batch.pop(at) for batch in batches]) for at in used)  # frees each
-    codes = (
-        columns.named(table.name, table.columns, word, "--category-cols")
-        for word in _words(table, options.category_cols)
-    )
+    codes = category_columns(table, options)
     found = encoding.encode(table.name, titled, set(map(table.title, codes)))
     return FeatureRows(table.name, ids, *found, table)
 

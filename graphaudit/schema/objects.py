@@ -9,6 +9,7 @@ from graphaudit.model.tables import EdgeTable, NodeTable
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import reading
 from graphaudit.readers.formats import matrices, objects
+from graphaudit.schema import columns
 from graphaudit.schema.bundle import links_of_bundle
 from graphaudit.schema.networks import links_of_network, named_as
 from graphaudit.schema.tables import Labels, Links
@@ -52,6 +53,8 @@ def _links_of_array(name: str, thing: Any, options: ReadOptions) -> Links:
     if array.ndim != 2 or array.shape[1] != 3:
         raise UsageError(f"{name} has no weights.", "give rows of source, target and weight")
     table = Table.of(name, dict(zip(("source", "target", "weight"), array.T, strict=True)))
+    if columns.given(table, options.weight_col, "--weight-col") != 2:
+        raise UsageError(f"The weights of {name} are its third column.", "give weight_col=3")
     return Links(edges=EdgeTable(table=table, weight=2))
 
 

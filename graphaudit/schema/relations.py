@@ -36,6 +36,7 @@ class Stated(Struct, frozen=True, eq=False):
     place: Any
     keys: Mapping[str, str]
     optional: bool = False  # a row that lacks an end is no link
+    is_weight_overruled: bool = False  # the user's --weight-col comes before the one in `keys`
 
 
 class Relations(Struct, frozen=True, eq=False):
@@ -60,8 +61,9 @@ def read_stated(stated: Stated, kind: str, nodes: NodeSide, options: ReadOptions
     side = nodes if source == target == kind else None
     rows, _ = open_edges(stated.place, None, side, replace(asked, via=None if side else target))
     if isinstance(rows, Table):
-        if side and options.weight_col in rows.columns:
-            asked = replace(asked, weight_col=asked.weight_col or options.weight_col)
+        may_choose = stated.is_weight_overruled or not asked.weight_col
+        if side and may_choose and _has_weight_column(rows, options.weight_col, asked, nodes):
+            asked = replace(asked, weight_col=options.weight_col)
         keys = None
         if side and len(rows.columns) > 2 and not (asked.source_col and asked.target_col):
             keys = side.keys(side.ids.columns[0], None)
@@ -76,6 +78,24 @@ def read_stated(stated: Stated, kind: str, nodes: NodeSide, options: ReadOptions
         table = respelling.whole_numbers(table, [edges.source, edges.target])
     edges = kinds.with_types(replace(edges, table=table), source, target)
     return replace(edges, is_optional=True) if stated.optional else edges
+
+
+def _has_weight_column(table: Table, wanted: str | None, own: ReadOptions, nodes: NodeSide) -> bool:
+    """Whether --weight-col, which is given once for all relations, means a column of this one.
+
+    A position never means an endpoint, or a column of the node table.
+    """
+    if wanted is None:
+        return False
+    if not columns.is_named(table.columns, wanted):
+        is_position = wanted.isdecimal() and 1 <= int(wanted) <= len(table.columns)
+        if not is_position or table.name == nodes.table.name:
+            return False
+    endpoints = (
+        columns.given(table, own.source_col, "--source-col"),
+        columns.given(table, own.target_col, "--target-col"),
+    )
+    return len(table.columns) > 2 and columns.given(table, wanted, "--weight-col") not in endpoints
 
 
 def ends_by_title(table: Table, source: str, target: str, options: ReadOptions) -> ReadOptions:

@@ -25,6 +25,7 @@ class Labels:
     nodes: NodeTable
     titles: dict[str, str] = field(default_factory=dict)  # of the columns, by role
     notes: tuple[str, ...] = ()
+    is_table: bool = False  # the id and the label were chosen among a table's columns
 
     def as_asked(self, options: ReadOptions) -> "Labels":
         """Under --skip-id and --id-case."""
@@ -99,7 +100,9 @@ def labels_of_table(table: Table, node: int | None, options: ReadOptions) -> Lab
     notes = table.notes + _positions_in_frame(table, options)
     if class_names and options.label_col is None and options.label_type is None:
         notes += (f"The labels are the columns {listed(class_names, 5)}. --label-col takes one.",)
-    return Labels(nodes=with_split_columns(nodes, found.splits), titles=titles, notes=notes)
+    return Labels(
+        nodes=with_split_columns(nodes, found.splits), titles=titles, notes=notes, is_table=True
+    )
 
 
 def _positions_in_frame(table: Table, options: ReadOptions) -> tuple[str, ...]:

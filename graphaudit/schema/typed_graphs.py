@@ -77,7 +77,7 @@ def _of_hetero_data(name: str, data: Any, options: ReadOptions) -> TypedGraph:
     for triple in data.edge_types:
         own = arrays_of(triple)
         asked = {
-            key: value if (value := getattr(options, key)) in own.arrays else None
+            key: own.find([names.key(value)]) if (value := getattr(options, key)) else None
             for key in ("weight_col", "time_col")
         }
         links = bundle.links_of_bundle(own, ReadOptions.parse(asked), with_labels=False)

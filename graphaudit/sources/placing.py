@@ -13,9 +13,10 @@ from graphaudit.options import ReadOptions
 from graphaudit.privacy import with_cause
 from graphaudit.readers.files import URI, File, Folder, local, members
 from graphaudit.readers.locating import locate, unzipped
-from graphaudit.schema import datasets
+from graphaudit.schema import datasets, other_tasks
 from graphaudit.schema.relations import Relations, Stated, files_of
 from graphaudit.sources import registry, store
+from graphaudit.sources.applicability import checked_options
 from graphaudit.sources.cards import FEATURE_ROLES, RELATION, Card, FileSpec
 from graphaudit.sources.source import Source
 
@@ -33,10 +34,17 @@ def read_dataset(source: Source) -> Dataset:
         single = {role: spec for role, spec in card.files.items() if role not in card.listed_splits}
         inputs = {role: _place(source, card, role, spec) for role, spec in single.items()} | inputs
     if card and card.relations:
-        stated = {n: Stated(inputs.pop(RELATION + n), keys) for n, keys in card.relations.items()}
+        overruled = "weight_col" in source.typed
+        stated = {
+            n: Stated(inputs.pop(RELATION + n), keys, is_weight_overruled=overruled)
+            for n, keys in card.relations.items()
+        }
         inputs["relations"] = Relations(stated)
     passed_over: tuple[str, ...] = ()
     options = source.all_options
+    caveats = other_tasks.of_files(
+        inputs.get("edges"), inputs.get("labels"), carded=card is not None
+    )
     if reader == "auto" and isinstance(folder := inputs.get("edges"), Folder):
         from graphaudit.schema.folders import find_layout
 
@@ -56,14 +64,17 @@ def read_dataset(source: Source) -> Dataset:
         except DownloadError as error:
             notes = (with_cause("The splits could not be fetched.", error),)
     inputs = {role: protected(place) for role, place in inputs.items()}
-    dataset = datasets.read(reader, inputs, options, carded=card is not None)
+    dataset = datasets.read(
+        reader, inputs, options, carded=card is not None, checked=checked_options(source)
+    )
+    caveats += other_tasks.of_passed_over(passed_over)
     if card and card.first_test_step:
         from graphaudit.sources.time_steps import with_time_steps
 
         steps = _place(source, card, "features", card.files["features"])
         dataset = with_time_steps(dataset, source, steps, card.first_test_step)
     origin = _origin(source, dataset.origin)
-    origin = replace(origin, passed_over=passed_over, notes=origin.notes + notes)
+    origin = replace(origin, passed_over=passed_over, notes=caveats + origin.notes + notes)
     may_be_made_up = passed_over or ".zip" in (source.path or "")
     if may_be_made_up and not all(_is_as_named(inputs.get(role)) for role in ("edges", "labels")):
         origin = replace(origin, no_card="no glob names just the parts of its tables")

@@ -25,12 +25,13 @@ def resolve(
 ) -> Source:
     """`others` has the labels, features and splits that were given apart from the source."""
     inputs = {role: thing for role, thing in others.items() if thing is not None}
+    typed = frozenset(options.given())
     if isinstance(source, Graph):
-        if inputs or set(options.given()) - {"name", "relation", "projection", "split"}:
+        if inputs or typed - {"name", "relation", "projection", "split"}:
             raise UsageError("A Graph is already read.", "give labels and options to load()")
         name = options.name or source.name
         graph = replace(source, origin=replace(source.origin, name=name))
-        return Source(name=name, options=options, loaded=graph)
+        return Source(name=name, options=options, loaded=graph, typed=typed)
     labels = inputs.get("labels")
     if objects.is_network(source) and isinstance(labels, str) and not Path(labels).exists():
         options = replace(options, label_col=inputs.pop("labels"))
@@ -49,7 +50,15 @@ def resolve(
         else:
             inputs["edges"], name = place, _name_of(text)
     name = options.name or (card.name if card else name)
-    return Source(name=name, options=options, inputs=inputs, card=card, path=path, offline=offline)
+    return Source(
+        name=name,
+        options=options,
+        inputs=inputs,
+        card=card,
+        path=path,
+        offline=offline,
+        typed=typed,
+    )
 
 
 def _is_path(thing: Any) -> bool:

@@ -25,6 +25,10 @@ class Source:
     wants_splits: bool = True  # otherwise those that were only found in its folder are not read
     reach: Reach = "one"
     loaded: Graph | None = None
+    typed: frozenset[str] = frozenset()  # the options that the user gave; a command may add others
+    excused: frozenset[str] = (
+        frozenset()
+    )  # those that need not apply, as they may to another source
 
     @property
     def is_as_carded(self) -> bool:
