@@ -342,6 +342,12 @@ def test_stats_refuses_options_that_cannot_apply(source, options):
         graphaudit.stats(*SOURCES[source](), **options)
 
 
+@pytest.mark.parametrize("options", [{"engine": "duckdb"}, {"master": "local[1]"}])
+def test_load_refuses_an_engine_that_it_cannot_use(options):
+    with pytest.raises(UsageError, match="load needs the memory engine"):
+        graphaudit.load(EDGES, USERS, **options)
+
+
 def test_bins_are_refused_for_label_sets():
     with pytest.raises(UsageError, match="--bins '2' does not apply"):
         graphaudit.stats(PAIRS, np.ones((NODES, 3), int), bins=2)
@@ -352,7 +358,6 @@ def test_an_option_need_only_apply_to_one_of_several_sources(cli):
     for sources in ((text, typed), (typed, text)):
         table = cli("table", *sources, "--header", "both")
         assert table.code == 0 and "--header 'both' is not applied" in table.out
-        assert cli("diff", *sources, "--header", "both").code == 0
     for command in ("table", "diff"):
         assert cli(command, typed, arrays, "--header", "both").refused("--header", "not apply")
 

@@ -87,11 +87,11 @@ class Request:
         return open_tables(source, self._engine, needs)
 
     def load(self, source: SourceLike) -> Graph:
-        """The graph in memory, whatever the engine options."""
+        """The graph in memory, with all its relations."""
         needs = Needs(
             cost=costs.nothing, graph_for="load", splits=True, reach="chains", sets_need_edges=False
         )
-        return open_graph(self.source(source), EngineOptions(engine="memory"), needs)
+        return self._in_memory(source, needs)
 
     def plain_graph(self, source: SourceLike, purpose: str) -> Graph:
         """The same, with edges and one label for each node."""
@@ -103,7 +103,14 @@ class Request:
             edges_for=purpose,
             one_label_for=purpose,
         )
-        return open_graph(self.source(source), EngineOptions(engine="memory"), needs)
+        return self._in_memory(source, needs)
+
+    def _in_memory(self, source: SourceLike, needs: Needs) -> Graph:
+        """Even a Spark DataFrame is read into memory. Asking for another engine is an error."""
+        engine = self._engine
+        if engine.engine == "auto" and not engine.master:
+            engine = EngineOptions(engine="memory")
+        return open_graph(self.source(source), engine, needs)
 
     def each(
         self, sources: Sources | None, suite: str | None, work: Callable[[Source], Result]

@@ -73,7 +73,7 @@ def _missing_words(column: Column, is_filled: Array) -> dict[str, Array]:
     short = np.flatnonzero((lengths <= _LONGEST_BLANK) & is_filled)
     words = spelling.folded(arrays.to_text(arrays.take(column, short)))
     blank = np.flatnonzero(spelling.is_among(words, sorted(names.NOT_A_NUMBER)))
-    words = arrays.take(words, blank)
+    words = arrays.to_text(arrays.take(words, blank))
     return {
         word.strip(): short[blank[spelling.is_among(words, [word.strip()])]]
         for word in words.unique().tolist()

@@ -6,7 +6,7 @@ labels, those are audited, and a caveat heads the report.
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -100,7 +100,7 @@ def _keys(content: Any) -> Iterator[str]:
         yield from content.arrays
     elif _is_pyg_graph(content):
         yield from sorted(key for store in content.stores for key in store)
-    elif isinstance(content, Mapping) and "edge_index" in content:
+    elif isinstance(content, dict) and "edge_index" in content:
         yield from map(str, content)
     elif isinstance(content, tuple | list) and content and _is_pyg_graph(content[0]):
         yield from _keys(content[0])
