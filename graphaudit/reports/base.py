@@ -43,7 +43,7 @@ def check_caption(format: str, caption: str | None) -> None:
 class Report(ABC):
     formats: ClassVar[tuple[str, ...]] = FORMATS
     digits: ClassVar[int] = 2
-    cites: ClassVar[tuple[str, ...]] = ()  # papers to cite besides those of its measures
+    cites: ClassVar[tuple[str, ...]] = ()  # cited if its table has none of the standard measures
 
     def __post_init__(self) -> None:
         """Results are frozen dataclasses. Each remembers the files that were read to make it."""
@@ -173,7 +173,7 @@ class Report(ABC):
     def _measure_keys(self) -> list[str]:
         from graphaudit.reports.bibliography import measure_sources
 
-        return [*self.cites, *measure_sources(self.paper_table()[0])]
+        return measure_sources(self.paper_table()[0]) or list(self.cites)
 
     def _data_keys(self) -> list[str]:
         return list(dict.fromkeys(key for origin in self._origins() for key in origin.cite))

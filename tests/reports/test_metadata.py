@@ -161,3 +161,9 @@ def test_venues_and_licences_are_the_published_ones():
         assert "Neural Information Processing Systems" in entry and f"year = {{{year}}}" in entry
     assert registry.card("ogbn-mag").licence == "ODC-BY"
     assert registry.card("ogbn-proteins").licence == "CC0-1.0"
+
+
+def test_a_caption_cites_each_paper_once():
+    card = write_card(keys="directed: true")
+    assert graphaudit.stats(card).render("latex", caption="Ring").count("platonov2022") == 1
+    assert r"\cite{rossi2023}" in graphaudit.directed(card).render("latex", caption="Ring")
