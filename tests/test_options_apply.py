@@ -348,6 +348,10 @@ def test_load_refuses_an_engine_that_it_cannot_use(options):
         graphaudit.load(EDGES, USERS, **options)
 
 
+def test_synth_without_a_source_refuses_reading_options(cli):
+    assert cli("synth", "in-out", "-o", "out", "--weight-col", "w").refused("--weight-col")
+
+
 def test_bins_are_refused_for_label_sets():
     with pytest.raises(UsageError, match="--bins '2' does not apply"):
         graphaudit.stats(PAIRS, np.ones((NODES, 3), int), bins=2)

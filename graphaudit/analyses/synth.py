@@ -78,6 +78,8 @@ def synth(
     }
     given: dict[str, Any] = {key: value for key, value in parameters.items() if value is not None}
     generate = choose_model(model, given if source is None else {**given, "source": source})
+    if source is None:
+        _refuse_reading_options(model, shared, labels)
     for key in {"nodes", "classes", "k"} & set(given):
         given[key] = int(given[key])  # so that 1e6 will do
     if seed < 0:
@@ -105,3 +107,12 @@ def synth(
             folder, f"graphaudit {__version__} synth: {', '.join(recipe)}", shared.reading.name
         )
     return draw.graph(shared.reading.name or (folder.resolve().name if folder else model))
+
+
+def _refuse_reading_options(model: str, shared: Given, labels: LabelsLike | None) -> None:
+    inputs = {"labels": labels, "features": shared.features, "splits": shared.splits}
+    keys = [key for key, value in inputs.items() if value is not None]
+    keys += [key for key in shared.reading.given() if key != "name"]
+    if keys:
+        flag = "--" + keys[0].replace("_", "-")
+        raise UsageError(f"{flag} does not apply: {model} reads no SOURCE.", f"leave out {flag}")

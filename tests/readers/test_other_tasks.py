@@ -74,7 +74,9 @@ def test_other_columns_and_a_node_split_are_no_edge_split():
     users = pd.DataFrame({"user_id": range(NODES), "label": LABELS, "split": "train"})
     users.assign(referrer_id=PAIRS[:NODES, 1]).to_csv("users.csv", index=False)
     referrals = "{edges: users.csv, source_col: user_id, target_col: referrer_id}"
-    Path("shop.yaml").write_text(f"labels: users.csv\nrelations:\n  referrals: {referrals}\n")
+    Path("shop.yaml").write_text(
+        f"labels: users.csv\nid_col: user_id\nrelations:\n  referrals: {referrals}\n"
+    )
     assert graphaudit.stats("shop.yaml").origin.caveats == []
 
 
