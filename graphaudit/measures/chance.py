@@ -33,6 +33,7 @@ from graphaudit.measures.shuffles import shuffled_tables
 
 SIMULATED_CLASSES = 20
 RARE = 0.1  # a rare class has at most this share of the nodes, and half that of an average class
+FEWEST_RARE_ENDPOINTS = 20  # a rare class needs so many edge endpoints to have a lift
 _DRAWS = 499
 _TAIL = 0.023  # on each side: a 95% interval, with room for the luck of the draws
 _TIE = 1e-9
@@ -82,6 +83,7 @@ class Lift(Struct, frozen=True, kw_only=True):
     label: int  # its index among the classes
     own_share: float  # of its nodes' neighbours
     share: float  # of all nodes' neighbours
+    edges: float  # within the class, where an edge of average weight counts as one
     p_value: float  # that a shuffle gives as much to any rare class
 
     @property
@@ -143,12 +145,16 @@ def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> 
 
     By chance P[a, a] is q[a]^2, and for a rare class it is a Poisson count, whose standard
     deviation is in proportion to q[a]. So classes are compared by (P[a, a] - q[a]^2) / q[a].
+    A class with only a few edges is left out: its lift may be huge, yet says little of the graph.
     The best real class is set against the best of each draw, which allows for having chosen it.
     Without `tables` for all classes, a few rare ones are drawn, and stand for the others.
     """
     summary, linked = mixing.summary, mixing.linked
     p = summary.sizes[linked] / summary.sizes.sum()
-    rare = np.flatnonzero(p <= min(RARE, 0.5 / len(p)))
+    # An edge of average weight counts as one, and each linked node has at least one.
+    endpoints = np.maximum(mixing.q * 2 * summary.measured_edges, summary.connected)[linked]
+    has_enough = endpoints >= FEWEST_RARE_ENDPOINTS - _TIE
+    rare = np.flatnonzero((p <= min(RARE, 0.5 / len(p))) & has_enough)
     if not len(rare):
         return None
     real_q = mixing.q[linked[rare]]
@@ -172,6 +178,7 @@ def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> 
         label=int(linked[rare[best]]),
         own_share=float(mixing.r[rare[best]]),
         share=float(real_q[best]),
+        edges=float(mixing.r[rare[best]] * real_q[best] * summary.measured_edges),
         p_value=min(Chance.of(shuffled, float(real[best])).p_above * times, 1.0),
     )
 

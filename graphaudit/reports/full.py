@@ -49,6 +49,7 @@ class NodeFigures:
 class FullStats:
     figures: Mapping[str, float | None]
     undefined: Mapping[str, str]
+    chance: Mapping[str, Chance]  # of h_agg, if it is defined
     estimated: tuple[str, ...]
     classes: tuple[str, ...]
     per_class: list[ClassRow]
@@ -83,6 +84,7 @@ class FullStats:
     ) -> list[Block]:
         blocks: list[Block] = []
         if chance:
+            measures = {**measures, **self.figures}
             rows = [[key, measures[key], c.mean, c.low, c.high] for key, c in chance.items()]
             blocks += [
                 Heading("Against shuffled labels"),
@@ -125,6 +127,9 @@ class FullStats:
                 Heading(title),
                 figure_table({key: values[key] for key in keys}, self.undefined),
             ]
+            if "h_agg" in keys and (level := self.chance.get("h_agg")):
+                note = f"Shuffled labels give an h_agg of {shown(level.mean, digits)}."
+                blocks.append(Paragraph(note, "note"))
         return blocks + [Paragraph(f"~ {note}", "note") for note in self.estimate_notes(name)]
 
     def per_node(self) -> Any:

@@ -44,15 +44,19 @@ def plain_reading(
     homophily = _homophily(found, h_adj, chance["h_adj"], edges)
     information = _information(found, li_edge, chance["li_edge"])
     is_informative = found.information == "informative"
-    if found.lift is None or (found.homophily == "homophilous" and len(classes) > 2):
-        sentences = [homophily, information]
-    elif found.homophily == "homophilous":
-        sentences = [_lift(found.lift, classes), homophily]
-    elif len(classes) > 2 and (is_informative or found.homophily == "heterophilous"):
-        sentences = [_lift(found.lift, classes), homophily, information]
-    else:
-        averages = f"h_adj ({h_adj:z.2f}) and LI ({li_edge:.2f}) are averages, and understate that."
-        sentences = [_lift(found.lift, classes), averages]
+    sentences = [homophily, information]
+    if found.lift is not None:
+        lift, is_binary = _lift(found.lift, classes), len(classes) == 2
+        is_only_finding = found.homophily == found.information == "none"
+        if found.lift.edges < FEWEST_EDGES or not (is_binary or is_only_finding):
+            sentences.append(lift)
+        elif not is_binary:
+            sentences.insert(0, lift)
+        elif found.homophily == "homophilous":
+            sentences = [lift, homophily]
+        else:  # with two classes, the overall measures describe the same pattern
+            averages = f"h_adj ({h_adj:z.2f}) and LI ({li_edge:.2f}) are averages"
+            sentences = [lift, f"{averages}, and understate that."]
     if found.misleads:
         sentences.append(
             f"h_edge ({figures['h_edge']:.2f}) misleads here: shuffled labels would already give "

@@ -75,7 +75,7 @@ class Stats(NodeReport):
 
     @property
     def chance(self) -> Mapping[str, Chance]:
-        return self.against_chance.chances.levels
+        return {**self.against_chance.chances.levels, **(self.full.chance if self.full else {})}
 
     @property
     def judgement(self) -> Judgement | None:
