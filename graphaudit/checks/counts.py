@@ -19,6 +19,10 @@ def single_class(evidence: Evidence) -> Defects:
             f"Every labelled node has the class {listed(profile.classes)}.",
             evidence.engine.members([0]),
         )
+    elif not profile.classes and not evidence.count("measured_edges"):
+        raise NotRun("there are no classes, and no edge joins two labelled nodes")
+    elif profile.has_sets and "h_adj" in evidence.undefined:
+        yield Defect("Every node with an edge has the same labels.", evidence.engine.members([0]))
 
 
 def no_edges(evidence: Evidence) -> Defects:
@@ -45,14 +49,21 @@ def _part(count: int, total: int, whole: str) -> str:
     return f"{count:,} of {total:,} {whole} ({share(count, total)})"
 
 
+def _need_rows(evidence: Evidence) -> None:
+    if not evidence.count("rows"):
+        raise NotRun("there are no edge rows")
+
+
 def self_loops(evidence: Evidence) -> Defects:
     evidence.need_edges()
+    _need_rows(evidence)
     if count := evidence.count("self_loops"):
         part = _part(count, evidence.count("rows"), "rows")
         yield Defect(f"Rows with equal ends: {part}.", rows=evidence.engine.self_loops())
 
 
 def duplicate_edges(evidence: Evidence) -> Defects:
+    _need_rows(evidence)
     if not evidence.count("duplicate_rows"):
         return
     is_dated = evidence.engine.profile.dated
@@ -63,6 +74,8 @@ def duplicate_edges(evidence: Evidence) -> Defects:
 
 
 def isolated_nodes(evidence: Evidence) -> Defects:
+    if not evidence.engine.profile.labelled:
+        raise NotRun("no node has a label")
     if count := evidence.count("isolated_nodes"):
         part = _part(count, evidence.engine.profile.labelled, "labelled nodes")
         yield Defect(f"Nodes without a labelled neighbour: {part}.", evidence.engine.isolated())

@@ -57,7 +57,10 @@ def empty(evidence: Evidence) -> Defects:
 
 
 def small_test_set(evidence: Evidence) -> Defects:
-    for where, split in each_split(evidence):
+    splits = each_split(evidence)
+    if not any(split.nodes["test"] for _, split in splits):
+        raise NotRun("no split has test nodes")
+    for where, split in splits:
         sizes, classes = split.sizes["test"], evidence.engine.profile.classes
         if 0 < (count := sizes.sum() or split.nodes["test"]) < _FEWEST_TESTED:
             yield Defect(f"{where}the test set has only {count:,} nodes.")

@@ -20,9 +20,13 @@ def _node_times(evidence: Evidence) -> Times:
 
 def time_leakage(evidence: Evidence) -> Defects:
     times, graph = _node_times(evidence).values, evidence.nodes.graph()
+    undated = None
     for at, (where, _) in enumerate(each_split(evidence)):
         assert graph.splits is not None
         train, test = graph.splits.train[at], graph.splits.test[at]
+        for part, members in (("test", test), ("training", train)):
+            if np.isnan(times[members]).all():
+                undated = undated or f"{where.lower()}no {part} node has a date"
         late = np.flatnonzero(train & (times > np.nanmin(times[test], initial=np.inf)))
         if len(late):
             early = np.count_nonzero(times[test] < times[late].max())
@@ -33,6 +37,8 @@ def time_leakage(evidence: Evidence) -> Defects:
                 arrays.take(graph.ids, late),
             )
             return
+    if undated:
+        raise NotRun(undated)
 
 
 def edges_before_nodes(evidence: Evidence) -> Defects:
@@ -45,6 +51,8 @@ def edges_before_nodes(evidence: Evidence) -> Defects:
     born = born if graph.shared is not None else np.fmax(born, times.values[target])
     if rows.is_date and not np.nansum(rows.times % _DAY):  # the edges have days, and no hours
         born = born // _DAY * _DAY
+    if np.isnan(rows.times + born).all():
+        raise NotRun("no dated edge has an endpoint with a date")
     if len(early := np.flatnonzero(rows.times < born)):
         yield Defect(
             f"Rows that are older than one of their ends: {len(early):,} of {len(rows.keys):,} "

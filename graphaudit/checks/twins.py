@@ -18,6 +18,8 @@ def twin_leakage(evidence: Evidence) -> Defects:
     evidence.need_edges()
     if not profile.regression and len(profile.classes) < 2:
         raise NotRun(ONE_LABEL if profile.has_sets else "there are fewer than two classes")
+    if not profile.edges:
+        raise NotRun("there are no edges")
     if not (found := leaks(evidence.engine, evidence.settings.thresholds.twin_share)):
         return
     worst = found[0]
