@@ -5,6 +5,7 @@ from graphaudit.cli import options
 from graphaudit.cli.console import working
 from graphaudit.cli.declare import Option, command
 from graphaudit.cli.output import Output
+from graphaudit.cli.verifying import reject_beside_verify
 
 
 @command(
@@ -27,6 +28,8 @@ def run(sources: tuple[str, ...], suite: str | None, hops: int, verify: bool, **
       graphaudit directed follows.csv --labels users.csv --weight-col count
       graphaudit directed --suite directed -o table.tex
     """
+    if verify:
+        reject_beside_verify({**given, "hops": None if hops == 2 else hops}, "hops")
     output = Output.taken_from(given)
     if verify:
         with working():

@@ -5,6 +5,7 @@ from graphaudit.cli import options
 from graphaudit.cli.console import working
 from graphaudit.cli.declare import Option, command
 from graphaudit.cli.output import Output
+from graphaudit.cli.verifying import reject_beside_verify
 
 
 @command(
@@ -31,6 +32,8 @@ def run(sources: tuple[str, ...], verify: bool, **given: Any) -> None:
       graphaudit table --suite table1 --columns h_adj,li_edge --sort h_adj
       graphaudit table --verify
     """
+    if verify:
+        reject_beside_verify(given, "columns", "sort", "transpose", "full")
     output = Output.taken_from(given)
     layout = {
         key: given.pop(key) for key in ("columns", "sort", "transpose", "full", "as_published")
