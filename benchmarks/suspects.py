@@ -1,34 +1,61 @@
-"""F1 of `suspects` beside cleanlab, with a tenth of the labels flipped.
+"""How often `suspects` names nodes on exact labels, and its F1 on flipped labels.
 
+    python benchmarks/suspects.py exact
+    python benchmarks/suspects.py flipped
     pip install cleanlab torch torch-geometric scikit-learn
-    python benchmarks/suspects.py
+    python benchmarks/suspects.py cleanlab
 
-prints the table of docs/audit.md. cleanlab gets probabilities that are held out in five folds.
+print the tables of docs/audit.md. cleanlab gets probabilities that are held out in five folds.
 """
 
+import argparse
 from dataclasses import replace
 
 import numpy as np
-import torch
-from cleanlab.filter import find_label_issues
+from label_graphs import GENERATORS, generated
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 import graphaudit
 
-FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
+SIZES = (60, 120, 200, 600, 2000)
+EXACT_BENCHMARKS = ("airports-brazil", "airports-europe", "airports-usa", "minesweeper")
 
 
-def by_gcn(graph, x, y):
+def flip(graph, noise="uniform"):
+    """The graph with a tenth of its labels flipped, and the nodes that have them."""
+    random, y, classes = np.random.default_rng(1), graph.labels.astype(np.int64), len(graph.classes)
+    flipped = random.permutation(len(y))[: len(y) // 10]
+    steps = random.integers(1, classes, len(flipped)) if noise == "uniform" else 1
+    y[flipped] = (y[flipped] + steps) % classes
+    return replace(graph, labels=y), flipped
+
+
+def print_naming_rates(seeds, *, flipped):
+    """For each generator and size, the number of graphs in which any node is named."""
+    print("| Generator |", " | ".join(map(str, SIZES)), "|\n" + "|---" * (len(SIZES) + 1) + "|")
+    totals = np.zeros(len(SIZES), int)
+    for name in GENERATORS:
+        counts = []
+        for size in SIZES:
+            graphs = (generated(name, size, seed) for seed in range(seeds))
+            graphs = (flip(graph)[0] if flipped else graph for graph in graphs)
+            counts.append(sum(len(graphaudit.suspects(graph)) > 0 for graph in graphs))
+        totals += counts
+        print(f"| {name} |", " | ".join(map(str, counts)), "|", flush=True)
+    print(f"| All {seeds * len(GENERATORS)} |", " | ".join(map(str, totals)), "|")
+
+
+def by_gcn(graph, x, y, folds):
     """Two layers of width 64, for 100 steps."""
+    import torch
+    from torch_geometric.nn.conv.gcn_conv import gcn_norm
+
     low, high = graph.edges.pairs()
     ends, weights = gcn_norm(torch.tensor(np.array([[*low, *high], [*high, *low]])), None, len(y))
     mean = torch.sparse_coo_tensor(ends, weights).to_sparse_csr()
     passed, labels = mean @ torch.tensor(x.toarray()), torch.tensor(y)
     found = np.zeros((len(y), y.max() + 1))
-    for train, held in FOLDS.split(y, y):
+    for train, held in folds.split(y, y):
         torch.manual_seed(0)
         layers = torch.nn.Linear(x.shape[1], 64), torch.nn.ReLU(), torch.nn.Dropout()
         model = torch.nn.Sequential(*layers, torch.nn.Linear(64, found.shape[1]))
@@ -43,19 +70,42 @@ def by_gcn(graph, x, y):
     return found
 
 
-print("| Graph | Noise | `suspects` | cleanlab, features | cleanlab, GCN |\n|---|---|---|---|---|")
-for name in ("cora", "cora-ml", "amazon-photo"):
-    graph = graphaudit.load(name)
-    x, classes = sparse.csr_array(graph.features()), len(graph.classes)
-    for noise in ("uniform", "pairwise"):
-        random, y = np.random.default_rng(1), graph.labels.astype(np.int64)
-        flipped = random.permutation(len(y))[: len(y) // 10]
-        steps = random.integers(1, classes, len(flipped)) if noise == "uniform" else 1
-        y[flipped] = (y[flipped] + steps) % classes
-        linear = cross_val_predict(LogisticRegression(), x, y, cv=FOLDS, method="predict_proba")
-        lists = [graphaudit.suspects(replace(graph, labels=y)).nodes]
-        lists += [
-            find_label_issues(y, p, n_jobs=1).nonzero()[0] for p in (linear, by_gcn(graph, x, y))
-        ]
-        scores = (2 * np.isin(one, flipped).sum() / (len(one) + len(flipped)) for one in lists)
-        print(f"| {name} | {noise} |", " | ".join(f"{f1:.2f}" for f1 in scores), "|", flush=True)
+def by_cleanlab(graph):
+    """The nodes that cleanlab names, given logistic regression and given a GCN."""
+    from cleanlab.filter import find_label_issues
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import StratifiedKFold, cross_val_predict
+
+    x, y = sparse.csr_array(graph.features()), graph.labels
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    linear = cross_val_predict(LogisticRegression(), x, y, cv=folds, method="predict_proba")
+    probabilities = linear, by_gcn(graph, x, y, folds)
+    return [find_label_issues(y, p, n_jobs=1).nonzero()[0] for p in probabilities]
+
+
+def print_f1(*, cleanlab):
+    header = ["Graph", "Noise", "`suspects`"]
+    header += ["cleanlab, features", "cleanlab, GCN"] if cleanlab else []
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+    for name in ("cora", "cora-ml", "amazon-photo"):
+        for noise in ("uniform", "pairwise"):
+            graph, flipped = flip(graphaudit.load(name), noise)
+            lists = [graphaudit.suspects(graph).nodes, *(by_cleanlab(graph) if cleanlab else [])]
+            f1 = (
+                2 * np.isin(named, flipped).sum() / (len(named) + len(flipped)) for named in lists
+            )
+            print(f"| {name} | {noise} |", " | ".join(f"{x:.2f}" for x in f1), "|", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("table", choices=["exact", "flipped", "cleanlab"])
+    parser.add_argument("--seeds", type=int, default=5, help="graphs of each generator and size")
+    arguments = parser.parse_args()
+    if arguments.table == "exact":
+        for name in EXACT_BENCHMARKS:
+            print(f"{name}: {graphaudit.suspects(name).summary}", flush=True)
+    else:
+        print_f1(cleanlab=arguments.table == "cleanlab")
+    if arguments.table != "cleanlab":
+        print_naming_rates(arguments.seeds, flipped=arguments.table == "flipped")

@@ -17,6 +17,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array
 from graphaudit.learn import links, noise, plan
+from graphaudit.learn.model_error import NOISY_SHARE
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.options import Options
@@ -24,7 +25,6 @@ from graphaudit.reports.parts import origin_notes
 from graphaudit.reports.suspects import Suspects
 
 _FEWEST_LABELS = 50
-_NOISY = 0.05
 
 
 NEEDS = replace(signal.NEEDS, cost=costs.suspects, graph_for="suspects", one_label_for="suspects")
@@ -63,17 +63,18 @@ def compute_suspects(graph: Graph) -> Suspects:
         notes = [f"The features could not be fetched, so none were used. {error.message}", *notes]
         found = noise.estimate(replace(graph, features=None), directed)
     obstacle = _obstacle(graph, found)
-    at = np.flatnonzero((found.scores > 0.5) & (obstacle is None))
+    at = np.flatnonzero((found.scores > 0.5) & (found.is_significant and obstacle is None))
     at = at[np.argsort(-found.scores[at], kind="stable")]
     nodes, suggested = found.nodes[at], found.suggested[at]
     agreeing, neighbours = _neighbours(graph, nodes, suggested)
+    share, margin = (found.share, found.margin) if found.is_significant else (0.0, NOISY_SHARE)
     return Suspects(
         name=graph.name,
         subject=graph.origin.subject,
         classes=graph.classes,
         labelled=len(found.nodes),
-        estimated_share=None if obstacle else found.share,
-        margin=found.margin,
+        estimated_share=None if obstacle else share,
+        margin=margin,
         obstacle=obstacle,
         nodes=nodes,
         ids=arrays.take(graph.ids, nodes),
@@ -89,11 +90,19 @@ def compute_suspects(graph: Graph) -> Suspects:
 
 def _obstacle(graph: Graph, found: noise.Noise) -> str | None:
     """Why the data cannot tell, if it cannot."""
-    if not found.can_tell:
-        return f"held-out models avoid only {max(found.skill, 0):.0%} of the error of a plain guess"
+    if found.skill < noise.LEAST_SKILL:
+        return (
+            f"held-out models avoid only {max(found.skill, 0):.0%} of the error of the "
+            "majority-class baseline"
+        )
     each = (replace(one, splits=None) for one in graph.each_relation() if one.shared is None)
     if any(twins.leaks(engine_for(one), Thresholds().twin_share) for one in each):
         return "twins make the models too sure, until graphaudit fix removes them"
+    if not found.is_significant and not found.is_clean:
+        return (
+            "the models' own error could explain the labels that they contradict, but so could "
+            f"{NOISY_SHARE:.0%} or more of wrong labels"
+        )
     return None
 
 
@@ -126,10 +135,10 @@ def label_noise(graph: Graph) -> Defects:
 
 
 def noise_defects(found: Suspects | str) -> Defects:
-    """Or why there are no suspects."""
+    """The rule's defect, given the suspects or the reason why there are none."""
     if isinstance(found, str):
         raise NotRun(found)
     if found.estimated_share is None:
         raise NotRun("the data cannot tell wrong labels from hard ones")
-    if found.estimated_share > max(_NOISY, 1.5 * found.margin):
+    if found.estimated_share > max(NOISY_SHARE, 1.5 * found.margin):
         yield Defect(found.summary, found.ids)

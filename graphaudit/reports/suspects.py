@@ -31,7 +31,7 @@ class Suspects(Report):
     classes: tuple[str, ...]
     labelled: int
     estimated_share: float | None  # of wrong labels; None where the data cannot tell
-    margin: float
+    margin: float  # how much higher the share could be, with 95% confidence
     obstacle: str | None  # why the data cannot tell
     nodes: Array
     ids: Ids
@@ -67,6 +67,12 @@ class Suspects(Report):
     def summary(self) -> str:
         if self.estimated_share is None:
             return f"The data cannot tell wrong labels from hard ones: {self.obstacle}."
+        if self.estimated_share == 0:
+            return (
+                "No node is a suspect: the models' own error explains the labels that they "
+                f"contradict. Up to {self.margin:.0%} of the {self.labelled:,} labels could still "
+                "be wrong."
+            )
         spread = f" (up to {self.estimated_share + self.margin:.1%})" if self.margin > 0.02 else ""
         return (
             f"About {self.estimated_share:.1%}{spread} of the {self.labelled:,} labels look wrong, "
