@@ -11,6 +11,7 @@ from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, SourceLike
 from graphaudit.engines.base import Engine, Needs
 from graphaudit.engines.choice import engine_for
+from graphaudit.engines.memory.label_sets import jaccard_of_rows
 from graphaudit.errors import UsageError
 from graphaudit.measures import catalogue, label_sets
 from graphaudit.measures.against_chance import AgainstChance
@@ -123,6 +124,13 @@ def compute_stats(
     found = plain = catalogue.measure(mixing, regression=profile.regression)
     if sets is not None:
         found = catalogue.measure_sets(sets)
+        if self_pairs and sets.measured_edges:
+            graph = engine.nodes()  # only the memory engine takes label sets
+            assert isinstance(graph, Graph) and graph.label_sets is not None
+            found.record("h_jaccard", jaccard_of_rows, graph, graph.label_sets)
+            footnotes.append(
+                "As published, h_jaccard is a mean over all rows, with self-loops and repeats."
+            )
     elif paired := self_pairs and engine.with_self_pairs():
         found = catalogue.measure(
             Mixing(paired, isolated_score_zero), regression=profile.regression

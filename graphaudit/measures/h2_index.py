@@ -1,0 +1,91 @@
+"""The H2 index of the H2GB benchmark, as `calcHomophily` in its package computes it.
+
+    h2_index = 1 - mean of h_adj over the metapaths
+
+A metapath is an ordered pair of relations, which may be the same one, that leads from the labelled
+type to any type and back. Its graph joins two nodes once if any such walk does, so a node is
+usually paired with itself too. Relations are unweighted, and can be walked in both directions.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+from statistics import fmean
+
+import numpy as np
+from scipy import sparse
+
+from graphaudit.kernels.keys import upper_matrix
+from graphaudit.kernels.runs import split_keys
+from graphaudit.kernels.types import Array, Sparse
+from graphaudit.measures.formulas import Undefined
+from graphaudit.model.graph import UNLABELLED, Graph
+
+_MOST_WALKS = 10**9  # of one metapath, which bounds the time
+_WALKS_AT_ONCE = 1 << 20  # which bounds the memory
+
+
+def h2_index(graph: Graph) -> float:
+    """Walks may pass through unlabelled nodes, but must begin and end at labelled ones."""
+    labelled = np.flatnonzero(graph.labels != UNLABELLED)
+    labels = graph.labels[labelled]
+    each = (
+        _adjusted_homophily(first[labelled], second[labelled].T.tocsr(), labels)
+        for first, second in _metapaths(graph)
+    )
+    if not (values := [value for value in each if value is not None]):
+        raise Undefined("no two-step metapath reaches more than one class")
+    return 1 - fmean(values)
+
+
+def _metapaths(graph: Graph) -> Iterator[tuple[Sparse, Sparse]]:
+    """Pairs of matrices from the graph's nodes to the nodes of one type."""
+    direct, by_shared_type = [], defaultdict(list)
+    for relation in graph.each_relation(chains=False):
+        if relation.origin.is_chain:
+            continue
+        if relation.shared is not None:
+            by_shared_type[relation.origin.route_types[1]].append(relation)
+        elif (self_pairs := relation.edges.self_pairs) is not None:  # it was loaded as pairs
+            yield _adjacency(relation, self_pairs), sparse.eye_array(graph.nodes, format="csr")
+        else:
+            direct.append(_adjacency(relation, relation.edges.loops))
+    for matrices in (direct, *map(_incidences, by_shared_type.values())):
+        yield from product(matrices, matrices)
+
+
+def _adjacency(graph: Graph, loops: Array) -> Sparse:
+    upper = upper_matrix(graph.edges.keys, graph.nodes)
+    diagonal = sparse.csr_array((np.ones(len(loops), np.float32), (loops, loops)), upper.shape)
+    return upper + upper.T + diagonal
+
+
+def _incidences(relations: list[Graph]) -> list[Sparse]:
+    """Each relation numbers its own shared nodes, so their columns are matched by id."""
+    columns: dict[str, int] = {}
+    entries = []
+    for relation in relations:
+        assert relation.shared is not None
+        names = map(str, relation.shared.far_ids.tolist())
+        numbers = np.array([columns.setdefault(name, len(columns)) for name in names], np.int64)
+        shared_nodes, members = split_keys(relation.shared.keys)
+        entries.append((np.ones(len(members), np.float32), (members, numbers[shared_nodes])))
+    return [sparse.csr_array(cells, (relations[0].nodes, len(columns))) for cells in entries]
+
+
+def _adjusted_homophily(outward: Sparse, back: Sparse, labels: Array) -> float | None:
+    """h_adj of the pairs in `outward @ back`, with the class shares of the second endpoints."""
+    walks = np.cumsum(outward @ np.diff(back.indptr).astype(float))
+    if (total := walks.max(initial=0)) > _MOST_WALKS:
+        raise Undefined(f"a metapath has {total:,.0f} walks, over the limit of {_MOST_WALKS:,}")
+    cuts = walks.searchsorted(np.arange(_WALKS_AT_ONCE, total, _WALKS_AT_ONCE))
+    alike, endpoints = 0, np.zeros(int(labels.max(initial=0)) + 1)
+    for rows in np.split(np.arange(len(labels)), np.unique(cuts)):
+        pairs = outward[rows] @ back
+        reached = labels[pairs.indices]
+        alike += np.count_nonzero(labels[rows].repeat(np.diff(pairs.indptr)) == reached)
+        endpoints += np.bincount(reached, minlength=len(endpoints))
+    if np.count_nonzero(endpoints) < 2:
+        return None
+    expected = np.square(endpoints / endpoints.sum()).sum()
+    return float((alike / endpoints.sum() - expected) / (1 - expected))
