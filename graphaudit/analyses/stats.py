@@ -186,7 +186,6 @@ def compute_stats(
         as_published=isolated_score_zero,
         weighted=profile.weighted,
         shared=profile.shared,
-        has_self_pairs=found is not plain and sets is None,
         by_label=label_sets.by_label(sets) if sets else None,
     )
 

@@ -61,7 +61,6 @@ class Stats(NodeReport):
     as_published: bool
     weighted: bool
     shared: bool  # nodes are linked by shared neighbours, and `edges` counts memberships
-    has_self_pairs: bool
     by_label: Sequence[LabelFigures] | None  # where nodes have sets of labels
     periods: "Periods | None" = None
     full: "FullStats | None" = None
