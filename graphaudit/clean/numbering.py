@@ -103,5 +103,10 @@ def merged(route: Route, rows: RouteRows) -> Relation:
         edges, (shared, counts) = no_edges(), merge_members(rows)
     is_chain = len(route.steps) > 1
     return Relation(
-        path=route.path, edges=edges, counts=counts, shared=shared, dated=dated, is_chain=is_chain
+        route_types=route.node_types,
+        edges=edges,
+        counts=counts,
+        shared=shared,
+        dated=dated,
+        is_chain=is_chain,
     )

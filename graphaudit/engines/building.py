@@ -62,7 +62,7 @@ class Builder:
 
     def graph(self) -> Graph:
         graph = self.ready or self._checked()
-        return _projected(graph) if self.source.all_options.projection == "pairs" else graph
+        return projected(graph) if self.source.all_options.projection == "pairs" else graph
 
     def _checked(self) -> Graph:
         with trust.distrusting(self.source):
@@ -99,7 +99,7 @@ def _chosen(graph: Graph, source: Source) -> Graph:
     return replace(graph, origin=origin).along(name)
 
 
-def _projected(graph: Graph) -> Graph:
+def projected(graph: Graph) -> Graph:
     if graph.shared is not None:
         edges, counts = as_pairs(graph.shared, graph.nodes, graph.origin.route or graph.name)
         origin = replace(graph.origin, directed=False)
@@ -107,7 +107,7 @@ def _projected(graph: Graph) -> Graph:
     relations, notes = {}, graph.origin.notes
     for name, one in graph.relations.items():
         try:
-            part = _projected(graph.along(name))
+            part = projected(graph.along(name))
         except TooManyPairs as error:
             notes += (f"{error.message} It is left out.",)
             refusal = error

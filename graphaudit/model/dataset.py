@@ -30,7 +30,7 @@ class View:
         return self.route.steps[0]
 
     def along(self, name: str) -> "View":
-        origin = replace(self.origin, relation=name, route=self.routes[name].path)
+        origin = replace(self.origin, relation=name, route_types=self.routes[name].node_types)
         return replace(self, routes={name: self.routes[name]}, origin=origin)
 
 

@@ -97,12 +97,21 @@ class LabelSets(Struct, frozen=True, eq=False):
 class Relation(Struct, frozen=True, kw_only=True, eq=False):
     """One of several ways in which a graph's nodes are linked."""
 
-    path: str
+    route_types: tuple[str, ...]  # as in `Origin`
     edges: Edges  # none where neighbours are shared
     counts: RowCounts
     shared: Memberships | None = None
     dated: DatedRows | None = None
     is_chain: bool = False
+
+    @property
+    def path(self) -> str:
+        return route_text(self.route_types)
+
+
+def route_text(node_types: tuple[str, ...]) -> str:
+    """Such as user-device-user. It is only for display, since a type may contain hyphens."""
+    return "-".join(node_types)
 
 
 def no_edges() -> Edges:
@@ -150,7 +159,7 @@ class Origin:
     licence: str = ""
     citation: str = ""
     cite: tuple[str, ...] = ()  # keys of the registry
-    route: str | None = None  # its path, such as user-device-user
+    route_types: tuple[str, ...] = ()  # the node types along its path, from end to end
     other_relations: tuple[str, ...] = ()  # those that choosing `relation` left out
     row_accounts: tuple[RowAccount, ...] = ()  # once the rows are read
 
@@ -160,6 +169,15 @@ class Origin:
         if not self.other_relations or self.name.endswith(f" ({self.relation})"):
             return self.name
         return f"{self.name} (relation {self.relation} only)"
+
+    @property
+    def route(self) -> str | None:
+        return route_text(self.route_types) or None
+
+    @property
+    def is_chain(self) -> bool:
+        """Whether its path is longer than a step to a shared node and a step back."""
+        return len(self.route_types[1:-1]) > 1
 
     @property
     def first_split(self) -> int:
@@ -210,7 +228,9 @@ class Graph:
         accounts = (
             account for account in self.origin.row_accounts if account.relation in (None, name)
         )
-        origin = replace(self.origin, relation=name, route=one.path, row_accounts=tuple(accounts))
+        origin = replace(
+            self.origin, relation=name, route_types=one.route_types, row_accounts=tuple(accounts)
+        )
         linked = replace(
             self, edges=one.edges, counts=one.counts, shared=one.shared, dated=one.dated
         )

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from graphaudit.errors import UsageError, listed, quoted, suggestion
-from graphaudit.model.graph import Origin
+from graphaudit.model.graph import Origin, route_text
 from graphaudit.model.tables import EdgeTable
 
 # What a job takes where --relation is not given: the one evident route, each relation, or those
@@ -28,10 +28,13 @@ class Route(Struct, frozen=True, eq=False):
         return len(self.steps) > 1 or first.source_type != first.target_type
 
     @property
-    def path(self) -> str:
-        """Such as user-device-user."""
+    def node_types(self) -> tuple[str, ...]:
         kinds = [self.steps[0].source_type, *(step.target_type for step in self.steps)]
-        return "-".join([*kinds, *kinds[-2::-1]] if self.is_shared else kinds)
+        return tuple([*kinds, *kinds[-2::-1]] if self.is_shared else kinds)
+
+    @property
+    def path(self) -> str:
+        return route_text(self.node_types)
 
 
 def _from(kind: str, edges: Mapping[str, EdgeTable]) -> Iterator[tuple[str, EdgeTable]]:
