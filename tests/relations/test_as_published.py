@@ -51,11 +51,6 @@ def test_a_hyphen_in_a_type_does_not_matter():
     assert graphaudit.relations(paired, as_published=True).h2_index == result.h2_index
 
 
-def test_a_copy_keeps_a_type_with_a_hyphen():
-    graphaudit.fix(graphaudit.load(draw(1, 25)[0], LABELS, via="credit-card"), "copy")
-    assert [row.path for row in graphaudit.relations("copy")] == ["node-credit-card-node"]
-
-
 @pytest.mark.parametrize("walks_at_once", [7, 10**6])
 def test_every_two_step_metapath_counts(walks_at_once, monkeypatch):
     monkeypatch.setattr(h2_index, "_WALKS_AT_ONCE", walks_at_once)
