@@ -75,7 +75,7 @@ def test_features_that_lose_to_chance_do_not_inflate_the_gain():
 
 def test_cora_with_shuffled_labels_and_twenty_training_nodes_per_class():
     cora, rng = graphaudit.load("cora"), np.random.default_rng(0)
-    labels = rng.permutation(cora.labels)
+    labels = (rng.permutation(cora.labels) + 1) % 7  # so that class 0 is not the largest
     splits = SCRIPT["per_class"](20)(labels, rng)
     result = graphaudit.signal(replace(cora, labels=labels, features=None, splits=splits))
     tested = labels[splits.test[0]]
