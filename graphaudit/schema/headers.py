@@ -115,10 +115,8 @@ def has_header(head: Head, peer: Callable[[], Head | None]) -> bool:
     if any(map(names.is_number, first)) and not known:  # unless pandas numbered the columns
         has_text_ids = bool(body) and not any(names.is_numeric(row[0]) for row in body)
         return _counts_up(first) and has_text_ids
-    for column, cell in enumerate(first):
-        below = [row[column] for row in body if column < len(row) and row != first]
-        if not names.is_numeric(cell) and any(below) and all(map(names.is_numeric, below)):
-            return True
+    if head.has_word_above_numbers():
+        return True
     if all(map(names.is_numeric, first)):
         return False
     other = peer()

@@ -72,3 +72,15 @@ def test_skipping_other_rows_does_not_hide_a_cut_id(skipped, engine):
     with pytest.raises(InputError, match="line 4 has no line end"):
         read(edges, labels, engine, skip_id=skipped)
     assert read(edges, labels, engine, skip_id="3")["rows"] == 2
+
+
+@pytest.mark.parametrize(
+    "edges",
+    ["src,dst\na,b\nb,c\nc,d\n", "payer,payee\n0,1\n1,2\n2,3\n"],
+    ids=["standard names", "words above numbers"],
+)
+def test_a_comment_of_two_words_does_not_replace_the_header(edges, engine):
+    Path("e.csv").write_text(f"# Exported, today\n{edges}")
+    ids = "abcd" if "a,b" in edges else range(4)
+    result = graphaudit.stats("e.csv", dict(zip(ids, [0, 0, 1, 1], strict=True)), engine=engine)
+    assert (result.nodes, result.edges) == (4, 3)

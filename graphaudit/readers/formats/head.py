@@ -69,8 +69,22 @@ class Head:
             if len(row.cells) == len(self.rows[0].cells) and (
                 are_known or (is_delimited and are_words)
             ):
-                return row.cells
+                return None if self._first_row_is_evidently_a_header() else row.cells
         return None
+
+    def _first_row_is_evidently_a_header(self) -> bool:
+        first = self.rows[0].cells
+        are_names = all(len(cell) > 1 for cell in first) and count_known(first) > 1
+        return are_names or self.has_word_above_numbers()
+
+    def has_word_above_numbers(self) -> bool:
+        """Whether some column holds only numbers, except for a word in its first row."""
+        first, *body = (row.cells for row in self.rows)
+        for column, cell in enumerate(first):
+            below = [row[column] for row in body if column < len(row) and row != first]
+            if not names.is_numeric(cell) and any(below) and all(map(names.is_numeric, below)):
+                return True
+        return False
 
 
 class Layout(Struct, frozen=True):
