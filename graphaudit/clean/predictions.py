@@ -20,7 +20,8 @@ _SAME_SCORE_CORRELATION = 0.5  # the probabilities of two classes would correlat
 
 def predictions_by_node(rows: PredictionRows, graph: Graph) -> tuple[Array, str]:
     """A row of scores for each node, NaN where there is none; and how they were read."""
-    nodes, (matrix, meaning) = _nodes(rows, graph), _scores(rows, graph)
+    nodes = _nodes(rows, graph)
+    matrix, meaning = _scores(rows, graph, graph.labels[nodes])
     if np.isinf(matrix).any():
         matrix = matrix.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
     found = np.full((graph.nodes, matrix.shape[1]), np.nan)
@@ -45,12 +46,12 @@ def _nodes(rows: PredictionRows, graph: Graph) -> Array:
     return order
 
 
-def _scores(rows: PredictionRows, graph: Graph) -> tuple[Array, str]:
+def _scores(rows: PredictionRows, graph: Graph, truth: Array) -> tuple[Array, str]:
     first, classes = rows.columns[0], graph.label_sets.names if graph.label_sets else graph.classes
     if not arrays.is_numpy(first) and hasattr(first, "value_lengths"):
         matrix = arrays.lists_to_matrix(first)
     elif len(rows.columns) == 1 and graph.classes:
-        return _of_one_column(rows, classes)
+        return _of_one_column(rows, classes, truth)
     else:
         matrix = np.column_stack([_numbers(rows.name, column) for column in rows.columns])
     if matrix.shape[1] != max(len(classes), 1):
@@ -131,7 +132,9 @@ def _answers(name: str, column: Column, classes: tuple[str, ...]) -> tuple[Array
     ]
 
 
-def _of_one_column(rows: PredictionRows, classes: tuple[str, ...]) -> tuple[Array, str]:
+def _of_one_column(
+    rows: PredictionRows, classes: tuple[str, ...], truth: Array
+) -> tuple[Array, str]:
     column = rows.columns[0]
     one_hot, strays = _answers(rows.name, column, classes)
     values = {_plain(value) for value in distinct(rows.name, column)[0]} - {""}
@@ -154,10 +157,12 @@ def _of_one_column(rows: PredictionRows, classes: tuple[str, ...]) -> tuple[Arra
             f"{rows.name} predicts {listed(strays, 3)}, and the classes are {listed(classes)}.",
             "write the classes as the labels do, or name each column of scores after its class",
         )
-    return _of_two_classes(rows, classes)
+    return _of_two_classes(rows, classes, truth)
 
 
-def _of_two_classes(rows: PredictionRows, classes: tuple[str, ...]) -> tuple[Array, str]:
+def _of_two_classes(
+    rows: PredictionRows, classes: tuple[str, ...], truth: Array
+) -> tuple[Array, str]:
     """One column of scores. Predicted classes beside it can show what it is a score of."""
     scores = _numbers(rows.name, rows.columns[0])
     of_class = 1 if rows.of_class is None else rows.of_class
@@ -169,6 +174,12 @@ def _of_two_classes(rows: PredictionRows, classes: tuple[str, ...]) -> tuple[Arr
         elif len(first) and len(second) and first.max() > second.min():
             for certain in (1, 100):  # a probability or a percentage
                 if certain / 2 <= np.nanmin(scores) and np.nanmax(scores) <= certain:
+                    if rows.answers_may_be_truth and (predicted == truth)[truth >= 0].all():
+                        raise InputError(
+                            f"The label column of {rows.name} equals the true labels, so the "
+                            "scores beside it may not be a confidence in it.",
+                            "remove that column, or name it prediction if it is your model's",
+                        )
                     chance = np.where(predicted == 1, scores, certain - scores) / certain
                     chance[np.isnan(predicted)] = np.nan
                     meaning = "the confidence in each predicted class"

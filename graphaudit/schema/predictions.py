@@ -42,6 +42,7 @@ class PredictionRows(Struct, frozen=True, eq=False):
     titles: Sequence[str] = ()
     of_class: int | None = None  # of two classes, the one that a lone column is named after
     answers: Column | None = None  # beside that column, which may then be their confidence
+    answers_may_be_truth: bool = False  # their column is named label
     named_as_scores: bool = False  # so that whole numbers are scores too
 
 
@@ -118,16 +119,17 @@ def _of_table(table: Table, graph: Graph) -> PredictionRows:
     only_ids = len(every) == 1 and names.key(table.columns[0]) in names.SIDE_IDS
     if not used and (only_ids or (len(rest) != 1 and not is_matrix)):
         raise _not_evident(table.name, table.columns)
-    used, beside = used or rest, None
+    used, beside, is_named_label = used or rest, None, False
     if _leaves_out_numbered_columns(table, used, rest):
         raise _not_evident(table.name, table.columns)
     title = table.columns[used[0]] if table.has_header else ""
     if len(used) == 1 and names.key(title) in _SCORES:
         answers = columns.matching(table.columns, (*_ANSWERS, "label"))
         answers.sort(key=lambda at: names.key(table.columns[at]) == "label")  # it may be the truth
+        is_named_label = bool(answers) and names.key(table.columns[answers[0]]) == "label"
         if answers and len(classes) == 2:
             beside = table.read(answers[0])
-        elif answers and names.key(table.columns[answers[0]]) != "label":
+        elif answers and not is_named_label:
             used, title = answers[:1], table.columns[answers[0]]
     of_class = None
     if len(used) == 1 and len(classes) == 2:
@@ -139,6 +141,7 @@ def _of_table(table: Table, graph: Graph) -> PredictionRows:
         [table.title(at) for at in used],
         of_class,
         beside,
+        answers_may_be_truth=is_named_label,
         named_as_scores=of_class is not None or _names_a_score(title, classes),
     )
 

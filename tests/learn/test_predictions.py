@@ -88,6 +88,7 @@ def test_refusals(predictions, words):
 
 SURE = np.where(CODES == 0, 0.9, 0.2) + RNG.random(400) / 20  # that a node is churn
 SAID = np.where(SURE > 0.5, "churn", "stay")
+ONE_WRONG = np.append("stay", SAID[1:])  # on a training node
 
 
 def bare(matrix):
@@ -106,7 +107,7 @@ def bundled():
         lambda: saved(pd.DataFrame({"id": IDS, "p_churn": SURE})),
         lambda: saved(pd.DataFrame({"id": IDS, "pred": SAID, "score": SURE})),
         lambda: saved(
-            pd.DataFrame({"id": IDS, "label": SAID, "score": np.maximum(SURE, 1 - SURE)})
+            pd.DataFrame({"id": IDS, "label": ONE_WRONG, "score": np.maximum(SURE, 1 - SURE)})
         ),
         lambda: bare(np.column_stack([SURE, 1 - SURE])),
         lambda: bare(1 - SURE),
@@ -226,6 +227,12 @@ def test_what_only_resembles_scores_of_two_classes_is_refused(form, words):
 )
 def test_a_lone_column_belongs_to_the_class_that_it_names(columns):
     assert run(saved(pd.DataFrame({"id": IDS, **columns})), SAID).scores["predictions"] == 1
+
+
+def test_true_labels_beside_scores_that_resemble_a_confidence_are_refused():
+    noise = 0.5 + np.random.default_rng(2).random(400) / 2
+    with pytest.raises(graphaudit.GraphAuditError, match="equals the true labels"):
+        run(saved(pd.DataFrame({"id": IDS, "label": SAID, "score": noise})), SAID)
 
 
 def test_true_labels_beside_large_scores_do_not_improve_them():
