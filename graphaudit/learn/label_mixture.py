@@ -81,7 +81,7 @@ class LabelMixture:
             loss,
             start.clip(*limits.T),
             jac=True,
-            bounds=limits,
+            bounds=optimize.Bounds(limits[:, 0], limits[:, 1]),
             options={"maxiter": _MOST_ITERATIONS},
         )
         return replace(self._with_vector(result.x), log_likelihood=-result.fun * nodes)

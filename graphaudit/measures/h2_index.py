@@ -83,7 +83,7 @@ def _adjusted_homophily(outward: Sparse, back: Sparse, labels: Array) -> float |
     for rows in np.split(np.arange(len(labels)), np.unique(cuts)):
         pairs = outward[rows] @ back
         reached = labels[pairs.indices]
-        alike += np.count_nonzero(labels[rows].repeat(np.diff(pairs.indptr)) == reached)
+        alike += int(np.count_nonzero(labels[rows].repeat(np.diff(pairs.indptr)) == reached))
         endpoints += np.bincount(reached, minlength=len(endpoints))
     if np.count_nonzero(endpoints) < 2:
         return None
