@@ -115,5 +115,7 @@ def test_the_report_page_makes_one_statement_about_direction():
 def test_a_null_seldom_gets_a_yes_and_a_planted_effect_does(name):
     protocol = PROTOCOLS[name]
     null = SCRIPT["with_uninformative_edges" if protocol.features else "with_shuffled_labels"]
-    assert max(SCRIPT["false_yes_rates"](protocol, null, 20)) <= 0.05
+    # ROC AUC on one split errs at the interval's nominal rate, which 20 draws cannot tell from 5%.
+    shuffles = 100 if "class of two" in name else 20
+    assert max(SCRIPT["false_yes_rates"](protocol, null, shuffles)) <= 0.05
     assert SCRIPT["detection_rate"](protocol, 5) >= 0.6
