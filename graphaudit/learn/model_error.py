@@ -15,6 +15,7 @@ from graphaudit.learn.label_mixture import LEAST_RATE, LabelMixture, Predictions
 NOISY_SHARE = 0.05  # of wrong labels, above which a dataset counts as noisy
 _LEVEL = 0.01
 _ONE_SIDED_95 = 1.645  # a quantile of the normal distribution
+_MOST_BORDERLINE = 0.15  # with a greater share of borderline nodes, the classes are not far apart
 _TAIL_ALLOWANCE = 2  # how many times heavier than geometric the tail of the margins may be
 
 
@@ -73,6 +74,8 @@ def outlier_share(data: Predictions, mixture: LabelMixture) -> float:
     margins, clear = own - np.where(own == first, second, first), np.median(first - second) / 2
     agreeing, contradicted = (np.count_nonzero(side * margins > clear) for side in (1, -1))
     borderline = len(labels) - agreeing - contradicted
+    if borderline > _MOST_BORDERLINE * len(labels):
+        return 0.0
     expected = _TAIL_ALLOWANCE * (borderline + 1) ** 2 / (agreeing + 1)
     if not contradicted or special.pdtrc(contradicted - 1, expected) >= _LEVEL:
         return 0.0
