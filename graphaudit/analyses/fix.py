@@ -1,6 +1,7 @@
 """`fix`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, Unpack
 
@@ -11,6 +12,8 @@ from graphaudit.analyses.request import Request, public
 from graphaudit.analyses.types import LabelsLike, PathLike, SourceLike
 from graphaudit.changes.copying import Copy
 from graphaudit.changes.mending import Mending, Removal
+from graphaudit.changes.node_records import NodeRecords
+from graphaudit.changes.verification import graph_counts, verify_copy
 from graphaudit.changes.writing import write_copy
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import load_settings
@@ -54,7 +57,8 @@ def fix(
         source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
         output: A new folder, or one that `fix` wrote and nobody has changed.
         labels: A path or an object, where the source has no labels.
-        twins: Keep one of each group of copies, or keep each group within one part of a split.
+        twins: Keep one of each group of twins or exact duplicates, or keep each group within one
+            part of a split. Near copies are never removed.
         resplit: Make a new split, which no group of copies crosses.
         seed: For that split.
         drop_leaks: Leave out the feature columns that give the label away.
@@ -84,7 +88,8 @@ def fix(
     if folder is not None:
         _check_folder(folder, source)
     graph, notes = _with_features_read(graph)
-    mending = Mending(graph, graph.features.read() if graph.features else None, settings)
+    records = NodeRecords(graph, dataset)
+    mending = Mending(graph, records, settings)
     if drop_leaks:
         mending.drop_leaks()
     if drop_suspects:
@@ -95,14 +100,16 @@ def fix(
         notes += () if suspects.can_tell else (suspects.summary,)
     mending.run(group=twins == "group", resplit=resplit, seed=seed)
     with progress.task("Copying"):
-        copy, after = Copy(graph, dataset, mending, found.all_options), None
+        copy, after = Copy(graph, dataset, records, mending), None
         ledger = copy.ledger
         if folder is not None:
             with manifest.replacing_folder(folder) as temporary:
                 card, said = write_copy(copy, temporary)
                 notes += said
-                del copy  # the check needs its room
+                expected = graph_counts(mending.graph, mending.is_kept)
+                del copy, records, mending  # reading the copy needs their room
                 with storage.protecting():
+                    verify_copy(expected, partial(_read_copy, card))
                     after = check(card, config=config)
     if found.loaded is not None:
         notes += ("A loaded Graph has no other columns to copy; its files would keep them.",)
@@ -121,6 +128,11 @@ def fix(
         passed=None if after is None else after.passed,
         notes=notes + graph.origin.notes,
     )
+
+
+def _read_copy(card: Path) -> Graph:
+    request = Request(None, {"engine": "memory"})
+    return request.graph(request.source(card), replace(NEEDS, cost=costs.nothing))
 
 
 def _has_other_columns(dataset: Dataset) -> bool:

@@ -1,7 +1,8 @@
 """The cleaned copy: its tables, splits and features, and the card that reads them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,133 +12,153 @@ import pyarrow as pa
 from graphaudit.changes import edge_rows, sheets, split_cells
 from graphaudit.changes.ledger import Ledger
 from graphaudit.changes.mending import Mending
+from graphaudit.changes.node_records import NodeRecords
 from graphaudit.changes.sheets import Sheet
-from graphaudit.clean.joining import Join
-from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.clean.ids import clean_ids
+from graphaudit.kernels import arrays, cells
+from graphaudit.kernels.types import Array, Ids, Matrix
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
-from graphaudit.model.tables import EDGES, NODE, EdgeTable, FeatureRows
+from graphaudit.model.table import row_of
+from graphaudit.model.tables import EDGES, EdgeTable, FeatureRows
 from graphaudit.options import ReadOptions
+from graphaudit.schema.feature_inputs import category_columns
+from graphaudit.schema.side_tables import id_position
 
-_LABEL_OPTIONS = ("missing", "label_type", "label_case", "bins", "node_time_col")
+# The options that the copy is read with too, since its cells are the input's.
+_GRAPH_OPTIONS = ("id_case", "label_case", "exact_ids", "projection")
+_LABEL_CELL_OPTIONS = ("missing", "label_type", "bins")
+_RESERVED_STEMS = ("nodes", "features", "splits", "ledger", "columns")
+_LONGEST_STEM = 60
 
 
 class Copy:
     def __init__(
-        self, graph: Graph, dataset: Dataset | None, mending: Mending, options: ReadOptions
+        self, graph: Graph, dataset: Dataset | None, records: NodeRecords, mending: Mending
     ) -> None:
-        self._graph, self._mending, self._options = graph, mending, options
+        self._graph, self._records, self._mending = graph, records, mending
+        self._options = graph.origin.options
         self.ledger, self.card = Ledger(), dict[str, Any](name=graph.name)
         self.tables, self.arrays = dict[str, Sheet](), dict[str, Any]()
-        self._kind = next(iter(dataset.nodes)) if dataset else NODE
-        self._table = dataset.nodes[self._kind] if dataset else None
-        self._nodes = sheets.of_nodes(self._table, graph)
-        if self._table is not None and not self._table.other_end:
-            self.ledger.add_left_out("nodes", self._table.table, self._table.roles)
-        listed = np.arange(graph.nodes) if graph.label_rows is None else graph.label_rows
-        self._join = Join(
-            labels_name=graph.name, ids=graph.ids, label_nodes=listed, exact_ids=options.exact_ids
-        )
-        self._of_row = self._join.nodes(graph.name, self._nodes.column("id"))
-        self._dropped_titles: list[str] = []
         self._is_linked = np.zeros(graph.nodes, bool)
+        self._row_nodes = records.row_nodes  # the node of each row of `_nodes`
+        self._nodes = self._storable_nodes()
+
         self._copy_edges(dataset.edges if dataset else sheets.edge_tables(graph))
-        features = self._feature_rows()
-        self._list_nodes(every=features is not None and features.ids is not None)
         self._remove_nodes()
+        features = records.features
+        self._list_nodes(every=features is not None and features.ids is not None)
         self._copy_splits()
         if features is not None:
             self._copy_features(features)
         self.tables["nodes"] = self._nodes
         self._describe_nodes()
 
-    def _removed_by(self) -> dict[str, Array]:
-        found: dict[str, Array] = {}
-        for removal in self._mending.removals:
-            found.setdefault(removal.rule, np.zeros(self._graph.nodes, bool))[removal.nodes] = True
-        return found
+    def _storable_nodes(self) -> Sheet:
+        table, sheet, features = self._records.table, self._records.sheet, self._records.features
+        if table is not None and not table.other_end:
+            self.ledger.add_left_out("nodes", table.table, table.roles)
+        used = set(sheet.roles.values())
+        if features is not None and self._records.has_feature_columns:
+            used.update(_copied_names(sheet, features.sources))
+        return self.ledger.storable("nodes", sheet, used)
 
     def _copy_edges(self, relations: Mapping[str, EdgeTable]) -> None:
-        described, waived = {}, self._mending.waived
+        node_type, described = self._records.node_type, {}
         for name, table in relations.items():
-            taken = [*self.tables, "nodes", "features", "splits", "ledger", "columns"]
-            plain = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:60]
-            stem = sheets.free_title(plain or EDGES, taken)
-            sheet = sheets.of_table(table.table, table.roles)
-            self.ledger.add_left_out(stem, table.table, table.roles)
-            types = {"source": table.source_type, "target": table.target_type}
-            is_own = [kind == self._kind for kind in types.values()]
-            ends = [
-                (self._join.nodes if own else edge_rows.far_numbers)(table.name, sheet.column(role))
-                for role, own in zip(types, is_own, strict=True)
-            ]
-            near = [end for end, own in zip(ends, is_own, strict=True) if own]
-            removed = self._removed_by() if near else {}
-            gone = {rule: np.any([m[end] for end in near], axis=0) for rule, m in removed.items()}
-            if all(is_own) and "self-loops" not in waived:
-                gone["self-loops"] = ends[0] == ends[1]
-            self.tables[stem], is_kept = edge_rows.cleaned(
-                stem, sheet, ends, gone, self.ledger, merges="duplicate-edges" not in waived
-            )
-            for end in near:
-                self._is_linked[end if is_kept.all() else end[is_kept]] = True
-            described[name] = {"edges": stem} | {
-                f"{role}_col": title for role, title in sheet.roles.items()
-            }
+            plain = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:_LONGEST_STEM]
+            stem = sheets.free_title(plain or EDGES, [*self.tables, *_RESERVED_STEMS])
+            self.tables[stem] = sheet = self._cleaned_edges(stem, table)
+            keys = {"edges": stem} | {f"{role}_col": title for role, title in sheet.roles.items()}
             if table.time is not None:
-                stated = self._graph.origin.relations.get(name, {}).get("time_col")
-                described[name]["time_col"] = self._options.time_col or stated or "time"
-            if list(relations) != [EDGES] or not all(is_own):
-                described[name] |= {"from": table.source_type, "to": table.target_type}
-        if "to" in described[name]:
-            self.card |= {"node_type": self._kind, "relations": described}
+                keys["time_col"] = _time_column(sheet, table.time)
+            if list(relations) != [EDGES] or {table.source_type, table.target_type} != {node_type}:
+                keys |= {"from": table.source_type, "to": table.target_type}
+            described[name] = keys
+        if any("to" in keys for keys in described.values()):
+            self.card |= {"node_type": node_type, "relations": described}
         else:
             self.card |= described[EDGES]
 
-    def _feature_rows(self) -> FeatureRows | None:
-        if self._graph.features is None:
-            return None
-        if self._table is not None and self._table.features is not None:
-            return self._table.features()
-        return FeatureRows(self._graph.name, self._graph.ids, self._graph.features())
+    def _cleaned_edges(self, stem: str, table: EdgeTable) -> Sheet:
+        sheet, waived = sheets.of_table(table.table, table.roles), self._mending.waived
+        self.ledger.add_left_out(stem, table.table, table.roles)
+        endpoints, labelled_endpoints = [], []
+        for role, node_type in (("source", table.source_type), ("target", table.target_type)):
+            if node_type == self._records.node_type:
+                endpoints.append(self._records.join.nodes(table.name, sheet.column(role)))
+                labelled_endpoints.append(endpoints[-1])
+            else:
+                endpoints.append(edge_rows.shared_node_numbers(table.name, sheet.column(role)))
+        removals = {
+            rule: np.any([is_removed[nodes] for nodes in labelled_endpoints], axis=0)
+            for rule, is_removed in self._removed_by_rule().items()
+            if labelled_endpoints
+        }
+        if len(labelled_endpoints) == 2 and "self-loops" not in waived:
+            removals["self-loops"] = endpoints[0] == endpoints[1]
+        sheet, is_kept = edge_rows.cleaned(
+            stem, sheet, endpoints, removals, self.ledger, merges="duplicate-edges" not in waived
+        )
+        for nodes in labelled_endpoints:
+            self._is_linked[nodes if is_kept.all() else nodes[is_kept]] = True
+        return sheet
+
+    def _removed_by_rule(self) -> dict[str, Array]:
+        masks: dict[str, Array] = {}
+        for removal in self._mending.removals:
+            masks.setdefault(removal.rule, np.zeros(self._graph.nodes, bool))[removal.nodes] = True
+        return masks
+
+    def _remove_nodes(self) -> None:
+        ids, survivors = self._graph.ids, np.arange(self._graph.nodes)
+        for removal in self._mending.removals:
+            rows = np.flatnonzero(np.isin(self._row_nodes, removal.nodes))
+            nodes = self._row_nodes[rows]
+            entries = {"id": arrays.take(ids, nodes)}
+            if removal.kept is not None:
+                survivors[removal.nodes] = removal.kept
+                entries["other"] = arrays.take(ids, survivors[nodes])
+            self.ledger.add_rows(removal.rule, "removed", "nodes", self._nodes, rows, **entries)
+        is_kept = self._mending.is_kept[self._row_nodes]
+        self._removed_row_nodes = self._row_nodes[~is_kept]
+        if not is_kept.all():
+            self.ledger.removed["nodes"] = self._nodes.where(~is_kept)
+            self._nodes, self._row_nodes = self._nodes.where(is_kept), self._row_nodes[is_kept]
 
     def _list_nodes(self, *, every: bool) -> None:
         """Nodes that only the edges named get a row, if they would otherwise lose something."""
         is_wanted = ~self._is_linked | every
         if (splits := self._mending.graph.splits) is not None:
             is_wanted |= np.any([masks.any(axis=0) for masks in vars(splits).values()], axis=0)
-        is_wanted[self._of_row] = False
+        is_wanted[self._row_nodes] = False
         if not len(nodes := np.flatnonzero(is_wanted & self._mending.is_kept)):
             return
         rows, title = self._nodes.rows, self._nodes.roles["id"]
-        ids = sheets.as_arrow(arrays.take(self._graph.ids, nodes))
-        try:
-            ids = ids.cast(rows[title].type)
-        except pa.ArrowException:
-            rows = sheets.with_column(rows, title, rows[title].cast(ids.type))
+        ids = arrays.take(self._graph.ids, nodes)
         self.ledger.add("unlabelled-nodes", "listed", "nodes", len(nodes), id=ids)
-        rows = pa.concat_tables([rows, pa.table({title: ids})], promote_options="default")
-        self._nodes, self._of_row = replace(self._nodes, rows=rows), np.append(self._of_row, nodes)
+        all_ids = self._ids_followed_by(ids)
+        blanks = pa.table(
+            [pa.nulls(len(nodes), dtype) for dtype in rows.schema.types], rows.column_names
+        )
+        rows = pa.concat_tables([rows, blanks], promote_options="default").unify_dictionaries()
+        rows = sheets.with_column(rows, title, all_ids)
+        self._nodes = replace(self._nodes, rows=rows, ids={}, input_rows=None)
+        self._row_nodes = np.append(self._row_nodes, nodes)
 
-    def _remove_nodes(self) -> None:
-        ids, stays_as = self._graph.ids, np.arange(self._graph.nodes)
-        for removal in self._mending.removals:
-            at = np.flatnonzero(np.isin(self._of_row, removal.nodes))
-            nodes, other = self._of_row[at], None
-            if removal.kept is not None:
-                stays_as[removal.nodes] = removal.kept
-                other = arrays.take(ids, stays_as[nodes])
-            cells = {"row": at, "id": arrays.take(ids, nodes), "other": other}
-            self.ledger.add(removal.rule, "removed", "nodes", len(at), **cells)
-        is_kept = self._mending.is_kept[self._of_row]
-        self._gone = self._of_row[~is_kept]
-        if len(self._gone):
-            self.ledger.removed["nodes"] = self._nodes.where(~is_kept)
-            self._nodes = self._nodes.where(is_kept)
-            self._of_row = self._of_row[is_kept]
+    def _ids_followed_by(self, ids: Ids) -> Any:
+        """The node table's id column with more ids. It becomes text if its type lacks them."""
+        title, where = self._nodes.roles["id"], row_of(self._graph.name)
+        stored, texts = self._nodes.rows[title], arrays.to_text(ids)
+        with suppress(pa.ArrowException):
+            column = sheets.extended(stored, cells.as_arrow(ids))
+            if arrays.to_text(clean_ids(column[len(stored) :], where)).equals(texts):
+                return column
+        types = {"old": str(stored.type), "new": "text"}
+        self.ledger.add("unlabelled-nodes", "column converted", "nodes", 1, column=title, **types)
+        return pa.concat_arrays([arrays.to_text(clean_ids(stored, where)), texts])
 
     def _copy_splits(self) -> None:
         """The node table's own split columns stay, unless other splits take their place."""
@@ -146,11 +167,17 @@ class Copy:
         for move in self._mending.moves:
             self.ledger.add_move(move, self._graph)
         own = split_cells.own_columns(self._nodes.rows)
-        if own and not self._mending.moves and "splits" not in self._graph.origin.files:
+        are_in_use = bool(own) and "splits" not in self._graph.origin.files
+        if are_in_use and not self._mending.moves:
             return
         self._set_aside("splits", "column replaced", list(own.values()))
-        masks = splits.map(lambda masks: masks[:, self._of_row])
-        if (rows := split_cells.with_split(self._nodes.rows, masks, own)) is None:
+        masks, rows = splits.map(lambda masks: masks[:, self._row_nodes]), None
+        if are_in_use and self._graph.splits is not None:
+            old = self._graph.splits.map(lambda masks: masks[:, self._row_nodes])
+            rows = split_cells.with_moved_rows(self._nodes.rows, old, masks, own)
+        if rows is None:
+            rows = split_cells.with_split(self._nodes.rows, masks, own)
+        if rows is None:
             rows = self._nodes.rows.drop_columns(list(own.values()))
             self.arrays["splits.npz"] = {
                 "train_masks": masks.train,
@@ -170,82 +197,126 @@ class Copy:
             rows = rows.append_column(title, nodes.rows[title])
             self.ledger.removed["columns"] = replace(nodes, rows=rows)
 
-    def _drop_columns(self, titles: list[str]) -> None:
+    def _drop_node_columns(self, titles: list[str]) -> None:
+        """A column that is also the id or the nodes' time stays, but not as a feature."""
+        needed = [
+            title for title in titles if title in (self._nodes.roles["id"], self._node_time())
+        ]
+        for title in needed:
+            self.ledger.add("feature-leakage", "no longer a feature", "nodes", 1, column=title)
+        titles = [title for title in titles if title not in needed]
         self._set_aside("feature-leakage", "column dropped", titles)
         self._nodes = replace(self._nodes, rows=self._nodes.rows.drop_columns(titles))
 
     def _copy_features(self, given: FeatureRows) -> None:
         """Columns of a table stay there. A matrix gets a row for each row of the node table."""
         whole = FeatureMatrix(given.matrix.reshape((given.matrix.shape[0], -1)), given.sources)
-        dropped = [at for at in self._mending.dropped if at < whole.width]
-        self._dropped_titles = titles = list(dict.fromkeys(map(whole.title, dropped)))
-        if given.table is not None and self._options.feature_cols:
-            self._drop_columns(list(map(_retitled, titles)))
-            self.card["feature_cols"] = [_retitled(t) for t in whole.by_title() if t not in titles]
+        dropped = [column for column in self._mending.dropped if column < whole.width]
+        leaks = list(dict.fromkeys(map(whole.title, dropped)))
+        kept = [title for title in dict.fromkeys(given.sources) if title not in leaks]
+        if self._records.has_feature_columns:
+            self._drop_node_columns(_copied_names(self._nodes, leaks))
+            self.card["feature_cols"] = _copied_names(self._nodes, kept)
+            self._describe_categories(self._nodes, kept)
             return
-        for title in titles:
-            self.ledger.add("feature-leakage", "column dropped", "features", 1, column=title)
+        if (sheet := self._records.feature_sheet) is not None:
+            name = self._copy_feature_table(sheet, given, leaks)
+            self._describe_categories(sheet, kept)
+        else:
+            for title in leaks:
+                self.ledger.add("feature-leakage", "column dropped", "features", 1, column=title)
+            name = self._copy_matrix(whole.matrix, dropped)
         if dropped:  # the node table may have them as lists
             own = self._nodes.rows.column_names
-            self._drop_columns([title for title in own if names.key(title) in names.FEATURES])
-        nodes = self._join.nodes(given.name, given.ids)
-        is_kept = self._mending.is_kept[nodes]
-        fits = given.ids is not None or np.count_nonzero(is_kept) == len(self._of_row)
-        if given.table is not None and given.table.has_header and fits:
-            sheet, name = sheets.of_table(given.table, {}), "features"
-            self.tables[name] = replace(sheet, rows=sheet.rows.drop_columns(titles).filter(is_kept))
-            if not is_kept.all():
-                self.ledger.removed["features"] = sheet.where(~is_kept)
-            if titles:
-                self.ledger.removed["feature-columns"] = replace(
-                    sheet, rows=sheet.rows.select(titles)
-                )
-        else:
-            name = self._copy_matrix(whole.matrix, nodes, dropped)
+            self._drop_node_columns([title for title in own if names.key(title) in names.FEATURES])
         self.card["features"] = name if len(dropped) < whole.width else None
 
-    def _copy_matrix(self, matrix: Matrix, nodes: Array, dropped: list[int]) -> str:
+    def _copy_feature_table(self, sheet: Sheet, given: FeatureRows, leaks: list[str]) -> str:
+        name, nodes = "features", self._records.feature_row_nodes
+        assert sheet.source is not None
+        self.ledger.add_left_out(name, sheet.source, {"id": id_position(given)})
+        used = [*sheet.roles.values(), *_copied_names(sheet, given.sources)]
+        sheet = self.ledger.storable(name, sheet, used)
+        if "id" not in sheet.roles:
+            sheet = sheets.with_ids(sheet, arrays.take(self._graph.ids, nodes))
+        for rule, is_removed in self._removed_by_rule().items():
+            self.ledger.add_rows(rule, "removed", name, sheet, np.flatnonzero(is_removed[nodes]))
+        if not (is_kept := self._mending.is_kept[nodes]).all():
+            self.ledger.removed[name] = sheet.where(~is_kept)
+        for title in (titles := _copied_names(sheet, leaks)):
+            self.ledger.add("feature-leakage", "column dropped", name, 1, column=title)
+        if titles:
+            self.ledger.removed["feature-columns"] = replace(sheet, rows=sheet.rows.select(titles))
+        self.tables[name] = replace(sheet, rows=sheet.rows.drop_columns(titles)).where(is_kept)
+        return name
+
+    def _copy_matrix(self, matrix: Matrix, dropped: list[int]) -> str:
         suffix = "npy" if isinstance(matrix, np.ndarray) else "npz"
-        kept, gone = (
-            _by_row(matrix, nodes, w, self._graph.nodes) for w in (self._of_row, self._gone)
+        kept, removed = (
+            _by_row(matrix, self._records.feature_row_nodes, wanted, self._graph.nodes)
+            for wanted in (self._row_nodes, self._removed_row_nodes)
         )
         parts = {
-            "ledger/removed-features": gone,
+            "ledger/removed-features": removed,
             "ledger/removed-feature-columns": kept[:, dropped],
             "features": kept[:, np.delete(np.arange(kept.shape[1]), dropped)] if dropped else kept,
         }
         self.arrays |= {f"{stem}.{suffix}": part for stem, part in parts.items() if all(part.shape)}
         return f"features.{suffix}"
 
+    def _describe_categories(self, sheet: Sheet, kept: list[str]) -> None:
+        """Name those of `--category-cols` that are still features, as the copy names them."""
+        assert sheet.source is not None
+        options = ReadOptions.parse({"category_cols": self._options.get("category_cols")})
+        asked = category_columns(sheet.source, options)
+        titles = [title for title in map(sheet.source.title, asked) if title in kept]
+        self.card["category_cols"] = _copied_names(sheet, titles)
+
+    def _node_time(self) -> str | None:
+        table = self._records.table
+        if table is None or table.time is None:
+            return self._nodes.roles.get("time")
+        return _time_column(self._nodes, table.time)
+
     def _describe_nodes(self) -> None:
-        roles, table, given = self._nodes.roles, self._table, self._options.given()
+        roles, table, options = self._nodes.roles, self._records.table, self._options
         self.card |= {"labels": "nodes", "id_col": roles["id"], "label_col": roles.get("label")}
-        if table is not None:
-            self.card |= {key: given[key] for key in _LABEL_OPTIONS if key in given}
+        if table is None or table.other_end:  # the labels were written from the graph
+            self.card["label_type"] = "classes" if self._graph.classes else "quantity"
+            self.card["missing"] = options.get("missing")
+        else:
+            self.card |= {key: options.get(key) for key in _LABEL_CELL_OPTIONS}
             if table.label_parts and table.has_sets:
-                titles = (roles[str(at)] for at in range(len(table.label_parts)))
+                titles = (roles[str(number)] for number in range(len(table.label_parts)))
                 self.card["label_col"] = ",".join(titles)
         if self._graph.label_sets is not None:
             self.card["label_type"] = "multi"
-        elif table is None:
-            self.card["label_type"] = "classes" if self._graph.classes else "quantity"
-        if "time" in roles:
-            self.card["node_time_col"] = roles["time"]
-        codes = self._graph.origin.options.get("category_cols", ())
-        self.card["category_cols"] = [title for title in codes if title not in self._dropped_titles]
+        self.card["node_time_col"] = self._node_time()
         self.card |= {
             key: getattr(self._graph.origin, key) or None
             for key in ("description", "licence", "citation", "cite")
         }
-        self.card |= {key: given[key] for key in ("exact_ids", "projection") if key in given}
+        self.card |= {key: options.get(key) for key in _GRAPH_OPTIONS}
         if any(sheet.is_text for sheet in self.tables.values()):
             self.card["header"] = "both"
         self.card["directed"] = self._graph.origin.directed
 
 
-def _retitled(title: str) -> str:
-    """As `sheets.of_table` names a column that had no title."""
-    return re.sub(r"^column (\d+)$", r"column_\1", title)
+def _copied_names(sheet: Sheet, sources: Iterable[str]) -> list[str]:
+    """The copy's names for the columns that `Table.title` calls so."""
+    assert sheet.source is not None
+    by_source: dict[str, list[str]] = {}
+    for position, title in sheet.titles.items():
+        by_source.setdefault(sheet.source.title(position), []).append(title)
+    return [title for source in dict.fromkeys(sources) for title in by_source[source]]
+
+
+def _time_column(sheet: Sheet, position: int) -> str:
+    """The copy's name for the column that the times at `position` were parsed from."""
+    assert sheet.source is not None
+    if position in sheet.titles:
+        return sheet.titles[position]
+    return _copied_names(sheet, [sheet.source.columns[position][1:-1]])[0]  # from "(its name)"
 
 
 def _by_row(matrix: Matrix, nodes: Array, wanted: Array, count: int) -> Matrix:

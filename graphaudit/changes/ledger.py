@@ -1,14 +1,14 @@
 """The record of every change that `fix` makes."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from graphaudit import budget
-from graphaudit.changes import sheets
+from graphaudit.changes import conversions, sheets
 from graphaudit.changes.matching import part_codes
 from graphaudit.changes.mending import Move
 from graphaudit.changes.sheets import Sheet
@@ -31,7 +31,6 @@ class Ledger:
     def __init__(self) -> None:
         self._entries = [_SCHEMA.empty_table()]
         self.counts = Counter[tuple[str, str, str]]()  # by rule, change and table
-        self._input_rows: dict[str, Array] = {}  # of each row that was read, where some were not
         self._listed: set[RowFilter] = set()  # the relations of one table share some
         self.removed: dict[str, Sheet] = {}  # the rows themselves, by table
 
@@ -44,37 +43,50 @@ class Ledger:
         budget.claim(_ENTRY_BYTES * count, "The ledger")
         self.counts[rule, change, table] += count
         given = {"rule": rule, "change": change, "table": table, **cells}
-        if (row := cells.get("row")) is not None:
-            rows = np.asarray(row)
-            rows = self._input_rows[table][rows] if table in self._input_rows else rows
-            given["row"] = rows + 1
+        if (rows := cells.get("row")) is not None:
+            given["row"] = np.asarray(rows) + 1
         columns = [
             pa.repeat(pa.scalar(cell, field.type), count)
             if isinstance(cell := given.get(field.name), str | None)
-            else arrays.to_arrow(cell).cast(field.type)
+            else _cast(cell, field.type)
             for field in _SCHEMA
         ]
         self._entries.append(pa.table(columns, schema=_SCHEMA))
 
+    def add_rows(
+        self, rule: str, change: str, table: str, sheet: Sheet, rows: Array, **cells: Column | str
+    ) -> None:
+        """An entry for each of these rows of the sheet, with its ids."""
+        roles = (role for role in sheets.ID_ROLES if role in sheet.roles)
+        ids = (arrays.take(sheet.column(role), rows) for role in roles)
+        cells = dict(zip(("id", "other"), ids, strict=False)) | cells
+        self.add(rule, change, table, len(rows), row=sheet.rows_in_input(rows), **cells)
+
+    def storable(self, table: str, sheet: Sheet, used: Collection[str] = ()) -> Sheet:
+        """The sheet as it can be written. Lists each column or cell that gets another type."""
+        sheet, changes = conversions.storable(sheet, used)
+        for change in changes:
+            cells = {"column": change.column, "old": change.old_type, "new": change.new_type}
+            if change.rows is None:
+                self.add("file-format", "column converted", table, 1, **cells)
+            else:
+                self.add_rows("file-format", "converted", table, sheet, change.rows, **cells)
+        return sheet
+
     def add_left_out(self, name: str, table: Table, roles: Mapping[str, int | None]) -> None:
-        """List the rows that reading leaves out. Call it before any other entry of that table."""
+        """List the rows that reading leaves out."""
         for step in table.filters:
-            batches = (part().columns for part in step.table.parts(step.by))
-            masks = [step.keep(list(map(arrays.plain, columns))) for columns in batches]
-            if not masks or (stays := np.concatenate(masks)).all():
+            if step.rule is None or step in self._listed or (kept := sheets.kept_rows(step)).all():
                 continue
-            if step.rule is not None and step not in self._listed:
-                self._listed.add(step)
-                own = {r: at for r, at in roles.items() if at in range(len(step.table.columns))}
-                gone = sheets.of_table(step.table, own).where(~stays)
-                titles = (
-                    gone.roles[role] for role in ("id", "source", "target") if role in gone.roles
-                )
-                cells = dict(zip(("id", "other"), (gone.rows[t] for t in titles), strict=False))
-                at = np.flatnonzero(~stays)
-                self.add(step.rule, "left out", name, len(at), row=at, **cells)
-                self.removed[f"{name}-{step.rule}"] = gone
-            self._input_rows[name] = self._input_rows.get(name, np.arange(len(stays)))[stays]
+            self._listed.add(step)
+            own = range(len(step.table.columns))
+            positions = {role: position for role, position in roles.items() if position in own}
+            left_out, stem = (
+                sheets.of_table(step.table, positions).where(~kept),
+                f"{name}-{step.rule}",
+            )
+            self.add_rows(step.rule, "left out", name, left_out, np.arange(len(left_out.rows)))
+            self.removed[stem] = self.storable(stem, left_out)
 
     def add_move(self, move: Move, graph: Graph) -> None:
         before, after = (part_codes(splits, graph.nodes) for splits in (move.before, move.after))
@@ -99,3 +111,11 @@ class Ledger:
 
     def table(self) -> Any:
         return pa.concat_tables(self._entries)
+
+
+def _cast(column: Column, dtype: Any) -> Any:
+    """Ids that are bytes, such as UUIDs, are written in hex."""
+    column = arrays.to_arrow(arrays.plain(column))
+    if pa.types.is_fixed_size_binary(column.type):
+        return pa.array([cell and cell.hex() for cell in column.tolist()], dtype)
+    return column.cast(dtype)

@@ -8,6 +8,8 @@ import numpy as np
 from msgspec import Struct, structs
 
 from graphaudit.changes import resplitting
+from graphaudit.changes.exact_duplicates import exact_duplicates
+from graphaudit.changes.node_records import NodeRecords
 from graphaudit.checks import twins
 from graphaudit.checks.evidence import NodeEvidence, NotRun
 from graphaudit.checks.settings import Settings
@@ -18,6 +20,7 @@ from graphaudit.kernels import parallel
 from graphaudit.kernels.components import joined
 from graphaudit.kernels.runs import first_of_group, pair_keys
 from graphaudit.kernels.types import Array, Ids
+from graphaudit.measures.readable import Readability
 from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
 from graphaudit.model.graph import UNLABELLED, Edges, Graph, Splits
 from graphaudit.model.id_order import id_order
@@ -44,25 +47,36 @@ class Move(Struct, frozen=True, eq=False):
 class Mending:
     """Node numbers stay those of the input: a removed node only loses its label and its links."""
 
-    def __init__(self, graph: Graph, features: FeatureMatrix | None, settings: Settings) -> None:
-        self.graph, self._features, self._settings = graph, features, settings
+    def __init__(self, graph: Graph, records: NodeRecords, settings: Settings) -> None:
+        self.graph, self._records, self._settings = graph, records, settings
+        self._features = graph.features.read() if graph.features else None
+        self._has_feature_copies = False
         self.is_kept = np.ones(graph.nodes, bool)
         self.removals, self.moves = list[Removal](), list[Move]()
         self.dropped = list[int]()  # columns of the features
         self.waived = settings.waivers(graph.name)
 
-    def drop_leaks(self) -> None:
+    def _leaks(self) -> list[int]:
+        """The columns of the remaining features that give the label away."""
         from graphaudit.checks.feature_leakage import find_leaks
 
+        if self._features is None or (test := self._readability) is None:
+            return []
+        return [column for leak in find_leaks(self._features, test) for column in leak.columns]
+
+    @cached_property
+    def _readability(self) -> Readability | None:
+        try:
+            return NodeEvidence(engine_for(self.graph)).readability()
+        except NotRun:
+            return None
+
+    def drop_leaks(self) -> None:
         if (whole := self._features) is None:
             raise UsageError("--drop-leaks needs features.", "give --feature-cols or --features")
-        try:
-            test = NodeEvidence(engine_for(self.graph)).readability()
-        except NotRun:
-            return
         left = np.arange(whole.matrix.shape[1])
-        while self._features and (leaks := find_leaks(self._features, test)):
-            titles = {whole.title(left[at]) for leak in leaks for at in leak.columns}
+        while leaks := self._leaks():
+            titles = {whole.title(left[column]) for column in leaks}
             self.dropped += [at for at in left.tolist() if whole.title(at) in titles]
             left = np.setdiff1d(left, self.dropped)
             sources = tuple(whole.sources[at] for at in left) if whole.sources else ()
@@ -81,12 +95,15 @@ class Mending:
         if resplit is None:
             self._mend_overlap()
         if not group:
-            self._keep_one_copy()
-        elif resplit is None:
-            self._keep_copies_together()
+            self._remove_twins_and_duplicates()
         if resplit is not None:
             make = resplitting.by_time if resplit == "time" else resplitting.at_random
             self._move("resplit", make(self.graph, self._groups(), seed))
+        elif group:
+            if (first := next(self._copies(), None)) is not None:
+                self._keep_copies_together(first.rule)
+        elif self._has_feature_copies and self.graph.splits is not None:
+            self._keep_copies_together("duplicate-features")
 
     def remove(self, removal: Removal) -> None:
         self.removals.append(removal)
@@ -119,28 +136,37 @@ class Mending:
     def _id_ranks(self) -> Array:
         return id_order(self.graph.ids).argsort()
 
-    def _keep_one_copy(self) -> None:
-        """The best linked of each label, until none is left: removing twins can make others."""
-        while found := next(self._copies(), None):
-            cells = pair_keys(found.groups, _label_codes(self.graph)[found.nodes])
-            ends = (end for one in self.graph.each_relation() for end in one.edges.pairs())
-            degrees = sum(np.bincount(end, minlength=self.graph.nodes) for end in ends)
-            order = np.lexsort((self._id_ranks[found.nodes], -np.asarray(degrees)[found.nodes]))
-            nodes = found.nodes[order]
-            kept = nodes[first_of_group(cells[order])]
-            if (kept == nodes).all():
-                return
-            self.remove(Removal(found.rule, nodes[kept != nodes], kept[kept != nodes]))
+    def _remove_twins_and_duplicates(self) -> None:
+        """Repeat until none is left, since removing twins can make others."""
+        while removal := next(filter(None, map(self._removal, self._copies())), None):
+            self.remove(removal)
 
-    def _keep_copies_together(self) -> None:
-        if (first := next(self._copies(), None)) is None:
-            return
+    def _removal(self, copies: Copies) -> Removal | None:
+        """All but the best linked node of each group and label."""
+        nodes, groups, graph = copies.nodes, copies.groups, self.graph
+        if copies.rule == "duplicate-features":
+            self._has_feature_copies = True
+            assert self._features is not None
+            nodes, groups = exact_duplicates(graph, self._records, self._features.matrix, nodes)
+            if not len(nodes) or self._leaks():  # a leak makes the nodes of a class alike
+                return None
+        cells = pair_keys(groups, _label_codes(graph)[nodes])
+        endpoints = (end for relation in graph.each_relation() for end in relation.edges.pairs())
+        degrees = sum(np.bincount(end, minlength=graph.nodes) for end in endpoints)
+        order = np.lexsort((self._id_ranks[nodes], -np.asarray(degrees)[nodes]))
+        nodes = nodes[order]
+        kept = nodes[first_of_group(cells[order])]
+        if (kept == nodes).all():
+            return None
+        return Removal(copies.rule, nodes[kept != nodes], kept[kept != nodes])
+
+    def _keep_copies_together(self, rule: str) -> None:
         if self.graph.splits is None:
             raise UsageError(
                 f"{self.graph.name} has no splits to keep its copies within.",
                 "give --resplit random too, or leave out --twins group",
             )
-        self._move(first.rule, resplitting.together(self.graph, self.graph.splits, self._groups()))
+        self._move(rule, resplitting.together(self.graph, self.graph.splits, self._groups()))
 
     def _groups(self) -> Array:
         """For every node, its group under all kinds of copy at once."""

@@ -10,15 +10,32 @@ from graphaudit.model.graph import UNLABELLED, Graph, Splits
 
 
 def together(graph: Graph, splits: Splits, groups: Array) -> Splits:
-    """Each group goes where a random member is, which keeps the parts' sizes on average."""
+    """Each group goes where a random member is, which keeps the parts' sizes on average.
+
+    A chronological split stays so: a node that has a copy in an earlier part is in no part.
+    """
     order = splitting.random_keys(graph, 0).argsort()
     found = splits.map(np.copy)
     for masks in zip(*vars(found).values(), strict=True):
         placed = order[np.any(masks, axis=0)[order]]
-        leaders = placed[first_of_group(groups[placed])]
-        for mask in masks:
-            mask[placed] = mask[leaders]
+        if _is_chronological(graph, train=masks[0], test=masks[-1]):
+            is_taken = np.zeros(graph.nodes, bool)  # by group
+            for mask in masks:
+                mask &= ~is_taken[groups]
+                is_taken[groups[mask]] = True
+        else:
+            leaders = placed[first_of_group(groups[placed])]
+            for mask in masks:
+                mask[placed] = mask[leaders]
     return found
+
+
+def _is_chronological(graph: Graph, *, train: Array, test: Array) -> bool:
+    if graph.times is None:
+        return False
+    times = graph.times.values
+    earlier, later = (times[mask & ~np.isnan(times)] for mask in (train, test))
+    return bool(len(earlier) and len(later) and earlier.max() <= later.min())
 
 
 def at_random(graph: Graph, groups: Array, seed: int) -> Splits:

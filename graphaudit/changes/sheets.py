@@ -1,81 +1,188 @@
-"""A dataset's tables in memory, with every column as it was read."""
+"""A dataset's tables in memory, with every cell as it is stored."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from graphaudit.changes import categories
+from graphaudit import budget
 from graphaudit.errors import InputError
-from graphaudit.kernels import arrays, bits
+from graphaudit.kernels import arrays, bits, cells
 from graphaudit.kernels.keys import pack
+from graphaudit.kernels.runs import pair_keys
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model.graph import UNLABELLED, Graph
-from graphaudit.model.table import Table
+from graphaudit.model.table import RowFilter, Table
 from graphaudit.model.tables import EDGES, NODE, EdgeTable, NodeTable
+
+ID_ROLES = ("id", "source", "target")
+# What pandas and R write above row numbers that have no name. A user's own "index" may be a key.
+_ROW_NUMBER_NAMES = ("", "Unnamed: 0", "__index_level_0__")
+_WORKING_COPIES = 2  # of a table, while its kept and its removed rows are taken from it
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
     rows: Any  # an Arrow table
-    roles: Mapping[str, str]  # each one's column, by title
+    roles: Mapping[str, str]  # the column name of each role
     is_text: bool = False
-    categorical: Mapping[str, Any] = field(default_factory=dict)  # as stored, by title
+    source: Table | None = None  # that the rows were read from
+    titles: Mapping[int, str] = field(default_factory=dict)  # by position in `source`
+    ids: Mapping[str, Column] = field(default_factory=dict)  # by role, as the graph reads them
+    input_rows: Array | None = None  # each row's position in its file, if some were left out
 
     def column(self, role: str) -> Column:
-        return arrays.plain(self.rows[self.roles[role]])
+        """Ids are as the graph reads them, which under `--id-case fold` is not as stored."""
+        return self.ids[role] if role in self.ids else arrays.plain(self.rows[self.roles[role]])
+
+    @property
+    def primary_key(self) -> str | None:
+        return self.source.keys.primary if self.source and self.source.keys else None
+
+    def rows_in_input(self, rows: Array) -> Array:
+        return rows if self.input_rows is None else self.input_rows[rows]
 
     def where(self, mask: Array) -> "Sheet":
-        return replace(self, rows=self.rows.filter(mask))
+        if mask.all():
+            return self
+        columns = [cells.where(column, mask) for column in self.rows.columns]
+        rows = np.flatnonzero(mask)
+        return replace(
+            self,
+            rows=pa.table(columns, schema=self.rows.schema),
+            ids={role: arrays.take(ids, rows) for role, ids in self.ids.items()},
+            input_rows=self.rows_in_input(rows),
+        )
+
+    def row_codes(self, rows: Array, *, ignored: Collection[str | None]) -> Array:
+        """Equal for those of `rows` that have the same cells. Row numbers are not compared."""
+        mask = np.zeros(len(self.rows), bool)
+        mask[rows] = True
+        ignored = {*ignored, *self._row_number_columns()}
+        compared = (name for name in self.rows.column_names if name not in ignored)
+        columns = [_cell_codes(cells.where(self.rows[name], mask)) for name in compared]
+        codes = joint_codes([np.zeros(np.count_nonzero(mask), np.int64), *columns])
+        return codes[np.flatnonzero(mask).searchsorted(rows)]
+
+    def _row_number_columns(self) -> list[str]:
+        if (table := self.source) is None or not table.has_header:
+            return []
+        return [
+            title
+            for position, title in self.titles.items()
+            if table.columns[position] in _ROW_NUMBER_NAMES
+            or (table.leads_with_index and position == 0 and title in ("index", "level_0"))
+        ]
 
 
-def as_arrow(column: Column) -> Any:
-    if arrays.is_numpy(column) and column.ndim == 2:
-        return pa.FixedSizeListArray.from_arrays(np.ravel(column), column.shape[1])
-    return arrays.to_arrow(arrays.plain(column)) if arrays.is_numpy(column) else column
+def joint_codes(columns: Sequence[Array]) -> Array:
+    """Numbers from 0, equal for the rows that are equal in all these columns of integers."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        pairs = pair_keys(codes, np.unique(column, return_inverse=True)[1])
+        codes = np.unique(pairs, return_inverse=True)[1]
+    return codes
 
 
-def free_title(wanted: str, taken: list[str]) -> str:
+def _cell_codes(column: Any) -> Array:
+    """Equal for equal cells. Cells that cannot be compared count as different."""
+    column = arrays.to_arrow(arrays.plain(column))
+    with suppress(pa.ArrowNotImplementedError):
+        return arrays.to_numpy(column.dictionary_encode(null_encoding="encode").indices)
+    with suppress(ValueError, OverflowError):  # Python has no nanoseconds and no infinite dates
+        return _cell_codes(arrays.text_array(list(map(repr, column.to_pylist()))))
+    return np.arange(len(column))
+
+
+def free_title(wanted: str, taken: Collection[str]) -> str:
     return free_title(f"{wanted}_", taken) if wanted in taken else wanted
 
 
 def with_column(rows: Any, title: str, column: Any) -> Any:
-    """With other cells under this title."""
-    return rows.set_column(rows.column_names.index(title), title, column)
+    """The Arrow table with other cells in this column."""
+    position = rows.column_names.index(title)
+    return rows.set_column(position, pa.field(title, column.type), column)
+
+
+def with_cells(column: Any, rows: Array, values: Any) -> Any:
+    """The column with `values` in these rows. A dictionary gains new values at its end."""
+    positions = np.arange(len(column))
+    positions[rows] = len(column) + np.arange(len(rows))
+    return extended(column, values).take(positions)
+
+
+def extended(column: Any, values: Any) -> Any:
+    """The column with `values` after its own, in its type. Raises if that cannot hold them."""
+    dtype, column = column.type, arrays.contiguous(column)
+    if not pa.types.is_dictionary(dtype):
+        return pa.concat_arrays([column, arrays.contiguous(values).cast(dtype)])
+    from pyarrow import compute
+
+    values = arrays.contiguous(values).cast(dtype.value_type)
+    new = values.unique().drop_null()
+    new = new.filter(compute.invert(compute.is_in(new, column.dictionary)))
+    categories = pa.concat_arrays([column.dictionary, new])
+    codes = compute.index_in(values, categories).cast(dtype.index_type)
+    indices = pa.concat_arrays([column.indices, codes])
+    return pa.DictionaryArray.from_arrays(indices, categories, ordered=dtype.ordered)
+
+
+def kept_rows(step: RowFilter) -> Array:
+    """A mask of the rows of `step.table` that the step keeps."""
+    batches = (part().columns for part in step.table.parts(step.by))
+    masks = [step.keep(list(map(arrays.plain, columns))) for columns in batches]
+    return np.concatenate([np.empty(0, bool), *masks])
 
 
 def of_table(table: Table, roles: Mapping[str, int | None]) -> Sheet:
-    """Columns without a title get their role's name, or their number."""
-    named = {at: role for role, at in roles.items() if at is not None}
-    own = len(table.columns) - table.derived
-    wanted = [
-        at for at in range(len(table.columns)) if at in named or (at < own and _fits(table, at))
-    ]
-    titles: list[str] = []
-    for at in wanted:
-        title = table.columns[at] if table.has_header and at < own else ""
-        if not title or (at in named and title.startswith("(")):
-            title = named.get(at) or ("index" if table.has_header else f"column_{at + 1}")
-        titles.append(free_title(title, titles))
-
-    parts = [pa.table(list(map(as_arrow, part)), titles) for part in table.gather(wanted, copies=3)]
-    if not parts:
-        parts = [pa.table({title: pa.array([], pa.string()) for title in titles})]
-    if len({part.schema for part in parts}) > 1:
-        columns = (arrays.concatenate([arrays.plain(p[title]) for p in parts]) for title in titles)
-        parts = [pa.table(list(map(as_arrow, columns)), titles)]
-    found = {role: titles[wanted.index(at)] for role, at in roles.items() if at is not None}
+    """Columns without a name get that of their role, or their number."""
+    positions = {role: position for role, position in roles.items() if position is not None}
+    titles = _titles(table, {position: role for role, position in positions.items()})
+    stored: Any = table.stored(list(titles))
+    rows = stored.rename_columns(list(titles.values()))
+    budget.claim(_WORKING_COPIES * rows.nbytes, f"Copying {table.name}")
+    input_rows = None
+    for mask in map(kept_rows, table.filters):
+        input_rows = np.flatnonzero(mask) if input_rows is None else input_rows[mask]
     return Sheet(
-        pa.concat_tables(parts), found, table.delimiter is not None, categories.of_table(table)
+        rows.unify_dictionaries(),
+        {role: titles[position] for role, position in positions.items()},
+        is_text=table.delimiter is not None,
+        source=table,
+        titles=titles,
+        ids={role: table.read(positions[role]) for role in ID_ROLES if role in positions},
+        input_rows=input_rows,
     )
 
 
-def _fits(table: Table, at: int) -> bool:
-    """A file of named arrays may also hold some of other lengths, which are no columns."""
+def _titles(table: Table, roles: Mapping[int, str]) -> dict[int, str]:
+    """A distinct name for each column that is copied. Columns keep their own where they can."""
+    own = len(table.columns) - table.derived
+    names = table.columns if table.has_header else ()
+    titles: dict[int, str] = {}
+    for position, name in enumerate(table.columns):
+        if position not in roles and (position >= own or not _is_column(table, position)):
+            continue
+        title = name if table.has_header and position < own else ""
+        if not title or (position in roles and re.fullmatch(r"\(.*\)", title)):
+            unnamed = "index" if table.has_header else f"column_{position + 1}"
+            title = free_title(roles.get(position, unnamed), names)
+        if title in titles.values():
+            title = free_title(title, [*names, *titles.values()])
+        titles[position] = title
+    return titles
+
+
+def _is_column(table: Table, position: int) -> bool:
+    """A file of named arrays may also hold some of other lengths. Other formats do not."""
+    if table.delimiter is not None or table.keys is not None or table.native_types:
+        return True
     try:
-        table.sample(at)
+        table.stored([position])
     except InputError:
         return False
     return True
@@ -84,19 +191,25 @@ def _fits(table: Table, at: int) -> bool:
 def of_nodes(nodes: NodeTable | None, graph: Graph) -> Sheet:
     """Nodes that went by row get their numbers as ids, and classes that have names get those."""
     if nodes is None or nodes.other_end:
-        columns = {"id": as_arrow(graph.ids), "label": _labels(graph)}
+        columns = {"id": cells.as_arrow(graph.ids), "label": _labels(graph)}
         if graph.times is not None:
             columns["time"] = _times(graph.times.values, is_date=graph.times.is_date)
         return Sheet(pa.table(columns), {title: title for title in columns})
-    parts = {str(number): at for number, at in enumerate(nodes.label_parts)}
+    parts = {str(number): position for number, position in enumerate(nodes.label_parts)}
     sheet = of_table(nodes.table, {"id": nodes.id} | (parts or {"label": nodes.label}))
-    rows, roles = sheet.rows, dict(sheet.roles)
     if nodes.id is None:
-        roles["id"] = free_title("id", rows.column_names)
-        rows = rows.add_column(0, roles["id"], pa.array(np.arange(len(rows))))
-    if nodes.class_names and "label" in roles and graph.label_rows is not None:
-        rows = with_column(rows, roles["label"], _labels(graph).take(graph.label_rows))
-    return replace(sheet, rows=rows, roles=roles)
+        sheet = with_ids(sheet, np.arange(len(sheet.rows)))
+    if nodes.class_names and "label" in sheet.roles and graph.label_rows is not None:
+        labels = _labels(graph).take(graph.label_rows)
+        sheet = replace(sheet, rows=with_column(sheet.rows, sheet.roles["label"], labels))
+    return sheet
+
+
+def with_ids(sheet: Sheet, ids: Column) -> Sheet:
+    """A table whose rows went by position, with a first column of their ids."""
+    title = free_title("id", sheet.rows.column_names)
+    rows = sheet.rows.add_column(0, title, cells.as_arrow(ids))
+    return replace(sheet, rows=rows, roles={**sheet.roles, "id": title}, ids={"id": ids})
 
 
 def _labels(graph: Graph) -> Any:

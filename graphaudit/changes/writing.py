@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import yaml
 
-from graphaudit.changes import categories
 from graphaudit.changes.copying import Copy
 from graphaudit.changes.sheets import Sheet
 from graphaudit.render.table_files import UnsuitableFormatError, write_scratch_table
@@ -42,7 +41,7 @@ def _with_files(keys: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, 
 def _write(sheet: Sheet, stem: Path) -> str:
     """As CSV if it was text, unless a spreadsheet would then act on a cell."""
     stem.parent.mkdir(exist_ok=True)
-    rows = categories.restored(sheet.rows, sheet.categorical)
+    rows = sheet.rows
     try:
         write_scratch_table(rows, path := stem.with_suffix(".csv" if sheet.is_text else ".parquet"))
     except UnsuitableFormatError:

@@ -14,7 +14,8 @@ from graphaudit.cli.output import Output
     Option(
         "--twins",
         "HOW",
-        "drop: keep one of each group of copies (default); group: keep all, in one part.",
+        "drop: keep one of each group of twins or exact duplicates (default); group: keep all, "
+        "in one part of the split.",
         default="drop",
     ),
     Option("--resplit", "HOW", "Make a new split: random or time."),

@@ -12,10 +12,14 @@ from graphaudit.reports.base import SCHEMA, Report
 _WHY_LEFT = {
     "feature-leakage": "Columns are dropped only on request: give --drop-leaks.",
     "duplicate-edges": (
-        "They stay, as they differ in another column or their weights cannot be added up. If that "
-        "column is a time, give --time-col."
+        "They stay, as they differ in a key or another column, or their weights have no exact sum "
+        "in the column's type. If that column is a time, give --time-col."
     ),
-    "duplicate-features": "Copies stay under --twins group, and where labels or targets differ.",
+    "duplicate-features": (
+        "Only exact duplicates are removed, since similar nodes may be distinct. Copies that "
+        "agree on their label are kept in one part of the split; if there is no split, "
+        "--resplit random makes such a one."
+    ),
     "time-leakage": "Give --resplit time.",
     **dict.fromkeys(
         ("empty-split", "class-missing-from-train", "split-shift"),

@@ -102,7 +102,8 @@ def held(table: Table) -> Table:
         found = batches(tuple(wanted))
         return (partial(structs.replace, one) for one in found)
 
-    return replace(table, parts=parts)
+    stored = cache(table.stored_columns)
+    return replace(table, parts=parts, stored_columns=lambda wanted: stored(tuple(wanted)))
 
 
 def with_column(table: Table, at: int, whole: Column) -> Table:

@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import structs
 
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays
@@ -17,9 +18,9 @@ from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import npy, objects
 from graphaudit.readers.formats.loading import loaded
-from graphaudit.schema import bundle, split_inputs
+from graphaudit.schema import bundle, respelling, split_inputs
 from graphaudit.schema.headers import open_side_table
-from graphaudit.schema.id_column import LabelTable
+from graphaudit.schema.id_column import LabelTable, as_texts
 from graphaudit.schema.inputs import name_of
 from graphaudit.schema.networks import with_splits_of_network
 from graphaudit.schema.tables import Labels
@@ -96,8 +97,21 @@ def _features_as_asked(rows: FeatureRows, against: LabelTable) -> FeatureRows:
     ids, kept = against.as_asked(rows.ids)
     if len(kept) < len(rows.ids):
         matrix = matrix[kept] if arrays.is_numpy(matrix) else matrix.tocsr()[kept]
-    table = rows.table if len(kept) == len(rows.ids) else None
-    return FeatureRows(rows.name, ids, matrix, rows.sources, rows.categories, table)
+    table, options = rows.table, against.options
+    is_respelled = options.skip_id or options.id_case == "fold"
+    if table is not None and is_respelled and (position := id_position(rows)) is not None:
+        table = respelling.as_asked(table, [position], options)
+    return structs.replace(rows, ids=ids, matrix=matrix, table=table)
+
+
+def id_position(rows: FeatureRows) -> int | None:
+    """The column of the features' own table that their ids were read from."""
+    if (table := rows.table) is None or rows.ids is None:
+        return None
+    ids, sources = as_texts(rows.ids), set(rows.sources)
+    others = [column for column in range(len(table.columns)) if table.title(column) not in sources]
+    others.sort(key=lambda column: names.is_index(table.columns[column]))  # a name comes first
+    return next((column for column in others if as_texts(table.read(column)).equals(ids)), None)
 
 
 def _splits_as_asked(

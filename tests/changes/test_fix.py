@@ -9,10 +9,19 @@ import graphaudit
 from graphaudit.errors import UsageError
 
 
+def plant_copies(data):
+    """Near copies, and 20 exact duplicates: the same in every column but the id and the split."""
+    RULES["duplicate-features"](data)
+    duplicates, originals = data.some(0.1)[:40].reshape(2, -1)
+    data.x[duplicates] = data.x[originals]
+    for column in ("label", "born"):
+        data.nodes.loc[duplicates, column] = data.nodes[column][originals].to_numpy()
+
+
 def dirty(seed, suffix):
     """Copies, loops, repeats, events and overlapping splits, with ids such as 007."""
     data = sound(5 * seed)
-    RULES["duplicate-features"](data)
+    plant_copies(data)
     nodes = data.nodes.assign(id=data.nodes["id"].map("{:03}".format), note="a, b")
     nodes[[f"x{at}" for at in range(16)]] = data.x
     nodes = nodes.assign(train_mask=nodes["born"] < 0.6, test_mask=nodes.pop("split") != "train")
@@ -77,7 +86,7 @@ def test_grouped_copies_stay_in_one_part(resplit):
 @pytest.mark.parametrize("as_table", [False, True])
 def test_leaks_go_only_on_request_and_features_stay_aligned(as_table):
     data = sound(0)
-    RULES["duplicate-features"](data)
+    plant_copies(data)
     x = np.c_[data.x, data.nodes["label"] / 100]
     given = pd.DataFrame(x).add_prefix("x").assign(id=data.nodes["id"])[::-1] if as_table else x
     assert not graphaudit.fix(data.edges, "a", data.nodes, features=given).passed

@@ -1,0 +1,198 @@
+"""Stored columns as types that parquet holds, with an account of every type that changes."""
+
+import io
+from collections.abc import Collection
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from msgspec import Struct
+
+from graphaudit.changes.sheets import Sheet, with_column
+from graphaudit.errors import InputError, quoted
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Array
+
+_EXACT_IN_A_FLOAT = 2**53
+_NANOSECONDS_PER_MICROSECOND = 1000
+# Other layouts of one logical type, which Arrow cannot filter or other readers do not know.
+_PLAIN_LAYOUTS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+
+
+class Conversion(Struct, frozen=True, eq=False):
+    column: str
+    old_type: str
+    new_type: str
+    rows: Array | None = None  # None: the whole column
+
+
+def storable(sheet: Sheet, used: Collection[str]) -> tuple[Sheet, list[Conversion]]:
+    """The sheet as it can be written, and how it differs. `used` are the columns with a role."""
+    if sheet.is_text:
+        return sheet, []
+    rows, conversions = sheet.rows, list[Conversion]()
+    for name, stored in zip(rows.column_names, rows.columns, strict=True):
+        try:
+            if name in used and (texts := _as_read(sheet, name)) is not None:
+                column, changes = texts, [Conversion(name, _type_name(stored.type), "text")]
+            elif pa.types.is_union(stored.type):
+                column, changes = _of_union(name, arrays.contiguous(stored))
+            else:
+                column, changes = _of_one_type(name, stored)
+        except pa.ArrowException as error:
+            raise InputError(
+                f"Column {quoted(name)} has the type {stored.type}, whose cells a parquet file "
+                "cannot hold exactly.",
+                "store the column as text, or leave it out of the table",
+            ) from error
+        if column is not stored:
+            rows = with_column(rows, name, column)
+        conversions += changes
+    return replace(sheet, rows=rows), conversions
+
+
+def _as_read(sheet: Sheet, name: str) -> Any:
+    """Bytes that a database's reader spells as text. From parquet they would read otherwise."""
+    dtype = sheet.rows[name].type
+    if dtype not in (pa.binary(), pa.large_binary(), pa.uuid()) or sheet.source is None:
+        return None
+    positions = {title: position for position, title in sheet.titles.items()}
+    column = sheet.source.read(positions[name])
+    return column if arrays.is_text(column) else None
+
+
+def _of_one_type(name: str, stored: Any) -> tuple[Any, list[Conversion]]:
+    column, has_new_type = stored, False
+    if any(map(_needs_converting, leaves := _leaf_types(stored.type))):
+        column = pa.chunked_array([_with_plain_leaves(arrays.contiguous(stored))])
+        has_new_type = any(map(_becomes_text, leaves))
+    if (dtype := _type_in_parquet(column)) != column.type:
+        column, has_new_type = column.cast(dtype), True
+    if not has_new_type:
+        return column, []
+    return column, [Conversion(name, _type_name(stored.type), _type_name(column.type))]
+
+
+def _type_in_parquet(column: Any) -> Any:
+    """The type that comes back from a file. Parquet has no times in seconds, for example."""
+    from pyarrow import parquet
+
+    file = io.BytesIO()
+    parquet.write_table(pa.table([column[:0]], ["column"]), file)
+    with parquet.ParquetFile(file) as written:
+        return written.schema_arrow.types[0]
+
+
+def _leaf_types(dtype: Any) -> list[Any]:
+    if not dtype.num_fields or pa.types.is_union(dtype):
+        return [dtype]
+    return [leaf for i in range(dtype.num_fields) for leaf in _leaf_types(dtype.field(i).type)]
+
+
+def _becomes_text(dtype: Any) -> bool:
+    is_duckdb_type = isinstance(dtype, pa.OpaqueType) and dtype.vendor_name == "DuckDB"
+    return is_duckdb_type or pa.types.is_interval(dtype)
+
+
+def _needs_converting(dtype: Any) -> bool:
+    is_view = pa.types.is_string_view(dtype) or pa.types.is_binary_view(dtype)
+    return is_view or dtype == pa.bool8() or _becomes_text(dtype)
+
+
+def _with_plain_leaves(array: Any) -> Any:
+    """Convert the values inside lists, maps and structs, and keep those around them."""
+    dtype = array.type
+    if not any(map(_needs_converting, _leaf_types(dtype))):
+        return array
+    if not dtype.num_fields:
+        return _plain_leaf(array)
+    array = pa.concat_arrays([array])  # a slice's offsets cannot be combined with a mask
+    mask = array.is_null()
+    if pa.types.is_struct(dtype):
+        children = list(map(_with_plain_leaves, array.flatten()))
+        return pa.StructArray.from_arrays(children, dtype.names, mask=mask)
+    if pa.types.is_map(dtype):
+        keys, items = _with_plain_leaves(array.keys), _with_plain_leaves(array.items)
+        return pa.MapArray.from_arrays(array.offsets, keys, items, mask=mask)
+    values = _with_plain_leaves(array.values)
+    if pa.types.is_fixed_size_list(dtype):
+        return pa.FixedSizeListArray.from_arrays(values, dtype.list_size, mask=mask)
+    if pa.types.is_list(dtype) or pa.types.is_large_list(dtype):
+        return type(array).from_arrays(array.offsets, values, mask=mask)
+    raise pa.ArrowNotImplementedError(f"cannot convert the values in {dtype}")
+
+
+def _plain_leaf(array: Any) -> Any:
+    if array.type == pa.bool8():  # DuckDB's booleans, which parquet would store as integers
+        return array.storage.cast(pa.bool_())
+    if pa.types.is_interval(array.type):
+        return pa.array(map(_interval_text, array.to_pylist()), pa.large_string())
+    if isinstance(array.type, pa.OpaqueType):
+        return _duckdb_text(array)
+    return array.cast(_PLAIN_LAYOUTS[array.type])
+
+
+def _interval_text(interval: Any) -> str | None:
+    """In the form that DuckDB and PostgreSQL parse."""
+    if interval is None:
+        return None
+    microseconds = Decimal(interval.nanoseconds) / _NANOSECONDS_PER_MICROSECOND
+    return f"{interval.months} months {interval.days} days {microseconds:f} microseconds"
+
+
+def _duckdb_text(array: Any) -> Any:
+    """DuckDB's own types, such as UHUGEINT, as the text that it casts back to them."""
+    import duckdb
+
+    with duckdb.connect() as connection:
+        cells = connection.from_arrow(pa.table([array], ["cell"])).project("cell::VARCHAR")
+        return arrays.to_text(arrays.contiguous(cells.to_arrow_table().column(0)))
+
+
+def _of_union(name: str, union: Any) -> tuple[Any, list[Conversion]]:
+    """Cells of several types become floats if all are numbers that fit one, and otherwise text."""
+    union = pa.concat_arrays([union])
+    codes = arrays.to_numpy(union.type_codes)
+    is_dense = union.type.mode == "dense"
+    offsets = arrays.to_numpy(union.offsets) if is_dense else np.arange(len(union))
+    members = []
+    for index, code in enumerate(union.type.type_codes):
+        if len(rows := np.flatnonzero(codes == code)):
+            cells = _with_plain_leaves(union.field(index)).take(offsets[rows])
+            members.append((union.type.field(index), rows, cells))
+
+    are_numbers = all(_fits_a_float(cells) for _, _, cells in members)
+    dtype = pa.float64() if are_numbers else pa.large_string()
+    pieces, conversions = [pa.array([], dtype)], []
+    for field, rows, cells in members:
+        pieces.append(cells.cast(dtype) if are_numbers else _as_text(cells))
+        if _type_name(field.type) != _type_name(dtype):
+            filled = rows[arrays.to_numpy(cells.is_valid())]
+            conversions.append(Conversion(name, field.name, _type_name(dtype), filled))
+    order = np.concatenate([np.empty(0, np.int64), *(rows for _, rows, _ in members)]).argsort()
+    return pa.concat_arrays(pieces).take(order), conversions
+
+
+def _fits_a_float(cells: Any) -> bool:
+    if cells.null_count == len(cells) or pa.types.is_floating(cells.type):
+        return True
+    if not pa.types.is_integer(cells.type):
+        return False
+    values = arrays.to_numpy(cells.drop_null())
+    return bool(int(values.min()) >= -_EXACT_IN_A_FLOAT and int(values.max()) <= _EXACT_IN_A_FLOAT)
+
+
+def _as_text(cells: Any) -> Any:
+    """Numbers get the shortest digits that give them back, and bytes are written in hex."""
+    if cells.type in (pa.binary(), pa.large_binary()):
+        texts = [None if cell is None else cell.hex() for cell in cells.to_pylist()]
+        return pa.array(texts, pa.large_string())
+    return arrays.to_text(cells)
+
+
+def _type_name(dtype: Any) -> str:
+    if isinstance(dtype, pa.OpaqueType):
+        return str(dtype.type_name)
+    return "text" if dtype in (pa.string(), pa.large_string()) else str(dtype)
