@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from graphaudit.changes.matching import Change, Changes, Matched
+from graphaudit.changes.cells import numbers_differ
+from graphaudit.changes.matching import Change, Changes, Matched, equal_pairs
 from graphaudit.clean.ids import united
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import scramble, text_hashes
@@ -11,6 +12,9 @@ from graphaudit.kernels.runs import is_among, pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.graph import DatedRows, Edges, Graph, Memberships
 from graphaudit.model.summaries import EXAMPLES
+
+# A sum of weights depends on the order of its rows, and its terms may have had 32 bits.
+_SUM_TOLERANCE = 1e-6
 
 
 def edge_changes(matched: Matched, old: Graph | None, new: Graph | None) -> Changes:
@@ -32,14 +36,39 @@ def edge_changes(matched: Matched, old: Graph | None, new: Graph | None) -> Chan
     found["redirected"] = named(after.keys[turned]) if is_directed else Change()
     found["reweighted"] = Change()
     if before.weights is not None and after.weights is not None:
-        was = np.delete(before.weights.sum(axis=1), gone)
-        now = np.delete(after.weights.sum(axis=1), came)
-        found["reweighted"] = named(np.delete(after.keys, came)[~np.isclose(was, now, 1e-6, 0)])
+        kept_keys = np.delete(after.keys, came)
+        was, now = np.delete(before.weights, gone, 0), np.delete(after.weights, came, 0)
+        by_direction = is_directed & (np.delete(before.keys, gone) == kept_keys)
+        is_summed = not is_directed or any(g.counts.duplicate_rows for g in (old, new) if g)
+        found["reweighted"] = named(kept_keys[_weights_differ(was, now, by_direction, is_summed)])
     for word, one, other in (("added", after, before), ("removed", before, after)):
         loops = np.setdiff1d(one.loops, other.loops)
         ids = arrays.take(matched.ids, loops[:EXAMPLES])
         found[f"self_loops_{word}"] = _rows(len(loops), ids, ids)
     return found
+
+
+def _weights_differ(was: Array, now: Array, by_direction: Array, is_summed: bool) -> Array:
+    """Compare each direction's weight where `by_direction` is set, and elsewhere their total."""
+    totals = ~np.isclose(was.sum(axis=1), now.sum(axis=1), _SUM_TOLERANCE, 0)
+    each = ~np.isclose(was, now, _SUM_TOLERANCE, 0) if is_summed else numbers_differ(was, now)
+    return np.where(by_direction, each.any(axis=1), totals)
+
+
+def repeat_changes(old: Graph | None, new: Graph | None) -> Changes:
+    """The repeated rows that now repeat another pair, which leaves their number as it was."""
+    if not (old and new) or old.shared or new.shared:
+        return {}
+    before, after = (graph.edges.repeated for graph in (old, new))
+    if not len(before) or not len(after):
+        return {}
+    is_directed = all(graph.origin.directed is not False for graph in (old, new))
+    hashes = []
+    for graph in (old, new):
+        source, target = text_hashes(graph.ids)[np.array(graph.ends_of(graph.edges.repeated))]
+        hashes.append((scramble(source) if is_directed else source) + target)
+    unmoved, _ = equal_pairs(*hashes)
+    return {"repeated_rows_moved": Change(min(len(before), len(after)) - len(unmoved))}
 
 
 def _rows(count: int, sources: Ids, targets: Ids) -> Change:
@@ -79,18 +108,21 @@ def _renumbered(edges: Edges, number: Array) -> Edges:
     if np.array_equal(number, np.arange(len(number))):
         return edges
     keys = np.empty_like(edges.keys)
+    weights = None if edges.weights is None else edges.weights.copy()
 
     def fill(block: slice) -> None:
         one, other = (number.take(end) for end in edges.pairs(block))
         bits = edges.keys[block].astype(np.int8) & BOTH
         bits = np.where(one < other, bits, reversed_bits(bits))
         keys[block] = renumbered(bits, np.minimum(one, other), np.maximum(one, other))
+        if weights is not None:  # the forward direction starts at the smaller number
+            weights[block][one > other] = weights[block][one > other, ::-1]
 
     parallel.for_each(fill, parallel.blocks(len(keys)))
-    if edges.weights is None:
+    if weights is None:
         parallel.sort(keys)
         return Edges(keys=keys, loops=number[edges.loops])
-    weights = edges.weights[parallel.sort_with_order(keys)]
+    weights = weights[parallel.sort_with_order(keys)]
     return Edges(keys=keys, loops=number[edges.loops], weights=weights)
 
 

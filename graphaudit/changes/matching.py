@@ -1,11 +1,14 @@
 """Two graphs side by side, matched by id."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from msgspec import Struct
 
 from graphaudit.clean.ids import united
+from graphaudit.errors import quoted
 from graphaudit.kernels import arrays
-from graphaudit.kernels.runs import pair_keys, split_keys
+from graphaudit.kernels.runs import pair_keys, run_starts, split_keys
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.id_order import id_order
@@ -18,6 +21,32 @@ class Change(Struct, frozen=True):
 
 
 Changes = dict[str, Change]
+
+
+class TableDiff(Struct, frozen=True, eq=False):
+    changes: Changes  # rows and columns added, removed and changed
+    cells: Changes = {}  # by column, for those with changed cells
+    changed_rows: Mapping[str, Array] = {}  # by column: their positions in the old version
+
+
+def named_columns(names: Sequence[str]) -> Change:
+    return Change(len(names), tuple(map(quoted, names[:EXAMPLES])))
+
+
+def equal_pairs(old: Array, new: Array, *, stable: bool = False) -> tuple[Array, Array]:
+    """Positions in each array that pair equal values one to one, as many as there can be.
+
+    With `stable`, repeats of a value are paired in their order.
+    """
+    if not len(old) or not len(new):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    old_order, new_order = (side.argsort(kind="stable" if stable else None) for side in (old, new))
+    before, after = old[old_order], new[new_order]
+    starts = run_starts(before)
+    repeats = np.arange(len(before)) - np.repeat(starts, np.diff(starts, append=len(before)))
+    partners = after.searchsorted(before) + repeats
+    is_paired = (partners < len(after)) & (after.take(partners, mode="clip") == before)
+    return old_order[is_paired], new_order[partners[is_paired]]
 
 
 class Matched:

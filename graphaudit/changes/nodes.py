@@ -3,16 +3,22 @@
 import numpy as np
 from scipy import sparse
 
-from graphaudit.changes.matching import Change, Changes, Matched, part_codes, successors
-from graphaudit.errors import quoted
-from graphaudit.kernels import arrays, parallel
+from graphaudit.changes.cells import numbers_differ
+from graphaudit.changes.matching import (
+    Change,
+    Changes,
+    Matched,
+    named_columns,
+    part_codes,
+    successors,
+)
+from graphaudit.kernels import arrays, mapped, parallel
 from graphaudit.kernels.hashing import text_hashes
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import UNLABELLED, Graph
-from graphaudit.model.summaries import EXAMPLES
 
-_ROUNDING = 2.5e-7  # of a number that was kept in 32 bits
+_BLOCK_ROWS = 1 << 12  # rows of a matrix that are compared at a time
 
 
 def label_changes(matched: Matched) -> tuple[Change, dict[str, str]]:
@@ -29,7 +35,7 @@ def label_changes(matched: Matched) -> tuple[Change, dict[str, str]]:
             becomes[at] = codes[renamed[name]] if name in renamed else becomes[at]
         is_changed = becomes[before] != after
     elif old.targets is not None and new.targets is not None:
-        is_changed = _differ(old.targets[one], new.targets[other])
+        is_changed = numbers_differ(old.targets[one], new.targets[other])
     else:
         is_changed = old.label_hashes()[one] != new.label_hashes()[other]
     examples = tuple(
@@ -65,11 +71,11 @@ def _label(graph: Graph, node: int) -> str:
         )
     if graph.classes or graph.targets is None:
         return graph.classes[graph.labels[node]]
-    return f"{graph.targets[node]:.6g}"
+    return f"{graph.targets[node]:.15g}"
 
 
 def _differ(before: Array, after: Array) -> Array:
-    return ~np.isclose(before, after, _ROUNDING, 0, equal_nan=True)
+    return np.asarray((before != after) & ~(np.isnan(before) & np.isnan(after)))
 
 
 def split_changes(matched: Matched) -> Changes:
@@ -96,7 +102,10 @@ def node_date_changes(matched: Matched) -> Changes:
 
 
 def feature_changes(matched: Matched) -> Changes:
-    """Columns are matched by title, or by position where one side has no titles."""
+    """Compare the encoded features, for graphs whose stored features cannot be set side by side.
+
+    Columns are matched by name, or by position where one side has no names.
+    """
     old, new = (
         graph.features.read() if graph.features else None for graph in (matched.old, matched.new)
     )
@@ -127,9 +136,42 @@ def feature_changes(matched: Matched) -> Changes:
         )
     return {
         "changed": matched.among_common(is_changed),
-        "columns_changed": Change(len(titles), tuple(map(quoted, titles[:EXAMPLES]))),
-        "columns_added": Change(len(added), tuple(map(quoted, added[:EXAMPLES]))),
-        "columns_removed": Change(len(removed), tuple(map(quoted, removed[:EXAMPLES]))),
+        "columns_changed": named_columns(titles),
+        "columns_added": named_columns(added),
+        "columns_removed": named_columns(removed),
+    }
+
+
+def matrix_changes(
+    matched: Matched, old: tuple[Matrix, Array], new: tuple[Matrix, Array]
+) -> Changes:
+    """Compare two feature matrices in their stored precision. Each comes with its rows' nodes."""
+    matrices, rows = [], []
+    for (matrix, row_nodes), graph, common in zip(
+        (old, new), (matched.old, matched.new), matched.common, strict=True
+    ):
+        if (
+            matrix.shape[:1] != row_nodes.shape
+            or matrix.ndim > 2
+            or matrix.dtype.kind not in "biuf"
+        ):
+            assert graph.features is not None
+            graph.features.read()  # raises the usual error for a matrix that does not fit
+        row_of_node = np.full(graph.nodes, -1)
+        row_of_node[row_nodes] = np.arange(len(row_nodes))
+        rows.append(row_of_node[common])
+        is_dense = isinstance(matrix, np.ndarray)
+        matrices.append(
+            matrix.reshape(len(row_nodes), -1) if is_dense else sparse.csr_array(matrix)
+        )
+    old_width, new_width = (matrix.shape[1] for matrix in matrices)
+    width = min(old_width, new_width)
+    is_changed = _rows_differ(matrices[0], matrices[1], (rows[0], rows[1]), width)
+    return {
+        "changed": matched.among_common(is_changed),
+        "columns_changed": Change(),
+        "columns_added": named_columns([f"column {c + 1}" for c in range(width, new_width)]),
+        "columns_removed": named_columns([f"column {c + 1}" for c in range(width, old_width)]),
     }
 
 
@@ -165,15 +207,28 @@ def _with_gaps(features: FeatureMatrix) -> Matrix:
     return found
 
 
-def _rows_differ(old: Matrix, new: Matrix, common: tuple[Array, Array], width: int) -> Array:
-    def compare(block: slice) -> Array:
-        before, after = old[common[0][block]][:, :width], new[common[1][block]][:, :width]
-        if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
-            found = (before != after).any(axis=1)
-            found[found] = _differ(before[found], after[found]).any(axis=1)
-            return found
-        was, now = sparse.csr_array(before), sparse.csr_array(after)
-        return np.diff((abs(was - now) > _ROUNDING * abs(now)).indptr) > 0
+def _rows_differ(old: Matrix, new: Matrix, rows: tuple[Array, Array], width: int) -> Array:
+    """Compare these rows of each matrix, in the first columns. Row -1 stands for zeros."""
 
-    blocks = parallel.blocks(len(common[0]), 1 << 12) or [slice(0)]
-    return np.concatenate(list(parallel.ordered_map(compare, blocks)))
+    def taken(matrix: Matrix, wanted: Array) -> Matrix:
+        block = mapped.take(matrix, wanted.clip(0), slice(width))
+        if isinstance(block, np.ndarray):
+            block[wanted < 0] = 0
+        else:
+            block.data[np.repeat(wanted < 0, np.diff(block.indptr))] = 0
+        return block
+
+    def compare(block: slice) -> Array:
+        before, after = taken(old, rows[0][block]), taken(new, rows[1][block])
+        if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
+            differs = (before != after).any(axis=1)
+            differs[differs] = _differ(before[differs], after[differs]).any(axis=1)
+            return np.asarray(differs)
+        was, now = sparse.csr_array(before), sparse.csr_array(after)
+        row, column = (was != now).nonzero()
+        if len(row):
+            row = row[_differ(was[row, column], now[row, column])]
+        return np.bincount(row, minlength=was.shape[0]) > 0
+
+    blocks = parallel.blocks(len(rows[0]), _BLOCK_ROWS)
+    return np.concatenate([np.empty(0, bool), *parallel.ordered_map(compare, blocks)])

@@ -43,6 +43,7 @@ class NodeTable:
     class_names: tuple[str, ...] = ()  # for the labels 0, 1, ...
     splits: Callable[[], Sequence[SplitRows]] | None = None
     features: Callable[[], FeatureRows] | None = None
+    feature_columns: tuple[int, ...] = ()  # those that --feature-cols chose
     label_parts: tuple[int, ...] = ()  # the columns of zeros and ones that `label` is made from
     has_sets: bool = False  # a node may have several labels
     time: int | None = None  # a column of floats: seconds from 1970 if `is_date`

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
-from graphaudit.changes.matching import Change, Changes
-from graphaudit.errors import quoted
+from graphaudit.changes.matching import Change, Changes, TableDiff
+from graphaudit.errors import listed, quoted
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph, as_notes
 from graphaudit.reports.base import SCHEMA, Report
@@ -21,6 +21,14 @@ class RelationDiff(Struct, frozen=True):
 def _counted(changes: Changes) -> dict[str, Any]:
     examples = {word: list(one.examples) for word, one in changes.items() if one.examples}
     return {**{word: one.count for word, one in changes.items()}, "examples": examples}
+
+
+def _of_table(table: TableDiff) -> dict[str, Any]:
+    cells = {
+        column: {"changed": change.count, "examples": list(change.examples)}
+        for column, change in table.cells.items()
+    }
+    return _counted(table.changes) | {"cells": cells}
 
 
 def _of_relation(one: RelationDiff) -> dict[str, Any]:
@@ -41,6 +49,9 @@ class Diff(Report):
     renamed: Mapping[str, str]  # each class's old name to its new one
     splits: Changes
     features: Changes
+    tables: Mapping[str, TableDiff]  # the stored cells, by table
+    compared: tuple[str, ...]  # what was compared besides the tables
+    skipped: tuple[str, ...]  # a sentence for each thing that was not
     notes: tuple[str, ...]
 
     @property
@@ -59,6 +70,24 @@ class Diff(Report):
         yield "labels", {"changed": self.relabelled}
         yield "splits", self.splits
         yield "features", self.features
+        for name, table in self.tables.items():
+            # Each changed column has a line of its own, which says more than these two.
+            summaries = ("rows_changed", "columns_changed")
+            title = f"table {quoted(name)}"
+            yield title, {word: one for word, one in table.changes.items() if word not in summaries}
+            for column, change in table.cells.items():
+                yield f"{title}, column {quoted(column)}", {"cells_changed": change}
+
+    def _coverage(self) -> list[str]:
+        cells = [f"every stored cell of {listed(self.tables, 20)}"] if self.tables else []
+        return [*self.compared, *cells]
+
+    def _no_change(self) -> Paragraph:
+        *others, last = self._coverage()
+        covered = f"{', '.join(others)} and {last}"
+        if self.skipped:
+            return Paragraph(f"No change was found in {covered}, but not everything was compared.")
+        return Paragraph(f"Nothing changed in {covered}.", "good")
 
     def to_dict(self) -> dict[str, Any]:
         each = {name: _of_relation(one) for name, one in self.relations.items()}
@@ -81,7 +110,10 @@ class Diff(Report):
             "features": _counted(self.features),
             "measures": first["measures"] if len(each) == 1 else {},
             **({"relations": each} if len(each) > 1 else {}),
-            "notes": list(self.notes),
+            "tables": {name: _of_table(table) for name, table in self.tables.items()},
+            "compared": self._coverage(),
+            "skipped": list(self.skipped),
+            "notes": [*self.skipped, *self.notes],
         }
 
     def records(self) -> Grid:
@@ -94,9 +126,7 @@ class Diff(Report):
         return Grid(["what", "change", "count", "examples"], rows)
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        blocks: list[Block] = [
-            self.records() if self.changed else Paragraph("Nothing changed.", "good")
-        ]
+        blocks: list[Block] = [self.records() if self.changed else self._no_change()]
         for name, one in self.relations.items():
             rows: list[list[Cell]] = [
                 [key, old, new, None if old is None or new is None else f"{new - old:+z.{digits}f}"]
@@ -105,5 +135,5 @@ class Diff(Report):
             ]
             title = name if len(self.relations) > 1 else "measure"
             blocks += [Grid([title, "old", "new", "change"], rows)] if self.changed and rows else []
-        blocks += as_notes(self.notes)
+        blocks += as_notes(self.skipped + self.notes)
         return Document(" → ".join(self.names), blocks, digits)

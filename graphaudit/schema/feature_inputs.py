@@ -56,7 +56,7 @@ def from_node_table(nodes: NodeTable, options: ReadOptions) -> tuple[NodeTable, 
         if at not in chosen
     )
     read = partial(_read, table, nodes.id, list(dict.fromkeys(chosen)), arrays.concatenate, options)
-    return replace(nodes, features=read), notes
+    return replace(nodes, features=read, feature_columns=tuple(dict.fromkeys(chosen))), notes
 
 
 def category_columns(table: Table, options: ReadOptions) -> list[int]:

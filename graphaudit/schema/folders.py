@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePosixPath
@@ -73,6 +73,12 @@ def find_layout(
     unused = (path for path, file in files.items() if _identity(file) not in used)
     passed_over = (path for path in unused if files[path].suffix != ".zip")
     return Layout(reader, {**places, **given}, (*passed_over, *copies))
+
+
+def passed_over_data(folder: Folder, paths: Sequence[str]) -> Groups:
+    """The data among the files and tables that a `Layout` passed over, grouped into tables."""
+    files = _with_tables(folder)[0].files
+    return groups_of(Folder(folder.name, {path: files[path] for path in paths if path in files}))
 
 
 def _with_tables(folder: Folder) -> tuple[Folder, list[str]]:

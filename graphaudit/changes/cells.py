@@ -1,0 +1,305 @@
+"""Hashes of stored cells that are equal when the values are, whatever the file format.
+
+Two columns are hashed together, because a cell of a text file has no type of its own: `1.50` is
+a number beside a column of numbers, and text beside a column of text. Two different cells get
+the same 64-bit hash with a chance of about 5e-20.
+"""
+
+import json
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from msgspec import Struct
+from pyarrow import compute
+
+from graphaudit.clean.ids import as_integers
+from graphaudit.kernels import arrays, spelling
+from graphaudit.kernels.hashing import fingerprints, scramble
+from graphaudit.kernels.types import Array, Arrow
+from graphaudit.model import names
+
+_MISSING = np.uint64(0x6D697373696E6721)  # any constant that is unlikely to be a value's hash
+_FLOAT_DIGITS = 15  # a 64-bit float tells apart all decimals of this many significant digits
+_NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+# Leading zeros, as in the postcode 02134, make a cell text.
+_NUMBER = r"^[-+]?(((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+_DATE = r"^\d{4}-\d\d-\d\d"
+_TIME_OF_DAY = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?"
+_LOCAL_TIME = f"{_DATE}({_TIME_OF_DAY})?$"
+_ZONED_TIME = rf"{_DATE}{_TIME_OF_DAY}(Z|[-+]\d\d(:?\d\d)?)$"
+_MISSING_WORDS = sorted(names.NOT_A_NUMBER)
+_SAMPLE_ROWS = 100  # checked first, so that a column of words is not parsed in full
+
+
+class Cells(Struct, frozen=True, eq=False):
+    """One column as it is stored."""
+
+    values: Arrow
+    is_untyped: bool = False  # it comes from a text file
+
+
+def cell_hashes(old: Cells, new: Cells) -> tuple[Array, Array]:
+    """A hash of each cell of two versions of a column. Null and NaN are both missing."""
+    before, after = _simplified(old.values), _simplified(new.values)
+    types = before.type, after.type
+    if any(map(_is_list, types)):
+        with suppress(ValueError, OverflowError, pa.ArrowException):
+            return _list_hashes(_as_lists(before), _as_lists(after))
+    if all(map(pa.types.is_struct, types)) and set(types[0].names) == set(types[1].names):
+        return _struct_hashes(before, after)
+    if all(map(pa.types.is_duration, types)):
+        return _tick_hashes(before), _tick_hashes(after)
+    is_mixed = any(pa.types.is_union(side.values.type) for side in (old, new))
+    if is_mixed or any(map(_is_number, types)):
+        return _number_hashes(before, after.type), _number_hashes(after, before.type)
+    if any(map(pa.types.is_timestamp, types)):
+        return _time_hashes(before), _time_hashes(after)
+    if any(map(pa.types.is_time, types)):
+        before, after = (_without_zero_fraction(as_text(side)) for side in (before, after))
+    if not (old.is_untyped or new.is_untyped):
+        return _text_hashes(before), _text_hashes(after)
+    return _untyped_hashes(before, after, both=old.is_untyped and new.is_untyped)
+
+
+def _untyped_hashes(before: Arrow, after: Arrow, *, both: bool) -> tuple[Array, Array]:
+    """Text columns of which one or `both` may stand for numbers, dates or nulls."""
+    if arrays.is_text(before) and arrays.is_text(after):
+        if both and (_holds_numbers(before) or _holds_numbers(after)):
+            return _number_hashes(before, after.type), _number_hashes(after, before.type)
+        if _holds_times(before) or _holds_times(after):
+            return _time_hashes(before), _time_hashes(after)
+    return _text_hashes(before, empty_is_missing=True), _text_hashes(after, empty_is_missing=True)
+
+
+def _holds_numbers(texts: Arrow) -> bool:
+    return _plain_integers(texts) is not None or _holds_only(texts, _NUMBER, _number_texts)
+
+
+def _holds_times(texts: Arrow) -> bool:
+    return _holds_only(texts, f"{_LOCAL_TIME}|{_ZONED_TIME}", lambda part: part)
+
+
+def _holds_only(texts: Arrow, pattern: str, normalise: Callable[[Arrow], Arrow]) -> bool:
+    """Whether some cells match the pattern, and all others are words for a missing value."""
+    for part in map(normalise, (texts[:_SAMPLE_ROWS], texts)):
+        fits = _matches(part, pattern)
+        if not fits.all() and not (fits | _is_missing_word(part)).all():
+            return False
+    return bool(fits.any())
+
+
+def _simplified(values: Arrow) -> Arrow:
+    """One array, in one of fewer types that hold the same values."""
+    values = arrays.contiguous(values)
+    kind = values.type
+    if getattr(kind, "extension_name", "") == "arrow.uuid":
+        cells = values.storage.to_pylist()
+        return pa.array([cell and str(uuid.UUID(bytes=cell)) for cell in cells], pa.large_string())
+    if isinstance(kind, pa.BaseExtensionType):
+        return _simplified(values.storage)
+    if pa.types.is_dictionary(kind):
+        return _simplified(values.dictionary).take(values.indices)
+    if pa.types.is_union(kind):  # as in SQLite, where each cell has its own type
+        return as_text(values)
+    if pa.types.is_boolean(kind):
+        return values.cast("int8")
+    if pa.types.is_float16(kind):
+        return values.cast("float32")
+    if pa.types.is_date(kind):
+        return values.cast(pa.timestamp("ms"))
+    if pa.types.is_map(kind):
+        return values.cast(pa.list_(pa.struct([kind.key_field, kind.item_field])))
+    if pa.types.is_string_view(kind) or pa.types.is_null(kind):
+        return values.cast("large_string")
+    return values
+
+
+def _is_number(kind: Any) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def _is_list(kind: Any) -> bool:
+    return hasattr(kind, "value_field")
+
+
+def _is_bytes(kind: Any) -> bool:
+    return "binary" in str(kind) and not pa.types.is_nested(kind)
+
+
+def as_text(values: Arrow) -> Arrow:
+    """Any column as text, by way of Python where Arrow has no conversion."""
+    try:
+        return values.cast("large_string")
+    except pa.ArrowException:
+        cells = values.to_pylist()
+        return pa.array([None if cell is None else str(cell) for cell in cells], pa.large_string())
+
+
+def _matches(texts: Arrow, pattern: str) -> Array:
+    return _filled(compute.match_substring_regex(texts, pattern).cast("uint8")).view(bool)
+
+
+def _filled(numbers: Arrow) -> Array:
+    """A numeric column in NumPy, with 0 for null."""
+    if numbers.null_count:
+        numbers = numbers.fill_null(arrays.to_arrow(np.zeros(1, np.int8)).cast(numbers.type)[0])
+    return arrays.to_numpy(numbers)
+
+
+def _is_null(values: Arrow) -> Array:
+    return arrays.to_numpy(values.is_null())
+
+
+def _is_missing_word(texts: Arrow) -> Array:
+    return _is_null(texts) | spelling.is_among(compute.ascii_lower(texts), _MISSING_WORDS)
+
+
+def _text_hashes(values: Arrow, *, empty_is_missing: bool = False) -> Array:
+    texts = values.cast("large_binary") if _is_bytes(values.type) else as_text(values)
+    if not len(texts):
+        return np.empty(0, np.uint64)
+    is_missing = _is_null(texts)
+    if empty_is_missing:
+        is_missing = is_missing | (np.diff(arrays.text_buffers(texts)[0]) == 0)
+    return np.where(is_missing, _MISSING, fingerprints(texts)[:, 0])
+
+
+def _without_zero_fraction(times: Arrow) -> Arrow:
+    return compute.replace_substring_regex(times, r"\.0*$|(\.\d*[1-9])0+$", r"\1")
+
+
+def _number_texts(texts: Arrow) -> Arrow:
+    """In lower case and without spaces around, with true and false as 1 and 0."""
+    lower = compute.ascii_lower(compute.ascii_trim_whitespace(texts)).cast("large_string")
+    for word, digit in (("true", "1"), ("false", "0")):
+        is_word = compute.equal(lower, arrays.text_array([word])[0])
+        if is_word.true_count:
+            lower = compute.if_else(is_word, arrays.text_array([digit])[0], lower)
+    return lower
+
+
+def _number_hashes(values: Arrow, other: Any) -> Array:
+    """Hash numbers exactly. Text is rounded only to the precision of `other`, if that is a float.
+
+    A hash is that of the nearest 64-bit float, plus that of whatever the float leaves out.
+    """
+    if pa.types.is_floating(values.type):
+        hashes = _float_hashes(_filled(values).astype(np.float64), other)
+        return np.where(_is_null(values), _MISSING, hashes)
+    if pa.types.is_integer(values.type):
+        integers = _filled(values)
+        hashes = _float_hashes(integers.astype(np.float64), None)
+        long = np.flatnonzero(np.abs(integers.astype(np.float64)) >= 10**_FLOAT_DIGITS)
+        if pa.types.is_floating(other):
+            long = long[[int(float(number)) != number for number in integers[long].tolist()]]
+        hashes[long] += _extra_digit_hashes(arrays.to_text(integers[long]))
+        return np.where(_is_null(values), _MISSING, hashes)
+    if not pa.types.is_floating(other) and (parsed := _plain_integers(values)) is not None:
+        return _number_hashes(arrays.to_arrow(parsed), other)
+    texts = _number_texts(as_text(values))
+    is_number = _matches(texts, _NUMBER)
+    numbers, hashes = texts, np.empty(len(values), np.uint64)
+    if not is_number.all():
+        numbers = texts.filter(arrays.to_arrow(is_number))
+        hashes = np.where(_is_missing_word(texts), _MISSING, _text_hashes(values))
+    number_hashes = _float_hashes(arrays.to_numpy(numbers.cast("float64")), other)
+    if len(numbers) and not pa.types.is_floating(other):
+        long = np.flatnonzero(np.diff(arrays.text_buffers(numbers)[0]) > _FLOAT_DIGITS)
+        number_hashes[long] += _extra_digit_hashes(arrays.take(numbers, long))
+    hashes[is_number] = number_hashes
+    return hashes
+
+
+def _plain_integers(values: Arrow) -> Array | None:
+    """A shortcut for the commonest text column, which needs no regular expression."""
+    return as_integers(values) if arrays.is_text(values) and not values.null_count else None
+
+
+def _float_hashes(numbers: Array, other: Any) -> Array:
+    if other is not None and pa.types.is_float32(other):
+        numbers = _as_stored_float32(numbers)
+    return np.where(np.isnan(numbers), _MISSING, scramble((numbers + 0.0).view(np.uint64)))
+
+
+def numbers_differ(before: Array, after: Array) -> Array:
+    """Compare exactly, except that a 32-bit float equals the decimal that it is printed as."""
+    differs: Array = (before != after) & ~(np.isnan(before) & np.isnan(after))
+    was, now = before[differs].astype(np.float64), after[differs].astype(np.float64)
+    differs[differs] = _as_stored_float32(was) != _as_stored_float32(now)
+    return differs
+
+
+def _as_stored_float32(numbers: Array) -> Array:
+    """Replace each number that is how a 32-bit float is printed, such as 0.1, by that float."""
+    with np.errstate(over="ignore"):
+        nearest = numbers.astype(np.float32)
+    printed = arrays.to_numpy(arrays.to_text(nearest).cast("float64"))
+    return np.where(printed == numbers, nearest, numbers)
+
+
+def _extra_digit_hashes(numbers: Arrow) -> Array:
+    """A hash of the significant digits of each number that has more than a float holds, else 0."""
+    if not len(numbers):
+        return np.empty(0, np.uint64)
+    mantissas = numbers
+    if compute.match_substring(numbers, "e").true_count:
+        mantissas = compute.replace_substring_regex(numbers, "e.*", "")
+    digits = compute.replace_substring(compute.ascii_trim(mantissas, "+-0."), ".", "")
+    is_long = np.diff(arrays.text_buffers(digits)[0]) > _FLOAT_DIGITS
+    return np.where(is_long, fingerprints(digits)[:, 0], np.uint64(0))
+
+
+def _tick_hashes(values: Arrow) -> Array:
+    """Hash timestamps or durations as nanoseconds, which may wrap around."""
+    ticks = _filled(values.cast("int64")).view(np.uint64)
+    hashes = scramble(ticks * np.uint64(_NANOSECONDS[values.type.unit]))
+    return np.where(_is_null(values), _MISSING, hashes)
+
+
+def _time_hashes(values: Arrow) -> Array:
+    """Hash instants, which text gives in ISO 8601. A time without a zone counts as UTC."""
+    if pa.types.is_timestamp(values.type):
+        return _tick_hashes(values)
+    texts = as_text(values)
+    hashes = np.where(_is_missing_word(texts), _MISSING, _text_hashes(texts))
+    for pattern, zone in ((_LOCAL_TIME, None), (_ZONED_TIME, "UTC")):
+        rows = np.flatnonzero(_matches(texts, pattern))
+        for unit in ("ns", "us"):  # nanoseconds reach only from 1677 to 2262
+            with suppress(pa.ArrowInvalid):
+                hashes[rows] = _tick_hashes(arrays.take(texts, rows).cast(pa.timestamp(unit, zone)))
+                break
+    return hashes
+
+
+def _as_lists(values: Arrow) -> Arrow:
+    """Lists, which text gives in JSON. Raises ValueError for anything else."""
+    if arrays.is_text(values):
+        values = pa.array([json.loads(cell) if cell else None for cell in values.to_pylist()])
+    if not _is_list(values.type):
+        raise ValueError("the column does not hold lists")
+    return values
+
+
+def _list_hashes(before: Arrow, after: Arrow) -> tuple[Array, Array]:
+    def combined(lists: Arrow, items: Array) -> Array:
+        lengths = arrays.list_lengths(lists).astype(np.int64)
+        ends = lengths.cumsum()
+        positions = np.arange(len(items)) - np.repeat(ends - lengths, lengths)
+        terms = scramble(items + scramble(positions.astype(np.uint64) + np.uint64(1)))
+        sums = np.append(np.uint64(0), terms.cumsum())
+        return np.where(_is_null(lists), _MISSING, sums[ends] - sums[ends - lengths])
+
+    old_items, new_items = cell_hashes(Cells(before.flatten()), Cells(after.flatten()))
+    return combined(before, old_items), combined(after, new_items)
+
+
+def _struct_hashes(before: Arrow, after: Arrow) -> tuple[Array, Array]:
+    old, new = np.zeros(len(before), np.uint64), np.zeros(len(after), np.uint64)
+    for name in sorted(before.type.names):
+        fields = cell_hashes(Cells(before.field(name)), Cells(after.field(name)))
+        old, new = scramble(old) + fields[0], scramble(new) + fields[1]
+    return np.where(_is_null(before), _MISSING, old), np.where(_is_null(after), _MISSING, new)
