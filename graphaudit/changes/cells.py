@@ -97,7 +97,7 @@ def _simplified(values: Arrow) -> Arrow:
     values = arrays.contiguous(values)
     kind = values.type
     if getattr(kind, "extension_name", "") == "arrow.uuid":
-        cells = values.storage.to_pylist()
+        cells = values.storage.tolist()
         return pa.array([cell and str(uuid.UUID(bytes=cell)) for cell in cells], pa.large_string())
     if isinstance(kind, pa.BaseExtensionType):
         return _simplified(values.storage)
@@ -135,7 +135,7 @@ def as_text(values: Arrow) -> Arrow:
     try:
         return values.cast("large_string")
     except pa.ArrowException:
-        cells = values.to_pylist()
+        cells = values.tolist()
         return pa.array([None if cell is None else str(cell) for cell in cells], pa.large_string())
 
 
@@ -209,7 +209,7 @@ def _number_hashes(values: Arrow, other: Any) -> Array:
     number_hashes = _float_hashes(arrays.to_numpy(numbers.cast("float64")), other)
     if len(numbers) and not pa.types.is_floating(other):
         long = np.flatnonzero(np.diff(arrays.text_buffers(numbers)[0]) > _FLOAT_DIGITS)
-        number_hashes[long] += _extra_digit_hashes(arrays.take(numbers, long))
+        number_hashes[long] += _extra_digit_hashes(numbers.take(arrays.to_arrow(long)))
     hashes[is_number] = number_hashes
     return hashes
 
@@ -268,9 +268,10 @@ def _time_hashes(values: Arrow) -> Array:
     hashes = np.where(_is_missing_word(texts), _MISSING, _text_hashes(texts))
     for pattern, zone in ((_LOCAL_TIME, None), (_ZONED_TIME, "UTC")):
         rows = np.flatnonzero(_matches(texts, pattern))
+        times = texts.take(arrays.to_arrow(rows))
         for unit in ("ns", "us"):  # nanoseconds reach only from 1677 to 2262
             with suppress(pa.ArrowInvalid):
-                hashes[rows] = _tick_hashes(arrays.take(texts, rows).cast(pa.timestamp(unit, zone)))
+                hashes[rows] = _tick_hashes(times.cast(pa.timestamp(unit, zone)))
                 break
     return hashes
 
@@ -278,13 +279,13 @@ def _time_hashes(values: Arrow) -> Array:
 def _as_lists(values: Arrow) -> Arrow:
     """Lists, which text gives in JSON. Raises ValueError for anything else."""
     if arrays.is_text(values):
-        values = pa.array([json.loads(cell) if cell else None for cell in values.to_pylist()])
+        values = pa.array([json.loads(cell) if cell else None for cell in values.tolist()])
     if not _is_list(values.type):
         raise ValueError("the column does not hold lists")
     return values
 
 
-def _list_hashes(before: Arrow, after: Arrow) -> tuple[Array, Array]:
+def _list_hashes(before: Any, after: Any) -> tuple[Array, Array]:
     def combined(lists: Arrow, items: Array) -> Array:
         lengths = arrays.list_lengths(lists).astype(np.int64)
         ends = lengths.cumsum()
@@ -297,7 +298,7 @@ def _list_hashes(before: Arrow, after: Arrow) -> tuple[Array, Array]:
     return combined(before, old_items), combined(after, new_items)
 
 
-def _struct_hashes(before: Arrow, after: Arrow) -> tuple[Array, Array]:
+def _struct_hashes(before: Any, after: Any) -> tuple[Array, Array]:
     old, new = np.zeros(len(before), np.uint64), np.zeros(len(after), np.uint64)
     for name in sorted(before.type.names):
         fields = cell_hashes(Cells(before.field(name)), Cells(after.field(name)))

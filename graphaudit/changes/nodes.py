@@ -1,5 +1,7 @@
 """The labels, splits and features that differ, on the nodes that two graphs share."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -146,24 +148,21 @@ def matrix_changes(
     matched: Matched, old: tuple[Matrix, Array], new: tuple[Matrix, Array]
 ) -> Changes:
     """Compare two feature matrices in their stored precision. Each comes with its rows' nodes."""
-    matrices, rows = [], []
+    matrices, rows = list[Matrix](), []
     for (matrix, row_nodes), graph, common in zip(
         (old, new), (matched.old, matched.new), matched.common, strict=True
     ):
-        if (
-            matrix.shape[:1] != row_nodes.shape
-            or matrix.ndim > 2
-            or matrix.dtype.kind not in "biuf"
-        ):
+        fits = matrix.shape[:1] == row_nodes.shape and matrix.ndim <= 2
+        if not fits or matrix.dtype.kind not in "biuf":
             assert graph.features is not None
             graph.features.read()  # raises the usual error for a matrix that does not fit
         row_of_node = np.full(graph.nodes, -1)
         row_of_node[row_nodes] = np.arange(len(row_nodes))
         rows.append(row_of_node[common])
-        is_dense = isinstance(matrix, np.ndarray)
-        matrices.append(
-            matrix.reshape(len(row_nodes), -1) if is_dense else sparse.csr_array(matrix)
-        )
+        if isinstance(matrix, np.ndarray):
+            matrices.append(matrix.reshape(len(row_nodes), -1))
+        else:
+            matrices.append(sparse.csr_array(matrix))
     old_width, new_width = (matrix.shape[1] for matrix in matrices)
     width = min(old_width, new_width)
     is_changed = _rows_differ(matrices[0], matrices[1], (rows[0], rows[1]), width)
@@ -225,7 +224,8 @@ def _rows_differ(old: Matrix, new: Matrix, rows: tuple[Array, Array], width: int
             differs[differs] = _differ(before[differs], after[differs]).any(axis=1)
             return np.asarray(differs)
         was, now = sparse.csr_array(before), sparse.csr_array(after)
-        row, column = (was != now).nonzero()
+        unequal: Any = was != now  # NaN is unequal to itself, so these are only candidates
+        row, column = unequal.nonzero()
         if len(row):
             row = row[_differ(was[row, column], now[row, column])]
         return np.bincount(row, minlength=was.shape[0]) > 0

@@ -69,12 +69,12 @@ class StoredTable:
 
     def _stored(self, source: Table, wanted: list[int]) -> dict[int, Arrow]:
         try:
-            return dict(zip(wanted, source.stored(wanted).columns, strict=True))
+            return dict(zip(wanted, source.stored_columns(wanted) if wanted else [], strict=True))
         except InputError:  # a file of named arrays may hold some that are no columns
             stored = {}
         for column in wanted:
             try:
-                stored[column] = source.stored([column]).column(0)
+                stored[column] = source.stored_columns([column])[0]
             except InputError:
                 if column not in self.attributes:
                     raise

@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from io import BufferedIOBase
+from typing import cast
 
 import numpy as np
 
@@ -281,4 +283,4 @@ def _on_one_side(*, is_new: bool) -> TableDiff:
 def _digests(place: File | Folder) -> Iterator[bytes]:
     for file in [place] if isinstance(place, File) else place.files.values():
         with file.open() as stream:
-            yield hashlib.file_digest(stream, "sha256").digest()
+            yield hashlib.file_digest(cast("BufferedIOBase", stream), "sha256").digest()

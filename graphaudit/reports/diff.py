@@ -79,7 +79,8 @@ class Diff(Report):
                 yield f"{title}, column {quoted(column)}", {"cells_changed": change}
 
     def _coverage(self) -> list[str]:
-        cells = [f"every stored cell of {listed(self.tables, 20)}"] if self.tables else []
+        noun = "table" if len(self.tables) == 1 else "tables"
+        cells = [f"the stored cells of the {noun} {listed(self.tables, 20)}"] if self.tables else []
         return [*self.compared, *cells]
 
     def _no_change(self) -> Paragraph:
