@@ -125,7 +125,7 @@ def _unread_parts(source: Source, version: Version) -> Iterator[str]:
     read_whole = {PurePath(other.name).name for other in version.other_files.values()}
     for path in origin.passed_over:
         if path.endswith((".db", *databases.SUFFIXES)) and path not in read_whole:
-            yield f"The database {path} has the tables of the files beside it, and was not compared."
+            yield f"The database {path} has the same tables as its folder, and was not compared."
     is_pyg = objects.is_from(place, "torch_geometric") or suffix_of(place) == ".pt"
     if is_pyg and (dataset := version.dataset):
         ends = [(edges.source_type, edges.target_type) for edges in dataset.edges.values()]

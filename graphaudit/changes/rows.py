@@ -127,7 +127,7 @@ def _column_changes(old: Rows, new: Rows, changed: list[str]) -> Changes:
 
 
 def _texts(cells: Cells, rows: Array) -> list[str]:
-    texts = as_text(cells.values.take(arrays.to_arrow(rows))).tolist()
+    texts = as_text(arrays.contiguous(cells.values.take(arrays.to_arrow(rows)))).tolist()
     return [text or "" for text in texts]
 
 

@@ -194,6 +194,25 @@ def test_added_columns_rows_and_tables():
     assert (tables["vendors"]["rows_removed"], tables["prices"]["added"]) == (2, 1)
 
 
+def test_a_sqlite_column_of_several_types():
+    for name, cell in (("a", 7), ("b", 7), ("c", "seven")):
+        with closing(sqlite3.connect(write(name, dataset(0), "sqlite", ord(name)))) as connection:
+            connection.execute("ALTER TABLE nodes ADD COLUMN mixed")
+            for node, value in (("n1", cell), ("n2", 0.1), ("n3", b"\xff"), ("n4", "text")):
+                connection.execute("UPDATE nodes SET mixed = ? WHERE id = ?", (value, node))
+            connection.commit()
+    assert not graphaudit.diff("a.sqlite", "b.sqlite").changed
+    assert changed_cells(graphaudit.diff("a.sqlite", "c.sqlite")) == {("nodes", "mixed"): 1}
+
+
+def test_only_the_rows_that_the_options_select_are_compared():
+    old = weighted((0, 1, 1), (1, 2, 1), (2, 0, 1), (1, 0, 1)).assign(day=[1, 5, 6, 7])
+    new = old.assign(w=[9, 1, 9, 1], kind=list("xxyy"))
+    options = {"time_col": "day", "since": "4", "type_col": "kind"}
+    result = graphaudit.diff(old.assign(kind=list("xxyy")), new, [0, 1, 0], **options)
+    assert changed_cells(result) == {("y", "w"): 1}
+
+
 def test_a_pandas_row_index_is_no_change():
     for name, shuffle in (("a", 0), ("b", 1)):
         Path(name).mkdir()
