@@ -156,7 +156,9 @@ def test_a_loaded_graph_keeps_its_events():
         graphaudit.fix("in", "a", **options),
         graphaudit.fix(graphaudit.load("in", **options), "b"),
     )
-    assert not graphaudit.diff("a", "b").changed
+    changes = graphaudit.diff("a", "b").records().rows
+    # A loaded graph has none of the files' other columns, and names its own by their roles.
+    assert {change for _, change, _, _ in changes} <= {"columns added", "columns removed"}
     assert (
         theirs.counts["self-loops", "removed", "edges"]
         == ours.counts["self-loops", "removed", "edges"]
