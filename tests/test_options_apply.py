@@ -362,6 +362,8 @@ def test_an_option_need_only_apply_to_one_of_several_sources(cli):
     for sources in ((text, typed), (typed, text)):
         table = cli("table", *sources, "--header", "both")
         assert table.code == 0 and "--header 'both' is not applied" in table.out
+        difference = cli("diff", *sources, "--header", "both")
+        assert difference.code == 0 and "--header 'both' is not applied" in difference.out
     for command in ("table", "diff"):
         assert cli(command, typed, arrays, "--header", "both").refused("--header", "not apply")
 

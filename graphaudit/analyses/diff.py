@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 from typing import Unpack
 
@@ -30,6 +31,7 @@ from graphaudit.readers.layouts import ogb
 from graphaudit.reports.diff import Diff, RelationDiff
 from graphaudit.schema.folders import passed_over_data
 from graphaudit.schema.inputs import suffix_of
+from graphaudit.sources.applicability import for_each
 from graphaudit.sources.placing import protected
 from graphaudit.sources.source import Source
 
@@ -71,11 +73,12 @@ def diff(
         Request(labels if new_labels is None else new_labels, options),
     )
     sources = [request.source(given) for request, given in zip(requests, (old, new), strict=True)]
-    before, after = map(_version, requests, sources)
+    before, after = for_each(partial(_version, requests[0]), sources)
     matched = Matched(before.graph, after.graph)
     stored = StoredChanges(before, after, matched)
     unread = [*_unread_parts(sources[0], before), *_unread_parts(sources[1], after)]
-    notes = []
+    caveats = (*before.graph.origin.caveats, *after.graph.origin.caveats)
+    notes: list[str] = list(dict.fromkeys(caveats))
     if _is_weighted(before.graph) != _is_weighted(after.graph):
         notes.append("Only one was read with weights; give --weight-col to count reweighted edges.")
     relabelled, renamed = label_changes(matched)
