@@ -100,7 +100,7 @@ def print_f1(*, cleanlab):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("table", choices=["exact", "flipped", "cleanlab"])
-    parser.add_argument("--seeds", type=int, default=5, help="graphs of each generator and size")
+    parser.add_argument("--seeds", type=int, default=4, help="graphs of each generator and size")
     arguments = parser.parse_args()
     if arguments.table == "exact":
         for name in EXACT_BENCHMARKS:

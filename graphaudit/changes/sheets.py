@@ -240,7 +240,7 @@ def edge_tables(graph: Graph) -> dict[str, EdgeTable]:
             table=Table.of(name, columns),
             weight=None if weights is None else 2,
             time=len(columns) - 1 if one.dated else None,
-            target_type=(one.origin.route or "").split("-")[1] if one.shared else NODE,
+            target_type=one.origin.route_types[1] if one.shared else NODE,
         )
     return found
 

@@ -94,3 +94,8 @@ def test_h_jaccard_as_published_is_a_mean_over_rows(weighted):
 @pytest.mark.parametrize(("name", "published"), [("humloc", 0.420), ("eukloc", 0.459)])
 def test_h_jaccard_of_mlgnc(mirror, name, published):
     assert graphaudit.stats(name, as_published=True).h_jaccard == pytest.approx(published, abs=5e-4)
+
+
+def test_a_copy_keeps_a_type_with_a_hyphen():
+    graphaudit.fix(graphaudit.load(draw(1, 25)[0], LABELS, via="credit-card"), "copy")
+    assert [row.path for row in graphaudit.relations("copy")] == ["node-credit-card-node"]
