@@ -10,8 +10,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from graphaudit import cgroups
-from graphaudit.analyses.request import public
-from graphaudit.kernels import cpus
+from graphaudit.commands.request import public
+from graphaudit.kernels import parallel
 
 
 def version_1(folder, quota):
@@ -48,8 +48,8 @@ def test_pools_shrink_during_a_call_and_never_grow(monkeypatch, request, before,
         blas = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
         return {pa.cpu_count(), *blas}
 
-    monkeypatch.setattr(cpus, "VISIBLE", 64)
-    monkeypatch.setattr(cpus, "USABLE", 2)
+    monkeypatch.setattr(parallel, "VISIBLE", 64)
+    monkeypatch.setattr(parallel, "USABLE", 2)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     original = pa.cpu_count()
     request.addfinalizer(lambda: pa.set_cpu_count(original))

@@ -16,8 +16,8 @@ import pyarrow as pa
 from msgspec import Struct
 from pyarrow import compute
 
-from graphaudit.clean.ids import as_integers
-from graphaudit.kernels import arrays, spelling
+from graphaudit.build.ids import as_integers
+from graphaudit.kernels import arrays, text
 from graphaudit.kernels.hashing import fingerprints, scramble
 from graphaudit.kernels.types import Array, Arrow
 from graphaudit.model import names
@@ -155,7 +155,7 @@ def _is_null(values: Arrow) -> Array:
 
 
 def _is_missing_word(texts: Arrow) -> Array:
-    return _is_null(texts) | spelling.is_among(compute.ascii_lower(texts), _MISSING_WORDS)
+    return _is_null(texts) | text.is_among(compute.ascii_lower(texts), _MISSING_WORDS)
 
 
 def _text_hashes(values: Arrow, *, empty_is_missing: bool = False) -> Array:

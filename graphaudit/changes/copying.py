@@ -9,23 +9,23 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphaudit.changes import edge_rows, sheets, split_cells
+from graphaudit.build.ids import clean_ids
+from graphaudit.changes import edge_rows, sheets
+from graphaudit.changes import splits as split_cells
+from graphaudit.changes.duplicate_nodes import NodeRecords
 from graphaudit.changes.ledger import Ledger
-from graphaudit.changes.mending import Mending
-from graphaudit.changes.node_records import NodeRecords
+from graphaudit.changes.repair import Mending
 from graphaudit.changes.sheets import Sheet
-from graphaudit.clean.ids import clean_ids
+from graphaudit.infer.feature_inputs import category_columns
+from graphaudit.infer.side_tables import id_position
 from graphaudit.kernels import arrays, cells
 from graphaudit.kernels.types import Array, Ids, Matrix
 from graphaudit.model import names
-from graphaudit.model.dataset import Dataset
+from graphaudit.model.dataset import EDGES, Dataset, EdgeTable, FeatureRows
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
 from graphaudit.model.table import row_of
-from graphaudit.model.tables import EDGES, EdgeTable, FeatureRows
 from graphaudit.options import ReadOptions
-from graphaudit.schema.feature_inputs import category_columns
-from graphaudit.schema.side_tables import id_position
 
 # The options that the copy is read with too, since its cells are the input's.
 _GRAPH_OPTIONS = ("id_case", "label_case", "exact_ids", "projection")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from graphaudit.build.ids import united
 from graphaudit.changes.cells import numbers_differ
 from graphaudit.changes.matching import Change, Changes, Matched, equal_pairs
-from graphaudit.clean.ids import united
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.keys import BACKWARD, BOTH, renumbered, reversed_bits, unpack

@@ -10,12 +10,12 @@ import pyarrow as pa
 from graphaudit import budget
 from graphaudit.changes import conversions, sheets
 from graphaudit.changes.matching import part_codes
-from graphaudit.changes.mending import Move
+from graphaudit.changes.repair import Move
 from graphaudit.changes.sheets import Sheet
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model.graph import Graph
-from graphaudit.model.split_summary import PARTS
+from graphaudit.model.summaries import PARTS
 from graphaudit.model.table import RowFilter, Table
 
 _ENTRY_BYTES = 160

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.clean.ids import united
+from graphaudit.build.ids import united
 from graphaudit.errors import quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import pair_keys, run_starts, split_keys
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph, Splits
-from graphaudit.model.id_order import id_order
+from graphaudit.model.ids import id_order
 from graphaudit.model.summaries import EXAMPLES
 
 

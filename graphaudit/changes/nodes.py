@@ -14,7 +14,8 @@ from graphaudit.changes.matching import (
     part_codes,
     successors,
 )
-from graphaudit.kernels import arrays, mapped, parallel
+from graphaudit.kernels import arrays, parallel
+from graphaudit.kernels import matrices as mapped
 from graphaudit.kernels.hashing import text_hashes
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model.features import FeatureMatrix

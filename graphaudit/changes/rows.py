@@ -14,7 +14,7 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Arrow, Ids
-from graphaudit.model.id_order import id_order
+from graphaudit.model.ids import id_order
 from graphaudit.model.summaries import EXAMPLES
 
 _HASH_BYTES = 8

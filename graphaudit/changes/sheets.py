@@ -15,9 +15,9 @@ from graphaudit.kernels import arrays, bits, cells
 from graphaudit.kernels.keys import pack
 from graphaudit.kernels.runs import pair_keys
 from graphaudit.kernels.types import Array, Column
+from graphaudit.model.dataset import EDGES, NODE, EdgeTable, NodeTable
 from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.model.table import RowFilter, Table
-from graphaudit.model.tables import EDGES, NODE, EdgeTable, NodeTable
 
 ID_ROLES = ("id", "source", "target")
 # What pandas and R write above row numbers that have no name. A user's own "index" may be a key.

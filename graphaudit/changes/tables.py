@@ -9,7 +9,7 @@ from pyarrow import compute
 from graphaudit.changes.cells import Cells
 from graphaudit.changes.rows import Rows
 from graphaudit.errors import InputError
-from graphaudit.kernels import arrays, cells, spelling
+from graphaudit.kernels import arrays, cells, text
 from graphaudit.kernels.types import Array, Arrow
 from graphaudit.model import names
 from graphaudit.model.table import Table
@@ -139,7 +139,7 @@ def _as_key(ids: Arrow, folds_ids: bool) -> Arrow:
     if not arrays.is_text(ids):
         return ids
     trimmed = compute.utf8_trim_whitespace(arrays.contiguous(ids))
-    return spelling.folded(trimmed) if folds_ids else trimmed
+    return text.folded(trimmed) if folds_ids else trimmed
 
 
 def _index_numbers_rows(old: Rows, new: Rows) -> bool:

@@ -9,24 +9,23 @@ from typing import cast
 
 import numpy as np
 
+from graphaudit.build.joining import Join
 from graphaudit.changes import nodes as node_changes
 from graphaudit.changes.matching import Change, Changes, Matched, TableDiff, named_columns
 from graphaudit.changes.rows import compare_rows
 from graphaudit.changes.tables import StoredTable, matrix_column, read_both
-from graphaudit.clean.joining import Join
 from graphaudit.errors import DownloadError, InputError, listed
+from graphaudit.infer import columns
+from graphaudit.infer.headers import open_table
+from graphaudit.infer.inputs import table_place
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
-from graphaudit.model.dataset import Dataset
+from graphaudit.model.dataset import Dataset, EdgeTable, FeatureRows, NodeTable
 from graphaudit.model.graph import Graph
 from graphaudit.model.table import Table
-from graphaudit.model.tables import EdgeTable, FeatureRows, NodeTable
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
-from graphaudit.schema import columns
-from graphaudit.schema.headers import open_table
-from graphaudit.schema.inputs import table_place
 
 NODES, FEATURES = "nodes", "features"  # the names of those tables in a result
 

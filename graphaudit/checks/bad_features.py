@@ -6,7 +6,7 @@ import numpy as np
 
 from graphaudit.checks.evidence import Defects, Evidence
 from graphaudit.errors import DownloadError, GraphAuditError, listed
-from graphaudit.kernels import mapped
+from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
@@ -37,11 +37,11 @@ def _constant(features: FeatureMatrix, graph: Graph) -> list[str]:
     """In a bag of words, some that no node has are ordinary."""
     matrix, labelled = features.matrix, graph.labels != UNLABELLED
     if not labelled.all() and labelled.sum() > 1:
-        matrix = mapped.selected(matrix, np.flatnonzero(labelled))
+        matrix = matrices.selected(matrix, np.flatnonzero(labelled))
     if isinstance(matrix, np.ndarray):
         first, is_flat = matrix[0], (matrix[:_FIRST_ROWS] == matrix[0]).all(axis=0)
         if len(at := np.flatnonzero(is_flat)):
-            each = mapped.by_rows(lambda rows: (rows[:, at] == first[at]).all(axis=0), matrix)
+            each = matrices.by_rows(lambda rows: (rows[:, at] == first[at]).all(axis=0), matrix)
             is_flat[at] = reduce(np.logical_and, each)
         filled = np.count_nonzero(matrix[:_FIRST_ROWS]) / matrix[:_FIRST_ROWS].size
     else:
@@ -62,7 +62,7 @@ def _ids(features: FeatureMatrix, graph: Graph) -> list[int]:
     full = np.flatnonzero(np.bincount(matrix[:_FEWEST_IDS].nonzero()[1]) >= _FEWEST_IDS - 1)
 
     def values(rows: slice, at: int) -> Array:
-        return dense(mapped.take(matrix, rows, slice(at, at + 1)))[:, 0]
+        return dense(matrices.take(matrix, rows, slice(at, at + 1)))[:, 0]
 
     def is_id(column: Array) -> bool:
         if (column % 1).any() or len(distinct_values(column)) < len(column):

@@ -1,11 +1,11 @@
 """The rule that compares a graph with its baseline."""
 
-from graphaudit.checks import fingerprints
+from graphaudit.checks import baseline
 from graphaudit.checks.baseline import Owner, drifted
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.errors import listed
+from graphaudit.model.dataset import EDGES
 from graphaudit.model.findings import Defect
-from graphaudit.model.tables import EDGES
 
 
 def drift(evidence: Evidence) -> Defects:
@@ -23,7 +23,7 @@ def drift(evidence: Evidence) -> Defects:
     said = [f"{key} went from {old} to {new}" for key, old, new in changes]
     if evidence.is_first and (old := evidence.baseline.fingerprints.get(name)):
         try:
-            others = list(fingerprints.changes(old, evidence.nodes.fingerprints, tolerance))
+            others = list(baseline.changes(old, evidence.nodes.fingerprints, tolerance))
         except NotRun as reason:
             if not changes:
                 raise NotRun(f"the figures hold, but {reason}") from None

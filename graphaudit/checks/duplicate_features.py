@@ -3,10 +3,10 @@
 import numpy as np
 
 from graphaudit.checks.evidence import Defects, Evidence, share
-from graphaudit.kernels import arrays, mapped
+from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.runs import distinct_pairs, pair_keys
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.measures.copies import groups_of_copies
+from graphaudit.measures.duplicates import groups_of_copies
 from graphaudit.model.findings import Defect, number_groups
 from graphaudit.model.graph import UNLABELLED, Graph
 
@@ -20,7 +20,7 @@ def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
     if len(labelled) < 2:
         return labelled[:0], labelled[:0]
     groups = groups_of_copies(
-        matrix if len(labelled) == graph.nodes else mapped.selected(matrix, labelled)
+        matrix if len(labelled) == graph.nodes else matrices.selected(matrix, labelled)
     )
     nodes, groups = labelled[groups >= 0], groups[groups >= 0]
     sizes, alike = np.bincount(groups)[groups], _alike(graph, nodes, groups)

@@ -4,15 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from graphaudit.checks.baseline import Baseline, Figures, Owner
-from graphaudit.checks.fingerprints import Prints, take
+from graphaudit.checks.baseline import Baseline, Figures, Owner, Prints, take
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.base import Engine
 from graphaudit.errors import GraphAuditError
 from graphaudit.measures.catalogue import ONE_LABEL
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.judgement import Judgement
-from graphaudit.measures.readable import Readability
+from graphaudit.measures.predictability import Readability
 from graphaudit.model.features import FeatureMatrix, HeldFeatures
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph

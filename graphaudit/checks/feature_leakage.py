@@ -8,10 +8,10 @@ from scipy import sparse
 
 from graphaudit.checks.evidence import Defects, Evidence
 from graphaudit.errors import listed
-from graphaudit.kernels import mapped, parallel
+from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Matrix
-from graphaudit.measures.readable import Readability
+from graphaudit.measures.predictability import Readability
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
 
@@ -36,7 +36,7 @@ def feature_leakage(evidence: Evidence) -> Defects:
 
 
 def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
-    rows = mapped.take(features.matrix, test.nodes)
+    rows = matrices.take(features.matrix, test.nodes)
     sample: Any = np.asfortranarray(rows) if isinstance(rows, np.ndarray) else rows.tocsc()
     # The zeros of a column all get one class, so it needs other values for the other classes.
     filled = test.weights @ (sample != 0)

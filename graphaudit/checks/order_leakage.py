@@ -5,7 +5,7 @@ import numpy as np
 from graphaudit.checks.evidence import Defects, Evidence
 from graphaudit.kernels import arrays
 from graphaudit.model.findings import Defect
-from graphaudit.model.id_order import id_order
+from graphaudit.model.ids import id_order
 
 _READABLE = 0.5
 

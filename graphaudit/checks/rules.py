@@ -1,7 +1,10 @@
-"""The rules, with their stable ids, and running them."""
+"""The rules, with their stable ids, and running them.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+The findings of several relations as those of one dataset.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Literal
 
@@ -10,7 +13,7 @@ from graphaudit.checks.baseline import Owner, figure
 from graphaudit.checks.drift import drift
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.checks.order_leakage import order_leakage
-from graphaudit.errors import listed
+from graphaudit.errors import listed, quoted
 from graphaudit.kernels import parallel
 from graphaudit.model.findings import Defect, Finding
 
@@ -215,3 +218,30 @@ def run_rules(evidence: Evidence) -> Outcome:
     return Outcome(
         tuple(findings), {key: not_run[key] for key in keys if key in not_run}, tuple(keys)
     )
+
+
+def merge(each: Mapping[str, Outcome]) -> Outcome:
+    """A rule is not run only if it ran on no relation."""
+    findings, not_run = list[Finding](), {}
+    for key, rule in RULES.items():
+        ran = {
+            name: one for name, one in each.items() if key in one.rules and key not in one.not_run
+        }
+        found = {name: [f for f in one.findings if f.rule == key] for name, one in ran.items()}
+        if not ran:
+            not_run[key] = next(iter(each.values())).not_run[key]
+        elif rule.scope == "nodes":
+            findings += next(iter(found.values()))
+        elif rule.scope == "each":
+            findings += [_said(f"In {quoted(n)}: ", f) for n, own in found.items() for f in own]
+        elif all(found.values()):
+            name = min(found, key=lambda name: found[name][0].count)
+            where = (
+                "every relation" if len(ran) == len(each) else "every relation that it applies to"
+            )
+            findings.append(_said(f"This holds in {where}. In {quoted(name)}: ", found[name][0]))
+    return Outcome(tuple(findings), not_run, tuple(RULES))
+
+
+def _said(opening: str, finding: Finding) -> Finding:
+    return replace(finding, message=opening + finding.message)

@@ -1,5 +1,10 @@
-"""Settings of `check`, from graphaudit.toml or [tool.graphaudit] in pyproject.toml."""
+"""Settings of `check`, from graphaudit.toml or [tool.graphaudit] in pyproject.toml.
 
+Conditions such as `h_adj < 0.2`. They are parsed, never evaluated as code.
+"""
+
+import operator
+import re
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -8,11 +13,48 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from graphaudit.checks.requirements import Requirement
 from graphaudit.errors import InputError, UsageError, quoted, suggestion
+from graphaudit.measures.catalogue import CHECK_COUNTS, check_metric_keys
 from graphaudit.options.validation import check_keys, converted
 from graphaudit.readers.files import reading
 from graphaudit.readers.formats.lines import settings_text
+
+_COMPARISONS = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "=": operator.eq,
+}
+_NUMBER = r"[-+]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
+
+
+@dataclass(frozen=True)
+class Requirement:
+    key: str
+    comparison: str
+    bound: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Requirement":
+        match = re.fullmatch(rf"\s*(\w+)\s*({'|'.join(_COMPARISONS)})\s*({_NUMBER})\s*", text)
+        if match is None:
+            raise UsageError(
+                f"{quoted(text)} is not a requirement.",
+                "write a key, a comparison and a number in quotes, as in --require 'h_adj < 0.2'",
+            )
+        check_metric_keys([match[1].lower()], "The requirement", CHECK_COUNTS)
+        return cls(match[1].lower(), match[2], float(match[3]))
+
+    def holds(self, value: float | None) -> bool:
+        """Rounding in the last digits, which differs between engines, does not decide."""
+        return value is not None and _COMPARISONS[self.comparison](round(value, 12), self.bound)
+
+    def __str__(self) -> str:
+        return f"{self.key} {self.comparison} {self.bound:.12g}"
+
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 _KEYS = {

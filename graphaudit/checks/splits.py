@@ -8,7 +8,7 @@ from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.errors import listed
 from graphaudit.kernels.types import Array
 from graphaudit.model.findings import Defect
-from graphaudit.model.split_summary import PARTS, SplitSummary
+from graphaudit.model.summaries import PARTS, SplitSummary
 
 _FEWEST_TESTED = 30
 _DEALS = 200  # for each split; chance then passes for a shift in at most 1 graph of 200

@@ -36,7 +36,7 @@ def run(sources: tuple[str, ...], suite: str | None, per_node: Path | None, **gi
       graphaudit check my-graph/ --baseline baseline.json --update-baseline
       graphaudit check my-graph/ --baseline baseline.json --format github
     """
-    from graphaudit.reports.base import CHECK_FORMATS
+    from graphaudit.commands.result import CHECK_FORMATS
 
     output = Output.taken_from(given, formats=CHECK_FORMATS)
     if per_node:
@@ -49,7 +49,7 @@ def run(sources: tuple[str, ...], suite: str | None, per_node: Path | None, **gi
             table = graphaudit.check_table(list(sources), suite=suite, **given)
     except GraphAuditError as error:
         if output.is_for_ci:  # it must not be left with the report of an earlier run that passed
-            from graphaudit.reports.check import CheckTable
+            from graphaudit.commands.check import CheckTable
 
             output.send(CheckTable(rows=[], failures=(("graphaudit check", error),)))
         raise

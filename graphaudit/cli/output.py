@@ -15,7 +15,7 @@ from graphaudit.cli.stdout import use_utf8
 from graphaudit.errors import UsageError
 
 if TYPE_CHECKING:
-    from graphaudit.reports.base import Failures, Report
+    from graphaudit.commands.result import Failures, Report
 
 
 class Output:
@@ -33,7 +33,7 @@ class Output:
         show_ids: bool | None = None,
         formats: tuple[str, ...] | None = None,
     ) -> None:
-        from graphaudit.reports.base import FORMATS, check_caption, choose_format
+        from graphaudit.commands.result import FORMATS, check_caption, choose_format
 
         self._path = None if output == Path("-") else output
         self.format = choose_format(format, self._path, formats or FORMATS)

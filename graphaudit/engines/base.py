@@ -7,11 +7,18 @@ from typing import Protocol
 from graphaudit.engines.sizes import Size
 from graphaudit.errors import UsageError
 from graphaudit.kernels.types import Ids
+from graphaudit.model.dataset import Reach
 from graphaudit.model.findings import Rows
 from graphaudit.model.graph import Graph
-from graphaudit.model.routes import Reach
-from graphaudit.model.split_summary import SplitSummary
-from graphaudit.model.summaries import Components, Profile, SetSummary, Summary, Twins, Walks
+from graphaudit.model.summaries import (
+    Components,
+    Profile,
+    SetSummary,
+    SplitSummary,
+    Summary,
+    Twins,
+    Walks,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

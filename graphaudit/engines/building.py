@@ -5,16 +5,14 @@ from functools import cached_property
 
 from msgspec import structs
 
-from graphaudit.clean.assemble import build_graph
-from graphaudit.clean.memberships import TooManyPairs, as_pairs
-from graphaudit.clean.subgraphs import PREPARATIONS
+from graphaudit.build.graph import build_graph
+from graphaudit.build.memberships import TooManyPairs, as_pairs
+from graphaudit.build.subgraphs import PREPARATIONS
 from graphaudit.engines.split_choice import dataset_with_split, graph_with_split
-from graphaudit.model.dataset import Dataset, View
+from graphaudit.infer import other_tasks
+from graphaudit.model.dataset import EDGES, Dataset, View, evident, no_such_relation, with_choice
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
-from graphaudit.model.routes import evident, no_such_relation, with_choice
-from graphaudit.model.tables import EDGES
-from graphaudit.schema import other_tasks
 from graphaudit.sources import applicability, prepared, trust
 from graphaudit.sources.placing import read_dataset
 from graphaudit.sources.source import Source

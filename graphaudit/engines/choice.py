@@ -8,8 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from graphaudit import budget, progress
-from graphaudit.clean.edges import Crowded
-from graphaudit.clean.memberships import TooManyPairs
+from graphaudit.build.edges import Crowded
+from graphaudit.build.memberships import TooManyPairs
 from graphaudit.engines.base import CannotServe, Engine, Needs
 from graphaudit.engines.building import Builder
 from graphaudit.engines.memory.engine import MemoryEngine

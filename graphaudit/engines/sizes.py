@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphaudit.kernels import mapped, parallel
+from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.types import Matrix
 from graphaudit.model.dataset import View
 from graphaudit.model.graph import UNLABELLED, Graph
@@ -77,7 +77,7 @@ class Size:
             columns=matrix.shape[1],
             values=matrix.size,
             is_sparse=not isinstance(matrix, np.ndarray),
-            is_mapped=mapped.is_mapped(matrix),
+            is_mapped=matrices.is_mapped(matrix),
         )
 
     @property

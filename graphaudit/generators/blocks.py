@@ -6,8 +6,7 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 
 from graphaudit.errors import UsageError
-from graphaudit.generators.draw import Draw
-from graphaudit.generators.parameters import require, require_classes, require_room, require_share
+from graphaudit.generators.sample import Draw, require, require_classes, require_room, require_share
 from graphaudit.kernels import parallel
 from graphaudit.kernels.keys import pack, unpack
 from graphaudit.kernels.types import Array

@@ -3,8 +3,7 @@
 import numpy as np
 
 from graphaudit.generators.blocks import random_edges
-from graphaudit.generators.draw import Draw
-from graphaudit.generators.parameters import require, require_classes, require_room, require_share
+from graphaudit.generators.sample import Draw, require, require_classes, require_room, require_share
 
 _BASE_WEIGHT = 0.01  # of a node that nothing points to yet
 

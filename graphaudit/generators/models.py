@@ -6,7 +6,7 @@ from typing import Any
 
 from graphaudit.errors import UsageError, quoted, suggestion
 from graphaudit.generators import blocks, directed, rewiring
-from graphaudit.generators.draw import Draw
+from graphaudit.generators.sample import Draw
 
 MODELS: dict[str, Callable[..., Draw]] = {
     "sbm": blocks.sbm,

@@ -4,8 +4,7 @@ import numpy as np
 
 from graphaudit import progress
 from graphaudit.errors import DownloadError, UsageError
-from graphaudit.generators.draw import Draw
-from graphaudit.generators.parameters import require, require_room
+from graphaudit.generators.sample import Draw, require, require_room
 from graphaudit.kernels.keys import BOTH, pack, unpack
 from graphaudit.kernels.runs import is_among
 from graphaudit.kernels.types import Array

@@ -6,7 +6,7 @@ This one persists, and NumPy's gathers overlap the cache misses that a scalar lo
 
 import numpy as np
 
-from graphaudit.kernels import mapped
+from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import text_buffers, to_text
 from graphaudit.kernels.runs import run_starts
 from graphaudit.kernels.types import Array, Arrow, Ids, Matrix
@@ -67,7 +67,7 @@ def row_hashes(matrix: Matrix) -> Array:
         def hashed(rows: Array) -> Array:
             return (rows + np.float32(0)).view(np.uint32) @ factors  # -0 becomes 0
 
-        return np.concatenate(list(mapped.by_rows(hashed, matrix)))
+        return np.concatenate(list(matrices.by_rows(hashed, matrix)))
     terms = (matrix.data + np.float32(0)).view(np.uint32) * factors[matrix.indices]
     return np.diff(np.append(np.uint64(0), terms.cumsum())[matrix.indptr])
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphaudit.kernels.types import Array
-from graphaudit.learn import gains, ladder, metrics
-from graphaudit.learn.gains import Estimate
-from graphaudit.learn.verdict import Word, judge, too_few
+from graphaudit.learn import ablations, comparison, metrics
+from graphaudit.learn.comparison import Estimate, Word, judge, too_few
 from graphaudit.model.graph import Graph
 
 _MOST = 0.5  # a source must give more than this share of the gain
@@ -16,7 +15,7 @@ _DOMINANT = 0.7  # a class with this share makes accuracy blind to the others
 
 
 class Scored:
-    def __init__(self, graph: Graph, runs: Sequence[tuple[Array, ladder.Predictions]]) -> None:
+    def __init__(self, graph: Graph, runs: Sequence[tuple[Array, ablations.Predictions]]) -> None:
         self._graph, self.metric = graph, metrics.metric_for(graph)
         self._runs = [
             (test, {"chance": metrics.best_constant(graph, test), **predictions})
@@ -44,10 +43,10 @@ class Scored:
         ]
 
     def estimate(self, rung: str) -> Estimate:
-        return gains.estimate(self.scores[rung], self.tests)
+        return comparison.estimate(self.scores[rung], self.tests)
 
     def lead(self, ours: str, other: str) -> Estimate:
-        return gains.lead(self.scores[ours], self.scores[other], self.tests)
+        return comparison.lead(self.scores[ours], self.scores[other], self.tests)
 
     def is_useless(self) -> bool:
         """No model beats the test nodes' own mean, as when the target drifts."""
@@ -66,8 +65,10 @@ class Scored:
         ours, base, chance = (
             self._scores(r, metrics.mean_roc_auc) for r in ("all", self.base, "chance")
         )
-        gain = gains.lead(ours, base, self.tests)
-        is_shown = not self.too_few and judge(gain, gains.lead(ours, chance, self.tests)) == "yes"
+        gain = comparison.lead(ours, base, self.tests)
+        is_shown = (
+            not self.too_few and judge(gain, comparison.lead(ours, chance, self.tests)) == "yes"
+        )
         return gain if is_shown else None
 
     def source(self) -> tuple[str, float]:
@@ -81,7 +82,7 @@ class Scored:
             return "all", total - undirected
         by_view = {
             view: self.lead(rung, self.base).value
-            for view in ladder.VIEWS
+            for view in ablations.VIEWS
             if (rung := f"{view} with features") in self.scores
         }
         enough = max(_MOST * total, _NEAR_BEST * max(by_view.values()))

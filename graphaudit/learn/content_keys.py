@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from graphaudit.kernels import mapped, parallel
+from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.keys import BOTH, reversed_bits
 from graphaudit.kernels.runs import split_keys
@@ -58,7 +58,7 @@ def _bits_by_rows(matrix: Matrix) -> Iterator[Any]:
         data = float_bits(rows.data).astype(np.uint64)
         return type(rows)((data, rows.indices, rows.indptr), shape=rows.shape)
 
-    return mapped.by_rows(bits_of, matrix)
+    return matrices.by_rows(bits_of, matrix)
 
 
 def is_tied(keys: Array) -> Array:

@@ -123,7 +123,7 @@ TABLE_1 = (*SIZES, "h_edge", "h_node", "h_class", "h_adj", "li_edge", "li_node")
 CHECK_COUNTS = ("splits", "train_nodes", "validation_nodes", "test_nodes", "features")
 
 
-def check_keys(keys: list[str], option: str, others: tuple[str, ...] = ()) -> None:
+def check_metric_keys(keys: list[str], option: str, others: tuple[str, ...] = ()) -> None:
     known = [*FIGURES, *others]
     for key in keys:
         if key not in known:

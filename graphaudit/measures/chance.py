@@ -28,8 +28,7 @@ from msgspec import Struct
 from graphaudit.kernels.types import Array
 from graphaudit.measures.formulas import Mixing, Undefined, adjusted_homophily, entropy
 from graphaudit.measures.formulas import edge_informativeness as informativeness
-from graphaudit.measures.pairing import information_moments
-from graphaudit.measures.shuffles import shuffled_tables
+from graphaudit.measures.permutations import information_moments, shuffled_tables
 
 SIMULATED_CLASSES = 20
 RARE = 0.1  # a rare class has at most this share of the nodes, and half that of an average class

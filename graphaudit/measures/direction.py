@@ -1,4 +1,7 @@
-"""Effective homophily (Rossi et al.), and whether a gain from direction is more than luck."""
+"""Effective homophily (Rossi et al.), and whether a gain from direction is more than luck.
+
+Class-by-class matrices as plain lists, with None where a class has no edges.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -129,3 +132,19 @@ def _variance(rows: RowShares, concentration: float, sizes: Array) -> float:
     by_class = max(float((p**3).sum() - np.square(p).sum() ** 2), 0.0)
     by_row = 2 * (rows.variance + 0.25 / rows.rows) / rows.rows
     return by_row + by_class * concentration
+
+
+ClassMatrix = list[list[float | None]]
+
+
+def nested(matrix: Array | None) -> ClassMatrix | None:
+    if matrix is None or not matrix.size:
+        return None
+    return np.where(np.isnan(matrix), None, matrix).tolist()  # type: ignore[call-overload]
+
+
+def row_shares(matrix: Array | None) -> ClassMatrix | None:
+    if matrix is None:
+        return None
+    totals = matrix.sum(axis=1, keepdims=True)
+    return nested(np.divide(matrix, totals, out=np.full(matrix.shape, np.nan), where=totals > 0))

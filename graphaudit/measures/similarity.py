@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from graphaudit.kernels import mapped, parallel
+from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.types import Array, Matrix, Sparse
 
 _STRIP_CELLS, _FEWEST_COLUMNS = 1 << 22, 8
@@ -26,7 +26,7 @@ def feature_similarity(upper: Sparse, features: Matrix) -> tuple[float, float]:
     >>> feature_similarity(path, np.array([[1.0, 0], [2, 0], [0, 1]]))  # 1/2, and (3/4)^2 + (1/4)^2
     (0.5, 0.625)
     """
-    squares = mapped.by_rows(lambda rows: (rows.astype(np.float64) ** 2).sum(axis=1), features)
+    squares = matrices.by_rows(lambda rows: (rows.astype(np.float64) ** 2).sum(axis=1), features)
     lengths = np.sqrt(np.concatenate(list(squares)))
     scale = 1 / np.where(lengths > 0, lengths, np.inf)
     ends = (np.bincount(upper.indices, minlength=len(scale)) + np.diff(upper.indptr)) / (
@@ -49,7 +49,7 @@ def _of_strips(
     blocks = [(rows, upper[rows]) for rows in parallel.blocks(nodes, _BLOCK_CELLS // width + 1)]
 
     def of_strip(strip: slice) -> tuple[float, float]:
-        unit = np.multiply(mapped.take(features, slice(None), strip), scale[:, None], order="C")
+        unit = np.multiply(matrices.take(features, slice(None), strip), scale[:, None], order="C")
         across = parallel.ordered_map(lambda b: np.vdot(unit[b[0]], b[1] @ unit), blocks)
         return sum(across), np.square(ends @ unit).sum()
 

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from graphaudit.budget import OverLimit
 from graphaudit.errors import GraphAuditError, InputError, listed
-from graphaudit.kernels import mapped
+from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array, Matrix
 
@@ -38,7 +38,7 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
 
     def missing(self) -> dict[str, Array]:
         """The rows that lacked a number, by title."""
-        marks = dense(mapped.take(self.matrix, slice(None), slice(self.width, None)))
+        marks = dense(matrices.take(self.matrix, slice(None), slice(self.width, None)))
         return dict(zip(self.sources[self.width :], marks.T > 0, strict=True))
 
     def empty(self) -> list[str]:
@@ -51,7 +51,7 @@ class Features(Struct, frozen=True, eq=False):
     read: Callable[[], FeatureMatrix]
 
     def __call__(self) -> Matrix:
-        return matrix.copy() if mapped.is_mapped(matrix := self.usable()) else matrix
+        return matrix.copy() if matrices.is_mapped(matrix := self.usable()) else matrix
 
     def usable(self) -> Matrix:
         """The same, but it may be mapped from its file, and so read-only."""
@@ -65,7 +65,7 @@ class Features(Struct, frozen=True, eq=False):
     def of_nodes(self, nodes: Array) -> Features:
         def read() -> FeatureMatrix:
             whole = self.read()
-            return structs.replace(whole, matrix=mapped.selected(whole.matrix, nodes))
+            return structs.replace(whole, matrix=matrices.selected(whole.matrix, nodes))
 
         return Features(read)
 

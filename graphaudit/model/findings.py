@@ -8,7 +8,7 @@ import numpy as np
 
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.model.id_order import id_order, least_ids
+from graphaudit.model.ids import id_order, least_ids
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.privacy import public_text
 

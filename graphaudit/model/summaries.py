@@ -1,8 +1,11 @@
-"""The small summaries that engines make and that every measure and rule is computed from."""
+"""The small summaries that engines make and that every measure and rule is computed from.
+
+What the rules need to know about one split.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -173,3 +176,20 @@ class Components(Struct, frozen=True, kw_only=True, eq=False):
     count: int
     largest: int
     outside: Ids  # the nodes that are not in the largest; of equals, that has the least id
+
+
+PARTS = ("train", "validation", "test")
+PAIRS = tuple(combinations(PARTS, 2))
+
+
+class SharedNodes(Struct, frozen=True, eq=False):
+    """The nodes that are in two parts at once."""
+
+    parts: tuple[str, str]
+    ids: Ids
+
+
+class SplitSummary(Struct, frozen=True, kw_only=True, eq=False):
+    nodes: Mapping[str, int]  # for each part, its nodes, with or without a label
+    sizes: Mapping[str, Array]  # for each part, its labelled nodes in each class
+    shared: tuple[SharedNodes, ...]  # only the pairs of parts that overlap

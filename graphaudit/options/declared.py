@@ -20,7 +20,7 @@ class Purpose(Enum):
 
 
 class Requires(StrEnum):
-    """What a source must have for an option to apply. `schema.requirements` tests for each."""
+    """What a source must have for an option to apply. `infer.requirements` tests for each."""
 
     TEXT_FILE = "a text file, such as CSV"
     OPEN_HEADER = "a text file or a sheet that may have a header"

@@ -1,12 +1,18 @@
-"""Files and folders of any origin, and the guards that every reader opens them under."""
+"""Files and folders of any origin, and the guards that every reader opens them under.
+
+A temporary copy of a stream that cannot seek, or would start again at each backward seek.
+"""
 
 from __future__ import annotations
 
 import io
 import os
 import re
+import shutil
+import threading
+import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -14,10 +20,11 @@ from typing import IO, TYPE_CHECKING, Any
 
 from graphaudit import budget, limits
 from graphaudit.errors import GraphAuditError, InputError
-from graphaudit.readers import blame, pointers
+from graphaudit.readers import read_errors
 
 if TYPE_CHECKING:
     from graphaudit.readers.snapshots import Snapshot
+
 
 _COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst")
 _READ_OUT_OF_ORDER = (".npz", ".zip", ".xlsx", ".xlsm", ".pt", ".mat")
@@ -69,9 +76,9 @@ class File:
 
     def open_stored(self) -> IO[bytes]:
         """The bytes as they are stored."""
-        if self.size <= pointers.MOST_BYTES:
+        if self.size <= read_errors.MOST_BYTES:
             with self.opener() as stream:
-                pointers.refuse_pointer(self.name, stream.read(pointers.MOST_BYTES))
+                read_errors.refuse_pointer(self.name, stream.read(read_errors.MOST_BYTES))
         return self.opener()
 
     @contextmanager
@@ -131,7 +138,7 @@ def reading(name: str, kind: str) -> Iterator[None]:
     except (GraphAuditError, MemoryError):
         raise
     except Exception as error:
-        raise blame.failure(name, kind, error) from error
+        raise read_errors.failure(name, kind, error) from error
 
 
 def check_expansion(name: str, stored: int, expanded: int) -> None:
@@ -179,7 +186,7 @@ def _decompressed(stream: IO[bytes], suffix: str) -> Any:
 
 def local(path: Path) -> File:
     # A pointer has no `path`, so that every reader has to open it, which refuses it.
-    if pointer := pointers.pointer_at(path):
+    if pointer := read_errors.pointer_at(path):
         return in_memory(str(path), pointer)
     return File(str(path), path.stat().st_size, lambda: path.open("rb"), path)
 
@@ -200,8 +207,6 @@ def members(file: File) -> Folder:
     """The members of a zip archive, which is also what .npz and .xlsx files are."""
     import zipfile
 
-    from graphaudit.readers.spool import Spool
-
     with reading(file.name, "a zip archive"):
         if file.compression:
             archive = zipfile.ZipFile(Spool(file.open).open())
@@ -221,3 +226,59 @@ def members(file: File) -> Folder:
 
     infos = sorted(archive.infolist(), key=lambda info: info.filename)
     return Folder(file.name, {info.filename: member(info) for info in infos if not info.is_dir()})
+
+
+_IN_MEMORY_BYTES = 1 << 24
+
+
+class Spool:
+    """Copies its stream when it is first opened. The copy goes when nothing refers to it."""
+
+    def __init__(self, source: Callable[[], AbstractContextManager[IO[bytes]]]) -> None:
+        self._source = source
+        self._copy: IO[bytes] | None = None
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def open(self) -> IO[bytes]:
+        """A reader with a position of its own."""
+        import tempfile
+
+        with self._lock:
+            if self._copy is None:
+                copy = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+                weakref.finalize(self, copy.close)
+                with self._source() as stream:
+                    shutil.copyfileobj(stream, copy, 1 << 20)
+                self._copy, self._size = copy, copy.tell()
+        return io.BufferedReader(_Reader(self, self._size))
+
+    def read_at(self, position: int, count: int) -> bytes:
+        assert self._copy is not None
+        with self._lock:
+            self._copy.seek(position)
+            return self._copy.read(count)
+
+
+class _Reader(io.RawIOBase):
+    def __init__(self, spool: Spool, size: int) -> None:
+        self._spool, self._size, self._position = spool, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        start = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}[whence]
+        if start + offset < 0:
+            raise OSError("an offset lies before its start")
+        self._position = start + offset
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._spool.read_at(self._position, min(len(buffer), 1 << 20))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)

@@ -11,18 +11,18 @@ from typing import Any
 
 from graphaudit import storage
 from graphaudit.errors import InputError, listed, quoted
-from graphaudit.readers import databases, pointers
+from graphaudit.readers import databases, read_errors
 from graphaudit.readers.files import (
     URI,
     File,
     Folder,
+    Spool,
     check_members,
     in_memory,
     local,
     members,
     reading,
 )
-from graphaudit.readers.spool import Spool
 
 
 def locate(source: str | os.PathLike[str]) -> File | Folder:
@@ -80,7 +80,7 @@ def _member(archive: File, path: str) -> File | Folder:
 
 
 def _is_file(path: Path) -> bool:
-    return path.is_file() or pointers.pointer_at(path) is not None
+    return path.is_file() or read_errors.pointer_at(path) is not None
 
 
 @cache

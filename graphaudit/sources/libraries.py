@@ -17,8 +17,8 @@ from graphaudit.errors import (
     suggestion,
 )
 from graphaudit.options import ReadOptions
-from graphaudit.readers import pointers
-from graphaudit.sources import download, registry, store
+from graphaudit.readers import read_errors
+from graphaudit.sources import cache, download, registry
 from graphaudit.sources.cards import Card, FileSpec
 
 
@@ -33,7 +33,7 @@ def pyg_dataset(source: str, *, offline: bool) -> Any:
     kind = getattr(datasets, classes[title.casefold()])
     if ".." in name or "/" in name or "\\" in name:
         raise UsageError(f"{quoted(name)} is not a dataset's name.", "write pyg:Class/name")
-    root = store.home() / "pyg" / kind.__name__
+    root = cache.home() / "pyg" / kind.__name__
     arguments = [str(root)] if "root" in inspect.signature(kind).parameters else []
     if name:
         arguments.append(name)
@@ -53,11 +53,11 @@ def pyg_dataset(source: str, *, offline: bool) -> Any:
 
 def _drop_pointers(root: Path) -> None:
     """PyG keeps whatever it downloads, and would fail on a pointer ever after."""
-    found = {path: pointer for path in root.rglob("*") if (pointer := pointers.pointer_at(path))}
+    found = {path: pointer for path in root.rglob("*") if (pointer := read_errors.pointer_at(path))}
     for path in found:
         path.unlink()
     for path, pointer in found.items():
-        pointers.refuse_pointer(f"PyG's download {path.name}", pointer, DownloadError)
+        read_errors.refuse_pointer(f"PyG's download {path.name}", pointer, DownloadError)
 
 
 def _confined(kind: type, source: str, offline: bool) -> type:

@@ -7,15 +7,15 @@ from typing import TypeVar
 
 from graphaudit import storage
 from graphaudit.errors import DownloadError, InputError, UsageError, listed, quoted
+from graphaudit.infer import datasets, other_tasks
+from graphaudit.infer.relations import Relations, Stated, files_of
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Origin
 from graphaudit.options import ReadOptions
 from graphaudit.privacy import with_cause
 from graphaudit.readers.files import URI, File, Folder, local, members
 from graphaudit.readers.locating import locate, unzipped
-from graphaudit.schema import datasets, other_tasks
-from graphaudit.schema.relations import Relations, Stated, files_of
-from graphaudit.sources import registry, store
+from graphaudit.sources import cache, registry
 from graphaudit.sources.applicability import checked_options
 from graphaudit.sources.cards import FEATURE_ROLES, RELATION, Card, FileSpec
 from graphaudit.sources.source import Source
@@ -28,9 +28,9 @@ def read_dataset(source: Source) -> Dataset:
     card, inputs = source.card, dict(source.inputs)
     reader = card.reader if card else "auto"
     if card:
-        size = store.size_of(store.lacking(card))
-        if size > store.UNASKED_BYTES and not source.any_size:
-            raise store.too_large(card, size)
+        size = cache.size_of(cache.lacking(card))
+        if size > cache.UNASKED_BYTES and not source.any_size:
+            raise cache.too_large(card, size)
         single = {role: spec for role, spec in card.files.items() if role not in card.listed_splits}
         inputs = {role: _place(source, card, role, spec) for role, spec in single.items()} | inputs
     if card and card.relations:
@@ -46,7 +46,7 @@ def read_dataset(source: Source) -> Dataset:
         inputs.get("edges"), inputs.get("labels"), carded=card is not None
     )
     if reader == "auto" and isinstance(folder := inputs.get("edges"), Folder):
-        from graphaudit.schema.folders import find_layout
+        from graphaudit.infer.folders import find_layout
 
         given = {role: place for role, place in inputs.items() if role != "edges"}
         every = source.reach != "one" or options.relation is not None
@@ -54,7 +54,7 @@ def read_dataset(source: Source) -> Dataset:
         layout = find_layout(folder, given, options, every=every)
         reader, inputs, passed_over = layout.reader, layout.inputs, layout.passed_over
     if isinstance(splits := inputs.get("splits"), Folder):
-        from graphaudit.schema.folders import split_files
+        from graphaudit.infer.folders import split_files
 
         inputs["splits"] = replace(splits, files=split_files(splits) or splits.files)
     notes: tuple[str, ...] = ()
@@ -88,7 +88,7 @@ def _graphland_options(folder: Folder) -> ReadOptions:
     """Its info.yaml names the target, and the categories that are written as numbers."""
     if not {"info.yaml", "edgelist.csv", "targets.csv"} <= set(folder.files):
         return ReadOptions()
-    from graphaudit.sources.yaml_files import load_yaml
+    from graphaudit.sources.cards import load_yaml
 
     info = load_yaml(folder.files["info.yaml"])
     if not isinstance(info, dict):
@@ -153,12 +153,12 @@ def _origin(source: Source, read: Origin) -> Origin:
 
 def _place(source: Source, card: Card, role: str, spec: FileSpec) -> File | Folder:
     def obtained() -> Path:
-        return store.obtain(card, spec, offline=source.offline, any_size=source.any_size)
+        return cache.obtain(card, spec, offline=source.offline, any_size=source.any_size)
 
     if spec.path:
         is_checked = spec.hashed or spec.size is not None
         if is_checked and Path(spec.path).is_file():
-            store.verify(Path(spec.path), spec, spec.path)
+            cache.verify(Path(spec.path), spec, spec.path)
         place = place_of(spec.path, source.offline)
         if spec.hashed and not Path(spec.path).is_file():
             raise UsageError(
@@ -169,9 +169,9 @@ def _place(source: Source, card: Card, role: str, spec: FileSpec) -> File | Fold
         if spec.filename.endswith(".zip"):
             inner = spec.filename.removesuffix(".zip")
             return File(
-                inner, store.UNASKED_BYTES, lambda: members(local(obtained())).files[inner].opener()
+                inner, cache.UNASKED_BYTES, lambda: members(local(obtained())).files[inner].opener()
             )
-        return File(spec.filename, spec.size or store.UNASKED_BYTES, lambda: obtained().open("rb"))
+        return File(spec.filename, spec.size or cache.UNASKED_BYTES, lambda: obtained().open("rb"))
     else:
         place = unzipped(local(obtained()))
     if spec.member is None or isinstance(place, File):

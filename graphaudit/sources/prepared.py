@@ -14,7 +14,7 @@ from graphaudit import progress, storage
 from graphaudit.errors import GraphAuditError
 from graphaudit.kernels import arrays
 from graphaudit.model.graph import Edges, Graph, Origin, RowCounts, Splits
-from graphaudit.sources import store
+from graphaudit.sources import cache
 from graphaudit.sources.cards import Card
 from graphaudit.sources.source import Source
 from graphaudit.version import __version__
@@ -34,12 +34,12 @@ def folder_of(card: Card) -> Path | None:
     """Named after all that the graph depends on; None while a source file is missing."""
     import hashlib
 
-    if store.lacking(card):
+    if cache.lacking(card):
         return None
-    stamps = [store.stamp(store.path_of(card, spec)) for spec in card.needed]
+    stamps = [cache.stamp(cache.path_of(card, spec)) for spec in card.needed]
     recipe = [FORMAT, __version__, card, stamps]
     return (
-        store.home()
+        cache.home()
         / "prepared"
         / card.name
         / hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]

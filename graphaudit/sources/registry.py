@@ -38,7 +38,7 @@ def _sections() -> dict[str, dict[str, str]]:
 
 
 def _entry(section: str, key: str) -> Any:
-    from graphaudit.sources.yaml_files import parse_trusted
+    from graphaudit.sources.cards import parse_trusted
 
     return parse_trusted(f"  entry:{_sections()[section][key]}")["entry"]
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from graphaudit.model.dataset import Reach
 from graphaudit.model.graph import Graph
-from graphaudit.model.routes import Reach
 from graphaudit.options import ReadOptions
 from graphaudit.sources.cards import Card
 

@@ -11,13 +11,12 @@ import numpy as np
 from msgspec import structs
 
 from graphaudit.errors import DownloadError
+from graphaudit.infer.headers import open_side_table
 from graphaudit.kernels import arrays
-from graphaudit.model.dataset import Dataset
+from graphaudit.model.dataset import Dataset, FeatureRows, NodeTable, SplitRows
 from graphaudit.model.graph import Splits
-from graphaudit.model.tables import FeatureRows, NodeTable, SplitRows
 from graphaudit.privacy import with_cause
 from graphaudit.readers.files import File, Folder
-from graphaudit.schema.headers import open_side_table
 from graphaudit.sources.source import Source
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from graphaudit.errors import InputError, VerificationError
-from graphaudit.sources import store
+from graphaudit.sources import cache
 from graphaudit.sources.cards import Card, FileSpec
 from graphaudit.sources.source import Source
 
@@ -31,15 +31,15 @@ def distrusting(source: Source) -> Iterator[None]:
         yield
     except (InputError, VerificationError) as error:
         card = source.card
-        if card and card.counts and source.is_only_the_card and not store.lacking(card):
+        if card and card.counts and source.is_only_the_card and not cache.lacking(card):
             for spec in _suspects(card, error.message):
                 if spec in card.needed and not spec.hashed:
-                    store.set_aside(store.path_of(card, spec))
+                    cache.set_aside(cache.path_of(card, spec))
         raise
 
 
 def _suspects(card: Card, message: str) -> list[FileSpec]:
     """The files that an error names, or all of them where it names none."""
     specs = list(card.files.values())
-    named = [spec for spec in specs if (spec.path or str(store.path_of(card, spec))) in message]
+    named = [spec for spec in specs if (spec.path or str(cache.path_of(card, spec))) in message]
     return named or specs

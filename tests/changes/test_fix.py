@@ -117,7 +117,7 @@ def test_nothing_of_the_users_is_touched(monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("graphaudit.analyses.fix.check", interrupt)
+    monkeypatch.setattr("graphaudit.commands.fix.check", interrupt)
     with pytest.raises(KeyboardInterrupt):
         graphaudit.fix("in", "out", **options)
     assert sorted(Path().rglob("*")) == before

@@ -243,7 +243,7 @@ def test_a_copy_that_does_not_read_back_is_refused(edges, nodes, monkeypatch, da
         copy.card |= damage
         return writing.write_copy(copy, folder)
 
-    monkeypatch.setattr("graphaudit.analyses.fix.write_copy", write_with_a_wrong_card)
+    monkeypatch.setattr("graphaudit.commands.fix.write_copy", write_with_a_wrong_card)
     with pytest.raises(InputError, match=message):
         graphaudit.fix(edges, "out", nodes)
     assert not Path("out").exists()

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from support.planted import RULES, fired, sound
 
-from graphaudit.measures.copies import groups_of_copies
+from graphaudit.measures.duplicates import groups_of_copies
 
 
 @pytest.mark.parametrize("seed", range(5))

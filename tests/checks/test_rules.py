@@ -8,7 +8,7 @@ from support.graphs import write_folder
 
 import graphaudit
 from graphaudit.checks.rules import RULES
-from graphaudit.sources import registry, store
+from graphaudit.sources import cache, registry
 
 NODES = 240
 LABELS = np.arange(NODES) // 80
@@ -189,7 +189,7 @@ def test_twins_with_random_labels_and_leaves_on_a_hub_are_harmless():
 
 
 def test_only_chameleon_and_squirrel_leak(mirror):
-    names = [name for name in registry.names() if store.at_hand(registry.card(name))]
+    names = [name for name in registry.names() if cache.at_hand(registry.card(name))]
     results = {
         result.name: result
         for result in graphaudit.check_table([*names, *(mirror.parent / "derived").iterdir()])

@@ -105,7 +105,7 @@ def test_usage_errors_have_a_hint(cli, arguments):
 
 def test_a_bug_is_not_a_traceback(cli, monkeypatch):
     monkeypatch.delenv("GRAPHAUDIT_DEBUG")
-    monkeypatch.setattr("graphaudit.analyses.stats.compute_stats", None)
+    monkeypatch.setattr("graphaudit.commands.stats.compute_stats", None)
     assert cli("stats", "cora").refused("Unexpected TypeError", "GRAPHAUDIT_DEBUG")
 
 

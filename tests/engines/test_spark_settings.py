@@ -81,7 +81,7 @@ def test_driver_memory_in_spark_env_is_kept(sessions, script, is_set):
 
 
 def test_a_local_session_keeps_to_the_cpu_quota(sessions, monkeypatch):
-    monkeypatch.setattr("graphaudit.kernels.cpus.USABLE", 3)
+    monkeypatch.setattr("graphaudit.kernels.parallel.USABLE", 3)
     assert start(sessions)[0]["spark.master"] == "local[3]"
     monkeypatch.setenv("MASTER", "local[7]")
     assert "spark.master" not in start(sessions)[0]

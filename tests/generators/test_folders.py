@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import graphaudit
-from graphaudit.generators.draw import Draw
+from graphaudit.generators.sample import Draw
 
 SYNTH = "synth", "in-out", "--nodes", 200, "-o", "g"
 

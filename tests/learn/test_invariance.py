@@ -7,7 +7,7 @@ from pyarrow import csv, parquet
 from scipy import sparse
 
 import graphaudit
-from graphaudit.learn import ladder
+from graphaudit.learn import ablations
 
 NODES = 240
 FIGURES = ("scores", "intervals", "average_precision", "gain", "graph_helps", "direction_helps")
@@ -20,7 +20,7 @@ def figures(*source, **options):
 
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
-    monkeypatch.setattr(ladder, "MOST_NODES", (90, 30, 50))
+    monkeypatch.setattr(ablations, "MOST_NODES", (90, 30, 50))
 
 
 class Case:

@@ -10,8 +10,8 @@ from support.graphs import PATH, PATH_LABELS, random_graph
 
 import graphaudit
 from graphaudit.learn import metrics, plan
-from graphaudit.learn.answers import Contest, Scores
-from graphaudit.learn.scaling import on_one_scale
+from graphaudit.learn.gnn_verdicts import Contest, Scores
+from graphaudit.learn.preprocessing import on_one_scale
 from graphaudit.model.graph import Splits
 
 needs_pyg = pytest.mark.skipif(not find_spec("torch_geometric"), reason="needs the pyg extra")
@@ -76,7 +76,7 @@ def test_test_labels_do_not_touch_training_or_selection():
 
 @needs_pyg
 def test_dir_gcn_normalises_by_out_and_in_degree():
-    from graphaudit.learn.models import aggregators
+    from graphaudit.learn.gnn_models import aggregators
 
     forward, backward = aggregators(
         graphaudit.load([(0, 1), (0, 2), (3, 2)], PATH_LABELS), "Dir-GCN"
@@ -92,7 +92,7 @@ def test_the_dir_gnn_preset_matches_pygs_layers(model):
     from torch_geometric.nn import GCNConv, SAGEConv
     from torch_geometric.utils import to_undirected
 
-    from graphaudit.learn.models import aggregators, as_tensor, network_for
+    from graphaudit.learn.gnn_models import aggregators, as_tensor, network_for
 
     edges, labels, _ = random_graph(0, nodes=40, rows=60, unlabelled=0)
     graph = graphaudit.load(edges, labels)

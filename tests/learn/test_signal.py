@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from sklearn.metrics import average_precision_score, r2_score
 
 import graphaudit
-from graphaudit.learn import ladder, metrics, plan
+from graphaudit.learn import ablations, metrics, plan
 
 NODES = 1500
 
@@ -90,7 +90,8 @@ def test_test_labels_change_no_prediction():
     changed = graph.labels.copy()
     changed[splits[0][2]] = 0
     (_, ours), (_, theirs) = (
-        ladder.climb(one, splits, 0, [None])[0] for one in (graph, replace(graph, labels=changed))
+        ablations.climb(one, splits, 0, [None])[0]
+        for one in (graph, replace(graph, labels=changed))
     )
     assert all(np.array_equal(ours[rung], theirs[rung]) for rung in ours)
 
@@ -135,7 +136,7 @@ def test_average_precision_against_scikit_learn():
 
 
 def test_a_sample_keeps_a_rare_class_and_its_true_share(monkeypatch):
-    monkeypatch.setattr(ladder, "MOST_NODES", (400, 200, 200))
+    monkeypatch.setattr(ablations, "MOST_NODES", (400, 200, 200))
     _, edges, features = random_graph(nodes=10_000)
     labels = 1 * (features[:, 0] > np.quantile(features[:, 0], 0.99))
     found = graphaudit.signal(edges, labels, features=features)

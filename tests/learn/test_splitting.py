@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 import graphaudit
-from graphaudit.changes import resplitting
+from graphaudit.changes import splits as resplitting
 from graphaudit.learn import plan, splitting
 
 

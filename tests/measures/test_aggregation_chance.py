@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 import graphaudit
-from graphaudit.measures import aggregation_chance
+from graphaudit.measures import neighbourhoods
 
 
 def literal_h_agg(adjacency, labels):
@@ -27,7 +27,7 @@ def draw(weighted):
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_level_is_that_of_real_shuffles(weighted, is_large, monkeypatch):
     if is_large:
-        monkeypatch.setattr(aggregation_chance, "_BUDGET", 8000)
+        monkeypatch.setattr(neighbourhoods, "_BUDGET", 8000)
     upper, labels = draw(weighted)
     options = {"weight_col": "w"} if weighted else {}
     result = graphaudit.stats(sparse.csr_array(upper), labels, full=True, **options)

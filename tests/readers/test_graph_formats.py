@@ -9,14 +9,14 @@ from scipy import io, sparse
 
 import graphaudit
 from graphaudit.errors import InputError
+from graphaudit.infer import datasets
+from graphaudit.infer.networks import with_splits_of_network
+from graphaudit.infer.objects import labels_of_object
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import local
-from graphaudit.readers.formats import json_files, matrix_tables
+from graphaudit.readers.formats import json_graphs, matrix_text
 from graphaudit.readers.formats.loading import UNREAD, loaded
 from graphaudit.readers.formats.text import read_head, text_table
-from graphaudit.schema import datasets
-from graphaudit.schema.networks import with_splits_of_network
-from graphaudit.schema.objects import labels_of_object
 
 
 @pytest.fixture
@@ -154,7 +154,7 @@ def test_json_that_fits_both_ways_asks(write):
 
 def test_graphsage_splits_hold_for_labels_from_elsewhere():
     nodes = [{"id": 7 + at, "val": at == 1, "test": at == 2} for at in range(3)]
-    network = json_files.as_graph("g", {"nodes": nodes, "links": [{"source": 0, "target": 1}]})
+    network = json_graphs.as_graph("g", {"nodes": nodes, "links": [{"source": 0, "target": 1}]})
     labels = labels_of_object("l", {"9": 0, "8": 1, "7": 1}, ReadOptions())
     (split,) = with_splits_of_network(labels, network).nodes.splits()
     assert split.ids[split.masks.train[0]].tolist() == [7]
@@ -182,7 +182,7 @@ def test_gexf_mixed_direction_and_labels_by_name(write):
 
 def as_matrix(file):
     head = read_head(file, quotes=True)
-    return matrix_tables.as_network(text_table(file.name, [file], head, False))
+    return matrix_text.as_network(text_table(file.name, [file], head, False))
 
 
 @pytest.mark.parametrize("gap", [",", "\t", " ", ";"])

@@ -8,16 +8,16 @@ import pytest
 from support.graphs import random_graph
 
 import graphaudit
-from graphaudit.kernels import mapped
+from graphaudit.kernels import matrices
 
 
 @pytest.fixture(params=["roomy", "tight"])
 def room(request, monkeypatch):
-    monkeypatch.setattr(mapped, "_BLOCK_CELLS", 100)
+    monkeypatch.setattr(matrices, "_BLOCK_CELLS", 100)
     monkeypatch.setattr("graphaudit.measures.similarity._STRIP_CELLS", 0)
     if request.param == "tight":
-        monkeypatch.setattr(mapped, "is_roomy", lambda size: False)
-        monkeypatch.setattr(mapped, "_SHARE_OF_ROOM", 10**15)
+        monkeypatch.setattr(matrices, "is_roomy", lambda size: False)
+        monkeypatch.setattr(matrices, "_SHARE_OF_ROOM", 10**15)
 
 
 @pytest.mark.usefixtures("room")
@@ -53,7 +53,7 @@ def test_as_in_memory(form, listed):
 def test_a_plain_file_is_not_copied():
     np.save("x.npy", np.ones((3, 2), np.float32))
     graph = graphaudit.load([(0, 1), (1, 2)], [0, 0, 1], features="x.npy")
-    assert mapped.is_mapped(graph.features.usable())
+    assert matrices.is_mapped(graph.features.usable())
 
 
 def test_a_users_own_map_keeps_its_changes():

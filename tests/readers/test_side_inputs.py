@@ -8,9 +8,9 @@ from support.graphs import PATH, PATH_LABELS
 
 import graphaudit
 from graphaudit.errors import InputError
+from graphaudit.infer import bundle
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
-from graphaudit.schema import bundle
 
 NODES = pd.DataFrame(
     {

@@ -11,13 +11,13 @@ import pyarrow as pa
 import pytest
 from pyarrow import feather, parquet
 
+from graphaudit.infer import reshaping, respelling
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import Folder, local
 from graphaudit.readers.formats.columnar import arrow_table
 from graphaudit.readers.formats.tables import open_typed
 from graphaudit.readers.formats.text import read_head, text_table
-from graphaudit.schema import reshaping, respelling
 
 TYPED = pa.table(
     {

@@ -7,8 +7,7 @@ import pytest
 
 from graphaudit.render.document import Document, Grid, Heading, HeatMap, Paragraph, Plane, Point
 from graphaudit.render.html import as_page
-from graphaudit.render.latex import escaped
-from graphaudit.render.latex_tables import as_latex
+from graphaudit.render.latex import as_latex, escaped
 
 
 def test_every_block_escapes_names():

@@ -28,6 +28,6 @@ def test_a_result_survives_pickling(name):
 
 
 def test_a_table_draws_no_chance_levels(monkeypatch):
-    monkeypatch.setattr("graphaudit.measures.against_chance.chances", None)
+    monkeypatch.setattr("graphaudit.measures.judgement.chances", None)
     table = graphaudit.table("cora")
     assert all(table.render(kind) for kind in ("text", "csv", "latex"))

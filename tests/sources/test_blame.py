@@ -11,7 +11,7 @@ from scipy.io import savemat
 from support.graphs import PATH, PATH_LABELS, is_base, write_rows
 
 import graphaudit
-from graphaudit.sources import store
+from graphaudit.sources import cache
 
 ARRAYS = {"edge_index": np.array(PATH).T, "label": np.array(PATH_LABELS)}
 
@@ -20,7 +20,7 @@ def cached(name):
     """Put a file in the cache, as one that only the counts can vouch for."""
     Path("g.yaml").write_text(f"edges: {{name: {name}}}\ncounts: {{nodes: 4, edges: 3}}")
     graphaudit.fetch("g.yaml", from_path=name)
-    return next(store.home().rglob(name))
+    return next(cache.home().rglob(name))
 
 
 def raising(error):
@@ -94,7 +94,7 @@ def test_only_the_damaged_one_of_two_files_is_set_aside(cli, labels):
     np.save("labels.npy", PATH_LABELS)
     Path("g.yaml").write_text(f"edges: {{name: edges.csv}}\nlabels: {labels}\ncounts: {{edges: 3}}")
     graphaudit.fetch("g.yaml", from_path=".")
-    for path in [Path("labels.npy"), *store.home().rglob("labels.npy")]:
+    for path in [Path("labels.npy"), *cache.home().rglob("labels.npy")]:
         path.write_bytes(b"junk")
     assert cli("stats", "g.yaml").refused("labels.npy")
-    assert list(store.home().rglob("edges.csv")) and not list(store.home().rglob("labels.npy"))
+    assert list(cache.home().rglob("edges.csv")) and not list(cache.home().rglob("labels.npy"))

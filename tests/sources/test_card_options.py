@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import graphaudit
-from graphaudit.analyses.request import Request
+from graphaudit.commands.request import Request
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from support.upstream import saved
 
 import graphaudit
 from graphaudit import progress
-from graphaudit.sources import download, store
+from graphaudit.sources import cache, download
 
 np.savez(buffer := io.BytesIO(), edges=PATH, labels=PATH_LABELS)
 GRAPH = buffer.getvalue()
@@ -34,7 +34,7 @@ UNHASHED = "edges: https://data.example/e.csv\nlabels: l.csv\ncounts: {nodes: 4,
 @pytest.fixture
 def waits(monkeypatch):
     """The seconds that the downloader would have slept."""
-    monkeypatch.setattr("graphaudit.sources.retries.sleep", (found := []).append)
+    monkeypatch.setattr("graphaudit.sources.download.sleep", (found := []).append)
     return found
 
 
@@ -53,7 +53,7 @@ def server(monkeypatch, waits):
 
 
 def stored(name="g.npz"):
-    return list(store.home().rglob(name))
+    return list(cache.home().rglob(name))
 
 
 def test_a_file_is_fetched_once(server, cli):
@@ -151,7 +151,7 @@ def test_a_silent_server_is_reported_while_it_is_silent(server, monkeypatch):
                 told.set()
 
     told, in_time = threading.Event(), []
-    monkeypatch.setattr("graphaudit.sources.retries.QUIET", 0.01)
+    monkeypatch.setattr("graphaudit.sources.download.QUIET", 0.01)
     server.faults = [lambda: in_time.append(told.wait(30))]
     with progress.listening(Listener()):
         graphaudit.fetch("g.yaml")
@@ -159,7 +159,7 @@ def test_a_silent_server_is_reported_while_it_is_silent(server, monkeypatch):
 
 
 def test_a_server_that_stays_silent_is_named_as_the_cause(server, cli, monkeypatch):
-    monkeypatch.setattr("graphaudit.sources.retries.TIMEOUT", 0.01)
+    monkeypatch.setattr("graphaudit.sources.download.TIMEOUT", 0.01)
     over = threading.Event()
     server.faults = [over.wait] * 4
     outcome = cli("fetch", "g.yaml")

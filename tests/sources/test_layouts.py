@@ -21,7 +21,7 @@ from support.server import serving
 from support.upstream import EDGES, LABELS, NODES
 
 import graphaudit
-from graphaudit.sources import download, prepared, registry, store
+from graphaudit.sources import cache, download, prepared, registry
 
 APART = ("twitter-hate", "yelpchi", "amazon-fraud", "elliptic", "ogbn-mag", "ogbn-proteins")
 APART += tuple(registry.suite("graphland"))
@@ -158,7 +158,7 @@ def test_an_archive_is_never_extracted(server):
     }
     server.files["/snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip"] = upstream.zipped(members)
     assert graphaudit.stats("ogbn-arxiv").nodes == graphaudit.stats("arxiv-year").nodes == NODES
-    assert not list(store.home().parent.rglob("escaped.txt")) and len(server.requests) == 1
+    assert not list(cache.home().parent.rglob("escaped.txt")) and len(server.requests) == 1
 
 
 def test_the_prepared_copy_is_mapped_and_rebuilt_when_stale(server, monkeypatch):
@@ -169,10 +169,10 @@ def test_the_prepared_copy_is_mapped_and_rebuilt_when_stale(server, monkeypatch)
     assert [is_mapped(), is_mapped()] == [False, True]
     monkeypatch.setattr(prepared, "FORMAT", prepared.FORMAT + 1)
     assert [is_mapped(), is_mapped()] == [False, True]
-    (keys,) = store.home().rglob("keys.npy")
+    (keys,) = cache.home().rglob("keys.npy")
     keys.write_bytes(keys.read_bytes()[:200])
     assert [is_mapped(), is_mapped()] == [False, True]
-    source = next(store.home().rglob("questions.npz"))
+    source = next(cache.home().rglob("questions.npz"))
     source.write_bytes(upstream.saved(np.savez, edges=EDGES, node_labels=1 - LABELS))
     assert graphaudit.load("questions").labels.tolist() == (1 - LABELS).tolist()
 
@@ -185,7 +185,7 @@ def test_a_flipped_bit_in_the_prepared_copy_is_found_and_healed(server):
 
     offer(server, "questions")
     sound = facts()
-    for path in sorted(store.home().glob("prepared/questions/*/*")):
+    for path in sorted(cache.home().glob("prepared/questions/*/*")):
         content = path.read_bytes()
         for at in (3, len(content) // 2, len(content) - 1):
             damaged = bytearray(content)
@@ -204,7 +204,7 @@ def test_a_prepared_copy_does_not_hide_a_damaged_file_from_fetch(server, cli, mo
         card = replace(card, files={"edges": replace(card.files["edges"], sha256=sha256)})
     monkeypatch.setattr(registry, "find", lambda name: card)
     assert cli("fetch", "questions").code == 0
-    rot(next(store.home().rglob("questions.npz")), monkeypatch)
+    rot(next(cache.home().rglob("questions.npz")), monkeypatch)
     assert cli("fetch", "questions", "--offline").code == (1 if hashed else 2)
     assert cli("fetch", "questions").code == 0 and len(server.requests) == 2
 

@@ -8,7 +8,7 @@ from support.server import serving
 from support.upstream import zipped
 
 import graphaudit
-from graphaudit.sources import store
+from graphaudit.sources import cache
 
 LFS = b"version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize 12345\n" % (b"4d" * 32)
 KEY = f"SHA256E-s12345--{'4d' * 32}.csv"
@@ -83,7 +83,7 @@ def test_it_is_never_cached(cli, monkeypatch, way, more):
         monkeypatch.setenv("GRAPHAUDIT_MIRROR", server.url if way == "download" else "mirror")
         outcome = cli("fetch", "g.yaml", *(["--from", pointer] if way == "from" else []))
     assert outcome.code != 0 and "Git LFS pointer" in outcome.err
-    assert not list(store.home().rglob("e.csv"))
+    assert not list(cache.home().rglob("e.csv"))
 
 
 def test_one_that_is_already_cached_is_replaced(cli, monkeypatch):
@@ -94,7 +94,7 @@ def test_one_that_is_already_cached_is_replaced(cli, monkeypatch):
         "edges: https://data.example/edges.csv\nlabels: https://data.example/labels.csv"
     )
     graphaudit.fetch("g.yaml")
-    next(store.home().rglob("edges.csv")).write_bytes(LFS)
+    next(cache.home().rglob("edges.csv")).write_bytes(LFS)
     assert is_base(graphaudit.stats("g.yaml"))
 
 
@@ -105,4 +105,4 @@ def test_pyg_does_not_keep_one(cli, monkeypatch):
         server.files = {f"{folder}/questions.npz": LFS}
         monkeypatch.setenv("GRAPHAUDIT_MIRROR", server.url)
         assert cli("stats", "pyg:HeterophilousGraphDataset/questions").refused("Git LFS")
-    assert not list(store.home().rglob("questions.npz"))
+    assert not list(cache.home().rglob("questions.npz"))

@@ -1,28 +1,53 @@
-"""The memory engine's answers to what analyses ask."""
+"""The memory engine's answers to what analyses ask.
+
+Summaries of the splits, from their masks.
+"""
 
 from functools import cached_property
 
 import numpy as np
 
-from graphaudit.engines.memory import shared, splits, summary
-from graphaudit.engines.memory.label_sets import summarise_sets
+from graphaudit.engines.memory import shared, summary
 from graphaudit.engines.memory.measured import Measured, class_sizes
+from graphaudit.engines.memory.summary import summarise_sets
 from graphaudit.kernels import arrays
 from graphaudit.kernels.components import components
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.findings import Rows
 from graphaudit.model.graph import UNLABELLED, Graph
-from graphaudit.model.id_order import id_order
-from graphaudit.model.split_summary import SplitSummary
+from graphaudit.model.ids import id_order
 from graphaudit.model.summaries import (
+    PAIRS,
+    PARTS,
     Components,
     Profile,
     SetSummary,
+    SharedNodes,
+    SplitSummary,
     Summary,
     Twins,
     Walks,
     operators,
 )
+
+
+def summarise(graph: Graph) -> list[SplitSummary]:
+    if graph.splits is None:
+        return []
+    each = zip(graph.splits.train, graph.splits.validation, graph.splits.test, strict=True)
+    return [_summary(graph, dict(zip(PARTS, masks, strict=True))) for masks in each]
+
+
+def _summary(graph: Graph, masks: dict[str, Array]) -> SplitSummary:
+    shared = []
+    for one, other in PAIRS:
+        if len(both := np.flatnonzero(masks[one] & masks[other])):
+            shared.append(SharedNodes((one, other), arrays.take(graph.ids, both)))
+    return SplitSummary(
+        nodes={part: int(mask.sum()) for part, mask in masks.items()},
+        sizes={part: class_sizes(graph, mask) for part, mask in masks.items()},
+        shared=tuple(shared),
+    )
 
 
 class MemoryEngine:
@@ -94,7 +119,7 @@ class MemoryEngine:
 
     @cached_property
     def _splits(self) -> list[SplitSummary]:
-        return splits.summarise(self._graph)
+        return summarise(self._graph)
 
     def components(self) -> Components:
         found = components(self._graph.edges.keys, self._graph.nodes)

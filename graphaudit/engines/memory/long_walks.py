@@ -12,7 +12,7 @@ from graphaudit.engines.memory.adjacency import Adjacency
 from graphaudit.engines.memory.walks import TRANSPOSE, loop_weights, row_shares
 from graphaudit.kernels import bits, parallel
 from graphaudit.kernels.hashing import scramble, text_hashes
-from graphaudit.kernels.products import product, rows_of
+from graphaudit.kernels.matrices import product, rows_of
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.model.summaries import RowShares
 

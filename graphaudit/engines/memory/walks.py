@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from graphaudit import progress
 from graphaudit.engines.memory.adjacency import Adjacency, StarCells, Stars, run_sums
-from graphaudit.kernels import pairs, parallel
+from graphaudit.kernels import keys, parallel
 from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import MATRIX_CLASSES, RowShares
 
@@ -57,9 +57,9 @@ class WalkSums:
     def __init__(self, adjacency: Adjacency, operators: Mapping[str, tuple[str, ...]]) -> None:
         self._adjacency, self._operators = adjacency, operators
         counts = (
-            adjacency.weights is None and len(adjacency.keys) + adjacency.nodes <= pairs.MAX_COUNT
+            adjacency.weights is None and len(adjacency.keys) + adjacency.nodes <= keys.MAX_COUNT
         )
-        self._kind = pairs.COUNTS if counts else pairs.WEIGHTS
+        self._kind = keys.COUNTS if counts else keys.WEIGHTS
         self._products = {name: factors for name, factors in operators.items() if len(factors) == 2}
         self._factors = sorted({factor for factors in operators.values() for factor in factors})
         self._loops = {}
@@ -81,7 +81,7 @@ class WalkSums:
                 if self._arcs is not None:
                     self._arcs[: len(arcs)] += arcs
                 for sums, rows, walks in updates:
-                    pairs.add_pairs(sums, rows, walks)
+                    keys.add_pairs(sums, rows, walks)
                 advance(1)
 
     def _visit(self, stars: Stars) -> tuple[Array, list[Update]]:
@@ -99,8 +99,8 @@ class WalkSums:
             total = run_sums(same, cells.node_bounds)
             on_own_label = np.zeros_like(total)
             on_own_label[own_nodes] = same.take(own_cells)
-            self._one_hop[factor][nodes] = pairs.join(on_own_label, total, kind)
-            onward[factor] = pairs.join(same, total.take(cells.node), kind)
+            self._one_hop[factor][nodes] = keys.join(on_own_label, total, kind)
+            onward[factor] = keys.join(same, total.take(cells.node), kind)
             if factor == "A" and self._arcs is not None:
                 row_start = np.multiply(centre_class, adjacency.classes + 1, dtype=np.int64)
                 arcs = np.bincount(row_start + cells.classes, same)
@@ -110,8 +110,8 @@ class WalkSums:
             cell, end = cells.of_key.take(looped), stars.end.take(looped)
             for factor, loops in self._loops.items():
                 walks = stars.weight(factor).take(looped) * loops.take(end)
-                walks = pairs.join(walks * alike[cell], walks, kind)
-                pairs.add_pairs(self._into_loops[factor], nodes.take(cells.node.take(cell)), walks)
+                walks = keys.join(walks * alike[cell], walks, kind)
+                keys.add_pairs(self._into_loops[factor], nodes.take(cells.node.take(cell)), walks)
         for name, (first, second) in self._products.items():
             there_and_back = stars.weight(first) * stars.weight(TRANSPOSE[second])
             self._returning[name][nodes] = stars.per_node(there_and_back)
@@ -131,7 +131,7 @@ class WalkSums:
             walks = onward[second].take(cell)
             if self._adjacency.weights is not None:
                 # Taking the neighbour's own entry from a sum of nothing else gives exactly 0.
-                walks -= pairs.twice(stars.weight(second)[at], self._kind)
+                walks -= keys.twice(stars.weight(second)[at], self._kind)
                 walks *= stars.weight(TRANSPOSE[first])[at]
             yield self._two_hops.reshape(-1)[column:], rows, walks
 
@@ -144,12 +144,12 @@ class WalkSums:
             return self._one_hop[name][block]
         sums = self._two_hops[block, list(self._products).index(name)]
         if self._adjacency.weights is None:  # counts are exact, so returns can go last, all at once
-            return sums - pairs.twice(self._returning[name][block], self._kind)
+            return sums - keys.twice(self._returning[name][block], self._kind)
         return sums
 
     def strict(self, name: str) -> RowShares:
         def sums(block: slice) -> tuple[Array, Array, Array]:
-            return *pairs.split(self._strict_sums(name, block)), np.zeros(1)
+            return *keys.split(self._strict_sums(name, block)), np.zeros(1)
 
         return row_shares(sums, self._adjacency.labelled)
 
@@ -168,11 +168,11 @@ class WalkSums:
                 sums = sums + loops * self._one_hop[second][block] + self._into_loops[first][block]
         else:
             own = self._loops[name][block] if self._loops else np.zeros(1, np.int32)
-        return *pairs.split(sums + pairs.twice(own, self._kind)), own
+        return *keys.split(sums + keys.twice(own, self._kind)), own
 
     def concentration(self, name: str) -> float:
         labelled = self._adjacency.labelled
-        _, total = pairs.split(self._strict_sums(name, slice(labelled)))
+        _, total = keys.split(self._strict_sums(name, slice(labelled)))
         start = np.zeros(self._adjacency.nodes)
         np.divide(
             1 / max(int(np.count_nonzero(total)), 1), total, out=start[:labelled], where=total > 0

@@ -9,7 +9,7 @@ from typing import Any
 
 from graphaudit import budget
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
-from graphaudit.kernels import arrays, cpus, parallel
+from graphaudit.kernels import arrays, parallel
 from graphaudit.model.table import Scan
 from graphaudit.readers.formats.columnar import verify_checksums
 
@@ -75,7 +75,7 @@ def connect() -> Iterator[DuckDB]:
     with _explained(duckdb), scratch_folder() as folder:
         settings: dict[str, Any] = {
             "memory_limit": f"{memory_limit}B",
-            "threads": max(1, min(cpus.USABLE, memory_limit // _BYTES_PER_THREAD)),
+            "threads": max(1, min(parallel.USABLE, memory_limit // _BYTES_PER_THREAD)),
             "temp_directory": str(folder / "spill"),
             "preserve_insertion_order": False,
             # Freed memory goes back to the system soon.

@@ -1,22 +1,44 @@
-"""The SQL engine's answers to what analyses ask. Only summaries and findings leave it."""
+"""The SQL engine's answers to what analyses ask. Only summaries and findings leave it.
 
-from dataclasses import replace
+A view as the tables {edge_rows}, {names}, {nodes} and, if it has splits, {splits}.
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from graphaudit import budget, progress
-from graphaudit.clean.accounting import node_accounts, route_accounts
-from graphaudit.clean.assemble import build_graph
-from graphaudit.engines.sql import loading, shared, split_summary, structure, summary, twins, walks
-from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.fetching import ids_where, repeated_rows
+from graphaudit.build.accounting import node_accounts, route_accounts
+from graphaudit.build.graph import build_graph
+from graphaudit.build.labels import Meaning
+from graphaudit.engines.sql import inputs, splits, structure, summary, twins, walks
+from graphaudit.engines.sql.backend import Backend, ids_where, repeated_rows
+from graphaudit.engines.sql.nodes import build_nodes
 from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import View
 from graphaudit.model.findings import Rows
 from graphaudit.model.graph import Graph, RowCounts
 from graphaudit.model.row_accounts import RowAccount, RowTally
-from graphaudit.model.split_summary import SplitSummary
-from graphaudit.model.summaries import Components, Profile, Summary, Twins, Walks
+from graphaudit.model.summaries import Components, Profile, SplitSummary, Summary, Twins, Walks
 from graphaudit.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Loaded:
+    meaning: Meaning
+    splits: int  # how many there are
+    tally: RowTally  # of the edge rows
+
+
+def load(db: Backend, view: View, options: ReadOptions) -> Loaded:
+    found = inputs.open_inputs(db, view)
+    inputs.make_views(db, found, view)
+    if view.edges.weighted:
+        inputs.check_weights(db, view.edges.name)
+    with progress.task("Numbering nodes"):
+        meaning = build_nodes(db, view, found, options)
+    count = splits.build_splits(db, view.nodes, text=found.text, exact_ids=options.exact_ids)
+    return Loaded(meaning, count, found.tally)
+
 
 _NODE_BYTES = 100
 _WEIGHTS = """,
@@ -36,7 +58,7 @@ class SqlEngine:
 
     def __init__(self, db: Backend, view: View, options: ReadOptions) -> None:
         self.name, self._db, self._view, self._options = db.name, db, view, options
-        loaded, weighted = loading.load(db, view, options), view.edges.weighted
+        loaded, weighted = load(db, view, options), view.edges.weighted
         meaning, self._split_count = loaded.meaning, loaded.splits
         self.has_splits = loaded.splits > 0
         self._has_targets = meaning.targets is not None
@@ -47,7 +69,7 @@ class SqlEngine:
         tallies = loaded.tally, RowTally()
         with progress.task("Merging edges"):
             if self._is_shared:
-                edges, counts = shared.merge_members(db, view.route, tallies[1])
+                edges, counts = summary.merge_members(db, view.route, tallies[1])
             else:
                 self._merge_edges(weighted)
                 edges, counts = self._count_edges(weighted)
@@ -152,7 +174,7 @@ class SqlEngine:
 
     @cached_property
     def _summary(self) -> Summary:
-        queries, sizes = shared.QUERIES if self._is_shared else summary.EDGES, self.profile.sizes
+        queries, sizes = summary.QUERIES if self._is_shared else summary.EDGES, self.profile.sizes
         with progress.task("Counting edges between classes"):
             return summary.summarise(self._db, queries, sizes, has_targets=self._has_targets)
 
@@ -181,7 +203,7 @@ class SqlEngine:
     @cached_property
     def _splits(self) -> list[SplitSummary]:
         with progress.task("Reading splits"):
-            return split_summary.summarise(self._db, self._split_count, self._classes)
+            return splits.summarise(self._db, self._split_count, self._classes)
 
     def components(self) -> Components:
         with progress.task("Finding components"):

@@ -10,18 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphaudit import limits
-from graphaudit.clean.edges import bad_weight, clean_weights
-from graphaudit.clean.ids import clean_ids
-from graphaudit.clean.memberships import narrowed
-from graphaudit.clean.node_rows import node_rows
-from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.staging import Columns, Piece, stage
+from graphaudit.build.edges import bad_weight, clean_weights
+from graphaudit.build.ids import clean_ids
+from graphaudit.build.memberships import narrowed
+from graphaudit.build.node_rows import node_rows
+from graphaudit.engines.sql.backend import Backend, Columns, Piece, stage
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
-from graphaudit.model.dataset import View
+from graphaudit.model.dataset import EdgeTable, NodeTable, View
 from graphaudit.model.row_accounts import BLANK_KEY, RowTally
 from graphaudit.model.table import Part, Scan
-from graphaudit.model.tables import EdgeTable, NodeTable
 
 FLOAT, TEXT = "f", "t"  # how a label in {label_rows} begins, so that a float keeps its type
 _INTEGERS = {"int8", "int16", "int32", "int64", "uint8", "uint16", "uint32"}

@@ -1,26 +1,54 @@
-"""The tables {nodes}, with a number and a class for each node, and {names}, from id to node."""
+"""The tables {nodes}, with a number and a class for each node, and {names}, from id to node.
+
+Matching ids that are left over by their numeric value, as `build.ids` does in memory.
+"""
 
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from graphaudit.clean import labels
-from graphaudit.clean.assemble import may_count_twice, two_labels
-from graphaudit.clean.fit import MOST_IDS, Leftovers, check_fit
-from graphaudit.clean.ids import clean_ids, missing_id
-from graphaudit.clean.label_columns import distinct
+from graphaudit.build import labels
+from graphaudit.build.graph import may_count_twice, two_labels
+from graphaudit.build.id_validation import MOST_IDS, Leftovers, check_fit
+from graphaudit.build.ids import clean_ids, missing_id, numeric_values, same_number
+from graphaudit.build.labels import distinct
 from graphaudit.engines.sql import inputs
-from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.matching import match_numbers
-from graphaudit.engines.sql.staging import apply_rule
+from graphaudit.engines.sql.backend import Backend, apply_rule
 from graphaudit.errors import UsageError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids
-from graphaudit.model.dataset import View
+from graphaudit.model.dataset import NodeTable, View
 from graphaudit.model.summaries import EXAMPLES
-from graphaudit.model.tables import NodeTable
 from graphaudit.options import ReadOptions
+
+_NUMERIC = "{matches}(id, {whole_number})"
+
+
+def match_numbers(db: Backend, name: str, sides: tuple[str, str], files: tuple[str, str]) -> bool:
+    """Keep a table from an `id` of the first side to a `node` of the second, if any are matched.
+
+    Each side is a query for `id`, `node`, and `spare`: whether the other side lacks that id.
+    """
+    if not all(db.row(f"SELECT 1 FROM ({side}) s WHERE spare AND {_NUMERIC}") for side in sides):
+        return False
+    ids = " UNION ".join(f"SELECT id FROM ({side}) s WHERE {_NUMERIC}" for side in sides)
+    numbers = apply_rule(db, f"{name}_numbers", ids, numeric_values)
+    ours, theirs = (f"(SELECT * FROM ({side}) s JOIN {numbers} USING (id))" for side in sides)
+    db.keep(
+        name,
+        f"SELECT a.id, b.node FROM {ours} a JOIN {theirs} b USING (value) "
+        "WHERE a.spare AND b.spare",
+    )
+    if not db.row(f"SELECT 1 FROM {{{name}}}"):
+        return False
+    for file, side in zip(files, (ours, theirs), strict=True):
+        if pair := db.row(
+            f"SELECT min(id), max(id) FROM {side} s GROUP BY value HAVING count(*) > 1"
+        ):
+            raise same_number(file, *pair)
+    return True
+
 
 MOST_LABELS = 10**6  # distinct label values come to the driver
 _UNTIDY = "SELECT id FROM {listed} WHERE NOT {matches}(id, {tidy})"

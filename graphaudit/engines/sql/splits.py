@@ -2,25 +2,25 @@
 
 It has a row for each node and split where the node is in some part: `node`, `split` (from 0), and
 `in_train`, `in_validation` and `in_test` (0 or 1).
+
+Summaries of the table {splits}.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from graphaudit.clean.ids import clean_ids
-from graphaudit.clean.joining import check_split_rows, unknown_ids
-from graphaudit.clean.memberships import narrowed
-from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.matching import match_numbers
-from graphaudit.engines.sql.staging import Columns, stage
+from graphaudit.build.ids import clean_ids
+from graphaudit.build.joining import check_split_rows, unknown_ids
+from graphaudit.build.memberships import narrowed
+from graphaudit.engines.sql.backend import Backend, Columns, ids_where, stage
+from graphaudit.engines.sql.nodes import match_numbers
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Ids
-from graphaudit.model.id_order import id_order
-from graphaudit.model.names import PARTS
-from graphaudit.model.summaries import EXAMPLES
+from graphaudit.model.dataset import NodeTable, SplitRows
+from graphaudit.model.ids import id_order
+from graphaudit.model.summaries import EXAMPLES, PAIRS, PARTS, SharedNodes, SplitSummary
 from graphaudit.model.table import row_of
-from graphaudit.model.tables import NodeTable, SplitRows
 
 _FLAGS = [f"in_{part}" for part in PARTS]
 
@@ -104,3 +104,31 @@ def _least(db: Backend, query: str) -> Ids:
     """Some of a query's ids, among them the first few in the order that all engines share."""
     batches = (arrays.plain(batch.column(0)) for batch in db.batches(query))
     return arrays.concatenate([arrays.take(ids, id_order(ids)[:EXAMPLES]) for ids in batches])
+
+
+def summarise(db: Backend, count: int, classes: int) -> list[SplitSummary]:
+    terms = [*_FLAGS, *(f"in_{one} * in_{other}" for one, other in PAIRS)]
+    sums = ", ".join(f"CAST(sum({term}) AS BIGINT)" for term in terms)
+    counts = np.zeros((count, len(terms), classes + 1), np.int64)  # the last: no label
+    for split, label, *found in db.rows(
+        f"SELECT split, class, {sums} FROM {{splits}} JOIN {{nodes}} USING (node) "
+        "GROUP BY split, class"
+    ):
+        counts[split, :, label] = found
+
+    def in_both(split: int, one: str, other: str) -> Ids:
+        both = f"SELECT node FROM {{splits}} WHERE split = {split} AND in_{one} * in_{other} = 1"
+        return ids_where(db, f"node IN ({both})")
+
+    return [
+        SplitSummary(
+            nodes={part: int(rows[at].sum()) for at, part in enumerate(PARTS)},
+            sizes={part: rows[at, :-1] for at, part in enumerate(PARTS)},
+            shared=tuple(
+                SharedNodes(pair, in_both(split, *pair))
+                for pair, row in zip(PAIRS, rows[len(PARTS) :], strict=True)
+                if row.any()
+            ),
+        )
+        for split, rows in enumerate(counts)
+    ]

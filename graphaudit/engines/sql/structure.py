@@ -2,9 +2,8 @@
 
 from itertools import pairwise
 
-from graphaudit.engines.sql.backend import Backend
-from graphaudit.engines.sql.fetching import columns, ids_where
-from graphaudit.model.id_order import id_order
+from graphaudit.engines.sql.backend import Backend, columns, ids_where
+from graphaudit.model.ids import id_order
 from graphaudit.model.summaries import Components, Profile
 
 

@@ -1,6 +1,6 @@
 """Twins, found by giving each set of neighbours a 64-bit signature."""
 
-from graphaudit.engines.sql import fetching
+from graphaudit.engines.sql import backend
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.kernels import arrays
 from graphaudit.model.summaries import (
@@ -81,7 +81,7 @@ def _describe(db: Backend, kind: str, has_splits: bool) -> Twins:
         FROM {unlikely}""")
     (chance,) = db.numbers("SELECT sum(power(size, 2)) / power(sum(size), 2) FROM {grades}")
     leaders = "SELECT signature, grade, min(node) AS cell FROM {counted} GROUP BY signature, grade"
-    ids, cells = fetching.columns(
+    ids, cells = backend.columns(
         db,
         f"SELECT id, cell FROM {{counted}} JOIN ({leaders}) USING (signature, grade) "
         "JOIN {nodes} USING (node)",

@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from graphaudit import budget
 from graphaudit.errors import InputError, quoted
-from graphaudit.kernels import arrays, mapped, parallel
+from graphaudit.kernels import arrays, matrices, parallel
 from graphaudit.model.table import (
     SAMPLE_ROWS,
     Batch,
@@ -158,7 +158,7 @@ class _Feather:
             with file.open_seekable() as stream:
                 is_plain = file.path and not file.compression
                 content = (
-                    mapped.of_file(stream, (file.size,), np.uint8) if is_plain else stream.read()
+                    matrices.of_file(stream, (file.size,), np.uint8) if is_plain else stream.read()
                 )
             self._content, data = content, pa.py_buffer(content)
             if data[:6].to_pybytes() == b"ARROW1":
@@ -174,13 +174,13 @@ class _Feather:
     def _checked(self, batch: Any) -> Any:
         """A compressed batch stays in memory, and another only in the file."""
         batch.validate(full=True)
-        mapped.release(self._content)
+        matrices.release(self._content)
         budget.claim(batch.nbytes, f"Reading {self.file.name}")
         return batch
 
     def parts(self, columns: list[str]) -> Iterator[tuple[int, Callable[[], Any]]]:
         for block in parallel.blocks(self.rows):
-            mapped.release(self._content)
+            matrices.release(self._content)
             yield block.stop - block.start, partial(self._table[block].select, columns)
 
 

@@ -2,22 +2,112 @@
 
 A query for some of the columns may take another plan, and so give the rows in another order. So
 unless the rows lie in an order of their own, every read asks for all columns.
+
+SQLite's rows as Arrow columns. In SQLite each cell has its own type, its storage class.
 """
 
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from graphaudit.errors import InputError, listed
-from graphaudit.kernels import arrays
+from graphaudit.kernels import arrays, cells
+from graphaudit.kernels.arrow_types import of_mixed_values
+from graphaudit.kernels.types import Arrow
 from graphaudit.model.table import SAMPLE_ROWS, Batch, Keys, Parts, Table, row_of, stored_from
 from graphaudit.readers.connections import SQLITE
 from graphaudit.readers.databases import identifier, sql_names, tables_of
 from graphaudit.readers.files import File, reading
-from graphaudit.readers.formats import sqlite_cells
+
+Rows = list[tuple[Any, ...]]
+
+
+class _UndecodableText(bytes):
+    """Text that is not UTF-8."""
+
+
+_STORAGE_CLASSES = {
+    int: ("integer", pa.int64()),
+    float: ("real", pa.float64()),
+    str: ("text", pa.large_string()),
+    bytes: ("blob", pa.large_binary()),
+    _UndecodableText: ("undecodable text", pa.large_binary()),
+}
+_CODES = {type(None): 0} | {kind: code for code, kind in enumerate(_STORAGE_CLASSES)}
+
+
+def row_batches(cursor: sqlite3.Cursor, query: str, size: int) -> Iterator[Rows]:
+    """Python's own decoding is faster, so it is used until some text turns out not to be UTF-8."""
+    rows_read = 0
+    try:
+        cursor.execute(query)
+        while rows := cursor.fetchmany(size):
+            rows_read += len(rows)
+            yield rows
+    except sqlite3.OperationalError as error:
+        if "decode to UTF-8" not in str(error):
+            raise
+        cursor.connection.text_factory = _decoded
+        remaining = islice(cursor.execute(query), rows_read, None)
+        while rows := list(islice(remaining, size)):
+            yield rows
+
+
+def _decoded(text: bytes) -> str | _UndecodableText:
+    try:
+        return text.decode()
+    except UnicodeDecodeError:
+        return _UndecodableText(text)
+
+
+def plain_column(rows: Rows, position: int) -> Arrow:
+    """Numbers or text. A byte that is not UTF-8 is written as its escape, so ids stay distinct."""
+    values = [row[position] for row in rows]
+    if _UndecodableText in set(map(type, values)):
+        values = [
+            cell.decode(errors="backslashreplace") if isinstance(cell, _UndecodableText) else cell
+            for cell in values
+        ]
+    return of_mixed_values(values)
+
+
+def stored_column(rows: Rows, position: int) -> Arrow:
+    """A union of the storage classes. Its NULLs are among the integers."""
+    values = [row[position] for row in rows]
+    codes = np.fromiter(map(_CODES.__getitem__, map(type, values)), np.int8, len(values))
+    members = {
+        name: pa.array([values[row] for row in np.flatnonzero(codes == code).tolist()], dtype)
+        for code, (name, dtype) in enumerate(_STORAGE_CLASSES.values())
+    }
+    return cells.union(codes, members)
+
+
+def without_needless_union(column: Any) -> Arrow:
+    """A whole column whose cells have one storage class gets the type of that class."""
+    used = {
+        code
+        for chunk in column.chunks
+        for code in range(len(_STORAGE_CLASSES))
+        if chunk.field(code).null_count < len(chunk.field(code))
+    }
+    if not used:
+        return pa.nulls(len(column))
+    if len(used) > 1 or used == {_CODES[_UndecodableText]}:
+        return column
+    (code,) = used
+    return pa.chunked_array(
+        chunk.field(code).take(
+            pa.array(chunk.offsets.to_numpy(), mask=chunk.type_codes.to_numpy() != code)
+        )
+        for chunk in column.chunks
+    )
+
 
 _BATCH_ROWS = 1 << 16
 _COMPARED_ROWS = 20
@@ -87,9 +177,7 @@ def database_table(file: File) -> Table:
 
     def stored_columns(wanted: Sequence[int]) -> list[Any]:
         columns = stored_from(file.name, rows, partial(parts, exact=True))(wanted)
-        return list(
-            map(sqlite_cells.without_needless_union if is_sqlite else _with_plain_booleans, columns)
-        )
+        return list(map(without_needless_union if is_sqlite else _with_plain_booleans, columns))
 
     @cache
     def first() -> list[Any]:
@@ -170,6 +258,6 @@ def _with_plain_booleans(column: Any) -> Any:
 
 
 def _sqlite_batches(cursor: Any, query: str, size: int, *, exact: bool) -> _Fetched:
-    column = sqlite_cells.stored_column if exact else sqlite_cells.plain_column
-    for rows in sqlite_cells.row_batches(cursor, query, size):
+    column = stored_column if exact else plain_column
+    for rows in row_batches(cursor, query, size):
         yield partial(repr, rows[:_COMPARED_ROWS]), partial(column, rows)

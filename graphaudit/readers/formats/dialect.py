@@ -14,7 +14,7 @@ from msgspec import Struct
 from graphaudit import limits
 from graphaudit.errors import InputError
 from graphaudit.model import names
-from graphaudit.readers.formats import edge_dicts, tuple_ids
+from graphaudit.readers.formats import networkx_lines
 
 SPACES = " "  # any run of spaces and tabs
 ONE_COLUMN = "\x1f"  # a delimiter that never occurs
@@ -58,7 +58,7 @@ class Dialect:
 
     def with_whole_cells(self, line: str) -> str:
         """A line in which no delimiter stands inside a tuple."""
-        return tuple_ids.hide_delimiters(line) if self.has_tuples else line
+        return networkx_lines.hide_delimiters(line) if self.has_tuples else line
 
     def rows(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[Row]:
         """Rows with their cells trimmed; comments and blank rows are left out."""
@@ -70,7 +70,7 @@ class Dialect:
             for number, line in enumerate(lines):
                 if pending or not (line.isspace() or self.is_comment(line) or _SEP.match(line)):
                     if not pending:
-                        line = edge_dicts.without(self.with_whole_cells(line))
+                        line = networkx_lines.without(self.with_whole_cells(line))
                     pending.append(number)
                     yield line.replace("\t", " ").strip() if self.delimiter == SPACES else line
             exhausted = True
@@ -90,7 +90,7 @@ class Dialect:
                     raise BadRow(line, "has a quote that is never closed", QUOTE_HINT)
                 cells = [cell.strip() for cell in cells]
                 if self.has_tuples:
-                    cells = list(map(tuple_ids.show_delimiters, cells))
+                    cells = list(map(networkx_lines.show_delimiters, cells))
                 if self.delimiter == SPACES:  # networkx's attributes, or a remark, may follow
                     cells[2:] = takewhile(lambda cell: not cell.startswith(("{", "#")), cells[2:])
                 if any(cells) or self.delimiter == ONE_COLUMN:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from graphaudit.errors import InputError
 from graphaudit.model import names
 from graphaudit.model.table import SAMPLE_ROWS
-from graphaudit.readers.formats import edge_dicts, tuple_ids
+from graphaudit.readers.formats import networkx_lines
 from graphaudit.readers.formats.dialect import (
     COMMENT_MARKS,
     ONE_COLUMN,
@@ -135,9 +135,9 @@ def layout_of(head: Head, has_header: bool) -> Layout:
     preamble = "".join(head.lines[:start]).encode()
     attributes: dict[str, str] = {}
     lines = {row.line: head.dialect.with_whole_cells(head.lines[row.line]) for row in sample}
-    if len(columns) == 2 and (attributes := edge_dicts.keys(lines.values())):
+    if len(columns) == 2 and (attributes := networkx_lines.keys(lines.values())):
         sample = [
-            Row(row.line, row.cells + edge_dicts.cells(lines[row.line], attributes))
+            Row(row.line, row.cells + networkx_lines.cells(lines[row.line], attributes))
             for row in sample
         ]
     return Layout(head.dialect, preamble, header, columns, integers, sample, attributes)
@@ -151,7 +151,7 @@ def count_known(cells: list[str]) -> int:
 def _sniff(lines: list[str], quotes: bool) -> Dialect:
     """The delimiter under which most rows have one width."""
     best, best_share = Dialect(ONE_COLUMN, 1, quotes=quotes), 0.49
-    has_tuples = tuple_ids.occur_in(lines)
+    has_tuples = networkx_lines.occur_in(lines)
     for delimiter in _DELIMITERS:
         trial = Dialect(delimiter, 2, marked_ids=True, quotes=quotes, has_tuples=has_tuples)
         rows = list(islice(trial.rows(lines, strict=False), _SNIFFED_ROWS))
@@ -181,7 +181,7 @@ def _are_phrases(rows: list[Row]) -> bool:
 
 def _bare(row: Row) -> bool:
     """Whether splitting on spaces left no other delimiter inside the first cells."""
-    cells = map(tuple_ids.hide_delimiters, row.cells[:2])
+    cells = map(networkx_lines.hide_delimiters, row.cells[:2])
     return not any(mark in cell for cell in cells for mark in ",;|")
 
 

@@ -5,16 +5,7 @@ from typing import Any, NoReturn
 
 from graphaudit.errors import InputError
 from graphaudit.readers.files import File
-from graphaudit.readers.formats import (
-    binary,
-    json_files,
-    matlab,
-    neighbour_lists,
-    networks,
-    npy,
-    pajek,
-    xml_graphs,
-)
+from graphaudit.readers.formats import binary, json_graphs, matlab, networks, npy, pajek, xml_graphs
 
 _GRAPHML = "export the network as GraphML, or its edges and nodes as CSV"
 _TABLES = "export the edges and the nodes as CSV or parquet"
@@ -63,13 +54,13 @@ LOADERS: dict[str, Callable[[File], Any]] = {
     ".mat": matlab.open_mat,
     ".npy": npy.read_array,
     ".pt": binary.load_pt,
-    ".json": json_files.load_json,
-    ".cyjs": json_files.load_cyjs,
+    ".json": json_graphs.load_json,
+    ".cyjs": json_graphs.load_cyjs,
     ".gml": networks.load_gml,
     ".graphml": xml_graphs.load_graphml,
     ".gexf": xml_graphs.load_gexf,
-    ".sif": neighbour_lists.load_sif,
-    **dict.fromkeys((".adjlist", ".multiline_adjlist"), neighbour_lists.load_adjlist),
+    ".sif": networks.load_sif,
+    **dict.fromkeys((".adjlist", ".multiline_adjlist"), networks.load_adjlist),
     **dict.fromkeys((".net", ".paj", ".pajek"), pajek.load_network),
     **dict.fromkeys((".clu", ".vec"), pajek.load_values),
     **dict.fromkeys(UNREAD, _refuse),

@@ -13,7 +13,7 @@ import numpy as np
 from graphaudit import budget
 from graphaudit.errors import MachineError
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.readers import blame
+from graphaudit.readers import read_errors
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, check_claimed_nodes, check_expansion, reading
 
@@ -71,7 +71,7 @@ def _failure(name: str, code: int, log: str) -> Exception:
     """Why the child gave no result. Only a refusal or a crash of the parser blames the file."""
     stopped_by = {-number: number.name for number in signal.Signals}.get(code)
     if code == _NO_MEMORY or "bad_alloc" in log:
-        return blame.out_of_memory(name)
+        return read_errors.out_of_memory(name)
     if code == _DAMAGED or stopped_by in _CRASHES or code >= _WINDOWS_CRASHES:
         return ValueError("it is damaged")
     if stopped_by:

@@ -11,7 +11,7 @@ from numpy.lib import format as npy_format
 
 from graphaudit import budget
 from graphaudit.errors import InputError
-from graphaudit.kernels import mapped, parallel
+from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.types import Array
 from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of, stored_from
 from graphaudit.readers.files import File, check_expansion, reading
@@ -53,10 +53,12 @@ def map_array(file: File) -> Array:
         if len(shape) == 2 and size and dtype.kind in "biuf":
             if file.path is not None and not file.compression:
                 offset = stream.tell()
-                return mapped.of_file(stream, shape, dtype, offset=offset, by_column=by_column)
-            if not mapped.is_roomy(size):
+                return matrices.of_file(stream, shape, dtype, offset=offset, by_column=by_column)
+            if not matrices.is_roomy(size):
                 parts = (part.stop - part.start for part in parallel.blocks(size, _PIECE))
-                return mapped.of_pieces(map(stream.read, parts), shape, dtype, by_column=by_column)
+                return matrices.of_pieces(
+                    map(stream.read, parts), shape, dtype, by_column=by_column
+                )
     return read_array(file)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels.types import Array
+from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
 from graphaudit.model.table import Table
-from graphaudit.model.tables import EdgeTable, FeatureRows, NodeTable, SplitRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder, reading

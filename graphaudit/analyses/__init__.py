@@ -1,1 +1,0 @@
-"""One module a command: its public function, what it needs, and the computation."""

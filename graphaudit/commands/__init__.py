@@ -1,0 +1,1 @@
+"""One module for each command: its public function, its result type and its document."""

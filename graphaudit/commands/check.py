@@ -1,0 +1,475 @@
+"""`check`. Its rules are in `graphaudit.checks`.
+
+The results of `check`.
+
+Every node that a rule flagged, as one table.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, Unpack
+
+import numpy as np
+
+from graphaudit import progress, storage
+from graphaudit.checks import baseline as baselines
+from graphaudit.checks import splits
+from graphaudit.checks.baseline import Baseline, Figures, Owner, Prints
+from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRun
+from graphaudit.checks.rules import RULES, Outcome, lost_relations, merge, run_rules
+from graphaudit.checks.settings import Requirement, Settings, load_settings
+from graphaudit.commands import costs
+from graphaudit.commands.request import LabelsLike, PathLike, Request, SourceLike, Sources, public
+from graphaudit.commands.result import (
+    CHECK_FORMATS,
+    SCHEMA,
+    Failures,
+    NodeReport,
+    Several,
+    choose_format,
+    plural,
+)
+from graphaudit.commands.sections import origin_notes, row_records
+from graphaudit.commands.stats import Stats, compute_stats, stats_of_graph
+from graphaudit.engines.base import Engine, Needs
+from graphaudit.engines.choice import engine_for
+from graphaudit.errors import UsageError
+from graphaudit.kernels import arrays
+from graphaudit.measures.catalogue import CHECK_COUNTS, FULL, MEASURES, SETS, SIZES, TARGET
+from graphaudit.model.dataset import EDGES
+from graphaudit.model.findings import Finding
+from graphaudit.model.graph import Origin
+from graphaudit.model.ids import id_order
+from graphaudit.options import Options
+from graphaudit.render import ci
+from graphaudit.render.document import Block, Document, Grid, Heading, Paragraph, as_notes
+from graphaudit.render.text import inert, visible
+from graphaudit.sources.source import Source
+
+
+def _in_full(finding: Finding) -> list[str]:
+    examples = [f"Examples: {', '.join(finding.examples)}."] if finding.examples else []
+    last = f"Waived: {finding.waived}" if finding.waived else f"Remedy: {finding.remedy}."
+    return [finding.message, *examples, last]
+
+
+class _Gate(NodeReport):
+    """What the result for one graph and that for several have in common."""
+
+    formats: ClassVar[tuple[str, ...]] = CHECK_FORMATS
+
+    @abstractmethod
+    def _parts(self) -> tuple[Sequence["Check"], Failures]: ...
+
+    @property
+    def passed(self) -> bool:
+        checks, failures = self._parts()
+        return not failures and not any(c.fails(f) for c in checks for f in c.findings)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def records(self) -> Grid:
+        rows = [
+            [c.name, f.rule, f.severity, f.message, " ".join(f.examples), f.remedy, f.waived or ""]
+            for c in self._parts()[0]
+            for f in c.findings
+        ]
+        return Grid(["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows)
+
+    def per_node(self) -> Any:
+        """An Arrow table of every flagged node, with its rule and its group if it has one."""
+        return flagged_nodes((one.name, f) for one in self._parts()[0] for f in one.findings)
+
+    def paper_table(self) -> tuple[Grid, list[str]]:
+        table = self.records()
+        return Grid(table.header[:3], [row[:3] for row in table.rows]), []
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        checks, failures = self._parts()
+        blocks: list[Block] = []
+        for check in checks:
+            blocks.append(Heading(check.headline))
+            blocks += as_notes(origin_notes(check.origin))
+            blocks += check.finding_blocks()
+            blocks += as_notes(check.omissions())
+        return Document(
+            "", blocks + [Heading(f"{name}: could not be read") for name, _ in failures], digits
+        )
+
+    def render(self, format: str = "text", **options: Any) -> str:
+        kind = choose_format(format, None, self.formats)
+        if kind not in ("junit", "github"):
+            return super().render(kind, **options)
+        checks, failures = self._parts()
+        cases = [case for check in checks for case in check.cases()]
+        cases += [
+            ci.Case(graph=name, path=None, rule="read", outcome="unreadable", message=error.message)
+            for name, error in failures
+        ]
+        if kind == "junit":
+            return ci.as_junit(cases)
+        lines = (
+            line
+            for check in checks
+            for line in (*check.origin.caveats, check.headline, *check.omissions())
+        )
+        return ci.as_annotations(cases) + "".join(f"{inert(visible(line))}\n" for line in lines)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Check(_Gate):
+    """One graph's findings. `passed` is the gate."""
+
+    name: str
+    rules: tuple[str, ...]  # every rule, whether or not it found anything
+    findings: tuple[Finding, ...]
+    not_run: Mapping[str, str]  # why a rule had nothing to look at
+    strict: bool
+    figures: Mapping[str, float | None]
+    relations: Mapping[str, Mapping[str, float | None]]  # the figures of each
+    fingerprints: Mapping[str, str]  # of labels and splits, where a baseline is named
+    origin: Origin
+
+    def _parts(self) -> tuple[Sequence["Check"], Failures]:
+        return [self], ()
+
+    def fails(self, finding: Finding) -> bool:
+        return not finding.waived and (self.strict or finding.severity == "error")
+
+    @property
+    def headline(self) -> str:
+        levels = ["waived" if finding.waived else finding.severity for finding in self.findings]
+        counts = [plural(levels.count(level), level) for level in ("error", "warning")]
+        if "waived" in levels:
+            counts.append(f"{levels.count('waived')} waived")
+        outcome = "passed" if self.passed else "failed"
+        if self.strict:
+            outcome += " under --strict"
+        return f"{self.origin.subject}: {outcome} ({', '.join(counts)})"
+
+    def finding_blocks(self) -> list[Block]:
+        blocks: list[Block] = []
+        for finding in self.findings:
+            message, *rest = _in_full(finding)
+            level = "waived" if finding.waived else finding.severity
+            tone = "" if finding.waived else finding.severity
+            blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
+            blocks += [Grid(["", "baseline", "now"], finding.changes)] if finding.changes else []
+            blocks += as_notes(rest)
+        return blocks
+
+    def omissions(self) -> list[str]:
+        rules: dict[str, list[str]] = {}
+        for rule, reason in self.not_run.items():
+            rules.setdefault(reason, []).append(rule)
+        return [f"Not run, as {reason}: {', '.join(own)}." for reason, own in rules.items()]
+
+    def cases(self) -> Iterator[ci.Case]:
+        for rule in self.rules:
+            found = [finding for finding in self.findings if finding.rule == rule]
+            outcome = "passed"
+            if found and found[0].waived:
+                outcome = "waived"
+            elif found:
+                outcome = "failed" if self.fails(found[0]) else "warned"
+            message = " ".join(text for finding in found for text in _in_full(finding))
+            if rule in self.not_run:
+                outcome, message = "not run", f"Not run, as {self.not_run[rule]}."
+            yield ci.Case(
+                graph=self.name, path=self.origin.path, rule=rule, outcome=outcome, message=message
+            )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "name": self.name,
+            "passed": self.passed,
+            "findings": [finding.to_dict() for finding in self.findings],
+            "not_run": dict(self.not_run),
+            "strict": self.strict,
+            "figures": dict(self.figures),
+            "input_rows": row_records(self.origin.row_accounts),
+            "notes": list(self.origin.notes),
+            **({"relations": dict(self.relations)} if len(self.relations) > 1 else {}),
+        }
+
+
+class CheckTable(_Gate, Several[Check]):
+    """A sequence of `Check`. A source that could not be read does not pass."""
+
+    def _parts(self) -> tuple[Sequence[Check], Failures]:
+        return self.rows, self.failures
+
+    def to_dict(self) -> list[dict[str, Any]]:
+        unread = [
+            {"schema": SCHEMA, "name": name, "passed": False, "findings": [], "error": why.message}
+            for name, why in self.failures
+        ]
+        return super().to_dict() + unread
+
+
+NEEDS = Needs(cost=costs.check, features=True, splits=True, reach="relations")
+
+
+def check(
+    source: SourceLike,
+    labels: LabelsLike | None = None,
+    *,
+    require: str | Sequence[str] = (),
+    baseline: PathLike | None = None,
+    update_baseline: bool = False,
+    tolerance: float | None = None,
+    strict: bool | None = None,
+    label_noise: bool = False,
+    config: PathLike | None = None,
+    **options: Unpack[Options],
+) -> Check:
+    """Run the rules on one graph; `passed` is the gate.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        require: Conditions such as "h_adj < 0.2", besides those of the settings.
+        baseline: A file of accepted figures, from which these must not drift.
+        update_baseline: Store today's figures in that file.
+        tolerance: The drift that is allowed. Default: 0.01.
+        strict: Make warnings fail.
+        label_noise: Also estimate the share of wrong labels.
+        config: The settings. Default: the nearest graphaudit.toml or pyproject.toml.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.check("cora", require="h_adj > 0.5").passed
+    True
+    """
+    found = check_table(
+        [source],
+        labels,
+        require=require,
+        baseline=baseline,
+        update_baseline=update_baseline,
+        tolerance=tolerance,
+        strict=strict,
+        label_noise=label_noise,
+        config=config,
+        **options,
+    )
+    for _, error in found.failures:
+        raise error
+    return found.rows[0]
+
+
+@public
+def check_table(
+    sources: Sources | None = None,
+    labels: LabelsLike | None = None,
+    *,
+    suite: str | None = None,
+    require: str | Sequence[str] = (),
+    baseline: PathLike | None = None,
+    update_baseline: bool = False,
+    tolerance: float | None = None,
+    strict: bool | None = None,
+    label_noise: bool = False,
+    config: PathLike | None = None,
+    **options: Unpack[Options],
+) -> CheckTable:
+    """Run the rules on many graphs. Arguments add to, or overrule, the project's settings.
+
+    Args:
+        sources: A list of sources, or a dict of them by name.
+        labels: A path or an object, for each source.
+        suite: The name of a set of benchmarks to add.
+        require: Conditions such as "h_adj < 0.2", besides those of the settings.
+        baseline: A file of accepted figures, from which these must not drift.
+        update_baseline: Store today's figures in that file.
+        tolerance: The drift that is allowed. Default: 0.01.
+        strict: Make warnings fail.
+        label_noise: Also estimate the share of wrong labels.
+        config: The settings. Default: the nearest graphaudit.toml or pyproject.toml.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.check_table(["cora"], require="h_adj < 0").passed
+    False
+    """
+    request = Request(labels, options)
+    settings = load_settings(Path(config) if config else None, RULES)
+    if tolerance is not None and not tolerance >= 0:
+        raise UsageError(f"The tolerance cannot be {tolerance}.", "give a number of at least 0")
+    texts = [require] if isinstance(require, str) else require
+    settings = replace(
+        settings,
+        require=(*settings.require, *map(Requirement.parse, texts)),
+        strict=settings.strict if strict is None else strict,
+        tolerance=settings.tolerance if tolerance is None else tolerance,
+        baseline=Path(baseline) if baseline else settings.baseline,
+        one_relation=options.get("relation") is not None,
+    )
+    path = settings.baseline
+    if update_baseline and path is None:
+        raise UsageError("There is no baseline to update.", "name its file with --baseline")
+    if path:
+        storage.protect(path)
+    accepted = baselines.read_baseline(path) if path and not update_baseline else None
+    seen = set()
+
+    def run(source: Source) -> Check:
+        if path and source.name in seen:
+            raise UsageError(
+                f"Two graphs are called {source.name}, so a baseline cannot tell them apart.",
+                "name them in cards",
+            )
+        seen.add(source.name)
+        required = {requirement.key for requirement in settings.require}
+        full = not required.isdisjoint(FULL)
+        if not (full or label_noise or "graph_gain" in required):
+            with request.open_each(source, NEEDS) as engines:
+                return check_each(
+                    ((one, compute_stats(one)) for one in engines), settings, accepted
+                )
+        from graphaudit.commands import (
+            signal,
+            suspects,  # it imports SciPy
+        )
+
+        needs = replace(NEEDS, graph_for="--label-noise" if label_noise else "That requirement")
+        if full:
+            needs = replace(needs.also(costs.full), edges_for="--full", one_label_for="--full")
+        if label_noise:
+            needs = replace(needs.also(costs.suspects), reach="chains")
+        if "graph_gain" in required:
+            needs = replace(needs.also(costs.signal), reach="chains")
+        graph = request.graph(source, needs)
+        each = [
+            (engine_for(one), stats_of_graph(one, full=full))
+            for one in graph.each_relation(chains=False)
+        ]
+        if "graph_gain" in required:
+            gain = signal.graph_gain(graph)
+            each = [(engine, signal.with_gain(stats, gain)) for engine, stats in each]
+        noise = partial(suspects.label_noise, graph) if label_noise else None
+        return check_each(each, settings, accepted, noise)
+
+    rows, failures = request.each(sources, suite, run)
+    if not rows and not failures:
+        raise UsageError("There is no graph to check.", "give a source or a suite")
+    if path and update_baseline:
+        _accept(path, rows, whole=not settings.one_relation)
+    return CheckTable(rows=rows, failures=failures)
+
+
+def check_each(
+    each: Iterable[tuple[Engine, Stats]],
+    settings: Settings,
+    baseline: Baseline | None,
+    wrong_labels: Callable[[], Defects] | None = None,
+) -> Check:
+    """One dataset, from each of its relations."""
+    outcomes, measured = dict[str, Outcome](), dict[str, Stats]()
+    figures, nodes = dict[str, Figures](), None
+    for engine, stats in each:
+        relation = stats.origin.relation or EDGES
+        if nodes is None:
+            nodes = NodeEvidence(engine)
+            counts = {**splits.counts(engine.splits()), "features": nodes.count_features()}
+        figures[relation] = {**stats.figures, **counts}
+        evidence = Evidence(
+            engine=engine,
+            nodes=nodes,
+            wrong_labels=wrong_labels,
+            is_first=not outcomes,
+            figures=figures[relation],
+            undefined=stats.undefined,
+            chance=stats.chance,
+            judgement=stats.judgement,
+            settings=settings,
+            baseline=baseline,
+            entry=Owner(stats.name, relation),
+        )
+        outcomes[relation], measured[relation] = run_rules(evidence), stats
+    first = measured.get(EDGES) or next(iter(measured.values()))
+    found = merge(outcomes) if len(outcomes) > 1 else next(iter(outcomes.values()))
+    return Check(
+        name=first.name,
+        rules=tuple(RULES),
+        findings=found.findings + lost_relations(evidence, set(measured)),
+        not_run=found.not_run,
+        strict=settings.strict,
+        figures=figures[first.origin.relation or EDGES],
+        relations=figures,
+        fingerprints=_fingerprints(evidence) if settings.baseline else {},
+        origin=first.origin.with_rows_of(stats.origin for stats in measured.values()),
+    )
+
+
+def _fingerprints(evidence: Evidence) -> Prints:
+    try:
+        return evidence.nodes.fingerprints
+    except NotRun:
+        return {}
+
+
+def _accept(path: Path, checks: Sequence[Check], *, whole: bool) -> None:
+    """Store the graphs' figures in the baseline, unless they have errors that it cannot mend."""
+    watched, accepted = (
+        {*SIZES, *MEASURES, *TARGET, *SETS, *CHECK_COUNTS, "measured_edges"},
+        dict[Owner, Figures](),
+    )
+    prints = {}
+    for one in checks:
+        errors = {f.rule for f in one.findings if f.severity == "error" and not f.waived}
+        errors.discard("drift")
+        if errors:
+            progress.notice(
+                f"Left the baseline of {one.name} as it was, because of its errors: "
+                f"{', '.join(sorted(errors))}. Mend or waive them first."
+            )
+        else:
+            prints[one.name] = one.fingerprints
+            for relation, figures in one.relations.items():
+                kept = {key: value for key, value in figures.items() if key in watched}
+                accepted[Owner(one.name, relation)] = kept
+    if accepted:
+        baselines.update_baseline(path, accepted, prints, prints if whole else ())
+        progress.notice(f"Updated the baseline {path}.")
+
+
+def flagged_nodes(findings: Iterable[tuple[str, Finding]]) -> Any:
+    """A finding about edge rows flags their sources, with the target as `other`."""
+    import pyarrow as pa
+
+    tables = [table for name, finding in findings for table in _rows(name, finding)]
+    if not tables:
+        titles = ("name", "id", "rule", "severity", "group", "other")
+        return pa.table({title: pa.array([], pa.string()) for title in titles})
+    for title in ("id", "other"):
+        if len({table[title].type for table in tables} - {pa.null()}) > 1:
+            at = tables[0].column_names.index(title)
+            tables = [t.set_column(at, title, t[title].cast(pa.large_string())) for t in tables]
+    return pa.concat_tables(tables, promote_options="default")
+
+
+def _rows(name: str, finding: Finding) -> Iterator[Any]:
+    import pyarrow as pa
+
+    if not (count := finding.count):
+        return
+    rows = finding.rows
+    ids = finding.nodes if rows is None else rows.source
+    columns = {
+        "name": pa.repeat(name, count),
+        "id": ids,
+        "rule": pa.repeat(finding.rule, count),
+        "severity": pa.repeat("waived" if finding.waived else finding.severity, count),
+        "group": pa.nulls(count, pa.int64()) if finding.groups is None else finding.groups,
+        "other": pa.nulls(count) if rows is None else rows.target,
+    }
+    order = id_order(ids)
+    if finding.groups is not None:
+        order = order[np.argsort(finding.groups[order], kind="stable")]
+    yield pa.table(columns).take(arrays.to_arrow(order))

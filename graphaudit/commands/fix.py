@@ -1,0 +1,246 @@
+"""`fix`.
+
+The result of `fix`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+from graphaudit import manifest, progress, storage
+from graphaudit.changes.copying import Copy
+from graphaudit.changes.duplicate_nodes import NodeRecords
+from graphaudit.changes.repair import Mending, Removal
+from graphaudit.changes.writing import graph_counts, verify_copy, write_copy
+from graphaudit.checks.rules import RULES
+from graphaudit.checks.settings import load_settings
+from graphaudit.commands import costs
+from graphaudit.commands.check import check
+from graphaudit.commands.request import LabelsLike, PathLike, Request, SourceLike, public
+from graphaudit.commands.result import SCHEMA, Report
+from graphaudit.engines.base import Needs
+from graphaudit.errors import DownloadError, UsageError, quoted
+from graphaudit.model import names
+from graphaudit.model.dataset import Dataset
+from graphaudit.model.features import Features, HeldFeatures
+from graphaudit.model.findings import Finding
+from graphaudit.model.graph import Graph
+from graphaudit.options import Options
+from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph, as_notes
+
+_WHY_LEFT = {
+    "feature-leakage": "Columns are dropped only on request: give --drop-leaks.",
+    "duplicate-edges": (
+        "They stay, as they differ in a key or another column, or their weights have no exact sum "
+        "in the column's type. If that column is a time, give --time-col."
+    ),
+    "duplicate-features": (
+        "Only exact duplicates are removed, since similar nodes may be distinct. Copies that "
+        "agree on their label are kept in one part of the split; if there is no split, "
+        "--resplit random makes such a one."
+    ),
+    "time-leakage": "Give --resplit time.",
+    **dict.fromkeys(
+        ("empty-split", "class-missing-from-train", "split-shift"),
+        "Give --resplit random, if the split may change.",
+    ),
+}
+
+
+def _why(finding: Finding) -> str:
+    if finding.waived:
+        return f"Waived: {finding.waived}"
+    return _WHY_LEFT.get(finding.rule, f"This takes your judgement: {finding.remedy}.")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Fix(Report):
+    """What was changed, and what `check` still finds in the copy."""
+
+    name: str
+    folder: Path | None  # None in a dry run, as are `left` and `passed`
+    counts: Mapping[tuple[str, str, str], int]  # by rule, change and table
+    ledger: Any  # an Arrow table
+    left: tuple[Finding, ...] | None
+    passed: bool | None
+    notes: tuple[str, ...]
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.counts)
+
+    def records(self) -> Grid:
+        rows: list[list[Cell]] = [[*key, count] for key, count in self.counts.items()]
+        return Grid(["rule", "change", "table", "count"], rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        table = self.records()
+        return {
+            "schema": SCHEMA,
+            "name": self.name,
+            "folder": self.folder and str(self.folder),
+            "changes": [dict(zip(table.header, row, strict=True)) for row in table.rows],
+            "passed": self.passed,
+            "left": self.left and [one.to_dict() | {"why": _why(one)} for one in self.left],
+            "notes": list(self.notes),
+        }
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        blocks: list[Block] = [self.records() if self.changed else Paragraph("Nothing is changed.")]
+        if self.folder is None:
+            blocks.append(Paragraph("This was a dry run: nothing was written or checked."))
+        else:
+            outcome, tone = ("passes", "good") if self.passed else ("still fails", "error")
+            blocks.append(Paragraph(f"Wrote {self.folder}, which {outcome} check.", tone))
+        for one in self.left or ():
+            tone = "" if one.waived else one.severity
+            blocks.append(Paragraph(f"left, {one.severity} {one.rule}: {one.message}", tone))
+            blocks.append(Paragraph(_why(one), "note"))
+        return Document(self.name, blocks + as_notes(self.notes), digits)
+
+
+NEEDS = Needs(
+    cost=costs.fix,
+    features=True,
+    graph_for="fix",
+    splits=True,
+    reach="relations",
+    sets_need_edges=False,
+)
+
+
+@public
+def fix(
+    source: SourceLike,
+    output: PathLike | None = None,
+    labels: LabelsLike | None = None,
+    *,
+    twins: Literal["drop", "group"] = "drop",
+    resplit: Literal["random", "time"] | None = None,
+    seed: int = 0,
+    drop_leaks: bool = False,
+    drop_suspects: bool = False,
+    dry_run: bool = False,
+    config: PathLike | None = None,
+    **options: Unpack[Options],
+) -> Fix:
+    """Write a cleaned copy of a dataset, with a card and a ledger of every change.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        output: A new folder, or one that `fix` wrote and nobody has changed.
+        labels: A path or an object, where the source has no labels.
+        twins: Keep one of each group of twins or exact duplicates, or keep each group within one
+            part of a split. Near copies are never removed.
+        resplit: Make a new split, which no group of copies crosses.
+        seed: For that split.
+        drop_leaks: Leave out the feature columns that give the label away.
+        drop_suspects: Remove the nodes that `suspects` lists.
+        dry_run: Write nothing.
+        config: The settings of `check`, whose waived rules are not mended.
+        **options: How to read; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.fix("cora", dry_run=True).changed
+    False
+    """
+    _check_choices(twins, resplit, seed)
+    if output is None and not dry_run:
+        raise UsageError("There is no folder to write to.", "give -o DIR, or --dry-run")
+    request, settings = (
+        Request(labels, options),
+        load_settings(Path(config) if config else None, RULES),
+    )
+    found = request.source(source)
+    if found.options.relation is not None:
+        raise UsageError("fix copies every relation.", "leave out --relation")
+    if found.all_options.since or found.all_options.until:
+        raise UsageError("fix copies the rows of every time.", "leave out --since and --until")
+    graph, dataset = request.tables(found, NEEDS.also(costs.suspects) if drop_suspects else NEEDS)
+    folder = None if dry_run or output is None else Path(output)
+    if folder is not None:
+        _check_folder(folder, source)
+    graph, notes = _with_features_read(graph)
+    records = NodeRecords(graph, dataset)
+    mending = Mending(graph, records, settings)
+    if drop_leaks:
+        mending.drop_leaks()
+    if drop_suspects:
+        from graphaudit.commands.suspects import compute_suspects
+
+        suspects = compute_suspects(mending.without_leaks())
+        mending.remove(Removal("label-noise", suspects.nodes, None))
+        notes += () if suspects.can_tell else (suspects.summary,)
+    mending.run(group=twins == "group", resplit=resplit, seed=seed)
+    with progress.task("Copying"):
+        copy, after = Copy(graph, dataset, records, mending), None
+        ledger = copy.ledger
+        if folder is not None:
+            with manifest.replacing_folder(folder) as temporary:
+                card, said = write_copy(copy, temporary)
+                notes += said
+                expected = graph_counts(mending.graph, mending.is_kept)
+                del copy, records, mending  # reading the copy needs their room
+                with storage.protecting():
+                    verify_copy(expected, partial(_read_copy, card))
+                    after = check(card, config=config)
+    if found.loaded is not None:
+        notes += ("A loaded Graph has no other columns to copy; its files would keep them.",)
+    if graph.features is None and dataset is not None and _has_other_columns(dataset):
+        notes += ("No features were checked for leaks; give --feature-cols rest if there are any.",)
+    if resplit:
+        notes += ("The new split has half of the labelled nodes to train, and a quarter to test.",)
+    if passed_over := graph.origin.passed_over:
+        notes += (f"Not copied: {', '.join(passed_over)}.",)
+    return Fix(
+        name=graph.name,
+        folder=folder,
+        counts=dict(ledger.counts),
+        ledger=ledger.table(),
+        left=None if after is None else after.findings,
+        passed=None if after is None else after.passed,
+        notes=notes + graph.origin.notes,
+    )
+
+
+def _read_copy(card: Path) -> Graph:
+    request = Request(None, {"engine": "memory"})
+    return request.graph(request.source(card), replace(NEEDS, cost=costs.nothing))
+
+
+def _has_other_columns(dataset: Dataset) -> bool:
+    nodes = next(iter(dataset.nodes.values()))
+    titled = [title for title in nodes.table.columns if not names.is_index(title)]
+    return len(titled) > len(nodes.roles) + (nodes.splits is not None)
+
+
+def _check_choices(twins: str, resplit: str | None, seed: int) -> None:
+    if twins not in ("drop", "group"):
+        raise UsageError(f"--twins cannot be {quoted(twins)}.", "give drop or group")
+    if resplit not in (None, "random", "time"):
+        raise UsageError(f"--resplit cannot be {quoted(resplit)}.", "give random or time")
+    if not 0 <= seed < 2**32:
+        raise UsageError(f"--seed cannot be {seed}.", "give a number from 0 to 4294967295")
+
+
+def _check_folder(folder: Path, source: SourceLike) -> None:
+    """A copy inside the source's folder would be read as a part of it the next time."""
+    if (
+        isinstance(source, str | Path)
+        and Path(source).is_dir()
+        and folder.resolve().is_relative_to(Path(source).resolve())
+    ):
+        raise UsageError(f"{folder} is within the source, {source}.", "give -o a folder beside it")
+    manifest.check_replaceable(folder)
+
+
+def _with_features_read(graph: Graph) -> tuple[Graph, tuple[str, ...]]:
+    if graph.features is None:
+        return graph, ()
+    held = HeldFeatures.of(graph.features)
+    if isinstance(held.found, DownloadError):
+        note = f"The features could not be fetched, and are not copied. {held.found.message}"
+        return replace(graph, features=None), (note,)
+    return replace(graph, features=Features(held.read)), ()

@@ -1,0 +1,33 @@
+"""`load`."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Unpack
+
+from graphaudit.budget import OverLimit
+from graphaudit.commands.request import LabelsLike, Request, SourceLike, public
+from graphaudit.model.features import Features, HeldFeatures
+from graphaudit.model.graph import Graph
+from graphaudit.options import Options
+from graphaudit.readers import snapshots
+
+
+@public
+def load(source: SourceLike, labels: LabelsLike | None = None, **options: Unpack[Options]) -> Graph:
+    """Read and clean a graph once, to measure it in several ways.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.load([(0, 1), (1, 2)], ["a", "a", "b"]).classes
+    ('a', 'b')
+    """
+    graph = Request(labels, options).load(source)
+    if graph.features is not None and snapshots.any_has_writer():
+        # The snapshot ends with this call, so the features cannot wait until they are wanted.
+        with suppress(OverLimit):
+            graph = replace(graph, features=Features(HeldFeatures.of(graph.features).read))
+    return graph

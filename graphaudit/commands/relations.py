@@ -1,0 +1,282 @@
+"""`relations`.
+
+The result of `relations`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Unpack
+
+from graphaudit.budget import OverLimit
+from graphaudit.commands.request import LabelsLike, Request, SourceLike, public
+from graphaudit.commands.result import SCHEMA, Report, plural
+from graphaudit.commands.sections import label, origin_keys, origin_notes
+from graphaudit.commands.stats import NEEDS as STATS_NEEDS
+from graphaudit.commands.stats import Stats, by_published_pairs, compute_stats
+from graphaudit.engines.base import CannotServe, Engine
+from graphaudit.engines.building import projected
+from graphaudit.engines.choice import engine_for
+from graphaudit.errors import UsageError, listed, quoted
+from graphaudit.measures import judgement
+from graphaudit.measures.catalogue import MEASURES, NO_CLASSES
+from graphaudit.measures.formulas import Undefined
+from graphaudit.model.dataset import EDGES
+from graphaudit.model.graph import Graph, Origin
+from graphaudit.options import Options
+from graphaudit.privacy import Private
+from graphaudit.render.document import (
+    Bar,
+    Bars,
+    Block,
+    Cell,
+    Document,
+    Grid,
+    Label,
+    Paragraph,
+    as_notes,
+)
+from graphaudit.sources.source import Source
+
+_SHOWN = ("h_edge", "h_adj", "li_edge")
+_MINOR = 0.1  # of the best one's worth
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RelationRow:
+    name: str  # as --relation takes it
+    path: str
+    coverage: float  # the share of labelled nodes that have a labelled neighbour
+    worth: float
+    beyond_chance: bool
+    hubs: Sequence[tuple[str, float]]  # their ids, and their shares of the links
+    stats: Stats
+
+    @property
+    def measures(self) -> Mapping[str, float | None]:
+        return self.stats.measures
+
+    @property
+    def is_too_small(self) -> bool:
+        judged = self.stats.judgement
+        return not self.beyond_chance and (judged is None or judged.homophily == "unknown")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "path": self.path,
+            "coverage": self.coverage,
+            "measures": dict(self.measures),
+            "beyond_chance": self.beyond_chance,
+            "worth": self.worth,
+            "lift": self.stats.lift,
+            "hubs": [{"id": node, "share": share} for node, share in self.hubs],
+            "edges": self.stats.edges,
+            "chance": {key: asdict(level) for key, level in self.stats.chance.items()},
+            "undefined": dict(self.stats.undefined),
+        }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Relations(Report):
+    """A sequence of `RelationRow`, the best first."""
+
+    name: str
+    rows: Sequence[RelationRow]
+    h2_index: float | None
+    origin: Origin
+    engine: str
+
+    def __iter__(self) -> Iterator[RelationRow]:
+        return iter(self.rows)
+
+    @property
+    def conclusion(self) -> str:
+        good = [row for row in self.rows if row.beyond_chance]
+        main = [row for row in good if row.worth >= _MINOR * good[0].worth]
+        unknown = [row for row in self.rows if row.is_too_small]
+        groups = {
+            "Build on {}.": main,
+            "Weaker, but beyond chance: {}.": [row for row in good if row not in main],
+            "At chance: {}.": [row for row in self.rows if row not in (*good, *unknown)],
+            "Too few links to tell: {}.": unknown,
+        }
+        said = [
+            form.format(listed([row.name for row in rows], 12))
+            for form, rows in groups.items()
+            if rows
+        ]
+        if not good:
+            said.insert(0, "In no relation is a neighbour's label shown to tell more than chance.")
+        if len(good) < len(self.rows):
+            said.append("Neighbours' features may help all the same; graphaudit signal tests that.")
+        return " ".join(said)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "name": self.name,
+            "relations": [row.to_dict() for row in self.rows],
+            "conclusion": self.conclusion,
+            "h2_index": self.h2_index,
+            **origin_keys(self.origin),
+            "relation": None,
+            "notes": list(self.origin.notes),
+            "engine": self.engine,
+        }
+
+    def records(self) -> Grid:
+        rows: list[list[Cell]] = [
+            [
+                *(self.name, row.name, row.path, row.coverage, *map(row.measures.get, MEASURES)),
+                *((row.stats.lift or {}).get("times"), row.worth, str(row.beyond_chance).lower()),
+            ]
+            for row in self.rows
+        ]
+        return Grid(
+            ["name", "relation", "path", "coverage", *MEASURES, "lift", "worth", "beyond_chance"],
+            rows,
+        )
+
+    def paper_table(self) -> tuple[Grid, list[str]]:
+        has_lift = any(row.stats.lift for row in self.rows)
+        rows: list[list[Cell]] = [
+            [
+                *(row.name, row.path, row.coverage, *map(row.measures.get, _SHOWN)),
+                *([(row.stats.lift or {}).get("times")] if has_lift else []),
+                "yes" if row.beyond_chance else "too few" if row.is_too_small else "no",
+            ]
+            for row in self.rows
+        ]
+        header: list[str | Label] = ["relation", "path", "coverage", *map(label, _SHOWN)]
+        header += ["lift", "beyond chance"] if has_lift else ["beyond chance"]
+        notes = ["Coverage is the share of labelled nodes that have a labelled neighbour."]
+        if rare := dict.fromkeys(row.stats.lift["class"] for row in self.rows if row.stats.lift):
+            notes.append(
+                f"Lift is how many times as likely a neighbour of a rare class ({listed(rare)}) is "
+                "to be of that class as at random."
+            )
+        if self.h2_index is not None:
+            notes.append(f"With self-pairs, as published, the H2GB index is {self.h2_index:z.2f}.")
+        return Grid(header, rows), notes
+
+    def blocks(self, *, pictures: bool) -> list[Block]:
+        table, notes = self.paper_table()
+        for row in self.rows:
+            if row.hubs:
+                hubs = Private(
+                    ", ".join(f"{quoted(node)} has {share:.0%}" for node, share in row.hubs),
+                    ", ".join(f"one node has {share:.0%}" for _, share in row.hubs),
+                )
+                advice = " of its links. If one stands for no value, give --skip-id."
+                notes.append(f"Hubs of {quoted(row.name)}: " + hubs + advice)
+        blocks: list[Block] = [table, *as_notes(notes)]
+        if pictures:
+            bars = [Bar(row.name, row.worth, 0) for row in self.rows]
+            unit = "LI beyond chance times coverage, %"
+            blocks.append(Bars("relations", "What each relation tells", unit, bars))
+        return blocks
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        read = as_notes(origin_notes(self.origin))
+        blocks = [*self.blocks(pictures=pictures), *read, Paragraph(self.conclusion)]
+        ways = plural(len(self.rows), "way")
+        return Document(f"{self.name}: {ways} in which labelled nodes are linked", blocks, digits)
+
+
+NEEDS = replace(STATS_NEEDS, reach="chains", one_label_for="relations")
+
+
+@public
+def relations(
+    source: SourceLike,
+    labels: LabelsLike | None = None,
+    *,
+    as_published: bool = False,
+    **options: Unpack[Options],
+) -> Relations:
+    """Rank the ways in which labelled nodes are linked, by what they tell of the label.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        as_published: Project by pairs and keep self-pairs, and give the H2GB index.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> owners = [("ann", "phone"), ("bob", "phone"), ("cy", "pad"), ("di", "pad")]
+    >>> teams = {"ann": "x", "bob": "x", "cy": "y", "di": "y"}
+    >>> found = graphaudit.relations(owners, teams, via="device")
+    >>> [(row.path, row.measures["h_adj"]) for row in found]
+    [('node-device-node', 1.0)]
+    """
+    request = Request(labels, options)
+    found = request.source(source)
+    if not as_published:
+        return _ranked_source(request, found, as_published=False)
+    try:
+        graph = request.graph(_with_memberships(found), replace(NEEDS, graph_for="The H2GB index"))
+    except (CannotServe, OverLimit) as error:
+        result = _ranked_source(request, by_published_pairs(found), as_published=True)
+        return _with_note(result, error.message)
+    return _ranked_as_published(graph, by_pairs=found.all_options.projection != "members")
+
+
+def _ranked_source(request: Request, source: Source, *, as_published: bool) -> Relations:
+    with request.open_each(source, NEEDS) as engines:
+        return ranked([_measured(engine, as_published) for engine in engines])
+
+
+def _with_memberships(source: Source) -> Source:
+    """A metapath through two relations needs their shared nodes, which pairs no longer have."""
+    return replace(source, options=replace(source.options, projection="members"))
+
+
+def _ranked_as_published(graph: Graph, *, by_pairs: bool) -> Relations:
+    from graphaudit.measures.h2_index import h2_index  # it imports SciPy
+
+    each = (projected(graph) if by_pairs else graph).each_relation()
+    result = ranked([_measured(engine_for(relation), as_published=True) for relation in each])
+    try:
+        return replace(result, h2_index=h2_index(graph))
+    except Undefined as reason:
+        return _with_note(result, f"The H2GB index is undefined: {reason}.")
+
+
+def _with_note(result: Relations, note: str) -> Relations:
+    return replace(result, origin=replace(result.origin, notes=(*result.origin.notes, note)))
+
+
+def _measured(engine: Engine, as_published: bool) -> Stats:
+    if engine.profile.regression:
+        raise UsageError(f"{engine.profile.origin.name} has no classes.", NO_CLASSES)
+    return compute_stats(engine, self_pairs=as_published)
+
+
+def ranked(each: list[Stats]) -> Relations:
+    rows = sorted(
+        (_row(stats, len(each)) for stats in each),
+        key=lambda row: (not row.beyond_chance, -row.worth),
+    )
+    origin = each[0].origin.with_rows_of(stats.origin for stats in each)
+    return Relations(
+        name=origin.name,
+        rows=rows,
+        h2_index=None,
+        origin=origin,
+        engine=each[0].engine,
+    )
+
+
+def _row(stats: Stats, rivals: int) -> RelationRow:
+    found, origin = stats.against_chance, stats.origin
+    summary = found.mixing.summary
+    coverage = float(summary.connected.sum() / max(summary.sizes.sum(), 1))
+    return RelationRow(
+        name=origin.relation or EDGES,
+        path=origin.route or "node-node",
+        coverage=coverage,
+        worth=judgement.worth(found, coverage),
+        beyond_chance=judgement.is_beyond_chance(found, rivals),
+        hubs=summary.wiring.hubs,
+        stats=stats,
+    )

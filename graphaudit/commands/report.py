@@ -1,0 +1,445 @@
+"""`report`.
+
+The result of `report`.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextvars import copy_context
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from threading import Thread
+from typing import Any, ClassVar, TypeVar, Unpack
+
+from threadpoolctl import threadpool_limits
+
+from graphaudit import budget
+from graphaudit.build.periods import suited_period
+from graphaudit.checks.baseline import read_baseline
+from graphaudit.checks.rules import RULES
+from graphaudit.checks.settings import Settings, load_settings
+from graphaudit.commands import costs, report_answers, signal, suspects
+from graphaudit.commands.bibliography import citation
+from graphaudit.commands.check import Check, check_each
+from graphaudit.commands.croissant import DataFile, files_read, shows_ids, without_folders
+from graphaudit.commands.directed import Directed, compute_directed
+from graphaudit.commands.relations import Relations, ranked
+from graphaudit.commands.report_answers import Typed, direction_statement
+from graphaudit.commands.report_charts import patterns
+from graphaudit.commands.request import LabelsLike, PathLike, Request, SourceLike, public
+from graphaudit.commands.result import SCHEMA, Report, choose_format
+from graphaudit.commands.sections import origin_notes
+from graphaudit.commands.signal_result import Signal
+from graphaudit.commands.stats import Stats, compute_stats, plane
+from graphaudit.commands.stats_full import full_stats
+from graphaudit.commands.stats_periods import stats_by_period
+from graphaudit.commands.suspects import Suspects
+from graphaudit.engines.choice import engine_for
+from graphaudit.engines.sizes import Size
+from graphaudit.errors import GraphAuditError
+from graphaudit.learn import plan
+from graphaudit.measures.catalogue import ONE_LABEL
+from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
+from graphaudit.model.graph import Graph, Origin
+from graphaudit.options import Options
+from graphaudit.privacy import Private, public_path, public_text
+from graphaudit.render.document import (
+    Answer,
+    Block,
+    Command,
+    Document,
+    Grid,
+    Heading,
+    Paragraph,
+    Picture,
+    as_notes,
+)
+from graphaudit.version import __version__
+
+_SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B")
+_HUB_LICENCE = (
+    r"mit|apache-2\.0|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-[34]\.0|odc-by|odbl|bsd-[23]-clause"
+    r"|[al]?gpl-[23]\.0"
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Audit(Report):
+    """Every analysis that applies to a dataset. One that is None has its reason in `not_run`."""
+
+    formats: ClassVar[tuple[str, ...]] = ("text", "json", "markdown", "html")
+
+    name: str
+    stats: Stats  # of the relation that tells most
+    check: Check
+    signal: Signal | None
+    suspects: Suspects | None
+    relations: Relations | None
+    directed: Directed | None
+    patterns: Sequence[Picture]
+    not_run: Mapping[str, str]
+    files: Sequence[DataFile]
+    typed: report_answers.Typed
+    public_typed: report_answers.Typed  # the same without ids and folders
+    show_ids: bool  # in the page and the dataset card
+
+    @property
+    def answers(self) -> list[Answer]:
+        can_probe = self.stats.full is not None and self.stats.classes > 1 and not self.relations
+        return [
+            report_answers.trust(self.check),
+            report_answers.gain(self.check, self.signal, self.not_run.get("signal", "")),
+            report_answers.next_step(self.check, self.signal, self.typed, can_probe=can_probe),
+        ]
+
+    @property
+    def command(self) -> str | None:
+        """It makes the page again."""
+        source, config = self.typed.source, self.typed.config
+        flag = " --show-ids" if self.show_ids else ""
+        return source and f"graphaudit report {source}{config}{flag} -o report.html"
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = ("stats", "check", "signal", "suspects", "relations", "directed")
+        found = {key: getattr(self, key) for key in parts}
+        return {
+            "schema": SCHEMA,
+            "name": self.name,
+            "answers": [
+                {"question": a.question, "answer": a.in_full, "commands": list(a.commands)}
+                for a in self.answers
+            ],
+            **{key: None if part is None else part.to_dict() for key, part in found.items()},
+            "not_run": dict(self.not_run),
+            "files": [{"name": f.name, "bytes": f.size, "sha256": f.sha256} for f in self.files],
+            "version": __version__,
+            "command": self.command,
+        }
+
+    def records(self) -> Grid:
+        return Grid(["question", "answer"], [[a.question, a.in_full] for a in self.answers])
+
+    def render(self, format: str = "text", **options: Any) -> str:
+        kind = choose_format(format, None, self.formats)
+        if kind != "markdown":
+            return super().render(kind, **options)
+        from graphaudit.render.markdown import as_markdown
+
+        digits, show_ids = options.get("digits"), options.get("show_ids", False)
+        page = self._for_sharing(digits, pictures=True, show_ids=show_ids)
+        return self._front_matter() + as_markdown(page)
+
+    def _for_sharing(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
+        if show_ids or self.show_ids:
+            return replace(self, show_ids=True).shown(digits, pictures=pictures)
+        return self._public_copy().shown(digits, pictures=pictures).reworded(self._publisher())
+
+    def _public_copy(self) -> "Audit":
+        """The audit without the folders of its files and, unless it is a benchmark's, node ids."""
+        findings = self.check.findings
+        if not self._may_name_nodes:
+            findings = tuple(finding.without_ids() for finding in findings)
+        return replace(
+            self,
+            check=replace(self.check, findings=findings),
+            not_run={part: public_text(reason) for part, reason in self.not_run.items()},
+            files=without_folders(self.files),
+            typed=self.public_typed,
+        )
+
+    @property
+    def _may_name_nodes(self) -> bool:
+        origin = self.stats.origin
+        return self.show_ids or (origin.benchmark and not origin.has_user_inputs)
+
+    def _origins(self) -> list[Origin]:
+        return [self.stats.origin]
+
+    def _front_matter(self) -> str:
+        import yaml
+
+        keys: dict[str, Any] = {"pretty_name": self.name}
+        if licence := self.stats.origin.licence:
+            known = re.fullmatch(_HUB_LICENCE, licence.lower().replace(" ", "-"))
+            keys["license"] = known[0] if known else "other"
+            if not known:  # the Hub takes only lower-case letters, digits, dots and hyphens
+                words = re.findall(r"[a-z0-9]+(?:\.[a-z0-9]+)*", licence.lower())
+                keys["license_name"] = "-".join(words) or "custom"
+        size = _SIZES[min(max(len(str(self.stats.nodes)) - 3, 0), len(_SIZES) - 1)]
+        keys |= {"task_categories": ["graph-ml"], "size_categories": [size]}
+        return f"---\n{yaml.safe_dump(keys, sort_keys=False, width=10**6)}---\n\n"
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        """Without pictures, only the first screen."""
+        title, origin = self.stats.title, self.stats.origin
+        about = [" ".join(origin.description.split())] if origin.description else []
+        if self.relations:
+            about.append(f"The counts are those of the relation {origin.relation}.")
+        blocks = as_notes(about)
+        blocks += self.answers
+        if not pictures:
+            blocks.append(Paragraph("-o report.html writes the whole report.", "note"))
+            return Document(title, blocks, digits)
+        tables = [block for block in self.stats.tables(digits) if not isinstance(block, Picture)]
+        said_last = as_notes(origin_notes(origin))
+        rest = [*self._findings(), *self._analyses(), *tables]
+        blocks += [block for block in rest if block not in said_last]
+        return Document(title, [*blocks, *self._record()], digits)
+
+    def _findings(self) -> Iterator[Block]:
+        yield Heading("Findings")
+        if not self.check.findings:
+            yield Paragraph("No rule that was run found anything.")
+        yield from self.check.finding_blocks()
+
+    def _analyses(self) -> Iterator[Block]:
+        if self.signal is not None:
+            yield Heading("What a model gains from the graph")
+            yield from self.signal.details()
+        yield Heading("Who links to whom")
+        where = [f"In {self.stats.origin.relation}:"] if self.relations else []
+        yield Paragraph(" ".join(where + self.stats.reading))
+        if (among := plane([self.stats], self.stats.landmarks)).points[0].measured:
+            yield among
+        yield from self.patterns
+        if self.relations is not None:
+            yield from (Heading("Relations"), Paragraph(self.relations.conclusion))
+            yield from self.relations.blocks(pictures=True)
+        if direction := direction_statement(self.signal, self.directed):
+            yield from (Heading("Direction"), Paragraph(direction))
+        if self.stats.periods is not None:
+            yield from self.stats.periods.blocks(pictures=True)
+        if self.suspects is not None:
+            yield Heading("Suspect labels")
+            yield from self._suspect_blocks(self.suspects)
+
+    def _suspect_blocks(self, suspects: Suspects) -> list[Block]:
+        command = f"graphaudit suspects {self.typed.source or 'SOURCE'} -o suspects.csv"
+        if self._may_name_nodes or not len(suspects):
+            return suspects.blocks(10, command)
+        note = Paragraph("This command lists them, with their ids and labels:", "note")
+        return [Paragraph(suspects.summary), note, Command(command)]
+
+    def _record(self) -> Iterator[Block]:
+        origin = self.stats.origin
+        not_run = [f"{part}: {why}." for part, why in self.not_run.items()]
+        if omissions := not_run + self.check.omissions():
+            yield Heading("Not run")
+            yield from as_notes(omissions)
+        if (cited := citation(origin)) or origin.licence:
+            yield Heading("Licence and citation")
+        if origin.licence:
+            yield Paragraph(f"Licence: {origin.licence}.")
+        if cited:
+            yield Command(cited)
+        yield Heading("How this was made")
+        yield from as_notes(origin_notes(origin))
+        for file in self.files:
+            yield Paragraph(f"{file.name}: {file.size:,} bytes, SHA-256 {file.sha256}", "note")
+        if not self._may_name_nodes:
+            yield Paragraph(
+                "Node ids and the folders of the input files are left out; --show-ids adds them.",
+                "note",
+            )
+        made = "This command makes its page:" if self.command else "It read objects in Python."
+        yield Paragraph(f"Made by graphaudit {__version__}. {made}")
+        if self.command:
+            yield Command(self.command)
+
+
+NEEDS = replace(signal.NEEDS, cost=costs.report, graph_for="report", sets_need_edges=True)
+Result = TypeVar("Result")
+_PATH_ARGUMENTS = ("source", "labels", "features", "splits", "config")
+_QUOTATION = re.compile(r"(?<!\w)['\"]")  # an opening quote, as opposed to an apostrophe
+
+
+@public
+def report(
+    source: SourceLike,
+    labels: LabelsLike | None = None,
+    *,
+    config: PathLike | None = None,
+    show_ids: bool | None = None,
+    **options: Unpack[Options],
+) -> Audit:
+    """Read a dataset once, and run every analysis that applies. `save("page.html")` writes it.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        config: The settings of `check`. Default: the nearest graphaudit.toml or pyproject.toml.
+        show_ids: Put node ids and full paths in the page and the dataset card. Default: what the
+            source's card says, or else no. The result's attributes and its JSON always have them.
+        **options: How to read; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.report("cora").signal.graph_helps
+    'yes'
+    """
+    request = Request(labels, options)
+    found = request.source(source)
+    graph = request.graph(found, NEEDS)
+    if graph.features is not None:
+        graph = replace(graph, features=Features(HeldFeatures.of(graph.features).read))
+    files = files_read(found)
+    settings = load_settings(Path(config) if config else None, RULES)
+    settings = replace(settings, one_relation=options.get("relation") is not None)
+    has_baseline = settings.baseline is not None or Path("baseline.json").exists()
+    arguments = {"source": source, "labels": labels, "config": config, **options}
+    typed = _typed(arguments, has_baseline)
+    public_typed = _typed(_public_arguments(arguments), has_baseline)
+    return _audit(graph, settings, files, typed, public_typed, shows_ids(found, show_ids))
+
+
+# The models set this limit too, and from two threads they would not restore it.
+@threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
+def _audit(
+    graph: Graph,
+    settings: Settings,
+    files: list[DataFile],
+    typed: Typed,
+    public_typed: Typed,
+    show_ids: bool,
+) -> Audit:
+    baseline = read_baseline(settings.baseline) if settings.baseline else None
+    not_run: dict[str, str] = {}
+
+    def attempt(name: str, work: Callable[[], Result], obstacles: dict[str, bool]) -> Result | None:
+        """One analysis that cannot be done stops no other. `obstacles` says which reasons hold."""
+        reason = next((reason for reason, holds in obstacles.items() if holds), None)
+        try:
+            if reason is None:
+                return work()
+        except GraphAuditError as error:
+            reason = _reason(error, graph)
+        not_run[name] = reason or ""
+        return None
+
+    each = [
+        (one, engine := engine_for(one), compute_stats(engine)) for one in graph.each_relation()
+    ]
+    sets = {ONE_LABEL: graph.label_sets is not None}
+    classes = sets | {"there are no classes": not graph.classes}
+    several = {"there is one relation": not graph.relations}
+    relations = attempt("relations", lambda: ranked([one[2] for one in each]), several | classes)
+    main, engine, stats = next(
+        one for one in each if not relations or one[2] is relations.rows[0].stats
+    )
+    edges = {"the nodes are linked by shared neighbours": main.shared is not None}
+    size = _size_of(graph)
+    direction = {"the edges have no direction": not plan.has_direction(main)}
+    dates = {"no dates were given": not (main.dated or main.times)}
+    find_suspects: Callable[[], Suspects] = partial(_suspects_if_room, graph, size)
+    if not any(classes.values()) and budget.fits(costs.suspects(size) + costs.report(size)):
+        # Much of it, and of the others, keeps only one core busy.
+        find_suspects = _started(partial(suspects.compute_suspects, graph)).result
+    ladder = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
+    directed = attempt("directed", lambda: compute_directed(engine, 2), classes | edges | direction)
+    full = attempt(
+        "stats --full", lambda: full_stats(main, stats.against_chance.mixing.summary), sets | edges
+    )
+    periods = attempt("time", lambda: stats_by_period(main, suited_period(main)), dates)
+    doubts = attempt("suspects", find_suspects, classes)
+    undefined = {**stats.undefined, **(full.undefined if full else {})}
+    shown = replace(stats, full=full, periods=periods, undefined=undefined)
+    gain = public_text(not_run["signal"]) if ladder is None else ladder.too_few or ladder
+    checked = [
+        (own, signal.with_gain(shown if one is main else figures, gain))
+        for one, own, figures in each
+        if not (graph.relations and graph.relations[one.origin.relation or ""].is_chain)
+    ]
+    noise = partial(
+        suspects.noise_defects, public_text(not_run["suspects"]) if doubts is None else doubts
+    )
+    return Audit(
+        name=graph.name,
+        stats=shown,
+        check=check_each(checked, settings, baseline, noise),
+        signal=ladder,
+        suspects=doubts,
+        relations=relations,
+        directed=directed,
+        patterns=list(patterns(shown)),
+        not_run=not_run,
+        files=files,
+        typed=typed,
+        public_typed=public_typed,
+        show_ids=show_ids,
+    )
+
+
+def _reason(error: GraphAuditError, graph: Graph) -> str:
+    """Why an analysis stopped. A message that may hold one of the user's values stays private."""
+    reason = error.message.removesuffix(".")
+    features = HeldFeatures.of(graph.features).found if graph.features else None
+    if isinstance(features, GraphAuditError) and features.message in error.message:
+        return Private(reason, "The features could not be read")
+    if _QUOTATION.search(reason):
+        return Private(reason, "It stopped with an error that quotes the data; --show-ids shows it")
+    return reason
+
+
+def _suspects_if_room(graph: Graph, size: Size) -> Suspects:
+    budget.claim(costs.suspects(size), "it", how="about")
+    return suspects.compute_suspects(graph)
+
+
+def _started(work: Callable[[], Result]) -> Future[Result]:
+    """In a thread that, unlike an executor's, does not delay the exit after Ctrl-C."""
+    future = Future[Result]()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=copy_context().run, args=[run], daemon=True).start()
+    return future
+
+
+def _size_of(graph: Graph) -> Size:
+    found, size = HeldFeatures.of(graph.features).found if graph.features else None, Size.of(graph)
+    return size.with_features(found.matrix) if isinstance(found, FeatureMatrix) else size
+
+
+def _public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments as a shared page gives them: no folders, no ids and no cluster address."""
+    public = {**arguments, "master": None}
+    for key in _PATH_ARGUMENTS:
+        if isinstance(value := arguments.get(key), str | os.PathLike):
+            path = os.fspath(value)
+            # Without ./, a folder named cora would stand for the benchmark.
+            public[key] = path if public_path(path) == path else f"./{public_path(path)}"
+    if (skipped := arguments.get("skip_id")) is not None:
+        public["skip_id"] = ["ID"] * (1 if isinstance(skipped, str | int) else len(skipped))
+    return public
+
+
+def _typed(arguments: Mapping[str, Any], has_baseline: bool) -> Typed:
+    options = dict(arguments)
+    source, config = options.pop("source"), options.pop("config")
+    flag = f" --config {shlex.quote(os.fspath(config))}" if config else ""
+    return Typed(_as_typed(source, options), flag, has_baseline)
+
+
+def _as_typed(source: SourceLike, options: Mapping[str, Any]) -> str | None:
+    """The words of a command that reads the same; None if some input is an object."""
+    words: list[Any] = [
+        f"./{source}" if isinstance(source, str) and source.startswith("-") else source
+    ]
+    for key, value in options.items():
+        flag = f"--{key.replace('_', '-')}"
+        if isinstance(value, bool):
+            words += [flag] if value else ["--undirected"] if key == "directed" else []
+        elif isinstance(value, list | tuple | set) and key not in ("labels", "features", "splits"):
+            words += [word for one in value for word in (flag, one)]
+        elif value is not None:
+            words += [flag, value]
+    if not all(isinstance(word, str | int | float | os.PathLike) for word in words):
+        return None
+    return shlex.join(map(str, words))

@@ -1,0 +1,255 @@
+"""What every result can do: convert, render and save itself.
+
+What the results for several graphs have in common.
+"""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+from msgspec import structs
+
+from graphaudit import privacy, storage
+from graphaudit.errors import GraphAuditError, UsageError, quoted
+from graphaudit.model.graph import Caveat, Origin
+from graphaudit.render import terminal
+from graphaudit.render.document import Document, Grid, Label, Paragraph
+
+SCHEMA = 1
+FORMATS = ("text", "csv", "json", "markdown", "latex", "html")
+CHECK_FORMATS = (*FORMATS, "junit", "github")
+_ALIASES = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "html", "xml": "junit"}
+
+Failures = tuple[tuple[str, GraphAuditError], ...]  # each source that could not be read, and why
+
+
+def choose_format(wanted: str | None, path: Path | None, allowed: tuple[str, ...]) -> str:
+    """The format that was asked for, or else the one that the file's suffix names."""
+    word = wanted or (path.suffix[1:] if path else "") or "text"
+    found = _ALIASES.get(word.lower(), word.lower())
+    if found not in allowed:
+        raise UsageError(
+            f"{quoted(word)} is not a format of this report.",
+            f"give --format one of {', '.join(allowed)}",
+        )
+    return found
+
+
+def check_caption(format: str, caption: str | None) -> None:
+    if caption is not None and format != "latex":
+        raise UsageError("--caption is for LaTeX.", "give --format latex, or -o table.tex")
+
+
+class Report(ABC):
+    formats: ClassVar[tuple[str, ...]] = FORMATS
+    digits: ClassVar[int] = 2
+    cites: ClassVar[tuple[str, ...]] = ()  # cited if its table has none of the standard measures
+
+    def __post_init__(self) -> None:
+        """Results are frozen dataclasses. Each remembers the files that were read to make it."""
+        object.__setattr__(self, "_read", storage.hand_over_inputs())
+
+    def _inputs(self) -> set[Path]:
+        """The files that this result, or a row of it, came from."""
+        rows = vars(self).get("rows", ())
+        return set().union(*(getattr(part, "_read", ()) for part in (self, *rows)))
+
+    @abstractmethod
+    def to_dict(self) -> Any:
+        """What `--format json` prints."""
+
+    @abstractmethod
+    def records(self) -> Grid:
+        """The report as one flat table, at full precision."""
+
+    @abstractmethod
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        """The report for reading. `pictures` adds those that only a page or a figure can show."""
+
+    def paper_table(self) -> tuple[Grid, list[str]]:
+        """The table for a paper, and its footnotes."""
+        return self.records(), []
+
+    def shown(self, digits: int | None, *, pictures: bool = False) -> Document:
+        """Unless the digits are given, figures get enough to differ."""
+        found = self._with_caveats_first(self.document(self._digits(digits), pictures=pictures))
+        if digits is not None:
+            return found
+        blocks = [b.sharpened(found.digits) if isinstance(b, Grid) else b for b in found.blocks]
+        return structs.replace(found, blocks=blocks)
+
+    def _with_caveats_first(self, document: Document) -> Document:
+        """What the input has and the report does not cover must be read before any verdict."""
+        origins = self._origins()
+        caveats = [
+            f"{origin.name}: {caveat}" if len(origins) > 1 else caveat
+            for origin in origins
+            for caveat in origin.caveats
+        ]
+        blocks = []
+        for block in document.blocks:
+            if not (isinstance(block, Paragraph) and isinstance(block.text, Caveat)):
+                blocks.append(block)
+            elif not origins:
+                caveats.append(block.text)
+        first = [Paragraph(caveat, "warning") for caveat in dict.fromkeys(caveats)]
+        return structs.replace(document, blocks=[*first, *blocks])
+
+    def render(
+        self,
+        format: str = "text",
+        *,
+        digits: int | None = None,
+        caption: str | None = None,
+        show_ids: bool = False,
+    ) -> str:
+        """A `caption` makes a LaTeX table a whole float.
+
+        HTML, Markdown and LaTeX are made to be shared. Unless `show_ids` is set, they name files
+        without their folders, and their notes quote no node id.
+        """
+        kind = choose_format(format, None, self.formats)
+        check_caption(kind, caption)
+        if kind == "json":
+            return json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
+        if kind == "csv":
+            from graphaudit.render.spreadsheet import as_csv
+
+            return as_csv(self.records())
+        if kind == "latex":
+            from graphaudit.render.latex import Caption, as_latex
+
+            table, notes = self.paper_table()
+            table = table.sharpened(self.digits) if digits is None else table
+            head = (
+                None
+                if caption is None
+                else Caption(caption, self._measure_keys(), self._data_keys())
+            )
+            if not show_ids:
+                notes = list(map(self._publisher(), notes))
+            return as_latex(table, self._digits(digits), notes, head)
+        if kind == "markdown":
+            from graphaudit.render.markdown import as_markdown
+
+            return as_markdown(self._for_sharing(digits, pictures=False, show_ids=show_ids))
+        if kind == "html":
+            from graphaudit.render.html import as_page
+
+            return as_page(self._for_sharing(digits, pictures=True, show_ids=show_ids))
+        return terminal.as_text(self.shown(digits))
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        digits: int | None = None,
+        caption: str | None = None,
+        show_ids: bool = False,
+    ) -> None:
+        """Write the report whole, in the format that the suffix names, but not over its inputs."""
+        kind = choose_format(format, Path(path), self.formats)
+        with storage.protecting(self._inputs()):
+            text = self.render(kind, digits=digits, caption=caption, show_ids=show_ids)
+            storage.write_text(Path(path), text)
+
+    def _for_sharing(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
+        document = self.shown(digits, pictures=pictures)
+        return document if show_ids else document.reworded(self._publisher())
+
+    def _publisher(self) -> Callable[[str], str]:
+        """The function that takes ids and the inputs' folders out of this result's sentences."""
+        paths = [*map(str, self._inputs()), *(name for name, _ in vars(self).get("failures", ()))]
+        for origin in self._origins():
+            paths += [origin.path or "", *origin.files.values()]
+            paths += [keys["edges"] for keys in origin.relations.values()]
+        return privacy.publisher(paths)
+
+    def _origins(self) -> list[Origin]:
+        origins = (getattr(part, "origin", None) for part in (self, *vars(self).get("rows", ())))
+        return [origin for origin in origins if origin]
+
+    def _measure_keys(self) -> list[str]:
+        from graphaudit.commands.bibliography import measure_sources
+
+        return measure_sources(self.paper_table()[0]) or list(self.cites)
+
+    def _data_keys(self) -> list[str]:
+        return list(dict.fromkeys(key for origin in self._origins() for key in origin.cite))
+
+    def save_bib(self, path: str | os.PathLike[str]) -> None:
+        """Add the entries that a caption cites to a BibTeX file, which keeps those that it has."""
+        from graphaudit.commands.bibliography import add_entries
+
+        with storage.protecting(self._inputs()):
+            add_entries(Path(path), [*self._measure_keys(), *self._data_keys()])
+
+    def save_figures(self, folder: str | os.PathLike[str]) -> list[Path]:
+        """Write each picture as PDF and PNG. Needs matplotlib."""
+        from graphaudit.render.figures import write_figures
+
+        with storage.protecting(self._inputs()):
+            return write_figures(self.document(self.digits, pictures=True), Path(folder))
+
+    def to_arrow(self) -> Any:
+        import pyarrow as pa
+
+        table = self.records()
+        rows = [[str(c) if isinstance(c, Label) else c for c in row] for row in table.rows]
+        return pa.table(
+            [[row[at] for row in rows] for at in range(len(table.header))],
+            list(map(str, table.header)),
+        )
+
+    def to_pandas(self) -> Any:
+        return self.to_arrow().to_pandas()
+
+    def _digits(self, digits: int | None) -> int:
+        return self.digits if digits is None else digits
+
+    def _repr_html_(self) -> str:
+        from graphaudit.render.html import as_fragment
+
+        return as_fragment(self.shown(None))
+
+    def __repr__(self) -> str:
+        return self.render().rstrip()
+
+
+class NodeReport(Report):
+    """A result that also has a table with rows for nodes."""
+
+    @abstractmethod
+    def per_node(self) -> Any:
+        """An Arrow table."""
+
+    def save_per_node(self, path: str | os.PathLike[str]) -> None:
+        """Write `per_node()` as parquet, xlsx or CSV, by the suffix."""
+        from graphaudit.render.table_files import write_table
+
+        with storage.protecting(self._inputs()):
+            write_table(self.per_node(), Path(path))
+
+
+def plural(count: int, noun: str, several: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else several or noun + 's'}"
+
+
+Row = TypeVar("Row", bound=Report)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Several(Report, Generic[Row]):
+    rows: Sequence[Row]
+    failures: Failures = ()
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def to_dict(self) -> list[dict[str, Any]]:
+        return [row.to_dict() for row in self.rows]

@@ -1,0 +1,112 @@
+"""Pieces that several reports show.
+
+The accounts of a graph's input rows, as sentences and as JSON.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from graphaudit.commands.result import Failures
+from graphaudit.errors import listed, quoted
+from graphaudit.measures.catalogue import FIGURES
+from graphaudit.model import row_accounts
+from graphaudit.model.dataset import EDGES
+from graphaudit.model.graph import Origin
+from graphaudit.model.row_accounts import RowAccount
+from graphaudit.privacy import Private, public_path
+from graphaudit.render.document import Block, Grid, Label, Paragraph
+
+_ROWS = {"nodes": "node rows", "edges": "edge rows", "memberships": "membership rows"}
+_REASONS = {
+    row_accounts.BLANK_KEY: "dropped for a missing id",
+    row_accounts.SKIPPED_ID: "dropped by --skip-id",
+    row_accounts.NO_TIME: "dropped for a missing time",
+    row_accounts.OUTSIDE_WINDOW: "outside --since and --until",
+    row_accounts.OTHER_RELATION: "in other relations",
+    row_accounts.SELF_LOOP: "dropped as self-loops",
+    row_accounts.ZERO_WEIGHT: "dropped for a weight of 0",
+}
+
+
+def row_notes(accounts: Sequence[RowAccount]) -> list[str]:
+    """A sentence for each table that lost rows, other than by the usual cleaning of edges."""
+    usual = {row_accounts.SELF_LOOP, row_accounts.ZERO_WEIGHT}
+    if len({account.relation for account in accounts} - {None}) > 1:
+        # The rows of another relation, and of a chain's first step, have accounts of their own.
+        usual.add(row_accounts.OTHER_RELATION)
+        accounts = [account for account in accounts if account.step != 1]
+    return [
+        _sentence(account)
+        for account in accounts
+        if account.dropped.keys() - usual or (account.table == "nodes" and account.merged)
+    ]
+
+
+def _sentence(account: RowAccount) -> str:
+    subject = f"{account.rows:,} {_ROWS[account.table]}"
+    if account.step:
+        subject += f" in step {account.step}"
+    if account.relation not in (None, EDGES):
+        subject += f" of {quoted(account.relation)}"
+    outcomes = [f"{account.used:,} used"]
+    if account.merged:
+        outcomes.append(f"{account.merged:,} merged as repeats")
+    outcomes += [f"{count:,} {_REASONS[reason]}" for reason, count in account.dropped.items()]
+    return f"Of {subject}: {', '.join(outcomes)}."
+
+
+def row_records(accounts: Sequence[RowAccount]) -> list[dict[str, Any]]:
+    return [{**asdict(account), "rows": account.rows} for account in accounts]
+
+
+NAME = Label("name", "Dataset")
+
+
+def label(key: str) -> Label:
+    return Label(key, FIGURES[key].latex)
+
+
+def figure_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Grid:
+    rows = [
+        [key, value, f"undefined: {undefined[key]}" if value is None else FIGURES[key].meaning]
+        for key, value in values.items()
+    ]
+    return Grid(["key", "value", "meaning"], rows, show_header=False)
+
+
+def origin_notes(origin: Origin) -> list[str]:
+    if origin.benchmark:
+        return [*origin.notes, *row_notes(origin.row_accounts)]
+    files = {**origin.files, **{name: keys["edges"] for name, keys in origin.relations.items()}}
+    notes: list[str] = []
+    if files:
+        public = {role: public_path(path) for role, path in files.items()}
+        notes.append(Private(_by_role("Files used", files), _by_role("Files used", public)))
+    if origin.columns:
+        notes.append(_by_role("Columns used", origin.columns))
+    if origin.passed_over:
+        notes.append(f"Passed over: {listed(origin.passed_over, 12)}.")
+    return [*notes, *origin.notes, *row_notes(origin.row_accounts)]
+
+
+def _by_role(heading: str, names: Mapping[str, str]) -> str:
+    return f"{heading}: {', '.join(f'{role} = {name}' for role, name in names.items())}."
+
+
+def origin_keys(origin: Origin) -> dict[str, Any]:
+    """What JSON says of how a graph was read."""
+    return {
+        "files": {} if origin.benchmark else dict(origin.files),
+        "relation": origin.relation,
+        "passed_over": list(origin.passed_over),
+        "columns": dict(origin.columns),
+        "input_rows": row_records(origin.row_accounts),
+    }
+
+
+def failure_notes(failures: Failures) -> list[Block]:
+    return [
+        Paragraph(Private(f"{name} is left out: {error.message}", f"{name} is left out."), "error")
+        for name, error in failures
+    ]

@@ -1,0 +1,409 @@
+"""`stats`.
+
+The result of `stats`.
+"""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+
+import numpy as np
+from msgspec import structs
+
+from graphaudit import storage
+from graphaudit.commands import costs
+from graphaudit.commands.request import LabelsLike, Request, SourceLike, public
+from graphaudit.commands.result import SCHEMA, NodeReport, plural
+from graphaudit.commands.sections import NAME, figure_table, label, origin_keys, origin_notes
+from graphaudit.commands.stats_summary import of_label_sets, plain_reading, without_classes
+from graphaudit.engines.base import Engine, Needs
+from graphaudit.engines.choice import engine_for
+from graphaudit.engines.memory.summary import jaccard_of_rows
+from graphaudit.errors import UsageError
+from graphaudit.measures import catalogue, label_sets
+from graphaudit.measures.catalogue import FIGURES, INPUT, SIZES
+from graphaudit.measures.chance import Chance
+from graphaudit.measures.formulas import Mixing
+from graphaudit.measures.judgement import AgainstChance, Judgement
+from graphaudit.measures.label_sets import LabelFigures
+from graphaudit.model.graph import UNLABELLED, Graph, Origin
+from graphaudit.model.summaries import Profile
+from graphaudit.options import Options
+from graphaudit.render.document import (
+    Block,
+    Document,
+    Grid,
+    Heading,
+    Paragraph,
+    Plane,
+    Point,
+    as_notes,
+)
+from graphaudit.sources import registry
+from graphaudit.sources.source import Source
+
+if TYPE_CHECKING:
+    from graphaudit.commands.stats_full import FullStats
+    from graphaudit.commands.stats_periods import Periods
+
+
+# Gives the published h_adj and LI of each benchmark. Only a picture calls it.
+Landmarks = Callable[[], Mapping[str, tuple[float, float]]]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Stats(NodeReport):
+    """One graph's measures. Any figure is also `stats["h_adj"]` and `stats.h_adj`."""
+
+    cites: ClassVar[tuple[str, ...]] = ("platonov2022",)
+
+    name: str
+    nodes: int
+    edges: int
+    classes: int
+    measures: Mapping[str, float | None]
+    undefined: Mapping[str, str]  # why a figure is None
+    input: Mapping[str, int]
+    class_names: tuple[str, ...]
+    against_chance: AgainstChance
+    landmarks: Landmarks
+    footnotes: tuple[str, ...]
+    origin: Origin
+    engine: str
+    as_published: bool
+    weighted: bool
+    shared: bool  # nodes are linked by shared neighbours, and `edges` counts memberships
+    by_label: Sequence[LabelFigures] | None  # where nodes have sets of labels
+    periods: "Periods | None" = None
+    full: "FullStats | None" = None
+    gain: Mapping[str, float | None] = field(default_factory=dict)  # graph_gain, on request
+
+    @property
+    def figures(self) -> dict[str, float | None]:
+        sizes = {key: getattr(self, key) for key in SIZES}
+        full = self.full.figures if self.full else {}
+        return {**sizes, **self.measures, **self.input, **full, **self.gain}
+
+    @property
+    def chance(self) -> Mapping[str, Chance]:
+        return {**self.against_chance.chances.levels, **(self.full.chance if self.full else {})}
+
+    @property
+    def judgement(self) -> Judgement | None:
+        """None where h_adj is undefined."""
+        return self.against_chance.judgement
+
+    @property
+    def reading(self) -> list[str]:
+        if self.by_label is not None:
+            return of_label_sets(self.figures, self.undefined)
+        figures = {**self.figures, **self.against_chance.measures}
+        if (found := self.judgement) is None:
+            return without_classes(figures, {"h_adj": "no edge joins two nodes", **self.undefined})
+        defined = {key: value for key, value in figures.items() if value is not None}
+        return plain_reading(found, defined, self.chance, self.class_names)
+
+    @property
+    def lift(self) -> dict[str, Any] | None:
+        """The rare class that keeps most to itself, if there is a rare class."""
+        if (lift := self.against_chance.chances.lift) is None:
+            return None
+        return {"class": self.class_names[lift.label], "times": lift.times, "p_value": lift.p_value}
+
+    def __getitem__(self, key: str) -> float | None:
+        return self.figures[key]
+
+    def __getattr__(self, key: str) -> float | None:
+        if key in FIGURES and key not in SIZES and key in self.figures:
+            return self[key]
+        raise AttributeError(key)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "name": self.name,
+            **{key: self[key] for key in SIZES},
+            "measures": dict(self.measures),
+            "undefined": dict(self.undefined),
+            "input": dict(self.input),
+            "chance": {key: asdict(level) for key, level in self.chance.items()},
+            "lift": self.lift,
+            "reading": self.reading,
+            **origin_keys(self.origin),
+            "notes": [*self.origin.notes, *self.footnotes],
+            "as_published": self.as_published,
+            "weighted": self.weighted,
+            "engine": self.engine,
+            **({"full": self.full.to_dict()} if self.full else {}),
+            **self.gain,
+            **({"labels": list(map(structs.asdict, self.by_label))} if self.by_label else {}),
+            **({"periods": self.periods.to_list()} if self.periods else {}),
+        }
+
+    def records(self) -> Grid:
+        if self.periods:
+            return self.periods.records()
+        return Grid([NAME, *map(label, self.figures)], [[self.name, *self.figures.values()]])
+
+    def paper_table(self) -> tuple[Grid, list[str]]:
+        if self.periods:
+            return self.periods.table(), list(self.periods.notes)
+        rows = [[label(key), self[key]] for key in self.figures if key not in INPUT]
+        return Grid([NAME, self.name], rows), [*self.footnotes, *self.estimate_notes()]
+
+    def estimate_notes(self) -> list[str]:
+        return self.full.estimate_notes(self.name) if self.full else []
+
+    @property
+    def title(self) -> str:
+        sizes = [
+            plural(self.nodes, "node"),
+            plural(self.edges, "membership" if self.shared else "edge"),
+        ]
+        if self.by_label is not None:
+            sizes.append(plural(self.classes, "label"))
+        elif self.classes:
+            sizes.append(plural(self.classes, "class", "classes"))
+        return f"{self.origin.subject}: {', '.join(sizes)}"
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        blocks = [Paragraph(" ".join(self.reading)), *self.tables(digits)]
+        if self.periods:
+            blocks += self.periods.blocks(pictures=pictures)
+        if pictures and self.by_label is None:
+            blocks.append(plane([self], self.landmarks))
+        return Document(self.title, blocks, digits)
+
+    def tables(self, digits: int) -> list[Block]:
+        lack = catalogue.NO_CLASSES if self.by_label is None else catalogue.ONE_LABEL
+        shown = {k: v for k, v in self.measures.items() if self.undefined.get(k) != lack}
+        blocks: list[Block] = [Heading("Measures"), figure_table(shown, self.undefined)]
+        if len(shown) < len(self.measures):
+            blocks.append(Paragraph(f"The other measures are undefined: {lack}.", "note"))
+        if self.by_label:
+            rows = [structs.astuple(one) for one in self.by_label]
+            blocks += [Heading("By label"), Grid(["label", "nodes", "h_adj", "li_edge"], rows)]
+        counts = {k: n for k, n in self.input.items() if n or k != "zero_weight_rows"}
+        blocks += [Heading("Input"), figure_table(counts, {})]
+        blocks += as_notes((*origin_notes(self.origin), *self.footnotes))
+        if self.full:
+            blocks += self.full.blocks(self.name, self.measures, self.chance, digits)
+        return blocks
+
+    def per_node(self) -> Any:
+        """An Arrow table of each node's id, label, degree and local homophily."""
+        if self.full is None:
+            raise UsageError("Per-node figures were not computed.", "call stats(..., full=True)")
+        return self.full.per_node()
+
+    def save_card(self, path: str | os.PathLike[str]) -> None:
+        """Write the files, columns and options that were used as a YAML card."""
+        from graphaudit.commands.card import card_text
+
+        if Path(path).suffix.lower() not in (".yaml", ".yml"):
+            raise UsageError(f"{path} cannot be a card.", "end its name in .yaml")
+        with storage.protecting(self._inputs()):
+            storage.write_text(Path(path), card_text(self.origin, Path(path).parent))
+
+
+def plane(results: list[Stats], landmarks: Landmarks) -> Plane:
+    """These graphs among the others of the published Table 1."""
+    points = {name: Point(name, *place, measured=False) for name, place in landmarks().items()}
+    own = []
+    for result in results:
+        h_adj, li_edge = result["h_adj"], result["li_edge"]
+        if h_adj is not None and li_edge is not None:
+            is_own = not result.origin.benchmark
+            own.append(Point(result.name, h_adj, li_edge, measured=True, is_own=is_own))
+            if result.origin.benchmark:
+                points.pop(result.name, None)
+    return Plane([*own, *points.values()])
+
+
+NEEDS = Needs(cost=costs.stats)
+NEEDS_FULL = Needs(
+    cost=costs.full, features=True, graph_for="--full", edges_for="--full", one_label_for="--full"
+)
+NEEDS_FILL = replace(NEEDS, graph_for="Giving unlabelled nodes a class, as the papers do,")
+_NEARLY_NONE = 0.02  # of the measured edges that labels on random nodes would give
+_TABLE_1_PAPER = "platonov2022"
+
+
+@public
+def stats(
+    source: SourceLike,
+    labels: LabelsLike | None = None,
+    *,
+    as_published: bool = False,
+    full: bool = False,
+    every: str | float | None = None,
+    **options: Unpack[Options],
+) -> Stats:
+    """Every homophily and label-informativeness measure of one graph.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        as_published: Apply the conventions of Platonov et al.'s table.
+        full: Add classes, neighbourhoods, uncertainty and structure.
+        every: Add the measures by period: "hour", "month", "6h", or a length of plain numbers.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> round(graphaudit.stats("cora").h_adj, 2)
+    0.77
+    """
+    request = Request(labels, options)
+    found = request.source(source)
+    if every is None:
+        return stats_of_source(request, found, as_published=as_published, full=full)
+    from graphaudit.build.periods import Period
+    from graphaudit.commands.stats_periods import stats_by_period
+
+    period = Period(str(every))
+    if found.all_options.projection == "pairs" or as_published:
+        raise UsageError(
+            "--every uses the default conventions.", "leave out --projection and --as-published"
+        )
+    needs = NEEDS_FULL if full else replace(NEEDS, graph_for="--every")
+    graph = request.graph(found, needs.also(costs.periods))
+    return replace(stats_of_graph(graph, full=full), periods=stats_by_period(graph, period))
+
+
+def by_published_pairs(source: Source) -> Source:
+    """The papers on heterogeneous graphs project by pairs."""
+    projection = source.all_options.projection or "pairs"
+    return replace(source, options=replace(source.options, projection=projection))
+
+
+def stats_of_source(request: Request, source: Source, *, as_published: bool, full: bool) -> Stats:
+    source = by_published_pairs(source) if as_published else source
+    if full or (as_published and source.published_fill is not None):
+        graph = request.graph(source, NEEDS_FULL if full else NEEDS_FILL)
+        return stats_of_graph(graph, isolated_score_zero=as_published, fill=as_published, full=full)
+    with request.open(source, NEEDS) as engine:
+        return compute_stats(engine, isolated_score_zero=as_published, self_pairs=as_published)
+
+
+def stats_of_graph(
+    graph: Graph, *, isolated_score_zero: bool = False, fill: bool = False, full: bool = False
+) -> Stats:
+    """`isolated_score_zero` and `fill` are the two conventions of `--as-published`."""
+    filled = None
+    if fill and (fill_class := _fill_class(graph.origin, graph.classes)) is not None:
+        unlabelled = graph.labels == UNLABELLED
+        labels = np.where(unlabelled, fill_class, graph.labels).astype(graph.labels.dtype)
+        graph, filled = replace(graph, labels=labels), int(unlabelled.sum())
+    result = compute_stats(
+        engine_for(graph), isolated_score_zero=isolated_score_zero, filled=filled, self_pairs=fill
+    )
+    if not full:
+        return result
+    from graphaudit.commands.stats_full import full_stats  # it imports SciPy
+
+    extra = full_stats(graph, result.against_chance.mixing.summary)
+    return replace(result, full=extra, undefined={**result.undefined, **extra.undefined})
+
+
+def compute_stats(
+    engine: Engine,
+    *,
+    isolated_score_zero: bool = False,
+    filled: int | None = None,
+    self_pairs: bool = False,
+) -> Stats:
+    """`filled` counts the unlabelled nodes that were given a class, if that was done."""
+    profile, summary = engine.profile, engine.summary()
+    mixing = Mixing(summary, isolated_score_zero)
+    sets, footnotes = engine.set_summary(), _fill_notes(profile, filled)
+    found = plain = catalogue.measure(mixing, regression=profile.regression)
+    if sets is not None:
+        found = catalogue.measure_sets(sets)
+        if self_pairs and sets.measured_edges:
+            graph = engine.nodes()  # only the memory engine takes label sets
+            assert isinstance(graph, Graph) and graph.label_sets is not None
+            found.record("h_jaccard", jaccard_of_rows, graph, graph.label_sets)
+            footnotes.append(
+                "As published, h_jaccard is a mean over all rows, with self-loops and repeats."
+            )
+    elif paired := self_pairs and engine.with_self_pairs():
+        found = catalogue.measure(
+            Mixing(paired, isolated_score_zero), regression=profile.regression
+        )
+        footnotes.append(
+            "As published, the measures pair each node with itself too. The reading does not."
+        )
+    if (
+        summary.isolated
+        and found.values["h_node"] is not None
+        and found is plain
+        and not profile.shared
+    ):
+        isolated = plural(summary.isolated, "isolated node")
+        published = found.values["h_node"] * summary.connected.sum() / summary.sizes.sum()
+        footnotes.append(
+            f"As published, h_node and li_node score {isolated} as 0."
+            if isolated_score_zero
+            else f"h_node and li_node skip {isolated}. The 2022 table, PyG and DGL score them 0, "
+            f"which gives h_node {published:.2f} (see --as-published)."
+        )
+    if (
+        profile.labelled
+        and not profile.shared
+        and summary.measured_edges
+        < _NEARLY_NONE * profile.edges * (profile.labelled / profile.nodes) ** 2
+    ):
+        footnotes.append(
+            f"Only {summary.measured_edges:,} of the {profile.edges:,} edges join two labelled "
+            "nodes, far fewer than so many labels should give. One end may be another kind of "
+            "node, or use other ids."
+        )
+    counts = {
+        **asdict(profile.counts),
+        "unlabelled_nodes": profile.nodes - profile.labelled,
+        "isolated_nodes": summary.isolated,
+        "measured_edges": summary.measured_edges,
+    }
+    return Stats(
+        name=profile.origin.name,
+        nodes=profile.nodes,
+        edges=profile.edges,
+        classes=len(sets.names if sets else profile.classes),
+        measures=found.values,
+        undefined=found.undefined,
+        input={key: counts[key] for key in INPUT},
+        class_names=profile.classes,
+        against_chance=AgainstChance(mixing, plain.values),
+        landmarks=table_1_landmarks,
+        footnotes=tuple(footnotes),
+        origin=profile.origin,
+        engine=engine.name,
+        as_published=isolated_score_zero,
+        weighted=profile.weighted,
+        shared=profile.shared,
+        by_label=label_sets.by_label(sets) if sets else None,
+    )
+
+
+def _fill_class(origin: Origin, classes: Sequence[str]) -> int | None:
+    fill = origin.published_fill
+    return fill if fill is not None and 0 <= fill < len(classes) else None
+
+
+def _fill_notes(profile: Profile, filled: int | None) -> list[str]:
+    if (fill := _fill_class(profile.origin, profile.classes)) is None:
+        return []
+    if filled is not None:
+        return [f"As published, {plural(filled, 'unlabelled node')} count as class {fill}."]
+    unlabelled = plural(profile.nodes - profile.labelled, "unlabelled node")
+    return [
+        f"The 2022 table counts the {unlabelled} as class {fill}; "
+        "here they are left out (see --as-published)."
+    ]
+
+
+def table_1_landmarks() -> dict[str, tuple[float, float]]:
+    rows = {n: registry.card(n).published[_TABLE_1_PAPER] for n in registry.suite("table1")}
+    return {name: (row["h_adj"], row["li_edge"]) for name, row in rows.items() if row}

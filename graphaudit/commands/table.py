@@ -1,0 +1,213 @@
+"""`table`.
+
+The result of `table`: many graphs side by side.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+from graphaudit.commands import costs
+from graphaudit.commands.request import LabelsLike, Request, Sources, at_hand, public
+from graphaudit.commands.result import Report, Several
+from graphaudit.commands.sections import NAME, failure_notes, label, row_notes
+from graphaudit.commands.stats import (
+    NEEDS,
+    NEEDS_FULL,
+    Landmarks,
+    Stats,
+    plane,
+    stats_of_graph,
+    stats_of_source,
+    table_1_landmarks,
+)
+from graphaudit.measures.catalogue import (
+    FULL,
+    MEASURES,
+    SETS,
+    SIZES,
+    TABLE_1,
+    TARGET,
+    check_metric_keys,
+)
+from graphaudit.measures.judgement import HOMOPHILOUS
+from graphaudit.model.dataset import SeveralRelations
+from graphaudit.options import Options
+from graphaudit.render.document import Block, Document, Grid, as_notes
+from graphaudit.sources import registry
+from graphaudit.sources.applicability import for_each
+from graphaudit.sources.source import Source
+
+
+def is_homophilous(result: Stats) -> bool:
+    return (result["h_adj"] or 0) >= HOMOPHILOUS
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class StatsTable(Several[Stats]):
+    """A sequence of `Stats`. `failures` has the sources that could not be read."""
+
+    columns: Sequence[str]
+    landmarks: Landmarks
+    transpose: bool = False
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, at: int) -> Stats:
+        return self.rows[at]
+
+    def _keys(self) -> list[str]:
+        """A graph whose label is a quantity has only its correlation to show, so that is added."""
+        quantities = any(not row.classes and set(TARGET) <= set(row.measures) for row in self.rows)
+        sets = SETS if any(row.by_label for row in self.rows) else ()
+        return list(dict.fromkeys([*self.columns, *(TARGET if quantities else ()), *sets]))
+
+    def _table(self, *, marked: bool) -> Grid:
+        sides = [is_homophilous(row) for row in self.rows]
+        turns = [at for at in range(1, len(sides)) if sides[at] != sides[at - 1]]
+        keys = self._keys()
+
+        def name(row: Stats) -> str:
+            return row.origin.subject + ("*" if row.footnotes else "") if marked else row.name
+
+        rows = [[name(row), *map(row.figures.get, keys)] for row in self.rows]
+        rule = turns[0] if len(turns) == 1 else None
+        return Grid([NAME, *map(label, keys)], rows, rule, compared="columns")
+
+    def records(self) -> Grid:
+        table = self._table(marked=False)
+        return table.transposed() if self.transpose else table
+
+    def to_arrow(self) -> Any:
+        return Report.to_arrow(replace(self, transpose=False))
+
+    def paper_table(self) -> tuple[Grid, list[str]]:
+        table = self._table(marked=True)
+        notes = [f"* {row.name}: {' '.join(row.footnotes)}" for row in self.rows if row.footnotes]
+        notes += [note for row in self.rows for note in row.estimate_notes()]
+        return table.transposed() if self.transpose else table, notes
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        table, notes = self.paper_table()
+        if table.rule:
+            side = "Above" if is_homophilous(self.rows[0]) else "Below"
+            notes.insert(0, f"{side} the line: h_adj of at least {HOMOPHILOUS}.")
+        for row in self.rows:
+            notes += [
+                f"{row.name}: " + note for note in row.origin.notes if not row.origin.benchmark
+            ]
+            notes += [f"{row.name}: {note}" for note in row_notes(row.origin.row_accounts)]
+            reasons: dict[str, list[str]] = {}
+            for key in (key for key in self.columns if key in row.undefined):
+                reasons.setdefault(row.undefined[key], []).append(key)
+            notes += [
+                f"{row.name}: {keys[0] if len(keys) == 1 else '-'} is undefined, as {reason}."
+                for reason, keys in reasons.items()
+            ]
+        blocks: list[Block] = [table, *as_notes(notes)]
+        if pictures:
+            blocks += [*failure_notes(self.failures), plane(list(self.rows), self.landmarks)]
+        return Document("", blocks, digits)
+
+
+@public
+def table(
+    sources: Sources | None = None,
+    labels: LabelsLike | None = None,
+    *,
+    suite: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    sort: str | None = None,
+    transpose: bool = False,
+    as_published: bool = False,
+    full: bool = False,
+    **options: Unpack[Options],
+) -> StatsTable:
+    """Many graphs side by side; without sources or a suite, every benchmark at hand.
+
+    Args:
+        sources: A list of sources, or a dict of them by name.
+        labels: A path or an object, for each source.
+        suite: The name of a set of benchmarks to add.
+        columns: The figures to show, or "all".
+        sort: A figure or "name", with ":asc" or ":desc" if wanted.
+        transpose: Give each graph a column.
+        as_published: Apply the conventions of Platonov et al.'s table.
+        full: Add classes, neighbourhoods, uncertainty and structure.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> [row.name for row in graphaudit.table({"Cora": "cora"}, columns="h_adj")]
+    ['Cora']
+    """
+    request = Request(labels, options)
+    keys, order = parse_columns(columns, full=full), parse_sort(sort)
+    used = [*keys, order[0]] if order else keys
+    full = full or any(key in FULL for key in used)
+    if sources is None and suite is None:
+        sources = at_hand(registry.names())
+
+    def measure(source: Source) -> Stats:
+        if "graph_gain" not in used:
+            return stats_of_source(request, source, as_published=as_published, full=full)
+        from graphaudit.commands import signal  # it imports SciPy
+
+        needs = (NEEDS_FULL if full else NEEDS).also(costs.signal)
+        needs = replace(needs, graph_for="graph_gain", features=True, splits=True)
+        graph = request.graph(source, needs)
+        stats = stats_of_graph(
+            graph, isolated_score_zero=as_published, fill=as_published, full=full
+        )
+        return signal.with_gain(stats, signal.graph_gain(graph))
+
+    def each_relation(source: Source) -> list[Stats]:
+        try:
+            return [measure(source)]
+        except SeveralRelations as several:
+            return for_each(measure, map(source.along, several.names))
+
+    found, failures = request.each(sources, suite, each_relation)
+    rows = [row for some in found for row in some]
+    return StatsTable(
+        rows=in_order(rows, order),
+        columns=keys,
+        landmarks=table_1_landmarks,
+        transpose=transpose,
+        failures=failures,
+    )
+
+
+def parse_columns(columns: str | Sequence[str] | None, *, full: bool) -> list[str]:
+    if columns is None:
+        return [*TABLE_1, *(FULL if full else ())]
+    if columns == "all":
+        return [*SIZES, *MEASURES, *(FULL if full else ())]
+    keys = columns.replace(",", " ").split() if isinstance(columns, str) else list(columns)
+    keys = [key for key in dict.fromkeys(key.lower() for key in keys) if key != "name"]
+    check_metric_keys(keys, "--columns")
+    return keys
+
+
+def parse_sort(sort: str | None) -> tuple[str, bool] | None:
+    """A key and whether it descends. Without :asc or :desc, figures descend and names ascend."""
+    if sort is None:
+        return None
+    key, _, way = sort.lower().partition(":")
+    if way not in ("", "asc", "desc"):
+        check_metric_keys([sort], "--sort")
+    elif key != "name":
+        check_metric_keys([key], "--sort")
+    return key, way == "desc" or (not way and key != "name")
+
+
+def in_order(results: list[Stats], sort: tuple[str, bool] | None) -> list[Stats]:
+    """Without a key: the order given, with the more homophilous graphs first."""
+    if sort is None:
+        return sorted(results, key=lambda result: not is_homophilous(result))
+    key, descending = sort
+    if key == "name":
+        return sorted(results, key=lambda result: result.name.casefold(), reverse=descending)
+    values = {id(result): result.figures.get(key) for result in results}
+    ranked = sorted(results, key=lambda result: values[id(result)] or 0, reverse=descending)
+    return sorted(ranked, key=lambda result: values[id(result)] is None)

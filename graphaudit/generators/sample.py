@@ -1,0 +1,132 @@
+"""A generated graph, and the folder that it is written to.
+
+Refusing parameters that no model can meet.
+"""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphaudit import budget, limits, manifest
+from graphaudit.build.graph import build_graph
+from graphaudit.errors import UsageError
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Array, Column, Matrix
+from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows, View
+from graphaudit.model.graph import Graph, Origin, Splits
+from graphaudit.model.table import Table
+from graphaudit.options import ReadOptions
+
+_MARK = "# Written by graphaudit synth."
+# The labels are known to be classes, whatever they look like.
+_AS_WRITTEN = {"missing": "none", "label_type": "classes", "label_case": "keep", "exact_ids": True}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Draw:
+    source: Array
+    target: Array
+    labels: Array
+    directed: bool = False
+    features: Matrix | None = None
+    splits: Splits | None = None
+    like: Graph | None = None  # the graph whose ids and class names it keeps
+
+    def _columns(self) -> tuple[Column, Column, Column, Column]:
+        if self.like is None:
+            return self.source, self.target, np.arange(len(self.labels)), self.labels
+        ids, names = self.like.ids, arrays.text_array([*self.like.classes, ""])
+        labels = arrays.take(
+            names, np.where(self.labels < 0, len(names) - 1, self.labels.astype(np.int64))
+        )
+        return arrays.take(ids, self.source), arrays.take(ids, self.target), ids, labels
+
+    def graph(self, name: str) -> Graph:
+        source, target, ids, labels = self._columns()
+        features, splits = self.features, self.splits
+        nodes = NodeTable(
+            table=Table.of(name, {"id": ids, "label": labels}),
+            id=0,
+            label=1,
+            splits=None if splits is None else lambda: [SplitRows(name, None, splits)],
+            features=None if features is None else lambda: FeatureRows(name, None, features),
+        )
+        edges = EdgeTable(table=Table.of(name, {"source": source, "target": target}))
+        rows = View.plain(nodes, edges, Origin(name=name, directed=self.directed))
+        return build_graph(rows, ReadOptions.parse(_AS_WRITTEN))
+
+    def with_features_from(self, donor: Graph, random: np.random.Generator) -> "Draw":
+        """Each class draws its features from one of the donor's largest classes."""
+        sizes, wanted = np.bincount(donor.labels[donor.labels >= 0]), int(self.labels.max()) + 1
+        if donor.features is None or len(donor.classes) < wanted:
+            lack = (
+                "has no features" if donor.features is None else f"has fewer than {wanted} classes"
+            )
+            raise UsageError(f"{donor.name} {lack}.", "try --features-from cora")
+        rows = random.integers(donor.nodes, size=len(self.labels))
+        for label, lender in enumerate(np.argsort(-sizes, kind="stable")[:wanted]):
+            members = self.labels == label
+            rows[members] = random.choice(np.flatnonzero(donor.labels == lender), members.sum())
+        return replace(self, features=donor.features()[rows])
+
+    def write(self, folder: Path, description: str, name: str | None) -> None:
+        import pyarrow as pa
+        from pyarrow import parquet
+
+        source, target, ids, labels = map(arrays.to_arrow, self._columns())
+        card: dict[str, Any] = {
+            "description": description,
+            "directed": self.directed,
+            **_AS_WRITTEN,
+        }
+        card |= {"name": name} if name else {}
+        with manifest.replacing_folder(folder) as temporary:
+            tables = {
+                "edges": {"src": source, "dst": target},
+                "labels": {"id": ids, "label": labels},
+            }
+            for role, columns in tables.items():
+                card[role] = f"{role}.parquet"
+                table = pa.table(list(columns.values()), list(columns))
+                parquet.write_table(table, temporary / card[role], use_dictionary=["label"])
+            if isinstance(self.features, np.ndarray):
+                card["features"] = "features.npy"
+                np.save(temporary / card["features"], self.features)
+            elif self.features is not None:
+                from scipy import sparse
+
+                card["features"] = "features.npz"
+                sparse.save_npz(temporary / card["features"], sparse.csr_array(self.features))
+            if self.splits:
+                card["splits"] = "splits.npz"
+                np.savez_compressed(temporary / card["splits"], **vars(self.splits))
+            lines = [_MARK, *(f"{key}: {json.dumps(value)}" for key, value in card.items())]
+            (temporary / "card.yaml").write_text("\n".join(lines) + "\n")
+
+
+_BYTES_PER_EDGE, _BYTES_PER_NODE = 56, 80
+_MOST_CLASSES = 1000
+
+
+def require(holds: bool, name: str, value: float, wanted: str) -> None:
+    if not holds:
+        raise UsageError(f"--{name} cannot be {value:g}.", f"give {wanted}")
+
+
+def require_share(name: str, value: float) -> None:
+    require(0 <= value <= 1, name, value, "a share from 0 to 1")
+
+
+def require_room(nodes: int, edges: float) -> None:
+    budget.claim(edges * _BYTES_PER_EDGE + nodes * _BYTES_PER_NODE, "That graph", how="about")
+    require(nodes <= limits.NODES, "nodes", nodes, f"at most {limits.NODES:,}")
+
+
+def require_classes(classes: int, nodes: int) -> None:
+    require(
+        2 <= classes <= _MOST_CLASSES, "classes", classes, f"a number from 2 to {_MOST_CLASSES}"
+    )
+    require(nodes >= 2 * classes, "nodes", nodes, f"at least {2 * classes}")

@@ -1,0 +1,183 @@
+"""Signs that data poses a graph-level or a link-level task, which graphaudit does not audit.
+
+Where such data names no node labels, it is refused. Where the user or a card has chosen node
+labels, those are audited, and a caveat heads the report.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphaudit.errors import InputError, listed, quoted
+from graphaudit.infer import splits
+from graphaudit.model import names
+from graphaudit.model.dataset import View
+from graphaudit.model.graph import Caveat
+from graphaudit.model.table import Table
+from graphaudit.options import ReadOptions
+from graphaudit.readers.contents import Bundle
+from graphaudit.readers.files import File, Folder, reading
+from graphaudit.readers.formats import objects
+
+# The files of TUDataset, and those of OGB's graph property prediction.
+_GRAPH_LABEL_FILE = re.compile(r"(_graph_(labels|attributes)\.txt|(^|/)graph-label\.\w+)(\.gz)?$")
+_EDGE_SPLIT_FILE = re.compile(
+    r"(edge|link)s?[_-]?(splits?|masks?|train|val|valid|test)(\b|_)"
+    r"|(\b|_)(split|train|val|valid|test)[_-](pos_|neg_)?(edge|link)s?(\b|_)"
+)
+# What PyG's RandomLinkSplit and train_test_split_edges add to a graph.
+_LINK_KEYS = ("edgelabelindex", "posedgelabelindex", "negedgelabelindex", "testposedgeindex")
+
+
+def of_files(edges: Any, labels: Any, *, carded: bool) -> tuple[Caveat, ...]:
+    """Graph labels in the folder of the edges. `labels` is None unless the user gave them."""
+    file = next((name for name in _files_beside(edges) if _GRAPH_LABEL_FILE.search(name)), None)
+    if file is None:
+        return ()
+    are_chosen = labels is not None and not (
+        isinstance(labels, File) and _GRAPH_LABEL_FILE.search(labels.name)
+    )
+    if not (are_chosen or carded):
+        raise _graph_task(edges.name, quoted(file), "--labels FILE")
+    return (_graph_caveat(quoted(file)),)
+
+
+def _files_beside(edges: Any) -> Iterable[str]:
+    if isinstance(edges, Folder):
+        return edges.files
+    if isinstance(edges, File) and edges.path and edges.name.endswith("_A.txt"):
+        stem = str(edges.path).removesuffix("_A.txt")
+        siblings = (Path(f"{stem}_graph_{ending}.txt") for ending in ("labels", "attributes"))
+        return [path.name for path in siblings if path.is_file()]
+    return ()
+
+
+def of_passed_over(paths: Iterable[str]) -> tuple[Caveat, ...]:
+    """Edge splits among the files of a folder that were not read."""
+    files = [path for path in paths if _EDGE_SPLIT_FILE.search(path.lower())]
+    return (_edge_caveat(listed(files, 3)),) if files else ()
+
+
+def of_object(
+    name: str, content: Any, options: ReadOptions, *, has_labels: bool, carded: bool
+) -> tuple[Caveat, ...]:
+    """Graph labels or link splits in a PyG object, or in named arrays.
+
+    `has_labels` says that node labels were given apart from the object.
+    """
+    caveats = []
+    is_chosen = has_labels or carded or options.label_col is not None
+    if key := next((key for key in _keys(content) if names.key(key) in _LINK_KEYS), None):
+        if not is_chosen or isinstance(content, tuple | list):
+            raise InputError(
+                f"{name} has a link-prediction split ({quoted(key)}), and graphaudit audits "
+                "node classification only.",
+                "give the graph from before its edges were split; or, for one part of the split, "
+                "name its node labels with --label-col",
+            )
+        caveats.append(_edge_caveat(quoted(key)))
+    with reading(name, "a graph"):
+        key = _graph_label_key(name, content)
+    if key is not None:
+        is_read = not has_labels and names.key(options.label_col or key) == names.key(key)
+        if is_read and not carded:
+            raise _graph_task(name, quoted(key), "--label-col or --labels")
+        caveats.append(_graph_caveat(quoted(key)))
+    return tuple(caveats)
+
+
+def _is_pyg_graph(content: Any) -> bool:
+    return objects.is_from(content, "torch_geometric", "Data", "HeteroData")
+
+
+def _keys(content: Any) -> Iterator[str]:
+    if isinstance(content, Bundle):
+        yield from content.arrays
+    elif _is_pyg_graph(content):
+        yield from sorted(key for store in content.stores for key in store)
+    elif isinstance(content, dict) and "edge_index" in content:
+        yield from map(str, content)
+    elif isinstance(content, tuple | list) and content and _is_pyg_graph(content[0]):
+        yield from _keys(content[0])
+
+
+def _graph_label_key(name: str, content: Any) -> str | None:
+    """The array that has a label for each graph of a batch, or one for a single graph."""
+    if objects.is_from(content, "torch_geometric", "HeteroData"):
+        return "y" if "y" in content.stores[0] else None  # the first store is the graph's own
+    if "edge_index" not in _keys(content) or (arrays := objects.as_bundle(name, content)) is None:
+        return None
+    if (key := arrays.find(names.LABELS)) is None:
+        return None
+    try:
+        shape = np.shape(arrays.arrays[key]())
+    except InputError:  # it is refused later, if it is used at all
+        return None
+    rows = shape[0] if shape else 1
+    if "batch" in arrays.arrays and "ptr" in arrays.arrays:
+        starts = arrays.arrays["ptr"]()
+        graphs, nodes = len(starts) - 1, starts[-1]
+        return key if rows != nodes and graphs > 0 and rows % graphs == 0 else None
+    if "batch" in arrays.arrays:
+        graph_of_node = arrays.arrays["batch"]()
+        return key if len(graph_of_node) != rows == len(np.unique(graph_of_node)) else None
+    if rows != 1:
+        return None
+    # One row may also be a vector of node labels, as MATLAB stores it.
+    nodes = np.max(arrays.arrays["edge_index"](), initial=0) + 1
+    return key if math.prod(shape) < nodes else None
+
+
+def of_view(view: View) -> tuple[Caveat, ...]:
+    """Split columns in the tables of the relations that are used."""
+    tables = [step.table for route in view.routes.values() for step in route.steps]
+    if not view.nodes.other_end:  # a foreign key of the node table stands beside the node split
+        tables = [table for table in tables if table.name != view.nodes.name]
+    places = [
+        f"column {quoted(table.columns[position])} of {table.name}"
+        for table in {table.name: table for table in tables}.values()
+        for position in _split_columns(table)[:1]
+    ]
+    return (_edge_caveat(" and ".join(places)),) if places else ()
+
+
+def _split_columns(table: Table) -> list[int]:
+    """A column of words such as train and test, or the masks of two parts."""
+    keys = [re.sub("edges?|links?", "", names.key(title)) for title in table.columns]
+    masks = [position for position, key in enumerate(keys) if key in names.PART_OF_MASK]
+    if len(masks) > 1 or any(keys[position].endswith("mask") for position in masks):
+        return masks
+    columns = []
+    for position, key in enumerate(keys):
+        if key in (*names.SPLIT, *names.MAYBE_SPLIT):
+            with suppress(InputError):  # an array of another length is no column of the edges
+                if key in names.SPLIT or splits.mostly_names_parts(table.sample(position)):
+                    columns.append(position)
+    return columns
+
+
+def _graph_task(name: str, labels: str, option: str) -> InputError:
+    return InputError(
+        f"{name} has graph labels ({labels}), so it poses graph classification or regression, "
+        "and graphaudit audits node classification only.",
+        f"to audit labels of its nodes instead, name them with {option}",
+    )
+
+
+def _graph_caveat(labels: str) -> Caveat:
+    return Caveat(
+        f"The graph labels ({labels}) were not audited. This report treats the data as one graph, "
+        "and covers its node labels only."
+    )
+
+
+def _edge_caveat(place: str) -> Caveat:
+    return Caveat(
+        f"The edge splits ({place}) were not audited. This report covers node classification "
+        "only, and says nothing about link prediction."
+    )

@@ -1,1 +1,0 @@
-"""The typed results of each command, and what each says as a document."""
