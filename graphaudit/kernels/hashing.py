@@ -7,13 +7,14 @@ This one persists, and NumPy's gathers overlap the cache misses that a scalar lo
 import numpy as np
 
 from graphaudit.kernels import matrices
-from graphaudit.kernels.arrays import text_buffers, to_text
+from graphaudit.kernels.arrays import is_numpy, text_buffers, to_text
 from graphaudit.kernels.runs import run_starts
 from graphaudit.kernels.types import Array, Arrow, Ids, Matrix
 
 _ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 # Row k keeps the first k bytes of two 64-bit words.
 _MASKS = (np.tri(17, 16, -1, np.uint8) * np.uint8(255)).view(np.uint64)
+_FEW_INTEGERS = 100_000  # NumPy formats this many in less time than Arrow takes to import
 
 
 def scramble(words: Array) -> Array:
@@ -27,13 +28,17 @@ def scramble(words: Array) -> Array:
 
 def fingerprints(texts: Arrow) -> Array:
     """128 bits for each string: two ids in a billion share them with a chance below 1e-20."""
-    offsets, data = text_buffers(texts)
+    return _fingerprint_buffers(*text_buffers(texts))
+
+
+def _fingerprint_buffers(offsets: Array, data: Array) -> Array:
+    """Fingerprint the strings `data[offsets[i]:offsets[i + 1]]`."""
     padded = np.concatenate([data, np.zeros(16, np.uint8)])
     at_any_byte: Array = np.ndarray(len(data) + 1, "V16", padded, strides=(1,))
     starts, left = offsets[:-1], np.diff(offsets)
-    found = np.empty((len(texts), 2), np.uint64)
+    found = np.empty((len(starts), 2), np.uint64)
     rows: Array | slice = slice(None)
-    first, second = scramble(left.astype(np.uint64)), np.zeros(len(texts), np.uint64)
+    first, second = scramble(left.astype(np.uint64)), np.zeros(len(starts), np.uint64)
     while len(left):
         words = at_any_byte[starts].view(np.uint64).reshape(-1, 2)
         if left.min() < 16:
@@ -56,7 +61,14 @@ def fingerprints(texts: Arrow) -> Array:
 
 def text_hashes(values: Ids) -> Array:
     """64 bits for each, the same for 7 as a number and as text."""
-    return fingerprints(to_text(values))[:, 0] if len(values) else np.empty(0, np.uint64)
+    if not len(values):
+        return np.empty(0, np.uint64)
+    if is_numpy(values) and values.dtype.kind in "iu" and len(values) <= _FEW_INTEGERS:
+        digits = values.astype(bytes)
+        offsets = np.append(0, np.strings.str_len(digits).cumsum())
+        data = digits.view(np.uint8)
+        return _fingerprint_buffers(offsets, data[data != 0])[:, 0]
+    return fingerprints(to_text(values))[:, 0]
 
 
 def row_hashes(matrix: Matrix) -> Array:

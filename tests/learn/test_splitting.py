@@ -6,6 +6,7 @@ import pytest
 
 import graphaudit
 from graphaudit.changes import splits as resplitting
+from graphaudit.kernels.hashing import text_hashes
 from graphaudit.learn import plan, splitting
 
 
@@ -50,3 +51,8 @@ def test_a_held_out_share_is_stratified():
     kept, held = splitting.hold_out(graph, np.arange(60), 0.25)
     assert np.bincount(graph.labels[held]).tolist() == [5, 5, 5]
     assert sorted([*kept, *held]) == list(range(60))
+
+
+def test_an_integer_id_hashes_like_its_text():
+    ids = np.array([0, 7, -15, 10**18, np.iinfo(np.int64).min])
+    assert (text_hashes(ids) == text_hashes(pa.array(list(map(str, ids))))).all()
