@@ -24,13 +24,13 @@ from graphaudit.model import names
 from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
 from graphaudit.model.graph import Origin
 from graphaudit.options import Options
+from graphaudit.pipeline import read_dataset
 from graphaudit.readers import databases
 from graphaudit.readers.descriptors import keeping_locks
 from graphaudit.readers.files import local
 from graphaudit.render.document import Document, Grid
 from graphaudit.sources import cache
 from graphaudit.sources.cards import Card
-from graphaudit.sources.placing import read_dataset
 from graphaudit.sources.source import Source
 
 _CR, _DCT = "http://mlcommons.org/croissant/", "http://purl.org/dc/terms/"

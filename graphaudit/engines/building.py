@@ -13,8 +13,8 @@ from graphaudit.infer import other_tasks
 from graphaudit.model.dataset import EDGES, Dataset, View, evident, no_such_relation, with_choice
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
+from graphaudit.pipeline import read_dataset
 from graphaudit.sources import applicability, prepared, trust
-from graphaudit.sources.placing import read_dataset
 from graphaudit.sources.source import Source
 
 
