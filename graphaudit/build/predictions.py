@@ -16,6 +16,7 @@ _LARGEST_SCORE = 1e30  # stands in for infinity, such as the logarithm of a prob
 _MOST_CLASS_NUMBERS = 10  # with more distinct values, integers for two classes are taken as scores
 _ROUNDING = 0.02  # how far rounded probabilities may add up from their total, as a share of it
 _SAME_SCORE_CORRELATION = 0.5  # the probabilities of two classes would correlate negatively
+_SAME_LOGIT_CORRELATION = 0.8  # higher, since the logits of two classes may share an offset
 
 
 def predictions_by_node(rows: PredictionRows, graph: Graph) -> tuple[Array, str]:
@@ -82,12 +83,13 @@ def _check_class_scores(rows: PredictionRows, matrix: Array, *, is_multi_label: 
             "give one run's classes in a column named prediction; if they are scores, name each "
             "column score_ and its class",
         )
-    may_be_two_runs = len(varies) == 2 and varies.all() and is_in_unit_range and not is_multi_label
-    if may_be_two_runs and np.corrcoef(matrix.T)[0, 1] > _SAME_SCORE_CORRELATION:
+    may_be_two_runs = len(varies) == 2 and varies.all() and not is_multi_label
+    limit = _SAME_SCORE_CORRELATION if is_in_unit_range else _SAME_LOGIT_CORRELATION
+    if may_be_two_runs and np.corrcoef(matrix.T)[0, 1] > limit:
         raise InputError(
             f"The two columns of {rows.name} rise and fall together, so they look like two runs' "
             "scores for one class, and not one score for each class.",
-            "give one of the columns, named score",
+            "give one of the columns, named score; for the logits of two classes, their difference",
         )
 
 

@@ -249,3 +249,9 @@ def test_a_header_without_rows_is_refused(header, tmp_path):
     for empty in ("p.csv", "p.parquet", pd.read_csv("p.csv"), [], {}):
         with pytest.raises(graphaudit.GraphAuditError, match="holds no predictions"):
             run(empty)
+
+
+def test_two_runs_logits_are_not_the_scores_of_two_classes():
+    logits = 6 * SURE[:, None] - 3 + np.random.default_rng(3).normal(0, 0.2, (400, 2))
+    with pytest.raises(graphaudit.GraphAuditError, match="rise and fall together"):
+        run(logits, SAID)
