@@ -15,7 +15,7 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, unpack, without_directions
 from graphaudit.kernels.runs import distinct_values, run_starts
 from graphaudit.kernels.types import Array, Arrow, Column, Ids
-from graphaudit.model.dataset import EdgeTable
+from graphaudit.model.dataset import EdgeTable, View
 from graphaudit.model.graph import Edges, RowCounts
 from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.table import Part, Where
@@ -171,15 +171,17 @@ def renumber_rows(rows: KeyedRows, number: Array) -> None:
     parallel.for_each(change, parallel.blocks(len(rows.keys)))
 
 
-def place_of(edges: EdgeTable, node: str) -> str:
-    """The first row that names a node, found for a message by reading the rows again."""
-    for part in edges.table.parts([edges.source, edges.target]):
-        batch = part()
-        for column in batch.columns:
-            ids = clean_ids(column, batch.where)
-            if not arrays.is_numpy(ids) and node in (found := ids.tolist()):
-                return batch.where(found.index(node))
-    return edges.name
+def place_of(view: View, node: str) -> str:
+    """Find the first row of any relation that names a node, by reading the rows again."""
+    for route in view.routes.values():
+        edges = route.steps[0]
+        for part in edges.table.parts([edges.source, edges.target][: 1 if route.is_shared else 2]):
+            batch = part()
+            for column in batch.columns:
+                ids = clean_ids(column, batch.where)
+                if not arrays.is_numpy(ids) and node in (listed := ids.tolist()):
+                    return batch.where(listed.index(node))
+    return view.edges.name
 
 
 def merge_rows(rows: KeyedRows) -> tuple[Edges, RowCounts]:

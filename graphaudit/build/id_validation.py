@@ -88,7 +88,7 @@ def check_fit(
                     f"mend the row, or leave it out with --skip-id {quote(word)}; {AS_THEY_ARE}",
                 )
         if found.strays and options.id_case is None:
-            _check_near_misses(strays, label_ids, edges, labels)
+            _check_near_misses(strays, label_ids, place_of, labels)
     if found.strays:
         _check_numbering(found, view)
         if found.idle and found.shared < _BARELY * (found.shared + min(found.strays, found.idle)):
@@ -139,7 +139,9 @@ def _stand_in(ids: Arrow, label_ids: Arrow, shared: int) -> str | None:
     )
 
 
-def _check_near_misses(strays: Arrow, label_ids: Arrow, edges: str, labels: str) -> None:
+def _check_near_misses(
+    strays: Arrow, label_ids: Arrow, place_of: Callable[[str], str], labels: str
+) -> None:
     """A stray that is a label id but for its case or a garbled letter is a slip, unless label ids
     differ from each other in that way too.
     """
@@ -160,7 +162,7 @@ def _check_near_misses(strays: Arrow, label_ids: Arrow, edges: str, labels: str)
     if (stray := _first(strays, at >= 0)) is not None:
         other = label_ids[at[strays.tolist().index(stray)]]
         raise InputError(
-            f"{edges} has the id {quoted(stray)} and {labels} has {quoted(other)}, "
+            f"{place_of(stray)} has the id {quoted(stray)} and {labels} has {quoted(other)}, "
             f"which differ only in {how}.",
             hint,
         )

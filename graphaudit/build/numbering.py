@@ -64,7 +64,7 @@ def number_nodes(view: View, index: IdIndex, options: ReadOptions) -> Numbered:
         ids = arrays.take(ids, np.flatnonzero(kept))
         in_edges = _in_edges(rows.values(), renumber[declared], len(ids))
     id_validation.check_fit(
-        id_validation.leftovers(ids, in_edges, known), view, options, partial(place_of, edges)
+        id_validation.leftovers(ids, in_edges, known), view, options, partial(place_of, view)
     )
     return Numbered(ids, rows, tuple(notes), tallies)
 

@@ -32,6 +32,7 @@ _SCORES = (
 _ANSWERS = ("prediction", "predictions", "predicted", "pred", "ypred", "predictedlabel", "yhat")
 _BEFORE_A_SCORE = ("p", *_SCORES, "pred")
 _BEFORE_A_CLASS = (*_BEFORE_A_SCORE, "", "class", "label", "is")
+_SHORTEST_STEM = 4  # shorter words, such as "p" or "is", begin class names by accident
 _NEGATIONS = frozenset({"no", "non", "not"})
 
 
@@ -115,6 +116,9 @@ def _of_table(table: Table, graph: Graph) -> PredictionRows:
     can_lack_ids = len(every) == len(classes) > 2
     node = id_column(table, free, [] if can_lack_ids else free[:1], labels) if every[1:] else None
     rest = [at for at in every if at != node and not names.is_index(table.columns[at])]
+    label_name = graph.origin.columns.get("label", "")
+    if not used and len(rest) == 2:  # the true labels, and the predictions beside them
+        rest = [at for at in rest if table.columns[at] != label_name]
     is_matrix = not table.has_header and len(rest) == len(classes)
     only_ids = len(every) == 1 and names.key(table.columns[0]) in names.SIDE_IDS
     if not used and (only_ids or (len(rest) != 1 and not is_matrix)):
@@ -198,12 +202,18 @@ def _class_named_by(title: str, classes: Sequence[str], *, is_score: bool) -> in
     mentioned = [
         index
         for index, name in enumerate(classes)
-        if name.casefold() in parts and not names.is_number(name)
+        if any(_has_same_stem(name.casefold(), part) for part in parts)
+        and not names.is_number(name)
     ]
     if len(mentioned) != 1:
         return None
     is_negated = bool(parts & _NEGATIONS - {classes[mentioned[0]].casefold()})
     return 1 - mentioned[0] if is_negated else mentioned[0]
+
+
+def _has_same_stem(class_name: str, word: str) -> bool:
+    """Whether a word names a class, perhaps without its ending: churn for churned."""
+    return class_name == word or (len(word) >= _SHORTEST_STEM and class_name.startswith(word))
 
 
 def _names_a_score(title: str, classes: Sequence[str]) -> bool:

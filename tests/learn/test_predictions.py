@@ -255,3 +255,15 @@ def test_two_runs_logits_are_not_the_scores_of_two_classes():
     logits = 6 * SURE[:, None] - 3 + np.random.default_rng(3).normal(0, 0.2, (400, 2))
     with pytest.raises(graphaudit.GraphAuditError, match="rise and fall together"):
         run(logits, SAID)
+
+
+def test_a_column_may_name_its_class_by_the_stem():
+    labels = np.where(SAID == "churn", "churned", "retained")
+    file = saved(pd.DataFrame({"id": IDS, "churn_probability": SURE}))
+    assert run(file, labels).scores["predictions"] == 1
+
+
+def test_the_true_labels_may_stand_beside_a_column_of_any_name():
+    labels = 1 * (SAID == "churn")
+    file = saved(pd.DataFrame({"id": IDS, "label": labels, "p_churn": 1 - SURE}))
+    assert run(file, labels).scores["predictions"] == 0

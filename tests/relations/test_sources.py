@@ -221,3 +221,14 @@ def test_the_fraud_data(shared, cli):
         "fraud", label_col="is_fraud", feature_cols="rest", random_splits=True
     )
     assert "The relation that helps is 'user_devices'" in found.graph_text()
+
+
+def test_a_misspelt_id_is_reported_in_the_table_that_has_it():
+    Path("g").mkdir()
+    Path("g/users.csv").write_text("id,label\nann,0\nbob,1\ncat,0\n")
+    Path("g/devices.csv").write_text("user_id,device_id\nann,d1\nbob,d1\ncat,d2\nbob,d2\n")
+    Path("g/referrals.csv").write_text("payer,payee\nann,bob\nbob,cat\ncat,ann\nANN,cat\n")
+    with pytest.raises(
+        graphaudit.GraphAuditError, match=r"referrals\.csv, line 5 has the id 'ANN'"
+    ):
+        graphaudit.relations("g")
