@@ -9,12 +9,13 @@ from shlex import quote
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.build.ids import AS_THEY_ARE, WHOLE_NUMBER, as_integers
+from graphaudit.build.ids import AS_THEY_ARE
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Array, Arrow, Ids
-from graphaudit.model import names
+from graphaudit.model import missing_values
 from graphaudit.model.dataset import View
+from graphaudit.model.id_equality import WHOLE_NUMBER, as_integers
 from graphaudit.model.ids import least_ids
 from graphaudit.options import ReadOptions
 
@@ -23,7 +24,6 @@ _BARELY = 0.1
 _FEW = 0.01
 # In lower case these may be nodes of a graph of words.
 _TOTALS = ("Total", "TOTAL", "Totals", "Grand Total", "Grand total", "Subtotal", "Sum", "SUM")
-_NO_ID = sorted({*names.NOT_A_NUMBER, *names.SPREADSHEET_ERRORS})
 # A spreadsheet shows an id of over 11 digits in this way, and saves what it shows.
 _ROUNDED = r"^\d[.,]\d{1,9}E\+(1[1-9]|[2-9]\d)$"
 
@@ -124,7 +124,9 @@ def _stand_in(ids: Arrow, label_ids: Arrow, shared: int) -> str | None:
     """An id such as NA or Total, or one of very few words among numbers."""
     lengths = np.diff(arrays.text_buffers(ids)[0])
     short = arrays.to_arrow(arrays.take(ids, np.flatnonzero(lengths <= max(map(len, _TOTALS)))))
-    no_ids = text.is_among(text.folded(short), _NO_ID) | text.is_among(short, _TOTALS)
+    no_ids = text.is_among(text.folded(short), missing_values.SUSPICIOUS_IDS) | text.is_among(
+        short, _TOTALS
+    )
     if (word := _first(short, no_ids)) is not None:
         return word
     sample = text.matches(label_ids[:1000], WHOLE_NUMBER)

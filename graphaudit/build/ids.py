@@ -10,6 +10,7 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import HashTable, fingerprints
 from graphaudit.kernels.types import Array, Arrow, Column, Ids
+from graphaudit.model.id_equality import WHOLE_NUMBER, as_integers, numeric_values
 from graphaudit.model.table import Where
 
 _CACHED = 1 << 16  # ids whose temporaries fit in cache
@@ -76,20 +77,6 @@ def _trimmed(texts: Arrow, where: Where) -> Arrow:
     if (row := arrays.first_true(offsets[1:] == offsets[:-1])) is not None:
         raise missing_id(where(row))
     return texts
-
-
-def as_integers(ids: Ids) -> Array | None:
-    """The ids as numbers, if writing each number gives its id back."""
-    if arrays.is_numpy(ids):
-        return ids
-    import pyarrow as pa
-
-    try:
-        ids[:16].cast("int64")  # Arrow would word an error for every bad value
-        numbers = ids.cast("int64")
-    except pa.ArrowInvalid:
-        return None
-    return arrays.to_numpy(numbers) if numbers.cast(ids.type).equals(ids) else None
 
 
 def united(first: Ids, second: Ids) -> tuple[Ids, Array, Array]:
@@ -193,8 +180,6 @@ class IdIndex:
         return nodes
 
 
-# Ways to write a whole number: 7, 007, 7.0, R's 1e+05, NumPy's 7.000e+00. SQL engines use it too.
-WHOLE_NUMBER = r"^[+-]?([0-9]{1,27}(\.0*)?|[0-9](\.[0-9]{1,20}[eE]\+?|[eE]\+)[01]?[0-9])$"
 AS_THEY_ARE = "--exact-ids takes the ids as they are"
 
 
@@ -204,13 +189,6 @@ def same_number(name: str, first: str, second: str) -> InputError:
         "the other file's by their numeric value.",
         f"write ids alike in both files; {AS_THEY_ARE}",
     )
-
-
-def numeric_values(texts: Arrow) -> Arrow:
-    """The exact values of ids that match WHOLE_NUMBER."""
-    import pyarrow as pa
-
-    return texts.cast(pa.decimal256(50, 20))
 
 
 def match_numbers(ids: Ids, in_edges: Array, known: int, files: tuple[str, str]) -> Array | None:

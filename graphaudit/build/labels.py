@@ -17,15 +17,12 @@ from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model import names
+from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.dataset import NodeTable
 from graphaudit.model.graph import UNLABELLED, label_type
 from graphaudit.model.table import Where
 from graphaudit.options import ReadOptions
 
-_ALWAYS_MISSING = {"nan", "null", "\\n", "<na>"}
-_MAYBE_MISSING = {"unknown", "na", "n/a", "#n/a", "none", "?", "-", "-1", "unlabelled", "unlabeled"}
-_MAYBE_MISSING |= {".", "n.a.", "missing", "(blank)", *names.SPREADSHEET_ERRORS}
 # Integers look like a quantity when there are this many, this far apart on average.
 _QUANTITY_VALUES, _QUANTITY_GAP = 30, 20
 _STAND_INS = (-9, -99, -100, -128, -999, -1000, -9999, -99999, 99, 255, 999, 9999, 65535, 99999)
@@ -73,8 +70,8 @@ def _refuse_total(name: str, meaning: Meaning, counts: Array) -> None:
 def _meaning(
     name: str, values: Array, counts: Array, options: ReadOptions, class_names: tuple[str, ...]
 ) -> Meaning:
-    guess = names.NO_GUESSING not in options.missing
-    declared = [text for text in options.missing if text != names.NO_GUESSING]
+    guess = missing_values.NO_GUESSING not in options.missing
+    declared = [text for text in options.missing if text != missing_values.NO_GUESSING]
     as_classes = options.label_type == "classes"
     written: list[str] = []  # as classes, 01 and 1 are two, and so are 1.1 and 1.10
     if values.dtype.kind in "iuf":
@@ -145,7 +142,7 @@ def _without(texts: list[str], missing: list[str]) -> list[str]:
 
 def _numbers(texts: list[str], guess: bool) -> tuple[Array, Array] | None:
     """The texts as numbers and which are missing, if this is a numeric column."""
-    blanks = names.NOT_A_NUMBER if guess else {""}
+    blanks = missing_values.WORDS if guess else {""}
     absent = [text.lower() in blanks for text in texts]
     cells = ["0" if gap else text for text, gap in zip(texts, absent, strict=True)]
     try:
@@ -206,8 +203,8 @@ def _quantity(targets: Array, counts: Array, bins: int | None, notes: tuple[str,
 def _text_classes(
     name: str, texts: list[str], counts: Array, options: ReadOptions, guess: bool
 ) -> Meaning:
-    truths = {text.casefold() for text in texts} - names.NOT_A_NUMBER <= {"true", "false"}
-    blanks = (names.NOT_A_NUMBER if truths else _ALWAYS_MISSING) if guess else set()
+    truths = {text.casefold() for text in texts} - missing_values.WORDS <= set(booleans.LITERALS)
+    blanks = (missing_values.WORDS if truths else missing_values.UNAMBIGUOUS) if guess else set()
     texts = ["" if text.casefold() in blanks else text for text in texts]
     found = sorted(set(texts) - {""})
     if options.bins is not None or options.label_type == "quantity":
@@ -216,7 +213,9 @@ def _text_classes(
             f"The labels in {name} are not all numbers: {listed(odd, 3)}.",
             "write decimals with a point, and name missing values with --missing",
         )
-    if guess and (doubtful := [text for text in found if text.casefold() in _MAYBE_MISSING]):
+    if guess and (
+        doubtful := [text for text in found if text.casefold() in missing_values.AMBIGUOUS_LABELS]
+    ):
         raise InputError(
             f"{name} has the label {quoted(doubtful[0])}, which may be a class or a missing label.",
             f"give --missing {quoted(doubtful[0].replace('none', 'None'))} if it is missing, "

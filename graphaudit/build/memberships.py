@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from graphaudit import budget, limits, progress
-from graphaudit.build.ids import IdIndex, as_integers, clean_ids
+from graphaudit.build.ids import IdIndex, clean_ids
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import BOTH, renumbered
@@ -14,6 +14,7 @@ from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids, Sparse
 from graphaudit.model.dataset import Route
 from graphaudit.model.graph import Edges, Memberships, RowCounts
+from graphaudit.model.id_equality import as_integers
 from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.table import Part
 

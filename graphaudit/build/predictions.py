@@ -8,8 +8,9 @@ from graphaudit.errors import InputError, listed, quoted
 from graphaudit.infer.predictions import PredictionRows
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model import names
+from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.graph import Graph
+from graphaudit.model.id_equality import canonical_label
 from graphaudit.model.ids import id_order
 
 _LARGEST_SCORE = 1e30  # stands in for infinity, such as the logarithm of a probability of 0
@@ -113,8 +114,8 @@ def _numbers(name: str, column: Column) -> Array:
 
 
 def _plain(value: object) -> str:
-    text = str(value).strip().casefold()
-    return "" if text in names.NOT_A_NUMBER else text.removesuffix(".0")
+    text = canonical_label(value)
+    return "" if text in missing_values.WORDS else text
 
 
 def _answers(name: str, column: Column, classes: tuple[str, ...]) -> tuple[Array, list[object]]:
@@ -125,7 +126,7 @@ def _answers(name: str, column: Column, classes: tuple[str, ...]) -> tuple[Array
     if not any(map(names.is_number, classes)):
         loose |= {str(at): at for at in range(len(classes))}
     if classes == ("0", "1"):
-        loose |= {"false": 0, "true": 1}
+        loose |= {word: int(value) for word, value in booleans.LITERALS.items()}
     found = [exact.get(str(value), loose.get(_plain(value))) for value in values]
     none, every = np.full(len(classes), np.nan), np.arange(len(classes))
     rows = np.array([none if at is None else every == at for at in found], float)[codes]
@@ -141,7 +142,7 @@ def _of_one_column(
     one_hot, strays = _answers(rows.name, column, classes)
     values = {_plain(value) for value in distinct(rows.name, column)[0]} - {""}
     is_numeric = all(map(names.is_number, values))
-    if rows.of_class is not None and values <= {"0", "1", "false", "true"}:  # such as is_fraud
+    if rows.of_class is not None and values <= {"0", "1", *booleans.LITERALS}:  # such as is_fraud
         flags = _answers(rows.name, column, ("0", "1"))[0]
         meaning = f"whether the class is {quoted(classes[rows.of_class])}"
         return flags if rows.of_class == 1 else flags[:, ::-1], meaning

@@ -16,11 +16,11 @@ import pyarrow as pa
 from msgspec import Struct
 from pyarrow import compute
 
-from graphaudit.build.ids import as_integers
 from graphaudit.kernels import arrays, text
 from graphaudit.kernels.hashing import fingerprints, scramble
 from graphaudit.kernels.types import Array, Arrow
-from graphaudit.model import names
+from graphaudit.model import booleans, missing_values
+from graphaudit.model.id_equality import as_integers
 
 _MISSING = np.uint64(0x6D697373696E6721)  # any constant that is unlikely to be a value's hash
 _FLOAT_DIGITS = 15  # a 64-bit float tells apart all decimals of this many significant digits
@@ -31,7 +31,6 @@ _DATE = r"^\d{4}-\d\d-\d\d"
 _TIME_OF_DAY = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?"
 _LOCAL_TIME = f"{_DATE}({_TIME_OF_DAY})?$"
 _ZONED_TIME = rf"{_DATE}{_TIME_OF_DAY}(Z|[-+]\d\d(:?\d\d)?)$"
-_MISSING_WORDS = sorted(names.NOT_A_NUMBER)
 _SAMPLE_ROWS = 100  # checked first, so that a column of words is not parsed in full
 
 
@@ -155,7 +154,7 @@ def _is_null(values: Arrow) -> Array:
 
 
 def _is_missing_word(texts: Arrow) -> Array:
-    return _is_null(texts) | text.is_among(compute.ascii_lower(texts), _MISSING_WORDS)
+    return _is_null(texts) | text.is_among(compute.ascii_lower(texts), missing_values.WORDS)
 
 
 def _text_hashes(values: Arrow, *, empty_is_missing: bool = False) -> Array:
@@ -175,10 +174,10 @@ def _without_zero_fraction(times: Arrow) -> Arrow:
 def _number_texts(texts: Arrow) -> Arrow:
     """In lower case and without spaces around, with true and false as 1 and 0."""
     lower = compute.ascii_lower(compute.ascii_trim_whitespace(texts)).cast("large_string")
-    for word, digit in (("true", "1"), ("false", "0")):
+    for word, value in booleans.LITERALS.items():
         is_word = compute.equal(lower, arrays.text_array([word])[0])
         if is_word.true_count:
-            lower = compute.if_else(is_word, arrays.text_array([digit])[0], lower)
+            lower = compute.if_else(is_word, arrays.text_array([str(int(value))])[0], lower)
     return lower
 
 

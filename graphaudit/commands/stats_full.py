@@ -23,6 +23,7 @@ from graphaudit.measures.chance import Chance
 from graphaudit.measures.direction import ClassMatrix, nested, row_shares
 from graphaudit.measures.full import ClassRow
 from graphaudit.measures.neighbourhoods import aggregation_chance
+from graphaudit.model import booleans
 from graphaudit.model.graph import UNLABELLED, Graph
 from graphaudit.model.summaries import Summary
 from graphaudit.render.document import Block, Grid, Heading, HeatMap, Histogram, Paragraph, shown
@@ -38,8 +39,8 @@ def _class_values(classes: tuple[str, ...]) -> Any:
             if tuple(map(str, numbers)) == classes and all(map(math.isfinite, numbers)):
                 return arrays.to_arrow(np.array(numbers, dtype))
     words = [name.lower() for name in classes]
-    if sorted(words) in (["false"], ["true"], ["false", "true"]):
-        return arrays.to_arrow(np.array(words) == "true")
+    if words and len(set(words)) == len(words) and set(words) <= set(booleans.LITERALS):
+        return arrays.to_arrow(np.array([booleans.LITERALS[word] for word in words]))
     return arrays.text_array(classes)
 
 

@@ -9,14 +9,12 @@ from graphaudit.errors import AmbiguousError, quoted
 from graphaudit.infer import reshaping
 from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model import names
+from graphaudit.model import missing_values, names
 from graphaudit.model.dataset import EdgeTable
 from graphaudit.model.row_accounts import BLANK_KEY
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 
-# Among text ids these may be real: NA is Namibia, and None is a plan or a brand.
-_AMBIGUOUS_WORDS = frozenset({"na", "n/a", "#n/a", "none"})
 _LONGEST_BLANK = 5  # bytes; the words for a missing value have at most four, and perhaps a space
 
 
@@ -27,9 +25,9 @@ def without_blank_keys(edges: EdgeTable, options: ReadOptions, *, ask: bool) -> 
     `ask`, the word counts as missing instead.
     """
     table, endpoints = edges.table, (edges.source, edges.target)
-    declared = {word.casefold() for word in options.missing if word != names.NO_GUESSING}
-    undecided = _AMBIGUOUS_WORDS - declared
-    are_ids = options.exact_ids or names.NO_GUESSING in options.missing
+    declared = {word.casefold() for word in options.missing if word != missing_values.NO_GUESSING}
+    undecided = missing_values.AMBIGUOUS - declared
+    are_ids = options.exact_ids or missing_values.NO_GUESSING in options.missing
 
     @cache
     def ambiguous_words(position: int) -> frozenset[str]:
@@ -72,7 +70,7 @@ def _missing_words(column: Column, is_filled: Array) -> dict[str, Array]:
     lengths = np.diff(arrays.text_buffers(column)[0])
     short = np.flatnonzero((lengths <= _LONGEST_BLANK) & is_filled)
     words = text.folded(arrays.to_text(arrays.take(column, short)))
-    blank = np.flatnonzero(text.is_among(words, sorted(names.NOT_A_NUMBER)))
+    blank = np.flatnonzero(text.is_among(words, missing_values.WORDS))
     words = arrays.to_text(arrays.take(words, blank))
     return {
         word.strip(): short[blank[text.is_among(words, [word.strip()])]]
@@ -83,7 +81,7 @@ def _missing_words(column: Column, is_filled: Array) -> dict[str, Array]:
 def _holds_numbers(table: Table, position: int) -> bool:
     """Among numbers, NA is how R writes a missing value."""
     cells = (str(value).strip() for value in table.sample(position))
-    ids = [cell for cell in cells if cell.casefold() not in names.NOT_A_NUMBER]
+    ids = [cell for cell in cells if cell.casefold() not in missing_values.WORDS]
     return bool(ids) and all(map(names.is_number, ids))
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from graphaudit.infer import evidence, kinds
 from graphaudit.kernels.types import Array
-from graphaudit.model import names
+from graphaudit.model import missing_values, names
 from graphaudit.model.dataset import NODE
 from graphaudit.model.table import Table
 
@@ -108,7 +108,7 @@ def _referred_to(
 
 def _cells(table: Table, at: int) -> list[str]:
     texts = map(str, table.sample(at))
-    return [text for text in texts if text.casefold() not in names.NOT_A_NUMBER]
+    return [text for text in texts if text.casefold() not in missing_values.WORDS]
 
 
 def _undeclared(

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from graphaudit.errors import AmbiguousError, InputError
-from graphaudit.infer.evidence import keys_of, pieces, read_keys
+from graphaudit.infer.evidence import pieces, read_keys
 from graphaudit.infer.proposals import arguments
 from graphaudit.kernels.types import Arrow
 from graphaudit.model.dataset import EdgeTable, NodeTable
+from graphaudit.model.id_equality import id_keys
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 
@@ -50,7 +51,7 @@ def _span_from_one(edges: EdgeTable, *, via: bool) -> tuple[int, int] | None:
     ends = [edges.source] if via else [edges.source, edges.target]
     columns = pieces(edges.table, ends) if edges.declared is None else [edges.declared]
     least, greatest = 2**62, 0
-    for keys in map(keys_of, columns):
+    for keys in map(id_keys, columns):
         least, greatest = int(keys.min(initial=least)), int(keys.max(initial=greatest))
         if least < 1:
             return None

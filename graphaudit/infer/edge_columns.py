@@ -10,6 +10,7 @@ from graphaudit.infer.columns import given, label_spellings, matching, only
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
+from graphaudit.model.id_equality import id_keys
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 
@@ -110,7 +111,7 @@ def _refuse_other_shapes(table: Table, ids: Array) -> None:
     """A wide table may be something else than an edge list with many attributes."""
     if len(table.columns) <= _WIDEST_EDGE_LIST:
         return
-    titles = evidence.keys_of(arrays.text_array(list(table.columns)))
+    titles = id_keys(arrays.text_array(list(table.columns)))
     cells = np.concatenate([evidence.sample(table, at)[:100] for at in evidence.candidates(table)])
     named = table.has_header and np.isin(titles, ids).mean() > 0.5
     if named or np.isin(cells, (0, 1)).mean() > 0.9:

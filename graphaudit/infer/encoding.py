@@ -15,15 +15,13 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array, Arrow, Column, Matrix
-from graphaudit.model import names
+from graphaudit.model import booleans, missing_values, names
 
 MOST_CATEGORIES = 100  # columns for one source, the pool of the rarer ones among them
 _WIDEST_DENSE = 256
 _LARGEST_INDEX = 1 << 24
 _FEWEST_NAMES = 10
 _LISTED_BYTES = 24  # for each value in a list
-_NO_VALUE = sorted({*names.NOT_A_NUMBER, *names.SPREADSHEET_ERRORS, "?", "-"})
-_TRUE, _FALSE = ["true", "yes"], ["false", "no"]
 _SECONDS_A_DAY = 86400
 
 
@@ -124,7 +122,9 @@ def _numbers(place: str, column: Any) -> Array:
 
 
 def _without_blanks(texts: Arrow) -> Arrow:
-    blank = compute.is_in(compute.utf8_lower(texts), arrays.text_array(_NO_VALUE))
+    blank = compute.is_in(
+        compute.utf8_lower(texts), arrays.text_array(sorted(missing_values.IN_FEATURES))
+    )
     return compute.if_else(blank, None, texts)
 
 
@@ -160,8 +160,10 @@ def _parsed(cells: Arrow) -> Arrow | None:
     for kind in (pa.float64(), pa.timestamp("ns"), pa.timestamp("us"), pa.timestamp("ns", "UTC")):
         with suppress(pa.ArrowException):
             return cells.cast(kind)
-    if _all_match(lower := compute.utf8_lower(cells), "|".join(_TRUE + _FALSE)):
-        return compute.match_substring_regex(lower, "|".join(_TRUE))
+    if _all_match(lower := compute.utf8_lower(cells), "|".join(booleans.WORDS)):
+        return compute.match_substring_regex(
+            lower, "|".join(booleans.spellings(True, booleans.WORDS))
+        )
     return None
 
 

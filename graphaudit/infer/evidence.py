@@ -1,7 +1,6 @@
 """How well a column's values are the ids of a node table, judged on samples."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,17 +9,16 @@ from msgspec import Struct
 from graphaudit import budget
 from graphaudit.infer.columns import mostly_distinct
 from graphaudit.kernels import arrays
-from graphaudit.kernels.hashing import fingerprints
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
+from graphaudit.model.id_equality import NO_ID, id_keys
 from graphaudit.model.table import Table
 from graphaudit.readers.formats.dialect import LineBreakInCell
 
 SAMPLE = 50_000  # rows
 _WIDEST = 40  # columns past this are not candidates for anything
 _KEY_BYTES = 24
-_NO_ID = np.iinfo(np.int64).min
 _SAMPLES: WeakKeyDictionary[Table, dict[int, Array]] = WeakKeyDictionary()
 
 
@@ -35,31 +33,6 @@ class Fit(Struct, frozen=True):
         return self.known / self.distinct if self.distinct else 0.0
 
 
-def keys_of(column: Column) -> Array:
-    """One integer for each cell. As in `clean`, 7, "7" and "7.0" are alike; 7.5 is no id."""
-    if arrays.is_numpy(column := arrays.plain(column)):
-        if column.dtype.kind in "iub" and column.ndim == 1:
-            return column.astype(np.int64, copy=False)
-        if column.dtype.kind != "f" or column.ndim > 1:
-            return np.full(len(column), _NO_ID)
-        whole = (np.abs(column) < 2.0**63) & (column == np.floor(column))
-        return np.where(whole, column, _NO_ID).astype(np.int64)
-    import pyarrow as pa
-    from pyarrow import compute
-
-    texts = arrays.text_array([])
-    with suppress(pa.ArrowException):
-        texts = compute.utf8_trim_whitespace(arrays.to_text(column).drop_null())
-    keys = fingerprints(texts)[:, 0].view(np.int64).copy()
-    for pattern, kind in (
-        (r"^-?\d*\.?\d+([eE][-+]?\d+)?$", "float64"),
-        (r"^-?\d{16,18}$", "int64"),
-    ):
-        numeric = compute.match_substring_regex(texts, pattern)
-        keys[arrays.to_numpy(numeric)] = keys_of(texts.filter(numeric).cast(kind))
-    return keys
-
-
 def candidates(table: Table) -> range:
     return range(min(len(table.columns) - table.partitions, _WIDEST))
 
@@ -72,7 +45,7 @@ def pieces(table: Table, wanted: Sequence[int]) -> Iterator[Column]:
 def read_keys(table: Table, wanted: Sequence[int], rows: int | None = None) -> list[Array]:
     """The keys of some columns, from the first rows or from all."""
     if table.is_on_spark:
-        return [keys_of(arrays.column_of(table.sample(at))) for at in wanted]
+        return [id_keys(arrays.column_of(table.sample(at))) for at in wanted]
     found: list[list[Array]] = [[np.empty(0, np.int64)] for _ in wanted]
     done = 0
     budget.claim(
@@ -81,7 +54,7 @@ def read_keys(table: Table, wanted: Sequence[int], rows: int | None = None) -> l
     for part in table.parts(wanted):
         batch = part()
         for keys, column in zip(found, batch.columns, strict=True):
-            keys.append(keys_of(column[:rows]))
+            keys.append(id_keys(column[:rows]))
         done += len(batch.columns[0])
         if rows is not None and done >= rows // 4:  # a text table's first part is small
             break
@@ -94,13 +67,13 @@ def sample(table: Table, at: int) -> Array:
         try:
             known[at] = read_keys(table, [at], SAMPLE)[0]
         except LineBreakInCell:  # prose, which is refused later only if the column is used
-            known[at] = keys_of(arrays.column_of(table.sample(at)))
+            known[at] = id_keys(arrays.column_of(table.sample(at)))
     return known[at]
 
 
 def id_set(keys: Array) -> Array:
     found = distinct_values(keys)
-    return found[found != _NO_ID]
+    return found[found != NO_ID]
 
 
 def fit(table: Table, at: int, ids: Array) -> Fit:
@@ -115,7 +88,7 @@ def whole_fits(table: Table, wanted: list[int], ids: Array) -> dict[int, Fit]:
 
 def _fit_of(keys: Array, ids: Array) -> Fit:
     values = id_set(keys)
-    return Fit(len(values) + int(np.count_nonzero(keys == _NO_ID)), count_known(values, ids))
+    return Fit(len(values) + int(np.count_nonzero(keys == NO_ID)), count_known(values, ids))
 
 
 def count_known(keys: Array, ids: Array) -> int:

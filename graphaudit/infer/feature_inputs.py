@@ -7,11 +7,12 @@ from typing import Any
 
 from graphaudit.errors import InputError, UsageError, listed, quoted
 from graphaudit.infer import bundle, columns, encoding
-from graphaudit.infer.id_column import LabelTable, as_texts, id_column, ids_in
+from graphaudit.infer.id_column import LabelTable, id_column, ids_in
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
-from graphaudit.model import names
+from graphaudit.model import missing_values, names
 from graphaudit.model.dataset import FeatureRows, NodeTable
+from graphaudit.model.id_equality import canonical_label, canonical_texts
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
@@ -20,7 +21,6 @@ from graphaudit.readers.formats.columnar import arrow_table
 
 REST = "rest"
 _OPTION = "--feature-cols"
-_NO_LABEL = names.NOT_A_NUMBER | {"-1"}
 
 
 def from_node_table(nodes: NodeTable, options: ReadOptions) -> tuple[NodeTable, tuple[str, ...]]:
@@ -170,10 +170,14 @@ def _holds_labels(column: Column, ids: Column | None, labels: LabelTable) -> boo
     values, known = _cells(column), _cells(labels.nodes.table.read(labels.nodes.label))
     if ids is not None:
         ids, kept = labels.as_asked(ids)
-        label_of = dict(zip(as_texts(labels.row_ids()).tolist(), known, strict=False))
+        label_of = dict(zip(canonical_texts(labels.row_ids()).tolist(), known, strict=False))
         values = [values[row] for row in kept]
-        known = [label_of.get(node, "") for node in as_texts(ids).tolist()]
-    pairs = [pair for pair in zip(values, known, strict=False) if _NO_LABEL.isdisjoint(pair)]
+        known = [label_of.get(node, "") for node in canonical_texts(ids).tolist()]
+    pairs = [
+        pair
+        for pair in zip(values, known, strict=False)
+        if missing_values.IN_NUMERIC_LABELS.isdisjoint(pair)
+    ]
     if sum(value == label for value, label in pairs) > 0.9 * len(pairs):
         return True
     kinds = set(pairs)
@@ -182,7 +186,7 @@ def _holds_labels(column: Column, ids: Column | None, labels: LabelTable) -> boo
 
 
 def _cells(column: Column) -> list[str]:
-    return [str(value).strip().casefold().removesuffix(".0") for value in column.tolist()]
+    return [canonical_label(value) for value in column.tolist()]
 
 
 def _besides(table: Table, aside: Sequence[int | None]) -> list[int]:

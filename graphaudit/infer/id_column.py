@@ -15,6 +15,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Arrow, Column
 from graphaudit.model import names
 from graphaudit.model.dataset import NodeTable
+from graphaudit.model.id_equality import canonical_texts
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 
@@ -52,8 +53,8 @@ class LabelTable:
         indexes = [at for at in others if names.is_index(table.columns[at])]
         if not indexes:
             return None
-        index = as_texts(table.read(indexes[0]))
-        return None if index.equals(as_texts(self.row_ids())) else index
+        index = canonical_texts(table.read(indexes[0]))
+        return None if index.equals(canonical_texts(self.row_ids())) else index
 
     def row_ids(self) -> Column:
         nodes = self.nodes
@@ -74,18 +75,7 @@ class LabelTable:
 
 
 def _comparable(column: Column) -> Arrow:
-    return as_texts(column).unique()
-
-
-def as_texts(column: Column) -> Arrow:
-    """The values as text, in which 7, "007" and 7.0 are the same."""
-    from pyarrow import compute
-
-    column = arrays.to_arrow(column)
-    if str(column.type).startswith("fixed_size_binary"):
-        column = arrays.text_array([value.hex() for value in column.drop_null().tolist()])
-    texts = compute.utf8_trim_whitespace(arrays.to_text(column))
-    return compute.replace_substring_regex(texts, r"^0*(\d+?)(\.0*)?$", r"\1")
+    return canonical_texts(column).unique()
 
 
 def id_column(table: Table, free: list[int], likely: list[int], labels: LabelTable) -> int | None:
@@ -169,15 +159,21 @@ def _counts_rows(column: Column) -> bool:
 
 def _is_leftover(index: Column, labels: LabelTable) -> bool:
     """Whether both tables were cut from one frame, and still have its rows in one order."""
-    return labels.leftover_index is not None and as_texts(index).equals(labels.leftover_index)
+    return labels.leftover_index is not None and canonical_texts(index).equals(
+        labels.leftover_index
+    )
 
 
 def _may_be_leftover(index: Column, labels: LabelTable) -> bool:
     """Whether it has the values of the label table's leftover index, in other rows."""
     from pyarrow import compute
 
-    leftover, texts = labels.leftover_index, as_texts(index)
-    if leftover is None or _counts_rows(leftover) or texts.equals(as_texts(labels.row_ids())):
+    leftover, texts = labels.leftover_index, canonical_texts(index)
+    if (
+        leftover is None
+        or _counts_rows(leftover)
+        or texts.equals(canonical_texts(labels.row_ids()))
+    ):
         return False
     return compute.is_in(texts, leftover).true_count >= min(len(texts), len(leftover))
 

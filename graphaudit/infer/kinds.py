@@ -11,6 +11,7 @@ from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.dataset import NODE, EdgeTable, NodeTable
+from graphaudit.model.id_equality import id_keys
 from graphaudit.model.table import SAMPLE_ROWS, Table
 
 OTHER = "other"
@@ -125,7 +126,7 @@ def _loose_keys(column: Column) -> Array:
     """Distinct and sorted. Near misses count as meeting, so that they are reported as such."""
     if arrays.is_text(column := arrays.plain(column)):
         column = text.only_ascii(text.folded(arrays.to_text(column.unique())))
-    return evidence.id_set(evidence.keys_of(column))
+    return evidence.id_set(id_keys(column))
 
 
 def _occurs(keys: Array, table: Table, at: int) -> bool:

@@ -10,12 +10,13 @@ from graphaudit.errors import InputError, UsageError, quoted
 from graphaudit.infer import columns, reshaping
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model import names
+from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.dataset import NodeTable
 from graphaudit.model.table import Batch, Table
 from graphaudit.options import ReadOptions
 
-_WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0, **dict.fromkeys(names.NOT_A_NUMBER, 0)}
+_WORDS = {word: int(value) for word, value in booleans.WORDS.items()}
+_WORDS |= dict.fromkeys(missing_values.WORDS, 0)
 _FEWEST_TITLED = 3  # two flags beside an id are more often two different things
 
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from graphaudit.errors import AmbiguousError, InputError
-from graphaudit.infer import columns, evidence
+from graphaudit.infer import columns
 from graphaudit.infer.tables import Labels, Links, with_split_columns
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
 from graphaudit.model.dataset import EdgeTable, NodeTable, SplitRows
+from graphaudit.model.id_equality import id_keys
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Network
@@ -68,7 +69,7 @@ def named_as(network: Network, given: NodeTable | None) -> Network:
 
 def _are_mixed_numbers(network: Network) -> bool:
     """Whether the nodes are named by counting, but stand in another order."""
-    keys = evidence.keys_of(network.nodes.read(0))
+    keys = id_keys(network.nodes.read(0))
     if not len(keys) or keys.min() not in (0, 1):
         return False
     counting = keys.min() + np.arange(len(keys))

@@ -11,6 +11,7 @@ from msgspec import structs
 from graphaudit.infer import reshaping
 from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Array, Arrow, Column
+from graphaudit.model.id_equality import PANDAS_FLOAT
 from graphaudit.model.row_accounts import SKIPPED_ID
 from graphaudit.model.table import Batch, Part, Parts, Table
 from graphaudit.options import ReadOptions
@@ -29,12 +30,12 @@ def whole_numbers(table: Table, ids: Sequence[int]) -> Table:
 
     def is_floats(at: int) -> bool:
         cells = [cell for cell in table.sample(at) if cell and isinstance(cell, str)]
-        return bool(cells) and all(re.fullmatch(r"\d+\.0", cell) for cell in cells)
+        return bool(cells) and all(re.fullmatch(PANDAS_FLOAT, cell) for cell in cells)
 
     def without_zero(texts: Arrow) -> Arrow:
         from pyarrow import compute
 
-        return compute.replace_substring_regex(texts, r"^(\d+)\.0$", r"\1")
+        return compute.replace_substring_regex(texts, PANDAS_FLOAT, r"\1")
 
     floats = list(filter(is_floats, ids))
     return _changed(table, floats, without_zero) if floats else table

@@ -11,13 +11,14 @@ from msgspec import structs
 from graphaudit.errors import InputError
 from graphaudit.infer import bundle, respelling, split_inputs
 from graphaudit.infer.headers import open_side_table
-from graphaudit.infer.id_column import LabelTable, as_texts
+from graphaudit.infer.id_column import LabelTable
 from graphaudit.infer.inputs import name_of
 from graphaudit.infer.networks import with_splits_of_network
 from graphaudit.infer.tables import Labels
 from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.dataset import FeatureRows, NodeTable, SplitRows
+from graphaudit.model.id_equality import canonical_texts
 from graphaudit.options import ReadOptions
 from graphaudit.privacy import with_cause
 from graphaudit.readers.contents import Network
@@ -108,10 +109,12 @@ def id_position(rows: FeatureRows) -> int | None:
     """The column of the features' own table that their ids were read from."""
     if (table := rows.table) is None or rows.ids is None:
         return None
-    ids, sources = as_texts(rows.ids), set(rows.sources)
+    ids, sources = canonical_texts(rows.ids), set(rows.sources)
     others = [column for column in range(len(table.columns)) if table.title(column) not in sources]
     others.sort(key=lambda column: names.is_index(table.columns[column]))  # a name comes first
-    return next((column for column in others if as_texts(table.read(column)).equals(ids)), None)
+    return next(
+        (column for column in others if canonical_texts(table.read(column)).equals(ids)), None
+    )
 
 
 def _splits_as_asked(

@@ -11,12 +11,13 @@ from graphaudit import budget
 from graphaudit.errors import InputError, listed
 from graphaudit.infer import bundle, columns, splits
 from graphaudit.infer.headers import open_side_table
-from graphaudit.infer.id_column import LabelTable, as_texts, id_column, ids_in
+from graphaudit.infer.id_column import LabelTable, id_column, ids_in
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model import names
+from graphaudit.model import booleans, names
 from graphaudit.model.dataset import SplitRows
 from graphaudit.model.graph import Splits
+from graphaudit.model.id_equality import canonical_texts
 from graphaudit.model.table import Table, row_of
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder
@@ -24,8 +25,6 @@ from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.loading import loaded
 from graphaudit.readers.formats.masks import is_mask, splits_of
 from graphaudit.readers.formats.tables import data_files
-
-_TRUTHS = {"0": False, "0.0": False, "false": False, "1": True, "1.0": True, "true": True}
 
 
 def _nothing_read(name: str, found: str) -> InputError:
@@ -128,7 +127,7 @@ def _are_ids(name: str, parts: Mapping[str, Array], labels: LabelTable | None) -
     if numbers[0] < 0 or numbers[-1] >= rows:
         return True
     at_rows = arrays.take(labels.row_ids(), numbers.astype(np.int64))
-    if known == len(numbers) and not as_texts(at_rows).equals(as_texts(numbers)):
+    if known == len(numbers) and not canonical_texts(at_rows).equals(canonical_texts(numbers)):
         raise InputError(
             f"The numbers in {name} may be node ids or rows of {labels.nodes.name}, which differ.",
             "give masks to go by row, or a table with the columns id and split to go by id",
@@ -144,7 +143,7 @@ def _listed(table: Table, labels: LabelTable) -> Array:
     titles = (*names.SIDE_IDS, *names.PART_OF_MASK, names.key(labels.id_title or "id"))
     if cells and not table.has_header and names.key(cells[0]) in titles:
         cells = cells[1:]
-    truths = [_TRUTHS.get(str(cell).strip().casefold()) for cell in cells]
+    truths = [booleans.IN_ARRAYS.get(str(cell).strip().casefold()) for cell in cells]
     if len(cells) > 2 and None not in truths:
         return np.array(truths, bool)
     return np.array(cells, object)

@@ -8,12 +8,10 @@ from graphaudit import budget
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model import names
+from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.graph import Splits
 from graphaudit.model.table import Where
 from graphaudit.readers.formats.masks import splits_of
-
-_NO_SPLIT = names.NOT_A_NUMBER | {"unlabeled", "unlabelled", "unused", "other"}
 
 
 def parts_named(values: Iterable[object]) -> set[str]:
@@ -21,12 +19,16 @@ def parts_named(values: Iterable[object]) -> set[str]:
 
 
 def has_words(values: Iterable[object]) -> bool:
-    return any(str(value).strip().casefold() not in _NO_SPLIT for value in values)
+    return any(str(value).strip().casefold() not in missing_values.IN_SPLITS for value in values)
 
 
 def mostly_names_parts(values: Iterable[object]) -> bool:
     """Whether this is a column of splits. A stray word in it is an error when it is read."""
-    words = [word for value in values if (word := str(value).strip().casefold()) not in _NO_SPLIT]
+    words = [
+        word
+        for value in values
+        if (word := str(value).strip().casefold()) not in missing_values.IN_SPLITS
+    ]
     return 2 * sum(word in names.PART_OF_WORD for word in words) > len(words)
 
 
@@ -48,14 +50,14 @@ def from_columns(
     `seen` gathers the words of a column that comes in batches.
     """
     if role := next((role for role in ("split", "set") if role in columns), None):
-        nothing = _NO_SPLIT if role == "split" else None
+        nothing = missing_values.IN_SPLITS if role == "split" else None
         codes, words = _decode(columns[role], names.PART_OF_WORD, nothing, where)
         _refuse_two_test_parts(codes, words, set() if seen is None else seen, where)
         found = [names.PART_OF_WORD.get(word) for word in words]
         masks = {p: np.array([part == p for part in found], bool)[codes] for p in names.PARTS}
     else:
-        truths = ("true", "1", "1.0", "yes")
-        falsehoods = names.NOT_A_NUMBER | {"false", "0", "0.0", "no"}
+        truths = booleans.spellings(True, booleans.ALL)
+        falsehoods = missing_values.WORDS | set(booleans.spellings(False, booleans.ALL))
         decoded = {p: _decode(column, truths, falsehoods, where) for p, column in columns.items()}
         masks = {
             p: np.array([word in truths for word in words], bool)[codes]

@@ -16,7 +16,7 @@ from graphaudit.infer import columns, reshaping
 from graphaudit.kernels import arrays
 from graphaudit.kernels import text as spelling
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model import epochs, names
+from graphaudit.model import epochs, missing_values, names
 from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.row_accounts import NO_TIME, OUTSIDE_WINDOW
 from graphaudit.model.table import Batch, Table, Where
@@ -24,7 +24,6 @@ from graphaudit.options import ReadOptions
 
 _YEAR_LAST = r"^(?P<one>\d{1,2})[-/.](?P<other>\d{1,2})[-/.](?P<year>\d{4})(?P<rest>\D.*|)$"
 _COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:\.0)?$"  # as in 20250131
-_NO_TIME = sorted({*names.NOT_A_NUMBER, "nat"})
 # To the ISO form that Arrow reads, with a zone. Each is a pattern and what takes its place.
 _TO_ISO = (
     (r"^(\d{4})[/.](\d{1,2})[/.](\d{1,2})", r"\1-\2-\3"),
@@ -105,12 +104,14 @@ def _with_times(table: Table, wanted: str, option: str) -> tuple[Table, bool]:
 
 
 def _text(value: object) -> str:
-    return "" if (text := str(value).strip()).casefold() in _NO_TIME else text
+    return "" if (text := str(value).strip()).casefold() in missing_values.IN_TIMES else text
 
 
 def _filled(texts: Any) -> Any:
     texts = compute.utf8_trim_whitespace(texts)
-    blank = compute.is_in(compute.utf8_lower(texts), arrays.text_array(_NO_TIME))
+    blank = compute.is_in(
+        compute.utf8_lower(texts), arrays.text_array(sorted(missing_values.IN_TIMES))
+    )
     return compute.if_else(blank, None, texts)
 
 

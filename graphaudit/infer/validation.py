@@ -11,6 +11,7 @@ from graphaudit.errors import AmbiguousError, GraphAuditError, InputError, Usage
 from graphaudit.infer import evidence
 from graphaudit.infer.inputs import open_node_side, table_place
 from graphaudit.kernels import arrays
+from graphaudit.model.id_equality import id_keys
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder, reading
 
@@ -54,7 +55,7 @@ def _lists_nodes(place: Place, labels: Any, options: ReadOptions) -> bool:
     with reading(place.name, "a table"), place.open() as stream:
         lines = stream.read(4096).decode(errors="replace").splitlines()
     cells = [cell for line in lines for cell in [*re.split(r"[\s,;|]+", line), ""][:2]]
-    known = np.isin(evidence.keys_of(arrays.text_array(cells)), nodes.keys(at, NODE_ROWS))
+    known = np.isin(id_keys(arrays.text_array(cells)), nodes.keys(at, NODE_ROWS))
     return len(set(cells)) > 4 and known.reshape(-1, 2).all(axis=1).mean() > 0.5
 
 

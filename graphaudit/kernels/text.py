@@ -1,6 +1,6 @@
 """Operations on Arrow arrays of text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Arrow
@@ -29,11 +29,11 @@ def only_ascii(texts: Arrow) -> Arrow:
     return compute.replace_substring_regex(texts, "[^ -~]", "")
 
 
-def is_among(texts: Arrow, words: Sequence[str]) -> Array:
+def is_among(texts: Arrow, words: Iterable[str]) -> Array:
     from pyarrow import compute
 
     return arrays.to_numpy(
-        compute.is_in(compute.utf8_trim_whitespace(texts), arrays.text_array(words))
+        compute.is_in(compute.utf8_trim_whitespace(texts), arrays.text_array(list(words)))
     )
 
 

@@ -2,6 +2,8 @@
 
 import re
 
+from graphaudit.model import booleans, missing_values
+
 EDGE_PAIRS = (
     ("src", "dst"),
     ("source", "target"),
@@ -49,11 +51,6 @@ MASKS = {
 PART_OF_MASK = {form: part for part, forms in MASKS.items() for form in forms}
 KNOWN = frozenset(sum(EDGE_PAIRS, ()) + IDS + LABELS + WEIGHTS + SPLIT)
 
-NO_GUESSING = "none"  # --missing none: no word stands for a missing value
-# Words that tools write in an empty cell of a numeric column.
-NOT_A_NUMBER = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"})
-SPREADSHEET_ERRORS = ("#n/a", "#ref!", "#value!", "#div/0!", "#name?", "#num!", "#null!")
-
 
 def key(name: object) -> str:
     """A name without case or punctuation: ":START_ID(Paper)" is "startid", "x:ID" is "id"."""
@@ -74,4 +71,5 @@ def is_number(cell: str) -> bool:
 
 def is_numeric(cell: str) -> bool:
     """Whether a cell may stand in a column of numbers or of truth values."""
-    return is_number(cell) or cell.casefold() in NOT_A_NUMBER | {"true", "false"}
+    word = cell.casefold()
+    return is_number(cell) or word in missing_values.WORDS or word in booleans.LITERALS

@@ -15,6 +15,7 @@ import yaml
 from graphaudit import limits
 from graphaudit.errors import GraphAuditError, InputError, quoted
 from graphaudit.infer.datasets import READERS
+from graphaudit.model import booleans
 from graphaudit.options import OPTION_NAMES, ReadOptions
 from graphaudit.options.declared import ABOUT, KINDS
 from graphaudit.options.validation import check_keys, converted, plain_type
@@ -30,7 +31,6 @@ FEATURE_ROLES = ("features", "allx", "tx")  # fetched only when something reads 
 
 Preparation = Literal["labelled-largest-component", "no-isolated-nodes"]
 _Texts = tuple[str, ...]
-_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 # The keys of each part of a card, with their types.
 _FILE_KEYS = {
@@ -246,7 +246,7 @@ def _from_text(value: Any, kind: Any) -> Any:
     if value == "":
         return None
     if kind is bool:
-        return _TRUTHS.get(value.lower(), value)
+        return booleans.WORDS.get(value.lower(), value)
     try:
         return kind(value)
     except ValueError:

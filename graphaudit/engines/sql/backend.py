@@ -21,11 +21,11 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from graphaudit import budget, progress
-from graphaudit.build.ids import WHOLE_NUMBER
 from graphaudit.errors import GraphAuditError
 from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.types import Arrow, Column, Ids
 from graphaudit.model.findings import Rows
+from graphaudit.model.id_equality import WHOLE_NUMBER
 from graphaudit.model.table import Scan
 
 _TIDY = r"^[!-~]([ -~]*[!-~])?\z"  # printable ASCII without outer spaces, which no rule changes

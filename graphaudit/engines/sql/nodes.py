@@ -11,7 +11,7 @@ import pyarrow as pa
 from graphaudit.build import labels
 from graphaudit.build.graph import may_count_twice, two_labels
 from graphaudit.build.id_validation import MOST_IDS, Leftovers, check_fit
-from graphaudit.build.ids import clean_ids, missing_id, numeric_values, same_number
+from graphaudit.build.ids import clean_ids, missing_id, same_number
 from graphaudit.build.labels import distinct
 from graphaudit.engines.sql import inputs
 from graphaudit.engines.sql.backend import Backend, apply_rule
@@ -19,10 +19,9 @@ from graphaudit.errors import UsageError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids
 from graphaudit.model.dataset import NodeTable, View
+from graphaudit.model.id_equality import SQL_AS_INTEGER, SQL_IS_WHOLE_NUMBER, numeric_values
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.options import ReadOptions
-
-_NUMERIC = "{matches}(id, {whole_number})"
 
 
 def match_numbers(db: Backend, name: str, sides: tuple[str, str], files: tuple[str, str]) -> bool:
@@ -30,10 +29,10 @@ def match_numbers(db: Backend, name: str, sides: tuple[str, str], files: tuple[s
 
     Each side is a query for `id`, `node`, and `spare`: whether the other side lacks that id.
     """
-    if not all(db.row(f"SELECT 1 FROM ({side}) s WHERE spare AND {_NUMERIC}") for side in sides):
+    numeric = [f"SELECT id FROM ({side}) s WHERE {SQL_IS_WHOLE_NUMBER}" for side in sides]
+    if not all(db.row(f"{query} AND spare") for query in numeric):
         return False
-    ids = " UNION ".join(f"SELECT id FROM ({side}) s WHERE {_NUMERIC}" for side in sides)
-    numbers = apply_rule(db, f"{name}_numbers", ids, numeric_values)
+    numbers = apply_rule(db, f"{name}_numbers", " UNION ".join(numeric), numeric_values)
     ours, theirs = (f"(SELECT * FROM ({side}) s JOIN {numbers} USING (id))" for side in sides)
     db.keep(
         name,
@@ -192,8 +191,7 @@ def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
 
 
 def _leftovers(db: Backend, *, text: bool) -> Leftovers:
-    plain = "CASE WHEN CAST(try_cast(id AS BIGINT) AS STRING) = id THEN try_cast(id AS BIGINT) END"
-    numbered = f"SELECT *, {plain if text else 'id'} AS number FROM {{nodes}}"
+    numbered = f"SELECT *, {SQL_AS_INTEGER if text else 'id'} AS number FROM {{nodes}}"
     totals = "count(*), count(number), min(number), max(number), count_if(listed + used = 2)"
     (known, *label_numbers, shared), (used, *edge_numbers, _) = (
         db.numbers(f"SELECT {totals} FROM ({numbered}) WHERE {side} = 1")

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from graphaudit import limits
 from graphaudit.errors import InputError
-from graphaudit.model import names
+from graphaudit.model import missing_values
 from graphaudit.readers.formats import networkx_lines
 
 SPACES = " "  # any run of spaces and tabs
@@ -49,7 +49,7 @@ class Dialect:
         line = line.lstrip(" \t")
         if not line.startswith(COMMENT_MARKS):
             return False
-        if line.casefold().startswith(names.SPREADSHEET_ERRORS):
+        if line.casefold().startswith(tuple(missing_values.SPREADSHEET_ERRORS)):
             return False
         if not self.marked_ids or line.lstrip("#%")[:1] in " \t\r\n":
             return True

@@ -11,7 +11,7 @@ import numpy as np
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
-from graphaudit.model import names
+from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.table import Table
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, check_claimed_nodes, reading
@@ -88,10 +88,10 @@ def _are_names(cells: list[str]) -> bool:
 
 def _numbers(cells: Array) -> Array | None:
     """An empty cell is no edge."""
-    words = {"true": "1", "false": "0", "-": "0"} | dict.fromkeys(names.NOT_A_NUMBER, "0")
+    words = booleans.LITERALS | dict.fromkeys((*missing_values.WORDS, "-"), False)
     try:
         value = {
-            cell: float(words.get(cell.casefold(), cell).replace(",", "."))
+            cell: float(words.get(cell.casefold(), cell.replace(",", ".")))
             for cell in set(cells.flat)
         }
     except ValueError:

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any, NoReturn
 
 from graphaudit.errors import InputError, quoted
+from graphaudit.model import booleans
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, reading
 from graphaudit.readers.formats.networks import Link, from_records
 
 Element = Any
-_TRUTHS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def _root(file: File) -> Element:
@@ -33,7 +33,7 @@ def _typed(text: str | None, kind: str | None) -> Any:
         return int(text)
     if kind in ("float", "double"):
         return float(text)
-    return _TRUTHS[text.lower()] if kind == "boolean" else text
+    return booleans.XML[text.lower()] if kind == "boolean" else text
 
 
 class _Keys:

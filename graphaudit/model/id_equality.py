@@ -1,0 +1,90 @@
+"""When two ids that are written differently are the same: 7, "7", "007" and "7.0".
+
+Tables are joined by the exact text of their ids first. `WHOLE_NUMBER` and `numeric_values` are the
+rule for the ids that are left over, in every engine. `id_keys` and `canonical_texts` are cheaper
+forms of that rule, with which inference compares columns. They know fewer spellings.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+
+from graphaudit.kernels import arrays
+from graphaudit.kernels.hashing import fingerprints
+from graphaudit.kernels.types import Array, Arrow, Column, Ids
+
+# Ways to write a whole number: 7, 007, 7.0, R's 1e+05 and NumPy's 7.000e+00. The limits on digits
+# keep every match within the decimal type of `numeric_values`.
+WHOLE_NUMBER = r"^[+-]?([0-9]{1,27}(\.0*)?|[0-9](\.[0-9]{1,20}[eE]\+?|[eE]\+)[01]?[0-9])$"
+# The same test of a column `id`, as a template that a SQL backend fills in.
+SQL_IS_WHOLE_NUMBER = "{matches}(id, {whole_number})"
+# The integer that a text column `id` spells exactly, or NULL: `as_integers` in SQL.
+SQL_AS_INTEGER = (
+    "CASE WHEN CAST(try_cast(id AS BIGINT) AS STRING) = id THEN try_cast(id AS BIGINT) END"
+)
+# pandas writes an integer column that has gaps as floats, such as 138.0.
+PANDAS_FLOAT = r"^(\d+)\.0$"
+# The key of a cell that cannot be an id, such as 7.5.
+NO_ID = np.iinfo(np.int64).min
+
+
+def numeric_values(texts: Arrow) -> Arrow:
+    """Return the exact values of ids that match `WHOLE_NUMBER`."""
+    import pyarrow as pa
+
+    return texts.cast(pa.decimal256(50, 20))
+
+
+def as_integers(ids: Ids) -> Array | None:
+    """Return the ids as integers, or None unless writing each integer gives its id back."""
+    if arrays.is_numpy(ids):
+        return ids
+    import pyarrow as pa
+
+    try:
+        ids[:16].cast("int64")  # Fail early: Arrow formats an error for every bad value.
+        numbers = ids.cast("int64")
+    except pa.ArrowInvalid:
+        return None
+    return arrays.to_numpy(numbers) if numbers.cast(ids.type).equals(ids) else None
+
+
+def id_keys(column: Column) -> Array:
+    """Return an int64 key for each cell: a whole number's value, or a hash of other text.
+
+    A number with a fraction gets `NO_ID`. Nulls among text are left out.
+    """
+    if arrays.is_numpy(column := arrays.plain(column)):
+        if column.dtype.kind in "iub" and column.ndim == 1:
+            return column.astype(np.int64, copy=False)
+        if column.dtype.kind != "f" or column.ndim > 1:
+            return np.full(len(column), NO_ID)
+        is_whole = (np.abs(column) < 2.0**63) & (column == np.floor(column))
+        return np.where(is_whole, column, NO_ID).astype(np.int64)
+    import pyarrow as pa
+    from pyarrow import compute
+
+    texts = arrays.text_array([])
+    with suppress(pa.ArrowException):
+        texts = compute.utf8_trim_whitespace(arrays.to_text(column).drop_null())
+    keys = fingerprints(texts)[:, 0].view(np.int64).copy()
+    for pattern, dtype in (
+        (r"^-?\d*\.?\d+([eE][-+]?\d+)?$", "float64"),
+        (r"^-?\d{16,18}$", "int64"),  # A float would round these.
+    ):
+        is_number = compute.match_substring_regex(texts, pattern)
+        keys[arrays.to_numpy(is_number)] = id_keys(texts.filter(is_number).cast(dtype))
+    return keys
+
+
+def canonical_texts(column: Column) -> Arrow:
+    """Return the values as trimmed text, with 7, "007" and 7.0 all written as "7"."""
+    from pyarrow import compute
+
+    texts = compute.utf8_trim_whitespace(arrays.to_text(arrays.to_arrow(column)))
+    return compute.replace_substring_regex(texts, r"^0*(\d+?)(\.0*)?$", r"\1")
+
+
+def canonical_label(value: object) -> str:
+    """Return one label as trimmed lower-case text, with 7.0 written as "7"."""
+    return str(value).strip().casefold().removesuffix(".0")
