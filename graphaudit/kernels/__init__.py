@@ -1,1 +1,1 @@
-"""Array building blocks, with no idea of files or labels."""
+"""Array primitives for NumPy, Arrow and SciPy, which know nothing of files or labels."""

@@ -1,4 +1,4 @@
-"""Arrow's less common types as the common ones that the rest of the package computes with."""
+"""Convert Arrow's less common types to the common ones that the rest of the package uses."""
 
 import uuid
 from collections.abc import Callable, Sequence
@@ -15,10 +15,13 @@ _LARGEST_ZONE_OFFSET = 16 * 3600 - 1  # seconds; DuckDB stores a TIMETZ's offset
 
 
 def simplified(column: Any) -> Any:
-    """The same values without an extension type, a view or a union. Infinite times become null."""
+    """Return the column without extension, view, run-end or union types.
+
+    Infinite dates and timestamps become null.
+    """
     dtype = column.type
     if isinstance(dtype, pa.BaseExtensionType):
-        return _of_extension(column)
+        return _decode_extension(column)
     if pa.types.is_string_view(dtype):
         return column.cast(pa.large_string())
     if pa.types.is_binary_view(dtype):
@@ -40,11 +43,13 @@ def simplified(column: Any) -> Any:
 
 
 def _is_encoded(dtype: Any) -> bool:
+    """Return whether values of this type need decoding before they can be used."""
     is_extension = isinstance(dtype, pa.BaseExtensionType)
     return is_extension or pa.types.is_dictionary(dtype) or pa.types.is_string_view(dtype)
 
 
 def _as_plain_lists(lists: Any) -> Any:
+    """Convert any list layout to a large list whose values are simplified."""
     from pyarrow import compute
 
     lengths = lists.value_lengths().cast(pa.int64()).fill_null(0)
@@ -56,7 +61,7 @@ def _as_plain_lists(lists: Any) -> Any:
 
 
 def _without_infinities(times: Any) -> Any:
-    """DuckDB and PostgreSQL store 'infinity' as the largest integer, and '-infinity' likewise."""
+    """Replace infinite times with null. DuckDB and PostgreSQL store them as extreme integers."""
     width = times.type.bit_width
     ticks = np.frombuffer(times.buffers()[1] or b"", f"int{width}")[times.offset :][: len(times)]
     largest = 2 ** (width - 1) - 1
@@ -65,7 +70,8 @@ def _without_infinities(times: Any) -> Any:
     return times.take(pa.array(np.arange(len(times)), mask=is_infinite))
 
 
-def _of_extension(column: Any) -> Any:
+def _decode_extension(column: Any) -> Any:
+    """Decode a column of an extension type, or fall back on its storage."""
     if column.type == pa.bool8():
         return column.storage.cast(pa.bool_())
     name = getattr(column.type, "type_name", column.type.extension_name)
@@ -75,15 +81,18 @@ def _of_extension(column: Any) -> Any:
     return of_mixed_values([None if cell is None else decode(cell) for cell in stored])
 
 
-def _big_integer(cell: bytes) -> int:
-    """Three bytes of sign and length, then the magnitude. A negative number has all inverted."""
+def _decode_big_integer(cell: bytes) -> int:
+    """Decode a DuckDB BIGNUM: three bytes of sign and length, then the magnitude.
+
+    A negative number has all its bits inverted.
+    """
     if cell[0] & 0x80:
         return int.from_bytes(cell[3:])
     return -int.from_bytes(bytes(byte ^ 0xFF for byte in cell[3:]))
 
 
-def _time_with_zone(cell: bytes) -> str:
-    """Microseconds in the high 40 bits, and the zone's offset in the low 24."""
+def _decode_time_with_zone(cell: bytes) -> str:
+    """Decode a DuckDB TIMETZ: microseconds in the high 40 bits, and the offset in the low 24."""
     from datetime import datetime, timedelta, timezone
 
     microseconds, offset = divmod(int.from_bytes(cell, "little"), 1 << 24)
@@ -98,14 +107,14 @@ _DECODERS: dict[str, Callable[[bytes], Any]] = {
     "arrow.uuid": lambda cell: str(uuid.UUID(bytes=cell)),
     "hugeint": lambda cell: int.from_bytes(cell, "little", signed=True),
     "uhugeint": lambda cell: int.from_bytes(cell, "little"),
-    "bignum": _big_integer,
-    "time_tz": _time_with_zone,
+    "bignum": _decode_big_integer,
+    "time_tz": _decode_time_with_zone,
     "bit": lambda cell: "".join(f"{byte:08b}" for byte in cell[1:])[cell[0] :],  # after padding
 }
 
 
 def of_mixed_values(values: Sequence[Any]) -> Any:
-    """Numbers stay numbers if all values are numbers and none loses a digit; otherwise, text."""
+    """Return Python values as an array of numbers if no digit is lost, and otherwise as text."""
     types = set(map(type, values)) - {type(None)}
     if types <= {int}:
         with suppress(OverflowError):
@@ -114,10 +123,12 @@ def of_mixed_values(values: Sequence[Any]) -> Any:
         abs(value) <= _EXACT_IN_A_FLOAT for value in values if isinstance(value, int)
     ):
         return pa.array(values, pa.float64())
-    return pa.array(values if types == {str} else list(map(_text, values)), pa.large_string())
+    return pa.array(
+        values if types == {str} else list(map(_format_value, values)), pa.large_string()
+    )
 
 
-def _text(value: Any) -> str | None:
+def _format_value(value: Any) -> str | None:
     if isinstance(value, bytes):
         return value.hex()
     if isinstance(value, float) and value.is_integer():  # 1.0 equals 1 in SQLite
@@ -126,28 +137,30 @@ def _text(value: Any) -> str | None:
 
 
 def as_text(column: Any) -> Any:
-    """A column of scalars as text. Lists and structs raise an ArrowException."""
+    """Convert a column of scalars to text. Lists and structs raise an ArrowException."""
     dtype = column.type
     if pa.types.is_decimal(dtype):
         return _decimals_as_text(column)
     if pa.types.is_interval(dtype):
-        return _texts(column, lambda span: f"P{span.months}M{span.days}DT{_seconds(span)}S")
+        return _format_cells(column, lambda span: f"P{span.months}M{span.days}DT{_seconds(span)}S")
     if pa.types.is_fixed_size_binary(dtype):  # such as hashes
-        return _texts(column, bytes.hex)
+        return _format_cells(column, bytes.hex)
     try:
         return column.cast(pa.large_string())
     except pa.ArrowInvalid:
         if pa.types.is_binary(dtype) or pa.types.is_large_binary(dtype):
-            return _texts(column, _decoded_or_hexadecimal)
+            return _format_cells(column, _decoded_or_hexadecimal)
         raise
 
 
-def _texts(column: Any, write: Callable[[Any], str]) -> Any:
+def _format_cells(column: Any, write: Callable[[Any], str]) -> Any:
+    """Format each non-null cell in Python with `write`."""
     cells = [None if cell is None else write(cell) for cell in column.to_pylist()]
     return pa.array(cells, pa.large_string())
 
 
 def _seconds(span: Any) -> str:
+    """Format the sub-day part of an interval as a decimal number of seconds."""
     return format(Decimal(span.nanoseconds).scaleb(-9).normalize(), "f")
 
 
@@ -159,13 +172,13 @@ def _decoded_or_hexadecimal(cell: bytes) -> str:
 
 
 def _decimals_as_text(column: Any) -> Any:
-    """Without an exponent, which Arrow writes in 0E-10, and whole numbers without a fraction."""
+    """Format decimals without an exponent (Arrow writes 0E-10) or a fraction that is all zeros."""
     from pyarrow import compute
 
     texts = column.cast(pa.large_string())
     texts = compute.replace_substring_regex(texts, r"^0E[-+]\d+$", "0")
     if compute.any(compute.match_substring(texts, "E")).as_py():
-        texts = _texts(column, lambda number: format(number, "f"))
+        texts = _format_cells(column, lambda number: format(number, "f"))
     return compute.replace_substring_regex(texts, r"\.0+$", "")
 
 
@@ -179,6 +192,7 @@ def python_values(column: Any) -> list[Any]:
 
 
 def _python_value(cell: Any) -> Any:
+    """Convert a one-row array to a Python value, or to text if Python cannot hold it."""
     with suppress(ValueError, OverflowError, KeyError, pa.ArrowException):
         return cell.to_pylist()[0]
     if pa.types.is_list(cell.type) or pa.types.is_large_list(cell.type):

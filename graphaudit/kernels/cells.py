@@ -1,4 +1,4 @@
-"""Joining and selecting the cells of Arrow columns of any type, without changing a value."""
+"""Concatenate and filter Arrow columns of any type, without changing a value."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from graphaudit.kernels.types import Array, Arrow, Column
 
 
 def as_arrow(column: Column) -> Arrow:
-    """An in-memory column with its own type. The rows of a matrix become lists."""
+    """Convert a column to Arrow, keeping its dtype. The rows of a matrix become lists."""
     import pyarrow as pa
 
     if not arrays.is_numpy(column):
@@ -23,7 +23,7 @@ def as_arrow(column: Column) -> Arrow:
 
 
 def joined(pieces: Sequence[Arrow]) -> Arrow:
-    """One chunked array from consecutive pieces, as a union if they have no type in common."""
+    """Concatenate pieces into one chunked array, which is a union if they have no common type."""
     import pyarrow as pa
 
     chunks = [chunk for piece in pieces for chunk in getattr(piece, "chunks", [piece])]
@@ -44,7 +44,7 @@ def joined(pieces: Sequence[Arrow]) -> Arrow:
 
 
 def _common_type(types: Sequence[Any]) -> Any:
-    """The type that holds all these, if they differ at most in width."""
+    """Return the widest of the types if they differ only in width, and otherwise None."""
     import pyarrow as pa
 
     if len(types) <= 1:
@@ -58,7 +58,7 @@ def _common_type(types: Sequence[Any]) -> Any:
 
 
 def union(codes: Array, members: Mapping[str, Arrow]) -> Arrow:
-    """A dense union in which each row takes the next value of the member that its code names."""
+    """Return a dense union whose row `i` takes the next unused value of member `codes[i]`."""
     import pyarrow as pa
 
     offsets = np.zeros(len(codes), np.int32)
@@ -73,7 +73,7 @@ def union(codes: Array, members: Mapping[str, Arrow]) -> Arrow:
 
 
 def where(column: Arrow, mask: Array) -> Arrow:
-    """The cells where the mask is true."""
+    """Return the cells of the column where the mask is true."""
     import pyarrow as pa
 
     if mask.all():

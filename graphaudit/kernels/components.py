@@ -1,4 +1,4 @@
-"""Connected components."""
+"""Connected components of an undirected graph, computed with whole-array operations."""
 
 import numpy as np
 
@@ -8,38 +8,43 @@ from graphaudit.kernels.types import Array
 
 
 def joined(first: Array, second: Array, count: int) -> Array:
-    """Hook each node to its smallest neighbour, contract the trees, and repeat.
+    """Return the component of each of `count` nodes, given the edges (first[i], second[i]).
 
-    Whole-array steps overlap their cache misses, which SciPy's node-by-node search cannot.
+    Each round hooks every node to its smallest neighbour and contracts the resulting trees. Whole-
+    array steps overlap their cache misses, which SciPy's node-by-node search cannot.
     """
-    own = np.arange(count, dtype=np.int32)
+    nodes = np.arange(count, dtype=np.int32)
     if not len(first):
-        return own
-    parent = own.copy()
+        return nodes
+    parent = nodes.copy()
     np.minimum.at(parent, np.maximum(first, second), np.minimum(first, second, dtype=np.int32))
-    while not np.array_equal(parent, above := parent.take(parent)):
-        parent = above
-    roots = np.cumsum(parent == own, dtype=np.int32)
+    while not np.array_equal(parent, grandparent := parent.take(parent)):
+        parent = grandparent
+    roots = np.cumsum(parent == nodes, dtype=np.int32)
     tree = roots.take(parent) - 1
     return joined(*_crossing(tree, first, second), int(roots[-1])).take(tree)
 
 
-def _crossing(part: Array, first: Array, second: Array) -> tuple[Array, Array]:
-    first, second = part.take(first), part.take(second)
-    at = np.flatnonzero(first != second)
-    return first.take(at), second.take(at)
+def _crossing(component: Array, first: Array, second: Array) -> tuple[Array, Array]:
+    """Return the edges that join two different components, as pairs of component numbers."""
+    first, second = component.take(first), component.take(second)
+    crossing = np.flatnonzero(first != second)
+    return first.take(crossing), second.take(crossing)
 
 
 def components(keys: Array, nodes: int) -> Array:
-    """Each node's component, numbered from 0.
+    """Return each node's component, numbered from 0, given the edges as packed keys.
 
-    A sample of the edges joins most nodes, so the second round sees only a few that cross.
+    A sample of about two edges per node connects most nodes, so the second pass has to merge along
+    only the few edges that still join two components.
     """
     step = len(keys) // (2 * nodes + 1) + 1
-    found = joined(*unpack(keys[::step]), nodes)
+    component = joined(*unpack(keys[::step]), nodes)
     if step == 1:
-        return found
+        return component
     blocks = parallel.blocks(len(keys))
-    left = parallel.ordered_map(lambda block: _crossing(found, *unpack(keys[block])), blocks)
-    first, second = map(np.concatenate, zip(*left, strict=True))
-    return joined(first, second, int(found.max()) + 1).take(found)
+    remaining = parallel.ordered_map(
+        lambda block: _crossing(component, *unpack(keys[block])), blocks
+    )
+    first, second = map(np.concatenate, zip(*remaining, strict=True))
+    return joined(first, second, int(component.max()) + 1).take(component)

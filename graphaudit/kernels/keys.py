@@ -28,7 +28,7 @@ NODE_MASK = 2**30 - 1
 
 
 def pack(source: Array, target: Array, out: Array | None = None) -> Array:
-    """One key per row. A self-loop gets a negative key, so loops sort to the front."""
+    """Return a key for each edge. A self-loop gets a negative key, so loops sort to the front."""
     keys = np.minimum(source, target, dtype=np.int64, out=out)
     keys <<= 30
     keys |= np.maximum(source, target)
@@ -41,47 +41,50 @@ def pack(source: Array, target: Array, out: Array | None = None) -> Array:
 
 
 def renumbered(keys: Array, low: Array, high: Array) -> Array:
-    """The keys' directions between other nodes, where still low < high."""
+    """Return keys with the same direction bits and new endpoints, which must have low < high."""
     return low << 32 | high << 2 | keys & BOTH
 
 
 def without_directions(keys: Array) -> Array:
-    """Equal for all the rows between two nodes."""
+    """Clear the direction bits, so that all edges between two nodes have the same key."""
     return keys & ~BOTH
 
 
 def reversed_bits(bits: Array) -> Array:
-    """Direction bits as the other node sees them."""
+    """Swap FORWARD and BACKWARD, which gives the directions as seen from the larger node."""
     forward, backward = bits & FORWARD, bits & BACKWARD
     return (forward << 1) | (backward >> 1)
 
 
 def first_keys(low: Array) -> Array:
-    """For each node, a key below all those that have it as the smaller node."""
+    """Return, for each node, a lower bound of the keys whose smaller endpoint is that node."""
     return low << 32
 
 
 def low_nodes(keys: Array) -> Array:
+    """Return the smaller endpoint of each key."""
     return keys >> 32
 
 
 def high_nodes(keys: Array) -> Array:
+    """Return the larger endpoint of each key."""
     nodes = keys >> 2
     nodes &= NODE_MASK
     return nodes
 
 
 def unpack(keys: Array) -> tuple[Array, Array]:
+    """Return the smaller and the larger endpoint of each key."""
     return low_nodes(keys), high_nodes(keys)
 
 
 def upper_matrix(keys: Array, nodes: int) -> Sparse:
-    """Ones in the smaller node's row and the larger one's column, from sorted, unique keys."""
+    """Return the upper triangle of the binary adjacency matrix, given sorted, distinct keys."""
     from scipy import sparse
 
-    small = np.int32 if len(keys) < 2**31 else np.int64
-    starts = keys.searchsorted(first_keys(np.arange(nodes + 1))).astype(small)
-    columns = high_nodes(keys).astype(small)
+    index_type = np.int32 if len(keys) < 2**31 else np.int64
+    starts = keys.searchsorted(first_keys(np.arange(nodes + 1))).astype(index_type)
+    columns = high_nodes(keys).astype(index_type)
     return sparse.csr_array((np.ones(len(keys), np.float32), columns, starts), (nodes, nodes))
 
 
@@ -95,9 +98,9 @@ _HALF_BITS = 32
 _LOW_HALF = 2**_HALF_BITS - 1
 
 
-def join(first: Array, second: Array, kind: Kind) -> Array:
-    """The pairs (first[i], second[i])."""
-    if kind == COUNTS:
+def join(first: Array, second: Array, dtype: Kind) -> Array:
+    """Pack the pairs (first[i], second[i]) into one array of COUNTS or WEIGHTS."""
+    if dtype == COUNTS:
         pairs = np.left_shift(second, _HALF_BITS, dtype=COUNTS)
         pairs += first
     else:
@@ -106,19 +109,19 @@ def join(first: Array, second: Array, kind: Kind) -> Array:
     return pairs
 
 
-def twice(values: Array, kind: Kind) -> Array:
-    """The pairs (values[i], values[i]), in one pass where `join` takes two."""
-    pair_of_ones = join(np.ones(1, bool), np.ones(1, bool), kind)[0]
+def twice(values: Array, dtype: Kind) -> Array:
+    """Pack the pairs (values[i], values[i]), in one pass where `join` takes two."""
+    pair_of_ones = join(np.ones(1, bool), np.ones(1, bool), dtype)[0]
     return values * pair_of_ones
 
 
 def split(pairs: Array) -> tuple[Array, Array]:
-    """The first members and the second. Those of WEIGHTS are views, which may be written to."""
+    """Return the first and the second member of each pair. For WEIGHTS these are writable views."""
     if pairs.dtype == COUNTS:
         return pairs & _LOW_HALF, pairs >> _HALF_BITS
     return pairs.real, pairs.imag
 
 
-def add_pairs(sums: Array, at: Array, pairs: Array) -> None:
-    """Add pairs[i] to sums[at[i]], in place. A place may occur many times."""
-    np.add.at(sums, at, pairs)
+def add_pairs(sums: Array, indices: Array, pairs: Array) -> None:
+    """Add pairs[i] to sums[indices[i]] in place. An index may occur many times."""
+    np.add.at(sums, indices, pairs)

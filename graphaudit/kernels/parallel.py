@@ -1,6 +1,6 @@
-"""Threads over blocks of arrays. NumPy and Arrow release the GIL, so threads scale.
+"""Process blocks of arrays in threads, within the CPUs that the process may use.
 
-How many CPUs the process may use, and keeping other libraries' thread pools to that number.
+NumPy and Arrow release the GIL, so threads scale.
 """
 
 import os
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from graphaudit import cgroups
 
+# The CPUs on which the process may run, and how many of them its cgroup quota lets it keep busy.
 VISIBLE = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 USABLE = min(VISIBLE, cgroups.cpu_quota() or VISIBLE)
 
@@ -43,7 +44,7 @@ def pools_within_quota() -> Iterator[None]:
 
 
 def _loaded_pools() -> list[tuple[int, Callable[[int], object]]]:
-    """The size of each pool whose library is loaded, and the function that resizes it."""
+    """Return the size of each loaded library's thread pool, and a function that resizes it."""
     from threadpoolctl import ThreadpoolController
 
     libraries = ThreadpoolController().lib_controllers
@@ -65,7 +66,7 @@ THREADS = min(USABLE, 8)
 
 
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, in threads. Only a few items are in flight, so streams stay streams."""
+    """Like `map`, but in threads. Only a few items are read ahead, so a stream is never held."""
     items = iter(items)
     first = list(islice(items, 2))
     if len(first) < 2 or THREADS == 1:
@@ -88,31 +89,33 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
 
 
 def for_each(work: Callable[[Item], object], items: Iterable[Item]) -> None:
+    """Call `work` on each item in threads, for its side effects."""
     for _ in ordered_map(work, items):
         pass
 
 
 def blocks(length: int, size: int | None = None) -> list[slice]:
+    """Split `range(length)` into consecutive slices of `size`, or by default `BLOCK`, rows."""
     size = size or BLOCK
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
 def blocks_of_work(work: NDArray[Any], most: float) -> list[slice]:
-    """Blocks of rows whose work adds up to about `most`."""
+    """Split rows into consecutive slices whose total `work` is about `most` each."""
     done = work.cumsum(dtype=np.float64)
     cuts = done.searchsorted(np.arange(most, done.max(initial=0), most)).tolist()
     return [slice(start, stop) for start, stop in pairwise([0, *cuts, len(work)]) if start < stop]
 
 
 def aligned_blocks(keys: NDArray[Any], shift: int, size: int | None = None) -> list[slice]:
-    """Blocks of sorted keys that never split a run of equal `key >> shift`."""
+    """Split sorted keys into slices, keeping each run of equal `key >> shift` in one slice."""
     lowest_of_run = (keys[:: size or BLOCK] >> shift) << shift
     cuts = keys.searchsorted(lowest_of_run).tolist()
     return [slice(start, stop) for start, stop in pairwise([*cuts, len(keys)]) if start < stop]
 
 
 def sort(keys: NDArray[Any]) -> None:
-    """Sort in place: halve around the median until each thread has a part."""
+    """Sort in place, by partitioning around medians until each thread has a part to sort."""
 
     def halve(part: NDArray[Any]) -> list[NDArray[Any]]:
         middle = len(part) // 2
@@ -126,33 +129,34 @@ def sort(keys: NDArray[Any]) -> None:
 
 
 def sort_with_order(keys: NDArray[Any]) -> NDArray[Any]:
-    """Sort int64 keys in place, and return where each came from.
+    """Sort int64 keys in place, and return the permutation that `argsort` would give.
 
-    Sorting is several times faster than `argsort`, so the rows ride along in the low bits. Keys
-    too wide to leave room are sorted by their high bits first; that leaves short runs to mend.
+    Sorting is several times faster than `argsort`, so each row number is packed into the low bits
+    of its key. Keys that are too wide for that are sorted by their high bits, and a second pass
+    sorts the short runs that remain.
     """
     if not len(keys):
         return np.empty(0, np.int64)
     low, row_bits = int(keys.min()), len(keys).bit_length()
-    dropped = max(0, (int(keys.max()) - low).bit_length() + row_bits - 63)
+    dropped_bits = max(0, (int(keys.max()) - low).bit_length() + row_bits - 63)
     order = np.empty(len(keys), np.int64)
 
-    def join(block: slice) -> None:
-        high = ((keys[block] - low) >> dropped) << row_bits
+    def pack(block: slice) -> None:
+        high = ((keys[block] - low) >> dropped_bits) << row_bits
         order[block] = high | np.arange(block.start, block.stop)
 
-    for_each(join, blocks(len(keys)))
+    for_each(pack, blocks(len(keys)))
     sort(order)
-    source = keys.copy() if dropped else keys
+    source = keys.copy() if dropped_bits else keys
 
-    def split(block: slice) -> None:
+    def unpack(block: slice) -> None:
         rows = order[block] & ((1 << row_bits) - 1)
-        if dropped:
-            whole = source.take(rows)
-            mended = whole.argsort(kind="stable")
-            keys[block], order[block] = whole.take(mended), rows.take(mended)
+        if dropped_bits:
+            full_keys = source.take(rows)
+            run_order = full_keys.argsort(kind="stable")
+            keys[block], order[block] = full_keys.take(run_order), rows.take(run_order)
         else:
             keys[block], order[block] = (order[block] >> row_bits) + low, rows
 
-    for_each(split, aligned_blocks(order, row_bits) if dropped else blocks(len(keys)))
+    for_each(unpack, aligned_blocks(order, row_bits) if dropped_bits else blocks(len(keys)))
     return order

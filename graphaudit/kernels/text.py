@@ -11,7 +11,10 @@ def is_ascii(texts: Arrow) -> bool:
 
 
 def folded(texts: Arrow) -> Arrow:
-    """In lower case and normal width, without invisible marks, a first @ or ', or a last stop."""
+    """Normalise text for loose comparison: lower case, NFKC, and no invisible characters.
+
+    Surrounding spaces, a leading @ or apostrophe, and trailing full stops are removed too.
+    """
     from pyarrow import compute
 
     if is_ascii(texts):
@@ -23,13 +26,14 @@ def folded(texts: Arrow) -> Arrow:
 
 
 def only_ascii(texts: Arrow) -> Arrow:
-    """What is left of each text when any wrong encoding or stray byte is taken out."""
+    """Remove everything but printable ASCII, so that texts in a wrong encoding compare equal."""
     from pyarrow import compute
 
     return compute.replace_substring_regex(texts, "[^ -~]", "")
 
 
 def is_among(texts: Arrow, words: Iterable[str]) -> Array:
+    """Return whether each text, without surrounding whitespace, is one of `words`."""
     from pyarrow import compute
 
     return arrays.to_numpy(
@@ -38,6 +42,7 @@ def is_among(texts: Arrow, words: Iterable[str]) -> Array:
 
 
 def matches(texts: Arrow, pattern: str) -> Array:
+    """Return whether each text contains a match of the regular expression."""
     from pyarrow import compute
 
     return arrays.to_numpy(compute.match_substring_regex(texts, pattern))

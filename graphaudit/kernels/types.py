@@ -1,4 +1,4 @@
-"""The kinds of array that the stages hand on. Naming them imports neither Arrow nor SciPy."""
+"""Type aliases for arrays. Importing them loads neither Arrow nor SciPy."""
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     class Arrow(Protocol):
-        """What is used of a `pyarrow.Array`, which ships without types."""
+        """The part of `pyarrow.Array` that this package uses, since PyArrow has no type stubs."""
 
         type: Any
         offset: int
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         @overload
         def __getitem__(self, rows: int) -> Any: ...
         def buffers(self) -> list[Any]: ...
-        def cast(self, kind: Any) -> "Arrow": ...
+        def cast(self, dtype: Any) -> "Arrow": ...
         def drop_null(self) -> Self: ...
         def equals(self, other: "Arrow") -> bool: ...
         def fill_null(self, value: Any) -> Self: ...

@@ -1,6 +1,6 @@
-"""One order of ids for every engine: numbers by value, and text by length and then by its bytes.
+"""The order of node ids in every engine: numbers by value, text by length and then by bytes.
 
-So n9 comes before n10, and 9 before 10 whether they are held as numbers or as text.
+So n9 comes before n10, and 9 before 10 whether they are stored as numbers or as text.
 """
 
 from typing import Any, Literal
@@ -18,7 +18,7 @@ _TEXT_ORDER: list[tuple[str, Literal["ascending", "descending"]]] = [
 
 
 def id_order(ids: Ids) -> Array:
-    """The positions that sort the ids."""
+    """Return the indices that sort the ids, like `np.argsort`."""
     if arrays.is_numpy(ids):
         return np.argsort(ids)
     from pyarrow import compute
@@ -27,20 +27,23 @@ def id_order(ids: Ids) -> Array:
 
 
 def least_ids(ids: Ids, most: int) -> tuple[str, ...]:
-    """The first few distinct ids in that order, as text."""
+    """Return the first `most` distinct ids in sorted order, as text."""
     if not len(ids):
         return ()
     if arrays.is_numpy(ids):
-        leaders = matrices.by_rows(lambda some: distinct_values(some)[:most], ids)
-        return tuple(map(str, distinct_values(np.concatenate(list(leaders)))[:most].tolist()))
+        smallest_by_block = matrices.by_rows(lambda block: distinct_values(block)[:most], ids)
+        return tuple(
+            map(str, distinct_values(np.concatenate(list(smallest_by_block)))[:most].tolist())
+        )
     from pyarrow import compute
 
     distinct = compute.unique(ids)
-    least = compute.select_k_unstable(_with_lengths(distinct), most, sort_keys=_TEXT_ORDER)
-    return tuple(map(str, distinct.take(least).to_pylist()))
+    smallest = compute.select_k_unstable(_with_lengths(distinct), most, sort_keys=_TEXT_ORDER)
+    return tuple(map(str, distinct.take(smallest).to_pylist()))
 
 
 def _with_lengths(ids: Ids) -> Any:
+    """Return an Arrow table of each id's length in bytes and its text, to sort by."""
     import pyarrow as pa
     from pyarrow import compute
 

@@ -1,9 +1,10 @@
-"""The column and attribute names that people use for each role."""
+"""The conventional column and attribute names for each role, normalised as by `key`."""
 
 import re
 
 from graphaudit.model import booleans, missing_values
 
+# Names of the source and the target column.
 EDGE_PAIRS = (
     ("src", "dst"),
     ("source", "target"),
@@ -25,7 +26,7 @@ IDS = ("id", "node", "nodeid", "vertex", "vertexid", "name")
 LABELS = ("label", "labels", "class", "y", "target", "category", "nodelabel", "nodelabels")
 WEIGHTS = ("weight", "weights", "edgeweight")
 FEATURES = ("features", "feature", "nodefeatures", "nodefeat", "x", "embedding")
-# In a table of splits or features.
+# Names of the id column in a table of splits or features.
 SIDE_IDS = ("id", "ids", "node", "nodes", "nodeid", "nodeids", "vertex", "vertexid")
 SPLIT = ("split", "splits")
 # These name a split only where their values are train, valid and test.
@@ -34,12 +35,14 @@ MAYBE_SPLIT = (
     *("mask", "datasplit", "splitname", "splittype", "traintest", "trainvaltest", "traintestsplit"),
 )
 HOLDOUT = ("holdout", "heldout")
+# The words for each part of a split.
 PARTS = {
     "train": ("train", "training"),
     "validation": ("val", "valid", "validation", "dev"),
     "test": ("test", "testing", *HOLDOUT),
 }
 PART_OF_WORD = {word: part for part, words in PARTS.items() for word in words}
+# Names of a mask or an index array for each part, such as train_mask or idx_test.
 MASKS = {
     part: tuple(
         form.format(word)
@@ -49,11 +52,15 @@ MASKS = {
     for part, words in PARTS.items()
 }
 PART_OF_MASK = {form: part for part, forms in MASKS.items() for form in forms}
+# A first row that has these names is probably a header.
 KNOWN = frozenset(sum(EDGE_PAIRS, ()) + IDS + LABELS + WEIGHTS + SPLIT)
 
 
 def key(name: object) -> str:
-    """A name without case or punctuation: ":START_ID(Paper)" is "startid", "x:ID" is "id"."""
+    """Normalise a column name by removing letter case, punctuation and Neo4j's type suffixes.
+
+    ":START_ID(Paper)" becomes "startid", and "x:ID" becomes "id".
+    """
     text = re.sub(r"\(.*\)$", "", str(name).strip()).casefold()
     if text.endswith(":id"):
         return "id"
@@ -61,15 +68,16 @@ def key(name: object) -> str:
 
 
 def is_index(name: str) -> bool:
-    """Whether this is what pandas, R or their files call the row index."""
+    """Return whether this is a name that pandas or R gives to a saved row index."""
     return key(name) in ("", "unnamed0", "indexlevel0", "index")
 
 
 def is_number(cell: str) -> bool:
+    """Return whether the text is a decimal number, with a point or a comma."""
     return re.fullmatch(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", cell) is not None
 
 
 def is_numeric(cell: str) -> bool:
-    """Whether a cell may stand in a column of numbers or of truth values."""
+    """Return whether the text is a number, a boolean, or a missing value among numbers."""
     word = cell.casefold()
     return is_number(cell) or word in missing_values.WORDS or word in booleans.LITERALS
