@@ -17,7 +17,7 @@ def room(request, monkeypatch):
     monkeypatch.setattr("graphaudit.measures.similarity._STRIP_CELLS", 0)
     if request.param == "tight":
         monkeypatch.setattr(matrices, "is_roomy", lambda size: False)
-        monkeypatch.setattr(matrices, "_SHARE_OF_ROOM", 10**15)
+        monkeypatch.setattr(matrices, "_MEMORY_HEADROOM", 10**15)
 
 
 @pytest.mark.usefixtures("room")
