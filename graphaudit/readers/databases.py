@@ -6,7 +6,6 @@ from typing import Any
 
 from graphaudit.errors import InputError, listed, quoted, suggestion
 from graphaudit.readers.connections import DUCKDB, SQLITE
-from graphaudit.readers.descriptors import keeping_locks
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.snapshots import Snapshot, snapshot_of
 
@@ -28,12 +27,7 @@ def database_kind(file: File) -> str | None:
     """SQLite or DuckDB, by the first bytes."""
     if file.snapshot is not None:
         return file.snapshot.kind
-    is_local = file.path is not None and not file.compression
-    with (
-        reading(file.name, "a table"),
-        keeping_locks(file.path) if file.path and is_local else file.open() as stream,
-    ):
-        start = stream.read(16)
+    start = file.first_bytes(16)
     if start == b"SQLite format 3\0":
         return SQLITE
     # Text may have DUCK in that place too, but not the zeros of the version number after it.

@@ -1,7 +1,4 @@
-"""Files and folders of any origin, and the guards that every reader opens them under.
-
-A temporary copy of a stream that cannot seek, or would start again at each backward seek.
-"""
+"""Files and folders of any origin, and the guards that every reader opens them under."""
 
 from __future__ import annotations
 
@@ -12,7 +9,7 @@ import shutil
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -21,6 +18,7 @@ from typing import IO, TYPE_CHECKING, Any
 from graphaudit import budget, limits
 from graphaudit.errors import GraphAuditError, InputError
 from graphaudit.readers import read_errors
+from graphaudit.readers.descriptors import keeping_locks
 
 if TYPE_CHECKING:
     from graphaudit.readers.snapshots import Snapshot
@@ -41,6 +39,17 @@ def compression_of(name: str) -> str | None:
 
 
 _TYPICAL_COMPRESSION = 3
+# A text file is parsed in blocks. The first is small, so that its layout is cheap to find.
+HEAD_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 21
+_MOST_CACHED_BYTES = HEAD_BYTES + BLOCK_BYTES  # the two blocks that inference takes samples from
+
+
+class _Prefix:
+    """The first bytes of a file's content, as far as they have been read."""
+
+    data: bytes | None = None
+    is_whole = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,7 @@ class File:
     path: Path | None = None  # set for an ordinary local file
     table: str | None = None  # set for one table of the database that the rest describes
     snapshot: Snapshot | None = field(default=None, compare=False)  # that the table belongs to
+    _prefix: _Prefix = field(default_factory=_Prefix, init=False, compare=False, repr=False)
 
     @property
     def filename(self) -> str:
@@ -76,7 +86,7 @@ class File:
 
     def open_stored(self) -> IO[bytes]:
         """The bytes as they are stored."""
-        if self.size <= read_errors.MOST_BYTES:
+        if self.path is None and self.size <= read_errors.MOST_BYTES:  # `local` checks a path
             with self.opener() as stream:
                 read_errors.refuse_pointer(self.name, stream.read(read_errors.MOST_BYTES))
         return self.opener()
@@ -90,6 +100,25 @@ class File:
             else:
                 expanding = _Bounded(self, _decompressed(stored, self.compression))
                 yield io.BufferedReader(expanding)
+
+    def first_bytes(self, count: int) -> bytes:
+        """Return the start of the content. The file's head is read once, and then kept."""
+        if (head := self._prefix.data) is None:
+            # The file may turn out to be a database on which this process holds locks.
+            path = None if self.compression else self.path
+            with (
+                reading(self.name, "a table"),
+                keeping_locks(path) if path else self.open() as stream,
+            ):
+                head = stream.read(HEAD_BYTES)
+            self._prefix.data, self._prefix.is_whole = head, len(head) < HEAD_BYTES
+        return head[:count]
+
+    def open_sequential(self) -> AbstractContextManager[IO[bytes]]:
+        """Open the content for one pass, which reuses the head if that has been read."""
+        if self._prefix.data is None:
+            return self.open()
+        return io.BufferedReader(_Resumed(self, self._prefix))
 
     @property
     def plain_size(self) -> int:
@@ -156,6 +185,42 @@ def check_claimed_nodes(file: File, nodes: int) -> None:
             f"{file.name} claims {nodes:,} nodes in {file.size:,} bytes.",
             "the header is probably damaged; otherwise save the edges as parquet or CSV",
         )
+
+
+class _Resumed(io.RawIOBase):
+    """A stream that begins with a file's cached prefix, and opens the file only to go further."""
+
+    def __init__(self, file: File, prefix: _Prefix) -> None:
+        self._file, self._prefix, self._position = file, prefix, 0
+        self._stream: Any = None
+        self._stack = ExitStack()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        is_whole, cached = self._prefix.is_whole, self._prefix.data or b""
+        if self._stream is None and (self._position < len(cached) or is_whole):
+            piece = memoryview(cached)[self._position : self._position + len(buffer)]
+            buffer[: (count := len(piece))] = piece
+        else:
+            count = self._opened().readinto(buffer)
+            if self._position == len(cached) < _MOST_CACHED_BYTES:
+                self._prefix.data = cached + bytes(buffer[:count])
+                self._prefix.is_whole = count == 0
+        self._position += count
+        return count
+
+    def _opened(self) -> Any:
+        if self._stream is None:
+            self._stream = self._stack.enter_context(self._file.open())
+            skip = self._stream.seek if self._stream.seekable() else self._stream.read
+            skip(self._position)
+        return self._stream
+
+    def close(self) -> None:
+        self._stack.close()
+        super().close()
 
 
 class _Bounded(io.RawIOBase):
@@ -232,7 +297,10 @@ _IN_MEMORY_BYTES = 1 << 24
 
 
 class Spool:
-    """Copies its stream when it is first opened. The copy goes when nothing refers to it."""
+    """A temporary copy of a stream that cannot seek, or would restart at each backward seek.
+
+    The copy is made when it is first opened, and is removed when nothing refers to it.
+    """
 
     def __init__(self, source: Callable[[], AbstractContextManager[IO[bytes]]]) -> None:
         self._source = source

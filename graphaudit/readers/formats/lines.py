@@ -7,10 +7,7 @@ from pathlib import Path
 
 from graphaudit import limits, storage
 from graphaudit.errors import InputError
-from graphaudit.readers.files import File, local, reading
-
-HEAD_BYTES = 1 << 18
-BLOCK_BYTES = 1 << 21
+from graphaudit.readers.files import BLOCK_BYTES, HEAD_BYTES, File, local, reading
 
 
 def text_blocks(file: File) -> Iterator[bytes]:
@@ -81,7 +78,7 @@ def _last_row_end(data: bytes) -> int:
 
 def _utf8_chunks(file: File) -> Iterator[bytes]:
     decoder = None
-    with file.open() as stream:
+    with file.open_sequential() as stream:
         lines = stream if hasattr(stream, "peek") else io.BufferedReader(stream)  # type: ignore[type-var]
         size = HEAD_BYTES
         while chunk := lines.read(size):

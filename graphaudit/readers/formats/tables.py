@@ -3,7 +3,7 @@
 from graphaudit.errors import InputError
 from graphaudit.model.table import Table
 from graphaudit.readers.databases import database_kind
-from graphaudit.readers.files import File, Folder, reading
+from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
 
 _PARQUET = (".parquet", ".parq", ".pq")
@@ -31,8 +31,7 @@ def kind_of(file: File) -> str:
         return "sheet"
     if database_kind(file):
         return "database"
-    with reading(file.name, "a table"), file.open() as stream:
-        start = stream.read(6)
+    start = file.first_bytes(6)
     return "parquet" if start[:4] == b"PAR1" else "arrow" if start == b"ARROW1" else "text"
 
 
