@@ -11,13 +11,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
+import typer
 import yaml
 from pyarrow import csv, dataset, parquet
 from support.graphs import ROOT, write_folder
 
 import graphaudit
 from graphaudit.checks.rules import RULES
-from graphaudit.cli.app import COMMANDS, load_command
+from graphaudit.cli.app import COMMANDS, build_app
 from graphaudit.measures.catalogue import FULL, MEASURES
 from graphaudit.sources import registry
 
@@ -157,9 +158,8 @@ def test_only_whole_words_in_code_count_as_documented():
 
 def test_everything_is_documented():
     documented = code_words("\n".join(PAGES.values()))
-    options = {
-        p.opts[-1] for name in COMMANDS for p in load_command(name).params if p.opts[0][0] == "-"
-    }
+    commands = typer.main.get_command(build_app()).commands.values()
+    options = {p.opts[-1] for command in commands for p in command.params if p.opts[0][0] == "-"}
     assert [
         word
         for word in (*COMMANDS, *options, *RULES, *MEASURES, *FULL, *graphaudit.__all__)

@@ -1,40 +1,44 @@
-"""The command line: the only code that prints or exits. It loads no numeric library itself."""
+"""The command line: the only code that prints or exits. It imports no numeric library itself."""
 
 import gc
 import os
+import signal
 import sys
-from signal import SIG_IGN, SIGINT, SIGTERM, getsignal
-from signal import signal as set_handler  # `signal` here is the command's module
+from types import FrameType
+
+_SIGNAL_EXIT_BASE = 128  # a shell reports death by signal N as exit code 128 + N
+_GC_THRESHOLD = 200_000  # imports allocate many objects and no garbage; Python's default is 700
 
 
-def _exit_at_once(number: int, frame: object) -> None:
-    os._exit(128 + number)
+def _exit_immediately(signal_number: int, frame: FrameType | None) -> None:
+    os._exit(_SIGNAL_EXIT_BASE + signal_number)
 
 
 def main() -> None:
-    # The imports come after this: while they run there is nothing to clean up, and Python would
-    # print a traceback for Ctrl-C. A background job is started deaf to it, and stays so.
-    usual = getsignal(SIGINT)
-    abrupt = SIG_IGN if usual == SIG_IGN else _exit_at_once
-    set_handler(SIGINT, abrupt)
+    """Set up the process, run the command in `sys.argv`, and exit with its code."""
+    # During the imports there is nothing to clean up, and Python would print a traceback for
+    # Ctrl-C. A background job starts with SIGINT ignored, and keeps it ignored.
+    original_handler = signal.getsignal(signal.SIGINT)
+    quiet_handler = signal.SIG_IGN if original_handler == signal.SIG_IGN else _exit_immediately
+    signal.signal(signal.SIGINT, quiet_handler)
     if sys.argv[1:2] != ["probe"]:  # elsewhere BLAS has little to do, and its idle threads spin
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    gc.set_threshold(_GC_THRESHOLD)
     from graphaudit.cli.app import run
     from graphaudit.cli.stdout import guard_stdout
 
-    terminated = False
+    was_terminated = False
 
-    def terminate(number: int, frame: object) -> None:
-        """Unwinding, unlike dying, removes temporary files."""
-        nonlocal terminated
-        terminated = True  # DuckDB turns the exception into one that looks like Ctrl-C
-        sys.exit(128 + number)
+    def terminate(signal_number: int, frame: FrameType | None) -> None:
+        """Exit by raising an exception, so that temporary files are removed."""
+        nonlocal was_terminated
+        was_terminated = True  # DuckDB turns the exception into one that looks like Ctrl-C
+        sys.exit(_SIGNAL_EXIT_BASE + signal_number)
 
     guard_stdout()
-    set_handler(SIGTERM, terminate)
-    set_handler(SIGINT, usual)
-    code = run(sys.argv[1:])
-    set_handler(SIGINT, abrupt)
-    gc.freeze()
-    sys.exit(128 + SIGTERM if terminated else code)
+    signal.signal(signal.SIGTERM, terminate)
+    signal.signal(signal.SIGINT, original_handler)
+    exit_code = run(sys.argv[1:])
+    signal.signal(signal.SIGINT, quiet_handler)
+    gc.freeze()  # skips the garbage collection at exit
+    sys.exit(_SIGNAL_EXIT_BASE + signal.SIGTERM if was_terminated else exit_code)

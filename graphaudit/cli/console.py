@@ -1,4 +1,4 @@
-"""Errors, notices and progress bars, all on stderr."""
+"""Exit codes, and everything that goes to stderr: errors, notices and progress bars."""
 
 import sys
 import threading
@@ -6,46 +6,62 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from enum import IntEnum
+from typing import TYPE_CHECKING
 
 from graphaudit.errors import AmbiguousError, GraphAuditError
 from graphaudit.progress import Advance, Listener, listening
 from graphaudit.render.text import inert, visible
 
-COMMAND = ContextVar("command", default="stats")  # the one that is running
-_PATIENCE = 0.7  # seconds of work before a bar is worth drawing
+if TYPE_CHECKING:
+    from rich.table import Table
+
+CURRENT_COMMAND = ContextVar("command", default="stats")
+_BAR_DELAY_SECONDS = 0.7  # shorter work draws no bar, and so does not import Rich
 
 
-def say(text: str) -> None:
+class ExitCode(IntEnum):
+    """The exit codes in docs/output.md. Those above 128 follow the shell's codes for signals."""
+
+    OK = 0
+    CHECK_FAILED = 1
+    ERROR = 2
+    INTERRUPTED = 130
+    CLOSED_PIPE = 141
+
+
+def print_notice(text: str) -> None:
+    """Print a line to stderr, escaping whatever a terminal or a CI runner would act on."""
     print(inert(visible(text)), file=sys.stderr)
 
 
 def print_error(error: GraphAuditError, source: str | None = None) -> None:
-    place = f"{source}: " if source and source not in error.message else ""
-    say(f"error: {place}{error.message}")
-    say(f"hint: {error.hint}")
+    """Print an error and its hint, and for an ambiguous input one command for each choice."""
+    prefix = f"{source}: " if source and source not in error.message else ""
+    print_notice(f"error: {prefix}{error.message}")
+    print_notice(f"hint: {error.hint}")
     for arguments in error.choices if isinstance(error, AmbiguousError) else ():
-        say(f"  graphaudit {COMMAND.get()} {arguments}")
+        print_notice(f"  graphaudit {CURRENT_COMMAND.get()} {arguments}")
 
 
 @dataclass(eq=False)
 class _Task:
     description: str
     total: float | None
-    done: float = 0
+    completed: float = 0
 
     def advance(self, amount: float) -> None:
-        self.done += amount
+        self.completed += amount
 
 
-class Reporter(Listener):
-    """Draws the open tasks from a thread of its own, and only in a terminal."""
+class _ProgressDisplay(Listener):
+    """Prints notices, and draws a bar for each running task if stderr is a terminal."""
 
     def __init__(self) -> None:
         self._tasks: list[_Task] = []
 
     def notice(self, text: str) -> None:
-        say(text)
+        print_notice(text)
 
     @contextmanager
     def task(self, description: str, total: float | None) -> Iterator[Advance]:
@@ -57,50 +73,50 @@ class Reporter(Listener):
 
     @contextmanager
     def drawing(self) -> Iterator[None]:
+        """Draw the bars from a background thread while the block runs."""
         if not sys.stderr.isatty():
             yield
             return
         finished = threading.Event()
-        painter = threading.Thread(target=self._paint, args=(finished,), daemon=True)
-        painter.start()
+        thread = threading.Thread(target=self._draw_until, args=(finished,), daemon=True)
+        thread.start()
         try:
             yield
         finally:
             finished.set()
-            painter.join()
+            thread.join()
 
-    def _paint(self, finished: threading.Event) -> None:
-        if finished.wait(_PATIENCE):
+    def _draw_until(self, finished: threading.Event) -> None:
+        if finished.wait(_BAR_DELAY_SECONDS):
             return
         from rich.console import Console
         from rich.live import Live
 
         with Live(
             console=Console(stderr=True),
-            get_renderable=self._bars,
+            get_renderable=self._render_bars,
             transient=True,
             redirect_stdout=False,
             refresh_per_second=8,
         ):
             finished.wait()
 
-    def _bars(self) -> Any:
+    def _render_bars(self) -> "Table":
         from rich.progress_bar import ProgressBar
         from rich.table import Table
         from rich.text import Text
 
         grid = Table.grid(padding=(0, 2))
         for task in [task for task in self._tasks if task.total != 1]:
-            share = f"{min(task.done / task.total, 1):.0%}" if task.total else ""
-            grid.add_row(
-                Text(task.description), ProgressBar(task.total, task.done, width=30), share
-            )
+            percent = f"{min(task.completed / task.total, 1):.0%}" if task.total else ""
+            bar = ProgressBar(task.total, task.completed, width=30)
+            grid.add_row(Text(task.description), bar, percent)
         return grid
 
 
 @contextmanager
-def working() -> Iterator[None]:
-    """Show progress while the block runs. Results are printed after it."""
-    reporter = Reporter()
-    with listening(reporter), reporter.drawing():
+def showing_progress() -> Iterator[None]:
+    """Show notices and progress bars while the block runs. Print results after it ends."""
+    display = _ProgressDisplay()
+    with listening(display), display.drawing():
         yield

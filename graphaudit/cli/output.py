@@ -1,115 +1,140 @@
-"""Sending a report where the user asked."""
+"""Write a command's result to stdout or to files, and exit with the matching code."""
 
 from __future__ import annotations
 
 import shutil
 import sys
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from click.exceptions import Exit
+import typer
 
 from graphaudit import storage
-from graphaudit.cli.console import print_error, say
+from graphaudit.cli.console import ExitCode, print_error, print_notice
 from graphaudit.cli.stdout import use_utf8
 from graphaudit.errors import UsageError
+from graphaudit.render.formats import CI_FORMATS, FORMATS, check_caption, choose_format
 
 if TYPE_CHECKING:
-    from graphaudit.commands.result import Failures, Report
+    from graphaudit.commands.result import Failures, NodeReport, Report
+
+_STDOUT = Path("-")
+_MAX_DIGITS = 17  # enough to tell any two float64 values apart
 
 
+@dataclass(frozen=True, kw_only=True)
 class Output:
-    """Checked before the work starts, so that a slip in an option wastes no long run."""
+    """The output options as they were given, and the methods that write a result with them."""
 
-    def __init__(
-        self,
-        *,
-        output: Path | None = None,
-        format: str | None = None,
-        digits: int | None = None,
-        figures: Path | None = None,
-        caption: str | None = None,
-        bib: Path | None = None,
-        show_ids: bool | None = None,
-        formats: tuple[str, ...] | None = None,
-    ) -> None:
-        from graphaudit.commands.result import FORMATS, check_caption, choose_format
+    formats: tuple[str, ...] = FORMATS  # those that the command offers
+    format: str | None = None
+    path: Path | None = None
+    digits: int | None = None
+    show_ids: bool = False
+    caption: str | None = None
+    bib: Path | None = None
+    figures: Path | None = None
 
-        self._path = None if output == Path("-") else output
-        self.format = choose_format(format, self._path, formats or FORMATS)
-        check_caption(self.format, caption)
-        self._caption, self._bib = caption, bib
-        self._show_ids = bool(show_ids)
-        self._digits, self.figures = digits, figures
-        if bib and (bib.suffix.lower() != ".bib" or bib == self._path):
-            raise UsageError(f"{bib} cannot be the BibTeX file.", "give it its own name, with .bib")
-        if self._path and self._path.is_dir():
-            raise UsageError(f"{self._path} is a folder.", "give -o a file name")
+    @property
+    def file(self) -> Path | None:
+        """The file to write, or None for stdout."""
+        return None if self.path == _STDOUT else self.path
+
+    @property
+    def chosen_format(self) -> str:
+        """The format that `--format` or the file's suffix selects."""
+        return choose_format(self.format, self.file, self.formats)
+
+    @property
+    def is_for_ci(self) -> bool:
+        return self.chosen_format in CI_FORMATS
+
+    def validate(self) -> None:
+        """Refuse unusable options. Commands call this first, so that a typo wastes no long run."""
+        check_caption(self.chosen_format, self.caption)
+        if self.digits is not None and not 0 <= self.digits <= _MAX_DIGITS:
+            raise UsageError(
+                f"--digits cannot be {self.digits}.", f"give a whole number from 0 to {_MAX_DIGITS}"
+            )
+        if self.bib and (self.bib.suffix.lower() != ".bib" or self.bib == self.file):
+            raise UsageError(
+                f"{self.bib} cannot be the BibTeX file.", "give it its own name, ending in .bib"
+            )
+        if self.file and self.file.is_dir():
+            raise UsageError(f"{self.file} is a folder.", "give -o a file name")
         if self.figures:
             from graphaudit.render.figures import require_matplotlib
 
             require_matplotlib()
 
-    @classmethod
-    def taken_from(cls, given: dict[str, Any], *, formats: tuple[str, ...] | None = None) -> Output:
-        """Remove the output options from a command's, which leaves those of its function."""
-        keys = ("output", "format", "digits", "figures", "caption", "bib", "show_ids")
-        return cls(**{key: given.pop(key, None) for key in keys}, formats=formats)
-
-    @property
-    def is_for_ci(self) -> bool:
-        return self.format in ("junit", "github")
-
-    def send(self, report: Report) -> None:
-        style: dict[str, Any] = {
-            "digits": self._digits,
-            "caption": self._caption,
-            "show_ids": self._show_ids,
-        }
-        if self._path:
-            report.save(self._path, self.format, **style)
-            say(f"Wrote {self._path}.")
-        elif self.format == "text" and sys.stdout.isatty():
-            self._paint(report)
+    def write(self, report: Report) -> None:
+        """Write the report, and its BibTeX entries and plots if they were asked for."""
+        format, digits, caption = self.chosen_format, self.digits, self.caption
+        if self.file:
+            report.save(self.file, format, digits=digits, caption=caption, show_ids=self.show_ids)
+            print_notice(f"Wrote {self.file}.")
+        elif format == "text" and sys.stdout.isatty():
+            _print_in_colour(report, digits)
         else:
-            text = report.render(self.format, **style)
-            print_result(text, for_programs=self.format != "text")
-        if self._bib:
-            report.save_bib(self._bib)
-            say(f"Wrote {self._bib}.")
+            if format != "text":
+                use_utf8()
+            text = report.render(format, digits=digits, caption=caption, show_ids=self.show_ids)
+            print(text, end="", flush=True)
+        if self.bib:
+            report.save_bib(self.bib)
+            print_notice(f"Wrote {self.bib}.")
         if self.figures:
-            say(f"Wrote {len(report.save_figures(self.figures))} figure files to {self.figures}.")
+            paths = report.save_figures(self.figures)
+            print_notice(f"Wrote {len(paths)} figure files to {self.figures}.")
 
-    def _paint(self, report: Report) -> None:
-        from rich.console import Console
-        from rich.text import Text
-
-        from graphaudit.render.terminal import lines
-
-        document = report.shown(self._digits)
-        found = [
-            Text.assemble(*line) for line in lines(document, shutil.get_terminal_size().columns)
-        ]
-        Console(soft_wrap=True).print(Text("\n").join(found))
+    def write_text(self, text: str) -> None:
+        """Write text that has only one format, such as BibTeX, in UTF-8."""
+        if self.file:
+            storage.write_text(self.file, text)
+        else:
+            use_utf8()
+            print(text, end="", flush=True)
 
     def finish(
         self, report: Report, failures: Failures = (), *, has_rows: bool = True, passed: bool = True
     ) -> None:
-        """Write what could be done, name what could not, and exit as the two deserve."""
+        """Write the report, print an error for each source that failed, and set the exit code.
+
+        A report without rows is not written if any source failed.
+        """
         if has_rows or not failures:
-            self.send(report)
-        for name, error in failures:
-            print_error(error, name)
+            self.write(report)
+        for source_name, error in failures:
+            print_error(error, source_name)
         if failures:
-            raise Exit(2)
+            raise typer.Exit(ExitCode.ERROR)
         if not passed:
-            raise Exit(1)
+            raise typer.Exit(ExitCode.CHECK_FAILED)
 
 
-def print_result(text: str, path: Path | None = None, *, for_programs: bool = False) -> None:
-    if path and path != Path("-"):
-        storage.write_text(path, text)
-        return
-    if for_programs:
-        use_utf8()
-    print(text, end="", flush=True)
+def _print_in_colour(report: Report, digits: int | None) -> None:
+    """Print the report as styled text that fits the terminal's width."""
+    from rich.console import Console
+    from rich.text import Text
+
+    from graphaudit.render.terminal import lines
+
+    width = shutil.get_terminal_size().columns
+    styled_lines = [Text.assemble(*line) for line in lines(report.shown(digits), width)]
+    Console(soft_wrap=True).print(Text("\n").join(styled_lines))
+
+
+def validate_per_node_path(path: Path | None) -> None:
+    """Refuse a `--per-node` file whose suffix names no table format."""
+    if path:
+        from graphaudit.render.table_files import check_table_path
+
+        check_table_path(path)
+
+
+def write_per_node(report: NodeReport, path: Path) -> None:
+    """Write the `--per-node` table, which no later output of this run may then replace."""
+    report.save_per_node(path)
+    storage.protect(path)
+    print_notice(f"Wrote {path}.")

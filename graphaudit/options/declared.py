@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from datetime import date
-from enum import Enum, StrEnum
+from enum import StrEnum
 from typing import Annotated, Any, Literal, TypedDict, get_args
 
 from msgspec import Meta
 
 
-class Purpose(Enum):
+class Panel(StrEnum):
     """The headings under which --help lists the shared options, in this order."""
 
     FILES = "Files"
@@ -37,7 +37,7 @@ class Requires(StrEnum):
 
 @dataclass(frozen=True)
 class About:
-    purpose: Purpose
+    panel: Panel
     help: str
     metavar: str | None = None
     _: KW_ONLY
@@ -59,34 +59,34 @@ class Options(TypedDict, total=False):
 
     features: Annotated[
         Any,
-        About(Purpose.FILES, "Features: a table joined by id, or a matrix by label row.", "FILE"),
+        About(Panel.FILES, "Features: a table joined by id, or a matrix by label row.", "FILE"),
     ]
     splits: Annotated[
-        Any, About(Purpose.FILES, "Splits: a table joined by id, or masks by label row.", "FILE")
+        Any, About(Panel.FILES, "Splits: a table joined by id, or masks by label row.", "FILE")
     ]
     split: Annotated[
         Annotated[int, Meta(ge=1)] | None,
-        About(Purpose.FILES, "Use only the dataset's K-th split, counted from 1.", "K"),
+        About(Panel.FILES, "Use only the dataset's K-th split, counted from 1.", "K"),
     ]
-    name: Annotated[str | None, About(Purpose.FILES, "The graph's name in the report.", "NAME")]
+    name: Annotated[str | None, About(Panel.FILES, "The graph's name in the report.", "NAME")]
     header: Annotated[
         Literal["both", "edges", "labels", "none"] | None,
-        About(Purpose.FILES, "Which files have a header.", "WHICH", requires=Requires.OPEN_HEADER),
+        About(Panel.FILES, "Which files have a header.", "WHICH", requires=Requires.OPEN_HEADER),
     ]
     literal_quotes: Annotated[
         bool | None,
         About(
-            Purpose.FILES,
+            Panel.FILES,
             "Quotes in text files are ordinary characters.",
             requires=Requires.TEXT_FILE,
         ),
     ]
-    offline: Annotated[bool | None, About(Purpose.FILES, "Never use the network.")]
+    offline: Annotated[bool | None, About(Panel.FILES, "Never use the network.")]
 
     source_col: Annotated[
         ColumnName | None,
         About(
-            Purpose.COLUMNS,
+            Panel.COLUMNS,
             "The edges' source column: a name, or a position from 1.",
             "COL",
             requires=Requires.EDGE_TABLE,
@@ -94,18 +94,16 @@ class Options(TypedDict, total=False):
     ]
     target_col: Annotated[
         ColumnName | None,
-        About(Purpose.COLUMNS, "The edges' target column.", "COL", requires=Requires.EDGE_TABLE),
+        About(Panel.COLUMNS, "The edges' target column.", "COL", requires=Requires.EDGE_TABLE),
     ]
     weight_col: Annotated[
         ColumnName | None,
-        About(
-            Purpose.COLUMNS, "Weight the edges by this column.", "COL", requires=Requires.WEIGHTS
-        ),
+        About(Panel.COLUMNS, "Weight the edges by this column.", "COL", requires=Requires.WEIGHTS),
     ]
     id_col: Annotated[
         ColumnName | None,
         About(
-            Purpose.COLUMNS,
+            Panel.COLUMNS,
             "The label file's id column; none if row i is node i.",
             "COL",
             requires=Requires.NODE_TABLE,
@@ -114,7 +112,7 @@ class Options(TypedDict, total=False):
     label_col: Annotated[
         ColumnName | None,
         About(
-            Purpose.COLUMNS,
+            Panel.COLUMNS,
             "The label column, array or attribute.",
             "COL",
             requires=Requires.NAMED_LABELS,
@@ -123,7 +121,7 @@ class Options(TypedDict, total=False):
     category_cols: Annotated[
         str | Collection[str] | None,
         About(
-            Purpose.COLUMNS,
+            Panel.COLUMNS,
             "Feature columns whose numbers are categories.",
             "COLS",
             requires=Requires.FEATURE_TABLE,
@@ -133,7 +131,7 @@ class Options(TypedDict, total=False):
     feature_cols: Annotated[
         str | Collection[str] | None,
         About(
-            Purpose.COLUMNS,
+            Panel.COLUMNS,
             "Columns of the node table to use as features, with commas between them; or rest.",
             "COLS",
             repeatable=True,
@@ -143,7 +141,7 @@ class Options(TypedDict, total=False):
     missing: Annotated[
         str | float | Collection[str | float] | None,
         About(
-            Purpose.VALUES,
+            Panel.VALUES,
             "A value that means no label (repeatable); none makes every value a class.",
             "VALUE",
             repeatable=True,
@@ -151,16 +149,16 @@ class Options(TypedDict, total=False):
     ]
     label_type: Annotated[
         Literal["classes", "quantity", "multi"] | None,
-        About(Purpose.VALUES, "What the labels are.", "TYPE"),
+        About(Panel.VALUES, "What the labels are.", "TYPE"),
     ]
     label_case: Annotated[
         Literal["keep", "fold"] | None,
-        About(Purpose.VALUES, "What to do with labels that differ in letter case.", "HOW"),
+        About(Panel.VALUES, "What to do with labels that differ in letter case.", "HOW"),
     ]
     bins: Annotated[
         Annotated[int, Meta(ge=2, le=10**6)] | None,
         About(
-            Purpose.VALUES,
+            Panel.VALUES,
             "Cut a numeric label into K quantile classes.",
             "K",
             requires=Requires.SINGLE_LABEL,
@@ -169,7 +167,7 @@ class Options(TypedDict, total=False):
     first_id: Annotated[
         Annotated[int, Meta(ge=0, le=1)] | None,
         About(
-            Purpose.VALUES,
+            Panel.VALUES,
             "The id of the first label row, where labels go by row.",
             "0|1",
             requires=Requires.LABELS_BY_ROW,
@@ -177,38 +175,36 @@ class Options(TypedDict, total=False):
     ]
     id_case: Annotated[
         Literal["keep", "fold"] | None,
-        About(Purpose.VALUES, "What to do with ids that differ in letter case or width.", "HOW"),
+        About(Panel.VALUES, "What to do with ids that differ in letter case or width.", "HOW"),
     ]
     skip_id: Annotated[
         str | int | Collection[str | int] | None,
-        About(
-            Purpose.VALUES, "Leave out the rows with this id (repeatable).", "ID", repeatable=True
-        ),
+        About(Panel.VALUES, "Leave out the rows with this id (repeatable).", "ID", repeatable=True),
     ]
     exact_ids: Annotated[
-        bool | None, About(Purpose.VALUES, "Take ids as written, however badly the files match.")
+        bool | None, About(Panel.VALUES, "Take ids as written, however badly the files match.")
     ]
     directed: Annotated[
         bool | None,
-        About(Purpose.VALUES, "Whether the rows' direction is real.", opposite="undirected"),
+        About(Panel.VALUES, "Whether the rows' direction is real.", opposite="undirected"),
     ]
 
     relation: Annotated[
         str | None,
-        About(Purpose.RELATIONS, "Use this relation; a,b follows a and then b.", "NAME"),
+        About(Panel.RELATIONS, "Use this relation; a,b follows a and then b.", "NAME"),
     ]
     via: Annotated[
         str | None,
-        About(Purpose.RELATIONS, "The targets are of this other type, which nodes share.", "TYPE"),
+        About(Panel.RELATIONS, "The targets are of this other type, which nodes share.", "TYPE"),
     ]
     type_col: Annotated[
         ColumnName | None,
-        About(Purpose.RELATIONS, "One relation for each value of this edge column.", "COL"),
+        About(Panel.RELATIONS, "One relation for each value of this edge column.", "COL"),
     ]
     node_type: Annotated[
         str | None,
         About(
-            Purpose.RELATIONS,
+            Panel.RELATIONS,
             "The type of node that has the labels.",
             "TYPE",
             requires=Requires.NODE_TYPE,
@@ -217,30 +213,30 @@ class Options(TypedDict, total=False):
     projection: Annotated[
         Literal["members", "pairs"] | None,
         About(
-            Purpose.RELATIONS,
+            Panel.RELATIONS,
             "How shared neighbours become edges.",
             "HOW",
             requires=Requires.SHARED_NEIGHBOURS,
         ),
     ]
     time_col: Annotated[
-        ColumnName | None, About(Purpose.RELATIONS, "The edges' dates or numbers of time.", "COL")
+        ColumnName | None, About(Panel.RELATIONS, "The edges' dates or numbers of time.", "COL")
     ]
     node_time_col: Annotated[
-        ColumnName | None, About(Purpose.RELATIONS, "The nodes' dates or numbers of time.", "COL")
+        ColumnName | None, About(Panel.RELATIONS, "The nodes' dates or numbers of time.", "COL")
     ]
-    since: Annotated[Time | None, About(Purpose.RELATIONS, "Keep edges from this time on.", "TIME")]
-    until: Annotated[Time | None, About(Purpose.RELATIONS, "Keep edges before this time.", "TIME")]
+    since: Annotated[Time | None, About(Panel.RELATIONS, "Keep edges from this time on.", "TIME")]
+    until: Annotated[Time | None, About(Panel.RELATIONS, "Keep edges before this time.", "TIME")]
 
     engine: Annotated[
-        EngineName | None, About(Purpose.ENGINE, "What computes; auto by default.", "NAME")
+        EngineName | None, About(Panel.ENGINE, "What computes; auto by default.", "NAME")
     ]
     memory_limit: Annotated[
         str | int | None,
-        About(Purpose.ENGINE, "Such as 2GB. Default: 80% of the free memory.", "SIZE"),
+        About(Panel.ENGINE, "Such as 2GB. Default: 80% of the free memory.", "SIZE"),
     ]
     master: Annotated[
-        str | None, About(Purpose.ENGINE, "The Spark master, if no session is active.", "URL")
+        str | None, About(Panel.ENGINE, "The Spark master, if no session is active.", "URL")
     ]
 
 

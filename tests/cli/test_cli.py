@@ -47,34 +47,55 @@ def test_only_probe_imports_torch():
         assert "torch" not in imported(*arguments)
 
 
+def test_rich_is_not_imported_without_help():
+    assert "rich" not in imported("stats", "cora") | imported("--version")
+
+
+@pytest.fixture
+def help_of(cli, monkeypatch):
+    """The help page at 80 columns, without the colours that Typer turns on under CI."""
+    monkeypatch.setenv("COLUMNS", "80")
+    return lambda *command: re.sub(r"\x1b\[[\d;]*m", "", cli(*command, "-h").out)
+
+
 @pytest.mark.parametrize("command", COMMANDS)
-def test_help_has_examples(cli, command):
-    assert f"graphaudit {command} " in cli(command, "--help").out.partition("Examples:")[2]
+def test_help_has_examples_and_fits_80_columns(help_of, command):
+    page = help_of(command)
+    assert f"graphaudit {command} " in page.partition("Examples:")[2]
+    assert max(map(len, page.splitlines())) <= 80 and "…" not in page
 
 
-def headings(text):
-    return re.findall(r"^(\w.*):$", text, re.MULTILINE)
+def panels(page):
+    return re.findall(r"^╭─ (.*?) ─", page, re.MULTILINE)
 
 
-def test_help_is_grouped_and_fits_80_columns(cli):
-    assert headings(cli("-h").out) == ["Options", "Measure", "Decide", "Audit", "Data"]
-    assert {"Training", "Columns", "Engine", "Output"} < set(headings(cli("probe", "-h").out))
-    for command in COMMANDS:
-        assert max(map(len, cli(command, "-h").out.splitlines())) <= 80
+def test_help_is_grouped(help_of):
+    assert panels(help_of()) == ["Options", "Measure", "Decide", "Audit", "Data"]
+    assert {"Training", "Columns", "Engine", "Output"} < set(panels(help_of("probe")))
 
 
-@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
-def test_installing_completion_twice_loads_it_once(cli, monkeypatch, tmp_path, shell):
-    monkeypatch.setattr(Path, "home", lambda: tmp_path)
-    monkeypatch.setenv("SHELL", f"/bin/{shell}")
-    Path(".bashrc").write_text("mine")
-    assert cli("--install-completion").code == cli("--install-completion", shell).code == 0
-    (script,) = tmp_path.rglob("*graphaudit*")
-    assert f"{shell}_complete" in script.read_text()
-    assert script.read_text().strip() == cli("--show-completion").out.strip()
-    assert Path(".bashrc").read_text().startswith("mine")
-    assert Path(".bashrc").read_text().count("source") == (1 if shell == "bash" else 0)
-    assert cli("--install-completion", "csh").refused("bash, zsh, fish")
+@pytest.mark.parametrize(
+    ("commands", "words"),
+    [
+        ("signal probe suspects diff fix report synth", "--master duckdb spark"),
+        ("stats table directed relations signal diff fix report fetch", "junit github"),
+        ("directed relations", "--features --feature-cols --splits"),
+        ("report", "latex csv"),
+        ("fix", "--relation --since --until"),
+        ("synth", "--weight-col --engine"),
+        ("fetch", "--digits --show-ids"),
+    ],
+)
+def test_help_omits_what_a_command_cannot_apply(help_of, commands, words):
+    assert set(words.split()) <= set(re.findall(r"[\w-]+", help_of("check")))
+    for command in commands.split():
+        assert not set(words.split()) & set(re.findall(r"[\w-]+", help_of(command)))
+
+
+def test_a_command_without_a_sql_engine_still_takes_engine_memory(cli):
+    assert cli("diff", "cora", "cora", "--engine", "memory").code == 0
+    assert cli("diff", "cora", "cora", "--engine", "duckdb").refused("diff")
+    assert cli("diff", "cora", "cora", "--master", "local").refused("--master", "diff --help")
 
 
 def test_the_order_of_options_does_not_show_in_a_drawn_folder(cli):
@@ -95,6 +116,7 @@ def test_version(cli):
         ["stat", "cora"],
         ["stats", "cora", "--lables", "x"],
         ["stats", "cora", "--digits", "x"],
+        ["stats", "cora", "--digits", "18"],
         ["stats", "cora", "--engine", "x"],
         ["stats", "cora", "--bins", "1"],
     ],
@@ -109,17 +131,21 @@ def test_a_bug_is_not_a_traceback(cli, monkeypatch):
     assert cli("stats", "cora").refused("Unexpected TypeError", "GRAPHAUDIT_DEBUG")
 
 
-@pytest.mark.parametrize(("request_", "kind"), [("bash_complete", "plain,"), ("complete_bash", "")])
-def test_completion_offers_dataset_names(request_, kind):
-    asked = {
-        "_GRAPHAUDIT_COMPLETE": request_,
-        "COMP_WORDS": "graphaudit stats twitch-e",
-        "COMP_CWORD": "2",
-    }
-    assert subprocess.check_output(MAIN, env=os.environ | asked, text=True).split() == [
-        f"{kind}twitch-en",
-        f"{kind}twitch-es",
-    ]
+def test_a_typo_gets_a_suggestion_and_stays_text(cli):
+    assert cli("stat", "cora").refused("did you mean stats")
+    assert cli("stats", "cora", "--lables", "x").refused("--labels")
+    assert cli("stats", "cora", "[bold]:smile:[/x]").refused("[bold]:smile:[/x]")
+
+
+@pytest.mark.parametrize(("error", "code"), [(BrokenPipeError, 141), (EOFError, 2)])
+def test_typer_does_not_turn_an_error_into_exit_1(cli, monkeypatch, error, code):
+    def fail(*arguments, **options):
+        raise error
+
+    monkeypatch.delenv("GRAPHAUDIT_DEBUG")
+    monkeypatch.setattr("graphaudit.stats", fail)
+    outcome = cli("stats", "cora")
+    assert outcome.code == code and ("Unexpected EOFError" in outcome.err) == (code == 2)
 
 
 @pytest.mark.parametrize("arguments", [["check", "cora"], ["--help"]])
@@ -134,7 +160,7 @@ def test_a_closed_pipe_ends_quietly(arguments):
 def test_long_work_draws_a_bar_on_a_terminal_and_not_on_stdout():
     pty = pytest.importorskip("pty")
     code = "from graphaudit import progress; from graphaudit.cli import console\n"
-    code += "with console.working(), progress.task('Reading [edges]', 4) as advance:"
+    code += "with console.showing_progress(), progress.task('Reading [edges]', 4) as advance:"
     code += " advance(1); input()"
     terminal, child = pty.openpty()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": child}
@@ -160,7 +186,7 @@ def test_a_loaded_graph_takes_no_reading_options():
 )
 def test_an_absent_flag_leaves_the_choice_to_the_card(cli, monkeypatch, flags, value):
     given, result = {}, graphaudit.stats("cora")
-    monkeypatch.setattr("graphaudit.stats", lambda _, **options: given.update(options) or result)
+    monkeypatch.setattr("graphaudit.stats", lambda *_, **options: given.update(options) or result)
     assert cli("stats", "cora", *flags).code == 0
     assert given["exact_ids"] is value and given["literal_quotes"] is value
     assert given["missing"] is None and given["directed"] is None

@@ -57,7 +57,7 @@ main()
 
 
 @posix
-@pytest.mark.parametrize("module", ["click", "numpy"])
+@pytest.mark.parametrize("module", ["typer", "numpy"])
 def test_ctrl_c_during_imports_is_quiet(module):
     setup = f"""
 def interrupt(event, details):

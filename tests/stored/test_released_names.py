@@ -1,12 +1,13 @@
 """Every command, option, JSON key and Python name in the first release's docs still exists."""
 
 import inspect
-import re
 from importlib.util import find_spec
 
 import pytest
+import typer
 
 import graphaudit
+from graphaudit.cli.app import build_app
 from graphaudit.options import Options
 
 READING = """labels source-col target-col weight-col id-col label-col missing header label-type
@@ -20,9 +21,9 @@ OPTIONS = {
     "table": f"{SHARED} suite columns sort transpose full as-published verify figures",
     "directed": f"{SHARED} suite hops verify figures",
     "check": f"{SHARED} suite require baseline update-baseline tolerance strict no-strict config",
-    "probe": f"""{SHARED} models paper width layers steps learning-rate dropout runs seed
-        random-splits""",
-    "fetch": f"{OUTPUT} suite from features cite offline",
+    "probe": f"""{READING} engine memory-limit {OUTPUT} models paper width layers steps
+        learning-rate dropout runs seed random-splits""",
+    "fetch": "format output help suite from features cite offline",
     "synth": f"""{READING} {OUTPUT} seed features-from h-adj li p0 p1 homophily classes nodes degree
         k gamma""",
 }
@@ -58,8 +59,11 @@ def lacking(found, names):
 
 @pytest.mark.parametrize("command", OPTIONS)
 def test_commands_and_options(cli, command):
-    listed = re.findall(r"(?:^  |-\w, |/ )--([\w-]+)", cli(*command.split(), "-h").out, re.M)
-    assert not lacking(set(listed), OPTIONS[command])
+    root = typer.main.get_command(build_app())
+    parameters = (root.commands[command] if command else root).params
+    flags = {flag.lstrip("-") for p in parameters for flag in (*p.opts, *p.secondary_opts)}
+    assert lacking(flags, OPTIONS[command]) == ["help"]  # which Typer adds later
+    assert cli(*command.split(), "--help").code == 0
 
 
 def test_functions_and_keywords():
