@@ -182,6 +182,6 @@ def unwritable(path: Path, error: OSError) -> UsageError:
     )
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as temporary:
+def write_text(path: Path, text: str, *, holds_data: bool = False) -> None:
+    with replacing(path, holds_data=holds_data) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="replace", newline="")

@@ -22,6 +22,7 @@ from graphaudit.render.document import Document, Grid, Label, Paragraph
 SCHEMA = 1
 FORMATS = ("text", "csv", "json", "markdown", "latex", "html")
 CHECK_FORMATS = (*FORMATS, "junit", "github")
+_SHARED_FORMATS = ("markdown", "latex", "html")
 _ALIASES = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "html", "xml": "junit"}
 
 Failures = tuple[tuple[str, GraphAuditError], ...]  # each source that could not be read, and why
@@ -44,7 +45,13 @@ def check_caption(format: str, caption: str | None) -> None:
         raise UsageError("--caption is for LaTeX.", "give --format latex, or -o table.tex")
 
 
+def is_benchmark(origin: Origin) -> bool:
+    """Return whether all of the data is a public benchmark's, whose ids need no protection."""
+    return origin.benchmark and not origin.has_user_inputs
+
+
 class Report(ABC):
+    lists_ids: ClassVar[bool] = False  # it names nodes in every format, since that is its purpose
     formats: ClassVar[tuple[str, ...]] = FORMATS
     digits: ClassVar[int] = 2
     cites: ClassVar[tuple[str, ...]] = ()  # cited if its table has none of the standard measures
@@ -110,7 +117,7 @@ class Report(ABC):
         """A `caption` makes a LaTeX table a whole float.
 
         HTML, Markdown and LaTeX are made to be shared. Unless `show_ids` is set, they name files
-        without their folders, and their notes quote no node id.
+        without their folders, and quote no node id or cell.
         """
         kind = choose_format(format, None, self.formats)
         check_caption(kind, caption)
@@ -123,7 +130,7 @@ class Report(ABC):
         if kind == "latex":
             from graphaudit.render.latex import Caption, as_latex
 
-            table, notes = self.paper_table()
+            table, notes = self._shareable(show_ids=show_ids).paper_table()
             table = table.sharpened(self.digits) if digits is None else table
             head = (
                 None
@@ -156,10 +163,26 @@ class Report(ABC):
         kind = choose_format(format, Path(path), self.formats)
         with storage.protecting(self._inputs()):
             text = self.render(kind, digits=digits, caption=caption, show_ids=show_ids)
-            storage.write_text(Path(path), text)
+            holds_data = self._names_nodes(kind, show_ids=show_ids) and not self._is_benchmark()
+            storage.write_text(Path(path), text, holds_data=holds_data)
+
+    def _names_nodes(self, format: str, *, show_ids: bool) -> bool:
+        """Return whether the report may quote node ids in this format."""
+        return self.lists_ids or show_ids or format not in _SHARED_FORMATS
+
+    def _is_benchmark(self) -> bool:
+        origins = self._origins()
+        return bool(origins) and all(map(is_benchmark, origins))
+
+    def _without_ids(self) -> "Report":
+        """Return the result without the examples that quote node ids or cells."""
+        return self
+
+    def _shareable(self, *, show_ids: bool) -> "Report":
+        return self if show_ids or self._is_benchmark() else self._without_ids()
 
     def _for_sharing(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
-        document = self.shown(digits, pictures=pictures)
+        document = self._shareable(show_ids=show_ids).shown(digits, pictures=pictures)
         return document if show_ids else document.reworded(self._publisher())
 
     def _publisher(self) -> Callable[[str], str]:

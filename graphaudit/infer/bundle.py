@@ -14,7 +14,7 @@ from graphaudit.infer.tables import Labels, Links
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Matrix
 from graphaudit.model import names
-from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
+from graphaudit.model.dataset import EdgeTable, Extras, FeatureRows, NodeTable, SplitRows
 from graphaudit.model.graph import Splits
 from graphaudit.model.table import Parts, Table
 from graphaudit.options import ReadOptions
@@ -27,6 +27,7 @@ _EDGE_LISTS = ("edges", "edgeindex", "edgelist")
 _MATRICES = ("a", "adj", "adjacency", "adjmatrix", "network")
 _MATRIX_PREFIXES = ("adj", "adjmatrix", "")
 _FEATURE_PREFIXES = ("attr", "attrmatrix", "features")
+_FEATURE_KEYS = (*names.FEATURES, "attrmatrix", "attributes")
 # Keys of arrays that have no row for each node: names of other things, and counts.
 _NOT_BY_NODE = re.compile(r"(class|attr)names|attrmatrix|idxto.*|metadata|num(nodes|classes)")
 
@@ -45,6 +46,7 @@ def links_of_bundle(bundle: Bundle, options: ReadOptions, *, with_labels: bool) 
             edges = links_of_network(network, options, with_labels=False).edges
         titles = {"edges": title} | ({"weight": options.weight_col} if options.weight_col else {})
         label = label_key(bundle, options) if with_labels else None
+        edges = replace(edges, extras=extras_of(bundle, _node_roles(bundle) if label else ()))
         return Links(edges=edges, titles=titles, labels=labels_of(bundle, label) if label else None)
 
 
@@ -121,8 +123,29 @@ def labels_of(bundle: Bundle, label: str) -> Labels:
         class_names=_class_names(bundle) if names.key(label) in names.LABELS else (),
         splits=None if masks is None else lambda: [SplitRows(name, None, masks)],
         features=None if features is None else lambda: FeatureRows(name, None, features()),
+        extras=extras_of(bundle, _node_roles(bundle)),
     )
     return Labels(nodes=nodes, titles={"label": label})
+
+
+def extras_of(bundle: Bundle, used: Iterable[str | None]) -> Extras:
+    """Return the arrays besides the edges, the splits, the counts and those that are `used`."""
+    edge_key = bundle.find((*_EDGE_LISTS, *_MATRICES))
+    adjacency = None if edge_key else matrices.find(bundle, _MATRIX_PREFIXES)
+    split_keys = (bundle.find(forms) for forms in names.MASKS.values())
+    counts = (bundle.find([key]) for key in ("numnodes", "numclasses", "isarray"))  # SciPy's flag
+    known = {*used, edge_key, *(adjacency.keys.values() if adjacency else ()), *split_keys, *counts}
+    return Extras(bundle.name, tuple(key for key in bundle.arrays if key not in known))
+
+
+def feature_keys(bundle: Bundle) -> list[str | None]:
+    """Return the names of the arrays that hold the feature matrix."""
+    stored = matrices.find(bundle, _FEATURE_PREFIXES)
+    return list(stored.keys.values()) if stored else [bundle.find(_FEATURE_KEYS)]
+
+
+def _node_roles(bundle: Bundle) -> list[str | None]:
+    return [*feature_keys(bundle), "class_names"]
 
 
 def _node_keys(bundle: Bundle) -> list[str]:
@@ -165,5 +188,5 @@ def features_of(bundle: Bundle, *, alone: bool = False) -> Callable[[], Matrix] 
     prefixes = (*_FEATURE_PREFIXES, "") if alone else _FEATURE_PREFIXES
     if stored := matrices.find(bundle, prefixes):
         return stored.matrix
-    key = bundle.find((*names.FEATURES, "attrmatrix", "attributes"))
+    key = bundle.find(_FEATURE_KEYS)
     return bundle.maps.get(key, bundle.arrays[key]) if key else None

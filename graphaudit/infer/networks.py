@@ -9,7 +9,7 @@ from graphaudit.infer import columns
 from graphaudit.infer.tables import Labels, Links, with_split_columns
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
-from graphaudit.model.dataset import EdgeTable, NodeTable, SplitRows
+from graphaudit.model.dataset import EdgeTable, Extras, NodeTable, SplitRows
 from graphaudit.model.id_equality import id_keys
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
@@ -25,8 +25,12 @@ def links_of_network(network: Network, options: ReadOptions, *, with_labels: boo
     elif options.weight_col:
         attributes = table.columns[2:]
         weight = 2 + columns.named(table.name, attributes, options.weight_col, "--weight-col")
+    nodes, extras = network.nodes, None
+    if not with_labels:  # otherwise the nodes' attributes are the node table
+        used = {0, *columns.table_splits(nodes).values()}
+        extras = Extras(nodes.name, tuple(n for c, n in enumerate(nodes.columns) if c not in used))
     return Links(
-        edges=EdgeTable(table=table, weight=weight, declared=network.nodes.read(0)),
+        edges=EdgeTable(table=table, weight=weight, declared=nodes.read(0), extras=extras),
         labels=_labels(network.nodes, options) if with_labels else None,
         directed=network.directed,
     )

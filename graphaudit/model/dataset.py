@@ -23,11 +23,19 @@ from graphaudit.model.table import Scan, Table
 NODE, EDGES = "node", "edges"  # the names of the type and the relation where there is one of each
 
 
+class Extras(Struct, frozen=True):
+    """The columns or arrays of an input that have no role. `diff` and `fix` account for them."""
+
+    input_name: str
+    names: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class SplitRows:
     name: str
     ids: Column | None  # None: one row for each row of the node table
     masks: Splits  # over the rows
+    extras: Extras | None = None
 
 
 class FeatureRows(Struct, frozen=True, eq=False):
@@ -37,6 +45,7 @@ class FeatureRows(Struct, frozen=True, eq=False):
     sources: tuple[str, ...] = ()  # the title behind each column; none for a plain matrix
     categories: Mapping[str, Sequence[str]] = {}  # as in `FeatureMatrix`
     table: Table | None = None  # that the rows were read from
+    extras: Extras | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,6 +66,7 @@ class NodeTable:
     is_numbered: bool = False  # the ids are not the file's, but count its rows
     label_in_doubt: bool = False  # only its name or place says that the column holds classes
     header_in_doubt: bool = False  # the first line, "0", may be the header that pandas writes
+    extras: Extras | None = None
 
     @property
     def name(self) -> str:
@@ -99,6 +109,7 @@ class EdgeTable:
     target_type: str = NODE
     declared: Column | None = None  # nodes that the file lists, with or without edges
     is_optional: bool = False  # a row that lacks an endpoint is no link, and no error
+    extras: Extras | None = None
 
     @property
     def name(self) -> str:
