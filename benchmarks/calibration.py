@@ -16,7 +16,7 @@ import pyarrow as pa
 
 import graphaudit
 from graphaudit.model.features import FeatureMatrix, Features
-from graphaudit.model.graph import LabelSets, Splits
+from graphaudit.model.graph import Splits
 
 FIVE = (0.35, 0.25, 0.2, 0.1, 0.1)
 CLAIMS = ("Homophilous", "Weakly", "Heterophilous", "is informative", "tells little", "rare class")
@@ -218,11 +218,11 @@ class Protocol:
 
     def draw(self, random):
         graph = self.load(random)
-        return graph if self.features else replace(graph, features=None)
+        return graph if self.features else graph.with_features(None)
 
     def answers(self, graph, random):
         splits = self.split and self.split(graph.labels, random)
-        result = graphaudit.signal(replace(graph, splits=splits), seed=int(random.integers(2**31)))
+        result = graphaudit.signal(graph.with_splits(splits), seed=int(random.integers(2**31)))
         return result.graph_helps == "yes", result.direction_helps == "yes"
 
 
@@ -289,19 +289,13 @@ def real_protocols():
 
 def with_shuffled_labels(graph, order):
     """The labels then say nothing about the edges or the features."""
-    sets = graph.label_sets
-    return replace(
-        graph,
-        labels=graph.labels[order],
-        targets=None if graph.targets is None else graph.targets[order],
-        label_sets=sets and LabelSets(sets.names, sets.words[order]),
-    )
+    return graph.with_target(graph.target.take(order))
 
 
 def with_uninformative_edges(graph, order):
     """The features move with the labels, and so still predict them."""
     features = FeatureMatrix(graph.features()[order])
-    return replace(with_shuffled_labels(graph, order), features=Features(lambda: features))
+    return with_shuffled_labels(graph, order).with_features(Features(lambda: features))
 
 
 def false_yes_rates(protocol, null, shuffles):

@@ -9,10 +9,10 @@ print the tables of docs/audit.md. cleanlab gets probabilities that are held out
 """
 
 import argparse
-from dataclasses import replace
 
 import numpy as np
 from label_graphs import GENERATORS, generated
+from msgspec import structs
 from scipy import sparse
 
 import graphaudit
@@ -27,7 +27,7 @@ def flip(graph, noise="uniform"):
     flipped = random.permutation(len(y))[: len(y) // 10]
     steps = random.integers(1, classes, len(flipped)) if noise == "uniform" else 1
     y[flipped] = (y[flipped] + steps) % classes
-    return replace(graph, labels=y), flipped
+    return graph.with_target(structs.replace(graph.target, labels=y)), flipped
 
 
 def print_naming_rates(seeds, *, flipped):

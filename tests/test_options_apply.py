@@ -248,11 +248,12 @@ def outcome(source, labels, **options):
         assert error.hint
         return None
     facts = [graph.name, graph.origin.directed, graph.classes, graph.labels.tolist(), features]
-    facts += [graph.splits and graph.splits.train.tolist(), graph.times is None]
+    facts += [graph.splits and graph.splits.train.tolist(), graph.task.times is None]
     for part in graph.each_relation():
-        weights = None if part.edges.weights is None else part.edges.weights.tolist()
-        facts += [part.origin.route, part.links, part.edges.keys.tolist(), weights]
-        facts += [part.dated is None, part.names(np.arange(2))]
+        links = part.relation
+        weights = None if links.weights is None else links.weights.tolist()
+        facts += [part.origin.route, type(links), links.keys.tolist(), weights]
+        facts += [links.dated is None, part.names(np.arange(2))]
     return facts
 
 

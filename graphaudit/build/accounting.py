@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from graphaudit.model.dataset import NodeTable, Route
-from graphaudit.model.graph import RowCounts
+from graphaudit.model.links import RowCounts
 from graphaudit.model.row_accounts import SELF_LOOP, ZERO_WEIGHT, RowAccount, RowTally
 
 

@@ -16,7 +16,7 @@ from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, unpack, witho
 from graphaudit.kernels.runs import distinct_values, run_starts
 from graphaudit.kernels.types import Array, Arrow, Column, Ids
 from graphaudit.model.dataset import EdgeTable, View
-from graphaudit.model.graph import Edges, RowCounts
+from graphaudit.model.links import Edges, RowCounts, count_reciprocal
 from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.table import Part, Where
 
@@ -184,33 +184,21 @@ def place_of(view: View, node: str) -> str:
     return view.edges.name
 
 
-def merge_rows(rows: KeyedRows) -> tuple[Edges, RowCounts]:
+def merge_rows(rows: KeyedRows) -> Edges:
     """Sort the keys and merge those of one pair. Unweighted keys are changed in place."""
-    total = len(rows.keys)
     with progress.task("Sorting edges"):
-        if rows.weights is None:
-            keys = rows.keys
-            parallel.sort(keys)
-            loops = int(keys.searchsorted(0))
-            merged, repeated, reciprocal = _merged(keys[loops:])
-            edges = Edges(keys=merged, loops=distinct_values(~keys[:loops]), repeated=repeated)
-            weightless = 0
-        else:
-            edges, loops = _merged_with_weights(rows.keys, rows.weights)
-            weightless = total - int(np.count_nonzero(rows.weights))
-            reciprocal = count_reciprocal(edges.keys)
-    return edges, RowCounts(
-        rows=total,
-        self_loops=loops,
-        duplicate_rows=total - weightless - loops - len(edges) - reciprocal,
-        reciprocal_pairs=reciprocal,
-        zero_weight_rows=weightless,
+        if rows.weights is not None:
+            return _merged_with_weights(rows.keys, rows.weights)
+        keys = rows.keys
+        parallel.sort(keys)
+        loops = int(keys.searchsorted(0))
+        merged, repeated, reciprocal = _merged(keys[loops:])
+    counts = RowCounts(
+        rows=len(keys), self_loops=loops, duplicate_rows=len(repeated), reciprocal_pairs=reciprocal
     )
-
-
-def count_reciprocal(keys: Array) -> int:
-    last_bytes = keys.astype(np.uint8)  # they hold the directions, in an eighth of the memory
-    return int(np.count_nonzero(last_bytes & BOTH == BOTH))
+    return Edges(
+        keys=merged, loops=distinct_values(~keys[:loops]), counts=counts, repeated=repeated
+    )
 
 
 def _repeated(keys: Array) -> Array:
@@ -243,8 +231,9 @@ def _merged(keys: Array) -> tuple[Array, Array, int]:
     return keys[:used], np.concatenate(repeated), reciprocal
 
 
-def _merged_with_weights(keys: Array, weights: Array) -> tuple[Edges, int]:
-    if not weights.all():
+def _merged_with_weights(keys: Array, weights: Array) -> Edges:
+    rows, zero_weight_rows = len(keys), len(keys) - int(np.count_nonzero(weights))
+    if zero_weight_rows:
         keys, weights = keys[weights > 0], weights[weights > 0]
     weights = weights.take(parallel.sort_with_order(keys))
     loops = int(keys.searchsorted(0))
@@ -259,6 +248,18 @@ def _merged_with_weights(keys: Array, weights: Array) -> tuple[Edges, int]:
     directions = (sums[:, 0] > 0) * FORWARD | (sums[:, 1] > 0) * BACKWARD
     merged = without_directions(keys.take(starts)) | directions
     repeated = _repeated(keys)
+    counts = RowCounts(
+        rows=rows,
+        self_loops=loops,
+        duplicate_rows=len(repeated),
+        reciprocal_pairs=count_reciprocal(merged),
+        zero_weight_rows=zero_weight_rows,
+    )
     return Edges(
-        keys=merged, weights=sums, loops=looped, loop_weights=loop_weights, repeated=repeated
-    ), loops
+        keys=merged,
+        weights=sums,
+        loops=looped,
+        loop_weights=loop_weights,
+        counts=counts,
+        repeated=repeated,
+    )

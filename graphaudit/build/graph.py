@@ -17,7 +17,10 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.runs import distinct_pairs, distinct_values
 from graphaudit.kernels.types import Array, Column, Ids
 from graphaudit.model.dataset import NodeTable, View
-from graphaudit.model.graph import UNLABELLED, Graph, RowCounts, Times, no_edges
+from graphaudit.model.graph import Graph, Task, Times
+from graphaudit.model.links import Links, Relations
+from graphaudit.model.row_accounts import RowAccount
+from graphaudit.model.targets import UNLABELLED, Classification, Regression, Target
 from graphaudit.options import ReadOptions
 
 
@@ -52,28 +55,15 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         index, nodes = IdIndex.of(listed, text=True)
         numbered = number_nodes(view, index, options)
     ids, is_typed = numbered.ids, table.table.delimiter is None
-    graph = Graph(
-        origin=replace(
-            view.origin,
-            notes=view.origin.notes + numbered.notes,
-            row_accounts=tuple(node_accounts(table, len(nodes), known)),
-        ),
-        ids=arrays.to_text(ids) if is_typed and arrays.is_text(listed) else ids,
-        label_rows=None if table.other_end else nodes,
-        labels=np.empty(0),
-        classes=(),
-        edges=no_edges(),
-        counts=RowCounts(rows=0, self_loops=0, duplicate_rows=0, reciprocal_pairs=0),
-        times=_times(table, nodes, len(ids)),
-    )
+    times, notes = _times(table, nodes, len(ids)), view.origin.notes + numbered.notes
+    node_ids = arrays.to_text(ids) if is_typed and arrays.is_text(listed) else ids
+    target: Target
     if single is None:
         from graphaudit.build.label_sets import label_sets
 
-        sets = label_sets(table, column, nodes, len(ids), options)
-        labels = np.where(sets.words.any(axis=1), 0, UNLABELLED).astype(np.int8)
-        graph = replace(graph, labels=labels, label_sets=sets)
+        target = label_sets(table, column, nodes, len(ids), options)
     else:
-        graph = single.put_on(graph, nodes, batches)
+        target, notes = single.target(node_ids, nodes, batches), notes + single.notes
     join = Join(
         labels_name=table.name,
         ids=ids,
@@ -83,19 +73,29 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
     )
     splits = join.splits(table.splits()) if table.splits else None
     features = join.features(table.features) if table.features else None
-    return _linked(replace(graph, splits=splits, features=features), view, numbered)
+    links, link_accounts = _links(view, numbered)
+    accounts = (*node_accounts(table, len(nodes), known), *link_accounts)
+    return Graph(
+        origin=replace(view.origin, notes=notes, row_accounts=accounts),
+        ids=node_ids,
+        links=links,
+        task=Task(target=target, features=features, splits=splits, times=times),
+        label_rows=None if table.other_end else nodes,
+    )
 
 
-def _linked(graph: Graph, view: View, numbered: Numbered) -> Graph:
-    relations = {name: merged(view.routes[name], rows) for name, rows in numbered.rows.items()}
-    accounts = list(graph.origin.row_accounts)
-    for name, relation in relations.items():
-        accounts += route_accounts(name, view.routes[name], numbered.tallies[name], relation.counts)
-    origin = replace(graph.origin, row_accounts=tuple(accounts))
-    graph = replace(graph, relations=relations, origin=origin)
-    if len(view.routes) != 1:
-        return graph
-    return replace(graph.along(*relations), origin=graph.origin)
+def _links(view: View, numbered: Numbered) -> tuple[Links, list[RowAccount]]:
+    """Merge each relation's rows. Also return the accounts of what became of them."""
+    relations, accounts = {}, list[RowAccount]()
+    for name, rows in numbered.rows.items():
+        route = view.routes[name]
+        relation = relations[name] = merged(route, rows)
+        accounts += route_accounts(name, route, numbered.tallies[name], relation.counts)
+    if len(view.routes) == 1:
+        return relation, accounts
+    return Relations(
+        relations, {name: view.routes[name].node_types for name in relations}
+    ), accounts
 
 
 def _times(table: NodeTable, nodes: Array, count: int) -> Times | None:
@@ -117,18 +117,18 @@ class _SingleLabels:
         self._is_typed_text = table.table.delimiter is None and arrays.is_text(column)
         stated = (nodes, codes) if known == len(nodes) else distinct_pairs(nodes, codes)
         self._meaning = _meaning(table, values, *stated, options)
+        self.notes = self._meaning.notes
 
-    def put_on(self, graph: Graph, nodes: Array, batches: list[NodeRows]) -> Graph:
-        meaning, targets = self._meaning, self._meaning.targets
-        per_node = partial(self._per_node, ids=graph.ids, nodes=nodes, batches=batches)
-        return replace(
-            graph,
-            origin=replace(graph.origin, notes=graph.origin.notes + meaning.notes),
-            labels=per_node(meaning.labels, UNLABELLED),
-            classes=meaning.classes,
-            spellings=_spellings(self._values, meaning) if self._is_typed_text else None,
-            targets=None if targets is None else per_node(targets, np.nan),
-        )
+    def target(self, ids: Ids, nodes: Array, batches: list[NodeRows]) -> Target:
+        """Return each node's class or regression target. `nodes` has the node of each row."""
+        meaning = self._meaning
+        per_node = partial(self._per_node, ids=ids, nodes=nodes, batches=batches)
+        labels = per_node(meaning.labels, UNLABELLED)
+        values = None if meaning.targets is None else per_node(meaning.targets, np.nan)
+        if values is not None and not meaning.classes:
+            return Regression(values)
+        spellings = _spellings(self._values, meaning) if self._is_typed_text else None
+        return Classification(labels, meaning.classes, spellings, values)
 
     def _per_node(
         self, per_value: Array, nothing: float, ids: Ids, nodes: Array, batches: list[NodeRows]

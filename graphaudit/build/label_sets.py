@@ -12,7 +12,7 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, bits
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model.dataset import NodeTable
-from graphaudit.model.graph import UNLABELLED, LabelSets
+from graphaudit.model.targets import UNLABELLED, MultiLabel
 from graphaudit.options import ReadOptions
 
 _TOKEN_BYTES = 60
@@ -21,7 +21,7 @@ _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 def label_sets(
     table: NodeTable, column: Column, nodes: Array, count: int, options: ReadOptions
-) -> LabelSets:
+) -> MultiLabel:
     """`nodes` has the node of each row, and `count` is the number of nodes."""
     if arrays.is_numpy(column) and column.ndim == 2:
         return _of_matrix(table, column, nodes, count)
@@ -40,7 +40,7 @@ def label_sets(
     _check_count(table.name, len(meaning.classes))
     labels = meaning.labels.take(codes).astype(np.int64)
     known, shape = labels != UNLABELLED, (count, len(meaning.classes))
-    return LabelSets(meaning.classes, bits.of_pairs(nodes[rows[known]], labels[known], shape))
+    return MultiLabel(meaning.classes, bits.of_pairs(nodes[rows[known]], labels[known], shape))
 
 
 def _check_count(name: str, labels: int) -> None:
@@ -51,7 +51,7 @@ def _check_count(name: str, labels: int) -> None:
         )
 
 
-def _of_matrix(table: NodeTable, matrix: Array, nodes: Array, count: int) -> LabelSets:
+def _of_matrix(table: NodeTable, matrix: Array, nodes: Array, count: int) -> MultiLabel:
     _check_count(table.name, width := matrix.shape[1])
     ones = matrix == 1
     if np.count_nonzero(matrix) > np.count_nonzero(ones):
@@ -65,7 +65,7 @@ def _of_matrix(table: NodeTable, matrix: Array, nodes: Array, count: int) -> Lab
     if not np.array_equal(nodes, np.arange(count)):
         rows, words = words, np.zeros((count, words.shape[1]), words.dtype)
         np.bitwise_or.at(words, nodes, rows)
-    return LabelSets(table.class_names or tuple(map(str, range(width))), words)
+    return MultiLabel(table.class_names or tuple(map(str, range(width))), words)
 
 
 def _tokens(name: str, column: Any) -> tuple[Array, Array, Array]:

@@ -19,8 +19,8 @@ from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.dataset import NodeTable
-from graphaudit.model.graph import UNLABELLED, label_type
 from graphaudit.model.table import Where
+from graphaudit.model.targets import UNLABELLED, label_type
 from graphaudit.options import ReadOptions
 
 # Integers look like a quantity when there are this many, this far apart on average.

@@ -13,8 +13,8 @@ from graphaudit.kernels.keys import BOTH, renumbered
 from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids, Sparse
 from graphaudit.model.dataset import Route
-from graphaudit.model.graph import Edges, Memberships, RowCounts
 from graphaudit.model.id_equality import as_integers
+from graphaudit.model.links import Edges, RowCounts, SharedNeighbours
 from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.table import Part
 
@@ -120,20 +120,23 @@ def _matrix(keys: Array, shape: tuple[int, int]) -> Sparse:
     return sparse.csr_array((np.ones(len(keys), bool), split_keys(keys)), shape=shape)
 
 
-def merge_members(rows: MemberRows) -> tuple[Memberships, RowCounts]:
+def merge_members(rows: MemberRows) -> SharedNeighbours:
     """The keys are sorted in place."""
     keys = rows.keys
     with progress.task("Sorting edges"):
         parallel.sort(keys)
     again = np.flatnonzero(keys[1:] == keys[:-1])
-    found = Memberships(np.delete(keys, again) if len(again) else keys, rows.far_ids, keys[again])
-    counts = RowCounts(rows=len(keys), self_loops=0, duplicate_rows=len(again), reciprocal_pairs=0)
-    return found, counts
+    return SharedNeighbours(
+        keys=np.delete(keys, again) if len(again) else keys,
+        shared_ids=rows.far_ids,
+        counts=RowCounts(rows=len(keys), duplicate_rows=len(again)),
+        repeated=keys[again],
+    )
 
 
-def as_pairs(shared: Memberships, nodes: int, path: str) -> tuple[Edges, RowCounts]:
+def as_pairs(shared: SharedNeighbours, nodes: int, path: str) -> Edges:
     """Nodes that share a far node are joined once. Each member is also paired with itself."""
-    matrix = _matrix(shared.keys, (len(shared.far_ids), nodes))
+    matrix = _matrix(shared.keys, (len(shared.shared_ids), nodes))
     sizes = np.diff(matrix.indptr).astype(float)
     if (count := sizes @ (sizes - 1) / 2) > limits.PROJECTED_PAIRS:
         raise TooManyPairs(
@@ -145,5 +148,6 @@ def as_pairs(shared: Memberships, nodes: int, path: str) -> tuple[Edges, RowCoun
     apart, none = low < high, np.empty(0, np.int64)
     keys = renumbered(np.array(BOTH), low[apart].astype(np.int64), high[apart].astype(np.int64))
     parallel.sort(keys)
-    counts = RowCounts(rows=len(keys), self_loops=0, duplicate_rows=0, reciprocal_pairs=0)
-    return Edges(keys=keys, loops=none, self_pairs=low[low == high]), counts
+    return Edges(
+        keys=keys, loops=none, counts=RowCounts(rows=len(keys)), self_pairs=low[low == high]
+    )

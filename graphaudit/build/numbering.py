@@ -1,6 +1,7 @@
 """One numbering of the nodes for all the routes of a view, and each route's rows under it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ from graphaudit.kernels.keys import unpack
 from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.dataset import Route, View
-from graphaudit.model.graph import DatedRows, Relation, no_edges
+from graphaudit.model.links import DatedRows, Relation
 from graphaudit.model.row_accounts import RowTally
 from graphaudit.options import ReadOptions
 
@@ -99,16 +100,5 @@ def merged(route: Route, rows: RouteRows) -> Relation:
     dated, weights = None, rows.weights if isinstance(rows, KeyedRows) else None
     if rows.times is not None:
         dated = DatedRows(rows.keys.copy(), weights, rows.times, route.steps[0].is_date)
-    if isinstance(rows, KeyedRows):
-        shared, (edges, counts) = None, merge_rows(rows)
-    else:
-        edges, (shared, counts) = no_edges(), merge_members(rows)
-    is_chain = len(route.steps) > 1
-    return Relation(
-        route_types=route.node_types,
-        edges=edges,
-        counts=counts,
-        shared=shared,
-        dated=dated,
-        is_chain=is_chain,
-    )
+    relation = merge_rows(rows) if isinstance(rows, KeyedRows) else merge_members(rows)
+    return replace(relation, dated=dated)

@@ -14,7 +14,8 @@ from graphaudit.kernels.keys import FORWARD, without_directions
 from graphaudit.kernels.runs import run_starts, split_keys
 from graphaudit.kernels.types import Array
 from graphaudit.model import epochs, names
-from graphaudit.model.graph import DatedRows, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import DatedRows, Edges, Relation, SharedNeighbours
 
 # Each unit as NumPy's, and how many of those.
 _UNITS = {
@@ -62,7 +63,7 @@ class Period:
 
 def by_period(graph: Graph, period: Period) -> Iterator[tuple[str, float, Graph]]:
     """Each period that has rows: its name, its start as a number, and its graph."""
-    rows = graph.dated or _dated_by_nodes(graph)
+    rows = graph.relation.dated or _dated_by_nodes(graph)
     if rows.is_date and period.unit is None:
         raise UsageError("--every needs a unit for dates.", "give one such as day, 6h or month")
     known = np.flatnonzero(~np.isnan(rows.times))
@@ -78,19 +79,22 @@ def by_period(graph: Graph, period: Period) -> Iterator[tuple[str, float, Graph]
             "give --every a longer one, or narrow the time with --since and --until",
         )
     for start, at in zip(starts[order[cuts]], np.split(known[order], cuts[1:]), strict=False):
-        if graph.shared is None:
-            weights = None if rows.weights is None else rows.weights[at]
-            edges, counts = merge_rows(KeyedRows(rows.keys[at], weights))
-            part = replace(graph, edges=edges, counts=counts)
-        else:
-            shared, counts = merge_members(MemberRows(rows.keys[at], graph.shared.far_ids))
-            part = replace(graph, shared=shared, counts=counts)
-        yield period.name(start, is_date=is_date), float(start.astype(float)), part
+        match graph.relation:
+            case Edges():
+                weights = None if rows.weights is None else rows.weights[at]
+                links: Relation = merge_rows(KeyedRows(rows.keys[at], weights))
+            case SharedNeighbours(shared_ids=shared_ids):
+                links = merge_members(MemberRows(rows.keys[at], shared_ids))
+        yield (
+            period.name(start, is_date=is_date),
+            float(start.astype(float)),
+            replace(graph, links=links),
+        )
 
 
 def suited_period(graph: Graph) -> Period:
     """The shortest usual one that gives at most 30."""
-    rows = graph.dated or _dated_by_nodes(graph)
+    rows = graph.relation.dated or _dated_by_nodes(graph)
     known = rows.times[~np.isnan(rows.times)]
     if not len(known) or not (span := float(np.ptp(known))):
         raise UsageError("The times do not differ.", "check the time column")
@@ -121,14 +125,14 @@ def _as_seconds(times: Array, period: Period) -> tuple[Array, bool]:
 
 def _dated_by_nodes(graph: Graph) -> DatedRows:
     """An edge is as old as its later end."""
-    if graph.times is None:
+    if graph.task.times is None:
         raise UsageError(
             "--every needs times, and this relation has none.",
             "give a --time-col of its table, or --node-time-col",
         )
-    times, is_date = graph.times.values, graph.times.is_date
-    if graph.shared is not None:
-        keys = graph.shared.keys
+    times, is_date = graph.task.times.values, graph.task.times.is_date
+    if isinstance(graph.links, SharedNeighbours):
+        keys = graph.links.keys
         return DatedRows(keys, None, times[split_keys(keys)[1]], is_date)
     keys, (low, high) = without_directions(graph.edges.keys) | FORWARD, graph.edges.pairs()
     return DatedRows(keys, graph.edges.pair_weights(), np.maximum(times[low], times[high]), is_date)

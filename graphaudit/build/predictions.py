@@ -12,6 +12,7 @@ from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.graph import Graph
 from graphaudit.model.id_equality import canonical_label
 from graphaudit.model.ids import id_order
+from graphaudit.model.targets import MultiLabel
 
 _LARGEST_SCORE = 1e30  # stands in for infinity, such as the logarithm of a probability of 0
 _MOST_CLASS_NUMBERS = 10  # with more distinct values, integers for two classes are taken as scores
@@ -49,7 +50,7 @@ def _nodes(rows: PredictionRows, graph: Graph) -> Array:
 
 
 def _scores(rows: PredictionRows, graph: Graph, truth: Array) -> tuple[Array, str]:
-    first, classes = rows.columns[0], graph.label_sets.names if graph.label_sets else graph.classes
+    first, classes = rows.columns[0], graph.target.names
     if not arrays.is_numpy(first) and hasattr(first, "value_lengths"):
         matrix = arrays.lists_to_matrix(first)
     elif len(rows.columns) == 1 and graph.classes:
@@ -65,7 +66,7 @@ def _scores(rows: PredictionRows, graph: Graph, truth: Array) -> tuple[Array, st
     if graph.classes:  # a row of zeros is what an array has where nothing was predicted
         matrix = np.where(matrix.any(axis=1, keepdims=True), matrix, np.nan)
     if classes:
-        _check_class_scores(rows, matrix, is_multi_label=graph.label_sets is not None)
+        _check_class_scores(rows, matrix, is_multi_label=isinstance(graph.target, MultiLabel))
     return matrix, f"scores for {listed(classes, 12)}, in that order" if classes else "values"
 
 

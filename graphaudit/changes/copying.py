@@ -25,6 +25,7 @@ from graphaudit.model.dataset import EDGES, Dataset, EdgeTable, FeatureRows
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
 from graphaudit.model.table import row_of
+from graphaudit.model.targets import MultiLabel
 from graphaudit.options import ReadOptions
 
 # The options that the copy is read with too, since its cells are the input's.
@@ -289,7 +290,7 @@ class Copy:
             if table.label_parts and table.has_sets:
                 titles = (roles[str(number)] for number in range(len(table.label_parts)))
                 self.card["label_col"] = ",".join(titles)
-        if self._graph.label_sets is not None:
+        if isinstance(self._graph.target, MultiLabel):
             self.card["label_type"] = "multi"
         self.card["node_time_col"] = self._node_time()
         self.card |= {

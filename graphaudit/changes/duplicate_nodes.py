@@ -20,7 +20,7 @@ from graphaudit.kernels import matrices
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model.dataset import NODE, Dataset, FeatureRows
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import TWIN_NEIGHBOURS
 
 
@@ -142,7 +142,7 @@ def exact_duplicates(
         return none
     groups = records.codes(candidates)
     sizes = np.bincount(groups)[groups]
-    if np.count_nonzero(sizes > 1) > _LARGEST_SHARE * np.count_nonzero(graph.labels != UNLABELLED):
+    if np.count_nonzero(sizes > 1) > _LARGEST_SHARE * np.count_nonzero(graph.target.labelled):
         return none
     is_repeated = (sizes > 1) & (sizes <= _LARGEST_GROUP)
     if not is_repeated.any():
@@ -171,12 +171,8 @@ def _count_rare_values(matrix: Matrix, rows: Array) -> Array:
 def _neighbour_codes(graph: Graph, nodes: Array) -> Array:
     """Equal for nodes with the same neighbours in every relation, if they have several."""
     signatures, degrees = [], np.zeros(graph.nodes, np.int64)
-    for relation in graph.each_relation():
-        if relation.shared is None:
-            low, high = relation.edges.pairs()
-            members, neighbours = np.append(low, high), np.append(high, low)
-        else:
-            members, neighbours = relation.ends_of(relation.shared.keys)
+    for part in graph.each_relation():
+        members, neighbours = part.relation.neighbours()
         signature = np.zeros(graph.nodes, np.uint64)
         np.add.at(signature, members, scramble(neighbours.astype(np.uint64) + np.uint64(1)))
         signatures.append(signature[nodes].view(np.int64))

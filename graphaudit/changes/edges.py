@@ -1,5 +1,7 @@
 """The edges that differ between two graphs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from graphaudit.build.ids import united
@@ -7,10 +9,11 @@ from graphaudit.changes.cells import numbers_differ
 from graphaudit.changes.matching import Change, Changes, Matched, equal_pairs
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import scramble, text_hashes
-from graphaudit.kernels.keys import BACKWARD, BOTH, renumbered, reversed_bits, unpack
+from graphaudit.kernels.keys import BACKWARD, BOTH, unpack
 from graphaudit.kernels.runs import is_among, pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.model.graph import DatedRows, Edges, Graph, Memberships
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import DatedRows, Edges, RowCounts, SharedNeighbours
 from graphaudit.model.summaries import EXAMPLES
 
 # A sum of weights depends on the order of its rows, and its terms may have had 32 bits.
@@ -19,11 +22,11 @@ _SUM_TOLERANCE = 1e-6
 
 def edge_changes(matched: Matched, old: Graph | None, new: Graph | None) -> Changes:
     """Of one relation, which one side may lack."""
-    sides = (old, matched.of_old), (new, matched.of_new)
-    if any(graph and graph.shared for graph in (old, new)):
-        return _of_members(matched, *(graph.shared if graph else None for graph in (old, new)))
-    none = Edges(keys=np.empty(0, np.int64), loops=np.empty(0, np.int64))
-    before, after = (_renumbered(g.edges, number) if g else none for g, number in sides)
+    relations = [graph.relation if graph else None for graph in (old, new)]
+    shared = [links if isinstance(links, SharedNeighbours) else None for links in relations]
+    if shared != [None, None]:
+        return _of_members(matched, *shared)
+    before, after = _matched_edges(old, matched.of_old), _matched_edges(new, matched.of_new)
     gone, came, turned = _apart(before.keys, after.keys, BOTH)
 
     def named(keys: Array) -> Change:
@@ -39,7 +42,7 @@ def edge_changes(matched: Matched, old: Graph | None, new: Graph | None) -> Chan
         kept_keys = np.delete(after.keys, came)
         was, now = np.delete(before.weights, gone, 0), np.delete(after.weights, came, 0)
         by_direction = is_directed & (np.delete(before.keys, gone) == kept_keys)
-        is_summed = not is_directed or any(g.counts.duplicate_rows for g in (old, new) if g)
+        is_summed = not is_directed or any(side.counts.duplicate_rows for side in (before, after))
         found["reweighted"] = named(kept_keys[_weights_differ(was, now, by_direction, is_summed)])
     for word, one, other in (("added", after, before), ("removed", before, after)):
         loops = np.setdiff1d(one.loops, other.loops)
@@ -57,7 +60,7 @@ def _weights_differ(was: Array, now: Array, by_direction: Array, is_summed: bool
 
 def repeat_changes(old: Graph | None, new: Graph | None) -> Changes:
     """The repeated rows that now repeat another pair, which leaves their number as it was."""
-    if not (old and new) or old.shared or new.shared:
+    if not (old and new and isinstance(old.links, Edges) and isinstance(new.links, Edges)):
         return {}
     before, after = (graph.edges.repeated for graph in (old, new))
     if not len(before) or not len(after):
@@ -65,7 +68,9 @@ def repeat_changes(old: Graph | None, new: Graph | None) -> Changes:
     is_directed = all(graph.origin.directed is not False for graph in (old, new))
     hashes = []
     for graph in (old, new):
-        source, target = text_hashes(graph.ids)[np.array(graph.ends_of(graph.edges.repeated))]
+        source, target = text_hashes(graph.ids)[
+            np.array(graph.edges.endpoints(graph.edges.repeated))
+        ]
         hashes.append((scramble(source) if is_directed else source) + target)
     unmoved, _ = equal_pairs(*hashes)
     return {"repeated_rows_moved": Change(min(len(before), len(after)) - len(unmoved))}
@@ -78,11 +83,9 @@ def _rows(count: int, sources: Ids, targets: Ids) -> Change:
 
 def date_changes(old: Graph | None, new: Graph | None) -> Changes:
     """Of the pairs that both have, the rows at a time that the other side lacks."""
-    if not (old and new and old.dated and new.dated):
+    if not (old and new and (before := old.relation.dated) and (after := new.relation.dated)):
         return {}
-    sides = [
-        (graph, rows, *_events(graph, rows)) for graph, rows in ((new, new.dated), (old, old.dated))
-    ]
+    sides = [(graph, rows, *_events(graph, rows)) for graph, rows in ((new, after), (old, before))]
     found = {}
     for word, ours, theirs in zip(
         ("dates_added", "dates_removed"), sides, sides[::-1], strict=True
@@ -90,40 +93,29 @@ def date_changes(old: Graph | None, new: Graph | None) -> Changes:
         graph, rows, pairs, events = ours
         at = np.flatnonzero(~is_among(events, theirs[3]))
         keys = rows.keys[at[is_among(pairs[at], theirs[2])]]
-        found[word] = _rows(len(keys), *graph.ids_of(keys[:EXAMPLES]))
+        found[word] = _rows(len(keys), *graph.endpoint_ids(keys[:EXAMPLES]))
     return found
 
 
 def _events(graph: Graph, rows: DatedRows) -> tuple[Array, Array]:
     """Hashes of each row's pair, and of that with its time."""
-    source, target = graph.ends_of(rows.keys)
-    ids = text_hashes(graph.ids)
-    pairs = (
-        ids[source] + (scramble(text_hashes(graph.shared.far_ids)) if graph.shared else ids)[target]
-    )
+    source, target = graph.relation.endpoints(rows.keys)
+    ids = target_ids = text_hashes(graph.ids)
+    if isinstance(graph.links, SharedNeighbours):
+        target_ids = scramble(text_hashes(graph.links.shared_ids))
+    pairs = ids[source] + target_ids[target]
     return pairs, pairs + scramble(np.nan_to_num(rows.times, nan=np.inf).view(np.uint64))
 
 
-def _renumbered(edges: Edges, number: Array) -> Edges:
-    if np.array_equal(number, np.arange(len(number))):
-        return edges
-    keys = np.empty_like(edges.keys)
-    weights = None if edges.weights is None else edges.weights.copy()
-
-    def fill(block: slice) -> None:
-        one, other = (number.take(end) for end in edges.pairs(block))
-        bits = edges.keys[block].astype(np.int8) & BOTH
-        bits = np.where(one < other, bits, reversed_bits(bits))
-        keys[block] = renumbered(bits, np.minimum(one, other), np.maximum(one, other))
-        if weights is not None:  # the forward direction starts at the smaller number
-            weights[block][one > other] = weights[block][one > other, ::-1]
-
-    parallel.for_each(fill, parallel.blocks(len(keys)))
-    if weights is None:
-        parallel.sort(keys)
-        return Edges(keys=keys, loops=number[edges.loops])
-    weights = weights[parallel.sort_with_order(keys)]
-    return Edges(keys=keys, loops=number[edges.loops], weights=weights)
+def _matched_edges(graph: Graph | None, numbers: Array) -> Edges:
+    """Return one side's edges with the matched node numbers. A missing relation has no edges."""
+    if graph is None:
+        return Edges(
+            keys=np.empty(0, np.int64), loops=np.empty(0, np.int64), counts=RowCounts(rows=0)
+        )
+    if np.array_equal(numbers, np.arange(len(numbers))):
+        return graph.edges
+    return replace(graph.edges, dated=None).renumbered(numbers)
 
 
 def _apart(old: Array, new: Array, loose: int = 0) -> tuple[Array, Array, Array]:
@@ -149,16 +141,16 @@ def _apart(old: Array, new: Array, loose: int = 0) -> tuple[Array, Array, Array]
     return np.flatnonzero(~is_kept), np.concatenate(came), np.concatenate(turned)
 
 
-def _of_members(matched: Matched, old: Memberships | None, new: Memberships | None) -> Changes:
+def _of_members(
+    matched: Matched, old: SharedNeighbours | None, new: SharedNeighbours | None
+) -> Changes:
     nothing = np.empty(0, np.int64)
-    before, after = (one or Memberships(nothing, nothing, nothing) for one in (old, new))
-    far_ids, *of_far = united(before.far_ids, after.far_ids)
+    old_ids, new_ids = (nothing if side is None else side.shared_ids for side in (old, new))
+    far_ids, *of_far = united(old_ids, new_ids)
     keys = []
-    for one, far, near in zip(
-        (before, after), of_far, (matched.of_old, matched.of_new), strict=True
-    ):
-        ends = split_keys(one.keys)
-        keys.append(np.sort(pair_keys(far[ends[0]], near[ends[1]])))
+    for side, far, near in zip((old, new), of_far, (matched.of_old, matched.of_new), strict=True):
+        shared_nodes, members = split_keys(nothing if side is None else side.keys)
+        keys.append(np.sort(pair_keys(far[shared_nodes], near[members])))
 
     def named(found: Array) -> Change:
         far, near = split_keys(found[:EXAMPLES])

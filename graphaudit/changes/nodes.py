@@ -19,7 +19,8 @@ from graphaudit.kernels import matrices as mapped
 from graphaudit.kernels.hashing import text_hashes
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model.features import FeatureMatrix
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.targets import UNLABELLED, numeric_values
 
 _BLOCK_ROWS = 1 << 12  # rows of a matrix that are compared at a time
 
@@ -27,6 +28,7 @@ _BLOCK_ROWS = 1 << 12  # rows of a matrix that are compared at a time
 def label_changes(matched: Matched) -> tuple[Change, dict[str, str]]:
     """The nodes that have another label, but for their class's new name; and those names."""
     old, new, (one, other), renamed = matched.old, matched.new, matched.common, {}
+    old_values, new_values = numeric_values(old.target), numeric_values(new.target)
     if old.classes and new.classes:
         before, after = old.labels[one], new.labels[other]
         both = (before != UNLABELLED) & (after != UNLABELLED)
@@ -37,10 +39,10 @@ def label_changes(matched: Matched) -> tuple[Change, dict[str, str]]:
         for at, name in enumerate(old.classes):
             becomes[at] = codes[renamed[name]] if name in renamed else becomes[at]
         is_changed = becomes[before] != after
-    elif old.targets is not None and new.targets is not None:
-        is_changed = numbers_differ(old.targets[one], new.targets[other])
+    elif old_values is not None and new_values is not None:
+        is_changed = numbers_differ(old_values[one], new_values[other])
     else:
-        is_changed = old.label_hashes()[one] != new.label_hashes()[other]
+        is_changed = old.target.hashes()[one] != new.target.hashes()[other]
     examples = tuple(
         f"{old.names(one[[at]])[0]}: {_label(old, one[at])} → {_label(new, other[at])}"
         for at in matched.first_of_common(is_changed)
@@ -65,16 +67,7 @@ def _renamings(successor: dict[str, str], old: Graph, new: Graph) -> dict[str, s
 
 
 def _label(graph: Graph, node: int) -> str:
-    if graph.labels[node] == UNLABELLED:
-        return "none"
-    if (sets := graph.label_sets) is not None:
-        words = sets.words[node].tolist()
-        return "+".join(
-            name for at, name in enumerate(sets.names) if words[at // 64] >> at % 64 & 1
-        )
-    if graph.classes or graph.targets is None:
-        return graph.classes[graph.labels[node]]
-    return f"{graph.targets[node]:.15g}"
+    return "none" if graph.labels[node] == UNLABELLED else graph.target.text(node)
 
 
 def _differ(before: Array, after: Array) -> Array:
@@ -98,7 +91,7 @@ def split_changes(matched: Matched) -> Changes:
 
 def node_date_changes(matched: Matched) -> Changes:
     old, new = (
-        np.full(len(nodes), np.nan) if graph.times is None else graph.times.values[nodes]
+        np.full(len(nodes), np.nan) if graph.task.times is None else graph.task.times.values[nodes]
         for graph, nodes in zip((matched.old, matched.new), matched.common, strict=True)
     )
     return {"redated": matched.among_common(~np.isclose(old, new, 0, 1e-6, equal_nan=True))}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from graphaudit.build.ids import united
 from graphaudit.changes import splits as resplitting
@@ -15,14 +15,15 @@ from graphaudit.checks.evidence import NodeEvidence, NotRun
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.choice import engine_for
 from graphaudit.errors import UsageError
-from graphaudit.kernels import parallel
 from graphaudit.kernels.components import joined
 from graphaudit.kernels.runs import first_of_group, pair_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.measures.predictability import Readability
 from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
-from graphaudit.model.graph import UNLABELLED, Edges, Graph, Splits
+from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.ids import id_order
+from graphaudit.model.links import Edges
+from graphaudit.model.targets import MultiLabel
 
 
 class Copies(Struct, frozen=True, eq=False):
@@ -66,7 +67,7 @@ class Mending:
     @cached_property
     def _readability(self) -> Readability | None:
         try:
-            return NodeEvidence(engine_for(self.graph)).readability()
+            return NodeEvidence(engine_for(self.graph.each_relation()[0])).readability()
         except NotRun:
             return None
 
@@ -88,7 +89,7 @@ class Mending:
 
     def without_leaks(self) -> Graph:
         found = self._features
-        return replace(self.graph, features=Features(HeldFeatures(found).read) if found else None)
+        return self.graph.with_features(Features(HeldFeatures(found).read) if found else None)
 
     def run(self, *, group: bool, resplit: str | None, seed: int) -> None:
         if resplit is None:
@@ -108,22 +109,15 @@ class Mending:
         self.removals.append(removal)
         self.is_kept[removal.nodes] = False
         graph, is_kept = self.graph, self.is_kept
-        self.graph = replace(
-            graph,
-            labels=np.where(is_kept, graph.labels, UNLABELLED).astype(graph.labels.dtype),
-            splits=graph.splits and graph.splits.map(lambda masks: masks & is_kept),
-            edges=_among(graph.edges, is_kept),
-            relations={
-                name: structs.replace(one, edges=_among(one.edges, is_kept))
-                for name, one in graph.relations.items()
-            },
-        )
+        splits = graph.splits and graph.splits.map(lambda masks: masks & is_kept)
+        task = replace(graph.task, target=graph.target.masked(is_kept), splits=splits)
+        self.graph = replace(graph, links=graph.links.among(is_kept), task=task)
 
     def _move(self, rule: str, splits: Splits) -> None:
         old = self.graph.splits
         if not (old and all(map(np.array_equal, vars(old).values(), vars(splits).values()))):
             self.moves.append(Move(rule, old, splits))
-            self.graph = replace(self.graph, splits=splits)
+            self.graph = self.graph.with_splits(splits)
 
     def _mend_overlap(self) -> None:
         """A node stays in its first part: a model that trained on it cannot be tested on it."""
@@ -150,9 +144,11 @@ class Mending:
             if not len(nodes) or self._leaks():  # a leak makes the nodes of a class alike
                 return None
         cells = pair_keys(groups, _label_codes(graph)[nodes])
-        endpoints = (end for relation in graph.each_relation() for end in relation.edges.pairs())
-        degrees = sum(np.bincount(end, minlength=graph.nodes) for end in endpoints)
-        order = np.lexsort((self._id_ranks[nodes], -np.asarray(degrees)[nodes]))
+        degrees = np.zeros(graph.nodes, np.int64)
+        for part in graph.each_relation():
+            for endpoints in part.links.pairs() if isinstance(part.links, Edges) else ():
+                degrees += np.bincount(endpoints, minlength=graph.nodes)
+        order = np.lexsort((self._id_ranks[nodes], -degrees[nodes]))
         nodes = nodes[order]
         kept = nodes[first_of_group(cells[order])]
         if (kept == nodes).all():
@@ -179,7 +175,7 @@ class Mending:
         """Those that `check` would report, or `every` one."""
         graph, limits = self.graph, self._settings.thresholds
         for one in graph.each_relation() if "twin-leakage" not in self.waived else ():
-            if one.shared is None and one.label_sets is None:
+            if isinstance(one.links, Edges) and not isinstance(one.target, MultiLabel):
                 engine = engine_for(one)
                 for found in engine.twins(0) if every else twins.leaks(engine, limits.twin_share):
                     yield Copies("twin-leakage", self._numbers(found.ids), found.cells)
@@ -200,17 +196,6 @@ class Mending:
 
 def _label_codes(graph: Graph) -> Array:
     """Equal for the nodes of a class, of a label set or of a side of the median."""
-    if graph.label_sets is None:
-        return graph.coarse_labels()
-    return np.unique(graph.label_hashes(), return_inverse=True)[1]
-
-
-def _among(edges: Edges, is_kept: Array) -> Edges:
-    def inside(block: slice) -> Array:
-        low, high = edges.pairs(block)
-        return edges.keys[block][is_kept[low] & is_kept[high]]
-
-    blocks = parallel.blocks(len(edges)) or [slice(0)]
-    return Edges(
-        keys=np.concatenate(list(parallel.ordered_map(inside, blocks))), loops=edges.loops[:0]
-    )
+    if not isinstance(graph.target, MultiLabel):
+        return graph.target.strata()
+    return np.unique(graph.target.hashes(), return_inverse=True)[1]

@@ -11,13 +11,14 @@ import pyarrow as pa
 
 from graphaudit import budget
 from graphaudit.errors import InputError
-from graphaudit.kernels import arrays, bits, cells
-from graphaudit.kernels.keys import pack
+from graphaudit.kernels import arrays, cells
 from graphaudit.kernels.runs import pair_keys
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model.dataset import EDGES, NODE, EdgeTable, NodeTable
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import SharedNeighbours
 from graphaudit.model.table import RowFilter, Table
+from graphaudit.model.targets import Classification, MultiLabel, Regression
 
 ID_ROLES = ("id", "source", "target")
 # What pandas and R write above row numbers that have no name. A user's own "index" may be a key.
@@ -192,8 +193,8 @@ def of_nodes(nodes: NodeTable | None, graph: Graph) -> Sheet:
     """Nodes that went by row get their numbers as ids, and classes that have names get those."""
     if nodes is None or nodes.other_end:
         columns = {"id": cells.as_arrow(graph.ids), "label": _labels(graph)}
-        if graph.times is not None:
-            columns["time"] = _times(graph.times.values, is_date=graph.times.is_date)
+        if graph.task.times is not None:
+            columns["time"] = _times(graph.task.times.values, is_date=graph.task.times.is_date)
         return Sheet(pa.table(columns), {title: title for title in columns})
     parts = {str(number): position for number, position in enumerate(nodes.label_parts)}
     sheet = of_table(nodes.table, {"id": nodes.id} | (parts or {"label": nodes.label}))
@@ -213,14 +214,16 @@ def with_ids(sheet: Sheet, ids: Column) -> Sheet:
 
 
 def _labels(graph: Graph) -> Any:
-    if (sets := graph.label_sets) is not None:
-        nodes, labels = bits.unpacked(sets.words, len(sets.names)).nonzero()
-        starts = nodes.searchsorted(np.arange(graph.nodes + 1))
-        return pa.ListArray.from_arrays(starts, pa.array(sets.names).take(labels))
-    if graph.targets is not None and not graph.classes:
-        return pa.array(graph.targets, from_pandas=True)
-    names = pa.array(graph.spellings or graph.classes, pa.string())
-    return names.take(pa.array(graph.labels, mask=graph.labels == UNLABELLED))
+    match graph.target:
+        case MultiLabel() as sets:
+            nodes, labels = sets.truth(slice(None)).nonzero()
+            starts = nodes.searchsorted(np.arange(graph.nodes + 1))
+            return pa.ListArray.from_arrays(starts, pa.array(sets.names).take(labels))
+        case Regression(values):
+            return pa.array(values, from_pandas=True)
+        case Classification() as target:
+            names = pa.array(target.spellings or target.names, pa.string())
+            return names.take(pa.array(target.labels, mask=~target.labelled))
 
 
 def _times(values: Any, *, is_date: bool) -> Any:
@@ -232,27 +235,17 @@ def edge_tables(graph: Graph) -> dict[str, EdgeTable]:
     """For a graph whose files are not at hand. Unless they have dates, weighted rows are merged."""
     found = {}
     for one in graph.each_relation(chains=False):
-        name, (keys, weights) = one.origin.relation or EDGES, _rows(one)
-        columns: dict[str, Any] = dict(zip(("source", "target"), one.ids_of(keys), strict=True))
+        name, (keys, weights) = one.origin.relation or EDGES, one.relation.rows()
+        dated, is_shared = one.relation.dated, isinstance(one.links, SharedNeighbours)
+        columns: dict[str, Any] = dict(
+            zip(("source", "target"), one.endpoint_ids(keys), strict=True)
+        )
         columns |= {} if weights is None else {"weight": weights}
-        columns |= {"time": _times(one.dated.times, is_date=one.dated.is_date)} if one.dated else {}
+        columns |= {"time": _times(dated.times, is_date=dated.is_date)} if dated else {}
         found[name] = EdgeTable(
             table=Table.of(name, columns),
             weight=None if weights is None else 2,
-            time=len(columns) - 1 if one.dated else None,
-            target_type=one.origin.route_types[1] if one.shared else NODE,
+            time=len(columns) - 1 if dated else None,
+            target_type=one.origin.route_types[1] if is_shared else NODE,
         )
     return found
-
-
-def _rows(graph: Graph) -> tuple[Array, Array | None]:
-    edges = graph.edges
-    if graph.dated is not None:
-        return graph.dated.keys, graph.dated.weights
-    if graph.shared is not None:
-        return np.append(graph.shared.keys, graph.shared.repeated), None
-    source, target, weights = edges.arcs()
-    keys = np.append(pack(source, target), ~edges.loops.astype(np.int64))
-    if weights is None or edges.loop_weights is None:
-        return np.append(keys, edges.repeated), None
-    return keys, np.append(weights, edges.loop_weights)

@@ -16,7 +16,7 @@ from graphaudit.infer.columns import split_columns
 from graphaudit.kernels.runs import first_of_group
 from graphaudit.kernels.types import Array
 from graphaudit.learn import splitting
-from graphaudit.model.graph import UNLABELLED, Graph, Splits
+from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.table import SAMPLE_ROWS
 
 
@@ -42,9 +42,9 @@ def together(graph: Graph, splits: Splits, groups: Array) -> Splits:
 
 
 def _is_chronological(graph: Graph, *, train: Array, test: Array) -> bool:
-    if graph.times is None:
+    if graph.task.times is None:
         return False
-    times = graph.times.values
+    times = graph.task.times.values
     earlier, later = (times[mask & ~np.isnan(times)] for mask in (train, test))
     return bool(len(earlier) and len(later) and earlier.max() <= later.min())
 
@@ -56,10 +56,10 @@ def at_random(graph: Graph, groups: Array, seed: int) -> Splits:
 
 def by_time(graph: Graph, groups: Array, _seed: int) -> Splits:
     """A node is in no part if it has no date, or if a copy of it is in an earlier part."""
-    if graph.times is None:
+    if graph.task.times is None:
         raise UsageError("--resplit time needs the nodes' dates.", "give --node-time-col")
-    times = graph.times.values
-    is_used = (graph.labels != UNLABELLED) & ~np.isnan(times)
+    times = graph.task.times.values
+    is_used = graph.target.labelled & ~np.isnan(times)
     dates, counts = np.unique(times[is_used], return_counts=True)
     if len(dates) < 3:
         raise UsageError("The labelled nodes have under three dates.", "give --resplit random")

@@ -23,6 +23,7 @@ from graphaudit.kernels.types import Array
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset, EdgeTable, FeatureRows, NodeTable
 from graphaudit.model.graph import Graph
+from graphaudit.model.links import Edges
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
@@ -185,7 +186,9 @@ class StoredChanges:
     def _graphs_hold_every_row(self) -> bool:
         """Whether two plain edge lists need no second reading. A graph keeps each loop once."""
         graphs = self._old.graph, self._new.graph
-        return all(graph.counts.self_loops == len(graph.edges.loops) for graph in graphs)
+        relations = (part.links for graph in graphs for part in graph.each_relation())
+        direct = (links for links in relations if isinstance(links, Edges))
+        return all(edges.counts.self_loops == len(edges.loops) for edges in direct)
 
     def _compare_other_files(self) -> None:
         old, new = self._old.other_files, self._new.other_files

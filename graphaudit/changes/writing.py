@@ -15,7 +15,8 @@ from graphaudit.changes.copying import Copy
 from graphaudit.changes.sheets import Sheet
 from graphaudit.errors import GraphAuditError, InputError
 from graphaudit.kernels.types import Array
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import Edges
 from graphaudit.render.table_files import UnsuitableFormatError, write_scratch_table
 
 
@@ -71,20 +72,17 @@ _HINT = "nothing was written; export the tables as parquet with plain ids and la
 
 
 def graph_counts(graph: Graph, is_kept: Array | None = None) -> dict[str, int]:
-    """What a copy must reproduce, of the nodes in `is_kept`."""
-    is_kept = np.ones(graph.nodes, bool) if is_kept is None else is_kept
+    """What a copy must reproduce. The nodes outside `is_kept` have no labels or links."""
     counts: dict[str, Any] = {
-        "nodes": np.count_nonzero(is_kept),
-        "labelled nodes": np.count_nonzero(graph.labels != UNLABELLED),
+        "nodes": graph.nodes if is_kept is None else np.count_nonzero(is_kept),
+        "labelled nodes": np.count_nonzero(graph.target.labelled),
         "edges": 0,
         "memberships": 0,
     }
     for relation in graph.each_relation(chains=False):
-        if relation.shared is None:
-            counts["edges"] += len(relation.edges)
-        else:
-            members = relation.ends_of(relation.shared.keys)[0]
-            counts["memberships"] += np.count_nonzero(is_kept[members])
+        counts["edges" if isinstance(relation.links, Edges) else "memberships"] += (
+            relation.link_count
+        )
     for part, masks in vars(graph.splits).items() if graph.splits else ():
         counts[f"{part} nodes"] = np.count_nonzero(masks)
     return {name: int(count) for name, count in counts.items()}

@@ -12,7 +12,7 @@ from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
 from graphaudit.privacy import with_cause
 
 _VOCABULARY, _SPARSE = 100, 0.1
@@ -35,7 +35,7 @@ def bad_features(evidence: Evidence) -> Defects:
 
 def _constant(features: FeatureMatrix, graph: Graph) -> list[str]:
     """In a bag of words, some that no node has are ordinary."""
-    matrix, labelled = features.matrix, graph.labels != UNLABELLED
+    matrix, labelled = features.matrix, graph.target.labelled
     if not labelled.all() and labelled.sum() > 1:
         matrix = matrices.selected(matrix, np.flatnonzero(labelled))
     if isinstance(matrix, np.ndarray):

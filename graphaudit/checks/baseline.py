@@ -23,7 +23,7 @@ from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.types import Array
 from graphaudit.measures.catalogue import CHECK_COUNTS, INPUT, SIZES
 from graphaudit.model.dataset import EDGES
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
 from graphaudit.readers.files import File, local, reading
 from graphaudit.readers.formats.lines import whole_text
 
@@ -32,8 +32,8 @@ _SUMS = 128
 
 
 def take(graph: Graph) -> dict[str, str]:
-    ids, labelled = text_hashes(graph.ids), graph.labels != UNLABELLED
-    found = {"labels": _sketch(scramble(ids ^ graph.label_hashes())[labelled])}
+    ids, labelled = text_hashes(graph.ids), graph.target.labelled
+    found = {"labels": _sketch(scramble(ids ^ graph.target.hashes())[labelled])}
     if graph.classes:
         members = np.zeros(len(graph.classes), np.uint64)
         np.add.at(members, graph.labels[labelled], ids[labelled])

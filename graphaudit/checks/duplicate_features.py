@@ -8,7 +8,8 @@ from graphaudit.kernels.runs import distinct_pairs, pair_keys
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.measures.duplicates import groups_of_copies
 from graphaudit.model.findings import Defect, number_groups
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.targets import UNLABELLED
 
 _MANY_ANSWERS = 0.1  # of the test nodes
 _SMALL_GROUP, _PURE = 5, 0.9  # a larger group with mixed labels shares a trait
@@ -16,7 +17,7 @@ _SMALL_GROUP, _PURE = 5, 0.9  # a larger group with mixed labels shares a trait
 
 def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
     """The labelled nodes that have a copy, and the group of each."""
-    labelled = np.flatnonzero(graph.labels != UNLABELLED)
+    labelled = np.flatnonzero(graph.target.labelled)
     if len(labelled) < 2:
         return labelled[:0], labelled[:0]
     groups = groups_of_copies(
@@ -30,14 +31,14 @@ def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
 
 def _alike(graph: Graph, nodes: Array, groups: Array) -> Array:
     """For each node, those of its group that have its label, itself among them."""
-    cells = pair_keys(groups, graph.coarse_labels()[nodes])
+    cells = pair_keys(groups, graph.target.strata()[nodes])
     _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
     return counts[cell]
 
 
 def are_one_node(graph: Graph, nodes: Array, groups: Array) -> bool:
     """Whether copies agree on their label halfway from chance to always, as strangers do not."""
-    labels = graph.coarse_labels()
+    labels = graph.target.strata()
     sizes = np.bincount(labels[labels != UNLABELLED])
     chance = np.square(sizes / sizes.sum()).sum()
     agreement = np.mean((_alike(graph, nodes, groups) - 1) / (np.bincount(groups)[groups] - 1))
@@ -53,7 +54,7 @@ def duplicate_features(evidence: Evidence) -> Defects:
 def defect(graph: Graph, nodes: Array, groups: Array, limit: float) -> Defect | None:
     if not len(nodes):
         return None
-    labels, labelled = graph.coarse_labels(), int((graph.labels != UNLABELLED).sum())
+    labels, labelled = graph.target.strata(), int(graph.target.labelled.sum())
     crossing, answered, asked = _across_splits(graph, labels, nodes, groups)
     is_leak = answered > _MANY_ANSWERS * asked
     if len(nodes) <= limit * labelled and not is_leak:

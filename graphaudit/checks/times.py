@@ -7,13 +7,14 @@ from graphaudit.checks.splits import each_split
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import is_among
 from graphaudit.model.findings import Defect, Rows
-from graphaudit.model.graph import DatedRows, Graph, Times
+from graphaudit.model.graph import Graph, Times
+from graphaudit.model.links import DatedRows, SharedNeighbours
 
 _DAY = 86400
 
 
 def _node_times(evidence: Evidence) -> Times:
-    if (times := evidence.nodes.graph().times) is None:
+    if (times := evidence.nodes.graph().task.times) is None:
         raise NotRun("the nodes have no dates")
     return times
 
@@ -46,9 +47,11 @@ def edges_before_nodes(evidence: Evidence) -> Defects:
     graph, rows = _dated(evidence)
     if rows.is_date != times.is_date:
         raise NotRun("only the nodes or only the edges have calendar dates")
-    source, target = graph.ends_of(rows.keys)
+    source, target = graph.relation.endpoints(rows.keys)
     born = times.values[source]
-    born = born if graph.shared is not None else np.fmax(born, times.values[target])
+    born = (
+        born if isinstance(graph.links, SharedNeighbours) else np.fmax(born, times.values[target])
+    )
     if rows.is_date and not np.nansum(rows.times % _DAY):  # the edges have days, and no hours
         born = born // _DAY * _DAY
     if np.isnan(rows.times + born).all():
@@ -57,14 +60,14 @@ def edges_before_nodes(evidence: Evidence) -> Defects:
         yield Defect(
             f"Rows that are older than one of their ends: {len(early):,} of {len(rows.keys):,} "
             f"({share(len(early), len(rows.keys))}).",
-            rows=Rows(*graph.ids_of(rows.keys[early])),
+            rows=Rows(*graph.endpoint_ids(rows.keys[early])),
         )
 
 
 def _dated(evidence: Evidence) -> tuple[Graph, DatedRows]:
     if not evidence.engine.profile.dated:
         raise NotRun("the edges have no dates")
-    if isinstance(graph := evidence.engine.nodes(), str) or (rows := graph.dated) is None:
+    if isinstance(graph := evidence.engine.nodes(), str) or (rows := graph.relation.dated) is None:
         raise NotRun("the edges' dates need the memory engine")
     return graph, rows
 
@@ -72,8 +75,8 @@ def _dated(evidence: Evidence) -> tuple[Graph, DatedRows]:
 def repeated_events(evidence: Evidence) -> Rows:
     """The rows that repeat an earlier one at the same time."""
     graph, rows = _dated(evidence)
-    at = np.flatnonzero(is_among(rows.keys, (graph.shared or graph.edges).repeated))
+    at = np.flatnonzero(is_among(rows.keys, graph.relation.repeated))
     keys, times = rows.keys[at], np.nan_to_num(rows.times[at], nan=np.inf)
     order = np.lexsort((times, keys))
     keys, times = keys[order], times[order]
-    return Rows(*graph.ids_of(keys[1:][(keys[1:] == keys[:-1]) & (times[1:] == times[:-1])]))
+    return Rows(*graph.endpoint_ids(keys[1:][(keys[1:] == keys[:-1]) & (times[1:] == times[:-1])]))

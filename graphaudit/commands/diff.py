@@ -4,7 +4,7 @@ The result of `diff`.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
 from typing import Any, ClassVar, Unpack
@@ -271,7 +271,7 @@ def _unread_parts(source: Source, version: Version) -> Iterator[str]:
 
 
 def _is_weighted(graph: Graph) -> bool:
-    return any(relation.edges.weights is not None for relation in graph.each_relation())
+    return any(part.relation.weights is not None for part in graph.each_relation())
 
 
 def _names(old: Graph, new: Graph) -> tuple[str, str]:
@@ -304,6 +304,6 @@ def _relations(matched: Matched) -> dict[str, RelationDiff]:
 def _figures(graph: Graph | None) -> dict[str, float | None]:
     if graph is None:
         return {}
-    figures = stats_of_graph(replace(graph, features=None), full=False).figures
+    figures = stats_of_graph(graph.with_features(None), full=False).figures
     keys = ("duplicate_rows", *MEASURES, *TARGET, *SETS)
     return {key: figures[key] for key in keys if key in figures}

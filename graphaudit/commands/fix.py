@@ -242,5 +242,5 @@ def _with_features_read(graph: Graph) -> tuple[Graph, tuple[str, ...]]:
     held = HeldFeatures.of(graph.features)
     if isinstance(held.found, DownloadError):
         note = f"The features could not be fetched, and are not copied. {held.found.message}"
-        return replace(graph, features=None), (note,)
-    return replace(graph, features=Features(held.read)), ()
+        return graph.with_features(None), (note,)
+    return graph.with_features(Features(held.read)), ()

@@ -1,7 +1,6 @@
 """`load`."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Unpack
 
 from graphaudit.budget import OverLimit
@@ -29,5 +28,5 @@ def load(source: SourceLike, labels: LabelsLike | None = None, **options: Unpack
     if graph.features is not None and snapshots.any_has_writer():
         # The snapshot ends with this call, so the features cannot wait until they are wanted.
         with suppress(OverLimit):
-            graph = replace(graph, features=Features(HeldFeatures.of(graph.features).read))
+            graph = graph.with_features(Features(HeldFeatures.of(graph.features).read))
     return graph

@@ -4,7 +4,7 @@ The result of `probe`.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, Unpack
 
 import numpy as np
@@ -19,12 +19,13 @@ from graphaudit.engines.base import Needs
 from graphaudit.engines.choice import engine_for
 from graphaudit.errors import UsageError, import_extra
 from graphaudit.learn import plan
-from graphaudit.learn.canonical import canonical, inverse
+from graphaudit.learn.canonical import canonical
 from graphaudit.learn.comparison import too_few
 from graphaudit.learn.gnn_verdicts import Answer, Contest, Scores
 from graphaudit.learn.metrics import chance_score, metric_for
 from graphaudit.learn.plan import DIR_GNN, PAPER, Training
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.targets import Classification
 from graphaudit.options import Options
 from graphaudit.render.document import (
     Block,
@@ -201,10 +202,11 @@ def _in_canonical_order(graph: Graph, training: Training) -> Graph:
     """
     if graph.splits is None or training.random_splits:
         return canonical(graph).graph
-    is_known = (graph.splits.train | graph.splits.validation).any(axis=0)
-    ordered = canonical(replace(graph, labels=np.where(is_known, graph.labels, UNLABELLED)))
-    class_numbers = np.append(inverse(ordered.classes), UNLABELLED).astype(graph.labels.dtype)
-    return replace(ordered.graph, labels=class_numbers[graph.labels[ordered.nodes]])
+    is_known = np.asarray((graph.splits.train | graph.splits.validation).any(axis=0))
+    target = graph.target
+    assert isinstance(target, Classification)
+    ordered = canonical(graph.with_target(target.masked(is_known)))
+    return ordered.graph.with_target(target.take(ordered.nodes).take_columns(ordered.classes))
 
 
 def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:

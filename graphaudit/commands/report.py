@@ -45,6 +45,8 @@ from graphaudit.learn import plan
 from graphaudit.measures.catalogue import ONE_LABEL
 from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
 from graphaudit.model.graph import Graph, Origin
+from graphaudit.model.links import SharedNeighbours
+from graphaudit.model.targets import MultiLabel
 from graphaudit.options import Options
 from graphaudit.privacy import Private, public_path, public_text
 from graphaudit.render.document import (
@@ -284,7 +286,7 @@ def report(
     found = request.source(source)
     graph = request.graph(found, NEEDS)
     if graph.features is not None:
-        graph = replace(graph, features=Features(HeldFeatures.of(graph.features).read))
+        graph = graph.with_features(Features(HeldFeatures.of(graph.features).read))
     files = files_read(found)
     settings = load_settings(Path(config) if config else None, RULES)
     settings = replace(settings, one_relation=options.get("relation") is not None)
@@ -322,17 +324,17 @@ def _audit(
     each = [
         (one, engine := engine_for(one), compute_stats(engine)) for one in graph.each_relation()
     ]
-    sets = {ONE_LABEL: graph.label_sets is not None}
+    sets = {ONE_LABEL: isinstance(graph.target, MultiLabel)}
     classes = sets | {"there are no classes": not graph.classes}
     several = {"there is one relation": not graph.relations}
     relations = attempt("relations", lambda: ranked([one[2] for one in each]), several | classes)
     main, engine, stats = next(
         one for one in each if not relations or one[2] is relations.rows[0].stats
     )
-    edges = {"the nodes are linked by shared neighbours": main.shared is not None}
+    edges = {"the nodes are linked by shared neighbours": isinstance(main.links, SharedNeighbours)}
     size = _size_of(graph)
     direction = {"the edges have no direction": not plan.has_direction(main)}
-    dates = {"no dates were given": not (main.dated or main.times)}
+    dates = {"no dates were given": not (main.relation.dated or main.task.times)}
     find_suspects: Callable[[], Suspects] = partial(_suspects_if_room, graph, size)
     if not any(classes.values()) and budget.fits(costs.suspects(size) + costs.report(size)):
         # Much of it, and of the others, keeps only one core busy.
@@ -350,7 +352,7 @@ def _audit(
     checked = [
         (own, signal.with_gain(shown if one is main else figures, gain))
         for one, own, figures in each
-        if not (graph.relations and graph.relations[one.origin.relation or ""].is_chain)
+        if not (graph.relations and one.origin.is_chain)
     ]
     noise = partial(
         suspects.noise_defects, public_text(not_run["suspects"]) if doubts is None else doubts

@@ -19,7 +19,8 @@ from graphaudit.kernels.types import Array
 from graphaudit.learn import ablations, metrics, plan, user_model
 from graphaudit.learn.canonical import canonical
 from graphaudit.learn.conclusions import Scored
-from graphaudit.model.graph import Graph
+from graphaudit.model.graph import Graph, route_text
+from graphaudit.model.targets import Classification
 from graphaudit.options import Options
 from graphaudit.privacy import with_cause
 
@@ -135,7 +136,7 @@ def compute_signal(
     graph: Graph, training: plan.Training, theirs: tuple[Array, str] | None = None
 ) -> Signal:
     """`theirs` has a row of the user's own predictions for each node, and how they were read."""
-    if graph.classes or (graph.targets is None and graph.label_sets is None):
+    if isinstance(graph.target, Classification):
         plan.need_classes(graph)
     original, ordered = graph, canonical(graph)
     graph = ordered.graph
@@ -151,7 +152,7 @@ def compute_signal(
         runs = ablations.climb(graph, splits, training.seed, directed)
     except DownloadError as error:
         caveats.append(with_cause("The features could not be fetched, so none were used.", error))
-        runs = ablations.climb(replace(graph, features=None), splits, training.seed, directed)
+        runs = ablations.climb(graph.with_features(None), splits, training.seed, directed)
     if theirs is not None:
         runs[0][1]["predictions"] = theirs[0][runs[0][0]]
     scored = Scored(graph, runs)
@@ -179,11 +180,11 @@ def compute_signal(
     shares = [
         Share(
             name,
-            one.path,
+            route_text(graph.along(name).origin.route_types),
             scored.lead(ablations.alone(name), base),
             scored.word(ablations.alone(name), base),
         )
-        for name, one in graph.relations.items()
+        for name in graph.relations
     ]
     source, source_gain = scored.source()
     precisions = scored.precisions(splits) if len(graph.classes) == 2 else {}

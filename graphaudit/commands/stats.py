@@ -28,8 +28,9 @@ from graphaudit.measures.chance import Chance
 from graphaudit.measures.formulas import Mixing
 from graphaudit.measures.judgement import AgainstChance, Judgement
 from graphaudit.measures.label_sets import LabelFigures
-from graphaudit.model.graph import UNLABELLED, Graph, Origin
+from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.summaries import Profile
+from graphaudit.model.targets import Classification, MultiLabel
 from graphaudit.options import Options
 from graphaudit.render.document import (
     Block,
@@ -293,9 +294,11 @@ def stats_of_graph(
     """`isolated_score_zero` and `fill` are the two conventions of `--as-published`."""
     filled = None
     if fill and (fill_class := _fill_class(graph.origin, graph.classes)) is not None:
-        unlabelled = graph.labels == UNLABELLED
-        labels = np.where(unlabelled, fill_class, graph.labels).astype(graph.labels.dtype)
-        graph, filled = replace(graph, labels=labels), int(unlabelled.sum())
+        target = graph.target
+        assert isinstance(target, Classification)  # it has the class to fill with
+        labels = np.where(target.labelled, target.labels, fill_class).astype(target.labels.dtype)
+        filled = int(np.count_nonzero(~target.labelled))
+        graph = graph.with_target(structs.replace(target, labels=labels))
     result = compute_stats(
         engine_for(graph), isolated_score_zero=isolated_score_zero, filled=filled, self_pairs=fill
     )
@@ -323,8 +326,8 @@ def compute_stats(
         found = catalogue.measure_sets(sets)
         if self_pairs and sets.measured_edges:
             graph = engine.nodes()  # only the memory engine takes label sets
-            assert isinstance(graph, Graph) and graph.label_sets is not None
-            found.record("h_jaccard", jaccard_of_rows, graph, graph.label_sets)
+            assert isinstance(graph, Graph) and isinstance(graph.target, MultiLabel)
+            found.record("h_jaccard", jaccard_of_rows, graph, graph.target)
             footnotes.append(
                 "As published, h_jaccard is a mean over all rows, with self-loops and repeats."
             )

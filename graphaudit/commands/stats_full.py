@@ -24,8 +24,9 @@ from graphaudit.measures.direction import ClassMatrix, nested, row_shares
 from graphaudit.measures.full import ClassRow
 from graphaudit.measures.neighbourhoods import aggregation_chance
 from graphaudit.model import booleans
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import Summary
+from graphaudit.model.targets import Classification, numeric_values
 from graphaudit.render.document import Block, Grid, Heading, HeatMap, Histogram, Paragraph, shown
 
 _LISTED_CLASSES = 50
@@ -179,8 +180,8 @@ def full_stats(graph: Graph, summary: Summary) -> FullStats:
         nodes=NodeFigures(
             ids=graph.ids,
             labels=graph.labels,
-            spellings=graph.spellings,
-            targets=graph.targets,
+            spellings=graph.target.spellings if isinstance(graph.target, Classification) else None,
+            targets=numeric_values(graph.target),
             degrees=found.degrees if is_weighted else found.degrees.astype(np.int64),
             local_homophily=found.local_homophily,
         ),
@@ -188,7 +189,7 @@ def full_stats(graph: Graph, summary: Summary) -> FullStats:
 
 
 def _aggregation_level(graph: Graph, summary: Summary, h_agg: float) -> Chance:
-    is_labelled = graph.labels != UNLABELLED
+    is_labelled = graph.target.labelled
     # Nodes are ordered by their place in the graph, and only alike ones by their hashed ids.
     keys = refined(graph, is_labelled.astype(np.uint64), directed=False)
     order = np.lexsort((text_hashes(graph.ids)[is_labelled], keys[is_labelled]))

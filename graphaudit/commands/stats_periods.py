@@ -15,7 +15,9 @@ from graphaudit.engines.choice import engine_for
 from graphaudit.kernels.keys import BOTH, unpack
 from graphaudit.measures import catalogue
 from graphaudit.measures.formulas import Mixing
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import Edges
+from graphaudit.model.targets import UNLABELLED
 from graphaudit.render.document import Block, Cell, Grid, Heading, Lines, as_notes
 
 _SHOWN = ("h_edge", "h_jaccard", "h_adj", "li_edge", "target_assortativity")
@@ -116,12 +118,9 @@ def stats_by_period(graph: Graph, period: Period) -> Periods:
             found = catalogue.measure(Mixing(summary), regression=engine.profile.regression)
             sizes, edges = summary.connected[: len(graph.classes)], summary.measured_edges
         shares = (sizes / max(sizes.sum(), 1)).tolist()
-        rows.append(
-            PeriodRow(
-                start, place, part.counts.rows, _rows_within(part), edges, found.values, shares
-            )
-        )
-        timed += part.counts.rows
+        count = part.relation.counts.rows
+        rows.append(PeriodRow(start, place, count, _rows_within(part), edges, found.values, shares))
+        timed += count
     notes = (
         ["Class shares are among the nodes that have a measured edge in the period."]
         if graph.classes
@@ -129,16 +128,19 @@ def stats_by_period(graph: Graph, period: Period) -> Periods:
     )
     if any(row.rows_within is not None for row in rows):
         notes.append("'within' is the share of rows inside a class, before repeats are merged.")
-    if graph.dated is None:
+    relation = graph.relation
+    if relation.dated is None:
         notes.append("An edge has the time of its later end.")
-    elif period.unit and not graph.dated.is_date:
+    elif period.unit and not relation.dated.is_date:
         notes.append("The times are plain numbers, and are read as seconds.")
-    if left := (graph.counts.rows if graph.dated else graph.links) - timed:
+    if left := (relation.counts.rows if relation.dated else len(relation)) - timed:
         notes.append(f"Edge rows without a time, which are in no period: {left:,}.")
     return Periods(rows, graph.classes, tuple(notes))
 
 
 def _rows_within(graph: Graph) -> float | None:
+    if not isinstance(graph.links, Edges):
+        return None
     keys = graph.edges.keys
     both_ways = keys[keys & BOTH == BOTH]
     one, other = (

@@ -21,13 +21,14 @@ from graphaudit.commands.sections import origin_notes
 from graphaudit.engines.choice import engine_for
 from graphaudit.errors import DownloadError
 from graphaudit.kernels import arrays
-from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.learn import label_noise as noise
 from graphaudit.learn import plan, propagation
 from graphaudit.learn.label_noise import NOISY_SHARE
 from graphaudit.model.findings import Defect
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import Edges, SharedNeighbours
+from graphaudit.model.targets import UNLABELLED
 from graphaudit.options import Options
 from graphaudit.render.document import Block, Document, Grid, Paragraph, as_notes
 
@@ -155,7 +156,7 @@ def suspects(
 
 def compute_suspects(graph: Graph) -> Suspects:
     plan.need_classes(graph)
-    if (count := np.count_nonzero(graph.labels != UNLABELLED)) < _FEWEST_LABELS:
+    if (count := np.count_nonzero(graph.target.labelled)) < _FEWEST_LABELS:
         raise plan.CannotFit(
             f"{graph.name} has only {count} labelled nodes to learn from.",
             f"suspects takes at least {_FEWEST_LABELS}",
@@ -165,7 +166,7 @@ def compute_suspects(graph: Graph) -> Suspects:
         found = noise.estimate(graph, directed)
     except DownloadError as error:
         notes = [f"The features could not be fetched, so none were used. {error.message}", *notes]
-        found = noise.estimate(replace(graph, features=None), directed)
+        found = noise.estimate(graph.with_features(None), directed)
     obstacle = _obstacle(graph, found)
     at = np.flatnonzero((found.scores > 0.5) & (found.is_significant and obstacle is None))
     at = at[np.argsort(-found.scores[at], kind="stable")]
@@ -199,7 +200,7 @@ def _obstacle(graph: Graph, found: noise.Noise) -> str | None:
             f"held-out models avoid only {max(found.skill, 0):.0%} of the error of the "
             "majority-class baseline"
         )
-    each = (replace(one, splits=None) for one in graph.each_relation() if one.shared is None)
+    each = (one.with_splits(None) for one in graph.each_relation() if isinstance(one.links, Edges))
     if any(twins.leaks(engine_for(one), Thresholds().twin_share) for one in each):
         return "twins make the models too sure, until graphaudit fix removes them"
     if not found.is_significant and not found.is_clean:
@@ -216,12 +217,13 @@ def _neighbours(graph: Graph, nodes: Array, suggested: Array) -> tuple[Array, Ar
     place = np.full(graph.nodes, -1)
     place[nodes] = np.arange(len(nodes))
     for one in graph.each_relation(chains=False):
-        if one.shared is not None:
-            far, members = split_keys(one.shared.keys)
+        if isinstance(one.links, SharedNeighbours):
+            members, far = one.links.neighbours()
             known = graph.labels[members] != UNLABELLED
             counts += propagation.through(
                 far[known], members[known], graph.labels, nodes, counts.shape[1]
             )
+            continue
         ends = one.edges.pairs()
         for near, other in (ends, ends[::-1]):
             at = np.flatnonzero(place[near] >= 0)

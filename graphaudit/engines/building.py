@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from msgspec import structs
-
 from graphaudit.build.graph import build_graph
 from graphaudit.build.memberships import TooManyPairs, as_pairs
 from graphaudit.build.subgraphs import PREPARATIONS
@@ -12,7 +10,8 @@ from graphaudit.engines.split_choice import dataset_with_split, graph_with_split
 from graphaudit.infer import other_tasks
 from graphaudit.model.dataset import EDGES, Dataset, View, evident, no_such_relation, with_choice
 from graphaudit.model.features import FeatureMatrix, Features
-from graphaudit.model.graph import Graph
+from graphaudit.model.graph import Graph, route_text
+from graphaudit.model.links import Edges, Relations, SharedNeighbours
 from graphaudit.pipeline import read_dataset
 from graphaudit.sources import applicability, prepared, trust
 from graphaudit.sources.source import Source
@@ -53,7 +52,7 @@ class Builder:
         applicability.check_built_graph(source, graph)
         origin = replace(graph.origin, name=source.name)
         features = Features(self._features) if has_features else None
-        return self._with_split(replace(graph, origin=origin, features=features))
+        return self._with_split(replace(graph, origin=origin).with_features(features))
 
     def _with_split(self, graph: Graph) -> Graph:
         return graph_with_split(graph, self._split) if self._split else graph
@@ -66,7 +65,7 @@ class Builder:
         with trust.distrusting(self.source):
             graph = self._build()
             trust.check_counts(
-                self.source, nodes=graph.nodes, edges=graph.links, classes=len(graph.classes)
+                self.source, nodes=graph.nodes, edges=graph.link_count, classes=len(graph.classes)
             )
         # A copy has every split, and serves runs with other options.
         if (card := prepared.card_of(self.source)) and not (self._split or graph.origin.caveats):
@@ -89,29 +88,36 @@ def _chosen(graph: Graph, source: Source) -> Graph:
     wanted, relations = source.options.relation, graph.relations
     if wanted is not None and wanted not in (*relations, graph.origin.relation):
         raise no_such_relation(wanted, relations or {graph.origin.relation or EDGES: None})
-    single = {name: one for name, one in relations.items() if not one.is_chain}
-    if not relations or (wanted is None and source.reach != "one"):
-        return graph if source.reach == "chains" else replace(graph, relations=single)
-    name = wanted or evident(graph.name, {n: one.shared is not None for n, one in single.items()})
-    origin = with_choice(graph.origin, name, relations[name].path, single)
+    if not isinstance(links := graph.links, Relations):
+        return graph
+    single = links.without_chains()
+    if wanted is None and source.reach != "one":
+        return graph if source.reach == "chains" else replace(graph, links=single)
+    is_shared = {
+        name: isinstance(relation, SharedNeighbours) for name, relation in single.by_name.items()
+    }
+    name = wanted or evident(graph.name, is_shared)
+    origin = with_choice(graph.origin, name, route_text(links.route_types[name]), single.by_name)
     return replace(graph, origin=origin).along(name)
 
 
 def projected(graph: Graph) -> Graph:
-    if graph.shared is not None:
-        edges, counts = as_pairs(graph.shared, graph.nodes, graph.origin.route or graph.name)
-        origin = replace(graph.origin, directed=False)
-        return replace(graph, origin=origin, edges=edges, counts=counts, shared=None, dated=None)
-    relations, notes = {}, graph.origin.notes
-    for name, one in graph.relations.items():
-        try:
-            part = projected(graph.along(name))
-        except TooManyPairs as error:
-            notes += (f"{error.message} It is left out.",)
-            refusal = error
-        else:
-            links = {key: getattr(part, key) for key in ("edges", "counts", "shared", "dated")}
-            relations[name] = structs.replace(one, **links)
-    if graph.relations and not relations:
-        raise refusal
-    return replace(graph, relations=relations, origin=replace(graph.origin, notes=notes))
+    """Return the graph with a direct edge between every two nodes that share a neighbour."""
+    match graph.links:
+        case Edges():
+            return graph
+        case SharedNeighbours() as shared:
+            edges = as_pairs(shared, graph.nodes, graph.origin.route or graph.name)
+            return replace(graph, origin=replace(graph.origin, directed=False), links=edges)
+        case Relations(by_name, route_types):
+            kept, refusals = {}, []
+            for name in by_name:
+                try:
+                    kept[name] = projected(graph.along(name)).relation
+                except TooManyPairs as error:
+                    refusals.append(error)
+            if refusals and not kept:
+                raise refusals[-1]
+            notes = tuple(f"{error.message} It is left out." for error in refusals)
+            origin = replace(graph.origin, notes=graph.origin.notes + notes)
+            return replace(graph, origin=origin, links=Relations(kept, route_types))

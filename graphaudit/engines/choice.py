@@ -19,6 +19,8 @@ from graphaudit.kernels import arrays
 from graphaudit.model.dataset import Dataset, View
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
+from graphaudit.model.links import SharedNeighbours
+from graphaudit.model.targets import MultiLabel
 from graphaudit.options import EngineOptions
 from graphaudit.sources import trust
 from graphaudit.sources.source import Source
@@ -126,7 +128,9 @@ def _choose(builder: Builder, options: EngineOptions, needs: Needs) -> tuple[str
 
 def _refuse_several_relations(builder: Builder, purpose: str) -> None:
     if builder.ready is not None:
-        is_shared = {name: one.shared is not None for name, one in builder.ready.relations.items()}
+        is_shared = {
+            name: isinstance(one, SharedNeighbours) for name, one in builder.ready.relations.items()
+        }
     else:
         with trust.distrusting(builder.source):
             is_shared = {name: route.is_shared for name, route in builder.view.routes.items()}
@@ -144,7 +148,8 @@ def _refuse_several_relations(builder: Builder, purpose: str) -> None:
 def _kinds(builder: Builder) -> tuple[bool, bool]:
     """Whether any neighbours are shared, and whether the labels are sets."""
     if (graph := builder.ready) is not None:
-        return any(one.shared for one in graph.each_relation()), graph.label_sets is not None
+        is_shared = any(isinstance(one.links, SharedNeighbours) for one in graph.each_relation())
+        return is_shared, isinstance(graph.target, MultiLabel)
     with trust.distrusting(builder.source):
         view = builder.view
     return any(route.is_shared for route in view.routes.values()), view.nodes.has_sets
@@ -185,7 +190,7 @@ def _within_limit(builder: Builder, needs: Needs, purpose: str | None) -> Graph:
         claim(peak - budget.held(), how="about")
         return found
 
-    return replace(graph, features=Features(partial(read, graph.features)))
+    return graph.with_features(Features(partial(read, graph.features)))
 
 
 def _read(builder: Builder, needs: Needs, claim: Callable[..., None]) -> Graph:

@@ -7,7 +7,8 @@ import numpy as np
 from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.types import Matrix
 from graphaudit.model.dataset import View
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import SharedNeighbours
 from graphaudit.model.table import SAMPLE_ROWS
 
 _NODE_BYTES, _READ_NODE_BYTES, _HASHED_BYTES = 30, 50, 90
@@ -57,16 +58,16 @@ class Size:
 
     @classmethod
     def of(cls, graph: Graph) -> "Size":
-        each, ids = graph.each_relation(), graph.ids
+        each, ids = [part.relation for part in graph.each_relation()], graph.ids
         return cls(
-            rows=sum(one.links + len((one.shared or one.edges).repeated) for one in each),
-            edges=sum(one.links for one in each),
+            rows=sum(len(one) + len(one.repeated) for one in each),
+            edges=graph.link_count,
             nodes=graph.nodes,
-            labelled=int(np.count_nonzero(graph.labels != UNLABELLED)),
-            width=max(len(graph.label_sets.names if graph.label_sets else graph.classes), 1),
+            labelled=int(np.count_nonzero(graph.target.labelled)),
+            width=graph.target.width,
             relations=len(each),
-            is_weighted=any(one.edges.weights is not None for one in each),
-            is_shared=any(one.shared is not None for one in each),
+            is_weighted=any(one.weights is not None for one in each),
+            is_shared=any(isinstance(one, SharedNeighbours) for one in each),
             is_dated=any(one.dated is not None for one in each),
             id_length=0 if isinstance(ids, np.ndarray) else ids.nbytes / max(len(ids), 1),
         )

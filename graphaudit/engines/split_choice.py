@@ -23,7 +23,7 @@ def graph_with_split(graph: Graph, number: int) -> Graph:
     """The same for a graph that is built already."""
     origin = _checked_origin(graph.origin, number, len(graph.splits.train) if graph.splits else 0)
     assert graph.splits is not None
-    return replace(graph, splits=_only(graph.splits, number - 1), origin=origin)
+    return replace(graph, origin=origin).with_splits(_only(graph.splits, number - 1))
 
 
 def _only(splits: Splits, index: int) -> Splits:

@@ -109,7 +109,7 @@ def _of_table(table: Table, graph: Graph) -> PredictionRows:
     ids = graph.ids if graph.listing is None else arrays.take(graph.ids, graph.listing)
     nodes = NodeTable(table=Table.of(graph.name, {"id": ids}), id=0, label=0)
     labels = LabelTable(graph.origin.columns.get("id"), None, nodes, ReadOptions())
-    classes = graph.label_sets.names if graph.label_sets else graph.classes
+    classes = graph.target.names
     every = range(len(table.columns))
     used = _named_columns(table, classes)
     free = [at for at in every if at not in used and not evidence.has_fractions(table, at)]

@@ -201,3 +201,10 @@ def is_binary(array: Array) -> bool:
     if array.dtype.kind not in "iuf":
         return array.dtype.kind == "b"
     return bool(np.count_nonzero(array) == np.count_nonzero(array == 1))
+
+
+def inverse_permutation(order: Array) -> Array:
+    """Return each item's position in the permutation `order`."""
+    positions = np.empty(len(order), np.int64)
+    positions[order] = np.arange(len(order))
+    return positions

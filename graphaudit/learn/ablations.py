@@ -101,9 +101,9 @@ def prepared(
     each = [(one, one.origin.relation in directed) for one in graph.each_relation()]
     # Weights may be noise, so a weighted relation also counts without them.
     each += [
-        (replace(one, edges=replace(one.edges, weights=None)), False)
+        (replace(one, links=replace(one.edges, weights=None)), False)
         for one, _ in each
-        if one.edges.weights is not None
+        if one.relation.weights is not None
     ]
     own, passed = None, [(list[Array](), list[Array]()) for _ in each]
     if graph.features is not None:

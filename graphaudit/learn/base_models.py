@@ -11,7 +11,6 @@ from scipy import optimize, sparse, special
 from graphaudit.kernels.types import Array, Matrix, Sparse
 from graphaudit.learn import estimators, preprocessing
 from graphaudit.learn.estimators import Known
-from graphaudit.learn.metrics import target_rows
 from graphaudit.learn.preprocessing import Own
 from graphaudit.learn.propagation import Links
 from graphaudit.model.graph import Graph
@@ -103,11 +102,17 @@ _DIFFUSIONS = 3
 class Fits:
     def __init__(self, graph: Graph, rows: Array, train: Array, sample: list[Array]) -> None:
         """Blocks have a row for each of `rows`. Neighbours see the labels of all of `train`."""
-        targets = target_rows(graph, train)
-        self._scale, self._mean = targets.std() or 1, target_rows(graph, sample[0]).mean(axis=0)
+        targets = graph.target.perfect_predictions(train)
+        self._scale, self._mean = (
+            targets.std() or 1,
+            graph.target.perfect_predictions(sample[0]).mean(axis=0),
+        )
         self.shown = np.zeros((graph.nodes, targets.shape[1]), np.float32)
         self.shown[train] = (targets - targets.mean(axis=0)) / self._scale
-        seen = ((target_rows(graph, part) - self._mean) / self._scale for part in sample[:2])
+        seen = (
+            (graph.target.perfect_predictions(part) - self._mean) / self._scale
+            for part in sample[:2]
+        )
         self._known = estimators.Known(*(part.astype(np.float32) for part in seen))
         self._train, self._nodes = train, np.concatenate(sample)
         self._at, self._held = rows.searchsorted(self._nodes), self._nodes[len(sample[0]) :]

@@ -7,122 +7,24 @@ reordering or renaming anything in the input leaves every figure the same.
 Nodes are sorted by a hash of their features and neighbourhood. Nodes that are alike in those are
 sorted by their labels, their parts of the splits and their edges' directions and weights, and last
 by their hashed ids. The order is no model's input, and a sample is a seeded shuffle of it.
-
-The same graph with its nodes numbered in another order.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from msgspec import structs
 
 from graphaudit import budget
 from graphaudit.errors import DownloadError
-from graphaudit.kernels import arrays, bits, matrices, parallel
+from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.hashing import text_hashes
-from graphaudit.kernels.keys import BOTH, FORWARD, pack, reversed_bits, unpack
-from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn import content_keys
 from graphaudit.learn.content_keys import mixed, position_keys
 from graphaudit.learn.preprocessing import NARROW, SPARSE_SHARE
 from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
-from graphaudit.model.graph import (
-    UNLABELLED,
-    DatedRows,
-    Edges,
-    Graph,
-    LabelSets,
-    Memberships,
-    Relation,
-)
-
-
-def inverse(order: Array) -> Array:
-    """The inverse of a permutation: each item's position in `order`."""
-    positions = np.empty(len(order), np.int64)
-    positions[order] = np.arange(len(order))
-    return positions
-
-
-def renumbered(graph: Graph, order: Array) -> Graph:
-    """The graph whose node `i` is node `order[i]` of this one."""
-    numbers = inverse(order)
-    edges, shared, dated = _links(graph, numbers)
-    relations = {}
-    for name, relation in graph.relations.items():
-        links = zip(("edges", "shared", "dated"), _links(relation, numbers), strict=True)
-        relations[name] = structs.replace(relation, **dict(links))
-    sets, times = graph.label_sets, graph.times
-    return replace(
-        graph,
-        ids=arrays.take(graph.ids, order),
-        labels=graph.labels[order],
-        targets=None if graph.targets is None else graph.targets[order],
-        label_sets=sets and structs.replace(sets, words=sets.words[order]),
-        label_rows=None if graph.label_rows is None else numbers[graph.label_rows],
-        splits=graph.splits and graph.splits.map(lambda masks: masks[:, order]),
-        features=graph.features and graph.features.of_nodes(order),
-        times=times and structs.replace(times, values=times.values[order]),
-        edges=edges,
-        shared=shared,
-        dated=dated,
-        relations=relations,
-    )
-
-
-def _links(
-    linked: Graph | Relation, numbers: Array
-) -> tuple[Edges, Memberships | None, DatedRows | None]:
-    edges, dated = _edges(linked.edges, numbers), linked.dated
-    if linked.shared is None:
-        return edges, None, dated and structs.replace(dated, keys=_edge_keys(dated.keys, numbers))
-
-    def moved(keys: Array) -> Array:
-        shared_nodes, members = split_keys(keys)
-        return pair_keys(shared_nodes, numbers[members])
-
-    keys, repeated = np.sort(moved(linked.shared.keys)), moved(linked.shared.repeated)
-    shared = structs.replace(linked.shared, keys=keys, repeated=repeated)
-    return edges, shared, dated and structs.replace(dated, keys=moved(dated.keys))
-
-
-def _edges(edges: Edges, numbers: Array) -> Edges:
-    keys, weights = _edge_keys(edges.keys, numbers), edges.weights
-    if weights is None:
-        parallel.sort(keys)
-    else:
-        is_swapped = np.greater(*(numbers[end] for end in edges.pairs()))
-        weights = np.where(is_swapped[:, None], weights[:, ::-1], weights)
-        weights = weights[parallel.sort_with_order(keys)]
-    loops = numbers[edges.loops]
-    loop_order = loops.argsort()
-    return Edges(
-        keys=keys,
-        weights=weights,
-        loops=loops[loop_order],
-        loop_weights=None if edges.loop_weights is None else edges.loop_weights[loop_order],
-        repeated=_edge_keys(edges.repeated, numbers),
-        self_pairs=None if edges.self_pairs is None else np.sort(numbers[edges.self_pairs]),
-    )
-
-
-def _edge_keys(keys: Array, numbers: Array) -> Array:
-    """Keys of `kernels.keys` under new node numbers. A self-loop's key is negative."""
-    moved = np.empty(len(keys), np.int64)
-
-    def move(block: slice) -> None:
-        old = keys[block]
-        first, second = (numbers[np.where(old < 0, ~old, end)] for end in unpack(old))
-        directions = np.where(first < second, old & BOTH, reversed_bits(old & BOTH))
-        pairs = pack(np.minimum(first, second), np.maximum(first, second)) - FORWARD
-        moved[block] = np.where(old < 0, ~first, pairs | directions)
-
-    parallel.for_each(move, parallel.blocks(len(keys)))
-    return moved
-
-
-_BLOCK_CELLS = 1 << 20
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import Edges, Links, Relation, Relations
+from graphaudit.model.targets import Classification, MultiLabel, Regression, Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,18 +46,21 @@ def canonical(graph: Graph) -> Canonical:
     try:
         features = None if graph.features is None else _stored_by_content(graph.features.usable())
     except DownloadError as error:  # whoever reads the features decides what to do without them
-        features, graph = None, replace(graph, features=Features(HeldFeatures(error).read))
+        features, graph = None, graph.with_features(Features(HeldFeatures(error).read))
     if features is not None:
         # Columns with the same values, such as equally common words, differ in the second round.
         for _ in range(2):
             keys = content_keys.row_keys(features, content_keys.column_keys(features, keys))
     keys = content_keys.refined(graph, keys, directed=False)
     nodes = _node_order(graph, keys)
-    graph = _with_ordered_relations(renumbered(graph, nodes))
+    graph = graph.reordered(nodes)
+    graph = replace(graph, links=_ordered_links(graph.links, graph.nodes))
     if features is not None:
-        graph = replace(graph, features=_ordered_features(features, nodes))
-    classes = _class_keys(graph, position_keys(graph.nodes)).argsort(kind="stable")
-    return Canonical(_with_class_order(graph, classes), nodes, classes)
+        graph = graph.with_features(_ordered_features(features, nodes))
+    classes = _class_keys(graph.target, position_keys(graph.nodes)).argsort(kind="stable")
+    if not isinstance(graph.target, Regression) and graph.target.names:
+        graph = graph.with_target(graph.target.take_columns(classes))
+    return Canonical(graph, nodes, classes)
 
 
 def _node_order(graph: Graph, keys: Array) -> Array:
@@ -165,52 +70,32 @@ def _node_order(graph: Graph, keys: Array) -> Array:
     for masks in vars(graph.splits).values() if graph.splits else ():
         for mask in masks:
             details = mixed(details, mask)
-    details = mixed(details, _label_keys(graph, _class_keys(graph, details)))
+    details = mixed(details, _label_keys(graph.target, _class_keys(graph.target, details)))
     details = content_keys.refined(graph, details, directed=graph.origin.directed is not False)
     return np.lexsort((text_hashes(graph.ids), details, keys))
 
 
-def _label_blocks(sets: LabelSets) -> list[slice]:
-    return parallel.blocks(len(sets.words), _BLOCK_CELLS // len(sets.names) + 1)
-
-
-def _class_keys(graph: Graph, of_nodes: Array) -> Array:
+def _class_keys(target: Target, of_nodes: Array) -> Array:
     """A key for each class or label, from the keys of the nodes that have it."""
-    if (sets := graph.label_sets) is not None:
-        keys = np.zeros(len(sets.names), np.uint64)
-        for block in _label_blocks(sets):
-            keys += of_nodes[block] @ bits.unpacked(sets.words[block], len(keys))
-        return mixed(keys)
-    keys, labelled = np.zeros(len(graph.classes) or 1, np.uint64), graph.labels != UNLABELLED
-    np.add.at(keys, graph.labels[labelled], of_nodes[labelled])
+    keys = np.zeros(target.width, np.uint64)
+    if isinstance(target, MultiLabel):
+        for block in target.blocks:
+            keys += of_nodes[block] @ target.truth(block)
+    else:
+        np.add.at(keys, target.labels[target.labelled], of_nodes[target.labelled])
     return mixed(keys)
 
 
-def _label_keys(graph: Graph, of_classes: Array) -> Array:
+def _label_keys(target: Target, of_classes: Array) -> Array:
     """A key for each node's class, labels or regression target."""
-    if (sets := graph.label_sets) is not None:
-        blocks = (bits.unpacked(sets.words[rows], len(of_classes)) for rows in _label_blocks(sets))
-        keys = np.concatenate([block @ of_classes for block in blocks])
-    elif graph.classes or graph.targets is None:
-        keys = of_classes[graph.labels]
-    else:
-        keys = mixed(content_keys.float_bits(graph.targets).astype(np.uint64))
-    return np.where(graph.labels == UNLABELLED, np.uint64(0), keys)
-
-
-def _with_class_order(graph: Graph, order: Array) -> Graph:
-    def ordered(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(names[index] for index in order)
-
-    if (sets := graph.label_sets) is not None:
-        blocks = (bits.unpacked(sets.words[rows], len(order)) for rows in _label_blocks(sets))
-        words = np.vstack([bits.packed(block[:, order]) for block in blocks])
-        return replace(graph, label_sets=LabelSets(ordered(sets.names), words))
-    if not graph.classes:
-        return graph
-    labels = np.append(inverse(order), UNLABELLED).astype(graph.labels.dtype)[graph.labels]
-    spellings = graph.spellings and ordered(graph.spellings)
-    return replace(graph, labels=labels, classes=ordered(graph.classes), spellings=spellings)
+    match target:
+        case Classification(labels):
+            keys = of_classes[labels]
+        case Regression(values):
+            keys = mixed(content_keys.float_bits(values).astype(np.uint64))
+        case MultiLabel():
+            keys = np.concatenate([target.truth(block) @ of_classes for block in target.blocks])
+    return np.where(target.labelled, keys, np.uint64(0))
 
 
 def _stored_by_content(matrix: Matrix) -> Matrix:
@@ -227,7 +112,9 @@ def _stored_by_content(matrix: Matrix) -> Matrix:
 
 def _ordered_features(matrix: Matrix, nodes: Array) -> Features:
     """The ordered copy is made at each reading, so that it is held only while it is used."""
-    keys = content_keys.column_keys(matrix, position_keys(len(nodes))[inverse(nodes)])
+    keys = content_keys.column_keys(
+        matrix, position_keys(len(nodes))[arrays.inverse_permutation(nodes)]
+    )
     columns = keys.argsort(kind="stable")
 
     def read() -> FeatureMatrix:
@@ -240,39 +127,27 @@ def _ordered_features(matrix: Matrix, nodes: Array) -> Features:
     return Features(read)
 
 
-def _with_ordered_relations(graph: Graph) -> Graph:
+def _ordered_links(links: Links, nodes: int) -> Links:
     """Order the relations, and each one's shared nodes. The graph's own nodes are in order."""
-    relations, keys = {}, {}
-    for name in graph.relations:
-        linked = _with_ordered_shared_nodes(graph.along(name))
-        relations[name] = structs.replace(
-            graph.relations[name], shared=linked.shared, dated=linked.dated
-        )
-        links = linked.edges.keys if linked.shared is None else linked.shared.keys
-        link_keys = mixed(links.view(np.uint64))
-        if linked.edges.weights is not None:
-            link_keys = mixed(link_keys, content_keys.float_bits(linked.edges.weights.sum(axis=1)))
-        keys[name] = int(link_keys.sum())
-    ordered = {name: relations[name] for name in sorted(keys, key=keys.__getitem__)}
-    return replace(_with_ordered_shared_nodes(graph), relations=ordered)
+    if not isinstance(links, Relations):
+        return _with_ordered_shared_nodes(links, nodes)
+    relations = links.map(lambda relation: _with_ordered_shared_nodes(relation, nodes)).by_name
+    names = sorted(relations, key=lambda name: _relation_key(relations[name]))
+    return Relations({name: relations[name] for name in names}, links.route_types)
 
 
-def _with_ordered_shared_nodes(graph: Graph) -> Graph:
-    if (shared := graph.shared) is None:
-        return graph
-    shared_nodes, members = split_keys(shared.keys)
-    of_shared = np.zeros(len(shared.far_ids), np.uint64)
-    np.add.at(of_shared, shared_nodes, position_keys(graph.nodes)[members])
-    order = of_shared.argsort(kind="stable")  # only nodes with the same members tie
-    numbers = inverse(order)
+def _relation_key(relation: Relation) -> int:
+    keys = mixed(relation.keys.view(np.uint64))
+    if relation.weights is not None:
+        keys = mixed(keys, content_keys.float_bits(relation.weights.sum(axis=1)))
+    return int(keys.sum())
 
-    def moved(keys: Array) -> Array:
-        shared_nodes, members = split_keys(keys)
-        return pair_keys(numbers[shared_nodes], members)
 
-    ids = arrays.take(shared.far_ids, order)
-    return replace(
-        graph,
-        shared=Memberships(np.sort(moved(shared.keys)), ids, moved(shared.repeated)),
-        dated=graph.dated and structs.replace(graph.dated, keys=moved(graph.dated.keys)),
-    )
+def _with_ordered_shared_nodes(relation: Relation, nodes: int) -> Relation:
+    if isinstance(relation, Edges):
+        return relation
+    members, shared_nodes = relation.neighbours()
+    keys = np.zeros(len(relation.shared_ids), np.uint64)
+    np.add.at(keys, shared_nodes, position_keys(nodes)[members])
+    # Only shared nodes with the same members tie.
+    return relation.with_shared_order(keys.argsort(kind="stable"))

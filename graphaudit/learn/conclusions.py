@@ -38,9 +38,7 @@ class Scored:
         return "chance" if is_below_chance and self.lead("all", "chance").value > 0 else "features"
 
     def _scores(self, rung: str, metric: metrics.Metric) -> list[metrics.Score]:
-        return [
-            metric(found[rung], metrics.truth_of(self._graph, test)) for test, found in self._runs
-        ]
+        return [metric(found[rung], self._graph.target.truth(test)) for test, found in self._runs]
 
     def estimate(self, rung: str) -> Estimate:
         return comparison.estimate(self.scores[rung], self.tests)

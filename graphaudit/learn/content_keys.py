@@ -11,9 +11,9 @@ import numpy as np
 from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.keys import BOTH, reversed_bits
-from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model.graph import Graph
+from graphaudit.model.links import Relation, SharedNeighbours
 
 # The models see at most four steps from a node, so later rounds would separate nothing they use.
 _MOST_ROUNDS = 5
@@ -79,31 +79,31 @@ def refined(graph: Graph, keys: Array, *, directed: bool) -> Array:
             break
         distinct, tied = len(sizes), sizes[group] > 1
         received = np.zeros_like(keys)
-        for relation in graph.each_relation():
+        for relation in (part.relation for part in graph.each_relation()):
             # A relation is known by its size, since its name and position are presentation.
-            received += mixed(_neighbour_sums(relation, keys, tied, directed), relation.links)
+            received += mixed(_neighbour_sums(relation, keys, tied, directed), len(relation))
         keys = np.where(tied, mixed(keys, received), keys)
     return keys
 
 
-def _neighbour_sums(graph: Graph, keys: Array, wanted: Array, directed: bool) -> Array:
+def _neighbour_sums(links: Relation, keys: Array, wanted: Array, directed: bool) -> Array:
     """For at least the `wanted` nodes, the sum of their neighbours' keys in one relation."""
     sums, keys = np.zeros_like(keys), mixed(keys)
-    if graph.shared is not None:
-        shared_nodes, members = split_keys(graph.shared.keys)
-        of_shared = np.zeros(len(graph.shared.far_ids), np.uint64)
+    if isinstance(links, SharedNeighbours):
+        members, shared_nodes = links.neighbours()
+        of_shared = np.zeros(len(links.shared_ids), np.uint64)
         np.add.at(of_shared, shared_nodes, keys[members])
         np.add.at(sums, members, mixed(of_shared)[shared_nodes])
-    edges = graph.edges
-    for block in parallel.blocks(len(edges)):
-        low, high = edges.pairs(block)
-        directions = edges.keys[block] & BOTH
+        return sums
+    for block in parallel.blocks(len(links)):
+        low, high = links.pairs(block)
+        directions = links.keys[block] & BOTH
         for side, (nodes, neighbours) in enumerate([(low, high), (high, low)]):
             rows = np.flatnonzero(wanted[nodes])
             sent = keys[neighbours[rows]]
             if directed:
                 sent = mixed(sent, reversed_bits(directions[rows]) if side else directions[rows])
-            if directed and edges.weights is not None:
-                sent = mixed(sent, float_bits(edges.weights[block][rows, side]))
+            if directed and links.weights is not None:
+                sent = mixed(sent, float_bits(links.weights[block][rows, side]))
             np.add.at(sums, nodes[rows], sent)
     return sums

@@ -27,7 +27,7 @@ from graphaudit.learn import ablations
 from graphaudit.learn.canonical import canonical
 from graphaudit.learn.estimators import LeftOut
 from graphaudit.learn.label_mixture import ANY_RATE, LEAST_RATE, LabelMixture, Predictions
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
 
 NOISY_SHARE = 0.05  # of wrong labels, above which a dataset counts as noisy
 _LEVEL = 0.01
@@ -122,7 +122,7 @@ class Noise(Struct, frozen=True, kw_only=True, eq=False):
 def estimate(graph: Graph, directed: set[str | None], seed: int = 0) -> Noise:
     ordered, random = canonical(graph), np.random.default_rng(seed)
     graph = ordered.graph
-    nodes = np.flatnonzero(graph.labels != UNLABELLED)
+    nodes = np.flatnonzero(graph.target.labelled)
     labels = graph.labels[nodes].astype(np.int64)
     observed = np.eye(len(graph.classes), dtype=np.float32)[labels]
     views, log_degrees = _views(graph, nodes, observed, random, directed)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.kernels import bits
 from graphaudit.kernels.types import Array
 from graphaudit.learn.plan import CannotFit
 from graphaudit.model.graph import Graph
+from graphaudit.model.targets import Classification, MultiLabel, Regression
 
 
 class Score(Struct, frozen=True, eq=False):
@@ -96,30 +96,13 @@ def r2(predicted: Array, targets: Array) -> Score:
 
 
 def metric_for(graph: Graph) -> Metric:
-    if graph.label_sets is not None:
-        return mean_average_precision
-    if not graph.classes:
-        return r2
-    return roc_auc if len(graph.classes) == 2 else accuracy
-
-
-def truth_of(graph: Graph, nodes: Array) -> Array:
-    if (sets := graph.label_sets) is not None:
-        return bits.unpacked(sets.words[nodes], len(sets.names))
-    return (graph.labels if graph.classes or graph.targets is None else graph.targets)[nodes]
-
-
-def width_of(graph: Graph) -> int:
-    """The columns of a prediction: one for each class or label, or one for a quantity."""
-    return len(graph.label_sets.names if graph.label_sets else graph.classes) or 1
-
-
-def target_rows(graph: Graph, nodes: Array) -> Array:
-    """What a perfect model predicts."""
-    truth = truth_of(graph, nodes).reshape(len(nodes), -1)
-    if graph.classes:
-        truth = truth == np.arange(len(graph.classes))
-    return truth.astype(np.float32) if graph.classes or graph.label_sets else truth
+    match graph.target:
+        case Classification(names=classes):
+            return roc_auc if len(classes) == 2 else accuracy
+        case Regression():
+            return r2
+        case MultiLabel():
+            return mean_average_precision
 
 
 def best_constant(graph: Graph, test: Array) -> Array:
@@ -130,7 +113,7 @@ def best_constant(graph: Graph, test: Array) -> Array:
     if graph.classes:
         mean = np.bincount(graph.labels[test], minlength=len(graph.classes)) / len(test)
     else:
-        mean = target_rows(graph, test).mean(axis=0, dtype=np.float64)
+        mean = graph.target.perfect_predictions(test).mean(axis=0, dtype=np.float64)
     return np.broadcast_to(mean, (len(test), len(mean)))
 
 
@@ -140,9 +123,9 @@ def chance_score(graph: Graph, test: Array) -> Score:
     For average precision, the constant's ties are broken at random. Any ranking, however
     uninformed, can expect to beat a tie, most of all on rare labels.
     """
-    truth = truth_of(graph, test)
+    truth = graph.target.truth(test)
     constant = metric_for(graph)(best_constant(graph, test), truth)
-    if graph.label_sets is None:
+    if not isinstance(graph.target, MultiLabel):
         return constant
     count, positives = len(test), truth.sum(axis=0)
     positives = positives[(positives > 0) & (positives < count)]

@@ -12,7 +12,9 @@ from graphaudit.errors import DownloadError, InputError, UsageError, quoted, sug
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn import splitting
 from graphaudit.measures.catalogue import NO_CLASSES
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import Edges
+from graphaudit.model.targets import numeric_values
 
 MODELS = ("MLP", "GCN", "GraphSAGE", "Dir-GCN", "Dir-SAGE")
 DIRECTED_MODELS = MODELS[3:]
@@ -85,12 +87,14 @@ DIR_GNN: dict[str, Any] = {
 
 
 def has_direction(graph: Graph) -> bool:
-    return graph.origin.directed is not False and graph.counts.reciprocal_pairs < len(graph.edges)
+    edges = graph.links
+    has_one_way_edges = isinstance(edges, Edges) and edges.counts.reciprocal_pairs < len(edges)
+    return has_one_way_edges and graph.origin.directed is not False
 
 
 def need_classes(graph: Graph) -> None:
     if len(graph.classes) < 2:
-        hint = NO_CLASSES if graph.targets is not None else "check the label column"
+        hint = NO_CLASSES if numeric_values(graph.target) is not None else "check the label column"
         raise CannotFit(f"{graph.name} has fewer than two classes.", hint)
 
 
@@ -145,7 +149,7 @@ def splits(graph: Graph, training: Training, *, repeat: bool) -> tuple[list[list
 
 def own_splits(graph: Graph) -> Iterator[list[Array]]:
     """Where the validation nodes have no two labels, a quarter of the training nodes join them."""
-    labelled = graph.labels != UNLABELLED
+    labelled = graph.target.labelled
 
     def varies(nodes: Array) -> bool:
         return len(np.unique(graph.labels[nodes])) > (1 if graph.classes else 0)
@@ -171,7 +175,7 @@ def own_splits(graph: Graph) -> Iterator[list[Array]]:
 
 
 def random_splits(graph: Graph, training: Training) -> list[list[Array]]:
-    _need_labels(graph, np.flatnonzero(graph.labels != UNLABELLED))
+    _need_labels(graph, np.flatnonzero(graph.target.labelled))
     each = (splitting.random_split(graph, training.seed, run=run) for run in range(training.runs))
     return [[np.flatnonzero(mask) for mask in vars(split).values()] for split in each]
 

@@ -13,7 +13,8 @@ from graphaudit.kernels.keys import BACKWARD, FORWARD, high_nodes, low_nodes, up
 from graphaudit.kernels.matrices import product, rows_of
 from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Sparse
-from graphaudit.model.graph import Edges, Graph, Memberships
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import Edges, SharedNeighbours
 
 _CELLS = 1 << 22  # of a product at a time, which bounds its memory
 _MANY_ROWS = 4  # one in so many nodes
@@ -116,11 +117,11 @@ class Steps:
 class SharedSteps:
     """To a far node and back, with the weights of the default projection. No pair is formed."""
 
-    def __init__(self, shared: Memberships, nodes: int, rows: Array) -> None:
+    def __init__(self, shared: SharedNeighbours, nodes: int, rows: Array) -> None:
         far, members = split_keys(shared.keys)
         others = np.bincount(far)[far] - 1
         ends = members[others > 0].astype(np.int32), far[others > 0].astype(np.int32)
-        shape = nodes, len(shared.far_ids)
+        shape = nodes, len(shared.shared_ids)
         self._members = sparse.csr_array((np.ones(len(ends[0]), np.float32), ends), shape=shape)
         self._rows, self.ways = rows, [self._members.copy()]
         degrees = _make_means(self.ways[0])
@@ -153,8 +154,8 @@ Links = Steps | SharedSteps
 
 
 def links_of(graph: Graph, rows: Array, *, directed: bool) -> Links:
-    if graph.shared is not None:
-        return SharedSteps(graph.shared, graph.nodes, rows)
+    if isinstance(graph.links, SharedNeighbours):
+        return SharedSteps(graph.links, graph.nodes, rows)
     return Steps(graph.edges, graph.nodes, rows, directed=directed)
 
 

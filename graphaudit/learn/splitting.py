@@ -11,7 +11,8 @@ import numpy as np
 from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.runs import first_of_group
 from graphaudit.kernels.types import Array
-from graphaudit.model.graph import UNLABELLED, Graph, Splits
+from graphaudit.model.graph import Graph, Splits
+from graphaudit.model.targets import UNLABELLED
 
 CUTS = (0.5, 0.75)  # the shares of the nodes at which validation and test begin
 NO_PART = -1
@@ -31,7 +32,7 @@ def random_split(graph: Graph, seed: int, *, run: int = 0, groups: Array | None 
 
     Each `run` gives another split. Nodes with the same value in `groups` stay in one part.
     """
-    keys, strata = random_keys(graph, seed, run), graph.coarse_labels()
+    keys, strata = random_keys(graph, seed, run), graph.target.strata()
     return as_splits(graph, _stratified_parts(keys, strata, CUTS, groups))
 
 
@@ -42,13 +43,13 @@ def hold_out(graph: Graph, nodes: Array, share: float, seed: int = 0) -> tuple[A
     are therefore hashed node numbers, and `graph` should be in canonical order.
     """
     keys = scramble(scramble(nodes.astype(np.uint64) + np.uint64(1)) + np.uint64(seed))
-    is_held = _stratified_parts(keys, graph.coarse_labels()[nodes], [1 - share]) == 1
+    is_held = _stratified_parts(keys, graph.target.strata()[nodes], [1 - share]) == 1
     return nodes[~is_held], nodes[is_held]
 
 
 def as_splits(graph: Graph, parts: Array) -> Splits:
     """One split from each node's part: 0, 1, 2 or `NO_PART`. Unlabelled nodes are left out."""
-    labelled = graph.labels != UNLABELLED
+    labelled = graph.target.labelled
     train, validation, test = ((parts == part) & labelled for part in range(3))
     return Splits(train=train[None], validation=validation[None], test=test[None])
 

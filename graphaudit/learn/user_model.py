@@ -7,11 +7,13 @@ import numpy as np
 from msgspec import Struct
 
 from graphaudit.errors import InputError, UsageError
-from graphaudit.kernels.runs import pair_keys, split_keys
+from graphaudit.kernels.runs import pair_keys
 from graphaudit.kernels.types import Array
 from graphaudit.learn import plan
 from graphaudit.learn.metrics import Score
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import Edges
+from graphaudit.model.targets import UNLABELLED
 
 _HELD_OUT = 0.8  # predictions for at most this share of the labelled nodes name the test nodes
 _VALIDATION_SHARE = 1 / 3  # of the nodes that are not tested, as in a 50/25/25 split
@@ -33,7 +35,7 @@ class Group(Struct, frozen=True):
 
 def split_for(graph: Graph, predicted: Array, training: plan.Training) -> tuple[list[Array], str]:
     """One split, since a model's predictions are held out in one only; and its origin in words."""
-    labelled = graph.labels != UNLABELLED
+    labelled = graph.target.labelled
     covered = labelled & ~np.isnan(predicted).any(axis=1)
     if not covered.any():
         raise InputError("No labelled node has a prediction.", "check the predictions' ids")
@@ -109,19 +111,18 @@ def _groupings(graph: Graph, test: Array) -> Iterator[tuple[str, Sequence[str], 
 
 def _neighbours(graph: Graph) -> Array:
     """For each node, its neighbours, the labelled ones, and those of its own class."""
-    if graph.shared is None:
-        low, high = graph.edges.pairs()
-        nodes, others = np.append(low, high), graph.labels[np.append(high, low)]
+    nodes, neighbours = graph.relation.neighbours()
+    if isinstance(graph.links, Edges):
+        others = graph.labels[neighbours]
         counts = [None, others != UNLABELLED, others == graph.labels[nodes]]
     else:
-        far, nodes = split_keys(graph.shared.keys)
         labels = graph.labels[nodes]
         _, cell, alike = np.unique(
-            pair_keys(far, labels + 1), return_inverse=True, return_counts=True
+            pair_keys(neighbours, labels + 1), return_inverse=True, return_counts=True
         )
         counts = [
-            np.bincount(far)[far] - 1,
-            np.bincount(far, labels >= 0)[far] - 1,
+            np.bincount(neighbours)[neighbours] - 1,
+            np.bincount(neighbours, labels >= 0)[neighbours] - 1,
             alike[cell] - 1,
         ]
     return np.array([np.bincount(nodes, weights, graph.nodes) for weights in counts])

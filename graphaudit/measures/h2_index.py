@@ -16,10 +16,10 @@ import numpy as np
 from scipy import sparse
 
 from graphaudit.kernels.keys import upper_matrix
-from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.measures.formulas import Undefined
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import Edges, SharedNeighbours
 
 _MOST_WALKS = 10**9  # of one metapath, which bounds the time
 _WALKS_AT_ONCE = 1 << 20  # which bounds the memory
@@ -27,7 +27,7 @@ _WALKS_AT_ONCE = 1 << 20  # which bounds the memory
 
 def h2_index(graph: Graph) -> float:
     """Walks may pass through unlabelled nodes, but must begin and end at labelled ones."""
-    labelled = np.flatnonzero(graph.labels != UNLABELLED)
+    labelled = np.flatnonzero(graph.target.labelled)
     labels = graph.labels[labelled]
     each = (
         _adjusted_homophily(first[labelled], second[labelled].T.tocsr(), labels)
@@ -41,16 +41,18 @@ def h2_index(graph: Graph) -> float:
 def _metapaths(graph: Graph) -> Iterator[tuple[Sparse, Sparse]]:
     """Pairs of matrices from the graph's nodes to the nodes of one type."""
     direct, by_shared_type = [], defaultdict(list)
-    for relation in graph.each_relation(chains=False):
-        if relation.origin.is_chain:
+    for part in graph.each_relation(chains=False):
+        if part.origin.is_chain:
             continue
-        if relation.shared is not None:
-            by_shared_type[relation.origin.route_types[1]].append(relation)
-        elif (self_pairs := relation.edges.self_pairs) is not None:  # it was loaded as pairs
-            yield _adjacency(relation, self_pairs), sparse.eye_array(graph.nodes, format="csr")
-        else:
-            direct.append(_adjacency(relation, relation.edges.loops))
-    for matrices in (direct, *map(_incidences, by_shared_type.values())):
+        match part.relation:
+            case SharedNeighbours() as shared:
+                by_shared_type[part.origin.route_types[1]].append(shared)
+            case Edges(self_pairs=pairs) if pairs is not None:  # it was loaded as pairs
+                yield _adjacency(part, pairs), sparse.eye_array(graph.nodes, format="csr")
+            case Edges(loops=loops):
+                direct.append(_adjacency(part, loops))
+    incidences = (_incidences(shared, graph.nodes) for shared in by_shared_type.values())
+    for matrices in (direct, *incidences):
         yield from product(matrices, matrices)
 
 
@@ -60,17 +62,16 @@ def _adjacency(graph: Graph, loops: Array) -> Sparse:
     return upper + upper.T + diagonal
 
 
-def _incidences(relations: list[Graph]) -> list[Sparse]:
+def _incidences(relations: list[SharedNeighbours], nodes: int) -> list[Sparse]:
     """Each relation numbers its own shared nodes, so their columns are matched by id."""
     columns: dict[str, int] = {}
     entries = []
     for relation in relations:
-        assert relation.shared is not None
-        names = map(str, relation.shared.far_ids.tolist())
+        names = map(str, relation.shared_ids.tolist())
         numbers = np.array([columns.setdefault(name, len(columns)) for name in names], np.int64)
-        shared_nodes, members = split_keys(relation.shared.keys)
+        members, shared_nodes = relation.neighbours()
         entries.append((np.ones(len(members), np.float32), (members, numbers[shared_nodes])))
-    return [sparse.csr_array(cells, (relations[0].nodes, len(columns))) for cells in entries]
+    return [sparse.csr_array(cells, (nodes, len(columns))) for cells in entries]
 
 
 def _adjusted_homophily(outward: Sparse, back: Sparse, labels: Array) -> float | None:

@@ -5,7 +5,8 @@ import numpy as np
 from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.targets import Regression
 
 _SAMPLE, _LEAST_OF_A_CLASS = 6000, 200
 _FEWEST_ERRORS = 12  # of the plain guess; fewer could be avoided by luck
@@ -22,7 +23,7 @@ class Readability:
     """
 
     def __init__(self, graph: Graph) -> None:
-        labelled = np.flatnonzero(graph.labels != UNLABELLED)
+        labelled = np.flatnonzero(graph.target.labelled)
         labels = graph.labels[labelled]
         sizes = np.bincount(labels, minlength=1)
         least = min(_LEAST_OF_A_CLASS, 4 * _SAMPLE / len(sizes))
@@ -42,8 +43,8 @@ class Readability:
         self.usual = int(sizes.argmax())
         unusual = self.labels != self.usual
         self.plain_error = float(self.weights @ unusual)
-        if graph.targets is not None and not graph.classes and len(self.nodes):
-            targets = graph.targets[self.nodes]
+        if isinstance(graph.target, Regression) and len(self.nodes):
+            targets = graph.target.values[self.nodes]
             ranks = np.sort(targets).searchsorted(targets)
             self._ranks, unusual = ranks - ranks.mean(), ranks != np.median(ranks)
         self.can_tell = np.count_nonzero(unusual) >= _FEWEST_ERRORS

@@ -1,7 +1,6 @@
-"""The frozen Graph: cleaned edges, labels, and an account of what cleaning changed.
+"""The Graph, with its Task and its Origin. Nodes are numbered from 0.
 
-Nodes are numbered from 0, and edges are the sorted, unique keys of `kernels.keys`. Self-loops are
-kept apart, and a weight of 0 is no edge.
+The variants of a graph's links are in `model.links`, and those of its target in `model.targets`.
 """
 
 from __future__ import annotations
@@ -14,120 +13,63 @@ import numpy as np
 from msgspec import Struct
 
 from graphaudit.kernels import arrays
-from graphaudit.kernels.keys import BACKWARD, FORWARD, unpack
-from graphaudit.kernels.runs import split_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.features import Features, HeldFeatures
+from graphaudit.model.links import Edges, Links, Relation, Relations, is_chain
 from graphaudit.model.row_accounts import RowAccount
-
-UNLABELLED = -1
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Edges:
-    keys: Array
-    loops: Array
-    weights: Array | None = None  # per key: the forward and the backward weight
-    loop_weights: Array | None = None
-    # The key of each row that repeats an earlier one.
-    repeated: Array = field(default_factory=lambda: np.empty(0, np.int64))
-    # The nodes that a projection pairs with themselves. Only --as-published counts them.
-    self_pairs: Array | None = None
-
-    def __len__(self) -> int:
-        return len(self.keys)
-
-    def pairs(self, block: slice | Array = slice(None)) -> tuple[Array, Array]:
-        """The simple undirected edges, smaller node first."""
-        return unpack(self.keys[block])
-
-    def pair_weights(self, block: slice | Array = slice(None)) -> Array | None:
-        """The undirected weight of each pair: both directions added up."""
-        return None if self.weights is None else self.weights[block, 0] + self.weights[block, 1]
-
-    def arcs(self, block: slice = slice(None)) -> tuple[Array, Array, Array | None]:
-        """Source, target and weight of the directed edges, without self-loops."""
-        low, high = self.pairs(block)
-        forward, backward = (self.keys[block] & bit != 0 for bit in (FORWARD, BACKWARD))
-        weights = self.weights
-        if weights is not None:
-            weights = np.concatenate([weights[block, 0][forward], weights[block, 1][backward]])
-        source = np.concatenate([low[forward], high[backward]])
-        return source, np.concatenate([high[forward], low[backward]]), weights
-
-
-@dataclass(frozen=True, kw_only=True)
-class RowCounts:
-    """What became of the edge rows: `rows` is the simple edges plus the other four."""
-
-    rows: int
-    self_loops: int
-    duplicate_rows: int
-    reciprocal_pairs: int
-    zero_weight_rows: int = 0
-
-
-class Memberships(Struct, frozen=True, eq=False):
-    """Which far nodes, of another type, each node has. Nodes are linked by sharing one."""
-
-    keys: Array  # of `runs.pair_keys`, sorted and unique: the far node, then the member
-    far_ids: Ids
-    repeated: Array  # the key of each row that repeats an earlier one
-
-
-class DatedRows(Struct, frozen=True, eq=False):
-    """Edge rows before they are merged, with the keys of `Edges` or of `Memberships`."""
-
-    keys: Array
-    weights: Array | None
-    times: Array  # NaN where there is none
-    is_date: bool  # then times are seconds from 1970, in UTC
+from graphaudit.model.targets import Classification, Target
 
 
 class Times(Struct, frozen=True, eq=False):
-    values: Array  # for each node, as in `DatedRows`
-    is_date: bool
+    """The time of each node."""
 
-
-class LabelSets(Struct, frozen=True, eq=False):
-    names: tuple[str, ...]
-    words: Array  # for each node, a set of `kernels.bits`
-
-
-class Relation(Struct, frozen=True, kw_only=True, eq=False):
-    """One of several ways in which a graph's nodes are linked."""
-
-    route_types: tuple[str, ...]  # as in `Origin`
-    edges: Edges  # none where neighbours are shared
-    counts: RowCounts
-    shared: Memberships | None = None
-    dated: DatedRows | None = None
-    is_chain: bool = False
-
-    @property
-    def path(self) -> str:
-        return route_text(self.route_types)
+    values: Array  # NaN for a node without a time
+    is_date: bool  # if so, the values are seconds since 1970, in UTC
 
 
 def route_text(node_types: tuple[str, ...]) -> str:
-    """Such as user-device-user. It is only for display, since a type may contain hyphens."""
+    """Return a metapath such as user-device-user, only for display: a type may contain hyphens."""
     return "-".join(node_types)
-
-
-def no_edges() -> Edges:
-    return Edges(keys=np.empty(0, np.int64), loops=np.empty(0, np.int64))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Splits:
-    """Boolean masks of shape (splits, nodes)."""
+    """The training, validation and test sets, as boolean masks of shape (splits, nodes)."""
 
     train: Array
     validation: Array
     test: Array
 
     def map(self, change: Callable[[Array], Array]) -> Splits:
+        """Return the result of applying `change` to each of the three arrays."""
         return Splits(**{part: change(masks) for part, masks in vars(self).items()})
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Task:
+    """What is to be predicted for each node, from which features, and how it is evaluated."""
+
+    target: Target
+    features: Features | None = None
+    splits: Splits | None = None
+    times: Times | None = None
+
+    def take(self, nodes: Array) -> Task:
+        """Return the task whose node `i` is node `nodes[i]` of this one."""
+        return Task(
+            target=self.target.take(nodes),
+            features=self.features and self.features.of_nodes(nodes),
+            splits=self.splits and self.splits.map(lambda masks: masks[:, nodes]),
+            times=self.times and Times(self.times.values[nodes], self.times.is_date),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        features = None if self.features is None else HeldFeatures.of(self.features)
+        return {**vars(self), "features": features}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        held = state["features"]
+        vars(self).update(state, features=None if held is None else Features(held.read))
 
 
 class Caveat(str):
@@ -177,7 +119,7 @@ class Origin:
     @property
     def is_chain(self) -> bool:
         """Whether its path is longer than a step to a shared node and a step back."""
-        return len(self.route_types[1:-1]) > 1
+        return is_chain(self.route_types)
 
     @property
     def first_split(self) -> int:
@@ -206,39 +148,10 @@ class Graph:
     """
 
     origin: Origin
-    ids: Ids
-    labels: Array  # each node's index into `classes`, or UNLABELLED
-    classes: tuple[str, ...]
-    edges: Edges
-    counts: RowCounts
-    targets: Array | None = None  # a regression target per node; NaN where there is none
-    splits: Splits | None = None
-    features: Features | None = None
-    spellings: tuple[str, ...] | None = None  # of each class, if the user's labels are typed text
+    ids: Ids  # the user's id of each node
+    links: Links
+    task: Task
     label_rows: Array | None = None  # the node of each row of the node table
-    label_sets: LabelSets | None = None  # then there are no classes, and `labels` is 0 or none
-    times: Times | None = None
-    shared: Memberships | None = None  # in place of edges
-    dated: DatedRows | None = None
-    relations: Mapping[str, Relation] = field(default_factory=dict)  # several, in place of edges
-
-    def along(self, name: str) -> Graph:
-        """The graph of one of its relations."""
-        one = self.relations[name]
-        accounts = (
-            account for account in self.origin.row_accounts if account.relation in (None, name)
-        )
-        origin = replace(
-            self.origin, relation=name, route_types=one.route_types, row_accounts=tuple(accounts)
-        )
-        linked = replace(
-            self, edges=one.edges, counts=one.counts, shared=one.shared, dated=one.dated
-        )
-        return replace(linked, origin=origin, relations={})
-
-    def each_relation(self, *, chains: bool = True) -> list[Graph]:
-        names = [name for name, one in self.relations.items() if chains or not one.is_chain]
-        return [self.along(name) for name in names] or [self]
 
     @property
     def name(self) -> str:
@@ -246,71 +159,124 @@ class Graph:
 
     @property
     def nodes(self) -> int:
-        return len(self.labels)
+        """The number of nodes."""
+        return len(self.ids)
 
     @property
-    def links(self) -> int:
-        """Its edges, or its memberships."""
-        return len(self.edges if self.shared is None else self.shared.keys)
+    def target(self) -> Target:
+        return self.task.target
+
+    @property
+    def labels(self) -> Array:
+        """Each node's index into `classes`, or -1 for none. Without classes, a label is 0."""
+        return self.target.labels
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The names of the classes. Regression and multi-label targets have none."""
+        return self.target.names if isinstance(self.target, Classification) else ()
+
+    @property
+    def features(self) -> Features | None:
+        return self.task.features
+
+    @property
+    def splits(self) -> Splits | None:
+        return self.task.splits
+
+    def with_target(self, target: Target) -> Graph:
+        return replace(self, task=replace(self.task, target=target))
+
+    def with_features(self, features: Features | None) -> Graph:
+        return replace(self, task=replace(self.task, features=features))
+
+    def with_splits(self, splits: Splits | None) -> Graph:
+        return replace(self, task=replace(self.task, splits=splits))
+
+    @property
+    def relation(self) -> Relation:
+        """The links of a graph that has one relation, such as those from `each_relation`."""
+        if isinstance(self.links, Relations):
+            raise TypeError(f"{self.name} does not have exactly one relation.")
+        return self.links
+
+    @property
+    def edges(self) -> Edges:
+        """The links of a graph that has one relation, of direct edges."""
+        if not isinstance(self.links, Edges):
+            raise TypeError(f"{self.name} does not have exactly one relation of direct edges.")
+        return self.links
+
+    @property
+    def relations(self) -> Mapping[str, Relation]:
+        """The relations by name, if the graph has several, and otherwise nothing."""
+        return self.links.by_name if isinstance(self.links, Relations) else {}
+
+    @property
+    def link_count(self) -> int:
+        """The number of simple edges and memberships in all relations."""
+        return sum(len(graph.relation) for graph in self.each_relation())
+
+    def along(self, name: str) -> Graph:
+        """Return the graph that has only the relation `name`, of this graph's several."""
+        if not isinstance(self.links, Relations):
+            raise KeyError(name)
+        accounts = (
+            account for account in self.origin.row_accounts if account.relation in (None, name)
+        )
+        origin = replace(
+            self.origin,
+            relation=name,
+            route_types=self.links.route_types[name],
+            row_accounts=tuple(accounts),
+        )
+        return replace(self, origin=origin, links=self.links.by_name[name])
+
+    def each_relation(self, *, chains: bool = True) -> list[Graph]:
+        """Return a graph for each relation. A graph of one relation returns itself."""
+        if not isinstance(self.links, Relations):
+            return [self]
+        relations = self.links if chains else self.links.without_chains()
+        return [self.along(name) for name in relations.by_name]
+
+    def reordered(self, order: Array) -> Graph:
+        """Return the graph whose node `i` is node `order[i]` of this one, for a permutation."""
+        numbers = arrays.inverse_permutation(order)
+        return replace(
+            self,
+            ids=arrays.take(self.ids, order),
+            links=self.links.renumbered(numbers),
+            task=self.task.take(order),
+            label_rows=None if self.label_rows is None else numbers[self.label_rows],
+        )
+
+    def subgraph(self, keep: Array) -> Graph:
+        """Return the subgraph induced by the mask `keep`. Its row counts describe what is left."""
+        nodes = np.flatnonzero(keep)
+        return Graph(
+            origin=self.origin,
+            ids=arrays.take(self.ids, nodes),
+            links=self.links.among(keep).renumbered(keep.cumsum() - 1),
+            task=self.task.take(nodes),
+        )
 
     @property
     def listing(self) -> Array | None:
-        """`label_rows`, if the node table lists every node."""
+        """The node of each row of the node table, or None unless that table lists every node."""
         rows = self.label_rows
         return rows if rows is not None and np.bincount(rows, minlength=self.nodes).all() else None
 
-    def ends_of(self, keys: Array) -> tuple[Array, Array]:
-        """The source and the target, or the member and the far node, of some rows' keys."""
-        if self.shared is not None:
-            return split_keys(keys)[::-1]
-        low, high = (np.where(keys < 0, ~keys, end) for end in unpack(keys))
-        is_forward = keys & FORWARD != 0
-        return np.where(is_forward, low, high), np.where(is_forward, high, low)
-
-    def ids_of(self, keys: Array) -> tuple[Ids, Ids]:
-        """The same, by the user's ids."""
-        source, target = self.ends_of(keys)
-        far_ids = self.ids if self.shared is None else self.shared.far_ids
-        return arrays.take(self.ids, source), arrays.take(far_ids, target)
-
-    def coarse_labels(self) -> Array:
-        """The classes, or for a quantity the side of its median."""
-        known = self.labels != UNLABELLED
-        if self.classes or self.targets is None or not known.any():
-            return self.labels
-        median = np.quantile(self.targets[known], 0.5, method="inverted_cdf")
-        return np.where(known, self.targets > median, UNLABELLED)
-
-    def label_hashes(self) -> Array:
-        """For each node, 64 bits of its class's name, its target or its set; 0 without one."""
-        from graphaudit.kernels import bits, hashing
-
-        names = self.label_sets.names if self.label_sets else self.classes
-        of_name = hashing.text_hashes(arrays.text_array(names))
-        if self.label_sets:
-            return np.einsum("ij,j", bits.unpacked(self.label_sets.words, len(names)), of_name)
-        if self.targets is not None and not names:
-            found = hashing.scramble(~(self.targets.astype(np.float64) + 0.0).view(np.uint64))
-            return np.where(self.labels == UNLABELLED, np.uint64(0), found)
-        return np.append(of_name, np.uint64(0))[self.labels]
+    def endpoint_ids(self, keys: Array) -> tuple[Ids, Ids]:
+        """Return the user's ids of the sources and the targets of some rows, given their keys."""
+        source, target = self.relation.endpoints(keys)
+        target_ids = self.relation.target_ids(self.ids)
+        return arrays.take(self.ids, source), arrays.take(target_ids, target)
 
     def names(self, nodes: Array) -> list[str]:
-        """The user's own ids for some node numbers."""
+        """Return the user's ids of some nodes, as text."""
         return [str(self.ids[int(node)]) for node in nodes]
 
-    def __getstate__(self) -> dict[str, Any]:
-        features = None if self.features is None else HeldFeatures.of(self.features)
-        return {**vars(self), "features": features}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        held = state["features"]
-        vars(self).update(state, features=None if held is None else Features(held.read))
-
     def __repr__(self) -> str:
-        links = f"relations={list(self.relations)}" if self.relations else f"edges={self.links}"
+        relations = list(self.relations)
+        links = f"relations={relations}" if relations else f"edges={self.link_count}"
         return f"Graph({self.name!r}, nodes={self.nodes}, {links}, classes={len(self.classes)})"
-
-
-def label_type(classes: int) -> np.dtype[Any]:
-    """The smallest signed type that holds a class index, so that labels stay in cache."""
-    return np.min_scalar_type(-max(classes, 1) - 1)

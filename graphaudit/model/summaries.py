@@ -12,7 +12,8 @@ import numpy as np
 from msgspec import Struct
 
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.model.graph import Origin, RowCounts
+from graphaudit.model.graph import Origin
+from graphaudit.model.links import RowCounts
 
 MATRIX_CLASSES = 256  # reports leave out class-by-class matrices above this size
 CORE_NODES = 200

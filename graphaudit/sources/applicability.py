@@ -7,6 +7,7 @@ from typing import TypeVar
 from graphaudit.errors import UsageError, listed, quoted, suggestion
 from graphaudit.model.dataset import Dataset, View
 from graphaudit.model.graph import Caveat, Graph
+from graphaudit.model.links import SharedNeighbours
 from graphaudit.options.declared import ABOUT
 from graphaudit.sources.source import Source
 
@@ -45,7 +46,7 @@ def caveats_of_view(source: Source, dataset: Dataset, view: View) -> tuple[Cavea
 def check_built_graph(source: Source, graph: Graph) -> None:
     """Of the options that a loaded or prepared graph takes, only this one may not apply."""
     is_projected = "projection" in graph.origin.options
-    is_shared = any(part.shared is not None for part in graph.each_relation())
+    is_shared = any(isinstance(part.links, SharedNeighbours) for part in graph.each_relation())
     if "projection" in source.typed and not (is_shared or is_projected):
         _settled(source, "projection", "")
 

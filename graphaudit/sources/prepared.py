@@ -13,13 +13,15 @@ import numpy as np
 from graphaudit import progress, storage
 from graphaudit.errors import GraphAuditError
 from graphaudit.kernels import arrays
-from graphaudit.model.graph import Edges, Graph, Origin, RowCounts, Splits
+from graphaudit.model.graph import Graph, Origin, Splits, Task
+from graphaudit.model.links import Edges, RowCounts
+from graphaudit.model.targets import Classification, MultiLabel, Regression
 from graphaudit.sources import cache
 from graphaudit.sources.cards import Card
 from graphaudit.sources.source import Source
 from graphaudit.version import __version__
 
-FORMAT = 7  # raise it when the stored form, or how a graph is built, changes
+FORMAT = 8  # raise it when the stored form, or how a graph is built, changes
 
 
 def card_of(source: Source) -> Card | None:
@@ -60,17 +62,19 @@ def save(card: Card, graph: Graph) -> None:
     """A copy only saves time, so a full or read-only cache is no error."""
     if (folder := folder_of(card)) is None or not arrays.is_numpy(graph.ids):
         return
-    if graph.relations or graph.origin.relation or graph.label_sets or graph.times or graph.dated:
+    edges, target = graph.links, graph.target
+    if not isinstance(edges, Edges) or isinstance(target, MultiLabel):
         return
-    edges = graph.edges
+    if graph.origin.relation or graph.task.times or edges.dated:
+        return
     stored = {"ids": graph.ids, "labels": graph.labels, "keys": edges.keys, "loops": edges.loops}
     stored["repeated"] = edges.repeated
-    stored |= {} if graph.targets is None else {"targets": graph.targets}
+    stored |= {} if target.values is None else {"values": target.values}
     stored |= vars(graph.splits) if graph.splits else {}
     facts = {
         "origin": asdict(graph.origin),
         "classes": graph.classes,
-        "counts": asdict(graph.counts),
+        "counts": asdict(edges.counts),
         "has_features": graph.features is not None,
         "arrays": list(stored),
     }
@@ -99,14 +103,18 @@ def load(card: Card) -> tuple[Graph, bool] | None:
     except (OSError, ValueError, EOFError):
         return None
     parts = {part: held[part] for part in ("train", "validation", "test") if part in held}
+    classes, counts = tuple(facts["classes"]), RowCounts(**facts["counts"])
+    target = (
+        Regression(held["values"])
+        if "values" in held and not classes
+        else Classification(held["labels"], classes, values=held.get("values"))
+    )
     graph = Graph(
         origin=msgspec.convert(facts["origin"], Origin),
         ids=held["ids"],
-        labels=held["labels"],
-        classes=tuple(facts["classes"]),
-        edges=Edges(keys=held["keys"], loops=held["loops"], repeated=held["repeated"]),
-        counts=RowCounts(**facts["counts"]),
-        targets=held.get("targets"),
-        splits=Splits(**parts) if parts else None,
+        links=Edges(
+            keys=held["keys"], loops=held["loops"], counts=counts, repeated=held["repeated"]
+        ),
+        task=Task(target=target, splits=Splits(**parts) if parts else None),
     )
     return graph, facts["has_features"]

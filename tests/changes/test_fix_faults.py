@@ -169,7 +169,7 @@ def test_a_leaking_time_column_stays_as_the_time(edges, nodes):
     nodes = nodes.drop(columns="split").assign(day=nodes["label"].map({"a": 1, "b": 2, "c": 3}))
     graphaudit.fix(edges, "out", nodes, feature_cols="x0,day", node_time_col="day", drop_leaks=True)
     copy = graphaudit.load("out")
-    assert copy.features().shape[1] == 1 and set(copy.times.values) == {1, 2, 3}
+    assert copy.features().shape[1] == 1 and set(copy.task.times.values) == {1, 2, 3}
 
 
 def test_columns_given_by_position_survive_a_new_id_column(edges):
@@ -177,7 +177,7 @@ def test_columns_given_by_position_survive_a_new_id_column(edges):
     options = {"id_col": "none", "label_col": 1, "node_time_col": 2, "header": "none"}
     graphaudit.fix(edges, "out", "nodes.csv", feature_cols="3", category_cols="3", **options)
     copy = graphaudit.load("out")
-    assert np.array_equal(copy.times.values, copy.ids + 0.5) and copy.features().shape[1] == 7
+    assert np.array_equal(copy.task.times.values, copy.ids + 0.5) and copy.features().shape[1] == 7
 
 
 @pytest.mark.parametrize("loaded", [False, True])

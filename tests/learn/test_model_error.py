@@ -1,10 +1,9 @@
 """`suspects` under exact labels, and under planted wrong ones."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import special
+from support.graphs import with_labels
 
 import graphaudit
 from graphaudit.learn.label_mixture import LabelMixture, Predictions
@@ -22,7 +21,7 @@ def block_model(nodes, seed, degree=4, alike=0.7, separation=None):
 def with_wrong_labels(graph, nodes):
     labels = graph.labels.copy()
     labels[nodes] = (labels[nodes] + 1) % 3
-    return replace(graph, labels=labels)
+    return with_labels(graph, labels)
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 from support import presentations
-from support.graphs import PATH, PATH_LABELS, random_graph
+from support.graphs import PATH, PATH_LABELS, random_graph, with_labels
 
 import graphaudit
 from graphaudit.learn import metrics, plan
@@ -56,17 +56,16 @@ def test_the_graph_helps_where_li_is_high_though_homophily_is_not():
 @needs_pyg
 def test_test_labels_do_not_touch_training_or_selection():
     graph = graphaudit.synth("uniform", homophily=0.8, nodes=300)
-    graph = replace(
-        graph,
-        splits=Splits(
+    graph = graph.with_splits(
+        Splits(
             **{
                 part: np.arange(300)[None] % 3 == at
                 for at, part in enumerate(("train", "validation", "test"))
             }
         ),
     )
-    spoilt = replace(
-        graph, labels=np.where(graph.splits.test[0], (graph.labels + 1) % 5, graph.labels)
+    spoilt = with_labels(
+        graph, np.where(graph.splits.test[0], (graph.labels + 1) % 5, graph.labels)
     )
     one, other = (graphaudit.probe(g, models="GCN", runs=1, steps=30) for g in (graph, spoilt))
     assert one.models["GCN"].validation == other.models["GCN"].validation

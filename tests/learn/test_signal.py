@@ -1,12 +1,11 @@
 """`signal` on planted graphs, on shuffled labels, and against its own test labels."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import sparse
 from scipy.spatial import KDTree
 from sklearn.metrics import average_precision_score, r2_score
+from support.graphs import with_labels
 
 import graphaudit
 from graphaudit.learn import ablations, metrics, plan
@@ -90,8 +89,7 @@ def test_test_labels_change_no_prediction():
     changed = graph.labels.copy()
     changed[splits[0][2]] = 0
     (_, ours), (_, theirs) = (
-        ablations.climb(one, splits, 0, [None])[0]
-        for one in (graph, replace(graph, labels=changed))
+        ablations.climb(one, splits, 0, [None])[0] for one in (graph, with_labels(graph, changed))
     )
     assert all(np.array_equal(ours[rung], theirs[rung]) for rung in ours)
 

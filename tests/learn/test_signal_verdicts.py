@@ -1,13 +1,12 @@
 """`signal`'s baseline, its attribution of a gain, and a quick run of its calibration."""
 
 import runpy
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
-from support.graphs import ROOT
+from support.graphs import ROOT, with_labels
 
 import graphaudit
 
@@ -77,7 +76,7 @@ def test_cora_with_shuffled_labels_and_twenty_training_nodes_per_class():
     cora, rng = graphaudit.load("cora"), np.random.default_rng(0)
     labels = (rng.permutation(cora.labels) + 1) % 7  # so that class 0 is not the largest
     splits = SCRIPT["per_class"](20)(labels, rng)
-    result = graphaudit.signal(replace(cora, labels=labels, features=None, splits=splits))
+    result = graphaudit.signal(with_labels(cora, labels).with_features(None).with_splits(splits))
     tested = labels[splits.test[0]]
     assert result.scores["chance"] == np.bincount(tested).max() / len(tested)
     assert result.graph_helps == "no"

@@ -1,7 +1,6 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
+from support.graphs import with_labels
 
 import graphaudit
 
@@ -10,7 +9,7 @@ def flipped(name):
     graph, random = graphaudit.load(name), np.random.default_rng(0)
     y, at = graph.labels.copy(), random.permutation(graph.nodes)[: graph.nodes // 10]
     y[at] = (y[at] + random.integers(1, len(graph.classes), len(at))) % len(graph.classes)
-    return graph, at, graphaudit.suspects(replace(graph, labels=y))
+    return graph, at, graphaudit.suspects(with_labels(graph, y))
 
 
 @pytest.mark.parametrize(
@@ -30,7 +29,7 @@ def test_flipped_labels_are_found(mirror, name, f1):
 def test_shuffled_labels_name_nobody():
     graph = graphaudit.load("cora")
     found = graphaudit.suspects(
-        replace(graph, labels=np.random.default_rng(0).permutation(graph.labels))
+        with_labels(graph, np.random.default_rng(0).permutation(graph.labels))
     )
     assert (found.estimated_share, len(found)) == (None, 0) and "cannot tell" in found.render()
 

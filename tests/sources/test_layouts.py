@@ -119,7 +119,9 @@ def test_ogbn_mag_against_ogbs_reader(server, ogb):
         == graphaudit.stats(writes, LABELS, via="x").measures
     )
     assert np.array_equal(graph.features(), theirs["node_feat_dict"]["paper"])
-    assert graph.splits.test.sum() == 5 and graph.times.values.tolist() == upstream.YEARS.tolist()
+    assert (
+        graph.splits.test.sum() == 5 and graph.task.times.values.tolist() == upstream.YEARS.tolist()
+    )
 
 
 @pytest.mark.parametrize("given", ["archive.zip", "folder"])
@@ -181,7 +183,7 @@ def test_a_flipped_bit_in_the_prepared_copy_is_found_and_healed(server):
     def facts():
         graph = graphaudit.load("questions")
         arrays = [graph.ids, graph.labels, graph.edges.keys, *vars(graph.splits).values()]
-        return [array.tolist() for array in arrays], graph.classes, graph.counts, graph.origin
+        return [array.tolist() for array in arrays], graph.classes, graph.edges.counts, graph.origin
 
     offer(server, "questions")
     sound = facts()

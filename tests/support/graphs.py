@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec import structs
 
 import graphaudit
 
@@ -72,3 +73,8 @@ def flattened(value, path=""):
         items = value.items() if isinstance(value, dict) else enumerate(value)
         return {k: v for key, item in items for k, v in flattened(item, f"{path}/{key}").items()}
     return {path: value}
+
+
+def with_labels(graph, labels):
+    """Return the graph with another class for each node."""
+    return graph.with_target(structs.replace(graph.target, labels=labels))

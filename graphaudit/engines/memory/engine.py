@@ -14,8 +14,9 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.components import components
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.findings import Rows
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
 from graphaudit.model.ids import id_order
+from graphaudit.model.links import Edges, SharedNeighbours
 from graphaudit.model.summaries import (
     PAIRS,
     PARTS,
@@ -29,6 +30,7 @@ from graphaudit.model.summaries import (
     Walks,
     operators,
 )
+from graphaudit.model.targets import MultiLabel, Regression
 
 
 def summarise(graph: Graph) -> list[SplitSummary]:
@@ -57,35 +59,38 @@ class MemoryEngine:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.has_splits = graph.splits is not None
+        relation = graph.relation
         self.profile = Profile(
             origin=graph.origin,
             nodes=graph.nodes,
-            edges=graph.links,
-            counts=graph.counts,
+            edges=len(relation),
+            counts=relation.counts,
             classes=graph.classes,
             sizes=class_sizes(graph),
-            weighted=graph.edges.weights is not None,
-            regression=graph.targets is not None and not graph.classes,
-            shared=graph.shared is not None,
-            dated=graph.dated is not None,
-            has_sets=graph.label_sets is not None,
+            weighted=relation.weights is not None,
+            regression=isinstance(graph.target, Regression),
+            shared=isinstance(relation, SharedNeighbours),
+            dated=relation.dated is not None,
+            has_sets=isinstance(graph.target, MultiLabel),
         )
 
     def nodes(self) -> Graph:
         return self._graph
 
     def summary(self) -> Summary:
-        if self._graph.shared is not None:
-            return shared.summarise(self._graph, self._graph.shared)
+        if isinstance(links := self._graph.links, SharedNeighbours):
+            return shared.summarise(self._graph, links)
         return summary.summarise(self._graph)
 
     def with_self_pairs(self) -> Summary | None:
-        pairs = self._graph.edges.self_pairs
-        return None if pairs is None else summary.summarise(self._graph, pairs)
+        match self._graph.links:
+            case Edges(self_pairs=pairs) if pairs is not None:
+                return summary.summarise(self._graph, pairs)
+        return None
 
     def set_summary(self) -> SetSummary | None:
-        sets = self._graph.label_sets
-        return None if sets is None else summarise_sets(self._graph, sets)
+        target = self._graph.target
+        return summarise_sets(self._graph, target) if isinstance(target, MultiLabel) else None
 
     def walks(self, hops: int) -> Walks:
         from graphaudit.engines.memory.adjacency import Adjacency
@@ -132,15 +137,16 @@ class MemoryEngine:
         return Components(count=int(np.count_nonzero(sizes)), largest=size, outside=outside)
 
     def unlabelled(self) -> Ids:
-        return self._ids(self._graph.labels == UNLABELLED)
+        return self._ids(~self._graph.target.labelled)
 
     def isolated(self) -> Ids:
         graph = self._graph
-        if graph.shared is None:
-            degrees = Measured.of(graph).degrees()[0]
-        else:
-            degrees = shared.degrees_of(shared.groups_of(graph, graph.shared), graph.nodes)[0]
-        return self._ids((graph.labels != UNLABELLED) & (degrees == 0))
+        match graph.relation:
+            case Edges():
+                degrees = Measured.of(graph).degrees()[0]
+            case SharedNeighbours() as links:
+                degrees = shared.degrees_of(shared.groups_of(graph, links), graph.nodes)[0]
+        return self._ids(graph.target.labelled & (degrees == 0))
 
     def members(self, classes: list[int]) -> Ids:
         return self._ids(np.isin(self._graph.labels, classes))
@@ -151,7 +157,7 @@ class MemoryEngine:
 
     def repeats(self) -> Rows:
         graph = self._graph
-        return Rows(*graph.ids_of((graph.shared or graph.edges).repeated))
+        return Rows(*graph.endpoint_ids(graph.relation.repeated))
 
     def _ids(self, mask: Array) -> Ids:
         return arrays.take(self._graph.ids, np.flatnonzero(mask))

@@ -19,6 +19,7 @@ from graphaudit.measures.neighbourhoods import Neighbourhoods
 from graphaudit.measures.similarity import feature_similarity
 from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import MATRIX_CLASSES, Summary
+from graphaudit.model.targets import Regression
 
 _OF_LABELS = ("h_adj_se", "h_two_hop", "h_agg", "ccns_same", "ccns_different")
 
@@ -35,7 +36,7 @@ def measure_fully(graph: Graph, summary: Summary) -> Full:
     def of_labels() -> None:
         degrees[adjacency.order[: adjacency.labelled]] = near.degrees
         if not measurable:
-            quantity = graph.targets is not None and not graph.classes
+            quantity = isinstance(graph.target, Regression)
             for key in _OF_LABELS:
                 found.refuse(key, NO_CLASSES if quantity else "no edge joins two labelled nodes")
             return

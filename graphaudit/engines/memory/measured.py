@@ -9,14 +9,14 @@ from graphaudit.kernels import parallel
 from graphaudit.kernels.keys import high_nodes, low_nodes
 from graphaudit.kernels.runs import run_starts
 from graphaudit.kernels.types import Array
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
+from graphaudit.model.targets import UNLABELLED, Classification
 
 
 def class_sizes(graph: Graph, where: Array | None = None) -> Array:
     labels = graph.labels if where is None else graph.labels[where]
-    count = len(graph.classes)
-    if not count and (graph.targets is not None or graph.label_sets is not None):
-        count = 1  # the nodes that have a quantity, or a set, count as one class
+    # Without classes, all the labelled nodes count as one class.
+    count = len(graph.classes) if isinstance(graph.target, Classification) else 1
     return np.bincount(labels[labels != UNLABELLED], minlength=count)
 
 
@@ -28,13 +28,13 @@ class Measured(Struct, frozen=True, eq=False):
 
     @classmethod
     def of(cls, graph: Graph) -> "Measured":
-        labelled = graph.labels != UNLABELLED
+        labelled = graph.target.labelled
         return cls(graph, None if labelled.all() else labelled)
 
     @classmethod
     def plain(cls, graph: Graph) -> "Measured":
         """All the edges, unweighted."""
-        return cls(replace(graph, edges=replace(graph.edges, weights=None)), None)
+        return cls(replace(graph, links=replace(graph.edges, weights=None)), None)
 
     @property
     def blocks(self) -> list[slice]:

@@ -5,7 +5,7 @@ import numpy as np
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import BOTH
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.model.graph import Edges, Graph
+from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import ONE_WAY
 
 
@@ -14,15 +14,15 @@ def runs_one_way(graph: Graph) -> bool:
 
     It may be that of the ids, that of n9 before n10, or that of the label rows.
     """
-    allowed = (1 - ONE_WAY) * (len(graph.edges) - graph.counts.reciprocal_pairs)
+    allowed = (1 - ONE_WAY) * (len(graph.edges) - graph.edges.counts.reciprocal_pairs)
     position = None
     if graph.listing is not None:
         position = np.empty(graph.nodes, np.int64)
         position[graph.listing[::-1]] = np.arange(len(graph.listing))[::-1]
     pairs, ascending = 0, np.zeros(1, np.int64)
     for block in parallel.blocks(len(graph.edges)):
-        keys = graph.edges.keys[block]
-        source, target, _ = Edges(keys=keys[keys & BOTH != BOTH], loops=keys[:0]).arcs()
+        is_one_way = graph.edges.keys[block] & BOTH != BOTH
+        source, target, _ = graph.edges.arcs(block.start + np.flatnonzero(is_one_way))
         orders = _by_id(arrays.take(graph.ids, source), arrays.take(graph.ids, target))
         if position is not None:
             orders.append(position[source] < position[target])

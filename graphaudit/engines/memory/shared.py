@@ -18,8 +18,10 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.runs import MINOR_BITS, run_starts, split_keys
 from graphaudit.kernels.types import Array
 from graphaudit.measures.tally import tally
-from graphaudit.model.graph import UNLABELLED, Graph, Memberships
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import SharedNeighbours
 from graphaudit.model.summaries import HUB_LINKS, HUB_SHARE, Cells, Summary, Wiring, largest_hubs
+from graphaudit.model.targets import numeric_values
 
 _DENSE_CELLS = 1 << 22
 _CELL_BYTES = 100
@@ -47,8 +49,8 @@ class Groups(Struct, frozen=True, eq=False):
         return sparse.csr_array((values, (rows, columns)), shape=shape)
 
 
-def groups_of(graph: Graph, shared: Memberships) -> list[Groups]:
-    labelled = graph.labels != UNLABELLED
+def groups_of(graph: Graph, shared: SharedNeighbours) -> list[Groups]:
+    labelled = graph.target.labelled
     is_whole = labelled.all()
 
     def of_block(block: slice) -> Groups:
@@ -73,7 +75,7 @@ def degrees_of(groups: list[Groups], nodes: int) -> tuple[Array, Array]:
     return degrees, lengths
 
 
-def summarise(graph: Graph, shared: Memberships) -> Summary:
+def summarise(graph: Graph, shared: SharedNeighbours) -> Summary:
     groups, sizes = groups_of(graph, shared), class_sizes(graph)
     (degrees, lengths), classes = degrees_of(groups, graph.nodes), max(len(sizes), 1)
 
@@ -91,13 +93,14 @@ def summarise(graph: Graph, shared: Memberships) -> Summary:
     pieces = zip([empty, empty], *parallel.ordered_map(cells, groups), strict=True)
     (cell, ends), (_, shares) = (_added(table) for table in pieces)
     first, second = np.divmod(cell, classes)
+    values = numeric_values(graph.target)
     return Summary(
         sizes=sizes,
         connected=class_sizes(graph, degrees > 0),
         table=tally([Cells(first, second, ends, shares)], sizes),
         measured_edges=(int(degrees.sum()) + 1) // 2,
         wiring=_wiring(graph, shared, groups, degrees, lengths),
-        target_moments=None if graph.targets is None else _moments(groups, degrees, graph.targets),
+        target_moments=None if values is None else _moments(groups, degrees, values),
     )
 
 
@@ -121,7 +124,7 @@ def _added(pieces: tuple[Any, ...]) -> tuple[Array, Array]:
 
 
 def _wiring(
-    graph: Graph, shared: Memberships, groups: list[Groups], degrees: Array, lengths: Array
+    graph: Graph, shared: SharedNeighbours, groups: list[Groups], degrees: Array, lengths: Array
 ) -> Wiring:
     """The squared weights are a bound: exact where a node's far nodes have the same members."""
     total = float(degrees.sum())
@@ -140,7 +143,7 @@ def _wiring(
     among = reduce(np.add, map(within, groups if len(core) else ()), np.zeros((len(core),) * 2))
     low, high = np.nonzero(np.triu(among, 1))
     hubs = [
-        (str(shared.far_ids[int(part.far[at])]), part.sizes[at] / total)
+        (str(shared.shared_ids[int(part.far[at])]), part.sizes[at] / total)
         for part in groups
         for at in np.flatnonzero(part.sizes >= max(HUB_LINKS, HUB_SHARE * total))
     ]

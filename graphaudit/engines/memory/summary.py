@@ -16,7 +16,7 @@ from graphaudit.kernels import bits, keys, parallel
 from graphaudit.kernels.keys import BOTH, high_nodes, low_nodes, pack, unpack
 from graphaudit.kernels.types import Array
 from graphaudit.measures.tally import tally
-from graphaudit.model.graph import UNLABELLED, Graph, LabelSets
+from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import (
     CORE_NODES,
     CORE_SHARE,
@@ -28,6 +28,7 @@ from graphaudit.model.summaries import (
     hubs_of,
     largest_hubs,
 )
+from graphaudit.model.targets import UNLABELLED, MultiLabel, numeric_values
 
 _DENSE_CELLS = 1 << 20
 
@@ -157,7 +158,7 @@ def summarise(graph: Graph, self_pairs: Array | None = None) -> Summary:
         labels = graph.labels[paired]
         own.append(Cells(labels, labels, np.ones(len(paired)), 1 / degrees[paired]))
     table = tally(chain(class_cells(measured, degrees, len(sizes)), own), sizes)
-    targets = graph.targets
+    targets = numeric_values(graph.target)
     return Summary(
         sizes=sizes,
         connected=class_sizes(graph, degrees > 0),
@@ -222,14 +223,14 @@ def moments_across_edges(measured: Measured, degrees: Array, values: Array) -> t
     return covariance, float((degrees * centred**2).sum())
 
 
-def summarise_sets(graph: Graph, sets: LabelSets) -> SetSummary:
+def summarise_sets(graph: Graph, sets: MultiLabel) -> SetSummary:
     measured, count = Measured.of(graph), len(sets.names)
     degrees, edges, _ = measured.degrees()
 
     def of_block(block: slice) -> Array:
         """The weight of the edges whose ends both have each label, and last their Jaccard sum."""
         low, high, weights = measured.block(block)
-        one, other = sets.words.take(low, axis=0), sets.words.take(high, axis=0)
+        one, other = sets.bitsets.take(low, axis=0), sets.bitsets.take(high, axis=0)
         both = one & other
         common = bits.sizes(both)
         at = np.flatnonzero(common)
@@ -240,8 +241,8 @@ def summarise_sets(graph: Graph, sets: LabelSets) -> SetSummary:
     sums = sum(parallel.ordered_map(of_block, measured.blocks), np.zeros(count + 1))
     return SetSummary(
         names=sets.names,
-        sizes=bits.totals(sets.words, count).astype(np.int64),
-        ends=bits.totals(sets.words, count, degrees.astype(float)),
+        sizes=bits.totals(sets.bitsets, count).astype(np.int64),
+        ends=bits.totals(sets.bitsets, count, degrees.astype(float)),
         both=sums[:-1],
         jaccard=float(sums[-1]),
         weight=float(degrees.sum()) / 2,
@@ -250,7 +251,7 @@ def summarise_sets(graph: Graph, sets: LabelSets) -> SetSummary:
     )
 
 
-def jaccard_of_rows(graph: Graph, sets: LabelSets) -> float:
+def jaccard_of_rows(graph: Graph, sets: MultiLabel) -> float:
     """h_jaccard as MLGNC's script computes it: the mean over the edge rows as they are given.
 
     Self-loops, repeats and both directions of a pair all count. A row with an unlabelled node
@@ -259,7 +260,7 @@ def jaccard_of_rows(graph: Graph, sets: LabelSets) -> float:
     edges = graph.edges
 
     def totals(keys: Array, weights: Array) -> Array:
-        low, high = (sets.words.take(nodes, axis=0) for nodes in unpack(keys))
+        low, high = (sets.bitsets.take(nodes, axis=0) for nodes in unpack(keys))
         scores = bits.sizes(low & high) / bits.sizes(low | high).clip(1)
         return np.array([scores @ weights, weights.sum()])
 
@@ -272,6 +273,6 @@ def jaccard_of_rows(graph: Graph, sets: LabelSets) -> float:
     if edges.weights is None:
         sums += totals(edges.repeated, np.ones(len(edges.repeated)))
     if loop_weights is None:  # only the total of the loops' rows is kept
-        loop_weights = np.full(len(edges.loops), graph.counts.self_loops / max(len(edges.loops), 1))
-    sums += loop_weights[sets.words[edges.loops].any(axis=1)].sum(), loop_weights.sum()
+        loop_weights = np.full(len(edges.loops), edges.counts.self_loops / max(len(edges.loops), 1))
+    sums += loop_weights[sets.bitsets[edges.loops].any(axis=1)].sum(), loop_weights.sum()
     return float(sums[0] / sums[1])

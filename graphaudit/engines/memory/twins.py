@@ -10,15 +10,16 @@ from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, reversed_bits
 from graphaudit.kernels.runs import distinct_values, pair_keys, split_keys
 from graphaudit.kernels.types import Array
-from graphaudit.model.graph import UNLABELLED, Graph
+from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
+from graphaudit.model.targets import UNLABELLED
 
 _KINDS = {"out": (FORWARD, BOTH), "in": (BACKWARD, BOTH), "undirected": (FORWARD, BACKWARD, BOTH)}
 
 
 def find_twins(graph: Graph, least: float = 0) -> list[Twins]:
     """For each kind of neighbour under which more than `least` labelled nodes have a twin."""
-    edges, labels = graph.edges, graph.coarse_labels()
+    edges, labels = graph.edges, graph.target.strata()
     # For each node and each value of the direction bits: its neighbours' summed hashes and count.
     signatures, degrees = np.zeros(3 * graph.nodes, np.uint64), np.zeros(3 * graph.nodes, np.int32)
 
@@ -79,8 +80,7 @@ def _describe(graph: Graph, labels: Array, kind: str, nodes: Array, group: Array
 def _links(graph: Graph, kind: str, block: slice) -> tuple[Array, Array]:
     """Nodes, and a neighbour of each."""
     if kind == "undirected":
-        low, high = graph.edges.pairs(block)
-        return np.append(low, high), np.append(high, low)
+        return graph.edges.neighbours(block)
     source, target, _ = graph.edges.arcs(block)
     return (source, target) if kind == "out" else (target, source)
 

@@ -16,7 +16,8 @@ from graphaudit.engines.sql.nodes import build_nodes
 from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import View
 from graphaudit.model.findings import Rows
-from graphaudit.model.graph import Graph, RowCounts
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import RowCounts
 from graphaudit.model.row_accounts import RowAccount, RowTally
 from graphaudit.model.summaries import Components, Profile, SplitSummary, Summary, Twins, Walks
 from graphaudit.options import ReadOptions

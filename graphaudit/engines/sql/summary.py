@@ -15,7 +15,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.measures.tally import tally
 from graphaudit.model.dataset import Route
-from graphaudit.model.graph import RowCounts
+from graphaudit.model.links import RowCounts
 from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.summaries import (
     CORE_NODES,

@@ -12,8 +12,8 @@ import numpy as np
 from graphaudit.errors import InputError
 from graphaudit.kernels.types import Array
 from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
-from graphaudit.model.graph import UNLABELLED
 from graphaudit.model.table import Table
+from graphaudit.model.targets import UNLABELLED
 from graphaudit.readers.files import File, check_claimed_nodes, reading
 from graphaudit.readers.formats.masks import splits_of
 
