@@ -203,6 +203,7 @@ def test_a_wheel_finds_its_registry_and_cora(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_finding_the_relation_that_predicts_fraud(cli, shared):
     subprocess.run(
         [sys.executable, shared.parent / "make_fraud.py"], check=True, capture_output=True

@@ -45,7 +45,9 @@ def plain_reading(
     information = _information(found, li_edge, chance["li_edge"])
     is_informative = found.information == "informative"
     sentences = [homophily, information]
-    if found.lift is not None:
+    # Among several homophilous classes, a rare one is worth a sentence only if it stands out.
+    is_usual = len(classes) > 2 and found.homophily == "homophilous"
+    if found.lift is not None and not (is_usual and found.lift.own_share <= figures["h_edge"]):
         lift, is_binary = _lift(found.lift, classes), len(classes) == 2
         is_only_finding = found.homophily == found.information == "none"
         if found.lift.edges < FEWEST_EDGES or not (is_binary or is_only_finding):

@@ -41,6 +41,7 @@ def read(path):
     return pd.read_parquet(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_input_is_the_output_plus_the_ledger(seed, suffix):
@@ -123,6 +124,7 @@ def test_nothing_of_the_users_is_touched(monkeypatch):
     assert sorted(Path().rglob("*")) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["chameleon", "squirrel"])
 def test_the_wikipedia_graphs_come_out_clean(mirror, name):
     assert graphaudit.fix(name, "out").passed and graphaudit.check("out").passed
@@ -132,6 +134,7 @@ def test_the_wikipedia_graphs_come_out_clean(mirror, name):
     assert not graphaudit.fix("out", dry_run=True).changed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["cora-ml", "citeseer", "acm-heco", "pcg", "texas", "facebook"])
 def test_a_benchmark_changes_only_as_the_ledger_says(mirror, name):
     found = graphaudit.fix(name, "out")
@@ -211,6 +214,7 @@ def test_a_relation_may_be_named_as_a_file_of_the_copy(name):
     assert len(read("out/ledger/removed-columns.parquet")) == len(data.nodes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("type_col", [None, "kind"])
 def test_skipped_rows_are_listed_once_and_rows_count_the_input(type_col, small_blocks):
     data = sound(0)

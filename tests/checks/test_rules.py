@@ -188,6 +188,7 @@ def test_twins_with_random_labels_and_leaves_on_a_hub_are_harmless():
     assert "twin-leakage" not in findings(leaves, np.append(LABELS, [0] * 200), None)
 
 
+@pytest.mark.slow
 def test_only_chameleon_and_squirrel_leak(mirror):
     names = [name for name in registry.names() if cache.at_hand(registry.card(name))]
     results = {

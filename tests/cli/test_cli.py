@@ -37,6 +37,7 @@ def test_commands_load_only_what_they_use(command):
     assert not imported(command, write_folder("g", PATH, list("aabb"))) & heavy
 
 
+@pytest.mark.slow
 def test_only_probe_imports_torch():
     for arguments in (
         ["check", "cora"],

@@ -16,6 +16,7 @@ def printed(*arguments):
     return subprocess.check_output([*MAIN, *arguments], env=environment)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["json", "csv", "junit", "html", "markdown", "latex", "github"])
 def test_machine_formats_are_utf8_under_any_code_page(cli, kind):
     command = "check", "cora", "--name", "café 图", "--require", "nodes < 1", "--format", kind

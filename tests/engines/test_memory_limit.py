@@ -44,6 +44,7 @@ def write(folder, edges, nodes, *, classes=5, labelled=1, features=0):
     return folder
 
 
+@pytest.mark.slow
 @on_linux
 @pytest.mark.parametrize(
     "command",
@@ -69,6 +70,7 @@ def test_a_refusal_names_a_limit_that_will_do(command):
     assert done.returncode == 0 and (refusals or "--engine" in command)
 
 
+@pytest.mark.slow
 @on_linux
 def test_nodes_that_only_the_edges_name_count():
     graph = write("g", 2_500_000, 10_000_000, labelled=100)
@@ -86,6 +88,7 @@ def test_as_many_class_pairs_as_edges():
     assert json.loads(done.stdout)["engine"] == "memory"
 
 
+@pytest.mark.slow
 @on_linux
 @pytest.mark.parametrize("command", ["stats --full", "check"])
 def test_features_larger_than_the_limit(command):

@@ -21,7 +21,7 @@ from graphaudit.engines.sql import spark as backend
 needs_spark = pytest.mark.skipif(
     not (find_spec("pyspark") and shutil.which("java")), reason="needs the spark extra and Java"
 )
-pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::FutureWarning")]
 
 
 def run(*arguments, **environment):

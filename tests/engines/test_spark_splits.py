@@ -12,6 +12,7 @@ import graphaudit
     not (find_spec("pyspark") and shutil.which("java")), reason="needs the spark extra and Java"
 )
 @pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.slow
 def test_spark_finds_what_memory_does():
     edges, labels, _ = random_graph(0, nodes=100, rows=900)
     parts = np.where(labels < 2, "train", "test")

@@ -10,6 +10,7 @@ SCRIPT = runpy.run_path(str(ROOT / "benchmarks" / "calibration.py"))
 FAMILIES = SCRIPT["families"]()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILIES)
 def test_shuffled_labels_give_no_verdict_and_planted_effects_do(name):
     assert_calibrated(FAMILIES[name])

@@ -100,6 +100,7 @@ def share_claiming_a_gain(edges, labels, draws=200):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("nodes", "rows", "classes"), [(60, 60, 2), (300, 400, 5), (1000, 1500, 20)]
 )

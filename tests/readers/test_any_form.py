@@ -76,6 +76,7 @@ def written(seed):
     return choose([["g"], [archive], paths, ["g", paths[1]]]), truth
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", range(0, 200, 50))
 def test_the_same_figures_or_a_refusal_and_a_card_that_repeats_them(first):
     refused = {}

@@ -80,6 +80,7 @@ def test_names_can_be_typed_back():
         locate("g.zip/z")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["sqlite", "duckdb"])
 def test_a_relation_has_the_whole_name_of_its_table(kind):
     tables = ["calls #1", "calls #2", "eu.calls", "in/out", "year=2024", "citation"]

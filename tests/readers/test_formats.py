@@ -19,6 +19,7 @@ from graphaudit import limits
 from graphaudit.errors import GraphAuditError, InputError
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMS)
 def test_cora_gives_the_same_figures_in_every_form(name, monkeypatch):
     monkeypatch.setattr("graphaudit.kernels.parallel.BLOCK", 1000)
@@ -36,6 +37,7 @@ SMALL = np.array([(a, (a + step) % 12) for a in range(12) for step in (1, 3)]), 
 CHECKSUMMED = ("npz_edges", "npz_edge_index", "npz_csr", "workbook", "zipped_folder")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMS)
 def test_damaged_files_give_a_clear_error_or_a_result(name):
     source, options = FORMS[name](*SMALL)
@@ -59,6 +61,7 @@ def test_damaged_files_give_a_clear_error_or_a_result(name):
         path.write_bytes(content)
 
 
+@pytest.mark.slow
 def test_a_mat_file_that_crashes_its_parser(cli):
     scipy_io.savemat("g.mat", {"edge_index": np.array(PATH), "label": PATH_LABELS})
     content = Path("g.mat").read_bytes()

@@ -229,6 +229,7 @@ def test_unread_formats_are_named(write, suffix):
             view(edges, labels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["csr", "csc", "coo"])
 @pytest.mark.parametrize("width", [3, 4])
 @pytest.mark.parametrize("place", ["x.npz", "x.mat", None])

@@ -20,6 +20,7 @@ def room(request, monkeypatch):
         monkeypatch.setattr(matrices, "_MEMORY_HEADROOM", 10**15)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("room")
 @pytest.mark.parametrize("form", ["float32", "float64", "by column", "big-endian", "bool", "npz"])
 @pytest.mark.parametrize("listed", [120, 90])

@@ -63,6 +63,7 @@ def test_cases(cli, row, monkeypatch):
     assert_as_expected(cli, row)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", rows(SHARED / "real"))
 def test_real_files(cli, shared, row, monkeypatch):
     shutil.copytree(shared / "real" / row["name"], "real", copy_function=shutil.copyfile)

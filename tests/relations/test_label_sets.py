@@ -103,6 +103,7 @@ def test_what_cannot_use_them_refuses(cli):
     assert cli("stats", "g.npz", "--labels", "l.csv").refused("--label-type multi")
 
 
+@pytest.mark.slow
 def test_signal_finds_a_planted_effect_and_none_in_shuffles():
     rng = np.random.default_rng(0)
     matrix = (rng.random((60, 12)) < 0.15).repeat(10, axis=0)
@@ -127,6 +128,7 @@ def test_mean_average_precision_and_its_error():
     assert np.mean(errors) == pytest.approx(np.std([score.value for score in scores]), rel=0.15)
 
 
+@pytest.mark.slow
 def test_the_reference_figures(mirror):
     with (mirror.parents[1] / "reference/computed-multilabel.csv").open() as file:
         for row in csv.DictReader(file):

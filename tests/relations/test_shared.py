@@ -15,6 +15,7 @@ import graphaudit
 from graphaudit import limits
 
 HAS_SPARK = find_spec("pyspark") and shutil.which("java")
+NEEDS_SPARK = pytest.mark.skipif(not HAS_SPARK, reason="needs Spark")
 
 
 def draw(seed, nodes=60, far=25, rows=200, classes=3):
@@ -37,6 +38,7 @@ def explicit(matrix, labels, projection="members", **options):
     return graphaudit.stats(sparse.csr_array(weights), labels, weight_col="w", **options).measures
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["memory", "duckdb"])
 @pytest.mark.parametrize(("seed", "nodes", "classes"), [(0, 60, 3), (1, 400, 2), (2, 400, 90)])
 def test_members_match_the_product(seed, nodes, classes, engine, small_blocks):
@@ -99,7 +101,7 @@ def chain_card():
     [
         "memory",
         "duckdb",
-        pytest.param("spark", marks=pytest.mark.skipif(not HAS_SPARK, reason="needs Spark")),
+        pytest.param("spark", marks=[pytest.mark.slow, NEEDS_SPARK]),
     ],
 )
 def test_chains_match_the_product(engine):

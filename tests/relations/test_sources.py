@@ -140,6 +140,7 @@ def test_one_table_with_a_column_of_types():
     }
 
 
+@pytest.mark.slow
 def test_several_matrices_give_a_row_each_in_a_table(cli):
     one, other = (
         sparse.csc_array((np.ones(300), half.T), (USERS,) * 2) for half in np.split(PAYS, 2)
@@ -209,6 +210,7 @@ def test_shuffled_labels_get_no_credit_through_shared_neighbours():
     assert words.count("yes") <= 1
 
 
+@pytest.mark.slow
 def test_the_fraud_data(shared, cli):
     subprocess.run(
         [sys.executable, shared.parent / "make_fraud.py"], check=True, capture_output=True

@@ -117,6 +117,7 @@ def test_the_option_and_the_card_key_show_ids(cli):
     assert secrets_in(shared_text(graphaudit.report(folder, show_ids=False))) == []
 
 
+@pytest.mark.slow
 def test_the_command_on_the_page_runs_beside_the_data(cli, monkeypatch):
     folder, _ = write_shop()
     card = cli("report", folder, "--format", "markdown").out
@@ -127,9 +128,9 @@ def test_the_command_on_the_page_runs_beside_the_data(cli, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_benchmark_keeps_its_ids():
-    audit = graphaudit.report("cora")
-    assert f"| {next(iter(audit.suspects)).id} |" in audit.render("markdown")
+def test_a_benchmark_keeps_its_ids(mirror):
+    audit = graphaudit.report("texas")
+    assert audit.check.findings[0].examples[0] in audit.render("markdown").split("Examples")[1]
 
 
 @pytest.mark.parametrize("command", ["stats", "table", "signal", "directed", "relations"])

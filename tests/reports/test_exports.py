@@ -177,6 +177,7 @@ def test_results_convert(awkward):
         assert len(report.to_pandas()) and 'class="graphaudit"' in report._repr_html_()
 
 
+@pytest.mark.slow
 def test_figures(cli):
     pytest.importorskip("matplotlib")
     assert cli("stats", "cora", "--name", "$\\bad{$", "--figures", "f").code == 0

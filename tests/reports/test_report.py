@@ -85,6 +85,7 @@ def test_mlcroissant_reads_the_records(cli):
     mlcroissant.Dataset(graphaudit.croissant("cora").to_dict())
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
 def test_the_page_fetches_nothing_and_does_not_scroll_sideways():
     api = pytest.importorskip("playwright.sync_api")
