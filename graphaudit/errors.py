@@ -1,12 +1,15 @@
-"""Errors that a user can act on: a sentence and a hint."""
+"""The errors that a user can act on, each with a message and a hint, and helpers to word them."""
 
 import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
+_MAX_QUOTED_LENGTH = 60  # characters, so that a message with a value fits a line or two
+_MIN_SIMILARITY = 0.7  # difflib's ratio for a suggestion; stricter than its default of 0.6
+
 
 class GraphAuditError(Exception):
-    """Something could not be done. `message` says what and where, `hint` what to try."""
+    """The base of graphaudit's errors. `message` says what failed, and `hint` what to try."""
 
     def __init__(self, message: str, hint: str) -> None:
         super().__init__(message, hint)
@@ -22,11 +25,11 @@ class UsageError(GraphAuditError):
 
 
 class InputError(GraphAuditError):
-    """A file or object is damaged, ambiguous or past a limit."""
+    """A file or object is damaged, ambiguous or larger than a limit in `limits`."""
 
 
 class AmbiguousError(InputError):
-    """Several readings fit the data. Each of `choices` is the arguments that select one."""
+    """The data has several interpretations. `choices` has the arguments that select each."""
 
     def __init__(self, message: str, hint: str, choices: Iterable[str] = ()) -> None:
         super().__init__(message, hint)
@@ -37,7 +40,7 @@ class AmbiguousError(InputError):
 
 
 class MachineError(GraphAuditError):
-    """The machine lacks memory, disk space, a permission or the like. The input may be sound."""
+    """The machine lacks memory, disk space or a permission. The input may be valid."""
 
 
 class DownloadError(GraphAuditError):
@@ -49,27 +52,29 @@ class VerificationError(DownloadError):
 
 
 def quoted(value: object) -> str:
-    """A user's value, cut short and quoted for a message."""
+    """Return a user's value in quotes for a message, truncated if it is long."""
     text = str(value)
-    return f"'{text[:57]}...'" if len(text) > 60 else f"'{text}'"
+    if len(text) > _MAX_QUOTED_LENGTH:
+        text = text[: _MAX_QUOTED_LENGTH - len("...")] + "..."
+    return f"'{text}'"
 
 
-def listed(values: Iterable[object], most: int = 8) -> str:
-    """Some of a user's values, quoted and joined for a message."""
+def listed(values: Iterable[object], limit: int = 8) -> str:
+    """Return up to `limit` of a user's values, quoted and separated by commas."""
     items = list(values)
-    return ", ".join(map(quoted, items[:most])) + (", ..." if len(items) > most else "")
+    return ", ".join(map(quoted, items[:limit])) + (", ..." if len(items) > limit else "")
 
 
-def suggestion(word: str, choices: Iterable[str], otherwise: str) -> str:
-    """A hint that offers the choices closest to a misspelt word."""
+def suggestion(word: str, choices: Iterable[str], fallback: str) -> str:
+    """Return a hint that names the choices closest to a misspelt word, or else `fallback`."""
     import difflib
 
-    close = difflib.get_close_matches(word, list(choices), cutoff=0.7)
-    return f"did you mean {' or '.join(close)}?" if close else otherwise
+    matches = difflib.get_close_matches(word, list(choices), cutoff=_MIN_SIMILARITY)
+    return f"did you mean {' or '.join(matches)}?" if matches else fallback
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
-    """Import an optional dependency, or say which extra brings it."""
+    """Import an optional dependency, or raise an error that names the extra to install."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:

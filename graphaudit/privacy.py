@@ -1,7 +1,7 @@
-"""Keeping node ids and the user's folders out of documents that are made to be shared.
+"""Keep node ids and the user's folders out of documents that are made to be shared.
 
-A sentence that quotes an id or a cell is written as `Private`, together with the sentence that may
-be published in its place. A path is published without the folders that lead to it.
+A sentence that quotes an id or a cell is a `Private` string, which also holds a redacted version
+to publish in its place. A path is published without the folders that lead to it.
 """
 
 import os
@@ -35,21 +35,25 @@ class Private(str):
 
 
 def public_text(text: str) -> str:
+    """Return the redacted version of a `Private` string, and any other string unchanged."""
     return text.public if isinstance(text, Private) else text
 
 
 def with_cause(sentence: str, error: GraphAuditError) -> Private:
-    """A sentence followed by an error's message, which may quote any cell, path or URL."""
+    """Append an error's message to a sentence, as private: it may quote a cell, path or URL."""
     return Private(f"{sentence} {error.message}", sentence)
 
 
 def public_path(path: str) -> str:
-    """The last part of a path or URL. A relative path below the working directory stays whole."""
-    return _split(path)[1]
+    """Return the last part of a path or URL. A path below the working directory stays whole."""
+    return _split_folders(path)[1]
 
 
-def _split(path: str) -> tuple[str, str]:
-    """The folders that lead to a file, and its name. A glob keeps the folder that it starts in."""
+def _split_folders(path: str) -> tuple[str, str]:
+    """Split a path into the folders to hide and the name to publish.
+
+    The name of a glob includes the folder in which the pattern starts.
+    """
     if is_url := bool(_URL.match(path)):
         path = path.partition("?")[0]
     trimmed = path.rstrip("/" + os.sep)
@@ -58,23 +62,23 @@ def _split(path: str) -> tuple[str, str]:
         return "", path
     if is_url and len(parts) == 3:  # only a host, perhaps with a password before it
         return path, ""
-    patterns = [index for index, part in enumerate(parts) if "*" in part]
-    kept = max(patterns[0] - 1, 1) if patterns else len(parts) - 1
-    folders = path[: sum(len(part) + 1 for part in parts[:kept])]
+    glob_positions = [index for index, part in enumerate(parts) if "*" in part]
+    first_kept = max(glob_positions[0] - 1, 1) if glob_positions else len(parts) - 1
+    folders = path[: sum(len(part) + 1 for part in parts[:first_kept])]
     return folders, trimmed[len(folders) :]
 
 
 def publisher(paths: Iterable[str]) -> Callable[[str], str]:
-    """A function that gives a text's public version, with these inputs named without folders."""
+    """Return a function that redacts a text's private parts and the folders of these paths."""
     folders, queries = set[str](), set[str]()
     for path in paths:
-        folders |= {_split(path)[0], _split(os.path.expanduser(path))[0]}  # noqa: PTH111
+        folders |= {_split_folders(path)[0], _split_folders(os.path.expanduser(path))[0]}  # noqa: PTH111
         if _URL.match(path) and "?" in path:
             queries.add(path[path.index("?") :])  # a signed URL has its secret here
     longest_first = sorted(folders - {"", "/"}, key=len, reverse=True)
-    hidden = [rf"(?<![\w./-]){re.escape(folder)}" for folder in longest_first]
-    hidden += map(re.escape, queries)
-    if not hidden:
+    patterns = [rf"(?<![\w./-]){re.escape(folder)}" for folder in longest_first]
+    patterns += map(re.escape, queries)
+    if not patterns:
         return public_text
-    pattern = re.compile("|".join(hidden))
+    pattern = re.compile("|".join(patterns))
     return lambda text: pattern.sub("", public_text(text))

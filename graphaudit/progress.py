@@ -7,7 +7,7 @@ Advance = Callable[[float], None]
 
 
 class Listener:
-    """Receives progress. This one ignores it."""
+    """The receiver of progress and notices. This base class ignores them."""
 
     @contextmanager
     def task(self, description: str, total: float | None) -> Iterator[Advance]:
@@ -22,6 +22,7 @@ _listeners = [Listener()]
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
+    """Send progress and notices to `listener` while the block runs."""
     _listeners.append(listener)
     try:
         yield
@@ -31,10 +32,11 @@ def listening(listener: Listener) -> Iterator[None]:
 
 @contextmanager
 def task(description: str, total: float | None = None) -> Iterator[Advance]:
-    """Announce a piece of work; call the yielded function with each amount done."""
+    """Report a task while the block runs. Call the yielded function with each amount completed."""
     with _listeners[-1].task(description, total) as advance:
         yield advance
 
 
 def notice(text: str) -> None:
+    """Report one sentence that is not part of the result, such as a change of engine."""
     _listeners[-1].notice(text)

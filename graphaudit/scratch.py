@@ -10,7 +10,6 @@ If `new/NAME` and `old/NAME` both exist, the swap stopped halfway and the old fo
 """
 
 import os
-import re
 import shutil
 import signal
 import tempfile
@@ -25,7 +24,7 @@ _LOCK, _NEW, _OLD = "lock", "new", "old"
 
 @contextmanager
 def beside(target: Path) -> Iterator[Path]:
-    """Yield a path with the name of `target` that only this user can reach, and then remove it."""
+    """Yield a private temporary path with the name of `target`, and clean it up afterwards."""
     from filelock import FileLock
 
     _remove_abandoned(target.parent)
@@ -40,11 +39,10 @@ def beside(target: Path) -> Iterator[Path]:
     finally:
         with _signals_deferred(), lock:
             _remove(folder, lock)
-    _remove_earlier_release(target)
 
 
 def swap_folder(new: Path, target: Path) -> None:
-    """Put a folder from `beside` in the place of an existing one, which is then deleted."""
+    """Replace the folder `target` with `new`, a scratch path, and delete the old folder."""
     scratch = new.parent.parent
     with _signals_deferred():
         (scratch / _OLD).mkdir(mode=0o700)
@@ -54,7 +52,10 @@ def swap_folder(new: Path, target: Path) -> None:
 
 
 def _remove(folder: Path, lock: ExitStack) -> None:
-    """Delete a scratch folder, unless it holds the only copy of something that cannot go back."""
+    """Delete a scratch folder, first restoring the old folder if a swap stopped halfway.
+
+    If the old folder's name has been taken since, the scratch folder is kept: it has the only copy.
+    """
     for old in list((folder / _OLD).glob("*")):
         if (folder / _NEW / old.name).exists():
             target = folder.parent / old.name
@@ -68,44 +69,35 @@ def _remove(folder: Path, lock: ExitStack) -> None:
 
 
 def _remove_abandoned(parent: Path) -> None:
-    """Clean up after this user's runs that were killed."""
+    """Delete the scratch folders in `parent` that this user's killed runs left behind."""
     from filelock import FileLock
 
     for folder in list(parent.glob(f"{_PREFIX}*")):
         with suppress(OSError, NotImplementedError), ExitStack() as lock:
-            if _is_ours(folder) and (folder / _NEW).is_dir():
+            if _is_owned_by_user(folder) and (folder / _NEW).is_dir():
                 lock.enter_context(FileLock(folder / _LOCK, timeout=0))  # Timeout is an OSError
                 _remove(folder, lock)
 
 
-def _remove_earlier_release(target: Path) -> None:
-    """Release 0.2.0 wrote to `.PID.tmp.NAME`. That is redundant once `target` is written."""
-    pattern = re.compile(rf"\.(\d{{1,9}})\.tmp\.{re.escape(target.name)}")
-    for path in list(target.parent.glob(".*.tmp.*")):
-        if match := pattern.fullmatch(path.name):
-            import psutil
-
-            with suppress(OSError):
-                if _is_ours(path) and not psutil.pid_exists(int(match[1])):
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-
-def _is_ours(path: Path) -> bool:
+def _is_owned_by_user(path: Path) -> bool:
+    """Return whether a path belongs to the current user and is not a symbolic link."""
     is_owned = not hasattr(os, "geteuid") or path.lstat().st_uid == os.geteuid()
     return is_owned and not path.is_symlink()
 
 
 @contextmanager
 def _signals_deferred() -> Iterator[None]:
-    """Hold back Ctrl-C and SIGTERM until the block ends. Only the main thread can do that."""
+    """Delay Ctrl-C and SIGTERM until the block ends. This works only on the main thread."""
     received: list[int] = []
     try:
         with ExitStack() as handlers:
             if threading.current_thread() is threading.main_thread():
-                for number in (signal.SIGINT, signal.SIGTERM):
-                    if (usual := signal.getsignal(number)) is not None:
-                        handlers.callback(signal.signal, number, usual)
-                        signal.signal(number, lambda number, _: received.append(number))
+                for signal_number in (signal.SIGINT, signal.SIGTERM):
+                    if (previous_handler := signal.getsignal(signal_number)) is not None:
+                        handlers.callback(signal.signal, signal_number, previous_handler)
+                        signal.signal(
+                            signal_number, lambda signal_number, _: received.append(signal_number)
+                        )
             yield
     finally:
         for pending in received:

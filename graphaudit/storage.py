@@ -1,7 +1,4 @@
-"""Writing files so that each is replaced whole or left as it was, and no input is lost.
-
-Permissions for new output, so that nobody can read it who could not read the data before.
-"""
+"""Write files atomically, never over an input, and with permissions no wider than the data's."""
 
 import os
 import stat
@@ -16,32 +13,32 @@ from graphaudit.errors import UsageError
 _ACCESS_LIST = "system.posix_acl_access"  # where Linux keeps a file's access control list
 
 
-def inherit(old: Path, new: Path) -> None:
+def _copy_permissions(old: Path, new: Path) -> None:
     """Give `new` the owner, group, mode and access control list of the file that it replaces."""
-    before = old.stat()
-    mode = stat.S_IMODE(before.st_mode)
+    old_status = old.stat()
+    mode = stat.S_IMODE(old_status.st_mode)
     if hasattr(os, "chown"):
         with suppress(OSError):
-            os.chown(new, -1, before.st_gid)
-            os.chown(new, before.st_uid, -1)  # only root may do this
-    if new.stat().st_gid != before.st_gid:
-        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3  # another group gets what others had
+            os.chown(new, -1, old_status.st_gid)
+            os.chown(new, old_status.st_uid, -1)  # only root may do this
+    if new.stat().st_gid != old_status.st_gid:
+        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3  # a new group gets what others had
     with suppress(OSError, AttributeError):
         os.setxattr(new, _ACCESS_LIST, os.getxattr(old, _ACCESS_LIST))
     _set_mode(new, mode)
 
 
-def restrict(paths: Iterable[Path], sources: Iterable[Path], destination: Path) -> None:
-    """Close `paths` to the group, or to others, unless they can read every file of `sources`.
+def _restrict_access(paths: Iterable[Path], sources: Iterable[Path], destination: Path) -> None:
+    """Remove the group's or others' access to `paths`, unless they can read all of `sources`.
 
     A source in a private folder is private too. Folders that also hold `destination` do not
     count, since they protect both alike.
     """
     files = {source for source in sources if source.is_file()}
     folders = {folder for file in files for folder in file.parents} - set(destination.parents)
-    barriers = [(file.stat(), stat.S_IROTH) for file in files]
-    barriers += [(folder.stat(), stat.S_IXOTH) for folder in folders]
-    closed_to_others = [(status, bit) for status, bit in barriers if not status.st_mode & bit]
+    required_bits = [(file.stat(), stat.S_IROTH) for file in files]
+    required_bits += [(folder.stat(), stat.S_IXOTH) for folder in folders]
+    closed_to_others = [(status, bit) for status, bit in required_bits if not status.st_mode & bit]
     if not closed_to_others:
         return
     for path in paths:
@@ -55,36 +52,37 @@ def restrict(paths: Iterable[Path], sources: Iterable[Path], destination: Path) 
 
 
 def _set_mode(path: Path, mode: int) -> None:
-    """File systems without modes, such as FAT, refuse even a change to the same mode."""
+    """Change a mode only if it differs, since FAT and similar file systems refuse any chmod."""
     if stat.S_IMODE(path.stat().st_mode) != mode:
         path.chmod(mode)
 
 
 @dataclass
-class _Call:
-    """The files that one call or command relies on."""
+class _CallState:
+    """The input files of one API call or command."""
 
     inputs: set[Path] = field(default_factory=set)
-    is_marked: bool = False  # by `protecting`; otherwise the call ends when it makes a result
+    is_protecting: bool = False  # inside `protecting`; outside, a call ends with its result
 
 
-_call: ContextVar[_Call] = ContextVar("call")
+_call: ContextVar[_CallState] = ContextVar("call")
 
 
-def _current() -> _Call:
+def _current_call() -> _CallState:
+    """Return the state of the current call, creating it if there is none."""
     if _call.get(None) is None:
-        _call.set(_Call())
+        _call.set(_CallState())
     return _call.get()
 
 
 @contextmanager
 def protecting(paths: Iterable[Path] = ()) -> Iterator[None]:
-    """Within the block, write over neither these files nor those that it reads.
+    """Within the block, refuse to overwrite these files and any that `protect` registers.
 
-    It also serves as a decorator. A block inside another is part of the outer one.
+    It also serves as a decorator. A nested block shares the outer block's files.
     """
-    outer = _current()
-    token = _call.set(outer if outer.is_marked else _Call(is_marked=True))
+    outer = _current_call()
+    token = _call.set(outer if outer.is_protecting else _CallState(is_protecting=True))
     try:
         inputs().update(paths)
         yield
@@ -93,26 +91,30 @@ def protecting(paths: Iterable[Path] = ()) -> Iterator[None]:
 
 
 def protect(path: Path) -> None:
-    """Note a file that the current call relies on, so that its result is not written over it."""
+    """Register a file that the current call relies on, so that no output replaces it."""
     inputs().add(path.resolve())
 
 
 def inputs() -> set[Path]:
-    """The current call's files. The set grows as the call reads more."""
-    return _current().inputs
+    """Return the current call's input files. The set grows as the call reads more."""
+    return _current_call().inputs
 
 
 def hand_over_inputs() -> set[Path]:
-    """The same, for a result to keep. Outside `protecting`, what is read next is another call's."""
-    call = _current()
-    if not call.is_marked:
-        _call.set(_Call())
+    """Return the current call's input files, for its result to keep.
+
+    Outside `protecting`, this also ends the call: files read later belong to the next one.
+    """
+    call = _current_call()
+    if not call.is_protecting:
+        _call.set(_CallState())
     return call.inputs
 
 
 def _is_protected(target: Path) -> bool:
-    call = _current()
-    if not call.is_marked:
+    """Return whether `target` is an input file of the enclosing `protecting` block."""
+    call = _current_call()
+    if not call.is_protecting:
         return False
     # Where the file system ignores letter case, one file has many names.
     return target in call.inputs or (
@@ -123,14 +125,14 @@ def _is_protected(target: Path) -> bool:
 
 @contextmanager
 def replacing(
-    path: Path, *, even_input: bool = False, even_folder: bool = False, holds_data: bool = False
+    path: Path, *, even_input: bool = False, replace_folder: bool = False, holds_data: bool = False
 ) -> Iterator[Path]:
     """Yield a private temporary path that becomes `path` if the block succeeds.
 
     Args:
         path: The file or folder to write. If it exists, it keeps its permissions.
         even_input: Allow `path` to be one of the call's inputs.
-        even_folder: Allow a folder to replace one that is not empty.
+        replace_folder: Allow a folder to replace one that is not empty.
         holds_data: The output repeats rows of the inputs, so it is as private as they are.
     """
     from graphaudit import scratch
@@ -149,7 +151,7 @@ def replacing(
         with scratch.beside(target) as temporary:
             yield temporary
             _set_permissions(temporary, target, sources)
-            if even_folder and target.is_dir():
+            if replace_folder and target.is_dir():
                 scratch.swap_folder(temporary, target)
             else:
                 temporary.replace(target)
@@ -158,24 +160,25 @@ def replacing(
 
 
 def _set_permissions(temporary: Path, target: Path, sources: set[Path]) -> None:
-    """Nothing in the output is open to more users than what it replaces, or than `sources`."""
+    """Make the output readable by no more users than what it replaces, or than `sources`."""
     contents = list(temporary.rglob("*")) if temporary.is_dir() else []
     added = []
     for new in contents:
         if (old := target / new.relative_to(temporary)).exists():
-            inherit(old, new)
+            _copy_permissions(old, new)
         else:
             added.append(new)
     if added and target.is_dir():
-        restrict(added, target.rglob("*"), target / temporary.name)
-    restrict(contents, sources, target)
+        _restrict_access(added, target.rglob("*"), target / temporary.name)
+    _restrict_access(contents, sources, target)
     if target.exists():
-        inherit(target, temporary)
+        _copy_permissions(target, temporary)
     else:
-        restrict([temporary], sources, target)
+        _restrict_access([temporary], sources, target)
 
 
 def unwritable(path: Path, error: OSError) -> UsageError:
+    """Return the error to raise when writing `path` failed."""
     return UsageError(
         f"{path} could not be written: {error.strerror or error}.",
         "check the path, its permissions and the free disk space",
@@ -183,5 +186,6 @@ def unwritable(path: Path, error: OSError) -> UsageError:
 
 
 def write_text(path: Path, text: str, *, holds_data: bool = False) -> None:
+    """Write UTF-8 text to a file atomically."""
     with replacing(path, holds_data=holds_data) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="replace", newline="")

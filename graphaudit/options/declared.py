@@ -10,7 +10,7 @@ from msgspec import Meta
 
 
 class Panel(StrEnum):
-    """The headings under which --help lists the shared options, in this order."""
+    """The panels in which --help lists the shared options."""
 
     FILES = "Files"
     COLUMNS = "Columns"
@@ -37,12 +37,14 @@ class Requires(StrEnum):
 
 @dataclass(frozen=True)
 class About:
+    """An option's help and command-line form, attached to its type in `Options`."""
+
     panel: Panel
     help: str
     metavar: str | None = None
     _: KW_ONLY
-    repeatable: bool = False  # takes one value or many, and holds them as a tuple of texts
-    opposite: str | None = None  # the flag that gives False
+    repeatable: bool = False  # takes one value or many, and stores a tuple of strings
+    opposite: str | None = None  # the flag that sets it to False
     requires: Requires | None = None  # None: every source applies it, or says why it cannot
 
 
@@ -59,10 +61,19 @@ class Options(TypedDict, total=False):
 
     features: Annotated[
         Any,
-        About(Panel.FILES, "Features: a table joined by id, or a matrix by label row.", "FILE"),
+        About(
+            Panel.FILES,
+            "Features: a table with an id column, or a matrix in the order of the labels.",
+            "FILE",
+        ),
     ]
     splits: Annotated[
-        Any, About(Panel.FILES, "Splits: a table joined by id, or masks by label row.", "FILE")
+        Any,
+        About(
+            Panel.FILES,
+            "Splits: a table with an id column, or masks in the order of the labels.",
+            "FILE",
+        ),
     ]
     split: Annotated[
         Annotated[int, Meta(ge=1)] | None,
@@ -77,7 +88,7 @@ class Options(TypedDict, total=False):
         bool | None,
         About(
             Panel.FILES,
-            "Quotes in text files are ordinary characters.",
+            "Treat quotes in text files as ordinary characters.",
             requires=Requires.TEXT_FILE,
         ),
     ]
@@ -122,7 +133,7 @@ class Options(TypedDict, total=False):
         str | Collection[str] | None,
         About(
             Panel.COLUMNS,
-            "Feature columns whose numbers are categories.",
+            "Numeric feature columns to treat as categorical.",
             "COLS",
             requires=Requires.FEATURE_TABLE,
             repeatable=True,
@@ -132,7 +143,7 @@ class Options(TypedDict, total=False):
         str | Collection[str] | None,
         About(
             Panel.COLUMNS,
-            "Columns of the node table to use as features, with commas between them; or rest.",
+            "The node table's feature columns, comma-separated; rest takes all unused columns.",
             "COLS",
             repeatable=True,
         ),
@@ -142,24 +153,24 @@ class Options(TypedDict, total=False):
         str | float | Collection[str | float] | None,
         About(
             Panel.VALUES,
-            "A value that means no label (repeatable); none makes every value a class.",
+            "A label value that means unlabelled (repeatable); none makes every value a class.",
             "VALUE",
             repeatable=True,
         ),
     ]
     label_type: Annotated[
         Literal["classes", "quantity", "multi"] | None,
-        About(Panel.VALUES, "What the labels are.", "TYPE"),
+        About(Panel.VALUES, "The task: classification, regression or multi-label.", "TYPE"),
     ]
     label_case: Annotated[
         Literal["keep", "fold"] | None,
-        About(Panel.VALUES, "What to do with labels that differ in letter case.", "HOW"),
+        About(Panel.VALUES, "Keep apart or merge labels that differ only in letter case.", "HOW"),
     ]
     bins: Annotated[
         Annotated[int, Meta(ge=2, le=10**6)] | None,
         About(
             Panel.VALUES,
-            "Cut a numeric label into K quantile classes.",
+            "Bin a numeric label into K classes by quantile.",
             "K",
             requires=Requires.SINGLE_LABEL,
         ),
@@ -168,44 +179,54 @@ class Options(TypedDict, total=False):
         Annotated[int, Meta(ge=0, le=1)] | None,
         About(
             Panel.VALUES,
-            "The id of the first label row, where labels go by row.",
+            "The id of the first node, if the labels have no id column.",
             "0|1",
             requires=Requires.LABELS_BY_ROW,
         ),
     ]
     id_case: Annotated[
         Literal["keep", "fold"] | None,
-        About(Panel.VALUES, "What to do with ids that differ in letter case or width.", "HOW"),
+        About(
+            Panel.VALUES,
+            "Keep apart or merge ids that differ only in letter case or character width.",
+            "HOW",
+        ),
     ]
     skip_id: Annotated[
         str | int | Collection[str | int] | None,
         About(Panel.VALUES, "Leave out the rows with this id (repeatable).", "ID", repeatable=True),
     ]
     exact_ids: Annotated[
-        bool | None, About(Panel.VALUES, "Take ids as written, however badly the files match.")
+        bool | None, About(Panel.VALUES, "Match ids exactly as written, even if few of them match.")
     ]
     directed: Annotated[
         bool | None,
-        About(Panel.VALUES, "Whether the rows' direction is real.", opposite="undirected"),
+        About(Panel.VALUES, "Whether the edges are directed.", opposite="undirected"),
     ]
 
     relation: Annotated[
         str | None,
-        About(Panel.RELATIONS, "Use this relation; a,b follows a and then b.", "NAME"),
+        About(
+            Panel.RELATIONS, "Use this relation; a,b is the metapath through a and then b.", "NAME"
+        ),
     ]
     via: Annotated[
         str | None,
-        About(Panel.RELATIONS, "The targets are of this other type, which nodes share.", "TYPE"),
+        About(
+            Panel.RELATIONS,
+            "The edges are bipartite: their targets are shared nodes of this type.",
+            "TYPE",
+        ),
     ]
     type_col: Annotated[
         ColumnName | None,
-        About(Panel.RELATIONS, "One relation for each value of this edge column.", "COL"),
+        About(Panel.RELATIONS, "Make one relation for each value of this edge column.", "COL"),
     ]
     node_type: Annotated[
         str | None,
         About(
             Panel.RELATIONS,
-            "The type of node that has the labels.",
+            "The node type that has the labels.",
             "TYPE",
             requires=Requires.NODE_TYPE,
         ),
@@ -214,31 +235,38 @@ class Options(TypedDict, total=False):
         Literal["members", "pairs"] | None,
         About(
             Panel.RELATIONS,
-            "How shared neighbours become edges.",
+            "How to project a bipartite relation onto the labelled nodes.",
             "HOW",
             requires=Requires.SHARED_NEIGHBOURS,
         ),
     ]
     time_col: Annotated[
-        ColumnName | None, About(Panel.RELATIONS, "The edges' dates or numbers of time.", "COL")
+        ColumnName | None,
+        About(Panel.RELATIONS, "The edges' time column: dates or numbers.", "COL"),
     ]
     node_time_col: Annotated[
-        ColumnName | None, About(Panel.RELATIONS, "The nodes' dates or numbers of time.", "COL")
+        ColumnName | None,
+        About(Panel.RELATIONS, "The nodes' time column: dates or numbers.", "COL"),
     ]
     since: Annotated[Time | None, About(Panel.RELATIONS, "Keep edges from this time on.", "TIME")]
     until: Annotated[Time | None, About(Panel.RELATIONS, "Keep edges before this time.", "TIME")]
 
     engine: Annotated[
-        EngineName | None, About(Panel.ENGINE, "What computes; auto by default.", "NAME")
+        EngineName | None, About(Panel.ENGINE, "The compute engine, auto by default.", "NAME")
     ]
     memory_limit: Annotated[
         str | int | None,
-        About(Panel.ENGINE, "Such as 2GB. Default: 80% of the free memory.", "SIZE"),
+        About(
+            Panel.ENGINE,
+            "The most memory to use, such as 2GB. Default: 80% of the free memory.",
+            "SIZE",
+        ),
     ]
     master: Annotated[
         str | None, About(Panel.ENGINE, "The Spark master, if no session is active.", "URL")
     ]
 
 
+# Each option's type annotation and its `About`, by key.
 KINDS: dict[str, Any] = {key: get_args(hint)[0] for key, hint in Options.__annotations__.items()}
 ABOUT: dict[str, About] = {key: get_args(hint)[-1] for key, hint in Options.__annotations__.items()}

@@ -1,4 +1,4 @@
-"""The shared options once they are checked, in the form that the later stages read."""
+"""The shared options after validation, as the frozen records that the later stages take."""
 
 import math
 import re
@@ -11,13 +11,13 @@ from graphaudit.errors import UsageError, quoted
 from graphaudit.options.declared import ABOUT, KINDS, EngineName
 from graphaudit.options.validation import check_keys, converted, plain_type, unwrapped
 
-_UNKNOWN = "is not an option"
-_POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+_UNKNOWN_KEY = "is not an option"
+_PREFIX_EXPONENTS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How a source is read. What is left at its default is worked out from the data, or asked for.
+    """How to read a source. A field left at its default is inferred from the data.
 
     Each field is declared in `Options`, and is also a key of cards.
     """
@@ -51,32 +51,36 @@ class ReadOptions:
     node_time_col: str | None = None
     since: str | None = None
     until: str | None = None
-    # Options given as "" or as their default. They hold the default, and overrule a card with it.
+    # Options given as "" or as their default. They reset a card's value to the default.
     cleared: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "ReadOptions":
-        """Check options as people type them: a column by position, one missing value or many."""
-        check_keys(given, OPTION_NAMES, _UNKNOWN)
-        values = {key: _parsed(key, value) for key, value in given.items() if value is not None}
+        """Validate options as users give them, such as a column's position or a single value."""
+        check_keys(given, OPTION_NAMES, _UNKNOWN_KEY)
+        values = {
+            key: _parse_value(key, value) for key, value in given.items() if value is not None
+        }
         cleared = frozenset(key for key, value in values.items() if _is_default(key, value))
         return cls(**{key: values[key] for key in values.keys() - cleared}, cleared=cleared)
 
     def given(self) -> dict[str, Any]:
-        """The options that differ from their defaults."""
+        """Return the options that differ from their defaults."""
         values = {key: getattr(self, key) for key in OPTION_NAMES}
         return {key: value for key, value in values.items() if not _is_default(key, value)}
 
     def over(self, card: "ReadOptions") -> "ReadOptions":
-        """A card's options, with these in place wherever one was given."""
+        """Return a card's options, overridden by those that were given here."""
         return replace(card, **{key: getattr(self, key) for key in {*self.given(), *self.cleared}})
 
     def has_header(self, role: str) -> bool | None:
-        """Whether the "edges" or "labels" file has a header; None if the user did not say."""
+        """Return whether the "edges" or "labels" file has a header, or None to infer it."""
         return None if self.header is None else self.header in ("both", role)
 
 
-_DEFAULTS = {one.name: one.default for one in fields(ReadOptions) if one.name != "cleared"}
+_DEFAULTS = {
+    option.name: option.default for option in fields(ReadOptions) if option.name != "cleared"
+}
 OPTION_NAMES = tuple(_DEFAULTS)
 
 
@@ -84,13 +88,16 @@ def _is_default(key: str, value: Any) -> bool:
     return value in (_DEFAULTS[key], "")
 
 
-def _parsed(key: str, value: Any) -> Any:
+def _parse_value(key: str, value: Any) -> Any:
+    """Validate one option's value, and convert it to the type of its `ReadOptions` field."""
     if key in ("since", "until"):
         return str(value)  # a date, a number or NumPy's datetime64
     value = unwrapped(value)
     if ABOUT[key].repeatable:
-        is_many = isinstance(value, Collection) and not isinstance(value, str | bytes)
-        return tuple(str(unwrapped(one)) for one in value) if is_many else (str(value),)
+        is_collection = isinstance(value, Collection) and not isinstance(value, str | bytes)
+        return (
+            tuple(str(unwrapped(element)) for element in value) if is_collection else (str(value),)
+        )
     if plain_type(KINDS[key]) is str and isinstance(value, str | int):
         value = str(value)
     return converted(key, value, KINDS[key])
@@ -98,6 +105,8 @@ def _parsed(key: str, value: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class EngineOptions:
+    """Which engine computes, and within how much memory. It is validated on creation."""
+
     engine: str = "auto"
     memory_limit: str | int | None = None
     master: str | None = None
@@ -110,10 +119,13 @@ class EngineOptions:
         self.limit()
 
     def limit(self) -> float | None:
-        """In bytes. None leaves it to the free memory, which `--engine memory` may overrule."""
+        """Return the memory limit in bytes, or None for the default share of free memory.
+
+        `--engine memory` lifts the default, so the limit is then infinite.
+        """
         if self.memory_limit is None:
             return math.inf if self.engine == "memory" else None
-        size = _bytes_in(str(self.memory_limit))
+        size = _parse_size(str(self.memory_limit))
         if size is None or size < SMALLEST_LIMIT:
             raise UsageError(
                 f"{quoted(self.memory_limit)} is not a usable memory limit.",
@@ -122,36 +134,40 @@ class EngineOptions:
         return size
 
 
-def _bytes_in(size: str) -> int | None:
+def _parse_size(size: str) -> int | None:
+    """Return the bytes in a size such as "2GB" or "512MiB", or None if it is not a size."""
     match = re.fullmatch(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", size.lower())
     if match is None:
         return None
     number, prefix, binary = match.groups()
     base = 1024 if binary else 1000
-    return int(float(number) * base ** _POWERS[prefix])
+    return int(float(number) * base ** _PREFIX_EXPONENTS[prefix])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Given:
-    """The shared keyword options of one call, checked before any work is done."""
+    """All the shared options of one call, validated before any work is done."""
 
     reading: ReadOptions
     engine: EngineOptions
-    features: Any
-    splits: Any
+    features: Any  # a path, or any array or table in memory
+    splits: Any  # likewise
     offline: bool
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> "Given":
-        rest = {key: value for key, value in options.items() if value is not None}
-        check_keys(rest, KINDS, _UNKNOWN)
+        """Validate the keyword options of an API function, and group them by stage."""
+        remaining = {key: value for key, value in options.items() if value is not None}
+        check_keys(remaining, KINDS, _UNKNOWN_KEY)
         engine = {
-            key: unwrapped(rest.pop(key)) for key in EngineOptions.__annotations__ if key in rest
+            key: unwrapped(remaining.pop(key))
+            for key in EngineOptions.__annotations__
+            if key in remaining
         }
         return cls(
-            features=rest.pop("features", None),
-            splits=rest.pop("splits", None),
-            offline=converted("offline", rest.pop("offline", False), bool),
+            features=remaining.pop("features", None),
+            splits=remaining.pop("splits", None),
+            offline=converted("offline", remaining.pop("offline", False), bool),
             engine=EngineOptions(**engine),
-            reading=ReadOptions.parse(rest),
+            reading=ReadOptions.parse(remaining),
         )

@@ -1,4 +1,4 @@
-"""Checking keys and values against declared types, in words that a user can act on."""
+"""Validate keys and values against type annotations, with errors that a user can act on."""
 
 from collections.abc import Collection, Mapping
 from types import NoneType, UnionType
@@ -8,7 +8,7 @@ import msgspec
 
 from graphaudit.errors import UsageError, quoted, suggestion
 
-_WORDS = {
+_TYPE_DESCRIPTIONS = {
     bool: "true or false",
     int: "a whole number",
     float: "a number",
@@ -20,53 +20,57 @@ _WORDS = {
 
 
 def unwrapped(value: Any) -> Any:
-    """Python's own value for a NumPy scalar, or for an array or tensor without dimensions."""
+    """Return a NumPy scalar or a 0-d array or tensor as a Python value, and others unchanged."""
     return value.item() if getattr(value, "ndim", None) == 0 else value
 
 
-def converted(key: str, value: Any, kind: Any) -> Any:
-    """The value, if it is of the declared type and within that type's limits."""
+def converted(key: str, value: Any, annotation: Any) -> Any:
+    """Return the value as the annotated type, or raise a UsageError that names `key`."""
     try:
-        return msgspec.convert(unwrapped(value), kind)
+        return msgspec.convert(unwrapped(value), annotation)
     except msgspec.ValidationError:
-        raise UsageError(f"{key} cannot be {quoted(value)}.", f"give {_wanted(kind)}") from None
+        raise UsageError(
+            f"{key} cannot be {quoted(value)}.", f"give {_describe_type(annotation)}"
+        ) from None
 
 
 def check_keys(table: Mapping[Any, Any], known: Collection[str], complaint: str) -> None:
-    """Refuse the first unknown key, with a sentence that `complaint` completes."""
+    """Raise a UsageError for the first unknown key. `complaint` ends the error's sentence."""
     for key in table:
         if key not in known:
             hint = suggestion(str(key), known, f"use {', '.join(known)}")
             raise UsageError(f"{quoted(key)} {complaint}.", hint)
 
 
-def plain_type(kind: Any) -> Any:
-    """A type without its limits, items and alternatives: `int` for `Annotated[int, ...] | None`."""
-    kind = _first_alternative(kind)
-    if get_origin(kind) is Annotated:
-        return plain_type(get_args(kind)[0])
-    if words := choices(kind):
-        return type(words[0])
-    return get_origin(kind) or kind
+def plain_type(annotation: Any) -> Any:
+    """Return the base type of an annotation, such as `int` for `Annotated[int, ...] | None`."""
+    annotation = _first_alternative(annotation)
+    if get_origin(annotation) is Annotated:
+        return plain_type(get_args(annotation)[0])
+    if allowed := choices(annotation):
+        return type(allowed[0])
+    return get_origin(annotation) or annotation
 
 
-def choices(kind: Any) -> tuple[Any, ...]:
-    """The values of a `Literal`, and none for any other type."""
-    kind = _first_alternative(kind)
-    return get_args(kind) if get_origin(kind) is Literal else ()
+def choices(annotation: Any) -> tuple[Any, ...]:
+    """Return the values of a `Literal` annotation, or an empty tuple for any other."""
+    annotation = _first_alternative(annotation)
+    return get_args(annotation) if get_origin(annotation) is Literal else ()
 
 
-def _first_alternative(kind: Any) -> Any:
-    if get_origin(kind) in (Union, UnionType):
-        return next(one for one in get_args(kind) if one is not NoneType)
-    return kind
+def _first_alternative(annotation: Any) -> Any:
+    """Return the first member of a union other than None, or else the annotation itself."""
+    if get_origin(annotation) in (Union, UnionType):
+        return next(member for member in get_args(annotation) if member is not NoneType)
+    return annotation
 
 
-def _wanted(kind: Any) -> str:
-    if words := choices(kind):
-        return f"one of {', '.join(map(str, words))}"
-    noun = _WORDS[plain_type(kind)]
-    for limits in get_args(_first_alternative(kind)):
+def _describe_type(annotation: Any) -> str:
+    """Describe the values that an annotation allows, as in "a number from 0 to 1"."""
+    if allowed := choices(annotation):
+        return f"one of {', '.join(map(str, allowed))}"
+    noun = _TYPE_DESCRIPTIONS[plain_type(annotation)]
+    for limits in get_args(_first_alternative(annotation)):
         if isinstance(limits, msgspec.Meta):
             if limits.le is None:
                 return f"{noun} of at least {limits.ge}"

@@ -1,1 +1,1 @@
-"""Documents to text, Markdown, LaTeX, CSV, HTML and figures. Users' text stays text in each."""
+"""Render documents as text, Markdown, LaTeX, CSV, HTML and plots, escaping the user's text."""

@@ -1,11 +1,11 @@
-"""Findings as CI systems read them: JUnit XML and GitHub annotations."""
+"""Render the findings of `check` for CI systems, as JUnit XML or GitHub annotations."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graphaudit.render.text import visible
 
-_TAGS = {
+_JUNIT_TAGS = {
     "failed": "failure",
     "unreadable": "error",
     "waived": "skipped",
@@ -16,7 +16,7 @@ _TAGS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    """One rule on one graph."""
+    """The outcome of one rule on one graph, which is one test case in JUnit."""
 
     graph: str
     path: str | None
@@ -26,19 +26,22 @@ class Case:
 
 
 def as_junit(cases: Sequence[Case]) -> str:
+    """Return JUnit XML with one test suite for each graph."""
     from xml.etree import ElementTree as xml
 
     root = xml.Element("testsuites", name="graphaudit")
     for graph in dict.fromkeys(case.graph for case in cases):
-        own = [case for case in cases if case.graph == graph]
-        tags = [_TAGS.get(case.outcome) for case in own]
-        counted = {"failures": "failure", "errors": "error", "skipped": "skipped"}
-        totals = {key: str(tags.count(tag)) for key, tag in counted.items()}
-        suite = xml.SubElement(root, "testsuite", totals, name=visible(graph), tests=str(len(own)))
-        for case in own:
+        graph_cases = [case for case in cases if case.graph == graph]
+        tags = [_JUNIT_TAGS.get(case.outcome) for case in graph_cases]
+        tag_by_total = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+        totals = {key: str(tags.count(tag)) for key, tag in tag_by_total.items()}
+        suite = xml.SubElement(
+            root, "testsuite", totals, name=visible(graph), tests=str(len(graph_cases))
+        )
+        for case in graph_cases:
             test = xml.SubElement(suite, "testcase", classname=visible(graph), name=case.rule)
-            if case.outcome in _TAGS:
-                detail = xml.SubElement(test, _TAGS[case.outcome])
+            if case.outcome in _JUNIT_TAGS:
+                detail = xml.SubElement(test, _JUNIT_TAGS[case.outcome])
                 detail.text = visible(case.message)
                 detail.attrib = {} if case.outcome == "warned" else {"message": detail.text}
     xml.indent(root)
@@ -46,16 +49,18 @@ def as_junit(cases: Sequence[Case]) -> str:
 
 
 def as_annotations(cases: Sequence[Case]) -> str:
-    def data(text: str) -> str:
+    """Return one GitHub Actions annotation for each case that has a finding or an error."""
+
+    def escape_message(text: str) -> str:
         return visible(text).replace("%", "%25")
 
-    def field(text: str) -> str:
-        return data(text).replace(":", "%3A").replace(",", "%2C")
+    def escape_property(text: str) -> str:
+        return escape_message(text).replace(":", "%3A").replace(",", "%2C")
 
     levels = {"failed": "error", "unreadable": "error", "warned": "warning", "waived": "notice"}
     return "".join(
-        f"::{levels[case.outcome]} {f'file={field(case.path)},' if case.path else ''}"
-        f"title={field(f'{case.graph}: {case.rule}')}::{data(case.message)}\n"
+        f"::{levels[case.outcome]} {f'file={escape_property(case.path)},' if case.path else ''}"
+        f"title={escape_property(f'{case.graph}: {case.rule}')}::{escape_message(case.message)}\n"
         for case in cases
         if case.outcome in levels
     )

@@ -1,4 +1,4 @@
-"""What a report says, apart from how any format shows it."""
+"""The content of a report, as blocks of text, tables and charts that any format can render."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,12 +8,14 @@ from msgspec import Struct, structs
 
 from graphaudit.render.text import visible
 
-_MOST_DIGITS = 5
+_MAX_DIGITS = 5  # the most decimals that are added to tell values apart
+_MAX_DESCRIBED_CLASSES = 30  # in a heat map's alt text
 
 Cell = str | int | float | None
 
 
 def shown(cell: Cell, digits: int) -> str:
+    """Format a cell: a float to `digits` decimals, an integer with commas, and None as "-"."""
     if cell is None:
         return "-"
     if isinstance(cell, float):
@@ -41,12 +43,14 @@ class Paragraph(Struct, frozen=True):
 
 
 class Command(Struct, frozen=True):
-    """Text to be copied as it is."""
+    """A shell command or other text that is shown verbatim, for copying."""
 
     text: str
 
 
 class Answer(Struct, frozen=True):
+    """A question of `report`, with its verdict, explanation and follow-up commands."""
+
     question: str
     verdict: str
     text: str
@@ -55,36 +59,46 @@ class Answer(Struct, frozen=True):
 
     @property
     def in_full(self) -> str:
+        """The verdict followed by its explanation."""
         return f"{self.verdict} {self.text}".strip()
 
     def blocks(self) -> list[Heading | Paragraph | Command]:
+        """Return the answer as a heading, a paragraph and commands."""
         text = Paragraph(self.in_full, self.tone)
         return [Heading(self.question), text, *map(Command, self.commands)]
 
 
 class Grid(Struct, frozen=True):
+    """A table, with a header and rows of cells."""
+
     header: Sequence[str | Label]
     rows: Sequence[Sequence[Cell | Label]]
-    rule: int | None = None  # a line is drawn above this row
+    rule: int | None = None  # the row above which a horizontal line is drawn
     show_header: bool = True
-    compared: Literal["rows", "columns"] | None = None  # along which the figures are compared
+    compared: Literal["rows", "columns"] | None = None  # the axis along which values are compared
 
     def sharpened(self, digits: int) -> "Grid":
-        """With more digits wherever figures that differ would all look the same."""
+        """Return the table with more decimals wherever compared values would look the same."""
         if self.compared is None or not self.rows:
             return self
         if self.compared == "rows":
-            return structs.replace(self, rows=[_apart(row, digits) for row in self.rows])
-        columns = [_apart(column, digits) for column in zip(*self.rows, strict=True)]
+            return structs.replace(
+                self, rows=[_with_distinguishing_digits(row, digits) for row in self.rows]
+            )
+        columns = [
+            _with_distinguishing_digits(column, digits) for column in zip(*self.rows, strict=True)
+        ]
         return structs.replace(self, rows=list(zip(*columns, strict=True)))
 
     def cells(self, digits: int) -> list[list[str]]:
+        """Return the rows with every cell formatted as text."""
         return [
-            [shown(str(c) if isinstance(c, Label) else c, digits) for c in row] for row in self.rows
+            [shown(str(cell) if isinstance(cell, Label) else cell, digits) for cell in row]
+            for row in self.rows
         ]
 
     def numeric(self) -> list[bool]:
-        """Which columns are aligned to the right."""
+        """Return for each column whether it is numeric, and so is aligned to the right."""
 
         def is_number(cell: Cell | Label) -> bool:
             return not isinstance(cell, str | Label) or bool(
@@ -92,58 +106,69 @@ class Grid(Struct, frozen=True):
             )
 
         return [
-            at > 0 and all(is_number(row[at]) for row in self.rows)
-            for at in range(len(self.header))
+            column > 0 and all(is_number(row[column]) for row in self.rows)
+            for column in range(len(self.header))
         ]
 
     def transposed(self) -> "Grid":
+        """Return the table with its first column as the header."""
         header, *rows = zip(self.header, *self.rows, strict=True)
-        titles = [cell if isinstance(cell, Label) else str(cell) for cell in header]
-        return Grid(titles, rows, compared="rows" if self.compared == "columns" else None)
+        column_names = [cell if isinstance(cell, Label) else str(cell) for cell in header]
+        return Grid(column_names, rows, compared="rows" if self.compared == "columns" else None)
 
 
-def panels(widths: Sequence[float], gap: float, room: float) -> list[list[int]]:
-    """The columns of a wide table, in groups that fit the room. Each repeats the first column."""
-    found = [[0]]
-    for at in range(1, len(widths)):
-        if len(found[-1]) > 1 and sum(widths[c] + gap for c in found[-1]) + widths[at] > room:
-            found.append([0])
-        found[-1].append(at)
-    return found
+def split_columns(widths: Sequence[float], gap: float, max_width: float) -> list[list[int]]:
+    """Group a wide table's column indices into panels that each fit and start with column 0."""
+    groups = [[0]]
+    for column in range(1, len(widths)):
+        if (
+            len(groups[-1]) > 1
+            and sum(widths[member] + gap for member in groups[-1]) + widths[column] > max_width
+        ):
+            groups.append([0])
+        groups[-1].append(column)
+    return groups
 
 
-def _apart(cells: Sequence[Cell | Label], digits: int) -> Sequence[Cell | Label]:
-    values = {round(cell, _MOST_DIGITS) for cell in cells if isinstance(cell, float)}
-    enough = (
-        d
-        for d in range(digits, _MOST_DIGITS + 1)
-        if len({shown(v, d) for v in values}) > len(values) // 2
+def _with_distinguishing_digits(
+    cells: Sequence[Cell | Label], digits: int
+) -> Sequence[Cell | Label]:
+    """Format the floats with more decimals, if over half of them need that to look different."""
+    values = {round(cell, _MAX_DIGITS) for cell in cells if isinstance(cell, float)}
+    sufficient = (
+        candidate
+        for candidate in range(digits, _MAX_DIGITS + 1)
+        if len({shown(value, candidate) for value in values}) > len(values) // 2
     )
-    if (more := next(enough, digits)) == digits:
+    if (needed := next(sufficient, digits)) == digits:
         return cells
-    texts = [shown(cell, more) if isinstance(cell, float) else None for cell in cells]
+    texts = [shown(cell, needed) if isinstance(cell, float) else None for cell in cells]
     return [
-        cell if t is None else Label(t, t.replace("-", "$-$"))
-        for cell, t in zip(cells, texts, strict=True)
+        cell if text is None else Label(text, text.replace("-", "$-$"))
+        for cell, text in zip(cells, texts, strict=True)
     ]
 
 
 class HeatMap(Struct, frozen=True):
     """A class-by-class matrix of values from 0 to 1, or of ratios to chance."""
 
-    name: str  # of its figure file
+    name: str  # the name of its file under --figures
     title: str
     classes: Sequence[str]
     values: Sequence[Sequence[float | None]]
-    axes: tuple[str, str]  # what rows and columns stand for
+    axes: tuple[str, str]  # the labels of the row and column axes
     is_ratio: bool = False
 
-    def in_words(self) -> str:
-        rows = zip(self.classes[:30], self.values, strict=False)
-        known = {name: [(v, at) for at, v in enumerate(row) if v is not None] for name, row in rows}
+    def alt_text(self) -> str:
+        """Describe the chart for a screen reader, by each row's highest value."""
+        rows = zip(self.classes[:_MAX_DESCRIBED_CLASSES], self.values, strict=False)
+        defined = {
+            name: [(value, column) for column, value in enumerate(row) if value is not None]
+            for name, row in rows
+        }
         highest = (
             f"{name} with {self.classes[max(row)[1]]}, {max(row)[0]:.2f}"
-            for name, row in known.items()
+            for name, row in defined.items()
             if row
         )
         return f"The highest of each row: {'; '.join(highest)}"
@@ -161,45 +186,51 @@ class Histogram(Struct, frozen=True):
     counts: Sequence[int]
 
     def labels(self) -> list[str]:
+        """Return each bin's range as text."""
         bins = len(self.counts)
-        return [f"{at / bins:.1f}-{(at + 1) / bins:.1f}" for at in range(bins)]
+        return [f"{index / bins:.1f}-{(index + 1) / bins:.1f}" for index in range(bins)]
 
     def table(self) -> Grid:
         return Grid(["range", "nodes"], list(zip(self.labels(), self.counts, strict=True)))
 
-    def in_words(self) -> str:
+    def alt_text(self) -> str:
         return "; ".join(f"{name}: {count}" for name, count in self.table().rows)
 
 
 class Point(Struct, frozen=True):
+    """One graph in the scatter plot of homophily against label informativeness."""
+
     name: str
     h_adj: float
     li_edge: float
-    measured: bool  # otherwise it is a published figure
-    is_own: bool = False  # the user's, and no benchmark
+    measured: bool  # otherwise the values are from a paper
+    is_own: bool = False  # the user's own graph, and not a benchmark
 
 
 class Plane(Struct, frozen=True):
-    """Graphs placed by adjusted homophily and label informativeness."""
+    """A scatter plot of graphs by adjusted homophily and label informativeness."""
 
     points: Sequence[Point]
     name: str = "plane"
     title: str = "Among the published benchmarks"
 
-    def in_words(self) -> str:
+    def alt_text(self) -> str:
         return "; ".join(
-            f"{p.name}: h_adj {p.h_adj:z.2f}, LI {p.li_edge:z.2f}" for p in self.points
+            f"{point.name}: h_adj {point.h_adj:z.2f}, LI {point.li_edge:z.2f}"
+            for point in self.points
         )
 
 
 class Bar(Struct, frozen=True):
+    """A score, and the half-width of its confidence interval."""
+
     name: str
     value: float
     margin: float
 
 
 class Bars(Struct, frozen=True):
-    """Scores up to 1, with their intervals."""
+    """A bar chart of scores up to 1, which are shown in percent with their intervals."""
 
     name: str
     title: str
@@ -213,21 +244,21 @@ class Bars(Struct, frozen=True):
         width = 3 if any(bar.margin for bar in self.bars) else 2
         return Grid([self.title, self.unit, "±"][:width], [row[:width] for row in rows])
 
-    def in_words(self) -> str:
+    def alt_text(self) -> str:
         return "; ".join(
             f"{name}: {' ± '.join(map(str, rest))}" for name, *rest in self.table().rows
         )
 
 
 class Lines(Struct, frozen=True):
-    """Series over some steps, each with its place on the axis and its name."""
+    """A line chart. Each of `steps` is a position on the x axis and its tick label."""
 
     name: str
     title: str
     steps: Sequence[tuple[float, str]]
     series: Mapping[str, Sequence[float | None]]
 
-    def in_words(self) -> str:
+    def alt_text(self) -> str:
         known = {name: [v for v in values if v is not None] for name, values in self.series.items()}
         spans = (
             f"{name} lies between {min(v):z.2f} and {max(v):z.2f}" for name, v in known.items() if v
@@ -240,16 +271,19 @@ Block = Heading | Paragraph | Command | Answer | Grid | Picture
 
 
 def as_notes(texts: Iterable[str]) -> list[Block]:
+    """Return each text as a paragraph in the muted style of a note."""
     return [Paragraph(text, "note") for text in texts]
 
 
 class Document(Struct, frozen=True):
+    """A title and its blocks. `digits` is the number of decimals in tables."""
+
     title: str
     blocks: Sequence[Block] = ()
     digits: int = 2
 
     def reworded(self, reword: Callable[[str], str]) -> "Document":
-        """The same document, with `reword` applied to each of its headings and sentences."""
+        """Return the document with `reword` applied to its headings, paragraphs and answers."""
         blocks = [
             structs.replace(block, text=reword(block.text))
             if isinstance(block, Heading | Paragraph | Answer)
@@ -258,10 +292,10 @@ class Document(Struct, frozen=True):
         ]
         return structs.replace(self, blocks=blocks)
 
-    def plain_blocks(self) -> list[Block]:
-        """For formats that have no panels."""
+    def flat_blocks(self) -> list[Block]:
+        """Return the blocks with each `Answer` expanded, for every format but HTML."""
         return [
-            b
+            part
             for block in self.blocks
-            for b in (block.blocks() if isinstance(block, Answer) else [block])
+            for part in (block.blocks() if isinstance(block, Answer) else [block])
         ]

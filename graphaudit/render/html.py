@@ -1,7 +1,7 @@
-"""Documents as one self-contained page: no script, and nothing fetched.
+"""Render a document as one self-contained HTML page, with no scripts and nothing fetched.
 
-The markup is in `templates/`, one file for each kind of block. Every value that a template
-prints is made visible and then escaped.
+The markup is in `templates/`, one file for each type of block. Every value that a template
+prints has its control characters escaped by `visible`, and is then HTML-escaped.
 """
 
 from functools import cache
@@ -20,18 +20,22 @@ _TEMPLATES = {
     Answer: "answer.html",
     Grid: "table.html",
 }
+_CHART_WIDTHS = {"wide": 640, "narrow": 350}  # in pixels, by CSS class: for desktops and phones
 
 
 def as_fragment(document: Document) -> str:
+    """Return the document as a styled <div>, for display in a notebook."""
     return _environment().get_template("fragment.html").render(document=document)
 
 
 def as_page(document: Document) -> str:
+    """Return the document as a complete HTML page."""
     return _environment().get_template("page.html").render(document=document)
 
 
 @cache
 def _environment() -> jinja2.Environment:
+    """Return the Jinja environment, with the helpers that the templates call."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("graphaudit.render"),
         autoescape=True,
@@ -43,9 +47,9 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(COLOURS=COLOURS, template_of=_template_of)
     environment.globals["drawings"] = lambda chart: [
-        (size, charts.draw(chart, width)) for size, width in (("wide", 640), ("narrow", 350))
+        (size, charts.draw(chart, width)) for size, width in _CHART_WIDTHS.items()
     ]
-    environment.tests["kind"] = lambda mark, name: type(mark).__name__ == name
+    environment.tests["instance_of"] = lambda mark, name: type(mark).__name__ == name
     return environment
 
 

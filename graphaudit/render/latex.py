@@ -1,7 +1,4 @@
-"""Any text as LaTeX that compiles under pdflatex.
-
-Booktabs tables that fit the text of the article class, as they are or in floats.
-"""
+"""Render a table as booktabs LaTeX that compiles under pdflatex and fits the article class."""
 
 import re
 import unicodedata
@@ -11,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from pylatexenc import latexencode  # type: ignore[import-untyped]
 
-from graphaudit.render.document import Cell, Grid, Label, panels, shown
+from graphaudit.render.document import Cell, Grid, Label, shown, split_columns
 from graphaudit.render.text import visible
 
 # pylatexenc leaves these as they are, or turns them into other marks.
-_IN_A_TABLE = [
+_TABLE_ESCAPES = [
     (re.compile(r"[][*`]"), r"{\g<0>}"),  # after \\ or ! these would be an option or a ligature
     (re.compile("-(?=-)"), "-{}"),
     (re.compile(r"\|"), r"\\textbar"),
@@ -39,8 +36,8 @@ _ACCENTS = dict(
 )
 
 
-def _composed(character: str) -> str:
-    """A letter with an accent that the default fonts have, or else its code point."""
+def _encode_accented(character: str) -> str:
+    """Return LaTeX for an accented letter that the default fonts have, or else its code point."""
     letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
@@ -49,50 +46,73 @@ def _composed(character: str) -> str:
 
 _ENCODER = latexencode.UnicodeToLatexEncoder(
     conversion_rules=[
-        latexencode.UnicodeToLatexConversionRule(latexencode.RULE_REGEX, _IN_A_TABLE),
+        latexencode.UnicodeToLatexConversionRule(latexencode.RULE_REGEX, _TABLE_ESCAPES),
         latexencode.UnicodeToLatexConversionRule(latexencode.RULE_DICT, _IN_DEFAULT_FONTS),
     ],
-    unknown_char_policy=_composed,
+    unknown_char_policy=_encode_accented,
     unknown_char_warning=False,
 )
 
 
 def escaped(text: str) -> str:
+    """Return LaTeX that prints a text literally."""
     return _ENCODER.unicode_to_latex(visible(text))
 
 
-_TEXT_WIDTH, _GAP, _SMALL = 340, 6, 0.93  # in points; the last is \small against normal type
-_WIDEST_COLUMN, _MOST_ROWS, _LONGEST_LABEL = 150, 40, 40
-_WIDTHS = {**dict.fromkeys("fijlrt .,:;()[]'!", 3.9), **dict.fromkeys("mwMW%&@+=<>~", 9.2)}
+# Widths are in points.
+_TEXT_WIDTH = 340  # just under the article class's 345
+_GAP = 6  # between columns
+_MAX_COLUMN_WIDTH = 150  # a wider column wraps its text
+_SMALL_SCALE = 0.93  # the width of \small text relative to normal text
+_ROWS_PER_PAGE = 40
+_TABULAR_OVERHEAD = 8  # lines of a tabular's source that are not data rows
+_MAX_LABEL_LENGTH = 40  # characters of a \label before a checksum replaces the rest
+# Upper estimates for narrow and wide characters in the 10-point default font.
+_CHAR_WIDTHS = {**dict.fromkeys("fijlrt .,:;()[]'!", 3.9), **dict.fromkeys("mwMW%&@+=<>~", 9.2)}
 
 
 class Caption(Struct, frozen=True):
+    """The caption of a float, and the works that it cites."""
+
     text: str
-    measures: Sequence[str]  # keys to cite
-    data: Sequence[str]
+    measures: Sequence[str]  # BibTeX keys of the papers that define the measures
+    data: Sequence[str]  # BibTeX keys of the datasets
 
 
 def as_latex(table: Grid, digits: int, notes: list[str], caption: Caption | None = None) -> str:
-    """A wide table is cut into panels that each repeat its first column, and a long one across."""
-    cells = [[_cell(cell, digits) for cell in row] for row in [table.header, *table.rows]]
-    widths = [_SMALL * max(map(_width, column)) for column in zip(*cells, strict=True)]
-    kinds = ["r" if right else "l" for right in table.numeric()]
-    for at in (at for at, width in enumerate(widths) if width > _WIDEST_COLUMN):
-        widths[at], kinds[at] = _WIDEST_COLUMN, f"p{{{_WIDEST_COLUMN}pt}}"
+    """Return the table and its footnotes as LaTeX, inside floats if there is a caption.
+
+    A wide table is split into panels that repeat its first column, and a long one into pages.
+    """
+    cells = [[_format_cell(cell, digits) for cell in row] for row in [table.header, *table.rows]]
+    widths = [
+        _SMALL_SCALE * max(map(_estimate_width, column)) for column in zip(*cells, strict=True)
+    ]
+    column_specs = ["r" if is_numeric else "l" for is_numeric in table.numeric()]
+    for index in (index for index, width in enumerate(widths) if width > _MAX_COLUMN_WIDTH):
+        widths[index], column_specs[index] = _MAX_COLUMN_WIDTH, f"p{{{_MAX_COLUMN_WIDTH}pt}}"
         for row in cells:
-            row[at] = rf"\raggedright\let\\\tabularnewline {_breakable(row[at])}"
-    pieces = [
-        _tabular([[row[at] for at in panel] for row in rows], [kinds[at] for at in panel], rule)
-        for panel in panels(widths, _GAP, _TEXT_WIDTH - _GAP)
-        for rows, rule in _pages(cells, table.rule)
+            row[index] = rf"\raggedright\let\\\tabularnewline {_allow_breaks(row[index])}"
+    tabulars = [
+        _tabular(
+            [[row[index] for index in panel] for row in rows],
+            [column_specs[index] for index in panel],
+            rule,
+        )
+        for panel in split_columns(widths, _GAP, _TEXT_WIDTH - _GAP)
+        for rows, rule in _paginate(cells, table.rule)
     ]
     for note in notes:
-        pieces[-1] += rf"{{\footnotesize\raggedright {_breakable(escaped(note))}\par}}" + "\n"
-    body = "\\medskip\n".join(pieces) if caption is None else "".join(_floats(pieces, caption))
+        tabulars[-1] += rf"{{\footnotesize\raggedright {_allow_breaks(escaped(note))}\par}}" + "\n"
+    body = (
+        "\\medskip\n".join(tabulars)
+        if caption is None
+        else "".join(_table_floats(tabulars, caption))
+    )
     return f"% Needs \\usepackage{{booktabs}}.\n{body}"
 
 
-def _cell(cell: Cell | Label, digits: int) -> str:
+def _format_cell(cell: Cell | Label, digits: int) -> str:
     if isinstance(cell, Label):
         return cell.latex
     if isinstance(cell, str):
@@ -100,50 +120,60 @@ def _cell(cell: Cell | Label, digits: int) -> str:
     return "--" if cell is None else shown(cell, digits).replace("-", "$-$")
 
 
-def _width(latex: str) -> float:
-    """An estimate from above, in points of normal type."""
+def _estimate_width(latex: str) -> float:
+    """Return an upper estimate of the printed width, in points at the normal font size."""
     text = re.sub(r"\\mathrm|(?<!\\)[${}^_]", "", latex.replace("$-$", "+"))
     text = re.sub(r"\\[a-zA-Z]+", "nn", text).replace("\\", "")
-    return sum(_WIDTHS.get(c, 5 if c.isdigit() else 7.8 if c.isupper() else 5.6) for c in text)
+    return sum(_CHAR_WIDTHS.get(c, 5 if c.isdigit() else 7.8 if c.isupper() else 5.6) for c in text)
 
 
-def _breakable(latex: str) -> str:
-    """Long names and paths may break between letters."""
-    pieces = r"\\[a-zA-Z]+(?:\{[^{}]*\})?|\\.(?:\{\w\})?|\{(?:[^{}]|\{[^{}]*\})*\}|\$[^$]*\$|."
+def _allow_breaks(latex: str) -> str:
+    """Allow line breaks inside very long words, such as paths, but never inside a command."""
+    token = r"\\[a-zA-Z]+(?:\{[^{}]*\})?|\\.(?:\{\w\})?|\{(?:[^{}]|\{[^{}]*\})*\}|\$[^$]*\$|."
 
-    def broken(word: re.Match[str]) -> str:
-        return r"\hspace{0pt}".join(re.findall(rf"(?:{pieces}){{1,3}}", word[0]))
+    def insert_breaks(word: re.Match[str]) -> str:
+        return r"\hspace{0pt}".join(re.findall(rf"(?:{token}){{1,3}}", word[0]))
 
-    return re.sub(r"\S{22,}", broken, latex)
+    return re.sub(r"\S{22,}", insert_breaks, latex)
 
 
-def _pages(cells: list[list[str]], rule: int | None) -> Iterator[tuple[list[list[str]], int]]:
+def _paginate(cells: list[list[str]], rule: int | None) -> Iterator[tuple[list[list[str]], int]]:
+    """Yield each page's header and rows, and the row on it above which a rule is drawn."""
     header, *rows = cells
-    for start in range(0, max(len(rows), 1), _MOST_ROWS):
-        yield [header, *rows[start : start + _MOST_ROWS]], (rule or 0) - start
+    for start in range(0, max(len(rows), 1), _ROWS_PER_PAGE):
+        yield [header, *rows[start : start + _ROWS_PER_PAGE]], (rule or 0) - start
 
 
-def _tabular(cells: list[list[str]], kinds: list[str], rule: int) -> str:
+def _tabular(cells: list[list[str]], column_specs: list[str], rule: int) -> str:
+    """Return one tabular environment. The first row of `cells` is its header."""
     header, *rows = (" & ".join(row) + r" \\" for row in cells)
     if 0 < rule < len(rows):
         rows.insert(rule, r"\midrule")
     lines = [rf"\noindent{{\small\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}%"]
-    lines += [rf"\begin{{tabular}}{{{''.join(kinds)}}}", r"\toprule", header, r"\midrule", *rows]
+    lines += [
+        rf"\begin{{tabular}}{{{''.join(column_specs)}}}",
+        r"\toprule",
+        header,
+        r"\midrule",
+        *rows,
+    ]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}\par", ""])
 
 
-def _floats(pieces: list[str], caption: Caption) -> Iterator[str]:
-    """Pieces share a float while they fit a page."""
-    pages = [pieces[0]]
-    for piece in pieces[1:]:
-        if (pages[-1] + piece).count("\n") <= _MOST_ROWS + 8:
-            pages[-1] += f"\\medskip\n{piece}"
+def _table_floats(tabulars: list[str], caption: Caption) -> Iterator[str]:
+    """Yield table floats, each with as many tabulars as fit a page. The first has the caption."""
+    pages = [tabulars[0]]
+    for tabular in tabulars[1:]:
+        if (pages[-1] + tabular).count("\n") <= _ROWS_PER_PAGE + _TABULAR_OVERHEAD:
+            pages[-1] += f"\\medskip\n{tabular}"
         else:
-            pages.append(piece)
+            pages.append(tabular)
     label = "-".join(re.findall(r"[a-z0-9]+", caption.text.lower()))
-    if not caption.text.isascii() or len(label) > _LONGEST_LABEL or not label:
-        label = f"{label[:_LONGEST_LABEL]}-{zlib.crc32(caption.text.encode(errors='replace')):08x}"
-    text = _breakable(escaped(re.sub(r"(?<=[^.?!])$", ".", caption.text.strip())))
+    if not caption.text.isascii() or len(label) > _MAX_LABEL_LENGTH or not label:
+        label = (
+            f"{label[:_MAX_LABEL_LENGTH]}-{zlib.crc32(caption.text.encode(errors='replace')):08x}"
+        )
+    text = _allow_breaks(escaped(re.sub(r"(?<=[^.?!])$", ".", caption.text.strip())))
     for word, keys in (("Measures", caption.measures), ("Data", caption.data)):
         text += rf" {word}:~\cite{{{','.join(keys)}}}." if keys else ""
     for number, page in enumerate(pages):

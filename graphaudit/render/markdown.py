@@ -1,4 +1,4 @@
-"""Documents as GitHub-flavoured Markdown."""
+"""Render a document as GitHub-flavoured Markdown."""
 
 import re
 
@@ -15,19 +15,20 @@ from graphaudit.render.document import (
 from graphaudit.render.text import visible
 
 
-def _escaped(text: str) -> str:
-    """Underscores inside a word are harmless, so h_adj stays readable."""
+def _escape(text: str) -> str:
+    """Escape Markdown's syntax. Underscores inside a word are harmless, so h_adj is kept."""
     text = re.sub(r"[\\`*\[\]<>|~$&@]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", visible(text))
     return re.sub(r"^(#|[-+] )", r"\\\1", text).replace("://", ":\\/\\/")
 
 
 def as_markdown(document: Document) -> str:
-    parts = [f"## {_escaped(document.title)}"] if document.title else []
-    for block in document.plain_blocks():
+    """Return the document as Markdown. Charts become tables, or are left out if they have none."""
+    parts = [f"## {_escape(document.title)}"] if document.title else []
+    for block in document.flat_blocks():
         if isinstance(block, Heading):
-            parts.append(f"### {_escaped(block.text)}")
+            parts.append(f"### {_escape(block.text)}")
         elif isinstance(block, Paragraph):
-            parts.append(_escaped(block.text))
+            parts.append(_escape(block.text))
         elif isinstance(block, Command):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
             parts.append("\n".join([fence, *map(visible, block.text.splitlines()), fence]))
@@ -36,13 +37,14 @@ def as_markdown(document: Document) -> str:
         elif isinstance(block, Bars):
             parts.append(_table(block.table(), document.digits))
         elif isinstance(block, HeatMap | Histogram):
-            parts += [f"### {_escaped(block.title)}", _table(block.table(), document.digits)]
+            parts += [f"### {_escape(block.title)}", _table(block.table(), document.digits)]
     return "\n\n".join(parts) + "\n"
 
 
 def _table(table: Grid, digits: int) -> str:
+    """Return a Markdown table, with its numeric columns aligned to the right."""
     header, *rows = (
-        [_escaped(str(c)) for c in row] for row in [table.header, *table.cells(digits)]
+        [_escape(str(cell)) for cell in row] for row in [table.header, *table.cells(digits)]
     )
-    rule = ["---:" if right else ":---" for right in table.numeric()]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *rows])
+    alignments = ["---:" if is_numeric else ":---" for is_numeric in table.numeric()]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, alignments, *rows])

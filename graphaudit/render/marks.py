@@ -1,4 +1,7 @@
-"""What a chart is drawn with. Places are pixels from the top left, and colours are roles."""
+"""The shapes that charts are drawn with, in pixels from the top left.
+
+A colour is a key of `colours.COLOURS`, so that a page can restyle it for dark mode.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -6,10 +9,14 @@ from typing import Literal
 from msgspec import Struct
 
 Colour = Literal["ink", "muted", "accent", "blue", "grid", "paper"]
-LETTER, LINE = 6.6, 15  # about a letter's width and a line's height, in the charts' 12-pixel type
+# A typical character's width and a line's height, in pixels, in the charts' 12-pixel font.
+CHAR_WIDTH, LINE_HEIGHT = 6.6, 15
+FIRST_WIDE_CHARACTER = "\u1100"  # from Hangul Jamo on, a character may be twice as wide
 
 
 class Box(Struct, frozen=True):
+    """A filled rectangle, whose top left corner is at `x` and `y`."""
+
     x: float
     y: float
     width: float
@@ -19,6 +26,8 @@ class Box(Struct, frozen=True):
 
 
 class Stroke(Struct, frozen=True):
+    """A line through some points. `dashes` alternates the lengths of dashes and gaps."""
+
     points: Sequence[tuple[float, float]]
     colour: Colour
     width: float = 1
@@ -26,6 +35,8 @@ class Stroke(Struct, frozen=True):
 
 
 class Dot(Struct, frozen=True):
+    """A filled circle."""
+
     x: float
     y: float
     radius: float
@@ -34,7 +45,7 @@ class Dot(Struct, frozen=True):
 
 
 class Words(Struct, frozen=True):
-    """`y` is the middle of the line."""
+    """One line of text, centred vertically on `y`."""
 
     x: float
     y: float
@@ -48,16 +59,18 @@ Mark = Box | Stroke | Dot | Words
 
 
 class Drawing(Struct, frozen=True):
+    """A chart after layout: its size, and its marks from back to front."""
+
     width: float
     height: float
     marks: Sequence[Mark]
 
 
-def cut_to(text: str, width: float) -> str:
-    """A name that fits so many pixels. Letters outside the Latin scripts may be twice as wide."""
-    room = width / LETTER
-    for at, letter in enumerate(text):
-        room -= 1 if letter < "\u1100" else 2
-        if room < 0:
-            return text[: max(at - 1, 1)] + "…"
+def truncate(text: str, width: float) -> str:
+    """Shorten a text with an ellipsis, so that it fits about `width` pixels."""
+    remaining = width / CHAR_WIDTH
+    for index, character in enumerate(text):
+        remaining -= 1 if character < FIRST_WIDE_CHARACTER else 2
+        if remaining < 0:
+            return text[: max(index - 1, 1)] + "…"
     return text

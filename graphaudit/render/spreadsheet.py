@@ -1,4 +1,4 @@
-"""Tables as CSV, at full precision."""
+"""Render a table as CSV, at full precision."""
 
 import csv
 import io
@@ -12,18 +12,19 @@ FORMULA = r"^(\s*[=+@]|\s*-.*[^0-9.]|[\t\r])"
 
 
 def safe_text(text: str) -> str:
-    """Text that neither a spreadsheet nor a terminal acts on."""
+    """Escape control characters, and put ' before text that a spreadsheet would run."""
     text = visible(text)
     is_number = re.fullmatch(r"-\d+\.?\d*[eE][-+]?\d+", text)
     return f"'{text}" if re.match(FORMULA, text) and not is_number else text
 
 
-def _cell(cell: Cell | Label) -> Cell:
+def _safe_cell(cell: Cell | Label) -> Cell:
     return safe_text(str(cell)) if isinstance(cell, str | Label) else cell
 
 
 def as_csv(table: Grid) -> str:
+    """Return the table as CSV text."""
     text = io.StringIO()
     rows = [table.header, *table.rows]
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(_safe_cell, row) for row in rows)
     return text.getvalue()

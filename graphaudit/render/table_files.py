@@ -1,18 +1,24 @@
-"""An Arrow table as a file meant for joins: every cell is exact and safe, or nothing is written."""
+"""Write an Arrow table as parquet, xlsx or CSV with every cell exact and safe, or not at all."""
+
+from __future__ import annotations
 
 import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphaudit import storage
 from graphaudit.errors import UsageError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.render.spreadsheet import FORMULA, safe_text
 
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
-_SHEET_INTEGERS = 10**15  # a spreadsheet keeps 15 digits of a number
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# Excel's limits on a sheet and on a cell.
+_SHEET_ROWS, _SHEET_COLUMNS, _MAX_CELL_LENGTH = 1_048_576, 16_384, 32_767
+_MAX_EXACT_INTEGER = 10**15  # a spreadsheet keeps 15 digits of a number
 # What XML forbids or rewrites, and the escape _x0041_, which only some readers decode.
 _NOT_IN_XLSX = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_x[0-9A-Fa-f]{4}_")
 
@@ -22,32 +28,33 @@ class UnsuitableFormatError(UsageError):
 
 
 def check_table_path(path: Path) -> None:
+    """Raise a UsageError unless the file's suffix names a supported table format."""
     if path.suffix.lower() not in _WRITERS:
         raise UsageError(
             f"{path} is not parquet, xlsx or CSV.", "end its name in .parquet, .xlsx or .csv"
         )
 
 
-def write_table(table: Any, path: Path) -> None:
+def write_table(table: pa.Table, path: Path) -> None:
     """Write the table in the format that the suffix names, or refuse if a cell would change."""
     check_table_path(path)
     with storage.replacing(path, holds_data=True) as temporary:
         _WRITERS[path.suffix.lower()](table, temporary)
 
 
-def write_scratch_table(table: Any, path: Path) -> None:
+def write_scratch_table(table: pa.Table, path: Path) -> None:
     """Write the table inside a folder from `storage.replacing`, which reports any OSError."""
     _WRITERS[path.suffix.lower()](table, path)
 
 
-def _write_parquet(table: Any, path: Path) -> None:
+def _write_parquet(table: pa.Table, path: Path) -> None:
     from pyarrow import parquet
 
     parquet.write_table(table, path)
 
 
-def _flat(table: Any, kind: str) -> Any:
-    """The table with only text, numbers and booleans."""
+def _to_scalar_columns(table: pa.Table, format: str) -> pa.Table:
+    """Return the table with plain text, number and boolean columns, and refuse other dtypes."""
     import pyarrow as pa
 
     columns = []
@@ -55,30 +62,35 @@ def _flat(table: Any, kind: str) -> Any:
         column = arrays.to_arrow(arrays.plain(column))
         tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_null)
         if not arrays.is_text(column) and not any(test(column.type) for test in tests):
-            raise _cannot_hold(kind, f"column {quoted(name)}, of type {column.type}")
+            raise _cannot_hold(format, f"column {quoted(name)}, of type {column.type}")
         columns.append(column)
     return pa.table(columns, table.column_names)
 
 
-def _cannot_hold(kind: str, what: str) -> UnsuitableFormatError:
-    return UnsuitableFormatError(f"{kind} cannot hold {what}.", "end the file's name in .parquet")
+def _cannot_hold(format: str, description: str) -> UnsuitableFormatError:
+    return UnsuitableFormatError(
+        f"{format} cannot hold {description}.", "end the file's name in .parquet"
+    )
 
 
-def _texts(table: Any, pattern: str = "") -> Iterator[str]:
-    """The column names, and each distinct text in which the pattern is found."""
+def _distinct_strings(table: pa.Table, pattern: str = "") -> Iterator[str]:
+    """Yield the column names, and each distinct string in the table that matches the pattern."""
     from pyarrow import compute
 
     yield from table.column_names
     for column in filter(arrays.is_text, table.columns):
-        found = column.filter(compute.match_substring_regex(column, pattern))
-        yield from found.unique().tolist()
+        matches = column.filter(compute.match_substring_regex(column, pattern))
+        yield from matches.unique().tolist()
 
 
-def _write_csv(table: Any, path: Path) -> None:
+def _write_csv(table: pa.Table, path: Path) -> None:
+    """Write CSV, unless a cell would have to be escaped to be safe."""
     from pyarrow import csv
 
-    table = _flat(table, "CSV")
-    for text in _texts(table, f"{FORMULA}|[^ -~]"):  # other printable ASCII is always safe
+    table = _to_scalar_columns(table, "CSV")
+    for text in _distinct_strings(
+        table, f"{FORMULA}|[^ -~]"
+    ):  # other printable ASCII is always safe
         if safe_text(text) != text:
             raise UnsuitableFormatError(
                 f"CSV cannot hold {quoted(text)} both unchanged and safe: a spreadsheet or a "
@@ -88,18 +100,19 @@ def _write_csv(table: Any, path: Path) -> None:
     csv.write_csv(table, path)
 
 
-def _check_fits_sheet(table: Any) -> None:
+def _check_fits_sheet(table: pa.Table) -> None:
+    """Raise an UnsuitableFormatError if Excel would truncate or change any part of the table."""
     import pyarrow as pa
 
     if table.num_rows >= _SHEET_ROWS:
         raise _cannot_hold("xlsx", f"over {_SHEET_ROWS - 1:,} rows")
     if table.num_columns > _SHEET_COLUMNS:
         raise _cannot_hold("xlsx", f"over {_SHEET_COLUMNS:,} columns")
-    for text in _texts(table):
+    for text in _distinct_strings(table):
         if _NOT_IN_XLSX.search(text):
             raise _cannot_hold("xlsx", f"the characters of {quoted(text)}")
-        if len(text.encode("utf-16-le")) // 2 > _CELL_LENGTH:
-            raise _cannot_hold("xlsx", f"{quoted(text)}, of over {_CELL_LENGTH:,} characters")
+        if len(text.encode("utf-16-le")) // 2 > _MAX_CELL_LENGTH:
+            raise _cannot_hold("xlsx", f"{quoted(text)}, of over {_MAX_CELL_LENGTH:,} characters")
     for column in table.columns:
         if pa.types.is_floating(column.type):
             for number in column.drop_null().to_pylist():
@@ -107,19 +120,20 @@ def _check_fits_sheet(table: Any) -> None:
                     raise _cannot_hold("xlsx", f"the number {number}")
 
 
-def _sheet_values(column: Any) -> list[Any]:
-    """A column with any long integer is text throughout, so that it keeps one type."""
+def _sheet_values(column: pa.ChunkedArray) -> list[Any]:
+    """Return a column's values, all as text if any integer is too long for a spreadsheet."""
     values = column.to_pylist()
-    if any(isinstance(value, int) and abs(value) >= _SHEET_INTEGERS for value in values):
+    if any(isinstance(value, int) and abs(value) >= _MAX_EXACT_INTEGER for value in values):
         return arrays.to_text(column.combine_chunks()).tolist()
     return values
 
 
-def _write_xlsx(table: Any, path: Path) -> None:
+def _write_xlsx(table: pa.Table, path: Path) -> None:
+    """Write one sheet, in which text stays text and floats keep every digit."""
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    table = _flat(table, "xlsx")
+    table = _to_scalar_columns(table, "xlsx")
     _check_fits_sheet(table)
     book = Workbook(write_only=True)
     sheet = book.create_sheet()

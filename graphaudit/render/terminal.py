@@ -1,4 +1,4 @@
-"""Documents for a terminal. Colour only adds to a layout that reads well without it."""
+"""Render a document for a terminal. The layout also reads well without colour."""
 
 import math
 import textwrap
@@ -15,63 +15,71 @@ from graphaudit.render.document import (
     HeatMap,
     Histogram,
     Paragraph,
-    panels,
     shown,
+    split_columns,
 )
 from graphaudit.render.text import inert, visible
 
 Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
 
-_TONES = {"": "", "note": "dim", "good": "green", "warning": "yellow", "error": "red"}
+_STYLE_BY_TONE = {"": "", "note": "dim", "good": "green", "warning": "yellow", "error": "red"}
 _SHADES = " .:-=+*#%@"
-_NAME_WIDTH, _BAR_WIDTH, _SCORE_WIDTH = 24, 40, 24
+# Widths in characters.
+_PLAIN_WIDTH = 80  # of prose in a file or a pipe
+_MAX_PROSE_WIDTH = 100  # of prose in a wide terminal
+_NAME_WIDTH = 24  # of a class name in a heat map
+_BAR_WIDTH = 40  # of a histogram's longest bar
+_SCORE_WIDTH = 24  # of the bar for a score of 1
 
 
 def as_text(document: Document) -> str:
-    """For a file or a pipe: prose fits 80 columns, and each table row stays on one line."""
-    found = lines(document, 80, fit_tables=False)
-    return "".join("".join(text for text, _ in line).rstrip() + "\n" for line in found)
+    """Return plain text for a file or a pipe. Prose is wrapped, and table rows are not."""
+    styled_lines = lines(document, _PLAIN_WIDTH, fit_tables=False)
+    return "".join("".join(text for text, _ in line).rstrip() + "\n" for line in styled_lines)
 
 
 def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Line]:
-    found: list[Line] = []
+    """Return the document as styled lines of at most `width` columns, where it can be wrapped."""
+    output: list[Line] = []
     previous: Block | None = None
     title = [Heading(document.title)] if document.title else []
-    for block in [*title, *document.plain_blocks()]:
+    for block in [*title, *document.flat_blocks()]:
         if isinstance(block, Heading):
-            new = _wrapped(block.text, width, "bold")
+            block_lines = _wrap(block.text, width, "bold")
         elif isinstance(block, Paragraph):
-            new = _wrapped(block.text, width, _TONES[block.tone])
+            block_lines = _wrap(block.text, width, _STYLE_BY_TONE[block.tone])
         elif isinstance(block, Command):
-            new = [[(inert(f"  {visible(block.text)}"), "bold")]]
+            block_lines = [[(inert(f"  {visible(block.text)}"), "bold")]]
         elif isinstance(block, Grid):
-            new = list(_table(block, document.digits, width, fit_tables))
+            block_lines = list(_table(block, document.digits, width, fit_tables))
         elif isinstance(block, HeatMap):
-            new = [*_wrapped(block.title, width, "bold"), *_heat_map(block, width)]
+            block_lines = [*_wrap(block.title, width, "bold"), *_heat_map(block, width)]
         elif isinstance(block, Histogram):
-            new = [*_wrapped(block.title, width, "bold"), *_histogram(block)]
+            block_lines = [*_wrap(block.title, width, "bold"), *_histogram(block)]
         elif isinstance(block, Bars):
-            new = list(_table(_with_bars(block), document.digits, width, fit_tables))
+            block_lines = list(_table(_bar_table(block), document.digits, width, fit_tables))
         else:
             continue
         if previous is not None and not _belong_together(previous, block):
-            found.append([])
-        found += new
+            output.append([])
+        output += block_lines
         previous = block
-    return found
+    return output
 
 
 def _belong_together(previous: Block, block: Block) -> bool:
+    """Return whether two consecutive blocks have no blank line between them."""
     if isinstance(previous, Paragraph) and isinstance(block, Paragraph):
         return block.tone == "note"
     follows_heading = isinstance(previous, Heading) and not isinstance(block, Heading)
     return follows_heading or isinstance(block, Command)
 
 
-def _wrapped(text: str, width: int, style: str, indent: str = "") -> list[Line]:
+def _wrap(text: str, width: int, style: str, indent: str = "") -> list[Line]:
+    """Wrap a text into escaped lines of one style, never breaking a word."""
     parts = textwrap.wrap(
         visible(text),
-        min(width, 100),
+        min(width, _MAX_PROSE_WIDTH),
         initial_indent=indent,
         break_long_words=False,
         subsequent_indent=indent,
@@ -80,7 +88,8 @@ def _wrapped(text: str, width: int, style: str, indent: str = "") -> list[Line]:
     return [[(inert(part), style)] for part in parts]
 
 
-def _width(text: str) -> int:
+def _display_width(text: str) -> int:
+    """Return the number of terminal columns that a text takes up."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
@@ -89,87 +98,100 @@ def _width(text: str) -> int:
 
 
 def _table(table: Grid, digits: int, width: int, fit: bool) -> Iterator[Line]:
-    """To fit, gaps narrow, then headings stack, then the table is cut into panels."""
-    titles = [visible(str(title)) for title in table.header]
+    """Yield a table's lines.
+
+    To fit the width, it first narrows the gaps, then breaks column names over two lines, and
+    finally splits the table into panels.
+    """
+    names = [visible(str(name)) for name in table.header]
     rows, numeric = table.cells(digits), table.numeric()
     fit = fit and table.show_header
     stacked = [
-        [title.partition("_")[0] if "_" in title else "" for title in titles],
-        [title.split("_", 1)[-1] for title in titles],
+        [name.partition("_")[0] if "_" in name else "" for name in names],
+        [name.split("_", 1)[-1] for name in names],
     ]
-    plain = [titles] if table.show_header else []
+    plain = [names] if table.show_header else []
     indent = "" if table.show_header else "  "
-    ways = (plain, "  "), (plain, " "), (stacked, "  "), (stacked, " "), (plain, "  ")
-    for header, gap in ways:
-        widths = [max(map(_width, column)) for column in zip(*header, *rows, strict=True)]
+    layouts = (plain, "  "), (plain, " "), (stacked, "  "), (stacked, " "), (plain, "  ")
+    for header, gap in layouts:
+        widths = [max(map(_display_width, column)) for column in zip(*header, *rows, strict=True)]
         if not fit or sum(widths) + len(gap) * (len(widths) - 1) <= width:
             break
 
-    def line(panel: list[int], cells: list[str], style: str = "") -> Line:
-        pads = ((at, " " * (widths[at] - _width(cells[at]))) for at in panel)
-        text = gap.join(pad + cells[at] if numeric[at] else cells[at] + pad for at, pad in pads)
+    def format_row(panel: list[int], cells: list[str], style: str = "") -> Line:
+        pads = (
+            (column, " " * (widths[column] - _display_width(cells[column]))) for column in panel
+        )
+        text = gap.join(
+            pad + cells[column] if numeric[column] else cells[column] + pad for column, pad in pads
+        )
         return [(indent + inert(text.rstrip()), style)]
 
-    for number, panel in enumerate(panels(widths, len(gap), width if fit else math.inf)):
-        rule: Line = [("-" * (sum(widths[at] + len(gap) for at in panel) - len(gap)), "dim")]
-        if number > 0:
+    panels = split_columns(widths, len(gap), width if fit else math.inf)
+    for panel_index, panel in enumerate(panels):
+        rule: Line = [
+            ("-" * (sum(widths[column] + len(gap) for column in panel) - len(gap)), "dim")
+        ]
+        if panel_index > 0:
             yield []
         if table.show_header:
-            yield from (line(panel, cells, "bold") for cells in header)
+            yield from (format_row(panel, cells, "bold") for cells in header)
             yield rule
-        for at, row in enumerate(rows):
-            if at == table.rule:
+        for row_index, row in enumerate(rows):
+            if row_index == table.rule:
                 yield rule
-            yield line(panel, row)
+            yield format_row(panel, row)
 
 
-def _heat_map(heat: HeatMap, width: int) -> Iterator[Line]:
-    """Percentages where they fit, and otherwise one shaded character a cell."""
-    count = len(heat.classes)
+def _heat_map(chart: HeatMap, width: int) -> Iterator[Line]:
+    """Yield a heat map's lines, with percentages if they fit and otherwise shaded characters."""
+    count = len(chart.classes)
     names = [
-        f"{at:>2} {visible(name)[:_NAME_WIDTH]}" if name != str(at) else f"{at:>2}"
-        for at, name in enumerate(heat.classes)
+        f"{index:>2} {visible(name)[:_NAME_WIDTH]}" if name != str(index) else f"{index:>2}"
+        for index, name in enumerate(chart.classes)
     ]
-    margin = max(map(_width, names)) + 3
-    roomy = margin + 4 * count <= width
+    margin = max(map(_display_width, names)) + 3
+    as_percent = margin + 4 * count <= width
     if margin + count > width:
-        yield from _wrapped(
+        yield from _wrap(
             f"{count} classes do not fit here; see -o report.html.", width, "dim", "  "
         )
         return
-    key = "in percent" if roomy else f"from 0 to 1 as '{_SHADES}'"
-    yield from _wrapped(
-        f"Rows: {heat.axes[0]}. Columns: {heat.axes[1]}. Values {key}.", width, "dim", "  "
+    legend = "in percent" if as_percent else f"from 0 to 1 as '{_SHADES}'"
+    yield from _wrap(
+        f"Rows: {chart.axes[0]}. Columns: {chart.axes[1]}. Values {legend}.", width, "dim", "  "
     )
-    numbers = "".join(f"{at:>3} " if roomy else str(at % 10) for at in range(count))
+    numbers = "".join(f"{index:>3} " if as_percent else str(index % 10) for index in range(count))
     yield [(" " * margin + numbers, "bold")]
-    for name, row in zip(names, heat.values, strict=True):
-        head = inert("  " + name + " " * (margin - 2 - _width(name)))
-        yield [(head, ""), *(_heat_cell(value, roomy=roomy) for value in row)]
+    for name, row in zip(names, chart.values, strict=True):
+        row_label = inert("  " + name + " " * (margin - 2 - _display_width(name)))
+        yield [(row_label, ""), *(_heat_cell(value, as_percent=as_percent) for value in row)]
 
 
-def _heat_cell(value: float | None, *, roomy: bool) -> tuple[str, str]:
+def _heat_cell(value: float | None, *, as_percent: bool) -> tuple[str, str]:
+    """Return the text and style of one cell of a heat map."""
     if value is None:
-        return "  - " if roomy else " ", ""
+        return "  - " if as_percent else " ", ""
     shade = _SHADES[min(int(value * len(_SHADES)), len(_SHADES) - 1)]
     background, ink = heat_colours(value)
-    return f"{shown(value * 100, 0):>3} " if roomy else shade, f"{ink} on {background}"
+    return f"{shown(value * 100, 0):>3} " if as_percent else shade, f"{ink} on {background}"
 
 
 def _histogram(histogram: Histogram) -> Iterator[Line]:
-    most = max(*histogram.counts, 1)
+    """Yield one line for each bin, with its range, count and bar."""
+    highest = max(*histogram.counts, 1)
     for label, count in zip(histogram.labels(), histogram.counts, strict=True):
         yield [
-            (f"  {label}  {count:>{len(f'{most:,}')},}  ", ""),
-            ("#" * math.ceil(_BAR_WIDTH * count / most), "blue"),
+            (f"  {label}  {count:>{len(f'{highest:,}')},}  ", ""),
+            ("#" * math.ceil(_BAR_WIDTH * count / highest), "blue"),
         ]
 
 
-def _with_bars(chart: Bars) -> Grid:
-    """Each bar is solid up to its interval, and shaded across it."""
+def _bar_table(chart: Bars) -> Grid:
+    """Return a bar chart as a table. A bar is solid up to its interval, and shaded across it."""
     table, rows = chart.table(), []
     for row, bar in zip(table.rows, chart.bars, strict=True):
-        ends = bar.value - bar.margin, bar.value + bar.margin
-        low, high = (round(_SCORE_WIDTH * min(max(end, 0), 1)) for end in ends)
+        bounds = bar.value - bar.margin, bar.value + bar.margin
+        low, high = (round(_SCORE_WIDTH * min(max(bound, 0), 1)) for bound in bounds)
         rows.append([*row, "█" * low + "░" * (high - low)])
     return Grid([*table.header, ""], rows)

@@ -178,13 +178,6 @@ def test_a_live_run_keeps_its_scratch():
     assert Path("report").read_text() == "slow"
 
 
-def test_scratch_of_the_earlier_release_is_removed_once_its_process_is_gone():
-    dead, alive = Path(".99999999.tmp.out"), Path(f".{os.getppid()}.tmp.out")
-    dead.mkdir(), alive.mkdir()
-    write_old_copy()
-    assert list(Path().glob(".*")) == [alive]
-
-
 def test_a_write_error_is_reported_as_itself(monkeypatch):
     def disk_full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

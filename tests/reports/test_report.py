@@ -17,7 +17,7 @@ from support.planted import RULES, sound
 import graphaudit
 from graphaudit.render import charts
 from graphaudit.render.document import Plane, Point
-from graphaudit.render.marks import LETTER, Words
+from graphaudit.render.marks import CHAR_WIDTH, Words
 
 HOSTILE = '<script src="http://127.0.0.1:9/x.js"></script>{{ 1 }}$\\&_%' + "w" * 150
 
@@ -169,7 +169,9 @@ def test_names_in_the_plane_never_overlap(width):
         "graph-2",
     ]
     for a, b in combinations(names, 2):
-        assert abs(a.y - b.y) >= 12 or abs(a.x - b.x) >= LETTER * (len(a.text) + len(b.text)) / 2
+        assert (
+            abs(a.y - b.y) >= 12 or abs(a.x - b.x) >= CHAR_WIDTH * (len(a.text) + len(b.text)) / 2
+        )
 
 
 def test_a_waived_leak_stays_on_the_first_screen():
