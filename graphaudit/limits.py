@@ -19,3 +19,5 @@ CHAIN_ROWS = 50 * 10**6  # in the join of a chain's two relations
 PROJECTED_PAIRS = 50 * 10**6  # under --projection pairs
 SET_LABELS = 4096
 PERIODS = 1000
+
+EXACT_TRIANGLE_EDGES = 3 * 10**6  # in a larger graph, clustering is estimated from a sample

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphaudit import budget, limits
+from graphaudit import budget, footprint, limits
 from graphaudit.build.labels import distinct, interpret
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, bits
@@ -15,7 +15,6 @@ from graphaudit.model.dataset import NodeTable
 from graphaudit.model.targets import UNLABELLED, MultiLabel
 from graphaudit.options import ReadOptions
 
-_TOKEN_BYTES = 60
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
@@ -73,7 +72,7 @@ def _tokens(name: str, column: Any) -> tuple[Array, Array, Array]:
     if not hasattr(column, "value_lengths"):
         return np.arange(len(column)), *distinct(name, column)
     lengths = arrays.list_lengths(column)
-    budget.claim(_TOKEN_BYTES * int(lengths.sum()), f"Reading the labels of {name}")
+    budget.claim(footprint.MULTI_LABEL_ENTRY * int(lengths.sum()), f"Reading the labels of {name}")
     return np.arange(len(column)).repeat(lengths), *distinct(name, arrays.plain(column.flatten()))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.changes import conversions, sheets
 from graphaudit.changes.matching import part_codes
 from graphaudit.changes.repair import Move
@@ -18,7 +18,6 @@ from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import PARTS
 from graphaudit.model.table import RowFilter, Table
 
-_ENTRY_BYTES = 160
 _TEXTS = ("id", "other", "column", "old", "new")
 _SCHEMA = pa.schema(
     [(title, pa.large_string()) for title in ("rule", "change", "table")]
@@ -40,7 +39,7 @@ class Ledger:
         """A cell is one text for all the entries, or a column. `row` counts from 0 here."""
         if not count:
             return
-        budget.claim(_ENTRY_BYTES * count, "The ledger")
+        budget.claim(footprint.LEDGER_ENTRY * count, "The ledger")
         self.counts[rule, change, table] += count
         given = {"rule": rule, "change": change, "table": table, **cells}
         if (rows := cells.get("row")) is not None:

@@ -13,7 +13,7 @@ from graphaudit.changes.duplicate_nodes import NodeRecords, exact_duplicates
 from graphaudit.checks import twins
 from graphaudit.checks.evidence import NodeEvidence, NotRun
 from graphaudit.checks.settings import Settings
-from graphaudit.engines.choice import engine_for
+from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError
 from graphaudit.kernels.components import joined
 from graphaudit.kernels.runs import first_of_group, pair_keys
@@ -67,7 +67,7 @@ class Mending:
     @cached_property
     def _readability(self) -> Readability | None:
         try:
-            return NodeEvidence(engine_for(self.graph.each_relation()[0])).readability()
+            return NodeEvidence(MemoryEngine(self.graph.each_relation()[0])).readability()
         except NotRun:
             return None
 
@@ -176,7 +176,7 @@ class Mending:
         graph, limits = self.graph, self._settings.thresholds
         for one in graph.each_relation() if "twin-leakage" not in self.waived else ():
             if isinstance(one.links, Edges) and not isinstance(one.target, MultiLabel):
-                engine = engine_for(one)
+                engine = MemoryEngine(one)
                 for found in engine.twins(0) if every else twins.leaks(engine, limits.twin_share):
                     yield Copies("twin-leakage", self._numbers(found.ids), found.cells)
         if self._features is not None and "duplicate-features" not in self.waived:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec import Struct
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.changes.cells import Cells, as_text, cell_hashes
 from graphaudit.changes.matching import Change, Changes, TableDiff, equal_pairs, named_columns
 from graphaudit.errors import quoted
@@ -16,9 +16,6 @@ from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Arrow, Ids
 from graphaudit.model.ids import id_order
 from graphaudit.model.summaries import EXAMPLES
-
-_HASH_BYTES = 8
-_WORKING_COLUMNS = 10  # arrays of one hash for each row that sorting and matching hold at once
 
 
 class Rows(Struct, frozen=True, eq=False):
@@ -39,8 +36,9 @@ def compare_rows(old: Rows, new: Rows, *, unordered_keys: bool = False) -> Table
     shared = sorted(old.columns.keys() & new.columns.keys())
     if _are_identical(old, new, shared):
         return TableDiff(_row_changes(Change(), Change(), Change()) | _column_changes(old, new, []))
-    width = len(shared) + _WORKING_COLUMNS
-    budget.claim(_HASH_BYTES * width * (old.count + new.count), "Comparing the tables")
+    budget.claim(
+        footprint.table_comparison(old.count + new.count, len(shared)), "Comparing the tables"
+    )
     pairs = parallel.ordered_map(lambda n: cell_hashes(old.columns[n], new.columns[n]), shared)
     hashes = dict(zip(shared, pairs, strict=True))
     if not old.keys and (key := _likely_key(hashes)) is not None:

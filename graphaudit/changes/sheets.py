@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays, cells
 from graphaudit.kernels.runs import pair_keys
@@ -23,7 +23,6 @@ from graphaudit.model.targets import Classification, MultiLabel, Regression
 ID_ROLES = ("id", "source", "target")
 # What pandas and R write above row numbers that have no name. A user's own "index" may be a key.
 _ROW_NUMBER_NAMES = ("", "Unnamed: 0", "__index_level_0__")
-_WORKING_COPIES = 2  # of a table, while its kept and its removed rows are taken from it
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +144,7 @@ def of_table(table: Table, roles: Mapping[str, int | None]) -> Sheet:
     titles = _titles(table, {position: role for role, position in positions.items()})
     stored: Any = table.stored(list(titles))
     rows = stored.rename_columns(list(titles.values()))
-    budget.claim(_WORKING_COPIES * rows.nbytes, f"Copying {table.name}")
+    budget.claim(footprint.table_split(rows.nbytes), f"Copying {table.name}")
     input_rows = None
     for mask in map(kept_rows, table.filters):
         input_rows = np.flatnonzero(mask) if input_rows is None else input_rows[mask]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from graphaudit.checks.baseline import Baseline, Figures, Owner, Prints, take
 from graphaudit.checks.settings import Settings
-from graphaudit.engines.base import Engine
+from graphaudit.engines.base import Engine, NodesUnavailable
 from graphaudit.errors import GraphAuditError
 from graphaudit.measures.catalogue import ONE_LABEL
 from graphaudit.measures.chance import Chance
@@ -30,12 +30,15 @@ class NodeEvidence:
         self._engine = engine
 
     @cached_property
-    def _graph(self) -> Graph | str:
-        return self._engine.nodes()
+    def _graph(self) -> Graph | NodesUnavailable:
+        try:
+            return self._engine.nodes()
+        except NodesUnavailable as error:
+            return error
 
     def graph(self) -> Graph:
-        if isinstance(self._graph, str):
-            raise NotRun(self._graph)
+        if isinstance(self._graph, NodesUnavailable):
+            raise NotRun(str(self._graph))
         return self._graph
 
     @cached_property
@@ -45,7 +48,9 @@ class NodeEvidence:
 
     def count_features(self) -> int | None:
         """The user's own columns, however they are encoded. None where that is not known."""
-        if isinstance(self._graph, str) or isinstance(found := self.read_features, GraphAuditError):
+        if isinstance(self._graph, NodesUnavailable):
+            return None
+        if isinstance(found := self.read_features, GraphAuditError):
             return None
         return 0 if found is None else len(set(found.sources)) or found.width
 

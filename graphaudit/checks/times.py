@@ -67,7 +67,8 @@ def edges_before_nodes(evidence: Evidence) -> Defects:
 def _dated(evidence: Evidence) -> tuple[Graph, DatedRows]:
     if not evidence.engine.profile.dated:
         raise NotRun("the edges have no dates")
-    if isinstance(graph := evidence.engine.nodes(), str) or (rows := graph.relation.dated) is None:
+    graph = evidence.engine.nodes() if evidence.engine.name == "memory" else None
+    if graph is None or (rows := graph.relation.dated) is None:
         raise NotRun("the edges' dates need the memory engine")
     return graph, rows
 

@@ -14,15 +14,14 @@ from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
-from graphaudit import progress, storage
+from graphaudit import footprint, progress, storage
 from graphaudit.checks import baseline as baselines
 from graphaudit.checks import splits
 from graphaudit.checks.baseline import Baseline, Figures, Owner, Prints
 from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRun
 from graphaudit.checks.rules import RULES, Outcome, lost_relations, merge, run_rules
 from graphaudit.checks.settings import Requirement, Settings, load_settings
-from graphaudit.commands import costs
-from graphaudit.commands.request import LabelsLike, PathLike, Request, SourceLike, Sources, public
+from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, Sources, public, run_each
 from graphaudit.commands.result import (
     CHECK_FORMATS,
     SCHEMA,
@@ -34,8 +33,8 @@ from graphaudit.commands.result import (
 )
 from graphaudit.commands.sections import origin_notes, row_records
 from graphaudit.commands.stats import Stats, compute_stats, stats_of_graph
-from graphaudit.engines.base import Engine, Needs
-from graphaudit.engines.choice import engine_for
+from graphaudit.engines.base import Engine
+from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError
 from graphaudit.kernels import arrays
 from graphaudit.measures.catalogue import CHECK_COUNTS, FULL, MEASURES, SETS, SIZES, TARGET
@@ -44,6 +43,7 @@ from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Origin
 from graphaudit.model.ids import id_order
 from graphaudit.options import Options
+from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.render import ci
 from graphaudit.render.document import Block, Document, Grid, Heading, Paragraph, as_notes
 from graphaudit.render.text import inert, visible
@@ -212,7 +212,7 @@ class CheckTable(_Gate, Several[Check]):
         return super().to_dict() + unread
 
 
-NEEDS = Needs(cost=costs.check, features=True, splits=True, reach="relations")
+NEEDS = Needs(cost=footprint.check, features=True, splits=True, reach="relations")
 
 
 def check(
@@ -297,7 +297,7 @@ def check_table(
     >>> graphaudit.check_table(["cora"], require="h_adj < 0").passed
     False
     """
-    request = Request(labels, options)
+    pipeline = Pipeline(labels, options)
     settings = load_settings(Path(config) if config else None, RULES)
     if tolerance is not None and not tolerance >= 0:
         raise UsageError(f"The tolerance cannot be {tolerance}.", "give a number of at least 0")
@@ -328,7 +328,7 @@ def check_table(
         required = {requirement.key for requirement in settings.require}
         full = not required.isdisjoint(FULL)
         if not (full or label_noise or "graph_gain" in required):
-            with request.open_each(source, NEEDS) as engines:
+            with pipeline.engines(source, NEEDS) as engines:
                 return check_each(
                     ((one, compute_stats(one)) for one in engines), settings, accepted
                 )
@@ -339,14 +339,14 @@ def check_table(
 
         needs = replace(NEEDS, graph_for="--label-noise" if label_noise else "That requirement")
         if full:
-            needs = replace(needs.also(costs.full), edges_for="--full", one_label_for="--full")
+            needs = replace(needs.also(footprint.full), edges_for="--full", one_label_for="--full")
         if label_noise:
-            needs = replace(needs.also(costs.suspects), reach="chains")
+            needs = replace(needs.also(footprint.suspects), reach="chains")
         if "graph_gain" in required:
-            needs = replace(needs.also(costs.signal), reach="chains")
-        graph = request.graph(source, needs)
+            needs = replace(needs.also(footprint.signal), reach="chains")
+        graph = pipeline.graph(source, needs)
         each = [
-            (engine_for(one), stats_of_graph(one, full=full))
+            (MemoryEngine(one), stats_of_graph(one, full=full))
             for one in graph.each_relation(chains=False)
         ]
         if "graph_gain" in required:
@@ -355,7 +355,7 @@ def check_table(
         noise = partial(suspects.label_noise, graph) if label_noise else None
         return check_each(each, settings, accepted, noise)
 
-    rows, failures = request.each(sources, suite, run)
+    rows, failures = run_each(pipeline, sources, suite, run)
     if not rows and not failures:
         raise UsageError("There is no graph to check.", "give a source or a suite")
     if path and update_baseline:

@@ -16,7 +16,7 @@ from msgspec import Struct, structs
 
 from graphaudit import manifest, progress, storage
 from graphaudit.commands.bibliography import citation
-from graphaudit.commands.request import LabelsLike, Request, SourceLike, public
+from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import Report
 from graphaudit.errors import UsageError
 from graphaudit.kernels import arrays, parallel, text
@@ -24,7 +24,7 @@ from graphaudit.model import names
 from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
 from graphaudit.model.graph import Origin
 from graphaudit.options import Options
-from graphaudit.pipeline import read_dataset
+from graphaudit.pipeline import Pipeline, read_dataset
 from graphaudit.readers import databases
 from graphaudit.readers.descriptors import keeping_locks
 from graphaudit.readers.files import local
@@ -245,7 +245,7 @@ def croissant(
     >>> graphaudit.croissant("cora").to_dict()["name"]
     'cora'
     """
-    found = Request(labels, options).source(source)
+    found = Pipeline(labels, options).source(source)
     if found.loaded is not None:
         return Croissant(origin=found.loaded.origin, files=[])
     dataset = read_dataset(replace(found, reach="relations"))

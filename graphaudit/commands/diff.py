@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Unpack
 
 from msgspec import Struct
 
+from graphaudit import footprint
 from graphaudit.changes.edges import date_changes, edge_changes, repeat_changes
 from graphaudit.changes.matching import Change, Changes, Matched, TableDiff
 from graphaudit.changes.nodes import (
@@ -19,11 +20,9 @@ from graphaudit.changes.nodes import (
     split_changes,
 )
 from graphaudit.changes.versions import StoredChanges, Version
-from graphaudit.commands import costs
-from graphaudit.commands.request import LabelsLike, Request, SourceLike, public
+from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report
 from graphaudit.commands.stats import stats_of_graph
-from graphaudit.engines.base import Needs
 from graphaudit.errors import listed, quoted
 from graphaudit.infer.folders import passed_over_data
 from graphaudit.infer.inputs import suffix_of
@@ -32,6 +31,7 @@ from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.options import Options
+from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.readers import databases
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import objects
@@ -170,7 +170,7 @@ class Diff(Report):
 
 
 NEEDS = Needs(
-    cost=costs.diff,
+    cost=footprint.diff,
     features=True,
     graph_for="diff",
     splits=True,
@@ -202,12 +202,14 @@ def diff(
     >>> graphaudit.diff("cora", "cora").changed
     False
     """
-    requests = (
-        Request(labels, options),
-        Request(labels if new_labels is None else new_labels, options),
+    pipelines = (
+        Pipeline(labels, options),
+        Pipeline(labels if new_labels is None else new_labels, options),
     )
-    sources = [request.source(given) for request, given in zip(requests, (old, new), strict=True)]
-    before, after = for_each(partial(_version, requests[0]), sources)
+    sources = [
+        pipeline.source(given) for pipeline, given in zip(pipelines, (old, new), strict=True)
+    ]
+    before, after = for_each(partial(_version, pipelines[0]), sources)
     matched = Matched(before.graph, after.graph)
     stored = StoredChanges(before, after, matched)
     unread = [*_unread_parts(sources[0], before), *_unread_parts(sources[1], after)]
@@ -231,8 +233,8 @@ def diff(
     )
 
 
-def _version(request: Request, source: Source) -> Version:
-    graph, dataset = request.tables(source, NEEDS)
+def _version(pipeline: Pipeline, source: Source) -> Version:
+    graph, dataset = pipeline.graph_and_dataset(source, NEEDS)
     other_files = {}
     if isinstance(folder := source.inputs.get("edges"), Folder):
         for path, place in passed_over_data(folder, graph.origin.passed_over).items():

@@ -6,11 +6,11 @@ The results of `directed`.
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Unpack
 
-from graphaudit.commands import costs
-from graphaudit.commands.request import LabelsLike, Request, SourceLike, Sources, public
+from graphaudit import footprint
+from graphaudit.commands.request import LabelsLike, SourceLike, Sources, public, run_each
 from graphaudit.commands.result import SCHEMA, Report, Several, plural
 from graphaudit.commands.sections import NAME, failure_notes, origin_keys, origin_notes
-from graphaudit.engines.base import Engine, Needs
+from graphaudit.engines.base import Engine
 from graphaudit.errors import UsageError
 from graphaudit.measures import direction
 from graphaudit.measures.catalogue import NO_CLASSES
@@ -24,6 +24,7 @@ from graphaudit.measures.direction import (
 from graphaudit.model.graph import Origin
 from graphaudit.model.summaries import operators
 from graphaudit.options import Options
+from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.render.document import (
     Block,
     Cell,
@@ -249,8 +250,8 @@ class DirectedTable(Several[Directed]):
         return Document("", blocks, digits)
 
 
-NEEDS = Needs(cost=costs.directed, edges_for="directed", one_label_for="directed")
-NEEDS_LONG_WALKS = replace(NEEDS, cost=costs.long_walks, graph_for="--hops above 2")
+NEEDS = Needs(cost=footprint.directed, edges_for="directed", one_label_for="directed")
+NEEDS_LONG_WALKS = replace(NEEDS, cost=footprint.long_walks, graph_for="--hops above 2")
 
 
 @public
@@ -273,8 +274,8 @@ def directed(
     >>> graphaudit.directed("cora").verdict.gain
     False
     """
-    request = Request(labels, options)
-    return directed_of_source(request, request.source(source), hops)
+    pipeline = Pipeline(labels, options)
+    return directed_of_source(pipeline, pipeline.source(source), hops)
 
 
 @public
@@ -299,18 +300,18 @@ def directed_table(
     >>> [row.verdict.word for row in graphaudit.directed_table(["cora"])]
     ['no gain']
     """
-    request = Request(labels, options)
+    pipeline = Pipeline(labels, options)
     _check_request("", None, hops)
-    rows, failures = request.each(
-        sources, suite, lambda one: directed_of_source(request, one, hops)
+    rows, failures = run_each(
+        pipeline, sources, suite, lambda one: directed_of_source(pipeline, one, hops)
     )
     return DirectedTable(rows=rows, failures=failures)
 
 
-def directed_of_source(request: Request, source: Source, hops: int) -> Directed:
+def directed_of_source(pipeline: Pipeline, source: Source, hops: int) -> Directed:
     is_directed = source.card.directed if source.card else None
     _check_request(source.name, is_directed, hops)  # before any download
-    with request.open(source, NEEDS_LONG_WALKS if hops > 2 else NEEDS) as engine:
+    with pipeline.engine(source, NEEDS_LONG_WALKS if hops > 2 else NEEDS) as engine:
         return compute_directed(engine, hops)
 
 

@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from graphaudit.commands.request import Request, public
+from graphaudit.commands.request import public
 from graphaudit.commands.result import Report
 from graphaudit.commands.stats import NEEDS
 from graphaudit.errors import UsageError
+from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import Document, Grid, Paragraph
 from graphaudit.sources import cache, registry
 from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec
@@ -126,14 +127,14 @@ def fetch(
     >>> graphaudit.fetch("cora").startswith("cora: 2708 nodes")
     True
     """
-    request = Request(None, {"offline": offline})
-    source = request.source(BENCHMARK + name if registry.find(name) else name)
+    pipeline = Pipeline(None, {"offline": offline})
+    source = pipeline.source(BENCHMARK + name if registry.find(name) else name)
     source = replace(source, any_size=True, afresh=True)
     if (card := source.card) is None and not name.startswith("pyg:"):
         raise UsageError(f"{name} is not a benchmark or a card.", "only those need fetching")
     with cache.taking(card, from_path) if card and from_path else nullcontext():
         how = _verified(card, features=features, offline=offline) if card else "read"
-        with request.open_each(source, replace(NEEDS, splits=True, reach="relations")) as engines:
+        with pipeline.engines(source, replace(NEEDS, splits=True, reach="relations")) as engines:
             profile, *others = (engine.profile for engine in engines)
     links = f"{1 + len(others)} relations" if others else f"{profile.edges} edges"
     labels = "sets of labels" if profile.has_sets else f"{len(profile.classes)} classes"

@@ -9,18 +9,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
-from graphaudit import manifest, progress, storage
+from graphaudit import footprint, manifest, progress, storage
 from graphaudit.changes.copying import Copy
 from graphaudit.changes.duplicate_nodes import NodeRecords
 from graphaudit.changes.repair import Mending, Removal
 from graphaudit.changes.writing import graph_counts, verify_copy, write_copy
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import load_settings
-from graphaudit.commands import costs
 from graphaudit.commands.check import check
-from graphaudit.commands.request import LabelsLike, PathLike, Request, SourceLike, public
+from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report
-from graphaudit.engines.base import Needs
 from graphaudit.errors import DownloadError, UsageError, quoted
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset
@@ -28,6 +26,7 @@ from graphaudit.model.features import Features, HeldFeatures
 from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
+from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph, as_notes
 
 _WHY_LEFT = {
@@ -102,7 +101,7 @@ class Fix(Report):
 
 
 NEEDS = Needs(
-    cost=costs.fix,
+    cost=footprint.fix,
     features=True,
     graph_for="fix",
     splits=True,
@@ -149,16 +148,18 @@ def fix(
     _check_choices(twins, resplit, seed)
     if output is None and not dry_run:
         raise UsageError("There is no folder to write to.", "give -o DIR, or --dry-run")
-    request, settings = (
-        Request(labels, options),
+    pipeline, settings = (
+        Pipeline(labels, options),
         load_settings(Path(config) if config else None, RULES),
     )
-    found = request.source(source)
+    found = pipeline.source(source)
     if found.options.relation is not None:
         raise UsageError("fix copies every relation.", "leave out --relation")
     if found.all_options.since or found.all_options.until:
         raise UsageError("fix copies the rows of every time.", "leave out --since and --until")
-    graph, dataset = request.tables(found, NEEDS.also(costs.suspects) if drop_suspects else NEEDS)
+    graph, dataset = pipeline.graph_and_dataset(
+        found, NEEDS.also(footprint.suspects) if drop_suspects else NEEDS
+    )
     folder = None if dry_run or output is None else Path(output)
     if folder is not None:
         _check_folder(folder, source)
@@ -206,8 +207,8 @@ def fix(
 
 
 def _read_copy(card: Path) -> Graph:
-    request = Request(None, {"engine": "memory"})
-    return request.graph(request.source(card), replace(NEEDS, cost=costs.nothing))
+    pipeline = Pipeline(None, {"engine": "memory"})
+    return pipeline.graph(pipeline.source(card), replace(NEEDS, cost=footprint.nothing))
 
 
 def _has_other_columns(dataset: Dataset) -> bool:

@@ -1,14 +1,20 @@
-"""`load`."""
+"""`load`: reading a graph once, so that several functions can use it."""
 
 from contextlib import suppress
 from typing import Unpack
 
+from graphaudit import footprint
 from graphaudit.budget import OverLimit
-from graphaudit.commands.request import LabelsLike, Request, SourceLike, public
+from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.model.features import Features, HeldFeatures
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
+from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.readers import snapshots
+
+NEEDS = Needs(
+    cost=footprint.nothing, graph_for="load", splits=True, reach="chains", sets_need_edges=False
+)
 
 
 @public
@@ -24,9 +30,10 @@ def load(source: SourceLike, labels: LabelsLike | None = None, **options: Unpack
     >>> graphaudit.load([(0, 1), (1, 2)], ["a", "a", "b"]).classes
     ('a', 'b')
     """
-    graph = Request(labels, options).load(source)
+    pipeline = Pipeline(labels, options)
+    graph = pipeline.graph(pipeline.source(source), NEEDS, collect=True)
     if graph.features is not None and snapshots.any_has_writer():
-        # The snapshot ends with this call, so the features cannot wait until they are wanted.
+        # The database snapshot ends with this call, so the features must be read now.
         with suppress(OverLimit):
             graph = graph.with_features(Features(HeldFeatures.of(graph.features).read))
     return graph

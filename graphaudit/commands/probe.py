@@ -9,14 +9,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from graphaudit.commands import costs
+from graphaudit import footprint
 from graphaudit.commands.directed import compute_directed
-from graphaudit.commands.request import LabelsLike, Request, SourceLike, public
+from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import origin_notes
 from graphaudit.commands.stats import compute_stats
-from graphaudit.engines.base import Needs
-from graphaudit.engines.choice import engine_for
+from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError, import_extra
 from graphaudit.learn import plan
 from graphaudit.learn.canonical import canonical
@@ -27,6 +26,7 @@ from graphaudit.learn.plan import DIR_GNN, PAPER, Training
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import Classification
 from graphaudit.options import Options
+from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.render.document import (
     Block,
     Cell,
@@ -124,7 +124,7 @@ class Probe(Report):
 
 # For the graph alone: `plan.check_room` allows for training, once the features are known.
 NEEDS = Needs(
-    cost=costs.directed,
+    cost=footprint.directed,
     graph_for="probe",
     splits=True,
     reach="relations",
@@ -188,10 +188,10 @@ def probe(
         seed=seed,
         random_splits=random_splits,
     )
-    request = Request(labels, options)
+    pipeline = Pipeline(labels, options)
     import_extra("torch_geometric", "pyg", "probe")
     wanted = models.replace(",", " ").split() if isinstance(models, str) else list(models or ())
-    (graph,) = request.graph(request.source(source), NEEDS).each_relation()
+    (graph,) = pipeline.graph(pipeline.source(source), NEEDS).each_relation()
     return compute_probe(graph, wanted, training)
 
 
@@ -214,7 +214,7 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
 
     models, (device, room) = plan.choose_models(graph, wanted), gnn_training.device()
     plan.check_room(graph, 0, training, room)
-    engine, directed = engine_for(graph), plan.has_direction(graph)
+    engine, directed = MemoryEngine(graph), plan.has_direction(graph)
     graph = _in_canonical_order(graph, training)
     splits, split_origin = plan.splits(graph, training, repeat=True)
     features, made_up = plan.inputs(graph, training.seed)

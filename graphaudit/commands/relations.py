@@ -8,14 +8,14 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Unpack
 
 from graphaudit.budget import OverLimit
-from graphaudit.commands.request import LabelsLike, Request, SourceLike, public
+from graphaudit.build.selection import projected
+from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import label, origin_keys, origin_notes
 from graphaudit.commands.stats import NEEDS as STATS_NEEDS
 from graphaudit.commands.stats import Stats, by_published_pairs, compute_stats
 from graphaudit.engines.base import CannotServe, Engine
-from graphaudit.engines.building import projected
-from graphaudit.engines.choice import engine_for
+from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError, listed, quoted
 from graphaudit.measures import judgement
 from graphaudit.measures.catalogue import MEASURES, NO_CLASSES
@@ -23,6 +23,7 @@ from graphaudit.measures.formulas import Undefined
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph, Origin
 from graphaudit.options import Options
+from graphaudit.pipeline import Pipeline
 from graphaudit.privacy import Private
 from graphaudit.render.document import (
     Bar,
@@ -209,20 +210,20 @@ def relations(
     >>> [(row.path, row.measures["h_adj"]) for row in found]
     [('node-device-node', 1.0)]
     """
-    request = Request(labels, options)
-    found = request.source(source)
+    pipeline = Pipeline(labels, options)
+    found = pipeline.source(source)
     if not as_published:
-        return _ranked_source(request, found, as_published=False)
+        return _ranked_source(pipeline, found, as_published=False)
     try:
-        graph = request.graph(_with_memberships(found), replace(NEEDS, graph_for="The H2GB index"))
+        graph = pipeline.graph(_with_memberships(found), replace(NEEDS, graph_for="The H2GB index"))
     except (CannotServe, OverLimit) as error:
-        result = _ranked_source(request, by_published_pairs(found), as_published=True)
+        result = _ranked_source(pipeline, by_published_pairs(found), as_published=True)
         return _with_note(result, error.message)
     return _ranked_as_published(graph, by_pairs=found.all_options.projection != "members")
 
 
-def _ranked_source(request: Request, source: Source, *, as_published: bool) -> Relations:
-    with request.open_each(source, NEEDS) as engines:
+def _ranked_source(pipeline: Pipeline, source: Source, *, as_published: bool) -> Relations:
+    with pipeline.engines(source, NEEDS) as engines:
         return ranked([_measured(engine, as_published) for engine in engines])
 
 
@@ -235,7 +236,7 @@ def _ranked_as_published(graph: Graph, *, by_pairs: bool) -> Relations:
     from graphaudit.measures.h2_index import h2_index  # it imports SciPy
 
     each = (projected(graph) if by_pairs else graph).each_relation()
-    result = ranked([_measured(engine_for(relation), as_published=True) for relation in each])
+    result = ranked([_measured(MemoryEngine(relation), as_published=True) for relation in each])
     try:
         return replace(result, h2_index=h2_index(graph))
     except Undefined as reason:

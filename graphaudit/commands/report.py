@@ -17,12 +17,12 @@ from typing import Any, ClassVar, TypeVar, Unpack
 
 from threadpoolctl import threadpool_limits
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.build.periods import suited_period
 from graphaudit.checks.baseline import read_baseline
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import Settings, load_settings
-from graphaudit.commands import costs, report_answers, signal, suspects
+from graphaudit.commands import report_answers, signal, suspects
 from graphaudit.commands.bibliography import citation
 from graphaudit.commands.check import Check, check_each
 from graphaudit.commands.croissant import DataFile, files_read, shows_ids, without_folders
@@ -30,7 +30,7 @@ from graphaudit.commands.directed import Directed, compute_directed
 from graphaudit.commands.relations import Relations, ranked
 from graphaudit.commands.report_answers import Typed, direction_statement
 from graphaudit.commands.report_charts import patterns
-from graphaudit.commands.request import LabelsLike, PathLike, Request, SourceLike, public
+from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, choose_format
 from graphaudit.commands.sections import origin_notes
 from graphaudit.commands.signal_result import Signal
@@ -38,9 +38,9 @@ from graphaudit.commands.stats import Stats, compute_stats, plane
 from graphaudit.commands.stats_full import full_stats
 from graphaudit.commands.stats_periods import stats_by_period
 from graphaudit.commands.suspects import Suspects
-from graphaudit.engines.choice import engine_for
-from graphaudit.engines.sizes import Size
+from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import GraphAuditError
+from graphaudit.footprint import Size
 from graphaudit.learn import plan
 from graphaudit.measures.catalogue import ONE_LABEL
 from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
@@ -48,6 +48,7 @@ from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.links import SharedNeighbours
 from graphaudit.model.targets import MultiLabel
 from graphaudit.options import Options
+from graphaudit.pipeline import Pipeline
 from graphaudit.privacy import Private, public_path, public_text
 from graphaudit.render.document import (
     Answer,
@@ -253,7 +254,7 @@ class Audit(Report):
             yield Command(self.command)
 
 
-NEEDS = replace(signal.NEEDS, cost=costs.report, graph_for="report", sets_need_edges=True)
+NEEDS = replace(signal.NEEDS, cost=footprint.report, graph_for="report", sets_need_edges=True)
 Result = TypeVar("Result")
 _PATH_ARGUMENTS = ("source", "labels", "features", "splits", "config")
 _QUOTATION = re.compile(r"(?<!\w)['\"]")  # an opening quote, as opposed to an apostrophe
@@ -282,9 +283,9 @@ def report(
     >>> graphaudit.report("cora").signal.graph_helps
     'yes'
     """
-    request = Request(labels, options)
-    found = request.source(source)
-    graph = request.graph(found, NEEDS)
+    pipeline = Pipeline(labels, options)
+    found = pipeline.source(source)
+    graph = pipeline.graph(found, NEEDS)
     if graph.features is not None:
         graph = graph.with_features(Features(HeldFeatures.of(graph.features).read))
     files = files_read(found)
@@ -322,7 +323,7 @@ def _audit(
         return None
 
     each = [
-        (one, engine := engine_for(one), compute_stats(engine)) for one in graph.each_relation()
+        (one, engine := MemoryEngine(one), compute_stats(engine)) for one in graph.each_relation()
     ]
     sets = {ONE_LABEL: isinstance(graph.target, MultiLabel)}
     classes = sets | {"there are no classes": not graph.classes}
@@ -336,7 +337,7 @@ def _audit(
     direction = {"the edges have no direction": not plan.has_direction(main)}
     dates = {"no dates were given": not (main.relation.dated or main.task.times)}
     find_suspects: Callable[[], Suspects] = partial(_suspects_if_room, graph, size)
-    if not any(classes.values()) and budget.fits(costs.suspects(size) + costs.report(size)):
+    if not any(classes.values()) and budget.fits(footprint.suspects(size) + footprint.report(size)):
         # Much of it, and of the others, keeps only one core busy.
         find_suspects = _started(partial(suspects.compute_suspects, graph)).result
     ladder = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
@@ -386,7 +387,7 @@ def _reason(error: GraphAuditError, graph: Graph) -> str:
 
 
 def _suspects_if_room(graph: Graph, size: Size) -> Suspects:
-    budget.claim(costs.suspects(size), "it", how="about")
+    budget.claim(footprint.suspects(size), "it", how="about")
     return suspects.compute_suspects(graph)
 
 

@@ -1,30 +1,20 @@
-"""From a SOURCE and keyword options to an open engine.
-
-What the public functions accept.
-"""
+"""What the public functions share: their argument types, limits and handling of many sources."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar
 
 from graphaudit import budget, progress, storage
-from graphaudit.commands import costs
 from graphaudit.commands.result import Failures
-from graphaudit.engines.base import Engine, Needs
-from graphaudit.engines.choice import open_engines, open_graph, open_tables
 from graphaudit.errors import GraphAuditError, UsageError
 from graphaudit.kernels import parallel
-from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Graph
-from graphaudit.options import EngineOptions, Given, ReadOptions
+from graphaudit.options import Given
+from graphaudit.pipeline import Pipeline
 from graphaudit.readers import snapshots
-from graphaudit.readers.files import File, Folder
 from graphaudit.sources import cache, registry
 from graphaudit.sources.applicability import InapplicableOption, SharedOptions
-from graphaudit.sources.placing import place_of, protected
-from graphaudit.sources.resolving import resolve
 from graphaudit.sources.source import BENCHMARK, Source
 
 
@@ -45,7 +35,7 @@ Result = TypeVar("Result")
 
 
 def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A function of the API. It keeps to its memory and CPU limits, and overwrites no input."""
+    """Make a function keep to the memory and CPU limits, and never overwrite one of its inputs."""
 
     @wraps(function)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
@@ -63,6 +53,7 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 
 def _refuse_replacing_chosen_split(options: Mapping[str, Any]) -> None:
+    """Refuse --split together with an option that draws new splits."""
     for key, flag in (("random_splits", "--random-splits"), ("resplit", "--resplit")):
         if options.get(key) and options.get("split") is not None:
             raise UsageError(
@@ -71,90 +62,42 @@ def _refuse_replacing_chosen_split(options: Mapping[str, Any]) -> None:
             )
 
 
-class Request:
-    """The keyword options that every function shares, checked before any work is done."""
+def run_each(
+    pipeline: Pipeline, sources: Sources | None, suite: str | None, job: Callable[[Source], Result]
+) -> tuple[list[Result], Failures]:
+    """Run a job on each source, and on each benchmark of a suite.
 
-    def __init__(self, labels: LabelsLike | None, options: Mapping[str, Any]) -> None:
-        given = Given.parse(options)
-        self._others = {"labels": labels, "features": given.features, "splits": given.splits}
-        self._offline, self._engine, self._read_options = given.offline, given.engine, given.reading
-
-    def source(self, source: SourceLike, name: str | None = None) -> Source:
-        options = ReadOptions.parse({"name": name or None}).over(self._read_options)
-        return resolve(source, self._others, options, offline=self._offline)
-
-    def place(self, path: PathLike) -> File | Folder:
-        """Another input, which no output may then replace."""
-        return protected(place_of(path, self._offline))
-
-    @contextmanager
-    def open(self, source: Source, needs: Needs) -> Iterator[Engine]:
-        with self.open_each(source, needs) as engines:
-            yield next(engines)
-
-    def open_each(self, source: Source, needs: Needs) -> AbstractContextManager[Iterator[Engine]]:
-        return open_engines(source, self._engine, needs)
-
-    def graph(self, source: Source, needs: Needs) -> Graph:
-        return open_graph(source, self._engine, needs)
-
-    def tables(self, source: Source, needs: Needs) -> tuple[Graph, Dataset | None]:
-        return open_tables(source, self._engine, needs)
-
-    def load(self, source: SourceLike) -> Graph:
-        """The graph in memory, with all its relations."""
-        needs = Needs(
-            cost=costs.nothing, graph_for="load", splits=True, reach="chains", sets_need_edges=False
-        )
-        return self._in_memory(source, needs)
-
-    def plain_graph(self, source: SourceLike, purpose: str) -> Graph:
-        """The same, with edges and one label for each node."""
-        needs = Needs(
-            cost=costs.synth,
-            features=True,
-            graph_for=purpose,
-            splits=True,
-            edges_for=purpose,
-            one_label_for=purpose,
-        )
-        return self._in_memory(source, needs)
-
-    def _in_memory(self, source: SourceLike, needs: Needs) -> Graph:
-        """Even a Spark DataFrame is read into memory. Asking for another engine is an error."""
-        engine = self._engine
-        if engine.engine == "auto" and not engine.master:
-            engine = EngineOptions(engine="memory")
-        return open_graph(self.source(source), engine, needs)
-
-    def each(
-        self, sources: Sources | None, suite: str | None, work: Callable[[Source], Result]
-    ) -> tuple[list[Result], Failures]:
-        """Work through a list of sources, or a dict by name. One that fails stops no other."""
-        named: list[tuple[str | None, SourceLike]]
-        if isinstance(sources, Mapping):
-            named = list(sources.items())
-        elif isinstance(sources, str | os.PathLike | Graph):
-            named = [(None, sources)]
-        else:
-            named = [(None, one) for one in sources or ()]
-        named += [(None, BENCHMARK + name) for name in (registry.suite(suite) if suite else ())]
-        results, failures, shared = [], [], SharedOptions(len(named))
-        with progress.task("Graphs", len(named)) as advance:
-            for name, one in named:
-                try:
-                    results.append(shared.run(work, self.source(one, name)))
-                except GraphAuditError as error:
-                    if isinstance(error, InapplicableOption) and results:  # it applies to none
-                        raise
-                    title = (
-                        os.fspath(one) if isinstance(one, str | os.PathLike) else type(one).__name__
-                    )
-                    failures.append((name or title.removeprefix(BENCHMARK), error))
-                advance(1)
-        return results, tuple(failures)
+    `sources` is one source, a list, or a dict by name. A source that fails stops no other, and is
+    returned with its error.
+    """
+    named: list[tuple[str | None, SourceLike]]
+    if isinstance(sources, Mapping):
+        named = list(sources.items())
+    elif isinstance(sources, str | os.PathLike | Graph):
+        named = [(None, sources)]
+    else:
+        named = [(None, source) for source in sources or ()]
+    named += [(None, BENCHMARK + name) for name in (registry.suite(suite) if suite else ())]
+    results, failures, shared_options = [], [], SharedOptions(len(named))
+    with progress.task("Graphs", len(named)) as advance:
+        for name, source in named:
+            try:
+                results.append(shared_options.run(job, pipeline.source(source, name)))
+            except GraphAuditError as error:
+                if isinstance(error, InapplicableOption) and results:  # it applies to no source
+                    raise
+                failures.append((name or _display_name(source), error))
+            advance(1)
+    return results, tuple(failures)
 
 
-def at_hand(names: Iterable[str]) -> list[str]:
-    """The benchmarks among these that need no network."""
+def _display_name(source: SourceLike) -> str:
+    """Return a name for a source that may not have been resolved."""
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source).removeprefix(BENCHMARK)
+    return type(source).__name__
+
+
+def available_offline(names: Iterable[str]) -> list[str]:
+    """Return, as sources, the benchmarks among `names` that need no download."""
     return [BENCHMARK + name for name in names if cache.at_hand(registry.card(name))]

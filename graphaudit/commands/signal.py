@@ -7,12 +7,11 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from graphaudit.commands import costs
-from graphaudit.commands.request import LabelsLike, Request, SourceLike, Sources, public
+from graphaudit import footprint
+from graphaudit.commands.request import LabelsLike, SourceLike, Sources, public, run_each
 from graphaudit.commands.sections import origin_notes
 from graphaudit.commands.signal_result import RUNGS, Share, Signal, SignalTable
 from graphaudit.commands.stats import Stats
-from graphaudit.engines.base import Needs
 from graphaudit.engines.memory.order import runs_one_way
 from graphaudit.errors import DownloadError, UsageError
 from graphaudit.kernels.types import Array
@@ -22,10 +21,11 @@ from graphaudit.learn.conclusions import Scored
 from graphaudit.model.graph import Graph, route_text
 from graphaudit.model.targets import Classification
 from graphaudit.options import Options
+from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.privacy import with_cause
 
 NEEDS = Needs(
-    cost=costs.signal,
+    cost=footprint.signal,
     features=True,
     graph_for="signal",
     splits=True,
@@ -61,12 +61,12 @@ def signal(
     'yes'
     """
     training = plan.Training.of(runs=runs, seed=seed, random_splits=random_splits)
-    request = Request(labels, options)
+    pipeline = Pipeline(labels, options)
     if predictions is not None and (runs or 1) > 1:
         raise UsageError("Predictions are held out in one split only.", "leave out --runs")
     if isinstance(predictions, str | os.PathLike):
-        predictions = request.place(predictions)  # type: ignore[assignment]
-    graph = request.graph(request.source(source), NEEDS)
+        predictions = pipeline.place(predictions)  # type: ignore[assignment]
+    graph = pipeline.graph(pipeline.source(source), NEEDS)
     return compute_signal(
         graph, training, None if predictions is None else _read(predictions, graph)
     )
@@ -99,9 +99,12 @@ def signal_table(
     ['yes']
     """
     training = plan.Training.of(runs=runs, seed=seed, random_splits=random_splits)
-    request = Request(labels, options)
-    rows, failures = request.each(
-        sources, suite, lambda source: compute_signal(request.graph(source, NEEDS), training)
+    pipeline = Pipeline(labels, options)
+    rows, failures = run_each(
+        pipeline,
+        sources,
+        suite,
+        lambda source: compute_signal(pipeline.graph(source, NEEDS), training),
     )
     return SignalTable(rows=rows, failures=failures)
 

@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 import numpy as np
 from msgspec import structs
 
-from graphaudit import storage
-from graphaudit.commands import costs
-from graphaudit.commands.request import LabelsLike, Request, SourceLike, public
+from graphaudit import footprint, storage
+from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, NodeReport, plural
 from graphaudit.commands.sections import NAME, figure_table, label, origin_keys, origin_notes
 from graphaudit.commands.stats_summary import of_label_sets, plain_reading, without_classes
-from graphaudit.engines.base import Engine, Needs
-from graphaudit.engines.choice import engine_for
+from graphaudit.engines.base import Engine
+from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.memory.summary import jaccard_of_rows
 from graphaudit.errors import UsageError
 from graphaudit.measures import catalogue, label_sets
@@ -32,6 +31,7 @@ from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.summaries import Profile
 from graphaudit.model.targets import Classification, MultiLabel
 from graphaudit.options import Options
+from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.render.document import (
     Block,
     Document,
@@ -223,9 +223,13 @@ def plane(results: list[Stats], landmarks: Landmarks) -> Plane:
     return Plane([*own, *points.values()])
 
 
-NEEDS = Needs(cost=costs.stats)
+NEEDS = Needs(cost=footprint.stats)
 NEEDS_FULL = Needs(
-    cost=costs.full, features=True, graph_for="--full", edges_for="--full", one_label_for="--full"
+    cost=footprint.full,
+    features=True,
+    graph_for="--full",
+    edges_for="--full",
+    one_label_for="--full",
 )
 NEEDS_FILL = replace(NEEDS, graph_for="Giving unlabelled nodes a class, as the papers do,")
 _NEARLY_NONE = 0.02  # of the measured edges that labels on random nodes would give
@@ -256,10 +260,10 @@ def stats(
     >>> round(graphaudit.stats("cora").h_adj, 2)
     0.77
     """
-    request = Request(labels, options)
-    found = request.source(source)
+    pipeline = Pipeline(labels, options)
+    found = pipeline.source(source)
     if every is None:
-        return stats_of_source(request, found, as_published=as_published, full=full)
+        return stats_of_source(pipeline, found, as_published=as_published, full=full)
     from graphaudit.build.periods import Period
     from graphaudit.commands.stats_periods import stats_by_period
 
@@ -269,7 +273,7 @@ def stats(
             "--every uses the default conventions.", "leave out --projection and --as-published"
         )
     needs = NEEDS_FULL if full else replace(NEEDS, graph_for="--every")
-    graph = request.graph(found, needs.also(costs.periods))
+    graph = pipeline.graph(found, needs.also(footprint.periods))
     return replace(stats_of_graph(graph, full=full), periods=stats_by_period(graph, period))
 
 
@@ -279,12 +283,12 @@ def by_published_pairs(source: Source) -> Source:
     return replace(source, options=replace(source.options, projection=projection))
 
 
-def stats_of_source(request: Request, source: Source, *, as_published: bool, full: bool) -> Stats:
+def stats_of_source(pipeline: Pipeline, source: Source, *, as_published: bool, full: bool) -> Stats:
     source = by_published_pairs(source) if as_published else source
     if full or (as_published and source.published_fill is not None):
-        graph = request.graph(source, NEEDS_FULL if full else NEEDS_FILL)
+        graph = pipeline.graph(source, NEEDS_FULL if full else NEEDS_FILL)
         return stats_of_graph(graph, isolated_score_zero=as_published, fill=as_published, full=full)
-    with request.open(source, NEEDS) as engine:
+    with pipeline.engine(source, NEEDS) as engine:
         return compute_stats(engine, isolated_score_zero=as_published, self_pairs=as_published)
 
 
@@ -300,7 +304,7 @@ def stats_of_graph(
         filled = int(np.count_nonzero(~target.labelled))
         graph = graph.with_target(structs.replace(target, labels=labels))
     result = compute_stats(
-        engine_for(graph), isolated_score_zero=isolated_score_zero, filled=filled, self_pairs=fill
+        MemoryEngine(graph), isolated_score_zero=isolated_score_zero, filled=filled, self_pairs=fill
     )
     if not full:
         return result
@@ -326,7 +330,7 @@ def compute_stats(
         found = catalogue.measure_sets(sets)
         if self_pairs and sets.measured_edges:
             graph = engine.nodes()  # only the memory engine takes label sets
-            assert isinstance(graph, Graph) and isinstance(graph.target, MultiLabel)
+            assert isinstance(graph.target, MultiLabel)
             found.record("h_jaccard", jaccard_of_rows, graph, graph.target)
             footnotes.append(
                 "As published, h_jaccard is a mean over all rows, with self-loops and repeats."

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from graphaudit.build.periods import Period, by_period
 from graphaudit.commands.sections import label
-from graphaudit.engines.choice import engine_for
+from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.kernels.keys import BOTH, unpack
 from graphaudit.measures import catalogue
 from graphaudit.measures.formulas import Mixing
@@ -110,7 +110,7 @@ class Periods(Struct, frozen=True):
 def stats_by_period(graph: Graph, period: Period) -> Periods:
     rows, timed = [], 0
     for start, place, part in by_period(graph, period):
-        engine = engine_for(part)
+        engine = MemoryEngine(part)
         if sets := engine.set_summary():
             found, sizes, edges = catalogue.measure_sets(sets), np.empty(0), sets.measured_edges
         else:

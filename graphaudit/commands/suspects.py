@@ -11,14 +11,15 @@ from typing import Any, Unpack
 import numpy as np
 from msgspec import Struct, structs
 
+from graphaudit import footprint
 from graphaudit.checks import twins
 from graphaudit.checks.evidence import Defects, NotRun
 from graphaudit.checks.settings import Thresholds
-from graphaudit.commands import costs, signal
-from graphaudit.commands.request import LabelsLike, Request, SourceLike, public
+from graphaudit.commands import signal
+from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import origin_notes
-from graphaudit.engines.choice import engine_for
+from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import DownloadError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
@@ -30,6 +31,7 @@ from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, SharedNeighbours
 from graphaudit.model.targets import UNLABELLED
 from graphaudit.options import Options
+from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import Block, Document, Grid, Paragraph, as_notes
 
 _SHOWN = 20
@@ -132,7 +134,9 @@ class Suspects(Report):
 _FEWEST_LABELS = 50
 
 
-NEEDS = replace(signal.NEEDS, cost=costs.suspects, graph_for="suspects", one_label_for="suspects")
+NEEDS = replace(
+    signal.NEEDS, cost=footprint.suspects, graph_for="suspects", one_label_for="suspects"
+)
 
 
 @public
@@ -150,8 +154,8 @@ def suspects(
     >>> graphaudit.suspects("cora").can_tell
     True
     """
-    request = Request(labels, options)
-    return compute_suspects(request.graph(request.source(source), NEEDS))
+    pipeline = Pipeline(labels, options)
+    return compute_suspects(pipeline.graph(pipeline.source(source), NEEDS))
 
 
 def compute_suspects(graph: Graph) -> Suspects:
@@ -201,7 +205,7 @@ def _obstacle(graph: Graph, found: noise.Noise) -> str | None:
             "majority-class baseline"
         )
     each = (one.with_splits(None) for one in graph.each_relation() if isinstance(one.links, Edges))
-    if any(twins.leaks(engine_for(one), Thresholds().twin_share) for one in each):
+    if any(twins.leaks(MemoryEngine(one), Thresholds().twin_share) for one in each):
         return "twins make the models too sure, until graphaudit fix removes them"
     if not found.is_significant and not found.is_clean:
         return (

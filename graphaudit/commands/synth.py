@@ -6,13 +6,27 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from graphaudit import manifest
-from graphaudit.commands.request import LabelsLike, PathLike, Request, SourceLike, public
+from graphaudit import footprint, manifest
+from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.errors import UsageError
 from graphaudit.generators.models import choose_model
 from graphaudit.model.graph import Graph
 from graphaudit.options import Given, Options
+from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.version import __version__
+
+NEEDS = Needs(
+    cost=footprint.synth,
+    features=True,
+    splits=True,
+    graph_for="synth",
+    edges_for="synth",
+    one_label_for="synth",
+)
+
+
+def _read_graph(pipeline: Pipeline, source: SourceLike) -> Graph:
+    return pipeline.graph(pipeline.source(source), NEEDS, collect=True)
 
 
 @public
@@ -91,14 +105,14 @@ def synth(
         manifest.check_replaceable(folder)
     recipe = [model, *(f"{key}={value}" for key, value in {**given, "seed": seed}.items())]
     if source is not None:
-        given["source"] = Request(labels, options).plain_graph(source, "synth")
+        given["source"] = _read_graph(Pipeline(labels, options), source)
         if given["source"].edges.weights is not None:
             raise UsageError("synth makes graphs without weights.", "leave out --weight-col")
         recipe.append(f"source={given['source'].name}")
     random = np.random.default_rng(seed)
     draw = generate(random, **given)
     if features_from is not None:
-        donor = Request(None, {"offline": shared.offline}).plain_graph(features_from, "synth")
+        donor = _read_graph(Pipeline(None, {"offline": shared.offline}), features_from)
         draw = draw.with_features_from(donor, random)
         recipe.append(f"features_from={donor.name}")
     if folder:

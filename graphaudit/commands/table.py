@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
-from graphaudit.commands import costs
-from graphaudit.commands.request import LabelsLike, Request, Sources, at_hand, public
+from graphaudit import footprint
+from graphaudit.commands.request import LabelsLike, Sources, available_offline, public, run_each
 from graphaudit.commands.result import Report, Several
 from graphaudit.commands.sections import NAME, failure_notes, label, row_notes
 from graphaudit.commands.stats import (
@@ -33,6 +33,7 @@ from graphaudit.measures.catalogue import (
 from graphaudit.measures.judgement import HOMOPHILOUS
 from graphaudit.model.dataset import SeveralRelations
 from graphaudit.options import Options
+from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import Block, Document, Grid, as_notes
 from graphaudit.sources import registry
 from graphaudit.sources.applicability import for_each
@@ -141,21 +142,21 @@ def table(
     >>> [row.name for row in graphaudit.table({"Cora": "cora"}, columns="h_adj")]
     ['Cora']
     """
-    request = Request(labels, options)
+    pipeline = Pipeline(labels, options)
     keys, order = parse_columns(columns, full=full), parse_sort(sort)
     used = [*keys, order[0]] if order else keys
     full = full or any(key in FULL for key in used)
     if sources is None and suite is None:
-        sources = at_hand(registry.names())
+        sources = available_offline(registry.names())
 
     def measure(source: Source) -> Stats:
         if "graph_gain" not in used:
-            return stats_of_source(request, source, as_published=as_published, full=full)
+            return stats_of_source(pipeline, source, as_published=as_published, full=full)
         from graphaudit.commands import signal  # it imports SciPy
 
-        needs = (NEEDS_FULL if full else NEEDS).also(costs.signal)
+        needs = (NEEDS_FULL if full else NEEDS).also(footprint.signal)
         needs = replace(needs, graph_for="graph_gain", features=True, splits=True)
-        graph = request.graph(source, needs)
+        graph = pipeline.graph(source, needs)
         stats = stats_of_graph(
             graph, isolated_score_zero=as_published, fill=as_published, full=full
         )
@@ -167,7 +168,7 @@ def table(
         except SeveralRelations as several:
             return for_each(measure, map(source.along, several.names))
 
-    found, failures = request.each(sources, suite, each_relation)
+    found, failures = run_each(pipeline, sources, suite, each_relation)
     rows = [row for some in found for row in some]
     return StatsTable(
         rows=in_order(rows, order),

@@ -8,12 +8,13 @@ from dataclasses import asdict, dataclass
 from typing import Any, Unpack
 
 from graphaudit.commands.directed import directed_of_source
-from graphaudit.commands.request import LabelsLike, Request, Sources, at_hand, public
+from graphaudit.commands.request import LabelsLike, Sources, available_offline, public, run_each
 from graphaudit.commands.result import SCHEMA, Failures, Report
 from graphaudit.commands.sections import failure_notes
 from graphaudit.commands.stats import NEEDS, NEEDS_FILL, Stats, compute_stats, stats_of_graph
 from graphaudit.measures.catalogue import SIZES
 from graphaudit.options import Options
+from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import Block, Cell, Document, Grid, Heading, Paragraph, shown
 from graphaudit.sources import registry
 from graphaudit.sources.source import Source
@@ -118,17 +119,17 @@ def verify(
     >>> graphaudit.verify("cora").passed
     True
     """
-    request = Request(labels, options)
+    pipeline = Pipeline(labels, options)
     papers = {key: paper for key, paper in registry.papers().items() if not paper.directed}
 
     def by_paper(source: Source) -> dict[str, Stats]:
         """The statistics for each paper that has printed some."""
         zero = {key: paper.isolated_score_zero for key, paper in papers.items()}
         if source.published_fill is not None:
-            graph = request.graph(source, NEEDS_FILL)
+            graph = pipeline.graph(source, NEEDS_FILL)
             keys = [key for key in graph.origin.published if key in papers]
             return {k: stats_of_graph(graph, isolated_score_zero=zero[k], fill=True) for k in keys}
-        with request.open(source, NEEDS) as engine:
+        with pipeline.engine(source, NEEDS) as engine:
             keys = [key for key in engine.profile.origin.published if key in papers]
             return {k: compute_stats(engine, isolated_score_zero=zero[k]) for k in keys}
 
@@ -139,10 +140,10 @@ def verify(
         return source.name, found
 
     if sources is None and suite is None:
-        sources = at_hand(
+        sources = available_offline(
             name for name in registry.names() if papers.keys() & registry.card(name).published
         )
-    return _verification(*request.each(sources, suite, cells))
+    return _verification(*run_each(pipeline, sources, suite, cells))
 
 
 @public
@@ -165,11 +166,11 @@ def verify_directed(
     >>> graphaudit.verify_directed("cora").unpublished
     ('cora',)
     """
-    request = Request(labels, options)
+    pipeline = Pipeline(labels, options)
     papers = [key for key, paper in registry.papers().items() if paper.directed]
 
     def cells(source: Source) -> tuple[str, list[Comparison]]:
-        result = directed_of_source(request, source, 2)
+        result = directed_of_source(pipeline, source, 2)
         scores, found = result.published, []
         figures = {
             **scores.operators,
@@ -181,8 +182,8 @@ def verify_directed(
         return source.name, found
 
     if sources is None and suite is None:
-        sources = at_hand(registry.suite("directed"))
-    return _verification(*request.each(sources, suite, cells))
+        sources = available_offline(registry.suite("directed"))
+    return _verification(*run_each(pipeline, sources, suite, cells))
 
 
 def _compare(

@@ -1,13 +1,9 @@
 """What an analysis needs of an engine, and what every engine offers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Protocol
 
-from graphaudit.engines.sizes import Size
 from graphaudit.errors import UsageError
 from graphaudit.kernels.types import Ids
-from graphaudit.model.dataset import Reach
 from graphaudit.model.findings import Rows
 from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import (
@@ -21,25 +17,6 @@ from graphaudit.model.summaries import (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Needs:
-    """What a job takes. The engine is chosen from this."""
-
-    cost: Callable[[Size], float]  # bytes at its peak, beside the graph and its features
-    features: bool = False  # whether it reads the features
-    graph_for: str | None = None  # what needs the whole graph in memory, as an error names it
-    splits: bool = False  # whether it looks at the splits
-    reach: Reach = "one"
-    edges_for: str | None = None  # what needs edges, and cannot use shared neighbours
-    sets_need_edges: bool = True  # it measures label sets, which takes each pair of nodes
-    one_label_for: str | None = None  # what cannot use label sets
-    one_relation_for: str | None = None  # what must be told which of several relations to use
-
-    def also(self, cost: Callable[[Size], float]) -> "Needs":
-        """With another job, which runs afterwards."""
-        return replace(self, cost=lambda size: max(self.cost(size), cost(size)))
-
-
 class CannotServe(UsageError):
     """This engine cannot do what was asked."""
 
@@ -49,14 +26,21 @@ class CannotServe(UsageError):
         )
 
 
+class NodesUnavailable(Exception):
+    """The engine cannot bring the nodes into memory. The argument is the reason."""
+
+
 class Engine(Protocol):
     name: str
     profile: Profile
     has_splits: bool
     is_concurrent: bool  # it can answer several questions at once
 
-    def nodes(self) -> Graph | str:
-        """A graph to take labels, splits, features and times from; or why there is none."""
+    def nodes(self) -> Graph:
+        """Return a graph with the labels, splits, features and times, or raise NodesUnavailable.
+
+        On a SQL engine, the graph has no edges.
+        """
 
     def summary(self) -> Summary: ...
 

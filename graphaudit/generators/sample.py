@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from graphaudit import budget, limits, manifest
+from graphaudit import budget, footprint, limits, manifest
 from graphaudit.build.graph import build_graph
 from graphaudit.errors import UsageError
 from graphaudit.kernels import arrays
@@ -107,7 +107,6 @@ class Draw:
             (temporary / "card.yaml").write_text("\n".join(lines) + "\n")
 
 
-_BYTES_PER_EDGE, _BYTES_PER_NODE = 56, 80
 _MOST_CLASSES = 1000
 
 
@@ -121,7 +120,7 @@ def require_share(name: str, value: float) -> None:
 
 
 def require_room(nodes: int, edges: float) -> None:
-    budget.claim(edges * _BYTES_PER_EDGE + nodes * _BYTES_PER_NODE, "That graph", how="about")
+    budget.claim(footprint.generated_graph(nodes, edges), "That graph", how="about")
     require(nodes <= limits.NODES, "nodes", nodes, f"at most {limits.NODES:,}")
 
 

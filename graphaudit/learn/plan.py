@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.errors import DownloadError, InputError, UsageError, quoted, suggestion
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn import splitting
@@ -195,10 +195,10 @@ def _need_labels(graph: Graph, nodes: Array) -> None:
 
 
 def check_room(graph: Graph, columns: int, training: Training, gpu_room: int | None) -> None:
-    """Training is full-batch, so every node's activations are held at once."""
-    per_node = 3 * columns + training.width * (12 * training.layers + 8) + 4 * len(graph.classes)
-    weights = training.width * (columns + 5 * training.layers * training.width)
-    needed = 4 * (graph.nodes * per_node + 4 * weights) + 160 * len(graph.edges)
+    """Refuse to train if the model would not fit in memory, or in the GPU's `gpu_room` bytes."""
+    needed = footprint.gnn_training(
+        graph, feature_columns=columns, width=training.width, layers=training.layers
+    )
     if gpu_room is None:
         budget.claim(needed, f"Training on {graph.name}", why="A smaller --width needs less.")
     elif needed > gpu_room:

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from graphaudit import budget
 from graphaudit.kernels import bits, matrices, parallel
 from graphaudit.kernels.arrays import dense, without_empty_columns
 from graphaudit.kernels.hashing import row_hashes
@@ -98,7 +97,6 @@ def _near_pairs(matrix: Matrix, rows: Array) -> tuple[Array, Array]:
 
 
 def _signs(matrix: Matrix, centre: Array, scale: Array, random: np.random.Generator) -> Array:
-    budget.claim(4 * 64 * matrix.shape[1], "Looking for copies")
     directions = random.standard_normal((matrix.shape[1], 64), np.float32)
     directions *= scale[:, None]
 

@@ -4,11 +4,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
+from graphaudit import limits
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array, Sparse
 
 # Past these amounts of work a figure is estimated.
-EXACT_EDGES, _EXACT_PATHS = 3 * 10**6, 3 * 10**8
+_EXACT_PATHS = 3 * 10**8
 _BLOCK_PATHS = 10**6
 _SAMPLES = 250_000  # gives a standard error of at most 0.001
 _SEARCH_BUDGET, _MOST_SEARCHES, _FEWEST_SEARCHES = 10**8, 500, 2
@@ -46,7 +47,7 @@ def clustering(adjacency: Sparse) -> tuple[float | None, float, bool]:
 
 def _triangles(adjacency: Sparse, degrees: Array) -> Array | None:
     """The triangles at each node. Edges point to the higher degree, so hubs cost little."""
-    if adjacency.nnz > 2 * EXACT_EDGES:
+    if adjacency.nnz > 2 * limits.EXACT_TRIANGLE_EDGES:
         return None
     order = degrees.argsort(kind="stable")
     up = _upwards(adjacency, order)

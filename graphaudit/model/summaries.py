@@ -15,6 +15,7 @@ from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.graph import Origin
 from graphaudit.model.links import RowCounts
 
+_DENSE_CELLS = 1 << 20  # a class-by-class table of up to this many cells is always dense
 MATRIX_CLASSES = 256  # reports leave out class-by-class matrices above this size
 CORE_NODES = 200
 CORE_SHARE = 1 / 2003  # of all edge ends; in a larger graph, a node with less is not in the core
@@ -127,6 +128,11 @@ class SetSummary(Struct, frozen=True, kw_only=True, eq=False):
     weight: float
     measured_edges: int
     connected: int
+
+
+def prefers_dense_table(classes: int, edges: int) -> bool:
+    """Return whether edges are counted by class pair in a dense table, and not by sorting."""
+    return classes**2 <= max(_DENSE_CELLS, edges // 4)
 
 
 def operators(hops: int) -> dict[str, tuple[str, ...]]:

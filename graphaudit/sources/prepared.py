@@ -24,7 +24,7 @@ from graphaudit.version import __version__
 FORMAT = 8  # raise it when the stored form, or how a graph is built, changes
 
 
-def card_of(source: Source) -> Card | None:
+def _card_with_copy(source: Source) -> Card | None:
     """The source's card, if it is a downloaded benchmark as it stands, which gets a copy."""
     card = source.card
     if card and source.wants_splits and (card.listed_splits or card.first_test_step):
@@ -58,9 +58,10 @@ def _checksum(folder: Path) -> bytes:
     return b"%08x" % crc
 
 
-def save(card: Card, graph: Graph) -> None:
+def save(source: Source, graph: Graph) -> None:
     """A copy only saves time, so a full or read-only cache is no error."""
-    if (folder := folder_of(card)) is None or not arrays.is_numpy(graph.ids):
+    card = _card_with_copy(source)
+    if card is None or (folder := folder_of(card)) is None or not arrays.is_numpy(graph.ids):
         return
     edges, target = graph.links, graph.target
     if not isinstance(edges, Edges) or isinstance(target, MultiLabel):
@@ -90,9 +91,10 @@ def save(card: Card, graph: Graph) -> None:
             shutil.rmtree(outdated, ignore_errors=True)
 
 
-def load(card: Card) -> tuple[Graph, bool] | None:
+def load(source: Source) -> tuple[Graph, bool] | None:
     """The graph without its features, and whether it has any; None if there is no sound copy."""
-    if (folder := folder_of(card)) is None:
+    card = _card_with_copy(source)
+    if card is None or (folder := folder_of(card)) is None:
         return None
     try:
         if (folder / "checksum").read_bytes() != _checksum(folder):

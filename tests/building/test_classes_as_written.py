@@ -5,10 +5,10 @@ from pyarrow import parquet
 from support.graphs import PATH, write_folder
 
 import graphaudit
-from graphaudit.engines.building import Builder
 from graphaudit.engines.sql import duck
 from graphaudit.engines.sql.engine import SqlEngine
 from graphaudit.options import ReadOptions
+from graphaudit.pipeline import read_dataset
 from graphaudit.sources.resolving import resolve
 
 
@@ -18,7 +18,7 @@ def classes(source, labels=None, **options):
     reading = ReadOptions.parse({"label_type": "classes", **options})
     with duck.connect() as db:
         profile = SqlEngine(
-            db, Builder(resolve(source, {"labels": labels}, reading)).view, reading
+            db, read_dataset(resolve(source, {"labels": labels}, reading)).view(), reading
         ).profile
     sizes = np.bincount(graph.labels[graph.labels >= 0]).tolist()
     assert (profile.classes, profile.sizes.tolist()) == (graph.classes, sizes)

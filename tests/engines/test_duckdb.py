@@ -14,12 +14,12 @@ from support.forms import FORMS
 from support.graphs import PATH, cora, random_graph, write_folder
 
 import graphaudit
-from graphaudit.engines.building import Builder
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.sql import duck
 from graphaudit.engines.sql.engine import SqlEngine
 from graphaudit.kernels import matrices
 from graphaudit.options import ReadOptions
+from graphaudit.pipeline import read_dataset
 from graphaudit.sources.resolving import resolve
 
 
@@ -52,7 +52,7 @@ def test_components_from_a_sample_of_the_edges(seed, monkeypatch):
     path = 200 + random.permutation(1200)
     edges = np.vstack([random.integers(150, size=(20_000, 2)), np.c_[path[1:], path[:-1]]])
     labels = np.arange(2500) % 2
-    view = Builder(resolve(edges, {"labels": labels}, ReadOptions())).view
+    view = read_dataset(resolve(edges, {"labels": labels}, ReadOptions())).view()
     with duck.connect() as backend:
         found = SqlEngine(backend, view, ReadOptions()).components()
     assert (found.count, found.largest) == (2 + 2500 - 1350, 1200)
@@ -63,10 +63,10 @@ def test_components_from_a_sample_of_the_edges(seed, monkeypatch):
 def test_what_verdicts_and_rules_rest_on(seed):
     edges, labels, _ = random_graph(seed, nodes=200, rows=220)
     edges = np.vstack([edges, [(twin, end) for twin in range(190, 200) for end in (3, 4, 5)]])
-    builder = Builder(resolve(edges, {"labels": labels}, ReadOptions()))
-    memory = MemoryEngine(builder.graph())
+    view = read_dataset(resolve(edges, {"labels": labels}, ReadOptions())).view()
+    memory = MemoryEngine(graphaudit.load(edges, labels))
     with duck.connect() as backend:
-        sql = SqlEngine(backend, builder.view, ReadOptions())
+        sql = SqlEngine(backend, view, ReadOptions())
         ours, theirs = memory.walks(2), sql.walks(2)
         for name, shares in ours.strict.items():
             assert vars(theirs.strict[name]) == pytest.approx(vars(shares))

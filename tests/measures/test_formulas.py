@@ -115,7 +115,7 @@ def test_counts_stay_exact_past_two_to_the_24():
 @pytest.mark.parametrize("seed", range(24))
 def test_against_the_definitions(seed, monkeypatch):
     if seed % 3 == 0:
-        monkeypatch.setattr("graphaudit.engines.memory.summary._DENSE_CELLS", 0)
+        monkeypatch.setattr("graphaudit.model.summaries._DENSE_CELLS", 0)
     edges, labels, weights = random_graph(seed, nodes=50, classes=2 + seed % 9)
     for as_published in (False, True):
         for column, used in ((None, None), ("w", weights)):

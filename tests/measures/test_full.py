@@ -82,7 +82,7 @@ def test_structure_against_networkx(seed):
 
 def test_estimates_are_close_and_marked(monkeypatch):
     exact = graphaudit.stats("cora", full=True)
-    monkeypatch.setattr(structure, "EXACT_EDGES", 0)
+    monkeypatch.setattr("graphaudit.limits.EXACT_TRIANGLE_EDGES", 0)
     monkeypatch.setattr(structure, "_SEARCH_BUDGET", 0)
     rough = graphaudit.stats("cora", full=True)
     assert rough.full.estimated == ("global_clustering", "local_clustering", "diameter")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import graphaudit
-from graphaudit.commands.request import Request
+from graphaudit.pipeline import Pipeline
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_a_false_or_empty_option_overrules_a_card(line, key, given, carded, over
     Path("g.yaml").write_text(f"edges: e.csv\n{line}")
 
     def used(value):
-        return getattr(Request(None, {key: value}).source("g.yaml", name).all_options, key)
+        return getattr(Pipeline(None, {key: value}).source("g.yaml", name).all_options, key)
 
     assert (used(None), used(given)) == (carded, overruled)
 

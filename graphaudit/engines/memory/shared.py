@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.engines.memory.measured import class_sizes
 from graphaudit.engines.memory.summary import centred_values, core_of
 from graphaudit.kernels import arrays, parallel
@@ -24,7 +24,6 @@ from graphaudit.model.summaries import HUB_LINKS, HUB_SHARE, Cells, Summary, Wir
 from graphaudit.model.targets import numeric_values
 
 _DENSE_CELLS = 1 << 22
-_CELL_BYTES = 100
 
 
 class Groups(Struct, frozen=True, eq=False):
@@ -80,7 +79,7 @@ def summarise(graph: Graph, shared: SharedNeighbours) -> Summary:
     (degrees, lengths), classes = degrees_of(groups, graph.nodes), max(len(sizes), 1)
 
     most_cells = (min(np.square(part.sizes.clip(max=classes)).sum(), classes**2) for part in groups)
-    budget.claim(_CELL_BYTES * sum(most_cells))
+    budget.claim(footprint.SHARED_CLASS_PAIR * sum(most_cells))
 
     def cells(part: Groups) -> list[tuple[Array, Array]]:
         labels, weight = graph.labels.take(part.members), 1 / (part.sizes[:, None] - 1)

@@ -27,19 +27,18 @@ from graphaudit.model.summaries import (
     core_cut,
     hubs_of,
     largest_hubs,
+    prefers_dense_table,
 )
 from graphaudit.model.targets import UNLABELLED, MultiLabel, numeric_values
-
-_DENSE_CELLS = 1 << 20
 
 
 def class_cells(measured: Measured, degrees: Array, classes: int) -> Iterator[Cells]:
     edges = _EdgeCells(measured, degrees, classes)
-    return _by_table(edges) if is_dense(classes, len(measured.graph.edges)) else _by_sorting(edges)
-
-
-def is_dense(classes: int, edges: int) -> bool:
-    return classes**2 <= max(_DENSE_CELLS, edges // 4)
+    return (
+        _by_table(edges)
+        if prefers_dense_table(classes, len(measured.graph.edges))
+        else _by_sorting(edges)
+    )
 
 
 class _EdgeCells:

@@ -11,7 +11,6 @@ from graphaudit import budget
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
 from graphaudit.kernels import arrays, parallel
 from graphaudit.model.table import Scan
-from graphaudit.readers.formats.columnar import verify_checksums
 
 _ROW_BYTES = 100
 _BYTES_PER_THREAD, _LEAST = 160 * 10**6, 64 * 10**6
@@ -50,8 +49,6 @@ class DuckDB(Backend):
         self._connection.register(self.sql(f"{{{name}}}"), table)
 
     def scan(self, name: str, scan: Scan) -> None:
-        for path in scan.table:  # DuckDB does not look at checksums
-            verify_checksums(Path(path), scan.columns.values())
         paths = [glob.escape(str(Path(path).absolute())) for path in scan.table]
         self._connection.execute(f"SET VARIABLE paths_of_{name} = ?", [paths])
         quoted = {role: title.replace('"', '""') for role, title in scan.columns.items()}

@@ -6,10 +6,11 @@ A view as the tables {edge_rows}, {names}, {nodes} and, if it has splits, {split
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from graphaudit import budget, progress
+from graphaudit import budget, footprint, progress
 from graphaudit.build.accounting import node_accounts, route_accounts
 from graphaudit.build.graph import build_graph
 from graphaudit.build.labels import Meaning
+from graphaudit.engines.base import NodesUnavailable
 from graphaudit.engines.sql import inputs, splits, structure, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend, ids_where, repeated_rows
 from graphaudit.engines.sql.nodes import build_nodes
@@ -41,7 +42,6 @@ def load(db: Backend, view: View, options: ReadOptions) -> Loaded:
     return Loaded(meaning, count, found.tally)
 
 
-_NODE_BYTES = 100
 _WEIGHTS = """,
     sum(CASE WHEN is_forward THEN weight ELSE 0 END) AS forward,
     sum(CASE WHEN is_forward THEN 0 ELSE weight END) AS backward"""
@@ -97,13 +97,13 @@ class SqlEngine:
             dated=view.edges.time is not None,
         )
 
-    def nodes(self) -> Graph | str:
+    def nodes(self) -> Graph:
         table = self._view.nodes
         if table.table.is_on_spark:
-            return "the nodes are a Spark DataFrame"
-        if table.features is None and not budget.fits(table.rows * _NODE_BYTES):
-            return "the node table is over the memory limit"
-        budget.claim(table.rows * _NODE_BYTES, f"Checking the features of {table.name}")
+            raise NodesUnavailable("the nodes are a Spark DataFrame")
+        if table.features is None and not budget.fits(table.rows * footprint.SQL_NODE):
+            raise NodesUnavailable("the node table is over the memory limit")
+        budget.claim(table.rows * footprint.SQL_NODE, f"Checking the features of {table.name}")
         return build_graph(replace(self._view, routes={}), self._options)
 
     def _node_accounts(self) -> list[RowAccount]:

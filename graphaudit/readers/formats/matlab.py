@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.errors import MachineError
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.readers import read_errors
@@ -98,8 +98,8 @@ def open_mat(file: File) -> Bundle:
             check_expansion(file.name, file.size, max(shape) if is_matrix else math.prod(shape))
         cells = sum(math.prod(shape) for _, shape, kind in variables if kind != "sparse")
         has_sparse = any(kind == "sparse" for _, _, kind in variables)
-        # The child's copy and ours. The header does not say how much a sparse matrix holds.
-        budget.claim(2 * max(8 * cells, 3 * file.size if has_sparse else 0), f"Reading {file.name}")
+        needed = footprint.matlab_file(cells, file.size if has_sparse else 0)
+        budget.claim(needed, f"Reading {file.name}")
         loaded = _load(file, [key for key, _, _ in variables])
 
     def value(key: str, kind: str) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.errors import InputError
 from graphaudit.kernels.types import Array, Column, Matrix
 from graphaudit.model.table import Table
@@ -71,7 +71,6 @@ def label_column(name: str, labels: Any) -> Column:
     return labels.reshape(-1) if 1 in labels.shape else labels
 
 
-_ENTRY_BYTES = 32
 _PLACES = (("indices", "indptr"), ("row", "col"), ("coords",))
 
 
@@ -109,7 +108,7 @@ class Stored:
     def entries(self) -> tuple[Array, Array, Array]:
         """Rows, columns and values."""
         value = self._read("data")
-        budget.claim(_ENTRY_BYTES * value.size, f"Reading {self.bundle.name}")
+        budget.claim(footprint.SPARSE_FILE_ENTRY * value.size, f"Reading {self.bundle.name}")
         if "coords" in self.keys:
             row, column = self._read("coords")
             return row, column, value

@@ -6,7 +6,7 @@ import warnings
 from functools import lru_cache
 from typing import Any
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.errors import InputError, listed
 from graphaudit.model import names
 from graphaudit.readers.files import File, check_expansion, in_memory, members, reading
@@ -50,7 +50,7 @@ def _sheets(file: File) -> dict[str, bytes]:
 
     expanded = sum(part.size for part in members(file).files.values())
     check_expansion(file.name, file.size, expanded)
-    budget.claim(6 * expanded, f"Reading {file.name}")
+    budget.claim(footprint.workbook(expanded), f"Reading {file.name}")
     with (
         reading(file.name, "an Excel workbook"),
         file.open_seekable() as stream,

@@ -1,0 +1,96 @@
+"""Applying --split, --relation and --projection, before any engine or command sees the data."""
+
+from dataclasses import replace
+
+from graphaudit.build.memberships import TooManyPairs, as_pairs
+from graphaudit.errors import UsageError
+from graphaudit.model.dataset import EDGES, Dataset, Reach, evident, no_such_relation, with_choice
+from graphaudit.model.graph import Graph, Origin, Splits, route_text
+from graphaudit.model.links import Edges, Relations, SharedNeighbours
+
+
+def dataset_with_split(dataset: Dataset, number: int) -> Dataset:
+    """Return the dataset with only its split `number`, counted from 1 across its split files."""
+    node_type, nodes = next(iter(dataset.nodes.items()))
+    tables = nodes.splits() if nodes.splits else ()
+    splits = [(rows, index) for rows in tables for index in range(len(rows.masks.train))]
+    origin = _checked_origin(dataset.origin, number, len(splits))
+    rows, index = splits[number - 1]
+    chosen = [replace(rows, masks=_single_split(rows.masks, index))]
+    nodes = replace(nodes, splits=lambda: chosen)
+    return replace(dataset, nodes={**dataset.nodes, node_type: nodes}, origin=origin)
+
+
+def graph_with_split(graph: Graph, number: int) -> Graph:
+    """Return the graph with only its split `number`, counted from 1."""
+    origin = _checked_origin(graph.origin, number, len(graph.splits.train) if graph.splits else 0)
+    assert graph.splits is not None
+    return replace(graph, origin=origin).with_splits(_single_split(graph.splits, number - 1))
+
+
+def _single_split(splits: Splits, index: int) -> Splits:
+    return splits.map(lambda masks: masks[[index]])
+
+
+def _checked_origin(origin: Origin, number: int, count: int) -> Origin:
+    """Refuse a split that does not exist, and otherwise record the choice."""
+    if count == 0:
+        raise UsageError(
+            f"--split {number} was given, and {origin.name} has no splits.",
+            "leave out --split, or give the splits with --splits FILE",
+        )
+    if number > count:
+        raise UsageError(
+            f"{origin.name} has no split {number}; it has {count}.",
+            "give --split 1" if count == 1 else f"give --split a number from 1 to {count}",
+        )
+    if count == 1:
+        return origin
+    return replace(
+        origin,
+        options={**origin.options, "split": number},
+        notes=(*origin.notes, f"Only split {number} of {count} is kept."),
+    )
+
+
+def select_relations(graph: Graph, wanted: str | None, reach: Reach) -> Graph:
+    """Keep the relations of a loaded graph that `Dataset.view` would have chosen."""
+    relations = graph.relations
+    if wanted is not None and wanted not in (*relations, graph.origin.relation):
+        raise no_such_relation(wanted, relations or {graph.origin.relation or EDGES: None})
+    if not isinstance(links := graph.links, Relations):
+        return graph
+    single = links.without_chains()
+    if wanted is None and reach != "one":
+        return graph if reach == "chains" else replace(graph, links=single)
+    is_shared = {
+        name: isinstance(relation, SharedNeighbours) for name, relation in single.by_name.items()
+    }
+    name = wanted or evident(graph.name, is_shared)
+    origin = with_choice(graph.origin, name, route_text(links.route_types[name]), single.by_name)
+    return replace(graph, origin=origin).along(name)
+
+
+def projected(graph: Graph) -> Graph:
+    """Return the graph with a direct edge between every two nodes that share a neighbour.
+
+    A relation with too many pairs is left out with a note, unless no other relation remains.
+    """
+    match graph.links:
+        case Edges():
+            return graph
+        case SharedNeighbours() as shared:
+            edges = as_pairs(shared, graph.nodes, graph.origin.route or graph.name)
+            return replace(graph, origin=replace(graph.origin, directed=False), links=edges)
+        case Relations(by_name, route_types):
+            kept, refusals = {}, []
+            for name in by_name:
+                try:
+                    kept[name] = projected(graph.along(name)).relation
+                except TooManyPairs as error:
+                    refusals.append(error)
+            if refusals and not kept:
+                raise refusals[-1]
+            notes = tuple(f"{error.message} It is left out." for error in refusals)
+            origin = replace(graph.origin, notes=graph.origin.notes + notes)
+            return replace(graph, origin=origin, links=Relations(kept, route_types))
