@@ -1,6 +1,7 @@
-"""The memory limit of the current call. Code that is about to take much memory claims it first.
+"""Enforcing the memory limit of the current call.
 
-A claim is added to what the process really holds, so nothing needs to be given back.
+Code calls `claim` before it allocates much memory, with an estimate from `footprint`. A claim is
+compared with the process's resident size at that moment, so it never has to be released.
 """
 
 import math
@@ -14,14 +15,14 @@ from graphaudit import cgroups
 from graphaudit.errors import MachineError
 
 SMALLEST_LIMIT = 64 * 10**6
-_PYTHON = 45 * 10**6  # with NumPy. What else a caller's process holds is not counted.
-_USUALLY_FITS = 64 * 10**6  # below this, free memory is not looked up
-_SHARE_OF_FREE = 0.8
-_MARGIN = 1.05  # so that a limit of the size that a refusal names will do
+_INTERPRETER_BYTES = 45 * 10**6  # the resident size of Python with NumPy, which always counts
+_USUALLY_FITS = 64 * 10**6  # the free memory is not looked up for a smaller claim
+_SHARE_OF_FREE = 0.8  # the default limit
+_MARGIN = 1.05  # a refusal names a little more than is needed, so that a retry succeeds
 
 
 class OverLimit(MachineError):
-    """A job needs more memory than it may take."""
+    """A job needs more memory than the limit allows. `needed` is a limit that would suffice."""
 
     def __init__(self, message: str, hint: str, needed: float = math.inf) -> None:
         super().__init__(message, hint)
@@ -29,20 +30,25 @@ class OverLimit(MachineError):
 
 
 class _Limit(NamedTuple):
-    most: float
-    uncounted: int  # bytes that the process held already
+    max_bytes: float
+    uncounted: int  # bytes that the caller's process held before the call
 
 
 _limit: ContextVar[_Limit | None] = ContextVar("limit", default=None)
 
 
 @contextmanager
-def limited(most: float | None) -> Iterator[None]:
-    """Without a limit, here or in an outer block, a job may take most of the free memory."""
-    given = _limit.get()
-    if most is not None and given is None:
-        given = _Limit(most, max(_resident() - _PYTHON, 0) if most < math.inf else 0)
-    token = _limit.set(given)
+def limited(max_bytes: float | None) -> Iterator[None]:
+    """Apply a limit in bytes within the block, unless an outer block has set one already.
+
+    With no limit at all, a job may take most of the free memory.
+    """
+    current = _limit.get()
+    if max_bytes is not None and current is None:
+        current = _Limit(
+            max_bytes, max(_resident() - _INTERPRETER_BYTES, 0) if max_bytes < math.inf else 0
+        )
+    token = _limit.set(current)
     try:
         yield
     finally:
@@ -50,34 +56,41 @@ def limited(most: float | None) -> Iterator[None]:
 
 
 def held() -> int:
-    """What counts against the limit now."""
-    given = _limit.get()
-    return max(_resident() - (given.uncounted if given else 0), _PYTHON)
+    """Return the resident bytes that count against the limit now."""
+    current = _limit.get()
+    return max(_resident() - (current.uncounted if current else 0), _INTERPRETER_BYTES)
 
 
 def room() -> float:
-    given = _limit.get()
-    return given.most - held() if given else _SHARE_OF_FREE * available_memory()
+    """Return how many more bytes may be allocated."""
+    current = _limit.get()
+    return current.max_bytes - held() if current else _SHARE_OF_FREE * available_memory()
 
 
 def is_stated() -> bool:
+    """Return whether the user gave a finite limit."""
     return limit() < math.inf if _limit.get() else False
 
 
 def limit() -> float:
-    return given.most if (given := _limit.get()) else held() + room()
+    """Return the limit in bytes, which by default follows from the free memory."""
+    return current.max_bytes if (current := _limit.get()) else held() + room()
 
 
 def fits(more: float) -> bool:
+    """Return whether `more` further bytes would stay within the limit."""
     return (more < _USUALLY_FITS and _limit.get() is None) or more <= room()
 
 
 def claim(more: float, what: str = "This job", *, how: str = "at least", why: str = "") -> None:
-    """Refuse unless there is room for so many more bytes."""
+    """Raise OverLimit unless `more` further bytes would stay within the limit.
+
+    The message reads "`what` needs `how` 2 GB, over the limit of 1 GB. `why`".
+    """
     if fits(more):
         return
     needed = _MARGIN * (held() + more)
-    sizes = f"{how} {in_words(needed)}, over the limit of {in_words(limit())}"
+    sizes = f"{how} {format_bytes(needed)}, over the limit of {format_bytes(limit())}"
     raise OverLimit(
         f"{what} needs {sizes}. {why}".strip(),
         "raise --memory-limit"
@@ -87,7 +100,8 @@ def claim(more: float, what: str = "This job", *, how: str = "at least", why: st
     )
 
 
-def in_words(size: float) -> str:
+def format_bytes(size: float) -> str:
+    """Format a number of bytes in MB or GB, rounded up."""
     return f"{math.ceil(size / 1e6)} MB" if size < 1e9 else f"{math.ceil(size / 1e7) / 100:,.2f} GB"
 
 
@@ -98,11 +112,14 @@ def _resident() -> int:
 
 
 def available_memory(root: Path = cgroups.ROOT, membership: Path = cgroups.MEMBERSHIP) -> int:
-    """Free memory, or what is left under a container's or a job scheduler's limit."""
+    """Return the free bytes, or fewer if a container or a job scheduler leaves fewer.
+
+    A control group's file cache counts as free, because the kernel reclaims it on demand.
+    """
     import psutil
 
-    left = [psutil.virtual_memory().available]
-    versions = (
+    available = [psutil.virtual_memory().available]
+    versions = (  # the controller's folder and the file names, in cgroup v2 and v1
         ("", "max", "current", ""),
         ("memory", "limit_in_bytes", "usage_in_bytes", "total_"),
     )
@@ -110,12 +127,12 @@ def available_memory(root: Path = cgroups.ROOT, membership: Path = cgroups.MEMBE
         for controller, limit, usage, prefix in versions:
             with suppress(OSError, ValueError):  # no such group, or its limit is "max"
                 folder = root / controller / group
-                most, used = (
+                group_limit, used = (
                     int((folder / f"memory.{name}").read_text()) for name in (limit, usage)
                 )
                 stat = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
                 cached = sum(
-                    int(stat.get(f"{prefix}{kind}_file", 0)) for kind in ("active", "inactive")
+                    int(stat.get(f"{prefix}{state}_file", 0)) for state in ("active", "inactive")
                 )
-                left.append(most - used + cached)
-    return max(min(left), SMALLEST_LIMIT)
+                available.append(group_limit - used + cached)
+    return max(min(available), SMALLEST_LIMIT)

@@ -10,7 +10,10 @@ MEMBERSHIP = Path("/proc/self/cgroup")
 
 
 def group_paths(membership: Path) -> set[Path]:
-    """The process's groups and their ancestors, whose limits also apply, as relative paths."""
+    """Return the relative paths of the process's groups and of their ancestors.
+
+    The limits of all of them apply.
+    """
     paths = {"/"}
     with suppress(OSError):
         paths |= {line.split(":", 2)[2] for line in membership.read_text().splitlines()}
@@ -18,7 +21,7 @@ def group_paths(membership: Path) -> set[Path]:
 
 
 def cpu_quota(root: Path = ROOT, membership: Path = MEMBERSHIP) -> int | None:
-    """The tightest CPU quota in whole CPUs, rounded up; None if there is no quota."""
+    """Return the tightest CPU quota, rounded up to whole CPUs, or None if there is none."""
     return min(
         (
             math.ceil(quota / period)
@@ -31,7 +34,7 @@ def cpu_quota(root: Path = ROOT, membership: Path = MEMBERSHIP) -> int | None:
 
 
 def _quotas(root: Path, group: Path) -> Iterator[tuple[int, int]]:
-    """The microseconds of CPU time allowed in each period, and the period, in v2 and in v1."""
+    """Yield a group's CPU time per period and its period, in microseconds, for cgroup v2 and v1."""
     with suppress(OSError, ValueError):  # there is no such group, or its quota is "max"
         quota, period = (root / group / "cpu.max").read_text().split()
         yield int(quota), int(period)

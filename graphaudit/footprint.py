@@ -1,7 +1,7 @@
 """The memory model: how many bytes it takes to read a graph and to run each job on it.
 
 The pipeline claims these estimates from `budget` before it reads a graph, before a job starts and
-when the features are read. The last section covers sizes that only become known during a job.
+when the features are read. The later sections cover sizes that only become known during a job.
 
 The coefficients are bytes per edge, node or other item, and are upper bounds on measured peaks.
 `benchmarks/memory.py` checks them against the peak resident size of each command.
@@ -22,7 +22,6 @@ from graphaudit.model.summaries import MATRIX_CLASSES, prefers_dense_table
 from graphaudit.model.table import SAMPLE_ROWS
 
 MB = 10**6
-DUCKDB_FLOOR = 250 * MB  # DuckDB needs this much to start, so a smaller job gains nothing by it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -337,3 +336,20 @@ def table_split(table_bytes: int) -> float:
 def sql_result(result_bytes: float) -> float:
     """Estimate fetching a query's result, concatenating its batches and sorting it."""
     return 3 * result_bytes
+
+
+# DuckDB
+
+DUCKDB_FLOOR = 250 * MB  # a process with DuckDB takes this much, so a smaller job gains nothing
+DUCKDB_THREAD = 160 * MB
+DUCKDB_ROW = 100  # a row in a join or an aggregation
+_DUCKDB_SMALL_SHARE, _DUCKDB_LARGE_SHARE, _DUCKDB_OVERHEAD = 0.55, 0.9, 190 * MB
+DUCKDB_MINIMUM = 64 * MB / _DUCKDB_SMALL_SHARE
+
+
+def duckdb_limit(room: float) -> int:
+    """Return the limit to give DuckDB so that the process grows by no more than `room` bytes.
+
+    DuckDB's own limit leaves out some of its buffers, and what Python reads and fetches meanwhile.
+    """
+    return int(max(_DUCKDB_SMALL_SHARE * room, _DUCKDB_LARGE_SHARE * room - _DUCKDB_OVERHEAD))

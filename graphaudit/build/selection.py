@@ -29,6 +29,7 @@ def graph_with_split(graph: Graph, number: int) -> Graph:
 
 
 def _single_split(splits: Splits, index: int) -> Splits:
+    """Return only the split at `index`, counted from 0."""
     return splits.map(lambda masks: masks[[index]])
 
 

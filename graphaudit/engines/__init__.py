@@ -1,1 +1,1 @@
-"""Engines reduce a graph to the summaries: in memory, or as SQL on DuckDB or Spark."""
+"""Engines reduce a graph to summaries, either in memory or with SQL on DuckDB or Spark."""

@@ -1,4 +1,4 @@
-"""What an analysis needs of an engine, and what every engine offers."""
+"""The interface that every engine offers to the commands."""
 
 from typing import Protocol
 
@@ -18,7 +18,7 @@ from graphaudit.model.summaries import (
 
 
 class CannotServe(UsageError):
-    """This engine cannot do what was asked."""
+    """A SQL engine was chosen for a job that needs the whole graph in memory."""
 
     def __init__(self, purpose: str, engine: str) -> None:
         super().__init__(
@@ -31,10 +31,12 @@ class NodesUnavailable(Exception):
 
 
 class Engine(Protocol):
+    """Answers questions about one relation of a graph, with small summaries and lists of ids."""
+
     name: str
     profile: Profile
     has_splits: bool
-    is_concurrent: bool  # it can answer several questions at once
+    is_concurrent: bool  # whether several threads may call it at once
 
     def nodes(self) -> Graph:
         """Return a graph with the labels, splits, features and times, or raise NodesUnavailable.
@@ -42,40 +44,50 @@ class Engine(Protocol):
         On a SQL engine, the graph has no edges.
         """
 
-    def summary(self) -> Summary: ...
+    def summary(self) -> Summary:
+        """Return the class-by-class edge counts that the homophily measures are computed from."""
 
     def with_self_pairs(self) -> Summary | None:
-        """Of a projection by pairs, as H2GB has it; None for any other graph."""
+        """Return the summary of a projection that pairs each node with itself too, as H2GB does.
+
+        It is None unless the graph was made by --projection pairs.
+        """
 
     def set_summary(self) -> SetSummary | None:
-        """None unless the labels are sets."""
+        """Return the summary of a multi-label target, or None for any other target."""
 
-    def walks(self, hops: int) -> Walks: ...
+    def walks(self, hops: int) -> Walks:
+        """Return the homophily of each product of up to `hops` adjacency matrices."""
 
     def concentration(self, operator: str) -> float:
-        """The sum of squares of each node's part in the weight of a strict operator's rows.
+        """Return the sum, over nodes, of the squared share of a strict operator's weight.
 
-        Ask after `walks`. It takes a pass over the edges, and most verdicts need few or none.
+        Call it after `walks`. It takes a pass over the edges, so it is computed only on request.
         """
 
     def twins(self, least: float) -> list[Twins]:
-        """For each kind of neighbour under which more than `least` labelled nodes have a twin."""
+        """Return the nodes with identical neighbours, for each direction of neighbour.
+
+        A direction is left out unless more than `least` labelled nodes have a twin in it.
+        """
 
     def splits(self) -> list[SplitSummary]:
-        """One summary for each split; none where the graph has no splits."""
+        """Return one summary for each split, or an empty list if there are no splits."""
 
-    def components(self) -> Components: ...
+    def components(self) -> Components:
+        """Return the connected components, ignoring the direction of the edges."""
 
-    def unlabelled(self) -> Ids: ...
+    def unlabelled(self) -> Ids:
+        """Return the ids of the nodes that have no label."""
 
     def isolated(self) -> Ids:
-        """The labelled nodes without a labelled neighbour."""
+        """Return the ids of the labelled nodes that have no labelled neighbour."""
 
     def members(self, classes: list[int]) -> Ids:
-        """The nodes of these classes."""
+        """Return the ids of the nodes in these classes."""
 
     def self_loops(self) -> Rows:
-        """One row for each node that has a loop."""
+        """Return one row for each node that has a self-loop."""
 
     def repeats(self) -> Rows:
-        """Each row that repeats an earlier one, self-loops aside."""
+        """Return each edge row that repeats an earlier one, leaving out self-loops."""

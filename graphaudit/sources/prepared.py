@@ -1,4 +1,4 @@
-"""Built benchmarks, kept as arrays that later runs map into memory instead of parsing."""
+"""Prepared copies: built benchmarks, stored as arrays that later runs memory-map."""
 
 import json
 import shutil
@@ -21,35 +21,38 @@ from graphaudit.sources.cards import Card
 from graphaudit.sources.source import Source
 from graphaudit.version import __version__
 
-FORMAT = 8  # raise it when the stored form, or how a graph is built, changes
+FORMAT = 8  # increase it whenever the stored form or the way a graph is built changes
 
 
 def _card_with_copy(source: Source) -> Card | None:
-    """The source's card, if it is a downloaded benchmark as it stands, which gets a copy."""
+    """Return the source's card if it is an unmodified benchmark, for which a copy is kept."""
     card = source.card
     if card and source.wants_splits and (card.listed_splits or card.first_test_step):
         return None  # the copy is made without the splits
     return card if card and card.benchmark and card.needed and source.is_only_the_card else None
 
 
-def folder_of(card: Card) -> Path | None:
-    """Named after all that the graph depends on; None while a source file is missing."""
+def _folder(card: Card) -> Path | None:
+    """Return the copy's folder, or None while a source file is missing.
+
+    Its name is a hash of everything that the graph depends on.
+    """
     import hashlib
 
     if cache.lacking(card):
         return None
     stamps = [cache.stamp(cache.path_of(card, spec)) for spec in card.needed]
-    recipe = [FORMAT, __version__, card, stamps]
+    dependencies = [FORMAT, __version__, card, stamps]
     return (
         cache.home()
         / "prepared"
         / card.name
-        / hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
+        / hashlib.sha256(repr(dependencies).encode()).hexdigest()[:16]
     )
 
 
 def _checksum(folder: Path) -> bytes:
-    """CRC-32 finds damage several times as fast as a hash, and every load pays for it."""
+    """Return the CRC-32 of a copy. Every load checks it, so a hash would be too slow."""
     crc = 0
     for path in [folder / "graph.json", *sorted(folder.glob("[!.]*.npy"))]:
         with path.open("rb") as stream:
@@ -59,9 +62,12 @@ def _checksum(folder: Path) -> bytes:
 
 
 def save(source: Source, graph: Graph) -> None:
-    """A copy only saves time, so a full or read-only cache is no error."""
+    """Store a copy if the source is a benchmark and the graph is of a supported type.
+
+    A copy only saves time, so a full or read-only cache is not an error.
+    """
     card = _card_with_copy(source)
-    if card is None or (folder := folder_of(card)) is None or not arrays.is_numpy(graph.ids):
+    if card is None or (folder := _folder(card)) is None or not arrays.is_numpy(graph.ids):
         return
     edges, target = graph.links, graph.target
     if not isinstance(edges, Edges) or isinstance(target, MultiLabel):
@@ -72,7 +78,7 @@ def save(source: Source, graph: Graph) -> None:
     stored["repeated"] = edges.repeated
     stored |= {} if target.values is None else {"values": target.values}
     stored |= vars(graph.splits) if graph.splits else {}
-    facts = {
+    metadata = {
         "origin": asdict(graph.origin),
         "classes": graph.classes,
         "counts": asdict(edges.counts),
@@ -84,7 +90,7 @@ def save(source: Source, graph: Graph) -> None:
         temporary.mkdir()
         for name, array in stored.items():
             np.save(temporary / f"{name}.npy", array)
-        (temporary / "graph.json").write_text(json.dumps(facts))
+        (temporary / "graph.json").write_text(json.dumps(metadata))
         (temporary / "checksum").write_bytes(_checksum(temporary))
     for outdated in folder.parent.glob("[!.]*"):
         if outdated != folder:
@@ -92,31 +98,37 @@ def save(source: Source, graph: Graph) -> None:
 
 
 def load(source: Source) -> tuple[Graph, bool] | None:
-    """The graph without its features, and whether it has any; None if there is no sound copy."""
+    """Return the stored graph, and whether the benchmark has features, which are not stored.
+
+    Return None if there is no intact copy.
+    """
     card = _card_with_copy(source)
-    if card is None or (folder := folder_of(card)) is None:
+    if card is None or (folder := _folder(card)) is None:
         return None
     try:
         if (folder / "checksum").read_bytes() != _checksum(folder):
             progress.notice(f"The prepared copy of {card.name} is damaged, and is built again.")
             return None
-        facts = json.loads((folder / "graph.json").read_text())
-        held = {n: np.asarray(np.load(folder / f"{n}.npy", mmap_mode="r")) for n in facts["arrays"]}
+        metadata = json.loads((folder / "graph.json").read_text())
+        stored = {
+            name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+            for name in metadata["arrays"]
+        }
     except (OSError, ValueError, EOFError):
         return None
-    parts = {part: held[part] for part in ("train", "validation", "test") if part in held}
-    classes, counts = tuple(facts["classes"]), RowCounts(**facts["counts"])
+    masks = {part: stored[part] for part in ("train", "validation", "test") if part in stored}
+    classes, counts = tuple(metadata["classes"]), RowCounts(**metadata["counts"])
     target = (
-        Regression(held["values"])
-        if "values" in held and not classes
-        else Classification(held["labels"], classes, values=held.get("values"))
+        Regression(stored["values"])
+        if "values" in stored and not classes
+        else Classification(stored["labels"], classes, values=stored.get("values"))
     )
     graph = Graph(
-        origin=msgspec.convert(facts["origin"], Origin),
-        ids=held["ids"],
+        origin=msgspec.convert(metadata["origin"], Origin),
+        ids=stored["ids"],
         links=Edges(
-            keys=held["keys"], loops=held["loops"], counts=counts, repeated=held["repeated"]
+            keys=stored["keys"], loops=stored["loops"], counts=counts, repeated=stored["repeated"]
         ),
-        task=Task(target=target, splits=Splits(**parts) if parts else None),
+        task=Task(target=target, splits=Splits(**masks) if masks else None),
     )
-    return graph, facts["has_features"]
+    return graph, metadata["has_features"]

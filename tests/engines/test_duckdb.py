@@ -40,7 +40,7 @@ def test_random_graphs(command, seed, tmp_path):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("command", ["stats", "directed", "check"])
 def test_a_step_at_a_time(command, seed, tmp_path, monkeypatch):
-    monkeypatch.setattr(duck, "_ROW_BYTES", 10**18)
+    monkeypatch.setattr("graphaudit.footprint.DUCKDB_ROW", 10**18)
     assert_same(command, *awkward_files(seed, tmp_path), "duckdb")
 
 

@@ -1,11 +1,8 @@
-"""What the SQL needs from a database.
+"""The interface between the SQL engine and a database, and moving rows in and out of it.
 
-Queries are templates: `{name}` is a table of ours, or one of the few words on which the dialects
-differ. Users' paths, column names and values never enter a template.
-
-Rows from Python into the database, by way of scratch parquet files.
-
-Bringing the ids of a finding's nodes and rows out of the database.
+Queries are templates. `{name}` stands for one of the engine's tables, or for one of the few
+expressions on which the SQL dialects differ. Users' paths, column names and values never enter a
+template.
 """
 
 import tempfile
@@ -28,72 +25,85 @@ from graphaudit.model.findings import Rows
 from graphaudit.model.id_equality import WHOLE_NUMBER
 from graphaudit.model.table import Scan
 
-_TIDY = r"^[!-~]([ -~]*[!-~])?\z"  # printable ASCII without outer spaces, which no rule changes
+# Printable ASCII without outer spaces, which normalising an id leaves unchanged.
+_PLAIN_ID = r"^[!-~]([ -~]*[!-~])?\z"
 
 
-class _Words(dict[str, str]):
+class _Placeholders(dict[str, str]):
+    """Fills a template's placeholders. Any name that is not listed is the name of a table."""
+
     def __missing__(self, table: str) -> str:
         return f"{self['prefix']}{table}"
 
 
 class Backend(ABC):
+    """A connection to a database, with a scratch folder. Its queries are all templates."""
+
     name: str
 
-    def __init__(self, folder: Path, **words: str) -> None:
-        """`words` has prefix, row_id, hash, matches and raw (a string's mark)."""
+    def __init__(self, folder: Path, **dialect: str) -> None:
+        """Take the dialect's spellings of `prefix`, `row_id`, `hash`, `matches` and `raw`.
+
+        `prefix` begins every table's name, and `raw` marks a string literal without escapes.
+        """
         self.folder = folder
-        literals = {"tidy": _TIDY, "whole_number": WHOLE_NUMBER}
-        self._words = _Words(
-            words, **{key: f"{words['raw']}'{text}'" for key, text in literals.items()}
+        literals = {"plain_id": _PLAIN_ID, "whole_number": WHOLE_NUMBER}
+        self._placeholders = _Placeholders(
+            dialect, **{key: f"{dialect['raw']}'{text}'" for key, text in literals.items()}
         )
 
     def sql(self, template: str) -> str:
-        return template.format_map(self._words)
+        """Return the template as SQL in this dialect."""
+        return template.format_map(self._placeholders)
 
     def rows(self, template: str) -> list[tuple[Any, ...]]:
+        """Return a small result as tuples."""
         return list(
             zip(*(column.to_pylist() for column in self.fetch(template).columns), strict=True)
         )
 
     def row(self, template: str) -> tuple[Any, ...] | None:
+        """Return the first row of a result, or None if it is empty."""
         return next(iter(self.rows(f"{template} LIMIT 1")), None)
 
     def numbers(self, template: str) -> list[Any]:
-        """One row of aggregates, with 0 for the null that an empty table gives."""
+        """Return one row of aggregates, with 0 in place of the NULL that an empty table gives."""
         return [value or 0 for value in self.rows(template)[0]]
 
     @abstractmethod
     def fetch(self, template: str) -> Any:
-        """A small result as an Arrow table."""
+        """Return a small result as an Arrow table."""
 
     def batches(self, template: str) -> Iterator[Any]:
-        """A result of any size, as Arrow record batches."""
+        """Return a result of any size as Arrow record batches."""
         return iter(self.fetch(template).to_batches())
 
     @abstractmethod
-    def view(self, name: str, template: str) -> None: ...
+    def view(self, name: str, template: str) -> None:
+        """Define a view, which is computed whenever a query reads it."""
 
     @abstractmethod
     def keep(self, name: str, template: str) -> None:
         """Compute a table now and store it. It may replace a table that the query reads."""
 
     def step(self, name: str, template: str, rows: int) -> None:
-        """A part of a longer query, with about so many rows. It may be a view or a table."""
+        """Define an intermediate result of about `rows` rows, as a view or as a stored table."""
         self.view(name, template)
 
     @abstractmethod
-    def upload(self, name: str, table: Any) -> None: ...
+    def upload(self, name: str, table: Any) -> None:
+        """Make a small Arrow table available to queries."""
 
     @abstractmethod
     def scan(self, name: str, scan: Scan) -> None:
-        """Make a view of the scan's columns, named by their roles."""
+        """Define a view of the scan's columns, named after their roles."""
 
     def staged(self, name: str, path: Path, columns: Mapping[str, str]) -> None:
-        """Make a view of a parquet file in `folder`."""
+        """Define a view of a parquet file in the scratch folder."""
         self.scan(name, Scan([str(path)], columns, {}))
 
 
-def disk_full(folder: Path) -> GraphAuditError:
+def _disk_full(folder: Path) -> GraphAuditError:
     return GraphAuditError(
         f"The disk that holds {folder.parent} is full.",
         "free some space, or point TMPDIR at a larger disk",
@@ -102,24 +112,27 @@ def disk_full(folder: Path) -> GraphAuditError:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A private folder that goes away on success, on error and on Ctrl-C."""
+    """Provide a private folder that is removed on success, on error and on Ctrl-C."""
     folder = Path(tempfile.gettempdir(), "graphaudit")
     try:
         with tempfile.TemporaryDirectory(prefix="graphaudit-", ignore_cleanup_errors=True) as name:
             yield Path(name)
     except Exception as error:
-        signs = (
+        disk_full_messages = (
             "No space left on device",
             "max_temp_directory_size",
             "File too large",
             "quota exceeded",
         )
-        if not isinstance(error, GraphAuditError) and any(sign in str(error) for sign in signs):
-            raise disk_full(folder) from error
+        if not isinstance(error, GraphAuditError) and any(
+            text in str(error) for text in disk_full_messages
+        ):
+            raise _disk_full(folder) from error
         raise
 
 
 def engine_failed(engine: str, error: object) -> GraphAuditError:
+    """Return an error that quotes the first line of the database's own message."""
     detail = str(error).strip().partition("\n")[0][:300].rstrip(".")
     return GraphAuditError(
         f"{engine} could not finish: {detail}.",
@@ -132,7 +145,7 @@ Columns = Mapping[str, Column]
 
 
 def stage(db: Backend, name: str, batches: Iterable[Columns], rows: int | None) -> list[Piece]:
-    """Write batches to one file for each set of types that they come in."""
+    """Pass batches to the database through scratch parquet files, one for each schema."""
     writers: dict[Any, Any] = {}
     with ExitStack() as stack, progress.task(f"Reading {name}", rows) as advance:
         for columns in batches:
@@ -145,61 +158,67 @@ def stage(db: Backend, name: str, batches: Iterable[Columns], rows: int | None) 
             advance(len(table))
     arrays.release_memory()
     pieces: list[Piece] = []
-    for at, schema in enumerate(writers):
-        view = f"{name}_{at}"
+    for index, schema in enumerate(writers):
+        view = f"{name}_{index}"
         db.staged(view, db.folder / f"{view}.parquet", {role: role for role in schema.names})
         pieces.append((view, {field.name: str(field.type) for field in schema}))
     return pieces
 
 
 def apply_rule(db: Backend, name: str, query: str, rule: Callable[[Arrow], Column]) -> str:
-    """A table of a query's text ids, as `id`, and what a rule makes of each, as `value`.
+    """Apply a Python function to a query's text ids, and return the placeholder of the result.
 
-    This is how the database follows rules that are written once, in `clean`.
+    The result has the columns `id` and `value`. This is how the database follows the rules for ids
+    that are written once, in `build`.
     """
-    found = (arrays.to_text(batch.column(0)) for batch in db.batches(query))
-    columns = chain(found, [arrays.text_array([])])
+    id_batches = (arrays.to_text(batch.column(0)) for batch in db.batches(query))
+    columns = chain(id_batches, [arrays.text_array([])])
     batches = ({"id": ids, "value": arrays.to_text(rule(ids))} for ids in columns)
     ((view, _),) = stage(db, name, batches, None)
     return f"{{{view}}}"
 
 
-_FOUND = "SELECT * FROM {found}"
+_RESULT = "SELECT * FROM {result}"
 _ROW_BYTES = 50
 _COPIES = 3  # to join a finding's pieces, and to sort it for examples
 
 
 def columns(db: Backend, template: str) -> list[Column]:
-    """A query's columns: NumPy for numbers, Arrow for text. Many integer ids stay on disk."""
-    db.keep("found", template)
-    (count,), first = db.numbers("SELECT count(*) FROM {found}"), db.fetch(f"{_FOUND} LIMIT 1000")
+    """Return a query's columns, as NumPy arrays for numbers and Arrow arrays for text.
+
+    A single integer column that is too large for memory is mapped from a scratch file.
+    """
+    db.keep("result", template)
+    (count,), first = db.numbers("SELECT count(*) FROM {result}"), db.fetch(f"{_RESULT} LIMIT 1000")
     if count == len(first):
         return [arrays.plain(column) for column in first.columns]
     size = first.nbytes * count / len(first)
     if first.schema.types == [pa.int64()] and not matrices.is_roomy(size):
-        pieces = (arrays.to_numpy(batch.column(0)) for batch in db.batches(_FOUND))
+        pieces = (arrays.to_numpy(batch.column(0)) for batch in db.batches(_RESULT))
         return [matrices.of_pieces(pieces, (count,), np.int64)]
-    budget.claim(_COPIES * size, "Listing what was found")
-    return [arrays.plain(column) for column in db.fetch(_FOUND).columns]
+    budget.claim(_COPIES * size, "Listing the findings")
+    return [arrays.plain(column) for column in db.fetch(_RESULT).columns]
 
 
 def ids_where(db: Backend, condition: str) -> Ids:
+    """Return the ids of the rows of {nodes} that meet a SQL condition."""
     return columns(db, f"SELECT id FROM {{nodes}} WHERE {condition}")[0]
 
 
 def repeated_rows(db: Backend, *, shared: bool) -> Rows:
+    """Return each edge row, or membership row if `shared`, that repeats an earlier one."""
     repeated = """
-        SELECT low AS one, high AS other, n_forward - 1 AS repeats FROM {pairs}
+        SELECT low AS from_node, high AS to_node, n_forward - 1 AS repeats FROM {pairs}
         WHERE low <> high AND n_forward > 1
         UNION ALL SELECT high, low, n - n_forward - 1 FROM {pairs} WHERE n - n_forward > 1"""
     query = f"""
         SELECT s.id AS source, t.id AS target, repeats FROM ({repeated}) r
-        JOIN {{nodes}} s ON r.one = s.node JOIN {{nodes}} t ON r.other = t.node"""
+        JOIN {{nodes}} s ON r.from_node = s.node JOIN {{nodes}} t ON r.to_node = t.node"""
     if shared:
-        query = (
-            "SELECT id, far, n - 1 AS repeats FROM {members} JOIN {nodes} USING (node) WHERE n > 1"
-        )
+        query = """
+            SELECT id, shared_node, n - 1 AS repeats
+            FROM {members} JOIN {nodes} USING (node) WHERE n > 1"""
     source, target, repeats = columns(db, query)
     budget.claim(_ROW_BYTES * int(arrays.to_numpy(repeats).sum()), "Listing the repeated rows")
-    each = np.arange(len(repeats)).repeat(arrays.to_numpy(repeats))
-    return Rows(arrays.take(source, each), arrays.take(target, each))
+    row_indices = np.arange(len(repeats)).repeat(arrays.to_numpy(repeats))
+    return Rows(arrays.take(source, row_indices), arrays.take(target, row_indices))

@@ -1,4 +1,4 @@
-"""DuckDB, embedded, spilling to a scratch folder."""
+"""The DuckDB backend: an embedded database that spills to a scratch folder."""
 
 import glob
 import re
@@ -7,23 +7,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.engines.sql.backend import Backend, engine_failed, scratch_folder
 from graphaudit.kernels import arrays, parallel
 from graphaudit.model.table import Scan
 
-_ROW_BYTES = 100
-_BYTES_PER_THREAD, _LEAST = 160 * 10**6, 64 * 10**6
-# DuckDB's own limit leaves out some of its buffers, and what Python reads and fetches meanwhile.
-_LEAST_SHARE, _MOST_SHARE, _UNCOUNTED = 0.55, 0.9, 190 * 10**6
-
 
 class DuckDB(Backend):
+    """A connection to a temporary DuckDB database."""
+
     name = "duckdb"
 
     def __init__(self, connection: Any, folder: Path, memory_limit: int) -> None:
-        words = {"row_id": "row_number() OVER ()", "hash": "hash", "matches": "regexp_matches"}
-        super().__init__(folder, prefix="t_", raw="", **words)
+        dialect = {"row_id": "row_number() OVER ()", "hash": "hash", "matches": "regexp_matches"}
+        super().__init__(folder, prefix="t_", raw="", **dialect)
         self._connection, self._memory_limit = connection, memory_limit
 
     def fetch(self, template: str) -> Any:
@@ -39,8 +36,8 @@ class DuckDB(Backend):
         self._connection.execute(self.sql(f"CREATE OR REPLACE TABLE {{{name}}} AS {template}"))
 
     def step(self, name: str, template: str, rows: int) -> None:
-        """A join or a grouping spills well only if it has the memory to itself."""
-        if rows * _ROW_BYTES > self._memory_limit:
+        """Store a large step, since a join or an aggregation spills well only if it runs alone."""
+        if rows * footprint.DUCKDB_ROW > self._memory_limit:
             self.keep(f"{name}_kept", template)
             template = f"SELECT * FROM {{{name}_kept}}"
         self.view(name, template)
@@ -51,8 +48,8 @@ class DuckDB(Backend):
     def scan(self, name: str, scan: Scan) -> None:
         paths = [glob.escape(str(Path(path).absolute())) for path in scan.table]
         self._connection.execute(f"SET VARIABLE paths_of_{name} = ?", [paths])
-        quoted = {role: title.replace('"', '""') for role, title in scan.columns.items()}
-        chosen = ", ".join(f'"{title}" AS {role}' for role, title in quoted.items())
+        quoted = {role: column.replace('"', '""') for role, column in scan.columns.items()}
+        chosen = ", ".join(f'"{column}" AS {role}' for role, column in quoted.items())
         # Parquet's statistics leave NaN out, and DuckDB would otherwise trust them.
         flags = "hive_partitioning = false, can_have_nan = true"
         files = f"read_parquet(getvariable('paths_of_{name}'), {flags})"
@@ -63,16 +60,16 @@ class DuckDB(Backend):
 
 @contextmanager
 def connect() -> Iterator[DuckDB]:
+    """Open a temporary database that keeps to the memory and CPU limits."""
     import duckdb
 
     arrays.release_memory()
-    budget.claim(_LEAST / _LEAST_SHARE, "DuckDB")
-    room = budget.room()
-    memory_limit = int(max(_LEAST_SHARE * room, _MOST_SHARE * room - _UNCOUNTED))
-    with _explained(duckdb), scratch_folder() as folder:
+    budget.claim(footprint.DUCKDB_MINIMUM, "DuckDB")
+    memory_limit = footprint.duckdb_limit(budget.room())
+    with _translated_errors(duckdb), scratch_folder() as folder:
         settings: dict[str, Any] = {
             "memory_limit": f"{memory_limit}B",
-            "threads": max(1, min(parallel.USABLE, memory_limit // _BYTES_PER_THREAD)),
+            "threads": max(1, min(parallel.USABLE, memory_limit // footprint.DUCKDB_THREAD)),
             "temp_directory": str(folder / "spill"),
             "preserve_insertion_order": False,
             # Freed memory goes back to the system soon.
@@ -91,13 +88,14 @@ def connect() -> Iterator[DuckDB]:
 
 
 @contextmanager
-def _explained(duckdb: Any) -> Iterator[None]:
+def _translated_errors(duckdb: Any) -> Iterator[None]:
+    """Turn DuckDB's exceptions into graphaudit's, or into the interruption that caused them."""
     try:
         yield
     except duckdb.OutOfMemoryException as error:
         raise budget.OverLimit(
-            f"DuckDB could not work within {budget.in_words(budget.limit())}.",
-            f"raise --memory-limit; try {budget.in_words(2 * budget.limit())}",
+            f"DuckDB could not work within {budget.format_bytes(budget.limit())}.",
+            f"raise --memory-limit; try {budget.format_bytes(2 * budget.limit())}",
         ) from error
     except (duckdb.Error, RuntimeError) as error:
         # A signal that arrives while DuckDB calls back into Python comes wrapped as its error.

@@ -1,17 +1,13 @@
-"""The SQL engine's answers to what analyses ask. Only summaries and findings leave it.
+"""The engine that runs on DuckDB or Spark. Only summaries and findings leave the database."""
 
-A view as the tables {edge_rows}, {names}, {nodes} and, if it has splits, {splits}.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from graphaudit import budget, footprint, progress
 from graphaudit.build.accounting import node_accounts, route_accounts
 from graphaudit.build.graph import build_graph
-from graphaudit.build.labels import Meaning
 from graphaudit.engines.base import NodesUnavailable
-from graphaudit.engines.sql import inputs, splits, structure, summary, twins, walks
+from graphaudit.engines.sql import components, inputs, splits, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend, ids_where, repeated_rows
 from graphaudit.engines.sql.nodes import build_nodes
 from graphaudit.kernels.types import Ids
@@ -23,51 +19,46 @@ from graphaudit.model.row_accounts import RowAccount, RowTally
 from graphaudit.model.summaries import Components, Profile, SplitSummary, Summary, Twins, Walks
 from graphaudit.options import ReadOptions
 
-
-@dataclass(frozen=True)
-class Loaded:
-    meaning: Meaning
-    splits: int  # how many there are
-    tally: RowTally  # of the edge rows
-
-
-def load(db: Backend, view: View, options: ReadOptions) -> Loaded:
-    found = inputs.open_inputs(db, view)
-    inputs.make_views(db, found, view)
-    if view.edges.weighted:
-        inputs.check_weights(db, view.edges.name)
-    with progress.task("Numbering nodes"):
-        meaning = build_nodes(db, view, found, options)
-    count = splits.build_splits(db, view.nodes, text=found.text, exact_ids=options.exact_ids)
-    return Loaded(meaning, count, found.tally)
-
-
 _WEIGHTS = """,
     sum(CASE WHEN is_forward THEN weight ELSE 0 END) AS forward,
     sum(CASE WHEN is_forward THEN 0 ELSE weight END) AS backward"""
-_DIRECTIONS = "sign(n_forward)", "sign(n - n_forward)"  # stand for the weights where there are none
+_DIRECTIONS = "sign(n_forward)", "sign(n - n_forward)"  # the weights of an unweighted graph
 
 
 class SqlEngine:
-    """{pairs} has a row for each pair of nodes with an edge, and for each node with a loop.
+    """Loads one relation into a database, and implements `Engine` with queries on these tables:
 
-    {ends} sees each pair from both its nodes, and each loop once: `centre` and `other`, their
-    classes `near` and `far`, the entries of U, A and At, and `apart`, which is 0 for a loop.
+    {edge_rows}  `source`, `target` and `weight`, as in the input.
+    {nodes}      `node` (a number), `id`, `class` (-1 without a label) and `value`.
+    {names}      The `node` and `class` of each `id` as the edges spell it.
+    {splits}     The splits, if there are any; see `sql.splits`.
+    {pairs}      One row for each linked pair of nodes, `low` <= `high`. It counts `n` edge rows,
+                 of which `n_forward` run from low to high.
+    {endpoints}  Each pair seen from both of its nodes, and each self-loop once: `centre`, `other`,
+                 their classes, and `is_edge`, which is 0 for a self-loop. `w_A`, `w_At` and `w_U`
+                 are the entries of the adjacency matrix, its transpose and its undirected form.
     """
 
     is_concurrent = False  # a connection takes one query at a time
 
     def __init__(self, db: Backend, view: View, options: ReadOptions) -> None:
         self.name, self._db, self._view, self._options = db.name, db, view, options
-        loaded, weighted = load(db, view, options), view.edges.weighted
-        meaning, self._split_count = loaded.meaning, loaded.splits
-        self.has_splits = loaded.splits > 0
+        tables, weighted = inputs.open_inputs(db, view), view.edges.weighted
+        inputs.make_views(db, tables, view)
+        if weighted:
+            inputs.check_weights(db, view.edges.name)
+        with progress.task("Numbering nodes"):
+            meaning = build_nodes(db, view, tables, options)
+        self._split_count = splits.build_splits(
+            db, view.nodes, text=tables.has_text_ids, exact_ids=options.exact_ids
+        )
+        self.has_splits = self._split_count > 0
         self._has_targets = meaning.targets is not None
         self._classes = len(meaning.classes)
         if self._has_targets and not meaning.classes:
-            self._classes = 1  # every node with a target
+            self._classes = 1  # all the nodes with a regression target form one class
         self._is_shared = view.route.is_shared
-        tallies = loaded.tally, RowTally()
+        tallies = tables.tally, RowTally()
         with progress.task("Merging edges"):
             if self._is_shared:
                 edges, counts = summary.merge_members(db, view.route, tallies[1])
@@ -107,12 +98,14 @@ class SqlEngine:
         return build_graph(replace(self._view, routes={}), self._options)
 
     def _node_accounts(self) -> list[RowAccount]:
+        """Return how many rows of the node table were kept, and how many repeat an id."""
         if self._view.nodes.other_end:  # there is no node table to count
             return []
         rows, distinct = self._db.numbers("SELECT count(*), count(DISTINCT id) FROM {label_rows}")
         return node_accounts(self._view.nodes, int(rows), int(distinct))
 
     def _count_edges(self, weighted: bool) -> tuple[int, RowCounts]:
+        """Return the number of simple edges, and what became of the other edge rows."""
         kept, loops, edges, reciprocal = map(
             int,
             self._db.numbers("""
@@ -120,16 +113,17 @@ class SqlEngine:
                 count_if(0 < n_forward AND n_forward < n) FROM {pairs}"""),
         )
         query = "SELECT count(*) FROM {edge_rows} WHERE weight = 0"
-        weightless = self._db.numbers(query)[0] if weighted else 0
+        zero_weight_rows = self._db.numbers(query)[0] if weighted else 0
         return edges, RowCounts(
-            rows=kept + weightless,
+            rows=kept + zero_weight_rows,
             self_loops=loops,
             duplicate_rows=kept - loops - edges - reciprocal,
             reciprocal_pairs=reciprocal,
-            zero_weight_rows=weightless,
+            zero_weight_rows=zero_weight_rows,
         )
 
     def _merge_edges(self, weighted: bool) -> None:
+        """Create {pairs} and {endpoints} from the edge rows."""
         self._db.step(
             "from_nodes",
             """
@@ -155,17 +149,18 @@ class SqlEngine:
             FROM {{arcs}} GROUP BY 1, 2, 3, 4""",
         )
         forward, backward = ("forward", "backward") if weighted else _DIRECTIONS
-        union = "away + towards" if weighted else "1"
+        union = "outgoing + incoming" if weighted else "1"
         self._db.view(
-            "ends",
+            "endpoints",
             f"""
-            SELECT centre, other, near, far, apart, CAST({union} AS DOUBLE) AS w_U,
-                CAST(away AS DOUBLE) AS w_A, CAST(towards AS DOUBLE) AS w_At
+            SELECT centre, other, centre_class, other_class, is_edge,
+                CAST({union} AS DOUBLE) AS w_U,
+                CAST(outgoing AS DOUBLE) AS w_A, CAST(incoming AS DOUBLE) AS w_At
             FROM (
-                SELECT low AS centre, high AS other, low_class AS near, high_class AS far,
-                    {forward} AS away,
-                    CASE WHEN low = high THEN {forward} ELSE {backward} END AS towards,
-                    CASE WHEN low = high THEN 0 ELSE 1 END AS apart FROM {{pairs}}
+                SELECT low AS centre, high AS other, low_class AS centre_class,
+                    high_class AS other_class, {forward} AS outgoing,
+                    CASE WHEN low = high THEN {forward} ELSE {backward} END AS incoming,
+                    CASE WHEN low = high THEN 0 ELSE 1 END AS is_edge FROM {{pairs}}
                 UNION ALL SELECT high, low, high_class, low_class, {backward}, {forward}, 1
                 FROM {{pairs}} WHERE low <> high)""",
         )
@@ -175,18 +170,21 @@ class SqlEngine:
 
     @cached_property
     def _summary(self) -> Summary:
-        queries, sizes = summary.QUERIES if self._is_shared else summary.EDGES, self.profile.sizes
+        queries, sizes = (
+            summary.SHARED_QUERIES if self._is_shared else summary.EDGE_QUERIES,
+            self.profile.sizes,
+        )
         with progress.task("Counting edges between classes"):
             return summary.summarise(self._db, queries, sizes, has_targets=self._has_targets)
 
     def with_self_pairs(self) -> None:
-        """A projection by pairs is made only in memory."""
+        """Return None, since only the memory engine makes a projection."""
 
     def set_summary(self) -> None:
-        """Label sets are read only in memory."""
+        """Return None, since only the memory engine reads a multi-label target."""
 
     def walks(self, hops: int) -> Walks:
-        """Of one or two hops; longer ones need the graph in memory."""
+        """Return the scores for one or two hops. Longer walks need the memory engine."""
         with progress.task("Following walks"):
             self._walks = walks.walks(self._db, hops, self._classes, self.profile.edges)
         return self._walks
@@ -208,13 +206,13 @@ class SqlEngine:
 
     def components(self) -> Components:
         with progress.task("Finding components"):
-            return structure.components(self._db, self.profile)
+            return components.find_components(self._db, self.profile)
 
     def unlabelled(self) -> Ids:
         return ids_where(self._db, "class < 0")
 
     def isolated(self) -> Ids:
-        self.summary()  # it leaves {degrees}
+        self.summary()  # it creates {degrees}
         measured = "SELECT 1 FROM {degrees} WHERE centre = node"
         return ids_where(self._db, f"class >= 0 AND NOT EXISTS ({measured})")
 

@@ -1,6 +1,6 @@
-"""The tables {nodes}, with a number and a class for each node, and {names}, from id to node.
+"""Building {nodes}, with a number and a class for each node, and {names}, from id to node.
 
-Matching ids that are left over by their numeric value, as `build.ids` does in memory.
+Ids and labels follow the same rules as in memory, which are in `build`.
 """
 
 from functools import partial
@@ -25,23 +25,24 @@ from graphaudit.options import ReadOptions
 
 
 def match_numbers(db: Backend, name: str, sides: tuple[str, str], files: tuple[str, str]) -> bool:
-    """Keep a table from an `id` of the first side to a `node` of the second, if any are matched.
+    """Match leftover ids by numeric value, such as 7.0 and 7, and return whether any matched.
 
-    Each side is a query for `id`, `node`, and `spare`: whether the other side lacks that id.
+    Each side is a query for `id`, `node` and `is_unmatched`, which tells whether the other side
+    lacks that id. The table `name` then maps an `id` of the first side to a `node` of the second.
     """
     numeric = [f"SELECT id FROM ({side}) s WHERE {SQL_IS_WHOLE_NUMBER}" for side in sides]
-    if not all(db.row(f"{query} AND spare") for query in numeric):
+    if not all(db.row(f"{query} AND is_unmatched") for query in numeric):
         return False
     numbers = apply_rule(db, f"{name}_numbers", " UNION ".join(numeric), numeric_values)
-    ours, theirs = (f"(SELECT * FROM ({side}) s JOIN {numbers} USING (id))" for side in sides)
+    first, second = (f"(SELECT * FROM ({side}) s JOIN {numbers} USING (id))" for side in sides)
     db.keep(
         name,
-        f"SELECT a.id, b.node FROM {ours} a JOIN {theirs} b USING (value) "
-        "WHERE a.spare AND b.spare",
+        f"SELECT a.id, b.node FROM {first} a JOIN {second} b USING (value) "
+        "WHERE a.is_unmatched AND b.is_unmatched",
     )
     if not db.row(f"SELECT 1 FROM {{{name}}}"):
         return False
-    for file, side in zip(files, (ours, theirs), strict=True):
+    for file, side in zip(files, (first, second), strict=True):
         if pair := db.row(
             f"SELECT min(id), max(id) FROM {side} s GROUP BY value HAVING count(*) > 1"
         ):
@@ -49,84 +50,93 @@ def match_numbers(db: Backend, name: str, sides: tuple[str, str], files: tuple[s
     return True
 
 
-MOST_LABELS = 10**6  # distinct label values come to the driver
-_UNTIDY = "SELECT id FROM {listed} WHERE NOT {matches}(id, {tidy})"
+_MAX_LABEL_VALUES = 10**6  # every distinct label value is fetched into memory
+_IDS_TO_NORMALISE = "SELECT id FROM {id_rows} WHERE NOT {matches}(id, {plain_id})"
 
 
 def build_nodes(
-    db: Backend, view: View, found: inputs.Inputs, options: ReadOptions
+    db: Backend, view: View, tables: inputs.Inputs, options: ReadOptions
 ) -> labels.Meaning:
+    """Create {nodes} and {names}, validate the ids, and return how the labels were interpreted."""
     files = view.edges.name, view.nodes.name
     _list_ids(db, files)
-    if found.text and db.row(_UNTIDY):
-        both = f"{_cleaned(db, files[1], listed=1)} UNION {_cleaned(db, files[0], listed=0)}"
-        db.keep("respelt", f"SELECT * FROM ({both}) c WHERE id <> value")
-        if db.row("SELECT 1 FROM {respelt}"):
-            inputs.make_views(db, found, view, "{respelt}")
+    if tables.has_text_ids and db.row(_IDS_TO_NORMALISE):
+        label_ids = _normalised_ids(db, files[1], in_labels=1)
+        edge_ids = _normalised_ids(db, files[0], in_labels=0)
+        db.keep("normalised", f"SELECT * FROM ({label_ids} UNION {edge_ids}) c WHERE id <> value")
+        if db.row("SELECT 1 FROM {normalised}"):
+            inputs.make_views(db, tables, view, "{normalised}")
             _list_ids(db, files)
-    meaning = _meaning(db, view.nodes, options)
+    meaning = _interpret_labels(db, view.nodes, options)
     db.keep(
         "ids",
         """
         SELECT {row_id} AS node, * FROM (
-            SELECT id, max(listed) AS listed, max(1 - listed) AS used, min(position) AS position,
-                coalesce(max(class), -1) AS class, max(value) AS value,
-                min(value) < max(value) AS clash
-            FROM {listed} LEFT JOIN {meanings} USING (label) GROUP BY id)""",
+            SELECT id, max(in_labels) AS in_labels, max(1 - in_labels) AS in_edges,
+                min(position) AS position, coalesce(max(class), -1) AS class,
+                max(value) AS value, min(value) < max(value) AS has_two_labels
+            FROM {id_rows} LEFT JOIN {label_values} USING (label) GROUP BY id)""",
     )
     db.view("names", "SELECT id, node, class FROM {ids}")
     db.view("nodes", "SELECT * FROM {ids}")
     if not options.exact_ids:
-        if found.text:
-            _match_numbers(db, files)
-        check_fit(_leftovers(db, text=found.text), view, options, lambda node: files[0])
-    if db.row("SELECT 1 FROM {ids} WHERE clash"):
+        if tables.has_text_ids:
+            _merge_equal_numbers(db, files)
+        check_fit(_leftovers(db, text=tables.has_text_ids), view, options, lambda node: files[0])
+    if db.row("SELECT 1 FROM {ids} WHERE has_two_labels"):
         ((node, *pair),) = db.rows("""
             SELECT id, min_by(label, m.value), max_by(label, m.value)
-            FROM {listed} JOIN {meanings} m USING (label) JOIN {ids} USING (id)
-            WHERE clash GROUP BY id ORDER BY id LIMIT 1""")
+            FROM {id_rows} JOIN {label_values} m USING (label) JOIN {ids} USING (id)
+            WHERE has_two_labels GROUP BY id ORDER BY id LIMIT 1""")
         raise two_labels(files[1], node, *(label[1:] for label in pair))
     return meaning
 
 
-def _cleaned(db: Backend, file: str, *, listed: int) -> str:
-    """A query for one file's untidy ids, as `id`, and their clean forms, as `value`."""
+def _normalised_ids(db: Backend, file: str, *, in_labels: int) -> str:
+    """Return a query for one file's ids that are not plain ASCII, with their normalised `value`."""
     rule = partial(clean_ids, where=lambda row: f"{file}, a row")
-    table = apply_rule(db, f"cleaned_{listed}", f"{_UNTIDY} AND listed = {listed}", rule)
+    table = apply_rule(
+        db, f"normalised_{in_labels}", f"{_IDS_TO_NORMALISE} AND in_labels = {in_labels}", rule
+    )
     return f"SELECT id, value FROM {table}"
 
 
 def _list_ids(db: Backend, files: tuple[str, str]) -> None:
-    """{listed} has each id of the edges once, and each pair of an id and a label."""
+    """Create {id_rows}, and refuse a missing id.
+
+    The table has each id of the edges once, and each distinct pair of an id and a label.
+    """
     db.keep(
-        "listed",
+        "id_rows",
         """
-        SELECT id, 1 AS listed, label, min(position) AS position
+        SELECT id, 1 AS in_labels, label, min(position) AS position
         FROM {label_rows} GROUP BY id, label
         UNION ALL SELECT id, 0, NULL, NULL FROM (SELECT DISTINCT id FROM {edge_ids})""",
     )
-    if not (bad := db.row("SELECT listed FROM {listed} WHERE id IS NULL ORDER BY listed")):
+    if not (
+        missing := db.row("SELECT in_labels FROM {id_rows} WHERE id IS NULL ORDER BY in_labels")
+    ):
         return
-    if bad[0]:
+    if missing[0]:
         raise missing_id(f"{files[1]}, a row")
-    lacking = (
+    other_endpoint = (
         "SELECT coalesce(source, target) FROM {edge_rows} WHERE source IS NULL OR target IS NULL"
     )
-    (other,) = db.row(lacking) or (None,)
+    (other,) = db.row(other_endpoint) or (None,)
     raise missing_id(
         f"{files[0]}, a row" + ("" if other is None else f" with the end {quoted(other)},")
     )
 
 
-def _meaning(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.Meaning:
-    """Apply the rules for labels to the distinct values, and upload the result as {meanings}."""
+def _interpret_labels(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.Meaning:
+    """Interpret the distinct label values in Python, and upload the result as {label_values}."""
     rows = db.rows(
-        f"SELECT label, count(*) FROM {{listed}} WHERE listed = 1 GROUP BY label "
-        f"LIMIT {MOST_LABELS + 1}"
+        f"SELECT label, count(*) FROM {{id_rows}} WHERE in_labels = 1 GROUP BY label "
+        f"LIMIT {_MAX_LABEL_VALUES + 1}"
     )
-    if len(rows) > MOST_LABELS:
+    if len(rows) > _MAX_LABEL_VALUES:
         raise UsageError(
-            f"A label with over {MOST_LABELS:,} different values needs the memory engine, "
+            f"A label with over {_MAX_LABEL_VALUES:,} different values needs the memory engine, "
             f"not {db.name}.",
             "give --engine memory",
         )
@@ -139,7 +149,7 @@ def _meaning(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.Mean
     else:
         column = arrays.concatenate([arrays.to_text(floats), arrays.text_array(texts)])
     values, codes = distinct(nodes.name, column)
-    written = [label for label, _ in rows]
+    label_texts = [label for label, _ in rows]
 
     def interpreted(node_counts: list[int]) -> labels.Meaning:
         counts = np.bincount(codes, node_counts, len(values)).astype(np.int64)
@@ -147,41 +157,41 @@ def _meaning(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.Mean
 
     meaning = interpreted([count for _, count in rows])
     if may_count_twice(meaning, codes):
-        _upload(db, "stated", written, codes, meaning)
-        one_each = (
-            "SELECT min(label) AS label FROM {listed} JOIN {stated} USING (label) GROUP BY id"
-        )
-        counted = dict(db.rows(f"SELECT label, count(*) FROM ({one_each}) GROUP BY label"))
-        meaning = interpreted([counted.get(label, 0) for label in written])
-    _upload(db, "meanings", written, codes, meaning)
+        _upload_labels(db, "draft_values", label_texts, codes, meaning)
+        one_per_node = """
+            SELECT min(label) AS label
+            FROM {id_rows} JOIN {draft_values} USING (label) GROUP BY id"""
+        counted = dict(db.rows(f"SELECT label, count(*) FROM ({one_per_node}) GROUP BY label"))
+        meaning = interpreted([counted.get(label, 0) for label in label_texts])
+    _upload_labels(db, "label_values", label_texts, codes, meaning)
     return meaning
 
 
-def _upload(
-    db: Backend, name: str, written: list[str], codes: Array, meaning: labels.Meaning
+def _upload_labels(
+    db: Backend, name: str, label_texts: list[str], codes: Array, meaning: labels.Meaning
 ) -> None:
-    """A table of the `class` and `value` of each `label` that is not missing."""
+    """Upload a table with the `class` and `value` of each `label` that is not missing."""
     classes = meaning.labels[codes].astype(np.int32)
-    quantities = classes if meaning.targets is None else meaning.targets[codes]
+    values = classes if meaning.targets is None else meaning.targets[codes]
     columns = {
-        "label": arrays.text_array(written),
+        "label": arrays.text_array(label_texts),
         "class": arrays.to_arrow(classes),
-        "value": arrays.to_arrow(quantities.astype(np.float64)),
+        "value": arrays.to_arrow(values.astype(np.float64)),
     }
     db.upload(name, pa.table(columns).filter(arrays.to_arrow(classes >= 0)))
 
 
-def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
-    """Join ids such as 7.0 in the edges to 7 in the labels."""
-    in_edges = "SELECT id, node, listed = 0 AS spare FROM {ids} WHERE used = 1"
-    in_labels = "SELECT id, node, used = 0 AS spare FROM {ids} WHERE listed = 1"
-    if not match_numbers(db, "aliases", (in_edges, in_labels), files):
+def _merge_equal_numbers(db: Backend, files: tuple[str, str]) -> None:
+    """Merge an id of the edges with an id of the labels if they are equal as numbers."""
+    edge_side = "SELECT id, node, in_labels = 0 AS is_unmatched FROM {ids} WHERE in_edges = 1"
+    label_side = "SELECT id, node, in_edges = 0 AS is_unmatched FROM {ids} WHERE in_labels = 1"
+    if not match_numbers(db, "aliases", (edge_side, label_side), files):
         return
     db.keep(
         "merged",
         """
-        SELECT n.id, n.node, listed, position, class, value,
-            CASE WHEN a.id IS NULL THEN used ELSE 1 END AS used,
+        SELECT n.id, n.node, in_labels, position, class, value,
+            CASE WHEN a.id IS NULL THEN in_edges ELSE 1 END AS in_edges,
             coalesce(a.id, n.id) AS edge_id
         FROM {ids} n LEFT JOIN {aliases} a ON n.node = a.node
         WHERE NOT EXISTS (SELECT 1 FROM {aliases} b WHERE b.id = n.id)""",
@@ -191,30 +201,31 @@ def _match_numbers(db: Backend, files: tuple[str, str]) -> None:
 
 
 def _leftovers(db: Backend, *, text: bool) -> Leftovers:
+    """Count the ids that only the edges or only the labels have, and fetch examples of them."""
     numbered = f"SELECT *, {SQL_AS_INTEGER if text else 'id'} AS number FROM {{nodes}}"
-    totals = "count(*), count(number), min(number), max(number), count_if(listed + used = 2)"
-    (known, *label_numbers, shared), (used, *edge_numbers, _) = (
+    totals = "count(*), count(number), min(number), max(number), count_if(in_labels + in_edges = 2)"
+    (label_count, *label_numbers, shared), (edge_count, *edge_numbers, _) = (
         db.numbers(f"SELECT {totals} FROM ({numbered}) WHERE {side} = 1")
-        for side in ("listed", "used")
+        for side in ("in_labels", "in_edges")
     )
     label_span, edge_span = (
-        (low, high) if 0 < count == whole else None
-        for whole, (count, low, high) in ((known, label_numbers), (used, edge_numbers))
+        (low, high) if 0 < count == total else None
+        for total, (count, low, high) in ((label_count, label_numbers), (edge_count, edge_numbers))
     )
 
-    def some(condition: str) -> Ids:
-        """Integers have no spelling to look at, so a few examples will do."""
+    def examples(condition: str) -> Ids:
+        """Fetch ids that meet a condition: many to compare spellings, or a few for integers."""
         rows = f"LIMIT {MOST_IDS}" if text else f"ORDER BY id LIMIT {EXAMPLES}"
         ids = arrays.plain(db.fetch(f"SELECT id FROM {{nodes}} WHERE {condition} {rows}").column(0))
         return arrays.to_text(ids) if text else ids
 
     return Leftovers(
         shared=int(shared),
-        strays=int(used - shared),
-        idle=int(known - shared),
-        stray_ids=some("listed = 0"),
-        idle_ids=some("used = 0"),
-        label_ids=some("listed = 1"),
+        strays=int(edge_count - shared),
+        idle=int(label_count - shared),
+        stray_ids=examples("in_labels = 0"),
+        idle_ids=examples("in_edges = 0"),
+        label_ids=examples("in_labels = 1"),
         label_span=label_span,
         edge_span=edge_span,
     )

@@ -1,6 +1,6 @@
-"""Spark, on the active session or on one started for the job.
+"""The Spark backend, on the active session or on one that is started for the job.
 
-The settings of a Spark session that graphaudit starts. The user's own always stand.
+graphaudit's own settings only fill in what the user has not configured.
 """
 
 import os
@@ -39,44 +39,49 @@ _VARIABLES = {
 
 
 def hadoop_uri(path: PurePath) -> str:
-    """An absolute path as file:///data/x or file:///C:/data/x. Hadoop does not decode %20."""
+    """Return an absolute path as file:///data/x or file:///C:/data/x.
+
+    The result is not percent-encoded, because Hadoop does not decode it.
+    """
     return unquote(path.as_uri())
 
 
-def _text(path: Path) -> str:
+def _read_text(path: Path) -> str:
+    """Return a file's text, or an empty string if the file does not exist."""
     return path.read_text(errors="replace") if path.is_file() else ""
 
 
 def _submit_arguments() -> list[tuple[str, str]]:
-    """Each word of PYSPARK_SUBMIT_ARGS with the next, where --flag=value counts as two."""
+    """Return each word of PYSPARK_SUBMIT_ARGS paired with the next, splitting --flag=value."""
     words: list[str] = []
     for word in shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", "")):
         words += word.split("=", 1) if word.startswith("--") else [word]
     return list(pairwise(words))
 
 
-def configured(package: Path) -> dict[str, str]:
-    """What spark-submit will find, weakest first. `package` is pyspark's folder.
+def user_configuration(package: Path) -> dict[str, str]:
+    """Return the settings that spark-submit will find. `package` is pyspark's folder.
 
-    Spark cannot be asked, because the answer decides how its JVM is started.
+    They are read in order of rising precedence. Spark itself cannot be asked, because the answer
+    decides how its JVM is started.
     """
     home = Path(os.environ.get("SPARK_HOME") or package)
     folder, arguments = Path(os.environ.get("SPARK_CONF_DIR") or home / "conf"), _submit_arguments()
-    found = {key: os.environ[name] for name, key in _VARIABLES.items() if os.environ.get(name)}
-    script = _SHELL_COMMENT.sub("", _text(folder / "spark-env.sh"))
-    found |= {_VARIABLES[name]: value for name, value in _SHELL_ASSIGNMENT.findall(script)}
+    settings = {key: os.environ[name] for name, key in _VARIABLES.items() if os.environ.get(name)}
+    script = _SHELL_COMMENT.sub("", _read_text(folder / "spark-env.sh"))
+    settings |= {_VARIABLES[name]: value for name, value in _SHELL_ASSIGNMENT.findall(script)}
     properties = dict(arguments).get("--properties-file", folder / "spark-defaults.conf")
-    found.update(_PROPERTY.findall(_text(Path(properties))))
+    settings.update(_PROPERTY.findall(_read_text(Path(properties))))
     for flag, value in arguments:
         if flag in ("--conf", "-c"):
-            found.update(_PROPERTY.findall(value))
-    return found | {_FLAGS[flag]: value for flag, value in arguments if flag in _FLAGS}
+            settings.update(_PROPERTY.findall(value))
+    return settings | {_FLAGS[flag]: value for flag, value in arguments if flag in _FLAGS}
 
 
-def defaults(
-    folder: Path, memory_limit: int, users: Mapping[str, str], *, local: bool
+def default_settings(
+    folder: Path, memory_limit: int, user_settings: Mapping[str, str], *, local: bool
 ) -> dict[str, str]:
-    """Settings for what the user has left open. `folder` is scratch space on the driver."""
+    """Return settings for what the user left unset. `folder` is scratch space on the driver."""
     settings = {
         "spark.app.name": "graphaudit",
         "spark.ui.showConsoleProgress": "false",
@@ -91,7 +96,7 @@ def defaults(
             "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={logging.as_uri()}",
             "spark.driver.memory": f"{max(int(0.75 * memory_limit) >> 20, 512)}m",
         }
-    return {key: value for key, value in settings.items() if key not in users}
+    return {key: value for key, value in settings.items() if key not in user_settings}
 
 
 # Aggregations shrink a hub's rows before they shuffle. Joins cannot, so these split its partition.
@@ -102,14 +107,16 @@ _SKEW = {
     "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes": "16m",
     "spark.sql.adaptive.advisoryPartitionSizeInBytes": "16m",
 }
-_GLOB_SIGN = re.compile(r"[\\*?\[\]{}]")
+_GLOB_CHARACTER = re.compile(r"[\\*?\[\]{}]")
 
 
 class Spark(Backend):
+    """A Spark session. Views get a unique prefix, so they cannot replace the user's own."""
+
     name = "spark"
 
     def __init__(self, session: Any, folder: Path) -> None:
-        words = {
+        dialect = {
             "row_id": "monotonically_increasing_id()",
             "hash": "xxhash64",
             "matches": "regexp_like",
@@ -118,7 +125,7 @@ class Spark(Backend):
             folder,
             prefix=f"graphaudit_{uuid.uuid4().hex}_",
             raw="r",
-            **words,
+            **dialect,
         )
         self._session = session
         self._views: set[str] = set()
@@ -145,10 +152,10 @@ class Spark(Backend):
         if isinstance(frame, list):
             uris = (hadoop_uri(Path(path).absolute()) for path in frame)
             reader = self._session.read.option("parquet.page.verify-checksum.enabled", "true")
-            frame = reader.parquet(*(_GLOB_SIGN.sub(r"\\\g<0>", uri) for uri in uris))
+            frame = reader.parquet(*(_GLOB_CHARACTER.sub(r"\\\g<0>", uri) for uri in uris))
         columns = (
-            frame[f"`{title.replace('`', '``')}`"].alias(role)
-            for role, title in scan.columns.items()
+            frame[f"`{column.replace('`', '``')}`"].alias(role)
+            for role, column in scan.columns.items()
         )
         self._register(name, frame.select(*columns))
 
@@ -160,12 +167,13 @@ class Spark(Backend):
         return self.upload(name, parquet.read_table(path))  # a cluster cannot see the folder
 
     def drop_views(self) -> None:
+        """Remove the job's views from the session."""
         for view in self._views:
             self._session.catalog.dropTempView(view)
 
 
 def _setting(session: Any, key: str) -> str | None:
-    """None also where the platform hides the setting, as serverless ones do."""
+    """Return a setting, or None if it is unset or hidden, as on serverless platforms."""
     from pyspark.errors import PySparkException
 
     try:
@@ -175,14 +183,17 @@ def _setting(session: Any, key: str) -> str | None:
 
 
 def _is_on_this_machine(session: Any) -> bool:
-    """The master of a Spark Connect server is local to that server, wherever it is."""
+    """Return whether the executors can read this machine's files.
+
+    A Spark Connect server may report a local master, but that is local to the server.
+    """
     is_client = ".connect." in type(session).__module__
     return not is_client and (_setting(session, "spark.master") or "").startswith("local")
 
 
 @contextmanager
-def _tuned(session: Any, key: str, value: str) -> Iterator[None]:
-    """Change a setting for a while. It only saves time, so a platform may refuse it."""
+def _temporary_setting(session: Any, key: str, value: str) -> Iterator[None]:
+    """Change a setting within the block. It only saves time, so a refusal is ignored."""
     from pyspark.errors import PySparkException
 
     before = _setting(session, key)
@@ -200,6 +211,7 @@ def _tuned(session: Any, key: str, value: str) -> Iterator[None]:
 
 @contextmanager
 def connect(master: str | None) -> Iterator[Spark]:
+    """Provide a backend on the active session, or on a new one that is stopped afterwards."""
     sql = import_extra("pyspark.sql", "spark", "The Spark engine")
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
@@ -213,28 +225,29 @@ def connect(master: str | None) -> Iterator[Spark]:
             if session is None:
                 session = _start(sql, master, folder, stack)
             for key, value in _SKEW.items():
-                stack.enter_context(_tuned(session, key, value))
+                stack.enter_context(_temporary_setting(session, key, value))
             backend = Spark(session, folder)
             stack.callback(backend.drop_views)
             yield backend
     except (Py4JError, PySparkException) as error:
-        raise engine_failed("Spark", _cause(error)) from error
+        raise engine_failed("Spark", _root_cause(error)) from error
 
 
-def _cause(error: Exception) -> object:
-    """Spark buries a file that it could not read under the failures that followed from it."""
+def _root_cause(error: Exception) -> object:
+    """Return the root cause of an error. Spark buries an unreadable file under later failures."""
     if unread := re.search(r"Encountered error while reading file (\S+?)\.?(\s|$)", str(error)):
         return f"{unread[1]} could not be read as parquet"
     return getattr(error, "java_exception", error)
 
 
 def _start(sql: Any, master: str | None, folder: Path, stack: ExitStack) -> Any:
-    users = configured(Path(sql.__file__).parents[1])
+    """Return a session, and register on `stack` the clean-up of one that is started here."""
+    user_settings = user_configuration(Path(sql.__file__).parents[1])
     chosen = {"spark.master": master} if master else {}
     # A session of another thread, or of a Spark Connect server, is not ours to set up or stop.
     if sql.SparkSession._instantiatedSession is not None:
         return sql.SparkSession.builder.getOrCreate()
-    if remote := users.get("spark.remote"):
+    if remote := user_settings.get("spark.remote"):
         return sql.SparkSession.builder.config(map={"spark.remote": remote, **chosen}).getOrCreate()
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
@@ -243,8 +256,14 @@ def _start(sql: Any, master: str | None, folder: Path, stack: ExitStack) -> Any:
             "install Java 17 or 21, or set JAVA_HOME",
         )
     is_submitted = "PYSPARK_GATEWAY_PORT" in os.environ  # spark-submit has set everything up
-    local = not is_submitted and (master or users.get("spark.master", "local")).startswith("local")
-    settings = {} if is_submitted else defaults(folder, int(budget.limit()), users, local=local)
+    local = not is_submitted and (master or user_settings.get("spark.master", "local")).startswith(
+        "local"
+    )
+    settings = (
+        {}
+        if is_submitted
+        else default_settings(folder, int(budget.limit()), user_settings, local=local)
+    )
     if local and "SPARK_LOCAL_IP" not in os.environ:
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"  # listen on no outside address
         stack.callback(os.environ.pop, "SPARK_LOCAL_IP", None)

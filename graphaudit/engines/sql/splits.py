@@ -1,9 +1,7 @@
-"""The table {splits}.
+"""Building and summarising the table {splits}.
 
-It has a row for each node and split where the node is in some part: `node`, `split` (from 0), and
+It has a row for each node and split in which the node is used: `node`, `split` (from 0), and
 `in_train`, `in_validation` and `in_test` (0 or 1).
-
-Summaries of the table {splits}.
 """
 
 from collections.abc import Iterator
@@ -26,20 +24,20 @@ _FLAGS = [f"in_{part}" for part in PARTS]
 
 
 def build_splits(db: Backend, nodes: NodeTable, *, text: bool, exact_ids: bool) -> int:
-    """Create {splits} if there are any, and say how many there are."""
+    """Create {splits} if the dataset has any, and return how many it has."""
     count, selects = 0, []
-    for at, rows in enumerate(nodes.splits() if nodes.splits else ()):
+    for index, rows in enumerate(nodes.splits() if nodes.splits else ()):
         pieces = stage(
-            db, f"split_rows_{at}", _long_rows(nodes, rows, count), rows.masks.train.size
+            db, f"split_rows_{index}", _long_rows(nodes, rows, count), rows.masks.train.size
         )
         as_text = text or any(types["id"] != "int64" for _, types in pieces)
         node_id = f"CAST(id AS {'STRING' if as_text else 'BIGINT'}) AS id"
-        stated = " UNION ALL ".join(
+        split_rows = " UNION ALL ".join(
             f"SELECT {node_id}, split, {', '.join(_FLAGS)} FROM {{{view}}}" for view, _ in pieces
         )
-        ids, files = f"split_ids_{at}", (rows.name, nodes.name)
-        _match(db, ids, stated, node_id, files, by_number=as_text and not exact_ids)
-        selects.append(f"SELECT node, s.* FROM ({stated}) s JOIN {{{ids}}} i ON s.id = i.id")
+        ids, files = f"split_ids_{index}", (rows.name, nodes.name)
+        _match_ids(db, ids, split_rows, node_id, files, by_number=as_text and not exact_ids)
+        selects.append(f"SELECT node, s.* FROM ({split_rows}) s JOIN {{{ids}}} i ON s.id = i.id")
         count += len(rows.masks.train)
     if selects:
         flags = ", ".join(f"CAST(max({flag}) AS INT) AS {flag}" for flag in _FLAGS)
@@ -52,19 +50,21 @@ def build_splits(db: Backend, nodes: NodeTable, *, text: bool, exact_ids: bool) 
 
 
 def _long_rows(nodes: NodeTable, rows: SplitRows, first: int) -> Iterator[Columns]:
-    """Batches with a row for each id and split."""
+    """Yield batches with a row for each id and split. The splits are numbered from `first`."""
     done = 0
     for ids in map(narrowed, _ids(nodes, rows)):
         block = slice(done, done + len(ids))
         done = block.stop
-        for at in range(len(rows.masks.train)):
+        for index in range(len(rows.masks.train)):
             flags = {
-                f"in_{part}": one[at, block].view(np.int8) for part, one in vars(rows.masks).items()
+                f"in_{part}": mask[index, block].view(np.int8)
+                for part, mask in vars(rows.masks).items()
             }
-            yield {"id": ids, "split": np.full(len(ids), first + at, np.int32), **flags}
+            yield {"id": ids, "split": np.full(len(ids), first + index, np.int32), **flags}
 
 
 def _ids(nodes: NodeTable, rows: SplitRows) -> Iterator[Ids]:
+    """Yield the id of each row of a split table, which is the node table's if it has none."""
     if rows.ids is not None:
         for block in parallel.blocks(len(rows.ids)):
             yield clean_ids(rows.ids[block], row_of(rows.name, block.start))
@@ -78,52 +78,59 @@ def _ids(nodes: NodeTable, rows: SplitRows) -> Iterator[Ids]:
         yield clean_ids(batch.columns[0], batch.where)
 
 
-def _match(
-    db: Backend, table: str, stated: str, node_id: str, files: tuple[str, str], *, by_number: bool
+def _match_ids(
+    db: Backend,
+    table: str,
+    split_rows: str,
+    node_id: str,
+    files: tuple[str, str],
+    *,
+    by_number: bool,
 ) -> None:
-    """Keep a table from each stated id to its node."""
-    found, nodes = f"{{{table}}}", f"(SELECT {node_id}, node FROM {{nodes}})"
-    ids = f"(SELECT DISTINCT id FROM ({stated}))"
+    """Create a table from each id of a split file to its node, and refuse unknown ids."""
+    matches, nodes = f"{{{table}}}", f"(SELECT {node_id}, node FROM {{nodes}})"
+    ids = f"(SELECT DISTINCT id FROM ({split_rows}))"
     db.keep(table, f"SELECT id, node FROM {ids} s LEFT JOIN {nodes} n USING (id)")
-    ours = f"SELECT id, node, node IS NULL AS spare FROM {found}"
-    theirs = (
-        f"SELECT id, n.node, f.node IS NULL AS spare FROM {nodes} n LEFT JOIN {found} f USING (id)"
-    )
-    if by_number and match_numbers(db, f"{table}_aliases", (ours, theirs), files):
+    split_side = f"SELECT id, node, node IS NULL AS is_unmatched FROM {matches}"
+    node_side = f"""
+        SELECT id, n.node, f.node IS NULL AS is_unmatched
+        FROM {nodes} n LEFT JOIN {matches} f USING (id)"""
+    if by_number and match_numbers(db, f"{table}_aliases", (split_side, node_side), files):
         db.keep(
             table,
-            f"SELECT id, coalesce(f.node, a.node) AS node FROM {found} f "
+            f"SELECT id, coalesce(f.node, a.node) AS node FROM {matches} f "
             f"LEFT JOIN {{{table}_aliases}} a USING (id)",
         )
-    strays = f"FROM {found} WHERE node IS NULL"
-    if count := db.numbers(f"SELECT count(*) {strays}")[0]:
-        raise unknown_ids(files[0], count, _least(db, f"SELECT id {strays}"))
+    unknown = f"FROM {matches} WHERE node IS NULL"
+    if count := db.numbers(f"SELECT count(*) {unknown}")[0]:
+        raise unknown_ids(files[0], count, _example_ids(db, f"SELECT id {unknown}"))
 
 
-def _least(db: Backend, query: str) -> Ids:
-    """Some of a query's ids, among them the first few in the order that all engines share."""
+def _example_ids(db: Backend, query: str) -> Ids:
+    """Return a subset of a query's ids that includes the first few in `id_order`."""
     batches = (arrays.plain(batch.column(0)) for batch in db.batches(query))
     return arrays.concatenate([arrays.take(ids, id_order(ids)[:EXAMPLES]) for ids in batches])
 
 
 def summarise(db: Backend, count: int, classes: int) -> list[SplitSummary]:
-    terms = [*_FLAGS, *(f"in_{one} * in_{other}" for one, other in PAIRS)]
+    """Return each split's node counts by part and class, and the nodes that two parts share."""
+    terms = [*_FLAGS, *(f"in_{part} * in_{other}" for part, other in PAIRS)]
     sums = ", ".join(f"CAST(sum({term}) AS BIGINT)" for term in terms)
-    counts = np.zeros((count, len(terms), classes + 1), np.int64)  # the last: no label
-    for split, label, *found in db.rows(
+    counts = np.zeros((count, len(terms), classes + 1), np.int64)  # the last column is for no label
+    for split, label, *totals in db.rows(
         f"SELECT split, class, {sums} FROM {{splits}} JOIN {{nodes}} USING (node) "
         "GROUP BY split, class"
     ):
-        counts[split, :, label] = found
+        counts[split, :, label] = totals
 
-    def in_both(split: int, one: str, other: str) -> Ids:
-        both = f"SELECT node FROM {{splits}} WHERE split = {split} AND in_{one} * in_{other} = 1"
+    def in_both(split: int, part: str, other: str) -> Ids:
+        both = f"SELECT node FROM {{splits}} WHERE split = {split} AND in_{part} * in_{other} = 1"
         return ids_where(db, f"node IN ({both})")
 
     return [
         SplitSummary(
-            nodes={part: int(rows[at].sum()) for at, part in enumerate(PARTS)},
-            sizes={part: rows[at, :-1] for at, part in enumerate(PARTS)},
+            nodes={part: int(rows[index].sum()) for index, part in enumerate(PARTS)},
+            sizes={part: rows[index, :-1] for index, part in enumerate(PARTS)},
             shared=tuple(
                 SharedNodes(pair, in_both(split, *pair))
                 for pair, row in zip(PAIRS, rows[len(PARTS) :], strict=True)
