@@ -5,7 +5,7 @@ Matching the ids that are left over in two files by their numeric value.
 
 import numpy as np
 
-from graphaudit import budget, limits
+from graphaudit import budget, footprint, limits
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import HashTable, fingerprints
@@ -14,7 +14,6 @@ from graphaudit.model.id_equality import WHOLE_NUMBER, as_integers, numeric_valu
 from graphaudit.model.table import Where
 
 _CACHED = 1 << 16  # ids whose temporaries fit in cache
-_GROWTH, _TEXT_GROWTH = 70, 100  # bytes for each id, when the hash table doubles
 _EXACT_FLOATS = {2: 2**11, 4: 2**24, 8: 2**53}  # by size in bytes
 
 
@@ -149,7 +148,7 @@ class IdIndex:
         absent = np.flatnonzero(nodes < 0)
         if not len(absent):
             return nodes
-        growth = _TEXT_GROWTH if self.text else _GROWTH
+        growth = footprint.TEXT_ID_TABLE_ENTRY if self.text else footprint.ID_TABLE_ENTRY
         budget.claim(growth * (self._table.size + len(absent)), "Numbering the nodes")
         ids = ids if len(absent) == len(ids) else arrays.take(ids, absent)
         numbers, firsts = self._table.add(self._keys(ids))

@@ -17,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from graphaudit import budget, progress
+from graphaudit import budget, footprint, progress
 from graphaudit.errors import GraphAuditError
 from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.types import Arrow, Column, Ids
@@ -179,8 +179,6 @@ def apply_rule(db: Backend, name: str, query: str, rule: Callable[[Arrow], Colum
 
 
 _RESULT = "SELECT * FROM {result}"
-_ROW_BYTES = 50
-_COPIES = 3  # to join a finding's pieces, and to sort it for examples
 
 
 def columns(db: Backend, template: str) -> list[Column]:
@@ -196,7 +194,7 @@ def columns(db: Backend, template: str) -> list[Column]:
     if first.schema.types == [pa.int64()] and not matrices.is_roomy(size):
         pieces = (arrays.to_numpy(batch.column(0)) for batch in db.batches(_RESULT))
         return [matrices.of_pieces(pieces, (count,), np.int64)]
-    budget.claim(_COPIES * size, "Listing the findings")
+    budget.claim(footprint.sql_result(size), "Listing the findings")
     return [arrays.plain(column) for column in db.fetch(_RESULT).columns]
 
 
@@ -219,6 +217,9 @@ def repeated_rows(db: Backend, *, shared: bool) -> Rows:
             SELECT id, shared_node, n - 1 AS repeats
             FROM {members} JOIN {nodes} USING (node) WHERE n > 1"""
     source, target, repeats = columns(db, query)
-    budget.claim(_ROW_BYTES * int(arrays.to_numpy(repeats).sum()), "Listing the repeated rows")
+    budget.claim(
+        footprint.SQL_REPEATED_ROW * int(arrays.to_numpy(repeats).sum()),
+        "Listing the repeated rows",
+    )
     row_indices = np.arange(len(repeats)).repeat(arrays.to_numpy(repeats))
     return Rows(arrays.take(source, row_indices), arrays.take(target, row_indices))
