@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 import graphaudit
-from graphaudit.model.features import FeatureMatrix, Features
+from graphaudit.model.features import FeatureMatrix, HeldFeatures
 from graphaudit.model.graph import Splits
 
 FIVE = (0.35, 0.25, 0.2, 0.1, 0.1)
@@ -295,7 +295,7 @@ def with_shuffled_labels(graph, order):
 def with_uninformative_edges(graph, order):
     """The features move with the labels, and so still predict them."""
     features = FeatureMatrix(graph.features()[order])
-    return with_shuffled_labels(graph, order).with_features(Features(lambda: features))
+    return with_shuffled_labels(graph, order).with_features(HeldFeatures(features))
 
 
 def false_yes_rates(protocol, null, shuffles):

@@ -18,23 +18,30 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from msgspec import structs
+
 from graphaudit import budget, footprint, progress
 from graphaudit.build import selection
 from graphaudit.build.edges import Crowded
+from graphaudit.build.features import JoinedFeatures
 from graphaudit.build.graph import build_graph
+from graphaudit.build.joining import Join
 from graphaudit.build.memberships import TooManyPairs
 from graphaudit.build.subgraphs import PREPARATIONS
 from graphaudit.engines.base import CannotServe, Engine
 from graphaudit.engines.memory.engine import MemoryEngine
-from graphaudit.errors import DownloadError, UsageError
+from graphaudit.errors import DownloadError, InputError, UsageError
 from graphaudit.footprint import Size
 from graphaudit.infer import datasets, other_tasks
 from graphaudit.infer.relations import Relations, Stated
 from graphaudit.kernels import arrays
-from graphaudit.model.dataset import EDGES, Dataset, Reach, View
+from graphaudit.kernels.types import Ids
+from graphaudit.model.dataset import EDGES, Dataset, NodeTable, Reach, View
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import SharedNeighbours
+from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
 from graphaudit.model.targets import MultiLabel
 from graphaudit.options import Given, ReadOptions
 from graphaudit.privacy import with_cause
@@ -43,6 +50,7 @@ from graphaudit.sources import applicability, cache, prepared, trust
 from graphaudit.sources.applicability import checked_options
 from graphaudit.sources.cards import RELATION
 from graphaudit.sources.placing import (
+    UnfetchedFile,
     card_origin,
     graphland_options,
     is_as_named,
@@ -165,7 +173,8 @@ def _start(source: Source, needs: Needs, engine_name: str) -> tuple[Source, Need
         needs = replace(needs, graph_for=f"The preparation of {source.name}")
     _refuse_sql_engine(engine_name, needs)
     wants_splits = needs.splits or source.options.split is not None
-    return replace(source, wants_splits=wants_splits, reach=needs.reach), needs
+    source = replace(source, wants_splits=wants_splits, wants_features=needs.features)
+    return replace(source, reach=needs.reach), needs
 
 
 # Reading
@@ -179,20 +188,13 @@ def _existing_graph(source: Source) -> Graph | None:
     elif not source.afresh and (copy := prepared.load(source)):
         graph, has_features = copy
         applicability.check_built_graph(source, graph)
-        features = Features(partial(_read_features, source)) if has_features else None
+        features = _UnlocatedFeatures(source, graph.ids) if has_features else None
         graph = replace(graph, origin=replace(graph.origin, name=source.name))
         graph = graph.with_features(features)
     else:
         return None
     split = _chosen_split(source)
     return selection.graph_with_split(graph, split) if split else graph
-
-
-def _read_features(source: Source) -> FeatureMatrix:
-    """Read a benchmark's features from its files, because a prepared copy holds none."""
-    features = _build(source, _read_view(source)).features
-    assert features is not None
-    return features.read()
 
 
 def _read_view(source: Source) -> View:
@@ -244,24 +246,56 @@ def read_dataset(source: Source) -> Dataset:
         except DownloadError as error:
             notes = (with_cause("The splits could not be fetched.", error),)
     inputs = {role: protected(place) for role, place in inputs.items()}
+    # Splits that were only found in the source's folder are read only for a job that uses them.
+    with_splits = bool(card or source.wants_splits) or "splits" not in set(inputs) - set(
+        source.inputs
+    )
     dataset = datasets.read(
-        reader, inputs, options, carded=card is not None, checked=checked_options(source)
+        reader,
+        inputs,
+        options,
+        carded=card is not None,
+        checked=checked_options(source),
+        with_splits=with_splits,
     )
     caveats += other_tasks.of_passed_over(passed_over)
-    if card and card.first_test_step:
-        from graphaudit.sources.time_steps import with_time_steps
-
-        steps = place_file(source, card, "features", card.files["features"])
-        dataset = with_time_steps(dataset, source, steps, card.first_test_step)
+    dataset = _with_side_tables(source, dataset, inputs)
     origin = card_origin(source, dataset.origin)
     origin = replace(origin, passed_over=passed_over, notes=caveats + origin.notes + notes)
     may_be_made_up = passed_over or ".zip" in (source.path or "")
     if may_be_made_up and not all(is_as_named(inputs.get(role)) for role in ("edges", "labels")):
         origin = replace(origin, no_card="no glob names just the parts of its tables")
-    if not (card or source.wants_splits) and "splits" in inputs.keys() - source.inputs.keys():
-        nodes = {kind: replace(table, splits=None) for kind, table in dataset.nodes.items()}
-        dataset = replace(dataset, nodes=nodes)
     return replace(dataset, origin=origin)
+
+
+def _with_side_tables(source: Source, dataset: Dataset, inputs: Mapping[str, Any]) -> Dataset:
+    """Settle the features if the job reads them, and apply a card's `first_test_step`."""
+    (node_type, nodes), *_ = dataset.nodes.items()
+    card, origin, features = source.card, dataset.origin, nodes.features
+    unfetched = [file for file in inputs.values() if isinstance(file, UnfetchedFile)]
+    if unfetched and features and source.has_card_features:
+        features = UnfetchedFeatures(unfetched[0].error)
+    elif isinstance(features, UninspectedFeatures):
+        if card and card.first_test_step and source.has_card_features:
+            features = structs.replace(features, has_time_step=True)
+        if source.wants_features:
+            from graphaudit.infer.features import inspect_features
+
+            features = inspect_features(features, nodes)
+    if card and card.first_test_step and source.wants_time_split:
+        from graphaudit.sources.time_steps import split_by_time_step
+
+        file = inputs["features"]
+        if "features" in source.inputs:
+            file = place_file(source, card, "features", card.files["features"])
+        if isinstance(file, UnfetchedFile) and file.error:
+            note = with_cause("The splits could not be fetched.", file.error)
+            origin = replace(origin, notes=(*origin.notes, note))
+        else:
+            split = split_by_time_step(file, card.first_test_step, nodes, source.all_options)
+            nodes = replace(nodes, splits=(split,))
+    nodes = replace(nodes, features=features)
+    return replace(dataset, nodes={**dataset.nodes, node_type: nodes}, origin=origin)
 
 
 def _select(source: Source, dataset: Dataset) -> tuple[Dataset, View]:
@@ -343,8 +377,7 @@ def _graph_within_limit(source: Source, data: Graph | View, needs: Needs) -> Gra
 
     The estimate is refined three times: before reading, on the graph, and on its features.
     """
-    why = f"{needs.graph_for} cannot run on DuckDB." if needs.graph_for else ""
-    claim = partial(budget.claim, what=source.name, why=why)
+    claim = partial(_claim, source.name, needs)
     graph = _build_within_limit(source, data, needs, claim) if isinstance(data, View) else data
     if source.all_options.projection == "pairs":
         graph = selection.projected(graph)
@@ -354,16 +387,16 @@ def _graph_within_limit(source: Source, data: Graph | View, needs: Needs) -> Gra
     claim(needs.cost(size) + unread, how="about")
     if not needs.features or graph.features is None:
         return graph
-    before = budget.held()
+    try:
+        features = graph.features.located()
+    except DownloadError as error:
+        return replace(graph, task=replace(graph.task, features=None, download_error=error))
+    return graph.with_features(_BudgetedFeatures(features, size, budget.held(), needs, source.name))
 
-    def read(features: Features) -> FeatureMatrix:
-        found = features.read()
-        whole = size.with_features(found.matrix)
-        peak = before + whole.feature_bytes - whole.mapped_bytes + needs.cost(whole)
-        claim(peak - budget.held(), how="about")
-        return found
 
-    return graph.with_features(Features(partial(read, graph.features)))
+def _claim(name: str, needs: Needs, size: float, **wording: str) -> None:
+    why = f"{needs.graph_for} cannot run on DuckDB." if needs.graph_for else ""
+    budget.claim(size, what=name, why=why, **wording)
 
 
 def _build_within_limit(
@@ -399,7 +432,74 @@ def _build_and_verify(source: Source, view: View) -> Graph:
 def _build(source: Source, view: View) -> Graph:
     """Build the graph, and apply the preparation that its card names."""
     card, graph = source.card, build_graph(view, source.all_options)
-    return PREPARATIONS[card.prepare](graph) if card and card.prepare else graph
+    features = view.nodes.features
+    if isinstance(features, UninspectedFeatures):
+        join = structs.replace(Join.to_graph(graph), labels_name=view.nodes.name)
+        graph = graph.with_features(_FeaturesToInspect(features, view.nodes, join))
+    if card and card.prepare:
+        graph = PREPARATIONS[card.prepare](graph)
+    if isinstance(features, UnfetchedFeatures) and features.error is None:
+        graph = graph.with_features(_UnlocatedFeatures(source, graph.ids))
+    return graph
+
+
+# Features that are read after the graph is built
+
+
+class _BudgetedFeatures(Features, frozen=True, eq=False):
+    """Features whose reading claims the memory for the job, now that their size is known."""
+
+    features: Features
+    size: Size  # of the graph
+    held_before: float  # the process's memory before the features were read
+    needs: Needs
+    source_name: str
+
+    def read(self) -> FeatureMatrix:
+        features = self.features.read()
+        size = self.size.with_features(features.matrix)
+        peak = self.held_before + size.feature_bytes - size.mapped_bytes + self.needs.cost(size)
+        _claim(self.source_name, self.needs, peak - budget.held(), how="about")
+        return features
+
+
+class _FeaturesToInspect(Features, frozen=True, eq=False):
+    """Local features of a graph from `load`, which leaves their inference until they are used."""
+
+    features: UninspectedFeatures
+    nodes: NodeTable
+    join: Join
+
+    def located(self) -> Features:
+        from graphaudit.infer.features import inspect_features
+
+        return JoinedFeatures(inspect_features(self.features, self.nodes), self.join)
+
+    def read(self) -> FeatureMatrix:
+        return self.located().read()
+
+
+class _UnlocatedFeatures(Features, frozen=True, eq=False):
+    """Features that a prepared copy lacks, or that `load` did not download.
+
+    Using them runs the pipeline again, as for a job that needs the features.
+    """
+
+    source: Source
+    ids: Ids  # of the graph's nodes
+
+    def located(self) -> Features:
+        source = replace(self.source, wants_features=True, wants_splits=False)
+        graph = _build(source, _read_view(source))
+        if graph.task.download_error:
+            raise graph.task.download_error
+        has_same_nodes = np.array_equal(np.asarray(graph.ids), np.asarray(self.ids))
+        if graph.features is None or not has_same_nodes:
+            raise InputError(f"{source.name} has changed since it was loaded.", "load it again")
+        return graph.features
+
+    def read(self) -> FeatureMatrix:
+        return self.located().read()
 
 
 # Starting a SQL engine

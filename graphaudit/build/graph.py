@@ -7,11 +7,13 @@ import numpy as np
 
 from graphaudit import progress
 from graphaudit.build.accounting import node_accounts, route_accounts
+from graphaudit.build.features import JoinedFeatures
 from graphaudit.build.ids import IdIndex, TextIds
 from graphaudit.build.joining import Join
 from graphaudit.build.labels import Meaning, distinct, interpret
 from graphaudit.build.node_rows import NodeRows, first_mentions, node_rows
 from graphaudit.build.numbering import Numbered, merged, number_nodes
+from graphaudit.build.splits import join_splits, read_splits
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.runs import distinct_pairs, distinct_values
@@ -20,6 +22,7 @@ from graphaudit.model.dataset import NodeTable, View
 from graphaudit.model.graph import Graph, Task, Times
 from graphaudit.model.links import Links, Relations
 from graphaudit.model.row_accounts import RowAccount
+from graphaudit.model.side_tables import ReadableFeatures, UnfetchedFeatures
 from graphaudit.model.targets import UNLABELLED, Classification, Regression, Target
 from graphaudit.options import ReadOptions
 
@@ -71,15 +74,21 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         exact_ids=options.exact_ids,
         is_partial=not view.routes,
     )
-    splits = join.splits(table.splits()) if table.splits else None
-    features = join.features(table.features) if table.features else None
+    source = table.features
+    task = Task(
+        target=target,
+        features=JoinedFeatures(source, join) if isinstance(source, ReadableFeatures) else None,
+        splits=join_splits(read_splits(table), join),
+        times=times,
+        download_error=source.error if isinstance(source, UnfetchedFeatures) else None,
+    )
     links, link_accounts = _links(view, numbered)
     accounts = (*node_accounts(table, len(nodes), known), *link_accounts)
     return Graph(
         origin=replace(view.origin, notes=notes, row_accounts=accounts),
         ids=node_ids,
         links=links,
-        task=Task(target=target, features=features, splits=splits, times=times),
+        task=task,
         label_rows=None if table.other_end else nodes,
     )
 

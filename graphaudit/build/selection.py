@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from graphaudit.build.memberships import TooManyPairs, as_pairs
+from graphaudit.build.splits import read_splits
 from graphaudit.errors import UsageError
 from graphaudit.model.dataset import EDGES, Dataset, Reach, evident, no_such_relation, with_choice
 from graphaudit.model.graph import Graph, Origin, Splits, route_text
@@ -12,12 +15,11 @@ from graphaudit.model.links import Edges, Relations, SharedNeighbours
 def dataset_with_split(dataset: Dataset, number: int) -> Dataset:
     """Return the dataset with only its split `number`, counted from 1 across its split files."""
     node_type, nodes = next(iter(dataset.nodes.items()))
-    tables = nodes.splits() if nodes.splits else ()
+    tables = read_splits(nodes)
     splits = [(rows, index) for rows in tables for index in range(len(rows.masks.train))]
     origin = _checked_origin(dataset.origin, number, len(splits))
     rows, index = splits[number - 1]
-    chosen = [replace(rows, masks=_single_split(rows.masks, index))]
-    nodes = replace(nodes, splits=lambda: chosen)
+    nodes = replace(nodes, splits=(structs.replace(rows, masks=_single_split(rows.masks, index)),))
     return replace(dataset, nodes={**dataset.nodes, node_type: nodes}, origin=origin)
 
 

@@ -16,17 +16,15 @@ from graphaudit.changes.duplicate_nodes import NodeRecords
 from graphaudit.changes.ledger import Ledger
 from graphaudit.changes.repair import Mending
 from graphaudit.changes.sheets import Sheet
-from graphaudit.infer.feature_inputs import category_columns
-from graphaudit.infer.side_tables import id_position
 from graphaudit.kernels import arrays, cells
 from graphaudit.kernels.types import Array, Ids, Matrix
 from graphaudit.model import names
-from graphaudit.model.dataset import EDGES, Dataset, EdgeTable, FeatureRows
+from graphaudit.model.dataset import EDGES, Dataset, EdgeTable
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
+from graphaudit.model.side_tables import FeatureRows
 from graphaudit.model.table import row_of
 from graphaudit.model.targets import MultiLabel
-from graphaudit.options import ReadOptions
 
 # The options that the copy is read with too, since its cells are the input's.
 _GRAPH_OPTIONS = ("id_case", "label_case", "exact_ids", "projection")
@@ -218,11 +216,11 @@ class Copy:
         if self._records.has_feature_columns:
             self._drop_node_columns(_copied_names(self._nodes, leaks))
             self.card["feature_cols"] = _copied_names(self._nodes, kept)
-            self._describe_categories(self._nodes, kept)
+            self._describe_categories(self._nodes, given, kept)
             return
         if (sheet := self._records.feature_sheet) is not None:
             name = self._copy_feature_table(sheet, given, leaks)
-            self._describe_categories(sheet, kept)
+            self._describe_categories(sheet, given, kept)
         else:
             for title in leaks:
                 self.ledger.add("feature-leakage", "column dropped", "features", 1, column=title)
@@ -234,8 +232,8 @@ class Copy:
 
     def _copy_feature_table(self, sheet: Sheet, given: FeatureRows, leaks: list[str]) -> str:
         name, nodes = "features", self._records.feature_row_nodes
-        assert sheet.source is not None
-        self.ledger.add_left_out(name, sheet.source, {"id": id_position(given)})
+        assert given.encoded_from is not None
+        self.ledger.add_left_out(name, given.encoded_from.table, {"id": given.encoded_from.id})
         used = [*sheet.roles.values(), *_copied_names(sheet, given.sources)]
         sheet = self.ledger.storable(name, sheet, used)
         if "id" not in sheet.roles:
@@ -253,8 +251,9 @@ class Copy:
 
     def _copy_matrix(self, matrix: Matrix, dropped: list[int]) -> str:
         suffix = "npy" if isinstance(matrix, np.ndarray) else "npz"
+        first_rows = self._records.join.first_rows(self._records.feature_row_nodes)
         kept, removed = (
-            _by_row(matrix, self._records.feature_row_nodes, wanted, self._graph.nodes)
+            _take_rows(matrix, first_rows[wanted])
             for wanted in (self._row_nodes, self._removed_row_nodes)
         )
         parts = {
@@ -265,12 +264,11 @@ class Copy:
         self.arrays |= {f"{stem}.{suffix}": part for stem, part in parts.items() if all(part.shape)}
         return f"features.{suffix}"
 
-    def _describe_categories(self, sheet: Sheet, kept: list[str]) -> None:
+    def _describe_categories(self, sheet: Sheet, given: FeatureRows, kept: list[str]) -> None:
         """Name those of `--category-cols` that are still features, as the copy names them."""
-        assert sheet.source is not None
-        options = ReadOptions.parse({"category_cols": self._options.get("category_cols")})
-        asked = category_columns(sheet.source, options)
-        titles = [title for title in map(sheet.source.title, asked) if title in kept]
+        assert given.encoded_from is not None
+        declared = map(given.encoded_from.table.title, given.encoded_from.declared_categories)
+        titles = [title for title in declared if title in kept]
         self.card["category_cols"] = _copied_names(sheet, titles)
 
     def _node_time(self) -> str | None:
@@ -320,18 +318,15 @@ def _time_column(sheet: Sheet, position: int) -> str:
     return _copied_names(sheet, [sheet.source.columns[position][1:-1]])[0]  # from "(its name)"
 
 
-def _by_row(matrix: Matrix, nodes: Array, wanted: Array, count: int) -> Matrix:
-    """The rows of the `wanted` nodes, and zeros for those that have none."""
+def _take_rows(matrix: Matrix, rows: Array) -> Matrix:
+    """Return these rows in the matrix's own dtype, with zeros for row -1."""
     from scipy import sparse
 
-    row = np.full(count, -1)
-    row[nodes] = np.arange(len(nodes))
-    at = row[wanted]
     if isinstance(matrix, np.ndarray):
-        found = matrix[at]
-        found[at < 0] = 0
+        found = matrix[rows]
+        found[rows < 0] = 0
         return found
     whole = sparse.csr_array(matrix)
     return sparse.vstack(
         [whole, sparse.csr_array((1, whole.shape[1]), dtype=whole.dtype)], format="csr"
-    )[at]
+    )[rows]

@@ -11,16 +11,17 @@ from functools import cached_property
 
 import numpy as np
 
+from graphaudit.build.features import read_features
 from graphaudit.build.joining import Join
 from graphaudit.changes import sheets
 from graphaudit.changes.sheets import Sheet, joint_codes
 from graphaudit.changes.splits import own_columns
-from graphaudit.infer.side_tables import id_position
 from graphaudit.kernels import matrices
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.model.dataset import NODE, Dataset, FeatureRows
+from graphaudit.model.dataset import NODE, Dataset
 from graphaudit.model.graph import Graph
+from graphaudit.model.side_tables import FeatureRows, ReadableFeatures
 from graphaudit.model.summaries import TWIN_NEIGHBOURS
 
 
@@ -29,11 +30,7 @@ class NodeRecords:
         self._graph = graph
         self.node_type = next(iter(dataset.nodes)) if dataset else NODE
         self.table = dataset.nodes[self.node_type] if dataset else None
-        label_nodes = np.arange(graph.nodes) if graph.label_rows is None else graph.label_rows
-        exact_ids = graph.origin.options.get("exact_ids", False)
-        self.join = Join(
-            labels_name=graph.name, ids=graph.ids, label_nodes=label_nodes, exact_ids=exact_ids
-        )
+        self.join = Join.to_graph(graph)
 
     @cached_property
     def sheet(self) -> Sheet:
@@ -48,8 +45,8 @@ class NodeRecords:
     def features(self) -> FeatureRows | None:
         if self._graph.features is None:
             return None
-        if self.table is not None and self.table.features is not None:
-            return self.table.features()
+        if self.table is not None and isinstance(self.table.features, ReadableFeatures):
+            return read_features(self.table.features)
         return FeatureRows(self._graph.name, self._graph.ids, self._graph.features())
 
     @cached_property
@@ -61,15 +58,15 @@ class NodeRecords:
     @cached_property
     def feature_sheet(self) -> Sheet | None:
         """The features' own table, unless they are a matrix or columns of the node table."""
-        features = self.features
-        if features is None or features.table is None or self.has_feature_columns:
+        columns = self.features.encoded_from if self.features else None
+        if columns is None or columns.in_node_table:
             return None
-        return sheets.of_table(features.table, {"id": id_position(features)})
+        return sheets.of_table(columns.table, {"id": columns.id})
 
     @property
     def has_feature_columns(self) -> bool:
         """Whether the features are columns of the node table."""
-        return self.table is not None and "feature_cols" in self._graph.origin.options
+        return self.table is not None and bool(self.table.feature_columns)
 
     @property
     def has_primary_key(self) -> bool:
@@ -84,22 +81,16 @@ class NodeRecords:
         if self.feature_sheet is not None:
             columns.append(self._sheet_codes(self.feature_sheet, self.feature_row_nodes, nodes))
         elif self.features is not None and self.features.table is None:
-            rows = self._first_rows(self.feature_row_nodes, nodes)
+            rows = self.join.first_rows(self.feature_row_nodes)[nodes]
             columns.append(_unless_missing(rows, _matrix_codes(self.features.matrix, rows.clip(0))))
         return sheets.joint_codes(columns)
 
     def _sheet_codes(
         self, sheet: Sheet, row_nodes: Array, nodes: Array, ignored: Collection[str] = ()
     ) -> Array:
-        rows = self._first_rows(row_nodes, nodes)
+        rows = self.join.first_rows(row_nodes)[nodes]
         codes = sheet.row_codes(rows.clip(0), ignored=[sheet.roles.get("id"), *ignored])
         return _unless_missing(rows, codes)
-
-    def _first_rows(self, row_nodes: Array, nodes: Array) -> Array:
-        """For each of `nodes` its first row, or -1."""
-        rows = np.full(self._graph.nodes, -1)
-        rows[row_nodes[::-1]] = np.arange(len(row_nodes))[::-1]
-        return rows[nodes]
 
 
 def _unless_missing(rows: Array, codes: Array) -> Array:

@@ -192,7 +192,7 @@ def _column_differs(before: Array, after: Array) -> Array:
 
 
 def _with_gaps(features: FeatureMatrix) -> Matrix:
-    if not features.marks or not isinstance(features.matrix, np.ndarray):
+    if not features.indicator_count or not isinstance(features.matrix, np.ndarray):
         return features.matrix
     found, columns = features.matrix.copy(), features.by_title()
     for title, rows in features.missing().items():

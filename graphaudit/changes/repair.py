@@ -19,7 +19,7 @@ from graphaudit.kernels.components import joined
 from graphaudit.kernels.runs import first_of_group, pair_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.measures.predictability import Readability
-from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
+from graphaudit.model.features import FeatureMatrix, HeldFeatures
 from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.ids import id_order
 from graphaudit.model.links import Edges
@@ -89,7 +89,7 @@ class Mending:
 
     def without_leaks(self) -> Graph:
         found = self._features
-        return self.graph.with_features(Features(HeldFeatures(found).read) if found else None)
+        return self.graph.with_features(HeldFeatures(found) if found else None)
 
     def run(self, *, group: bool, resplit: str | None, seed: int) -> None:
         if resplit is None:

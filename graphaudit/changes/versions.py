@@ -9,21 +9,23 @@ from typing import cast
 
 import numpy as np
 
+from graphaudit.build.features import read_features
 from graphaudit.build.joining import Join
 from graphaudit.changes import nodes as node_changes
 from graphaudit.changes.matching import Change, Changes, Matched, TableDiff, named_columns
 from graphaudit.changes.rows import compare_rows
 from graphaudit.changes.tables import StoredTable, matrix_column, read_both
-from graphaudit.errors import DownloadError, InputError, listed
+from graphaudit.errors import InputError, listed
 from graphaudit.infer import columns
 from graphaudit.infer.headers import open_table
 from graphaudit.infer.inputs import table_place
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
-from graphaudit.model.dataset import Dataset, EdgeTable, FeatureRows, NodeTable
+from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges
+from graphaudit.model.side_tables import FeatureRows, ReadableFeatures
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
@@ -48,20 +50,13 @@ class Version:
     def feature_rows(self) -> FeatureRows | None:
         """The features, unless they are chosen columns of the node table."""
         nodes = self.nodes
-        if nodes is None or nodes.features is None or nodes.feature_columns:
-            return None
-        return nodes.features()
+        if nodes and isinstance(nodes.features, ReadableFeatures) and not nodes.feature_columns:
+            return read_features(nodes.features)
+        return None
 
     @cached_property
     def join(self) -> Join:
-        graph = self.graph
-        listed_nodes = np.arange(graph.nodes) if graph.label_rows is None else graph.label_rows
-        return Join(
-            labels_name=graph.name,
-            ids=graph.ids,
-            label_nodes=listed_nodes,
-            exact_ids=self.options.exact_ids,
-        )
+        return Join.to_graph(self.graph)
 
     def edge_tables(self) -> dict[str, EdgeTable]:
         """By relation. Under --relation, only those that it passes through."""
@@ -85,12 +80,6 @@ class StoredChanges:
         self.features: Changes = {}
         self.compared: list[str] = []  # noun phrases
         self.skipped: list[str] = []  # sentences
-        try:
-            _ = old.feature_rows, new.feature_rows
-        except DownloadError as error:
-            self._download_error: DownloadError | None = error
-        else:
-            self._download_error = None
         node_table = None
         if old.dataset and new.dataset:
             node_table = self._compare_node_tables()
@@ -101,14 +90,12 @@ class StoredChanges:
                 "A loaded or prepared graph has no stored tables, so other columns were not "
                 "compared. To compare every cell, give the files."
             )
-        try:
-            if self._download_error is not None:
-                raise self._download_error
-            self.features = self._feature_changes(node_table)
-        except DownloadError as error:
+        if error := old.graph.task.download_error or new.graph.task.download_error:
             self.skipped.append(
                 f"The features could not be fetched, and are not compared. {error.message}"
             )
+        else:
+            self.features = self._feature_changes(node_table)
 
     def _compare(
         self, name: str, old: StoredTable, new: StoredTable, *, unordered_keys: bool = False
@@ -135,7 +122,7 @@ class StoredChanges:
         if nodes is None or nodes.other_end:  # its cells are those of the edge table
             return None
         table = nodes.table
-        features = None if self._download_error else version.feature_rows
+        features = version.feature_rows
         is_inline = features is not None and features.name == table.name and not features.sources
         left_out = matrix_column(table) if is_inline else []
         if nodes.has_sets or nodes.class_names:  # formats spell these labels in different ways
@@ -245,10 +232,9 @@ class StoredChanges:
         """Rows are matched by their nodes, which the id column or the row order gives."""
         sides, chosen, row_nodes = [], [], []
         for rows, version in ((before, self._old), (after, self._new)):
-            assert rows.table is not None
-            table, sources = rows.table, set(rows.sources)
+            assert rows.encoded_from is not None
+            table, used = rows.encoded_from.table, rows.encoded_from.columns
             nodes = version.join.nodes(rows.name, rows.ids)
-            used = [c for c in range(len(table.columns)) if table.title(c) in sources]
             others = set(range(len(table.columns))) - set(used)
             ids = arrays.to_arrow(arrays.take(version.graph.ids, nodes))
             sides.append(StoredTable(table, None, covered=others, row_ids=ids))

@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from graphaudit.checks.evidence import Defects, Evidence
-from graphaudit.errors import DownloadError, GraphAuditError, listed
+from graphaudit.errors import GraphAuditError, listed
 from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.runs import distinct_values
@@ -21,7 +21,7 @@ _FEWEST_IDS, _FIRST_ROWS = 30, 2000
 
 def bad_features(evidence: Evidence) -> Defects:
     error = evidence.nodes.read_features
-    if isinstance(error, GraphAuditError) and not isinstance(error, DownloadError):
+    if isinstance(error, GraphAuditError):
         yield Defect(with_cause("The features cannot be read.", error))
         return
     features, graph = evidence.nodes.features(), evidence.nodes.graph()

@@ -12,7 +12,7 @@ from graphaudit.measures.catalogue import ONE_LABEL
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.judgement import Judgement
 from graphaudit.measures.predictability import Readability
-from graphaudit.model.features import FeatureMatrix, HeldFeatures
+from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph
 
@@ -44,17 +44,19 @@ class NodeEvidence:
     @cached_property
     def read_features(self) -> FeatureMatrix | GraphAuditError | None:
         features = self.graph().features
-        return None if features is None else HeldFeatures.of(features).found
+        return None if features is None else features.held().outcome
 
     def count_features(self) -> int | None:
         """The user's own columns, however they are encoded. None where that is not known."""
-        if isinstance(self._graph, NodesUnavailable):
+        if isinstance(self._graph, NodesUnavailable) or self._graph.task.download_error:
             return None
         if isinstance(found := self.read_features, GraphAuditError):
             return None
         return 0 if found is None else len(set(found.sources)) or found.width
 
     def features(self) -> FeatureMatrix:
+        if self.graph().task.download_error:
+            raise NotRun("the features could not be fetched")
         if (found := self.read_features) is None:
             how = "" if self.graph().origin.benchmark else " (see --feature-cols and --features)"
             raise NotRun(f"the graph has no features{how}")

@@ -19,10 +19,9 @@ from graphaudit.checks.settings import load_settings
 from graphaudit.commands.check import check
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report
-from graphaudit.errors import DownloadError, UsageError, quoted
+from graphaudit.errors import UsageError, quoted
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset
-from graphaudit.model.features import Features, HeldFeatures
 from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
@@ -214,7 +213,7 @@ def _read_copy(card: Path) -> Graph:
 def _has_other_columns(dataset: Dataset) -> bool:
     nodes = next(iter(dataset.nodes.values()))
     titled = [title for title in nodes.table.columns if not names.is_index(title)]
-    return len(titled) > len(nodes.roles) + (nodes.splits is not None)
+    return len(titled) > len(nodes.roles) + bool(nodes.splits)
 
 
 def _check_choices(twins: str, resplit: str | None, seed: int) -> None:
@@ -238,10 +237,7 @@ def _check_folder(folder: Path, source: SourceLike) -> None:
 
 
 def _with_features_read(graph: Graph) -> tuple[Graph, tuple[str, ...]]:
-    if graph.features is None:
-        return graph, ()
-    held = HeldFeatures.of(graph.features)
-    if isinstance(held.found, DownloadError):
-        note = f"The features could not be fetched, and are not copied. {held.found.message}"
-        return graph.with_features(None), (note,)
-    return graph.with_features(Features(held.read)), ()
+    """Read the features once for all the steps, and return a note if they were not fetched."""
+    if error := graph.task.download_error:
+        return graph, (f"The features could not be fetched, and are not copied. {error.message}",)
+    return graph.with_features(graph.features and graph.features.held()), ()

@@ -6,7 +6,6 @@ from typing import Unpack
 from graphaudit import footprint
 from graphaudit.budget import OverLimit
 from graphaudit.commands.request import LabelsLike, SourceLike, public
-from graphaudit.model.features import Features, HeldFeatures
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
 from graphaudit.pipeline import Needs, Pipeline
@@ -35,5 +34,5 @@ def load(source: SourceLike, labels: LabelsLike | None = None, **options: Unpack
     if graph.features is not None and snapshots.any_has_writer():
         # The database snapshot ends with this call, so the features must be read now.
         with suppress(OverLimit):
-            graph = graph.with_features(Features(HeldFeatures.of(graph.features).read))
+            graph = graph.with_features(graph.features.held())
     return graph

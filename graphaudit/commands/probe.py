@@ -125,6 +125,7 @@ class Probe(Report):
 # For the graph alone: `plan.check_room` allows for training, once the features are known.
 NEEDS = Needs(
     cost=footprint.directed,
+    features=True,
     graph_for="probe",
     splits=True,
     reach="relations",

@@ -43,7 +43,7 @@ from graphaudit.errors import GraphAuditError
 from graphaudit.footprint import Size
 from graphaudit.learn import plan
 from graphaudit.measures.catalogue import ONE_LABEL
-from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
+from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.links import SharedNeighbours
 from graphaudit.model.targets import MultiLabel
@@ -287,7 +287,7 @@ def report(
     found = pipeline.source(source)
     graph = pipeline.graph(found, NEEDS)
     if graph.features is not None:
-        graph = graph.with_features(Features(HeldFeatures.of(graph.features).read))
+        graph = graph.with_features(graph.features.held())
     files = files_read(found)
     settings = load_settings(Path(config) if config else None, RULES)
     settings = replace(settings, one_relation=options.get("relation") is not None)
@@ -378,7 +378,7 @@ def _audit(
 def _reason(error: GraphAuditError, graph: Graph) -> str:
     """Why an analysis stopped. A message that may hold one of the user's values stays private."""
     reason = error.message.removesuffix(".")
-    features = HeldFeatures.of(graph.features).found if graph.features else None
+    features = graph.features.held().outcome if graph.features else None
     if isinstance(features, GraphAuditError) and features.message in error.message:
         return Private(reason, "The features could not be read")
     if _QUOTATION.search(reason):
@@ -406,7 +406,7 @@ def _started(work: Callable[[], Result]) -> Future[Result]:
 
 
 def _size_of(graph: Graph) -> Size:
-    found, size = HeldFeatures.of(graph.features).found if graph.features else None, Size.of(graph)
+    found, size = graph.features.held().outcome if graph.features else None, Size.of(graph)
     return size.with_features(found.matrix) if isinstance(found, FeatureMatrix) else size
 
 

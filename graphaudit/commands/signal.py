@@ -13,7 +13,7 @@ from graphaudit.commands.sections import origin_notes
 from graphaudit.commands.signal_result import RUNGS, Share, Signal, SignalTable
 from graphaudit.commands.stats import Stats
 from graphaudit.engines.memory.order import runs_one_way
-from graphaudit.errors import DownloadError, UsageError
+from graphaudit.errors import UsageError
 from graphaudit.kernels.types import Array
 from graphaudit.learn import ablations, metrics, plan, user_model
 from graphaudit.learn.canonical import canonical
@@ -130,9 +130,9 @@ def with_gain(stats: Stats, found: Signal | str) -> Stats:
 
 def _read(predictions: Any, graph: Graph) -> tuple[Array, str]:
     from graphaudit.build.predictions import predictions_by_node
-    from graphaudit.infer.predictions import read_predictions
+    from graphaudit.infer.predictions import infer_predictions
 
-    return predictions_by_node(read_predictions(predictions, graph), graph)
+    return predictions_by_node(infer_predictions(predictions, graph), graph)
 
 
 def compute_signal(
@@ -151,11 +151,9 @@ def compute_signal(
         split, split_origin = user_model.split_for(graph, theirs[0], training)
         splits = [split]
     (directed, no_direction), caveats = directions(original), _caveats(graph, splits)
-    try:
-        runs = ablations.climb(graph, splits, training.seed, directed)
-    except DownloadError as error:
+    if error := graph.task.download_error:
         caveats.append(with_cause("The features could not be fetched, so none were used.", error))
-        runs = ablations.climb(graph.with_features(None), splits, training.seed, directed)
+    runs = ablations.climb(graph, splits, training.seed, directed)
     if theirs is not None:
         runs[0][1]["predictions"] = theirs[0][runs[0][0]]
     scored = Scored(graph, runs)
@@ -171,7 +169,7 @@ def compute_signal(
             "No model beats the test nodes' own mean. The target may drift, or have a long tail "
             "that its logarithm or --bins would tame."
         )
-    if graph.features is None and graph.origin.files and not graph.origin.benchmark:
+    if graph.features is None and not error and graph.origin.files and not graph.origin.benchmark:
         notes.append(
             "No features were used; give --feature-cols rest or --features FILE if there are any."
         )

@@ -20,7 +20,6 @@ from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import origin_notes
 from graphaudit.engines.memory.engine import MemoryEngine
-from graphaudit.errors import DownloadError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.learn import label_noise as noise
@@ -166,11 +165,9 @@ def compute_suspects(graph: Graph) -> Suspects:
             f"suspects takes at least {_FEWEST_LABELS}",
         )
     directed, notes = signal.directions(graph)[0], origin_notes(graph.origin)
-    try:
-        found = noise.estimate(graph, directed)
-    except DownloadError as error:
+    if error := graph.task.download_error:
         notes = [f"The features could not be fetched, so none were used. {error.message}", *notes]
-        found = noise.estimate(graph.with_features(None), directed)
+    found = noise.estimate(graph, directed)
     obstacle = _obstacle(graph, found)
     at = np.flatnonzero((found.scores > 0.5) & (found.is_significant and obstacle is None))
     at = at[np.argsort(-found.scores[at], kind="stable")]

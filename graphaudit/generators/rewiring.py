@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphaudit import progress
-from graphaudit.errors import DownloadError, UsageError
+from graphaudit.errors import UsageError
 from graphaudit.generators.sample import Draw, require, require_room
 from graphaudit.kernels.keys import BOTH, pack, unpack
 from graphaudit.kernels.runs import is_among
@@ -17,16 +17,13 @@ _ROUNDS = 100
 def _like(graph: Graph, source: Array, target: Array) -> Draw:
     if not graph.classes:
         raise UsageError(f"{graph.name} has no classes.", NO_CLASSES)
-    try:
-        features = graph.features() if graph.features else None
-    except DownloadError as error:
+    if error := graph.task.download_error:
         progress.notice(f"The features are left out. {error.message}")
-        features = None
     return Draw(
         source=source,
         target=target,
         labels=graph.labels,
-        features=features,
+        features=graph.features() if graph.features else None,
         splits=graph.splits,
         like=graph,
     )

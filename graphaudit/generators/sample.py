@@ -15,8 +15,9 @@ from graphaudit.build.graph import build_graph
 from graphaudit.errors import UsageError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Matrix
-from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows, View
+from graphaudit.model.dataset import EdgeTable, NodeTable, View
 from graphaudit.model.graph import Graph, Origin, Splits
+from graphaudit.model.side_tables import FeatureRows, SplitRows
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 
@@ -51,8 +52,8 @@ class Draw:
             table=Table.of(name, {"id": ids, "label": labels}),
             id=0,
             label=1,
-            splits=None if splits is None else lambda: [SplitRows(name, None, splits)],
-            features=None if features is None else lambda: FeatureRows(name, None, features),
+            splits=() if splits is None else (SplitRows(name, None, splits),),
+            features=None if features is None else FeatureRows(name, None, features),
         )
         edges = EdgeTable(table=Table.of(name, {"source": source, "target": target}))
         rows = View.plain(nodes, edges, Origin(name=name, directed=self.directed))
@@ -61,6 +62,8 @@ class Draw:
     def with_features_from(self, donor: Graph, random: np.random.Generator) -> "Draw":
         """Each class draws its features from one of the donor's largest classes."""
         sizes, wanted = np.bincount(donor.labels[donor.labels >= 0]), int(self.labels.max()) + 1
+        if donor.task.download_error:
+            raise donor.task.download_error
         if donor.features is None or len(donor.classes) < wanted:
             lack = (
                 "has no features" if donor.features is None else f"has fewer than {wanted} classes"

@@ -12,13 +12,15 @@ from graphaudit.infer import columns
 from graphaudit.infer.networks import links_of_network
 from graphaudit.infer.tables import Labels, Links
 from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Array, Column, Matrix
+from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
-from graphaudit.model.dataset import EdgeTable, Extras, FeatureRows, NodeTable, SplitRows
+from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.graph import Splits
+from graphaudit.model.side_tables import Extras, SplitRows, StoredMatrix
 from graphaudit.model.table import Parts, Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle, Network
+from graphaudit.readers.feature_matrices import NamedMatrix, SparseParts
 from graphaudit.readers.files import reading
 from graphaudit.readers.formats import matrices
 from graphaudit.readers.formats.masks import splits_of
@@ -114,15 +116,15 @@ def labels_of(bundle: Bundle, label: str) -> Labels:
     """The arrays that may have a value for each node are the other columns."""
     name = f"{bundle.name}: {label}"
     found = _columns(bundle, [label, *_node_keys(bundle)])
-    table, features = Table.lazy(name, len(found[label]()), found), features_of(bundle)
+    table, features = Table.lazy(name, len(found[label]()), found), features_of(bundle, name)
     masks = read_splits(bundle, table.rows)
     nodes = NodeTable(
         table=table,
         id=None,
         label=0,
         class_names=_class_names(bundle) if names.key(label) in names.LABELS else (),
-        splits=None if masks is None else lambda: [SplitRows(name, None, masks)],
-        features=None if features is None else lambda: FeatureRows(name, None, features()),
+        splits=() if masks is None else (SplitRows(name, None, masks),),
+        features=features,
         extras=extras_of(bundle, _node_roles(bundle)),
     )
     return Labels(nodes=nodes, titles={"label": label})
@@ -183,10 +185,10 @@ def ids_of(bundle: Bundle) -> Column | None:
     return arrays.plain(bundle.arrays[key]().reshape(-1)) if key else None
 
 
-def features_of(bundle: Bundle, *, alone: bool = False) -> Callable[[], Matrix] | None:
+def features_of(bundle: Bundle, name: str, *, alone: bool = False) -> StoredMatrix | None:
     """`alone` says that the file holds nothing else, so a nameless sparse matrix is the one."""
     prefixes = (*_FEATURE_PREFIXES, "") if alone else _FEATURE_PREFIXES
     if stored := matrices.find(bundle, prefixes):
-        return stored.matrix
+        return SparseParts(name, stored)
     key = bundle.find(_FEATURE_KEYS)
-    return bundle.maps.get(key, bundle.arrays[key]) if key else None
+    return NamedMatrix(name, bundle, key) if key else None

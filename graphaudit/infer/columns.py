@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from graphaudit.errors import InputError, listed, quoted, suggestion
-from graphaudit.infer import splits
 from graphaudit.kernels import arrays
-from graphaudit.model import names
+from graphaudit.model import missing_values, names
 from graphaudit.model.table import Table
 
 
@@ -70,6 +69,27 @@ def given(table: Table, wanted: str | None, option: str) -> int | None:
     return None if wanted is None else named(table.name, table.columns, wanted, option)
 
 
+def _words(values: Iterable[object]) -> list[str]:
+    words = (str(value).strip().casefold() for value in values)
+    return [word for word in words if word not in missing_values.IN_SPLITS]
+
+
+def has_words(values: Iterable[object]) -> bool:
+    """Return whether any value is other than those that put a node in no part of a split."""
+    return bool(_words(values))
+
+
+def parts_named(values: Iterable[object]) -> set[str]:
+    """Return the parts of a split that these values name."""
+    return {names.PART_OF_WORD[word] for word in _words(values) if word in names.PART_OF_WORD}
+
+
+def mostly_names_parts(values: Iterable[object]) -> bool:
+    """Return whether this is a split column. Any other word in it is refused when it is read."""
+    words = _words(values)
+    return 2 * sum(word in names.PART_OF_WORD for word in words) > len(words)
+
+
 def split_columns(
     columns: Sequence[str], values: Callable[[int], Iterable[Iterable[object]]]
 ) -> dict[str, int]:
@@ -87,10 +107,10 @@ def _is_split(batches: Iterable[Iterable[object]]) -> bool:
     """Whether it names train and another part, or train and nothing else."""
     parts: set[str] = set()
     for number, batch in enumerate(map(list, batches)):
-        parts |= splits.parts_named(batch)
-        if "train" in parts and (len(parts) > 1 or splits.mostly_names_parts(batch)):
+        parts |= parts_named(batch)
+        if "train" in parts and (len(parts) > 1 or mostly_names_parts(batch)):
             return True
-        if number == 0 and not parts and splits.has_words(batch):
+        if number == 0 and not parts and has_words(batch):
             return False
     return False
 

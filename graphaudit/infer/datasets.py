@@ -52,6 +52,7 @@ def read(
     *,
     carded: bool = False,
     checked: Collection[str] = (),
+    with_splits: bool = True,
 ) -> Dataset:
     """Each input is a File, a Folder or an object in memory. `carded`: a card names them.
 
@@ -82,7 +83,9 @@ def read(
         for name, table in draft.edges.items()
     }
     origin = replace(draft.origin, notes=caveats + draft.origin.notes)
-    dataset = _finished(structs.replace(draft, edges=tables, origin=origin), inputs, options)
+    labels = _with_splits(draft, inputs, options) if with_splits else _without_splits(draft.labels)
+    labels = _with_features(labels, inputs, options)
+    dataset = _finished(structs.replace(draft, labels=labels, edges=tables, origin=origin), options)
     reading = requirements.Reading(
         dataset=dataset,
         inputs=inputs,
@@ -104,17 +107,44 @@ class _Draft(Struct, frozen=True, eq=False):
     has_edge_table: bool = False  # the endpoints were chosen among the columns of one table
 
 
-def _finished(draft: _Draft, inputs: Mapping[str, Any], options: ReadOptions) -> Dataset:
-    labels, origin = draft.labels, draft.origin
-    if draft.held is not None or options.feature_cols or {"features", "splits"} & set(inputs):
-        from graphaudit.infer import side_tables
+def _with_splits(draft: _Draft, inputs: Mapping[str, Any], options: ReadOptions) -> Labels:
+    """Take the splits from their own input, or else the node table, or else the edge file."""
+    labels, nodes, given = draft.labels, draft.labels.nodes, inputs.get("splits")
+    if given is None and (nodes.splits or draft.held is None):
+        return labels
+    from graphaudit.infer.side_tables import LabelTable
+    from graphaudit.infer.splits import infer_splits, splits_in_edge_file
 
-        if draft.held is not None and "splits" not in inputs:
-            name = name_of(inputs["edges"], "edges")
-            labels = side_tables.with_splits_beside_edges(labels, name, draft.held)
+    label_table, notes = LabelTable(nodes, labels.titles, options), labels.notes
+    if given is None:
+        splits, new_notes = splits_in_edge_file(inputs["edges"], draft.held, label_table)
+    else:
         # Geom-GCN's masks go by node id, and actor's label rows do not.
-        masks_by_id = draft.reader == "geom-gcn"
-        labels = side_tables.with_given(labels, inputs, options, masks_by_id=masks_by_id)
+        splits = infer_splits(given, label_table, rows_are_nodes=draft.reader == "geom-gcn")
+        note = f"The splits are those in {name_of(given, 'splits')}, not those in {nodes.name}."
+        new_notes = (note,) if nodes.splits else ()
+    return replace(labels, nodes=replace(nodes, splits=splits), notes=notes + new_notes)
+
+
+def _without_splits(labels: Labels) -> Labels:
+    return replace(labels, nodes=replace(labels.nodes, splits=()))
+
+
+def _with_features(labels: Labels, inputs: Mapping[str, Any], options: ReadOptions) -> Labels:
+    """Let --feature-cols or an input of features overrule those in the label file."""
+    if not options.feature_cols and "features" not in inputs:
+        return labels
+    from graphaudit.infer.features import choose_features
+    from graphaudit.infer.side_tables import LabelTable
+
+    label_table = LabelTable(labels.nodes, labels.titles, options)
+    features, notes = choose_features(inputs.get("features"), label_table)
+    nodes = replace(labels.nodes, features=features)
+    return replace(labels, nodes=nodes, notes=labels.notes + notes)
+
+
+def _finished(draft: _Draft, options: ReadOptions) -> Dataset:
+    labels, origin = draft.labels, draft.origin
     nodes = with_sets(labels.nodes, options)
     if options.node_time_col:
         from graphaudit.infer.times import dated_nodes

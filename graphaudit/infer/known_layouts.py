@@ -6,7 +6,6 @@ from typing import Any
 
 from graphaudit.infer import bundle
 from graphaudit.infer.tables import Labels, Links
-from graphaudit.model.dataset import FeatureRows
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.layouts import ogb
@@ -36,9 +35,7 @@ def of_ogb_folder(folder: Folder, options: ReadOptions, *, with_labels: bool) ->
 
 
 def with_inline_features(labels: Labels, file: File, *, has_header: bool) -> Labels:
-    from graphaudit.readers.layouts.inline import inline_features
+    from graphaudit.readers.layouts.inline import InlineFeatures
 
-    def features() -> FeatureRows:
-        return FeatureRows(file.name, None, inline_features(file, has_header=has_header))
-
+    features = InlineFeatures(file.name, file, has_header)
     return replace(labels, nodes=replace(labels.nodes, features=features))

@@ -1,7 +1,5 @@
 """Which attributes of a network are its label, its splits and its weight."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from graphaudit.errors import AmbiguousError, InputError
@@ -9,8 +7,9 @@ from graphaudit.infer import columns
 from graphaudit.infer.tables import Labels, Links, with_split_columns
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
-from graphaudit.model.dataset import EdgeTable, Extras, NodeTable, SplitRows
+from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.id_equality import id_keys
+from graphaudit.model.side_tables import Extras
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Network
@@ -87,20 +86,6 @@ def _name_or_number(given: NodeTable, network: Network, what: str) -> AmbiguousE
         "give the labels a column of ids with the title name, or number for a node's place in "
         "the file",
     )
-
-
-def with_splits_of_network(labels: Labels, network: Network) -> Labels:
-    """The splits among a network's attributes still hold for labels from elsewhere."""
-    roles = columns.table_splits(network.nodes)
-    table = named_as(network, labels.nodes).nodes if roles else network.nodes
-    read = with_split_columns(NodeTable(table=table, id=0, label=0), roles).splits
-    if labels.nodes.splits or read is None:
-        return labels
-
-    def by_id() -> list[SplitRows]:
-        return [replace(rows, ids=table.read(0)) for rows in read()]
-
-    return replace(labels, nodes=replace(labels.nodes, splits=by_id))
 
 
 def _labels(table: Table, options: ReadOptions) -> Labels | None:

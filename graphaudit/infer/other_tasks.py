@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from graphaudit.errors import InputError, listed, quoted
-from graphaudit.infer import splits
+from graphaudit.infer.columns import mostly_names_parts
 from graphaudit.model import names
 from graphaudit.model.dataset import View
 from graphaudit.model.graph import Caveat
@@ -156,7 +156,7 @@ def _split_columns(table: Table) -> list[int]:
     for position, key in enumerate(keys):
         if key in (*names.SPLIT, *names.MAYBE_SPLIT):
             with suppress(InputError):  # an array of another length is no column of the edges
-                if key in names.SPLIT or splits.mostly_names_parts(table.sample(position)):
+                if key in names.SPLIT or mostly_names_parts(table.sample(position)):
                     columns.append(position)
     return columns
 

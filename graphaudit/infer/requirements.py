@@ -8,6 +8,7 @@ from graphaudit.infer.inputs import table_place
 from graphaudit.infer.node_columns import ROW_ORDER
 from graphaudit.infer.tables import Labels
 from graphaudit.model.dataset import Dataset
+from graphaudit.model.side_tables import FeatureColumns, UninspectedFeatures, UnreadableFeatures
 from graphaudit.options import ReadOptions
 from graphaudit.options.declared import ABOUT, Requires
 from graphaudit.readers.files import File
@@ -81,7 +82,7 @@ def _has_text_file(reading: Reading) -> bool:
 
 def _has_category_columns(reading: Reading) -> bool:
     """A name that the table lacks is an error, even for a command that reads no features."""
-    from graphaudit.infer.feature_inputs import category_columns
+    from graphaudit.infer.features import category_columns, inspect_features
     from graphaudit.infer.headers import open_side_table
 
     options, nodes = reading.options, next(iter(reading.dataset.nodes.values()))
@@ -89,4 +90,8 @@ def _has_category_columns(reading: Reading) -> bool:
         return bool(category_columns(nodes.table, options))
     if (place := table_place(reading.inputs.get("features"))) is not None:
         return bool(category_columns(open_side_table(place, options), options))
-    return nodes.features is not None and bool(nodes.features().sources)
+    if not isinstance(nodes.features, UninspectedFeatures):
+        return False
+    if isinstance(features := inspect_features(nodes.features, nodes), UnreadableFeatures):
+        raise features.error
+    return isinstance(features, FeatureColumns)

@@ -1,95 +1,310 @@
-"""Train, validation and test sets from the forms in which files keep them."""
+"""Inferring the splits from files, folders and objects that are given apart from the labels.
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+A split may be a column of words such as train and test, or a mask, a list of row numbers or a
+list of ids for each part. For a table, the result names the columns. For arrays, which must be
+read to tell these forms apart, it holds the masks.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from graphaudit import budget
-from graphaudit.errors import InputError, quoted
+from graphaudit.errors import InputError, listed
+from graphaudit.infer import bundle, columns
+from graphaudit.infer.headers import open_side_table
+from graphaudit.infer.inputs import name_of
+from graphaudit.infer.networks import named_as
+from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model import booleans, missing_values, names
+from graphaudit.model import booleans, names
 from graphaudit.model.graph import Splits
-from graphaudit.model.table import Where
-from graphaudit.readers.formats.masks import splits_of
+from graphaudit.model.id_equality import canonical_texts
+from graphaudit.model.row_numbers import is_row_number
+from graphaudit.model.side_tables import Extras, SplitColumns, SplitRows, SplitSource
+from graphaudit.model.table import Table
+from graphaudit.privacy import with_cause
+from graphaudit.readers.contents import Bundle, Network
+from graphaudit.readers.files import File, Folder, reading
+from graphaudit.readers.formats import objects
+from graphaudit.readers.formats.loading import loaded
+from graphaudit.readers.formats.masks import is_mask, no_splits, splits_of
+from graphaudit.readers.formats.tables import data_files
+
+_MIN_DISTINCT_IDS = 0.5  # the share of distinct values above which a column is probably the ids
 
 
-def parts_named(values: Iterable[object]) -> set[str]:
-    return {names.PART_OF_WORD.get(str(value).strip().casefold(), "") for value in values} - {""}
+def infer_splits(
+    given: Any, labels: LabelTable, *, rows_are_nodes: bool = False
+) -> tuple[SplitSource, ...]:
+    """Describe the splits in a file, a folder or an object.
 
-
-def has_words(values: Iterable[object]) -> bool:
-    return any(str(value).strip().casefold() not in missing_values.IN_SPLITS for value in values)
-
-
-def mostly_names_parts(values: Iterable[object]) -> bool:
-    """Whether this is a column of splits. A stray word in it is an error when it is read."""
-    words = [
-        word
-        for value in values
-        if (word := str(value).strip().casefold()) not in missing_values.IN_SPLITS
-    ]
-    return 2 * sum(word in names.PART_OF_WORD for word in words) > len(words)
-
-
-def joined(pieces: Sequence[Splits | None], *, axis: int) -> Splits | None:
-    """Several splits of the same nodes (axis 0), or the same splits of more nodes (axis 1)."""
-    found = [vars(piece) for piece in pieces if piece]
-    if not found:
-        return None
-    budget.claim(sum(mask.size for masks in found for mask in masks.values()), "Reading the splits")
-    return Splits(**{p: np.concatenate([masks[p] for masks in found], axis) for p in names.PARTS})
-
-
-def from_columns(
-    columns: Mapping[str, Column], where: Where, seen: set[str] | None = None
-) -> Splits | None:
-    """One column of truth values for each part, or one of words.
-
-    Words under the role "split" must all name a part or none. Under "set", any other word is none.
-    `seen` gathers the words of a column that comes in batches.
+    With `rows_are_nodes`, row i of splits without ids is node i, and not row i of the labels.
     """
-    if role := next((role for role in ("split", "set") if role in columns), None):
-        nothing = missing_values.IN_SPLITS if role == "split" else None
-        codes, words = _decode(columns[role], names.PART_OF_WORD, nothing, where)
-        _refuse_two_test_parts(codes, words, set() if seen is None else seen, where)
-        found = [names.PART_OF_WORD.get(word) for word in words]
-        masks = {p: np.array([part == p for part in found], bool)[codes] for p in names.PARTS}
+    sources = []
+    for piece in _split_inputs(given) if isinstance(given, Folder) else [given]:
+        source = _inspect_input(piece, labels)
+        if not _has_ids(source):
+            labels.require_row_order(_name(source))
+        sources.append(_respelled(_by_node(source, labels) if rows_are_nodes else source, labels))
+    return tuple(sources)
+
+
+def splits_in_edge_file(
+    given: Any, content: Any, labels: LabelTable
+) -> tuple[tuple[SplitSource, ...], tuple[str, ...]]:
+    """Describe the splits in a graph file's `content`, for labels that come from another file.
+
+    Masks that do not fit those labels are left out, and the second result has a note on that.
+    """
+    if isinstance(content, Network):
+        if not (roles := columns.table_splits(content.nodes)):
+            return (), ()
+        table = named_as(content, labels.nodes).nodes
+        return (_respelled(SplitColumns(table=table, id=0, splits=(roles,)), labels),), ()
+    named = objects.as_bundle(name_of(given, "edges"), content)
+    if named is None or not named.find(names.MASKS["train"]):
+        return (), ()
+    try:
+        masks = bundle.read_splits(named, labels.row_count)
+    except InputError as error:
+        return (), (with_cause("The splits are not used.", error),)
+    assert masks is not None
+    return (_respelled(_by_node(SplitRows(named.name, None, masks), labels), labels),), ()
+
+
+def _has_ids(source: SplitSource) -> bool:
+    return (source.ids if isinstance(source, SplitRows) else source.id) is not None
+
+
+def _name(source: SplitSource) -> str:
+    return source.name if isinstance(source, SplitRows) else source.table.name
+
+
+def _by_node(source: SplitSource, labels: LabelTable) -> SplitSource:
+    """Give row i the id i, unless it has an id or the label rows are the nodes, counted from 1."""
+    if _has_ids(source) or labels.nodes.is_numbered:
+        return source
+    if isinstance(source, SplitRows):
+        return structs.replace(source, ids=np.arange(source.masks.train.shape[1]))
+    table = source.table
+    cells = {str(column): table.read(column) for column in range(len(table.columns))}
+    numbered = Table.of(table.name, cells | {"id": np.arange(len(cells["0"]))})
+    return structs.replace(source, table=numbered, id=len(cells))
+
+
+def _respelled(source: SplitSource, labels: LabelTable) -> SplitSource:
+    """Apply --id-case and --skip-id."""
+    if isinstance(source, SplitColumns):
+        return structs.replace(source, table=labels.respell_table(source.table, source.id))
+    if source.ids is None:
+        return source
+    ids, rows = labels.respell_ids(source.ids)
+    if len(rows) == len(source.ids):
+        return structs.replace(source, ids=ids)
+    return structs.replace(source, ids=ids, masks=source.masks.map(lambda masks: masks[:, rows]))
+
+
+def _split_inputs(folder: Folder) -> list[File | Folder]:
+    """Divide a folder into inputs: single files, tables in parts, and sets such as train.csv."""
+    by_parent: dict[str, dict[str, File]] = {}
+    for path, file in data_files(folder).items():
+        by_parent.setdefault(str(PurePosixPath(path).parent), {})[path] = file
+    inputs: list[File | Folder] = []
+    for files in by_parent.values():
+        group = Folder(folder.name, files)
+        is_one_table = all(file.stem.startswith("part-") for file in files.values())
+        inputs += [group] if is_one_table or _has_file_per_part(group) else files.values()
+    return inputs
+
+
+def _has_file_per_part(folder: Folder) -> bool:
+    return all(names.key(file.stem) in names.PART_OF_MASK for file in folder.files.values())
+
+
+def _inspect_input(given: Any, labels: LabelTable) -> SplitSource:
+    name, content = name_of(given, "splits"), loaded(given)
+    with reading(name, "splits"):
+        if isinstance(content, Folder) and _has_file_per_part(content):
+            return _inspect_arrays(_part_files(content, labels), labels)
+        if isinstance(content, File | Folder):
+            return _inspect_table(_open_table(content, labels), labels)
+        if isinstance(content, Bundle):
+            return _inspect_arrays(content, labels)
+        if (table := objects.indexed_table(name, content)) is not None:
+            return _inspect_table(table, labels)
+        return _inspect_arrays(_as_named_arrays(name, content), labels)
+
+
+def _open_table(place: File | Folder, labels: LabelTable) -> Table:
+    """Open a table. Its first line is a header unless it is a row with words such as train."""
+    table = open_side_table(place, labels.options, "none")
+    first_cells = [table.sample(column)[:1] for column in _word_columns(table)]
+    has_names = any(
+        columns.has_words(cell) and not columns.parts_named(cell) for cell in first_cells
+    )
+    if not table.has_header and (has_names or not first_cells):
+        return open_side_table(place, labels.options, "both")
+    return table
+
+
+def _word_columns(table: Table) -> list[int]:
+    every = range(len(table.columns))
+    return [column for column in every if columns.mostly_names_parts(table.sample(column))]
+
+
+def _inspect_table(table: Table, labels: LabelTable) -> SplitColumns:
+    """Take each column of words as one split, and the mask columns together as another."""
+    splits = [{"split": column} for column in _word_columns(table)]
+    by_name = columns.table_splits(table)
+    if by_name and by_name not in splits and {"split": by_name.get("set")} not in splits:
+        splits.insert(0, by_name)
+    if not splits:
+        raise no_splits(table.name, listed(table.columns, 20))
+    used = {column for roles in splits for column in roles.values()}
+    candidates = [column for column in range(len(table.columns)) if column not in used]
+    likely = [
+        column
+        for column in candidates
+        if columns.mostly_distinct(table.sample(column), _MIN_DISTINCT_IDS)
+    ]
+    id_column = find_id_column(table, candidates, likely, labels)
+    unused = [
+        table.title(column)
+        for column in candidates
+        if column != id_column and not is_row_number(table, column)
+    ]
+    extras = Extras(table.name, tuple(unused))
+    return SplitColumns(
+        table=table, id=id_column, splits=tuple(splits), may_be_empty=False, extras=extras
+    )
+
+
+def _part_files(folder: Folder, labels: LabelTable) -> Bundle:
+    """Return the content of files such as train.txt, idx_train.npy or train_mask.npy, by part."""
+    files: dict[str, File] = {}
+    for file in folder.files.values():
+        if (other := files.setdefault(names.PART_OF_MASK[names.key(file.stem)], file)) is not file:
+            raise InputError(
+                f"{other.name} and {file.name} give the same part of a split.",
+                "give --splits a folder or a glob with one file for each part",
+            )
+    return Bundle(folder.name, {part: partial(_read_part, files[part], labels) for part in files})
+
+
+def _read_part(file: File, labels: LabelTable) -> Array:
+    """Read an array, or a table with one value on each line: ids as text, or a mask."""
+    if (content := loaded(file)) is not file:
+        return objects.as_array(content)
+    table = open_side_table(file, labels.options, "none")
+    if len(table.columns) != 1:
+        raise InputError(f"{table.name} has several columns.", "list one node id on each line")
+    cells = table.read(0).tolist()
+    headers = (*names.SIDE_IDS, *names.PART_OF_MASK, names.key(labels.column_names.get("id", "id")))
+    if cells and not table.has_header and names.key(cells[0]) in headers:
+        cells = cells[1:]
+    mask = [booleans.IN_ARRAYS.get(str(cell).strip().casefold()) for cell in cells]
+    is_mask_file = len(cells) > 2 and None not in mask  # two lines may be the ids 0 and 1
+    return np.array(mask, bool) if is_mask_file else np.array(cells, object)
+
+
+def _as_named_arrays(name: str, content: Any) -> Bundle:
+    """Convert a dict of arrays, a dict from id to part, or one array of words."""
+    named = objects.named_arrays(name, content)
+    if named is None:
+        named = {"split": content}
+    elif named and all(isinstance(word, str | None) for word in named.values()):
+        named = {"ids": list(named), "split": list(named.values())}
+    return Bundle(name, {str(key): partial(objects.as_array, named[key]) for key in named})
+
+
+def _inspect_arrays(named: Bundle, labels: LabelTable) -> SplitSource:
+    """Take the split from an array for each part, or else from one array of words."""
+    name, ids, parts = named.name, bundle.ids_of(named), bundle.split_arrays(named)
+    key = None if parts else named.find((*names.SPLIT, *names.MAYBE_SPLIT))
+    source: SplitSource
+    if parts:
+        source = _from_parts(name, ids, parts, labels)
+    elif key is not None:
+        source = _from_words(name, ids, arrays.plain(named.arrays[key]()))
     else:
-        truths = booleans.spellings(True, booleans.ALL)
-        falsehoods = missing_values.WORDS | set(booleans.spellings(False, booleans.ALL))
-        decoded = {p: _decode(column, truths, falsehoods, where) for p, column in columns.items()}
-        masks = {
-            p: np.array([word in truths for word in words], bool)[codes]
-            for p, (codes, words) in decoded.items()
-        }
-    return splits_of("", masks, len(next(iter(columns.values())))) if columns else None
+        raise no_splits(name, listed(named.arrays, 20))
+    extras = bundle.extras_of(named, [key, named.find(names.SIDE_IDS)])
+    return structs.replace(source, extras=extras)
 
 
-def _refuse_two_test_parts(codes: Array, words: list[str], seen: set[str], where: Where) -> None:
-    for code, word in enumerate(words):
-        if names.PART_OF_WORD.get(word) != "test":
-            continue
-        seen.add(word)
-        if (held := seen & set(names.HOLDOUT)) and (tested := seen - held):
-            raise InputError(
-                f"{where(int((codes == code).argmax()))}: the split has both "
-                f"{quoted(min(tested))} and {quoted(min(held))}, and either may be its test part.",
-                "write test for the test part, and valid or nothing for the other",
-            )
+def _from_parts(
+    name: str, ids: Column | None, parts: Mapping[str, Array], labels: LabelTable
+) -> SplitRows:
+    row_count = labels.row_count if ids is None else len(ids)
+    has_text = any(array.dtype.kind in "OSU" for array in parts.values())
+    if has_text or (ids is None and _numbers_are_ids(name, parts, labels)):
+        return _from_id_lists(name, parts, row_count)
+    return _nonempty(name, ids, splits_of(name, parts, row_count))
 
 
-def _decode(
-    column: Column, meanings: Collection[str], nothing: frozenset[str] | None, where: Where
-) -> tuple[Array, list[str]]:
-    """Each row's index into the distinct words, and those words."""
-    encoded = arrays.to_text(column).dictionary_encode(null_encoding="encode")
-    codes = arrays.to_numpy(encoded.indices)
-    words = [(word or "").strip().casefold() for word in encoded.dictionary.tolist()]
-    for code, word in enumerate(words):
-        if nothing is not None and word not in meanings and word not in nothing:
-            raise InputError(
-                f"{where(int((codes == code).argmax()))}: {quoted(word)} does not name a split.",
-                f"write {', '.join(meanings)} or nothing, or rename the column",
-            )
-    return codes, words
+def _from_words(name: str, ids: Column | None, words: Column) -> SplitColumns:
+    if ids is not None and len(ids) != len(words):
+        raise InputError(
+            f"{name} has {len(ids):,} ids and splits for {len(words):,} nodes.",
+            "give one id for each node",
+        )
+    table = Table.of(name, {"split": words} | ({} if ids is None else {"id": ids}))
+    return SplitColumns(
+        table=table, id=None if ids is None else 1, splits=({"split": 0},), may_be_empty=False
+    )
+
+
+def _numbers_are_ids(name: str, parts: Mapping[str, Array], labels: LabelTable) -> bool:
+    """Return whether lists of numbers are node ids, and not rows of the node table."""
+    if labels.nodes.id is None:
+        return False
+    row_count = labels.row_count
+    lists = [array.ravel() for array in parts.values() if not _is_mask(array, row_count)]
+    numbers = np.unique(np.concatenate(lists)) if lists else np.empty(0)
+    if not len(numbers) or not (known := labels.count_known(numbers)):
+        return False
+    if numbers[0] < 0 or numbers[-1] >= row_count:
+        return True
+    ids_in_rows = arrays.take(labels.row_ids(), numbers.astype(np.int64))
+    if known == len(numbers) and not canonical_texts(ids_in_rows).equals(canonical_texts(numbers)):
+        raise InputError(
+            f"The numbers in {name} may be node ids or rows of {labels.nodes.name}, which differ.",
+            "give masks to go by row, or a table with the columns id and split to go by id",
+        )
+    return False
+
+
+def _is_mask(array: Array, row_count: int) -> bool:
+    return array.dtype == bool or is_mask(array, row_count)
+
+
+def _from_id_lists(name: str, parts: Mapping[str, Array], label_rows: int) -> SplitRows:
+    """Convert lists of ids to masks over all the ids. A matrix has a list for each split."""
+    if any(_is_mask(array, label_rows) for array in parts.values()):
+        raise InputError(f"{name} mixes masks and lists of ids.", "give every part in one form")
+    lists = [
+        (part, ids)
+        for part, array in parts.items()
+        for ids in (array if array.ndim == 2 and 1 not in array.shape else [array.ravel()])
+    ]
+    lengths = [len(ids) for _, ids in lists]
+    budget.claim(2 * len(lists) * sum(lengths), f"Reading {name}")
+    list_of_row = np.repeat(np.arange(len(lists)), lengths)
+    masks = {
+        part: np.array([list_of_row == index for index, (of, _) in enumerate(lists) if of == part])
+        for part in parts
+    }
+    all_ids = arrays.concatenate([arrays.plain(ids) for _, ids in lists if len(ids)])
+    return _nonempty(name, all_ids, splits_of(name, masks, len(all_ids)))
+
+
+def _nonempty(name: str, ids: Column | None, masks: Splits | None) -> SplitRows:
+    if masks is None or not any(mask.any() for mask in vars(masks).values()):
+        raise no_splits(name, "no node in any part")
+    return SplitRows(name, ids, masks)

@@ -1,21 +1,18 @@
 """Tables with their roles: as edges, as nodes, or as both where labels stand on the edge rows."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
-
-import numpy as np
 
 from graphaudit.errors import listed, quoted
-from graphaudit.infer import columns, respelling, splits
+from graphaudit.infer import columns, respelling
 from graphaudit.infer.edge_columns import Ends, end_label_columns, weight_column
 from graphaudit.infer.label_matrices import as_one_column, label_columns
 from graphaudit.infer.node_columns import node_columns
-from graphaudit.kernels import arrays
 from graphaudit.model import names
-from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
+from graphaudit.model.dataset import EdgeTable, NodeTable
+from graphaudit.model.side_tables import SplitColumns
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import reading
+from graphaudit.readers.feature_matrices import ListColumn
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -92,7 +89,7 @@ def labels_of_table(table: Table, node: int | None, options: ReadOptions) -> Lab
         label=label,
         label_parts=tuple(matrix),
         class_names=class_names,
-        features=None if found.features is None else partial(_features, table, found.features),
+        features=None if found.features is None else ListColumn(table.name, table, found.features),
         label_in_doubt=options.label_col is None,
         header_in_doubt=is_bare and table.sample(0)[:1] == ["0"],
     )
@@ -123,27 +120,7 @@ def _positions_in_frame(table: Table, options: ReadOptions) -> tuple[str, ...]:
 
 def with_split_columns(nodes: NodeTable, roles: dict[str, int]) -> NodeTable:
     """`roles` has the column of words as "split", or a column of truth values for each part."""
-    table = nodes.table
     # Spark's rows have no order to go by.
-    ids = [nodes.id] if table.is_on_spark and nodes.id is not None else []
-
-    def read() -> list[SplitRows]:
-        batches = [part() for part in table.parts([*roles.values(), *ids])]
-        seen: set[str] = set()
-        pieces = [
-            splits.from_columns(dict(zip(roles, b.columns, strict=False)), b.where, seen)
-            for b in batches
-        ]
-        if (masks := splits.joined(pieces, axis=1)) is None:
-            return []
-        found = arrays.concatenate([batch.columns[-1] for batch in batches]) if ids else None
-        return [SplitRows(table.name, found, masks)]
-
-    return replace(nodes, splits=read) if roles else nodes
-
-
-def _features(table: Table, at: int) -> FeatureRows:
-    with reading(table.name, "lists of features"):
-        batches = table.gather([at], copies=2)
-        blocks = [arrays.lists_to_matrix(lists) for (lists,) in batches if len(lists)]
-        return FeatureRows(table.name, None, np.concatenate(blocks))
+    id_column = nodes.id if nodes.table.is_on_spark else None
+    splits = SplitColumns(table=nodes.table, id=id_column, splits=(roles,))
+    return replace(nodes, splits=(splits,)) if roles else nodes

@@ -14,14 +14,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphaudit import budget
-from graphaudit.errors import DownloadError
 from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.hashing import text_hashes
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn import content_keys
 from graphaudit.learn.content_keys import mixed, position_keys
 from graphaudit.learn.preprocessing import NARROW, SPARSE_SHARE
-from graphaudit.model.features import FeatureMatrix, Features, HeldFeatures
+from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, Links, Relation, Relations
 from graphaudit.model.targets import Classification, MultiLabel, Regression, Target
@@ -43,10 +42,7 @@ class Canonical:
 def canonical(graph: Graph) -> Canonical:
     """Put a graph in canonical order. Ids and class names stay with their nodes and classes."""
     keys = np.zeros(graph.nodes, np.uint64)
-    try:
-        features = None if graph.features is None else _stored_by_content(graph.features.usable())
-    except DownloadError as error:  # whoever reads the features decides what to do without them
-        features, graph = None, graph.with_features(Features(HeldFeatures(error).read))
+    features = None if graph.features is None else _stored_by_content(graph.features.usable())
     if features is not None:
         # Columns with the same values, such as equally common words, differ in the second round.
         for _ in range(2):
@@ -110,21 +106,26 @@ def _stored_by_content(matrix: Matrix) -> Matrix:
     return matrix.toarray()
 
 
-def _ordered_features(matrix: Matrix, nodes: Array) -> Features:
-    """The ordered copy is made at each reading, so that it is held only while it is used."""
-    keys = content_keys.column_keys(
-        matrix, position_keys(len(nodes))[arrays.inverse_permutation(nodes)]
-    )
-    columns = keys.argsort(kind="stable")
+class _OrderedFeatures(Features, frozen=True, eq=False):
+    """A matrix in canonical order. Each reading makes the ordered copy, to save memory."""
 
-    def read() -> FeatureMatrix:
-        ordered = matrices.selected(matrix, nodes, columns)
+    matrix: Matrix
+    nodes: Array
+    columns: Array
+
+    def read(self) -> FeatureMatrix:
+        ordered = matrices.selected(self.matrix, self.nodes, self.columns)
         if not isinstance(ordered, np.ndarray):
             ordered.eliminate_zeros()
             ordered.sort_indices()
         return FeatureMatrix(ordered)
 
-    return Features(read)
+
+def _ordered_features(matrix: Matrix, nodes: Array) -> Features:
+    """Put the rows in the order of `nodes`, and sort the columns by a hash of their content."""
+    row_keys = position_keys(len(nodes))[arrays.inverse_permutation(nodes)]
+    columns = content_keys.column_keys(matrix, row_keys).argsort(kind="stable")
+    return _OrderedFeatures(matrix, nodes, columns)
 
 
 def _ordered_links(links: Links, nodes: int) -> Links:

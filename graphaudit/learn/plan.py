@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from graphaudit import budget, footprint
-from graphaudit.errors import DownloadError, InputError, UsageError, quoted, suggestion
+from graphaudit.errors import InputError, UsageError, quoted, suggestion
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn import splitting
 from graphaudit.measures.catalogue import NO_CLASSES
@@ -121,12 +121,11 @@ def choose_models(graph: Graph, wanted: list[str]) -> list[str]:
 
 def inputs(graph: Graph, seed: int) -> tuple[Matrix, str | None]:
     """The features, and a note if they are made up."""
-    lack = "The graph has no features."
     if graph.features is not None:
-        try:
-            return graph.features(), None
-        except DownloadError as error:
-            lack = f"The features could not be fetched. {error.message}"
+        return graph.features(), None
+    lack = "The graph has no features."
+    if error := graph.task.download_error:
+        lack = f"The features could not be fetched. {error.message}"
     degrees = np.log1p(np.bincount(np.concatenate(graph.edges.pairs()), minlength=graph.nodes))
     features = np.random.default_rng(seed).standard_normal(
         (graph.nodes, _RANDOM_FEATURES), np.float32

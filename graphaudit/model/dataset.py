@@ -8,7 +8,7 @@ roles are positions among them.
 The ways in which labelled nodes are linked, and choosing among them.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -16,36 +16,18 @@ from typing import Literal
 from msgspec import Struct
 
 from graphaudit.errors import InputError, UsageError, listed, quoted, suggestion
-from graphaudit.kernels.types import Column, Matrix
-from graphaudit.model.graph import Origin, Splits, route_text
+from graphaudit.kernels.types import Column
+from graphaudit.model.graph import Origin, route_text
+from graphaudit.model.side_tables import (
+    Extras,
+    FeatureColumns,
+    FeatureSource,
+    SplitSource,
+    UninspectedFeatures,
+)
 from graphaudit.model.table import Scan, Table
 
 NODE, EDGES = "node", "edges"  # the names of the type and the relation where there is one of each
-
-
-class Extras(Struct, frozen=True):
-    """The columns or arrays of an input that have no role. `diff` and `fix` account for them."""
-
-    input_name: str
-    names: tuple[str, ...]
-
-
-@dataclass(frozen=True, eq=False)
-class SplitRows:
-    name: str
-    ids: Column | None  # None: one row for each row of the node table
-    masks: Splits  # over the rows
-    extras: Extras | None = None
-
-
-class FeatureRows(Struct, frozen=True, eq=False):
-    name: str
-    ids: Column | None  # None: one row for each row of the node table
-    matrix: Matrix  # NaN where a number is missing
-    sources: tuple[str, ...] = ()  # the title behind each column; none for a plain matrix
-    categories: Mapping[str, Sequence[str]] = {}  # as in `FeatureMatrix`
-    table: Table | None = None  # that the rows were read from
-    extras: Extras | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,9 +38,8 @@ class NodeTable:
     # Where the table is the edge rows, `id` and `label` are the source's, and these the target's.
     other_end: tuple[int, int] | None = None
     class_names: tuple[str, ...] = ()  # for the labels 0, 1, ...
-    splits: Callable[[], Sequence[SplitRows]] | None = None
-    features: Callable[[], FeatureRows] | None = None
-    feature_columns: tuple[int, ...] = ()  # those that --feature-cols chose
+    splits: tuple[SplitSource, ...] = ()
+    features: FeatureSource | None = None
     label_parts: tuple[int, ...] = ()  # the columns of zeros and ones that `label` is made from
     has_sets: bool = False  # a node may have several labels
     time: int | None = None  # a column of floats: seconds from 1970 if `is_date`
@@ -71,6 +52,13 @@ class NodeTable:
     @property
     def name(self) -> str:
         return self.table.name
+
+    @property
+    def feature_columns(self) -> tuple[int, ...]:
+        """The columns of this table that --feature-cols chose."""
+        features = self.features
+        chosen = features.content if isinstance(features, UninspectedFeatures) else features
+        return chosen.columns if isinstance(chosen, FeatureColumns) and chosen.in_node_table else ()
 
     @property
     def by_row(self) -> bool:

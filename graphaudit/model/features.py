@@ -1,90 +1,123 @@
-"""A graph's features, which are read only when they are wanted."""
+"""A graph's features. They are read on demand, so that a large matrix is held only while in use."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct, structs
 
 from graphaudit.budget import OverLimit
-from graphaudit.errors import GraphAuditError, InputError, listed
+from graphaudit.errors import DownloadError, GraphAuditError, InputError, listed
 from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array, Matrix
 
 
 class FeatureMatrix(Struct, frozen=True, eq=False):
-    matrix: Matrix  # nodes by features
-    # The title of the user's column behind each of its columns. Empty for a plain, full matrix.
+    """The encoded features, with a row for each node, and where each column came from."""
+
+    matrix: Matrix
+    # For each column, the name of the user's column that it encodes. This is empty for features
+    # that were stored as a matrix and have no missing values.
     sources: tuple[str, ...] = ()
-    marks: int = 0  # how many of the last columns only say where a number was missing
-    infinite: tuple[str, ...] = ()  # the titles of columns that held infinity, now missing
-    # By title, the names of its columns. One more column, if there is one, pools the rarest.
+    indicator_count: int = 0  # so many last columns only indicate where a value was missing
+    infinite: tuple[str, ...] = ()  # the sources that held infinity, which now counts as missing
+    # By source, the names of its one-hot columns. A further column, if any, pools the rare values.
     categories: Mapping[str, Sequence[str]] = {}
 
     @property
     def width(self) -> int:
-        return self.matrix.shape[1] - self.marks
+        """The number of columns, without the missing indicators."""
+        return self.matrix.shape[1] - self.indicator_count
 
-    def title(self, at: int) -> str:
-        return self.sources[at] if self.sources else f"column {at + 1}"
+    def title(self, column: int) -> str:
+        """Return the name of a column's source, as a report shows it."""
+        return self.sources[column] if self.sources else f"column {column + 1}"
 
     def by_title(self) -> dict[str, list[int]]:
-        """Without the marks."""
-        found: dict[str, list[int]] = {}
-        for at in range(self.width):
-            found.setdefault(self.title(at), []).append(at)
-        return found
+        """Return the columns of each source, without the missing indicators."""
+        columns: dict[str, list[int]] = {}
+        for column in range(self.width):
+            columns.setdefault(self.title(column), []).append(column)
+        return columns
 
     def missing(self) -> dict[str, Array]:
-        """The rows that lacked a number, by title."""
-        marks = dense(matrices.take(self.matrix, slice(None), slice(self.width, None)))
-        return dict(zip(self.sources[self.width :], marks.T > 0, strict=True))
+        """Return the mask of the nodes without a value, for each source that has such nodes."""
+        indicators = dense(matrices.take(self.matrix, slice(None), slice(self.width, None)))
+        return dict(zip(self.sources[self.width :], indicators.T > 0, strict=True))
 
     def empty(self) -> list[str]:
-        return [title for title, rows in self.missing().items() if rows.all()]
+        """Return the sources that have no value for any node."""
+        return [source for source, is_missing in self.missing().items() if is_missing.all()]
 
 
 class Features(Struct, frozen=True, eq=False):
-    """Calling it gives the matrix for models; `read` also tells where its columns came from."""
+    """The base of the records that say where a graph's features are. Call one for the matrix."""
 
-    read: Callable[[], FeatureMatrix]
+    def read(self) -> FeatureMatrix:
+        """Return the matrix, with the sources of its columns."""
+        raise NotImplementedError
+
+    def located(self) -> Features:
+        """Return the features with their files on this machine, or raise DownloadError.
+
+        Only a graph from `graphaudit.load` or a prepared copy can still lack those files.
+        """
+        return self
 
     def __call__(self) -> Matrix:
+        """Return the matrix as a NumPy array that may be changed, or as a SciPy sparse array."""
         return matrix.copy() if matrices.is_mapped(matrix := self.usable()) else matrix
 
     def usable(self) -> Matrix:
-        """The same, but it may be mapped from its file, and so read-only."""
-        if (found := self.read()).infinite:
+        """Return the matrix for a model, and refuse infinite values. It may be a read-only map."""
+        if (features := self.read()).infinite:
             raise InputError(
-                f"The features hold infinity, or a number beyond 3e38: {listed(found.infinite)}.",
+                "The features hold infinity, or a number beyond 3e38: "
+                f"{listed(features.infinite)}.",
                 "write a smaller number there, or leave the cell empty",
             )
-        return found.matrix
+        return features.matrix
 
     def of_nodes(self, nodes: Array) -> Features:
-        def read() -> FeatureMatrix:
-            whole = self.read()
-            return structs.replace(whole, matrix=matrices.selected(whole.matrix, nodes))
+        """Return the features whose row `i` is row `nodes[i]` of these."""
+        return _SelectedFeatures(self, nodes)
 
-        return Features(read)
-
-
-class HeldFeatures(Struct, frozen=True, eq=False):
-    """What reading the features came to: the matrix, or the reason that there is none."""
-
-    found: FeatureMatrix | GraphAuditError
-
-    @classmethod
-    def of(cls, features: Features) -> HeldFeatures:
+    def held(self) -> HeldFeatures:
+        """Read the features now, and keep the matrix or the error for later."""
         try:
-            return cls(features.read())
+            return HeldFeatures(self.read())
         except OverLimit:
             raise
         except GraphAuditError as error:
-            return cls(error)
+            return HeldFeatures(error)
+
+
+class HeldFeatures(Features, frozen=True, eq=False):
+    """Features that were read already, or the error that reading them gave."""
+
+    outcome: FeatureMatrix | GraphAuditError
 
     def read(self) -> FeatureMatrix:
-        if isinstance(self.found, GraphAuditError):
-            raise self.found
-        return self.found
+        if isinstance(self.outcome, GraphAuditError):
+            raise self.outcome
+        return self.outcome
+
+    def located(self) -> Features:
+        if isinstance(self.outcome, DownloadError):
+            raise self.outcome
+        return self
+
+
+class _SelectedFeatures(Features, frozen=True, eq=False):
+    """The features of some nodes of another graph."""
+
+    whole: Features
+    nodes: Array
+
+    def read(self) -> FeatureMatrix:
+        whole = self.whole.read()
+        return structs.replace(whole, matrix=matrices.selected(whole.matrix, self.nodes))
+
+    def located(self) -> Features:
+        return self.whole.located().of_nodes(self.nodes)

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
+from graphaudit.errors import DownloadError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.model.features import Features, HeldFeatures
+from graphaudit.model.features import Features
 from graphaudit.model.links import Edges, Links, Relation, Relations, is_chain
 from graphaudit.model.row_accounts import RowAccount
 from graphaudit.model.targets import Classification, Target
@@ -53,10 +54,12 @@ class Task:
     features: Features | None = None
     splits: Splits | None = None
     times: Times | None = None
+    download_error: DownloadError | None = None  # why a dataset's features are absent here
 
     def take(self, nodes: Array) -> Task:
         """Return the task whose node `i` is node `nodes[i]` of this one."""
-        return Task(
+        return replace(
+            self,
             target=self.target.take(nodes),
             features=self.features and self.features.of_nodes(nodes),
             splits=self.splits and self.splits.map(lambda masks: masks[:, nodes]),
@@ -64,12 +67,8 @@ class Task:
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        features = None if self.features is None else HeldFeatures.of(self.features)
-        return {**vars(self), "features": features}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        held = state["features"]
-        vars(self).update(state, features=None if held is None else Features(held.read))
+        """Read the features for pickling, so that the copy needs none of the files."""
+        return {**vars(self), "features": self.features and self.features.held()}
 
 
 class Caveat(str):

@@ -1,12 +1,13 @@
 """Putting a source's files in place."""
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from graphaudit import storage
-from graphaudit.errors import InputError, UsageError, listed, quoted
+from graphaudit.errors import DownloadError, InputError, UsageError, listed, quoted
 from graphaudit.infer.relations import files_of
 from graphaudit.model.graph import Origin
 from graphaudit.options import ReadOptions
@@ -87,9 +88,6 @@ def card_origin(source: Source, read: Origin) -> Origin:
 
 
 def place_file(source: Source, card: Card, role: str, spec: FileSpec) -> File | Folder:
-    def obtained() -> Path:
-        return cache.obtain(card, spec, offline=source.offline, any_size=source.any_size)
-
     if spec.path:
         is_checked = spec.hashed or spec.size is not None
         if is_checked and Path(spec.path).is_file():
@@ -101,22 +99,55 @@ def place_file(source: Source, card: Card, role: str, spec: FileSpec) -> File | 
                 "name one file, or take the hash out of the card",
             )
     elif role in FEATURE_ROLES and not spec.member:
-        if spec.filename.endswith(".zip"):
-            inner = spec.filename.removesuffix(".zip")
-            return File(
-                inner, cache.UNASKED_BYTES, lambda: members(local(obtained())).files[inner].opener()
-            )
-        return File(spec.filename, spec.size or cache.UNASKED_BYTES, lambda: obtained().open("rb"))
+        return _feature_file(source, card, spec)
     else:
-        place = unzipped(local(obtained()))
+        place = unzipped(local(_obtain(source, card, spec)))
     if spec.member is None or isinstance(place, File):
         return place
-    if isinstance(inside := place.child(spec.member), Folder) and not inside.files:
+    return _member(place, spec.member)
+
+
+def _member(archive: Folder, path: str) -> File | Folder:
+    if isinstance(inside := archive.child(path), Folder) and not inside.files:
         raise InputError(
-            f"{place.name} has no {quoted(spec.member)}; it has {listed(place.files)}.",
+            f"{archive.name} has no {quoted(path)}; it has {listed(archive.files)}.",
             "check that it is the archive that the card describes",
         )
     return inside
+
+
+def _obtain(source: Source, card: Card, spec: FileSpec) -> Path:
+    return cache.obtain(card, spec, offline=source.offline, any_size=source.any_size)
+
+
+@dataclass(frozen=True)
+class UnfetchedFile(File):
+    """Takes the place of a feature file that was not downloaded. Opening it is an error."""
+
+    error: DownloadError | None = None  # None if no download was tried
+
+
+def _feature_file(source: Source, card: Card, spec: FileSpec) -> File | Folder:
+    """Download a file that holds only features, if the job needs it, and record a failure."""
+    name, error = spec.filename.removesuffix(".zip"), None
+    # Names in --category-cols are checked against the file's header, whatever the job.
+    reads_features = source.wants_features or "category_cols" in source.typed
+    if (reads_features and source.has_card_features) or source.wants_time_split:
+        try:
+            file = local(_obtain(source, card, spec))
+        except DownloadError as failure:
+            error = failure
+        else:
+            if name == spec.filename:
+                return replace(file, name=name)
+            return replace(_member(members(file), name), name=name)
+    reason = error or DownloadError(f"{name} was not fetched.", "run graphaudit fetch --features")
+    size = spec.size or cache.UNASKED_BYTES
+    return UnfetchedFile(name, size, partial(_raise, reason), error=error)
+
+
+def _raise(error: DownloadError) -> NoReturn:
+    raise error
 
 
 def place_of(path: str | os.PathLike[str], offline: bool) -> File | Folder:

@@ -82,7 +82,7 @@ def save(source: Source, graph: Graph) -> None:
         "origin": asdict(graph.origin),
         "classes": graph.classes,
         "counts": asdict(edges.counts),
-        "has_features": graph.features is not None,
+        "has_features": graph.features is not None or graph.task.download_error is not None,
         "arrays": list(stored),
     }
     shutil.rmtree(folder, ignore_errors=True)

@@ -23,6 +23,7 @@ class Source:
     any_size: bool = False  # downloads over 1 GB are allowed
     afresh: bool = False  # read the files even where there is a prepared copy
     wants_splits: bool = True  # otherwise those that were only found in its folder are not read
+    wants_features: bool = False  # otherwise they are neither downloaded nor inspected
     reach: Reach = "one"
     loaded: Graph | None = None
     typed: frozenset[str] = frozenset()  # the options that the user gave; a command may add others
@@ -43,6 +44,17 @@ class Source:
     def is_only_the_card(self) -> bool:
         """The same, with no features or splits of the user's either."""
         return self.is_as_carded and not self.inputs
+
+    @property
+    def has_card_features(self) -> bool:
+        """Whether the features are the card's, as the user gave no others."""
+        return "features" not in self.inputs and not self.all_options.feature_cols
+
+    @property
+    def wants_time_split(self) -> bool:
+        """Whether the job reads a split that the time steps in the card's feature file give."""
+        has_time_steps = bool(self.card and self.card.first_test_step)
+        return has_time_steps and self.wants_splits and not {"splits", "labels"} & set(self.inputs)
 
     @property
     def all_options(self) -> ReadOptions:

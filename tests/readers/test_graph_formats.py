@@ -10,8 +10,6 @@ from scipy import io, sparse
 import graphaudit
 from graphaudit.errors import InputError
 from graphaudit.infer import datasets
-from graphaudit.infer.networks import with_splits_of_network
-from graphaudit.infer.objects import labels_of_object
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import local
 from graphaudit.readers.formats import json_graphs, matrix_text
@@ -155,9 +153,8 @@ def test_json_that_fits_both_ways_asks(write):
 def test_graphsage_splits_hold_for_labels_from_elsewhere():
     nodes = [{"id": 7 + at, "val": at == 1, "test": at == 2} for at in range(3)]
     network = json_graphs.as_graph("g", {"nodes": nodes, "links": [{"source": 0, "target": 1}]})
-    labels = labels_of_object("l", {"9": 0, "8": 1, "7": 1}, ReadOptions())
-    (split,) = with_splits_of_network(labels, network).nodes.splits()
-    assert split.ids[split.masks.train[0]].tolist() == [7]
+    graph = graphaudit.load(network, {"9": 0, "8": 1, "7": 1})
+    assert graph.names(graph.splits.train[0].nonzero()[0]) == ["7"]
 
 
 def test_graphml_defaults_nesting_and_direction(write):

@@ -7,7 +7,6 @@ from graphaudit.engines.memory.adjacency import Adjacency
 from graphaudit.engines.memory.measured import Measured
 from graphaudit.engines.memory.summary import moments_across_edges
 from graphaudit.engines.memory.walks import WalkSums
-from graphaudit.errors import DownloadError
 from graphaudit.kernels import parallel
 from graphaudit.kernels.components import components
 from graphaudit.kernels.keys import upper_matrix
@@ -77,17 +76,14 @@ def _two_hop_homophily(adjacency: Adjacency) -> float:
 
 def _features(graph: Graph, found: Values) -> None:
     keys = "feature_similarity", "feature_chance"
-    reason = "there are no edges" if graph.features else "the graph has no features"
     if graph.features and len(graph.edges):
-        try:
-            values = feature_similarity(
-                upper_matrix(graph.edges.keys, graph.nodes), graph.features.usable()
-            )
-        except DownloadError:
-            reason = "the features could not be fetched"
-        else:
-            found.values.update(zip(keys, values, strict=True))
-            return
+        adjacency = upper_matrix(graph.edges.keys, graph.nodes)
+        values = feature_similarity(adjacency, graph.features.usable())
+        found.values.update(zip(keys, values, strict=True))
+        return
+    reason = "there are no edges" if graph.features else "the graph has no features"
+    if graph.task.download_error:
+        reason = "the features could not be fetched"
     for key in keys:
         found.refuse(key, reason)
 

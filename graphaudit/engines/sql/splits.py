@@ -9,14 +9,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphaudit.build.ids import clean_ids
-from graphaudit.build.joining import check_split_rows, unknown_ids
+from graphaudit.build.joining import unknown_ids
 from graphaudit.build.memberships import narrowed
+from graphaudit.build.splits import check_split_rows, read_splits
 from graphaudit.engines.sql.backend import Backend, Columns, ids_where, stage
 from graphaudit.engines.sql.nodes import match_numbers
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Ids
-from graphaudit.model.dataset import NodeTable, SplitRows
+from graphaudit.model.dataset import NodeTable
 from graphaudit.model.ids import id_order
+from graphaudit.model.side_tables import SplitRows
 from graphaudit.model.summaries import EXAMPLES, PAIRS, PARTS, SharedNodes, SplitSummary
 from graphaudit.model.table import row_of
 
@@ -26,7 +28,7 @@ _FLAGS = [f"in_{part}" for part in PARTS]
 def build_splits(db: Backend, nodes: NodeTable, *, text: bool, exact_ids: bool) -> int:
     """Create {splits} if the dataset has any, and return how many it has."""
     count, selects = 0, []
-    for index, rows in enumerate(nodes.splits() if nodes.splits else ()):
+    for index, rows in enumerate(read_splits(nodes)):
         pieces = stage(
             db, f"split_rows_{index}", _long_rows(nodes, rows, count), rows.masks.train.size
         )

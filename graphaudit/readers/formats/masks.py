@@ -27,6 +27,15 @@ def splits_of(name: str, parts: Mapping[str, Array], nodes: int) -> Splits | Non
     return Splits(**{p: np.broadcast_to(masks.get(p, none), (count, nodes)) for p in names.PARTS})
 
 
+def no_splits(name: str, content: str) -> InputError:
+    """Return the error for an input that was given for its splits, and has only `content`."""
+    return InputError(
+        f"{name} holds no splits; it has {content or 'nothing'}.",
+        "give a column that holds train, valid or test, or masks or index arrays named train, "
+        "val and test",
+    )
+
+
 def is_mask(array: Array, nodes: int) -> bool:
     return nodes in array.shape and is_binary(array)
 

@@ -1,13 +1,13 @@
 """The raw folders of the Open Graph Benchmark, in CSV and in binary form."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from graphaudit.errors import InputError, listed
-from graphaudit.kernels.types import Array
-from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model.dataset import EdgeTable, NodeTable
+from graphaudit.model.side_tables import SplitRows, StoredMatrix
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
@@ -113,12 +113,17 @@ def csv_nodes(folder: Folder, options: ReadOptions, kind: str | None = None) -> 
         table=Table.of(files[stem].name, columns),
         id=None,
         label=0,
-        features=None if features is None else partial(_features, features),
+        features=None if features is None else CsvFeatures(features.name, features),
     )
 
 
-def _features(file: File) -> FeatureRows:
-    return FeatureRows(file.name, None, _numbers(file))
+class CsvFeatures(StoredMatrix, frozen=True, eq=False):
+    """The file node-feat.csv.gz, which has only numbers."""
+
+    file: File
+
+    def read(self) -> Matrix:
+        return _numbers(self.file)
 
 
 def with_splits(
@@ -128,13 +133,9 @@ def with_splits(
     schemes = _inside(folder, "split").children().values()
     scheme = next((one for one in schemes if isinstance(one, Folder)), None)
     if scheme is None or label not in (None, _LABEL, "node_label"):
-        return replace(nodes, splits=None)
+        return replace(nodes, splits=())
     split = _inside(scheme, of_type) if of_type else scheme
-
-    def read() -> list[SplitRows]:
-        files = {part: _csv(split, stem) for part, stem in _PARTS.items()}
-        found = {part: _numbers(file) for part, file in files.items() if file}
-        masks = splits_of(split.name, found, nodes.rows)
-        return [] if masks is None else [SplitRows(split.name, None, masks)]
-
-    return replace(nodes, splits=read)
+    files = {part: _csv(split, stem) for part, stem in _PARTS.items()}
+    numbers = {part: _numbers(file) for part, file in files.items() if file}
+    masks = splits_of(split.name, numbers, nodes.rows)
+    return replace(nodes, splits=() if masks is None else (SplitRows(split.name, None, masks),))

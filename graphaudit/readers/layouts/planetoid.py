@@ -3,15 +3,15 @@
 import pickle
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from graphaudit.errors import InputError
-from graphaudit.kernels.types import Array
-from graphaudit.model.dataset import EdgeTable, FeatureRows, NodeTable, SplitRows
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model.dataset import EdgeTable, NodeTable
+from graphaudit.model.side_tables import SplitRows, StoredMatrix
 from graphaudit.model.table import Table
 from graphaudit.model.targets import UNLABELLED
 from graphaudit.readers.files import File, check_claimed_nodes, reading
@@ -91,28 +91,37 @@ def read_planetoid(files: Mapping[str, File]) -> tuple[EdgeTable, NodeTable]:
         "validation": (order >= train) & (order < min(train + _VALIDATION, len(first))),
         "test": np.isin(order, test),
     }
-    has_features = "allx" in files and "tx" in files
+    features = None
+    if "allx" in files and "tx" in files:
+        features = PickledFeatures(files["allx"].name, (files["allx"], files["tx"]), rows)
     masks = splits_of(name, parts, len(labels))
     nodes = NodeTable(
         table=Table.of(name, {"label": labels}),
         id=None,
         label=0,
-        splits=None if masks is None else lambda: [SplitRows(name, None, masks)],
-        features=partial(_features, files, rows) if has_features else None,
+        splits=() if masks is None else (SplitRows(name, None, masks),),
+        features=features,
     )
     return EdgeTable(table=Table.of(name, {"source": source, "target": target})), nodes
 
 
-def _features(files: Mapping[str, File], rows: Array) -> FeatureRows:
-    from scipy import sparse
+class PickledFeatures(StoredMatrix, frozen=True, eq=False):
+    """The sparse matrices in the files allx and tx."""
 
-    blocks = []
-    for file in (files["allx"], files["tx"]):
-        with reading(file.name, "a Planetoid pickle"):
-            state = _load(file).state
-            parts = tuple(_array(state[part]) for part in ("data", "indices", "indptr"))
-            blocks.append(sparse.csr_array(parts, shape=state["_shape"]))
-            blocks[-1].check_format(full_check=True)
-    placing = sparse.csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))))
-    with reading(files["tx"].name, "Planetoid features"):
-        return FeatureRows(files["allx"].name, None, placing @ sparse.vstack(blocks))
+    files: tuple[File, File]
+    row_nodes: Array  # the node of each row of the two matrices, one after the other
+
+    def read(self) -> Matrix:
+        from scipy import sparse
+
+        blocks = []
+        for file in self.files:
+            with reading(file.name, "a Planetoid pickle"):
+                state = _load(file).state
+                parts = tuple(_array(state[part]) for part in ("data", "indices", "indptr"))
+                blocks.append(sparse.csr_array(parts, shape=state["_shape"]))
+                blocks[-1].check_format(full_check=True)
+        rows = np.arange(len(self.row_nodes))
+        to_nodes = sparse.csr_array((np.ones(len(rows), np.float32), (self.row_nodes, rows)))
+        with reading(self.files[1].name, "Planetoid features"):
+            return to_nodes @ sparse.vstack(blocks)

@@ -1,0 +1,365 @@
+"""Inferring which columns or arrays are the features, and which columns hold categories.
+
+This has two steps. `choose_features` reads at most a sample, and runs for every command.
+`inspect_features` reads the values, and runs only when the features are used.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec import structs
+
+from graphaudit.budget import OverLimit
+from graphaudit.errors import GraphAuditError, InputError, UsageError, listed, quoted
+from graphaudit.infer import bundle, columns
+from graphaudit.infer.headers import open_side_table
+from graphaudit.infer.inputs import name_of
+from graphaudit.infer.side_tables import LabelTable, find_id_column
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Arrow, Column
+from graphaudit.model import missing_values, names
+from graphaudit.model.dataset import NodeTable
+from graphaudit.model.id_equality import canonical_label, canonical_texts
+from graphaudit.model.side_tables import (
+    FeatureColumns,
+    FeatureRows,
+    ReadableFeatures,
+    TextType,
+    UninspectedFeatures,
+    UnreadableFeatures,
+)
+from graphaudit.model.table import Table
+from graphaudit.options import ReadOptions
+from graphaudit.readers.contents import Bundle
+from graphaudit.readers.files import File, Folder, reading
+from graphaudit.readers.formats import npy, objects
+from graphaudit.readers.formats.loading import loaded
+
+_REST = "rest"  # --feature-cols rest chooses every column that has no other role
+# These thresholds are judgements.
+_NEARLY_ALL = 0.9
+_MIN_IDENTIFIERS = 10  # fewer words than this may all differ by chance
+_MAX_TYPOS = 0.2  # if at most this share of the distinct values are words, the column is numeric
+
+
+def choose_features(given: Any, labels: LabelTable) -> tuple[UninspectedFeatures, tuple[str, ...]]:
+    """Choose between --feature-cols and the `given` input, and return notes on the choice."""
+    content, notes = given, tuple[str, ...]()
+    if labels.options.feature_cols:
+        content, notes = _choose_node_columns(labels.nodes, labels.options)
+        if given is not None:
+            unused = name_of(given, "features")
+            notes += (f"The features are columns of {labels.nodes.name}, not those in {unused}.",)
+    features = UninspectedFeatures(
+        content=content, options=labels.options, label_columns=labels.column_names
+    )
+    return features, notes
+
+
+def inspect_features(features: UninspectedFeatures, nodes: NodeTable) -> ReadableFeatures:
+    """Find the id column, the feature columns and their types, or record why that fails."""
+    labels = LabelTable(nodes, features.label_columns, features.options)
+    try:
+        content = features.content
+        chosen = content if isinstance(content, FeatureColumns) else _inspect_input(content, labels)
+        if isinstance(chosen, FeatureRows):
+            return chosen
+        if features.has_time_step:
+            chosen = structs.replace(chosen, columns=chosen.columns[1:])
+        declared = tuple(category_columns(chosen.table, features.options))
+        others = [column for column in chosen.columns if column not in declared]
+        text_types = _text_types(chosen.table, others)
+        return structs.replace(chosen, declared_categories=declared, text_types=text_types)
+    except OverLimit:
+        raise
+    except GraphAuditError as error:
+        return UnreadableFeatures(error)
+
+
+def category_columns(table: Table, options: ReadOptions) -> list[int]:
+    """Return the columns that --category-cols names."""
+    wanted = _split_at_commas(table, options.category_cols)
+    return [columns.named(table.name, table.columns, name, "--category-cols") for name in wanted]
+
+
+def _split_at_commas(table: Table, values: Sequence[str]) -> list[str]:
+    """Split an option's values into column names. A column's whole name is never split."""
+    pieces: list[str] = []
+    for value in values:
+        pieces += [value] if value in table.columns else map(str.strip, value.split(","))
+    return [piece for piece in pieces if piece]
+
+
+def _choose_node_columns(
+    nodes: NodeTable, options: ReadOptions
+) -> tuple[FeatureColumns, tuple[str, ...]]:
+    """Return the columns that --feature-cols chooses, and notes on any that "rest" leaves out."""
+    table, label_columns = nodes.table, (nodes.label, *nodes.label_parts)
+    if nodes.other_end:
+        raise UsageError(
+            f"--feature-cols needs a node table, and the labels stand on the rows of {table.name}.",
+            "give the features as a table with --features FILE",
+        )
+    chosen: list[int] = []
+    identifiers: list[int] = []
+    for name in _split_at_commas(table, options.feature_cols):
+        if name == _REST and _REST not in table.columns:
+            rest = _other_columns(table, [nodes.id, *label_columns])
+            identifiers = [column for column in rest if _are_identifiers(table.sample(column))]
+            chosen += [column for column in rest if column not in identifiers]
+            continue
+        column = columns.named(table.name, table.columns, name, "--feature-cols")
+        if column in label_columns:
+            raise _label_as_feature(table, column, "leave it out of --feature-cols")
+        chosen.append(column)
+    if not chosen:
+        raise UsageError(
+            f"{table.name} has no column left for features; it has {listed(table.columns, 20)}.",
+            "leave out --feature-cols",
+        )
+    notes = tuple(
+        f"Column {quoted(table.title(column))} is not a feature: its texts hardly ever repeat."
+        for column in identifiers
+        if column not in chosen
+    )
+    distinct = tuple(dict.fromkeys(chosen))
+    return FeatureColumns(table=table, id=nodes.id, columns=distinct, in_node_table=True), notes
+
+
+def _other_columns(table: Table, taken: Sequence[int | None]) -> list[int]:
+    """Return the columns that are not `taken`, and are neither splits nor a row index."""
+    excluded = {*taken, *columns.table_splits(table).values()}
+    return [
+        column
+        for column, name in enumerate(table.columns)
+        if column not in excluded and not names.is_index(name)
+    ]
+
+
+def _are_identifiers(sample: Sequence[Any]) -> bool:
+    """Return whether these are words that hardly ever repeat, such as names or e-mail addresses."""
+    words = [value for value in sample if isinstance(value, str) and not names.is_numeric(value)]
+    present = sum(value not in (None, "") for value in sample)
+    if len(words) < max(_MIN_IDENTIFIERS, present / 2):
+        return False
+    is_distinct = columns.mostly_distinct(words, _NEARLY_ALL)
+    return is_distinct and _parsed_type(arrays.text_array(words)) is None
+
+
+def _inspect_input(given: Any, labels: LabelTable) -> FeatureColumns | FeatureRows:
+    """Inspect features that come as a file, a folder or an object of their own."""
+    name = name_of(given, "features")
+    is_npy = isinstance(given, File) and given.suffix == ".npy"
+    content = npy.map_array(given) if is_npy else loaded(given)
+    with reading(name, "features"):
+        if isinstance(content, File | Folder):
+            content = open_side_table(content, labels.options)
+        else:
+            content = _as_table_or_arrays(name, content, labels)
+        if isinstance(content, Table):
+            return _inspect_table(content, labels)
+        ids = extras = None
+        if isinstance(content, Bundle):
+            if (stored := bundle.features_of(content, name, alone=True)) is None:
+                raise _no_features(name)
+            used = [*bundle.feature_keys(content), content.find(names.SIDE_IDS)]
+            extras = bundle.extras_of(content, used)
+            ids, content = bundle.ids_of(content), stored.read()
+    if ids is None:
+        labels.require_row_order(name)
+    elif content.shape[:1] == (len(ids),):  # otherwise the join refuses the matrix
+        ids, rows = labels.respell_ids(ids)
+        if len(rows) < content.shape[0]:
+            content = content[rows] if arrays.is_numpy(content) else content.tocsr()[rows]
+    return FeatureRows(name, ids, content, extras=extras)
+
+
+def _as_table_or_arrays(name: str, content: Any, labels: LabelTable) -> Any:
+    """Convert an object to a Table, a Bundle of named arrays, or a matrix."""
+    if isinstance(content, Bundle | Table):
+        return content
+    if isinstance(content, Mapping) and content:
+        return _convert_mapping(name, content, labels)
+    if isinstance(content, list) and content and all(isinstance(row, dict) for row in content):
+        return _table_of(name, _columns_of_records(content))
+    if (table := objects.indexed_table(name, content)) is not None:
+        return table
+    if isinstance(content, list) and any(map(_has_none, content)):
+        return _table_of(name, {"features": content})
+    return objects.as_array(content)
+
+
+def _has_none(row: Any) -> bool:
+    return row is None or (isinstance(row, list) and None in row)
+
+
+def _convert_mapping(name: str, mapping: Mapping[Any, Any], labels: LabelTable) -> Table | Bundle:
+    """Convert a dict whose keys are node ids, column names or the names of arrays."""
+    keys, values = list(mapping), list(mapping.values())
+    known_keys = labels.count_known(arrays.column_of(keys))
+    if all(isinstance(value, Mapping) for value in values):
+        inner = _columns_of_records(values)
+        known_inner_keys = labels.count_known(arrays.column_of(list(inner)))
+        if known_keys == known_inner_keys:
+            raise InputError(
+                f"It is not evident which keys of {name} are the node ids.",
+                "give a list of records, each with an id",
+            )
+        if known_keys > known_inner_keys:
+            return _table_of(name, inner | {"id": keys})
+        by_column = {key: [cells.get(row) for row in inner] for key, cells in mapping.items()}
+        return _table_of(name, {"index": list(inner)} | by_column)
+    if 2 * known_keys > min(len(keys), labels.row_count):
+        rows = [value.tolist() if hasattr(value, "tolist") else value for value in values]
+        return _table_of(name, {"id": keys, "features": rows})
+    are_lists = all(isinstance(value, list) for value in values)
+    if are_lists and len(set(map(len, values))) == 1 and not str(keys[0]).isdecimal():
+        return _table_of(name, mapping)
+    return objects.as_bundle(name, mapping) or Bundle(name, {})
+
+
+def _columns_of_records(records: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
+    keys = dict.fromkeys(key for record in records for key in record)
+    return {key: [record.get(key) for record in records] for key in keys}
+
+
+def _table_of(name: str, cells: Mapping[Any, Sequence[Any]]) -> Table:
+    """Return a table of columns of Python values, which may be lists."""
+    import pyarrow as pa
+
+    from graphaudit.readers.formats.columnar import arrow_table
+
+    def to_arrow(values: Sequence[Any]) -> Arrow:
+        try:
+            return pa.array(values)
+        except (pa.ArrowException, OverflowError):
+            return arrays.to_arrow(arrays.column_of(values))
+
+    converted = list(map(to_arrow, cells.values()))
+    return arrow_table(name, pa.table(converted, names=list(map(str, cells))))
+
+
+def _inspect_table(table: Table, labels: LabelTable) -> FeatureColumns:
+    """Find the id column of a table of features, and take its other columns as the features."""
+    candidates = list(range(len(table.columns)))
+    named = [column for column in candidates if not names.is_index(table.columns[column])]
+    if len(named) == 1 and not columns.matching(table.columns, names.SIDE_IDS):
+        candidates.remove(named[0])  # it is the only feature
+    likely = [
+        column for column in named[:1] if column in candidates and _looks_like_ids(table, column)
+    ]
+    id_column = find_id_column(table, candidates, likely, labels)
+    chosen = _other_columns(table, [id_column])
+    if not chosen or not table.sample(chosen[0]):
+        raise _no_features(table.name)
+    if id_column is None:
+        labels.require_row_order(table.name)
+    table = labels.respell_table(table, id_column)
+    label_name = labels.column_names.get("label", "").casefold()
+    for column in chosen:
+        if table.columns[column].casefold() == label_name and _holds_labels(
+            table, column, id_column, labels
+        ):
+            hint = "leave the column out, or rename it if it holds something else"
+            raise _label_as_feature(table, column, hint)
+    return FeatureColumns(table=table, id=id_column, columns=tuple(chosen))
+
+
+def _looks_like_ids(table: Table, column: int) -> bool:
+    """Return whether a column never repeats, and holds words or, without a header, integers."""
+    values = table.sample(column)
+    if not all(isinstance(value, str) and value for value in values):
+        return False
+    are_words = not any(map(names.is_numeric, values))
+    are_integers = not table.has_header and all(value.isdecimal() for value in values)
+    return (are_words or are_integers) and len(set(values)) == len(values)
+
+
+def _holds_labels(table: Table, column: int, id_column: int | None, labels: LabelTable) -> bool:
+    """Return whether a column nearly always equals the label, or only renames the classes."""
+    values = _normalised(table.read(column))
+    row_labels = _normalised(labels.nodes.table.read(labels.nodes.label))
+    if id_column is not None:
+        label_ids, ids = canonical_texts(labels.row_ids()), canonical_texts(table.read(id_column))
+        label_of = dict(zip(label_ids.tolist(), row_labels, strict=False))
+        row_labels = [label_of.get(node, "") for node in ids.tolist()]
+    pairs = [
+        pair
+        for pair in zip(values, row_labels, strict=False)
+        if missing_values.IN_NUMERIC_LABELS.isdisjoint(pair)
+    ]
+    if sum(value == label for value, label in pairs) > _NEARLY_ALL * len(pairs):
+        return True
+    distinct = set(pairs)
+    is_one_to_one = all(len(set(side)) == len(distinct) for side in zip(*distinct, strict=True))
+    return is_one_to_one and 1 < len(distinct) <= len(pairs) / 2
+
+
+def _normalised(values: Column) -> list[str]:
+    return [canonical_label(value) for value in values.tolist()]
+
+
+def _text_types(table: Table, chosen: Sequence[int]) -> dict[int, TextType]:
+    """Return the type of each chosen column that is stored as text.
+
+    Whole columns are read, so that the type does not depend on the order of the rows.
+    """
+    wanted = [column for column in chosen if _may_be_text(table, column)]
+    batches = table.gather(wanted, copies=2) if wanted else []
+    types: dict[int, TextType] = {}
+    for index, column in enumerate(wanted):
+        values = arrays.concatenate([batch[index] for batch in batches if len(batch[index])])
+        if arrays.is_text(texts := arrays.to_arrow(values)):
+            place = f"Column {quoted(table.title(column))} of {table.name}"
+            types[column] = _text_type(place, texts)
+    return types
+
+
+def _may_be_text(table: Table, column: int) -> bool:
+    if table.delimiter is not None or table.name_in_database is not None:
+        return True  # SQLite may store text in any cell
+    if column < len(table.native_types) and table.native_types[column].startswith(
+        ("int", "uint", "float", "double", "bool")
+    ):
+        return False  # this saves reading a sample
+    return all(value is None or isinstance(value, str) for value in table.sample(column))
+
+
+def _text_type(place: str, texts: Arrow) -> TextType:
+    """Return what a column of text holds. Numbers with a few words among them are an error."""
+    from graphaudit.readers import text_columns
+
+    if text_columns.has_leading_zeros(texts):
+        return "category"
+    if (text_type := _parsed_type(texts)) is not None:
+        return text_type
+    values = text_columns.cleaned(texts).drop_null().unique().tolist()
+    words = [value for value in values if not names.is_number(value)]
+    if len(words) > _MAX_TYPOS * len(values):
+        return "category"
+    example = words[0] if words else next((value for value in values if "," in value), values[0])
+    raise InputError(
+        f"{place} holds numbers, but also {quoted(example)}.",
+        "write plain numbers and leave missing cells empty, or leave the column out",
+    )
+
+
+def _parsed_type(texts: Arrow) -> TextType | None:
+    """Return the first type as which every cell can be parsed."""
+    from graphaudit.readers.text_columns import PARSERS
+
+    return next((name for name, parse in PARSERS.items() if parse(texts) is not None), None)
+
+
+def _no_features(name: str) -> InputError:
+    return InputError(
+        f"{name} holds no features.",
+        "give a table, JSON by node id, a .npy matrix or a sparse .npz",
+    )
+
+
+def _label_as_feature(table: Table, column: int, hint: str) -> InputError:
+    return InputError(
+        f"{table.name} has the label column {quoted(table.title(column))}, which is no feature.",
+        hint,
+    )
