@@ -1,4 +1,4 @@
-"""What a rule found: a sentence, and every node or row that it is about."""
+"""The result of a rule of `check`: a message, and every node or row that it is about."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,7 +15,7 @@ from graphaudit.privacy import public_text
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Edge rows, by the user's ids."""
+    """Some edge rows, given by the user's ids of their endpoints."""
 
     source: Ids
     target: Ids
@@ -26,9 +26,10 @@ class Rows:
 
 @dataclass(frozen=True)
 class Defect:
-    """Ids are the user's, in a NumPy array if they are numbers and an Arrow array if text.
+    """A problem in the data, with the nodes, rows or feature columns that have it.
 
-    Their order depends on the engine. The examples and the groups' numbers do not.
+    Ids are the user's, in a NumPy array if they are numbers and an Arrow array if they are text.
+    Their order depends on the engine, but the examples and the group numbers do not.
     """
 
     message: str
@@ -37,16 +38,16 @@ class Defect:
     rows: Rows | None = field(default=None, compare=False, repr=False)
     columns: tuple[str, ...] = ()  # of the features
     changes: tuple[tuple[str, str, str], ...] = ()  # since a baseline: what, before and now
-    is_grave: bool = False  # an error, though its rule only warns
+    is_grave: bool = False  # if so, it is an error even if its rule only warns
 
     @property
     def count(self) -> int:
-        """How many rows it is about, or else how many nodes."""
+        """The number of rows that it is about, or else the number of nodes."""
         return len(self.nodes if self.rows is None else self.rows)
 
     @cached_property
     def examples(self) -> tuple[str, ...]:
-        """The least ids: of the rows' sources, of the largest group, or of all the nodes."""
+        """The few smallest ids among the rows' sources, the largest group, or else all nodes."""
         ids = self.nodes
         if self.rows is not None:
             ids = self.rows.source
@@ -62,14 +63,15 @@ class Finding(Defect):
     rule: str
     severity: str  # "error" or "warning"
     remedy: str
-    waived: str | None = None  # the reason that the settings give
+    waived: str | None = None  # the reason, if the settings waive the rule
 
     def without_ids(self) -> "Finding":
-        """The same finding for a shared page. It names no node and quotes no cell."""
+        """Return a copy that is safe to share, since it names no node and quotes no cell."""
         message, nodes = public_text(self.message), np.empty(0, np.int64)
         return replace(self, message=message, nodes=nodes, groups=None, rows=None)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the finding as it appears in JSON output."""
         return {
             "rule": self.rule,
             "severity": self.severity,
@@ -84,7 +86,10 @@ class Finding(Defect):
 
 
 def number_groups(nodes: Ids, keys: Array) -> Array:
-    """Number the groups of equal keys from 0: the largest first, then by their least id."""
+    """Return each node's group number, where nodes with equal keys form a group.
+
+    Groups are numbered from 0, the largest first, and ties go to the smallest id.
+    """
     order = id_order(nodes)
     _, first, group, sizes = np.unique(
         keys[order], return_index=True, return_inverse=True, return_counts=True

@@ -1,32 +1,33 @@
-"""What became of every row of an input table: it was used, merged with another, or dropped."""
+"""Counts of an input table's rows that were used, merged with another row, or dropped."""
 
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-# Why reading leaves a row out. The first two are also rules in the ledger of `fix`.
+# The reasons to drop a row while reading. The first two are also rules in the ledger of `fix`.
 BLANK_KEY, SKIPPED_ID = "blank-key", "skip-id"
 NO_TIME, OUTSIDE_WINDOW, OTHER_RELATION = "no-time", "outside-window", "other-relation"
-# Why a row that was read is no edge.
+# The reasons that a row which was read gives no edge.
 SELF_LOOP, ZERO_WEIGHT = "self-loop", "zero-weight"
 
 
 @dataclass
 class RowTally:
-    """The rows of a table so far, as it is read in batches."""
+    """A running count of the kept and dropped rows of a table that is read in batches."""
 
     kept: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
 
     def add(self, kept: int, dropped: Mapping[str, int]) -> None:
+        """Add one batch's number of kept rows, and its numbers of dropped rows by reason."""
         self.kept += kept
         self.dropped.update(dropped)
 
 
 @dataclass(frozen=True, kw_only=True)
 class RowAccount:
-    """The rows of the node table, or those of the table behind one step of a relation."""
+    """The final row counts of the node table, or of the table of one step of a relation."""
 
     table: Literal["nodes", "edges", "memberships"]
     relation: str | None = None  # None for the node table
@@ -37,4 +38,5 @@ class RowAccount:
 
     @property
     def rows(self) -> int:
+        """The number of rows in the table."""
         return self.used + self.merged + sum(self.dropped.values())

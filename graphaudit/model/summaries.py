@@ -1,6 +1,6 @@
-"""The small summaries that engines make and that every measure and rule is computed from.
+"""The small summaries that engines compute, and that every measure and rule is derived from.
 
-What the rules need to know about one split.
+A measured edge joins two labelled nodes. Each edge has two edge ends, one seen from each endpoint.
 """
 
 from collections.abc import Iterable, Mapping
@@ -17,18 +17,19 @@ from graphaudit.model.links import RowCounts
 
 _DENSE_CELLS = 1 << 20  # a class-by-class table of up to this many cells is always dense
 MATRIX_CLASSES = 256  # reports leave out class-by-class matrices above this size
-CORE_NODES = 200
-CORE_SHARE = 1 / 2003  # of all edge ends; in a larger graph, a node with less is not in the core
-TWIN_NEIGHBOURS = 3
+CORE_NODES = 200  # the largest size of the core (see `Wiring`)
+# In a graph of more than CORE_NODES nodes, a core node has more than this share of the edge ends.
+CORE_SHARE = 1 / 2003
+TWIN_NEIGHBOURS = 3  # twins have at least this many neighbours, so that leaves do not count
 TWIN_ODDS = 0.01  # a set of neighbours is unlikely if a class is expected to have it less often
-TWIN_HABIT = 10  # times as many twins as the rest of their class: then the set is the class's habit
-HUB_SHARE, HUB_LINKS = 0.05, 30  # a hub has at least this share of the links, and so many
-ONE_WAY = 0.9
-EXAMPLES = 5
+TWIN_HABIT = 10  # twins that outnumber the rest of their class this many times are typical of it
+HUB_SHARE, HUB_LINKS = 0.05, 30  # a hub has at least this share, and this number, of the links
+ONE_WAY = 0.9  # if this share of the edges follows an order of the nodes, direction is suspect
+EXAMPLES = 5  # the number of ids that a message lists
 
 
 class Profile(Struct, frozen=True, kw_only=True, eq=False):
-    """What is known about a graph before its edges are reduced."""
+    """The size and the variants of a graph, which are known before its edges are summarised."""
 
     origin: Origin
     nodes: int
@@ -37,10 +38,10 @@ class Profile(Struct, frozen=True, kw_only=True, eq=False):
     classes: tuple[str, ...]
     sizes: Array  # labelled nodes in each class; with a regression target, one count of them all
     weighted: bool = False
-    regression: bool = False  # there is a target and no classes
+    regression: bool = False  # the target is a regression target, without bins
     shared: bool = False  # nodes are linked by shared neighbours, and `edges` counts memberships
     dated: bool = False  # the edges have times
-    has_sets: bool = False  # of labels; there are then no classes
+    has_sets: bool = False  # the target is multi-label, so there are no classes
 
     @property
     def labelled(self) -> int:
@@ -48,63 +49,77 @@ class Profile(Struct, frozen=True, kw_only=True, eq=False):
 
 
 class Wiring(Struct, frozen=True, kw_only=True, eq=False):
-    """What chance levels need of the measured edges, whatever the labels.
+    """The statistics of the measured edges that chance levels need. They ignore the classes.
 
-    The core is the few nodes of greatest degree, in the order of their ids as text, so that every
-    engine gives the same one. It is the whole of a small graph.
+    The core is the few nodes of greatest degree, or the whole of a small graph. Its nodes are in
+    the order of their ids as text, so that every engine gives the same result.
     """
 
-    weight_squares: float  # summed over edges
-    degree_squares: float  # summed over nodes
+    weight_squares: float  # the sum of the squared edge weights
+    degree_squares: float  # the sum of the squared degrees
     degrees: Array  # of the core's nodes
-    low: Array  # the edges within the core, by position in `degrees`
+    low: Array  # the endpoints of the edges within the core, by position in `degrees`
     high: Array
     weights: Array
-    hubs: tuple[tuple[str, float], ...] = ()  # their ids, and their shares of the links
+    hubs: tuple[tuple[str, float], ...] = ()  # each hub's id and share of the links
 
 
 def largest_hubs(hubs: Iterable[tuple[str, float]]) -> tuple[tuple[str, float], ...]:
+    """Return the few largest hubs. Shares are rounded, so that all engines break ties alike."""
     rounded = ((name, round(float(share), 9)) for name, share in hubs)
     return tuple(sorted(rounded, key=lambda hub: (-hub[1], hub[0]))[:EXAMPLES])
 
 
-def hubs_of(ids: Iterable[str], degrees: Array, ends: float, edges: int) -> list[tuple[str, float]]:
-    """Among a graph's own nodes."""
+def hubs_of(
+    ids: Iterable[str], degrees: Array, degree_sum: float, edges: int
+) -> list[tuple[str, float]]:
+    """Return the id and the share of the edges of each hub among some nodes.
+
+    `degree_sum` and `edges` are those of the whole graph.
+    """
     least = max(HUB_SHARE, HUB_LINKS / max(edges, 1))
-    shares = zip(ids, 2 * degrees / (ends or 1), strict=True)
+    shares = zip(ids, 2 * degrees / (degree_sum or 1), strict=True)
     return [(name, share) for name, share in shares if share >= least]
 
 
 def core_cut(degrees: Array, most: int = CORE_NODES) -> float:
-    """The degree above which at most `most` nodes lie. Equal degrees fall on the same side."""
+    """Return the degree above which at most `most` nodes lie.
+
+    The result is raised by a rounding error, so that equal degrees fall on the same side.
+    """
     return float(np.sort(degrees)[-most - 1]) * (1 + 1e-9) if len(degrees) > most else 0.0
 
 
 class Cells(NamedTuple):
-    """Some cells of the table of edge ends between classes, which has each pair both ways."""
+    """Some cells of the symmetric class-by-class table of edge ends."""
 
-    first: Array  # the class at the near end
-    second: Array  # the class at the far end
-    ends: Array  # how many edge ends, or their weight
-    shares: Array  # the same, each divided by the degree of its near node
+    first: Array  # the class of the node
+    second: Array  # the class of its neighbour
+    ends: Array  # the number of edge ends, or their weight
+    shares: Array  # the same sum, with each edge end divided by its node's degree
 
 
 class ClassTable(Struct, frozen=True, kw_only=True, eq=False):
-    """What is kept of those cells. With many classes they are as many as the edges."""
+    """The sums of the class-by-class table that the measures need.
 
-    class_ends: Array  # by near class
-    own_ends: Array  # those of them whose far end is in the same class
-    crossing_ends: float  # all the others
-    far_shares: Array  # by far class
-    own_shares: float
-    filled: int  # how many cells are not 0
-    ends_entropy: float
-    shares_entropy: float
-    largest: Array  # up to MATRIX_CLASSES classes, in order
-    matrix: Array  # the ends among them
+    The table itself is not kept, since with many classes it has as many cells as there are edges.
+    """
+
+    class_ends: Array  # the edge ends of each class
+    own_ends: Array  # those of them that lead to the same class
+    crossing_ends: float  # the total of those that lead to another class
+    far_shares: Array  # `Cells.shares`, summed by the neighbour's class
+    own_shares: float  # `Cells.shares`, summed over the diagonal
+    filled: int  # the number of non-zero cells
+    ends_entropy: float  # the joint entropy of the table of edge ends
+    shares_entropy: float  # the joint entropy of the table of shares
+    largest: Array  # the MATRIX_CLASSES largest classes, in the order of their indices
+    matrix: Array  # the table of edge ends among those classes
 
 
 class Summary(Struct, frozen=True, kw_only=True, eq=False):
+    """All that the homophily measures and their chance levels need of one relation."""
+
     sizes: Array  # labelled nodes in each class
     connected: Array  # those of them that have a measured edge
     table: ClassTable
@@ -114,20 +129,21 @@ class Summary(Struct, frozen=True, kw_only=True, eq=False):
 
     @property
     def isolated(self) -> int:
+        """The number of labelled nodes without a measured edge."""
         return int(self.sizes.sum() - self.connected.sum())
 
 
 class SetSummary(Struct, frozen=True, kw_only=True, eq=False):
-    """For label sets. The arrays have an entry for each label."""
+    """The summary for a multi-label target. Each array has an entry for each label."""
 
     names: tuple[str, ...]
-    sizes: Array  # the nodes that have it
-    ends: Array  # the weight of the edge ends that have it
-    both: Array  # the weight of the edges whose ends both have it
-    jaccard: float  # the index of the two ends' sets, summed over edges by their weight
-    weight: float
+    sizes: Array  # the number of nodes that have the label
+    ends: Array  # the weight of the edge ends whose node has it
+    both: Array  # the weight of the edges whose endpoints both have it
+    jaccard: float  # the weighted sum over edges of the Jaccard index of the endpoints' labels
+    weight: float  # the total weight of the measured edges
     measured_edges: int
-    connected: int
+    connected: int  # the number of nodes that have a measured edge
 
 
 def prefers_dense_table(classes: int, edges: int) -> bool:
@@ -136,26 +152,34 @@ def prefers_dense_table(classes: int, edges: int) -> bool:
 
 
 def operators(hops: int) -> dict[str, tuple[str, ...]]:
-    """Each operator's name and factors: "AtA" is ("At", "A")."""
+    """Return the name and the factors of each operator of up to `hops` steps.
+
+    "U" is the undirected adjacency matrix, "A" the directed one and "At" its transpose, so "AtA"
+    has the factors ("At", "A").
+    """
     undirected = [("U",) * length for length in range(1, hops + 1)]
-    directed = [f for length in range(1, hops + 1) for f in product(("A", "At"), repeat=length)]
+    directed = [
+        factors for length in range(1, hops + 1) for factors in product(("A", "At"), repeat=length)
+    ]
     directed.sort(key=lambda factors: (len(factors), len(set(factors)), factors[-1] == "At"))
     return {"".join(factors): factors for factors in undirected + directed}
 
 
 @dataclass(frozen=True)
 class RowShares:
-    """One operator's rows that have any weight, and the share of it on the row's own label."""
+    """Statistics of the share of a row's weight that is on its own class, for one operator."""
 
-    rows: int
+    rows: int  # the number of rows that have any weight; only these count
     mean: float
     variance: float
     on_self: float  # the mean share that is on the row's own node
 
 
 class Walks(Struct, frozen=True, kw_only=True, eq=False):
-    published: Mapping[str, RowShares]
-    strict: Mapping[str, RowShares]
+    """The homophily of each operator, by its name, from which `directed` is computed."""
+
+    published: Mapping[str, RowShares]  # with self-loops and walks that return to their start
+    strict: Mapping[str, RowShares]  # without either, for up to two hops
     arcs: Array | None  # weight of edges from class to class, if there are few classes
     one_way: bool  # ONE_WAY of the edges run from the earlier node to the later, in some order
 
@@ -164,25 +188,28 @@ class Twins(Struct, frozen=True, kw_only=True, eq=False):
     """Labelled nodes that share a set of neighbours which is unlikely for their class.
 
     With g such nodes in a class of n, of which c[j] link to j, the others are expected to have
-    the set (n - g) * product of (c[j] - g + 1/2) / (n - g + 1) times. A quantity has two classes
-    here: up to its median, and above.
+    the set (n - g) * product of (c[j] - g + 1/2) / (n - g + 1) times. A regression target has two
+    classes here, split at its median.
     """
 
     neighbours: str  # "out", "in" or "undirected"
-    nodes: int  # twins that have a twin in their own class
-    compared: int  # those, and the ones whose twins are all in other classes
-    agreement: float  # summed over them: the share of their twins with their class
-    chance: float  # that two labelled nodes have the same class
-    ids: Ids  # of the `nodes`
+    nodes: int  # the number of nodes that have a twin in their own class
+    compared: int  # that number, plus the nodes whose twins are all in other classes
+    agreement: float  # the sum, over the compared nodes, of the share of twins in their class
+    chance: float  # the probability that two labelled nodes have the same class
+    ids: Ids  # the ids of the nodes that `nodes` counts
     cells: Array  # for each of them, a key that it shares with its twins of the same class
-    crossing: bool = False  # in some split, twins of one class stand in different parts
-    copyable: tuple[int, int] | None = None  # test nodes that a training twin answers, of how many
+    crossing: bool = False  # whether twins of one class are in different parts of some split
+    # In the worst split: the test nodes with a same-label training twin, and all labelled ones.
+    copyable: tuple[int, int] | None = None
 
 
 class Components(Struct, frozen=True, kw_only=True, eq=False):
+    """The connected components of a graph, ignoring direction."""
+
     count: int
-    largest: int
-    outside: Ids  # the nodes that are not in the largest; of equals, that has the least id
+    largest: int  # the size of the largest; a tie goes to the one with the smallest id
+    outside: Ids  # the nodes that are not in the largest
 
 
 PARTS = ("train", "validation", "test")
@@ -190,13 +217,15 @@ PAIRS = tuple(combinations(PARTS, 2))
 
 
 class SharedNodes(Struct, frozen=True, eq=False):
-    """The nodes that are in two parts at once."""
+    """The nodes that are in two parts of one split."""
 
     parts: tuple[str, str]
     ids: Ids
 
 
 class SplitSummary(Struct, frozen=True, kw_only=True, eq=False):
+    """The sizes and overlaps of the training, validation and test parts of one split."""
+
     nodes: Mapping[str, int]  # for each part, its nodes, with or without a label
     sizes: Mapping[str, Array]  # for each part, its labelled nodes in each class
     shared: tuple[SharedNodes, ...]  # only the pairs of parts that overlap

@@ -1,1 +1,1 @@
-"""The memory engine: sorted keys, walked in blocks on several threads."""
+"""The memory engine, which summarises a Graph in blocks of sorted keys, on several threads."""

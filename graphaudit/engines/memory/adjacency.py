@@ -1,4 +1,8 @@
-"""Every edge from both of its ends, with each node's neighbours grouped by class."""
+"""An adjacency list in which each node's neighbours are grouped by class.
+
+A factor names one of three matrices: "A" is the directed adjacency matrix, "At" its transpose, and
+"U" the undirected one.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -17,10 +21,11 @@ Result = TypeVar("Result")
 
 
 class Adjacency:
-    """Nodes are ranked by class, unlabelled ones last, and all arrays here are by rank.
+    """Every edge from both of its endpoints, as sorted keys.
 
-    A key is `centre << 32 | neighbour << 2 | direction bits`, FORWARD leading away from the
-    centre. Sorted, the keys of one centre and one neighbouring class stand together.
+    Nodes are ranked by class, unlabelled ones last, and all arrays here are indexed by rank. A key
+    is `centre << 32 | neighbour << 2 | direction bits`, where FORWARD leads away from the centre.
+    Sorting therefore puts together the neighbours of one centre that have one class.
     """
 
     def __init__(self, graph: Graph) -> None:
@@ -36,14 +41,14 @@ class Adjacency:
         self.keys = np.empty(2 * len(edges), np.int64)
 
         def both_ways(block: slice) -> None:
-            low, high = (self.rank.take(end) for end in edges.pairs(block))
+            low, high = (self.rank.take(nodes) for nodes in edges.pairs(block))
             bits = edges.keys[block].astype(np.uint8) & BOTH
-            for keys, centre, end, way in (
+            for keys, centre, neighbour, directions in (
                 (self.keys[block], low, high, bits),
                 (self.keys[len(edges) :][block], high, low, reversed_bits(bits)),
             ):
                 np.left_shift(centre, 32, out=keys, dtype=np.int64)
-                keys |= (end.view(np.uint32) << 2) | way
+                keys |= (neighbour.view(np.uint32) << 2) | directions
 
         with progress.task("Grouping neighbours"):
             parallel.for_each(both_ways, parallel.blocks(len(edges)))
@@ -53,23 +58,24 @@ class Adjacency:
             else:
                 weights = np.concatenate([edges.weights, edges.weights[:, ::-1]])
                 self.weights = weights.take(parallel.sort_with_order(self.keys), axis=0)
-        # Longer steps hand the GIL over less often, and beside many keys their memory is small.
+        # Larger blocks hand the GIL over less often, and a 256th of the keys takes little memory.
         size = min(max(len(self.keys) // 256, parallel.BLOCK), 4 * parallel.BLOCK)
         self.blocks = parallel.aligned_blocks(self.keys, 32, size)
 
     def map(self, work: Callable[["Stars"], Result]) -> Iterator[Result]:
+        """Apply `work` to each block of neighbourhoods on several threads, and yield in order."""
         return parallel.ordered_map(lambda block: work(Stars(self, block)), self.blocks)
 
     def apply(self, factor: str, vector: Array) -> Array:
-        """The product of "U", "A" or "At", without self-loops, and a vector."""
+        """Return the product of a factor's matrix, without self-loops, and a vector."""
 
         def sums(stars: Stars) -> tuple[Array, Array]:
-            return stars.nodes, stars.per_node(stars.weight(factor) * vector.take(stars.end))
+            return stars.nodes, stars.per_node(stars.weight(factor) * vector.take(stars.neighbours))
 
-        found = np.zeros(self.nodes)
+        product = np.zeros(self.nodes)
         for nodes, values in self.map(sums):
-            found[nodes] = values
-        return found
+            product[nodes] = values
+        return product
 
     @cached_property
     def simple(self) -> Sparse:
@@ -88,15 +94,15 @@ class Adjacency:
         return sparse.csr_array((np.ones(len(columns)), columns, starts), (self.nodes,) * 2)
 
     def histograms(self) -> Sparse:
-        """For each labelled node, the weight of its neighbours in each class."""
+        """Return a matrix of the weight of each labelled node's neighbours in each class."""
         from scipy import sparse
 
         def cells(stars: Stars) -> tuple[Array, Array, Array]:
-            found = stars.find_cells()
-            rows, columns = stars.nodes.take(found.node), found.classes
-            at = np.flatnonzero((rows < self.labelled) & (columns < self.classes))
-            sums = stars.sums("U", found.bounds).take(at)
-            return rows.take(at), columns.take(at), sums.astype(np.float64, copy=False)
+            star_cells = stars.find_cells()
+            rows, columns = stars.nodes.take(star_cells.node), star_cells.classes
+            kept = np.flatnonzero((rows < self.labelled) & (columns < self.classes))
+            sums = stars.sums("U", star_cells.bounds).take(kept)
+            return rows.take(kept), columns.take(kept), sums.astype(np.float64, copy=False)
 
         empty = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
         rows, columns, sums = map(np.concatenate, zip(empty, *self.map(cells), strict=True))
@@ -105,40 +111,44 @@ class Adjacency:
 
 
 def run_sums(values: Array, bounds: Array) -> Array:
-    """The sums between consecutive bounds. Counts may be subtracted exactly; weights may not."""
+    """Return the sums of `values` between consecutive bounds.
+
+    Integers use differences of a cumulative sum, which would lose precision with floats.
+    """
     if values.dtype.kind == "f":
         return np.add.reduceat(values, bounds[:-1])
-    steps = np.zeros(len(values) + 1, np.int64)
-    steps[1:] = values
-    return np.diff(steps.cumsum().take(bounds))  # in place, or with a cast, it would hold the GIL
+    padded = np.zeros(len(values) + 1, np.int64)
+    padded[1:] = values
+    return np.diff(padded.cumsum().take(bounds))  # in place, or with a cast, it would hold the GIL
 
 
-def _runs(opens: Array) -> tuple[Array, Array]:
-    """From where runs open: their bounds, and the run of each element."""
-    run = opens.astype(np.int64)
+def _runs(is_start: Array) -> tuple[Array, Array]:
+    """Return the bounds of the runs that start where a mask is set, and the run of each element."""
+    run = is_start.astype(np.int64)
     run[0] = 0
-    return np.flatnonzero(np.append(opens, True)), run.cumsum()
+    return np.flatnonzero(np.append(is_start, True)), run.cumsum()
 
 
 class Stars:
-    """A block of whole neighbourhoods. A cell is one centre's neighbours of one class."""
+    """A block of whole neighbourhoods. A star is one node, its centre, with all of its edges."""
 
     def __init__(self, adjacency: Adjacency, block: slice) -> None:
         self.adjacency, self.block = adjacency, block
-        centre, self.end = unpack(adjacency.keys[block])
+        centre, self.neighbours = unpack(adjacency.keys[block])
         self._last_bytes = adjacency.keys[block].astype(np.uint8)  # they hold the directions
-        self._opens_node = np.append(True, centre[1:] != centre[:-1])
-        self.node_bounds = np.flatnonzero(np.append(self._opens_node, True))
+        self._starts_node = np.append(True, centre[1:] != centre[:-1])
+        self.node_bounds = np.flatnonzero(np.append(self._starts_node, True))
         self.nodes = centre.take(self.node_bounds[:-1])
 
     def find_cells(self) -> "StarCells":
-        classes = self.adjacency.labels.take(self.end)
-        bounds, cell = _runs(self._opens_node | np.append(True, classes[1:] != classes[:-1]))
-        node_bounds, node = _runs(self._opens_node.take(bounds[:-1]))
+        """Group each centre's neighbours by class."""
+        classes = self.adjacency.labels.take(self.neighbours)
+        bounds, cell = _runs(self._starts_node | np.append(True, classes[1:] != classes[:-1]))
+        node_bounds, node = _runs(self._starts_node.take(bounds[:-1]))
         return StarCells(bounds, cell, classes.take(bounds[:-1]), node, node_bounds)
 
     def weight(self, factor: str) -> Array:
-        """The matrix entry in the centre's row and the neighbour's column."""
+        """Return, for each key, the factor's entry in the centre's row and neighbour's column."""
         if (weights := self.adjacency.weights) is not None:
             away, towards = weights[self.block].T
             if factor == "U":
@@ -148,20 +158,23 @@ class Stars:
         return (self._last_bytes & direction) != 0
 
     def sums(self, factor: str, bounds: Array) -> Array:
-        """Of those entries, between consecutive bounds."""
+        """Return the sums of the factor's entries between consecutive bounds among the keys."""
         if factor == "U" and self.adjacency.weights is None:
             return np.diff(bounds)
         return run_sums(self.weight(factor), bounds)
 
     def per_node(self, values: Array) -> Array:
+        """Return the sum for each centre of a value of each key."""
         return np.add.reduceat(
             values, self.node_bounds[:-1], dtype=np.result_type(values, np.int32)
         )
 
 
 class StarCells(NamedTuple):
-    bounds: Array  # among the keys
-    of_key: Array
-    classes: Array
+    """The cells of a block of stars. A cell is one centre's neighbours of one class."""
+
+    bounds: Array  # where each cell starts among the keys, and where the last one ends
+    of_key: Array  # the cell of each key
+    classes: Array  # the class of each cell
     node: Array  # each cell's centre, as an index into `Stars.nodes`
-    node_bounds: Array  # among the cells
+    node_bounds: Array  # where each centre starts among the cells

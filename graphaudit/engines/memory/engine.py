@@ -1,7 +1,4 @@
-"""The memory engine's answers to what analyses ask.
-
-Summaries of the splits, from their masks.
-"""
+"""The Engine for a Graph that is held in memory."""
 
 from functools import cached_property
 
@@ -33,26 +30,30 @@ from graphaudit.model.summaries import (
 from graphaudit.model.targets import MultiLabel, Regression
 
 
-def summarise(graph: Graph) -> list[SplitSummary]:
+def _summarise_splits(graph: Graph) -> list[SplitSummary]:
+    """Return a summary of each split, or nothing if the graph has no splits."""
     if graph.splits is None:
         return []
-    each = zip(graph.splits.train, graph.splits.validation, graph.splits.test, strict=True)
-    return [_summary(graph, dict(zip(PARTS, masks, strict=True))) for masks in each]
+    each_split = zip(graph.splits.train, graph.splits.validation, graph.splits.test, strict=True)
+    return [_summarise_split(graph, dict(zip(PARTS, masks, strict=True))) for masks in each_split]
 
 
-def _summary(graph: Graph, masks: dict[str, Array]) -> SplitSummary:
-    shared = []
-    for one, other in PAIRS:
-        if len(both := np.flatnonzero(masks[one] & masks[other])):
-            shared.append(SharedNodes((one, other), arrays.take(graph.ids, both)))
+def _summarise_split(graph: Graph, masks: dict[str, Array]) -> SplitSummary:
+    """Summarise one split, given the mask of each of its parts."""
+    overlaps = []
+    for first, second in PAIRS:
+        if len(both := np.flatnonzero(masks[first] & masks[second])):
+            overlaps.append(SharedNodes((first, second), arrays.take(graph.ids, both)))
     return SplitSummary(
         nodes={part: int(mask.sum()) for part, mask in masks.items()},
         sizes={part: class_sizes(graph, mask) for part, mask in masks.items()},
-        shared=tuple(shared),
+        shared=tuple(overlaps),
     )
 
 
 class MemoryEngine:
+    """Computes summaries with NumPy. The `Engine` protocol describes each method."""
+
     name = "memory"
     is_concurrent = True
 
@@ -100,7 +101,9 @@ class MemoryEngine:
         adjacency, short = Adjacency(self._graph), operators(min(hops, 2))
         sums = self._walk_sums = WalkSums(adjacency, short)
         published = {name: sums.published(name) for name in short}
-        if longer := {name: f for name, f in operators(hops).items() if name not in short}:
+        if longer := {
+            name: factors for name, factors in operators(hops).items() if name not in short
+        }:
             from graphaudit.engines.memory.long_walks import long_walks  # it imports SciPy
 
             published |= long_walks(adjacency, longer)
@@ -124,16 +127,16 @@ class MemoryEngine:
 
     @cached_property
     def _splits(self) -> list[SplitSummary]:
-        return summarise(self._graph)
+        return _summarise_splits(self._graph)
 
     def components(self) -> Components:
-        found = components(self._graph.edges.keys, self._graph.nodes)
-        sizes = np.bincount(found, minlength=1)
+        component = components(self._graph.edges.keys, self._graph.nodes)
+        sizes = np.bincount(component, minlength=1)
         largest, size = sizes.argmax(), int(sizes.max())
         if np.count_nonzero(sizes == size) > 1:
-            tied = sizes[found] == size
-            largest = found[tied][id_order(self._ids(tied))[0]]
-        outside = self._ids(found != largest)
+            tied = sizes[component] == size
+            largest = component[tied][id_order(self._ids(tied))[0]]
+        outside = self._ids(component != largest)
         return Components(count=int(np.count_nonzero(sizes)), largest=size, outside=outside)
 
     def unlabelled(self) -> Ids:
@@ -143,9 +146,11 @@ class MemoryEngine:
         graph = self._graph
         match graph.relation:
             case Edges():
-                degrees = Measured.of(graph).degrees()[0]
+                degrees = Measured.of_labelled(graph).degrees()[0]
             case SharedNeighbours() as links:
-                degrees = shared.degrees_of(shared.groups_of(graph, links), graph.nodes)[0]
+                degrees = shared.degrees_and_norms(shared.member_groups(graph, links), graph.nodes)[
+                    0
+                ]
         return self._ids(graph.target.labelled & (degrees == 0))
 
     def members(self, classes: list[int]) -> Ids:
@@ -160,4 +165,5 @@ class MemoryEngine:
         return Rows(*graph.endpoint_ids(graph.relation.repeated))
 
     def _ids(self, mask: Array) -> Ids:
+        """Return the user's ids of the nodes in a mask."""
         return arrays.take(self._graph.ids, np.flatnonzero(mask))

@@ -1,4 +1,4 @@
-"""The passes over the whole graph that `stats --full` takes."""
+"""The measures of `stats --full`, which need whole neighbourhoods and not only a summary."""
 
 import numpy as np
 
@@ -20,54 +20,58 @@ from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import MATRIX_CLASSES, Summary
 from graphaudit.model.targets import Regression
 
-_OF_LABELS = ("h_adj_se", "h_two_hop", "h_agg", "ccns_same", "ccns_different")
+_LABEL_MEASURES = ("h_adj_se", "h_two_hop", "h_agg", "ccns_same", "ccns_different")
 
 
 def measure_fully(graph: Graph, summary: Summary) -> Full:
-    found = Values({}, {})
-    _features(graph, found)
+    """Compute the neighbourhood, feature and structure measures of a graph of direct edges."""
+    measures = Values({}, {})
+    _features(graph, measures)
     adjacency = Adjacency(graph)
-    local, degrees = np.full(graph.nodes, np.nan), np.zeros(graph.nodes)
-    near = Neighbourhoods(adjacency.histograms(), adjacency.labels[: adjacency.labelled])
+    local_homophily, degrees = np.full(graph.nodes, np.nan), np.zeros(graph.nodes)
+    neighbourhoods = Neighbourhoods(adjacency.histograms(), adjacency.labels[: adjacency.labelled])
     measurable = bool(graph.classes and summary.measured_edges)
     estimated: list[str] = []
 
-    def of_labels() -> None:
-        degrees[adjacency.order[: adjacency.labelled]] = near.degrees
+    def record_label_measures() -> None:
+        degrees[adjacency.order[: adjacency.labelled]] = neighbourhoods.degrees
         if not measurable:
-            quantity = isinstance(graph.target, Regression)
-            for key in _OF_LABELS:
-                found.refuse(key, NO_CLASSES if quantity else "no edge joins two labelled nodes")
+            is_regression = isinstance(graph.target, Regression)
+            for key in _LABEL_MEASURES:
+                measures.refuse(
+                    key, NO_CLASSES if is_regression else "no edge joins two labelled nodes"
+                )
             return
-        local[adjacency.order[: adjacency.labelled]] = near.local_homophily()
-        found.record("h_adj_se", near.jackknife_error)
-        found.record("h_agg", near.aggregation_homophily)
-        found.record("ccns_same", near.mean_similarity, True)
-        found.record("ccns_different", near.mean_similarity, False)
+        local_homophily[adjacency.order[: adjacency.labelled]] = neighbourhoods.local_homophily()
+        measures.record("h_adj_se", neighbourhoods.jackknife_error)
+        measures.record("h_agg", neighbourhoods.aggregation_homophily)
+        measures.record("ccns_same", neighbourhoods.mean_similarity, True)
+        measures.record("ccns_different", neighbourhoods.mean_similarity, False)
 
     with progress.task("Measuring neighbourhoods and structure"):
-        jobs = [of_labels, lambda: estimated.extend(_structure(adjacency, found))]
+        jobs = [record_label_measures, lambda: estimated.extend(_structure(adjacency, measures))]
         parallel.for_each(lambda job: job(), jobs)
     if graph.classes:
-        found.record("h_two_hop", _two_hop_homophily, adjacency)
-    ends = similarity = None
+        measures.record("h_two_hop", _two_hop_homophily, adjacency)
+    class_ends = similarity = None
     if measurable and len(graph.classes) <= MATRIX_CLASSES:
-        ends, similarity = summary.table.matrix, near.similarity_matrix()
+        class_ends, similarity = summary.table.matrix, neighbourhoods.similarity_matrix()
         unlinked = summary.table.class_ends == 0
         similarity[unlinked] = similarity[:, unlinked] = np.nan
-    undefined = {key: found.undefined[key] for key in FULL if found.values[key] is None}
+    undefined = {key: measures.undefined[key] for key in FULL if measures.values[key] is None}
     return Full(
-        figures=Values({key: found.values[key] for key in FULL}, undefined),
+        figures=Values({key: measures.values[key] for key in FULL}, undefined),
         estimated=tuple(estimated),
         per_class=per_class(graph.classes, summary),
-        class_ends=ends,
+        class_ends=class_ends,
         similarity=similarity,
-        local_homophily=local,
+        local_homophily=local_homophily,
         degrees=degrees,
     )
 
 
 def _two_hop_homophily(adjacency: Adjacency) -> float:
+    """Return the mean share of a node's two-step walks that end at another node of its class."""
     shares = WalkSums(adjacency, {"UU": ("U", "U")}).strict("UU")
     if not shares.rows:
         raise Undefined("no two-step walk joins labelled nodes")
@@ -88,31 +92,35 @@ def _features(graph: Graph, found: Values) -> None:
         found.refuse(key, reason)
 
 
-def _structure(adjacency: Adjacency, found: Values) -> list[str]:
+def _structure(adjacency: Adjacency, measures: Values) -> list[str]:
     """Record the structure of the whole simple graph, and return the keys that are estimates."""
     graph, matrix = adjacency.graph, adjacency.simple
     if not len(graph.edges):
         for key in STRUCTURE:
-            found.refuse(key, "there are no edges")
+            measures.refuse(key, "there are no edges")
         return []
     degrees = np.diff(matrix.indptr).take(adjacency.rank)
     component = components(graph.edges.keys, graph.nodes).take(adjacency.order)
     sizes = np.bincount(component)
-    overall, local, counted = structure.clustering(matrix)
-    diameter, searched = structure.diameter(matrix, component == sizes.argmax())
-    found.values.update(
+    global_clustering, local_clustering, is_clustering_exact = structure.clustering(matrix)
+    diameter, is_diameter_exact = structure.diameter(matrix, component == sizes.argmax())
+    measures.values.update(
         mean_degree=float(degrees.mean()),
         median_degree=float(np.median(degrees)),
         max_degree=int(degrees.max()),
         components=len(sizes),
         largest_component=int(sizes.max()),
-        global_clustering=overall,
-        local_clustering=local,
+        global_clustering=global_clustering,
+        local_clustering=local_clustering,
         diameter=diameter,
     )
-    if overall is None:
-        found.refuse("global_clustering", "no node has two neighbours")
-    moments = moments_across_edges(Measured.plain(graph), degrees, degrees)
-    found.record("degree_assortativity", correlation, moments, "degree")
-    is_exact = {"global_clustering": counted, "local_clustering": counted, "diameter": searched}
+    if global_clustering is None:
+        measures.refuse("global_clustering", "no node has two neighbours")
+    moments = moments_across_edges(Measured.unweighted(graph), degrees, degrees)
+    measures.record("degree_assortativity", correlation, moments, "degree")
+    is_exact = {
+        "global_clustering": is_clustering_exact,
+        "local_clustering": is_clustering_exact,
+        "diameter": is_diameter_exact,
+    }
     return [key for key, exact in is_exact.items() if not exact]

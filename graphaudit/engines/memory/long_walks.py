@@ -1,4 +1,4 @@
-"""Published scores of operators of three and four hops, a few classes at a time."""
+"""Homophily of the three- and four-hop operators in their published form (see `walks`)."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -16,24 +16,34 @@ from graphaudit.kernels.matrices import product, rows_of
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.model.summaries import RowShares
 
-_COLUMNS = 16
-_MOST_PROBES, _SIGNS = 16, 1 << 18  # the error of a mean over nodes falls with all the signs drawn
+_CLASSES_AT_ONCE = 16  # this bounds the memory of the dense products
+# The error of a mean over nodes falls with the number of random signs in all the probe vectors, so
+# a large graph needs few vectors.
+_MOST_PROBES, _RANDOM_SIGNS = 16, 1 << 18
 
 
 def long_walks(
     adjacency: Adjacency, operators: Mapping[str, tuple[str, ...]]
 ) -> dict[str, RowShares]:
-    """Memory is linear in the graph; time grows with edges times classes.
+    """Return each operator's row shares, from its products with one-hot labels.
 
-    The diagonal, which only the chance level needs, is estimated from random signs.
+    Memory is linear in the graph, and time grows with edges times classes. The diagonal, which only
+    the chance level needs, is estimated from random signs (Hutchinson's estimator).
     """
-    made = parallel.ordered_map(partial(_matrix, adjacency, adjacency.simple), TRANSPOSE)
-    matrices = dict(zip(TRANSPOSE, made, strict=True))
+    factor_matrices = parallel.ordered_map(
+        partial(_factor_matrix, adjacency, adjacency.simple), TRANSPOSE
+    )
+    matrices = dict(zip(TRANSPOSE, factor_matrices, strict=True))
     labelled, labels = adjacency.labelled, adjacency.labels[: adjacency.labelled]
-    suffixes = {factors[at:] for factors in operators.values() for at in range(1, len(factors))}
+    suffixes = {
+        factors[start:] for factors in operators.values() for start in range(1, len(factors))
+    }
 
-    def applied(dense: Array, rows: slice) -> Iterator[tuple[str, Array]]:
-        """Some rows of each. Operators that end alike share their work."""
+    def apply_operators(dense: Array, rows: slice) -> Iterator[tuple[str, Array]]:
+        """Yield each operator's name, and some rows of its product with a dense matrix.
+
+        Operators that end in the same factors share those products.
+        """
         last_steps = {factor: rows_of(matrix, rows) for factor, matrix in matrices.items()}
 
         def onward(values: Array, suffix: tuple[str, ...]) -> Iterator[tuple[str, Array]]:
@@ -48,39 +58,40 @@ def long_walks(
         return onward(dense, ())
 
     same = {name: np.zeros(labelled) for name in operators}
-    rounds = math.ceil(adjacency.classes / _COLUMNS) or 1
+    rounds = math.ceil(adjacency.classes / _CLASSES_AT_ONCE) or 1
     with progress.task("Following long walks", rounds + 1) as advance:
         for classes in parallel.blocks(adjacency.classes, math.ceil(adjacency.classes / rounds)):
             rows = slice(*labels.searchsorted([classes.start, classes.stop]))
-            at = np.arange(rows.stop - rows.start), labels[rows] - classes.start
+            own_class = np.arange(rows.stop - rows.start), labels[rows] - classes.start
             one_hot = np.zeros((adjacency.nodes, classes.stop - classes.start))
-            one_hot[rows][at] = 1
-            for name, found in applied(one_hot, rows):
-                same[name][rows] = found[at]
+            one_hot[rows][own_class] = 1
+            for name, result in apply_operators(one_hot, rows):
+                same[name][rows] = result[own_class]
             advance(1)
-        probes = min(_SIGNS // max(labelled, 1) + 1, _MOST_PROBES)
+        probes = min(_RANDOM_SIGNS // max(labelled, 1) + 1, _MOST_PROBES)
         signs = _random_signs(adjacency, probes + 1)
         signs[:, 0] = 1  # a column of ones gives the rows' totals in the same product
         signs[labelled:] = 0
         shares = {}
-        for name, found in applied(signs, slice(0, labelled)):
-            own = np.einsum("ij,ij->i", found[:, 1:], signs[:labelled, 1:]) / probes
-            sums = same[name], found[:, 0], own
-            shares[name] = row_shares(partial(_parts, sums), labelled)
+        for name, result in apply_operators(signs, slice(0, labelled)):
+            diagonal = np.einsum("ij,ij->i", result[:, 1:], signs[:labelled, 1:]) / probes
+            sums = same[name], result[:, 0], diagonal
+            shares[name] = row_shares(partial(_slice_sums, sums), labelled)
     return shares
 
 
 def _random_signs(adjacency: Adjacency, columns: int) -> Array:
-    """The bits of each node's hashed id as signs, so that the order of the rows has no effect."""
+    """Return the bits of each node's hashed id as signs, so that row order has no effect."""
     hashes = scramble(text_hashes(adjacency.graph.ids))[adjacency.order]
     return np.where(bits.unpacked(hashes[:, None], columns), 1.0, -1.0)
 
 
-def _parts(sums: tuple[Array, Array, Array], block: slice) -> tuple[Array, Array, Array]:
+def _slice_sums(sums: tuple[Array, Array, Array], block: slice) -> tuple[Array, Array, Array]:
     return sums[0][block], sums[1][block], sums[2][block]
 
 
-def _matrix(adjacency: Adjacency, pattern: Sparse, factor: str) -> Sparse:
+def _factor_matrix(adjacency: Adjacency, pattern: Sparse, factor: str) -> Sparse:
+    """Return a factor's sparse matrix, with self-loops, given the undirected sparsity pattern."""
     entries = np.concatenate([[], *adjacency.map(lambda stars: stars.weight(factor))])
     matrix = sparse.csr_array((entries, pattern.indices, pattern.indptr), pattern.shape)
     return (matrix + sparse.diags_array(loop_weights(adjacency, factor), dtype=float)).tocsr()

@@ -1,4 +1,4 @@
-"""The nodes and edges that measures count: those with labels."""
+"""The labelled part of a graph, which is all that the homophily measures count."""
 
 from dataclasses import replace
 
@@ -14,6 +14,7 @@ from graphaudit.model.targets import UNLABELLED, Classification
 
 
 def class_sizes(graph: Graph, where: Array | None = None) -> Array:
+    """Return the number of nodes in each class, among all nodes or those in the mask `where`."""
     labels = graph.labels if where is None else graph.labels[where]
     # Without classes, all the labelled nodes count as one class.
     count = len(graph.classes) if isinstance(graph.target, Classification) else 1
@@ -21,19 +22,20 @@ def class_sizes(graph: Graph, where: Array | None = None) -> Array:
 
 
 class Measured(Struct, frozen=True, eq=False):
-    """The edges whose ends both have a label."""
+    """A view of the edges whose endpoints both have a label."""
 
     graph: Graph
-    labelled: Array | None  # None if every node is
+    labelled: Array | None  # the mask of the labelled nodes; None if all are labelled
 
     @classmethod
-    def of(cls, graph: Graph) -> "Measured":
+    def of_labelled(cls, graph: Graph) -> "Measured":
+        """Return the view of the edges among a graph's labelled nodes."""
         labelled = graph.target.labelled
         return cls(graph, None if labelled.all() else labelled)
 
     @classmethod
-    def plain(cls, graph: Graph) -> "Measured":
-        """All the edges, unweighted."""
+    def unweighted(cls, graph: Graph) -> "Measured":
+        """Return a view of all the edges, without their weights and whatever the labels."""
         return cls(replace(graph, links=replace(graph.edges, weights=None)), None)
 
     @property
@@ -41,31 +43,36 @@ class Measured(Struct, frozen=True, eq=False):
         return parallel.blocks(len(self.graph.edges))
 
     def block(self, block: slice | Array) -> tuple[Array, Array, Array | None]:
+        """Return the endpoints and weights of the measured edges within a block of keys."""
         low, high = self.graph.edges.pairs(block)
         weights = self.graph.edges.pair_weights(block)
         if self.labelled is None:
             return low, high, weights
-        at = np.flatnonzero(self.labelled.take(low) & self.labelled.take(high))
-        return low.take(at), high.take(at), None if weights is None else weights.take(at)
+        kept = np.flatnonzero(self.labelled.take(low) & self.labelled.take(high))
+        return low.take(kept), high.take(kept), None if weights is None else weights.take(kept)
 
     def degrees(self) -> tuple[Array, int, float]:
-        """Each node's degree, the number of edges, and the sum of their squared weights."""
+        """Return each node's degree, the number of edges, and the sum of their squared weights."""
         graph = self.graph
         weighted = graph.edges.weights is not None
         if self.labelled is None and not weighted:
-            return _whole_degrees(graph), len(graph.edges), len(graph.edges)
+            return _unweighted_degrees(graph), len(graph.edges), len(graph.edges)
         degrees: Array = np.zeros(graph.nodes, np.float64 if weighted else np.int32)
         edges, squares = 0, 0.0
         for low, high, weights in parallel.ordered_map(self.block, self.blocks):
-            for end in (low, high):
-                np.add.at(degrees, end, np.int32(1) if weights is None else weights)
+            for endpoints in (low, high):
+                np.add.at(degrees, endpoints, np.int32(1) if weights is None else weights)
             edges += len(high)
             squares += len(high) if weights is None else float(np.square(weights).sum())
         return degrees, edges, squares
 
 
-def _whole_degrees(graph: Graph) -> Array:
-    """One thread for each end. `add.at` holds the GIL, so the other works in few, large steps."""
+def _unweighted_degrees(graph: Graph) -> Array:
+    """Return each node's degree over all edges, ignoring weights.
+
+    One thread counts the smaller endpoints and another the larger. `np.add.at` holds the GIL, so
+    the thread that does not use it works in a few large steps.
+    """
     keys = graph.edges.keys
     as_low, as_high = (np.zeros(graph.nodes, np.int32) for _ in range(2))
 

@@ -1,8 +1,9 @@
-"""The summary of shared neighbours, from the class counts of each far node. No pair is formed.
+"""The summary of a graph of shared neighbours, computed without listing the linked pairs.
 
-A far node with k labelled members, c[a] of them in class a, gives each pair of them the weight
-1 / (k - 1). So it adds c[a] (c[b] - [a = b]) / (k - 1) edge ends to the cell (a, b), and a
-node's degree is the number of far nodes that it shares.
+A shared node with k labelled members, c[a] of them in class a, gives each pair of them the weight 1
+/ (k - 1). It therefore adds c[a] (c[b] - [a = b]) / (k - 1) edge ends to the cell (a, b) of the
+class-by-class table, and a node's degree is the number of shared nodes at which it meets another
+labelled node.
 """
 
 from functools import reduce
@@ -13,7 +14,7 @@ from msgspec import Struct
 
 from graphaudit import budget, footprint
 from graphaudit.engines.memory.measured import class_sizes
-from graphaudit.engines.memory.summary import centred_values, core_of
+from graphaudit.engines.memory.summary import centred_values, core_nodes
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.runs import MINOR_BITS, run_starts, split_keys
 from graphaudit.kernels.types import Array
@@ -23,24 +24,32 @@ from graphaudit.model.links import SharedNeighbours
 from graphaudit.model.summaries import HUB_LINKS, HUB_SHARE, Cells, Summary, Wiring, largest_hubs
 from graphaudit.model.targets import numeric_values
 
-_DENSE_CELLS = 1 << 22
+# Beyond these sizes a table is sparse. They affect only time and memory.
+_DENSE_CELLS, _DENSE_CELLS_PER_MEMBER, _DENSE_WIDTH = 1 << 22, 8, 1000
 
 
 class Groups(Struct, frozen=True, eq=False):
-    """Some far nodes that have at least two labelled members."""
+    """A block of the shared nodes that have at least two labelled members."""
 
-    far: Array
-    sizes: Array
-    members: Array  # of the first, then of the second, and so on
+    shared_nodes: Array
+    sizes: Array  # the number of labelled members of each
+    members: Array  # those of the first shared node, then those of the second, and so on
 
-    def each(self, values: Array) -> Array:
-        """A value of each far node, for each of its members."""
+    def per_member(self, values: Array) -> Array:
+        """Repeat a value of each shared node for each of its members."""
         return values.repeat(self.sizes)
 
     def table(self, columns: Array, width: int, weights: Array | None = None) -> Any:
-        """For each far node, its members' weights summed by their column."""
-        rows, shape = self.each(np.arange(len(self.far))), (len(self.far), width)
-        if len(self.far) * width <= min(_DENSE_CELLS, 8 * len(rows) + 1000) and width <= 1000:
+        """Return a matrix with a row for each shared node, of its members' summed weights.
+
+        `columns` has the column of each member. The matrix is sparse unless it is small.
+        """
+        rows, shape = (
+            self.per_member(np.arange(len(self.shared_nodes))),
+            (len(self.shared_nodes), width),
+        )
+        most_cells = min(_DENSE_CELLS, _DENSE_CELLS_PER_MEMBER * len(rows) + _DENSE_WIDTH)
+        if shape[0] * width <= most_cells and width <= _DENSE_WIDTH:
             return np.bincount(rows * width + columns, weights, shape[0] * width).reshape(shape)
         from scipy import sparse
 
@@ -48,49 +57,56 @@ class Groups(Struct, frozen=True, eq=False):
         return sparse.csr_array((values, (rows, columns)), shape=shape)
 
 
-def groups_of(graph: Graph, shared: SharedNeighbours) -> list[Groups]:
+def member_groups(graph: Graph, shared: SharedNeighbours) -> list[Groups]:
+    """Return the labelled members of each shared node that has several, in blocks."""
     labelled = graph.target.labelled
-    is_whole = labelled.all()
+    all_labelled = labelled.all()
 
-    def of_block(block: slice) -> Groups:
-        far, members = split_keys(shared.keys[block])
-        if not is_whole:
-            at = np.flatnonzero(labelled.take(members))
-            far, members = far.take(at), members.take(at)
-        starts = run_starts(far)
-        sizes = np.diff(starts, append=len(far))
+    def group_block(block: slice) -> Groups:
+        shared_nodes, members = split_keys(shared.keys[block])
+        if not all_labelled:
+            kept = np.flatnonzero(labelled.take(members))
+            shared_nodes, members = shared_nodes.take(kept), members.take(kept)
+        starts = run_starts(shared_nodes)
+        sizes = np.diff(starts, append=len(shared_nodes))
         several = sizes > 1
-        return Groups(far[starts[several]], sizes[several], members[several.repeat(sizes)])
+        return Groups(shared_nodes[starts[several]], sizes[several], members[several.repeat(sizes)])
 
-    return list(parallel.ordered_map(of_block, parallel.aligned_blocks(shared.keys, MINOR_BITS)))
+    return list(parallel.ordered_map(group_block, parallel.aligned_blocks(shared.keys, MINOR_BITS)))
 
 
-def degrees_of(groups: list[Groups], nodes: int) -> tuple[Array, Array]:
-    """Also, for each node, the sum over its far nodes of the length of its row of weights."""
-    degrees, lengths = np.zeros(nodes, np.int32), np.zeros(nodes)
-    for part in groups:
-        np.add.at(degrees, part.members, np.int32(1))
-        np.add.at(lengths, part.members, part.each((part.sizes - 1.0) ** -0.5))
-    return degrees, lengths
+def degrees_and_norms(groups: list[Groups], nodes: int) -> tuple[Array, Array]:
+    """Return each node's degree, and a bound on the Euclidean norm of its row of weights.
+
+    The bound is the sum of the norms that the node's shared nodes contribute.
+    """
+    degrees, norms = np.zeros(nodes, np.int32), np.zeros(nodes)
+    for block in groups:
+        np.add.at(degrees, block.members, np.int32(1))
+        np.add.at(norms, block.members, block.per_member((block.sizes - 1.0) ** -0.5))
+    return degrees, norms
 
 
 def summarise(graph: Graph, shared: SharedNeighbours) -> Summary:
-    groups, sizes = groups_of(graph, shared), class_sizes(graph)
-    (degrees, lengths), classes = degrees_of(groups, graph.nodes), max(len(sizes), 1)
+    """Return the summary of a graph of shared neighbours."""
+    groups, sizes = member_groups(graph, shared), class_sizes(graph)
+    (degrees, norms), classes = degrees_and_norms(groups, graph.nodes), max(len(sizes), 1)
 
-    most_cells = (min(np.square(part.sizes.clip(max=classes)).sum(), classes**2) for part in groups)
+    most_cells = (
+        min(np.square(block.sizes.clip(max=classes)).sum(), classes**2) for block in groups
+    )
     budget.claim(footprint.SHARED_CLASS_PAIR * sum(most_cells))
 
-    def cells(part: Groups) -> list[tuple[Array, Array]]:
-        labels, weight = graph.labels.take(part.members), 1 / (part.sizes[:, None] - 1)
-        counts = part.table(labels, classes)
-        inverse = part.table(labels, classes, 1 / degrees.take(part.members))
-        ends, shares = (_products(one * weight, counts) for one in (counts, inverse))
+    def cells(block: Groups) -> list[tuple[Array, Array]]:
+        labels, weight = graph.labels.take(block.members), 1 / (block.sizes[:, None] - 1)
+        counts = block.table(labels, classes)
+        inverse = block.table(labels, classes, 1 / degrees.take(block.members))
+        ends, shares = (_pair_counts(members * weight, counts) for members in (counts, inverse))
         return [ends, shares]
 
     empty = np.empty(0, np.int64), np.empty(0)
     pieces = zip([empty, empty], *parallel.ordered_map(cells, groups), strict=True)
-    (cell, ends), (_, shares) = (_added(table) for table in pieces)
+    (cell, ends), (_, shares) = (_sum_cells(table) for table in pieces)
     first, second = np.divmod(cell, classes)
     values = numeric_values(graph.target)
     return Summary(
@@ -98,56 +114,67 @@ def summarise(graph: Graph, shared: SharedNeighbours) -> Summary:
         connected=class_sizes(graph, degrees > 0),
         table=tally([Cells(first, second, ends, shares)], sizes),
         measured_edges=(int(degrees.sum()) + 1) // 2,
-        wiring=_wiring(graph, shared, groups, degrees, lengths),
+        wiring=_wiring(graph, shared, groups, degrees, norms),
         target_moments=None if values is None else _moments(groups, degrees, values),
     )
 
 
-def _products(near: Any, counts: Any) -> tuple[Array, Array]:
-    """The cells of near[a] (counts[b] - [a = b]), summed over far nodes, that are not 0."""
+def _pair_counts(weights: Any, counts: Any) -> tuple[Array, Array]:
+    """Return the numbers and values of the non-zero cells that some shared nodes add.
+
+    The cell (a, b) is the sum over the shared nodes of weights[a] (counts[b] - [a = b]).
+    """
     if arrays.is_numpy(counts):
-        table = np.einsum("ma,mb->ab", near, counts.astype(float), optimize=counts.shape[1] > 4)
-        np.fill_diagonal(table, np.einsum("ma,ma->a", near, counts - 1.0))
+        table = np.einsum("ma,mb->ab", weights, counts.astype(float), optimize=counts.shape[1] > 4)
+        np.fill_diagonal(table, np.einsum("ma,ma->a", weights, counts - 1.0))
         return np.flatnonzero(table), table[table != 0]
-    table, others = (near.T @ counts).tocoo(), counts.copy()
+    table, others = (weights.T @ counts).tocoo(), counts.copy()
     others.data -= 1
-    (row, column), own = table.coords, near.multiply(others).sum(axis=0)
-    values = np.where(row == column, own[row], table.data)
+    (row, column), diagonal = table.coords, weights.multiply(others).sum(axis=0)
+    values = np.where(row == column, diagonal[row], table.data)
     return (row.astype(np.int64) * counts.shape[1] + column)[values != 0], values[values != 0]
 
 
-def _added(pieces: tuple[Any, ...]) -> tuple[Array, Array]:
+def _sum_cells(pieces: tuple[Any, ...]) -> tuple[Array, Array]:
+    """Add up pairs of cell numbers and values, and return each cell once with its total."""
     cells, values = map(np.concatenate, zip(*pieces, strict=True))
-    found, at = np.unique(cells, return_inverse=True)
-    return found, np.bincount(at, values, len(found)).astype(float)
+    distinct, positions = np.unique(cells, return_inverse=True)
+    return distinct, np.bincount(positions, values, len(distinct)).astype(float)
 
 
 def _wiring(
-    graph: Graph, shared: SharedNeighbours, groups: list[Groups], degrees: Array, lengths: Array
+    graph: Graph, shared: SharedNeighbours, groups: list[Groups], degrees: Array, norms: Array
 ) -> Wiring:
-    """The squared weights are a bound: exact where a node's far nodes have the same members."""
+    """Return the statistics of the links that the chance levels need.
+
+    The sum of squared weights is an upper bound, which is exact if all of a node's shared nodes
+    have the same members.
+    """
     total = float(degrees.sum())
-    core = core_of(graph, degrees, total)
-    place = np.full(graph.nodes, len(core), np.int16)
-    place[core] = np.arange(len(core))
+    core = core_nodes(graph, degrees, total)
+    position_in_core = np.full(graph.nodes, len(core), np.int16)
+    position_in_core[core] = np.arange(len(core))
 
-    def within(part: Groups) -> Array:
-        at = place.take(part.members)
-        rows = part.each(np.arange(len(part.far)))[at < len(core)]
+    def core_weights(block: Groups) -> Array:
+        """Return the matrix of the weights that a block adds between the nodes of the core."""
+        positions = position_in_core.take(block.members)
+        rows = block.per_member(np.arange(len(block.shared_nodes)))[positions < len(core)]
         used, sizes = np.unique(rows, return_counts=True)
-        table = Groups(used, sizes, rows).table(at[at < len(core)], len(core))
-        found = (table / (part.sizes[used, None] - 1)).T @ table
-        return arrays.dense(found)
+        table = Groups(used, sizes, rows).table(positions[positions < len(core)], len(core))
+        weights = (table / (block.sizes[used, None] - 1)).T @ table
+        return arrays.dense(weights)
 
-    among = reduce(np.add, map(within, groups if len(core) else ()), np.zeros((len(core),) * 2))
+    among = reduce(
+        np.add, map(core_weights, groups if len(core) else ()), np.zeros((len(core),) * 2)
+    )
     low, high = np.nonzero(np.triu(among, 1))
     hubs = [
-        (str(shared.shared_ids[int(part.far[at])]), part.sizes[at] / total)
-        for part in groups
-        for at in np.flatnonzero(part.sizes >= max(HUB_LINKS, HUB_SHARE * total))
+        (str(shared.shared_ids[int(block.shared_nodes[hub])]), block.sizes[hub] / total)
+        for block in groups
+        for hub in np.flatnonzero(block.sizes >= max(HUB_LINKS, HUB_SHARE * total))
     ]
     return Wiring(
-        weight_squares=float(np.einsum("i,i", lengths, lengths)) / 2,
+        weight_squares=float(np.einsum("i,i", norms, norms)) / 2,
         degree_squares=float(np.einsum("i,i", degrees, degrees, dtype=np.float64)),
         degrees=degrees[core].astype(np.float64),
         low=low,
@@ -158,11 +185,15 @@ def _wiring(
 
 
 def _moments(groups: list[Groups], degrees: Array, values: Array) -> tuple[float, float]:
+    """Return the covariance of a node value across links, and its variance, on a common scale."""
     if (centred := centred_values(degrees, values)) is None:
         return 0.0, 0.0
     covariance = 0.0
-    for part in (part for part in groups if len(part.far)):
-        own, starts = centred.take(part.members), part.sizes.cumsum() - part.sizes
-        sums, squares = np.add.reduceat(own, starts), np.add.reduceat(own**2, starts)
-        covariance += float(((sums**2 - squares) / (part.sizes - 1)).sum())
+    for block in (block for block in groups if len(block.shared_nodes)):
+        member_values, starts = centred.take(block.members), block.sizes.cumsum() - block.sizes
+        sums, squares = (
+            np.add.reduceat(member_values, starts),
+            np.add.reduceat(member_values**2, starts),
+        )
+        covariance += float(((sums**2 - squares) / (block.sizes - 1)).sum())
     return covariance, float((degrees * centred**2).sum())

@@ -1,4 +1,8 @@
-"""Twins, found by giving each set of neighbours a 64-bit signature."""
+"""The search for twins: labelled nodes that have exactly the same neighbours.
+
+A set of neighbours is identified by the 64-bit sum of their hashes. `Twins` describes which twins
+count.
+"""
 
 from collections.abc import Iterable
 
@@ -14,58 +18,80 @@ from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
 from graphaudit.model.targets import UNLABELLED
 
-_KINDS = {"out": (FORWARD, BOTH), "in": (BACKWARD, BOTH), "undirected": (FORWARD, BACKWARD, BOTH)}
+# The direction bits that make an edge lead to each sort of neighbour.
+_DIRECTION_BITS = {
+    "out": (FORWARD, BOTH),
+    "in": (BACKWARD, BOTH),
+    "undirected": (FORWARD, BACKWARD, BOTH),
+}
 
 
 def find_twins(graph: Graph, least: float = 0) -> list[Twins]:
-    """For each kind of neighbour under which more than `least` labelled nodes have a twin."""
+    """Return the twins by out-, in- and undirected neighbours.
+
+    A direction is left out unless more than `least` labelled nodes have a twin in it.
+    """
     edges, labels = graph.edges, graph.target.strata()
     # For each node and each value of the direction bits: its neighbours' summed hashes and count.
     signatures, degrees = np.zeros(3 * graph.nodes, np.uint64), np.zeros(3 * graph.nodes, np.int32)
 
-    def hashed(block: slice) -> list[tuple[Array, Array]]:
+    def hash_neighbours(block: slice) -> list[tuple[Array, Array]]:
+        """Return the entries of `signatures` that a block of edges adds to, and the hashes."""
         low, high = edges.pairs(block)
         bits = edges.keys[block].astype(np.int8) & BOTH
-        ends = (low, high, bits - 1), (high, low, reversed_bits(bits) - 1)
-        return [(3 * at + way, scramble((to + 1).view(np.uint64))) for at, to, way in ends]
+        sides = (low, high, bits - 1), (high, low, reversed_bits(bits) - 1)
+        return [
+            (3 * node + edge_bits, scramble((neighbour + 1).view(np.uint64)))
+            for node, neighbour, edge_bits in sides
+        ]
 
-    for updates in parallel.ordered_map(hashed, parallel.blocks(len(edges))):
-        for at, hashes in updates:
-            np.add.at(signatures, at, hashes)
-            np.add.at(degrees, at, np.int32(1))
+    for updates in parallel.ordered_map(hash_neighbours, parallel.blocks(len(edges))):
+        for entries, hashes in updates:
+            np.add.at(signatures, entries, hashes)
+            np.add.at(degrees, entries, np.int32(1))
 
-    def of_kind(kind: str) -> tuple[Array, Array] | None:
+    def group_twins(direction: str) -> tuple[Array, Array] | None:
+        """Return the nodes that have a twin and the group of each, or None if they are few."""
         signature, degree = (
-            np.asarray(sum(a[way - 1 :: 3] for way in _KINDS[kind])) for a in (signatures, degrees)
+            np.asarray(sum(sums[edge_bits - 1 :: 3] for edge_bits in _DIRECTION_BITS[direction]))
+            for sums in (signatures, degrees)
         )
         nodes = np.flatnonzero((degree >= TWIN_NEIGHBOURS) & (labels != UNLABELLED))
         signature = signature.take(nodes)
         ordered = np.sort(signature)
-        shared = distinct_values(ordered[1:][ordered[1:] == ordered[:-1]])
-        group = shared.searchsorted(signature)
-        twinned = np.append(shared, np.uint64(0)).take(group) == signature
+        repeated = distinct_values(ordered[1:][ordered[1:] == ordered[:-1]])
+        group = repeated.searchsorted(signature)
+        twinned = np.append(repeated, np.uint64(0)).take(group) == signature
         if np.count_nonzero(twinned) <= least:
             return None
         return nodes[twinned], group[twinned]
 
-    kinds = ["undirected"] if graph.origin.directed is False else _KINDS
-    found = dict(zip(kinds, parallel.ordered_map(of_kind, kinds), strict=True))
-    return [_describe(graph, labels, kind, *twins) for kind, twins in found.items() if twins]
+    directions = ["undirected"] if graph.origin.directed is False else _DIRECTION_BITS
+    by_direction = dict(zip(directions, parallel.ordered_map(group_twins, directions), strict=True))
+    return [
+        _summarise_twins(graph, labels, direction, *twins)
+        for direction, twins in by_direction.items()
+        if twins
+    ]
 
 
-def _describe(graph: Graph, labels: Array, kind: str, nodes: Array, group: Array) -> Twins:
-    """A cell is the twins of one group and one class."""
+def _summarise_twins(
+    graph: Graph, labels: Array, direction: str, nodes: Array, group: Array
+) -> Twins:
+    """Summarise the twins, given the group of each. A cell is one group's nodes of one class."""
     sizes = np.bincount(labels[labels != UNLABELLED])
     _, first, cell, alike = np.unique(
         pair_keys(group, labels[nodes]), return_index=True, return_inverse=True, return_counts=True
     )
-    unlikely = _is_unlikely(graph, labels, kind, nodes[first], alike, sizes[labels[nodes[first]]])
+    unlikely = _is_unlikely(
+        graph, labels, direction, nodes[first], alike, sizes[labels[nodes[first]]]
+    )
     others = np.bincount(group)[group[first]] - 1
     counted = unlikely & (alike > 1)
     members = np.flatnonzero(counted[cell])
     crossing, copyable = _across_splits(graph, labels, nodes[members], cell[members])
     return Twins(
-        neighbours=kind,
+        neighbours=direction,
         nodes=len(members),
         compared=int(alike[unlikely].sum()),
         agreement=float((alike * (alike - 1) / others)[unlikely].sum()),
@@ -77,65 +103,82 @@ def _describe(graph: Graph, labels: Array, kind: str, nodes: Array, group: Array
     )
 
 
-def _links(graph: Graph, kind: str, block: slice) -> tuple[Array, Array]:
-    """Nodes, and a neighbour of each."""
-    if kind == "undirected":
+def _neighbour_pairs(graph: Graph, direction: str, block: slice) -> tuple[Array, Array]:
+    """Return the pairs of a node and a neighbour in one direction, from a block of edges."""
+    if direction == "undirected":
         return graph.edges.neighbours(block)
     source, target, _ = graph.edges.arcs(block)
-    return (source, target) if kind == "out" else (target, source)
+    return (source, target) if direction == "out" else (target, source)
 
 
-def _gathered(pieces: Iterable[Array], *, copies: int) -> Array:
-    """As one array, while there is room for so many more."""
-    found, size = [], 0
+def _concatenate_within_limit(pieces: Iterable[Array], *, copies: int) -> Array:
+    """Concatenate arrays, checking that `copies` copies of the result fit the memory limit."""
+    gathered, size = [], 0
     for piece in pieces:
-        found.append(piece)
+        gathered.append(piece)
         size += piece.nbytes
         budget.claim(copies * size, "Looking for twins")
-    return np.concatenate(found)
+    return np.concatenate(gathered)
 
 
 def _is_unlikely(
-    graph: Graph, labels: Array, kind: str, leaders: Array, twins: Array, size: Array
+    graph: Graph,
+    labels: Array,
+    direction: str,
+    examples: Array,
+    cell_sizes: Array,
+    class_sizes: Array,
 ) -> Array:
-    """For each cell, given one of its nodes, the number of its nodes, and that of its class."""
+    """Return whether each cell's set of neighbours is unlikely for its class (see `Twins`).
+
+    For each cell, `examples` has one of its nodes, `cell_sizes` its size, and `class_sizes` the
+    size of its class.
+    """
     cell_of, blocks = np.full(graph.nodes, -1), parallel.blocks(len(graph.edges))
-    cell_of[leaders] = np.arange(len(leaders))
+    cell_of[examples] = np.arange(len(examples))
 
-    def of_leaders(block: slice) -> Array:
-        node, neighbour = _links(graph, kind, block)
-        at = np.flatnonzero(cell_of.take(node) >= 0)
-        return pair_keys(node.take(at), neighbour.take(at))
+    def neighbours_of_examples(block: slice) -> Array:
+        node, neighbour = _neighbour_pairs(graph, direction, block)
+        kept = np.flatnonzero(cell_of.take(node) >= 0)
+        return pair_keys(node.take(kept), neighbour.take(kept))
 
-    node, neighbour = split_keys(_gathered(parallel.ordered_map(of_leaders, blocks), copies=10))
+    node, neighbour = split_keys(
+        _concatenate_within_limit(parallel.ordered_map(neighbours_of_examples, blocks), copies=10)
+    )
     is_wanted = np.zeros(graph.nodes, bool)
     is_wanted[neighbour] = True
 
     def class_and_neighbour(block: slice) -> Array:
-        near, far = _links(graph, kind, block)
-        at = np.flatnonzero(is_wanted.take(far))
-        return pair_keys(far.take(at), labels.take(near.take(at)))  # negative if unlabelled
+        nodes, neighbours = _neighbour_pairs(graph, direction, block)
+        kept = np.flatnonzero(is_wanted.take(neighbours))
+        return pair_keys(
+            neighbours.take(kept), labels.take(nodes.take(kept))
+        )  # negative if unlabelled
 
-    linked = _gathered(parallel.ordered_map(class_and_neighbour, blocks), copies=1)
+    linked = _concatenate_within_limit(parallel.ordered_map(class_and_neighbour, blocks), copies=1)
     parallel.sort(linked)
     wanted, cell = pair_keys(neighbour, labels[node]), cell_of[node]
     linkers = linked.searchsorted(wanted, "right") - linked.searchsorted(wanted)
-    rest = size - twins
-    log_chance = np.bincount(cell, np.log((linkers - twins[cell] + 0.5) / (rest[cell] + 1)))
-    is_habit = twins >= TWIN_HABIT * np.maximum(rest, 1)
-    return (rest * np.exp(log_chance) < TWIN_ODDS) & ~is_habit
+    rest = class_sizes - cell_sizes
+    log_chance = np.bincount(cell, np.log((linkers - cell_sizes[cell] + 0.5) / (rest[cell] + 1)))
+    is_typical_of_class = cell_sizes >= TWIN_HABIT * np.maximum(rest, 1)
+    return (rest * np.exp(log_chance) < TWIN_ODDS) & ~is_typical_of_class
 
 
 def _across_splits(
     graph: Graph, labels: Array, nodes: Array, cell: Array
 ) -> tuple[bool, tuple[int, int] | None]:
-    """Whether any cell lies in two parts, and the split where twins answer most test nodes."""
+    """Return whether a cell lies in two parts of any split, and the worst split's leak.
+
+    The leak is the number of test nodes with a same-label twin in the training set, and the number
+    of labelled test nodes.
+    """
     if (splits := graph.splits) is None:
         return False, None
-    crossing, copyable = False, []
+    crossing, leaks = False, []
     for masks in zip(splits.train, splits.validation, splits.test, strict=True):
         train, validation, test = (np.bincount(cell, mask[nodes]) for mask in masks)
         crossing |= bool((np.sign([train, validation, test]).sum(axis=0) > 1).any())
-        asked = np.count_nonzero(masks[2] & (labels != UNLABELLED))
-        copyable.append((int(test[train > 0].sum()), int(asked)))
-    return crossing, max(copyable)
+        tested = np.count_nonzero(masks[2] & (labels != UNLABELLED))
+        leaks.append((int(test[train > 0].sum()), int(tested)))
+    return crossing, max(leaks)

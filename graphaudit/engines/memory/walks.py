@@ -1,4 +1,7 @@
-"""Scores of the one- and two-hop operators, without forming a matrix product.
+"""Homophily of the one- and two-hop operators, without forming a matrix product.
+
+An operator is a product of the factors U, A and At of `adjacency`. Its published form includes
+self-loops and walks that return to their start, and its strict form leaves both out.
 
 A walk i, k, j through the middle node k adds P[i,k] * Q[k,j] to row i of PQ. Summed over j, that
 is P[i,k] times what k has under Q: in total, and in the class of i. Both are sums over a run of
@@ -18,17 +21,20 @@ from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import MATRIX_CLASSES, RowShares
 
 TRANSPOSE = {"U": "U", "A": "At", "At": "A"}
-RowSums = Callable[[slice], tuple[Array, Array, Array]]  # on the label, in total, on the node
-Update = tuple[Array, Array, Array]  # the arguments of `pairs.add_pairs`
+# From a block of rows to their weight on their own class, in total, and on the diagonal.
+RowSums = Callable[[slice], tuple[Array, Array, Array]]
+Update = tuple[Array, Array, Array]  # the arguments of `keys.add_pairs`
 
 
 def row_shares(sums: RowSums, rows: int) -> RowShares:
+    """Return the mean and variance of the share of a row's weight that is on its own class."""
+
     def moments(block: slice) -> Array:
-        same, total, own = sums(block)
+        same, total, diagonal = sums(block)
         counted = total > 0
         total = np.where(counted, total, np.inf)
         shares = np.clip(same / total, 0, 1)
-        parts = shares.sum(), np.square(shares).sum(), (own / total).sum()
+        parts = shares.sum(), np.square(shares).sum(), (diagonal / total).sum()
         return np.array([np.count_nonzero(counted), *parts])
 
     count, *totals = sum(parallel.ordered_map(moments, parallel.blocks(rows)), np.zeros(4))
@@ -37,56 +43,65 @@ def row_shares(sums: RowSums, rows: int) -> RowShares:
 
 
 def loop_weights(adjacency: Adjacency, factor: str) -> Array:
-    """The diagonal of a factor, by rank. With weights U is A + At, so loops double."""
+    """Return a factor's diagonal, by rank. With weights, U is A + At, so self-loops double."""
     edges = adjacency.graph.edges
     if edges.loop_weights is None:
         weights = np.ones(len(edges.loops), bool)
     else:
         weights = 2 * edges.loop_weights if factor == "U" else edges.loop_weights
-    found = np.zeros(adjacency.nodes, weights.dtype)
-    found[adjacency.rank[edges.loops]] = weights
-    return found
+    diagonal = np.zeros(adjacency.nodes, weights.dtype)
+    diagonal[adjacency.rank[edges.loops]] = weights
+    return diagonal
 
 
 class WalkSums:
-    """Each row's weight in total and on its own label, for some operators of up to two hops.
+    """Each row's weight on its own class and in total, for some operators of up to two hops.
 
-    The two sums travel as a pair (on the label, in total), which halves the scattered updates.
+    The two sums are packed into one number by `keys.join`, which halves the scattered updates.
     """
 
     def __init__(self, adjacency: Adjacency, operators: Mapping[str, tuple[str, ...]]) -> None:
         self._adjacency, self._operators = adjacency, operators
-        counts = (
+        is_counting = (
             adjacency.weights is None and len(adjacency.keys) + adjacency.nodes <= keys.MAX_COUNT
         )
-        self._kind = keys.COUNTS if counts else keys.WEIGHTS
+        self._dtype = keys.COUNTS if is_counting else keys.WEIGHTS
         self._products = {name: factors for name, factors in operators.items() if len(factors) == 2}
         self._factors = sorted({factor for factors in operators.values() for factor in factors})
         self._loops = {}
         if len(adjacency.graph.edges.loops):
             self._loops = {factor: loop_weights(adjacency, factor) for factor in self._factors}
 
-        def zeros(names: Iterable[str], dtype: DTypeLike = self._kind) -> dict[str, Array]:
+        def zeros(names: Iterable[str], dtype: DTypeLike = self._dtype) -> dict[str, Array]:
             return {name: np.zeros(adjacency.nodes, dtype) for name in names}
 
         self._one_hop = zeros(self._factors)
         self._into_loops = zeros(self._loops)  # by first factor: a step, then a self-loop
-        self._returning = zeros(self._products, np.int32 if counts else np.float64)
+        self._returning = zeros(self._products, np.int32 if is_counting else np.float64)
         # A node's products stand side by side, so that one cache miss serves them all.
-        self._two_hops = np.zeros((adjacency.nodes, len(self._products)), self._kind)
-        few = adjacency.classes <= MATRIX_CLASSES and "A" in operators
-        self._arcs = np.zeros((adjacency.classes + 1) ** 2) if few else None
+        self._two_hops = np.zeros((adjacency.nodes, len(self._products)), self._dtype)
+        keeps_class_matrix = adjacency.classes <= MATRIX_CLASSES and "A" in operators
+        self._arcs = np.zeros((adjacency.classes + 1) ** 2) if keeps_class_matrix else None
         with progress.task("Following walks", len(adjacency.blocks)) as advance:
-            for arcs, updates in adjacency.map(self._visit):
+            for arcs, updates in adjacency.map(self._sum_block):
                 if self._arcs is not None:
                     self._arcs[: len(arcs)] += arcs
                 for sums, rows, walks in updates:
                     keys.add_pairs(sums, rows, walks)
                 advance(1)
 
-    def _visit(self, stars: Stars) -> tuple[Array, list[Update]]:
-        """Write the centres' own rows; return their arcs by class, and what other rows gain."""
-        adjacency, kind, nodes, cells = self._adjacency, self._kind, stars.nodes, stars.find_cells()
+    def _sum_block(self, stars: Stars) -> tuple[Array, list[Update]]:
+        """Record the sums of a block's own rows.
+
+        Return the block's directed edge weights by pair of classes, and the updates to other rows,
+        which the caller applies because other threads may be working on those rows.
+        """
+        adjacency, dtype, nodes, cells = (
+            self._adjacency,
+            self._dtype,
+            stars.nodes,
+            stars.find_cells(),
+        )
         centre_class = adjacency.labels.take(nodes).take(cells.node)
         alike, labelled = centre_class == cells.classes, cells.classes < adjacency.classes
         own_cells = np.flatnonzero(alike & labelled)
@@ -99,78 +114,95 @@ class WalkSums:
             total = run_sums(same, cells.node_bounds)
             on_own_label = np.zeros_like(total)
             on_own_label[own_nodes] = same.take(own_cells)
-            self._one_hop[factor][nodes] = keys.join(on_own_label, total, kind)
-            onward[factor] = keys.join(same, total.take(cells.node), kind)
+            self._one_hop[factor][nodes] = keys.join(on_own_label, total, dtype)
+            onward[factor] = keys.join(same, total.take(cells.node), dtype)
             if factor == "A" and self._arcs is not None:
                 row_start = np.multiply(centre_class, adjacency.classes + 1, dtype=np.int64)
                 arcs = np.bincount(row_start + cells.classes, same)
         if self._loops:
-            looped = np.flatnonzero(self._loops[self._factors[0]].take(stars.end))
+            looped = np.flatnonzero(self._loops[self._factors[0]].take(stars.neighbours))
             looped = looped[labelled.take(cells.of_key.take(looped))]
-            cell, end = cells.of_key.take(looped), stars.end.take(looped)
+            cell, neighbour = cells.of_key.take(looped), stars.neighbours.take(looped)
             for factor, loops in self._loops.items():
-                walks = stars.weight(factor).take(looped) * loops.take(end)
-                walks = keys.join(walks * alike[cell], walks, kind)
+                walks = stars.weight(factor).take(looped) * loops.take(neighbour)
+                walks = keys.join(walks * alike[cell], walks, dtype)
                 keys.add_pairs(self._into_loops[factor], nodes.take(cells.node.take(cell)), walks)
         for name, (first, second) in self._products.items():
             there_and_back = stars.weight(first) * stars.weight(TRANSPOSE[second])
             self._returning[name][nodes] = stars.per_node(there_and_back)
-        return arcs, list(self._through(stars, cells, onward))
+        return arcs, list(self._walks_through(stars, cells, onward))
 
-    def _through(
+    def _walks_through(
         self, stars: Stars, cells: StarCells, onward: dict[str, Array]
     ) -> Iterator[Update]:
-        """The walks whose middle node is a centre. `onward` has each cell's pair, by factor."""
-        steps, rows = {}, stars.end * len(self._products)
+        """Yield the updates for the two-step walks whose middle node is a centre of this block.
+
+        `onward` has, for each second factor, the packed sums of each cell.
+        """
+        steps, rows = {}, stars.neighbours * len(self._products)
         for first in {first for first, _ in self._products.values()}:
-            used = (stars.weight(TRANSPOSE[first]) != 0) & (stars.end < self._adjacency.labelled)
-            at = slice(None) if used.all() else np.flatnonzero(used)
-            steps[first] = at, cells.of_key[at], rows[at]
+            used = (stars.weight(TRANSPOSE[first]) != 0) & (
+                stars.neighbours < self._adjacency.labelled
+            )
+            kept = slice(None) if used.all() else np.flatnonzero(used)
+            steps[first] = kept, cells.of_key[kept], rows[kept]
         for column, (first, second) in enumerate(self._products.values()):
-            at, cell, rows = steps[first]
+            kept, cell, rows = steps[first]
             walks = onward[second].take(cell)
             if self._adjacency.weights is not None:
                 # Taking the neighbour's own entry from a sum of nothing else gives exactly 0.
-                walks -= keys.twice(stars.weight(second)[at], self._kind)
-                walks *= stars.weight(TRANSPOSE[first])[at]
+                walks -= keys.twice(stars.weight(second)[kept], self._dtype)
+                walks *= stars.weight(TRANSPOSE[first])[kept]
             yield self._two_hops.reshape(-1)[column:], rows, walks
 
     def arcs(self) -> Array | None:
+        """Return the weight of the directed edges from class to class, if the classes are few."""
         side = self._adjacency.classes + 1
         return None if self._arcs is None else self._arcs.reshape(side, side)[:-1, :-1]
 
     def _strict_sums(self, name: str, block: slice) -> Array:
+        """Return the packed sums of a block of rows, without self-loops and returning walks."""
         if name in self._one_hop:
             return self._one_hop[name][block]
         sums = self._two_hops[block, list(self._products).index(name)]
         if self._adjacency.weights is None:  # counts are exact, so returns can go last, all at once
-            return sums - keys.twice(self._returning[name][block], self._kind)
+            return sums - keys.twice(self._returning[name][block], self._dtype)
         return sums
 
     def strict(self, name: str) -> RowShares:
+        """Return an operator's row shares without self-loops and returning walks."""
+
         def sums(block: slice) -> tuple[Array, Array, Array]:
             return *keys.split(self._strict_sums(name, block)), np.zeros(1)
 
         return row_shares(sums, self._adjacency.labelled)
 
     def published(self, name: str) -> RowShares:
+        """Return an operator's row shares with self-loops and returning walks."""
         return row_shares(partial(self._published_sums, name), self._adjacency.labelled)
 
     def _published_sums(self, name: str, block: slice) -> tuple[Array, Array, Array]:
-        """With loops L, (P + L)(Q + L) adds to the strict PQ its diagonal, LQ, PL and LL."""
+        """Return the `RowSums` of the published operator for a block of rows.
+
+        With self-loops L, (P + L)(Q + L) adds to the strict PQ its diagonal, LQ, PL and LL.
+        """
         sums = self._strict_sums(name, block)
         if name in self._products:
             first, second = self._products[name]
-            own = self._returning[name][block]
+            diagonal = self._returning[name][block]
             if self._loops:
                 loops = self._loops[first][block]
-                own = own + loops * self._loops[second][block]
+                diagonal = diagonal + loops * self._loops[second][block]
                 sums = sums + loops * self._one_hop[second][block] + self._into_loops[first][block]
         else:
-            own = self._loops[name][block] if self._loops else np.zeros(1, np.int32)
-        return *keys.split(sums + keys.twice(own, self._kind)), own
+            diagonal = self._loops[name][block] if self._loops else np.zeros(1, np.int32)
+        return *keys.split(sums + keys.twice(diagonal, self._dtype)), diagonal
 
     def concentration(self, name: str) -> float:
+        """Return the sum of squared column means of a strict operator with normalised rows.
+
+        It is large if most walks end at a few nodes, whose labels then decide the score.
+        """
         labelled = self._adjacency.labelled
         _, total = keys.split(self._strict_sums(name, slice(labelled)))
         start = np.zeros(self._adjacency.nodes)
