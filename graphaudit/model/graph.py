@@ -72,7 +72,7 @@ class Task:
 
 
 class Caveat(str):
-    """A note on something that the input has and the report does not cover. It is shown first."""
+    """A note about a part of the input that the report does not cover. It is shown first."""
 
     __slots__ = ()
 

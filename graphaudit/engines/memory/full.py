@@ -26,7 +26,7 @@ _LABEL_MEASURES = ("h_adj_se", "h_two_hop", "h_agg", "ccns_same", "ccns_differen
 def measure_fully(graph: Graph, summary: Summary) -> Full:
     """Compute the neighbourhood, feature and structure measures of a graph of direct edges."""
     measures = Values({}, {})
-    _features(graph, measures)
+    _record_feature_similarity(graph, measures)
     adjacency = Adjacency(graph)
     local_homophily, degrees = np.full(graph.nodes, np.nan), np.zeros(graph.nodes)
     neighbourhoods = Neighbourhoods(adjacency.histograms(), adjacency.labels[: adjacency.labelled])
@@ -78,18 +78,19 @@ def _two_hop_homophily(adjacency: Adjacency) -> float:
     return shares.mean
 
 
-def _features(graph: Graph, found: Values) -> None:
+def _record_feature_similarity(graph: Graph, measures: Values) -> None:
+    """Record the feature similarity of linked nodes and its chance level, or why there is none."""
     keys = "feature_similarity", "feature_chance"
     if graph.features and len(graph.edges):
         adjacency = upper_matrix(graph.edges.keys, graph.nodes)
         values = feature_similarity(adjacency, graph.features.usable())
-        found.values.update(zip(keys, values, strict=True))
+        measures.values.update(zip(keys, values, strict=True))
         return
     reason = "there are no edges" if graph.features else "the graph has no features"
     if graph.task.download_error:
         reason = "the features could not be fetched"
     for key in keys:
-        found.refuse(key, reason)
+        measures.refuse(key, reason)
 
 
 def _structure(adjacency: Adjacency, measures: Values) -> list[str]:
