@@ -16,7 +16,13 @@ TARGETS = {
     "classes": (["a", None, "b", "a"], {}, Classification, 2, "b"),
     "bins": (NUMBERS, {"bins": 2}, Classification, 2, "from 1.5"),
     "regression": (NUMBERS, {"label_type": "quantity"}, Regression, 1, "2.5"),
-    "multi-label": ([["a"], [], ["b", "c"], ["a", "c"]], {}, MultiLabel, 3, "b+c"),
+    "multi-label": (
+        [["a"], [], ["b", "c"], ["a", "c"]],
+        {"label_type": "multi"},
+        MultiLabel,
+        3,
+        "b+c",
+    ),
 }
 
 
