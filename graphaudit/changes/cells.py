@@ -1,13 +1,12 @@
 """Hashes of stored cells that are equal when the values are, whatever the file format.
 
 Two columns are hashed together, because a cell of a text file has no type of its own: `1.50` is
-a number beside a column of numbers, and text beside a column of text. Two different cells get
-the same 64-bit hash with a chance of about 5e-20.
+a number beside a column of numbers, and text beside a column of text or another text file. Two
+different cells get the same 64-bit hash with a chance of about 5e-20.
 """
 
 import json
 import uuid
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -27,6 +26,8 @@ _FLOAT_DIGITS = 15  # a 64-bit float tells apart all decimals of this many signi
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 # Leading zeros, as in the postcode 02134, make a cell text.
 _NUMBER = r"^[-+]?(((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+# How programs print numbers and booleans. Declared text equals a number only in this spelling.
+_PRINTED_NUMBER = r"^(-?((0|[1-9]\d*)(\.(0|\d*[1-9]))?(e[-+]\d+)?|inf)|(?i:true|false))$"
 _DATE = r"^\d{4}-\d\d-\d\d"
 _TIME_OF_DAY = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?"
 _LOCAL_TIME = f"{_DATE}({_TIME_OF_DAY})?$"
@@ -39,6 +40,7 @@ class Cells(Struct, frozen=True, eq=False):
 
     values: Arrow
     is_untyped: bool = False  # it comes from a text file
+    is_category: bool = False  # the user declared that its cells are codes
 
 
 def cell_hashes(old: Cells, new: Cells) -> tuple[Array, Array]:
@@ -54,41 +56,71 @@ def cell_hashes(old: Cells, new: Cells) -> tuple[Array, Array]:
         return _tick_hashes(before), _tick_hashes(after)
     is_mixed = any(pa.types.is_union(side.values.type) for side in (old, new))
     if is_mixed or any(map(_is_number, types)):
-        return _number_hashes(before, after.type), _number_hashes(after, before.type)
+        return _number_or_text_hashes(old, new), _number_or_text_hashes(new, old)
     if any(map(pa.types.is_timestamp, types)):
         return _time_hashes(before), _time_hashes(after)
     if any(map(pa.types.is_time, types)):
         before, after = (_without_zero_fraction(as_text(side)) for side in (before, after))
     if not (old.is_untyped or new.is_untyped):
         return _text_hashes(before), _text_hashes(after)
-    return _untyped_hashes(before, after, both=old.is_untyped and new.is_untyped)
-
-
-def _untyped_hashes(before: Arrow, after: Arrow, *, both: bool) -> tuple[Array, Array]:
-    """Text columns of which one or `both` may stand for numbers, dates or nulls."""
-    if arrays.is_text(before) and arrays.is_text(after):
-        if both and (_holds_numbers(before) or _holds_numbers(after)):
-            return _number_hashes(before, after.type), _number_hashes(after, before.type)
-        if _holds_times(before) or _holds_times(after):
-            return _time_hashes(before), _time_hashes(after)
+    has_sqlite_times = (
+        old.is_untyped != new.is_untyped
+        and all(map(arrays.is_text, (before, after)))
+        and (_holds_times(before) or _holds_times(after))
+    )
+    if has_sqlite_times:  # SQLite stores dates as text, in a spelling of its own
+        return _time_hashes(before), _time_hashes(after)
     return _text_hashes(before, empty_is_missing=True), _text_hashes(after, empty_is_missing=True)
 
 
-def _holds_numbers(texts: Arrow) -> bool:
-    return _plain_integers(texts) is not None or _holds_only(texts, _NUMBER, _number_texts)
+def _number_or_text_hashes(cells: Cells, other: Cells) -> Array:
+    """Hash a column whose other version holds numbers, or which holds some itself."""
+    values = _simplified(cells.values)
+    other_type = other.values.type if _is_mixed(other) else _simplified(other.values).type
+    hashes = _number_hashes(values, other_type)
+    if not arrays.is_text(values):
+        return hashes
+    if _is_mixed(cells):
+        is_text = _text_cells_of_union(cells.values)
+        if not (_is_mixed(other) or other.is_untyped or arrays.is_text(_simplified(other.values))):
+            is_text &= ~_matches(values, _PRINTED_NUMBER)
+    else:
+        is_text = _is_declared_text(cells, values, other_type)
+        if _is_mixed(other):
+            texts = as_text(_simplified(other.values))
+            texts = texts.filter(arrays.to_arrow(_text_cells_of_union(other.values)))
+            is_text = is_text | arrays.to_numpy(compute.is_in(as_text(values), texts))
+    if not is_text.any():
+        return hashes
+    empty_is_missing = cells.is_untyped or other.is_untyped
+    return np.where(is_text, _text_hashes(values, empty_is_missing=empty_is_missing), hashes)
+
+
+def _is_mixed(cells: Cells) -> bool:
+    """Return whether each cell has a type of its own, as in SQLite."""
+    return bool(pa.types.is_union(cells.values.type))
+
+
+def _text_cells_of_union(values: Arrow) -> Array:
+    cells = arrays.contiguous(values).tolist()
+    return np.array([isinstance(cell, str | bytes) for cell in cells], bool)
+
+
+def _is_declared_text(cells: Cells, texts: Arrow, other_type: Any) -> Array:
+    """Return a mask of the cells that stay text beside numbers, such as the code `+4912`."""
+    if (cells.is_untyped and not cells.is_category) or pa.types.is_decimal(other_type):
+        return np.zeros(len(texts), bool)
+    is_text = ~_matches(texts, _PRINTED_NUMBER)
+    return is_text & ~_is_missing_word(texts) if cells.is_untyped else is_text
 
 
 def _holds_times(texts: Arrow) -> bool:
-    return _holds_only(texts, f"{_LOCAL_TIME}|{_ZONED_TIME}", lambda part: part)
-
-
-def _holds_only(texts: Arrow, pattern: str, normalise: Callable[[Arrow], Arrow]) -> bool:
-    """Whether some cells match the pattern, and all others are words for a missing value."""
-    for part in map(normalise, (texts[:_SAMPLE_ROWS], texts)):
-        fits = _matches(part, pattern)
-        if not fits.all() and not (fits | _is_missing_word(part)).all():
+    """Return whether some cells are ISO 8601 times, and all others are missing."""
+    for part in (texts[:_SAMPLE_ROWS], texts):
+        is_time = _matches(part, f"{_LOCAL_TIME}|{_ZONED_TIME}")
+        if not is_time.all() and not (is_time | _is_missing_word(part)).all():
             return False
-    return bool(fits.any())
+    return bool(is_time.any())
 
 
 def _simplified(values: Arrow) -> Arrow:

@@ -48,7 +48,7 @@ class Copy:
         self._copy_edges(dataset.edges if dataset else sheets.edge_tables(graph))
         self._remove_nodes()
         features = records.features
-        self._list_nodes(every=features is not None and features.ids is not None)
+        self._list_nodes()
         self._copy_splits()
         if features is not None:
             self._copy_features(features)
@@ -127,9 +127,11 @@ class Copy:
             self.ledger.removed["nodes"] = self._nodes.where(~is_kept)
             self._nodes, self._row_nodes = self._nodes.where(is_kept), self._row_nodes[is_kept]
 
-    def _list_nodes(self, *, every: bool) -> None:
+    def _list_nodes(self) -> None:
         """Nodes that only the edges named get a row, if they would otherwise lose something."""
-        is_wanted = ~self._is_linked | every
+        is_wanted = ~self._is_linked
+        if (features := self._records.features) is not None and features.table is None:
+            is_wanted[self._records.feature_row_nodes] = True  # a matrix follows the node table
         if (splits := self._mending.graph.splits) is not None:
             is_wanted |= np.any([masks.any(axis=0) for masks in vars(splits).values()], axis=0)
         is_wanted[self._row_nodes] = False

@@ -57,12 +57,24 @@ class Matched:
         self.ids, self.of_old, self.of_new = united(old.ids, new.ids)
         back = np.full((2, len(self.ids)), -1)
         back[0, self.of_old], back[1, self.of_new] = np.arange(old.nodes), np.arange(new.nodes)
-        self._back, self._shared = back, np.flatnonzero((back >= 0).all(axis=0))
+        in_both = (back >= 0).all(axis=0)
+        is_listed = np.zeros(back.shape, bool)
+        if old.label_rows is not None and new.label_rows is not None:
+            is_listed[0, self.of_old[old.label_rows]] = True
+            is_listed[1, self.of_new[new.label_rows]] = True
+        self._left = np.flatnonzero(in_both & is_listed[0] & ~is_listed[1])
+        self._joined = np.flatnonzero(in_both & is_listed[1] & ~is_listed[0])
+        self._back, self._shared = back, np.flatnonzero(in_both & (is_listed[0] == is_listed[1]))
         self.common: tuple[Array, Array] = back[0, self._shared], back[1, self._shared]
 
     def nodes(self) -> Changes:
         added, removed = (np.flatnonzero(numbers < 0) for numbers in self._back)
-        return {"added": self._named(added), "removed": self._named(removed)}
+        return {
+            "added": self._named(added),
+            "removed": self._named(removed),
+            "left_node_table": self._named(self._left),
+            "joined_node_table": self._named(self._joined),
+        }
 
     def among_common(self, is_changed: Array) -> Change:
         return self._named(self._shared[is_changed])

@@ -101,9 +101,9 @@ class Mending:
             self._move("resplit", make(self.graph, self._groups(), seed))
         elif group:
             if (first := next(self._copies(), None)) is not None:
-                self._keep_copies_together(first.rule)
+                self._keep_copies_together(first.rule, seed)
         elif self._has_feature_copies and self.graph.splits is not None:
-            self._keep_copies_together("duplicate-features")
+            self._keep_copies_together("duplicate-features", seed)
 
     def remove(self, removal: Removal) -> None:
         self.removals.append(removal)
@@ -155,13 +155,13 @@ class Mending:
             return None
         return Removal(copies.rule, nodes[kept != nodes], kept[kept != nodes])
 
-    def _keep_copies_together(self, rule: str) -> None:
+    def _keep_copies_together(self, rule: str, seed: int) -> None:
         if self.graph.splits is None:
             raise UsageError(
                 f"{self.graph.name} has no splits to keep its copies within.",
                 "give --resplit random too, or leave out --twins group",
             )
-        self._move(rule, resplitting.together(self.graph, self.graph.splits, self._groups()))
+        self._move(rule, resplitting.together(self.graph, self.graph.splits, self._groups(), seed))
 
     def _groups(self) -> Array:
         """For every node, its group under all kinds of copy at once."""

@@ -10,19 +10,18 @@ import numpy as np
 import pyarrow as pa
 
 from graphaudit import budget, footprint
-from graphaudit.errors import InputError
+from graphaudit.changes.unread import is_column
 from graphaudit.kernels import arrays, cells
 from graphaudit.kernels.runs import pair_keys
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model.dataset import EDGES, NODE, EdgeTable, NodeTable
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import SharedNeighbours
+from graphaudit.model.row_numbers import is_row_number
 from graphaudit.model.table import RowFilter, Table
 from graphaudit.model.targets import Classification, MultiLabel, Regression
 
 ID_ROLES = ("id", "source", "target")
-# What pandas and R write above row numbers that have no name. A user's own "index" may be a key.
-_ROW_NUMBER_NAMES = ("", "Unnamed: 0", "__index_level_0__")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +33,7 @@ class Sheet:
     titles: Mapping[int, str] = field(default_factory=dict)  # by position in `source`
     ids: Mapping[str, Column] = field(default_factory=dict)  # by role, as the graph reads them
     input_rows: Array | None = None  # each row's position in its file, if some were left out
+    row_numbers: Collection[str] = ()  # the columns that only number the rows
 
     def column(self, role: str) -> Column:
         """Ids are as the graph reads them, which under `--id-case fold` is not as stored."""
@@ -62,21 +62,11 @@ class Sheet:
         """Equal for those of `rows` that have the same cells. Row numbers are not compared."""
         mask = np.zeros(len(self.rows), bool)
         mask[rows] = True
-        ignored = {*ignored, *self._row_number_columns()}
+        ignored = {*ignored, *self.row_numbers}
         compared = (name for name in self.rows.column_names if name not in ignored)
         columns = [_cell_codes(cells.where(self.rows[name], mask)) for name in compared]
         codes = joint_codes([np.zeros(np.count_nonzero(mask), np.int64), *columns])
         return codes[np.flatnonzero(mask).searchsorted(rows)]
-
-    def _row_number_columns(self) -> list[str]:
-        if (table := self.source) is None or not table.has_header:
-            return []
-        return [
-            title
-            for position, title in self.titles.items()
-            if table.columns[position] in _ROW_NUMBER_NAMES
-            or (table.leads_with_index and position == 0 and title in ("index", "level_0"))
-        ]
 
 
 def joint_codes(columns: Sequence[Array]) -> Array:
@@ -138,7 +128,7 @@ def kept_rows(step: RowFilter) -> Array:
     return np.concatenate([np.empty(0, bool), *masks])
 
 
-def of_table(table: Table, roles: Mapping[str, int | None]) -> Sheet:
+def of_table(table: Table, roles: Mapping[str, int | None], used: Collection[int] = ()) -> Sheet:
     """Columns without a name get that of their role, or their number."""
     positions = {role: position for role, position in roles.items() if position is not None}
     titles = _titles(table, {position: role for role, position in positions.items()})
@@ -156,6 +146,13 @@ def of_table(table: Table, roles: Mapping[str, int | None]) -> Sheet:
         titles=titles,
         ids={role: table.read(positions[role]) for role in ID_ROLES if role in positions},
         input_rows=input_rows,
+        row_numbers=[
+            title
+            for position, title in titles.items()
+            if position not in {*positions.values(), *used}
+            and f"({table.title(position)})" not in table.columns  # times are parsed from it
+            and is_row_number(table, position)
+        ],
     )
 
 
@@ -165,7 +162,7 @@ def _titles(table: Table, roles: Mapping[int, str]) -> dict[int, str]:
     names = table.columns if table.has_header else ()
     titles: dict[int, str] = {}
     for position, name in enumerate(table.columns):
-        if position not in roles and (position >= own or not _is_column(table, position)):
+        if position not in roles and (position >= own or not is_column(table, position)):
             continue
         title = name if table.has_header and position < own else ""
         if not title or (position in roles and re.fullmatch(r"\(.*\)", title)):
@@ -177,17 +174,6 @@ def _titles(table: Table, roles: Mapping[int, str]) -> dict[int, str]:
     return titles
 
 
-def _is_column(table: Table, position: int) -> bool:
-    """A file of named arrays may also hold some of other lengths. Other formats do not."""
-    if table.delimiter is not None or table.keys is not None or table.native_types:
-        return True
-    try:
-        table.stored([position])
-    except InputError:
-        return False
-    return True
-
-
 def of_nodes(nodes: NodeTable | None, graph: Graph) -> Sheet:
     """Nodes that went by row get their numbers as ids, and classes that have names get those."""
     if nodes is None or nodes.other_end:
@@ -196,7 +182,8 @@ def of_nodes(nodes: NodeTable | None, graph: Graph) -> Sheet:
             columns["time"] = _times(graph.task.times.values, is_date=graph.task.times.is_date)
         return Sheet(pa.table(columns), {title: title for title in columns})
     parts = {str(number): position for number, position in enumerate(nodes.label_parts)}
-    sheet = of_table(nodes.table, {"id": nodes.id} | (parts or {"label": nodes.label}))
+    roles = {"id": nodes.id} | (parts or {"label": nodes.label})
+    sheet = of_table(nodes.table, roles, nodes.feature_columns)
     if nodes.id is None:
         sheet = with_ids(sheet, np.arange(len(sheet.rows)))
     if nodes.class_names and "label" in sheet.roles and graph.label_rows is not None:

@@ -20,12 +20,12 @@ from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.table import SAMPLE_ROWS
 
 
-def together(graph: Graph, splits: Splits, groups: Array) -> Splits:
+def together(graph: Graph, splits: Splits, groups: Array, seed: int) -> Splits:
     """Each group goes where a random member is, which keeps the parts' sizes on average.
 
     A chronological split stays so: a node that has a copy in an earlier part is in no part.
     """
-    order = splitting.random_keys(graph, 0).argsort()
+    order = splitting.random_keys(graph, seed).argsort()
     found = splits.map(np.copy)
     for masks in zip(*vars(found).values(), strict=True):
         placed = order[np.any(masks, axis=0)[order]]
@@ -46,7 +46,10 @@ def _is_chronological(graph: Graph, *, train: Array, test: Array) -> bool:
         return False
     times = graph.task.times.values
     earlier, later = (times[mask & ~np.isnan(times)] for mask in (train, test))
-    return bool(len(earlier) and len(later) and earlier.max() <= later.min())
+    if not len(earlier) or not len(later):
+        return False
+    # The two parts may share the date of the cut, but a random split has the same dates in both.
+    return bool(earlier.max() <= later.min() and earlier.min() < later.max())
 
 
 def at_random(graph: Graph, groups: Array, seed: int) -> Splits:
@@ -85,7 +88,7 @@ def with_moved_rows(rows: Any, old: Splits, new: Splits, own: Mapping[str, str])
     """The table whose columns `own` held the split `old`, with the split `new` in them.
 
     A row that moves takes its cells from one that was in its new part, so the columns keep their
-    type and their spelling. None if there is no such row.
+    type and their spelling. A row that leaves every part gets a blank. None if a part is new.
     """
     if len(old.train) > 1 or len(new.train) > 1:
         return None
@@ -93,10 +96,11 @@ def with_moved_rows(rows: Any, old: Splits, new: Splits, own: Mapping[str, str])
     examples = np.full(2 ** len(vars(old)), -1)
     examples[old_parts] = np.arange(len(rows))
     origins = np.where(old_parts == new_parts, np.arange(len(rows)), examples[new_parts])
-    if (origins < 0).any():
+    is_blank = (origins < 0) & (new_parts == 0) & (not set(own) <= set(vars(old)))
+    if (origins[~is_blank] < 0).any():
         return None
     for title in own.values():
-        rows = with_column(rows, title, rows[title].take(origins))
+        rows = with_column(rows, title, rows[title].take(pa.array(origins, mask=is_blank)))
     return rows
 
 

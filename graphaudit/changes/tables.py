@@ -8,14 +8,13 @@ from pyarrow import compute
 
 from graphaudit.changes.cells import Cells
 from graphaudit.changes.rows import Rows
-from graphaudit.errors import InputError
+from graphaudit.changes.unread import is_column
 from graphaudit.kernels import arrays, cells, text
 from graphaudit.kernels.types import Array, Arrow
 from graphaudit.model import names
+from graphaudit.model.row_numbers import is_row_number, is_unnamed_index
 from graphaudit.model.table import Table
 
-# The names under which pandas and R write their row numbers.
-_INDEX_NAMES = ("", "index", "Unnamed: 0", "__index_level_0__")
 _BLANK_KEY = "blank-key"  # the filter that leaves out rows which link nothing
 
 
@@ -29,6 +28,7 @@ class StoredTable:
         covered: Columns that the graph's comparison covers, so that one version may lack them.
         left_out: Columns that are compared only as a part of the graph.
         row_ids: What identifies each row instead of its number, if `keys` is None.
+        categories: Columns that the user declared to be categories.
     """
 
     def __init__(
@@ -39,17 +39,27 @@ class StoredTable:
         covered: Collection[int] = (),
         left_out: Collection[int] = (),
         row_ids: Arrow | None = None,
+        categories: Collection[int] = (),
     ) -> None:
         self.table, self.keys, self.roles = table, keys, roles or {}
-        self._covered, self._row_ids = covered, row_ids
+        self._covered, self._row_ids, self._categories = covered, row_ids, categories
         self.names = _column_names(table)
         aside = {*(keys or ()), *left_out}
-        self.attributes = [column for column in self.names if column not in aside]
-        self.unreadable: list[str] = []  # filled in by `read`
+        self.attributes = [c for c in self.names if c not in aside and is_column(table, c)]
+
+    def is_data(self, name: str) -> bool:
+        """Whether the table has a column of this name that does more than number its rows."""
+        has_role = {*self.roles.values(), *self._covered}
+        return any(
+            column in has_role or not is_row_number(self.table, column)
+            for column in self.attributes
+            if self.names[column] == name
+        )
 
     def read(self, renamed: Mapping[int, str], *, folds_ids: bool) -> Rows:
         source = self.table.filters[0].table if self.table.filters else self.table
-        stored = self._stored(source, [*(self.keys or ()), *self.attributes])
+        wanted = [*(self.keys or ()), *self.attributes]
+        stored = dict(zip(wanted, source.stored_columns(wanted) if wanted else [], strict=True))
         if any(step.rule != _BLANK_KEY for step in self.table.filters):
             is_kept = _requested_rows(self.table)
             stored = {column: cells.where(values, is_kept) for column, values in stored.items()}
@@ -63,24 +73,12 @@ class StoredTable:
         return Rows(
             count,
             keys,
-            {named[c]: Cells(stored[c], is_untyped) for c in self.attributes if c in stored},
+            {
+                named[c]: Cells(stored[c], is_untyped, c in self._categories)
+                for c in self.attributes
+            },
             {named[column] for column in self._covered if column in named},
         )
-
-    def _stored(self, source: Table, wanted: list[int]) -> dict[int, Arrow]:
-        try:
-            return dict(zip(wanted, source.stored_columns(wanted) if wanted else [], strict=True))
-        except InputError:  # a file of named arrays may hold some that are no columns
-            stored = {}
-        for column in wanted:
-            try:
-                stored[column] = source.stored_columns([column])[0]
-            except InputError:
-                if column not in self.attributes:
-                    raise
-                if column not in self._covered:
-                    self.unreadable.append(self.names[column])
-        return stored
 
 
 def read_both(old: StoredTable, new: StoredTable, *, folds_ids: bool) -> tuple[Rows, Rows]:
@@ -91,9 +89,8 @@ def read_both(old: StoredTable, new: StoredTable, *, folds_ids: bool) -> tuple[R
         if name is not None and name not in new.names.values():
             renamed[column] = name
     sides = old.read({}, folds_ids=folds_ids), new.read(renamed, folds_ids=folds_ids)
-    ignored = {*old.unreadable, *new.unreadable}
-    if _index_numbers_rows(*sides):
-        ignored.add("index")
+    names = {table.names[column] for table in (old, new) for column in table.attributes}
+    ignored = {name for name in names if not (old.is_data(name) or new.is_data(name))}
     before, after = (
         Rows(r.count, r.keys, {n: c for n, c in r.columns.items() if n not in ignored}, r.optional)
         for r in sides
@@ -108,7 +105,7 @@ def _column_names(table: Table) -> dict[int, str]:
     for column, name in enumerate(table.columns[: len(table.columns) - table.derived]):
         if not table.has_header:
             name = f"column_{column + 1}"
-        elif name in _INDEX_NAMES and "index" not in taken:
+        elif is_unnamed_index(table, column):
             name = "index"
         while name in taken:
             name += "_"
@@ -133,25 +130,15 @@ def _requested_rows(table: Table) -> Array:
 
 
 def _as_key(ids: Arrow, folds_ids: bool) -> Arrow:
-    """Text ids are matched as the graph matches them: trimmed, and folded on request."""
+    """Text ids are matched as the graph matches them: trimmed, 7.0 as 7, and folded on request."""
     if pa.types.is_dictionary(ids.type):
         ids = ids.cast(ids.type.value_type)
     if not arrays.is_text(ids):
         return ids
     trimmed = compute.utf8_trim_whitespace(arrays.contiguous(ids))
+    if compute.match_substring(trimmed, ".0").true_count:
+        trimmed = compute.replace_substring_regex(trimmed, r"^(-?\d+)\.0+$", r"\1")
     return text.folded(trimmed) if folds_ids else trimmed
-
-
-def _index_numbers_rows(old: Rows, new: Rows) -> bool:
-    """Whether the index column only numbers the rows and so changes with their order."""
-    having = [rows.columns["index"].values for rows in (old, new) if "index" in rows.columns]
-    try:
-        numbers = [np.sort(arrays.to_numpy(values.cast("int64"))) for values in having]
-    except (pa.ArrowException, TypeError):
-        return False
-    if len(numbers) == 1:  # that of a filtered frame has gaps
-        return bool((np.diff(numbers[0]) > 0).all())
-    return all(len(n) and n[0] in (0, 1) and (np.diff(n) == 1).all() for n in numbers)
 
 
 def matrix_column(table: Table) -> list[int]:

@@ -15,7 +15,7 @@ from graphaudit.changes import nodes as node_changes
 from graphaudit.changes.matching import Change, Changes, Matched, TableDiff, named_columns
 from graphaudit.changes.rows import compare_rows
 from graphaudit.changes.tables import StoredTable, matrix_column, read_both
-from graphaudit.errors import InputError, listed
+from graphaudit.errors import InputError
 from graphaudit.infer import columns
 from graphaudit.infer.headers import open_table
 from graphaudit.infer.inputs import table_place
@@ -25,7 +25,7 @@ from graphaudit.model import names
 from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges
-from graphaudit.model.side_tables import FeatureRows, ReadableFeatures
+from graphaudit.model.side_tables import FeatureColumns, FeatureRows, ReadableFeatures
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
@@ -103,11 +103,6 @@ class StoredChanges:
         """Compare one table, and record the result."""
         folds_ids = "fold" in (self._old.options.id_case, self._new.options.id_case)
         before, after = read_both(old, new, folds_ids=folds_ids)
-        if unreadable := sorted({*old.unreadable, *new.unreadable}):
-            self.skipped.append(
-                f"{listed(unreadable)} of {new.table.name} could not be read as columns, and "
-                "were not compared."
-            )
         changes = compare_rows(before, after, unordered_keys=unordered_keys)
         self._record(name, changes)
         return changes
@@ -131,7 +126,13 @@ class StoredChanges:
         masks = columns.matching(table.columns, names.PART_OF_MASK) if nodes.splits else ()
         covered = {nodes.label, *nodes.label_parts, *splits, *masks, *nodes.feature_columns}
         keys = None if nodes.id is None else [nodes.id]
-        return StoredTable(table, keys, {"label": nodes.label}, covered, left_out)
+        chosen = nodes.features
+        is_own = isinstance(chosen, FeatureColumns) and chosen.in_node_table
+        categories = (
+            chosen.declared_categories if isinstance(chosen, FeatureColumns) and is_own else ()
+        )
+        roles = {"label": nodes.label}
+        return StoredTable(table, keys, roles, covered, left_out, categories=categories)
 
     def _compare_node_tables(self) -> TableDiff | None:
         old, new = self._stored_nodes(self._old), self._stored_nodes(self._new)
@@ -235,9 +236,12 @@ class StoredChanges:
             assert rows.encoded_from is not None
             table, used = rows.encoded_from.table, rows.encoded_from.columns
             nodes = version.join.nodes(rows.name, rows.ids)
-            others = set(range(len(table.columns))) - set(used)
+            id_columns = [] if rows.encoded_from.id is None else [rows.encoded_from.id]
             ids = arrays.to_arrow(arrays.take(version.graph.ids, nodes))
-            sides.append(StoredTable(table, None, covered=others, row_ids=ids))
+            categories = rows.encoded_from.declared_categories
+            sides.append(
+                StoredTable(table, None, left_out=id_columns, row_ids=ids, categories=categories)
+            )
             chosen.append([sides[-1].names[column] for column in used])
             row_nodes.append(nodes)
         return self._of_columns(self._compare(FEATURES, *sides), row_nodes[0], *chosen)

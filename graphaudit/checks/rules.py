@@ -152,7 +152,8 @@ RULES = {
     "duplicate-features": Rule(
         "warning",
         _of_features("duplicate_features"),
-        "keep one node of each group, or keep each group in one split and waive this rule",
+        "keep each group in one part of the split, as graphaudit fix does, and waive this rule;"
+        " delete only exact duplicates",
     ),
     "bad-features": Rule(
         "warning", _of_features("bad_features"), "mend these columns, or leave them out"

@@ -26,8 +26,14 @@ def time_leakage(evidence: Evidence) -> Defects:
         assert graph.splits is not None
         train, test = graph.splits.train[at], graph.splits.test[at]
         for part, members in (("test", test), ("training", train)):
-            if np.isnan(times[members]).all():
+            is_undated = np.isnan(times[members])
+            if is_undated.all():
                 undated = undated or f"{where.lower()}no {part} node has a date"
+            elif is_undated.any():
+                undated = undated or (
+                    f"{where.lower()}a date is missing for {np.count_nonzero(is_undated):,} of "
+                    f"{len(is_undated):,} {part} nodes (the dated nodes are in order)"
+                )
         late = np.flatnonzero(train & (times > np.nanmin(times[test], initial=np.inf)))
         if len(late):
             early = np.count_nonzero(times[test] < times[late].max())

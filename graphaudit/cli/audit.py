@@ -173,7 +173,9 @@ def fix(
     resplit: Annotated[
         str | None, option("--resplit", "HOW", "Make a new split: random or time.")
     ] = None,
-    seed: Annotated[int, option("--seed", "N", "The seed for the new split. Default: 0.")] = 0,
+    seed: Annotated[
+        int, option("--seed", "N", "The seed for new splits and moved copies. Default: 0.")
+    ] = 0,
     drop_leaks: Annotated[
         bool, option("--drop-leaks", None, "Leave out the columns that leak the label.")
     ] = False,

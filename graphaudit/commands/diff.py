@@ -4,7 +4,7 @@ The result of `diff`.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
 from typing import Any, ClassVar, Unpack
@@ -19,13 +19,13 @@ from graphaudit.changes.nodes import (
     node_date_changes,
     split_changes,
 )
+from graphaudit.changes.unread import unread_data
 from graphaudit.changes.versions import StoredChanges, Version
 from graphaudit.commands.request import LabelsLike, SourceLike, public
-from graphaudit.commands.result import SCHEMA, Report
+from graphaudit.commands.result import SCHEMA, Report, is_benchmark
 from graphaudit.commands.stats import stats_of_graph
 from graphaudit.errors import listed, quoted
 from graphaudit.infer.folders import passed_over_data
-from graphaudit.infer.inputs import suffix_of
 from graphaudit.measures.catalogue import MEASURES, SETS, TARGET
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph
@@ -34,8 +34,6 @@ from graphaudit.options import Options
 from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.readers import databases
 from graphaudit.readers.files import File, Folder
-from graphaudit.readers.formats import objects
-from graphaudit.readers.layouts import ogb
 from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph, as_notes
 from graphaudit.sources.applicability import for_each
 from graphaudit.sources.placing import protected
@@ -82,6 +80,14 @@ class Diff(Report):
     compared: tuple[str, ...]  # what was compared besides the tables
     skipped: tuple[str, ...]  # a sentence for each thing that was not
     notes: tuple[str, ...]
+    of_benchmarks: bool = False  # both versions are public, and so are their ids
+    has_ids: bool = True  # the examples include node ids and cells
+
+    def _is_benchmark(self) -> bool:
+        return self.of_benchmarks
+
+    def _without_ids(self) -> "Diff":
+        return replace(self, has_ids=False)
 
     @property
     def changed(self) -> bool:
@@ -148,12 +154,16 @@ class Diff(Report):
 
     def records(self) -> Grid:
         rows: list[list[Cell]] = [
-            [title, word.replace("_", " "), one.count, ", ".join(one.examples)]
+            [title, word.replace("_", " "), one.count, self._examples(word, one)]
             for title, changes in self._sections()
             for word, one in changes.items()
             if one.count
         ]
         return Grid(["what", "change", "count", "examples"], rows)
+
+    def _examples(self, key: str, change: Change) -> str:
+        quotes_only_names = key == "renamed" or key.startswith("columns_")
+        return ", ".join(change.examples) if self.has_ids or quotes_only_names else ""
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = [self.records() if self.changed else self._no_change()]
@@ -166,6 +176,8 @@ class Diff(Report):
             title = name if len(self.relations) > 1 else "measure"
             blocks += [Grid([title, "old", "new", "change"], rows)] if self.changed and rows else []
         blocks += as_notes(self.skipped + self.notes)
+        if self.changed and not self.has_ids:
+            blocks += as_notes(["Node ids and cells are left out; --show-ids adds examples."])
         return Document(" → ".join(self.names), blocks, digits)
 
 
@@ -230,6 +242,7 @@ def diff(
         compared=("nodes", "edges", "labels", "splits", *stored.compared),
         skipped=tuple(dict.fromkeys([*stored.skipped, *unread])),
         notes=tuple(notes),
+        of_benchmarks=all(is_benchmark(version.graph.origin) for version in (before, after)),
     )
 
 
@@ -251,25 +264,14 @@ def _table_name(path: str, place: File | Folder) -> str:
 
 
 def _unread_parts(source: Source, version: Version) -> Iterator[str]:
-    """Say what a source may store that no reader gives as a table or as features."""
-    place = source.inputs.get("edges")
-    is_ogb = (source.card and source.card.reader == "ogb") or (
-        isinstance(place, Folder) and ogb.is_ogb(place)
-    )
-    if is_ogb:
-        yield "OGB's edge features, and the features of unlabelled node types, were not compared."
-    origin = version.graph.origin
-    if "features" in origin.files and version.nodes and version.nodes.feature_columns:
-        yield f"Under --feature-cols, {origin.files['features']} was not compared."
+    """Say what a source stores that no reader gives as a table or as features."""
+    if version.dataset is not None:
+        for phrase in unread_data(source, version.dataset):
+            yield f"Not compared: {phrase}."
     read_whole = {PurePath(other.name).name for other in version.other_files.values()}
-    for path in origin.passed_over:
+    for path in version.graph.origin.passed_over:
         if path.endswith((".db", *databases.SUFFIXES)) and path not in read_whole:
             yield f"The database {path} has the same tables as its folder, and was not compared."
-    is_pyg = objects.is_from(place, "torch_geometric") or suffix_of(place) == ".pt"
-    if is_pyg and (dataset := version.dataset):
-        ends = [(edges.source_type, edges.target_type) for edges in dataset.edges.values()]
-        if others := sorted({kind for pair in ends for kind in pair} - set(dataset.nodes)):
-            yield f"The attributes of the node types {listed(others)} were not compared."
 
 
 def _is_weighted(graph: Graph) -> bool:

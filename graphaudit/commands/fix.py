@@ -13,12 +13,13 @@ from graphaudit import footprint, manifest, progress, storage
 from graphaudit.changes.copying import Copy
 from graphaudit.changes.duplicate_nodes import NodeRecords
 from graphaudit.changes.repair import Mending, Removal
+from graphaudit.changes.unread import unread_data
 from graphaudit.changes.writing import graph_counts, verify_copy, write_copy
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import load_settings
 from graphaudit.commands.check import check
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
-from graphaudit.commands.result import SCHEMA, Report
+from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.errors import UsageError, quoted
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset
@@ -133,7 +134,7 @@ def fix(
         twins: Keep one of each group of twins or exact duplicates, or keep each group within one
             part of a split. Near copies are never removed.
         resplit: Make a new split, which no group of copies crosses.
-        seed: For that split.
+        seed: For that split, and for choosing the part that a group of copies moves to.
         drop_leaks: Leave out the feature columns that give the label away.
         drop_suspects: Remove the nodes that `suspects` lists.
         dry_run: Write nothing.
@@ -164,6 +165,9 @@ def fix(
         _check_folder(folder, source)
     graph, notes = _with_features_read(graph)
     records = NodeRecords(graph, dataset)
+    if dataset is not None:
+        unread = unread_data(found, dataset)
+        notes += tuple(f"Not copied: {phrase}." for phrase in unread)
     mending = Mending(graph, records, settings)
     if drop_leaks:
         mending.drop_leaks()
@@ -190,6 +194,11 @@ def fix(
         notes += ("A loaded Graph has no other columns to copy; its files would keep them.",)
     if graph.features is None and dataset is not None and _has_other_columns(dataset):
         notes += ("No features were checked for leaks; give --feature-cols rest if there are any.",)
+    if count := ledger.counts.get(("unlabelled-nodes", "listed", "nodes")):
+        notes += (
+            f"The node table gains a row without a label for {plural(count, 'node')} that only "
+            "other tables name, and that would otherwise lose their place, split or features.",
+        )
     if resplit:
         notes += ("The new split has half of the labelled nodes to train, and a quarter to test.",)
     if passed_over := graph.origin.passed_over:

@@ -4,6 +4,9 @@ Arrow's `index_in` rebuilds its table on every call, so it cannot follow a strea
 This one persists, and NumPy's gathers overlap the cache misses that a scalar loop waits for.
 """
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
 from graphaudit.kernels import matrices
@@ -71,17 +74,46 @@ def text_hashes(values: Ids) -> Array:
     return fingerprints(to_text(values))[:, 0]
 
 
-def row_hashes(matrix: Matrix) -> Array:
-    """64 bits for each row of 32-bit floats."""
-    factors = scramble(np.arange(1, matrix.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
-    if isinstance(matrix, np.ndarray):
+def mixed(keys: Array, values: Array | int = 0) -> Array:
+    """New keys from keys and non-negative integers. The added 1 keeps 0 from hashing to 0."""
+    return scramble(scramble(keys + np.uint64(1)) + np.asarray(values).astype(np.uint64))
 
-        def hashed(rows: Array) -> Array:
-            return (rows + np.float32(0)).view(np.uint32) @ factors  # -0 becomes 0
 
-        return np.concatenate(list(matrices.by_rows(hashed, matrix)))
-    terms = (matrix.data + np.float32(0)).view(np.uint32) * factors[matrix.indices]
-    return np.diff(np.append(np.uint64(0), terms.cumsum())[matrix.indptr])
+def position_keys(count: int) -> Array:
+    """A key for each position."""
+    return mixed(np.arange(count, dtype=np.uint64))
+
+
+def float_bits(values: Array) -> Array:
+    """The bits of each value as a 32-bit float, with -0 as 0."""
+    with np.errstate(over="ignore"):
+        return (values.astype(np.float32, copy=False) + np.float32(0)).view(np.uint32)
+
+
+def column_keys(matrix: Matrix, of_rows: Array) -> Array:
+    """A key for each column, from its values and the keys of the rows that hold them."""
+    keys, factors, start = np.zeros(matrix.shape[1], np.uint64), of_rows | np.uint64(1), 0
+    for block in _bits_by_rows(matrix):
+        rows = factors[start : start + block.shape[0]]
+        keys += np.einsum("i,ij->j", rows, block) if isinstance(block, np.ndarray) else rows @ block
+        start += block.shape[0]
+    return mixed(keys)
+
+
+def row_keys(matrix: Matrix, of_columns: Array) -> Array:
+    """A key for each row, from its values and the keys of the columns that hold them."""
+    factors = of_columns | np.uint64(1)
+    return mixed(np.concatenate([block @ factors for block in _bits_by_rows(matrix)]))
+
+
+def _bits_by_rows(matrix: Matrix) -> Iterator[Any]:
+    def bits_of(rows: Any) -> Any:
+        if isinstance(rows, np.ndarray):
+            return float_bits(rows).astype(np.uint64)
+        data = float_bits(rows.data).astype(np.uint64)
+        return type(rows)((data, rows.indices, rows.indptr), shape=rows.shape)
+
+    return matrices.by_rows(bits_of, matrix)
 
 
 class HashTable:

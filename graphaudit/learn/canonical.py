@@ -15,10 +15,16 @@ import numpy as np
 
 from graphaudit import budget
 from graphaudit.kernels import arrays, matrices
-from graphaudit.kernels.hashing import text_hashes
+from graphaudit.kernels.hashing import (
+    column_keys,
+    float_bits,
+    mixed,
+    position_keys,
+    row_keys,
+    text_hashes,
+)
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn import content_keys
-from graphaudit.learn.content_keys import mixed, position_keys
 from graphaudit.learn.preprocessing import NARROW, SPARSE_SHARE
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
@@ -46,7 +52,7 @@ def canonical(graph: Graph) -> Canonical:
     if features is not None:
         # Columns with the same values, such as equally common words, differ in the second round.
         for _ in range(2):
-            keys = content_keys.row_keys(features, content_keys.column_keys(features, keys))
+            keys = row_keys(features, column_keys(features, keys))
     keys = content_keys.refined(graph, keys, directed=False)
     nodes = _node_order(graph, keys)
     graph = graph.reordered(nodes)
@@ -88,7 +94,7 @@ def _label_keys(target: Target, of_classes: Array) -> Array:
         case Classification(labels):
             keys = of_classes[labels]
         case Regression(values):
-            keys = mixed(content_keys.float_bits(values).astype(np.uint64))
+            keys = mixed(float_bits(values).astype(np.uint64))
         case MultiLabel():
             keys = np.concatenate([target.truth(block) @ of_classes for block in target.blocks])
     return np.where(target.labelled, keys, np.uint64(0))
@@ -124,7 +130,7 @@ class _OrderedFeatures(Features, frozen=True, eq=False):
 def _ordered_features(matrix: Matrix, nodes: Array) -> Features:
     """Put the rows in the order of `nodes`, and sort the columns by a hash of their content."""
     row_keys = position_keys(len(nodes))[arrays.inverse_permutation(nodes)]
-    columns = content_keys.column_keys(matrix, row_keys).argsort(kind="stable")
+    columns = column_keys(matrix, row_keys).argsort(kind="stable")
     return _OrderedFeatures(matrix, nodes, columns)
 
 
@@ -140,7 +146,7 @@ def _ordered_links(links: Links, nodes: int) -> Links:
 def _relation_key(relation: Relation) -> int:
     keys = mixed(relation.keys.view(np.uint64))
     if relation.weights is not None:
-        keys = mixed(keys, content_keys.float_bits(relation.weights.sum(axis=1)))
+        keys = mixed(keys, float_bits(relation.weights.sum(axis=1)))
     return int(keys.sum())
 
 

@@ -34,5 +34,8 @@ def is_row_number(table: Table, column: int) -> bool:
         return False
     if numbers.null_count:
         return False
-    offsets = arrays.to_numpy(numbers) - np.arange(len(numbers))
+    values = arrays.to_numpy(numbers)
+    if table.leads_with_index:  # a frame in memory has no file order, and keeps its index if sorted
+        values = np.sort(values)
+    offsets = values - np.arange(len(values))
     return bool((offsets == 0).all() or (offsets == 1).all())

@@ -247,3 +247,23 @@ def test_a_copy_that_does_not_read_back_is_refused(edges, nodes, monkeypatch, da
     with pytest.raises(InputError, match=message):
         graphaudit.fix(edges, "out", nodes)
     assert not Path("out").exists()
+
+
+def test_a_split_with_one_date_is_not_chronological(edges, nodes):
+    options = {"feature_cols": EMBEDDING, "node_time_col": "day", "twins": "group"}
+    assert graphaudit.fix(edges, "out", nodes.assign(day=5), **options).changed
+    assert set(pd.read_parquet("out/nodes.parquet")["split"]) == {"train", "val", "test"}
+
+
+def test_a_chronological_split_keeps_its_spelling(edges, nodes):
+    nodes["day"] = np.roll(np.arange(NODES), 30)
+    nodes["split"] = np.array(["train", "val", "test"])[np.digitize(nodes["day"], [200, 300])]
+    graphaudit.fix(edges, "out", nodes, feature_cols=EMBEDDING, node_time_col="day")
+    split = pd.read_parquet("out/nodes.parquet")["split"]
+    assert split[:30].isna().all() and split[30:].equals(nodes["split"][30:])
+
+
+def test_the_seed_chooses_the_part_of_each_group(edges, nodes):
+    options = {"feature_cols": EMBEDDING, "twins": "group", "dry_run": True}
+    first, again, other = (graphaudit.fix(edges, None, nodes, seed=s, **options) for s in (5, 5, 0))
+    assert first.ledger.equals(again.ledger) and not first.ledger.equals(other.ledger)

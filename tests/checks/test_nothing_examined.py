@@ -44,3 +44,12 @@ def test_rules_on_edges_need_edges():
 def test_single_class_looks_at_label_sets():
     result = graphaudit.check(PATH, np.ones((60, 3), int))
     assert "single-class" in [finding.rule for finding in result.findings]
+
+
+def test_time_leakage_does_not_pass_on_some_of_the_test_nodes():
+    table = nodes(day=np.where(np.arange(60) > 40, np.nan, np.arange(60)))
+    result = graphaudit.check(PATH, table, node_time_col="day")
+    assert "missing for 19 of 20 test nodes" in result.not_run["time-leakage"]
+    table.loc[0, "day"] = 99
+    result = graphaudit.check(PATH, table, node_time_col="day")
+    assert "time-leakage" in [finding.rule for finding in result.findings]

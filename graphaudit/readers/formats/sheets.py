@@ -20,7 +20,19 @@ def has_node_sheet(thing: object) -> bool:
 
 
 def sheet_for(file: File, role: str) -> File:
-    """The sheet of "edges" or "labels": the only one, or the one whose name or header says so."""
+    """Return the sheet of "edges" or "labels" as a CSV file."""
+    name = _sheet_name(file, role)
+    return in_memory(f"{file.name}, sheet {name!r}", _sheets(file)[name])
+
+
+def other_sheets(file: File, roles: list[str]) -> list[str]:
+    """Return the names of the sheets that have none of these roles."""
+    used = {_sheet_name(file, role) for role in roles}
+    return [name for name in _sheets(file) if name not in used]
+
+
+def _sheet_name(file: File, role: str) -> str:
+    """Return the only sheet, or the one whose name or header fits the role."""
     sheets = _sheets(file)
     found = list(sheets)
     if len(found) > 1:
@@ -33,7 +45,7 @@ def sheet_for(file: File, role: str) -> File:
             f"which holds the {role}.",
             "name one sheet edges and the other nodes",
         )
-    return in_memory(f"{file.name}, sheet {found[0]!r}", sheets[found[0]])
+    return found[0]
 
 
 def _role(title: str, content: bytes) -> str | None:
