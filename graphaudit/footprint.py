@@ -171,7 +171,9 @@ def full(size: Size) -> float:
     """Estimate `stats --full`."""
     triangles = min(500 * size.edges, 35 * MB * THREADS)
     triangles += 30 * size.edges if size.edges <= limits.EXACT_TRIANGLE_EDGES else 0
-    features = 3 * size.feature_bytes if size.is_sparse else 0
+    features = 3 * size.feature_bytes
+    if not size.is_sparse:
+        features = min(features, 90 * MB)  # dense features are read in blocks
     cells = min(2 * size.edges, size.outputs * size.labelled)  # of the neighbours' class counts
     histograms = 50 * min(cells, size.outputs**2) + (10 * cells if size.outputs > 20 else 0)
     return 10 * MB + triangles + 55 * size.edges + histograms + 260 * size.nodes + features
@@ -211,10 +213,11 @@ def _feature_rules(size: Size) -> float:
 
 
 def diff(size: Size) -> float:
-    """Estimate the part of `diff` that falls to one of its two graphs."""
-    per_row = 12 + 12 * size.is_weighted + 60 * size.is_shared + 70 * size.is_dated
+    """Estimate `diff` from one of its two graphs, including the stored tables of both."""
+    per_row = 26 + 12 * size.is_weighted + 60 * size.is_shared + 70 * size.is_dated
     features = size.mapped_bytes + (4 if size.is_sparse else 1.3) * size.feature_bytes
-    return stats(size) + per_row * size.rows + (80 + 3 * size.id_length) * size.nodes + features
+    tables = 35 * MB + per_row * size.rows + (80 + 3 * size.id_length) * size.nodes
+    return stats(size) + tables + features
 
 
 def fix(size: Size) -> float:
@@ -272,7 +275,8 @@ def suspects(size: Size) -> float:
     fitting = 20 * size.edges + (100 + (45 + 38 * adjacencies) * size.outputs) * size.labelled
     throughout = _edge_blocks(size, 25) + (60 + 12 * size.outputs) * size.nodes
     features = _propagated_features(size, size.labelled) + _ridge_solve(size, size.labelled)
-    return 20 * MB + throughout + max(propagating, fitting) + features
+    features += min(10 * size.feature_bytes, 55 * MB)  # working blocks of the feature models
+    return 65 * MB + throughout + max(propagating, fitting) + features
 
 
 def report(size: Size) -> float:
