@@ -306,12 +306,31 @@ ID_TABLE_ENTRY, TEXT_ID_TABLE_ENTRY = 70, 100  # at the moment when the hash tab
 DISTINCT_TEXT_LABEL = 500  # the rules for labels look at each one as a Python object
 MULTI_LABEL_ENTRY = 60
 SPARSE_FILE_ENTRY = 32
+LIST_VALUE = 24  # a value in a column of lists, with its row and column numbers
+PARQUET_COLUMN_BUFFER = 3 << 20  # the pages that the reader holds for one column
 CHAIN_ROW = 32  # in the join of a chain's two relations
 PROJECTED_PAIR = 64
 SHARED_CLASS_PAIR = 100  # two classes that meet at a shared neighbour
 LEDGER_ENTRY = 160
 SQL_NODE = 100  # a node that a SQL engine loads into memory for the rules on features
 SQL_REPEATED_ROW = 50
+
+
+# Multiples of a file's decompressed size.
+MATRIX_MARKET_COPIES = 4
+ARROW_BATCH_COPIES = 3
+
+
+def parsed_copies(suffix: str) -> int:
+    """Estimate reading a file of this format whole, as a multiple of its size."""
+    if suffix in (".npz", ".npy", ".mat"):
+        return 0  # each array is claimed once its header has been read
+    return 2 if suffix == ".pt" else 30  # the other formats are parsed into Python objects
+
+
+def imputation(matrix_bytes: int) -> float:
+    """Estimate imputing the missing values of a feature matrix."""
+    return 4 * matrix_bytes
 
 
 def workbook(xml_bytes: int) -> float:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyarrow import compute
 from scipy import sparse
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Array, Arrow, Matrix
@@ -24,7 +24,6 @@ _MAX_DENSE_WIDTH = 256  # with more one-hot columns than this, the matrix is spa
 _MAX_POSITION = 1 << 24  # a larger number in a list is not taken as a column's position
 _MIN_DISTINCT_POSITIONS = 0.8  # positions hardly repeat within a list, whereas counts do
 
-_BYTES_PER_LIST_VALUE = 24  # its row number, its column number and its value
 _SECONDS_PER_DAY = 86400
 _BLOCK_ROWS = 4096  # are assembled at a time, so that they stay in the CPU's cache
 
@@ -119,7 +118,7 @@ def _one_hot(words: Arrow, rows: Array, row_count: int) -> tuple[Matrix, list[st
 def _encode_lists(place: str, lists: Any) -> Matrix:
     """Encode lists of words, vectors of one length, or lists of the positions of a row's ones."""
     lengths = arrays.list_lengths(lists)
-    budget.claim(_BYTES_PER_LIST_VALUE * int(lengths.sum()), place)
+    budget.claim(footprint.LIST_VALUE * int(lengths.sum()), place)
     values, rows = lists.flatten(), np.repeat(np.arange(len(lists)), lengths)
     if arrays.is_text(values):
         return _one_hot(values.fill_null(""), rows, len(lists))[0]

@@ -6,7 +6,7 @@ from typing import Any, assert_never
 import numpy as np
 from msgspec import structs
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.build.joining import Join
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, matrices
@@ -19,8 +19,6 @@ from graphaudit.model.side_tables import (
     StoredMatrix,
     UnreadableFeatures,
 )
-
-_IMPUTING_COPIES = 4  # of the matrix, which imputing holds at its peak
 
 
 class JoinedFeatures(Features, frozen=True, eq=False):
@@ -115,7 +113,7 @@ def _with_finite_values(rows: FeatureRows, matrix: Any) -> FeatureMatrix:
     features = FeatureMatrix(matrix, rows.sources)
     if all(matrices.by_rows(lambda block: np.isfinite(block).all(), values)):
         return features
-    budget.claim(_IMPUTING_COPIES * values.nbytes, f"Filling the gaps of {rows.name}")
+    budget.claim(footprint.imputation(values.nbytes), f"Imputing the missing values of {rows.name}")
     sources = tuple(map(features.title, range(matrix.shape[1])))
     infinite = []
     if (is_infinite := np.isinf(values)).any():

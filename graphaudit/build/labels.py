@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import distinct_values
@@ -271,9 +271,6 @@ def _refuse_lists(name: str, found: list[str]) -> None:
             )
 
 
-_VALUE_BYTES = 500  # the rules look at each distinct text in Python
-
-
 def _multi_label(place: str, value: object) -> InputError:
     return InputError(
         f"{place} gives a node several labels ({quoted(value)}).",
@@ -324,7 +321,9 @@ def distinct(name: str, column: Column) -> tuple[Array, Array]:
                 f"{name} has labels of type {column.type}.",
                 "choose a column of numbers or text with --label-col",
             ) from error
-        budget.claim(_VALUE_BYTES * len(encoded.dictionary), f"Reading the labels of {name}")
+        budget.claim(
+            footprint.DISTINCT_TEXT_LABEL * len(encoded.dictionary), f"Reading the labels of {name}"
+        )
         texts = [value or "" for value in encoded.dictionary.tolist()]
         return np.array(texts, object), arrays.to_numpy(encoded.indices)
     if column.dtype.kind == "i" and len(column):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from graphaudit import budget, limits, progress
+from graphaudit import budget, footprint, limits, progress
 from graphaudit.build.ids import IdIndex, clean_ids
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays, parallel
@@ -17,8 +17,6 @@ from graphaudit.model.id_equality import as_integers
 from graphaudit.model.links import Edges, RowCounts, SharedNeighbours
 from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.table import Part
-
-_CHAIN_BYTES, _PAIR_BYTES = 32, 64
 
 
 class TooManyPairs(InputError):
@@ -110,7 +108,7 @@ def _chained(
     check_chain(
         route.path, rows := np.diff(to_middle.indptr).astype(float) @ np.diff(onward.indptr)
     )
-    budget.claim(_CHAIN_BYTES * rows, f"The chain {route.path}")
+    budget.claim(footprint.CHAIN_ROW * rows, f"The chain {route.path}")
     return MemberRows(pair_keys(*(onward.T @ to_middle).nonzero()), far_ids)
 
 
@@ -143,7 +141,7 @@ def as_pairs(shared: SharedNeighbours, nodes: int, path: str) -> Edges:
             f"{path} joins {count:,.0f} pairs, over the limit of {limits.PROJECTED_PAIRS:,}.",
             "leave out --projection pairs; the default has no limit",
         )
-    budget.claim(_PAIR_BYTES * count, f"Projecting {path}")
+    budget.claim(footprint.PROJECTED_PAIR * count, f"Projecting {path}")
     low, high = (matrix.T @ matrix).nonzero()
     apart, none = low < high, np.empty(0, np.int64)
     keys = renumbered(np.array(BOTH), low[apart].astype(np.int64), high[apart].astype(np.int64))

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, matrices, parallel
 from graphaudit.model.table import (
@@ -33,7 +33,6 @@ from graphaudit.readers.files import File, local, reading
 
 _LARGEST_PART = 1 << 21  # a larger row group is streamed, so that memory does not follow it
 _STREAMED_ROWS, _STREAMED_BYTES = 1 << 19, 1 << 22
-_PAGE_BYTES = 3 << 20  # that the reader holds for each column
 _SHARE_OF_ROOM = 40  # groups are read whole if so many would fit for each thread
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 # A parquet file's first page header, in Thrift's compact form: three integers (0x15, then a varint)
@@ -106,7 +105,7 @@ class _Parquet:
         group = min(self.metadata.row_group(0).num_rows if self.rows else 0, _LARGEST_PART)
         if budget.fits(_SHARE_OF_ROOM * parallel.THREADS * group * row_bytes):
             return _LARGEST_PART, _STREAMED_ROWS
-        pages = min(2 * group * row_bytes, _PAGE_BYTES * len(columns))
+        pages = min(2 * group * row_bytes, footprint.PARQUET_COLUMN_BUFFER * len(columns))
         budget.claim(pages, f"Reading {self.file.name}")
         step = _STREAMED_BYTES // row_bytes // parallel.THREADS + 1
         return step, step
@@ -163,7 +162,8 @@ class _Feather:
             self._content, data = content, pa.py_buffer(content)
             if data[:6].to_pybytes() == b"ARROW1":
                 reader = pa.ipc.open_file(data)
-                file.claim(3 / max(reader.num_record_batches, 1))  # for one batch
+                batch_share = 1 / max(reader.num_record_batches, 1)
+                file.claim(footprint.ARROW_BATCH_COPIES * batch_share)
                 batches = map(reader.get_batch, range(reader.num_record_batches))
             else:
                 batches = reader = pa.ipc.open_stream(data)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
+from graphaudit import footprint
 from graphaudit.errors import InputError
 from graphaudit.readers.files import File
 from graphaudit.readers.formats import binary, json_graphs, matlab, networks, npy, pajek, xml_graphs
@@ -65,14 +66,12 @@ LOADERS: dict[str, Callable[[File], Any]] = {
     **dict.fromkeys((".clu", ".vec"), pajek.load_values),
     **dict.fromkeys(UNREAD, _refuse),
 }
-# Memory, as a multiple of the file's size. Arrays are claimed once their headers are read.
-_PARSED_COPIES = 30
-_COPIES = {".pt": 2} | dict.fromkeys((".npz", ".npy", ".mat", *UNREAD), 0)
 
 
 def loaded(thing: Any) -> Any:
     """The content of such a file; a table's file, and an object, stay as they are."""
     if isinstance(thing, File) and thing.suffix in LOADERS:
-        thing.claim(_COPIES.get(thing.suffix, _PARSED_COPIES))
+        if thing.suffix not in UNREAD:
+            thing.claim(footprint.parsed_copies(thing.suffix))
         return LOADERS[thing.suffix](thing)
     return thing

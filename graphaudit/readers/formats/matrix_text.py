@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphaudit import footprint
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
@@ -114,7 +115,7 @@ def _is_like_adjacency(matrix: Array) -> bool:
 def read_market(file: File, *, first_id: int) -> Network:
     from scipy.io import mminfo, mmread
 
-    file.claim(4)
+    file.claim(footprint.MATRIX_MARKET_COPIES)
     with reading(file.name, "a Matrix Market file"):
         with file.open() as stream:
             content = stream.read() + b"\n"
