@@ -1,0 +1,178 @@
+"""What inference decides about tables of features, splits and predictions."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import graphaudit
+from graphaudit.build.features import read_features
+from graphaudit.errors import InputError
+from graphaudit.infer.features import choose_features, inspect_features
+from graphaudit.infer.predictions import infer_predictions
+from graphaudit.infer.side_tables import LabelTable, find_id_column
+from graphaudit.infer.splits import infer_splits
+from graphaudit.kernels import arrays
+from graphaudit.model.dataset import NodeTable
+from graphaudit.model.side_tables import FeatureColumns, SplitRows, UnreadableFeatures
+from graphaudit.model.table import SAMPLE_ROWS, Table
+from graphaudit.options import ReadOptions
+from graphaudit.readers.files import local
+
+IDS = [40, 10, 30, 70]
+PARTS = ["train", "train", "valid", "test"]
+
+
+def table_of(**columns):
+    return Table.of("table", {name: arrays.column_of(cells) for name, cells in columns.items()})
+
+
+def label_table(ids=IDS, **options):
+    nodes = NodeTable(table=table_of(user=ids, team=[0, 1] * (len(ids) // 2)), id=0, label=1)
+    return LabelTable(nodes, {"id": "user", "label": "team"}, ReadOptions.parse(options))
+
+
+def csv(**columns):
+    pd.DataFrame(columns).to_csv("side.csv", index=False)
+    return local(Path("side.csv"))
+
+
+def inspected(given, labels=None):
+    labels = labels or label_table()
+    return inspect_features(choose_features(given, labels)[0], labels.nodes)
+
+
+def id_column(likely=(), **columns):
+    return find_id_column(table_of(**columns), range(len(columns)), likely, label_table())
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"age": [1, 2, 3, 5], "node_id": [9, 8, 7, 6]}, 1),  # a standard name
+        ({"id": [1, 2, 3, 5], "User": [9, 8, 7, 6]}, 1),  # the node table's name comes first
+        ({"age": [51, 62, 73, 85], "key": [70, 30, 10, 40]}, 1),  # the values are the ids
+        ({"age": [51, 62, 73, 85], "key": ["070", "30.0", "10", "40"]}, 1),
+        ({"age": [0.5, 1.5, 2.5, 3.5], "size": [3, 3, 3, 4]}, None),
+        ({"index": [0, 1, 2, 3], "size": [3, 3, 3, 4]}, None),  # it only counts the rows
+        ({"index": [70, 30, 10, 40], "size": [3, 3, 3, 4]}, 0),
+        ({"shop_id": [1, 2, 3, 3], "size": [3, 3, 3, 4]}, None),  # it repeats, so it is a group
+    ],
+)
+def test_the_id_column(columns, expected):
+    assert id_column(**columns) == expected
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"id": IDS, "node": IDS}, "several columns"),
+        ({"key": [70, 30, 10, 99], "size": [3, 3, 3, 4]}, "only resembles"),
+    ],
+)
+def test_a_doubt_about_the_id_column_is_an_error(columns, message):
+    with pytest.raises(InputError, match=message):
+        id_column(**columns)
+
+
+def test_the_features_are_the_columns_without_another_role():
+    features = inspected(csv(age=[1.5, 2, 3, 4], user=IDS, split=PARTS, city=list("aabb")))
+    assert (features.id, features.columns) == (1, (0, 3))
+    assert features.text_types == {0: "number", 3: "category"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "text_type"),
+    [
+        (["1", "-2.5", "NA", "1e3"], "number"),
+        (["1,5", "2,25", "3", "?"], "number"),
+        (["02134", "10001", "10001", ""], "category"),
+        (["2024-01-31", "2024-02-01", "", "2025-01-01"], "date"),
+        (["Yes", "no", "TRUE", ""], "boolean"),
+        (["[1, 2]", "[3, 4]", "[5, 6]", "[7, 8]"], "list"),
+        (["1", "2", "many", "many"], "category"),
+    ],
+)
+def test_the_type_of_a_text_column(cells, text_type):
+    assert inspected(csv(user=IDS, value=cells)).text_types == {1: text_type}
+
+
+@pytest.mark.parametrize("last", ["many", "007"])
+def test_a_type_depends_on_the_rows_after_the_sample(last):
+    ids = list(range(2 * SAMPLE_ROWS))
+    cells = ["1", "2"] * (SAMPLE_ROWS - 1) + ["1", last]
+    assert inspected(csv(user=ids, value=cells), label_table(ids)).text_types == {1: "category"}
+
+
+def test_declared_categories_are_recorded_by_position():
+    given = csv(user=IDS, zone=[1, 2, 2, 1], age=[5.5, 6, 7, 8])
+    features = inspected(given, label_table(category_cols="zone"))
+    assert features.declared_categories == (1,) and features.text_types == {2: "number"}
+
+
+def test_a_refusal_is_recorded_and_raised_only_on_reading():
+    features = inspected(csv(user=IDS, team=[0, 1, 0, 1]))
+    assert isinstance(features, UnreadableFeatures)
+    with pytest.raises(InputError, match="has the label column 'team'"):
+        read_features(features)
+
+
+def test_reading_follows_the_record_and_not_the_values():
+    table = table_of(value=["1", "2", "2"], word=["a", "b", "b"])
+    as_categories = FeatureColumns(table=table, id=None, columns=(0,), text_types={0: "category"})
+    assert read_features(as_categories).matrix.tolist() == [[0, 1], [1, 0], [1, 0]]
+    as_numbers = FeatureColumns(table=table, id=None, columns=(1,), text_types={1: "number"})
+    with pytest.raises(InputError, match="not a number"):
+        read_features(as_numbers)
+
+
+def test_skipped_rows_add_no_category():
+    given = csv(user=[*IDS, 99], city=list("aabbz"))
+    rows = read_features(inspected(given, label_table(skip_id="99")))
+    assert rows.categories == {"city": ["a", "b"]} and len(rows.ids) == 4
+
+
+def test_each_column_of_words_is_a_split_and_the_masks_are_one():
+    given = csv(a=PARTS, user=IDS, b=PARTS[::-1], train_mask=[1, 1, 0, 0], test_mask=[0, 0, 1, 1])
+    (columns,) = infer_splits(given, label_table())
+    assert columns.id == 1
+    assert columns.splits == ({"train": 3, "test": 4}, {"split": 0}, {"split": 2})
+
+
+@pytest.mark.parametrize(
+    ("given", "ids", "train"),
+    [
+        ({"train": [10, 70], "test": [30]}, [10, 70, 30], [True, True, False]),
+        ({"train": [1, 3], "test": [2]}, None, [False, True, False, True]),
+        ({"train_mask": np.array([1, 0, 0, 1])}, None, [True, False, False, True]),
+    ],
+)
+def test_numbers_are_ids_rows_or_masks(given, ids, train):
+    (rows,) = infer_splits(given, label_table())
+    assert isinstance(rows, SplitRows) and rows.masks.train.tolist() == [train]
+    assert (None if rows.ids is None else rows.ids.tolist()) == ids
+
+
+def test_numbers_that_may_be_ids_or_rows_are_refused():
+    with pytest.raises(InputError, match="may be node ids or rows"):
+        infer_splits({"train": [0, 2], "test": [3]}, label_table([3, 2, 1, 0]))
+
+
+SCORES = [0.1, 0.8, 0.3, 0.6]
+
+
+@pytest.mark.parametrize(
+    ("columns", "chosen", "named_class"),
+    [
+        ({"p_spam": SCORES, "p_ham": SCORES[::-1]}, ["p_ham", "p_spam"], None),
+        ({"age": [1, 1, 2, 2], "prediction": ["ham"] * 4}, ["prediction"], None),
+        ({"spam_risk": SCORES}, ["spam_risk"], 1),
+        ({"not_spam_risk": SCORES}, ["not_spam_risk"], 0),
+    ],
+)
+def test_the_prediction_columns(columns, chosen, named_class):
+    graph = graphaudit.load([(40, 10), (30, 70)], dict(zip(IDS, ["ham", "spam"] * 2, strict=True)))
+    rows = infer_predictions(pd.DataFrame({"id": IDS, **columns}), graph)
+    assert (rows.column_names, rows.named_class) == (chosen, named_class)
+    assert rows.ids.tolist() == IDS
