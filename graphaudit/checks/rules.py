@@ -55,7 +55,7 @@ def _of_features(name: str) -> Callable[[Evidence], Defects]:
     """The rule in the module of that name, which imports SciPy only if there are features."""
 
     def find(evidence: Evidence) -> Defects:
-        if evidence.nodes.read_features is None:
+        if evidence.nodes.read_features is None and not evidence.nodes.graph().task.download_error:
             raise NotRun("the graph has no features")
         rule: Callable[[Evidence], Defects] = getattr(
             import_module(f"graphaudit.checks.{name}"), name
