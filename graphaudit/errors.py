@@ -16,6 +16,11 @@ class GraphAuditError(Exception):
         self.message = message
         self.hint = hint
 
+    @property
+    def clause(self) -> str:
+        """The message without its full stop, to be quoted inside another sentence."""
+        return self.message.removesuffix(".")
+
     def __str__(self) -> str:
         return f"{self.message}\nhint: {self.hint}"
 

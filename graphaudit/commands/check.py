@@ -350,8 +350,8 @@ def check_table(
             for one in graph.each_relation(chains=False)
         ]
         if "graph_gain" in required:
-            gain = signal.graph_gain(graph)
-            each = [(engine, signal.with_gain(stats, gain)) for engine, stats in each]
+            measured = signal.with_measured_gain(graph, [stats for _, stats in each])
+            each = [(engine, stats) for (engine, _), stats in zip(each, measured, strict=True)]
         noise = partial(suspects.label_noise, graph) if label_noise else None
         return check_each(each, settings, accepted, noise)
 

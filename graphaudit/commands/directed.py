@@ -17,8 +17,8 @@ from graphaudit.measures.catalogue import NO_CLASSES
 from graphaudit.measures.direction import (
     MOST_HOPS,
     ClassMatrix,
+    DirectionVerdict,
     OperatorScores,
-    Verdict,
     row_shares,
 )
 from graphaudit.model.graph import Origin
@@ -76,7 +76,7 @@ class Directed(Report):
     hops: int
     published: OperatorScores
     strict: OperatorScores
-    verdict: Verdict
+    verdict: DirectionVerdict
     reciprocity: float | None
     classes: tuple[str, ...]
     compatibility: dict[str, ClassMatrix | None]  # of "A" and "At"
@@ -128,7 +128,14 @@ class Directed(Report):
             "schema": SCHEMA,
             "name": self.name,
             **{title: asdict(scores) for title, scores in self.readings.items()},
-            "verdict": {"gain": self.verdict.gain, **asdict(self.verdict), "text": self.conclusion},
+            "verdict": {
+                "gain": self.verdict.gain,
+                "reason": self.verdict.reason,
+                "operator": self.verdict.operator,
+                "against": self.verdict.against,
+                "p_value": self.verdict.p_value,
+                "text": self.conclusion,
+            },
             "nodes": self.nodes,
             "arcs": self.arcs,
             "hops": self.hops,

@@ -20,11 +20,12 @@ from graphaudit.errors import UsageError, import_extra
 from graphaudit.learn import plan
 from graphaudit.learn.canonical import canonical
 from graphaudit.learn.comparison import too_few
-from graphaudit.learn.gnn_verdicts import Answer, Contest, Scores
+from graphaudit.learn.gnn_verdicts import Contest, Scores
 from graphaudit.learn.metrics import chance_score, metric_for
 from graphaudit.learn.plan import DIR_GNN, PAPER, Training
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import Classification
+from graphaudit.model.verdict import Verdict
 from graphaudit.options import Options
 from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.render.document import (
@@ -52,8 +53,8 @@ class Probe(Report):
     splits: str
     device: str
     notes: tuple[str, ...]
-    graph_helps: Answer
-    direction_helps: Answer
+    graph_helps: Verdict
+    direction_helps: Verdict
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -70,8 +71,11 @@ class Probe(Report):
                 for name, s in self.models.items()
             },
             "measures": dict(self.measures),
-            "graph_helps": asdict(self.graph_helps),
-            "direction_helps": asdict(self.direction_helps),
+            "graph_helps": {"helps": self.graph_helps.helps, "text": self.graph_helps.text},
+            "direction_helps": {
+                "helps": self.direction_helps.helps,
+                "text": self.direction_helps.text,
+            },
             "settings": asdict(self.settings),
             "splits": self.splits,
             "device": self.device,
@@ -241,7 +245,7 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
     return Probe(
         name=graph.name,
         subject=graph.origin.subject,
-        metric=metric.__name__,
+        metric=metric.key,
         models=scores,
         measures={
             "h_adj": stats["h_adj"],
@@ -249,7 +253,7 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
             "directed_gain": direction.strict.gain if direction else None,
         },
         settings=training,
-        splits=split_origin,
+        splits=split_origin.description,
         graph_helps=contest.graph_helps(),
         direction_helps=contest.direction_helps(),
         device=device,

@@ -22,6 +22,7 @@ from graphaudit.measures.catalogue import MEASURES, NO_CLASSES
 from graphaudit.measures.formulas import Undefined
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph, Origin
+from graphaudit.model.verdict import Verdict
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline
 from graphaudit.privacy import Private
@@ -48,7 +49,7 @@ class RelationRow:
     path: str
     coverage: float  # the share of labelled nodes that have a labelled neighbour
     worth: float
-    beyond_chance: bool
+    verdict: Verdict  # on whether a neighbour's label tells more than chance
     hubs: Sequence[tuple[str, float]]  # their ids, and their shares of the links
     stats: Stats
 
@@ -57,9 +58,8 @@ class RelationRow:
         return self.stats.measures
 
     @property
-    def is_too_small(self) -> bool:
-        judged = self.stats.judgement
-        return not self.beyond_chance and (judged is None or judged.homophily == "unknown")
+    def beyond_chance(self) -> bool:
+        return self.verdict.is_yes
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -94,7 +94,7 @@ class Relations(Report):
     def conclusion(self) -> str:
         good = [row for row in self.rows if row.beyond_chance]
         main = [row for row in good if row.worth >= _MINOR * good[0].worth]
-        unknown = [row for row in self.rows if row.is_too_small]
+        unknown = [row for row in self.rows if not row.verdict.was_tested]
         groups = {
             "Build on {}.": main,
             "Weaker, but beyond chance: {}.": [row for row in good if row not in main],
@@ -144,7 +144,7 @@ class Relations(Report):
             [
                 *(row.name, row.path, row.coverage, *map(row.measures.get, _SHOWN)),
                 *([(row.stats.lift or {}).get("times")] if has_lift else []),
-                "yes" if row.beyond_chance else "too few" if row.is_too_small else "no",
+                row.verdict.outcome,
             ]
             for row in self.rows
         ]
@@ -268,6 +268,14 @@ def ranked(each: list[Stats]) -> Relations:
     )
 
 
+def _verdict(stats: Stats, comparisons: int) -> Verdict:
+    """Decide whether a relation is beyond chance, allowing for the number of relations tested."""
+    if judgement.is_beyond_chance(stats.against_chance, comparisons):
+        return Verdict("yes")
+    is_too_small = stats.judgement is None or stats.judgement.homophily == "unknown"
+    return Verdict("too few" if is_too_small else "no")
+
+
 def _row(stats: Stats, rivals: int) -> RelationRow:
     found, origin = stats.against_chance, stats.origin
     summary = found.mixing.summary
@@ -277,7 +285,7 @@ def _row(stats: Stats, rivals: int) -> RelationRow:
         path=origin.route or "node-node",
         coverage=coverage,
         worth=judgement.worth(found, coverage),
-        beyond_chance=judgement.is_beyond_chance(found, rivals),
+        verdict=_verdict(stats, rivals),
         hubs=summary.wiring.hubs,
         stats=stats,
     )

@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 from graphaudit import budget, footprint
 from graphaudit.build.periods import suited_period
 from graphaudit.checks.baseline import read_baseline
+from graphaudit.checks.evidence import Defects, NotRun
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.commands import report_answers, signal, suspects
@@ -349,15 +350,22 @@ def _audit(
     doubts = attempt("suspects", find_suspects, classes)
     undefined = {**stats.undefined, **(full.undefined if full else {})}
     shown = replace(stats, full=full, periods=periods, undefined=undefined)
-    gain = public_text(not_run["signal"]) if ladder is None else ladder.too_few or ladder
+
+    def with_gain(stats: Stats) -> Stats:
+        if ladder is None:
+            return signal.with_undefined_gain(stats, public_text(not_run["signal"]))
+        return signal.with_gain(stats, ladder)
+
+    def noise() -> Defects:
+        if doubts is None:
+            raise NotRun(public_text(not_run["suspects"]))
+        return suspects.noise_defects(doubts)
+
     checked = [
-        (own, signal.with_gain(shown if one is main else figures, gain))
+        (own, with_gain(shown if one is main else figures))
         for one, own, figures in each
         if not (graph.relations and one.origin.is_chain)
     ]
-    noise = partial(
-        suspects.noise_defects, public_text(not_run["suspects"]) if doubts is None else doubts
-    )
     return Audit(
         name=graph.name,
         stats=shown,
@@ -377,9 +385,8 @@ def _audit(
 
 def _reason(error: GraphAuditError, graph: Graph) -> str:
     """Why an analysis stopped. A message that may hold one of the user's values stays private."""
-    reason = error.message.removesuffix(".")
-    features = graph.features.held().outcome if graph.features else None
-    if isinstance(features, GraphAuditError) and features.message in error.message:
+    reason = error.clause
+    if graph.features is not None and graph.features.held().outcome is error:
         return Private(reason, "The features could not be read")
     if _QUOTATION.search(reason):
         return Private(reason, "It stopped with an error that quotes the data; --show-ids shows it")

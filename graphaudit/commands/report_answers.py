@@ -97,7 +97,7 @@ def gain(check: Check, signal: Signal | None, why_not: str) -> Answer:
     if signal is None:
         return Answer(question, "Not tested.", f"{why_not}.", "warning")
     if _has_leak(check):
-        score = _first_sentence(signal.graph_text()).removesuffix(".")
+        score = signal.gain_clause()
         return Answer(
             question, "The leak distorts the answer.", f"{score}, leak included.", "warning"
         )
@@ -125,7 +125,7 @@ def next_step(check: Check, signal: Signal | None, typed: Typed, *, can_probe: b
         return step("Read the waiver.", "Trust the scores only if its reason holds.", gate)
     if any(one.rule == "label-noise" for one in doubts):
         return step("Review the doubtful labels.", "", f"suspects {source} -o suspects.csv")
-    if signal is not None and signal.too_few and signal.splits == "the dataset's own":
+    if signal and not signal.graph_verdict.was_tested and signal.split_origin.source == "dataset":
         return step(
             "Test on more nodes.",
             "Random splits may have enough.",
@@ -153,7 +153,7 @@ def direction_statement(signal: Signal | None, directed: Directed | None) -> str
         return None if directed is None else directed.conclusion
     if directed is None:
         return signal.direction_text()
-    if signal.direction_estimate is None or signal.too_few:
+    if signal.direction_estimate is None or not signal.direction_verdict.was_tested:
         return directed.conclusion
     if directed.comparison is None:
         return signal.direction_text()

@@ -20,6 +20,7 @@ from graphaudit.learn.canonical import canonical
 from graphaudit.learn.conclusions import Scored
 from graphaudit.model.graph import Graph, route_text
 from graphaudit.model.targets import Classification
+from graphaudit.model.verdict import Verdict
 from graphaudit.options import Options
 from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.privacy import with_cause
@@ -109,23 +110,26 @@ def signal_table(
     return SignalTable(rows=rows, failures=failures)
 
 
-def graph_gain(graph: Graph) -> Signal | str:
-    """Or else why `signal` could not tell."""
+def with_measured_gain(graph: Graph, each: Sequence[Stats]) -> list[Stats]:
+    """Run `signal` on the graph, and add its gain as `graph_gain` to each of its `Stats`."""
     try:
-        found = compute_signal(graph, plan.Training())
+        result = compute_signal(graph, plan.Training())
     except plan.CannotFit as error:
-        return error.message.removesuffix(".")
-    return found.too_few or found
+        return [with_undefined_gain(stats, error.clause) for stats in each]
+    return [with_gain(stats, result) for stats in each]
 
 
-def with_gain(stats: Stats, found: Signal | str) -> Stats:
-    if isinstance(found, str):
-        return replace(
-            stats, gain={"graph_gain": None}, undefined={**stats.undefined, "graph_gain": found}
-        )
-    return replace(
-        stats, gain={"graph_gain": found.gain}, footnotes=stats.footnotes + found.caveats
-    )
+def with_gain(stats: Stats, result: Signal) -> Stats:
+    """Return the statistics with `graph_gain`, which is undefined if the test nodes are too few."""
+    if not result.graph_verdict.was_tested:
+        return with_undefined_gain(stats, result.graph_verdict.reason)
+    footnotes = stats.footnotes + result.caveats
+    return replace(stats, gain={"graph_gain": result.gain}, footnotes=footnotes)
+
+
+def with_undefined_gain(stats: Stats, reason: str) -> Stats:
+    undefined = {**stats.undefined, "graph_gain": reason}
+    return replace(stats, gain={"graph_gain": None}, undefined=undefined)
 
 
 def _read(predictions: Any, graph: Graph) -> tuple[Array, str]:
@@ -157,9 +161,9 @@ def compute_signal(
     if theirs is not None:
         runs[0][1]["predictions"] = theirs[0][runs[0][0]]
     scored = Scored(graph, runs)
-    helps, base, notes = scored.word("all", scored.base), scored.base, list[str]()
-    if helps != "yes" and (hidden := scored.hidden_gain()):
-        helps = "unclear"
+    verdict, base, notes = scored.verdict("all", scored.base), scored.base, list[str]()
+    if not verdict.is_yes and (hidden := scored.hidden_gain()):
+        verdict = Verdict("unclear")
         caveats.append(
             "Accuracy hides the small classes: in ROC AUC, averaged over the classes, the graph "
             f"adds {100 * hidden.value:.1f} points."
@@ -183,7 +187,7 @@ def compute_signal(
             name,
             route_text(graph.along(name).origin.route_types),
             scored.lead(ablations.alone(name), base),
-            scored.word(ablations.alone(name), base),
+            scored.verdict(ablations.alone(name), base).answer,
         )
         for name in graph.relations
     ]
@@ -192,7 +196,7 @@ def compute_signal(
     return Signal(
         name=graph.name,
         origin=graph.origin,
-        metric=scored.metric.__name__,
+        metric=scored.metric.key,
         estimates={rung: scored.estimate(rung) for rung in RUNGS if rung in scored.scores},
         precisions={rung: value for rung, value in precisions.items() if rung in RUNGS},
         gain_estimate=scored.lead("all", base),
@@ -202,15 +206,14 @@ def compute_signal(
         relations=sorted(shares, key=lambda share: -share.gain.value),
         direction_estimate=scored.lead("all", "undirected") if directed else None,
         no_direction=no_direction,
-        graph_helps=helps,
-        direction_helps=scored.word("all", "undirected") if directed else "no",
-        too_few=scored.too_few,
+        graph_verdict=verdict,
+        direction_verdict=scored.verdict("all", "undirected") if directed else Verdict("no"),
         rival_lead=None if theirs is None else scored.lead("predictions", "all"),
         breakdown=breakdown,
         test_nodes=min(map(len, scored.tests)),
         test_classes=_rare_classes(original, original_tests),
         runs=len(splits),
-        splits=split_origin,
+        split_origin=split_origin,
         caveats=(*caveats, *(graph.origin.notes if graph.origin.benchmark else ())),
         notes=(*caveats, *notes, *origin_notes(graph.origin)),
     )
@@ -250,14 +253,14 @@ def _rare_classes(graph: Graph, tests: list[Array]) -> dict[str, int]:
     return dict(zip(graph.classes, counts.tolist(), strict=True)) if is_rare else {}
 
 
-def _rival_notes(scored: Scored, predicted: Array, split_origin: str) -> list[str]:
+def _rival_notes(scored: Scored, predicted: Array, split_origin: plan.SplitOrigin) -> list[str]:
     notes = ["Your model's score holds only if it was not trained on these test nodes."]
-    if split_origin == plan.RANDOM:
+    if split_origin.source == "random":
         notes.append(
             "So they must be out-of-fold; or give --splits, or predict held-out nodes only."
         )
-    if scored.metric is metrics.roc_auc and len(np.unique(predicted, axis=0)) <= 2:
+    if scored.metric is metrics.ROC_AUC and len(np.unique(predicted, axis=0)) <= 2:
         notes.append("Your predictions are classes; probabilities would give a fairer ROC AUC.")
-    if scored.metric is metrics.roc_auc and scored.estimate("predictions").interval[1] < 0.5:
+    if scored.metric is metrics.ROC_AUC and scored.estimate("predictions").interval[1] < 0.5:
         notes.append("Your model is worse than chance, so its scores may be the other class's.")
     return notes

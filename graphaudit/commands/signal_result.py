@@ -10,9 +10,11 @@ from typing import Any
 from graphaudit.commands.result import SCHEMA, Report, Several, plural
 from graphaudit.commands.sections import NAME, failure_notes
 from graphaudit.errors import listed, quoted
-from graphaudit.learn.comparison import Estimate, Word
+from graphaudit.learn.comparison import Estimate
+from graphaudit.learn.plan import SplitOrigin
 from graphaudit.learn.user_model import Group
 from graphaudit.model.graph import Origin
+from graphaudit.model.verdict import Answer, Verdict
 from graphaudit.render.document import (
     Bar,
     Bars,
@@ -47,6 +49,8 @@ _MERITS = {
     "mean_average_precision": "what the score would roughly be if all nodes were like its own",
     "r2": "one less its squared error over the variance of all test nodes",
 }
+# What each view of the graph adds to a node's own features.
+_VIEWS = RUNGS | {"neighbour_features": "neighbours' features"}
 _LITTLE = 0.05
 _MODELS = {
     "structure": "Try degrees as extra columns of any model",
@@ -64,7 +68,7 @@ class Share:
     name: str
     path: str
     gain: Estimate
-    helps: Word
+    helps: Answer
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -83,15 +87,14 @@ class Signal(Report):
     source: str  # the rung that gives most of the gain
     source_gain: float  # what it gives; for "all", what direction adds
     relations: Sequence[Share]  # where there are several, the best first
-    graph_helps: Word
-    direction_helps: Word
-    too_few: str | None
+    graph_verdict: Verdict
+    direction_verdict: Verdict
     rival_lead: Estimate | None  # of the user's predictions over `all`
     breakdown: Sequence[Group]
     test_nodes: int
     test_classes: Mapping[str, int]  # the test nodes of each class, where one is rare
     runs: int
-    splits: str
+    split_origin: SplitOrigin
     caveats: tuple[str, ...]  # those of the notes without which the gain would mislead
     notes: tuple[str, ...]
 
@@ -102,6 +105,19 @@ class Signal(Report):
         return absent | {rung: found.value for rung, found in self.estimates.items()}
 
     @property
+    def graph_helps(self) -> Answer:
+        return self.graph_verdict.answer
+
+    @property
+    def direction_helps(self) -> Answer:
+        return self.direction_verdict.answer
+
+    @property
+    def splits(self) -> str:
+        """Where the splits come from, in words."""
+        return self.split_origin.description
+
+    @property
     def gain(self) -> float:
         return self.gain_estimate.value
 
@@ -109,16 +125,18 @@ class Signal(Report):
     def gain_interval(self) -> tuple[float, float]:
         return self.gain_estimate.interval
 
-    def _answer(self, word: Word, found: Estimate, what: str, over: str) -> str:
-        if self.too_few:
-            return f"Too few to tell whether {what} helps: {self.too_few}."
+    def _clause(self, verdict: Verdict, found: Estimate, what: str, over: str) -> str:
+        """State a verdict and its estimate, as a sentence without its full stop."""
+        if not verdict.was_tested:
+            return f"Too few to tell whether {what} helps: {verdict.reason}"
+        word = verdict.answer
         low, high = (100 * end for end in found.interval)
         opening = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}[word]
         if word == "no" and low > 0:
             opening = "helps too little to matter"
         return (
             f"{what.capitalize()} {opening}: {100 * found.value:+z.1f} points of "
-            f"{METRICS[self.metric]} ({low:+z.1f} to {high:+z.1f}) over {over}."
+            f"{METRICS[self.metric]} ({low:+z.1f} to {high:+z.1f}) over {over}"
         )
 
     def _source_text(self) -> str:
@@ -129,12 +147,17 @@ class Signal(Report):
             return text if self.direction_helps == "yes" else f"{text}, though that is uncertain"
         if self.source == "undirected":
             return "No one view gives most of it"
-        view = RUNGS[self.source].removeprefix("own and ")
+        view = _VIEWS[self.source]
         beside = " beside own features" if "features" in self.estimates else " alone"
         return f"Most of it comes from {view} ({gives} points{beside})"
 
+    def gain_clause(self) -> str:
+        """State whether the graph helps and by how much, without a full stop."""
+        baseline = RUNGS[self.baseline]
+        return self._clause(self.graph_verdict, self.gain_estimate, "the graph", baseline)
+
     def graph_text(self) -> str:
-        text = self._answer(self.graph_helps, self.gain_estimate, "the graph", RUNGS[self.baseline])
+        text = f"{self.gain_clause()}."
         if self.graph_helps != "yes":
             return text
         source, where = self.source, self._source_text()
@@ -155,15 +178,14 @@ class Signal(Report):
     def direction_text(self) -> str:
         if self.direction_estimate is None:
             return self.no_direction
-        return self._answer(
-            self.direction_helps, self.direction_estimate, "direction", "ignoring it"
-        )
+        verdict, estimate = self.direction_verdict, self.direction_estimate
+        return f"{self._clause(verdict, estimate, 'direction', 'ignoring it')}."
 
     def _rival_text(self, lead: Estimate) -> str:
         low, high = (100 * end for end in lead.interval)
         place = "ahead of" if low > 0 else "behind" if high < 0 else "not clearly apart from"
-        if self.too_few:
-            return f"Too few to tell how your model compares: {self.too_few}."
+        if not self.graph_verdict.was_tested:
+            return f"Too few to tell how your model compares: {self.graph_verdict.reason}."
         return (
             f"Your model is {place} the best simple model: {100 * lead.value:+z.1f} points "
             f"({low:+z.1f} to {high:+z.1f})."
@@ -312,7 +334,8 @@ class SignalTable(Several[Signal]):
         header = ["metric", "chance", "features", "all", "gain", "±", "graph", "direction"]
         notes = ["Scores are in percent. The last two columns say whether each helps."]
         notes += [f"{row.name}: " + note for row in self.rows for note in row.caveats]
-        notes += [f"{row.name}: {row.graph_text()}" for row in self.rows if row.too_few]
+        untested = [row for row in self.rows if not row.graph_verdict.was_tested]
+        notes += [f"{row.name}: {row.graph_text()}" for row in untested]
         return Grid([NAME, *header], rows), notes
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:

@@ -29,6 +29,7 @@ from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, SharedNeighbours
 from graphaudit.model.targets import UNLABELLED
+from graphaudit.model.verdict import Verdict
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import Block, Document, Grid, Paragraph, as_notes
@@ -54,7 +55,7 @@ class Suspects(Report):
     labelled: int
     estimated_share: float | None  # of wrong labels; None where the data cannot tell
     margin: float  # how much higher the share could be, with 95% confidence
-    obstacle: str | None  # why the data cannot tell
+    verdict: Verdict  # on whether some labels are wrong; "unclear" if the data cannot tell
     nodes: Array
     ids: Ids
     labels: Array
@@ -88,7 +89,7 @@ class Suspects(Report):
     @property
     def summary(self) -> str:
         if self.estimated_share is None:
-            return f"The data cannot tell wrong labels from hard ones: {self.obstacle}."
+            return f"The data cannot tell wrong labels from hard ones: {self.verdict.reason}."
         if self.estimated_share == 0:
             return (
                 "No node is a suspect: the models' own error explains the labels that they "
@@ -168,8 +169,8 @@ def compute_suspects(graph: Graph) -> Suspects:
     if error := graph.task.download_error:
         notes = [f"The features could not be fetched, so none were used. {error.message}", *notes]
     found = noise.estimate(graph, directed)
-    obstacle = _obstacle(graph, found)
-    at = np.flatnonzero((found.scores > 0.5) & (found.is_significant and obstacle is None))
+    verdict = _verdict(graph, found)
+    at = np.flatnonzero((found.scores > 0.5) & verdict.is_yes)
     at = at[np.argsort(-found.scores[at], kind="stable")]
     nodes, suggested = found.nodes[at], found.suggested[at]
     agreeing, neighbours = _neighbours(graph, nodes, suggested)
@@ -179,9 +180,9 @@ def compute_suspects(graph: Graph) -> Suspects:
         subject=graph.origin.subject,
         classes=graph.classes,
         labelled=len(found.nodes),
-        estimated_share=None if obstacle else share,
+        estimated_share=None if verdict.outcome == "unclear" else share,
         margin=margin,
-        obstacle=obstacle,
+        verdict=verdict,
         nodes=nodes,
         ids=arrays.take(graph.ids, nodes),
         labels=graph.labels[nodes],
@@ -194,22 +195,26 @@ def compute_suspects(graph: Graph) -> Suspects:
     )
 
 
-def _obstacle(graph: Graph, found: noise.Noise) -> str | None:
-    """Why the data cannot tell, if it cannot."""
+def _verdict(graph: Graph, found: noise.Noise) -> Verdict:
+    """Decide whether some labels are wrong, or say why the data cannot tell."""
     if found.skill < noise.LEAST_SKILL:
-        return (
+        return Verdict(
+            "unclear",
             f"held-out models avoid only {max(found.skill, 0):.0%} of the error of the "
-            "majority-class baseline"
+            "majority-class baseline",
         )
     each = (one.with_splits(None) for one in graph.each_relation() if isinstance(one.links, Edges))
     if any(twins.leaks(MemoryEngine(one), Thresholds().twin_share) for one in each):
-        return "twins make the models too sure, until graphaudit fix removes them"
-    if not found.is_significant and not found.is_clean:
-        return (
-            "the models' own error could explain the labels that they contradict, but so could "
-            f"{NOISY_SHARE:.0%} or more of wrong labels"
+        return Verdict(
+            "unclear", "twins make the models too sure, until graphaudit fix removes them"
         )
-    return None
+    if not found.is_significant and not found.is_clean:
+        return Verdict(
+            "unclear",
+            "the models' own error could explain the labels that they contradict, but so could "
+            f"{NOISY_SHARE:.0%} or more of wrong labels",
+        )
+    return Verdict("yes" if found.is_significant else "no")
 
 
 def _neighbours(graph: Graph, nodes: Array, suggested: Array) -> tuple[Array, Array]:
@@ -238,13 +243,11 @@ def label_noise(graph: Graph) -> Defects:
     try:
         return noise_defects(compute_suspects(graph))
     except plan.CannotFit as error:
-        return noise_defects(error.message.removesuffix("."))
+        raise NotRun(error.clause) from error
 
 
-def noise_defects(found: Suspects | str) -> Defects:
-    """The rule's defect, given the suspects or the reason why there are none."""
-    if isinstance(found, str):
-        raise NotRun(found)
+def noise_defects(found: Suspects) -> Defects:
+    """Yield the defect of the rule label-noise, if enough labels look wrong."""
     if found.estimated_share is None:
         raise NotRun("the data cannot tell wrong labels from hard ones")
     if found.estimated_share > max(NOISY_SHARE, 1.5 * found.margin):

@@ -160,7 +160,7 @@ def table(
         stats = stats_of_graph(
             graph, isolated_score_zero=as_published, fill=as_published, full=full
         )
-        return signal.with_gain(stats, signal.graph_gain(graph))
+        return signal.with_measured_gain(graph, [stats])[0]
 
     def each_relation(source: Source) -> list[Stats]:
         try:

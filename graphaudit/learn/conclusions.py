@@ -6,8 +6,9 @@ import numpy as np
 
 from graphaudit.kernels.types import Array
 from graphaudit.learn import ablations, comparison, metrics
-from graphaudit.learn.comparison import Estimate, Word, judge, too_few
+from graphaudit.learn.comparison import Estimate, judge, too_few
 from graphaudit.model.graph import Graph
+from graphaudit.model.verdict import Verdict
 
 _MOST = 0.5  # a source must give more than this share of the gain
 _NEAR_BEST = 0.75  # views that give this share of what the best one does are about as good
@@ -23,7 +24,7 @@ class Scored:
         ]
         self.tests = [test for test, _ in runs]
         self.scores = {"chance": [metrics.chance_score(graph, test) for test in self.tests]}
-        self.scores |= {rung: self._scores(rung, self.metric) for rung in runs[0][1]}
+        self.scores |= {rung: self._scores(rung, self.metric.score) for rung in runs[0][1]}
         self.base = self._baseline()
         self.too_few = too_few(graph, self.tests)
 
@@ -37,8 +38,8 @@ class Scored:
         is_below_chance = self.lead("features", "chance").interval[1] < 0
         return "chance" if is_below_chance and self.lead("all", "chance").value > 0 else "features"
 
-    def _scores(self, rung: str, metric: metrics.Metric) -> list[metrics.Score]:
-        return [metric(found[rung], self._graph.target.truth(test)) for test, found in self._runs]
+    def _scores(self, rung: str, scorer: metrics.Scorer) -> list[metrics.Score]:
+        return [scorer(found[rung], self._graph.target.truth(test)) for test, found in self._runs]
 
     def estimate(self, rung: str) -> Estimate:
         return comparison.estimate(self.scores[rung], self.tests)
@@ -48,24 +49,25 @@ class Scored:
 
     def is_useless(self) -> bool:
         """No model beats the test nodes' own mean, as when the target drifts."""
-        return self.metric is metrics.r2 and self.estimate("all").value <= 0
+        return self.metric is metrics.R2 and self.estimate("all").value <= 0
 
-    def word(self, ours: str, other: str) -> Word:
+    def verdict(self, ours: str, other: str) -> Verdict:
+        """Decide whether the model `ours` is better than the model `other`."""
         if self.too_few:
-            return "unclear"
-        found = judge(self.lead(ours, other), self.lead(ours, "chance"))
-        return "unclear" if found == "yes" and self.is_useless() else found
+            return self.too_few
+        verdict = judge(self.lead(ours, other), self.lead(ours, "chance"))
+        return Verdict("unclear") if verdict.is_yes and self.is_useless() else verdict
 
     def hidden_gain(self) -> Estimate | None:
         """A gain in ranking the small classes, which accuracy does not show."""
-        if self.metric is not metrics.accuracy or self.estimate("chance").value < _DOMINANT:
+        if self.metric is not metrics.ACCURACY or self.estimate("chance").value < _DOMINANT:
             return None
         ours, base, chance = (
             self._scores(r, metrics.mean_roc_auc) for r in ("all", self.base, "chance")
         )
         gain = comparison.lead(ours, base, self.tests)
         is_shown = (
-            not self.too_few and judge(gain, comparison.lead(ours, chance, self.tests)) == "yes"
+            not self.too_few and judge(gain, comparison.lead(ours, chance, self.tests)).is_yes
         )
         return gain if is_shown else None
 

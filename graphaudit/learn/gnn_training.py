@@ -61,7 +61,7 @@ def _fit(
 ) -> tuple[Run, Score]:
     train_nodes, validation, test = split
     labels = graph.labels.astype(np.int64)
-    score = metric_for(graph)
+    score = metric_for(graph).score
     rows, answers = (
         torch.tensor(part, device=inputs.device) for part in (train_nodes, labels[train_nodes])
     )

@@ -17,7 +17,14 @@ class Score(Struct, frozen=True, eq=False):
     merits: Array  # for each node, how well it was predicted, on the scale of the score
 
 
-Metric = Callable[[Array, Array], Score]  # of a row of predictions and the truth for each node
+Scorer = Callable[[Array, Array], Score]  # of a row of predictions and the truth for each node
+
+
+class Metric(Struct, frozen=True):
+    """A scoring function, and its key in results and JSON."""
+
+    key: str
+    score: Scorer
 
 
 def _mean_of(merits: Array) -> Score:
@@ -95,14 +102,20 @@ def r2(predicted: Array, targets: Array) -> Score:
     return Score(float(1 - unexplained), sway, 1 - errors / spreads.mean())
 
 
+ACCURACY = Metric("accuracy", accuracy)
+ROC_AUC = Metric("roc_auc", roc_auc)
+R2 = Metric("r2", r2)
+MEAN_AVERAGE_PRECISION = Metric("mean_average_precision", mean_average_precision)
+
+
 def metric_for(graph: Graph) -> Metric:
     match graph.target:
         case Classification(names=classes):
-            return roc_auc if len(classes) == 2 else accuracy
+            return ROC_AUC if len(classes) == 2 else ACCURACY
         case Regression():
-            return r2
+            return R2
         case MultiLabel():
-            return mean_average_precision
+            return MEAN_AVERAGE_PRECISION
 
 
 def best_constant(graph: Graph, test: Array) -> Array:
@@ -124,7 +137,7 @@ def chance_score(graph: Graph, test: Array) -> Score:
     uninformed, can expect to beat a tie, most of all on rare labels.
     """
     truth = graph.target.truth(test)
-    constant = metric_for(graph)(best_constant(graph, test), truth)
+    constant = metric_for(graph).score(best_constant(graph, test), truth)
     if not isinstance(graph.target, MultiLabel):
         return constant
     count, positives = len(test), truth.sum(axis=0)

@@ -6,6 +6,7 @@ from itertools import cycle, islice
 from typing import Any, Literal
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit import budget, footprint
 from graphaudit.errors import InputError, UsageError, quoted, suggestion
@@ -21,7 +22,17 @@ DIRECTED_MODELS = MODELS[3:]
 _RANDOM_FEATURES = 64
 _FEWEST_LABELS = 12
 _BORROWED_SHARE = 0.25  # of the training nodes, where a split lacks validation nodes
-RANDOM = "seeded 50/25/25"
+
+
+class SplitOrigin(Struct, frozen=True):
+    """Where the splits come from: a seeded draw, the dataset, or the predicted nodes."""
+
+    source: Literal["random", "dataset", "predictions"]
+    description: str
+
+
+RANDOM_SPLITS = SplitOrigin("random", "seeded 50/25/25")
+DATASET_SPLITS = SplitOrigin("dataset", "the dataset's own")
 
 
 class CannotFit(InputError):
@@ -135,15 +146,17 @@ def inputs(graph: Graph, seed: int) -> tuple[Matrix, str | None]:
     return features, f"{lack} {made}"
 
 
-def splits(graph: Graph, training: Training, *, repeat: bool) -> tuple[list[list[Array]], str]:
+def splits(
+    graph: Graph, training: Training, *, repeat: bool
+) -> tuple[list[list[Array]], SplitOrigin]:
     """For each run the train, validation and test nodes; and where they come from.
 
     `repeat` uses the dataset's splits again when there are more runs, for models that vary.
     """
     if not graph.splits or training.random_splits:
-        return random_splits(graph, training), RANDOM
+        return random_splits(graph, training), RANDOM_SPLITS
     own = own_splits(graph)
-    return list(islice(cycle(own) if repeat else own, training.runs)), "the dataset's own"
+    return list(islice(cycle(own) if repeat else own, training.runs)), DATASET_SPLITS
 
 
 def own_splits(graph: Graph) -> Iterator[list[Array]]:

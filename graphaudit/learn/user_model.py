@@ -33,8 +33,10 @@ class Group(Struct, frozen=True):
     simple: float
 
 
-def split_for(graph: Graph, predicted: Array, training: plan.Training) -> tuple[list[Array], str]:
-    """One split, since a model's predictions are held out in one only; and its origin in words."""
+def split_for(
+    graph: Graph, predicted: Array, training: plan.Training
+) -> tuple[list[Array], plan.SplitOrigin]:
+    """One split, since a model's predictions are held out in one only; and its origin."""
     labelled = graph.target.labelled
     covered = labelled & ~np.isnan(predicted).any(axis=1)
     if not covered.any():
@@ -46,13 +48,15 @@ def split_for(graph: Graph, predicted: Array, training: plan.Training) -> tuple[
         lacking = np.count_nonzero(~covered[test])
         less = f", less {lacking:,} without a prediction" if lacking else ""
         number = graph.origin.first_split + best
-        return [train, validation, test[covered[test]]], f"the dataset's split {number}{less}"
+        origin = plan.SplitOrigin("dataset", f"the dataset's split {number}{less}")
+        return [train, validation, test[covered[test]]], origin
     if covered.sum() <= _HELD_OUT * labelled.sum():
         rest = np.flatnonzero(labelled & ~covered)
         train, validation = plan.hold_out(graph, rest, _VALIDATION_SHARE, training.seed)
-        return [train, validation, np.flatnonzero(covered)], "tested where there are predictions"
+        origin = plan.SplitOrigin("predictions", "tested where there are predictions")
+        return [train, validation, np.flatnonzero(covered)], origin
     train, validation, test = plan.random_splits(graph, training)[0]
-    return [train, validation, test[covered[test]]], plan.RANDOM
+    return [train, validation, test[covered[test]]], plan.RANDOM_SPLITS
 
 
 def _predicted_split(graph: Graph, covered: Sequence[Array]) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 
 from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import RowShares, Walks
+from graphaudit.model.verdict import Outcome, Verdict
 
 MOST_HOPS = 4
 MINIMUM_GAIN = 0.03  # relative
@@ -67,31 +68,57 @@ def _best(scores: Mapping[str, float]) -> str | None:
     return max(scores, key=lambda name: round(scores[name], 12), default=None)
 
 
+# The outcome that follows from each value of "reason" in the JSON.
+_OUTCOMES: dict[str, Outcome] = {
+    "gain": "yes",
+    "effect": "no",  # the lead is below the minimum
+    "coverage": "no",  # the leading operator covers too few nodes
+    "significance": "unclear",
+    "few": "too few",
+    "undefined": "not tested",  # no walk joins two labelled nodes
+    "order": "not tested",  # the direction only follows the order of the ids
+}
+
+
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
-    """`reason` is "gain"; or why not: "effect", "coverage" or "significance"; or why there is
-    no verdict: "undefined", "few" edges, or a direction that is only the "order" of the ids.
+class DirectionVerdict(Verdict):
+    """Whether direction raises effective homophily, with the comparison that decided it.
+
+    Its `reason` is a key of `_OUTCOMES`, which `Directed.conclusion` puts into words.
     """
 
-    reason: str
-    operator: str | None = None  # the directed operator that was judged
-    against: str | None = None
-    p_value: float | None = None  # already multiplied by the number of directed operators
+    operator: str | None  # the directed operator that was judged
+    against: str | None  # the best undirected operator
+    p_value: float | None  # already multiplied by the number of directed operators
 
     @property
     def gain(self) -> bool:
-        return self.reason == "gain"
+        return self.is_yes
 
     @property
     def word(self) -> str:
-        if self.gain:
-            return "gain"
-        return "no gain" if self.operator else "no verdict"
+        """The verdict as a table shows it."""
+        return "gain" if self.gain else "no gain" if self.was_tested else "no verdict"
+
+
+def _verdict(
+    reason: str,
+    operator: str | None = None,
+    against: str | None = None,
+    p_value: float | None = None,
+) -> DirectionVerdict:
+    return DirectionVerdict(
+        _OUTCOMES[reason],
+        reason,
+        operator=operator,
+        against=against,
+        p_value=p_value,
+    )
 
 
 def judge(
     walks: Walks, sizes: Array, concentration: Callable[[str], float], *, is_real: bool
-) -> Verdict:
+) -> DirectionVerdict:
     """Judge the strict reading: the best directed operator that passes all three tests wins.
 
     `concentration` is asked only about the operators that are tested against luck.
@@ -100,24 +127,24 @@ def judge(
     shares, strict = walks.strict, score_operators(walks.strict, sizes)
     against, base = strict.best_undirected, strict.h_eff_undirected
     if against is None or base is None or strict.best_directed is None:
-        return Verdict(reason="undefined")
+        return _verdict("undefined")
     if max(rows.rows for rows in shares.values()) < FEWEST_ROWS:
-        return Verdict(reason="few")
+        return _verdict("few")
     directed = [name for name in shares if not is_undirected(name)]
     needed = max(base * (1 + MINIMUM_GAIN), base + MINIMUM_DIFFERENCE)
     large = [name for name in directed if shares[name].mean >= needed]
     covered = [name for name in large if shares[name].rows >= MINIMUM_COVERAGE * shares["U"].rows]
     if not covered:
         reason = "coverage" if large else "effect"
-        return Verdict(reason=reason, operator=strict.best_directed, against=against)
+        return _verdict(reason, operator=strict.best_directed, against=against)
     base_variance, verdicts = _variance(shares[against], concentration(against), sizes), []
     for name in sorted(covered, key=lambda name: -round(shares[name].mean, 12)):
         error = math.sqrt(base_variance + _variance(shares[name], concentration(name), sizes))
         p_value = min(len(directed) * math.erfc((shares[name].mean - base) / error / 2**0.5) / 2, 1)
         reason = "gain" if p_value < SIGNIFICANCE else "significance"
-        verdicts.append(Verdict(reason=reason, operator=name, against=against, p_value=p_value))
+        verdicts.append(_verdict(reason, operator=name, against=against, p_value=p_value))
         if verdicts[-1].gain:
-            return verdicts[-1] if is_real or not walks.one_way else Verdict(reason="order")
+            return verdicts[-1] if is_real or not walks.one_way else _verdict("order")
     return verdicts[0]
 
 
