@@ -1,7 +1,7 @@
-"""Moving columns between NumPy and Arrow.
+"""Convert and combine columns, which are NumPy or Arrow arrays.
 
 PyArrow's own conversions import pandas where it is installed, which costs more than reading a
-million edges. These go through the buffers instead, and import PyArrow only for Arrow data.
+million edges. These functions use the buffers instead, and import PyArrow only for Arrow data.
 """
 
 import sys
@@ -22,11 +22,12 @@ def is_numpy(column: object) -> "TypeIs[Array]":
 
 
 def is_text(column: Column) -> "TypeGuard[Arrow]":
+    """Return whether the column is an Arrow array of strings."""
     return not is_numpy(column) and str(column.type) in ("string", "large_string")
 
 
 def to_numpy(column: Column) -> Array:
-    """A view of a numeric Arrow array without nulls; a copy for booleans."""
+    """Return a NumPy view of a numeric Arrow array without nulls. Booleans are copied."""
     if is_numpy(column):
         return column
     whole = contiguous(column)
@@ -36,6 +37,7 @@ def to_numpy(column: Column) -> Array:
 
 
 def to_arrow(column: Column) -> Arrow:
+    """Convert a NumPy array to Arrow. Anything but numbers and booleans becomes text."""
     import pyarrow as pa
 
     if not is_numpy(column):
@@ -49,6 +51,7 @@ def to_arrow(column: Column) -> Arrow:
 
 
 def text_array(values: Sequence[str]) -> Arrow:
+    """Return Python strings as an Arrow array."""
     import pyarrow as pa
 
     encoded = [value.encode(errors="replace") for value in values]
@@ -58,13 +61,14 @@ def text_array(values: Sequence[str]) -> Arrow:
 
 
 def to_text(column: Column) -> Arrow:
+    """Return a column of scalars as an Arrow array of strings."""
     from graphaudit.kernels.arrow_types import as_text
 
     return as_text(to_arrow(column))
 
 
 def python_values(column: Column) -> list[Any]:
-    """The cells of a column of any type, as `plain` gives them, for looking at a sample."""
+    """Return the cells of a column of any type as Python values. It suits only small samples."""
     if is_numpy(column := plain(column)):
         return list(column.tolist())
     from graphaudit.kernels import arrow_types
@@ -73,15 +77,15 @@ def python_values(column: Column) -> list[Any]:
 
 
 def text_buffers(column: Arrow) -> tuple[Array, Array]:
-    """The offsets and the bytes of an Arrow text array; offsets start at 0."""
+    """Return the offsets, starting at 0, and the UTF-8 bytes of an Arrow array of strings."""
     _, offsets, data = column.buffers()
-    kind = np.int64 if str(column.type).startswith("large") else np.int32
-    offsets = np.frombuffer(offsets, kind, len(column) + 1, column.offset * kind().itemsize)
+    dtype = np.int64 if str(column.type).startswith("large") else np.int32
+    offsets = np.frombuffer(offsets, dtype, len(column) + 1, column.offset * dtype().itemsize)
     return offsets - offsets[0], np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]]
 
 
 def contiguous(column: Any) -> Any:
-    """One Arrow array for a chunked one."""
+    """Combine a chunked Arrow array into one array. Anything else is returned unchanged."""
     if not hasattr(column, "chunks"):
         return column
     if not column.num_chunks:
@@ -92,7 +96,7 @@ def contiguous(column: Any) -> Any:
 
 
 def plain(column: Column) -> Column:
-    """NumPy for numbers without nulls, and undecorated Arrow for everything else."""
+    """Return numbers without nulls as a NumPy array, and anything else as a decoded Arrow array."""
     if is_numpy(column):
         if column.dtype.kind not in "OSU":
             return column
@@ -102,14 +106,15 @@ def plain(column: Column) -> Column:
     from graphaudit.kernels.arrow_types import simplified
 
     whole = simplified(contiguous(column))
-    kind = whole.type
-    if pa.types.is_dictionary(kind):
+    dtype = whole.type
+    if pa.types.is_dictionary(dtype):
         return plain(to_arrow(plain(whole.dictionary)).take(whole.indices))
-    numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    numeric = pa.types.is_integer(dtype) or pa.types.is_floating(dtype)
     return to_numpy(whole) if numeric and not whole.null_count else whole
 
 
 def take(column: Column, rows: Array) -> Column:
+    """Return the given rows of a NumPy or Arrow column."""
     return column.take(rows, axis=0) if is_numpy(column) else column.take(to_arrow(rows))
 
 
@@ -128,18 +133,19 @@ def concatenate(columns: Sequence[Column]) -> Column:
 
 
 def release_memory() -> None:
-    """Give back what Arrow's allocator keeps for reuse, once reading is over."""
+    """Return the memory that Arrow keeps for reuse to the system, once reading is over."""
     if "pyarrow" in sys.modules:
         sys.modules["pyarrow"].default_memory_pool().release_unused()
 
 
 def first_true(mask: Column) -> int | None:
+    """Return the index of the first true value, or None if there is none."""
     mask = to_numpy(mask)
     return int(mask.argmax()) if mask.any() else None
 
 
 def lists_to_matrix(lists: Any) -> Array:
-    """An Arrow column of numeric lists of one length, as rows. Raises ValueError otherwise."""
+    """Convert an Arrow column of equally long numeric lists to a matrix, or raise ValueError."""
     if len(distinct_values(list_lengths(lists))) != 1 or lists.null_count:
         raise ValueError("its lists differ in length")
     values = plain(lists.flatten())
@@ -150,23 +156,24 @@ def lists_to_matrix(lists: Any) -> Array:
 
 
 def column_of(values: Sequence[Any]) -> Column:
-    """Python values as a column: numbers stay numbers, and anything mixed becomes text."""
-    kinds = set(map(type, values))
-    if type(None) in kinds and kinds - {type(None)} in ({int}, {float}, {bool}):
+    """Convert Python values to a column. Numbers stay numbers, and mixed values become text."""
+    types = set(map(type, values))
+    if type(None) in types and types - {type(None)} in ({int}, {float}, {bool}):
         return _with_nulls(values)
-    if all(issubclass(kind, int | np.integer) for kind in kinds) and bool not in kinds:
+    if all(issubclass(cell_type, int | np.integer) for cell_type in types) and bool not in types:
         try:
             return np.array(values, np.int64)
         except OverflowError:
             pass
-    elif kinds <= {bool, np.bool_}:
+    elif types <= {bool, np.bool_}:
         return np.array(values, bool)
-    elif all(issubclass(kind, float | np.floating) for kind in kinds):
+    elif all(issubclass(cell_type, float | np.floating) for cell_type in types):
         return np.array(values, np.float64)
-    return text_array([_cell(value) for value in values])
+    return text_array([_format_cell(value) for value in values])
 
 
 def _with_nulls(values: Sequence[Any]) -> Column:
+    """Convert values of one type, among which some are None, to an Arrow array with nulls."""
     filler = next(value for value in values if value is not None)
     known = np.array([value is not None for value in values])
     filled = to_arrow(column_of([filler if value is None else value for value in values]))
@@ -175,7 +182,8 @@ def _with_nulls(values: Sequence[Any]) -> Column:
     return compute.if_else(to_arrow(known), filled, nulls(len(known), filled.type))
 
 
-def _cell(value: Any) -> str:
+def _format_cell(value: Any) -> str:
+    """Format a value as text. None and NaN become the empty string."""
     return "" if value is None or (isinstance(value, float) and np.isnan(value)) else str(value)
 
 
@@ -184,20 +192,23 @@ def dense(matrix: Matrix) -> Array:
 
 
 def without_empty_columns(matrix: Matrix) -> Matrix:
-    """If they are most, as among hashed words. Work then follows the values that are stored."""
+    """Drop the all-zero columns of a sparse matrix that has more columns than stored values.
+
+    Hashed features are like that, and the cost of later steps then follows the stored values.
+    """
     if is_numpy(matrix) or not 0 < matrix.nnz < matrix.shape[1]:
         return matrix
     return matrix[:, distinct_values(matrix.indices)]
 
 
 def list_lengths(lists: Any) -> Array:
-    """0 for a null."""
+    """Return the length of each list in an Arrow column, with 0 for a null."""
     lengths = lists.value_lengths()
     return to_numpy(lengths.fill_null(to_arrow(np.zeros(1, np.int32)).cast(lengths.type)[0]))
 
 
 def is_binary(array: Array) -> bool:
-    """Whether it holds only zeros and ones."""
+    """Return whether the array holds only zeros and ones."""
     if array.dtype.kind not in "iuf":
         return array.dtype.kind == "b"
     return bool(np.count_nonzero(array) == np.count_nonzero(array == 1))

@@ -1,10 +1,11 @@
 """The networks of Platonov et al., around PyG's layers, and of Rossi et al."""
 
 import warnings
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
+from msgspec import Struct
 from scipy import sparse
 from torch import nn
 from torch_geometric.nn import GCNConv, SAGEConv
@@ -12,6 +13,20 @@ from torch_geometric.nn import GCNConv, SAGEConv
 from graphaudit.kernels.types import Matrix, Sparse
 from graphaudit.learn.plan import Training
 from graphaudit.model.graph import Graph
+
+
+class _Architecture(Struct, frozen=True):
+    convolution: Literal["gcn", "sage"] | None  # None for a model that ignores the graph
+    is_directed: bool = False
+
+
+_ARCHITECTURES = {
+    "MLP": _Architecture(None),
+    "GCN": _Architecture("gcn"),
+    "GraphSAGE": _Architecture("sage"),
+    "Dir-GCN": _Architecture("gcn", is_directed=True),
+    "Dir-SAGE": _Architecture("sage", is_directed=True),
+}
 
 
 def _scaled(matrix: Sparse) -> Sparse:
@@ -24,15 +39,16 @@ def _scaled(matrix: Sparse) -> Sparse:
 
 def aggregators(graph: Graph, model: str, network: str = "platonov") -> list[Sparse]:
     """For each of a layer's directions, the matrix whose row i holds what node i receives."""
-    if model == "MLP":
+    architecture = _ARCHITECTURES[model]
+    if architecture.convolution is None:
         return []
     source, target, _ = graph.edges.arcs()
     arcs = sparse.csr_array((np.ones(len(source)), (source, target)), shape=(graph.nodes,) * 2)
-    if model.startswith("Dir-"):
-        matrix = _scaled(arcs) if model == "Dir-GCN" else arcs
+    if architecture.is_directed:
+        matrix = _scaled(arcs) if architecture.convolution == "gcn" else arcs
         return [matrix, matrix.T.tocsr()]
     union = arcs.maximum(arcs.T)
-    if model != "GCN":
+    if architecture.convolution == "sage":
         return [union]
     has_self_loops = network != "rossi"  # their GCNConv has add_self_loops=False
     return [_scaled(union + sparse.eye_array(graph.nodes) if has_self_loops else union)]
@@ -56,7 +72,7 @@ class _Layer(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.convolutions = nn.ModuleList(
             GCNConv(width, width, normalize=False)
-            if "GCN" in model
+            if _ARCHITECTURES[model].convolution == "gcn"
             else SAGEConv(width, width, root_weight=at == 0)
             for at in range(directions)
         )
@@ -106,7 +122,9 @@ class _RossiNetwork(nn.Module):
         inputs = [features, *[training.width] * (training.layers - 1)]
         self.layers = nn.ModuleList(nn.Linear(size, training.width) for size in inputs)
         self.roots = nn.ModuleList(
-            nn.Linear(size, training.width) for size in inputs if "SAGE" in model
+            nn.Linear(size, training.width)
+            for size in inputs
+            if _ARCHITECTURES[model].convolution == "sage"
         )
         self.after = nn.Sequential(nn.ReLU(), nn.Dropout(training.dropout))
         self.last = nn.Linear(training.width, classes)

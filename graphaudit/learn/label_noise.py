@@ -25,8 +25,8 @@ from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array
 from graphaudit.learn import ablations
 from graphaudit.learn.canonical import canonical
-from graphaudit.learn.estimators import LeftOut
 from graphaudit.learn.label_mixture import ANY_RATE, LEAST_RATE, LabelMixture, Predictions
+from graphaudit.learn.ridge import LeaveOneOutRidge
 from graphaudit.model.graph import Graph
 
 NOISY_SHARE = 0.05  # of wrong labels, above which a dataset counts as noisy
@@ -126,7 +126,7 @@ def estimate(graph: Graph, directed: set[str | None], seed: int = 0) -> Noise:
     labels = graph.labels[nodes].astype(np.int64)
     observed = np.eye(len(graph.classes), dtype=np.float32)[labels]
     views, log_degrees = _views(graph, nodes, observed, random, directed)
-    models = [LeftOut(blocks, observed) for blocks in views]
+    models = [LeaveOneOutRidge(blocks, observed) for blocks in views]
     sample, posterior = random.permutation(len(nodes))[:_MOST_FITTED], observed
     for iteration in range(_ROUNDS):
         scores = np.stack([model.predict(posterior) for model in models])
