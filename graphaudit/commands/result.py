@@ -14,35 +14,18 @@ from typing import Any, ClassVar, Generic, TypeVar
 from msgspec import structs
 
 from graphaudit import privacy, storage
-from graphaudit.errors import GraphAuditError, UsageError, quoted
+from graphaudit.errors import GraphAuditError
 from graphaudit.model.graph import Caveat, Origin
 from graphaudit.render import terminal
 from graphaudit.render.document import Document, Grid, Label, Paragraph
+from graphaudit.render.formats import CHECK_FORMATS as CHECK_FORMATS
+from graphaudit.render.formats import FORMATS, check_caption
+from graphaudit.render.formats import choose_format as choose_format
 
 SCHEMA = 1
-FORMATS = ("text", "csv", "json", "markdown", "latex", "html")
-CHECK_FORMATS = (*FORMATS, "junit", "github")
 _SHARED_FORMATS = ("markdown", "latex", "html")
-_ALIASES = {"txt": "text", "md": "markdown", "tex": "latex", "htm": "html", "xml": "junit"}
 
 Failures = tuple[tuple[str, GraphAuditError], ...]  # each source that could not be read, and why
-
-
-def choose_format(wanted: str | None, path: Path | None, allowed: tuple[str, ...]) -> str:
-    """The format that was asked for, or else the one that the file's suffix names."""
-    word = wanted or (path.suffix[1:] if path else "") or "text"
-    found = _ALIASES.get(word.lower(), word.lower())
-    if found not in allowed:
-        raise UsageError(
-            f"{quoted(word)} is not a format of this report.",
-            f"give --format one of {', '.join(allowed)}",
-        )
-    return found
-
-
-def check_caption(format: str, caption: str | None) -> None:
-    if caption is not None and format != "latex":
-        raise UsageError("--caption is for LaTeX.", "give --format latex, or -o table.tex")
 
 
 def is_benchmark(origin: Origin) -> bool:
