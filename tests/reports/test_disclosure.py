@@ -13,6 +13,7 @@ import pytest
 from support.planted import RULES, sound
 
 import graphaudit
+from graphaudit.model.features import HeldFeatures
 
 DOMAIN, FOLDER = "hushmail", "acmemerger"
 
@@ -193,3 +194,12 @@ def test_a_database_behind_a_link_keeps_its_folder_private():
     assert secrets_in(shared_text(graphaudit.report(graphaudit.load(source)))) == []
     assert "Files used" in (page := graphaudit.suspects(source).render("html"))
     assert FOLDER not in page
+
+
+def test_an_error_in_reading_the_features_is_not_quoted_on_a_shared_page():
+    graph = graphaudit.synth("uniform", homophily=0.9, nodes=100)
+    error = graphaudit.GraphAuditError(f"The row of {email(1)} is damaged.", "repair it")
+    audit = graphaudit.report(graph.with_features(HeldFeatures(error)))
+    assert email(1) in audit.not_run["signal"]
+    assert "The features could not be read" in shared_text(audit)
+    assert not secrets_in(shared_text(audit))

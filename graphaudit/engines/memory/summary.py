@@ -12,7 +12,7 @@ import numpy as np
 
 from graphaudit import progress
 from graphaudit.engines.memory.measured import Measured, class_sizes
-from graphaudit.kernels import bits, keys, parallel
+from graphaudit.kernels import bits, paired_sums, parallel
 from graphaudit.kernels.keys import BOTH, high_nodes, low_nodes, pack, unpack
 from graphaudit.kernels.types import Array
 from graphaudit.measures.tally import tally
@@ -56,8 +56,8 @@ class _EdgeCells:
         """
         *endpoints, weights = self.measured.block(block)
         (first, low_degree), (second, high_degree) = map(self._look_up, endpoints)
-        shares = np.empty(len(first), keys.WEIGHTS)
-        for share, degree in zip(keys.split(shares), (low_degree, high_degree), strict=True):
+        shares = np.empty(len(first), paired_sums.WEIGHTS)
+        for share, degree in zip(paired_sums.split(shares), (low_degree, high_degree), strict=True):
             np.divide(1.0 if weights is None else weights, degree, out=share)
         return first, second, weights, shares
 
@@ -95,18 +95,18 @@ def _cells_by_table(edges: _EdgeCells) -> Iterator[Cells]:
             return cells, 1.0 if weights is None else weights, shares
         # With few cells, each thread adds up its own block.
         cell_weights = np.bincount(cells, weights, classes**2).astype(np.float64)
-        cell_shares = np.zeros(classes**2, keys.WEIGHTS)
-        keys.add_pairs(cell_shares, cells, shares)
+        cell_shares = np.zeros(classes**2, paired_sums.WEIGHTS)
+        paired_sums.add_pairs(cell_shares, cells, shares)
         return np.arange(classes**2), cell_weights, cell_shares
 
-    weight_sums, share_sums = np.zeros(classes**2), np.zeros(classes**2, keys.WEIGHTS)
+    weight_sums, share_sums = np.zeros(classes**2), np.zeros(classes**2, paired_sums.WEIGHTS)
     with progress.task("Counting edges between classes", len(blocks)) as advance:
         for cells, weights, shares in parallel.ordered_map(count_block, blocks):
             np.add.at(weight_sums, cells, weights)
-            keys.add_pairs(share_sums, cells, shares)
+            paired_sums.add_pairs(share_sums, cells, shares)
             advance(1)
     table = weight_sums.reshape(classes, classes)
-    low_shares, high_shares = keys.split(share_sums.reshape(classes, classes))
+    low_shares, high_shares = paired_sums.split(share_sums.reshape(classes, classes))
     for rows in parallel.blocks(classes, parallel.BLOCK // max(classes, 1)):
         ends, shares = table[rows] + table.T[rows], low_shares[rows] + high_shares.T[rows]
         first, second = np.nonzero(ends)
@@ -144,7 +144,7 @@ def _cells_by_sorting(edges: _EdgeCells) -> Iterator[Cells]:
         cell, is_swapped, (low, high) = (
             is_start.cumsum() - 1,
             low_class > high_class,
-            keys.split(shares),
+            paired_sums.split(shares),
         )
         terms = weights, np.where(is_swapped, high, low), np.where(is_swapped, low, high)
         return cells[block][is_start], np.array([np.bincount(cell, term) for term in terms])

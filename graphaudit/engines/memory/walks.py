@@ -16,14 +16,14 @@ from numpy.typing import DTypeLike
 
 from graphaudit import progress
 from graphaudit.engines.memory.adjacency import Adjacency, StarCells, Stars, run_sums
-from graphaudit.kernels import keys, parallel
+from graphaudit.kernels import paired_sums, parallel
 from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import MATRIX_CLASSES, RowShares
 
 TRANSPOSE = {"U": "U", "A": "At", "At": "A"}
 # From a block of rows to their weight on their own class, in total, and on the diagonal.
 RowSums = Callable[[slice], tuple[Array, Array, Array]]
-Update = tuple[Array, Array, Array]  # the arguments of `keys.add_pairs`
+Update = tuple[Array, Array, Array]  # the arguments of `paired_sums.add_pairs`
 
 
 def row_shares(sums: RowSums, rows: int) -> RowShares:
@@ -57,15 +57,16 @@ def loop_weights(adjacency: Adjacency, factor: str) -> Array:
 class WalkSums:
     """Each row's weight on its own class and in total, for some operators of up to two hops.
 
-    The two sums are packed into one number by `keys.join`, which halves the scattered updates.
+    `paired_sums.join` packs the two sums into one number, which halves the scattered updates.
     """
 
     def __init__(self, adjacency: Adjacency, operators: Mapping[str, tuple[str, ...]]) -> None:
         self._adjacency, self._operators = adjacency, operators
         is_counting = (
-            adjacency.weights is None and len(adjacency.keys) + adjacency.nodes <= keys.MAX_COUNT
+            adjacency.weights is None
+            and len(adjacency.keys) + adjacency.nodes <= paired_sums.MAX_COUNT
         )
-        self._dtype = keys.COUNTS if is_counting else keys.WEIGHTS
+        self._dtype = paired_sums.COUNTS if is_counting else paired_sums.WEIGHTS
         self._products = {name: factors for name, factors in operators.items() if len(factors) == 2}
         self._factors = sorted({factor for factors in operators.values() for factor in factors})
         self._loops = {}
@@ -87,7 +88,7 @@ class WalkSums:
                 if self._arcs is not None:
                     self._arcs[: len(arcs)] += arcs
                 for sums, rows, walks in updates:
-                    keys.add_pairs(sums, rows, walks)
+                    paired_sums.add_pairs(sums, rows, walks)
                 advance(1)
 
     def _sum_block(self, stars: Stars) -> tuple[Array, list[Update]]:
@@ -114,8 +115,8 @@ class WalkSums:
             total = run_sums(same, cells.node_bounds)
             on_own_label = np.zeros_like(total)
             on_own_label[own_nodes] = same.take(own_cells)
-            self._one_hop[factor][nodes] = keys.join(on_own_label, total, dtype)
-            onward[factor] = keys.join(same, total.take(cells.node), dtype)
+            self._one_hop[factor][nodes] = paired_sums.join(on_own_label, total, dtype)
+            onward[factor] = paired_sums.join(same, total.take(cells.node), dtype)
             if factor == "A" and self._arcs is not None:
                 row_start = np.multiply(centre_class, adjacency.classes + 1, dtype=np.int64)
                 arcs = np.bincount(row_start + cells.classes, same)
@@ -125,8 +126,10 @@ class WalkSums:
             cell, neighbour = cells.of_key.take(looped), stars.neighbours.take(looped)
             for factor, loops in self._loops.items():
                 walks = stars.weight(factor).take(looped) * loops.take(neighbour)
-                walks = keys.join(walks * alike[cell], walks, dtype)
-                keys.add_pairs(self._into_loops[factor], nodes.take(cells.node.take(cell)), walks)
+                walks = paired_sums.join(walks * alike[cell], walks, dtype)
+                paired_sums.add_pairs(
+                    self._into_loops[factor], nodes.take(cells.node.take(cell)), walks
+                )
         for name, (first, second) in self._products.items():
             there_and_back = stars.weight(first) * stars.weight(TRANSPOSE[second])
             self._returning[name][nodes] = stars.per_node(there_and_back)
@@ -151,7 +154,7 @@ class WalkSums:
             walks = onward[second].take(cell)
             if self._adjacency.weights is not None:
                 # Taking the neighbour's own entry from a sum of nothing else gives exactly 0.
-                walks -= keys.twice(stars.weight(second)[kept], self._dtype)
+                walks -= paired_sums.twice(stars.weight(second)[kept], self._dtype)
                 walks *= stars.weight(TRANSPOSE[first])[kept]
             yield self._two_hops.reshape(-1)[column:], rows, walks
 
@@ -166,14 +169,14 @@ class WalkSums:
             return self._one_hop[name][block]
         sums = self._two_hops[block, list(self._products).index(name)]
         if self._adjacency.weights is None:  # counts are exact, so returns can go last, all at once
-            return sums - keys.twice(self._returning[name][block], self._dtype)
+            return sums - paired_sums.twice(self._returning[name][block], self._dtype)
         return sums
 
     def strict(self, name: str) -> RowShares:
         """Return an operator's row shares without self-loops and returning walks."""
 
         def sums(block: slice) -> tuple[Array, Array, Array]:
-            return *keys.split(self._strict_sums(name, block)), np.zeros(1)
+            return *paired_sums.split(self._strict_sums(name, block)), np.zeros(1)
 
         return row_shares(sums, self._adjacency.labelled)
 
@@ -196,7 +199,7 @@ class WalkSums:
                 sums = sums + loops * self._one_hop[second][block] + self._into_loops[first][block]
         else:
             diagonal = self._loops[name][block] if self._loops else np.zeros(1, np.int32)
-        return *keys.split(sums + keys.twice(diagonal, self._dtype)), diagonal
+        return *paired_sums.split(sums + paired_sums.twice(diagonal, self._dtype)), diagonal
 
     def concentration(self, name: str) -> float:
         """Return the sum of squared column means of a strict operator with normalised rows.
@@ -204,7 +207,7 @@ class WalkSums:
         It is large if most walks end at a few nodes, whose labels then decide the score.
         """
         labelled = self._adjacency.labelled
-        _, total = keys.split(self._strict_sums(name, slice(labelled)))
+        _, total = paired_sums.split(self._strict_sums(name, slice(labelled)))
         start = np.zeros(self._adjacency.nodes)
         np.divide(
             1 / max(int(np.count_nonzero(total)), 1), total, out=start[:labelled], where=total > 0
