@@ -1,9 +1,8 @@
-"""Baselines: each graph's figures as they were once accepted.
+"""The baseline file, which stores each graph's accepted metrics and fingerprints.
 
-Short records of who has which label and part, whatever the order of the rows.
-
-Each is a count sketch (Charikar, Chen and Farach-Colton 2002): every fact adds 1 or -1 to one of
-128 sums. The squared distance between two sketches then estimates how many facts differ.
+A fingerprint records which node has which label or split part, whatever the row order. It is a
+count sketch (Charikar, Chen and Farach-Colton 2002): each (node, value) pair adds 1 or -1 to one of
+128 buckets. The squared distance between two sketches estimates how many pairs differ.
 """
 
 import json
@@ -27,48 +26,52 @@ from graphaudit.model.graph import Graph
 from graphaudit.readers.files import File, local, reading
 from graphaudit.readers.formats.lines import whole_text
 
-Prints = Mapping[str, str]
-_SUMS = 128
+Metrics = Mapping[str, float | None]
+Fingerprints = Mapping[str, str]
+
+FORMAT_VERSION = 1
+_BUCKETS = 128
+_LOCK_SECONDS = 60
+_ROUNDING_ERROR = 1e-9
 
 
-def take(graph: Graph) -> dict[str, str]:
+def compute_fingerprints(graph: Graph) -> dict[str, str]:
+    """Return the fingerprints of a graph's labels, class memberships and splits."""
     ids, labelled = text_hashes(graph.ids), graph.target.labelled
-    found = {"labels": _sketch(scramble(ids ^ graph.target.hashes())[labelled])}
+    fingerprints = {"labels": _sketch(scramble(ids ^ graph.target.hashes())[labelled])}
     if graph.classes:
         members = np.zeros(len(graph.classes), np.uint64)
         np.add.at(members, graph.labels[labelled], ids[labelled])
-        found["classes"] = f"{scramble(members).sum():016x}"  # their members, under any names
+        fingerprints["classes"] = f"{scramble(members).sum():016x}"  # ignores the class names
     masks = [] if graph.splits is None else zip(*vars(graph.splits).values(), strict=True)
     parts = [mask for split in masks for mask in split]
-    facts = [scramble(ids[mask & labelled] + np.uint64(at)) for at, mask in enumerate(parts, 1)]
-    return found | {"splits": _sketch(np.concatenate([ids[:0], *facts]))}
+    hashes = [scramble(ids[mask & labelled] + np.uint64(number)) for number, mask in enumerate(parts, 1)]
+    return fingerprints | {"splits": _sketch(np.concatenate([ids[:0], *hashes]))}
 
 
-def _sketch(facts: Array) -> str:
-    """The number of facts, and then the sums."""
-    counts = np.bincount((facts % np.uint64(2 * _SUMS)).astype(np.int64), minlength=2 * _SUMS)
-    return " ".join(map(str, [len(facts), *(counts[:_SUMS] - counts[_SUMS:]).tolist()]))
+def _sketch(hashes: Array) -> str:
+    """Return a count sketch as text: the number of hashes, and then the bucket sums."""
+    counts = np.bincount((hashes % np.uint64(2 * _BUCKETS)).astype(np.int64), minlength=2 * _BUCKETS)
+    return " ".join(map(str, [len(hashes), *(counts[:_BUCKETS] - counts[_BUCKETS:]).tolist()]))
 
 
-def parsed(sketch: str) -> tuple[int, Array]:
+def _parse_sketch(sketch: str) -> tuple[int, Array]:
     count, *sums = map(int, sketch.split())
-    return count, np.array(sums, float).reshape(_SUMS)
+    return count, np.array(sums, float).reshape(_BUCKETS)
 
 
-def changes(before: Prints, now: Prints, tolerance: float) -> Iterator[tuple[str, str]]:
-    """What has changed for more than the tolerance's share of the nodes, and how."""
-    for key in (key for key in ("labels", "splits") if key in before):
-        (old, old_sums), (new, new_sums) = parsed(before[key]), parsed(now[key])
+def changed_fingerprints(accepted: Fingerprints, current: Fingerprints, tolerance: float) -> Iterator[tuple[str, str]]:
+    """Yield the name and a description of each fingerprint that changed beyond the tolerance."""
+    for key in (key for key in ("labels", "splits") if key in accepted):
+        (old, old_sums), (new, new_sums) = _parse_sketch(accepted[key]), _parse_sketch(current[key])
         changed = min(np.square(new_sums - old_sums).sum() / max(old + new, 1), 1)
-        if changed and key == "labels" and before.get("classes", "") == now.get("classes"):
+        if changed and key == "labels" and accepted.get("classes", "") == current.get("classes"):
             yield key, "classes were renamed or swapped"
         elif changed > tolerance:
             yield key, f"about {changed:.0%} differ" if changed >= 0.01 else "a few differ"
 
 
-FORMAT = 1
-_LOCK_SECONDS = 60
-Figures = Mapping[str, float | None]
+
 
 
 class Owner(NamedTuple):
@@ -82,14 +85,17 @@ class Owner(NamedTuple):
 
 
 class Baseline(Struct, frozen=True):
-    """An entry's key is only for display, since `shop (v2)` may be a graph or a relation."""
+    """The contents of a baseline file.
 
-    graphs: dict[str, Figures]  # by key
-    fingerprints: dict[str, Prints]  # by graph; older files have none
+    Use `key_of` to find an entry: a key such as `shop (v2)` may name a graph or a relation.
+    """
+
+    graphs: dict[str, Metrics]  # by key
+    fingerprints: dict[str, Fingerprints]  # by graph; older files have none
     owners: dict[str, Owner] = {}  # by key; unknown for some entries of older files
 
     def key_of(self, owner: Owner) -> str | None:
-        """The key of this graph and relation, if the baseline has an entry for them."""
+        """Return the key of the entry for this graph and relation, or None if there is none."""
         key = str(owner)
         if self.owners.get(key) == owner:
             return key
@@ -99,56 +105,56 @@ class Baseline(Struct, frozen=True):
         return key if key in self.graphs and key not in self.owners else None
 
     def relations_of(self, graph: str) -> list[str]:
-        """The named relations that are recorded for a graph."""
+        """Return the named relations that are recorded for a graph."""
         owned = (owner.relation for owner in self.owners.values() if owner.graph == graph)
         return [relation for relation in owned if relation != EDGES]
 
-    def with_entries(self, entries: Mapping[Owner, Figures]) -> "Baseline":
-        """A copy in which these entries are added or replaced."""
+    def with_entries(self, entries: Mapping[Owner, Metrics]) -> "Baseline":
+        """Return a copy in which these entries are added or replaced."""
         updated = Baseline(dict(self.graphs), self.fingerprints, dict(self.owners))
-        for owner, figures in entries.items():
+        for owner, metrics in entries.items():
             if (key := updated.key_of(owner)) is None:
                 key = str(owner)
                 while key in updated.graphs:
                     key += "'"
-            updated.graphs[key], updated.owners[key] = figures, owner
+            updated.graphs[key], updated.owners[key] = metrics, owner
         return updated
 
 
 def read_baseline(path: Path) -> Baseline:
     if not path.exists():
         raise InputError(f"The baseline {path} does not exist.", "write it with --update-baseline")
-    return _graphs_in(local(path))
+    return _parse_baseline(local(path))
 
 
-def _graphs_in(file: File) -> Baseline:
+def _parse_baseline(file: File) -> Baseline:
     with reading(file.name, "a baseline"):
         content = json.loads(whole_text(file))
-        if not isinstance(content, dict) or content.get("baseline") != FORMAT:
-            raise ValueError("it was not written by --update-baseline, or by a newer graphaudit")
-        for figures in content["graphs"].values():
-            if not figures or not all(v is None or math.isfinite(v) for v in figures.values()):
-                raise ValueError("a graph's figures are missing or not numbers")
-        prints = content.get("fingerprints", {})
-        for one in prints.values():
-            parsed(one["labels"]), parsed(one["splits"])
+        if not isinstance(content, dict) or content.get("baseline") != FORMAT_VERSION:
+            raise ValueError("it was not written by --update-baseline, or it needs a newer version")
+        for metrics in content["graphs"].values():
+            if not metrics or not all(v is None or math.isfinite(v) for v in metrics.values()):
+                raise ValueError("a graph's metrics are missing or not numbers")
+        fingerprints = content.get("fingerprints", {})
+        for sketches in fingerprints.values():
+            _parse_sketch(sketches["labels"]), _parse_sketch(sketches["splits"])  # these raise if a sketch is malformed
         graphs = content["graphs"]
         if "owners" not in content:
-            return Baseline(graphs, prints, _evident_owners(graphs, prints))
+            return Baseline(graphs, fingerprints, _infer_owners(graphs, fingerprints))
         owners = {key: Owner(**owner) for key, owner in content["owners"].items() if key in graphs}
-        return Baseline(graphs, prints, owners)
+        return Baseline(graphs, fingerprints, owners)
 
 
-def _evident_owners(
-    entries: Mapping[str, Figures], graph_names: Collection[str]
+def _infer_owners(
+    entries: Mapping[str, Metrics], graph_names: Collection[str]
 ) -> dict[str, Owner]:
-    """The owners in a file from before they were recorded, as far as its fingerprints show them.
+    """Infer the owners from the fingerprints, for a file written before owners were recorded.
 
     Fingerprints are stored under each graph's exact name. An entry that they do not explain has
     no owner: it is still compared under its key, and no other graph's update removes it.
     """
     owners = {}
-    for key, figures in entries.items():
+    for key, metrics in entries.items():
         if key in graph_names:
             owners[key] = Owner(key, EDGES)
         elif key.endswith(")") and (
@@ -156,38 +162,41 @@ def _evident_owners(
         ):
             graph = max(candidates, key=len)
             # The relations of one graph have the same nodes.
-            if entries.get(graph, figures).get("nodes") == figures.get("nodes"):
+            if entries.get(graph, metrics).get("nodes") == metrics.get("nodes"):
                 owners[key] = Owner(graph, key.removeprefix(f"{graph} (").removesuffix(")"))
     return owners
 
 
 def update_baseline(
     path: Path,
-    entries: Mapping[Owner, Figures],
-    fingerprints: Mapping[str, Prints],
-    whole: Collection[str] = (),
+    entries: Mapping[Owner, Metrics],
+    fingerprints: Mapping[str, Fingerprints],
+    complete_graphs: Collection[str] = (),
 ) -> None:
-    """Other graphs keep their entries. Those checked `whole` lose the relations that are gone."""
+    """Add or replace entries in a baseline file, and keep those of other graphs.
+
+    For the graphs in `complete_graphs`, relations that are not in `entries` are removed.
+    """
     with _locked(path), storage.replacing(path, even_input=True) as temporary:
         old = read_baseline(path) if path.exists() else Baseline({}, {})
         new = old.with_entries(entries)
         for key, owner in list(new.owners.items()):
-            if owner.graph in whole and owner.relation != EDGES and owner not in entries:
+            if owner.graph in complete_graphs and owner.relation != EDGES and owner not in entries:
                 del new.graphs[key], new.owners[key]
-        prints = {name: one for name, one in {**old.fingerprints, **fingerprints}.items() if one}
+        merged = {**old.fingerprints, **fingerprints}
         content = {
-            "baseline": FORMAT,
+            "baseline": FORMAT_VERSION,
             "graphs": dict(sorted(new.graphs.items())),
-            "fingerprints": dict(sorted(prints.items())),
+            "fingerprints": {name: merged[name] for name in sorted(merged) if merged[name]},
             "owners": {key: owner._asdict() for key, owner in sorted(new.owners.items())},
         }
         temporary.write_bytes(f"{json.dumps(content, indent=2)}\n".encode())
-        _graphs_in(replace(local(temporary), name=str(path)))  # keep only what can be read back
+        _parse_baseline(replace(local(temporary), name=str(path)))  # raises if it cannot be read
 
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
-    """The lock lies beside the file, for every user and container to see, only while held."""
+    """Hold a lock file beside `path`, where other users and containers can see it."""
     from filelock import SoftFileLock, Timeout
 
     target = path.resolve()
@@ -204,18 +213,19 @@ def _locked(path: Path) -> Iterator[None]:
         raise storage.unwritable(path, error) from error
 
 
-def drifted(before: Figures, now: Figures, tolerance: float) -> Iterator[tuple[str, str, str]]:
-    """Measures may move by the tolerance, and counts by that share of themselves."""
-    for key, old in before.items():
-        new = now.get(key)
-        allowed = (
-            tolerance * (abs(old or 0) if key in (*SIZES, *INPUT, *CHECK_COUNTS) else 1) + 1e-9
-        )
+def changed_metrics(
+    accepted: Metrics, current: Metrics, tolerance: float
+) -> Iterator[tuple[str, str, str]]:
+    """Yield (key, old, new) for each drift. The tolerance is relative for counts, else absolute."""
+    for key, old in accepted.items():
+        new = current.get(key)
+        scale = abs(old or 0) if key in (*SIZES, *INPUT, *CHECK_COUNTS) else 1
+        allowed = tolerance * scale + _ROUNDING_ERROR
         if old != new and (old is None or new is None or abs(new - old) > allowed):
-            yield key, figure(old), figure(new)
+            yield key, format_metric(old), format_metric(new)
 
 
-def figure(value: float | None) -> str:
+def format_metric(value: float | None) -> str:
     if value is None:
         return "undefined"
     return f"{value:.4g}" if isinstance(value, float) else str(value)

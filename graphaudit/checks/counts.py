@@ -3,12 +3,14 @@
 import numpy as np
 
 from graphaudit.checks import times
-from graphaudit.checks.evidence import Defects, Evidence, NotRun, share
+from graphaudit.checks.evidence import Defects, Evidence, NotRun, format_share
 from graphaudit.errors import listed
 from graphaudit.model.findings import Defect
+from graphaudit.model.summaries import EXAMPLES
 
 
 def single_class(evidence: Evidence) -> Defects:
+    """Report a target that does not vary: no labels, one class, one value or one label set."""
     profile = evidence.engine.profile
     if not profile.labelled:
         yield Defect("No node has a label.", evidence.engine.unlabelled())
@@ -31,66 +33,68 @@ def no_edges(evidence: Evidence) -> Defects:
 
 
 def tiny_class(evidence: Evidence) -> Defects:
-    profile, least = evidence.engine.profile, evidence.settings.thresholds.tiny_class
+    profile, min_size = evidence.engine.profile, evidence.settings.thresholds.tiny_class
     if not profile.classes:
         raise NotRun("there are no classes")
-    if tiny := np.flatnonzero(profile.sizes < least).tolist():
+    if tiny := np.flatnonzero(profile.sizes < min_size).tolist():
         sizes = ", ".join(
-            f"{listed([profile.classes[at]])} has {profile.sizes[at]}" for at in tiny[:5]
+            f"{listed([profile.classes[label]])} has {profile.sizes[label]}" for label in tiny[:EXAMPLES]
         )
-        more = f", and {len(tiny) - 5} more" if len(tiny) > 5 else ""
+        more = f", and {len(tiny) - EXAMPLES} more" if len(tiny) > EXAMPLES else ""
         yield Defect(
-            f"Classes with fewer than {least} nodes: {sizes}{more}.",
+            f"Classes with fewer than {min_size} nodes: {sizes}{more}.",
             evidence.engine.members(tiny),
         )
 
 
-def _part(count: int, total: int, whole: str) -> str:
-    return f"{count:,} of {total:,} {whole} ({share(count, total)})"
+def _count_and_share(count: int, total: int, noun: str) -> str:
+    return f"{count:,} of {total:,} {noun} ({format_share(count, total)})"
 
 
-def _need_rows(evidence: Evidence) -> None:
+def _require_rows(evidence: Evidence) -> None:
     if not evidence.count("rows"):
         raise NotRun("there are no edge rows")
 
 
 def self_loops(evidence: Evidence) -> Defects:
-    evidence.need_edges()
-    _need_rows(evidence)
+    evidence.require_edges()
+    _require_rows(evidence)
     if count := evidence.count("self_loops"):
-        part = _part(count, evidence.count("rows"), "rows")
-        yield Defect(f"Rows with equal ends: {part}.", rows=evidence.engine.self_loops())
+        part = _count_and_share(count, evidence.count("rows"), "rows")
+        yield Defect(f"Edge rows that are self-loops: {part}.", rows=evidence.engine.self_loops())
 
 
 def duplicate_edges(evidence: Evidence) -> Defects:
-    _need_rows(evidence)
+    """Report repeated edge rows. Where edges have times, only equal times count as repeats."""
+    _require_rows(evidence)
     if not evidence.count("duplicate_rows"):
         return
     is_dated = evidence.engine.profile.dated
     if rows := times.repeated_events(evidence) if is_dated else evidence.engine.repeats():
-        part = _part(len(rows), evidence.count("rows"), "rows")
+        part = _count_and_share(len(rows), evidence.count("rows"), "rows")
         when = " at the same time" if is_dated else ""
-        yield Defect(f"Rows that repeat an earlier one{when}: {part}.", rows=rows)
+        yield Defect(f"Edge rows that repeat an earlier row{when}: {part}.", rows=rows)
 
 
 def isolated_nodes(evidence: Evidence) -> Defects:
     if not evidence.engine.profile.labelled:
         raise NotRun("no node has a label")
     if count := evidence.count("isolated_nodes"):
-        part = _part(count, evidence.engine.profile.labelled, "labelled nodes")
+        part = _count_and_share(count, evidence.engine.profile.labelled, "labelled nodes")
         yield Defect(f"Nodes without a labelled neighbour: {part}.", evidence.engine.isolated())
 
 
 def unlabelled_nodes(evidence: Evidence) -> Defects:
     if count := evidence.count("unlabelled_nodes"):
-        part = _part(count, evidence.count("nodes"), "nodes")
+        part = _count_and_share(count, evidence.count("nodes"), "nodes")
         yield Defect(f"Nodes without a label: {part}.", evidence.engine.unlabelled())
 
 
 def fragmented(evidence: Evidence) -> Defects:
-    evidence.need_edges()
+    """Report a graph whose largest connected component has too few of the nodes."""
+    evidence.require_edges()
     nodes = evidence.engine.profile.nodes
-    found = evidence.engine.components()
-    if found.largest < evidence.settings.thresholds.largest_component * nodes:
-        largest = f"the largest has {share(found.largest, nodes)} of the nodes"
-        yield Defect(f"The graph has {found.count:,} components, and {largest}.", found.outside)
+    components = evidence.engine.components()
+    if components.largest < evidence.settings.thresholds.largest_component * nodes:
+        largest = f"the largest has {format_share(components.largest, nodes)} of the nodes"
+        yield Defect(f"The graph has {components.count:,} components, and {largest}.", components.outside)

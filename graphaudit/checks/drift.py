@@ -1,35 +1,46 @@
-"""The rule that compares a graph with its baseline."""
+"""Rules on a graph's metrics: user requirements, drift from the baseline, and homophily."""
 
-from graphaudit.checks import baseline
-from graphaudit.checks.baseline import Owner, drifted
+from graphaudit.checks.baseline import Owner, changed_fingerprints, changed_metrics, format_metric
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.errors import listed
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.findings import Defect
 
 
+def requirement(evidence: Evidence) -> Defects:
+    """Report each `--require` condition that does not hold."""
+    if not evidence.settings.require:
+        raise NotRun("nothing is required")
+    for condition in evidence.settings.require:
+        key = condition.key
+        if not condition.holds(value := evidence.metrics.get(key)):
+            reason = f" ({evidence.undefined[key]})" if key in evidence.undefined else ""
+            yield Defect(f"{condition} does not hold: {key} is {format_metric(value)}{reason}.")
+
+
 def drift(evidence: Evidence) -> Defects:
+    """Report the metrics and fingerprints that differ from the baseline beyond the tolerance."""
     if evidence.baseline is None:
         raise NotRun("no baseline is compared")
     tolerance, graphs = evidence.settings.tolerance, evidence.baseline.graphs
     name = evidence.engine.profile.origin.name
     if (entry := evidence.baseline.key_of(evidence.entry)) is None:
-        has_plain_entry = evidence.baseline.key_of(Owner(name, EDGES)) is not None
-        if has_plain_entry and not evidence.baseline.relations_of(name):
+        has_graph_entry = evidence.baseline.key_of(Owner(name, EDGES)) is not None
+        if has_graph_entry and not evidence.baseline.relations_of(name):
             raise NotRun("the baseline has no relations")
-        yield Defect(f"The baseline lacks this graph; it has {listed(graphs) or 'none'}.")
+        yield Defect(f"This graph is not in the baseline, which has {listed(graphs) or 'none'}.")
         return
-    changes = list(drifted(graphs[entry], evidence.figures, tolerance))
-    said = [f"{key} went from {old} to {new}" for key, old, new in changes]
+    changes = list(changed_metrics(graphs[entry], evidence.metrics, tolerance))
+    descriptions = [f"{key} went from {old} to {new}" for key, old, new in changes]
     if evidence.is_first and (old := evidence.baseline.fingerprints.get(name)):
         try:
-            others = list(baseline.changes(old, evidence.nodes.fingerprints, tolerance))
+            sketch_changes = list(changed_fingerprints(old, evidence.nodes.fingerprints, tolerance))
         except NotRun as reason:
             if not changes:
-                raise NotRun(f"the figures hold, but {reason}") from None
-            others = []
-        changes += [(key, "as accepted", how) for key, how in others]
-        said += [f"{key}: {how}" for key, how in others]
+                raise NotRun(f"the metrics match the baseline, but {reason}") from None
+            sketch_changes = []
+        changes += [(key, "as accepted", change) for key, change in sketch_changes]
+        descriptions += [f"{key}: {change}" for key, change in sketch_changes]
     if changes:
-        message = f"Past the tolerance of {tolerance:g}: {'; '.join(said)}."
+        message = f"These changes exceed the tolerance of {tolerance:g}: {'; '.join(descriptions)}."
         yield Defect(message, changes=tuple(changes))

@@ -1,8 +1,8 @@
-"""The rule about nodes whose features are copies of each other."""
+"""The `duplicate-features` rule: nodes whose feature rows are equal or nearly equal."""
 
 import numpy as np
 
-from graphaudit.checks.evidence import Defects, Evidence, share
+from graphaudit.checks.evidence import Defects, Evidence, format_share
 from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.runs import distinct_pairs, pair_keys
 from graphaudit.kernels.types import Array, Matrix
@@ -11,12 +11,14 @@ from graphaudit.model.findings import Defect, number_groups
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import UNLABELLED
 
-_MANY_ANSWERS = 0.1  # of the test nodes
-_SMALL_GROUP, _PURE = 5, 0.9  # a larger group with mixed labels shares a trait
+_MAX_LEAKED_SHARE = 0.1  # of the test nodes; above it, the finding is an error
+# A larger group whose labels are less pure shares an attribute, and is not a set of duplicates.
+_SMALL_GROUP, _MIN_PURITY = 5, 0.9
+_SIGNIFICANT_DEVIATIONS = 3  # standard deviations above chance
 
 
 def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
-    """The labelled nodes that have a copy, and the group of each."""
+    """Return the labelled nodes that have a duplicate, and the group of each."""
     labelled = np.flatnonzero(graph.target.labelled)
     if len(labelled) < 2:
         return labelled[:0], labelled[:0]
@@ -24,71 +26,76 @@ def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
         matrix if len(labelled) == graph.nodes else matrices.selected(matrix, labelled)
     )
     nodes, groups = labelled[groups >= 0], groups[groups >= 0]
-    sizes, alike = np.bincount(groups)[groups], _alike(graph, nodes, groups)
-    is_copy = np.isin(groups, groups[(sizes <= _SMALL_GROUP) | (alike >= _PURE * sizes)])
-    return nodes[is_copy], np.unique(groups[is_copy], return_inverse=True)[1]
+    sizes, same_label = np.bincount(groups)[groups], _same_label_counts(graph, nodes, groups)
+    is_duplicate = np.isin(groups, groups[(sizes <= _SMALL_GROUP) | (same_label >= _MIN_PURITY * sizes)])
+    return nodes[is_duplicate], np.unique(groups[is_duplicate], return_inverse=True)[1]
 
 
-def _alike(graph: Graph, nodes: Array, groups: Array) -> Array:
-    """For each node, those of its group that have its label, itself among them."""
+def _same_label_counts(graph: Graph, nodes: Array, groups: Array) -> Array:
+    """Return, for each node, how many nodes of its group have its label, itself included."""
     cells = pair_keys(groups, graph.target.strata()[nodes])
     _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
     return counts[cell]
 
 
 def are_one_node(graph: Graph, nodes: Array, groups: Array) -> bool:
-    """Whether copies agree on their label halfway from chance to always, as strangers do not."""
+    """Return whether duplicates agree on their label at least halfway from chance to always."""
     labels = graph.target.strata()
     sizes = np.bincount(labels[labels != UNLABELLED])
     chance = np.square(sizes / sizes.sum()).sum()
-    agreement = np.mean((_alike(graph, nodes, groups) - 1) / (np.bincount(groups)[groups] - 1))
+    agreement = np.mean((_same_label_counts(graph, nodes, groups) - 1) / (np.bincount(groups)[groups] - 1))
     return bool(agreement >= (1 + chance) / 2)
 
 
 def duplicate_features(evidence: Evidence) -> Defects:
-    graph, limit = evidence.nodes.graph(), evidence.settings.thresholds.copy_share
-    if found := defect(graph, *copies(graph, evidence.nodes.features().matrix), limit):
-        yield found
+    graph, max_share = evidence.nodes.graph(), evidence.settings.thresholds.copy_share
+    if result := defect(graph, *copies(graph, evidence.nodes.features().matrix), max_share):
+        yield result
 
 
-def defect(graph: Graph, nodes: Array, groups: Array, limit: float) -> Defect | None:
+def defect(graph: Graph, nodes: Array, groups: Array, max_share: float) -> Defect | None:
+    """Describe the duplicates, or return None if they are few and do not leak test labels."""
     if not len(nodes):
         return None
     labels, labelled = graph.target.strata(), int(graph.target.labelled.sum())
-    crossing, answered, asked = _across_splits(graph, labels, nodes, groups)
-    is_leak = answered > _MANY_ANSWERS * asked
-    if len(nodes) <= limit * labelled and not is_leak:
+    crossing, leaked, test_nodes = _split_leakage(graph, labels, nodes, groups)
+    is_leak = leaked > _MAX_LEAKED_SHARE * test_nodes
+    if len(nodes) <= max_share * labelled and not is_leak:
         return None
     is_mixed = np.bincount(distinct_pairs(groups, labels[nodes])[0]) > 1
     message = (
-        f"{len(nodes):,} labelled nodes ({share(len(nodes), labelled)}), in {len(is_mixed):,} "
-        "groups, have the same features as another, or nearly."
+        f"{len(nodes):,} labelled nodes ({format_share(len(nodes), labelled)}), in {len(is_mixed):,} "
+        "groups, have the same or nearly the same features as another node."
     )
     if graph.classes:
         message += f" {np.count_nonzero(is_mixed[groups]):,} are in groups whose labels conflict."
     if graph.splits is not None:
         message += f" {crossing:,} are in groups that cross the parts of a split."
-    if answered:
-        message += f" Copying a training node answers {answered:,} of {asked:,} test nodes."
+    if leaked:
+        message += f" {leaked:,} of {test_nodes:,} test nodes have a same-label training duplicate."
     ids = arrays.take(graph.ids, nodes)
     return Defect(message, ids, groups=number_groups(ids, groups), is_grave=is_leak)
 
 
-def _across_splits(
+def _split_leakage(
     graph: Graph, labels: Array, nodes: Array, groups: Array
 ) -> tuple[int, int, int]:
-    """In the worst split: nodes that cross, test nodes answered beyond luck, and all test nodes."""
-    worst = [(0.0, 0, 0, 0)]
+    """Return the worst split's nodes in groups that span parts, leaked test nodes and test nodes.
+
+    A test node is leaked if its training duplicates have its label. The count is 0 unless it is
+    significantly above chance.
+    """
+    per_split = [(0.0, 0, 0, 0)]
     sizes = np.bincount(labels[labels != UNLABELLED])
     cells = np.unique(pair_keys(groups, labels[nodes]), return_inverse=True)[1]
     for masks in zip(*vars(graph.splits).values(), strict=True) if graph.splits else ():
         parts = np.array([np.bincount(groups, mask[nodes]) for mask in masks])
         crossing = np.count_nonzero((np.count_nonzero(parts, axis=0) > 1)[groups])
-        tested = masks[2][nodes] & (parts[0][groups] > 0)
-        agreeing = np.bincount(cells, masks[0][nodes])[cells[tested]] / parts[0][groups[tested]]
-        luck = sizes[labels[nodes[tested]]] / sizes.sum()
-        is_beyond = (agreeing - luck).sum() > 3 * np.sqrt(2 * luck @ (1 - luck))
-        answered = round(agreeing.sum()) if is_beyond else 0
-        asked = int((masks[2] & (labels != UNLABELLED)).sum())
-        worst.append((answered / max(asked, 1), int(crossing), answered, asked))
-    return max(worst)[1:]
+        has_training_duplicate = masks[2][nodes] & (parts[0][groups] > 0)
+        agreeing = np.bincount(cells, masks[0][nodes])[cells[has_training_duplicate]] / parts[0][groups[has_training_duplicate]]
+        chance = sizes[labels[nodes[has_training_duplicate]]] / sizes.sum()
+        is_significant = (agreeing - chance).sum() > _SIGNIFICANT_DEVIATIONS * np.sqrt(2 * chance @ (1 - chance))
+        leaked = round(agreeing.sum()) if is_significant else 0
+        test_nodes = int((masks[2] & (labels != UNLABELLED)).sum())
+        per_split.append((leaked / max(test_nodes, 1), int(crossing), leaked, test_nodes))
+    return max(per_split)[1:]

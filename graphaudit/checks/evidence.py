@@ -1,10 +1,10 @@
-"""What a rule looks at, and what it gives back."""
+"""The inputs of a rule. A rule takes an `Evidence`, and yields defects or raises `NotRun`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from graphaudit.checks.baseline import Baseline, Figures, Owner, Prints, take
+from graphaudit.checks.baseline import Baseline, Metrics, Owner, Fingerprints, compute_fingerprints
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.base import Engine, NodesUnavailable
 from graphaudit.errors import GraphAuditError
@@ -20,11 +20,11 @@ Defects = Iterator[Defect]
 
 
 class NotRun(Exception):
-    """A rule has nothing to look at; the argument says what is lacking."""
+    """Raised by a rule that cannot be applied. The message says what is missing."""
 
 
 class NodeEvidence:
-    """What all the relations of a dataset share. Each part is made once, when it is wanted."""
+    """The node data that all relations of a dataset share. Each part is computed on first use."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -37,6 +37,7 @@ class NodeEvidence:
             return error
 
     def graph(self) -> Graph:
+        """Return the nodes as a graph in memory, or raise `NotRun` if they are unavailable."""
         if isinstance(self._graph, NodesUnavailable):
             raise NotRun(str(self._graph))
         return self._graph
@@ -47,60 +48,64 @@ class NodeEvidence:
         return None if features is None else features.held().outcome
 
     def count_features(self) -> int | None:
-        """The user's own columns, however they are encoded. None where that is not known."""
+        """Return the number of feature columns before encoding, or None if it is unknown."""
         if isinstance(self._graph, NodesUnavailable) or self._graph.task.download_error:
             return None
-        if isinstance(found := self.read_features, GraphAuditError):
+        if isinstance(features := self.read_features, GraphAuditError):
             return None
-        return 0 if found is None else len(set(found.sources)) or found.width
+        return 0 if features is None else len(set(features.sources)) or features.width
 
     def features(self) -> FeatureMatrix:
+        """Return the feature matrix, or raise `NotRun` if there is none to use."""
         if self.graph().task.download_error:
             raise NotRun("the features could not be fetched")
-        if (found := self.read_features) is None:
+        if (features := self.read_features) is None:
             how = "" if self.graph().origin.benchmark else " (see --feature-cols and --features)"
             raise NotRun(f"the graph has no features{how}")
-        if isinstance(found, GraphAuditError):
+        if isinstance(features, GraphAuditError):
             raise NotRun("the features could not be read")
-        return found
+        return features
 
     @cached_property
-    def fingerprints(self) -> Prints:
-        return take(self.graph())
+    def fingerprints(self) -> Fingerprints:
+        return compute_fingerprints(self.graph())
 
     @cached_property
-    def _readability(self) -> Readability:
+    def _column_test(self) -> Readability:
         return Readability(self.graph())
 
     def readability(self) -> Readability:
+        """Return the test of how well one column predicts the label, or raise `NotRun`."""
         if self._engine.profile.has_sets:
             raise NotRun(ONE_LABEL)
-        if not self._readability.can_tell:
-            raise NotRun("too few labels differ to tell")
-        return self._readability
+        if not self._column_test.has_enough_data:
+            raise NotRun("too few nodes are outside the majority class")
+        return self._column_test
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Evidence:
+    """Everything that the rules can inspect for one relation of a dataset."""
     engine: Engine
     nodes: NodeEvidence
-    wrong_labels: Callable[[], Defects] | None = None  # where they are asked for
-    figures: Figures
-    undefined: Mapping[str, str]
+    wrong_labels: Callable[[], Defects] | None = None  # set under --label-noise
+    metrics: Metrics
+    undefined: Mapping[str, str]  # the reason for each undefined metric
     chance: Mapping[str, Chance]
     judgement: Judgement | None
     settings: Settings
     baseline: Baseline | None
     entry: Owner  # the graph and relation to look up in the baseline
-    is_first: bool  # of the dataset's relations; only that one looks at the nodes
+    is_first: bool  # the rules on nodes run only with a dataset's first relation
 
-    def need_edges(self) -> None:
+    def require_edges(self) -> None:
+        """Raise `NotRun` if the relation has shared neighbours instead of edges."""
         if self.engine.profile.shared:
             raise NotRun("the nodes are linked by shared neighbours")
 
     def count(self, key: str) -> int:
-        return int(self.figures[key] or 0)
+        return int(self.metrics[key] or 0)
 
 
-def share(part: float, whole: float) -> str:
+def format_share(part: float, whole: float) -> str:
     return f"{part / whole:.0%}" if part >= 0.01 * whole else "under 1%"

@@ -1,10 +1,9 @@
-"""The rule about features that give the label away."""
+"""Rules on labels that can be predicted from one feature column, or from the node order."""
 
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
-from scipy import sparse
 
 from graphaudit.checks.evidence import Defects, Evidence
 from graphaudit.errors import listed
@@ -15,11 +14,20 @@ from graphaudit.measures.predictability import Readability
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
 
-_GIVEN_AWAY = 0.9
-_MOST_CLASSES = 1000  # for which a column each is looked for
+_MIN_LEAK_SCORE = 0.9  # the share of the majority-class baseline's error that a leak removes
+_MAX_ONE_HOT_CLASSES = 1000  # with more classes, one-hot labels are not searched for
+
+
+def _leak_message(predictor: str, score: float) -> str:
+    return (
+        f"The label can be predicted from {predictor}: on held-out nodes, this removes "
+        f"{score:.0%} of the error of a constant prediction."
+    )
 
 
 class Leak(Struct, frozen=True):
+    """Feature columns that predict the label, and their score in the single-column test."""
+
     columns: list[int]
     score: float
 
@@ -27,56 +35,60 @@ class Leak(Struct, frozen=True):
 def feature_leakage(evidence: Evidence) -> Defects:
     features = evidence.nodes.features()
     if leaks := find_leaks(features, evidence.nodes.readability()):
-        titles = dict.fromkeys(features.title(at) for leak in leaks for at in leak.columns)
-        yield Defect(
-            f"The label can be read from {listed(titles)}: on held-out nodes that avoids "
-            f"{max(leak.score for leak in leaks):.0%} of the error of a plain guess.",
-            columns=tuple(titles),
-        )
+        names = dict.fromkeys(features.title(column) for leak in leaks for column in leak.columns)
+        score = max(leak.score for leak in leaks)
+        yield Defect(_leak_message(listed(names), score), columns=tuple(names))
 
 
 def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
+    """Return the numeric columns, categorical columns and one-hot groups that predict the label."""
     rows = matrices.take(features.matrix, test.nodes)
     sample: Any = np.asfortranarray(rows) if isinstance(rows, np.ndarray) else rows.tocsc()
-    # The zeros of a column all get one class, so it needs other values for the other classes.
-    filled = test.weights @ (sample != 0)
-    blanks = {title: rows[test.nodes] for title, rows in features.missing().items()}
-    is_tried = filled >= _GIVEN_AWAY * test.plain_error
-    is_tried[[at for at, title in enumerate(features.sources) if title in blanks]] = True
+    # All zeros of a column predict one class, so a mostly zero column cannot reach the threshold.
+    nonzero_weight = test.weights @ (sample != 0)
+    missing = {name: rows[test.nodes] for name, rows in features.missing().items()}
+    is_candidate = nonzero_weight >= _MIN_LEAK_SCORE * test.baseline_error
+    is_candidate[[column for column, name in enumerate(features.sources) if name in missing]] = True
 
-    def of_column(at: int) -> Leak:
+    def score_column(column: int) -> Leak:
         return Leak(
-            [at], test.of_values(dense(sample[:, [at]])[:, 0], blanks.get(features.title(at)))
+            [column], test.score_column(dense(sample[:, [column]])[:, 0], missing.get(features.title(column)))
         )
 
-    found = list(parallel.ordered_map(of_column, np.flatnonzero(is_tried).tolist()))
-    for title, columns in features.by_title().items() if features.categories else ():
-        if (words := features.categories.get(title)) is not None:
+    scored = list(parallel.ordered_map(score_column, np.flatnonzero(is_candidate).tolist()))
+    for name, columns in features.by_title().items() if features.categories else ():
+        if (categories := features.categories.get(name)) is not None:
             codes = dense(sample[:, columns]).argmax(axis=1)
-            blank = codes == words.index("") if "" in words else None
-            found.append(Leak(columns, test.of_values(codes, blank)))
-    leaks = [leak for leak in found if leak.score >= _GIVEN_AWAY]
-    if 0 < test.labels.max() < _MOST_CLASSES:
-        known = [at for leak in leaks for at in leak.columns]
-        leaks += [leak for leak in [_one_hot(sample, test, known)] if leak.score >= _GIVEN_AWAY]
+            is_missing = codes == categories.index("") if "" in categories else None
+            scored.append(Leak(columns, test.score_column(codes, is_missing)))
+    leaks = [leak for leak in scored if leak.score >= _MIN_LEAK_SCORE]
+    if 0 < test.labels.max() < _MAX_ONE_HOT_CLASSES:
+        known_columns = [column for leak in leaks for column in leak.columns]
+        leaks += [leak for leak in [_score_one_hot(sample, test, known_columns)] if leak.score >= _MIN_LEAK_SCORE]
     return leaks
 
 
-def _one_hot(sample: Matrix, test: Readability, known: list[int]) -> Leak:
-    """Each class's own column, wherever it stands. One class may be that of no column."""
-    middle = (sample.max(axis=0) + sample.min(axis=0)) / 2 if isinstance(sample, np.ndarray) else 0
-    is_on = sparse.csr_array(sample > middle).astype(np.float32)
+def _score_one_hot(sample: Matrix, test: Readability, known_columns: list[int]) -> Leak:
+    """Score the best indicator column of each class, in any position, outside `known_columns`.
+
+    Nodes with no indicator set get the largest remaining class, as in drop-first encoding.
+    """
+    from scipy import sparse
+
+
+    midrange = (sample.max(axis=0) + sample.min(axis=0)) / 2 if isinstance(sample, np.ndarray) else 0
+    is_set = sparse.csr_array(sample > midrange).astype(np.float32)
     predicted, columns = np.empty(len(test.labels)), set()
     members = sparse.csr_array((test.weights, (np.arange(len(test.labels)), test.labels)))
-    for fit, held in (test.halves, test.halves[::-1]):
-        hits = (members[fit].T @ is_on[fit]).tocoo()
-        sizes, totals = members[fit].sum(axis=0), hits.sum(axis=0)
-        match = 2 * hits.data / (sizes[hits.row] + totals[hits.col])
-        good = np.flatnonzero((match > _GIVEN_AWAY) & np.isin(hits.col, known, invert=True))
-        own = {int(hits.row[at]): int(hits.col[at]) for at in good[match[good].argsort()]}
-        sizes[list(own)] = -1
-        predicted[held] = sizes.argmax()
-        for label, column in own.items():
-            predicted[held][is_on[held][:, [column]].nonzero()[0]] = label
-        columns |= set(own.values())
-    return Leak(sorted(columns), test.of_predictions(predicted))
+    for train, held_out in (test.folds, test.folds[::-1]):
+        hits = (members[train].T @ is_set[train]).tocoo()
+        sizes, totals = members[train].sum(axis=0), hits.sum(axis=0)
+        f1 = 2 * hits.data / (sizes[hits.row] + totals[hits.col])
+        good = np.flatnonzero((f1 > _MIN_LEAK_SCORE) & np.isin(hits.col, known_columns, invert=True))
+        column_of_class = {int(hits.row[index]): int(hits.col[index]) for index in good[f1[good].argsort()]}
+        sizes[list(column_of_class)] = -1
+        predicted[held_out] = sizes.argmax()
+        for label, column in column_of_class.items():
+            predicted[held_out][is_set[held_out][:, [column]].nonzero()[0]] = label
+        columns |= set(column_of_class.values())
+    return Leak(sorted(columns), test.score_predictions(predicted))

@@ -7,20 +7,19 @@ from graphaudit.kernels import arrays
 from graphaudit.model.findings import Defect
 from graphaudit.model.ids import id_order
 
-_READABLE = 0.5
+_MIN_ORDER_SCORE = 0.5  # the same, for the order of the ids or rows
 
 
 def order_leakage(evidence: Evidence) -> Defects:
+    """Report labels that can be predicted from the order of the ids or of the label rows."""
     graph, test = evidence.nodes.graph(), evidence.nodes.readability()
     ids = arrays.take(graph.ids, test.nodes)
-    places = {"the order of the ids": id_order(ids).argsort()}
+    positions = {"the order of the ids": id_order(ids).argsort()}
     if graph.label_rows is not None:
         rows = np.empty(graph.nodes, np.int64)
         rows[graph.label_rows] = np.arange(len(graph.label_rows))
-        places["the row number"] = rows[test.nodes]
-    scores = {name: test.of_values(values) for name, values in places.items()}
-    if (score := scores[name := max(scores, key=scores.__getitem__)]) >= _READABLE:
-        yield Defect(
-            f"The label can be read from {name}: on held-out nodes that avoids {score:.0%} of the "
-            "error of a plain guess."
-        )
+        positions["the row number"] = rows[test.nodes]
+    scores = {name: test.score_column(values) for name, values in positions.items()}
+    best = max(scores, key=scores.__getitem__)
+    if scores[best] >= _MIN_ORDER_SCORE:
+        yield Defect(_leak_message(best, scores[best]))

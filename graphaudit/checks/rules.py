@@ -1,7 +1,4 @@
-"""The rules, with their stable ids, and running them.
-
-The findings of several relations as those of one dataset.
-"""
+"""The table of rules by their stable ids, and the functions that run them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -9,8 +6,8 @@ from importlib import import_module
 from typing import Literal
 
 from graphaudit.checks import counts, homophily, splits, times, twins
-from graphaudit.checks.baseline import Owner, figure
-from graphaudit.checks.drift import drift
+from graphaudit.checks.baseline import Owner
+from graphaudit.checks.drift import drift, requirement
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.checks.order_leakage import order_leakage
 from graphaudit.errors import listed, quoted
@@ -23,26 +20,18 @@ class Rule:
     severity: str
     find: Callable[[Evidence], Defects]
     remedy: str
-    # Of several relations it looks at none, at each, or fires only if it does so in all.
+    # With several relations, a rule runs once on the "nodes", is reported for "each" relation, or
+    # is reported only if it fires in "all" of them.
     scope: Literal["nodes", "each", "all"] = "nodes"
-    is_slow: bool = False  # worth running beside the other slow rules
+    is_slow: bool = False  # slow rules run in parallel
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The findings of the rules on one relation, or on a whole dataset."""
     findings: tuple[Finding, ...]
-    not_run: dict[str, str]  # why a rule had nothing to look at
-    rules: tuple[str, ...]  # those that were tried
-
-
-def _requirement(evidence: Evidence) -> Defects:
-    if not evidence.settings.require:
-        raise NotRun("nothing is required")
-    for requirement in evidence.settings.require:
-        key = requirement.key
-        if not requirement.holds(value := evidence.figures.get(key)):
-            reason = f" ({evidence.undefined[key]})" if key in evidence.undefined else ""
-            yield Defect(f"{requirement} does not hold: {key} is {figure(value)}{reason}.")
+    not_run: dict[str, str]  # the reason, by rule id
+    rules: tuple[str, ...]  # the ids of the rules that were tried
 
 
 def _label_noise(evidence: Evidence) -> Defects:
@@ -51,8 +40,8 @@ def _label_noise(evidence: Evidence) -> Defects:
     return evidence.wrong_labels()
 
 
-def _of_features(name: str) -> Callable[[Evidence], Defects]:
-    """The rule in the module of that name, which imports SciPy only if there are features."""
+def _feature_rule(name: str) -> Callable[[Evidence], Defects]:
+    """Return the rule in module `name`, which is imported only if the graph has features."""
 
     def find(evidence: Evidence) -> Defects:
         if evidence.nodes.read_features is None and not evidence.nodes.graph().task.download_error:
@@ -69,7 +58,7 @@ RULES = {
     "twin-leakage": Rule(
         "error",
         twins.twin_leakage,
-        "keep one node of each group of twins, or keep each group in one split",
+        "keep one node of each group of twins, or keep each group in one part of the split",
         "each",
         is_slow=True,
     ),
@@ -78,7 +67,7 @@ RULES = {
     ),
     "feature-leakage": Rule(
         "error",
-        _of_features("feature_leakage"),
+        _feature_rule("feature_leakage"),
         "leave these columns out, or waive this rule if they are known before the label is",
     ),
     "empty-split": Rule(
@@ -95,8 +84,8 @@ RULES = {
     "no-edges": Rule(
         "error", counts.no_edges, "check that the edges and the labels use the same ids", "each"
     ),
-    "requirement": Rule("error", _requirement, "mend the data, or change the requirement", "each"),
-    "drift": Rule("error", drift, "if the change is meant, run with --update-baseline", "each"),
+    "requirement": Rule("error", requirement, "fix the data, or change the requirement", "each"),
+    "drift": Rule("error", drift, "if the change is intended, run with --update-baseline", "each"),
     "tiny-class": Rule(
         "warning", counts.tiny_class, "merge or drop these classes, or label more nodes"
     ),
@@ -104,7 +93,7 @@ RULES = {
         "warning", splits.class_missing_from_train, "stratify the split by class"
     ),
     "self-loops": Rule(
-        "warning", counts.self_loops, "remove rows whose two ends are equal", "each"
+        "warning", counts.self_loops, "remove the rows whose source and target are equal", "each"
     ),
     "duplicate-edges": Rule(
         "warning",
@@ -131,18 +120,18 @@ RULES = {
     "misleading-homophily": Rule(
         "warning",
         homophily.misleading_homophily,
-        "report h_adj in place of h_edge, and waive this rule",
+        "report h_adj instead of h_edge, and waive this rule",
         "each",
     ),
     "uninformative-graph": Rule(
         "warning",
         homophily.uninformative_graph,
-        "check that the labels belong to these edges; if so, see with graphaudit signal whether "
+        "check that the labels belong to these edges; if so, run graphaudit signal to see whether "
         "the graph helps, and waive this rule",
         "all",
     ),
     "split-shift": Rule(
-        "warning", splits.shift, "stratify the split, or waive this rule if the shift is meant"
+        "warning", splits.shift, "stratify the split, or waive this rule if the shift is intended"
     ),
     "small-test-set": Rule(
         "warning",
@@ -151,12 +140,12 @@ RULES = {
     ),
     "duplicate-features": Rule(
         "warning",
-        _of_features("duplicate_features"),
+        _feature_rule("duplicate_features"),
         "keep each group in one part of the split, as graphaudit fix does, and waive this rule;"
         " delete only exact duplicates",
     ),
     "bad-features": Rule(
-        "warning", _of_features("bad_features"), "mend these columns, or leave them out"
+        "warning", _feature_rule("bad_features"), "fix these columns, or leave them out"
     ),
     "order-leakage": Rule(
         "warning",
@@ -164,7 +153,7 @@ RULES = {
         "shuffle the ids and rows, or waive this rule if no model or split sees them",
     ),
     "edges-before-nodes": Rule(
-        "warning", times.edges_before_nodes, "mend the dates, or drop these rows", "each"
+        "warning", times.edges_before_nodes, "fix the dates, or drop these rows", "each"
     ),
     "label-noise": Rule(
         "warning",
@@ -175,6 +164,7 @@ RULES = {
 
 
 def _finding(key: str, defect: Defect, evidence: Evidence) -> Finding:
+    """Return a defect with its rule's id, severity, remedy and waiver."""
     waivers = evidence.settings.waivers(evidence.engine.profile.origin.name)
     return Finding(
         defect.message,
@@ -203,6 +193,7 @@ def lost_relations(evidence: Evidence, present: set[str]) -> tuple[Finding, ...]
 
 
 def run_rules(evidence: Evidence) -> Outcome:
+    """Run the rules on one relation. Those on nodes run only with the first relation."""
     keys = [key for key, rule in RULES.items() if evidence.is_first or rule.scope != "nodes"]
     not_run = {}
 
@@ -214,35 +205,39 @@ def run_rules(evidence: Evidence) -> Outcome:
         return [_finding(key, defect, evidence) for defect in defects]
 
     slow = [key for key in keys if RULES[key].is_slow and evidence.engine.is_concurrent]
-    early = dict(zip(slow, parallel.ordered_map(run, slow), strict=True))
-    findings = [found for key in keys for found in (early[key] if key in early else run(key))]
+    slow_findings = dict(zip(slow, parallel.ordered_map(run, slow), strict=True))
+    findings = [finding for key in keys for finding in (slow_findings[key] if key in slow_findings else run(key))]
     return Outcome(
         tuple(findings), {key: not_run[key] for key in keys if key in not_run}, tuple(keys)
     )
 
 
-def merge(each: Mapping[str, Outcome]) -> Outcome:
-    """A rule is not run only if it ran on no relation."""
+def merge(outcomes: Mapping[str, Outcome]) -> Outcome:
+    """Combine the outcomes of a dataset's relations, according to each rule's `scope`."""
     findings, not_run = list[Finding](), {}
     for key, rule in RULES.items():
         ran = {
-            name: one for name, one in each.items() if key in one.rules and key not in one.not_run
+            name: outcome for name, outcome in outcomes.items() if key in outcome.rules and key not in outcome.not_run
         }
-        found = {name: [f for f in one.findings if f.rule == key] for name, one in ran.items()}
+        by_relation = {name: [f for f in outcome.findings if f.rule == key] for name, outcome in ran.items()}
         if not ran:
-            not_run[key] = next(iter(each.values())).not_run[key]
+            not_run[key] = next(iter(outcomes.values())).not_run[key]
         elif rule.scope == "nodes":
-            findings += next(iter(found.values()))
+            findings += next(iter(by_relation.values()))
         elif rule.scope == "each":
-            findings += [_said(f"In {quoted(n)}: ", f) for n, own in found.items() for f in own]
-        elif all(found.values()):
-            name = min(found, key=lambda name: found[name][0].count)
+            findings += [
+                _prefixed(f"In {quoted(name)}: ", finding)
+                for name in by_relation
+                for finding in by_relation[name]
+            ]
+        elif all(by_relation.values()):
+            name = min(by_relation, key=lambda name: by_relation[name][0].count)
             where = (
-                "every relation" if len(ran) == len(each) else "every relation that it applies to"
+                "every relation" if len(ran) == len(outcomes) else "every relation that it applies to"
             )
-            findings.append(_said(f"This holds in {where}. In {quoted(name)}: ", found[name][0]))
+            findings.append(_prefixed(f"This holds in {where}. In {quoted(name)}: ", by_relation[name][0]))
     return Outcome(tuple(findings), not_run, tuple(RULES))
 
 
-def _said(opening: str, finding: Finding) -> Finding:
-    return replace(finding, message=opening + finding.message)
+def _prefixed(prefix: str, finding: Finding) -> Finding:
+    return replace(finding, message=prefix + finding.message)

@@ -1,7 +1,4 @@
-"""Settings of `check`, from graphaudit.toml or [tool.graphaudit] in pyproject.toml.
-
-Conditions such as `h_adj < 0.2`. They are parsed, never evaluated as code.
-"""
+"""The settings of `check`, from graphaudit.toml or [tool.graphaudit] in pyproject.toml."""
 
 import operator
 import re
@@ -33,6 +30,7 @@ _NUMBER = r"[-+]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
 
 @dataclass(frozen=True)
 class Requirement:
+    """A condition such as `h_adj < 0.2`. It is parsed, never evaluated as code."""
     key: str
     comparison: str
     bound: float
@@ -49,7 +47,7 @@ class Requirement:
         return cls(match[1].lower(), match[2], float(match[3]))
 
     def holds(self, value: float | None) -> bool:
-        """Rounding in the last digits, which differs between engines, does not decide."""
+        """Return whether a value satisfies the condition, ignoring the engines' rounding errors."""
         return value is not None and _COMPARISONS[self.comparison](round(value, 12), self.bound)
 
     def __str__(self) -> str:
@@ -57,7 +55,7 @@ class Requirement:
 
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-_KEYS = {
+_SETTING_TYPES = {
     "strict": bool,
     "require": list[str],
     "baseline": str,
@@ -78,6 +76,7 @@ class Thresholds:
 
 @dataclass(frozen=True, kw_only=True)
 class Waiver:
+    """An accepted finding: the rule still reports it, but the check does not fail."""
     rule: str
     reason: str
     graph: str | None = None  # None: every graph
@@ -91,64 +90,65 @@ class Settings:
     tolerance: float = 0.01
     thresholds: Thresholds = field(default_factory=Thresholds)
     waive: tuple[Waiver, ...] = ()
-    one_relation: bool = False  # the others are then not missed
+    one_relation: bool = False  # under --relation, absent relations are not drift
 
     def waivers(self, graph: str) -> dict[str, str]:
-        """The reason for each rule that is waived for this graph."""
+        """Return the reason for each rule that is waived for this graph."""
         return {w.rule: w.reason for w in self.waive if w.graph in (None, graph)}
 
 
 def load_settings(path: Path | None, rules: Collection[str]) -> Settings:
-    """From that file, or else from the nearest one at or above the working folder."""
+    """Read the settings from `path`, or else from the nearest file at or above the working folder."""
     if path is not None:
-        if (table := _table(path)) is None:
+        if (table := _read_table(path)) is None:
             raise InputError(f"{path} has no [tool.graphaudit] table.", "add it, or drop --config")
-        return _parse(path, table, rules)
+        return _parse_settings(path, table, rules)
     for folder in (Path.cwd(), *Path.cwd().parents):
         for file in (folder / "graphaudit.toml", folder / "pyproject.toml"):
-            if file.is_file() and (table := _table(file)) is not None:
-                return _parse(file, table, rules)
+            if file.is_file() and (table := _read_table(file)) is not None:
+                return _parse_settings(file, table, rules)
         if (folder / ".git").exists():
             break
     return Settings()
 
 
-def _table(path: Path) -> Any:
+def _read_table(path: Path) -> Any:
+    """Return graphaudit's table in a TOML file, or None if it has none."""
     with reading(str(path), "TOML"):
         content = tomllib.loads(settings_text(path))
         nested = path.name == "pyproject.toml" or set(content) == {"tool"}
         return content.get("tool", {}).get("graphaudit") if nested else content
 
 
-def _checked(path: Path, table: Any, kinds: Mapping[str, Any]) -> dict[str, Any]:
-    """A table's values under their Python names; - and _ are the same in a key."""
+def _validate_table(path: Path, table: Any, types: Mapping[str, Any]) -> dict[str, Any]:
+    """Validate a TOML table against the types of its keys, in which - and _ are the same."""
     if not isinstance(table, dict):
         raise InputError(f"{path} has {quoted(table)} where a table belongs.", "see docs/check.md")
-    found = {key.replace("-", "_"): value for key, value in table.items()}
+    values = {key.replace("-", "_"): value for key, value in table.items()}
     try:
-        check_keys(found, kinds, "is an unknown key")
-        return {key: converted(key, value, kinds[key]) for key, value in found.items()}
+        check_keys(values, types, "is an unknown key")
+        return {key: converted(key, value, types[key]) for key, value in values.items()}
     except UsageError as error:
         raise InputError(f"In {path}, {error.message}", error.hint) from None
 
 
-def _parse(path: Path, table: Any, rules: Collection[str]) -> Settings:
-    found = _checked(path, table, _KEYS)
-    thresholds = _checked(path, found.pop("thresholds", {}), Thresholds.__annotations__)
+def _parse_settings(path: Path, table: Any, rules: Collection[str]) -> Settings:
+    values = _validate_table(path, table, _SETTING_TYPES)
+    thresholds = _validate_table(path, values.pop("thresholds", {}), Thresholds.__annotations__)
     return Settings(
         thresholds=Thresholds(**thresholds),
-        require=tuple(map(Requirement.parse, found.pop("require", ()))),
-        baseline=path.parent / found.pop("baseline") if "baseline" in found else None,
-        waive=tuple(_waiver(path, entry, rules) for entry in found.pop("waive", ())),
-        **found,
+        require=tuple(map(Requirement.parse, values.pop("require", ()))),
+        baseline=path.parent / values.pop("baseline") if "baseline" in values else None,
+        waive=tuple(_parse_waiver(path, entry, rules) for entry in values.pop("waive", ())),
+        **values,
     )
 
 
-def _waiver(path: Path, entry: Any, rules: Collection[str]) -> Waiver:
-    found = _checked(path, entry, Waiver.__annotations__)
-    if (rule := found.get("rule", "")) not in rules:
+def _parse_waiver(path: Path, entry: Any, rules: Collection[str]) -> Waiver:
+    values = _validate_table(path, entry, Waiver.__annotations__)
+    if (rule := values.get("rule", "")) not in rules:
         hint = suggestion(rule, rules, f"use {', '.join(rules)}")
         raise InputError(f"{path} waives {quoted(rule)}, which is not a rule.", hint)
-    if not found.get("reason", "").strip():
+    if not values.get("reason", "").strip():
         raise InputError(f"{path} waives {rule} without a reason.", 'add reason = "..."')
-    return Waiver(**found)
+    return Waiver(**values)

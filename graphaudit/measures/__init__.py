@@ -1,1 +1,1 @@
-"""Summaries or arrays in, numbers out."""
+"""The measures, their chance levels and their interpretation, computed from summaries or arrays."""

@@ -1,4 +1,4 @@
-"""Every figure that a report can show: its key, its heading in LaTeX and what it means."""
+"""Every metric that a report can show, with its key, its LaTeX heading and its meaning."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -19,16 +19,16 @@ class Figure(Struct, frozen=True):
 
 
 class Measure(Figure, frozen=True):
-    """A figure that a formula computes from the class-by-class summary."""
+    """A metric that a formula computes from the class-by-class summary."""
 
     formula: Callable[[Mixing], float]
 
 
-SomeFigure = TypeVar("SomeFigure", bound=Figure)
+MetricT = TypeVar("MetricT", bound=Figure)
 
 
-def _by_key(*figures: SomeFigure) -> dict[str, SomeFigure]:
-    return {figure.key: figure for figure in figures}
+def _by_key(*metrics: MetricT) -> dict[str, MetricT]:
+    return {metric.key: metric for metric in metrics}
 
 
 def _h(subscript: str) -> str:
@@ -49,7 +49,7 @@ MEASURES = _by_key(
     Measure(
         "h_node", _h("node"), "mean share of a node's neighbours in its class", f.node_homophily
     ),
-    Measure("h_class", _h("class"), "excess of like neighbours over class size", f.class_homophily),
+    Measure("h_class", _h("class"), "excess of same-class neighbours over class size", f.class_homophily),
     Measure("h_bal", _h("bal"), "h_edge with every class weighted equally", f.balanced_homophily),
     Measure(
         "h_bal_adj", _h("bal,adj"), "h_bal corrected for chance", f.adjusted_balanced_homophily
@@ -83,7 +83,7 @@ TARGET = _by_key(
         "target_assortativity", r"$r_{\mathrm{target}}$", "correlation of the target across edges"
     ),
 )
-SETS = _by_key(Figure("h_jaccard", _h("Jac"), "mean overlap of the two ends' label sets"))
+SETS = _by_key(Figure("h_jaccard", _h("Jac"), "mean Jaccard index of the endpoints' labels"))
 INPUT = _by_key(
     Figure("rows", "Rows", "edge rows read"),
     Figure("self_loops", "Self-loops", "self-loops removed"),
@@ -98,8 +98,8 @@ NEIGHBOURHOODS = _by_key(
     Figure("h_adj_se", rf"SE({_h('adj')})", "jackknife standard error of h_adj"),
     Figure("h_two_hop", _h("2-hop"), "h_node over walks of two steps"),
     Figure("h_agg", _h("agg"), "how well averaging neighbours separates classes"),
-    Figure("ccns_same", r"CCNS$_{=}$", "likeness of neighbourhoods within a class"),
-    Figure("ccns_different", r"CCNS$_{\neq}$", "likeness of neighbourhoods between classes"),
+    Figure("ccns_same", r"CCNS$_{=}$", "similarity of neighbourhoods within a class"),
+    Figure("ccns_different", r"CCNS$_{\neq}$", "similarity of neighbourhoods between classes"),
     Figure("feature_similarity", r"$\cos_{\mathrm{edge}}$", "mean cosine of features across edges"),
     Figure("feature_chance", r"$\cos_{\mathrm{chance}}$", "the same if edges were rewired"),
 )
@@ -124,20 +124,22 @@ CHECK_COUNTS = ("splits", "train_nodes", "validation_nodes", "test_nodes", "feat
 
 
 def check_metric_keys(keys: list[str], option: str, others: tuple[str, ...] = ()) -> None:
+    """Raise a `UsageError` that names `option` if a key is neither a metric nor in `others`."""
     known = [*FIGURES, *others]
     for key in keys:
         if key not in known:
             hint = suggestion(key, known, f"use {', '.join(known)}")
-            raise UsageError(f"{option} names {quoted(key)}, which is no measure or count.", hint)
+            raise UsageError(f"{option} names {quoted(key)}, which is not a measure or a count.", hint)
 
 
 class Values(Struct, frozen=True):
-    """Figures by key. One that is undefined is None, and has its reason in `undefined`."""
+    """Metric values by key. An undefined value is None, and its reason is in `undefined`."""
 
     values: dict[str, float | None]
     undefined: dict[str, str]
 
     def record(self, key: str, compute: Callable[..., float], *arguments: object) -> None:
+        """Store `compute(*arguments)` under `key`, or the reason if it raises `Undefined`."""
         try:
             self.values[key] = compute(*arguments)
         except Undefined as reason:
@@ -147,30 +149,33 @@ class Values(Struct, frozen=True):
         self.values[key], self.undefined[key] = None, reason
 
 
-NO_CLASSES = "the labels are a quantity; --bins K makes classes of it"
+ONE_LABEL = "the target is multi-label"
+NO_CLASSES = "the labels are a regression target; --bins K turns it into classes"
 
 
 def measure(mixing: Mixing, *, regression: bool = False) -> Values:
-    found = Values({}, {})
-    for key, figure in MEASURES.items():
+    """Compute every homophily and informativeness measure that the target allows."""
+    values = Values({}, {})
+    for key, metric in MEASURES.items():
         if regression:
-            found.refuse(key, NO_CLASSES)
+            values.refuse(key, NO_CLASSES)
         else:
-            found.record(key, figure.formula, mixing)
+            values.record(key, metric.formula, mixing)
     if (moments := mixing.summary.target_moments) is not None:
-        found.record("target_assortativity", f.correlation, moments, "target")
-    return found
+        values.record("target_assortativity", f.correlation, moments, "target")
+    return values
 
 
-ONE_LABEL = "the nodes have sets of labels"
+
 
 
 def measure_sets(summary: SetSummary) -> Values:
-    found = Values({}, {})
-    found.record("h_jaccard", label_sets.jaccard_homophily, summary)
+    """Compute the measures of a multi-label target, and mark the others as undefined."""
+    values = Values({}, {})
+    values.record("h_jaccard", label_sets.jaccard_homophily, summary)
     for key in MEASURES:
         if key == "h_adj":
-            found.record(key, label_sets.pooled_homophily, summary)
+            values.record(key, label_sets.pooled_homophily, summary)
         else:
-            found.refuse(key, ONE_LABEL)
-    return found
+            values.refuse(key, ONE_LABEL)
+    return values

@@ -5,7 +5,7 @@ The notation is that of `formulas`.
 1. The null hypothesis keeps the graph and the class sizes, and shuffles the labels of the nodes
    that have a measured edge.
 2. The measures depend on the labels only through the table P, so it is enough to draw tables.
-   `shuffles` does that, from a fixed seed.
+   `permutations.shuffled_tables` does that, from a fixed seed.
 3. Each table gives h_adj = 1 - (1 - trace P) / (1 - sum of q^2) and li_edge = 2 - H(P) / H(q).
    h_edge follows as S + (1 - S) h_adj, where S is the real labels' sum of q^2.
 4. The draws give the mean, the 95% interval and the p-values (`Chance.of`).
@@ -13,9 +13,9 @@ The notation is that of `formulas`.
 Tables of more than SIMULATED_CLASSES classes are too large to simulate, so step 3 changes:
 
 - For h_adj the smaller classes are merged. That leaves the mean as it is and widens the spread by
-  a known factor (`_spread`), which is taken out again.
-- LI is that of edge ends paired at random (`pairing`), plus what hubs add
-  (`_information_of_many`).
+  a known factor (`_h_adj_deviation`), which is taken out again.
+- LI is that of edge ends paired at random (`information_moments`), plus what hubs add
+  (`_informativeness_draws`).
 """
 
 from __future__ import annotations
@@ -33,16 +33,16 @@ from graphaudit.measures.permutations import information_moments, shuffled_table
 SIMULATED_CLASSES = 20
 RARE = 0.1  # a rare class has at most this share of the nodes, and half that of an average class
 FEWEST_RARE_ENDPOINTS = 20  # a rare class needs so many edge endpoints to have a lift
-_DRAWS = 499
-_TAIL = 0.023  # on each side: a 95% interval, with room for the luck of the draws
-_TIE = 1e-9
-_HEAVY = 0.01  # of all the weight
-_RARE_AT_ONCE = 9
+_DRAWS = 499  # with the real labels 500, so the smallest p-value is 0.002
+_TAIL = 0.023  # on each side: a 95% interval, with a margin for Monte Carlo error
+_TIE = 1e-9  # values this close differ only by rounding
+_HEAVY_EDGE_SHARE = 0.01  # of the total edge weight
+_SIMULATED_RARE_CLASSES = 9  # where there are too many classes to simulate them all
 
 
 @dataclass(frozen=True)
 class Chance:
-    """A measure under shuffled labels."""
+    """The distribution of a measure under shuffled labels: mean, 95% interval and p-values."""
 
     mean: float
     low: float
@@ -52,7 +52,7 @@ class Chance:
 
     @classmethod
     def of(cls, draws: Array, value: float) -> Chance:
-        """The level that these draws give to the real `value`. Undefined draws are dropped.
+        """Summarise the draws, and compare the real `value` with them. Undefined draws are dropped.
 
             p_above = (1 + draws that are at least the value) / (1 + draws)
 
@@ -66,7 +66,7 @@ class Chance:
             return cls(value, value, value, 1.0, 1.0)
         tail = int(_TAIL * len(ordered))
         low, high = float(ordered[tail]), float(ordered[-1 - tail])
-        undefined = 1 + len(draws) - len(ordered)  # the real labels, and draws that tell nothing
+        undefined = 1 + len(draws) - len(ordered)  # the real labels, and the undefined draws
         return cls(
             mean=float(ordered.mean()),
             low=value if 0 < low - value < _TIE else low,
@@ -77,13 +77,13 @@ class Chance:
 
 
 class Lift(Struct, frozen=True, kw_only=True):
-    """How much a rare class keeps to itself."""
+    """How much more often a rare class links to itself than chance predicts."""
 
     label: int  # its index among the classes
-    own_share: float  # of its nodes' neighbours
-    share: float  # of all nodes' neighbours
+    own_share: float  # its share of its own nodes' neighbours
+    share: float  # its share of all nodes' neighbours
     edges: float  # within the class, where an edge of average weight counts as one
-    p_value: float  # that a shuffle gives as much to any rare class
+    p_value: float  # the probability that a shuffle gives as much to any rare class
 
     @property
     def times(self) -> float:
@@ -92,31 +92,31 @@ class Lift(Struct, frozen=True, kw_only=True):
 
 class Chances(Struct, frozen=True):
     levels: dict[str, Chance]  # of h_edge, h_adj and li_edge; empty if they are undefined
-    lift: Lift | None = None  # of the rare class that stands out most
+    lift: Lift | None = None  # of the rare class with the largest standardised excess
 
 
 def chances(mixing: Mixing) -> Chances:
-    """The chance levels of h_edge, h_adj and li_edge, by the steps above."""
+    """Return the chance levels of h_edge, h_adj and li_edge, and the lift of a rare class."""
     try:
         h_adj, li_edge = adjusted_homophily(mixing), informativeness(mixing)
     except Undefined:
         return Chances({})
     summary, random = mixing.summary, np.random.default_rng(0)
     sizes, squares = summary.connected[mixing.linked], float(np.square(mixing.q).sum())
-    is_few = len(sizes) <= SIMULATED_CLASSES
-    simulated = sizes if is_few else _merged(sizes)
-    tables = _shares(mixing, simulated, random)
+    has_few_classes = len(sizes) <= SIMULATED_CLASSES
+    simulated = sizes if has_few_classes else _merge_small_classes(sizes)
+    tables = _draw_tables(mixing, simulated, random)
     q, own = tables.sum(axis=2), tables.diagonal(axis1=1, axis2=2)
     with np.errstate(divide="ignore", invalid="ignore"):  # a draw may leave one class with edges
         homophily = 1 - (q - own).sum(axis=1) / (q * (1 - q)).sum(axis=1)
-        if is_few:
+        if has_few_classes:
             information = 2 - _entropies(tables.reshape(_DRAWS, -1)) / _entropies(q)
         else:
-            information = _information_of_many(mixing, random)
-    # The luck of one heavy edge is all or nothing, and does not shrink with more classes.
-    if not is_few and summary.wiring.weights.max(initial=0) < _HEAVY * mixing.ends / 2:
+            information = _informativeness_draws(mixing, random)
+    # The variance that one heavy edge adds does not shrink with more classes.
+    if not has_few_classes and summary.wiring.weights.max(initial=0) < _HEAVY_EDGE_SHARE * mixing.ends / 2:
         centre = homophily[np.isfinite(homophily)].mean()
-        homophily = centre + (homophily - centre) * _spread(sizes) / _spread(simulated)
+        homophily = centre + (homophily - centre) * _h_adj_deviation(sizes) / _h_adj_deviation(simulated)
     levels = {
         "h_edge": Chance.of(
             np.maximum(squares + (1 - squares) * homophily, 0),
@@ -127,25 +127,26 @@ def chances(mixing: Mixing) -> Chances:
     }
     if (level := levels["li_edge"]).low < level.mean / 2:  # the draws are rough so near to 0
         levels["li_edge"] = replace(level, low=0.0)
-    return Chances(levels, _lift(mixing, tables if is_few else None, random))
+    return Chances(levels, _lift(mixing, tables if has_few_classes else None, random))
 
 
 def _entropies(shares: Array) -> Array:
     return -(shares * np.log(np.maximum(shares, 1e-300))).sum(axis=1)
 
 
-def _shares(mixing: Mixing, sizes: Array, random: np.random.Generator) -> Array:
+def _draw_tables(mixing: Mixing, sizes: Array, random: np.random.Generator) -> Array:
+    """Draw class-by-class tables under shuffled labels, each scaled to sum to 1."""
     tables = shuffled_tables(mixing.summary.wiring, sizes, mixing.ends, _DRAWS, random)
     return tables / np.maximum(tables.sum(axis=(1, 2), keepdims=True), 1e-300)
 
 
 def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> Lift | None:
-    """The rare class with the greatest standardised excess of its own edge ends.
+    """Return the lift of the rare class with the greatest standardised excess of own edge ends.
 
     By chance P[a, a] is q[a]^2, and for a rare class it is a Poisson count, whose standard
     deviation is in proportion to q[a]. So classes are compared by (P[a, a] - q[a]^2) / q[a].
     A class with only a few edges is left out: its lift may be huge, yet says little of the graph.
-    The best real class is set against the best of each draw, which allows for having chosen it.
+    The best real class is compared with the best of each draw, which corrects for selecting it.
     Without `tables` for all classes, a few rare ones are drawn, and stand for the others.
     """
     summary, linked = mixing.summary, mixing.linked
@@ -162,13 +163,14 @@ def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> 
     if tables is None:
         sizes = summary.connected[linked]
         smallest = rare[sizes[rare].argsort(kind="stable")]
-        chosen = sizes[[rare[best], *smallest[smallest != rare[best]][: _RARE_AT_ONCE - 1]]]
-        tables = _shares(mixing, np.append(chosen, sizes.sum() - chosen.sum()), random)
+        chosen = sizes[[rare[best], *smallest[smallest != rare[best]][: _SIMULATED_RARE_CLASSES - 1]]]
+        tables = _draw_tables(mixing, np.append(chosen, sizes.sum() - chosen.sum()), random)
         drawn = np.arange(len(chosen))
     q, own = tables[:, drawn].sum(axis=2), tables[:, drawn, drawn]
     shuffled = ((own - q**2) / np.maximum(q, 1e-300)).max(axis=1)
-    # What is many times the greatest draw is beyond chance, however many classes there are.
-    times = (
+    # Correct for the rare classes that were not drawn (Bonferroni), unless the real value is far
+    # beyond every draw.
+    correction = (
         1
         if real[best] > shuffled.max() * np.sqrt(len(rare) / len(drawn))
         else len(rare) / len(drawn)
@@ -178,25 +180,25 @@ def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> 
         own_share=float(mixing.r[rare[best]]),
         share=float(real_q[best]),
         edges=float(mixing.r[rare[best]] * real_q[best] * summary.measured_edges),
-        p_value=min(Chance.of(shuffled, float(real[best])).p_above * times, 1.0),
+        p_value=min(Chance.of(shuffled, float(real[best])).p_above * correction, 1.0),
     )
 
 
-def _merged(sizes: Array) -> Array:
-    """The largest classes, and the others dealt in turn into as many again."""
+def _merge_small_classes(sizes: Array) -> Array:
+    """Return class sizes with the largest kept, and the others merged round-robin into as many."""
     ordered, kept = np.sort(sizes)[::-1], SIMULATED_CLASSES // 4
-    dealt = np.bincount(np.arange(len(ordered) - kept) % kept, ordered[kept:])
-    return np.append(ordered[:kept], dealt.astype(np.int64))
+    merged = np.bincount(np.arange(len(ordered) - kept) % kept, ordered[kept:])
+    return np.append(ordered[:kept], merged.astype(np.int64))
 
 
-def _spread(sizes: Array) -> float:
-    """The standard deviation of h_adj on one edge with random labels.
+def _h_adj_deviation(sizes: Array) -> float:
+    """Return the standard deviation of h_adj on one edge with random labels.
 
     Let S2 and S3 be the sums of p^2 and p^3. An edge whose ends have classes a and b adds
     [a = b] - p[a] - p[b] + S2 to modularity: the terms in p are what the edge adds to q. That has
     mean 0 and variance S2 + S2^2 - 2 S3, and h_adj divides it by 1 - S2.
 
-    >>> _spread(np.array([5, 5]))  # sqrt(1/2 + 1/4 - 2/4) / (1/2)
+    >>> _h_adj_deviation(np.array([5, 5]))  # sqrt(1/2 + 1/4 - 2/4) / (1/2)
     1.0
     """
     p = sizes / sizes.sum()
@@ -204,10 +206,10 @@ def _spread(sizes: Array) -> float:
     return float(np.sqrt(max(squares + squares**2 - 2 * cubes, 0)) / (1 - squares))
 
 
-def _information_of_many(mixing: Mixing, random: np.random.Generator) -> Array:
-    """Draws of li_edge, spread between a low and a high estimate of the mutual information.
+def _informativeness_draws(mixing: Mixing, random: np.random.Generator) -> Array:
+    """Draw li_edge for many classes, between a low and a high estimate of mutual information.
 
-    1. Both start from random pairing, as a gamma variable with the moments from `pairing`.
+    1. Both start from random pairing, as a gamma variable with the moments of `information_moments`.
     2. The low one counts every edge, and takes off what repeated pairs of nodes contribute.
     3. The high one counts (sum of weights)^2 / (sum of squared weights) edges, and adds what hubs
        give. They shift the class shares of edge ends from p to q, and with x the sum of
@@ -224,12 +226,12 @@ def _information_of_many(mixing: Mixing, random: np.random.Generator) -> Array:
         return random.gamma(mean**2 / variance, variance / mean, _DRAWS)
 
     # Unequal weights act like equal edges whose number lies between these two.
-    most = paired(mixing.ends**2 / 4 / wiring.weight_squares)
-    least = paired(summary.measured_edges)
+    by_effective_edges = paired(mixing.ends**2 / 4 / wiring.weight_squares)
+    by_all_edges = paired(summary.measured_edges)
     hubs = wiring.degree_squares / mixing.ends**2
     shift = min(float((np.square(q - p) / q).sum()), 3 * hubs * len(q), 1.0)
     # Random pairing joins two nodes twice, which a simple graph cannot.
     repeats = np.log1p(2 * summary.measured_edges * hubs**2)
-    where = np.clip(random.uniform(-0.1, 1.1, _DRAWS), 0, 1)
-    low, high = least - np.minimum(repeats, least), most + np.log1p(shift**2)
-    return (low + where * (high - low)) / entropy(q)
+    position = np.clip(random.uniform(-0.1, 1.1, _DRAWS), 0, 1)
+    low, high = by_all_edges - np.minimum(repeats, by_all_edges), by_effective_edges + np.log1p(shift**2)
+    return (low + position * (high - low)) / entropy(q)

@@ -1,7 +1,7 @@
-"""Rows of features that are equal or nearly so, and too unlikely to be so by chance.
+"""Find feature rows that are equal or nearly equal, and too similar to be so by chance.
 
-Equal rows share a hash. Near ones are found by sorting 64 signs of random projections in several
-orders (Charikar 2002), so that time is that of a few sorts.
+Equal rows share a hash. Near duplicates are found by sorting 64-bit SimHash signatures (Charikar
+2002) under several bit rotations, so the cost is that of a few sorts.
 """
 
 from typing import Any
@@ -16,42 +16,44 @@ from graphaudit.kernels.hashing import column_keys, position_keys, row_keys
 from graphaudit.kernels.runs import distinct_pairs, distinct_values
 from graphaudit.kernels.types import Array, Matrix
 
-_ODDS = 0.002  # that any other row is as alike by chance
-_NEAR = 0.08  # a copy's squared distance, as a share of that to the row's nearest strangers
-_COMMON = 20
-_SHARED = 3.5  # if most rows stand more often, they describe something that nodes share, as a city
-_TURN, _SIGNS_APART = 8, 10  # in bits
-_REFERENCES, _STRANGERS = 512, 10
-_SAMPLE, _COLUMNS, _FEW_VALUES, _CELLS = 4000, 48, 20, 1 << 22
+_SIGNIFICANCE = 0.002  # the probability that any unrelated row is as similar
+_NEAR_RATIO = 0.08  # a duplicate's squared distance, relative to that of the nearest unrelated rows
+_COMMON_COUNT = 20  # one or two rows that occur more often than this are default values
+_ATTRIBUTE_GROUP_SIZE = 3.5  # if most rows repeat more often, they describe a shared attribute
+_ROTATION_BITS, _MAX_HAMMING_DISTANCE = 8, 10
+_REFERENCE_ROWS, _NEIGHBOURS = 512, 10  # the sample and the k of the nearest-neighbour distances
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 4000, 48  # for the columns' distributions
+_MIN_CONTINUOUS_VALUES = 20  # a column with fewer distinct values is discrete
+_BLOCK_CELLS = 1 << 22
 
 
 def groups_of_copies(matrix: Matrix) -> Array:
-    """For each row its group, or -1."""
-    if matrix.shape[1] > _COLUMNS and (stored := matrices.as_sparse(matrix, 0.25)) is not None:
+    """Return each row's group of duplicates, or -1 for a row without a duplicate."""
+    if matrix.shape[1] > _SAMPLE_COLUMNS and (stored := matrices.as_sparse(matrix, 0.25)) is not None:
         matrix = without_empty_columns(stored)
     column_ranks = _column_ranks(matrix)
     row_hashes = row_keys(matrix, position_keys(len(column_ranks))[column_ranks])
-    _, firsts, kind, sizes = np.unique(
+    _, first_rows, distinct_row, sizes = np.unique(
         row_hashes, return_index=True, return_inverse=True, return_counts=True
     )
     repeated = sizes[sizes > 1]
-    if np.count_nonzero(sizes > _COMMON) < 3:  # one or two such rows are defaults
-        repeated = repeated[repeated <= _COMMON]
-    if repeated.sum() > len(kind) / 2 and repeated.mean() > _SHARED:
-        return np.full(len(kind), -1)
+    if np.count_nonzero(sizes > _COMMON_COUNT) < 3:  
+        repeated = repeated[repeated <= _COMMON_COUNT]
+    if repeated.sum() > len(distinct_row) / 2 and repeated.mean() > _ATTRIBUTE_GROUP_SIZE:
+        return np.full(len(distinct_row), -1)
     is_usable = sizes <= repeated.max(initial=1)
     equal = np.flatnonzero((sizes > 1) & is_usable)
-    one, other = (np.append(equal, near) for near in _near_pairs(matrix, firsts, column_ranks))
-    alike = sizes[one] + sizes[other] * (one != other)
-    sample_rows = kind.argsort()[:: -(-len(kind) // _SAMPLE)]
-    sample_columns = column_ranks.argsort()[:: -(-len(column_ranks) // _COLUMNS)]
-    chances = _log_chance(matrix, firsts[one], firsts[other], alike, sample_rows, sample_columns)
-    unlikely = chances < np.log(_ODDS / len(kind))
-    one, other = (ends[unlikely & is_usable[one] & is_usable[other]] for ends in (one, other))
-    pairs = sparse.coo_array((np.ones(len(one)), (one, other)), shape=(len(sizes),) * 2)
-    groups, is_copy = connected_components(pairs, directed=False)[1], np.zeros(len(sizes), bool)
-    is_copy[one] = is_copy[other] = True
-    return np.where(is_copy, groups, -1)[kind]
+    first, second = (np.append(equal, near) for near in _near_pairs(matrix, first_rows, column_ranks))
+    known_similar = sizes[first] + sizes[second] * (first != second)
+    sample_rows = distinct_row.argsort()[:: -(-len(distinct_row) // _SAMPLE_ROWS)]
+    sample_columns = column_ranks.argsort()[:: -(-len(column_ranks) // _SAMPLE_COLUMNS)]
+    chances = _log_chance(matrix, first_rows[first], first_rows[second], known_similar, sample_rows, sample_columns)
+    unlikely = chances < np.log(_SIGNIFICANCE / len(distinct_row))
+    first, second = (side[unlikely & is_usable[first] & is_usable[second]] for side in (first, second))
+    pairs = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(len(sizes),) * 2)
+    groups, is_duplicate = connected_components(pairs, directed=False)[1], np.zeros(len(sizes), bool)
+    is_duplicate[first] = is_duplicate[second] = True
+    return np.where(is_duplicate, groups, -1)[distinct_row]
 
 
 def _column_ranks(matrix: Matrix) -> Array:
@@ -62,17 +64,17 @@ def _column_ranks(matrix: Matrix) -> Array:
     return keys.argsort(kind="stable").argsort()
 
 
-def _squares(rows: Matrix) -> Array:
+def _squared_norms(rows: Matrix) -> Array:
     return np.asarray((rows * rows).sum(axis=1), np.float64)
 
 
 def _near_pairs(matrix: Matrix, rows: Array, column_ranks: Array) -> tuple[Array, Array]:
-    """Among some distinct rows, as positions in them."""
-    if len(rows) < 4 * _STRANGERS:
+    """Return the pairs of near duplicates among the distinct `rows`, as positions in `rows`."""
+    if len(rows) < 4 * _NEIGHBOURS:
         return rows[:0], rows[:0]
     random = np.random.default_rng(0)
     references = matrices.take(
-        matrix, random.choice(rows, min(_REFERENCES, len(rows)), replace=False)
+        matrix, random.choice(rows, min(_REFERENCE_ROWS, len(rows)), replace=False)
     )
     centre, scale = references.mean(axis=0), np.ones(matrix.shape[1], np.float32)
     if isinstance(references, np.ndarray):
@@ -81,37 +83,38 @@ def _near_pairs(matrix: Matrix, rows: Array, column_ranks: Array) -> tuple[Array
     def scaled(part: Matrix) -> Matrix:
         return (part - centre) * scale if isinstance(part, np.ndarray) else part
 
-    theirs = scaled(references).astype(np.float64)
+    scaled_references = scaled(references).astype(np.float64)
 
-    def to_strangers(part: Matrix) -> Array:
-        """Squared distances to the nearest references, but for the row itself and a copy."""
-        ours = scaled(part).astype(np.float64)
-        products: Any = ours @ theirs.T
-        found = _squares(ours)[:, None] + _squares(theirs) - 2 * dense(products)
-        return np.sort(found, axis=1)[:, 2 : 2 + _STRANGERS].clip(1e-30)
+    def neighbour_distances(part: Matrix) -> Array:
+        """Return squared distances to the nearest references, skipping self and one duplicate."""
+        block_rows = scaled(part).astype(np.float64)
+        products: Any = block_rows @ scaled_references.T
+        distances = _squared_norms(block_rows)[:, None] + _squared_norms(scaled_references) - 2 * dense(products)
+        return np.sort(distances, axis=1)[:, 2 : 2 + _NEIGHBOURS].clip(1e-30)
 
-    # Where rows fill few dimensions, some are near by chance (Levina and Bickel 2004).
-    usual = to_strangers(references)
-    dimensions = 1.4 / (np.log(usual[:, -1:] / usual).mean() + 1e-9)
-    within = len(rows) * _STRANGERS / references.shape[0]
-    near = min(_NEAR, (_ODDS / within) ** (2 / dimensions))
-    one, other = _candidates(_signs(matrix, centre, scale, random, column_ranks)[rows])
+    # With a low intrinsic dimension, some rows are near by chance (Levina and Bickel 2004).
+    reference_distances = neighbour_distances(references)
+    dimensions = 1.4 / (np.log(reference_distances[:, -1:] / reference_distances).mean() + 1e-9)
+    within = len(rows) * _NEIGHBOURS / references.shape[0]
+    max_ratio = min(_NEAR_RATIO, (_SIGNIFICANCE / within) ** (2 / dimensions))
+    first, second = _candidate_pairs(_simhash(matrix, centre, scale, random, column_ranks)[rows])
 
     def is_near(block: slice) -> Array:
-        ours, others = (matrices.take(matrix, rows[ends[block]]) for ends in (one, other))
-        apart = _squares(scaled(ours) - scaled(others))
-        found = apart <= near * np.quantile(usual[:, -1], 0.9)
-        found[found] = apart[found] <= near * to_strangers(ours[found])[:, -1]
-        return found
+        block_rows, partner_rows = (matrices.take(matrix, rows[side[block]]) for side in (first, second))
+        distances = _squared_norms(scaled(block_rows) - scaled(partner_rows))
+        is_close = distances <= max_ratio * np.quantile(reference_distances[:, -1], 0.9)
+        is_close[is_close] = distances[is_close] <= max_ratio * neighbour_distances(block_rows[is_close])[:, -1]
+        return is_close
 
-    size = _CELLS // (_REFERENCES + matrix.size // matrix.shape[0])
-    kept = np.concatenate(list(map(is_near, parallel.blocks(len(one), size) or [slice(0)])))
-    return one[kept], other[kept]
+    size = _BLOCK_CELLS // (_REFERENCE_ROWS + matrix.size // matrix.shape[0])
+    kept = np.concatenate(list(map(is_near, parallel.blocks(len(first), size) or [slice(0)])))
+    return first[kept], second[kept]
 
 
-def _signs(
+def _simhash(
     matrix: Matrix, centre: Array, scale: Array, random: np.random.Generator, column_ranks: Array
 ) -> Array:
+    """Return each row's SimHash: the signs of 64 random projections, packed in one integer."""
     directions = random.standard_normal((matrix.shape[1], 64), np.float32)[column_ranks]
     directions *= scale[:, None]
 
@@ -123,59 +126,60 @@ def _signs(
     return np.concatenate(list(matrices.by_rows(signs, matrix)))
 
 
-def _candidates(signs: Array) -> tuple[Array, Array]:
-    def side_by_side(turn: int) -> Array:
-        order = (signs << np.uint64(turn) | signs >> np.uint64(-turn % 64)).argsort()
-        ordered = signs[order]
-        at = np.flatnonzero(np.bitwise_count(ordered[1:] ^ ordered[:-1]) <= _SIGNS_APART)
-        return np.sort([order[at], order[at + 1]], axis=0)
+def _candidate_pairs(hashes: Array) -> tuple[Array, Array]:
+    """Return the pairs of rows whose hashes are similar and adjacent in some rotated order."""
+    def adjacent_pairs(rotation: int) -> Array:
+        order = (hashes << np.uint64(rotation) | hashes >> np.uint64(-rotation % 64)).argsort()
+        ordered = hashes[order]
+        close = np.flatnonzero(np.bitwise_count(ordered[1:] ^ ordered[:-1]) <= _MAX_HAMMING_DISTANCE)
+        return np.sort([order[close], order[close + 1]], axis=0)
 
-    return distinct_pairs(*np.hstack(list(parallel.ordered_map(side_by_side, range(0, 64, _TURN)))))
+    return distinct_pairs(*np.hstack(list(parallel.ordered_map(adjacent_pairs, range(0, 64, _ROTATION_BITS)))))
 
 
 def _log_chance(
     matrix: Matrix,
-    one: Array,
-    other: Array,
-    alike: Array,
+    first: Array,
+    second: Array,
+    known_similar: Array,
     sample_rows: Array,
     sample_columns: Array,
 ) -> Array:
-    """Return the log probability that an unrelated row is as similar to `one` as `other` is.
+    """Return the log probability that an unrelated row is as similar to `first` as `second` is.
 
-    `alike` is the number of rows that are known to be so. Columns count as independent, except
+    `known_similar` counts the rows that are known to be. Columns count as independent, except
     that correlated numbers count as fewer columns, and categories by their joint frequency.
     """
     count = matrix.shape[0]
     if not isinstance(matrix, np.ndarray):
-        having = np.bincount(matrix.indices, minlength=matrix.shape[1])
-        pair, column = (matrix[one] * matrix[other]).nonzero()
-        shares = ((having[column] - alike[pair]).clip(0) + 0.5) / count
-        return np.bincount(pair, np.log(shares), len(one))
+        column_counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
+        pair, column = (matrix[first] * matrix[second]).nonzero()
+        shares = ((column_counts[column] - known_similar[pair]).clip(0) + 0.5) / count
+        return np.bincount(pair, np.log(shares), len(first))
 
     def cells(rows: Array) -> Array:
-        blocks = parallel.blocks(len(rows), _CELLS // matrix.shape[1] + 1) or [slice(0)]
+        blocks = parallel.blocks(len(rows), _BLOCK_CELLS // matrix.shape[1] + 1) or [slice(0)]
         return np.vstack(
             [matrices.take(matrix, rows[block])[:, sample_columns] for block in blocks]
         )
 
-    unsorted, ours, theirs = cells(sample_rows), cells(one), cells(other)
+    unsorted, first_values, second_values = cells(sample_rows), cells(first), cells(second)
     sample = np.sort(unsorted, axis=0)
-    is_smooth = np.count_nonzero(np.diff(sample, axis=0), axis=0) >= _FEW_VALUES
-    spread, apart = sample.std(axis=0) + 1e-30, np.abs(ours - theirs)
-    reach = (apart / spread * is_smooth).max(axis=1)
-    continuous, discrete = np.zeros(len(one)), np.zeros(len(one))
+    is_continuous = np.count_nonzero(np.diff(sample, axis=0), axis=0) >= _MIN_CONTINUOUS_VALUES
+    spread, differences = sample.std(axis=0) + 1e-30, np.abs(first_values - second_values)
+    reach = (differences / spread * is_continuous).max(axis=1)
+    continuous, discrete = np.zeros(len(first)), np.zeros(len(first))
     for index, column in enumerate(sample.T):
-        margin = reach * spread[index] if is_smooth[index] else apart[:, index]
-        low, high = ours[:, index] - margin, ours[:, index] + margin
+        margin = reach * spread[index] if is_continuous[index] else differences[:, index]
+        low, high = first_values[:, index] - margin, first_values[:, index] + margin
         inside = column.searchsorted(high, "right") - column.searchsorted(low)
-        total = continuous if is_smooth[index] else discrete
-        total += np.log(((inside - alike * len(sample) / count).clip(0) + 0.5) / len(sample))
-    if len(one) and not is_smooth.all():
-        others = _count_equal_rows(matrix, sample_columns[~is_smooth])[one] - alike
+        total = continuous if is_continuous[index] else discrete
+        total += np.log(((inside - known_similar * len(sample) / count).clip(0) + 0.5) / len(sample))
+    if len(first) and not is_continuous.all():
+        others = _count_equal_rows(matrix, sample_columns[~is_continuous])[first] - known_similar
         is_common = others > 0
         discrete[is_common] = np.maximum(discrete[is_common], np.log(others[is_common] / count))
-    return discrete + continuous * _independent_share(unsorted[:, is_smooth])
+    return discrete + continuous * _independent_share(unsorted[:, is_continuous])
 
 
 def _count_equal_rows(matrix: Array, columns: Array) -> Array:

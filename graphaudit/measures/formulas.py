@@ -80,8 +80,8 @@ class Mixing:
 
     def need_two_classes(self) -> None:
         if len(self.linked) < 2:
-            one = np.count_nonzero(self.summary.sizes) < 2
-            raise Undefined("there is only one class" if one else "only one class has edges")
+            is_single_class = np.count_nonzero(self.summary.sizes) < 2
+            raise Undefined("there is only one class" if is_single_class else "only one class has edges")
 
 
 def edge_homophily(m: Mixing) -> float:
@@ -115,11 +115,11 @@ def node_homophily(m: Mixing) -> float:
 
 
 def class_homophily(m: Mixing) -> float:
-    """The excess of like neighbours over the class's share of nodes (Lim et al. 2021).
+    """The excess of same-class neighbours over the class's share of nodes (Lim et al. 2021).
 
         h_class = sum of max(r - p, 0) / (C - 1)
 
-    A class with fewer like neighbours than its share adds nothing.
+    A class with fewer same-class neighbours than its share adds nothing.
 
     >>> import graphaudit
     >>> path = graphaudit.stats([(0, 1), (1, 2), (2, 3)], [0, 0, 0, 1])
@@ -245,12 +245,12 @@ def node_informativeness(m: Mixing) -> float:
     0.0811
     """
     m.need_two_classes()
-    connected, nodes, at = m.summary.connected, m.averaged.sum(), m.linked
+    connected, nodes, linked = m.summary.connected, m.averaged.sum(), m.linked
     linked_share = connected.sum() / nodes
     joint = linked_share * (np.log(linked_share) - m.table.shares_entropy)
-    near = (connected[at] * np.log(m.averaged[at] / nodes)).sum() / nodes
-    far = (m.table.far_shares[at] * np.log(m.q[at])).sum() / nodes
-    return float((joint - near - far) / entropy(m.averaged))
+    node_term = (connected[linked] * np.log(m.averaged[linked] / nodes)).sum() / nodes
+    neighbour_term = (m.table.far_shares[linked] * np.log(m.q[linked])).sum() / nodes
+    return float((joint - node_term - neighbour_term) / entropy(m.averaged))
 
 
 def node_mutual_information(m: Mixing) -> float:

@@ -1,4 +1,4 @@
-"""Everything that `stats --full` adds."""
+"""The results that `stats --full` adds."""
 
 from dataclasses import dataclass
 
@@ -30,13 +30,14 @@ class Full:
     degrees: Array  # for each node, over measured edges
 
     def histogram(self) -> list[int]:
-        """Nodes by local homophily, in tenths; the last includes 1."""
+        """Return the number of nodes in each tenth of local homophily. The last includes 1."""
         values = self.local_homophily[~np.isnan(self.local_homophily)]
         tenths = np.minimum((values * HISTOGRAM_BINS + 1e-9).astype(int), HISTOGRAM_BINS - 1)
         return np.bincount(tenths, minlength=HISTOGRAM_BINS).tolist()
 
 
 def per_class(classes: tuple[str, ...], summary: Summary) -> list[ClassRow]:
+    """Return each class's size, share of the edge ends, and homophily."""
     total = float(summary.table.class_ends.sum())
     columns = (
         part.tolist() for part in (summary.sizes, summary.table.class_ends, summary.table.own_ends)

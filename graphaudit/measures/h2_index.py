@@ -21,25 +21,25 @@ from graphaudit.measures.formulas import Undefined
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, SharedNeighbours
 
-_MOST_WALKS = 10**9  # of one metapath, which bounds the time
-_WALKS_AT_ONCE = 1 << 20  # which bounds the memory
+_MOST_WALKS = 10**9  # for one metapath; this bounds the time
+_WALKS_AT_ONCE = 1 << 20  # this bounds the memory
 
 
 def h2_index(graph: Graph) -> float:
-    """Walks may pass through unlabelled nodes, but must begin and end at labelled ones."""
+    """Return the H2 index. Walks start and end at labelled nodes, and may pass unlabelled ones."""
     labelled = np.flatnonzero(graph.target.labelled)
     labels = graph.labels[labelled]
-    each = (
+    per_metapath = (
         _adjusted_homophily(first[labelled], second[labelled].T.tocsr(), labels)
         for first, second in _metapaths(graph)
     )
-    if not (values := [value for value in each if value is not None]):
+    if not (values := [value for value in per_metapath if value is not None]):
         raise Undefined("no two-step metapath reaches more than one class")
     return 1 - fmean(values)
 
 
 def _metapaths(graph: Graph) -> Iterator[tuple[Sparse, Sparse]]:
-    """Pairs of matrices from the graph's nodes to the nodes of one type."""
+    """Yield each metapath as two matrices from the graph's nodes to the nodes of one type."""
     direct, by_shared_type = [], defaultdict(list)
     for part in graph.each_relation(chains=False):
         if part.origin.is_chain:
@@ -63,7 +63,7 @@ def _adjacency(graph: Graph, loops: Array) -> Sparse:
 
 
 def _incidences(relations: list[SharedNeighbours], nodes: int) -> list[Sparse]:
-    """Each relation numbers its own shared nodes, so their columns are matched by id."""
+    """Return each relation's node-by-shared-node matrix, with the columns aligned by id."""
     columns: dict[str, int] = {}
     entries = []
     for relation in relations:
@@ -75,18 +75,18 @@ def _incidences(relations: list[SharedNeighbours], nodes: int) -> list[Sparse]:
 
 
 def _adjusted_homophily(outward: Sparse, back: Sparse, labels: Array) -> float | None:
-    """h_adj of the pairs in `outward @ back`, with the class shares of the second endpoints."""
+    """Return h_adj of the pairs in `outward @ back`, with the second endpoints' class shares."""
     walks = np.cumsum(outward @ np.diff(back.indptr).astype(float))
     if (total := walks.max(initial=0)) > _MOST_WALKS:
         raise Undefined(f"a metapath has {total:,.0f} walks, over the limit of {_MOST_WALKS:,}")
     cuts = walks.searchsorted(np.arange(_WALKS_AT_ONCE, total, _WALKS_AT_ONCE))
-    alike, endpoints = 0, np.zeros(int(labels.max(initial=0)) + 1)
+    same_class, endpoints = 0, np.zeros(int(labels.max(initial=0)) + 1)
     for rows in np.split(np.arange(len(labels)), np.unique(cuts)):
         pairs = outward[rows] @ back
         reached = labels[pairs.indices]
-        alike += int(np.count_nonzero(labels[rows].repeat(np.diff(pairs.indptr)) == reached))
+        same_class += int(np.count_nonzero(labels[rows].repeat(np.diff(pairs.indptr)) == reached))
         endpoints += np.bincount(reached, minlength=len(endpoints))
     if np.count_nonzero(endpoints) < 2:
         return None
     expected = np.square(endpoints / endpoints.sum()).sum()
-    return float((alike / endpoints.sum() - expected) / (1 - expected))
+    return float((same_class / endpoints.sum() - expected) / (1 - expected))

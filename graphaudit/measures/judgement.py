@@ -1,8 +1,6 @@
-"""What the figures allow one to say of a graph. The plain reading and the CI rules share it.
+"""The interpretation of the measures against their chance levels.
 
-A graph's measures set against shuffled labels, worked out when they are first asked for.
-
-How much a relation tells of the labels, and whether that may be luck.
+The summary of `stats`, the rules of `check` and the ranking of `relations` all use it.
 """
 
 from collections.abc import Mapping
@@ -16,11 +14,11 @@ from msgspec import Struct
 from graphaudit.measures.chance import Chance, Chances, Lift, chances
 from graphaudit.measures.formulas import Mixing
 
-HOMOPHILOUS = 0.3  # the line through Platonov et al.'s Table 1, in h_adj
+HOMOPHILOUS = 0.3  # the h_adj that separates the two groups in Platonov et al.'s Table 1
 NEGLIGIBLE_HOMOPHILY = 0.05
 NEGLIGIBLE_INFORMATION = 0.01  # of the way from LI's chance level to 1
-INFORMATIVE = 0.1
-LEAST_LIFT = 2
+INFORMATIVE = 0.1  # on the same scale
+MIN_LIFT = 2
 FEWEST_EDGES = 20
 # Four claims can be made (homophily, heterophily, LI and lift), so together they err under 5%.
 SIGNIFICANCE = 0.008
@@ -30,39 +28,40 @@ Information = Literal["informative", "little", "none", "unknown"]
 
 
 class Judgement(Struct, frozen=True, kw_only=True):
-    """Where shuffled labels vary too much for a figure to tell, its word is "unknown"."""
+    """A graph's homophily and informativeness in words; "unknown" where chance varies too much."""
 
     homophily: Homophily
     information: Information
-    lift: Lift | None  # if a rare class keeps to itself beyond chance
+    lift: Lift | None  # if a rare class links to itself significantly more than chance
     times: float | None  # h_edge over its chance level, where that differs though h_adj is near 0
-    misleads: bool  # most edges join like nodes, yet the graph is not homophilous
+    misleads: bool  # most edges are within a class, yet the graph is not homophilous
 
 
 def judge(
     *, h_edge: float, h_adj: float, li_edge: float, edges: int, chances: Chances
 ) -> Judgement:
+    """Classify a graph's homophily and informativeness, given their chance levels."""
     if edges < FEWEST_EDGES:
         return Judgement(
             homophily="unknown", information="unknown", lift=None, times=None, misleads=False
         )
-    lift, homophily, level = chances.lift, _homophily(h_adj, chances), chances.levels["h_edge"]
+    lift, homophily, level = chances.lift, _classify_homophily(h_adj, chances), chances.levels["h_edge"]
     times = h_edge / level.mean if level.mean else 1.0
     differs = (
         min(level.p_above, level.p_below) <= SIGNIFICANCE
-        and not 1 / LEAST_LIFT < times < LEAST_LIFT
+        and not 1 / MIN_LIFT < times < MIN_LIFT
     )
-    is_lifted = lift and lift.times >= LEAST_LIFT and lift.p_value <= SIGNIFICANCE
+    is_lifted = lift and lift.times >= MIN_LIFT and lift.p_value <= SIGNIFICANCE
     return Judgement(
         homophily=homophily,
         times=times if differs and homophily == "none" else None,
-        information=_information(li_edge, chances),
+        information=_classify_information(li_edge, chances),
         lift=lift if is_lifted else None,
         misleads=h_edge >= 0.5 and h_adj < HOMOPHILOUS,
     )
 
 
-def _homophily(h_adj: float, chances: Chances) -> Homophily:
+def _classify_homophily(h_adj: float, chances: Chances) -> Homophily:
     chance = chances.levels["h_adj"]
     if h_adj >= NEGLIGIBLE_HOMOPHILY and chance.p_above <= SIGNIFICANCE:
         return "homophilous" if h_adj >= HOMOPHILOUS else "weak"
@@ -72,18 +71,18 @@ def _homophily(h_adj: float, chances: Chances) -> Homophily:
     return "none" if abs(h_adj) < NEGLIGIBLE_HOMOPHILY and is_precise else "unknown"
 
 
-def _information(li_edge: float, chances: Chances) -> Information:
+def _classify_information(li_edge: float, chances: Chances) -> Information:
     chance = chances.levels["li_edge"]
-    room = 1 - chance.mean
+    headroom = 1 - chance.mean
     excess = li_edge - chance.mean
-    if chance.p_above <= SIGNIFICANCE and excess >= NEGLIGIBLE_INFORMATION * room:
-        return "informative" if excess >= INFORMATIVE * room else "little"
-    return "none" if max(chance.high, li_edge) - chance.mean < INFORMATIVE * room else "unknown"
+    if chance.p_above <= SIGNIFICANCE and excess >= NEGLIGIBLE_INFORMATION * headroom:
+        return "informative" if excess >= INFORMATIVE * headroom else "little"
+    return "none" if max(chance.high, li_edge) - chance.mean < INFORMATIVE * headroom else "unknown"
 
 
 @dataclass(frozen=True, eq=False)
 class AgainstChance:
-    """The shuffles take 5 ms a graph, and a table of graphs does not show them."""
+    """A graph's measures with their chance levels, which take 5 ms and are computed on first use."""
 
     mixing: Mixing
     measures: Mapping[str, float | None]
@@ -94,7 +93,7 @@ class AgainstChance:
 
     @cached_property
     def judgement(self) -> Judgement | None:
-        """None where h_adj is undefined."""
+        """The interpretation of the measures, or None where h_adj is undefined."""
         h_edge, h_adj, li_edge = (self.measures[key] for key in ("h_edge", "h_adj", "li_edge"))
         if h_edge is None or h_adj is None or li_edge is None:
             return None
@@ -102,34 +101,37 @@ class AgainstChance:
         return judge(h_edge=h_edge, h_adj=h_adj, li_edge=li_edge, edges=edges, chances=self.chances)
 
 
-_LEAST_P = 0.002  # that the shuffles can give
+_MIN_P_VALUE = 0.002  # the smallest that 499 shuffles can give
+# With n relations, the excess must be _MARGIN + _MARGIN_SLOPE log(n) times the distance from the
+# mean to the interval's limit, as an exponential tail needs.
+_MARGIN, _MARGIN_SLOPE = 1.35, 0.37
 
 
-def worth(found: AgainstChance, coverage: float) -> float:
-    """LI beyond its chance level, which credits any pattern, times the share of nodes reached."""
-    if (li_edge := found.measures["li_edge"]) is None or not found.chances.levels:
+def worth(measured: AgainstChance, coverage: float) -> float:
+    """Return a relation's score: LI corrected for chance, times the share of nodes it covers."""
+    if (li_edge := measured.measures["li_edge"]) is None or not measured.chances.levels:
         return 0.0
-    level = found.chances.levels["li_edge"].mean
+    level = measured.chances.levels["li_edge"].mean
     return coverage * max(li_edge - level, 0) / max(1 - level, 1e-9)
 
 
-def is_beyond_chance(found: AgainstChance, rivals: int) -> bool:
-    """By the plain reading's claims, which get harder to make the more relations are tried.
+def is_beyond_chance(measured: AgainstChance, relations: int) -> bool:
+    """Return whether a relation's homophily, LI or lift is significant among `relations` tried.
 
-    The shuffles are too few for a p-value divided by `rivals`. So a figure must also pass its
-    interval by as much as an exponential tail would then need.
+    There are too few shuffles for a Bonferroni-corrected p-value, so a measure must instead exceed
+    its chance interval by a margin that grows with the number of relations.
     """
-    if (judged := found.judgement) is None:
+    if (judged := measured.judgement) is None:
         return False
 
-    def stands_out(key: str) -> bool:
-        level: Chance = found.chances.levels[key]
-        excess = (found.measures[key] or 0) - level.mean
+    def exceeds_margin(key: str) -> bool:
+        level: Chance = measured.chances.levels[key]
+        excess = (measured.measures[key] or 0) - level.mean
         spread = level.high - level.mean if excess > 0 else level.mean - level.low
-        return rivals == 1 or abs(excess) >= (1.35 + 0.37 * log(rivals)) * spread
+        return relations == 1 or abs(excess) >= (_MARGIN + _MARGIN_SLOPE * log(relations)) * spread
 
     return bool(
-        (judged.homophily not in ("none", "unknown") and stands_out("h_adj"))
-        or (judged.information in ("informative", "little") and stands_out("li_edge"))
-        or (judged.lift and judged.lift.p_value <= max(SIGNIFICANCE / rivals, _LEAST_P))
+        (judged.homophily not in ("none", "unknown") and exceeds_margin("h_adj"))
+        or (judged.information in ("informative", "little") and exceeds_margin("li_edge"))
+        or (judged.lift and judged.lift.p_value <= max(SIGNIFICANCE / relations, _MIN_P_VALUE))
     )

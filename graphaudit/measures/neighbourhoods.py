@@ -49,12 +49,12 @@ class Neighbourhoods:
         return self._per_row(np.square(self.histograms.data))
 
     @cached_property
-    def _alike(self) -> Array:
+    def _same_class(self) -> Array:
         is_own_class = self._row_labels == self.histograms.indices
         return self._per_row(self.histograms.data * is_own_class)
 
     def local_homophily(self) -> Array:
-        """Each node's share of like neighbours, the term that h_node averages (Pei et al. 2020).
+        """Each node's share of same-class neighbours, which h_node averages (Pei et al. 2020).
 
             h[i] = d[i, y[i]] / sum of d[i], or NaN for an isolated node
 
@@ -64,7 +64,7 @@ class Neighbourhoods:
         [1.0, 0.5, 0.5, 1.0]
         """
         nothing = np.full(len(self.labels), np.nan)
-        return np.divide(self._alike, self.degrees, out=nothing, where=self.degrees > 0)
+        return np.divide(self._same_class, self.degrees, out=nothing, where=self.degrees > 0)
 
     def _class_sums(self, scale: Array) -> Sparse:
         """The sum of each class's histograms, each multiplied by its `scale`."""
@@ -162,7 +162,7 @@ class Neighbourhoods:
         >>> round(ring.jackknife_error(), 4)  # sqrt(5 * 1/3 * 2/3) * (7/15 + 1/3)
         0.8433
         """
-        degrees, alike = self.degrees, self._alike
+        degrees, alike = self.degrees, self._same_class
         class_ends = np.bincount(self.labels, degrees, self.histograms.shape[1])
         ends, same = degrees.sum() - 2 * degrees, alike.sum() - 2 * alike
         lost = self.histograms @ class_ends + degrees * class_ends[self.labels]

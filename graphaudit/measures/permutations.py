@@ -1,40 +1,7 @@
-"""Class-by-class tables as shuffled labels would give them, without a pass over the edges.
+"""The null distribution of the class-by-class table, computed without a pass over the edges.
 
-The core's nodes get labels by a true shuffle, so a small graph is simulated exactly, and so are
-hubs and heavy edges, whose luck no moment describes. Every other edge is *light*: it has an end
-outside the core. Write a node's one-hot label as p + z, where p is the class shares. The table
-of light edges, the sum of w[i,j] (p + z[i]) (p + z[j]), then has three parts:
-
-1. p p times their weight, which is fixed.
-2. p u + u p, where u is the sum of degree[i] z[i]. The core's part of u is drawn; the rest has
-   the variance of the light nodes' degrees, and is drawn as gamma noise.
-3. The sum of w[i,j] z[i] z[j], whose terms are uncorrelated. Its variance is the sum of the
-   squared weights, less what the degrees explain (Mantel 1967). Poisson counts of equal edges,
-   whose weight gives that variance, stand for it, and keep a rare class's cells whole numbers.
-
-The mutual information that edge ends show when they are paired at random.
-
-There are m edges, and class a has n[a] = 2 m q[a] of their ends.
-
-1. With x edges in a cell of the class table, the information is
-
-       I = sum over cells of x log(x / e) / m
-
-   where e is n[a] n[b] / 2m between two classes, and n[a]^2 / 4m within one.
-2. An end meets each of the other 2m - 1 with equal chance. So between two classes
-
-       E[x] = n[a] n[b] / (2m - 1)
-       E[x (x - 1)] = E[x] (n[a] - 1) (n[b] - 1) / (2m - 3)
-
-   and likewise within one. The factor after E[x] is `mean_of_rest` in the code.
-3. The mean of I needs E[x log x]. It is taken from the binomial that has those two moments, whose
-   chance of success is E[x] - mean_of_rest (`_excess`).
-4. For the variance, each cell's term is split into a part that is linear in x and a remainder
-   (`_regression`). The remainders vary nearly independently, so their variances add up. The class
-   totals fix the linear part as far as its slopes are a row's term plus a column's; what is left
-   of the slopes adds to the variance.
-
-Classes of like size are pooled, so the cost does not grow with them.
+`shuffled_tables` draws tables as shuffled labels would give them. With too many classes for that,
+`information_moments` gives the mean and variance of the mutual information.
 """
 
 from __future__ import annotations
@@ -46,7 +13,7 @@ from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import Wiring, core_cut
 
-_CORE_EDGES = 600
+_CORE_EDGES = 600  # the most edges that are shuffled exactly
 _LARGEST_URN = 10**8  # NumPy's limit is a billion; a larger urn behaves no differently
 _ROUNDING = 1e-9
 _REFINEMENT_ROUNDS = 4  # two rounds tell apart all the nodes of almost every graph
@@ -55,11 +22,23 @@ _REFINEMENT_ROUNDS = 4  # two rounds tell apart all the nodes of almost every gr
 def shuffled_tables(
     wiring: Wiring, sizes: Array, ends: float, draws: int, random: np.random.Generator
 ) -> Array:
-    """Symmetric tables of edge ends, of shape (draws, classes, classes).
+    """Draw symmetric tables of edge ends, of shape (draws, classes, classes).
 
     `sizes` counts the nodes of each class that have an edge, and `ends` is twice the edges' weight.
     Classes are drawn in order of size and nodes in a structural order, so that the names of
     neither change the draws.
+
+    The core's nodes get labels by a true shuffle, so a small graph is simulated exactly, and so are
+    hubs and heavy edges, which moments describe poorly. Every other edge is *light*: it has an
+    endpoint outside the core. Write a node's one-hot label as p + z, where p is the class shares.
+    The table of light edges, the sum of w[i,j] (p + z[i]) (p + z[j]), then has three parts:
+
+    1. p p times their weight, which is fixed.
+    2. p u + u p, where u is the sum of degree[i] z[i]. The core's part of u is drawn; the rest has
+       the variance of the light nodes' degrees, and is drawn as gamma noise.
+    3. The sum of w[i,j] z[i] z[j], whose terms are uncorrelated. Its variance is the sum of the
+       squared weights, less what the degrees explain (Mantel 1967). It is modelled by Poisson
+       counts of equal edges with that variance, which keeps a rare class's cells whole numbers.
     """
     by_size = sizes.argsort(kind="stable")
     tables = _draw(_in_structural_order(_trimmed(wiring)), sizes[by_size], ends, draws, random)
@@ -70,6 +49,7 @@ def shuffled_tables(
 def _draw(
     core: Wiring, sizes: Array, ends: float, draws: int, random: np.random.Generator
 ) -> Array:
+    """Shuffle the labels of the core exactly, and add simulated counts for the light edges."""
     classes = len(sizes)
     sizes = np.ceil(sizes * min(1, _LARGEST_URN / sizes.sum())).astype(np.int64)
     drawn = random.multivariate_hypergeometric(sizes, len(core.degrees), draws)
@@ -86,7 +66,7 @@ def _draw(
 
 
 def _trimmed(wiring: Wiring) -> Wiring:
-    """The core without as many of its lightest nodes as leaves few edges to simulate."""
+    """Return the core without its lowest-degree nodes, so that at most `_CORE_EDGES` remain."""
     lighter_end = np.minimum(wiring.degrees[wiring.low], wiring.degrees[wiring.high])
     kept = wiring.degrees > core_cut(lighter_end, _CORE_EDGES)
     inside, position = kept[wiring.low] & kept[wiring.high], kept.cumsum() - 1
@@ -124,21 +104,22 @@ def _in_structural_order(core: Wiring) -> Wiring:
 
 
 def _light_edges(
-    core: Wiring, rows: Array, left: Array, weight: float, random: np.random.Generator
+    core: Wiring, rows: Array, outside_sizes: Array, weight: float, random: np.random.Generator
 ) -> Array:
-    """Each light edge in one of its two cells. `left` counts each class outside the core.
+    """Draw the light edges, each in one of its two cells.
 
-    The three parts above are drawn together:
+    `outside_sizes` counts each class outside the core. The three parts in `shuffled_tables` are
+    drawn together:
 
-    1. `near` is the weight of light edges by the class of one end. Edges from the core (`outward`)
-       take their core node's drawn label. The others (`among`) are shared out by p, with gamma
-       noise (`luck`) for the spread of the light nodes' degrees.
-    2. The other end has a class by p, so a cell's mean is near[a] p[b]: parts 1 and 2. The
+    1. `marginal` is the weight of light edges by the class of one endpoint. Edges from the core
+       (`outward`) take their core node's drawn label. The others (`among`) are shared out by p,
+       with gamma noise for the spread of the light nodes' degrees.
+    2. The other endpoint follows p, so a cell's mean is marginal[a] p[b]: parts 1 and 2. The
        diagonal is a little less, since a shuffle draws labels without replacement.
     3. A cell is `unit` times a Poisson count, so its variance is `unit` times its mean. Part 3
        then asks for unit = (squared weights - what degrees explain) / weight.
     """
-    (draws, classes), nodes, hubs = left.shape, int(left[0].sum()), len(core.degrees)
+    (draws, classes), nodes, hubs = outside_sizes.shape, int(outside_sizes[0].sum()), len(core.degrees)
     within = np.bincount(np.append(core.low, core.high), np.tile(core.weights, 2), hubs)
     outward = np.maximum(core.degrees - within, 0)
     among = max(weight - outward.sum(), 0)  # edges with neither end in the core
@@ -149,41 +130,62 @@ def _light_edges(
     explained -= 2 * (weight / (nodes + hubs)) ** 2
     unit = max(squares - explained, squares / 100, _ROUNDING * weight**2 / nodes) / weight
 
-    p = left / nodes
-    near = np.bincount(rows.ravel(), outward.repeat(draws), left.size).reshape(left.shape)
+    p = outside_sizes / nodes
+    marginal = np.bincount(rows.ravel(), outward.repeat(draws), outside_sizes.size).reshape(outside_sizes.shape)
     # Poisson counts already vary as if each edge end had a node of its own.
     spread = degree_squares - light_ends**2 / nodes - unit * light_ends
     if min(spread / weight, among) > _ROUNDING * weight:
-        luck = random.gamma(p * max(among**2 / spread, 1)) + _ROUNDING * p
-        near = near + among * luck / luck.sum(axis=1, keepdims=True)
+        noise = random.gamma(p * max(among**2 / spread, 1)) + _ROUNDING * p
+        marginal = marginal + among * noise / noise.sum(axis=1, keepdims=True)
     else:
-        near = near + among * p
-    means = near[:, :, None] * p[:, None, :]
+        marginal = marginal + among * p
+    means = marginal[:, :, None] * p[:, None, :]
     own = np.arange(classes)
     means[:, own, own] = np.maximum(means[:, own, own] - among * p * (1 - p) / nodes, 0)
-    one, other = np.triu_indices(classes)
-    pairs = means[:, one, other] + np.where(one == other, 0, means[:, other, one])
+    row, column = np.triu_indices(classes)
+    pairs = means[:, row, column] + np.where(row == column, 0, means[:, column, row])
     # Cells move together if the edges lie in few dense blocks, and there are at least this many.
     blocks = 2 * squares * nodes / degree_squares if min(squares, degree_squares) > 0 else 1
-    steadiness = max(blocks * classes / 8, 2)
-    units = unit * random.gamma(steadiness, 1 / steadiness, (draws, 1))
+    gamma_shape = max(blocks * classes / 8, 2)
+    units = unit * random.gamma(gamma_shape, 1 / gamma_shape, (draws, 1))
     tables = np.zeros_like(means)
-    tables[:, one, other] = units * random.poisson(np.minimum(pairs / units, 1e18))
+    tables[:, row, column] = units * random.poisson(np.minimum(pairs / units, 1e18))
     return tables
 
 
-_GROUPS = 64  # classes of like size are pooled beyond this many sizes
+_GROUPS = 64  # classes of similar size are pooled beyond this many sizes
 _LARGE = 20  # from this expected count on, a cell follows the large-sample formulas
-_COUNTS = np.arange(80.0)
+_COUNTS = np.arange(80.0)  # a cell with a mean below _LARGE practically never exceeds these
 
 
 def information_moments(q: Array, edges: float) -> tuple[float, float]:
-    """The mean and variance of the mutual information, in nats, of at least two edges."""
+    """Return the mean and variance of the mutual information of randomly paired edge ends, in nats.
+
+    There are m >= 2 edges, and class a has n[a] = 2 m q[a] of their ends.
+
+    1. With x edges in a cell of the class table, the information is
+
+           I = sum over cells of x log(x / e) / m
+
+       where e is n[a] n[b] / 2m between two classes, and n[a]^2 / 4m within one.
+    2. An end meets each of the other 2m - 1 with equal chance. So between two classes
+
+           E[x] = n[a] n[b] / (2m - 1)
+           E[x (x - 1)] = E[x] (n[a] - 1) (n[b] - 1) / (2m - 3)
+
+       and likewise within one. The factor after E[x] is `mean_of_rest` in the code.
+    3. The mean of I needs E[x log x]. It is taken from the binomial that has those two moments,
+       whose probability of success is E[x] - mean_of_rest (`_excess`).
+    4. For the variance, each cell's term is split into a part that is linear in x and a remainder
+       (`_regression`). The remainders are nearly independent, so their variances add up. The class
+       totals fix the linear part as far as its slopes are a row's term plus a column's; what is
+       left of the slopes adds to the variance.
+    """
     total = 2 * edges
     ends, counts = _pooled(q * total)
-    one, other = np.triu_indices(len(ends))
-    pairs = np.where(one == other, counts[one] * (counts[one] - 1) / 2, counts[one] * counts[other])
-    ends_1, ends_2 = ends[one], ends[other]
+    row, column = np.triu_indices(len(ends))
+    pairs = np.where(row == column, counts[row] * (counts[row] - 1) / 2, counts[row] * counts[column])
+    ends_1, ends_2 = ends[row], ends[column]
     # Each cell's first two factorial moments are exact: between two classes, then within one.
     cells = np.concatenate([pairs, counts])
     mean = np.concatenate([ends_1 * ends_2, ends * np.maximum(ends - 1, 0) / 2]) / (total - 1)
@@ -212,6 +214,7 @@ def information_moments(q: Array, edges: float) -> tuple[float, float]:
 
 
 def _pooled(ends: Array) -> tuple[Array, Array]:
+    """Return the distinct class sizes and how many classes have each, binned if there are many."""
     sizes, counts = np.unique(ends, return_counts=True)
     if len(sizes) <= _GROUPS:
         return sizes, counts
@@ -221,11 +224,11 @@ def _pooled(ends: Array) -> tuple[Array, Array]:
 
 
 def _distribution(mean: Array, success: Array) -> Array:
-    """Binomial probabilities of each count, with this mean; Poisson where `success` is 0."""
+    """Return the binomial probabilities of `_COUNTS`; they are Poisson where `success` is 0."""
     mean, success, counts = mean[:, None], success[:, None], _COUNTS[:-1]
     steps = np.maximum(mean - counts * success, 0) / ((counts + 1) * (1 - success))
-    chances = np.hstack([np.ones_like(mean), steps]).cumprod(axis=1)
-    return chances / chances.sum(axis=1, keepdims=True)
+    probabilities = np.hstack([np.ones_like(mean), steps]).cumprod(axis=1)
+    return probabilities / probabilities.sum(axis=1, keepdims=True)
 
 
 def _x_log_x() -> Array:
@@ -233,29 +236,29 @@ def _x_log_x() -> Array:
 
 
 def _excess(mean: Array, mean_of_rest: Array) -> Array:
-    """E[x log x] - mean log mean, for a binomial x with the cell's mean and variance.
+    """Return E[x log x] - mean log mean, for a binomial x with the cell's mean and variance.
 
     A small cell is summed over its counts. For a large one, with s the chance of success,
     expanding x log x about the mean gives (1 - s) / 2 + (1 - s^2) / (12 mean).
     """
     success = np.clip(mean - mean_of_rest, 0, 1 - 1e-6)
-    found = (1 - success) / 2 + (1 - success**2) / (12 * mean)
+    excess = (1 - success) / 2 + (1 - success**2) / (12 * mean)
     small = mean < _LARGE
-    chances = _distribution(mean[small], success[small])
-    found[small] = (chances * _x_log_x()).sum(axis=1) - mean[small] * np.log(mean[small])
-    return found
+    probabilities = _distribution(mean[small], success[small])
+    excess[small] = (probabilities * _x_log_x()).sum(axis=1) - mean[small] * np.log(mean[small])
+    return excess
 
 
 def _regression(mean: Array) -> tuple[Array, Array]:
-    """Regress x log(x / mean) - x on a Poisson x: the slope, and the variance that is left.
+    """Regress x log(x / mean) - x on a Poisson x, and return the slope and residual variance.
 
     In a large cell the term is, but for a constant, half a chi-squared variable with one degree
     of freedom: its slope is 0 and its variance 1/2.
     """
-    slope, left, small = np.zeros(len(mean)), np.full(len(mean), 0.5), mean < _LARGE
-    chances = _distribution(mean[small], np.zeros(small.sum()))
-    centred = _x_log_x() - (chances * _x_log_x()).sum(axis=1, keepdims=True)
-    steepness = (chances * centred * _COUNTS).sum(axis=1) / mean[small]
+    slope, residual, small = np.zeros(len(mean)), np.full(len(mean), 0.5), mean < _LARGE
+    probabilities = _distribution(mean[small], np.zeros(small.sum()))
+    centred = _x_log_x() - (probabilities * _x_log_x()).sum(axis=1, keepdims=True)
+    steepness = (probabilities * centred * _COUNTS).sum(axis=1) / mean[small]
     slope[small] = steepness - np.log(mean[small]) - 1
-    left[small] = np.maximum((chances * centred**2).sum(axis=1) - steepness**2 * mean[small], 0)
-    return slope, left
+    residual[small] = np.maximum((probabilities * centred**2).sum(axis=1) - steepness**2 * mean[small], 0)
+    return slope, residual

@@ -1,4 +1,4 @@
-"""How well a single column tells the label of nodes that it was not fitted on."""
+"""A test of how well a single column predicts the labels of held-out nodes."""
 
 import numpy as np
 
@@ -8,80 +8,82 @@ from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import Regression
 
-_SAMPLE, _LEAST_OF_A_CLASS = 6000, 200
-_FEWEST_ERRORS = 12  # of the plain guess; fewer could be avoided by luck
-_MOST_BLANK = 0.8
-_BIN = 5  # nodes
+_SAMPLE_SIZE, _MIN_PER_CLASS = 6000, 200  # nodes; small classes are oversampled up to the second
+_MIN_BASELINE_ERRORS = 12  # fewer errors could be avoided by chance
+_MAX_MISSING_SHARE = 0.8  # up to this share, a column is also scored on its present values alone
+_NODES_PER_BIN = 5  # for a column whose values are mostly distinct
 
 
 class Readability:
-    """A score is the share of the plain guess's error that a lookup table avoids.
+    """Scores a column by two-fold cross-validation of a lookup table from value to label.
 
-    The table is made on one half of a sample and tried on the other, both ways. The sample is drawn
-    from the hashed ids. Rare classes are sampled more and weighted less. The error for a regression
-    target is the root mean square in rank.
+    The score is the share of the majority-class baseline's error that the table removes. For a
+    regression target, the error is the RMSE of the ranks and the baseline is their mean. The nodes
+    are sampled by hashed id, and rare classes are oversampled and weighted down.
     """
 
     def __init__(self, graph: Graph) -> None:
         labelled = np.flatnonzero(graph.target.labelled)
         labels = graph.labels[labelled]
         sizes = np.bincount(labels, minlength=1)
-        least = min(_LEAST_OF_A_CLASS, 4 * _SAMPLE / len(sizes))
-        rates = np.maximum(_SAMPLE / max(len(labels), 1), least / np.maximum(sizes, 1)).clip(max=1)
+        per_class = min(_MIN_PER_CLASS, 4 * _SAMPLE_SIZE / len(sizes))
+        rates = np.maximum(_SAMPLE_SIZE / max(len(labels), 1), per_class / np.maximum(sizes, 1)).clip(max=1)
         keys = scramble(text_hashes(graph.ids))[labelled]
         is_chosen = keys / 2.0**64 <= rates[labels]
         self.nodes = labelled[is_chosen][scramble(keys[is_chosen]).argsort()]
         self.weights = 1 / rates[graph.labels[self.nodes]]
-        # Classes are numbered as the sample meets them, so that their names break no ties.
-        _, firsts, codes = np.unique(
+        # Classes are numbered in order of appearance, so that their names break no ties.
+        _, first_rows, codes = np.unique(
             graph.labels[self.nodes], return_index=True, return_inverse=True
         )
-        self.labels = firsts.argsort().argsort()[codes]
-        sizes = sizes[graph.labels[self.nodes[np.sort(firsts)]]] if len(firsts) else sizes
+        self.labels = first_rows.argsort().argsort()[codes]
+        sizes = sizes[graph.labels[self.nodes[np.sort(first_rows)]]] if len(first_rows) else sizes
         self._classes, self._ranks = len(sizes), None
-        self.halves = slice(0, None, 2), slice(1, None, 2)
-        self.usual = int(sizes.argmax())
-        unusual = self.labels != self.usual
-        self.plain_error = float(self.weights @ unusual)
+        self.folds = slice(0, None, 2), slice(1, None, 2)
+        self.majority_class = int(sizes.argmax())
+        is_minority = self.labels != self.majority_class
+        self.baseline_error = float(self.weights @ is_minority)
         if isinstance(graph.target, Regression) and len(self.nodes):
             targets = graph.target.values[self.nodes]
             ranks = np.sort(targets).searchsorted(targets)
-            self._ranks, unusual = ranks - ranks.mean(), ranks != np.median(ranks)
-        self.can_tell = np.count_nonzero(unusual) >= _FEWEST_ERRORS
+            self._ranks, is_minority = ranks - ranks.mean(), ranks != np.median(ranks)
+        self.has_enough_data = np.count_nonzero(is_minority) >= _MIN_BASELINE_ERRORS
 
-    def of_values(self, values: Array, blank: Array | None = None) -> float:
-        """`values` has a number for each of `nodes`. Those that are not `blank` may tell alone."""
+    def score_column(self, values: Array, is_missing: Array | None = None) -> float:
+        """Return the score of a column that has one value for each of `nodes`."""
         predicted = np.empty(len(values))
-        values = values if blank is None else np.where(blank, -np.inf, values)
-        for fit, held in (self.halves, self.halves[::-1]):
-            ordered = np.sort(values[fit])
+        values = values if is_missing is None else np.where(is_missing, -np.inf, values)
+        for train, held_out in (self.folds, self.folds[::-1]):
+            ordered = np.sort(values[train])
             distinct = distinct_values(ordered)
-            starts = distinct if 2 * len(distinct) <= len(ordered) else ordered[::_BIN]
-            starts = distinct_values(starts)
-            cells = (starts.searchsorted(values, "right") - 1).clip(0)
-            predicted[held] = self._table(cells[fit], fit, len(starts))[cells[held]]
-        score = self.of_predictions(predicted)
-        if blank is None or blank.mean() > _MOST_BLANK:
+            bin_starts = distinct if 2 * len(distinct) <= len(ordered) else ordered[::_NODES_PER_BIN]
+            bin_starts = distinct_values(bin_starts)
+            bins = (bin_starts.searchsorted(values, "right") - 1).clip(0)
+            predicted[held_out] = self._fit_table(bins[train], train, len(bin_starts))[bins[held_out]]
+        score = self.score_predictions(predicted)
+        if is_missing is None or is_missing.mean() > _MAX_MISSING_SHARE:
             return score
-        return max(score, self.of_predictions(predicted, ~blank))
+        return max(score, self.score_predictions(predicted, ~is_missing))
 
-    def of_predictions(self, predicted: Array, among: Array | slice = slice(None)) -> float:
+    def score_predictions(self, predicted: Array, subset: Array | slice = slice(None)) -> float:
+        """Return the score of out-of-fold predictions, on a subset of the sample if one is given."""
         if self._ranks is not None:
-            ranks = self._ranks[among]
-            if len(ranks) < 2 * _FEWEST_ERRORS or not ranks.std():
+            ranks = self._ranks[subset]
+            if len(ranks) < 2 * _MIN_BASELINE_ERRORS or not ranks.std():
                 return 0
-            return float(1 - np.square(predicted[among] - ranks).mean() ** 0.5 / ranks.std())
-        labels, weights = self.labels[among], self.weights[among]
-        unusual = labels != np.bincount(labels, weights).argmax()
-        if np.count_nonzero(unusual) < _FEWEST_ERRORS:
+            return float(1 - np.square(predicted[subset] - ranks).mean() ** 0.5 / ranks.std())
+        labels, weights = self.labels[subset], self.weights[subset]
+        is_minority = labels != np.bincount(labels, weights).argmax()
+        if np.count_nonzero(is_minority) < _MIN_BASELINE_ERRORS:
             return 0
-        return float(1 - weights @ (predicted[among] != labels) / (weights @ unusual))
+        return float(1 - weights @ (predicted[subset] != labels) / (weights @ is_minority))
 
-    def _table(self, cells: Array, fit: slice, count: int) -> Array:
+    def _fit_table(self, bins: Array, train: slice, bin_count: int) -> Array:
+        """Return the prediction for each bin: its mean rank, or its class of greatest weight."""
         if self._ranks is not None:
-            return np.bincount(cells, self._ranks[fit], count) / np.bincount(cells).clip(1)
-        pairs, inverse = np.unique(cells * self._classes + self.labels[fit], return_inverse=True)
-        lightest_first = pairs[np.bincount(inverse, self.weights[fit]).argsort(kind="stable")]
-        table = np.full(count, self.usual)
+            return np.bincount(bins, self._ranks[train], bin_count) / np.bincount(bins).clip(1)
+        pairs, inverse = np.unique(bins * self._classes + self.labels[train], return_inverse=True)
+        lightest_first = pairs[np.bincount(inverse, self.weights[train]).argsort(kind="stable")]
+        table = np.full(bin_count, self.majority_class)
         table[lightest_first // self._classes] = lightest_first % self._classes
         return table

@@ -1,4 +1,4 @@
-"""How alike the features of linked nodes are."""
+
 
 from collections.abc import Iterator
 
@@ -8,12 +8,12 @@ from scipy import sparse
 from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.types import Array, Matrix, Sparse
 
-_STRIP_CELLS, _FEWEST_COLUMNS = 1 << 22, 8
-_BLOCK_CELLS = 1 << 18
+_STRIP_CELLS, _MIN_STRIP_COLUMNS = 1 << 22, 8  # dense features are read in strips of columns
+_BLOCK_CELLS = 1 << 18  # the work of one thread's task
 
 
 def feature_similarity(upper: Sparse, features: Matrix) -> tuple[float, float]:
-    """The mean cosine across edges, and its mean if edge ends were paired at random.
+    """Return the mean cosine across edges, and its mean if edge ends were paired at random.
 
         feature_similarity = mean of x[i] . x[j] over the edges (i, j)
         feature_chance = |sum of degree[i] x[i] / sum of degrees|^2
@@ -29,35 +29,35 @@ def feature_similarity(upper: Sparse, features: Matrix) -> tuple[float, float]:
     squares = matrices.by_rows(lambda rows: (rows.astype(np.float64) ** 2).sum(axis=1), features)
     lengths = np.sqrt(np.concatenate(list(squares)))
     scale = 1 / np.where(lengths > 0, lengths, np.inf)
-    ends = (np.bincount(upper.indices, minlength=len(scale)) + np.diff(upper.indptr)) / (
+    degree_shares = (np.bincount(upper.indices, minlength=len(scale)) + np.diff(upper.indptr)) / (
         2 * upper.nnz
     )
     if isinstance(features, np.ndarray):
-        total, chance = np.sum(list(_of_strips(upper, features, scale, ends)), axis=0)
+        total, chance = np.sum(list(_dense_cosine_sums(upper, features, scale, degree_shares)), axis=0)
     else:
         unit = (sparse.diags_array(scale) @ features).tocsr()
-        total, chance = _of_stored_values(upper, unit), ((ends @ unit) ** 2).sum()
+        total, chance = _sparse_cosine_sum(upper, unit), ((degree_shares @ unit) ** 2).sum()
     return float(total) / upper.nnz, float(chance)
 
 
-def _of_strips(
-    upper: Sparse, features: Array, scale: Array, ends: Array
+def _dense_cosine_sums(
+    upper: Sparse, features: Array, scale: Array, degree_shares: Array
 ) -> Iterator[tuple[float, float]]:
-    """Both figures are sums over columns, so only a few columns are held at a time."""
+    """Yield each strip of columns' part of the summed cosines and of the chance level."""
     nodes, columns = features.shape
-    width = max(_STRIP_CELLS // nodes, _FEWEST_COLUMNS)
+    width = max(_STRIP_CELLS // nodes, _MIN_STRIP_COLUMNS)
     blocks = [(rows, upper[rows]) for rows in parallel.blocks(nodes, _BLOCK_CELLS // width + 1)]
 
-    def of_strip(strip: slice) -> tuple[float, float]:
+    def strip_sums(strip: slice) -> tuple[float, float]:
         unit = np.multiply(matrices.take(features, slice(None), strip), scale[:, None], order="C")
         across = parallel.ordered_map(lambda b: np.vdot(unit[b[0]], b[1] @ unit), blocks)
-        return sum(across), np.square(ends @ unit).sum()
+        return sum(across), np.square(degree_shares @ unit).sum()
 
-    return map(of_strip, parallel.blocks(columns, width))
+    return map(strip_sums, parallel.blocks(columns, width))
 
 
-def _of_stored_values(upper: Sparse, unit: Sparse) -> float:
-    """The work follows the values at each edge's two ends, whatever the number of columns."""
+def _sparse_cosine_sum(upper: Sparse, unit: Sparse) -> float:
+    """Return the sum of the cosines across edges, at a cost that follows the non-zero values."""
     unit.sum_duplicates()
     low, high = upper.tocoo().coords
     stored = np.diff(unit.indptr)

@@ -8,7 +8,7 @@ from graphaudit import limits
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array, Sparse
 
-# Past these amounts of work a figure is estimated.
+# Past these amounts of work a metric is estimated.
 _EXACT_PATHS = 3 * 10**8
 _BLOCK_PATHS = 10**6
 _SAMPLES = 250_000  # gives a standard error of at most 0.001
@@ -16,7 +16,7 @@ _SEARCH_BUDGET, _MOST_SEARCHES, _FEWEST_SEARCHES = 10**8, 500, 2
 
 
 def clustering(adjacency: Sparse) -> tuple[float | None, float, bool]:
-    """Global and mean local clustering, and whether they are exact.
+    """Return the global and the mean local clustering coefficient, and whether they are exact.
 
         global = sum of t[i] / sum of k[i]    (Newman 2003)
         local = mean of t[i] / k[i]           (Watts and Strogatz 1998)
@@ -46,11 +46,14 @@ def clustering(adjacency: Sparse) -> tuple[float | None, float, bool]:
 
 
 def _triangles(adjacency: Sparse, degrees: Array) -> Array | None:
-    """The triangles at each node. Edges point to the higher degree, so hubs cost little."""
+    """Return the triangles at each node, or None if an exact count would cost too much.
+
+    Edges point to the endpoint of higher degree, so hubs cost little.
+    """
     if adjacency.nnz > 2 * limits.EXACT_TRIANGLE_EDGES:
         return None
     order = degrees.argsort(kind="stable")
-    up = _upwards(adjacency, order)
+    up = _oriented(adjacency, order)
     down = up.T.tocsr()
     ups = np.diff(up.indptr).astype(np.float64)
     work = up @ ups + down @ ups
@@ -59,9 +62,9 @@ def _triangles(adjacency: Sparse, degrees: Array) -> Array | None:
 
     def count(block: slice) -> Array:
         outer, middle = (up[block] * (matrix[block] @ up) for matrix in (up, down))
-        found = outer.sum(axis=0)
-        found[block] += outer.sum(axis=1) + middle.sum(axis=1)
-        return found
+        counts = outer.sum(axis=0)
+        counts[block] += outer.sum(axis=1) + middle.sum(axis=1)
+        return counts
 
     blocks = parallel.blocks_of_work(work, max(_BLOCK_PATHS, len(order)))
     triangles = np.empty(len(order))
@@ -69,32 +72,32 @@ def _triangles(adjacency: Sparse, degrees: Array) -> Array | None:
     return triangles
 
 
-def _upwards(adjacency: Sparse, order: Array) -> Sparse:
-    """Each edge once, between places in the order, from the earlier to the later."""
-    place = order.argsort().astype(np.int32)
-    one, other = place.repeat(np.diff(adjacency.indptr)), place.take(adjacency.indices)
-    ends = one[one < other], other[one < other]
+def _oriented(adjacency: Sparse, order: Array) -> Sparse:
+    """Return the adjacency matrix renumbered by `order`, with only its upper triangle."""
+    rank = order.argsort().astype(np.int32)
+    first, second = rank.repeat(np.diff(adjacency.indptr)), rank.take(adjacency.indices)
+    ends = first[first < second], second[first < second]
     return sparse.csr_array((np.ones(len(ends[0]), np.int32), ends), adjacency.shape)
 
 
 def _closed_share(adjacency: Sparse, random: np.random.Generator, weights: Array) -> float:
-    """Draw two-step paths by their middle node, and see how many close."""
-    limits, starts, ends = weights.cumsum(), adjacency.indptr, adjacency.indices
-    middle = limits.searchsorted(np.sort(random.random(_SAMPLES)) * limits[-1], "right")
+    """Estimate the share of two-step paths that close, drawing middle nodes by `weights`."""
+    cumulative, starts, neighbours = weights.cumsum(), adjacency.indptr, adjacency.indices
+    middle = cumulative.searchsorted(np.sort(random.random(_SAMPLES)) * cumulative[-1], "right")
     degrees = starts[middle + 1] - starts[middle]
-    one = random.integers(degrees)
-    other = (one + random.integers(1, degrees)) % degrees
-    node, wanted = ends[starts[middle] + one], ends[starts[middle] + other]
+    first = random.integers(degrees)
+    second = (first + random.integers(1, degrees)) % degrees
+    node, wanted = neighbours[starts[middle] + first], neighbours[starts[middle] + second]
     low, high = starts[node].astype(np.int64), starts[node + 1].astype(np.int64) - 1
-    while len(at := np.flatnonzero(low < high)):  # a binary search in each row at once
-        half = (low[at] + high[at]) // 2
-        before = ends[half] < wanted[at]
-        low[at[before]], high[at[~before]] = half[before] + 1, half[~before]
-    return float((ends[low] == wanted).mean())
+    while len(active := np.flatnonzero(low < high)):  # a binary search in each row at once
+        half = (low[active] + high[active]) // 2
+        before = neighbours[half] < wanted[active]
+        low[active[before]], high[active[~before]] = half[before] + 1, half[~before]
+    return float((neighbours[low] == wanted).mean())
 
 
 def diameter(adjacency: Sparse, members: Array) -> tuple[int, bool]:
-    """The diameter of one component, and whether it is exact; if not, it is a lower bound.
+    """Return the diameter of one component, and whether it is exact or only a lower bound.
 
         diameter = max of e[i],  e[i] = max over j of distance(i, j)
 
@@ -107,8 +110,8 @@ def diameter(adjacency: Sparse, members: Array) -> tuple[int, bool]:
     (3, True)
     """
     degrees = np.diff(adjacency.indptr)
-    if (own := degrees[members]).max() <= 2:  # a path or a ring, along which a search is slowest
-        return len(own) - 1 if own.min() < 2 else len(own) // 2, True
+    if (member_degrees := degrees[members]).max() <= 2:  # a path or a ring, along which a search is slowest
+        return len(member_degrees) - 1 if member_degrees.min() < 2 else len(member_degrees) // 2, True
     lower, upper = np.zeros(len(degrees), np.int32), np.where(members, np.int32(2**31 - 1), 0)
     allowed = _SEARCH_BUDGET // (adjacency.nnz + 30 * len(degrees))
     longest, start = 0, int(np.where(members, degrees, 0).argmax())
@@ -120,21 +123,21 @@ def diameter(adjacency: Sparse, members: Array) -> tuple[int, bool]:
         np.minimum(upper, farthest + distances, out=upper)
         if upper.max() <= longest:
             return longest, True
-        # In turn: the node that may be the most remote, and the one that may be the most central.
+        # Alternate between the nodes that may be the most remote and the most central.
         central = np.where(upper > lower, degrees / (degrees.max() + 1) - lower, -np.inf)
         start = int((central if search % 2 else upper).argmax())
     return longest, False
 
 
 def _distances(adjacency: Sparse, start: int) -> Array:
-    """Steps from `start`; 0 for nodes that it does not reach."""
+    """Return each node's distance from `start`, or 0 if it is unreachable."""
     order, parents = breadth_first_order(adjacency, start)
-    found = np.zeros(len(parents), np.int32)
-    found[order] = np.arange(len(order))
+    result = np.zeros(len(parents), np.int32)
+    result[order] = np.arange(len(order))
     # In the order of the search, a level ends after the last child of the level before it.
-    children = np.bincount(found.take(parents.take(order[1:])), minlength=len(order))
+    children = np.bincount(result.take(parents.take(order[1:])), minlength=len(order))
     end_of_children, ends = (children.cumsum() + 1).data, [0, 1]
     while ends[-1] < len(order):
         ends.append(end_of_children[ends[-1] - 1])
-    found[order] = np.arange(len(ends) - 1, dtype=np.int32).repeat(np.diff(ends))
-    return found
+    result[order] = np.arange(len(ends) - 1, dtype=np.int32).repeat(np.diff(ends))
+    return result

@@ -1,4 +1,4 @@
-"""From the cells of the class table, a block at a time, to the sums that the formulas take."""
+"""Reduce the class-by-class table, a block of cells at a time, to the sums that formulas need."""
 
 from collections.abc import Iterable
 
@@ -10,18 +10,20 @@ from graphaudit.model.summaries import MATRIX_CLASSES, Cells, ClassTable
 
 
 def tally(blocks: Iterable[Cells], sizes: Array) -> ClassTable:
-    """A cell of the diagonal may come in pieces. Any other comes once, and is not 0.
+    """Return the sums of the class table whose cells are in `blocks`.
 
-    >>> one, other = np.array([0, 0, 1]), np.array([0, 1, 0])
-    >>> cells = Cells(one, other, np.array([4.0, 1, 1]), np.array([2.5, 0.5, 1]))
+    A diagonal cell may come in several pieces. Any other cell comes once, and is not 0.
+
+    >>> first, second = np.array([0, 0, 1]), np.array([0, 1, 0])
+    >>> cells = Cells(first, second, np.array([4.0, 1, 1]), np.array([2.5, 0.5, 1]))
     >>> tally([cells], sizes=np.array([3, 1])).matrix.tolist()
     [[4.0, 1.0], [1.0, 0.0]]
     """
     crossing, own_ends, far_shares, own_shares = np.zeros((4, len(sizes)))
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MATRIX_CLASSES])
-    place, matrix = np.full(len(sizes), -1, np.int16), np.zeros((len(largest),) * 2)
-    place[largest] = np.arange(len(largest))
-    of_ends, of_shares, filled = _Entropy(), _Entropy(), 0
+    position, matrix = np.full(len(sizes), -1, np.int16), np.zeros((len(largest),) * 2)
+    position[largest] = np.arange(len(largest))
+    ends_entropy, shares_entropy, filled = _Entropy(), _Entropy(), 0
     for first, second, ends, shares in blocks:
         np.add.at(far_shares, second, shares)
         if (own := first == second).any():
@@ -29,13 +31,13 @@ def tally(blocks: Iterable[Cells], sizes: Array) -> ClassTable:
             np.add.at(own_shares, first[own], shares[own])
             first, second, ends, shares = (part[~own] for part in (first, second, ends, shares))
         np.add.at(crossing, first, ends)
-        shown = np.flatnonzero((place.take(first) >= 0) & (place.take(second) >= 0))
-        matrix[place[first[shown]], place[second[shown]]] = ends[shown]
-        of_ends.add(ends)
-        of_shares.add(shares)
+        shown = np.flatnonzero((position.take(first) >= 0) & (position.take(second) >= 0))
+        matrix[position[first[shown]], position[second[shown]]] = ends[shown]
+        ends_entropy.add(ends)
+        shares_entropy.add(shares)
         filled += len(ends)
-    of_ends.add(own_ends)
-    of_shares.add(own_shares)
+    ends_entropy.add(own_ends)
+    shares_entropy.add(own_shares)
     np.fill_diagonal(matrix, own_ends[largest])
     return ClassTable(
         class_ends=crossing + own_ends,
@@ -44,15 +46,15 @@ def tally(blocks: Iterable[Cells], sizes: Array) -> ClassTable:
         far_shares=far_shares,
         own_shares=float(own_shares.sum()),
         filled=filled + int(np.count_nonzero(own_ends)),
-        ends_entropy=of_ends.value(),
-        shares_entropy=of_shares.value(),
+        ends_entropy=ends_entropy.value(),
+        shares_entropy=shares_entropy.value(),
         largest=largest,
         matrix=matrix,
     )
 
 
 class _Entropy:
-    """By the chain rule: the entropy between blocks, plus the mean of that within them."""
+    """Accumulates entropy by the chain rule: that between blocks, plus the mean within them."""
 
     def __init__(self) -> None:
         self._totals: list[float] = []
