@@ -58,7 +58,7 @@ class Mending:
 
     def _leaks(self) -> list[int]:
         """The columns of the remaining features that give the label away."""
-        from graphaudit.checks.feature_leakage import find_leaks
+        from graphaudit.checks.leakage import find_leaks
 
         if self._features is None or (test := self._readability) is None:
             return []

@@ -28,9 +28,14 @@ def bad_features(evidence: Evidence) -> Defects:
         yield Defect(with_cause("The features cannot be read.", error))
         return
     features, graph = evidence.nodes.features(), evidence.nodes.graph()
-    faults = {"Columns with infinite values": list(features.infinite), "Empty columns": features.empty()}
+    faults = {
+        "Columns with infinite values": list(features.infinite),
+        "Empty columns": features.empty(),
+    }
     reported = set(chain(*faults.values()))
-    faults["Constant columns"] = [name for name in _constant_columns(features, graph) if name not in reported]
+    faults["Constant columns"] = [
+        name for name in _constant_columns(features, graph) if name not in reported
+    ]
     faults["Id columns"] = [features.title(column) for column in _id_columns(features, graph)]
     if sentences := [f"{fault}: {listed(names)}." for fault, names in faults.items() if names]:
         yield Defect(" ".join(sentences), columns=tuple(chain(*faults.values())))
@@ -44,13 +49,22 @@ def _constant_columns(features: FeatureMatrix, graph: Graph) -> list[str]:
     if isinstance(matrix, np.ndarray):
         first_row, is_constant = matrix[0], (matrix[:_PREVIEW_ROWS] == matrix[0]).all(axis=0)
         if len(candidates := np.flatnonzero(is_constant)):
-            per_block = matrices.by_rows(lambda rows: (rows[:, candidates] == first_row[candidates]).all(axis=0), matrix)
+            per_block = matrices.by_rows(
+                lambda rows: (rows[:, candidates] == first_row[candidates]).all(axis=0), matrix
+            )
             is_constant[candidates] = reduce(np.logical_and, per_block)
         density = np.count_nonzero(matrix[:_PREVIEW_ROWS]) / matrix[:_PREVIEW_ROWS].size
     else:
-        first_row, density = matrix.max(axis=0).toarray().ravel(), matrix.nnz / np.prod(matrix.shape)
+        first_row, density = (
+            matrix.max(axis=0).toarray().ravel(),
+            matrix.nnz / np.prod(matrix.shape),
+        )
         is_constant = first_row == matrix.min(axis=0).toarray().ravel()
-    if len(first_row) > _BAG_OF_WORDS_COLUMNS and density < _BAG_OF_WORDS_DENSITY and not features.sources:
+    if (
+        len(first_row) > _BAG_OF_WORDS_COLUMNS
+        and density < _BAG_OF_WORDS_DENSITY
+        and not features.sources
+    ):
         is_constant &= first_row != 0
     if not features.sources:
         return [features.title(column) for column in np.flatnonzero(is_constant).tolist()]
@@ -62,7 +76,9 @@ def _id_columns(features: FeatureMatrix, graph: Graph) -> list[int]:
     matrix = features.matrix
     if graph.nodes < _MIN_ID_ROWS:
         return []
-    dense_columns = np.flatnonzero(np.bincount(matrix[:_MIN_ID_ROWS].nonzero()[1]) >= _MIN_ID_ROWS - 1)
+    dense_columns = np.flatnonzero(
+        np.bincount(matrix[:_MIN_ID_ROWS].nonzero()[1]) >= _MIN_ID_ROWS - 1
+    )
 
     def values(rows: slice, index: int) -> Array:
         return dense(matrices.take(matrix, rows, slice(index, index + 1)))[:, 0]
@@ -75,4 +91,8 @@ def _id_columns(features: FeatureMatrix, graph: Graph) -> list[int]:
         return isinstance(graph.ids, np.ndarray) and np.allclose(column, graph.ids)
 
     stages = slice(_MIN_ID_ROWS), slice(None)
-    return [index for index in dense_columns.tolist() if all(is_id(values(rows, index)) for rows in stages)]
+    return [
+        index
+        for index in dense_columns.tolist()
+        if all(is_id(values(rows, index)) for rows in stages)
+    ]

@@ -45,13 +45,17 @@ def compute_fingerprints(graph: Graph) -> dict[str, str]:
         fingerprints["classes"] = f"{scramble(members).sum():016x}"  # ignores the class names
     masks = [] if graph.splits is None else zip(*vars(graph.splits).values(), strict=True)
     parts = [mask for split in masks for mask in split]
-    hashes = [scramble(ids[mask & labelled] + np.uint64(number)) for number, mask in enumerate(parts, 1)]
+    hashes = [
+        scramble(ids[mask & labelled] + np.uint64(number)) for number, mask in enumerate(parts, 1)
+    ]
     return fingerprints | {"splits": _sketch(np.concatenate([ids[:0], *hashes]))}
 
 
 def _sketch(hashes: Array) -> str:
     """Return a count sketch as text: the number of hashes, and then the bucket sums."""
-    counts = np.bincount((hashes % np.uint64(2 * _BUCKETS)).astype(np.int64), minlength=2 * _BUCKETS)
+    counts = np.bincount(
+        (hashes % np.uint64(2 * _BUCKETS)).astype(np.int64), minlength=2 * _BUCKETS
+    )
     return " ".join(map(str, [len(hashes), *(counts[:_BUCKETS] - counts[_BUCKETS:]).tolist()]))
 
 
@@ -60,7 +64,9 @@ def _parse_sketch(sketch: str) -> tuple[int, Array]:
     return count, np.array(sums, float).reshape(_BUCKETS)
 
 
-def changed_fingerprints(accepted: Fingerprints, current: Fingerprints, tolerance: float) -> Iterator[tuple[str, str]]:
+def changed_fingerprints(
+    accepted: Fingerprints, current: Fingerprints, tolerance: float
+) -> Iterator[tuple[str, str]]:
     """Yield the name and a description of each fingerprint that changed beyond the tolerance."""
     for key in (key for key in ("labels", "splits") if key in accepted):
         (old, old_sums), (new, new_sums) = _parse_sketch(accepted[key]), _parse_sketch(current[key])
@@ -69,9 +75,6 @@ def changed_fingerprints(accepted: Fingerprints, current: Fingerprints, toleranc
             yield key, "classes were renamed or swapped"
         elif changed > tolerance:
             yield key, f"about {changed:.0%} differ" if changed >= 0.01 else "a few differ"
-
-
-
 
 
 class Owner(NamedTuple):
@@ -137,7 +140,10 @@ def _parse_baseline(file: File) -> Baseline:
                 raise ValueError("a graph's metrics are missing or not numbers")
         fingerprints = content.get("fingerprints", {})
         for sketches in fingerprints.values():
-            _parse_sketch(sketches["labels"]), _parse_sketch(sketches["splits"])  # these raise if a sketch is malformed
+            (
+                _parse_sketch(sketches["labels"]),
+                _parse_sketch(sketches["splits"]),
+            )  # these raise if a sketch is malformed
         graphs = content["graphs"]
         if "owners" not in content:
             return Baseline(graphs, fingerprints, _infer_owners(graphs, fingerprints))
@@ -145,9 +151,7 @@ def _parse_baseline(file: File) -> Baseline:
         return Baseline(graphs, fingerprints, owners)
 
 
-def _infer_owners(
-    entries: Mapping[str, Metrics], graph_names: Collection[str]
-) -> dict[str, Owner]:
+def _infer_owners(entries: Mapping[str, Metrics], graph_names: Collection[str]) -> dict[str, Owner]:
     """Infer the owners from the fingerprints, for a file written before owners were recorded.
 
     Fingerprints are stored under each graph's exact name. An entry that they do not explain has

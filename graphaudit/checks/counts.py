@@ -38,7 +38,8 @@ def tiny_class(evidence: Evidence) -> Defects:
         raise NotRun("there are no classes")
     if tiny := np.flatnonzero(profile.sizes < min_size).tolist():
         sizes = ", ".join(
-            f"{listed([profile.classes[label]])} has {profile.sizes[label]}" for label in tiny[:EXAMPLES]
+            f"{listed([profile.classes[label]])} has {profile.sizes[label]}"
+            for label in tiny[:EXAMPLES]
         )
         more = f", and {len(tiny) - EXAMPLES} more" if len(tiny) > EXAMPLES else ""
         yield Defect(
@@ -97,4 +98,6 @@ def fragmented(evidence: Evidence) -> Defects:
     components = evidence.engine.components()
     if components.largest < evidence.settings.thresholds.largest_component * nodes:
         largest = f"the largest has {format_share(components.largest, nodes)} of the nodes"
-        yield Defect(f"The graph has {components.count:,} components, and {largest}.", components.outside)
+        yield Defect(
+            f"The graph has {components.count:,} components, and {largest}.", components.outside
+        )

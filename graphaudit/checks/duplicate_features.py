@@ -6,7 +6,6 @@ from graphaudit.checks.evidence import Defects, Evidence, format_share
 from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.runs import distinct_pairs, pair_keys
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.measures.duplicates import groups_of_copies
 from graphaudit.model.findings import Defect, number_groups
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import UNLABELLED
@@ -19,6 +18,8 @@ _SIGNIFICANT_DEVIATIONS = 3  # standard deviations above chance
 
 def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
     """Return the labelled nodes that have a duplicate, and the group of each."""
+    from graphaudit.measures.duplicates import groups_of_copies  # it imports SciPy
+
     labelled = np.flatnonzero(graph.target.labelled)
     if len(labelled) < 2:
         return labelled[:0], labelled[:0]
@@ -27,7 +28,9 @@ def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
     )
     nodes, groups = labelled[groups >= 0], groups[groups >= 0]
     sizes, same_label = np.bincount(groups)[groups], _same_label_counts(graph, nodes, groups)
-    is_duplicate = np.isin(groups, groups[(sizes <= _SMALL_GROUP) | (same_label >= _MIN_PURITY * sizes)])
+    is_duplicate = np.isin(
+        groups, groups[(sizes <= _SMALL_GROUP) | (same_label >= _MIN_PURITY * sizes)]
+    )
     return nodes[is_duplicate], np.unique(groups[is_duplicate], return_inverse=True)[1]
 
 
@@ -43,7 +46,9 @@ def are_one_node(graph: Graph, nodes: Array, groups: Array) -> bool:
     labels = graph.target.strata()
     sizes = np.bincount(labels[labels != UNLABELLED])
     chance = np.square(sizes / sizes.sum()).sum()
-    agreement = np.mean((_same_label_counts(graph, nodes, groups) - 1) / (np.bincount(groups)[groups] - 1))
+    agreement = np.mean(
+        (_same_label_counts(graph, nodes, groups) - 1) / (np.bincount(groups)[groups] - 1)
+    )
     return bool(agreement >= (1 + chance) / 2)
 
 
@@ -72,7 +77,10 @@ def defect(graph: Graph, nodes: Array, groups: Array, max_share: float) -> Defec
     if graph.splits is not None:
         message += f" {crossing:,} are in groups that cross the parts of a split."
     if leaked:
-        message += f" {leaked:,} of {test_nodes:,} test nodes have a same-label training duplicate."
+        message += (
+            f" {leaked:,} of {test_nodes:,} test nodes have a same-label duplicate in the "
+            "training set."
+        )
     ids = arrays.take(graph.ids, nodes)
     return Defect(message, ids, groups=number_groups(ids, groups), is_grave=is_leak)
 
@@ -92,9 +100,14 @@ def _split_leakage(
         parts = np.array([np.bincount(groups, mask[nodes]) for mask in masks])
         crossing = np.count_nonzero((np.count_nonzero(parts, axis=0) > 1)[groups])
         has_training_duplicate = masks[2][nodes] & (parts[0][groups] > 0)
-        agreeing = np.bincount(cells, masks[0][nodes])[cells[has_training_duplicate]] / parts[0][groups[has_training_duplicate]]
+        agreeing = (
+            np.bincount(cells, masks[0][nodes])[cells[has_training_duplicate]]
+            / parts[0][groups[has_training_duplicate]]
+        )
         chance = sizes[labels[nodes[has_training_duplicate]]] / sizes.sum()
-        is_significant = (agreeing - chance).sum() > _SIGNIFICANT_DEVIATIONS * np.sqrt(2 * chance @ (1 - chance))
+        is_significant = (agreeing - chance).sum() > _SIGNIFICANT_DEVIATIONS * np.sqrt(
+            2 * chance @ (1 - chance)
+        )
         leaked = round(agreeing.sum()) if is_significant else 0
         test_nodes = int((masks[2] & (labels != UNLABELLED)).sum())
         per_split.append((leaked / max(test_nodes, 1), int(crossing), leaked, test_nodes))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from graphaudit.checks.baseline import Baseline, Metrics, Owner, Fingerprints, compute_fingerprints
+from graphaudit.checks.baseline import Baseline, Fingerprints, Metrics, Owner, compute_fingerprints
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.base import Engine, NodesUnavailable
 from graphaudit.errors import GraphAuditError
@@ -60,8 +60,7 @@ class NodeEvidence:
         if self.graph().task.download_error:
             raise NotRun("the features could not be fetched")
         if (features := self.read_features) is None:
-            how = "" if self.graph().origin.benchmark else " (see --feature-cols and --features)"
-            raise NotRun(f"the graph has no features{how}")
+            raise NotRun("the graph has no features")
         if isinstance(features, GraphAuditError):
             raise NotRun("the features could not be read")
         return features
@@ -86,6 +85,7 @@ class NodeEvidence:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Evidence:
     """Everything that the rules can inspect for one relation of a dataset."""
+
     engine: Engine
     nodes: NodeEvidence
     wrong_labels: Callable[[], Defects] | None = None  # set under --label-noise

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Literal
 
-from graphaudit.checks import counts, homophily, splits, times, twins
+from graphaudit.checks import counts, leakage, metrics, splits, times, twins
+from graphaudit.checks.bad_features import bad_features
 from graphaudit.checks.baseline import Owner
-from graphaudit.checks.drift import drift, requirement
+from graphaudit.checks.duplicate_features import duplicate_features
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
-from graphaudit.checks.order_leakage import order_leakage
 from graphaudit.errors import listed, quoted
 from graphaudit.kernels import parallel
 from graphaudit.model.findings import Defect, Finding
@@ -29,6 +28,7 @@ class Rule:
 @dataclass(frozen=True)
 class Outcome:
     """The findings of the rules on one relation, or on a whole dataset."""
+
     findings: tuple[Finding, ...]
     not_run: dict[str, str]  # the reason, by rule id
     rules: tuple[str, ...]  # the ids of the rules that were tried
@@ -38,20 +38,6 @@ def _label_noise(evidence: Evidence) -> Defects:
     if evidence.wrong_labels is None:
         raise NotRun("--label-noise is not given")
     return evidence.wrong_labels()
-
-
-def _feature_rule(name: str) -> Callable[[Evidence], Defects]:
-    """Return the rule in module `name`, which is imported only if the graph has features."""
-
-    def find(evidence: Evidence) -> Defects:
-        if evidence.nodes.read_features is None and not evidence.nodes.graph().task.download_error:
-            raise NotRun("the graph has no features")
-        rule: Callable[[Evidence], Defects] = getattr(
-            import_module(f"graphaudit.checks.{name}"), name
-        )
-        return rule(evidence)
-
-    return find
 
 
 RULES = {
@@ -67,7 +53,7 @@ RULES = {
     ),
     "feature-leakage": Rule(
         "error",
-        _feature_rule("feature_leakage"),
+        leakage.feature_leakage,
         "leave these columns out, or waive this rule if they are known before the label is",
     ),
     "empty-split": Rule(
@@ -84,8 +70,12 @@ RULES = {
     "no-edges": Rule(
         "error", counts.no_edges, "check that the edges and the labels use the same ids", "each"
     ),
-    "requirement": Rule("error", requirement, "fix the data, or change the requirement", "each"),
-    "drift": Rule("error", drift, "if the change is intended, run with --update-baseline", "each"),
+    "requirement": Rule(
+        "error", metrics.requirement, "fix the data, or change the requirement", "each"
+    ),
+    "drift": Rule(
+        "error", metrics.drift, "if the change is intended, run with --update-baseline", "each"
+    ),
     "tiny-class": Rule(
         "warning", counts.tiny_class, "merge or drop these classes, or label more nodes"
     ),
@@ -119,13 +109,13 @@ RULES = {
     ),
     "misleading-homophily": Rule(
         "warning",
-        homophily.misleading_homophily,
+        metrics.misleading_homophily,
         "report h_adj instead of h_edge, and waive this rule",
         "each",
     ),
     "uninformative-graph": Rule(
         "warning",
-        homophily.uninformative_graph,
+        metrics.uninformative_graph,
         "check that the labels belong to these edges; if so, run graphaudit signal to see whether "
         "the graph helps, and waive this rule",
         "all",
@@ -140,16 +130,14 @@ RULES = {
     ),
     "duplicate-features": Rule(
         "warning",
-        _feature_rule("duplicate_features"),
+        duplicate_features,
         "keep each group in one part of the split, as graphaudit fix does, and waive this rule;"
         " delete only exact duplicates",
     ),
-    "bad-features": Rule(
-        "warning", _feature_rule("bad_features"), "fix these columns, or leave them out"
-    ),
+    "bad-features": Rule("warning", bad_features, "fix these columns, or leave them out"),
     "order-leakage": Rule(
         "warning",
-        order_leakage,
+        leakage.order_leakage,
         "shuffle the ids and rows, or waive this rule if no model or split sees them",
     ),
     "edges-before-nodes": Rule(
@@ -206,7 +194,11 @@ def run_rules(evidence: Evidence) -> Outcome:
 
     slow = [key for key in keys if RULES[key].is_slow and evidence.engine.is_concurrent]
     slow_findings = dict(zip(slow, parallel.ordered_map(run, slow), strict=True))
-    findings = [finding for key in keys for finding in (slow_findings[key] if key in slow_findings else run(key))]
+    findings = [
+        finding
+        for key in keys
+        for finding in (slow_findings[key] if key in slow_findings else run(key))
+    ]
     return Outcome(
         tuple(findings), {key: not_run[key] for key in keys if key in not_run}, tuple(keys)
     )
@@ -217,9 +209,13 @@ def merge(outcomes: Mapping[str, Outcome]) -> Outcome:
     findings, not_run = list[Finding](), {}
     for key, rule in RULES.items():
         ran = {
-            name: outcome for name, outcome in outcomes.items() if key in outcome.rules and key not in outcome.not_run
+            name: outcome
+            for name, outcome in outcomes.items()
+            if key in outcome.rules and key not in outcome.not_run
         }
-        by_relation = {name: [f for f in outcome.findings if f.rule == key] for name, outcome in ran.items()}
+        by_relation = {
+            name: [f for f in outcome.findings if f.rule == key] for name, outcome in ran.items()
+        }
         if not ran:
             not_run[key] = next(iter(outcomes.values())).not_run[key]
         elif rule.scope == "nodes":
@@ -233,9 +229,13 @@ def merge(outcomes: Mapping[str, Outcome]) -> Outcome:
         elif all(by_relation.values()):
             name = min(by_relation, key=lambda name: by_relation[name][0].count)
             where = (
-                "every relation" if len(ran) == len(outcomes) else "every relation that it applies to"
+                "every relation"
+                if len(ran) == len(outcomes)
+                else "every relation that it applies to"
             )
-            findings.append(_prefixed(f"This holds in {where}. In {quoted(name)}: ", by_relation[name][0]))
+            findings.append(
+                _prefixed(f"This holds in {where}. In {quoted(name)}: ", by_relation[name][0])
+            )
     return Outcome(tuple(findings), not_run, tuple(RULES))
 
 

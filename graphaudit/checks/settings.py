@@ -31,6 +31,7 @@ _NUMBER = r"[-+]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
 @dataclass(frozen=True)
 class Requirement:
     """A condition such as `h_adj < 0.2`. It is parsed, never evaluated as code."""
+
     key: str
     comparison: str
     bound: float
@@ -77,6 +78,7 @@ class Thresholds:
 @dataclass(frozen=True, kw_only=True)
 class Waiver:
     """An accepted finding: the rule still reports it, but the check does not fail."""
+
     rule: str
     reason: str
     graph: str | None = None  # None: every graph
@@ -98,7 +100,7 @@ class Settings:
 
 
 def load_settings(path: Path | None, rules: Collection[str]) -> Settings:
-    """Read the settings from `path`, or else from the nearest file at or above the working folder."""
+    """Read the settings from `path`, or from the nearest file at or above the working folder."""
     if path is not None:
         if (table := _read_table(path)) is None:
             raise InputError(f"{path} has no [tool.graphaudit] table.", "add it, or drop --config")

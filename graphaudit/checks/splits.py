@@ -23,7 +23,9 @@ def each_split(evidence: Evidence) -> list[tuple[str, SplitSummary]]:
     splits = evidence.engine.splits()
     if len(splits) == 1:
         return [("In the split, ", splits[0])]
-    return [(f"In split {number} of {len(splits)}, ", split) for number, split in enumerate(splits, 1)]
+    return [
+        (f"In split {number} of {len(splits)}, ", split) for number, split in enumerate(splits, 1)
+    ]
 
 
 def _require_classes(evidence: Evidence) -> tuple[str, ...]:
@@ -53,7 +55,9 @@ def empty(evidence: Evidence) -> Defects:
             yield Defect(f"{prefix}there is no {' and no '.join(missing)} node.")
             return
         if len(test_classes) == 1 and len(classes := evidence.engine.profile.classes) > 1:
-            yield Defect(f"{prefix}every test node has the class {listed([classes[test_classes[0]]])}.")
+            yield Defect(
+                f"{prefix}every test node has the class {listed([classes[test_classes[0]]])}."
+            )
             return
 
 
@@ -75,7 +79,9 @@ def small_test_set(evidence: Evidence) -> Defects:
 
 def counts(splits: Sequence[SplitSummary]) -> dict[str, int]:
     """Return the split sizes that `--require` can name, each the minimum over the splits."""
-    smallest = {f"{part}_nodes": min((split.nodes[part] for split in splits), default=0) for part in PARTS}
+    smallest = {
+        f"{part}_nodes": min((split.nodes[part] for split in splits), default=0) for part in PARTS
+    }
     return {"splits": len(splits), **smallest}
 
 
@@ -120,7 +126,9 @@ def shift(evidence: Evidence) -> Defects:
 
 def _total_variation(train: Array, test: Array) -> Array:
     """Return the total variation distance between class distributions, along the last axis."""
-    train_shares, test_shares = (sizes / sizes.sum(axis=-1, keepdims=True) for sizes in (train, test))
+    train_shares, test_shares = (
+        sizes / sizes.sum(axis=-1, keepdims=True) for sizes in (train, test)
+    )
     return np.abs(train_shares - test_shares).sum(axis=-1) / 2
 
 

@@ -39,8 +39,8 @@ def time_leakage(evidence: Evidence) -> Defects:
         if len(late):
             early = np.count_nonzero(times[test] < times[late].max())
             yield Defect(
-                f"{prefix}{len(late):,} training nodes ({format_share(len(late), train.sum())}) are "
-                f"dated after the first test node, and {early:,} test nodes before the last "
+                f"{prefix}{len(late):,} training nodes ({format_share(len(late), train.sum())}) "
+                f"are dated after the first test node, and {early:,} test nodes before the last "
                 "training node.",
                 arrays.take(graph.ids, late),
             )
@@ -58,9 +58,13 @@ def edges_before_nodes(evidence: Evidence) -> Defects:
     source, target = graph.relation.endpoints(rows.keys)
     node_times = times.values[source]
     node_times = (
-        node_times if isinstance(graph.links, SharedNeighbours) else np.fmax(node_times, times.values[target])
+        node_times
+        if isinstance(graph.links, SharedNeighbours)
+        else np.fmax(node_times, times.values[target])
     )
-    if rows.is_date and not np.nansum(rows.times % _SECONDS_PER_DAY):  # the edges' dates have no time of day
+    if rows.is_date and not np.nansum(
+        rows.times % _SECONDS_PER_DAY
+    ):  # the edges' dates have no time of day
         node_times = node_times // _SECONDS_PER_DAY * _SECONDS_PER_DAY
     if np.isnan(rows.times + node_times).all():
         raise NotRun("no dated edge has an endpoint with a date")

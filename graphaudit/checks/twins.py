@@ -25,8 +25,8 @@ def twin_leakage(evidence: Evidence) -> Defects:
     worst = leaking[0]
     label = "side of the median target" if profile.regression else "label"
     message = (
-        f"{worst.nodes:,} labelled nodes ({format_share(worst.nodes, profile.labelled)}) have "
-        f"a twin with the same {label} and the same unlikely set of "
+        f"{worst.nodes:,} labelled nodes ({format_share(worst.nodes, profile.labelled)}) "
+        f"have a twin with the same {label} and the same unlikely set of "
         f"{_NEIGHBOURS[worst.neighbours]}. "
         f"Twins agree {format_share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
         f"chance{'; --bins K compares finer classes' if profile.regression else ''})."
@@ -46,11 +46,14 @@ def leaks(engine: Engine, max_share: float) -> list[Twins]:
     max_twins = max_share * engine.profile.labelled
     # A split with one part cannot keep twins together or apart.
     splits = [split for split in engine.splits() if sum(map(bool, split.nodes.values())) > 1]
-    test_limits = (max_share * split.sizes["test"].sum() for split in splits if split.sizes["test"].any())
+    test_limits = (
+        max_share * split.sizes["test"].sum() for split in splits if split.sizes["test"].any()
+    )
     leaking = [
         twins
         for twins in engine.twins(min([max_twins, *test_limits]))
-        if (twins.crossing or not splits) and _is_significant(twins, _tolerated_twins(twins, max_twins, max_share))
+        if (twins.crossing or not splits)
+        and _is_significant(twins, _tolerated_twins(twins, max_twins, max_share))
     ]
     return sorted(leaking, key=lambda twins: -twins.nodes)
 
@@ -58,7 +61,11 @@ def leaks(engine: Engine, max_share: float) -> list[Twins]:
 def _tolerated_twins(twins: Twins, max_twins: float, max_share: float) -> float:
     """Return how many twins are tolerated, which is fewer if they leak much of the test set."""
     leaked, test_nodes = twins.copyable or (0, 0)
-    return min(max_twins, max_share * test_nodes) if leaked > max(2 * max_share * test_nodes, _MIN_LEAKED_TEST_NODES) else max_twins
+    return (
+        min(max_twins, max_share * test_nodes)
+        if leaked > max(2 * max_share * test_nodes, _MIN_LEAKED_TEST_NODES)
+        else max_twins
+    )
 
 
 def _is_significant(twins: Twins, max_twins: float) -> bool:
@@ -70,5 +77,7 @@ def _is_significant(twins: Twins, max_twins: float) -> bool:
         return False
     # Chernoff's bound for independent pairs; larger groups vary less (Hoeffding 1963).
     outcomes = (agreement, chance), (1 - agreement, 1 - chance)
-    divergence = sum(observed * math.log(observed / expected) for observed, expected in outcomes if observed > 0)
+    divergence = sum(
+        observed * math.log(observed / expected) for observed, expected in outcomes if observed > 0
+    )
     return math.exp(-divergence * twins.compared / 2) < _SIGNIFICANCE

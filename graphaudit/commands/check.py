@@ -17,7 +17,7 @@ import numpy as np
 from graphaudit import footprint, progress, storage
 from graphaudit.checks import baseline as baselines
 from graphaudit.checks import splits
-from graphaudit.checks.baseline import Baseline, Figures, Owner, Prints
+from graphaudit.checks.baseline import Baseline, Fingerprints, Metrics, Owner
 from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRun
 from graphaudit.checks.rules import RULES, Outcome, lost_relations, merge, run_rules
 from graphaudit.checks.settings import Requirement, Settings, load_settings
@@ -371,7 +371,7 @@ def check_each(
 ) -> Check:
     """One dataset, from each of its relations."""
     outcomes, measured = dict[str, Outcome](), dict[str, Stats]()
-    figures, nodes = dict[str, Figures](), None
+    figures, nodes = dict[str, Metrics](), None
     for engine, stats in each:
         relation = stats.origin.relation or EDGES
         if nodes is None:
@@ -383,7 +383,7 @@ def check_each(
             nodes=nodes,
             wrong_labels=wrong_labels,
             is_first=not outcomes,
-            figures=figures[relation],
+            metrics=figures[relation],
             undefined=stats.undefined,
             chance=stats.chance,
             judgement=stats.judgement,
@@ -407,7 +407,7 @@ def check_each(
     )
 
 
-def _fingerprints(evidence: Evidence) -> Prints:
+def _fingerprints(evidence: Evidence) -> Fingerprints:
     try:
         return evidence.nodes.fingerprints
     except NotRun:
@@ -418,7 +418,7 @@ def _accept(path: Path, checks: Sequence[Check], *, whole: bool) -> None:
     """Store the graphs' figures in the baseline, unless they have errors that it cannot mend."""
     watched, accepted = (
         {*SIZES, *MEASURES, *TARGET, *SETS, *CHECK_COUNTS, "measured_edges"},
-        dict[Owner, Figures](),
+        dict[Owner, Metrics](),
     )
     prints = {}
     for one in checks:

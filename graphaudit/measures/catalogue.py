@@ -49,7 +49,9 @@ MEASURES = _by_key(
     Measure(
         "h_node", _h("node"), "mean share of a node's neighbours in its class", f.node_homophily
     ),
-    Measure("h_class", _h("class"), "excess of same-class neighbours over class size", f.class_homophily),
+    Measure(
+        "h_class", _h("class"), "excess of same-class neighbours over class size", f.class_homophily
+    ),
     Measure("h_bal", _h("bal"), "h_edge with every class weighted equally", f.balanced_homophily),
     Measure(
         "h_bal_adj", _h("bal,adj"), "h_bal corrected for chance", f.adjusted_balanced_homophily
@@ -129,7 +131,9 @@ def check_metric_keys(keys: list[str], option: str, others: tuple[str, ...] = ()
     for key in keys:
         if key not in known:
             hint = suggestion(key, known, f"use {', '.join(known)}")
-            raise UsageError(f"{option} names {quoted(key)}, which is not a measure or a count.", hint)
+            raise UsageError(
+                f"{option} names {quoted(key)}, which is not a measure or a count.", hint
+            )
 
 
 class Values(Struct, frozen=True):
@@ -164,9 +168,6 @@ def measure(mixing: Mixing, *, regression: bool = False) -> Values:
     if (moments := mixing.summary.target_moments) is not None:
         values.record("target_assortativity", f.correlation, moments, "target")
     return values
-
-
-
 
 
 def measure_sets(summary: SetSummary) -> Values:

@@ -114,9 +114,14 @@ def chances(mixing: Mixing) -> Chances:
         else:
             information = _informativeness_draws(mixing, random)
     # The variance that one heavy edge adds does not shrink with more classes.
-    if not has_few_classes and summary.wiring.weights.max(initial=0) < _HEAVY_EDGE_SHARE * mixing.ends / 2:
+    if (
+        not has_few_classes
+        and summary.wiring.weights.max(initial=0) < _HEAVY_EDGE_SHARE * mixing.ends / 2
+    ):
         centre = homophily[np.isfinite(homophily)].mean()
-        homophily = centre + (homophily - centre) * _h_adj_deviation(sizes) / _h_adj_deviation(simulated)
+        homophily = centre + (homophily - centre) * _h_adj_deviation(sizes) / _h_adj_deviation(
+            simulated
+        )
     levels = {
         "h_edge": Chance.of(
             np.maximum(squares + (1 - squares) * homophily, 0),
@@ -163,7 +168,9 @@ def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> 
     if tables is None:
         sizes = summary.connected[linked]
         smallest = rare[sizes[rare].argsort(kind="stable")]
-        chosen = sizes[[rare[best], *smallest[smallest != rare[best]][: _SIMULATED_RARE_CLASSES - 1]]]
+        chosen = sizes[
+            [rare[best], *smallest[smallest != rare[best]][: _SIMULATED_RARE_CLASSES - 1]]
+        ]
         tables = _draw_tables(mixing, np.append(chosen, sizes.sum() - chosen.sum()), random)
         drawn = np.arange(len(chosen))
     q, own = tables[:, drawn].sum(axis=2), tables[:, drawn, drawn]
@@ -209,7 +216,7 @@ def _h_adj_deviation(sizes: Array) -> float:
 def _informativeness_draws(mixing: Mixing, random: np.random.Generator) -> Array:
     """Draw li_edge for many classes, between a low and a high estimate of mutual information.
 
-    1. Both start from random pairing, as a gamma variable with the moments of `information_moments`.
+    1. Both start from random pairing, as a gamma variable with `information_moments`.
     2. The low one counts every edge, and takes off what repeated pairs of nodes contribute.
     3. The high one counts (sum of weights)^2 / (sum of squared weights) edges, and adds what hubs
        give. They shift the class shares of edge ends from p to q, and with x the sum of
@@ -233,5 +240,8 @@ def _informativeness_draws(mixing: Mixing, random: np.random.Generator) -> Array
     # Random pairing joins two nodes twice, which a simple graph cannot.
     repeats = np.log1p(2 * summary.measured_edges * hubs**2)
     position = np.clip(random.uniform(-0.1, 1.1, _DRAWS), 0, 1)
-    low, high = by_all_edges - np.minimum(repeats, by_all_edges), by_effective_edges + np.log1p(shift**2)
+    low, high = (
+        by_all_edges - np.minimum(repeats, by_all_edges),
+        by_effective_edges + np.log1p(shift**2),
+    )
     return (low + position * (high - low)) / entropy(q)

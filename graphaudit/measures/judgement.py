@@ -45,11 +45,14 @@ def judge(
         return Judgement(
             homophily="unknown", information="unknown", lift=None, times=None, misleads=False
         )
-    lift, homophily, level = chances.lift, _classify_homophily(h_adj, chances), chances.levels["h_edge"]
+    lift, homophily, level = (
+        chances.lift,
+        _classify_homophily(h_adj, chances),
+        chances.levels["h_edge"],
+    )
     times = h_edge / level.mean if level.mean else 1.0
     differs = (
-        min(level.p_above, level.p_below) <= SIGNIFICANCE
-        and not 1 / MIN_LIFT < times < MIN_LIFT
+        min(level.p_above, level.p_below) <= SIGNIFICANCE and not 1 / MIN_LIFT < times < MIN_LIFT
     )
     is_lifted = lift and lift.times >= MIN_LIFT and lift.p_value <= SIGNIFICANCE
     return Judgement(
@@ -82,7 +85,7 @@ def _classify_information(li_edge: float, chances: Chances) -> Information:
 
 @dataclass(frozen=True, eq=False)
 class AgainstChance:
-    """A graph's measures with their chance levels, which take 5 ms and are computed on first use."""
+    """A graph's measures with their chance levels, which are computed on first use (5 ms)."""
 
     mixing: Mixing
     measures: Mapping[str, float | None]

@@ -1,6 +1,6 @@
 """Homophily for a multi-label target.
 
-p[k] is the share of edge ends that have label k, and b[k] the share of edges whose endpoints both do.
+p[k] is the share of edge ends with label k, and b[k] the share of edges with it at both endpoints.
 """
 
 import numpy as np

@@ -1,22 +1,19 @@
-"""Measures over each node's histogram of neighbour labels, exact through class sums.
+"""Measures of how similar a node is to its neighbours, in labels and in features.
 
+Those on labels use each node's histogram of neighbour labels, and are exact through class sums.
 `histograms` has a row for each labelled node, and `labels` gives the rows' classes. Below, d[i]
 is the histogram of node i and y[i] its class. The examples use a path labelled 0 - 0 - 1 - 1.
-
-The chance level of aggregation homophily, from real shuffles of the labels.
-
-h_agg compares a node with its own class, and the node's own label is part of what is aggregated.
-It is therefore near 1 for random labels on many graphs. It depends on each node's neighbourhood,
-so the class tables of `chance` cannot give its level.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse, special
 
-from graphaudit.kernels.types import Array, Sparse
+from graphaudit.kernels import matrices, parallel
+from graphaudit.kernels.types import Array, Matrix, Sparse
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.formulas import Undefined
 
@@ -180,7 +177,10 @@ _FEWEST_FOR_QUANTILES = 39  # the range of so many shuffles is a 95% prediction 
 
 
 def aggregation_chance(upper: Sparse, sizes: Array, order: Array, value: float) -> Chance:
-    """The level of h_agg when classes of these `sizes` are given to the nodes at random.
+    """Return the chance level of h_agg, by giving classes of these `sizes` to random nodes.
+
+    A node's own label is part of its average, so random labels often give an h_agg near 1. It
+    depends on each neighbourhood, so the class tables of `chance` cannot give its level.
 
     `upper` has each edge between labelled nodes once. `order` lists those nodes in an order that
     does not depend on the input's, so that the seeded shuffles do not either.
@@ -204,3 +204,66 @@ def aggregation_chance(upper: Sparse, sizes: Array, order: Array, value: float) 
     # Student's prediction interval for one more shuffle.
     margin = float(special.stdtrit(count - 1, 0.975) * draws.std(ddof=1) * np.sqrt(1 + 1 / count))
     return replace(level, low=max(level.mean - margin, 0.0), high=min(level.mean + margin, 1.0))
+
+
+_STRIP_CELLS, _MIN_STRIP_COLUMNS = 1 << 22, 8  # dense features are read in strips of columns
+_BLOCK_CELLS = 1 << 18  # the work of one thread's task
+
+
+def feature_similarity(upper: Sparse, features: Matrix) -> tuple[float, float]:
+    """Return the mean cosine across edges, and its mean if edge ends were paired at random.
+
+        feature_similarity = mean of x[i] . x[j] over the edges (i, j)
+        feature_chance = |sum of degree[i] x[i] / sum of degrees|^2
+
+    x[i] is node i's features, scaled to length 1. The chance level is that of the configuration
+    model, as in modularity (Newman and Girvan 2004). `upper` has each edge once.
+    On a path of three whose last node differs:
+
+    >>> path = sparse.csr_array([[0.0, 1, 0], [0, 0, 1], [0, 0, 0]])
+    >>> feature_similarity(path, np.array([[1.0, 0], [2, 0], [0, 1]]))  # 1/2, and (3/4)^2 + (1/4)^2
+    (0.5, 0.625)
+    """
+    squares = matrices.by_rows(lambda rows: (rows.astype(np.float64) ** 2).sum(axis=1), features)
+    lengths = np.sqrt(np.concatenate(list(squares)))
+    scale = 1 / np.where(lengths > 0, lengths, np.inf)
+    degree_shares = (np.bincount(upper.indices, minlength=len(scale)) + np.diff(upper.indptr)) / (
+        2 * upper.nnz
+    )
+    if isinstance(features, np.ndarray):
+        total, chance = np.sum(
+            list(_dense_cosine_sums(upper, features, scale, degree_shares)), axis=0
+        )
+    else:
+        unit = (sparse.diags_array(scale) @ features).tocsr()
+        total, chance = _sparse_cosine_sum(upper, unit), ((degree_shares @ unit) ** 2).sum()
+    return float(total) / upper.nnz, float(chance)
+
+
+def _dense_cosine_sums(
+    upper: Sparse, features: Array, scale: Array, degree_shares: Array
+) -> Iterator[tuple[float, float]]:
+    """Yield each strip of columns' part of the summed cosines and of the chance level."""
+    nodes, columns = features.shape
+    width = max(_STRIP_CELLS // nodes, _MIN_STRIP_COLUMNS)
+    blocks = [(rows, upper[rows]) for rows in parallel.blocks(nodes, _BLOCK_CELLS // width + 1)]
+
+    def strip_sums(strip: slice) -> tuple[float, float]:
+        unit = np.multiply(matrices.take(features, slice(None), strip), scale[:, None], order="C")
+        across = parallel.ordered_map(lambda b: np.vdot(unit[b[0]], b[1] @ unit), blocks)
+        return sum(across), np.square(degree_shares @ unit).sum()
+
+    return map(strip_sums, parallel.blocks(columns, width))
+
+
+def _sparse_cosine_sum(upper: Sparse, unit: Sparse) -> float:
+    """Return the sum of the cosines across edges, at a cost that follows the non-zero values."""
+    unit.sum_duplicates()
+    low, high = upper.tocoo().coords
+    stored = np.diff(unit.indptr)
+    blocks = parallel.blocks_of_work(stored[low] + stored[high] + 1, _BLOCK_CELLS)
+
+    def across(edges: slice) -> float:
+        return float((unit[low[edges]] * unit[high[edges]]).data.sum())
+
+    return sum(parallel.ordered_map(across, blocks))

@@ -119,7 +119,11 @@ def _light_edges(
     3. A cell is `unit` times a Poisson count, so its variance is `unit` times its mean. Part 3
        then asks for unit = (squared weights - what degrees explain) / weight.
     """
-    (draws, classes), nodes, hubs = outside_sizes.shape, int(outside_sizes[0].sum()), len(core.degrees)
+    (draws, classes), nodes, hubs = (
+        outside_sizes.shape,
+        int(outside_sizes[0].sum()),
+        len(core.degrees),
+    )
     within = np.bincount(np.append(core.low, core.high), np.tile(core.weights, 2), hubs)
     outward = np.maximum(core.degrees - within, 0)
     among = max(weight - outward.sum(), 0)  # edges with neither end in the core
@@ -131,7 +135,9 @@ def _light_edges(
     unit = max(squares - explained, squares / 100, _ROUNDING * weight**2 / nodes) / weight
 
     p = outside_sizes / nodes
-    marginal = np.bincount(rows.ravel(), outward.repeat(draws), outside_sizes.size).reshape(outside_sizes.shape)
+    marginal = np.bincount(rows.ravel(), outward.repeat(draws), outside_sizes.size).reshape(
+        outside_sizes.shape
+    )
     # Poisson counts already vary as if each edge end had a node of its own.
     spread = degree_squares - light_ends**2 / nodes - unit * light_ends
     if min(spread / weight, among) > _ROUNDING * weight:
@@ -159,9 +165,9 @@ _COUNTS = np.arange(80.0)  # a cell with a mean below _LARGE practically never e
 
 
 def information_moments(q: Array, edges: float) -> tuple[float, float]:
-    """Return the mean and variance of the mutual information of randomly paired edge ends, in nats.
+    """Return the mean and variance of the mutual information of randomly paired edge ends.
 
-    There are m >= 2 edges, and class a has n[a] = 2 m q[a] of their ends.
+    The unit is the nat. There are m >= 2 edges, and class a has n[a] = 2 m q[a] of their ends.
 
     1. With x edges in a cell of the class table, the information is
 
@@ -184,7 +190,9 @@ def information_moments(q: Array, edges: float) -> tuple[float, float]:
     total = 2 * edges
     ends, counts = _pooled(q * total)
     row, column = np.triu_indices(len(ends))
-    pairs = np.where(row == column, counts[row] * (counts[row] - 1) / 2, counts[row] * counts[column])
+    pairs = np.where(
+        row == column, counts[row] * (counts[row] - 1) / 2, counts[row] * counts[column]
+    )
     ends_1, ends_2 = ends[row], ends[column]
     # Each cell's first two factorial moments are exact: between two classes, then within one.
     cells = np.concatenate([pairs, counts])
@@ -260,5 +268,7 @@ def _regression(mean: Array) -> tuple[Array, Array]:
     centred = _x_log_x() - (probabilities * _x_log_x()).sum(axis=1, keepdims=True)
     steepness = (probabilities * centred * _COUNTS).sum(axis=1) / mean[small]
     slope[small] = steepness - np.log(mean[small]) - 1
-    residual[small] = np.maximum((probabilities * centred**2).sum(axis=1) - steepness**2 * mean[small], 0)
+    residual[small] = np.maximum(
+        (probabilities * centred**2).sum(axis=1) - steepness**2 * mean[small], 0
+    )
     return slope, residual

@@ -27,7 +27,9 @@ class Readability:
         labels = graph.labels[labelled]
         sizes = np.bincount(labels, minlength=1)
         per_class = min(_MIN_PER_CLASS, 4 * _SAMPLE_SIZE / len(sizes))
-        rates = np.maximum(_SAMPLE_SIZE / max(len(labels), 1), per_class / np.maximum(sizes, 1)).clip(max=1)
+        rates = np.maximum(
+            _SAMPLE_SIZE / max(len(labels), 1), per_class / np.maximum(sizes, 1)
+        ).clip(max=1)
         keys = scramble(text_hashes(graph.ids))[labelled]
         is_chosen = keys / 2.0**64 <= rates[labels]
         self.nodes = labelled[is_chosen][scramble(keys[is_chosen]).argsort()]
@@ -56,17 +58,21 @@ class Readability:
         for train, held_out in (self.folds, self.folds[::-1]):
             ordered = np.sort(values[train])
             distinct = distinct_values(ordered)
-            bin_starts = distinct if 2 * len(distinct) <= len(ordered) else ordered[::_NODES_PER_BIN]
+            bin_starts = (
+                distinct if 2 * len(distinct) <= len(ordered) else ordered[::_NODES_PER_BIN]
+            )
             bin_starts = distinct_values(bin_starts)
             bins = (bin_starts.searchsorted(values, "right") - 1).clip(0)
-            predicted[held_out] = self._fit_table(bins[train], train, len(bin_starts))[bins[held_out]]
+            predicted[held_out] = self._fit_table(bins[train], train, len(bin_starts))[
+                bins[held_out]
+            ]
         score = self.score_predictions(predicted)
         if is_missing is None or is_missing.mean() > _MAX_MISSING_SHARE:
             return score
         return max(score, self.score_predictions(predicted, ~is_missing))
 
     def score_predictions(self, predicted: Array, subset: Array | slice = slice(None)) -> float:
-        """Return the score of out-of-fold predictions, on a subset of the sample if one is given."""
+        """Return the score of out-of-fold predictions, on the whole sample or on a subset."""
         if self._ranks is not None:
             ranks = self._ranks[subset]
             if len(ranks) < 2 * _MIN_BASELINE_ERRORS or not ranks.std():

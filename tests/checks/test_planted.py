@@ -52,7 +52,7 @@ def test_copies_that_answer_the_test_set_are_an_error():
     assert findings(data)["duplicate-features"].severity == "warning"
     data.nodes.loc[test, "label"] = data.nodes["label"][train].to_numpy()
     found = findings(data)["duplicate-features"]
-    assert found.severity == "error" and "answers 100 of" in found.message
+    assert found.severity == "error" and "100 of 390 test nodes" in found.message
     flagged = data.check().per_node().to_pandas().query("rule == 'duplicate-features'")
     assert {frozenset(ids) for _, ids in flagged.groupby("group")["id"]} == set(
         map(frozenset, zip(train, test, strict=True))

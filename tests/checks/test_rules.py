@@ -100,7 +100,7 @@ REMEDIED = [
         "keep one node",
         among((np.arange(360) < NODES) | (np.arange(360) % 4 == 0), **LEAKING),
     ),
-    ("twin-leakage", "in one split", LEAKING | {"split": [*SPLIT, *SPLIT[:30].repeat(4)]}),
+    ("twin-leakage", "in one part", LEAKING | {"split": [*SPLIT, *SPLIT[:30].repeat(4)]}),
     ("split-overlap", "at most one", PLANTED["split-overlap"] | {"test_mask": SPLIT == "test"}),
     (
         "single-class",
@@ -176,7 +176,7 @@ def test_twins_are_found_whichever_way_the_columns_run():
     for rows, kind in ((edges, "out-neighbours"), (edges[:, ::-1], "in-neighbours")):
         message = findings(**LEAKING | {"edges": rows})["twin-leakage"].message
         assert (
-            message.startswith("120 nodes (33%)")
+            message.startswith("120 labelled nodes (33%)")
             and kind in message
             and "answers 30 of 90 test" in message
         )

@@ -59,7 +59,7 @@ def test_drift(cli, graph):
     command = "check", graph, "--baseline", "b.json"
     assert cli(*command).refused("--update-baseline")
     assert cli("check", "cora", *command[2:], "--update-baseline").code == 0
-    assert "lacks this graph" in cli(*command).out
+    assert "not in the baseline" in cli(*command).out
     assert cli(*command, "--update-baseline").code == cli(*command).code == 0
     assert set(json.loads(Path("b.json").read_text())["graphs"]) == {"cora", "g"}
     write_folder("g", [*PATH, (0, 3)], PATH_LABELS)

@@ -34,7 +34,7 @@ def test_duckdb_finds_what_memory_does(small_blocks):
     )
     found = [finding for finding in sql if finding.rule in RULES]
     assert found == [finding for finding in memory if finding.rule in RULES] and len(found) == 3
-    assert found[1].message.endswith("In all, 2 splits train without some class.")
+    assert found[1].message.endswith("In all, 2 splits have a class with no training node.")
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_copies_of_a_few_nodes_fail(seed):
 def test_copies_count_among_labelled_nodes():
     edges, labels = with_copies(np.random.default_rng(0), 90)
     labels[110:-90] = -1
-    assert leak(edges, labels).startswith("176 nodes (88%)")
+    assert leak(edges, labels).startswith("176 labelled nodes (88%)")
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -75,7 +75,7 @@ def test_twins_that_cross_only_a_later_split_fail():
     edges, labels = with_copies(np.random.default_rng(0), 200)
     train = np.array([np.arange(1000) % 2 == 0, np.arange(1000) < 500])
     assert leak(edges, labels, splits={"train": train[0], "test": ~train[0]}) is None
-    assert "answers 197 of 500" in leak(edges, labels, splits={"train": train, "test": ~train})
+    assert "197 of 500 test nodes" in leak(edges, labels, splits={"train": train, "test": ~train})
 
 
 @pytest.mark.parametrize("quantity", [0, 0.5])
@@ -86,7 +86,7 @@ def test_duckdb_finds_the_same_twins(quantity):
     folder = write_folder(
         "g", edges, labels + quantity, split=random.choice(["train", "val", "test"], 1000)
     )
-    assert "answers" in leak(folder, None, engine="duckdb")
+    assert "twin in the training set" in leak(folder, None, engine="duckdb")
     assert_same("check", folder, {}, "duckdb")
     assert_same("check", write_folder("h", *by_taste(random)), {}, "duckdb")
 

@@ -14,7 +14,7 @@ from graphaudit.kernels import matrices
 @pytest.fixture(params=["roomy", "tight"])
 def room(request, monkeypatch):
     monkeypatch.setattr(matrices, "_BLOCK_CELLS", 100)
-    monkeypatch.setattr("graphaudit.measures.similarity._STRIP_CELLS", 0)
+    monkeypatch.setattr("graphaudit.measures.neighbourhoods._STRIP_CELLS", 0)
     if request.param == "tight":
         monkeypatch.setattr(matrices, "is_roomy", lambda size: False)
         monkeypatch.setattr(matrices, "_MEMORY_HEADROOM", 10**15)

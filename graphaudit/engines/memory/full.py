@@ -14,8 +14,7 @@ from graphaudit.measures import structure
 from graphaudit.measures.catalogue import FULL, NO_CLASSES, STRUCTURE, Values
 from graphaudit.measures.formulas import Undefined, correlation
 from graphaudit.measures.full import Full, per_class
-from graphaudit.measures.neighbourhoods import Neighbourhoods
-from graphaudit.measures.similarity import feature_similarity
+from graphaudit.measures.neighbourhoods import Neighbourhoods, feature_similarity
 from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import MATRIX_CLASSES, Summary
 from graphaudit.model.targets import Regression

@@ -7,14 +7,16 @@ from msgspec import Struct
 
 from graphaudit.checks.evidence import Defects, Evidence
 from graphaudit.errors import listed
-from graphaudit.kernels import matrices, parallel
+from graphaudit.kernels import arrays, matrices, parallel
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Matrix
 from graphaudit.measures.predictability import Readability
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
+from graphaudit.model.ids import id_order
 
 _MIN_LEAK_SCORE = 0.9  # the share of the majority-class baseline's error that a leak removes
+_MIN_ORDER_SCORE = 0.5  # the same, for the order of the ids or rows
 _MAX_ONE_HOT_CLASSES = 1000  # with more classes, one-hot labels are not searched for
 
 
@@ -52,7 +54,10 @@ def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
 
     def score_column(column: int) -> Leak:
         return Leak(
-            [column], test.score_column(dense(sample[:, [column]])[:, 0], missing.get(features.title(column)))
+            [column],
+            test.score_column(
+                dense(sample[:, [column]])[:, 0], missing.get(features.title(column))
+            ),
         )
 
     scored = list(parallel.ordered_map(score_column, np.flatnonzero(is_candidate).tolist()))
@@ -64,7 +69,11 @@ def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
     leaks = [leak for leak in scored if leak.score >= _MIN_LEAK_SCORE]
     if 0 < test.labels.max() < _MAX_ONE_HOT_CLASSES:
         known_columns = [column for leak in leaks for column in leak.columns]
-        leaks += [leak for leak in [_score_one_hot(sample, test, known_columns)] if leak.score >= _MIN_LEAK_SCORE]
+        leaks += [
+            leak
+            for leak in [_score_one_hot(sample, test, known_columns)]
+            if leak.score >= _MIN_LEAK_SCORE
+        ]
     return leaks
 
 
@@ -75,8 +84,9 @@ def _score_one_hot(sample: Matrix, test: Readability, known_columns: list[int]) 
     """
     from scipy import sparse
 
-
-    midrange = (sample.max(axis=0) + sample.min(axis=0)) / 2 if isinstance(sample, np.ndarray) else 0
+    midrange = (
+        (sample.max(axis=0) + sample.min(axis=0)) / 2 if isinstance(sample, np.ndarray) else 0
+    )
     is_set = sparse.csr_array(sample > midrange).astype(np.float32)
     predicted, columns = np.empty(len(test.labels)), set()
     members = sparse.csr_array((test.weights, (np.arange(len(test.labels)), test.labels)))
@@ -84,11 +94,30 @@ def _score_one_hot(sample: Matrix, test: Readability, known_columns: list[int]) 
         hits = (members[train].T @ is_set[train]).tocoo()
         sizes, totals = members[train].sum(axis=0), hits.sum(axis=0)
         f1 = 2 * hits.data / (sizes[hits.row] + totals[hits.col])
-        good = np.flatnonzero((f1 > _MIN_LEAK_SCORE) & np.isin(hits.col, known_columns, invert=True))
-        column_of_class = {int(hits.row[index]): int(hits.col[index]) for index in good[f1[good].argsort()]}
+        good = np.flatnonzero(
+            (f1 > _MIN_LEAK_SCORE) & np.isin(hits.col, known_columns, invert=True)
+        )
+        column_of_class = {
+            int(hits.row[index]): int(hits.col[index]) for index in good[f1[good].argsort()]
+        }
         sizes[list(column_of_class)] = -1
         predicted[held_out] = sizes.argmax()
         for label, column in column_of_class.items():
             predicted[held_out][is_set[held_out][:, [column]].nonzero()[0]] = label
         columns |= set(column_of_class.values())
     return Leak(sorted(columns), test.score_predictions(predicted))
+
+
+def order_leakage(evidence: Evidence) -> Defects:
+    """Report labels that can be predicted from the order of the ids or of the label rows."""
+    graph, test = evidence.nodes.graph(), evidence.nodes.readability()
+    ids = arrays.take(graph.ids, test.nodes)
+    positions = {"the order of the ids": id_order(ids).argsort()}
+    if graph.label_rows is not None:
+        rows = np.empty(graph.nodes, np.int64)
+        rows[graph.label_rows] = np.arange(len(graph.label_rows))
+        positions["the row number"] = rows[test.nodes]
+    scores = {name: test.score_column(values) for name, values in positions.items()}
+    best = max(scores, key=scores.__getitem__)
+    if scores[best] >= _MIN_ORDER_SCORE:
+        yield Defect(_leak_message(best, scores[best]))
