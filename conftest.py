@@ -7,6 +7,6 @@ from importlib.util import find_spec
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-_NEED_TORCH = ["learn/gnn_training.py", "learn/gnn_models.py", "commands/probe.py"]
+_NEED_TORCH = ["learn/gnn.py", "commands/probe.py"]
 
 collect_ignore = [f"graphaudit/{path}" for path in _NEED_TORCH if not find_spec("torch_geometric")]

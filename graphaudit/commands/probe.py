@@ -1,7 +1,4 @@
-"""`probe`.
-
-The result of `probe`.
-"""
+"""The `probe` command, which trains small GNNs to test whether the graph helps."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -17,12 +14,12 @@ from graphaudit.commands.sections import origin_notes
 from graphaudit.commands.stats import compute_stats
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError, import_extra
-from graphaudit.learn import plan
-from graphaudit.learn.canonical import canonical
-from graphaudit.learn.comparison import too_few
-from graphaudit.learn.gnn_verdicts import Contest, Scores
+from graphaudit.kernels.types import Matrix
+from graphaudit.learn import plan, splitting
+from graphaudit.learn.canonical import canonical_form
+from graphaudit.learn.comparison import GnnComparison, ModelRuns, check_test_sizes
 from graphaudit.learn.metrics import chance_score, metric_for
-from graphaudit.learn.plan import DIR_GNN, PAPER, Training
+from graphaudit.learn.plan import PLATONOV_PRESET, ROSSI_PRESET, Training
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import Classification
 from graphaudit.model.verdict import Verdict
@@ -39,18 +36,21 @@ from graphaudit.render.document import (
     shown,
 )
 
+_SYNTHETIC_COLUMNS = 64  # of a graph without features
+_DEGREE_SCALE = 4  # makes the log degree stand out among the random columns
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Probe(Report):
-    """Test scores of small models, beside the measures that should predict them."""
+    """The test scores of small models, beside the measures that should predict them."""
 
     name: str
     subject: str  # the name, with the relation if only one of several was used
     metric: str  # "accuracy" or "roc_auc"
-    models: Mapping[str, Scores]
+    models: Mapping[str, ModelRuns]
     measures: Mapping[str, float | None]  # h_adj, li_edge and the strict directed_gain
     settings: Training
-    splits: str
+    splits: str  # where the splits come from
     device: str
     notes: tuple[str, ...]
     graph_helps: Verdict
@@ -63,12 +63,12 @@ class Probe(Report):
             "metric": self.metric,
             "models": {
                 name: {
-                    "mean": s.mean,
-                    "spread": s.spread,
-                    "validation": s.validation,
-                    "runs": list(map(asdict, s.runs)),
+                    "mean": scores.mean,
+                    "spread": scores.spread,
+                    "validation": scores.validation,
+                    "runs": list(map(asdict, scores.runs)),
                 }
-                for name, s in self.models.items()
+                for name, scores in self.models.items()
             },
             "measures": dict(self.measures),
             "graph_helps": {"helps": self.graph_helps.helps, "text": self.graph_helps.text},
@@ -84,8 +84,16 @@ class Probe(Report):
 
     def records(self) -> Grid:
         rows = [
-            [self.name, name, self.metric, s.mean, s.spread, s.validation, *self.measures.values()]
-            for name, s in self.models.items()
+            [
+                self.name,
+                name,
+                self.metric,
+                scores.mean,
+                scores.spread,
+                scores.validation,
+                *self.measures.values(),
+            ]
+            for name, scores in self.models.items()
         ]
         return Grid(
             ["name", "model", "metric", "mean", "spread", "validation", *self.measures], rows
@@ -93,20 +101,26 @@ class Probe(Report):
 
     def paper_table(self) -> tuple[Grid, list[str]]:
         rows: list[list[Cell]] = [
-            [name, *(None if v is None else 100 * v for v in (s.mean, s.spread, s.validation))]
-            for name, s in self.models.items()
+            [
+                name,
+                *(
+                    None if value is None else 100 * value
+                    for value in (scores.mean, scores.spread, scores.validation)
+                ),
+            ]
+            for name, scores in self.models.items()
         ]
         metric = "ROC AUC" if self.metric == "roc_auc" else "accuracy"
         return Grid(["model", f"test {metric} %", "spread", "validation %"], rows), list(self.notes)
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         settings, (table, notes) = self.settings, self.paper_table()
-        figures = [
+        measures = [
             f"h_adj {shown(self.measures['h_adj'], digits)}",
             f"LI {shown(self.measures['li_edge'], digits)}",
         ]
         if (gain := self.measures["directed_gain"]) is not None:
-            figures.append(f"directed gain {gain:+z.1%} (strict)")
+            measures.append(f"directed gain {gain:+z.1%} (strict)")
         method = (
             f"Mean and standard deviation of {plural(settings.runs, 'run')} on {self.splits} "
             f"splits: {plural(settings.layers, 'layer')} of width {settings.width}, "
@@ -123,10 +137,10 @@ class Probe(Report):
             table,
             *as_notes((method, *notes)),
         ]
-        return Document(f"{self.subject}: {', '.join(figures)}", blocks, digits)
+        return Document(f"{self.subject}: {', '.join(measures)}", blocks, digits)
 
 
-# For the graph alone: `plan.check_room` allows for training, once the features are known.
+# The cost covers only the graph. `plan.check_memory` adds training, once the features are known.
 NEEDS = Needs(
     cost=footprint.directed,
     features=True,
@@ -160,19 +174,19 @@ def probe(
     """Train small models, to see whether the graph and its direction help. Needs the pyg extra.
 
     Args:
-        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        source: A benchmark'scores name, a path, an object in memory or a loaded `Graph`.
         labels: A path or an object, where the source has no labels.
         models: Some of MLP, GCN, GraphSAGE, Dir-GCN and Dir-SAGE. Default: all that apply.
-        paper: Start from the settings of Platonov et al., which the keywords below overrule.
+        paper: Start from the settings of Platonov et al., which the keywords below override.
         dir_gnn: Start from the network and settings that Rossi et al. use on chameleon.
         width: Hidden units. Default: 64.
         layers: Message-passing layers. Default: 2.
         steps: Training steps. Default: 100.
         learning_rate: For Adam. Default: 0.003.
-        dropout: Default: 0.2.
+        dropout: The dropout rate. Default: 0.2.
         runs: Runs of each model. Default: 3.
         seed: For weights and splits. Default: 0.
-        random_splits: Ignore the dataset's own splits.
+        random_splits: Ignore the dataset'scores own splits.
         **options: How to read, and on which engine; see `graphaudit.options.Options`.
 
     >>> import graphaudit
@@ -182,8 +196,8 @@ def probe(
     """
     if paper and dir_gnn:
         raise UsageError("--paper and --dir-gnn are two presets.", "give one of them")
-    training = Training.of(
-        PAPER if paper else DIR_GNN if dir_gnn else None,
+    training = Training.from_options(
+        PLATONOV_PRESET if paper else ROSSI_PRESET if dir_gnn else None,
         width=width,
         layers=layers,
         steps=steps,
@@ -195,38 +209,57 @@ def probe(
     )
     pipeline = Pipeline(labels, options)
     import_extra("torch_geometric", "pyg", "probe")
-    wanted = models.replace(",", " ").split() if isinstance(models, str) else list(models or ())
+    requested = models.replace(",", " ").split() if isinstance(models, str) else list(models or ())
     (graph,) = pipeline.graph(pipeline.source(source), NEEDS).each_relation()
-    return compute_probe(graph, wanted, training)
+    return compute_probe(graph, requested, training)
 
 
 def _in_canonical_order(graph: Graph, training: Training) -> Graph:
-    """Initial weights, dropout and random features follow the order of nodes, columns and classes.
+    """Return the graph in canonical order, so that the input's order cannot change a score.
 
+    Initial weights, dropout and random features follow the order of nodes, columns and classes.
     Labels that are only ever tested are hidden from the ordering, so they cannot affect training.
     """
     if graph.splits is None or training.random_splits:
-        return canonical(graph).graph
+        return canonical_form(graph).graph
     is_known = np.asarray((graph.splits.train | graph.splits.validation).any(axis=0))
     target = graph.target
     assert isinstance(target, Classification)
-    ordered = canonical(graph.with_target(target.masked(is_known)))
-    return ordered.graph.with_target(target.take(ordered.nodes).take_columns(ordered.classes))
+    canonical = canonical_form(graph.with_target(target.masked(is_known)))
+    return canonical.graph.with_target(target.take(canonical.nodes).take_columns(canonical.classes))
 
 
-def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
-    from graphaudit.learn import gnn_training  # it imports torch
+def _input_features(graph: Graph, seed: int) -> tuple[Matrix, str | None]:
+    """Return the graph's features, or else synthetic ones and a note that says so."""
+    if graph.features is not None:
+        return graph.features(), None
+    reason = "The graph has no features."
+    if error := graph.task.download_error:
+        reason = f"The features could not be fetched. {error.message}"
+    degrees = np.log1p(np.bincount(np.concatenate(graph.edges.pairs()), minlength=graph.nodes))
+    shape = graph.nodes, _SYNTHETIC_COLUMNS
+    features = np.random.default_rng(seed).standard_normal(shape, np.float32)
+    features[:, 0] = _DEGREE_SCALE * (degrees - degrees.mean()) / (degrees.std() or 1)
+    return features, (
+        f"{reason} Each node got its log degree and {_SYNTHETIC_COLUMNS - 1} seeded random "
+        "numbers instead."
+    )
 
-    models, (device, room) = plan.choose_models(graph, wanted), gnn_training.device()
-    plan.check_room(graph, 0, training, room)
+
+def compute_probe(graph: Graph, requested: list[str], training: Training) -> Probe:
+    """Train the requested models, or all that apply, on a graph of one relation."""
+    from graphaudit.learn import gnn  # it imports torch
+
+    models, (device, gpu_bytes) = plan.choose_models(graph, requested), gnn.choose_device()
+    plan.check_memory(graph, 0, training, gpu_bytes)  # fails early, before features are read
     engine, directed = MemoryEngine(graph), plan.has_direction(graph)
     graph = _in_canonical_order(graph, training)
-    splits, split_origin = plan.splits(graph, training, repeat=True)
-    features, made_up = plan.inputs(graph, training.seed)
-    plan.check_room(graph, features.shape[1], training, room)
+    splits, split_origin = splitting.choose_splits(graph, training, repeat=True)
+    features, synthetic_note = _input_features(graph, training.seed)
+    plan.check_memory(graph, features.shape[1], training, gpu_bytes)
     stats = compute_stats(engine)
     direction = compute_directed(engine, 2) if directed else None
-    notes = [made_up] if made_up else []
+    notes = [synthetic_note] if synthetic_note else []
     notes += (
         direction.notes
         if direction
@@ -234,19 +267,19 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
     )
     if graph.edges.weights is not None:
         notes.append("The models ignore the edge weights.")
-    metric, tests = metric_for(graph), [test for _, _, test in splits]
-    scores, tested = {}, {}
-    for name, runs, on_test in gnn_training.train(
-        graph, features, models, splits, training, scale=made_up is None
+    tests, runs, test_scores = [split.test for split in splits], {}, {}
+    for name, model_runs, scores in gnn.train_models(
+        graph, features, models, splits, training, scale=synthetic_note is None
     ):
-        scores[name], tested[name] = Scores(runs), on_test
-    tested["chance"] = [chance_score(graph, test) for test in tests]
-    contest = Contest(models=scores, tested=tested, tests=tests, too_few=too_few(graph, tests))
+        runs[name], test_scores[name] = model_runs, scores
+    test_scores["chance"] = [chance_score(graph, test) for test in tests]
+    too_few = check_test_sizes(graph, tests)
+    comparison = GnnComparison(models=runs, test_scores=test_scores, tests=tests, too_few=too_few)
     return Probe(
         name=graph.name,
         subject=graph.origin.subject,
-        metric=metric.key,
-        models=scores,
+        metric=metric_for(graph).key,
+        models=runs,
         measures={
             "h_adj": stats["h_adj"],
             "li_edge": stats["li_edge"],
@@ -254,8 +287,8 @@ def compute_probe(graph: Graph, wanted: list[str], training: Training) -> Probe:
         },
         settings=training,
         splits=split_origin.description,
-        graph_helps=contest.graph_helps(),
-        direction_helps=contest.direction_helps(),
+        graph_helps=comparison.graph_helps(),
+        direction_helps=comparison.direction_helps(),
         device=device,
         notes=(*notes, *origin_notes(graph.origin)),
     )

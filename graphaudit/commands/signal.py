@@ -1,23 +1,24 @@
-"""`signal`."""
+"""The `signal` command, which tests with simple models whether the graph helps a prediction."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from graphaudit import footprint
 from graphaudit.commands.request import LabelsLike, SourceLike, Sources, public, run_each
 from graphaudit.commands.sections import origin_notes
-from graphaudit.commands.signal_result import RUNGS, Share, Signal, SignalTable
+from graphaudit.commands.signal_result import MODEL_NAMES, RelationGain, Signal, SignalTable
 from graphaudit.commands.stats import Stats
 from graphaudit.engines.memory.order import runs_one_way
 from graphaudit.errors import UsageError
 from graphaudit.kernels.types import Array
-from graphaudit.learn import ablations, metrics, plan, user_model
-from graphaudit.learn.canonical import canonical
-from graphaudit.learn.conclusions import Scored
+from graphaudit.learn import ablations, metrics, plan, splitting, user_model
+from graphaudit.learn.canonical import canonical_form
+from graphaudit.learn.comparison import AblationScores
+from graphaudit.learn.splitting import Split, SplitOrigin
 from graphaudit.model.graph import Graph, route_text
 from graphaudit.model.targets import Classification
 from graphaudit.model.verdict import Verdict
@@ -33,6 +34,15 @@ NEEDS = Needs(
     reach="chains",
     sets_need_edges=False,
 )
+_MAX_UNSEEN_CLASS_SHARE = 0.05  # of the test nodes; more get a caveat
+_RARE_CLASS_RATIO = 0.2  # a class is rare below this share of the mean class size
+
+
+class UserPredictions(NamedTuple):
+    """The predictions of the user's own model."""
+
+    rows: Array  # one for each node, with NaN where there is no prediction
+    note: str  # how they were read
 
 
 @public
@@ -51,7 +61,7 @@ def signal(
     Args:
         source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
         labels: A path or an object, where the source has no labels.
-        predictions: A path or an object with your own model's, to set it on the ladder.
+        predictions: A path or an object with your model's predictions, to compare with these.
         runs: How many splits to use. Default: 3.
         seed: For splits and samples. Default: 0.
         random_splits: Ignore the dataset's own splits.
@@ -61,7 +71,7 @@ def signal(
     >>> graphaudit.signal("cora").graph_helps
     'yes'
     """
-    training = plan.Training.of(runs=runs, seed=seed, random_splits=random_splits)
+    training = plan.Training.from_options(runs=runs, seed=seed, random_splits=random_splits)
     pipeline = Pipeline(labels, options)
     if predictions is not None and (runs or 1) > 1:
         raise UsageError("Predictions are held out in one split only.", "leave out --runs")
@@ -69,7 +79,7 @@ def signal(
         predictions = pipeline.place(predictions)  # type: ignore[assignment]
     graph = pipeline.graph(pipeline.source(source), NEEDS)
     return compute_signal(
-        graph, training, None if predictions is None else _read(predictions, graph)
+        graph, training, None if predictions is None else _read_predictions(predictions, graph)
     )
 
 
@@ -84,7 +94,7 @@ def signal_table(
     random_splits: bool | None = None,
     **options: Unpack[Options],
 ) -> SignalTable:
-    """`signal` for many graphs, side by side.
+    """Run `signal` on several graphs, and return the results as one table.
 
     Args:
         sources: A list of sources, or a dict of them by name.
@@ -99,7 +109,7 @@ def signal_table(
     >>> [row.graph_helps for row in graphaudit.signal_table(["cora"], runs=1)]
     ['yes']
     """
-    training = plan.Training.of(runs=runs, seed=seed, random_splits=random_splits)
+    training = plan.Training.from_options(runs=runs, seed=seed, random_splits=random_splits)
     pipeline = Pipeline(labels, options)
     rows, failures = run_each(
         pipeline,
@@ -110,13 +120,13 @@ def signal_table(
     return SignalTable(rows=rows, failures=failures)
 
 
-def with_measured_gain(graph: Graph, each: Sequence[Stats]) -> list[Stats]:
+def with_measured_gain(graph: Graph, all_stats: Sequence[Stats]) -> list[Stats]:
     """Run `signal` on the graph, and add its gain as `graph_gain` to each of its `Stats`."""
     try:
         result = compute_signal(graph, plan.Training())
     except plan.CannotFit as error:
-        return [with_undefined_gain(stats, error.clause) for stats in each]
-    return [with_gain(stats, result) for stats in each]
+        return [with_undefined_gain(stats, error.clause) for stats in all_stats]
+    return [with_gain(stats, result) for stats in all_stats]
 
 
 def with_gain(stats: Stats, result: Signal) -> Stats:
@@ -128,90 +138,78 @@ def with_gain(stats: Stats, result: Signal) -> Stats:
 
 
 def with_undefined_gain(stats: Stats, reason: str) -> Stats:
+    """Return the statistics with the reason why `graph_gain` is undefined."""
     undefined = {**stats.undefined, "graph_gain": reason}
     return replace(stats, gain={"graph_gain": None}, undefined=undefined)
 
 
-def _read(predictions: Any, graph: Graph) -> tuple[Array, str]:
+def _read_predictions(predictions: Any, graph: Graph) -> UserPredictions:
     from graphaudit.build.predictions import predictions_by_node
     from graphaudit.infer.predictions import infer_predictions
 
-    return predictions_by_node(infer_predictions(predictions, graph), graph)
+    return UserPredictions(*predictions_by_node(infer_predictions(predictions, graph), graph))
 
 
 def compute_signal(
-    graph: Graph, training: plan.Training, theirs: tuple[Array, str] | None = None
+    graph: Graph, training: plan.Training, user: UserPredictions | None = None
 ) -> Signal:
-    """`theirs` has a row of the user's own predictions for each node, and how they were read."""
+    """Fit the ablations on a graph, and compare them with each other and with the user's model."""
     if isinstance(graph.target, Classification):
-        plan.need_classes(graph)
-    original, ordered = graph, canonical(graph)
-    graph = ordered.graph
-    if theirs is not None:
-        theirs = theirs[0][np.ix_(ordered.nodes, ordered.classes)], theirs[1]
-    if theirs is None:
-        splits, split_origin = plan.splits(graph, training, repeat=False)
+        plan.require_classes(graph)
+    original, canonical = graph, canonical_form(graph)
+    graph = canonical.graph
+    if user is None:
+        splits, split_origin = splitting.choose_splits(graph, training, repeat=False)
     else:
-        split, split_origin = user_model.split_for(graph, theirs[0], training)
+        user = user._replace(rows=user.rows[np.ix_(canonical.nodes, canonical.classes)])
+        split, split_origin = user_model.choose_split(graph, user.rows, training)
         splits = [split]
-    (directed, no_direction), caveats = directions(original), _caveats(graph, splits)
-    if error := graph.task.download_error:
-        caveats.append(with_cause("The features could not be fetched, so none were used.", error))
-    runs = ablations.climb(graph, splits, training.seed, directed)
-    if theirs is not None:
-        runs[0][1]["predictions"] = theirs[0][runs[0][0]]
-    scored = Scored(graph, runs)
-    verdict, base, notes = scored.verdict("all", scored.base), scored.base, list[str]()
-    if not verdict.is_yes and (hidden := scored.hidden_gain()):
-        verdict = Verdict("unclear")
+    directed, no_direction = directed_relations(original)
+    caveats = _split_caveats(graph, splits[0])
+    if download_error := graph.task.download_error:
         caveats.append(
-            "Accuracy hides the small classes: in ROC AUC, averaged over the classes, the graph "
-            f"adds {100 * hidden.value:.1f} points."
+            with_cause("The features could not be fetched, so none were used.", download_error)
         )
-    if scored.is_useless():
-        caveats.append(
-            "No model beats the test nodes' own mean. The target may drift, or have a long tail "
-            "that its logarithm or --bins would tame."
-        )
-    if graph.features is None and not error and graph.origin.files and not graph.origin.benchmark:
+    runs = ablations.fit_ablations(graph, splits, training.seed, directed)
+    first_test, first_predictions = runs[0]
+    if user is not None:
+        first_predictions["predictions"] = user.rows[first_test]
+
+    scores = AblationScores(graph, runs)
+    graph_verdict, verdict_caveats = _graph_verdict(scores)
+    caveats += verdict_caveats
+    notes, breakdown = [], []
+    has_no_features = graph.features is None and not download_error
+    if has_no_features and graph.origin.files and not graph.origin.benchmark:
         notes.append(
             "No features were used; give --feature-cols rest or --features FILE if there are any."
         )
-    breakdown, original_tests = [], [ordered.nodes[test] for test in scored.tests]
-    if theirs is not None:
-        notes += [theirs[1], *_rival_notes(scored, runs[0][1]["predictions"], split_origin)]
-        both = (scored.scores[rung][0] for rung in ("predictions", "all"))
-        breakdown = user_model.breakdown(original, original_tests[0], *both)
-    shares = [
-        Share(
-            name,
-            route_text(graph.along(name).origin.route_types),
-            scored.lead(ablations.alone(name), base),
-            scored.verdict(ablations.alone(name), base).answer,
-        )
-        for name in graph.relations
-    ]
-    source, source_gain = scored.source()
-    precisions = scored.precisions(splits) if len(graph.classes) == 2 else {}
+    original_tests = [canonical.nodes[test] for test in scores.tests]
+    if user is not None:
+        notes += [user.note, *_user_model_notes(scores, user.rows[first_test], split_origin)]
+        compared = (scores.scores[model][0] for model in ("predictions", "all"))
+        breakdown = user_model.breakdown(original, original_tests[0], *compared)
+    source, source_gain = scores.main_source()
+    precisions = scores.average_precisions(splits) if len(graph.classes) == 2 else {}
     return Signal(
         name=graph.name,
         origin=graph.origin,
-        metric=scored.metric.key,
-        estimates={rung: scored.estimate(rung) for rung in RUNGS if rung in scored.scores},
-        precisions={rung: value for rung, value in precisions.items() if rung in RUNGS},
-        gain_estimate=scored.lead("all", base),
-        baseline=base,
+        metric=scores.metric.key,
+        estimates={name: scores.estimate(name) for name in MODEL_NAMES if name in scores.scores},
+        precisions={name: value for name, value in precisions.items() if name in MODEL_NAMES},
+        gain_estimate=scores.gain("all", scores.baseline),
+        baseline=scores.baseline,
         source=source,
         source_gain=source_gain,
-        relations=sorted(shares, key=lambda share: -share.gain.value),
-        direction_estimate=scored.lead("all", "undirected") if directed else None,
+        relations=_relation_gains(graph, scores),
+        direction_estimate=scores.gain("all", "undirected") if directed else None,
         no_direction=no_direction,
-        graph_verdict=verdict,
-        direction_verdict=scored.verdict("all", "undirected") if directed else Verdict("no"),
-        rival_lead=None if theirs is None else scored.lead("predictions", "all"),
+        graph_verdict=graph_verdict,
+        direction_verdict=scores.verdict("all", "undirected") if directed else Verdict("no"),
+        user_gain=None if user is None else scores.gain("predictions", "all"),
         breakdown=breakdown,
-        test_nodes=min(map(len, scored.tests)),
-        test_classes=_rare_classes(original, original_tests),
+        test_nodes=min(map(len, scores.tests)),
+        test_classes=_test_class_counts(original, original_tests),
         runs=len(splits),
         split_origin=split_origin,
         caveats=(*caveats, *(graph.origin.notes if graph.origin.benchmark else ())),
@@ -219,48 +217,82 @@ def compute_signal(
     )
 
 
-def directions(graph: Graph) -> tuple[set[str | None], str]:
-    """The relations whose direction counts, and what to say if there are none."""
-    found, otherwise = set(), "The edges have no direction."
-    for one in filter(plan.has_direction, graph.each_relation()):
-        if one.origin.directed or not runs_one_way(one):
-            found.add(one.origin.relation)
+def directed_relations(graph: Graph) -> tuple[set[str | None], str]:
+    """Return the relations whose direction counts, and what to say if there are none."""
+    names, explanation = set(), "The edges have no direction."
+    for relation in filter(plan.has_direction, graph.each_relation()):
+        if relation.origin.directed or not runs_one_way(relation):
+            names.add(relation.origin.relation)
         else:  # in- and out-degrees would give away the ids, which are often sorted by class
-            otherwise = (
+            explanation = (
                 "Direction is not used, as the rows only follow the order of the ids; give "
                 "--directed if it is real."
             )
-    return found, otherwise
+    return names, explanation
 
 
-def _caveats(graph: Graph, splits: Sequence[list[Array]]) -> list[str]:
-    found, (train, _, test) = [], splits[0]
-    if any(len(part) > most for part, most in zip(splits[0], ablations.MOST_NODES, strict=True)):
-        sizes = "{:,} training, {:,} validation and {:,} test nodes".format(*ablations.MOST_NODES)
-        found.append(f"The models use a seeded sample of at most {sizes}.")
-    if (new := np.isin(graph.labels[test], graph.labels[train], invert=True).mean()) > 0.05:
-        found.append(f"{new:.0%} of the test nodes have a class that no training node has.")
-    return found
+def _graph_verdict(scores: AblationScores) -> tuple[Verdict, list[str]]:
+    """Return whether the graph helps, and the caveats to that verdict."""
+    verdict, caveats = scores.verdict("all", scores.baseline), []
+    if not verdict.is_yes and (auc_gain := scores.macro_auc_gain()):
+        verdict = Verdict("unclear")
+        caveats.append(
+            "Accuracy hides the small classes: in ROC AUC, averaged over the classes, the graph "
+            f"adds {100 * auc_gain.value:.1f} points."
+        )
+    if scores.explains_no_variance():
+        caveats.append(
+            "No model beats the test nodes' own mean. The target may drift, or have a long tail; "
+            "try its logarithm, or --bins."
+        )
+    return verdict, caveats
 
 
-def _rare_classes(graph: Graph, tests: list[Array]) -> dict[str, int]:
-    """The test nodes of each class, if one is rare."""
-    if not graph.classes:
+def _relation_gains(graph: Graph, scores: AblationScores) -> list[RelationGain]:
+    """Return the gain from each of several relations alone, the largest first."""
+    gains = []
+    for name in graph.relations:
+        pair = ablations.relation_ablation(name), scores.baseline
+        path = route_text(graph.along(name).origin.route_types)
+        gains.append(RelationGain(name, path, scores.gain(*pair), scores.verdict(*pair).answer))
+    return sorted(gains, key=lambda relation: -relation.gain.value)
+
+
+def _split_caveats(graph: Graph, split: Split) -> list[str]:
+    """Return caveats if the split is subsampled, or tests classes that it does not train."""
+    caveats, limits = [], ablations.MAX_SAMPLE_SIZES
+    if any(len(part) > limit for part, limit in zip(split, limits, strict=True)):
+        sizes = "{:,} training, {:,} validation and {:,} test nodes".format(*limits)
+        caveats.append(f"The models use a seeded sample of at most {sizes}.")
+    unseen = np.isin(graph.labels[split.test], graph.labels[split.train], invert=True).mean()
+    if unseen > _MAX_UNSEEN_CLASS_SHARE:
+        caveats.append(f"{unseen:.0%} of the test nodes have a class that no training node has.")
+    return caveats
+
+
+def _test_class_counts(graph: Graph, tests: Sequence[Array]) -> dict[str, int]:
+    """Return each class's fewest test nodes in any split if a class is rare, and else nothing."""
+    if not (classes := len(graph.classes)):
         return {}
-    counts = np.min([np.bincount(graph.labels[t], minlength=len(graph.classes)) for t in tests], 0)
-    sizes = np.bincount(graph.labels[graph.labels >= 0], minlength=len(graph.classes))
-    is_rare = sizes.min() < 0.2 * sizes.mean()
-    return dict(zip(graph.classes, counts.tolist(), strict=True)) if is_rare else {}
+    sizes = np.bincount(graph.labels[graph.target.labelled], minlength=classes)
+    if sizes.min() >= _RARE_CLASS_RATIO * sizes.mean():
+        return {}
+    counts = np.min([np.bincount(graph.labels[test], minlength=classes) for test in tests], axis=0)
+    return dict(zip(graph.classes, counts.tolist(), strict=True))
 
 
-def _rival_notes(scored: Scored, predicted: Array, split_origin: plan.SplitOrigin) -> list[str]:
+def _user_model_notes(
+    scores: AblationScores, predicted: Array, split_origin: SplitOrigin
+) -> list[str]:
+    """Return the notes on what could make the score of the user's model misleading."""
     notes = ["Your model's score holds only if it was not trained on these test nodes."]
     if split_origin.source == "random":
         notes.append(
-            "So they must be out-of-fold; or give --splits, or predict held-out nodes only."
+            "The predictions must therefore be out-of-fold; or give --splits, or predict held-out "
+            "nodes only."
         )
-    if scored.metric is metrics.ROC_AUC and len(np.unique(predicted, axis=0)) <= 2:
+    if scores.metric is metrics.ROC_AUC and len(np.unique(predicted, axis=0)) <= 2:
         notes.append("Your predictions are classes; probabilities would give a fairer ROC AUC.")
-    if scored.metric is metrics.ROC_AUC and scored.estimate("predictions").interval[1] < 0.5:
+    if scores.metric is metrics.ROC_AUC and scores.estimate("predictions").interval[1] < 0.5:
         notes.append("Your model is worse than chance, so its scores may be the other class's.")
     return notes

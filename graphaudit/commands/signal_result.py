@@ -1,7 +1,4 @@
-"""The result of `signal`.
-
-The result of `signal` for several graphs.
-"""
+"""The results of `signal` for one graph and for several, with their text and tables."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,8 +8,8 @@ from graphaudit.commands.result import SCHEMA, Report, Several, plural
 from graphaudit.commands.sections import NAME, failure_notes
 from graphaudit.errors import listed, quoted
 from graphaudit.learn.comparison import Estimate
-from graphaudit.learn.plan import SplitOrigin
-from graphaudit.learn.user_model import Group
+from graphaudit.learn.splitting import SplitOrigin
+from graphaudit.learn.user_model import GroupScores
 from graphaudit.model.graph import Origin
 from graphaudit.model.verdict import Answer, Verdict
 from graphaudit.render.document import (
@@ -27,7 +24,8 @@ from graphaudit.render.document import (
     as_notes,
 )
 
-RUNGS = {
+# How reports name the models, by their keys in `scores`.
+MODEL_NAMES = {
     "chance": "chance",
     "features": "own features",
     "structure": "degrees",
@@ -37,22 +35,23 @@ RUNGS = {
     "all": "all, with direction",
     "predictions": "your model",
 }
-METRICS = {
+METRIC_NAMES = {
     "accuracy": "accuracy",
     "roc_auc": "ROC AUC",
     "r2": "R²",
     "mean_average_precision": "mean average precision",
 }
-_MERITS = {
+_GROUP_SCORE_MEANINGS = {
     "accuracy": "the share that is predicted right",
     "roc_auc": "the share of the other class against which its nodes are ranked right",
     "mean_average_precision": "what the score would roughly be if all nodes were like its own",
-    "r2": "one less its squared error over the variance of all test nodes",
+    "r2": "one minus its squared error over the variance of all test nodes",
 }
-# What each view of the graph adds to a node's own features.
-_VIEWS = RUNGS | {"neighbour_features": "neighbours' features"}
-_LITTLE = 0.05
-_MODELS = {
+# How reports name the source of a gain.
+_SOURCE_NAMES = MODEL_NAMES | {"neighbour_features": "neighbours' features"}
+_NEGLIGIBLE_GAIN = 0.05  # over chance
+_MAX_LISTED_CLASSES = 8
+_ADVICE_BY_SOURCE = {
     "structure": "Try degrees as extra columns of any model",
     "neighbour_labels": "Try label propagation, or neighbours' labels as extra columns",
     "neighbour_features": "Try a GNN such as GraphSAGE, or neighbours' means as extra columns",
@@ -62,8 +61,8 @@ _MODELS = {
 
 
 @dataclass(frozen=True)
-class Share:
-    """What one relation alone adds."""
+class RelationGain:
+    """The gain from adding one relation to own features."""
 
     name: str
     path: str
@@ -73,24 +72,24 @@ class Share:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Signal(Report):
-    """Held-out scores of simple models, each given one more view of the data."""
+    """The test scores of simple models that each see a different part of the data."""
 
     name: str
     origin: Origin
-    metric: str  # "accuracy", "roc_auc" or "r2"
-    estimates: Mapping[str, Estimate]
-    precisions: Mapping[str, float]  # with two classes: the rarer one's average precision, by rung
+    metric: str  # a key of `METRIC_NAMES`
+    estimates: Mapping[str, Estimate]  # by model
+    precisions: Mapping[str, float]  # by model: the average precision of the rarer of two classes
     gain_estimate: Estimate
     direction_estimate: Estimate | None  # None for the reason in `no_direction`
     no_direction: str
     baseline: str  # the model that the gain is measured from: "features" or "chance"
-    source: str  # the rung that gives most of the gain
+    source: str  # the model that gives most of the gain
     source_gain: float  # what it gives; for "all", what direction adds
-    relations: Sequence[Share]  # where there are several, the best first
+    relations: Sequence[RelationGain]  # where there are several, the best first
     graph_verdict: Verdict
     direction_verdict: Verdict
-    rival_lead: Estimate | None  # of the user's predictions over `all`
-    breakdown: Sequence[Group]
+    user_gain: Estimate | None  # of the user's predictions over `all`
+    breakdown: Sequence[GroupScores]
     test_nodes: int
     test_classes: Mapping[str, int]  # the test nodes of each class, where one is rare
     runs: int
@@ -100,9 +99,9 @@ class Signal(Report):
 
     @property
     def scores(self) -> dict[str, float | None]:
-        """By rung; those of features are None where the graph has none."""
-        absent = {rung: None for rung in RUNGS if rung != "predictions"}
-        return absent | {rung: found.value for rung, found in self.estimates.items()}
+        """Each model's mean test score. A model is None if it needs features and there are none."""
+        absent = {model: None for model in MODEL_NAMES if model != "predictions"}
+        return absent | {model: estimate.value for model, estimate in self.estimates.items()}
 
     @property
     def graph_helps(self) -> Answer:
@@ -125,87 +124,95 @@ class Signal(Report):
     def gain_interval(self) -> tuple[float, float]:
         return self.gain_estimate.interval
 
-    def _clause(self, verdict: Verdict, found: Estimate, what: str, over: str) -> str:
+    def _clause(self, verdict: Verdict, gain: Estimate, what: str, over: str) -> str:
         """State a verdict and its estimate, as a sentence without its full stop."""
         if not verdict.was_tested:
             return f"Too few to tell whether {what} helps: {verdict.reason}"
-        word = verdict.answer
-        low, high = (100 * end for end in found.interval)
-        opening = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}[word]
-        if word == "no" and low > 0:
+        low, high = (100 * bound for bound in gain.interval)
+        opening = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}[
+            verdict.answer
+        ]
+        if verdict.answer == "no" and low > 0:
             opening = "helps too little to matter"
         return (
-            f"{what.capitalize()} {opening}: {100 * found.value:+z.1f} points of "
-            f"{METRICS[self.metric]} ({low:+z.1f} to {high:+z.1f}) over {over}"
+            f"{what.capitalize()} {opening}: {100 * gain.value:+z.1f} points of "
+            f"{METRIC_NAMES[self.metric]} ({low:+z.1f} to {high:+z.1f}) over {over}"
         )
 
     def _source_text(self) -> str:
-        """Where the gain comes from, with the points that show it."""
-        gives, total = points(self.source_gain), points(self.gain)
+        """Return a sentence, without its full stop, on where most of the gain comes from."""
+        part, total = format_points(self.source_gain), format_points(self.gain)
         if self.source == "all":
-            text = f"Most of it comes from direction ({gives} of {total} points)"
+            text = f"Most of it comes from direction ({part} of {total} points)"
             return text if self.direction_helps == "yes" else f"{text}, though that is uncertain"
         if self.source == "undirected":
-            return "No one view gives most of it"
-        view = _VIEWS[self.source]
+            return "No single input gives most of it"
+        inputs = _SOURCE_NAMES[self.source]
         beside = " beside own features" if "features" in self.estimates else " alone"
-        return f"Most of it comes from {view} ({gives} points{beside})"
+        return f"Most of it comes from {inputs} ({part} points{beside})"
 
     def gain_clause(self) -> str:
         """State whether the graph helps and by how much, without a full stop."""
-        baseline = RUNGS[self.baseline]
+        baseline = MODEL_NAMES[self.baseline]
         return self._clause(self.graph_verdict, self.gain_estimate, "the graph", baseline)
 
     def graph_text(self) -> str:
+        """Return whether the graph helps and, if it does, how and which model to try."""
         text = f"{self.gain_clause()}."
         if self.graph_helps != "yes":
             return text
         source, where = self.source, self._source_text()
         labels, chance = self.estimates["neighbour_labels"], self.estimates["chance"]
-        if source == "neighbour_features" and labels.value + labels.margin < chance.value + _LITTLE:
-            where += "; their training labels tell next to nothing"
-        if best := [one.name for one in self.relations if one.helps == "yes"]:
+        if (
+            source == "neighbour_features"
+            and labels.value + labels.margin < chance.value + _NEGLIGIBLE_GAIN
+        ):
+            where += "; their training labels carry almost no signal"
+        if best := [relation.name for relation in self.relations if relation.helps == "yes"]:
             where += (
                 f". The relations that help are {listed(best)}"
                 if best[1:]
                 else f". The relation that helps is {listed(best)}"
             )
-        advice = _MODELS[source]
+        advice = _ADVICE_BY_SOURCE[source]
         if self.direction_helps == "yes" and source != "all":
             advice += ", with in- and out-neighbours apart"
         return f"{text} {where}. {advice}."
 
     def direction_text(self) -> str:
+        """Return whether the direction of the edges helps."""
         if self.direction_estimate is None:
             return self.no_direction
         verdict, estimate = self.direction_verdict, self.direction_estimate
         return f"{self._clause(verdict, estimate, 'direction', 'ignoring it')}."
 
-    def _rival_text(self, lead: Estimate) -> str:
-        low, high = (100 * end for end in lead.interval)
+    def _user_model_text(self, gain: Estimate) -> str:
+        """Return how the user's model compares with the best simple model."""
+        low, high = (100 * bound for bound in gain.interval)
         place = "ahead of" if low > 0 else "behind" if high < 0 else "not clearly apart from"
         if not self.graph_verdict.was_tested:
             return f"Too few to tell how your model compares: {self.graph_verdict.reason}."
         return (
-            f"Your model is {place} the best simple model: {100 * lead.value:+z.1f} points "
+            f"Your model is {place} the best simple model: {100 * gain.value:+z.1f} points "
             f"({low:+z.1f} to {high:+z.1f})."
         )
 
-    def _rival_keys(self) -> dict[str, Any]:
-        if (lead := self.rival_lead) is None:
+    def _user_model_entry(self) -> dict[str, Any]:
+        """Return the JSON entry for the user's predictions, or nothing if there are none."""
+        if (gain := self.user_gain) is None:
             return {}
         groups = [
             {
-                "by": g.by,
-                "group": g.name,
-                "nodes": g.nodes,
-                "predictions": g.predictions,
-                "all": g.simple,
+                "by": group.by,
+                "group": group.name,
+                "nodes": group.nodes,
+                "predictions": group.predictions,
+                "all": group.simple,
             }
-            for g in self.breakdown
+            for group in self.breakdown
         ]
-        found = {"lead": lead.value, "lead_interval": list(lead.interval), "breakdown": groups}
-        return {"predictions": {**found, "text": self._rival_text(lead)}}
+        entry = {"lead": gain.value, "lead_interval": list(gain.interval), "breakdown": groups}
+        return {"predictions": {**entry, "text": self._user_model_text(gain)}}
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -213,7 +220,9 @@ class Signal(Report):
             "name": self.name,
             "metric": self.metric,
             "scores": self.scores,
-            "intervals": {rung: list(found.interval) for rung, found in self.estimates.items()},
+            "intervals": {
+                model: list(estimate.interval) for model, estimate in self.estimates.items()
+            },
             "average_precision": dict(self.precisions) or None,
             "baseline": self.baseline,
             "gain": self.gain,
@@ -224,15 +233,15 @@ class Signal(Report):
             "test_classes": dict(self.test_classes) or None,
             "relations": [
                 {
-                    "name": one.name,
-                    "path": one.path,
-                    "gain": one.gain.value,
-                    "gain_interval": list(one.gain.interval),
-                    "helps": one.helps,
+                    "name": relation.name,
+                    "path": relation.path,
+                    "gain": relation.gain.value,
+                    "gain_interval": list(relation.gain.interval),
+                    "helps": relation.helps,
                 }
-                for one in self.relations
+                for relation in self.relations
             ],
-            **self._rival_keys(),
+            **self._user_model_entry(),
             "runs": self.runs,
             "splits": self.splits,
             "notes": list(self.notes),
@@ -240,34 +249,41 @@ class Signal(Report):
 
     def records(self) -> Grid:
         rows: list[list[Cell]] = [
-            [self.name, rung, self.metric, found.value, *found.interval]
-            for rung, found in self.estimates.items()
+            [self.name, model, self.metric, estimate.value, *estimate.interval]
+            for model, estimate in self.estimates.items()
         ]
         return Grid(["name", "rung", "metric", "score", "low", "high"], rows)
 
     def _bars(self) -> Bars:
+        """Return the chart of the scores. Without direction, "all" would repeat "undirected"."""
         hidden = "all" if self.direction_estimate is None else None
-        bars = [Bar(RUNGS[r], e.value, e.margin) for r, e in self.estimates.items() if r != hidden]
-        return Bars("signal", "What the model sees", f"{METRICS[self.metric]} %", bars)
+        bars = [
+            Bar(MODEL_NAMES[model], estimate.value, estimate.margin)
+            for model, estimate in self.estimates.items()
+            if model != hidden
+        ]
+        return Bars("signal", "What the model sees", f"{METRIC_NAMES[self.metric]} %", bars)
 
     def paper_table(self) -> tuple[Grid, list[str]]:
         return self._bars().table(), self._notes()
 
     def _notes(self) -> list[str]:
+        """Return the notes on the method and the classes, followed by those on the input."""
         notes = [
             f"Means over {plural(self.runs, 'split')} ({self.splits}) of {self.test_nodes:,} test "
             "nodes, with 95% intervals. Models are chosen on validation nodes."
         ]
         if self.precisions:
-            shown = [
-                r for r in ("chance", "features", "all", "predictions") if r in self.precisions
-            ]
-            names = RUNGS | {"all": "all"}
-            each = ", ".join(f"{names[rung]} {self.precisions[rung]:.1%}" for rung in shown)
-            notes.append(f"Average precision for the rarer class: {each}.")
-        if rarest := sorted(self.test_classes.items(), key=lambda pair: pair[1])[:8]:
-            each = ", ".join(f"{quoted(name)} {count:,}" for name, count in rarest)
-            notes.append(f"Test nodes by class, the rarest first: {each}.")
+            main_models = "chance", "features", "all", "predictions"
+            shown = [model for model in main_models if model in self.precisions]
+            names = MODEL_NAMES | {"all": "all"}
+            listing = ", ".join(f"{names[model]} {self.precisions[model]:.1%}" for model in shown)
+            notes.append(f"Average precision for the rarer class: {listing}.")
+        if rarest := sorted(self.test_classes.items(), key=lambda pair: pair[1])[
+            :_MAX_LISTED_CLASSES
+        ]:
+            listing = ", ".join(f"{quoted(name)} {count:,}" for name, count in rarest)
+            notes.append(f"Test nodes by class, the rarest first: {listing}.")
         return [*notes, *self.notes]
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
@@ -277,32 +293,44 @@ class Signal(Report):
         )
 
     def details(self) -> list[Block]:
-        """The scores behind the two answers."""
+        """Return the scores behind the two answers."""
         blocks: list[Block] = [self._bars(), *as_notes(self._notes())]
         if self.relations:
-            shares = [
-                [s.name, s.path, f"{100 * s.gain.value:+z.1f}", points(s.gain.margin), s.helps]
-                for s in self.relations
+            gains = [
+                [
+                    row.name,
+                    row.path,
+                    f"{100 * row.gain.value:+z.1f}",
+                    format_points(row.gain.margin),
+                    row.helps,
+                ]
+                for row in self.relations
             ]
             blocks += [
                 Heading("Each relation alone"),
-                Grid(["relation", "path", "gain", "±", "helps"], shares),
+                Grid(["relation", "path", "gain", "±", "helps"], gains),
             ]
-        if self.rival_lead is not None:
+        if self.user_gain is not None:
             rows: list[list[Cell]] = [
-                [g.by, g.name, g.nodes, f"{100 * g.predictions:z.1f}", f"{100 * g.simple:z.1f}"]
-                for g in self.breakdown
+                [
+                    group.by,
+                    group.name,
+                    group.nodes,
+                    *map(format_points, (group.predictions, group.simple)),
+                ]
+                for group in self.breakdown
             ]
             blocks += [
                 Heading("Your model"),
-                Paragraph(self._rival_text(self.rival_lead)),
+                Paragraph(self._user_model_text(self.user_gain)),
                 Grid(["by", "group", "nodes", "yours %", "simple %"], rows),
-                Paragraph(f"A group's score is {_MERITS[self.metric]}.", "note"),
+                Paragraph(f"A group's score is {_GROUP_SCORE_MEANINGS[self.metric]}.", "note"),
             ]
         return blocks
 
 
-def points(score: float | None) -> str | None:
+def format_points(score: float | None) -> str | None:
+    """Format a share in percentage points."""
     return None if score is None else f"{100 * score:z.1f}"
 
 
@@ -310,7 +338,7 @@ class SignalTable(Several[Signal]):
     """A sequence of `Signal`. `failures` has the sources that could not be read."""
 
     def records(self) -> Grid:
-        rungs = [rung for rung in RUNGS if rung != "predictions"]
+        models = [model for model in MODEL_NAMES if model != "predictions"]
         rows: list[list[Cell]] = [
             [
                 *(row.name, row.metric, *row.scores.values(), row.gain, *row.gain_interval),
@@ -319,14 +347,14 @@ class SignalTable(Several[Signal]):
             for row in self.rows
         ]
         answers = ["gain", "gain_low", "gain_high", "graph_helps", "direction_helps"]
-        return Grid([NAME, "metric", *rungs, *answers], rows)
+        return Grid([NAME, "metric", *models, *answers], rows)
 
     def paper_table(self) -> tuple[Grid, list[str]]:
         rows: list[list[Cell]] = [
             [
-                *(row.name, METRICS[row.metric]),
-                *(points(row.scores[rung]) for rung in ("chance", "features", "all")),
-                *(f"{100 * row.gain:+z.1f}", points(row.gain_estimate.margin)),
+                *(row.name, METRIC_NAMES[row.metric]),
+                *(format_points(row.scores[model]) for model in ("chance", "features", "all")),
+                *(f"{100 * row.gain:+z.1f}", format_points(row.gain_estimate.margin)),
                 *(row.graph_helps, row.direction_helps),
             ]
             for row in self.rows

@@ -1,12 +1,9 @@
-"""`suspects`.
-
-The result of `suspects`.
-"""
+"""The `suspects` command, which lists probably wrong labels, and the rule `label-noise`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Unpack
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 from msgspec import Struct, structs
@@ -22,32 +19,45 @@ from graphaudit.commands.sections import origin_notes
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.learn import label_noise as noise
-from graphaudit.learn import plan, propagation
-from graphaudit.learn.label_noise import NOISY_SHARE
+from graphaudit.learn import plan
+from graphaudit.learn.label_noise import (
+    MIN_SKILL,
+    NOISY_SHARE,
+    NoiseEstimate,
+    estimate_noise,
+    neighbours_predict_label,
+)
+from graphaudit.learn.propagation import neighbour_class_counts
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph
-from graphaudit.model.links import Edges, SharedNeighbours
-from graphaudit.model.targets import UNLABELLED
+from graphaudit.model.links import Edges
 from graphaudit.model.verdict import Verdict
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import Block, Document, Grid, Paragraph, as_notes
 
-_SHOWN = 20
+_MAX_SHOWN = 20
+_MIN_LABELLED = 50
+_MAX_UNSTATED_MARGIN = 0.02  # a wider margin of the estimated share is printed
+# The rule fires only if the share is 1.5 margins, or about three standard errors, above 0.
+_MIN_SHARE_IN_MARGINS = 1.5
 
 
 class Suspect(Struct, frozen=True):
+    """A node whose label is probably wrong."""
+
     id: str
     label: str
     suggested: str
-    score: float  # the chance that the label is wrong
+    score: float  # the estimated probability that the label is wrong
     evidence: str
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Suspects(Report):
     """A sequence of `Suspect`, the likeliest first. The arrays have an entry for each."""
+
+    lists_ids: ClassVar[bool] = True
 
     name: str
     subject: str  # the name, with the relation if only one of several was used
@@ -61,9 +71,9 @@ class Suspects(Report):
     labels: Array
     suggested: Array
     scores: Array
-    agreeing: Array  # labelled neighbours of the suggested class
-    neighbours: Array
-    by_features: Array | None
+    agreeing: Array  # those of `neighbours` that have the suggested class
+    neighbours: Array  # labelled neighbours, in the relations that predict the label
+    by_features: Array | None  # the class that own features suggest, if they predict the label
     notes: tuple[str, ...]
 
     @property
@@ -74,20 +84,22 @@ class Suspects(Report):
         return len(self.nodes)
 
     def __iter__(self) -> Iterator[Suspect]:
-        for at, node in enumerate(self.ids.tolist()):
-            label, suggested = (self.classes[one[at]] for one in (self.labels, self.suggested))
-            yield Suspect(str(node), label, suggested, float(self.scores[at]), self._evidence(at))
+        for row, node in enumerate(self.ids.tolist()):
+            label, suggested = self.classes[self.labels[row]], self.classes[self.suggested[row]]
+            yield Suspect(str(node), label, suggested, float(self.scores[row]), self._evidence(row))
 
-    def _evidence(self, at: int) -> str:
-        said = []
-        if 2 * self.agreeing[at] >= self.neighbours[at] > 0:
-            said.append(f"{self.agreeing[at]} of {plural(self.neighbours[at], 'neighbour')}")
-        if self.by_features is not None and self.by_features[at] == self.suggested[at]:
-            said.append("its features")
-        return "; ".join(said) or "the pattern around it"
+    def _evidence(self, row: int) -> str:
+        """Return what supports the suggested label of one suspect."""
+        evidence = []
+        if 2 * self.agreeing[row] >= self.neighbours[row] > 0:
+            evidence.append(f"{self.agreeing[row]} of {plural(self.neighbours[row], 'neighbour')}")
+        if self.by_features is not None and self.by_features[row] == self.suggested[row]:
+            evidence.append("its features")
+        return "; ".join(evidence) or "the combined models"
 
     @property
     def summary(self) -> str:
+        """The conclusion, in a sentence or two."""
         if self.estimated_share is None:
             return f"The data cannot tell wrong labels from hard ones: {self.verdict.reason}."
         if self.estimated_share == 0:
@@ -96,9 +108,10 @@ class Suspects(Report):
                 f"contradict. Up to {self.margin:.0%} of the {self.labelled:,} labels could still "
                 "be wrong."
             )
-        spread = f" (up to {self.estimated_share + self.margin:.1%})" if self.margin > 0.02 else ""
+        upper = self.estimated_share + self.margin
+        bound = f" (up to {upper:.1%})" if self.margin > _MAX_UNSTATED_MARGIN else ""
         return (
-            f"About {self.estimated_share:.1%}{spread} of the {self.labelled:,} labels look wrong, "
+            f"About {self.estimated_share:.1%}{bound} of the {self.labelled:,} labels look wrong, "
             f"and {plural(len(self), 'node is a suspect', 'nodes are suspects')}."
         )
 
@@ -113,25 +126,24 @@ class Suspects(Report):
             "notes": list(self.notes),
         }
 
-    def records(self, most: int | None = None) -> Grid:
-        return Grid(Suspect.__struct_fields__, list(map(structs.astuple, islice(self, most))))
+    def records(self, limit: int | None = None) -> Grid:
+        return Grid(Suspect.__struct_fields__, list(map(structs.astuple, islice(self, limit))))
 
-    def blocks(self, most: int, for_all: str) -> list[Block]:
+    def blocks(self, limit: int, command_for_all: str) -> list[Block]:
+        """Return the summary and a table of up to `limit` suspects."""
         if not len(self):
             return [Paragraph(self.summary)]
         note = (
-            "The score is the chance that the label is wrong, and the evidence speaks for the "
-            "suggested one. A right label on an unusual node looks the same."
+            "The score is the models' estimate of the probability that the label is wrong, and the "
+            "evidence supports the suggested label. A correct label that the models fit badly "
+            "scores high too, so review the list before you remove nodes."
         )
-        note += f" {for_all} lists all." if len(self) > most else ""
-        return [Paragraph(self.summary), self.records(most), Paragraph(note, "note")]
+        note += f" {command_for_all} lists all." if len(self) > limit else ""
+        return [Paragraph(self.summary), self.records(limit), Paragraph(note, "note")]
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        blocks = self.blocks(_SHOWN, "--format csv") + as_notes(self.notes)
+        blocks = self.blocks(_MAX_SHOWN, "--format csv") + as_notes(self.notes)
         return Document(self.subject, blocks, digits)
-
-
-_FEWEST_LABELS = 50
 
 
 NEEDS = replace(
@@ -159,27 +171,27 @@ def suspects(
 
 
 def compute_suspects(graph: Graph) -> Suspects:
-    plan.need_classes(graph)
-    if (count := np.count_nonzero(graph.target.labelled)) < _FEWEST_LABELS:
-        raise plan.CannotFit(
-            f"{graph.name} has only {count} labelled nodes to learn from.",
-            f"suspects takes at least {_FEWEST_LABELS}",
-        )
-    directed, notes = signal.directions(graph)[0], origin_notes(graph.origin)
+    """Estimate a graph's label noise and, if it is significant, list the nodes that it affects."""
+    plan.require_classes(graph)
+    plan.require_labels(graph, int(graph.target.labelled.sum()), _MIN_LABELLED, "suspects")
+    directed, notes = signal.directed_relations(graph)[0], origin_notes(graph.origin)
     if error := graph.task.download_error:
         notes = [f"The features could not be fetched, so none were used. {error.message}", *notes]
-    found = noise.estimate(graph, directed)
-    verdict = _verdict(graph, found)
-    at = np.flatnonzero((found.scores > 0.5) & verdict.is_yes)
-    at = at[np.argsort(-found.scores[at], kind="stable")]
-    nodes, suggested = found.nodes[at], found.suggested[at]
-    agreeing, neighbours = _neighbours(graph, nodes, suggested)
-    share, margin = (found.share, found.margin) if found.is_significant else (0.0, NOISY_SHARE)
+    noise = estimate_noise(graph, directed)
+    verdict = _noise_verdict(graph, noise)
+    rows = np.flatnonzero((noise.scores > 0.5) & verdict.is_yes)
+    rows = rows[np.argsort(-noise.scores[rows], kind="stable")]
+    nodes, suggested = noise.nodes[rows], noise.suggested[rows]
+    counts = np.zeros((len(nodes), len(graph.classes)), np.int64)
+    for relation in graph.each_relation(chains=False):
+        if len(nodes) and neighbours_predict_label(relation, noise.nodes):
+            counts += neighbour_class_counts(relation, nodes)[:, :-1]
+    share, margin = (noise.share, noise.margin) if noise.is_significant else (0.0, NOISY_SHARE)
     return Suspects(
         name=graph.name,
         subject=graph.origin.subject,
         classes=graph.classes,
-        labelled=len(found.nodes),
+        labelled=len(noise.nodes),
         estimated_share=None if verdict.outcome == "unclear" else share,
         margin=margin,
         verdict=verdict,
@@ -187,68 +199,47 @@ def compute_suspects(graph: Graph) -> Suspects:
         ids=arrays.take(graph.ids, nodes),
         labels=graph.labels[nodes],
         suggested=suggested,
-        scores=found.scores[at],
-        agreeing=agreeing,
-        neighbours=neighbours,
-        by_features=None if found.by_features is None else found.by_features[at],
+        scores=noise.scores[rows],
+        agreeing=counts[np.arange(len(nodes)), suggested],
+        neighbours=counts.sum(axis=1),
+        by_features=None if noise.by_features is None else noise.by_features[rows],
         notes=tuple(notes),
     )
 
 
-def _verdict(graph: Graph, found: noise.Noise) -> Verdict:
-    """Decide whether some labels are wrong, or say why the data cannot tell."""
-    if found.skill < noise.LEAST_SKILL:
+def _noise_verdict(graph: Graph, noise: NoiseEstimate) -> Verdict:
+    """Return whether some labels are wrong, or why the data cannot tell."""
+    if noise.skill < MIN_SKILL:
         return Verdict(
             "unclear",
-            f"held-out models avoid only {max(found.skill, 0):.0%} of the error of the "
+            f"held-out models avoid only {max(noise.skill, 0):.0%} of the error of the "
             "majority-class baseline",
         )
-    each = (one.with_splits(None) for one in graph.each_relation() if isinstance(one.links, Edges))
-    if any(twins.leaks(MemoryEngine(one), Thresholds().twin_share) for one in each):
-        return Verdict(
-            "unclear", "twins make the models too sure, until graphaudit fix removes them"
-        )
-    if not found.is_significant and not found.is_clean:
+    for relation in graph.with_splits(None).each_relation():
+        has_edges = isinstance(relation.links, Edges)
+        if has_edges and twins.leaks(MemoryEngine(relation), Thresholds().twin_share):
+            reason = "twins make the models overconfident, until graphaudit fix removes them"
+            return Verdict("unclear", reason)
+    if not noise.is_significant and not noise.is_clean:
         return Verdict(
             "unclear",
             "the models' own error could explain the labels that they contradict, but so could "
             f"{NOISY_SHARE:.0%} or more of wrong labels",
         )
-    return Verdict("yes" if found.is_significant else "no")
-
-
-def _neighbours(graph: Graph, nodes: Array, suggested: Array) -> tuple[Array, Array]:
-    """Each node's labelled neighbours in all relations: of the suggested class, and all."""
-    counts = np.zeros((len(nodes), len(graph.classes)), np.int64)
-    place = np.full(graph.nodes, -1)
-    place[nodes] = np.arange(len(nodes))
-    for one in graph.each_relation(chains=False):
-        if isinstance(one.links, SharedNeighbours):
-            members, far = one.links.neighbours()
-            known = graph.labels[members] != UNLABELLED
-            counts += propagation.through(
-                far[known], members[known], graph.labels, nodes, counts.shape[1]
-            )
-            continue
-        ends = one.edges.pairs()
-        for near, other in (ends, ends[::-1]):
-            at = np.flatnonzero(place[near] >= 0)
-            at = at[graph.labels[other[at]] != UNLABELLED]
-            np.add.at(counts, (place[near[at]], graph.labels[other[at]]), 1)
-    return counts[np.arange(len(nodes)), suggested], counts.sum(axis=1)
+    return Verdict("yes" if noise.is_significant else "no")
 
 
 def label_noise(graph: Graph) -> Defects:
-    """The rule of that name."""
+    """Run the rule `label-noise` of `check`."""
     try:
         return noise_defects(compute_suspects(graph))
     except plan.CannotFit as error:
         raise NotRun(error.clause) from error
 
 
-def noise_defects(found: Suspects) -> Defects:
-    """Yield the defect of the rule label-noise, if enough labels look wrong."""
-    if found.estimated_share is None:
+def noise_defects(result: Suspects) -> Defects:
+    """Yield the defect of the rule `label-noise`, if enough labels look wrong."""
+    if result.estimated_share is None:
         raise NotRun("the data cannot tell wrong labels from hard ones")
-    if found.estimated_share > max(NOISY_SHARE, 1.5 * found.margin):
-        yield Defect(found.summary, found.ids)
+    if result.estimated_share > max(NOISY_SHARE, _MIN_SHARE_IN_MARGINS * result.margin):
+        yield Defect(result.summary, result.ids)

@@ -1,1 +1,1 @@
-"""Small models that test what the measures suggest. Only `models` and `fitting` import torch."""
+"""The models behind `signal`, `probe` and `suspects`. Only `gnn` imports torch."""

@@ -1,173 +1,293 @@
-"""`signal`'s rungs: each blends the models that its view of the data allows."""
+"""The ablation study of `signal`: models that each see a different part of the data.
+
+Many simple base models are fitted once, each on one group of inputs, such as degrees or
+neighbours' labels. An ablation is a blend of the base models whose inputs it may see.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from graphaudit import progress
 from graphaudit.kernels import parallel
-from graphaudit.kernels.types import Array
-from graphaudit.learn import preprocessing, propagation
-from graphaudit.learn.base_models import Fits
-from graphaudit.learn.preprocessing import Own
+from graphaudit.kernels.types import Array, Matrix, Sparse
+from graphaudit.learn import estimators, preprocessing, propagation
+from graphaudit.learn.preprocessing import OwnFeatures
+from graphaudit.learn.splitting import Split
 from graphaudit.model.graph import Graph
 
-MOST_NODES = (12_000, 4_000, 8_000)  # of a split's train, validation and test nodes
-VIEWS = ("structure", "neighbour_labels", "neighbour_features")
+MAX_SAMPLE_SIZES = (12_000, 4_000, 8_000)  # of a split's train, validation and test nodes
+GRAPH_INPUTS = ("structure", "neighbour_labels", "neighbour_features")
+_LABEL_PROPAGATION_STEPS = 3
 
-# The views whose models each rung may use. A view "with features" tells where a gain comes from.
-_USES = {
+# The groups of base models that each ablation blends. Those "with features" are not reported, and
+# only tell where a gain comes from.
+_ABLATIONS = {
     "features": {"features"},
     "structure": {"structure"},
     "neighbour_labels": {"neighbour_labels"},
     "neighbour_features": {"features", "neighbour_features"},
-    "undirected": {"features", *VIEWS, "undirected"},
-    "all": {"features", *VIEWS, "undirected", "all"},
-    **{f"{view} with features": {"features", view} for view in VIEWS},
+    "undirected": {"features", *GRAPH_INPUTS, "undirected"},
+    "all": {"features", *GRAPH_INPUTS, "undirected", "all"},
+    **{f"{inputs} with features": {"features", inputs} for inputs in GRAPH_INPUTS},
 }
 
-Predictions = dict[str, Array]  # by rung, a row for each test node
+Predictions = dict[str, Array]  # by ablation, with a row for each test node
 
 
-class _Part(Struct, frozen=True, eq=False):
-    """One relation, and the blocks of columns that it gives whatever the split."""
+class RelationInputs(Struct, frozen=True, eq=False):
+    """The blocks of input columns that one relation gives, whatever the split."""
 
-    relation: str | None
-    links: propagation.Links
-    structure: Array
-    near: list[Array]  # neighbours' features
-    directed: list[Array]  # degrees and then features, by direction
+    name: str | None
+    aggregator: propagation.Aggregator
+    degrees: Array
+    neighbour_features: list[Array]  # by hop
+    directed: list[Array]  # degrees and then features, by direction; empty without direction
 
 
 class _Job(Struct, frozen=True, eq=False):
-    view: str
-    relation: str | None  # None: its models use no relation, or all
-    fit: Callable[[], list[Array]]
+    """Some base models that are yet to be fitted."""
+
+    group: str  # as in the values of `_ABLATIONS`
+    relations: set[str | None]  # those that the models use
+    fit: Callable[[], list[Array]]  # returns each model's held-out predictions
 
 
-def alone(relation: str) -> str:
-    """The rung of own features and one relation."""
+def relation_ablation(relation: str) -> str:
+    """Return the name of the ablation that sees own features and one relation."""
     return f"relation {relation}"
-
-
-def _sampled(graph: Graph, nodes: Array, most: int, random: np.random.Generator) -> Array:
-    """Of two classes, the rarer may take up to half of the sample."""
-    nodes = random.permutation(nodes)
-    if len(graph.classes) != 2 or len(nodes) <= most:
-        return nodes[:most]
-    is_one = graph.labels[nodes] == 1
-    place_in_class = np.where(is_one, is_one.cumsum(), (~is_one).cumsum())
-    return nodes[np.sort(place_in_class.argsort(kind="stable")[:most])]
 
 
 # The matrices are small. BLAS threads gain little on them, and stall on a busy machine.
 @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
-def climb(
-    graph: Graph, splits: list[list[Array]], seed: int, directed: Collection[str | None]
+def fit_ablations(
+    graph: Graph, splits: Sequence[Split], seed: int, directed: Collection[str | None]
 ) -> list[tuple[Array, Predictions]]:
-    """For each split, its test nodes and the predictions for them.
+    """Return each split's sampled test nodes, and every ablation's predictions for them.
 
     The samples follow the order of the nodes, so `graph` should be in canonical order.
-    `directed` has the relations whose direction counts; None stands for a plain graph's one.
+    `directed` names the relations whose direction counts; a plain graph's relation is None.
     """
     random = np.random.default_rng(seed)
     samples = [
-        [_sampled(graph, part, most, random) for part, most in zip(split, MOST_NODES, strict=True)]
-        for split in splits
+        Split(*map(partial(_subsample, graph, random), split, MAX_SAMPLE_SIZES)) for split in splits
     ]
     rows = np.unique(np.concatenate([part for sample in samples for part in sample]))
-    own, parts = prepared(graph, splits, rows, random, directed)
+    fit_nodes = np.ones(graph.nodes, bool)
+    fit_nodes[np.concatenate([split.test for split in splits])] = False
+    own, relations = build_inputs(
+        graph,
+        np.flatnonzero(fit_nodes) if fit_nodes.any() else splits[0].train,
+        rows,
+        random,
+        directed,
+    )
     runs = []
     with progress.task("Fitting", len(splits)) as advance:
-        for (train, _, _), sample in zip(splits, samples, strict=True):
-            rungs = _rungs(Fits(graph, rows, train, sample), own, parts, list(graph.relations))
-            runs.append((sample[2], rungs))
+        for split, sample in zip(splits, samples, strict=True):
+            models = _BaseModels(graph, rows, split.train, sample)
+            runs.append((sample.test, _fit_split(models, own, relations, graph.relations)))
             advance(1)
     return runs
 
 
-def prepared(
+def _subsample(graph: Graph, random: np.random.Generator, nodes: Array, size: int) -> Array:
+    """Return up to `size` shuffled nodes. Of two classes, the rarer may fill half of the sample."""
+    nodes = random.permutation(nodes)
+    if len(graph.classes) != 2 or len(nodes) <= size:
+        return nodes[:size]
+    is_positive = graph.labels[nodes] == 1
+    rank_in_class = np.where(is_positive, is_positive.cumsum(), (~is_positive).cumsum())
+    return nodes[np.sort(rank_in_class.argsort(kind="stable")[:size])]
+
+
+def build_inputs(
     graph: Graph,
-    splits: list[list[Array]],
+    fit_nodes: Array,
     rows: Array,
     random: np.random.Generator,
     directed: Collection[str | None],
-) -> tuple[Own | None, list[_Part]]:
-    """Features are passed along the links first, so that the two are not held whole at once."""
-    each = [(one, one.origin.relation in directed) for one in graph.each_relation()]
+) -> tuple[OwnFeatures | None, list[RelationInputs]]:
+    """Return the inputs of the nodes `rows` that need no labels, with scales from `fit_nodes`.
+
+    Features are aggregated first, so that they and all adjacency matrices are never held at once.
+    """
+    variants = [(part, part.origin.relation in directed) for part in graph.each_relation()]
     # Weights may be noise, so a weighted relation also counts without them.
-    each += [
-        (replace(one, links=replace(one.edges, weights=None)), False)
-        for one, _ in each
-        if one.relation.weights is not None
+    variants += [
+        (replace(part, links=replace(part.edges, weights=None)), False)
+        for part, _ in variants
+        if part.relation.weights is not None
     ]
-    own, passed = None, [(list[Array](), list[Array]()) for _ in each]
+    own, means = None, [(list[Array](), list[Array]()) for _ in variants]
     if graph.features is not None:
-        untested = np.ones(graph.nodes, bool)
-        untested[np.concatenate([test for _, _, test in splits])] = False
-        seen = random.permutation(np.flatnonzero(untested) if untested.any() else splits[0][0])
-        own, narrow = preprocessing.own_columns(graph.features.usable(), seen, rows, random)
-        for (near, apart), (one, is_directed) in zip(passed, each, strict=True):
-            near += propagation.links_of(one, rows, directed=False).near(narrow)
-            apart += propagation.directed_means(one, rows, narrow) if is_directed else []
-        own = preprocessing.with_places(own, narrow, [near[0] for near, _ in passed], seen)
+        fit_nodes = random.permutation(fit_nodes)
+        own, narrow = preprocessing.transform_features(
+            graph.features.usable(), fit_nodes, rows, random
+        )
+        for (by_hop, by_direction), (part, is_directed) in zip(means, variants, strict=True):
+            by_hop += propagation.make_aggregator(part, rows, directed=False).hop_means(narrow)
+            by_direction += propagation.directed_means(part, rows, narrow) if is_directed else []
+        one_hop = [by_hop[0] for by_hop, _ in means]
+        coordinates = preprocessing.coordinate_ranks(own, narrow, one_hop, fit_nodes)
+        own = structs.replace(own, coordinates=coordinates)
         del narrow
-    parts = []
-    for (near, apart), (one, is_directed) in zip(passed, each, strict=True):
-        steps = propagation.links_of(one, rows, directed=is_directed)
-        if is_directed and isinstance(steps, propagation.Steps):
-            apart.insert(0, steps.directed_structure())
-        parts.append(_Part(one.origin.relation, steps, steps.structure(), near, apart))
-    return own, parts
+    relations = []
+    for (by_hop, by_direction), (part, is_directed) in zip(means, variants, strict=True):
+        aggregator = propagation.make_aggregator(part, rows, directed=is_directed)
+        if is_directed and isinstance(aggregator, propagation.EdgeAggregator):
+            by_direction.insert(0, aggregator.directed_degree_features())
+        degrees = aggregator.degree_features()
+        relations.append(
+            RelationInputs(part.origin.relation, aggregator, degrees, by_hop, by_direction)
+        )
+    return own, relations
 
 
-def _jobs(fits: Fits, own: Own | None, parts: Sequence[_Part]) -> Iterator[_Job]:
-    def labels_of(asked: tuple[_Part, bool]) -> list[Array]:
-        return list(asked[0].links.labels(fits.shown, directed=asked[1]))
+class _BaseModels:
+    """Fits base models on one split. A `fit_` method returns each model's held-out predictions.
 
-    passed = list(
-        parallel.ordered_map(labels_of, [(p, way) for p in parts for way in (False, True)])
-    )
-    features, everything = [] if own is None else [own.block], []
-    on_words, belief = fits.on_all_columns(None if own is None else own.wide)
-    if own is not None:
-        yield _Job("features", None, lambda: on_words + fits.on_own(own))
-    for part, labels, apart in zip(parts, passed[0::2], passed[1::2], strict=True):
-        job, seen = partial(_Job, relation=part.relation), [*part.near, *labels, part.structure]
-        everything += seen
-        yield job("undirected", fit=partial(fits.diffused, part.links, belief))
-        yield job("undirected", fit=partial(fits.on_blocks, features + seen))
-        yield job("structure", fit=partial(fits.on_blocks, [part.structure]))
-        yield job("neighbour_labels", fit=partial(fits.on_blocks, labels))
-        if features:
-            yield job("neighbour_features", fit=partial(fits.on_blocks, features + part.near))
-        if part.directed:
-            yield job("all", fit=partial(fits.on_blocks, features + apart + part.directed))
-            yield job("all", fit=partial(fits.on_blocks, apart + part.directed[:1]))
-        for at, way in enumerate(part.links.ways):
-            yield job("all" if at else "undirected", fit=partial(fits.on_neighbours, way))
-    if len(parts) > 1:
-        yield _Job("undirected", EVERY, partial(fits.on_blocks, features + everything))
+    Blocks of inputs have a row for each of `rows`. The models are fitted on `sample`, while
+    neighbours see the labels of all of `train`.
+    """
+
+    def __init__(self, graph: Graph, rows: Array, train: Array, sample: Split) -> None:
+        targets_of = graph.target.perfect_predictions
+        targets = targets_of(train)
+        self._scale, self._mean = targets.std() or 1, targets_of(sample.train).mean(axis=0)
+        # Every node's centred target if it is a training node, and otherwise 0.
+        self.train_targets = np.zeros((graph.nodes, targets.shape[1]), np.float32)
+        self.train_targets[train] = (targets - targets.mean(axis=0)) / self._scale
+        known = ((targets_of(part) - self._mean) / self._scale for part in sample[:2])
+        self._known = estimators.KnownTargets(*(part.astype(np.float32) for part in known))
+        self._train, self._nodes = train, np.concatenate(sample)
+        self._block_rows = rows.searchsorted(self._nodes)
+        self._held_out = self._nodes[len(sample.train) :]
+        self._is_classification = bool(graph.classes)
+
+    def _stack(self, blocks: list[Array]) -> Array:
+        return estimators.stack_and_scale(blocks, self._block_rows, self._known)
+
+    def fit_ridges(self, blocks: list[Array]) -> list[Array]:
+        """Fit a linear and an RBF ridge regression."""
+        x = self._stack(blocks)
+        return [estimators.ridge(x, self._known), estimators.rbf_ridge(x, self._known)]
+
+    def fit_own_features(self, own: OwnFeatures) -> list[Array]:
+        """Fit ridge and nearest-neighbour models to each narrow form of a node's own features."""
+        predictions = self.fit_ridges([own.narrow])
+        predictions.append(estimators.k_neighbours(self._stack([own.narrow]), self._known))
+        if own.standardised is not None and own.ranks is not None:
+            predictions.append(estimators.ridge(self._stack([own.standardised]), self._known))
+            predictions += self.fit_ridges([own.ranks])
+        if (points := own.coordinates) is not None:
+            predictions += estimators.kd_tree_neighbours(
+                points[self._train], self.train_targets[self._train], points[self._held_out]
+            )
+        return predictions
+
+    def fit_wide_features(self, features: Matrix | None) -> tuple[list[Array], Array]:
+        """Fit linear models to all columns of wide features.
+
+        Also return the start of label propagation: each training node's target, and the best
+        model's prediction for every other node.
+        """
+        if features is None:
+            return [], self.train_targets
+        if not self._is_classification:
+            models = [estimators.least_squares]
+        elif sparse.issparse(features):
+            models = [estimators.logistic_regression, estimators.bernoulli_naive_bayes]
+        else:
+            models = [estimators.logistic_regression]
+        predictions = [model(features, self._nodes, self._known) for model in models]
+        best = max(predictions, key=lambda rows: self._known.validation_score(rows[self._held_out]))
+        best[self._train] = self.train_targets[self._train]
+        return [rows[self._held_out] for rows in predictions], best
+
+    def fit_adjacency(self, matrix: Sparse) -> list[Array]:
+        """Fit a linear model that has a column for each neighbour."""
+        train_rows = len(self._known.train)
+        x = preprocessing.adjacency_features(matrix[self._nodes], train_rows)
+        return [estimators.least_squares(x, np.arange(len(self._nodes)), self._known)[train_rows:]]
+
+    def fit_label_propagation(
+        self, aggregator: propagation.Aggregator, start: Array
+    ) -> list[Array]:
+        """Propagate labels with the training nodes clamped. Each step counts as a model."""
+        predictions, current = [], start
+        for _ in range(_LABEL_PROPAGATION_STEPS):
+            current = aggregator.propagate(current)
+            current[self._train] = self.train_targets[self._train]
+            predictions.append(current[self._held_out])
+        return predictions
+
+    def blend(self, predictions: list[Array]) -> Array:
+        """Return the stacked models' predictions for the test nodes, on the targets' own scale."""
+        return self._mean + self._scale * estimators.blend(predictions, self._known)
 
 
-EVERY = ","  # in place of a relation, for the models that see them all
-
-
-def _rungs(
-    fits: Fits, own: Own | None, parts: Sequence[_Part], relations: list[str]
+def _fit_split(
+    models: _BaseModels,
+    own: OwnFeatures | None,
+    relations: Sequence[RelationInputs],
+    relation_names: Collection[str],
 ) -> Predictions:
-    done = list(parallel.ordered_map(lambda job: (job, job.fit()), _jobs(fits, own, parts)))
-    chosen = {
-        rung: [one for job, found in done if job.view in views for one in found]
-        for rung, views in _USES.items()
-        if own is not None or not views <= {"features", "neighbour_features"}
+    """Fit the base models of one split, and blend them into each ablation's predictions."""
+    fitted = list(parallel.ordered_map(lambda job: (job, job.fit()), _jobs(models, own, relations)))
+    members = {
+        ablation: [model for job, results in fitted if job.group in groups for model in results]
+        for ablation, groups in _ABLATIONS.items()
+        if own is not None or not groups <= {"features", "neighbour_features"}
     }
-    for name in relations:
-        chosen[alone(name)] = [
-            one for job, found in done if job.relation in (None, name) for one in found
+    for name in relation_names:
+        members[relation_ablation(name)] = [
+            model for job, results in fitted if job.relations <= {name} for model in results
         ]
-    return {rung: fits.blended(models) for rung, models in chosen.items()}
+    return {ablation: models.blend(predictions) for ablation, predictions in members.items()}
+
+
+def _jobs(
+    models: _BaseModels, own: OwnFeatures | None, relations: Sequence[RelationInputs]
+) -> Iterator[_Job]:
+    """Yield the jobs that fit every base model of one split."""
+
+    def label_means(task: tuple[RelationInputs, bool]) -> list[Array]:
+        relation, directed = task
+        return list(relation.aggregator.label_means(models.train_targets, directed=directed))
+
+    tasks = [(relation, directed) for relation in relations for directed in (False, True)]
+    means = list(parallel.ordered_map(label_means, tasks))
+    features, all_undirected = [] if own is None else [own.narrow], []
+    wide_predictions, start = models.fit_wide_features(None if own is None else own.wide)
+    if own is not None:
+        yield _Job("features", set(), lambda: wide_predictions + models.fit_own_features(own))
+    for relation, labels, directed_labels in zip(relations, means[0::2], means[1::2], strict=True):
+        undirected = [*relation.neighbour_features, *labels, relation.degrees]
+        all_undirected += undirected
+        inputs = [
+            ("undirected", features + undirected),
+            ("structure", [relation.degrees]),
+            ("neighbour_labels", labels),
+        ]
+        if features:
+            inputs.append(("neighbour_features", features + relation.neighbour_features))
+        if relation.directed:
+            inputs.append(("all", features + directed_labels + relation.directed))
+            inputs.append(("all", directed_labels + relation.directed[:1]))
+        used, aggregator = {relation.name}, relation.aggregator
+        yield _Job("undirected", used, partial(models.fit_label_propagation, aggregator, start))
+        for group, blocks in inputs:
+            yield _Job(group, used, partial(models.fit_ridges, blocks))
+        for index, matrix in enumerate(aggregator.matrices):
+            yield _Job(
+                "all" if index else "undirected", used, partial(models.fit_adjacency, matrix)
+            )
+    if len(relations) > 1:
+        used = {relation.name for relation in relations}
+        yield _Job("undirected", used, partial(models.fit_ridges, features + all_undirected))

@@ -2,7 +2,7 @@
 
 Samples, landmarks, random projections, tie-breaks and even rounding errors follow the order of
 the data. Models are therefore fitted on a graph whose order follows only its content, so that
-reordering or renaming anything in the input leaves every figure the same.
+reordering or renaming anything in the input leaves every score the same.
 
 Nodes are sorted by a hash of their features and neighbourhood. Nodes that are alike in those are
 sorted by their labels, their parts of the splits and their edges' directions and weights, and last
@@ -25,7 +25,7 @@ from graphaudit.kernels.hashing import (
 )
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn import content_keys
-from graphaudit.learn.preprocessing import NARROW, SPARSE_SHARE
+from graphaudit.learn.preprocessing import MAX_NARROW_COLUMNS, MAX_SPARSE_DENSITY
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, Links, Relation, Relations
@@ -33,8 +33,8 @@ from graphaudit.model.targets import Classification, MultiLabel, Regression, Tar
 
 
 @dataclass(frozen=True, eq=False)
-class Canonical:
-    """A graph in canonical order, and the way back to the original.
+class CanonicalForm:
+    """A graph in canonical order, and the permutations that lead back to the original.
 
     `values[nodes]` puts the original's rows in canonical order, and `nodes[numbers]` turns
     canonical node numbers into the original's. `classes` does the same for classes or labels.
@@ -45,10 +45,10 @@ class Canonical:
     classes: Array  # for a regression target, the one column 0
 
 
-def canonical(graph: Graph) -> Canonical:
+def canonical_form(graph: Graph) -> CanonicalForm:
     """Put a graph in canonical order. Ids and class names stay with their nodes and classes."""
     keys = np.zeros(graph.nodes, np.uint64)
-    features = None if graph.features is None else _stored_by_content(graph.features.usable())
+    features = None if graph.features is None else _dense_or_sparse(graph.features.usable())
     if features is not None:
         # Columns with the same values, such as equally common words, differ in the second round.
         for _ in range(2):
@@ -62,58 +62,71 @@ def canonical(graph: Graph) -> Canonical:
     classes = _class_keys(graph.target, position_keys(graph.nodes)).argsort(kind="stable")
     if not isinstance(graph.target, Regression) and graph.target.names:
         graph = graph.with_target(graph.target.take_columns(classes))
-    return Canonical(graph, nodes, classes)
+    return CanonicalForm(graph, nodes, classes)
 
 
 def _node_order(graph: Graph, keys: Array) -> Array:
-    if not content_keys.is_tied(keys).any():
+    """Return the nodes sorted by key, with ties broken as the module's docstring describes."""
+    if len(np.unique(keys)) == len(keys):
         return keys.argsort()
-    details = keys
+    tie_breakers = keys
     for masks in vars(graph.splits).values() if graph.splits else ():
         for mask in masks:
-            details = mixed(details, mask)
-    details = mixed(details, _label_keys(graph.target, _class_keys(graph.target, details)))
-    details = content_keys.refined(graph, details, directed=graph.origin.directed is not False)
-    return np.lexsort((text_hashes(graph.ids), details, keys))
+            tie_breakers = mixed(tie_breakers, mask)
+    tie_breakers = mixed(
+        tie_breakers, _label_keys(graph.target, _class_keys(graph.target, tie_breakers))
+    )
+    tie_breakers = content_keys.refined(
+        graph, tie_breakers, directed=graph.origin.directed is not False
+    )
+    return np.lexsort((text_hashes(graph.ids), tie_breakers, keys))
 
 
-def _class_keys(target: Target, of_nodes: Array) -> Array:
-    """A key for each class or label, from the keys of the nodes that have it."""
+def _class_keys(target: Target, node_keys: Array) -> Array:
+    """Return a key for each class or label, from the keys of the nodes that have it."""
     keys = np.zeros(target.width, np.uint64)
     if isinstance(target, MultiLabel):
         for block in target.blocks:
-            keys += of_nodes[block] @ target.truth(block)
+            keys += node_keys[block] @ target.truth(block)
     else:
-        np.add.at(keys, target.labels[target.labelled], of_nodes[target.labelled])
+        np.add.at(keys, target.labels[target.labelled], node_keys[target.labelled])
     return mixed(keys)
 
 
-def _label_keys(target: Target, of_classes: Array) -> Array:
-    """A key for each node's class, labels or regression target."""
+def _label_keys(target: Target, class_keys: Array) -> Array:
+    """Return a key for each node's class, labels or regression target."""
     match target:
         case Classification(labels):
-            keys = of_classes[labels]
+            keys = class_keys[labels]
         case Regression(values):
             keys = mixed(float_bits(values).astype(np.uint64))
         case MultiLabel():
-            keys = np.concatenate([target.truth(block) @ of_classes for block in target.blocks])
+            keys = np.concatenate([target.truth(block) @ class_keys for block in target.blocks])
     return np.where(target.labelled, keys, np.uint64(0))
 
 
-def _stored_by_content(matrix: Matrix) -> Matrix:
-    """Sparse if it is wide and mostly zeros, and otherwise dense, however its file stored it."""
+def _dense_or_sparse(matrix: Matrix) -> Matrix:
+    """Return a matrix as sparse if it is wide and mostly zeros, and otherwise as dense.
+
+    The file's own storage then cannot change a result.
+    """
     rows, columns = matrix.shape
     if isinstance(matrix, np.ndarray):
-        stored = matrices.as_sparse(matrix, SPARSE_SHARE) if columns > NARROW else None
+        stored = (
+            matrices.as_sparse(matrix, MAX_SPARSE_DENSITY) if columns > MAX_NARROW_COLUMNS else None
+        )
         return matrix if stored is None else arrays.without_empty_columns(stored)
-    if columns > NARROW and np.count_nonzero(matrix.data) < SPARSE_SHARE * rows * columns:
+    if (
+        columns > MAX_NARROW_COLUMNS
+        and np.count_nonzero(matrix.data) < MAX_SPARSE_DENSITY * rows * columns
+    ):
         return arrays.without_empty_columns(matrix)
     budget.claim(matrix.dtype.itemsize * rows * columns)
     return matrix.toarray()
 
 
 class _OrderedFeatures(Features, frozen=True, eq=False):
-    """A matrix in canonical order. Each reading makes the ordered copy, to save memory."""
+    """A matrix in canonical order. To save memory, `read` makes the ordered copy each time."""
 
     matrix: Matrix
     nodes: Array
@@ -129,8 +142,8 @@ class _OrderedFeatures(Features, frozen=True, eq=False):
 
 def _ordered_features(matrix: Matrix, nodes: Array) -> Features:
     """Put the rows in the order of `nodes`, and sort the columns by a hash of their content."""
-    row_keys = position_keys(len(nodes))[arrays.inverse_permutation(nodes)]
-    columns = column_keys(matrix, row_keys).argsort(kind="stable")
+    node_keys = position_keys(len(nodes))[arrays.inverse_permutation(nodes)]
+    columns = column_keys(matrix, node_keys).argsort(kind="stable")
     return _OrderedFeatures(matrix, nodes, columns)
 
 
@@ -144,6 +157,7 @@ def _ordered_links(links: Links, nodes: int) -> Links:
 
 
 def _relation_key(relation: Relation) -> int:
+    """Return a hash of a relation's links and weights."""
     keys = mixed(relation.keys.view(np.uint64))
     if relation.weights is not None:
         keys = mixed(keys, float_bits(relation.weights.sum(axis=1)))
@@ -151,6 +165,7 @@ def _relation_key(relation: Relation) -> int:
 
 
 def _with_ordered_shared_nodes(relation: Relation, nodes: int) -> Relation:
+    """Return the relation with its shared nodes, if any, sorted by a hash of their members."""
     if isinstance(relation, Edges):
         return relation
     members, shared_nodes = relation.neighbours()

@@ -1,6 +1,6 @@
 """A mixture model of right and wrong labels, given held-out predictions.
 
-With s[v, i] the class scores that view v gives node i, and d[i] the node's centred log degree:
+With s[v, i] the class scores that model v gives node i, and d[i] the node's centred log degree:
 
     logits[i] = sum over v of weight[v] * exp(exponent[v] * d[i]) * s[v, i] + bias
     P(true class of i) = softmax(logits[i])
@@ -22,58 +22,61 @@ from scipy import optimize
 
 from graphaudit.kernels.types import Array
 
-LEAST_RATE = 1e-4  # stands for no noise, and keeps every node's likelihood above 0
-ANY_RATE = (LEAST_RATE, 0.45)
+MIN_RATE = 1e-4  # stands for no noise, and keeps every node's likelihood above 0
+RATE_BOUNDS = (MIN_RATE, 0.45)  # at 0.5, two classes could be swapped
 _SCALE_SHARES = {0.5: 0.25, 1.0: 0.5, 2.0: 0.25}  # the share of nodes with each factor
 _TRANSITION_PRIOR = 2.0  # pseudo-counts of wrong labels from each class to each other class
-_MOST_ITERATIONS = 60
+_MAX_ITERATIONS = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Predictions:
+class HeldOutScores:
     """Held-out predictions for some nodes, and the labels that those nodes have."""
 
-    scores: Array  # by view, node and class
+    scores: Array  # by model, node and class
     log_degrees: Array  # centred
     labels: Array
 
-    def take(self, rows: Array) -> "Predictions":
-        return Predictions(self.scores[:, rows], self.log_degrees[rows], self.labels[rows])
+    def take(self, rows: Array) -> "HeldOutScores":
+        return HeldOutScores(self.scores[:, rows], self.log_degrees[rows], self.labels[rows])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class LabelMixture:
-    """The parameters of the model above."""
+    """The parameters of the model that the module's docstring defines."""
 
     weights: Array
     exponents: Array
     biases: Array
-    rate: float
+    rate: float  # the share of wrong labels
     transitions: Array  # for each true class, where its wrong labels go
     heavy_tails: bool = False
     log_likelihood: float = -np.inf  # of the nodes that it was fitted to
 
     @classmethod
-    def initial(cls, data: Predictions) -> "LabelMixture":
-        """A starting point for `fitted`, in which wrong labels go to all classes equally."""
-        views, _, classes = data.scores.shape
+    def initial(cls, data: HeldOutScores) -> "LabelMixture":
+        """Return a starting point for `fit`, in which wrong labels go to all classes equally."""
+        models, _, classes = data.scores.shape
         return cls(
-            weights=np.full(views, 6 / views),  # a score of 1 against 0 gives odds of 400 to 1
-            exponents=np.zeros(views),
+            weights=np.full(models, 6 / models),  # a score of 1 against 0 gives odds of 400 to 1
+            exponents=np.zeros(models),
             biases=np.zeros(classes),
             rate=0.05,
             transitions=(1 - np.eye(classes)) / (classes - 1),
         )
 
-    def fitted(self, data: Predictions, rates: Sequence[float] = ANY_RATE) -> "LabelMixture":
-        """The maximum-likelihood fit from this starting point, with the rate between `rates`."""
-        views, nodes, classes = data.scores.shape
+    def fit(
+        self, data: HeldOutScores, rate_bounds: Sequence[float] = RATE_BOUNDS
+    ) -> "LabelMixture":
+        """Return the maximum-likelihood fit from this starting point, with `transitions` fixed."""
+        models, nodes, classes = data.scores.shape
         data = replace(data, scores=data.scores.astype(np.float64))
-        bounds = [*[(0, 100)] * views, *[(-1, 1)] * views, *[(-20, 20)] * classes]
-        limits = np.array([*bounds, rates])
+        # The bounds of the weights, exponents and biases only keep the optimiser from diverging.
+        bounds = [*[(0, 100)] * models, *[(-1, 1)] * models, *[(-20, 20)] * classes]
+        limits = np.array([*bounds, rate_bounds])
 
         def loss(vector: Array) -> tuple[float, Array]:
-            likelihoods, gradients = self._with_vector(vector)._likelihoods(data)
+            likelihoods, gradients = self._with_parameters(vector)._likelihoods(data)
             return -np.log(likelihoods).mean(), -gradients.mean(axis=0)
 
         start = np.hstack([self.weights, self.exponents, self.biases, self.rate])
@@ -82,74 +85,78 @@ class LabelMixture:
             start.clip(*limits.T),
             jac=True,
             bounds=optimize.Bounds(limits[:, 0], limits[:, 1]),
-            options={"maxiter": _MOST_ITERATIONS},
+            options={"maxiter": _MAX_ITERATIONS},
         )
-        return replace(self._with_vector(result.x), log_likelihood=-result.fun * nodes)
+        return replace(self._with_parameters(result.x), log_likelihood=-result.fun * nodes)
 
-    def with_fitted_transitions(self, data: Predictions) -> "LabelMixture":
-        """One EM step for where each class's wrong labels go."""
+    def fit_transitions(self, data: HeldOutScores) -> "LabelMixture":
+        """Return the mixture after one EM step for the noise transition matrix."""
         counts = np.full(self.transitions.shape, _TRANSITION_PRIOR)
         np.add.at(counts.T, data.labels, self.posterior(data))
         np.fill_diagonal(counts, 0)
         return replace(self, transitions=counts / counts.sum(axis=1, keepdims=True))
 
-    def logits(self, data: Predictions) -> Array:
+    def logits(self, data: HeldOutScores) -> Array:
+        """Return the logits of each node's true class."""
         weights = (self.weights[:, None] * self._degree_factors(data)).astype(data.scores.dtype)
         return np.einsum("vn,vnc->nc", weights, data.scores) + self.biases.astype(weights.dtype)
 
-    def prior(self, data: Predictions) -> Array:
-        """The distribution of each node's true class before its own label is seen."""
+    def prior(self, data: HeldOutScores) -> Array:
+        """Return the distribution of each node's true class before its own label is seen."""
         logits = self.logits(data)
         return reduce(np.add, (share * _softmax(scale * logits) for scale, share in self._scales()))
 
-    def posterior(self, data: Predictions) -> Array:
-        """The distribution of each node's true class after its own label is seen."""
+    def posterior(self, data: HeldOutScores) -> Array:
+        """Return the distribution of each node's true class after its own label is seen."""
         prior = self.prior(data)
         joint = prior * self._emissions(self.rate).astype(prior.dtype)[data.labels] + 1e-30
         return joint / joint.sum(axis=1, keepdims=True)
 
-    def rate_margin(self, data: Predictions) -> float:
-        """Half of the rate's 95% interval, from the outer product of the gradients."""
+    def rate_margin(self, data: HeldOutScores) -> float:
+        """Return half of the rate's 95% interval, from the outer product of the gradients."""
         gradients = self._likelihoods(data)[1]
         information = gradients.T @ gradients + 1e-6 * np.eye(gradients.shape[1])
         return 1.96 * float(np.linalg.inv(information)[-1, -1]) ** 0.5
 
-    def _with_vector(self, vector: Array) -> "LabelMixture":
-        views = len(self.weights)
-        weights, exponents, biases = np.split(vector[:-1], [views, 2 * views])
+    def _with_parameters(self, vector: Array) -> "LabelMixture":
+        """Return the mixture whose weights, exponents, biases and rate are those in `vector`."""
+        models = len(self.weights)
+        weights, exponents, biases = np.split(vector[:-1], [models, 2 * models])
         return replace(
             self, weights=weights, exponents=exponents, biases=biases, rate=float(vector[-1])
         )
 
     def _scales(self) -> list[tuple[float, float]]:
+        """Return each factor that scales the logits, with the share of the nodes that have it."""
         return list(_SCALE_SHARES.items()) if self.heavy_tails else [(1.0, 1.0)]
 
-    def _degree_factors(self, data: Predictions) -> Array:
+    def _degree_factors(self, data: HeldOutScores) -> Array:
+        """Return the factor by which each node's degree scales each model's weight."""
         return np.exp(np.outer(self.exponents, data.log_degrees))
 
     def _emissions(self, rate: float) -> Array:
-        """The probability of each observed label, by row, under each true class."""
+        """Return the probability of each observed label, by row, under each true class."""
         return (1 - rate) * np.eye(len(self.transitions)) + rate * self.transitions.T
 
-    def _likelihoods(self, data: Predictions) -> tuple[Array, Array]:
-        """Each node's likelihood, and the gradient of its logarithm in the order of `fitted`."""
+    def _likelihoods(self, data: HeldOutScores) -> tuple[Array, Array]:
+        """Return each node's likelihood, and the gradient of its log in the order of `fit`."""
         logits, emissions = self.logits(data), self._emissions(self.rate)[data.labels]
         emission_slopes = (self._emissions(1) - self._emissions(0))[data.labels]
         likelihoods, by_rate = np.zeros((2, len(logits)))
         by_logit = np.zeros(logits.shape)
         for scale, share in self._scales():
             prior = _softmax(scale * logits)
-            likelihood = _row_products(prior, emissions)
+            likelihood = _row_dots(prior, emissions)
             likelihoods += share * likelihood
             by_logit += share * scale * prior * (emissions - likelihood[:, None])
-            by_rate += share * _row_products(prior, emission_slopes)
+            by_rate += share * _row_dots(prior, emission_slopes)
         by_weight = np.einsum("vnc,nc->nv", data.scores, by_logit) * self._degree_factors(data).T
         by_exponent = by_weight * self.weights * data.log_degrees[:, None]
         gradients = np.column_stack([by_weight, by_exponent, by_logit, by_rate])
         return likelihoods, gradients / likelihoods[:, None]
 
 
-def _row_products(left: Array, right: Array) -> Array:
+def _row_dots(left: Array, right: Array) -> Array:
     return np.einsum("nc,nc->n", left, right)
 
 

@@ -1,153 +1,161 @@
-"""Features as the columns that `signal`'s models see.
-
-Bringing features to one scale, by what the training nodes show.
-"""
+"""Scaling, rank transforms and PCA of node features, all fitted without the test nodes."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 from scipy import sparse
 
 from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import dense, without_empty_columns
 from graphaudit.kernels.types import Array, Matrix, Sparse
 
-NARROW = 128  # up to this many columns, features are held dense
-SPARSE_SHARE = 0.1  # wider ones are held sparse if under this share of the values is not 0
+MAX_NARROW_COLUMNS = 128  # features with more columns are "wide", and are reduced by PCA
+MAX_SPARSE_DENSITY = 0.1  # wide features are held sparse if a smaller share of them is not 0
+_MAX_RANKED_COLUMNS = 48  # up to this many columns also get a rank transform
+_COMPONENTS, _POWER_ITERATIONS = 96, 3
+# The numbers of rows from which scales, components and correlations are estimated.
+_SCALER_ROWS, _PCA_ROWS, _CORRELATION_ROWS = 2000, 10_000, 100_000
+# A column counts as a coordinate if it correlates this well with its neighbours' mean.
+_MIN_COORDINATE_CORRELATION = 0.7
+_MAX_COORDINATES = 10  # a k-d tree is slow in more dimensions
 
 
-def _centre_and_spread(rows: Any) -> tuple[Array, Array]:
-    """Quantities are standardised. That would magnify rare words, so a column of zeros and ones,
-    or of mostly zeros, keeps its zeros. Among many it only shrinks to at most 1; among few, where
-    it may be an amount, its usual value becomes 1.
+class OwnFeatures(Struct, frozen=True, eq=False):
+    """The forms in which models see a node's own features. A form that does not apply is None."""
+
+    # These have a row for each sampled node.
+    narrow: Array  # scaled, with long tails compressed, and reduced by PCA if wide
+    standardised: Array | None  # not compressed, so a trend extrapolates past the training nodes
+    ranks: Array | None
+    # These have a row for every node.
+    wide: Matrix | None  # every scaled column, if `narrow` holds only principal components
+    coordinates: Array | None = None  # see `coordinate_ranks`
+
+
+def transform_features(
+    features: Matrix, fit_nodes: Array, rows: Array, random: np.random.Generator
+) -> tuple[OwnFeatures, Array]:
+    """Return the own features of `rows`, and the narrow features of all nodes.
+
+    The transforms are fitted on the first of `fit_nodes`, which should be shuffled.
     """
-    filled, ones = (rows != 0).sum(axis=0), (rows == 1).sum(axis=0)
-    quantity = np.flatnonzero((2 * filled > rows.shape[0]) & (filled > ones))
-    spread = np.maximum(dense(abs(rows).max(axis=0)), 1).astype(np.float32)
-    if len(spread) <= NARROW:
-        for at in np.flatnonzero(filled > ones):
-            column = np.abs(dense(rows[:, [at]]))
-            spread[at] = np.median(column[column > 0])
-    centre, values = np.zeros_like(spread), dense(rows[:, quantity])
-    centre[quantity] = values.mean(axis=0, dtype=np.float64)
-    varies = values.min(axis=0) < values.max(axis=0)
-    spread[quantity[varies]] = values[:, varies].std(axis=0, dtype=np.float64)
-    return centre, spread
+    features, scaler_nodes = without_empty_columns(features), fit_nodes[:_SCALER_ROWS]
+    standardised = ranks = None
+    if features.shape[1] <= _MAX_RANKED_COLUMNS:
+        values, sample = (dense(matrices.take(features, nodes)) for nodes in (rows, scaler_nodes))
+        ranks, deviations = _quantile_transform(values, sample), sample.std(axis=0)
+        standardised = (values - sample.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
+    scaled = scale_features(features, scaler_nodes, np.arcsinh)
+    if scaled.shape[1] <= MAX_NARROW_COLUMNS:
+        narrow, wide = np.asarray(scaled), None
+    else:
+        narrow, wide = _principal_components(scaled, fit_nodes, random), scaled
+    return OwnFeatures(narrow[rows], standardised, ranks, wide), narrow
 
 
-def on_one_scale(
-    features: Any, training: Array, bend: Callable[[Array], Array] = np.asarray
+def scale_features(
+    features: Any, train: Array, transform: Callable[[Array], Array] = np.asarray
 ) -> Matrix:
-    """Wide features that are mostly zeros come back sparse, so `bend` must keep 0 at 0."""
-    centre, spread = _centre_and_spread(matrices.take(features, training))
-    if (
-        features.shape[1] > NARROW
-        and (rows := matrices.as_sparse(features, SPARSE_SHARE)) is not None
-    ):
+    """Scale each column by the rows `train`, and then apply `transform` to every value.
+
+    Wide features that are mostly zeros come back sparse, so `transform` must keep 0 at 0.
+    """
+    centre, scale = _fit_scaler(matrices.take(features, train))
+    is_wide = features.shape[1] > MAX_NARROW_COLUMNS
+    if is_wide and (rows := matrices.as_sparse(features, MAX_SPARSE_DENSITY)) is not None:
         ones = sparse.csr_array(np.ones((features.shape[0], 1), np.float32))
         rows = rows.astype(np.float32, copy=False) - ones @ sparse.csr_array([centre])
-        rows.data = bend(rows.data / spread[rows.indices])
+        rows.data = transform(rows.data / scale[rows.indices])
         return rows
-    found, done = np.empty(features.shape, np.float32), 0
-    for block in matrices.by_rows(lambda part: bend((dense(part) - centre) / spread), features):
-        found[done : done + len(block)] = block
-        done += len(block)
-    return found
+    scaled, start = np.empty(features.shape, np.float32), 0
+    for block in matrices.by_rows(lambda part: transform((dense(part) - centre) / scale), features):
+        scaled[start : start + len(block)] = block
+        start += len(block)
+    return scaled
 
 
-_COMPONENTS = 96
-_SCALE_ROWS, _COMPONENT_ROWS, _LIKENESS_ROWS = 2000, 10_000, 100_000
-_RANKED = 48  # up to this many columns are also seen by rank
-_SMOOTH, _MOST_PLACES = 0.7, 10
+def _fit_scaler(rows: Any) -> tuple[Array, Array]:
+    """Return the centre and the scale of each column.
+
+    Continuous columns are standardised. That would magnify rare words, so a column that is binary
+    or mostly zeros is not centred. In wide features it is only shrunk to at most 1. In narrow
+    features it may be an amount, and is divided by the median of its non-zero magnitudes.
+    """
+    non_zeros, ones = (rows != 0).sum(axis=0), (rows == 1).sum(axis=0)
+    continuous = np.flatnonzero((2 * non_zeros > rows.shape[0]) & (non_zeros > ones))
+    scale = np.maximum(dense(abs(rows).max(axis=0)), 1).astype(np.float32)
+    if len(scale) <= MAX_NARROW_COLUMNS:
+        for column in np.flatnonzero(non_zeros > ones):
+            magnitudes = np.abs(dense(rows[:, [column]]))
+            scale[column] = np.median(magnitudes[magnitudes > 0])
+    centre, values = np.zeros_like(scale), dense(rows[:, continuous])
+    centre[continuous] = values.mean(axis=0, dtype=np.float64)
+    varies = values.min(axis=0) < values.max(axis=0)
+    scale[continuous[varies]] = values[:, varies].std(axis=0, dtype=np.float64)
+    return centre, scale
 
 
-class Own(Struct, frozen=True, eq=False):
-    """A node's own features. The blocks have a row for each sampled node."""
-
-    block: Array
-    straight: Array | None  # narrow features as they are, for trends that go on past training
-    ranks: Array | None
-    wide: Matrix | None  # for all nodes: every column, if they are too many for a block
-    places: Array | None = None  # for all nodes: the few columns that the graph may be built from
-
-
-def own_columns(
-    features: Matrix, seen: Array, rows: Array, random: np.random.Generator
-) -> tuple[Own, Array]:
-    """Also the columns that are passed between nodes. Scales come from the `seen` nodes."""
-    features = without_empty_columns(features)
-    straight = ranks = None
-    if features.shape[1] <= _RANKED:
-        straight, sample = (dense(matrices.take(features, at)) for at in (rows, seen[:_SCALE_ROWS]))
-        ranks = _ranks(straight, sample)
-        straight = (straight - sample.mean(axis=0)) / np.where(
-            (spread := sample.std(axis=0)) > 0, spread, 1
-        )
-    scaled = on_one_scale(features, seen[:_SCALE_ROWS], np.arcsinh)  # draws in long tails
-    narrow = components(scaled, seen, random)
-    wide = None if narrow is scaled else scaled
-    return Own(narrow[rows], straight, ranks, wide), narrow
+def _quantile_transform(values: Array, sample: Array) -> Array:
+    """Return the share of each column's sample that lies below each value. Ties count half."""
+    ranks = np.empty(values.shape, np.float32)
+    for column, ordered in enumerate(np.sort(sample, axis=0).T):
+        below = ordered.searchsorted(values[:, column])
+        ranks[:, column] = below + ordered.searchsorted(values[:, column], "right")
+    return ranks / (2 * len(sample))
 
 
-def _ranks(values: Array, sample: Array) -> Array:
-    """The share of a sample that lies below each value."""
-    found = np.empty(values.shape, np.float32)
-    for at, ordered in enumerate(np.sort(sample, axis=0).T):
-        found[:, at] = ordered.searchsorted(values[:, at]) + ordered.searchsorted(
-            values[:, at], "right"
-        )
-    return found / (2 * len(sample))
+def coordinate_ranks(
+    own: OwnFeatures, narrow: Array, neighbour_means: list[Array], fit_nodes: Array
+) -> Array | None:
+    """Return all nodes' ranks in the few columns that hardly differ between neighbours, if any.
 
-
-def with_places(own: Own, narrow: Array, near: list[Array], seen: Array) -> Own:
-    """A column that hardly differs between neighbours may be what the edges were made from.
-
-    A model that knows only that column's nearest nodes needs no graph, and gets its credit.
+    The edges may have been built from such columns, as in a k-NN graph. A k-NN model of them needs
+    no graph, so the graph gets no credit for what it predicts. `neighbour_means` has a block for
+    each relation, with the rows of `own`.
     """
     if own.wide is not None:
-        return own
-    some = slice(None, None, len(own.block) // _LIKENESS_ROWS + 1)
-    ours = own.block[some] - own.block[some].mean(axis=0)
-    likeness = np.zeros(ours.shape[1])
-    for means in near:
-        theirs = means[some] - means[some].mean(axis=0)
-        squares = np.einsum("ij,ij->j", ours, ours) * np.einsum("ij,ij->j", theirs, theirs)
-        likeness = np.maximum(
-            likeness, np.einsum("ij,ij->j", ours, theirs) / np.sqrt(squares + 1e-20)
-        )
-    smooth = np.flatnonzero(likeness > _SMOOTH)
-    if not 0 < len(smooth) <= _MOST_PLACES:
-        return own
-    return structs.replace(
-        own, places=_ranks(narrow[:, smooth], narrow[seen[:_COMPONENT_ROWS]][:, smooth])
-    )
+        return None
+    sample = slice(None, None, len(own.narrow) // _CORRELATION_ROWS + 1)
+    values = own.narrow[sample] - own.narrow[sample].mean(axis=0)
+    correlations = np.zeros(values.shape[1])
+    for block in neighbour_means:
+        means = block[sample] - block[sample].mean(axis=0)
+        squares = np.einsum("ij,ij->j", values, values) * np.einsum("ij,ij->j", means, means)
+        products = np.einsum("ij,ij->j", values, means)
+        correlations = np.maximum(correlations, products / np.sqrt(squares + 1e-20))
+    columns = np.flatnonzero(correlations > _MIN_COORDINATE_CORRELATION)
+    if not 0 < len(columns) <= _MAX_COORDINATES:
+        return None
+    return _quantile_transform(narrow[:, columns], narrow[fit_nodes[:_PCA_ROWS]][:, columns])
 
 
-def components(features: Matrix, seen: Array, random: np.random.Generator) -> Array:
-    """Wide features along their main directions, found by subspace iteration."""
-    if features.shape[1] <= NARROW:
-        return np.asarray(features)
-    rows = features[seen[:_COMPONENT_ROWS]]
+def _principal_components(features: Matrix, fit_nodes: Array, random: np.random.Generator) -> Array:
+    """Project features on their principal subspace, which is found by subspace iteration."""
+    rows = features[fit_nodes[:_PCA_ROWS]]
     basis = random.standard_normal((features.shape[1], _COMPONENTS), np.float32)
-    for _ in range(3):
-        along = rows @ basis
-        along = (along - along.mean(axis=0)).astype(np.float64)
-        basis = rows.T @ _orthonormal(along).astype(np.float32)
-    return features @ _orthonormal(basis.astype(np.float64)).astype(np.float32)
+    for _ in range(_POWER_ITERATIONS):
+        projected = rows @ basis
+        projected = (projected - projected.mean(axis=0)).astype(np.float64)
+        basis = rows.T @ _orthonormalise(projected).astype(np.float32)
+    return features @ _orthonormalise(basis.astype(np.float64)).astype(np.float32)
 
 
-def _orthonormal(columns: Array) -> Array:
+def _orthonormalise(columns: Array) -> Array:
+    """Return an orthonormal basis of the columns' span, padded with columns of zeros."""
     values, vectors = np.linalg.eigh(columns.T @ columns)
     kept = values > 1e-10 * values[-1]
     return columns @ (vectors * kept / np.sqrt(np.where(kept, values, 1)))
 
 
-def shared_neighbours(rows: Sparse, training: int) -> Sparse:
-    """Who the neighbours are, as columns: those that both a training row and a later one have."""
-    parts = np.split(rows.indices, [rows.indptr[training]])
-    earlier, later = (np.bincount(part, minlength=rows.shape[1]) for part in parts)
-    found = rows[:, np.flatnonzero(earlier * later)]
-    found.data = np.sqrt(found.data)  # a row of means then has length 1
-    return found
+def adjacency_features(rows: Sparse, train_rows: int) -> Sparse:
+    """Turn rows of a row-normalised adjacency matrix into features, with a column per neighbour.
+
+    Only the neighbours that both a training row and a held-out row have are kept.
+    """
+    parts = np.split(rows.indices, [rows.indptr[train_rows]])
+    in_train, in_held_out = (np.bincount(part, minlength=rows.shape[1]) for part in parts)
+    features = rows[:, np.flatnonzero(in_train * in_held_out)]
+    features.data = np.sqrt(features.data)  # a row that sums to 1 then has length 1
+    return features

@@ -1,16 +1,20 @@
-"""The random splitter that every command uses.
+"""Train, validation and test splits: the dataset's own, and the random ones of every command.
 
-A split depends on the nodes' ids, on which of them share a class, and on the seed. It does not
-depend on the order of rows, or on the names of the classes.
+A random split depends on the nodes' ids, on which of them share a class, and on the seed. It does
+not depend on the order of rows, or on the names of the classes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
+from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.runs import first_of_group
 from graphaudit.kernels.types import Array
+from graphaudit.learn.plan import CannotFit, Training, require_labels
 from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.targets import UNLABELLED
 
@@ -20,15 +24,87 @@ NO_PART = -1
 # nodes fill the three parts in proportion.
 _ROUNDING_OFFSETS = np.array([0.375, 0.875, 0.125, 0.625])
 _SEED_BITS = 32
+_MIN_LABELLED = 12  # three for each quarter
+_FALLBACK_VALIDATION_SHARE = 0.25  # of the training nodes, where a split lacks validation nodes
+
+
+class Split(NamedTuple):
+    """The labelled nodes of one split, by number."""
+
+    train: Array
+    validation: Array
+    test: Array
+
+
+class SplitOrigin(Struct, frozen=True):
+    """Where the splits come from: a seeded draw, the dataset, or the predicted nodes."""
+
+    source: Literal["random", "dataset", "predictions"]
+    description: str
+
+
+RANDOM_SPLITS = SplitOrigin("random", "seeded 50/25/25")
+DATASET_SPLITS = SplitOrigin("dataset", "the dataset's own")
+
+
+def choose_splits(
+    graph: Graph, training: Training, *, repeat: bool
+) -> tuple[list[Split], SplitOrigin]:
+    """Return a split for each run, and where they come from.
+
+    With `repeat`, the dataset's splits are used again if there are more runs than splits. That
+    suits models with random initial weights.
+    """
+    if not graph.splits or training.random_splits:
+        return random_splits(graph, training), RANDOM_SPLITS
+    splits = dataset_splits(graph)
+    return list(islice(cycle(splits) if repeat else splits, training.runs)), DATASET_SPLITS
+
+
+def dataset_splits(graph: Graph) -> Iterator[Split]:
+    """Yield the dataset's own splits, and raise `CannotFit` on reaching an unusable one.
+
+    If the validation nodes lack two classes, a quarter of the training nodes join them.
+    """
+
+    def has_enough_labels(nodes: Array) -> bool:
+        return len(np.unique(graph.labels[nodes])) > (1 if graph.classes else 0)
+
+    all_parts = zip(*vars(graph.splits).values(), strict=True)
+    for number, parts in enumerate(all_parts, graph.origin.first_split):
+        masks = np.stack(parts) & graph.target.labelled
+        train, validation, test = map(np.flatnonzero, masks)
+        problems = {
+            "puts a node in two parts": (masks.sum(axis=0) > 1).any(),
+            "has no labelled test node": not len(test),
+            "has too few training labels to tell apart": not has_enough_labels(train),
+        }
+        for problem, applies in problems.items():
+            if applies:
+                raise CannotFit(
+                    f"Split {number} of {graph.name} {problem}.",
+                    "correct the split, or give --random-splits",
+                )
+        if not has_enough_labels(validation):
+            train, held_out = hold_out(graph, train, _FALLBACK_VALIDATION_SHARE)
+            validation = np.append(validation, held_out)
+        yield Split(train, validation, test)
+
+
+def random_splits(graph: Graph, training: Training) -> list[Split]:
+    """Return a different `random_split` for each run, as node numbers."""
+    require_labels(graph, int(graph.target.labelled.sum()), _MIN_LABELLED, "training")
+    masks = (random_split(graph, training.seed, run=run) for run in range(training.runs))
+    return [Split(*map(np.flatnonzero, (m.train, m.validation, m.test))) for m in masks]
 
 
 def random_keys(graph: Graph, seed: int, run: int = 0) -> Array:
-    """A pseudo-random 64-bit key for each node, from the hash of its id."""
+    """Return a pseudo-random 64-bit key for each node, from the hash of its id."""
     return scramble(text_hashes(graph.ids) + np.uint64((seed + (run << _SEED_BITS)) % 2**64))
 
 
 def random_split(graph: Graph, seed: int, *, run: int = 0, groups: Array | None = None) -> Splits:
-    """One stratified 50/25/25 split of the labelled nodes.
+    """Return the masks of one stratified 50/25/25 split of the labelled nodes.
 
     Each `run` gives another split. Nodes with the same value in `groups` stay in one part.
     """
@@ -37,27 +113,30 @@ def random_split(graph: Graph, seed: int, *, run: int = 0, groups: Array | None 
 
 
 def hold_out(graph: Graph, nodes: Array, share: float, seed: int = 0) -> tuple[Array, Array]:
-    """Divide some nodes into those that are kept and a stratified `share` that is held out.
+    """Divide some labelled nodes into those that are kept and a stratified held-out `share`.
 
     This subdivides a split that the user gave, which renaming the ids must not change. The keys
     are therefore hashed node numbers, and `graph` should be in canonical order.
     """
+    require_labels(graph, len(nodes), _MIN_LABELLED, "training")
     keys = scramble(scramble(nodes.astype(np.uint64) + np.uint64(1)) + np.uint64(seed))
-    is_held = _stratified_parts(keys, graph.target.strata()[nodes], [1 - share]) == 1
-    return nodes[~is_held], nodes[is_held]
+    is_held_out = _stratified_parts(keys, graph.target.strata()[nodes], [1 - share]) == 1
+    return nodes[~is_held_out], nodes[is_held_out]
 
 
 def as_splits(graph: Graph, parts: Array) -> Splits:
-    """One split from each node's part: 0, 1, 2 or `NO_PART`. Unlabelled nodes are left out."""
-    labelled = graph.target.labelled
-    train, validation, test = ((parts == part) & labelled for part in range(3))
+    """Return the masks of one split, given each node's part: 0, 1, 2 or `NO_PART`.
+
+    Unlabelled nodes are left out.
+    """
+    train, validation, test = ((parts == part) & graph.target.labelled for part in range(3))
     return Splits(train=train[None], validation=validation[None], test=test[None])
 
 
 def _stratified_parts(
     keys: Array, strata: Array, cuts: Sequence[float], groups: Array | None = None
 ) -> Array:
-    """Each node's part. A stratum's nodes are sorted by key, and cut at the shares in `cuts`.
+    """Return each node's part, by sorting each stratum by key and cutting at the shares `cuts`.
 
     A group takes the key and the stratum of its member with the smallest key.
     """

@@ -1,4 +1,4 @@
-"""The user's own model beside the simple ones: where to test it, and where it gains or loses."""
+"""Evaluation of the user's own predictions: the split to test them on, and scores by group."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -7,62 +7,68 @@ import numpy as np
 from msgspec import Struct
 
 from graphaudit.errors import InputError, UsageError
-from graphaudit.kernels.runs import pair_keys
 from graphaudit.kernels.types import Array
-from graphaudit.learn import plan
+from graphaudit.learn import splitting
 from graphaudit.learn.metrics import Score
+from graphaudit.learn.plan import Training
+from graphaudit.learn.propagation import neighbour_class_counts
+from graphaudit.learn.splitting import Split, SplitOrigin
 from graphaudit.model.graph import Graph
-from graphaudit.model.links import Edges
-from graphaudit.model.targets import UNLABELLED
 
-_HELD_OUT = 0.8  # predictions for at most this share of the labelled nodes name the test nodes
+# Predictions for at most this share of the labelled nodes make those nodes the test set.
+_MAX_TEST_SHARE = 0.8
 _VALIDATION_SHARE = 1 / 3  # of the nodes that are not tested, as in a 50/25/25 split
 # A split is singled out only by a lead in coverage that a few missing predictions cannot give.
-_COVERAGE_STANDARD_ERRORS, _LEAST_COVERAGE_GAP = 3, 0.05
-_DEGREES = (0, 1, 2, 4, 8, 16, 64, 256)
-_HOMOPHILY = (0, 0.25, 0.5, 0.75)
+_COVERAGE_STANDARD_ERRORS, _MIN_COVERAGE_GAP = 3, 0.05
+# The lower bounds of the groups in the breakdown.
+_DEGREE_BINS = (0, 1, 2, 4, 8, 16, 64, 256)
+_HOMOPHILY_BINS = (0, 0.25, 0.5, 0.75)
 
 
-class Group(Struct, frozen=True):
-    """The mean merit of both models on some test nodes."""
+class GroupScores(Struct, frozen=True):
+    """The mean per-node scores of two models on one group of test nodes."""
 
     by: str  # "class", "degree" or "local homophily"
     name: str
     nodes: int
-    predictions: float
-    simple: float
+    predictions: float  # the user's model
+    simple: float  # the ablation that sees everything
 
 
-def split_for(
-    graph: Graph, predicted: Array, training: plan.Training
-) -> tuple[list[Array], plan.SplitOrigin]:
-    """One split, since a model's predictions are held out in one only; and its origin."""
+def choose_split(graph: Graph, predicted: Array, training: Training) -> tuple[Split, SplitOrigin]:
+    """Return the one split in which the predictions are held out, and where it comes from.
+
+    `predicted` has a row for each node, which holds NaN if the node has no prediction.
+    """
     labelled = graph.target.labelled
     covered = labelled & ~np.isnan(predicted).any(axis=1)
     if not covered.any():
         raise InputError("No labelled node has a prediction.", "check the predictions' ids")
     if graph.splits and not training.random_splits:
-        splits = list(plan.own_splits(graph))
-        best = _predicted_split(graph, [covered[test] for _, _, test in splits])
-        train, validation, test = splits[best]
-        lacking = np.count_nonzero(~covered[test])
-        less = f", less {lacking:,} without a prediction" if lacking else ""
-        number = graph.origin.first_split + best
-        origin = plan.SplitOrigin("dataset", f"the dataset's split {number}{less}")
-        return [train, validation, test[covered[test]]], origin
-    if covered.sum() <= _HELD_OUT * labelled.sum():
-        rest = np.flatnonzero(labelled & ~covered)
-        train, validation = plan.hold_out(graph, rest, _VALIDATION_SHARE, training.seed)
-        origin = plan.SplitOrigin("predictions", "tested where there are predictions")
-        return [train, validation, np.flatnonzero(covered)], origin
-    train, validation, test = plan.random_splits(graph, training)[0]
-    return [train, validation, test[covered[test]]], plan.RANDOM_SPLITS
+        splits = list(splitting.dataset_splits(graph))
+        index = _best_covered_split(graph, [covered[split.test] for split in splits])
+        split, description = (
+            splits[index],
+            f"the dataset's split {graph.origin.first_split + index}",
+        )
+        if missing := np.count_nonzero(~covered[split.test]):
+            description += f", less {missing:,} without a prediction"
+        origin = SplitOrigin("dataset", description)
+    elif covered.sum() <= _MAX_TEST_SHARE * labelled.sum():
+        others = np.flatnonzero(labelled & ~covered)
+        train, validation = splitting.hold_out(graph, others, _VALIDATION_SHARE, training.seed)
+        split = Split(train, validation, np.flatnonzero(covered))
+        origin = SplitOrigin("predictions", "tested where there are predictions")
+    else:
+        split, origin = splitting.random_splits(graph, training)[0], splitting.RANDOM_SPLITS
+    return split._replace(test=split.test[covered[split.test]]), origin
 
 
-def _predicted_split(graph: Graph, covered: Sequence[Array]) -> int:
-    """The one split that the predictions were made for, given which test nodes of each have one.
+def _best_covered_split(graph: Graph, covered: Sequence[Array]) -> int:
+    """Return the index of the split whose test nodes clearly have the most predictions.
 
-    Any other split would test the user's model on nodes that it was trained on.
+    `covered` has a mask over each split's test nodes. Any other split would test the user's model
+    on nodes that it was trained on, so a tie is an error.
     """
     shares, sizes = np.array([(mask.mean(), len(mask)) for mask in covered]).T
     best = int(shares.argmax())
@@ -74,7 +80,7 @@ def _predicted_split(graph: Graph, covered: Sequence[Array]) -> int:
         )
     pooled = (shares * sizes + shares[best] * sizes[best]) / (sizes + sizes[best])
     standard_errors = np.sqrt(pooled * (1 - pooled) * (1 / sizes + 1 / sizes[best]))
-    margins = np.maximum(_COVERAGE_STANDARD_ERRORS * standard_errors, _LEAST_COVERAGE_GAP)
+    margins = np.maximum(_COVERAGE_STANDARD_ERRORS * standard_errors, _MIN_COVERAGE_GAP)
     if (tied := np.count_nonzero(shares[best] - shares < margins)) > 1:
         raise UsageError(
             f"The predictions cover the test nodes of {tied} of the {len(covered)} splits of "
@@ -84,49 +90,36 @@ def _predicted_split(graph: Graph, covered: Sequence[Array]) -> int:
     return best
 
 
-def breakdown(graph: Graph, test: Array, theirs: Score, ours: Score) -> list[Group]:
+def breakdown(graph: Graph, test: Array, user: Score, simple: Score) -> list[GroupScores]:
+    """Return two models' scores by class, by degree and by local homophily."""
     return [
-        Group(
-            by, name, int(at.sum()), float(theirs.merits[at].mean()), float(ours.merits[at].mean())
+        GroupScores(
+            by,
+            name,
+            nodes=int(is_member.sum()),
+            predictions=float(user.per_node[is_member].mean()),
+            simple=float(simple.per_node[is_member].mean()),
         )
-        for by, names, group in _groupings(graph, test)
-        for number, name in enumerate(names)
-        if (at := group == number).any()
+        for by, names, groups in _groupings(graph, test)
+        for group, name in enumerate(names)
+        if (is_member := groups == group).any()
     ]
 
 
 def _groupings(graph: Graph, test: Array) -> Iterator[tuple[str, Sequence[str], Array]]:
-    """Each way to group: its title, the groups' names, and each test node's group."""
+    """Yield each way to group the test nodes: its name, the groups' names and each node's group."""
     if graph.classes:
         yield "class", graph.classes, graph.labels[test]
-    spans = pairwise(_DEGREES)
-    names = [f"{start}" if stop == start + 1 else f"{start} to {stop - 1}" for start, stop in spans]
-    degrees, known, alike = np.sum([_neighbours(one)[:, test] for one in graph.each_relation()], 0)
-    degree = np.digitize(degrees, _DEGREES) - 1
-    yield "degree", [*names, f"{_DEGREES[-1]} or more"], degree
+    counts = np.sum([neighbour_class_counts(part, test) for part in graph.each_relation()], axis=0)
+    names = [
+        f"{start}" if stop == start + 1 else f"{start} to {stop - 1}"
+        for start, stop in pairwise(_DEGREE_BINS)
+    ]
+    groups = np.digitize(counts.sum(axis=1), _DEGREE_BINS) - 1
+    yield "degree", [*names, f"{_DEGREE_BINS[-1]} or more"], groups
     if graph.classes:
-        quarter = np.digitize(alike / np.maximum(known, 1), _HOMOPHILY)
-        names = [
-            "no labelled neighbour",
-            *(f"{start:g} to {start + 0.25:g}" for start in _HOMOPHILY),
-        ]
-        yield "local homophily", names, np.where(known > 0, quarter, 0)
-
-
-def _neighbours(graph: Graph) -> Array:
-    """For each node, its neighbours, the labelled ones, and those of its own class."""
-    nodes, neighbours = graph.relation.neighbours()
-    if isinstance(graph.links, Edges):
-        others = graph.labels[neighbours]
-        counts = [None, others != UNLABELLED, others == graph.labels[nodes]]
-    else:
-        labels = graph.labels[nodes]
-        _, cell, alike = np.unique(
-            pair_keys(neighbours, labels + 1), return_inverse=True, return_counts=True
-        )
-        counts = [
-            np.bincount(neighbours)[neighbours] - 1,
-            np.bincount(neighbours, labels >= 0)[neighbours] - 1,
-            alike[cell] - 1,
-        ]
-    return np.array([np.bincount(nodes, weights, graph.nodes) for weights in counts])
+        labelled = counts[:, :-1].sum(axis=1)
+        same_class = counts[np.arange(len(test)), graph.labels[test]]
+        groups = np.digitize(same_class / np.maximum(labelled, 1), _HOMOPHILY_BINS)
+        names = [f"{start:g} to {stop:g}" for start, stop in pairwise([*_HOMOPHILY_BINS, 1])]
+        yield "local homophily", ["no labelled neighbour", *names], np.where(labelled, groups, 0)

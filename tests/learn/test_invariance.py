@@ -1,4 +1,4 @@
-"""Reordering, renaming or reformatting the input leaves `signal`'s figures exactly the same."""
+"""Reordering, renaming or reformatting the input leaves `signal`'s scores exactly the same."""
 
 import numpy as np
 import pyarrow as pa
@@ -10,17 +10,24 @@ import graphaudit
 from graphaudit.learn import ablations
 
 NODES = 240
-FIGURES = ("scores", "intervals", "average_precision", "gain", "graph_helps", "direction_helps")
+COMPARED_KEYS = (
+    "scores",
+    "intervals",
+    "average_precision",
+    "gain",
+    "graph_helps",
+    "direction_helps",
+)
 
 
-def figures(*source, **options):
+def scores_of(*source, **options):
     result = graphaudit.signal(*source, **options).to_dict()
-    return {key: result[key] for key in FIGURES}
+    return {key: result[key] for key in COMPARED_KEYS}
 
 
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
-    monkeypatch.setattr(ablations, "MOST_NODES", (90, 30, 50))
+    monkeypatch.setattr(ablations, "MAX_SAMPLE_SIZES", (90, 30, 50))
 
 
 class Case:
@@ -55,12 +62,12 @@ class Case:
             ]
         if rename_ids:
             nodes["split"] = self.parts
-        titles = [f"f{number}" for number in rng.permutation(self.features.shape[1])]
-        for title, column in zip(titles, rng.permutation(self.features.T), strict=True):
-            nodes[title] = column
+        column_names = [f"f{number}" for number in rng.permutation(self.features.shape[1])]
+        for column_name, column in zip(column_names, rng.permutation(self.features.T), strict=True):
+            nodes[column_name] = column
         edges = {"src": ids[self.edges[:, 0]], "dst": ids[self.edges[:, 1]], "w": self.weights}
         tables = [pa.table(table) for table in (edges, nodes)]
-        options = {"feature_cols": ",".join(titles)} if titles else {}
+        options = {"feature_cols": ",".join(column_names)} if column_names else {}
         options |= {"weight_col": "w"} if self.target == "binary" else {}
         options |= {"label_type": "multi"} if self.target == "multi-label" else {}
         return [table.take(rng.permutation(len(table))) for table in tables], options
@@ -73,7 +80,7 @@ def test_order_and_names_change_nothing(target, columns, own_split):
     """A random split hashes the ids, so they are renamed only under the dataset's own split."""
     case = Case(columns + own_split, target, columns)
     presented = (case.tables(seed, rename_ids=own_split) for seed in range(3))
-    first, *others = (figures(*tables, runs=1, **options) for tables, options in presented)
+    first, *others = (scores_of(*tables, runs=1, **options) for tables, options in presented)
     assert others == [first, first]
 
 
@@ -83,18 +90,18 @@ def test_categories_and_missing_values_may_be_reordered():
     ids, zones = np.arange(NODES), np.char.add("zone", rng.integers(150, size=NODES).astype(str))
     nodes = pa.table({"id": ids, "label": case.labels, "amount": amounts, "zone": zones})
     moved = nodes.take(rng.permutation(NODES)).select([0, 3, 1, 2])
-    first, second = (figures(case.edges, one, feature_cols="rest") for one in (nodes, moved))
+    first, second = (scores_of(case.edges, one, feature_cols="rest") for one in (nodes, moved))
     assert first == second
 
 
 def test_the_file_format_changes_nothing(tmp_path):
     tables, options = Case(0, "classes", 3).tables(0, rename_ids=False)
-    expected = figures(*tables, **options)
+    expected = scores_of(*tables, **options)
     for suffix, write in {"csv": csv.write_csv, "parquet": parquet.write_table}.items():
         paths = [tmp_path / f"{name}.{suffix}" for name in ("edges", "nodes")]
         for table, path in zip(tables, paths, strict=True):
             write(table, path)
-        assert figures(*paths, **options) == expected
+        assert scores_of(*paths, **options) == expected
 
 
 @pytest.mark.parametrize("density", [0.03, 0.3])
@@ -103,11 +110,13 @@ def test_wide_features_may_be_reordered_and_stored_either_way(density):
     words = 1.0 * (
         rng.random((NODES, 200)) < density * (1 + (np.arange(200) % 4 == case.labels[:, None]))
     )
-    expected = figures(case.edges, case.labels, features=words, splits=case.parts)
+    expected = scores_of(case.edges, case.labels, features=words, splits=case.parts)
     order = rng.permutation(NODES)
     moved = sparse.csr_array(words[order][:, rng.permutation(200)])
     edges = order.argsort()[case.edges]
-    assert figures(edges, case.labels[order], features=moved, splits=case.parts[order]) == expected
+    assert (
+        scores_of(edges, case.labels[order], features=moved, splits=case.parts[order]) == expected
+    )
 
 
 def test_relations_and_shared_nodes_may_be_reordered_and_renamed(tmp_path):
@@ -152,6 +161,6 @@ def test_cora_under_new_ids(with_features, monkeypatch):
     def under(order):
         features = {"features": cora.features()[order]} if with_features else {}
         labels = rng.permutation(7)[cora.labels[order]]
-        return figures(order.argsort()[edges], labels, splits=parts[order], **features)
+        return scores_of(order.argsort()[edges], labels, splits=parts[order], **features)
 
     assert under(np.arange(cora.nodes)) == under(rng.permutation(cora.nodes))

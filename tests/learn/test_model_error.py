@@ -6,7 +6,7 @@ from scipy import special
 from support.graphs import with_labels
 
 import graphaudit
-from graphaudit.learn.label_mixture import LabelMixture, Predictions
+from graphaudit.learn.label_mixture import HeldOutScores, LabelMixture
 
 
 def block_model(nodes, seed, degree=4, alike=0.7, separation=None):
@@ -72,7 +72,7 @@ def test_the_mixture_recovers_its_parameters():
     logits = 4 * np.exp(0.5 * log_degrees)[:, None] * scores[0]
     true = random.multinomial(1, special.softmax(logits, axis=1)).argmax(axis=1)
     labels = (true + (random.random(nodes) < 0.1) * random.integers(1, 3, nodes)) % 3
-    data = Predictions(scores, log_degrees, labels)
-    mixture = LabelMixture.initial(data).fitted(data)
+    data = HeldOutScores(scores, log_degrees, labels)
+    mixture = LabelMixture.initial(data).fit(data)
     fitted = mixture.weights[0], mixture.exponents[0], mixture.rate
     assert fitted == pytest.approx((4, 0.5, 0.1), rel=0.15)

@@ -9,9 +9,8 @@ from support import presentations
 from support.graphs import PATH, PATH_LABELS, random_graph, with_labels
 
 import graphaudit
-from graphaudit.learn import metrics, plan
-from graphaudit.learn.gnn_verdicts import Contest, Scores
-from graphaudit.learn.preprocessing import on_one_scale
+from graphaudit.learn import comparison, metrics, plan, splitting
+from graphaudit.learn.preprocessing import scale_features
 from graphaudit.model.graph import Splits
 
 needs_pyg = pytest.mark.skipif(not find_spec("torch_geometric"), reason="needs the pyg extra")
@@ -24,7 +23,7 @@ def test_without_the_extra(cli, monkeypatch):
 
 def test_seeded_splits_are_disjoint_and_stratified():
     graph = graphaudit.load("cora")
-    runs, _ = plan.splits(graph, plan.Training(), repeat=True)
+    runs, _ = splitting.choose_splits(graph, plan.Training(), repeat=True)
     for train, validation, test in runs:
         assert sorted([*train, *validation, *test]) == list(range(2708))
         assert np.bincount(graph.labels[train]) == pytest.approx(
@@ -59,15 +58,15 @@ def test_test_labels_do_not_touch_training_or_selection():
     graph = graph.with_splits(
         Splits(
             **{
-                part: np.arange(300)[None] % 3 == at
-                for at, part in enumerate(("train", "validation", "test"))
+                part: np.arange(300)[None] % 3 == index
+                for index, part in enumerate(("train", "validation", "test"))
             }
         ),
     )
-    spoilt = with_labels(
+    changed = with_labels(
         graph, np.where(graph.splits.test[0], (graph.labels + 1) % 5, graph.labels)
     )
-    one, other = (graphaudit.probe(g, models="GCN", runs=1, steps=30) for g in (graph, spoilt))
+    one, other = (graphaudit.probe(g, models="GCN", runs=1, steps=30) for g in (graph, changed))
     assert one.models["GCN"].validation == other.models["GCN"].validation
     assert one.models["GCN"].mean > other.models["GCN"].mean
     assert one.splits == "the dataset's own" and "no features" in one.notes[0]
@@ -75,9 +74,9 @@ def test_test_labels_do_not_touch_training_or_selection():
 
 @needs_pyg
 def test_dir_gcn_normalises_by_out_and_in_degree():
-    from graphaudit.learn.gnn_models import aggregators
+    from graphaudit.learn.gnn import propagation_matrices
 
-    forward, backward = aggregators(
+    forward, backward = propagation_matrices(
         graphaudit.load([(0, 1), (0, 2), (3, 2)], PATH_LABELS), "Dir-GCN"
     )
     assert forward.toarray()[[0, 0, 3], [1, 2, 2]] == pytest.approx([2**-0.5, 0.5, 2**-0.5])
@@ -91,13 +90,13 @@ def test_the_dir_gnn_preset_matches_pygs_layers(model):
     from torch_geometric.nn import GCNConv, SAGEConv
     from torch_geometric.utils import to_undirected
 
-    from graphaudit.learn.gnn_models import aggregators, as_tensor, network_for
+    from graphaudit.learn.gnn import build_network, propagation_matrices, to_tensor
 
     edges, labels, _ = random_graph(0, nodes=40, rows=60, unlabelled=0)
     graph = graphaudit.load(edges, labels)
-    training = plan.Training.of(plan.DIR_GNN, layers=1, width=8)
+    training = plan.Training.from_options(plan.ROSSI_PRESET, layers=1, width=8)
     torch.manual_seed(0)
-    network, features = network_for(model, 1, 5, 4, training), torch.randn(40, 5)
+    network, features = build_network(model, 1, 5, 4, training), torch.randn(40, 5)
     (ours,) = network.layers
     if model == "GCN":
         layer = GCNConv(5, 8, add_self_loops=False)
@@ -106,8 +105,8 @@ def test_the_dir_gnn_preset_matches_pygs_layers(model):
         layer = SAGEConv(5, 8)
         layer.lin_l, layer.lin_r = ours, network.roots[0]
     edge_index = to_undirected(torch.tensor(np.array(graph.edges.pairs()), dtype=torch.long))
-    expected = network.last(torch.nn.functional.normalize(layer(features, edge_index).relu()))
-    matrices = [as_tensor(m, "cpu") for m in aggregators(graph, model, training.network)]
+    expected = network.classifier(torch.nn.functional.normalize(layer(features, edge_index).relu()))
+    matrices = [to_tensor(m, "cpu") for m in propagation_matrices(graph, model, training.network)]
     torch.testing.assert_close(network(features, matrices), expected)
 
 
@@ -131,7 +130,7 @@ def test_refusals(cli):
 
 
 @needs_pyg
-def test_a_lead_of_a_few_test_nodes_is_no_answer():
+def test_a_gain_of_a_few_test_nodes_is_no_answer():
     for seed in range(6):
         edges, labels, _ = random_graph(seed, nodes=200, rows=800, unlabelled=0)
         result = graphaudit.probe(edges, labels, runs=1, steps=5)
@@ -166,11 +165,13 @@ def test_an_answer_is_as_wide_as_its_interval(ours, theirs, trials, word):
         for name, rate in rates.items()
     }
     models = {
-        name: Scores([plan.Run(validation=rates[name], test=rates[name], accuracy=rates[name])])
+        name: comparison.ModelRuns(
+            [comparison.Run(validation=rates[name], test=rates[name], accuracy=rates[name])]
+        )
         for name in ("GCN", "MLP")
     }
-    contest = Contest(models=models, tested=tested, tests=[nodes], too_few=None)
-    assert contest.graph_helps().text.startswith(word)
+    gnns = comparison.GnnComparison(models=models, test_scores=tested, tests=[nodes], too_few=None)
+    assert gnns.graph_helps().text.startswith(word)
 
 
 @needs_pyg
@@ -198,14 +199,16 @@ def test_the_units_of_features_do_not_matter():
 
 def test_scaling_sees_only_training_nodes_and_leaves_words_alone():
     features = np.array([[1, 0, 10], [3, 0, 0], [2, 0, 0], [99, 99, 99]], np.float32)
-    assert on_one_scale(features, np.arange(3))[3] == pytest.approx([97 / (2 / 3) ** 0.5, 99, 9.9])
+    assert scale_features(features, np.arange(3))[3] == pytest.approx(
+        [97 / (2 / 3) ** 0.5, 99, 9.9]
+    )
     words = graphaudit.load("cora").features()
-    assert not abs(on_one_scale(words, np.arange(0, 2708, 2)) - words).sum()
+    assert not abs(scale_features(words, np.arange(0, 2708, 2)) - words).sum()
 
 
-def test_a_quantity_among_many_words_is_still_standardised():
+def test_a_continuous_column_among_many_words_is_still_standardised():
     features = np.hstack([np.arange(1000, 1200)[:, None], np.eye(200)])
-    column = on_one_scale(features, np.arange(200)).toarray()[:, 0]
+    column = scale_features(features, np.arange(200)).toarray()[:, 0]
     assert (column.mean(), column.std()) == pytest.approx((0, 1), abs=1e-5)
 
 

@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score, r2_score
 from support.graphs import with_labels
 
 import graphaudit
-from graphaudit.learn import ablations, metrics, plan
+from graphaudit.learn import ablations, metrics, plan, splitting
 
 NODES = 1500
 
@@ -20,35 +20,37 @@ def random_graph(seed=0, nodes=NODES):
 
 def sums(edges, values):
     """Over each node's out-neighbours, and over its in-neighbours."""
-    ends = edges.T, edges.T[::-1]
-    return (np.bincount(ours, values[theirs], len(values)) for ours, theirs in ends)
+    endpoints = edges.T, edges.T[::-1]
+    return (np.bincount(ours, values[theirs], len(values)) for ours, theirs in endpoints)
 
 
-@pytest.mark.parametrize("as_quantity", [False, True])
-def test_signal_only_in_neighbours_features(as_quantity):
+@pytest.mark.parametrize("is_regression", [False, True])
+def test_signal_only_in_neighbours_features(is_regression):
     _, edges, features = random_graph()
     target = sum(sums(edges, features[:, 0]))
-    found = graphaudit.signal(edges, target if as_quantity else 1 * (target > 0), features=features)
-    assert (found.graph_helps, found.metric) == ("yes", "r2" if as_quantity else "roc_auc")
-    assert found.direction_helps == "no" and found.scores["neighbour_features"] > 0.8
-    assert "comes from neighbours' features" in found.to_dict()["graph_helps"]["text"]
+    result = graphaudit.signal(
+        edges, target if is_regression else 1 * (target > 0), features=features
+    )
+    assert (result.graph_helps, result.metric) == ("yes", "r2" if is_regression else "roc_auc")
+    assert result.direction_helps == "no" and result.scores["neighbour_features"] > 0.8
+    assert "comes from neighbours' features" in result.to_dict()["graph_helps"]["text"]
 
 
 def test_signal_only_in_direction():
     _, edges, features = random_graph()
     out, back = sums(edges, features[:, 0])
-    found = graphaudit.signal(edges, 1 * (out > back), features=features)
+    result = graphaudit.signal(edges, 1 * (out > back), features=features)
     assert (
-        found.direction_helps == "yes"
-        and found.scores["all"] > 0.9 > 0.65 > found.scores["undirected"]
+        result.direction_helps == "yes"
+        and result.scores["all"] > 0.9 > 0.65 > result.scores["undirected"]
     )
 
 
 def test_signal_only_in_degree_and_no_features():
     _, edges, _ = random_graph()
-    found = graphaudit.signal(edges, 1 * (np.bincount(edges.ravel(), minlength=NODES) > 8))
-    assert found.scores["features"] is None and found.scores["structure"] > 0.99
-    assert "comes from degrees" in found.to_dict()["graph_helps"]["text"]
+    result = graphaudit.signal(edges, 1 * (np.bincount(edges.ravel(), minlength=NODES) > 8))
+    assert result.scores["features"] is None and result.scores["structure"] > 0.99
+    assert "comes from degrees" in result.to_dict()["graph_helps"]["text"]
 
 
 @pytest.mark.parametrize("width", [2, 5, 10])
@@ -56,8 +58,8 @@ def test_a_graph_built_from_the_features_gets_no_credit_for_their_xor(width):
     features = np.random.default_rng(width).normal(size=(NODES, width))
     near = KDTree(features).query(features, 11)[1][:, 1:]
     edges = np.column_stack([np.arange(NODES).repeat(10), near.ravel()])
-    found = graphaudit.signal(edges, 1 * (features[:, 0] * features[:, 1] > 0), features=features)
-    assert found.graph_helps != "yes" and found.scores["features"] > 0.9
+    result = graphaudit.signal(edges, 1 * (features[:, 0] * features[:, 1] > 0), features=features)
+    assert result.graph_helps != "yes" and result.scores["features"] > 0.9
 
 
 def test_weights_count():
@@ -76,8 +78,8 @@ def test_shuffled_labels_seldom_get_a_yes():
     for seed in range(40):
         rng, edges, features = random_graph(seed, 300)
         labels = rng.integers(2 + seed % 3, size=300)
-        found = graphaudit.signal(edges, labels, features=features if seed % 2 else None)
-        answers += found.graph_helps, found.direction_helps
+        result = graphaudit.signal(edges, labels, features=features if seed % 2 else None)
+        answers += result.graph_helps, result.direction_helps
     assert answers.count("yes") <= 2
 
 
@@ -85,22 +87,23 @@ def test_test_labels_change_no_prediction():
     rng, edges, _ = random_graph()
     words = sparse.random_array((NODES, 300), density=0.05, format="csr", rng=rng)
     graph = graphaudit.load(edges, rng.integers(3, size=NODES), features=words)
-    splits = plan.splits(graph, plan.Training(runs=1), repeat=True)[0]
+    splits = splitting.choose_splits(graph, plan.Training(runs=1), repeat=True)[0]
     changed = graph.labels.copy()
     changed[splits[0][2]] = 0
     (_, ours), (_, theirs) = (
-        ablations.climb(one, splits, 0, [None])[0] for one in (graph, with_labels(graph, changed))
+        ablations.fit_ablations(one, splits, 0, [None])[0]
+        for one in (graph, with_labels(graph, changed))
     )
-    assert all(np.array_equal(ours[rung], theirs[rung]) for rung in ours)
+    assert all(np.array_equal(ours[model], theirs[model]) for model in ours)
 
 
 @pytest.mark.parametrize("metric", [metrics.accuracy, metrics.roc_auc, metrics.r2])
-def test_the_sways_give_the_spread_over_fresh_samples(metric):
+def test_the_influences_give_the_spread_over_fresh_samples(metric):
     rng, scores = np.random.default_rng(0), []
     for _ in range(400):
         labels = 1 * (rng.random(400) < 0.2)
         scores.append(metric(np.eye(2)[labels][:, ::-1] + rng.normal(0, 0.5, (400, 2)), labels))
-    errors = [np.linalg.norm(score.sway) for score in scores]
+    errors = [np.linalg.norm(score.influence) for score in scores]
     assert np.mean(errors) == pytest.approx(np.std([score.value for score in scores]), rel=0.15)
 
 
@@ -113,40 +116,42 @@ def test_r2_against_scikit_learn():
 
 def test_few_test_nodes_give_no_verdict():
     rng, edges, _ = random_graph(nodes=40)
-    found = graphaudit.signal(edges, rng.integers(3, size=40))
-    assert found.graph_helps == "unclear" and "Too few to tell" in found.render()
+    result = graphaudit.signal(edges, rng.integers(3, size=40))
+    assert result.graph_helps == "unclear" and "Too few to tell" in result.render()
 
 
 def test_minesweeper(mirror, cli):
-    found = cli("signal", "minesweeper", "--format", "json").json
+    result = cli("signal", "minesweeper", "--format", "json").json
     assert (
-        found["gain"] > 0.35
-        and "their training labels tell next to nothing" in found["graph_helps"]["text"]
+        result["gain"] > 0.35
+        and "their training labels carry almost no signal" in result["graph_helps"]["text"]
     )
 
 
 def test_average_precision_against_scikit_learn():
     rng = np.random.default_rng(0)
-    leaning, positive, weights = rng.integers(20, size=99), rng.random(99) < 0.2, rng.random(99)
-    assert metrics.average_precision(leaning, positive, weights).value == pytest.approx(
-        average_precision_score(positive, leaning, sample_weight=weights)
+    decision, positive, weights = rng.integers(20, size=99), rng.random(99) < 0.2, rng.random(99)
+    assert metrics.average_precision(decision, positive, weights).value == pytest.approx(
+        average_precision_score(positive, decision, sample_weight=weights)
     )
 
 
 def test_a_sample_keeps_a_rare_class_and_its_true_share(monkeypatch):
-    monkeypatch.setattr(ablations, "MOST_NODES", (400, 200, 200))
+    monkeypatch.setattr(ablations, "MAX_SAMPLE_SIZES", (400, 200, 200))
     _, edges, features = random_graph(nodes=10_000)
     labels = 1 * (features[:, 0] > np.quantile(features[:, 0], 0.99))
-    found = graphaudit.signal(edges, labels, features=features)
-    assert found.test_classes == {"0": 175, "1": 25} and "seeded sample" in found.render()
-    assert found.precisions["chance"] == pytest.approx(0.01) and found.precisions["features"] > 0.5
+    result = graphaudit.signal(edges, labels, features=features)
+    assert result.test_classes == {"0": 175, "1": 25} and "seeded sample" in result.render()
+    assert (
+        result.precisions["chance"] == pytest.approx(0.01) and result.precisions["features"] > 0.5
+    )
 
 
 def test_a_split_without_validation_nodes_borrows_training_nodes():
     _, edges, features = random_graph()
     splits = np.where(np.arange(NODES) < 1000, "train", "test")
-    found = graphaudit.signal(edges, 1 * (features[:, 0] > 0), features=features, splits=splits)
-    assert (found.test_nodes, found.runs) == (500, 1) and found.scores["features"] > 0.99
+    result = graphaudit.signal(edges, 1 * (features[:, 0] > 0), features=features, splits=splits)
+    assert (result.test_nodes, result.runs) == (500, 1) and result.scores["features"] > 0.99
 
 
 def test_the_gain_in_tables_and_requirements(cli):
@@ -172,18 +177,18 @@ def test_the_usual_ten_splits_are_fetched_only_when_needed(mirror, tmp_path, mon
     assert sorted(graph.ids[graph.splits.test[7]]) == np.flatnonzero(stored["test_mask"]).tolist()
 
 
-def nearest_graph(places):
-    near = KDTree(places).query(places, 11)[1][:, 1:]
-    return np.column_stack([np.arange(len(places)).repeat(10), near.ravel()])
+def nearest_graph(points):
+    near = KDTree(points).query(points, 11)[1][:, 1:]
+    return np.column_stack([np.arange(len(points)).repeat(10), near.ravel()])
 
 
-@pytest.mark.parametrize("bend", [np.asarray, lambda x: np.exp(3 * x)])
-def test_a_graph_built_from_a_few_of_the_columns_gets_no_credit(bend):
+@pytest.mark.parametrize("transform", [np.asarray, lambda x: np.exp(3 * x)])
+def test_a_graph_built_from_a_few_of_the_columns_gets_no_credit(transform):
     features = np.random.default_rng(0).normal(size=(NODES, 30))
     labels = 1 * (features[:, 0] * features[:, 1] > 0)
     assert (
         graphaudit.signal(
-            nearest_graph(features[:, :2]), labels, features=bend(features)
+            nearest_graph(features[:, :2]), labels, features=transform(features)
         ).graph_helps
         != "yes"
     )
@@ -201,18 +206,18 @@ def test_an_amount_that_is_mostly_zero_is_seen():
 def test_a_trend_in_the_features_is_not_the_graphs():
     _, edges, features = random_graph()
     features[:, 1], splits = np.arange(NODES), np.repeat(["train", "valid", "test"], NODES // 3)
-    found = graphaudit.signal(
+    result = graphaudit.signal(
         edges, features[:, 0] + features[:, 1] / 400, features=features, splits=splits
     )
-    assert found.scores["features"] > 0.85 and found.graph_helps != "yes"
+    assert result.scores["features"] > 0.85 and result.graph_helps != "yes"
 
 
 def test_rows_in_the_order_of_the_ids_have_no_direction():
-    found = graphaudit.signal(np.sort(random_graph()[1]), np.arange(NODES) * 3 // NODES)
-    assert (found.graph_helps, found.direction_helps) != (
+    result = graphaudit.signal(np.sort(random_graph()[1]), np.arange(NODES) * 3 // NODES)
+    assert (result.graph_helps, result.direction_helps) != (
         "yes",
         "yes",
-    ) and "order of the ids" in found.render()
+    ) and "order of the ids" in result.render()
 
 
 def test_noisy_weights_give_direction_no_credit():
@@ -224,7 +229,7 @@ def test_noisy_weights_give_direction_no_credit():
             edges.tolist(), np.exp(3 * rng.normal(size=len(edges))), strict=True
         )
     ]
-    rows = [(b, a, w) if at % 2 else (a, b, w) for at, (a, b, w) in enumerate(rows)]
+    rows = [(b, a, w) if index % 2 else (a, b, w) for index, (a, b, w) in enumerate(rows)]
     assert graphaudit.signal(rows, np.arange(NODES) % 3, weight_col=3).direction_helps != "yes"
     assert (
         graphaudit.signal(

@@ -42,7 +42,10 @@ def test_probe_does_not_say_yes_to_a_model_that_loses_to_a_constant():
         edges, labels, splits=splits, features=features, models="MLP,GCN", runs=1, steps=10
     )
     assert result.models["MLP"].mean < result.models["GCN"].mean < 0.75
-    assert not result.graph_helps.helps and "guessing scores 75.0%" in result.graph_helps.text
+    assert (
+        not result.graph_helps.helps
+        and "a constant prediction scores 75.0%" in result.graph_helps.text
+    )
 
 
 def test_chance_for_a_drifting_regression_target_is_the_test_mean():
@@ -101,7 +104,7 @@ def test_direction_is_the_source_only_of_a_gain_that_it_gives_most_of(in_weight,
 
 def test_the_report_page_makes_one_statement_about_direction():
     edges = random_edges(600)
-    out_degree, in_degree = (np.bincount(ends, minlength=600) for ends in edges.T)
+    out_degree, in_degree = (np.bincount(endpoints, minlength=600) for endpoints in edges.T)
     audit = graphaudit.report(edges, 1 * (out_degree > in_degree))
     assert audit.signal.direction_helps == "yes" and not audit.directed.verdict.gain
     page = audit.render("markdown")

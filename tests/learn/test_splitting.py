@@ -18,7 +18,7 @@ def ring(labels, order=None):
 
 
 def ids_by_part(graph, runs=2):
-    splits = plan.random_splits(graph, plan.Training(runs=runs, seed=5))
+    splits = splitting.random_splits(graph, plan.Training(runs=runs, seed=5))
     return [[set(graph.names(part)) for part in split] for split in splits]
 
 
@@ -40,7 +40,7 @@ def test_fix_and_signal_make_the_same_split():
 @pytest.mark.parametrize("class_size", [2, 3, 4, 30])
 def test_even_tiny_classes_fill_the_parts_in_proportion(class_size):
     graph = ring(np.arange(120) // class_size)
-    parts = plan.random_splits(graph, plan.Training(runs=1))[0]
+    parts = splitting.random_splits(graph, plan.Training(runs=1))[0]
     assert [len(part) for part in parts] == [60, 30, 30]
     counts = np.bincount(graph.labels[parts[0]], minlength=len(graph.classes))
     assert np.abs(counts - class_size / 2).max() < 1

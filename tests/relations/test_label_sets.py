@@ -124,7 +124,7 @@ def test_mean_average_precision_and_its_error():
             metrics.mean_average_precision(predicted := truth + rng.normal(size=(400, 3)), truth)
         )
     assert scores[-1].value == pytest.approx(average_precision_score(truth, predicted))
-    errors = [np.linalg.norm(score.sway) for score in scores]
+    errors = [np.linalg.norm(score.influence) for score in scores]
     assert np.mean(errors) == pytest.approx(np.std([score.value for score in scores]), rel=0.15)
 
 
