@@ -123,10 +123,12 @@ def coverage(edges, labels, share, monkeypatch, draws=60):
     return np.mean(hits)
 
 
+@pytest.mark.slow
 def test_error_bars_cover_samples_of_cora(monkeypatch):
     assert coverage(*cora(), 0.3, monkeypatch) >= 0.9
 
 
+@pytest.mark.slow
 def test_error_bars_cover_samples_of_github(mirror, monkeypatch):
     graph = graphaudit.load("github")
     assert coverage(np.column_stack(graph.edges.pairs()), graph.labels, 0.3, monkeypatch) >= 0.9
