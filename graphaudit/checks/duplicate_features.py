@@ -69,8 +69,8 @@ def defect(graph: Graph, nodes: Array, groups: Array, max_share: float) -> Defec
         return None
     is_mixed = np.bincount(distinct_pairs(groups, labels[nodes])[0]) > 1
     message = (
-        f"{len(nodes):,} labelled nodes ({format_share(len(nodes), labelled)}), in {len(is_mixed):,} "
-        "groups, have the same or nearly the same features as another node."
+        f"{len(nodes):,} labelled nodes ({format_share(len(nodes), labelled)}), in "
+        f"{len(is_mixed):,} groups, have the same or nearly the same features as another node."
     )
     if graph.classes:
         message += f" {np.count_nonzero(is_mixed[groups]):,} are in groups whose labels conflict."

@@ -27,8 +27,8 @@ def twin_leakage(evidence: Evidence) -> Defects:
     message = (
         f"{worst.nodes:,} labelled nodes ({format_share(worst.nodes, profile.labelled)}) "
         f"have a twin with the same {label} and the same unlikely set of "
-        f"{_NEIGHBOURS[worst.neighbours]}. "
-        f"Twins agree {format_share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
+        f"{_NEIGHBOURS[worst.neighbours]}. Twins agree "
+        f"{format_share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
         f"chance{'; --bins K compares finer classes' if profile.regression else ''})."
     )
     if worst.copyable and worst.crossing:

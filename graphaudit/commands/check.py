@@ -1,9 +1,4 @@
-"""`check`. Its rules are in `graphaudit.checks`.
-
-The results of `check`.
-
-Every node that a rule flagged, as one table.
-"""
+"""The `check` command and its results. The rules are in `graphaudit.checks`."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -50,46 +45,62 @@ from graphaudit.render.text import inert, visible
 from graphaudit.sources.source import Source
 
 
-def _in_full(finding: Finding) -> list[str]:
+def _describe(finding: Finding) -> list[str]:
+    """Return a finding's message, its examples, and its remedy or the reason for its waiver."""
     examples = [f"Examples: {', '.join(finding.examples)}."] if finding.examples else []
     last = f"Waived: {finding.waived}" if finding.waived else f"Remedy: {finding.remedy}."
     return [finding.message, *examples, last]
 
 
-class _Gate(NodeReport):
-    """What the result for one graph and that for several have in common."""
+class _CheckReport(NodeReport):
+    """The behaviour that the results for one graph and for several graphs share."""
 
     formats: ClassVar[tuple[str, ...]] = CHECK_FORMATS
 
     @abstractmethod
-    def _parts(self) -> tuple[Sequence["Check"], Failures]: ...
+    def _checks_and_failures(self) -> tuple[Sequence["Check"], Failures]:
+        """Return each graph's result, and the sources that could not be read."""
 
     @property
     def passed(self) -> bool:
-        checks, failures = self._parts()
-        return not failures and not any(c.fails(f) for c in checks for f in c.findings)
+        checks, failures = self._checks_and_failures()
+        return not failures and not any(
+            check.fails(finding) for check in checks for finding in check.findings
+        )
 
     def __bool__(self) -> bool:
         return self.passed
 
     def records(self) -> Grid:
         rows = [
-            [c.name, f.rule, f.severity, f.message, " ".join(f.examples), f.remedy, f.waived or ""]
-            for c in self._parts()[0]
-            for f in c.findings
+            [
+                check.name,
+                finding.rule,
+                finding.severity,
+                finding.message,
+                " ".join(finding.examples),
+                finding.remedy,
+                finding.waived or "",
+            ]
+            for check in self._checks_and_failures()[0]
+            for finding in check.findings
         ]
         return Grid(["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows)
 
     def per_node(self) -> Any:
-        """An Arrow table of every flagged node, with its rule and its group if it has one."""
-        return flagged_nodes((one.name, f) for one in self._parts()[0] for f in one.findings)
+        """Return an Arrow table of every flagged node, with its rule and its group if it has one."""
+        return flagged_nodes(
+            (check.name, finding)
+            for check in self._checks_and_failures()[0]
+            for finding in check.findings
+        )
 
     def paper_table(self) -> tuple[Grid, list[str]]:
         table = self.records()
         return Grid(table.header[:3], [row[:3] for row in table.rows]), []
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        checks, failures = self._parts()
+        checks, failures = self._checks_and_failures()
         blocks: list[Block] = []
         for check in checks:
             blocks.append(Heading(check.headline))
@@ -101,16 +112,16 @@ class _Gate(NodeReport):
         )
 
     def render(self, format: str = "text", **options: Any) -> str:
-        kind = choose_format(format, None, self.formats)
-        if kind not in ("junit", "github"):
-            return super().render(kind, **options)
-        checks, failures = self._parts()
+        chosen = choose_format(format, None, self.formats)
+        if chosen not in ("junit", "github"):
+            return super().render(chosen, **options)
+        checks, failures = self._checks_and_failures()
         cases = [case for check in checks for case in check.cases()]
         cases += [
             ci.Case(graph=name, path=None, rule="read", outcome="unreadable", message=error.message)
             for name, error in failures
         ]
-        if kind == "junit":
+        if chosen == "junit":
             return ci.as_junit(cases)
         lines = (
             line
@@ -121,20 +132,20 @@ class _Gate(NodeReport):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Check(_Gate):
-    """One graph's findings. `passed` is the gate."""
+class Check(_CheckReport):
+    """The findings for one graph. `passed` says whether CI should accept it."""
 
     name: str
     rules: tuple[str, ...]  # every rule, whether or not it found anything
     findings: tuple[Finding, ...]
-    not_run: Mapping[str, str]  # why a rule had nothing to look at
+    not_run: Mapping[str, str]  # the reason for each rule that could not be applied
     strict: bool
     figures: Mapping[str, float | None]
-    relations: Mapping[str, Mapping[str, float | None]]  # the figures of each
+    relations: Mapping[str, Mapping[str, float | None]]  # the metrics of each relation
     fingerprints: Mapping[str, str]  # of labels and splits, where a baseline is named
     origin: Origin
 
-    def _parts(self) -> tuple[Sequence["Check"], Failures]:
+    def _checks_and_failures(self) -> tuple[Sequence["Check"], Failures]:
         return [self], ()
 
     def fails(self, finding: Finding) -> bool:
@@ -154,7 +165,7 @@ class Check(_Gate):
     def finding_blocks(self) -> list[Block]:
         blocks: list[Block] = []
         for finding in self.findings:
-            message, *rest = _in_full(finding)
+            message, *rest = _describe(finding)
             level = "waived" if finding.waived else finding.severity
             tone = "" if finding.waived else finding.severity
             blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
@@ -163,20 +174,22 @@ class Check(_Gate):
         return blocks
 
     def omissions(self) -> list[str]:
+        """Return one sentence for each reason why some rules were not run."""
         rules: dict[str, list[str]] = {}
         for rule, reason in self.not_run.items():
             rules.setdefault(reason, []).append(rule)
-        return [f"Not run, as {reason}: {', '.join(own)}." for reason, own in rules.items()]
+        return [f"Not run, as {reason}: {', '.join(names)}." for reason, names in rules.items()]
 
     def cases(self) -> Iterator[ci.Case]:
+        """Yield each rule's outcome, for the CI formats."""
         for rule in self.rules:
-            found = [finding for finding in self.findings if finding.rule == rule]
+            findings = [finding for finding in self.findings if finding.rule == rule]
             outcome = "passed"
-            if found and found[0].waived:
+            if findings and findings[0].waived:
                 outcome = "waived"
-            elif found:
-                outcome = "failed" if self.fails(found[0]) else "warned"
-            message = " ".join(text for finding in found for text in _in_full(finding))
+            elif findings:
+                outcome = "failed" if self.fails(findings[0]) else "warned"
+            message = " ".join(text for finding in findings for text in _describe(finding))
             if rule in self.not_run:
                 outcome, message = "not run", f"Not run, as {self.not_run[rule]}."
             yield ci.Case(
@@ -198,16 +211,22 @@ class Check(_Gate):
         }
 
 
-class CheckTable(_Gate, Several[Check]):
+class CheckTable(_CheckReport, Several[Check]):
     """A sequence of `Check`. A source that could not be read does not pass."""
 
-    def _parts(self) -> tuple[Sequence[Check], Failures]:
+    def _checks_and_failures(self) -> tuple[Sequence[Check], Failures]:
         return self.rows, self.failures
 
     def to_dict(self) -> list[dict[str, Any]]:
         unread = [
-            {"schema": SCHEMA, "name": name, "passed": False, "findings": [], "error": why.message}
-            for name, why in self.failures
+            {
+                "schema": SCHEMA,
+                "name": name,
+                "passed": False,
+                "findings": [],
+                "error": error.message,
+            }
+            for name, error in self.failures
         ]
         return super().to_dict() + unread
 
@@ -228,14 +247,14 @@ def check(
     config: PathLike | None = None,
     **options: Unpack[Options],
 ) -> Check:
-    """Run the rules on one graph; `passed` is the gate.
+    """Run the rules on one graph. The result's `passed` says whether CI should accept it.
 
     Args:
         source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
         labels: A path or an object, where the source has no labels.
         require: Conditions such as "h_adj < 0.2", besides those of the settings.
-        baseline: A file of accepted figures, from which these must not drift.
-        update_baseline: Store today's figures in that file.
+        baseline: A file of accepted metrics, from which the graph must not drift.
+        update_baseline: Store the current metrics in that file.
         tolerance: The drift that is allowed. Default: 0.01.
         strict: Make warnings fail.
         label_noise: Also estimate the share of wrong labels.
@@ -246,7 +265,7 @@ def check(
     >>> graphaudit.check("cora", require="h_adj > 0.5").passed
     True
     """
-    found = check_table(
+    table = check_table(
         [source],
         labels,
         require=require,
@@ -258,9 +277,9 @@ def check(
         config=config,
         **options,
     )
-    for _, error in found.failures:
+    for _, error in table.failures:
         raise error
-    return found.rows[0]
+    return table.rows[0]
 
 
 @public
@@ -278,15 +297,15 @@ def check_table(
     config: PathLike | None = None,
     **options: Unpack[Options],
 ) -> CheckTable:
-    """Run the rules on many graphs. Arguments add to, or overrule, the project's settings.
+    """Run the rules on many graphs. Arguments add to, or override, the project's settings.
 
     Args:
         sources: A list of sources, or a dict of them by name.
         labels: A path or an object, for each source.
         suite: The name of a set of benchmarks to add.
         require: Conditions such as "h_adj < 0.2", besides those of the settings.
-        baseline: A file of accepted figures, from which these must not drift.
-        update_baseline: Store today's figures in that file.
+        baseline: A file of accepted metrics, from which the graph must not drift.
+        update_baseline: Store the current metrics in that file.
         tolerance: The drift that is allowed. Default: 0.01.
         strict: Make warnings fail.
         label_noise: Also estimate the share of wrong labels.
@@ -330,7 +349,9 @@ def check_table(
         if not (full or label_noise or "graph_gain" in required):
             with pipeline.engines(source, NEEDS) as engines:
                 return check_each(
-                    ((one, compute_stats(one)) for one in engines), settings, accepted
+                    ((relation, compute_stats(relation)) for relation in engines),
+                    settings,
+                    accepted,
                 )
         from graphaudit.commands import (
             signal,
@@ -345,45 +366,47 @@ def check_table(
         if "graph_gain" in required:
             needs = replace(needs.also(footprint.signal), reach="chains")
         graph = pipeline.graph(source, needs)
-        each = [
-            (MemoryEngine(one), stats_of_graph(one, full=full))
-            for one in graph.each_relation(chains=False)
+        relations = [
+            (MemoryEngine(relation), stats_of_graph(relation, full=full))
+            for relation in graph.each_relation(chains=False)
         ]
         if "graph_gain" in required:
-            measured = signal.with_measured_gain(graph, [stats for _, stats in each])
-            each = [(engine, stats) for (engine, _), stats in zip(each, measured, strict=True)]
-        noise = partial(suspects.label_noise, graph) if label_noise else None
-        return check_each(each, settings, accepted, noise)
+            measured = signal.with_measured_gain(graph, [stats for _, stats in relations])
+            relations = [
+                (engine, stats) for (engine, _), stats in zip(relations, measured, strict=True)
+            ]
+        wrong_labels = partial(suspects.label_noise, graph) if label_noise else None
+        return check_each(relations, settings, accepted, wrong_labels)
 
     rows, failures = run_each(pipeline, sources, suite, run)
     if not rows and not failures:
         raise UsageError("There is no graph to check.", "give a source or a suite")
     if path and update_baseline:
-        _accept(path, rows, whole=not settings.one_relation)
+        _update_baseline(path, rows, all_relations=not settings.one_relation)
     return CheckTable(rows=rows, failures=failures)
 
 
 def check_each(
-    each: Iterable[tuple[Engine, Stats]],
+    relations: Iterable[tuple[Engine, Stats]],
     settings: Settings,
     baseline: Baseline | None,
     wrong_labels: Callable[[], Defects] | None = None,
 ) -> Check:
-    """One dataset, from each of its relations."""
+    """Run the rules on each relation of one dataset, and combine their outcomes."""
     outcomes, measured = dict[str, Outcome](), dict[str, Stats]()
-    figures, nodes = dict[str, Metrics](), None
-    for engine, stats in each:
+    metrics, nodes = dict[str, Metrics](), None
+    for engine, stats in relations:
         relation = stats.origin.relation or EDGES
         if nodes is None:
             nodes = NodeEvidence(engine)
             counts = {**splits.counts(engine.splits()), "features": nodes.count_features()}
-        figures[relation] = {**stats.figures, **counts}
+        metrics[relation] = {**stats.figures, **counts}
         evidence = Evidence(
             engine=engine,
             nodes=nodes,
             wrong_labels=wrong_labels,
             is_first=not outcomes,
-            metrics=figures[relation],
+            metrics=metrics[relation],
             undefined=stats.undefined,
             chance=stats.chance,
             judgement=stats.judgement,
@@ -393,15 +416,15 @@ def check_each(
         )
         outcomes[relation], measured[relation] = run_rules(evidence), stats
     first = measured.get(EDGES) or next(iter(measured.values()))
-    found = merge(outcomes) if len(outcomes) > 1 else next(iter(outcomes.values()))
+    outcome = merge(outcomes) if len(outcomes) > 1 else next(iter(outcomes.values()))
     return Check(
         name=first.name,
         rules=tuple(RULES),
-        findings=found.findings + lost_relations(evidence, set(measured)),
-        not_run=found.not_run,
+        findings=outcome.findings + lost_relations(evidence, set(measured)),
+        not_run=outcome.not_run,
         strict=settings.strict,
-        figures=figures[first.origin.relation or EDGES],
-        relations=figures,
+        figures=metrics[first.origin.relation or EDGES],
+        relations=metrics,
         fingerprints=_fingerprints(evidence) if settings.baseline else {},
         origin=first.origin.with_rows_of(stats.origin for stats in measured.values()),
     )
@@ -414,47 +437,49 @@ def _fingerprints(evidence: Evidence) -> Fingerprints:
         return {}
 
 
-def _accept(path: Path, checks: Sequence[Check], *, whole: bool) -> None:
-    """Store the graphs' figures in the baseline, unless they have errors that it cannot mend."""
-    watched, accepted = (
-        {*SIZES, *MEASURES, *TARGET, *SETS, *CHECK_COUNTS, "measured_edges"},
-        dict[Owner, Metrics](),
-    )
-    prints = {}
-    for one in checks:
-        errors = {f.rule for f in one.findings if f.severity == "error" and not f.waived}
+def _update_baseline(path: Path, checks: Sequence[Check], *, all_relations: bool) -> None:
+    """Store in the baseline the metrics of each graph that has no error other than drift."""
+    stored_keys = {*SIZES, *MEASURES, *TARGET, *SETS, *CHECK_COUNTS, "measured_edges"}
+    accepted, fingerprints = dict[Owner, Metrics](), {}
+    for result in checks:
+        errors = {f.rule for f in result.findings if f.severity == "error" and not f.waived}
         errors.discard("drift")
         if errors:
             progress.notice(
-                f"Left the baseline of {one.name} as it was, because of its errors: "
-                f"{', '.join(sorted(errors))}. Mend or waive them first."
+                f"The baseline of {result.name} was not updated, because of its errors: "
+                f"{', '.join(sorted(errors))}. Fix or waive them first."
             )
         else:
-            prints[one.name] = one.fingerprints
-            for relation, figures in one.relations.items():
-                kept = {key: value for key, value in figures.items() if key in watched}
-                accepted[Owner(one.name, relation)] = kept
+            fingerprints[result.name] = result.fingerprints
+            for relation, metrics in result.relations.items():
+                kept = {key: value for key, value in metrics.items() if key in stored_keys}
+                accepted[Owner(result.name, relation)] = kept
     if accepted:
-        baselines.update_baseline(path, accepted, prints, prints if whole else ())
+        baselines.update_baseline(
+            path, accepted, fingerprints, fingerprints if all_relations else ()
+        )
         progress.notice(f"Updated the baseline {path}.")
 
 
 def flagged_nodes(findings: Iterable[tuple[str, Finding]]) -> Any:
-    """A finding about edge rows flags their sources, with the target as `other`."""
+    """Return the flagged nodes as an Arrow table. An edge row gives `id` and `other`."""
     import pyarrow as pa
 
-    tables = [table for name, finding in findings for table in _rows(name, finding)]
+    tables = [table for name, finding in findings for table in _finding_table(name, finding)]
     if not tables:
-        titles = ("name", "id", "rule", "severity", "group", "other")
-        return pa.table({title: pa.array([], pa.string()) for title in titles})
-    for title in ("id", "other"):
-        if len({table[title].type for table in tables} - {pa.null()}) > 1:
-            at = tables[0].column_names.index(title)
-            tables = [t.set_column(at, title, t[title].cast(pa.large_string())) for t in tables]
+        columns = ("name", "id", "rule", "severity", "group", "other")
+        return pa.table({column: pa.array([], pa.string()) for column in columns})
+    for column in ("id", "other"):
+        if len({table[column].type for table in tables} - {pa.null()}) > 1:
+            index = tables[0].column_names.index(column)
+            tables = [
+                t.set_column(index, column, t[column].cast(pa.large_string())) for t in tables
+            ]
     return pa.concat_tables(tables, promote_options="default")
 
 
-def _rows(name: str, finding: Finding) -> Iterator[Any]:
+def _finding_table(name: str, finding: Finding) -> Iterator[Any]:
+    """Yield a finding's nodes as a table sorted by group and id, unless it has none."""
     import pyarrow as pa
 
     if not (count := finding.count):

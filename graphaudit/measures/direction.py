@@ -1,7 +1,4 @@
-"""Effective homophily (Rossi et al.), and whether a gain from direction is more than luck.
-
-Class-by-class matrices as plain lists, with None where a class has no edges.
-"""
+"""Effective homophily (Rossi et al.), and the test of whether direction raises it significantly."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -27,7 +24,7 @@ def is_undirected(operator: str) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class OperatorScores:
-    """All operators under one reading. A score is None where the operator has no row."""
+    """The homophily of all operators under one convention; None where an operator has no row."""
 
     operators: dict[str, float | None]
     coverage: dict[str, int]
@@ -40,9 +37,12 @@ class OperatorScores:
 
 
 def score_operators(shares: Mapping[str, RowShares], sizes: Array) -> OperatorScores:
-    """Under shuffled labels a node agrees with itself, and with another as any two nodes do."""
+    """Return each operator's homophily and chance level, and the gain from direction.
+
+    Under shuffled labels a node agrees with itself, and with another node as any two nodes do.
+    """
     nodes = float(sizes.sum())
-    pair = float((sizes * (sizes - 1.0)).sum()) / max(nodes * (nodes - 1), 1)
+    pair_agreement = float((sizes * (sizes - 1.0)).sum()) / max(nodes * (nodes - 1), 1)
     scores = {name: rows.mean for name, rows in shares.items() if rows.rows}
     undirected = _best({name: h for name, h in scores.items() if is_undirected(name)})
     directed = _best({name: h for name, h in scores.items() if not is_undirected(name)})
@@ -52,7 +52,9 @@ def score_operators(shares: Mapping[str, RowShares], sizes: Array) -> OperatorSc
         operators={name: scores.get(name) for name in shares},
         coverage={name: rows.rows for name, rows in shares.items()},
         chance={
-            name: pair + (1 - pair) * min(max(rows.on_self, 0), 1) if rows.rows else None
+            name: pair_agreement + (1 - pair_agreement) * min(max(rows.on_self, 0), 1)
+            if rows.rows
+            else None
             for name, rows in shares.items()
         },
         h_eff_undirected=h_undirected,
@@ -64,7 +66,7 @@ def score_operators(shares: Mapping[str, RowShares], sizes: Array) -> OperatorSc
 
 
 def _best(scores: Mapping[str, float]) -> str | None:
-    """Of scores that differ only by rounding, the first, so that every engine names the same."""
+    """Return the name with the highest score. Rounding is ignored, so all engines agree."""
     return max(scores, key=lambda name: round(scores[name], 12), default=None)
 
 
@@ -119,10 +121,11 @@ def _verdict(
 def judge(
     walks: Walks, sizes: Array, concentration: Callable[[str], float], *, is_real: bool
 ) -> DirectionVerdict:
-    """Judge the strict reading: the best directed operator that passes all three tests wins.
+    """Test whether a directed operator beats the best undirected one, on the strict scores.
 
-    `concentration` is asked only about the operators that are tested against luck.
-    `is_real` says that the source vouches for the direction of its rows.
+    The best operator with enough effect, coverage and significance wins. `concentration` is called
+    only for operators that reach the significance test. `is_real` says that the source declares
+    its rows to be directed.
     """
     shares, strict = walks.strict, score_operators(walks.strict, sizes)
     against, base = strict.best_undirected, strict.h_eff_undirected
@@ -149,7 +152,7 @@ def judge(
 
 
 def _variance(rows: RowShares, concentration: float, sizes: Array) -> float:
-    """How much a score would vary from one labelling to the next.
+    """Return the variance of an operator's score over random labellings.
 
     Rows vary one by one; that is doubled, since a pair of nodes is seen from both its rows. Rows
     also move together when they reach the same hub, whose class may be common or rare. One more
@@ -165,12 +168,14 @@ ClassMatrix = list[list[float | None]]
 
 
 def nested(matrix: Array | None) -> ClassMatrix | None:
+    """Return a class-by-class matrix as nested lists, with None for NaN."""
     if matrix is None or not matrix.size:
         return None
     return np.where(np.isnan(matrix), None, matrix).tolist()  # type: ignore[call-overload]
 
 
 def row_shares(matrix: Array | None) -> ClassMatrix | None:
+    """Return a class-by-class matrix as nested lists, with each row scaled to sum to 1."""
     if matrix is None:
         return None
     totals = matrix.sum(axis=1, keepdims=True)

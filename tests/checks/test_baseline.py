@@ -37,7 +37,7 @@ def test_two_updates_at_once_are_both_kept(monkeypatch):
     assert list(Path().iterdir()) == [FILE]
 
 
-def test_a_lock_that_stays_is_named(cli, monkeypatch):
+def test_a_stale_lock_is_named(cli, monkeypatch):
     monkeypatch.setattr(baseline, "_LOCK_SECONDS", 0)
     with baseline._locked(FILE):
         assert cli("check", "cora", *UPDATE).refused(".b.json.lock")
@@ -73,6 +73,6 @@ def test_a_graph_with_errors_keeps_its_entry(cli):
     assert cli(*command).code == 0 and json.loads(FILE.read_text())["graphs"]["g"]["edges"] == 3
 
 
-def test_a_report_does_not_replace_a_baseline_that_was_left(cli):
+def test_a_report_does_not_replace_a_baseline_that_was_not_updated(cli):
     cli("check", "cora", *UPDATE)
     assert cli("check", "cora", "--require", "edges < 3", *UPDATE, "-o", FILE).refused("input")

@@ -12,7 +12,7 @@ from graphaudit.measures.duplicates import groups_of_copies
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_sound_graph_breaks_none(seed):
+def test_a_clean_graph_has_no_findings(seed):
     assert fired(seed).isdisjoint(RULES)
 
 
@@ -45,7 +45,7 @@ def test_a_leaking_column_is_named(kind):
     assert findings(data)["feature-leakage"].columns == ("refund",)
 
 
-def test_copies_that_answer_the_test_set_are_an_error():
+def test_duplicates_that_leak_test_labels_are_an_error():
     data = sound(0)
     train, test = (np.flatnonzero(data.nodes["split"] == part)[:100] for part in ("train", "test"))
     data.x[test] = data.x[train]
@@ -59,7 +59,7 @@ def test_copies_that_answer_the_test_set_are_an_error():
     )
 
 
-def test_few_values_or_few_dimensions_make_no_copies():
+def test_few_values_or_few_dimensions_make_no_duplicates():
     random = np.random.default_rng(0)
     line = random.random((20000, 1))
     for x in (
@@ -109,7 +109,7 @@ def test_a_swap_or_a_reshuffle_is_drift(change, engine):
     assert "drift" not in findings(data, **options)
 
 
-def test_a_leak_with_gaps_and_large_groups_of_copies_are_found():
+def test_a_leak_with_missing_values_and_large_duplicate_groups_are_found():
     data = sound(0)
     data.x[:315], data.nodes.loc[:314, "label"] = (
         data.x[:15].repeat(21, 0),

@@ -71,7 +71,7 @@ def findings(*arguments, **keywords):
     }
 
 
-def test_a_sound_graph_breaks_no_rule():
+def test_a_clean_graph_breaks_no_rule():
     assert findings() == {}
     assert set(PLANTED) == set(RULES) - ELSEWHERE
 
@@ -149,7 +149,7 @@ def test_every_remedy_is_tried():
     assert not findings(options={"baseline": "b.json"})
 
 
-def test_a_rule_with_nothing_to_look_at_is_not_shown_as_passed():
+def test_an_inapplicable_rule_is_not_shown_as_passed():
     result = checked(split=None)
     unexamined = {
         "split-overlap",
@@ -178,7 +178,7 @@ def test_twins_are_found_whichever_way_the_columns_run():
         assert (
             message.startswith("120 labelled nodes (33%)")
             and kind in message
-            and "answers 30 of 90 test" in message
+            and "30 of 90 test nodes" in message
         )
 
 

@@ -68,7 +68,7 @@ def test_drift(cli, graph):
     assert cli(*command, "--tolerance", 0.5).code == 0
 
 
-def test_a_file_that_is_no_baseline_is_not_overwritten(cli, graph):
+def test_a_file_that_is_not_a_baseline_is_not_overwritten(cli, graph):
     Path("b.json").write_text('{"mine": 1}')
     assert cli("check", graph, "--baseline", "b.json", "--update-baseline").refused("b.json")
     assert Path("b.json").read_text() == '{"mine": 1}'
@@ -138,7 +138,7 @@ def test_an_unreadable_source_is_not_a_pass(cli, graph):
     assert ElementTree.parse("r.xml").find("testsuite").get("errors") == "1"
 
 
-def test_a_gate_that_did_not_run_is_not_a_pass(cli, graph):
+def test_a_check_that_did_not_run_is_not_a_pass(cli, graph):
     cli("check", graph, "-o", "r.xml")
     assert cli("check", graph, "--baseline", "gone.json", "-o", "r.xml").code == 2
     assert ElementTree.parse("r.xml").find("testsuite").get("errors") == "1"

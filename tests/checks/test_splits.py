@@ -48,7 +48,7 @@ def test_duckdb_finds_what_memory_does(small_blocks):
         (rules.class_missing_from_train, [0.5, 1, 2, 3], {"train": [0]}, "no classes"),
     ],
 )
-def test_a_rule_with_nothing_to_look_at_is_not_run(rule, labels, splits, reason):
+def test_an_inapplicable_rule_is_not_run(rule, labels, splits, reason):
     with pytest.raises(NotRun, match=reason):
         run(rule, labels, splits)
 

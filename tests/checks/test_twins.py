@@ -57,7 +57,7 @@ def test_copies_count_among_labelled_nodes():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_harmless_twins_neither_hide_copies_nor_stand_for_them(seed):
+def test_harmless_twins_neither_hide_nor_imitate_a_leak(seed):
     random = np.random.default_rng(seed)
     edges, labels = with_copies(random, 250)
     harmless = rows_of(1000 + np.arange(2000), random.integers(1000, size=(500, 4)).repeat(4, 0))
@@ -108,7 +108,7 @@ def test_a_test_set_of_copies_fails_however_few_they_are():
     assert "of 40 test nodes" in leak(edges, labels, splits={"train": ~test, "test": test})
 
 
-def test_a_lone_training_mask_excuses_nothing():
+def test_a_training_mask_alone_does_not_hide_twins():
     edges, labels = with_copies(np.random.default_rng(0), 200)
     assert leak(edges, labels, splits={"train": np.arange(1000) % 2 == 0})
 

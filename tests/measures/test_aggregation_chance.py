@@ -25,7 +25,7 @@ def draw(weighted):
 
 @pytest.mark.parametrize("is_large", [False, True])
 @pytest.mark.parametrize("weighted", [False, True])
-def test_the_level_is_that_of_real_shuffles(weighted, is_large, monkeypatch):
+def test_the_chance_level_is_that_of_real_shuffles(weighted, is_large, monkeypatch):
     if is_large:
         monkeypatch.setattr(neighbourhoods, "_BUDGET", 8000)
     upper, labels = draw(weighted)
@@ -42,14 +42,14 @@ def test_the_level_is_that_of_real_shuffles(weighted, is_large, monkeypatch):
     assert level["high"] - level["low"] < 7 * real.std()
 
 
-def test_homophily_is_above_the_level_and_the_text_shows_it():
+def test_homophily_is_above_the_chance_level_and_the_text_shows_it():
     result = graphaudit.stats(graphaudit.synth("sbm", h_adj=0.8, li=0.6), full=True)
     level = result.chance["h_agg"]
     assert result.h_agg > level.high
     assert f"Shuffled labels give an h_agg of {level.mean:.2f}" in result.render(digits=2)
 
 
-def test_the_level_ignores_row_order_and_class_names():
+def test_the_chance_level_ignores_row_order_and_class_names():
     upper, labels = draw(weighted=False)
     edges = [(f"n{low}", f"n{high}") for low, high in np.argwhere(upper)]
     rows = [(f"n{node}", label % 3) for node, label in enumerate(labels)]

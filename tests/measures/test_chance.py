@@ -59,17 +59,17 @@ def test_random_labels_over_many_classes_are_not_called_informative():
         assert "nothing beyond chance" in result.reading[1]
 
 
-def test_the_reading_tells_a_pattern_from_homophily():
+def test_the_summary_distinguishes_a_pattern_from_homophily():
     reading = graphaudit.stats(graphaudit.synth("sbm", h_adj=-0.3, li=0.8)).reading
     assert reading[0].startswith("Heterophilous") and "is informative" in reading[1]
 
 
-def test_the_reading_warns_where_h_edge_misleads(mirror):
+def test_the_summary_warns_where_h_edge_misleads(mirror):
     assert "h_edge (0.53) misleads" in graphaudit.stats("deezer-europe").reading[2]
     assert "misleads" not in " ".join(graphaudit.stats("cora").reading)
 
 
-def test_a_rare_class_that_keeps_to_itself_leads_the_reading():
+def test_a_rare_class_that_links_to_itself_leads_the_summary():
     random = np.random.default_rng(0)
     edges = np.vstack(
         [random.integers(20_000, size=(200_000, 2)), random.integers(200, size=(400, 2))]
@@ -100,7 +100,7 @@ def test_two_sides_of_a_graph_with_hubs_are_heterophilous():
     assert graphaudit.stats(edges, np.arange(1000) < 5).reading[0].startswith("Heterophilous")
 
 
-def test_the_reading_speaks_only_of_labels(mirror):
+def test_the_summary_describes_only_labels(mirror):
     reading = " ".join(graphaudit.stats("minesweeper").reading)
     assert "next to nothing" in reading and "Neighbours' features may help" in reading
     (finding,) = (f for f in graphaudit.check("minesweeper").findings if "uninf" in f.rule)

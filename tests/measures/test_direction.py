@@ -76,7 +76,7 @@ def test_reciprocity_and_compatibility():
 @pytest.mark.parametrize(
     "row", reference("directed"), ids=lambda row: f"{row['name']}-{row['reading']}"
 )
-def test_reference_figures(row, mirror):
+def test_reference_values(row, mirror):
     name, derived = row["name"], mirror.parent / "derived" / row["name"]
     reading = graphaudit.directed(derived if derived.exists() else name).readings[row["reading"]]
     found = {**reading.operators, "gain": reading.gain}
@@ -109,7 +109,7 @@ def test_shuffled_labels_seldom_give_a_gain(nodes, rows, classes):
     assert share_claiming_a_gain(edges, labels) <= 0.05
 
 
-def test_two_hubs_with_lucky_labels_give_no_gain():
+def test_two_hubs_with_random_labels_give_no_gain():
     edges = [(0, leaf) if leaf % 2 else (leaf, 1) for leaf in range(2, 2000)]
     assert share_claiming_a_gain(edges, np.arange(2000) % 5 == 0, draws=60) <= 0.05
 
@@ -119,7 +119,7 @@ def test_shuffled_cornell_seldom_gives_a_gain(mirror):
     assert share_claiming_a_gain(np.column_stack(graph.edges.arcs()[:2]), graph.labels) <= 0.05
 
 
-def test_actor_has_no_gain_despite_the_published_reading(mirror):
+def test_actor_has_no_gain_despite_the_published_convention(mirror):
     result = graphaudit.directed("actor")
     assert round(result.published.gain, 3) == 0.346
     assert not result.verdict.gain and result.conclusion.startswith("No gain")
@@ -170,7 +170,7 @@ def test_no_verdict_where_direction_is_only_the_order_of_the_ids(engine):
     assert graphaudit.directed("g", engine=engine).verdict.gain
 
 
-def test_refusals(cli):
+def test_unsupported_inputs_are_refused(cli):
     assert cli("directed", "pubmed").refused("does not record the direction")
     assert cli("directed", "cora", "--hops", 5).refused("1 to 4")
     assert cli("directed").refused("SOURCE")

@@ -20,19 +20,19 @@ def with_rare_class(own_edges, size, classes=3, alike=0.0):
 
 
 @pytest.mark.parametrize("alike", [0.0, 0.15])
-def test_six_nodes_and_four_edges_do_not_enter_the_reading(alike):
+def test_six_nodes_and_four_edges_do_not_enter_the_summary(alike):
     result = with_rare_class([(0, 1), (1, 2), (3, 4), (4, 5)], 6, alike=alike)
     assert result.reading[0].startswith("Weakly homophilous" if alike else "Not homophilous")
     assert result.lift is None and "rare class" not in " ".join(result.reading)
 
 
-def test_a_small_clique_follows_the_overall_reading():
+def test_a_small_clique_follows_the_overall_summary():
     reading = with_rare_class(list(combinations(range(6), 2)), 6).reading
     assert reading[0].startswith("Not homophilous") and reading[2].startswith("The rare class '3'")
 
 
 @pytest.mark.parametrize(("alike", "position"), [(0.15, 2), (0.6, 2), (0.0, 0)])
-def test_a_rare_class_never_replaces_the_overall_reading(alike, position):
+def test_a_rare_class_never_replaces_the_overall_summary(alike, position):
     reading = with_rare_class(list(combinations(range(8), 2)), 8, alike=alike).reading
     assert reading.pop(position).startswith("The rare class '3'")
     assert "(h_adj" in reading[0] and "(LI" in reading[1]
