@@ -88,7 +88,7 @@ class _CheckReport(NodeReport):
         return Grid(["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows)
 
     def per_node(self) -> Any:
-        """Return an Arrow table of every flagged node, with its rule and its group if it has one."""
+        """Return an Arrow table of every flagged node, with its rule and any group."""
         return flagged_nodes(
             (check.name, finding)
             for check in self._checks_and_failures()[0]

@@ -66,7 +66,7 @@ def test_a_graph_with_errors_keeps_its_entry(cli):
     write_folder("g", PATH, PATH_LABELS)
     command = "check", "g", "cora", "--require", "edges > 3", *UPDATE
     outcome = cli(*command)
-    assert outcome.code == 1 and "Left the baseline of g as it was" in outcome.err
+    assert outcome.code == 1 and "The baseline of g was not updated" in outcome.err
     graphs = baseline.read_baseline(FILE).graphs
     assert graphs["g"] == good and "cora" in graphs
     Path("graphaudit.toml").write_text("[[waive]]\nrule = 'requirement'\nreason = 'a toy'\n")
