@@ -311,6 +311,7 @@ PARQUET_COLUMN_BUFFER = 3 << 20  # the pages that the reader holds for one colum
 CHAIN_ROW = 32  # in the join of a chain's two relations
 PROJECTED_PAIR = 64
 SHARED_CLASS_PAIR = 100  # two classes that meet at a shared neighbour
+CACHED_EDGE_ROW = 120  # in a table that stays in memory, with room to spare for the job
 LEDGER_ENTRY = 160
 SQL_NODE = 100  # a node that a SQL engine loads into memory for the rules on features
 SQL_REPEATED_ROW = 50

@@ -27,14 +27,15 @@ from graphaudit.build.edges import Crowded
 from graphaudit.build.features import JoinedFeatures
 from graphaudit.build.graph import build_graph
 from graphaudit.build.joining import Join
+from graphaudit.build.load import load
 from graphaudit.build.memberships import TooManyPairs
 from graphaudit.build.subgraphs import PREPARATIONS
 from graphaudit.engines.base import CannotServe, Engine
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import DownloadError, InputError, UsageError
 from graphaudit.footprint import Size
-from graphaudit.infer import datasets, other_tasks
-from graphaudit.infer.relations import Relations, Stated
+from graphaudit.infer import other_tasks
+from graphaudit.infer.cards import infer
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import EDGES, Dataset, NodeTable, Reach, View
@@ -44,21 +45,10 @@ from graphaudit.model.links import SharedNeighbours
 from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
 from graphaudit.model.targets import MultiLabel
 from graphaudit.options import Given, ReadOptions
-from graphaudit.privacy import with_cause
 from graphaudit.readers.files import File, Folder
-from graphaudit.sources import applicability, cache, prepared, trust
-from graphaudit.sources.applicability import checked_options
-from graphaudit.sources.cards import RELATION
-from graphaudit.sources.placing import (
-    UnfetchedFile,
-    card_origin,
-    graphland_options,
-    is_as_named,
-    place_file,
-    place_listed_splits,
-    place_of,
-    protected,
-)
+from graphaudit.readers.inputs import protected
+from graphaudit.sources import applicability, prepared, trust
+from graphaudit.sources.locating import locate, place_of
 from graphaudit.sources.resolving import resolve
 from graphaudit.sources.source import Source
 
@@ -204,98 +194,10 @@ def _read_view(source: Source) -> View:
 
 
 def read_dataset(source: Source) -> Dataset:
-    """Download what the source lacks, and open its tables."""
-    card, inputs = source.card, dict(source.inputs)
-    reader = card.reader if card else "auto"
-    if card:
-        size = cache.size_of(cache.lacking(card))
-        if size > cache.UNASKED_BYTES and not source.any_size:
-            raise cache.too_large(card, size)
-        single = {role: spec for role, spec in card.files.items() if role not in card.listed_splits}
-        inputs = {
-            role: place_file(source, card, role, spec) for role, spec in single.items()
-        } | inputs
-    if card and card.relations:
-        overruled = "weight_col" in source.typed
-        stated = {
-            n: Stated(inputs.pop(RELATION + n), keys, is_weight_overruled=overruled)
-            for n, keys in card.relations.items()
-        }
-        inputs["relations"] = Relations(stated)
-    passed_over: tuple[str, ...] = ()
-    options = source.all_options
-    caveats = other_tasks.of_files(
-        inputs.get("edges"), inputs.get("labels"), carded=card is not None
-    )
-    if reader == "auto" and isinstance(folder := inputs.get("edges"), Folder):
-        from graphaudit.infer.folders import find_layout
-
-        given = {role: place for role, place in inputs.items() if role != "edges"}
-        every = source.reach != "one" or options.relation is not None
-        options = options.over(graphland_options(folder))
-        layout = find_layout(folder, given, options, every=every)
-        reader, inputs, passed_over = layout.reader, layout.inputs, layout.passed_over
-    if isinstance(splits := inputs.get("splits"), Folder):
-        from graphaudit.infer.folders import split_files
-
-        inputs["splits"] = replace(splits, files=split_files(splits) or splits.files)
-    notes: tuple[str, ...] = ()
-    if card and card.listed_splits and source.wants_splits and "splits" not in inputs:
-        try:
-            inputs["splits"] = place_listed_splits(source, card)
-        except DownloadError as error:
-            notes = (with_cause("The splits could not be fetched.", error),)
-    inputs = {role: protected(place) for role, place in inputs.items()}
-    # Splits that were only found in the source's folder are read only for a job that uses them.
-    with_splits = bool(card or source.wants_splits) or "splits" not in set(inputs) - set(
-        source.inputs
-    )
-    dataset = datasets.read(
-        reader,
-        inputs,
-        options,
-        carded=card is not None,
-        checked=checked_options(source),
-        with_splits=with_splits,
-    )
-    caveats += other_tasks.of_passed_over(passed_over)
-    dataset = _with_side_tables(source, dataset, inputs)
-    origin = card_origin(source, dataset.origin)
-    origin = replace(origin, passed_over=passed_over, notes=caveats + origin.notes + notes)
-    may_be_made_up = passed_over or ".zip" in (source.path or "")
-    if may_be_made_up and not all(is_as_named(inputs.get(role)) for role in ("edges", "labels")):
-        origin = replace(origin, no_card="no glob names just the parts of its tables")
-    return replace(dataset, origin=origin)
-
-
-def _with_side_tables(source: Source, dataset: Dataset, inputs: Mapping[str, Any]) -> Dataset:
-    """Settle the features if the job reads them, and apply a card's `first_test_step`."""
-    (node_type, nodes), *_ = dataset.nodes.items()
-    card, origin, features = source.card, dataset.origin, nodes.features
-    unfetched = [file for file in inputs.values() if isinstance(file, UnfetchedFile)]
-    if unfetched and features and source.has_card_features:
-        features = UnfetchedFeatures(unfetched[0].error)
-    elif isinstance(features, UninspectedFeatures):
-        if card and card.first_test_step and source.has_card_features:
-            features = structs.replace(features, has_time_step=True)
-        if source.wants_features:
-            from graphaudit.infer.features import inspect_features
-
-            features = inspect_features(features, nodes)
-    if card and card.first_test_step and source.wants_time_split:
-        from graphaudit.sources.time_steps import split_by_time_step
-
-        file = inputs["features"]
-        if "features" in source.inputs:
-            file = place_file(source, card, "features", card.files["features"])
-        if isinstance(file, UnfetchedFile) and file.error:
-            note = with_cause("The splits could not be fetched.", file.error)
-            origin = replace(origin, notes=(*origin.notes, note))
-        else:
-            split = split_by_time_step(file, card.first_test_step, nodes, source.all_options)
-            nodes = replace(nodes, splits=(split,))
-    nodes = replace(nodes, features=features)
-    return replace(dataset, nodes={**dataset.nodes, node_type: nodes}, origin=origin)
+    """Download what the source lacks, work out how to read it, and open its tables."""
+    files = locate(source)
+    card = infer(files, source.all_options)
+    return load(card)
 
 
 def _select(source: Source, dataset: Dataset) -> tuple[Dataset, View]:
@@ -304,7 +206,7 @@ def _select(source: Source, dataset: Dataset) -> tuple[Dataset, View]:
         dataset = selection.dataset_with_split(dataset, split)
     view = dataset.view(source.all_options.relation, source.reach)
     caveats = applicability.caveats_of_view(source, dataset, view)
-    caveats += other_tasks.of_view(view)
+    caveats += other_tasks.check_view(view)
     return dataset, replace(view, origin=replace(view.origin, notes=caveats + view.origin.notes))
 
 

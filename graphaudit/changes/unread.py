@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from graphaudit.errors import InputError, listed
-from graphaudit.infer.inputs import name_of, suffix_of
+from graphaudit.infer.headers import Role, unused_sheets
 from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
 from graphaudit.model.side_tables import FeatureRows
 from graphaudit.model.table import Table
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import objects, sheets
+from graphaudit.readers.inputs import Input, name_of
 from graphaudit.readers.layouts import ogb
 from graphaudit.sources.source import Source
 
@@ -22,7 +23,7 @@ def unread_data(source: Source, dataset: Dataset) -> list[str]:
     has_ogb_card = source.card is not None and source.card.reader == "ogb"
     if has_ogb_card or (isinstance(place, Folder) and ogb.is_ogb(place)):
         phrases.append("OGB's edge features, and the features of unlabelled node types")
-    if objects.is_from(place, "torch_geometric") or suffix_of(place) == ".pt":
+    if objects.is_from(place, "torch_geometric") or Input(place).suffix == ".pt":
         node_types = {table.source_type for table in dataset.edges.values()}
         node_types |= {table.target_type for table in dataset.edges.values()}
         if unlabelled := sorted(node_types - set(dataset.nodes)):
@@ -69,9 +70,9 @@ def is_column(table: Table, position: int) -> bool:
 
 def _other_sheets(source: Source) -> Iterator[str]:
     edges = source.inputs.get("edges")
-    files = {"edges": edges, "labels": source.inputs.get("labels", edges)}
+    files: dict[Role, object] = {"edges": edges, "labels": source.inputs.get("labels", edges)}
     for file in files.values():
         if isinstance(file, File) and file.suffix in sheets.SUFFIXES:
             roles = [role for role in files if name_of(files[role], role) == file.name]
-            if unused := sheets.other_sheets(file, roles):
+            if unused := unused_sheets(file, roles):
                 yield f"the sheets {listed(unused, _MOST_NAMES)} of {file.name}"

@@ -18,7 +18,6 @@ from graphaudit.changes.tables import StoredTable, matrix_column, read_both
 from graphaudit.errors import InputError
 from graphaudit.infer import columns
 from graphaudit.infer.headers import open_table
-from graphaudit.infer.inputs import table_place
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
@@ -29,6 +28,7 @@ from graphaudit.model.side_tables import FeatureColumns, FeatureRows, ReadableFe
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
+from graphaudit.readers.inputs import Input, holds_table
 
 NODES, FEATURES = "nodes", "features"  # the names of those tables in a result
 
@@ -191,10 +191,12 @@ class StoredChanges:
                 self._record(name, TableDiff({"content_changed": Change(int(is_changed))}))
 
     def _compare_as_tables(self, name: str, old: File | Folder, new: File | Folder) -> bool:
-        if table_place(old) is None or table_place(new) is None:
+        if not (holds_table(old) and holds_table(new)):
             return False
         try:
-            tables = [open_table(place, "labels", ReadOptions()) for place in (old, new)]
+            tables = [
+                open_table(Input(place), "labels", ReadOptions()).table for place in (old, new)
+            ]
             primary = {table.keys.primary if table.keys else None for table in tables}
             key = primary.pop() if len(primary) == 1 else None
             sides = (StoredTable(t, [t.columns.index(key)] if key else []) for t in tables)

@@ -25,7 +25,7 @@ from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, is_benchmark
 from graphaudit.commands.stats import stats_of_graph
 from graphaudit.errors import listed, quoted
-from graphaudit.infer.folders import passed_over_data
+from graphaudit.infer.folders import unused_tables
 from graphaudit.measures.catalogue import MEASURES, SETS, TARGET
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph
@@ -34,9 +34,9 @@ from graphaudit.options import Options
 from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.readers import databases
 from graphaudit.readers.files import File, Folder
+from graphaudit.readers.inputs import protected
 from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph, as_notes
 from graphaudit.sources.applicability import for_each
-from graphaudit.sources.placing import protected
 from graphaudit.sources.source import Source
 
 
@@ -250,7 +250,7 @@ def _version(pipeline: Pipeline, source: Source) -> Version:
     graph, dataset = pipeline.graph_and_dataset(source, NEEDS)
     other_files = {}
     if isinstance(folder := source.inputs.get("edges"), Folder):
-        for path, place in passed_over_data(folder, graph.origin.passed_over).items():
+        for path, place in unused_tables(folder, graph.origin.passed_over).items():
             name = _table_name(path, place)
             other_files[path if name in other_files else name] = protected(place)
     return Version(graph, dataset, source.all_options, other_files)

@@ -1,1 +1,4 @@
-"""Which file and column plays which role: the only place that infers."""
+"""From a dataset's files to its Card. This is the only package that guesses.
+
+Start reading at `cards.infer`.
+"""

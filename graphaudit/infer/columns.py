@@ -1,4 +1,4 @@
-"""Finding a column by its name. With several candidates, ask and never guess."""
+"""Finding a column by its name. Where several columns fit, the user is asked to choose."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -8,65 +8,81 @@ from graphaudit.model import missing_values, names
 from graphaudit.model.table import Table
 
 
-def named(name: str, columns: Sequence[str], wanted: str, option: str) -> int:
-    """The column that the user named, by name in any case or by position from 1."""
-    for spelling in (str, str.casefold, names.key):
-        found = [at for at, title in enumerate(columns) if spelling(title) == spelling(wanted)]
-        if len(found) == 1:
-            return found[0]
-        if found:
+def named(table_name: str, columns: Sequence[str], wanted: str, option: str) -> int:
+    """Return the column that the user named, by its name in any case or by position from 1."""
+    for normalise in (str, str.casefold, names.key):
+        key = normalise(wanted)
+        matches = [position for position, name in enumerate(columns) if normalise(name) == key]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
             raise InputError(
-                f"{name} has {len(found)} columns named {quoted(wanted)}.",
+                f"{table_name} has {len(matches)} columns named {quoted(wanted)}.",
                 f"give {option} the column's position, counting from 1",
             )
     if wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
         return int(wanted) - 1
     raise InputError(
-        f"{name} has no column {quoted(wanted)}; it has {listed(columns, 20)}.",
+        f"{table_name} has no column {quoted(wanted)}; it has {listed(columns, 20)}.",
         suggestion(wanted, columns, f"give {option} one of those, or a position from 1"),
     )
 
 
-def is_named(columns: Sequence[str], wanted: str) -> bool:
-    """Whether a column has this name, in any of the spellings that `named` accepts."""
-    return bool(matching(columns, [names.key(wanted)]))
-
-
-def only(name: str, columns: Sequence[str], candidates: list[int], role: str, option: str) -> int:
+def only(
+    table_name: str, columns: Sequence[str], candidates: list[int], role: str, option: str
+) -> int:
+    """Return the one candidate for a role. With several or none, ask for `option`."""
     if len(candidates) == 1:
         return candidates[0]
     if candidates:
-        message = f"{name} has several columns that could be the {role}: "
-        message += f"{listed([columns[at] for at in candidates], 20)}."
+        message = f"{table_name} has several columns that could be the {role}: "
+        message += f"{listed([columns[position] for position in candidates], 20)}."
     else:
-        message = f"{name} has no column for the {role}; it has {listed(columns, 20)}."
+        message = f"{table_name} has no column for the {role}; it has {listed(columns, 20)}."
     raise InputError(message, f"name the column with {option}")
 
 
 def matching(columns: Sequence[str], spellings: Iterable[str]) -> list[int]:
+    """Return the columns whose names, normalised by `names.key`, are among the spellings."""
     keys = set(spellings)
-    return [at for at, title in enumerate(columns) if names.key(title) in keys]
+    return [position for position, name in enumerate(columns) if names.key(name) in keys]
 
 
-def label_spellings(wanted: str | None) -> Sequence[str]:
-    return names.LABELS if wanted is None else [names.key(wanted)]
+def label_spellings(label_col: str | None) -> Sequence[str]:
+    """Return the normalised names that a label column may have, given `--label-col`."""
+    return names.LABELS if label_col is None else [names.key(label_col)]
 
 
 def choose_label(
-    name: str, columns: Sequence[str], candidates: list[int], wanted: str | None
+    table_name: str, columns: Sequence[str], candidates: list[int], label_col: str | None
 ) -> int:
-    if wanted is not None:
-        return named(name, columns, wanted, "--label-col")
-    known = [at for at in matching(columns, names.LABELS) if at in candidates]
-    known = [at for at in known if columns[at] != ":LABEL"]  # in Neo4j, a node's type
-    place = [at for at in matching(columns, ("x", "y")) if at in candidates]
-    if len(place) == 2 and len(candidates) > 2:  # then y is probably a coordinate
-        known = [at for at in known if at not in place]
-    return only(name, columns, known or candidates, "label", "--label-col")
+    """Return the column of `--label-col`, the one with a standard name, or the only candidate."""
+    if label_col is not None:
+        return named(table_name, columns, label_col, "--label-col")
+    excluded = [column for column in candidates if columns[column] == ":LABEL"]  # Neo4j's type
+    coordinates = [column for column in matching(columns, ("x", "y")) if column in candidates]
+    if len(coordinates) == 2 and len(candidates) > 2:
+        excluded += coordinates
+    standard = [
+        column
+        for column in matching(columns, names.LABELS)
+        if column in candidates and column not in excluded
+    ]
+    return only(table_name, columns, standard or candidates, "label", "--label-col")
 
 
-def given(table: Table, wanted: str | None, option: str) -> int | None:
-    return None if wanted is None else named(table.name, table.columns, wanted, option)
+def mostly_distinct(values: Sequence[object], share: float) -> bool:
+    """Return whether the number of distinct values is over `share` of all the values."""
+    return len(set(map(str, values))) > share * len(values)
+
+
+def are_display_names(values: Sequence[object]) -> bool:
+    """Return whether a "label" column holds captions for drawing, as in Gephi, and not classes."""
+    are_blank = not any(values) and 0 not in values
+    return are_blank or (len(values) > 2 and mostly_distinct(values, 0.9))
+
+
+# Split columns
 
 
 def _words(values: Iterable[object]) -> list[str]:
@@ -91,20 +107,25 @@ def mostly_names_parts(values: Iterable[object]) -> bool:
 
 
 def split_columns(
-    columns: Sequence[str], values: Callable[[int], Iterable[Iterable[object]]]
+    columns: Sequence[str], batches_of: Callable[[int], Iterable[Iterable[object]]]
 ) -> dict[str, int]:
-    """`values` gives a column's values in batches, for names such as "set" that leave a doubt."""
-    if words := matching(columns, names.SPLIT):
-        return {"split": words[0]}
-    masks = {part: at for part, forms in names.MASKS.items() for at in matching(columns, forms)}
+    """Return the columns that hold a split, by role, as `SplitColumns` has them.
+
+    `batches_of` gives a column's values. They decide for an unclear name such as "set".
+    """
+    if word_columns := matching(columns, names.SPLIT):
+        return {"split": word_columns[0]}
+    masks = {
+        part: column for part, forms in names.MASKS.items() for column in matching(columns, forms)
+    }
     if "train" in masks:
         return masks
-    found = (at for at in matching(columns, names.MAYBE_SPLIT) if _is_split(values(at)))
-    return next(({"set": at} for at in found), {})
+    unclear = matching(columns, names.MAYBE_SPLIT)
+    return next(({"set": column} for column in unclear if _is_split(batches_of(column))), {})
 
 
 def _is_split(batches: Iterable[Iterable[object]]) -> bool:
-    """Whether it names train and another part, or train and nothing else."""
+    """Return whether the values name the training set, and either another part or little else."""
     parts: set[str] = set()
     for number, batch in enumerate(map(list, batches)):
         parts |= parts_named(batch)
@@ -116,20 +137,12 @@ def _is_split(batches: Iterable[Iterable[object]]) -> bool:
 
 
 def table_splits(table: Table) -> dict[str, int]:
-    def values(at: int) -> Iterator[list[object]]:
-        yield table.sample(at)
+    """Return `split_columns` for a table. It is read only as far as that needs."""
+
+    def batches_of(column: int) -> Iterator[list[object]]:
+        yield table.sample(column)
         if not table.is_on_spark:
-            for part in table.parts([at]):
-                yield arrays.to_arrow(part().columns[0]).unique().tolist()
+            for batch in table.batches([column]):
+                yield arrays.to_arrow(batch).unique().tolist()
 
-    return split_columns(table.columns, values)
-
-
-def mostly_distinct(values: Sequence[object], share: float) -> bool:
-    return len(set(map(str, values))) > share * len(values)
-
-
-def is_display_name(values: Sequence[object]) -> bool:
-    """Whether values under "label" are names for drawing, as in Gephi and GML, and not classes."""
-    are_blank = not any(values) and 0 not in values
-    return are_blank or (len(values) > 2 and mostly_distinct(values, 0.9))
+    return split_columns(table.columns, batches_of)

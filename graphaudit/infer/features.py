@@ -11,9 +11,8 @@ from msgspec import structs
 
 from graphaudit.budget import OverLimit
 from graphaudit.errors import GraphAuditError, InputError, UsageError, listed, quoted
-from graphaudit.infer import bundle, columns
+from graphaudit.infer import columns, named_arrays
 from graphaudit.infer.headers import open_side_table
-from graphaudit.infer.inputs import name_of
 from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Arrow, Column
@@ -34,6 +33,7 @@ from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import npy, objects
 from graphaudit.readers.formats.loading import loaded
+from graphaudit.readers.inputs import name_of
 
 _REST = "rest"  # --feature-cols rest chooses every column that has no other role
 # These thresholds are judgements.
@@ -160,11 +160,11 @@ def _inspect_input(given: Any, labels: LabelTable) -> FeatureColumns | FeatureRo
             return _inspect_table(content, labels)
         ids = extras = None
         if isinstance(content, Bundle):
-            if (stored := bundle.features_of(content, name, alone=True)) is None:
+            if (stored := named_arrays.find_features(content, name, alone=True)) is None:
                 raise _no_features(name)
-            used = [*bundle.feature_keys(content), content.find(names.SIDE_IDS)]
-            extras = bundle.extras_of(content, used)
-            ids, content = bundle.ids_of(content), stored.read()
+            used = [*named_arrays.feature_keys(content), content.find(names.SIDE_IDS)]
+            extras = named_arrays.find_extras(content, used)
+            ids, content = named_arrays.find_ids(content), stored.read()
     if ids is None:
         labels.require_row_order(name)
     elif content.shape[:1] == (len(ids),):  # otherwise the join refuses the matrix

@@ -1,88 +1,228 @@
-"""An input as edges or as labels: a table whose roles are open, or something that has its own."""
+"""Opening an input of any form as edges or as labels.
 
-from typing import Any
+A table comes back as an `InputTable`, whose columns have no roles yet. A graph, an array or a dict
+has roles of its own, and comes back as `Edges` or `Nodes`.
+"""
 
-from graphaudit.infer import bundle, columns
-from graphaudit.infer.networks import links_of_network
-from graphaudit.infer.node_columns import IdChoices, possible_ids
-from graphaudit.infer.objects import labels_of_object, links_of_object
-from graphaudit.infer.proposals import NodeSide
-from graphaudit.infer.tables import Labels, Links
-from graphaudit.model.dataset import EdgeTable, NodeTable
-from graphaudit.model.table import Table
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from graphaudit.errors import AmbiguousError, InputError, UsageError
+from graphaudit.infer import columns, headers, named_arrays
+from graphaudit.infer.edge_columns import Edges
+from graphaudit.infer.node_columns import NodeIds, Nodes, with_split_columns
+from graphaudit.infer.profiles import InputTable, profile
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Column
+from graphaudit.model import names
+from graphaudit.model.card import (
+    DelimitedText,
+    EdgeArray,
+    EdgeSpec,
+    GraphTable,
+    NodeArrays,
+    NodeSpec,
+    TypedTable,
+)
+from graphaudit.model.id_equality import id_keys
+from graphaudit.model.side_tables import Extras
 from graphaudit.options import ReadOptions
-from graphaudit.readers.contents import Bundle
-from graphaudit.readers.files import File, Folder, reading
-from graphaudit.readers.formats import json_graphs, matrix_text, npy, objects
-from graphaudit.readers.formats.loading import LOADERS, loaded
+from graphaudit.readers.contents import Bundle, Network
+from graphaudit.readers.files import File, reading
+from graphaudit.readers.formats import objects
+from graphaudit.readers.formats.tables import kind_of
+from graphaudit.readers.inputs import MATRIX_MARKET, Input
 
-_MARKET = (".mtx", ".mm")
-
-
-def suffix_of(thing: Any) -> str | None:
-    return thing.suffix if isinstance(thing, File) else None
+_NOT_LABELS = ("viz", "graphics", "id", "name", "pos", "nxname")  # among a graph's node attributes
 
 
-def table_place(thing: Any) -> File | Folder | None:
-    """The input, if it is files that hold a table."""
-    is_table = isinstance(thing, File | Folder) and suffix_of(thing) not in (*LOADERS, *_MARKET)
-    return thing if is_table else None
-
-
-def name_of(thing: Any, role: str) -> str:
-    return thing.name if isinstance(thing, File | Folder) else role
-
-
-def open_labels(labels: Any, edges: Any, options: ReadOptions) -> Table | Labels:
-    if table_place(labels) is not None or suffix_of(labels) in _MARKET:
-        from graphaudit.infer.headers import open_label_table
-
-        return open_label_table(labels, options, table_place(edges))
-    name, thing = name_of(labels, "labels"), loaded(labels)
-    if isinstance(thing, Bundle):
-        keys = list(thing.arrays)
-        at = columns.choose_label(name, keys, list(range(len(keys))), options.label_col)
-        return bundle.labels_of(thing, keys[at])
-    with reading(name, "labels"):
-        table = objects.as_table(name, thing, with_index=True)
-    return labels_of_object(name, thing, options) if table is None else table
-
-
-def node_side(labels: Table | Labels, options: ReadOptions) -> NodeSide:
-    if isinstance(labels, Table):
-        return NodeSide(labels, possible_ids(labels, options))
-    return NodeSide(labels.nodes.table, IdChoices([labels.nodes.id], usual=True))
-
-
-def open_node_side(labels: Any, options: ReadOptions) -> NodeSide:
-    return node_side(open_labels(labels, None, options), options)
+def open_labels(
+    source: Input, options: ReadOptions, edges: Input | None = None
+) -> InputTable | Nodes:
+    """Open an input that holds labels."""
+    if source.is_table_file or source.suffix in MATRIX_MARKET:
+        return headers.open_label_table(source, options, edges)
+    if isinstance(source.content, Bundle):
+        keys = list(source.content.arrays)
+        label = columns.choose_label(source.name, keys, list(range(len(keys))), options.label_col)
+        return named_arrays.nodes_in_arrays(source, keys[label], role="labels")
+    if source.frame(with_index=True) is not None:
+        return profile(source, TypedTable(with_index=True))
+    table = profile(source, NodeArrays())
+    id_column, label = (None, 0) if len(table.columns) == 1 else (0, 1)
+    return Nodes(NodeSpec(input="labels", format=table.format, id=id_column, label=label), table)
 
 
 def open_edges(
-    edges: Any, labels: Any, nodes: NodeSide | None, options: ReadOptions, content: Any = None
-) -> tuple[Table | Links, Any]:
-    """Also what the file held, whose other arrays may be of use: `content`, if that is loaded."""
-    given = None
-    if nodes is not None:  # only its ids matter here
-        given = NodeTable(table=nodes.table, id=nodes.ids.columns[0], label=0)
-    if suffix_of(edges) == ".npy" and options.weight_col is None:
-        return Links(edges=EdgeTable(table=npy.read_edges(edges))), None
-    if suffix_of(edges) in _MARKET:
+    source: Input, options: ReadOptions, nodes: NodeIds | None = None, labels: Input | None = None
+) -> InputTable | Edges:
+    """Open an input that holds edges. `nodes` and `labels` are set if the labels are elsewhere."""
+    has_ids = nodes is not None and nodes.likeliest is not None
+    if source.suffix == ".npy" and options.weight_col is None:
+        return _edges_in_format(source, EdgeArray())
+    if source.suffix in MATRIX_MARKET:
         # The file counts from 1, and so does a label file that names its nodes.
-        first_id = 0 if given is None or given.id is None else 1
-        network = matrix_text.read_market(edges, first_id=first_id)
-        return links_of_network(network, options, with_labels=False), None
-    if table_place(edges) is not None:
-        from graphaudit.infer.headers import matrix_in, open_edge_table
+        return _edges_in_graph(source, GraphTable(first_id=int(has_ids)), options)
+    if source.is_table_file:
+        if (text := _text_matrix_format(source, options)) is None:
+            return headers.open_edge_table(source, options, labels, nodes)
+        format = GraphTable(text=text)
+    elif objects.is_network(source.graph) or isinstance(source.graph, Network):
+        format = GraphTable(by_name=nodes is None or has_ids)
+    elif source.frame(with_index=False) is not None:
+        return profile(source, TypedTable())
+    else:
+        with reading(source.name, "a graph"):
+            if source.bundle() is not None:
+                return named_arrays.edges_in_arrays(source, options, with_labels=nodes is None)
+            return _edges_in_array(source, options)
+    with reading(source.name, "a graph"):
+        if nodes is not None:
+            return _edges_in_graph(source, _match_node_names(source, format, nodes), options)
+        edges = _edges_in_graph(source, format, options)
+        edges = edges.with_spec(extras=None)  # the node attributes are the node table
+        return structs.replace(edges, nodes=_nodes_in_graph(source, format, options))
 
-        if (matrix := matrix_in(edges, options)) is not None:
-            return links_of_object(edges.name, matrix, options, given), None
-        return open_edge_table(edges, options, table_place(labels), given), None
-    name, thing = name_of(edges, "edges"), loaded(edges if content is None else content)
-    if suffix_of(edges) == ".json":
-        thing = json_graphs.as_graph(name, thing)
-    frame = None
-    if not objects.is_from(thing, "networkx"):
-        with reading(name, "a graph"):
-            frame = objects.as_table(name, thing, with_index=False)
-    return (links_of_object(name, thing, options, given) if frame is None else frame), thing
+
+def _text_matrix_format(source: Input, options: ReadOptions) -> DelimitedText | None:
+    """Return how to read a text table or a sheet, if it holds an adjacency matrix."""
+    if not isinstance(source.source, File) or kind_of(source.source) not in ("text", "sheet"):
+        return None
+    if options.source_col or options.target_col or options.via:
+        return None
+    format = headers.open_table(source, "edges", replace(options, header="none")).format
+    return format if isinstance(format, DelimitedText) and source.text_matrix(format) else None
+
+
+def _edges_in_format(source: Input, format: EdgeArray, weight: int | None = None) -> Edges:
+    return Edges(EdgeSpec(input="edges", format=format, weight=weight), profile(source, format))
+
+
+def _edges_in_array(source: Input, options: ReadOptions) -> Edges:
+    """Decide whether one array is an adjacency matrix, a list of edges or a membership matrix."""
+    name, content = source.name, source.graph
+    if not isinstance(content, list | tuple) and not hasattr(content, "shape"):
+        raise UsageError(
+            f"A {type(content).__name__} is not a graph that graphaudit can read.",
+            "give a name, a path, an array, a table, or a networkx, igraph or PyG graph",
+        )
+    array, is_weighted = source.array, options.weight_col is not None
+    is_sparse = not arrays.is_numpy(array)
+    if options.via and is_sparse:  # a row for each node, and a column for each shared node
+        return _edges_in_format(source, EdgeArray(holds="nonzeros"))
+    are_triples = isinstance(content, list) and is_weighted and array.shape[1:] == (3,)
+    if not is_sparse and array.shape == (3, 3) and not are_triples and array.max() > 1:
+        raise InputError(
+            f"{name} could be an adjacency matrix or three weighted edges.",
+            "give a SciPy sparse matrix, or a list of rows with weight_col=3",
+        )
+    is_square = array.ndim == 2 and array.shape[0] == array.shape[1] > 2
+    if is_sparse or (is_square and not are_triples):
+        return _edges_in_graph(source, GraphTable(), options)
+    if not is_weighted:
+        return _edges_in_format(source, EdgeArray())
+    if array.ndim != 2 or array.shape[1] != 3:
+        raise UsageError(f"{name} has no weights.", "give rows of source, target and weight")
+    edges = _edges_in_format(source, EdgeArray(holds="triples"), weight=2)
+    if edges.table.given(options.weight_col, "--weight-col") != edges.spec.weight:
+        raise UsageError(f"The weights of {name} are its third column.", "give weight_col=3")
+    return edges
+
+
+def _edges_in_graph(source: Input, format: GraphTable, options: ReadOptions) -> Edges:
+    """Return a graph's edges. Their attributes, such as the weight, follow the two endpoints."""
+    network, table, weight = source.network(format), profile(source, format), None
+    if options.weight_col and network.is_matrix:
+        weight = 2
+    elif options.weight_col:
+        weight = 2 + columns.named(
+            table.name, table.columns[2:], options.weight_col, "--weight-col"
+        )
+    nodes = profile(source, structs.replace(format, part="nodes"))
+    used = {0, *nodes.split_columns.values()}
+    extras = Extras(
+        nodes.name, tuple(column.name for column in nodes if column.position not in used)
+    )
+    spec = EdgeSpec(input="edges", format=format, weight=weight, lists_nodes=True, extras=extras)
+    return Edges(spec, table, directed=network.directed)
+
+
+def _nodes_in_graph(source: Input, format: GraphTable, options: ReadOptions) -> Nodes | None:
+    """Choose the label among a graph's node attributes, which follow the id."""
+    table = profile(source, structs.replace(format, part="nodes"))
+    attributes, splits = table.columns[1:], table.split_columns
+    candidates = [
+        index
+        for index, name in enumerate(attributes)
+        if names.key(name) not in _NOT_LABELS and index + 1 not in splits.values()
+        if not (names.key(name) == "label" and _are_captions(table.table.read(index + 1).tolist()))
+    ]
+    if not candidates and not (attributes and options.label_col):
+        return None
+    label = 1 + columns.choose_label(table.name, attributes, candidates, options.label_col)
+    spec = NodeSpec(input="edges", format=table.format, id=0, label=label)
+    return with_split_columns(Nodes(spec, table, {"label": table.columns[label]}), options)
+
+
+def _are_captions(values: list[object]) -> bool:
+    return columns.are_display_names(values) or len(set(map(str, values))) == len(values)
+
+
+def _match_node_names(source: Input, format: GraphTable, nodes: NodeIds) -> GraphTable:
+    """Choose whichever of the graph's ids, names and positions the label table uses."""
+    network, labels = source.network(format), nodes.table
+    if network.renamed is None:
+        return format
+    if nodes.likeliest is not None:
+        alias = _best_alias(network, nodes, nodes.likeliest) if network.aliases else None
+        return format if alias is None else structs.replace(format, node_ids=alias)
+    if not network.by_position:
+        return format
+    if labels.exact_rows != network.nodes.rows:
+        raise InputError(
+            f"{labels.name} has {labels.exact_rows:,} labels for the {network.nodes.rows:,} "
+            f"nodes of {network.nodes.name}.",
+            "give one label for each node, or a table with a column of ids",
+        )
+    is_pajek = labels.name.lower().endswith((".clu", ".vec"))  # these always go by position
+    if not is_pajek and _has_shuffled_numbers(network):
+        raise _name_or_number(labels.name, network, "a row may stand for")
+    return structs.replace(format, node_ids="position")
+
+
+def _best_alias(network: Network, nodes: NodeIds, id_column: int) -> int | None:
+    """Return the index of the alias that matches the most label ids, or None if the ids do."""
+    labels = nodes.table
+    wanted = {str(node).strip() for node in labels.table.read(id_column).tolist()}
+
+    def matched_positions(ids: Column) -> dict[str, int]:
+        return {node: row for row, node in enumerate(map(str, ids.tolist())) if node in wanted}
+
+    matches = list(map(matched_positions, [network.nodes.read(0), *network.aliases]))
+    best = matches.index(longest := max(matches, key=len))
+    if network.by_position and any(
+        len(other) == len(longest) and other != longest for other in matches
+    ):
+        if (id_name := names.key(labels.columns[id_column])) not in ("name", "number"):
+            raise _name_or_number(labels.name, network, "an id may be")
+        best = 0 if id_name == "name" else len(matches) - 1
+    return best - 1 if best else None
+
+
+def _has_shuffled_numbers(network: Network) -> bool:
+    """Return whether the nodes' names count from 0 or 1, but stand in another order."""
+    keys = id_keys(network.nodes.read(0))
+    if not len(keys) or keys.min() not in (0, 1):
+        return False
+    counting = keys.min() + np.arange(len(keys))
+    return np.array_equal(np.sort(keys), counting) and not np.array_equal(keys, counting)
+
+
+def _name_or_number(labels_name: str, network: Network, subject: str) -> AmbiguousError:
+    return AmbiguousError(
+        f"In {labels_name}, {subject} the name or the number of a node of {network.nodes.name}, "
+        "and the two differ.",
+        "give the labels a column of ids, called name, or number for a node's place in the file",
+    )

@@ -1,123 +1,254 @@
-"""Which columns of a node table are its id, label, splits and features."""
+"""Which columns of a node table are its id, its labels, its splits and its features."""
 
-from msgspec import Struct
+from typing import Any, Literal
 
-from graphaudit.errors import InputError, quoted
-from graphaudit.infer import evidence
-from graphaudit.infer.columns import (
-    choose_label,
-    given,
-    is_display_name,
-    matching,
-    mostly_distinct,
-    table_splits,
-)
-from graphaudit.infer.label_matrices import label_columns
+import numpy as np
+from msgspec import Struct, structs
+
+from graphaudit.build.load import load_nodes
+from graphaudit.errors import InputError, listed, quoted
+from graphaudit.infer import columns
+from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
+from graphaudit.kernels.types import Array
 from graphaudit.model import names
-from graphaudit.model.table import Table
+from graphaudit.model.card import NodeSpec
+from graphaudit.model.side_tables import FeatureSource, SplitColumns, SplitSource
 from graphaudit.options import ReadOptions
+from graphaudit.readers.feature_matrices import ListColumn
 
-ROW_ORDER = "none"  # --id-col none: row i is node i
+ROW_ORDER = "none"  # `--id-col none` says that row i is node i
 
-
-class NodeColumns(Struct, frozen=True):
-    label: int
-    splits: dict[str, int]  # "split", or "train", "validation" and "test"
-    features: int | None
+_MIN_INDICATOR_COLUMNS = 3  # two flags beside an id are more often two unrelated attributes
+_ROW_ESTIMATE_MARGIN = 1.1  # a text table's number of rows is estimated from its first block
 
 
-class _Roles(Struct, frozen=True):
-    """What options and titles settle before the id is known."""
+class Nodes(Struct, frozen=True, eq=False):
+    """A node table whose columns have their roles, and what a report says about the choice."""
+
+    spec: NodeSpec
+    table: InputTable
+    column_names: dict[str, str] = {}  # by role
+    notes: tuple[str, ...] = ()
+    has_chosen_columns: bool = False  # False if the format fixes the id and label columns
+    features: FeatureSource | None = None
+    splits: tuple[SplitSource, ...] = ()
+
+    def with_spec(self, **changes: Any) -> "Nodes":
+        return structs.replace(self, spec=structs.replace(self.spec, **changes))
+
+
+class NodeIds(Struct, frozen=True, eq=False):
+    """A node table and the columns that may hold its ids. None stands for the row order."""
+
+    table: TableProfile
+    candidates: list[int | None]
+    # A name or a convention singles out the first, so it stands unless the edges contradict it.
+    has_favourite: bool = True
+
+    @property
+    def likeliest(self) -> int | None:
+        return self.candidates[0]
+
+    def id_set(self, column: int | None, extent: Literal["sample", "leading", "all"]) -> Array:
+        """Return the ids in one of the candidates, from some or all of the rows."""
+        if column is None:  # the rows may count from 0 or from 1
+            return np.arange(int(_ROW_ESTIMATE_MARGIN * self.table.table.rows) + 2)
+        if extent == "all":
+            return self.table[column].all_ids()
+        return (
+            self.table[column].sampled_ids if extent == "sample" else self.table[column].leading_ids
+        )
+
+    def option_value(self, column: int | None) -> str:
+        """Return the value of `--id-col` that chooses one of the candidates."""
+        return ROW_ORDER if column is None else self.table.option_value(column)
+
+
+class _NamedRoles(Struct, frozen=True):
+    """The roles that options and column names settle before the id is known."""
 
     free: list[int]  # the columns that have no role yet
     label: int | None
-    splits: dict[str, int]
-    features: int | None
+    feature_lists: int | None
 
 
-class IdChoices(Struct, frozen=True):
-    columns: list[int | None]  # None: the labels go by row
-    usual: bool  # names or custom single out the first, so it stands unless it does not fit
+def _named_roles(table: TableProfile, options: ReadOptions) -> _NamedRoles:
+    indicators = indicator_columns(table, options)
+    label = indicators[0] if indicators else table.given(options.label_col, "--label-col")
+    splits = {} if label in table.split_columns.values() else table.split_columns
+    features = next(
+        (column for column in table.matching(names.FEATURES) if _has_lists(table[column])), None
+    )
+    time = table.given(options.node_time_col, "--node-time-col")
+    taken = [label, features, time, *indicators, *splits.values()]
+    # A separator at the end of each line makes a last column without a name or values.
+    last = table[len(table.columns) - 1]
+    if last.position and not last.header and last.distinct_texts <= {""}:
+        taken.append(last.position)
+    free = [column for column in range(len(table.columns)) if column not in taken]
+    return _NamedRoles(free, label, features)
 
 
-def _settled_roles(table: Table, options: ReadOptions) -> _Roles:
-    columns = table.columns
-    matrix = label_columns(table, options)
-    label = matrix[0] if matrix else given(table, options.label_col, "--label-col")
-    splits = table_splits(table)
-    if label in splits.values():
-        splits = {}
-    features = next((at for at in matching(columns, names.FEATURES) if _has_lists(table, at)), None)
-    time = given(table, options.node_time_col, "--node-time-col")
-    taken = (label, features, time, *matrix, *splits.values())
-    free = [at for at in range(len(columns)) if at not in taken]
-    # A separator at the end of each line makes a last column without name or values.
-    last = len(columns) - 1
-    is_nameless = not columns[last] or not table.has_header
-    if last and is_nameless and set(map(str, table.sample(last))) <= {""}:
-        free = [at for at in free if at != last]
-    return _Roles(free, label, splits, features)
+def _has_lists(column: ColumnProfile) -> bool:
+    return any(isinstance(value, list) for value in column.values)
 
 
-def possible_ids(table: Table, options: ReadOptions) -> IdChoices:
-    columns = table.columns
-    if options.id_col == ROW_ORDER and ROW_ORDER not in columns:
-        return IdChoices([None], usual=True)
-    if (node := given(table, options.id_col, "--id-col")) is not None:
-        return IdChoices([node], usual=True)
-    found = _settled_roles(table, options)
-    free, needs_label = found.free, found.label is None
+def possible_ids(labels: TableProfile | Nodes, options: ReadOptions) -> NodeIds:
+    """Return the columns that may hold the node ids, the likeliest first."""
+    if isinstance(labels, Nodes):
+        return NodeIds(labels.table, [labels.spec.id])
+    table = labels
+    if options.id_col == ROW_ORDER and ROW_ORDER not in table.columns:
+        return NodeIds(table, [None])
+    if (given := table.given(options.id_col, "--id-col")) is not None:
+        return NodeIds(table, [given])
+    roles = _named_roles(table, options)
+    free, needs_label = roles.free, roles.label is None
     if len(free) <= (1 if needs_label else 0):
-        return IdChoices([None], usual=True)
-    named = [at for at in matching(columns, set(names.IDS) - {"name"}) if at in free]
-    labels = matching(columns, names.LABELS) if needs_label else []
-    others = [at for at in free if at not in labels and at in evidence.candidates(table)]
-    distinct = [at for at in others if evidence.is_distinct(table, at, 0.5)]
-    titled = [at for at in others if not names.is_index(columns[at])]
-    if needs_label and not labels:  # the last column is then more likely the label
-        titled = titled[:-1]
+        return NodeIds(table, [None])
+
+    named = [column for column in table.matching(set(names.IDS) - {"name"}) if column in free]
+    named_labels = table.matching(names.LABELS) if needs_label else []
+    others = [
+        column for column in free if column not in named_labels and column in table.candidates
+    ]
+    distinct = [column for column in others if table[column].is_distinct(0.5)]
+    not_indexes = [column for column in others if not names.is_index(table.columns[column])]
+    if needs_label and not named_labels:  # the last column is then more likely the label
+        not_indexes = not_indexes[:-1]
     if not table.has_header:
-        usual = free[:1]
+        likely = free[:1]
     elif named:
-        usual = named
+        likely = named
     else:
-        usual = [at for at in titled if at in distinct] or distinct[:1]
-        if not usual and len(free) <= 2:
-            usual = titled
-    has_index = any(names.is_index(columns[at]) for at in distinct if at not in usual)
-    is_usual = len(usual) == 1 and bool(named or not table.has_header or not has_index)
-    return IdChoices([*dict.fromkeys([*usual, *distinct])] or [None], usual=is_usual)
+        likely = [column for column in not_indexes if column in distinct] or distinct[:1]
+        if not likely and len(free) <= 2:
+            likely = not_indexes
+    has_index = any(
+        names.is_index(table.columns[column]) for column in distinct if column not in likely
+    )
+    has_favourite = len(likely) == 1 and bool(named or not table.has_header or not has_index)
+    return NodeIds(table, [*dict.fromkeys([*likely, *distinct])] or [None], has_favourite)
 
 
-def node_columns(table: Table, options: ReadOptions, node: int | None) -> NodeColumns:
-    found = _settled_roles(table, options)
-    columns, free, label = table.columns, found.free, found.label
+def label_column(table: TableProfile, id_column: int | None, options: ReadOptions) -> int:
+    """Return the label column, once the id column is known."""
+    roles = _named_roles(table, options)
+    label = roles.label
     if label is None:
-        free = [at for at in free if at != node and (columns[at] or not table.has_header)]
-        free = [at for at in free if not names.is_index(columns[at])] or free
-        free = [at for at in free if names.key(columns[at]) not in ("id", "nodeid")]
-        free = [at for at in free if not _is_display_name(table, at, alone=len(free) == 1)]
-        named = [at for at in matching(columns, ["name"]) if evidence.is_distinct(table, at)]
-        free = [at for at in free if at not in named] or free
-        label = choose_label(table.name, columns, free, None)
-    if label == node:
+        free = [table[column] for column in roles.free if column != id_column]
+        free = [column for column in free if column.name or not table.has_header]
+        free = [column for column in free if not names.is_index(column.name)] or free
+        free = [column for column in free if names.key(column.name) not in ("id", "nodeid")]
+        is_alone = len(free) == 1
+        free = [column for column in free if not _holds_captions(table, column, is_alone=is_alone)]
+        free = [column for column in free if not _holds_node_names(column)] or free
+        candidates = [column.position for column in free]
+        label = columns.choose_label(table.name, table.columns, candidates, None)
+    if label == id_column:
         raise InputError(
-            f"Column {quoted(columns[label])} of {table.name} cannot be both id and label.",
+            f"Column {quoted(table.columns[label])} of {table.name} cannot be both id and label.",
             "give --id-col and --label-col different columns",
         )
-    return NodeColumns(label, found.splits, found.features)
+    return label
 
 
-def _has_lists(table: Table, at: int) -> bool:
-    return any(isinstance(value, list) for value in table.sample(at))
+def _holds_node_names(column: ColumnProfile) -> bool:
+    return names.key(column.name) == "name" and column.is_distinct()
 
 
-def _is_display_name(table: Table, at: int, *, alone: bool) -> bool:
-    gephi = table.columns[at] == "Label" and "Id" in table.columns
-    if names.key(table.columns[at]) != "label" or (alone and not gephi):
+def _holds_captions(table: TableProfile, column: ColumnProfile, *, is_alone: bool) -> bool:
+    """Return whether a column named "label" holds text for drawing, and not classes."""
+    is_gephi = column.name == "Label" and "Id" in table.columns
+    if names.key(column.name) != "label" or (is_alone and not is_gephi):
         return False
-    values = table.sample(at)
-    if gephi:
-        filled = [value for value in values if value not in ("", None)]
-        return is_display_name(values) or (not alone and mostly_distinct(filled, 0.5))
-    return is_display_name(values) and not all(names.is_number(str(value)) for value in values)
+    are_captions = columns.are_display_names(column.values)
+    if is_gephi:
+        filled = [value for value in column.values if value not in ("", None)]
+        return are_captions or (not is_alone and columns.mostly_distinct(filled, 0.5))
+    return are_captions and not all(map(names.is_number, column.texts))
+
+
+def indicator_columns(table: TableProfile, options: ReadOptions) -> list[int]:
+    """Return the columns of zeros and ones that are one label each. Most tables have none."""
+    is_asked, wanted = options.label_type == "multi", options.label_col
+    if wanted is not None:
+        words = wanted.split(",") if is_asked and wanted not in table.columns else []
+        given = [columns.named(table.name, table.columns, w.strip(), "--label-col") for w in words]
+        return given if len(given) > 1 else []
+    if len(table.columns) < 2 or (options.label_type and not is_asked):
+        return []
+    taken = {*table.split_columns.values(), *table.matching(map(names.key, options.feature_cols))}
+    free = [column for column in table if column.position not in taken]
+    if table.matching(names.LABELS):
+        return []
+    if not (is_asked or any(column.is_indicator for column in free[-2:])):
+        return []
+    indicators = [column.position for column in free if column.is_indicator]
+    others = [column for column in free if not column.is_indicator]
+    is_bare_matrix = not (others or table.has_header)
+    if len(indicators) < (2 if is_asked or is_bare_matrix else _MIN_INDICATOR_COLUMNS):
+        return []
+    has_only_ids = sum(not names.is_index(column.name) for column in others) <= 1
+    has_rows = len(table[len(table.columns) - 1].values) > 2
+    return indicators if is_asked or (has_only_ids and has_rows) else []
+
+
+def nodes_in_table(
+    table: InputTable, id_column: int | None, role: str, options: ReadOptions
+) -> Nodes:
+    """Give the other columns their roles, once the id column is chosen."""
+    roles, label = _named_roles(table, options), label_column(table, id_column, options)
+    indicators = indicator_columns(table, options)
+    class_names = tuple(table.columns[column] for column in indicators) if table.has_header else ()
+    may_have_header = len(table.columns) == 1 and not table.has_header and options.header is None
+    spec = NodeSpec(
+        input=role,
+        format=table.format,
+        id=id_column,
+        label=label,
+        indicator_columns=tuple(indicators),
+        class_names=class_names,
+        label_in_doubt=options.label_col is None,
+        header_in_doubt=may_have_header and table[0].values[:1] == ["0"],
+    )
+    column_names = {"id": "(row order)" if id_column is None else table.table.title(id_column)}
+    column_names["label"] = table.table.title(label)
+    if indicators:
+        column_names["label"] = f"{'' if table.has_header else 'column '}{len(indicators)} columns"
+    notes = table.table.notes + _note_on_frame_positions(table, options)
+    if class_names and options.label_col is None and options.label_type is None:
+        notes += (f"The labels are the columns {listed(class_names, 5)}. --label-col takes one.",)
+    nodes = Nodes(spec, table, column_names, notes, has_chosen_columns=True)
+    if roles.feature_lists is not None:
+        rows = load_nodes(table.input, spec, options).table
+        nodes = structs.replace(nodes, features=ListColumn(table.name, rows, roles.feature_lists))
+    return with_split_columns(nodes, options)
+
+
+def with_split_columns(nodes: Nodes, options: ReadOptions) -> Nodes:
+    """Take the node table's own split columns as its splits, unless one of them is the label."""
+    roles = nodes.table.split_columns
+    if not roles or nodes.spec.label in roles.values():
+        return nodes
+    table = load_nodes(nodes.table.input, nodes.spec, options).table
+    id_column = nodes.spec.id if table.is_on_spark else None  # Spark's rows have no order
+    return structs.replace(
+        nodes, splits=(SplitColumns(table=table, id=id_column, splits=(roles,)),)
+    )
+
+
+def _note_on_frame_positions(table: TableProfile, options: ReadOptions) -> tuple[str, ...]:
+    """Say which columns positions refer to, since a pandas index counts as the first column."""
+    if not table.table.leads_with_index:
+        return ()
+    features = map(str.strip, ",".join(options.feature_cols).split(","))
+    given = {options.id_col, options.label_col, *features}
+    meanings = [
+        f"{position} is {quoted(name)}"
+        for position, name in enumerate(table.columns, 1)
+        if str(position) in given and str(position) not in table.columns
+    ]
+    if not meanings:
+        return ()
+    return (f"Positions in {table.name} count its index first, so {', '.join(meanings)}.",)

@@ -6,7 +6,7 @@ labels, those are audited, and a caveat heads the report.
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import numpy as np
 
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.infer.columns import mostly_names_parts
+from graphaudit.infer.folders import FileRoles
 from graphaudit.model import names
 from graphaudit.model.dataset import View
 from graphaudit.model.graph import Caveat
@@ -23,6 +24,7 @@ from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import objects
+from graphaudit.readers.inputs import Input
 
 # The files of TUDataset, and those of OGB's graph property prediction.
 _GRAPH_LABEL_FILE = re.compile(r"(_graph_(labels|attributes)\.txt|(^|/)graph-label\.\w+)(\.gz)?$")
@@ -34,15 +36,18 @@ _EDGE_SPLIT_FILE = re.compile(
 _LINK_KEYS = ("edgelabelindex", "posedgelabelindex", "negedgelabelindex", "testposedgeindex")
 
 
-def of_files(edges: Any, labels: Any, *, carded: bool) -> tuple[Caveat, ...]:
-    """Graph labels in the folder of the edges. `labels` is None unless the user gave them."""
+def check_files(inputs: Mapping[str, Input], *, has_card_file: bool) -> tuple[Caveat, ...]:
+    """Look for a file of graph labels beside the edges, before the files have their roles."""
+    if "edges" not in inputs:
+        return ()
+    edges, labels = inputs["edges"].source, inputs["labels"].source if "labels" in inputs else None
     file = next((name for name in _files_beside(edges) if _GRAPH_LABEL_FILE.search(name)), None)
     if file is None:
         return ()
     are_chosen = labels is not None and not (
         isinstance(labels, File) and _GRAPH_LABEL_FILE.search(labels.name)
     )
-    if not (are_chosen or carded):
+    if not (are_chosen or has_card_file):
         raise _graph_task(edges.name, quoted(file), "--labels FILE")
     return (_graph_caveat(quoted(file)),)
 
@@ -57,21 +62,22 @@ def _files_beside(edges: Any) -> Iterable[str]:
     return ()
 
 
-def of_passed_over(paths: Iterable[str]) -> tuple[Caveat, ...]:
-    """Edge splits among the files of a folder that were not read."""
+def check_unused_files(paths: Iterable[str]) -> tuple[Caveat, ...]:
+    """Look for edge splits among the files of a folder that are not read."""
     files = [path for path in paths if _EDGE_SPLIT_FILE.search(path.lower())]
     return (_edge_caveat(listed(files, 3)),) if files else ()
 
 
-def of_object(
-    name: str, content: Any, options: ReadOptions, *, has_labels: bool, carded: bool
+def check_content(
+    roles: FileRoles, options: ReadOptions, *, has_card_file: bool
 ) -> tuple[Caveat, ...]:
-    """Graph labels or link splits in a PyG object, or in named arrays.
-
-    `has_labels` says that node labels were given apart from the object.
-    """
+    """Look for graph labels or link splits in a PyG object, or among named arrays."""
+    edges = roles.inputs.get("edges")
+    if edges is None or roles.layout != "auto" or not edges.may_hold_arrays:
+        return ()
+    name, content, has_labels = edges.name, edges.content, "labels" in roles.inputs
     caveats = []
-    is_chosen = has_labels or carded or options.label_col is not None
+    is_chosen = has_labels or has_card_file or options.label_col is not None
     if key := next((key for key in _keys(content) if names.key(key) in _LINK_KEYS), None):
         if not is_chosen or isinstance(content, tuple | list):
             raise InputError(
@@ -85,7 +91,7 @@ def of_object(
         key = _graph_label_key(name, content)
     if key is not None:
         is_read = not has_labels and names.key(options.label_col or key) == names.key(key)
-        if is_read and not carded:
+        if is_read and not has_card_file:
             raise _graph_task(name, quoted(key), "--label-col or --labels")
         caveats.append(_graph_caveat(quoted(key)))
     return tuple(caveats)
@@ -107,7 +113,7 @@ def _keys(content: Any) -> Iterator[str]:
 
 
 def _graph_label_key(name: str, content: Any) -> str | None:
-    """The array that has a label for each graph of a batch, or one for a single graph."""
+    """Return the array that has a label for each graph of a batch, or one for a single graph."""
     if objects.is_from(content, "torch_geometric", "HeteroData"):
         return "y" if "y" in content.stores[0] else None  # the first store is the graph's own
     if "edge_index" not in _keys(content) or (arrays := objects.as_bundle(name, content)) is None:
@@ -133,8 +139,8 @@ def _graph_label_key(name: str, content: Any) -> str | None:
     return key if math.prod(shape) < nodes else None
 
 
-def of_view(view: View) -> tuple[Caveat, ...]:
-    """Split columns in the tables of the relations that are used."""
+def check_view(view: View) -> tuple[Caveat, ...]:
+    """Look for split columns in the tables of the relations that are used."""
     tables = [step.table for route in view.routes.values() for step in route.steps]
     if not view.nodes.other_end:  # a foreign key of the node table stands beside the node split
         tables = [table for table in tables if table.name != view.nodes.name]
@@ -147,8 +153,8 @@ def of_view(view: View) -> tuple[Caveat, ...]:
 
 
 def _split_columns(table: Table) -> list[int]:
-    """A column of words such as train and test, or the masks of two parts."""
-    keys = [re.sub("edges?|links?", "", names.key(title)) for title in table.columns]
+    """Return a column of words such as train and test, or the masks of two parts."""
+    keys = [re.sub("edges?|links?", "", names.key(name)) for name in table.columns]
     masks = [position for position, key in enumerate(keys) if key in names.PART_OF_MASK]
     if len(masks) > 1 or any(keys[position].endswith("mask") for position in masks):
         return masks

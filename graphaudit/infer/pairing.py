@@ -1,221 +1,329 @@
-"""Which of some files are the edges and the labels, judged by how their values fit together."""
+"""Which of a folder's files are the edges and the labels, judged by how their values overlap."""
 
 import re
 from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.errors import AmbiguousError, InputError, UsageError, listed
-from graphaudit.infer import evidence
-from graphaudit.infer.edge_columns import end_label_columns, possible_ends
-from graphaudit.infer.groups import Groups, all_parts
-from graphaudit.infer.inputs import node_side, open_edges, open_labels, open_node_side, table_place
-from graphaudit.infer.node_columns import node_columns
-from graphaudit.infer.proposals import NodeSide, arguments
-from graphaudit.infer.tables import Labels, Links
-from graphaudit.infer.validation import (
-    NAME_THEM,
-    NODE_ROWS,
-    Failures,
-    Place,
-    is_mixed,
-    raise_for_a_rival,
-    tried,
+from graphaudit.errors import AmbiguousError, GraphAuditError, InputError, UsageError, listed
+from graphaudit.infer.edge_columns import (
+    Edges,
+    TooFewColumns,
+    endpoint_label_columns,
+    possible_endpoints,
 )
+from graphaudit.infer.headers import has_node_sheet, open_table
+from graphaudit.infer.inputs import open_edges, open_labels
+from graphaudit.infer.matching import MAX_CHOICES
+from graphaudit.infer.node_columns import NodeIds, Nodes, label_column, possible_ids
+from graphaudit.infer.profiles import KEY_SAMPLE_ROWS, InputTable
+from graphaudit.kernels import arrays
 from graphaudit.model import names
-from graphaudit.model.table import Table
+from graphaudit.model.card import command_arguments
+from graphaudit.model.id_equality import id_keys
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import Folder
-from graphaudit.readers.formats.sheets import has_node_sheet
+from graphaudit.readers.files import File, Folder
+from graphaudit.readers.inputs import Input
+from graphaudit.readers.parts import all_parts
 
-_MOST_FILES = 40  # each is set against every other
-_FEW_PARTS = 4  # so few files with like names may be different tables
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Choice = dict[str, Input]  # the edges, and the labels if they are in another file
+
+_MAX_FILES = 40  # each is compared with every other
+_FEW_PARTS = 4  # so few files with similar names may be different tables
+_RAW_SAMPLE_BYTES = 4096
 _LABEL_FILE = re.compile(r"label|class|target|categor|group|communit|\by\b")
 _OTHER_LABELS = re.compile(r"pred|nois|pseudo|edge_|graph_")
+_HINT = "give the edge file, or a glob of its parts, and the label file with --labels"
 
 
 class _Pair(Struct, frozen=True):
-    edges: Place
-    labels: Any
-    fit: int  # 2: both ends are node ids; 1: one is
-    doubts: tuple[bool, ...]  # about the labels, the gravest first
+    """An edge file and a label file that fit together."""
+
+    edges: Input
+    labels: Input
+    matched_endpoints: int  # how many of the two endpoint columns hold node ids
+    lacks_label_column: bool
+    lacks_standard_names: tuple[bool, bool]  # for the label column, and for the label file
+
+
+class _Failure(Struct, frozen=True):
+    """An edge file and a label file that could not be read together."""
+
+    edges: Input
+    labels: Input
+    error: GraphAuditError
+
+
+def attempt(
+    function: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
+) -> Result | None:
+    """Call a function on a candidate file, and return None if the file does not suit it."""
+    try:
+        return function(*arguments, **keywords)
+    except (InputError, UsageError):
+        return None
 
 
 def pair_files(
-    folder: Folder, edges: Groups, labels: Groups, given: Mapping[str, Any], options: ReadOptions
-) -> dict[str, Place]:
-    """The one pair of candidates that fits, or the one file that is a whole graph."""
-    if len(edges) > _MOST_FILES:
+    folder: Folder,
+    edge_tables: Mapping[str, Input],
+    label_tables: Mapping[str, Input],
+    given: Mapping[str, Input],
+    options: ReadOptions,
+) -> Choice:
+    """Return the one pair of candidates that fits, or the one file that is a whole graph."""
+    if len(edge_tables) > _MAX_FILES:
         raise InputError(
-            f"{folder.name} holds over {_MOST_FILES} tables that could be the edges.", NAME_THEM
+            f"{folder.name} holds over {_MAX_FILES} tables that could be the edges.", _HINT
         )
-    ours = _apart(list(edges.values()), is_mixed)
-    theirs = [given["labels"]] if "labels" in given else _apart(list(labels.values()), is_mixed)
-    if len(ours) == 1 and "labels" in given:
-        return {"edges": ours[0]}
-    whole = [] if "labels" in given else _whole_graphs(ours, options)
-    if len(whole) == len(ours) > 1 and "*" in folder.name and all(map(table_place, whole)):
-        return {"edges": all_parts(folder)}
-    failed: Failures = []
-    pairs = [] if whole and not table_place(whole[0]) else _pairs(ours, theirs, options, failed)
-    if not pairs and not whole and "labels" not in given:
-        pairs = _pairs(_apart(ours), _apart(theirs), options, [])
-    found = [{"edges": pair.edges, "labels": pair.labels} for pair in _best(pairs)]
-    if whole and (not found or all(pair.doubts[0] for pair in pairs)):
-        found = [{"edges": place} for place in whole]
-    raise_for_a_rival(failed, found, theirs, options)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise _several(folder, [{**one, **given} for one in found], options)
-    if len(ours) == 1:  # reading it says what is wrong
-        rest = [place for place in theirs if place is not ours[0]]
-        is_named = labels.keys().isdisjoint(edges) and all(map(_LABEL_FILE.search, labels))
-        is_meant = len(rest) == 1 and (is_named or tried(partial(_has_ids, rest[0], options)))
-        return {"edges": ours[0], "labels": rest[0]} if is_meant else {"edges": ours[0]}
-    causes = [error for *_, error in failed if "too few columns" not in error.message]
+    has_labels = "labels" in given
+    edges = _ungroup(list(edge_tables.values()), only_mixed=True)
+    labels = (
+        [given["labels"]] if has_labels else _ungroup(list(label_tables.values()), only_mixed=True)
+    )
+    if len(edges) == 1 and has_labels:
+        return {"edges": edges[0]}
+    graphs = [] if has_labels else _labelled_graphs(edges, options)
+    are_tables = all(graph.is_table_file for graph in graphs)
+    if len(graphs) == len(edges) > 1 and "*" in folder.name and are_tables:
+        return {"edges": Input(all_parts(folder))}
+
+    pairs, failures = _find_pairs(edges, labels, options) if are_tables else ([], [])
+    if not (pairs or graphs or has_labels):
+        pairs, _ = _find_pairs(_ungroup(edges), _ungroup(labels), options)
+    choices = [{"edges": pair.edges, "labels": pair.labels} for pair in _best_pairs(pairs)]
+    if graphs and all(pair.lacks_label_column for pair in pairs):
+        choices = [{"edges": graph} for graph in graphs]
+    _refuse_unreadable_edges(failures, choices, labels, options)
+    if len(choices) == 1:
+        return choices[0]
+    if choices:
+        raise _ambiguity(folder, [{**choice, **given} for choice in choices], options)
+
+    if len(edges) == 1:  # reading the files will say what is wrong with them
+        others = [source for source in labels if source is not edges[0]]
+        is_named = label_tables.keys().isdisjoint(edge_tables) and all(
+            map(_LABEL_FILE.search, label_tables)
+        )
+        if len(others) == 1 and (is_named or attempt(_has_id_column, others[0], options)):
+            return {"edges": edges[0], "labels": others[0]}
+        return {"edges": edges[0]}
+    causes = [failure.error for failure in failures if not isinstance(failure.error, TooFewColumns)]
     raise InputError(
-        f"No two files of {folder.name} fit together as edges and labels: {listed(edges, 12)}."
-        + "".join(f" {error.message}" for error in causes[:1]),
-        NAME_THEM,
+        f"No two files of {folder.name} fit together as edges and labels: "
+        f"{listed(edge_tables, 12)}.{f' {causes[0].message}' if causes else ''}",
+        _HINT,
     )
 
 
-def _several(folder: Folder, found: list[dict[str, Any]], options: ReadOptions) -> AmbiguousError:
-    named = [{role: it.name for role, it in one.items() if isinstance(it, Place)} for one in found]
-    varying = "edges" if len({one["edges"] for one in named}) > 1 else "labels"
-    choices = [arguments(one, options) for one in named[:10]]
-    used = {name for one in named for name in one.values()}
-    if varying == "edges" and {file.name for file in folder.files.values()} <= used:
-        everything = f"{folder.name.rstrip('/*')}/*"  # they may be parts after all
-        choices.append(arguments(named[0] | {"edges": everything}, options))
+def _ambiguity(folder: Folder, choices: list[Choice], options: ReadOptions) -> AmbiguousError:
+    """Return an error that offers a command for each choice of files."""
+    file_names = [
+        {role: source.name for role, source in choice.items() if source.is_file}
+        for choice in choices
+    ]
+    role = "edges" if len({files["edges"] for files in file_names}) > 1 else "labels"
+    offered = file_names[:MAX_CHOICES]
+    used = {name for files in file_names for name in files.values()}
+    if role == "edges" and {file.name for file in folder.files.values()} <= used:
+        offered.append(file_names[0] | {"edges": f"{folder.name.rstrip('/*')}/*"})  # all as parts
     return AmbiguousError(
-        f"{folder.name} has several files that could hold the {varying}: "
-        f"{listed(dict.fromkeys(one[varying] for one in named))}.",
-        NAME_THEM,
-        choices,
+        f"{folder.name} has several files that could hold the {role}: "
+        f"{listed(dict.fromkeys(files[role] for files in file_names))}.",
+        _HINT,
+        [command_arguments(files, options.given()) for files in offered],
     )
 
 
-def _has_ids(place: Place, options: ReadOptions) -> bool:
-    return open_node_side(place, options).ids.columns != [None]
-
-
-def _apart(places: list[Place], test: Callable[[Folder], bool] = lambda _: True) -> list[Place]:
-    """With the files of small groups that pass the test in place of those groups."""
-    found: list[Place] = []
-    for place in places:
-        if isinstance(place, Folder) and len(place.files) <= _FEW_PARTS and test(place):
-            found += place.files.values()
+def _ungroup(candidates: list[Input], *, only_mixed: bool = False) -> list[Input]:
+    """Replace each small group of parts by its files, or only the groups with unlike tables."""
+    ungrouped = []
+    for source in candidates:
+        is_small_group = isinstance(source.source, Folder) and len(source.files) <= _FEW_PARTS
+        if is_small_group and (not only_mixed or _is_mixed(source)):
+            ungrouped += _separate_parts(source)
         else:
-            found.append(place)
-    return found
+            ungrouped.append(source)
+    return ungrouped
 
 
-def _whole_graphs(places: list[Place], options: ReadOptions) -> list[Place]:
-    """Those that have labels of their own; graph formats first, and then only those."""
+def _separate_parts(group: Input) -> list[Input]:
+    return group.cached("parts", lambda: list(map(Input, group.files)))
 
-    def has_labels(place: Place) -> bool:
-        if has_node_sheet(place):
+
+def _is_mixed(group: Input) -> bool:
+    """Return whether only some parts look like labels, as with data1.txt and data2.txt."""
+
+    def looks_like_labels(part: Input) -> bool:
+        if (
+            not part.is_table_file
+            or len((table := open_table(part, "labels", ReadOptions())).columns) < 2
+        ):
             return True
-        rows, _ = open_edges(place, None, None, options)
-        if isinstance(rows, Links):
-            return rows.labels is not None
-        likeliest = possible_ends(rows, options, None)[:1]
-        return any(end_label_columns(rows, ends, options) for ends in likeliest)
+        return table[0].is_distinct(0.99) and not table[1].is_distinct(0.25)
 
-    if len(places) == 1 and table_place(places[0]) is None:
+    return len({bool(attempt(looks_like_labels, part)) for part in _separate_parts(group)}) > 1
+
+
+def _labelled_graphs(candidates: list[Input], options: ReadOptions) -> list[Input]:
+    """Return the files that hold both edges and labels. Graph formats outrank tables."""
+
+    def has_labels(source: Input) -> bool:
+        if has_node_sheet(source):
+            return True
+        edges = open_edges(source, options)
+        if isinstance(edges, Edges):
+            return edges.nodes is not None
+        likeliest = possible_endpoints(edges, options, None)[:1]
+        return any(endpoint_label_columns(edges, endpoints, options) for endpoints in likeliest)
+
+    if len(candidates) == 1 and not candidates[0].is_table_file:
         return []
-    found = [place for place in places if tried(partial(has_labels, place))]
-    return [place for place in found if table_place(place) is None] or found
+    graphs = [source for source in candidates if attempt(has_labels, source)]
+    return [source for source in graphs if not source.is_table_file] or graphs
 
 
-def _pairs(
-    edges: list[Place], labels: list[Any], options: ReadOptions, failed: Failures
-) -> list[_Pair]:
-    pairs = []
-    for other in labels:
-        if len(labels) > 1 and tried(partial(_is_not_of_nodes, other, options)):
+def _node_ids(labels: Input, options: ReadOptions) -> NodeIds:
+    return possible_ids(open_labels(labels, options), options)
+
+
+def _has_id_column(labels: Input, options: ReadOptions) -> bool:
+    return _node_ids(labels, options).candidates != [None]
+
+
+def _distinct_id_columns(nodes: NodeIds) -> list[int | None]:
+    return [
+        column for column in nodes.candidates if column is None or nodes.table[column].is_distinct()
+    ]
+
+
+def _find_pairs(
+    edges: list[Input], labels: list[Input], options: ReadOptions
+) -> tuple[list[_Pair], list[_Failure]]:
+    """Try each edge file with each label file."""
+    pairs, failures = [], []
+    for label_file in labels:
+        nodes = attempt(_node_ids, label_file, options) if len(labels) > 1 else None
+        if nodes is not None and attempt(_distinct_id_columns, nodes) == []:
             continue
-        for one in (place for place in edges if place is not other):
+        for edge_file in (source for source in edges if source is not label_file):
             try:
-                pairs.append(_pair(one, other, options))
+                if pair := _try_pair(edge_file, label_file, options):
+                    pairs.append(pair)
             except (InputError, UsageError) as error:
-                failed.append((one, other, error))
-    return [pair for pair in pairs if pair is not None]
+                failures.append(_Failure(edge_file, label_file, error))
+    return pairs, failures
 
 
-def _id_columns(nodes: NodeSide) -> list[int | None]:
-    return [at for at in nodes.ids.columns if at is None or evidence.is_distinct(nodes.table, at)]
-
-
-def _is_not_of_nodes(place: Place, options: ReadOptions) -> bool:
-    return not _id_columns(open_node_side(place, options))
-
-
-def _pair(edges: Place, labels: Any, options: ReadOptions) -> _Pair | None:
-    opened = open_labels(labels, edges, options)
-    nodes = node_side(opened, options)
-    if not (ids := _id_columns(nodes)):
+def _try_pair(edge_file: Input, label_file: Input, options: ReadOptions) -> _Pair | None:
+    labels = open_labels(label_file, options, edge_file)
+    nodes = possible_ids(labels, options)
+    if not (id_columns := _distinct_id_columns(nodes)):
         return None
-    rows, _ = open_edges(edges, labels, nodes, options)
-    fits = ((_fit(rows, nodes, at, options), at) for at in ids)
-    fit, node = max(fits, key=lambda found: found[0])
-    if not fit:
+    edges = open_edges(edge_file, options, nodes, label_file)
+    matched = {
+        column: _count_matched_endpoints(edges, nodes, column, options) for column in id_columns
+    }
+    id_column = max(matched, key=matched.__getitem__)
+    if not matched[id_column]:
         return None
-    title = _label_title(opened, node, options)
-    name = labels.name.lower().rpartition("/")[2] if isinstance(labels, Place) else ""
-    is_named = _LABEL_FILE.search(name) and not _OTHER_LABELS.search(name)
-    doubts = title is None, names.key(title) not in names.LABELS, not is_named
-    return _Pair(edges, labels, fit, doubts)
+    label_name = _label_name(labels, id_column, options)
+    file_name = label_file.name.lower().rpartition("/")[2] if label_file.is_file else ""
+    is_named = _LABEL_FILE.search(file_name) and not _OTHER_LABELS.search(file_name)
+    lacks_standard_names = (names.key(label_name) not in names.LABELS, not is_named)
+    return _Pair(
+        edge_file, label_file, matched[id_column], label_name is None, lacks_standard_names
+    )
 
 
-def _fit(rows: Table | Links, nodes: NodeSide, node: int | None, options: ReadOptions) -> int:
-    keys = nodes.keys(node, NODE_ROWS)
-    if isinstance(rows, Links):
-        table, pairs = rows.edges.table, [(rows.edges.source, rows.edges.target)]
+def _count_matched_endpoints(
+    edges: InputTable | Edges, nodes: NodeIds, id_column: int | None, options: ReadOptions
+) -> int:
+    """Return how many endpoints hold node ids, from 0 to 2, in the best pair of columns."""
+    node_ids = nodes.id_set(id_column, "leading")
+    if isinstance(edges, Edges):
+        table, pairs = edges.table, [edges.endpoints]
     else:
-        table, pairs = rows, possible_ends(rows, options, keys)
+        table, pairs = edges, possible_endpoints(edges, options, node_ids)
     best = 0
     for pair in pairs:
-        fits = [evidence.fit(table, end, keys) for end in pair]
-        few, many = sorted(fits, key=lambda fit: fit.known)
-        if any(evidence.has_fractions(table, end) for end in pair):
+        endpoints = [table[column] for column in pair]
+        overlaps = (column.overlap(node_ids) for column in endpoints)
+        weaker, stronger = sorted(overlaps, key=lambda overlap: overlap.known)
+        if any(column.has_fractions for column in endpoints):
             continue
         # Labels by row leave no node out, and do not go far past the last.
-        last = max(evidence.sample(table, end).max(initial=0) for end in pair)
-        is_short = table.rows < evidence.SAMPLE // 4 and last + 2 < 0.6 * nodes.table.rows
-        if node is None and (min(few.share, many.share) < 1 or is_short):
+        last_node = max(column.keys.max(initial=0) for column in endpoints)
+        is_fully_sampled = table.table.rows < KEY_SAMPLE_ROWS // 4
+        has_spare_labels = is_fully_sampled and last_node + 2 < 0.6 * nodes.table.table.rows
+        if id_column is None and (min(weaker.share, stronger.share) < 1 or has_spare_labels):
             continue
         # A label file has a column of distinct ids, beside classes that may be ids by accident.
-        is_label_file = few.distinct <= many.distinct / 2 and any(
-            evidence.is_distinct(table, end) for end in pair
+        is_label_file = weaker.distinct <= stronger.distinct / 2 and any(
+            column.is_distinct() for column in endpoints
         )
-        if many.known and not is_label_file:
-            best = max(best, 2 if few.known else 1)
-        elif few.known and few.share >= many.share / 2:
+        if stronger.known and not is_label_file:
+            best = max(best, 2 if weaker.known else 1)
+        elif weaker.known and weaker.share >= stronger.share / 2:
             best = max(best, 1)
     return best
 
 
-def _label_title(opened: Table | Labels, node: int | None, options: ReadOptions) -> str | None:
-    """None where no column stands out as the label."""
-    if isinstance(opened, Labels):
-        first = opened.nodes.table.sample(opened.nodes.label)[:1]
-        return "label" if np.ndim(first) == 1 else "rows"
-    found = tried(lambda: node_columns(opened, options, node))
-    return None if found is None else opened.columns[found.label]
+def _label_name(
+    labels: InputTable | Nodes, id_column: int | None, options: ReadOptions
+) -> str | None:
+    """Return the name of the label column, or None if no column stands out."""
+    if isinstance(labels, Nodes):
+        is_vector = np.ndim(labels.table[labels.spec.label].values[:1]) == 1
+        return "label" if is_vector else "rows"
+    label = attempt(label_column, labels, id_column, options)
+    return None if label is None else labels.columns[label]
 
 
-def _best(pairs: list[_Pair]) -> list[_Pair]:
-    """Every edge file that fits best, each with its likeliest label files."""
-    pairs = [pair for pair in pairs if pair.fit == max(other.fit for other in pairs)]
+def _best_pairs(pairs: list[_Pair]) -> list[_Pair]:
+    """Keep every edge file that fits best, each with its likeliest label files."""
+
+    def fit(pair: _Pair) -> tuple[int, bool]:
+        return pair.matched_endpoints, not pair.lacks_label_column
+
+    best_fit = max(map(fit, pairs), default=None)
+    pairs = [pair for pair in pairs if fit(pair) == best_fit]
     return [
         pair
         for pair in pairs
-        if pair.doubts == min(other.doubts for other in pairs if other.edges is pair.edges)
-        and pair.doubts[0] == min(other.doubts[0] for other in pairs)
+        if pair.lacks_standard_names
+        == min(other.lacks_standard_names for other in pairs if other.edges is pair.edges)
     ]
+
+
+def _refuse_unreadable_edges(
+    failures: list[_Failure], choices: list[Choice], labels: list[Input], options: ReadOptions
+) -> None:
+    """Raise the error of a file that may be the true edges, so that no other wins by default."""
+    chosen = [source for choice in choices for source in choice.values()]
+    chosen_labels = [choice["labels"] for choice in choices if "labels" in choice] or labels
+    for failure in failures:
+        error = failure.error
+        if failure.edges in chosen or failure.labels not in chosen_labels:
+            continue
+        if isinstance(error, AmbiguousError):
+            raise error
+        if attempt(_starts_with_node_pairs, failure.edges, failure.labels, options):
+            raise InputError(error.message, f"{error.hint}; if it is not the edges, {_HINT}")
+
+
+def _starts_with_node_pairs(source: Input, labels: Input, options: ReadOptions) -> bool:
+    """Return whether most of a text file's first lines begin with two node ids."""
+    if not isinstance(source.source, File) or not source.is_table_file:
+        return False
+    nodes = _node_ids(labels, options)
+    if nodes.likeliest not in _distinct_id_columns(nodes):
+        return False
+    lines = source.source.first_bytes(_RAW_SAMPLE_BYTES).decode(errors="replace").splitlines()
+    cells = [cell for line in lines for cell in [*re.split(r"[\s,;|]+", line), ""][:2]]
+    is_known = np.isin(id_keys(arrays.text_array(cells)), nodes.id_set(nodes.likeliest, "leading"))
+    return len(set(cells)) > 4 and is_known.reshape(-1, 2).all(axis=1).mean() > 0.5

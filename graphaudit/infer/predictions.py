@@ -12,10 +12,9 @@ import numpy as np
 from msgspec import structs
 
 from graphaudit.errors import InputError, listed
-from graphaudit.infer import bundle, columns
-from graphaudit.infer.evidence import has_fractions
+from graphaudit.infer import columns, named_arrays
 from graphaudit.infer.headers import open_side_table
-from graphaudit.infer.inputs import name_of
+from graphaudit.infer.profiles import ColumnProfile
 from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
@@ -29,6 +28,7 @@ from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.loading import loaded
+from graphaudit.readers.inputs import name_of
 
 # Column names, normalised as by `names.key`.
 _SCORE_NAMES = (
@@ -80,7 +80,7 @@ def _from_named_arrays(named: Bundle) -> PredictionRows:
     key = others[0] if len(others) == 1 else named.find((*_SCORE_NAMES, *_PREDICTION_NAMES))
     if key is None:
         raise _not_evident(named.name, others)
-    return _from_array(named.name, named.arrays[key](), bundle.ids_of(named))
+    return _from_array(named.name, named.arrays[key](), named_arrays.find_ids(named))
 
 
 def _from_array(name: str, values: Any, ids: Column | None) -> PredictionRows:
@@ -125,7 +125,9 @@ def _from_table(table: Table, graph: Graph) -> PredictionRows:
     )
     if len(chosen) > 1 or len(classes) != 2:
         return rows
-    named_class = _class_named_by(name, classes, is_score=has_fractions(table, chosen[0]))
+    named_class = _class_named_by(
+        name, classes, is_score=ColumnProfile(table, chosen[0]).has_fractions
+    )
     return structs.replace(
         rows,
         named_as_scores=rows.named_as_scores or named_class is not None,
@@ -147,7 +149,7 @@ def _id_column(table: Table, taken: Sequence[int], graph: Graph) -> int | None:
     candidates = [
         column
         for column in range(width)
-        if column not in taken and not has_fractions(table, column)
+        if column not in taken and not ColumnProfile(table, column).has_fractions
     ]
     may_lack_ids = width == len(graph.target.names) > 2  # it may be one score for each class
     ids = graph.ids if graph.listing is None else arrays.take(graph.ids, graph.listing)
@@ -167,10 +169,12 @@ def _named_columns(table: Table, classes: Sequence[str]) -> list[int]:
         unique = [match[0] for match in matches if len(match) == 1]
         if matches and len(set(unique)) == len(matches):
             complete.append((affix, unique))
-        scores_of_a_class += [column for column in unique if has_fractions(table, column)]
+        scores_of_a_class += [
+            column for column in unique if ColumnProfile(table, column).has_fractions
+        ]
     # Whole numbers under names such as spam or is_spam may be the true labels, so they come last.
     for _, chosen in complete:
-        if any(has_fractions(table, column) for column in chosen):
+        if any(ColumnProfile(table, column).has_fractions for column in chosen):
             return chosen
     for affix, chosen in complete:
         if affix in _SCORE_AFFIXES:

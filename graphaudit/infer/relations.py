@@ -1,235 +1,295 @@
-"""Edge tables by relation: as a card or a database states them, or cut from one table."""
+"""The relations of a dataset: their rows, their node types and their times.
 
+A YAML card or a folder of tables gives an input for each relation. Otherwise one edge table is the
+only relation, or `--type-col` divides it into several.
+"""
+
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from graphaudit import budget
+from graphaudit.build.load import edge_rows
+from graphaudit.build.transforms import encode_relation_names
 from graphaudit.errors import InputError, UsageError, listed, quoted
-from graphaudit.infer import columns, kinds, reshaping, respelling
-from graphaudit.infer.edge_columns import possible_ends, weight_column
+from graphaudit.infer import node_types
+from graphaudit.infer.edge_columns import Edges, possible_endpoints
 from graphaudit.infer.inputs import open_edges
-from graphaudit.infer.proposals import NodeSide, Proposal, the_only
-from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Array, Column
-from graphaudit.model import names
-from graphaudit.model.dataset import EDGES, MOST_ROUTES, EdgeTable, NodeTable
-from graphaudit.model.row_accounts import OTHER_RELATION
-from graphaudit.model.table import Table
+from graphaudit.infer.matching import Match, only_match
+from graphaudit.infer.node_columns import NodeIds
+from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
+from graphaudit.model import missing_values, names
+from graphaudit.model.card import BlankKeys, EdgeSpec, RowSelection, window_text
+from graphaudit.model.dataset import EDGES, MOST_ROUTES, NodeTable
+from graphaudit.model.id_equality import PANDAS_FLOAT
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import File, Folder
+from graphaudit.readers.inputs import Input
 
-_COLUMN_KEYS = ("source_col", "target_col", "weight_col")
-_HELD_ROW_BYTES = 120  # with room to spare for the job
-_MOST_HELD_ROWS = 20 * 10**6
+_OTHER = "other"  # the name of a node type that nothing names
 
 
-class Stated(Struct, frozen=True, eq=False):
-    """One relation's input, and what a card may say of it: its types, and the columns' roles."""
+class RelationInput(Struct, frozen=True, eq=False):
+    """One relation's input, and its keys as a YAML card has them, such as "from" and "to"."""
 
-    place: Any
+    input: Input
     keys: Mapping[str, str]
-    optional: bool = False  # a row that lacks an end is no link
+    is_optional: bool = False  # a row that lacks an endpoint is no link, as with a null foreign key
     is_weight_overruled: bool = False  # the user's --weight-col comes before the one in `keys`
 
 
 class Relations(Struct, frozen=True, eq=False):
-    stated: Mapping[str, Stated]
+    """The relations of a dataset, and what finding them has settled about the label table."""
+
+    by_name: Mapping[str, RelationInput]
     node_type: str | None = None
     id_col: str | None = None
 
 
-def files_of(place: Any) -> list[File]:
-    """The files behind an input; none for an object in memory."""
-    if isinstance(place, Relations):
-        return [file for one in place.stated.values() for file in files_of(one.place)]
-    if isinstance(place, Folder):
-        return list(place.files.values())
-    return [place] if isinstance(place, File) else []
+def _rows_as_loaded(edges: Edges, options: ReadOptions) -> TableProfile:
+    return edges.table.view(edge_rows(edges.table.input, edges.spec, options))
 
 
-def read_stated(stated: Stated, kind: str, nodes: NodeSide, options: ReadOptions) -> EdgeTable:
-    source, target = (stated.keys.get(end, kind) for end in ("from", "to"))
-    own: dict[str, Any] = {key: stated.keys.get(key) for key in _COLUMN_KEYS}
-    asked = replace(options, type_col=None, time_col=None, **own)
-    side = nodes if source == target == kind else None
-    rows, _ = open_edges(stated.place, None, side, replace(asked, via=None if side else target))
-    if isinstance(rows, Table):
-        may_choose = stated.is_weight_overruled or not asked.weight_col
-        if side and may_choose and _has_weight_column(rows, options.weight_col, asked, nodes):
-            asked = replace(asked, weight_col=options.weight_col)
-        keys = None
-        if side and len(rows.columns) > 2 and not (asked.source_col and asked.target_col):
-            keys = side.keys(side.ids.columns[0], None)
-        found = possible_ends(rows, ends_by_title(rows, source, target, asked), keys)
-        ends = the_only([Proposal(pair, None) for pair in found], rows, None, {}, asked).ends
-        weight = weight_column(rows, asked)
-        edges = EdgeTable(table=rows, source=ends[0], target=ends[1], weight=weight)
+# An input for each relation
+
+
+def describe_relation(
+    relation: RelationInput, role: str, node_type: str, nodes: NodeIds, options: ReadOptions
+) -> Edges:
+    """Fill in what the keys of one relation leave open."""
+    source_type, target_type = (relation.keys.get(end, node_type) for end in ("from", "to"))
+    is_direct = source_type == target_type == node_type
+    columns: dict[str, Any] = {
+        key: relation.keys.get(key) for key in ("source_col", "target_col", "weight_col")
+    }
+    own = replace(options, type_col=None, time_col=None, **columns)
+    if is_direct:
+        edges = open_edges(relation.input, replace(own, via=None), nodes)
     else:
-        edges = rows.edges if side else replace(rows.edges, declared=None)
-    table = respelling.as_asked(edges.table, [edges.source, edges.target], options)
-    if stated.optional and not options.exact_ids:
-        table = respelling.whole_numbers(table, [edges.source, edges.target])
-    edges = kinds.with_types(replace(edges, table=table), source, target)
-    return replace(edges, is_optional=True) if stated.optional else edges
+        edges = open_edges(relation.input, replace(own, via=target_type))
+    if isinstance(table := edges, InputTable):
+        may_choose_weight = is_direct and (relation.is_weight_overruled or not own.weight_col)
+        if may_choose_weight and _has_weight_column(table, options.weight_col, own, nodes):
+            own = replace(own, weight_col=options.weight_col)
+        is_open = is_direct and len(table.columns) > 2 and not (own.source_col and own.target_col)
+        node_ids = nodes.id_set(nodes.likeliest, "all") if is_open else None
+        named = with_endpoints_named_after_types(table, source_type, target_type, own)
+        matches = list(map(Match, possible_endpoints(table, named, node_ids)))
+        source, target = only_match(matches, table, None, {}, own).endpoints
+        weight = table.given(own.weight_col, "--weight-col")
+        spec = EdgeSpec(
+            input=role, format=table.format, source=source, target=target, weight=weight
+        )
+        edges = Edges(spec, table)
+    assert isinstance(edges, Edges)
+    float_ids: tuple[int, ...] = ()
+    if relation.is_optional and not options.exact_ids:
+        rows = _rows_as_loaded(edges, options)
+        float_ids = tuple(column for column in edges.endpoints if _has_float_ids(rows[column]))
+    return edges.with_spec(
+        input=role,
+        source_type=source_type,
+        target_type=target_type,
+        lists_nodes=edges.spec.lists_nodes and is_direct,
+        float_ids=float_ids,
+    )
 
 
-def _has_weight_column(table: Table, wanted: str | None, own: ReadOptions, nodes: NodeSide) -> bool:
-    """Whether --weight-col, which is given once for all relations, means a column of this one.
+def _has_float_ids(column: ColumnProfile) -> bool:
+    texts = [value for value in column.values if value and isinstance(value, str)]
+    return bool(texts) and all(re.fullmatch(PANDAS_FLOAT, text) for text in texts)
+
+
+def _has_weight_column(
+    table: TableProfile, wanted: str | None, own: ReadOptions, nodes: NodeIds
+) -> bool:
+    """Return whether `--weight-col`, which is given once for all relations, applies to this one.
 
     A position never means an endpoint, or a column of the node table.
     """
     if wanted is None:
         return False
-    if not columns.is_named(table.columns, wanted):
+    if not table.matching([names.key(wanted)]):
         is_position = wanted.isdecimal() and 1 <= int(wanted) <= len(table.columns)
         if not is_position or table.name == nodes.table.name:
             return False
     endpoints = (
-        columns.given(table, own.source_col, "--source-col"),
-        columns.given(table, own.target_col, "--target-col"),
+        table.given(own.source_col, "--source-col"),
+        table.given(own.target_col, "--target-col"),
     )
-    return len(table.columns) > 2 and columns.given(table, wanted, "--weight-col") not in endpoints
+    return len(table.columns) > 2 and table.given(wanted, "--weight-col") not in endpoints
 
 
-def ends_by_title(table: Table, source: str, target: str, options: ReadOptions) -> ReadOptions:
-    """Between two types, a column that is named after one of them is that end."""
-    if source == target or not table.has_header:
+def with_endpoints_named_after_types(
+    table: TableProfile, source_type: str, target_type: str, options: ReadOptions
+) -> ReadOptions:
+    """Between two node types, take a column that is named after one of them as that endpoint."""
+    if source_type == target_type or not table.has_header:
         return options
 
-    def titled(kind: str) -> str | None:
-        wanted = kinds.singular(kind.casefold())
-        found = [title for title in table.columns if kinds.of_title(title).casefold() == wanted]
-        return found[0] if len(found) == 1 else None
+    def column_for(node_type: str) -> str | None:
+        wanted = node_types.singular(node_type)
+        matches = [
+            name for name in table.columns if node_types.type_in_name(name).casefold() == wanted
+        ]
+        return matches[0] if len(matches) == 1 else None
 
-    near, far = options.source_col or titled(source), options.target_col or titled(target)
-    return options if near == far else replace(options, source_col=near, target_col=far)
+    source = options.source_col or column_for(source_type)
+    target = options.target_col or column_for(target_type)
+    return options if source == target else replace(options, source_col=source, target_col=target)
 
 
-def of_one_table(
-    edges: EdgeTable, nodes: NodeTable, kind: str, options: ReadOptions, *, bipartite: bool
-) -> dict[str, EdgeTable]:
-    """`bipartite`: the file says that its two ends have ids of their own."""
-    typed = {
-        name: _typed(one, name, nodes, kind, options, bipartite=bipartite)
-        for name, one in by_type(edges, options.type_col).items()
+def with_blank_keys(edges: Edges, options: ReadOptions, *, may_ask: bool) -> Edges:
+    """Let a row that lacks an endpoint be no link, and decide what words such as NA mean there."""
+    rows = _rows_as_loaded(edges, options)
+
+    def meaning(column: ColumnProfile) -> Literal["missing", "id", "ask"]:
+        ids = [
+            text.strip()
+            for text in column.texts
+            if text.strip().casefold() not in missing_values.WORDS
+        ]
+        if ids and all(map(names.is_number, ids)):  # among numbers, R writes a missing value as NA
+            return "missing"
+        if options.exact_ids or missing_values.NO_GUESSING in options.missing:
+            return "id"
+        return "ask" if may_ask else "missing"
+
+    meanings = tuple(meaning(rows[column]) for column in edges.endpoints)
+    return edges.with_spec(blank_keys=BlankKeys(ambiguous_words=meanings))
+
+
+# One edge table
+
+
+def relations_in_table(
+    edges: Edges, nodes: NodeTable, node_type: str, options: ReadOptions, *, is_bipartite: bool
+) -> tuple[dict[str, Edges], tuple[str, ...]]:
+    """Return the relations in one edge table by name, and notes on what had to be assumed.
+
+    `is_bipartite` says that the file declares separate ids for its two endpoints.
+    """
+    relations = {
+        name: _with_node_types(relation, name, nodes, node_type, options, is_bipartite=is_bipartite)
+        for name, relation in _divide_by_type(edges, options).items()
     }
-    one = next(iter(typed.values()))
-    if options.type_col is None and one.source_type != one.target_type:
-        return {one.target_type if one.source_type == kind else one.source_type: one}
-    return typed
-
-
-def doubts(typed: Mapping[str, EdgeTable], options: ReadOptions) -> tuple[str, ...]:
-    """What `of_one_table` had to assume."""
-    one = next(iter(typed.values()))
-    if kinds.OTHER in typed and not options.via:
-        return (
+    first = next(iter(relations.values()))
+    if options.type_col is None and (
+        other := {first.spec.source_type, first.spec.target_type} - {node_type}
+    ):
+        relations = {other.pop(): first}
+    if is_bipartite or options.via:
+        return relations, ()
+    if _OTHER in relations:
+        note = (
             "One end never has a labelled id, so it is read as another type of node. If it is the "
-            "same type, its ids are spelt differently, and the figures do not hold.",
+            "same type, its ids are spelt differently, and the results do not hold."
         )
-    is_numbered = all(names.is_number(str(value)) for value in one.table.sample(one.target)[:20])
-    if options.type_col and is_numbered and not options.via:
-        return (
+    elif (
+        options.type_col
+        and _rows_as_loaded(first, options)[first.spec.target].starts_with_numbers()
+    ):
+        note = (
             "A number is the same node in every relation. If some lead to nodes with numbers of "
-            "their own, state the types in a card.",
+            "their own, state the types in a card."
         )
-    return ()
+    else:
+        return relations, ()
+    return relations, (note,)
 
 
-def _typed(
-    edges: EdgeTable,
-    name: str,
-    nodes: NodeTable,
-    kind: str,
-    options: ReadOptions,
-    *,
-    bipartite: bool,
-) -> EdgeTable:
-    table = edges.table
-    spaces = [kinds.id_space(table.columns[at]) for at in (edges.source, edges.target)]
-    far, other = None, options.via
-    if options.via or bipartite:
-        far = edges.target
-    elif spaces[0] != spaces[1] and not nodes.other_end:
-        far = edges.source if spaces[1] == kind else edges.target
-    elif edges.declared is None and not options.exact_ids:
-        far = kinds.far_end(edges, nodes, kind)
-    if far is None:
-        return kinds.with_types(edges, kind, kind)
-    if other is None and table.has_header and not kinds.may_be(table.columns[far], kind):
-        other = kinds.of_title(table.columns[far])
-    other = other or (kinds.OTHER if name == EDGES else name)
-    other = f"{kinds.OTHER} {other}" if other == kind else other
-    types = (kind, other) if far == edges.target else (other, kind)
-    return kinds.with_types(replace(edges, declared=None), *types)
-
-
-def by_type(edges: EdgeTable, wanted: str | None) -> dict[str, EdgeTable]:
-    if wanted is None:
+def _divide_by_type(edges: Edges, options: ReadOptions) -> dict[str, Edges]:
+    """Return a relation for each value in the column of `--type-col`."""
+    if (position := edges.table.given(options.type_col, "--type-col")) is None:
         return {EDGES: edges}
-    table = edges.table
-    at = columns.named(table.name, table.columns, wanted, "--type-col")
-    counts: Counter[str] = Counter()
-    for part in table.parts([at]):
-        words, codes = _words(part().columns[0])
-        for word, count in zip(words, np.bincount(codes).tolist(), strict=True):
-            counts[word] += count
-        if len(counts) > MOST_ROUTES:
+    table = _rows_as_loaded(edges, options).table
+    row_counts: Counter[str] = Counter()
+    for batch in table.batches([position]):
+        values, codes = encode_relation_names(batch)
+        for value, count in zip(values, np.bincount(codes).tolist(), strict=True):
+            row_counts[value] += count
+        if len(row_counts) > MOST_ROUTES:
             raise InputError(
-                f"Column {quoted(table.title(at))} of {table.name} has over {MOST_ROUTES} "
-                f"values: {listed(counts, 5)}.",
+                f"Column {quoted(table.title(position))} of {table.name} has over {MOST_ROUTES} "
+                f"values: {listed(row_counts, 5)}.",
                 "check --type-col, or pool the rarer values",
             )
-
-    def has(word: str, found: list[Column]) -> Array:
-        words, codes = _words(found[0])
-        return np.array([one == word for one in words], bool)[codes]
-
-    is_held = table.rows <= _MOST_HELD_ROWS and budget.fits(_HELD_ROW_BYTES * table.rows)
-    whole = reshaping.held(table) if is_held else table
-    found = {}
-    for word, count in sorted(counts.items()):
-        rows = reshaping.filtered(whole, [at], partial(has, word), OTHER_RELATION)
-        found[word] = replace(edges, table=replace(rows, rows=count))
-    return found or {EDGES: edges}
+    return {
+        value: edges.with_spec(selection=RowSelection(position=position, value=value, rows=rows))
+        for value, rows in sorted(row_counts.items())
+    } or {EDGES: edges}
 
 
-def _words(column: Column) -> tuple[list[str], Array]:
-    encoded = arrays.to_arrow(arrays.plain(column)).dictionary_encode(null_encoding="encode")
-    words = [str("" if v is None else v).strip() or "(none)" for v in encoded.dictionary.tolist()]
-    return words, arrays.to_numpy(encoded.indices)
+def _with_node_types(
+    edges: Edges,
+    name: str,
+    nodes: NodeTable,
+    node_type: str,
+    options: ReadOptions,
+    *,
+    is_bipartite: bool,
+) -> Edges:
+    """Decide whether one endpoint is of another type than the labelled nodes, and name it."""
+    table, (source, target) = _rows_as_loaded(edges, options), edges.endpoints
+    source_space, target_space = (
+        node_types.id_space(table.columns[column]) for column in edges.endpoints
+    )
+    other_column = None
+    if options.via or is_bipartite:
+        other_column = target
+    elif source_space != target_space and not nodes.other_end:
+        other_column = source if target_space == node_type else target
+    elif not (edges.spec.lists_nodes or options.exact_ids):
+        if not (nodes.by_row or nodes.other_end):
+            other_column = node_types.find_other_type(
+                table, edges.endpoints, nodes.table, nodes.id or 0
+            )
+        if other_column is None:
+            node_types.refuse_ambiguous_types(table, edges.endpoints, node_type)
+    if other_column is None:
+        return edges.with_spec(source_type=node_type, target_type=node_type)
+
+    other_type, header = options.via, table[other_column].header
+    if other_type is None and not node_types.may_hold(header, node_type):
+        other_type = node_types.type_in_name(header)
+    other_type = other_type or (_OTHER if name == EDGES else name)
+    if other_type == node_type:
+        other_type = f"{_OTHER} {other_type}"
+    types = (node_type, other_type) if other_column == target else (other_type, node_type)
+    return edges.with_spec(source_type=types[0], target_type=types[1], lists_nodes=False)
+
+
+# Times
 
 
 def with_times(
-    edges: Mapping[str, EdgeTable], own: Mapping[str, str], options: ReadOptions
-) -> tuple[dict[str, EdgeTable], tuple[str, ...]]:
-    """`own` has the time columns that relations name for themselves. Also gives notes."""
-    wanted, is_window = dict(own), bool(options.since or options.until)
-    if title := options.time_col:
-        key = [names.key(title)]
-        titled = [name for name, one in edges.items() if columns.matching(one.table.columns, key)]
-        wanted |= dict.fromkeys(titled or edges, title)
-    if not wanted:
-        if is_window:
-            raise UsageError("--since and --until need the edges' times.", "give --time-col")
-        return dict(edges), ()
-    from graphaudit.infer.times import dated_edges
+    relations: Mapping[str, Edges], own_columns: Mapping[str, str], options: ReadOptions
+) -> tuple[dict[str, Edges], tuple[str, ...]]:
+    """Give the relations their time columns, and return a note on the window, if there is one.
 
-    found = {
-        n: dated_edges(one, wanted[n], options) if n in wanted else one for n, one in edges.items()
-    }
-    if not is_window:
-        return found, ()
-    bounds = {"from": options.since, "before": options.until}
-    window = " and ".join(f"{word} {time}" for word, time in bounds.items() if time)
-    if not any(one.table.sample(one.source) for one in found.values()):
-        raise UsageError(f"No edge row has a time {window}.", "check --since and --until")
-    undated = [name for name in edges if name not in wanted]
-    rest = f" {listed(undated)} has no times, and is kept whole." if undated else ""
-    return found, (f"Only edge rows with a time {window} are used.{rest}",)
+    `own_columns` has the time columns that a YAML card names for single relations.
+    """
+    time_columns, window, dated = dict(own_columns), window_text(options), dict(relations)
+    if wanted := options.time_col:
+        having = [
+            name for name, edges in relations.items() if edges.table.matching([names.key(wanted)])
+        ]
+        time_columns |= dict.fromkeys(having or relations, wanted)
+    if window and not time_columns:
+        raise UsageError("--since and --until need the edges' times.", "give --time-col")
+    for name in filter(time_columns.__contains__, relations):
+        from graphaudit.infer import times
+
+        rows = _rows_as_loaded(relations[name], options)
+        time = times.describe_times(rows, time_columns[name], "--time-col")
+        if window:
+            time = structs.replace(time, window=times.parse_window(rows.table, time, options))
+        dated[name] = relations[name].with_spec(time=time)
+    if not window:
+        return dated, ()
+    undated = [name for name in relations if name not in time_columns]
+    exception = f" {listed(undated)} has no times, and is kept whole." if undated else ""
+    return dated, (f"Only edge rows with a time {window} are used.{exception}",)

@@ -1,97 +1,94 @@
-"""Whether a dataset, as it was read, has what each option requires."""
+"""Whether a dataset, as it was inferred, has something for each option to act on."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, assert_never
+from typing import assert_never
 
-from graphaudit.infer.inputs import table_place
-from graphaudit.infer.node_columns import ROW_ORDER
-from graphaudit.infer.tables import Labels
-from graphaudit.model.dataset import Dataset
-from graphaudit.model.side_tables import FeatureColumns, UninspectedFeatures, UnreadableFeatures
+from graphaudit.build.load import load_nodes
+from graphaudit.infer.headers import open_side_table
+from graphaudit.infer.node_columns import ROW_ORDER, Nodes
+from graphaudit.infer.structure import Structure
+from graphaudit.model.card import DelimitedText
+from graphaudit.model.side_tables import (
+    FeatureColumns,
+    UnfetchedFeatures,
+    UninspectedFeatures,
+    UnreadableFeatures,
+)
 from graphaudit.options import ReadOptions
 from graphaudit.options.declared import ABOUT, Requires
-from graphaudit.readers.files import File
+from graphaudit.readers.inputs import Input
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Reading:
-    """A dataset, and how it was read."""
-
-    dataset: Dataset
-    inputs: Mapping[str, Any]
-    options: ReadOptions
-    reader: str
-    labels: Labels
-    has_edge_table: bool  # the endpoints were chosen among the columns of one table
-
-
-def unmet(keys: Iterable[str], reading: Reading) -> tuple[str, ...]:
-    """The options among `keys` that had nothing to act on."""
-    requirements = {key: ABOUT[key].requires for key in keys}
+def unmet_options(
+    keys: Iterable[str], structure: Structure, inputs: Mapping[str, Input], options: ReadOptions
+) -> tuple[str, ...]:
+    """Return the options among `keys` that have nothing to act on."""
     return tuple(
-        key for key, needed in requirements.items() if needed and not _has(needed, reading)
+        key
+        for key in keys
+        if (requirement := ABOUT[key].requires)
+        and not _is_met(requirement, structure, inputs, options)
     )
 
 
-def _has(requirement: Requires, reading: Reading) -> bool:
-    options, edges = reading.options, reading.dataset.edges.values()
-    node_type, nodes = next(iter(reading.dataset.nodes.items()))
-    is_open = reading.reader != "linqs"  # LINQS has text tables, but fixes their columns
+def _is_met(
+    requirement: Requires, structure: Structure, inputs: Mapping[str, Input], options: ReadOptions
+) -> bool:
+    nodes, relations = structure.nodes, [edges.spec for edges in structure.relations.values()]
+    has_open_columns = structure.layout != "linqs"  # LINQS has text tables, but fixes their columns
     match requirement:
         case Requires.TEXT_FILE:
-            return _has_text_file(reading)
+            return _has_text_file(structure, inputs)
         case Requires.OPEN_HEADER:
-            return is_open and _has_text_file(reading)
+            return has_open_columns and _has_text_file(structure, inputs)
         case Requires.EDGE_TABLE:
-            return is_open and reading.has_edge_table
+            edges = structure.edge_input
+            return has_open_columns and edges is not None and edges.has_chosen_columns
         case Requires.WEIGHTS:
-            return any(table.weighted for table in edges)
+            return any(spec.weight is not None for spec in relations)
         case Requires.NODE_TABLE:
-            is_by_row = options.id_col == ROW_ORDER and nodes.by_row
-            return is_by_row or (is_open and reading.labels.is_table)
+            is_by_row = options.id_col == ROW_ORDER and nodes.spec.id is None
+            return is_by_row or (has_open_columns and nodes.has_chosen_columns)
         case Requires.NAMED_LABELS:
-            return is_open and "label" in reading.labels.titles
+            return has_open_columns and "label" in nodes.column_names
         case Requires.FEATURE_TABLE:
-            return _has_category_columns(reading)
+            return _has_category_columns(nodes, inputs.get("features"), options)
         case Requires.SINGLE_LABEL:
-            return not nodes.has_sets
+            return not nodes.spec.is_multilabel
         case Requires.LABELS_BY_ROW:
-            return nodes.is_numbered if options.first_id else nodes.id is None
+            return nodes.spec.id is None and nodes.spec.first_id == options.first_id
         case Requires.NODE_TYPE:
-            return node_type == options.node_type
+            return nodes.spec.node_type == options.node_type
         case Requires.SHARED_NEIGHBOURS:
             is_chain = "," in (options.relation or "")
-            return is_chain or any(table.source_type != table.target_type for table in edges)
+            return is_chain or any(spec.source_type != spec.target_type for spec in relations)
         case _:
             assert_never(requirement)
 
 
-def _has_text_file(reading: Reading) -> bool:
-    """Sheets count, as they are read as text. OGB's edge files do not, as their form is fixed."""
-    tables = [reading.labels.nodes.table]
-    if reading.reader != "ogb":
-        tables += [edges.table for edges in reading.dataset.edges.values()]
-    side_inputs = (reading.inputs.get(role) for role in ("features", "splits"))
-    return any(table.delimiter is not None for table in tables) or any(
-        isinstance(place, File) and place.suffix in _TEXT_SUFFIXES for place in side_inputs
+def _has_text_file(structure: Structure, inputs: Mapping[str, Input]) -> bool:
+    """Return whether any input is read as delimited text, as a sheet also is."""
+    formats = [structure.nodes.spec.format]
+    formats += [edges.spec.format for edges in structure.relations.values()]
+    return any(isinstance(format, DelimitedText) for format in formats) or any(
+        inputs[role].suffix in _TEXT_SUFFIXES for role in ("features", "splits") if role in inputs
     )
 
 
-def _has_category_columns(reading: Reading) -> bool:
-    """A name that the table lacks is an error, even for a command that reads no features."""
+def _has_category_columns(nodes: Nodes, given: Input | None, options: ReadOptions) -> bool:
+    """Return whether the features are a table. A name that it lacks is an error for any command."""
     from graphaudit.infer.features import category_columns, inspect_features
-    from graphaudit.infer.headers import open_side_table
 
-    options, nodes = reading.options, next(iter(reading.dataset.nodes.values()))
+    table = load_nodes(nodes.table.input, nodes.spec, options)
     if options.feature_cols:
-        return bool(category_columns(nodes.table, options))
-    if (place := table_place(reading.inputs.get("features"))) is not None:
-        return bool(category_columns(open_side_table(place, options), options))
-    if not isinstance(nodes.features, UninspectedFeatures):
-        return False
-    if isinstance(features := inspect_features(nodes.features, nodes), UnreadableFeatures):
+        return bool(category_columns(table.table, options))
+    if given and given.is_table_file:
+        return bool(category_columns(open_side_table(given.source, options), options))
+    features = nodes.features
+    if isinstance(features, UninspectedFeatures):
+        features = inspect_features(features, table)
+    if isinstance(features, UnreadableFeatures | UnfetchedFeatures) and features.error:
         raise features.error
     return isinstance(features, FeatureColumns)

@@ -12,8 +12,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from graphaudit.build import transforms
 from graphaudit.errors import InputError, quoted
-from graphaudit.infer import respelling
 from graphaudit.infer.columns import matching, mostly_distinct, only
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Arrow, Column
@@ -69,7 +69,9 @@ class LabelTable:
 
     def respell_table(self, table: Table, id_column: int | None) -> Table:
         """Apply --id-case and --skip-id to a side table."""
-        return table if id_column is None else respelling.as_asked(table, [id_column], self.options)
+        return (
+            table if id_column is None else transforms.respell_ids(table, [id_column], self.options)
+        )
 
     def respell_ids(self, ids: Column) -> tuple[Column, Array]:
         """Return the ids under --id-case and --skip-id, and the rows that they come from."""

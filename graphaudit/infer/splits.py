@@ -15,14 +15,14 @@ from msgspec import structs
 
 from graphaudit import budget
 from graphaudit.errors import InputError, listed
-from graphaudit.infer import bundle, columns
+from graphaudit.infer import columns, named_arrays
 from graphaudit.infer.headers import open_side_table
-from graphaudit.infer.inputs import name_of
-from graphaudit.infer.networks import named_as
+from graphaudit.infer.profiles import InputTable, profile
 from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import booleans, names
+from graphaudit.model.card import GraphTable
 from graphaudit.model.graph import Splits
 from graphaudit.model.id_equality import canonical_texts
 from graphaudit.model.row_numbers import is_row_number
@@ -35,6 +35,7 @@ from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.loading import loaded
 from graphaudit.readers.formats.masks import is_mask, no_splits, splits_of
 from graphaudit.readers.formats.tables import data_files
+from graphaudit.readers.inputs import name_of
 
 _MIN_DISTINCT_IDS = 0.5  # the share of distinct values above which a column is probably the ids
 
@@ -56,22 +57,24 @@ def infer_splits(
 
 
 def splits_in_edge_file(
-    given: Any, content: Any, labels: LabelTable
+    edges: InputTable, labels: LabelTable
 ) -> tuple[tuple[SplitSource, ...], tuple[str, ...]]:
-    """Describe the splits in a graph file's `content`, for labels that come from another file.
+    """Describe the splits in a file or object of the edges, for labels that come from another file.
 
     Masks that do not fit those labels are left out, and the second result has a note on that.
     """
-    if isinstance(content, Network):
-        if not (roles := columns.table_splits(content.nodes)):
-            return (), ()
-        table = named_as(content, labels.nodes).nodes
-        return (_respelled(SplitColumns(table=table, id=0, splits=(roles,)), labels),), ()
-    named = objects.as_bundle(name_of(given, "edges"), content)
+    source, format = edges.input, edges.format
+    if source.suffix == ".npy":  # it has one array, which may be too large to load
+        return (), ()
+    if isinstance(format, GraphTable) and isinstance(source.graph, Network):
+        nodes = profile(source, structs.replace(format, part="nodes"))
+        splits = SplitColumns(table=nodes.table, id=0, splits=(nodes.split_columns,))
+        return ((_respelled(splits, labels),) if nodes.split_columns else ()), ()
+    named = source.bundle()
     if named is None or not named.find(names.MASKS["train"]):
         return (), ()
     try:
-        masks = bundle.read_splits(named, labels.row_count)
+        masks = named_arrays.read_splits(named, labels.row_count)
     except InputError as error:
         return (), (with_cause("The splits are not used.", error),)
     assert masks is not None
@@ -225,7 +228,7 @@ def _as_named_arrays(name: str, content: Any) -> Bundle:
 
 def _inspect_arrays(named: Bundle, labels: LabelTable) -> SplitSource:
     """Take the split from an array for each part, or else from one array of words."""
-    name, ids, parts = named.name, bundle.ids_of(named), bundle.split_arrays(named)
+    name, ids, parts = named.name, named_arrays.find_ids(named), named_arrays.split_arrays(named)
     key = None if parts else named.find((*names.SPLIT, *names.MAYBE_SPLIT))
     source: SplitSource
     if parts:
@@ -234,7 +237,7 @@ def _inspect_arrays(named: Bundle, labels: LabelTable) -> SplitSource:
         source = _from_words(name, ids, arrays.plain(named.arrays[key]()))
     else:
         raise no_splits(name, listed(named.arrays, 20))
-    extras = bundle.extras_of(named, [key, named.find(names.SIDE_IDS)])
+    extras = named_arrays.find_extras(named, [key, named.find(names.SIDE_IDS)])
     return structs.replace(source, extras=extras)
 
 

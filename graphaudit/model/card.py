@@ -5,15 +5,18 @@ from 0. A card that a user or the registry writes in YAML (`sources.cards.CardFi
 of this open; inference fills in the rest.
 """
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from msgspec import Struct
 
+from graphaudit.model.dataset import NODE
+from graphaudit.model.graph import Origin
+from graphaudit.model.side_tables import Extras, FeatureSource, SplitSource
 from graphaudit.options import ReadOptions
 
-NODE, EDGES = "node", "edges"  # the names of the node type and the relation, where there is one
 RELATION = "relations/"  # begins the role of each relation's input
 
 Layout = Literal["auto", "planetoid", "ogb", "geom-gcn", "linqs"]
@@ -48,10 +51,12 @@ class GraphTable(TableFormat, frozen=True, kw_only=True):
     part: Literal["edges", "nodes"] = "edges"
     text: DelimitedText | None = None  # set for an adjacency matrix in a text table
     store: tuple[str, ...] = ()  # the node type or edge type, in a HeteroData object
-    key: str | None = None  # the matrix among named arrays, or the prefix of its sparse parts
+    key: str | None = None  # the adjacency matrix among named arrays
+    sparse_prefix: str | None = None  # or "adj", for a matrix stored as adj_data, adj_indices, ...
     # What identifies a node: its id, its position, or the alias with this index (such as a name).
     node_ids: Literal["id", "position"] | int = "id"
-    labels_have_ids: bool = True  # then igraph's nodes go by name, and Matrix Market counts from 1
+    by_name: bool = True  # the ids of an igraph object are its vertex names, if it has any
+    first_id: int = 0  # the id of the first row of a Matrix Market file
 
 
 class EdgeArray(TableFormat, frozen=True, kw_only=True):
@@ -128,10 +133,9 @@ class NodeSpec(Struct, frozen=True, kw_only=True):
     is_multilabel: bool = False
     is_indicator_matrix: bool = False  # each multi-label cell is a row of zeros and ones
     time: TimeColumn | None = None
-    split_columns: Mapping[str, int] = {}  # "split" or "set", or a mask column for each part
-    feature_lists: int | None = None  # a column that holds each node's features as a list
     label_in_doubt: bool = False  # only its name or place says that the column holds classes
     header_in_doubt: bool = False  # the first line, "0", may be the header that pandas writes
+    extras: Extras | None = None
 
 
 class EdgeSpec(Struct, frozen=True, kw_only=True):
@@ -150,45 +154,46 @@ class EdgeSpec(Struct, frozen=True, kw_only=True):
     float_ids: tuple[int, ...] = ()  # the endpoint columns that write the id 138 as 138.0
     lists_nodes: bool = False  # the input also lists its nodes, with or without edges
     check_last_id: bool = False  # refuse a text file that seems to stop within its last id
-
-
-class Metadata(Struct, frozen=True, kw_only=True):
-    """What a YAML card says about a dataset, besides how to read it."""
-
-    description: str = ""
-    licence: str = ""
-    citation: str = ""
-    cite: tuple[str, ...] = ()  # keys of the registry's citations
+    extras: Extras | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Card:
-    """Everything that is needed to load a dataset, and to tell the user how it was read."""
+    """Everything that is needed to load a dataset, and to tell the user how it was read.
 
-    name: str
-    layout: Layout = "auto"
+    Two Cards are equal if they describe the same tables in the same way.
+    """
+
     nodes: NodeSpec
     edges: Mapping[str, EdgeSpec]  # by relation
-    features: Any = None  # where the features are, if there are any
-    splits: Any = None  # where the splits are, if there are any
-    directed: bool | None = None  # None: nobody has said whether the rows' direction is real
-    options: ReadOptions  # as the user and the YAML card gave them, including those for cleaning
-
+    features: FeatureSource | None = field(default=None, compare=False)
+    splits: tuple[SplitSource, ...] = field(default=(), compare=False)
     # The `readers.inputs.Input` for each role: "edges", "labels", "features", "splits", and
     # RELATION followed by a relation's name.
-    inputs: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
-    files: Mapping[str, str] = field(default_factory=dict)  # by role, as a user would type them
-    unused_files: tuple[str, ...] = ()  # the other files of the folder
+    inputs: Mapping[str, Any] = field(compare=False, repr=False)
+    # What the user and the YAML card gave, including the options for cleaning ids and labels.
+    options: ReadOptions = field(compare=False)
+    unmet_options: tuple[str, ...] = field(default=(), compare=False)  # they have nothing to act on
+    # The part that stays with a graph and its results: the files used and unused, the direction,
+    # the notes, the metadata, and the options that state every inferred choice.
+    origin: Origin = field(compare=False)
 
-    # The inferred choices as options, and each relation's keys, as a YAML card states them.
-    inferred_options: Mapping[str, Any] = field(default_factory=dict)
-    relations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    column_names: Mapping[str, str] = field(default_factory=dict)  # by role, for reports
-    unmet_options: tuple[str, ...] = ()  # given, but with nothing in the data to act on
-    notes: tuple[str, ...] = ()
-    metadata: Metadata = field(default_factory=Metadata)
 
-    @property
-    def explicit_options(self) -> dict[str, Any]:
-        """The options that would give this card without any inference."""
-        return {**self.inferred_options, **self.options.given()}
+def window_text(options: ReadOptions) -> str:
+    """Return words such as "from 2020 and before 2021", or "" if there is no window of time."""
+    bounds = {"from": options.since, "before": options.until}
+    return " and ".join(f"{word} {time}" for word, time in bounds.items() if time)
+
+
+def command_arguments(files: Mapping[str, str], options: Mapping[str, Any]) -> str:
+    """Return what follows a command's name to read these files, by role, with these options."""
+    words = [files["edges"]] if "edges" in files else []
+    others = {role: name for role, name in files.items() if role != "edges"}
+    for key, value in {**others, **options}.items():
+        flag = f"--{key.replace('_', '-')}"
+        if isinstance(value, bool):
+            words.append("--undirected" if key == "directed" and not value else flag)
+        else:
+            for item in value if isinstance(value, tuple) else [value]:
+                words += [flag, str(item)]
+    return shlex.join(words)

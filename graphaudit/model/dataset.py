@@ -96,7 +96,6 @@ class EdgeTable:
     source_type: str = NODE
     target_type: str = NODE
     declared: Column | None = None  # nodes that the file lists, with or without edges
-    is_optional: bool = False  # a row that lacks an endpoint is no link, and no error
     extras: Extras | None = None
 
     @property

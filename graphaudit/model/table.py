@@ -125,6 +125,10 @@ class Table:
         """One whole column."""
         return arrays.concatenate([arrays.plain(piece) for (piece,) in self.gather([at], copies=2)])
 
+    def batches(self, wanted: Sequence[int]) -> Iterator[Column]:
+        """Yield some columns one batch at a time, for a search that may stop early."""
+        return (column for part in self.parts(wanted) for column in part().columns)
+
     def stored(self, positions: Sequence[int]) -> Arrow:
         """A `pyarrow.Table` of these columns, with their cells exactly as they are stored.
 

@@ -14,8 +14,8 @@ import yaml
 
 from graphaudit import limits
 from graphaudit.errors import GraphAuditError, InputError, quoted
-from graphaudit.infer.datasets import READERS
 from graphaudit.model import booleans
+from graphaudit.model.card import RELATION, Layout
 from graphaudit.options import OPTION_NAMES, ReadOptions
 from graphaudit.options.declared import ABOUT, KINDS
 from graphaudit.options.validation import check_keys, converted, plain_type
@@ -26,7 +26,6 @@ _MAIN_ROLES = ("edges", "labels", "features", "splits")  # these may stand outsi
 _PLANETOID_ROLES = ("graph", "ally", "ty", "test_index", "y", "allx", "tx")
 ROLES = (*_MAIN_ROLES, *_PLANETOID_ROLES)
 LISTED_SPLIT = "splits/"  # begins the role of each file where a card lists several
-RELATION = "relations/"  # begins the role of each relation's edge file
 FEATURE_ROLES = ("features", "allx", "tx")  # fetched only when something reads them
 
 Preparation = Literal["labelled-largest-component", "no-isolated-nodes"]
@@ -56,7 +55,7 @@ _OWN_KEYS = {
     **dict.fromkeys(_MAIN_ROLES, Any),
     "files": Any,
     "relations": Any,
-    "reader": Literal[READERS],
+    "reader": Layout,
     "prepare": Preparation,
     "counts": Any,
     "published": Any,
@@ -102,7 +101,7 @@ class Card:
     store: str  # its folder in the cache
     relations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # their other keys
     benchmark: bool = False
-    reader: str = "auto"
+    reader: Layout = "auto"
     prepare: Preparation | None = None
     counts: Mapping[str, int] = field(default_factory=dict)
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)

@@ -14,7 +14,7 @@ from graphaudit.readers.files import URI, File, Folder
 from graphaudit.readers.formats import objects
 from graphaudit.sources import libraries, registry
 from graphaudit.sources.cards import Card, read_card
-from graphaudit.sources.placing import place_of
+from graphaudit.sources.locating import place_of
 from graphaudit.sources.source import BENCHMARK, Source
 
 _NAMELESS = ("edges", "edge", "edgelist", "out1_graph_edges", "raw", "ind", "")

@@ -9,12 +9,13 @@ from scipy import io, sparse
 
 import graphaudit
 from graphaudit.errors import InputError
-from graphaudit.infer import datasets
 from graphaudit.options import ReadOptions
+from graphaudit.pipeline import read_dataset
 from graphaudit.readers.files import local
 from graphaudit.readers.formats import json_graphs, matrix_text
 from graphaudit.readers.formats.loading import UNREAD, loaded
 from graphaudit.readers.formats.text import read_head, text_table
+from graphaudit.sources.source import Source
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ def rows(table, *columns):
 
 def view(edges, labels=None, **options):
     inputs = {"edges": edges} if labels is None else {"edges": edges, "labels": labels}
-    return datasets.read("auto", inputs, ReadOptions(**options)).view()
+    return read_dataset(Source(name="graph", options=ReadOptions(**options), inputs=inputs)).view()
 
 
 def links(found):

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import feather, parquet
 
-from graphaudit.infer import reshaping, respelling
+from graphaudit.build import reshaping, transforms
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import Folder, local
@@ -110,8 +110,8 @@ def test_text_is_unquoted_and_otherwise_untouched(tmp_path, awkward):
 
 def test_reshaped_tables_give_the_original_cells_of_the_rows_that_stay(tmp_path):
     table = csv_table(tmp_path / "t.csv", "id,n\nAnn,1.0\nguest,2.0\nBOB,3.0\n")
-    table = respelling.as_asked(table, [0], ReadOptions(skip_id=("guest",), id_case="fold"))
+    table = transforms.respell_ids(table, [0], ReadOptions(skip_id=("guest",), id_case="fold"))
     table = reshaping.derived(table, "copy", [0], lambda batch: batch.columns[0])
-    table = reshaping.held(respelling.whole_numbers(table, [1]))
+    table = reshaping.cached_in_memory(transforms.strip_decimal_zero(table, [1]))
     expected = {"id": ["Ann", "BOB"], "n": ["1.0", "3.0"], "copy": ["ann", "bob"]}
     assert everything(table).to_pydict() == expected

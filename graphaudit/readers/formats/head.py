@@ -31,7 +31,14 @@ class Head:
     """The first block of a text file."""
 
     def __init__(
-        self, name: str, block: bytes, *, whole: bool, quotes: bool, of_nodes: bool
+        self,
+        name: str,
+        block: bytes,
+        *,
+        whole: bool,
+        quotes: bool,
+        of_nodes: bool,
+        delimiter: str | None,
     ) -> None:
         if b"\0" in block:
             raise InputError(
@@ -40,7 +47,8 @@ class Head:
             )
         self.name, self.block, self.whole = name, block, whole
         self.lines = split_lines(b"".join(block.splitlines(True)[: 5 * SAMPLE_ROWS]))
-        self.dialect = _sniff(self.lines, quotes)
+        candidates = [known for known in _DELIMITERS if delimiter in (None, known)]
+        self.dialect = _sniff(self.lines, quotes, candidates)
         rows = list(islice(self.dialect.rows(self.lines, strict=False), SAMPLE_ROWS))
         if of_nodes and self.dialect.delimiter == SPACES and _are_phrases(rows):
             self.dialect = Dialect(ONE_COLUMN, 1, quotes=quotes)
@@ -148,11 +156,11 @@ def count_known(cells: list[str]) -> int:
     return sum(names.key(cell) in names.KNOWN for cell in cells)
 
 
-def _sniff(lines: list[str], quotes: bool) -> Dialect:
+def _sniff(lines: list[str], quotes: bool, delimiters: list[str]) -> Dialect:
     """The delimiter under which most rows have one width."""
     best, best_share = Dialect(ONE_COLUMN, 1, quotes=quotes), 0.49
     has_tuples = networkx_lines.occur_in(lines)
-    for delimiter in _DELIMITERS:
+    for delimiter in delimiters:
         trial = Dialect(delimiter, 2, marked_ids=True, quotes=quotes, has_tuples=has_tuples)
         rows = list(islice(trial.rows(lines, strict=False), _SNIFFED_ROWS))
         plain = [row for row in rows if not row.cells[0].startswith(COMMENT_MARKS)]

@@ -27,6 +27,13 @@ def is_network(thing: Any) -> bool:
     return is_from(thing, "networkx", "Graph") or is_from(thing, "igraph", "Graph")
 
 
+def hetero_data(content: Any) -> Any:
+    """Return a PyG HeteroData object, also from a dataset of one graph, or else None."""
+    if is_from(content, "torch_geometric", "Dataset") and len(content) == 1:
+        content = content[0]
+    return content if is_from(content, "torch_geometric", "HeteroData") else None
+
+
 def as_array(thing: Any) -> Any:
     """A tensor or a list as NumPy, sharing memory where it can; sparse matrices stay sparse."""
     if is_from(thing, "torch", "Tensor"):

@@ -149,20 +149,29 @@ _BLANK_HINT = "remove the line, or write -1 or NaN in it for a node without a la
 _LINE_BREAK = "has a quote that runs over the end of the line"
 
 
-# Choosing among a folder's files opens each of them many times.
+# A file's head is parsed once for each way to read it: with or without quotes, and as nodes or not.
 _HEADS: WeakKeyDictionary[File, dict[tuple[bool, bool], Head]] = WeakKeyDictionary()
 
 
-def read_head(file: File, *, quotes: bool, of_nodes: bool = False) -> Head:
-    known = _HEADS.setdefault(file, {})
-    if (quotes, of_nodes) not in known:
-        block, whole = head_block(file)
-        try:
-            head = Head(file.name, block, whole=whole, quotes=quotes, of_nodes=of_nodes)
-        except BadRow as bad:
-            raise _bad_row(file, 0, 0, bad) from bad
-        known[quotes, of_nodes] = head
-    return known[quotes, of_nodes]
+def read_head(
+    file: File, *, quotes: bool, of_nodes: bool = False, delimiter: str | None = None
+) -> Head:
+    """Parse a file's first block. Its delimiter is detected unless it is given."""
+    heads = _HEADS.setdefault(file, {})
+    for (has_quotes, is_of_nodes), head in heads.items():
+        is_same = head.dialect.delimiter == delimiter if delimiter else is_of_nodes == of_nodes
+        if has_quotes == quotes and is_same:
+            return head
+    block, whole = head_block(file)
+    try:
+        head = Head(
+            file.name, block, whole=whole, quotes=quotes, of_nodes=of_nodes, delimiter=delimiter
+        )
+    except BadRow as bad:
+        raise _bad_row(file, 0, 0, bad) from bad
+    if delimiter is None:
+        heads[quotes, of_nodes] = head
+    return head
 
 
 def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Table:

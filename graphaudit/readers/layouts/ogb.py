@@ -6,17 +6,16 @@ import numpy as np
 
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.side_tables import SplitRows, StoredMatrix
 from graphaudit.model.table import Table
-from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import binary
 from graphaudit.readers.formats.masks import splits_of
 from graphaudit.readers.formats.matrices import label_column
 
-_LABEL = "node-label"
+LABEL = "node-label"  # the stem of the label file
+_TYPE_SEPARATOR = "___"  # as in author___writes___paper
 _PARTS = {"train": "train", "validation": "valid", "test": "test"}
 
 
@@ -73,48 +72,51 @@ def _inside(folder: Folder, path: str) -> Folder:
     return found if isinstance(found, Folder) else Folder(found.name, {})
 
 
-def csv_edges(folder: Folder) -> EdgeTable:
+def edge_table(folder: Folder, edge_type: tuple[str, ...] = ()) -> Table:
+    """Return the edges of the graph, or of one of its edge types."""
     from graphaudit.readers.formats.text import read_head, text_table
 
-    if (file := _csv(_raw(folder), "edge")) is None:
-        raise _lacking(_raw(folder), "edge")
-    return EdgeTable(table=text_table(file.name, [file], read_head(file, quotes=True), False))
+    raw = _raw(folder)
+    if edge_type:
+        raw = _inside(raw, f"relations/{_TYPE_SEPARATOR.join(edge_type)}")
+    if (file := _csv(raw, "edge")) is None:
+        raise _lacking(raw, "edge")
+    return text_table(file.name, [file], read_head(file, quotes=True), False)
 
 
-def relations(folder: Folder) -> dict[tuple[str, str, str], EdgeTable]:
-    """From folders named as author___writes___paper."""
-    found, inside = {}, _inside(_raw(folder), "relations")
-    for name in inside.children():
-        if len(words := name.split("___")) == 3:
-            found[words[0], words[1], words[2]] = csv_edges(_inside(inside, name))
-    return found
+def edge_types(folder: Folder) -> list[tuple[str, str, str]]:
+    """Return each source type, relation and target type, from the names of their folders."""
+    names = (name.split(_TYPE_SEPARATOR) for name in _inside(_raw(folder), "relations").children())
+    return [(words[0], words[1], words[2]) for words in names if len(words) == 3]
 
 
-def node_types(folder: Folder) -> tuple[list[str], list[str]]:
-    """All of them, and those that have labels."""
-    every = sorted({kind for source, _, target in relations(folder) for kind in (source, target)})
-    return every, list(_inside(_raw(folder), _LABEL).children())
+def labelled_types(folder: Folder) -> list[str]:
+    return list(_inside(_raw(folder), LABEL).children())
 
 
-def csv_nodes(folder: Folder, options: ReadOptions, kind: str | None = None) -> NodeTable:
-    """A label or a time may be another file of the nodes, such as node_year or species."""
-    raw, stem = _raw(folder), options.label_col or _LABEL
-    if kind is not None:
-        own = _inside(raw, f"node-feat/{kind}").files | _inside(raw, f"{_LABEL}/{kind}").files
-        raw = Folder(f"{raw.name}/node-feat/{kind}", own)
-    files = {}
-    for title in filter(None, (stem, options.node_time_col)):
-        if (file := _node_file(raw, title)) is None:
-            raise _lacking(raw, title)
-        files[title] = file
-    columns = {title: label_column(file.name, _numbers(file)) for title, file in files.items()}
-    features = _csv(raw, "node-feat")
-    return NodeTable(
-        table=Table.of(files[stem].name, columns),
-        id=None,
-        label=0,
-        features=None if features is None else CsvFeatures(features.name, features),
-    )
+def _node_folder(folder: Folder, node_type: tuple[str, ...]) -> Folder:
+    """Return the node files of the graph, or of its one given node type."""
+    raw = _raw(folder)
+    if not node_type:
+        return raw
+    features, labels = (_inside(raw, f"{part}/{node_type[0]}") for part in ("node-feat", LABEL))
+    return Folder(features.name, features.files | labels.files)
+
+
+def node_table(folder: Folder, node_type: tuple[str, ...], stems: tuple[str, ...]) -> Table:
+    """Return a table with a column for each of these node files, such as node-label."""
+    raw, files = _node_folder(folder, node_type), {}
+    for stem in stems:
+        if (file := _node_file(raw, stem)) is None:
+            raise _lacking(raw, stem)
+        files[stem] = file
+    columns = {stem: label_column(file.name, _numbers(file)) for stem, file in files.items()}
+    return Table.of(files[stems[0]].name, columns)
+
+
+def node_features(folder: Folder, node_type: tuple[str, ...]) -> StoredMatrix | None:
+    file = _csv(_node_folder(folder, node_type), "node-feat")
+    return None if file is None else CsvFeatures(file.name, file)
 
 
 class CsvFeatures(StoredMatrix, frozen=True, eq=False):
@@ -126,16 +128,13 @@ class CsvFeatures(StoredMatrix, frozen=True, eq=False):
         return _numbers(self.file)
 
 
-def with_splits(
-    nodes: NodeTable, folder: Folder, label: str | None, of_type: str | None = None
-) -> NodeTable:
-    """The splits were made for the benchmark's own label; by year, they give node_year away."""
+def read_splits(folder: Folder, node_type: tuple[str, ...], nodes: int) -> tuple[SplitRows, ...]:
+    """Return the benchmark's own split of so many nodes, if the folder has one."""
     schemes = _inside(folder, "split").children().values()
-    scheme = next((one for one in schemes if isinstance(one, Folder)), None)
-    if scheme is None or label not in (None, _LABEL, "node_label"):
-        return replace(nodes, splits=())
-    split = _inside(scheme, of_type) if of_type else scheme
+    if (scheme := next((child for child in schemes if isinstance(child, Folder)), None)) is None:
+        return ()
+    split = _inside(scheme, node_type[0]) if node_type else scheme
     files = {part: _csv(split, stem) for part, stem in _PARTS.items()}
     numbers = {part: _numbers(file) for part, file in files.items() if file}
-    masks = splits_of(split.name, numbers, nodes.rows)
-    return replace(nodes, splits=() if masks is None else (SplitRows(split.name, None, masks),))
+    masks = splits_of(split.name, numbers, nodes)
+    return () if masks is None else (SplitRows(split.name, None, masks),)

@@ -1,50 +1,63 @@
-"""Putting a source's files in place."""
+"""Finding a source's files on this machine. This is the only step that downloads."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn
 
-from graphaudit import storage
+from msgspec import Struct
+
 from graphaudit.errors import DownloadError, InputError, UsageError, listed, quoted
-from graphaudit.infer.relations import files_of
-from graphaudit.model.graph import Origin
-from graphaudit.options import ReadOptions
+from graphaudit.readers import locating
 from graphaudit.readers.files import URI, File, Folder, local, members
-from graphaudit.readers.locating import locate, unzipped
-from graphaudit.sources import cache, registry
+from graphaudit.sources import cache
 from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec
 from graphaudit.sources.source import Source
 
-Input = TypeVar("Input")
+
+class Files(Struct, frozen=True, eq=False):
+    """A source's inputs, ready to be opened."""
+
+    source: Source
+    # Files, folders and objects, by the roles that the user or a YAML card gave them. The "edges"
+    # may be a folder that holds the whole dataset.
+    by_role: Mapping[str, Any]
+    listed_splits: Folder | None = None  # the split files that a card lists one by one
+    time_steps: File | Folder | None = None  # the feature file whose time steps give the split
+    splits_error: DownloadError | None = None  # why one of those two could not be downloaded
 
 
-def graphland_options(folder: Folder) -> ReadOptions:
-    """Its info.yaml names the target, and the categories that are written as numbers."""
-    if not {"info.yaml", "edgelist.csv", "targets.csv"} <= set(folder.files):
-        return ReadOptions()
-    from graphaudit.sources.cards import load_yaml
+def locate(source: Source) -> Files:
+    """Return the source's inputs, after downloading those that are needed and not cached."""
+    if (card := source.card) is None:
+        return Files(source, source.inputs)
+    size = cache.size_of(cache.lacking(card))
+    if size > cache.UNASKED_BYTES and not source.any_size:
+        raise cache.too_large(card, size)
+    own = {
+        role: _locate_file(source, card, role, spec)
+        for role, spec in card.files.items()
+        if role not in card.listed_splits
+    }
+    by_role = {**own, **source.inputs}
+    if source.wants_time_split:
+        if isinstance(features := own["features"], UnfetchedFile):
+            return Files(source, by_role, splits_error=features.error)
+        return Files(source, by_role, time_steps=features)
+    if card.listed_splits and source.wants_splits and "splits" not in by_role:
+        try:
+            return Files(source, by_role, listed_splits=_locate_listed_splits(source, card))
+        except DownloadError as error:
+            return Files(source, by_role, splits_error=error)
+    return Files(source, by_role)
 
-    info = load_yaml(folder.files["info.yaml"])
-    if not isinstance(info, dict):
-        return ReadOptions()
-    keys = {"label_col": "target_name", "category_cols": "categorical_features_names"}
-    return ReadOptions.parse({option: info.get(key) or None for option, key in keys.items()})
 
-
-def protected(place: Input) -> Input:
-    """An input, whose files no output may replace from now on."""
-    for file in files_of(place):
-        if file.path:
-            storage.protect(file.path)
-    return place
-
-
-def place_listed_splits(source: Source, card: Card) -> Folder:
+def _locate_listed_splits(source: Source, card: Card) -> Folder:
     files: dict[str, File] = {}
     for role, spec in card.listed_splits.items():
-        place = place_file(source, card, role, spec)
+        place = _locate_file(source, card, role, spec)
         if isinstance(place, Folder):
             files |= {f"{role}/{path}": file for path, file in place.files.items()}
         else:
@@ -52,42 +65,8 @@ def place_listed_splits(source: Source, card: Card) -> Folder:
     return Folder("splits", files)
 
 
-def is_as_named(place: object) -> bool:
-    """Whether a glob that was made up for some parts finds those and no others."""
-    if not isinstance(place, Folder) or "*" not in place.name:
-        return True
-    try:
-        found = locate(place.name)
-    except InputError:
-        return False
-    return isinstance(found, Folder) and len(found.files) == len(place.files)
-
-
-def card_origin(source: Source, read: Origin) -> Origin:
-    """What the files say of themselves, and what the card adds."""
-    card, origin = source.card, replace(read, name=source.name, path=source.path)
-    if (directed := source.all_options.directed) is not None:
-        origin = replace(origin, directed=directed)
-    from_files = len(read.files) + (1 if read.relations else 0)
-    if card:
-        origin = replace(
-            origin,
-            benchmark=card.benchmark,
-            has_user_inputs=bool(source.inputs),
-            no_card="it has one",
-            description=card.description,
-            licence="" if card.licence in ("unknown", "not stated") else card.licence,
-            citation=card.citation,
-            cite=registry.cited(card),
-        )
-    elif from_files < len(source.inputs) or "stdin" in read.files.values():
-        origin = replace(origin, no_card="it does not come from files alone")
-    if card and source.is_as_carded:
-        origin = replace(origin, published=card.published, published_fill=card.published_fill)
-    return origin
-
-
-def place_file(source: Source, card: Card, role: str, spec: FileSpec) -> File | Folder:
+def _locate_file(source: Source, card: Card, role: str, spec: FileSpec) -> File | Folder:
+    """Return one of a card's files, from its path or from the cache, with its hash checked."""
     if spec.path:
         is_checked = spec.hashed or spec.size is not None
         if is_checked and Path(spec.path).is_file():
@@ -101,7 +80,7 @@ def place_file(source: Source, card: Card, role: str, spec: FileSpec) -> File | 
     elif role in FEATURE_ROLES and not spec.member:
         return _feature_file(source, card, spec)
     else:
-        place = unzipped(local(_obtain(source, card, spec)))
+        place = locating.unzipped(local(_obtain(source, card, spec)))
     if spec.member is None or isinstance(place, File):
         return place
     return _member(place, spec.member)
@@ -151,6 +130,7 @@ def _raise(error: DownloadError) -> NoReturn:
 
 
 def place_of(path: str | os.PathLike[str], offline: bool) -> File | Folder:
+    """Return the file or folder that a path, a glob or a URI stands for."""
     if offline and URI.match(text := os.fspath(path)) and not text.startswith("file:"):
         raise UsageError(f"{text} is remote.", "leave out --offline")
-    return locate(path)
+    return locating.locate(path)

@@ -1,0 +1,145 @@
+"""Turning a Card into a Dataset. Every choice is already in the Card, so nothing here guesses.
+
+The tables stay lazy. Inference calls the smaller steps too, to see a table as it will be loaded.
+Their results are cached with the input, so that no work is repeated.
+"""
+
+from dataclasses import replace
+
+from graphaudit import budget, footprint
+from graphaudit.build import reshaping, transforms
+from graphaudit.build.truncation import with_last_id_check
+from graphaudit.errors import UsageError
+from graphaudit.kernels.types import Array, Column
+from graphaudit.model.card import AnyFormat, Card, EdgeSpec, GraphTable, NodeSpec, window_text
+from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
+from graphaudit.model.table import Table
+from graphaudit.options import ReadOptions
+from graphaudit.readers.inputs import Input, protected
+
+_MAX_CACHED_ROWS = 20 * 10**6  # a larger table is read again for each of its relations
+
+
+def load(card: Card) -> Dataset:
+    """Open the tables that a Card describes. From then on, no output may replace their files."""
+    for source in card.inputs.values():
+        protected(source.source)
+    nodes = load_nodes(card.inputs[card.nodes.input], card.nodes, card.options)
+    nodes = replace(nodes, features=card.features, splits=card.splits)
+    edges = {
+        name: load_edges(card.inputs[spec.input], spec, card.options, nodes)
+        for name, spec in card.edges.items()
+    }
+    window = window_text(card.options)
+    if window and not any(relation.table.sample(relation.source) for relation in edges.values()):
+        raise UsageError(f"No edge row has a time {window}.", "check --since and --until")
+    return Dataset(
+        nodes={card.nodes.node_type: nodes},
+        edges=edges,
+        origin=card.origin,
+        unmet_options=card.unmet_options,
+    )
+
+
+def load_nodes(source: Input, spec: NodeSpec, options: ReadOptions) -> NodeTable:
+    """Return the node table, without its features and splits."""
+    id_columns = [spec.id, *(spec.target_columns or ())[:1]] if spec.id is not None else []
+    table = _respelled(source, spec.format, id_columns, options)
+    label = len(table.columns) if spec.indicator_columns else spec.label
+    if indicators := spec.indicator_columns:
+        key = ("indicators", table, indicators)
+        table = source.cached(key, lambda: transforms.append_indicator_rows(table, indicators))
+    nodes = NodeTable(
+        table=table,
+        id=spec.id,
+        label=label,
+        other_end=spec.target_columns,
+        label_parts=spec.indicator_columns,
+        class_names=spec.class_names,
+        has_sets=spec.is_multilabel,
+        label_in_doubt=spec.label_in_doubt,
+        header_in_doubt=spec.header_in_doubt and not spec.first_id,
+        extras=spec.extras,
+    )
+    if spec.first_id:
+        numbered = source.cached(
+            ("numbered", table), lambda: transforms.append_ids_from_one(table, nodes.exact_rows)
+        )
+        nodes = replace(nodes, table=numbered, id=len(table.columns), is_numbered=True)
+    if spec.is_indicator_matrix and (matrix := indicator_matrix(source, nodes)) is not None:
+        nodes = replace(nodes, table=reshaping.with_column(nodes.table, label, matrix))
+    if spec.time is not None:
+        from graphaudit.build.times import append_times
+
+        dated = append_times(nodes.table, spec.time, "--node-time-col")
+        nodes = replace(
+            nodes, table=dated, time=len(nodes.table.columns), is_date=spec.time.is_date
+        )
+    return nodes
+
+
+def indicator_matrix(source: Input, nodes: NodeTable) -> Array | None:
+    """Return labels whose cells are rows of zeros and ones as one matrix, or else None."""
+    key = ("indicator matrix", nodes.table, nodes.label)
+    return source.cached(key, lambda: transforms.read_indicator_matrix(nodes.table, nodes.label))
+
+
+def load_edges(
+    source: Input, spec: EdgeSpec, options: ReadOptions, nodes: NodeTable | None = None
+) -> EdgeTable:
+    """Return one relation's table. `nodes` is needed only to check its last id."""
+    edges = EdgeTable(
+        table=edge_rows(source, spec, options),
+        source=spec.source,
+        target=spec.target,
+        weight=spec.weight,
+        source_type=spec.source_type,
+        target_type=spec.target_type,
+        declared=_listed_nodes(source, spec, options),
+        extras=spec.extras,
+    )
+    if spec.check_last_id and nodes is not None:
+        edges = with_last_id_check(edges, nodes)
+    if spec.blank_keys is not None:
+        edges = transforms.drop_blank_keys(edges, spec.blank_keys, options)
+    if spec.time is not None:
+        from graphaudit.build.times import append_times
+
+        dated = append_times(edges.table, spec.time, "--time-col")
+        edges = replace(
+            edges, table=dated, time=len(edges.table.columns), is_date=spec.time.is_date
+        )
+    return edges
+
+
+def edge_rows(source: Input, spec: EdgeSpec, options: ReadOptions) -> Table:
+    """Return the rows that belong to one relation, with their ids in their final spelling."""
+    table = _respelled(source, spec.format, [spec.source, spec.target], options)
+    if spec.float_ids:
+        table = transforms.strip_decimal_zero(table, spec.float_ids)
+    if (selection := spec.selection) is None:
+        return table
+    # Each relation makes its own pass over the shared table.
+    shared = source.cached(("shared", table), lambda: _cached_if_it_fits(table))
+    return source.cached((selection, table), lambda: transforms.select_rows(shared, selection))
+
+
+def _cached_if_it_fits(table: Table) -> Table:
+    fits = table.rows <= _MAX_CACHED_ROWS and budget.fits(footprint.CACHED_EDGE_ROW * table.rows)
+    return reshaping.cached_in_memory(table) if fits else table
+
+
+def _respelled(
+    source: Input, format: AnyFormat, id_columns: list[int], options: ReadOptions
+) -> Table:
+    key = ("respelled", format, *id_columns, options.skip_id, options.id_case)
+    return source.cached(
+        key, lambda: transforms.respell_ids(source.table(format), id_columns, options)
+    )
+
+
+def _listed_nodes(source: Input, spec: EdgeSpec, options: ReadOptions) -> Column | None:
+    """Return the ids of the nodes that a graph lists, with or without edges."""
+    if not (spec.lists_nodes and isinstance(spec.format, GraphTable)):
+        return None
+    return transforms.respell_ids(source.network(spec.format).nodes, [0], options).read(0)

@@ -1,0 +1,266 @@
+"""`infer`: from a dataset's files to its Card, in one pass.
+
+    roles       which file is which: the edges, the labels, the features, the splits
+    structure   which column is which, the node types and the relations
+    details     splits, features, multi-label targets and times
+    origin      what a report says about all of these
+
+Each step takes explicit options first, then standard names, and then the values themselves. Where
+two interpretations remain, it raises an error that says how to choose.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from graphaudit.build.load import indicator_matrix, load_nodes
+from graphaudit.errors import UsageError, quoted
+from graphaudit.infer import folders, layouts, other_tasks
+from graphaudit.infer.folders import FileRoles
+from graphaudit.infer.node_columns import Nodes
+from graphaudit.infer.relations import RelationInput, Relations, with_times
+from graphaudit.infer.requirements import unmet_options
+from graphaudit.infer.structure import Structure, infer_structure
+from graphaudit.model.card import RELATION, Card
+from graphaudit.model.dataset import NodeTable
+from graphaudit.model.graph import Origin
+from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
+from graphaudit.options import ReadOptions
+from graphaudit.privacy import Private, with_cause
+from graphaudit.readers.files import Folder
+from graphaudit.readers.inputs import Input
+from graphaudit.readers.parts import is_exact_glob
+from graphaudit.sources import registry
+from graphaudit.sources.applicability import checked_options
+from graphaudit.sources.locating import Files, UnfetchedFile
+from graphaudit.sources.source import Source
+
+
+def infer(files: Files, options: ReadOptions) -> Card:
+    """Work out how to read a dataset's files, and return a complete description of that."""
+    source = files.source
+    has_card_file = source.card is not None  # it has settled the choices, so nothing is asked
+    inputs = {role: Input(given, role) for role, given in files.by_role.items()}
+    caveats = other_tasks.check_files(inputs, has_card_file=has_card_file)
+    roles, options = _assign_roles(files, inputs, options)
+    caveats += other_tasks.check_unused_files(roles.unused_files)
+    caveats += other_tasks.check_content(roles, options, has_card_file=has_card_file)
+
+    structure = infer_structure(roles, options, may_ask=not has_card_file)
+    nodes = _with_splits(structure, roles, files, options)
+    nodes = _with_features(nodes, roles, source, options)
+    nodes = _with_node_times(_with_label_sets(nodes, options), options)
+    own_times = {
+        name: keys["time_col"] for name, keys in roles.relation_keys.items() if "time_col" in keys
+    }
+    relations, window_notes = with_times(structure.relations, own_times, options)
+    structure = structs.replace(structure, nodes=nodes, relations=relations)
+    _refuse_weighted_memberships(structure)
+
+    notes = caveats + structure.notes + nodes.notes + _skipped_id_notes(options) + window_notes
+    if files.splits_error:
+        notes += (with_cause("The splits could not be fetched.", files.splits_error),)
+    inputs = roles.inputs | {nodes.spec.input: nodes.table.input}
+    inputs |= {edges.spec.input: edges.table.input for edges in relations.values()}
+    return Card(
+        inputs=inputs,
+        nodes=nodes.spec,
+        edges={name: edges.spec for name, edges in relations.items()},
+        features=nodes.features,
+        splits=nodes.splits,
+        options=options,
+        unmet_options=unmet_options(checked_options(source), structure, roles.inputs, options),
+        origin=_describe_origin(source, roles, structure, options, notes),
+    )
+
+
+def _assign_roles(
+    files: Files, inputs: dict[str, Input], options: ReadOptions
+) -> tuple[FileRoles, ReadOptions]:
+    """Return the inputs by role, and the options together with those that a folder supplies."""
+    source, card_file = files.source, files.source.card
+    roles = FileRoles(inputs, card_file.reader if card_file else "auto")
+    if card_file and card_file.relations:
+        is_overruled = "weight_col" in source.typed
+        by_name = {
+            name: RelationInput(inputs[RELATION + name], keys, is_weight_overruled=is_overruled)
+            for name, keys in card_file.relations.items()
+        }
+        others = {role: given for role, given in inputs.items() if not role.startswith(RELATION)}
+        roles = FileRoles(others, relations=Relations(by_name))
+    elif roles.layout == "auto" and isinstance(folder := files.by_role.get("edges"), Folder):
+        options = options.over(layouts.graphland_options(folder))
+        others = {role: given for role, given in inputs.items() if role != "edges"}
+        all_relations = source.reach != "one" or options.relation is not None
+        roles = folders.assign_roles(folder, others, options, all_relations=all_relations)
+    splits = roles.inputs["splits"].source if "splits" in roles.inputs else None
+    if isinstance(splits, Folder):
+        roles.inputs["splits"] = Input(
+            replace(splits, files=folders.split_files(splits) or splits.files)
+        )
+    elif splits is None and files.listed_splits:
+        roles.inputs["splits"] = Input(files.listed_splits)
+    return roles, options
+
+
+def _node_table(nodes: Nodes, options: ReadOptions) -> NodeTable:
+    return load_nodes(nodes.table.input, nodes.spec, options)
+
+
+def _with_splits(
+    structure: Structure, roles: FileRoles, files: Files, options: ReadOptions
+) -> Nodes:
+    """Take the splits from their own input, or else the node table, or else the edge file."""
+    source, nodes, edges = files.source, structure.nodes, structure.edge_input
+    given = roles.inputs.get("splits")
+    # Splits that were only found in the source's folder are read only for a job that uses them.
+    if given and not (source.wants_splits or source.card or "splits" in source.inputs):
+        return structs.replace(nodes, splits=())
+    if files.time_steps and source.card and source.card.first_test_step:
+        from graphaudit.infer.time_steps import split_by_time_step
+
+        table = _node_table(nodes, options)
+        split = split_by_time_step(files.time_steps, source.card.first_test_step, table, options)
+        return structs.replace(nodes, splits=(split,))
+    is_apart = (
+        edges is not None and nodes.spec.input == "labels" and not edges.table.input.is_table_file
+    )
+    if given is None and (nodes.splits or not is_apart):
+        return nodes
+    from graphaudit.infer.side_tables import LabelTable
+    from graphaudit.infer.splits import infer_splits, splits_in_edge_file
+
+    labels = LabelTable(_node_table(nodes, options), nodes.column_names, options)
+    if given is None:
+        assert edges is not None
+        splits, notes = splits_in_edge_file(edges.table, labels)
+    else:
+        # Geom-GCN's masks go by node id, and the label rows of its graph "actor" do not.
+        splits = infer_splits(given.source, labels, rows_are_nodes=structure.layout == "geom-gcn")
+        note = f"The splits are those in {given.name}, not those in {nodes.table.name}."
+        notes = (note,) if nodes.splits else ()
+    return structs.replace(nodes, splits=splits, notes=nodes.notes + notes)
+
+
+def _with_features(nodes: Nodes, roles: FileRoles, source: Source, options: ReadOptions) -> Nodes:
+    """Take the features from `--feature-cols`, or else their own input, or else the node table."""
+    features, notes, given = nodes.features, nodes.notes, roles.inputs.get("features")
+    if options.feature_cols or given:
+        from graphaudit.infer.features import choose_features
+        from graphaudit.infer.side_tables import LabelTable
+
+        labels = LabelTable(_node_table(nodes, options), nodes.column_names, options)
+        features, choice_notes = choose_features(given.source if given else None, labels)
+        notes += choice_notes
+    unfetched = [
+        file.source for file in roles.inputs.values() if isinstance(file.source, UnfetchedFile)
+    ]
+    if unfetched and features and source.has_card_features:
+        features = UnfetchedFeatures(unfetched[0].error)
+    elif isinstance(features, UninspectedFeatures):
+        if source.card and source.card.first_test_step and source.has_card_features:
+            features = structs.replace(features, has_time_step=True)
+        if source.wants_features:
+            from graphaudit.infer.features import inspect_features
+
+            features = inspect_features(features, _node_table(nodes, options))
+    return structs.replace(nodes, features=features, notes=notes)
+
+
+def _with_label_sets(nodes: Nodes, options: ReadOptions) -> Nodes:
+    """Make the target multi-label if that is asked for, or if a row of indicators has two ones."""
+    if options.label_type not in (None, "multi") or nodes.table.table.is_on_spark:
+        return nodes
+    is_asked = options.label_type == "multi"
+    if is_asked and (nodes.spec.target_columns or options.bins):
+        raise UsageError(
+            "--label-type multi needs a node table, and takes no --bins.",
+            "give the labels with --labels",
+        )
+    table, matrix = _node_table(nodes, options), None
+    if table.table.delimiter is None or table.table.derived:  # a cell of text is never a row
+        values = nodes.table.view(table.table)[table.label].values
+        first = next((value for value in values if value is not None), None)
+        if isinstance(first, list) and len(first) > 1:
+            matrix = indicator_matrix(nodes.table.input, table)
+    if matrix is None:
+        return nodes.with_spec(is_multilabel=is_asked)
+    is_multilabel = is_asked or bool(((matrix == 1).sum(axis=1, dtype=np.int16) > 1).any())
+    return nodes.with_spec(is_multilabel=is_multilabel, is_indicator_matrix=is_multilabel)
+
+
+def _with_node_times(nodes: Nodes, options: ReadOptions) -> Nodes:
+    if not options.node_time_col:
+        return nodes
+    if nodes.spec.target_columns:
+        raise UsageError("--node-time-col needs a node table.", "give the labels in a table")
+    from graphaudit.infer.times import describe_times
+
+    table = nodes.table.view(_node_table(nodes, options).table)
+    return nodes.with_spec(time=describe_times(table, options.node_time_col, "--node-time-col"))
+
+
+def _refuse_weighted_memberships(structure: Structure) -> None:
+    for name, edges in structure.relations.items():
+        if edges.spec.weight is not None and edges.spec.source_type != edges.spec.target_type:
+            raise UsageError(
+                f"The relation {quoted(name)} leads to another type, so it takes no weights.",
+                "leave out the weight column; each membership counts once",
+            )
+
+
+def _skipped_id_notes(options: ReadOptions) -> tuple[str, ...]:
+    public = "Rows with one id are left out (--skip-id)."
+    return tuple(
+        Private(f"Rows with the id '{node}' are left out.", public) for node in options.skip_id
+    )
+
+
+def _describe_origin(
+    source: Source,
+    roles: FileRoles,
+    structure: Structure,
+    options: ReadOptions,
+    notes: tuple[str, ...],
+) -> Origin:
+    """Return what inference found, and what the YAML card adds, as reports will show it."""
+    origin = Origin(
+        name=source.name,
+        path=source.path,
+        directed=structure.directed if options.directed is None else options.directed,
+        files=roles.file_names,
+        passed_over=roles.unused_files,
+        columns=structure.column_names | structure.nodes.column_names,
+        options=structure.inferred_options | options.given(),
+        relations=roles.relation_keys,
+        notes=notes,
+        no_card=_why_no_card_file(source, roles),
+    )
+    if (card_file := source.card) is None:
+        return origin
+    return replace(
+        origin,
+        benchmark=card_file.benchmark,
+        has_user_inputs=bool(source.inputs),
+        description=card_file.description,
+        licence="" if card_file.licence in ("unknown", "not stated") else card_file.licence,
+        citation=card_file.citation,
+        cite=registry.cited(card_file),
+        published=card_file.published if source.is_as_carded else {},
+        published_fill=source.published_fill,
+    )
+
+
+def _why_no_card_file(source: Source, roles: FileRoles) -> str | None:
+    """Return the reason that the Card cannot be written as YAML, or None if it can."""
+    tables = [roles.inputs[role].source for role in ("edges", "labels") if role in roles.inputs]
+    may_have_invented_glob = roles.unused_files or ".zip" in (source.path or "")
+    if may_have_invented_glob and not all(map(is_exact_glob, tables)):
+        return "no glob names just the parts of its tables"
+    if source.card:
+        return "it has one"
+    inputs_from_files = len(roles.file_names) + (roles.relations is not None)
+    if inputs_from_files < len(source.inputs) or "stdin" in roles.file_names.values():
+        return "it does not come from files alone"
+    return None

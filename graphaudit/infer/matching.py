@@ -1,0 +1,195 @@
+"""Matching an edge table with a node table: which columns hold the same ids, and the first id.
+
+Explicit options come first, then standard column names. Each combination of columns that remains
+is scored by how many of the edges' sampled endpoints are ids of the node table.
+"""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec import Struct
+
+from graphaudit.errors import AmbiguousError, InputError, listed
+from graphaudit.infer import node_types
+from graphaudit.infer.edge_columns import (
+    Endpoints,
+    endpoint_options,
+    named_endpoints,
+    possible_endpoints,
+)
+from graphaudit.infer.node_columns import ROW_ORDER, NodeIds
+from graphaudit.infer.profiles import TableProfile, read_keys
+from graphaudit.model import names
+from graphaudit.model.card import command_arguments
+from graphaudit.model.dataset import EdgeTable, NodeTable
+from graphaudit.model.id_equality import id_keys
+from graphaudit.options import ReadOptions
+
+MAX_CHOICES = 10  # the commands that an error offers
+# Shares of the best score. An id column is as good as the best from the first, and is still
+# plausible from the second. Both are judgements.
+_AS_GOOD, _PLAUSIBLE = 0.9, 0.4
+_ID_NAME = re.compile(r"(?i:[\W_]id|^name)$|[a-z]I[dD]$")
+_MIN_EDGE_LABEL_ROWS = 10  # in a smaller graph, it is no surprise to find as many nodes as edges
+
+
+class Match(Struct, frozen=True):
+    """One way to join the edges to the nodes."""
+
+    endpoints: Endpoints
+    id_column: int | None = None  # None: the labels go by row
+    score: int = 0  # the distinct sampled endpoints that are node ids
+
+
+def best_matches(
+    edges: TableProfile, endpoints: Endpoints | None, nodes: NodeIds, options: ReadOptions
+) -> list[Match]:
+    """Return the matches that the values support. `endpoints` is given if the format fixes them."""
+    endpoints, candidates = endpoints or named_endpoints(edges, options), nodes.candidates
+    if endpoints and (len(candidates) == 1 or _sample_confirms(edges, endpoints, nodes)):
+        return [Match(endpoints, nodes.likeliest)]
+
+    def scored_matches(id_column: int | None) -> list[Match]:
+        ids = nodes.id_set(id_column, "all")
+        pairs = [endpoints] if endpoints else possible_endpoints(edges, options, ids)
+        return [
+            Match(pair, id_column, sum(edges[column].overlap(ids).known for column in pair))
+            for pair in pairs
+        ]
+
+    matches = {column: scored_matches(column) for column in candidates}
+    scores = {column: max(match.score for match in matches[column]) for column in candidates}
+    return [match for column in _best_id_columns(nodes, scores) for match in matches[column]]
+
+
+def _sample_confirms(edges: TableProfile, endpoints: Endpoints, nodes: NodeIds) -> bool:
+    """Return whether a sample supports the favourite id column, which saves reading all of it."""
+    if not nodes.has_favourite:
+        return False
+    ids = nodes.id_set(nodes.likeliest, "sample")
+    expected_share = min(len(ids) / max(nodes.table.table.rows, 1), 1)
+    return max(edges[column].overlap(ids).share for column in endpoints) > expected_share / 2
+
+
+def _best_id_columns(nodes: NodeIds, scores: dict[int | None, int]) -> list[int | None]:
+    """Return the id columns that score about as well as the best, without copies of each other."""
+    best = max(scores, key=scores.__getitem__)
+    if nodes.has_favourite and scores[nodes.likeliest] >= _PLAUSIBLE * scores[best]:
+        return [nodes.likeliest]
+    name = {column: "" if column is None else nodes.table.columns[column] for column in scores}
+    # An index that counts the rows always matches, and best of all where the hubs come first.
+    threshold = (_PLAUSIBLE if names.is_index(name[best]) else _AS_GOOD) * scores[best]
+    good = [column for column, score in scores.items() if score >= threshold]
+    named = [column for column in good if not names.is_index(name[column])]
+    if len(named) == 1 and _ID_NAME.search(name[named[0]]):
+        return named
+    if len(good) == 1:
+        return good
+    by_content: dict[bytes, int | None] = {}
+    for column in good:
+        content = b"" if column is None else read_keys(nodes.table.table, [column])[0].tobytes()
+        by_content.setdefault(content, column)
+    return list(by_content.values())
+
+
+def prefer_id_names(matches: list[Match], edges: TableProfile, node_type: str) -> list[Match]:
+    """Keep the matches whose endpoints are named like user_id and device_id, if there are any."""
+
+    def has_id_names(match: Match) -> bool:
+        column_names = [edges.columns[column] for column in match.endpoints]
+        types = map(node_types.type_in_name, column_names)
+        return all(map(node_types.is_id_name, column_names)) and node_type in types
+
+    return list(filter(has_id_names, matches)) or matches
+
+
+def only_match(
+    matches: list[Match],
+    edges: TableProfile,
+    nodes: NodeIds | None,
+    files: Mapping[str, str],
+    options: ReadOptions,
+) -> Match:
+    """Return the one match, or raise an error that offers a command for each of several."""
+    if len(matches) == 1:
+        return matches[0]
+    endpoints = sorted({column for match in matches for column in match.endpoints})
+    id_columns = dict.fromkeys(match.id_column for match in matches)
+    choices = []
+    for match in matches[:MAX_CHOICES]:
+        chosen = endpoint_options(edges, match.endpoints) if len(endpoints) > 2 else {}
+        if len(id_columns) > 1 and nodes is not None:
+            chosen["id_col"] = nodes.option_value(match.id_column)
+        choices.append(command_arguments(files, options.given() | chosen))
+    if len(endpoints) > 2 or nodes is None:
+        raise AmbiguousError(
+            f"{edges.name} has several columns that could be an edge's endpoints: "
+            f"{listed([edges.columns[column] for column in endpoints], 20)}.",
+            "name them with --source-col and --target-col",
+            choices,
+        )
+    table = nodes.table
+    id_names = [ROW_ORDER if column is None else table.columns[column] for column in id_columns]
+    raise AmbiguousError(
+        f"{table.name} has several columns that could be the node id: {listed(id_names, 20)}.",
+        "name the column with --id-col, or give --id-col none if row i is node i",
+        choices,
+    )
+
+
+def first_id(
+    edges: EdgeTable,
+    labels: NodeTable,
+    files: Mapping[str, str],
+    options: ReadOptions,
+    *,
+    may_ask: bool,
+    usually_one: bool,
+) -> int:
+    """Return the id of the first label row, 0 or 1, where the labels go by row.
+
+    `may_ask` is False where counting from 0 is the convention, as it is for arrays in Python.
+    `usually_one` is True for the layouts that count from 1.
+    """
+    if options.first_id is not None:
+        return options.first_id
+    if edges.table.is_on_spark or (id_range := _positive_id_range(edges, options)) is None:
+        return 0
+    (least, greatest), rows = id_range, labels.exact_rows
+    if greatest == rows or (usually_one and greatest < rows):
+        return 1
+    if greatest > rows or not may_ask or options.exact_ids:
+        return 0
+    raise AmbiguousError(
+        f"{edges.name} names the nodes {least} to {greatest}, and {labels.name} has {rows:,} rows, "
+        "so its first row may be node 0 or node 1.",
+        "say which with --first-id 0 or --first-id 1",
+        [command_arguments(files, options.given() | {"first_id": first}) for first in (0, 1)],
+    )
+
+
+def _positive_id_range(edges: EdgeTable, options: ReadOptions) -> tuple[int, int] | None:
+    """Return the least and the greatest id, or None as soon as one is below 1."""
+    endpoints = [edges.source] if options.via else [edges.source, edges.target]
+    batches = edges.table.batches(endpoints) if edges.declared is None else [edges.declared]
+    least, greatest = int(np.iinfo(np.int64).max), 0
+    for keys in map(id_keys, batches):
+        least, greatest = int(keys.min(initial=least)), int(keys.max(initial=greatest))
+        if least < 1:
+            return None
+    return (least, greatest) if greatest else None
+
+
+def refuse_edge_labels(edges: EdgeTable, labels: NodeTable) -> None:
+    """Refuse labels by row if there is one for each edge, and there are far fewer nodes."""
+    rows = labels.exact_rows
+    if rows < _MIN_EDGE_LABEL_ROWS or not rows / 2 < edges.table.rows < 2 * rows:
+        return
+    endpoints = read_keys(edges.table, [edges.source, edges.target])
+    if len(endpoints[0]) == rows and 0 <= (greatest := int(np.max(endpoints))) < 0.75 * rows:
+        raise InputError(
+            f"{labels.name} has a row for each of the {rows:,} edges of {edges.name}, which names "
+            f"no node past {greatest:,}.",
+            "give the labels of the nodes; if these are, give --exact-ids",
+        )

@@ -1,0 +1,147 @@
+"""Which type of node a column holds, judged by its name, its table's name and its values."""
+
+import re
+
+import numpy as np
+
+from graphaudit.errors import AmbiguousError, quoted
+from graphaudit.infer.profiles import TableProfile, count_known, id_set
+from graphaudit.kernels import arrays, text
+from graphaudit.kernels.types import Array, Column
+from graphaudit.model import names
+from graphaudit.model.dataset import NODE
+from graphaudit.model.id_equality import id_keys
+from graphaudit.model.table import SAMPLE_ROWS, Table
+
+_ID_ENDING = re.compile(r"(?i:[\W_](id|key|uuid|code|no|nr|hash))$|(?<=[a-z])I[dD]$")
+_NOT_TYPES = {"", "label", "node", "vertex", "target", "class", "y", "id", "data", "train", "name"}
+# Words for the role that a node plays in a link, which say nothing about its type.
+_ROLE_WORDS = {
+    *(word for pair in names.EDGE_PAIRS for word in pair),
+    *("friend", "follower", "followee", "followed", "following", "contact", "neighbor"),
+    *("neighbour", "other", "peer", "partner", "parent", "child", "manager", "boss", "referrer"),
+    *("referred", "inviter", "invitee", "payer", "payee", "sender", "receiver", "recipient"),
+    *("caller", "callee", "citing", "cited", "head", "tail", "start", "end", "origin", "ego"),
+    *("alter", "a", "b", "i", "j", "left", "right", "first", "second", "node", "related"),
+    *("linked", "similar", "reply", "mentioned", "coauthor", "spouse", "beneficiary"),
+    *("buyer", "seller", "reference", "citation", "lender", "borrower", "rater", "ratee"),
+}
+
+
+def singular(word: str) -> str:
+    """Return the singular of a regular English plural, in lower case."""
+    word = re.sub(r"(?<=[^v])ies$", "y", word.casefold())
+    return re.sub(r"(?<=ss)es$|(?<=x)es$|(?<![su])s$", "", word)
+
+
+def id_space(column_name: str) -> str | None:
+    """Return the node type that Neo4j declares in a column name, as in :START_ID(User)."""
+    match = re.search(r":(?:START_|END_)?ID\((.+)\)", column_name, re.IGNORECASE)
+    return match[1] if match else None
+
+
+def is_id_name(column_name: str) -> bool:
+    """Return whether a name such as user_id says that the column holds ids."""
+    return bool(_ID_ENDING.search(column_name) or id_space(column_name))
+
+
+def type_in_name(column_name: str) -> str:
+    """Return "user" for user_id, userId, User and user_id_2."""
+    bare = _ID_ENDING.sub("", re.sub(r"[\W_]*\d+$", "", column_name))
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", bare).casefold()
+    return id_space(column_name) or singular(re.sub(r"[\W_]+", "_", words).strip("_"))
+
+
+def path_stem(path: str) -> str:
+    """Return the name of a file or a folder, without its suffixes."""
+    return re.split(r"[/\\]", path.rstrip("/*"))[-1].split(".")[0]
+
+
+def type_in_table_name(table: Table) -> str:
+    """Return "user" for users.csv."""
+    return singular(table.name_in_database or path_stem(table.name))
+
+
+def type_of_rows(table: Table, id_column: int | None) -> str:
+    """Return the type of the nodes that a table lists."""
+    name = table.columns[id_column] if id_column is not None and table.has_header else ""
+    if table.keys and name in table.keys.foreign:
+        return singular(table.keys.foreign[name][0])
+    if table.keys and name == table.keys.primary:
+        return type_in_table_name(table)
+    candidates = (type_in_name(name), type_in_table_name(table))
+    return next((word for word in candidates if word not in _NOT_TYPES and len(word) > 1), NODE)
+
+
+def may_hold(column_name: str, node_type: str) -> bool:
+    """Return whether a column with this name may hold nodes of this type, as friend_id may."""
+    words = type_in_name(column_name).casefold()
+    last = re.sub(r"_(by|of|with)$", "", words).split("_")[-1]
+    return (
+        not words or words.removesuffix("s").endswith(node_type.casefold()) or last in _ROLE_WORDS
+    )
+
+
+def find_other_type(
+    edges: TableProfile, endpoints: tuple[int, int], nodes: Table, id_column: int
+) -> int | None:
+    """Return the endpoint column that holds nodes of another type than the labelled ones, if any.
+
+    Such a column repeats its values, and shares none with the node ids or the other endpoint.
+    """
+    table = edges.table
+    if table.is_on_spark or nodes.is_on_spark:
+        return None
+    source, target = (edges[column] for column in endpoints)
+    if not source.distinct_texts.isdisjoint(target.distinct_texts):
+        return None
+    if count_known(source.sampled_ids, target.sampled_ids):
+        return None
+    first_ids = [
+        _loose_id_set(next(table.batches([column]), np.empty(0))[:SAMPLE_ROWS])
+        for column in endpoints
+    ]
+    if all(_has_any(nodes, id_column, ids) for ids in first_ids):  # the usual case reads little
+        return None
+    node_ids = _loose_id_set(nodes.read(id_column))
+    unmatched = [column for column in endpoints if not _has_any(table, column, node_ids)]
+    if len(unmatched) != 1:
+        return None
+    values = arrays.to_arrow(table.read(unmatched[0]))
+    distinct, (labelled,) = values.unique(), set(endpoints) - set(unmatched)
+    is_shared = len(distinct) < len(values) and not _has_any(
+        table, labelled, _loose_id_set(distinct)
+    )
+    return unmatched[0] if is_shared else None
+
+
+def _loose_id_set(column: Column) -> Array:
+    """Return an id set that ignores case and accents, so that a misspelling is not a new type."""
+    if arrays.is_text(column := arrays.plain(column)):
+        column = text.only_ascii(text.folded(arrays.to_text(column.unique())))
+    return id_set(id_keys(column))
+
+
+def _has_any(table: Table, column: int, ids: Array) -> bool:
+    """Return whether a column has any of these ids. It is read only until one turns up."""
+    return any(count_known(_loose_id_set(batch), ids) for batch in table.batches([column]))
+
+
+def refuse_ambiguous_types(edges: TableProfile, endpoints: tuple[int, int], node_type: str) -> None:
+    """Ask about columns such as user_id,movie_id, whose numbers overlap across two types."""
+    source, target = (edges[column] for column in endpoints)
+    if not (is_id_name(source.header) and is_id_name(target.header)):
+        return
+    source_type, target_type = type_in_name(source.name), type_in_name(target.name)
+    if node_type == NODE and source_type != target_type and not may_hold(source.name, NODE):
+        node_type = source_type
+    if node_type not in (source_type, target_type):
+        return
+    for column in (source, target):
+        if not may_hold(column.name, node_type) and column.starts_with_numbers():
+            raise AmbiguousError(
+                f"Column {quoted(column.name)} of {edges.name} may hold ids of the type "
+                f"{quoted(node_type)}, or of a type with numbers of its own.",
+                f"give --via {type_in_name(column.name)} if it is another type, or --exact-ids "
+                "if not",
+            )

@@ -1,0 +1,264 @@
+"""Describing a dataset's node table and relations, once its inputs have their roles."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from msgspec import Struct, structs
+
+from graphaudit.build.load import load_edges, load_nodes
+from graphaudit.errors import InputError, UsageError
+from graphaudit.infer import layouts, matching, named_arrays, node_types, relations
+from graphaudit.infer.edge_columns import (
+    Edges,
+    edges_in_table,
+    endpoint_options,
+    possible_endpoints,
+)
+from graphaudit.infer.folders import FileRoles
+from graphaudit.infer.headers import has_node_sheet
+from graphaudit.infer.inputs import open_edges, open_labels
+from graphaudit.infer.matching import Match
+from graphaudit.infer.named_arrays import HeterogeneousGraph
+from graphaudit.infer.node_columns import NodeIds, Nodes, nodes_in_table, possible_ids
+from graphaudit.infer.profiles import InputTable
+from graphaudit.model.card import RELATION, Layout
+from graphaudit.model.dataset import EDGES
+from graphaudit.options import ReadOptions
+from graphaudit.readers.files import File
+from graphaudit.readers.inputs import Input
+from graphaudit.readers.layouts import ogb
+
+
+class Structure(Struct, frozen=True, kw_only=True, eq=False):
+    """The nodes and the relations of a dataset, and what a report says about them."""
+
+    nodes: Nodes
+    relations: dict[str, Edges]
+    layout: Layout = "auto"
+    edge_input: Edges | None = None  # set if one edge table or graph holds all the relations
+    directed: bool | None = None
+    inferred_options: dict[str, Any] = {}
+    column_names: dict[str, str] = {}  # of the edges, by role
+    notes: tuple[str, ...] = ()
+
+
+def infer_structure(roles: FileRoles, options: ReadOptions, *, may_ask: bool) -> Structure:
+    """Find the nodes and the relations. Without `may_ask`, a convention settles an open choice."""
+    if roles.relations is not None:
+        return _from_relation_inputs(roles, roles.relations, options, may_ask=may_ask)
+    edges, graph = roles.inputs.get("edges"), None
+    if edges and roles.layout == "ogb" and ogb.has_types(edges.source):
+        graph = layouts.heterogeneous_ogb_graph(edges, options)
+    elif edges and roles.layout == "auto":
+        graph = named_arrays.find_heterogeneous_graph(edges, options)
+    if graph is not None:
+        return _from_heterogeneous_graph(roles, graph, options)
+    return _from_one_edge_input(roles, options, may_ask=may_ask)
+
+
+def _no_labels(name: str) -> InputError:
+    return InputError(
+        f"{name} has edges but no labels.",
+        "give the labels with --labels FILE, or name their column with --label-col",
+    )
+
+
+def _type_of(nodes: Nodes) -> str:
+    return node_types.type_of_rows(nodes.table.table, nodes.spec.id)
+
+
+# Several relations
+
+
+def _refuse_single_table_options(options: ReadOptions) -> None:
+    if options.via or options.type_col:
+        raise UsageError(
+            "--via and --type-col are for one edge table, and this source has its own relations.",
+            "choose one with --relation",
+        )
+
+
+def _nodes_on_their_own(source: Input, options: ReadOptions) -> tuple[Nodes, NodeIds]:
+    """Describe the labels without comparing them with any edges."""
+    labels = open_labels(source, options)
+    ids = possible_ids(labels, options)
+    if isinstance(labels, InputTable):
+        candidates = ids.candidates[:1] if ids.has_favourite else ids.candidates
+        matches = [Match((0, 1), column) for column in candidates]
+        id_column = matching.only_match(matches, labels, ids, {}, options).id_column
+        labels = nodes_in_table(labels, id_column, "labels", options)
+    if options.first_id and labels.spec.id is None:
+        labels = labels.with_spec(first_id=options.first_id)
+    return labels, ids
+
+
+def _from_relation_inputs(
+    roles: FileRoles, given: relations.Relations, options: ReadOptions, *, may_ask: bool
+) -> Structure:
+    _refuse_single_table_options(options)
+    if "labels" not in roles.inputs:
+        raise _no_labels("The card")
+    label_options = replace(options, id_col=options.id_col or given.id_col)
+    nodes, ids = _nodes_on_their_own(roles.inputs["labels"], label_options)
+    node_type = options.node_type or given.node_type or _type_of(nodes)
+    described = {}
+    for name, relation in given.by_name.items():
+        edges = relations.describe_relation(relation, RELATION + name, node_type, ids, options)
+        if relation.is_optional or edges.spec.source_type != edges.spec.target_type:
+            edges = relations.with_blank_keys(edges, options, may_ask=may_ask)
+        described[name] = edges
+    weights = dict.fromkeys(
+        edges.table.table.title(edges.spec.weight)
+        for edges in described.values()
+        if edges.spec.weight is not None
+    )
+    return Structure(
+        nodes=nodes.with_spec(node_type=node_type),
+        relations=described,
+        inferred_options={"id_col": given.id_col, "node_type": given.node_type}
+        if given.id_col
+        else {},
+        column_names={"weight": " and ".join(weights)} if options.weight_col and weights else {},
+    )
+
+
+def _from_heterogeneous_graph(
+    roles: FileRoles, graph: HeterogeneousGraph, options: ReadOptions
+) -> Structure:
+    _refuse_single_table_options(options)
+    labels = roles.inputs.get("labels")
+    nodes = _nodes_on_their_own(labels, options)[0] if labels else graph.nodes
+    if nodes is None:
+        raise _no_labels(roles.inputs["edges"].name)
+    nodes = nodes.with_spec(node_type=graph.node_type)
+    return Structure(nodes=nodes, relations=graph.relations, layout=roles.layout)
+
+
+# One edge input
+
+
+def _from_one_edge_input(roles: FileRoles, options: ReadOptions, *, may_ask: bool) -> Structure:
+    layout, files, label_input = roles.layout, roles.file_names, roles.inputs.get("labels")
+    edge_input = (
+        layouts.planetoid_input(roles.inputs) if layout == "planetoid" else roles.inputs["edges"]
+    )
+    if label_input is None and has_node_sheet(edge_input):
+        label_input = edge_input
+    is_linqs = layout == "linqs" or (label_input is not None and label_input.suffix == ".content")
+    edges, nodes, inferred = _edges_and_nodes(
+        edge_input, label_input, layout, files, options, is_linqs=is_linqs
+    )
+    if label_input and (
+        is_linqs or (layout == "geom-gcn" and isinstance(label_input.source, File))
+    ):
+        from graphaudit.readers.layouts.inline import InlineFeatures
+
+        features = InlineFeatures(label_input.name, label_input.source, has_header=not is_linqs)
+        nodes = structs.replace(nodes, features=features)
+    if layout == "auto" and nodes.spec.id is None:
+        nodes = _with_first_id(edges, nodes, files, options, may_ask=may_ask)
+        inferred["first_id"] = nodes.spec.first_id
+
+    node_type, konect_type = options.node_type or _type_of(nodes), layouts.konect_type(edges)
+    node_table = load_nodes(nodes.table.input, nodes.spec, options)
+    by_name, notes = relations.relations_in_table(
+        edges, node_table, node_type, options, is_bipartite=konect_type == "bip"
+    )
+    for name, relation in by_name.items():
+        if relation.spec.source_type != relation.spec.target_type:
+            by_name[name] = relations.with_blank_keys(relation, options, may_ask=may_ask)
+    is_text = edges.table.table.delimiter is not None
+    has_node_ids = not (node_table.by_row or node_table.other_end)
+    if is_text and has_node_ids and list(by_name) == [EDGES] and not options.exact_ids:
+        by_name[EDGES] = by_name[EDGES].with_spec(check_last_id=True)
+    return Structure(
+        nodes=nodes.with_spec(node_type=node_type),
+        relations=by_name,
+        layout="linqs" if is_linqs else layout,
+        edge_input=edges,
+        directed=False if konect_type in ("sym", "bip") else edges.directed,
+        inferred_options=inferred if layout == "auto" and not is_linqs else {"reader": layout},
+        column_names=edges.column_names,
+        notes=edges.notes + notes,
+    )
+
+
+def _edges_and_nodes(
+    edge_input: Input,
+    label_input: Input | None,
+    layout: Layout,
+    files: Mapping[str, str],
+    options: ReadOptions,
+    *,
+    is_linqs: bool,
+) -> tuple[Edges, Nodes, dict[str, Any]]:
+    """Open both inputs and give their columns roles. Also return those roles as options."""
+    if layout == "linqs" or edge_input.suffix == ".cites":
+        options = layouts.linqs_edge_options(options)
+    labels = None if label_input is None else open_labels(label_input, options, edge_input)
+    if is_linqs and isinstance(labels, InputTable):
+        options = layouts.linqs_node_options(options, len(labels.columns))
+    ids = None if labels is None else possible_ids(labels, options)
+    edges: InputTable | Edges
+    if layout == "planetoid":
+        edges = layouts.planetoid_graph(edge_input)
+    elif layout == "ogb":
+        edges = layouts.ogb_graph(edge_input, options, with_labels=labels is None)
+    else:
+        edges = open_edges(edge_input, options, ids, label_input)
+
+    match, options = _match(edges, ids, files, options)
+    inferred: dict[str, Any] = {}
+    if isinstance(edges, InputTable):
+        inferred |= endpoint_options(edges, match.endpoints)
+        edges = edges_in_table(edges, match.endpoints, options, with_labels=labels is None)
+    if isinstance(table := labels, InputTable) and ids is not None:
+        role = "edges" if label_input is edge_input else "labels"
+        labels = nodes_in_table(table, match.id_column, role, options)
+        inferred["id_col"] = ids.option_value(match.id_column)
+        if not labels.spec.indicator_columns:
+            inferred["label_col"] = table.option_value(labels.spec.label)
+    nodes = labels if isinstance(labels, Nodes) else edges.nodes
+    if nodes is None:
+        raise _no_labels(edges.table.name)
+    return edges, nodes, inferred
+
+
+def _match(
+    edges: InputTable | Edges, ids: NodeIds | None, files: Mapping[str, str], options: ReadOptions
+) -> tuple[Match, ReadOptions]:
+    """Return the one way to join the edges to the nodes, and the options that it implies."""
+    table, endpoints = (edges.table, edges.endpoints) if isinstance(edges, Edges) else (edges, None)
+    if ids is None:
+        pairs = [endpoints] if endpoints else possible_endpoints(table, options, None)
+        matches = list(map(Match, pairs))
+    else:
+        node_type = options.node_type or node_types.type_of_rows(ids.table.table, ids.likeliest)
+        if options.via and endpoints is None:
+            options = relations.with_endpoints_named_after_types(
+                table, node_type, options.via, options
+            )
+        matches = matching.best_matches(table, endpoints, ids, options)
+        matches = matching.prefer_id_names(matches, table, node_type)
+    return matching.only_match(matches, table, ids, files, options), options
+
+
+def _with_first_id(
+    edges: Edges, nodes: Nodes, files: Mapping[str, str], options: ReadOptions, *, may_ask: bool
+) -> Nodes:
+    """Decide whether labels that go by row begin with node 0 or node 1."""
+    source = edges.table.input
+    edge_table = load_edges(source, edges.spec, options)
+    node_table = load_nodes(nodes.table.input, nodes.spec, options)
+    # Tables and MATLAB files often count from 1. Everything else counts from 0 by convention.
+    may_ask = may_ask and (source.is_table_file or source.suffix == ".mat")
+    if may_ask and not (options.exact_ids or options.via):
+        matching.refuse_edge_labels(edge_table, node_table)
+    usually_one = layouts.counts_from_one(edges, nodes)
+    if not matching.first_id(
+        edge_table, node_table, files, options, may_ask=may_ask, usually_one=usually_one
+    ):
+        return nodes
+    column_names = nodes.column_names | {"id": "(row order, from 1)"}
+    return structs.replace(nodes.with_spec(first_id=1), column_names=column_names)

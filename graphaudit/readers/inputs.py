@@ -1,0 +1,298 @@
+"""One input of a dataset, and the tables that a Card's formats describe in it."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from typing import Any, TypeVar, assert_never
+
+import numpy as np
+from msgspec import structs
+
+from graphaudit import storage
+from graphaudit.kernels.types import Column
+from graphaudit.model import names
+from graphaudit.model.card import (
+    AnyFormat,
+    BenchmarkTable,
+    DelimitedText,
+    EdgeArray,
+    GraphTable,
+    NodeArrays,
+    TypedTable,
+)
+from graphaudit.model.dataset import EdgeTable, NodeTable
+from graphaudit.model.table import Parts, Table
+from graphaudit.readers.contents import Bundle, Network
+from graphaudit.readers.files import File, Folder, reading
+from graphaudit.readers.formats import json_graphs, matrices, matrix_text, npy, objects, sheets
+from graphaudit.readers.formats.loading import LOADERS, loaded
+from graphaudit.readers.formats.tables import data_files, open_typed
+from graphaudit.readers.layouts import ogb
+
+Value = TypeVar("Value")
+
+MATRIX_MARKET = (".mtx", ".mm")
+
+
+def name_of(source: Any, role: str) -> str:
+    """Return the name of a file or a folder. An object in memory is named after its role."""
+    return source.name if isinstance(source, File | Folder) else role
+
+
+def holds_table(source: Any) -> bool:
+    """Return whether this is a file, or a folder of parts, in a tabular format."""
+    if isinstance(source, File):
+        return source.suffix not in (*LOADERS, *MATRIX_MARKET)
+    return isinstance(source, Folder)
+
+
+def files_of(source: Any) -> list[File]:
+    """Return the files behind an input. An object in memory has none."""
+    if isinstance(source, Folder):
+        return list(source.files.values())
+    return [source] if isinstance(source, File) else []
+
+
+def protected(source: Value) -> Value:
+    """Return an input, after making sure that no output will replace its files."""
+    for file in files_of(source):
+        if file.path:
+            storage.protect(file.path)
+    return source
+
+
+class Input:
+    """A file, a folder of parts or an object in memory.
+
+    It is decoded at most once, so inference and loading share the work.
+    """
+
+    def __init__(self, source: Any, role: str = "") -> None:
+        self.source = source
+        self.name = name_of(source, role)
+        self.suffix = source.suffix if isinstance(source, File) else None
+        self.files = files_of(source)
+        self.is_file = isinstance(source, File | Folder)
+        self.is_table_file = holds_table(source)
+        self.may_hold_arrays = not self.is_file or self.suffix in (".mat", ".npz", ".pt")
+        self._cache: dict[Hashable, Any] = {}
+
+    def cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Return what `compute` derives from this input, which is computed once for each key."""
+        if key not in self._cache:
+            self._cache[key] = compute()
+        value: Value = self._cache[key]
+        return value
+
+    @cached_property
+    def content(self) -> Any:
+        """The arrays or the object in a file. A table's file, and an object, stay as they are."""
+        return loaded(self.source)
+
+    @cached_property
+    def graph(self) -> Any:
+        """The content, for use as a graph: JSON is decoded, and a view of edges becomes a list."""
+        if self.suffix == ".json":
+            return json_graphs.as_graph(self.name, loaded(self.source))
+        if objects.is_from(self.content, "networkx") and not objects.is_network(self.content):
+            return [edge[:2] for edge in self.content]
+        return self.content
+
+    @cached_property
+    def array(self) -> Any:
+        """The graph as one NumPy array or sparse matrix."""
+        return objects.as_array(self.graph)
+
+    def frame(self, *, with_index: bool) -> Table | None:
+        """Return the table in a data frame or in records, or None for any other content.
+
+        Node tables are read with their index, and edge tables without.
+        """
+
+        def convert() -> Table | None:
+            content = self.content if with_index else self.graph
+            with reading(self.name, "labels" if with_index else "a graph"):
+                return objects.as_table(self.name, content, with_index=with_index)
+
+        return self.cached(("frame", with_index), convert)
+
+    def bundle(self, store: tuple[str, ...] = ()) -> Bundle | None:
+        """Return the named arrays, if there are any. `store` is a type in a HeteroData object."""
+        return self.cached(("bundle", store), partial(self._open_bundle, store))
+
+    def _open_bundle(self, store: tuple[str, ...]) -> Bundle | None:
+        if isinstance(self.source, Folder):
+            return ogb.binary_arrays(self.source)
+        if not store:
+            return objects.as_bundle(self.name, self.graph)
+        graph = objects.hetero_data(self.graph)
+        name, attributes = (
+            (store[0], graph[store[0]]) if len(store) == 1 else (store[1], graph[store])
+        )
+        arrays = {key: partial(objects.as_array, value) for key, value in attributes.items()}
+        return Bundle(f"{self.name}: {name}", arrays)
+
+    def named_arrays(self, store: tuple[str, ...] = ()) -> Bundle:
+        """Return the named arrays of an input that is known to have them."""
+        bundle = self.bundle(store)
+        assert bundle is not None
+        return bundle
+
+    def matrix(self, store: tuple[str, ...], key: str) -> Any:
+        """Return one of the named arrays."""
+        return self.cached(("matrix", store, key), self.named_arrays(store).arrays[key])
+
+    def text_files(self, sheet_names: Sequence[str] = ()) -> list[File]:
+        """Return the parts of a text table. The named sheet of each workbook becomes CSV."""
+        files = list(data_files(self.source).values())
+        if not sheet_names:
+            return files
+        return self.cached(sheet_names, lambda: list(map(sheets.as_csv_file, files, sheet_names)))
+
+    def table(self, format: AnyFormat) -> Table:
+        """Return the table that `format` describes."""
+        return self.cached(format, partial(self._open_table, format))
+
+    def _open_table(self, format: AnyFormat) -> Table:
+        match format:
+            case DelimitedText():
+                return self._text_table(format)
+            case TypedTable():
+                is_file = self.is_file and self.suffix not in LOADERS
+                table = (
+                    open_typed(self.source) if is_file else self.frame(with_index=format.with_index)
+                )
+                assert table is not None
+                return table
+            case GraphTable():
+                network = self.network(format)
+                return network.edges if format.part == "edges" else network.nodes
+            case EdgeArray():
+                with reading(self.name, "a graph"):
+                    return self._edge_array(format)
+            case NodeArrays(keys=()):
+                with reading(self.name, "labels"):
+                    return objects.label_table(self.name, self.content)
+            case NodeArrays(keys=keys):
+                bundle = self.named_arrays(format.store)
+                columns = _lazy_columns(bundle, keys)
+                return Table.lazy(f"{bundle.name}: {keys[0]}", len(columns[keys[0]]()), columns)
+            case BenchmarkTable(layout="ogb", part="edges"):
+                return ogb.edge_table(self.source, format.store)
+            case BenchmarkTable(layout="ogb"):
+                return ogb.node_table(self.source, format.store, format.keys)
+            case BenchmarkTable():
+                edges, nodes = self.planetoid
+                return edges.table if format.part == "edges" else nodes.table
+            case _:
+                assert_never(format)
+
+    @cached_property
+    def planetoid(self) -> tuple[EdgeTable, NodeTable]:
+        """The decoded Planetoid files, for an input that is a folder of them by role."""
+        from graphaudit.readers.layouts.planetoid import read_planetoid
+
+        return read_planetoid(self.source.files)
+
+    def _text_table(self, format: DelimitedText) -> Table:
+        from graphaudit.readers.formats.text import read_head, text_table
+
+        files = self.text_files(format.sheets)
+        head = read_head(files[0], quotes=format.quotes, delimiter=format.delimiter)
+        table = text_table(self.name, files, head, format.first_line != "data")
+        if format.first_line == "counts":
+            numbered = self.table(structs.replace(format, first_line="data")).columns
+            table = replace(table, columns=numbered, has_header=False)
+            note = f"The first line of {table.name} is read as counts"
+        elif format.first_line == "numbers":
+            note = f"Line {','.join(table.columns)} of {table.name} is read as pandas' header"
+        else:
+            return table
+        return replace(table, notes=(*table.notes, f"{note}; --header none makes it a row."))
+
+    def text_matrix(self, format: DelimitedText) -> Network | None:
+        """Return the adjacency matrix in a text table, or None if it holds something else."""
+        return self.cached(
+            ("adjacency", format), lambda: matrix_text.as_network(self.table(format))
+        )
+
+    def network(self, format: GraphTable) -> Network:
+        """Return the graph that has the table `format`, with its nodes named as that says."""
+        whole = structs.replace(format, part="edges")
+        return self.cached(("network", whole), partial(self._open_network, whole))
+
+    def _open_network(self, format: GraphTable) -> Network:
+        if format.node_ids != "id":
+            network = self.network(structs.replace(format, node_ids="id"))
+            assert network.renamed is not None
+            if format.node_ids == "position":
+                return network.renamed(np.arange(network.nodes.rows))
+            return network.renamed(network.aliases[format.node_ids])
+        if self.suffix in MATRIX_MARKET:
+            return matrix_text.read_market(self.source, first_id=format.first_id)
+        if format.text is not None and (text_matrix := self.text_matrix(format.text)):
+            return text_matrix
+        with reading(self.name, "a graph"):
+            if format.key is not None or format.sparse_prefix is not None:
+                return self._named_matrix(format)
+            graph = objects.as_network(self.name, self.graph, by_name=format.by_name)
+            return graph or matrices.adjacency(self.name, self.array)
+
+    def _named_matrix(self, format: GraphTable) -> Network:
+        bundle = self.named_arrays(format.store)
+        if format.key is not None:
+            matrix = self.matrix(format.store, format.key)
+            bundle.check_nodes(max(matrix.shape))
+            return matrices.adjacency(f"{bundle.name}: {format.key}", matrix)
+        sparse = matrices.find(bundle, [format.sparse_prefix or ""])
+        assert sparse is not None
+        bundle.check_nodes(size := max(sparse.shape))
+        if sparse.is_compressed and min(sparse.shape) != size:
+            raise ValueError("its sparse matrix is not square")
+        return matrices.of_entries(bundle.name, *sparse.entries(), np.arange(size))
+
+    def _edge_array(self, format: EdgeArray) -> Table:
+        if format.key is not None and format.holds == "nonzeros":
+            rows, columns = self.matrix(format.store, format.key).nonzero()
+            return Table.of(f"{self.name}: {format.key}", {"row": rows, "column": columns})
+        if format.key is not None:
+            return _named_edge_list(self.named_arrays(format.store), format.key, format.attributes)
+        if format.holds == "pairs" and self.suffix == ".npy":
+            return npy.read_edges(self.source)
+        if format.holds == "pairs":
+            by_columns = objects.is_from(self.graph, "torch")
+            return matrices.edge_list(self.name, self.array, by_columns=by_columns)
+        values = self.array.T if format.holds == "triples" else self.array.nonzero()
+        return Table.of(self.name, dict(zip(("source", "target", "weight"), values, strict=False)))
+
+
+def _named_edge_list(bundle: Bundle, key: str, attributes: Sequence[str]) -> Table:
+    """Return the endpoints in one array, followed by other arrays that are loaded on demand."""
+    by_columns = names.key(key) == "edgeindex"
+    if key in bundle.streams:
+        endpoints = bundle.streams[key](by_columns=by_columns)
+    else:
+        name = f"{bundle.name}: {key}"
+        endpoints = matrices.edge_list(name, bundle.arrays[key](), by_columns=by_columns)
+    columns = {
+        f"({name})": partial(endpoints.read, position)
+        for position, name in enumerate(endpoints.columns)
+    }
+    whole = Table.lazy(endpoints.name, endpoints.rows, columns | _lazy_columns(bundle, attributes))
+
+    # The endpoints alone can be streamed.
+    def sample(position: int) -> list[object]:
+        return (endpoints if position < 2 else whole).sample(position)
+
+    def parts(wanted: Sequence[int]) -> Parts:
+        return (endpoints if max(wanted) < 2 else whole).parts(wanted)
+
+    return replace(whole, parts=parts, sample=sample)
+
+
+def _lazy_columns(bundle: Bundle, keys: Iterable[str]) -> dict[str, Callable[[], Column]]:
+    def load(key: str) -> Column:
+        with reading(bundle.name, "a graph"):
+            return matrices.label_column(f"{bundle.name}: {key}", bundle.arrays[key]())
+
+    return {key: cache(partial(load, key)) for key in keys}
