@@ -13,7 +13,7 @@ from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import label, origin_keys, origin_notes
 from graphaudit.commands.stats import NEEDS as STATS_NEEDS
-from graphaudit.commands.stats import Stats, by_published_pairs, compute_stats
+from graphaudit.commands.stats import Stats, compute_stats, with_published_projection
 from graphaudit.engines.base import CannotServe, Engine
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError, listed, quoted
@@ -217,14 +217,14 @@ def relations(
     try:
         graph = pipeline.graph(_with_memberships(found), replace(NEEDS, graph_for="The H2GB index"))
     except (CannotServe, OverLimit) as error:
-        result = _ranked_source(pipeline, by_published_pairs(found), as_published=True)
+        result = _ranked_source(pipeline, with_published_projection(found), as_published=True)
         return _with_note(result, error.message)
     return _ranked_as_published(graph, by_pairs=found.all_options.projection != "members")
 
 
 def _ranked_source(pipeline: Pipeline, source: Source, *, as_published: bool) -> Relations:
     with pipeline.engines(source, NEEDS) as engines:
-        return ranked([_measured(engine, as_published) for engine in engines])
+        return rank_relations([_measured(engine, as_published) for engine in engines])
 
 
 def _with_memberships(source: Source) -> Source:
@@ -236,7 +236,9 @@ def _ranked_as_published(graph: Graph, *, by_pairs: bool) -> Relations:
     from graphaudit.measures.h2_index import h2_index  # it imports SciPy
 
     each = (projected(graph) if by_pairs else graph).each_relation()
-    result = ranked([_measured(MemoryEngine(relation), as_published=True) for relation in each])
+    result = rank_relations(
+        [_measured(MemoryEngine(relation), as_published=True) for relation in each]
+    )
     try:
         return replace(result, h2_index=h2_index(graph))
     except Undefined as reason:
@@ -253,7 +255,7 @@ def _measured(engine: Engine, as_published: bool) -> Stats:
     return compute_stats(engine, self_pairs=as_published)
 
 
-def ranked(each: list[Stats]) -> Relations:
+def rank_relations(each: list[Stats]) -> Relations:
     rows = sorted(
         (_row(stats, len(each)) for stats in each),
         key=lambda row: (not row.beyond_chance, -row.worth),

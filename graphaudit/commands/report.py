@@ -1,7 +1,6 @@
-"""`report`.
+"""The `report` command: every analysis that applies to a dataset, on one page."""
 
-The result of `report`.
-"""
+from __future__ import annotations
 
 import os
 import re
@@ -15,6 +14,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Any, ClassVar, TypeVar, Unpack
 
+from msgspec import structs
 from threadpoolctl import threadpool_limits
 
 from graphaudit import budget, footprint
@@ -23,19 +23,18 @@ from graphaudit.checks.baseline import read_baseline
 from graphaudit.checks.evidence import Defects, NotRun
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import Settings, load_settings
-from graphaudit.commands import report_answers, signal, suspects
+from graphaudit.commands import report_sections, signal, suspects
 from graphaudit.commands.bibliography import citation
 from graphaudit.commands.check import Check, check_each
-from graphaudit.commands.croissant import DataFile, files_read, shows_ids, without_folders
+from graphaudit.commands.croissant import DataFile, describe_input_files, resolve_show_ids
 from graphaudit.commands.directed import Directed, compute_directed
-from graphaudit.commands.relations import Relations, ranked
-from graphaudit.commands.report_answers import Typed, direction_statement
-from graphaudit.commands.report_charts import patterns
+from graphaudit.commands.relations import Relations, rank_relations
+from graphaudit.commands.report_sections import CommandLine
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
-from graphaudit.commands.result import SCHEMA, Report, choose_format
+from graphaudit.commands.result import SCHEMA, Report, is_benchmark
 from graphaudit.commands.sections import origin_notes
 from graphaudit.commands.signal_result import Signal
-from graphaudit.commands.stats import Stats, compute_stats, plane
+from graphaudit.commands.stats import Stats, benchmark_scatter, compute_stats
 from graphaudit.commands.stats_full import full_stats
 from graphaudit.commands.stats_periods import stats_by_period
 from graphaudit.commands.suspects import Suspects
@@ -62,201 +61,28 @@ from graphaudit.render.document import (
     Picture,
     as_notes,
 )
+from graphaudit.render.formats import choose_format
 from graphaudit.version import __version__
 
-_SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B")
+# The values that the Hugging Face Hub accepts in the front matter of a dataset card.
+_HUB_SIZE_CATEGORIES = (
+    "n<1K",
+    "1K<n<10K",
+    "10K<n<100K",
+    "100K<n<1M",
+    "1M<n<10M",
+    "10M<n<100M",
+    "100M<n<1B",
+)
 _HUB_LICENCE = (
     r"mit|apache-2\.0|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-[34]\.0|odc-by|odbl|bsd-[23]-clause"
     r"|[al]?gpl-[23]\.0"
 )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Audit(Report):
-    """Every analysis that applies to a dataset. One that is None has its reason in `not_run`."""
-
-    formats: ClassVar[tuple[str, ...]] = ("text", "json", "markdown", "html")
-
-    name: str
-    stats: Stats  # of the relation that tells most
-    check: Check
-    signal: Signal | None
-    suspects: Suspects | None
-    relations: Relations | None
-    directed: Directed | None
-    patterns: Sequence[Picture]
-    not_run: Mapping[str, str]
-    files: Sequence[DataFile]
-    typed: report_answers.Typed
-    public_typed: report_answers.Typed  # the same without ids and folders
-    show_ids: bool  # in the page and the dataset card
-
-    @property
-    def answers(self) -> list[Answer]:
-        can_probe = self.stats.full is not None and self.stats.classes > 1 and not self.relations
-        return [
-            report_answers.trust(self.check),
-            report_answers.gain(self.check, self.signal, self.not_run.get("signal", "")),
-            report_answers.next_step(self.check, self.signal, self.typed, can_probe=can_probe),
-        ]
-
-    @property
-    def command(self) -> str | None:
-        """It makes the page again."""
-        source, config = self.typed.source, self.typed.config
-        flag = " --show-ids" if self.show_ids else ""
-        return source and f"graphaudit report {source}{config}{flag} -o report.html"
-
-    def to_dict(self) -> dict[str, Any]:
-        parts = ("stats", "check", "signal", "suspects", "relations", "directed")
-        found = {key: getattr(self, key) for key in parts}
-        return {
-            "schema": SCHEMA,
-            "name": self.name,
-            "answers": [
-                {"question": a.question, "answer": a.in_full, "commands": list(a.commands)}
-                for a in self.answers
-            ],
-            **{key: None if part is None else part.to_dict() for key, part in found.items()},
-            "not_run": dict(self.not_run),
-            "files": [{"name": f.name, "bytes": f.size, "sha256": f.sha256} for f in self.files],
-            "version": __version__,
-            "command": self.command,
-        }
-
-    def records(self) -> Grid:
-        return Grid(["question", "answer"], [[a.question, a.in_full] for a in self.answers])
-
-    def render(self, format: str = "text", **options: Any) -> str:
-        kind = choose_format(format, None, self.formats)
-        if kind != "markdown":
-            return super().render(kind, **options)
-        from graphaudit.render.markdown import as_markdown
-
-        digits, show_ids = options.get("digits"), options.get("show_ids", False)
-        page = self._for_sharing(digits, pictures=True, show_ids=show_ids)
-        return self._front_matter() + as_markdown(page)
-
-    def _for_sharing(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
-        if show_ids or self.show_ids:
-            return replace(self, show_ids=True).shown(digits, pictures=pictures)
-        return self._public_copy().shown(digits, pictures=pictures).reworded(self._publisher())
-
-    def _public_copy(self) -> "Audit":
-        """The audit without the folders of its files and, unless it is a benchmark's, node ids."""
-        findings = self.check.findings
-        if not self._may_name_nodes:
-            findings = tuple(finding.without_ids() for finding in findings)
-        return replace(
-            self,
-            check=replace(self.check, findings=findings),
-            not_run={part: public_text(reason) for part, reason in self.not_run.items()},
-            files=without_folders(self.files),
-            typed=self.public_typed,
-        )
-
-    @property
-    def _may_name_nodes(self) -> bool:
-        origin = self.stats.origin
-        return self.show_ids or (origin.benchmark and not origin.has_user_inputs)
-
-    def _origins(self) -> list[Origin]:
-        return [self.stats.origin]
-
-    def _front_matter(self) -> str:
-        import yaml
-
-        keys: dict[str, Any] = {"pretty_name": self.name}
-        if licence := self.stats.origin.licence:
-            known = re.fullmatch(_HUB_LICENCE, licence.lower().replace(" ", "-"))
-            keys["license"] = known[0] if known else "other"
-            if not known:  # the Hub takes only lower-case letters, digits, dots and hyphens
-                words = re.findall(r"[a-z0-9]+(?:\.[a-z0-9]+)*", licence.lower())
-                keys["license_name"] = "-".join(words) or "custom"
-        size = _SIZES[min(max(len(str(self.stats.nodes)) - 3, 0), len(_SIZES) - 1)]
-        keys |= {"task_categories": ["graph-ml"], "size_categories": [size]}
-        return f"---\n{yaml.safe_dump(keys, sort_keys=False, width=10**6)}---\n\n"
-
-    def document(self, digits: int, *, pictures: bool = False) -> Document:
-        """Without pictures, only the first screen."""
-        title, origin = self.stats.title, self.stats.origin
-        about = [" ".join(origin.description.split())] if origin.description else []
-        if self.relations:
-            about.append(f"The counts are those of the relation {origin.relation}.")
-        blocks = as_notes(about)
-        blocks += self.answers
-        if not pictures:
-            blocks.append(Paragraph("-o report.html writes the whole report.", "note"))
-            return Document(title, blocks, digits)
-        tables = [block for block in self.stats.tables(digits) if not isinstance(block, Picture)]
-        said_last = as_notes(origin_notes(origin))
-        rest = [*self._findings(), *self._analyses(), *tables]
-        blocks += [block for block in rest if block not in said_last]
-        return Document(title, [*blocks, *self._record()], digits)
-
-    def _findings(self) -> Iterator[Block]:
-        yield Heading("Findings")
-        if not self.check.findings:
-            yield Paragraph("No rule that was run found anything.")
-        yield from self.check.finding_blocks()
-
-    def _analyses(self) -> Iterator[Block]:
-        if self.signal is not None:
-            yield Heading("What a model gains from the graph")
-            yield from self.signal.details()
-        yield Heading("Who links to whom")
-        where = [f"In {self.stats.origin.relation}:"] if self.relations else []
-        yield Paragraph(" ".join(where + self.stats.reading))
-        if (among := plane([self.stats], self.stats.landmarks)).points[0].measured:
-            yield among
-        yield from self.patterns
-        if self.relations is not None:
-            yield from (Heading("Relations"), Paragraph(self.relations.conclusion))
-            yield from self.relations.blocks(pictures=True)
-        if direction := direction_statement(self.signal, self.directed):
-            yield from (Heading("Direction"), Paragraph(direction))
-        if self.stats.periods is not None:
-            yield from self.stats.periods.blocks(pictures=True)
-        if self.suspects is not None:
-            yield Heading("Suspect labels")
-            yield from self._suspect_blocks(self.suspects)
-
-    def _suspect_blocks(self, suspects: Suspects) -> list[Block]:
-        command = f"graphaudit suspects {self.typed.source or 'SOURCE'} -o suspects.csv"
-        if self._may_name_nodes or not len(suspects):
-            return suspects.blocks(10, command)
-        note = Paragraph("This command lists them, with their ids and labels:", "note")
-        return [Paragraph(suspects.summary), note, Command(command)]
-
-    def _record(self) -> Iterator[Block]:
-        origin = self.stats.origin
-        not_run = [f"{part}: {why}." for part, why in self.not_run.items()]
-        if omissions := not_run + self.check.omissions():
-            yield Heading("Not run")
-            yield from as_notes(omissions)
-        if (cited := citation(origin)) or origin.licence:
-            yield Heading("Licence and citation")
-        if origin.licence:
-            yield Paragraph(f"Licence: {origin.licence}.")
-        if cited:
-            yield Command(cited)
-        yield Heading("How this was made")
-        yield from as_notes(origin_notes(origin))
-        for file in self.files:
-            yield Paragraph(f"{file.name}: {file.size:,} bytes, SHA-256 {file.sha256}", "note")
-        if not self._may_name_nodes:
-            yield Paragraph(
-                "Node ids and the folders of the input files are left out; --show-ids adds them.",
-                "note",
-            )
-        made = "This command makes its page:" if self.command else "It read objects in Python."
-        yield Paragraph(f"Made by graphaudit {__version__}. {made}")
-        if self.command:
-            yield Command(self.command)
-
-
 NEEDS = replace(signal.NEEDS, cost=footprint.report, graph_for="report", sets_need_edges=True)
 Result = TypeVar("Result")
+_LISTED_SUSPECTS = 10
 _PATH_ARGUMENTS = ("source", "labels", "features", "splits", "config")
 _QUOTATION = re.compile(r"(?<!\w)['\"]")  # an opening quote, as opposed to an apostrophe
 
@@ -285,18 +111,25 @@ def report(
     'yes'
     """
     pipeline = Pipeline(labels, options)
-    found = pipeline.source(source)
-    graph = pipeline.graph(found, NEEDS)
+    located = pipeline.source(source)
+    graph = pipeline.graph(located, NEEDS)
     if graph.features is not None:
         graph = graph.with_features(graph.features.held())
-    files = files_read(found)
+    files = describe_input_files(located)
     settings = load_settings(Path(config) if config else None, RULES)
     settings = replace(settings, one_relation=options.get("relation") is not None)
     has_baseline = settings.baseline is not None or Path("baseline.json").exists()
     arguments = {"source": source, "labels": labels, "config": config, **options}
-    typed = _typed(arguments, has_baseline)
-    public_typed = _typed(_public_arguments(arguments), has_baseline)
-    return _audit(graph, settings, files, typed, public_typed, shows_ids(found, show_ids))
+    command_line = _to_command_line(arguments, has_baseline)
+    public_command_line = _to_command_line(_public_arguments(arguments), has_baseline)
+    return _audit(
+        graph,
+        settings,
+        files,
+        command_line,
+        public_command_line,
+        resolve_show_ids(located, show_ids),
+    )
 
 
 # The models set this limit too, and from two threads they would not restore it.
@@ -305,86 +138,93 @@ def _audit(
     graph: Graph,
     settings: Settings,
     files: list[DataFile],
-    typed: Typed,
-    public_typed: Typed,
+    command_line: CommandLine,
+    public_command_line: CommandLine,
     show_ids: bool,
 ) -> Audit:
+    """Run each analysis that applies to the graph, and record why the others were not run."""
     baseline = read_baseline(settings.baseline) if settings.baseline else None
     not_run: dict[str, str] = {}
 
     def attempt(name: str, work: Callable[[], Result], obstacles: dict[str, bool]) -> Result | None:
-        """One analysis that cannot be done stops no other. `obstacles` says which reasons hold."""
+        """Run an analysis, or record its error or the first reason in `obstacles` that holds."""
         reason = next((reason for reason, holds in obstacles.items() if holds), None)
         try:
             if reason is None:
                 return work()
         except GraphAuditError as error:
-            reason = _reason(error, graph)
+            reason = _failure_reason(error, graph)
         not_run[name] = reason or ""
         return None
 
-    each = [
-        (one, engine := MemoryEngine(one), compute_stats(engine)) for one in graph.each_relation()
+    measured = [
+        (relation, engine := MemoryEngine(relation), compute_stats(engine))
+        for relation in graph.each_relation()
     ]
-    sets = {ONE_LABEL: isinstance(graph.target, MultiLabel)}
-    classes = sets | {"there are no classes": not graph.classes}
-    several = {"there is one relation": not graph.relations}
-    relations = attempt("relations", lambda: ranked([one[2] for one in each]), several | classes)
+    needs_one_label = {ONE_LABEL: isinstance(graph.target, MultiLabel)}
+    needs_classes = needs_one_label | {"there are no classes": not graph.classes}
+    relations = attempt(
+        "relations",
+        lambda: rank_relations([stats for _, _, stats in measured]),
+        {"there is one relation": not graph.relations} | needs_classes,
+    )
+    # The analyses of a single relation use the most informative one.
     main, engine, stats = next(
-        one for one in each if not relations or one[2] is relations.rows[0].stats
+        (relation, engine, stats)
+        for relation, engine, stats in measured
+        if not relations or stats is relations.rows[0].stats
     )
-    edges = {"the nodes are linked by shared neighbours": isinstance(main.links, SharedNeighbours)}
-    size = _size_of(graph)
-    direction = {"the edges have no direction": not plan.has_direction(main)}
-    dates = {"no dates were given": not (main.relation.dated or main.task.times)}
-    find_suspects: Callable[[], Suspects] = partial(_suspects_if_room, graph, size)
-    if not any(classes.values()) and budget.fits(footprint.suspects(size) + footprint.report(size)):
-        # Much of it, and of the others, keeps only one core busy.
-        find_suspects = _started(partial(suspects.compute_suspects, graph)).result
-    ladder = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
-    directed = attempt("directed", lambda: compute_directed(engine, 2), classes | edges | direction)
+    is_shared = isinstance(main.links, SharedNeighbours)
+    needs_edges = {"the nodes are linked by shared neighbours": is_shared}
+    needs_direction = {"the edges have no direction": not plan.has_direction(main)}
+    needs_dates = {"no dates were given": not (main.relation.dated or main.task.times)}
+    find_suspects = _schedule_suspects(graph, may_start=not any(needs_classes.values()))
+    ablations = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
+    directed = attempt(
+        "directed",
+        lambda: compute_directed(engine, 2),
+        needs_classes | needs_edges | needs_direction,
+    )
     full = attempt(
-        "stats --full", lambda: full_stats(main, stats.against_chance.mixing.summary), sets | edges
+        "stats --full", lambda: full_stats(main, stats.summary), needs_one_label | needs_edges
     )
-    periods = attempt("time", lambda: stats_by_period(main, suited_period(main)), dates)
-    doubts = attempt("suspects", find_suspects, classes)
-    undefined = {**stats.undefined, **(full.undefined if full else {})}
-    shown = replace(stats, full=full, periods=periods, undefined=undefined)
+    periods = attempt("time", lambda: stats_by_period(main, suited_period(main)), needs_dates)
+    suspect_labels = attempt("suspects", find_suspects, needs_classes)
+    main_stats = replace(stats.with_full(full) if full else stats, periods=periods)
 
     def with_gain(stats: Stats) -> Stats:
-        if ladder is None:
+        if ablations is None:
             return signal.with_undefined_gain(stats, public_text(not_run["signal"]))
-        return signal.with_gain(stats, ladder)
+        return signal.with_gain(stats, ablations)
 
-    def noise() -> Defects:
-        if doubts is None:
+    def label_noise() -> Defects:
+        if suspect_labels is None:
             raise NotRun(public_text(not_run["suspects"]))
-        return suspects.noise_defects(doubts)
+        return suspects.noise_defects(suspect_labels)
 
     checked = [
-        (own, with_gain(shown if one is main else figures))
-        for one, own, figures in each
-        if not (graph.relations and one.origin.is_chain)
+        (engine, with_gain(main_stats if relation is main else stats))
+        for relation, engine, stats in measured
+        if not (graph.relations and relation.origin.is_chain)
     ]
     return Audit(
         name=graph.name,
-        stats=shown,
-        check=check_each(checked, settings, baseline, noise),
-        signal=ladder,
-        suspects=doubts,
+        stats=main_stats,
+        check=check_each(checked, settings, baseline, label_noise),
+        signal=ablations,
+        suspects=suspect_labels,
         relations=relations,
         directed=directed,
-        patterns=list(patterns(shown)),
         not_run=not_run,
         files=files,
-        typed=typed,
-        public_typed=public_typed,
+        command_line=command_line,
+        public_command_line=public_command_line,
         show_ids=show_ids,
     )
 
 
-def _reason(error: GraphAuditError, graph: Graph) -> str:
-    """Why an analysis stopped. A message that may hold one of the user's values stays private."""
+def _failure_reason(error: GraphAuditError, graph: Graph) -> str:
+    """Return why an analysis stopped, marked private if it may quote the user's data."""
     reason = error.clause
     if graph.features is not None and graph.features.held().outcome is error:
         return Private(reason, "The features could not be read")
@@ -393,13 +233,24 @@ def _reason(error: GraphAuditError, graph: Graph) -> str:
     return reason
 
 
-def _suspects_if_room(graph: Graph, size: Size) -> Suspects:
-    budget.claim(footprint.suspects(size), "it", how="about")
-    return suspects.compute_suspects(graph)
+def _schedule_suspects(graph: Graph, *, may_start: bool) -> Callable[[], Suspects]:
+    """Return a function that gives the suspect labels, starting on them now if memory allows."""
+    size = Size.of(graph)
+    if graph.features and isinstance(features := graph.features.held().outcome, FeatureMatrix):
+        size = size.with_features(features.matrix)
+    if may_start and budget.fits(footprint.suspects(size) + footprint.report(size)):
+        # Much of this analysis, and of the others, keeps only one core busy.
+        return _start_in_thread(partial(suspects.compute_suspects, graph)).result
+
+    def compute() -> Suspects:
+        budget.claim(footprint.suspects(size), "it", how="about")
+        return suspects.compute_suspects(graph)
+
+    return compute
 
 
-def _started(work: Callable[[], Result]) -> Future[Result]:
-    """In a thread that, unlike an executor's, does not delay the exit after Ctrl-C."""
+def _start_in_thread(work: Callable[[], Result]) -> Future[Result]:
+    """Start work in a daemon thread which, unlike an executor's, does not delay Ctrl-C."""
     future = Future[Result]()
 
     def run() -> None:
@@ -412,13 +263,8 @@ def _started(work: Callable[[], Result]) -> Future[Result]:
     return future
 
 
-def _size_of(graph: Graph) -> Size:
-    found, size = graph.features.held().outcome if graph.features else None, Size.of(graph)
-    return size.with_features(found.matrix) if isinstance(found, FeatureMatrix) else size
-
-
 def _public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments as a shared page gives them: no folders, no ids and no cluster address."""
+    """Return the arguments without folders, ids or a cluster address, for a shared page."""
     public = {**arguments, "master": None}
     for key in _PATH_ARGUMENTS:
         if isinstance(value := arguments.get(key), str | os.PathLike):
@@ -430,15 +276,15 @@ def _public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return public
 
 
-def _typed(arguments: Mapping[str, Any], has_baseline: bool) -> Typed:
+def _to_command_line(arguments: Mapping[str, Any], has_baseline: bool) -> CommandLine:
     options = dict(arguments)
     source, config = options.pop("source"), options.pop("config")
     flag = f" --config {shlex.quote(os.fspath(config))}" if config else ""
-    return Typed(_as_typed(source, options), flag, has_baseline)
+    return CommandLine(_shell_arguments(source, options), flag, has_baseline)
 
 
-def _as_typed(source: SourceLike, options: Mapping[str, Any]) -> str | None:
-    """The words of a command that reads the same; None if some input is an object."""
+def _shell_arguments(source: SourceLike, options: Mapping[str, Any]) -> str | None:
+    """Return the source and options as shell words, or None if an input is an object."""
     words: list[Any] = [
         f"./{source}" if isinstance(source, str) and source.startswith("-") else source
     ]
@@ -447,9 +293,199 @@ def _as_typed(source: SourceLike, options: Mapping[str, Any]) -> str | None:
         if isinstance(value, bool):
             words += [flag] if value else ["--undirected"] if key == "directed" else []
         elif isinstance(value, list | tuple | set) and key not in ("labels", "features", "splits"):
-            words += [word for one in value for word in (flag, one)]
+            words += [word for item in value for word in (flag, item)]
         elif value is not None:
             words += [flag, value]
     if not all(isinstance(word, str | int | float | os.PathLike) for word in words):
         return None
     return shlex.join(map(str, words))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Audit(Report):
+    """The results of every analysis. One that is None has its reason in `not_run`."""
+
+    formats: ClassVar[tuple[str, ...]] = ("text", "json", "markdown", "html")
+
+    name: str
+    stats: Stats  # of the most informative relation
+    check: Check
+    signal: Signal | None
+    suspects: Suspects | None
+    relations: Relations | None
+    directed: Directed | None
+    not_run: Mapping[str, str]
+    files: Sequence[DataFile]
+    command_line: CommandLine
+    public_command_line: CommandLine  # the same without ids and folders
+    show_ids: bool  # in the page and the dataset card
+
+    @property
+    def answers(self) -> list[Answer]:
+        """The three questions that open the page, with their answers."""
+        can_probe = self.stats.full is not None and self.stats.classes > 1 and not self.relations
+        return [
+            report_sections.answer_trust(self.check),
+            report_sections.answer_graph_gain(
+                self.check, self.signal, self.not_run.get("signal", "")
+            ),
+            report_sections.answer_next_step(
+                self.check, self.signal, self.command_line, can_probe=can_probe
+            ),
+        ]
+
+    @property
+    def command(self) -> str | None:
+        """The command that reproduces the page, or None if an input was an object."""
+        source, config = self.command_line.source, self.command_line.config
+        flag = " --show-ids" if self.show_ids else ""
+        return source and f"graphaudit report {source}{config}{flag} -o report.html"
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = ("stats", "check", "signal", "suspects", "relations", "directed")
+        parts = {key: getattr(self, key) for key in keys}
+        return {
+            "schema": SCHEMA,
+            "name": self.name,
+            "answers": [
+                {"question": a.question, "answer": a.in_full, "commands": list(a.commands)}
+                for a in self.answers
+            ],
+            **{key: None if part is None else part.to_dict() for key, part in parts.items()},
+            "not_run": dict(self.not_run),
+            "files": [{"name": f.name, "bytes": f.size, "sha256": f.sha256} for f in self.files],
+            "version": __version__,
+            "command": self.command,
+        }
+
+    def records(self) -> Grid:
+        return Grid(["question", "answer"], [[a.question, a.in_full] for a in self.answers])
+
+    def render(self, format: str = "text", **options: Any) -> str:
+        if choose_format(format, None, self.formats) != "markdown":
+            return super().render(format, **options)
+        from graphaudit.render.markdown import as_markdown
+
+        digits, show_ids = options.get("digits"), options.get("show_ids", False)
+        page = self._for_sharing(digits, pictures=True, show_ids=show_ids)
+        return self._front_matter() + as_markdown(page)
+
+    def _for_sharing(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
+        if show_ids or self.show_ids:
+            return replace(self, show_ids=True).shown(digits, pictures=pictures)
+        return self._public_copy().shown(digits, pictures=pictures).reworded(self._publisher())
+
+    def _public_copy(self) -> Audit:
+        """Return the audit without folder names and, unless it is a benchmark's, node ids."""
+        findings = self.check.findings
+        if not self._may_name_nodes:
+            findings = tuple(finding.without_ids() for finding in findings)
+        return replace(
+            self,
+            check=replace(self.check, findings=findings),
+            not_run={part: public_text(reason) for part, reason in self.not_run.items()},
+            files=[structs.replace(file, name=file.path.name) for file in self.files],
+            command_line=self.public_command_line,
+        )
+
+    @property
+    def _may_name_nodes(self) -> bool:
+        return self.show_ids or is_benchmark(self.stats.origin)
+
+    def _origins(self) -> list[Origin]:
+        return [self.stats.origin]
+
+    def _front_matter(self) -> str:
+        """Return the YAML header of a dataset card for the Hugging Face Hub."""
+        import yaml
+
+        keys: dict[str, Any] = {"pretty_name": self.name}
+        if licence := self.stats.origin.licence:
+            known = re.fullmatch(_HUB_LICENCE, licence.lower().replace(" ", "-"))
+            keys["license"] = known[0] if known else "other"
+            if not known:  # the Hub takes only lower-case letters, digits, dots and hyphens
+                words = re.findall(r"[a-z0-9]+(?:\.[a-z0-9]+)*", licence.lower())
+                keys["license_name"] = "-".join(words) or "custom"
+        size = _HUB_SIZE_CATEGORIES[
+            min(max(len(str(self.stats.nodes)) - 3, 0), len(_HUB_SIZE_CATEGORIES) - 1)
+        ]
+        keys |= {"task_categories": ["graph-ml"], "size_categories": [size]}
+        return f"---\n{yaml.safe_dump(keys, sort_keys=False, width=10**6)}---\n\n"
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        """Return the whole page or, without `pictures`, only the three answers."""
+        title, origin = self.stats.title, self.stats.origin
+        about = [" ".join(origin.description.split())] if origin.description else []
+        if self.relations:
+            about.append(f"The counts are those of the relation {origin.relation}.")
+        blocks = as_notes(about)
+        blocks += self.answers
+        if not pictures:
+            blocks.append(Paragraph("-o report.html writes the whole report.", "note"))
+            return Document(title, blocks, digits)
+        tables = [block for block in self.stats.tables(digits) if not isinstance(block, Picture)]
+        provenance_notes = as_notes(origin_notes(origin))
+        rest = [*self._findings(), *self._analyses(), *tables]
+        blocks += [block for block in rest if block not in provenance_notes]
+        return Document(title, [*blocks, *self._provenance()], digits)
+
+    def _findings(self) -> Iterator[Block]:
+        yield Heading("Findings")
+        if not self.check.findings:
+            yield Paragraph("None of the rules that were run found a problem.")
+        yield from self.check.finding_blocks()
+
+    def _analyses(self) -> Iterator[Block]:
+        if self.signal is not None:
+            yield Heading("What a model gains from the graph")
+            yield from self.signal.details()
+        yield Heading("Class mixing")
+        where = [f"In {self.stats.origin.relation}:"] if self.relations else []
+        yield Paragraph(" ".join(where + self.stats.reading))
+        if (scatter := benchmark_scatter([self.stats])).points[0].measured:
+            yield scatter
+        yield from report_sections.mixing_charts(self.stats)
+        if self.relations is not None:
+            yield from (Heading("Relations"), Paragraph(self.relations.conclusion))
+            yield from self.relations.blocks(pictures=True)
+        if direction := report_sections.direction_statement(self.signal, self.directed):
+            yield from (Heading("Direction"), Paragraph(direction))
+        if self.stats.periods is not None:
+            yield from self.stats.periods.blocks(pictures=True)
+        if self.suspects is not None:
+            yield Heading("Suspect labels")
+            yield from self._suspect_blocks(self.suspects)
+
+    def _suspect_blocks(self, suspects: Suspects) -> list[Block]:
+        command = f"graphaudit suspects {self.command_line.source or 'SOURCE'} -o suspects.csv"
+        if self._may_name_nodes or not len(suspects):
+            return suspects.blocks(_LISTED_SUSPECTS, command)
+        note = Paragraph("This command lists them, with their ids and labels:", "note")
+        return [Paragraph(suspects.summary), note, Command(command)]
+
+    def _provenance(self) -> Iterator[Block]:
+        """Yield the closing sections: what was not run, the licence, the inputs and the command."""
+        origin = self.stats.origin
+        not_run = [f"{part}: {why}." for part, why in self.not_run.items()]
+        if omissions := not_run + self.check.omissions():
+            yield Heading("Not run")
+            yield from as_notes(omissions)
+        if (cited := citation(origin)) or origin.licence:
+            yield Heading("Licence and citation")
+        if origin.licence:
+            yield Paragraph(f"Licence: {origin.licence}.")
+        if cited:
+            yield Command(cited)
+        yield Heading("How this was made")
+        yield from as_notes(origin_notes(origin))
+        for file in self.files:
+            yield Paragraph(f"{file.name}: {file.size:,} bytes, SHA-256 {file.sha256}", "note")
+        if not self._may_name_nodes:
+            yield Paragraph(
+                "Node ids and the folders of the input files are left out; --show-ids adds them.",
+                "note",
+            )
+        made = "This command makes its page:" if self.command else "It read objects in Python."
+        yield Paragraph(f"Made by graphaudit {__version__}. {made}")
+        if self.command:
+            yield Command(self.command)

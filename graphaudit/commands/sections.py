@@ -1,7 +1,4 @@
-"""Pieces that several reports show.
-
-The accounts of a graph's input rows, as sentences and as JSON.
-"""
+"""Table columns, notes and JSON fields that several reports share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -17,8 +14,9 @@ from graphaudit.model.row_accounts import RowAccount
 from graphaudit.privacy import Private, public_path
 from graphaudit.render.document import Block, Grid, Label, Paragraph
 
-_ROWS = {"nodes": "node rows", "edges": "edge rows", "memberships": "membership rows"}
-_REASONS = {
+NAME = Label("name", "Dataset")
+_ROW_NOUNS = {"nodes": "node rows", "edges": "edge rows", "memberships": "membership rows"}
+_DROP_REASONS = {
     row_accounts.BLANK_KEY: "dropped for a missing id",
     row_accounts.SKIPPED_ID: "dropped by --skip-id",
     row_accounts.NO_TIME: "dropped for a missing time",
@@ -30,21 +28,21 @@ _REASONS = {
 
 
 def row_notes(accounts: Sequence[RowAccount]) -> list[str]:
-    """A sentence for each table that lost rows, other than by the usual cleaning of edges."""
-    usual = {row_accounts.SELF_LOOP, row_accounts.ZERO_WEIGHT}
+    """Return a sentence for each table that lost rows, except by routine edge cleaning."""
+    routine = {row_accounts.SELF_LOOP, row_accounts.ZERO_WEIGHT}
     if len({account.relation for account in accounts} - {None}) > 1:
         # The rows of another relation, and of a chain's first step, have accounts of their own.
-        usual.add(row_accounts.OTHER_RELATION)
+        routine.add(row_accounts.OTHER_RELATION)
         accounts = [account for account in accounts if account.step != 1]
     return [
-        _sentence(account)
+        _describe_rows(account)
         for account in accounts
-        if account.dropped.keys() - usual or (account.table == "nodes" and account.merged)
+        if account.dropped.keys() - routine or (account.table == "nodes" and account.merged)
     ]
 
 
-def _sentence(account: RowAccount) -> str:
-    subject = f"{account.rows:,} {_ROWS[account.table]}"
+def _describe_rows(account: RowAccount) -> str:
+    subject = f"{account.rows:,} {_ROW_NOUNS[account.table]}"
     if account.step:
         subject += f" in step {account.step}"
     if account.relation not in (None, EDGES):
@@ -52,7 +50,7 @@ def _sentence(account: RowAccount) -> str:
     outcomes = [f"{account.used:,} used"]
     if account.merged:
         outcomes.append(f"{account.merged:,} merged as repeats")
-    outcomes += [f"{count:,} {_REASONS[reason]}" for reason, count in account.dropped.items()]
+    outcomes += [f"{count:,} {_DROP_REASONS[reason]}" for reason, count in account.dropped.items()]
     return f"Of {subject}: {', '.join(outcomes)}."
 
 
@@ -60,14 +58,13 @@ def row_records(accounts: Sequence[RowAccount]) -> list[dict[str, Any]]:
     return [{**asdict(account), "rows": account.rows} for account in accounts]
 
 
-NAME = Label("name", "Dataset")
-
-
 def label(key: str) -> Label:
+    """Return the column heading of a metric, with its LaTeX form."""
     return Label(key, FIGURES[key].latex)
 
 
-def figure_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Grid:
+def metric_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Grid:
+    """Return a row for each metric: its key, its value, and its meaning or why it is undefined."""
     rows = [
         [key, value, f"undefined: {undefined[key]}" if value is None else FIGURES[key].meaning]
         for key, value in values.items()
@@ -76,26 +73,29 @@ def figure_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Gri
 
 
 def origin_notes(origin: Origin) -> list[str]:
+    """Return the sentences that say which files, columns and rows were used."""
     if origin.benchmark:
         return [*origin.notes, *row_notes(origin.row_accounts)]
     files = {**origin.files, **{name: keys["edges"] for name, keys in origin.relations.items()}}
     notes: list[str] = []
     if files:
         public = {role: public_path(path) for role, path in files.items()}
-        notes.append(Private(_by_role("Files used", files), _by_role("Files used", public)))
+        notes.append(
+            Private(_list_by_role("Files used", files), _list_by_role("Files used", public))
+        )
     if origin.columns:
-        notes.append(_by_role("Columns used", origin.columns))
+        notes.append(_list_by_role("Columns used", origin.columns))
     if origin.passed_over:
         notes.append(f"Passed over: {listed(origin.passed_over, 12)}.")
     return [*notes, *origin.notes, *row_notes(origin.row_accounts)]
 
 
-def _by_role(heading: str, names: Mapping[str, str]) -> str:
+def _list_by_role(heading: str, names: Mapping[str, str]) -> str:
     return f"{heading}: {', '.join(f'{role} = {name}' for role, name in names.items())}."
 
 
 def origin_keys(origin: Origin) -> dict[str, Any]:
-    """What JSON says of how a graph was read."""
+    """Return the JSON fields that say how a graph was read."""
     return {
         "files": {} if origin.benchmark else dict(origin.files),
         "relation": origin.relation,
@@ -106,6 +106,7 @@ def origin_keys(origin: Origin) -> dict[str, Any]:
 
 
 def failure_notes(failures: Failures) -> list[Block]:
+    """Return a paragraph for each source that could not be read."""
     return [
         Paragraph(Private(f"{name} is left out: {error.message}", f"{name} is left out."), "error")
         for name, error in failures

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from graphaudit.commands.sections import figure_table
+from graphaudit.commands.sections import metric_table
 from graphaudit.engines.memory.full import measure_fully
 from graphaudit.kernels import arrays
 from graphaudit.kernels.hashing import text_hashes
@@ -137,7 +137,7 @@ class FullStats:
         for title, keys in (("Neighbourhoods", NEIGHBOURHOODS), ("Structure", STRUCTURE)):
             blocks += [
                 Heading(title),
-                figure_table({key: values[key] for key in keys}, self.undefined),
+                metric_table({key: values[key] for key in keys}, self.undefined),
             ]
             if "h_agg" in keys and (level := self.chance.get("h_agg")):
                 note = f"Shuffled labels give an h_agg of {shown(level.mean, digits)}."

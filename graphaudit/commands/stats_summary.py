@@ -10,7 +10,9 @@ from graphaudit.measures.judgement import FEWEST_EDGES, Judgement
 _BEYOND_LABELS = "Neighbours' features may help a model all the same; graphaudit signal tests that."
 
 
-def without_classes(figures: Mapping[str, float | None], undefined: Mapping[str, str]) -> list[str]:
+def describe_without_classes(
+    figures: Mapping[str, float | None], undefined: Mapping[str, str]
+) -> list[str]:
     """The reading where h_adj is undefined."""
     edges = int(figures["measured_edges"] or 0)
     if (target := figures.get("target_assortativity")) is None:
@@ -20,9 +22,11 @@ def without_classes(figures: Mapping[str, float | None], undefined: Mapping[str,
     return [f"The target's correlation across edges is {target:z.2f}."]
 
 
-def of_label_sets(figures: Mapping[str, float | None], undefined: Mapping[str, str]) -> list[str]:
+def describe_multi_label(
+    figures: Mapping[str, float | None], undefined: Mapping[str, str]
+) -> list[str]:
     if (h_adj := figures["h_adj"]) is None:
-        return without_classes(figures, undefined)
+        return describe_without_classes(figures, undefined)
     if (edges := int(figures["measured_edges"] or 0)) < FEWEST_EDGES:
         return [_too_few(edges, f"h_adj {h_adj:z.2f}")]
     return [
@@ -32,7 +36,7 @@ def of_label_sets(figures: Mapping[str, float | None], undefined: Mapping[str, s
     ]
 
 
-def plain_reading(
+def describe_classes(
     found: Judgement,
     figures: Mapping[str, float],
     chance: Mapping[str, Chance],

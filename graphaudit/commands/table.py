@@ -14,12 +14,10 @@ from graphaudit.commands.sections import NAME, failure_notes, label, row_notes
 from graphaudit.commands.stats import (
     NEEDS,
     NEEDS_FULL,
-    Landmarks,
     Stats,
-    plane,
+    benchmark_scatter,
     stats_of_graph,
     stats_of_source,
-    table_1_landmarks,
 )
 from graphaudit.measures.catalogue import (
     FULL,
@@ -49,7 +47,6 @@ class StatsTable(Several[Stats]):
     """A sequence of `Stats`. `failures` has the sources that could not be read."""
 
     columns: Sequence[str]
-    landmarks: Landmarks
     transpose: bool = False
 
     def __len__(self) -> int:
@@ -108,7 +105,7 @@ class StatsTable(Several[Stats]):
             ]
         blocks: list[Block] = [table, *as_notes(notes)]
         if pictures:
-            blocks += [*failure_notes(self.failures), plane(list(self.rows), self.landmarks)]
+            blocks += [*failure_notes(self.failures), benchmark_scatter(self.rows)]
         return Document("", blocks, digits)
 
 
@@ -173,7 +170,6 @@ def table(
     return StatsTable(
         rows=in_order(rows, order),
         columns=keys,
-        landmarks=table_1_landmarks,
         transpose=transpose,
         failures=failures,
     )

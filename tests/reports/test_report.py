@@ -15,6 +15,7 @@ import yaml
 from support.planted import RULES, sound
 
 import graphaudit
+from graphaudit.commands.report_sections import mixing_charts
 from graphaudit.render import charts
 from graphaudit.render.document import Plane, Point
 from graphaudit.render.marks import CHAR_WIDTH, Words
@@ -51,7 +52,7 @@ def test_the_answer_follows_the_labels(is_shuffled):
     found = graphaudit.report(data.edges, np.array(labels))
     assert (found.answers[1].verdict == "Yes.") != is_shuffled
     assert found.command is None and found.not_run["time"] == "no dates were given"
-    ratios = np.array(found.patterns[0].values)
+    ratios = np.array(next(mixing_charts(found.stats)).values)
     assert (ratios.diagonal().min() > 1.5) != is_shuffled
     assert json.loads(found.render("json"))["stats"]["measures"] == found.stats.measures
 

@@ -1,0 +1,252 @@
+"""The parts of `report`'s page that no other command has: answers, direction and charts."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from graphaudit.commands.check import Check
+from graphaudit.commands.directed import Directed
+from graphaudit.commands.signal_result import Signal
+from graphaudit.commands.stats import Stats
+from graphaudit.commands.stats_full import NodeFigures
+from graphaudit.errors import quoted
+from graphaudit.kernels.types import Array
+from graphaudit.measures.direction import nested
+from graphaudit.model.findings import Finding
+from graphaudit.model.summaries import Summary
+from graphaudit.privacy import public_text
+from graphaudit.render.document import Answer, HeatMap, Lines, Picture
+
+# By rule: how labels leak.
+_LEAKS = {
+    "twin-leakage": "through copies of nodes",
+    "duplicate-features": "through copies of features",
+    "feature-leakage": "through a feature",
+    "time-leakage": "from the future",
+    "split-overlap": "between overlapping splits",
+}
+# By rule: what goes unchecked if it is not run.
+_SUBJECTS = {"split-overlap": "splits", "feature-leakage": "features", "time-leakage": "node dates"}
+# By rule: the options with which `fix` repairs it.
+_FIX_OPTIONS = {
+    **dict.fromkeys(("twin-leakage", "duplicate-features", "split-overlap"), ""),
+    "feature-leakage": " --drop-leaks",
+    "time-leakage": " --resplit time",
+    "empty-split": " --resplit random",
+}
+# Warnings that make test scores unreliable. The others describe the graph.
+_SCORE_WARNINGS = (
+    *("duplicate-features", "label-noise", "small-test-set", "class-missing-from-train"),
+    *("split-shift", "order-leakage", "bad-features", "edges-before-nodes", "tiny-class"),
+)
+_MAX_HEATMAP_CLASSES = 20  # more would not be legible
+_MIN_NODES_PER_BIN = 10
+
+
+class CommandLine(Struct, frozen=True):
+    """The user's arguments, quoted for a shell, from which suggested commands are built."""
+
+    source: str | None  # with its reading options; None for objects in memory
+    config: str = ""  # for the commands that take it
+    has_baseline: bool = False
+
+
+def _unwaived(check: Check, severity: str) -> list[Finding]:
+    return [
+        finding for finding in check.findings if finding.severity == severity and not finding.waived
+    ]
+
+
+def _score_warnings(check: Check) -> list[Finding]:
+    return [finding for finding in _unwaived(check, "warning") if finding.rule in _SCORE_WARNINGS]
+
+
+def _first_sentence(text: str) -> str:
+    """Return the first sentence of a message, ignoring full stops within quotes."""
+    match = re.match(r"(?:'[^']*'|.)*?\.(?= |$)", text)
+    return match[0] if match else text
+
+
+def _rule_list(findings: Sequence[Finding]) -> str:
+    return ", ".join(dict.fromkeys(finding.rule for finding in findings))
+
+
+def answer_trust(check: Check) -> Answer:
+    """Answer "Can this dataset be trusted?" from the most severe findings."""
+
+    def answer(verdict: str, tone: str, *sentences: str) -> Answer:
+        return Answer("Can this dataset be trusted?", verdict, " ".join(sentences), tone)
+
+    errors, warnings = _unwaived(check, "error"), _unwaived(check, "warning")
+    if leaks := [finding for finding in errors if finding.rule in _LEAKS]:
+        ways = " and ".join(dict.fromkeys(_LEAKS[finding.rule] for finding in leaks))
+        return answer(f"No: labels leak {ways}.", "error", _first_sentence(leaks[0].message))
+    if failing := errors or [finding for finding in warnings if check.fails(finding)]:
+        return answer(
+            f"No: it fails {_rule_list(failing)}.", "error", _first_sentence(failing[0].message)
+        )
+    unchecked = [word for rule, word in _SUBJECTS.items() if rule in check.not_run]
+    omissions = [f"Not checked: {', '.join(unchecked)}."] if unchecked else []
+    if waived := [finding for finding in check.findings if finding.severity == "error"]:
+        reasons = (
+            f"The error {finding.rule} is waived: {quoted(finding.waived)}." for finding in waived
+        )
+        return answer("With care.", "warning", *reasons, *omissions)
+    if concerns := _score_warnings(check):
+        sentences = (
+            f"No leak was found, but see {_rule_list(concerns)}.",
+            _first_sentence(concerns[0].message),
+        )
+        return answer("With care.", "warning", *sentences, *omissions)
+    rest = [f"Warnings: {_rule_list(warnings)}."] if warnings else []
+    return answer(
+        "Yes, as far as it was checked.", "good", "No rule found an error.", *rest, *omissions
+    )
+
+
+def _has_leak(check: Check) -> bool:
+    return any(finding.rule in _LEAKS and finding.severity == "error" for finding in check.findings)
+
+
+def answer_graph_gain(check: Check, signal: Signal | None, reason_not_run: str) -> Answer:
+    """Answer "Does the graph help?" with the verdict of `signal`, unless labels leak."""
+    question = "Does the graph help?"
+    if signal is None:
+        return Answer(question, "Not tested.", f"{reason_not_run}.", "warning")
+    if _has_leak(check):
+        score = signal.gain_clause()
+        return Answer(
+            question, "The leak distorts the answer.", f"{score}, leak included.", "warning"
+        )
+    verdicts = {"yes": ("Yes.", "good"), "no": ("No.", ""), "unclear": ("Unclear.", "warning")}
+    verdict, tone = verdicts[signal.graph_helps]
+    return Answer(
+        question, verdict, " ".join([signal.graph_text(), *map(public_text, signal.caveats)]), tone
+    )
+
+
+def answer_next_step(
+    check: Check, signal: Signal | None, command_line: CommandLine, *, can_probe: bool
+) -> Answer:
+    """Answer "What next?" with the most urgent step and its commands."""
+
+    def step(verdict: str, text: str, *commands: str) -> Answer:
+        return Answer("What next?", verdict, text, "", [f"graphaudit {line}" for line in commands])
+
+    source, errors, concerns = (
+        command_line.source or "SOURCE",
+        _unwaived(check, "error"),
+        _score_warnings(check),
+    )
+    check_command = f"check {source}{command_line.config}"
+    if flags := {_FIX_OPTIONS[finding.rule] for finding in errors if finding.rule in _FIX_OPTIONS}:
+        flags -= {_FIX_OPTIONS["empty-split"]} if _FIX_OPTIONS["time-leakage"] in flags else set()
+        fix = f"fix {source}{command_line.config}{''.join(sorted(flags))} -o cleaned"
+        again = f"report cleaned{command_line.config} -o cleaned.html"
+        return step("Clean it.", "Then audit the copy.", fix, again)
+    if to_fix := errors or (concerns if signal is None else []):
+        return step(
+            f"Fix {to_fix[0].rule}:", f"{to_fix[0].remedy}. Then check again.", check_command
+        )
+    if _has_leak(check):
+        return step("Read the waiver.", "Trust the scores only if its reason holds.", check_command)
+    if any(finding.rule == "label-noise" for finding in concerns):
+        return step("Review the suspect labels.", "", f"suspects {source} -o suspects.csv")
+    if signal and not signal.graph_verdict.was_tested and signal.split_origin.source == "dataset":
+        return step(
+            "Test on more nodes.",
+            "Random splits may have enough.",
+            f"signal {source} --random-splits",
+        )
+    if signal is None or signal.graph_helps == "no":
+        verdict = "Gate it in CI." if signal is None else "Start with a model without the graph."
+        check_command += (
+            "" if command_line.has_baseline else " --baseline baseline.json --update-baseline"
+        )
+        return step(verdict, "A baseline detects changes to the data.", check_command)
+    if can_probe:
+        verdict = "Try GNNs." if signal.graph_helps == "yes" else "Test it with GNNs."
+        return step(verdict, "This trains small ones beside an MLP.", f"probe {source}")
+    text = "Save its held-out predictions as predictions.csv, with the columns id and prediction."
+    return step("Measure your own model.", text, f"signal {source} --predictions predictions.csv")
+
+
+def direction_statement(signal: Signal | None, directed: Directed | None) -> str | None:
+    """Say whether edge direction helps, by the models' test scores and effective homophily.
+
+    The two can differ, because effective homophily only asks whether linked nodes share a label.
+    """
+    if signal is None:
+        return None if directed is None else directed.conclusion
+    if directed is None:
+        return signal.direction_text()
+    if signal.direction_estimate is None or not signal.direction_verdict.was_tested:
+        return directed.conclusion
+    if directed.comparison is None:
+        return signal.direction_text()
+    if signal.direction_helps == "yes" and directed.verdict.gain:
+        link = "It also raises effective homophily"
+    elif signal.direction_helps == "yes":
+        link = (
+            "The models use it in other ways than through neighbours with the same label, since "
+            "it does not clearly raise effective homophily"
+        )
+    elif directed.verdict.gain:
+        link = "It does raise effective homophily, but the models made no clear use of that"
+    else:
+        link = "It does not clearly raise effective homophily"
+    relation = directed.origin.relation if signal.relations else None
+    scope = f" (in {relation})" if relation else ""
+    return f"{signal.direction_text()} {link}{scope}: at best, {directed.comparison}."
+
+
+def mixing_charts(stats: Stats) -> Iterator[Picture]:
+    """Yield the charts of class mixing and of local homophily by degree, where they apply."""
+    summary = stats.summary
+    if stats.judgement is None or stats.by_label is not None:
+        return
+    yield _mixing_heatmap(summary, stats.class_names)
+    if (
+        stats.full is not None
+        and len((chart := _homophily_by_degree(stats.full.nodes, summary)).steps) > 1
+    ):
+        yield chart
+
+
+def _mixing_heatmap(summary: Summary, classes: tuple[str, ...]) -> HeatMap:
+    """Plot the edges between each two classes, divided by the configuration-model expectation."""
+    table = summary.table
+    totals = table.class_ends[table.largest]
+    kept = np.sort(
+        np.argsort(-totals, kind="stable")[: min(_MAX_HEATMAP_CLASSES, np.count_nonzero(totals))]
+    )
+    expected = np.outer(totals[kept], totals[kept]) / table.class_ends.sum()
+    shown, ratios = table.largest[kept], table.matrix[np.ix_(kept, kept)] / expected
+    scope = f", among the {len(shown)} with the most edges" if len(shown) < len(classes) else ""
+    return HeatMap(
+        "mixing",
+        f"Edges between classes, as a multiple of chance{scope}",
+        [classes[label] for label in shown],
+        nested(ratios) or [],
+        ("a node's class", "its neighbour's class"),
+        is_ratio=True,
+    )
+
+
+def _homophily_by_degree(nodes: NodeFigures, summary: Summary) -> Lines:
+    """Plot mean local homophily and its chance level against degree, in bins that double."""
+    known = ~np.isnan(nodes.local_homophily) & (nodes.degrees > 0)
+    powers = np.floor(np.log2(nodes.degrees[known])).astype(np.int64)
+    bins, first = powers - powers.min(initial=0), int(powers.min(initial=0))
+    counts = np.bincount(bins)
+    kept = np.flatnonzero(counts >= _MIN_NODES_PER_BIN).tolist()
+
+    def means(values: Array) -> list[float | None]:
+        return list((np.bincount(bins, values)[kept] / counts[kept]).tolist())
+
+    chance = (summary.table.class_ends / summary.table.class_ends.sum())[nodes.labels[known]]
+    steps = [(float(index), f"{2.0 ** (first + index):,g}") for index in kept]
+    series = {"own class": means(nodes.local_homophily[known]), "by chance": means(chance)}
+    return Lines("degree", "Share of neighbours in a node's class, by its degree", steps, series)
