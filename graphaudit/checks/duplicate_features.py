@@ -18,12 +18,12 @@ _SIGNIFICANT_DEVIATIONS = 3  # standard deviations above chance
 
 def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
     """Return the labelled nodes that have a duplicate, and the group of each."""
-    from graphaudit.measures.duplicates import groups_of_copies  # it imports SciPy
+    from graphaudit.measures.duplicates import duplicate_groups  # it imports SciPy
 
     labelled = np.flatnonzero(graph.target.labelled)
     if len(labelled) < 2:
         return labelled[:0], labelled[:0]
-    groups = groups_of_copies(
+    groups = duplicate_groups(
         matrix if len(labelled) == graph.nodes else matrices.selected(matrix, labelled)
     )
     nodes, groups = labelled[groups >= 0], groups[groups >= 0]

@@ -77,7 +77,7 @@ def small_test_set(evidence: Evidence) -> Defects:
             return
 
 
-def counts(splits: Sequence[SplitSummary]) -> dict[str, int]:
+def split_sizes(splits: Sequence[SplitSummary]) -> dict[str, int]:
     """Return the split sizes that `--require` can name, each the minimum over the splits."""
     smallest = {
         f"{part}_nodes": min((split.nodes[part] for split in splits), default=0) for part in PARTS

@@ -399,7 +399,7 @@ def check_each(
         relation = stats.origin.relation or EDGES
         if nodes is None:
             nodes = NodeEvidence(engine)
-            counts = {**splits.counts(engine.splits()), "features": nodes.count_features()}
+            counts = {**splits.split_sizes(engine.splits()), "features": nodes.count_features()}
         metrics[relation] = {**stats.figures, **counts}
         evidence = Evidence(
             engine=engine,

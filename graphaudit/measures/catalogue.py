@@ -12,19 +12,19 @@ from graphaudit.measures.formulas import Mixing, Undefined
 from graphaudit.model.summaries import SetSummary
 
 
-class Figure(Struct, frozen=True):
+class Metric(Struct, frozen=True):
     key: str
     latex: str
     meaning: str
 
 
-class Measure(Figure, frozen=True):
+class Measure(Metric, frozen=True):
     """A metric that a formula computes from the class-by-class summary."""
 
     formula: Callable[[Mixing], float]
 
 
-MetricT = TypeVar("MetricT", bound=Figure)
+MetricT = TypeVar("MetricT", bound=Metric)
 
 
 def _by_key(*metrics: MetricT) -> dict[str, MetricT]:
@@ -40,9 +40,9 @@ def _li(subscript: str) -> str:
 
 
 SIZES = _by_key(
-    Figure("nodes", "$n$", "nodes in either file"),
-    Figure("edges", "$|E|$", "simple undirected edges"),
-    Figure("classes", "$C$", "labels that occur"),
+    Metric("nodes", "$n$", "nodes in either file"),
+    Metric("edges", "$|E|$", "simple undirected edges"),
+    Metric("classes", "$C$", "labels that occur"),
 )
 MEASURES = _by_key(
     Measure("h_edge", _h("edge"), "share of edges within a class", f.edge_homophily),
@@ -81,44 +81,44 @@ MEASURES = _by_key(
     ),
 )
 TARGET = _by_key(
-    Figure(
+    Metric(
         "target_assortativity", r"$r_{\mathrm{target}}$", "correlation of the target across edges"
     ),
 )
-SETS = _by_key(Figure("h_jaccard", _h("Jac"), "mean Jaccard index of the endpoints' labels"))
+SETS = _by_key(Metric("h_jaccard", _h("Jac"), "mean Jaccard index of the endpoints' labels"))
 INPUT = _by_key(
-    Figure("rows", "Rows", "edge rows read"),
-    Figure("self_loops", "Self-loops", "self-loops removed"),
-    Figure("duplicate_rows", "Duplicates", "repeated rows merged"),
-    Figure("reciprocal_pairs", "Reciprocal", "pairs listed both ways, merged"),
-    Figure("zero_weight_rows", "Zero weight", "rows of weight 0, which are no edge"),
-    Figure("unlabelled_nodes", "Unlabelled", "unlabelled nodes, left out with their edges"),
-    Figure("isolated_nodes", "Isolated", "isolated labelled nodes"),
-    Figure("measured_edges", "Measured", "edges measured"),
+    Metric("rows", "Rows", "edge rows read"),
+    Metric("self_loops", "Self-loops", "self-loops removed"),
+    Metric("duplicate_rows", "Duplicates", "repeated rows merged"),
+    Metric("reciprocal_pairs", "Reciprocal", "pairs listed both ways, merged"),
+    Metric("zero_weight_rows", "Zero weight", "rows of weight 0, which are no edge"),
+    Metric("unlabelled_nodes", "Unlabelled", "unlabelled nodes, left out with their edges"),
+    Metric("isolated_nodes", "Isolated", "isolated labelled nodes"),
+    Metric("measured_edges", "Measured", "edges measured"),
 )
 NEIGHBOURHOODS = _by_key(
-    Figure("h_adj_se", rf"SE({_h('adj')})", "jackknife standard error of h_adj"),
-    Figure("h_two_hop", _h("2-hop"), "h_node over walks of two steps"),
-    Figure("h_agg", _h("agg"), "how well averaging neighbours separates classes"),
-    Figure("ccns_same", r"CCNS$_{=}$", "similarity of neighbourhoods within a class"),
-    Figure("ccns_different", r"CCNS$_{\neq}$", "similarity of neighbourhoods between classes"),
-    Figure("feature_similarity", r"$\cos_{\mathrm{edge}}$", "mean cosine of features across edges"),
-    Figure("feature_chance", r"$\cos_{\mathrm{chance}}$", "the same if edges were rewired"),
+    Metric("h_adj_se", rf"SE({_h('adj')})", "jackknife standard error of h_adj"),
+    Metric("h_two_hop", _h("2-hop"), "h_node over walks of two steps"),
+    Metric("h_agg", _h("agg"), "how well averaging neighbours separates classes"),
+    Metric("ccns_same", r"CCNS$_{=}$", "similarity of neighbourhoods within a class"),
+    Metric("ccns_different", r"CCNS$_{\neq}$", "similarity of neighbourhoods between classes"),
+    Metric("feature_similarity", r"$\cos_{\mathrm{edge}}$", "mean cosine of features across edges"),
+    Metric("feature_chance", r"$\cos_{\mathrm{chance}}$", "the same if edges were rewired"),
 )
 STRUCTURE = _by_key(
-    Figure("mean_degree", "Mean degree", "mean degree"),
-    Figure("median_degree", "Median degree", "median degree"),
-    Figure("max_degree", "Max degree", "largest degree"),
-    Figure("components", "Components", "connected components"),
-    Figure("largest_component", "Largest component", "nodes in the largest component"),
-    Figure("global_clustering", "Global clustering", "share of two-step paths that close"),
-    Figure("local_clustering", "Local clustering", "the same for each node, averaged"),
-    Figure("degree_assortativity", "Degree assortativity", "correlation of degrees across edges"),
-    Figure("diameter", "Diameter", "longest shortest path in the largest component"),
+    Metric("mean_degree", "Mean degree", "mean degree"),
+    Metric("median_degree", "Median degree", "median degree"),
+    Metric("max_degree", "Max degree", "largest degree"),
+    Metric("components", "Components", "connected components"),
+    Metric("largest_component", "Largest component", "nodes in the largest component"),
+    Metric("global_clustering", "Global clustering", "share of two-step paths that close"),
+    Metric("local_clustering", "Local clustering", "the same for each node, averaged"),
+    Metric("degree_assortativity", "Degree assortativity", "correlation of degrees across edges"),
+    Metric("diameter", "Diameter", "longest shortest path in the largest component"),
 )
 FULL = NEIGHBOURHOODS | STRUCTURE
-GAIN = _by_key(Figure("graph_gain", "Graph gain", "what the graph adds to a model's score"))
-FIGURES: dict[str, Figure] = {**SIZES, **MEASURES, **TARGET, **SETS, **INPUT, **FULL, **GAIN}
+GAIN = _by_key(Metric("graph_gain", "Graph gain", "what the graph adds to a model's score"))
+FIGURES: dict[str, Metric] = {**SIZES, **MEASURES, **TARGET, **SETS, **INPUT, **FULL, **GAIN}
 TABLE_1 = (*SIZES, "h_edge", "h_node", "h_class", "h_adj", "li_edge", "li_node")
 
 
@@ -147,9 +147,9 @@ class Values(Struct, frozen=True):
         try:
             self.values[key] = compute(*arguments)
         except Undefined as reason:
-            self.refuse(key, str(reason))
+            self.mark_undefined(key, str(reason))
 
-    def refuse(self, key: str, reason: str) -> None:
+    def mark_undefined(self, key: str, reason: str) -> None:
         self.values[key], self.undefined[key] = None, reason
 
 
@@ -162,7 +162,7 @@ def measure(mixing: Mixing, *, regression: bool = False) -> Values:
     values = Values({}, {})
     for key, metric in MEASURES.items():
         if regression:
-            values.refuse(key, NO_CLASSES)
+            values.mark_undefined(key, NO_CLASSES)
         else:
             values.record(key, metric.formula, mixing)
     if (moments := mixing.summary.target_moments) is not None:
@@ -178,5 +178,5 @@ def measure_sets(summary: SetSummary) -> Values:
         if key == "h_adj":
             values.record(key, label_sets.pooled_homophily, summary)
         else:
-            values.refuse(key, ONE_LABEL)
+            values.mark_undefined(key, ONE_LABEL)
     return values

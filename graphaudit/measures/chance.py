@@ -32,7 +32,7 @@ from graphaudit.measures.permutations import information_moments, shuffled_table
 
 SIMULATED_CLASSES = 20
 RARE = 0.1  # a rare class has at most this share of the nodes, and half that of an average class
-FEWEST_RARE_ENDPOINTS = 20  # a rare class needs so many edge endpoints to have a lift
+MIN_RARE_ENDPOINTS = 20  # a rare class needs so many edge endpoints to have a lift
 _DRAWS = 499  # with the real labels 500, so the smallest p-value is 0.002
 _TAIL = 0.023  # on each side: a 95% interval, with a margin for Monte Carlo error
 _TIE = 1e-9  # values this close differ only by rounding
@@ -158,7 +158,7 @@ def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> 
     p = summary.sizes[linked] / summary.sizes.sum()
     # An edge of average weight counts as one, and each linked node has at least one.
     endpoints = np.maximum(mixing.q * 2 * summary.measured_edges, summary.connected)[linked]
-    has_enough = endpoints >= FEWEST_RARE_ENDPOINTS - _TIE
+    has_enough = endpoints >= MIN_RARE_ENDPOINTS - _TIE
     rare = np.flatnonzero((p <= min(RARE, 0.5 / len(p))) & has_enough)
     if not len(rare):
         return None

@@ -27,7 +27,7 @@ _MIN_CONTINUOUS_VALUES = 20  # a column with fewer distinct values is discrete
 _BLOCK_CELLS = 1 << 22
 
 
-def groups_of_copies(matrix: Matrix) -> Array:
+def duplicate_groups(matrix: Matrix) -> Array:
     """Return each row's group of duplicates, or -1 for a row without a duplicate."""
     if (
         matrix.shape[1] > _SAMPLE_COLUMNS

@@ -21,7 +21,7 @@ from graphaudit.measures.formulas import Undefined
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, SharedNeighbours
 
-_MOST_WALKS = 10**9  # for one metapath; this bounds the time
+_MAX_WALKS = 10**9  # for one metapath; this bounds the time
 _WALKS_AT_ONCE = 1 << 20  # this bounds the memory
 
 
@@ -77,8 +77,8 @@ def _incidences(relations: list[SharedNeighbours], nodes: int) -> list[Sparse]:
 def _adjusted_homophily(outward: Sparse, back: Sparse, labels: Array) -> float | None:
     """Return h_adj of the pairs in `outward @ back`, with the second endpoints' class shares."""
     walks = np.cumsum(outward @ np.diff(back.indptr).astype(float))
-    if (total := walks.max(initial=0)) > _MOST_WALKS:
-        raise Undefined(f"a metapath has {total:,.0f} walks, over the limit of {_MOST_WALKS:,}")
+    if (total := walks.max(initial=0)) > _MAX_WALKS:
+        raise Undefined(f"a metapath has {total:,.0f} walks, over the limit of {_MAX_WALKS:,}")
     cuts = walks.searchsorted(np.arange(_WALKS_AT_ONCE, total, _WALKS_AT_ONCE))
     same_class, endpoints = 0, np.zeros(int(labels.max(initial=0)) + 1)
     for rows in np.split(np.arange(len(labels)), np.unique(cuts)):

@@ -12,7 +12,7 @@ from graphaudit.kernels.types import Array, Sparse
 _EXACT_PATHS = 3 * 10**8
 _BLOCK_PATHS = 10**6
 _SAMPLES = 250_000  # gives a standard error of at most 0.001
-_SEARCH_BUDGET, _MOST_SEARCHES, _FEWEST_SEARCHES = 10**8, 500, 2
+_SEARCH_BUDGET, _MAX_SEARCHES, _MIN_SEARCHES = 10**8, 500, 2
 
 
 def clustering(adjacency: Sparse) -> tuple[float | None, float, bool]:
@@ -119,7 +119,7 @@ def diameter(adjacency: Sparse, members: Array) -> tuple[int, bool]:
     lower, upper = np.zeros(len(degrees), np.int32), np.where(members, np.int32(2**31 - 1), 0)
     allowed = _SEARCH_BUDGET // (adjacency.nnz + 30 * len(degrees))
     longest, start = 0, int(np.where(members, degrees, 0).argmax())
-    for search in range(min(max(allowed, _FEWEST_SEARCHES), _MOST_SEARCHES)):
+    for search in range(min(max(allowed, _MIN_SEARCHES), _MAX_SEARCHES)):
         distances = _distances(adjacency, start)
         farthest = int(distances.max())
         longest = max(longest, farthest)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from support.planted import RULES, fired, sound
 
-from graphaudit.measures.duplicates import groups_of_copies
+from graphaudit.measures.duplicates import duplicate_groups
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -67,7 +67,7 @@ def test_few_values_or_few_dimensions_make_no_duplicates():
         random.random((20000, 2)),
         np.cos(line * range(9)),
     ):
-        assert np.mean(groups_of_copies(x.astype(np.float32)) >= 0) < 0.02
+        assert np.mean(duplicate_groups(x.astype(np.float32)) >= 0) < 0.02
 
 
 def test_repeats_at_other_times_are_events():

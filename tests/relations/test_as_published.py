@@ -72,7 +72,7 @@ def test_a_missing_index_has_a_reason(monkeypatch):
     pairs = draw(2, NODES)[0]
     result = graphaudit.relations(pairs, LABELS, as_published=True, engine="duckdb")
     assert result.h2_index is None and "memory engine" in result.render()
-    monkeypatch.setattr(h2_index, "_MOST_WALKS", 10)
+    monkeypatch.setattr(h2_index, "_MAX_WALKS", 10)
     result = graphaudit.relations(pairs, LABELS, as_published=True)
     assert result.h2_index is None and "over the limit" in result.to_dict()["notes"][-1]
 

@@ -37,7 +37,7 @@ def measure_fully(graph: Graph, summary: Summary) -> Full:
         if not measurable:
             is_regression = isinstance(graph.target, Regression)
             for key in _LABEL_MEASURES:
-                measures.refuse(
+                measures.mark_undefined(
                     key, NO_CLASSES if is_regression else "no edge joins two labelled nodes"
                 )
             return
@@ -89,7 +89,7 @@ def _record_feature_similarity(graph: Graph, measures: Values) -> None:
     if graph.task.download_error:
         reason = "the features could not be fetched"
     for key in keys:
-        measures.refuse(key, reason)
+        measures.mark_undefined(key, reason)
 
 
 def _structure(adjacency: Adjacency, measures: Values) -> list[str]:
@@ -97,7 +97,7 @@ def _structure(adjacency: Adjacency, measures: Values) -> list[str]:
     graph, matrix = adjacency.graph, adjacency.simple
     if not len(graph.edges):
         for key in STRUCTURE:
-            measures.refuse(key, "there are no edges")
+            measures.mark_undefined(key, "there are no edges")
         return []
     degrees = np.diff(matrix.indptr).take(adjacency.rank)
     component = components(graph.edges.keys, graph.nodes).take(adjacency.order)
@@ -115,7 +115,7 @@ def _structure(adjacency: Adjacency, measures: Values) -> list[str]:
         diameter=diameter,
     )
     if global_clustering is None:
-        measures.refuse("global_clustering", "no node has two neighbours")
+        measures.mark_undefined("global_clustering", "no node has two neighbours")
     moments = moments_across_edges(Measured.unweighted(graph), degrees, degrees)
     measures.record("degree_assortativity", correlation, moments, "degree")
     is_exact = {
