@@ -33,6 +33,8 @@ def load(card: Card) -> Dataset:
     window = window_text(card.options)
     if window and not any(relation.table.sample(relation.source) for relation in edges.values()):
         raise UsageError(f"No edge row has a time {window}.", "check --since and --until")
+    for source in card.inputs.values():
+        source.release()
     return Dataset(
         nodes={card.nodes.node_type: nodes},
         edges=edges,

@@ -118,7 +118,7 @@ def _with_splits(
     if given and not (source.wants_splits or source.card or "splits" in source.inputs):
         return structs.replace(nodes, splits=())
     if files.time_steps and source.card and source.card.first_test_step:
-        from graphaudit.infer.time_steps import split_by_time_step
+        from graphaudit.infer.splits import split_by_time_step
 
         table = _node_table(nodes, options)
         split = split_by_time_step(files.time_steps, source.card.first_test_step, table, options)

@@ -52,6 +52,11 @@ class FileRoles(Struct, frozen=True, eq=False):
     unused_files: tuple[str, ...] = ()
 
     @property
+    def all_inputs(self) -> list[Input]:
+        relations = self.relations.by_name.values() if self.relations else ()
+        return [*self.inputs.values(), *(relation.input for relation in relations)]
+
+    @property
     def file_names(self) -> dict[str, str]:
         """The names of the inputs that are files, by role, beginning with the edges."""
         roles = sorted(self.inputs, key=lambda role: role != "edges")
@@ -92,14 +97,14 @@ def assign_roles(
             name = f"{folder.name}/{parts.glob_of(list(splits), folder)}"
         inputs["splits"] = Input(Folder(name, splits))
     inputs |= given
-    relations = roles.relations.by_name.values() if roles.relations else ()
-    used = _real_paths([*inputs.values(), *(relation.input for relation in relations)])
+    roles = structs.replace(roles, inputs=inputs)
+    used = _real_paths(roles.all_inputs)
     unused = [
         path
         for path, file in files.items()
         if _real_path(file) not in used and file.suffix != ".zip"
     ]
-    return structs.replace(roles, inputs=inputs, unused_files=(*unused, *copies))
+    return structs.replace(roles, unused_files=(*unused, *copies))
 
 
 def unused_tables(folder: Folder, unused_files: Sequence[str]) -> dict[str, File | Folder]:
@@ -202,6 +207,8 @@ def _find_graph_files(
     features = _named(tables, "features")
     tables = {path: table for path, table in tables.items() if path not in features} or tables
     roles = _pair_or_relations(folder, tables, given, options, all_relations=all_relations)
+    for table in set(tables.values()) - set(roles.all_inputs):
+        table.release()
     if len(features) == 1 and len(tables) > 1:
         return structs.replace(roles, inputs=roles.inputs | {"features": _first(features)})
     return roles

@@ -1,7 +1,8 @@
 """Signs that data poses a graph-level or a link-level task, which graphaudit does not audit.
 
 Where such data names no node labels, it is refused. Where the user or a card has chosen node
-labels, those are audited, and a caveat heads the report.
+labels, those are audited, and the report begins with a caveat. Each `check_` function raises that
+error or returns those caveats.
 """
 
 import math
@@ -48,11 +49,12 @@ def check_files(inputs: Mapping[str, Input], *, has_card_file: bool) -> tuple[Ca
         isinstance(labels, File) and _GRAPH_LABEL_FILE.search(labels.name)
     )
     if not (are_chosen or has_card_file):
-        raise _graph_task(edges.name, quoted(file), "--labels FILE")
+        raise _graph_task_error(edges.name, quoted(file), "--labels FILE")
     return (_graph_caveat(quoted(file)),)
 
 
 def _files_beside(edges: Any) -> Iterable[str]:
+    """Return the names in a folder, or the graph-level files beside TUDataset's edge file."""
     if isinstance(edges, Folder):
         return edges.files
     if isinstance(edges, File) and edges.path and edges.name.endswith("_A.txt"):
@@ -78,7 +80,7 @@ def check_content(
     name, content, has_labels = edges.name, edges.content, "labels" in roles.inputs
     caveats = []
     is_chosen = has_labels or has_card_file or options.label_col is not None
-    if key := next((key for key in _keys(content) if names.key(key) in _LINK_KEYS), None):
+    if key := next((key for key in _array_keys(content) if names.key(key) in _LINK_KEYS), None):
         if not is_chosen or isinstance(content, tuple | list):
             raise InputError(
                 f"{name} has a link-prediction split ({quoted(key)}), and graphaudit audits "
@@ -92,7 +94,7 @@ def check_content(
     if key is not None:
         is_read = not has_labels and names.key(options.label_col or key) == names.key(key)
         if is_read and not has_card_file:
-            raise _graph_task(name, quoted(key), "--label-col or --labels")
+            raise _graph_task_error(name, quoted(key), "--label-col or --labels")
         caveats.append(_graph_caveat(quoted(key)))
     return tuple(caveats)
 
@@ -101,7 +103,8 @@ def _is_pyg_graph(content: Any) -> bool:
     return objects.is_from(content, "torch_geometric", "Data", "HeteroData")
 
 
-def _keys(content: Any) -> Iterator[str]:
+def _array_keys(content: Any) -> Iterator[str]:
+    """Yield the names of the arrays in a file of arrays, a dict or a PyG object."""
     if isinstance(content, Bundle):
         yield from content.arrays
     elif _is_pyg_graph(content):
@@ -109,14 +112,15 @@ def _keys(content: Any) -> Iterator[str]:
     elif isinstance(content, dict) and "edge_index" in content:
         yield from map(str, content)
     elif isinstance(content, tuple | list) and content and _is_pyg_graph(content[0]):
-        yield from _keys(content[0])
+        yield from _array_keys(content[0])
 
 
 def _graph_label_key(name: str, content: Any) -> str | None:
     """Return the array that has a label for each graph of a batch, or one for a single graph."""
     if objects.is_from(content, "torch_geometric", "HeteroData"):
         return "y" if "y" in content.stores[0] else None  # the first store is the graph's own
-    if "edge_index" not in _keys(content) or (arrays := objects.as_bundle(name, content)) is None:
+    arrays = objects.as_bundle(name, content) if "edge_index" in _array_keys(content) else None
+    if arrays is None:
         return None
     if (key := arrays.find(names.LABELS)) is None:
         return None
@@ -167,7 +171,7 @@ def _split_columns(table: Table) -> list[int]:
     return columns
 
 
-def _graph_task(name: str, labels: str, option: str) -> InputError:
+def _graph_task_error(name: str, labels: str, option: str) -> InputError:
     return InputError(
         f"{name} has graph labels ({labels}), so it poses graph classification or regression, "
         "and graphaudit audits node classification only.",

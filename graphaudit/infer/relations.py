@@ -185,8 +185,8 @@ def relations_in_table(
         return relations, ()
     if _OTHER in relations:
         note = (
-            "One end never has a labelled id, so it is read as another type of node. If it is the "
-            "same type, its ids are spelt differently, and the results do not hold."
+            "One endpoint never has a labelled id, so it is read as another type of node. If it "
+            "is the same type, its ids are spelt differently, and the results do not hold."
         )
     elif (
         options.type_col

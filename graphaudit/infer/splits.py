@@ -23,11 +23,13 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import booleans, names
 from graphaudit.model.card import GraphTable
+from graphaudit.model.dataset import NodeTable
 from graphaudit.model.graph import Splits
 from graphaudit.model.id_equality import canonical_texts
 from graphaudit.model.row_numbers import is_row_number
 from graphaudit.model.side_tables import Extras, SplitColumns, SplitRows, SplitSource
 from graphaudit.model.table import Table
+from graphaudit.options import ReadOptions
 from graphaudit.privacy import with_cause
 from graphaudit.readers.contents import Bundle, Network
 from graphaudit.readers.files import File, Folder, reading
@@ -79,6 +81,34 @@ def splits_in_edge_file(
         return (), (with_cause("The splits are not used.", error),)
     assert masks is not None
     return (_respelled(_by_node(SplitRows(named.name, None, masks), labels), labels),), ()
+
+
+def split_by_time_step(
+    feature_file: File | Folder, first_test_step: int, nodes: NodeTable, options: ReadOptions
+) -> SplitRows:
+    """Return the split that trains on the earlier steps and tests on the later ones.
+
+    Each row of the feature file has an id, a time step and then the features, as in PyG's
+    `EllipticBitcoinDataset`. Nodes without a label are in no part, and there is no validation set.
+    """
+    import pyarrow as pa
+    from pyarrow import compute
+
+    table = open_side_table(feature_file, options, header="none")
+    ids, steps = map(arrays.concatenate, zip(*table.gather([0, 1], copies=2), strict=True))
+    is_late = arrays.to_numpy(arrays.to_arrow(steps).cast(pa.float64())) >= first_test_step
+
+    labels = arrays.to_text(nodes.table.read(nodes.label))
+    has_label = compute.invert(compute.is_in(labels, pa.array(options.missing, labels.type)))
+    labelled_ids = arrays.to_text(nodes.table.read(nodes.id or 0)).filter(has_label)
+    is_labelled = arrays.to_numpy(compute.is_in(arrays.to_text(ids), labelled_ids))
+
+    masks = Splits(
+        train=(is_labelled & ~is_late)[None],
+        validation=np.zeros((1, len(ids)), bool),
+        test=(is_labelled & is_late)[None],
+    )
+    return SplitRows(table.name, ids, masks)
 
 
 def _has_ids(source: SplitSource) -> bool:

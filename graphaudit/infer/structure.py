@@ -196,7 +196,8 @@ def _edges_and_nodes(
     """Open both inputs and give their columns roles. Also return those roles as options."""
     if layout == "linqs" or edge_input.suffix == ".cites":
         options = layouts.linqs_edge_options(options)
-    labels = None if label_input is None else open_labels(label_input, options, edge_input)
+    other_table = None if layout == "planetoid" else edge_input
+    labels = None if label_input is None else open_labels(label_input, options, other_table)
     if is_linqs and isinstance(labels, InputTable):
         options = layouts.linqs_node_options(options, len(labels.columns))
     ids = None if labels is None else possible_ids(labels, options)

@@ -84,6 +84,12 @@ class Input:
         value: Value = self._cache[key]
         return value
 
+    def release(self) -> None:
+        """Forget what has been decoded, so that it lives only as long as the tables that use it."""
+        self._cache.clear()
+        for name in ("content", "graph", "array", "planetoid"):
+            vars(self).pop(name, None)
+
     @cached_property
     def content(self) -> Any:
         """The arrays or the object in a file. A table's file, and an object, stay as they are."""

@@ -106,7 +106,7 @@ class Card:
     counts: Mapping[str, int] = field(default_factory=dict)
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     published_fill: int | None = None
-    first_test_step: int | None = None  # see `sources.time_steps`
+    first_test_step: int | None = None  # see `infer.splits.split_by_time_step`
     description: str = ""
     licence: str = "unknown"
     citation: str = ""

@@ -112,7 +112,7 @@ def test_an_end_that_the_rows_are_sorted_by_is_not_overlooked():
     rng, rows = np.random.default_rng(1), np.arange(300_000)
     columns = {"payer": rows // 300, "payee": rng.permutation(rows) % 1000, "amount": rows % 900}
     pd.DataFrame(columns).to_csv("e.csv", index=False)
-    with pytest.raises(InputError, match="could be an edge's ends"):
+    with pytest.raises(InputError, match="could be an edge's endpoints"):
         graphaudit.stats("e.csv", {node: node % 2 for node in range(1000)})
 
 
@@ -151,7 +151,7 @@ def test_where_few_nodes_have_labels_neither_an_index_nor_a_count_passes_for_ids
     truth = graphaudit.stats(edges, dict(labels.to_numpy().tolist()))
     assert graphaudit.stats(edges, labels).measures == truth.measures
     calls = pd.DataFrame(edges, columns=["caller", "callee"]).assign(minutes=np.arange(396) % 200)
-    with pytest.raises(InputError, match="could be an edge's ends"):
+    with pytest.raises(InputError, match="could be an edge's endpoints"):
         graphaudit.stats(calls, labels)
 
 
