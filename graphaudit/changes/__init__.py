@@ -1,1 +1,1 @@
-"""What differs between two graphs, and mending one."""
+"""Changes to a dataset: finding them for `diff`, and making them for `fix`."""

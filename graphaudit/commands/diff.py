@@ -1,7 +1,4 @@
-"""`diff`.
-
-The result of `diff`.
-"""
+"""The `diff` command: what changed between two versions of a dataset."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -12,15 +9,12 @@ from typing import Any, ClassVar, Unpack
 from msgspec import Struct
 
 from graphaudit import footprint
-from graphaudit.changes.edges import date_changes, edge_changes, repeat_changes
-from graphaudit.changes.matching import Change, Changes, Matched, TableDiff
-from graphaudit.changes.nodes import (
-    label_changes,
-    node_date_changes,
-    split_changes,
-)
-from graphaudit.changes.unread import unread_data
-from graphaudit.changes.versions import StoredChanges, Version
+from graphaudit.changes.diff.edge_changes import edge_changes
+from graphaudit.changes.diff.matching import Change, Changes, MatchedNodes, match_relations
+from graphaudit.changes.diff.node_changes import label_changes, node_date_changes, split_changes
+from graphaudit.changes.diff.table_changes import TableDiff
+from graphaudit.changes.diff.versions import StoredChanges, Version
+from graphaudit.changes.stored_data import MAX_LISTED_NAMES, unread_data
 from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, is_benchmark
 from graphaudit.commands.stats import stats_of_graph
@@ -41,31 +35,15 @@ from graphaudit.sources.source import Source
 
 
 class RelationDiff(Struct, frozen=True):
+    """The changed edges of one relation, and the old and new value of each of its measures."""
+
     edges: Changes
-    measures: Mapping[str, tuple[float | None, float | None]]  # old and new
-
-
-def _counted(changes: Changes) -> dict[str, Any]:
-    examples = {word: list(one.examples) for word, one in changes.items() if one.examples}
-    return {**{word: one.count for word, one in changes.items()}, "examples": examples}
-
-
-def _of_table(table: TableDiff) -> dict[str, Any]:
-    cells = {
-        column: {"changed": change.count, "examples": list(change.examples)}
-        for column, change in table.cells.items()
-    }
-    return _counted(table.changes) | {"cells": cells}
-
-
-def _of_relation(one: RelationDiff) -> dict[str, Any]:
-    measures = {key: {"old": old, "new": new} for key, (old, new) in one.measures.items()}
-    return {"edges": _counted(one.edges), "measures": measures}
+    measures: Mapping[str, tuple[float | None, float | None]]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Diff(Report):
-    """What changed between two graphs. `changed` says whether anything did."""
+    """What changed between two versions of a dataset. `changed` says whether anything did."""
 
     digits: ClassVar[int] = 3
 
@@ -73,80 +51,42 @@ class Diff(Report):
     nodes: Changes
     relations: Mapping[str, RelationDiff]
     relabelled: Change
-    renamed: Mapping[str, str]  # each class's old name to its new one
+    renamed: Mapping[str, str]  # from each renamed class's old name to its new one
     splits: Changes
     features: Changes
-    tables: Mapping[str, TableDiff]  # the stored cells, by table
+    tables: Mapping[str, TableDiff]  # the changes in stored cells, by table
     compared: tuple[str, ...]  # what was compared besides the tables
-    skipped: tuple[str, ...]  # a sentence for each thing that was not
+    skipped: tuple[str, ...]  # a sentence for each thing that was not compared
     notes: tuple[str, ...]
     of_benchmarks: bool = False  # both versions are public, and so are their ids
-    has_ids: bool = True  # the examples include node ids and cells
-
-    def _is_benchmark(self) -> bool:
-        return self.of_benchmarks
-
-    def _without_ids(self) -> "Diff":
-        return replace(self, has_ids=False)
+    has_ids: bool = True  # the displayed examples include node ids and cells
 
     @property
     def changed(self) -> bool:
         return bool(self.records().rows)
 
-    def _sections(self) -> Iterator[tuple[str, Changes]]:
-        yield "nodes", self.nodes
-        for name, one in self.relations.items():
-            title = f"edges of {quoted(name)}" if len(self.relations) > 1 else "edges"
-            old, new = (int(count or 0) for count in one.measures["duplicate_rows"])
-            word = "repeated_rows_added" if new > old else "repeated_rows_removed"
-            yield title, one.edges | {word: Change(abs(new - old))}
-        names = tuple(f"{old} → {new}" for old, new in self.renamed.items())
-        yield "classes", {"renamed": Change(len(names), names[:EXAMPLES])}
-        yield "labels", {"changed": self.relabelled}
-        yield "splits", self.splits
-        yield "features", self.features
-        for name, table in self.tables.items():
-            # Each changed column has a line of its own, which says more than these two.
-            summaries = ("rows_changed", "columns_changed")
-            title = f"table {quoted(name)}"
-            yield title, {word: one for word, one in table.changes.items() if word not in summaries}
-            for column, change in table.cells.items():
-                yield f"{title}, column {quoted(column)}", {"cells_changed": change}
-
-    def _coverage(self) -> list[str]:
-        noun = "table" if len(self.tables) == 1 else "tables"
-        cells = [f"the stored cells of the {noun} {listed(self.tables, 20)}"] if self.tables else []
-        return [*self.compared, *cells]
-
-    def _no_change(self) -> Paragraph:
-        *others, last = self._coverage()
-        covered = f"{', '.join(others)} and {last}"
-        if self.skipped:
-            return Paragraph(f"No change was found in {covered}, but not everything was compared.")
-        return Paragraph(f"Nothing changed in {covered}.", "good")
-
     def to_dict(self) -> dict[str, Any]:
-        each = {name: _of_relation(one) for name, one in self.relations.items()}
-        first = next(iter(each.values()))
+        relations = {name: _relation_json(relation) for name, relation in self.relations.items()}
+        first = next(iter(relations.values()))
         edges = first["edges"]
-        if len(each) > 1:
+        if len(relations) > 1:
             edges = {
-                word: sum(one["edges"][word] for one in each.values())
-                for word in ("added", "removed")
+                key: sum(relation["edges"][key] for relation in relations.values())
+                for key in ("added", "removed")
             }
         return {
             "schema": SCHEMA,
             "old": self.names[0],
             "new": self.names[1],
             "changed": self.changed,
-            "nodes": _counted(self.nodes),
+            "nodes": _changes_json(self.nodes),
             "edges": edges,
-            "labels": _counted({"changed": self.relabelled}) | {"renamed": dict(self.renamed)},
-            "splits": _counted(self.splits),
-            "features": _counted(self.features),
-            "measures": first["measures"] if len(each) == 1 else {},
-            **({"relations": each} if len(each) > 1 else {}),
-            "tables": {name: _of_table(table) for name, table in self.tables.items()},
+            "labels": _changes_json({"changed": self.relabelled}) | {"renamed": dict(self.renamed)},
+            "splits": _changes_json(self.splits),
+            "features": _changes_json(self.features),
+            "measures": first["measures"] if len(relations) == 1 else {},
+            **({"relations": relations} if len(relations) > 1 else {}),
+            "tables": {name: _table_json(table) for name, table in self.tables.items()},
             "compared": self._coverage(),
             "skipped": list(self.skipped),
             "notes": [*self.skipped, *self.notes],
@@ -154,31 +94,93 @@ class Diff(Report):
 
     def records(self) -> Grid:
         rows: list[list[Cell]] = [
-            [title, word.replace("_", " "), one.count, self._examples(word, one)]
-            for title, changes in self._sections()
-            for word, one in changes.items()
-            if one.count
+            [subject, key.replace("_", " "), change.count, self._examples(key, change)]
+            for subject, changes in self._sections()
+            for key, change in changes.items()
+            if change.count
         ]
         return Grid(["what", "change", "count", "examples"], rows)
+
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        blocks: list[Block] = [self.records() if self.changed else self._no_change_paragraph()]
+        for name, relation in self.relations.items():
+            rows: list[list[Cell]] = [
+                [key, old, new, None if old is None or new is None else f"{new - old:+z.{digits}f}"]
+                for key, (old, new) in relation.measures.items()
+                if key != "duplicate_rows"
+            ]
+            if self.changed and rows:
+                heading = name if len(self.relations) > 1 else "measure"
+                blocks.append(Grid([heading, "old", "new", "change"], rows))
+        blocks += as_notes(self.skipped + self.notes)
+        if self.changed and not self.has_ids:
+            blocks += as_notes(["Node ids and cells are left out; --show-ids adds examples."])
+        return Document(" → ".join(self.names), blocks, digits)
+
+    def _sections(self) -> Iterator[tuple[str, Changes]]:
+        """Yield each subject of the displayed table with its changes."""
+        yield "nodes", self.nodes
+        for name, relation in self.relations.items():
+            subject = f"edges of {quoted(name)}" if len(self.relations) > 1 else "edges"
+            old, new = (int(count or 0) for count in relation.measures["duplicate_rows"])
+            key = "repeated_rows_added" if new > old else "repeated_rows_removed"
+            yield subject, relation.edges | {key: Change(abs(new - old))}
+        renames = tuple(f"{old} → {new}" for old, new in self.renamed.items())
+        yield "classes", {"renamed": Change(len(renames), renames[:EXAMPLES])}
+        yield "labels", {"changed": self.relabelled}
+        yield "splits", self.splits
+        yield "features", self.features
+        # Each changed column has a line of its own, which says more than these two totals.
+        totals = ("rows_changed", "columns_changed")
+        for name, table in self.tables.items():
+            subject = f"table {quoted(name)}"
+            yield subject, {key: table.changes[key] for key in table.changes if key not in totals}
+            for column, change in table.cells.items():
+                yield f"{subject}, column {quoted(column)}", {"cells_changed": change}
 
     def _examples(self, key: str, change: Change) -> str:
         quotes_only_names = key == "renamed" or key.startswith("columns_")
         return ", ".join(change.examples) if self.has_ids or quotes_only_names else ""
 
-    def document(self, digits: int, *, pictures: bool = False) -> Document:
-        blocks: list[Block] = [self.records() if self.changed else self._no_change()]
-        for name, one in self.relations.items():
-            rows: list[list[Cell]] = [
-                [key, old, new, None if old is None or new is None else f"{new - old:+z.{digits}f}"]
-                for key, (old, new) in one.measures.items()
-                if key != "duplicate_rows"
-            ]
-            title = name if len(self.relations) > 1 else "measure"
-            blocks += [Grid([title, "old", "new", "change"], rows)] if self.changed and rows else []
-        blocks += as_notes(self.skipped + self.notes)
-        if self.changed and not self.has_ids:
-            blocks += as_notes(["Node ids and cells are left out; --show-ids adds examples."])
-        return Document(" → ".join(self.names), blocks, digits)
+    def _coverage(self) -> list[str]:
+        """Return a noun phrase for each thing that was compared."""
+        if not self.tables:
+            return list(self.compared)
+        noun = "table" if len(self.tables) == 1 else "tables"
+        names = listed(self.tables, MAX_LISTED_NAMES)
+        return [*self.compared, f"the stored cells of the {noun} {names}"]
+
+    def _no_change_paragraph(self) -> Paragraph:
+        *others, last = self._coverage()
+        covered = f"{', '.join(others)} and {last}"
+        if self.skipped:
+            return Paragraph(f"No change was found in {covered}, but not everything was compared.")
+        return Paragraph(f"Nothing changed in {covered}.", "good")
+
+    def _is_benchmark(self) -> bool:
+        return self.of_benchmarks
+
+    def _without_ids(self) -> "Diff":
+        return replace(self, has_ids=False)
+
+
+def _changes_json(changes: Changes) -> dict[str, Any]:
+    counts = {key: change.count for key, change in changes.items()}
+    examples = {key: list(change.examples) for key, change in changes.items() if change.examples}
+    return {**counts, "examples": examples}
+
+
+def _table_json(table: TableDiff) -> dict[str, Any]:
+    cells = {
+        column: {"changed": change.count, "examples": list(change.examples)}
+        for column, change in table.cells.items()
+    }
+    return _changes_json(table.changes) | {"cells": cells}
+
+
+def _relation_json(relation: RelationDiff) -> dict[str, Any]:
+    measures = {key: {"old": old, "new": new} for key, (old, new) in relation.measures.items()}
+    return {"edges": _changes_json(relation.edges), "measures": measures}
 
 
 NEEDS = Needs(
@@ -199,16 +201,16 @@ def diff(
     new_labels: LabelsLike | None = None,
     **options: Unpack[Options],
 ) -> Diff:
-    """Say what changed between two versions of a dataset, matching nodes by id.
+    """Report what changed between two versions of a dataset, matching nodes by id.
 
     Besides the graph, it compares the stored cells of every column of every table.
 
     Args:
         old: A benchmark's name, a path, an object in memory or a loaded `Graph`.
-        new: Another.
+        new: The version to compare it with.
         labels: A path or an object, where the sources have no labels.
-        new_labels: Those of `new`, if they are others.
-        **options: How to read both; see `graphaudit.options.Options`.
+        new_labels: The labels of `new`, if they differ from `labels`.
+        **options: How to read both versions; see `graphaudit.options.Options`.
 
     >>> import graphaudit
     >>> graphaudit.diff("cora", "cora").changed
@@ -221,19 +223,19 @@ def diff(
     sources = [
         pipeline.source(given) for pipeline, given in zip(pipelines, (old, new), strict=True)
     ]
-    before, after = for_each(partial(_version, pipelines[0]), sources)
-    matched = Matched(before.graph, after.graph)
+    before, after = for_each(partial(_load_version, pipelines[0]), sources)
+    matched = MatchedNodes(before.graph, after.graph)
     stored = StoredChanges(before, after, matched)
-    unread = [*_unread_parts(sources[0], before), *_unread_parts(sources[1], after)]
+    unread = [*_not_compared(sources[0], before), *_not_compared(sources[1], after)]
     caveats = (*before.graph.origin.caveats, *after.graph.origin.caveats)
     notes: list[str] = list(dict.fromkeys(caveats))
     if _is_weighted(before.graph) != _is_weighted(after.graph):
-        notes.append("Only one was read with weights; give --weight-col to count reweighted edges.")
+        notes.append("Only one version has weights; give --weight-col to count reweighted edges.")
     relabelled, renamed = label_changes(matched)
     return Diff(
-        names=_names(before.graph, after.graph),
-        nodes=matched.nodes() | node_date_changes(matched),
-        relations=_relations(matched),
+        names=_display_names(before.graph, after.graph),
+        nodes=matched.changes | node_date_changes(matched),
+        relations=_compare_relations(matched),
         relabelled=relabelled,
         renamed=renamed,
         splits=split_changes(matched),
@@ -246,7 +248,8 @@ def diff(
     )
 
 
-def _version(pipeline: Pipeline, source: Source) -> Version:
+def _load_version(pipeline: Pipeline, source: Source) -> Version:
+    """Read a source, and find the data in its folder that has no role."""
     graph, dataset = pipeline.graph_and_dataset(source, NEEDS)
     other_files = {}
     if isinstance(folder := source.inputs.get("edges"), Folder):
@@ -257,14 +260,14 @@ def _version(pipeline: Pipeline, source: Source) -> Version:
 
 
 def _table_name(path: str, place: File | Folder) -> str:
-    """A name without the format, so that devices.csv matches a database's table `devices`."""
+    """Return a name without the format, so that devices.csv matches a database table `devices`."""
     if isinstance(place, Folder) or place.table is not None:
         return path
     return path.removesuffix(place.compression or "").removesuffix(place.suffix)
 
 
-def _unread_parts(source: Source, version: Version) -> Iterator[str]:
-    """Say what a source stores that no reader gives as a table or as features."""
+def _not_compared(source: Source, version: Version) -> Iterator[str]:
+    """Yield a sentence for each part of a source that no compared table holds."""
     if version.dataset is not None:
         for phrase in unread_data(source, version.dataset):
             yield f"Not compared: {phrase}."
@@ -278,36 +281,33 @@ def _is_weighted(graph: Graph) -> bool:
     return any(part.relation.weights is not None for part in graph.each_relation())
 
 
-def _names(old: Graph, new: Graph) -> tuple[str, str]:
+def _display_names(old: Graph, new: Graph) -> tuple[str, str]:
+    """Return the graphs' names, or their paths if the names are the same."""
     if old.name != new.name:
         return old.name, new.name
     return old.origin.path or old.name, new.origin.path or new.name
 
 
-def _relations(matched: Matched) -> dict[str, RelationDiff]:
-    """Two graphs of one relation each are compared whatever it is called."""
-    old, new = (
-        {one.origin.relation or EDGES: one for one in graph.each_relation(chains=False)}
+def _compare_relations(matched: MatchedNodes) -> dict[str, RelationDiff]:
+    old_relations, new_relations = (
+        {part.origin.relation or EDGES: part for part in graph.each_relation(chains=False)}
         for graph in (matched.old, matched.new)
     )
-    if len(old) == len(new) == 1:
-        old = dict(zip(new, old.values(), strict=True))
-    found = {}
-    for name in old | new:
-        before, after = _figures(old.get(name)), _figures(new.get(name))
+    relations = {}
+    for name, (old, new) in match_relations(old_relations, new_relations).items():
+        before, after = _measures(old), _measures(new)
         pairs = {key: (before.get(key), after.get(key)) for key in before | after}
-        found[name] = RelationDiff(
-            edges=edge_changes(matched, old.get(name), new.get(name))
-            | date_changes(old.get(name), new.get(name))
-            | repeat_changes(old.get(name), new.get(name)),
+        relations[name] = RelationDiff(
+            edges=edge_changes(matched, old, new),
             measures={key: pair for key, pair in pairs.items() if pair != (None, None)},
         )
-    return found
+    return relations
 
 
-def _figures(graph: Graph | None) -> dict[str, float | None]:
+def _measures(graph: Graph | None) -> dict[str, float | None]:
+    """Return the homophily measures and the number of repeated rows of one relation."""
     if graph is None:
         return {}
-    figures = stats_of_graph(graph.with_features(None), full=False).figures
+    values = stats_of_graph(graph.with_features(None), full=False).figures
     keys = ("duplicate_rows", *MEASURES, *TARGET, *SETS)
-    return {key: figures[key] for key in keys if key in figures}
+    return {key: values[key] for key in keys if key in values}

@@ -1,7 +1,4 @@
-"""`fix`.
-
-The result of `fix`.
-"""
+"""The `fix` command: a cleaned copy of a dataset, with a ledger of every change."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,11 +7,11 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from graphaudit import footprint, manifest, progress, storage
-from graphaudit.changes.copying import Copy
-from graphaudit.changes.duplicate_nodes import NodeRecords
-from graphaudit.changes.repair import Mending, Removal
-from graphaudit.changes.unread import unread_data
-from graphaudit.changes.writing import graph_counts, verify_copy, write_copy
+from graphaudit.changes.fix.copying import Copy
+from graphaudit.changes.fix.exact_duplicates import NodeRecords
+from graphaudit.changes.fix.repair import Removal, Repair
+from graphaudit.changes.fix.writing import graph_counts, verify_copy, write_copy
+from graphaudit.changes.stored_data import unread_data
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import load_settings
 from graphaudit.commands.check import check
@@ -28,17 +25,20 @@ from graphaudit.model.graph import Graph
 from graphaudit.options import Options
 from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph, as_notes
+from graphaudit.sources.source import Source
 
+_SEED_LIMIT = 2**32
+# By rule, why a finding may remain in the copy and what to do about it.
 _WHY_LEFT = {
     "feature-leakage": "Columns are dropped only on request: give --drop-leaks.",
     "duplicate-edges": (
-        "They stay, as they differ in a key or another column, or their weights have no exact sum "
+        "The rows stay because they differ in another column, or their weights have no exact sum "
         "in the column's type. If that column is a time, give --time-col."
     ),
     "duplicate-features": (
         "Only exact duplicates are removed, since similar nodes may be distinct. Copies that "
         "agree on their label are kept in one part of the split; if there is no split, "
-        "--resplit random makes such a one."
+        "--resplit random makes one that keeps them together."
     ),
     "time-leakage": "Give --resplit time.",
     **dict.fromkeys(
@@ -48,7 +48,8 @@ _WHY_LEFT = {
 }
 
 
-def _why(finding: Finding) -> str:
+def _why_left(finding: Finding) -> str:
+    """Explain why `fix` did not repair a finding."""
     if finding.waived:
         return f"Waived: {finding.waived}"
     return _WHY_LEFT.get(finding.rule, f"This takes your judgement: {finding.remedy}.")
@@ -56,7 +57,7 @@ def _why(finding: Finding) -> str:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Fix(Report):
-    """What was changed, and what `check` still finds in the copy."""
+    """What `fix` changed, and what `check` still finds in the copy."""
 
     name: str
     folder: Path | None  # None in a dry run, as are `left` and `passed`
@@ -82,7 +83,7 @@ class Fix(Report):
             "folder": self.folder and str(self.folder),
             "changes": [dict(zip(table.header, row, strict=True)) for row in table.rows],
             "passed": self.passed,
-            "left": self.left and [one.to_dict() | {"why": _why(one)} for one in self.left],
+            "left": self.left and [f.to_dict() | {"why": _why_left(f)} for f in self.left],
             "notes": list(self.notes),
         }
 
@@ -93,10 +94,10 @@ class Fix(Report):
         else:
             outcome, tone = ("passes", "good") if self.passed else ("still fails", "error")
             blocks.append(Paragraph(f"Wrote {self.folder}, which {outcome} check.", tone))
-        for one in self.left or ():
-            tone = "" if one.waived else one.severity
-            blocks.append(Paragraph(f"left, {one.severity} {one.rule}: {one.message}", tone))
-            blocks.append(Paragraph(_why(one), "note"))
+        for finding in self.left or ():
+            tone = "" if finding.waived else finding.severity
+            text = f"left, {finding.severity} {finding.rule}: {finding.message}"
+            blocks += [Paragraph(text, tone), Paragraph(_why_left(finding), "note")]
         return Document(self.name, blocks + as_notes(self.notes), digits)
 
 
@@ -134,11 +135,11 @@ def fix(
         twins: Keep one of each group of twins or exact duplicates, or keep each group within one
             part of a split. Near copies are never removed.
         resplit: Make a new split, which no group of copies crosses.
-        seed: For that split, and for choosing the part that a group of copies moves to.
+        seed: The seed for that split, and for choosing the part that a group of copies moves to.
         drop_leaks: Leave out the feature columns that give the label away.
         drop_suspects: Remove the nodes that `suspects` lists.
         dry_run: Write nothing.
-        config: The settings of `check`, whose waived rules are not mended.
+        config: The settings of `check`, whose waived rules are not repaired.
         **options: How to read; see `graphaudit.options.Options`.
 
     >>> import graphaudit
@@ -148,69 +149,59 @@ def fix(
     _check_choices(twins, resplit, seed)
     if output is None and not dry_run:
         raise UsageError("There is no folder to write to.", "give -o DIR, or --dry-run")
-    pipeline, settings = (
-        Pipeline(labels, options),
-        load_settings(Path(config) if config else None, RULES),
-    )
-    found = pipeline.source(source)
-    if found.options.relation is not None:
-        raise UsageError("fix copies every relation.", "leave out --relation")
-    if found.all_options.since or found.all_options.until:
-        raise UsageError("fix copies the rows of every time.", "leave out --since and --until")
-    graph, dataset = pipeline.graph_and_dataset(
-        found, NEEDS.also(footprint.suspects) if drop_suspects else NEEDS
-    )
+    pipeline = Pipeline(labels, options)
+    settings = load_settings(Path(config) if config else None, RULES)
+    resolved = pipeline.source(source)
+    _refuse_partial_copy(resolved)
+    needs = NEEDS.also(footprint.suspects) if drop_suspects else NEEDS
+    graph, dataset = pipeline.graph_and_dataset(resolved, needs)
     folder = None if dry_run or output is None else Path(output)
     if folder is not None:
         _check_folder(folder, source)
-    graph, notes = _with_features_read(graph)
+    notes = _coverage_notes(resolved, graph, dataset)
+    graph = graph.with_features(graph.features and graph.features.held())  # read them only once
+
     records = NodeRecords(graph, dataset)
-    if dataset is not None:
-        unread = unread_data(found, dataset)
-        notes += tuple(f"Not copied: {phrase}." for phrase in unread)
-    mending = Mending(graph, records, settings)
+    repair = Repair(graph, records, settings)
     if drop_leaks:
-        mending.drop_leaks()
+        repair.drop_leaks()
     if drop_suspects:
         from graphaudit.commands.suspects import compute_suspects
 
-        suspects = compute_suspects(mending.without_leaks())
-        mending.remove(Removal("label-noise", suspects.nodes, None))
-        notes += () if suspects.can_tell else (suspects.summary,)
-    mending.run(group=twins == "group", resplit=resplit, seed=seed)
+        suspects = compute_suspects(repair.graph_without_leaks())
+        repair.remove(Removal("label-noise", suspects.nodes, None))
+        notes += [] if suspects.can_tell else [suspects.summary]
+    repair.repair_copies_and_splits(keep_copies=twins == "group", resplit=resplit, seed=seed)
+
     with progress.task("Copying"):
-        copy, after = Copy(graph, dataset, records, mending), None
+        copy, copy_check = Copy(graph, dataset, records, repair), None
         ledger = copy.ledger
         if folder is not None:
             with manifest.replacing_folder(folder) as temporary:
-                card, said = write_copy(copy, temporary)
-                notes += said
-                expected = graph_counts(mending.graph, mending.is_kept)
-                del copy, records, mending  # reading the copy needs their room
+                card, format_notes = write_copy(copy, temporary)
+                notes += format_notes
+                expected = graph_counts(repair.graph, repair.is_kept)
+                del copy, records, repair  # reading the copy back needs their memory
                 with storage.protecting():
                     verify_copy(expected, partial(_read_copy, card))
-                    after = check(card, config=config)
-    if found.loaded is not None:
-        notes += ("A loaded Graph has no other columns to copy; its files would keep them.",)
-    if graph.features is None and dataset is not None and _has_other_columns(dataset):
-        notes += ("No features were checked for leaks; give --feature-cols rest if there are any.",)
+                    copy_check = check(card, config=config)
     if count := ledger.counts.get(("unlabelled-nodes", "listed", "nodes")):
-        notes += (
+        notes.append(
             f"The node table gains a row without a label for {plural(count, 'node')} that only "
-            "other tables name, and that would otherwise lose their place, split or features.",
+            "other tables name, and that would otherwise lose their place, split or features."
         )
     if resplit:
-        notes += ("The new split has half of the labelled nodes to train, and a quarter to test.",)
-    if passed_over := graph.origin.passed_over:
-        notes += (f"Not copied: {', '.join(passed_over)}.",)
+        notes.append(
+            "The new split has half of the labelled nodes to train, and a quarter to test."
+        )
     return Fix(
         name=graph.name,
         folder=folder,
         counts=dict(ledger.counts),
-        ledger=ledger.table(),
-        left=None if after is None else after.findings,
-        passed=None if after is None else after.passed,
-        notes=notes + graph.origin.notes,
+        ledger=ledger.to_arrow(),
+        left=None if copy_check is None else copy_check.findings,
+        passed=None if copy_check is None else copy_check.passed,
+        notes=(*notes, *graph.origin.notes),
     )
 
 
@@ -219,10 +210,29 @@ def _read_copy(card: Path) -> Graph:
     return pipeline.graph(pipeline.source(card), replace(NEEDS, cost=footprint.nothing))
 
 
+def _coverage_notes(source: Source, graph: Graph, dataset: Dataset | None) -> list[str]:
+    """Return a sentence for each part of the input that is not copied or not checked."""
+    notes = []
+    if error := graph.task.download_error:
+        notes.append(f"The features could not be fetched, and are not copied. {error.message}")
+    if source.loaded is not None:
+        notes.append("A loaded Graph has no other columns to copy; its files would keep them.")
+    if dataset is not None:
+        notes += [f"Not copied: {phrase}." for phrase in unread_data(source, dataset)]
+        if graph.features is None and _has_other_columns(dataset):
+            notes.append(
+                "No features were checked for leaks; give --feature-cols rest if there are any."
+            )
+    if passed_over := graph.origin.passed_over:
+        notes.append(f"Not copied: {', '.join(passed_over)}.")
+    return notes
+
+
 def _has_other_columns(dataset: Dataset) -> bool:
+    """Return whether the node table has columns besides the id, the label and a split."""
     nodes = next(iter(dataset.nodes.values()))
-    titled = [title for title in nodes.table.columns if not names.is_index(title)]
-    return len(titled) > len(nodes.roles) + bool(nodes.splits)
+    named = [name for name in nodes.table.columns if not names.is_index(name)]
+    return len(named) > len(nodes.roles) + bool(nodes.splits)
 
 
 def _check_choices(twins: str, resplit: str | None, seed: int) -> None:
@@ -230,12 +240,19 @@ def _check_choices(twins: str, resplit: str | None, seed: int) -> None:
         raise UsageError(f"--twins cannot be {quoted(twins)}.", "give drop or group")
     if resplit not in (None, "random", "time"):
         raise UsageError(f"--resplit cannot be {quoted(resplit)}.", "give random or time")
-    if not 0 <= seed < 2**32:
-        raise UsageError(f"--seed cannot be {seed}.", "give a number from 0 to 4294967295")
+    if not 0 <= seed < _SEED_LIMIT:
+        raise UsageError(f"--seed cannot be {seed}.", f"give a number from 0 to {_SEED_LIMIT - 1}")
+
+
+def _refuse_partial_copy(source: Source) -> None:
+    if source.options.relation is not None:
+        raise UsageError("fix copies every relation.", "leave out --relation")
+    if source.all_options.since or source.all_options.until:
+        raise UsageError("fix copies the rows of every time.", "leave out --since and --until")
 
 
 def _check_folder(folder: Path, source: SourceLike) -> None:
-    """A copy inside the source's folder would be read as a part of it the next time."""
+    """Refuse a folder in use, or one inside the source, which would be read as a part of it."""
     if (
         isinstance(source, str | Path)
         and Path(source).is_dir()
@@ -243,10 +260,3 @@ def _check_folder(folder: Path, source: SourceLike) -> None:
     ):
         raise UsageError(f"{folder} is within the source, {source}.", "give -o a folder beside it")
     manifest.check_replaceable(folder)
-
-
-def _with_features_read(graph: Graph) -> tuple[Graph, tuple[str, ...]]:
-    """Read the features once for all the steps, and return a note if they were not fetched."""
-    if error := graph.task.download_error:
-        return graph, (f"The features could not be fetched, and are not copied. {error.message}",)
-    return graph.with_features(graph.features and graph.features.held()), ()

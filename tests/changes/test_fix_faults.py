@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 import graphaudit
-from graphaudit.changes import writing
+from graphaudit.changes.fix import writing
 from graphaudit.errors import InputError
 
 NODES = 400

@@ -5,7 +5,6 @@ import pyarrow as pa
 import pytest
 
 import graphaudit
-from graphaudit.changes import splits as resplitting
 from graphaudit.kernels.hashing import text_hashes
 from graphaudit.learn import plan, splitting
 
@@ -33,8 +32,10 @@ def test_a_split_ignores_row_order_and_class_names(seed):
 
 def test_fix_and_signal_make_the_same_split():
     graph = ring(np.arange(103) % 3)
-    masks = vars(resplitting.at_random(graph, np.arange(103), 5)).values()
-    assert [set(graph.names(np.flatnonzero(mask))) for mask in masks] == ids_by_part(graph)[0]
+    moves = graphaudit.fix(graph, dry_run=True, resplit="random", seed=5).ledger.to_pylist()
+    parts = ("train", "validation", "test")
+    ids = [{move["id"] for move in moves if move["new"] == part} for part in parts]
+    assert ids == ids_by_part(graph)[0]
 
 
 @pytest.mark.parametrize("class_size", [2, 3, 4, 30])

@@ -1,7 +1,4 @@
-"""A cleaned copy as files.
-
-Reading a written copy back, to confirm that it is the graph that `fix` meant to write.
-"""
+"""Writing a cleaned copy, and reading it back to confirm that it is the intended graph."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,27 +8,29 @@ import numpy as np
 import yaml
 
 from graphaudit.budget import OverLimit
-from graphaudit.changes.copying import Copy
-from graphaudit.changes.sheets import Sheet
+from graphaudit.changes.fix.copied_tables import CopiedTable
+from graphaudit.changes.fix.copying import Copy
 from graphaudit.errors import GraphAuditError, InputError
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges
 from graphaudit.render.table_files import UnsuitableFormatError, write_scratch_table
 
+_HINT = "nothing was written; export the tables as parquet with plain ids and labels, and try again"
+
 
 def write_copy(copy: Copy, folder: Path) -> tuple[Path, tuple[str, ...]]:
-    """Gives the card, and notes."""
-    files = {stem: _write(sheet, folder / stem) for stem, sheet in copy.tables.items()}
-    is_text = any(sheet.is_text for sheet in copy.tables.values())
-    _write(Sheet(copy.ledger.table(), {}, is_text), folder / "ledger" / "changes")
-    for stem, sheet in copy.ledger.removed.items():
-        _write(sheet, folder / "ledger" / f"removed-{stem}")
+    """Write the copy's files, and return the path of its card and notes for the user."""
+    files = {stem: _write_table(table, folder / stem) for stem, table in copy.tables.items()}
+    is_text = any(table.is_text for table in copy.tables.values())
+    _write_table(CopiedTable(copy.ledger.to_arrow(), {}, is_text), folder / "ledger" / "changes")
+    for stem, table in copy.ledger.removed.items():
+        _write_table(table, folder / "ledger" / f"removed-{stem}")
     for name, content in copy.arrays.items():
-        _save(content, folder / name)
-    card, path = _with_files(copy.card, files), folder / "card.yaml"
-    if "relations" in card:
-        card["relations"] = {n: _with_files(one, files) for n, one in card["relations"].items()}
+        _write_arrays(content, folder / name)
+    card, path = _with_file_names(copy.card, files), folder / "card.yaml"
+    if relations := card.get("relations"):
+        card["relations"] = {name: _with_file_names(relations[name], files) for name in relations}
     path.write_text(yaml.safe_dump(card, sort_keys=False, allow_unicode=True), encoding="utf-8")
     return path, tuple(
         f"{name} is parquet, since a spreadsheet would act on one of its cells in CSV."
@@ -40,24 +39,29 @@ def write_copy(copy: Copy, folder: Path) -> tuple[Path, tuple[str, ...]]:
     )
 
 
-def _with_files(keys: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
-    found = {key: value for key, value in keys.items() if value not in (None, [])}
-    roles = [key for key in ("edges", "labels", "features") if found.get(key) in files]
-    return found | {key: files[found[key]] for key in roles}
+def _with_file_names(keys: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
+    """Return a card's keys without the empty ones, and with file names in place of stems."""
+    stated = {key: value for key, value in keys.items() if value not in (None, [])}
+    roles = [key for key in ("edges", "labels", "features") if stated.get(key) in files]
+    return stated | {key: files[stated[key]] for key in roles}
 
 
-def _write(sheet: Sheet, stem: Path) -> str:
-    """As CSV if it was text, unless a spreadsheet would then act on a cell."""
+def _write_table(table: CopiedTable, stem: Path) -> str:
+    """Write a table, and return its file name.
+
+    Text becomes CSV, unless a spreadsheet would take a cell for a formula. All else is parquet.
+    """
     stem.parent.mkdir(exist_ok=True)
-    rows = sheet.rows
+    path = stem.with_suffix(".csv" if table.is_text else ".parquet")
     try:
-        write_scratch_table(rows, path := stem.with_suffix(".csv" if sheet.is_text else ".parquet"))
+        write_scratch_table(table.rows, path)
     except UnsuitableFormatError:
-        write_scratch_table(rows, path := stem.with_suffix(".parquet"))
+        write_scratch_table(table.rows, path := stem.with_suffix(".parquet"))
     return path.name
 
 
-def _save(content: Any, path: Path) -> None:
+def _write_arrays(content: Any, path: Path) -> None:
+    """Write a dict of arrays, a dense matrix or a sparse matrix."""
     from scipy import sparse
 
     if isinstance(content, dict):
@@ -68,11 +72,8 @@ def _save(content: Any, path: Path) -> None:
         sparse.save_npz(path, content)
 
 
-_HINT = "nothing was written; export the tables as parquet with plain ids and labels, and try again"
-
-
 def graph_counts(graph: Graph, is_kept: Array | None = None) -> dict[str, int]:
-    """What a copy must reproduce. The nodes outside `is_kept` have no labels or links."""
+    """Return the counts that a copy must reproduce. `is_kept` masks the nodes that it has."""
     counts: dict[str, Any] = {
         "nodes": graph.nodes if is_kept is None else np.count_nonzero(is_kept),
         "labelled nodes": np.count_nonzero(graph.target.labelled),
@@ -80,18 +81,17 @@ def graph_counts(graph: Graph, is_kept: Array | None = None) -> dict[str, int]:
         "memberships": 0,
     }
     for relation in graph.each_relation(chains=False):
-        counts["edges" if isinstance(relation.links, Edges) else "memberships"] += (
-            relation.link_count
-        )
+        key = "edges" if isinstance(relation.links, Edges) else "memberships"
+        counts[key] += relation.link_count
     for part, masks in vars(graph.splits).items() if graph.splits else ():
         counts[f"{part} nodes"] = np.count_nonzero(masks)
     return {name: int(count) for name, count in counts.items()}
 
 
 def verify_copy(expected: dict[str, int], load: Callable[[], Graph]) -> None:
-    """Raise unless the copy loads, with its features, and has the expected counts.
+    """Raise InputError unless the copy loads, with its features, and has the expected counts.
 
-    `check` alone would not do: it reports features that it cannot read as a warning, and passes.
+    `check` is not enough, since it passes with a warning if it cannot read the features.
     """
     try:
         copy = load()

@@ -1,4 +1,4 @@
-"""Stored columns as types that parquet holds, with an account of every type that changes."""
+"""Converting stored columns to types that parquet holds, with a record of each conversion."""
 
 import io
 from collections.abc import Collection
@@ -10,37 +10,41 @@ import numpy as np
 import pyarrow as pa
 from msgspec import Struct
 
-from graphaudit.changes.sheets import Sheet, with_column
+from graphaudit.changes.fix.copied_tables import CopiedTable, replace_column
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 
-_EXACT_IN_A_FLOAT = 2**53
+_EXACT_IN_A_FLOAT = 2**53  # a 64-bit float holds every integer up to this one
 _NANOSECONDS_PER_MICROSECOND = 1000
 # Other layouts of one logical type, which Arrow cannot filter or other readers do not know.
 _PLAIN_LAYOUTS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 class Conversion(Struct, frozen=True, eq=False):
+    """A change of type, in a whole column or in some of its rows."""
+
     column: str
     old_type: str
     new_type: str
-    rows: Array | None = None  # None: the whole column
+    rows: Array | None = None  # None for the whole column
 
 
-def storable(sheet: Sheet, used: Collection[str]) -> tuple[Sheet, list[Conversion]]:
-    """The sheet as it can be written, and how it differs. `used` are the columns with a role."""
-    if sheet.is_text:
-        return sheet, []
-    rows, conversions = sheet.rows, list[Conversion]()
+def convert_for_parquet(
+    table: CopiedTable, used: Collection[str]
+) -> tuple[CopiedTable, list[Conversion]]:
+    """Return the table as it can be written, and the conversions. `used` columns have a role."""
+    if table.is_text:
+        return table, []
+    rows, conversions = table.rows, list[Conversion]()
     for name, stored in zip(rows.column_names, rows.columns, strict=True):
         try:
-            if name in used and (texts := _as_read(sheet, name)) is not None:
+            if name in used and (texts := _bytes_as_read(table, name)) is not None:
                 column, changes = texts, [Conversion(name, _type_name(stored.type), "text")]
             elif pa.types.is_union(stored.type):
-                column, changes = _of_union(name, arrays.contiguous(stored))
+                column, changes = _convert_union(name, arrays.contiguous(stored))
             else:
-                column, changes = _of_one_type(name, stored)
+                column, changes = _convert_column(name, stored)
         except pa.ArrowException as error:
             raise InputError(
                 f"Column {quoted(name)} has the type {stored.type}, whose cells a parquet file "
@@ -48,25 +52,29 @@ def storable(sheet: Sheet, used: Collection[str]) -> tuple[Sheet, list[Conversio
                 "store the column as text, or leave it out of the table",
             ) from error
         if column is not stored:
-            rows = with_column(rows, name, column)
+            rows = replace_column(rows, name, column)
         conversions += changes
-    return replace(sheet, rows=rows), conversions
+    return replace(table, rows=rows), conversions
 
 
-def _as_read(sheet: Sheet, name: str) -> Any:
-    """Bytes that a database's reader spells as text. From parquet they would read otherwise."""
-    dtype = sheet.rows[name].type
-    if dtype not in (pa.binary(), pa.large_binary(), pa.uuid()) or sheet.source is None:
+def _bytes_as_read(table: CopiedTable, name: str) -> Any:
+    """Return a column of bytes as the text that its database's reader gives, or else None.
+
+    The parquet reader would spell the same bytes differently, which would change ids and labels.
+    """
+    dtype = table.rows[name].type
+    if dtype not in (pa.binary(), pa.large_binary(), pa.uuid()) or table.source is None:
         return None
-    positions = {title: position for position, title in sheet.titles.items()}
-    column = sheet.source.read(positions[name])
+    positions = {copied: position for position, copied in table.names.items()}
+    column = table.source.read(positions[name])
     return column if arrays.is_text(column) else None
 
 
-def _of_one_type(name: str, stored: Any) -> tuple[Any, list[Conversion]]:
+def _convert_column(name: str, stored: Any) -> tuple[Any, list[Conversion]]:
+    """Convert a column that is not a union. Return the same object if nothing changes."""
     column, has_new_type = stored, False
     if any(map(_needs_converting, leaves := _leaf_types(stored.type))):
-        column = pa.chunked_array([_with_plain_leaves(arrays.contiguous(stored))])
+        column = pa.chunked_array([_convert_leaves(arrays.contiguous(stored))])
         has_new_type = any(map(_becomes_text, leaves))
     if (dtype := _type_in_parquet(column)) != column.type:
         column, has_new_type = column.cast(dtype), True
@@ -76,7 +84,7 @@ def _of_one_type(name: str, stored: Any) -> tuple[Any, list[Conversion]]:
 
 
 def _type_in_parquet(column: Any) -> Any:
-    """The type that comes back from a file. Parquet has no times in seconds, for example."""
+    """Return the type that a parquet file gives back. It has no times in seconds, for example."""
     from pyarrow import parquet
 
     file = io.BytesIO()
@@ -86,6 +94,7 @@ def _type_in_parquet(column: Any) -> Any:
 
 
 def _leaf_types(dtype: Any) -> list[Any]:
+    """Return the types of the values inside lists, maps and structs, at any depth."""
     if not dtype.num_fields or pa.types.is_union(dtype):
         return [dtype]
     return [leaf for i in range(dtype.num_fields) for leaf in _leaf_types(dtype.field(i).type)]
@@ -101,22 +110,22 @@ def _needs_converting(dtype: Any) -> bool:
     return is_view or dtype == pa.bool8() or _becomes_text(dtype)
 
 
-def _with_plain_leaves(array: Any) -> Any:
-    """Convert the values inside lists, maps and structs, and keep those around them."""
+def _convert_leaves(array: Any) -> Any:
+    """Convert the values inside lists, maps and structs, and keep the nesting."""
     dtype = array.type
     if not any(map(_needs_converting, _leaf_types(dtype))):
         return array
     if not dtype.num_fields:
-        return _plain_leaf(array)
+        return _convert_leaf(array)
     array = pa.concat_arrays([array])  # a slice's offsets cannot be combined with a mask
     mask = array.is_null()
     if pa.types.is_struct(dtype):
-        children = list(map(_with_plain_leaves, array.flatten()))
+        children = list(map(_convert_leaves, array.flatten()))
         return pa.StructArray.from_arrays(children, dtype.names, mask=mask)
     if pa.types.is_map(dtype):
-        keys, items = _with_plain_leaves(array.keys), _with_plain_leaves(array.items)
+        keys, items = _convert_leaves(array.keys), _convert_leaves(array.items)
         return pa.MapArray.from_arrays(array.offsets, keys, items, mask=mask)
-    values = _with_plain_leaves(array.values)
+    values = _convert_leaves(array.values)
     if pa.types.is_fixed_size_list(dtype):
         return pa.FixedSizeListArray.from_arrays(values, dtype.list_size, mask=mask)
     if pa.types.is_list(dtype) or pa.types.is_large_list(dtype):
@@ -124,7 +133,8 @@ def _with_plain_leaves(array: Any) -> Any:
     raise pa.ArrowNotImplementedError(f"cannot convert the values in {dtype}")
 
 
-def _plain_leaf(array: Any) -> Any:
+def _convert_leaf(array: Any) -> Any:
+    """Convert an array that is not nested, and for which `_needs_converting` is true."""
     if array.type == pa.bool8():  # DuckDB's booleans, which parquet would store as integers
         return array.storage.cast(pa.bool_())
     if pa.types.is_interval(array.type):
@@ -135,7 +145,7 @@ def _plain_leaf(array: Any) -> Any:
 
 
 def _interval_text(interval: Any) -> str | None:
-    """In the form that DuckDB and PostgreSQL parse."""
+    """Return an interval as text that DuckDB and PostgreSQL parse."""
     if interval is None:
         return None
     microseconds = Decimal(interval.nanoseconds) / _NANOSECONDS_PER_MICROSECOND
@@ -143,7 +153,7 @@ def _interval_text(interval: Any) -> str | None:
 
 
 def _duckdb_text(array: Any) -> Any:
-    """DuckDB's own types, such as UHUGEINT, as the text that it casts back to them."""
+    """Convert DuckDB's own types, such as UHUGEINT, to text that it casts back to them."""
     import duckdb
 
     with duckdb.connect() as connection:
@@ -151,8 +161,8 @@ def _duckdb_text(array: Any) -> Any:
         return arrays.to_text(arrays.contiguous(cells.to_arrow_table().column(0)))
 
 
-def _of_union(name: str, union: Any) -> tuple[Any, list[Conversion]]:
-    """Cells of several types become floats if all are numbers that fit one, and otherwise text."""
+def _convert_union(name: str, union: Any) -> tuple[Any, list[Conversion]]:
+    """Convert cells of several types to floats if that loses nothing, and otherwise to text."""
     union = pa.concat_arrays([union])
     codes = arrays.to_numpy(union.type_codes)
     is_dense = union.type.mode == "dense"
@@ -160,7 +170,7 @@ def _of_union(name: str, union: Any) -> tuple[Any, list[Conversion]]:
     members = []
     for index, code in enumerate(union.type.type_codes):
         if len(rows := np.flatnonzero(codes == code)):
-            cells = _with_plain_leaves(union.field(index)).take(offsets[rows])
+            cells = _convert_leaves(union.field(index)).take(offsets[rows])
             members.append((union.type.field(index), rows, cells))
 
     are_numbers = all(_fits_a_float(cells) for _, _, cells in members)
@@ -185,7 +195,7 @@ def _fits_a_float(cells: Any) -> bool:
 
 
 def _as_text(cells: Any) -> Any:
-    """Numbers get the shortest digits that give them back, and bytes are written in hex."""
+    """Write numbers with the fewest digits that give them back, and bytes in hex."""
     if cells.type in (pa.binary(), pa.large_binary()):
         texts = [None if cell is None else cell.hex() for cell in cells.to_pylist()]
         return pa.array(texts, pa.large_string())

@@ -1,9 +1,7 @@
-"""Which nodes with similar features are one record that was stored twice.
+"""Deciding which nodes with similar features are one record that was stored twice.
 
 Only these may be deleted. Distinct customers can have equal columns, and an embedding that was
 trained on the labels makes whole classes alike, so every doubt counts against deletion.
-
-What the input stores about each node: its row of the node table and its features.
 """
 
 from collections.abc import Collection
@@ -13,9 +11,13 @@ import numpy as np
 
 from graphaudit.build.features import read_features
 from graphaudit.build.joining import Join
-from graphaudit.changes import sheets
-from graphaudit.changes.sheets import Sheet, joint_codes
-from graphaudit.changes.splits import own_columns
+from graphaudit.changes.fix.copied_tables import (
+    CopiedTable,
+    copy_node_table,
+    copy_table,
+    joint_codes,
+)
+from graphaudit.changes.fix.resplitting import find_split_columns
 from graphaudit.kernels import matrices
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.types import Array, Matrix
@@ -24,29 +26,40 @@ from graphaudit.model.graph import Graph
 from graphaudit.model.side_tables import FeatureRows, ReadableFeatures
 from graphaudit.model.summaries import TWIN_NEIGHBOURS
 
+# These four thresholds are judgements, which docs/audit.md states.
+_MAX_GROUP_SIZE = 5  # more nodes with one row share a trait, such as a product or an address
+_MAX_REPEATED_SHARE = 0.5  # if more of the nodes have an equal row, the rows describe traits
+_RARE_SHARE = 0.1  # a value is rare if at most this share of the nodes has it
+_MIN_RARE_VALUES = 8  # an embedding or a bag of words has so many; a few customer columns do not
+_SAMPLE_ROWS = 4000  # the share of a value in a dense column is estimated on this many rows
+
 
 class NodeRecords:
+    """What the input stores about each node: its row of the node table, and its features."""
+
     def __init__(self, graph: Graph, dataset: Dataset | None) -> None:
         self._graph = graph
         self.node_type = next(iter(dataset.nodes)) if dataset else NODE
-        self.table = dataset.nodes[self.node_type] if dataset else None
+        self.input_table = dataset.nodes[self.node_type] if dataset else None
         self.join = Join.to_graph(graph)
 
     @cached_property
-    def sheet(self) -> Sheet:
-        return sheets.of_nodes(self.table, self._graph)
+    def table(self) -> CopiedTable:
+        """The cells of the node table."""
+        return copy_node_table(self.input_table, self._graph)
 
     @cached_property
     def row_nodes(self) -> Array:
-        """The node of each row of `sheet`."""
-        return self.join.nodes(self._graph.name, self.sheet.column("id"))
+        """The node of each row of `table`."""
+        return self.join.nodes(self._graph.name, self.table.column("id"))
 
     @cached_property
     def features(self) -> FeatureRows | None:
+        """The features in the order of their own rows, and in their stored precision."""
         if self._graph.features is None:
             return None
-        if self.table is not None and isinstance(self.table.features, ReadableFeatures):
-            return read_features(self.table.features)
+        if self.input_table and isinstance(self.input_table.features, ReadableFeatures):
+            return read_features(self.input_table.features)
         return FeatureRows(self._graph.name, self._graph.ids, self._graph.features())
 
     @cached_property
@@ -56,50 +69,45 @@ class NodeRecords:
         return self.join.nodes(self.features.name, self.features.ids)
 
     @cached_property
-    def feature_sheet(self) -> Sheet | None:
+    def feature_table(self) -> CopiedTable | None:
         """The features' own table, unless they are a matrix or columns of the node table."""
         columns = self.features.encoded_from if self.features else None
         if columns is None or columns.in_node_table:
             return None
-        return sheets.of_table(columns.table, {"id": columns.id})
+        return copy_table(columns.table, {"id": columns.id})
 
     @property
     def has_feature_columns(self) -> bool:
         """Whether the features are columns of the node table."""
-        return self.table is not None and bool(self.table.feature_columns)
-
-    @property
-    def has_primary_key(self) -> bool:
-        """Whether the node table declares that each of its rows is an entity of its own."""
-        keys = self.table.table.keys if self.table and not self.table.other_end else None
-        return keys is not None and keys.primary is not None
+        return self.input_table is not None and bool(self.input_table.feature_columns)
 
     def codes(self, nodes: Array) -> Array:
-        """Equal for nodes whose stored cells are all the same, apart from their id and split."""
-        splits = own_columns(self.sheet.rows).values()
-        columns = [self._sheet_codes(self.sheet, self.row_nodes, nodes, splits)]
-        if self.feature_sheet is not None:
-            columns.append(self._sheet_codes(self.feature_sheet, self.feature_row_nodes, nodes))
+        """Return equal codes for nodes whose stored cells are the same, apart from id and split."""
+        split_columns = find_split_columns(self.table.rows).values()
+        codes = [self._table_codes(self.table, self.row_nodes, nodes, split_columns)]
+        if self.feature_table is not None:
+            codes.append(self._table_codes(self.feature_table, self.feature_row_nodes, nodes))
         elif self.features is not None and self.features.table is None:
             rows = self.join.first_rows(self.feature_row_nodes)[nodes]
-            columns.append(_unless_missing(rows, _matrix_codes(self.features.matrix, rows.clip(0))))
-        return sheets.joint_codes(columns)
+            matrix_codes = _matrix_codes(self.features.matrix, rows.clip(0))
+            codes.append(_unique_where_missing(matrix_codes, rows))
+        return joint_codes(codes)
 
-    def _sheet_codes(
-        self, sheet: Sheet, row_nodes: Array, nodes: Array, ignored: Collection[str] = ()
+    def _table_codes(
+        self, table: CopiedTable, row_nodes: Array, nodes: Array, ignored: Collection[str] = ()
     ) -> Array:
         rows = self.join.first_rows(row_nodes)[nodes]
-        codes = sheet.row_codes(rows.clip(0), ignored=[sheet.roles.get("id"), *ignored])
-        return _unless_missing(rows, codes)
+        codes = table.row_codes(rows.clip(0), ignored=[table.roles.get("id"), *ignored])
+        return _unique_where_missing(codes, rows)
 
 
-def _unless_missing(rows: Array, codes: Array) -> Array:
-    """A node without a row equals no other."""
+def _unique_where_missing(codes: Array, rows: Array) -> Array:
+    """Give each node without a row (-1) a code of its own, so that it equals no other node."""
     return np.where(rows < 0, -1 - np.arange(len(rows)), codes)
 
 
 def _matrix_codes(matrix: Matrix, rows: Array) -> Array:
-    """Compare rows in the matrix's own dtype, which may have more digits than float32."""
+    """Return equal codes for rows that are equal in the matrix's own dtype, such as float64."""
     from scipy import sparse
 
     if isinstance(matrix, np.ndarray):
@@ -112,40 +120,33 @@ def _matrix_codes(matrix: Matrix, rows: Array) -> Array:
     return np.unique(np.array(contents, object), return_inverse=True)[1]
 
 
-# These four are judgements, which docs/audit.md states.
-_LARGEST_GROUP = 5  # more nodes with one row share a trait, such as a product or an address
-_LARGEST_SHARE = 0.5  # so do the nodes, if most of them have an equal row
-_RARE_SHARE = 0.1  # a value is rare if at most this share of the nodes has it
-_RARE_VALUES = 8  # an embedding or a bag of words has so many, and a few customer columns do not
-_SAMPLE_ROWS = 4000  # on which the share of a value in a dense column is estimated
-
-
 def exact_duplicates(
     graph: Graph, records: NodeRecords, matrix: Matrix, candidates: Array
 ) -> tuple[Array, Array]:
-    """The `candidates` that duplicate another one, and the group of each.
+    """Return the `candidates` that duplicate another one, and the group of each.
 
     Duplicates have the same stored cells. They must also have features that identify a record,
-    or else the same neighbours.
+    or else the same neighbours. A node table with a primary key declares that it has none.
     """
-    none = candidates[:0], candidates[:0]
-    if records.has_primary_key:
-        return none
+    no_duplicates = candidates[:0], candidates[:0]
+    if records.table.primary_key is not None:
+        return no_duplicates
     groups = records.codes(candidates)
     sizes = np.bincount(groups)[groups]
-    if np.count_nonzero(sizes > 1) > _LARGEST_SHARE * np.count_nonzero(graph.target.labelled):
-        return none
-    is_repeated = (sizes > 1) & (sizes <= _LARGEST_GROUP)
+    if np.count_nonzero(sizes > 1) > _MAX_REPEATED_SHARE * np.count_nonzero(graph.target.labelled):
+        return no_duplicates
+    is_repeated = (sizes > 1) & (sizes <= _MAX_GROUP_SIZE)
     if not is_repeated.any():
-        return none
+        return no_duplicates
     nodes, groups = candidates[is_repeated], groups[is_repeated]
-    is_identified = _count_rare_values(matrix, nodes) >= _RARE_VALUES
+    is_identified = _count_rare_values(matrix, nodes) >= _MIN_RARE_VALUES
     groups = joint_codes([groups, np.where(is_identified, 0, 1 + _neighbour_codes(graph, nodes))])
     is_repeated = np.bincount(groups)[groups] > 1
     return nodes[is_repeated], groups[is_repeated]
 
 
 def _count_rare_values(matrix: Matrix, rows: Array) -> Array:
+    """Count, for each of `rows`, the columns in which few other rows have its value."""
     count = matrix.shape[0]
     if not isinstance(matrix, np.ndarray):
         is_rare = np.bincount(matrix.nonzero()[1], minlength=matrix.shape[1]) <= _RARE_SHARE * count
@@ -160,7 +161,10 @@ def _count_rare_values(matrix: Matrix, rows: Array) -> Array:
 
 
 def _neighbour_codes(graph: Graph, nodes: Array) -> Array:
-    """Equal for nodes with the same neighbours in every relation, if they have several."""
+    """Return equal codes for nodes with the same neighbours in every relation.
+
+    A node with fewer than `TWIN_NEIGHBOURS` neighbours gets a code of its own.
+    """
     signatures, degrees = [], np.zeros(graph.nodes, np.int64)
     for part in graph.each_relation():
         members, neighbours = part.relation.neighbours()

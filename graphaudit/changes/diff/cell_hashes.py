@@ -36,7 +36,7 @@ _SAMPLE_ROWS = 100  # checked first, so that a column of words is not parsed in 
 
 
 class Cells(Struct, frozen=True, eq=False):
-    """One column as it is stored."""
+    """One version of a column, as it is stored."""
 
     values: Arrow
     is_untyped: bool = False  # it comes from a text file
@@ -44,7 +44,7 @@ class Cells(Struct, frozen=True, eq=False):
 
 
 def cell_hashes(old: Cells, new: Cells) -> tuple[Array, Array]:
-    """A hash of each cell of two versions of a column. Null and NaN are both missing."""
+    """Return a hash of each cell of two versions of a column. Null and NaN are both missing."""
     before, after = _simplified(old.values), _simplified(new.values)
     types = before.type, after.type
     if any(map(_is_list, types)):
@@ -54,9 +54,10 @@ def cell_hashes(old: Cells, new: Cells) -> tuple[Array, Array]:
         return _struct_hashes(before, after)
     if all(map(pa.types.is_duration, types)):
         return _tick_hashes(before), _tick_hashes(after)
-    is_mixed = any(pa.types.is_union(side.values.type) for side in (old, new))
-    if is_mixed or any(map(_is_number, types)):
-        return _number_or_text_hashes(old, new), _number_or_text_hashes(new, old)
+    if _is_mixed(old) or _is_mixed(new) or any(map(_is_number, types)):
+        return _number_or_text_hashes(old, before, new, after), _number_or_text_hashes(
+            new, after, old, before
+        )
     if any(map(pa.types.is_timestamp, types)):
         return _time_hashes(before), _time_hashes(after)
     if any(map(pa.types.is_time, types)):
@@ -73,22 +74,23 @@ def cell_hashes(old: Cells, new: Cells) -> tuple[Array, Array]:
     return _text_hashes(before, empty_is_missing=True), _text_hashes(after, empty_is_missing=True)
 
 
-def _number_or_text_hashes(cells: Cells, other: Cells) -> Array:
-    """Hash a column whose other version holds numbers, or which holds some itself."""
-    values = _simplified(cells.values)
-    other_type = other.values.type if _is_mixed(other) else _simplified(other.values).type
-    hashes = _number_hashes(values, other_type)
+def _number_or_text_hashes(cells: Cells, values: Arrow, other: Cells, other_values: Arrow) -> Array:
+    """Hash one version of a column that has numbers in either version.
+
+    `values` and `other_values` are the simplified cells. Text counts as the number that it spells,
+    unless its format or the user declares it to be text, or the other version stores it as text.
+    """
+    hashes = _number_hashes(values, other_values.type)
     if not arrays.is_text(values):
         return hashes
     if _is_mixed(cells):
         is_text = _text_cells_of_union(cells.values)
-        if not (_is_mixed(other) or other.is_untyped or arrays.is_text(_simplified(other.values))):
+        if _is_number(other_values.type):
             is_text &= ~_matches(values, _PRINTED_NUMBER)
     else:
-        is_text = _is_declared_text(cells, values, other_type)
+        is_text = _is_declared_text(cells, values, other_values.type)
         if _is_mixed(other):
-            texts = as_text(_simplified(other.values))
-            texts = texts.filter(arrays.to_arrow(_text_cells_of_union(other.values)))
+            texts = other_values.filter(arrays.to_arrow(_text_cells_of_union(other.values)))
             is_text = is_text | arrays.to_numpy(compute.is_in(as_text(values), texts))
     if not is_text.any():
         return hashes
@@ -102,6 +104,7 @@ def _is_mixed(cells: Cells) -> bool:
 
 
 def _text_cells_of_union(values: Arrow) -> Array:
+    """Return a mask of the cells that are stored as text or bytes."""
     cells = arrays.contiguous(values).tolist()
     return np.array([isinstance(cell, str | bytes) for cell in cells], bool)
 
@@ -124,45 +127,45 @@ def _holds_times(texts: Arrow) -> bool:
 
 
 def _simplified(values: Arrow) -> Arrow:
-    """One array, in one of fewer types that hold the same values."""
+    """Return the column as one array of a basic type that holds the same values."""
     values = arrays.contiguous(values)
-    kind = values.type
-    if getattr(kind, "extension_name", "") == "arrow.uuid":
+    dtype = values.type
+    if getattr(dtype, "extension_name", "") == "arrow.uuid":
         cells = values.storage.tolist()
         return pa.array([cell and str(uuid.UUID(bytes=cell)) for cell in cells], pa.large_string())
-    if isinstance(kind, pa.BaseExtensionType):
+    if isinstance(dtype, pa.BaseExtensionType):
         return _simplified(values.storage)
-    if pa.types.is_dictionary(kind):
+    if pa.types.is_dictionary(dtype):
         return _simplified(values.dictionary).take(values.indices)
-    if pa.types.is_union(kind):  # as in SQLite, where each cell has its own type
+    if pa.types.is_union(dtype):  # as in SQLite, where each cell has its own type
         return as_text(values)
-    if pa.types.is_boolean(kind):
+    if pa.types.is_boolean(dtype):
         return values.cast("int8")
-    if pa.types.is_float16(kind):
+    if pa.types.is_float16(dtype):
         return values.cast("float32")
-    if pa.types.is_date(kind):
+    if pa.types.is_date(dtype):
         return values.cast(pa.timestamp("ms"))
-    if pa.types.is_map(kind):
-        return values.cast(pa.list_(pa.struct([kind.key_field, kind.item_field])))
-    if pa.types.is_string_view(kind) or pa.types.is_null(kind):
+    if pa.types.is_map(dtype):
+        return values.cast(pa.list_(pa.struct([dtype.key_field, dtype.item_field])))
+    if pa.types.is_string_view(dtype) or pa.types.is_null(dtype):
         return values.cast("large_string")
     return values
 
 
-def _is_number(kind: Any) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+def _is_number(dtype: Any) -> bool:
+    return pa.types.is_integer(dtype) or pa.types.is_floating(dtype) or pa.types.is_decimal(dtype)
 
 
-def _is_list(kind: Any) -> bool:
-    return hasattr(kind, "value_field")
+def _is_list(dtype: Any) -> bool:
+    return hasattr(dtype, "value_field")
 
 
-def _is_bytes(kind: Any) -> bool:
-    return "binary" in str(kind) and not pa.types.is_nested(kind)
+def _is_bytes(dtype: Any) -> bool:
+    return "binary" in str(dtype) and not pa.types.is_nested(dtype)
 
 
 def as_text(values: Arrow) -> Arrow:
-    """Any column as text, by way of Python where Arrow has no conversion."""
+    """Convert any column to text, through Python where Arrow has no conversion."""
     try:
         return values.cast("large_string")
     except pa.ArrowException:
@@ -171,11 +174,12 @@ def as_text(values: Arrow) -> Arrow:
 
 
 def _matches(texts: Arrow, pattern: str) -> Array:
-    return _filled(compute.match_substring_regex(texts, pattern).cast("uint8")).view(bool)
+    """Return a mask of the cells that match a regular expression. A null matches none."""
+    return _zero_filled(compute.match_substring_regex(texts, pattern).cast("uint8")).view(bool)
 
 
-def _filled(numbers: Arrow) -> Array:
-    """A numeric column in NumPy, with 0 for null."""
+def _zero_filled(numbers: Arrow) -> Array:
+    """Convert a numeric column to NumPy, with 0 for null."""
     if numbers.null_count:
         numbers = numbers.fill_null(arrays.to_arrow(np.zeros(1, np.int8)).cast(numbers.type)[0])
     return arrays.to_numpy(numbers)
@@ -203,8 +207,8 @@ def _without_zero_fraction(times: Arrow) -> Arrow:
     return compute.replace_substring_regex(times, r"\.0*$|(\.\d*[1-9])0+$", r"\1")
 
 
-def _number_texts(texts: Arrow) -> Arrow:
-    """In lower case and without spaces around, with true and false as 1 and 0."""
+def _normalised_numbers(texts: Arrow) -> Arrow:
+    """Return the texts trimmed and in lower case, with true and false as 1 and 0."""
     lower = compute.ascii_lower(compute.ascii_trim_whitespace(texts)).cast("large_string")
     for word, value in booleans.LITERALS.items():
         is_word = compute.equal(lower, arrays.text_array([word])[0])
@@ -213,32 +217,33 @@ def _number_texts(texts: Arrow) -> Arrow:
     return lower
 
 
-def _number_hashes(values: Arrow, other: Any) -> Array:
-    """Hash numbers exactly. Text is rounded only to the precision of `other`, if that is a float.
+def _number_hashes(values: Arrow, other_type: Any) -> Array:
+    """Hash numbers exactly. Text is rounded only if the other version holds floats.
 
-    A hash is that of the nearest 64-bit float, plus that of whatever the float leaves out.
+    A number's hash is that of the nearest 64-bit float, plus that of the digits that the float
+    cannot hold. A cell that is no number is hashed as text.
     """
     if pa.types.is_floating(values.type):
-        hashes = _float_hashes(_filled(values).astype(np.float64), other)
+        hashes = _float_hashes(_zero_filled(values).astype(np.float64), other_type)
         return np.where(_is_null(values), _MISSING, hashes)
     if pa.types.is_integer(values.type):
-        integers = _filled(values)
+        integers = _zero_filled(values)
         hashes = _float_hashes(integers.astype(np.float64), None)
         long = np.flatnonzero(np.abs(integers.astype(np.float64)) >= 10**_FLOAT_DIGITS)
-        if pa.types.is_floating(other):
+        if pa.types.is_floating(other_type):
             long = long[[int(float(number)) != number for number in integers[long].tolist()]]
         hashes[long] += _extra_digit_hashes(arrays.to_text(integers[long]))
         return np.where(_is_null(values), _MISSING, hashes)
-    if not pa.types.is_floating(other) and (parsed := _plain_integers(values)) is not None:
-        return _number_hashes(arrays.to_arrow(parsed), other)
-    texts = _number_texts(as_text(values))
+    if not pa.types.is_floating(other_type) and (parsed := _plain_integers(values)) is not None:
+        return _number_hashes(arrays.to_arrow(parsed), other_type)
+    texts = _normalised_numbers(as_text(values))
     is_number = _matches(texts, _NUMBER)
     numbers, hashes = texts, np.empty(len(values), np.uint64)
     if not is_number.all():
         numbers = texts.filter(arrays.to_arrow(is_number))
         hashes = np.where(_is_missing_word(texts), _MISSING, _text_hashes(values))
-    number_hashes = _float_hashes(arrays.to_numpy(numbers.cast("float64")), other)
-    if len(numbers) and not pa.types.is_floating(other):
+    number_hashes = _float_hashes(arrays.to_numpy(numbers.cast("float64")), other_type)
+    if len(numbers) and not pa.types.is_floating(other_type):
         long = np.flatnonzero(np.diff(arrays.text_buffers(numbers)[0]) > _FLOAT_DIGITS)
         number_hashes[long] += _extra_digit_hashes(numbers.take(arrays.to_arrow(long)))
     hashes[is_number] = number_hashes
@@ -246,21 +251,26 @@ def _number_hashes(values: Arrow, other: Any) -> Array:
 
 
 def _plain_integers(values: Arrow) -> Array | None:
-    """A shortcut for the commonest text column, which needs no regular expression."""
+    """Parse a text column of integers without a regular expression, or return None."""
     return as_integers(values) if arrays.is_text(values) and not values.null_count else None
 
 
-def _float_hashes(numbers: Array, other: Any) -> Array:
-    if other is not None and pa.types.is_float32(other):
+def _float_hashes(numbers: Array, other_type: Any) -> Array:
+    if other_type is not None and pa.types.is_float32(other_type):
         numbers = _as_stored_float32(numbers)
     return np.where(np.isnan(numbers), _MISSING, scramble((numbers + 0.0).view(np.uint64)))
 
 
+def values_differ(before: Array, after: Array) -> Array:
+    """Compare elementwise, with NaN equal to NaN."""
+    return np.asarray((before != after) & ~(np.isnan(before) & np.isnan(after)))
+
+
 def numbers_differ(before: Array, after: Array) -> Array:
     """Compare exactly, except that a 32-bit float equals the decimal that it is printed as."""
-    differs: Array = (before != after) & ~(np.isnan(before) & np.isnan(after))
-    was, now = before[differs].astype(np.float64), after[differs].astype(np.float64)
-    differs[differs] = _as_stored_float32(was) != _as_stored_float32(now)
+    differs = values_differ(before, after)
+    old, new = before[differs].astype(np.float64), after[differs].astype(np.float64)
+    differs[differs] = _as_stored_float32(old) != _as_stored_float32(new)
     return differs
 
 
@@ -273,7 +283,7 @@ def _as_stored_float32(numbers: Array) -> Array:
 
 
 def _extra_digit_hashes(numbers: Arrow) -> Array:
-    """A hash of the significant digits of each number that has more than a float holds, else 0."""
+    """Hash the significant digits of each number that has more than a float holds. Others get 0."""
     if not len(numbers):
         return np.empty(0, np.uint64)
     mantissas = numbers
@@ -286,7 +296,7 @@ def _extra_digit_hashes(numbers: Arrow) -> Array:
 
 def _tick_hashes(values: Arrow) -> Array:
     """Hash timestamps or durations as nanoseconds, which may wrap around."""
-    ticks = _filled(values.cast("int64")).view(np.uint64)
+    ticks = _zero_filled(values.cast("int64")).view(np.uint64)
     hashes = scramble(ticks * np.uint64(_NANOSECONDS[values.type.unit]))
     return np.where(_is_null(values), _MISSING, hashes)
 
@@ -308,7 +318,7 @@ def _time_hashes(values: Arrow) -> Array:
 
 
 def _as_lists(values: Arrow) -> Arrow:
-    """Lists, which text gives in JSON. Raises ValueError for anything else."""
+    """Return a column of lists, parsing text as JSON. Raise ValueError for anything else."""
     if arrays.is_text(values):
         values = pa.array([json.loads(cell) if cell else None for cell in values.tolist()])
     if not _is_list(values.type):
@@ -317,19 +327,22 @@ def _as_lists(values: Arrow) -> Arrow:
 
 
 def _list_hashes(before: Any, after: Any) -> tuple[Array, Array]:
+    """Hash each list from the hashes of its items and their positions."""
+
     def combined(lists: Arrow, items: Array) -> Array:
         lengths = arrays.list_lengths(lists).astype(np.int64)
-        ends = lengths.cumsum()
-        positions = np.arange(len(items)) - np.repeat(ends - lengths, lengths)
+        stops = lengths.cumsum()
+        positions = np.arange(len(items)) - np.repeat(stops - lengths, lengths)
         terms = scramble(items + scramble(positions.astype(np.uint64) + np.uint64(1)))
         sums = np.append(np.uint64(0), terms.cumsum())
-        return np.where(_is_null(lists), _MISSING, sums[ends] - sums[ends - lengths])
+        return np.where(_is_null(lists), _MISSING, sums[stops] - sums[stops - lengths])
 
     old_items, new_items = cell_hashes(Cells(before.flatten()), Cells(after.flatten()))
     return combined(before, old_items), combined(after, new_items)
 
 
 def _struct_hashes(before: Any, after: Any) -> tuple[Array, Array]:
+    """Hash each struct from its fields, whatever their order."""
     old, new = np.zeros(len(before), np.uint64), np.zeros(len(after), np.uint64)
     for name in sorted(before.type.names):
         fields = cell_hashes(Cells(before.field(name)), Cells(after.field(name)))

@@ -1,0 +1,1 @@
+"""Repairing a dataset: deciding what to change, and writing a copy with a ledger."""

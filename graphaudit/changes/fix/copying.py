@@ -1,0 +1,323 @@
+"""Assembling the cleaned copy in memory: its tables, splits and features, and its card."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphaudit.build.ids import clean_ids
+from graphaudit.changes.fix import edge_rows, resplitting
+from graphaudit.changes.fix.copied_tables import (
+    CopiedTable,
+    append_cells,
+    copy_table,
+    edge_tables_from_graph,
+    replace_column,
+)
+from graphaudit.changes.fix.exact_duplicates import NodeRecords
+from graphaudit.changes.fix.ledger import Ledger
+from graphaudit.changes.fix.repair import Repair
+from graphaudit.changes.stored_data import take_rows, unique_name
+from graphaudit.kernels import arrays, cells
+from graphaudit.kernels.types import Array, Ids, Matrix
+from graphaudit.model import names
+from graphaudit.model.dataset import EDGES, Dataset, EdgeTable
+from graphaudit.model.features import FeatureMatrix
+from graphaudit.model.graph import Graph
+from graphaudit.model.side_tables import FeatureRows
+from graphaudit.model.table import row_of
+from graphaudit.model.targets import MultiLabel
+
+# The copy has the input's cells, so its card repeats the options that say how to interpret them.
+_GRAPH_OPTIONS = ("id_case", "label_case", "exact_ids", "projection")
+_LABEL_OPTIONS = ("missing", "label_type", "bins")
+_RESERVED_STEMS = ("nodes", "features", "splits", "ledger", "columns")
+_MAX_STEM_LENGTH = 60  # this leaves room for the ledger's prefixes within any file system's limit
+
+
+class Copy:
+    """The input with a repair applied, ready to be written.
+
+    Attributes:
+        tables: The tables, by file stem.
+        arrays: Matrices and split masks, by file name.
+        card: The keys of the copy's card. It names tables by stem until they are written.
+        ledger: The record of every difference from the input.
+    """
+
+    def __init__(
+        self, graph: Graph, dataset: Dataset | None, records: NodeRecords, repair: Repair
+    ) -> None:
+        self._graph, self._records, self._repair = graph, records, repair
+        self.tables: dict[str, CopiedTable] = {}
+        self.arrays: dict[str, Any] = {}
+        self.card: dict[str, Any] = {"name": graph.name}
+        self.ledger = Ledger()
+        self._has_edges = np.zeros(graph.nodes, bool)  # in the copy
+        self._row_nodes = records.row_nodes  # the node of each row of `_nodes`
+        self._removed_row_nodes = self._row_nodes[~repair.is_kept[self._row_nodes]]
+        self._nodes = self._converted_node_table()
+
+        self._copy_relations(dataset.edges if dataset else edge_tables_from_graph(graph))
+        self._remove_node_rows()
+        self._add_missing_node_rows()
+        self._copy_splits()
+        if records.features is not None:
+            self._copy_features(records.features)
+        self.tables["nodes"] = self._nodes
+        self._complete_card()
+
+    def _converted_node_table(self) -> CopiedTable:
+        records, nodes = self._records, self._records.input_table
+        if nodes is not None and not nodes.other_end:
+            self.ledger.add_filtered_rows("nodes", nodes.table, nodes.roles)
+        used = set(records.table.roles.values())
+        if records.features is not None and records.has_feature_columns:
+            used.update(records.table.copied_names(records.features.sources))
+        return self.ledger.convert("nodes", records.table, used)
+
+    def _copy_relations(self, relations: Mapping[str, EdgeTable]) -> None:
+        """Copy each relation's rows to a table of its own, and describe it in the card."""
+        node_type, described = self._records.node_type, {}
+        for name, edges in relations.items():
+            safe_name = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:_MAX_STEM_LENGTH]
+            stem = unique_name(safe_name or EDGES, [*self.tables, *_RESERVED_STEMS])
+            self.tables[stem] = table = self._copy_edges(stem, edges)
+            keys = {"edges": stem} | {f"{role}_col": table.roles[role] for role in table.roles}
+            if edges.time is not None:
+                keys["time_col"] = table.time_column(edges.time)
+            if list(relations) != [EDGES] or {edges.source_type, edges.target_type} != {node_type}:
+                keys |= {"from": edges.source_type, "to": edges.target_type}
+            described[name] = keys
+        if any("to" in keys for keys in described.values()):
+            self.card |= {"node_type": node_type, "relations": described}
+        else:
+            self.card |= described[EDGES]
+
+    def _copy_edges(self, stem: str, edges: EdgeTable) -> CopiedTable:
+        """Return one relation's rows without self-loops, repeats and those of removed nodes."""
+        table, waived = copy_table(edges.table, edges.roles), self._repair.waived
+        self.ledger.add_filtered_rows(stem, edges.table, edges.roles)
+        endpoints, labelled_endpoints = [], []
+        for role, node_type in (("source", edges.source_type), ("target", edges.target_type)):
+            if node_type == self._records.node_type:
+                endpoints.append(self._records.join.nodes(edges.name, table.column(role)))
+                labelled_endpoints.append(endpoints[-1])
+            else:
+                endpoints.append(edge_rows.number_ids(edges.name, table.column(role)))
+        removals = {
+            rule: np.any([is_removed[nodes] for nodes in labelled_endpoints], axis=0)
+            for rule, is_removed in self._removed_by_rule().items()
+            if labelled_endpoints
+        }
+        if len(labelled_endpoints) == 2 and "self-loops" not in waived:
+            removals["self-loops"] = endpoints[0] == endpoints[1]
+        merge_repeats = "duplicate-edges" not in waived
+        table, is_kept = edge_rows.clean_rows(
+            stem, table, endpoints, removals, self.ledger, merge_repeats=merge_repeats
+        )
+        for nodes in labelled_endpoints:
+            self._has_edges[nodes if is_kept.all() else nodes[is_kept]] = True
+        return table
+
+    def _removed_by_rule(self) -> dict[str, Array]:
+        """Return a mask of the nodes that each rule removes."""
+        masks: dict[str, Array] = {}
+        for removal in self._repair.removals:
+            masks.setdefault(removal.rule, np.zeros(self._graph.nodes, bool))[removal.nodes] = True
+        return masks
+
+    def _remove_node_rows(self) -> None:
+        ids, kept_copy = self._graph.ids, np.arange(self._graph.nodes)
+        for removal in self._repair.removals:
+            rows = np.flatnonzero(np.isin(self._row_nodes, removal.nodes))
+            nodes = self._row_nodes[rows]
+            fields = {"id": arrays.take(ids, nodes)}
+            if removal.kept is not None:
+                kept_copy[removal.nodes] = removal.kept
+                fields["other"] = arrays.take(ids, kept_copy[nodes])
+            self.ledger.add_rows(removal.rule, "removed", "nodes", self._nodes, rows, **fields)
+        if not (is_kept := self._repair.is_kept[self._row_nodes]).all():
+            self.ledger.removed["nodes"] = self._nodes.filter(~is_kept)
+            self._nodes, self._row_nodes = self._nodes.filter(is_kept), self._row_nodes[is_kept]
+
+    def _add_missing_node_rows(self) -> None:
+        """Add a blank row for each node that would otherwise lose its place, split or features."""
+        needs_row = ~self._has_edges
+        if (features := self._records.features) is not None and features.table is None:
+            needs_row[self._records.feature_row_nodes] = True  # a matrix follows the node table
+        if (splits := self._repair.graph.splits) is not None:
+            needs_row |= np.any([masks.any(axis=0) for masks in vars(splits).values()], axis=0)
+        needs_row[self._row_nodes] = False
+        if not len(nodes := np.flatnonzero(needs_row & self._repair.is_kept)):
+            return
+        rows, ids = self._nodes.rows, arrays.take(self._graph.ids, nodes)
+        self.ledger.add("unlabelled-nodes", "listed", "nodes", len(nodes), id=ids)
+        blanks = [pa.nulls(len(nodes), dtype) for dtype in rows.schema.types]
+        tables = [rows, pa.table(blanks, rows.column_names)]
+        rows = pa.concat_tables(tables, promote_options="default").unify_dictionaries()
+        rows = replace_column(rows, self._nodes.roles["id"], self._extended_id_column(ids))
+        self._nodes = replace(self._nodes, rows=rows, ids={}, input_rows=None)
+        self._row_nodes = np.append(self._row_nodes, nodes)
+
+    def _extended_id_column(self, ids: Ids) -> Any:
+        """Return the node table's ids followed by `ids`, as text if its type cannot hold them."""
+        name, where = self._nodes.roles["id"], row_of(self._graph.name)
+        stored, texts = self._nodes.rows[name], arrays.to_text(ids)
+        with suppress(pa.ArrowException):
+            column = append_cells(stored, cells.as_arrow(ids))
+            if arrays.to_text(clean_ids(column[len(stored) :], where)).equals(texts):
+                return column
+        types = {"old": str(stored.type), "new": "text"}
+        self.ledger.add("unlabelled-nodes", "column converted", "nodes", 1, column=name, **types)
+        return pa.concat_arrays([arrays.to_text(clean_ids(stored, where)), texts])
+
+    def _copy_splits(self) -> None:
+        """Store the splits in the node table's own columns, a new column or else splits.npz."""
+        if (splits := self._repair.graph.splits) is None:
+            return
+        for change in self._repair.split_changes:
+            self.ledger.add_split_change(change, self._graph)
+        columns = resplitting.find_split_columns(self._nodes.rows)
+        columns_are_used = bool(columns) and "splits" not in self._graph.origin.files
+        if columns_are_used and not self._repair.split_changes:
+            return
+        self._save_columns_in_ledger("splits", "column replaced", list(columns.values()))
+        new, rows = splits.map(lambda masks: masks[:, self._row_nodes]), None
+        if columns_are_used and self._graph.splits is not None:
+            old = self._graph.splits.map(lambda masks: masks[:, self._row_nodes])
+            rows = resplitting.update_split_columns(self._nodes.rows, old, new, columns)
+        if rows is None:
+            rows = resplitting.write_split_columns(self._nodes.rows, new, columns)
+        if rows is None:
+            rows = self._nodes.rows.drop_columns(list(columns.values()))
+            self.arrays["splits.npz"] = {
+                "train_masks": new.train,
+                "val_masks": new.validation,
+                "test_masks": new.test,
+            }
+            self.card["splits"] = "splits.npz"
+        self._nodes = replace(self._nodes, rows=rows)
+
+    def _save_columns_in_ledger(self, rule: str, change: str, columns: list[str]) -> None:
+        """Keep columns of the node table in the ledger, beside the ids."""
+        nodes = self._nodes
+        ids = replace(nodes, rows=nodes.rows.select([nodes.roles["id"]]))
+        for name in columns:
+            self.ledger.add(rule, change, "nodes", 1, column=name)
+            rows = self.ledger.removed.get("columns", ids).rows.append_column(
+                name, nodes.rows[name]
+            )
+            self.ledger.removed["columns"] = replace(nodes, rows=rows)
+
+    def _drop_node_columns(self, leaks: list[str]) -> None:
+        """Drop leaking columns. One that is also the id or the time stays, but not as a feature."""
+        needed = [name for name in leaks if name in (self._nodes.roles["id"], self._time_column())]
+        for name in needed:
+            self.ledger.add("feature-leakage", "no longer a feature", "nodes", 1, column=name)
+        dropped = [name for name in leaks if name not in needed]
+        self._save_columns_in_ledger("feature-leakage", "column dropped", dropped)
+        self._nodes = replace(self._nodes, rows=self._nodes.rows.drop_columns(dropped))
+
+    def _copy_features(self, features: FeatureRows) -> None:
+        """Copy the features in their stored form: node columns, a table or a matrix."""
+        matrix = features.matrix.reshape((features.matrix.shape[0], -1))
+        whole = FeatureMatrix(matrix, features.sources)
+        dropped = [column for column in self._repair.dropped_columns if column < whole.width]
+        leaks = list(dict.fromkeys(map(whole.title, dropped)))
+        kept = [name for name in dict.fromkeys(features.sources) if name not in leaks]
+        if self._records.has_feature_columns:
+            self._drop_node_columns(self._nodes.copied_names(leaks))
+            self.card["feature_cols"] = self._nodes.copied_names(kept)
+            self.card["category_cols"] = self._nodes.copied_names(_categories(features, kept))
+            return
+        if (table := self._records.feature_table) is not None:
+            file_name = self._copy_feature_table(table, features, leaks)
+            self.card["category_cols"] = table.copied_names(_categories(features, kept))
+        else:
+            for name in leaks:
+                self.ledger.add("feature-leakage", "column dropped", "features", 1, column=name)
+            file_name = self._copy_matrix(matrix, dropped)
+        if dropped:  # the node table may hold the same features as a column of lists
+            columns = self._nodes.rows.column_names
+            self._drop_node_columns([name for name in columns if names.key(name) in names.FEATURES])
+        self.card["features"] = file_name if len(dropped) < whole.width else None
+
+    def _copy_feature_table(
+        self, table: CopiedTable, features: FeatureRows, leaks: list[str]
+    ) -> str:
+        """Copy the features' own table without removed nodes and leaks, and return its stem."""
+        stem, nodes, stored = "features", self._records.feature_row_nodes, features.encoded_from
+        assert stored is not None
+        self.ledger.add_filtered_rows(stem, stored.table, {"id": stored.id})
+        used = [*table.roles.values(), *table.copied_names(features.sources)]
+        table = self.ledger.convert(stem, table, used)
+        if "id" not in table.roles:
+            table = table.with_id_column(arrays.take(self._graph.ids, nodes))
+        for rule, is_removed in self._removed_by_rule().items():
+            self.ledger.add_rows(rule, "removed", stem, table, np.flatnonzero(is_removed[nodes]))
+        if not (is_kept := self._repair.is_kept[nodes]).all():
+            self.ledger.removed[stem] = table.filter(~is_kept)
+        for name in (dropped := table.copied_names(leaks)):
+            self.ledger.add("feature-leakage", "column dropped", stem, 1, column=name)
+        if dropped:
+            self.ledger.removed["feature-columns"] = replace(table, rows=table.rows.select(dropped))
+        self.tables[stem] = replace(table, rows=table.rows.drop_columns(dropped)).filter(is_kept)
+        return stem
+
+    def _copy_matrix(self, matrix: Matrix, dropped: list[int]) -> str:
+        """Copy a matrix with a row for each row of the node table, and return its file name."""
+        from scipy import sparse
+
+        suffix = "npy"
+        if not isinstance(matrix, np.ndarray):
+            suffix, matrix = "npz", sparse.csr_array(matrix)
+        row_of_node = self._records.join.first_rows(self._records.feature_row_nodes)
+        kept = take_rows(matrix, row_of_node[self._row_nodes])
+        parts = {
+            "ledger/removed-features": take_rows(matrix, row_of_node[self._removed_row_nodes]),
+            "ledger/removed-feature-columns": kept[:, dropped],
+            "features": kept[:, np.delete(np.arange(kept.shape[1]), dropped)] if dropped else kept,
+        }
+        self.arrays |= {f"{stem}.{suffix}": part for stem, part in parts.items() if all(part.shape)}
+        return f"features.{suffix}"
+
+    def _time_column(self) -> str | None:
+        """Return the name of the node table's column of times."""
+        nodes = self._records.input_table
+        if nodes is None or nodes.time is None:
+            return self._nodes.roles.get("time")
+        return self._nodes.time_column(nodes.time)
+
+    def _complete_card(self) -> None:
+        """Add the keys for the node table, and those that carry over from the input."""
+        origin, roles, nodes = self._graph.origin, self._nodes.roles, self._records.input_table
+        self.card |= {"labels": "nodes", "id_col": roles["id"], "label_col": roles.get("label")}
+        if nodes is None or nodes.other_end:  # the labels were written from the graph
+            self.card["label_type"] = "classes" if self._graph.classes else "quantity"
+            self.card["missing"] = origin.options.get("missing")
+        else:
+            self.card |= {key: origin.options.get(key) for key in _LABEL_OPTIONS}
+            if nodes.label_parts and nodes.has_sets:
+                label_columns = (roles[str(number)] for number in range(len(nodes.label_parts)))
+                self.card["label_col"] = ",".join(label_columns)
+        if isinstance(self._graph.target, MultiLabel):
+            self.card["label_type"] = "multi"
+        self.card["node_time_col"] = self._time_column()
+        for key in ("description", "licence", "citation", "cite"):
+            self.card[key] = getattr(origin, key) or None
+        self.card |= {key: origin.options.get(key) for key in _GRAPH_OPTIONS}
+        if any(table.is_text for table in self.tables.values()):
+            self.card["header"] = "both"
+        self.card["directed"] = origin.directed
+
+
+def _categories(features: FeatureRows, kept: list[str]) -> list[str]:
+    """Return the columns of --category-cols that are among the `kept` features."""
+    stored = features.encoded_from
+    assert stored is not None
+    return [name for name in map(stored.table.title, stored.declared_categories) if name in kept]

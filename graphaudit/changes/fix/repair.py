@@ -1,0 +1,228 @@
+"""Deciding which nodes and feature columns `fix` removes, and how it changes the splits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct
+
+from graphaudit.build.ids import united
+from graphaudit.changes.fix import resplitting
+from graphaudit.changes.fix.exact_duplicates import NodeRecords, exact_duplicates
+from graphaudit.checks import twins
+from graphaudit.checks.evidence import NodeEvidence, NotRun
+from graphaudit.checks.settings import Settings
+from graphaudit.engines.memory.engine import MemoryEngine
+from graphaudit.errors import UsageError
+from graphaudit.kernels.components import joined
+from graphaudit.kernels.runs import first_of_group, pair_keys
+from graphaudit.kernels.types import Array, Ids
+from graphaudit.learn import splitting
+from graphaudit.measures.predictability import Readability
+from graphaudit.model.features import FeatureMatrix, HeldFeatures
+from graphaudit.model.graph import Graph, Splits
+from graphaudit.model.ids import id_order
+from graphaudit.model.links import Edges
+from graphaudit.model.targets import MultiLabel
+
+
+class Copies(Struct, frozen=True, eq=False):
+    """Nodes that a rule takes for copies of each other, and the group of each."""
+
+    rule: str
+    nodes: Array
+    groups: Array
+
+
+class Removal(Struct, frozen=True, eq=False):
+    """Nodes that are removed because of a rule."""
+
+    rule: str
+    nodes: Array
+    kept: Array | None  # for each node, the copy of it that stays
+
+
+class SplitChange(Struct, frozen=True, eq=False):
+    """The splits before and after a rule changed them."""
+
+    rule: str
+    before: Splits | None
+    after: Splits
+
+
+class Repair:
+    """A graph under repair, with a record of each change.
+
+    The nodes keep the input's numbers: a removed node only loses its label, links and parts.
+    """
+
+    def __init__(self, graph: Graph, records: NodeRecords, settings: Settings) -> None:
+        self.graph, self._records, self._settings = graph, records, settings
+        self._features = graph.features.read() if graph.features else None
+        self._has_feature_copies = False
+        self.is_kept = np.ones(graph.nodes, bool)
+        self.removals: list[Removal] = []
+        self.split_changes: list[SplitChange] = []
+        self.dropped_columns: list[int] = []  # of the encoded features
+        self.waived = settings.waivers(graph.name)
+
+    def drop_leaks(self) -> None:
+        """Drop the features that give the label away, until no remaining one does."""
+        if (whole := self._features) is None:
+            raise UsageError("--drop-leaks needs features.", "give --feature-cols or --features")
+        kept = np.arange(whole.matrix.shape[1])
+        while leaks := self._leaking_columns():
+            names = {whole.title(kept[column]) for column in leaks}
+            self.dropped_columns += [c for c in kept.tolist() if whole.title(c) in names]
+            kept = np.setdiff1d(kept, self.dropped_columns)
+            self._features = _select_columns(whole, kept) if len(kept) else None
+
+    def graph_without_leaks(self) -> Graph:
+        """Return the graph with only the features that were not dropped."""
+        return self.graph.with_features(HeldFeatures(self._features) if self._features else None)
+
+    def remove(self, removal: Removal) -> None:
+        self.removals.append(removal)
+        self.is_kept[removal.nodes] = False
+        graph, is_kept = self.graph, self.is_kept
+        splits = graph.splits and graph.splits.map(lambda masks: masks & is_kept)
+        task = replace(graph.task, target=graph.target.masked(is_kept), splits=splits)
+        self.graph = replace(graph, links=graph.links.among(is_kept), task=task)
+
+    def repair_copies_and_splits(
+        self, *, keep_copies: bool, resplit: str | None, seed: int
+    ) -> None:
+        """Remove twins and exact duplicates unless `keep_copies`, and then repair the splits."""
+        if resplit is None:
+            self._remove_overlap()
+        if not keep_copies:
+            # Removing twins can make others, so repeat until none is left.
+            while removal := next(filter(None, map(self._choose_removal, self._copies())), None):
+                self.remove(removal)
+        if resplit == "time":
+            self._set_splits("resplit", resplitting.split_by_time(self.graph, self._groups()))
+        elif resplit == "random":
+            splits = splitting.random_split(self.graph, seed, groups=self._groups())
+            self._set_splits("resplit", splits)
+        elif keep_copies:
+            if (first := next(self._copies(), None)) is not None:
+                self._keep_copies_together(first.rule, seed)
+        elif self._has_feature_copies and self.graph.splits is not None:
+            self._keep_copies_together("duplicate-features", seed)
+
+    def _leaking_columns(self) -> list[int]:
+        """Return the columns of the remaining features that give the label away."""
+        from graphaudit.checks.leakage import find_leaks
+
+        if self._features is None or (test := self._leak_test) is None:
+            return []
+        return [column for leak in find_leaks(self._features, test) for column in leak.columns]
+
+    @cached_property
+    def _leak_test(self) -> Readability | None:
+        try:
+            return NodeEvidence(MemoryEngine(self.graph.each_relation()[0])).readability()
+        except NotRun:
+            return None
+
+    def _set_splits(self, rule: str, splits: Splits) -> None:
+        old = self.graph.splits
+        if not (old and all(map(np.array_equal, vars(old).values(), vars(splits).values()))):
+            self.split_changes.append(SplitChange(rule, old, splits))
+            self.graph = self.graph.with_splits(splits)
+
+    def _remove_overlap(self) -> None:
+        """Leave a node in its first part only: a model cannot be tested on a training node."""
+        if (old := self.graph.splits) is not None and "split-overlap" not in self.waived:
+            validation, test = old.validation & ~old.train, old.test & ~old.train & ~old.validation
+            self._set_splits("split-overlap", replace(old, validation=validation, test=test))
+
+    def _keep_copies_together(self, rule: str, seed: int) -> None:
+        if (splits := self.graph.splits) is None:
+            raise UsageError(
+                f"{self.graph.name} has no splits to keep its copies within.",
+                "give --resplit random too, or leave out --twins group",
+            )
+        moved = resplitting.keep_groups_together(self.graph, splits, self._groups(), seed)
+        self._set_splits(rule, moved)
+
+    @cached_property
+    def _id_ranks(self) -> Array:
+        return id_order(self.graph.ids).argsort()
+
+    def _choose_removal(self, copies: Copies) -> Removal | None:
+        """Choose all but the node of highest degree in each group and label. Ids break ties."""
+        nodes, groups, graph = copies.nodes, copies.groups, self.graph
+        if copies.rule == "duplicate-features":
+            self._has_feature_copies = True
+            assert self._features is not None
+            nodes, groups = exact_duplicates(graph, self._records, self._features.matrix, nodes)
+            if not len(nodes) or self._leaking_columns():  # a leak makes a class's nodes alike
+                return None
+        subgroups = pair_keys(groups, _label_codes(graph)[nodes])
+        order = np.lexsort((self._id_ranks[nodes], -_degrees(graph)[nodes]))
+        nodes = nodes[order]
+        kept = nodes[first_of_group(subgroups[order])]
+        is_removed = kept != nodes
+        return (
+            Removal(copies.rule, nodes[is_removed], kept[is_removed]) if is_removed.any() else None
+        )
+
+    def _groups(self) -> Array:
+        """Return every node's group, where copies of any kind are in the same group."""
+        pairs = [np.empty((2, 0), np.int64)]
+        for copies in self._copies(below_thresholds=True):
+            pairs.append(np.array([copies.nodes, copies.nodes[first_of_group(copies.groups)]]))
+        members, representatives = np.hstack(pairs)
+        return joined(members, representatives, self.graph.nodes)
+
+    def _copies(self, *, below_thresholds: bool = False) -> Iterator[Copies]:
+        """Yield the twins and feature copies that call for a repair, or on request all of them."""
+        graph, thresholds = self.graph, self._settings.thresholds
+        for part in graph.each_relation() if "twin-leakage" not in self.waived else ():
+            if isinstance(part.links, Edges) and not isinstance(part.target, MultiLabel):
+                engine = MemoryEngine(part)
+                twin_sets = (
+                    engine.twins(0)
+                    if below_thresholds
+                    else twins.leaks(engine, thresholds.twin_share)
+                )
+                for twin_set in twin_sets:
+                    yield Copies("twin-leakage", self._node_numbers(twin_set.ids), twin_set.cells)
+        if self._features is not None and "duplicate-features" not in self.waived:
+            from graphaudit.checks import duplicate_features
+
+            nodes, groups = duplicate_features.copies(graph, self._features.matrix)
+            if below_thresholds or (
+                (defect := duplicate_features.defect(graph, nodes, groups, thresholds.copy_share))
+                and (defect.is_grave or duplicate_features.are_one_node(graph, nodes, groups))
+            ):
+                yield Copies("duplicate-features", nodes, groups)
+
+    def _node_numbers(self, ids: Ids) -> Array:
+        _, code_of_node, codes = united(self.graph.ids, ids)
+        return code_of_node.argsort()[codes]
+
+
+def _select_columns(features: FeatureMatrix, columns: Array) -> FeatureMatrix:
+    sources = tuple(features.sources[column] for column in columns) if features.sources else ()
+    indicator_count = int(np.count_nonzero(columns >= features.width))
+    matrix = features.matrix[:, columns]
+    return FeatureMatrix(matrix, sources, indicator_count, categories=features.categories)
+
+
+def _degrees(graph: Graph) -> Array:
+    """Return each node's number of direct edges, over all relations."""
+    degrees = np.zeros(graph.nodes, np.int64)
+    for part in graph.each_relation():
+        for endpoints in part.links.pairs() if isinstance(part.links, Edges) else ():
+            degrees += np.bincount(endpoints, minlength=graph.nodes)
+    return degrees
+
+
+def _label_codes(graph: Graph) -> Array:
+    """Return equal codes for the nodes of a class, of a label set, or of a side of the median."""
+    if not isinstance(graph.target, MultiLabel):
+        return graph.target.strata()
+    return np.unique(graph.target.hashes(), return_inverse=True)[1]
