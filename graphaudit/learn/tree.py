@@ -12,6 +12,7 @@ from graphaudit.kernels.types import Array
 
 _BINS = 256  # candidate thresholds for each column, as in histogram gradient boosting
 _MAX_DEPTH = 6
+_MAX_COLUMNS = 16  # to bound its cost, a tree uses the columns that give the best first splits
 _MIN_LEAF_ROWS = 10
 # A split must remove this many rows' worth of impurity. By chance, the best of a few thousand
 # candidates removes about 2 ln(candidates), which is 15.
@@ -42,8 +43,12 @@ def cross_val_predict_proba(features: Array, labels: Array, classes: int, order:
     probabilities = np.empty((len(labels), classes), np.float32)
     for fold in range(_FOLDS):
         is_train = np.arange(len(sample)) % _FOLDS != fold
-        tree = _grow(bins[is_train], labels[sample[is_train]], classes, thresholds, _MAX_DEPTH)
-        _predict_into(probabilities, tree, features, order[fold::_FOLDS])
+        train_bins, train_labels = bins[is_train], labels[sample[is_train]]
+        gains = _best_splits(train_bins, train_labels, classes)[1]
+        columns = np.sort(np.argsort(-gains, kind="stable")[:_MAX_COLUMNS])
+        tree = _grow(train_bins[:, columns], train_labels, classes, thresholds[columns], _MAX_DEPTH)
+        rows = order[fold::_FOLDS]
+        probabilities[rows] = _predict(tree, features[np.ix_(rows, columns)], classes)
     return probabilities
 
 
@@ -51,40 +56,41 @@ def _grow(
     bins: Array, labels: Array, classes: int, thresholds: Array, depth: int
 ) -> _Split | Array:
     """Return a tree of at most `depth` levels, fitted to these binned rows."""
-    best = _best_split(bins, labels, classes) if depth else None
-    if best is None:
-        return np.bincount(labels, minlength=classes) / len(labels)
-    is_below = bins[:, best[0]] <= best[1]
+    shares = np.bincount(labels, minlength=classes) / len(labels)
+    if not depth:
+        return shares
+    best_bins, gains = _best_splits(bins, labels, classes)
+    column, impurity = int(gains.argmax()), 1 - shares @ shares
+    if gains[column] <= _MIN_GAIN * impurity + 1e-9:
+        return shares
+    is_below = bins[:, column] <= best_bins[column]
     below, above = (
         _grow(bins[side], labels[side], classes, thresholds, depth - 1)
         for side in (is_below, ~is_below)
     )
-    return _Split(best[0], thresholds[best], below, above)
+    return _Split(column, thresholds[column, best_bins[column]], below, above)
 
 
-def _best_split(bins: Array, labels: Array, classes: int) -> tuple[int, int] | None:
-    """Return the column and bin that lower the Gini impurity most, or None if none is worth it."""
-    rows, totals = len(labels), np.bincount(labels, minlength=classes)
-    purity = float(totals @ totals) / rows
-    best, best_gain = None, _MIN_GAIN * max(rows - purity, 1e-6) / rows
-    for column, column_bins in enumerate(bins.T):
+def _best_splits(bins: Array, labels: Array, classes: int) -> tuple[Array, Array]:
+    """Return each column's best bin to split after, and the total Gini impurity that it removes."""
+    totals = np.bincount(labels, minlength=classes)
+    gains = np.full((bins.shape[1], _BINS + 1), -(totals @ totals) / len(labels))
+    for column_bins, column_gains in zip(bins.T, gains, strict=True):
         counts = np.bincount(column_bins * classes + labels, minlength=(_BINS + 1) * classes)
         below = counts.reshape(-1, classes).cumsum(axis=0)
-        gains = np.full(len(below), -purity)
         for side in (below, totals - below):
             sizes = side.sum(axis=1)
-            gains += np.square(side).sum(axis=1) / np.maximum(sizes, 1)
-            gains[sizes < _MIN_LEAF_ROWS] = -np.inf
-        if gains.max() > best_gain:
-            best, best_gain = (column, int(gains.argmax())), gains.max()
-    return best
+            column_gains += np.square(side).sum(axis=1) / np.maximum(sizes, 1)
+            column_gains[sizes < _MIN_LEAF_ROWS] = -np.inf
+    return gains.argmax(axis=1), gains.max(axis=1)
 
 
-def _predict_into(probabilities: Array, tree: _Split | Array, features: Array, rows: Array) -> None:
-    """Write the tree's predictions for some rows into `probabilities`."""
-    if isinstance(tree, _Split):
-        is_below = features[rows, tree.column] <= tree.threshold
-        _predict_into(probabilities, tree.below, features, rows[is_below])
-        _predict_into(probabilities, tree.above, features, rows[~is_below])
-    else:
-        probabilities[rows] = tree
+def _predict(tree: _Split | Array, features: Array, classes: int) -> Array:
+    """Return the class probabilities of the leaf that each row reaches."""
+    if not isinstance(tree, _Split):
+        return np.broadcast_to(tree, (len(features), classes))
+    is_below = features[:, tree.column] <= tree.threshold
+    probabilities = np.empty((len(features), classes), np.float32)
+    probabilities[is_below] = _predict(tree.below, features[is_below], classes)
+    probabilities[~is_below] = _predict(tree.above, features[~is_below], classes)
+    return probabilities

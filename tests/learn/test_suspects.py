@@ -72,3 +72,11 @@ def test_random_features_are_not_evidence():
     labels[:30] ^= 1
     result = graphaudit.suspects(edges, labels, features=random.normal(size=(600, 4)))
     assert len(result) >= 25 and all(suspect.evidence.endswith("neighbours") for suspect in result)
+
+
+def test_a_page_of_suspects_is_as_private_as_its_input(tmp_path):
+    edges = tmp_path / "edges.csv"
+    edges.write_text("src,dst\n" + "".join(f"{node},{(node + 2) % 60}\n" for node in range(60)))
+    edges.chmod(0o600)
+    graphaudit.suspects(edges, np.arange(60) % 2).save(tmp_path / "suspects.html")
+    assert (tmp_path / "suspects.html").stat().st_mode & 0o777 == 0o600
