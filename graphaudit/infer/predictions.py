@@ -14,7 +14,7 @@ from msgspec import structs
 from graphaudit.errors import InputError, listed
 from graphaudit.infer import columns, named_arrays
 from graphaudit.infer.headers import open_side_table
-from graphaudit.infer.profiles import ColumnProfile
+from graphaudit.infer.profiles import TableProfile
 from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
@@ -93,8 +93,9 @@ def _from_array(name: str, values: Any, ids: Column | None) -> PredictionRows:
     return PredictionRows(name=name, ids=ids, columns=matrix_columns)
 
 
-def _from_table(table: Table, graph: Graph) -> PredictionRows:
-    if not table.columns or not table.sample(0):
+def _from_table(stored: Table, graph: Graph) -> PredictionRows:
+    table = TableProfile(stored)
+    if not table.columns or not table[0].values:
         raise _no_rows(table.name)
     classes = graph.target.names
     chosen = _named_columns(table, classes)
@@ -110,71 +111,61 @@ def _from_table(table: Table, graph: Graph) -> PredictionRows:
         raise _not_evident(table.name, table.columns)
 
     beside = None
-    if len(chosen) == 1 and names.key(_header(table, chosen[0])) in _SCORE_NAMES:
+    if len(chosen) == 1 and names.key(table[chosen[0]].header) in _SCORE_NAMES:
         beside = _predicted_class_column(table)
     may_be_labels = beside is not None and names.key(table.columns[beside]) == "label"
     if beside is not None and len(classes) != 2 and not may_be_labels:
         chosen = [beside]  # one score cannot rank several classes
-    name = _header(table, chosen[0])
+    name = table[chosen[0]].header
     rows = PredictionRows(
         name=table.name,
-        ids=None if id_column is None else table.read(id_column),
-        columns=[table.read(column) for column in chosen],
-        column_names=[table.title(column) for column in chosen],
+        ids=None if id_column is None else stored.read(id_column),
+        columns=[stored.read(column) for column in chosen],
+        column_names=[stored.title(column) for column in chosen],
         named_as_scores=_names_a_score(name, classes),
     )
     if len(chosen) > 1 or len(classes) != 2:
         return rows
-    named_class = _class_named_by(
-        name, classes, is_score=ColumnProfile(table, chosen[0]).has_fractions
-    )
+    named_class = _class_named_by(name, classes, is_score=table[chosen[0]].has_fractions)
     return structs.replace(
         rows,
         named_as_scores=rows.named_as_scores or named_class is not None,
         named_class=named_class,
-        predicted_classes=None if beside is None else table.read(beside),
+        predicted_classes=None if beside is None else stored.read(beside),
         classes_may_be_labels=may_be_labels,
     )
 
 
-def _header(table: Table, column: int) -> str:
-    return table.columns[column] if table.has_header else ""
-
-
-def _id_column(table: Table, taken: Sequence[int], graph: Graph) -> int | None:
+def _id_column(table: TableProfile, taken: Sequence[int], graph: Graph) -> int | None:
     """Return the id column, which is not one of those that are `taken` as predictions."""
     width = len(table.columns)
     if width == 1:
         return None
     candidates = [
-        column
-        for column in range(width)
-        if column not in taken and not ColumnProfile(table, column).has_fractions
+        column for column in range(width) if column not in taken and not table[column].has_fractions
     ]
     may_lack_ids = width == len(graph.target.names) > 2  # it may be one score for each class
     ids = graph.ids if graph.listing is None else arrays.take(graph.ids, graph.listing)
     nodes = NodeTable(table=Table.of(graph.name, {"id": ids}), id=0, label=0)
     labels = LabelTable(nodes, graph.origin.columns, ReadOptions())
-    return find_id_column(table, candidates, [] if may_lack_ids else candidates[:1], labels)
+    return find_id_column(table.table, candidates, [] if may_lack_ids else candidates[:1], labels)
 
 
-def _named_columns(table: Table, classes: Sequence[str]) -> list[int]:
+def _named_columns(table: TableProfile, classes: Sequence[str]) -> list[int]:
     """Return the columns whose names mark them as predictions, in the order of the classes."""
     if not table.has_header:
         return []
     complete: list[tuple[str, list[int]]] = []  # an affix, and its column for every class
     scores_of_a_class = []
     for words, affix in product(_class_spellings(classes), _CLASS_AFFIXES):
-        matches = [columns.matching(table.columns, [affix + word, word + affix]) for word in words]
+        matches = [table.matching([affix + word, word + affix]) for word in words]
         unique = [match[0] for match in matches if len(match) == 1]
         if matches and len(set(unique)) == len(matches):
             complete.append((affix, unique))
-        scores_of_a_class += [
-            column for column in unique if ColumnProfile(table, column).has_fractions
-        ]
+        scores_of_a_class += [column for column in unique if table[column].has_fractions]
     # Whole numbers under names such as spam or is_spam may be the true labels, so they come last.
     for _, chosen in complete:
-        if any(ColumnProfile(table, column).has_fractions for column in chosen):
+        if any(table[column].has_fractions for column in chosen):
             return chosen
     for affix, chosen in complete:
         if affix in _SCORE_AFFIXES:
@@ -182,12 +173,12 @@ def _named_columns(table: Table, classes: Sequence[str]) -> list[int]:
     if len(classes) == 2 and scores_of_a_class and table.columns[scores_of_a_class[0]] != "0":
         return scores_of_a_class[:1]
     for spellings in (_PREDICTION_NAMES,) if complete else (_SCORE_NAMES, _PREDICTION_NAMES):
-        if named := columns.matching(table.columns, spellings):
+        if named := table.matching(spellings):
             return [columns.only(table.name, table.columns, named, "prediction", "one such title")]
     return complete[0][1] if complete else []
 
 
-def _unnamed_columns(table: Table, others: list[int], graph: Graph) -> list[int]:
+def _unnamed_columns(table: TableProfile, others: list[int], graph: Graph) -> list[int]:
     """Accept the columns besides the ids if there is one, or a headerless one for each class."""
     if len(others) == 2:  # perhaps the true labels, and the predictions beside them
         label_name = graph.origin.columns.get("label", "")
@@ -199,10 +190,10 @@ def _unnamed_columns(table: Table, others: list[int], graph: Graph) -> list[int]
     return others
 
 
-def _predicted_class_column(table: Table) -> int | None:
+def _predicted_class_column(table: TableProfile) -> int | None:
     """Return a column of predicted classes. One named label comes last, as it may be the truth."""
-    by_preference = columns.matching(table.columns, _PREDICTION_NAMES)
-    by_preference += columns.matching(table.columns, ["label"])
+    by_preference = table.matching(_PREDICTION_NAMES)
+    by_preference += table.matching(["label"])
     return by_preference[0] if by_preference else None
 
 
@@ -253,7 +244,7 @@ def _names_a_score(name: str, classes: Sequence[str]) -> bool:
     return is_named_after_a_class or any(word in key for word in _SCORE_NAMES)
 
 
-def _splits_a_numbered_series(table: Table, chosen: list[int], others: list[int]) -> bool:
+def _splits_a_numbered_series(table: TableProfile, chosen: list[int], others: list[int]) -> bool:
     """Return whether, for example, pred_0 and pred_1 were chosen from pred_0 to pred_4."""
     patterns = [re.sub(r"\d+", "#", names.key(name)) for name in table.columns]
     series = {patterns[column] for column in chosen if "#" in patterns[column]}

@@ -69,9 +69,9 @@ class LabelTable:
 
     def respell_table(self, table: Table, id_column: int | None) -> Table:
         """Apply --id-case and --skip-id to a side table."""
-        return (
-            table if id_column is None else transforms.respell_ids(table, [id_column], self.options)
-        )
+        if id_column is None:
+            return table
+        return transforms.respell_ids(table, [id_column], self.options)
 
     def respell_ids(self, ids: Column) -> tuple[Column, Array]:
         """Return the ids under --id-case and --skip-id, and the rows that they come from."""

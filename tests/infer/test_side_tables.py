@@ -1,6 +1,7 @@
 """What inference decides about tables of features, splits and predictions."""
 
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import graphaudit
 from graphaudit.build.features import read_features
 from graphaudit.errors import InputError
 from graphaudit.infer.features import choose_features, inspect_features
+from graphaudit.infer.headers import open_side_table
 from graphaudit.infer.predictions import infer_predictions
 from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.infer.splits import infer_splits
@@ -176,3 +178,15 @@ def test_the_prediction_columns(columns, chosen, named_class):
     rows = infer_predictions(pd.DataFrame({"id": IDS, **columns}), graph)
     assert (rows.column_names, rows.named_class) == (chosen, named_class)
     assert rows.ids.tolist() == IDS
+
+
+@pytest.mark.parametrize("command", ["stats", "directed", "load"])
+def test_a_job_without_features_does_not_parse_them(command, monkeypatch):
+    edges, labels = [(40, 10), (10, 30), (30, 70)], dict(zip(IDS, [0, 0, 1, 1], strict=True))
+    path = csv(id=IDS, age=[1.5, 2, 3, 4]).name
+    opener = Mock(wraps=open_side_table)
+    monkeypatch.setattr("graphaudit.infer.features.open_side_table", opener)
+    getattr(graphaudit, command)(edges, labels, features=path)
+    assert opener.call_count == 0
+    graphaudit.stats(edges, labels, features=path, full=True)
+    assert opener.call_count == 1
