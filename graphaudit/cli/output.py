@@ -121,7 +121,7 @@ def _print_in_colour(report: Report, digits: int | None) -> None:
     from graphaudit.render.terminal import lines
 
     width = shutil.get_terminal_size().columns
-    styled_lines = [Text.assemble(*line) for line in lines(report.shown(digits), width)]
+    styled_lines = [Text.assemble(*line) for line in lines(report.for_display(digits), width)]
     Console(soft_wrap=True).print(Text("\n").join(styled_lines))
 
 

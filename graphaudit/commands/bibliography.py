@@ -1,4 +1,4 @@
-"""A dataset's citation, and adding to a user's BibTeX file."""
+"""BibTeX citations of measures and datasets."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from graphaudit.render.document import Grid, Label
 from graphaudit.sources import registry
 
 # The paper that defines each measure, as a key of the citations in datasets.yaml.
-_SOURCES = {
+_MEASURE_PAPERS = {
     "h_edge": "zhu2020",
     "h_node": "pei2020",
     "h_class": "lim2021",
@@ -28,7 +28,7 @@ _SOURCES = {
 
 
 def measure_sources(table: Grid) -> list[str]:
-    """The papers that define the measures of which a table shows a value."""
+    """Return the citation keys of the measures that have a value in the table."""
     lines: Iterable[tuple[object, ...]] = (
         *zip(table.header, *table.rows, strict=True),
         *map(tuple, table.rows),
@@ -38,22 +38,27 @@ def measure_sources(table: Grid) -> list[str]:
         for heading, *values in lines
         if isinstance(heading, Label) and any(value is not None for value in values)
     }
-    return list(dict.fromkeys(paper for key, paper in _SOURCES.items() if key in shown))
+    return list(dict.fromkeys(paper for key, paper in _MEASURE_PAPERS.items() if key in shown))
 
 
 def add_entries(path: Path, keys: list[str]) -> None:
+    """Append the entries with these keys to a BibTeX file, unless it already has them."""
     if path.suffix.lower() != ".bib":
-        raise UsageError(f"{path} is no BibTeX file.", "end its name in .bib")
+        raise UsageError(f"{path} is not a BibTeX file.", "end its name in .bib")
     with storage.replacing(path) as temporary:
-        kept = path.read_bytes() if path.is_file() else b""
-        known = {
-            key.decode("latin-1").lower() for key in re.findall(rb"@\w+\s*[{(]\s*([^,\s]+)", kept)
+        existing = path.read_bytes() if path.is_file() else b""
+        existing_keys = {
+            key.decode("latin-1").lower()
+            for key in re.findall(rb"@\w+\s*[{(]\s*([^,\s]+)", existing)
         }
         new = [
-            registry.entry(key).encode() for key in dict.fromkeys(keys) if key.lower() not in known
+            registry.entry(key).encode()
+            for key in dict.fromkeys(keys)
+            if key.lower() not in existing_keys
         ]
-        temporary.write_bytes(b"\n".join(filter(None, [kept, *new])))
+        temporary.write_bytes(b"\n".join(filter(None, [existing, *new])))
 
 
 def citation(origin: Origin) -> str:
+    """Return the citation that the dataset's card gives, or else its BibTeX entries."""
     return origin.citation or "\n".join(map(registry.entry, origin.cite))

@@ -1,7 +1,6 @@
-"""`fetch`.
+"""The `fetch` command: downloading, listing and citing benchmarks."""
 
-The list of benchmarks that `fetch` prints.
-"""
+from __future__ import annotations
 
 import os
 from contextlib import nullcontext
@@ -22,54 +21,97 @@ from graphaudit.sources.source import BENCHMARK
 _COLUMNS = ("name", "bytes", "status", "at_hand", "directed", "tested_on", "licence", "description")
 
 
-def _size(size: int | None) -> str:
-    if size is None:
-        return "?"
-    for unit, name in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
-        if size >= unit:
-            return f"{size / unit:.1f} {name}"
-    return ""
+@public
+def fetch(
+    name: str,
+    *,
+    from_path: str | os.PathLike[str] | None = None,
+    features: bool = False,
+    offline: bool = False,
+) -> str:
+    """Download, verify and prepare a benchmark or a card's files, and return a summary line.
+
+    Files that are already in the cache are hashed and read again.
+
+    Args:
+        name: A benchmark, or the path of a card.
+        from_path: A file, folder or zip archive to take the files from instead.
+        features: Fetch the features too, where they are a file of their own.
+        offline: Never use the network.
+
+    >>> import graphaudit
+    >>> graphaudit.fetch("cora").startswith("cora: 2708 nodes")
+    True
+    """
+    pipeline = Pipeline(None, {"offline": offline})
+    source = pipeline.source(BENCHMARK + name if registry.find(name) else name)
+    source = replace(source, any_size=True, afresh=True)
+    if (card := source.card) is None and not name.startswith("pyg:"):
+        raise UsageError(f"{name} is not a benchmark or a card.", "only those need fetching")
+    with cache.taking(card, from_path) if card and from_path else nullcontext():
+        verification = (
+            _download_and_verify(card, features=features, offline=offline) if card else "read"
+        )
+        with pipeline.engines(source, replace(NEEDS, splits=True, reach="relations")) as engines:
+            profile, *others = (engine.profile for engine in engines)
+    links = f"{1 + len(others)} relations" if others else f"{profile.edges} edges"
+    labels = "sets of labels" if profile.has_sets else f"{len(profile.classes)} classes"
+    sizes = f"{profile.nodes} nodes, {links}, {labels}"
+    return f"{source.name}: {sizes} ({verification})"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Listing(Report):
-    """Every benchmark, with its download size and whether it is at hand."""
+def _download_and_verify(card: Card, *, features: bool, offline: bool) -> str:
+    """Download or rehash the card's files, and return a phrase on what was verified."""
 
-    entries: list[dict[str, Any]]
-    cache: Path
+    def is_wanted(spec: FileSpec) -> bool:
+        is_read = spec.path or spec.member or spec in card.needed
+        return bool(features or is_read or cache.path_of(card, spec).is_file())
 
-    def to_dict(self) -> list[dict[str, Any]]:
-        return self.entries
+    files = {spec.path or spec.filename: spec for spec in card.files.values() if is_wanted(spec)}
+    for spec in files.values():
+        if not spec.path:  # a local file is verified whenever it is read
+            cache.obtain(card, spec, offline=offline, any_size=True, rehash=True)
+    unhashed = [spec.filename for spec in files.values() if not spec.hashed]
+    if not unhashed:
+        parts = ["every hash matches"]
+    elif len(unhashed) < len(files):
+        parts = [f"no hash is known for {', '.join(unhashed)}", "the rest match theirs"]
+    elif card.needed:
+        parts = ["no hash is known"]
+    else:
+        parts = ["read"]
+    if unhashed and card.counts:
+        parts.append("the counts match")
+    feature_files = (spec for role, spec in card.files.items() if role in FEATURE_ROLES)
+    if any((spec.path or spec.filename) not in files for spec in feature_files):
+        parts.append("the features were not fetched")
+    return "; ".join(parts)
 
-    def records(self) -> Grid:
-        return Grid(_COLUMNS, [[entry[key] for key in _COLUMNS] for entry in self.entries])
 
-    def document(self, digits: int, *, pictures: bool = False) -> Document:
-        rows = [
-            [
-                e["name"],
-                _size(e["bytes"]),
-                e["status"],
-                "yes" if e["directed"] else "",
-                " ".join(e["suites"]),
-            ]
-            for e in self.entries
-        ]
-        table = Grid(["name", "size", "status", "directed", "suites"], rows)
-        return Document("", [table, Paragraph(f"The cache is {self.cache}.", "note")])
+def cite(*names: str) -> str:
+    """Return the BibTeX entries of these benchmarks, each work once.
+
+    >>> import graphaudit
+    >>> graphaudit.cite("cora").startswith("@")
+    True
+    """
+    entries = (entry for name in names for entry in registry.bibtex(registry.card(name)))
+    return "\n".join(dict.fromkeys(entries))
 
 
 def benchmarks() -> Listing:
-    """Every benchmark, with its size and whether it is at hand.
+    """List every benchmark, with its size and whether it needs a download.
 
     >>> import graphaudit
     >>> "cora" in [entry["name"] for entry in graphaudit.benchmarks().entries]
     True
     """
-    return Listing([_entry(registry.card(name)) for name in registry.names()], cache.home())
+    return Listing(
+        [_describe_benchmark(registry.card(name)) for name in registry.names()], cache.home()
+    )
 
 
-def _entry(card: Card) -> dict[str, Any]:
+def _describe_benchmark(card: Card) -> dict[str, Any]:
     is_sized = all(spec.size or spec.about for spec in card.needed)
     return {
         "name": card.name,
@@ -94,77 +136,38 @@ def _status(card: Card) -> str:
     return "by hand" if card.manual else "download"
 
 
-def cite(*names: str) -> str:
-    """BibTeX for these benchmarks, each work once.
+@dataclass(frozen=True, eq=False, repr=False)
+class Listing(Report):
+    """The list of benchmarks, and the folder of the cache."""
 
-    >>> import graphaudit
-    >>> graphaudit.cite("cora").startswith("@")
-    True
-    """
-    entries = (entry for name in names for entry in registry.bibtex(registry.card(name)))
-    return "\n".join(dict.fromkeys(entries))
+    entries: list[dict[str, Any]]
+    cache: Path
 
+    def to_dict(self) -> list[dict[str, Any]]:
+        return self.entries
 
-@public
-def fetch(
-    name: str,
-    *,
-    from_path: str | os.PathLike[str] | None = None,
-    features: bool = False,
-    offline: bool = False,
-) -> str:
-    """Download, verify and prepare a benchmark or a card's files. Returns a line on what it holds.
+    def records(self) -> Grid:
+        return Grid(_COLUMNS, [[entry[key] for key in _COLUMNS] for entry in self.entries])
 
-    Files that are already in the cache are hashed and read again.
-
-    Args:
-        name: A benchmark, or the path of a card.
-        from_path: A file, folder or zip archive to take the files from instead.
-        features: Fetch the features too, where they are a file of their own.
-        offline: Never use the network.
-
-    >>> import graphaudit
-    >>> graphaudit.fetch("cora").startswith("cora: 2708 nodes")
-    True
-    """
-    pipeline = Pipeline(None, {"offline": offline})
-    source = pipeline.source(BENCHMARK + name if registry.find(name) else name)
-    source = replace(source, any_size=True, afresh=True)
-    if (card := source.card) is None and not name.startswith("pyg:"):
-        raise UsageError(f"{name} is not a benchmark or a card.", "only those need fetching")
-    with cache.taking(card, from_path) if card and from_path else nullcontext():
-        how = _verified(card, features=features, offline=offline) if card else "read"
-        with pipeline.engines(source, replace(NEEDS, splits=True, reach="relations")) as engines:
-            profile, *others = (engine.profile for engine in engines)
-    links = f"{1 + len(others)} relations" if others else f"{profile.edges} edges"
-    labels = "sets of labels" if profile.has_sets else f"{len(profile.classes)} classes"
-    sizes = f"{profile.nodes} nodes, {links}, {labels}"
-    return f"{source.name}: {sizes} ({how})"
+    def document(self, digits: int, *, pictures: bool = False) -> Document:
+        rows = [
+            [
+                entry["name"],
+                _format_size(entry["bytes"]),
+                entry["status"],
+                "yes" if entry["directed"] else "",
+                " ".join(entry["suites"]),
+            ]
+            for entry in self.entries
+        ]
+        table = Grid(["name", "size", "status", "directed", "suites"], rows)
+        return Document("", [table, Paragraph(f"The cache is {self.cache}.", "note")])
 
 
-def _verified(card: Card, *, features: bool, offline: bool) -> str:
-    """Fetch or hash the card's cached files, and say what vouches for the graph once it is read."""
-
-    def is_wanted(spec: FileSpec) -> bool:
-        is_read = spec.path or spec.member or spec in card.needed
-        return bool(features or is_read or cache.path_of(card, spec).is_file())
-
-    files = {spec.path or spec.filename: spec for spec in card.files.values() if is_wanted(spec)}
-    for spec in files.values():
-        if not spec.path:  # a local file is verified whenever it is read
-            cache.obtain(card, spec, offline=offline, any_size=True, rehash=True)
-    unhashed = [spec.filename for spec in files.values() if not spec.hashed]
-    if not unhashed:
-        parts = ["every hash matches"]
-    elif len(unhashed) < len(files):
-        parts = [f"no hash is known for {', '.join(unhashed)}", "the rest match theirs"]
-    elif card.needed:
-        parts = ["no hash is known"]
-    else:
-        parts = ["read"]
-    if unhashed and card.counts:
-        parts.append("the counts match")
-    left = (spec for role, spec in card.files.items() if role in FEATURE_ROLES)
-    if any((spec.path or spec.filename) not in files for spec in left):
-        parts.append("the features were not fetched")
-    return "; ".join(parts)
+def _format_size(size: int | None) -> str:
+    if size is None:
+        return "?"
+    for unit, name in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
+        if size >= unit:
+            return f"{size / unit:.1f} {name}"
+    return ""

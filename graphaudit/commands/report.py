@@ -367,13 +367,13 @@ class Audit(Report):
         from graphaudit.render.markdown import as_markdown
 
         digits, show_ids = options.get("digits"), options.get("show_ids", False)
-        page = self._for_sharing(digits, pictures=True, show_ids=show_ids)
+        page = self._shared_document(digits, pictures=True, show_ids=show_ids)
         return self._front_matter() + as_markdown(page)
 
-    def _for_sharing(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
+    def _shared_document(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
         if show_ids or self.show_ids:
-            return replace(self, show_ids=True).shown(digits, pictures=pictures)
-        return self._public_copy().shown(digits, pictures=pictures).reworded(self._publisher())
+            return replace(self, show_ids=True).for_display(digits, pictures=pictures)
+        return self._public_copy().for_display(digits, pictures=pictures).reworded(self._redactor())
 
     def _public_copy(self) -> Audit:
         """Return the audit without folder names and, unless it is a benchmark's, node ids."""

@@ -1,7 +1,4 @@
-"""What every result can do: convert, render and save itself.
-
-What the results for several graphs have in common.
-"""
+"""The base classes of all results, which convert, render and save them."""
 
 import json
 import os
@@ -18,11 +15,9 @@ from graphaudit.errors import GraphAuditError
 from graphaudit.model.graph import Caveat, Origin
 from graphaudit.render import terminal
 from graphaudit.render.document import Document, Grid, Label, Paragraph
-from graphaudit.render.formats import CHECK_FORMATS as CHECK_FORMATS
-from graphaudit.render.formats import FORMATS, check_caption
-from graphaudit.render.formats import choose_format as choose_format
+from graphaudit.render.formats import FORMATS, check_caption, choose_format
 
-SCHEMA = 1
+SCHEMA = 1  # the version of the JSON output
 _SHARED_FORMATS = ("markdown", "latex", "html")
 
 Failures = tuple[tuple[str, GraphAuditError], ...]  # each source that could not be read, and why
@@ -34,46 +29,50 @@ def is_benchmark(origin: Origin) -> bool:
 
 
 class Report(ABC):
+    """A command's result. A subclass gives its JSON, its flat table and its document."""
+
     lists_ids: ClassVar[bool] = False  # it names nodes in every format, since that is its purpose
     formats: ClassVar[tuple[str, ...]] = FORMATS
     digits: ClassVar[int] = 2
     cites: ClassVar[tuple[str, ...]] = ()  # cited if its table has none of the standard measures
 
     def __post_init__(self) -> None:
-        """Results are frozen dataclasses. Each remembers the files that were read to make it."""
+        """Remember the files that were read, so that the result is never saved over one."""
         object.__setattr__(self, "_read", storage.hand_over_inputs())
 
     def _inputs(self) -> set[Path]:
-        """The files that this result, or a row of it, came from."""
+        """Return the files that this result, or a row of it, was read from."""
         rows = vars(self).get("rows", ())
         return set().union(*(getattr(part, "_read", ()) for part in (self, *rows)))
 
     @abstractmethod
     def to_dict(self) -> Any:
-        """What `--format json` prints."""
+        """Return what `--format json` prints."""
 
     @abstractmethod
     def records(self) -> Grid:
-        """The report as one flat table, at full precision."""
+        """Return the result as one flat table, at full precision."""
 
     @abstractmethod
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        """The report for reading. `pictures` adds those that only a page or a figure can show."""
+        """Return the report for people. `pictures` adds charts that a terminal cannot show."""
 
     def paper_table(self) -> tuple[Grid, list[str]]:
-        """The table for a paper, and its footnotes."""
+        """Return the table for a paper, and its footnotes."""
         return self.records(), []
 
-    def shown(self, digits: int | None, *, pictures: bool = False) -> Document:
-        """Unless the digits are given, figures get enough to differ."""
-        found = self._with_caveats_first(self.document(self._digits(digits), pictures=pictures))
+    def for_display(self, digits: int | None, *, pictures: bool = False) -> Document:
+        """Return the document, by default with enough digits to tell its values apart."""
+        document = self._with_caveats_first(self.document(self._digits(digits), pictures=pictures))
         if digits is not None:
-            return found
-        blocks = [b.sharpened(found.digits) if isinstance(b, Grid) else b for b in found.blocks]
-        return structs.replace(found, blocks=blocks)
+            return document
+        blocks = [
+            b.sharpened(document.digits) if isinstance(b, Grid) else b for b in document.blocks
+        ]
+        return structs.replace(document, blocks=blocks)
 
     def _with_caveats_first(self, document: Document) -> Document:
-        """What the input has and the report does not cover must be read before any verdict."""
+        """Move the warnings about unexamined input to the top, before any verdict."""
         origins = self._origins()
         caveats = [
             f"{origin.name}: {caveat}" if len(origins) > 1 else caveat
@@ -97,41 +96,42 @@ class Report(ABC):
         caption: str | None = None,
         show_ids: bool = False,
     ) -> str:
-        """A `caption` makes a LaTeX table a whole float.
+        """Return the report as text in a format. A `caption` makes a LaTeX table a float.
 
         HTML, Markdown and LaTeX are made to be shared. Unless `show_ids` is set, they name files
         without their folders, and quote no node id or cell.
         """
-        kind = choose_format(format, None, self.formats)
-        check_caption(kind, caption)
-        if kind == "json":
+        format = choose_format(format, None, self.formats)
+        check_caption(format, caption)
+        if format == "json":
             return json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
-        if kind == "csv":
+        if format == "csv":
             from graphaudit.render.spreadsheet import as_csv
 
             return as_csv(self.records())
-        if kind == "latex":
-            from graphaudit.render.latex import Caption, as_latex
-
-            table, notes = self._shareable(show_ids=show_ids).paper_table()
-            table = table.sharpened(self.digits) if digits is None else table
-            head = (
-                None
-                if caption is None
-                else Caption(caption, self._measure_keys(), self._data_keys())
-            )
-            if not show_ids:
-                notes = list(map(self._publisher(), notes))
-            return as_latex(table, self._digits(digits), notes, head)
-        if kind == "markdown":
+        if format == "latex":
+            return self._render_latex(digits, caption, show_ids=show_ids)
+        if format == "markdown":
             from graphaudit.render.markdown import as_markdown
 
-            return as_markdown(self._for_sharing(digits, pictures=False, show_ids=show_ids))
-        if kind == "html":
+            return as_markdown(self._shared_document(digits, pictures=False, show_ids=show_ids))
+        if format == "html":
             from graphaudit.render.html import as_page
 
-            return as_page(self._for_sharing(digits, pictures=True, show_ids=show_ids))
-        return terminal.as_text(self.shown(digits))
+            return as_page(self._shared_document(digits, pictures=True, show_ids=show_ids))
+        return terminal.as_text(self.for_display(digits))
+
+    def _render_latex(self, digits: int | None, caption: str | None, *, show_ids: bool) -> str:
+        from graphaudit.render.latex import Caption, as_latex
+
+        table, notes = self._shared_result(show_ids=show_ids).paper_table()
+        table = table.sharpened(self.digits) if digits is None else table
+        if not show_ids:
+            notes = list(map(self._redactor(), notes))
+        cited = None
+        if caption is not None:
+            cited = Caption(caption, self._measure_citations(), self._dataset_citations())
+        return as_latex(table, self._digits(digits), notes, cited)
 
     def save(
         self,
@@ -142,11 +142,11 @@ class Report(ABC):
         caption: str | None = None,
         show_ids: bool = False,
     ) -> None:
-        """Write the report whole, in the format that the suffix names, but not over its inputs."""
-        kind = choose_format(format, Path(path), self.formats)
+        """Write the report atomically, by default in the format that the suffix names."""
+        format = choose_format(format, Path(path), self.formats)
         with storage.protecting(self._inputs()):
-            text = self.render(kind, digits=digits, caption=caption, show_ids=show_ids)
-            holds_data = self._names_nodes(kind, show_ids=show_ids) and not self._is_benchmark()
+            text = self.render(format, digits=digits, caption=caption, show_ids=show_ids)
+            holds_data = self._names_nodes(format, show_ids=show_ids) and not self._is_benchmark()
             storage.write_text(Path(path), text, holds_data=holds_data)
 
     def _names_nodes(self, format: str, *, show_ids: bool) -> bool:
@@ -161,15 +161,15 @@ class Report(ABC):
         """Return the result without the examples that quote node ids or cells."""
         return self
 
-    def _shareable(self, *, show_ids: bool) -> "Report":
+    def _shared_result(self, *, show_ids: bool) -> "Report":
         return self if show_ids or self._is_benchmark() else self._without_ids()
 
-    def _for_sharing(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
-        document = self._shareable(show_ids=show_ids).shown(digits, pictures=pictures)
-        return document if show_ids else document.reworded(self._publisher())
+    def _shared_document(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
+        document = self._shared_result(show_ids=show_ids).for_display(digits, pictures=pictures)
+        return document if show_ids else document.reworded(self._redactor())
 
-    def _publisher(self) -> Callable[[str], str]:
-        """The function that takes ids and the inputs' folders out of this result's sentences."""
+    def _redactor(self) -> Callable[[str], str]:
+        """Return a function that removes node ids and the inputs' folders from a sentence."""
         paths = [*map(str, self._inputs()), *(name for name, _ in vars(self).get("failures", ()))]
         for origin in self._origins():
             paths += [origin.path or "", *origin.files.values()]
@@ -180,23 +180,23 @@ class Report(ABC):
         origins = (getattr(part, "origin", None) for part in (self, *vars(self).get("rows", ())))
         return [origin for origin in origins if origin]
 
-    def _measure_keys(self) -> list[str]:
+    def _measure_citations(self) -> list[str]:
         from graphaudit.commands.bibliography import measure_sources
 
         return measure_sources(self.paper_table()[0]) or list(self.cites)
 
-    def _data_keys(self) -> list[str]:
+    def _dataset_citations(self) -> list[str]:
         return list(dict.fromkeys(key for origin in self._origins() for key in origin.cite))
 
     def save_bib(self, path: str | os.PathLike[str]) -> None:
-        """Add the entries that a caption cites to a BibTeX file, which keeps those that it has."""
+        """Add the entries that a caption cites to a BibTeX file, keeping its other entries."""
         from graphaudit.commands.bibliography import add_entries
 
         with storage.protecting(self._inputs()):
-            add_entries(Path(path), [*self._measure_keys(), *self._data_keys()])
+            add_entries(Path(path), [*self._measure_citations(), *self._dataset_citations()])
 
     def save_figures(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write each picture as PDF and PNG. Needs matplotlib."""
+        """Write each chart as PDF and PNG, and return the paths. This needs matplotlib."""
         from graphaudit.render.figures import write_figures
 
         with storage.protecting(self._inputs()):
@@ -208,7 +208,7 @@ class Report(ABC):
         table = self.records()
         rows = [[str(c) if isinstance(c, Label) else c for c in row] for row in table.rows]
         return pa.table(
-            [[row[at] for row in rows] for at in range(len(table.header))],
+            [[row[column] for row in rows] for column in range(len(table.header))],
             list(map(str, table.header)),
         )
 
@@ -221,7 +221,7 @@ class Report(ABC):
     def _repr_html_(self) -> str:
         from graphaudit.render.html import as_fragment
 
-        return as_fragment(self.shown(None))
+        return as_fragment(self.for_display(None))
 
     def __repr__(self) -> str:
         return self.render().rstrip()
@@ -232,7 +232,7 @@ class NodeReport(Report):
 
     @abstractmethod
     def per_node(self) -> Any:
-        """An Arrow table."""
+        """Return an Arrow table with a row for each node."""
 
     def save_per_node(self, path: str | os.PathLike[str]) -> None:
         """Write `per_node()` as parquet, xlsx or CSV, by the suffix."""
@@ -251,6 +251,8 @@ Row = TypeVar("Row", bound=Report)
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Several(Report, Generic[Row]):
+    """The results of one command on several graphs, and the sources that failed."""
+
     rows: Sequence[Row]
     failures: Failures = ()
 

@@ -1,4 +1,4 @@
-"""`synth`."""
+"""The `synth` command: synthetic graphs from the papers' random models."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 from graphaudit import footprint, manifest
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.errors import UsageError
-from graphaudit.generators.models import choose_model
+from graphaudit.generators import choose_model
 from graphaudit.model.graph import Graph
 from graphaudit.options import Given, Options
 from graphaudit.pipeline import Needs, Pipeline
@@ -23,10 +23,6 @@ NEEDS = Needs(
     edges_for="synth",
     one_label_for="synth",
 )
-
-
-def _read_graph(pipeline: Pipeline, source: SourceLike) -> Graph:
-    return pipeline.graph(pipeline.source(source), NEEDS, collect=True)
 
 
 @public
@@ -50,33 +46,33 @@ def synth(
     gamma: float | None = None,
     **options: Unpack[Options],
 ) -> Graph:
-    """Draw a graph from one of the papers' models and, with `output`, write it as a folder.
+    """Generate a graph from one of the papers' models and, with `output`, write it as a folder.
 
     Args:
         model: sbm, uniform, add-edges, configuration, attachment or in-out.
         source: The graph that add-edges and configuration start from.
         labels: A path or an object, where the source has no labels.
         output: The folder to write. One that exists is replaced only if it is empty, or an
-            earlier draw to which nothing was added and in which nothing has changed.
+            earlier output to which nothing was added and in which nothing has changed.
         seed: The same seed gives the same graph.
-        features_from: Draw features by class from this graph.
+        features_from: Sample features by class from this graph.
         h_adj: sbm: the adjusted homophily, with `li`.
         li: sbm: the label informativeness, with `h_adj`.
-        p0: sbm: the share of edge ends within a class, with `p1`.
+        p0: sbm: the share of edge endpoints within a class, with `p1`.
         p1: sbm: the share that go to the partner class.
         homophily: uniform: the share within a class. attachment: the compatibility diagonal.
         classes: uniform, attachment: the number of classes. Default: 5.
         nodes: Default: as in the model's paper.
         degree: The mean degree; in directed models, out-degree.
         k: add-edges: adjacency entries to add, two for each edge.
-        gamma: add-edges: the chance of a random class. Default: 0.
+        gamma: add-edges: the probability of a random class. Default: 0.
         **options: How to read `source`; see `graphaudit.options.Options`.
 
     >>> import graphaudit
     >>> graphaudit.synth("sbm", h_adj=-0.2, li=0.5, nodes=400).nodes
     400
     """
-    shared = Given.parse(options)
+    parsed = Given.parse(options)
     parameters = {
         "h_adj": h_adj,
         "li": li,
@@ -89,43 +85,51 @@ def synth(
         "k": k,
         "gamma": gamma,
     }
-    given: dict[str, Any] = {key: value for key, value in parameters.items() if value is not None}
-    generate = choose_model(model, given if source is None else {**given, "source": source})
+    arguments: dict[str, Any] = {
+        key: value for key, value in parameters.items() if value is not None
+    }
+    generate = choose_model(model, arguments if source is None else {**arguments, "source": source})
     if source is None:
-        _refuse_reading_options(model, shared, labels)
-    for key in {"nodes", "classes", "k"} & set(given):
-        given[key] = int(given[key])  # so that 1e6 will do
+        _refuse_reading_options(model, parsed, labels)
+    for key in {"nodes", "classes", "k"} & set(arguments):
+        arguments[key] = int(arguments[key])  # so that 1e6 will do
     if seed < 0:
         raise UsageError(f"The seed cannot be {seed}.", "give a whole number of at least 0")
     folder = None if output is None else Path(output)
     if folder:
-        paths = (Path(one) for one in (source, features_from) if isinstance(one, str | os.PathLike))
+        paths = (
+            Path(path) for path in (source, features_from) if isinstance(path, str | os.PathLike)
+        )
         if any(path.resolve().is_relative_to(folder.resolve()) for path in paths):
             raise UsageError(f"{folder} holds the source graph.", "give -o a new folder")
         manifest.check_replaceable(folder)
-    recipe = [model, *(f"{key}={value}" for key, value in {**given, "seed": seed}.items())]
+    recipe = [model, *(f"{key}={value}" for key, value in {**arguments, "seed": seed}.items())]
     if source is not None:
-        given["source"] = _read_graph(Pipeline(labels, options), source)
-        if given["source"].edges.weights is not None:
+        arguments["source"] = _read_graph(Pipeline(labels, options), source)
+        if arguments["source"].edges.weights is not None:
             raise UsageError("synth makes graphs without weights.", "leave out --weight-col")
-        recipe.append(f"source={given['source'].name}")
+        recipe.append(f"source={arguments['source'].name}")
     random = np.random.default_rng(seed)
-    draw = generate(random, **given)
+    synthetic = generate(random, **arguments)
     if features_from is not None:
-        donor = _read_graph(Pipeline(None, {"offline": shared.offline}), features_from)
-        draw = draw.with_features_from(donor, random)
+        donor = _read_graph(Pipeline(None, {"offline": parsed.offline}), features_from)
+        synthetic = synthetic.with_features_from(donor, random)
         recipe.append(f"features_from={donor.name}")
     if folder:
-        draw.write(
-            folder, f"graphaudit {__version__} synth: {', '.join(recipe)}", shared.reading.name
+        synthetic.write(
+            folder, f"graphaudit {__version__} synth: {', '.join(recipe)}", parsed.reading.name
         )
-    return draw.graph(shared.reading.name or (folder.resolve().name if folder else model))
+    return synthetic.graph(parsed.reading.name or (folder.resolve().name if folder else model))
 
 
-def _refuse_reading_options(model: str, shared: Given, labels: LabelsLike | None) -> None:
-    inputs = {"labels": labels, "features": shared.features, "splits": shared.splits}
+def _read_graph(pipeline: Pipeline, source: SourceLike) -> Graph:
+    return pipeline.graph(pipeline.source(source), NEEDS, collect=True)
+
+
+def _refuse_reading_options(model: str, parsed: Given, labels: LabelsLike | None) -> None:
+    inputs = {"labels": labels, "features": parsed.features, "splits": parsed.splits}
     keys = [key for key, value in inputs.items() if value is not None]
-    keys += [key for key in shared.reading.given() if key != "name"]
+    keys += [key for key in parsed.reading.given() if key != "name"]
     if keys:
         flag = "--" + keys[0].replace("_", "-")
         raise UsageError(f"{flag} does not apply: {model} reads no SOURCE.", f"leave out {flag}")

@@ -1,7 +1,6 @@
-"""`--verify`: computed figures beside published ones.
+"""The `--verify` option of `table` and `directed`: computed values against published ones."""
 
-The result of `--verify`: computed figures beside published ones.
-"""
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -20,8 +19,129 @@ from graphaudit.sources import registry
 from graphaudit.sources.source import Source
 
 
+@public
+def verify(
+    sources: Sources | None = None,
+    labels: LabelsLike | None = None,
+    *,
+    suite: str | None = None,
+    **options: Unpack[Options],
+) -> Verification:
+    """Recompute published statistics, each under its own paper's conventions.
+
+    Args:
+        sources: A list of sources, or a dict of them by name.
+        labels: A path or an object, for each source.
+        suite: The name of a set of benchmarks to add.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.verify("cora").passed
+    True
+    """
+    pipeline = Pipeline(labels, options)
+    papers = {key: paper for key, paper in registry.papers().items() if not paper.directed}
+
+    def by_paper(source: Source) -> dict[str, Stats]:
+        """Measure the graph under the conventions of each paper that reports it."""
+        conventions = {key: paper.isolated_score_zero for key, paper in papers.items()}
+        if source.published_fill is not None:
+            graph = pipeline.graph(source, NEEDS_FILL)
+            return {
+                paper: stats_of_graph(graph, isolated_score_zero=conventions[paper], fill=True)
+                for paper in graph.origin.published
+                if paper in papers
+            }
+        with pipeline.engine(source, NEEDS) as engine:
+            return {
+                paper: compute_stats(engine, isolated_score_zero=conventions[paper])
+                for paper in engine.profile.origin.published
+                if paper in papers
+            }
+
+    def compare(source: Source) -> tuple[str, list[Comparison]]:
+        cells = []
+        for paper, result in by_paper(source).items():
+            cells += _compare(source.name, paper, result.figures, result.origin.published[paper])
+        return source.name, cells
+
+    if sources is None and suite is None:
+        sources = available_offline(
+            name for name in registry.names() if papers.keys() & registry.card(name).published
+        )
+    return _verification(*run_each(pipeline, sources, suite, compare))
+
+
+@public
+def verify_directed(
+    sources: Sources | None = None,
+    labels: LabelsLike | None = None,
+    *,
+    suite: str | None = None,
+    **options: Unpack[Options],
+) -> Verification:
+    """Recompute the scores of Rossi's talk.
+
+    Args:
+        sources: A list of sources, or a dict of them by name.
+        labels: A path or an object, for each source.
+        suite: The name of a set of benchmarks to add.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.verify_directed("cora").unpublished
+    ('cora',)
+    """
+    pipeline = Pipeline(labels, options)
+    papers = [key for key, paper in registry.papers().items() if paper.directed]
+
+    def compare(source: Source) -> tuple[str, list[Comparison]]:
+        result = directed_of_source(pipeline, source, 2)
+        scores, cells = result.published, []
+        computed = {
+            **scores.operators,
+            "h_eff_undirected": scores.h_eff_undirected,
+            "h_eff_directed": scores.h_eff_directed,
+        }
+        for key in papers:
+            cells += _compare(source.name, key, computed, result.origin.published.get(key, {}))
+        return source.name, cells
+
+    if sources is None and suite is None:
+        sources = available_offline(registry.suite("directed"))
+    return _verification(*run_each(pipeline, sources, suite, compare))
+
+
+def _compare(
+    name: str, paper: str, computed: Mapping[str, float | None], published: Mapping[str, float]
+) -> list[Comparison]:
+    """Compare each published value with the computed one, which must round to it."""
+    tolerance = 0.5 * 10 ** -registry.papers()[paper].digits + 1e-12
+    return [
+        Comparison(
+            name=name,
+            paper=paper,
+            key=key,
+            computed=(value := computed.get(key)),
+            published=int(printed) if key in SIZES else printed,
+            matches=value is not None and abs(value - printed) <= tolerance,
+        )
+        for key, printed in published.items()
+    ]
+
+
+def _verification(graphs: list[tuple[str, list[Comparison]]], failures: Failures) -> Verification:
+    return Verification(
+        cells=[cell for _, cells in graphs for cell in cells],
+        unpublished=tuple(name for name, cells in graphs if not cells),
+        failures=failures,
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
+    """One cell of a paper's table, with the value computed for it."""
+
     name: str
     paper: str
     key: str
@@ -30,18 +150,11 @@ class Comparison:
     matches: bool
 
 
-@dataclass(frozen=True)
-class PrintedTable:
-    """A paper's table, and the digits that it prints."""
-
-    title: str
-    digits: int
-
-
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Verification(Report):
+    """The comparisons for several graphs. It is true if there are some and all match."""
+
     cells: Sequence[Comparison]
-    papers: Mapping[str, PrintedTable]
     unpublished: tuple[str, ...] = ()  # graphs with nothing to compare
     failures: Failures = ()
 
@@ -69,17 +182,17 @@ class Verification(Report):
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = []
-        for key, paper in self.papers.items():
+        for key, paper in registry.papers().items():
             if not (cells := [cell for cell in self.cells if cell.paper == key]):
                 continue
             keys, rows = list(dict.fromkeys(cell.key for cell in cells)), []
             for name in dict.fromkeys(cell.name for cell in cells):
-                own = {cell.key: cell for cell in cells if cell.name == name}
+                by_key = {cell.key: cell for cell in cells if cell.name == name}
                 computed = {
                     k: shown(c.computed, paper.digits) + ("" if c.matches else "!")
-                    for k, c in own.items()
+                    for k, c in by_key.items()
                 }
-                printed = {k: shown(c.published, paper.digits) for k, c in own.items()}
+                printed = {k: shown(c.published, paper.digits) for k, c in by_key.items()}
                 rows += [[name, *map(computed.get, keys)], ["  published", *map(printed.get, keys)]]
             matching = sum(cell.matches for cell in cells)
             verdict, tone = f"{matching} of {len(cells)} cells match", "good"
@@ -92,122 +205,8 @@ class Verification(Report):
             ]
         if self.unpublished:
             blocks.append(
-                Paragraph(f"No published figures for {', '.join(self.unpublished)}.", "note")
+                Paragraph(f"No published values for {', '.join(self.unpublished)}.", "note")
             )
         if pictures:
             blocks += failure_notes(self.failures)
         return Document("", blocks, digits)
-
-
-@public
-def verify(
-    sources: Sources | None = None,
-    labels: LabelsLike | None = None,
-    *,
-    suite: str | None = None,
-    **options: Unpack[Options],
-) -> Verification:
-    """Recompute published statistics, each under its own paper's conventions.
-
-    Args:
-        sources: A list of sources, or a dict of them by name.
-        labels: A path or an object, for each source.
-        suite: The name of a set of benchmarks to add.
-        **options: How to read, and on which engine; see `graphaudit.options.Options`.
-
-    >>> import graphaudit
-    >>> graphaudit.verify("cora").passed
-    True
-    """
-    pipeline = Pipeline(labels, options)
-    papers = {key: paper for key, paper in registry.papers().items() if not paper.directed}
-
-    def by_paper(source: Source) -> dict[str, Stats]:
-        """The statistics for each paper that has printed some."""
-        zero = {key: paper.isolated_score_zero for key, paper in papers.items()}
-        if source.published_fill is not None:
-            graph = pipeline.graph(source, NEEDS_FILL)
-            keys = [key for key in graph.origin.published if key in papers]
-            return {k: stats_of_graph(graph, isolated_score_zero=zero[k], fill=True) for k in keys}
-        with pipeline.engine(source, NEEDS) as engine:
-            keys = [key for key in engine.profile.origin.published if key in papers]
-            return {k: compute_stats(engine, isolated_score_zero=zero[k]) for k in keys}
-
-    def cells(source: Source) -> tuple[str, list[Comparison]]:
-        found = []
-        for key, result in by_paper(source).items():
-            found += _compare(source.name, key, result.figures, result.origin.published[key])
-        return source.name, found
-
-    if sources is None and suite is None:
-        sources = available_offline(
-            name for name in registry.names() if papers.keys() & registry.card(name).published
-        )
-    return _verification(*run_each(pipeline, sources, suite, cells))
-
-
-@public
-def verify_directed(
-    sources: Sources | None = None,
-    labels: LabelsLike | None = None,
-    *,
-    suite: str | None = None,
-    **options: Unpack[Options],
-) -> Verification:
-    """Recompute the scores of Rossi's talk.
-
-    Args:
-        sources: A list of sources, or a dict of them by name.
-        labels: A path or an object, for each source.
-        suite: The name of a set of benchmarks to add.
-        **options: How to read, and on which engine; see `graphaudit.options.Options`.
-
-    >>> import graphaudit
-    >>> graphaudit.verify_directed("cora").unpublished
-    ('cora',)
-    """
-    pipeline = Pipeline(labels, options)
-    papers = [key for key, paper in registry.papers().items() if paper.directed]
-
-    def cells(source: Source) -> tuple[str, list[Comparison]]:
-        result = directed_of_source(pipeline, source, 2)
-        scores, found = result.published, []
-        figures = {
-            **scores.operators,
-            "h_eff_undirected": scores.h_eff_undirected,
-            "h_eff_directed": scores.h_eff_directed,
-        }
-        for key in papers:
-            found += _compare(source.name, key, figures, result.origin.published.get(key, {}))
-        return source.name, found
-
-    if sources is None and suite is None:
-        sources = available_offline(registry.suite("directed"))
-    return _verification(*run_each(pipeline, sources, suite, cells))
-
-
-def _compare(
-    name: str, paper: str, computed: Mapping[str, float | None], published: Mapping[str, float]
-) -> list[Comparison]:
-    """A figure matches if it rounds to the printed one."""
-    allowed = 0.5 * 10 ** -registry.papers()[paper].digits + 1e-12
-    return [
-        Comparison(
-            name=name,
-            paper=paper,
-            key=key,
-            computed=(value := computed.get(key)),
-            published=int(printed) if key in SIZES else printed,
-            matches=value is not None and abs(value - printed) <= allowed,
-        )
-        for key, printed in published.items()
-    ]
-
-
-def _verification(graphs: list[tuple[str, list[Comparison]]], failures: Failures) -> Verification:
-    return Verification(
-        cells=[cell for _, own in graphs for cell in own],
-        papers={key: PrintedTable(one.title, one.digits) for key, one in registry.papers().items()},
-        unpublished=tuple(name for name, own in graphs if not own),
-        failures=failures,
-    )

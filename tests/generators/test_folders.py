@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import graphaudit
-from graphaudit.generators.sample import Draw
+from graphaudit.generators.synthetic_graph import SyntheticGraph
 
 SYNTH = "synth", "in-out", "--nodes", 200, "-o", "g"
 
@@ -48,7 +48,7 @@ def test_what_a_user_added_or_changed_is_kept(cli, change, named):
     assert contents() == before and not list(Path().glob(".*"))
 
 
-def test_an_untouched_draw_is_replaced_even_after_it_was_read():
+def test_an_untouched_folder_is_replaced_even_after_it_was_read():
     graphaudit.synth("in-out", nodes=200, output="g")
     graphaudit.load("g")
     graphaudit.synth("uniform", homophily=0.5, nodes=300, output="g")
@@ -64,10 +64,12 @@ def test_a_folder_without_hashes_is_read_but_not_replaced(cli):
     assert cli(*SYNTH).refused("no record")
 
 
-def test_a_file_that_arrives_during_the_draw_is_kept(cli, monkeypatch):
+def test_a_file_that_arrives_during_generation_is_kept(cli, monkeypatch):
     cli(*SYNTH)
-    columns = Draw._columns
-    monkeypatch.setattr(Draw, "_columns", lambda draw: append("late", "mine") or columns(draw))
+    columns = SyntheticGraph._columns
+    monkeypatch.setattr(
+        SyntheticGraph, "_columns", lambda draw: append("late", "mine") or columns(draw)
+    )
     assert cli(*SYNTH).refused("late") and Path("g/late").exists()
 
 

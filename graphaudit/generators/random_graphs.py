@@ -1,0 +1,217 @@
+"""Random graph models: stochastic block models and Rossi's two directed models."""
+
+import math
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+
+from graphaudit.errors import UsageError
+from graphaudit.generators.synthetic_graph import (
+    SyntheticGraph,
+    require,
+    require_classes,
+    require_memory,
+    require_share,
+)
+from graphaudit.kernels import parallel
+from graphaudit.kernels.keys import pack, unpack
+from graphaudit.kernels.types import Array
+from graphaudit.measures.formulas import entropy
+
+_BASE_WEIGHT = 0.01  # added to each in-degree in `attachment`, so that new nodes can be chosen
+_BISECTION_STEPS = 50  # about the bits of a float64
+
+
+def sbm(
+    random: np.random.Generator,
+    *,
+    p0: float | None = None,
+    p1: float | None = None,
+    h_adj: float | None = None,
+    li: float | None = None,
+    nodes: int = 1000,
+    degree: float = 10,
+) -> SyntheticGraph:
+    """Sample Platonov et al.'s stochastic block model with four classes.
+
+    A share p0 of a class's edges stays in it, p1 goes to its partner class, and the other two
+    classes share the rest equally.
+    """
+    if h_adj is not None and li is not None and p0 is None and p1 is None:
+        p0, p1 = _solve_shares(h_adj, li)
+    elif p0 is None or p1 is None or h_adj is not None or li is not None:
+        raise UsageError(
+            "sbm needs one pair of options.", "give --p0 and --p1, or --h-adj and --li"
+        )
+    require_share("p0", p0)
+    require(0 <= p1 <= 1 - p0 + 1e-9, "p1", p1, f"a share from 0 to {1 - p0:g}")
+    own, partner = np.eye(4), np.eye(4)[::-1]
+    shares = p0 * own + p1 * partner + max(1 - p0 - p1, 0) / 2 * (1 - own - partner)
+    return _equal_blocks(shares, nodes, degree, random)
+
+
+def uniform(
+    random: np.random.Generator,
+    *,
+    homophily: float,
+    classes: int = 5,
+    nodes: int = 2000,
+    degree: float = 10,
+) -> SyntheticGraph:
+    """Sample Luan et al.'s model, whose edges between classes are spread evenly."""
+    require_share("homophily", homophily)
+    require_classes(classes, nodes)
+    own = np.eye(classes)
+    return _equal_blocks(
+        homophily * own + (1 - homophily) / (classes - 1) * (1 - own), nodes, degree, random
+    )
+
+
+def attachment(
+    random: np.random.Generator,
+    *,
+    homophily: float,
+    classes: int = 5,
+    nodes: int = 1000,
+    degree: float = 2,
+) -> SyntheticGraph:
+    """Grow a graph by preferential attachment, weighted by in-degree times class compatibility."""
+    require_share("homophily", homophily)
+    require_classes(classes, nodes)
+    require(
+        1 <= degree < nodes and degree == int(degree),
+        "degree",
+        degree,
+        "a whole number of edges for each new node",
+    )
+    require_memory(nodes, 2 * nodes * degree)
+    others = random.random((classes, classes)) * (1 - np.eye(classes))
+    totals = others.sum(axis=1, keepdims=True)
+    compatibility = homophily * np.eye(classes) + (1 - homophily) * others / totals
+    labels = random.integers(classes, size=nodes)
+    # For each class: its nodes so far, and each of them once more for every edge that points to it.
+    members: list[list[int]] = [[] for _ in range(classes)]
+    urns: list[list[int]] = [[] for _ in range(classes)]
+    weights, edges = np.zeros(classes), []
+    for node, label in enumerate(labels.tolist()):
+        cumulative, chosen = (weights * compatibility[label]).cumsum(), dict[int, int]()
+        reachable = sum(
+            len(group) for group, share in zip(members, compatibility[label], strict=True) if share
+        )
+        while len(chosen) < min(degree, reachable):
+            group = int(cumulative.searchsorted(random.random() * cumulative[-1], "right"))
+            urn, position = urns[group], random.random() * weights[group]
+            member = min(int((position - len(urn)) / _BASE_WEIGHT), len(members[group]) - 1)
+            chosen[urn[int(position)] if position < len(urn) else members[group][member]] = group
+        for target, group in chosen.items():
+            edges.append((node, target))
+            urns[group].append(target)
+            weights[group] += 1
+        members[label].append(node)
+        weights[label] += _BASE_WEIGHT
+    source, targets = np.array(edges, np.int64).reshape(-1, 2).T
+    return SyntheticGraph(source=source, target=targets, labels=labels, directed=True)
+
+
+def in_out(random: np.random.Generator, *, nodes: int = 5000, degree: float = 5) -> SyntheticGraph:
+    """Label random nodes by whether in- or out-neighbours have the higher mean feature."""
+    require(nodes >= 2, "nodes", nodes, "at least 2")
+    require(0 < degree < nodes, "degree", degree, "a mean out-degree above 0 and below the nodes")
+    require_memory(nodes, nodes * degree)
+    source, target = random_edges(
+        np.array([0, nodes]), np.array([[degree / nodes]]), random, directed=True
+    )
+    feature = random.uniform(-1, 1, nodes).astype(np.float32)
+    incoming, outgoing = (
+        np.bincount(node, feature[neighbour], nodes)
+        / np.maximum(np.bincount(node, minlength=nodes), 1)
+        for node, neighbour in ((target, source), (source, target))
+    )
+    labels = (incoming > outgoing).astype(np.int64)
+    return SyntheticGraph(
+        source=source, target=target, labels=labels, directed=True, features=feature[:, None]
+    )
+
+
+def random_edges(
+    bounds: Array, probabilities: Array, random: np.random.Generator, *, directed: bool
+) -> tuple[Array, Array]:
+    """Sample each edge independently, with the probability given for its two blocks.
+
+    Block b holds the nodes from `bounds[b]` to `bounds[b + 1]`. Sampling a Poisson number of pairs
+    at the rate -log(1 - p) and merging repeats gives each pair the probability p.
+    """
+    blocks, sizes, drawn = range(len(probabilities)), np.diff(bounds), []
+    for first, second in (
+        product(blocks, repeat=2) if directed else combinations_with_replacement(blocks, 2)
+    ):
+        pairs = sizes[first] * sizes[second] / (2 if first == second and not directed else 1)
+        count = random.poisson(-math.log1p(-probabilities[first, second]) * pairs)
+        endpoints = [
+            random.integers(bounds[block], bounds[block + 1], count, np.int32)
+            for block in (first, second)
+        ]
+        drawn.append(
+            pack(*endpoints) if directed else pack(np.minimum(*endpoints), np.maximum(*endpoints))
+        )
+    keys = np.concatenate(drawn)
+    drawn.clear()
+    parallel.sort(keys)
+    keys = keys[(keys >= 0) & (np.diff(keys, prepend=-1) != 0)]
+    (low, high), forward = unpack(keys), keys & 1 == 1
+    return (np.where(forward, low, high), np.where(forward, high, low)) if directed else (low, high)
+
+
+def _equal_blocks(
+    shares: Array, nodes: int, degree: float, random: np.random.Generator
+) -> SyntheticGraph:
+    """Sample a block model of equal classes, where `shares[a, b]` of a's edges lead to b."""
+    classes = len(shares)
+    require_classes(classes, nodes)
+    max_degree = nodes / classes / shares.max()
+    require(
+        0 < degree < max_degree,
+        "degree",
+        degree,
+        f"a degree above 0 and below {max_degree:g}, or more nodes",
+    )
+    require_memory(nodes, nodes * degree / 2)
+    bounds = np.arange(classes + 1) * nodes // classes
+    source, target = random_edges(bounds, shares * degree * classes / nodes, random, directed=False)
+    return SyntheticGraph(
+        source=source, target=target, labels=np.arange(classes).repeat(np.diff(bounds))
+    )
+
+
+def _asymptotic_informativeness(p0: float, p1: float) -> float:
+    """Return the LI that `sbm` tends to as the graph grows."""
+    p2 = (1 - p0 - p1) / 2
+    return 1 - entropy(np.array([p0, p1, max(p2, 0), max(p2, 0)])) / math.log(4)
+
+
+def informativeness_range(h_adj: float) -> tuple[float, float]:
+    """Return the lowest and highest LI that `sbm` can have at this adjusted homophily."""
+    p0 = (3 * h_adj + 1) / 4
+    return max(_asymptotic_informativeness(p0, (1 - p0) / 3), 0), _asymptotic_informativeness(
+        p0, 1 - p0
+    )
+
+
+def _solve_shares(h_adj: float, li: float) -> tuple[float, float]:
+    """Return the p0 and p1 that give `sbm` this h_adj and LI, allowing for rounded input."""
+    require(-1 / 3 - 1e-3 <= h_adj <= 1, "h-adj", h_adj, "a value from -0.333 to 1")
+    h_adj = max(h_adj, -1 / 3)
+    lowest, highest = informativeness_range(h_adj)
+    if not lowest - 5e-4 <= li <= highest + 5e-4:
+        raise UsageError(
+            f"No such block model has h_adj {h_adj:g} and LI {li:g}.",
+            f"at that h_adj, LI can be from {lowest:.3f} to {highest:.3f}",
+        )
+    p0 = (3 * h_adj + 1) / 4
+    low, high = (1 - p0) / 3, 1 - p0
+    for _ in range(_BISECTION_STEPS):  # LI rises with p1 on this interval
+        middle = (low + high) / 2
+        low, high = (
+            (middle, high) if _asymptotic_informativeness(p0, middle) < li else (low, middle)
+        )
+    return p0, low
