@@ -1,8 +1,8 @@
-"""`directed`.
+"""The `directed` command: whether edge direction makes a graph more homophilous."""
 
-The results of `directed`.
-"""
+from __future__ import annotations
 
+import math
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Unpack
 
@@ -38,7 +38,7 @@ from graphaudit.render.document import (
 )
 from graphaudit.sources.source import Source
 
-_MEANINGS = {
+_OPERATOR_MEANINGS = {
     "U": "neighbours",
     "UU": "neighbours' neighbours",
     "A": "out-neighbours",
@@ -48,24 +48,135 @@ _MEANINGS = {
     "AtA": "nodes with a common source",
     "AAt": "nodes with a common target",
 }
-_READINGS = (
+_CONVENTIONS_NOTE = (
     "Published: as in Rossi's talk; self-loops and walks back to their start count as agreement. "
-    "Strict: they do not, and the verdict rests on this reading."
+    "Strict: they do not, and the verdict uses this convention."
 )
 
 
-def _operator(name: str) -> Label:
-    factors = {"U": "A_u", "A": "A", "At": r"A^{\top}"}
-    return Label(name, f"${' '.join(factors[factor] for factor in operators(MOST_HOPS)[name])}$")
+NEEDS = Needs(cost=footprint.directed, edges_for="directed", one_label_for="directed")
+NEEDS_LONG_WALKS = replace(NEEDS, cost=footprint.long_walks, graph_for="--hops above 2")
 
 
-def _percent(share: float | None) -> str | None:
-    return None if share is None else f"{share:z.1%}"
+@public
+def directed(
+    source: SourceLike,
+    labels: LabelsLike | None = None,
+    *,
+    hops: int = 2,
+    **options: Unpack[Options],
+) -> Directed:
+    """Test whether edge direction raises effective homophily, as defined by Rossi et al.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        hops: The length of the longest walks, from 1 to 4.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> graphaudit.directed("cora").verdict.gain
+    False
+    """
+    pipeline = Pipeline(labels, options)
+    return directed_of_source(pipeline, pipeline.source(source), hops)
+
+
+@public
+def directed_table(
+    sources: Sources | None = None,
+    labels: LabelsLike | None = None,
+    *,
+    suite: str | None = None,
+    hops: int = 2,
+    **options: Unpack[Options],
+) -> DirectedTable:
+    """Run `directed` on several graphs, and show them as the table of Rossi's talk.
+
+    Args:
+        sources: A list of sources, or a dict of them by name.
+        labels: A path or an object, for each source.
+        suite: The name of a set of benchmarks to add.
+        hops: The length of the longest walks, from 1 to 4.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> [row.verdict.word for row in graphaudit.directed_table(["cora"])]
+    ['no gain']
+    """
+    pipeline = Pipeline(labels, options)
+    _check_hops(hops)
+    rows, failures = run_each(
+        pipeline, sources, suite, lambda source: directed_of_source(pipeline, source, hops)
+    )
+    return DirectedTable(rows=rows, failures=failures)
+
+
+def directed_of_source(pipeline: Pipeline, source: Source, hops: int) -> Directed:
+    """Read and score a source, refusing an undirected benchmark before any download."""
+    _check_hops(hops)
+    _require_direction(source.name, source.card.directed if source.card else None)
+    with pipeline.engine(source, NEEDS_LONG_WALKS if hops > 2 else NEEDS) as engine:
+        return compute_directed(engine, hops)
+
+
+def _check_hops(hops: int) -> None:
+    if not 1 <= hops <= MOST_HOPS:
+        raise UsageError(f"--hops cannot be {hops}.", f"give a number from 1 to {MOST_HOPS}")
+
+
+def _require_direction(name: str, directed: bool | None) -> None:
+    if directed is False:
+        raise UsageError(
+            f"{name} does not record the direction of its edges.",
+            "use stats for it; graphaudit fetch shows which benchmarks are directed",
+        )
+
+
+def compute_directed(engine: Engine, hops: int) -> Directed:
+    """Score every product of up to `hops` adjacency matrices, and test direction's gain."""
+    profile = engine.profile
+    _require_direction(profile.origin.name, profile.origin.directed)
+    if profile.regression:
+        raise UsageError(f"{profile.origin.name} has no classes.", NO_CLASSES)
+    walks, reciprocal = engine.walks(hops), profile.counts.reciprocal_pairs
+    notes = []
+    if profile.origin.directed is None:
+        notes.append("This assumes that each row's direction, from source to target, is real.")
+    if profile.edges and reciprocal == profile.edges:
+        notes.append("Every edge is listed both ways, so the rows carry no direction.")
+    elif profile.edges and walks.one_way and not profile.origin.directed:
+        notes.append(
+            "The edges run from the smaller id to the larger, or back, so the directed scores may "
+            "only show how the nodes are numbered."
+        )
+    if hops > 2:
+        notes.append(
+            "The strict scores and the verdict stop at two hops: longer walks cannot have their "
+            "returns removed in linear time. Chance levels beyond two hops are estimates."
+        )
+    arcs = walks.arcs
+    return Directed(
+        name=profile.origin.name,
+        nodes=profile.nodes,
+        arcs=profile.edges + reciprocal,
+        hops=hops,
+        published=direction.score_operators(walks.published, profile.sizes),
+        strict=direction.score_operators(walks.strict, profile.sizes),
+        verdict=direction.judge(
+            walks, profile.sizes, engine.concentration, is_real=bool(profile.origin.directed)
+        ),
+        reciprocity=2 * reciprocal / (profile.edges + reciprocal) if profile.edges else None,
+        classes=profile.classes,
+        compatibility={"A": row_shares(arcs), "At": row_shares(None if arcs is None else arcs.T)},
+        notes=tuple(notes),
+        origin=profile.origin,
+    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Directed(Report):
-    """Effective homophily in both readings, and a verdict on whether direction raises it."""
+    """Effective homophily under two conventions, and whether direction raises it."""
 
     cites: ClassVar[tuple[str, ...]] = ("rossi2023",)
     digits: ClassVar[int] = 3
@@ -84,25 +195,31 @@ class Directed(Report):
     origin: Origin
 
     @property
-    def readings(self) -> dict[str, OperatorScores]:
+    def conventions(self) -> dict[str, OperatorScores]:
         return {"published": self.published, "strict": self.strict}
+
+    def _compared_scores(self) -> tuple[float, float]:
+        """Return the strict scores of the verdict's directed and undirected operators."""
+        scores, verdict = self.strict.operators, self.verdict
+        assert verdict.operator and verdict.against
+        return round(scores[verdict.operator] or 0, 12), round(scores[verdict.against] or 0, 12)
 
     @property
     def comparison(self) -> str | None:
         """The best directed score against the undirected one, if there is a verdict."""
-        verdict, scores = self.verdict, self.strict.operators
-        if verdict.operator is None or verdict.against is None:
+        operator, against = self.verdict.operator, self.verdict.against
+        if operator is None or against is None:
             return None
-        best, base = (round(scores[name] or 0, 12) for name in (verdict.operator, verdict.against))
+        best, base = self._compared_scores()
         gain = f" ({best / base - 1:+z.1%})" if base else ""
-        lead = f"{verdict.operator} ({_MEANINGS[verdict.operator]}) scores {best:.3f} "
-        return f"{lead}against {base:.3f} for {verdict.against}{gain}"
+        subject = f"{operator} ({_OPERATOR_MEANINGS[operator]})"
+        return f"{subject} scores {best:.3f} against {base:.3f} for {against}{gain}"
 
     @property
     def conclusion(self) -> str:
         """The verdict in words."""
-        verdict, lead = self.verdict, self.comparison
-        if lead is None:
+        verdict, comparison = self.verdict, self.comparison
+        if comparison is None:
             rows = plural(max(self.strict.coverage.values()), "labelled node")
             return {
                 "undefined": "No verdict: no edge or short walk joins two labelled nodes.",
@@ -111,23 +228,24 @@ class Directed(Report):
                 "in a list of undirected edges. If their direction is real, give --directed.",
             }[verdict.reason]
         if verdict.gain:
-            return f"Gain: direction raises effective homophily. {lead}, more than luck would give."
-        why = {
-            "effect": f", short of the minimum lead ({direction.MINIMUM_GAIN:.0%} and "
-            f"{direction.MINIMUM_DIFFERENCE} in score)",
-            "coverage": f", but on under {direction.MINIMUM_COVERAGE:.0%} of the rows of U",
-            "significance": f", which could be luck (p = {verdict.p_value or 0:.2f})",
-        }
-        finding = "No gain from direction"
+            return (
+                f"Gain: direction raises effective homophily. {comparison}, which is significant."
+            )
         if verdict.reason == "significance":
-            finding = "No gain that stands out from luck"
-        return f"{finding}. At best, {lead}{why[verdict.reason]}."
+            return (
+                f"No significant gain. At best, {comparison}, with p = {verdict.p_value or 0:.2f}."
+            )
+        if verdict.reason == "coverage":
+            shortfall = f"but on under {direction.MINIMUM_COVERAGE:.0%} of the rows of U"
+        else:
+            shortfall = _missed_threshold(*self._compared_scores())
+        return f"No gain from direction. At best, {comparison}, {shortfall}."
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "schema": SCHEMA,
             "name": self.name,
-            **{title: asdict(scores) for title, scores in self.readings.items()},
+            **{convention: asdict(scores) for convention, scores in self.conventions.items()},
             "verdict": {
                 "gain": self.verdict.gain,
                 "reason": self.verdict.reason,
@@ -156,15 +274,21 @@ class Directed(Report):
         undirected: list[Cell] = ["h_eff_undirected"]
         directed: list[Cell] = ["h_eff_directed"]
         gain: list[Cell] = ["gain"]
-        for one in self.readings.values():
+        for scores in self.conventions.values():
             for name, row in zip(self.published.operators, rows, strict=True):
-                row += [one.operators.get(name), one.chance.get(name), one.coverage.get(name)]
-            undirected += [one.h_eff_undirected, one.best_undirected]
-            directed += [one.h_eff_directed, one.best_directed]
-            gain += [_percent(one.gain), ""]
+                row += [
+                    scores.operators.get(name),
+                    scores.chance.get(name),
+                    scores.coverage.get(name),
+                ]
+            undirected += [scores.h_eff_undirected, scores.best_undirected]
+            directed += [scores.h_eff_directed, scores.best_directed]
+            gain += [_percent(scores.gain), ""]
         header = ["operator", "published", "chance", "rows", "strict", "chance", "rows"]
-        key = "; ".join(
-            f"{name}: {text}" for name, text in _MEANINGS.items() if name in self.strict.operators
+        legend = "; ".join(
+            f"{name}: {text}"
+            for name, text in _OPERATOR_MEANINGS.items()
+            if name in self.strict.operators
         )
         blocks: list[Block] = [
             Paragraph(self.conclusion, "good" if self.verdict.gain else ""),
@@ -173,12 +297,14 @@ class Directed(Report):
             Grid(["", "published", "from", "strict", "from"], [undirected, directed, gain]),
             Heading("Operators"),
             Grid(header, rows, self.hops),
-            Paragraph(f"{key}.", "note"),
-            Paragraph(f"{_READINGS} Chance: with labels shuffled. Rows: the nodes scored.", "note"),
+            Paragraph(f"{legend}.", "note"),
+            Paragraph(
+                f"{_CONVENTIONS_NOTE} Chance: with labels shuffled. Rows: the nodes scored.", "note"
+            ),
         ]
         for name, matrix in self.compatibility.items():
             if matrix is not None:
-                axes = "a node's class", f"its {_MEANINGS[name][:-1]}'s class"
+                axes = "a node's class", f"its {_OPERATOR_MEANINGS[name][:-1]}'s class"
                 title = f"Compatibility of {name}"
                 blocks.append(HeatMap(f"compatibility-{name}", title, self.classes, matrix, axes))
         sizes = f"{plural(self.nodes, 'node')}, {plural(self.arcs, 'directed edge')}"
@@ -198,38 +324,48 @@ class DirectedTable(Several[Directed]):
         return list(operators(max((row.hops for row in self.rows), default=2)))
 
     def records(self) -> Grid:
-        names, figures = self._operators(), ("h_eff_undirected", "h_eff_directed", "gain")
+        names, totals = self._operators(), ("h_eff_undirected", "h_eff_directed", "gain")
         details = [(part, name) for part in ("coverage", "chance") for name in names]
         rows = [
             [
-                *(row.name, title, *map(scores.operators.get, names)),
-                *(getattr(scores, key) for key in figures),
+                *(row.name, convention, *map(scores.operators.get, names)),
+                *(getattr(scores, key) for key in totals),
                 *(row.verdict.word, row.reciprocity),
                 *(getattr(scores, part).get(name) for part, name in details),
                 " ".join(row.notes),
             ]
             for row in self.rows
-            for title, scores in row.readings.items()
+            for convention, scores in row.conventions.items()
         ]
         extra = [f"{name}_{part}" for part, name in details]
         return Grid(
-            ["name", "reading", *names, *figures, "verdict", "reciprocity", *extra, "notes"], rows
+            ["name", "reading", *names, *totals, "verdict", "reciprocity", *extra, "notes"], rows
         )
 
-    def _scores(self, title: str) -> Grid:
-        """The talk's columns. AA and AtAt count towards the maximum, as they do there."""
+    def _scores(self, convention: str) -> Grid:
+        """Return the talk's table. It omits AA and AtAt, which still count towards the maximum."""
         names = [
-            name for name in self._operators() if name in _MEANINGS and name not in ("AA", "AtAt")
+            name
+            for name in self._operators()
+            if name in _OPERATOR_MEANINGS and name not in ("AA", "AtAt")
         ]
-        plain = [name for name in names if direction.is_undirected(name)]
+        undirected = [name for name in names if direction.is_undirected(name)]
         directed = [name for name in names if not direction.is_undirected(name)]
-        best_u, best_d = (Label(f"eff_{kind}", rf"$h_{kind}^{{\mathrm{{eff}}}}$") for kind in "ud")
-        header = [NAME, *map(_operator, plain), best_u, *map(_operator, directed), best_d]
+        best_u, best_d = (
+            Label(f"eff_{suffix}", rf"$h_{suffix}^{{\mathrm{{eff}}}}$") for suffix in "ud"
+        )
+        header = [
+            NAME,
+            *map(_operator_label, undirected),
+            best_u,
+            *map(_operator_label, directed),
+            best_d,
+        ]
         header.append(Label("gain", "Gain"))
         rows: list[list[Cell]] = []
         for row in self.rows:
-            scores = row.readings[title]
-            left = [*map(scores.operators.get, plain), scores.h_eff_undirected]
+            scores = row.conventions[convention]
+            left = [*map(scores.operators.get, undirected), scores.h_eff_undirected]
             right = [*map(scores.operators.get, directed), scores.h_eff_directed]
             rows.append([row.name, *left, *right, _percent(scores.gain)])
         return Grid(header, rows)
@@ -238,15 +374,15 @@ class DirectedTable(Several[Directed]):
         published, strict = self._scores("published"), self._scores("strict")
         notes = [f"{row.name}: {' '.join(row.notes)}" for row in self.rows if row.notes]
         parts = (("published", published), ("strict", strict))
-        rows = [[row[0], title, *row[1:]] for title, table in parts for row in table.rows]
-        return Grid([NAME, "Reading", *published.header[1:]], rows, len(self.rows)), notes
+        rows = [[row[0], convention, *row[1:]] for convention, table in parts for row in table.rows]
+        return Grid([NAME, "Convention", *published.header[1:]], rows, len(self.rows)), notes
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = []
-        for title in ("published", "strict"):
-            blocks += [Heading(f"{title.capitalize()} reading"), self._scores(title)]
-        key = "eff_u and eff_d: the best of all undirected and of all directed operators."
-        blocks += [Paragraph(f"{_READINGS} {key}", "note"), Heading("Verdicts")]
+        for convention in ("published", "strict"):
+            blocks += [Heading(f"{convention.capitalize()} convention"), self._scores(convention)]
+        legend = "eff_u and eff_d: the best of all undirected and of all directed operators."
+        blocks += [Paragraph(f"{_CONVENTIONS_NOTE} {legend}", "note"), Heading("Verdicts")]
         for row in self.rows:
             blocks.append(
                 Paragraph(f"{row.name}: {row.conclusion}", "good" if row.verdict.gain else "")
@@ -257,116 +393,18 @@ class DirectedTable(Several[Directed]):
         return Document("", blocks, digits)
 
 
-NEEDS = Needs(cost=footprint.directed, edges_for="directed", one_label_for="directed")
-NEEDS_LONG_WALKS = replace(NEEDS, cost=footprint.long_walks, graph_for="--hops above 2")
+def _operator_label(name: str) -> Label:
+    factors = {"U": "A_u", "A": "A", "At": r"A^{\top}"}
+    return Label(name, f"${' '.join(factors[factor] for factor in operators(MOST_HOPS)[name])}$")
 
 
-@public
-def directed(
-    source: SourceLike,
-    labels: LabelsLike | None = None,
-    *,
-    hops: int = 2,
-    **options: Unpack[Options],
-) -> Directed:
-    """Effective homophily: whether edge direction carries label information.
-
-    Args:
-        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
-        labels: A path or an object, where the source has no labels.
-        hops: The length of the longest walks, from 1 to 4.
-        **options: How to read, and on which engine; see `graphaudit.options.Options`.
-
-    >>> import graphaudit
-    >>> graphaudit.directed("cora").verdict.gain
-    False
-    """
-    pipeline = Pipeline(labels, options)
-    return directed_of_source(pipeline, pipeline.source(source), hops)
+def _missed_threshold(best: float, base: float) -> str:
+    """Name the minimum effect that the best directed score does not reach."""
+    if best < base * (1 + direction.MINIMUM_GAIN):
+        return f"which is under the minimum gain of {direction.MINIMUM_GAIN:.0%}"
+    difference = math.floor((best - base) * 1e4) / 1e4  # rounding up could reach the minimum
+    return f"a difference of {difference:.4f}, under the minimum of {direction.MINIMUM_DIFFERENCE}"
 
 
-@public
-def directed_table(
-    sources: Sources | None = None,
-    labels: LabelsLike | None = None,
-    *,
-    suite: str | None = None,
-    hops: int = 2,
-    **options: Unpack[Options],
-) -> DirectedTable:
-    """`directed` for many graphs, as the table of Rossi's talk.
-
-    Args:
-        sources: A list of sources, or a dict of them by name.
-        labels: A path or an object, for each source.
-        suite: The name of a set of benchmarks to add.
-        hops: The length of the longest walks, from 1 to 4.
-        **options: How to read, and on which engine; see `graphaudit.options.Options`.
-
-    >>> import graphaudit
-    >>> [row.verdict.word for row in graphaudit.directed_table(["cora"])]
-    ['no gain']
-    """
-    pipeline = Pipeline(labels, options)
-    _check_request("", None, hops)
-    rows, failures = run_each(
-        pipeline, sources, suite, lambda one: directed_of_source(pipeline, one, hops)
-    )
-    return DirectedTable(rows=rows, failures=failures)
-
-
-def directed_of_source(pipeline: Pipeline, source: Source, hops: int) -> Directed:
-    is_directed = source.card.directed if source.card else None
-    _check_request(source.name, is_directed, hops)  # before any download
-    with pipeline.engine(source, NEEDS_LONG_WALKS if hops > 2 else NEEDS) as engine:
-        return compute_directed(engine, hops)
-
-
-def _check_request(name: str, directed: bool | None, hops: int) -> None:
-    if not 1 <= hops <= MOST_HOPS:
-        raise UsageError(f"--hops cannot be {hops}.", f"give a number from 1 to {MOST_HOPS}")
-    if directed is False:
-        raise UsageError(
-            f"{name} does not record the direction of its edges.",
-            "use stats for it; graphaudit fetch shows which benchmarks are directed",
-        )
-
-
-def compute_directed(engine: Engine, hops: int) -> Directed:
-    profile = engine.profile
-    _check_request(profile.origin.name, profile.origin.directed, hops)
-    if profile.regression:
-        raise UsageError(f"{profile.origin.name} has no classes.", NO_CLASSES)
-    walks, reciprocal = engine.walks(hops), profile.counts.reciprocal_pairs
-    notes = []
-    if profile.origin.directed is None:
-        notes.append("This assumes that each row's direction, from source to target, is real.")
-    if profile.edges and reciprocal == profile.edges:
-        notes.append("Every edge is listed both ways, so the rows carry no direction.")
-    elif profile.edges and walks.one_way and not profile.origin.directed:
-        notes.append(
-            "The edges run from the smaller id to the larger, or back, so the directed scores may "
-            "only show how the nodes are numbered."
-        )
-    if hops > 2:
-        notes.append(
-            "The strict reading and the verdict stop at two hops: longer walks cannot have their "
-            "returns removed in linear time. Chance levels beyond two hops are estimates."
-        )
-    arcs = walks.arcs
-    return Directed(
-        name=profile.origin.name,
-        nodes=profile.nodes,
-        arcs=profile.edges + reciprocal,
-        hops=hops,
-        published=direction.score_operators(walks.published, profile.sizes),
-        strict=direction.score_operators(walks.strict, profile.sizes),
-        verdict=direction.judge(
-            walks, profile.sizes, engine.concentration, is_real=bool(profile.origin.directed)
-        ),
-        reciprocity=2 * reciprocal / (profile.edges + reciprocal) if profile.edges else None,
-        classes=profile.classes,
-        compatibility={"A": row_shares(arcs), "At": row_shares(None if arcs is None else arcs.T)},
-        notes=tuple(notes),
-        origin=profile.origin,
-    )
+def _percent(share: float | None) -> str | None:
+    return None if share is None else f"{share:z.1%}"

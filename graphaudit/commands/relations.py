@@ -1,7 +1,6 @@
-"""`relations`.
+"""The `relations` command: which relation of a heterogeneous graph is most informative."""
 
-The result of `relations`.
-"""
+from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -39,8 +38,120 @@ from graphaudit.render.document import (
 )
 from graphaudit.sources.source import Source
 
-_SHOWN = ("h_edge", "h_adj", "li_edge")
-_MINOR = 0.1  # of the best one's worth
+_MAIN_MEASURES = ("h_edge", "h_adj", "li_edge")
+_MINOR_WORTH = 0.1  # a relation under this share of the best one's worth is called weaker
+
+
+NEEDS = replace(STATS_NEEDS, reach="chains", one_label_for="relations")
+
+
+@public
+def relations(
+    source: SourceLike,
+    labels: LabelsLike | None = None,
+    *,
+    as_published: bool = False,
+    **options: Unpack[Options],
+) -> Relations:
+    """Rank the ways in which labelled nodes are linked, by label informativeness.
+
+    Args:
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
+        labels: A path or an object, where the source has no labels.
+        as_published: Project by pairs and keep self-pairs, and give the H2GB index.
+        **options: How to read, and on which engine; see `graphaudit.options.Options`.
+
+    >>> import graphaudit
+    >>> owners = [("ann", "phone"), ("bob", "phone"), ("cy", "pad"), ("di", "pad")]
+    >>> teams = {"ann": "x", "bob": "x", "cy": "y", "di": "y"}
+    >>> ranking = graphaudit.relations(owners, teams, via="device")
+    >>> [(row.path, row.measures["h_adj"]) for row in ranking]
+    [('node-device-node', 1.0)]
+    """
+    pipeline = Pipeline(labels, options)
+    located = pipeline.source(source)
+    if not as_published:
+        return _rank_source(pipeline, located, as_published=False)
+    try:
+        graph = pipeline.graph(
+            _with_memberships(located), replace(NEEDS, graph_for="The H2GB index")
+        )
+    except (CannotServe, OverLimit) as error:
+        result = _rank_source(pipeline, with_published_projection(located), as_published=True)
+        return _with_note(result, error.message)
+    return _rank_as_published(graph, by_pairs=located.all_options.projection != "members")
+
+
+def _rank_source(pipeline: Pipeline, source: Source, *, as_published: bool) -> Relations:
+    with pipeline.engines(source, NEEDS) as engines:
+        return rank_relations([_measure(engine, as_published) for engine in engines])
+
+
+def _with_memberships(source: Source) -> Source:
+    """Keep the shared nodes, which metapaths need and a projection by pairs would lose."""
+    return replace(source, options=replace(source.options, projection="members"))
+
+
+def _rank_as_published(graph: Graph, *, by_pairs: bool) -> Relations:
+    """Rank the relations with self-pairs, as H2GB does, and add its index."""
+    from graphaudit.measures.h2_index import h2_index  # it imports SciPy
+
+    graphs = (projected(graph) if by_pairs else graph).each_relation()
+    result = rank_relations(
+        [_measure(MemoryEngine(relation), as_published=True) for relation in graphs]
+    )
+    try:
+        return replace(result, h2_index=h2_index(graph))
+    except Undefined as reason:
+        return _with_note(result, f"The H2GB index is undefined: {reason}.")
+
+
+def _with_note(result: Relations, note: str) -> Relations:
+    return replace(result, origin=replace(result.origin, notes=(*result.origin.notes, note)))
+
+
+def _measure(engine: Engine, as_published: bool) -> Stats:
+    if engine.profile.regression:
+        raise UsageError(f"{engine.profile.origin.name} has no classes.", NO_CLASSES)
+    return compute_stats(engine, self_pairs=as_published)
+
+
+def rank_relations(results: list[Stats]) -> Relations:
+    """Rank measured relations: those beyond chance first, and then by their worth."""
+    rows = sorted(
+        (_row(stats, len(results)) for stats in results),
+        key=lambda row: (not row.beyond_chance, -row.worth),
+    )
+    origin = results[0].origin.with_rows_of(stats.origin for stats in results)
+    return Relations(
+        name=origin.name,
+        rows=rows,
+        h2_index=None,
+        origin=origin,
+        engine=results[0].engine,
+    )
+
+
+def _row(stats: Stats, comparisons: int) -> RelationRow:
+    origin, summary = stats.origin, stats.summary
+    coverage = float(summary.connected.sum() / max(summary.sizes.sum(), 1))
+    return RelationRow(
+        name=origin.relation or EDGES,
+        path=origin.route or "node-node",
+        coverage=coverage,
+        worth=judgement.worth(stats.against_chance, coverage),
+        verdict=_verdict(stats, comparisons),
+        hubs=summary.wiring.hubs,
+        stats=stats,
+    )
+
+
+def _verdict(stats: Stats, comparisons: int) -> Verdict:
+    """Decide whether a relation is beyond chance, allowing for the number of relations tested."""
+    if judgement.is_beyond_chance(stats.against_chance, comparisons):
+        return Verdict("yes")
+    is_too_small = stats.judgement is None or stats.judgement.homophily == "unknown"
+    return Verdict("too few" if is_too_small else "no")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,7 +159,7 @@ class RelationRow:
     name: str  # as --relation takes it
     path: str
     coverage: float  # the share of labelled nodes that have a labelled neighbour
-    worth: float
+    worth: float  # LI beyond its chance level, times coverage
     verdict: Verdict  # on whether a neighbour's label tells more than chance
     hubs: Sequence[tuple[str, float]]  # their ids, and their shares of the links
     stats: Stats
@@ -79,7 +190,7 @@ class RelationRow:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Relations(Report):
-    """A sequence of `RelationRow`, the best first."""
+    """A sequence of `RelationRow`, with the most informative relation first."""
 
     name: str
     rows: Sequence[RelationRow]
@@ -92,25 +203,29 @@ class Relations(Report):
 
     @property
     def conclusion(self) -> str:
-        good = [row for row in self.rows if row.beyond_chance]
-        main = [row for row in good if row.worth >= _MINOR * good[0].worth]
+        informative = [row for row in self.rows if row.beyond_chance]
+        main = [row for row in informative if row.worth >= _MINOR_WORTH * informative[0].worth]
         unknown = [row for row in self.rows if not row.verdict.was_tested]
         groups = {
             "Build on {}.": main,
-            "Weaker, but beyond chance: {}.": [row for row in good if row not in main],
-            "At chance: {}.": [row for row in self.rows if row not in (*good, *unknown)],
+            "Weaker, but beyond chance: {}.": [row for row in informative if row not in main],
+            "At chance: {}.": [row for row in self.rows if row not in (*informative, *unknown)],
             "Too few links to tell: {}.": unknown,
         }
-        said = [
-            form.format(listed([row.name for row in rows], 12))
-            for form, rows in groups.items()
+        sentences = [
+            template.format(listed([row.name for row in rows], 12))
+            for template, rows in groups.items()
             if rows
         ]
-        if not good:
-            said.insert(0, "In no relation is a neighbour's label shown to tell more than chance.")
-        if len(good) < len(self.rows):
-            said.append("Neighbours' features may help all the same; graphaudit signal tests that.")
-        return " ".join(said)
+        if not informative:
+            sentences.insert(
+                0, "In no relation is a neighbour's label shown to tell more than chance."
+            )
+        if len(informative) < len(self.rows):
+            sentences.append(
+                "Neighbours' features may help all the same; graphaudit signal tests that."
+            )
+        return " ".join(sentences)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -142,13 +257,13 @@ class Relations(Report):
         has_lift = any(row.stats.lift for row in self.rows)
         rows: list[list[Cell]] = [
             [
-                *(row.name, row.path, row.coverage, *map(row.measures.get, _SHOWN)),
+                *(row.name, row.path, row.coverage, *map(row.measures.get, _MAIN_MEASURES)),
                 *([(row.stats.lift or {}).get("times")] if has_lift else []),
                 row.verdict.outcome,
             ]
             for row in self.rows
         ]
-        header: list[str | Label] = ["relation", "path", "coverage", *map(label, _SHOWN)]
+        header: list[str | Label] = ["relation", "path", "coverage", *map(label, _MAIN_MEASURES)]
         header += ["lift", "beyond chance"] if has_lift else ["beyond chance"]
         notes = ["Coverage is the share of labelled nodes that have a labelled neighbour."]
         if rare := dict.fromkeys(row.stats.lift["class"] for row in self.rows if row.stats.lift):
@@ -174,120 +289,11 @@ class Relations(Report):
         if pictures:
             bars = [Bar(row.name, row.worth, 0) for row in self.rows]
             unit = "LI beyond chance times coverage, %"
-            blocks.append(Bars("relations", "What each relation tells", unit, bars))
+            blocks.append(Bars("relations", "Label informativeness by relation", unit, bars))
         return blocks
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
-        read = as_notes(origin_notes(self.origin))
-        blocks = [*self.blocks(pictures=pictures), *read, Paragraph(self.conclusion)]
+        notes = as_notes(origin_notes(self.origin))
+        blocks = [*self.blocks(pictures=pictures), *notes, Paragraph(self.conclusion)]
         ways = plural(len(self.rows), "way")
         return Document(f"{self.name}: {ways} in which labelled nodes are linked", blocks, digits)
-
-
-NEEDS = replace(STATS_NEEDS, reach="chains", one_label_for="relations")
-
-
-@public
-def relations(
-    source: SourceLike,
-    labels: LabelsLike | None = None,
-    *,
-    as_published: bool = False,
-    **options: Unpack[Options],
-) -> Relations:
-    """Rank the ways in which labelled nodes are linked, by what they tell of the label.
-
-    Args:
-        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
-        labels: A path or an object, where the source has no labels.
-        as_published: Project by pairs and keep self-pairs, and give the H2GB index.
-        **options: How to read, and on which engine; see `graphaudit.options.Options`.
-
-    >>> import graphaudit
-    >>> owners = [("ann", "phone"), ("bob", "phone"), ("cy", "pad"), ("di", "pad")]
-    >>> teams = {"ann": "x", "bob": "x", "cy": "y", "di": "y"}
-    >>> found = graphaudit.relations(owners, teams, via="device")
-    >>> [(row.path, row.measures["h_adj"]) for row in found]
-    [('node-device-node', 1.0)]
-    """
-    pipeline = Pipeline(labels, options)
-    found = pipeline.source(source)
-    if not as_published:
-        return _ranked_source(pipeline, found, as_published=False)
-    try:
-        graph = pipeline.graph(_with_memberships(found), replace(NEEDS, graph_for="The H2GB index"))
-    except (CannotServe, OverLimit) as error:
-        result = _ranked_source(pipeline, with_published_projection(found), as_published=True)
-        return _with_note(result, error.message)
-    return _ranked_as_published(graph, by_pairs=found.all_options.projection != "members")
-
-
-def _ranked_source(pipeline: Pipeline, source: Source, *, as_published: bool) -> Relations:
-    with pipeline.engines(source, NEEDS) as engines:
-        return rank_relations([_measured(engine, as_published) for engine in engines])
-
-
-def _with_memberships(source: Source) -> Source:
-    """A metapath through two relations needs their shared nodes, which pairs no longer have."""
-    return replace(source, options=replace(source.options, projection="members"))
-
-
-def _ranked_as_published(graph: Graph, *, by_pairs: bool) -> Relations:
-    from graphaudit.measures.h2_index import h2_index  # it imports SciPy
-
-    each = (projected(graph) if by_pairs else graph).each_relation()
-    result = rank_relations(
-        [_measured(MemoryEngine(relation), as_published=True) for relation in each]
-    )
-    try:
-        return replace(result, h2_index=h2_index(graph))
-    except Undefined as reason:
-        return _with_note(result, f"The H2GB index is undefined: {reason}.")
-
-
-def _with_note(result: Relations, note: str) -> Relations:
-    return replace(result, origin=replace(result.origin, notes=(*result.origin.notes, note)))
-
-
-def _measured(engine: Engine, as_published: bool) -> Stats:
-    if engine.profile.regression:
-        raise UsageError(f"{engine.profile.origin.name} has no classes.", NO_CLASSES)
-    return compute_stats(engine, self_pairs=as_published)
-
-
-def rank_relations(each: list[Stats]) -> Relations:
-    rows = sorted(
-        (_row(stats, len(each)) for stats in each),
-        key=lambda row: (not row.beyond_chance, -row.worth),
-    )
-    origin = each[0].origin.with_rows_of(stats.origin for stats in each)
-    return Relations(
-        name=origin.name,
-        rows=rows,
-        h2_index=None,
-        origin=origin,
-        engine=each[0].engine,
-    )
-
-
-def _verdict(stats: Stats, comparisons: int) -> Verdict:
-    """Decide whether a relation is beyond chance, allowing for the number of relations tested."""
-    if judgement.is_beyond_chance(stats.against_chance, comparisons):
-        return Verdict("yes")
-    is_too_small = stats.judgement is None or stats.judgement.homophily == "unknown"
-    return Verdict("too few" if is_too_small else "no")
-
-
-def _row(stats: Stats, rivals: int) -> RelationRow:
-    found, origin = stats.against_chance, stats.origin
-    summary = found.mixing.summary
-    coverage = float(summary.connected.sum() / max(summary.sizes.sum(), 1))
-    return RelationRow(
-        name=origin.relation or EDGES,
-        path=origin.route or "node-node",
-        coverage=coverage,
-        worth=judgement.worth(found, coverage),
-        verdict=_verdict(stats, rivals),
-        hubs=summary.wiring.hubs,
-        stats=stats,
-    )

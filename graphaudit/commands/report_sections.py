@@ -10,7 +10,7 @@ from graphaudit.commands.check import Check
 from graphaudit.commands.directed import Directed
 from graphaudit.commands.signal_result import Signal
 from graphaudit.commands.stats import Stats
-from graphaudit.commands.stats_full import NodeFigures
+from graphaudit.commands.stats_full import PerNodeMeasures
 from graphaudit.errors import quoted
 from graphaudit.kernels.types import Array
 from graphaudit.measures.direction import nested
@@ -235,7 +235,7 @@ def _mixing_heatmap(summary: Summary, classes: tuple[str, ...]) -> HeatMap:
     )
 
 
-def _homophily_by_degree(nodes: NodeFigures, summary: Summary) -> Lines:
+def _homophily_by_degree(nodes: PerNodeMeasures, summary: Summary) -> Lines:
     """Plot mean local homophily and its chance level against degree, in bins that double."""
     known = ~np.isnan(nodes.local_homophily) & (nodes.degrees > 0)
     powers = np.floor(np.log2(nodes.degrees[known])).astype(np.int64)

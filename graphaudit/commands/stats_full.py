@@ -1,7 +1,6 @@
-"""What `stats --full` adds.
+"""What `stats --full` adds: classes, neighbourhoods, uncertainty and structure."""
 
-The part of a `stats` result that `--full` adds.
-"""
+from __future__ import annotations
 
 import math
 from collections.abc import Mapping
@@ -29,29 +28,57 @@ from graphaudit.model.summaries import Summary
 from graphaudit.model.targets import Classification, numeric_values
 from graphaudit.render.document import Block, Grid, Heading, HeatMap, Histogram, Paragraph, shown
 
-_LISTED_CLASSES = 50
+_LISTED_CLASSES = 50  # in the report; JSON has every class
+_Z_95 = 1.96  # the standard normal quantile of a 95% interval
 
 
-def _class_values(classes: tuple[str, ...]) -> Any:
-    """The classes as integers, floats or booleans where that loses nothing; otherwise as text."""
-    for kind, dtype in ((int, np.int64), (float, np.float64)):
-        with suppress(ValueError, OverflowError):
-            numbers = [kind(name) for name in classes]
-            if tuple(map(str, numbers)) == classes and all(map(math.isfinite, numbers)):
-                return arrays.to_arrow(np.array(numbers, dtype))
-    words = [name.lower() for name in classes]
-    if words and len(set(words)) == len(words) and set(words) <= set(booleans.LITERALS):
-        return arrays.to_arrow(np.array([booleans.LITERALS[word] for word in words]))
-    return arrays.text_array(classes)
+def full_stats(graph: Graph, summary: Summary) -> FullStats:
+    """Compute the extra measures, given the summary that the standard ones came from."""
+    measures = measure_fully(graph, summary)
+    is_weighted = graph.edges.weights is not None
+    h_agg = measures.figures.values["h_agg"]
+    return FullStats(
+        figures=measures.figures.values,
+        undefined=measures.figures.undefined,
+        chance={} if h_agg is None else {"h_agg": _h_agg_chance(graph, summary, h_agg)},
+        estimated=measures.estimated,
+        classes=graph.classes,
+        per_class=measures.per_class,
+        compatibility=row_shares(measures.class_ends),
+        similarity=nested(measures.similarity),
+        local_homophily=measures.histogram(),
+        nodes=PerNodeMeasures(
+            ids=graph.ids,
+            labels=graph.labels,
+            spellings=graph.target.spellings if isinstance(graph.target, Classification) else None,
+            targets=numeric_values(graph.target),
+            degrees=measures.degrees if is_weighted else measures.degrees.astype(np.int64),
+            local_homophily=measures.local_homophily,
+        ),
+    )
+
+
+def _h_agg_chance(graph: Graph, summary: Summary, h_agg: float) -> Chance:
+    """Return the distribution of h_agg when the labels are shuffled."""
+    is_labelled = graph.target.labelled
+    # Shuffles must not depend on row order, so order nodes by structure and then by hashed id.
+    keys = refined(graph, is_labelled.astype(np.uint64), directed=False)
+    order = np.lexsort((text_hashes(graph.ids)[is_labelled], keys[is_labelled]))
+    upper = upper_matrix(graph.edges.keys, graph.nodes)
+    if (weights := graph.edges.pair_weights()) is not None:
+        upper.data = weights
+    if not is_labelled.all():
+        upper = upper[is_labelled][:, is_labelled]
+    return aggregation_chance(upper, summary.sizes, order, h_agg)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class NodeFigures:
-    """Each node's own figures, by node number."""
+class PerNodeMeasures:
+    """Each node's id, label, degree and local homophily, by node number."""
 
     ids: Ids
     labels: Array
-    spellings: tuple[str, ...] | None  # of the classes, if the labels were typed text
+    spellings: tuple[str, ...] | None  # of the classes, if the labels were stored as text
     targets: Array | None
     degrees: Array
     local_homophily: Array
@@ -62,13 +89,13 @@ class FullStats:
     figures: Mapping[str, float | None]
     undefined: Mapping[str, str]
     chance: Mapping[str, Chance]  # of h_agg, if it is defined
-    estimated: tuple[str, ...]
+    estimated: tuple[str, ...]  # the keys of the values that are not exact
     classes: tuple[str, ...]
     per_class: list[ClassRow]
     compatibility: ClassMatrix | None
     similarity: ClassMatrix | None
-    local_homophily: list[int]  # nodes in each tenth
-    nodes: NodeFigures
+    local_homophily: list[int]  # a histogram of nodes in ten bins
+    nodes: PerNodeMeasures
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -94,6 +121,7 @@ class FullStats:
         chance: Mapping[str, Chance],
         digits: int,
     ) -> list[Block]:
+        """Return the report's extra sections, given the standard measures and chance levels."""
         blocks: list[Block] = []
         if chance:
             measures = {**measures, **self.figures}
@@ -105,17 +133,17 @@ class FullStats:
         h_adj, error = measures["h_adj"], self.figures["h_adj_se"]
         if h_adj is not None and error is not None:
             low, high = (
-                shown(min(max(h_adj + z * error, -1.0), 1.0), digits + 1) for z in (-1.96, 1.96)
+                shown(min(max(h_adj + z * error, -1.0), 1.0), digits + 1) for z in (-_Z_95, _Z_95)
             )
             blocks.append(
                 Paragraph(f"With the nodes as a sample, h_adj is {low} to {high} (95%, jackknife).")
             )
         if self.per_class:
             largest = sorted(self.per_class, key=lambda row: -row.nodes)[:_LISTED_CLASSES]
-            chosen = self.per_class if len(self.per_class) <= _LISTED_CLASSES else largest
-            title = "Classes" if chosen is self.per_class else f"The {len(chosen)} largest classes"
+            listed = self.per_class if len(self.per_class) <= _LISTED_CLASSES else largest
+            title = "Classes" if listed is self.per_class else f"The {len(listed)} largest classes"
             header = ["class", "nodes", "degree share", "homophily"]
-            blocks += [Heading(title), Grid(header, [list(vars(row).values()) for row in chosen])]
+            blocks += [Heading(title), Grid(header, [list(vars(row).values()) for row in listed])]
         if self.compatibility and self.similarity:
             axes = "a node's class", "its neighbour's class"
             blocks.append(
@@ -163,39 +191,14 @@ class FullStats:
         return pa.table(columns)
 
 
-def full_stats(graph: Graph, summary: Summary) -> FullStats:
-    found = measure_fully(graph, summary)
-    is_weighted = graph.edges.weights is not None
-    h_agg = found.figures.values["h_agg"]
-    return FullStats(
-        figures=found.figures.values,
-        undefined=found.figures.undefined,
-        chance={} if h_agg is None else {"h_agg": _aggregation_level(graph, summary, h_agg)},
-        estimated=found.estimated,
-        classes=graph.classes,
-        per_class=found.per_class,
-        compatibility=row_shares(found.class_ends),
-        similarity=nested(found.similarity),
-        local_homophily=found.histogram(),
-        nodes=NodeFigures(
-            ids=graph.ids,
-            labels=graph.labels,
-            spellings=graph.target.spellings if isinstance(graph.target, Classification) else None,
-            targets=numeric_values(graph.target),
-            degrees=found.degrees if is_weighted else found.degrees.astype(np.int64),
-            local_homophily=found.local_homophily,
-        ),
-    )
-
-
-def _aggregation_level(graph: Graph, summary: Summary, h_agg: float) -> Chance:
-    is_labelled = graph.target.labelled
-    # Nodes are ordered by their place in the graph, and only alike ones by their hashed ids.
-    keys = refined(graph, is_labelled.astype(np.uint64), directed=False)
-    order = np.lexsort((text_hashes(graph.ids)[is_labelled], keys[is_labelled]))
-    upper = upper_matrix(graph.edges.keys, graph.nodes)
-    if (weights := graph.edges.pair_weights()) is not None:
-        upper.data = weights
-    if not is_labelled.all():
-        upper = upper[is_labelled][:, is_labelled]
-    return aggregation_chance(upper, summary.sizes, order, h_agg)
+def _class_values(classes: tuple[str, ...]) -> Any:
+    """Return class names as an Arrow array of numbers or booleans if that loses nothing."""
+    for parse, dtype in ((int, np.int64), (float, np.float64)):
+        with suppress(ValueError, OverflowError):
+            numbers = [parse(name) for name in classes]
+            if tuple(map(str, numbers)) == classes and all(map(math.isfinite, numbers)):
+                return arrays.to_arrow(np.array(numbers, dtype))
+    words = [name.lower() for name in classes]
+    if words and len(set(words)) == len(words) and set(words) <= set(booleans.LITERALS):
+        return arrays.to_arrow(np.array([booleans.LITERALS[word] for word in words]))
+    return arrays.text_array(classes)

@@ -1,7 +1,6 @@
-"""What `stats --every` adds.
+"""What `stats --every` adds: the measures and class shares of each period of time."""
 
-The measures and class shares of `stats --every`.
-"""
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,13 +19,62 @@ from graphaudit.model.links import Edges
 from graphaudit.model.targets import UNLABELLED
 from graphaudit.render.document import Block, Cell, Grid, Heading, Lines, as_notes
 
-_SHOWN = ("h_edge", "h_jaccard", "h_adj", "li_edge", "target_assortativity")
-_CLASSES = 4  # that a page shows
+_MAIN_MEASURES = ("h_edge", "h_jaccard", "h_adj", "li_edge", "target_assortativity")
+_LISTED_CLASSES = 4  # in the report; CSV and JSON have every class
+
+
+def stats_by_period(graph: Graph, period: Period) -> Periods:
+    rows, timed_rows = [], 0
+    for start, position, subgraph in by_period(graph, period):
+        engine = MemoryEngine(subgraph)
+        if sets := engine.set_summary():
+            measures, sizes, edges = catalogue.measure_sets(sets), np.empty(0), sets.measured_edges
+        else:
+            summary = engine.summary()
+            measures = catalogue.measure(Mixing(summary), regression=engine.profile.regression)
+            sizes, edges = summary.connected[: len(graph.classes)], summary.measured_edges
+        shares = (sizes / max(sizes.sum(), 1)).tolist()
+        count = subgraph.relation.counts.rows
+        rows.append(
+            PeriodRow(
+                start, position, count, _same_class_share(subgraph), edges, measures.values, shares
+            )
+        )
+        timed_rows += count
+    notes = (
+        ["Class shares are among the nodes that have a measured edge in the period."]
+        if graph.classes
+        else []
+    )
+    if any(row.rows_within is not None for row in rows):
+        notes.append("'within' is the share of rows inside a class, before repeats are merged.")
+    relation = graph.relation
+    if relation.dated is None:
+        notes.append("An edge has the time of its later endpoint.")
+    elif period.unit and not relation.dated.is_date:
+        notes.append("The times are plain numbers, and are read as seconds.")
+    if untimed_rows := (relation.counts.rows if relation.dated else len(relation)) - timed_rows:
+        notes.append(f"Edge rows without a time, which are in no period: {untimed_rows:,}.")
+    return Periods(rows, graph.classes, tuple(notes))
+
+
+def _same_class_share(graph: Graph) -> float | None:
+    """Return the share of labelled edge rows within a class, counting every repeat."""
+    if not isinstance(graph.links, Edges):
+        return None
+    keys = graph.edges.keys
+    both_ways = keys[keys & BOTH == BOTH]
+    first, second = (
+        graph.labels[endpoint]
+        for endpoint in unpack(np.concatenate([keys, both_ways, graph.edges.repeated]))
+    )
+    known = (first != UNLABELLED) & (second != UNLABELLED)
+    return float((first == second)[known].mean()) if graph.classes and known.any() else None
 
 
 class PeriodRow(Struct, frozen=True):
     start: str
-    place: float  # on the axis of time
+    position: float  # on the time axis
     rows: int
     rows_within: float | None  # h_edge before repeats are merged: each contact counts
     measured_edges: int
@@ -57,11 +105,11 @@ class Periods(Struct, frozen=True):
             [
                 *(row.start, row.rows, row.rows_within, row.measured_edges),
                 *map(row.measures.get, keys),
-                *(row.class_shares[at] for at in classes),
+                *(row.class_shares[index] for index in classes),
             ]
             for row in self.rows
         ]
-        shares = [f"share {self.classes[at]}" for at in classes]
+        shares = [f"share {self.classes[index]}" for index in classes]
         return Grid(["start", "rows", "within", "measured", *map(label, keys), *shares], rows)
 
     def records(self) -> Grid:
@@ -69,82 +117,42 @@ class Periods(Struct, frozen=True):
             list(self.rows[0].measures) if self.rows else [], range(len(self.classes))
         )
 
-    def _shown(self) -> tuple[list[str], list[int]]:
-        """The main measures, and the classes whose shares move most."""
+    def _main_columns(self) -> tuple[list[str], list[int]]:
+        """Return the main measures that are defined, and the classes whose shares change most."""
 
-        def movement(at: int) -> float:
-            shares = [row.class_shares[at] for row in self.rows if row.measured_edges]
+        def share_range(index: int) -> float:
+            shares = [row.class_shares[index] for row in self.rows if row.measured_edges]
             return max(shares, default=0) - min(shares, default=0)
 
         keys = [
-            key for key in _SHOWN if any(row.measures.get(key) is not None for row in self.rows)
+            key
+            for key in _MAIN_MEASURES
+            if any(row.measures.get(key) is not None for row in self.rows)
         ]
-        return keys, sorted(sorted(range(len(self.classes)), key=movement)[-_CLASSES:])
+        return keys, sorted(sorted(range(len(self.classes)), key=share_range)[-_LISTED_CLASSES:])
 
     def table(self) -> Grid:
-        return self._table(*self._shown())
+        """Return the short table for people; `records` has every column."""
+        return self._table(*self._main_columns())
 
     def blocks(self, *, pictures: bool) -> list[Block]:
-        notes, (keys, classes) = list(self.notes), self._shown()
+        notes, (keys, classes) = list(self.notes), self._main_columns()
         if len(classes) < len(self.classes):
-            notes.append("The classes whose shares move most are shown; CSV and JSON have all.")
+            notes.append("The classes whose shares change most are shown; CSV and JSON have all.")
         blocks: list[Block] = [Heading("By period"), self.table(), *as_notes(notes)]
         if not (pictures and keys):
             return blocks
-        steps = [(row.place, row.start) for row in self.rows]
+        steps = [(row.position, row.start) for row in self.rows]
         measures = {key: [row.measures[key] for row in self.rows] for key in keys}
         if any(row.rows_within is not None for row in self.rows):
             measures["rows within a class"] = [row.rows_within for row in self.rows]
         shares = {
-            self.classes[at]: [
-                row.class_shares[at] if row.measured_edges else None for row in self.rows
+            self.classes[index]: [
+                row.class_shares[index] if row.measured_edges else None for row in self.rows
             ]
-            for at in classes
+            for index in classes
         }
         blocks.append(Lines("periods", "Measures by period", steps, measures))
         if shares:
             blocks.append(Lines("period-classes", "Class shares by period", steps, shares))
         return blocks
-
-
-def stats_by_period(graph: Graph, period: Period) -> Periods:
-    rows, timed = [], 0
-    for start, place, part in by_period(graph, period):
-        engine = MemoryEngine(part)
-        if sets := engine.set_summary():
-            found, sizes, edges = catalogue.measure_sets(sets), np.empty(0), sets.measured_edges
-        else:
-            summary = engine.summary()
-            found = catalogue.measure(Mixing(summary), regression=engine.profile.regression)
-            sizes, edges = summary.connected[: len(graph.classes)], summary.measured_edges
-        shares = (sizes / max(sizes.sum(), 1)).tolist()
-        count = part.relation.counts.rows
-        rows.append(PeriodRow(start, place, count, _rows_within(part), edges, found.values, shares))
-        timed += count
-    notes = (
-        ["Class shares are among the nodes that have a measured edge in the period."]
-        if graph.classes
-        else []
-    )
-    if any(row.rows_within is not None for row in rows):
-        notes.append("'within' is the share of rows inside a class, before repeats are merged.")
-    relation = graph.relation
-    if relation.dated is None:
-        notes.append("An edge has the time of its later end.")
-    elif period.unit and not relation.dated.is_date:
-        notes.append("The times are plain numbers, and are read as seconds.")
-    if left := (relation.counts.rows if relation.dated else len(relation)) - timed:
-        notes.append(f"Edge rows without a time, which are in no period: {left:,}.")
-    return Periods(rows, graph.classes, tuple(notes))
-
-
-def _rows_within(graph: Graph) -> float | None:
-    if not isinstance(graph.links, Edges):
-        return None
-    keys = graph.edges.keys
-    both_ways = keys[keys & BOTH == BOTH]
-    one, other = (
-        graph.labels[end] for end in unpack(np.concatenate([keys, both_ways, graph.edges.repeated]))
-    )
-    known = (one != UNLABELLED) & (other != UNLABELLED)
-    return float((one == other)[known].mean()) if graph.classes and known.any() else None
