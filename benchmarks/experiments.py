@@ -156,7 +156,7 @@ def attachment(folder):
         for kind in ("undirected", "directed"):
             values = np.array(
                 [
-                    [getattr(r.readings[reading], f"h_eff_{kind}") for r in draws]
+                    [getattr(r.conventions[reading], f"h_eff_{kind}") for r in draws]
                     for draws in results
                 ]
             )

@@ -285,7 +285,7 @@ def scale():
     DATA.mkdir(parents=True, exist_ok=True)
     if shutil.disk_usage(DATA).free < 15e9:
         raise SystemExit("The scale section needs 15 GB of free disk.")
-    header("Large graphs", "Input", "Time and memory", "ns an edge", "Input, GB")
+    header("Large graphs", "Input", "Time and memory", "ns per edge", "Input, GB")
     cases = {
         "243 M edges, 1.8 M nodes": Spec(243 * MILLION, 1_800_000, classes=5),
         "100 M edges, 10 M text ids": ordinary(100 * MILLION, ids="text"),
@@ -303,7 +303,7 @@ def scale():
 def spark():
     """What Spark moves between tasks when nothing is small enough to broadcast."""
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    header("Spark, 10 M edges", "Job", "Seconds", "Bytes shuffled an edge")
+    header("Spark, 10 M edges", "Job", "Seconds", "Bytes shuffled per edge")
     for job, (seconds, written) in peer("spark_shuffle", TEN.folder(), most=1).json.items():
         row(f"`{job}`", f"{seconds:.0f}", f"{written / TEN.edges:.0f}")
 

@@ -17,15 +17,7 @@ from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRun
 from graphaudit.checks.rules import RULES, Outcome, lost_relations, merge, run_rules
 from graphaudit.checks.settings import Requirement, Settings, load_settings
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, Sources, public, run_each
-from graphaudit.commands.result import (
-    CHECK_FORMATS,
-    SCHEMA,
-    Failures,
-    NodeReport,
-    Several,
-    choose_format,
-    plural,
-)
+from graphaudit.commands.result import SCHEMA, Failures, NodeReport, Several, plural
 from graphaudit.commands.sections import origin_notes, row_records
 from graphaudit.commands.stats import Stats, compute_stats, stats_of_graph
 from graphaudit.engines.base import Engine
@@ -41,6 +33,7 @@ from graphaudit.options import Options
 from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.render import ci
 from graphaudit.render.document import Block, Document, Grid, Heading, Paragraph, as_notes
+from graphaudit.render.formats import CHECK_FORMATS, choose_format
 from graphaudit.render.text import inert, visible
 from graphaudit.sources.source import Source
 

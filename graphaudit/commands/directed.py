@@ -228,9 +228,7 @@ class Directed(Report):
                 "in a list of undirected edges. If their direction is real, give --directed.",
             }[verdict.reason]
         if verdict.gain:
-            return (
-                f"Gain: direction raises effective homophily. {comparison}, which is significant."
-            )
+            return f"Gain: direction raises effective homophily significantly. {comparison}."
         if verdict.reason == "significance":
             return (
                 f"No significant gain. At best, {comparison}, with p = {verdict.p_value or 0:.2f}."

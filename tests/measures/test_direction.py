@@ -20,13 +20,13 @@ def test_against_explicit_products(seed):
     result, engine = graphaudit.directed(graph, hops=4), MemoryEngine(graph)
     engine.walks(2)
     assert (len(result.published.operators), len(result.strict.operators)) == (34, 8)
-    for title, reading in result.readings.items():
-        for name, found in reading.operators.items():
-            arguments = edges, labels, used, operators(4)[name], title == "strict"
+    for convention, scores in result.conventions.items():
+        for name, found in scores.operators.items():
+            arguments = edges, labels, used, operators(4)[name], convention == "strict"
             rows, _ = literal.operator_rows(*arguments)
             assert found == pytest.approx(literal.score(*arguments), abs=1e-12)
-            assert reading.coverage[name] == len(rows)
-            if title == "strict" and len(rows):
+            assert scores.coverage[name] == len(rows)
+            if convention == "strict" and len(rows):
                 assert engine.concentration(name) == pytest.approx(np.square(rows.mean(0)).sum())
 
 
@@ -35,7 +35,7 @@ def test_chance_is_the_mean_over_all_shuffles():
         [(0, 1), (0, 2), (2, 1), (3, 3), (3, 0), (4, 2), (1, 0)],
         np.array([0, 0, 0, 1, 1]),
     )
-    for title, reading in graphaudit.directed(edges, labels).readings.items():
+    for title, reading in graphaudit.directed(edges, labels).conventions.items():
         for name, factors in operators(2).items():
             scores = [
                 literal.score(edges, np.array(y), None, factors, title == "strict")
@@ -78,8 +78,8 @@ def test_reciprocity_and_compatibility():
 )
 def test_reference_values(row, mirror):
     name, derived = row["name"], mirror.parent / "derived" / row["name"]
-    reading = graphaudit.directed(derived if derived.exists() else name).readings[row["reading"]]
-    found = {**reading.operators, "gain": reading.gain}
+    scores = graphaudit.directed(derived if derived.exists() else name).conventions[row["reading"]]
+    found = {**scores.operators, "gain": scores.gain}
     assert found == pytest.approx({key: float(row[key]) for key in found}, abs=1e-7)
 
 
@@ -123,6 +123,20 @@ def test_actor_has_no_gain_despite_the_published_convention(mirror):
     result = graphaudit.directed("actor")
     assert round(result.published.gain, 3) == 0.346
     assert not result.verdict.gain and result.conclusion.startswith("No gain")
+
+
+@pytest.mark.parametrize(
+    ("best", "base", "ending"),
+    [
+        (0.82, 0.8, "(+2.5%), which is under the minimum gain of 3%."),
+        (0.09899, 0.089, "(+11.2%), a difference of 0.0099, under the minimum of 0.01."),
+    ],
+)
+def test_a_small_effect_names_the_threshold_that_it_missed(best, base, ending):
+    result = graphaudit.directed("cora")
+    assert result.verdict.reason == "effect"
+    result.strict.operators.update({result.verdict.operator: best, result.verdict.against: base})
+    assert result.conclusion.endswith(ending)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -129,7 +129,7 @@ def test_mean_average_precision_and_its_error():
 
 
 @pytest.mark.slow
-def test_the_reference_figures(mirror):
+def test_the_reference_values(mirror):
     with (mirror.parents[1] / "reference/computed-multilabel.csv").open() as file:
         for row in csv.DictReader(file):
             found = graphaudit.stats(row.pop("name"))

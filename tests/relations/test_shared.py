@@ -53,7 +53,7 @@ def test_members_match_the_product(seed, nodes, classes, engine, small_blocks):
 
 
 @pytest.mark.parametrize("engine", ["memory", "duckdb"])
-def test_a_quantity_over_shared_neighbours(engine):
+def test_a_regression_target_over_shared_neighbours(engine):
     pairs, labels = draw(3)
     values = np.where(labels < 0, np.nan, np.random.default_rng(0).normal(size=60))
     expected = explicit(incidence(pairs, (60, 25)) * (labels >= 0)[:, None], values)
@@ -181,7 +181,7 @@ def test_many_useless_relations_give_nothing_to_build_on_and_a_pattern_ranks_fir
     assert found.conclusion.startswith("Build on '7'.") and found.rows[0].measures["h_adj"] == -1
 
 
-def test_the_reference_figures(mirror):
+def test_the_reference_values(mirror):
     with (mirror.parents[1] / "reference/computed-relations.csv").open() as file:
         for row in csv.DictReader(file):
             name, path, projection, edges = (row.pop(key) for key in list(row)[:4])

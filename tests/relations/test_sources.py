@@ -162,7 +162,7 @@ def test_an_end_that_never_meets_the_labels_is_another_type(turn):
     assert found.measures == pytest.approx(EXPECTED[0].measures)
 
 
-def test_numbers_under_two_titles_are_asked_about(cli):
+def test_numbers_under_two_column_names_are_asked_about(cli):
     csv_folder()
     command = (
         "stats",

@@ -33,7 +33,7 @@ def test_labels_keep_their_type(labels):
     assert typed(found["label"].to_pylist()) == typed(labels)
 
 
-def test_a_binned_quantity_gives_its_value_and_its_bin():
+def test_a_binned_target_gives_its_value_and_its_bin():
     found = result(labels=[0.5, 1.5, 2.5, 3.5], bins=2).per_node().to_pydict()
     assert found["label"] == [0.5, 1.5, 2.5, 3.5]
     assert found["bin"] == ["from 0.5", "from 0.5", "from 2", "from 2"]

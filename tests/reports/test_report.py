@@ -30,7 +30,7 @@ def folder(data):
     return "my data"
 
 
-def test_the_first_screen_names_the_leak_and_its_commands_mend_it(cli):
+def test_the_first_screen_names_the_leak_and_its_commands_fix_it(cli):
     data = sound(0)
     RULES["feature-leakage"](data)
     data.x[:, -1] = data.nodes["label"]
@@ -147,7 +147,7 @@ def test_latex_floats_fit_the_page_and_cite(cli):
     assert "2,708" in tables[0] and "Kept" in Path("t.bbl").read_text()
 
 
-def test_figures_that_differ_get_the_digits_to_show_it():
+def test_values_that_differ_get_the_digits_to_show_it():
     data = sound(0)
     found = graphaudit.stats(data.edges, data.random.permutation(data.nodes["label"]), full=True)
     row = next(line for line in found.render().splitlines() if line.startswith("li_edge"))
@@ -156,7 +156,7 @@ def test_figures_that_differ_get_the_digits_to_show_it():
 
 
 @pytest.mark.parametrize("width", [350, 640])
-def test_names_in_the_plane_never_overlap(width):
+def test_names_in_the_scatter_plot_never_overlap(width):
     places = np.random.default_rng(0).normal(0.1, 0.05, (40, 2))
     points = [
         Point(f"graph-{at}", *place, measured=at < 20, is_own=at < 3)

@@ -27,7 +27,7 @@ def test_a_result_survives_pickling(name):
     assert copy.render("html") == result.render("html")
 
 
-def test_a_table_draws_no_chance_levels(monkeypatch):
+def test_a_table_computes_no_chance_levels(monkeypatch):
     monkeypatch.setattr("graphaudit.measures.judgement.chances", None)
     table = graphaudit.table("cora")
     assert all(table.render(kind) for kind in ("text", "csv", "latex"))
