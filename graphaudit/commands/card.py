@@ -1,4 +1,4 @@
-"""How a graph was read, as a card that reads it in the same way."""
+"""Writing the YAML card of `--write-card`, which states every choice that inference made."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ from graphaudit.sources.cards import ROLES
 
 
 def card_text(origin: Origin, folder: Path) -> str:
-    """`folder` is where the card will lie."""
+    """Return the YAML for a Card's origin, with paths relative to its `folder`."""
     if origin.no_card:
         raise UsageError(
             f"No card is written for {origin.name}, since {origin.no_card}.",

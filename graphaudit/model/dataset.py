@@ -1,11 +1,7 @@
-"""A dataset as its files have it, and the views of it that become graphs.
+"""The Dataset: tables of nodes and edges with their roles, and the views that become graphs.
 
-Tables of nodes and of edges, with their roles.
-
-Nothing is read until it is wanted, and nothing is dropped: a table keeps all its columns, and its
-roles are positions among them.
-
-The ways in which labelled nodes are linked, and choosing among them.
+The tables are lazy and keep all their columns. A role is a position among those columns. A View
+takes the labelled nodes and one or more routes, which are the ways in which they are linked.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -28,10 +24,13 @@ from graphaudit.model.side_tables import (
 from graphaudit.model.table import Scan, Table
 
 NODE, EDGES = "node", "edges"  # the names of the type and the relation where there is one of each
+_TYPICAL_EDGES_PER_NODE = 5  # a rough guess for labels on the edge rows, used only for estimates
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NodeTable:
+    """The table of labelled nodes, and its columns by role."""
+
     table: Table
     id: int | None  # None: row i is node i
     label: int
@@ -62,6 +61,7 @@ class NodeTable:
 
     @property
     def by_row(self) -> bool:
+        """Whether the file has no ids, so that the labels go by the order of its rows."""
         return self.id is None or self.is_numbered
 
     @property
@@ -73,20 +73,23 @@ class NodeTable:
 
     @property
     def rows(self) -> int:
-        """About how many nodes it lists."""
-        return self.table.rows // 5 if self.other_end else self.table.rows
+        """An estimate of the number of nodes that it lists."""
+        return self.table.rows // _TYPICAL_EDGES_PER_NODE if self.other_end else self.table.rows
 
     @cached_property
     def exact_rows(self) -> int:
-        return sum(len(part().columns[0]) for part in self.table.parts([self.label]))
+        return sum(map(len, self.table.batches([self.label])))
 
     @property
     def scan(self) -> Scan | None:
+        """The columns with a role, if a SQL engine can read them for itself."""
         return None if self.id is None else self.table.scan(self.roles)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class EdgeTable:
+    """The table of one relation, its columns by role, and the node types that it links."""
+
     table: Table
     source: int = 0
     target: int = 1
@@ -104,8 +107,8 @@ class EdgeTable:
 
     @property
     def roles(self) -> dict[str, int]:
-        ends = {"source": self.source, "target": self.target}
-        return ends if self.weight is None else {**ends, "weight": self.weight}
+        endpoints = {"source": self.source, "target": self.target}
+        return endpoints if self.weight is None else {**endpoints, "weight": self.weight}
 
     @property
     def rows(self) -> int:
@@ -117,73 +120,85 @@ class EdgeTable:
 
     @property
     def scan(self) -> Scan | None:
+        """The columns with a role, if a SQL engine can read them for itself."""
         return self.table.scan(self.roles)
 
     def turned(self) -> "EdgeTable":
-        turned = replace(self, source=self.target, target=self.source)
-        return replace(turned, source_type=self.target_type, target_type=self.source_type)
+        """Return the same edges with the source and the target swapped."""
+        swapped = replace(self, source=self.target, target=self.source)
+        return replace(swapped, source_type=self.target_type, target_type=self.source_type)
 
     def where_declared(self, row: int) -> str:
+        """Return the place of one of the `declared` nodes, for an error message."""
         return f"{self.name}, node {row + 1}"
 
 
-# What a job takes where --relation is not given: the one evident route, each relation, or those
-# and the chains of two.
+# The routes that a job takes if --relation is not given: the default one, each relation, or each
+# relation and each chain of two.
 Reach = Literal["one", "relations", "chains"]
 
-MOST_ROUTES = 40
+MOST_ROUTES = 40  # each is audited separately, so this bounds the time and the report's length
 
 
 class Route(Struct, frozen=True, eq=False):
-    """A relation among labelled nodes; or one or two steps to far nodes, which they share."""
+    """A relation among the labelled nodes, or one or two steps to neighbours that they share."""
 
-    steps: tuple[EdgeTable, ...]  # each turned so that its source is the nearer end
+    steps: tuple[EdgeTable, ...]  # each directed away from the labelled nodes
 
     @property
     def is_shared(self) -> bool:
+        """Whether the nodes are linked by sharing a neighbour, and not by edges of their own."""
         first = self.steps[0]
         return len(self.steps) > 1 or first.source_type != first.target_type
 
     @property
     def node_types(self) -> tuple[str, ...]:
-        kinds = [self.steps[0].source_type, *(step.target_type for step in self.steps)]
-        return tuple([*kinds, *kinds[-2::-1]] if self.is_shared else kinds)
+        """The types along the route, there and back: (user, device, user)."""
+        types = [self.steps[0].source_type, *(step.target_type for step in self.steps)]
+        return tuple([*types, *types[-2::-1]] if self.is_shared else types)
 
     @property
     def path(self) -> str:
         return route_text(self.node_types)
 
 
-def _from(kind: str, edges: Mapping[str, EdgeTable]) -> Iterator[tuple[str, EdgeTable]]:
+def _relations_from(
+    node_type: str, edges: Mapping[str, EdgeTable]
+) -> Iterator[tuple[str, EdgeTable]]:
+    """Yield each relation that touches a node type, directed away from that type."""
     for name, table in edges.items():
-        if kind in (table.source_type, table.target_type):
-            yield name, table if table.source_type == kind else table.turned()
+        if node_type in (table.source_type, table.target_type):
+            yield name, table if table.source_type == node_type else table.turned()
 
 
-def routes_of(kind: str, edges: Mapping[str, EdgeTable], *, chains: bool) -> dict[str, Route]:
-    """Chains lead through another type to a third. They come last, and only up to the limit."""
-    firsts = dict(_from(kind, edges))
-    routes = {name: Route((step,)) for name, step in firsts.items()}
-    for name, first in firsts.items() if chains else ():
-        for other, second in _from(first.target_type, edges):
-            is_new = len({kind, first.target_type, second.target_type}) == 3
+def routes_of(node_type: str, edges: Mapping[str, EdgeTable], *, chains: bool) -> dict[str, Route]:
+    """Return the routes from a node type, by name.
+
+    A chain leads through a second type to a third. Chains come last, up to `MOST_ROUTES`.
+    """
+    first_steps = dict(_relations_from(node_type, edges))
+    routes = {name: Route((step,)) for name, step in first_steps.items()}
+    for name, first in first_steps.items() if chains else ():
+        for other, second in _relations_from(first.target_type, edges):
+            is_new = len({node_type, first.target_type, second.target_type}) == 3
             if is_new and len(routes) < MOST_ROUTES:
                 routes[f"{name},{other}"] = Route((first, second))
     return routes
 
 
-def named_route(kind: str, edges: Mapping[str, EdgeTable], wanted: str) -> Route:
+def named_route(node_type: str, edges: Mapping[str, EdgeTable], wanted: str) -> Route:
+    """Return the route that `--relation` names: one relation, or a chain written as "a,b"."""
     steps = []
     for name in [wanted] if wanted in edges else [part.strip() for part in wanted.split(",")]:
         if name not in edges:
             raise no_such_relation(name, edges)
-        if (step := dict(_from(kind, edges)).get(name)) is None:
+        if (step := dict(_relations_from(node_type, edges)).get(name)) is None:
             raise UsageError(
-                f"The relation {quoted(name)} has no end of the type {quoted(kind)}.",
+                f"The relation {quoted(name)} has no end of the type {quoted(node_type)}.",
                 "begin at the labelled nodes, as in --relation a,b; graphaudit relations lists all",
             )
         steps.append(step)
-        kind = step.target_type
+        node_type = step.target_type
     if len(steps) > 2:
         raise UsageError("A chain has at most two relations.", "give --relation a or a,b")
     return Route(tuple(steps))
@@ -195,6 +210,8 @@ def no_such_relation(name: str, known: Mapping[str, object]) -> UsageError:
 
 
 class SeveralRelations(UsageError):
+    """The job takes one relation, and the user must choose it."""
+
     def __init__(self, graph: str, names: list[str]) -> None:
         super().__init__(
             f"{graph} has several relations: {listed(names, MOST_ROUTES)}.",
@@ -207,11 +224,11 @@ class SeveralRelations(UsageError):
 
 
 def evident(graph: str, is_shared: Mapping[str, bool]) -> str:
-    """The only relation among the labelled nodes, or else the only relation."""
+    """Return the only relation among the labelled nodes, or else the only relation."""
     direct = [name for name, shared in is_shared.items() if not shared]
-    if len(found := direct or list(is_shared)) > 1:
+    if len(candidates := direct or list(is_shared)) > 1:
         raise SeveralRelations(graph, list(is_shared))
-    return found[0]
+    return candidates[0]
 
 
 def with_choice(origin: Origin, name: str, path: str, known: Iterable[str]) -> Origin:
@@ -232,6 +249,7 @@ class View:
 
     @classmethod
     def plain(cls, nodes: NodeTable, edges: EdgeTable, origin: Origin) -> "View":
+        """Return the view of a graph with one edge table."""
         return cls(nodes=nodes, routes={EDGES: Route((edges,))}, origin=origin)
 
     @property
@@ -240,38 +258,44 @@ class View:
 
     @property
     def edges(self) -> EdgeTable:
+        """The first step of the first route, which is all there is in a plain graph."""
         return self.route.steps[0]
 
     def along(self, name: str) -> "View":
+        """Return the view that has only one of these routes."""
         origin = replace(self.origin, relation=name, route_types=self.routes[name].node_types)
         return replace(self, routes={name: self.routes[name]}, origin=origin)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Dataset:
+    """Everything that a Card describes, opened but not yet read."""
+
     nodes: Mapping[str, NodeTable]  # by type; the first has the target
     edges: Mapping[str, EdgeTable]  # by relation
     origin: Origin
     unmet_options: tuple[str, ...] = ()  # given, but without what they require
 
     def view(self, relation: str | None = None, reach: Reach = "one") -> View:
-        kind, nodes = next(iter(self.nodes.items()))
-        routes = routes_of(kind, self.edges, chains=reach == "chains")
+        """Return the view with the route of `--relation`, or else with the job's default routes."""
+        node_type, nodes = next(iter(self.nodes.items()))
+        routes = routes_of(node_type, self.edges, chains=reach == "chains")
         if not routes:
             raise InputError(
-                f"No relation of {self.origin.name} reaches the labelled type {quoted(kind)}; "
+                f"No relation of {self.origin.name} reaches the labelled type {quoted(node_type)}; "
                 f"it has {listed(self.edges)}.",
                 "check node_type, and each relation's from and to",
             )
         view = View(nodes=nodes, routes=routes, origin=self.origin)
         if relation is not None:
-            chosen = replace(view, routes={relation: named_route(kind, self.edges, relation)})
+            chosen = replace(view, routes={relation: named_route(node_type, self.edges, relation)})
         elif (reach != "one" and len(routes) > 1) or (
             list(self.edges) == [EDGES] and not view.route.is_shared
         ):
             return view
         else:
-            relation = evident(self.origin.name, {n: r.is_shared for n, r in routes.items()})
+            is_shared = {name: route.is_shared for name, route in routes.items()}
+            relation = evident(self.origin.name, is_shared)
             chosen = view
         chosen = chosen.along(relation)
         origin = with_choice(chosen.origin, relation, chosen.route.path, routes)
