@@ -23,7 +23,7 @@ from msgspec import structs
 
 from graphaudit import budget, footprint, progress
 from graphaudit.build import selection
-from graphaudit.build.edges import Crowded
+from graphaudit.build.edges import TooManyNodes
 from graphaudit.build.features import JoinedFeatures
 from graphaudit.build.graph import build_graph
 from graphaudit.build.joining import Join
@@ -311,7 +311,7 @@ def _build_within_limit(
     claim(footprint.read_and_run(view, size, needs.cost(size)))
     try:
         return _build_and_verify(source, view)
-    except Crowded as error:
+    except TooManyNodes as error:
         size, refusal = replace(size, nodes=error.nodes), (error.message, error.hint)
     # The edges name more nodes than were expected. Outside the handler, the rows read are freed.
     claim(footprint.read_and_run(view, size, needs.cost(size)), how="up to")

@@ -1,1 +1,1 @@
-"""The rules for ids, labels and rows: a view to a Graph, with an account of every change."""
+"""Loading a Card as a Dataset, and building a Graph from it with an account of every input row."""

@@ -1,4 +1,4 @@
-"""Edge rows to sorted, merged keys."""
+"""Reading edge rows as packed keys (see `kernels.keys`), and merging the rows of each node pair."""
 
 import re
 import threading
@@ -15,59 +15,61 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, unpack, without_directions
 from graphaudit.kernels.runs import distinct_values, run_starts
 from graphaudit.kernels.types import Array, Arrow, Column, Ids
-from graphaudit.model.dataset import EdgeTable, View
+from graphaudit.model.dataset import EdgeTable
 from graphaudit.model.links import Edges, RowCounts, count_reciprocal
 from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.table import Part, Where
 
-_SEGMENT = 1 << 23
+_SEGMENT_LENGTH = 1 << 23  # a full buffer grows by 64 MiB
+_MAX_INITIAL_CAPACITY = 1 << 31  # 16 GiB of address space, since the row count is an estimate
 _DECIMAL_COMMA = r"^(\d+),(\d{1,2}|\d{4,})$|^(0|\d{4,}),(\d{3})$"
 
 
-class Crowded(budget.OverLimit):
-    """The edges name more nodes than there is room for: `nodes`, if they go on as they began."""
+class TooManyNodes(budget.OverLimit):
+    """The nodes exceed the memory limit. `nodes` extrapolates their number from the rows read."""
 
     def __init__(self, error: budget.OverLimit, nodes: int) -> None:
         super().__init__(error.message, error.hint)
         self.nodes = nodes
 
 
-class KeyedRows(Struct, frozen=True, eq=False):
-    """The edge rows as keys; a self-loop's is ~node, which is negative."""
+class EdgeRows(Struct, frozen=True, eq=False):
+    """One packed key for each edge row. The key of a self-loop is ~node, which is negative."""
 
     keys: Array
     weights: Array | None
     times: Array | None = None
 
 
-class _Waiting(Struct, frozen=True, eq=False):
-    """A batch that has weights, times or new ids."""
+class _PendingBatch(Struct, frozen=True, eq=False):
+    """A batch that must be stored in file order, because it has weights, times or new ids."""
 
     ids: list[Ids]  # of the sources and of the targets
-    nodes: list[Array]  # their numbers, with -1 for a new id
-    weight: Array | None
-    time: Array | None
+    nodes: list[Array]  # their node numbers, with -1 for a new id
+    weights: Array | None
+    times: Array | None
 
 
-def bad_weight(place: str, value: object) -> InputError:
+def invalid_weight_error(location: str, value: object) -> InputError:
     return InputError(
-        f"{place}: {quoted(value)} is not a weight.",
+        f"{location}: {quoted(value)} is not a weight.",
         "weights are 0 or numbers from 1e-75 to 1e75, without thousands separators",
     )
 
 
 def clean_weights(column: Column, where: Where) -> Array:
+    """Return a column as float64 weights, or raise an error for the first invalid one."""
     column = arrays.plain(column)
-    weights = column.real.astype(np.float64) if arrays.is_numpy(column) else _parsed(column)
-    usable = (weights >= limits.LEAST_WEIGHT) & (weights <= limits.GREATEST_WEIGHT)
-    if (row := arrays.first_true(~usable & (weights != 0))) is not None:
+    weights = column.real.astype(np.float64) if arrays.is_numpy(column) else _parse_floats(column)
+    in_range = (weights >= limits.LEAST_WEIGHT) & (weights <= limits.GREATEST_WEIGHT)
+    if (row := arrays.first_true(~in_range & (weights != 0))) is not None:
         (cell,) = arrays.python_values(column[row : row + 1])
-        raise bad_weight(where(row), "" if cell is None else cell)
+        raise invalid_weight_error(where(row), "" if cell is None else cell)
     return weights
 
 
-def _parsed(column: Arrow) -> Array:
-    """NaN for each cell that is no number. 0,5 is a half; 1,000 could be either, so it is NaN."""
+def _parse_floats(column: Arrow) -> Array:
+    """Parse each cell as a float, or else NaN. "0,5" is 0.5, and the ambiguous "1,000" is NaN."""
     import pyarrow as pa
 
     def parse(cell: object) -> float:
@@ -82,8 +84,8 @@ def _parsed(column: Arrow) -> Array:
     return np.array(list(map(parse, arrays.python_values(column))))
 
 
-class _Growing:
-    """An array that threads fill in any order. Pages that are never written cost no memory."""
+class _AppendBuffer:
+    """A growing array that threads fill in any order. Unwritten pages cost no memory."""
 
     def __init__(self, capacity: int, dtype: type) -> None:
         self._segments: list[Array] = [np.empty(capacity, dtype)]
@@ -91,108 +93,100 @@ class _Growing:
         self._lock = threading.Lock()
 
     def reserve(self, count: int) -> Array:
+        """Return a view of the next `count` elements, for the caller to fill."""
         with self._lock:
             if self._used[-1] + count > len(self._segments[-1]):
-                self._segments.append(np.empty(max(count, _SEGMENT), self._segments[0].dtype))
+                dtype = self._segments[0].dtype
+                self._segments.append(np.empty(max(count, _SEGMENT_LENGTH), dtype))
                 self._used.append(0)
             self._used[-1] += count
             return self._segments[-1][self._used[-1] - count : self._used[-1]]
 
     def finish(self) -> Array:
-        """Move later segments to the first, one at a time, so that nothing is held twice."""
-        whole, used = self._segments.pop(0), self._used.pop(0)
+        """Return the contents. Segments are moved one at a time, so that nothing is held twice."""
+        contents, used = self._segments.pop(0), self._used.pop(0)
         while self._segments:
             segment = self._segments.pop(0)[: self._used.pop(0)]
-            whole.resize(used + len(segment), refcheck=False)
-            whole[used:], used = segment, len(whole)
-        return whole[:used]
+            contents.resize(used + len(segment), refcheck=False)
+            contents[used:], used = segment, len(contents)
+        return contents[:used]
 
 
-def read_rows(edges: EdgeTable, index: IdIndex, tally: RowTally) -> KeyedRows:
-    """Threads parse, look up and pack. Weights and new ids wait their turn, in file order, so
-    that node numbers and sums are the same on every run.
+def read_edge_rows(edges: EdgeTable, index: IdIndex, tally: RowTally) -> EdgeRows:
+    """Read a table's rows in parallel, add its new ids to `index`, and count its rows in `tally`.
+
+    Weights and new ids are stored in file order, so that node numbers and sums are reproducible.
     """
-    capacity = min(edges.rows + edges.rows // 8, 1 << 31)
-    keys = _Growing(capacity, np.int64)
-    weights = _Growing(capacity if edges.weighted else 0, np.float64)
-    is_dated = edges.time is not None
-    times = _Growing(capacity if is_dated else 0, np.float64)
+    capacity = min(edges.rows + edges.rows // 8, _MAX_INITIAL_CAPACITY)
+    has_times = edges.time is not None
+    keys = _AppendBuffer(capacity, np.int64)
+    weights = _AppendBuffer(capacity if edges.weighted else 0, np.float64)
+    times = _AppendBuffer(capacity if has_times else 0, np.float64)
 
     def store(source: Array, target: Array) -> None:
-        room = keys.reserve(len(source))
+        out = keys.reserve(len(source))
         for block in parallel.blocks(len(source)):
-            pack(source[block], target[block], room[block])
+            pack(source[block], target[block], out[block])
 
-    def look_up(part: Part) -> tuple[int, Mapping[str, int], _Waiting | None]:
+    def read_part(part: Part) -> tuple[int, Mapping[str, int], _PendingBatch | None]:
         batch = part()
         ids = [index.coerce(clean_ids(column, batch.where)) for column in batch.columns[:2]]
-        (source, has_sources), (target, has_targets) = map(index.find, ids)
-        if has_sources and has_targets and not edges.weighted and not is_dated:
+        (source, knows_sources), (target, knows_targets) = map(index.find, ids)
+        if knows_sources and knows_targets and not edges.weighted and not has_times:
             store(source, target)
             return len(source), batch.dropped, None
         weight = clean_weights(batch.columns[2], batch.where) if edges.weighted else None
-        time = arrays.to_numpy(batch.columns[-1]) if is_dated else None
-        return len(source), batch.dropped, _Waiting(ids, [source, target], weight, time)
+        time = arrays.to_numpy(batch.columns[-1]) if has_times else None
+        return len(source), batch.dropped, _PendingBatch(ids, [source, target], weight, time)
 
-    known, done = len(index), 0
+    initial_nodes, rows_read = len(index), 0
+    columns = [column for column in (*edges.roles.values(), edges.time) if column is not None]
     with progress.task("Reading edges", edges.rows) as advance:
-        parts = edges.table.parts(
-            [at for at in (*edges.roles.values(), edges.time) if at is not None]
-        )
-        for count, dropped, waiting in parallel.ordered_map(look_up, parts):
-            done += count
+        for count, dropped, pending in parallel.ordered_map(read_part, edges.table.parts(columns)):
+            rows_read += count
             tally.add(count, dropped)
-            if waiting is not None:
+            if pending is not None:
                 try:
-                    store(*map(index.add, waiting.ids, waiting.nodes))
+                    store(*map(index.add, pending.ids, pending.nodes))
                 except budget.OverLimit as error:
-                    new = len(index) - known + sum(int((n < 0).sum()) for n in waiting.nodes)
-                    raise Crowded(error, known + new * max(edges.rows, done) // done) from None
-                if waiting.weight is not None:
-                    weights.reserve(count)[:] = waiting.weight
-                if waiting.time is not None:
-                    times.reserve(count)[:] = waiting.time
+                    unnumbered = sum(int((nodes < 0).sum()) for nodes in pending.nodes)
+                    new_nodes = len(index) - initial_nodes + unnumbered
+                    expected = new_nodes * max(edges.rows, rows_read) // rows_read
+                    raise TooManyNodes(error, initial_nodes + expected) from None
+                if pending.weights is not None:
+                    weights.reserve(count)[:] = pending.weights
+                if pending.times is not None:
+                    times.reserve(count)[:] = pending.times
             advance(count)
     arrays.release_memory()
-    return KeyedRows(
+    return EdgeRows(
         keys.finish(),
         weights.finish() if edges.weighted else None,
-        times.finish() if is_dated else None,
+        times.finish() if has_times else None,
     )
 
 
-def renumber_rows(rows: KeyedRows, number: Array) -> None:
-    def change(block: slice) -> None:
+def renumber_edge_rows(rows: EdgeRows, numbers: Array) -> None:
+    """Replace node `i` with `numbers[i]` in place. Two nodes may get the same number."""
+
+    def renumber(block: slice) -> None:
         keys = rows.keys[block]
-        low, high = (number.take(np.where(keys < 0, ~keys, end)) for end in unpack(keys))
-        forward = keys & FORWARD != 0
-        pack(np.where(forward, low, high), np.where(forward, high, low), keys)
+        low, high = (numbers.take(np.where(keys < 0, ~keys, nodes)) for nodes in unpack(keys))
+        is_forward = keys & FORWARD != 0
+        pack(np.where(is_forward, low, high), np.where(is_forward, high, low), keys)
 
-    parallel.for_each(change, parallel.blocks(len(rows.keys)))
-
-
-def place_of(view: View, node: str) -> str:
-    """Find the first row of any relation that names a node, by reading the rows again."""
-    for route in view.routes.values():
-        edges = route.steps[0]
-        for part in edges.table.parts([edges.source, edges.target][: 1 if route.is_shared else 2]):
-            batch = part()
-            for column in batch.columns:
-                ids = clean_ids(column, batch.where)
-                if not arrays.is_numpy(ids) and node in (listed := ids.tolist()):
-                    return batch.where(listed.index(node))
-    return view.edges.name
+    parallel.for_each(renumber, parallel.blocks(len(rows.keys)))
 
 
-def merge_rows(rows: KeyedRows) -> Edges:
-    """Sort the keys and merge those of one pair. Unweighted keys are changed in place."""
+def merge_edge_rows(rows: EdgeRows) -> Edges:
+    """Sort the rows and merge those of each node pair. Unweighted keys are changed in place."""
     with progress.task("Sorting edges"):
         if rows.weights is not None:
-            return _merged_with_weights(rows.keys, rows.weights)
+            return _merge_weighted(rows.keys, rows.weights)
         keys = rows.keys
         parallel.sort(keys)
         loops = int(keys.searchsorted(0))
-        merged, repeated, reciprocal = _merged(keys[loops:])
+        merged, repeated, reciprocal = _merge_sorted_keys(keys[loops:])
     counts = RowCounts(
         rows=len(keys), self_loops=loops, duplicate_rows=len(repeated), reciprocal_pairs=reciprocal
     )
@@ -201,53 +195,56 @@ def merge_rows(rows: KeyedRows) -> Edges:
     )
 
 
-def _repeated(keys: Array) -> Array:
-    return keys[1:][keys[1:] == keys[:-1]]
+def _repeated_keys(sorted_keys: Array) -> Array:
+    return sorted_keys[1:][sorted_keys[1:] == sorted_keys[:-1]]
 
 
-def _merged(keys: Array) -> tuple[Array, Array, int]:
-    """One key for each pair, the keys of repeated rows, and the number of reciprocal pairs."""
-    none = np.empty(0, np.int64)
+def _merge_sorted_keys(keys: Array) -> tuple[Array, Array, int]:
+    """Return one key per pair, the keys of repeated rows, and the number of reciprocal pairs."""
+    no_keys = np.empty(0, np.int64)
 
     def merge(block: slice) -> tuple[Array, Array, int]:
         part = keys[block]
         differs = (part[1:] ^ part[:-1]) > BOTH  # in more than the direction bits
         if differs.all():
-            return part, none, 0
+            return part, no_keys, 0
         # FORWARD sorts before BACKWARD, so a pair's first and last key have all its bits.
         merged = part[np.append(True, differs)]
         merged |= part[np.append(differs, True)]
-        both = count_reciprocal(merged)
-        return merged, _repeated(part) if len(part) > len(merged) + both else none, both
+        reciprocal = count_reciprocal(merged)
+        has_repeats = len(part) > len(merged) + reciprocal
+        return merged, _repeated_keys(part) if has_repeats else no_keys, reciprocal
 
-    used, reciprocal, repeats, repeated = 0, 0, 0, [none]
-    for merged, again, both in parallel.ordered_map(merge, parallel.aligned_blocks(keys, 2)):
-        repeated.append(again)
-        repeats += again.nbytes
-        budget.claim(repeats, "Listing the repeated rows")  # to join them
-        reciprocal += both
+    used, total_reciprocal, repeated_bytes, all_repeated = 0, 0, 0, [no_keys]
+    blocks = parallel.aligned_blocks(keys, 2)  # no pair is split between two blocks
+    for merged, repeated, reciprocal in parallel.ordered_map(merge, blocks):
+        all_repeated.append(repeated)
+        repeated_bytes += repeated.nbytes
+        budget.claim(repeated_bytes, "Listing the repeated rows")  # to concatenate them
+        total_reciprocal += reciprocal
         keys[used : used + len(merged)] = merged
         used += len(merged)
-    return keys[:used], np.concatenate(repeated), reciprocal
+    return keys[:used], np.concatenate(all_repeated), total_reciprocal
 
 
-def _merged_with_weights(keys: Array, weights: Array) -> Edges:
+def _merge_weighted(keys: Array, weights: Array) -> Edges:
+    """Drop the rows of weight 0, and sum the weights of each pair in each direction."""
     rows, zero_weight_rows = len(keys), len(keys) - int(np.count_nonzero(weights))
     if zero_weight_rows:
         keys, weights = keys[weights > 0], weights[weights > 0]
     weights = weights.take(parallel.sort_with_order(keys))
     loops = int(keys.searchsorted(0))
-    looped, inverse = np.unique(~keys[:loops], return_inverse=True)
+    loop_nodes, inverse = np.unique(~keys[:loops], return_inverse=True)
     loop_weights = np.bincount(inverse, weights[:loops]).astype(np.float64)
     keys, weights = keys[loops:], weights[loops:]
     starts = run_starts(without_directions(keys))
-    pair = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
+    pair_of_row = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
     is_backward = keys & BOTH == BACKWARD
-    cells = np.bincount(2 * pair + is_backward, weights, 2 * len(starts))
-    sums = cells.astype(np.float64, copy=False).reshape(-1, 2)  # forward, then backward
+    flat_sums = np.bincount(2 * pair_of_row + is_backward, weights, 2 * len(starts))
+    sums = flat_sums.astype(np.float64, copy=False).reshape(-1, 2)  # forward, then backward
     directions = (sums[:, 0] > 0) * FORWARD | (sums[:, 1] > 0) * BACKWARD
     merged = without_directions(keys.take(starts)) | directions
-    repeated = _repeated(keys)
+    repeated = _repeated_keys(keys)
     counts = RowCounts(
         rows=rows,
         self_loops=loops,
@@ -258,7 +255,7 @@ def _merged_with_weights(keys: Array, weights: Array) -> Edges:
     return Edges(
         keys=merged,
         weights=sums,
-        loops=looped,
+        loops=loop_nodes,
         loop_weights=loop_weights,
         counts=counts,
         repeated=repeated,

@@ -1,6 +1,6 @@
-"""The check after reading: whether the edges and the labels speak of the same nodes.
+"""Checking, once they are read, that the edges and the labels refer to the same nodes.
 
-Every engine describes its ids as `Leftovers`, and the rules here see only that.
+Every engine summarises its ids as an `IdOverlap`, so all engines apply the same rules.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from shlex import quote
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.build.ids import AS_THEY_ARE
+from graphaudit.build.ids import EXACT_IDS_HINT
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Array, Arrow, Ids
@@ -19,88 +19,98 @@ from graphaudit.model.id_equality import WHOLE_NUMBER, as_integers
 from graphaudit.model.ids import least_ids
 from graphaudit.options import ReadOptions
 
-MOST_IDS = 2 * 10**6  # of each kind, whose spelling is looked at
-_BARELY = 0.1
-_FEW = 0.01
+MAX_COMPARED_IDS = 2 * 10**6  # limits the cost of comparing spellings
+_MIN_OVERLAP = 0.1  # the share of the smaller set of ids that must also be in the other
+_MAX_WORD_SHARE = 0.01  # words among numeric ids are suspicious if they are this rare
+_SAMPLE_SIZE = 1000  # the ids that decide whether ids are numeric
 # In lower case these may be nodes of a graph of words.
 _TOTALS = ("Total", "TOTAL", "Totals", "Grand Total", "Grand total", "Subtotal", "Sum", "SUM")
 # A spreadsheet shows an id of over 11 digits in this way, and saves what it shows.
-_ROUNDED = r"^\d[.,]\d{1,9}E\+(1[1-9]|[2-9]\d)$"
-
-Span = tuple[int, int]  # the least and the greatest id, if all are integers
+_SCIENTIFIC_NOTATION = r"^\d[.,]\d{1,9}E\+(1[1-9]|[2-9]\d)$"
 
 
-class Leftovers(Struct, frozen=True, kw_only=True, eq=False):
-    """Strays are only in the edges, and idle ids only in the labels."""
+class IdOverlap(Struct, frozen=True, kw_only=True, eq=False):
+    """How many ids are in both the edges and the labels or only in one, with samples of them."""
 
     shared: int
-    strays: int
-    idle: int
-    stray_ids: Ids  # up to MOST_IDS of each
-    idle_ids: Ids
+    edge_only: int
+    label_only: int
+    edge_only_ids: Ids  # each sample has at most MAX_COMPARED_IDS ids
+    label_only_ids: Ids
     label_ids: Ids
-    label_span: Span | None
-    edge_span: Span | None
+    label_range: tuple[int, int] | None  # the smallest and largest id, if all are integers
+    edge_range: tuple[int, int] | None
 
 
-def leftovers(ids: Ids, in_edges: Array, known: int) -> Leftovers:
-    """Of nodes in memory, the first `known` of which come from the labels."""
-    idle, label_span = np.flatnonzero(~in_edges[:known]), _span(ids[:known])
-    return Leftovers(
-        shared=known - len(idle),
-        strays=len(ids) - known,
-        idle=len(idle),
-        stray_ids=ids[known:][:MOST_IDS],
-        idle_ids=arrays.take(ids, idle[:MOST_IDS]),
-        label_ids=ids[:known][:MOST_IDS],
-        label_span=label_span,
-        edge_span=_span(arrays.take(ids, np.flatnonzero(in_edges))) if label_span else None,
+def measure_overlap(ids: Ids, in_edges: Array, table_nodes: int) -> IdOverlap:
+    """Summarise ids in memory, of which the first `table_nodes` come from the node table."""
+    label_ids, label_only = ids[:table_nodes], np.flatnonzero(~in_edges[:table_nodes])
+    label_range = _id_range(label_ids)
+    return IdOverlap(
+        shared=table_nodes - len(label_only),
+        edge_only=len(ids) - table_nodes,
+        label_only=len(label_only),
+        edge_only_ids=ids[table_nodes:][:MAX_COMPARED_IDS],
+        label_only_ids=arrays.take(ids, label_only[:MAX_COMPARED_IDS]),
+        label_ids=label_ids[:MAX_COMPARED_IDS],
+        label_range=label_range,
+        edge_range=_id_range(arrays.take(ids, np.flatnonzero(in_edges))) if label_range else None,
     )
 
 
-def _span(ids: Ids) -> Span | None:
+def _id_range(ids: Ids) -> tuple[int, int] | None:
     numbers = as_integers(ids)
     return None if numbers is None or not len(ids) else (int(numbers.min()), int(numbers.max()))
 
 
-def may_hold_stand_ins(ids: Ids) -> bool:
-    """A quick look, which saves finding the idle ids where there are no strays."""
-    return not arrays.is_numpy(ids) and (_stand_in(ids, ids, len(ids)) or _rounded(ids)) is not None
+def may_have_invalid_ids(ids: Ids) -> bool:
+    """Return whether an id looks rounded or like a placeholder, without measuring the overlap."""
+    return not arrays.is_numpy(ids) and (
+        (_find_placeholder(ids, ids, len(ids)) or _find_rounded(ids)) is not None
+    )
 
 
-def check_fit(
-    found: Leftovers, view: View, options: ReadOptions, place_of: Callable[[str], str]
+def validate_ids(
+    overlap: IdOverlap, view: View, options: ReadOptions, locate: Callable[[str], str]
 ) -> None:
-    """Stop on the mistakes that would otherwise give wrong figures without a word."""
+    """Raise an error for a mismatch of ids that would otherwise silently change the results.
+
+    `locate` returns the location of an id in the edges, for the message.
+    """
     edges, labels = view.edges.name, view.nodes.name
-    strays, idle, label_ids = found.stray_ids, found.idle_ids, found.label_ids
-    if not (arrays.is_numpy(strays) or arrays.is_numpy(idle) or arrays.is_numpy(label_ids)):
-        for ids, name in ((strays, edges), (label_ids, labels)):
-            if (rounded := _rounded(ids)) is not None:
+    edge_only, label_only = overlap.edge_only_ids, overlap.label_only_ids
+    label_ids = overlap.label_ids
+    if not (
+        arrays.is_numpy(edge_only) or arrays.is_numpy(label_only) or arrays.is_numpy(label_ids)
+    ):
+        for ids, name in ((edge_only, edges), (label_ids, labels)):
+            if (rounded := _find_rounded(ids)) is not None:
                 raise InputError(
                     f"{name} has the id {quoted(rounded)}, which a spreadsheet has rounded.",
-                    f"export the ids again, as text; {AS_THEY_ARE}",
+                    f"export the ids again, as text; {EXACT_IDS_HINT}",
                 )
-        for ids, place in ((strays, place_of), (idle, lambda word: labels)):
-            if (word := _stand_in(ids, label_ids, found.shared)) is not None:
+        for ids, location in ((edge_only, locate), (label_only, lambda word: labels)):
+            if (word := _find_placeholder(ids, label_ids, overlap.shared)) is not None:
                 raise InputError(
-                    f"{place(word)} has {quoted(word)} where a node id belongs.",
-                    f"mend the row, or leave it out with --skip-id {quote(word)}; {AS_THEY_ARE}",
+                    f"{location(word)} has {quoted(word)} where a node id belongs.",
+                    f"fix the row, or leave it out with --skip-id {quote(word)}; {EXACT_IDS_HINT}",
                 )
-        if found.strays and options.id_case is None:
-            _check_near_misses(strays, label_ids, place_of, labels)
-    if found.strays:
-        _check_numbering(found, view)
-        if found.idle and found.shared < _BARELY * (found.shared + min(found.strays, found.idle)):
+        if overlap.edge_only and options.id_case is None:
+            _check_spelling(edge_only, label_ids, locate, labels)
+    if overlap.edge_only:
+        _check_numbering(overlap, view)
+        smaller_side = overlap.shared + min(overlap.edge_only, overlap.label_only)
+        if overlap.label_only and overlap.shared < _MIN_OVERLAP * smaller_side:
             raise InputError(
-                f"The ids in {edges} ({listed(least_ids(strays, 3))}) and in {labels} "
-                f"({listed(least_ids(idle, 3))}) barely overlap: {found.shared:,} are in both.",
-                f"check --id-col, --source-col and --target-col; {AS_THEY_ARE}",
+                f"The ids in {edges} ({listed(least_ids(edge_only, 3))}) and in {labels} "
+                f"({listed(least_ids(label_only, 3))}) barely overlap: "
+                f"{overlap.shared:,} are in both.",
+                f"check --id-col, --source-col and --target-col; {EXACT_IDS_HINT}",
             )
     elif (
         view.nodes.header_in_doubt
-        and found.edge_span
-        and found.edge_span[1] == found.shared + found.idle - 2
+        and overlap.edge_range
+        and overlap.edge_range[1] == overlap.shared + overlap.label_only - 2
     ):
         raise InputError(
             f"{labels} has one label more than the edges have nodes, and its first line, 0, may be "
@@ -111,95 +121,90 @@ def check_fit(
         )
 
 
-def _first(ids: Arrow, mask: Array) -> str | None:
+def _smallest(ids: Arrow, mask: Array) -> str | None:
     return least_ids(arrays.take(ids, np.flatnonzero(mask)), 1)[0] if mask.any() else None
 
 
-def _rounded(ids: Arrow) -> str | None:
+def _find_rounded(ids: Arrow) -> str | None:
     has_plus = (arrays.text_buffers(ids)[1] == ord("+")).any()
-    return _first(ids, text.matches(ids, _ROUNDED)) if has_plus else None
+    return _smallest(ids, text.matches(ids, _SCIENTIFIC_NOTATION)) if has_plus else None
 
 
-def _stand_in(ids: Arrow, label_ids: Arrow, shared: int) -> str | None:
-    """An id such as NA or Total, or one of very few words among numbers."""
+def _find_placeholder(ids: Arrow, label_ids: Arrow, shared: int) -> str | None:
+    """Return an id such as NA or Total, or one of very few words among numeric ids, if any."""
     lengths = np.diff(arrays.text_buffers(ids)[0])
     short = arrays.to_arrow(arrays.take(ids, np.flatnonzero(lengths <= max(map(len, _TOTALS)))))
-    no_ids = text.is_among(text.folded(short), missing_values.SUSPICIOUS_IDS) | text.is_among(
-        short, _TOTALS
-    )
-    if (word := _first(short, no_ids)) is not None:
+    is_missing = text.is_among(text.folded(short), missing_values.SUSPICIOUS_IDS)
+    if (word := _smallest(short, is_missing | text.is_among(short, _TOTALS))) is not None:
         return word
-    sample = text.matches(label_ids[:1000], WHOLE_NUMBER)
-    odd = np.count_nonzero(~sample)
-    if odd > max(1, _FEW * len(sample)) or sample.sum() < 2 + odd:
+    is_number = text.matches(label_ids[:_SAMPLE_SIZE], WHOLE_NUMBER)
+    label_words = np.count_nonzero(~is_number)
+    if label_words > max(1, _MAX_WORD_SHARE * len(is_number)) or is_number.sum() < 2 + label_words:
         return None
-    words = ~text.matches(ids, WHOLE_NUMBER)
-    return (
-        _first(ids, words)
-        if words.sum() <= max(1, _FEW * shared) and words.sum() < shared
-        else None
-    )
+    is_word = ~text.matches(ids, WHOLE_NUMBER)
+    words_are_rare = is_word.sum() <= max(1, _MAX_WORD_SHARE * shared) and is_word.sum() < shared
+    return _smallest(ids, is_word) if words_are_rare else None
 
 
-def _check_near_misses(
-    strays: Arrow, label_ids: Arrow, place_of: Callable[[str], str], labels: str
+def _check_spelling(
+    edge_only: Arrow, label_ids: Arrow, locate: Callable[[str], str], labels: str
 ) -> None:
-    """A stray that is a label id but for its case or a garbled letter is a slip, unless label ids
-    differ from each other in that way too.
-    """
-    ours, theirs = text.folded(strays), text.folded(label_ids)
-    how = "letter case, width, or marks that are invisible or at an end"
+    """Refuse an id of the edges that differs from an id of the labels only in case or encoding."""
+    folded, folded_labels = text.folded(edge_only), text.folded(label_ids)
+    difference = "letter case, character width, invisible characters or outer punctuation"
     hint = "give --id-case fold if they are one node, or --id-case keep if not"
-    at = _partners(ours, theirs)
-    if at.max() < 0 and not (text.is_ascii(strays) and text.is_ascii(label_ids)):
-        how, hint = "letters outside ASCII", f"save both files as UTF-8; {AS_THEY_ARE}"
-        plain = text.only_ascii(ours)
-        at = np.where(
-            text.matches(plain, "[a-z].|.[a-z]"),
-            _partners(plain, text.only_ascii(theirs)),
-            -1,
-        )
-        if 2 * np.count_nonzero(at >= 0) < text.matches(strays, "[^ -~]").sum():
-            return
-    if (stray := _first(strays, at >= 0)) is not None:
-        other = label_ids[at[strays.tolist().index(stray)]]
+    matches = _index_in(folded, folded_labels)
+    if matches.max() < 0 and not (text.is_ascii(edge_only) and text.is_ascii(label_ids)):
+        difference, hint = "non-ASCII letters", f"save both files as UTF-8; {EXACT_IDS_HINT}"
+        ascii_ids = text.only_ascii(folded)
+        has_letters = text.matches(ascii_ids, "[a-z].|.[a-z]")
+        matches = np.where(has_letters, _index_in(ascii_ids, text.only_ascii(folded_labels)), -1)
+        if 2 * np.count_nonzero(matches >= 0) < text.matches(edge_only, "[^ -~]").sum():
+            return  # a wrong encoding would explain most of the non-ASCII ids
+    if (edge_id := _smallest(edge_only, matches >= 0)) is not None:
+        label_id = label_ids[matches[edge_only.tolist().index(edge_id)]]
         raise InputError(
-            f"{place_of(stray)} has the id {quoted(stray)} and {labels} has {quoted(other)}, "
-            f"which differ only in {how}.",
+            f"{locate(edge_id)} has the id {quoted(edge_id)} and {labels} has {quoted(label_id)}, "
+            f"which differ only in {difference}.",
             hint,
         )
 
 
-def _partners(ours: Arrow, theirs: Arrow) -> Array:
-    """Where each of ours is among theirs, or -1. None is, if theirs are not distinct."""
+def _index_in(ids: Arrow, candidates: Arrow) -> Array:
+    """Return each id's index in `candidates`, or -1. Nothing matches if the candidates repeat."""
     from pyarrow import compute
 
-    found, at = compute.index_in(ours, theirs), np.full(len(ours), -1)
-    at[~arrays.to_numpy(found.is_null())] = arrays.to_numpy(found.drop_null())
-    at[np.diff(arrays.text_buffers(ours)[0]) == 0] = -1
-    return at if at.max() < 0 or len(theirs.unique()) == len(theirs) else np.full(len(at), -1)
+    nullable, indices = compute.index_in(ids, candidates), np.full(len(ids), -1)
+    indices[~arrays.to_numpy(nullable.is_null())] = arrays.to_numpy(nullable.drop_null())
+    indices[np.diff(arrays.text_buffers(ids)[0]) == 0] = -1
+    if indices.max() >= 0 and len(candidates.unique()) < len(candidates):
+        indices[:] = -1
+    return indices
 
 
-def _check_numbering(found: Leftovers, view: View) -> None:
+def _check_numbering(overlap: IdOverlap, view: View) -> None:
+    """Refuse edges beyond the last row of positional labels, and ids that are off by one."""
     edges, labels = view.edges.name, view.nodes.name
+    label_count = overlap.shared + overlap.label_only
     if view.nodes.by_row:
         first = int(view.nodes.is_numbered)
         raise InputError(
-            f"{edges} names node {quoted(least_ids(found.stray_ids, 1)[0])}, but {labels} has "
-            f"labels only for nodes {first} to {found.shared + found.idle + first - 1}.",
+            f"{edges} names node {quoted(least_ids(overlap.edge_only_ids, 1)[0])}, but {labels} "
+            f"has labels only for nodes {first} to {label_count + first - 1}.",
             "give each node a row, using -1 for no label, or add a column of ids",
         )
-    if found.label_span and found.edge_span:
-        (low, high), (first, last) = found.label_span, found.edge_span
-        up = (low, last) == (0, high + 1) and first > 0
-        down = (low, first) == (1, 0) and last < high
-        if (up or down) and 2 * (found.shared + found.idle) > high:
+    if overlap.label_range and overlap.edge_range:
+        (label_min, label_max), (edge_min, edge_max) = overlap.label_range, overlap.edge_range
+        edges_from_one = (label_min, edge_max) == (0, label_max + 1) and edge_min > 0
+        labels_from_one = (label_min, edge_min) == (1, 0) and edge_max < label_max
+        if (edges_from_one or labels_from_one) and 2 * label_count > label_max:
             hint = "count from the same number in both"
-            listed_ids = [] if view.nodes.id is None else view.nodes.table.sample(view.nodes.id)
-            if list(map(str, listed_ids)) == [str(low + at) for at in range(len(listed_ids))]:
-                hint += f", or give --id-col none --first-id {int(up)} to take the labels in order"
+            sample = [] if view.nodes.id is None else view.nodes.table.sample(view.nodes.id)
+            if list(map(str, sample)) == [str(label_min + row) for row in range(len(sample))]:
+                first = int(edges_from_one)
+                hint += f", or give --id-col none --first-id {first} to take the labels in order"
             raise InputError(
-                f"{edges} numbers its nodes {first} to {last}, "
-                f"but {labels} numbers them {low} to {high}.",
+                f"{edges} numbers its nodes {edge_min} to {edge_max}, "
+                f"but {labels} numbers them {label_min} to {label_max}.",
                 hint,
             )

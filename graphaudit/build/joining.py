@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.build.ids import IdIndex, TextIds, clean_ids, match_numbers
+from graphaudit.build.ids import IdIndex, NonIntegerId, clean_ids, match_numbers
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids
@@ -57,7 +57,7 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
         cleaned = clean_ids(ids, row_of(name))
         try:
             return self._look_up(name, cleaned, text=False)
-        except TextIds:
+        except NonIntegerId:
             return self._look_up(name, cleaned, text=True)
 
     def first_rows(self, row_nodes: Array) -> Array:
@@ -68,9 +68,9 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
         return first_rows
 
     def _look_up(self, name: str, ids: Ids, *, text: bool) -> Array:
-        index, code_of_node = IdIndex.of(self.ids, text=text)
-        node_count, ids = len(index), index.coerce(ids)
-        codes = index.add(ids, index.find(ids)[0])  # an unknown id gets a new code
+        index, code_of_node = IdIndex.from_ids(self.ids, text=text)
+        node_count = len(index)
+        codes = index.encode(ids)  # an unknown id gets a new code
         node_of_code = code_of_node.argsort()
         if len(index) > node_count:
             all_ids, is_used = index.ids(), np.bincount(codes) > 0

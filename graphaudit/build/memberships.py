@@ -1,4 +1,7 @@
-"""Rows that lead from labelled nodes to far nodes of another type, which have ids of their own."""
+"""Reading memberships: rows that link a node to a shared node of another type, such as a device.
+
+Shared nodes have their own ids, and are numbered separately from the graph's nodes.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -18,18 +21,20 @@ from graphaudit.model.links import Edges, RowCounts, SharedNeighbours
 from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.table import Part
 
+_MAX_UNUSED_NUMBERS = 10**6  # ids with more gaps than about this go in a hash table
+
 
 class TooManyPairs(InputError):
     """A chain or a projection would join more rows than the limit."""
 
 
-class MemberRows(Struct, frozen=True, eq=False):
-    keys: Array  # of `pair_keys`: the far node, then the near one
-    far_ids: Ids
+class MembershipRows(Struct, frozen=True, eq=False):
+    keys: Array  # of `pair_keys`: the shared node, then the member
+    shared_ids: Ids
     times: Array | None = None
 
 
-def check_chain(path: str, rows: float) -> None:
+def check_chain_size(path: str, rows: float) -> None:
     if rows > limits.CHAIN_ROWS:
         raise TooManyPairs(
             f"The chain {path} joins {rows:,.0f} rows, over the limit of {limits.CHAIN_ROWS:,}.",
@@ -37,104 +42,106 @@ def check_chain(path: str, rows: float) -> None:
         )
 
 
-def narrowed(ids: Ids) -> Ids:
-    """Integers where that loses nothing, since they join faster."""
+def integers_or_text(ids: Ids) -> Ids:
+    """Return the ids as integers, which join faster, if that is lossless, and else as text."""
     numbers = as_integers(ids)
     return arrays.to_text(ids) if numbers is None else numbers
 
 
-def read_members(route: Route, index: IdIndex, tallies: Sequence[RowTally]) -> MemberRows:
-    """The rows of each step are counted in its tally."""
+def read_membership_rows(
+    route: Route, index: IdIndex, tallies: Sequence[RowTally]
+) -> MembershipRows:
+    """Read a route's rows, add its members to `index`, and count each step's rows in its tally."""
     first = route.steps[0]
 
-    def look_up(part: Part) -> tuple[Ids, Array, Ids, list[Array], Mapping[str, int]]:
+    def read_part(part: Part) -> tuple[Ids, Array, Ids, list[Array], Mapping[str, int]]:
         batch = part()
-        near, far = (clean_ids(column, batch.where) for column in batch.columns[:2])
-        near = index.coerce(near)
-        return (
-            near,
-            index.find(near)[0],
-            narrowed(far),
-            list(map(arrays.to_numpy, batch.columns[2:])),
-            batch.dropped,
-        )
+        member_ids, target_ids = (clean_ids(column, batch.where) for column in batch.columns[:2])
+        member_ids, target_ids = index.coerce(member_ids), integers_or_text(target_ids)
+        batch_times = list(map(arrays.to_numpy, batch.columns[2:]))
+        return member_ids, index.find(member_ids)[0], target_ids, batch_times, batch.dropped
 
-    nodes, fars, times = [], [], [np.empty(0)]
-    wanted = [first.source, first.target, *([] if first.time is None else [first.time])]
+    members, targets, times = [], [], [np.empty(0)]
+    columns = [first.source, first.target, *([] if first.time is None else [first.time])]
     with progress.task("Reading edges", first.rows) as advance:
-        batches = parallel.ordered_map(look_up, first.table.parts(wanted))
-        for near, found, far, dates, dropped in batches:
-            tallies[0].add(len(far), dropped)
-            nodes.append(index.add(near, found))
-            fars.append(far)
-            times += dates
-            advance(len(far))
+        batches = parallel.ordered_map(read_part, first.table.parts(columns))
+        for member_ids, known_nodes, target_ids, batch_times, dropped in batches:
+            tallies[0].add(len(target_ids), dropped)
+            members.append(index.add(member_ids, known_nodes))
+            targets.append(target_ids)
+            times += batch_times
+            advance(len(target_ids))
     if len(route.steps) > 1:
-        return _chained(route, nodes, fars, len(index), tallies[1])
-    numbers, far_ids = _numbered(fars)
-    keys = _keys(numbers, nodes)
-    return MemberRows(keys, far_ids, None if first.time is None else np.concatenate(times))
+        return _join_chain(route, members, targets, len(index), tallies[1])
+    numbers, shared_ids = _number_ids(targets)
+    keys = _pack_batches(numbers, members)
+    return MembershipRows(keys, shared_ids, None if first.time is None else np.concatenate(times))
 
 
-def _keys(major: Sequence[Array], minor: Sequence[Array]) -> Array:
+def _pack_batches(major: Sequence[Array], minor: Sequence[Array]) -> Array:
     pieces = parallel.ordered_map(lambda pair: pair_keys(*pair), zip(major, minor, strict=True))
     return arrays.to_numpy(arrays.concatenate(list(pieces)))
 
 
-def _numbered(pieces: list[Ids]) -> tuple[list[Array], Ids]:
-    """Each piece's numbers, and the id of each number. Some numbers may be unused."""
-    integers = [piece for piece in pieces if arrays.is_numpy(piece)]
-    if is_numeric := len(integers) == len(pieces):
-        first = min((int(piece.min()) for piece in integers if len(piece)), default=0)
-        last = max((int(piece.max()) for piece in integers if len(piece)), default=0)
-        if last - first < min(2 * sum(map(len, pieces)) + 10**6, limits.NODES):
-            return [p - first if first else p for p in integers], np.arange(first, last + 1)
+def _number_ids(batches: list[Ids]) -> tuple[list[Array], Ids]:
+    """Return the numbers of each batch of ids, and the id of each number. Some may be unused."""
+    integers = [ids for ids in batches if arrays.is_numpy(ids)]
+    if is_numeric := len(integers) == len(batches):
+        first = min((int(ids.min()) for ids in integers if len(ids)), default=0)
+        last = max((int(ids.max()) for ids in integers if len(ids)), default=0)
+        if last - first < min(2 * sum(map(len, batches)) + _MAX_UNUSED_NUMBERS, limits.NODES):
+            return [ids - first if first else ids for ids in integers], np.arange(first, last + 1)
     index = IdIndex(text=not is_numeric)
-    found = parallel.ordered_map(lambda ids: (ids, index.find(ids)[0]), map(index.coerce, pieces))
-    return [index.add(ids, known) for ids, known in found], index.ids()
+    pairs = parallel.ordered_map(lambda ids: (ids, index.find(ids)[0]), map(index.coerce, batches))
+    return [index.add(ids, known) for ids, known in pairs], index.ids()
 
 
-def _chained(
-    route: Route, nodes: list[Array], middles: list[Ids], count: int, tally: RowTally
-) -> MemberRows:
+def _join_chain(
+    route: Route, members: list[Array], middles: list[Ids], node_count: int, tally: RowTally
+) -> MembershipRows:
+    """Join the rows of a route's first step to those of its second, by a sparse matrix product."""
     second = route.steps[1]
     batches = [part() for part in second.table.parts([second.source, second.target])]
     for batch in batches:
         tally.add(len(batch.columns[0]), batch.dropped)
-    starts, ends = ([narrowed(clean_ids(b.columns[at], b.where)) for b in batches] for at in (0, 1))
-    (numbers, middle_ids), (fars, far_ids) = _numbered(middles + starts), _numbered(ends)
-    to_middle = _matrix(_keys(numbers[: len(middles)], nodes), (len(middle_ids), count))
-    onward = _matrix(_keys(numbers[len(middles) :], fars), (len(middle_ids), len(far_ids)))
-    check_chain(
-        route.path, rows := np.diff(to_middle.indptr).astype(float) @ np.diff(onward.indptr)
+    sources, targets = (
+        [integers_or_text(clean_ids(batch.columns[i], batch.where)) for batch in batches]
+        for i in (0, 1)
     )
+    numbers, middle_ids = _number_ids(middles + sources)
+    shared, shared_ids = _number_ids(targets)
+    step_one, step_two, height = numbers[: len(middles)], numbers[len(middles) :], len(middle_ids)
+    to_middle = _incidence_matrix(_pack_batches(step_one, members), (height, node_count))
+    to_shared = _incidence_matrix(_pack_batches(step_two, shared), (height, len(shared_ids)))
+    rows = np.diff(to_middle.indptr).astype(float) @ np.diff(to_shared.indptr)
+    check_chain_size(route.path, rows)
     budget.claim(footprint.CHAIN_ROW * rows, f"The chain {route.path}")
-    return MemberRows(pair_keys(*(onward.T @ to_middle).nonzero()), far_ids)
+    return MembershipRows(pair_keys(*(to_shared.T @ to_middle).nonzero()), shared_ids)
 
 
-def _matrix(keys: Array, shape: tuple[int, int]) -> Sparse:
+def _incidence_matrix(keys: Array, shape: tuple[int, int]) -> Sparse:
     from scipy import sparse
 
     return sparse.csr_array((np.ones(len(keys), bool), split_keys(keys)), shape=shape)
 
 
-def merge_members(rows: MemberRows) -> SharedNeighbours:
-    """The keys are sorted in place."""
+def merge_membership_rows(rows: MembershipRows) -> SharedNeighbours:
+    """Sort the keys in place, and merge the repeated rows."""
     keys = rows.keys
     with progress.task("Sorting edges"):
         parallel.sort(keys)
-    again = np.flatnonzero(keys[1:] == keys[:-1])
+    repeats = np.flatnonzero(keys[1:] == keys[:-1])
     return SharedNeighbours(
-        keys=np.delete(keys, again) if len(again) else keys,
-        shared_ids=rows.far_ids,
-        counts=RowCounts(rows=len(keys), duplicate_rows=len(again)),
-        repeated=keys[again],
+        keys=np.delete(keys, repeats) if len(repeats) else keys,
+        shared_ids=rows.shared_ids,
+        counts=RowCounts(rows=len(keys), duplicate_rows=len(repeats)),
+        repeated=keys[repeats],
     )
 
 
-def as_pairs(shared: SharedNeighbours, nodes: int, path: str) -> Edges:
-    """Nodes that share a far node are joined once. Each member is also paired with itself."""
-    matrix = _matrix(shared.keys, (len(shared.shared_ids), nodes))
+def project_to_edges(shared: SharedNeighbours, nodes: int, path: str) -> Edges:
+    """Return the bipartite projection: one edge for each pair of members of a shared node."""
+    matrix = _incidence_matrix(shared.keys, (len(shared.shared_ids), nodes))
     sizes = np.diff(matrix.indptr).astype(float)
     if (count := sizes @ (sizes - 1) / 2) > limits.PROJECTED_PAIRS:
         raise TooManyPairs(
@@ -143,9 +150,9 @@ def as_pairs(shared: SharedNeighbours, nodes: int, path: str) -> Edges:
         )
     budget.claim(footprint.PROJECTED_PAIR * count, f"Projecting {path}")
     low, high = (matrix.T @ matrix).nonzero()
-    apart, none = low < high, np.empty(0, np.int64)
-    keys = renumbered(np.array(BOTH), low[apart].astype(np.int64), high[apart].astype(np.int64))
+    is_pair, no_loops = low < high, np.empty(0, np.int64)
+    keys = renumbered(np.array(BOTH), low[is_pair].astype(np.int64), high[is_pair].astype(np.int64))
     parallel.sort(keys)
     return Edges(
-        keys=keys, loops=none, counts=RowCounts(rows=len(keys)), self_pairs=low[low == high]
+        keys=keys, loops=no_loops, counts=RowCounts(rows=len(keys)), self_pairs=low[low == high]
     )

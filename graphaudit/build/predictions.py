@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from graphaudit.build.joining import Join
-from graphaudit.build.labels import distinct
+from graphaudit.build.labels import factorize
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
@@ -116,7 +116,7 @@ def _from_one_column(
 ) -> tuple[Array, str]:
     """Convert a column of flags, of predicted classes, or of scores for one of two classes."""
     column = rows.columns[0]
-    values = {_normalised(value) for value in distinct(rows.name, column)[0]} - {""}
+    values = {_normalised(value) for value in factorize(rows.name, column)[0]} - {""}
     if rows.named_class is not None and values <= {"0", "1", *booleans.LITERALS}:  # as in is_fraud
         flags = _one_hot(rows.name, column, ("0", "1"))[0]
         meaning = f"whether the class is {quoted(classes[rows.named_class])}"
@@ -178,7 +178,7 @@ def _one_hot(name: str, column: Column, classes: tuple[str, ...]) -> tuple[Array
 
     The row of a missing or unknown value is NaN.
     """
-    values, codes = distinct(name, column)
+    values, codes = factorize(name, column)
     exact = {text: index for index, text in enumerate(classes)}
     loose = {_normalised(text) or text: index for text, index in exact.items()}
     if not any(map(names.is_number, classes)):
@@ -197,7 +197,7 @@ def _one_hot(name: str, column: Column, classes: tuple[str, ...]) -> tuple[Array
 def _to_numbers(name: str, column: Column) -> Array:
     if arrays.is_numpy(column):
         return column.astype(np.float64)
-    values, codes = distinct(name, column)
+    values, codes = factorize(name, column)
     texts = [_normalised(value) for value in values]
     if words := [text for text in texts if text and not names.is_number(text)]:
         raise InputError(f"{name} has {quoted(words[0])} among its scores.", "give numbers")

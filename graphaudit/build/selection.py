@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from graphaudit.build.memberships import TooManyPairs, as_pairs
+from graphaudit.build.memberships import TooManyPairs, project_to_edges
 from graphaudit.build.splits import read_splits
 from graphaudit.errors import UsageError
 from graphaudit.model.dataset import EDGES, Dataset, Reach, evident, no_such_relation, with_choice
@@ -83,7 +83,7 @@ def projected(graph: Graph) -> Graph:
         case Edges():
             return graph
         case SharedNeighbours() as shared:
-            edges = as_pairs(shared, graph.nodes, graph.origin.route or graph.name)
+            edges = project_to_edges(shared, graph.nodes, graph.origin.route or graph.name)
             return replace(graph, origin=replace(graph.origin, directed=False), links=edges)
         case Relations(by_name, route_types):
             kept, refusals = {}, []

@@ -1,4 +1,4 @@
-"""The preparations that papers apply to some benchmarks."""
+"""The subgraphs that papers use in place of some benchmarks, such as the largest component."""
 
 import numpy as np
 
@@ -18,17 +18,18 @@ def subgraph(graph: Graph, keep: Array) -> Graph:
 
 
 def labelled_largest_component(graph: Graph) -> Graph:
+    """Return the largest connected component of the subgraph of labelled nodes."""
     graph = subgraph(graph, graph.target.labelled)
-    found = components(graph.edges.keys, graph.nodes)
-    return subgraph(graph, found == np.bincount(found, minlength=1).argmax())
+    component = components(graph.edges.keys, graph.nodes)
+    return subgraph(graph, component == np.bincount(component, minlength=1).argmax())
 
 
 def without_isolated_nodes(graph: Graph) -> Graph:
-    linked = np.zeros(graph.nodes, bool)
+    has_edge = np.zeros(graph.nodes, bool)
     for block in parallel.blocks(len(graph.edges)):
-        for end in graph.edges.pairs(block):
-            linked[end] = True
-    return subgraph(graph, linked)
+        for endpoints in graph.edges.pairs(block):
+            has_edge[endpoints] = True
+    return subgraph(graph, has_edge)
 
 
 PREPARATIONS = {

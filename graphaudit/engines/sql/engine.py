@@ -4,8 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from graphaudit import budget, footprint, progress
-from graphaudit.build.accounting import node_accounts, route_accounts
-from graphaudit.build.graph import build_graph
+from graphaudit.build.graph import build_graph, node_accounts, route_accounts
 from graphaudit.engines.base import NodesUnavailable
 from graphaudit.engines.sql import components, inputs, splits, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend, ids_where, repeated_rows
@@ -48,14 +47,14 @@ class SqlEngine:
         if weighted:
             inputs.check_weights(db, view.edges.name)
         with progress.task("Numbering nodes"):
-            meaning = build_nodes(db, view, tables, options)
+            encoding = build_nodes(db, view, tables, options)
         self._split_count = splits.build_splits(
             db, view.nodes, text=tables.has_text_ids, exact_ids=options.exact_ids
         )
         self.has_splits = self._split_count > 0
-        self._has_targets = meaning.targets is not None
-        self._classes = len(meaning.classes)
-        if self._has_targets and not meaning.classes:
+        self._has_targets = encoding.targets is not None
+        self._classes = len(encoding.classes)
+        if self._has_targets and not encoding.classes:
             self._classes = 1  # all the nodes with a regression target form one class
         self._is_shared = view.route.is_shared
         tallies = tables.tally, RowTally()
@@ -71,19 +70,19 @@ class SqlEngine:
         )
         self.profile = Profile(
             origin=replace(
-                view.origin, notes=view.origin.notes + meaning.notes, row_accounts=tuple(accounts)
+                view.origin, notes=view.origin.notes + encoding.notes, row_accounts=tuple(accounts)
             ),
             nodes=db.numbers("SELECT count(*) FROM {nodes}")[0],
             edges=edges,
             counts=counts,
-            classes=meaning.classes,
+            classes=encoding.classes,
             sizes=summary.per_class(
                 db,
                 self._classes,
                 "SELECT class, count(*) FROM {nodes} WHERE class >= 0 GROUP BY class",
             ),
             weighted=weighted,
-            regression=self._has_targets and not meaning.classes,
+            regression=self._has_targets and not encoding.classes,
             shared=self._is_shared,
             dated=view.edges.time is not None,
         )

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphaudit import limits
-from graphaudit.build.edges import bad_weight, clean_weights
+from graphaudit.build.edges import clean_weights, invalid_weight_error
 from graphaudit.build.ids import clean_ids
-from graphaudit.build.memberships import narrowed
-from graphaudit.build.node_rows import node_rows
+from graphaudit.build.memberships import integers_or_text
+from graphaudit.build.node_rows import node_row_readers
 from graphaudit.engines.sql.backend import Backend, Columns, Piece, stage
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
@@ -51,7 +51,7 @@ def open_inputs(db: Backend, view: View) -> Inputs:
     """Make the edges, the labels and any declared nodes available to the database."""
     edges, nodes, declared = view.edges, view.nodes, []
     if edges.declared is not None:
-        ids = narrowed(clean_ids(edges.declared, edges.where_declared))
+        ids = integers_or_text(clean_ids(edges.declared, edges.where_declared))
         declared = stage(db, "declared", [{"id": ids}], len(ids))
     # DuckDB's scans keep no order, and a node table is small enough to copy.
     label_scan = nodes.scan if nodes.other_end or db.name == "spark" else None
@@ -116,7 +116,9 @@ def _edge_batches(edges: EdgeTable, tally: RowTally) -> Iterator[Columns]:
 
     def clean(part: Part) -> tuple[Columns, Mapping[str, int]]:
         batch = part()
-        source, target = (narrowed(clean_ids(ids, batch.where)) for ids in batch.columns[:2])
+        source, target = (
+            integers_or_text(clean_ids(ids, batch.where)) for ids in batch.columns[:2]
+        )
         if not edges.weighted:
             return {"source": source, "target": target}, batch.dropped
         weight = clean_weights(batch.columns[2], batch.where)
@@ -132,7 +134,7 @@ def _edge_batches(edges: EdgeTable, tally: RowTally) -> Iterator[Columns]:
 def _label_batches(nodes: NodeTable) -> Iterator[Columns]:
     """Yield each node's id, label and row number, and an empty batch to fix the schema."""
     done = 0
-    for batch in parallel.ordered_map(lambda part: part(), node_rows(nodes)):
+    for batch in parallel.ordered_map(lambda part: part(), node_row_readers(nodes)):
         labels = batch.labels
         position = np.arange(done, done + len(labels))
         done += len(labels)
@@ -140,7 +142,7 @@ def _label_batches(nodes: NodeTable) -> Iterator[Columns]:
             labels = labels.astype(str)
         if not (arrays.is_numpy(labels) and labels.dtype.kind == "f"):
             labels = arrays.to_text(labels)
-        ids = position if batch.ids is None else narrowed(batch.ids)
+        ids = position if batch.ids is None else integers_or_text(batch.ids)
         yield {"id": ids, "label": labels, "position": position}
     empty = np.empty(0, np.int64)
     yield {"id": empty, "label": arrays.text_array([]), "position": empty}
@@ -207,4 +209,4 @@ def check_weights(db: Backend, name: str) -> None:
     is_invalid = f"weight IS NULL OR isnan(weight) OR NOT ({is_valid})"
     if invalid := db.row(f"SELECT * FROM {{edge_rows}} WHERE {is_invalid}"):
         place = f"{name}, the row from {quoted(invalid[0])} to {quoted(invalid[1])}"
-        raise bad_weight(place, "" if invalid[2] is None else invalid[2])
+        raise invalid_weight_error(place, "" if invalid[2] is None else invalid[2])

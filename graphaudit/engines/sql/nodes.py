@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from graphaudit.build import labels
-from graphaudit.build.graph import may_count_twice, two_labels
-from graphaudit.build.id_validation import MOST_IDS, Leftovers, check_fit
-from graphaudit.build.ids import clean_ids, missing_id, same_number
-from graphaudit.build.labels import distinct
+from graphaudit.build.id_validation import MAX_COMPARED_IDS, IdOverlap, validate_ids
+from graphaudit.build.ids import ambiguous_number_error, clean_ids, missing_id_error
+from graphaudit.build.labels import factorize, has_equal_binned_values
+from graphaudit.build.node_rows import conflicting_labels_error
 from graphaudit.engines.sql import inputs
 from graphaudit.engines.sql.backend import Backend, apply_rule
 from graphaudit.errors import UsageError, quoted
@@ -46,7 +46,7 @@ def match_numbers(db: Backend, name: str, sides: tuple[str, str], files: tuple[s
         if pair := db.row(
             f"SELECT min(id), max(id) FROM {side} s GROUP BY value HAVING count(*) > 1"
         ):
-            raise same_number(file, *pair)
+            raise ambiguous_number_error(file, *pair)
     return True
 
 
@@ -56,7 +56,7 @@ _IDS_TO_NORMALISE = "SELECT id FROM {id_rows} WHERE NOT {matches}(id, {plain_id}
 
 def build_nodes(
     db: Backend, view: View, tables: inputs.Inputs, options: ReadOptions
-) -> labels.Meaning:
+) -> labels.LabelEncoding:
     """Create {nodes} and {names}, validate the ids, and return how the labels were interpreted."""
     files = view.edges.name, view.nodes.name
     _list_ids(db, files)
@@ -67,7 +67,7 @@ def build_nodes(
         if db.row("SELECT 1 FROM {normalised}"):
             inputs.make_views(db, tables, view, "{normalised}")
             _list_ids(db, files)
-    meaning = _interpret_labels(db, view.nodes, options)
+    encoding = _interpret_labels(db, view.nodes, options)
     db.keep(
         "ids",
         """
@@ -82,14 +82,16 @@ def build_nodes(
     if not options.exact_ids:
         if tables.has_text_ids:
             _merge_equal_numbers(db, files)
-        check_fit(_leftovers(db, text=tables.has_text_ids), view, options, lambda node: files[0])
+        validate_ids(
+            _id_overlap(db, text=tables.has_text_ids), view, options, lambda node: files[0]
+        )
     if db.row("SELECT 1 FROM {ids} WHERE has_two_labels"):
         ((node, *pair),) = db.rows("""
             SELECT id, min_by(label, m.value), max_by(label, m.value)
             FROM {id_rows} JOIN {label_values} m USING (label) JOIN {ids} USING (id)
             WHERE has_two_labels GROUP BY id ORDER BY id LIMIT 1""")
-        raise two_labels(files[1], node, *(label[1:] for label in pair))
-    return meaning
+        raise conflicting_labels_error(files[1], node, *(label[1:] for label in pair))
+    return encoding
 
 
 def _normalised_ids(db: Backend, file: str, *, in_labels: int) -> str:
@@ -118,17 +120,17 @@ def _list_ids(db: Backend, files: tuple[str, str]) -> None:
     ):
         return
     if missing[0]:
-        raise missing_id(f"{files[1]}, a row")
+        raise missing_id_error(f"{files[1]}, a row")
     other_endpoint = (
         "SELECT coalesce(source, target) FROM {edge_rows} WHERE source IS NULL OR target IS NULL"
     )
     (other,) = db.row(other_endpoint) or (None,)
-    raise missing_id(
-        f"{files[0]}, a row" + ("" if other is None else f" with the end {quoted(other)},")
+    raise missing_id_error(
+        f"{files[0]}, a row" + ("" if other is None else f" with the endpoint {quoted(other)},")
     )
 
 
-def _interpret_labels(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.Meaning:
+def _interpret_labels(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.LabelEncoding:
     """Interpret the distinct label values in Python, and upload the result as {label_values}."""
     rows = db.rows(
         f"SELECT label, count(*) FROM {{id_rows}} WHERE in_labels = 1 GROUP BY label "
@@ -148,31 +150,31 @@ def _interpret_labels(db: Backend, nodes: NodeTable, options: ReadOptions) -> la
         column = np.append(floats, [np.nan for _ in texts])
     else:
         column = arrays.concatenate([arrays.to_text(floats), arrays.text_array(texts)])
-    values, codes = distinct(nodes.name, column)
+    values, codes = factorize(nodes.name, column)
     label_texts = [label for label, _ in rows]
 
-    def interpreted(node_counts: list[int]) -> labels.Meaning:
+    def interpreted(node_counts: list[int]) -> labels.LabelEncoding:
         counts = np.bincount(codes, node_counts, len(values)).astype(np.int64)
-        return labels.interpret(nodes, values, counts, options)
+        return labels.encode_labels(nodes, values, counts, options)
 
-    meaning = interpreted([count for _, count in rows])
-    if may_count_twice(meaning, codes):
-        _upload_labels(db, "draft_values", label_texts, codes, meaning)
+    encoding = interpreted([count for _, count in rows])
+    if has_equal_binned_values(encoding, codes):
+        _upload_labels(db, "draft_values", label_texts, codes, encoding)
         one_per_node = """
             SELECT min(label) AS label
             FROM {id_rows} JOIN {draft_values} USING (label) GROUP BY id"""
         counted = dict(db.rows(f"SELECT label, count(*) FROM ({one_per_node}) GROUP BY label"))
-        meaning = interpreted([counted.get(label, 0) for label in label_texts])
-    _upload_labels(db, "label_values", label_texts, codes, meaning)
-    return meaning
+        encoding = interpreted([counted.get(label, 0) for label in label_texts])
+    _upload_labels(db, "label_values", label_texts, codes, encoding)
+    return encoding
 
 
 def _upload_labels(
-    db: Backend, name: str, label_texts: list[str], codes: Array, meaning: labels.Meaning
+    db: Backend, name: str, label_texts: list[str], codes: Array, encoding: labels.LabelEncoding
 ) -> None:
     """Upload a table with the `class` and `value` of each `label` that is not missing."""
-    classes = meaning.labels[codes].astype(np.int32)
-    values = classes if meaning.targets is None else meaning.targets[codes]
+    classes = encoding.labels[codes].astype(np.int32)
+    values = classes if encoding.targets is None else encoding.targets[codes]
     columns = {
         "label": arrays.text_array(label_texts),
         "class": arrays.to_arrow(classes),
@@ -200,7 +202,7 @@ def _merge_equal_numbers(db: Backend, files: tuple[str, str]) -> None:
     db.view("nodes", "SELECT * FROM {merged}")
 
 
-def _leftovers(db: Backend, *, text: bool) -> Leftovers:
+def _id_overlap(db: Backend, *, text: bool) -> IdOverlap:
     """Count the ids that only the edges or only the labels have, and fetch examples of them."""
     numbered = f"SELECT *, {SQL_AS_INTEGER if text else 'id'} AS number FROM {{nodes}}"
     totals = "count(*), count(number), min(number), max(number), count_if(in_labels + in_edges = 2)"
@@ -208,24 +210,24 @@ def _leftovers(db: Backend, *, text: bool) -> Leftovers:
         db.numbers(f"SELECT {totals} FROM ({numbered}) WHERE {side} = 1")
         for side in ("in_labels", "in_edges")
     )
-    label_span, edge_span = (
+    label_range, edge_range = (
         (low, high) if 0 < count == total else None
         for total, (count, low, high) in ((label_count, label_numbers), (edge_count, edge_numbers))
     )
 
     def examples(condition: str) -> Ids:
         """Fetch ids that meet a condition: many to compare spellings, or a few for integers."""
-        rows = f"LIMIT {MOST_IDS}" if text else f"ORDER BY id LIMIT {EXAMPLES}"
+        rows = f"LIMIT {MAX_COMPARED_IDS}" if text else f"ORDER BY id LIMIT {EXAMPLES}"
         ids = arrays.plain(db.fetch(f"SELECT id FROM {{nodes}} WHERE {condition} {rows}").column(0))
         return arrays.to_text(ids) if text else ids
 
-    return Leftovers(
+    return IdOverlap(
         shared=int(shared),
-        strays=int(edge_count - shared),
-        idle=int(label_count - shared),
-        stray_ids=examples("in_labels = 0"),
-        idle_ids=examples("in_edges = 0"),
+        edge_only=int(edge_count - shared),
+        label_only=int(label_count - shared),
+        edge_only_ids=examples("in_labels = 0"),
+        label_only_ids=examples("in_edges = 0"),
         label_ids=examples("in_labels = 1"),
-        label_span=label_span,
-        edge_span=edge_span,
+        label_range=label_range,
+        edge_range=edge_range,
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphaudit.build.ids import clean_ids
 from graphaudit.build.joining import unknown_ids
-from graphaudit.build.memberships import narrowed
+from graphaudit.build.memberships import integers_or_text
 from graphaudit.build.splits import check_split_rows, read_splits
 from graphaudit.engines.sql.backend import Backend, Columns, ids_where, stage
 from graphaudit.engines.sql.nodes import match_numbers
@@ -54,7 +54,7 @@ def build_splits(db: Backend, nodes: NodeTable, *, text: bool, exact_ids: bool) 
 def _long_rows(nodes: NodeTable, rows: SplitRows, first: int) -> Iterator[Columns]:
     """Yield batches with a row for each id and split. The splits are numbered from `first`."""
     done = 0
-    for ids in map(narrowed, _ids(nodes, rows)):
+    for ids in map(integers_or_text, _ids(nodes, rows)):
         block = slice(done, done + len(ids))
         done = block.stop
         for index in range(len(rows.masks.train)):

@@ -8,7 +8,7 @@ labelled members.
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.build.memberships import check_chain
+from graphaudit.build.memberships import check_chain_size
 from graphaudit.engines.sql import inputs
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.kernels import arrays
@@ -154,7 +154,7 @@ def merge_members(db: Backend, route: Route, second_tally: RowTally) -> tuple[in
             FROM (SELECT shared_node, count(*) AS n FROM {members} GROUP BY shared_node) a
             JOIN (SELECT source, count(*) AS n FROM {second_step} GROUP BY source) b
                 ON shared_node = source""")
-        check_chain(route.path, rows)
+        check_chain_size(route.path, rows)
         db.keep(
             "members",
             """
