@@ -10,7 +10,6 @@ from graphaudit.errors import GraphAuditError, listed
 from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.runs import distinct_values
-from graphaudit.kernels.types import Array
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph
@@ -28,20 +27,19 @@ def bad_features(evidence: Evidence) -> Defects:
         yield Defect(with_cause("The features cannot be read.", error))
         return
     features, graph = evidence.nodes.features(), evidence.nodes.graph()
+    infinite, empty = list(features.infinite), features.empty()
+    reported = {*infinite, *empty}
     faults = {
-        "Columns with infinite values": list(features.infinite),
-        "Empty columns": features.empty(),
+        "Columns with infinite values": infinite,
+        "Empty columns": empty,
+        "Constant columns": [name for name in _constant(features, graph) if name not in reported],
+        "Id columns": [features.title(column) for column in _id_columns(features, graph)],
     }
-    reported = set(chain(*faults.values()))
-    faults["Constant columns"] = [
-        name for name in _constant_columns(features, graph) if name not in reported
-    ]
-    faults["Id columns"] = [features.title(column) for column in _id_columns(features, graph)]
     if sentences := [f"{fault}: {listed(names)}." for fault, names in faults.items() if names]:
         yield Defect(" ".join(sentences), columns=tuple(chain(*faults.values())))
 
 
-def _constant_columns(features: FeatureMatrix, graph: Graph) -> list[str]:
+def _constant(features: FeatureMatrix, graph: Graph) -> list[str]:
     """Return the columns that are constant on labelled nodes, except unused vocabulary words."""
     matrix, labelled = features.matrix, graph.target.labelled
     if not labelled.all() and labelled.sum() > 1:
@@ -55,20 +53,15 @@ def _constant_columns(features: FeatureMatrix, graph: Graph) -> list[str]:
             is_constant[candidates] = reduce(np.logical_and, per_block)
         density = np.count_nonzero(matrix[:_PREVIEW_ROWS]) / matrix[:_PREVIEW_ROWS].size
     else:
-        first_row, density = (
-            matrix.max(axis=0).toarray().ravel(),
-            matrix.nnz / np.prod(matrix.shape),
-        )
+        first_row = matrix.max(axis=0).toarray().ravel()
+        density = matrix.nnz / np.prod(matrix.shape)
         is_constant = first_row == matrix.min(axis=0).toarray().ravel()
-    if (
-        len(first_row) > _BAG_OF_WORDS_COLUMNS
-        and density < _BAG_OF_WORDS_DENSITY
-        and not features.sources
-    ):
+    is_bag_of_words = len(first_row) > _BAG_OF_WORDS_COLUMNS and density < _BAG_OF_WORDS_DENSITY
+    if features.sources:
+        return [name for name, columns in features.by_title().items() if is_constant[columns].all()]
+    if is_bag_of_words:
         is_constant &= first_row != 0
-    if not features.sources:
-        return [features.title(column) for column in np.flatnonzero(is_constant).tolist()]
-    return [name for name, columns in features.by_title().items() if is_constant[columns].all()]
+    return [features.title(column) for column in np.flatnonzero(is_constant).tolist()]
 
 
 def _id_columns(features: FeatureMatrix, graph: Graph) -> list[int]:
@@ -76,23 +69,16 @@ def _id_columns(features: FeatureMatrix, graph: Graph) -> list[int]:
     matrix = features.matrix
     if graph.nodes < _MIN_ID_ROWS:
         return []
-    dense_columns = np.flatnonzero(
-        np.bincount(matrix[:_MIN_ID_ROWS].nonzero()[1]) >= _MIN_ID_ROWS - 1
-    )
+    non_zeros = np.bincount(matrix[:_MIN_ID_ROWS].nonzero()[1])
 
-    def values(rows: slice, index: int) -> Array:
-        return dense(matrices.take(matrix, rows, slice(index, index + 1)))[:, 0]
-
-    def is_id(column: Array) -> bool:
-        if (column % 1).any() or len(distinct_values(column)) < len(column):
+    def is_id(column: int, rows: slice) -> bool:
+        values = dense(matrices.take(matrix, rows, slice(column, column + 1)))[:, 0]
+        if (values % 1).any() or len(distinct_values(values)) < len(values):
             return False
-        if len(column) < graph.nodes or np.ptp(column) < _MAX_ID_RANGE * graph.nodes:
+        if len(values) < graph.nodes or np.ptp(values) < _MAX_ID_RANGE * graph.nodes:
             return True
-        return isinstance(graph.ids, np.ndarray) and np.allclose(column, graph.ids)
+        return isinstance(graph.ids, np.ndarray) and np.allclose(values, graph.ids)
 
-    stages = slice(_MIN_ID_ROWS), slice(None)
-    return [
-        index
-        for index in dense_columns.tolist()
-        if all(is_id(values(rows, index)) for rows in stages)
-    ]
+    candidates = np.flatnonzero(non_zeros >= _MIN_ID_ROWS - 1).tolist()
+    stages = slice(_MIN_ID_ROWS), slice(None)  # the first rows rule out most columns
+    return [column for column in candidates if all(is_id(column, rows) for rows in stages)]

@@ -140,10 +140,8 @@ def _parse_baseline(file: File) -> Baseline:
                 raise ValueError("a graph's metrics are missing or not numbers")
         fingerprints = content.get("fingerprints", {})
         for sketches in fingerprints.values():
-            (
-                _parse_sketch(sketches["labels"]),
-                _parse_sketch(sketches["splits"]),
-            )  # these raise if a sketch is malformed
+            _parse_sketch(sketches["labels"])  # these raise if a sketch is malformed
+            _parse_sketch(sketches["splits"])
         graphs = content["graphs"]
         if "owners" not in content:
             return Baseline(graphs, fingerprints, _infer_owners(graphs, fingerprints))

@@ -98,6 +98,5 @@ def fragmented(evidence: Evidence) -> Defects:
     components = evidence.engine.components()
     if components.largest < evidence.settings.thresholds.largest_component * nodes:
         largest = f"the largest has {format_share(components.largest, nodes)} of the nodes"
-        yield Defect(
-            f"The graph has {components.count:,} components, and {largest}.", components.outside
-        )
+        message = f"The graph has {components.count:,} components, and {largest}."
+        yield Defect(message, components.outside)

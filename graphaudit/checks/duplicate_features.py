@@ -99,15 +99,11 @@ def _split_leakage(
     for masks in zip(*vars(graph.splits).values(), strict=True) if graph.splits else ():
         parts = np.array([np.bincount(groups, mask[nodes]) for mask in masks])
         crossing = np.count_nonzero((np.count_nonzero(parts, axis=0) > 1)[groups])
-        has_training_duplicate = masks[2][nodes] & (parts[0][groups] > 0)
-        agreeing = (
-            np.bincount(cells, masks[0][nodes])[cells[has_training_duplicate]]
-            / parts[0][groups[has_training_duplicate]]
-        )
-        chance = sizes[labels[nodes[has_training_duplicate]]] / sizes.sum()
-        is_significant = (agreeing - chance).sum() > _SIGNIFICANT_DEVIATIONS * np.sqrt(
-            2 * chance @ (1 - chance)
-        )
+        tested = masks[2][nodes] & (parts[0][groups] > 0)  # test nodes with a training duplicate
+        agreeing = np.bincount(cells, masks[0][nodes])[cells[tested]] / parts[0][groups[tested]]
+        chance = sizes[labels[nodes[tested]]] / sizes.sum()
+        deviation = np.sqrt(2 * chance @ (1 - chance))
+        is_significant = (agreeing - chance).sum() > _SIGNIFICANT_DEVIATIONS * deviation
         leaked = round(agreeing.sum()) if is_significant else 0
         test_nodes = int((masks[2] & (labels != UNLABELLED)).sum())
         per_split.append((leaked / max(test_nodes, 1), int(crossing), leaked, test_nodes))

@@ -53,12 +53,8 @@ def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
     is_candidate[[column for column, name in enumerate(features.sources) if name in missing]] = True
 
     def score_column(column: int) -> Leak:
-        return Leak(
-            [column],
-            test.score_column(
-                dense(sample[:, [column]])[:, 0], missing.get(features.title(column))
-            ),
-        )
+        values = dense(sample[:, [column]])[:, 0]
+        return Leak([column], test.score_column(values, missing.get(features.title(column))))
 
     scored = list(parallel.ordered_map(score_column, np.flatnonzero(is_candidate).tolist()))
     for name, columns in features.by_title().items() if features.categories else ():
@@ -69,11 +65,8 @@ def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
     leaks = [leak for leak in scored if leak.score >= _MIN_LEAK_SCORE]
     if 0 < test.labels.max() < _MAX_ONE_HOT_CLASSES:
         known_columns = [column for leak in leaks for column in leak.columns]
-        leaks += [
-            leak
-            for leak in [_score_one_hot(sample, test, known_columns)]
-            if leak.score >= _MIN_LEAK_SCORE
-        ]
+        if (one_hot := _score_one_hot(sample, test, known_columns)).score >= _MIN_LEAK_SCORE:
+            leaks.append(one_hot)
     return leaks
 
 
@@ -84,9 +77,8 @@ def _score_one_hot(sample: Matrix, test: Readability, known_columns: list[int]) 
     """
     from scipy import sparse
 
-    midrange = (
-        (sample.max(axis=0) + sample.min(axis=0)) / 2 if isinstance(sample, np.ndarray) else 0
-    )
+    is_dense = isinstance(sample, np.ndarray)
+    midrange = (sample.max(axis=0) + sample.min(axis=0)) / 2 if is_dense else 0
     is_set = sparse.csr_array(sample > midrange).astype(np.float32)
     predicted, columns = np.empty(len(test.labels)), set()
     members = sparse.csr_array((test.weights, (np.arange(len(test.labels)), test.labels)))
@@ -94,12 +86,9 @@ def _score_one_hot(sample: Matrix, test: Readability, known_columns: list[int]) 
         hits = (members[train].T @ is_set[train]).tocoo()
         sizes, totals = members[train].sum(axis=0), hits.sum(axis=0)
         f1 = 2 * hits.data / (sizes[hits.row] + totals[hits.col])
-        good = np.flatnonzero(
-            (f1 > _MIN_LEAK_SCORE) & np.isin(hits.col, known_columns, invert=True)
-        )
-        column_of_class = {
-            int(hits.row[index]): int(hits.col[index]) for index in good[f1[good].argsort()]
-        }
+        good = np.flatnonzero((f1 > _MIN_LEAK_SCORE) & ~np.isin(hits.col, known_columns))
+        best_last = good[f1[good].argsort()]
+        column_of_class = {int(hits.row[hit]): int(hits.col[hit]) for hit in best_last}
         sizes[list(column_of_class)] = -1
         predicted[held_out] = sizes.argmax()
         for label, column in column_of_class.items():

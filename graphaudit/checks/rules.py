@@ -1,7 +1,8 @@
 """The table of rules by their stable ids, and the functions that run them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from itertools import chain
 from typing import Literal
 
 from graphaudit.checks import counts, leakage, metrics, splits, times, twins
@@ -155,13 +156,8 @@ def _finding(key: str, defect: Defect, evidence: Evidence) -> Finding:
     """Return a defect with its rule's id, severity, remedy and waiver."""
     waivers = evidence.settings.waivers(evidence.engine.profile.origin.name)
     return Finding(
-        defect.message,
-        defect.nodes,
-        groups=defect.groups,
-        rows=defect.rows,
+        **{field.name: getattr(defect, field.name) for field in fields(Defect)},
         rule=key,
-        columns=defect.columns,
-        changes=defect.changes,
         severity="error" if defect.is_grave else RULES[key].severity,
         remedy=RULES[key].remedy,
         waived=waivers.get(key),
@@ -175,9 +171,8 @@ def lost_relations(evidence: Evidence, present: set[str]) -> tuple[Finding, ...]
     lost = [Owner(name, relation) for relation in known if relation not in present]
     if not lost or evidence.settings.one_relation:
         return ()
-    return (
-        _finding("drift", Defect(f"The baseline has {listed(lost)}, which is gone."), evidence),
-    )
+    defect = Defect(f"The baseline has {listed(lost)}, which is gone.")
+    return (_finding("drift", defect, evidence),)
 
 
 def run_rules(evidence: Evidence) -> Outcome:
@@ -194,11 +189,7 @@ def run_rules(evidence: Evidence) -> Outcome:
 
     slow = [key for key in keys if RULES[key].is_slow and evidence.engine.is_concurrent]
     slow_findings = dict(zip(slow, parallel.ordered_map(run, slow), strict=True))
-    findings = [
-        finding
-        for key in keys
-        for finding in (slow_findings[key] if key in slow_findings else run(key))
-    ]
+    findings = chain(*(slow_findings[key] if key in slow else run(key) for key in keys))
     return Outcome(
         tuple(findings), {key: not_run[key] for key in keys if key in not_run}, tuple(keys)
     )
@@ -208,34 +199,23 @@ def merge(outcomes: Mapping[str, Outcome]) -> Outcome:
     """Combine the outcomes of a dataset's relations, according to each rule's `scope`."""
     findings, not_run = list[Finding](), {}
     for key, rule in RULES.items():
-        ran = {
-            name: outcome
+        by_relation = {
+            name: [finding for finding in outcome.findings if finding.rule == key]
             for name, outcome in outcomes.items()
             if key in outcome.rules and key not in outcome.not_run
         }
-        by_relation = {
-            name: [f for f in outcome.findings if f.rule == key] for name, outcome in ran.items()
-        }
-        if not ran:
+        if not by_relation:
             not_run[key] = next(iter(outcomes.values())).not_run[key]
         elif rule.scope == "nodes":
             findings += next(iter(by_relation.values()))
         elif rule.scope == "each":
-            findings += [
-                _prefixed(f"In {quoted(name)}: ", finding)
-                for name in by_relation
-                for finding in by_relation[name]
-            ]
+            for name, own in by_relation.items():
+                findings += [_prefixed(f"In {quoted(name)}: ", finding) for finding in own]
         elif all(by_relation.values()):
             name = min(by_relation, key=lambda name: by_relation[name][0].count)
-            where = (
-                "every relation"
-                if len(ran) == len(outcomes)
-                else "every relation that it applies to"
-            )
-            findings.append(
-                _prefixed(f"This holds in {where}. In {quoted(name)}: ", by_relation[name][0])
-            )
+            limit = "" if len(by_relation) == len(outcomes) else " that it applies to"
+            prefix = f"This holds in every relation{limit}. In {quoted(name)}: "
+            findings.append(_prefixed(prefix, by_relation[name][0]))
     return Outcome(tuple(findings), not_run, tuple(RULES))
 
 

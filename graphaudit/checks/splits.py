@@ -23,9 +23,7 @@ def each_split(evidence: Evidence) -> list[tuple[str, SplitSummary]]:
     splits = evidence.engine.splits()
     if len(splits) == 1:
         return [("In the split, ", splits[0])]
-    return [
-        (f"In split {number} of {len(splits)}, ", split) for number, split in enumerate(splits, 1)
-    ]
+    return [(f"In split {n} of {len(splits)}, ", split) for n, split in enumerate(splits, 1)]
 
 
 def _require_classes(evidence: Evidence) -> tuple[str, ...]:
@@ -50,14 +48,12 @@ def overlap(evidence: Evidence) -> Defects:
 def empty(evidence: Evidence) -> Defects:
     """Report the first split without training or test nodes, or with only one test class."""
     for prefix, split in each_split(evidence):
-        test_classes = np.flatnonzero(split.sizes["test"])
+        tested = np.flatnonzero(split.sizes["test"])
         if missing := [part for part in ("train", "test") if not split.nodes[part]]:
             yield Defect(f"{prefix}there is no {' and no '.join(missing)} node.")
             return
-        if len(test_classes) == 1 and len(classes := evidence.engine.profile.classes) > 1:
-            yield Defect(
-                f"{prefix}every test node has the class {listed([classes[test_classes[0]]])}."
-            )
+        if len(tested) == 1 and len(classes := evidence.engine.profile.classes) > 1:
+            yield Defect(f"{prefix}every test node has the class {listed([classes[tested[0]]])}.")
             return
 
 

@@ -57,14 +57,9 @@ def edges_before_nodes(evidence: Evidence) -> Defects:
         raise NotRun("only the nodes or only the edges have calendar dates")
     source, target = graph.relation.endpoints(rows.keys)
     node_times = times.values[source]
-    node_times = (
-        node_times
-        if isinstance(graph.links, SharedNeighbours)
-        else np.fmax(node_times, times.values[target])
-    )
-    if rows.is_date and not np.nansum(
-        rows.times % _SECONDS_PER_DAY
-    ):  # the edges' dates have no time of day
+    if not isinstance(graph.links, SharedNeighbours):
+        node_times = np.fmax(node_times, times.values[target])
+    if rows.is_date and not np.nansum(rows.times % _SECONDS_PER_DAY):  # no time of day
         node_times = node_times // _SECONDS_PER_DAY * _SECONDS_PER_DAY
     if np.isnan(rows.times + node_times).all():
         raise NotRun("no dated edge has an endpoint with a date")

@@ -46,9 +46,8 @@ def leaks(engine: Engine, max_share: float) -> list[Twins]:
     max_twins = max_share * engine.profile.labelled
     # A split with one part cannot keep twins together or apart.
     splits = [split for split in engine.splits() if sum(map(bool, split.nodes.values())) > 1]
-    test_limits = (
-        max_share * split.sizes["test"].sum() for split in splits if split.sizes["test"].any()
-    )
+    test_sizes = (split.sizes["test"].sum() for split in splits)
+    test_limits = [max_share * size for size in test_sizes if size]
     leaking = [
         twins
         for twins in engine.twins(min([max_twins, *test_limits]))
@@ -77,7 +76,5 @@ def _is_significant(twins: Twins, max_twins: float) -> bool:
         return False
     # Chernoff's bound for independent pairs; larger groups vary less (Hoeffding 1963).
     outcomes = (agreement, chance), (1 - agreement, 1 - chance)
-    divergence = sum(
-        observed * math.log(observed / expected) for observed, expected in outcomes if observed > 0
-    )
+    divergence = sum(p * math.log(p / q) for p, q in outcomes if p > 0)  # Kullback-Leibler
     return math.exp(-divergence * twins.compared / 2) < _SIGNIFICANCE

@@ -114,14 +114,11 @@ def chances(mixing: Mixing) -> Chances:
         else:
             information = _informativeness_draws(mixing, random)
     # The variance that one heavy edge adds does not shrink with more classes.
-    if (
-        not has_few_classes
-        and summary.wiring.weights.max(initial=0) < _HEAVY_EDGE_SHARE * mixing.ends / 2
-    ):
+    has_heavy_edge = summary.wiring.weights.max(initial=0) >= _HEAVY_EDGE_SHARE * mixing.ends / 2
+    if not has_few_classes and not has_heavy_edge:
         centre = homophily[np.isfinite(homophily)].mean()
-        homophily = centre + (homophily - centre) * _h_adj_deviation(sizes) / _h_adj_deviation(
-            simulated
-        )
+        scaled = (homophily - centre) * _h_adj_deviation(sizes)
+        homophily = centre + scaled / _h_adj_deviation(simulated)
     levels = {
         "h_edge": Chance.of(
             np.maximum(squares + (1 - squares) * homophily, 0),
@@ -168,20 +165,16 @@ def _lift(mixing: Mixing, tables: Array | None, random: np.random.Generator) -> 
     if tables is None:
         sizes = summary.connected[linked]
         smallest = rare[sizes[rare].argsort(kind="stable")]
-        chosen = sizes[
-            [rare[best], *smallest[smallest != rare[best]][: _SIMULATED_RARE_CLASSES - 1]]
-        ]
+        others = smallest[smallest != rare[best]][: _SIMULATED_RARE_CLASSES - 1]
+        chosen = sizes[[rare[best], *others]]
         tables = _draw_tables(mixing, np.append(chosen, sizes.sum() - chosen.sum()), random)
         drawn = np.arange(len(chosen))
     q, own = tables[:, drawn].sum(axis=2), tables[:, drawn, drawn]
     shuffled = ((own - q**2) / np.maximum(q, 1e-300)).max(axis=1)
     # Correct for the rare classes that were not drawn (Bonferroni), unless the real value is far
     # beyond every draw.
-    correction = (
-        1
-        if real[best] > shuffled.max() * np.sqrt(len(rare) / len(drawn))
-        else len(rare) / len(drawn)
-    )
+    per_drawn = len(rare) / len(drawn)
+    correction = 1 if real[best] > shuffled.max() * np.sqrt(per_drawn) else per_drawn
     return Lift(
         label=int(linked[rare[best]]),
         own_share=float(mixing.r[rare[best]]),
@@ -240,8 +233,6 @@ def _informativeness_draws(mixing: Mixing, random: np.random.Generator) -> Array
     # Random pairing joins two nodes twice, which a simple graph cannot.
     repeats = np.log1p(2 * summary.measured_edges * hubs**2)
     position = np.clip(random.uniform(-0.1, 1.1, _DRAWS), 0, 1)
-    low, high = (
-        by_all_edges - np.minimum(repeats, by_all_edges),
-        by_effective_edges + np.log1p(shift**2),
-    )
+    low = by_all_edges - np.minimum(repeats, by_all_edges)
+    high = by_effective_edges + np.log1p(shift**2)
     return (low + position * (high - low)) / entropy(q)

@@ -29,10 +29,8 @@ _BLOCK_CELLS = 1 << 22
 
 def duplicate_groups(matrix: Matrix) -> Array:
     """Return each row's group of duplicates, or -1 for a row without a duplicate."""
-    if (
-        matrix.shape[1] > _SAMPLE_COLUMNS
-        and (stored := matrices.as_sparse(matrix, 0.25)) is not None
-    ):
+    is_wide = matrix.shape[1] > _SAMPLE_COLUMNS
+    if is_wide and (stored := matrices.as_sparse(matrix, 0.25)) is not None:
         matrix = without_empty_columns(stored)
     column_ranks = _column_ranks(matrix)
     row_hashes = row_keys(matrix, position_keys(len(column_ranks))[column_ranks])
@@ -46,24 +44,20 @@ def duplicate_groups(matrix: Matrix) -> Array:
         return np.full(len(distinct_row), -1)
     is_usable = sizes <= repeated.max(initial=1)
     equal = np.flatnonzero((sizes > 1) & is_usable)
-    first, second = (
-        np.append(equal, near) for near in _near_pairs(matrix, first_rows, column_ranks)
-    )
+    near = _near_pairs(matrix, first_rows, column_ranks)
+    first, second = (np.append(equal, side) for side in near)
     known_similar = sizes[first] + sizes[second] * (first != second)
     sample_rows = distinct_row.argsort()[:: -(-len(distinct_row) // _SAMPLE_ROWS)]
     sample_columns = column_ranks.argsort()[:: -(-len(column_ranks) // _SAMPLE_COLUMNS)]
     chances = _log_chance(
         matrix, first_rows[first], first_rows[second], known_similar, sample_rows, sample_columns
     )
-    unlikely = chances < np.log(_SIGNIFICANCE / len(distinct_row))
-    first, second = (
-        side[unlikely & is_usable[first] & is_usable[second]] for side in (first, second)
-    )
+    is_unlikely = chances < np.log(_SIGNIFICANCE / len(distinct_row))
+    is_kept = is_unlikely & is_usable[first] & is_usable[second]
+    first, second = first[is_kept], second[is_kept]
     pairs = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(len(sizes),) * 2)
-    groups, is_duplicate = (
-        connected_components(pairs, directed=False)[1],
-        np.zeros(len(sizes), bool),
-    )
+    groups = connected_components(pairs, directed=False)[1]
+    is_duplicate = np.zeros(len(sizes), bool)
     is_duplicate[first] = is_duplicate[second] = True
     return np.where(is_duplicate, groups, -1)[distinct_row]
 
@@ -101,11 +95,8 @@ def _near_pairs(matrix: Matrix, rows: Array, column_ranks: Array) -> tuple[Array
         """Return squared distances to the nearest references, skipping self and one duplicate."""
         block_rows = scaled(part).astype(np.float64)
         products: Any = block_rows @ scaled_references.T
-        distances = (
-            _squared_norms(block_rows)[:, None]
-            + _squared_norms(scaled_references)
-            - 2 * dense(products)
-        )
+        norms = _squared_norms(block_rows)[:, None] + _squared_norms(scaled_references)
+        distances = norms - 2 * dense(products)
         return np.sort(distances, axis=1)[:, 2 : 2 + _NEIGHBOURS].clip(1e-30)
 
     # With a low intrinsic dimension, some rows are near by chance (Levina and Bickel 2004).
@@ -116,15 +107,11 @@ def _near_pairs(matrix: Matrix, rows: Array, column_ranks: Array) -> tuple[Array
     first, second = _candidate_pairs(_simhash(matrix, centre, scale, random, column_ranks)[rows])
 
     def is_near(block: slice) -> Array:
-        block_rows, partner_rows = (
-            matrices.take(matrix, rows[side[block]]) for side in (first, second)
-        )
-        distances = _squared_norms(scaled(block_rows) - scaled(partner_rows))
-        is_close = distances <= max_ratio * np.quantile(reference_distances[:, -1], 0.9)
-        is_close[is_close] = (
-            distances[is_close] <= max_ratio * neighbour_distances(block_rows[is_close])[:, -1]
-        )
-        return is_close
+        left, right = (matrices.take(matrix, rows[side[block]]) for side in (first, second))
+        distances = _squared_norms(scaled(left) - scaled(right))
+        close = distances <= max_ratio * np.quantile(reference_distances[:, -1], 0.9)
+        close[close] = distances[close] <= max_ratio * neighbour_distances(left[close])[:, -1]
+        return close
 
     size = _BLOCK_CELLS // (_REFERENCE_ROWS + matrix.size // matrix.shape[0])
     kept = np.concatenate(list(map(is_near, parallel.blocks(len(first), size) or [slice(0)])))
@@ -152,14 +139,12 @@ def _candidate_pairs(hashes: Array) -> tuple[Array, Array]:
     def adjacent_pairs(rotation: int) -> Array:
         order = (hashes << np.uint64(rotation) | hashes >> np.uint64(-rotation % 64)).argsort()
         ordered = hashes[order]
-        close = np.flatnonzero(
-            np.bitwise_count(ordered[1:] ^ ordered[:-1]) <= _MAX_HAMMING_DISTANCE
-        )
+        distances = np.bitwise_count(ordered[1:] ^ ordered[:-1])
+        close = np.flatnonzero(distances <= _MAX_HAMMING_DISTANCE)
         return np.sort([order[close], order[close + 1]], axis=0)
 
-    return distinct_pairs(
-        *np.hstack(list(parallel.ordered_map(adjacent_pairs, range(0, 64, _ROTATION_BITS))))
-    )
+    pairs = parallel.ordered_map(adjacent_pairs, range(0, 64, _ROTATION_BITS))
+    return distinct_pairs(*np.hstack(list(pairs)))
 
 
 def _log_chance(
@@ -199,9 +184,8 @@ def _log_chance(
         low, high = first_values[:, index] - margin, first_values[:, index] + margin
         inside = column.searchsorted(high, "right") - column.searchsorted(low)
         total = continuous if is_continuous[index] else discrete
-        total += np.log(
-            ((inside - known_similar * len(sample) / count).clip(0) + 0.5) / len(sample)
-        )
+        unrelated = (inside - known_similar * len(sample) / count).clip(0)
+        total += np.log((unrelated + 0.5) / len(sample))
     if len(first) and not is_continuous.all():
         others = _count_equal_rows(matrix, sample_columns[~is_continuous])[first] - known_similar
         is_common = others > 0

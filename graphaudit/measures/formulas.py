@@ -80,10 +80,9 @@ class Mixing:
 
     def need_two_classes(self) -> None:
         if len(self.linked) < 2:
-            is_single_class = np.count_nonzero(self.summary.sizes) < 2
-            raise Undefined(
-                "there is only one class" if is_single_class else "only one class has edges"
-            )
+            if np.count_nonzero(self.summary.sizes) < 2:
+                raise Undefined("there is only one class")
+            raise Undefined("only one class has edges")
 
 
 def edge_homophily(m: Mixing) -> float:

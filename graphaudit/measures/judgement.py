@@ -45,11 +45,8 @@ def judge(
         return Judgement(
             homophily="unknown", information="unknown", lift=None, times=None, misleads=False
         )
-    lift, homophily, level = (
-        chances.lift,
-        _classify_homophily(h_adj, chances),
-        chances.levels["h_edge"],
-    )
+    lift, level = chances.lift, chances.levels["h_edge"]
+    homophily = _classify_homophily(h_adj, chances)
     times = h_edge / level.mean if level.mean else 1.0
     differs = (
         min(level.p_above, level.p_below) <= SIGNIFICANCE and not 1 / MIN_LIFT < times < MIN_LIFT

@@ -119,11 +119,8 @@ def _light_edges(
     3. A cell is `unit` times a Poisson count, so its variance is `unit` times its mean. Part 3
        then asks for unit = (squared weights - what degrees explain) / weight.
     """
-    (draws, classes), nodes, hubs = (
-        outside_sizes.shape,
-        int(outside_sizes[0].sum()),
-        len(core.degrees),
-    )
+    draws, classes = outside_sizes.shape
+    nodes, hubs = int(outside_sizes[0].sum()), len(core.degrees)
     within = np.bincount(np.append(core.low, core.high), np.tile(core.weights, 2), hubs)
     outward = np.maximum(core.degrees - within, 0)
     among = max(weight - outward.sum(), 0)  # edges with neither end in the core
@@ -135,9 +132,7 @@ def _light_edges(
     unit = max(squares - explained, squares / 100, _ROUNDING * weight**2 / nodes) / weight
 
     p = outside_sizes / nodes
-    marginal = np.bincount(rows.ravel(), outward.repeat(draws), outside_sizes.size).reshape(
-        outside_sizes.shape
-    )
+    marginal = np.bincount(rows.ravel(), outward.repeat(draws), p.size).reshape(p.shape)
     # Poisson counts already vary as if each edge end had a node of its own.
     spread = degree_squares - light_ends**2 / nodes - unit * light_ends
     if min(spread / weight, among) > _ROUNDING * weight:
@@ -190,9 +185,7 @@ def information_moments(q: Array, edges: float) -> tuple[float, float]:
     total = 2 * edges
     ends, counts = _pooled(q * total)
     row, column = np.triu_indices(len(ends))
-    pairs = np.where(
-        row == column, counts[row] * (counts[row] - 1) / 2, counts[row] * counts[column]
-    )
+    pairs = counts[row] * np.where(row == column, (counts[row] - 1) / 2, counts[column])
     ends_1, ends_2 = ends[row], ends[column]
     # Each cell's first two factorial moments are exact: between two classes, then within one.
     cells = np.concatenate([pairs, counts])
@@ -204,12 +197,8 @@ def information_moments(q: Array, edges: float) -> tuple[float, float]:
     mean_of_rest = np.concatenate(rest) / (total - 3)
     expected = np.concatenate([ends_1 * ends_2, ends**2 / 2]) / total
     used = (mean > 0) & (cells > 0)
-    cells, mean, mean_of_rest, expected = (
-        cells[used],
-        mean[used],
-        mean_of_rest[used],
-        expected[used],
-    )
+    cells, mean = cells[used], mean[used]
+    mean_of_rest, expected = mean_of_rest[used], expected[used]
     centre = float((cells * (_excess(mean, mean_of_rest) + mean * np.log(mean / expected))).sum())
     variance = float((cells * _regression(mean)[1]).sum()) * (len(q) - 1) / (len(q) + 1)
     # Class totals fix only that part of the cells' slopes which adds up by row and column.
@@ -268,7 +257,6 @@ def _regression(mean: Array) -> tuple[Array, Array]:
     centred = _x_log_x() - (probabilities * _x_log_x()).sum(axis=1, keepdims=True)
     steepness = (probabilities * centred * _COUNTS).sum(axis=1) / mean[small]
     slope[small] = steepness - np.log(mean[small]) - 1
-    residual[small] = np.maximum(
-        (probabilities * centred**2).sum(axis=1) - steepness**2 * mean[small], 0
-    )
+    variance = (probabilities * centred**2).sum(axis=1)
+    residual[small] = np.maximum(variance - steepness**2 * mean[small], 0)
     return slope, residual

@@ -27,9 +27,8 @@ class Readability:
         labels = graph.labels[labelled]
         sizes = np.bincount(labels, minlength=1)
         per_class = min(_MIN_PER_CLASS, 4 * _SAMPLE_SIZE / len(sizes))
-        rates = np.maximum(
-            _SAMPLE_SIZE / max(len(labels), 1), per_class / np.maximum(sizes, 1)
-        ).clip(max=1)
+        overall_rate = _SAMPLE_SIZE / max(len(labels), 1)
+        rates = np.maximum(overall_rate, per_class / np.maximum(sizes, 1)).clip(max=1)
         keys = scramble(text_hashes(graph.ids))[labelled]
         is_chosen = keys / 2.0**64 <= rates[labels]
         self.nodes = labelled[is_chosen][scramble(keys[is_chosen]).argsort()]
@@ -57,15 +56,12 @@ class Readability:
         values = values if is_missing is None else np.where(is_missing, -np.inf, values)
         for train, held_out in (self.folds, self.folds[::-1]):
             ordered = np.sort(values[train])
-            distinct = distinct_values(ordered)
-            bin_starts = (
-                distinct if 2 * len(distinct) <= len(ordered) else ordered[::_NODES_PER_BIN]
-            )
-            bin_starts = distinct_values(bin_starts)
+            bin_starts = distinct_values(ordered)
+            if 2 * len(bin_starts) > len(ordered):
+                bin_starts = distinct_values(ordered[::_NODES_PER_BIN])
             bins = (bin_starts.searchsorted(values, "right") - 1).clip(0)
-            predicted[held_out] = self._fit_table(bins[train], train, len(bin_starts))[
-                bins[held_out]
-            ]
+            table = self._fit_table(bins[train], train, len(bin_starts))
+            predicted[held_out] = table[bins[held_out]]
         score = self.score_predictions(predicted)
         if is_missing is None or is_missing.mean() > _MAX_MISSING_SHARE:
             return score

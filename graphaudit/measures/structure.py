@@ -110,12 +110,10 @@ def diameter(adjacency: Sparse, members: Array) -> tuple[int, bool]:
     (3, True)
     """
     degrees = np.diff(adjacency.indptr)
-    if (
-        member_degrees := degrees[members]
-    ).max() <= 2:  # a path or a ring, along which a search is slowest
-        return len(member_degrees) - 1 if member_degrees.min() < 2 else len(
-            member_degrees
-        ) // 2, True
+    member_degrees = degrees[members]
+    if member_degrees.max() <= 2:  # a path or a ring, along which a search is slowest
+        size = len(member_degrees)
+        return size - 1 if member_degrees.min() < 2 else size // 2, True
     lower, upper = np.zeros(len(degrees), np.int32), np.where(members, np.int32(2**31 - 1), 0)
     allowed = _SEARCH_BUDGET // (adjacency.nnz + 30 * len(degrees))
     longest, start = 0, int(np.where(members, degrees, 0).argmax())

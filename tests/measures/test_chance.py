@@ -104,7 +104,7 @@ def test_the_summary_describes_only_labels(mirror):
     reading = " ".join(graphaudit.stats("minesweeper").reading)
     assert "next to nothing" in reading and "Neighbours' features may help" in reading
     (finding,) = (f for f in graphaudit.check("minesweeper").findings if "uninf" in f.rule)
-    assert "says nothing of neighbours' features" in finding.message
+    assert "features may still be informative" in finding.message
 
 
 @pytest.mark.parametrize(("classes", "weight"), [(30, 1e5), (3, 1e14)])
