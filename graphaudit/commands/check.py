@@ -57,36 +57,25 @@ class _CheckReport(NodeReport):
     @property
     def passed(self) -> bool:
         checks, failures = self._checks_and_failures()
-        return not failures and not any(
-            check.fails(finding) for check in checks for finding in check.findings
-        )
+        return not failures and not any(any(map(check.fails, check.findings)) for check in checks)
 
     def __bool__(self) -> bool:
         return self.passed
 
+    def _named_findings(self) -> Iterator[tuple[str, Finding]]:
+        checks, _ = self._checks_and_failures()
+        return ((check.name, finding) for check in checks for finding in check.findings)
+
     def records(self) -> Grid:
         rows = [
-            [
-                check.name,
-                finding.rule,
-                finding.severity,
-                finding.message,
-                " ".join(finding.examples),
-                finding.remedy,
-                finding.waived or "",
-            ]
-            for check in self._checks_and_failures()[0]
-            for finding in check.findings
+            [name, f.rule, f.severity, f.message, " ".join(f.examples), f.remedy, f.waived or ""]
+            for name, f in self._named_findings()
         ]
         return Grid(["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows)
 
     def per_node(self) -> Any:
         """Return an Arrow table of every flagged node, with its rule and any group."""
-        return flagged_nodes(
-            (check.name, finding)
-            for check in self._checks_and_failures()[0]
-            for finding in check.findings
-        )
+        return flagged_nodes(self._named_findings())
 
     def paper_table(self) -> tuple[Grid, list[str]]:
         table = self.records()
@@ -211,17 +200,10 @@ class CheckTable(_CheckReport, Several[Check]):
         return self.rows, self.failures
 
     def to_dict(self) -> list[dict[str, Any]]:
-        unread = [
-            {
-                "schema": SCHEMA,
-                "name": name,
-                "passed": False,
-                "findings": [],
-                "error": error.message,
-            }
-            for name, error in self.failures
+        return super().to_dict() + [
+            {"schema": SCHEMA, "name": name, "passed": False, "findings": [], "error": e.message}
+            for name, e in self.failures
         ]
-        return super().to_dict() + unread
 
 
 NEEDS = Needs(cost=footprint.check, features=True, splits=True, reach="relations")
@@ -341,11 +323,8 @@ def check_table(
         full = not required.isdisjoint(FULL)
         if not (full or label_noise or "graph_gain" in required):
             with pipeline.engines(source, NEEDS) as engines:
-                return check_each(
-                    ((relation, compute_stats(relation)) for relation in engines),
-                    settings,
-                    accepted,
-                )
+                measured_engines = ((engine, compute_stats(engine)) for engine in engines)
+                return check_each(measured_engines, settings, accepted)
         from graphaudit.commands import (
             signal,
             suspects,  # it imports SciPy
