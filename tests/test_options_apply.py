@@ -269,14 +269,14 @@ def kind(request):
 @pytest.fixture
 def one_matlab_process(monkeypatch):
     """Each read of a .mat file starts a process, so its content is kept for the whole test."""
-    load, contents = matlab._load, {}
+    load, contents = matlab._load_in_subprocess, {}
 
     def load_once(file, keys):
         if file.name not in contents:
             contents[file.name] = load(file, keys)
         return contents[file.name]
 
-    monkeypatch.setattr(matlab, "_load", load_once)
+    monkeypatch.setattr(matlab, "_load_in_subprocess", load_once)
 
 
 def test_every_option_is_applied_or_refused(kind, one_matlab_process):

@@ -1,1 +1,1 @@
-"""Files and objects to tables. Readers never guess a role, and never clean."""
+"""Read files and in-memory objects as tables. Readers neither infer roles nor clean values."""

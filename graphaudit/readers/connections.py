@@ -1,4 +1,4 @@
-"""Connections to SQLite and DuckDB files that change nothing and reach no other file."""
+"""Open read-only connections to SQLite and DuckDB files, with no access to other files."""
 
 import os
 import re
@@ -17,7 +17,7 @@ LOCK_WAIT_SECONDS = 5.0  # the default of Python's sqlite3
 
 _WAL_VERSION_OFFSET, _WAL_VERSION = 18, b"\x02"  # in SQLite's file header
 # A writer removes its -shm file just before its -wal file, so one alone may be a passing state.
-_LOG_LOOKS, _LOG_WAIT_SECONDS = 10, 0.02
+_LOG_CHECKS, _LOG_WAIT_SECONDS = 10, 0.02
 _COPY_ATTEMPTS = 3
 _LOCKED = re.compile(
     "database is locked|could not set lock|being used by another process|already open in",
@@ -36,7 +36,7 @@ _DUCKDB_SETTINGS: dict[str, Any] = {
 
 
 class DatabaseInUse(InputError):
-    """A sound database that cannot be read now, because something else writes to it."""
+    """An intact database cannot be read now, because another connection is writing to it."""
 
 
 class Connection(NamedTuple):
@@ -48,7 +48,7 @@ FileVersion = tuple[int, int, int] | None
 
 
 def file_version(path: Path) -> FileVersion:
-    """What changes when a file is written or replaced; None if it is empty or absent."""
+    """Return the file's inode, size and modification time, or None if it is empty or absent."""
     try:
         status = path.stat()
     except FileNotFoundError:
@@ -56,36 +56,36 @@ def file_version(path: Path) -> FileVersion:
     return (status.st_ino, status.st_size, status.st_mtime_ns) if status.st_size else None
 
 
-def log_path(path: Path, kind: str) -> Path:
-    """The write-ahead log."""
-    return Path(f"{path}-wal" if kind == SQLITE else f"{path}.wal")
+def log_path(path: Path, dbms: str) -> Path:
+    """Return the path of the database's write-ahead log."""
+    return Path(f"{path}-wal" if dbms == SQLITE else f"{path}.wal")
 
 
-def database_version(path: Path, kind: str) -> tuple[FileVersion, FileVersion]:
-    return file_version(path), file_version(log_path(path, kind))
+def database_version(path: Path, dbms: str) -> tuple[FileVersion, FileVersion]:
+    return file_version(path), file_version(log_path(path, dbms))
 
 
 @contextmanager
-def connect(name: str, path: Path, kind: str) -> Iterator[Connection]:
-    """A connection that sees one state of the database until it is closed."""
+def connect(name: str, path: Path, dbms: str) -> Iterator[Connection]:
+    """Yield a connection that sees one state of the database until it is closed."""
     with ExitStack() as stack:
         try:
-            connection = (_sqlite if kind == SQLITE else _duckdb)(name, path, stack)
+            connection = (_connect_sqlite if dbms == SQLITE else _connect_duckdb)(name, path, stack)
         except Exception as error:
             if _LOCKED.search(str(error)):
-                raise _locked(name) from error
+                raise _locked_error(name) from error
             raise
         yield connection
 
 
-def _locked(name: str) -> DatabaseInUse:
+def _locked_error(name: str) -> DatabaseInUse:
     return DatabaseInUse(
         f"{name} is locked by a connection that is writing to it.",
         "try again when that connection has finished or is closed",
     )
 
 
-def _sqlite(name: str, path: Path, stack: ExitStack) -> Connection:
+def _connect_sqlite(name: str, path: Path, stack: ExitStack) -> Connection:
     import sqlite3
 
     mode = _sqlite_mode(name, path)
@@ -106,15 +106,15 @@ def _sqlite(name: str, path: Path, stack: ExitStack) -> Connection:
 
 
 def _sqlite_mode(name: str, path: Path) -> str:
-    """The URI parameters under which reading takes SQLite's locks and leaves no file behind."""
+    """Return the URI parameters with which a read takes SQLite's locks and leaves no file."""
     with keeping_locks(path) as stream:
         stream.seek(_WAL_VERSION_OFFSET)
         if stream.read(1) != _WAL_VERSION:
             return "mode=ro"
     log, index = log_path(path, SQLITE), Path(f"{path}-shm")
-    for _ in range(_LOG_LOOKS):
+    for _ in range(_LOG_CHECKS):
         if not log.exists():
-            # Every reader makes the -wal and -shm files, and only one that may write removes them.
+            # Any connection creates the -wal and -shm files, but only a writable one removes them.
             if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
                 return "mode=rw"
             break
@@ -129,11 +129,11 @@ def _sqlite_mode(name: str, path: Path) -> str:
     return "mode=ro&immutable=1"  # nothing has it open, and we cannot make the files for locking
 
 
-def _duckdb(name: str, path: Path, stack: ExitStack) -> Connection:
-    """DuckDB's lock keeps every writer out for as long as a reader is connected."""
+def _connect_duckdb(name: str, path: Path, stack: ExitStack) -> Connection:
+    """Connect read-only. DuckDB's lock then excludes writers until the connection is closed."""
     import duckdb
 
-    # It keeps the pages that it has read, up to its own limit.
+    # DuckDB caches the pages that it has read, up to its own memory limit.
     cache = {"memory_limit": f"{budget.limit() / 8:.0f}B"} if budget.is_stated() else {}
     config = cache | _DUCKDB_SETTINGS
     try:
@@ -151,7 +151,7 @@ def _duckdb(name: str, path: Path, stack: ExitStack) -> Connection:
 
 
 def _private_copy(name: str, path: Path, stack: ExitStack) -> Path:
-    """A temporary copy of a DuckDB file and its log, made while neither changed."""
+    """Copy a DuckDB file and its log to a temporary folder, retrying if they change meanwhile."""
     import shutil
     import tempfile
 
@@ -165,4 +165,4 @@ def _private_copy(name: str, path: Path, stack: ExitStack) -> Path:
             shutil.copyfile(log_path(path, DUCKDB), log_path(copy, DUCKDB))
         if database_version(path, DUCKDB) == version:
             return copy
-    raise _locked(name)
+    raise _locked_error(name)

@@ -1,4 +1,4 @@
-"""What a file or an object may hold, besides one table."""
+"""The two things that an input can hold besides a table: a graph, or named arrays."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,31 +12,34 @@ from graphaudit.model.table import Table
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Network:
-    """A graph whose format says which nodes there are, and where each edge begins and ends."""
+    """A graph from a format that defines the nodes and each edge's endpoints, as GraphML does."""
 
     edges: Table  # source, target, then the edges' attributes
     nodes: Table  # id, then the nodes' attributes
-    directed: bool | None = None  # None: the format does not vouch for the direction
-    is_matrix: bool = False  # the ids are row numbers, and the one attribute is the entries
-    # What else a label table may call the nodes, and the same network under such ids.
+    directed: bool | None = None  # None if the format does not reliably state it
+    is_matrix: bool = False  # the ids are row numbers, and the only edge attribute is the entry
+    # Other ids that a label table may use, and a function that rebuilds the network with them.
     aliases: tuple[Column, ...] = ()
     renamed: Callable[[Column], "Network"] | None = None
-    by_position: bool = False  # a node is its place in the file, so row i of the labels is its own
+    by_position: bool = False  # row i of a label table belongs to the i-th node in the file
 
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """Named arrays, which is what .npz, .mat, PyG's Data and OGB's dicts are."""
+    """A collection of named arrays, such as an .npz or .mat file or a PyG Data object."""
 
     name: str
-    arrays: Mapping[str, Callable[[], Any]]  # whatever the file holds, read when it is needed
-    streams: Mapping[str, Callable[..., Table]] = field(default_factory=dict)  # arrays as edges
-    maps: Mapping[str, Callable[[], Any]] = field(default_factory=dict)  # arrays left on disk
-    check_nodes: Callable[[int], None] = lambda nodes: None
+    arrays: Mapping[str, Callable[[], Any]]  # a function that loads each array
+    streams: Mapping[str, Callable[..., Table]] = field(default_factory=dict)  # as edge tables
+    maps: Mapping[str, Callable[[], Any]] = field(default_factory=dict)  # as memory maps
+    check_nodes: Callable[[int], None] = lambda nodes: None  # rejects an implausible node count
 
     def find(self, spellings: Iterable[str]) -> str | None:
-        return next((self._titles[key] for key in spellings if key in self._titles), None)
+        """Return the name of the first array that matches one of these normalised names."""
+        return next(
+            (self._names_by_key[key] for key in spellings if key in self._names_by_key), None
+        )
 
     @cached_property
-    def _titles(self) -> dict[str, str]:
-        return {names.key(title): title for title in self.arrays}
+    def _names_by_key(self) -> dict[str, str]:
+        return {names.key(name): name for name in self.arrays}

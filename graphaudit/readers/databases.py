@@ -1,4 +1,4 @@
-"""Recognising SQLite and DuckDB files, and listing their tables."""
+"""Recognise SQLite and DuckDB files, and list their tables."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -20,11 +20,12 @@ _DUCKDB_TABLES = """
 
 
 def identifier(name: str) -> str:
+    """Quote a name as a SQL identifier."""
     return '"' + name.replace('"', '""') + '"'
 
 
 def database_kind(file: File) -> str | None:
-    """SQLite or DuckDB, by the first bytes."""
+    """Return SQLITE or DUCKDB according to the file's magic bytes, or None for other files."""
     if file.snapshot is not None:
         return file.snapshot.kind
     start = file.first_bytes(16)
@@ -42,7 +43,7 @@ def is_database(file: File) -> bool:
 
 
 def without_side_files(paths: Collection[str]) -> list[str]:
-    """A folder's files without the logs and journals that come and go beside its databases."""
+    """Return the paths without the temporary logs and journals of databases among them."""
     return [
         path
         for path in paths
@@ -54,21 +55,22 @@ def without_side_files(paths: Collection[str]) -> list[str]:
 
 
 def _snapshot(file: File) -> Snapshot:
-    kind = database_kind(file)
-    if kind is None:
+    dbms = database_kind(file)
+    if dbms is None:
         raise InputError(
             f"{file.name} is neither a SQLite nor a DuckDB database.",
             "check that the file is complete and not encrypted",
         )
     if file.path is None or file.compression:
         raise InputError(
-            f"{file.name} is a {kind} database, which is read only as an ordinary local file.",
+            f"{file.name} is a {dbms} database, which is read only as an ordinary local file.",
             "unpack or download it first",
         )
-    return file.snapshot or snapshot_of(file.name, file.path.resolve(), kind)
+    return file.snapshot or snapshot_of(file.name, file.path.resolve(), dbms)
 
 
 def tables_of(file: File) -> Folder:
+    """Return a database as a Folder with one File for each table or view."""
     with reading(file.name, f"a {database_kind(file)} table"):
         snapshot = _snapshot(file)
         with snapshot.cursor() as cursor:
@@ -87,21 +89,22 @@ def tables_of(file: File) -> Folder:
     )
 
 
-def table_named(file: File, wanted: str) -> File:
+def table_named(file: File, name: str) -> File:
+    """Return one table of a database. Letter case is ignored if that is unambiguous."""
     members = {str(member.table): member for member in tables_of(file).files.values()}
     tables = list(members)
-    alike = [table for table in tables if table.casefold() == wanted.casefold()]
-    if wanted not in tables and len(alike) != 1:
+    matches = [table for table in tables if table.casefold() == name.casefold()]
+    if name not in tables and len(matches) != 1:
         raise InputError(
-            f"{file.name} has no table {quoted(wanted)}; it has {listed(tables, 50)}.",
-            suggestion(wanted, tables, f"name one of those, as in {file.name}#{tables[0]}"),
+            f"{file.name} has no table {quoted(name)}; it has {listed(tables, 50)}.",
+            suggestion(name, tables, f"name one of those, as in {file.name}#{tables[0]}"),
         )
-    return members[wanted if wanted in tables else alike[0]]
+    return members[name if name in tables else matches[0]]
 
 
-def sql_names(cursor: Any, kind: str) -> dict[str, tuple[str, ...]]:
-    """Each table and view by the name that a user gives it: its schema in DuckDB, and its name."""
-    if kind == SQLITE:
+def sql_names(cursor: Any, dbms: str) -> dict[str, tuple[str, ...]]:
+    """Map the user-facing name of each table and view to the parts of its qualified SQL name."""
+    if dbms == SQLITE:
         return {name: (name,) for (name,) in cursor.execute(_SQLITE_TABLES)}
     tables = cursor.execute(_DUCKDB_TABLES).fetchall()
     names = {f"{schema}.{name}": (schema, name) for schema, name in tables if schema != "main"}

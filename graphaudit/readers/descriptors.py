@@ -1,4 +1,4 @@
-"""Reading a file's bytes without releasing the locks that this process holds on it.
+"""Read a file's bytes without releasing the locks that this process holds on it.
 
 POSIX releases all of a process's locks on a file when the process closes any descriptor of that
 file. SQLite and DuckDB rely on those locks, in our connections and in the caller's.
@@ -11,18 +11,21 @@ from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 
-_kept: list[FileIO] = []  # streams that cannot be closed yet
+_open_streams: list[FileIO] = []  # streams that cannot be closed yet
 _lock = threading.RLock()
 
 
 @contextmanager
 def keeping_locks(path: Path) -> Iterator[FileIO]:
-    """An unbuffered stream, which stays open for as long as the file is open elsewhere."""
+    """Yield an unbuffered stream that is not closed while the file is open elsewhere."""
     with _lock:
         status = path.stat()
-        stream = next((kept for kept in _kept if _is_of(kept.fileno(), status)), None)
+        stream = next(
+            (candidate for candidate in _open_streams if _is_same_file(candidate.fileno(), status)),
+            None,
+        )
         if stream is None:
-            _kept.append(stream := path.open("rb", buffering=0))
+            _open_streams.append(stream := path.open("rb", buffering=0))
         try:
             stream.seek(0)
             yield stream
@@ -33,21 +36,23 @@ def keeping_locks(path: Path) -> Iterator[FileIO]:
 def close_unshared() -> None:
     """Close each kept stream whose file has no other descriptor in this process."""
     with _lock:
-        for stream in list(_kept):
+        for stream in list(_open_streams):
             status, own = os.fstat(stream.fileno()), stream.fileno()
-            if not any(other != own and _is_of(other, status) for other in _open_descriptors()):
-                _kept.remove(stream)
+            if not any(
+                other != own and _is_same_file(other, status) for other in _open_descriptors()
+            ):
+                _open_streams.remove(stream)
                 stream.close()
 
 
 def _open_descriptors() -> list[int]:
-    """Empty on Windows, where a lock belongs to one handle."""
+    """List this process's file descriptors. Windows gives none, but its locks are per handle."""
     with suppress(OSError):
         return [int(entry.name) for entry in Path("/dev/fd").iterdir()]
     return []
 
 
-def _is_of(descriptor: int, status: os.stat_result) -> bool:
+def _is_same_file(descriptor: int, status: os.stat_result) -> bool:
     try:
         return os.path.samestat(os.fstat(descriptor), status)
     except OSError:  # it has been closed since it was listed

@@ -1,4 +1,4 @@
-"""Files and folders of any origin, and the guards that every reader opens them under."""
+"""Local, remote and archived files and folders, and the safety checks for reading them."""
 
 from __future__ import annotations
 
@@ -24,32 +24,32 @@ if TYPE_CHECKING:
     from graphaudit.readers.snapshots import Snapshot
 
 
-_COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst")
-_READ_OUT_OF_ORDER = (".npz", ".zip", ".xlsx", ".xlsm", ".pt", ".mat")
+_COMPRESSION_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst")
+_RANDOM_ACCESS_SUFFIXES = (".npz", ".zip", ".xlsx", ".xlsm", ".pt", ".mat")
 URI = re.compile(r"[a-z][a-z0-9+]+://")
 
 
 def compression_of(name: str) -> str | None:
-    """The suffix of a file's name, if it says that the file is compressed."""
+    """Return the compression suffix of a file name, or None if it has none."""
     name = name.lower()
     # pandas users name parquet files after the codec inside them, as in x.parquet.gzip.
     suffix = PurePosixPath(name).suffix
-    inside = suffix == ".gzip" and ".parquet." in name
-    return suffix if suffix in _COMPRESSED and not inside else None
+    is_parquet_codec = suffix == ".gzip" and ".parquet." in name
+    return suffix if suffix in _COMPRESSION_SUFFIXES and not is_parquet_codec else None
 
 
-_TYPICAL_COMPRESSION = 3
+_TYPICAL_COMPRESSION_RATIO = 3
 # A text file is parsed in blocks. The first is small, so that its layout is cheap to find.
 HEAD_BYTES = 1 << 18
 BLOCK_BYTES = 1 << 21
-_MOST_CACHED_BYTES = HEAD_BYTES + BLOCK_BYTES  # the two blocks that inference takes samples from
+_MAX_CACHED_BYTES = HEAD_BYTES + BLOCK_BYTES  # the two blocks that inference takes samples from
 
 
 class _Prefix:
-    """The first bytes of a file's content, as far as they have been read."""
+    """A cache of the first bytes of a file's content."""
 
     data: bytes | None = None
-    is_whole = False
+    is_complete = False
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,11 @@ class File:
     """A file that can be opened any number of times."""
 
     name: str
-    size: int  # as stored
+    size: int  # in bytes, before decompression
     opener: Callable[[], IO[bytes]]
     path: Path | None = None  # set for an ordinary local file
-    table: str | None = None  # set for one table of the database that the rest describes
-    snapshot: Snapshot | None = field(default=None, compare=False)  # that the table belongs to
+    table: str | None = None  # set if this stands for one table of a database file
+    snapshot: Snapshot | None = field(default=None, compare=False)  # of that database
     _prefix: _Prefix = field(default_factory=_Prefix, init=False, compare=False, repr=False)
 
     @property
@@ -85,7 +85,7 @@ class File:
         return self.filename.split(".")[0] if self.table is None else self.filename
 
     def open_stored(self) -> IO[bytes]:
-        """The bytes as they are stored."""
+        """Open the raw bytes, without decompressing them."""
         if self.path is None and self.size <= read_errors.MOST_BYTES:  # `local` checks a path
             with self.opener() as stream:
                 read_errors.refuse_pointer(self.name, stream.read(read_errors.MOST_BYTES))
@@ -93,13 +93,13 @@ class File:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The content, decompressed."""
+        """Open the content, decompressed."""
         with self.open_stored() as stored:
             if self.compression is None:
                 yield stored
             else:
-                expanding = _Bounded(self, _decompressed(stored, self.compression))
-                yield io.BufferedReader(expanding)
+                decompressed = _BoundedStream(self, _decompress(stored, self.compression))
+                yield io.BufferedReader(decompressed)
 
     def first_bytes(self, count: int) -> bytes:
         """Return the start of the content. The file's head is read once, and then kept."""
@@ -111,25 +111,26 @@ class File:
                 keeping_locks(path) if path else self.open() as stream,
             ):
                 head = stream.read(HEAD_BYTES)
-            self._prefix.data, self._prefix.is_whole = head, len(head) < HEAD_BYTES
+            self._prefix.data, self._prefix.is_complete = head, len(head) < HEAD_BYTES
         return head[:count]
 
     def open_sequential(self) -> AbstractContextManager[IO[bytes]]:
         """Open the content for one pass, which reuses the head if that has been read."""
         if self._prefix.data is None:
             return self.open()
-        return io.BufferedReader(_Resumed(self, self._prefix))
+        return io.BufferedReader(_PrefixedStream(self, self._prefix))
 
     @property
     def plain_size(self) -> int:
-        """A guess, if it is compressed."""
-        return self.size * (_TYPICAL_COMPRESSION if self.compression else 1)
+        """The size after decompression, which is an estimate for a compressed file."""
+        return self.size * (_TYPICAL_COMPRESSION_RATIO if self.compression else 1)
 
     def claim(self, copies: float) -> None:
-        """Refuse to read it whole without room for so many times its content."""
+        """Raise unless `copies` times the decompressed size fits in the memory limit."""
         budget.claim(copies * self.plain_size, f"Reading {self.name}")
 
     def open_seekable(self) -> IO[bytes]:
+        """Open the content for random access. A compressed file is decompressed into memory."""
         if self.compression is None:
             return self.open_stored()
         self.claim(2)
@@ -139,7 +140,7 @@ class File:
 
 @dataclass(frozen=True)
 class Folder:
-    """A directory, a zip archive, a database or the matches of a glob: files by relative path."""
+    """Files by relative path, from a directory, a zip archive, a database or a glob."""
 
     name: str
     files: dict[str, File]
@@ -147,8 +148,12 @@ class Folder:
     def child(self, path: str) -> File | Folder:
         if path in self.files:
             return self.files[path]
-        start = path + "/"
-        inside = {k.removeprefix(start): v for k, v in self.files.items() if k.startswith(start)}
+        prefix = path + "/"
+        inside = {
+            key.removeprefix(prefix): file
+            for key, file in self.files.items()
+            if key.startswith(prefix)
+        }
         return Folder(f"{self.name}/{path}", inside)
 
     def children(self) -> dict[str, File | Folder]:
@@ -160,17 +165,18 @@ class Folder:
 
 
 @contextmanager
-def reading(name: str, kind: str) -> Iterator[None]:
-    """Turn whatever a library raises into an error that names the file and the cause."""
+def reading(name: str, format_name: str) -> Iterator[None]:
+    """Convert any exception from a parser into an error that names the file and the cause."""
     try:
         yield
     except (GraphAuditError, MemoryError):
         raise
     except Exception as error:
-        raise read_errors.failure(name, kind, error) from error
+        raise read_errors.failure(name, format_name, error) from error
 
 
 def check_expansion(name: str, stored: int, expanded: int) -> None:
+    """Reject a decompression bomb, given its sizes in bytes before and after decompression."""
     if expanded > max(limits.FREE_EXPANSION_BYTES, stored * limits.EXPANSION_RATIO):
         raise InputError(
             f"{name} expands to over {limits.EXPANSION_RATIO} times its size.",
@@ -179,6 +185,7 @@ def check_expansion(name: str, stored: int, expanded: int) -> None:
 
 
 def check_claimed_nodes(file: File, nodes: int) -> None:
+    """Reject a declared node count that is implausibly large for the size of the file."""
     allowed = max(limits.FREE_CLAIMED_NODES, file.size * limits.CLAIMED_NODES_PER_BYTE)
     if nodes > min(allowed, limits.NODES):
         raise InputError(
@@ -187,7 +194,7 @@ def check_claimed_nodes(file: File, nodes: int) -> None:
         )
 
 
-class _Resumed(io.RawIOBase):
+class _PrefixedStream(io.RawIOBase):
     """A stream that begins with a file's cached prefix, and opens the file only to go further."""
 
     def __init__(self, file: File, prefix: _Prefix) -> None:
@@ -199,19 +206,19 @@ class _Resumed(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        is_whole, cached = self._prefix.is_whole, self._prefix.data or b""
-        if self._stream is None and (self._position < len(cached) or is_whole):
+        is_complete, cached = self._prefix.is_complete, self._prefix.data or b""
+        if self._stream is None and (self._position < len(cached) or is_complete):
             piece = memoryview(cached)[self._position : self._position + len(buffer)]
             buffer[: (count := len(piece))] = piece
         else:
-            count = self._opened().readinto(buffer)
-            if self._position == len(cached) < _MOST_CACHED_BYTES:
+            count = self._open_at_position().readinto(buffer)
+            if self._position == len(cached) < _MAX_CACHED_BYTES:
                 self._prefix.data = cached + bytes(buffer[:count])
-                self._prefix.is_whole = count == 0
+                self._prefix.is_complete = count == 0
         self._position += count
         return count
 
-    def _opened(self) -> Any:
+    def _open_at_position(self) -> Any:
         if self._stream is None:
             self._stream = self._stack.enter_context(self._file.open())
             skip = self._stream.seek if self._stream.seekable() else self._stream.read
@@ -223,8 +230,8 @@ class _Resumed(io.RawIOBase):
         super().close()
 
 
-class _Bounded(io.RawIOBase):
-    """A decompressing stream that refuses to expand without limit."""
+class _BoundedStream(io.RawIOBase):
+    """A decompressing stream that raises once its output exceeds the expansion limit."""
 
     def __init__(self, file: File, stream: Any) -> None:
         self._file, self._stream, self._expanded = file, stream, 0
@@ -239,7 +246,7 @@ class _Bounded(io.RawIOBase):
         return count
 
 
-def _decompressed(stream: IO[bytes], suffix: str) -> Any:
+def _decompress(stream: IO[bytes], suffix: str) -> Any:
     if suffix == ".xz":
         import lzma
 
@@ -250,7 +257,7 @@ def _decompressed(stream: IO[bytes], suffix: str) -> Any:
 
 
 def local(path: Path) -> File:
-    # A pointer has no `path`, so that every reader has to open it, which refuses it.
+    # A Git LFS or git-annex pointer gets no `path`, so readers call `open`, which rejects it.
     if pointer := read_errors.pointer_at(path):
         return in_memory(str(path), pointer)
     return File(str(path), path.stat().st_size, lambda: path.open("rb"), path)
@@ -269,7 +276,7 @@ def check_members(name: str, count: int) -> None:
 
 
 def members(file: File) -> Folder:
-    """The members of a zip archive, which is also what .npz and .xlsx files are."""
+    """Return the members of a zip archive, which includes .npz and .xlsx files."""
     import zipfile
 
     with reading(file.name, "a zip archive"):
@@ -286,14 +293,15 @@ def members(file: File) -> Folder:
             check_expansion(name, info.compress_size, info.file_size)
             return archive.open(info)
 
-        seeks = name.lower().endswith(_READ_OUT_OF_ORDER)
-        return File(name, info.file_size, Spool(inflate).open if seeks else inflate)
+        needs_seeking = name.lower().endswith(_RANDOM_ACCESS_SUFFIXES)
+        return File(name, info.file_size, Spool(inflate).open if needs_seeking else inflate)
 
     infos = sorted(archive.infolist(), key=lambda info: info.filename)
     return Folder(file.name, {info.filename: member(info) for info in infos if not info.is_dir()})
 
 
-_IN_MEMORY_BYTES = 1 << 24
+_SPOOL_MEMORY_BYTES = 1 << 24  # a larger copy moves to disk
+_COPY_CHUNK_BYTES = 1 << 20
 
 
 class Spool:
@@ -309,17 +317,17 @@ class Spool:
         self._lock = threading.Lock()
 
     def open(self) -> IO[bytes]:
-        """A reader with a position of its own."""
+        """Return a new stream over the copy, with its own position."""
         import tempfile
 
         with self._lock:
             if self._copy is None:
-                copy = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+                copy = tempfile.SpooledTemporaryFile(_SPOOL_MEMORY_BYTES)  # noqa: SIM115
                 weakref.finalize(self, copy.close)
                 with self._source() as stream:
-                    shutil.copyfileobj(stream, copy, 1 << 20)
+                    shutil.copyfileobj(stream, copy, _COPY_CHUNK_BYTES)
                 self._copy, self._size = copy, copy.tell()
-        return io.BufferedReader(_Reader(self, self._size))
+        return io.BufferedReader(_SpoolReader(self, self._size))
 
     def read_at(self, position: int, count: int) -> bytes:
         assert self._copy is not None
@@ -328,7 +336,7 @@ class Spool:
             return self._copy.read(count)
 
 
-class _Reader(io.RawIOBase):
+class _SpoolReader(io.RawIOBase):
     def __init__(self, spool: Spool, size: int) -> None:
         self._spool, self._size, self._position = spool, size, 0
 
@@ -346,7 +354,7 @@ class _Reader(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        data = self._spool.read_at(self._position, min(len(buffer), 1 << 20))
+        data = self._spool.read_at(self._position, min(len(buffer), _COPY_CHUNK_BYTES))
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)

@@ -1,4 +1,4 @@
-"""What a user's text stands for: a path, a glob, a zip member, a database, a URI or stdin."""
+"""Resolve a path, glob, zip member, database table, URI or "-" to files."""
 
 import os
 import re
@@ -26,53 +26,59 @@ from graphaudit.readers.files import (
 
 
 def locate(source: str | os.PathLike[str]) -> File | Folder:
-    """The file or files that a user's path, glob, URI or "-" stands for."""
+    """Return the file or folder that `source` names. "-" is standard input."""
     text = os.fspath(source)
     with reading(text, "a file"):
         if text == "-":
             return _stdin(sys.stdin)
         if URI.match(text):
-            archive, inside, member = text.partition(".zip/")
-            if inside and member and isinstance(file := _remote(archive + ".zip"), File):
-                return _member(file, member)
-            return unzipped(_remote(text))
+            archive, separator, member = text.partition(".zip/")
+            if separator and member and isinstance(file := _locate_remote(archive + ".zip"), File):
+                return _locate_member(file, member)
+            return unzipped(_locate_remote(text))
         path = Path(text).expanduser()
         if path.is_dir():
-            return _folder(text, path, _walk(path))
+            return _make_folder(text, path, _walk(path))
         if _is_file(path):
             return unzipped(local(path))
         if path.exists():  # a pipe can be read only once
             return in_memory(text, path.read_bytes())
-        if (found := _within_a_file(text)) is not None:
-            return found
+        if (inner := _locate_inside_file(text)) is not None:
+            return inner
         if matches := _glob(path):
-            return _folder(text, Path(os.path.commonpath([m.parent for m in matches])), matches)
-    raise InputError(f"{text} does not exist.", "check the path; quote a glob so that it arrives")
+            return _make_folder(
+                text, Path(os.path.commonpath([match.parent for match in matches])), matches
+            )
+    raise InputError(
+        f"{text} does not exist.",
+        "check the path; put a glob in quotes so that the shell does not expand it",
+    )
 
 
-def _within_a_file(text: str) -> File | Folder | None:
-    """What x.sqlite#table or x.zip/member stands for."""
-    for mark in re.finditer(r"[#/\\]", text):
-        path, rest = Path(text[: mark.start()]).expanduser(), text[mark.end() :]
+def _locate_inside_file(text: str) -> File | Folder | None:
+    """Resolve x.sqlite#table or x.zip/member, or return None if the text is neither."""
+    for separator in re.finditer(r"[#/\\]", text):
+        path, rest = Path(text[: separator.start()]).expanduser(), text[separator.end() :]
         if not _is_file(path):
             continue
         file = local(path)
-        if mark.group() == "#" and databases.is_database(file):
+        if separator.group() == "#" and databases.is_database(file):
             return databases.table_named(file, rest)
-        if mark.group() != "#" and file.suffix == ".zip":
+        if separator.group() != "#" and file.suffix == ".zip":
             storage.protect(path)
-            return _member(file, rest.replace(os.sep, "/"))
+            return _locate_member(file, rest.replace(os.sep, "/"))
     return None
 
 
-def _member(archive: File, path: str) -> File | Folder:
+def _locate_member(archive: File, path: str) -> File | Folder:
+    """Return a file or subfolder of a zip archive, looking inside nested archives too."""
     folder = _data_members(archive)
-    found = folder.child(path.rstrip("/"))
-    if isinstance(found, File) or found.files:
-        return unzipped(found)
+    member = folder.child(path.rstrip("/"))
+    if isinstance(member, File) or member.files:
+        return unzipped(member)
     for key, file in folder.files.items():
         if file.suffix == ".zip" and path.startswith(key + "/"):
-            return _member(file, path.removeprefix(key + "/"))
+            return _locate_member(file, path.removeprefix(key + "/"))
     raise InputError(
         f"{archive.name} has no {quoted(path)}; it has {listed(folder.files, 20)}.",
         "name one of those",
@@ -90,18 +96,18 @@ def _stdin(stream: Any) -> File:
         return File("stdin", copy.seek(0, os.SEEK_END), spool.open)
 
 
-def _is_data(relative: str) -> bool:
-    """False for what tools leave beside data: _SUCCESS, .crc files, __MACOSX and the like."""
+def _is_visible(relative: str) -> bool:
+    """Return False for hidden and bookkeeping files, such as _SUCCESS and __MACOSX."""
     return not any(part[0] in "._" and "=" not in part for part in relative.split("/") if part)
 
 
 def _walk(root: Path) -> list[Path]:
-    found: list[Path] = []
+    paths: list[Path] = []
     for folder, children, names in os.walk(root, followlinks=True):
-        children[:] = filter(_is_data, children)
-        found += [Path(folder, name) for name in names]
-        check_members(str(root), len(found))
-    return found
+        children[:] = filter(_is_visible, children)
+        paths += [Path(folder, name) for name in names]
+        check_members(str(root), len(paths))
+    return paths
 
 
 def _glob(pattern: Path) -> list[Path]:
@@ -111,42 +117,44 @@ def _glob(pattern: Path) -> list[Path]:
     return [file for match in matches for file in (_walk(match) if match.is_dir() else [match])]
 
 
-def _folder(name: str, root: Path, paths: list[Path]) -> Folder:
+def _make_folder(name: str, root: Path, paths: list[Path]) -> Folder:
     by_key = {path.relative_to(root).as_posix(): path for path in paths}
-    keys = filter(_is_data, sorted(databases.without_side_files(by_key)))
+    keys = filter(_is_visible, sorted(databases.without_side_files(by_key)))
     return Folder(name, {key: local(by_key[key]) for key in keys if _is_file(by_key[key])})
 
 
-def _remote(uri: str) -> File | Folder:
+def _locate_remote(uri: str) -> File | Folder:
     from pyarrow import fs
 
     if uri.startswith(("http://", "https://")):
         raise InputError(
             f"{uri} is a web address.", "download it first, or give it as a url in a dataset card"
         )
-    system, root = fs.FileSystem.from_uri(uri)
+    filesystem, root = fs.FileSystem.from_uri(uri)
 
     def remote(name: str, info: Any) -> File:
-        return File(name, info.size, partial(system.open_input_file, info.path))
+        return File(name, info.size, partial(filesystem.open_input_file, info.path))
 
-    if (info := system.get_file_info(root)).is_file:
+    if (info := filesystem.get_file_info(root)).is_file:
         return remote(uri, info)
-    infos = system.get_file_info(fs.FileSelector(root, recursive=True))
+    infos = filesystem.get_file_info(fs.FileSelector(root, recursive=True))
     inside = {info.path.removeprefix(root).lstrip("/"): info for info in infos if info.is_file}
-    keys = filter(_is_data, sorted(inside))
+    keys = filter(_is_visible, sorted(inside))
     return Folder(uri, {key: remote(f"{uri.rstrip('/')}/{key}", inside[key]) for key in keys})
 
 
-def unzipped(place: File | Folder) -> File | Folder:
-    """A database as a folder; a zip archive too, or as its only member. Nothing is extracted."""
-    if isinstance(place, Folder):
-        return place
-    if place.suffix == ".zip":
-        folder = _data_members(place)
+def unzipped(source: File | Folder) -> File | Folder:
+    """Return a database or zip archive as a Folder, or an archive's only member as a File."""
+    if isinstance(source, Folder):
+        return source
+    if source.suffix == ".zip":
+        folder = _data_members(source)
         return next(iter(folder.files.values())) if len(folder.files) == 1 else folder
-    return databases.tables_of(place) if databases.is_database(place) else place
+    return databases.tables_of(source) if databases.is_database(source) else source
 
 
 def _data_members(archive: File) -> Folder:
     folder = members(archive)
-    return replace(folder, files={key: file for key, file in folder.files.items() if _is_data(key)})
+    return replace(
+        folder, files={key: file for key, file in folder.files.items() if _is_visible(key)}
+    )

@@ -1,4 +1,4 @@
-"""One consistent state of each database, which all reads of a call share."""
+"""Keep one consistent snapshot of each database for all the reads of one API call."""
 
 import threading
 from collections.abc import Iterator
@@ -18,26 +18,26 @@ class Snapshot:
     """A database as it was when it was opened.
 
     Until it is closed, it reads through one connection and one transaction. Afterwards it connects
-    again for each read, and refuses if the file has changed.
+    again for each read, and raises if the file has changed.
     """
 
-    def __init__(self, name: str, path: Path, kind: str) -> None:
-        self.name, self.path, self.kind = name, path, kind
-        self._version: object = connections.database_version(path, kind)
+    def __init__(self, name: str, path: Path, dbms: str) -> None:
+        self.name, self.path, self.kind = name, path, dbms
+        self._version: object = connections.database_version(path, dbms)
         self._file_version = connections.file_version(path)
-        self.has_log = connections.log_path(path, kind).exists()  # as while a writer has it open
+        self.has_log = connections.log_path(path, dbms).exists()  # a sign of an active writer
         self._cursors: set[Any] = set()
         self._stack = ExitStack()
         self._stack.callback(descriptors.close_unshared)
-        self._connection = self._stack.enter_context(connections.connect(name, path, kind))
+        self._connection = self._stack.enter_context(connections.connect(name, path, dbms))
         self._commits = self._commit_counter()
         self._is_open = True
 
     @contextmanager
     def cursor(self) -> Iterator[Any]:
-        """A cursor of its own for each reader, so that reads may be interleaved."""
+        """Yield a new cursor, so that several reads can be interleaved."""
         if not self._is_open:
-            with self._reopened() as snapshot, snapshot.cursor() as cursor:
+            with self._reopen() as snapshot, snapshot.cursor() as cursor:
                 yield cursor
             return
         self._cursors.add(cursor := self._connection.driver.cursor())
@@ -53,10 +53,10 @@ class Snapshot:
         self.verify()
 
     def verify(self) -> None:
-        """Refuse what has just been read, if the file changed while no lock protected it."""
+        """Raise if the file has changed while no lock protected it."""
         is_isolated = self._connection.is_isolated
         if not is_isolated and connections.file_version(self.path) != self._file_version:
-            raise self._changed()
+            raise self._changed_error()
 
     def close(self) -> None:
         self._is_open = False
@@ -72,26 +72,26 @@ class Snapshot:
                     self._version = version if self._commit_counter() == self._commits else None
 
     def _commit_counter(self) -> int:
-        """A number that differs once another connection has committed."""
+        """Return a number that changes when another connection commits."""
         if self.kind != SQLITE:
             return 0
         return int(self._connection.driver.execute("PRAGMA data_version").fetchall()[0][0])
 
     @contextmanager
-    def _reopened(self) -> Iterator["Snapshot"]:
-        self._refuse_changes()
+    def _reopen(self) -> Iterator["Snapshot"]:
+        self._check_unchanged()
         with ExitStack() as stack:
             snapshot = snapshot_of(self.name, self.path, self.kind)
             if not snapshot._is_open:  # no call is running
                 stack.callback((snapshot := Snapshot(self.name, self.path, self.kind)).close)
-            self._refuse_changes()
+            self._check_unchanged()
             yield snapshot
 
-    def _refuse_changes(self) -> None:
+    def _check_unchanged(self) -> None:
         if connections.database_version(self.path, self.kind) != self._version:
-            raise self._changed()
+            raise self._changed_error()
 
-    def _changed(self) -> DatabaseInUse:
+    def _changed_error(self) -> DatabaseInUse:
         return DatabaseInUse(
             f"{self.name} has changed since the graph was read from it.",
             "read the graph again; a function that is given the database's path reads all that "
@@ -99,25 +99,25 @@ class Snapshot:
         )
 
 
-def snapshot_of(name: str, path: Path, kind: str) -> Snapshot:
-    """The current call's snapshot of a database. Outside a call, it is closed at once."""
+def snapshot_of(name: str, path: Path, dbms: str) -> Snapshot:
+    """Return the current call's snapshot of a database, or a closed one outside any call."""
     if (snapshots := _open_snapshots.get()) is None:
-        (snapshot := Snapshot(name, path, kind)).close()
+        (snapshot := Snapshot(name, path, dbms)).close()
         return snapshot
     with _lock:
         if path not in snapshots:
-            snapshots[path] = Snapshot(name, path, kind)
+            snapshots[path] = Snapshot(name, path, dbms)
         return snapshots[path]
 
 
 def any_has_writer() -> bool:
-    """Whether the current call reads a database that is likely to change after the call."""
+    """Return whether the current call reads a database that a writer seems to have open."""
     return any(snapshot.has_log for snapshot in (_open_snapshots.get() or {}).values())
 
 
 @contextmanager
 def consistent_reads() -> Iterator[None]:
-    """Within the block, each database is opened once. A block inside another is part of it."""
+    """Open each database at most once within the block. Nested blocks share the snapshots."""
     if _open_snapshots.get() is not None:
         yield
         return

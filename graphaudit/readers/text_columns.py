@@ -1,4 +1,4 @@
-"""Parsing a column of text as numbers, dates, booleans or lists."""
+"""Parse a column of text as numbers, dates, booleans or lists."""
 
 import json
 from collections.abc import Callable, Mapping

@@ -1,6 +1,6 @@
-"""The cache of benchmark files. A file gets its final name only once it is whole and checked.
+"""The cache of benchmark files, which are downloaded or copied in with `fetch --from`.
 
-Putting files that the user got by hand into the cache.
+A file gets its final name only once it is complete and verified.
 """
 
 import json
@@ -22,8 +22,8 @@ UNASKED_BYTES = 10**9  # only `fetch` downloads more than this
 
 
 def home() -> Path:
-    if chosen := os.environ.get("GRAPHAUDIT_HOME"):
-        return Path(chosen).expanduser()
+    if configured := os.environ.get("GRAPHAUDIT_HOME"):
+        return Path(configured).expanduser()
     from platformdirs import user_cache_path
 
     return user_cache_path("graphaudit", appauthor=False)
@@ -33,24 +33,29 @@ def path_of(card: Card, spec: FileSpec) -> Path:
     return home() / "files" / card.store / spec.filename
 
 
-def beside(path: Path, suffix: str) -> Path:
+def _sidecar(path: Path, suffix: str) -> Path:
     return path.with_name(f"{path.name}.{suffix}")
 
 
 def size_of(specs: list[FileSpec]) -> int:
+    """Return the total size of these files in bytes, using estimates where it is not exact."""
     return sum(spec.size or spec.about or 0 for spec in specs)
 
 
 def lacking(card: Card) -> list[FileSpec]:
+    """Return the card's required files that are not in the cache."""
     return [spec for spec in card.needed if not path_of(card, spec).is_file()]
 
 
 def _in_mirror_folder(spec: FileSpec) -> bool:
-    return any(isinstance(at := download.mirrored(url), Path) and at.is_file() for url in spec.urls)
+    return any(
+        isinstance(location := download.mirrored(url), Path) and location.is_file()
+        for url in spec.urls
+    )
 
 
 def at_hand(card: Card) -> bool:
-    """Whether the graph can be read without the network."""
+    """Return whether the graph can be read without the network."""
     return all(map(_in_mirror_folder, lacking(card)))
 
 
@@ -87,53 +92,53 @@ def verify(path: Path, spec: FileSpec, name: str) -> None:
         ("SHA-256", spec.sha256, spec.sha256 and digest("sha256", b"")),
         ("git blob id", spec.git_blob, spec.git_blob and digest("sha1", b"blob %d\0" % size)),
     )
-    for kind, wanted, found in checks:
-        if wanted is not None and found != str(wanted).lower():
+    for property_name, expected, actual in checks:
+        if expected is not None and actual != str(expected).lower():
             raise VerificationError(
-                f"{name} has the {kind} {found}, not {wanted}, and was not used.",
-                "it was damaged on the way, or its source has changed; try again, or give a good "
+                f"{name} has the {property_name} {actual}, not {expected}, and was not used.",
+                "it was damaged in transit, or its source has changed; try again, or give a good "
                 "copy to fetch NAME --from PATH",
             )
 
 
 def stamp(path: Path) -> list[int]:
-    """What a write changes. A program can put the modification time back, but not the ctime."""
+    """Return the size, mtime and ctime. A program can restore the mtime, but not the ctime."""
     stat = path.stat()
     return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
 
 
-def _receipt(path: Path, spec: FileSpec) -> str:
+def _verification_record(path: Path, spec: FileSpec) -> str:
     return json.dumps([*stamp(path), spec.sha256, spec.git_blob])
 
 
-def _is_trusted(path: Path, spec: FileSpec) -> bool:
-    """A receipt saves hashing the file again while it is unchanged."""
+def _is_verified(path: Path, spec: FileSpec) -> bool:
+    """Return whether the file is unchanged since it was verified, which saves hashing it."""
     with suppress(OSError):
-        return beside(path, "verified").read_text() == _receipt(path, spec)
+        return _sidecar(path, "verified").read_text() == _verification_record(path, spec)
     return False
 
 
-def _trust(path: Path, spec: FileSpec) -> None:
+def _mark_verified(path: Path, spec: FileSpec) -> None:
     with suppress(OSError):  # a read-only cache is hashed each time
-        beside(path, "verified").write_text(_receipt(path, spec))
+        _sidecar(path, "verified").write_text(_verification_record(path, spec))
 
 
 def set_aside(path: Path) -> None:
-    """Keep a file that failed a check, under a name that nothing reads."""
+    """Rename a file that failed a check to *.rejected, so that it is kept but not used."""
     with suppress(OSError):
-        aside = path.replace(beside(path, "rejected"))
+        aside = path.replace(_sidecar(path, "rejected"))
         progress.notice(f"Moved {path.name}, which failed its check, to {aside}.")
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[Path]:
+def _lock_for_writing(path: Path) -> Iterator[Path]:
     """Hold the file's lock, and yield the partial file's path."""
     from filelock import FileLock
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(beside(path, "lock")):
-            yield beside(path, "part")
+        with FileLock(_sidecar(path, "lock")):
+            yield _sidecar(path, "part")
     except OSError as error:
         raise DownloadError(
             f"{path} could not be written: {error.strerror or error}.",
@@ -141,7 +146,7 @@ def writing(path: Path) -> Iterator[Path]:
         ) from error
 
 
-def accept(part: Path, path: Path, spec: FileSpec, origin: str | Path) -> None:
+def _verify_and_rename(part: Path, path: Path, spec: FileSpec, origin: str | Path) -> None:
     try:
         with part.open("rb+") as stream:
             start = stream.read(512).lstrip().lower()
@@ -155,31 +160,31 @@ def accept(part: Path, path: Path, spec: FileSpec, origin: str | Path) -> None:
     finally:
         download.version_file(part).unlink(missing_ok=True)
     part.replace(path)
-    _trust(path, spec)
+    _mark_verified(path, spec)
 
 
 def obtain(
     card: Card, spec: FileSpec, *, offline: bool, any_size: bool, rehash: bool = False
 ) -> Path:
-    """The checked file in the cache, fetched first if it is not there.
+    """Return the path of a verified file in the cache, downloading it first if necessary.
 
-    `rehash` checks the file even where its receipt says that it is unchanged.
+    `rehash` checks the file even if it is unchanged since it was last verified.
     """
     path = path_of(card, spec)
-    if not rehash and _is_trusted(path, spec):
+    if not rehash and _is_verified(path, spec):
         return path
     errors: list[DownloadError] = []
     if path.is_file():  # placed by hand, or changed since it was checked
         try:
             verify(path, spec, str(path))
-            _trust(path, spec)
+            _mark_verified(path, spec)
             return path
         except VerificationError as error:
             errors.append(error)
             with suppress(OSError):
-                beside(path, "verified").unlink()
-    with writing(path) as part:
-        if _is_trusted(path, spec):  # another process fetched it while this one waited
+                _sidecar(path, "verified").unlink()
+    with _lock_for_writing(path) as part:
+        if _is_verified(path, spec):  # another process fetched it while this one waited
             return path
         if errors:
             set_aside(path)
@@ -191,94 +196,99 @@ def obtain(
                 raise too_large(card) from None
             except DownloadError as error:
                 errors.append(error)
-    by_hand = card.manual or f"get {spec.filename}"
-    by_hand += f"; then run graphaudit fetch {card.address} --from PATH"
-    errors.append(DownloadError(f"{card.name} cannot be downloaded automatically.", by_hand))
-    worst = next((error for error in errors if isinstance(error, VerificationError)), errors[0])
-    raise type(worst)(worst.message, by_hand) if card.manual else worst
+    manual_hint = card.manual or f"get {spec.filename}"
+    manual_hint += f"; then run graphaudit fetch {card.address} --from PATH"
+    errors.append(DownloadError(f"{card.name} cannot be downloaded automatically.", manual_hint))
+    reported = next((error for error in errors if isinstance(error, VerificationError)), errors[0])
+    raise type(reported)(reported.message, manual_hint) if card.manual else reported
 
 
 def _transfer(
-    card: Card, spec: FileSpec, place: str | Path, part: Path, offline: bool, any_size: bool
+    card: Card, spec: FileSpec, location: str | Path, part: Path, offline: bool, any_size: bool
 ) -> None:
+    """Copy or download one file into the cache, and verify it."""
     path = path_of(card, spec)
-    if isinstance(place, Path):
-        _refuse_pointer(place, str(place))
-        if not place.is_file():
+    if isinstance(location, Path):
+        _refuse_pointer(location, str(location))
+        if not location.is_file():
             raise DownloadError(
-                f"{card.name} needs {place}, which the mirror lacks.",
+                f"{card.name} needs {location}, which the mirror lacks.",
                 "add the file, or unset GRAPHAUDIT_MIRROR to download it from its host",
             )
-        shutil.copyfile(place, part)
-        return accept(part, path, spec, place)
+        shutil.copyfile(location, part)
+        return _verify_and_rename(part, path, spec, location)
     if offline:
         raise DownloadError(
             f"{card.name} needs {spec.filename}, which is not in the cache.",
             f"leave out --offline, or run graphaudit fetch {card.address} where there is a network",
         )
     resumed = part.exists()
-    progress.notice(f"Downloading {download.shown(place)}")
+    progress.notice(f"Downloading {download.shown(location)}")
     try:
-        most = spec.size or (None if any_size else UNASKED_BYTES)
-        download.download(place, part, hashed=spec.hashed, most=most)
+        max_bytes = spec.size or (None if any_size else UNASKED_BYTES)
+        download.download(location, part, hashed=spec.hashed, max_bytes=max_bytes)
     except download.TooLarge:
         if not spec.size:
             raise
         part.unlink(missing_ok=True)
-        message = f"{download.shown(place)} is larger than the {spec.size} bytes expected."
+        message = f"{download.shown(location)} is larger than the {spec.size} bytes expected."
         raise VerificationError(message, "its source has changed; use fetch --from PATH") from None
     try:
-        return accept(part, path, spec, place)
+        return _verify_and_rename(part, path, spec, location)
     except VerificationError:
         if not resumed:
             raise
-    return _transfer(card, spec, place, part, offline, any_size)  # the old part was bad
+    return _transfer(card, spec, location, part, offline, any_size)  # retry from the start
 
 
 @contextmanager
 def taking(card: Card, source: str | os.PathLike[str]) -> Iterator[None]:
-    """Copy a card's files into the cache. If the block fails, the earlier ones come back."""
-    earlier = [path for spec in card.needed if (path := path_of(card, spec)).is_file()]
+    """Copy a card's files into the cache, and restore the previous ones if the block fails."""
+    existing = [path for spec in card.needed if (path := path_of(card, spec)).is_file()]
     try:
-        _take(card, source)
+        _copy_into_cache(card, source)
         yield
     except BaseException:
-        for path in earlier:
-            if (replaced := beside(path, "earlier")).exists():
+        for path in existing:
+            if (replaced := _sidecar(path, "earlier")).exists():
                 replaced.replace(path)
             elif not path.exists():
-                beside(path, "rejected").replace(path)
+                _sidecar(path, "rejected").replace(path)
         raise
-    for path in earlier:
-        beside(path, "earlier").unlink(missing_ok=True)
+    for path in existing:
+        _sidecar(path, "earlier").unlink(missing_ok=True)
 
 
-def _take(card: Card, source: str | os.PathLike[str]) -> None:
-    """`source` is a file, a folder or a zip archive."""
-    given = Path(source).expanduser()
-    place = local(given) if given.is_file() else locate(source)
-    offered = list(place.files.values()) if isinstance(place, Folder) else [place]
+def _copy_into_cache(card: Card, source: str | os.PathLike[str]) -> None:
+    """Copy the card's files from a file, a folder or a zip archive, matching them by name."""
+    source_path = Path(source).expanduser()
+    origin = local(source_path) if source_path.is_file() else locate(source)
+    candidates = list(origin.files.values()) if isinstance(origin, Folder) else [origin]
     specs = list({spec.filename: spec for spec in card.files.values() if not spec.path}.values())
 
-    def matches(files: list[File]) -> dict[FileSpec, File]:
+    def match_specs(files: list[File]) -> dict[FileSpec, File]:
         by_name = {Path(file.name).name.casefold(): file for file in files}
-        spellings = ((s, name.casefold()) for s in specs for name in (*s.aliases, s.filename))
+        spellings = (
+            (spec, name.casefold()) for spec in specs for name in (*spec.aliases, spec.filename)
+        )
         return {spec: by_name[name] for spec, name in spellings if name in by_name}
 
-    found = matches(offered)
-    if not found and isinstance(place, File):
-        found = matches(list(members(place).files.values())) if place.suffix == ".zip" else {}
-        found = found or ({card.needed[0]: place} if len(card.needed) == 1 else {})
-    if not found:
+    matched = match_specs(candidates)
+    if not matched and isinstance(origin, File):
+        matched = (
+            match_specs(list(members(origin).files.values())) if origin.suffix == ".zip" else {}
+        )
+        matched = matched or ({card.needed[0]: origin} if len(card.needed) == 1 else {})
+    if not matched:
         raise InputError(
             f"{source} holds none of the files of {card.name}.",
-            f"give a file, folder or zip archive with {', '.join(s.filename for s in specs)}",
+            f"give a file, folder or zip archive with {', '.join(spec.filename for spec in specs)}",
         )
-    for spec, file in found.items():
+    for spec, file in matched.items():
         path = path_of(card, spec)
-        with writing(path) as part:
+        with _lock_for_writing(path) as part:
             with file.open_stored() as stored, part.open("wb") as copy:
                 shutil.copyfileobj(stored, copy, 1 << 20)
             if path.exists() and spec in card.needed:
-                path.replace(beside(path, "earlier"))
-            accept(part, path, spec, Path(file.name))
+                path.replace(_sidecar(path, "earlier"))
+            _verify_and_rename(part, path, spec, Path(file.name))

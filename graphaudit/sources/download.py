@@ -1,7 +1,4 @@
-"""Copying one URL to a file, from its host or from the mirror.
-
-When a download is tried again, and what the user is told while it waits.
-"""
+"""Download one URL from its host or from the mirror, with retries and resumption."""
 
 import os
 import re
@@ -17,20 +14,20 @@ from graphaudit import progress
 from graphaudit.errors import DownloadError
 from graphaudit.readers.files import check_expansion, compression_of
 
-ATTEMPTS = 4  # in a row without progress
+ATTEMPTS = 4  # consecutive attempts without progress
 FIRST_WAIT = 0.5  # seconds; it doubles with each such attempt
-LONGEST_WAIT = 300  # of those that a server asks for
+LONGEST_WAIT = 300  # seconds; a longer Retry-After ends the download
 QUIET = 5  # seconds of silence before the user is told
-TIMEOUT = 60
-_PASSING = (408, 416, 429)  # client errors that another attempt may not meet
+TIMEOUT = 60  # seconds
+_TRANSIENT_STATUSES = (408, 416, 429)  # client errors that are worth a retry
 
 
-def retry(name: str, attempt: Callable[[], None], held: Callable[[], int]) -> None:
-    """Call `attempt` until it succeeds. `held` gives the bytes that have arrived."""
+def _retry(name: str, attempt: Callable[[], None], received: Callable[[], int]) -> None:
+    """Call `attempt` until it succeeds, with backoff. `received` returns the bytes so far."""
     import requests
     import urllib3
 
-    furthest = failures = 0
+    most_received = failures = 0
     while True:
         try:
             return attempt()
@@ -41,8 +38,8 @@ def retry(name: str, attempt: Callable[[], None], held: Callable[[], int]) -> No
             ) from error
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             # A server that starts again and is cut at the same place makes no progress.
-            failures = 0 if held() > furthest else failures + 1
-            furthest = max(furthest, held())
+            failures = 0 if received() > most_received else failures + 1
+            most_received = max(most_received, received())
             _wait_or_give_up(name, error, failures)
 
 
@@ -52,28 +49,28 @@ def _wait_or_give_up(name: str, error: Exception, failures: int) -> None:
 
     response = getattr(error, "response", None)
     hint = "check the connection and any proxy, or set GRAPHAUDIT_MIRROR"
-    asked, lasting = 0.0, False
+    requested_wait, is_permanent = 0.0, False
     if response is not None:
-        status, asked = response.status_code, _retry_after(response)
-        lasting = status < 500 and status not in _PASSING
+        status, requested_wait = response.status_code, _retry_after(response)
+        is_permanent = status < 500 and status not in _TRANSIENT_STATUSES
         problem = f"HTTP {status}"
-        if asked:
-            problem += f", and the server asks for a wait of {asked:.0f} s"
-        hint = "the file may have moved" if lasting else "try again later"
+        if requested_wait:
+            problem += f", and the server asks for a wait of {requested_wait:.0f} s"
+        hint = "the file may have moved" if is_permanent else "try again later"
         hint += "; fetch --from PATH takes a copy"
     elif isinstance(error, requests.Timeout | urllib3.exceptions.ReadTimeoutError):
         problem = f"the server sent nothing for {TIMEOUT} s"
     else:
         problem = "the connection failed or was cut"
-    if lasting or failures >= ATTEMPTS or asked > LONGEST_WAIT:
+    if is_permanent or failures >= ATTEMPTS or requested_wait > LONGEST_WAIT:
         raise DownloadError(f"{name} could not be downloaded: {problem}.", hint) from None
-    wait = max(asked, FIRST_WAIT * 2 ** max(failures - 1, 0))
+    wait = max(requested_wait, FIRST_WAIT * 2 ** max(failures - 1, 0))
     progress.notice(f"{name}: {problem}. Trying again in {wait:.3g} s.")
     sleep(wait)
 
 
 def _retry_after(response: Any) -> float:
-    """The seconds that the server asks for, as a number or as a date."""
+    """Return the seconds in the Retry-After header, which is a number or a date."""
     import urllib3
 
     with suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
@@ -82,29 +79,29 @@ def _retry_after(response: Any) -> float:
 
 
 @contextmanager
-def watching(name: str) -> Iterator[Callable[[], None]]:
-    """Tell the user if the server falls silent. Call the yielded function whenever it sends."""
-    heard, done = threading.Event(), threading.Event()
+def _warn_if_stalled(name: str) -> Iterator[Callable[[], None]]:
+    """Tell the user if the server stalls. Call the yielded function whenever data arrives."""
+    activity, done = threading.Event(), threading.Event()
 
     def watch() -> None:
         while not done.wait(QUIET):
-            if not heard.is_set():
+            if not activity.is_set():
                 progress.notice(
                     f"{name} has sent nothing for {QUIET} s; waiting up to {TIMEOUT} s."
                 )
                 return
-            heard.clear()
+            activity.clear()
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        yield heard.set
+        yield activity.set
     finally:
         done.set()
 
 
-_CHUNK = 1 << 18
-_GZIP_START = b"\x1f\x8b"
-_WEAK_ETAG = "W/"  # It does not promise the same bytes, so RFC 9110 forbids it in If-Range.
+_CHUNK_BYTES = 1 << 18
+_GZIP_MAGIC = b"\x1f\x8b"
+_WEAK_ETAG = "W/"  # may cover different bytes, so RFC 9110 forbids it in If-Range
 
 
 class TooLarge(Exception):
@@ -116,7 +113,7 @@ def mirror() -> str:
 
 
 def mirrored(url: str) -> str | Path:
-    """Where to read a URL: itself, or <host>/<path> under GRAPHAUDIT_MIRROR."""
+    """Return the URL itself, or <host>/<path> under GRAPHAUDIT_MIRROR if that is set."""
     if not (base := mirror()):
         return url
     parts = urlsplit(url)
@@ -127,78 +124,85 @@ def mirrored(url: str) -> str | Path:
     return Path(base.removeprefix("file://")).expanduser() / str(parts.hostname) / path
 
 
-def shown(place: str | Path) -> str:
-    """A URL without the password or token that it may carry."""
-    if isinstance(place, Path):
-        return str(place)
-    return re.sub(r"//[^/]*@", "//", re.sub(r"([?&](?!id=)[^=&]*=)[^&]*", r"\1...", place))
+def shown(location: str | Path) -> str:
+    """Return a URL or path for display, without any password or token."""
+    if isinstance(location, Path):
+        return str(location)
+    return re.sub(r"//[^/]*@", "//", re.sub(r"([?&](?!id=)[^=&]*=)[^&]*", r"\1...", location))
 
 
-def download(url: str, part: Path, *, hashed: bool, most: int | None) -> None:
-    """Complete `part`, resuming what it holds. Without a hash, resume only an unchanged file."""
+def download(url: str, part: Path, *, hashed: bool, max_bytes: int | None) -> None:
+    """Download to `part`, resuming it if the file has a hash or is unchanged on the server."""
 
     def attempt() -> None:
-        if _receive(url, part, hashed, most) == "gzip":
-            _decode(part, most)
+        if _receive(url, part, hashed, max_bytes) == "gzip":
+            _undo_gzip(part, max_bytes)
 
-    retry(shown(url), attempt, lambda: part.stat().st_size if part.exists() else 0)
+    _retry(shown(url), attempt, lambda: part.stat().st_size if part.exists() else 0)
 
 
 def version_file(part: Path) -> Path:
-    """Holds the server's name for the version in `part`, and on a second line its encoding."""
+    """Return the file that records the ETag or date of `part`, and then its encoding."""
     return part.with_name(part.name + ".version")
 
 
-def _receive(url: str, part: Path, hashed: bool, most: int | None) -> str:
+def _receive(url: str, part: Path, hashed: bool, max_bytes: int | None) -> str:
     """Complete `part` with the bytes as they are sent, and return their encoding."""
     import requests
 
-    record, headers = version_file(part), {"Accept-Encoding": "identity"}
-    version, _, held_encoding = (record.read_text() if record.exists() else "").partition("\n")
+    version_path, headers = version_file(part), {"Accept-Encoding": "identity"}
+    version, _, previous_encoding = (
+        version_path.read_text() if version_path.exists() else ""
+    ).partition("\n")
     can_resume = hashed or (version and not version.startswith(_WEAK_ETAG))
-    held = part.stat().st_size if part.exists() and can_resume else 0
-    if held:
-        headers["Range"] = f"bytes={held}-"
+    received = part.stat().st_size if part.exists() and can_resume else 0
+    if received:
+        headers["Range"] = f"bytes={received}-"
         if not hashed:
             headers["If-Range"] = version
     with (
-        watching(shown(url)) as heard,
+        _warn_if_stalled(shown(url)) as note_activity,
         requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response,
     ):
-        heard()
+        note_activity()
         if response.status_code != 416:
             response.raise_for_status()
-        encoding = _encoding(url, part, response)
-        follows = response.headers.get("Content-Range", "").startswith(f"bytes {held}-")
-        continues = follows and (not held or encoding == held_encoding)
+        encoding = _content_encoding(url, part, response)
+        is_next_range = response.headers.get("Content-Range", "").startswith(f"bytes {received}-")
+        continues = is_next_range and (not received or encoding == previous_encoding)
         if response.status_code == 416 or (response.status_code == 206 and not continues):
             part.unlink(missing_ok=True)
             raise requests.ConnectionError
         if url.startswith("https:") and not response.url.startswith("https:") and not hashed:
             raise DownloadError(f"{shown(url)} redirects away from HTTPS.", "use fetch --from PATH")
-        held = held if response.status_code == 206 else 0
+        received = received if response.status_code == 206 else 0
         length = response.headers.get("Content-Length", "")
-        total = held + int(length) if length.isdecimal() else None
+        total = received + int(length) if length.isdecimal() else None
         if "text/html" in response.headers.get("Content-Type", ""):
             raise not_data(url)
-        if most is not None and encoding:
-            most += most // 100 + 1024  # gzip makes compressed data a little larger
-        _check_size(total or 0, most)
-        with part.open("ab" if held else "wb") as file, progress.task(part.stem, total) as advance:
-            record.write_text(f"{_version(response.headers)}\n{encoding}")
-            advance(held)
+        if max_bytes is not None and encoding:
+            max_bytes += max_bytes // 100 + 1024  # gzip makes compressed data a little larger
+        _check_size(total or 0, max_bytes)
+        with (
+            part.open("ab" if received else "wb") as file,
+            progress.task(part.stem, total) as advance,
+        ):
+            version_path.write_text(f"{_validator(response.headers)}\n{encoding}")
+            advance(received)
             for chunk in _chunks(response):
-                heard()
-                _check_size(file.tell() + len(chunk), most)
+                note_activity()
+                _check_size(file.tell() + len(chunk), max_bytes)
                 advance(file.write(chunk))
-    whole = response.headers.get("Content-Range", "").rpartition("/")[2]
-    if whole.isdecimal() and part.stat().st_size < int(whole):  # a server may send a shorter range
+    full_size = response.headers.get("Content-Range", "").rpartition("/")[2]
+    if full_size.isdecimal() and part.stat().st_size < int(
+        full_size
+    ):  # a server may send a shorter range
         raise requests.ConnectionError
     return encoding
 
 
-def _version(headers: Mapping[str, str]) -> str:
-    """The ETag, or else Last-Modified unless the file could change again within that second."""
+def _validator(headers: Mapping[str, str]) -> str:
+    """Return the ETag, or else Last-Modified unless the file could change within that second."""
     from email.utils import parsedate_to_datetime
 
     if etag := headers.get("ETag"):
@@ -210,23 +214,25 @@ def _version(headers: Mapping[str, str]) -> str:
     return headers["Last-Modified"] if modified.timestamp() < sent.timestamp() else ""
 
 
-def _check_size(size: int, most: int | None) -> None:
-    if most is not None and size > most:
+def _check_size(size: int, max_bytes: int | None) -> None:
+    if max_bytes is not None and size > max_bytes:
         raise TooLarge
 
 
-def _encoding(url: str, part: Path, response: Any) -> str:
-    """Some servers compress although they are asked not to. Others put a charset in the header."""
-    named = response.headers.get("Content-Encoding", "").strip().lower()
-    if named in ("br", "deflate") or (named == "zstd" and compression_of(part.stem) != ".zst"):
+def _content_encoding(url: str, part: Path, response: Any) -> str:
+    """Return "gzip" or "". Some servers compress unasked, and some put a charset here."""
+    encoding = response.headers.get("Content-Encoding", "").strip().lower()
+    if encoding in ("br", "deflate") or (
+        encoding == "zstd" and compression_of(part.stem) != ".zst"
+    ):
         raise DownloadError(
-            f"{shown(url)} was sent in the encoding {named}, which was not asked for.",
+            f"{shown(url)} was sent in the encoding {encoding}, which was not asked for.",
             "download the file in a browser and give it to fetch NAME --from PATH",
         )
-    return "gzip" if named in ("gzip", "x-gzip") else ""
+    return "gzip" if encoding in ("gzip", "x-gzip") else ""
 
 
-def _decode(part: Path, most: int | None) -> None:
+def _undo_gzip(part: Path, max_bytes: int | None) -> None:
     """Undo the server's gzip, but not the file's own, which servers label in the same way."""
     import gzip
     import zlib
@@ -234,17 +240,17 @@ def _decode(part: Path, most: int | None) -> None:
     import requests
 
     with part.open("rb") as stream:
-        if stream.read(2) != _GZIP_START:
+        if stream.read(2) != _GZIP_MAGIC:
             return
     decoded, size = part.with_name(part.name + ".decoded"), part.stat().st_size
     try:
         with gzip.open(part) as stream, decoded.open("wb") as file:
             is_gzip_file = compression_of(part.stem) in (".gz", ".gzip")
-            if is_gzip_file and not stream.peek(2).startswith(_GZIP_START):
+            if is_gzip_file and not stream.peek(2).startswith(_GZIP_MAGIC):
                 return
-            while chunk := stream.read(_CHUNK):
+            while chunk := stream.read(_CHUNK_BYTES):
                 file.write(chunk)
-                _check_size(file.tell(), most)
+                _check_size(file.tell(), max_bytes)
                 check_expansion(part.stem, size, file.tell())
         version_file(part).unlink()
         decoded.replace(part)
@@ -256,13 +262,13 @@ def _decode(part: Path, most: int | None) -> None:
 
 
 def _chunks(response: Any) -> Iterator[bytes]:
-    """The bytes as sent, each piece as it arrives, so that a cut connection loses none."""
-    return iter(lambda: response.raw.read1(_CHUNK, decode_content=False), b"")
+    """Yield the raw bytes as they arrive, so that a dropped connection loses none."""
+    return iter(lambda: response.raw.read1(_CHUNK_BYTES, decode_content=False), b"")
 
 
-def not_data(place: str | Path) -> DownloadError:
+def not_data(location: str | Path) -> DownloadError:
     return DownloadError(
-        f"{shown(place)} gave a web page or nothing in place of the data.",
+        f"{shown(location)} returned a web page or an empty file instead of the data.",
         "Google Drive does so when a file is gone or over its quota; download the file in a "
         "browser and give it to fetch NAME --from PATH",
     )

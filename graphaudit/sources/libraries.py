@@ -1,4 +1,4 @@
-"""The catalogues of PyG and OGB, as `pyg:Class/name` and `ogb:name`."""
+"""Load datasets from the catalogues of PyG and OGB, named `pyg:Class/name` and `ogb:name`."""
 
 import csv
 import inspect
@@ -23,27 +23,29 @@ from graphaudit.sources.cards import Card, FileSpec
 
 
 def pyg_dataset(source: str, *, offline: bool) -> Any:
-    """PyG keeps its files under the cache's pyg folder, and honours the mirror and --offline."""
-    title, _, name = source.removeprefix("pyg:").partition("/")
+    """Load a PyG dataset into the cache's pyg folder, honouring the mirror and --offline."""
+    class_name, _, name = source.removeprefix("pyg:").partition("/")
     datasets = import_extra("torch_geometric.datasets", "pyg", source)
     classes = {known.casefold(): known for known in datasets.__all__}
-    if title.casefold() not in classes:
-        hint = suggestion(title, classes.values(), "write pyg:Class/name, as in pyg:Planetoid/Cora")
-        raise UsageError(f"PyG has no dataset class {quoted(title)}.", hint)
-    kind = getattr(datasets, classes[title.casefold()])
+    if class_name.casefold() not in classes:
+        hint = suggestion(
+            class_name, classes.values(), "write pyg:Class/name, as in pyg:Planetoid/Cora"
+        )
+        raise UsageError(f"PyG has no dataset class {quoted(class_name)}.", hint)
+    dataset_class = getattr(datasets, classes[class_name.casefold()])
     if ".." in name or "/" in name or "\\" in name:
         raise UsageError(f"{quoted(name)} is not a dataset's name.", "write pyg:Class/name")
-    root = cache.home() / "pyg" / kind.__name__
-    arguments = [str(root)] if "root" in inspect.signature(kind).parameters else []
+    root = cache.home() / "pyg" / dataset_class.__name__
+    arguments = [str(root)] if "root" in inspect.signature(dataset_class).parameters else []
     if name:
         arguments.append(name)
     try:
         with redirect_stdout(sys.stderr):
-            return _confined(kind, source, offline)(*arguments)
+            return _restrict_downloads(dataset_class, source, offline)(*arguments)
     except (GraphAuditError, MemoryError):
         raise
     except Exception as error:
-        _drop_pointers(root)
+        _remove_pointers(root)
         detail = download.shown(str(error).partition("\n")[0]) or type(error).__name__
         raise DownloadError(
             f"PyG could not load {source}: {detail}.",
@@ -51,27 +53,35 @@ def pyg_dataset(source: str, *, offline: bool) -> Any:
         ) from error
 
 
-def _drop_pointers(root: Path) -> None:
-    """PyG keeps whatever it downloads, and would fail on a pointer ever after."""
-    found = {path: pointer for path in root.rglob("*") if (pointer := read_errors.pointer_at(path))}
-    for path in found:
+def _remove_pointers(root: Path) -> None:
+    """Delete and report downloaded Git LFS or git-annex pointers, which PyG would keep."""
+    pointers = {
+        path: pointer for path in root.rglob("*") if (pointer := read_errors.pointer_at(path))
+    }
+    for path in pointers:
         path.unlink()
-    for path, pointer in found.items():
+    for path, pointer in pointers.items():
         read_errors.refuse_pointer(f"PyG's download {path.name}", pointer, DownloadError)
 
 
-def _confined(kind: type, source: str, offline: bool) -> type:
-    """A subclass whose URLs point at the mirror, or that refuses to download."""
-    downloaders = [base for base in inspect.getmro(kind) if "download" in vars(base)]
-    if len(downloaders) < 2:  # only the blank method of PyG's Dataset
-        return kind
-    texts = {key: value for key, value in inspect.getmembers(kind) if isinstance(value, str)}
-    urls = {key: download.mirrored(url) for key, url in texts.items() if url.startswith("http")}
-    changes: dict[str, Any] = {
-        key: f"file://{place.absolute()}" if isinstance(place, Path) else place
-        for key, place in urls.items()
+def _restrict_downloads(dataset_class: type, source: str, offline: bool) -> type:
+    """Return a subclass whose URLs point at the mirror, or that refuses to download."""
+    downloaders = [base for base in inspect.getmro(dataset_class) if "download" in vars(base)]
+    if len(downloaders) < 2:  # only the abstract method of PyG's Dataset
+        return dataset_class
+    string_attributes = {
+        key: value for key, value in inspect.getmembers(dataset_class) if isinstance(value, str)
     }
-    from_folder = any(isinstance(place, Path) for place in urls.values())
+    urls = {
+        key: download.mirrored(url)
+        for key, url in string_attributes.items()
+        if url.startswith("http")
+    }
+    overrides: dict[str, Any] = {
+        key: f"file://{location.absolute()}" if isinstance(location, Path) else location
+        for key, location in urls.items()
+    }
+    from_folder = any(isinstance(location, Path) for location in urls.values())
     # A class without a url attribute cannot be pointed at the mirror.
     if (offline and not from_folder) or (download.mirror() and not urls):
 
@@ -81,12 +91,12 @@ def _confined(kind: type, source: str, offline: bool) -> type:
                 "run the command once without --offline and without GRAPHAUDIT_MIRROR",
             )
 
-        changes["download"] = refuse
-    return type(kind.__name__, (kind,), changes)
+        overrides["download"] = refuse
+    return type(dataset_class.__name__, (dataset_class,), overrides)
 
 
 def ogb_card(source: str) -> Card:
-    """A card made from ogb's own list of datasets.
+    """Build a card from the ogb package's list of datasets.
 
     The files go through our downloader and reader. ogb's loader would prompt on stdin and
     unpickle its cache, and importing it asks the package index for newer versions.

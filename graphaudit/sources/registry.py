@@ -1,4 +1,4 @@
-"""The benchmarks of datasets.yaml."""
+"""Look up the benchmarks, suites, papers and citations in datasets.yaml."""
 
 import re
 from functools import cache
@@ -8,23 +8,23 @@ from typing import Any
 from msgspec import Struct
 
 from graphaudit.errors import UsageError, quoted, suggestion
-from graphaudit.sources.cards import Card, parse_card
+from graphaudit.sources.cards import Card, parse_card, parse_trusted
 
 DATA = Path(__file__).parent.parent / "data"
 
 
 class Paper(Struct, frozen=True, kw_only=True):
-    """A paper whose figures the registry lists, and the conventions that it used."""
+    """A paper whose published values the registry lists, and the conventions that it used."""
 
     title: str
     digits: int
     isolated_score_zero: bool
-    directed: bool  # its figures are those of `directed`, not of `stats`
+    directed: bool  # its values come from `directed`, not of `stats`
 
 
 @cache
 def _sections() -> dict[str, dict[str, str]]:
-    """The text of each entry, found by its indentation. Parsing them all would slow each start."""
+    """Split the YAML text into entries by indentation. Parsing it all would slow start-up."""
     path = DATA / "datasets.yaml"  # where a wheel has it
     if not path.exists():
         path = DATA.parent.parent / path.name  # where a clone has it
@@ -34,16 +34,14 @@ def _sections() -> dict[str, dict[str, str]]:
         return dict(zip(pieces[1::2], pieces[2::2], strict=True))
 
     sections = split(path.read_text(encoding="utf-8"), "")
-    return {title: split(body, "  ") for title, body in sections.items()}
+    return {section: split(body, "  ") for section, body in sections.items()}
 
 
-def _entry(section: str, key: str) -> Any:
-    from graphaudit.sources.cards import parse_trusted
-
+def _parse_entry(section: str, key: str) -> Any:
     return parse_trusted(f"  entry:{_sections()[section][key]}")["entry"]
 
 
-def _spelling(name: str) -> str:
+def _normalise(name: str) -> str:
     return name.casefold().replace("_", "-")
 
 
@@ -52,35 +50,36 @@ def names() -> list[str]:
 
 
 def find(name: str) -> Card | None:
-    """The benchmark of that name, in any letter case and with _ or -."""
+    """Return a benchmark's card, or None. Letter case is ignored, and _ matches -."""
     for known in names():
-        if _spelling(known) == _spelling(name):
-            return parse_card(known, _entry("datasets", known), DATA, benchmark=True)
+        if _normalise(known) == _normalise(name):
+            return parse_card(known, _parse_entry("datasets", known), DATA, benchmark=True)
     return None
 
 
-def unknown(name: str, otherwise: str = "graphaudit fetch lists the benchmarks") -> str:
-    return suggestion(_spelling(name), names(), otherwise)
+def unknown(name: str, default_hint: str = "graphaudit fetch lists the benchmarks") -> str:
+    """Return a hint for a name that is not a benchmark."""
+    return suggestion(_normalise(name), names(), default_hint)
 
 
 def card(name: str) -> Card:
-    if (found := find(name)) is None:
+    if (benchmark := find(name)) is None:
         raise UsageError(f"{quoted(name)} is not a benchmark.", unknown(name))
-    return found
+    return benchmark
 
 
 def suites() -> dict[str, list[str]]:
-    return {name: _entry("suites", name) for name in _sections()["suites"]}
+    return {name: _parse_entry("suites", name) for name in _sections()["suites"]}
 
 
 def suite(name: str) -> list[str]:
-    if (found := suites().get(_spelling(name))) is None:
+    if (members := suites().get(_normalise(name))) is None:
         raise UsageError(f"{quoted(name)} is not a suite.", f"use {', '.join(suites())}")
-    return found
+    return members
 
 
 def papers() -> dict[str, Paper]:
-    entries = {key: _entry("papers", key) for key in _sections()["papers"]}
+    entries = {key: _parse_entry("papers", key) for key in _sections()["papers"]}
     return {
         key: Paper(
             title=entry["title"],
@@ -93,12 +92,17 @@ def papers() -> dict[str, Paper]:
 
 
 def entry(key: str) -> str:
-    fields = _entry("citations", key)
-    lines = [f"@{fields.pop('type')}{{{key}", *(f"  {k} = {{{v}}}" for k, v in fields.items())]
+    """Return one citation in BibTeX."""
+    fields = _parse_entry("citations", key)
+    lines = [
+        f"@{fields.pop('type')}{{{key}",
+        *(f"  {field} = {{{value}}}" for field, value in fields.items()),
+    ]
     return ",\n".join(lines) + "\n}\n"
 
 
 def cited(card: Card) -> tuple[str, ...]:
+    """Return the card's citation keys that the registry defines."""
     return tuple(key for key in card.cite if key in _sections()["citations"])
 
 

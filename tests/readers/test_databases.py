@@ -46,7 +46,7 @@ def test_tables_and_views_are_read_and_nothing_is_written(kind):
     with pytest.raises(InputError, match="no table 'z'; it has 'dice', 'edges'"):
         locate("x.db#z")
     dice = open_typed(locate("x.db#dice"))
-    with pytest.raises(InputError, match="other rows each time"):
+    with pytest.raises(InputError, match="different rows each time"):
         dice.read(0), dice.read(0)
 
 

@@ -23,7 +23,7 @@ from graphaudit.errors import GraphAuditError, InputError
 @pytest.mark.parametrize("name", FORMS)
 def test_cora_gives_the_same_figures_in_every_form(name, monkeypatch):
     monkeypatch.setattr("graphaudit.kernels.parallel.BLOCK", 1000)
-    monkeypatch.setattr("graphaudit.readers.formats.columnar._LARGEST_PART", 1500)
+    monkeypatch.setattr("graphaudit.readers.formats.columnar._MAX_PART_ROWS", 1500)
     source, options = FORMS[name](*cora())
     graph = graphaudit.load(source, **options)
     assert graphaudit.stats(graph).figures == pytest.approx(

@@ -1,4 +1,4 @@
-"""Binary files of named arrays: NumPy's .npz and PyTorch's .pt."""
+"""Read binary files of named arrays: NumPy's .npz and PyTorch's .pt."""
 
 import warnings
 from functools import partial
@@ -11,18 +11,18 @@ from graphaudit.readers.formats import npy
 
 
 def open_npz(file: File) -> Bundle:
-    inside = {key.removesuffix(".npy"): member for key, member in members(file).files.items()}
+    npy_files = {key.removesuffix(".npy"): member for key, member in members(file).files.items()}
     return Bundle(
         file.name,
-        {key: partial(npy.read_array, member) for key, member in inside.items()},
-        {key: partial(npy.read_edges, member) for key, member in inside.items()},
-        {key: partial(npy.map_array, member) for key, member in inside.items()},
+        {key: partial(npy.read_array, member) for key, member in npy_files.items()},
+        {key: partial(npy.read_edges, member) for key, member in npy_files.items()},
+        {key: partial(npy.map_array, member) for key, member in npy_files.items()},
         partial(check_claimed_nodes, file),
     )
 
 
 def load_pt(file: File) -> Any:
-    """A tensor, a dict of tensors or a PyG Data object. No other class is let in."""
+    """Load a tensor, a dict of tensors or a PyG Data object. Other classes are rejected."""
     torch = import_extra("torch", "pyg", f"Reading {file.name}")
     try:
         from torch_geometric.data import data, hetero_data, storage

@@ -1,4 +1,4 @@
-"""Parquet, Arrow and Feather files, and Arrow tables in memory."""
+"""Read parquet, Arrow and Feather files, in-memory Arrow tables and Spark DataFrames."""
 
 import json
 import operator
@@ -31,9 +31,9 @@ from graphaudit.model.table import (
 )
 from graphaudit.readers.files import File, local, reading
 
-_LARGEST_PART = 1 << 21  # a larger row group is streamed, so that memory does not follow it
+_MAX_PART_ROWS = 1 << 21  # a larger row group is streamed, to bound the memory use
 _STREAMED_ROWS, _STREAMED_BYTES = 1 << 19, 1 << 22
-_SHARE_OF_ROOM = 40  # groups are read whole if so many would fit for each thread
+_ROW_GROUP_HEADROOM = 40  # a row group is read whole if this many fit in memory for each thread
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 # A parquet file's first page header, in Thrift's compact form: three integers (0x15, then a varint)
 # for its type and sizes, and then one of the structs that follow where a checksum would stand.
@@ -41,46 +41,50 @@ _NO_CHECKSUM = re.compile(rb"PAR1(\x15[\x80-\xff]*[\x00-\x7f]){3}[\x2c\x3c\x4c\x
 
 
 def arrow_table(name: str, table: Any) -> Table:
-    def batch(wanted: Sequence[int], block: slice) -> Batch:
-        columns = [arrays.plain(table.column(at)[block]) for at in wanted]
+    def batch(positions: Sequence[int], block: slice) -> Batch:
+        columns = [arrays.plain(table.column(position)[block]) for position in positions]
         return Batch(columns, row_of(name, block.start))
 
     return Table(
         name=name,
         columns=tuple(table.column_names),
-        parts=lambda wanted: (partial(batch, wanted, b) for b in parallel.blocks(len(table))),
-        stored_columns=lambda wanted: list(map(table.column, wanted)),
-        sample=lambda at: arrays.python_values(table.column(at)[:SAMPLE_ROWS]),
+        parts=lambda positions: (
+            partial(batch, positions, block) for block in parallel.blocks(len(table))
+        ),
+        stored_columns=lambda positions: list(map(table.column, positions)),
+        sample=lambda position: arrays.python_values(table.column(position)[:SAMPLE_ROWS]),
         rows=len(table),
     )
 
 
 def spark_table(name: str, frame: Any) -> Table:
-    """A Spark DataFrame. Only a sample reaches the driver, unless another engine reads it."""
-    first = frame.limit(SAMPLE_ROWS).toArrow()
+    """Wrap a Spark DataFrame. Only a sample is collected, unless another engine reads it."""
+    sample = frame.limit(SAMPLE_ROWS).toArrow()
 
-    def collect(wanted: Sequence[int]) -> Any:
-        return frame.select([frame[at].alias(f"c{n}") for n, at in enumerate(wanted)]).toArrow()
+    def collect(positions: Sequence[int]) -> Any:
+        return frame.select(
+            [frame[position].alias(f"c{index}") for index, position in enumerate(positions)]
+        ).toArrow()
 
     return replace(
-        arrow_table(name, first),
-        parts=lambda wanted: arrow_table(name, collect(wanted)).parts(range(len(wanted))),
-        stored_columns=lambda wanted: collect(wanted).columns,
+        arrow_table(name, sample),
+        parts=lambda positions: arrow_table(name, collect(positions)).parts(range(len(positions))),
+        stored_columns=lambda positions: collect(positions).columns,
         native=frame,
-        native_types=_types(first.schema),
+        native_types=_type_names(sample.schema),
     )
 
 
-class _Parquet:
-    """One parquet file."""
+class _ParquetFile:
+    """A reader of one parquet file, in parts of one or more row groups."""
 
     def __init__(self, file: File) -> None:
         self.file = file
         self.metadata = None
-        self._held = None
+        self._decompressed = None
         with reading(file.name, "parquet"):
             if file.compression:
-                self._held = pa.py_buffer(file.open_seekable().read())
+                self._decompressed = pa.py_buffer(file.open_seekable().read())
             with self._open() as opened:
                 self.metadata = opened.metadata
                 self.schema = opened.schema_arrow
@@ -89,7 +93,7 @@ class _Parquet:
     def _open(self) -> Any:
         from pyarrow import parquet
 
-        source = self._held or (self.file.open_stored() if self.file.path is None else None)
+        source = self._decompressed or (self.file.open_stored() if self.file.path is None else None)
         return parquet.ParquetFile(
             source or pa.OSFile(str(self.file.path)),
             metadata=self.metadata,
@@ -98,29 +102,29 @@ class _Parquet:
             page_checksum_verification=True,
         )
 
-    def _limits(self, columns: list[str]) -> tuple[int, int]:
-        """The most rows to read at once, and how many at a time where there are more."""
+    def _batch_sizes(self, columns: list[str]) -> tuple[int, int]:
+        """Return the most rows to read in one piece, and the batch size for larger row groups."""
         assert self.metadata is not None
-        row_bytes = max(sum(self._row_bytes[title] for title in columns), 8)
-        group = min(self.metadata.row_group(0).num_rows if self.rows else 0, _LARGEST_PART)
-        if budget.fits(_SHARE_OF_ROOM * parallel.THREADS * group * row_bytes):
-            return _LARGEST_PART, _STREAMED_ROWS
+        row_bytes = max(sum(self._row_bytes[name] for name in columns), 8)
+        group = min(self.metadata.row_group(0).num_rows if self.rows else 0, _MAX_PART_ROWS)
+        if budget.fits(_ROW_GROUP_HEADROOM * parallel.THREADS * group * row_bytes):
+            return _MAX_PART_ROWS, _STREAMED_ROWS
         pages = min(2 * group * row_bytes, footprint.PARQUET_COLUMN_BUFFER * len(columns))
         budget.claim(pages, f"Reading {self.file.name}")
-        step = _STREAMED_BYTES // row_bytes // parallel.THREADS + 1
-        return step, step
+        batch_rows = _STREAMED_BYTES // row_bytes // parallel.THREADS + 1
+        return batch_rows, batch_rows
 
     def parts(self, columns: list[str]) -> Iterator[tuple[int, Callable[[], Any]]]:
-        """Each part's row count, and a function that reads it."""
+        """Yield each part's row count and a function that reads the part."""
         assert self.metadata is not None
         groups: list[int] = []
-        rows, (most, step) = 0, self._limits(columns)
+        rows, (max_rows, batch_rows) = 0, self._batch_sizes(columns)
         for group in range(self.metadata.num_row_groups):
             groups.append(group)
             rows += self.metadata.row_group(group).num_rows
-            if rows > most:
+            if rows > max_rows:
                 with reading(self.file.name, "parquet"):
-                    for batch in self._open().iter_batches(step, groups, columns):
+                    for batch in self._open().iter_batches(batch_rows, groups, columns):
                         yield len(batch), partial(batch.select, columns)
             elif rows >= parallel.BLOCK or group == self.metadata.num_row_groups - 1:
                 yield rows, partial(self._read, groups, columns)
@@ -130,26 +134,26 @@ class _Parquet:
 
     @cached_property
     def _row_bytes(self) -> Counter[str]:
-        """By column: about, once decoded. Parquet's own encodings may be far smaller."""
+        """The estimated decoded bytes per row of each column. The encoded size may be far less."""
         assert self.metadata is not None
-        found = Counter[str]()
+        sizes = Counter[str]()
         if not self.rows:
-            return found
-        first, titles = self.metadata.row_group(0), set(self.schema.names)
-        for chunk in map(first.column, range(first.num_columns)):
-            path = chunk.path_in_schema  # that of a list goes on, after a dot
-            title = path if path in titles else path.partition(".")[0]
+            return sizes
+        group, column_names = self.metadata.row_group(0), set(self.schema.names)
+        for chunk in map(group.column, range(group.num_columns)):
+            path = chunk.path_in_schema  # a list column has a dotted path
+            name = path if path in column_names else path.partition(".")[0]
             size = max(chunk.total_uncompressed_size, 8 * chunk.num_values)
-            found[title] += size // max(first.num_rows, 1)
-        return found
+            sizes[name] += size // max(group.num_rows, 1)
+        return sizes
 
     def _read(self, groups: list[int], columns: list[str]) -> Any:
         with self._open() as opened:
             return opened.read_row_groups(groups, columns, use_threads=False)
 
 
-class _Feather:
-    """One Arrow IPC file or stream."""
+class _ArrowFile:
+    """A reader of one Arrow IPC file or stream."""
 
     def __init__(self, file: File) -> None:
         self.file = file
@@ -167,12 +171,12 @@ class _Feather:
                 batches = map(reader.get_batch, range(reader.num_record_batches))
             else:
                 batches = reader = pa.ipc.open_stream(data)
-            self._table = pa.Table.from_batches(map(self._checked, batches), reader.schema)
+            self._table = pa.Table.from_batches(map(self._validate, batches), reader.schema)
         self.schema = self._table.schema
         self.rows = len(self._table)
 
-    def _checked(self, batch: Any) -> Any:
-        """A compressed batch stays in memory, and another only in the file."""
+    def _validate(self, batch: Any) -> Any:
+        """Validate a record batch, and check that it fits in memory once decompressed."""
         batch.validate(full=True)
         matrices.release(self._content)
         budget.claim(batch.nbytes, f"Reading {self.file.name}")
@@ -185,67 +189,71 @@ class _Feather:
 
 
 def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table:
-    """One table from parts by relative path. Hive folders such as year=2020 become columns."""
-    kind = "parquet" if parquet else "an Arrow file"
-    opened = [(_Parquet if parquet else _Feather)(file) for file in files.values()]
-    partitions = [dict(_partitions(path)) for path in files]
-    stored = opened[0].schema.names
-    columns = (*stored, *(key for key in partitions[0] if key not in stored))
+    """Join files, keyed by relative path, into a table. Hive folders (year=2020) add columns."""
+    format_name = "parquet" if parquet else "an Arrow file"
+    readers = [(_ParquetFile if parquet else _ArrowFile)(file) for file in files.values()]
+    partitions = [dict(_hive_partitions(path)) for path in files]
+    stored_names = readers[0].schema.names
+    columns = (*stored_names, *(key for key in partitions[0] if key not in stored_names))
 
     def batch(
         file: File,
-        keys: dict[str, str],
-        wanted: list[str],
+        partition: dict[str, str],
+        selected: list[str],
         offset: int,
         rows: int,
-        read: Any,
-        exact: bool,
+        read_part: Any,
+        as_stored: bool,
     ) -> Batch:
-        with reading(file.name, kind):
-            table = read()
+        with reading(file.name, format_name):
+            table = read_part()
             table.validate(full=True)
             if table.num_columns and len(table) != rows:
-                raise ValueError(f"{len(table)} rows stand where its footer promises {rows}")
-            found = [
-                table[title] if title in stored else _repeated(keys[title], rows, exact=exact)
-                for title in wanted
+                raise ValueError(f"{len(table)} rows were read where its footer declares {rows}")
+            values = [
+                table[column]
+                if column in stored_names
+                else _partition_column(partition[column], rows, as_stored=as_stored)
+                for column in selected
             ]
-            found = found if exact else list(map(arrays.plain, found))
-        return Batch(found, row_of(file.name, offset))
+            values = values if as_stored else list(map(arrays.plain, values))
+        return Batch(values, row_of(file.name, offset))
 
-    def parts(wanted: Sequence[int], *, exact: bool = False) -> Parts:
-        titles = [columns[at] for at in wanted]
-        inside = list(dict.fromkeys(title for title in titles if title in stored))
-        for part, keys in zip(opened, partitions, strict=True):
-            positions_in_part(part.file.name, part.schema.names, inside)
-            for title in set(titles).difference(inside, keys):
+    def parts(positions: Sequence[int], *, as_stored: bool = False) -> Parts:
+        selected = [columns[position] for position in positions]
+        in_file = list(dict.fromkeys(column for column in selected if column in stored_names))
+        for part, partition in zip(readers, partitions, strict=True):
+            positions_in_part(part.file.name, part.schema.names, in_file)
+            for column in set(selected).difference(in_file, partition):
                 raise InputError(
-                    f"{part.file.name} is not under a {quoted(title + '=...')} folder.",
+                    f"{part.file.name} is not under a {quoted(column + '=...')} folder.",
                     "partition every part in the same way",
                 )
             offset = 0
-            for rows, read in part.parts(inside):
-                yield partial(batch, part.file, keys, titles, offset, rows, read, exact)
+            for rows, read in part.parts(in_file):
+                yield partial(batch, part.file, partition, selected, offset, rows, read, as_stored)
                 offset += rows
-            if exact and not part.rows:  # an empty file still has types
+            if as_stored and not part.rows:  # an empty file still has types
                 empty = partial(pa.Table.from_batches, [], part.schema)
-                yield partial(batch, part.file, keys, titles, 0, 0, empty, exact)
+                yield partial(batch, part.file, partition, selected, 0, 0, empty, as_stored)
 
     paths = [str(file.path) for file in files.values() if file.path and not file.compression]
-    uniform = all(part.schema.equals(opened[0].schema) for part in opened)
-    uniform = uniform and len({title.casefold() for title in stored}) == len(stored)
-    rows = sum(part.rows for part in opened)
+    is_uniform = all(part.schema.equals(readers[0].schema) for part in readers)
+    is_uniform = is_uniform and len({column.casefold() for column in stored_names}) == len(
+        stored_names
+    )
+    rows = sum(part.rows for part in readers)
     return Table(
         name=name,
         columns=columns,
         parts=parts,
-        stored_columns=stored_from(name, rows, partial(parts, exact=True)),
+        stored_columns=stored_from(name, rows, partial(parts, as_stored=True)),
         sample=cache(partial(sample_of, parts)),
-        partitions=len(columns) - len(stored),
+        partitions=len(columns) - len(stored_names),
         rows=rows,
-        native=paths if parquet and uniform and len(paths) == len(files) else None,
-        native_types=_types(opened[0].schema),
-        keys=_relbench_keys(opened[0].schema),
+        native=paths if parquet and is_uniform and len(paths) == len(files) else None,
+        native_types=_type_names(readers[0].schema),
+        keys=_relbench_keys(readers[0].schema),
     )
 
 
@@ -259,7 +267,7 @@ def _relbench_keys(schema: Any) -> Keys | None:
 
 
 def verify_checksums(path: Path, columns: Iterable[str]) -> None:
-    """Refuse a parquet file whose page checksums show damage to these columns.
+    """Raise if a parquet file's page checksums show damage to these columns.
 
     Only the page headers say whether there are any, and a writer gives them to every page or to
     none. So a file without them costs one short read.
@@ -268,23 +276,30 @@ def verify_checksums(path: Path, columns: Iterable[str]) -> None:
         if _NO_CHECKSUM.match(stream.read(32)):
             return
     table = columnar_table(str(path), {path.name: local(path)}, parquet=True)
-    parts = table.parts([table.columns.index(title) for title in columns])
+    parts = table.parts([table.columns.index(name) for name in columns])
     for _ in parallel.ordered_map(operator.call, parts):
         pass
 
 
-def _types(schema: Any) -> tuple[str, ...]:
-    return tuple(str(t.value_type if pa.types.is_dictionary(t) else t) for t in schema.types)
+def _type_names(schema: Any) -> tuple[str, ...]:
+    return tuple(
+        str(dtype.value_type if pa.types.is_dictionary(dtype) else dtype) for dtype in schema.types
+    )
 
 
-def _partitions(path: str) -> Iterator[tuple[str, str]]:
+def _hive_partitions(path: str) -> Iterator[tuple[str, str]]:
+    """Yield the key and value of each folder such as year=2020 in a relative path."""
     for folder in path.split("/")[:-1]:
         key, equals, value = map(unquote, folder.partition("="))
         if equals:
             yield key, value
 
 
-def _repeated(value: str, rows: int, *, exact: bool) -> Any:
+def _partition_column(value: str, rows: int, *, as_stored: bool) -> Any:
     if value == _HIVE_NULL:
-        return pa.nulls(rows, pa.large_string()) if exact else _repeated("", rows, exact=False)
+        return (
+            pa.nulls(rows, pa.large_string())
+            if as_stored
+            else _partition_column("", rows, as_stored=False)
+        )
     return pa.repeat(arrays.text_array([value])[0], rows)

@@ -1,9 +1,9 @@
-"""A table or view of a SQLite or DuckDB file, read in batches.
+"""Read a table or view of a SQLite or DuckDB file in batches.
 
-A query for some of the columns may take another plan, and so give the rows in another order. So
-unless the rows lie in an order of their own, every read asks for all columns.
+A query for a subset of the columns may get another query plan, and so another row order. Every read
+therefore selects all columns, unless the table has a fixed storage order.
 
-SQLite's rows as Arrow columns. In SQLite each cell has its own type, its storage class.
+In SQLite each cell has its own type, called its storage class, so a column may mix types.
 """
 
 import sqlite3
@@ -39,11 +39,13 @@ _STORAGE_CLASSES = {
     bytes: ("blob", pa.large_binary()),
     _UndecodableText: ("undecodable text", pa.large_binary()),
 }
-_CODES = {type(None): 0} | {kind: code for code, kind in enumerate(_STORAGE_CLASSES)}
+_STORAGE_CLASS_CODES = {type(None): 0} | {
+    cell_type: code for code, cell_type in enumerate(_STORAGE_CLASSES)
+}
 
 
-def row_batches(cursor: sqlite3.Cursor, query: str, size: int) -> Iterator[Rows]:
-    """Python's own decoding is faster, so it is used until some text turns out not to be UTF-8."""
+def _row_batches(cursor: sqlite3.Cursor, query: str, size: int) -> Iterator[Rows]:
+    """Yield a query's rows in batches, with sqlite3's fast decoder until text is not UTF-8."""
     rows_read = 0
     try:
         cursor.execute(query)
@@ -53,21 +55,21 @@ def row_batches(cursor: sqlite3.Cursor, query: str, size: int) -> Iterator[Rows]
     except sqlite3.OperationalError as error:
         if "decode to UTF-8" not in str(error):
             raise
-        cursor.connection.text_factory = _decoded
+        cursor.connection.text_factory = _decode_text
         remaining = islice(cursor.execute(query), rows_read, None)
         while rows := list(islice(remaining, size)):
             yield rows
 
 
-def _decoded(text: bytes) -> str | _UndecodableText:
+def _decode_text(text: bytes) -> str | _UndecodableText:
     try:
         return text.decode()
     except UnicodeDecodeError:
         return _UndecodableText(text)
 
 
-def plain_column(rows: Rows, position: int) -> Arrow:
-    """Numbers or text. A byte that is not UTF-8 is written as its escape, so ids stay distinct."""
+def _plain_column(rows: Rows, position: int) -> Arrow:
+    """Return a column as numbers or text. Invalid UTF-8 is escaped, so ids stay distinct."""
     values = [row[position] for row in rows]
     if _UndecodableText in set(map(type, values)):
         values = [
@@ -77,10 +79,12 @@ def plain_column(rows: Rows, position: int) -> Arrow:
     return of_mixed_values(values)
 
 
-def stored_column(rows: Rows, position: int) -> Arrow:
-    """A union of the storage classes. Its NULLs are among the integers."""
+def _union_column(rows: Rows, position: int) -> Arrow:
+    """Return a column as an Arrow union of the storage classes, with NULLs as integers."""
     values = [row[position] for row in rows]
-    codes = np.fromiter(map(_CODES.__getitem__, map(type, values)), np.int8, len(values))
+    codes = np.fromiter(
+        map(_STORAGE_CLASS_CODES.__getitem__, map(type, values)), np.int8, len(values)
+    )
     members = {
         name: pa.array([values[row] for row in np.flatnonzero(codes == code).tolist()], dtype)
         for code, (name, dtype) in enumerate(_STORAGE_CLASSES.values())
@@ -88,8 +92,8 @@ def stored_column(rows: Rows, position: int) -> Arrow:
     return cells.union(codes, members)
 
 
-def without_needless_union(column: Any) -> Arrow:
-    """A whole column whose cells have one storage class gets the type of that class."""
+def _simplify_union(column: Any) -> Arrow:
+    """Convert a union column to a plain type if all its cells have one storage class."""
     used = {
         code
         for chunk in column.chunks
@@ -98,7 +102,7 @@ def without_needless_union(column: Any) -> Arrow:
     }
     if not used:
         return pa.nulls(len(column))
-    if len(used) > 1 or used == {_CODES[_UndecodableText]}:
+    if len(used) > 1 or used == {_STORAGE_CLASS_CODES[_UndecodableText]}:
         return column
     (code,) = used
     return pa.chunked_array(
@@ -110,11 +114,11 @@ def without_needless_union(column: Any) -> Arrow:
 
 
 _BATCH_ROWS = 1 << 16
-_COMPARED_ROWS = 20
+_COMPARED_ROWS = 20  # leading rows compared between reads, to detect a non-deterministic view
 
 
 def only_table(name: str, files: Sequence[File]) -> File:
-    """The one table that these tables and whole databases come to."""
+    """Return the single table among these tables and databases, or raise if there are several."""
     tables = [
         table
         for file in files
@@ -136,68 +140,70 @@ def database_table(file: File) -> Table:
         tables = sql_names(cursor, snapshot.kind)
         sql_name = tables[str(file.table)]
         source = ".".join(map(identifier, sql_name))
-        described = cursor.execute(f"SELECT * FROM {source} LIMIT 0").description
-        titles = tuple(column[0] for column in described)
+        header = cursor.execute(f"SELECT * FROM {source} LIMIT 0").description
+        column_names = tuple(column[0] for column in header)
         ((rows,),) = cursor.execute(f"SELECT count(*) FROM {source}").fetchall()
         if is_sqlite:
-            is_stored, keys = _has_row_ids(cursor, source), _sqlite_keys(cursor, *sql_name)
+            has_fixed_order, keys = _has_row_ids(cursor, source), _sqlite_keys(cursor, *sql_name)
         else:
-            is_stored, keys = (
+            has_fixed_order, keys = (
                 _is_base_table(cursor, sql_name),
                 _duckdb_keys(cursor, sql_name, tables),
             )
     scan = f"{source} NOT INDEXED" if is_sqlite else source
-    starts: set[str] = set()
+    first_rows_seen: set[str] = set()
 
-    def batches(wanted: Sequence[int], size: int, *, exact: bool = False) -> Any:
+    def batches(wanted: Sequence[int], size: int, *, as_stored: bool = False) -> Any:
         query, positions = f"SELECT * FROM {source}", wanted
-        if is_stored:
-            chosen = ", ".join(identifier(titles[position]) for position in wanted)
-            query, positions = f"SELECT {chosen} FROM {scan}", range(len(wanted))
-        fetch = partial(_sqlite_batches, exact=exact) if is_sqlite else _duckdb_batches
+        if has_fixed_order:
+            selected = ", ".join(identifier(column_names[position]) for position in wanted)
+            query, positions = f"SELECT {selected} FROM {scan}", range(len(wanted))
+        fetch = partial(_sqlite_batches, as_stored=as_stored) if is_sqlite else _duckdb_batches
         with reading(file.name, description), snapshot.cursor() as cursor:
             for number, (first_rows, column) in enumerate(fetch(cursor, query, size)):
                 snapshot.verify()
-                if number == 0 and not is_stored:
-                    starts.add(first_rows())
-                if len(starts) > 1:
+                if number == 0 and not has_fixed_order:
+                    first_rows_seen.add(first_rows())
+                if len(first_rows_seen) > 1:
                     raise InputError(
-                        f"{file.name} gives other rows each time it is read.",
+                        f"{file.name} gives different rows each time it is read.",
                         "save the view as a table",
                     )
                 yield list(map(column, positions))
 
-    def parts(wanted: Sequence[int], *, exact: bool = False) -> Parts:
+    def parts(wanted: Sequence[int], *, as_stored: bool = False) -> Parts:
         offset = 0
-        for columns in batches(wanted, _BATCH_ROWS, exact=exact):
-            if exact or len(columns[0]):
-                cells = columns if exact else list(map(arrays.plain, columns))
+        for columns in batches(wanted, _BATCH_ROWS, as_stored=as_stored):
+            if as_stored or len(columns[0]):
+                cells = columns if as_stored else list(map(arrays.plain, columns))
                 yield partial(Batch, cells, row_of(file.name, offset))
             offset += len(columns[0])
 
     def stored_columns(wanted: Sequence[int]) -> list[Any]:
-        columns = stored_from(file.name, rows, partial(parts, exact=True))(wanted)
-        return list(map(without_needless_union if is_sqlite else _with_plain_booleans, columns))
+        columns = stored_from(file.name, rows, partial(parts, as_stored=True))(wanted)
+        return list(map(_simplify_union if is_sqlite else _convert_booleans, columns))
 
     @cache
-    def first() -> list[Any]:
-        with closing(batches(range(len(titles)), SAMPLE_ROWS)) as found:
-            return next(found, [])
+    def sample_columns() -> list[Any]:
+        with closing(batches(range(len(column_names)), SAMPLE_ROWS)) as sample_batches:
+            return next(sample_batches, [])
 
     return Table(
         name=file.name,
         name_in_database=file.table,
-        columns=titles,
+        columns=column_names,
         parts=parts,
         stored_columns=stored_columns,
-        sample=lambda at: arrays.python_values(first()[at]) if first() else [],
+        sample=lambda position: (
+            arrays.python_values(sample_columns()[position]) if sample_columns() else []
+        ),
         rows=rows,
         keys=keys,
     )
 
 
 def _sqlite_keys(cursor: Any, table: str) -> Keys:
-    """Keys of several columns are passed over."""
+    """Return a table's declared keys, ignoring composite ones."""
     primary = cursor.execute("SELECT name FROM pragma_table_info(?) WHERE pk", [table]).fetchall()
     query = """
         SELECT "from", "table", "to" FROM pragma_foreign_key_list(?)
@@ -209,14 +215,16 @@ def _sqlite_keys(cursor: Any, table: str) -> Keys:
 def _duckdb_keys(
     cursor: Any, sql_name: tuple[str, ...], tables: dict[str, tuple[str, ...]]
 ) -> Keys:
-    """A foreign key refers to a table of the same schema."""
+    """Return a table's single-column keys. Foreign keys refer to tables of the same schema."""
     query = """
         SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names
         FROM system.main.duckdb_constraints() WHERE schema_name = ? AND table_name = ?"""
     rows = [row for row in cursor.execute(query, sql_name).fetchall() if len(row[1]) == 1]
     primary = next((row[1][0] for row in rows if row[0] == "PRIMARY KEY"), None)
     siblings = {
-        own.lower(): name for name, (schema, own) in tables.items() if schema == sql_name[0]
+        table_name.lower(): name
+        for name, (schema, table_name) in tables.items()
+        if schema == sql_name[0]
     }
     foreign = {
         columns[0]: (siblings.get(target.lower(), target), target_columns[0])
@@ -228,7 +236,9 @@ def _duckdb_keys(
 
 def _has_row_ids(cursor: Any, source: str) -> bool:
     listing = cursor.execute(f"PRAGMA table_list({source})").fetchall()
-    return any(kind == "table" and not without_ids for _, _, kind, _, without_ids, _ in listing)
+    return any(
+        table_type == "table" and not without_ids for _, _, table_type, _, without_ids, _ in listing
+    )
 
 
 def _is_base_table(cursor: Any, sql_name: tuple[str, ...]) -> bool:
@@ -237,11 +247,11 @@ def _is_base_table(cursor: Any, sql_name: tuple[str, ...]) -> bool:
 
 
 # For each batch, a function that describes its first rows, and one that gives a column.
-_Fetched = Iterator[tuple[Callable[[], str], Callable[[int], Any]]]
+_Batches = Iterator[tuple[Callable[[], str], Callable[[int], Any]]]
 
 
-def _duckdb_batches(cursor: Any, query: str, size: int) -> _Fetched:
-    """An empty result has one batch, which carries the types."""
+def _duckdb_batches(cursor: Any, query: str, size: int) -> _Batches:
+    """Yield a query's batches. An empty result has one empty batch, which carries the types."""
 
     def first_rows(batch: Any) -> str:
         return repr([column[:_COMPARED_ROWS].to_string() for column in batch.columns])
@@ -253,11 +263,11 @@ def _duckdb_batches(cursor: Any, query: str, size: int) -> _Fetched:
         yield str, pa.Table.from_batches([], reader.schema).column
 
 
-def _with_plain_booleans(column: Any) -> Any:
+def _convert_booleans(column: Any) -> Any:
     return arrays.plain(column) if column.type == pa.bool8() else column
 
 
-def _sqlite_batches(cursor: Any, query: str, size: int, *, exact: bool) -> _Fetched:
-    column = stored_column if exact else plain_column
-    for rows in row_batches(cursor, query, size):
+def _sqlite_batches(cursor: Any, query: str, size: int, *, as_stored: bool) -> _Batches:
+    column = _union_column if as_stored else _plain_column
+    for rows in _row_batches(cursor, query, size):
         yield partial(repr, rows[:_COMPARED_ROWS]), partial(column, rows)

@@ -1,4 +1,4 @@
-"""Splitting the lines of a text table into cells."""
+"""Split the lines of a text table into cells."""
 
 from __future__ import annotations
 
@@ -19,26 +19,28 @@ from graphaudit.readers.formats import networkx_lines
 SPACES = " "  # any run of spaces and tabs
 ONE_COLUMN = "\x1f"  # a delimiter that never occurs
 COMMENT_MARKS = ("#", "%")
-_SEP = re.compile(r'"?sep=.[",;]*\s*$')  # a hint for Excel, above the header
+_EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=.[",;]*\s*$')  # a hint for Excel, above the header
 QUOTE_HINT = "close the quote, or give --literal-quotes if quotes are ordinary characters here"
-ROW_HINT = "mend or remove the line; if it is the last one, the file may be cut short"
+ROW_HINT = "fix or remove the line; if it is the last one, the file may be cut short"
 
 
 class BadRow(Exception):
-    """A line, counted from the start of a block, what is wrong with it, and a hint."""
+    """A malformed row. Its arguments are the line index in the block, the problem and a hint."""
 
 
 class LineBreakInCell(InputError):
-    """A column that was asked for has a line break. Other columns may have them."""
+    """A requested column has a line break in a cell. Unread columns may have them."""
 
 
 class Row(Struct, frozen=True):
-    line: int  # its first line, from 0
+    line: int  # the index of the row's first line
     cells: list[str]
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """The delimiter, column count and quoting rules of a text table."""
+
     delimiter: str
     width: int = 0
     marked_ids: bool = False  # ids are text, so "#python,#rust" is a row and not a comment
@@ -57,49 +59,51 @@ class Dialect:
         return len(line.split(None if self.delimiter == SPACES else self.delimiter)) != self.width
 
     def with_whole_cells(self, line: str) -> str:
-        """A line in which no delimiter stands inside a tuple."""
+        """Return the line with the delimiters inside tuple ids replaced by placeholders."""
         return networkx_lines.hide_delimiters(line) if self.has_tuples else line
 
     def rows(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[Row]:
-        """Rows with their cells trimmed; comments and blank rows are left out."""
-        pending: list[int] = []
+        """Yield rows with trimmed cells, skipping comments and blank rows."""
+        row_lines: list[int] = []
         exhausted = False
 
-        def content() -> Iterator[str]:
+        def data_lines() -> Iterator[str]:
             nonlocal exhausted
             for number, line in enumerate(lines):
-                if pending or not (line.isspace() or self.is_comment(line) or _SEP.match(line)):
-                    if not pending:
+                if row_lines or not (
+                    line.isspace() or self.is_comment(line) or _EXCEL_SEPARATOR_LINE.match(line)
+                ):
+                    if not row_lines:
                         line = networkx_lines.without(self.with_whole_cells(line))
-                    pending.append(number)
+                    row_lines.append(number)
                     yield line.replace("\t", " ").strip() if self.delimiter == SPACES else line
             exhausted = True
 
         csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
         reader = csv.reader(
-            content(),
+            data_lines(),
             delimiter=self.delimiter,
             skipinitialspace=True,
             quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
         )
         try:
             for cells in reader:
-                line, spans = pending[0], len(pending) > 1
-                pending.clear()
-                if strict and spans and exhausted:
+                line, is_multiline = row_lines[0], len(row_lines) > 1
+                row_lines.clear()
+                if strict and is_multiline and exhausted:
                     raise BadRow(line, "has a quote that is never closed", QUOTE_HINT)
                 cells = [cell.strip() for cell in cells]
                 if self.has_tuples:
                     cells = list(map(networkx_lines.show_delimiters, cells))
-                if self.delimiter == SPACES:  # networkx's attributes, or a remark, may follow
+                if self.delimiter == SPACES:  # networkx's attributes, or a comment, may follow
                     cells[2:] = takewhile(lambda cell: not cell.startswith(("{", "#")), cells[2:])
                 if any(cells) or self.delimiter == ONE_COLUMN:
                     yield Row(line, cells)
         except csv.Error as error:
-            raise BadRow(pending[0], f"cannot be split into cells ({error})", ROW_HINT) from error
+            raise BadRow(row_lines[0], f"cannot be split into cells ({error})", ROW_HINT) from error
 
     def untrimmed(self, row: Row, lines: Sequence[str]) -> list[str]:
-        """The cells of a row of these lines, with the spaces that `rows` has trimmed."""
+        """Return a row's cells with the surrounding spaces that `rows` removed."""
         if self.delimiter == SPACES and '"' not in lines[row.line]:
             return row.cells
         # A quote that follows a space opens a quoted cell only if that space is skipped.

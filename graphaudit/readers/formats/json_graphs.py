@@ -1,7 +1,4 @@
-"""JSON files.
-
-Graphs in JSON: the node-link form of d3, networkx and GraphSAGE, and Cytoscape's elements.
-"""
+"""Read JSON files, and graphs in node-link (d3, networkx, GraphSAGE) or Cytoscape form."""
 
 import json
 from dataclasses import replace
@@ -18,154 +15,177 @@ from graphaudit.readers.formats.lines import whole_text
 from graphaudit.readers.formats.networks import Link, from_records
 
 Record = dict[str, Any]
-_NAMINGS = ("id", "key", "name", "label")
+_ID_KEYS = ("id", "key", "name", "label")
 _POSITION = "position"
-_CHOICE = "links_by"  # a key that the user may add to settle what the links mean
-_CYTOSCAPE_OWN = ("id", "source", "target", "SUID", "selected", "shared_name", "shared name")
+_LINKS_BY = "links_by"  # a key that the user may add to say how the links refer to nodes
+_CYTOSCAPE_RESERVED = ("id", "source", "target", "SUID", "selected", "shared_name", "shared name")
 
 
-def as_network(name: str, content: Any) -> Network | None:
+def _parse_network(name: str, content: Any) -> Network | None:
     if not isinstance(content, dict):
         return None
     if "elements" in content:
-        return _cytoscape(name, content["elements"], content.get("directed", True))
+        return _parse_cytoscape(name, content["elements"], content.get("directed", True))
     if "nodes" not in content:
         return None
     first = content["nodes"][:1]
     if any(isinstance(node, dict) and "data" in node and "id" not in node for node in first):
-        return _cytoscape(name, content, True)
-    return _node_link(name, content)
+        return _parse_cytoscape(name, content, True)
+    return _parse_node_link(name, content)
 
 
 def _without(record: Record, keys: tuple[str, ...]) -> Record:
     return {key: value for key, value in record.items() if key not in keys}
 
 
-def _cytoscape(name: str, elements: Any, directed: bool) -> Network:
+def _parse_cytoscape(name: str, elements: Any, directed: bool) -> Network:
     if isinstance(elements, dict):
-        nodes, edges = ([one["data"] for one in elements.get(k, ())] for k in ("nodes", "edges"))
+        nodes, edges = (
+            [element["data"] for element in elements.get(group, ())] for group in ("nodes", "edges")
+        )
     else:
         records = [element["data"] for element in elements]
         nodes = [data for data in records if not {"source", "target"} <= data.keys()]
         edges = [data for data in records if {"source", "target"} <= data.keys()]
     # networkx repeats each id under "value".
-    repeats = all(str(data.get("value")) == str(data["id"]) for data in nodes)
-    own = (*_CYTOSCAPE_OWN, "value") if repeats else _CYTOSCAPE_OWN
+    value_is_id = all(str(data.get("value")) == str(data["id"]) for data in nodes)
+    reserved = (*_CYTOSCAPE_RESERVED, "value") if value_is_id else _CYTOSCAPE_RESERVED
     return from_records(
         name,
-        [(str(data["id"]), _without(data, own)) for data in nodes],
+        [(str(data["id"]), _without(data, reserved)) for data in nodes],
         [Link(str(data["source"]), str(data["target"]), data, directed) for data in edges],
     )
 
 
-def _flat(record: Record) -> Record:
-    """graphology and sigma.js keep the attributes one level down."""
+def _flatten(record: Record) -> Record:
+    """Lift the attributes that graphology and sigma.js nest under the key "attributes"."""
     inner = record.get("attributes")
     return inner | _without(record, ("attributes",)) if isinstance(inner, dict) else record
 
 
-def _edges(content: Record, nodes: list[Record]) -> list[Record]:
-    if "adjacency" in content:  # networkx lists an undirected edge at both of its ends
-        number = {str(node["id"]): at for at, node in enumerate(nodes)}
+def _edge_records(content: Record, nodes: list[Record]) -> list[Record]:
+    if "adjacency" in content:  # networkx lists an undirected edge at both endpoints
+        position_of = {str(node["id"]): index for index, node in enumerate(nodes)}
         return [
-            _without(other, ("id",)) | {"source": nodes[at]["id"], "target": other["id"]}
-            for at, others in enumerate(content["adjacency"])
-            for other in others
-            if content.get("directed") or number[str(other["id"])] >= at
+            _without(neighbour, ("id",)) | {"source": nodes[index]["id"], "target": neighbour["id"]}
+            for index, neighbours in enumerate(content["adjacency"])
+            for neighbour in neighbours
+            if content.get("directed") or position_of[str(neighbour["id"])] >= index
         ]
     if (edges := content.get("links", content.get("edges"))) is None:
         raise ValueError('it has "nodes", but neither "links" nor "edges"')
-    titles = ("source", "target", "weight")
-    return [_flat(e) if isinstance(e, dict) else dict(zip(titles, e, strict=False)) for e in edges]
+    fields = ("source", "target", "weight")
+    return [
+        _flatten(edge) if isinstance(edge, dict) else dict(zip(fields, edge, strict=False))
+        for edge in edges
+    ]
 
 
-def _node_link(name: str, content: Record) -> Network:
+def _parse_node_link(name: str, content: Record) -> Network:
     nodes = [node if isinstance(node, dict) else {"id": node} for node in content["nodes"]]
-    nodes = list(map(_flat, nodes))
-    edges = _edges(content, nodes)
-    pair = ("from", "to") if edges and "source" not in edges[0] else ("source", "target")
-    ends = [edge[key] for edge in edges for key in pair]
-    namings = {
+    nodes = list(map(_flatten, nodes))
+    edges = _edge_records(content, nodes)
+    endpoint_keys = ("from", "to") if edges and "source" not in edges[0] else ("source", "target")
+    endpoints = [edge[key] for edge in edges for key in endpoint_keys]
+    id_columns = {
         key: [node[key] for node in nodes]
-        for key in _NAMINGS
+        for key in _ID_KEYS
         if all(key in node for node in nodes)
         and len({str(node[key]) for node in nodes}) == len(nodes)
     }
-    if "id" not in namings and any("id" in node for node in nodes):
+    if "id" not in id_columns and any("id" in node for node in nodes):
         raise ValueError("its nodes do not each have an id of their own")
     if nodes and all(node.keys() >= {"val", "test"} and "train" not in node for node in nodes):
         nodes = [node | {"train": not (node["val"] or node["test"])} for node in nodes]  # GraphSAGE
-    positions, undeclared = _positions(name, content, namings, ends)
+    positions, undeclared = _resolve_endpoints(name, content, id_columns, endpoints)
     directed = bool(content.get("directed", False))
     records = [_without(node, ("id", "key", "index")) for node in nodes] + [{} for _ in undeclared]
     links = [
-        Link(source, target, _without(edge, pair), directed)
+        Link(source, target, _without(edge, endpoint_keys), directed)
         for source, target, edge in zip(positions[::2], positions[1::2], edges, strict=True)
     ]
     network = from_records(name, list(enumerate(records)), links)
-    ids = namings.get("id", namings.get("key"))
+    ids = id_columns.get("id", id_columns.get("key"))
     by_position = ids is None
-    if by_position and any(isinstance(end, str) for end in ends):
-        ids = namings.get("name", namings.get("label"))
+    if by_position and any(isinstance(endpoint, str) for endpoint in endpoints):
+        ids = id_columns.get("name", id_columns.get("label"))
     if ids is not None and network.renamed is not None:
         network = replace(network.renamed(column_of(ids + undeclared)), aliases=network.aliases)
     return replace(network, by_position=by_position)
 
 
-def _positions(
-    name: str, content: Record, namings: dict[str, list[Any]], ends: list[Any]
+def _resolve_endpoints(
+    name: str, content: Record, id_columns: dict[str, list[Any]], endpoints: list[Any]
 ) -> tuple[list[int], list[Any]]:
-    """The node at each end, and the ids of any that only the links mention."""
-    if ends and all(isinstance(end, dict) for end in ends):  # d3 has put in the nodes themselves
-        key = next(iter(namings), "index")
-        ends, namings = [end[key] for end in ends], {k: v for k, v in namings.items() if k == key}
-        content = content | {_CHOICE: key if namings else _POSITION}
-    texts, readings = list(map(str, ends)), {}
-    for key, values in namings.items():
-        number = {str(value): at for at, value in enumerate(values)}
-        if number.keys() >= set(texts):
-            readings[key] = [number[text] for text in texts]
-    if all(type(end) is int and 0 <= end < len(content["nodes"]) for end in ends):
-        readings[_POSITION] = ends
-    if readings:
-        return _chosen(name, content, readings), []
-    number = {str(value): at for at, value in enumerate(namings.get("id", ()))}
-    unknown = {text: end for text, end in zip(texts, ends, strict=True) if text not in number}
+    """Return the node position of each endpoint, and the ids that only the links mention."""
+    if endpoints and all(
+        isinstance(endpoint, dict) for endpoint in endpoints
+    ):  # d3 embeds node objects
+        key = next(iter(id_columns), "index")
+        endpoints, id_columns = (
+            [endpoint[key] for endpoint in endpoints],
+            {k: v for k, v in id_columns.items() if k == key},
+        )
+        content = content | {_LINKS_BY: key if id_columns else _POSITION}
+    texts, interpretations = list(map(str, endpoints)), {}
+    for key, values in id_columns.items():
+        position_of = {str(value): index for index, value in enumerate(values)}
+        if position_of.keys() >= set(texts):
+            interpretations[key] = [position_of[text] for text in texts]
+    if all(
+        type(endpoint) is int and 0 <= endpoint < len(content["nodes"]) for endpoint in endpoints
+    ):
+        interpretations[_POSITION] = endpoints
+    if interpretations:
+        return _choose_interpretation(name, content, interpretations), []
+    position_of = {str(value): index for index, value in enumerate(id_columns.get("id", ()))}
+    unknown = {
+        text: endpoint
+        for text, endpoint in zip(texts, endpoints, strict=True)
+        if text not in position_of
+    }
     if len(unknown) * 2 > len(set(texts)):
         raise InputError(
-            f"The links of {name}, such as {quoted(next(iter(unknown)))}, fit neither the ids, the "
-            "names nor the positions of its nodes.",
+            f"The links of {name}, such as {quoted(next(iter(unknown)))}, match neither the ids, "
+            "the names nor the positions of its nodes.",
             'give each node the "id" that its links use',
         )
-    number |= {text: at for at, text in enumerate(unknown, len(number))}
-    return [number[text] for text in texts], list(unknown.values())
+    position_of |= {text: index for index, text in enumerate(unknown, len(position_of))}
+    return [position_of[text] for text in texts], list(unknown.values())
 
 
-def _chosen(name: str, content: Record, readings: dict[str, list[int]]) -> list[int]:
-    if content.get(_CHOICE) in readings:
-        return readings[content[_CHOICE]]
-    key, first = next(iter(readings.items()))
+def _choose_interpretation(
+    name: str, content: Record, interpretations: dict[str, list[int]]
+) -> list[int]:
+    """Decide whether the links refer to nodes by id or by position, or raise if unclear."""
+    if content.get(_LINKS_BY) in interpretations:
+        return interpretations[content[_LINKS_BY]]
+    key, first = next(iter(interpretations.items()))
     # Only writers that say "links" use positions.
-    if "links" not in content or readings.get(_POSITION, first) == first:
+    if "links" not in content or interpretations.get(_POSITION, first) == first:
         return first
     if "multigraph" in content:
-        rivals = (first, readings[_POSITION])
-        ordered = [ends for ends in rivals if _is_networkx_order(ends, content.get("directed"))]
+        candidates = (first, interpretations[_POSITION])
+        ordered = [
+            endpoints
+            for endpoints in candidates
+            if _is_networkx_order(endpoints, content.get("directed"))
+        ]
         # Links by id that someone has sorted are in the order of positions too.
         is_graphsage = content["nodes"][0].keys() >= {"val", "test"}
         if len(ordered) == 1 and (ordered[0] is first or is_graphsage):
             return ordered[0]
     raise AmbiguousError(
-        f"The links of {name} fit both the {key}s and the positions of its nodes, which give "
+        f"The links of {name} match both the {key}s and the positions of its nodes, which give "
         "different graphs.",
-        f'add "{_CHOICE}": "{key}" (networkx 2 and later) or "{_CHOICE}": "{_POSITION}" '
+        f'add "{_LINKS_BY}": "{key}" (networkx 2 and later) or "{_LINKS_BY}": "{_POSITION}" '
         '(networkx 1, GraphSAGE, d3 3) beside "nodes"',
     )
 
 
-def _is_networkx_order(ends: list[int], directed: object) -> bool:
-    """It goes through the nodes in order, and writes an undirected edge at the earlier end."""
-    sources, targets = ends[::2], ends[1::2]
+def _is_networkx_order(endpoints: list[int], directed: object) -> bool:
+    """Return whether edges are sorted by source, with source <= target if undirected."""
+    sources, targets = endpoints[::2], endpoints[1::2]
     if not directed and any(a > b for a, b in zip(sources, targets, strict=True)):
         return False
     return all(a <= b for a, b in pairwise(sources))
@@ -173,16 +193,16 @@ def _is_networkx_order(ends: list[int], directed: object) -> bool:
 
 def load_json(file: File) -> Any:
     with reading(file.name, "JSON"):
-        return json.loads(whole_text(file), object_pairs_hook=_one_value_a_key)
+        return json.loads(whole_text(file), object_pairs_hook=_reject_conflicting_keys)
 
 
-def _one_value_a_key(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
+def _reject_conflicting_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
         for key, value in pairs:
-            if found[key] != value:
+            if record[key] != value:
                 raise ValueError(f"the key {key!r} has two values")
-    return found
+    return record
 
 
 def load_cyjs(file: File) -> Any:
@@ -190,9 +210,9 @@ def load_cyjs(file: File) -> Any:
 
 
 def as_graph(name: str, content: Any) -> Any:
-    """Node-link or Cytoscape JSON, or Wiki-CS's, where links[i] lists the neighbours of node i."""
+    """Convert parsed JSON to a Network, or Wiki-CS's neighbour lists to an edge_index."""
     with reading(name, "a graph"):
-        if (network := as_network(name, content)) is not None:
+        if (network := _parse_network(name, content)) is not None:
             return network
         if isinstance(content, dict) and "links" in content:
             links = content.pop("links")

@@ -1,4 +1,4 @@
-"""A text file as UTF-8 blocks that end where a row ends."""
+"""Read a text file of any encoding as UTF-8 blocks that end at row boundaries."""
 
 import codecs
 import io
@@ -11,7 +11,7 @@ from graphaudit.readers.files import BLOCK_BYTES, HEAD_BYTES, File, local, readi
 
 
 def text_blocks(file: File) -> Iterator[bytes]:
-    """The first block is small, so that a file's layout can be read from it cheaply."""
+    """Yield blocks of whole rows. The first is small, so that sniffing the layout is cheap."""
     rest = b""
     with reading(file.name, "text"):
         for chunk in _utf8_chunks(file):
@@ -31,7 +31,7 @@ def text_blocks(file: File) -> Iterator[bytes]:
 
 
 def head_block(file: File) -> tuple[bytes, bool]:
-    """The first rows, and whether they are all there is."""
+    """Return the first block, and whether it is known to be the whole file."""
     blocks = text_blocks(file)
     block = next(blocks, b"")
     if len(block) < HEAD_BYTES // 4:  # the file is short, but its last line may lack a newline
@@ -40,14 +40,14 @@ def head_block(file: File) -> tuple[bytes, bool]:
 
 
 def whole_text(file: File) -> bytes:
-    """A document such as JSON, which may well be one long line."""
+    """Return the whole file as UTF-8, with no limit on the length of a line."""
     with reading(file.name, "text"):
         return b"".join(_utf8_chunks(file))
 
 
-def settings_text(place: File | Path) -> str:
-    """The text of a card, a settings file or a baseline."""
-    file = place if isinstance(place, File) else local(place)
+def settings_text(source: File | Path) -> str:
+    """Return the text of a card, a settings file or a baseline."""
+    file = source if isinstance(source, File) else local(source)
     if file.path:
         storage.protect(file.path)
     if file.size > limits.SETTINGS_BYTES or file.compression:
@@ -59,6 +59,7 @@ def settings_text(place: File | Path) -> str:
 
 
 def _last_row_end(data: bytes) -> int:
+    """Return the offset after the last complete row, or 0 if there is none."""
     cut = data.rfind(b"\n") + 1
     if cut == 0:  # lines may end in \r alone; a last \r may yet be followed by \n
         cut = data.rfind(b"\r", 0, -1) + 1
@@ -79,25 +80,25 @@ def _last_row_end(data: bytes) -> int:
 def _utf8_chunks(file: File) -> Iterator[bytes]:
     decoder = None
     with file.open_sequential() as stream:
-        lines = stream if hasattr(stream, "peek") else io.BufferedReader(stream)  # type: ignore[type-var]
+        buffered = stream if hasattr(stream, "peek") else io.BufferedReader(stream)  # type: ignore[type-var]
         size = HEAD_BYTES
-        while chunk := lines.read(size):
+        while chunk := buffered.read(size):
             size = BLOCK_BYTES
             if decoder is None and chunk.isascii():  # the same in every encoding
                 yield chunk
                 continue
             if decoder is None:
-                chunk += lines.readline(limits.LINE_BYTES)
-                decoder = codecs.getincrementaldecoder(_encoding(chunk))()
+                chunk += buffered.readline(limits.LINE_BYTES)
+                decoder = codecs.getincrementaldecoder(_detect_encoding(chunk))()
             yield decoder.decode(chunk).removeprefix("\ufeff").encode()
         if decoder is not None:
             decoder.decode(b"", final=True)
 
 
-def _encoding(sample: bytes) -> str:
+def _detect_encoding(sample: bytes) -> str:
     from bs4.dammit import UnicodeDammit
 
     # UTF-16 comes in units of two bytes, and a sample may end within one.
     whole_units = sample + b"\0" if len(sample) % 2 else sample
-    found = UnicodeDammit(whole_units, user_encodings=["utf-8", "windows-1252", "latin-1"])
-    return found.original_encoding or "utf-8"
+    detected = UnicodeDammit(whole_units, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    return detected.original_encoding or "utf-8"

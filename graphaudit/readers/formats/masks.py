@@ -1,4 +1,4 @@
-"""Splits that are kept as arrays: masks, or node numbers."""
+"""Read splits that are stored as boolean masks or as arrays of node indices."""
 
 from collections.abc import Mapping
 
@@ -13,18 +13,20 @@ from graphaudit.model.graph import Splits
 
 
 def splits_of(name: str, parts: Mapping[str, Array], nodes: int) -> Splits | None:
-    """Masks in either orientation, or arrays of node numbers, by "train", "validation", "test"."""
+    """Build Splits from masks or index arrays, keyed by "train", "validation" and "test"."""
     if not parts:
         return None
-    masks = {part: _masks(f"{name}: {part}", array, nodes) for part, array in parts.items()}
+    masks = {part: _to_masks(f"{name}: {part}", array, nodes) for part, array in parts.items()}
     count = max(len(mask) for mask in masks.values())
     if any(len(mask) not in (1, count) for mask in masks.values()):
         raise InputError(
             f"{name} has different numbers of train, validation and test masks.",
             "give each split all of its masks",
         )
-    none = np.zeros((1, nodes), bool)
-    return Splits(**{p: np.broadcast_to(masks.get(p, none), (count, nodes)) for p in names.PARTS})
+    empty = np.zeros((1, nodes), bool)
+    return Splits(
+        **{part: np.broadcast_to(masks.get(part, empty), (count, nodes)) for part in names.PARTS}
+    )
 
 
 def no_splits(name: str, content: str) -> InputError:
@@ -40,7 +42,8 @@ def is_mask(array: Array, nodes: int) -> bool:
     return nodes in array.shape and is_binary(array)
 
 
-def _masks(name: str, array: Array, nodes: int) -> Array:
+def _to_masks(name: str, array: Array, nodes: int) -> Array:
+    """Convert masks in either orientation, or node indices, to shape (splits, nodes)."""
     array = np.atleast_2d(array)
     if array.ndim == 2 and array.dtype.kind in "biuf":
         if is_mask(array, nodes):
@@ -52,6 +55,6 @@ def _masks(name: str, array: Array, nodes: int) -> Array:
             np.put_along_axis(masks, array.astype(np.int64), True, axis=1)
             return masks
     raise InputError(
-        f"{name} is neither a mask over {nodes} nodes nor a list of their numbers.",
+        f"{name} is neither a mask over {nodes} nodes nor a list of node indices.",
         "check that the splits belong to this graph; to name nodes by id, give a table",
     )

@@ -1,4 +1,4 @@
-"""MATLAB 5 files."""
+"""Read MATLAB 5 files."""
 
 import math
 import pickle
@@ -17,39 +17,39 @@ from graphaudit.readers import read_errors
 from graphaudit.readers.contents import Bundle
 from graphaudit.readers.files import File, check_claimed_nodes, check_expansion, reading
 
-_KIND = "a MATLAB 5 file"
+_FORMAT_NAME = "a MATLAB 5 file"
 # In the Amazon fraud graph, the first users have no label, although the file says 0.
 _AMAZON_USERS, _AMAZON_UNLABELLED = 11_944, 3305
-_DAMAGED, _NO_MEMORY = 65, 71  # the exit codes of the script
-_CRASHES = ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT")
-_WINDOWS_CRASHES = 0xC0000000  # and above
+_EXIT_DAMAGED, _EXIT_NO_MEMORY = 65, 71  # EX_DATAERR and EX_OSERR of sysexits.h
+_CRASH_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT")
+_MIN_WINDOWS_CRASH_CODE = 0xC0000000
 # SciPy's parser can crash on a damaged file, so it runs in a process of its own. What comes back
 # is pickled by this script, not taken from the file.
-_LOAD = f"""
+_LOAD_SCRIPT = f"""
 import errno, io, pickle, sys
 try:
     import scipy.io
     source = open(sys.argv[1], "rb") if sys.argv[1] else io.BytesIO(sys.stdin.buffer.read())
     try:
-        found = scipy.io.loadmat(source, variable_names=sys.argv[2:], spmatrix=False)
+        variables = scipy.io.loadmat(source, variable_names=sys.argv[2:], spmatrix=False)
     except (MemoryError, ImportError):
         raise
     except Exception as error:
         if getattr(error, "errno", None) not in (None, errno.EINVAL):
             raise
-        sys.exit({_DAMAGED})
-    pickle.dump(found, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+        sys.exit({_EXIT_DAMAGED})
+    pickle.dump(variables, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
 except MemoryError:
-    sys.exit({_NO_MEMORY})
+    sys.exit({_EXIT_NO_MEMORY})
 """
 
 
-def _load(file: File, keys: list[str]) -> dict[str, Any]:
+def _load_in_subprocess(file: File, keys: list[str]) -> dict[str, Any]:
     import subprocess
     import tempfile
 
     path = "" if file.path is None or file.compression else str(file.path)
-    command = [sys.executable, "-P", "-c", _LOAD, path, *keys]
+    command = [sys.executable, "-P", "-c", _LOAD_SCRIPT, path, *keys]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with (
         tempfile.TemporaryFile() as log,
@@ -64,19 +64,19 @@ def _load(file: File, keys: list[str]) -> dict[str, Any]:
         child.stdout.close()
         code = child.wait()
         log.seek(0)
-        raise _failure(file.name, code, log.read().decode(errors="replace"))
+        raise _subprocess_error(file.name, code, log.read().decode(errors="replace"))
 
 
-def _failure(name: str, code: int, log: str) -> Exception:
-    """Why the child gave no result. Only a refusal or a crash of the parser blames the file."""
-    stopped_by = {-number: number.name for number in signal.Signals}.get(code)
-    if code == _NO_MEMORY or "bad_alloc" in log:
+def _subprocess_error(name: str, code: int, log: str) -> Exception:
+    """Return the error for a failed load. Only a parser error or crash blames the file."""
+    signal_name = {-number: number.name for number in signal.Signals}.get(code)
+    if code == _EXIT_NO_MEMORY or "bad_alloc" in log:
         return read_errors.out_of_memory(name)
-    if code == _DAMAGED or stopped_by in _CRASHES or code >= _WINDOWS_CRASHES:
+    if code == _EXIT_DAMAGED or signal_name in _CRASH_SIGNALS or code >= _MIN_WINDOWS_CRASH_CODE:
         return ValueError("it is damaged")
-    if stopped_by:
+    if signal_name:
         return MachineError(
-            f"{name} could not be read: the process that read it was killed by {stopped_by}.",
+            f"{name} could not be read: the process that read it was killed by {signal_name}.",
             "the system does so when memory runs out; free some, and try again",
         )
     cause = log.strip().rpartition("\n")[2][:200].rstrip(".") or f"exit code {code}"
@@ -89,38 +89,49 @@ def _failure(name: str, code: int, log: str) -> Exception:
 def open_mat(file: File) -> Bundle:
     from scipy.io import whosmat
 
-    with reading(file.name, _KIND):
+    with reading(file.name, _FORMAT_NAME):
         with file.open_seekable() as stream:
-            listed = whosmat(stream)  # type: ignore[arg-type]
-        variables = [entry for entry in listed if entry[0].isidentifier()]
-        for _, shape, kind in variables:
-            is_matrix = kind in ("sparse", "logical")
+            entries = whosmat(stream)  # type: ignore[arg-type]
+        variables = [entry for entry in entries if entry[0].isidentifier()]
+        for _, shape, matlab_class in variables:
+            is_matrix = matlab_class in ("sparse", "logical")
             check_expansion(file.name, file.size, max(shape) if is_matrix else math.prod(shape))
-        cells = sum(math.prod(shape) for _, shape, kind in variables if kind != "sparse")
-        has_sparse = any(kind == "sparse" for _, _, kind in variables)
+        cells = sum(
+            math.prod(shape) for _, shape, matlab_class in variables if matlab_class != "sparse"
+        )
+        has_sparse = any(matlab_class == "sparse" for _, _, matlab_class in variables)
         needed = footprint.matlab_file(cells, file.size if has_sparse else 0)
         budget.claim(needed, f"Reading {file.name}")
-        loaded = _load(file, [key for key, _, _ in variables])
+        loaded = _load_in_subprocess(file, [key for key, _, _ in variables])
 
-    def value(key: str, kind: str) -> Any:
-        with reading(file.name, _KIND):
-            if hasattr(found := loaded[key], "check_format"):
-                found.check_format(full_check=True)
-            return np.array([cell.item() for cell in found.flat]) if kind == "cell" else found
+    def read_variable(key: str, matlab_class: str) -> Any:
+        with reading(file.name, _FORMAT_NAME):
+            if hasattr(array := loaded[key], "check_format"):
+                array.check_format(full_check=True)
+            return (
+                np.array([cell.item() for cell in array.flat]) if matlab_class == "cell" else array
+            )
 
-    arrays: dict[str, Any] = {key: partial(value, key, kind) for key, _, kind in variables}
+    arrays: dict[str, Any] = {
+        key: partial(read_variable, key, matlab_class) for key, _, matlab_class in variables
+    }
     if "local_info" in arrays and "label" not in arrays:
         # Facebook100: the second column is gender, stored unsigned with 0 for unknown.
         arrays["label"] = lambda: loaded["local_info"][:, 1].astype(np.int64) - 1
         arrays["features"] = lambda: _one_hot(np.delete(loaded["local_info"], 1, axis=1))
     if {"net_upu", "label"} <= arrays.keys() and loaded["label"].size == _AMAZON_USERS:
-        known = np.arange(_AMAZON_USERS) >= _AMAZON_UNLABELLED
-        arrays["label"] = lambda: np.where(known, loaded["label"].ravel().astype(np.int64), -1)
+        is_labelled = np.arange(_AMAZON_USERS) >= _AMAZON_UNLABELLED
+        arrays["label"] = lambda: np.where(
+            is_labelled, loaded["label"].ravel().astype(np.int64), -1
+        )
     return Bundle(file.name, arrays, check_nodes=partial(check_claimed_nodes, file))
 
 
 def _one_hot(attributes: Array) -> Matrix:
+    """One-hot encode each column, and join the results in one sparse matrix."""
     from scipy import sparse
 
     codes = [np.unique(column, return_inverse=True)[1] for column in attributes.T]
-    return sparse.hstack([sparse.eye_array(c.max() + 1, format="csr")[c] for c in codes], "csr")
+    return sparse.hstack(
+        [sparse.eye_array(code.max() + 1, format="csr")[code] for code in codes], "csr"
+    )

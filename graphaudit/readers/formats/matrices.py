@@ -1,7 +1,4 @@
-"""Arrays as tables: lists of edges, adjacency matrices and labels.
-
-A sparse matrix stored as several arrays, such as adj_data, adj_indices and adj_indptr.
-"""
+"""Interpret arrays as edge lists, adjacency matrices, labels or parts of a sparse matrix."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,7 +15,7 @@ from graphaudit.readers.files import reading
 
 
 def edge_list(name: str, array: Array, *, by_columns: bool = False) -> Table:
-    """From an array of shape (edges, 2) or (2, edges); `by_columns` settles 2 by 2."""
+    """Return the edges in an (edges, 2) or (2, edges) array. `by_columns` decides for 2 x 2."""
     if array.size == 0:
         array = np.empty((0, 2), np.int64)
     if array.ndim != 2 or 2 not in array.shape:
@@ -31,7 +28,7 @@ def edge_list(name: str, array: Array, *, by_columns: bool = False) -> Table:
 
 
 def adjacency(name: str, matrix: Any, *, first_id: int = 0) -> Network:
-    """From a dense or sparse matrix."""
+    """Return the graph of a dense or sparse adjacency matrix."""
     from scipy import sparse
 
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -47,7 +44,7 @@ def adjacency(name: str, matrix: Any, *, first_id: int = 0) -> Network:
 
 
 def of_entries(name: str, row: Array, column: Array, value: Array, ids: Column) -> Network:
-    """A stored zero is no edge."""
+    """Return the graph of a matrix in coordinate form. An explicit zero is not an edge."""
     if not value.all():
         row, column, value = (part[value != 0] for part in (row, column, value))
     return Network(
@@ -58,7 +55,7 @@ def of_entries(name: str, row: Array, column: Array, value: Array, ids: Column) 
 
 
 def label_column(name: str, labels: Any) -> Column:
-    """From a vector, a column, a row or one-hot rows."""
+    """Return labels as a dense array. A single row or column becomes a vector."""
     if hasattr(labels, "toarray"):
         labels = labels.toarray()
     if not isinstance(labels, np.ndarray):
@@ -71,11 +68,13 @@ def label_column(name: str, labels: Any) -> Column:
     return labels.reshape(-1) if 1 in labels.shape else labels
 
 
-_PLACES = (("indices", "indptr"), ("row", "col"), ("coords",))
+_INDEX_PARTS = (("indices", "indptr"), ("row", "col"), ("coords",))
 
 
 @dataclass(frozen=True, eq=False)
 class Stored:
+    """A sparse matrix stored as several arrays, such as adj_data, adj_indices and adj_indptr."""
+
     bundle: Bundle
     keys: Mapping[str, str]  # each part's name in the bundle
 
@@ -96,17 +95,19 @@ class Stored:
         rows, columns = map(int, self._read("shape").ravel())
         return rows, columns
 
-    def _is_by_columns(self, lines: int) -> bool:
+    def _is_csc(self, outer_size: int) -> bool:
         if "format" not in self.keys:
-            return lines != self.shape[0]
-        kind = self._read("format").item()
-        kind = kind.decode() if isinstance(kind, bytes) else kind
-        if kind not in ("csr", "csc"):
-            raise ValueError(f"its sparse format is {kind}, and not CSR, CSC or COO")
-        return kind == "csc"
+            return outer_size != self.shape[0]
+        sparse_format = self._read("format").item()
+        sparse_format = (
+            sparse_format.decode() if isinstance(sparse_format, bytes) else sparse_format
+        )
+        if sparse_format not in ("csr", "csc"):
+            raise ValueError(f"its sparse format is {sparse_format}, and not CSR, CSC or COO")
+        return sparse_format == "csc"
 
     def entries(self) -> tuple[Array, Array, Array]:
-        """Rows, columns and values."""
+        """Return the row indices, column indices and values."""
         value = self._read("data")
         budget.claim(footprint.SPARSE_FILE_ENTRY * value.size, f"Reading {self.bundle.name}")
         if "coords" in self.keys:
@@ -114,12 +115,12 @@ class Stored:
             return row, column, value
         if not self.is_compressed:
             return self._read("row"), self._read("col"), value
-        inner, starts = self._read("indices"), self._read("indptr")
-        by_columns = self._is_by_columns(lines := len(starts) - 1)
+        inner, indptr = self._read("indices"), self._read("indptr")
+        by_columns = self._is_csc(outer_size := len(indptr) - 1)
         expected = self.shape[1] if by_columns else self.shape[0]
-        if lines != expected or starts[0] or not starts[-1] == len(inner) == len(value):
+        if outer_size != expected or indptr[0] or not indptr[-1] == len(inner) == len(value):
             raise ValueError("the parts of its sparse matrix do not fit together")
-        outer = np.repeat(np.arange(lines, dtype=np.int32), np.diff(starts))
+        outer = np.repeat(np.arange(outer_size, dtype=np.int32), np.diff(indptr))
         return (inner, outer, value) if by_columns else (outer, inner, value)
 
     def matrix(self) -> Matrix:
@@ -132,11 +133,12 @@ class Stored:
 
 
 def find(bundle: Bundle, prefixes: Iterable[str]) -> Stored | None:
+    """Return the first sparse matrix whose arrays have one of these name prefixes."""
     for prefix in prefixes:
-        for places in _PLACES:
-            needed = ("data", "shape", *places)
-            found = {part: bundle.find([prefix + part]) for part in (*needed, "format")}
-            keys = {part: key for part, key in found.items() if key}
+        for index_parts in _INDEX_PARTS:
+            needed = ("data", "shape", *index_parts)
+            matches = {part: bundle.find([prefix + part]) for part in (*needed, "format")}
+            keys = {part: key for part, key in matches.items() if key}
             if keys.keys() >= set(needed):
                 return Stored(bundle, keys)
     return None

@@ -1,7 +1,4 @@
-"""An adjacency matrix in a text table, with or without names on its rows and columns.
-
-Matrix Market files.
-"""
+"""Read adjacency matrices from text tables and from Matrix Market files."""
 
 import io
 from dataclasses import replace
@@ -17,12 +14,11 @@ from graphaudit.model.table import Table
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, check_claimed_nodes, reading
 from graphaudit.readers.formats import matrices
-from graphaudit.readers.formats.matrices import adjacency
 from graphaudit.readers.formats.networks import network_of
 
 
 def as_network(table: Table) -> Network | None:
-    """`table` is read without a header."""
+    """Return the graph if a table, read without a header, is an adjacency matrix; else None."""
     width = len(table.columns)
     if width < 3 or len(table.sample(0)) > width + 1 or not width // 8 <= table.rows <= 8 * width:
         return None
@@ -31,64 +27,82 @@ def as_network(table: Table) -> Network | None:
     except InputError:  # ragged, which the reader of edge lists will report
         return None
     columns = (arrays.concatenate(pieces) for pieces in zip(*batches, strict=True))
-    cells = np.array([[str(cell).strip() for cell in one.tolist()] for one in columns], object).T
+    cells = np.array(
+        [[str(cell).strip() for cell in column.tolist()] for column in columns], object
+    ).T
     if not any(cells[:, -1]) and len(cells) < width:  # a separator ends each line
         cells = cells[:, :-1]
-    if (found := _split(cells)) is None or (matrix := _numbers(found[0])) is None:
+    if (split := _split_names(cells)) is None or (matrix := _parse_entries(split[0])) is None:
         return None
-    _, ids, is_certain = found
+    _, ids, names_agree = split
     # Three columns of numbers are far more often weighted edges.
     is_edge_list = width == 3 and (ids is None or names.is_number(ids[0]))
-    if not is_certain and (is_edge_list or not _is_like_adjacency(matrix)):
+    if not names_agree and (is_edge_list or not _looks_like_adjacency(matrix)):
         return None
     if ids is None:
         return matrices.adjacency(table.name, matrix)
-    ends, weights = np.argwhere(matrix).ravel(), matrix[matrix != 0]
+    endpoints, weights = np.argwhere(matrix).ravel(), matrix[matrix != 0]
     values = {"value": lambda: weights.tolist()}
-    network = network_of(table.name, arrays.text_array(ids), ends, {}, values, directed=True)
+    network = network_of(table.name, arrays.text_array(ids), endpoints, {}, values, directed=True)
     return replace(network, is_matrix=True, by_position=True)
 
 
-def _split(cells: Array) -> tuple[Array, list[str] | None, bool] | None:
-    """The entries, the nodes' names, and whether rows and columns are named alike."""
+def _split_names(cells: Array) -> tuple[Array, list[str] | None, bool] | None:
+    """Separate a square matrix from its row and column names, or return None if not square.
+
+    Return the entries, the node names if any, and whether the rows and columns have the same names.
+    """
     rows, width = cells.shape
     if rows == width + 1:
-        top = cells[0].tolist()
-        return (cells[1:], top, False) if _are_names(top) else None
+        column_names = cells[0].tolist()
+        return (cells[1:], column_names, False) if _are_names(column_names) else None
     if rows == width - 1:
-        side = cells[:, 0].tolist()
-        return (cells[:, 1:], side, False) if _are_names(side) else None
+        row_names = cells[:, 0].tolist()
+        return (cells[:, 1:], row_names, False) if _are_names(row_names) else None
     if rows != width:
         return None
-    side = cells[1:, 0].tolist()
+    row_names = cells[1:, 0].tolist()
     has_corner = bool(cells[0, -1])  # R leaves it out
-    top = (cells[0, 1:] if has_corner else cells[0, :-1]).tolist()
-    is_distinct = len(set(side)) == len(side)
+    column_names = (cells[0, 1:] if has_corner else cells[0, :-1]).tolist()
+    is_distinct = len(set(row_names)) == len(row_names)
     if is_distinct and not (has_corner and names.is_number(cells[0, 0])):
-        for spelt in (str, str.casefold):
-            column = {spelt(node): at for at, node in enumerate(top, 1)}
-            if len(column) == len(side) and column.keys() == set(map(spelt, side)):
-                return cells[1:, [column[spelt(node)] for node in side]], side, True
-        if any(top == [prefix + node for node in side] for prefix in "VX"):  # R's own titles
-            return cells[1:, 1:], side, True
-        if _are_names(top) and side == _counting(0, side):  # pandas' index beside named columns
-            return cells[1:, 1:], top, False
+        for normalise in (str, str.casefold):
+            position_of = {normalise(node): index for index, node in enumerate(column_names, 1)}
+            if len(position_of) == len(row_names) and position_of.keys() == set(
+                map(normalise, row_names)
+            ):
+                return (
+                    cells[1:, [position_of[normalise(node)] for node in row_names]],
+                    row_names,
+                    True,
+                )
+        if any(
+            column_names == [prefix + node for node in row_names] for prefix in "VX"
+        ):  # R's defaults
+            return cells[1:, 1:], row_names, True
+        if _are_names(column_names) and row_names == _index_names(
+            0, len(row_names)
+        ):  # pandas' index
+            return cells[1:, 1:], column_names, False
     return cells, None, False
 
 
-def _counting(first: int, like: list[str]) -> list[str]:
-    return [str(first + at) for at in range(len(like))]
+def _index_names(first: int, count: int) -> list[str]:
+    return [str(index) for index in range(first, first + count)]
 
 
 def _are_names(cells: list[str]) -> bool:
-    if cells in (_counting(0, cells), _counting(1, cells)):
+    """Return whether the cells can be node names: consecutive indices, or distinct words."""
+    if cells in (_index_names(0, len(cells)), _index_names(1, len(cells))):
         return True
-    titles = sum(len(cell) > 1 and names.key(cell) in names.KNOWN for cell in cells)
-    return len(set(cells)) == len(cells) and titles < 2 and not any(map(names.is_numeric, cells))
+    known_names = sum(len(cell) > 1 and names.key(cell) in names.KNOWN for cell in cells)
+    return (
+        len(set(cells)) == len(cells) and known_names < 2 and not any(map(names.is_numeric, cells))
+    )
 
 
-def _numbers(cells: Array) -> Array | None:
-    """An empty cell is no edge."""
+def _parse_entries(cells: Array) -> Array | None:
+    """Parse the cells as floats, with 0 for a missing value, or return None if that fails."""
     words = booleans.LITERALS | dict.fromkeys((*missing_values.WORDS, "-"), False)
     try:
         value = {
@@ -100,8 +114,8 @@ def _numbers(cells: Array) -> Array | None:
     return np.fromiter(map(value.__getitem__, cells.flat), float).reshape(cells.shape)
 
 
-def _is_like_adjacency(matrix: Array) -> bool:
-    """Whether square numbers can be neither a few edges with their attributes nor one-hot rows."""
+def _looks_like_adjacency(matrix: Array) -> bool:
+    """Return whether a square matrix is unlikely to be a short edge list or one-hot labels."""
     if len(matrix) < 3 or not (matrix - np.diag(matrix.diagonal())).any():
         return False
     is_binary = bool(np.isin(matrix, (0, 1)).all())
@@ -124,5 +138,5 @@ def read_market(file: File, *, first_id: int) -> Network:
         if entries > len(content) or b"\0" in content:
             raise ValueError(f"it does not hold the {entries:,} entries that its header claims")
         matrix = mmread(io.BytesIO(content), spmatrix=False)
-    network = adjacency(file.name, matrix, first_id=first_id)
+    network = matrices.adjacency(file.name, matrix, first_id=first_id)
     return network if symmetry == "general" else replace(network, directed=False)

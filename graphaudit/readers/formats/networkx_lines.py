@@ -1,6 +1,6 @@
-"""The attributes that networkx writes after an edge, as in: 0 1 {'weight': 1.5}.
+"""Parse the Python literals in networkx's edge lists, without evaluating them.
 
-Ids that are Python tuples, which networkx writes without quotes, as in: (0, 0) (0, 1) {}.
+These are edge attributes, as in `0 1 {'weight': 1.5}`, and tuple ids, as in `(0, 0) (0, 1) {}`.
 """
 
 import re
@@ -8,46 +8,48 @@ from collections.abc import Iterable, Mapping
 
 from graphaudit.model import names
 
-_LINE = re.compile(r"([^\s,;|{]+[ \t,;|]+[^\s,;|{]+)[ \t,;|]+(\{(?:'.*)?\})(\s*)")
+_EDGE_WITH_ATTRIBUTES = re.compile(r"([^\s,;|{]+[ \t,;|]+[^\s,;|{]+)[ \t,;|]+(\{(?:'.*)?\})(\s*)")
 # A quoted text, something in brackets, or one other character.
-_PIECE = r"""(?:'[^']*'|"[^"]*"|\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|[^,'"([{])"""
-_ITEM = re.compile(rf"'([^']*)': ?({_PIECE}++)")
-_NUMPY = re.compile(r"np\.\w+\((.*)\)")
+_VALUE_TOKEN = r"""(?:'[^']*'|"[^"]*"|\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|[^,'"([{])"""
+_ITEM = re.compile(rf"'([^']*)': ?({_VALUE_TOKEN}++)")
+_NUMPY_SCALAR = re.compile(r"np\.\w+\((.*)\)")
 
 
 def without(line: str) -> str:
-    found = _LINE.fullmatch(line) if "{" in line else None
-    return found[1] + found[3] if found else line
+    """Return an edge's line without its attribute dict."""
+    match = _EDGE_WITH_ATTRIBUTES.fullmatch(line) if "{" in line else None
+    return match[1] + match[3] if match else line
 
 
 def parse(text: str) -> dict[str, str]:
-    """A dict's values as text. Nothing is evaluated."""
+    """Parse an attribute dict, keeping its values as text."""
     items = _ITEM.findall(text.strip()[1:-1])
-    return {key: _NUMPY.sub(r"\1", value).strip("'\" ") for key, value in items}
+    return {key: _NUMPY_SCALAR.sub(r"\1", value).strip("'\" ") for key, value in items}
 
 
-def _of_line(line: str) -> dict[str, str]:
-    found = _LINE.fullmatch(line)
-    return parse(found[2]) if found else {}
+def _line_attributes(line: str) -> dict[str, str]:
+    match = _EDGE_WITH_ATTRIBUTES.fullmatch(line)
+    return parse(match[2]) if match else {}
 
 
 def keys(lines: Iterable[str]) -> dict[str, str]:
-    """Each key, and what an edge without it has: networkx counts a missing weight as 1."""
-    found = (item for line in lines if "{" in line for item in _of_line(line).items())
-    return {key: "1" if names.is_number(value) else "" for key, value in found}
+    """Map each attribute in the lines to its default. networkx counts a missing weight as 1."""
+    items = (item for line in lines if "{" in line for item in _line_attributes(line).items())
+    return {key: "1" if names.is_number(value) else "" for key, value in items}
 
 
 def cells(line: str, defaults: Mapping[str, str]) -> list[str]:
-    found = _of_line(line)
-    return [found.get(key, default) for key, default in defaults.items()]
+    """Return a line's attribute values in the order of `defaults`."""
+    attributes = _line_attributes(line)
+    return [attributes.get(key, default) for key, default in defaults.items()]
 
 
 _SCALAR = r"""(?:'[^'\n]*'|"[^"\n]*"|np\.\w+\([^()\n]*\)|[\w.+-]+)"""
 _MAX_DEPTH = 3  # of nested tuples, as in the line graph of a product of grids
 _DELIMITERS = ' ,;|"'
 # Unicode reserves these noncharacters for a program's internal use.
-_STAND_INS = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
-_HIDE, _SHOW = str.maketrans(_DELIMITERS, _STAND_INS), str.maketrans(_STAND_INS, _DELIMITERS)
+_PLACEHOLDERS = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
+_HIDE, _SHOW = str.maketrans(_DELIMITERS, _PLACEHOLDERS), str.maketrans(_PLACEHOLDERS, _DELIMITERS)
 
 
 def _tuple_pattern(depth: int) -> str:
@@ -59,13 +61,13 @@ _TUPLE_CELL = rf"(?<![^\s,;|]){_tuple_pattern(_MAX_DEPTH)}(?![^\s,;|])"
 
 
 def occur_in(lines: Iterable[str]) -> bool:
-    """Whether the first or the second cell of some line is a tuple without quotes."""
+    """Return whether the first or second cell of any line is an unquoted tuple."""
     pattern = rf'(?:[^\s,;|"#%]+[ \t,;|])?{_TUPLE_CELL}'
     return any("(" in line and re.match(pattern, line) for line in lines)
 
 
 def hide_delimiters(line: str) -> str:
-    """A line in which each tuple looks like one word."""
+    """Replace the delimiters inside tuples with placeholders, so that each tuple is one cell."""
     return re.sub(_TUPLE_CELL, lambda match: match[0].translate(_HIDE), line)
 
 

@@ -1,4 +1,4 @@
-"""NumPy's .npy files, alone or inside .npz. Nothing is ever unpickled."""
+"""Read NumPy's .npy files, alone or inside .npz. Nothing is ever unpickled."""
 
 import math
 from collections.abc import Sequence
@@ -17,13 +17,14 @@ from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of, sto
 from graphaudit.readers.files import File, check_expansion, reading
 from graphaudit.readers.formats.matrices import edge_list
 
-_PIECE = 1 << 22
+_CHUNK_BYTES = 1 << 22
 
 
-def _header(file: File, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    old = npy_format.read_magic(stream) == (1, 0)
-    read = npy_format.read_array_header_1_0 if old else npy_format.read_array_header_2_0
-    shape, by_column, dtype = read(stream)
+def _read_header(file: File, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """Return the shape, whether the order is Fortran's, and the dtype, after checking them."""
+    is_version_1 = npy_format.read_magic(stream) == (1, 0)
+    read = npy_format.read_array_header_1_0 if is_version_1 else npy_format.read_array_header_2_0
+    shape, fortran_order, dtype = read(stream)
     if dtype.hasobject:
         raise InputError(
             f"{file.name} holds pickled Python objects, and loading those could run code.",
@@ -33,70 +34,77 @@ def _header(file: File, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dt
     check_expansion(file.name, file.size, claimed if file.compression else 0)
     if claimed > file.size and not file.compression:
         raise ValueError(f"its header claims {claimed:,} bytes and it has {file.size:,}")
-    return shape, by_column, dtype
+    return shape, fortran_order, dtype
 
 
 def read_array(file: File) -> Array:
     with reading(file.name, "a NumPy array"):
         with file.open() as stream:
-            shape, _, dtype = _header(file, stream)
+            shape, _, dtype = _read_header(file, stream)
         budget.claim(math.prod(shape) * dtype.itemsize, f"Reading {file.name}")
         with file.open() as stream:
-            return npy_format.read_array(_Stream(stream), allow_pickle=False)
+            return npy_format.read_array(_ReadOnlyStream(stream), allow_pickle=False)
 
 
 def map_array(file: File) -> Array:
-    """The same, but a matrix of numbers stays on disk if it is a plain file, or large."""
+    """Read an array, memory-mapping a numeric matrix if it is large or in a plain file."""
     with reading(file.name, "a NumPy array"), file.open() as stream:
-        shape, by_column, dtype = _header(file, stream)
+        shape, fortran_order, dtype = _read_header(file, stream)
         size = math.prod(shape) * dtype.itemsize
         if len(shape) == 2 and size and dtype.kind in "biuf":
             if file.path is not None and not file.compression:
                 offset = stream.tell()
-                return matrices.of_file(stream, shape, dtype, offset=offset, by_column=by_column)
+                return matrices.of_file(
+                    stream, shape, dtype, offset=offset, by_column=fortran_order
+                )
             if not matrices.is_roomy(size):
-                parts = (part.stop - part.start for part in parallel.blocks(size, _PIECE))
+                parts = (part.stop - part.start for part in parallel.blocks(size, _CHUNK_BYTES))
                 return matrices.of_pieces(
-                    map(stream.read, parts), shape, dtype, by_column=by_column
+                    map(stream.read, parts), shape, dtype, by_column=fortran_order
                 )
     return read_array(file)
 
 
-class _Stream:
-    """Hides the file number, which NumPy would use to read past a decompressor."""
+class _ReadOnlyStream:
+    """A stream without `fileno`, which NumPy would use to bypass the decompressor."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self.read = stream.read
 
 
 def read_edges(file: File, *, by_columns: bool = False) -> Table:
-    """Edges of either orientation. A large array is streamed."""
+    """Return the edges in an (edges, 2) or (2, edges) array. A large array is streamed."""
     with reading(file.name, "a NumPy array"), file.open() as stream:
-        shape, by_column, dtype = _header(file, stream)
+        shape, fortran_order, dtype = _read_header(file, stream)
     if len(shape) != 2 or min(shape) != 2 or max(shape) <= parallel.BLOCK or file.compression:
         return edge_list(file.name, read_array(file), by_columns=by_columns)
     rows = max(shape)
-    interleaved = (shape[1] == 2) != by_column
+    interleaved = (shape[1] == 2) != fortran_order
 
     def parts(wanted: Sequence[int]) -> Parts:
         with reading(file.name, "a NumPy array"), ExitStack() as stack:
             streams = [stack.enter_context(file.open()) for _ in range(1 if interleaved else 2)]
             for number, stream in enumerate(streams):
-                _header(file, stream)
+                _read_header(file, stream)
                 stream.seek(stream.tell() + number * rows * dtype.itemsize)
             for block in parallel.blocks(rows):
                 count = (block.stop - block.start) * (2 if interleaved else 1)
-                ends = [
-                    np.frombuffer(s.read(count * dtype.itemsize), dtype, count) for s in streams
+                buffers = [
+                    np.frombuffer(stream.read(count * dtype.itemsize), dtype, count)
+                    for stream in streams
                 ]
-                both = ends[0].reshape(-1, 2).T if interleaved else ends
-                yield partial(Batch, [both[at] for at in wanted], row_of(file.name, block.start))
+                endpoints = buffers[0].reshape(-1, 2).T if interleaved else buffers
+                yield partial(
+                    Batch,
+                    [endpoints[position] for position in wanted],
+                    row_of(file.name, block.start),
+                )
 
     return Table(
         name=file.name,
         columns=("source", "target"),
         parts=parts,
         stored_columns=stored_from(file.name, rows, parts),
-        sample=lambda at: next(parts([at]))().columns[0][:SAMPLE_ROWS].tolist(),
+        sample=lambda position: next(parts([position]))().columns[0][:SAMPLE_ROWS].tolist(),
         rows=rows,
     )

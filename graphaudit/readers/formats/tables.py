@@ -1,4 +1,4 @@
-"""Which format a table's files have, and opening them."""
+"""Detect the format of a table's files, and open the formats that have typed columns."""
 
 from graphaudit.errors import InputError
 from graphaudit.model.table import Table
@@ -11,52 +11,55 @@ _ARROW = (".arrow", ".feather", ".ipc", ".arrows")
 _NOT_DATA = (".md", ".crc", ".html", ".pdf")
 
 
-def data_files(place: File | Folder) -> dict[str, File]:
-    if isinstance(place, File):
-        return {"": place}
+def data_files(source: File | Folder) -> dict[str, File]:
+    """Return the files of a table by relative path, without empty files and documentation."""
+    if isinstance(source, File):
+        return {"": source}
     files = {
         path: file
-        for path, file in place.files.items()
+        for path, file in source.files.items()
         if file.size and file.suffix not in _NOT_DATA and file.stem not in ("readme", "license")
     }
     if not files:
-        raise InputError(f"{place.name} holds no data files.", "check the path")
+        raise InputError(f"{source.name} holds no data files.", "check the path")
     return files
 
 
 def kind_of(file: File) -> str:
+    """Return "parquet", "arrow", "sheet", "database" or "text", by suffix or magic bytes."""
     if file.suffix in _PARQUET + _ARROW:
         return "parquet" if file.suffix in _PARQUET else "arrow"
     if file.suffix in sheets.SUFFIXES:
         return "sheet"
     if database_kind(file):
         return "database"
-    start = file.first_bytes(6)
-    return "parquet" if start[:4] == b"PAR1" else "arrow" if start == b"ARROW1" else "text"
+    magic = file.first_bytes(6)
+    return "parquet" if magic[:4] == b"PAR1" else "arrow" if magic == b"ARROW1" else "text"
 
 
-def common_kind(place: File | Folder) -> str:
-    one_of_each = {
+def common_kind(source: File | Folder) -> str:
+    """Return the format that all of a table's files share, or raise if they differ."""
+    file_by_suffix = {
         file.suffix if file.suffix[1:].isalpha() else "": file
-        for file in data_files(place).values()
+        for file in data_files(source).values()
     }
-    kinds = {kind_of(file) for file in one_of_each.values()}
-    if len(kinds) > 1:
+    formats = {kind_of(file) for file in file_by_suffix.values()}
+    if len(formats) > 1:
         raise InputError(
-            f"{place.name} mixes {' and '.join(sorted(kinds))} files.",
+            f"{source.name} mixes {' and '.join(sorted(formats))} files.",
             "choose the parts with a glob, such as 'folder/*.parquet'",
         )
-    return kinds.pop()
+    return formats.pop()
 
 
-def open_typed(place: File | Folder) -> Table | None:
-    """The table in typed files; None for text, whose header is a matter of judgement."""
-    if (kind := common_kind(place)) == "database":
+def open_typed(source: File | Folder) -> Table | None:
+    """Open a parquet, Arrow or database table. Return None for text, which needs a dialect."""
+    if (table_format := common_kind(source)) == "database":
         from graphaudit.readers.formats.database_tables import database_table, only_table
 
-        return database_table(only_table(place.name, list(data_files(place).values())))
-    if kind not in ("parquet", "arrow"):
+        return database_table(only_table(source.name, list(data_files(source).values())))
+    if table_format not in ("parquet", "arrow"):
         return None
     from graphaudit.readers.formats.columnar import columnar_table
 
-    return columnar_table(place.name, data_files(place), parquet=kind == "parquet")
+    return columnar_table(source.name, data_files(source), parquet=table_format == "parquet")

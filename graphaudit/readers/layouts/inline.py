@@ -1,4 +1,4 @@
-"""The node files of LINQS and Geom-GCN, which have each node's features inside its row."""
+"""Read the node files of LINQS and Geom-GCN, which have each node's features inside its row."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from graphaudit.readers.formats.lines import whole_text
 
 
 class InlineFeatures(StoredMatrix, frozen=True, eq=False):
-    """The cells between the id and the label. Geom-GCN's actor lists the positions of ones."""
+    """The features between each row's id and label. Geom-GCN's actor lists nonzero indices."""
 
     file: File
     has_header: bool

@@ -1,4 +1,4 @@
-"""The Planetoid files of Yang et al., which are Python 2 pickles."""
+"""Read the Planetoid files of Yang et al., which are Python 2 pickles."""
 
 import pickle
 from collections import defaultdict
@@ -17,12 +17,13 @@ from graphaudit.model.targets import UNLABELLED
 from graphaudit.readers.files import File, check_claimed_nodes, reading
 from graphaudit.readers.formats.masks import splits_of
 
+# The sizes of the standard Planetoid split.
 _TRAIN_PER_CLASS = 20
-_VALIDATION = 500
+_VALIDATION_NODES = 500
 
 
-class _Stored:
-    """Takes the place of a pickled class and only keeps its state, so no real class is called."""
+class _PickledState:
+    """A stand-in for a pickled class that only records its state, so that no real code runs."""
 
     def __init__(self, *arguments: Any) -> None:
         self.arguments = arguments
@@ -31,64 +32,70 @@ class _Stored:
         self.state = state
 
 
-_ALLOWED = {
+_ALLOWED_CLASSES = {
     ("collections", "defaultdict"): defaultdict,
     ("__builtin__", "list"): list,
-    ("numpy", "dtype"): _Stored,
-    ("numpy", "ndarray"): _Stored,
-    ("numpy.core.multiarray", "_reconstruct"): _Stored,
-    ("scipy.sparse.csr", "csr_matrix"): _Stored,
+    ("numpy", "dtype"): _PickledState,
+    ("numpy", "ndarray"): _PickledState,
+    ("numpy.core.multiarray", "_reconstruct"): _PickledState,
+    ("scipy.sparse.csr", "csr_matrix"): _PickledState,
 }
 
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        if (module, name) not in _ALLOWED:
+        if (module, name) not in _ALLOWED_CLASSES:
             raise pickle.UnpicklingError(f"it refers to {module}.{name}, which could run code")
-        return _ALLOWED[module, name]
+        return _ALLOWED_CLASSES[module, name]
 
 
-def _load(file: File) -> Any:
+def _unpickle(file: File) -> Any:
     with file.open() as stream:
         return _Unpickler(stream, encoding="latin1").load()
 
 
-def _array(stored: _Stored) -> Array:
-    _, shape, kind, by_column, data = stored.state
-    dtype = np.dtype(kind.state[1].replace("|", "") + kind.arguments[0])
+def _to_array(pickled: _PickledState) -> Array:
+    _, shape, pickled_dtype, fortran_order, data = pickled.state
+    dtype = np.dtype(pickled_dtype.state[1].replace("|", "") + pickled_dtype.arguments[0])
     flat = np.frombuffer(data.encode("latin1"), dtype)
-    return flat.reshape(shape, order="F" if by_column else "C")
+    return flat.reshape(shape, order="F" if fortran_order else "C")
 
 
-def _one_hot(file: File) -> Array:
+def _read_one_hot(file: File) -> Array:
     with reading(file.name, "a Planetoid pickle"):
-        return _array(_load(file))
+        return _to_array(_unpickle(file))
 
 
 def read_planetoid(files: Mapping[str, File]) -> tuple[EdgeTable, NodeTable]:
-    """`files` has graph, ally, ty and test_index, and may have y, allx and tx."""
+    """Return the edges and nodes. `files` needs graph, ally, ty and test_index.
+
+    The files y, allx and tx are optional.
+    """
     name = files["graph"].name if "graph" in files else "The source"
     for part in ("ally", "graph", "test_index", "ty"):
         if part not in files:
             raise InputError(f"{name} lacks Planetoid's {part} file.", "copy all the ind.* files")
     with reading(files["graph"].name, "a Planetoid pickle"):
-        neighbours = _load(files["graph"])
+        neighbours = _unpickle(files["graph"])
         degrees = list(map(len, neighbours.values()))
         source = np.repeat(np.array(list(neighbours), np.int64), degrees)
         target = np.fromiter(chain.from_iterable(neighbours.values()), np.int64)
-    first, last = _one_hot(files["ally"]), _one_hot(files["ty"])
+    other_labels, test_labels = _read_one_hot(files["ally"]), _read_one_hot(files["ty"])
     with reading(files["test_index"].name, "a Planetoid index"), files["test_index"].open() as text:
         test = np.array(text.read().split(), np.int64)
-        rows = np.concatenate([np.arange(len(first)), test])
+        rows = np.concatenate([np.arange(len(other_labels)), test])
         check_claimed_nodes(files["graph"], int(rows.max()))
-        one_hot = np.concatenate([first, last])
+        one_hot = np.concatenate([other_labels, test_labels])
         labels = np.full(rows.max() + 1, UNLABELLED)
         labels[rows] = np.where(one_hot.any(axis=1), one_hot.argmax(axis=1), UNLABELLED)
-    train = len(_one_hot(files["y"])) if "y" in files else _TRAIN_PER_CLASS * first.shape[1]
+    train_nodes = (
+        len(_read_one_hot(files["y"])) if "y" in files else _TRAIN_PER_CLASS * other_labels.shape[1]
+    )
     order = np.arange(len(labels))
     parts = {
-        "train": order < train,
-        "validation": (order >= train) & (order < min(train + _VALIDATION, len(first))),
+        "train": order < train_nodes,
+        "validation": (order >= train_nodes)
+        & (order < min(train_nodes + _VALIDATION_NODES, len(other_labels))),
         "test": np.isin(order, test),
     }
     features = None
@@ -117,8 +124,8 @@ class PickledFeatures(StoredMatrix, frozen=True, eq=False):
         blocks = []
         for file in self.files:
             with reading(file.name, "a Planetoid pickle"):
-                state = _load(file).state
-                parts = tuple(_array(state[part]) for part in ("data", "indices", "indptr"))
+                state = _unpickle(file).state
+                parts = tuple(_to_array(state[part]) for part in ("data", "indices", "indptr"))
                 blocks.append(sparse.csr_array(parts, shape=state["_shape"]))
                 blocks[-1].check_format(full_check=True)
         rows = np.arange(len(self.row_nodes))
