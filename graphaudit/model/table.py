@@ -1,4 +1,4 @@
-"""A table of any format: named columns, read in parts and only when they are wanted."""
+"""A table of any format, whose columns are read in batches and only on demand."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,27 +14,30 @@ from graphaudit.kernels.types import Array, Arrow, Column
 
 SAMPLE_ROWS = 1000
 
-Where = Callable[[int], str]  # a row of a batch to words such as "edges.csv, line 12"
+Where = Callable[[int], str]  # locates a batch's row for a message, as in "edges.csv, line 12"
 
 
 def row_of(name: str, offset: int = 0) -> Where:
+    """Return a `Where` that numbers rows from 1, for a batch that starts at row `offset`."""
     return lambda row: f"{name}, row {offset + row + 1}"
 
 
 class Batch(Struct, frozen=True, eq=False):
+    """Some consecutive rows of the requested columns."""
+
     columns: list[Column]
     where: Where
-    unended: bool = False  # the file stops right after the last cell, without a line end
-    dropped: Mapping[str, int] = {}  # how many rows filters took out of it, by reason
+    unended: bool = False  # the last line has no newline, so the file may be truncated
+    dropped: Mapping[str, int] = {}  # the number of rows that filters removed, by reason
 
 
-Part = Callable[[], Batch]  # threads may call several at once
+Part = Callable[[], Batch]  # reads one batch; several parts may be read in parallel
 Parts = Iterator[Part]
 StoredColumns = Callable[[Sequence[int]], list[Arrow]]  # reads the chosen columns whole
 
 
 class Scan(Struct, frozen=True):
-    """Columns that a SQL engine can read for itself."""
+    """Columns that a SQL engine can read directly from their source."""
 
     table: Any  # a list of parquet paths, or a Spark DataFrame
     columns: Mapping[str, str]  # role to column name
@@ -46,7 +49,7 @@ class Scan(Struct, frozen=True):
 
 
 class Keys(Struct, frozen=True):
-    """What a database, or RelBench's parquet metadata, declares."""
+    """The primary and foreign keys that a database or RelBench's parquet metadata declares."""
 
     primary: str | None
     foreign: Mapping[str, tuple[str, str | None]]  # by column: the table, and its column if stated
@@ -57,63 +60,65 @@ class RowFilter(Struct, frozen=True, eq=False):
 
     table: "Table"
     by: Sequence[int]
-    keep: Callable[[list[Column]], Array]  # gets the columns `by`, and says which rows stay
+    keep: Callable[[list[Column]], Array]  # maps the columns `by` to a mask of the kept rows
     rule: str | None  # as the ledger of `fix` names it; None if another table has those rows
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Table:
+    """Named columns and the functions that read them. Columns are addressed by position."""
+
     name: str
     columns: tuple[str, ...]  # "1", "2", ... where there is no header
-    parts: Callable[[Sequence[int]], Parts]  # reads the chosen columns
-    stored_columns: StoredColumns  # use `stored`, which says what this must give
+    parts: Callable[[Sequence[int]], Parts]  # takes column positions
+    stored_columns: StoredColumns  # call it through `stored`, which defines its result
     sample: Callable[[int], list[Any]]  # the first values of a column
     rows: int  # exact where the format records it, otherwise an estimate
     name_in_database: str | None = None  # `name` is for messages, and has the file's path too
     has_header: bool = True
     delimiter: str | None = None  # of a text table, whose values have no types
     partitions: int = 0  # how many of the last columns come from folder names
-    derived: int = 0  # how many of the last columns are made from the others
+    derived: int = 0  # how many of the last columns are computed from the others
     keys: Keys | None = None
-    leads_with_index: bool = False  # a pandas frame's index stands before its own columns
+    leads_with_index: bool = False  # a pandas frame's index is the first column
     notes: tuple[str, ...] = ()
     filters: tuple[RowFilter, ...] = ()  # in the order in which they apply
     native: Any = None  # parquet paths or a Spark DataFrame, for the SQL engines
-    native_types: tuple[str, ...] = ()  # the Arrow types of the leading columns that it holds
+    native_types: tuple[str, ...] = ()  # the Arrow types of the leading columns of `native`
 
     @classmethod
     def of(cls, name: str, columns: Mapping[str, Column]) -> "Table":
-        """Columns that are already in memory."""
+        """Build a table from columns that are already in memory."""
         rows = len(next(iter(columns.values())))
-        return cls.lazy(
-            name, rows, {title: partial(columns.__getitem__, title) for title in columns}
-        )
+        return cls.lazy(name, rows, {key: partial(columns.__getitem__, key) for key in columns})
 
     @classmethod
     def lazy(cls, name: str, rows: int, columns: Mapping[str, Callable[[], Column]]) -> "Table":
-        """Columns that are each loaded whole, when they are first wanted."""
-        titles = tuple(columns)
+        """Build a table from functions that each load a whole column, on its first use."""
+        names = tuple(columns)
 
         @cache
-        def load(at: int) -> Column:
-            if len(column := columns[titles[at]]()) != rows:
+        def load(position: int) -> Column:
+            if len(column := columns[names[position]]()) != rows:
                 raise InputError(
-                    f"{name} has {rows:,} rows, but {quoted(titles[at])} has {len(column):,}.",
+                    f"{name} has {rows:,} rows, but {quoted(names[position])} has {len(column):,}.",
                     "give one value for each row",
                 )
             return column
 
         def parts(wanted: Sequence[int]) -> Parts:
-            whole = list(map(load, wanted))
+            loaded = list(map(load, wanted))
             for block in parallel.blocks(rows) or [slice(0, 0)]:
-                yield partial(Batch, [one[block] for one in whole], row_of(name, block.start))
+                yield partial(
+                    Batch, [column[block] for column in loaded], row_of(name, block.start)
+                )
 
         return cls(
             name=name,
-            columns=titles,
+            columns=names,
             parts=parts,
             stored_columns=lambda wanted: [cells.as_arrow(load(column)) for column in wanted],
-            sample=lambda at: _first_values(load(at)),
+            sample=lambda position: _sample_values(load(position)),
             rows=rows,
         )
 
@@ -121,16 +126,18 @@ class Table:
     def is_on_spark(self) -> bool:
         return self.native is not None and not isinstance(self.native, list)
 
-    def read(self, at: int) -> Column:
-        """One whole column."""
-        return arrays.concatenate([arrays.plain(piece) for (piece,) in self.gather([at], copies=2)])
+    def read(self, position: int) -> Column:
+        """Read one whole column."""
+        return arrays.concatenate(
+            [arrays.plain(piece) for (piece,) in self.gather([position], copies=2)]
+        )
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Column]:
         """Yield some columns one batch at a time, for a search that may stop early."""
         return (column for part in self.parts(wanted) for column in part().columns)
 
     def stored(self, positions: Sequence[int]) -> Arrow:
-        """A `pyarrow.Table` of these columns, with their cells exactly as they are stored.
+        """Return a `pyarrow.Table` of these columns, with the cells exactly as they are stored.
 
         The rows are those of `parts`, in the same order, and the names are those of `columns`.
         Nothing is parsed, stripped or normalised.
@@ -149,7 +156,7 @@ class Table:
           An empty cell is "", and a cell that a short row lacks is null.
         - If the parts of a folder differ only in a column's width, as int32 and int64 do, it has
           the wider type. If they differ otherwise, it is a dense union of their types.
-        - A table that leaves out rows or respells ids gives the original cells of the rows that
+        - A table that leaves out rows or rewrites ids gives the original cells of the rows that
           stay. A derived column, which is not stored anywhere, has its computed values.
         """
         import pyarrow as pa
@@ -158,36 +165,41 @@ class Table:
         return pa.table(columns, names=[self.columns[position] for position in positions])
 
     def gather(self, wanted: Sequence[int], *, copies: float) -> list[list[Column]]:
-        """The columns of every part, if there is room for so many copies of them."""
+        """Read these columns of every part, if `copies` times their size fits in memory."""
         return gathered(self.name, self.rows, self.parts(wanted), copies=copies)
 
-    def title(self, at: int) -> str:
-        """A column as a report names it."""
-        return (self.columns[at] or "(index)") if self.has_header else f"column {self.columns[at]}"
+    def title(self, position: int) -> str:
+        """Return a column's name for reports and messages."""
+        return (
+            (self.columns[position] or "(index)")
+            if self.has_header
+            else f"column {self.columns[position]}"
+        )
 
     def scan(self, roles: Mapping[str, int]) -> Scan | None:
+        """Return a Scan of the columns at these positions, or None if SQL cannot read them."""
         if self.native is None or max(roles.values()) >= len(self.native_types):
             return None
         return Scan(
             self.native,
-            {role: self.columns[at] for role, at in roles.items()},
-            {role: self.native_types[at] for role, at in roles.items()},
+            {role: self.columns[position] for role, position in roles.items()},
+            {role: self.native_types[position] for role, position in roles.items()},
         )
 
 
-def _first_values(column: Column) -> list[Any]:
+def _sample_values(column: Column) -> list[Any]:
     first = column[:SAMPLE_ROWS]
     return list(first.tolist()) if arrays.is_numpy(first) else arrays.python_values(first)
 
 
 def sample_of(parts: Callable[[Sequence[int]], Parts], position: int) -> list[Any]:
-    """`Table.sample`, from the first part that has rows."""
+    """Implement `Table.sample` with the first part that has rows."""
     columns = (part().columns[0] for part in parts([position]))
-    return next((_first_values(column) for column in columns if len(column)), [])
+    return next((_sample_values(column) for column in columns if len(column)), [])
 
 
 def gathered(name: str, rows: int, parts: Parts, *, copies: float) -> list[list[Column]]:
-    """The columns of every part. The first part with rows tells how much memory all will take."""
+    """Read every part in parallel, after estimating the total memory from the first rows."""
     batches, is_claimed = [], False
     for columns in parallel.ordered_map(lambda part: part().columns, parts):
         if not is_claimed and (batch_rows := len(columns[0])):
@@ -199,7 +211,7 @@ def gathered(name: str, rows: int, parts: Parts, *, copies: float) -> list[list[
 
 
 def stored_from(name: str, rows: int, parts: Callable[[Sequence[int]], Parts]) -> StoredColumns:
-    """`Table.stored_columns` for a reader whose `parts` give the stored cells."""
+    """Implement `Table.stored_columns` for a reader whose `parts` give the stored cells."""
 
     def stored_columns(wanted: Sequence[int]) -> list[Arrow]:
         batches = gathered(name, rows, parts(wanted), copies=1)
@@ -212,7 +224,7 @@ def stored_from(name: str, rows: int, parts: Callable[[Sequence[int]], Parts]) -
 
 
 def positions_in_part(name: str, columns: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    """Where one part of a table keeps the wanted columns."""
+    """Return the positions of the wanted columns in one file of a multi-file table."""
     for column in wanted:
         if columns.count(column) != 1:
             raise InputError(

@@ -1,4 +1,4 @@
-"""Grouping a folder's files into tables. Files whose names share a pattern are parts of one."""
+"""Group a folder's files into tables. Files whose names share a pattern are parts of one."""
 
 import re
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import holds_table
 from graphaudit.readers.locating import locate, unzipped
 
-_NOT_DATA = (
+_NON_DATA_SUFFIXES = (
     *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".svg", ".py", ".r", ".ipynb", ".sh"),
     *(".crc", ".log", ".toml", ".yaml", ".yml", ".bib", ".tex", ".docx", ".cfg", ".ini"),
 )
-_PROSE = ("readme", "license", "licence", "notice", "citation", "changelog")
+_DOCUMENT_STEMS = ("readme", "license", "licence", "notice", "citation", "changelog")
 # What varies among parts: counters, hashes, Hive's values, and the letters that `split` appends.
 _VARYING = re.compile(
     r"(?<==)[^/]*|(?=[a-f-]*\d)[0-9a-f-]{8,}|\d+|(?<=\bx)[a-z]{2}\b|(?<=part[._-])[a-z]{2}\b"
@@ -27,7 +27,9 @@ def is_data(file: File) -> bool:
     """Return False for an empty file, a document, an image or a script."""
     if file.table is not None:  # a database holds no prose, even in a table named citation
         return True
-    return file.size > 0 and file.suffix not in _NOT_DATA and file.stem not in _PROSE
+    return (
+        file.size > 0 and file.suffix not in _NON_DATA_SUFFIXES and file.stem not in _DOCUMENT_STEMS
+    )
 
 
 def all_parts(folder: Folder) -> Folder:
@@ -75,15 +77,15 @@ def glob_of(paths: list[str], folder: Folder) -> str:
     return narrower if is_wide and all(fnmatchcase(path, narrower) for path in paths) else glob
 
 
-def is_exact_glob(place: object) -> bool:
+def is_exact_glob(source: object) -> bool:
     """Return False for parts whose name from `glob_of` would find other files too, or none."""
-    if not isinstance(place, Folder) or "*" not in place.name:
+    if not isinstance(source, Folder) or "*" not in source.name:
         return True
     try:
-        matches = locate(place.name)
+        matches = locate(source.name)
     except InputError:
         return False
-    return isinstance(matches, Folder) and len(matches.files) == len(place.files)
+    return isinstance(matches, Folder) and len(matches.files) == len(source.files)
 
 
 def _common_prefix(sequences: Sequence[Sequence[str]]) -> list[str]:

@@ -24,6 +24,8 @@ def test_duckdb_refuses_a_flipped_bit_as_memory_does(cli, monkeypatch, name, ver
 def test_only_a_file_with_checksums_is_read_twice(monkeypatch, options, checksums):
     path = checksummed_folder("g", checksums=checksums, rows=100, **options) / "edges.parquet"
     reads, read = [], columnar._ParquetFile._read
-    monkeypatch.setattr(columnar._ParquetFile, "_read", lambda *given: reads.append(1) or read(*given))
+    monkeypatch.setattr(
+        columnar._ParquetFile, "_read", lambda *given: reads.append(1) or read(*given)
+    )
     columnar.verify_checksums(path, ["src", "dst"])
     assert bool(reads) == checksums

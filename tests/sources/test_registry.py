@@ -144,4 +144,6 @@ def test_entries_cut_out_by_indentation_are_those_of_the_whole_file():
 
     whole = yaml.load((ROOT / "datasets.yaml").read_text(encoding="utf-8"), yaml.BaseLoader)
     sections = registry._sections()
-    assert {s: {key: registry._parse_entry(s, key) for key in sections[s]} for s in sections} == whole
+    assert {
+        s: {key: registry._parse_entry(s, key) for key in sections[s]} for s in sections
+    } == whole

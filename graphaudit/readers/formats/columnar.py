@@ -222,27 +222,27 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
     def parts(positions: Sequence[int], *, as_stored: bool = False) -> Parts:
         selected = [columns[position] for position in positions]
         in_file = list(dict.fromkeys(column for column in selected if column in stored_names))
-        for part, partition in zip(readers, partitions, strict=True):
-            positions_in_part(part.file.name, part.schema.names, in_file)
+        for reader, partition in zip(readers, partitions, strict=True):
+            positions_in_part(reader.file.name, reader.schema.names, in_file)
             for column in set(selected).difference(in_file, partition):
                 raise InputError(
-                    f"{part.file.name} is not under a {quoted(column + '=...')} folder.",
+                    f"{reader.file.name} is not under a {quoted(column + '=...')} folder.",
                     "partition every part in the same way",
                 )
             offset = 0
-            for rows, read in part.parts(in_file):
-                yield partial(batch, part.file, partition, selected, offset, rows, read, as_stored)
+            for rows, read in reader.parts(in_file):
+                yield partial(
+                    batch, reader.file, partition, selected, offset, rows, read, as_stored
+                )
                 offset += rows
-            if as_stored and not part.rows:  # an empty file still has types
-                empty = partial(pa.Table.from_batches, [], part.schema)
-                yield partial(batch, part.file, partition, selected, 0, 0, empty, as_stored)
+            if as_stored and not reader.rows:  # an empty file still has types
+                empty = partial(pa.Table.from_batches, [], reader.schema)
+                yield partial(batch, reader.file, partition, selected, 0, 0, empty, as_stored)
 
     paths = [str(file.path) for file in files.values() if file.path and not file.compression]
-    is_uniform = all(part.schema.equals(readers[0].schema) for part in readers)
-    is_uniform = is_uniform and len({column.casefold() for column in stored_names}) == len(
-        stored_names
-    )
-    rows = sum(part.rows for part in readers)
+    is_uniform = all(reader.schema.equals(readers[0].schema) for reader in readers)
+    is_uniform &= len(set(map(str.casefold, stored_names))) == len(stored_names)
+    rows = sum(reader.rows for reader in readers)
     return Table(
         name=name,
         columns=columns,

@@ -43,7 +43,7 @@ class Dialect:
 
     delimiter: str
     width: int = 0
-    marked_ids: bool = False  # ids are text, so "#python,#rust" is a row and not a comment
+    has_text_ids: bool = False  # then "#python,#rust" is a row and not a comment
     quotes: bool = True
     has_tuples: bool = False  # a cell such as (0, 1) is one cell, although it has no quotes
 
@@ -53,12 +53,12 @@ class Dialect:
             return False
         if line.casefold().startswith(tuple(missing_values.SPREADSHEET_ERRORS)):
             return False
-        if not self.marked_ids or line.lstrip("#%")[:1] in " \t\r\n":
+        if not self.has_text_ids or line.lstrip("#%")[:1] in " \t\r\n":
             return True
-        line = self.with_whole_cells(line)
+        line = self.protect_tuples(line)
         return len(line.split(None if self.delimiter == SPACES else self.delimiter)) != self.width
 
-    def with_whole_cells(self, line: str) -> str:
+    def protect_tuples(self, line: str) -> str:
         """Return the line with the delimiters inside tuple ids replaced by placeholders."""
         return networkx_lines.hide_delimiters(line) if self.has_tuples else line
 
@@ -74,7 +74,7 @@ class Dialect:
                     line.isspace() or self.is_comment(line) or _EXCEL_SEPARATOR_LINE.match(line)
                 ):
                     if not row_lines:
-                        line = networkx_lines.without(self.with_whole_cells(line))
+                        line = networkx_lines.without(self.protect_tuples(line))
                     row_lines.append(number)
                     yield line.replace("\t", " ").strip() if self.delimiter == SPACES else line
             exhausted = True

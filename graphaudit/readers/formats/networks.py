@@ -149,7 +149,7 @@ def network_of(
 
     # The parentheses keep these column names distinct from those of attributes.
     pairs = {"(source)": endpoints[::2], "(target)": endpoints[1::2]}
-    endpoint_columns = {key: partial(arrays.take, ids, nodes) for key, nodes in pairs.items()}
+    endpoint_columns = {key: partial(arrays.take, ids, rows) for key, rows in pairs.items()}
     return Network(
         edges=Table.lazy(name, len(endpoints) // 2, {**endpoint_columns, **columns(edges)}),
         nodes=Table.lazy(name, len(ids), {"(id)": lambda: ids, **columns(nodes)}),

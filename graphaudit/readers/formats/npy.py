@@ -94,11 +94,8 @@ def read_edges(file: File, *, by_columns: bool = False) -> Table:
                     for stream in streams
                 ]
                 endpoints = buffers[0].reshape(-1, 2).T if interleaved else buffers
-                yield partial(
-                    Batch,
-                    [endpoints[position] for position in wanted],
-                    row_of(file.name, block.start),
-                )
+                columns = [endpoints[position] for position in wanted]
+                yield partial(Batch, columns, row_of(file.name, block.start))
 
     return Table(
         name=file.name,

@@ -1,4 +1,4 @@
-"""Graphs and labels that are already in memory. Types are recognised without importing them."""
+"""Convert in-memory graphs, tables and labels. Types are recognised without importing them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,15 +16,17 @@ from graphaudit.readers.contents import Bundle, Network
 from graphaudit.readers.formats import matrices, networks
 
 
-def is_from(thing: Any, library: str, *kinds: str) -> bool:
+def is_from(content: Any, library: str, *class_names: str) -> bool:
+    """Return whether an object is an instance of a library's class, or of the named ones."""
     return any(
-        kind.__module__.partition(".")[0] == library and (not kinds or kind.__name__ in kinds)
-        for kind in type(thing).__mro__
+        cls.__module__.partition(".")[0] == library
+        and (not class_names or cls.__name__ in class_names)
+        for cls in type(content).__mro__
     )
 
 
-def is_network(thing: Any) -> bool:
-    return is_from(thing, "networkx", "Graph") or is_from(thing, "igraph", "Graph")
+def is_network(content: Any) -> bool:
+    return is_from(content, "networkx", "Graph") or is_from(content, "igraph", "Graph")
 
 
 def hetero_data(content: Any) -> Any:
@@ -34,79 +36,84 @@ def hetero_data(content: Any) -> Any:
     return content if is_from(content, "torch_geometric", "HeteroData") else None
 
 
-def as_array(thing: Any) -> Any:
-    """A tensor or a list as NumPy, sharing memory where it can; sparse matrices stay sparse."""
-    if is_from(thing, "torch", "Tensor"):
-        tensor = thing.detach().cpu()
+def as_array(content: Any) -> Any:
+    """Convert a tensor or list to NumPy, sharing memory if possible. Sparse stays sparse."""
+    if is_from(content, "torch", "Tensor"):
+        tensor = content.detach().cpu()
         if str(tensor.layout) == "torch.strided":
             return tensor.numpy()
         from scipy import sparse
 
         entries = tensor.to_sparse_coo().coalesce()
         return sparse.coo_array((entries.values(), tuple(entries.indices())), tuple(tensor.shape))
-    if isinstance(thing, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(thing), None, thing.data)  # type: ignore[call-overload]
-    if isinstance(thing, set | frozenset):
-        return as_array(list(thing))
-    if isinstance(thing, list | tuple):
-        is_pair = len(thing) == 2 and all(is_from(item, "torch") for item in thing)
-        exact = np.array(list(map(as_array, thing)) if is_pair else thing, object)
-        flat = arrays.column_of(exact.ravel().tolist())
-        return flat.reshape(exact.shape) if arrays.is_numpy(flat) else exact
-    return thing if is_from(thing, "scipy") else np.asarray(thing)
+    if isinstance(content, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(content), None, content.data)  # type: ignore[call-overload]
+    if isinstance(content, set | frozenset):
+        return as_array(list(content))
+    if isinstance(content, list | tuple):
+        is_pair = len(content) == 2 and all(is_from(item, "torch") for item in content)
+        as_objects = np.array(list(map(as_array, content)) if is_pair else content, object)
+        flat = arrays.column_of(as_objects.ravel().tolist())
+        return flat.reshape(as_objects.shape) if arrays.is_numpy(flat) else as_objects
+    return content if is_from(content, "scipy") else np.asarray(content)
 
 
-def as_table(name: str, thing: Any, *, with_index: bool) -> Table | None:
-    if is_from(thing, "pyspark", "DataFrame"):
+def as_table(name: str, content: Any, *, with_index: bool) -> Table | None:
+    """Convert a data frame or records to a Table, or return None for any other object."""
+    if is_from(content, "pyspark", "DataFrame"):
         from graphaudit.readers.formats.columnar import spark_table
 
-        return spark_table(name, thing)
-    thing = thing.collect() if is_from(thing, "polars", "LazyFrame") else thing
-    records = _records(name, thing)
-    if not records and not (hasattr(thing, "__arrow_c_stream__") and hasattr(thing, "columns")):
+        return spark_table(name, content)
+    content = content.collect() if is_from(content, "polars", "LazyFrame") else content
+    records = _columns_of_records(name, content)
+    if not records and not (hasattr(content, "__arrow_c_stream__") and hasattr(content, "columns")):
         return None
     import pyarrow as pa
 
     from graphaudit.readers.formats.columnar import arrow_table
 
     if records:
-        found = [arrays.to_arrow(arrays.column_of(values)) for values in records.values()]
-        return arrow_table(name, pa.table(found, names=list(map(str, records))))
-    if is_from(thing, "pandas"):
-        frame = thing.rename(columns=str)
+        columns = [arrays.to_arrow(arrays.column_of(values)) for values in records.values()]
+        return arrow_table(name, pa.table(columns, names=list(map(str, records))))
+    if is_from(content, "pandas"):
+        frame = content.rename(columns=str)
         if with_index:
             frame = frame.reset_index(allow_duplicates=True)
-        found = [_pandas_column(column) for _, column in frame.items()]
-        table = arrow_table(name, pa.table(found, names=list(frame.columns)))
+        columns = [_pandas_column(column) for _, column in frame.items()]
+        table = arrow_table(name, pa.table(columns, names=list(frame.columns)))
         return replace(table, leads_with_index=with_index)
-    return arrow_table(name, pa.table(thing))
+    return arrow_table(name, pa.table(content))
 
 
-def indexed_table(name: str, thing: Any) -> Table | None:
-    """A table with pandas' index as a column, which is called "index" unless it has a name."""
-    if is_from(thing, "pandas", "Series"):
-        thing = thing.to_frame("values")
-    if is_from(thing, "pandas", "DataFrame") and thing.index.name is not None:
-        titled = any(names.key(title) in names.SIDE_IDS for title in thing.columns)
-        thing = thing.rename_axis("index" if titled else "id")
-    return as_table(name, thing, with_index=True)
+def indexed_table(name: str, content: Any) -> Table | None:
+    """Convert to a Table with pandas' index as a column: "id" if it is the ids, or "index"."""
+    if is_from(content, "pandas", "Series"):
+        content = content.to_frame("values")
+    if is_from(content, "pandas", "DataFrame") and content.index.name is not None:
+        has_id_column = any(names.key(key) in names.SIDE_IDS for key in content.columns)
+        content = content.rename_axis("index" if has_id_column else "id")
+    return as_table(name, content, with_index=True)
 
 
-def _records(name: str, thing: Any) -> dict[Any, list[Any]]:
-    """The columns of a list of dicts, or of the dict of dicts that pandas writes as JSON."""
-    if isinstance(thing, list) and thing and all(isinstance(row, dict) for row in thing):
-        titles = dict.fromkeys(chain.from_iterable(thing))
-        return {title: [row.get(title) for row in thing] for title in titles}
-    if isinstance(thing, dict) and thing and all(isinstance(v, dict) for v in thing.values()):
-        first, index = next(iter(thing.items()))
-        for title, column in thing.items():
+def _columns_of_records(name: str, content: Any) -> dict[Any, list[Any]]:
+    """Return the columns of a list of dicts, or of the dict of dicts of pandas' `to_json`."""
+    if isinstance(content, list) and content and all(isinstance(row, dict) for row in content):
+        keys = dict.fromkeys(chain.from_iterable(content))
+        return {key: [row.get(key) for row in content] for key in keys}
+    if (
+        isinstance(content, dict)
+        and content
+        and all(isinstance(value, dict) for value in content.values())
+    ):
+        first, index = next(iter(content.items()))
+        for key, column in content.items():
             # These may be nodes and their neighbours, whose table would be nodes by nodes.
             if not column.keys() <= index.keys():
                 raise InputError(
-                    f"In {name}, {quoted(title)} has keys that {quoted(first)} lacks.",
+                    f"In {name}, {quoted(key)} has keys that {quoted(first)} lacks.",
                     "give a list of records, or a dict of columns that all have the same keys",
                 )
-        columns = {title: list(map(column.get, index)) for title, column in thing.items()}
+        columns = {key: list(map(column.get, index)) for key, column in content.items()}
         return {"index": list(index)} | columns
     return {}
 
@@ -120,55 +127,56 @@ def _pandas_column(series: Any) -> Any:
         return arrays.to_arrow(arrays.column_of(series.tolist()))
 
 
-def as_network(name: str, thing: Any, *, by_name: bool) -> Network | None:
-    if isinstance(thing, Network):
-        return thing
-    if is_from(thing, "networkx", "Graph"):
-        return networks.from_networkx(name, thing)
-    return networks.from_igraph(name, thing, by_name=by_name) if is_network(thing) else None
+def as_network(name: str, content: Any, *, by_name: bool) -> Network | None:
+    if isinstance(content, Network):
+        return content
+    if is_from(content, "networkx", "Graph"):
+        return networks.from_networkx(name, content)
+    return networks.from_igraph(name, content, by_name=by_name) if is_network(content) else None
 
 
-def as_bundle(name: str, thing: Any) -> Bundle | None:
-    if isinstance(thing, Bundle):
-        return thing
-    if (named := named_arrays(name, thing)) is None:
+def as_bundle(name: str, content: Any) -> Bundle | None:
+    if isinstance(content, Bundle):
+        return content
+    if (named := named_arrays(name, content)) is None:
         return None
     return Bundle(name, {str(key): partial(as_array, value) for key, value in named.items()})
 
 
-def named_arrays(name: str, thing: Any) -> Mapping[str, Any] | None:
-    if is_from(thing, "ogb", "NodePropPredDataset"):
-        return {**thing.graph, "labels": thing.labels, **thing.get_idx_split()}
-    if is_from(thing, "torch_geometric", "Dataset"):
-        if len(thing) != 1:
-            raise InputError(f"{name} holds {len(thing)} graphs.", "give one, such as dataset[0]")
-        split = thing.get_idx_split() if is_from(thing, "ogb") else {}
-        return {**(named_arrays(name, thing[0]) or {}), **split}
-    if is_from(thing, "torch_geometric", "Data"):
-        return thing.to_dict()
-    first = thing[0] if isinstance(thing, tuple | list) and thing else None
+def named_arrays(name: str, content: Any) -> Mapping[str, Any] | None:
+    """Return the arrays of a dict, or of a PyG or OGB graph. Return None for other objects."""
+    if is_from(content, "ogb", "NodePropPredDataset"):
+        return {**content.graph, "labels": content.labels, **content.get_idx_split()}
+    if is_from(content, "torch_geometric", "Dataset"):
+        if len(content) != 1:
+            raise InputError(f"{name} holds {len(content)} graphs.", "give one, such as dataset[0]")
+        split = content.get_idx_split() if is_from(content, "ogb") else {}
+        return {**(named_arrays(name, content[0]) or {}), **split}
+    if is_from(content, "torch_geometric", "Data"):
+        return content.to_dict()
+    first = content[0] if isinstance(content, tuple | list) and content else None
     is_data = is_from(first, "torch_geometric", "Data")
-    if is_data or (isinstance(thing, tuple) and isinstance(first, Mapping)):
-        if (graphs := _count_graphs(thing)) > 1:
+    if is_data or (isinstance(content, tuple) and isinstance(first, Mapping)):
+        if (graphs := _count_graphs(content)) > 1:
             raise InputError(
                 f"{name} holds {graphs:,} graphs, whose node ids each start at 0.",
                 "give one, such as dataset[0], or all as one graph with "
                 "Batch.from_data_list(list(dataset)).to_dict()",
             )
         return named_arrays(name, first)
-    return thing if isinstance(thing, Mapping) else None
+    return content if isinstance(content, Mapping) else None
 
 
-def _count_graphs(thing: Any) -> int:
-    """In a list of graphs, or in PyG's processed data.pt: arrays, their slices and their class."""
-    second = thing[1] if len(thing) > 1 else None
+def _count_graphs(content: Any) -> int:
+    """Count the graphs in a list, or in the (arrays, slices, class) tuple of PyG's data.pt."""
+    second = content[1] if len(content) > 1 else None
     if isinstance(second, Mapping) and np.ndim(second.get("edge_index", ())) < 2:
-        return max((len(cuts) - 1 for cuts in second.values()), default=1)
-    return sum(isinstance(item, type(thing[0])) for item in thing)
+        return max((len(offsets) - 1 for offsets in second.values()), default=1)
+    return sum(isinstance(item, type(content[0])) for item in content)
 
 
-def _are_sets(rows: list[Any]) -> bool:
-    """Whether these are collections of labels, and not the rows of a matrix of zeros and ones."""
+def _are_label_sets(rows: list[Any]) -> bool:
+    """Return whether the rows are collections of labels rather than a 0/1 indicator matrix."""
     if not rows or not isinstance(rows[0], list | tuple | set | frozenset):
         return False
     width = len(rows[0])
@@ -177,20 +185,20 @@ def _are_sets(rows: list[Any]) -> bool:
     return width > 1 and len(rows) > 1 and any(cell not in (0, 1) for row in rows for cell in row)
 
 
-def label_table(name: str, thing: Any) -> Table:
-    """A column of labels, after one of ids if the object has them."""
-    if isinstance(thing, Mapping):
-        labels = label_table(name, list(thing.values())).read(0)
-        return Table.of(name, {"id": arrays.column_of(list(thing)), "label": labels})
-    if isinstance(thing, list) and _are_sets(thing):
+def label_table(name: str, content: Any) -> Table:
+    """Return a table of labels, with a first column of ids if the object has an index."""
+    if isinstance(content, Mapping):
+        labels = label_table(name, list(content.values())).read(0)
+        return Table.of(name, {"id": arrays.column_of(list(content)), "label": labels})
+    if isinstance(content, list) and _are_label_sets(content):
         import pyarrow as pa
 
-        rows = [list(map(str, row or ())) for row in thing]
+        rows = [list(map(str, row or ())) for row in content]
         return Table.of(name, {"label": pa.array(rows, pa.list_(pa.string()))})
-    if is_from(thing, "pandas", "Series"):
-        ids = arrays.plain(_pandas_column(thing.index.to_series()))
-        return Table.of(name, {"id": ids, "label": _pandas_column(thing)})
-    if is_from(thing, "polars"):
-        thing = thing.to_arrow()
-    labels = thing if is_from(thing, "pyarrow") else as_array(thing)
+    if is_from(content, "pandas", "Series"):
+        ids = arrays.plain(_pandas_column(content.index.to_series()))
+        return Table.of(name, {"id": ids, "label": _pandas_column(content)})
+    if is_from(content, "polars"):
+        content = content.to_arrow()
+    labels = content if is_from(content, "pyarrow") else as_array(content)
     return Table.of(name, {"label": matrices.label_column(name, labels)})

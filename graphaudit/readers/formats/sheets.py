@@ -1,4 +1,4 @@
-"""Excel workbooks. A sheet is turned into CSV, so that it follows the rules of text tables."""
+"""Read Excel workbooks. Each sheet is converted to CSV, so that the text rules apply to it."""
 
 import csv
 import io
@@ -32,20 +32,23 @@ def read_sheets(file: File) -> dict[str, bytes]:
     ):
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         sheets = {sheet.title: _as_csv(sheet) for sheet in book.worksheets}
-    return {title: content for title, content in sheets.items() if content.strip(b'\n,"')}
+    return {name: content for name, content in sheets.items() if content.strip(b'\n,"')}
 
 
 def _as_csv(sheet: Any) -> bytes:
     sheet.reset_dimensions()  # the stated size is often wrong, and may be huge
-    rows = [list(map(_cell, row)) for row in sheet.iter_rows(values_only=True)]
-    used = sorted({at for row in rows for at, cell in enumerate(row) if cell})
+    rows = [list(map(_format_cell, row)) for row in sheet.iter_rows(values_only=True)]
+    used_columns = sorted({index for row in rows for index, cell in enumerate(row) if cell})
     text = io.StringIO()
-    cells = ([row[at] if at < len(row) else "" for at in used] if any(row) else [] for row in rows)
+    cells = (
+        [row[index] if index < len(row) else "" for index in used_columns] if any(row) else []
+        for row in rows
+    )
     csv.writer(text, lineterminator="\n").writerows(cells)
     return text.getvalue().encode()
 
 
-def _cell(value: Any) -> str:
+def _format_cell(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value)

@@ -1,13 +1,11 @@
-"""CSV, TSV and whitespace tables.
+"""Read CSV, TSV and whitespace-separated tables.
 
-A block that `fast_text` cannot take as it is (ragged or blank rows, a repeated header, a bad row)
-goes through the slower row reader here, which also knows every line number.
-
-The fast way through a block of a text table: Arrow's CSV parser, where it reads it right.
+Arrow's CSV parser reads each block where it can. A block with ragged or blank rows, a repeated
+header or an error goes through the slower row parser, which also tracks line numbers.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from weakref import WeakKeyDictionary
@@ -19,7 +17,7 @@ from pyarrow import csv
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
-from graphaudit.model.table import Batch, Parts, Table, positions_in_part, row_of, stored_from
+from graphaudit.model.table import Batch, Parts, Table, positions_in_part, stored_from
 from graphaudit.readers.files import File
 from graphaudit.readers.formats import networkx_lines
 from graphaudit.readers.formats.dialect import (
@@ -37,10 +35,10 @@ from graphaudit.readers.formats.head import INTEGER, Head, Layout, layout_of
 from graphaudit.readers.formats.lines import head_block, text_blocks
 
 
-def parse(
+def _parse_with_arrow(
     layout: Layout, wanted: Sequence[int], block: bytes, *, as_text: bool = False
 ) -> list[Column] | None:
-    """The wanted columns; None if the block needs the row reader."""
+    """Parse the wanted columns with Arrow, or return None if the block needs the row parser."""
     if layout.dialect.has_tuples:
         return None
     block = _without_comments(layout.dialect, block)
@@ -53,7 +51,10 @@ def parse(
     integers = layout.integers if not as_text and _integers_are_plain(block) else frozenset()
 
     def attempt(data: bytes, as_integers: frozenset[int]) -> list[Column] | None:
-        kinds = {str(at): pa.int64() if at in as_integers else pa.string() for at in wanted}
+        types = {
+            str(position): pa.int64() if position in as_integers else pa.string()
+            for position in wanted
+        }
         try:
             table = csv.read_csv(
                 pa.py_buffer(data),
@@ -68,17 +69,17 @@ def parse(
                     newlines_in_values=has_quotes,
                 ),
                 csv.ConvertOptions(
-                    column_types=kinds, include_columns=kinds, null_values=[], check_utf8=False
+                    column_types=types, include_columns=types, null_values=[], check_utf8=False
                 ),
             )
         except pa.ArrowInvalid:
             return None
-        return [arrays.plain(table[str(at)]) for at in wanted]
+        return [arrays.plain(table[str(position)]) for position in wanted]
 
     if delimiter == SPACES:
         if b"{" in block and len(layout.columns) == 2:  # networkx's attributes
             block = re.sub(rb" \{.*\}", b"", block.replace(b" {}\n", b"\n"))
-        block = _single_spaced(block)
+        block = _normalise_spaces(block)
     columns = attempt(block, integers)
     if columns is None and integers.intersection(wanted):
         columns = attempt(block, frozenset())
@@ -86,19 +87,22 @@ def parse(
 
 
 def _without_comments(dialect: Dialect, block: bytes) -> bytes:
-    cuts = []
+    comments = []
     for mark in (b"#", b"%"):
-        at = block.find(mark)
-        while at >= 0:
-            start, end = block.rfind(b"\n", 0, at) + 1, block.find(b"\n", at) + 1 or len(block)
+        offset = block.find(mark)
+        while offset >= 0:
+            start, end = (
+                block.rfind(b"\n", 0, offset) + 1,
+                block.find(b"\n", offset) + 1 or len(block),
+            )
             line = block[start:end]
             if b"\r" not in line[:-2] and dialect.is_comment(line.decode()):
-                cuts.append((start, end))
-            at = block.find(mark, end)
-    if not cuts:
+                comments.append((start, end))
+            offset = block.find(mark, end)
+    if not comments:
         return block
-    bounds = [0, *chain.from_iterable(sorted(set(cuts))), len(block)]
-    return b"".join(block[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True))
+    bounds = [0, *chain.from_iterable(sorted(set(comments))), len(block)]
+    return b"".join(block[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
 
 
 def _has_blank_line(block: bytes) -> bool:
@@ -106,15 +110,15 @@ def _has_blank_line(block: bytes) -> bool:
 
 
 def _integers_are_plain(block: bytes) -> bool:
-    """False if Arrow could read two different ids as one number, as with 007, 0x7 and 7."""
+    """Return False if Arrow could read different ids as one number, as with 007, 0x7 and 7."""
     data = np.frombuffer(block, np.uint8)
     starts_number = (data[1:-1] == ord("0")) & (data[:-2] - ord(".") > 11)  # not after . or 0-9
     after = np.concatenate([data[1:2][data[:1] == ord("0")], data[2:][starts_number]])
     return not ((after - ord("0") < 10) | (after | 32 == ord("x"))).any()
 
 
-def _single_spaced(block: bytes) -> bytes:
-    """One space between cells and none around them."""
+def _normalise_spaces(block: bytes) -> bytes:
+    """Collapse each run of spaces and tabs to one space, and trim each line."""
     data = np.frombuffer(block.replace(b"\t", b" "), np.uint8)
     blank, space = data <= ord(" "), data == ord(" ")
     drop = space & np.append(blank[1:], True)
@@ -128,7 +132,7 @@ def _single_spaced(block: bytes) -> bytes:
 def _is_all_data(
     layout: Layout, wanted: Sequence[int], columns: list[Column], has_quotes: bool
 ) -> bool:
-    """False if a row may be blank, a repeated header, or several rows joined by stray quotes."""
+    """Return False if a row may be blank, a repeated header, or rows joined by stray quotes."""
     texts = [arrays.text_buffers(column) for column in columns if arrays.is_text(column)]
     if has_quotes and any((data == ord("\n")).any() for _, data in texts):
         return False
@@ -140,9 +144,9 @@ def _is_all_data(
         return False
     if layout.header is None:
         return True
-    title = layout.columns[wanted[0]]
-    alike = arrays.take(columns[0], np.flatnonzero(lengths == len(title.encode())))
-    return not len(alike) or title not in alike.tolist()
+    header_cell = layout.columns[wanted[0]]
+    same_length = arrays.take(columns[0], np.flatnonzero(lengths == len(header_cell.encode())))
+    return not len(same_length) or header_cell not in same_length.tolist()
 
 
 _BLANK_HINT = "remove the line, or write -1 or NaN in it for a node without a label"
@@ -167,132 +171,133 @@ def read_head(
         head = Head(
             file.name, block, whole=whole, quotes=quotes, of_nodes=of_nodes, delimiter=delimiter
         )
-    except BadRow as bad:
-        raise _bad_row(file, 0, 0, bad) from bad
+    except BadRow as error:
+        raise _bad_row_error(file, 0, 0, error) from error
     if delimiter is None:
         heads[quotes, of_nodes] = head
     return head
 
 
 def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Table:
-    """One table from one or more parts. `head` is that of the first."""
+    """Return one table from one or more files. `head` is the head of the first."""
     layout = layout_of(head, header)
     if not layout.columns:
-        raise InputError(f"{files[0].name} has no rows.", "check that the file was written whole")
+        raise InputError(f"{files[0].name} has no rows.", "check that the file is complete")
 
-    def parts(wanted: Sequence[int], parse: Callable[..., Batch] = _parse) -> Parts:
+    def parts(wanted: Sequence[int], *, as_stored: bool = False) -> Parts:
         for file in files:
             blocks = text_blocks(file)
-            first, own, columns = next(blocks, b""), layout, wanted
+            first, part_layout, columns = next(blocks, b""), layout, wanted
             if file is not files[0] and not (layout.preamble and first.startswith(layout.preamble)):
-                its = read_head(file, quotes=head.dialect.quotes, of_nodes=head.dialect.width == 1)
-                own = layout_of(its, header)
-                if not own.columns:
+                part_head = read_head(
+                    file, quotes=head.dialect.quotes, of_nodes=head.dialect.width == 1
+                )
+                part_layout = layout_of(part_head, header)
+                if not part_layout.columns:
                     continue
-                titles = [layout.titles[column] for column in wanted]
-                columns = positions_in_part(file.name, own.titles, titles)
-            for number, block in enumerate(chain([first[len(own.preamble) :]], blocks)):
-                yield partial(parse, file, own, columns, number, block)
+                selected = [layout.all_columns[column] for column in wanted]
+                columns = positions_in_part(file.name, part_layout.all_columns, selected)
+            for number, block in enumerate(chain([first[len(part_layout.preamble) :]], blocks)):
+                yield partial(
+                    _parse_block, file, part_layout, columns, number, block, as_stored=as_stored
+                )
 
     size = sum(file.plain_size for file in files)
     rows = size * (max(map(head.block.count, (b"\n", b"\r"))) + 1) // max(len(head.block), 1)
-    lines = "lines" if head.titles > 1 else "line"
-    skipped = f"Skipped {head.titles} title {lines} in {files[0].name}."
+    lines = "lines" if head.title_rows > 1 else "line"
+    skipped = f"Skipped {head.title_rows} title {lines} in {files[0].name}."
     return Table(
         name=name,
-        columns=tuple(layout.titles),
+        columns=tuple(layout.all_columns),
         has_header=header or head.commented_header() is not None,
         delimiter=head.dialect.delimiter,
         parts=parts,
-        stored_columns=stored_from(name, rows, partial(parts, parse=_parse_stored)),
-        sample=lambda at: [row.cells[at] for row in layout.sample if at < len(row.cells)],
+        stored_columns=stored_from(name, rows, partial(parts, as_stored=True)),
+        sample=lambda position: [
+            row.cells[position] for row in layout.sample if position < len(row.cells)
+        ],
         rows=rows,
-        notes=(skipped,) if head.titles else (),
+        notes=(skipped,) if head.title_rows else (),
     )
 
 
-def _parse(file: File, layout: Layout, wanted: Sequence[int], number: int, block: bytes) -> Batch:
+def _parse_block(
+    file: File, layout: Layout, wanted: Sequence[int], number: int, block: bytes, *, as_stored: bool
+) -> Batch:
+    """Parse block `number` of a file. `as_stored` gives untrimmed text, as in `Table.stored`."""
     skipped = 0 if number else len(layout.preamble.splitlines())
 
     def where(row: int) -> str:
-        """The block is read again, since a batch may be kept for long."""
-        again = next(islice(text_blocks(file), number, None))
-        again = again if number else again[len(layout.preamble) :]
-        line = next(islice(_rows(layout, wanted, again), row, None)).line
+        """Locate a row by reading the block again, which saves keeping it with the batch."""
+        reread = next(islice(text_blocks(file), number, None))
+        reread = reread if number else reread[len(layout.preamble) :]
+        line = next(islice(_parse_rows(layout, wanted, reread), row, None)).line
         return f"{file.name}, line {_line_number(file, number, skipped + line)}"
 
     columns = None
     if max(wanted) < len(layout.columns):
-        columns = parse(layout, wanted, block)
+        columns = _parse_with_arrow(layout, wanted, block, as_text=as_stored)
     if columns is None:
         try:
-            rows = [row.cells for row in _rows(layout, wanted, block)]
-        except BadRow as bad:
-            raise _bad_row(file, number, skipped, bad) from bad
-        columns = [arrays.text_array([cells[column] for cells in rows]) for column in wanted]
+            rows = [row.cells for row in _parse_rows(layout, wanted, block, as_stored=as_stored)]
+        except BadRow as error:
+            raise _bad_row_error(file, number, skipped, error) from error
+        columns = [_text_column(rows, position, as_stored=as_stored) for position in wanted]
+    if as_stored:
+        return Batch(list(map(arrays.to_text, columns)), where)
     last_line = block[block.rfind(b"\n") + 1 :]
-    unended = bool(last_line[-1:].strip(b' \t\r"')) and not set(last_line) & set(b"#%")
-    return Batch(columns, where, unended and len(columns[0]) > 0)
+    lacks_newline = bool(last_line[-1:].strip(b' \t\r"')) and not set(last_line) & set(b"#%")
+    return Batch(columns, where, lacks_newline and len(columns[0]) > 0)
 
 
-def _parse_stored(
-    file: File, layout: Layout, wanted: Sequence[int], number: int, block: bytes
-) -> Batch:
-    """The same rows as `_parse` gives, as untrimmed text."""
-    import pyarrow as pa
-
-    columns = None
-    if max(wanted) < len(layout.columns):
-        columns = parse(layout, wanted, block, as_text=True)
-    if columns is None:
-        try:
-            rows = [row.cells for row in _rows(layout, wanted, block, as_stored=True)]
-        except BadRow as bad:
-            skipped = 0 if number else len(layout.preamble.splitlines())
-            raise _bad_row(file, number, skipped, bad) from bad
-        columns = [
-            pa.array([row[column] if column < len(row) else None for row in rows], "large_string")
-            for column in wanted
-        ]
-    return Batch(list(map(arrays.to_text, columns)), row_of(file.name))
+def _text_column(rows: list[list[str]], position: int, *, as_stored: bool) -> Column:
+    if not as_stored:
+        return arrays.text_array([row[position] for row in rows])
+    return pa.array(
+        [row[position] if position < len(row) else None for row in rows], "large_string"
+    )
 
 
 def _line_number(file: File, block: int, line: int) -> int:
-    """Lines are counted only for a message, by reading the file again."""
+    """Return the 1-based line number in the file of a line in a block, by reading it again."""
     return sum(len(before.splitlines()) for before in islice(text_blocks(file), block)) + line + 1
 
 
-def _bad_row(file: File, block: int, skipped: int, bad: BadRow) -> InputError:
-    line, problem, hint = bad.args
+def _bad_row_error(file: File, block: int, skipped: int, error: BadRow) -> InputError:
+    line, problem, hint = error.args
     number = _line_number(file, block, skipped + line)
-    error = LineBreakInCell if problem == _LINE_BREAK else InputError
-    return error(f"{file.name}, line {number} {problem}.", hint)
+    error_class = LineBreakInCell if problem == _LINE_BREAK else InputError
+    return error_class(f"{file.name}, line {number} {problem}.", hint)
 
 
-def _rows(
+def _parse_rows(
     layout: Layout, wanted: Sequence[int], block: bytes, *, as_stored: bool = False
 ) -> Iterator[Row]:
+    """Yield a block's data rows, padded to the table's width. Raise BadRow for a bad one."""
     delimiter, width, lines = layout.dialect.delimiter, len(layout.columns), split_lines(block)
-    numbered = wanted[0] in layout.integers
+    has_integer_ids = wanted[0] in layout.integers
     for row in layout.dialect.rows(lines):
         cells, line = row.cells, lines[row.line]
-        if cells == layout.header and not layout.header_is_like_a_row:  # files joined with cat
+        if cells == layout.header and not layout.header_looks_like_data:  # files joined with cat
             continue
         if delimiter == ONE_COLUMN and row.line and lines[row.line - 1].isspace():
             raise BadRow(row.line - 1, "is blank, so the rows below may be off by one", _BLANK_HINT)
-        if delimiter == "\t" and len(cells) < width and numbered:
+        if delimiter == "\t" and len(cells) < width and has_integer_ids:
             cells = line.split()  # a line with spaces among lines with tabs
         # Editors trim a trailing tab, which leaves a row without its last, empty cell.
         trimmed = delimiter in ("\t", SPACES) and len(cells) == width - 1 and line.endswith("\n")
-        trimmed = trimmed and (not numbered or INTEGER.fullmatch(cells[0]) is not None)
-        trimmed = trimmed or (layout.header is None and layout.names_matrix_columns(cells))
+        trimmed = trimmed and (not has_integer_ids or INTEGER.fullmatch(cells[0]) is not None)
+        trimmed = trimmed or (layout.header is None and layout.is_r_matrix_header(cells))
         # Without a header, nothing says which cells a ragged row has or lacks.
         needed = max(wanted) + 1 if layout.header else width
         is_short = len(cells) < needed and not (trimmed and wanted[-1] == width - 1)
         if (is_short and not (as_stored and layout.header)) or any(cells[width:]):
             count = f"{len(cells)} cells" if len(cells) > 1 else f"{len(cells)} cell"
             hint = ROW_HINT
-            if not layout.header and len({len(one.cells) for one in layout.sample}) > 2:
+            if (
+                not layout.header
+                and len({len(sample_row.cells) for sample_row in layout.sample}) > 2
+            ):
                 hint = "if each line is a node and its neighbours, end the file's name in .adjlist"
             raise BadRow(row.line, f"has {count}, not {width}: {quoted(line.strip())}", hint)
         if as_stored and cells is row.cells:
@@ -301,7 +306,7 @@ def _rows(
             cells += [""] * (width - len(cells))
         if max(wanted) >= width:
             cells[width:] = networkx_lines.cells(
-                layout.dialect.with_whole_cells(line), layout.attributes
+                layout.dialect.protect_tuples(line), layout.attributes
             )
         if not as_stored and any("\n" in cells[column] for column in wanted):
             raise BadRow(row.line, _LINE_BREAK, QUOTE_HINT)

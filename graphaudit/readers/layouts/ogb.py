@@ -1,4 +1,4 @@
-"""The raw folders of the Open Graph Benchmark, in CSV and in binary form."""
+"""Read the raw folders of the Open Graph Benchmark, in CSV and in binary form."""
 
 from dataclasses import replace
 
@@ -20,28 +20,29 @@ _PARTS = {"train": "train", "validation": "valid", "test": "test"}
 
 
 def is_ogb(folder: Folder) -> bool:
-    raw = _raw(folder)
+    raw = _raw_folder(folder)
     return bool(
-        _csv(raw, "num-node-list")
+        _find_csv(raw, "num-node-list")
         or has_types(folder)
         or (raw.find("data.npz") and raw.find("node-label.npz"))
     )
 
 
 def has_types(folder: Folder) -> bool:
-    return _csv(_raw(folder), "num-node-dict") is not None
+    """Return whether the folder holds a heterogeneous graph."""
+    return _find_csv(_raw_folder(folder), "num-node-dict") is not None
 
 
-def _raw(folder: Folder) -> Folder:
-    raw = _inside(folder, "raw")
+def _raw_folder(folder: Folder) -> Folder:
+    raw = _subfolder(folder, "raw")
     return raw if raw.files else folder
 
 
-def _csv(folder: Folder, stem: str) -> File | None:
+def _find_csv(folder: Folder, stem: str) -> File | None:
     return folder.find(f"{stem}.csv.gz", f"{stem}.csv")
 
 
-def _numbers(file: File) -> Array:
+def _read_numbers(file: File) -> Array:
     with reading(file.name, "a table of numbers"), file.open() as stream:
         return np.loadtxt(stream, delimiter=",", ndmin=2)
 
@@ -49,57 +50,61 @@ def _numbers(file: File) -> Array:
 def _node_file(raw: Folder, name: str) -> File | None:
     """ogb's own loader renames species.csv.gz to node_species.csv.gz, so either name will do."""
     bare = name.removeprefix("node_")
-    return _csv(raw, bare) or _csv(raw, f"node_{bare}")
+    return _find_csv(raw, bare) or _find_csv(raw, f"node_{bare}")
 
 
 def binary_arrays(folder: Folder) -> Bundle | None:
-    raw = _raw(folder)
+    """Return the arrays of a folder in OGB's binary form, or None if it is in CSV form."""
+    raw = _raw_folder(folder)
     if not ((data := raw.find("data.npz")) and (labels := raw.find("node-label.npz"))):
         return None
     arrays = binary.open_npz(data)
     return replace(arrays, arrays={**arrays.arrays, **binary.open_npz(labels).arrays})
 
 
-def _lacking(raw: Folder, stem: str) -> InputError:
+def _missing_file_error(raw: Folder, stem: str) -> InputError:
     return InputError(
         f"{raw.name} lacks {stem}.csv.gz; it has {listed(raw.files)}.",
         "only OGB's node-classification graphs can be read",
     )
 
 
-def _inside(folder: Folder, path: str) -> Folder:
-    found = folder.child(path)
-    return found if isinstance(found, Folder) else Folder(found.name, {})
+def _subfolder(folder: Folder, path: str) -> Folder:
+    child = folder.child(path)
+    return child if isinstance(child, Folder) else Folder(child.name, {})
 
 
 def edge_table(folder: Folder, edge_type: tuple[str, ...] = ()) -> Table:
     """Return the edges of the graph, or of one of its edge types."""
     from graphaudit.readers.formats.text import read_head, text_table
 
-    raw = _raw(folder)
+    raw = _raw_folder(folder)
     if edge_type:
-        raw = _inside(raw, f"relations/{_TYPE_SEPARATOR.join(edge_type)}")
-    if (file := _csv(raw, "edge")) is None:
-        raise _lacking(raw, "edge")
+        raw = _subfolder(raw, f"relations/{_TYPE_SEPARATOR.join(edge_type)}")
+    if (file := _find_csv(raw, "edge")) is None:
+        raise _missing_file_error(raw, "edge")
     return text_table(file.name, [file], read_head(file, quotes=True), False)
 
 
 def edge_types(folder: Folder) -> list[tuple[str, str, str]]:
     """Return each source type, relation and target type, from the names of their folders."""
-    names = (name.split(_TYPE_SEPARATOR) for name in _inside(_raw(folder), "relations").children())
+    names = (
+        name.split(_TYPE_SEPARATOR)
+        for name in _subfolder(_raw_folder(folder), "relations").children()
+    )
     return [(words[0], words[1], words[2]) for words in names if len(words) == 3]
 
 
 def labelled_types(folder: Folder) -> list[str]:
-    return list(_inside(_raw(folder), LABEL).children())
+    return list(_subfolder(_raw_folder(folder), LABEL).children())
 
 
 def _node_folder(folder: Folder, node_type: tuple[str, ...]) -> Folder:
     """Return the node files of the graph, or of its one given node type."""
-    raw = _raw(folder)
+    raw = _raw_folder(folder)
     if not node_type:
         return raw
-    features, labels = (_inside(raw, f"{part}/{node_type[0]}") for part in ("node-feat", LABEL))
+    features, labels = (_subfolder(raw, f"{part}/{node_type[0]}") for part in ("node-feat", LABEL))
     return Folder(features.name, features.files | labels.files)
 
 
@@ -108,14 +113,14 @@ def node_table(folder: Folder, node_type: tuple[str, ...], stems: tuple[str, ...
     raw, files = _node_folder(folder, node_type), {}
     for stem in stems:
         if (file := _node_file(raw, stem)) is None:
-            raise _lacking(raw, stem)
+            raise _missing_file_error(raw, stem)
         files[stem] = file
-    columns = {stem: label_column(file.name, _numbers(file)) for stem, file in files.items()}
+    columns = {stem: label_column(file.name, _read_numbers(file)) for stem, file in files.items()}
     return Table.of(files[stems[0]].name, columns)
 
 
 def node_features(folder: Folder, node_type: tuple[str, ...]) -> StoredMatrix | None:
-    file = _csv(_node_folder(folder, node_type), "node-feat")
+    file = _find_csv(_node_folder(folder, node_type), "node-feat")
     return None if file is None else CsvFeatures(file.name, file)
 
 
@@ -125,16 +130,16 @@ class CsvFeatures(StoredMatrix, frozen=True, eq=False):
     file: File
 
     def read(self) -> Matrix:
-        return _numbers(self.file)
+        return _read_numbers(self.file)
 
 
 def read_splits(folder: Folder, node_type: tuple[str, ...], nodes: int) -> tuple[SplitRows, ...]:
-    """Return the benchmark's own split of so many nodes, if the folder has one."""
-    schemes = _inside(folder, "split").children().values()
+    """Return the benchmark's own split of the nodes, if the folder has one."""
+    schemes = _subfolder(folder, "split").children().values()
     if (scheme := next((child for child in schemes if isinstance(child, Folder)), None)) is None:
         return ()
-    split = _inside(scheme, node_type[0]) if node_type else scheme
-    files = {part: _csv(split, stem) for part, stem in _PARTS.items()}
-    numbers = {part: _numbers(file) for part, file in files.items() if file}
+    split = _subfolder(scheme, node_type[0]) if node_type else scheme
+    files = {part: _find_csv(split, stem) for part, stem in _PARTS.items()}
+    numbers = {part: _read_numbers(file) for part, file in files.items() if file}
     masks = splits_of(split.name, numbers, nodes)
     return () if masks is None else (SplitRows(split.name, None, masks),)
