@@ -13,7 +13,15 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.cells import where
 from graphaudit.kernels.types import Array, Arrow, Column
 from graphaudit.model.row_accounts import OTHER_RELATION
-from graphaudit.model.table import Batch, Part, Parts, RowFilter, Table, sample_of, stored_from
+from graphaudit.model.table import (
+    Batch,
+    Part,
+    Parts,
+    RowFilter,
+    Table,
+    sample_column,
+    stored_columns_reader,
+)
 
 
 def filtered(
@@ -46,7 +54,7 @@ def filtered(
         table,
         parts=parts,
         stored_columns=stored_columns,
-        sample=cache(partial(sample_of, parts)),
+        sample=cache(partial(sample_column, parts)),
         native=None,
         filters=(*table.filters, RowFilter(table, by, keep, rule)),
     )
@@ -71,13 +79,13 @@ def derived(
         return (partial(read_derived, part, positions, wanted) for part in table.parts(positions))
 
     def sample(position: int) -> list[Any]:
-        return sample_of(parts, position) if position == new else table.sample(position)
+        return sample_column(parts, position) if position == new else table.sample(position)
 
     def stored_columns(wanted: Sequence[int]) -> list[Arrow]:
         stored = [position for position in wanted if position != new]
         columns = dict(zip(stored, table.stored_columns(stored) if stored else [], strict=True))
         if new in wanted:
-            (columns[new],) = stored_from(table.name, table.rows, parts)([new])
+            (columns[new],) = stored_columns_reader(table.name, table.rows, parts)([new])
         return [columns[position] for position in wanted]
 
     return replace(

@@ -166,7 +166,7 @@ class Table:
 
     def gather(self, wanted: Sequence[int], *, copies: float) -> list[list[Column]]:
         """Read these columns of every part, if `copies` times their size fits in memory."""
-        return gathered(self.name, self.rows, self.parts(wanted), copies=copies)
+        return gather_parts(self.name, self.rows, self.parts(wanted), copies=copies)
 
     def title(self, position: int) -> str:
         """Return a column's name for reports and messages."""
@@ -192,13 +192,13 @@ def _sample_values(column: Column) -> list[Any]:
     return list(first.tolist()) if arrays.is_numpy(first) else arrays.python_values(first)
 
 
-def sample_of(parts: Callable[[Sequence[int]], Parts], position: int) -> list[Any]:
+def sample_column(parts: Callable[[Sequence[int]], Parts], position: int) -> list[Any]:
     """Implement `Table.sample` with the first part that has rows."""
     columns = (part().columns[0] for part in parts([position]))
     return next((_sample_values(column) for column in columns if len(column)), [])
 
 
-def gathered(name: str, rows: int, parts: Parts, *, copies: float) -> list[list[Column]]:
+def gather_parts(name: str, rows: int, parts: Parts, *, copies: float) -> list[list[Column]]:
     """Read every part in parallel, after estimating the total memory from the first rows."""
     batches, is_claimed = [], False
     for columns in parallel.ordered_map(lambda part: part().columns, parts):
@@ -210,11 +210,13 @@ def gathered(name: str, rows: int, parts: Parts, *, copies: float) -> list[list[
     return batches
 
 
-def stored_from(name: str, rows: int, parts: Callable[[Sequence[int]], Parts]) -> StoredColumns:
+def stored_columns_reader(
+    name: str, rows: int, parts: Callable[[Sequence[int]], Parts]
+) -> StoredColumns:
     """Implement `Table.stored_columns` for a reader whose `parts` give the stored cells."""
 
     def stored_columns(wanted: Sequence[int]) -> list[Arrow]:
-        batches = gathered(name, rows, parts(wanted), copies=1)
+        batches = gather_parts(name, rows, parts(wanted), copies=1)
         return [
             cells.joined([cells.as_arrow(batch[index]) for batch in batches])
             for index in range(len(wanted))

@@ -7,7 +7,7 @@ from typing import Any
 from graphaudit.errors import InputError, listed, quoted, suggestion
 from graphaudit.readers.connections import DUCKDB, SQLITE
 from graphaudit.readers.files import File, Folder, reading
-from graphaudit.readers.snapshots import Snapshot, snapshot_of
+from graphaudit.readers.snapshots import Snapshot, get_snapshot
 
 SUFFIXES = (".sqlite", ".sqlite3", ".duckdb", ".ddb")
 _SIDE_FILE_ENDINGS = ("-wal", "-shm", "-journal", ".wal")
@@ -19,7 +19,7 @@ _DUCKDB_TABLES = """
     WHERE table_catalog = system.main.current_database()"""
 
 
-def identifier(name: str) -> str:
+def quote_identifier(name: str) -> str:
     """Quote a name as a SQL identifier."""
     return '"' + name.replace('"', '""') + '"'
 
@@ -66,7 +66,7 @@ def _snapshot(file: File) -> Snapshot:
             f"{file.name} is a {dbms} database, which is read only as an ordinary local file.",
             "unpack or download it first",
         )
-    return file.snapshot or snapshot_of(file.name, file.path.resolve(), dbms)
+    return file.snapshot or get_snapshot(file.name, file.path.resolve(), dbms)
 
 
 def tables_of(file: File) -> Folder:
@@ -89,7 +89,7 @@ def tables_of(file: File) -> Folder:
     )
 
 
-def table_named(file: File, name: str) -> File:
+def find_table(file: File, name: str) -> File:
     """Return one table of a database. Letter case is ignored if that is unambiguous."""
     members = {str(member.table): member for member in tables_of(file).files.values()}
     tables = list(members)

@@ -86,9 +86,11 @@ class File:
 
     def open_stored(self) -> IO[bytes]:
         """Open the raw bytes, without decompressing them."""
-        if self.path is None and self.size <= read_errors.MOST_BYTES:  # `local` checks a path
+        if (
+            self.path is None and self.size <= read_errors.MAX_POINTER_BYTES
+        ):  # `local` checks a path
             with self.opener() as stream:
-                read_errors.refuse_pointer(self.name, stream.read(read_errors.MOST_BYTES))
+                read_errors.reject_pointer(self.name, stream.read(read_errors.MAX_POINTER_BYTES))
         return self.opener()
 
     @contextmanager
@@ -172,7 +174,7 @@ def reading(name: str, format_name: str) -> Iterator[None]:
     except (GraphAuditError, MemoryError):
         raise
     except Exception as error:
-        raise read_errors.failure(name, format_name, error) from error
+        raise read_errors.read_error(name, format_name, error) from error
 
 
 def check_expansion(name: str, stored: int, expanded: int) -> None:
@@ -258,7 +260,7 @@ def _decompress(stream: IO[bytes], suffix: str) -> Any:
 
 def local(path: Path) -> File:
     # A Git LFS or git-annex pointer gets no `path`, so readers call `open`, which rejects it.
-    if pointer := read_errors.pointer_at(path):
+    if pointer := read_errors.read_pointer(path):
         return in_memory(str(path), pointer)
     return File(str(path), path.stat().st_size, lambda: path.open("rb"), path)
 
@@ -267,7 +269,7 @@ def in_memory(name: str, content: bytes) -> File:
     return File(name, len(content), partial(io.BytesIO, content))
 
 
-def check_members(name: str, count: int) -> None:
+def check_file_count(name: str, count: int) -> None:
     if count > limits.ARCHIVE_MEMBERS:
         raise InputError(
             f"{name} holds over {limits.ARCHIVE_MEMBERS:,} files.",
@@ -284,7 +286,7 @@ def members(file: File) -> Folder:
             archive = zipfile.ZipFile(Spool(file.open).open())
         else:
             archive = zipfile.ZipFile(file.path or file.open_stored())
-    check_members(file.name, len(archive.infolist()))
+    check_file_count(file.name, len(archive.infolist()))
 
     def member(info: zipfile.ZipInfo) -> File:
         name = f"{file.name}/{info.filename}"

@@ -17,7 +17,7 @@ from graphaudit.readers.files import (
     File,
     Folder,
     Spool,
-    check_members,
+    check_file_count,
     in_memory,
     local,
     members,
@@ -63,7 +63,7 @@ def _locate_inside_file(text: str) -> File | Folder | None:
             continue
         file = local(path)
         if separator.group() == "#" and databases.is_database(file):
-            return databases.table_named(file, rest)
+            return databases.find_table(file, rest)
         if separator.group() != "#" and file.suffix == ".zip":
             storage.protect(path)
             return _locate_member(file, rest.replace(os.sep, "/"))
@@ -86,7 +86,7 @@ def _locate_member(archive: File, path: str) -> File | Folder:
 
 
 def _is_file(path: Path) -> bool:
-    return path.is_file() or read_errors.pointer_at(path) is not None
+    return path.is_file() or read_errors.read_pointer(path) is not None
 
 
 @cache
@@ -106,7 +106,7 @@ def _walk(root: Path) -> list[Path]:
     for folder, children, names in os.walk(root, followlinks=True):
         children[:] = filter(_is_visible, children)
         paths += [Path(folder, name) for name in names]
-        check_members(str(root), len(paths))
+        check_file_count(str(root), len(paths))
     return paths
 
 

@@ -35,7 +35,7 @@ def out_of_memory(name: str) -> MachineError:
     return MachineError(f"{name} could not be read: the machine ran out of memory.", _MEMORY_HINT)
 
 
-def failure(name: str, format_name: str, error: Exception) -> GraphAuditError:
+def read_error(name: str, format_name: str, error: Exception) -> GraphAuditError:
     """Return the InputError or MachineError to report for a library's exception."""
     if isinstance(error, RuntimeError) and _OUT_OF_MEMORY.search(str(error)):
         return out_of_memory(name)
@@ -52,23 +52,23 @@ def failure(name: str, format_name: str, error: Exception) -> GraphAuditError:
     )
 
 
-MOST_BYTES = 1024  # Git LFS's limit on the size of a pointer
+MAX_POINTER_BYTES = 1024  # Git LFS's limit on the size of a pointer
 _LFS_POINTER = re.compile(rb"version https://(git-lfs|hawser)\.github\.com/spec/v\d")
 _ANNEX_POINTER = re.compile(rb"(/|(\.\./)*\.git/)annex/objects/\S+\s*$")
 
 
-def pointer_at(path: Path) -> bytes | None:
+def read_pointer(path: Path) -> bytes | None:
     """Return the content of the pointer file or dangling link at `path`, or None for data."""
     content = b""
     with suppress(OSError):  # the reader will report the error
         if path.is_file():
-            content = path.read_bytes() if path.stat().st_size <= MOST_BYTES else b""
+            content = path.read_bytes() if path.stat().st_size <= MAX_POINTER_BYTES else b""
         elif path.is_symlink():
             content = os.fsencode(path.readlink().as_posix())
     return content if _LFS_POINTER.match(content) or _ANNEX_POINTER.match(content) else None
 
 
-def refuse_pointer(name: str, content: bytes, error: type[GraphAuditError] = InputError) -> None:
+def reject_pointer(name: str, content: bytes, error: type[GraphAuditError] = InputError) -> None:
     """Raise if `content` is a pointer."""
     if _LFS_POINTER.match(content):
         raise error(

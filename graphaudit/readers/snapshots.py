@@ -81,7 +81,7 @@ class Snapshot:
     def _reopen(self) -> Iterator["Snapshot"]:
         self._check_unchanged()
         with ExitStack() as stack:
-            snapshot = snapshot_of(self.name, self.path, self.kind)
+            snapshot = get_snapshot(self.name, self.path, self.kind)
             if not snapshot._is_open:  # no call is running
                 stack.callback((snapshot := Snapshot(self.name, self.path, self.kind)).close)
             self._check_unchanged()
@@ -99,7 +99,7 @@ class Snapshot:
         )
 
 
-def snapshot_of(name: str, path: Path, dbms: str) -> Snapshot:
+def get_snapshot(name: str, path: Path, dbms: str) -> Snapshot:
     """Return the current call's snapshot of a database, or a closed one outside any call."""
     if (snapshots := _open_snapshots.get()) is None:
         (snapshot := Snapshot(name, path, dbms)).close()

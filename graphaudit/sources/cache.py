@@ -49,7 +49,7 @@ def lacking(card: Card) -> list[FileSpec]:
 
 def _in_mirror_folder(spec: FileSpec) -> bool:
     return any(
-        isinstance(location := download.mirrored(url), Path) and location.is_file()
+        isinstance(location := download.mirror_location(url), Path) and location.is_file()
         for url in spec.urls
     )
 
@@ -68,8 +68,8 @@ def too_large(card: Card, size: int | None = None) -> DownloadError:
 
 
 def _refuse_pointer(path: Path, name: str) -> None:
-    if pointer := read_errors.pointer_at(path):
-        read_errors.refuse_pointer(name, pointer, VerificationError)
+    if pointer := read_errors.read_pointer(path):
+        read_errors.reject_pointer(name, pointer, VerificationError)
 
 
 def verify(path: Path, spec: FileSpec, name: str) -> None:
@@ -152,8 +152,8 @@ def _verify_and_rename(part: Path, path: Path, spec: FileSpec, origin: str | Pat
             start = stream.read(512).lstrip().lower()
             os.fsync(stream.fileno())
         if not part.stat().st_size or start.startswith((b"<!doctype html", b"<html")):
-            raise download.not_data(origin)
-        verify(part, spec, download.shown(origin))
+            raise download.not_data_error(origin)
+        verify(part, spec, download.redact_url(origin))
     except DownloadError:
         part.unlink()
         raise
@@ -190,7 +190,7 @@ def obtain(
             set_aside(path)
         for url in spec.urls:
             try:
-                _transfer(card, spec, download.mirrored(url), part, offline, any_size)
+                _transfer(card, spec, download.mirror_location(url), part, offline, any_size)
                 return path
             except download.TooLarge:
                 raise too_large(card) from None
@@ -223,7 +223,7 @@ def _transfer(
             f"leave out --offline, or run graphaudit fetch {card.address} where there is a network",
         )
     resumed = part.exists()
-    progress.notice(f"Downloading {download.shown(location)}")
+    progress.notice(f"Downloading {download.redact_url(location)}")
     try:
         max_bytes = spec.size or (None if any_size else UNASKED_BYTES)
         download.download(location, part, hashed=spec.hashed, max_bytes=max_bytes)
@@ -231,7 +231,7 @@ def _transfer(
         if not spec.size:
             raise
         part.unlink(missing_ok=True)
-        message = f"{download.shown(location)} is larger than the {spec.size} bytes expected."
+        message = f"{download.redact_url(location)} is larger than the {spec.size} bytes expected."
         raise VerificationError(message, "its source has changed; use fetch --from PATH") from None
     try:
         return _verify_and_rename(part, path, spec, location)

@@ -15,9 +15,9 @@ from graphaudit.errors import DownloadError
 from graphaudit.readers.files import check_expansion, compression_of
 
 ATTEMPTS = 4  # consecutive attempts without progress
-FIRST_WAIT = 0.5  # seconds; it doubles with each such attempt
-LONGEST_WAIT = 300  # seconds; a longer Retry-After ends the download
-QUIET = 5  # seconds of silence before the user is told
+FIRST_WAIT_SECONDS = 0.5  # seconds; it doubles with each such attempt
+MAX_WAIT_SECONDS = 300  # seconds; a longer Retry-After ends the download
+STALL_SECONDS = 5  # seconds of silence before the user is told
 TIMEOUT = 60  # seconds
 _TRANSIENT_STATUSES = (408, 416, 429)  # client errors that are worth a retry
 
@@ -62,9 +62,9 @@ def _wait_or_give_up(name: str, error: Exception, failures: int) -> None:
         problem = f"the server sent nothing for {TIMEOUT} s"
     else:
         problem = "the connection failed or was cut"
-    if is_permanent or failures >= ATTEMPTS or requested_wait > LONGEST_WAIT:
+    if is_permanent or failures >= ATTEMPTS or requested_wait > MAX_WAIT_SECONDS:
         raise DownloadError(f"{name} could not be downloaded: {problem}.", hint) from None
-    wait = max(requested_wait, FIRST_WAIT * 2 ** max(failures - 1, 0))
+    wait = max(requested_wait, FIRST_WAIT_SECONDS * 2 ** max(failures - 1, 0))
     progress.notice(f"{name}: {problem}. Trying again in {wait:.3g} s.")
     sleep(wait)
 
@@ -84,10 +84,10 @@ def _warn_if_stalled(name: str) -> Iterator[Callable[[], None]]:
     activity, done = threading.Event(), threading.Event()
 
     def watch() -> None:
-        while not done.wait(QUIET):
+        while not done.wait(STALL_SECONDS):
             if not activity.is_set():
                 progress.notice(
-                    f"{name} has sent nothing for {QUIET} s; waiting up to {TIMEOUT} s."
+                    f"{name} has sent nothing for {STALL_SECONDS} s; waiting up to {TIMEOUT} s."
                 )
                 return
             activity.clear()
@@ -112,7 +112,7 @@ def mirror() -> str:
     return os.environ.get("GRAPHAUDIT_MIRROR", "")
 
 
-def mirrored(url: str) -> str | Path:
+def mirror_location(url: str) -> str | Path:
     """Return the URL itself, or <host>/<path> under GRAPHAUDIT_MIRROR if that is set."""
     if not (base := mirror()):
         return url
@@ -124,7 +124,7 @@ def mirrored(url: str) -> str | Path:
     return Path(base.removeprefix("file://")).expanduser() / str(parts.hostname) / path
 
 
-def shown(location: str | Path) -> str:
+def redact_url(location: str | Path) -> str:
     """Return a URL or path for display, without any password or token."""
     if isinstance(location, Path):
         return str(location)
@@ -138,7 +138,7 @@ def download(url: str, part: Path, *, hashed: bool, max_bytes: int | None) -> No
         if _receive(url, part, hashed, max_bytes) == "gzip":
             _undo_gzip(part, max_bytes)
 
-    _retry(shown(url), attempt, lambda: part.stat().st_size if part.exists() else 0)
+    _retry(redact_url(url), attempt, lambda: part.stat().st_size if part.exists() else 0)
 
 
 def version_file(part: Path) -> Path:
@@ -161,7 +161,7 @@ def _receive(url: str, part: Path, hashed: bool, max_bytes: int | None) -> str:
         if not hashed:
             headers["If-Range"] = version
     with (
-        _warn_if_stalled(shown(url)) as note_activity,
+        _warn_if_stalled(redact_url(url)) as note_activity,
         requests.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response,
     ):
         note_activity()
@@ -174,12 +174,14 @@ def _receive(url: str, part: Path, hashed: bool, max_bytes: int | None) -> str:
             part.unlink(missing_ok=True)
             raise requests.ConnectionError
         if url.startswith("https:") and not response.url.startswith("https:") and not hashed:
-            raise DownloadError(f"{shown(url)} redirects away from HTTPS.", "use fetch --from PATH")
+            raise DownloadError(
+                f"{redact_url(url)} redirects away from HTTPS.", "use fetch --from PATH"
+            )
         received = received if response.status_code == 206 else 0
         length = response.headers.get("Content-Length", "")
         total = received + int(length) if length.isdecimal() else None
         if "text/html" in response.headers.get("Content-Type", ""):
-            raise not_data(url)
+            raise not_data_error(url)
         if max_bytes is not None and encoding:
             max_bytes += max_bytes // 100 + 1024  # gzip makes compressed data a little larger
         _check_size(total or 0, max_bytes)
@@ -226,7 +228,7 @@ def _content_encoding(url: str, part: Path, response: Any) -> str:
         encoding == "zstd" and compression_of(part.stem) != ".zst"
     ):
         raise DownloadError(
-            f"{shown(url)} was sent in the encoding {encoding}, which was not asked for.",
+            f"{redact_url(url)} was sent in the encoding {encoding}, which was not asked for.",
             "download the file in a browser and give it to fetch NAME --from PATH",
         )
     return "gzip" if encoding in ("gzip", "x-gzip") else ""
@@ -266,9 +268,9 @@ def _chunks(response: Any) -> Iterator[bytes]:
     return iter(lambda: response.raw.read1(_CHUNK_BYTES, decode_content=False), b"")
 
 
-def not_data(location: str | Path) -> DownloadError:
+def not_data_error(location: str | Path) -> DownloadError:
     return DownloadError(
-        f"{shown(location)} returned a web page or an empty file instead of the data.",
+        f"{redact_url(location)} returned a web page or an empty file instead of the data.",
         "Google Drive does so when a file is gone or over its quota; download the file in a "
         "browser and give it to fetch NAME --from PATH",
     )

@@ -46,7 +46,7 @@ def pyg_dataset(source: str, *, offline: bool) -> Any:
         raise
     except Exception as error:
         _remove_pointers(root)
-        detail = download.shown(str(error).partition("\n")[0]) or type(error).__name__
+        detail = download.redact_url(str(error).partition("\n")[0]) or type(error).__name__
         raise DownloadError(
             f"PyG could not load {source}: {detail}.",
             "check the name in PyG's documentation; graphaudit fetch lists pinned benchmarks",
@@ -56,12 +56,12 @@ def pyg_dataset(source: str, *, offline: bool) -> Any:
 def _remove_pointers(root: Path) -> None:
     """Delete and report downloaded Git LFS or git-annex pointers, which PyG would keep."""
     pointers = {
-        path: pointer for path in root.rglob("*") if (pointer := read_errors.pointer_at(path))
+        path: pointer for path in root.rglob("*") if (pointer := read_errors.read_pointer(path))
     }
     for path in pointers:
         path.unlink()
     for path, pointer in pointers.items():
-        read_errors.refuse_pointer(f"PyG's download {path.name}", pointer, DownloadError)
+        read_errors.reject_pointer(f"PyG's download {path.name}", pointer, DownloadError)
 
 
 def _restrict_downloads(dataset_class: type, source: str, offline: bool) -> type:
@@ -73,7 +73,7 @@ def _restrict_downloads(dataset_class: type, source: str, offline: bool) -> type
         key: value for key, value in inspect.getmembers(dataset_class) if isinstance(value, str)
     }
     urls = {
-        key: download.mirrored(url)
+        key: download.mirror_location(url)
         for key, url in string_attributes.items()
         if url.startswith("http")
     }

@@ -13,7 +13,7 @@ from graphaudit.options import ReadOptions
 from graphaudit.pipeline import read_dataset
 from graphaudit.readers.files import local
 from graphaudit.readers.formats import json_graphs, matrix_text
-from graphaudit.readers.formats.loading import UNREAD, loaded
+from graphaudit.readers.formats.loading import UNSUPPORTED_FORMATS, loaded
 from graphaudit.readers.formats.text import read_head, text_table
 from graphaudit.sources.source import Source
 
@@ -219,11 +219,11 @@ def test_other_tables_are_no_matrix(write, text):
     assert as_matrix(write("m.csv", text)) is None
 
 
-@pytest.mark.parametrize("suffix", UNREAD)
+@pytest.mark.parametrize("suffix", UNSUPPORTED_FORMATS)
 def test_unread_formats_are_named(write, suffix):
     file = write("g" + suffix, "0 1\n")
     for edges, labels in ((file, None), (write("e.txt", "0 1\n"), file)):
-        with pytest.raises(InputError, match=UNREAD[suffix]):
+        with pytest.raises(InputError, match=UNSUPPORTED_FORMATS[suffix]):
             view(edges, labels)
 
 

@@ -82,7 +82,7 @@ def test_offline_sends_nothing(server, cli):
         ([404], "HTTP 404"),
         (["page"], "web page"),
         (["disguised page"], "web page"),
-        (["empty"], "or nothing"),
+        (["empty"], "or an empty file"),
         ([503] * 4, "HTTP 503"),
         (["cut", *["cut at once"] * 4], "was cut"),
     ],
@@ -151,7 +151,7 @@ def test_a_silent_server_is_reported_while_it_is_silent(server, monkeypatch):
                 told.set()
 
     told, in_time = threading.Event(), []
-    monkeypatch.setattr("graphaudit.sources.download.QUIET", 0.01)
+    monkeypatch.setattr("graphaudit.sources.download.STALL_SECONDS", 0.01)
     server.faults = [lambda: in_time.append(told.wait(30))]
     with progress.listening(Listener()):
         graphaudit.fetch("g.yaml")

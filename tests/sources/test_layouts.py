@@ -54,7 +54,9 @@ def server(monkeypatch):
 def offer(server, name):
     contents, labels = upstream.files_of(name)
     for spec, content in zip(registry.card(name).needed, contents, strict=True):
-        server.files[unquote(download.mirrored(spec.urls[0]).removeprefix(server.url))] = content
+        server.files[unquote(download.mirror_location(spec.urls[0]).removeprefix(server.url))] = (
+            content
+        )
     return labels
 
 
@@ -75,7 +77,7 @@ def test_each_entry(name, server, cli):
 
 def serve(server, name, *contents):
     for spec, content in zip(registry.card(name).files.values(), contents, strict=True):
-        server.files[download.mirrored(spec.urls[0]).removeprefix(server.url)] = content
+        server.files[download.mirror_location(spec.urls[0]).removeprefix(server.url)] = content
 
 
 def test_the_fraud_graphs(server, cli):

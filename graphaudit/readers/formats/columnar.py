@@ -26,8 +26,8 @@ from graphaudit.model.table import (
     Table,
     positions_in_part,
     row_of,
-    sample_of,
-    stored_from,
+    sample_column,
+    stored_columns_reader,
 )
 from graphaudit.readers.files import File, local, reading
 
@@ -247,8 +247,8 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
         name=name,
         columns=columns,
         parts=parts,
-        stored_columns=stored_from(name, rows, partial(parts, as_stored=True)),
-        sample=cache(partial(sample_of, parts)),
+        stored_columns=stored_columns_reader(name, rows, partial(parts, as_stored=True)),
+        sample=cache(partial(sample_column, parts)),
         partitions=len(columns) - len(stored_names),
         rows=rows,
         native=paths if parquet and is_uniform and len(paths) == len(files) else None,

@@ -20,9 +20,17 @@ from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays, cells
 from graphaudit.kernels.arrow_types import of_mixed_values
 from graphaudit.kernels.types import Arrow
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Keys, Parts, Table, row_of, stored_from
+from graphaudit.model.table import (
+    SAMPLE_ROWS,
+    Batch,
+    Keys,
+    Parts,
+    Table,
+    row_of,
+    stored_columns_reader,
+)
 from graphaudit.readers.connections import SQLITE
-from graphaudit.readers.databases import identifier, sql_names, tables_of
+from graphaudit.readers.databases import quote_identifier, sql_names, tables_of
 from graphaudit.readers.files import File, reading
 
 Rows = list[tuple[Any, ...]]
@@ -117,7 +125,7 @@ _BATCH_ROWS = 1 << 16
 _COMPARED_ROWS = 20  # leading rows compared between reads, to detect a non-deterministic view
 
 
-def only_table(name: str, files: Sequence[File]) -> File:
+def single_table(name: str, files: Sequence[File]) -> File:
     """Return the single table among these tables and databases, or raise if there are several."""
     tables = [
         table
@@ -139,7 +147,7 @@ def database_table(file: File) -> Table:
     with reading(file.name, description), snapshot.cursor() as cursor:
         tables = sql_names(cursor, snapshot.kind)
         sql_name = tables[str(file.table)]
-        source = ".".join(map(identifier, sql_name))
+        source = ".".join(map(quote_identifier, sql_name))
         header = cursor.execute(f"SELECT * FROM {source} LIMIT 0").description
         column_names = tuple(column[0] for column in header)
         ((rows,),) = cursor.execute(f"SELECT count(*) FROM {source}").fetchall()
@@ -156,7 +164,7 @@ def database_table(file: File) -> Table:
     def batches(wanted: Sequence[int], size: int, *, as_stored: bool = False) -> Any:
         query, positions = f"SELECT * FROM {source}", wanted
         if has_fixed_order:
-            selected = ", ".join(identifier(column_names[position]) for position in wanted)
+            selected = ", ".join(quote_identifier(column_names[position]) for position in wanted)
             query, positions = f"SELECT {selected} FROM {scan}", range(len(wanted))
         fetch = partial(_sqlite_batches, as_stored=as_stored) if is_sqlite else _duckdb_batches
         with reading(file.name, description), snapshot.cursor() as cursor:
@@ -180,7 +188,7 @@ def database_table(file: File) -> Table:
             offset += len(columns[0])
 
     def stored_columns(wanted: Sequence[int]) -> list[Any]:
-        columns = stored_from(file.name, rows, partial(parts, as_stored=True))(wanted)
+        columns = stored_columns_reader(file.name, rows, partial(parts, as_stored=True))(wanted)
         return list(map(_simplify_union if is_sqlite else _convert_booleans, columns))
 
     @cache

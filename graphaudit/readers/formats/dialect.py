@@ -74,7 +74,7 @@ class Dialect:
                     line.isspace() or self.is_comment(line) or _EXCEL_SEPARATOR_LINE.match(line)
                 ):
                     if not row_lines:
-                        line = networkx_lines.without(self.protect_tuples(line))
+                        line = networkx_lines.strip_attributes(self.protect_tuples(line))
                     row_lines.append(number)
                     yield line.replace("\t", " ").strip() if self.delimiter == SPACES else line
             exhausted = True
@@ -94,7 +94,7 @@ class Dialect:
                     raise BadRow(line, "has a quote that is never closed", QUOTE_HINT)
                 cells = [cell.strip() for cell in cells]
                 if self.has_tuples:
-                    cells = list(map(networkx_lines.show_delimiters, cells))
+                    cells = list(map(networkx_lines.restore_delimiters, cells))
                 if self.delimiter == SPACES:  # networkx's attributes, or a comment, may follow
                     cells[2:] = takewhile(lambda cell: not cell.startswith(("{", "#")), cells[2:])
                 if any(cells) or self.delimiter == ONE_COLUMN:

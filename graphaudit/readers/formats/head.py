@@ -129,7 +129,7 @@ class Layout(Struct, frozen=True):
         return all(map(names.is_number, [*(self.header or ()), *first_cells]))
 
 
-def layout_of(head: Head, has_header: bool) -> Layout:
+def detect_layout(head: Head, has_header: bool) -> Layout:
     """Return a file's column names, preamble and sample rows."""
     rows = head.rows
     header = rows[0].cells if has_header and rows else None
@@ -150,9 +150,9 @@ def layout_of(head: Head, has_header: bool) -> Layout:
     preamble = "".join(head.lines[:start]).encode()
     attributes: dict[str, str] = {}
     lines = {row.line: head.dialect.protect_tuples(head.lines[row.line]) for row in sample}
-    if len(columns) == 2 and (attributes := networkx_lines.keys(lines.values())):
+    if len(columns) == 2 and (attributes := networkx_lines.attribute_defaults(lines.values())):
         sample = [
-            Row(row.line, row.cells + networkx_lines.cells(lines[row.line], attributes))
+            Row(row.line, row.cells + networkx_lines.attribute_cells(lines[row.line], attributes))
             for row in sample
         ]
     return Layout(head.dialect, preamble, header, columns, integers, sample, attributes)
@@ -166,7 +166,7 @@ def count_known(cells: list[str]) -> int:
 def _sniff_dialect(lines: list[str], quotes: bool, delimiters: list[str]) -> Dialect:
     """Choose the delimiter that gives the most rows the same number of cells."""
     best, best_share = Dialect(ONE_COLUMN, 1, quotes=quotes), _MIN_SNIFFED_SHARE
-    has_tuples = networkx_lines.occur_in(lines)
+    has_tuples = networkx_lines.has_tuple_ids(lines)
     for delimiter in delimiters:
         trial = Dialect(delimiter, 2, has_text_ids=True, quotes=quotes, has_tuples=has_tuples)
         rows = list(islice(trial.rows(lines, strict=False), _SNIFFED_ROWS))

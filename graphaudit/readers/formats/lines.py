@@ -30,7 +30,7 @@ def text_blocks(file: File) -> Iterator[bytes]:
         yield rest
 
 
-def head_block(file: File) -> tuple[bytes, bool]:
+def read_first_block(file: File) -> tuple[bytes, bool]:
     """Return the first block, and whether it is known to be the whole file."""
     blocks = text_blocks(file)
     block = next(blocks, b"")

@@ -40,14 +40,15 @@ _UNSUPPORTED = (
     ((".jsonl", ".ndjson"), "JSON Lines", _TABLES_HINT),
     ((".bin", ".dgl"), "DGL or other binary", _ARRAYS_HINT),
 )
-UNREAD: Mapping[str, str] = {
+UNSUPPORTED_FORMATS: Mapping[str, str] = {
     suffix: name for suffixes, name, _ in _UNSUPPORTED for suffix in suffixes
 }
 
 
 def _reject_format(file: File) -> NoReturn:
     raise InputError(
-        f"{file.name} is in {UNREAD[file.suffix]} format, which graphaudit does not read.",
+        f"{file.name} is in {UNSUPPORTED_FORMATS[file.suffix]} format, "
+        "which graphaudit does not read.",
         next(hint for suffixes, _, hint in _UNSUPPORTED if file.suffix in suffixes),
     )
 
@@ -66,14 +67,14 @@ LOADERS: dict[str, Callable[[File], Any]] = {
     **dict.fromkeys((".adjlist", ".multiline_adjlist"), networks.load_adjlist),
     **dict.fromkeys((".net", ".paj", ".pajek"), pajek.load_network),
     **dict.fromkeys((".clu", ".vec"), pajek.load_values),
-    **dict.fromkeys(UNREAD, _reject_format),
+    **dict.fromkeys(UNSUPPORTED_FORMATS, _reject_format),
 }
 
 
 def loaded(source: Any) -> Any:
     """Load a file that has a loader. Return a tabular file or an in-memory object unchanged."""
     if isinstance(source, File) and source.suffix in LOADERS:
-        if source.suffix not in UNREAD:
+        if source.suffix not in UNSUPPORTED_FORMATS:
             source.claim(footprint.parsed_copies(source.suffix))
         return LOADERS[source.suffix](source)
     return source

@@ -14,7 +14,7 @@ from graphaudit.model.table import Table
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, check_claimed_nodes, reading
 from graphaudit.readers.formats import matrices
-from graphaudit.readers.formats.networks import network_of
+from graphaudit.readers.formats.networks import build_network
 
 
 def as_network(table: Table) -> Network | None:
@@ -43,7 +43,9 @@ def as_network(table: Table) -> Network | None:
         return matrices.adjacency(table.name, matrix)
     endpoints, weights = np.argwhere(matrix).ravel(), matrix[matrix != 0]
     values = {"value": lambda: weights.tolist()}
-    network = network_of(table.name, arrays.text_array(ids), endpoints, {}, values, directed=True)
+    network = build_network(
+        table.name, arrays.text_array(ids), endpoints, {}, values, directed=True
+    )
     return replace(network, is_matrix=True, by_position=True)
 
 

@@ -40,13 +40,13 @@ def load_gml(file: File) -> Network:
         graph = nx.parse_gml(text, label="id")
         network = from_networkx(file.name, graph)
         # GML's label serves as the node id if the labels are unique.
-        labels = distinct([label for _, label in graph.nodes(data="label")])
+        labels = unique_ids([label for _, label in graph.nodes(data="label")])
         if labels is None or network.renamed is None:
             return network
         return replace(network.renamed(labels), aliases=(network.nodes.read(0),))
 
 
-def distinct(values: Sequence[Any]) -> Column | None:
+def unique_ids(values: Sequence[Any]) -> Column | None:
     """Return the values as a column of ids, or None if any is missing or repeated."""
     if None in values or len(set(map(str, values))) < len(values):
         return None
@@ -82,15 +82,15 @@ def from_records(
     if None in position_of:
         raise ValueError("a node has no id, or an edge lacks an endpoint")
     rows = [records.get(node, {}) for node in position_of]
-    network = network_of(
+    network = build_network(
         name,
         column_of(list(position_of)),
         np.fromiter(map(position_of.__getitem__, endpoints), np.int64),
-        {**attributes_of(rows), **(overrides or {})},
-        attributes_of([link.attributes for link in links], default=1),
+        {**attribute_columns(rows), **(overrides or {})},
+        attribute_columns([link.attributes for link in links], default=1),
         directed=directed,
     )
-    labels = (distinct([row.get(key) for row in rows]) for key in ("name", "label"))
+    labels = (unique_ids([row.get(key) for row in rows]) for key in ("name", "label"))
     return replace(network, aliases=tuple(column for column in labels if column is not None))
 
 
@@ -102,10 +102,10 @@ def from_networkx(name: str, graph: Any) -> Network:
     ids = column_of(list(graph))
     if arrays.is_text(ids) and len(set(map(str, graph))) < len(graph):
         ids = column_of(list(map(repr, graph)))
-    nodes = attributes_of([attributes for _, attributes in graph.nodes(data=True)])
+    nodes = attribute_columns([attributes for _, attributes in graph.nodes(data=True)])
     # networkx counts an edge without a weight as 1.
-    edges = attributes_of([attributes for *_, attributes in graph.edges(data=True)], default=1)
-    return network_of(name, ids, endpoints, nodes, edges, directed=graph.is_directed())
+    edges = attribute_columns([attributes for *_, attributes in graph.edges(data=True)], default=1)
+    return build_network(name, ids, endpoints, nodes, edges, directed=graph.is_directed())
 
 
 def from_igraph(name: str, graph: Any, *, by_name: bool) -> Network:
@@ -118,10 +118,12 @@ def from_igraph(name: str, graph: Any, *, by_name: bool) -> Network:
     ids: Column = np.arange(graph.vcount())
     if by_name and "name" in nodes and len(set(graph.vs["name"])) == len(ids):
         ids = column_of(graph.vs["name"])
-    return network_of(name, ids, endpoints, nodes, edges, directed=graph.is_directed())
+    return build_network(name, ids, endpoints, nodes, edges, directed=graph.is_directed())
 
 
-def attributes_of(records: Iterable[Mapping[Any, Any]], default: int | None = None) -> Attributes:
+def attribute_columns(
+    records: Iterable[Mapping[Any, Any]], default: int | None = None
+) -> Attributes:
     """Convert records to lazy columns. `default` fills missing values in numeric columns."""
 
     def values(key: Any) -> list[Any]:
@@ -133,7 +135,7 @@ def attributes_of(records: Iterable[Mapping[Any, Any]], default: int | None = No
     return {str(key): partial(values, key) for key in dict.fromkeys(chain.from_iterable(records))}
 
 
-def network_of(
+def build_network(
     name: str,
     ids: Column,
     endpoints: Array,
@@ -154,7 +156,7 @@ def network_of(
         edges=Table.lazy(name, len(endpoints) // 2, {**endpoint_columns, **columns(edges)}),
         nodes=Table.lazy(name, len(ids), {"(id)": lambda: ids, **columns(nodes)}),
         directed=None if directed else False,
-        renamed=lambda new_ids: network_of(
+        renamed=lambda new_ids: build_network(
             name, new_ids, endpoints, nodes, edges, directed=directed
         ),
     )
@@ -214,10 +216,12 @@ def _parse_multiline_adjlist(name: str, lines: Iterator[str]) -> Network:
         if len(neighbour_lines) < int(degree):
             raise ValueError(f"it ends among the neighbours of {node}")
         rows.append([node.strip(), *(neighbour.strip() for neighbour, _, _ in neighbour_lines)])
-        records += [networkx_lines.parse(brace + rest) for _, brace, rest in neighbour_lines]
+        records += [
+            networkx_lines.parse_attributes(brace + rest) for _, brace, rest in neighbour_lines
+        ]
     if any("weight" in record for record in records):
         records = [{"weight": "1"} | record for record in records]
-    return _from_neighbour_lists(name, rows, attributes_of(records))
+    return _from_neighbour_lists(name, rows, attribute_columns(records))
 
 
 def _from_neighbour_lists(name: str, rows: Iterable[list[str]], edges: Attributes) -> Network:
@@ -232,6 +236,6 @@ def _from_neighbour_lists(name: str, rows: Iterable[list[str]], edges: Attribute
     widths = np.array(lengths, np.int64)
     starts = np.cumsum(widths) - widths
     endpoints = np.column_stack([np.repeat(nodes[starts], widths - 1), np.delete(nodes, starts)])
-    return network_of(
+    return build_network(
         name, arrays.text_array(list(position_of)), endpoints.ravel(), {}, edges, directed=True
     )

@@ -15,13 +15,13 @@ _ITEM = re.compile(rf"'([^']*)': ?({_VALUE_TOKEN}++)")
 _NUMPY_SCALAR = re.compile(r"np\.\w+\((.*)\)")
 
 
-def without(line: str) -> str:
+def strip_attributes(line: str) -> str:
     """Return an edge's line without its attribute dict."""
     match = _EDGE_WITH_ATTRIBUTES.fullmatch(line) if "{" in line else None
     return match[1] + match[3] if match else line
 
 
-def parse(text: str) -> dict[str, str]:
+def parse_attributes(text: str) -> dict[str, str]:
     """Parse an attribute dict, keeping its values as text."""
     items = _ITEM.findall(text.strip()[1:-1])
     return {key: _NUMPY_SCALAR.sub(r"\1", value).strip("'\" ") for key, value in items}
@@ -29,16 +29,16 @@ def parse(text: str) -> dict[str, str]:
 
 def _line_attributes(line: str) -> dict[str, str]:
     match = _EDGE_WITH_ATTRIBUTES.fullmatch(line)
-    return parse(match[2]) if match else {}
+    return parse_attributes(match[2]) if match else {}
 
 
-def keys(lines: Iterable[str]) -> dict[str, str]:
+def attribute_defaults(lines: Iterable[str]) -> dict[str, str]:
     """Map each attribute in the lines to its default. networkx counts a missing weight as 1."""
     items = (item for line in lines if "{" in line for item in _line_attributes(line).items())
     return {key: "1" if names.is_number(value) else "" for key, value in items}
 
 
-def cells(line: str, defaults: Mapping[str, str]) -> list[str]:
+def attribute_cells(line: str, defaults: Mapping[str, str]) -> list[str]:
     """Return a line's attribute values in the order of `defaults`."""
     attributes = _line_attributes(line)
     return [attributes.get(key, default) for key, default in defaults.items()]
@@ -60,7 +60,7 @@ def _tuple_pattern(depth: int) -> str:
 _TUPLE_CELL = rf"(?<![^\s,;|]){_tuple_pattern(_MAX_DEPTH)}(?![^\s,;|])"
 
 
-def occur_in(lines: Iterable[str]) -> bool:
+def has_tuple_ids(lines: Iterable[str]) -> bool:
     """Return whether the first or second cell of any line is an unquoted tuple."""
     pattern = rf'(?:[^\s,;|"#%]+[ \t,;|])?{_TUPLE_CELL}'
     return any("(" in line and re.match(pattern, line) for line in lines)
@@ -71,5 +71,5 @@ def hide_delimiters(line: str) -> str:
     return re.sub(_TUPLE_CELL, lambda match: match[0].translate(_HIDE), line)
 
 
-def show_delimiters(cell: str) -> str:
+def restore_delimiters(cell: str) -> str:
     return cell.translate(_SHOW)

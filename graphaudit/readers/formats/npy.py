@@ -13,7 +13,7 @@ from graphaudit import budget
 from graphaudit.errors import InputError
 from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.types import Array
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of, stored_from
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of, stored_columns_reader
 from graphaudit.readers.files import File, check_expansion, reading
 from graphaudit.readers.formats.matrices import edge_list
 
@@ -101,7 +101,7 @@ def read_edges(file: File, *, by_columns: bool = False) -> Table:
         name=file.name,
         columns=("source", "target"),
         parts=parts,
-        stored_columns=stored_from(file.name, rows, parts),
+        stored_columns=stored_columns_reader(file.name, rows, parts),
         sample=lambda position: next(parts([position]))().columns[0][:SAMPLE_ROWS].tolist(),
         rows=rows,
     )

@@ -11,7 +11,7 @@ from graphaudit.errors import InputError
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, check_claimed_nodes, reading
 from graphaudit.readers.formats.lines import whole_text
-from graphaudit.readers.formats.networks import Link, distinct, from_records
+from graphaudit.readers.formats.networks import Link, from_records, unique_ids
 
 _VERTEX = re.compile(r'(\d+)\s*(?:"([^"]*)"|(\S+))?')
 _LINK_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
@@ -100,7 +100,7 @@ def load_network(file: File) -> Network:
         if network.nodes.rows > size:
             raise ValueError(f"an edge ends outside its vertices, which are 1 to {size:,}")
         labels = _vertex_labels(graphs[0], size)
-    if (ids := distinct(labels)) is None or network.renamed is None:
+    if (ids := unique_ids(labels)) is None or network.renamed is None:
         return network
     return replace(network.renamed(ids), aliases=(np.arange(size) + 1,), by_position=True)
 

@@ -55,9 +55,9 @@ def common_kind(source: File | Folder) -> str:
 def open_typed(source: File | Folder) -> Table | None:
     """Open a parquet, Arrow or database table. Return None for text, which needs a dialect."""
     if (table_format := common_kind(source)) == "database":
-        from graphaudit.readers.formats.database_tables import database_table, only_table
+        from graphaudit.readers.formats.database_tables import database_table, single_table
 
-        return database_table(only_table(source.name, list(data_files(source).values())))
+        return database_table(single_table(source.name, list(data_files(source).values())))
     if table_format not in ("parquet", "arrow"):
         return None
     from graphaudit.readers.formats.columnar import columnar_table

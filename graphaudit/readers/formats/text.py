@@ -17,7 +17,7 @@ from pyarrow import csv
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
-from graphaudit.model.table import Batch, Parts, Table, positions_in_part, stored_from
+from graphaudit.model.table import Batch, Parts, Table, positions_in_part, stored_columns_reader
 from graphaudit.readers.files import File
 from graphaudit.readers.formats import networkx_lines
 from graphaudit.readers.formats.dialect import (
@@ -31,8 +31,8 @@ from graphaudit.readers.formats.dialect import (
     Row,
     split_lines,
 )
-from graphaudit.readers.formats.head import INTEGER, Head, Layout, layout_of
-from graphaudit.readers.formats.lines import head_block, text_blocks
+from graphaudit.readers.formats.head import INTEGER, Head, Layout, detect_layout
+from graphaudit.readers.formats.lines import read_first_block, text_blocks
 
 
 def _parse_with_arrow(
@@ -166,7 +166,7 @@ def read_head(
         is_same = head.dialect.delimiter == delimiter if delimiter else is_of_nodes == of_nodes
         if has_quotes == quotes and is_same:
             return head
-    block, whole = head_block(file)
+    block, whole = read_first_block(file)
     try:
         head = Head(
             file.name, block, whole=whole, quotes=quotes, of_nodes=of_nodes, delimiter=delimiter
@@ -180,7 +180,7 @@ def read_head(
 
 def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Table:
     """Return one table from one or more files. `head` is the head of the first."""
-    layout = layout_of(head, header)
+    layout = detect_layout(head, header)
     if not layout.columns:
         raise InputError(f"{files[0].name} has no rows.", "check that the file is complete")
 
@@ -192,7 +192,7 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
                 part_head = read_head(
                     file, quotes=head.dialect.quotes, of_nodes=head.dialect.width == 1
                 )
-                part_layout = layout_of(part_head, header)
+                part_layout = detect_layout(part_head, header)
                 if not part_layout.columns:
                     continue
                 selected = [layout.all_columns[column] for column in wanted]
@@ -212,7 +212,7 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
         has_header=header or head.commented_header() is not None,
         delimiter=head.dialect.delimiter,
         parts=parts,
-        stored_columns=stored_from(name, rows, partial(parts, as_stored=True)),
+        stored_columns=stored_columns_reader(name, rows, partial(parts, as_stored=True)),
         sample=lambda position: [
             row.cells[position] for row in layout.sample if position < len(row.cells)
         ],
@@ -305,7 +305,7 @@ def _parse_rows(
         if not as_stored or max(wanted) >= width:
             cells += [""] * (width - len(cells))
         if max(wanted) >= width:
-            cells[width:] = networkx_lines.cells(
+            cells[width:] = networkx_lines.attribute_cells(
                 layout.dialect.protect_tuples(line), layout.attributes
             )
         if not as_stored and any("\n" in cells[column] for column in wanted):
