@@ -43,6 +43,7 @@ from graphaudit.errors import GraphAuditError
 from graphaudit.footprint import Size
 from graphaudit.learn import plan
 from graphaudit.measures.catalogue import ONE_LABEL
+from graphaudit.model.card import command_words
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.links import SharedNeighbours
@@ -285,17 +286,7 @@ def _to_command_line(arguments: Mapping[str, Any], has_baseline: bool) -> Comman
 
 def _shell_arguments(source: SourceLike, options: Mapping[str, Any]) -> str | None:
     """Return the source and options as shell words, or None if an input is an object."""
-    words: list[Any] = [
-        f"./{source}" if isinstance(source, str) and source.startswith("-") else source
-    ]
-    for key, value in options.items():
-        flag = f"--{key.replace('_', '-')}"
-        if isinstance(value, bool):
-            words += [flag] if value else ["--undirected"] if key == "directed" else []
-        elif isinstance(value, list | tuple | set) and key not in ("labels", "features", "splits"):
-            words += [word for item in value for word in (flag, item)]
-        elif value is not None:
-            words += [flag, value]
+    words = command_words(source, options)
     if not all(isinstance(word, str | int | float | os.PathLike) for word in words):
         return None
     return shlex.join(map(str, words))

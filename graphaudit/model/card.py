@@ -187,13 +187,22 @@ def window_text(options: ReadOptions) -> str:
 
 def command_arguments(files: Mapping[str, str], options: Mapping[str, Any]) -> str:
     """Return what follows a command's name to read these files, by role, with these options."""
-    words = [files["edges"]] if "edges" in files else []
     others = {role: name for role, name in files.items() if role != "edges"}
-    for key, value in {**others, **options}.items():
+    return shlex.join(map(str, command_words(files.get("edges"), {**others, **options})))
+
+
+def command_words(source: Any, options: Mapping[str, Any]) -> list[Any]:
+    """Return a source, if there is one, followed by each option's flag and value."""
+    looks_like_flag = isinstance(source, str) and source.startswith("-")
+    words = [] if source is None else [f"./{source}" if looks_like_flag else source]
+    for key, value in options.items():
         flag = f"--{key.replace('_', '-')}"
-        if isinstance(value, bool):
-            words.append("--undirected" if key == "directed" and not value else flag)
-        else:
-            for item in value if isinstance(value, tuple) else [value]:
-                words += [flag, str(item)]
-    return shlex.join(words)
+        if value is True:
+            words.append(flag)
+        elif value is False:
+            words += ["--undirected"] if key == "directed" else []
+        elif isinstance(value, list | tuple | set) and key not in ("labels", "features", "splits"):
+            words += [word for item in value for word in (flag, item)]
+        elif value is not None:
+            words += [flag, value]
+    return words
