@@ -1,7 +1,7 @@
 """Signs that data poses a graph-level or a link-level task, which graphaudit does not audit.
 
-Where such data names no node labels, it is refused. Where the user or a card has chosen node
-labels, those are audited, and the report begins with a caveat. Each `check_` function raises that
+Such data is refused, unless it has a file of node labels, or the user or a card has chosen some.
+Then those are audited, and the report begins with a caveat. Each `check_` function raises that
 error or returns those caveats.
 """
 
@@ -29,6 +29,7 @@ from graphaudit.readers.inputs import Input
 
 # The files of TUDataset, and those of OGB's graph property prediction.
 _GRAPH_LABEL_FILE = re.compile(r"(_graph_(labels|attributes)\.txt|(^|/)graph-label\.\w+)(\.gz)?$")
+_NODE_LABEL_FILE = re.compile(r"_node_labels\.txt(\.gz)?$")
 _EDGE_SPLIT_FILE = re.compile(
     r"(edge|link)s?[_-]?(splits?|masks?|train|val|valid|test)(\b|_)"
     r"|(\b|_)(split|train|val|valid|test)[_-](pos_|neg_)?(edge|link)s?(\b|_)"
@@ -48,7 +49,8 @@ def check_files(inputs: Mapping[str, Input], *, has_card_file: bool) -> tuple[Ca
     are_chosen = labels is not None and not (
         isinstance(labels, File) and _GRAPH_LABEL_FILE.search(labels.name)
     )
-    if not (are_chosen or has_card_file):
+    has_own = labels is None and any(map(_NODE_LABEL_FILE.search, _files_beside(edges)))
+    if not (are_chosen or has_own or has_card_file):
         raise _graph_task_error(edges.name, quoted(file), "--labels FILE")
     return (_graph_caveat(quoted(file)),)
 

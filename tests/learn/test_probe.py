@@ -32,6 +32,7 @@ def test_seeded_splits_are_disjoint_and_stratified():
     assert set(runs[0][2]) != set(runs[1][2])
 
 
+@pytest.mark.slow
 @needs_pyg
 def test_only_direction_solves_the_in_and_out_task():
     result = graphaudit.probe(graphaudit.synth("in-out"), runs=1, steps=60, width=32)
@@ -40,6 +41,7 @@ def test_only_direction_solves_the_in_and_out_task():
     assert result.direction_helps.helps and "Does direction help?\nYes" in result.render()
 
 
+@pytest.mark.slow
 @needs_pyg
 def test_the_graph_helps_where_li_is_high_though_homophily_is_not():
     graphs = (
@@ -174,6 +176,7 @@ def test_an_answer_is_as_wide_as_its_interval(ours, theirs, trials, word):
     assert gnns.graph_helps().text.startswith(word)
 
 
+@pytest.mark.slow
 @needs_pyg
 def test_the_dir_gnn_preset_follows_out_neighbours_and_stops_early():
     random = np.random.default_rng(0)

@@ -73,6 +73,7 @@ def test_weights_count():
     assert weighted.gain > graphaudit.signal(np.vstack([noise, alike]), labels).gain + 0.1
 
 
+@pytest.mark.slow
 def test_shuffled_labels_seldom_get_a_yes():
     answers = []
     for seed in range(40):
@@ -154,6 +155,7 @@ def test_a_split_without_validation_nodes_borrows_training_nodes():
     assert (result.test_nodes, result.runs) == (500, 1) and result.scores["features"] > 0.99
 
 
+@pytest.mark.slow
 def test_the_gain_in_tables_and_requirements(cli):
     gain = graphaudit.signal("cora").gain
     assert graphaudit.table("cora", columns="graph_gain")[0]["graph_gain"] == gain

@@ -12,6 +12,7 @@ def flipped(name):
     return graph, index, graphaudit.suspects(with_labels(graph, y))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "f1"), [("cora", 0.78), ("cora-ml", 0.78), ("amazon-photo", 0.87)]
 )
@@ -34,6 +35,7 @@ def test_shuffled_labels_name_nobody():
     assert (result.estimated_share, len(result)) == (None, 0) and "cannot tell" in result.render()
 
 
+@pytest.mark.slow
 def test_actor_cannot_tell(mirror):
     assert not graphaudit.suspects("actor").can_tell
     assert "cannot tell" in graphaudit.check("actor", label_noise=True).not_run["label-noise"]

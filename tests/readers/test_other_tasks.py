@@ -26,9 +26,8 @@ def tu_dataset(*, node_labels=True):
         np.savetxt(f"toy/TOY_{stem}.txt", values, "%d", ", ")
 
 
-@pytest.mark.parametrize("node_labels", [True, False])
-def test_a_tudataset_with_graph_labels_is_refused(cli, node_labels):
-    tu_dataset(node_labels=node_labels)
+def test_a_tudataset_with_only_graph_labels_is_refused(cli):
+    tu_dataset(node_labels=False)
     assert cli("check", "toy").refused("graph labels", "TOY_graph_labels.txt", "--labels")
     assert cli("stats", "toy", "--labels", "toy/TOY_graph_labels.txt").refused("graph labels")
 
@@ -42,8 +41,10 @@ def test_its_node_labels_are_audited_on_request_with_a_caveat(cli, source):
     assert "The graph labels" in beginning(cli("stats", "toy.yaml").out)
 
 
-def test_mutag_is_refused(cli, shared):
-    assert cli("check", shared / "real" / "tu-mutag").refused("MUTAG_graph_labels.txt")
+@pytest.mark.parametrize("command", ["check", "stats"])
+def test_a_report_on_mutag_begins_with_the_caveat(cli, shared, command):
+    report = beginning(cli(command, shared / "real" / "tu-mutag").out)
+    assert "The graph labels ('MUTAG_graph_labels.txt') were not audited" in report
 
 
 def split_table(**columns):
