@@ -130,6 +130,11 @@ class Check(_CheckReport):
     def _checks_and_failures(self) -> tuple[Sequence["Check"], Failures]:
         return [self], ()
 
+    def _without_ids(self) -> "Check":
+        if self._is_benchmark():
+            return self
+        return replace(self, findings=tuple(finding.without_ids() for finding in self.findings))
+
     def fails(self, finding: Finding) -> bool:
         return not finding.waived and (self.strict or finding.severity == "error")
 
@@ -198,6 +203,9 @@ class CheckTable(_CheckReport, Several[Check]):
 
     def _checks_and_failures(self) -> tuple[Sequence[Check], Failures]:
         return self.rows, self.failures
+
+    def _without_ids(self) -> "CheckTable":
+        return CheckTable(rows=[row._without_ids() for row in self.rows], failures=self.failures)
 
     def to_dict(self) -> list[dict[str, Any]]:
         return super().to_dict() + [
