@@ -47,7 +47,7 @@ from graphaudit.model.targets import MultiLabel
 from graphaudit.options import Given, ReadOptions
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import protected
-from graphaudit.sources import applicability, prepared, trust
+from graphaudit.sources import applicability, count_checks, prepared
 from graphaudit.sources.locating import locate, place_of
 from graphaudit.sources.resolving import resolve
 from graphaudit.sources.source import Source
@@ -143,7 +143,7 @@ class Pipeline:
         if source.loaded is not None or (source.card and source.card.prepare):
             return self.graph(source, needs), None
         source, needs = _start(source, needs, self._engine_name)
-        with trust.distrusting(source):
+        with count_checks.rejecting_bad_files(source):
             dataset = read_dataset(source)
             dataset, view = _select(source, dataset)
         needs = _check_needs(source, view, needs)
@@ -189,7 +189,7 @@ def _existing_graph(source: Source) -> Graph | None:
 
 def _read_view(source: Source) -> View:
     """Read the source's dataset, and return the part of it that the job takes."""
-    with trust.distrusting(source):
+    with count_checks.rejecting_bad_files(source):
         return _select(source, read_dataset(source))[1]
 
 
@@ -305,7 +305,7 @@ def _build_within_limit(
     source: Source, view: View, needs: Needs, claim: Callable[..., None]
 ) -> Graph:
     """Claim the memory for reading and for the job, and then build and verify the graph."""
-    with trust.distrusting(source):
+    with count_checks.rejecting_bad_files(source):
         size = Size.before_reading(view)
     arrays.release_memory()
     claim(footprint.read_and_run(view, size, needs.cost(size)))
@@ -320,9 +320,9 @@ def _build_within_limit(
 
 def _build_and_verify(source: Source, view: View) -> Graph:
     """Build the graph, compare it with its card's counts, and save a benchmark's prepared copy."""
-    with trust.distrusting(source):
+    with count_checks.rejecting_bad_files(source):
         graph = _build(source, view)
-        trust.check_counts(
+        count_checks.check_counts(
             source, nodes=graph.nodes, edges=graph.link_count, classes=len(graph.classes)
         )
     # A prepared copy serves later runs with other options, so it must have every split.
@@ -417,12 +417,12 @@ def _sql_engines(
     from graphaudit.engines.sql.engine import SqlEngine
 
     def start(backend: Backend, relation: View) -> Engine:
-        with trust.distrusting(source):
+        with count_checks.rejecting_bad_files(source):
             if name == "duckdb":
                 _verify_page_checksums(relation)
             engine = SqlEngine(backend, relation, source.all_options)
             profile = engine.profile
-            trust.check_counts(
+            count_checks.check_counts(
                 source, nodes=profile.nodes, edges=profile.edges, classes=len(profile.classes)
             )
         return engine

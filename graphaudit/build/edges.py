@@ -18,7 +18,7 @@ from graphaudit.kernels.types import Array, Arrow, Column, Ids
 from graphaudit.model.dataset import EdgeTable
 from graphaudit.model.links import Edges, RowCounts, count_reciprocal
 from graphaudit.model.row_accounts import RowTally
-from graphaudit.model.table import Part, Where
+from graphaudit.model.table import Part, RowLocator
 
 _SEGMENT_LENGTH = 1 << 23  # a full buffer grows by 64 MiB
 _MAX_INITIAL_CAPACITY = 1 << 31  # 16 GiB of address space, since the row count is an estimate
@@ -57,7 +57,7 @@ def invalid_weight_error(location: str, value: object) -> InputError:
     )
 
 
-def clean_weights(column: Column, where: Where) -> Array:
+def clean_weights(column: Column, where: RowLocator) -> Array:
     """Return a column as float64 weights, or raise an error for the first invalid one."""
     column = arrays.plain(column)
     weights = column.real.astype(np.float64) if arrays.is_numpy(column) else _parse_floats(column)

@@ -8,7 +8,7 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import HashTable, fingerprints
 from graphaudit.kernels.types import Array, Arrow, Column, Ids
 from graphaudit.model.id_equality import WHOLE_NUMBER, as_integers, numeric_values
-from graphaudit.model.table import Where
+from graphaudit.model.table import RowLocator
 
 EXACT_IDS_HINT = "--exact-ids takes the ids as they are"
 _BLOCK_SIZE = 1 << 16  # the temporary arrays for this many ids fit in the CPU cache
@@ -26,7 +26,7 @@ def missing_id_error(location: str) -> InputError:
     )
 
 
-def clean_ids(column: Column, where: Where) -> Ids:
+def clean_ids(column: Column, where: RowLocator) -> Ids:
     """Return a column as int64 or as trimmed text, or raise an error for an invalid id."""
     column = arrays.plain(column)
     if not arrays.is_numpy(column):
@@ -47,7 +47,7 @@ def clean_ids(column: Column, where: Where) -> Ids:
     return column.astype(np.int64, copy=False)
 
 
-def _as_text(column: Arrow, where: Where) -> Arrow:
+def _as_text(column: Arrow, where: RowLocator) -> Arrow:
     import pyarrow as pa
 
     if arrays.is_text(column):
@@ -62,7 +62,7 @@ def _as_text(column: Arrow, where: Where) -> Arrow:
         ) from error
 
 
-def _normalise_text(texts: Arrow, where: Where) -> Arrow:
+def _normalise_text(texts: Arrow, where: RowLocator) -> Arrow:
     """Trim whitespace, apply Unicode normalisation, and refuse an empty id."""
     offsets, data = arrays.text_buffers(texts)
     if data.view(np.int8).min(initial=127) <= ord(" "):  # a space, or a byte outside ASCII

@@ -12,7 +12,7 @@ from graphaudit.kernels.types import Array, Column, Ids
 from graphaudit.model.graph import Graph
 from graphaudit.model.ids import least_ids
 from graphaudit.model.summaries import EXAMPLES
-from graphaudit.model.table import row_of
+from graphaudit.model.table import row_locator
 
 
 def unknown_ids(name: str, count: int, ids: Ids) -> InputError:
@@ -54,7 +54,7 @@ class Join(Struct, frozen=True, kw_only=True, eq=False):
         """
         if ids is None:
             return self.label_nodes
-        cleaned = clean_ids(ids, row_of(name))
+        cleaned = clean_ids(ids, row_locator(name))
         try:
             return self._look_up(name, cleaned, text=False)
         except NonIntegerId:

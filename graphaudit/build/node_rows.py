@@ -14,7 +14,7 @@ from graphaudit.kernels.hashing import HashTable, fingerprints, scramble
 from graphaudit.kernels.runs import distinct_pairs
 from graphaudit.kernels.types import Array, Column, Ids
 from graphaudit.model.dataset import NodeTable
-from graphaudit.model.table import Part, Where
+from graphaudit.model.table import Part, RowLocator
 from graphaudit.model.targets import UNLABELLED, Classification, Regression, Target
 from graphaudit.options import ReadOptions
 
@@ -24,7 +24,7 @@ class NodeRows(Struct, frozen=True, eq=False):
 
     ids: Ids | None  # None: row i is node i
     labels: Column
-    where: Where
+    where: RowLocator
 
 
 def read_node_rows(nodes: NodeTable) -> list[NodeRows]:
@@ -56,7 +56,7 @@ def node_row_readers(nodes: NodeTable) -> Iterator[Callable[[], NodeRows]]:
     return (partial(read, part) for part in nodes.table.parts(list(roles.values())))
 
 
-def _scalar_labels(column: Column, where: Where) -> Column:
+def _scalar_labels(column: Column, where: RowLocator) -> Column:
     """Return one value for each row, from scalar labels, one-hot rows or lists of one item."""
     column = column if arrays.is_numpy(column) and column.ndim == 2 else arrays.plain(column)
     if not arrays.is_numpy(column):
@@ -76,7 +76,7 @@ def _scalar_labels(column: Column, where: Where) -> Column:
     return np.where(ones.any(axis=1), ones.argmax(axis=1), np.nan)
 
 
-def _scalars_from_lists(column: Column, where: Where) -> Column:
+def _scalars_from_lists(column: Column, where: RowLocator) -> Column:
     lists = arrays.python_values(column)
     if all(len(labels or ()) <= 1 for labels in lists):
         return arrays.column_of([labels[0] if labels else None for labels in lists])

@@ -37,8 +37,8 @@ def filtered(
         rows = np.flatnonzero(is_kept)
         columns = [arrays.plain(arrays.take(cells[position], rows)) for position in wanted]
         dropped = Counter(batch.dropped) + Counter({reason: len(is_kept) - len(rows)})
-        unended = batch.unended and bool(is_kept[-1])
-        return Batch(columns, lambda row: batch.where(int(rows[row])), unended, dropped)
+        lacks_final_newline = batch.lacks_final_newline and bool(is_kept[-1])
+        return Batch(columns, lambda row: batch.where(int(rows[row])), lacks_final_newline, dropped)
 
     def parts(wanted: Sequence[int]) -> Parts:
         positions = list(dict.fromkeys([*wanted, *by]))

@@ -14,8 +14,8 @@ from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.dataset import NodeTable
 from graphaudit.model.graph import Splits
 from graphaudit.model.side_tables import SplitColumns, SplitRows
-from graphaudit.model.table import Where
-from graphaudit.readers.formats.masks import no_splits
+from graphaudit.model.table import RowLocator
+from graphaudit.readers.formats.split_arrays import no_splits_error
 
 _TRUE = booleans.spellings(True, booleans.ALL)
 _FALSE = missing_values.WORDS | set(booleans.spellings(False, booleans.ALL))
@@ -76,7 +76,7 @@ def _read_columns(source: SplitColumns) -> SplitRows | None:
         if source.id is not None:
             ids.append(cells[source.id])
     if not source.may_be_empty and not any(masks.any() for masks in batches):
-        raise no_splits(table.name, "no node in any part")
+        raise no_splits_error(table.name, "no node in any part")
     if not batches:
         return None
     budget.claim(sum(masks.size for masks in batches), "Reading the splits")
@@ -85,7 +85,7 @@ def _read_columns(source: SplitColumns) -> SplitRows | None:
     return SplitRows(table.name, arrays.concatenate(ids) if ids else None, masks, source.extras)
 
 
-def _decode_split(columns: Mapping[str, Column], where: Where, test_words: set[str]) -> Array:
+def _decode_split(columns: Mapping[str, Column], where: RowLocator, test_words: set[str]) -> Array:
     """Return the masks of one split in one batch of rows, with the shape (parts, rows).
 
     `columns` are by role, as in `SplitColumns`. `test_words` collects the names that the batches
@@ -114,7 +114,11 @@ def _distinct_words(column: Column) -> tuple[Array, list[str]]:
 
 
 def _refuse_other_words(
-    codes: Array, words: list[str], in_part: Collection[str], in_none: Collection[str], where: Where
+    codes: Array,
+    words: list[str],
+    in_part: Collection[str],
+    in_none: Collection[str],
+    where: RowLocator,
 ) -> None:
     for code, word in enumerate(words):
         if word not in in_part and word not in in_none:
@@ -124,7 +128,9 @@ def _refuse_other_words(
             )
 
 
-def _refuse_two_test_parts(codes: Array, words: list[str], seen: set[str], where: Where) -> None:
+def _refuse_two_test_parts(
+    codes: Array, words: list[str], seen: set[str], where: RowLocator
+) -> None:
     """Refuse a column with both test and holdout, since either may be the validation set."""
     for code, word in enumerate(words):
         if names.PART_OF_WORD.get(word) != "test":

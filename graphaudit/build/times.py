@@ -19,7 +19,7 @@ from graphaudit.kernels.types import Array, Column
 from graphaudit.model import missing_values
 from graphaudit.model.card import TimeColumn
 from graphaudit.model.row_accounts import NO_TIME, OUTSIDE_WINDOW
-from graphaudit.model.table import Batch, Table, Where
+from graphaudit.model.table import Batch, RowLocator, Table
 
 YEAR_LAST = r"^(?P<first>\d{1,2})[-/.](?P<second>\d{1,2})[-/.](?P<year>\d{4})(?P<rest>\D.*|)$"
 COMPACT_DATE = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:\.0)?$"  # as in 20250131
@@ -88,7 +88,7 @@ def _to_floats(column: Any) -> Array:
     return arrays.to_numpy(column.cast("float64", safe=False).fill_null(np.nan))
 
 
-def _parse_numbers(column: Column, where: Where) -> Array:
+def _parse_numbers(column: Column, where: RowLocator) -> Array:
     if arrays.is_numpy(column):
         times = column.astype(np.float64)
     else:
@@ -97,7 +97,7 @@ def _parse_numbers(column: Column, where: Where) -> Array:
     return np.where(np.isinf(times), np.nan, times)
 
 
-def parse_dates(column: Any, where: Where, is_day_first: Callable[[], bool]) -> Array:
+def parse_dates(column: Any, where: RowLocator, is_day_first: Callable[[], bool]) -> Array:
     """Return seconds from 1970. `is_day_first` is called only if some dates end in the year."""
     column = pa.array(column) if arrays.is_numpy(column) else column
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
@@ -121,7 +121,7 @@ def parse_dates(column: Any, where: Where, is_day_first: Callable[[], bool]) -> 
     return seconds + _SECONDS_IN_12_HOURS * half_days
 
 
-def _cast(texts: Any, dtype: Any, as_written: Any, where: Where) -> Any:
+def _cast(texts: Any, dtype: Any, as_written: Any, where: RowLocator) -> Any:
     """Cast a batch, or raise an error that quotes its first unreadable time."""
     with suppress(pa.ArrowException):
         return texts.cast(dtype)

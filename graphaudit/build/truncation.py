@@ -20,7 +20,7 @@ def with_last_id_check(edges: EdgeTable, nodes: NodeTable) -> EdgeTable:
 
     def read_checked(part: Part, index: int) -> Batch:
         batch = part()
-        last_id = str(batch.columns[index][-1]).strip() if batch.unended else ""
+        last_id = str(batch.columns[index][-1]).strip() if batch.lacks_final_newline else ""
         if last_id and (longer := _longer_id(last_id, edges, nodes)):
             raise InputError(
                 f"{batch.where(len(batch.columns[index]) - 1)} has no line end, and its last id, "

@@ -19,7 +19,7 @@ from graphaudit.model.side_tables import FeatureRows
 from graphaudit.model.table import RowFilter, Table
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import objects, sheets
-from graphaudit.readers.inputs import Input, name_of
+from graphaudit.readers.inputs import Input, input_name
 from graphaudit.readers.layouts import ogb
 from graphaudit.sources.source import Source
 
@@ -144,6 +144,6 @@ def _unread_sheets(source: Source) -> Iterator[str]:
     files: dict[Role, object] = {"edges": edges, "labels": source.inputs.get("labels", edges)}
     for file in files.values():
         if isinstance(file, File) and file.suffix in sheets.SUFFIXES:
-            roles = [role for role in files if name_of(files[role], role) == file.name]
+            roles = [role for role in files if input_name(files[role], role) == file.name]
             if unused := unused_sheets(file, roles):
                 yield f"the sheets {listed(unused, MAX_LISTED_NAMES)} of {file.name}"

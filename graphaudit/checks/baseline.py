@@ -23,8 +23,8 @@ from graphaudit.kernels.types import Array
 from graphaudit.measures.catalogue import CHECK_COUNTS, INPUT, SIZES
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph
-from graphaudit.readers.files import File, local, reading
-from graphaudit.readers.formats.lines import whole_text
+from graphaudit.readers.files import File, local_file, reading
+from graphaudit.readers.formats.lines import read_whole_text
 
 Metrics = Mapping[str, float | None]
 Fingerprints = Mapping[str, str]
@@ -127,12 +127,12 @@ class Baseline(Struct, frozen=True):
 def read_baseline(path: Path) -> Baseline:
     if not path.exists():
         raise InputError(f"The baseline {path} does not exist.", "write it with --update-baseline")
-    return _parse_baseline(local(path))
+    return _parse_baseline(local_file(path))
 
 
 def _parse_baseline(file: File) -> Baseline:
     with reading(file.name, "a baseline"):
-        content = json.loads(whole_text(file))
+        content = json.loads(read_whole_text(file))
         if not isinstance(content, dict) or content.get("baseline") != FORMAT_VERSION:
             raise ValueError("it was not written by --update-baseline, or it needs a newer version")
         for metrics in content["graphs"].values():
@@ -193,7 +193,9 @@ def update_baseline(
             "owners": {key: owner._asdict() for key, owner in sorted(new.owners.items())},
         }
         temporary.write_bytes(f"{json.dumps(content, indent=2)}\n".encode())
-        _parse_baseline(replace(local(temporary), name=str(path)))  # raises if it cannot be read
+        _parse_baseline(
+            replace(local_file(temporary), name=str(path))
+        )  # raises if it cannot be read
 
 
 @contextmanager

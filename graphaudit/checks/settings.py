@@ -14,7 +14,7 @@ from graphaudit.errors import InputError, UsageError, quoted, suggestion
 from graphaudit.measures.catalogue import CHECK_COUNTS, check_metric_keys
 from graphaudit.options.validation import check_keys, converted
 from graphaudit.readers.files import reading
-from graphaudit.readers.formats.lines import settings_text
+from graphaudit.readers.formats.lines import read_settings_text
 
 _COMPARISONS = {
     "<=": operator.le,
@@ -117,7 +117,7 @@ def load_settings(path: Path | None, rules: Collection[str]) -> Settings:
 def _read_table(path: Path) -> Any:
     """Return graphaudit's table in a TOML file, or None if it has none."""
     with reading(str(path), "TOML"):
-        content = tomllib.loads(settings_text(path))
+        content = tomllib.loads(read_settings_text(path))
         nested = path.name == "pyproject.toml" or set(content) == {"tool"}
         return content.get("tool", {}).get("graphaudit") if nested else content
 

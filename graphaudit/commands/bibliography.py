@@ -52,7 +52,7 @@ def add_entries(path: Path, keys: list[str]) -> None:
             for key in re.findall(rb"@\w+\s*[{(]\s*([^,\s]+)", existing)
         }
         new = [
-            registry.entry(key).encode()
+            registry.bibtex_entry(key).encode()
             for key in dict.fromkeys(keys)
             if key.lower() not in existing_keys
         ]
@@ -61,4 +61,4 @@ def add_entries(path: Path, keys: list[str]) -> None:
 
 def citation(origin: Origin) -> str:
     """Return the citation that the dataset's card gives, or else its BibTeX entries."""
-    return origin.citation or "\n".join(map(registry.entry, origin.cite))
+    return origin.citation or "\n".join(map(registry.bibtex_entry, origin.cite))

@@ -25,8 +25,8 @@ from graphaudit.model.graph import Origin
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline, read_dataset
 from graphaudit.readers import databases
-from graphaudit.readers.descriptors import keeping_locks
-from graphaudit.readers.files import local
+from graphaudit.readers.descriptors import open_keeping_locks
+from graphaudit.readers.files import local_file
 from graphaudit.render.document import Document, Grid
 from graphaudit.sources import cache
 from graphaudit.sources.cards import Card
@@ -137,7 +137,7 @@ def describe_input_files(source: Source) -> list[DataFile]:
     card, urls = source.card, {}
     for spec in card.files.values() if card else ():
         if card and (card.benchmark or not spec.path):
-            path = Path(spec.path or cache.path_of(card, spec))
+            path = Path(spec.path or cache.cached_path(card, spec))
             urls[path.resolve()] = spec.urls[0] if spec.urls else spec.filename
 
     def describe(path: Path) -> DataFile:
@@ -151,9 +151,9 @@ def describe_input_files(source: Source) -> list[DataFile]:
 
 def _sha256(path: Path) -> str:
     """Hash a file. A database is read without releasing this process's locks on it."""
-    if not databases.is_database(local(path)):
+    if not databases.is_database(local_file(path)):
         return manifest.sha256(path)
-    with keeping_locks(path) as stream:
+    with open_keeping_locks(path) as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 

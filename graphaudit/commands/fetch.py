@@ -48,7 +48,7 @@ def fetch(
     source = replace(source, any_size=True, afresh=True)
     if (card := source.card) is None and not name.startswith("pyg:"):
         raise UsageError(f"{name} is not a benchmark or a card.", "only those need fetching")
-    with cache.taking(card, from_path) if card and from_path else nullcontext():
+    with cache.importing_files(card, from_path) if card and from_path else nullcontext():
         verification = (
             _download_and_verify(card, features=features, offline=offline) if card else "read"
         )
@@ -65,7 +65,7 @@ def _download_and_verify(card: Card, *, features: bool, offline: bool) -> str:
 
     def is_wanted(spec: FileSpec) -> bool:
         is_read = spec.path or spec.member or spec in card.needed
-        return bool(features or is_read or cache.path_of(card, spec).is_file())
+        return bool(features or is_read or cache.cached_path(card, spec).is_file())
 
     files = {spec.path or spec.filename: spec for spec in card.files.values() if is_wanted(spec)}
     for spec in files.values():
@@ -115,9 +115,9 @@ def _describe_benchmark(card: Card) -> dict[str, Any]:
     is_sized = all(spec.size or spec.about for spec in card.needed)
     return {
         "name": card.name,
-        "bytes": cache.size_of(card.needed) if is_sized else None,
+        "bytes": cache.total_size(card.needed) if is_sized else None,
         "status": _status(card),
-        "at_hand": cache.at_hand(card),
+        "at_hand": cache.is_available_offline(card),
         "directed": bool(card.directed),
         "tested_on": card.tested_on,
         "licence": card.licence,
@@ -129,9 +129,9 @@ def _describe_benchmark(card: Card) -> dict[str, Any]:
 def _status(card: Card) -> str:
     if not card.needed:
         return "bundled"
-    if not cache.lacking(card):
+    if not cache.missing_files(card):
         return "cached"
-    if cache.at_hand(card):
+    if cache.is_available_offline(card):
         return "in mirror"
     return "by hand" if card.manual else "download"
 

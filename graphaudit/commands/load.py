@@ -9,7 +9,7 @@ from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
 from graphaudit.pipeline import Needs, Pipeline
-from graphaudit.readers import snapshots
+from graphaudit.readers import connections
 
 NEEDS = Needs(
     cost=footprint.nothing, graph_for="load", splits=True, reach="chains", sets_need_edges=False
@@ -31,7 +31,7 @@ def load(source: SourceLike, labels: LabelsLike | None = None, **options: Unpack
     """
     pipeline = Pipeline(labels, options)
     graph = pipeline.graph(pipeline.source(source), NEEDS, collect=True)
-    if graph.features is not None and snapshots.any_has_writer():
+    if graph.features is not None and connections.any_has_writer():
         # The database snapshot ends with this call, so the features must be read now.
         with suppress(OverLimit):
             graph = graph.with_features(graph.features.held())

@@ -12,7 +12,7 @@ from graphaudit.kernels import parallel
 from graphaudit.model.graph import Graph
 from graphaudit.options import Given
 from graphaudit.pipeline import Pipeline
-from graphaudit.readers import snapshots
+from graphaudit.readers import connections
 from graphaudit.sources import cache, registry
 from graphaudit.sources.applicability import InapplicableOption, SharedOptions
 from graphaudit.sources.source import BENCHMARK, Source
@@ -45,7 +45,7 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             storage.protecting(),
             budget.limited(given.engine.limit()),
             parallel.pools_within_quota(),
-            snapshots.consistent_reads(),
+            connections.consistent_reads(),
         ):
             return function(*arguments, **options)
 
@@ -100,4 +100,4 @@ def _display_name(source: SourceLike) -> str:
 
 def available_offline(names: Iterable[str]) -> list[str]:
     """Return, as sources, the benchmarks among `names` that need no download."""
-    return [BENCHMARK + name for name in names if cache.at_hand(registry.card(name))]
+    return [BENCHMARK + name for name in names if cache.is_available_offline(registry.card(name))]

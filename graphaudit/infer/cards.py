@@ -246,7 +246,7 @@ def _describe_origin(
         description=card_file.description,
         licence="" if card_file.licence in ("unknown", "not stated") else card_file.licence,
         citation=card_file.citation,
-        cite=registry.cited(card_file),
+        cite=registry.citation_keys(card_file),
         published=card_file.published if source.is_as_carded else {},
         published_fill=source.published_fill,
     )

@@ -29,11 +29,11 @@ from graphaudit.model.side_tables import (
 )
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.readers.contents import Bundle
+from graphaudit.readers.contents import NamedArrays
 from graphaudit.readers.files import File, Folder, reading
-from graphaudit.readers.formats import npy, objects
-from graphaudit.readers.formats.loading import loaded
-from graphaudit.readers.inputs import name_of
+from graphaudit.readers.formats import array_files, objects
+from graphaudit.readers.formats.detection import load_content
+from graphaudit.readers.inputs import input_name
 
 _REST = "rest"  # --feature-cols rest chooses every column that has no other role
 # These thresholds are judgements.
@@ -48,7 +48,7 @@ def choose_features(given: Any, labels: LabelTable) -> tuple[UninspectedFeatures
     if labels.options.feature_cols:
         content, notes = _choose_node_columns(labels.nodes, labels.options)
         if given is not None:
-            unused = name_of(given, "features")
+            unused = input_name(given, "features")
             notes += (f"The features are columns of {labels.nodes.name}, not those in {unused}.",)
     features = UninspectedFeatures(
         content=content, options=labels.options, label_columns=labels.column_names
@@ -148,9 +148,9 @@ def _are_identifiers(sample: Sequence[Any]) -> bool:
 
 def _inspect_input(given: Any, labels: LabelTable) -> FeatureColumns | FeatureRows:
     """Inspect features that come as a file, a folder or an object of their own."""
-    name = name_of(given, "features")
+    name = input_name(given, "features")
     is_npy = isinstance(given, File) and given.suffix == ".npy"
-    content = npy.map_array(given) if is_npy else loaded(given)
+    content = array_files.map_array(given) if is_npy else load_content(given)
     with reading(name, "features"):
         if isinstance(content, File | Folder):
             content = open_side_table(content, labels.options)
@@ -159,7 +159,7 @@ def _inspect_input(given: Any, labels: LabelTable) -> FeatureColumns | FeatureRo
         if isinstance(content, Table):
             return _inspect_table(content, labels)
         ids = extras = None
-        if isinstance(content, Bundle):
+        if isinstance(content, NamedArrays):
             if (stored := named_arrays.find_features(content, name, alone=True)) is None:
                 raise _no_features(name)
             used = [*named_arrays.feature_keys(content), content.find(names.SIDE_IDS)]
@@ -175,8 +175,8 @@ def _inspect_input(given: Any, labels: LabelTable) -> FeatureColumns | FeatureRo
 
 
 def _as_table_or_arrays(name: str, content: Any, labels: LabelTable) -> Any:
-    """Convert an object to a Table, a Bundle of named arrays, or a matrix."""
-    if isinstance(content, Bundle | Table):
+    """Convert an object to a Table, NamedArrays, or a matrix."""
+    if isinstance(content, NamedArrays | Table):
         return content
     if isinstance(content, Mapping) and content:
         return _convert_mapping(name, content, labels)
@@ -193,7 +193,9 @@ def _has_none(row: Any) -> bool:
     return row is None or (isinstance(row, list) and None in row)
 
 
-def _convert_mapping(name: str, mapping: Mapping[Any, Any], labels: LabelTable) -> Table | Bundle:
+def _convert_mapping(
+    name: str, mapping: Mapping[Any, Any], labels: LabelTable
+) -> Table | NamedArrays:
     """Convert a dict whose keys are node ids, column names or the names of arrays."""
     keys, values = list(mapping), list(mapping.values())
     known_keys = labels.count_known(arrays.column_of(keys))
@@ -215,7 +217,7 @@ def _convert_mapping(name: str, mapping: Mapping[Any, Any], labels: LabelTable) 
     are_lists = all(isinstance(value, list) for value in values)
     if are_lists and len(set(map(len, values))) == 1 and not str(keys[0]).isdecimal():
         return _table_of(name, mapping)
-    return objects.as_bundle(name, mapping) or Bundle(name, {})
+    return objects.as_bundle(name, mapping) or NamedArrays(name, {})
 
 
 def _columns_of_records(records: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
@@ -333,7 +335,7 @@ def _text_type(place: str, texts: Arrow) -> TextType:
         return "category"
     if (text_type := _parsed_type(texts)) is not None:
         return text_type
-    values = text_columns.cleaned(texts).drop_null().unique().tolist()
+    values = text_columns.clean_cells(texts).drop_null().unique().tolist()
     words = [value for value in values if not names.is_number(value)]
     if len(words) > _MAX_TYPOS * len(values):
         return "category"

@@ -94,7 +94,7 @@ def assign_roles(
     if splits and "splits" not in given:
         name = next(iter(splits.values())).name
         if len(splits) > 1:
-            name = f"{folder.name}/{parts.glob_of(list(splits), folder)}"
+            name = f"{folder.name}/{parts.common_glob(list(splits), folder)}"
         inputs["splits"] = Input(Folder(name, splits))
     inputs |= given
     roles = structs.replace(roles, inputs=inputs)
@@ -121,7 +121,7 @@ def _expand_databases(folder: Folder) -> tuple[Folder, list[str]]:
     for path, file in folder.files.items():
         tables = {path: file}
         try:
-            tables = databases.tables_of(file).files if file.suffix in _DATABASES else tables
+            tables = databases.list_tables(file).files if file.suffix in _DATABASES else tables
         except DatabaseInUse:
             raise
         except InputError:

@@ -23,9 +23,9 @@ from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
+from graphaudit.readers.formats.detection import common_format, data_files, detect_format
 from graphaudit.readers.formats.dialect import SPACES
-from graphaudit.readers.formats.head import Head, count_known
-from graphaudit.readers.formats.tables import common_kind, data_files, kind_of
+from graphaudit.readers.formats.head import Head, count_standard_names
 from graphaudit.readers.inputs import Input
 
 Role = Literal["edges", "labels"]
@@ -39,20 +39,22 @@ def open_table(
     source: Input, role: Role, options: ReadOptions, other: Input | None = None
 ) -> InputTable:
     """Open the table in a file or a folder of parts. `other` is the graph's other input."""
-    if source.cached("kind", lambda: common_kind(source.source)) not in ("text", "sheet"):
+    if source.cached("kind", lambda: common_format(source.source)) not in ("text", "sheet"):
         return profile(source, TypedTable())
     from graphaudit.readers.formats.text import read_head
 
     files, quotes = source.text_files(), not options.literal_quotes
-    is_workbook = kind_of(files[0]) == "sheet"
+    is_workbook = detect_format(files[0]) == "sheet"
     sheet_names = tuple(_choose_sheet(file, role) for file in files) if is_workbook else ()
-    head = read_head(source.text_files(sheet_names)[0], quotes=quotes, of_nodes=role == "labels")
+    head = read_head(
+        source.text_files(sheet_names)[0], quotes=quotes, is_node_table=role == "labels"
+    )
 
     def read_other_head() -> Head | None:
         if other is None or not other.is_table_file:
             return None
         first = next(iter(data_files(other.source).values()))
-        return read_head(first, quotes=quotes) if kind_of(first) == "text" else None
+        return read_head(first, quotes=quotes) if detect_format(first) == "text" else None
 
     has_names = options.has_header(role)
     if has_names is None and head.rows and not head.commented_header():
@@ -166,7 +168,7 @@ def _has_given_name(head: Head, role: Role, options: ReadOptions) -> bool:
 def _has_header(head: Head, read_other_head: Callable[[], Head | None]) -> bool:
     """Return whether the first row names the columns, or ask if nothing shows it."""
     first, body = head.rows[0].cells, [row.cells for row in head.rows[1:]]
-    standard_names = count_known(first)
+    standard_names = count_standard_names(first)
     if len(first) > 1 and first[0] == "" and all(first[1:]):  # above a pandas index
         has_index = _counts_up([row[0] for row in body])
         return bool(standard_names) or has_index or not names.is_numeric(first[1])
@@ -184,7 +186,7 @@ def _has_header(head: Head, read_other_head: Callable[[], Head | None]) -> bool:
     )
     if recurs:  # a node may be called "u" and a class "target", but not every cell by accident
         return 1 < standard_names == len(first) and all(len(cell) > 1 for cell in first)
-    if standard_names or (head.whole and (other is None or other.whole) and body):
+    if standard_names or (head.is_whole_file and (other is None or other.is_whole_file) and body):
         return True
     if all(re.search(r"\d", row[0]) for row in body):  # ids such as n1 and n2
         return bool(body) and not re.search(r"\d", first[0])

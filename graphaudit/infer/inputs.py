@@ -29,10 +29,10 @@ from graphaudit.model.card import (
 from graphaudit.model.id_equality import id_keys
 from graphaudit.model.side_tables import Extras
 from graphaudit.options import ReadOptions
-from graphaudit.readers.contents import Bundle, Network
+from graphaudit.readers.contents import NamedArrays, Network
 from graphaudit.readers.files import File, reading
 from graphaudit.readers.formats import objects
-from graphaudit.readers.formats.tables import kind_of
+from graphaudit.readers.formats.detection import detect_format
 from graphaudit.readers.inputs import MATRIX_MARKET, Input
 
 _NOT_LABELS = ("viz", "graphics", "id", "name", "pos", "nxname")  # among a graph's node attributes
@@ -44,7 +44,7 @@ def open_labels(
     """Open an input that holds labels."""
     if source.is_table_file or source.suffix in MATRIX_MARKET:
         return headers.open_label_table(source, options, edges)
-    if isinstance(source.content, Bundle):
+    if isinstance(source.content, NamedArrays):
         keys = list(source.content.arrays)
         label = columns.choose_label(source.name, keys, list(range(len(keys))), options.label_col)
         return named_arrays.nodes_in_arrays(source, keys[label], role="labels")
@@ -88,7 +88,7 @@ def open_edges(
 
 def _text_matrix_format(source: Input, options: ReadOptions) -> DelimitedText | None:
     """Return how to read a text table or a sheet, if it holds an adjacency matrix."""
-    if not isinstance(source.source, File) or kind_of(source.source) not in ("text", "sheet"):
+    if not isinstance(source.source, File) or detect_format(source.source) not in ("text", "sheet"):
         return None
     if options.source_col or options.target_col or options.via:
         return None

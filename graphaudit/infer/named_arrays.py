@@ -22,11 +22,11 @@ from graphaudit.model.dataset import NODE
 from graphaudit.model.graph import Splits
 from graphaudit.model.side_tables import Extras, SplitRows, StoredMatrix
 from graphaudit.options import ReadOptions
-from graphaudit.readers.contents import Bundle
+from graphaudit.readers.contents import NamedArrays
 from graphaudit.readers.feature_matrices import NamedMatrix, SparseParts
 from graphaudit.readers.files import reading
 from graphaudit.readers.formats import matrices, objects
-from graphaudit.readers.formats.masks import splits_of
+from graphaudit.readers.formats.split_arrays import build_splits
 from graphaudit.readers.inputs import Input
 
 EdgeType = tuple[str, str, str]  # the source's type, the relation and the target's type
@@ -75,7 +75,7 @@ def edges_in_arrays(
     return Edges(spec, table, nodes, column_names)
 
 
-def _edge_keys(bundle: Bundle, edge_list: str, options: ReadOptions) -> tuple[str, ...]:
+def _edge_keys(bundle: NamedArrays, edge_list: str, options: ReadOptions) -> tuple[str, ...]:
     """Return the arrays with a value for each edge, beginning with the weights."""
 
     def given(wanted: str | None, option: str) -> list[str]:
@@ -87,12 +87,12 @@ def _edge_keys(bundle: Bundle, edge_list: str, options: ReadOptions) -> tuple[st
     return tuple(dict.fromkeys(given(options.weight_col, "--weight-col") + keys))
 
 
-def _find_matrix(bundle: Bundle, store: tuple[str, ...]) -> tuple[str, GraphTable]:
+def _find_matrix(bundle: NamedArrays, store: tuple[str, ...]) -> tuple[str, GraphTable]:
     """Return the adjacency matrix's name in reports, and its format."""
     if key := bundle.find(_MATRICES):
         return key, GraphTable(store=store, key=key)
     for prefix in _MATRIX_PREFIXES:
-        if sparse := matrices.find(bundle, [prefix]):
+        if sparse := matrices.find_sparse_matrix(bundle, [prefix]):
             return sparse.title, GraphTable(store=store, sparse_prefix=prefix)
     raise InputError(
         f"{bundle.name} holds no edges; it has {listed(bundle.arrays, 20) or 'nothing'}.",
@@ -100,7 +100,7 @@ def _find_matrix(bundle: Bundle, store: tuple[str, ...]) -> tuple[str, GraphTabl
     )
 
 
-def _find_label(bundle: Bundle, options: ReadOptions) -> str | None:
+def _find_label(bundle: NamedArrays, options: ReadOptions) -> str | None:
     keys = list(bundle.arrays)
     if options.label_col is not None:
         return keys[columns.named(bundle.name, keys, options.label_col, "--label-col")]
@@ -123,9 +123,9 @@ def nodes_in_arrays(source: Input, label: str, *, role: str, store: tuple[str, .
     return Nodes(spec, table, {"label": label}, features=features, splits=splits)
 
 
-def _node_keys(bundle: Bundle) -> list[str]:
+def _node_keys(bundle: NamedArrays) -> list[str]:
     """Return the arrays that may have a value for each node, by name, so that none is loaded."""
-    sparse = (matrices.find(bundle, [prefix]) for prefix in (*_FEATURE_PREFIXES, ""))
+    sparse = (matrices.find_sparse_matrix(bundle, [prefix]) for prefix in (*_FEATURE_PREFIXES, ""))
     sparse_parts = {key for matrix in sparse if matrix for key in matrix.keys.values()}
 
     def is_by_node(key: str) -> bool:
@@ -136,7 +136,7 @@ def _node_keys(bundle: Bundle) -> list[str]:
     return [key for key in bundle.arrays if key not in sparse_parts and is_by_node(names.key(key))]
 
 
-def _class_names(bundle: Bundle) -> tuple[str, ...]:
+def _class_names(bundle: NamedArrays) -> tuple[str, ...]:
     try:
         class_names = bundle.arrays["class_names"]()
     except (KeyError, InputError):  # absent, or pickled
@@ -144,44 +144,46 @@ def _class_names(bundle: Bundle) -> tuple[str, ...]:
     return tuple(map(str, class_names)) if class_names.ndim == 1 else ()
 
 
-def split_arrays(bundle: Bundle) -> dict[str, Array]:
+def split_arrays(bundle: NamedArrays) -> dict[str, Array]:
     """Return the masks or index arrays, by "train", "validation" and "test"."""
     keys = {part: bundle.find(spellings) for part, spellings in names.MASKS.items()}
     return {part: bundle.arrays[key]() for part, key in keys.items() if key}
 
 
-def read_splits(bundle: Bundle, node_count: int) -> Splits | None:
-    return splits_of(bundle.name, split_arrays(bundle), node_count)
+def read_splits(bundle: NamedArrays, node_count: int) -> Splits | None:
+    return build_splits(bundle.name, split_arrays(bundle), node_count)
 
 
-def find_ids(bundle: Bundle) -> Column | None:
+def find_ids(bundle: NamedArrays) -> Column | None:
     """Return the array of node ids in a file of features, splits or predictions, if it has one."""
     key = bundle.find(names.SIDE_IDS)
     return arrays.plain(bundle.arrays[key]().reshape(-1)) if key else None
 
 
-def find_features(bundle: Bundle, name: str, *, alone: bool = False) -> StoredMatrix | None:
+def find_features(bundle: NamedArrays, name: str, *, alone: bool = False) -> StoredMatrix | None:
     """Return the feature matrix. If it is `alone` in its file, a sparse one needs no name."""
-    if sparse := matrices.find(bundle, (*_FEATURE_PREFIXES, "") if alone else _FEATURE_PREFIXES):
+    if sparse := matrices.find_sparse_matrix(
+        bundle, (*_FEATURE_PREFIXES, "") if alone else _FEATURE_PREFIXES
+    ):
         return SparseParts(name, sparse)
     key = bundle.find(_FEATURE_KEYS)
     return NamedMatrix(name, bundle, key) if key else None
 
 
-def feature_keys(bundle: Bundle) -> list[str | None]:
+def feature_keys(bundle: NamedArrays) -> list[str | None]:
     """Return the names of the arrays that hold the feature matrix."""
-    sparse = matrices.find(bundle, _FEATURE_PREFIXES)
+    sparse = matrices.find_sparse_matrix(bundle, _FEATURE_PREFIXES)
     return list(sparse.keys.values()) if sparse else [bundle.find(_FEATURE_KEYS)]
 
 
-def _node_role_keys(bundle: Bundle) -> list[str | None]:
+def _node_role_keys(bundle: NamedArrays) -> list[str | None]:
     return [*feature_keys(bundle), "class_names"]
 
 
-def find_extras(bundle: Bundle, used: Iterable[str | None]) -> Extras:
+def find_extras(bundle: NamedArrays, used: Iterable[str | None]) -> Extras:
     """Return the arrays besides the edges, the splits, the counts and those that are `used`."""
     edge_key = bundle.find((*_EDGE_LISTS, *_MATRICES))
-    sparse = None if edge_key else matrices.find(bundle, _MATRIX_PREFIXES)
+    sparse = None if edge_key else matrices.find_sparse_matrix(bundle, _MATRIX_PREFIXES)
     split_keys = (bundle.find(spellings) for spellings in names.MASKS.values())
     counts = (bundle.find([key]) for key in ("numnodes", "numclasses", "isarray"))  # SciPy's flag
     known = {*used, edge_key, *(sparse.keys.values() if sparse else ()), *split_keys, *counts}
@@ -203,7 +205,7 @@ def find_heterogeneous_graph(source: Input, options: ReadOptions) -> Heterogeneo
     )
     return (
         _from_matrices(source, options)
-        if has_sparse_values or isinstance(content, Bundle)
+        if has_sparse_values or isinstance(content, NamedArrays)
         else None
     )
 
@@ -268,7 +270,7 @@ def _from_matrices(source: Input, options: ReadOptions) -> HeterogeneousGraph | 
     If some are named net_*, as in YelpChi, the others are unions of those, and are left out.
     """
     bundle = source.named_arrays()
-    has_one_graph = bundle.find((*_EDGE_LISTS, *_MATRICES)) or matrices.find(
+    has_one_graph = bundle.find((*_EDGE_LISTS, *_MATRICES)) or matrices.find_sparse_matrix(
         bundle, _MATRIX_PREFIXES
     )
     if has_one_graph or (label := _find_label(bundle, options)) is None:

@@ -240,7 +240,7 @@ def with_split_columns(nodes: Nodes, options: ReadOptions) -> Nodes:
 
 def _note_on_frame_positions(table: TableProfile, options: ReadOptions) -> tuple[str, ...]:
     """Say which columns positions refer to, since a pandas index counts as the first column."""
-    if not table.table.leads_with_index:
+    if not table.table.starts_with_index:
         return ()
     features = map(str.strip, ",".join(options.feature_cols).split(","))
     given = {options.id_col, options.label_col, *features}

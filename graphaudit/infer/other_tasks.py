@@ -22,7 +22,7 @@ from graphaudit.model.dataset import View
 from graphaudit.model.graph import Caveat
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.readers.contents import Bundle
+from graphaudit.readers.contents import NamedArrays
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import objects
 from graphaudit.readers.inputs import Input
@@ -107,7 +107,7 @@ def _is_pyg_graph(content: Any) -> bool:
 
 def _array_keys(content: Any) -> Iterator[str]:
     """Yield the names of the arrays in a file of arrays, a dict or a PyG object."""
-    if isinstance(content, Bundle):
+    if isinstance(content, NamedArrays):
         yield from content.arrays
     elif _is_pyg_graph(content):
         yield from sorted(key for store in content.stores for key in store)

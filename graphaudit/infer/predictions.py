@@ -24,11 +24,11 @@ from graphaudit.model.graph import Graph
 from graphaudit.model.side_tables import PredictionRows
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.readers.contents import Bundle
+from graphaudit.readers.contents import NamedArrays
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import objects
-from graphaudit.readers.formats.loading import loaded
-from graphaudit.readers.inputs import name_of
+from graphaudit.readers.formats.detection import load_content
+from graphaudit.readers.inputs import input_name
 
 # Column names, normalised as by `names.key`.
 _SCORE_NAMES = (
@@ -47,12 +47,12 @@ _SHORTEST_STEM = 4  # shorter words, such as "p" or "is", begin class names by a
 
 def infer_predictions(given: Any, graph: Graph) -> PredictionRows:
     """Return the ids and the prediction columns of a file, a folder or an object."""
-    name = name_of(given, "predictions")
+    name = input_name(given, "predictions")
     with reading(name, "predictions"):
-        content = loaded(given)
+        content = load_content(given)
         if isinstance(content, File | Folder):
             return _from_table(_open_table(content, graph), graph)
-        if isinstance(content, Bundle):
+        if isinstance(content, NamedArrays):
             return _from_named_arrays(content)
         if (table := objects.indexed_table(name, content)) is not None:
             return _from_table(table, graph)
@@ -75,7 +75,7 @@ def _open_table(place: File | Folder, graph: Graph) -> Table:
     return table
 
 
-def _from_named_arrays(named: Bundle) -> PredictionRows:
+def _from_named_arrays(named: NamedArrays) -> PredictionRows:
     others = [key for key in named.arrays if key != named.find(names.SIDE_IDS)]
     key = others[0] if len(others) == 1 else named.find((*_SCORE_NAMES, *_PREDICTION_NAMES))
     if key is None:

@@ -31,13 +31,12 @@ from graphaudit.model.side_tables import Extras, SplitColumns, SplitRows, SplitS
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.privacy import with_cause
-from graphaudit.readers.contents import Bundle, Network
+from graphaudit.readers.contents import NamedArrays, Network
 from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import objects
-from graphaudit.readers.formats.loading import loaded
-from graphaudit.readers.formats.masks import is_mask, no_splits, splits_of
-from graphaudit.readers.formats.tables import data_files
-from graphaudit.readers.inputs import name_of
+from graphaudit.readers.formats.detection import data_files, load_content
+from graphaudit.readers.formats.split_arrays import build_splits, is_mask, no_splits_error
+from graphaudit.readers.inputs import input_name
 
 _MIN_DISTINCT_IDS = 0.5  # the share of distinct values above which a column is probably the ids
 
@@ -161,13 +160,13 @@ def _has_file_per_part(folder: Folder) -> bool:
 
 
 def _inspect_input(given: Any, labels: LabelTable) -> SplitSource:
-    name, content = name_of(given, "splits"), loaded(given)
+    name, content = input_name(given, "splits"), load_content(given)
     with reading(name, "splits"):
         if isinstance(content, Folder) and _has_file_per_part(content):
             return _inspect_arrays(_part_files(content, labels), labels)
         if isinstance(content, File | Folder):
             return _inspect_table(_open_table(content, labels), labels)
-        if isinstance(content, Bundle):
+        if isinstance(content, NamedArrays):
             return _inspect_arrays(content, labels)
         if (table := objects.indexed_table(name, content)) is not None:
             return _inspect_table(table, labels)
@@ -198,7 +197,7 @@ def _inspect_table(table: Table, labels: LabelTable) -> SplitColumns:
     if by_name and by_name not in splits and {"split": by_name.get("set")} not in splits:
         splits.insert(0, by_name)
     if not splits:
-        raise no_splits(table.name, listed(table.columns, 20))
+        raise no_splits_error(table.name, listed(table.columns, 20))
     used = {column for roles in splits for column in roles.values()}
     candidates = [column for column in range(len(table.columns)) if column not in used]
     likely = [
@@ -218,7 +217,7 @@ def _inspect_table(table: Table, labels: LabelTable) -> SplitColumns:
     )
 
 
-def _part_files(folder: Folder, labels: LabelTable) -> Bundle:
+def _part_files(folder: Folder, labels: LabelTable) -> NamedArrays:
     """Return the content of files such as train.txt, idx_train.npy or train_mask.npy, by part."""
     files: dict[str, File] = {}
     for file in folder.files.values():
@@ -227,12 +226,14 @@ def _part_files(folder: Folder, labels: LabelTable) -> Bundle:
                 f"{other.name} and {file.name} give the same part of a split.",
                 "give --splits a folder or a glob with one file for each part",
             )
-    return Bundle(folder.name, {part: partial(_read_part, files[part], labels) for part in files})
+    return NamedArrays(
+        folder.name, {part: partial(_read_part, files[part], labels) for part in files}
+    )
 
 
 def _read_part(file: File, labels: LabelTable) -> Array:
     """Read an array, or a table with one value on each line: ids as text, or a mask."""
-    if (content := loaded(file)) is not file:
+    if (content := load_content(file)) is not file:
         return objects.as_array(content)
     table = open_side_table(file, labels.options, "none")
     if len(table.columns) != 1:
@@ -246,17 +247,17 @@ def _read_part(file: File, labels: LabelTable) -> Array:
     return np.array(mask, bool) if is_mask_file else np.array(cells, object)
 
 
-def _as_named_arrays(name: str, content: Any) -> Bundle:
+def _as_named_arrays(name: str, content: Any) -> NamedArrays:
     """Convert a dict of arrays, a dict from id to part, or one array of words."""
     named = objects.named_arrays(name, content)
     if named is None:
         named = {"split": content}
     elif named and all(isinstance(word, str | None) for word in named.values()):
         named = {"ids": list(named), "split": list(named.values())}
-    return Bundle(name, {str(key): partial(objects.as_array, named[key]) for key in named})
+    return NamedArrays(name, {str(key): partial(objects.as_array, named[key]) for key in named})
 
 
-def _inspect_arrays(named: Bundle, labels: LabelTable) -> SplitSource:
+def _inspect_arrays(named: NamedArrays, labels: LabelTable) -> SplitSource:
     """Take the split from an array for each part, or else from one array of words."""
     name, ids, parts = named.name, named_arrays.find_ids(named), named_arrays.split_arrays(named)
     key = None if parts else named.find((*names.SPLIT, *names.MAYBE_SPLIT))
@@ -266,7 +267,7 @@ def _inspect_arrays(named: Bundle, labels: LabelTable) -> SplitSource:
     elif key is not None:
         source = _from_words(name, ids, arrays.plain(named.arrays[key]()))
     else:
-        raise no_splits(name, listed(named.arrays, 20))
+        raise no_splits_error(name, listed(named.arrays, 20))
     extras = named_arrays.find_extras(named, [key, named.find(names.SIDE_IDS)])
     return structs.replace(source, extras=extras)
 
@@ -278,7 +279,7 @@ def _from_parts(
     has_text = any(array.dtype.kind in "OSU" for array in parts.values())
     if has_text or (ids is None and _numbers_are_ids(name, parts, labels)):
         return _from_id_lists(name, parts, row_count)
-    return _nonempty(name, ids, splits_of(name, parts, row_count))
+    return _nonempty(name, ids, build_splits(name, parts, row_count))
 
 
 def _from_words(name: str, ids: Column | None, words: Column) -> SplitColumns:
@@ -334,10 +335,10 @@ def _from_id_lists(name: str, parts: Mapping[str, Array], label_rows: int) -> Sp
         for part in parts
     }
     all_ids = arrays.concatenate([arrays.plain(ids) for _, ids in lists if len(ids)])
-    return _nonempty(name, all_ids, splits_of(name, masks, len(all_ids)))
+    return _nonempty(name, all_ids, build_splits(name, masks, len(all_ids)))
 
 
 def _nonempty(name: str, ids: Column | None, masks: Splits | None) -> SplitRows:
     if masks is None or not any(mask.any() for mask in vars(masks).values()):
-        raise no_splits(name, "no node in any part")
+        raise no_splits_error(name, "no node in any part")
     return SplitRows(name, ids, masks)

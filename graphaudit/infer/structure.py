@@ -48,7 +48,7 @@ def infer_structure(roles: FileRoles, options: ReadOptions, *, may_ask: bool) ->
     if roles.relations is not None:
         return _from_relation_inputs(roles, roles.relations, options, may_ask=may_ask)
     edges, graph = roles.inputs.get("edges"), None
-    if edges and roles.layout == "ogb" and ogb.has_types(edges.source):
+    if edges and roles.layout == "ogb" and ogb.is_heterogeneous(edges.source):
         graph = layouts.heterogeneous_ogb_graph(edges, options)
     elif edges and roles.layout == "auto":
         graph = named_arrays.find_heterogeneous_graph(edges, options)
@@ -152,7 +152,7 @@ def _from_one_edge_input(roles: FileRoles, options: ReadOptions, *, may_ask: boo
     if label_input and (
         is_linqs or (layout == "geom-gcn" and isinstance(label_input.source, File))
     ):
-        from graphaudit.readers.layouts.inline import InlineFeatures
+        from graphaudit.readers.feature_matrices import InlineFeatures
 
         features = InlineFeatures(label_input.name, label_input.source, has_header=not is_linqs)
         nodes = structs.replace(nodes, features=features)

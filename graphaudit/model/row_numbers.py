@@ -13,7 +13,7 @@ _RESET_INDEX = ("index", "level_0")  # what `DataFrame.reset_index` calls one
 def is_unnamed_index(table: Table, column: int) -> bool:
     """Return whether the column is a data frame's index that nobody has named."""
     name = table.columns[column]
-    is_frame_index = table.leads_with_index and column == 0 and name in _RESET_INDEX
+    is_frame_index = table.starts_with_index and column == 0 and name in _RESET_INDEX
     return table.has_header and (is_frame_index or name in _UNNAMED_INDEX)
 
 
@@ -35,7 +35,9 @@ def is_row_number(table: Table, column: int) -> bool:
     if numbers.null_count:
         return False
     values = arrays.to_numpy(numbers)
-    if table.leads_with_index:  # a frame in memory has no file order, and keeps its index if sorted
+    if (
+        table.starts_with_index
+    ):  # a frame in memory has no file order, and keeps its index if sorted
         values = np.sort(values)
     offsets = values - np.arange(len(values))
     return bool((offsets == 0).all() or (offsets == 1).all())

@@ -14,11 +14,11 @@ from graphaudit.kernels.types import Array, Arrow, Column
 
 SAMPLE_ROWS = 1000
 
-Where = Callable[[int], str]  # locates a batch's row for a message, as in "edges.csv, line 12"
+RowLocator = Callable[[int], str]  # locates a batch's row for a message, as in "edges.csv, line 12"
 
 
-def row_of(name: str, offset: int = 0) -> Where:
-    """Return a `Where` that numbers rows from 1, for a batch that starts at row `offset`."""
+def row_locator(name: str, offset: int = 0) -> RowLocator:
+    """Return a `RowLocator` that numbers rows from 1, for a batch that starts at row `offset`."""
     return lambda row: f"{name}, row {offset + row + 1}"
 
 
@@ -26,8 +26,8 @@ class Batch(Struct, frozen=True, eq=False):
     """Some consecutive rows of the requested columns."""
 
     columns: list[Column]
-    where: Where
-    unended: bool = False  # the last line has no newline, so the file may be truncated
+    where: RowLocator
+    lacks_final_newline: bool = False  # the last line has no newline, so the file may be truncated
     dropped: Mapping[str, int] = {}  # the number of rows that filters removed, by reason
 
 
@@ -80,7 +80,7 @@ class Table:
     partitions: int = 0  # how many of the last columns come from folder names
     derived: int = 0  # how many of the last columns are computed from the others
     keys: Keys | None = None
-    leads_with_index: bool = False  # a pandas frame's index is the first column
+    starts_with_index: bool = False  # a pandas frame's index is the first column
     notes: tuple[str, ...] = ()
     filters: tuple[RowFilter, ...] = ()  # in the order in which they apply
     native: Any = None  # parquet paths or a Spark DataFrame, for the SQL engines
@@ -110,7 +110,7 @@ class Table:
             loaded = list(map(load, wanted))
             for block in parallel.blocks(rows) or [slice(0, 0)]:
                 yield partial(
-                    Batch, [column[block] for column in loaded], row_of(name, block.start)
+                    Batch, [column[block] for column in loaded], row_locator(name, block.start)
                 )
 
         return cls(

@@ -1,16 +1,23 @@
-"""Open read-only connections to SQLite and DuckDB files, with no access to other files."""
+"""Read-only, consistent access to SQLite and DuckDB files.
+
+A connection changes nothing and can reach no other file. All the reads of one API call share one
+snapshot of each database.
+"""
 
 import os
 import re
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphaudit import budget
 from graphaudit.errors import InputError
-from graphaudit.readers.descriptors import keeping_locks
+from graphaudit.readers import descriptors
+from graphaudit.readers.descriptors import open_keeping_locks
 
 SQLITE, DUCKDB = "SQLite", "DuckDB"
 LOCK_WAIT_SECONDS = 5.0  # the default of Python's sqlite3
@@ -107,7 +114,7 @@ def _connect_sqlite(name: str, path: Path, stack: ExitStack) -> Connection:
 
 def _sqlite_mode(name: str, path: Path) -> str:
     """Return the URI parameters with which a read takes SQLite's locks and leaves no file."""
-    with keeping_locks(path) as stream:
+    with open_keeping_locks(path) as stream:
         stream.seek(_WAL_VERSION_OFFSET)
         if stream.read(1) != _WAL_VERSION:
             return "mode=ro"
@@ -158,7 +165,7 @@ def _private_copy(name: str, path: Path, stack: ExitStack) -> Path:
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="graphaudit-")), path.name)
     for _ in range(_COPY_ATTEMPTS):
         version = database_version(path, DUCKDB)
-        with keeping_locks(path) as source, copy.open("wb") as target:
+        with open_keeping_locks(path) as source, copy.open("wb") as target:
             shutil.copyfileobj(source, target)
         log_path(copy, DUCKDB).unlink(missing_ok=True)
         with suppress(FileNotFoundError):
@@ -166,3 +173,125 @@ def _private_copy(name: str, path: Path, stack: ExitStack) -> Path:
         if database_version(path, DUCKDB) == version:
             return copy
     raise _locked_error(name)
+
+
+_open_snapshots: ContextVar[dict[Path, "Snapshot"] | None] = ContextVar("snapshots", default=None)
+_lock = threading.RLock()
+
+
+class Snapshot:
+    """A database as it was when it was opened.
+
+    Until it is closed, it reads through one connection and one transaction. Afterwards it connects
+    again for each read, and raises if the file has changed.
+    """
+
+    def __init__(self, name: str, path: Path, dbms: str) -> None:
+        self.name, self.path, self.kind = name, path, dbms
+        self._version: object = database_version(path, dbms)
+        self._file_version = file_version(path)
+        self.has_log = log_path(path, dbms).exists()  # a sign of an active writer
+        self._cursors: set[Any] = set()
+        self._stack = ExitStack()
+        self._stack.callback(descriptors.close_unshared)
+        self._connection = self._stack.enter_context(connect(name, path, dbms))
+        self._commits = self._commit_counter()
+        self._is_open = True
+
+    @contextmanager
+    def cursor(self) -> Iterator[Any]:
+        """Yield a new cursor, so that several reads can be interleaved."""
+        if not self._is_open:
+            with self._reopen() as snapshot, snapshot.cursor() as cursor:
+                yield cursor
+            return
+        self._cursors.add(cursor := self._connection.driver.cursor())
+        try:
+            yield cursor
+        except Exception:
+            self.verify()  # pages that changed during a read look like damage
+            raise
+        finally:
+            if cursor in self._cursors:
+                self._cursors.remove(cursor)
+                cursor.close()
+        self.verify()
+
+    def verify(self) -> None:
+        """Raise if the file has changed while no lock protected it."""
+        is_isolated = self._connection.is_isolated
+        if not is_isolated and file_version(self.path) != self._file_version:
+            raise self._changed_error()
+
+    def close(self) -> None:
+        self._is_open = False
+        with self._stack:
+            while self._cursors:  # an unfinished read would keep the lock
+                self._cursors.pop().close()
+            if self.kind == SQLITE:
+                # A commit may have reached the log before it was visible to this transaction.
+                version, self._version = self._version, None
+                with suppress(self._connection.driver.Error):
+                    self._connection.driver.execute("PRAGMA busy_timeout = 0")
+                    self._connection.driver.rollback()
+                    self._version = version if self._commit_counter() == self._commits else None
+
+    def _commit_counter(self) -> int:
+        """Return a number that changes when another connection commits."""
+        if self.kind != SQLITE:
+            return 0
+        return int(self._connection.driver.execute("PRAGMA data_version").fetchall()[0][0])
+
+    @contextmanager
+    def _reopen(self) -> Iterator["Snapshot"]:
+        self._check_unchanged()
+        with ExitStack() as stack:
+            snapshot = get_snapshot(self.name, self.path, self.kind)
+            if not snapshot._is_open:  # no call is running
+                stack.callback((snapshot := Snapshot(self.name, self.path, self.kind)).close)
+            self._check_unchanged()
+            yield snapshot
+
+    def _check_unchanged(self) -> None:
+        if database_version(self.path, self.kind) != self._version:
+            raise self._changed_error()
+
+    def _changed_error(self) -> DatabaseInUse:
+        return DatabaseInUse(
+            f"{self.name} has changed since the graph was read from it.",
+            "read the graph again; a function that is given the database's path reads all that "
+            "it needs from one snapshot",
+        )
+
+
+def get_snapshot(name: str, path: Path, dbms: str) -> Snapshot:
+    """Return the current call's snapshot of a database, or a closed one outside any call."""
+    if (snapshots := _open_snapshots.get()) is None:
+        (snapshot := Snapshot(name, path, dbms)).close()
+        return snapshot
+    with _lock:
+        if path not in snapshots:
+            snapshots[path] = Snapshot(name, path, dbms)
+        return snapshots[path]
+
+
+def any_has_writer() -> bool:
+    """Return whether the current call reads a database that a writer seems to have open."""
+    return any(snapshot.has_log for snapshot in (_open_snapshots.get() or {}).values())
+
+
+@contextmanager
+def consistent_reads() -> Iterator[None]:
+    """Open each database at most once within the block. Nested blocks share the snapshots."""
+    if _open_snapshots.get() is not None:
+        yield
+        return
+    snapshots: dict[Path, Snapshot] = {}
+    token = _open_snapshots.set(snapshots)
+    try:
+        yield
+    finally:
+        _open_snapshots.reset(token)
+        with ExitStack() as stack:
+            for snapshot in snapshots.values():
+                stack.callback(snapshot.close)

@@ -25,7 +25,7 @@ class Network:
 
 
 @dataclass(frozen=True, eq=False)
-class Bundle:
+class NamedArrays:
     """A collection of named arrays, such as an .npz or .mat file or a PyG Data object."""
 
     name: str

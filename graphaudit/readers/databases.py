@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from graphaudit.errors import InputError, listed, quoted, suggestion
-from graphaudit.readers.connections import DUCKDB, SQLITE
+from graphaudit.readers.connections import DUCKDB, SQLITE, Snapshot, get_snapshot
 from graphaudit.readers.files import File, Folder, reading
-from graphaudit.readers.snapshots import Snapshot, get_snapshot
 
 SUFFIXES = (".sqlite", ".sqlite3", ".duckdb", ".ddb")
 _SIDE_FILE_ENDINGS = ("-wal", "-shm", "-journal", ".wal")
@@ -24,7 +23,7 @@ def quote_identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def database_kind(file: File) -> str | None:
+def detect_dbms(file: File) -> str | None:
     """Return SQLITE or DUCKDB according to the file's magic bytes, or None for other files."""
     if file.snapshot is not None:
         return file.snapshot.kind
@@ -39,7 +38,7 @@ def is_database(file: File) -> bool:
     if file.suffix in SUFFIXES:
         return True
     is_plain = file.path is not None and file.table is None and not file.compression
-    return is_plain and database_kind(file) is not None
+    return is_plain and detect_dbms(file) is not None
 
 
 def without_side_files(paths: Collection[str]) -> list[str]:
@@ -55,7 +54,7 @@ def without_side_files(paths: Collection[str]) -> list[str]:
 
 
 def _snapshot(file: File) -> Snapshot:
-    dbms = database_kind(file)
+    dbms = detect_dbms(file)
     if dbms is None:
         raise InputError(
             f"{file.name} is neither a SQLite nor a DuckDB database.",
@@ -69,9 +68,9 @@ def _snapshot(file: File) -> Snapshot:
     return file.snapshot or get_snapshot(file.name, file.path.resolve(), dbms)
 
 
-def tables_of(file: File) -> Folder:
+def list_tables(file: File) -> Folder:
     """Return a database as a Folder with one File for each table or view."""
-    with reading(file.name, f"a {database_kind(file)} table"):
+    with reading(file.name, f"a {detect_dbms(file)} table"):
         snapshot = _snapshot(file)
         with snapshot.cursor() as cursor:
             tables = sorted(sql_names(cursor, snapshot.kind))
@@ -91,7 +90,7 @@ def tables_of(file: File) -> Folder:
 
 def find_table(file: File, name: str) -> File:
     """Return one table of a database. Letter case is ignored if that is unambiguous."""
-    members = {str(member.table): member for member in tables_of(file).files.values()}
+    members = {str(member.table): member for member in list_tables(file).files.values()}
     tables = list(members)
     matches = [table for table in tables if table.casefold() == name.casefold()]
     if name not in tables and len(matches) != 1:

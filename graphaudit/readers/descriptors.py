@@ -16,7 +16,7 @@ _lock = threading.RLock()
 
 
 @contextmanager
-def keeping_locks(path: Path) -> Iterator[FileIO]:
+def open_keeping_locks(path: Path) -> Iterator[FileIO]:
     """Yield an unbuffered stream that is not closed while the file is open elsewhere."""
     with _lock:
         status = path.stat()

@@ -18,10 +18,10 @@ from typing import IO, TYPE_CHECKING, Any
 from graphaudit import budget, limits
 from graphaudit.errors import GraphAuditError, InputError
 from graphaudit.readers import read_errors
-from graphaudit.readers.descriptors import keeping_locks
+from graphaudit.readers.descriptors import open_keeping_locks
 
 if TYPE_CHECKING:
-    from graphaudit.readers.snapshots import Snapshot
+    from graphaudit.readers.connections import Snapshot
 
 
 _COMPRESSION_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst")
@@ -29,7 +29,7 @@ _RANDOM_ACCESS_SUFFIXES = (".npz", ".zip", ".xlsx", ".xlsm", ".pt", ".mat")
 URI = re.compile(r"[a-z][a-z0-9+]+://")
 
 
-def compression_of(name: str) -> str | None:
+def compression_suffix(name: str) -> str | None:
     """Return the compression suffix of a file name, or None if it has none."""
     name = name.lower()
     # pandas users name parquet files after the codec inside them, as in x.parquet.gzip.
@@ -74,7 +74,7 @@ class File:
 
     @property
     def compression(self) -> str | None:
-        return compression_of(self.name) if self.table is None else None
+        return compression_suffix(self.name) if self.table is None else None
 
     @property
     def suffix(self) -> str:
@@ -88,7 +88,7 @@ class File:
         """Open the raw bytes, without decompressing them."""
         if (
             self.path is None and self.size <= read_errors.MAX_POINTER_BYTES
-        ):  # `local` checks a path
+        ):  # `local_file` checks a path
             with self.opener() as stream:
                 read_errors.reject_pointer(self.name, stream.read(read_errors.MAX_POINTER_BYTES))
         return self.opener()
@@ -110,7 +110,7 @@ class File:
             path = None if self.compression else self.path
             with (
                 reading(self.name, "a table"),
-                keeping_locks(path) if path else self.open() as stream,
+                open_keeping_locks(path) if path else self.open() as stream,
             ):
                 head = stream.read(HEAD_BYTES)
             self._prefix.data, self._prefix.is_complete = head, len(head) < HEAD_BYTES
@@ -123,13 +123,13 @@ class File:
         return io.BufferedReader(_PrefixedStream(self, self._prefix))
 
     @property
-    def plain_size(self) -> int:
+    def decompressed_size(self) -> int:
         """The size after decompression, which is an estimate for a compressed file."""
         return self.size * (_TYPICAL_COMPRESSION_RATIO if self.compression else 1)
 
     def claim(self, copies: float) -> None:
         """Raise unless `copies` times the decompressed size fits in the memory limit."""
-        budget.claim(copies * self.plain_size, f"Reading {self.name}")
+        budget.claim(copies * self.decompressed_size, f"Reading {self.name}")
 
     def open_seekable(self) -> IO[bytes]:
         """Open the content for random access. A compressed file is decompressed into memory."""
@@ -258,14 +258,14 @@ def _decompress(stream: IO[bytes], suffix: str) -> Any:
     return pa.CompressedInputStream(stream, {".bz2": "bz2", ".zst": "zstd"}.get(suffix, "gzip"))
 
 
-def local(path: Path) -> File:
+def local_file(path: Path) -> File:
     # A Git LFS or git-annex pointer gets no `path`, so readers call `open`, which rejects it.
     if pointer := read_errors.read_pointer(path):
-        return in_memory(str(path), pointer)
+        return memory_file(str(path), pointer)
     return File(str(path), path.stat().st_size, lambda: path.open("rb"), path)
 
 
-def in_memory(name: str, content: bytes) -> File:
+def memory_file(name: str, content: bytes) -> File:
     return File(name, len(content), partial(io.BytesIO, content))
 
 
@@ -277,7 +277,7 @@ def check_file_count(name: str, count: int) -> None:
         )
 
 
-def members(file: File) -> Folder:
+def zip_members(file: File) -> Folder:
     """Return the members of a zip archive, which includes .npz and .xlsx files."""
     import zipfile
 

@@ -22,11 +22,17 @@ from graphaudit.model.card import (
 )
 from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.table import Parts, Table
-from graphaudit.readers.contents import Bundle, Network
+from graphaudit.readers.contents import NamedArrays, Network
 from graphaudit.readers.files import File, Folder, reading
-from graphaudit.readers.formats import json_graphs, matrices, matrix_text, npy, objects, sheets
-from graphaudit.readers.formats.loading import LOADERS, loaded
-from graphaudit.readers.formats.tables import data_files, open_typed
+from graphaudit.readers.formats import (
+    array_files,
+    json_graphs,
+    matrices,
+    matrix_text,
+    objects,
+    sheets,
+)
+from graphaudit.readers.formats.detection import LOADERS, data_files, load_content, open_typed
 from graphaudit.readers.layouts import ogb
 
 Value = TypeVar("Value")
@@ -34,7 +40,7 @@ Value = TypeVar("Value")
 MATRIX_MARKET = (".mtx", ".mm")
 
 
-def name_of(source: Any, role: str) -> str:
+def input_name(source: Any, role: str) -> str:
     """Return the name of a file or a folder. An object in memory is named after its role."""
     return source.name if isinstance(source, File | Folder) else role
 
@@ -46,7 +52,7 @@ def holds_table(source: Any) -> bool:
     return isinstance(source, Folder)
 
 
-def files_of(source: Any) -> list[File]:
+def input_files(source: Any) -> list[File]:
     """Return the files behind an input. An object in memory has none."""
     if isinstance(source, Folder):
         return list(source.files.values())
@@ -55,7 +61,7 @@ def files_of(source: Any) -> list[File]:
 
 def protected(source: Value) -> Value:
     """Return an input, after making sure that no output will replace its files."""
-    for file in files_of(source):
+    for file in input_files(source):
         if file.path:
             storage.protect(file.path)
     return source
@@ -69,9 +75,9 @@ class Input:
 
     def __init__(self, source: Any, role: str = "") -> None:
         self.source = source
-        self.name = name_of(source, role)
+        self.name = input_name(source, role)
         self.suffix = source.suffix if isinstance(source, File) else None
-        self.files = files_of(source)
+        self.files = input_files(source)
         self.is_file = isinstance(source, File | Folder)
         self.is_table_file = holds_table(source)
         self.may_hold_arrays = not self.is_file or self.suffix in (".mat", ".npz", ".pt")
@@ -93,13 +99,13 @@ class Input:
     @cached_property
     def content(self) -> Any:
         """The arrays or the object in a file. A table's file, and an object, stay as they are."""
-        return loaded(self.source)
+        return load_content(self.source)
 
     @cached_property
     def graph(self) -> Any:
         """The content, for use as a graph: JSON is decoded, and a view of edges becomes a list."""
         if self.suffix == ".json":
-            return json_graphs.as_graph(self.name, loaded(self.source))
+            return json_graphs.as_graph(self.name, load_content(self.source))
         if objects.is_from(self.content, "networkx") and not objects.is_network(self.content):
             return [edge[:2] for edge in self.content]
         return self.content
@@ -122,11 +128,11 @@ class Input:
 
         return self.cached(("frame", with_index), convert)
 
-    def bundle(self, store: tuple[str, ...] = ()) -> Bundle | None:
+    def bundle(self, store: tuple[str, ...] = ()) -> NamedArrays | None:
         """Return the named arrays, if there are any. `store` is a type in a HeteroData object."""
         return self.cached(("bundle", store), partial(self._open_bundle, store))
 
-    def _open_bundle(self, store: tuple[str, ...]) -> Bundle | None:
+    def _open_bundle(self, store: tuple[str, ...]) -> NamedArrays | None:
         if isinstance(self.source, Folder):
             return ogb.binary_arrays(self.source)
         if not store:
@@ -136,9 +142,9 @@ class Input:
             (store[0], graph[store[0]]) if len(store) == 1 else (store[1], graph[store])
         )
         arrays = {key: partial(objects.as_array, value) for key, value in attributes.items()}
-        return Bundle(f"{self.name}: {name}", arrays)
+        return NamedArrays(f"{self.name}: {name}", arrays)
 
-    def named_arrays(self, store: tuple[str, ...] = ()) -> Bundle:
+    def named_arrays(self, store: tuple[str, ...] = ()) -> NamedArrays:
         """Return the named arrays of an input that is known to have them."""
         bundle = self.bundle(store)
         assert bundle is not None
@@ -235,7 +241,7 @@ class Input:
                 return network.renamed(np.arange(network.nodes.rows))
             return network.renamed(network.aliases[format.node_ids])
         if self.suffix in MATRIX_MARKET:
-            return matrix_text.read_market(self.source, first_id=format.first_id)
+            return matrix_text.read_matrix_market(self.source, first_id=format.first_id)
         if format.text is not None and (text_matrix := self.text_matrix(format.text)):
             return text_matrix
         with reading(self.name, "a graph"):
@@ -250,12 +256,12 @@ class Input:
             matrix = self.matrix(format.store, format.key)
             bundle.check_nodes(max(matrix.shape))
             return matrices.adjacency(f"{bundle.name}: {format.key}", matrix)
-        sparse = matrices.find(bundle, [format.sparse_prefix or ""])
+        sparse = matrices.find_sparse_matrix(bundle, [format.sparse_prefix or ""])
         assert sparse is not None
         bundle.check_nodes(size := max(sparse.shape))
         if sparse.is_compressed and min(sparse.shape) != size:
             raise ValueError("its sparse matrix is not square")
-        return matrices.of_entries(bundle.name, *sparse.entries(), np.arange(size))
+        return matrices.from_entries(bundle.name, *sparse.entries(), np.arange(size))
 
     def _edge_array(self, format: EdgeArray) -> Table:
         if format.key is not None and format.holds == "nonzeros":
@@ -264,7 +270,7 @@ class Input:
         if format.key is not None:
             return _named_edge_list(self.named_arrays(format.store), format.key, format.attributes)
         if format.holds == "pairs" and self.suffix == ".npy":
-            return npy.read_edges(self.source)
+            return array_files.read_edges(self.source)
         if format.holds == "pairs":
             by_columns = objects.is_from(self.graph, "torch")
             return matrices.edge_list(self.name, self.array, by_columns=by_columns)
@@ -272,7 +278,7 @@ class Input:
         return Table.of(self.name, dict(zip(("source", "target", "weight"), values, strict=False)))
 
 
-def _named_edge_list(bundle: Bundle, key: str, attributes: Sequence[str]) -> Table:
+def _named_edge_list(bundle: NamedArrays, key: str, attributes: Sequence[str]) -> Table:
     """Return the endpoints in one array, followed by other arrays that are loaded on demand."""
     by_columns = names.key(key) == "edgeindex"
     if key in bundle.streams:
@@ -296,7 +302,7 @@ def _named_edge_list(bundle: Bundle, key: str, attributes: Sequence[str]) -> Tab
     return replace(whole, parts=parts, sample=sample)
 
 
-def _lazy_columns(bundle: Bundle, keys: Iterable[str]) -> dict[str, Callable[[], Column]]:
+def _lazy_columns(bundle: NamedArrays, keys: Iterable[str]) -> dict[str, Callable[[], Column]]:
     def load(key: str) -> Column:
         with reading(bundle.name, "a graph"):
             return matrices.label_column(f"{bundle.name}: {key}", bundle.arrays[key]())

@@ -18,10 +18,10 @@ from graphaudit.readers.files import (
     Folder,
     Spool,
     check_file_count,
-    in_memory,
-    local,
-    members,
+    local_file,
+    memory_file,
     reading,
+    zip_members,
 )
 
 
@@ -35,14 +35,14 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
             archive, separator, member = text.partition(".zip/")
             if separator and member and isinstance(file := _locate_remote(archive + ".zip"), File):
                 return _locate_member(file, member)
-            return unzipped(_locate_remote(text))
+            return open_container(_locate_remote(text))
         path = Path(text).expanduser()
         if path.is_dir():
             return _make_folder(text, path, _walk(path))
         if _is_file(path):
-            return unzipped(local(path))
+            return open_container(local_file(path))
         if path.exists():  # a pipe can be read only once
-            return in_memory(text, path.read_bytes())
+            return memory_file(text, path.read_bytes())
         if (inner := _locate_inside_file(text)) is not None:
             return inner
         if matches := _glob(path):
@@ -61,7 +61,7 @@ def _locate_inside_file(text: str) -> File | Folder | None:
         path, rest = Path(text[: separator.start()]).expanduser(), text[separator.end() :]
         if not _is_file(path):
             continue
-        file = local(path)
+        file = local_file(path)
         if separator.group() == "#" and databases.is_database(file):
             return databases.find_table(file, rest)
         if separator.group() != "#" and file.suffix == ".zip":
@@ -75,7 +75,7 @@ def _locate_member(archive: File, path: str) -> File | Folder:
     folder = _data_members(archive)
     member = folder.child(path.rstrip("/"))
     if isinstance(member, File) or member.files:
-        return unzipped(member)
+        return open_container(member)
     for key, file in folder.files.items():
         if file.suffix == ".zip" and path.startswith(key + "/"):
             return _locate_member(file, path.removeprefix(key + "/"))
@@ -120,7 +120,7 @@ def _glob(pattern: Path) -> list[Path]:
 def _make_folder(name: str, root: Path, paths: list[Path]) -> Folder:
     by_key = {path.relative_to(root).as_posix(): path for path in paths}
     keys = filter(_is_visible, sorted(databases.without_side_files(by_key)))
-    return Folder(name, {key: local(by_key[key]) for key in keys if _is_file(by_key[key])})
+    return Folder(name, {key: local_file(by_key[key]) for key in keys if _is_file(by_key[key])})
 
 
 def _locate_remote(uri: str) -> File | Folder:
@@ -143,18 +143,18 @@ def _locate_remote(uri: str) -> File | Folder:
     return Folder(uri, {key: remote(f"{uri.rstrip('/')}/{key}", inside[key]) for key in keys})
 
 
-def unzipped(source: File | Folder) -> File | Folder:
+def open_container(source: File | Folder) -> File | Folder:
     """Return a database or zip archive as a Folder, or an archive's only member as a File."""
     if isinstance(source, Folder):
         return source
     if source.suffix == ".zip":
         folder = _data_members(source)
         return next(iter(folder.files.values())) if len(folder.files) == 1 else folder
-    return databases.tables_of(source) if databases.is_database(source) else source
+    return databases.list_tables(source) if databases.is_database(source) else source
 
 
 def _data_members(archive: File) -> Folder:
-    folder = members(archive)
+    folder = zip_members(archive)
     return replace(
         folder, files={key: file for key, file in folder.files.items() if _is_visible(key)}
     )

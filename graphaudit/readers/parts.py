@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from graphaudit.errors import InputError
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import holds_table
-from graphaudit.readers.locating import locate, unzipped
+from graphaudit.readers.locating import locate, open_container
 
 _NON_DATA_SUFFIXES = (
     *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".svg", ".py", ".r", ".ipynb", ".sh"),
@@ -53,14 +53,14 @@ def group_parts(folder: Folder) -> dict[str, File | Folder]:
         if len(files) == 1 and ("=" not in path or file.table is not None):
             tables[path] = file
             with suppress(InputError):  # a damaged archive matters only if it is chosen
-                tables[path] = unzipped(file) if file.suffix == ".zip" else file
+                tables[path] = open_container(file) if file.suffix == ".zip" else file
         else:
-            path = glob_of(list(files), folder)
+            path = common_glob(list(files), folder)
             tables[path] = Folder(f"{folder.name.rstrip('/')}/{path}".rstrip("/"), files)
     return tables
 
 
-def glob_of(paths: list[str], folder: Folder) -> str:
+def common_glob(paths: list[str], folder: Folder) -> str:
     """Return a subfolder or a glob that stands for these files of a folder."""
     parent = "/".join(_common_prefix([PurePosixPath(path).parts[:-1] for path in paths]))
     parent = parent.partition("=")[0].rpartition("/")[0] if "=" in parent else parent
@@ -78,7 +78,7 @@ def glob_of(paths: list[str], folder: Folder) -> str:
 
 
 def is_exact_glob(source: object) -> bool:
-    """Return False for parts whose name from `glob_of` would find other files too, or none."""
+    """Return False for parts whose name from `common_glob` would find other files too, or none."""
     if not isinstance(source, Folder) or "*" not in source.name:
         return True
     try:

@@ -17,7 +17,7 @@ _TIMESTAMPS = (pa.timestamp("ns"), pa.timestamp("us"), pa.timestamp("ns", "UTC")
 _FIRST_CELLS = 100  # are tested before the rest, since most columns that fail a test fail there
 
 
-def cleaned(texts: Arrow) -> Arrow:
+def clean_cells(texts: Arrow) -> Arrow:
     """Return the cells without surrounding spaces, and with nulls for words such as NA."""
     texts = compute.utf8_trim_whitespace(texts)
     missing = arrays.text_array(sorted(missing_values.IN_FEATURES))
@@ -26,18 +26,18 @@ def cleaned(texts: Arrow) -> Arrow:
 
 def has_leading_zeros(texts: Arrow) -> bool:
     """Return whether the cells are all digits and some begin with a zero, as in the code 02134."""
-    if not _all_match(cleaned(texts[:_FIRST_CELLS]), r"\d+"):
+    if not _all_match(clean_cells(texts[:_FIRST_CELLS]), r"\d+"):
         return False
     if not compute.any(compute.match_substring_regex(texts, r"^\s*0\d")).as_py():
         return False
-    return _all_match(cleaned(texts), r"\d+")
+    return _all_match(clean_cells(texts), r"\d+")
 
 
 def parse_numbers(texts: Arrow) -> Arrow | None:
     """Parse floats, with a decimal point or a decimal comma."""
     if (numbers := _cast(texts, pa.float64())) is not None:
         return numbers
-    cells = cleaned(texts)
+    cells = clean_cells(texts)
     may_be_thousands = _all_match(cells, r"[-+]?(\d+|[1-9]\d{0,2},\d{3})")
     if not may_be_thousands and _all_match(cells, r"[-+]?\d+(,\d+)?"):
         cells = compute.replace_substring(cells, ",", ".")
@@ -46,14 +46,14 @@ def parse_numbers(texts: Arrow) -> Arrow | None:
 
 def parse_dates(texts: Arrow) -> Arrow | None:
     """Parse dates and times in ISO 8601 form."""
-    cells = cleaned(texts)
+    cells = clean_cells(texts)
     attempts = (_cast(cells, timestamp) for timestamp in _TIMESTAMPS)
     return next((dates for dates in attempts if dates is not None), None)
 
 
 def parse_booleans(texts: Arrow) -> Arrow | None:
     """Parse true and false, or yes and no, in any case."""
-    words = compute.utf8_lower(cleaned(texts))
+    words = compute.utf8_lower(clean_cells(texts))
     if not _all_match(words, "|".join(booleans.WORDS)):
         return None
     return compute.match_substring_regex(words, "|".join(booleans.spellings(True, booleans.WORDS)))
@@ -61,7 +61,7 @@ def parse_booleans(texts: Arrow) -> Arrow | None:
 
 def parse_lists(texts: Arrow) -> Arrow | None:
     """Parse JSON arrays."""
-    if _all_match(cells := cleaned(texts), r"\[.*\]"):
+    if _all_match(cells := clean_cells(texts), r"\[.*\]"):
         with suppress(ValueError, pa.ArrowException, OverflowError):
             return pa.array([cell and json.loads(cell) for cell in cells.tolist()])
     return None

@@ -13,12 +13,12 @@ from pathlib import Path
 from graphaudit import progress
 from graphaudit.errors import DownloadError, InputError, VerificationError
 from graphaudit.readers import read_errors
-from graphaudit.readers.files import File, Folder, local, members, reading
+from graphaudit.readers.files import File, Folder, local_file, reading, zip_members
 from graphaudit.readers.locating import locate
 from graphaudit.sources import download
 from graphaudit.sources.cards import Card, FileSpec
 
-UNASKED_BYTES = 10**9  # only `fetch` downloads more than this
+MAX_AUTOMATIC_DOWNLOAD_BYTES = 10**9  # only `fetch` downloads more than this
 
 
 def home() -> Path:
@@ -29,7 +29,7 @@ def home() -> Path:
     return user_cache_path("graphaudit", appauthor=False)
 
 
-def path_of(card: Card, spec: FileSpec) -> Path:
+def cached_path(card: Card, spec: FileSpec) -> Path:
     return home() / "files" / card.store / spec.filename
 
 
@@ -37,14 +37,14 @@ def _sidecar(path: Path, suffix: str) -> Path:
     return path.with_name(f"{path.name}.{suffix}")
 
 
-def size_of(specs: list[FileSpec]) -> int:
+def total_size(specs: list[FileSpec]) -> int:
     """Return the total size of these files in bytes, using estimates where it is not exact."""
     return sum(spec.size or spec.about or 0 for spec in specs)
 
 
-def lacking(card: Card) -> list[FileSpec]:
+def missing_files(card: Card) -> list[FileSpec]:
     """Return the card's required files that are not in the cache."""
-    return [spec for spec in card.needed if not path_of(card, spec).is_file()]
+    return [spec for spec in card.needed if not cached_path(card, spec).is_file()]
 
 
 def _in_mirror_folder(spec: FileSpec) -> bool:
@@ -54,12 +54,12 @@ def _in_mirror_folder(spec: FileSpec) -> bool:
     )
 
 
-def at_hand(card: Card) -> bool:
+def is_available_offline(card: Card) -> bool:
     """Return whether the graph can be read without the network."""
-    return all(map(_in_mirror_folder, lacking(card)))
+    return all(map(_in_mirror_folder, missing_files(card)))
 
 
-def too_large(card: Card, size: int | None = None) -> DownloadError:
+def too_large_error(card: Card, size: int | None = None) -> DownloadError:
     amount = f"about {size / 1e9:.1f} GB" if size else "over 1 GB"
     return DownloadError(
         f"{card.name} needs a download of {amount}.",
@@ -170,7 +170,7 @@ def obtain(
 
     `rehash` checks the file even if it is unchanged since it was last verified.
     """
-    path = path_of(card, spec)
+    path = cached_path(card, spec)
     if not rehash and _is_verified(path, spec):
         return path
     errors: list[DownloadError] = []
@@ -193,7 +193,7 @@ def obtain(
                 _transfer(card, spec, download.mirror_location(url), part, offline, any_size)
                 return path
             except download.TooLarge:
-                raise too_large(card) from None
+                raise too_large_error(card) from None
             except DownloadError as error:
                 errors.append(error)
     manual_hint = card.manual or f"get {spec.filename}"
@@ -207,7 +207,7 @@ def _transfer(
     card: Card, spec: FileSpec, location: str | Path, part: Path, offline: bool, any_size: bool
 ) -> None:
     """Copy or download one file into the cache, and verify it."""
-    path = path_of(card, spec)
+    path = cached_path(card, spec)
     if isinstance(location, Path):
         _refuse_pointer(location, str(location))
         if not location.is_file():
@@ -225,7 +225,7 @@ def _transfer(
     resumed = part.exists()
     progress.notice(f"Downloading {download.redact_url(location)}")
     try:
-        max_bytes = spec.size or (None if any_size else UNASKED_BYTES)
+        max_bytes = spec.size or (None if any_size else MAX_AUTOMATIC_DOWNLOAD_BYTES)
         download.download(location, part, hashed=spec.hashed, max_bytes=max_bytes)
     except download.TooLarge:
         if not spec.size:
@@ -242,9 +242,9 @@ def _transfer(
 
 
 @contextmanager
-def taking(card: Card, source: str | os.PathLike[str]) -> Iterator[None]:
+def importing_files(card: Card, source: str | os.PathLike[str]) -> Iterator[None]:
     """Copy a card's files into the cache, and restore the previous ones if the block fails."""
-    existing = [path for spec in card.needed if (path := path_of(card, spec)).is_file()]
+    existing = [path for spec in card.needed if (path := cached_path(card, spec)).is_file()]
     try:
         _copy_into_cache(card, source)
         yield
@@ -262,7 +262,7 @@ def taking(card: Card, source: str | os.PathLike[str]) -> Iterator[None]:
 def _copy_into_cache(card: Card, source: str | os.PathLike[str]) -> None:
     """Copy the card's files from a file, a folder or a zip archive, matching them by name."""
     source_path = Path(source).expanduser()
-    origin = local(source_path) if source_path.is_file() else locate(source)
+    origin = local_file(source_path) if source_path.is_file() else locate(source)
     candidates = list(origin.files.values()) if isinstance(origin, Folder) else [origin]
     specs = list({spec.filename: spec for spec in card.files.values() if not spec.path}.values())
 
@@ -276,7 +276,7 @@ def _copy_into_cache(card: Card, source: str | os.PathLike[str]) -> None:
     matched = match_specs(candidates)
     if not matched and isinstance(origin, File):
         matched = (
-            match_specs(list(members(origin).files.values())) if origin.suffix == ".zip" else {}
+            match_specs(list(zip_members(origin).files.values())) if origin.suffix == ".zip" else {}
         )
         matched = matched or ({card.needed[0]: origin} if len(card.needed) == 1 else {})
     if not matched:
@@ -285,7 +285,7 @@ def _copy_into_cache(card: Card, source: str | os.PathLike[str]) -> None:
             f"give a file, folder or zip archive with {', '.join(spec.filename for spec in specs)}",
         )
     for spec, file in matched.items():
-        path = path_of(card, spec)
+        path = cached_path(card, spec)
         with _lock_for_writing(path) as part:
             with file.open_stored() as stored, part.open("wb") as copy:
                 shutil.copyfileobj(stored, copy, 1 << 20)

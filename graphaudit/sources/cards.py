@@ -20,7 +20,7 @@ from graphaudit.options import OPTION_NAMES, ReadOptions
 from graphaudit.options.declared import ABOUT, KINDS
 from graphaudit.options.validation import check_keys, converted, plain_type
 from graphaudit.readers.files import URI, File, reading
-from graphaudit.readers.formats.lines import settings_text
+from graphaudit.readers.formats.lines import read_settings_text
 
 _MAIN_ROLES = ("edges", "labels", "features", "splits")  # these may stand outside `files`
 _PLANETOID_ROLES = ("graph", "ally", "ty", "test_index", "y", "allx", "tx")
@@ -271,7 +271,7 @@ _MOST_KEYS = 1000
 
 def load_yaml(file: File) -> Any:
     with reading(file.name, "a YAML card"):
-        text = settings_text(file)
+        text = read_settings_text(file)
         try:
             _check_shape(text)
             return yaml.load(text, _LOADER)

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from graphaudit import progress
 from graphaudit.errors import DownloadError
-from graphaudit.readers.files import check_expansion, compression_of
+from graphaudit.readers.files import check_expansion, compression_suffix
 
 ATTEMPTS = 4  # consecutive attempts without progress
 FIRST_WAIT_SECONDS = 0.5  # seconds; it doubles with each such attempt
@@ -225,7 +225,7 @@ def _content_encoding(url: str, part: Path, response: Any) -> str:
     """Return "gzip" or "". Some servers compress unasked, and some put a charset here."""
     encoding = response.headers.get("Content-Encoding", "").strip().lower()
     if encoding in ("br", "deflate") or (
-        encoding == "zstd" and compression_of(part.stem) != ".zst"
+        encoding == "zstd" and compression_suffix(part.stem) != ".zst"
     ):
         raise DownloadError(
             f"{redact_url(url)} was sent in the encoding {encoding}, which was not asked for.",
@@ -247,7 +247,7 @@ def _undo_gzip(part: Path, max_bytes: int | None) -> None:
     decoded, size = part.with_name(part.name + ".decoded"), part.stat().st_size
     try:
         with gzip.open(part) as stream, decoded.open("wb") as file:
-            is_gzip_file = compression_of(part.stem) in (".gz", ".gzip")
+            is_gzip_file = compression_suffix(part.stem) in (".gz", ".gzip")
             if is_gzip_file and not stream.peek(2).startswith(_GZIP_MAGIC):
                 return
             while chunk := stream.read(_CHUNK_BYTES):

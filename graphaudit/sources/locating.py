@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from graphaudit.errors import DownloadError, InputError, UsageError, listed, quoted
 from graphaudit.readers import locating
-from graphaudit.readers.files import URI, File, Folder, local, members
+from graphaudit.readers.files import URI, File, Folder, local_file, zip_members
 from graphaudit.sources import cache
 from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec
 from graphaudit.sources.source import Source
@@ -33,9 +33,9 @@ def locate(source: Source) -> Files:
     """Return the source's inputs, after downloading those that are needed and not cached."""
     if (card := source.card) is None:
         return Files(source, source.inputs)
-    size = cache.size_of(cache.lacking(card))
-    if size > cache.UNASKED_BYTES and not source.any_size:
-        raise cache.too_large(card, size)
+    size = cache.total_size(cache.missing_files(card))
+    if size > cache.MAX_AUTOMATIC_DOWNLOAD_BYTES and not source.any_size:
+        raise cache.too_large_error(card, size)
     own = {
         role: _locate_file(source, card, role, spec)
         for role, spec in card.files.items()
@@ -80,7 +80,7 @@ def _locate_file(source: Source, card: Card, role: str, spec: FileSpec) -> File 
     elif role in FEATURE_ROLES and not spec.member:
         return _feature_file(source, card, spec)
     else:
-        place = locating.unzipped(local(_obtain(source, card, spec)))
+        place = locating.open_container(local_file(_obtain(source, card, spec)))
     if spec.member is None or isinstance(place, File):
         return place
     return _member(place, spec.member)
@@ -113,15 +113,15 @@ def _feature_file(source: Source, card: Card, spec: FileSpec) -> File | Folder:
     reads_features = source.wants_features or "category_cols" in source.typed
     if (reads_features and source.has_card_features) or source.wants_time_split:
         try:
-            file = local(_obtain(source, card, spec))
+            file = local_file(_obtain(source, card, spec))
         except DownloadError as failure:
             error = failure
         else:
             if name == spec.filename:
                 return replace(file, name=name)
-            return replace(_member(members(file), name), name=name)
+            return replace(_member(zip_members(file), name), name=name)
     reason = error or DownloadError(f"{name} was not fetched.", "run graphaudit fetch --features")
-    size = spec.size or cache.UNASKED_BYTES
+    size = spec.size or cache.MAX_AUTOMATIC_DOWNLOAD_BYTES
     return UnfetchedFile(name, size, partial(_raise, reason), error=error)
 
 

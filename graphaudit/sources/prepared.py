@@ -39,9 +39,9 @@ def _folder(card: Card) -> Path | None:
     """
     import hashlib
 
-    if cache.lacking(card):
+    if cache.missing_files(card):
         return None
-    stamps = [cache.stamp(cache.path_of(card, spec)) for spec in card.needed]
+    stamps = [cache.stamp(cache.cached_path(card, spec)) for spec in card.needed]
     dependencies = [FORMAT, __version__, card, stamps]
     return (
         cache.home()

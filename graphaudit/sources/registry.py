@@ -57,14 +57,16 @@ def find(name: str) -> Card | None:
     return None
 
 
-def unknown(name: str, default_hint: str = "graphaudit fetch lists the benchmarks") -> str:
+def unknown_name_hint(
+    name: str, default_hint: str = "graphaudit fetch lists the benchmarks"
+) -> str:
     """Return a hint for a name that is not a benchmark."""
     return suggestion(_normalise(name), names(), default_hint)
 
 
 def card(name: str) -> Card:
     if (benchmark := find(name)) is None:
-        raise UsageError(f"{quoted(name)} is not a benchmark.", unknown(name))
+        raise UsageError(f"{quoted(name)} is not a benchmark.", unknown_name_hint(name))
     return benchmark
 
 
@@ -91,7 +93,7 @@ def papers() -> dict[str, Paper]:
     }
 
 
-def entry(key: str) -> str:
+def bibtex_entry(key: str) -> str:
     """Return one citation in BibTeX."""
     fields = _parse_entry("citations", key)
     lines = [
@@ -101,10 +103,10 @@ def entry(key: str) -> str:
     return ",\n".join(lines) + "\n}\n"
 
 
-def cited(card: Card) -> tuple[str, ...]:
+def citation_keys(card: Card) -> tuple[str, ...]:
     """Return the card's citation keys that the registry defines."""
     return tuple(key for key in card.cite if key in _sections()["citations"])
 
 
 def bibtex(card: Card) -> list[str]:
-    return list(map(entry, card.cite))
+    return list(map(bibtex_entry, card.cite))

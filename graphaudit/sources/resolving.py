@@ -82,7 +82,8 @@ def _named_card(source: Any) -> Card | None:
         )
     if not card and not exists:
         raise UsageError(
-            f"{quoted(source)} is neither a benchmark nor a file.", registry.unknown(source)
+            f"{quoted(source)} is neither a benchmark nor a file.",
+            registry.unknown_name_hint(source),
         )
     return card
 

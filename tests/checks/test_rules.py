@@ -190,7 +190,7 @@ def test_twins_with_random_labels_and_leaves_on_a_hub_are_harmless():
 
 @pytest.mark.slow
 def test_only_chameleon_and_squirrel_leak(mirror):
-    names = [name for name in registry.names() if cache.at_hand(registry.card(name))]
+    names = [name for name in registry.names() if cache.is_available_offline(registry.card(name))]
     results = {
         result.name: result
         for result in graphaudit.check_table([*names, *(mirror.parent / "derived").iterdir()])

@@ -25,7 +25,7 @@ from graphaudit.model.card import (
     TimeColumn,
 )
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import local
+from graphaudit.readers.files import local_file
 from graphaudit.readers.inputs import Input
 from graphaudit.sources.locating import locate
 from graphaudit.sources.resolving import resolve
@@ -177,7 +177,7 @@ def test_loading_needs_only_the_card_and_calls_no_inference(case):
     card = case()
     expected = read_everything(load(card))
     # New inputs have none of what inference has cached.
-    inputs = {role: Input(local(source.source.path)) for role, source in card.inputs.items()}
+    inputs = {role: Input(local_file(source.source.path)) for role, source in card.inputs.items()}
     modules = set()
     sys.setprofile(lambda frame, *_: modules.add(frame.f_globals.get("__name__", "")))
     try:

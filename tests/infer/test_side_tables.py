@@ -20,7 +20,7 @@ from graphaudit.model.dataset import NodeTable
 from graphaudit.model.side_tables import FeatureColumns, SplitRows, UnreadableFeatures
 from graphaudit.model.table import SAMPLE_ROWS, Table
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import local
+from graphaudit.readers.files import local_file
 
 IDS = [40, 10, 30, 70]
 PARTS = ["train", "train", "valid", "test"]
@@ -37,7 +37,7 @@ def label_table(ids=IDS, **options):
 
 def csv(**columns):
     pd.DataFrame(columns).to_csv("side.csv", index=False)
-    return local(Path("side.csv"))
+    return local_file(Path("side.csv"))
 
 
 def inspected(given, labels=None):

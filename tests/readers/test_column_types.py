@@ -16,7 +16,7 @@ from pyarrow import compute, parquet
 import graphaudit
 from graphaudit.errors import InputError
 from graphaudit.kernels import arrays
-from graphaudit.readers.formats.tables import open_typed
+from graphaudit.readers.formats.detection import open_typed
 from graphaudit.readers.locating import locate
 
 NUMBERS, WORDS = pa.array([0, 1, None]), pa.array(["a", "b", None])

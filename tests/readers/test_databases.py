@@ -9,7 +9,7 @@ import pytest
 import graphaudit
 from graphaudit import storage
 from graphaudit.errors import InputError
-from graphaudit.readers.formats.tables import open_typed
+from graphaudit.readers.formats.detection import open_typed
 from graphaudit.readers.locating import locate
 
 SHOP = """

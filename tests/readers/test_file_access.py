@@ -79,7 +79,7 @@ def test_a_pass_that_reuses_the_head_gives_the_whole_content(tmp_path, suffix, s
     content = np.random.default_rng(size).bytes(size)
     path = tmp_path / f"data{suffix}"
     path.write_bytes(gzip.compress(content, 0) if suffix else content)
-    file = files.local(path)
+    file = files.local_file(path)
     assert file.first_bytes(16) == content[:16]
     for count in (files.HEAD_BYTES + 100, size + 1, size + 1):
         with file.open_sequential() as stream:

@@ -11,9 +11,9 @@ import graphaudit
 from graphaudit.errors import InputError
 from graphaudit.options import ReadOptions
 from graphaudit.pipeline import read_dataset
-from graphaudit.readers.files import local
+from graphaudit.readers.files import local_file
 from graphaudit.readers.formats import json_graphs, matrix_text
-from graphaudit.readers.formats.loading import UNSUPPORTED_FORMATS, loaded
+from graphaudit.readers.formats.detection import UNSUPPORTED_FORMATS, load_content
 from graphaudit.readers.formats.text import read_head, text_table
 from graphaudit.sources.source import Source
 
@@ -23,7 +23,7 @@ def write(tmp_path):
     def write(name, content):
         path = tmp_path / name
         path.write_text(content if isinstance(content, str) else json.dumps(content))
-        return local(path)
+        return local_file(path)
 
     return write
 
@@ -99,7 +99,7 @@ def test_pajek_refusals(write, text, labels, message):
     ],
 )
 def test_neighbour_lists(write, name, text):
-    network = loaded(write(name, text))
+    network = load_content(write(name, text))
     assert rows(network.edges, 0, 1) == ["a b", "a c"]
     assert rows(network.nodes, 0) == list("abcd")
 
@@ -248,10 +248,10 @@ def test_several_pyg_graphs_are_not_merged(tmp_path):
     one = pyg.Data(edge_index=torch.tensor([[0], [1]]), y=torch.tensor([0, 1]), num_nodes=2)
     pyg.InMemoryDataset.save([one, one], str(tmp_path / "two.pt"))
     pyg.InMemoryDataset.save([one], str(tmp_path / "one.pt"))
-    assert links(view(local(tmp_path / "one.pt"))) == ["0 1"]
-    for several in (local(tmp_path / "two.pt"), [one, one]):
+    assert links(view(local_file(tmp_path / "one.pt"))) == ["0 1"]
+    for several in (local_file(tmp_path / "two.pt"), [one, one]):
         with pytest.raises(InputError, match="holds 2 graphs"):
             view(several)
     batch = pyg.Batch.from_data_list([one, one])
     torch.save(batch.to_dict(), tmp_path / "batch.pt")
-    assert links(view(batch)) == links(view(local(tmp_path / "batch.pt"))) == ["0 1", "2 3"]
+    assert links(view(batch)) == links(view(local_file(tmp_path / "batch.pt"))) == ["0 1", "2 3"]

@@ -10,7 +10,7 @@ import graphaudit
 from graphaudit.errors import InputError
 from graphaudit.infer.named_arrays import edges_in_arrays
 from graphaudit.options import ReadOptions
-from graphaudit.readers.contents import Bundle
+from graphaudit.readers.contents import NamedArrays
 from graphaudit.readers.inputs import Input
 
 NODES = pd.DataFrame(
@@ -134,6 +134,6 @@ def test_arrays_that_are_not_by_node_are_no_columns():
     }
     held |= {"edges": PATH, "labels": PATH_LABELS, "class_names": ["a", "b"], "idx_train": [2]}
     held["age"] = [5, 6, 7, 8]
-    named = Bundle("g", {key: np.array(value).copy for key, value in held.items()})
+    named = NamedArrays("g", {key: np.array(value).copy for key, value in held.items()})
     edges = edges_in_arrays(Input(named), ReadOptions(), with_labels=True)
     assert edges.nodes.table.columns == ("labels", "age")

@@ -14,9 +14,9 @@ from pyarrow import feather, parquet
 from graphaudit.build import reshaping, transforms
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import Folder, local
+from graphaudit.readers.files import Folder, local_file
 from graphaudit.readers.formats.columnar import arrow_table
-from graphaudit.readers.formats.tables import open_typed
+from graphaudit.readers.formats.detection import open_typed
 from graphaudit.readers.formats.text import read_head, text_table
 
 TYPED = pa.table(
@@ -36,7 +36,7 @@ def everything(table):
 
 def csv_table(path, content):
     path.write_bytes(content.encode())
-    file = local(path)
+    file = local_file(path)
     return text_table(file.name, [file], read_head(file, quotes=True), True)
 
 
@@ -45,7 +45,7 @@ def csv_table(path, content):
 def test_files_keep_their_types(tmp_path, suffix, rows):
     path = tmp_path / f"table.{suffix}"
     (parquet.write_table if suffix == "parquet" else feather.write_feather)(TYPED[:rows], path)
-    assert everything(open_typed(local(path))).equals(TYPED[:rows])
+    assert everything(open_typed(local_file(path))).equals(TYPED[:rows])
 
 
 def test_tables_in_memory_keep_their_types():
@@ -63,7 +63,9 @@ def test_parts_that_differ_in_type_lose_nothing(tmp_path):
     for name, columns in parts.items():
         (tmp_path / name).parent.mkdir()
         parquet.write_table(pa.table(columns), tmp_path / name)
-    stored = everything(open_typed(Folder("t", {name: local(tmp_path / name) for name in parts})))
+    stored = everything(
+        open_typed(Folder("t", {name: local_file(tmp_path / name) for name in parts}))
+    )
     expected = {"wide": [1, 2**40], "mixed": [7, "7"], "gap": [None, 1], "year": ["2020", None]}
     assert stored.to_pydict() == expected
     assert pa.types.is_union(stored["mixed"].type)
@@ -76,7 +78,7 @@ def test_duckdb_reads_its_stored_cells_back_exactly(tmp_path):
             'infinity'::TIMESTAMP AS never, true AS flag, [true, NULL] AS flags"""
     with closing(duckdb.connect(tmp_path / "t.duckdb")) as connection:
         connection.execute(f"CREATE TABLE t AS {query}")
-    stored = everything(open_typed(local(tmp_path / "t.duckdb")))
+    stored = everything(open_typed(local_file(tmp_path / "t.duckdb")))
     assert stored["flag"].type == pa.bool_()
     copy, original = duckdb.from_arrow(stored), duckdb.sql(query)
     assert copy.types == original.types
@@ -90,7 +92,7 @@ def test_sqlite_keeps_storage_classes(tmp_path):
             CREATE TABLE t (whole, bytes, mixed, empty, latin);
             INSERT INTO t VALUES (9007199254740993, x'00ff', 1, NULL, CAST(x'e9' AS TEXT)),
                 (NULL, NULL, 1.0, NULL, 'a'), (2, x'', '1', NULL, NULL);""")
-    stored = everything(open_typed(local(tmp_path / "t.sqlite")))
+    stored = everything(open_typed(local_file(tmp_path / "t.sqlite")))
     assert stored["whole"].to_pylist() == [2**53 + 1, None, 2]
     assert stored["bytes"].to_pylist() == [b"\0\xff", None, b""]
     assert list(map(repr, stored["mixed"].to_pylist())) == ["1", "1.0", "'1'"]

@@ -157,7 +157,7 @@ def test_venues_and_licences_are_the_published_ones():
     from graphaudit.sources import registry
 
     for key, year in (("platonov2022", 2023), ("bazhenov2025", 2025)):
-        entry = registry.entry(key)
+        entry = registry.bibtex_entry(key)
         assert "Neural Information Processing Systems" in entry and f"year = {{{year}}}" in entry
     assert registry.card("ogbn-mag").licence == "ODC-BY"
     assert registry.card("ogbn-proteins").licence == "CC0-1.0"

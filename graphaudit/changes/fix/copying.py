@@ -29,7 +29,7 @@ from graphaudit.model.dataset import EDGES, Dataset, EdgeTable
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
 from graphaudit.model.side_tables import FeatureRows
-from graphaudit.model.table import row_of
+from graphaudit.model.table import row_locator
 from graphaudit.model.targets import MultiLabel
 
 # The copy has the input's cells, so its card repeats the options that say how to interpret them.
@@ -166,7 +166,7 @@ class Copy:
 
     def _extended_id_column(self, ids: Ids) -> Any:
         """Return the node table's ids followed by `ids`, as text if its type cannot hold them."""
-        name, where = self._nodes.roles["id"], row_of(self._graph.name)
+        name, where = self._nodes.roles["id"], row_locator(self._graph.name)
         stored, texts = self._nodes.rows[name], arrays.to_text(ids)
         with suppress(pa.ArrowException):
             column = append_cells(stored, cells.as_arrow(ids))

@@ -28,14 +28,14 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.runs import first_of_group, pair_keys, run_starts
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
-from graphaudit.model.table import row_of
+from graphaudit.model.table import row_locator
 
 _UNROUNDED = decimal.Context(prec=decimal.MAX_PREC)
 
 
 def number_ids(name: str, column: Column) -> Array:
     """Return a number for each id, for an endpoint whose nodes the graph does not number."""
-    ids = clean_ids(column, row_of(name))
+    ids = clean_ids(column, row_locator(name))
     return united(arrays.take(ids, np.arange(0)), ids)[2]
 
 
@@ -88,7 +88,7 @@ def _weight_column(table: CopiedTable) -> str | None:
 
 def _has_valid_weights(name: str, column: Column) -> bool:
     try:
-        clean_weights(column, row_of(name))
+        clean_weights(column, row_locator(name))
     except InputError:
         return False
     return True

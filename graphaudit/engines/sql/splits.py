@@ -20,7 +20,7 @@ from graphaudit.model.dataset import NodeTable
 from graphaudit.model.ids import id_order
 from graphaudit.model.side_tables import SplitRows
 from graphaudit.model.summaries import EXAMPLES, PAIRS, PARTS, SharedNodes, SplitSummary
-from graphaudit.model.table import row_of
+from graphaudit.model.table import row_locator
 
 _FLAGS = [f"in_{part}" for part in PARTS]
 
@@ -69,7 +69,7 @@ def _ids(nodes: NodeTable, rows: SplitRows) -> Iterator[Ids]:
     """Yield the id of each row of a split table, which is the node table's if it has none."""
     if rows.ids is not None:
         for block in parallel.blocks(len(rows.ids)):
-            yield clean_ids(rows.ids[block], row_of(rows.name, block.start))
+            yield clean_ids(rows.ids[block], row_locator(rows.name, block.start))
         return
     check_split_rows(rows, nodes.exact_rows)
     if nodes.id is None:

@@ -25,11 +25,11 @@ from graphaudit.model.table import (
     Parts,
     Table,
     positions_in_part,
-    row_of,
+    row_locator,
     sample_column,
     stored_columns_reader,
 )
-from graphaudit.readers.files import File, local, reading
+from graphaudit.readers.files import File, local_file, reading
 
 _MAX_PART_ROWS = 1 << 21  # a larger row group is streamed, to bound the memory use
 _STREAMED_ROWS, _STREAMED_BYTES = 1 << 19, 1 << 22
@@ -43,7 +43,7 @@ _NO_CHECKSUM = re.compile(rb"PAR1(\x15[\x80-\xff]*[\x00-\x7f]){3}[\x2c\x3c\x4c\x
 def arrow_table(name: str, table: Any) -> Table:
     def batch(positions: Sequence[int], block: slice) -> Batch:
         columns = [arrays.plain(table.column(position)[block]) for position in positions]
-        return Batch(columns, row_of(name, block.start))
+        return Batch(columns, row_locator(name, block.start))
 
     return Table(
         name=name,
@@ -217,7 +217,7 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
                 for column in selected
             ]
             values = values if as_stored else list(map(arrays.plain, values))
-        return Batch(values, row_of(file.name, offset))
+        return Batch(values, row_locator(file.name, offset))
 
     def parts(positions: Sequence[int], *, as_stored: bool = False) -> Parts:
         selected = [columns[position] for position in positions]
@@ -275,7 +275,7 @@ def verify_checksums(path: Path, columns: Iterable[str]) -> None:
     with reading(str(path), "parquet"), path.open("rb") as stream:
         if _NO_CHECKSUM.match(stream.read(32)):
             return
-    table = columnar_table(str(path), {path.name: local(path)}, parquet=True)
+    table = columnar_table(str(path), {path.name: local_file(path)}, parquet=True)
     parts = table.parts([table.columns.index(name) for name in columns])
     for _ in parallel.ordered_map(operator.call, parts):
         pass

@@ -26,11 +26,11 @@ from graphaudit.model.table import (
     Keys,
     Parts,
     Table,
-    row_of,
+    row_locator,
     stored_columns_reader,
 )
 from graphaudit.readers.connections import SQLITE
-from graphaudit.readers.databases import quote_identifier, sql_names, tables_of
+from graphaudit.readers.databases import list_tables, quote_identifier, sql_names
 from graphaudit.readers.files import File, reading
 
 Rows = list[tuple[Any, ...]]
@@ -130,7 +130,7 @@ def single_table(name: str, files: Sequence[File]) -> File:
     tables = [
         table
         for file in files
-        for table in (tables_of(file).files.values() if file.table is None else [file])
+        for table in (list_tables(file).files.values() if file.table is None else [file])
     ]
     if len(tables) > 1:
         raise InputError(
@@ -184,7 +184,7 @@ def database_table(file: File) -> Table:
         for columns in batches(wanted, _BATCH_ROWS, as_stored=as_stored):
             if as_stored or len(columns[0]):
                 cells = columns if as_stored else list(map(arrays.plain, columns))
-                yield partial(Batch, cells, row_of(file.name, offset))
+                yield partial(Batch, cells, row_locator(file.name, offset))
             offset += len(columns[0])
 
     def stored_columns(wanted: Sequence[int]) -> list[Any]:

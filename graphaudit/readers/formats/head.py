@@ -40,9 +40,9 @@ class Head:
         name: str,
         block: bytes,
         *,
-        whole: bool,
+        is_whole_file: bool,
         quotes: bool,
-        of_nodes: bool,
+        is_node_table: bool,
         delimiter: str | None,
     ) -> None:
         if b"\0" in block:
@@ -50,12 +50,12 @@ class Head:
                 f"{name} is not a text table: it holds zero bytes.",
                 "give the file the suffix of its format, or save it as UTF-8 text",
             )
-        self.name, self.block, self.whole = name, block, whole
+        self.name, self.block, self.is_whole_file = name, block, is_whole_file
         self.lines = split_lines(b"".join(block.splitlines(True)[: 5 * SAMPLE_ROWS]))
         candidates = [known for known in _DELIMITERS if delimiter in (None, known)]
         self.dialect = _sniff_dialect(self.lines, quotes, candidates)
         rows = list(islice(self.dialect.rows(self.lines, strict=False), SAMPLE_ROWS))
-        if of_nodes and self.dialect.delimiter == SPACES and _are_multiword_labels(rows):
+        if is_node_table and self.dialect.delimiter == SPACES and _are_multiword_labels(rows):
             self.dialect = Dialect(ONE_COLUMN, 1, quotes=quotes)
             rows = list(islice(self.dialect.rows(self.lines, strict=False), SAMPLE_ROWS))
         self.title_rows = _count_title_rows(rows, self.dialect.width)
@@ -78,7 +78,7 @@ class Head:
             # Between real delimiters, single words are names too. Between spaces they may be prose.
             is_delimited = self.dialect.delimiter not in (SPACES, ONE_COLUMN)
             are_words = all(re.fullmatch(r"[^\W\d][\w.-]*", cell) for cell in row.cells)
-            are_known = count_known(row.cells) >= min(2, len(row.cells))
+            are_known = count_standard_names(row.cells) >= min(2, len(row.cells))
             if len(row.cells) == len(self.rows[0].cells) and (
                 are_known or (is_delimited and are_words)
             ):
@@ -87,7 +87,7 @@ class Head:
 
     def _first_row_is_clearly_a_header(self) -> bool:
         first = self.rows[0].cells
-        are_names = all(len(cell) > 1 for cell in first) and count_known(first) > 1
+        are_names = all(len(cell) > 1 for cell in first) and count_standard_names(first) > 1
         return are_names or self.has_word_above_numbers()
 
     def has_word_above_numbers(self) -> bool:
@@ -158,7 +158,7 @@ def detect_layout(head: Head, has_header: bool) -> Layout:
     return Layout(head.dialect, preamble, header, columns, integers, sample, attributes)
 
 
-def count_known(cells: list[str]) -> int:
+def count_standard_names(cells: list[str]) -> int:
     """Count the cells that are standard column names, such as source or label."""
     return sum(names.key(cell) in names.KNOWN for cell in cells)
 
@@ -207,7 +207,7 @@ def _has_no_other_delimiter(row: Row) -> bool:
 def _find_header_row(rows: list[Row]) -> int | None:
     """Return the index of the first row with standard column names, if no data precedes it."""
     for index, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-        known = count_known(row.cells)
+        known = count_standard_names(row.cells)
         below = rows[index + 1].cells if index + 1 < len(rows) else row.cells
         if known >= 2 and len(row.cells) == len(below) and any(len(cell) > 1 for cell in row.cells):
             return index
@@ -238,7 +238,7 @@ def _count_title_rows(rows: list[Row], width: int) -> int:
         is_irregular = len(row.cells) != width or is_padded
         if not (is_irregular and is_prose and below) or names.is_number(row.cells[0]):
             return index
-        if len(row.cells) > width and count_known(row.cells) >= 2:
+        if len(row.cells) > width and count_standard_names(row.cells) >= 2:
             return index
     return 0
 

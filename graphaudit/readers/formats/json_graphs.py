@@ -11,7 +11,7 @@ from graphaudit.errors import AmbiguousError, InputError, quoted
 from graphaudit.kernels.arrays import column_of
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, reading
-from graphaudit.readers.formats.lines import whole_text
+from graphaudit.readers.formats.lines import read_whole_text
 from graphaudit.readers.formats.networks import Link, from_records
 
 Record = dict[str, Any]
@@ -193,7 +193,7 @@ def _is_networkx_order(endpoints: list[int], directed: object) -> bool:
 
 def load_json(file: File) -> Any:
     with reading(file.name, "JSON"):
-        return json.loads(whole_text(file), object_pairs_hook=_reject_conflicting_keys)
+        return json.loads(read_whole_text(file), object_pairs_hook=_reject_conflicting_keys)
 
 
 def _reject_conflicting_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

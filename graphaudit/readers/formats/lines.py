@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphaudit import limits, storage
 from graphaudit.errors import InputError
-from graphaudit.readers.files import BLOCK_BYTES, HEAD_BYTES, File, local, reading
+from graphaudit.readers.files import BLOCK_BYTES, HEAD_BYTES, File, local_file, reading
 
 
 def text_blocks(file: File) -> Iterator[bytes]:
@@ -39,15 +39,15 @@ def read_first_block(file: File) -> tuple[bytes, bool]:
     return block, len(block) < HEAD_BYTES // 4
 
 
-def whole_text(file: File) -> bytes:
+def read_whole_text(file: File) -> bytes:
     """Return the whole file as UTF-8, with no limit on the length of a line."""
     with reading(file.name, "text"):
         return b"".join(_utf8_chunks(file))
 
 
-def settings_text(source: File | Path) -> str:
+def read_settings_text(source: File | Path) -> str:
     """Return the text of a card, a settings file or a baseline."""
-    file = source if isinstance(source, File) else local(source)
+    file = source if isinstance(source, File) else local_file(source)
     if file.path:
         storage.protect(file.path)
     if file.size > limits.SETTINGS_BYTES or file.compression:
@@ -55,7 +55,7 @@ def settings_text(source: File | Path) -> str:
             f"{file.name} is compressed or over {limits.SETTINGS_BYTES >> 20} MiB.",
             "cards, settings and baselines are short plain files",
         )
-    return whole_text(file).decode()
+    return read_whole_text(file).decode()
 
 
 def _last_row_end(data: bytes) -> int:

@@ -14,7 +14,7 @@ from graphaudit import budget, footprint
 from graphaudit.errors import MachineError
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.readers import read_errors
-from graphaudit.readers.contents import Bundle
+from graphaudit.readers.contents import NamedArrays
 from graphaudit.readers.files import File, check_claimed_nodes, check_expansion, reading
 
 _FORMAT_NAME = "a MATLAB 5 file"
@@ -86,7 +86,7 @@ def _subprocess_error(name: str, code: int, log: str) -> Exception:
     )
 
 
-def open_mat(file: File) -> Bundle:
+def open_mat(file: File) -> NamedArrays:
     from scipy.io import whosmat
 
     with reading(file.name, _FORMAT_NAME):
@@ -124,7 +124,7 @@ def open_mat(file: File) -> Bundle:
         arrays["label"] = lambda: np.where(
             is_labelled, loaded["label"].ravel().astype(np.int64), -1
         )
-    return Bundle(file.name, arrays, check_nodes=partial(check_claimed_nodes, file))
+    return NamedArrays(file.name, arrays, check_nodes=partial(check_claimed_nodes, file))
 
 
 def _one_hot(attributes: Array) -> Matrix:

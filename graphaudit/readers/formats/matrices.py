@@ -10,7 +10,7 @@ from graphaudit import budget, footprint
 from graphaudit.errors import InputError
 from graphaudit.kernels.types import Array, Column, Matrix
 from graphaudit.model.table import Table
-from graphaudit.readers.contents import Bundle, Network
+from graphaudit.readers.contents import NamedArrays, Network
 from graphaudit.readers.files import reading
 
 
@@ -40,10 +40,10 @@ def adjacency(name: str, matrix: Any, *, first_id: int = 0) -> Network:
     row, column = entries.coords
     if first_id:
         row, column = row + first_id, column + first_id
-    return of_entries(name, row, column, entries.data, np.arange(matrix.shape[0]) + first_id)
+    return from_entries(name, row, column, entries.data, np.arange(matrix.shape[0]) + first_id)
 
 
-def of_entries(name: str, row: Array, column: Array, value: Array, ids: Column) -> Network:
+def from_entries(name: str, row: Array, column: Array, value: Array, ids: Column) -> Network:
     """Return the graph of a matrix in coordinate form. An explicit zero is not an edge."""
     if not value.all():
         row, column, value = (part[value != 0] for part in (row, column, value))
@@ -72,10 +72,10 @@ _INDEX_PARTS = (("indices", "indptr"), ("row", "col"), ("coords",))
 
 
 @dataclass(frozen=True, eq=False)
-class Stored:
+class StoredSparseMatrix:
     """A sparse matrix stored as several arrays, such as adj_data, adj_indices and adj_indptr."""
 
-    bundle: Bundle
+    bundle: NamedArrays
     keys: Mapping[str, str]  # each part's name in the bundle
 
     def _read(self, part: str) -> Any:
@@ -132,7 +132,7 @@ class Stored:
             return sparse.csr_array((value, (row, column)), shape=self.shape)
 
 
-def find(bundle: Bundle, prefixes: Iterable[str]) -> Stored | None:
+def find_sparse_matrix(bundle: NamedArrays, prefixes: Iterable[str]) -> StoredSparseMatrix | None:
     """Return the first sparse matrix whose arrays have one of these name prefixes."""
     for prefix in prefixes:
         for index_parts in _INDEX_PARTS:
@@ -140,5 +140,5 @@ def find(bundle: Bundle, prefixes: Iterable[str]) -> Stored | None:
             matches = {part: bundle.find([prefix + part]) for part in (*needed, "format")}
             keys = {part: key for part, key in matches.items() if key}
             if keys.keys() >= set(needed):
-                return Stored(bundle, keys)
+                return StoredSparseMatrix(bundle, keys)
     return None

@@ -128,7 +128,7 @@ def _looks_like_adjacency(matrix: Array) -> bool:
     return len(matrix) > 4 and int(np.count_nonzero(matrix[:, :2])) <= len(matrix)
 
 
-def read_market(file: File, *, first_id: int) -> Network:
+def read_matrix_market(file: File, *, first_id: int) -> Network:
     from scipy.io import mminfo, mmread
 
     file.claim(footprint.MATRIX_MARKET_COPIES)

@@ -18,7 +18,7 @@ from graphaudit.model.table import Table
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, reading
 from graphaudit.readers.formats import networkx_lines
-from graphaudit.readers.formats.lines import whole_text
+from graphaudit.readers.formats.lines import read_whole_text
 
 Attributes = Mapping[str, Callable[[], list[Any]]]
 
@@ -36,7 +36,7 @@ def load_gml(file: File) -> Network:
     with reading(file.name, "GML"), warnings.catch_warnings(action="ignore"):
         # networkx rejects a repeated edge unless the graph says that it may have some.
         opening = re.compile(r'^((?:[^"#\n]|"[^"\n]*")*?\bgraph\s*\[)', re.MULTILINE)
-        text = opening.sub(r"\1 multigraph 1 ", whole_text(file).decode(), count=1)
+        text = opening.sub(r"\1 multigraph 1 ", read_whole_text(file).decode(), count=1)
         graph = nx.parse_gml(text, label="id")
         network = from_networkx(file.name, graph)
         # GML's label serves as the node id if the labels are unique.
@@ -168,7 +168,7 @@ def _load_column(values: Callable[[], list[Any]]) -> Column:
 
 def load_sif(file: File) -> Network:
     """Read Cytoscape's SIF. As in Cytoscape, a tab anywhere makes tabs the only separator."""
-    text, relations = whole_text(file).decode(), list[str]()
+    text, relations = read_whole_text(file).decode(), list[str]()
     separator = "\t" if "\t" in text else None
 
     def rows() -> Iterator[list[str]]:
@@ -186,7 +186,7 @@ def load_sif(file: File) -> Network:
 
 
 def load_adjlist(file: File) -> Network:
-    lines = [line.partition("#")[0] for line in whole_text(file).decode().splitlines()]
+    lines = [line.partition("#")[0] for line in read_whole_text(file).decode().splitlines()]
     lines = [line for line in lines if line.strip()]
     if file.suffix == ".multiline_adjlist" or any("{" in line for line in lines):
         with reading(file.name, "a multiline adjacency list"):

@@ -12,7 +12,7 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.table import Table
-from graphaudit.readers.contents import Bundle, Network
+from graphaudit.readers.contents import NamedArrays, Network
 from graphaudit.readers.formats import matrices, networks
 
 
@@ -81,7 +81,7 @@ def as_table(name: str, content: Any, *, with_index: bool) -> Table | None:
             frame = frame.reset_index(allow_duplicates=True)
         columns = [_pandas_column(column) for _, column in frame.items()]
         table = arrow_table(name, pa.table(columns, names=list(frame.columns)))
-        return replace(table, leads_with_index=with_index)
+        return replace(table, starts_with_index=with_index)
     return arrow_table(name, pa.table(content))
 
 
@@ -135,12 +135,12 @@ def as_network(name: str, content: Any, *, by_name: bool) -> Network | None:
     return networks.from_igraph(name, content, by_name=by_name) if is_network(content) else None
 
 
-def as_bundle(name: str, content: Any) -> Bundle | None:
-    if isinstance(content, Bundle):
+def as_bundle(name: str, content: Any) -> NamedArrays | None:
+    if isinstance(content, NamedArrays):
         return content
     if (named := named_arrays(name, content)) is None:
         return None
-    return Bundle(name, {str(key): partial(as_array, value) for key, value in named.items()})
+    return NamedArrays(name, {str(key): partial(as_array, value) for key, value in named.items()})
 
 
 def named_arrays(name: str, content: Any) -> Mapping[str, Any] | None:

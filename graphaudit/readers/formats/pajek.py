@@ -10,7 +10,7 @@ import numpy as np
 from graphaudit.errors import InputError
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, check_claimed_nodes, reading
-from graphaudit.readers.formats.lines import whole_text
+from graphaudit.readers.formats.lines import read_whole_text
 from graphaudit.readers.formats.networks import Link, from_records, unique_ids
 
 _VERTEX = re.compile(r'(\d+)\s*(?:"([^"]*)"|(\S+))?')
@@ -30,7 +30,7 @@ class _Section(NamedTuple):
 
 def _read_sections(file: File) -> list[_Section]:
     sections: list[_Section] = []
-    for line in map(str.strip, whole_text(file).decode().splitlines()):
+    for line in map(str.strip, read_whole_text(file).decode().splitlines()):
         if start := re.fullmatch(r"\*\s*([A-Za-z]+)\s*(.*)", line):
             sections.append(_Section(start[1].lower(), start[2], []))
         elif line and not line.startswith(("%", "#")):

@@ -7,14 +7,14 @@ from functools import lru_cache
 from typing import Any
 
 from graphaudit import budget, footprint
-from graphaudit.readers.files import File, check_expansion, in_memory, members, reading
+from graphaudit.readers.files import File, check_expansion, memory_file, reading, zip_members
 
 SUFFIXES = (".xlsx", ".xlsm")
 
 
 def as_csv_file(workbook: File, sheet: str) -> File:
     """Return one sheet as a CSV file in memory."""
-    return in_memory(f"{workbook.name}, sheet {sheet!r}", read_sheets(workbook)[sheet])
+    return memory_file(f"{workbook.name}, sheet {sheet!r}", read_sheets(workbook)[sheet])
 
 
 @lru_cache(maxsize=1)
@@ -22,7 +22,7 @@ def read_sheets(file: File) -> dict[str, bytes]:
     """Return the CSV text of each sheet that is not empty, by the sheet's name."""
     import openpyxl
 
-    expanded = sum(part.size for part in members(file).files.values())
+    expanded = sum(part.size for part in zip_members(file).files.values())
     check_expansion(file.name, file.size, expanded)
     budget.claim(footprint.workbook(expanded), f"Reading {file.name}")
     with (

@@ -158,23 +158,28 @@ _HEADS: WeakKeyDictionary[File, dict[tuple[bool, bool], Head]] = WeakKeyDictiona
 
 
 def read_head(
-    file: File, *, quotes: bool, of_nodes: bool = False, delimiter: str | None = None
+    file: File, *, quotes: bool, is_node_table: bool = False, delimiter: str | None = None
 ) -> Head:
     """Parse a file's first block. Its delimiter is detected unless it is given."""
     heads = _HEADS.setdefault(file, {})
     for (has_quotes, is_of_nodes), head in heads.items():
-        is_same = head.dialect.delimiter == delimiter if delimiter else is_of_nodes == of_nodes
+        is_same = head.dialect.delimiter == delimiter if delimiter else is_of_nodes == is_node_table
         if has_quotes == quotes and is_same:
             return head
-    block, whole = read_first_block(file)
+    block, is_whole_file = read_first_block(file)
     try:
         head = Head(
-            file.name, block, whole=whole, quotes=quotes, of_nodes=of_nodes, delimiter=delimiter
+            file.name,
+            block,
+            is_whole_file=is_whole_file,
+            quotes=quotes,
+            is_node_table=is_node_table,
+            delimiter=delimiter,
         )
     except BadRow as error:
         raise _bad_row_error(file, 0, 0, error) from error
     if delimiter is None:
-        heads[quotes, of_nodes] = head
+        heads[quotes, is_node_table] = head
     return head
 
 
@@ -190,7 +195,7 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
             first, part_layout, columns = next(blocks, b""), layout, wanted
             if file is not files[0] and not (layout.preamble and first.startswith(layout.preamble)):
                 part_head = read_head(
-                    file, quotes=head.dialect.quotes, of_nodes=head.dialect.width == 1
+                    file, quotes=head.dialect.quotes, is_node_table=head.dialect.width == 1
                 )
                 part_layout = detect_layout(part_head, header)
                 if not part_layout.columns:
@@ -202,7 +207,7 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
                     _parse_block, file, part_layout, columns, number, block, as_stored=as_stored
                 )
 
-    size = sum(file.plain_size for file in files)
+    size = sum(file.decompressed_size for file in files)
     rows = size * (max(map(head.block.count, (b"\n", b"\r"))) + 1) // max(len(head.block), 1)
     lines = "lines" if head.title_rows > 1 else "line"
     skipped = f"Skipped {head.title_rows} title {lines} in {files[0].name}."

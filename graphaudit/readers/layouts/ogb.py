@@ -8,11 +8,11 @@ from graphaudit.errors import InputError, listed
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model.side_tables import SplitRows, StoredMatrix
 from graphaudit.model.table import Table
-from graphaudit.readers.contents import Bundle
+from graphaudit.readers.contents import NamedArrays
 from graphaudit.readers.files import File, Folder, reading
-from graphaudit.readers.formats import binary
-from graphaudit.readers.formats.masks import splits_of
+from graphaudit.readers.formats import array_files
 from graphaudit.readers.formats.matrices import label_column
+from graphaudit.readers.formats.split_arrays import build_splits
 
 LABEL = "node-label"  # the stem of the label file
 _TYPE_SEPARATOR = "___"  # as in author___writes___paper
@@ -23,12 +23,12 @@ def is_ogb(folder: Folder) -> bool:
     raw = _raw_folder(folder)
     return bool(
         _find_csv(raw, "num-node-list")
-        or has_types(folder)
+        or is_heterogeneous(folder)
         or (raw.find("data.npz") and raw.find("node-label.npz"))
     )
 
 
-def has_types(folder: Folder) -> bool:
+def is_heterogeneous(folder: Folder) -> bool:
     """Return whether the folder holds a heterogeneous graph."""
     return _find_csv(_raw_folder(folder), "num-node-dict") is not None
 
@@ -53,13 +53,13 @@ def _node_file(raw: Folder, name: str) -> File | None:
     return _find_csv(raw, bare) or _find_csv(raw, f"node_{bare}")
 
 
-def binary_arrays(folder: Folder) -> Bundle | None:
+def binary_arrays(folder: Folder) -> NamedArrays | None:
     """Return the arrays of a folder in OGB's binary form, or None if it is in CSV form."""
     raw = _raw_folder(folder)
     if not ((data := raw.find("data.npz")) and (labels := raw.find("node-label.npz"))):
         return None
-    arrays = binary.open_npz(data)
-    return replace(arrays, arrays={**arrays.arrays, **binary.open_npz(labels).arrays})
+    arrays = array_files.open_npz(data)
+    return replace(arrays, arrays={**arrays.arrays, **array_files.open_npz(labels).arrays})
 
 
 def _missing_file_error(raw: Folder, stem: str) -> InputError:
@@ -141,5 +141,5 @@ def read_splits(folder: Folder, node_type: tuple[str, ...], nodes: int) -> tuple
     split = _subfolder(scheme, node_type[0]) if node_type else scheme
     files = {part: _find_csv(split, stem) for part, stem in _PARTS.items()}
     numbers = {part: _read_numbers(file) for part, file in files.items() if file}
-    masks = splits_of(split.name, numbers, nodes)
+    masks = build_splits(split.name, numbers, nodes)
     return () if masks is None else (SplitRows(split.name, None, masks),)

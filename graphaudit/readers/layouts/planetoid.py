@@ -15,7 +15,7 @@ from graphaudit.model.side_tables import SplitRows, StoredMatrix
 from graphaudit.model.table import Table
 from graphaudit.model.targets import UNLABELLED
 from graphaudit.readers.files import File, check_claimed_nodes, reading
-from graphaudit.readers.formats.masks import splits_of
+from graphaudit.readers.formats.split_arrays import build_splits
 
 # The sizes of the standard Planetoid split.
 _TRAIN_PER_CLASS = 20
@@ -101,7 +101,7 @@ def read_planetoid(files: Mapping[str, File]) -> tuple[EdgeTable, NodeTable]:
     features = None
     if "allx" in files and "tx" in files:
         features = PickledFeatures(files["allx"].name, (files["allx"], files["tx"]), rows)
-    masks = splits_of(name, parts, len(labels))
+    masks = build_splits(name, parts, len(labels))
     nodes = NodeTable(
         table=Table.of(name, {"label": labels}),
         id=None,

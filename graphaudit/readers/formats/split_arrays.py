@@ -12,7 +12,7 @@ from graphaudit.model import names
 from graphaudit.model.graph import Splits
 
 
-def splits_of(name: str, parts: Mapping[str, Array], nodes: int) -> Splits | None:
+def build_splits(name: str, parts: Mapping[str, Array], nodes: int) -> Splits | None:
     """Build Splits from masks or index arrays, keyed by "train", "validation" and "test"."""
     if not parts:
         return None
@@ -29,7 +29,7 @@ def splits_of(name: str, parts: Mapping[str, Array], nodes: int) -> Splits | Non
     )
 
 
-def no_splits(name: str, content: str) -> InputError:
+def no_splits_error(name: str, content: str) -> InputError:
     """Return the error for an input that was given for its splits, and has only `content`."""
     return InputError(
         f"{name} holds no splits; it has {content or 'nothing'}.",

@@ -1,6 +1,7 @@
-"""Read NumPy's .npy files, alone or inside .npz. Nothing is ever unpickled."""
+"""Read NumPy's .npy and .npz files and PyTorch's .pt files, without running code from them."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -10,11 +11,25 @@ import numpy as np
 from numpy.lib import format as npy_format
 
 from graphaudit import budget
-from graphaudit.errors import InputError
+from graphaudit.errors import InputError, import_extra
 from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.types import Array
-from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_of, stored_columns_reader
-from graphaudit.readers.files import File, check_expansion, reading
+from graphaudit.model.table import (
+    SAMPLE_ROWS,
+    Batch,
+    Parts,
+    Table,
+    row_locator,
+    stored_columns_reader,
+)
+from graphaudit.readers.contents import NamedArrays
+from graphaudit.readers.files import (
+    File,
+    check_claimed_nodes,
+    check_expansion,
+    reading,
+    zip_members,
+)
 from graphaudit.readers.formats.matrices import edge_list
 
 _CHUNK_BYTES = 1 << 22
@@ -95,7 +110,7 @@ def read_edges(file: File, *, by_columns: bool = False) -> Table:
                 ]
                 endpoints = buffers[0].reshape(-1, 2).T if interleaved else buffers
                 columns = [endpoints[position] for position in wanted]
-                yield partial(Batch, columns, row_of(file.name, block.start))
+                yield partial(Batch, columns, row_locator(file.name, block.start))
 
     return Table(
         name=file.name,
@@ -105,3 +120,43 @@ def read_edges(file: File, *, by_columns: bool = False) -> Table:
         sample=lambda position: next(parts([position]))().columns[0][:SAMPLE_ROWS].tolist(),
         rows=rows,
     )
+
+
+def open_npz(file: File) -> NamedArrays:
+    npy_files = {
+        key.removesuffix(".npy"): member for key, member in zip_members(file).files.items()
+    }
+    return NamedArrays(
+        file.name,
+        {key: partial(read_array, member) for key, member in npy_files.items()},
+        {key: partial(read_edges, member) for key, member in npy_files.items()},
+        {key: partial(map_array, member) for key, member in npy_files.items()},
+        partial(check_claimed_nodes, file),
+    )
+
+
+def load_pt(file: File) -> Any:
+    """Load a tensor, a dict of tensors or a PyG Data object. Other classes are rejected."""
+    torch = import_extra("torch", "pyg", f"Reading {file.name}")
+    try:
+        from torch_geometric.data import data, hetero_data, storage
+    except (ImportError, OSError):
+        allowed = []
+    else:
+        allowed = [data.Data, data.DataEdgeAttr, data.DataTensorAttr, storage.GlobalStorage]
+        allowed += [hetero_data.HeteroData, storage.BaseStorage]
+        allowed += [storage.NodeStorage, storage.EdgeStorage]
+    with reading(file.name, "a PyTorch file"), file.open_seekable() as stream:
+        try:
+            with (
+                torch.serialization.safe_globals(allowed),
+                warnings.catch_warnings(action="ignore"),
+            ):
+                return torch.load(stream, map_location="cpu", weights_only=True)
+        except torch.serialization.pickle.UnpicklingError as error:
+            if "torch_geometric" in str(error):
+                import_extra("torch_geometric.data", "pyg", f"Reading {file.name}")
+            raise InputError(
+                f"{file.name} is damaged, or holds objects that could run code when loaded.",
+                "save plain tensors, a dict of tensors, or a PyG Data object of tensors",
+            ) from error

@@ -1,12 +1,84 @@
-"""Choose the loader for a file of arrays or a graph file by its suffix."""
+"""Detect a file's format, and open it with the reader for that format.
+
+Tables are opened by `open_typed` or as text. Arrays and graph files are loaded by `load_content`.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from graphaudit import footprint
 from graphaudit.errors import InputError
-from graphaudit.readers.files import File
-from graphaudit.readers.formats import binary, json_graphs, matlab, networks, npy, pajek, xml_graphs
+from graphaudit.model.table import Table
+from graphaudit.readers.databases import detect_dbms
+from graphaudit.readers.files import File, Folder
+from graphaudit.readers.formats import (
+    array_files,
+    json_graphs,
+    matlab,
+    networks,
+    pajek,
+    sheets,
+    xml_graphs,
+)
+
+_PARQUET = (".parquet", ".parq", ".pq")
+_ARROW = (".arrow", ".feather", ".ipc", ".arrows")
+_NOT_DATA = (".md", ".crc", ".html", ".pdf")
+
+
+def data_files(source: File | Folder) -> dict[str, File]:
+    """Return the files of a table by relative path, without empty files and documentation."""
+    if isinstance(source, File):
+        return {"": source}
+    files = {
+        path: file
+        for path, file in source.files.items()
+        if file.size and file.suffix not in _NOT_DATA and file.stem not in ("readme", "license")
+    }
+    if not files:
+        raise InputError(f"{source.name} holds no data files.", "check the path")
+    return files
+
+
+def detect_format(file: File) -> str:
+    """Return "parquet", "arrow", "sheet", "database" or "text", by suffix or magic bytes."""
+    if file.suffix in _PARQUET + _ARROW:
+        return "parquet" if file.suffix in _PARQUET else "arrow"
+    if file.suffix in sheets.SUFFIXES:
+        return "sheet"
+    if detect_dbms(file):
+        return "database"
+    magic = file.first_bytes(6)
+    return "parquet" if magic[:4] == b"PAR1" else "arrow" if magic == b"ARROW1" else "text"
+
+
+def common_format(source: File | Folder) -> str:
+    """Return the format that all of a table's files share, or raise if they differ."""
+    file_by_suffix = {
+        file.suffix if file.suffix[1:].isalpha() else "": file
+        for file in data_files(source).values()
+    }
+    formats = {detect_format(file) for file in file_by_suffix.values()}
+    if len(formats) > 1:
+        raise InputError(
+            f"{source.name} mixes {' and '.join(sorted(formats))} files.",
+            "choose the parts with a glob, such as 'folder/*.parquet'",
+        )
+    return formats.pop()
+
+
+def open_typed(source: File | Folder) -> Table | None:
+    """Open a parquet, Arrow or database table. Return None for text, which needs a dialect."""
+    if (table_format := common_format(source)) == "database":
+        from graphaudit.readers.formats.database_tables import database_table, single_table
+
+        return database_table(single_table(source.name, list(data_files(source).values())))
+    if table_format not in ("parquet", "arrow"):
+        return None
+    from graphaudit.readers.formats.columnar import columnar_table
+
+    return columnar_table(source.name, data_files(source), parquet=table_format == "parquet")
+
 
 _GRAPHML_HINT = "export the network as GraphML, or its edges and nodes as CSV"
 _TABLES_HINT = "export the edges and the nodes as CSV or parquet"
@@ -54,10 +126,10 @@ def _reject_format(file: File) -> NoReturn:
 
 
 LOADERS: dict[str, Callable[[File], Any]] = {
-    ".npz": binary.open_npz,
+    ".npz": array_files.open_npz,
     ".mat": matlab.open_mat,
-    ".npy": npy.read_array,
-    ".pt": binary.load_pt,
+    ".npy": array_files.read_array,
+    ".pt": array_files.load_pt,
     ".json": json_graphs.load_json,
     ".cyjs": json_graphs.load_cyjs,
     ".gml": networks.load_gml,
@@ -71,7 +143,7 @@ LOADERS: dict[str, Callable[[File], Any]] = {
 }
 
 
-def loaded(source: Any) -> Any:
+def load_content(source: Any) -> Any:
     """Load a file that has a loader. Return a tabular file or an in-memory object unchanged."""
     if isinstance(source, File) and source.suffix in LOADERS:
         if source.suffix not in UNSUPPORTED_FORMATS:

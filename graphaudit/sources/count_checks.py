@@ -23,7 +23,7 @@ def check_counts(source: Source, *, nodes: int, edges: int, classes: int) -> Non
 
 
 @contextmanager
-def distrusting(source: Source) -> Iterator[None]:
+def rejecting_bad_files(source: Source) -> Iterator[None]:
     """If the block fails to read or verify the graph, move the cached files at fault aside.
 
     This applies only to files without a hash, which nothing but the graph's counts can verify.
@@ -32,15 +32,15 @@ def distrusting(source: Source) -> Iterator[None]:
         yield
     except (InputError, VerificationError) as error:
         card = source.card
-        if card and card.counts and source.is_only_the_card and not cache.lacking(card):
+        if card and card.counts and source.is_only_the_card and not cache.missing_files(card):
             for spec in _files_at_fault(card, error.message):
                 if spec in card.needed and not spec.hashed:
-                    cache.set_aside(cache.path_of(card, spec))
+                    cache.set_aside(cache.cached_path(card, spec))
         raise
 
 
 def _files_at_fault(card: Card, message: str) -> list[FileSpec]:
     """Return the files that an error message names, or all of them if it names none."""
     specs = list(card.files.values())
-    named = [spec for spec in specs if (spec.path or str(cache.path_of(card, spec))) in message]
+    named = [spec for spec in specs if (spec.path or str(cache.cached_path(card, spec))) in message]
     return named or specs
