@@ -16,7 +16,7 @@ from scipy.stats import spearmanr
 from timing import header, row
 
 import graphaudit
-from graphaudit.generators.random_graphs import informativeness_range
+from graphaudit.generators.models import informativeness_range
 
 MA_CORA = (1003, 2006, 3009, 4012, 6018, 8024, 10030, 12036, 16048, 20060, 24072)
 GAMMAS = (0, 0.2, 0.4, 0.6, 0.8, 1)

@@ -65,22 +65,12 @@ from graphaudit.render.document import (
 from graphaudit.render.formats import choose_format
 from graphaudit.version import __version__
 
-# The values that the Hugging Face Hub accepts in the front matter of a dataset card.
-_HUB_SIZE_CATEGORIES = (
-    "n<1K",
-    "1K<n<10K",
-    "10K<n<100K",
-    "100K<n<1M",
-    "1M<n<10M",
-    "10M<n<100M",
-    "100M<n<1B",
-)
+# The sizes and licences that the Hugging Face Hub accepts in a dataset card's front matter.
+_HUB_SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B")
 _HUB_LICENCE = (
     r"mit|apache-2\.0|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-[34]\.0|odc-by|odbl|bsd-[23]-clause"
     r"|[al]?gpl-[23]\.0"
 )
-
-
 NEEDS = replace(signal.NEEDS, cost=footprint.report, graph_for="report", sets_need_edges=True)
 Result = TypeVar("Result")
 _LISTED_SUSPECTS = 10
@@ -121,29 +111,21 @@ def report(
     settings = replace(settings, one_relation=options.get("relation") is not None)
     has_baseline = settings.baseline is not None or Path("baseline.json").exists()
     arguments = {"source": source, "labels": labels, "config": config, **options}
-    command_line = _to_command_line(arguments, has_baseline)
-    public_command_line = _to_command_line(_public_arguments(arguments), has_baseline)
-    return _audit(
-        graph,
-        settings,
-        files,
-        command_line,
-        public_command_line,
-        resolve_show_ids(located, show_ids),
+    # The models set this limit too, and from two threads they would not restore it.
+    with threadpool_limits(1, "blas"):
+        analyses = _run_analyses(graph, settings)
+    return Audit(
+        name=graph.name,
+        files=files,
+        command_line=_to_command_line(arguments, has_baseline),
+        public_command_line=_to_command_line(_public_arguments(arguments), has_baseline),
+        show_ids=resolve_show_ids(located, show_ids),
+        **analyses,
     )
 
 
-# The models set this limit too, and from two threads they would not restore it.
-@threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
-def _audit(
-    graph: Graph,
-    settings: Settings,
-    files: list[DataFile],
-    command_line: CommandLine,
-    public_command_line: CommandLine,
-    show_ids: bool,
-) -> Audit:
-    """Run each analysis that applies to the graph, and record why the others were not run."""
+def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
+    """Run each analysis that applies, and return the results as fields of `Audit`."""
     baseline = read_baseline(settings.baseline) if settings.baseline else None
     not_run: dict[str, str] = {}
 
@@ -178,14 +160,11 @@ def _audit(
     is_shared = isinstance(main.links, SharedNeighbours)
     needs_edges = {"the nodes are linked by shared neighbours": is_shared}
     needs_direction = {"the edges have no direction": not plan.has_direction(main)}
+    needs_arcs = needs_classes | needs_edges | needs_direction
     needs_dates = {"no dates were given": not (main.relation.dated or main.task.times)}
     find_suspects = _schedule_suspects(graph, may_start=not any(needs_classes.values()))
     ablations = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
-    directed = attempt(
-        "directed",
-        lambda: compute_directed(engine, 2),
-        needs_classes | needs_edges | needs_direction,
-    )
+    directed = attempt("directed", lambda: compute_directed(engine, 2), needs_arcs)
     full = attempt(
         "stats --full", lambda: full_stats(main, stats.summary), needs_one_label | needs_edges
     )
@@ -208,20 +187,15 @@ def _audit(
         for relation, engine, stats in measured
         if not (graph.relations and relation.origin.is_chain)
     ]
-    return Audit(
-        name=graph.name,
-        stats=main_stats,
-        check=check_each(checked, settings, baseline, label_noise),
-        signal=ablations,
-        suspects=suspect_labels,
-        relations=relations,
-        directed=directed,
-        not_run=not_run,
-        files=files,
-        command_line=command_line,
-        public_command_line=public_command_line,
-        show_ids=show_ids,
-    )
+    return {
+        "stats": main_stats,
+        "check": check_each(checked, settings, baseline, label_noise),
+        "signal": ablations,
+        "suspects": suspect_labels,
+        "relations": relations,
+        "directed": directed,
+        "not_run": not_run,
+    }
 
 
 def _failure_reason(error: GraphAuditError, graph: Graph) -> str:
@@ -315,14 +289,11 @@ class Audit(Report):
     def answers(self) -> list[Answer]:
         """The three questions that open the page, with their answers."""
         can_probe = self.stats.full is not None and self.stats.classes > 1 and not self.relations
+        check, signal = self.check, self.signal
         return [
-            report_sections.answer_trust(self.check),
-            report_sections.answer_graph_gain(
-                self.check, self.signal, self.not_run.get("signal", "")
-            ),
-            report_sections.answer_next_step(
-                self.check, self.signal, self.command_line, can_probe=can_probe
-            ),
+            report_sections.answer_trust(check),
+            report_sections.answer_graph_gain(check, signal, self.not_run.get("signal", "")),
+            report_sections.answer_next_step(check, signal, self.command_line, can_probe=can_probe),
         ]
 
     @property
@@ -397,9 +368,7 @@ class Audit(Report):
             if not known:  # the Hub takes only lower-case letters, digits, dots and hyphens
                 words = re.findall(r"[a-z0-9]+(?:\.[a-z0-9]+)*", licence.lower())
                 keys["license_name"] = "-".join(words) or "custom"
-        size = _HUB_SIZE_CATEGORIES[
-            min(max(len(str(self.stats.nodes)) - 3, 0), len(_HUB_SIZE_CATEGORIES) - 1)
-        ]
+        size = _HUB_SIZES[min(max(len(str(self.stats.nodes)) - 3, 0), len(_HUB_SIZES) - 1)]
         keys |= {"task_categories": ["graph-ml"], "size_categories": [size]}
         return f"---\n{yaml.safe_dump(keys, sort_keys=False, width=10**6)}---\n\n"
 
@@ -416,17 +385,14 @@ class Audit(Report):
             return Document(title, blocks, digits)
         tables = [block for block in self.stats.tables(digits) if not isinstance(block, Picture)]
         provenance_notes = as_notes(origin_notes(origin))
-        rest = [*self._findings(), *self._analyses(), *tables]
-        blocks += [block for block in rest if block not in provenance_notes]
+        blocks += [block for block in (*self._analyses(), *tables) if block not in provenance_notes]
         return Document(title, [*blocks, *self._provenance()], digits)
 
-    def _findings(self) -> Iterator[Block]:
+    def _analyses(self) -> Iterator[Block]:
         yield Heading("Findings")
         if not self.check.findings:
             yield Paragraph("None of the rules that were run found a problem.")
         yield from self.check.finding_blocks()
-
-    def _analyses(self) -> Iterator[Block]:
         if self.signal is not None:
             yield Heading("What a model gains from the graph")
             yield from self.signal.details()

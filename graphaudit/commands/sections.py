@@ -106,7 +106,6 @@ def origin_keys(origin: Origin) -> dict[str, Any]:
 
 
 def failure_notes(failures: Failures) -> list[Block]:
-    """Return a paragraph for each source that could not be read."""
     return [
         Paragraph(Private(f"{name} is left out: {error.message}", f"{name} is left out."), "error")
         for name, error in failures

@@ -12,14 +12,10 @@ import numpy as np
 from msgspec import structs
 
 from graphaudit import footprint, storage
+from graphaudit.commands import stats_summary
 from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, NodeReport, plural
 from graphaudit.commands.sections import NAME, label, metric_table, origin_keys, origin_notes
-from graphaudit.commands.stats_summary import (
-    describe_classes,
-    describe_multi_label,
-    describe_without_classes,
-)
 from graphaudit.engines.base import Engine
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.memory.summary import jaccard_of_rows
@@ -181,7 +177,7 @@ def compute_stats(
             Mixing(paired, isolated_score_zero), regression=profile.regression
         )
         footnotes.append(
-            "As published, the measures pair each node with itself too. The summary does not."
+            "As published, the measures include self-pairs. The interpretation does not."
         )
     elif summary.isolated and not profile.shared and measures.values["h_node"] is not None:
         footnotes.append(_isolated_note(summary, measures.values["h_node"], isolated_score_zero))
@@ -252,7 +248,7 @@ def _fill_notes(profile: Profile, filled: int | None) -> list[str]:
 class Stats(NodeReport):
     """The measures of one graph. Each is available as `stats["h_adj"]` and as `stats.h_adj`."""
 
-    cites: ClassVar[tuple[str, ...]] = ("platonov2022",)
+    cites: ClassVar[tuple[str, ...]] = (_TABLE_1_PAPER,)
 
     name: str
     nodes: int
@@ -300,14 +296,12 @@ class Stats(NodeReport):
     def reading(self) -> list[str]:
         """The sentences that interpret the measures."""
         if self.by_label is not None:
-            return describe_multi_label(self.figures, self.undefined)
+            return stats_summary.describe_multi_label(self.figures, self.undefined)
         metrics = {**self.figures, **self.against_chance.measures}
         if (judgement := self.judgement) is None:
-            return describe_without_classes(
-                metrics, {"h_adj": "no edge joins two nodes", **self.undefined}
-            )
+            return stats_summary.describe_without_classes(metrics, self.undefined)
         defined = {key: value for key, value in metrics.items() if value is not None}
-        return describe_classes(judgement, defined, self.chance, self.class_names)
+        return stats_summary.describe_classes(judgement, defined, self.chance, self.class_names)
 
     @property
     def lift(self) -> dict[str, Any] | None:
@@ -365,10 +359,8 @@ class Stats(NodeReport):
 
     @property
     def title(self) -> str:
-        sizes = [
-            plural(self.nodes, "node"),
-            plural(self.edges, "membership" if self.shared else "edge"),
-        ]
+        link = "membership" if self.shared else "edge"
+        sizes = [plural(self.nodes, "node"), plural(self.edges, link)]
         if self.by_label is not None:
             sizes.append(plural(self.classes, "label"))
         elif self.classes:
@@ -384,11 +376,9 @@ class Stats(NodeReport):
         return Document(self.title, blocks, digits)
 
     def tables(self, digits: int) -> list[Block]:
-        """Return the tables and notes that follow the summary."""
+        """Return the tables and notes that follow the interpretation."""
         reason = catalogue.NO_CLASSES if self.by_label is None else catalogue.ONE_LABEL
-        shown = {
-            key: value for key, value in self.measures.items() if self.undefined.get(key) != reason
-        }
+        shown = {k: v for k, v in self.measures.items() if self.undefined.get(k) != reason}
         blocks: list[Block] = [Heading("Measures"), metric_table(shown, self.undefined)]
         if len(shown) < len(self.measures):
             blocks.append(Paragraph(f"The other measures are undefined: {reason}.", "note"))

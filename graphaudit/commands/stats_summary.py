@@ -7,6 +7,7 @@ from graphaudit.errors import quoted
 from graphaudit.measures.chance import Chance, Lift
 from graphaudit.measures.judgement import FEWEST_EDGES, Judgement
 
+Metrics = Mapping[str, float | None]
 _MIN_SHOWN_CHANCE = 0.005  # a lower chance level would print as 0.00
 _FEATURES_CAVEAT = (
     "Neighbours' features may help a model all the same; graphaudit signal tests that."
@@ -53,9 +54,7 @@ def describe_classes(
     return sentences
 
 
-def describe_multi_label(
-    metrics: Mapping[str, float | None], undefined: Mapping[str, str]
-) -> list[str]:
+def describe_multi_label(metrics: Metrics, undefined: Mapping[str, str]) -> list[str]:
     if (h_adj := metrics["h_adj"]) is None:
         return describe_without_classes(metrics, undefined)
     if (edges := int(metrics["measured_edges"] or 0)) < FEWEST_EDGES:
@@ -67,13 +66,12 @@ def describe_multi_label(
     ]
 
 
-def describe_without_classes(
-    metrics: Mapping[str, float | None], undefined: Mapping[str, str]
-) -> list[str]:
+def describe_without_classes(metrics: Metrics, undefined: Mapping[str, str]) -> list[str]:
     """Interpret a graph whose h_adj is undefined, such as one with a regression target."""
     edges = int(metrics["measured_edges"] or 0)
     if (target := metrics.get("target_assortativity")) is None:
-        return [f"Homophily says nothing here: {undefined['h_adj']}."]
+        reason = undefined.get("h_adj", "no edge joins two nodes")
+        return [f"Homophily says nothing here: {reason}."]
     if edges < FEWEST_EDGES:
         return [_too_few_edges(edges, f"correlation {target:z.2f}")]
     return [f"The target's correlation across edges is {target:z.2f}."]

@@ -9,7 +9,7 @@ import numpy as np
 from graphaudit import footprint, manifest
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.errors import UsageError
-from graphaudit.generators import choose_model
+from graphaudit.generators.models import choose_model
 from graphaudit.model.graph import Graph
 from graphaudit.options import Given, Options
 from graphaudit.pipeline import Needs, Pipeline

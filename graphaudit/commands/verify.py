@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, Unpack
 
 from graphaudit.commands.directed import directed_of_source
@@ -12,11 +13,14 @@ from graphaudit.commands.result import SCHEMA, Failures, Report
 from graphaudit.commands.sections import failure_notes
 from graphaudit.commands.stats import NEEDS, NEEDS_FILL, Stats, compute_stats, stats_of_graph
 from graphaudit.measures.catalogue import SIZES
+from graphaudit.model.graph import Origin
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import Block, Cell, Document, Grid, Heading, Paragraph, shown
 from graphaudit.sources import registry
 from graphaudit.sources.source import Source
+
+_Compared = tuple[str, list["Comparison"]]  # a graph's name and its cells
 
 
 @public
@@ -42,28 +46,21 @@ def verify(
     pipeline = Pipeline(labels, options)
     papers = {key: paper for key, paper in registry.papers().items() if not paper.directed}
 
-    def by_paper(source: Source) -> dict[str, Stats]:
+    def by_paper(name: str, origin: Origin, measure: Callable[..., Stats]) -> _Compared:
         """Measure the graph under the conventions of each paper that reports it."""
-        conventions = {key: paper.isolated_score_zero for key, paper in papers.items()}
+        cells = []
+        for key, published in origin.published.items():
+            if key in papers:
+                result = measure(isolated_score_zero=papers[key].isolated_score_zero)
+                cells += _compare(name, key, result.figures, published)
+        return name, cells
+
+    def compare(source: Source) -> _Compared:
         if source.published_fill is not None:
             graph = pipeline.graph(source, NEEDS_FILL)
-            return {
-                paper: stats_of_graph(graph, isolated_score_zero=conventions[paper], fill=True)
-                for paper in graph.origin.published
-                if paper in papers
-            }
+            return by_paper(source.name, graph.origin, partial(stats_of_graph, graph, fill=True))
         with pipeline.engine(source, NEEDS) as engine:
-            return {
-                paper: compute_stats(engine, isolated_score_zero=conventions[paper])
-                for paper in engine.profile.origin.published
-                if paper in papers
-            }
-
-    def compare(source: Source) -> tuple[str, list[Comparison]]:
-        cells = []
-        for paper, result in by_paper(source).items():
-            cells += _compare(source.name, paper, result.figures, result.origin.published[paper])
-        return source.name, cells
+            return by_paper(source.name, engine.profile.origin, partial(compute_stats, engine))
 
     if sources is None and suite is None:
         sources = available_offline(
@@ -95,7 +92,7 @@ def verify_directed(
     pipeline = Pipeline(labels, options)
     papers = [key for key, paper in registry.papers().items() if paper.directed]
 
-    def compare(source: Source) -> tuple[str, list[Comparison]]:
+    def compare(source: Source) -> _Compared:
         result = directed_of_source(pipeline, source, 2)
         scores, cells = result.published, []
         computed = {
@@ -130,7 +127,7 @@ def _compare(
     ]
 
 
-def _verification(graphs: list[tuple[str, list[Comparison]]], failures: Failures) -> Verification:
+def _verification(graphs: list[_Compared], failures: Failures) -> Verification:
     return Verification(
         cells=[cell for _, cells in graphs for cell in cells],
         unpublished=tuple(name for name, cells in graphs if not cells),
@@ -198,11 +195,8 @@ class Verification(Report):
             verdict, tone = f"{matching} of {len(cells)} cells match", "good"
             if matching < len(cells):
                 verdict, tone = f"{verdict}; ! marks the others", "error"
-            blocks += [
-                Heading(paper.title),
-                Grid(["name", *keys], rows),
-                Paragraph(f"{verdict}.", tone),
-            ]
+            table = Grid(["name", *keys], rows)
+            blocks += [Heading(paper.title), table, Paragraph(f"{verdict}.", tone)]
         if self.unpublished:
             blocks.append(
                 Paragraph(f"No published values for {', '.join(self.unpublished)}.", "note")

@@ -1,11 +1,15 @@
-"""Random graph models: stochastic block models and Rossi's two directed models."""
+"""The papers' random graph models. Each takes a random generator and its options."""
 
+import inspect
 import math
+from collections.abc import Callable, Mapping
 from itertools import combinations_with_replacement, product
+from typing import Any
 
 import numpy as np
 
-from graphaudit.errors import UsageError
+from graphaudit import progress
+from graphaudit.errors import UsageError, quoted, suggestion
 from graphaudit.generators.synthetic_graph import (
     SyntheticGraph,
     require,
@@ -14,11 +18,15 @@ from graphaudit.generators.synthetic_graph import (
     require_share,
 )
 from graphaudit.kernels import parallel
-from graphaudit.kernels.keys import pack, unpack
+from graphaudit.kernels.keys import BOTH, pack, unpack
+from graphaudit.kernels.runs import is_among
 from graphaudit.kernels.types import Array
+from graphaudit.measures.catalogue import NO_CLASSES
 from graphaudit.measures.formulas import entropy
+from graphaudit.model.graph import Graph
 
 _BASE_WEIGHT = 0.01  # added to each in-degree in `attachment`, so that new nodes can be chosen
+_MAX_ROUNDS = 100  # of rejection sampling, before the graph counts as full
 _BISECTION_STEPS = 50  # about the bits of a float64
 
 
@@ -118,7 +126,7 @@ def in_out(random: np.random.Generator, *, nodes: int = 5000, degree: float = 5)
     require(nodes >= 2, "nodes", nodes, "at least 2")
     require(0 < degree < nodes, "degree", degree, "a mean out-degree above 0 and below the nodes")
     require_memory(nodes, nodes * degree)
-    source, target = random_edges(
+    source, target = _random_edges(
         np.array([0, nodes]), np.array([[degree / nodes]]), random, directed=True
     )
     feature = random.uniform(-1, 1, nodes).astype(np.float32)
@@ -133,7 +141,92 @@ def in_out(random: np.random.Generator, *, nodes: int = 5000, degree: float = 5)
     )
 
 
-def random_edges(
+def configuration(random: np.random.Generator, *, source: Graph) -> SyntheticGraph:
+    """Sample the configuration model. It keeps every degree, so self-loops and repeats occur."""
+    stubs = random.permutation(np.concatenate(source.edges.pairs()))
+    return _with_edges(source, stubs[: len(stubs) // 2], stubs[len(stubs) // 2 :])
+
+
+def add_edges(
+    random: np.random.Generator, *, source: Graph, k: int, gamma: float = 0
+) -> SyntheticGraph:
+    """Add k / 2 edges to adjacent classes on a ring, as Ma et al. do.
+
+    With probability gamma, an edge goes to any other class instead.
+    """
+    require(k >= 0, "k", k, "a number of adjacency entries, two for each edge")
+    require(0 <= gamma <= 1, "gamma", gamma, "a probability from 0 to 1")
+    require_memory(source.nodes, 2 * k)
+    classes, labelled = len(source.classes), np.flatnonzero(source.labels >= 0)
+    if classes < 2:
+        raise UsageError(f"{source.name} has fewer than two classes.", "choose another source")
+    by_class = labelled[source.labels[labelled].argsort(kind="stable")]
+    sizes = np.bincount(source.labels[labelled])
+    starts, keys = sizes.cumsum() - sizes, source.edges.keys | BOTH
+    total = len(keys) + k // 2
+    for _ in range(_MAX_ROUNDS):
+        if len(keys) == total:
+            return _with_edges(source, *unpack(keys))
+        count = 2 * (total - len(keys)) + 1000
+        node = random.choice(labelled, count)
+        ring_step, random_step = random.choice([-1, 1], count), random.integers(1, classes, count)
+        label = (
+            source.labels[node] + np.where(random.random(count) < gamma, random_step, ring_step)
+        ) % classes
+        candidates = pack(node, by_class[starts[label] + random.integers(sizes[label])]) | BOTH
+        candidates = candidates[np.sort(np.unique(candidates, return_index=True)[1])]
+        keys = np.sort(
+            np.concatenate([keys, candidates[~is_among(candidates, keys)][: total - len(keys)]])
+        )
+    raise UsageError(f"{source.name} has no room for {k // 2} such edges.", "give a smaller --k")
+
+
+MODELS: dict[str, Callable[..., SyntheticGraph]] = {
+    "sbm": sbm,
+    "uniform": uniform,
+    "add-edges": add_edges,
+    "configuration": configuration,
+    "attachment": attachment,
+    "in-out": in_out,
+}
+
+
+def choose_model(name: str, given: Mapping[str, Any]) -> Callable[..., SyntheticGraph]:
+    """Return the generator of this name, after checking that it takes the given parameters."""
+    if (model := MODELS.get(name.lower().replace("_", "-"))) is None:
+        raise UsageError(
+            f"{quoted(name)} is not a model.", suggestion(name, MODELS, f"use {', '.join(MODELS)}")
+        )
+    parameters = dict(list(inspect.signature(model).parameters.items())[1:])
+
+    def as_option(key: str) -> str:
+        return "a SOURCE" if key == "source" else f"--{key.replace('_', '-')}"
+
+    hint = f"{name} takes {', '.join(map(as_option, parameters))}"
+    if unknown := set(given) - set(parameters):
+        raise UsageError(f"{name} does not take {as_option(min(unknown))}.", hint)
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty and key not in given:
+            raise UsageError(f"{name} needs {as_option(key)}.", hint)
+    return model
+
+
+def _with_edges(graph: Graph, source: Array, target: Array) -> SyntheticGraph:
+    if not graph.classes:
+        raise UsageError(f"{graph.name} has no classes.", NO_CLASSES)
+    if error := graph.task.download_error:
+        progress.notice(f"The features are left out. {error.message}")
+    return SyntheticGraph(
+        source=source,
+        target=target,
+        labels=graph.labels,
+        features=graph.features() if graph.features else None,
+        splits=graph.splits,
+        original=graph,
+    )
+
+
+def _random_edges(
     bounds: Array, probabilities: Array, random: np.random.Generator, *, directed: bool
 ) -> tuple[Array, Array]:
     """Sample each edge independently, with the probability given for its two blocks.
@@ -177,7 +270,9 @@ def _equal_blocks(
     )
     require_memory(nodes, nodes * degree / 2)
     bounds = np.arange(classes + 1) * nodes // classes
-    source, target = random_edges(bounds, shares * degree * classes / nodes, random, directed=False)
+    source, target = _random_edges(
+        bounds, shares * degree * classes / nodes, random, directed=False
+    )
     return SyntheticGraph(
         source=source, target=target, labels=np.arange(classes).repeat(np.diff(bounds))
     )
