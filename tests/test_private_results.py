@@ -67,3 +67,9 @@ def test_a_report_that_names_nodes_is_as_private_as_its_inputs(cli, arguments, i
         stat.S_IMODE(Path(n).stat().st_mode) for n in (arguments.split()[-1], "ordinary")
     )
     assert mode == (0o600 if is_private else default)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes")
+def test_a_page_that_was_made_with_ids_is_private():
+    graphaudit.report(write("a", "x"), show_ids=True).save("page.html")
+    assert stat.S_IMODE(Path("page.html").stat().st_mode) == 0o600

@@ -354,6 +354,9 @@ class Audit(Report):
     def _may_name_nodes(self) -> bool:
         return self.show_ids or is_benchmark(self.stats.origin)
 
+    def _names_nodes(self, format: str, *, show_ids: bool) -> bool:
+        return super()._names_nodes(format, show_ids=show_ids or self.show_ids)
+
     def _origins(self) -> list[Origin]:
         return [self.stats.origin]
 
