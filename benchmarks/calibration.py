@@ -1,9 +1,9 @@
-"""How often each verdict is false under shuffled labels, and how often a planted effect is found.
+"""Measure each verdict's false-positive rate under shuffled labels, and its power.
 
     python benchmarks/calibration.py [SHUFFLES]
     python benchmarks/calibration.py signal [SHUFFLES]
 
-print the tables of docs/measures.md and docs/signal.md.
+These commands print the tables of docs/measures.md and docs/signal.md.
 """
 
 import sys
@@ -18,12 +18,16 @@ import graphaudit
 from graphaudit.model.features import FeatureMatrix, HeldFeatures
 from graphaudit.model.graph import Splits
 
-FIVE = (0.35, 0.25, 0.2, 0.1, 0.1)
+SKEWED = (0.35, 0.25, 0.2, 0.1, 0.1)  # the share of each class
+GOLDEN_RATIO = 0.6180339887  # its multiples modulo 1 are evenly spread
+# A `stats` summary with any of these phrases claims that labels and edges are related.
 CLAIMS = ("Homophilous", "Weakly", "Heterophilous", "is informative", "tells little", "rare class")
 
 
 @dataclass(frozen=True)
 class Family:
+    """A graph shape on which the verdicts are tested."""
+
     edges: np.ndarray
     labels: np.ndarray
     weights: np.ndarray | None = None
@@ -37,9 +41,9 @@ class Family:
         return graphaudit.load(table, self.labels, weight_col="w")
 
 
-def labels_of(nodes, shares):
-    """Classes of these shares, spread evenly over the ids."""
-    return np.searchsorted(np.cumsum(shares), (np.arange(nodes) + 0.5) * 0.6180339887 % 1)
+def spread_labels(nodes, shares):
+    """Return labels with these class shares, spread evenly over the ids."""
+    return np.searchsorted(np.cumsum(shares), (np.arange(nodes) + 0.5) * GOLDEN_RATIO % 1)
 
 
 def families():
@@ -48,50 +52,53 @@ def families():
     def uniform(nodes, rows):
         return random.integers(nodes, size=(rows, 2))
 
-    def turned(edges):
+    def random_directions(edges):
         return random.permuted(edges, axis=1)
 
     def zipf(nodes, rows):
-        chances = 1 / np.arange(1, nodes + 1)
-        hubs = random.choice(nodes, rows, p=chances / chances.sum())
+        probabilities = 1 / np.arange(1, nodes + 1)
+        hubs = random.choice(nodes, rows, p=probabilities / probabilities.sum())
         return np.column_stack([random.integers(nodes, size=rows), hubs])
 
-    def scattered(edges, shares):
-        """With ids in no order, and every class among the first nodes, which are the hubs."""
+    def permuted(edges, shares):
+        """Return a family with permuted ids, in which every class has some of the hubs."""
         ids = random.permutation(edges.max() + 1)
-        return Family(ids[edges], labels_of(len(ids), shares)[ids.argsort()])
+        return Family(ids[edges], spread_labels(len(ids), shares)[ids.argsort()])
 
     leaves, users = np.arange(5, 1000), np.arange(30, 1000).repeat(3)
     clique = np.column_stack(np.triu_indices(10, 1))
     return {
-        "Random, 60 nodes": Family(uniform(60, 200), labels_of(60, (0.5, 0.5))),
-        "Random, 2,000 nodes": Family(uniform(2000, 8000), labels_of(2000, FIVE), directed=True),
-        "5 stars": scattered(np.column_stack([leaves, leaves % 5]), (1 / 3,) * 3),
-        "Zipf degrees": replace(scattered(zipf(2000, 8000), FIVE), directed=True),
-        "Bipartite, 30 items": scattered(
-            np.column_stack([users, random.integers(30, size=len(users))]), FIVE
+        "Random, 60 nodes": Family(uniform(60, 200), spread_labels(60, (0.5, 0.5))),
+        "Random, 2,000 nodes": Family(
+            uniform(2000, 8000), spread_labels(2000, SKEWED), directed=True
+        ),
+        "5 stars": permuted(np.column_stack([leaves, leaves % 5]), (1 / 3,) * 3),
+        "Zipf degrees": replace(permuted(zipf(2000, 8000), SKEWED), directed=True),
+        "Bipartite, 30 items": permuted(
+            np.column_stack([users, random.integers(30, size=len(users))]), SKEWED
         ),
         "50 cliques": Family(
-            turned(np.concatenate([clique + 10 * at for at in range(50)])), labels_of(500, FIVE)
+            random_directions(np.concatenate([clique + 10 * index for index in range(50)])),
+            spread_labels(500, SKEWED),
         ),
-        "A 1% class": Family(uniform(3000, 15_000), labels_of(3000, (0.99, 0.01))),
-        "A 1% class, Zipf degrees": scattered(zipf(3000, 15_000), (0.99, 0.01)),
+        "A 1% class": Family(uniform(3000, 15_000), spread_labels(3000, (0.99, 0.01))),
+        "A 1% class, Zipf degrees": permuted(zipf(3000, 15_000), (0.99, 0.01)),
         "Pareto weights": Family(
-            uniform(2000, 10_000), labels_of(2000, FIVE), random.pareto(1.5, 10_000) + 1, True
+            uniform(2000, 10_000), spread_labels(2000, SKEWED), random.pareto(1.5, 10_000) + 1, True
         ),
         "A 1% class, Pareto weights": Family(
-            uniform(3000, 15_000), labels_of(3000, (0.99, 0.01)), random.pareto(1.5, 15_000) + 1
+            uniform(3000, 15_000), spread_labels(3000, (0.99, 0.01)), random.pareto(1.5, 15_000) + 1
         ),
         "Ordered ids": Family(np.sort(uniform(1000, 5000), axis=1), np.arange(1000) // 200),
-        "40 classes, Zipf degrees": scattered(zipf(2000, 8000), (1 / 40,) * 40),
-        "Twins in groups of 4": scattered(
+        "40 classes, Zipf degrees": permuted(zipf(2000, 8000), (1 / 40,) * 40),
+        "Twins in groups of 4": permuted(
             np.column_stack(
                 [
                     np.arange(800).repeat(3),
                     800 + uniform(400, 300).reshape(200, 3).repeat(4, 0).ravel(),
                 ]
             ),
-            FIVE,
+            SKEWED,
         ),
     }
 
@@ -106,20 +113,17 @@ def random_splits(nodes, random):
     return Splits(train=part < 2, validation=part == 2, test=part == 3)
 
 
-def under_shuffles(family, shuffles):
-    """The shares of false verdicts, and those of figures inside their 95% interval."""
+def null_rates(family, shuffles):
+    """Return each command's false-positive rate, and the coverage of the 95% chance intervals."""
     random, graph, rows = np.random.default_rng(1), family.load(), []
     for _ in range(shuffles):
-        shuffled = replace(
-            graph,
-            labels=random.permutation(graph.labels),
-            splits=random_splits(graph.nodes, random),
-        )
-        stats, fired = graphaudit.stats(shuffled), graphaudit.check(shuffled).findings
-        rules, reading = {finding.rule for finding in fired}, " ".join(stats.reading)
+        shuffled = with_shuffled_labels(graph, random.permutation(graph.nodes))
+        shuffled = shuffled.with_splits(random_splits(graph.nodes, random))
+        stats, findings = graphaudit.stats(shuffled), graphaudit.check(shuffled).findings
+        rules, summary = {finding.rule for finding in findings}, " ".join(stats.reading)
         rows.append(
             {
-                "stats": any(claim in reading for claim in CLAIMS),
+                "stats": any(claim in summary for claim in CLAIMS),
                 "directed": graphaudit.directed(shuffled).verdict.gain,
                 "check": bool(rules & {"twin-leakage", "split-shift"})
                 or "uninformative-graph" not in rules,
@@ -133,19 +137,19 @@ def under_shuffles(family, shuffles):
 
 
 def rewired(family, step, random):
-    """Four rows in five get a new target, from the class `step` after that of their source."""
+    """Give 80% of the rows a new target, from the class `step` after that of their source."""
     edges, labels = family.edges.copy(), family.labels
-    wanted = (labels[edges[:, 0]] + step) % (labels.max() + 1)
+    target_class = (labels[edges[:, 0]] + step) % (labels.max() + 1)
     moved = random.random(len(edges)) < 0.8
     for label in np.unique(labels[family.edges[:, 1]]):
-        rows = np.flatnonzero(moved & (wanted == label))
+        rows = np.flatnonzero(moved & (target_class == label))
         targets = family.edges[labels[family.edges[:, 1]] == label, 1]
         edges[rows, 1] = random.choice(targets, len(rows))
     return replace(family, edges=edges)
 
 
-def with_copies(family, random):
-    """A third as many nodes again, in pairs that share a label and five targets."""
+def with_duplicate_nodes(family, random):
+    """Add a third as many nodes, in pairs that share a label and five targets."""
     nodes, pairs = len(family.labels), len(family.labels) // 6
     targets = random.integers(nodes, size=(pairs, 5)).repeat(2, axis=0).ravel()
     rows = np.column_stack([nodes + np.arange(2 * pairs).repeat(5), targets])
@@ -156,19 +160,19 @@ def with_copies(family, random):
     )
 
 
-def planted(family, draws):
-    """The shares of planted effects that are found; None where the shape cannot show one."""
+def detection_rates(family, draws):
+    """Return each command's power on a planted effect, or None if the shape cannot show it."""
     random = np.random.default_rng(2)
 
     def homophily():
-        reading = graphaudit.stats(rewired(family, 0, random).load()).reading[0]
-        return reading.startswith(("Homophilous", "Weakly", "The rare class"))
+        sentence = graphaudit.stats(rewired(family, 0, random).load()).reading[0]
+        return sentence.startswith(("Homophilous", "Weakly", "The rare class"))
 
     def direction():
         return graphaudit.directed(rewired(family, 1, random).load()).verdict.gain
 
     def copies():
-        findings = graphaudit.check(with_copies(family, random).load()).findings
+        findings = graphaudit.check(with_duplicate_nodes(family, random).load()).findings
         return any(finding.rule == "twin-leakage" for finding in findings)
 
     tests = {
@@ -181,12 +185,13 @@ def planted(family, draws):
     }
 
 
-def split_of(parts):
+def to_splits(parts):
+    """Return one split, from 0 for training, 1 for validation and 2 for test nodes."""
     return Splits(train=parts[None] == 0, validation=parts[None] == 1, test=parts[None] == 2)
 
 
 def per_class(train, validation=None):
-    """So many training nodes per class, as in Planetoid. The rest keep the classes' own shares.
+    """Return a splitter that takes `train` nodes per class for training, as in Planetoid.
 
     `validation` is also per class. By default it is a quarter of the remaining nodes.
     """
@@ -197,20 +202,20 @@ def per_class(train, validation=None):
             members = random.permutation(np.flatnonzero(labels == label))
             parts[members[: train + (validation or 0)]] = 1
             parts[members[:train]] = 0
-        return split_of(parts)
+        return to_splits(parts)
 
     return split
 
 
 def shifted_test(labels, random):
-    """Half of the nodes of the last class are tested, and a tenth of the others."""
+    """Return a split that tests half of the last class, and a tenth of the others."""
     is_test = random.random(len(labels)) < np.where(labels == labels.max(), 0.5, 0.1)
-    return split_of(np.where(is_test, 2, random.random(len(labels)) < 0.3))
+    return to_splits(np.where(is_test, 2, random.random(len(labels)) < 0.3))
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """A graph whose edges say something about its labels, and a way to split it."""
+    """A graph whose edges are informative about its labels, and a way to split it."""
 
     load: Callable
     split: Callable | None = None  # by default, `signal`'s own three random splits
@@ -221,16 +226,17 @@ class Protocol:
         return graph if self.features else graph.with_features(None)
 
     def answers(self, graph, random):
+        """Return whether `signal` says that the graph helps, and that direction helps."""
         splits = self.split and self.split(graph.labels, random)
         result = graphaudit.signal(graph.with_splits(splits), seed=int(random.integers(2**31)))
         return result.graph_helps == "yes", result.direction_helps == "yes"
 
 
 def generated(nodes, shares, target=lambda labels, random: labels):
-    """Four edges in five stay within a class, and eight features say a little about it."""
+    """Return a generator of graphs with 80% intra-class edges and eight weak features."""
 
     def load(random):
-        labels = labels_of(nodes, shares)
+        labels = spread_labels(nodes, shares)
         family = rewired(Family(random.integers(nodes, size=(4 * nodes, 2)), labels), 0, random)
         centres = 0.3 * random.normal(size=(len(shares), 8))
         features = centres[labels] + random.normal(size=(nodes, 8))
@@ -245,9 +251,9 @@ def regression_target(labels, random):
 
 
 def multi_label(labels, random):
-    """Ten rare labels, each of which one class favours."""
-    chances = np.where(labels[:, None] == np.arange(10) % (labels.max() + 1), 0.4, 0.02)
-    return 1 * (random.random(chances.shape) < chances)
+    """Return ten rare labels, each of which is more common in one class."""
+    probabilities = np.where(labels[:, None] == np.arange(10) % (labels.max() + 1), 0.4, 0.02)
+    return 1 * (random.random(probabilities.shape) < probabilities)
 
 
 def benchmark(name):
@@ -256,22 +262,22 @@ def benchmark(name):
 
 
 def generated_protocols():
-    skewed, two = (0.6, 0.2, 0.1, 0.1), (0.9, 0.1)
+    majority, binary = (0.6, 0.2, 0.1, 0.1), (0.9, 0.1)
     return {
-        "600 nodes, 5 per class": Protocol(generated(600, FIVE), per_class(5)),
-        "600 nodes, 20 per class": Protocol(generated(600, FIVE), per_class(20)),
-        "600 nodes, 20 per class, features": Protocol(generated(600, FIVE), per_class(20), True),
-        "A 60% class, 20 + 20 per class": Protocol(generated(600, skewed), per_class(20, 20)),
+        "600 nodes, 5 per class": Protocol(generated(600, SKEWED), per_class(5)),
+        "600 nodes, 20 per class": Protocol(generated(600, SKEWED), per_class(20)),
+        "600 nodes, 20 per class, features": Protocol(generated(600, SKEWED), per_class(20), True),
+        "A 60% class, 20 + 20 per class": Protocol(generated(600, majority), per_class(20, 20)),
         "A 60% class, 20 + 20 per class, features": Protocol(
-            generated(600, skewed), per_class(20, 20), True
+            generated(600, majority), per_class(20, 20), True
         ),
-        "A 10% class of two, 20 per class": Protocol(generated(600, two), per_class(20)),
-        "Other class shares in the test set": Protocol(generated(600, FIVE), shifted_test),
+        "A 10% class of two, 20 per class": Protocol(generated(600, binary), per_class(20)),
+        "Other class shares in the test set": Protocol(generated(600, SKEWED), shifted_test),
         "130 nodes, 3 classes": Protocol(generated(130, (0.4, 0.3, 0.3))),
         "160 nodes, 2 classes, features": Protocol(generated(160, (0.5, 0.5)), features=True),
         "60 nodes, 3 per class": Protocol(generated(60, (0.4, 0.3, 0.3)), per_class(3)),
-        "160 nodes, regression": Protocol(generated(160, FIVE, regression_target)),
-        "200 nodes, multi-label": Protocol(generated(200, FIVE, multi_label)),
+        "160 nodes, regression": Protocol(generated(160, SKEWED, regression_target)),
+        "200 nodes, multi-label": Protocol(generated(200, SKEWED, multi_label)),
     }
 
 
@@ -288,18 +294,18 @@ def real_protocols():
 
 
 def with_shuffled_labels(graph, order):
-    """The labels then say nothing about the edges or the features."""
+    """Permute the labels, which makes them independent of the edges and the features."""
     return graph.with_target(graph.target.take(order))
 
 
 def with_uninformative_edges(graph, order):
-    """The features move with the labels, and so still predict them."""
+    """Permute the labels and the features together, so that only the edges are uninformative."""
     features = FeatureMatrix(graph.features()[order])
     return with_shuffled_labels(graph, order).with_features(HeldFeatures(features))
 
 
 def false_yes_rates(protocol, null, shuffles):
-    """The shares of shuffles in which the graph, and direction, are said to help."""
+    """Return the shares of shuffles in which the graph, and direction, are said to help."""
     random, answers = np.random.default_rng(3), []
     for _ in range(shuffles):
         graph = protocol.draw(random)
@@ -308,7 +314,7 @@ def false_yes_rates(protocol, null, shuffles):
 
 
 def detection_rate(protocol, draws):
-    """The share of draws in which the graph is said to help, with its true labels."""
+    """Return the share of draws in which the graph is said to help, with its true labels."""
     random = np.random.default_rng(4)
     return float(
         np.mean([protocol.answers(protocol.draw(random), random)[0] for _ in range(draws)])
@@ -337,8 +343,8 @@ def measures_table(shuffles):
     print("| Found: homophily | direction | copies |\n" + "|---" * 9 + "|")
     for name, family in (families() | {"texas": texas()}).items():
         shares = [
-            *under_shuffles(family, shuffles).values(),
-            *planted(family, shuffles // 2).values(),
+            *null_rates(family, shuffles).values(),
+            *detection_rates(family, shuffles // 2).values(),
         ]
         print_row(name, shares)
 

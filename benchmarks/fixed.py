@@ -1,8 +1,8 @@
-"""What `fix` does to the two benchmarks that leak.
+"""Compare `signal` before and after `fix`, on the two benchmarks with duplicate nodes.
 
     python benchmarks/fixed.py
 
-prints a table of docs/audit.md.
+This prints a table of docs/audit.md.
 """
 
 import tempfile
@@ -16,9 +16,9 @@ for name in ("chameleon", "squirrel"):
     with tempfile.TemporaryDirectory() as folder:
         graphaudit.fix(name, folder)
         versions = {name: name, "after `fix`": folder, f"{name}-filtered": f"{name}-filtered"}
-        for title, source in versions.items():
-            found = graphaudit.signal(source)
-            low, high = found.gain_interval
-            scores = (f"{100 * found.scores[rung]:.1f}" for rung in ("features", "all"))
-            gain = f"{100 * found.gain:.1f} ± {50 * (high - low):.1f}"
-            row(title, graphaudit.stats(source).nodes, *scores, gain)
+        for version, source in versions.items():
+            result = graphaudit.signal(source)
+            low, high = result.gain_interval
+            scores = (f"{100 * result.scores[model]:.1f}" for model in ("features", "all"))
+            gain = f"{100 * result.gain:.1f} ± {50 * (high - low):.1f}"
+            row(version, graphaudit.stats(source).nodes, *scores, gain)

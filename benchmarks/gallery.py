@@ -1,4 +1,4 @@
-"""Write docs/gallery.md for the benchmarks at hand, and take the picture of one report.
+"""Write docs/gallery.md for the available benchmarks, and take a screenshot of one report.
 
 python benchmarks/gallery.py
 
@@ -23,19 +23,19 @@ where there were none. Of several relations, the measures are those of the best.
 """
 
 
-def line(found):
-    measures = (found.stats[key] for key in ("h_adj", "li_edge"))
-    cells = [found.name, *("" if value is None else f"{value:z.2f}" for value in measures), ""]
-    if signal := found.signal:
+def table_row(report):
+    measures = (report.stats[key] for key in ("h_adj", "li_edge"))
+    cells = [report.name, *("" if value is None else f"{value:z.2f}" for value in measures), ""]
+    if signal := report.signal:
         mark = "\\*" if signal.scores["features"] is None else ""
         cells[-1] = f"{100 * signal.gain:z.1f} ± {100 * signal.gain_estimate.margin:.1f}{mark}"
-    rules = (f"**{f.rule}**" if f.severity == "error" else f.rule for f in found.check.findings)
+    rules = (f"**{f.rule}**" if f.severity == "error" else f.rule for f in report.check.findings)
     return f"| {' | '.join([*cells, ', '.join(dict.fromkeys(rules))])} |\n"
 
 
-def photograph(found):
+def save_screenshot(report):
     with tempfile.TemporaryDirectory() as folder:
-        found.save(page := Path(folder, "report.html"))
+        report.save(page := Path(folder, "report.html"))
         picture = f"--screenshot={DOCS / 'images' / 'report.png'}"
         flags = "--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=960,860"
         subprocess.run(["chromium", *flags, picture, page], check=True, capture_output=True)
@@ -44,8 +44,8 @@ def photograph(found):
 lines = []
 for entry in graphaudit.benchmarks().to_dict():
     if entry["at_hand"]:
-        lines.append(line(found := graphaudit.report(entry["name"], offline=True)))
-        if found.name == "squirrel":
-            photograph(found)
+        lines.append(table_row(report := graphaudit.report(entry["name"], offline=True)))
+        if report.name == "squirrel":
+            save_screenshot(report)
 ending = "\n![The first screen for squirrel](images/report.png)\n"
 (DOCS / "gallery.md").write_text(HEAD + "".join(lines) + ending)

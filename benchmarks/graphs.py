@@ -17,31 +17,34 @@ CHUNK = 1 << 20
 
 @dataclass(frozen=True)
 class Spec:
+    """The size, shape and file format of one generated graph."""
+
     edges: int
     nodes: int
     classes: int = 10
-    shape: str = "skewed"  # hubs, star, path
-    ids: str = "dense"  # gapped, sparse, text
-    form: str = "parquet"  # or one of those in _write_whole
+    shape: str = "skewed"  # or hubs, star or path
+    ids: str = "dense"  # or gapped, sparse or text
+    form: str = "parquet"  # or another format of _write_format
     labelled: float = 1.0
     is_sorted: bool = False
     weighted: bool = False
-    features: int = 0  # columns, which tell a little of the label
-    words: int = 0  # if given, the features are sparse, with so many ones in a row
+    features: int = 0  # the number of weakly informative feature columns
+    words: int = 0  # if given, the features are sparse, with this many ones per row
 
     def folder(self) -> Path:
-        """The files, written by another process so that this one stays small."""
+        """Return the folder of files. A subprocess writes them, to keep this process small."""
         path = DATA / "-".join(map(str, vars(self).values()))
         if not path.exists():
             subprocess.run([sys.executable, __file__, repr(vars(self)), str(path)], check=True)
         return path
 
 
-def ordinary(edges: int, **changes: object) -> Spec:
+def typical(edges: int, **changes: object) -> Spec:
+    """Return the spec of a graph with ten edges per node."""
     return replace(Spec(edges, edges // 10), **changes)
 
 
-def _chunks(spec, random, order):
+def _edge_chunks(spec, random, order):
     import numpy as np
 
     for start in range(0, spec.edges, CHUNK):
@@ -55,12 +58,14 @@ def _chunks(spec, random, order):
                 spec.nodes * random.random(count) ** (1 if spec.shape == "hubs" else 2)
             ).astype(np.int64)
             target = (spec.nodes * random.random(count) ** power).astype(np.int64)
-            alike = target - target % spec.classes + source % spec.classes
-            target = np.where((random.random(count) < 0.6) & (alike < spec.nodes), alike, target)
+            same_class = target - target % spec.classes + source % spec.classes
+            target = np.where(
+                (random.random(count) < 0.6) & (same_class < spec.nodes), same_class, target
+            )
         yield order[source], order[target]
 
 
-def _named(spec, nodes):
+def _node_ids(spec, nodes):
     import numpy as np
     import pyarrow as pa
 
@@ -83,14 +88,14 @@ def write(spec: Spec, folder: Path) -> None:
     labels = np.empty(spec.nodes, np.int64)
     labels[order] = np.arange(spec.nodes) % spec.classes
     listed = np.flatnonzero(random.random(spec.nodes) < spec.labelled)
-    nodes = pa.table({"id": _named(spec, listed), "label": labels[listed]})
+    nodes = pa.table({"id": _node_ids(spec, listed), "label": labels[listed]})
 
     if spec.features:
         _write_features(spec, folder, labels[listed], random)
 
     def tables():
-        for source, target in _chunks(spec, random, order):
-            columns = {"src": _named(spec, source), "dst": _named(spec, target)}
+        for source, target in _edge_chunks(spec, random, order):
+            columns = {"src": _node_ids(spec, source), "dst": _node_ids(spec, target)}
             yield pa.table(
                 columns | ({"weight": random.random(len(source))} if spec.weighted else {})
             )
@@ -107,7 +112,7 @@ def write(spec: Spec, folder: Path) -> None:
     edges = pa.concat_tables(tables())
     if spec.is_sorted:
         edges = edges.sort_by([("src", "ascending"), ("dst", "ascending")])
-    _write_whole(spec, folder, edges, nodes)
+    _write_format(spec, folder, edges, nodes)
 
 
 def _write_features(spec, folder, labels, random):
@@ -125,13 +130,14 @@ def _write_features(spec, folder, labels, random):
     )
 
 
-def _write_whole(spec, folder, edges, nodes):
+def _write_format(spec, folder, edges, nodes):
+    """Write the formats that need the whole edge table in memory."""
     import numpy as np
     from pyarrow import csv, feather, parquet
     from scipy import io, sparse
 
     if spec.form in ("csv", "gzip", "snap"):
-        plain = {"quoting_style": "none", "include_header": False}
+        unquoted = {"quoting_style": "none", "include_header": False}
         csv.write_csv(nodes, folder / "labels.csv", csv.WriteOptions(quoting_style="none"))
         name = {"csv": "edges.csv", "gzip": "edges.csv.gz", "snap": "edges.txt"}[spec.form]
         with (
@@ -141,10 +147,10 @@ def _write_whole(spec, folder, edges, nodes):
         ):
             if spec.form != "snap":
                 file.write(",".join(edges.column_names).encode() + b"\n")
-                return csv.write_csv(edges, file, csv.WriteOptions(**plain))
+                return csv.write_csv(edges, file, csv.WriteOptions(**unquoted))
             file.write(b"# Directed graph\n# FromNodeId\tToNodeId\n")
             for part in edges.to_batches(100_000):
-                csv.write_csv(part, file, csv.WriteOptions(delimiter="\t", **plain))
+                csv.write_csv(part, file, csv.WriteOptions(delimiter="\t", **unquoted))
                 file.write(b"# a comment between rows\n")
         return None
     pairs, labels = np.array([edges["src"], edges["dst"]]), np.asarray(nodes["label"])
@@ -163,12 +169,12 @@ def _write_whole(spec, folder, edges, nodes):
         import pandas as pd
 
         with pd.ExcelWriter(folder / "graph.xlsx") as book:
-            for title, table in (("edges", edges), ("nodes", nodes)):
-                table.to_pandas().to_excel(book, sheet_name=title, index=False)
+            for sheet, table in (("edges", edges), ("nodes", nodes)):
+                table.to_pandas().to_excel(book, sheet_name=sheet, index=False)
         return None
     if spec.form == "one-table":
-        for end, nodes_at in zip(("src", "dst"), pairs, strict=True):
-            edges = edges.append_column(f"{end}_label", [labels[nodes_at]])
+        for endpoint, endpoint_nodes in zip(("src", "dst"), pairs, strict=True):
+            edges = edges.append_column(f"{endpoint}_label", [labels[endpoint_nodes]])
         return parquet.write_table(edges, folder / "edges.parquet")
     if spec.form == "mtx":
         matrix = sparse.coo_array((np.ones(len(edges)), tuple(pairs)), (spec.nodes,) * 2)
@@ -180,9 +186,10 @@ def _write_whole(spec, folder, edges, nodes):
     if spec.form == "parts":
         (folder / "edges").mkdir()
         size = -(-len(edges) // 2000)
-        for at in range(2000):
+        for part_number in range(2000):
             parquet.write_table(
-                edges.slice(at * size, size), folder / f"edges/part-{at:05}.parquet"
+                edges.slice(part_number * size, size),
+                folder / f"edges/part-{part_number:05}.parquet",
             )
         return None
     rows = len(edges) if spec.form == "one-group" else None

@@ -1,4 +1,4 @@
-"""Random graphs whose labels are exact, for `suspects.py`.
+"""Random graphs without label noise, for `suspects.py`.
 
 Each generator takes a number of nodes and a random generator, and returns edges, labels and
 features or None. It draws its own difficulty, so that one name covers easy and hard graphs.
@@ -15,7 +15,7 @@ def _classes(nodes, random):
 
 
 def _block_edges(labels, random, activity=None, shift=0):
-    """Most edges lead to the class that is `shift` after their source's, and the rest anywhere."""
+    """Draw edges, many of which lead to the class that is `shift` after their source's."""
     nodes, classes = len(labels), labels.max() + 1
     activity = np.ones(nodes) if activity is None else activity
     count = nodes * random.choice([3, 6, 12]) // 2
@@ -77,13 +77,13 @@ def imbalanced(nodes, random):
 
 
 def regions(nodes, random):
-    """Nearest neighbours in the plane, labelled by Voronoi cells."""
+    """Link nearest neighbours in the plane, and label them by Voronoi cell."""
     points, classes = random.random((nodes, 2)), random.integers(2, 6)
     return _nearest_edges(points), KDTree(points[: 2 * classes]).query(points)[1] % classes, None
 
 
 def ring(nodes, random):
-    """A small world whose classes are arcs of the ring."""
+    """Draw a small-world graph whose classes are arcs of the ring."""
     sources = np.arange(nodes).repeat(2)
     targets = (sources + np.tile([1, 2], nodes)) % nodes
     is_rewired = random.random(len(targets)) < random.uniform(0.05, 0.4)

@@ -9,8 +9,8 @@ import re
 import sys
 import tempfile
 
-from graphs import Spec, ordinary
-from timing import GRAPHAUDIT, header, once, row
+from graphs import Spec, typical
+from timing import GRAPHAUDIT, header, row, run_once
 
 MILLION = 10**6
 JOBS = {
@@ -27,26 +27,29 @@ JOBS = {
     "synth": "synth configuration G -o OUT/drawn",
 }
 SHAPES = {
-    "0.1 M edges": ordinary(100_000),
-    "1 M edges": ordinary(MILLION),
-    "10 M edges": ordinary(10 * MILLION),
-    "2 M edges, 819 MB of features": ordinary(2 * MILLION, features=1024),
-    "10 M edges, 100,000 classes": ordinary(10 * MILLION, classes=100_000),
+    "0.1 M edges": typical(100_000),
+    "1 M edges": typical(MILLION),
+    "10 M edges": typical(10 * MILLION),
+    "2 M edges, 819 MB of features": typical(2 * MILLION, features=1024),
+    "10 M edges, 100,000 classes": typical(10 * MILLION, classes=100_000),
     "10 M edges, 20 M nodes, 1% labelled": Spec(10 * MILLION, 20 * MILLION, labelled=0.01),
-    "2 M edges, text ids, CSV": ordinary(2 * MILLION, ids="text", form="csv"),
+    "2 M edges, text ids, CSV": typical(2 * MILLION, ids="text", form="csv"),
     "A star with 2 M leaves": Spec(2 * MILLION, 2 * MILLION + 1, shape="star"),
-    "100 M edges": ordinary(100 * MILLION),
+    "100 M edges": typical(100 * MILLION),
 }
 
 
 def peak(job, spec, limit):
-    """In megabytes, and as a cell: D if it moved to DuckDB, and for a refusal what it needs."""
+    """Return a job's peak memory in megabytes, and its table cell.
+
+    The cell has a D if the job moved to DuckDB. For a refusal it has the memory that is needed.
+    """
     with tempfile.TemporaryDirectory() as out:
         words = (spec.folder() if word == "G" else word.replace("OUT", out) for word in job.split())
-        run = once(GRAPHAUDIT, *words, "--memory-limit", f"{limit}MB", codes=(0, 1, 2))
-    megabytes, error = run.gib * 2**30 / 1e6, run.complaint.partition("error:")[2]
+        run = run_once(GRAPHAUDIT, *words, "--memory-limit", f"{limit}MB", codes=(0, 1, 2))
+    megabytes, error = run.gib * 2**30 / 1e6, run.stderr.partition("error:")[2]
     if not error:
-        return megabytes, f"{megabytes:.0f}{' D' if 'using DuckDB' in run.complaint else ''}"
+        return megabytes, f"{megabytes:.0f}{' D' if 'using DuckDB' in run.stderr else ''}"
     needed = re.search(r"needs \D+ ([\d.,]+ [MG]B)", error)
     return megabytes, f"({needed[1]})" if needed else f"{megabytes:.0f}, failed"
 
@@ -54,14 +57,14 @@ def peak(job, spec, limit):
 def main(limit):
     header(f"Peak megabytes under a limit of {limit}", "Input", *(f"`{name}`" for name in JOBS))
     highest = 0
-    for title, spec in SHAPES.items():
+    for shape, spec in SHAPES.items():
         is_huge = spec.edges > 10 * MILLION  # on DuckDB, each further command takes many minutes
-        found = [
+        peaks = [
             (0, "") if is_huge and name in ("directed", "check") else peak(job, spec, limit)
             for name, job in JOBS.items()
         ]
-        highest = max(highest, *(megabytes for megabytes, _ in found))
-        row(title, *(cell for _, cell in found))
+        highest = max(highest, *(megabytes for megabytes, _ in peaks))
+        row(shape, *(cell for _, cell in peaks))
     print(f"\nThe highest peak, with those of refusals, is {highest:.0f} MB.")
     return highest <= 1.1 * limit
 

@@ -1,6 +1,6 @@
-"""What people do without graphaudit, each as a process: `python peers.py JOB FOLDER`.
+"""The same measures from other libraries, each run as a process: `python peers.py JOB FOLDER`.
 
-Each job prints its figures as JSON, so that the benchmark can check that they agree.
+Each job prints its results as JSON, so that the benchmark can check that they agree.
 """
 
 import json
@@ -10,8 +10,8 @@ import warnings
 from pathlib import Path
 
 
-def _frames(folder):
-    """Edges as a 2-by-m array and labels by node, the way pandas users get them."""
+def _load_arrays(folder):
+    """Return the edges as a 2-by-m array and each node's label, as a pandas user would."""
     import numpy as np
     import pandas as pd
 
@@ -22,10 +22,10 @@ def _frames(folder):
         pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_csv(path)
         for path in (next(folder.glob(f"{stem}.*")) for stem in ("edges", "labels"))
     )
-    ends = [edges["src"], edges["dst"]]
+    endpoints = [edges["src"], edges["dst"]]
     if not nodes["id"].equals(pd.Series(range(len(nodes)))):
-        ends = list(map(pd.Index(nodes["id"]).get_indexer, ends))
-    return np.stack(ends), nodes["label"].to_numpy().copy()
+        endpoints = list(map(pd.Index(nodes["id"]).get_indexer, endpoints))
+    return np.stack(endpoints), nodes["label"].to_numpy().copy()
 
 
 def _pyg_measures(edge_index, y):
@@ -39,13 +39,13 @@ def _pyg_measures(edge_index, y):
 def pyg(folder):
     import torch
 
-    return _pyg_measures(*map(torch.from_numpy, _frames(folder)))
+    return _pyg_measures(*map(torch.from_numpy, _load_arrays(folder)))
 
 
 def igraph(folder):
     import igraph
 
-    edges, labels = _frames(folder)
+    edges, labels = _load_arrays(folder)
     graph = igraph.Graph(n=len(labels), edges=edges.T).simplify()
     classes = labels.tolist()
     return {
@@ -58,7 +58,7 @@ def graph_tool(folder):
     import graph_tool as gt
     from graph_tool import correlations, generation
 
-    edges, labels = _frames(folder)
+    edges, labels = _load_arrays(folder)
     graph = gt.Graph(len(labels), directed=False)
     graph.add_edge_list(edges.T)
     graph.set_fast_edge_removal()
@@ -69,7 +69,7 @@ def graph_tool(folder):
 
 
 def numpy_by_hand(folder):
-    """h_edge alone, on ids that are row numbers. Sorting is faster than `np.unique`."""
+    """Compute h_edge alone, on ids that are row numbers. Sorting is faster than `np.unique`."""
     import numpy as np
     from pyarrow import parquet
 
@@ -82,7 +82,7 @@ def numpy_by_hand(folder):
 
 
 def polars_by_hand(folder):
-    """The same."""
+    """Compute h_edge alone, on ids that are row numbers."""
     import polars as pl
 
     y = pl.read_parquet(folder / "labels.parquet")["label"]
@@ -107,17 +107,19 @@ def duckdb_by_hand(folder):
 
 
 def scipy_products(folder):
-    """Both readings of the eight operators, from explicit matrix products."""
+    """Compute both variants of the eight operators' homophily, by explicit matrix products."""
     import numpy as np
     from scipy import sparse
 
-    edges, labels = _frames(folder)
-    looped = sparse.csr_array((np.ones(edges.shape[1]), tuple(edges)), (len(labels),) * 2).sign()
+    edges, labels = _load_arrays(folder)
+    with_loops = sparse.csr_array(
+        (np.ones(edges.shape[1]), tuple(edges)), (len(labels),) * 2
+    ).sign()
     one_hot = sparse.eye_array(labels.max() + 1, format="csr")[labels]
-    found = {}
-    for reading, a in (
-        ("published", looped),
-        ("strict", looped - sparse.diags_array(looped.diagonal())),
+    results = {}
+    for variant, a in (
+        ("published", with_loops),
+        ("strict", with_loops - sparse.diags_array(with_loops.diagonal())),
     ):
         factors = {"U": a.maximum(a.T), "A": a, "At": a.T.tocsr()}
         for names in (
@@ -131,34 +133,37 @@ def scipy_products(folder):
             ["A", "At"],
         ):
             matrix = factors[names[0]] @ factors[names[1]] if names[1:] else factors[names[0]]
-            own = matrix.diagonal() * (reading == "strict")
-            same, total = ((matrix @ one_hot) * one_hot).sum(axis=1) - own, matrix.sum(axis=1) - own
-            found[f"{reading} {''.join(names)}"] = (same[total > 0] / total[total > 0]).mean()
-    return found
+            diagonal = matrix.diagonal() * (variant == "strict")
+            same, total = (
+                ((matrix @ one_hot) * one_hot).sum(axis=1) - diagonal,
+                matrix.sum(axis=1) - diagonal,
+            )
+            results[f"{variant} {''.join(names)}"] = (same[total > 0] / total[total > 0]).mean()
+    return results
 
 
 def in_memory(folder):
-    """Both libraries on one PyG Data object, timed inside the process."""
+    """Time graphaudit and PyG on one Data object, inside the process."""
     import torch
     from torch_geometric.data import Data
 
     import graphaudit
 
-    edge_index, y = map(torch.from_numpy, _frames(folder))
-    data, found = Data(edge_index=edge_index, y=y), {}
+    edge_index, y = map(torch.from_numpy, _load_arrays(folder))
+    data, results = Data(edge_index=edge_index, y=y), {}
     jobs = {
         "graphaudit": lambda: graphaudit.stats(data).h_edge,
         "pyg": lambda: _pyg_measures(data.edge_index, data.y)["h_edge"],
     }
     for name, job in [*jobs.items()] * 3:
         start = time.perf_counter()
-        found[f"{name} h_edge"] = job()
-        found[name] = min(found.get(name, 1e9), time.perf_counter() - start)
-    return found
+        results[f"{name} h_edge"] = job()
+        results[name] = min(results.get(name, 1e9), time.perf_counter() - start)
+    return results
 
 
 def spark_shuffle(folder):
-    """Seconds and shuffled bytes of graphaudit's own jobs on a session that we can ask."""
+    """Return the seconds and the shuffled bytes of graphaudit's jobs on a local Spark session."""
     from pyspark.sql import SparkSession
 
     import graphaudit
@@ -169,17 +174,17 @@ def spark_shuffle(folder):
         "spark.sql.autoBroadcastJoinThreshold": "-1",
     }
     spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
-    status, found, before = spark.sparkContext._jsc.sc().statusStore(), {}, 0
+    status, results, before = spark.sparkContext._jsc.sc().statusStore(), {}, 0
     for job in ("stats", "directed"):
         start = time.perf_counter()
         getattr(graphaudit, job)(folder, engine="spark")
         written = status.executorList(True).apply(0).totalShuffleWrite()
-        found[job], before = (time.perf_counter() - start, written - before), written
-    return found
+        results[job], before = (time.perf_counter() - start, written - before), written
+    return results
 
 
 def read_only(folder):
-    """Just read the files with the library that owns their format."""
+    """Only read the files, each with the usual library for its format."""
     for path in sorted(folder.iterdir()):
         if path.suffix == ".parquet" or path.is_dir():
             from pyarrow import parquet

@@ -1,8 +1,8 @@
-"""Set `signal` beside `probe` on benchmarks that have features. It needs the pyg extra.
+"""Compare `signal` with `probe` on benchmarks that have features. It needs the pyg extra.
 
 python benchmarks/signal_and_probe.py [NAME ...]
 
-Each graph's `probe` scores are kept in benchmarks/data, since they take minutes.
+Each graph's `probe` scores are cached in benchmarks/data, since they take minutes.
 """
 
 import json
@@ -13,7 +13,7 @@ from scipy.stats import spearmanr
 
 import graphaudit
 
-KEPT = Path(__file__).parent / "data" / "probe"
+CACHE = Path(__file__).parent / "data" / "probe"
 # The models of `signal` were designed on these graphs, and on no others.
 DESIGN = (
     *("cora", "citeseer", "actor", "texas", "chameleon", "minesweeper", "tolokers"),
@@ -26,11 +26,11 @@ HELD_OUT = (
 )
 
 
-def trained(name):
-    """The test scores of the MLP, and of the GNN that is best on validation nodes."""
-    file = KEPT / f"{name}.json"
+def probe_scores(name):
+    """Return the test scores of the MLP, and of the GNN that is best on validation nodes."""
+    file = CACHE / f"{name}.json"
     if not file.exists():
-        KEPT.mkdir(parents=True, exist_ok=True)
+        CACHE.mkdir(parents=True, exist_ok=True)
         graphaudit.probe(name).save(file)
     models = json.loads(file.read_text())["models"]
     mlp = models.pop("MLP")
@@ -41,17 +41,17 @@ def compare(title, names):
     print(f"\n{title}\n\n| Graph | MLP | `features` | Best GNN | `all` | Answer |\n{'|---' * 6}|")
     rows = []
     for name in names:
-        (mlp, gnn), found = trained(name), graphaudit.signal(name)
-        rows.append((mlp, found.scores["features"], gnn, found.scores["all"]))
+        (mlp, gnn), result = probe_scores(name), graphaudit.signal(name)
+        rows.append((mlp, result.scores["features"], gnn, result.scores["all"]))
         cells = " | ".join(f"{100 * score:.1f}" for score in rows[-1])
-        print(f"| {name} | {cells} | {found.graph_helps} |", flush=True)
+        print(f"| {name} | {cells} | {result.graph_helps} |", flush=True)
     if len(rows) > 2:
-        gains = [(gnn - mlp, whole - own) for mlp, own, gnn, whole in rows]
+        gains = [(gnn - mlp, all_inputs - features) for mlp, features, gnn, all_inputs in rows]
         print(
             f"\nSpearman of the gains: {spearmanr(*zip(*gains, strict=True)).statistic:.2f}. "
             f"Within three points or above, of {len(rows)}: "
-            f"`all` {sum(whole > gnn - 0.03 for _, _, gnn, whole in rows)}, "
-            f"`features` {sum(own > mlp - 0.03 for mlp, own, _, _ in rows)}."
+            f"`all` {sum(all_inputs > gnn - 0.03 for _, _, gnn, all_inputs in rows)}, "
+            f"`features` {sum(features > mlp - 0.03 for mlp, features, _, _ in rows)}."
         )
 
 

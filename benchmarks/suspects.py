@@ -1,11 +1,11 @@
-"""How often `suspects` names nodes on exact labels, and its F1 on flipped labels.
+"""Measure how often `suspects` flags nodes on exact labels, and its F1 on flipped labels.
 
     python benchmarks/suspects.py exact
     python benchmarks/suspects.py flipped
     pip install cleanlab torch torch-geometric scikit-learn
     python benchmarks/suspects.py cleanlab
 
-print the tables of docs/audit.md. cleanlab gets probabilities that are held out in five folds.
+These commands print the tables of docs/audit.md. cleanlab gets 5-fold out-of-fold probabilities.
 """
 
 import argparse
@@ -22,7 +22,7 @@ EXACT_BENCHMARKS = ("airports-brazil", "airports-europe", "airports-usa", "mines
 
 
 def flip(graph, noise="uniform"):
-    """The graph with a tenth of its labels flipped, and the nodes that have them."""
+    """Return the graph with a tenth of its labels flipped, and the flipped nodes."""
     random, y, classes = np.random.default_rng(1), graph.labels.astype(np.int64), len(graph.classes)
     flipped = random.permutation(len(y))[: len(y) // 10]
     steps = random.integers(1, classes, len(flipped)) if noise == "uniform" else 1
@@ -30,8 +30,8 @@ def flip(graph, noise="uniform"):
     return graph.with_target(structs.replace(graph.target, labels=y)), flipped
 
 
-def print_naming_rates(seeds, *, flipped):
-    """For each generator and size, the number of graphs in which any node is named."""
+def print_flagging_rates(seeds, *, flipped):
+    """Print, for each generator and size, the number of graphs in which any node is flagged."""
     print("| Generator |", " | ".join(map(str, SIZES)), "|\n" + "|---" * (len(SIZES) + 1) + "|")
     totals = np.zeros(len(SIZES), int)
     for name in GENERATORS:
@@ -45,33 +45,37 @@ def print_naming_rates(seeds, *, flipped):
     print(f"| All {seeds * len(GENERATORS)} |", " | ".join(map(str, totals)), "|")
 
 
-def by_gcn(graph, x, y, folds):
-    """Two layers of width 64, for 100 steps."""
+def gcn_probabilities(graph, x, y, folds):
+    """Return out-of-fold probabilities from a two-layer GCN of width 64, trained for 100 steps."""
     import torch
     from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
     low, high = graph.edges.pairs()
-    ends, weights = gcn_norm(torch.tensor(np.array([[*low, *high], [*high, *low]])), None, len(y))
-    mean = torch.sparse_coo_tensor(ends, weights).to_sparse_csr()
-    passed, labels = mean @ torch.tensor(x.toarray()), torch.tensor(y)
-    found = np.zeros((len(y), y.max() + 1))
-    for train, held in folds.split(y, y):
+    edge_index, weights = gcn_norm(
+        torch.tensor(np.array([[*low, *high], [*high, *low]])), None, len(y)
+    )
+    adjacency = torch.sparse_coo_tensor(edge_index, weights).to_sparse_csr()
+    propagated, labels = adjacency @ torch.tensor(x.toarray()), torch.tensor(y)
+    probabilities = np.zeros((len(y), y.max() + 1))
+    for train, held_out in folds.split(y, y):
         torch.manual_seed(0)
         layers = torch.nn.Linear(x.shape[1], 64), torch.nn.ReLU(), torch.nn.Dropout()
-        model = torch.nn.Sequential(*layers, torch.nn.Linear(64, found.shape[1]))
+        model = torch.nn.Sequential(*layers, torch.nn.Linear(64, probabilities.shape[1]))
         optimiser = torch.optim.Adam(model.parameters(), 0.01, weight_decay=5e-4)
         for _ in range(100):
             optimiser.zero_grad()
             torch.nn.functional.cross_entropy(
-                (mean @ model(passed))[train], labels[train]
+                (adjacency @ model(propagated))[train], labels[train]
             ).backward()
             optimiser.step()
-        found[held] = (mean @ model.eval()(passed)).softmax(1).detach().numpy()[held]
-    return found
+        probabilities[held_out] = (
+            (adjacency @ model.eval()(propagated)).softmax(1).detach().numpy()[held_out]
+        )
+    return probabilities
 
 
-def by_cleanlab(graph):
-    """The nodes that cleanlab names, given logistic regression and given a GCN."""
+def cleanlab_issues(graph):
+    """Return the nodes that cleanlab flags, given logistic regression and given a GCN."""
     from cleanlab.filter import find_label_issues
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -79,7 +83,7 @@ def by_cleanlab(graph):
     x, y = sparse.csr_array(graph.features()), graph.labels
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     linear = cross_val_predict(LogisticRegression(), x, y, cv=folds, method="predict_proba")
-    probabilities = linear, by_gcn(graph, x, y, folds)
+    probabilities = linear, gcn_probabilities(graph, x, y, folds)
     return [find_label_issues(y, p, n_jobs=1).nonzero()[0] for p in probabilities]
 
 
@@ -90,9 +94,13 @@ def print_f1(*, cleanlab):
     for name in ("cora", "cora-ml", "amazon-photo"):
         for noise in ("uniform", "pairwise"):
             graph, flipped = flip(graphaudit.load(name), noise)
-            lists = [graphaudit.suspects(graph).nodes, *(by_cleanlab(graph) if cleanlab else [])]
+            lists = [
+                graphaudit.suspects(graph).nodes,
+                *(cleanlab_issues(graph) if cleanlab else []),
+            ]
             f1 = (
-                2 * np.isin(named, flipped).sum() / (len(named) + len(flipped)) for named in lists
+                2 * np.isin(flagged, flipped).sum() / (len(flagged) + len(flipped))
+                for flagged in lists
             )
             print(f"| {name} | {noise} |", " | ".join(f"{x:.2f}" for x in f1), "|", flush=True)
 
@@ -108,4 +116,4 @@ if __name__ == "__main__":
     else:
         print_f1(cleanlab=arguments.table == "cleanlab")
     if arguments.table != "cleanlab":
-        print_naming_rates(arguments.seeds, flipped=arguments.table == "flipped")
+        print_flagging_rates(arguments.seeds, flipped=arguments.table == "flipped")

@@ -1,22 +1,31 @@
 """Building a Graph in memory from a View, and the row accounts that every engine reports."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from msgspec import Struct
 
 from graphaudit import progress
-from graphaudit.build.edges import EdgeRows, merge_edge_rows
+from graphaudit.build.edges import EdgeRows, merge_edge_rows, read_edge_rows, renumber_edge_rows
 from graphaudit.build.features import JoinedFeatures
-from graphaudit.build.ids import IdIndex, NonIntegerId
+from graphaudit.build.id_validation import may_have_invalid_ids, measure_overlap, validate_ids
+from graphaudit.build.ids import IdIndex, NonIntegerId, clean_ids, match_numbers
 from graphaudit.build.joining import Join
-from graphaudit.build.memberships import merge_membership_rows
-from graphaudit.build.node_rows import SingleLabels, read_node_rows
-from graphaudit.build.numbering import NumberedRows, number_nodes
+from graphaudit.build.memberships import (
+    MembershipRows,
+    TooManyPairs,
+    merge_membership_rows,
+    read_membership_rows,
+)
 from graphaudit.build.splits import join_splits, read_splits
-from graphaudit.kernels import arrays
-from graphaudit.kernels.types import Array
+from graphaudit.build.targets import SingleLabels, build_multi_label, read_node_rows
+from graphaudit.kernels import arrays, parallel
+from graphaudit.kernels.keys import unpack
+from graphaudit.kernels.runs import pair_keys, split_keys
+from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.dataset import NodeTable, Route, View
 from graphaudit.model.graph import Graph, Task, Times
 from graphaudit.model.links import DatedRows, Links, Relation, Relations, RowCounts
@@ -24,6 +33,93 @@ from graphaudit.model.row_accounts import SELF_LOOP, ZERO_WEIGHT, RowAccount, Ro
 from graphaudit.model.side_tables import ReadableFeatures, UnfetchedFeatures
 from graphaudit.model.targets import Target
 from graphaudit.options import ReadOptions
+
+_RouteRows = EdgeRows | MembershipRows
+
+
+class _NumberedRows(Struct, frozen=True, eq=False):
+    """The rows of each route, by name, in terms of node numbers."""
+
+    ids: Ids  # the id of each node
+    rows: dict[str, _RouteRows]
+    notes: tuple[str, ...]
+    tallies: dict[str, list[RowTally]]  # for each step of each route
+
+
+def _read_routes(view: View, index: IdIndex, options: ReadOptions) -> _NumberedRows:
+    """Read every route, add its ids to the node table's in `index`, and validate the ids."""
+    if not view.routes:
+        return _NumberedRows(index.ids(), {}, (), {})
+    table_nodes, declared, edges = len(index), np.empty(0, np.int64), view.edges
+    if edges.declared is not None:
+        declared = index.encode(clean_ids(edges.declared, edges.where_declared))
+    rows, notes = dict[str, _RouteRows](), list[str]()
+    tallies = {name: [RowTally() for _ in route.steps] for name, route in view.routes.items()}
+    for name, route in view.routes.items():
+        try:
+            if route.is_shared:
+                rows[name] = read_membership_rows(route, index, tallies[name])
+            else:
+                rows[name] = read_edge_rows(route.steps[0], index, tallies[name][0])
+        except TooManyPairs as error:
+            if len(view.routes) == 1:
+                raise
+            notes.append(f"{error.message} It is left out.")
+    ids = index.ids()
+    ids_agree = len(ids) == table_nodes and not view.nodes.header_in_doubt
+    if options.exact_ids or (ids_agree and not may_have_invalid_ids(ids)):
+        return _NumberedRows(ids, rows, tuple(notes), tallies)
+    files = edges.name, view.nodes.name
+    in_edges = _in_edges_mask(rows.values(), declared, len(ids))
+    if index.text and (matches := match_numbers(ids, in_edges, table_nodes, files)) is not None:
+        is_kept = matches == np.arange(len(ids))
+        numbers = (is_kept.cumsum() - 1)[matches]
+        for route_rows in rows.values():
+            _renumber(route_rows, numbers)
+        ids = arrays.take(ids, np.flatnonzero(is_kept))
+        in_edges = _in_edges_mask(rows.values(), numbers[declared], len(ids))
+    overlap = measure_overlap(ids, in_edges, table_nodes)
+    validate_ids(overlap, view, options, partial(_locate_id, view))
+    return _NumberedRows(ids, rows, tuple(notes), tallies)
+
+
+def _renumber(rows: _RouteRows, numbers: Array) -> None:
+    if isinstance(rows, EdgeRows):
+        renumber_edge_rows(rows, numbers)
+    else:
+        shared_nodes, members = split_keys(rows.keys)
+        rows.keys[:] = pair_keys(shared_nodes, numbers[members])
+
+
+def _in_edges_mask(routes: Iterable[_RouteRows], declared: Array, node_count: int) -> Array:
+    """Return a mask of the nodes that occur in a row, or that the graph file declares."""
+    in_edges = np.zeros(node_count, bool)
+    in_edges[declared] = True
+
+    def mark(rows: _RouteRows, block: slice) -> None:
+        keys = rows.keys[block]
+        if keys.min() < 0:  # self-loops
+            in_edges[~keys[keys < 0]] = True
+            keys = keys[keys >= 0]
+        for nodes in unpack(keys) if isinstance(rows, EdgeRows) else split_keys(keys)[1:]:
+            in_edges[nodes] = True
+
+    for rows in routes:
+        parallel.for_each(partial(mark, rows), parallel.blocks(len(rows.keys)))
+    return in_edges
+
+
+def _locate_id(view: View, node_id: str) -> str:
+    """Return the location of the first edge row that has an id, by reading the rows again."""
+    for route in view.routes.values():
+        edges = route.steps[0]
+        for part in edges.table.parts([edges.source, edges.target][: 1 if route.is_shared else 2]):
+            batch = part()
+            for column in batch.columns:
+                ids = clean_ids(column, batch.where)
+                if not arrays.is_numpy(ids) and node_id in (texts := ids.tolist()):
+                    return batch.where(texts.index(node_id))
+    return view.edges.name
 
 
 def build_graph(view: View, options: ReadOptions) -> Graph:
@@ -44,17 +140,15 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         None if table.has_sets else SingleLabels(table, labels, row_nodes, table_nodes, options)
     )
     try:
-        numbered = number_nodes(view, index, options)
+        numbered = _read_routes(view, index, options)
     except NonIntegerId:
         index, row_nodes = IdIndex.from_ids(row_ids, text=True)
-        numbered = number_nodes(view, index, options)
+        numbered = _read_routes(view, index, options)
     ids, is_typed = numbered.ids, table.table.delimiter is None
     times, notes = _node_times(table, row_nodes, len(ids)), view.origin.notes + numbered.notes
     node_ids = arrays.to_text(ids) if is_typed and arrays.is_text(row_ids) else ids
     target: Target
     if single is None:
-        from graphaudit.build.multi_label import build_multi_label
-
         target = build_multi_label(table, labels, row_nodes, len(ids), options)
     else:
         target, notes = single.target(node_ids, row_nodes, batches), notes + single.notes
@@ -84,7 +178,7 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
     )
 
 
-def _build_links(view: View, numbered: NumberedRows) -> tuple[Links, list[RowAccount]]:
+def _build_links(view: View, numbered: _NumberedRows) -> tuple[Links, list[RowAccount]]:
     """Merge the rows of each relation, and return the links with their row accounts."""
     relations, accounts = dict[str, Relation](), list[RowAccount]()
     for name, rows in numbered.rows.items():

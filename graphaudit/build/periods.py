@@ -90,11 +90,8 @@ def by_period(graph: Graph, period: Period) -> Iterator[tuple[str, float, Graph]
                 links: Relation = merge_edge_rows(EdgeRows(rows.keys[in_period], weights))
             case SharedNeighbours(shared_ids=shared_ids):
                 links = merge_membership_rows(MembershipRows(rows.keys[in_period], shared_ids))
-        yield (
-            period.name(start, is_date=is_date),
-            float(start.astype(float)),
-            replace(graph, links=links),
-        )
+        name = period.name(start, is_date=is_date)
+        yield name, float(start.astype(float)), replace(graph, links=links)
 
 
 def suited_period(graph: Graph) -> Period:
@@ -109,10 +106,8 @@ def suited_period(graph: Graph) -> Period:
         return Period(f"{unit * multiple:.12f}")
     extremes = np.array([times.min(), times.max()]) / ticks
     for period in map(Period, _UNITS):
-        if (
-            np.diff(period.starts(extremes).view(np.int64))[0]
-            <= _MAX_DEFAULT_PERIODS * period.length
-        ):
+        first, last = period.starts(extremes).view(np.int64)
+        if last - first <= _MAX_DEFAULT_PERIODS * period.length:
             return period
     return Period("10y")
 

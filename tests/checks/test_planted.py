@@ -6,19 +6,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support.planted import RULES, fired, sound
+from support.planted import RULES, fired_rules, sound
 
 from graphaudit.measures.duplicates import duplicate_groups
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_clean_graph_has_no_findings(seed):
-    assert fired(seed).isdisjoint(RULES)
+    assert fired_rules(seed).isdisjoint(RULES)
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_a_planted_defect_is_found(rule):
-    assert all(rule in fired(seed, rule) for seed in range(3))
+    assert all(rule in fired_rules(seed, rule) for seed in range(3))
 
 
 def findings(data, **options):

@@ -21,9 +21,12 @@ def test_texas(mirror):
 
 
 def assert_calibrated(family):
-    shares = SCRIPT["under_shuffles"](family, 40)
+    shares = SCRIPT["null_rates"](family, 40)
     assert max(shares[command] for command in ("stats", "directed", "check")) <= 0.08
     assert min(shares["h_adj"], shares["li_edge"]) >= 0.8
     assert (
-        np.min([share for share in SCRIPT["planted"](family, 5).values() if share is not None]) == 1
+        np.min(
+            [share for share in SCRIPT["detection_rates"](family, 5).values() if share is not None]
+        )
+        == 1
     )

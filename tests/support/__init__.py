@@ -1,1 +1,1 @@
-"""Graphs, literal implementations and servers that tests share."""
+"""Graphs, reference implementations and servers that tests share."""

@@ -1,4 +1,4 @@
-"""Parquet files with page checksums, and damage that only those can show."""
+"""Parquet files with page checksums, and corruption that only those can reveal."""
 
 from pathlib import Path
 
@@ -22,7 +22,7 @@ def checksummed_folder(name, *, checksums=True, rows=6000, **options):
 
 
 def flip_a_bit(path):
-    """The lowest bit of the file's last value, far from the rows that are sampled."""
+    """Flip the lowest bit of the file's last value, far from the rows that are sampled."""
     metadata = parquet.read_metadata(path)
     chunk = metadata.row_group(metadata.num_row_groups - 1).column(1)
     content = bytearray(path.read_bytes())

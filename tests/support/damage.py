@@ -1,4 +1,4 @@
-"""Damage to a file that keeps its size and times."""
+"""Corrupting a file without changing its size or timestamps."""
 
 import os
 from pathlib import Path
@@ -11,14 +11,14 @@ def edit_keeping_size_and_time(path):
 
 
 def rot(path, monkeypatch):
-    """As a failing disk does it: even the ctime stays, until the file is replaced."""
+    """Corrupt a file as a failing disk does: even its ctime stays, until it is replaced."""
     before, stat = path.stat(), Path.stat
     edit_keeping_size_and_time(path)
     after = path.stat()
 
     def unchanged(self, **options):
-        found = stat(self, **options)
-        is_same = (found.st_ino, found.st_ctime_ns) == (after.st_ino, after.st_ctime_ns)
-        return before if is_same else found
+        status = stat(self, **options)
+        is_same = (status.st_ino, status.st_ctime_ns) == (after.st_ino, after.st_ctime_ns)
+        return before if is_same else status
 
     monkeypatch.setattr(Path, "stat", unchanged)

@@ -1,3 +1,5 @@
+"""Comparing the results of a SQL engine with those of the memory engine."""
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -8,7 +10,7 @@ from support.graphs import flattened, random_graph
 
 
 def awkward_files(seed, folder):
-    """Text or wide ids, odd names and paths, repeats, loops, weights and missing labels."""
+    """Write a graph with unusual ids, names and paths, and return its source and options."""
     edges, labels, weights = random_graph(seed, nodes=40, rows=150)
     ids = np.array([f"n{n}'\"" for n in range(40)]) if seed % 2 else np.arange(40) * 10**15 - 5
     padded = np.char.add(ids, "\u00a0") if seed % 2 else ids
@@ -33,13 +35,14 @@ def awkward_files(seed, folder):
 
 
 def assert_same(command, source, options, engine, **extra):
-    found, expected = (
+    """Assert that a command gives the same result on `engine` as in memory."""
+    actual, expected = (
         flattened(getattr(graphaudit, command)(source, **options, **chosen).to_dict())
         for chosen in ({"engine": engine, **extra}, {"engine": "memory"})
     )
     if command == "stats":
-        assert found["/engine"] == engine
-    found, expected = (
-        {k: v for k, v in one.items() if k != "/engine"} for one in (found, expected)
+        assert actual["/engine"] == engine
+    actual, expected = (
+        {k: v for k, v in result.items() if k != "/engine"} for result in (actual, expected)
     )
-    assert found == pytest.approx(expected, abs=1e-9)
+    assert actual == pytest.approx(expected, abs=1e-9)

@@ -1,4 +1,4 @@
-"""One graph saved by each library in each format. A form returns its source and its options."""
+"""One graph saved by each library in each format. Each writer returns a source and its options."""
 
 import json
 import zipfile
@@ -18,6 +18,7 @@ FORMS = {}
 
 
 def form(write):
+    """Register a writer in FORMS."""
     FORMS[write.__name__] = write
     return write
 
@@ -32,8 +33,8 @@ def matrix(edges, labels):
     return sparse.csr_array((np.ones(len(edges)), edges.T), (len(labels),) * 2)
 
 
-def network(edges, labels, kind=nx.DiGraph):
-    graph = kind()
+def network(edges, labels, graph_type=nx.DiGraph):
+    graph = graph_type()
     graph.add_nodes_from(
         (f"p{node}", {"topic": label}) for node, label in enumerate(labels.tolist())
     )
@@ -57,9 +58,9 @@ def excel_unicode_text(edges, labels):
 
 @form
 def polars_files(edges, labels):
-    e, n = (pl.from_pandas(frame) for frame in frames(edges, labels))
-    e.cast(pl.String).write_ipc("e.arrow")
-    n.cast(pl.String).cast({"label": pl.Categorical}).write_parquet("l.parquet")
+    edge_frame, node_frame = (pl.from_pandas(frame) for frame in frames(edges, labels))
+    edge_frame.cast(pl.String).write_ipc("e.arrow")
+    node_frame.cast(pl.String).cast({"label": pl.Categorical}).write_parquet("l.parquet")
     return "e.arrow", {"labels": "l.parquet"}
 
 
@@ -79,10 +80,15 @@ def duckdb_hive(edges, labels):
 
 @form
 def parquet_uri(edges, labels):
-    e, n = frames(edges, labels)
-    table = pa.table({name: pa.array("n" + e[name].astype(str)).dictionary_encode() for name in e})
-    parquet.write_table(table, "e.parquet", row_group_size=len(e) // 3)
-    n.set_index("n" + n.pop("id").astype(str).rename(None)).to_parquet(
+    edge_frame, node_frame = frames(edges, labels)
+    table = pa.table(
+        {
+            name: pa.array("n" + edge_frame[name].astype(str)).dictionary_encode()
+            for name in edge_frame
+        }
+    )
+    parquet.write_table(table, "e.parquet", row_group_size=len(edge_frame) // 3)
+    node_frame.set_index("n" + node_frame.pop("id").astype(str).rename(None)).to_parquet(
         "l.parquet.gzip", compression="gzip"
     )
     return Path("e.parquet").absolute().as_uri(), {"labels": "l.parquet.gzip"}
@@ -225,11 +231,11 @@ def graphland(edges, labels):
     Path("g").mkdir()
     pd.DataFrame(edges, columns=["source", "target"]).to_csv("g/edgelist.csv", index=False)
     pd.DataFrame({"banned": labels * 1.0}).to_csv("g/targets.csv", index_label="node_id")
-    for kind in ("RL", "RH"):
+    for split in ("RL", "RH"):
         masks = pd.DataFrame(
             np.arange(len(labels))[:, None] % 3 == range(3), columns=["train", "val", "test"]
         )
-        masks.to_csv(f"g/split_masks_{kind}.csv", index_label="node_id")
+        masks.to_csv(f"g/split_masks_{split}.csv", index_label="node_id")
     return "g", {}
 
 

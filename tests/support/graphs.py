@@ -1,3 +1,5 @@
+"""Small graphs with known measures, and functions that write graphs to files."""
+
 import csv
 from pathlib import Path
 
@@ -12,7 +14,8 @@ SHARED = ROOT.parent / "shared" / "data"
 
 PATH = [(0, 1), (1, 2), (2, 3)]
 PATH_LABELS = [0, 0, 1, 1]
-BASE = {
+# The measures of PATH with PATH_LABELS.
+PATH_MEASURES = {
     "h_edge": 2 / 3,
     "h_node": 3 / 4,
     "h_class": 1 / 3,
@@ -24,11 +27,12 @@ BASE = {
 
 
 def is_base(result):
-    return {key: result[key] for key in BASE} == pytest.approx(BASE, abs=1e-6)
+    """Return whether a result has the measures of PATH with PATH_LABELS."""
+    return {key: result[key] for key in PATH_MEASURES} == pytest.approx(PATH_MEASURES, abs=1e-6)
 
 
 def random_graph(seed, nodes=30, rows=90, classes=4, unlabelled=0.2):
-    """Rows with a hub, loops, repeats and both directions; labels with -1; weights with 0."""
+    """Return edges with a hub, loops and repeats, labels with some -1, and weights with some 0."""
     random = np.random.default_rng(seed)
     edges = (nodes * random.random((rows, 2)) ** 2).astype(np.int64)
     labels = np.where(random.random(nodes) < unlabelled, -1, random.integers(classes, size=nodes))
@@ -63,12 +67,13 @@ def write_folder(folder, edges, labels, **columns):
 
 
 def reference(name):
+    """Return the rows of a table of reference values."""
     with (ROOT / "tests" / "reference" / f"computed-{name}.csv").open() as file:
         return list(csv.DictReader(file))
 
 
 def flattened(value, path=""):
-    """Nested results as one dict, which pytest.approx can compare."""
+    """Return nested results as one flat dict, which pytest.approx can compare."""
     if isinstance(value, dict | list | tuple):
         items = value.items() if isinstance(value, dict) else enumerate(value)
         return {k: v for key, item in items for k, v in flattened(item, f"{path}/{key}").items()}

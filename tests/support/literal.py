@@ -1,4 +1,4 @@
-"""The definitions, written out on dense matrices with no thought for speed."""
+"""Reference implementations that follow each definition literally, on dense matrices."""
 
 import numpy as np
 
@@ -17,6 +17,7 @@ def undirected_matrix(edges, nodes, weights=None):
 
 
 def labelled_part(edges, labels, weights=None):
+    """Return the adjacency matrix and the one-hot labels of the labelled nodes."""
     known = labels >= 0
     one_hot = (labels[known, None] == np.unique(labels[known])).astype(float)
     return undirected_matrix(edges, len(labels), weights)[known][:, known], one_hot
@@ -33,17 +34,20 @@ def measures(edges, labels, weights=None, as_published=False):
     q, p, trace, linked = joint.sum(1), y.mean(0), np.trace(joint), degrees > 0
     r = np.diag(joint)[q > 0] / q[q > 0]
     walk = y[linked].T @ (matrix[linked] / degrees[linked, None]) @ y
-    true = walk / linked.sum()
-    shown, u = (walk / len(y), p) if as_published else (true, true.sum(1))
+    node_joint = walk / linked.sum()
+    reported, u = (walk / len(y), p) if as_published else (node_joint, node_joint.sum(1))
     roots = np.sqrt(np.diag(joint)).sum() ** 2
 
-    def information(table, near, far):
-        at = table > 0
-        return (table[at] * np.log(table[at] / np.outer(near, far)[at])).sum() / entropy(near)
+    def information(table, row_shares, column_shares):
+        is_positive = table > 0
+        return (
+            table[is_positive]
+            * np.log(table[is_positive] / np.outer(row_shares, column_shares)[is_positive])
+        ).sum() / entropy(row_shares)
 
     return {
         "h_edge": trace,
-        "h_node": np.trace(shown),
+        "h_node": np.trace(reported),
         "h_class": np.maximum(r - p[q > 0], 0).sum() / (len(p) - 1),
         "h_bal": r.mean(),
         "h_bal_adj": (r.sum() - 1) / (len(r) - 1),
@@ -51,13 +55,13 @@ def measures(edges, labels, weights=None, as_published=False):
         "h_adj": (trace - q @ q) / (1 - q @ q),
         "h_unb": (roots - 1) / (roots + 1 - 2 * trace),
         "li_edge": 2 - entropy(joint) / entropy(q),
-        "li_node": information(shown, u, q),
-        "li_node_mi": information(true, true.sum(1), true.sum(0)),
+        "li_node": information(reported, u, q),
+        "li_node_mi": information(node_joint, node_joint.sum(1), node_joint.sum(0)),
     }
 
 
 def operator_rows(edges, labels, weights, factors, strict):
-    """The operator's rows that have any weight, each summing to 1, among labelled nodes."""
+    """Return the operator's non-zero rows among labelled nodes, normalised, and their mask."""
     a = directed_matrix(edges, len(labels), weights)
     if strict:
         np.fill_diagonal(a, 0)
@@ -73,6 +77,7 @@ def operator_rows(edges, labels, weights, factors, strict):
 
 
 def score(edges, labels, weights, factors, strict):
+    """Return an operator's homophily: the mean share of a row's weight on its own class."""
     rows, counted = operator_rows(edges, labels, weights, factors, strict)
     known = labels[labels >= 0]
     return (rows * (known[counted, None] == known)).sum(1).mean() if len(rows) else None

@@ -1,4 +1,4 @@
-"""Seeded tables with the blemishes of real ones, and what an engine makes of them."""
+"""Seeded tables with the flaws of real ones, for checking that the engines agree on them."""
 
 import re
 
@@ -21,7 +21,7 @@ IDS = [
     lambda n: float(n),
 ]
 # Other spellings of an id, which mean the same node, another one, or none.
-RESPELT = [
+RESPELLINGS = [
     lambda text: f" {text}\u00a0",
     lambda text: text.replace("\u00e9", "e\u0301"),
     lambda text: f"{text}.0",
@@ -41,7 +41,7 @@ LABELS = [
     lambda y: 1000.1 + y * y / 10,
     lambda y: str(y + 0.5),
 ]
-ODD_LABELS = [None, "unknown", "A", "NA", "", "total", "-1"]
+UNUSUAL_LABELS = [None, "unknown", "A", "NA", "", "total", "-1"]
 OPTIONS = [
     {},
     {},
@@ -54,15 +54,16 @@ OPTIONS = [
 
 
 def column(values, random):
+    """Return an Arrow array: text if the types are mixed, and sometimes float32 for floats."""
     if len({type(value) for value in values} - {type(None)}) > 1:
         return pa.array([None if value is None else str(value) for value in values])
-    found = pa.array(values)
-    is_narrow = pa.types.is_floating(found.type) and random.random() < 0.5
-    return found.cast("float32", safe=False) if is_narrow else found
+    array = pa.array(values)
+    is_narrow = pa.types.is_floating(array.type) and random.random() < 0.5
+    return array.cast("float32", safe=False) if is_narrow else array
 
 
 def messy_files(seed, folder):
-    """The source and the options of one generated graph."""
+    """Write one generated graph, and return its source and options."""
     random = np.random.default_rng(seed)
 
     def pick(choices):
@@ -75,13 +76,16 @@ def messy_files(seed, folder):
     ids = [node_id(node) for node in range(NODES)]
     labels = [label(y) for y in random.integers(4, size=NODES).tolist()]
     if sometimes():
-        labels[random.integers(NODES)] = pick(ODD_LABELS)
-    ends = (NODES * random.random((2, 90)) ** 2).astype(int).tolist()
-    edges = {"src": [ids[node] for node in ends[0]], "dst": [ids[node] for node in ends[1]]}
+        labels[random.integers(NODES)] = pick(UNUSUAL_LABELS)
+    endpoints = (NODES * random.random((2, 90)) ** 2).astype(int).tolist()
+    edges = {
+        "src": [ids[node] for node in endpoints[0]],
+        "dst": [ids[node] for node in endpoints[1]],
+    }
     if sometimes(0.5):
-        respell, rows = pick(RESPELT), pick([1, 1, 90])
-        for end in list(edges)[: pick([1, 2])]:
-            edges[end][:rows] = [respell(str(node)) for node in edges[end][:rows]]
+        respell, rows = pick(RESPELLINGS), pick([1, 1, 90])
+        for side in list(edges)[: pick([1, 2])]:
+            edges[side][:rows] = [respell(str(node)) for node in edges[side][:rows]]
     options = dict(pick(OPTIONS))
     if sometimes():
         edges["w"] = [pick([0.0, 0.5, 2.0, 1.25]) for _ in range(89)] + [
@@ -98,13 +102,15 @@ def messy_files(seed, folder):
     tables = {"e": edges, "n": nodes}
     if sometimes():
         edges |= {
-            f"{end}_label": [labels[n] for n in at]
-            for end, at in zip(("src", "dst"), ends, strict=True)
+            f"{side}_label": [labels[n] for n in side_nodes]
+            for side, side_nodes in zip(("src", "dst"), endpoints, strict=True)
         }
         del tables["n"]
     paths = {}
     for name, columns in tables.items():
-        table = pa.table({title: column(values, random) for title, values in columns.items()})
+        table = pa.table(
+            {column_name: column(values, random) for column_name, values in columns.items()}
+        )
         suffix, write = (
             (".csv", csv.write_csv) if sometimes() else (".parquet", parquet.write_table)
         )
@@ -113,9 +119,9 @@ def messy_files(seed, folder):
 
 
 def outcome(source, options, engine, commands):
-    """The figures, or the refusal without its places and examples, which may differ."""
+    """Return the results, or the error's hint. Examples are left out, since they may differ."""
     try:
-        found = flattened(
+        results = flattened(
             [
                 getattr(graphaudit, name)(source, **options, engine=engine).to_dict()
                 for name in commands
@@ -125,7 +131,7 @@ def outcome(source, options, engine, commands):
         return {"refusal": re.sub("'.*?'", "", error.hint)}
     return {
         key: value
-        for key, value in found.items()
+        for key, value in results.items()
         if "/engine" not in key and "/examples" not in key
     }
 
@@ -133,7 +139,7 @@ def outcome(source, options, engine, commands):
 def assert_engines_agree(seed, folder, engine, commands=("stats", "check")):
     source, options = messy_files(seed, folder)
     expected = outcome(source, options, "memory", commands)
-    found = outcome(source, options, engine, commands)
-    if "refusal" in expected and found.get("refusal", "").startswith("weights"):
-        return  # of two faults, SQL engines meet a bad weight first
-    assert found == pytest.approx(expected, abs=1e-9)
+    actual = outcome(source, options, engine, commands)
+    if "refusal" in expected and actual.get("refusal", "").startswith("weights"):
+        return  # with two faults in the input, SQL engines report an invalid weight first
+    assert actual == pytest.approx(expected, abs=1e-9)

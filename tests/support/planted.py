@@ -1,8 +1,8 @@
-"""The generator of benchmarks/planted.py."""
+"""The datasets and planted defects of benchmarks/planted.py."""
 
 import runpy
 
 from support.graphs import ROOT
 
 _SCRIPT = runpy.run_path(str(ROOT / "benchmarks" / "planted.py"))
-RULES, sound, fired = _SCRIPT["PLANTS"], _SCRIPT["sound"], _SCRIPT["fired"]
+RULES, sound, fired_rules = _SCRIPT["DEFECTS"], _SCRIPT["clean_data"], _SCRIPT["fired_rules"]

@@ -25,7 +25,7 @@ class Tables:
 
 
 def dataset(seed, *, classes, with_split):
-    """A homophilous graph with mixed features, loops, repeats and some flipped labels."""
+    """Return a homophilous graph with mixed features, loops, repeats and some flipped labels."""
     random = np.random.default_rng(seed)
     truth = random.choice(classes, NODES, p=random.dirichlet(np.full(classes, 20)))
     source, target = random.integers(NODES, size=(2, 8 * classes * NODES))
@@ -68,14 +68,14 @@ def renamed_columns(tables, random):
 
 
 def renamed_classes(tables, random):
-    """The new names sort in the opposite order."""
+    """Rename the classes, so that they sort in the opposite order."""
     names = {"ash": "zelkova", "birch": "yew", "cedar": "willow", "elm": "teak"}
     nodes = tables.nodes.assign(label=tables.nodes["label"].map(names))
     return replace(tables, nodes=nodes, original_classes={new: old for old, new in names.items()})
 
 
 def renamed_ids(tables, random):
-    """Text ids become integers, in another order."""
+    """Replace the text ids with integers, in another order."""
     numbers = 1000 + 7 * random.permutation(NODES)
     names = dict(zip(tables.nodes["id"], numbers.tolist(), strict=True))
     return replace(
@@ -105,7 +105,7 @@ PRESENTATIONS = {
 
 
 def saved(tables, folder):
-    """The source, and the keyword options that read it."""
+    """Write the tables, and return the source and the keyword options that read it."""
     folder = Path(folder)
     folder.mkdir()
     frames = {"edges": tables.edges, "nodes": tables.nodes}

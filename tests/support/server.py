@@ -1,4 +1,4 @@
-"""A loopback web server that can misbehave."""
+"""A loopback web server. Each request takes the next fault from `server.faults`, if any."""
 
 import gzip
 import threading
@@ -21,12 +21,12 @@ class Handler(BaseHTTPRequestHandler):
             self.send_response(fault[0])
             self.send_header("Retry-After", fault[1])
             return self.end_headers()
-        body, kind = server.files.get(unquote(self.path)), "application/octet-stream"
+        body, content_type = server.files.get(unquote(self.path)), "application/octet-stream"
         if body is None or isinstance(fault, int):
             return self.send_error(fault if isinstance(fault, int) else 404)
         if fault in ("page", "disguised page"):
             body = b"<!DOCTYPE html><title>Virus scan warning</title>"
-            kind = "text/html" if fault == "page" else kind
+            content_type = "text/html" if fault == "page" else content_type
         body = {"empty": b"", "garbled": body[::-1], "longer": body * 2}.get(fault, body)
         if server.compresses:
             body = gzip.compress(body, mtime=0)
@@ -40,15 +40,15 @@ class Handler(BaseHTTPRequestHandler):
             )
         if start and start >= len(body):
             return self.send_error(416)
-        whole = len(body)
+        total_length = len(body)
         body = body[: start + 10] if fault == "short range" else body
         self.send_response(206 if start else 200)
-        self.send_header("Content-Type", kind)
+        self.send_header("Content-Type", content_type)
         self.send_header(server.version_header, server.version)
         if encoding := "gzip" if server.compresses else server.encoding:
             self.send_header("Content-Encoding", encoding)
         if start:
-            self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{whole}")
+            self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{total_length}")
         if fault != "silent cut":
             self.send_header(
                 "Content-Length", str(2 * 10**9 if fault == "huge" else len(body) - start)

@@ -16,19 +16,20 @@ def unpack(version, folder, monkeypatch):
 
 
 def printed_by(version):
+    """Return the commands that a release ran, each with its recorded output."""
     lines = (STORED / version / "printed.jsonl").read_text().splitlines()
     return [json.loads(line) for line in lines]
 
 
-def assert_gives_what_it_gave(cli, then):
-    outcome = cli(*then["command"].split(), "--format", "json")
-    assert outcome.code == then["code"], outcome.err
-    now = outcome.json
-    for key, value in then["figures"].items():
+def assert_gives_what_it_gave(cli, recorded):
+    outcome = cli(*recorded["command"].split(), "--format", "json")
+    assert outcome.code == recorded["code"], outcome.err
+    current = outcome.json
+    for key, value in recorded["figures"].items():
         if key == "measures":
-            assert {name: now[key][name] for name in value} == pytest.approx(value, abs=1e-12)
+            assert {name: current[key][name] for name in value} == pytest.approx(value, abs=1e-12)
         elif key == "findings":  # later rules may add to them, but nothing has drifted
-            found = {one["rule"]: one["waived"] for one in now[key]}
-            assert value.items() <= found.items() and "drift" not in found
+            waived = {finding["rule"]: finding["waived"] for finding in current[key]}
+            assert value.items() <= waived.items() and "drift" not in waived
         else:
-            assert now[key] == value
+            assert current[key] == value

@@ -23,11 +23,13 @@ CSR = sparse.csr_array((np.ones(len(EDGES)), EDGES.T))
 
 
 def saved(save, *arguments, **keywords):
+    """Return the bytes that `save` writes."""
     save(buffer := io.BytesIO(), *arguments, **keywords)
     return buffer.getvalue()
 
 
 def rows(values, delimiter=",", header=None):
+    """Return rows as the bytes of a delimited text file."""
     lines = [delimiter.join(map(str, np.atleast_1d(row))) for row in values]
     return "".join(f"{line}\n" for line in ([header, *lines] if header else lines)).encode()
 
@@ -44,21 +46,21 @@ def csr(prefix):
 
 
 def ogb_members(folder):
-    """The layouts that ogb 1.3.6 gives in nodeproppred/master.csv and io/read_graph_raw.py."""
+    """Lay out files as in nodeproppred/master.csv and io/read_graph_raw.py in ogb 1.3.6."""
     split = {"products": "sales_ranking", "proteins": "species"}.get(folder, "time")
-    found = {
+    members = {
         f"split/{split}/{part}.csv.gz": gzip.compress(rows(nodes)) for part, nodes in PARTS.items()
     }
     if folder == "papers100M-bin":
         sizes = {"num_nodes_list": [NODES], "num_edges_list": [len(EDGES)]}
-        found["raw/data.npz"] = saved(
+        members["raw/data.npz"] = saved(
             np.savez_compressed,
             edge_index=np.ascontiguousarray(EDGES.T),
             node_feat=FEATURES,
             node_year=YEARS[:, None],
             **sizes,
         )
-        found["raw/node-label.npz"] = saved(
+        members["raw/node-label.npz"] = saved(
             np.savez_compressed, node_label=np.where(np.arange(NODES) < 3, np.nan, LABELS)[:, None]
         )
     else:
@@ -76,11 +78,12 @@ def ogb_members(folder):
             tables["node-feat"] = FEATURES
         if folder == "arxiv":
             tables["node_year"] = YEARS
-        found |= {
+        members |= {
             f"raw/{name}.csv.gz": gzip.compress(rows(values)) for name, values in tables.items()
         }
     return {
-        f"{folder}/{name}": content for name, content in (found | {"RELEASE_v1.txt": b"v1"}).items()
+        f"{folder}/{name}": content
+        for name, content in (members | {"RELEASE_v1.txt": b"v1"}).items()
     }
 
 
@@ -88,7 +91,7 @@ WRITES = np.column_stack([np.arange(2 * NODES) // 3, np.arange(2 * NODES) % NODE
 
 
 def ogb_mag():
-    """As io/read_graph_raw.py of ogb 1.3.6 reads a graph with several types."""
+    """Return a heterogeneous graph's files, as io/read_graph_raw.py of ogb 1.3.6 reads them."""
     edges = {
         "author___writes___paper": WRITES,
         "paper___cites___paper": EDGES,
@@ -110,7 +113,7 @@ def ogb_mag():
 
 
 def fraud_mat(relations, labels):
-    """As data/fraud.py of DGL reads it."""
+    """Return a .mat file as data/fraud.py of DGL reads it."""
     both = sparse.csc_array(CSR + CSR.T)
     both.resize((len(labels),) * 2)
     content = {"homo": both, "label": labels[None], "features": both[:, :3]}
@@ -118,21 +121,21 @@ def fraud_mat(relations, labels):
 
 
 def elliptic():
-    """As PyG's EllipticBitcoinDataset reads it: the edges, the classes and the features."""
+    """Return the edges, classes and features as PyG's EllipticBitcoinDataset reads them."""
     ids, classes = 230_000_000 + 7 * np.arange(NODES), ["unknown", *(LABELS[1:] + 1)]
     tables = {
         "edgelist": rows(ids[EDGES], header="txId1,txId2"),
         "classes": rows(zip(ids, classes, strict=True), header="txId,class"),
         "features": "".join(
-            f"{ids[at]},{34 + at % 2},{','.join(map(str, row))}\n"
-            for at, row in enumerate(FEATURES)
+            f"{ids[index]},{34 + index % 2},{','.join(map(str, row))}\n"
+            for index, row in enumerate(FEATURES)
         ),
     }
     return [zipped({f"elliptic_txs_{name}.csv": content}) for name, content in tables.items()]
 
 
 def twitter_hate():
-    """Nodes 0 to 19 are annotated and joined; 20 is not annotated; 21 and 22 stand apart."""
+    """Return files in which nodes 0 to 19 are annotated, 20 is not, and 21 and 22 link via 20."""
     words = [*np.array(["normal", "hateful"])[LABELS], "other", "normal", "normal"]
     return {
         "users.edges": rows([*EDGES, (0, 20), (20, 21), (21, 22)], " "),
@@ -144,7 +147,7 @@ def twitter_hate():
 
 
 def files_of(name):
-    """The files in the order of the card, and the labels that the graph should have."""
+    """Return a benchmark's files in the order of its card, and the expected labels."""
     masks = {
         f"{part}_masks": np.isin(range(NODES), nodes)[None]
         for part, nodes in zip(("train", "val", "test"), PARTS.values(), strict=True)
@@ -247,7 +250,7 @@ def files_of(name):
 
 
 def graphland(name):
-    """Node 0 has no target. Each split holds out another fifth of the nodes."""
+    """Return files in which node 0 has no target, and each split holds out another fifth."""
     nodes = np.arange(NODES)
 
     def table(**columns):
@@ -262,7 +265,7 @@ def graphland(name):
         "features.csv": table(size=nodes * 1.5, part=nodes % 4 / 4, kind=nodes % 5),
         "targets.csv": table(goal=np.where(nodes > 0, LABELS, np.nan)),
     }
-    for at, split in enumerate(("RH", "RL", "TH")):
-        part = (nodes + at) % 5
+    for index, split in enumerate(("RH", "RL", "TH")):
+        part = (nodes + index) % 5
         files[f"split_masks_{split}.csv"] = table(train=part > 1, val=part == 1, test=part == 0)
     return {f"{name}/{file}": content for file, content in files.items()}

@@ -13,7 +13,7 @@ from graphaudit import limits
 from graphaudit.build.edges import clean_weights, invalid_weight_error
 from graphaudit.build.ids import clean_ids
 from graphaudit.build.memberships import integers_or_text
-from graphaudit.build.node_rows import node_row_readers
+from graphaudit.build.targets import node_row_readers
 from graphaudit.engines.sql.backend import Backend, Columns, Piece, stage
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel

@@ -12,7 +12,7 @@ from graphaudit.build import labels
 from graphaudit.build.id_validation import MAX_COMPARED_IDS, IdOverlap, validate_ids
 from graphaudit.build.ids import ambiguous_number_error, clean_ids, missing_id_error
 from graphaudit.build.labels import factorize, has_equal_binned_values
-from graphaudit.build.node_rows import conflicting_labels_error
+from graphaudit.build.targets import conflicting_labels_error
 from graphaudit.engines.sql import inputs
 from graphaudit.engines.sql.backend import Backend, apply_rule
 from graphaudit.errors import UsageError, quoted
