@@ -15,15 +15,13 @@ from graphaudit.model.card import AnyFormat, Card, EdgeSpec, GraphTable, NodeSpe
 from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-from graphaudit.readers.inputs import Input, protected
+from graphaudit.readers.inputs import Input
 
 _MAX_CACHED_ROWS = 20 * 10**6  # a larger table is read again for each of its relations
 
 
 def load(card: Card) -> Dataset:
-    """Open the tables that a Card describes. From then on, no output may replace their files."""
-    for source in card.inputs.values():
-        protected(source.source)
+    """Open the tables that a Card describes."""
     nodes = load_nodes(card.inputs[card.nodes.input], card.nodes, card.options)
     nodes = replace(nodes, features=card.features, splits=card.splits)
     edges = {

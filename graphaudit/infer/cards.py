@@ -29,7 +29,7 @@ from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
 from graphaudit.options import ReadOptions
 from graphaudit.privacy import Private, with_cause
 from graphaudit.readers.files import Folder
-from graphaudit.readers.inputs import Input
+from graphaudit.readers.inputs import Input, protected
 from graphaudit.readers.parts import is_exact_glob
 from graphaudit.sources import registry
 from graphaudit.sources.applicability import checked_options
@@ -44,6 +44,8 @@ def infer(files: Files, options: ReadOptions) -> Card:
     inputs = {role: Input(given, role) for role, given in files.by_role.items()}
     caveats = other_tasks.check_files(inputs, has_card_file=has_card_file)
     roles, options = _assign_roles(files, inputs, options)
+    for used in roles.all_inputs:  # now, so that it holds even if the rest of inference fails
+        protected(used.source)
     caveats += other_tasks.check_unused_files(roles.unused_files)
     caveats += other_tasks.check_content(roles, options, has_card_file=has_card_file)
 
