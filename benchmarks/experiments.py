@@ -167,17 +167,17 @@ def attachment(folder):
         for h in levels
     ]
     figure, means = Figure((7, 2.9), layout="constrained"), {}
-    for axes, variant in zip(
+    for axes, convention in zip(
         figure.subplots(1, 2, sharey=True), ("published", "strict"), strict=True
     ):
         for direction in ("undirected", "directed"):
             values = np.array(
                 [
-                    [getattr(draw.conventions[variant], f"h_eff_{direction}") for draw in draws]
+                    [getattr(draw.conventions[convention], f"h_eff_{direction}") for draw in draws]
                     for draws in results
                 ]
             )
-            means[variant, direction] = values.mean(axis=1)
+            means[convention, direction] = values.mean(axis=1)
             axes.errorbar(
                 levels,
                 values.mean(axis=1),
@@ -186,7 +186,7 @@ def attachment(folder):
                 markersize=3,
                 label=direction,
             )
-        axes.set(xlabel="homophily of the model", title=f"{variant} reading")
+        axes.set(xlabel="homophily of the model", title=f"{convention} convention")
     figure.axes[0].set_ylabel("effective homophily")
     figure.axes[0].legend(frameon=False)
     save(figure, folder, "attachment")

@@ -107,7 +107,7 @@ def duckdb_by_hand(folder):
 
 
 def scipy_products(folder):
-    """Compute both variants of the eight operators' homophily, by explicit matrix products."""
+    """Compute both conventions of the eight operators' homophily, by explicit matrix products."""
     import numpy as np
     from scipy import sparse
 
@@ -117,7 +117,7 @@ def scipy_products(folder):
     ).sign()
     one_hot = sparse.eye_array(labels.max() + 1, format="csr")[labels]
     results = {}
-    for variant, a in (
+    for convention, a in (
         ("published", with_loops),
         ("strict", with_loops - sparse.diags_array(with_loops.diagonal())),
     ):
@@ -133,12 +133,12 @@ def scipy_products(folder):
             ["A", "At"],
         ):
             matrix = factors[names[0]] @ factors[names[1]] if names[1:] else factors[names[0]]
-            diagonal = matrix.diagonal() * (variant == "strict")
+            diagonal = matrix.diagonal() * (convention == "strict")
             same, total = (
                 ((matrix @ one_hot) * one_hot).sum(axis=1) - diagonal,
                 matrix.sum(axis=1) - diagonal,
             )
-            results[f"{variant} {''.join(names)}"] = (same[total > 0] / total[total > 0]).mean()
+            results[f"{convention} {''.join(names)}"] = (same[total > 0] / total[total > 0]).mean()
     return results
 
 
