@@ -1,4 +1,4 @@
-"""One graph, written in random forms, gives the same figures or a refusal."""
+"""One graph, written in random forms, gives the same metrics or an error."""
 
 import random
 import shutil
@@ -14,23 +14,23 @@ import graphaudit
 from graphaudit.errors import GraphAuditError
 
 NODES, EDGES = 60, 240
-END_TITLES = [("src", "dst"), ("payer", "payee"), ("origin", "destination"), ("i", "j")]
+ENDPOINT_COLUMNS = [("src", "dst"), ("payer", "payee"), ("origin", "destination"), ("i", "j")]
 FILE_NAMES = [("edges", "nodes"), ("calls", "people"), ("net", "groups"), ("data", "info")]
 
 
-def figures(result):
+def metrics(result):
     return result.edges, result.classes, round(result.h_adj, 9), round(result.li_edge, 9)
 
 
 def tables(seed):
-    """The graph as two tables, whether they may go without a header, and its true figures."""
+    """The graph as two tables, whether they may go without a header, and its true metrics."""
     rng, choose = np.random.default_rng(seed), random.Random(seed).choice
     ends, labels = rng.integers(NODES, size=(2, EDGES)), rng.integers(3, size=NODES)
-    truth = figures(graphaudit.stats(ends, labels))
+    truth = metrics(graphaudit.stats(ends, labels))
     counting = np.arange(NODES)
     numbered = [counting, counting + 1]
     ids = choose([*numbered, 1000 + 7 * rng.permutation(NODES), np.char.mod("n%d", counting)])
-    edges = dict(zip(choose(END_TITLES), ids[ends], strict=True))
+    edges = dict(zip(choose(ENDPOINT_COLUMNS), ids[ends], strict=True))
     extras = {
         "time": np.sort(rng.integers(10**9, 2 * 10**9, EDGES)),
         "stars": rng.integers(1, 6, EDGES),
@@ -43,14 +43,14 @@ def tables(seed):
             columns.insert(rng.integers(len(columns) + 1), extra)
     names = choose([labels, labels + 1, np.array(["red", "green", "blue"])[labels]])
     nodes = pd.DataFrame({choose(["label", "team", "dept"]): names})
-    if not any(ids is one for one in numbered) or rng.random() < 0.6:
+    if not any(ids is candidate for candidate in numbered) or rng.random() < 0.6:
         nodes.insert(choose([0, 0, 1]), choose(["id", "person", "account"]), ids)
         nodes = nodes.sample(frac=1, random_state=seed)
     return pd.DataFrame(dict(columns)), nodes, truth
 
 
 def written(seed):
-    """The source and the labels to give, and the true figures."""
+    """The source and the labels to give, and the true metrics."""
     choose = random.Random(-seed).choice
     *frames, truth = tables(seed)
     shutil.rmtree("g", ignore_errors=True)
@@ -78,7 +78,7 @@ def written(seed):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("first", range(0, 200, 50))
-def test_the_same_figures_or_a_refusal_and_a_card_that_repeats_them(first):
+def test_every_form_gives_the_same_metrics_and_card_or_an_error(first):
     refused = {}
     for seed in range(first, first + 50):
         given, truth = written(seed)
@@ -87,13 +87,13 @@ def test_the_same_figures_or_a_refusal_and_a_card_that_repeats_them(first):
         except GraphAuditError as error:
             refused[seed] = error.message
             continue
-        assert figures(result) == truth, (seed, result.origin)
+        assert metrics(result) == truth, (seed, result.origin)
         result.save_card("g/saved.yaml")
-        assert figures(graphaudit.stats("g/saved.yaml")) == truth, seed
+        assert metrics(graphaudit.stats("g/saved.yaml")) == truth, seed
     assert len(refused) <= 10, refused
 
 
-def test_no_card_for_what_is_not_in_files():
+def test_in_memory_inputs_have_no_card():
     with pytest.raises(GraphAuditError, match="files alone"):
         graphaudit.stats([(0, 1), (1, 2)], [0, 0, 1]).save_card("card.yaml")
 
@@ -111,7 +111,7 @@ MATRIX = ",a,b,c,d\na,0,1,0,0\nb,1,0,1,0\nc,0,1,0,1\nd,0,0,1,0\n"
         MATRIX.replace(",a,b,c,d", ",A,B,C,D"),
     ],
 )
-def test_as_spreadsheets_save_them(text):
+def test_files_as_spreadsheets_save_them(text):
     Path("e.csv").write_text(text, newline="")
     result = graphaudit.stats("e.csv", {"a": 0, "b": 0, "c": 1, "d": 1})
     assert (result.nodes, result.edges, result.h_edge) == (4, 3, 2 / 3)

@@ -113,7 +113,7 @@ def test_duckdb_values_are_written_as_they_were_given(dtype, texts):
 
 @pytest.mark.parametrize("engine", ["memory", "duckdb"])
 @pytest.mark.parametrize("dtype", [pa.decimal128(38, 10), pa.uuid()], ids=str)
-def test_typed_ids_meet_the_same_ids_as_text(dtype, engine):
+def test_typed_ids_match_the_same_ids_as_text(dtype, engine):
     is_uuid = dtype == pa.uuid()
     ids = [uuid.UUID(int=node) if is_uuid else node for node in range(30)]
     typed = pa.array([key.bytes if is_uuid else key for key in ids], dtype)

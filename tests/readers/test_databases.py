@@ -57,8 +57,8 @@ def test_sqlite_mixed_types_and_row_order():
         INSERT INTO t VALUES ('x', 2.5, 9007199254740993), (1.0, 1, 0.5), (NULL, NULL, NULL)""",
     )
     table = open_typed(locate("x.db#t"))
-    found = [table.read(at).tolist() for at in range(3)]
-    assert found == [["x", "1", None], [2.5, 1, None], ["9007199254740993", "0.5", None]]
+    columns = [table.read(position).tolist() for position in range(3)]
+    assert columns == [["x", "1", None], [2.5, 1, None], ["9007199254740993", "0.5", None]]
 
 
 def test_a_duckdb_view_reads_no_other_file():
@@ -68,7 +68,7 @@ def test_a_duckdb_view_reads_no_other_file():
         open_typed(locate("x.db#v"))
 
 
-def test_names_can_be_typed_back():
+def test_listed_table_names_are_accepted_as_input():
     Path("a#b.csv").write_text("0,1\n")
     assert locate("a#b.csv").table is None
     with zipfile.ZipFile("g.zip", "w") as archive:

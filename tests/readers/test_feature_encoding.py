@@ -29,17 +29,19 @@ def test_columns_of_the_node_table(labels):
     NODES.to_parquet("n.parquet")
     for wanted in ("rest", "age, town,paid,since" if labels is NODES else "3, 4,5,6"):
         graph = graphaudit.load(PATH, labels, feature_cols=wanted)
-        found = pickle.loads(pickle.dumps(graph)).features.read()
-        assert found.sources == ("age", "town", "town", "paid", "since", "age")
-        assert found.matrix[:2].tolist() == [[10, 1, 0, 1, 1, 0], [20, 0, 1, 0, 1, 1]]
+        matrix = pickle.loads(pickle.dumps(graph)).features.read()
+        assert matrix.sources == ("age", "town", "town", "paid", "since", "age")
+        assert matrix.matrix[:2].tolist() == [[10, 1, 0, 1, 1, 0], [20, 0, 1, 0, 1, 1]]
     with pytest.raises(InputError, match="label column"):
         graphaudit.load(PATH, labels, feature_cols="label")
 
 
 def test_wide_categories_are_pooled_and_names_left_out():
     ids = np.arange(600)
-    words = {title: [f"w{at % 200}" for at in ids] for title in "abc"}
-    nodes = pd.DataFrame({"id": ids, "label": ids % 2, "mail": [f"{at}@x" for at in ids], **words})
+    words = {name: [f"w{node % 200}" for node in ids] for name in "abc"}
+    nodes = pd.DataFrame(
+        {"id": ids, "label": ids % 2, "mail": [f"{node}@x" for node in ids], **words}
+    )
     graph = graphaudit.load(PATH, nodes, feature_cols="rest")
     assert sparse.issparse(graph.features()) and graph.features().shape == (600, 300)
     assert "'mail' is not a feature" in graph.origin.notes[0]
@@ -47,8 +49,8 @@ def test_wide_categories_are_pooled_and_names_left_out():
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 def test_nan_in_a_matrix(form):
-    found = graphaudit.load(PATH, PATH_LABELS, features=form([[1], [np.nan], [3], [9]])).features()
-    assert sparse.csr_array(found).toarray().tolist() == [[1, 0], [3, 1], [3, 0], [9, 0]]
+    matrix = graphaudit.load(PATH, PATH_LABELS, features=form([[1], [np.nan], [3], [9]])).features()
+    assert sparse.csr_array(matrix).toarray().tolist() == [[1, 0], [3, 1], [3, 0], [9, 0]]
 
 
 @pytest.mark.parametrize(
@@ -56,14 +58,14 @@ def test_nan_in_a_matrix(form):
     [
         {"3": [0, 0], "0": [1, 1], "1": [0, 1], "2": [1, 0]},
         {"3": [], "0": [1, 0], "1": [1], "2": [0]},
-        [{"user_id": at, "a": 1 - at % 2, "b": at < 2} for at in (3, 0, 2, 1)],
-        {str(at): {"a": 1 - at % 2, "b": at < 2} for at in (3, 0, 2, 1)},
+        [{"user_id": node, "a": 1 - node % 2, "b": node < 2} for node in (3, 0, 2, 1)],
+        {str(node): {"a": 1 - node % 2, "b": node < 2} for node in (3, 0, 2, 1)},
     ],
 )
 def test_json_features(content):
     Path("f.json").write_text(json.dumps(content))
-    found = graphaudit.load(PATH, PATH_LABELS, features="f.json").features()
-    assert found.tolist() == [[1, 1], [0, 1], [1, 0], [0, 0]]
+    matrix = graphaudit.load(PATH, PATH_LABELS, features="f.json").features()
+    assert matrix.tolist() == [[1, 1], [0, 1], [1, 0], [0, 0]]
 
 
 def test_the_id_column_is_found_by_its_values():

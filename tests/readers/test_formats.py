@@ -21,7 +21,7 @@ from graphaudit.errors import GraphAuditError, InputError
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", FORMS)
-def test_cora_gives_the_same_figures_in_every_form(name, monkeypatch):
+def test_cora_gives_the_same_metrics_in_every_form(name, monkeypatch):
     monkeypatch.setattr("graphaudit.kernels.parallel.BLOCK", 1000)
     monkeypatch.setattr("graphaudit.readers.formats.columnar._MAX_PART_ROWS", 1500)
     source, options = FORMS[name](*cora())
@@ -29,7 +29,7 @@ def test_cora_gives_the_same_figures_in_every_form(name, monkeypatch):
     assert graphaudit.stats(graph).figures == pytest.approx(
         graphaudit.stats("cora").figures, abs=1e-12
     )
-    directions = (graphaudit.directed(one).strict.operators for one in (graph, "cora"))
+    directions = (graphaudit.directed(source).strict.operators for source in (graph, "cora"))
     assert next(directions) == pytest.approx(next(directions))
 
 
@@ -47,9 +47,9 @@ def test_damaged_files_give_a_clear_error_or_a_result(name):
     ]:
         content = path.read_bytes()
         for attempt in range(4 if path.suffix == ".mat" else 12):
-            at = random.integers(len(content))
+            offset = random.integers(len(content))
             path.write_bytes(
-                content[:at] + (random.bytes(3) + content[at + 3 :] if attempt % 2 else b"")
+                content[:offset] + (random.bytes(3) + content[offset + 3 :] if attempt % 2 else b"")
             )
             try:
                 result = graphaudit.stats(source, **options)
@@ -65,14 +65,14 @@ def test_damaged_files_give_a_clear_error_or_a_result(name):
 def test_a_mat_file_that_crashes_its_parser(cli):
     scipy_io.savemat("g.mat", {"edge_index": np.array(PATH), "label": PATH_LABELS})
     content = Path("g.mat").read_bytes()
-    at = content.index(b"label") + 8  # the type of its data
-    Path("g.mat").write_bytes(content[:at] + b"\x0e" + content[at + 1 :])
+    offset = content.index(b"label") + 8  # the type of its data
+    Path("g.mat").write_bytes(content[:offset] + b"\x0e" + content[offset + 1 :])
     assert cli("stats", "g.mat").refused("damaged")
     Path("g.mat.gz").write_bytes(gzip.compress(content))
     assert is_base(graphaudit.stats("g.mat.gz"))
 
 
-def test_a_text_file_cut_at_a_line_gives_the_result_for_what_it_holds():
+def test_a_text_file_truncated_between_lines_is_read_as_it_is():
     write_folder("g", [*PATH, (0, 3)], PATH_LABELS)
     Path("g/edges.csv").write_text(Path("g/edges.csv").read_text()[:-4])
     assert is_base(graphaudit.stats("g"))
@@ -99,7 +99,7 @@ def test_a_renamed_parquet_column_is_an_error():
         graphaudit.stats("parts", PATH_LABELS)
 
 
-def test_a_null_end_names_its_row():
+def test_a_null_endpoint_names_its_row():
     parquet.write_table(
         pa.table({"src": [0, 1, 2], "dst": [1, 2, None]}), "e.parquet", row_group_size=2
     )
@@ -107,7 +107,7 @@ def test_a_null_end_names_its_row():
         graphaudit.stats("e.parquet", PATH_LABELS)
 
 
-def test_several_node_attributes_are_asked_about(cli):
+def test_several_node_attributes_are_ambiguous(cli):
     graph = network(np.array(PATH), np.array(PATH_LABELS))
     nx.set_node_attributes(graph, 3, "age")
     nx.write_graphml(graph, "g.graphml")
@@ -200,7 +200,7 @@ def test_an_archive_that_expands_past_the_limit(suffix, cli, monkeypatch):
     assert cli("stats", f"e.{suffix}", "--labels", "l.npy").refused("expands")
 
 
-def test_sizes_that_a_header_only_claims(cli):
+def test_implausible_sizes_in_a_header(cli):
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(
         header, {"descr": "<i8", "fortran_order": False, "shape": (10**12, 2)}

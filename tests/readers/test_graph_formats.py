@@ -1,4 +1,4 @@
-"""One graph in each format, and the parts of formats that are easy to pass over."""
+"""One graph in each format, and the parts of formats that are easy to overlook."""
 
 import json
 
@@ -29,8 +29,8 @@ def write(tmp_path):
 
 
 def rows(table, *columns):
-    found = (map(str, table.read(at).tolist()) for at in columns)
-    return sorted(" ".join(row) for row in zip(*found, strict=True))
+    values = (map(str, table.read(position).tolist()) for position in columns)
+    return sorted(" ".join(row) for row in zip(*values, strict=True))
 
 
 def view(edges, labels=None, **options):
@@ -38,12 +38,12 @@ def view(edges, labels=None, **options):
     return read_dataset(Source(name="graph", options=ReadOptions(**options), inputs=inputs)).view()
 
 
-def links(found):
-    return rows(found.edges.table, *found.edges.roles.values())
+def links(loaded_view):
+    return rows(loaded_view.edges.table, *loaded_view.edges.roles.values())
 
 
-def classes(found):
-    return rows(found.nodes.table, *found.nodes.roles.values())
+def classes(loaded_view):
+    return rows(loaded_view.nodes.table, *loaded_view.nodes.roles.values())
 
 
 VERTICES = '*Vertices 3\n1 "a a" 0.1 0.2\n2 b\n3 "c"\n'
@@ -60,7 +60,7 @@ NAMED = "id,label\na a,x\nb,x\nc,y\n"
         "*Matrix\n0 1 1\n0 0 0\n0 0 0\n",
     ],
 )
-def test_pajek_labels_go_by_name_number_or_row(write, body):
+def test_pajek_labels_match_by_name_number_or_row(write, body):
     net = write("g.net", VERTICES + body)
     assert links(view(net, write("l.csv", NAMED))) == ["a a b", "a a c"]
     assert links(view(net, write("l.csv", "id,label\n1,x\n2,x\n3,y\n"))) == ["1 2", "1 3"]
@@ -82,7 +82,7 @@ def test_pajek_project_has_attributes(write):
         (VERTICES + "*Edges\n1 2\n", "label\nx\ny\n", "2 labels for the 3"),
     ],
 )
-def test_pajek_refusals(write, text, labels, message):
+def test_invalid_pajek_files(write, text, labels, message):
     with pytest.raises(InputError, match=message):
         view(write("g.net", text), write("l.csv", labels))
 
@@ -107,7 +107,9 @@ def test_neighbour_lists(write, name, text):
 @pytest.mark.parametrize("gap", [" ", "\t", ","])
 def test_edge_list_with_dicts(write, gap):
     dicts = ["{'k': 'a, b', 'weight': 2.5, 'p': (1, 2)}", "{}", "{'weight': np.float64(3.0)}"]
-    text = "".join(f"{at}{gap}{at + 1}{gap}{one}\n" for at, one in enumerate(dicts))
+    text = "".join(
+        f"{index}{gap}{index + 1}{gap}{attributes}\n" for index, attributes in enumerate(dicts)
+    )
     edges, labels = write("g.edgelist", text), np.array([0, 0, 1, 1])
     assert links(view(edges, labels)) == ["0 1", "1 2", "2 3"]
     assert links(view(edges, labels, weight_col="weight")) == ["0 1 2.5", "1 2 1", "2 3 3.0"]
@@ -117,8 +119,8 @@ def test_edge_list_with_dicts(write, gap):
 def test_line_break_in_an_unused_cell(write, note):
     edges = write("e.csv", f"source,target,note\n0,1,{note}\n,,\n1,2,x\n")
     labels = write("l.csv", f"id,label,note\n0,x,{note}\n1,x,\n2,y,\n")
-    found = view(edges, labels)
-    assert (links(found), classes(found)) == (["0 1", "1 2"], ["0 x", "1 x", "2 y"])
+    loaded_view = view(edges, labels)
+    assert (links(loaded_view), classes(loaded_view)) == (["0 1", "1 2"], ["0 x", "1 x", "2 y"])
 
 
 def shuffled():
@@ -138,12 +140,12 @@ def shuffled():
     ],
 )
 def test_json_whose_ids_are_not_the_positions(write, content):
-    found = view(write("g.json", content))
-    assert (links(found), classes(found)) == (["0 1", "2 0"], ["0 x", "1 y", "2 x"])
+    loaded_view = view(write("g.json", content))
+    assert (links(loaded_view), classes(loaded_view)) == (["0 1", "2 0"], ["0 x", "1 y", "2 x"])
 
 
-def test_json_that_fits_both_ways_asks(write):
-    nodes = [{"id": at, "team": "x"} for at in (1, 2, 3)]
+def test_json_links_that_match_ids_and_positions_are_ambiguous(write):
+    nodes = [{"id": index, "team": "x"} for index in (1, 2, 3)]
     content = {"nodes": nodes, "links": [{"source": 1, "target": 2}]}
     with pytest.raises(InputError, match="both the ids and the positions"):
         view(write("g.json", content))
@@ -152,7 +154,7 @@ def test_json_that_fits_both_ways_asks(write):
 
 
 def test_graphsage_splits_hold_for_labels_from_elsewhere():
-    nodes = [{"id": 7 + at, "val": at == 1, "test": at == 2} for at in range(3)]
+    nodes = [{"id": 7 + index, "val": index == 1, "test": index == 2} for index in range(3)]
     network = json_graphs.as_graph("g", {"nodes": nodes, "links": [{"source": 0, "target": 1}]})
     graph = graphaudit.load(network, {"9": 0, "8": 1, "7": 1})
     assert graph.names(graph.splits.train[0].nonzero()[0]) == ["7"]
@@ -164,9 +166,9 @@ def test_graphml_defaults_nesting_and_direction(write):
     <graph edgedefault="undirected"><node id="a"><graph edgedefault="directed">
     <node id="b"><data key="t">y</data></node><node id="c"/><edge source="b" target="c"/>
     </graph></node><edge source="a" target="b"><data key="w">2</data></edge></graph></graphml>"""
-    found = view(write("g.graphml", text), weight_col="weight")
-    assert links(found) == ["a b 2", "b a 2", "b c 5"]
-    assert classes(found) == ["a x", "b y", "c x"]
+    loaded_view = view(write("g.graphml", text), weight_col="weight")
+    assert links(loaded_view) == ["a b 2", "b a 2", "b c 5"]
+    assert classes(loaded_view) == ["a x", "b y", "c x"]
     with pytest.raises(InputError, match="holds 2 graphs"):
         view(write("g.graphml", text.replace("</graphml>", "<graph/></graphml>")))
 
@@ -215,12 +217,12 @@ def test_matrix_tables(write, gap, text, ids):
         "1,0,0\n0,1,0\n0,1,0\n0,0,1\n0,0,1\n",
     ],
 )
-def test_other_tables_are_no_matrix(write, text):
+def test_other_tables_are_not_read_as_matrices(write, text):
     assert as_matrix(write("m.csv", text)) is None
 
 
 @pytest.mark.parametrize("suffix", UNSUPPORTED_FORMATS)
-def test_unread_formats_are_named(write, suffix):
+def test_unsupported_formats_are_named(write, suffix):
     file = write("g" + suffix, "0 1\n")
     for edges, labels in ((file, None), (write("e.txt", "0 1\n"), file)):
         with pytest.raises(InputError, match=UNSUPPORTED_FORMATS[suffix]):
@@ -238,20 +240,20 @@ def test_sparse_features(tmp_path, kind, width, place):
         sparse.save_npz(tmp_path / place, features)
     elif place:
         io.savemat(tmp_path / place, {"features": features})
-    given = tmp_path / place if place else features
-    graph = graphaudit.load([(0, 1), (1, 2), (0, 2)], labels=[0, 0, 1], features=given)
+    features_source = tmp_path / place if place else features
+    graph = graphaudit.load([(0, 1), (1, 2), (0, 2)], labels=[0, 0, 1], features=features_source)
     assert (sparse.csr_array(graph.features()).toarray() == dense).all()
 
 
 def test_several_pyg_graphs_are_not_merged(tmp_path):
     torch, pyg = pytest.importorskip("torch"), pytest.importorskip("torch_geometric.data")
-    one = pyg.Data(edge_index=torch.tensor([[0], [1]]), y=torch.tensor([0, 1]), num_nodes=2)
-    pyg.InMemoryDataset.save([one, one], str(tmp_path / "two.pt"))
-    pyg.InMemoryDataset.save([one], str(tmp_path / "one.pt"))
+    graph = pyg.Data(edge_index=torch.tensor([[0], [1]]), y=torch.tensor([0, 1]), num_nodes=2)
+    pyg.InMemoryDataset.save([graph, graph], str(tmp_path / "two.pt"))
+    pyg.InMemoryDataset.save([graph], str(tmp_path / "one.pt"))
     assert links(view(local_file(tmp_path / "one.pt"))) == ["0 1"]
-    for several in (local_file(tmp_path / "two.pt"), [one, one]):
+    for several in (local_file(tmp_path / "two.pt"), [graph, graph]):
         with pytest.raises(InputError, match="holds 2 graphs"):
             view(several)
-    batch = pyg.Batch.from_data_list([one, one])
+    batch = pyg.Batch.from_data_list([graph, graph])
     torch.save(batch.to_dict(), tmp_path / "batch.pt")
     assert links(view(batch)) == links(view(local_file(tmp_path / "batch.pt"))) == ["0 1", "2 3"]

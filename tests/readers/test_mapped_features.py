@@ -24,7 +24,7 @@ def room(request, monkeypatch):
 @pytest.mark.usefixtures("room")
 @pytest.mark.parametrize("form", ["float32", "float64", "by column", "big-endian", "bool", "npz"])
 @pytest.mark.parametrize("listed", [120, 90])
-def test_as_in_memory(form, listed):
+def test_mapped_features_give_the_in_memory_result(form, listed):
     random, edges = np.random.default_rng(0), random_graph(0, nodes=120, rows=600)[0]
     ids = random.permutation(120)[:listed]
     labels = pd.DataFrame({"id": ids, "label": ids % 3})
@@ -45,7 +45,7 @@ def test_as_in_memory(form, listed):
     low, high = graph.edges.pairs()
     similarity = graphaudit.stats(graph, full=True)["feature_similarity"]
     assert similarity == pytest.approx((unit[low] * unit[high]).sum(axis=1).mean(), abs=1e-6)
-    ours, theirs = (graphaudit.check(edges, labels, features=one) for one in (path, x))
+    ours, theirs = (graphaudit.check(edges, labels, features=features) for features in (path, x))
     assert ours.findings == theirs.findings
     assert "bad-features" in {finding.rule for finding in ours.findings}
     assert not graphaudit.diff(graph, graphaudit.load(edges, labels, features=x)).changed
@@ -67,5 +67,5 @@ def test_a_users_own_map_keeps_its_changes():
 
 def test_features_without_columns_are_named():
     np.save("x.npy", np.ones((3, 0)))
-    found = graphaudit.check([(0, 1), (1, 2)], [0, 0, 1], features="x.npy").findings
-    assert any("shape (3, 0)" in finding.message for finding in found)
+    findings = graphaudit.check([(0, 1), (1, 2)], [0, 0, 1], features="x.npy").findings
+    assert any("shape (3, 0)" in finding.message for finding in findings)

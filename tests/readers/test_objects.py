@@ -90,7 +90,9 @@ def test_networkx_nodes_of_any_type_and_a_missing_attribute():
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_key_that_the_first_record_lacks_is_a_column(step):
-    rows = [{"id": at, "town": "xy"[at % 2], "label": one} for at, one in enumerate("AABB")]
+    rows = [
+        {"id": node, "town": "xy"[node % 2], "label": label} for node, label in enumerate("AABB")
+    ]
     result = graphaudit.stats([*PATH, (3, 4)], [*rows, {"id": 4, "town": "x"}][::step])
     assert is_base(result) and result.unlabelled_nodes == 1
 
@@ -135,7 +137,7 @@ def test_a_pyg_dataset_brings_features_and_splits():
         ((PATH, [0, 1]), "only for nodes 0 to 1"),
     ],
 )
-def test_objects_that_are_no_graph(arguments, words):
+def test_objects_that_are_not_graphs(arguments, words):
     with pytest.raises(GraphAuditError, match=words):
         graphaudit.stats(*arguments)
 

@@ -57,7 +57,7 @@ def split_table(**columns):
 @pytest.mark.parametrize(
     "command", ["stats", "check", "table", "relations", "directed", "signal", "suspects"]
 )
-def test_an_edge_split_heads_every_report(cli, command):
+def test_every_report_begins_with_the_edge_split_note(cli, command):
     text = cli(command, *split_table(split=["train", "test"] * NODES)).out
     assert "The edge splits (column 'split' of edges.csv) were not" in beginning(text)
 
@@ -69,7 +69,7 @@ def test_check_has_the_caveat_in_other_formats(cli, engine):
     assert "The edge splits" in cli(*command, "github").out
 
 
-def test_other_columns_and_a_node_split_are_no_edge_split():
+def test_other_columns_and_a_node_split_are_not_an_edge_split():
     split_table(role=["buyer", "seller"] * NODES, train=["IC 1", "IC 2"] * NODES)
     assert graphaudit.stats("edges.csv", "nodes.csv").origin.caveats == []
     users = pd.DataFrame({"user_id": range(NODES), "label": LABELS, "split": "train"})
@@ -81,7 +81,7 @@ def test_other_columns_and_a_node_split_are_no_edge_split():
     assert graphaudit.stats("shop.yaml").origin.caveats == []
 
 
-def test_edge_splits_in_a_file_that_is_passed_over(cli):
+def test_edge_splits_in_an_ignored_file(cli):
     split_table()
     np.savez("edge_split.npz", train=PAIRS[:90], test=PAIRS[90:])
     assert "The edge splits ('edge_split.npz')" in beginning(cli("check", ".").out)

@@ -25,7 +25,7 @@ NAMED = [("a", "b"), ("b", "c"), ("c", "d")]
 
 
 def features(graph):
-    """By node, in the order of the ids."""
+    """Return the features in the order of the node ids."""
     matrix = graph.features.read().matrix
     matrix = matrix.toarray() if sparse.issparse(matrix) else matrix
     return matrix[np.argsort(graph.ids.tolist())].tolist()
@@ -44,7 +44,7 @@ def in_form(frame, name, form):
 
 @pytest.mark.parametrize("form", ["frame", "csv", "parquet"])
 @pytest.mark.parametrize("nodes", [NODES.sort_values("size"), NODES[::-1]])
-def test_the_label_tables_own_leftover_index_goes_by_row(nodes, form):
+def test_the_label_tables_own_leftover_index_is_matched_by_row(nodes, form):
     graph = graphaudit.load(
         PATH,
         in_form(nodes[["id", "y"]], "n", form),
@@ -63,21 +63,21 @@ def test_a_leftover_index_in_another_order_is_refused():
 
 @pytest.mark.parametrize("shops", [[7, 7, 7, 7], [0, 0, 0, 0], [7, 8, 9, 9]])
 def test_an_id_column_that_repeats_is_a_feature(shops):
-    given = pd.DataFrame({"shop_id": shops, "size": [0.5, 1.5, 2.5, 3.5]})
-    graph = graphaudit.load(PATH, PATH_LABELS, features=given)
+    frame = pd.DataFrame({"shop_id": shops, "size": [0.5, 1.5, 2.5, 3.5]})
+    graph = graphaudit.load(PATH, PATH_LABELS, features=frame)
     assert [row[-1] for row in features(graph)] == [0.5, 1.5, 2.5, 3.5]
 
 
-def test_an_id_column_that_repeats_node_ids_is_asked_about():
-    given = pd.DataFrame({"shop_id": [2, 1, 0, 0], "split": ["train", "train", "test", "test"]})
+def test_an_id_column_that_repeats_node_ids_is_ambiguous():
+    frame = pd.DataFrame({"shop_id": [2, 1, 0, 0], "split": ["train", "train", "test", "test"]})
     with pytest.raises(InputError, match="may hold node ids"):
-        graphaudit.load(PATH, PATH_LABELS, splits=given)
+        graphaudit.load(PATH, PATH_LABELS, splits=frame)
 
 
 def test_a_feature_may_share_the_labels_name_but_not_its_values():
     def read(y):
-        given = pd.DataFrame({"id": [0, 1, 2, 3], "x": 0.5, "y": y})
-        return features(graphaudit.load(PATH, NODES[["id", "y"]], features=given))
+        frame = pd.DataFrame({"id": [0, 1, 2, 3], "x": 0.5, "y": y})
+        return features(graphaudit.load(PATH, NODES[["id", "y"]], features=frame))
 
     assert [row[1] for row in read([0.5, 0.25, 4, 8])] == [0.5, 0.25, 4, 8]
     for labels in ([0.0, 0.0, 1.0, 1.0], ["no", "no", "yes", "yes"]):
@@ -90,7 +90,7 @@ def test_masks_beside_the_edges_follow_label_rows_that_count_from_one(engine):
     masks = {"train_mask": [True, True, False, False], "test_mask": [False, True, False, True]}
     np.savez("g.npz", edges=np.array(PATH) + 1, **masks)
     findings = graphaudit.check("g.npz", PATH_LABELS, engine=engine).findings
-    assert [found.examples for found in findings if found.rule == "split-overlap"] == [("2",)]
+    assert [finding.examples for finding in findings if finding.rule == "split-overlap"] == [("2",)]
 
 
 @pytest.mark.parametrize("title", ["id", "who"])
@@ -127,7 +127,7 @@ def test_test_beside_holdout_is_refused():
             graphaudit.load(PATH, labels, splits=splits)
 
 
-def test_arrays_that_are_not_by_node_are_no_columns():
+def test_arrays_without_a_row_per_node_are_not_columns():
     matrix = sparse.csr_array(np.eye(4))
     held = {
         f"attr_{part}": getattr(matrix, part) for part in ("data", "indices", "indptr", "shape")

@@ -80,7 +80,7 @@ def test_commits_during_a_call_are_not_seen(monkeypatch, source, is_open):
 
 @pytest.mark.parametrize("journal", ["WAL", "DELETE"])
 @pytest.mark.parametrize("command", ["stats", "signal"])
-def test_a_call_has_one_connection_and_leaves_no_trace(monkeypatch, command, journal):
+def test_a_call_has_one_connection_and_leaves_no_files(monkeypatch, command, journal):
     write_sqlite(f"PRAGMA journal_mode = {journal};" + RING)
     path = Path("ring.sqlite")
     before = path.read_bytes(), path.stat().st_mtime_ns

@@ -57,13 +57,13 @@ def test_splits_beside_a_whole_graph():
 
 
 @ENGINES
-def test_splits_in_the_graph_file_outlast_other_labels(engine):
+def test_splits_in_the_graph_file_are_kept_with_other_labels(engine):
     np.savez("g.npz", edges=PATH, **MASKS)
     assert overlap("g.npz", {3: 1, 2: 1, 1: 0, 0: 0}, engine=engine) == ("1",)
     assert "splits are not used" in graphaudit.load("g.npz", {0: 0, 3: 1}).origin.notes[0]
 
 
-def test_geom_gcn_masks_go_by_node_id():
+def test_geom_gcn_masks_are_indexed_by_node_id():
     Path("g").mkdir()
     Path("g/out1_graph_edges.txt").write_text("node_id\tnode_id\n0\t1\n1\t2\n2\t3\n")
     rows = "".join(f"{node}\t1,0\t{node // 2}\n" for node in (2, 0, 3, 1))
@@ -83,7 +83,7 @@ def test_a_column_is_a_split_by_its_values(title, engine):
     assert overlap("g", engine=engine) == ("1",)
 
 
-def test_a_column_with_other_values_is_no_split():
+def test_a_column_with_other_values_is_not_a_split():
     for last, is_split in (("test", True), ("bus", False)):
         write_folder("g", PATH, [0, 1] * 1000, set=[""] * 1500 + ["train"] * 499 + [last])
         assert (graphaudit.load("g").splits is not None) == is_split

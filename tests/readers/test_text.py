@@ -179,7 +179,7 @@ def test_two_labels_on_the_edge_rows(cli, small_blocks):
     assert cli("stats", "one.csv").refused("line 2", "node 'a'", "multi-label")
 
 
-def test_the_report_names_the_columns_and_what_it_passed_over():
+def test_the_report_names_the_columns_and_the_ignored_ones():
     text = read("My graph of today\nfrom,to,weight\n0,1,2\n1,2,2\n2,3,2\n").render()
     assert "source = from, target = to, id = id, label = label" in text
     assert "Skipped 1 title line" in text and "--weight-col weight" in text
@@ -239,7 +239,7 @@ def test_bad_or_ambiguous_files(cli, edges, labels, options, words):
     assert cli("stats", "e.txt", "--labels", "l.txt", *options).refused(*words)
 
 
-def test_a_first_row_that_may_be_a_header_is_asked_about(small_blocks):
+def test_a_first_row_that_may_be_a_header_is_ambiguous(small_blocks):
     words = [
         "".join(pair)
         for pair in zip(
@@ -285,9 +285,9 @@ def test_random_graphs_in_random_dialects(seed, small_blocks):
             text.write(noise * (random.random() < 0.05))
         return text.getvalue().encode(encoding)
 
-    ends = [[form.format(node + 1) for node in edge] for edge in edges.tolist()]
+    endpoints = [[form.format(node + 1) for node in edge] for edge in edges.tolist()]
     nodes = [[form.format(node + 1), label] for node, label in enumerate(labels.tolist())]
-    found = read(
-        written(pick(["src", "dst"], ["From", "To"]), ends), written(["id", "label"], nodes)
+    result = read(
+        written(pick(["src", "dst"], ["From", "To"]), endpoints), written(["id", "label"], nodes)
     )
-    assert found.figures == pytest.approx(graphaudit.stats(edges, labels).figures)
+    assert result.figures == pytest.approx(graphaudit.stats(edges, labels).figures)

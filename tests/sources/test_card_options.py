@@ -1,4 +1,4 @@
-"""What the caller gives overrules a card, even where it is false or empty."""
+"""The caller's options override a card's, even if they are false or empty."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from graphaudit.pipeline import Pipeline
     ],
 )
 @pytest.mark.parametrize("name", [None, "mine"])
-def test_a_false_or_empty_option_overrules_a_card(line, key, given, carded, overruled, name):
+def test_a_false_or_empty_option_overrides_a_card(line, key, given, carded, overruled, name):
     Path("g.yaml").write_text(f"edges: e.csv\n{line}")
 
     def used(value):
@@ -37,5 +37,5 @@ def test_no_missing_values_gives_a_cards_missing_value_its_class_back():
     assert graphaudit.load("g.yaml", missing=[]).classes == ("a", "b", "c")
 
 
-def test_an_option_that_changes_nothing_keeps_the_published_figures():
+def test_an_option_that_changes_nothing_keeps_the_published_metrics():
     assert graphaudit.load("cora", exact_ids=False, missing=[]).origin.published

@@ -34,8 +34,8 @@ UNHASHED = "edges: https://data.example/e.csv\nlabels: l.csv\ncounts: {nodes: 4,
 @pytest.fixture
 def waits(monkeypatch):
     """The seconds that the downloader would have slept."""
-    monkeypatch.setattr("graphaudit.sources.download.sleep", (found := []).append)
-    return found
+    monkeypatch.setattr("graphaudit.sources.download.sleep", (seconds := []).append)
+    return seconds
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_offline_sends_nothing(server, cli):
         (["cut", *["cut at once"] * 4], "was cut"),
     ],
 )
-def test_a_fault_leaves_nothing_that_is_trusted(server, cli, card, faults, words):
+def test_a_failed_download_leaves_no_verified_file(server, cli, card, faults, words):
     server.faults = list(faults)
     assert cli("fetch", card).refused(words)
     assert cli("stats", card, "--offline").refused("not in the cache")
@@ -123,7 +123,7 @@ def test_attempts_that_make_progress_are_not_counted(server, cli, card):
     assert cli("fetch", card).code == 0
 
 
-def test_starting_again_is_no_progress(server, cli):
+def test_restarting_does_not_count_as_progress(server, cli):
     server.faults = ["cut, no ranges"] * 9
     assert cli("fetch", "g.yaml").refused("was cut") and len(server.requests) == 5
 
@@ -328,7 +328,7 @@ def test_a_hash_that_cannot_be_checked_is_refused(cli):
     assert cli("stats", "g.yaml").refused("hash cannot be checked")
 
 
-def test_a_cache_with_older_receipts_needs_no_network(server, cli):
+def test_a_cache_with_older_verification_records_needs_no_network(server, cli):
     cli("fetch", "g.yaml")
     stat = stored()[0].stat()
     stored("g.npz.verified")[0].write_text(f'[{stat.st_size}, {stat.st_mtime_ns}, "{SHA}", null]')

@@ -1,4 +1,4 @@
-"""The benchmarks whose real files are not held, end to end on small files in their layout."""
+"""The benchmarks whose real files are unavailable, end to end on small files in their layout."""
 
 import gzip
 import hashlib
@@ -23,14 +23,21 @@ from support.upstream import EDGES, LABELS, NODES
 import graphaudit
 from graphaudit.sources import cache, download, prepared, registry
 
-APART = ("twitter-hate", "yelpchi", "amazon-fraud", "elliptic", "ogbn-mag", "ogbn-proteins")
-APART += tuple(registry.suite("graphland"))
-NOT_HELD = [name for name in registry.names() if registry.card(name).tested_on == "layout"]
+TESTED_SEPARATELY = (
+    "twitter-hate",
+    "yelpchi",
+    "amazon-fraud",
+    "elliptic",
+    "ogbn-mag",
+    "ogbn-proteins",
+)
+TESTED_SEPARATELY += tuple(registry.suite("graphland"))
+LAYOUT_ONLY = [name for name in registry.names() if registry.card(name).tested_on == "layout"]
 
 
 @pytest.fixture
 def server(monkeypatch):
-    """The real entries, but for the sizes, hashes and counts that only the real files have."""
+    """Serve the real entries, without the sizes, hashes and counts of the real files."""
     find = registry.find
 
     def small(name):
@@ -41,7 +48,7 @@ def server(monkeypatch):
             role: replace(spec, size=None, about=None, sha256=None, git_blob=None)
             for role, spec in card.files.items()
         }
-        counts = {} if name in APART[1:] else {"nodes": NODES, "edges": len(EDGES)}
+        counts = {} if name in TESTED_SEPARATELY[1:] else {"nodes": NODES, "edges": len(EDGES)}
         return replace(card, files=files, counts=counts)
 
     monkeypatch.setattr(registry, "find", small)
@@ -60,15 +67,15 @@ def offer(server, name):
     return labels
 
 
-@pytest.mark.parametrize("name", [name for name in NOT_HELD if name not in APART])
+@pytest.mark.parametrize("name", [name for name in LAYOUT_ONLY if name not in TESTED_SEPARATELY])
 def test_each_entry(name, server, cli):
     labels = offer(server, name)
     assert cli("fetch", name).code == 0
     assert len(server.requests) == len(registry.card(name).needed)
     graph = graphaudit.load(name, offline=True)
     assert graph.labels.tolist() == labels.tolist()
-    found, expected = graphaudit.stats(graph), graphaudit.stats(EDGES, labels).measures
-    assert {key: found[key] for key in expected} == pytest.approx(expected)
+    measures, expected = graphaudit.stats(graph), graphaudit.stats(EDGES, labels).measures
+    assert {key: measures[key] for key in expected} == pytest.approx(expected)
     if graph.origin.directed:
         assert sorted(zip(*graph.edges.arcs()[:2], strict=True)) == sorted(map(tuple, EDGES))
     with_splits = ("roman-empire", "amazon-ratings", "questions", "ogbn", "wikics")
@@ -86,8 +93,8 @@ def test_the_fraud_graphs(server, cli):
         server, "yelpchi", upstream.zipped({"YelpChi.mat": upstream.fraud_mat(relations, LABELS)})
     )
     assert "3 relations" in cli("fetch", "yelpchi").out
-    found = {row.name: row.measures for row in graphaudit.relations("yelpchi")}
-    assert found == dict.fromkeys(relations, graphaudit.stats(EDGES, LABELS).measures)
+    measures = {row.name: row.measures for row in graphaudit.relations("yelpchi")}
+    assert measures == dict.fromkeys(relations, graphaudit.stats(EDGES, LABELS).measures)
     content = upstream.fraud_mat(["upu", "usu", "uvu"], np.resize(LABELS, 11_944))
     serve(server, "amazon-fraud", upstream.zipped({"Amazon.mat": content}))
     assert graphaudit.stats("amazon-fraud", relation="upu").unlabelled_nodes == 3305
@@ -181,7 +188,7 @@ def test_the_prepared_copy_is_mapped_and_rebuilt_when_stale(server, monkeypatch)
     assert graphaudit.load("questions").labels.tolist() == (1 - LABELS).tolist()
 
 
-def test_a_flipped_bit_in_the_prepared_copy_is_found_and_healed(server):
+def test_a_flipped_bit_in_the_prepared_copy_is_detected_and_repaired(server):
     def facts():
         graph = graphaudit.load("questions")
         arrays = [graph.ids, graph.labels, graph.edges.keys, *vars(graph.splits).values()]
@@ -191,9 +198,9 @@ def test_a_flipped_bit_in_the_prepared_copy_is_found_and_healed(server):
     sound = facts()
     for path in sorted(cache.home().glob("prepared/questions/*/*")):
         content = path.read_bytes()
-        for at in (3, len(content) // 2, len(content) - 1):
+        for offset in (3, len(content) // 2, len(content) - 1):
             damaged = bytearray(content)
-            damaged[at] ^= 1
+            damaged[offset] ^= 1
             path.write_bytes(damaged)
             assert facts() == sound
             assert path.read_bytes() == content

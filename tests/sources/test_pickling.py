@@ -41,7 +41,7 @@ def test_a_graph_in_any_format_pickles(form):
     check_copy(graphaudit.load(source, **options))
 
 
-def test_a_drawn_graph_pickles():
+def test_a_synthetic_graph_pickles():
     check_copy(graphaudit.synth("configuration", "cora"))
 
 

@@ -22,7 +22,7 @@ def folder(isolated):
 
 @pytest.mark.parametrize("suffix", SUFFIXES.split())
 @pytest.mark.parametrize("role", ["edges", "labels"])
-def test_in_any_format(cli, role, suffix):
+def test_a_pointer_is_rejected_in_any_format(cli, role, suffix):
     if suffix == "pt":
         pytest.importorskip("torch")
     files = {"edges": "g/edges.csv", "labels": "g/labels.csv", role: f"x.{suffix}"}
@@ -40,7 +40,7 @@ def test_in_any_format(cli, role, suffix):
         ("--splits", "x.csv"),
     ],
 )
-def test_in_any_role(cli, option, name):
+def test_a_pointer_is_rejected_in_any_role(cli, option, name):
     Path(name).write_bytes(LFS)
     assert cli("stats", "g/", option, name, "--full").refused("Git LFS")
 
@@ -55,7 +55,7 @@ def test_among_parts_and_in_an_archive(cli):
         assert outcome.refused("part2.csv is a Git LFS pointer")
 
 
-def test_one_that_nothing_reads_does_no_harm():
+def test_an_unused_pointer_is_ignored():
     Path("g/model.bin").write_bytes(LFS)
     assert is_base(graphaudit.stats("g/"))
 
@@ -73,7 +73,7 @@ def test_git_annex(cli, linked):
 
 @pytest.mark.parametrize("more", ["", f", sha256: {'4d' * 32}"], ids=["unhashed", "hashed"])
 @pytest.mark.parametrize("way", ["path", "mirror", "download", "from"])
-def test_it_is_never_cached(cli, monkeypatch, way, more):
+def test_a_pointer_is_never_cached(cli, monkeypatch, way, more):
     Path("mirror/data.example").mkdir(parents=True)
     (pointer := Path("mirror/data.example/e.csv")).write_bytes(LFS)
     place = f"path: {pointer}" if way == "path" else "url: 'https://data.example/e.csv'"
@@ -86,7 +86,7 @@ def test_it_is_never_cached(cli, monkeypatch, way, more):
     assert not list(cache.home().rglob("e.csv"))
 
 
-def test_one_that_is_already_cached_is_replaced(cli, monkeypatch):
+def test_a_cached_pointer_is_replaced(cli, monkeypatch):
     Path("mirror").mkdir()
     Path("g").rename("mirror/data.example")
     monkeypatch.setenv("GRAPHAUDIT_MIRROR", "mirror")
@@ -98,7 +98,7 @@ def test_one_that_is_already_cached_is_replaced(cli, monkeypatch):
     assert is_base(graphaudit.stats("g.yaml"))
 
 
-def test_pyg_does_not_keep_one(cli, monkeypatch):
+def test_pyg_does_not_keep_a_pointer(cli, monkeypatch):
     pytest.importorskip("torch_geometric")
     with serving() as server:
         folder = "/github.com/yandex-research/heterophilous-graphs/raw/main/data"

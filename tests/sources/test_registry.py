@@ -9,7 +9,7 @@ from graphaudit.sources import registry
 
 
 @pytest.mark.parametrize("row", reference("stats"), ids=lambda row: row["name"])
-def test_reference_figures(row, mirror):
+def test_reference_metrics(row, mirror):
     derived = mirror.parent / "derived" / row["name"]
     result = graphaudit.stats(derived if derived.exists() else row["name"])
     expected = {key: float(value) for key, value in row.items() if key != "name"}
@@ -26,9 +26,11 @@ def test_csv_pairs_given_as_a_users_files(name, mirror, cli):
     )
     columns = {key: value for key, value in card.options.given().items() if key != "directed"}
     options = [f"--{key.replace('_', '-')}={value}" for key, value in columns.items()]
-    found = cli("stats", edges, "--labels", labels, *options, "--format", "json").json["measures"]
+    measures = cli("stats", edges, "--labels", labels, *options, "--format", "json").json[
+        "measures"
+    ]
     row = next(row for row in reference("stats") if row["name"] == name)
-    assert found == pytest.approx({key: float(row[key]) for key in found}, abs=1e-7)
+    assert measures == pytest.approx({key: float(row[key]) for key in measures}, abs=1e-7)
 
 
 def test_twitchs_id_column_is_the_one_that_the_edges_name(mirror, cli):
@@ -39,7 +41,7 @@ def test_twitchs_id_column_is_the_one_that_the_edges_name(mirror, cli):
     assert cli(*command, "--id-col", "id").refused("barely overlap", "--id-col")
 
 
-def test_verify_matches_every_published_cell_that_is_held(mirror, cli):
+def test_verify_matches_every_published_value_of_the_mirrored_graphs(mirror, cli):
     outcome = cli("table", "--verify")
     assert outcome.code == 0
     assert "144 of 144 cells match" in outcome.out and "128 of 128 cells match" in outcome.out

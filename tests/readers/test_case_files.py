@@ -20,14 +20,14 @@ def rows(folder):
 
 
 def is_right(outcome, row):
-    found = outcome.json
-    figures = [*(found[key] for key in ("nodes", "edges", "classes")), found["measures"]["h_adj"]]
+    report = outcome.json
+    metrics = [*(report[key] for key in ("nodes", "edges", "classes")), report["measures"]["h_adj"]]
     expected = [float(row[key]) for key in ("nodes", "edges", "classes", "h_adj")]
-    return figures == pytest.approx(expected, abs=1e-4)
+    return metrics == pytest.approx(expected, abs=1e-4)
 
 
-def ways_on(refusal, arguments):
-    """The command lines that a refusal offers: its commands, or else the options in its hint."""
+def suggested_commands(refusal, arguments):
+    """Return the commands that an error suggests, or else the options in its hint."""
     if commands := re.findall(r"^  graphaudit stats (.*)", refusal, re.MULTILINE):
         return list(map(shlex.split, commands))
     hint = refusal.partition("hint: ")[2]
@@ -47,9 +47,10 @@ def assert_as_expected(cli, row):
         assert is_right(cli("stats", "../saved.yaml", "--format", "json"), row)
     elif "hint leads to it" in row["expect"]:
         followed = (
-            cli("stats", *way, "--format", "json") for way in ways_on(outcome.err, arguments)
+            cli("stats", *way, "--format", "json")
+            for way in suggested_commands(outcome.err, arguments)
         )
-        assert any(one.code == 0 and is_right(one, row) for one in followed), outcome.err
+        assert any(retry.code == 0 and is_right(retry, row) for retry in followed), outcome.err
     elif "names the format" in row["expect"]:
         assert outcome.refused(row["name"].rpartition("-")[2].upper())
     else:

@@ -17,7 +17,7 @@ ARRAYS = {"edge_index": np.array(PATH).T, "label": np.array(PATH_LABELS)}
 
 
 def cached(name):
-    """Put a file in the cache, as one that only the counts can vouch for."""
+    """Put a file in the cache, without a hash, so that only the counts verify it."""
     Path("g.yaml").write_text(f"edges: {{name: {name}}}\ncounts: {{nodes: 4, edges: 3}}")
     graphaudit.fetch("g.yaml", from_path=name)
     return next(cache.home().rglob(name))
@@ -68,7 +68,7 @@ def test_a_pyg_file_without_pyg(cli, monkeypatch):
         ("raise OSError(24, 'Too many open files')", "Too many open files"),
     ],
 )
-def test_the_matlab_child_fails_for_a_reason_of_its_own(cli, monkeypatch, trouble, words):
+def test_a_matlab_subprocess_failure_does_not_blame_the_file(cli, monkeypatch, trouble, words):
     savemat("g.mat", ARRAYS)
     path = cached("g.mat")
     Path("fake/scipy").mkdir(parents=True)
@@ -79,7 +79,7 @@ def test_the_matlab_child_fails_for_a_reason_of_its_own(cli, monkeypatch, troubl
 
 
 @pytest.mark.parametrize("code", [errno.EACCES, errno.EMFILE, errno.ENOMEM, errno.EIO])
-def test_the_system_refuses(cli, monkeypatch, code):
+def test_an_operating_system_error_does_not_blame_the_file(cli, monkeypatch, code):
     np.savez("g.npz", **ARRAYS)
     cached("g.npz")
     with monkeypatch.context() as patch:

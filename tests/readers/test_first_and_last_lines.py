@@ -30,7 +30,7 @@ def read(edges, labels, engine, **options):
         (PATH.replace(",", " "), "0 1\n1 1\n2 0\n3 0\n"),
     ],
 )
-def test_the_other_table_tells_pandas_header_from_an_edge(edges, labels, engine):
+def test_the_label_table_distinguishes_a_pandas_header_from_an_edge(edges, labels, engine):
     result = read(edges, labels, engine)
     assert is_base(result) and (result.nodes, result["rows"]) == (4, 3)
 
@@ -46,14 +46,14 @@ def test_an_unlabelled_node_0_keeps_its_edges(engine):
         ("0,1\n" + FROM_ONE, "0,1\n1,0\n2,0\n3,1\n4,1\n"),
     ],
 )
-def test_where_both_readings_fit_it_asks(edges, labels, engine):
+def test_an_ambiguous_first_line_is_an_error(edges, labels, engine):
     with pytest.raises(InputError, match="--header"):
         read(edges, labels, engine)
     assert is_base(read(edges, labels, engine, header="both"))
 
 
 @pytest.mark.parametrize("start", ["", "user"])
-def test_a_last_id_that_is_cut_short(start, engine):
+def test_a_truncated_last_id(start, engine):
     def rows(text):
         return text.replace("@", start)
 
@@ -67,7 +67,7 @@ def test_a_last_id_that_is_cut_short(start, engine):
 
 
 @pytest.mark.parametrize("skipped", ["99", "10"])
-def test_skipping_other_rows_does_not_hide_a_cut_id(skipped, engine):
+def test_skipping_other_rows_does_not_hide_a_truncated_id(skipped, engine):
     edges, labels = "src,dst\n10,11\n11,12\n12,3", "10,A\n11,A\n12,B\n34,B\n"
     with pytest.raises(InputError, match="line 4 has no line end"):
         read(edges, labels, engine, skip_id=skipped)
