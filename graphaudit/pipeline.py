@@ -107,7 +107,7 @@ class Pipeline:
             except budget.OverLimit as error:
                 if name == "memory" or needs.graph_for or error.needed < footprint.DUCKDB_FLOOR:
                     raise
-                progress.notice(f"{error.message.removesuffix('.')}: using DuckDB.")
+                progress.notice(f"{error.clause}: using DuckDB.")
                 name = "duckdb"
             else:
                 yield map(MemoryEngine, graph.each_relation())

@@ -110,7 +110,8 @@ def _with_finite_values(rows: FeatureRows, matrix: Any) -> FeatureMatrix:
     """Impute the missing values. Infinity counts as missing, and its columns are recorded."""
     is_dense = arrays.is_numpy(matrix)
     values = matrix if is_dense else matrix.data
-    features = FeatureMatrix(matrix, rows.sources)
+    has_names = rows.table is not None and rows.table.has_header
+    features = FeatureMatrix(matrix, rows.sources, has_names=has_names)
     if all(matrices.by_rows(lambda block: np.isfinite(block).all(), values)):
         return features
     budget.claim(footprint.imputation(values.nbytes), f"Imputing the missing values of {rows.name}")
@@ -122,7 +123,11 @@ def _with_finite_values(rows: FeatureRows, matrix: Any) -> FeatureMatrix:
         (matrix if is_dense else matrix.data)[is_infinite] = np.nan
     matrix, indicated = _impute(matrix, sources)
     return FeatureMatrix(
-        matrix, (*sources, *indicated), len(indicated), tuple(dict.fromkeys(infinite))
+        matrix,
+        (*sources, *indicated),
+        indicator_count=len(indicated),
+        infinite=tuple(dict.fromkeys(infinite)),
+        has_names=has_names,
     )
 
 

@@ -17,8 +17,8 @@ from graphaudit.model.side_tables import SplitColumns, SplitRows
 from graphaudit.model.table import RowLocator
 from graphaudit.readers.formats.split_arrays import no_splits_error
 
-_TRUE = booleans.spellings(True, booleans.ALL)
-_FALSE = missing_values.WORDS | set(booleans.spellings(False, booleans.ALL))
+_TRUE = booleans.spellings(True)
+_FALSE = missing_values.WORDS | set(booleans.spellings(False))
 
 
 def read_splits(nodes: NodeTable) -> list[SplitRows]:

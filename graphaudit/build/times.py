@@ -5,6 +5,7 @@ Dates become seconds from 1970. A time without a zone is taken as UTC, and a mis
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -63,6 +64,7 @@ def append_times(table: Table, time: TimeColumn, option: str) -> Table:
         return parse_dates(column, batch.where, is_day_first)
 
     dated = reshaping.derived(table, f"({name})", [time.position], parse)
+    dated = replace(dated, time_sources=(*table.time_sources, (len(table.columns), time.position)))
     if time.window is None:
         return dated
     since, until = time.window

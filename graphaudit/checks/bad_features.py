@@ -24,7 +24,8 @@ _PREVIEW_ROWS = 2000  # these rule out most columns before the whole matrix is r
 def bad_features(evidence: Evidence) -> Defects:
     error = evidence.nodes.read_features
     if isinstance(error, GraphAuditError):
-        yield Defect(with_cause("The features cannot be read.", error))
+        headline = "The features cannot be read."
+        yield Defect(with_cause(headline, error), first_sentence=headline)
         return
     features, graph = evidence.nodes.features(), evidence.nodes.graph()
     infinite, empty = list(features.infinite), features.empty()
@@ -36,7 +37,8 @@ def bad_features(evidence: Evidence) -> Defects:
         "Id columns": [features.title(column) for column in _id_columns(features, graph)],
     }
     if sentences := [f"{fault}: {listed(names)}." for fault, names in faults.items() if names]:
-        yield Defect(" ".join(sentences), columns=tuple(chain(*faults.values())))
+        columns = tuple(chain(*faults.values()))
+        yield Defect(" ".join(sentences), columns=columns, first_sentence=sentences[0])
 
 
 def _constant(features: FeatureMatrix, graph: Graph) -> list[str]:

@@ -68,7 +68,7 @@ def defect(graph: Graph, nodes: Array, groups: Array, max_share: float) -> Defec
     if len(nodes) <= max_share * labelled and not is_leak:
         return None
     is_mixed = np.bincount(distinct_pairs(groups, labels[nodes])[0]) > 1
-    message = (
+    message = headline = (
         f"{len(nodes):,} labelled nodes ({format_share(len(nodes), labelled)}), in "
         f"{len(is_mixed):,} groups, have the same or nearly the same features as another node."
     )
@@ -82,7 +82,8 @@ def defect(graph: Graph, nodes: Array, groups: Array, max_share: float) -> Defec
             "training set."
         )
     ids = arrays.take(graph.ids, nodes)
-    return Defect(message, ids, groups=number_groups(ids, groups), is_grave=is_leak)
+    numbers = number_groups(ids, groups)
+    return Defect(message, ids, groups=numbers, first_sentence=headline, is_grave=is_leak)
 
 
 def _split_leakage(

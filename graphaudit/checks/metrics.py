@@ -76,8 +76,10 @@ def uninformative_graph(evidence: Evidence) -> Defects:
     )
     if has_no_pattern and judgement.information in ("none", "unknown"):
         chance = evidence.chance["li_edge"]
-        yield Defect(
+        headline = (
             f"On average, neighbours' labels are hardly more informative than chance: LI is "
-            f"{evidence.metrics['li_edge']:.3f}, and shuffled labels give up to {chance.high:.3f}. "
-            "Neighbours' features may still be informative.",
+            f"{evidence.metrics['li_edge']:.3f}, and shuffled labels give up to {chance.high:.3f}."
+        )
+        yield Defect(
+            f"{headline} Neighbours' features may still be informative.", first_sentence=headline
         )

@@ -220,4 +220,6 @@ def merge(outcomes: Mapping[str, Outcome]) -> Outcome:
 
 
 def _prefixed(prefix: str, finding: Finding) -> Finding:
-    return replace(finding, message=prefix + finding.message)
+    return replace(
+        finding, message=prefix + finding.message, first_sentence=prefix + finding.headline
+    )

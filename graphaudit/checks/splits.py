@@ -89,10 +89,11 @@ def class_missing_from_train(evidence: Evidence) -> Defects:
     prefix, split = incomplete[0]
     absent = np.flatnonzero(split.sizes["train"] == 0).tolist()
     phrase = "the class" if len(absent) == 1 else f"any of {len(absent)} classes:"
-    message = f"{prefix}no training node has {phrase} {listed(classes[label] for label in absent)}."
+    absent_names = listed(classes[label] for label in absent)
+    message = headline = f"{prefix}no training node has {phrase} {absent_names}."
     if len(incomplete) > 1:
         message += f" In all, {len(incomplete)} splits have a class with no training node."
-    yield Defect(message, evidence.engine.members(absent))
+    yield Defect(message, evidence.engine.members(absent), first_sentence=headline)
 
 
 def shift(evidence: Evidence) -> Defects:

@@ -24,10 +24,13 @@ def twin_leakage(evidence: Evidence) -> Defects:
         return
     worst = leaking[0]
     label = "side of the median target" if profile.regression else "label"
-    message = (
+    headline = (
         f"{worst.nodes:,} labelled nodes ({format_share(worst.nodes, profile.labelled)}) "
         f"have a twin with the same {label} and the same unlikely set of "
-        f"{_NEIGHBOURS[worst.neighbours]}. Twins agree "
+        f"{_NEIGHBOURS[worst.neighbours]}."
+    )
+    message = (
+        f"{headline} Twins agree "
         f"{format_share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
         f"chance{'; --bins K compares finer classes' if profile.regression else ''})."
     )
@@ -38,7 +41,8 @@ def twin_leakage(evidence: Evidence) -> Defects:
             if leaked
             else " Some validation nodes have a twin in another part of the split."
         )
-    yield Defect(message, worst.ids, groups=number_groups(worst.ids, worst.cells))
+    groups = number_groups(worst.ids, worst.cells)
+    yield Defect(message, worst.ids, groups=groups, first_sentence=headline)
 
 
 def leaks(engine: Engine, max_share: float) -> list[Twins]:

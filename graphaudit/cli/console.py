@@ -36,8 +36,11 @@ def print_notice(text: str) -> None:
 
 
 def print_error(error: GraphAuditError, source: str | None = None) -> None:
-    """Print an error and its hint, and for an ambiguous input one command for each choice."""
-    prefix = f"{source}: " if source and source not in error.message else ""
+    """Print an error and its hint, and for an ambiguous input one command for each choice.
+
+    `source` names the one that failed, if the command has several.
+    """
+    prefix = f"{source}: " if source else ""
     print_notice(f"error: {prefix}{error.message}")
     print_notice(f"hint: {error.hint}")
     for arguments in error.choices if isinstance(error, AmbiguousError) else ():

@@ -66,7 +66,7 @@ def fetch(
                 )
             print(visible(summary), flush=True)
         except GraphAuditError as error:
-            print_error(error, name)
+            print_error(error, name if len(names) > 1 else None)
             is_mismatch = isinstance(error, VerificationError)
             exit_code = max(exit_code, ExitCode.CHECK_FAILED if is_mismatch else ExitCode.ERROR)
     raise typer.Exit(exit_code)

@@ -105,8 +105,9 @@ class Output:
         """
         if has_rows or not failures:
             self.write(report)
+        has_several_sources = has_rows or len(failures) > 1
         for source_name, error in failures:
-            print_error(error, source_name)
+            print_error(error, source_name if has_several_sources else None)
         if failures:
             raise typer.Exit(ExitCode.ERROR)
         if not passed:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import re
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextvars import copy_context
@@ -26,10 +24,10 @@ from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.commands import report_sections, signal, suspects
 from graphaudit.commands.bibliography import citation
 from graphaudit.commands.check import Check, check_each
+from graphaudit.commands.command_line import CommandLine, shortest_command_line
 from graphaudit.commands.croissant import DataFile, describe_input_files, resolve_show_ids
 from graphaudit.commands.directed import Directed, compute_directed
 from graphaudit.commands.relations import Relations, rank_relations
-from graphaudit.commands.report_sections import CommandLine
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, is_benchmark
 from graphaudit.commands.sections import origin_notes
@@ -39,18 +37,17 @@ from graphaudit.commands.stats_full import full_stats
 from graphaudit.commands.stats_periods import stats_by_period
 from graphaudit.commands.suspects import Suspects
 from graphaudit.engines.memory.engine import MemoryEngine
-from graphaudit.errors import GraphAuditError
+from graphaudit.errors import GraphAuditError, UsageError
 from graphaudit.footprint import Size
 from graphaudit.learn import plan
 from graphaudit.measures.catalogue import ONE_LABEL
-from graphaudit.model.card import command_words
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.links import SharedNeighbours
 from graphaudit.model.targets import MultiLabel
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline
-from graphaudit.privacy import Private, public_path, public_text
+from graphaudit.privacy import Private, public_text
 from graphaudit.render.document import (
     Answer,
     Block,
@@ -74,8 +71,8 @@ _HUB_LICENCE = (
 NEEDS = replace(signal.NEEDS, cost=footprint.report, graph_for="report", sets_need_edges=True)
 Result = TypeVar("Result")
 _LISTED_SUSPECTS = 10
-_PATH_ARGUMENTS = ("source", "labels", "features", "splits", "config")
-_QUOTATION = re.compile(r"(?<!\w)['\"]")  # an opening quote, as opposed to an apostrophe
+# These errors are about counts, limits and options. Any other may quote the user's data.
+_PUBLIC_ERRORS = (plan.CannotFit, budget.OverLimit, UsageError)
 
 
 @public
@@ -110,15 +107,16 @@ def report(
     settings = load_settings(Path(config) if config else None, RULES)
     settings = replace(settings, one_relation=options.get("relation") is not None)
     has_baseline = settings.baseline is not None or Path("baseline.json").exists()
-    arguments = {"source": source, "labels": labels, "config": config, **options}
+    command_line = shortest_command_line(
+        source, located, graph.origin, options, config, has_baseline=has_baseline
+    )
     # The models set this limit too, and from two threads they would not restore it.
     with threadpool_limits(1, "blas"):
         analyses = _run_analyses(graph, settings)
     return Audit(
         name=graph.name,
         files=files,
-        command_line=_to_command_line(arguments, has_baseline),
-        public_command_line=_to_command_line(_public_arguments(arguments), has_baseline),
+        command_line=command_line,
         show_ids=resolve_show_ids(located, show_ids),
         **analyses,
     )
@@ -203,9 +201,9 @@ def _failure_reason(error: GraphAuditError, graph: Graph) -> str:
     reason = error.clause
     if graph.features is not None and graph.features.held().outcome is error:
         return Private(reason, "The features could not be read")
-    if _QUOTATION.search(reason):
-        return Private(reason, "It stopped with an error that quotes the data; --show-ids shows it")
-    return reason
+    if isinstance(error, _PUBLIC_ERRORS):
+        return reason
+    return Private(reason, "It stopped with an error that may quote the data; --show-ids shows it")
 
 
 def _schedule_suspects(graph: Graph, *, may_start: bool) -> Callable[[], Suspects]:
@@ -238,34 +236,6 @@ def _start_in_thread(work: Callable[[], Result]) -> Future[Result]:
     return future
 
 
-def _public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the arguments without folders, ids or a cluster address, for a shared page."""
-    public = {**arguments, "master": None}
-    for key in _PATH_ARGUMENTS:
-        if isinstance(value := arguments.get(key), str | os.PathLike):
-            path = os.fspath(value)
-            # Without ./, a folder named cora would stand for the benchmark.
-            public[key] = path if public_path(path) == path else f"./{public_path(path)}"
-    if (skipped := arguments.get("skip_id")) is not None:
-        public["skip_id"] = ["ID"] * (1 if isinstance(skipped, str | int) else len(skipped))
-    return public
-
-
-def _to_command_line(arguments: Mapping[str, Any], has_baseline: bool) -> CommandLine:
-    options = dict(arguments)
-    source, config = options.pop("source"), options.pop("config")
-    flag = f" --config {shlex.quote(os.fspath(config))}" if config else ""
-    return CommandLine(_shell_arguments(source, options), flag, has_baseline)
-
-
-def _shell_arguments(source: SourceLike, options: Mapping[str, Any]) -> str | None:
-    """Return the source and options as shell words, or None if an input is an object."""
-    words = command_words(source, options)
-    if not all(isinstance(word, str | int | float | os.PathLike) for word in words):
-        return None
-    return shlex.join(map(str, words))
-
-
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Audit(Report):
     """The results of every analysis. One that is None has its reason in `not_run`."""
@@ -282,7 +252,6 @@ class Audit(Report):
     not_run: Mapping[str, str]
     files: Sequence[DataFile]
     command_line: CommandLine
-    public_command_line: CommandLine  # the same without ids and folders
     show_ids: bool  # in the page and the dataset card
 
     @property
@@ -347,7 +316,7 @@ class Audit(Report):
             check=replace(self.check, findings=findings),
             not_run={part: public_text(reason) for part, reason in self.not_run.items()},
             files=[structs.replace(file, name=file.path.name) for file in self.files],
-            command_line=self.public_command_line,
+            command_line=self.command_line.public(),
         )
 
     @property

@@ -1,12 +1,11 @@
 """The parts of `report`'s page that no other command has: answers, direction and charts."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from msgspec import Struct
 
 from graphaudit.commands.check import Check
+from graphaudit.commands.command_line import CommandLine
 from graphaudit.commands.directed import Directed
 from graphaudit.commands.signal_result import Signal
 from graphaudit.commands.stats import Stats
@@ -45,14 +44,6 @@ _MAX_HEATMAP_CLASSES = 20  # more would not be legible
 _MIN_NODES_PER_BIN = 10
 
 
-class CommandLine(Struct, frozen=True):
-    """The user's arguments, quoted for a shell, from which suggested commands are built."""
-
-    source: str | None  # with its reading options; None for objects in memory
-    config: str = ""  # for the commands that take it
-    has_baseline: bool = False
-
-
 def _unwaived(check: Check, severity: str) -> list[Finding]:
     return [
         finding for finding in check.findings if finding.severity == severity and not finding.waived
@@ -61,12 +52,6 @@ def _unwaived(check: Check, severity: str) -> list[Finding]:
 
 def _score_warnings(check: Check) -> list[Finding]:
     return [finding for finding in _unwaived(check, "warning") if finding.rule in _SCORE_WARNINGS]
-
-
-def _first_sentence(text: str) -> str:
-    """Return the first sentence of a message, ignoring full stops within quotes."""
-    match = re.match(r"(?:'[^']*'|.)*?\.(?= |$)", text)
-    return match[0] if match else text
 
 
 def _rule_list(findings: Sequence[Finding]) -> str:
@@ -82,11 +67,9 @@ def answer_trust(check: Check) -> Answer:
     errors, warnings = _unwaived(check, "error"), _unwaived(check, "warning")
     if leaks := [finding for finding in errors if finding.rule in _LEAKS]:
         ways = " and ".join(dict.fromkeys(_LEAKS[finding.rule] for finding in leaks))
-        return answer(f"No: labels leak {ways}.", "error", _first_sentence(leaks[0].message))
+        return answer(f"No: labels leak {ways}.", "error", leaks[0].headline)
     if failing := errors or [finding for finding in warnings if check.fails(finding)]:
-        return answer(
-            f"No: it fails {_rule_list(failing)}.", "error", _first_sentence(failing[0].message)
-        )
+        return answer(f"No: it fails {_rule_list(failing)}.", "error", failing[0].headline)
     unchecked = [word for rule, word in _SUBJECTS.items() if rule in check.not_run]
     omissions = [f"Not checked: {', '.join(unchecked)}."] if unchecked else []
     if waived := [finding for finding in check.findings if finding.severity == "error"]:
@@ -97,7 +80,7 @@ def answer_trust(check: Check) -> Answer:
     if concerns := _score_warnings(check):
         sentences = (
             f"No leak was found, but see {_rule_list(concerns)}.",
-            _first_sentence(concerns[0].message),
+            concerns[0].headline,
         )
         return answer("With care.", "warning", *sentences, *omissions)
     rest = [f"Warnings: {_rule_list(warnings)}."] if warnings else []

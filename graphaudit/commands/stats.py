@@ -400,7 +400,7 @@ class Stats(NodeReport):
 
     def save_card(self, path: str | os.PathLike[str]) -> None:
         """Write the files, columns and options that were used as a YAML card."""
-        from graphaudit.commands.card import card_text
+        from graphaudit.sources.card_writing import card_text
 
         if Path(path).suffix.lower() not in (".yaml", ".yml"):
             raise UsageError(f"{path} cannot be a card.", "end its name in .yaml")

@@ -229,6 +229,7 @@ def _describe_origin(
     """Return what inference found, and what the YAML card adds, as reports will show it."""
     origin = Origin(
         name=source.name,
+        name_has_relation=source.name_has_relation,
         path=source.path,
         directed=structure.directed if options.directed is None else options.directed,
         files=roles.file_names,
@@ -263,6 +264,6 @@ def _why_no_card_file(source: Source, roles: FileRoles) -> str | None:
     if source.card:
         return "it has one"
     inputs_from_files = len(roles.file_names) + (roles.relations is not None)
-    if inputs_from_files < len(source.inputs) or "stdin" in roles.file_names.values():
+    if inputs_from_files < len(source.inputs) or source.stdin_roles:
         return "it does not come from files alone"
     return None

@@ -242,7 +242,7 @@ def _read_part(file: File, labels: LabelTable) -> Array:
     headers = (*names.SIDE_IDS, *names.PART_OF_MASK, names.key(labels.column_names.get("id", "id")))
     if cells and not table.has_header and names.key(cells[0]) in headers:
         cells = cells[1:]
-    mask = [booleans.IN_ARRAYS.get(str(cell).strip().casefold()) for cell in cells]
+    mask = [booleans.WORDS.get(str(cell).strip().casefold()) for cell in cells]
     is_mask_file = len(cells) > 2 and None not in mask  # two lines may be the ids 0 and 1
     return np.array(mask, bool) if is_mask_file else np.array(cells, object)
 

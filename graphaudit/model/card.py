@@ -186,14 +186,17 @@ def window_text(options: ReadOptions) -> str:
 
 
 def command_arguments(files: Mapping[str, str], options: Mapping[str, Any]) -> str:
-    """Return what follows a command's name to read these files, by role, with these options."""
+    """Return what follows a command's name to read these files, by role, with these options.
+
+    The role "edges" is the command's SOURCE.
+    """
     others = {role: name for role, name in files.items() if role != "edges"}
-    return shlex.join(map(str, command_words(files.get("edges"), {**others, **options})))
+    return shlex.join(map(str, _command_words(files.get("edges"), {**others, **options})))
 
 
-def command_words(source: Any, options: Mapping[str, Any]) -> list[Any]:
+def _command_words(source: str | None, options: Mapping[str, Any]) -> list[Any]:
     """Return a source, if there is one, followed by each option's flag and value."""
-    looks_like_flag = isinstance(source, str) and source.startswith("-")
+    looks_like_flag = source is not None and source != "-" and source.startswith("-")
     words = [] if source is None else [f"./{source}" if looks_like_flag else source]
     for key, value in options.items():
         flag = f"--{key.replace('_', '-')}"
@@ -201,7 +204,7 @@ def command_words(source: Any, options: Mapping[str, Any]) -> list[Any]:
             words.append(flag)
         elif value is False:
             words += ["--undirected"] if key == "directed" else []
-        elif isinstance(value, list | tuple | set) and key not in ("labels", "features", "splits"):
+        elif isinstance(value, list | tuple):
             words += [word for item in value for word in (flag, item)]
         elif value is not None:
             words += [flag, value]

@@ -24,6 +24,7 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
     infinite: tuple[str, ...] = ()  # the sources that held infinity, which now counts as missing
     # By source, the names of its one-hot columns. A further column, if any, pools the rare values.
     categories: Mapping[str, Sequence[str]] = {}
+    has_names: bool = False  # the sources are names from a header, and not only positions
 
     @property
     def width(self) -> int:

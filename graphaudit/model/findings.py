@@ -38,7 +38,13 @@ class Defect:
     rows: Rows | None = field(default=None, compare=False, repr=False)
     columns: tuple[str, ...] = ()  # of the features
     changes: tuple[tuple[str, str, str], ...] = ()  # since a baseline: what, before and now
+    first_sentence: str = ""  # of a message that has several
     is_grave: bool = False  # if so, it is an error even if its rule only warns
+
+    @property
+    def headline(self) -> str:
+        """The one sentence that states the problem, without the details that follow it."""
+        return self.first_sentence or self.message
 
     @property
     def count(self) -> int:
@@ -67,8 +73,14 @@ class Finding(Defect):
 
     def without_ids(self) -> "Finding":
         """Return a copy that is safe to share, since it names no node and quotes no cell."""
-        message, nodes = public_text(self.message), np.empty(0, np.int64)
-        return replace(self, message=message, nodes=nodes, groups=None, rows=None)
+        return replace(
+            self,
+            message=public_text(self.message),
+            first_sentence=public_text(self.first_sentence),
+            nodes=np.empty(0, np.int64),
+            groups=None,
+            rows=None,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return the finding as it appears in JSON output."""

@@ -102,12 +102,13 @@ class Origin:
     cite: tuple[str, ...] = ()  # keys of the registry
     route_types: tuple[str, ...] = ()  # the node types along its path, from end to end
     other_relations: tuple[str, ...] = ()  # those that choosing `relation` left out
+    name_has_relation: bool = False  # as in a table with a row for each relation
     row_accounts: tuple[RowAccount, ...] = ()  # once the rows are read
 
     @property
     def subject(self) -> str:
         """What a headline is about: the graph's name, with its relation if it has others."""
-        if not self.other_relations or self.name.endswith(f" ({self.relation})"):
+        if not self.other_relations or self.name_has_relation:
             return self.name
         return f"{self.name} (relation {self.relation} only)"
 

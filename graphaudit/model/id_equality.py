@@ -1,11 +1,13 @@
 """When two ids that are written differently are the same: 7, "7", "007" and "7.0".
 
 Tables are joined by the exact text of their ids first. `WHOLE_NUMBER` and `numeric_values` are the
-rule for the ids that are left over, in every engine. `id_keys` and `canonical_texts` are cheaper
-forms of that rule, with which inference compares columns. They know fewer spellings.
+rule for the ids that are left over, in every engine. Inference compares columns by the same rule,
+as texts (`canonical_texts`) or as integers (`id_keys`).
 """
 
+import re
 from contextlib import suppress
+from decimal import Decimal
 
 import numpy as np
 
@@ -26,6 +28,10 @@ SQL_AS_INTEGER = (
 PANDAS_FLOAT = r"^(\d+)\.0$"
 # The key of a cell that cannot be an id, such as 7.5.
 NO_ID = np.iinfo(np.int64).min
+_PLAIN_INTEGER = r"^(0|-?[1-9][0-9]*)$"
+# Any other number with a point or a signed exponent. A text such as 12e3 may be a hexadecimal id.
+_OTHER_NUMBER = r"^[+-]?([0-9]*\.[0-9]+([eE][-+]?[0-9]+)?|[0-9]+[eE][-+][0-9]+)$"
+_LARGEST_KEY = str(np.iinfo(np.int64).max)
 
 
 def numeric_values(texts: Arrow) -> Arrow:
@@ -66,25 +72,44 @@ def id_keys(column: Column) -> Array:
 
     texts = arrays.text_array([])
     with suppress(pa.ArrowException):
-        texts = compute.utf8_trim_whitespace(arrays.to_text(column).drop_null())
+        texts = canonical_texts(column).drop_null()
     keys = fingerprints(texts)[:, 0].view(np.int64).copy()
-    for pattern, dtype in (
-        (r"^-?\d*\.?\d+([eE][-+]?\d+)?$", "float64"),
-        (r"^-?\d{16,18}$", "int64"),  # A float would round these.
-    ):
-        is_number = compute.match_substring_regex(texts, pattern)
-        keys[arrays.to_numpy(is_number)] = id_keys(texts.filter(is_number).cast(dtype))
+    keys[arrays.to_numpy(compute.match_substring_regex(texts, _OTHER_NUMBER))] = NO_ID
+    is_integer = _fits_int64(texts)
+    keys[arrays.to_numpy(is_integer)] = arrays.to_numpy(texts.filter(is_integer).cast("int64"))
     return keys
 
 
-def canonical_texts(column: Column) -> Arrow:
-    """Return the values as trimmed text, with 7, "007" and 7.0 all written as "7"."""
+def _fits_int64(texts: Arrow) -> Arrow:
+    """Return a mask of the texts that are plain integers within the range of int64."""
     from pyarrow import compute
 
-    texts = compute.utf8_trim_whitespace(arrays.to_text(arrays.to_arrow(column)))
-    return compute.replace_substring_regex(texts, r"^0*(\d+?)(\.0*)?$", r"\1")
+    width, largest = len(_LARGEST_KEY), arrays.text_array([_LARGEST_KEY]).cast(texts.type)[0]
+    digits = compute.ascii_lpad(compute.ascii_ltrim(texts, "-"), width, "0")
+    is_integer = compute.match_substring_regex(texts, rf"^(0|-?[1-9][0-9]{{0,{width - 1}}})$")
+    return compute.and_(is_integer, compute.less_equal(digits, largest))
+
+
+def canonical_texts(column: Column) -> Arrow:
+    """Return the values as trimmed text, with every spelling of 7, such as "007", as "7"."""
+    from pyarrow import compute
+
+    texts = arrays.contiguous(compute.utf8_trim_whitespace(arrays.to_text(arrays.to_arrow(column))))
+    is_respelt = compute.and_not(
+        compute.match_substring_regex(texts, WHOLE_NUMBER),
+        compute.match_substring_regex(texts, _PLAIN_INTEGER),
+    )
+    if not is_respelt.true_count:
+        return texts
+    decimals = numeric_values(texts.filter(is_respelt)).cast(texts.type)
+    # Arrow writes all 20 decimal places, and zero as 0E-20.
+    plain = compute.replace_substring_regex(decimals, r"\.0+$|^(0)E-20$", r"\1")
+    return compute.replace_with_mask(texts, is_respelt, plain)
 
 
 def canonical_label(value: object) -> str:
-    """Return one label as trimmed lower-case text, with 7.0 written as "7"."""
-    return str(value).strip().casefold().removesuffix(".0")
+    """Return one label as trimmed lower-case text, with every spelling of 7 as "7"."""
+    text = str(value).strip().casefold()
+    if re.match(WHOLE_NUMBER, text) and (number := Decimal(text)) == int(number):
+        return str(int(number))
+    return text

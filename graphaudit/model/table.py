@@ -79,6 +79,7 @@ class Table:
     delimiter: str | None = None  # of a text table, whose values have no types
     partitions: int = 0  # how many of the last columns come from folder names
     derived: int = 0  # how many of the last columns are computed from the others
+    time_sources: tuple[tuple[int, int], ...] = ()  # each derived column of times, and its source
     keys: Keys | None = None
     starts_with_index: bool = False  # a pandas frame's index is the first column
     notes: tuple[str, ...] = ()

@@ -62,6 +62,7 @@ class File:
     path: Path | None = None  # set for an ordinary local file
     table: str | None = None  # set if this stands for one table of a database file
     snapshot: Snapshot | None = field(default=None, compare=False)  # of that database
+    is_stdin: bool = False
     _prefix: _Prefix = field(default_factory=_Prefix, init=False, compare=False, repr=False)
 
     @property

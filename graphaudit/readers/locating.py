@@ -93,7 +93,7 @@ def _is_file(path: Path) -> bool:
 def _stdin(stream: Any) -> File:
     spool = Spool(lambda: nullcontext(stream.buffer))
     with spool.open() as copy:
-        return File("stdin", copy.seek(0, os.SEEK_END), spool.open)
+        return File("stdin", copy.seek(0, os.SEEK_END), spool.open, is_stdin=True)
 
 
 def _is_visible(relative: str) -> bool:

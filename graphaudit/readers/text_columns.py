@@ -1,6 +1,7 @@
 """Parse a column of text as numbers, dates, booleans or lists."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -52,11 +53,11 @@ def parse_dates(texts: Arrow) -> Arrow | None:
 
 
 def parse_booleans(texts: Arrow) -> Arrow | None:
-    """Parse true and false, or yes and no, in any case."""
+    """Parse true and false, yes and no, or 1 and 0, in any case."""
     words = compute.utf8_lower(clean_cells(texts))
-    if not _all_match(words, "|".join(booleans.WORDS)):
+    if not _all_match(words, "|".join(map(re.escape, booleans.WORDS))):
         return None
-    return compute.match_substring_regex(words, "|".join(booleans.spellings(True, booleans.WORDS)))
+    return compute.match_substring_regex(words, "|".join(map(re.escape, booleans.spellings(True))))
 
 
 def parse_lists(texts: Arrow) -> Arrow | None:

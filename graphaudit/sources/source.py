@@ -7,6 +7,7 @@ from typing import Any
 from graphaudit.model.dataset import Reach
 from graphaudit.model.graph import Graph
 from graphaudit.options import ReadOptions
+from graphaudit.readers.files import File
 from graphaudit.sources.cards import Card
 
 BENCHMARK = "benchmark:"  # forces a name to mean the benchmark, and not a file of that name
@@ -19,6 +20,7 @@ class Source:
     inputs: Mapping[str, Any] = field(default_factory=dict)  # the user's files and objects
     card: Card | None = None
     path: str | None = None
+    name_has_relation: bool = False  # see `along`
     offline: bool = False
     any_size: bool = False  # downloads over 1 GB are allowed
     afresh: bool = False  # read the files even where there is a prepared copy
@@ -46,6 +48,12 @@ class Source:
         return self.is_as_carded and not self.inputs
 
     @property
+    def stdin_roles(self) -> list[str]:
+        """The roles of the inputs that come from standard input."""
+        inputs = self.inputs.items()
+        return [role for role, given in inputs if isinstance(given, File) and given.is_stdin]
+
+    @property
     def has_card_features(self) -> bool:
         """Whether the features are the card's, as the user gave no others."""
         return "features" not in self.inputs and not self.all_options.feature_cols
@@ -70,7 +78,8 @@ class Source:
     def along(self, relation: str) -> "Source":
         """One of its relations, under a name of its own."""
         name = f"{self.name} ({relation})"
-        loaded = self.loaded and replace(self.loaded, origin=replace(self.loaded.origin, name=name))
-        return replace(
-            self, name=name, options=replace(self.options, relation=relation), loaded=loaded
+        loaded = self.loaded and replace(
+            self.loaded, origin=replace(self.loaded.origin, name=name, name_has_relation=True)
         )
+        options = replace(self.options, relation=relation)
+        return replace(self, name=name, name_has_relation=True, options=options, loaded=loaded)

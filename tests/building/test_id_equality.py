@@ -38,6 +38,23 @@ def test_every_form_gives_a_common_spelling_its_value(seed):
     assert [id_equality.canonical_label(float(n)) for n in numbers] == list(map(str, numbers))
 
 
+def test_inference_knows_every_spelling_that_the_join_knows():
+    values = {"-7.0": -7, "+7": 7, "7.": 7, "1e+05": 100_000, "7.000e+00": 7, "-0.0": 0, "00": 0}
+    values |= {f"+{2**63 - 1}": 2**63 - 1, f"{1 - 2**63}.0": 1 - 2**63}
+    texts, numbers = arrays.text_array(list(values)), list(values.values())
+    assert id_equality.numeric_values(texts).tolist() == numbers
+    assert id_equality.id_keys(texts).tolist() == numbers
+    assert id_equality.canonical_texts(texts).tolist() == list(map(str, numbers))
+    assert list(map(id_equality.canonical_label, values)) == list(map(str, numbers))
+
+
+def test_inference_keeps_apart_what_the_join_keeps_apart():
+    texts = ["12e3", "12000", str(2**63), str(2**63 + 1), "v1.0", "v1", "-", "--7"]
+    keys = id_equality.id_keys(arrays.text_array(texts)).tolist()
+    assert len(set(keys) - {id_equality.NO_ID}) == len(texts)
+    assert id_equality.canonical_texts(pa.array([None, "07", "a"])).tolist() == [None, "7", "a"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_python_arrow_and_sql_agree_on_random_text(seed):
     rng = np.random.default_rng(seed)

@@ -240,7 +240,7 @@ def test_duckdb_ids_read_back_the_same(dtype):
 )
 def test_a_copy_that_does_not_read_back_is_refused(edges, nodes, monkeypatch, damage, message):
     def write_with_a_wrong_card(copy, folder):
-        copy.card |= damage
+        copy.options |= damage
         return writing.write_copy(copy, folder)
 
     monkeypatch.setattr("graphaudit.commands.fix.write_copy", write_with_a_wrong_card)

@@ -11,7 +11,6 @@ import pytest
 from msgspec import structs
 
 from graphaudit.build.load import load
-from graphaudit.commands.card import card_text
 from graphaudit.errors import AmbiguousError
 from graphaudit.infer import profiles
 from graphaudit.infer.cards import infer
@@ -27,6 +26,7 @@ from graphaudit.model.card import (
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import local_file
 from graphaudit.readers.inputs import Input
+from graphaudit.sources.card_writing import card_text
 from graphaudit.sources.locating import locate
 from graphaudit.sources.resolving import resolve
 

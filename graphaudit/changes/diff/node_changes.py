@@ -146,7 +146,7 @@ def compare_encoded_features(matched: MatchedNodes) -> Changes:
     old, new = (
         graph.features.read() if graph.features else None for graph in (matched.old, matched.new)
     )
-    if old and new and _has_column_names(old) and _has_column_names(new):
+    if old and new and old.has_names and new.has_names:
         return _compare_named_features(matched, old, new)
     is_changed, width = np.zeros(len(matched.common[0]), bool), 0
     if old and new:
@@ -157,10 +157,6 @@ def compare_encoded_features(matched: MatchedNodes) -> Changes:
         for side in (old, new)
     )
     return feature_changes(matched.change_of(is_changed), [], *added_or_removed)
-
-
-def _has_column_names(features: FeatureMatrix) -> bool:
-    return features.title(0) != "column 1"
 
 
 def _compare_named_features(

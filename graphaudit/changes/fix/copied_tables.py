@@ -59,7 +59,7 @@ class CopiedTable:
         assert self.source is not None
         if position in self.names:
             return self.names[position]
-        return self.copied_names([self.source.columns[position][1:-1]])[0]  # it is called "(name)"
+        return self.names[dict(self.source.time_sources)[position]]
 
     def rows_in_input(self, rows: Array) -> Array:
         """Return the positions of these rows in the input file."""
@@ -158,13 +158,11 @@ def copy_table(
     input_rows = None
     for mask in map(kept_rows, table.filters):
         input_rows = np.flatnonzero(mask) if input_rows is None else input_rows[mask]
-    with_role = {*positions.values(), *features}
+    with_role = {*positions.values(), *features, *dict(table.time_sources).values()}
     row_numbers = [
         name
         for position, name in names.items()
-        if position not in with_role
-        and f"({table.title(position)})" not in table.columns  # times are parsed from it
-        and is_row_number(table, position)
+        if position not in with_role and is_row_number(table, position)
     ]
     return CopiedTable(
         rows.unify_dictionaries(),

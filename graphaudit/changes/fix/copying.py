@@ -27,14 +27,21 @@ from graphaudit.kernels.types import Array, Ids, Matrix
 from graphaudit.model import names
 from graphaudit.model.dataset import EDGES, Dataset, EdgeTable
 from graphaudit.model.features import FeatureMatrix
-from graphaudit.model.graph import Graph
+from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.side_tables import FeatureRows
 from graphaudit.model.table import row_locator
 from graphaudit.model.targets import MultiLabel
 
-# The copy has the input's cells, so its card repeats the options that say how to interpret them.
-_GRAPH_OPTIONS = ("id_case", "label_case", "exact_ids", "projection")
-_LABEL_OPTIONS = ("missing", "label_type", "bins")
+# The copy's card is the input's, except for the options that describe the input's own files.
+_INPUT_ONLY_OPTIONS = frozenset(
+    (
+        *("name", "reader", "header", "literal_quotes", "first_id"),  # the copy has its own form
+        *("source_col", "target_col", "weight_col", "time_col"),  # and its own column names
+        *("id_col", "label_col", "node_time_col", "feature_cols", "category_cols"),
+        *("node_type", "via", "type_col", "relation"),  # it has a table for each relation
+        *("skip_id", "since", "until", "split"),  # it has only what these options kept
+    )
+)
 _RESERVED_STEMS = ("nodes", "features", "splits", "ledger", "columns")
 _MAX_STEM_LENGTH = 60  # this leaves room for the ledger's prefixes within any file system's limit
 
@@ -45,7 +52,7 @@ class Copy:
     Attributes:
         tables: The tables, by file stem.
         arrays: Matrices and split masks, by file name.
-        card: The keys of the copy's card. It names tables by stem until they are written.
+        options: The reading options in which the copy differs from the input.
         ledger: The record of every difference from the input.
     """
 
@@ -55,7 +62,9 @@ class Copy:
         self._graph, self._records, self._repair = graph, records, repair
         self.tables: dict[str, CopiedTable] = {}
         self.arrays: dict[str, Any] = {}
-        self.card: dict[str, Any] = {"name": graph.name}
+        self.options: dict[str, Any] = {}
+        self._files = {"labels": "nodes"}  # by role, a key of `tables` or of `arrays`
+        self._relations: dict[str, dict[str, str]] = {}  # as in `Origin.relations`
         self.ledger = Ledger()
         self._has_edges = np.zeros(graph.nodes, bool)  # in the copy
         self._row_nodes = records.row_nodes  # the node of each row of `_nodes`
@@ -69,7 +78,26 @@ class Copy:
         if records.features is not None:
             self._copy_features(records.features)
         self.tables["nodes"] = self._nodes
-        self._complete_card()
+        self._describe_nodes()
+
+    def origin(self, paths: Mapping[str, str]) -> Origin:
+        """Return the input's origin, with the copy's files and columns in place of its own.
+
+        `paths` says where each of `tables` and `arrays` was written.
+        """
+        origin = self._graph.origin
+        options = origin.options.items()
+        kept = {key: value for key, value in options if key not in _INPUT_ONLY_OPTIONS}
+        return replace(
+            origin,
+            files={role: paths[key] for role, key in self._files.items()},
+            relations={
+                name: keys | {"edges": paths[keys["edges"]]}
+                for name, keys in self._relations.items()
+            },
+            options=kept | self.options | {"directed": origin.directed},
+            no_card=None,
+        )
 
     def _converted_node_table(self) -> CopiedTable:
         records, nodes = self._records, self._records.input_table
@@ -94,9 +122,10 @@ class Copy:
                 keys |= {"from": edges.source_type, "to": edges.target_type}
             described[name] = keys
         if any("to" in keys for keys in described.values()):
-            self.card |= {"node_type": node_type, "relations": described}
+            self.options["node_type"], self._relations = node_type, described
         else:
-            self.card |= described[EDGES]
+            self._files["edges"] = described[EDGES].pop("edges")
+            self.options |= described[EDGES]
 
     def _copy_edges(self, stem: str, edges: EdgeTable) -> CopiedTable:
         """Return one relation's rows without self-loops, repeats and those of removed nodes."""
@@ -200,7 +229,7 @@ class Copy:
                 "val_masks": new.validation,
                 "test_masks": new.test,
             }
-            self.card["splits"] = "splits.npz"
+            self._files["splits"] = "splits.npz"
         self._nodes = replace(self._nodes, rows=rows)
 
     def _save_columns_in_ledger(self, rule: str, change: str, columns: list[str]) -> None:
@@ -232,12 +261,12 @@ class Copy:
         kept = [name for name in dict.fromkeys(features.sources) if name not in leaks]
         if self._records.has_feature_columns:
             self._drop_node_columns(self._nodes.copied_names(leaks))
-            self.card["feature_cols"] = self._nodes.copied_names(kept)
-            self.card["category_cols"] = self._nodes.copied_names(_categories(features, kept))
+            self.options["feature_cols"] = self._nodes.copied_names(kept)
+            self.options["category_cols"] = self._nodes.copied_names(_categories(features, kept))
             return
         if (table := self._records.feature_table) is not None:
             file_name = self._copy_feature_table(table, features, leaks)
-            self.card["category_cols"] = table.copied_names(_categories(features, kept))
+            self.options["category_cols"] = table.copied_names(_categories(features, kept))
         else:
             for name in leaks:
                 self.ledger.add("feature-leakage", "column dropped", "features", 1, column=name)
@@ -245,7 +274,8 @@ class Copy:
         if dropped:  # the node table may hold the same features as a column of lists
             columns = self._nodes.rows.column_names
             self._drop_node_columns([name for name in columns if names.key(name) in names.FEATURES])
-        self.card["features"] = file_name if len(dropped) < whole.width else None
+        if len(dropped) < whole.width:
+            self._files["features"] = file_name
 
     def _copy_feature_table(
         self, table: CopiedTable, features: FeatureRows, leaks: list[str]
@@ -293,27 +323,21 @@ class Copy:
             return self._nodes.roles.get("time")
         return self._nodes.time_column(nodes.time)
 
-    def _complete_card(self) -> None:
-        """Add the keys for the node table, and those that carry over from the input."""
-        origin, roles, nodes = self._graph.origin, self._nodes.roles, self._records.input_table
-        self.card |= {"labels": "nodes", "id_col": roles["id"], "label_col": roles.get("label")}
+    def _describe_nodes(self) -> None:
+        """Set the options that say how to read the copy's node table."""
+        roles, nodes = self._nodes.roles, self._records.input_table
+        self.options |= {"id_col": roles["id"], "label_col": roles.get("label")}
         if nodes is None or nodes.other_end:  # the labels were written from the graph
-            self.card["label_type"] = "classes" if self._graph.classes else "quantity"
-            self.card["missing"] = origin.options.get("missing")
-        else:
-            self.card |= {key: origin.options.get(key) for key in _LABEL_OPTIONS}
-            if nodes.label_parts and nodes.has_sets:
-                label_columns = (roles[str(number)] for number in range(len(nodes.label_parts)))
-                self.card["label_col"] = ",".join(label_columns)
+            self.options["label_type"] = "classes" if self._graph.classes else "quantity"
+            self.options["bins"] = None
+        elif nodes.label_parts and nodes.has_sets:
+            label_columns = (roles[str(number)] for number in range(len(nodes.label_parts)))
+            self.options["label_col"] = ",".join(label_columns)
         if isinstance(self._graph.target, MultiLabel):
-            self.card["label_type"] = "multi"
-        self.card["node_time_col"] = self._time_column()
-        for key in ("description", "licence", "citation", "cite"):
-            self.card[key] = getattr(origin, key) or None
-        self.card |= {key: origin.options.get(key) for key in _GRAPH_OPTIONS}
+            self.options["label_type"] = "multi"
+        self.options["node_time_col"] = self._time_column()
         if any(table.is_text for table in self.tables.values()):
-            self.card["header"] = "both"
-        self.card["directed"] = origin.directed
+            self.options["header"] = "both"
 
 
 def _categories(features: FeatureRows, kept: list[str]) -> list[str]:

@@ -1,11 +1,10 @@
 """Writing a cleaned copy, and reading it back to confirm that it is the intended graph."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from graphaudit.budget import OverLimit
 from graphaudit.changes.fix.copied_tables import CopiedTable
@@ -15,6 +14,7 @@ from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges
 from graphaudit.render.table_files import UnsuitableFormatError, write_scratch_table
+from graphaudit.sources.card_writing import card_text
 
 _HINT = "nothing was written; export the tables as parquet with plain ids and labels, and try again"
 
@@ -28,22 +28,15 @@ def write_copy(copy: Copy, folder: Path) -> tuple[Path, tuple[str, ...]]:
         _write_table(table, folder / "ledger" / f"removed-{stem}")
     for name, content in copy.arrays.items():
         _write_arrays(content, folder / name)
-    card, path = _with_file_names(copy.card, files), folder / "card.yaml"
-    if relations := card.get("relations"):
-        card["relations"] = {name: _with_file_names(relations[name], files) for name in relations}
-    path.write_text(yaml.safe_dump(card, sort_keys=False, allow_unicode=True), encoding="utf-8")
+    paths = {stem: str(folder.absolute() / name) for stem, name in files.items()}
+    paths |= {name: str(folder.absolute() / name) for name in copy.arrays}
+    path = folder / "card.yaml"
+    path.write_text(card_text(copy.origin(paths), folder), encoding="utf-8")
     return path, tuple(
         f"{name} is parquet, since a spreadsheet would act on one of its cells in CSV."
         for stem, name in files.items()
         if copy.tables[stem].is_text and not name.endswith(".csv")
     )
-
-
-def _with_file_names(keys: Mapping[str, Any], files: Mapping[str, str]) -> dict[str, Any]:
-    """Return a card's keys without the empty ones, and with file names in place of stems."""
-    stated = {key: value for key, value in keys.items() if value not in (None, [])}
-    roles = [key for key in ("edges", "labels", "features") if stated.get(key) in files]
-    return stated | {key: files[stated[key]] for key in roles}
 
 
 def _write_table(table: CopiedTable, stem: Path) -> str:

@@ -33,7 +33,7 @@ def _parse_value(text: str | None, value_type: str | None) -> Any:
         return int(text)
     if value_type in ("float", "double"):
         return float(text)
-    return booleans.XML[text.lower()] if value_type == "boolean" else text
+    return booleans.WORDS[text.lower()] if value_type == "boolean" else text
 
 
 class _AttributeSchema:

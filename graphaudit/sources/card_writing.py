@@ -1,7 +1,9 @@
-"""Writing the YAML card of `--write-card`, which states every choice that inference made."""
+"""Writing a Card as YAML, for `--write-card` and for the copy that `fix` makes."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -9,6 +11,8 @@ from graphaudit.errors import UsageError
 from graphaudit.model.graph import Origin
 from graphaudit.readers.files import URI
 from graphaudit.sources.cards import ROLES
+
+_METADATA = ("description", "licence", "citation", "cite")
 
 
 def card_text(origin: Origin, folder: Path) -> str:
@@ -20,12 +24,17 @@ def card_text(origin: Origin, folder: Path) -> str:
         )
     files = {role: _relative(name, folder) for role in ROLES if (name := origin.files.get(role))}
     relations = {
-        name: {**keys, "edges": _relative(keys["edges"], folder)}
+        name: _stated({**keys, "edges": _relative(keys["edges"], folder)})
         for name, keys in origin.relations.items()
     }
-    entry = {"name": origin.name, "files": files, **origin.options}
-    entry |= {"relations": relations} if relations else {}
-    return yaml.safe_dump(entry, sort_keys=False, allow_unicode=True)
+    entry = {"name": origin.name, "files": files, **origin.options, "relations": relations}
+    entry |= {key: getattr(origin, key) for key in _METADATA}
+    return yaml.safe_dump(_stated(entry), sort_keys=False, allow_unicode=True)
+
+
+def _stated(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keys that have a value."""
+    return {key: value for key, value in keys.items() if value not in (None, "", (), [], {})}
 
 
 def _relative(name: str, folder: Path) -> str:
