@@ -20,7 +20,7 @@ from graphaudit.model.table import (
     RowFilter,
     Table,
     sample_column,
-    stored_columns_reader,
+    stored_reader,
 )
 
 
@@ -85,7 +85,7 @@ def derived(
         stored = [position for position in wanted if position != new]
         columns = dict(zip(stored, table.stored_columns(stored) if stored else [], strict=True))
         if new in wanted:
-            (columns[new],) = stored_columns_reader(table.name, table.rows, parts)([new])
+            (columns[new],) = stored_reader(table.name, table.rows, parts)([new])
         return [columns[position] for position in wanted]
 
     return replace(

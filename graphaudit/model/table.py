@@ -33,6 +33,7 @@ class Batch(Struct, frozen=True, eq=False):
 
 Part = Callable[[], Batch]  # reads one batch; several parts may be read in parallel
 Parts = Iterator[Part]
+ReadParts = Callable[[Sequence[int]], Parts]  # takes column positions
 StoredColumns = Callable[[Sequence[int]], list[Arrow]]  # reads the chosen columns whole
 
 
@@ -70,7 +71,7 @@ class Table:
 
     name: str
     columns: tuple[str, ...]  # "1", "2", ... where there is no header
-    parts: Callable[[Sequence[int]], Parts]  # takes column positions
+    parts: ReadParts
     stored_columns: StoredColumns  # call it through `stored`, which defines its result
     sample: Callable[[int], list[Any]]  # the first values of a column
     rows: int  # exact where the format records it, otherwise an estimate
@@ -110,9 +111,8 @@ class Table:
         def parts(wanted: Sequence[int]) -> Parts:
             loaded = list(map(load, wanted))
             for block in parallel.blocks(rows) or [slice(0, 0)]:
-                yield partial(
-                    Batch, [column[block] for column in loaded], row_locator(name, block.start)
-                )
+                where = row_locator(name, block.start)
+                yield partial(Batch, [column[block] for column in loaded], where)
 
         return cls(
             name=name,
@@ -129,9 +129,8 @@ class Table:
 
     def read(self, position: int) -> Column:
         """Read one whole column."""
-        return arrays.concatenate(
-            [arrays.plain(piece) for (piece,) in self.gather([position], copies=2)]
-        )
+        batches = self.gather([position], copies=2)
+        return arrays.concatenate([arrays.plain(piece) for (piece,) in batches])
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Column]:
         """Yield some columns one batch at a time, for a search that may stop early."""
@@ -171,11 +170,8 @@ class Table:
 
     def title(self, position: int) -> str:
         """Return a column's name for reports and messages."""
-        return (
-            (self.columns[position] or "(index)")
-            if self.has_header
-            else f"column {self.columns[position]}"
-        )
+        name = self.columns[position]
+        return (name or "(index)") if self.has_header else f"column {name}"
 
     def scan(self, roles: Mapping[str, int]) -> Scan | None:
         """Return a Scan of the columns at these positions, or None if SQL cannot read them."""
@@ -193,7 +189,7 @@ def _sample_values(column: Column) -> list[Any]:
     return list(first.tolist()) if arrays.is_numpy(first) else arrays.python_values(first)
 
 
-def sample_column(parts: Callable[[Sequence[int]], Parts], position: int) -> list[Any]:
+def sample_column(parts: ReadParts, position: int) -> list[Any]:
     """Implement `Table.sample` with the first part that has rows."""
     columns = (part().columns[0] for part in parts([position]))
     return next((_sample_values(column) for column in columns if len(column)), [])
@@ -211,9 +207,7 @@ def gather_parts(name: str, rows: int, parts: Parts, *, copies: float) -> list[l
     return batches
 
 
-def stored_columns_reader(
-    name: str, rows: int, parts: Callable[[Sequence[int]], Parts]
-) -> StoredColumns:
+def stored_reader(name: str, rows: int, parts: ReadParts) -> StoredColumns:
     """Implement `Table.stored_columns` for a reader whose `parts` give the stored cells."""
 
     def stored_columns(wanted: Sequence[int]) -> list[Arrow]:

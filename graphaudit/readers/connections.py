@@ -187,7 +187,7 @@ class Snapshot:
     """
 
     def __init__(self, name: str, path: Path, dbms: str) -> None:
-        self.name, self.path, self.kind = name, path, dbms
+        self.name, self.path, self.dbms = name, path, dbms
         self._version: object = database_version(path, dbms)
         self._file_version = file_version(path)
         self.has_log = log_path(path, dbms).exists()  # a sign of an active writer
@@ -228,7 +228,7 @@ class Snapshot:
         with self._stack:
             while self._cursors:  # an unfinished read would keep the lock
                 self._cursors.pop().close()
-            if self.kind == SQLITE:
+            if self.dbms == SQLITE:
                 # A commit may have reached the log before it was visible to this transaction.
                 version, self._version = self._version, None
                 with suppress(self._connection.driver.Error):
@@ -238,7 +238,7 @@ class Snapshot:
 
     def _commit_counter(self) -> int:
         """Return a number that changes when another connection commits."""
-        if self.kind != SQLITE:
+        if self.dbms != SQLITE:
             return 0
         return int(self._connection.driver.execute("PRAGMA data_version").fetchall()[0][0])
 
@@ -246,14 +246,14 @@ class Snapshot:
     def _reopen(self) -> Iterator["Snapshot"]:
         self._check_unchanged()
         with ExitStack() as stack:
-            snapshot = get_snapshot(self.name, self.path, self.kind)
+            snapshot = get_snapshot(self.name, self.path, self.dbms)
             if not snapshot._is_open:  # no call is running
-                stack.callback((snapshot := Snapshot(self.name, self.path, self.kind)).close)
+                stack.callback((snapshot := Snapshot(self.name, self.path, self.dbms)).close)
             self._check_unchanged()
             yield snapshot
 
     def _check_unchanged(self) -> None:
-        if database_version(self.path, self.kind) != self._version:
+        if database_version(self.path, self.dbms) != self._version:
             raise self._changed_error()
 
     def _changed_error(self) -> DatabaseInUse:

@@ -36,10 +36,8 @@ class NamedArrays:
 
     def find(self, spellings: Iterable[str]) -> str | None:
         """Return the name of the first array that matches one of these normalised names."""
-        return next(
-            (self._names_by_key[key] for key in spellings if key in self._names_by_key), None
-        )
+        return next((self._by_key[key] for key in spellings if key in self._by_key), None)
 
     @cached_property
-    def _names_by_key(self) -> dict[str, str]:
+    def _by_key(self) -> dict[str, str]:
         return {names.key(name): name for name in self.arrays}

@@ -26,7 +26,7 @@ def quote_identifier(name: str) -> str:
 def detect_dbms(file: File) -> str | None:
     """Return SQLITE or DUCKDB according to the file's magic bytes, or None for other files."""
     if file.snapshot is not None:
-        return file.snapshot.kind
+        return file.snapshot.dbms
     start = file.first_bytes(16)
     if start == b"SQLite format 3\0":
         return SQLITE
@@ -37,20 +37,14 @@ def detect_dbms(file: File) -> str | None:
 def is_database(file: File) -> bool:
     if file.suffix in SUFFIXES:
         return True
-    is_plain = file.path is not None and file.table is None and not file.compression
+    is_plain = file.plain_path is not None and file.table is None
     return is_plain and detect_dbms(file) is not None
 
 
 def without_side_files(paths: Collection[str]) -> list[str]:
     """Return the paths without the temporary logs and journals of databases among them."""
-    return [
-        path
-        for path in paths
-        if not any(
-            path.endswith(ending) and path.removesuffix(ending) in paths
-            for ending in _SIDE_FILE_ENDINGS
-        )
-    ]
+    side_files = {path + ending for path in paths for ending in _SIDE_FILE_ENDINGS}
+    return [path for path in paths if path not in side_files]
 
 
 def _snapshot(file: File) -> Snapshot:
@@ -60,12 +54,12 @@ def _snapshot(file: File) -> Snapshot:
             f"{file.name} is neither a SQLite nor a DuckDB database.",
             "check that the file is complete and not encrypted",
         )
-    if file.path is None or file.compression:
+    if file.plain_path is None:
         raise InputError(
             f"{file.name} is a {dbms} database, which is read only as an ordinary local file.",
             "unpack or download it first",
         )
-    return file.snapshot or get_snapshot(file.name, file.path.resolve(), dbms)
+    return file.snapshot or get_snapshot(file.name, file.plain_path.resolve(), dbms)
 
 
 def list_tables(file: File) -> Folder:
@@ -73,7 +67,7 @@ def list_tables(file: File) -> Folder:
     with reading(file.name, f"a {detect_dbms(file)} table"):
         snapshot = _snapshot(file)
         with snapshot.cursor() as cursor:
-            tables = sorted(sql_names(cursor, snapshot.kind))
+            tables = sorted(sql_names(cursor, snapshot.dbms))
     if not tables:
         raise InputError(f"{file.name} holds no tables.", "check the path")
     # In a Folder's keys, a slash would make a subfolder.

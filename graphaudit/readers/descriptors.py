@@ -20,10 +20,8 @@ def open_keeping_locks(path: Path) -> Iterator[FileIO]:
     """Yield an unbuffered stream that is not closed while the file is open elsewhere."""
     with _lock:
         status = path.stat()
-        stream = next(
-            (candidate for candidate in _open_streams if _is_same_file(candidate.fileno(), status)),
-            None,
-        )
+        streams = (kept for kept in _open_streams if _is_same_file(kept.fileno(), status))
+        stream = next(streams, None)
         if stream is None:
             _open_streams.append(stream := path.open("rb", buffering=0))
         try:
@@ -37,10 +35,8 @@ def close_unshared() -> None:
     """Close each kept stream whose file has no other descriptor in this process."""
     with _lock:
         for stream in list(_open_streams):
-            status, own = os.fstat(stream.fileno()), stream.fileno()
-            if not any(
-                other != own and _is_same_file(other, status) for other in _open_descriptors()
-            ):
+            status, others = os.fstat(stream.fileno()), set(_open_descriptors()) - {stream.fileno()}
+            if not any(_is_same_file(other, status) for other in others):
                 _open_streams.remove(stream)
                 stream.close()
 

@@ -78,6 +78,11 @@ class File:
         return compression_suffix(self.name) if self.table is None else None
 
     @property
+    def plain_path(self) -> Path | None:
+        """The path, if this is a local file that is not compressed."""
+        return None if self.compression else self.path
+
+    @property
     def suffix(self) -> str:
         return PurePosixPath(self.filename).suffix if self.table is None else ""
 
@@ -87,9 +92,7 @@ class File:
 
     def open_stored(self) -> IO[bytes]:
         """Open the raw bytes, without decompressing them."""
-        if (
-            self.path is None and self.size <= read_errors.MAX_POINTER_BYTES
-        ):  # `local_file` checks a path
+        if self.path is None and self.size <= read_errors.MAX_POINTER_BYTES:  # see `local_file`
             with self.opener() as stream:
                 read_errors.reject_pointer(self.name, stream.read(read_errors.MAX_POINTER_BYTES))
         return self.opener()
@@ -101,17 +104,15 @@ class File:
             if self.compression is None:
                 yield stored
             else:
-                decompressed = _BoundedStream(self, _decompress(stored, self.compression))
-                yield io.BufferedReader(decompressed)
+                yield io.BufferedReader(_BoundedStream(self, _decompress(stored, self.compression)))
 
     def first_bytes(self, count: int) -> bytes:
         """Return the start of the content. The file's head is read once, and then kept."""
         if (head := self._prefix.data) is None:
             # The file may turn out to be a database on which this process holds locks.
-            path = None if self.compression else self.path
             with (
                 reading(self.name, "a table"),
-                open_keeping_locks(path) if path else self.open() as stream,
+                open_keeping_locks(self.plain_path) if self.plain_path else self.open() as stream,
             ):
                 head = stream.read(HEAD_BYTES)
             self._prefix.data, self._prefix.is_complete = head, len(head) < HEAD_BYTES
@@ -152,11 +153,8 @@ class Folder:
         if path in self.files:
             return self.files[path]
         prefix = path + "/"
-        inside = {
-            key.removeprefix(prefix): file
-            for key, file in self.files.items()
-            if key.startswith(prefix)
-        }
+        keys = (key for key in self.files if key.startswith(prefix))
+        inside = {key.removeprefix(prefix): self.files[key] for key in keys}
         return Folder(f"{self.name}/{path}", inside)
 
     def children(self) -> dict[str, File | Folder]:
@@ -283,10 +281,8 @@ def zip_members(file: File) -> Folder:
     import zipfile
 
     with reading(file.name, "a zip archive"):
-        if file.compression:
-            archive = zipfile.ZipFile(Spool(file.open).open())
-        else:
-            archive = zipfile.ZipFile(file.path or file.open_stored())
+        source = Spool(file.open).open() if file.compression else file.path or file.open_stored()
+        archive = zipfile.ZipFile(source)
     check_file_count(file.name, len(archive.infolist()))
 
     def member(info: zipfile.ZipInfo) -> File:

@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -46,13 +45,9 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
         if (inner := _locate_inside_file(text)) is not None:
             return inner
         if matches := _glob(path):
-            return _make_folder(
-                text, Path(os.path.commonpath([match.parent for match in matches])), matches
-            )
-    raise InputError(
-        f"{text} does not exist.",
-        "check the path; put a glob in quotes so that the shell does not expand it",
-    )
+            root = Path(os.path.commonpath([match.parent for match in matches]))
+            return _make_folder(text, root, matches)
+    raise InputError(f"{text} does not exist.", "check the path; if it is a glob, put it in quotes")
 
 
 def _locate_inside_file(text: str) -> File | Folder | None:
@@ -154,7 +149,5 @@ def open_container(source: File | Folder) -> File | Folder:
 
 
 def _data_members(archive: File) -> Folder:
-    folder = zip_members(archive)
-    return replace(
-        folder, files={key: file for key, file in folder.files.items() if _is_visible(key)}
-    )
+    files = zip_members(archive).files
+    return Folder(archive.name, {key: file for key, file in files.items() if _is_visible(key)})

@@ -12,11 +12,11 @@ from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import holds_table
 from graphaudit.readers.locating import locate, open_container
 
-_NON_DATA_SUFFIXES = (
+_IGNORED_SUFFIXES = (
     *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".svg", ".py", ".r", ".ipynb", ".sh"),
     *(".crc", ".log", ".toml", ".yaml", ".yml", ".bib", ".tex", ".docx", ".cfg", ".ini"),
 )
-_DOCUMENT_STEMS = ("readme", "license", "licence", "notice", "citation", "changelog")
+_IGNORED_STEMS = ("readme", "license", "licence", "notice", "citation", "changelog")
 # What varies among parts: counters, hashes, Hive's values, and the letters that `split` appends.
 _VARYING = re.compile(
     r"(?<==)[^/]*|(?=[a-f-]*\d)[0-9a-f-]{8,}|\d+|(?<=\bx)[a-z]{2}\b|(?<=part[._-])[a-z]{2}\b"
@@ -28,7 +28,7 @@ def is_data(file: File) -> bool:
     if file.table is not None:  # a database holds no prose, even in a table named citation
         return True
     return (
-        file.size > 0 and file.suffix not in _NON_DATA_SUFFIXES and file.stem not in _DOCUMENT_STEMS
+        file.size > 0 and file.suffix not in _IGNORED_SUFFIXES and file.stem not in _IGNORED_STEMS
     )
 
 

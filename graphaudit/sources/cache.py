@@ -48,10 +48,8 @@ def missing_files(card: Card) -> list[FileSpec]:
 
 
 def _in_mirror_folder(spec: FileSpec) -> bool:
-    return any(
-        isinstance(location := download.mirror_location(url), Path) and location.is_file()
-        for url in spec.urls
-    )
+    locations = map(download.mirror_location, spec.urls)
+    return any(isinstance(location, Path) and location.is_file() for location in locations)
 
 
 def is_available_offline(card: Card) -> bool:
@@ -62,12 +60,11 @@ def is_available_offline(card: Card) -> bool:
 def too_large_error(card: Card, size: int | None = None) -> DownloadError:
     amount = f"about {size / 1e9:.1f} GB" if size else "over 1 GB"
     return DownloadError(
-        f"{card.name} needs a download of {amount}.",
-        f"run graphaudit fetch {card.address} first",
+        f"{card.name} needs a download of {amount}.", f"run graphaudit fetch {card.address} first"
     )
 
 
-def _refuse_pointer(path: Path, name: str) -> None:
+def _reject_pointer(path: Path, name: str) -> None:
     if pointer := read_errors.read_pointer(path):
         read_errors.reject_pointer(name, pointer, VerificationError)
 
@@ -76,7 +73,7 @@ def verify(path: Path, spec: FileSpec, name: str) -> None:
     """Raise unless the file is data, with the size and the hash that its card gives."""
     import hashlib
 
-    _refuse_pointer(path, name)
+    _reject_pointer(path, name)
     size = path.stat().st_size
 
     def digest(algorithm: str, prefix: bytes) -> str:
@@ -209,7 +206,7 @@ def _transfer(
     """Copy or download one file into the cache, and verify it."""
     path = cached_path(card, spec)
     if isinstance(location, Path):
-        _refuse_pointer(location, str(location))
+        _reject_pointer(location, str(location))
         if not location.is_file():
             raise DownloadError(
                 f"{card.name} needs {location}, which the mirror lacks.",
@@ -274,11 +271,10 @@ def _copy_into_cache(card: Card, source: str | os.PathLike[str]) -> None:
         return {spec: by_name[name] for spec, name in spellings if name in by_name}
 
     matched = match_specs(candidates)
-    if not matched and isinstance(origin, File):
-        matched = (
-            match_specs(list(zip_members(origin).files.values())) if origin.suffix == ".zip" else {}
-        )
-        matched = matched or ({card.needed[0]: origin} if len(card.needed) == 1 else {})
+    if not matched and isinstance(origin, File) and origin.suffix == ".zip":
+        matched = match_specs(list(zip_members(origin).files.values()))
+    if not matched and isinstance(origin, File) and len(card.needed) == 1:
+        matched = {card.needed[0]: origin}
     if not matched:
         raise InputError(
             f"{source} holds none of the files of {card.name}.",

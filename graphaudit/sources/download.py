@@ -151,9 +151,8 @@ def _receive(url: str, part: Path, hashed: bool, max_bytes: int | None) -> str:
     import requests
 
     version_path, headers = version_file(part), {"Accept-Encoding": "identity"}
-    version, _, previous_encoding = (
-        version_path.read_text() if version_path.exists() else ""
-    ).partition("\n")
+    record = version_path.read_text() if version_path.exists() else ""
+    version, _, previous_encoding = record.partition("\n")
     can_resume = hashed or (version and not version.startswith(_WEAK_ETAG))
     received = part.stat().st_size if part.exists() and can_resume else 0
     if received:
@@ -196,9 +195,7 @@ def _receive(url: str, part: Path, hashed: bool, max_bytes: int | None) -> str:
                 _check_size(file.tell() + len(chunk), max_bytes)
                 advance(file.write(chunk))
     full_size = response.headers.get("Content-Range", "").rpartition("/")[2]
-    if full_size.isdecimal() and part.stat().st_size < int(
-        full_size
-    ):  # a server may send a shorter range
+    if full_size.isdecimal() and part.stat().st_size < int(full_size):  # a shorter range was sent
         raise requests.ConnectionError
     return encoding
 
@@ -224,9 +221,8 @@ def _check_size(size: int, max_bytes: int | None) -> None:
 def _content_encoding(url: str, part: Path, response: Any) -> str:
     """Return "gzip" or "". Some servers compress unasked, and some put a charset here."""
     encoding = response.headers.get("Content-Encoding", "").strip().lower()
-    if encoding in ("br", "deflate") or (
-        encoding == "zstd" and compression_suffix(part.stem) != ".zst"
-    ):
+    is_zstd_file = compression_suffix(part.stem) == ".zst"
+    if encoding in ("br", "deflate") or (encoding == "zstd" and not is_zstd_file):
         raise DownloadError(
             f"{redact_url(url)} was sent in the encoding {encoding}, which was not asked for.",
             "download the file in a browser and give it to fetch NAME --from PATH",

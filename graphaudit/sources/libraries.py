@@ -28,9 +28,8 @@ def pyg_dataset(source: str, *, offline: bool) -> Any:
     datasets = import_extra("torch_geometric.datasets", "pyg", source)
     classes = {known.casefold(): known for known in datasets.__all__}
     if class_name.casefold() not in classes:
-        hint = suggestion(
-            class_name, classes.values(), "write pyg:Class/name, as in pyg:Planetoid/Cora"
-        )
+        usage = "write pyg:Class/name, as in pyg:Planetoid/Cora"
+        hint = suggestion(class_name, classes.values(), usage)
         raise UsageError(f"PyG has no dataset class {quoted(class_name)}.", hint)
     dataset_class = getattr(datasets, classes[class_name.casefold()])
     if ".." in name or "/" in name or "\\" in name:
@@ -64,18 +63,14 @@ def _remove_pointers(root: Path) -> None:
         read_errors.reject_pointer(f"PyG's download {path.name}", pointer, DownloadError)
 
 
-def _restrict_downloads(dataset_class: type, source: str, offline: bool) -> type:
+def _restrict_downloads(cls: type, source: str, offline: bool) -> type:
     """Return a subclass whose URLs point at the mirror, or that refuses to download."""
-    downloaders = [base for base in inspect.getmro(dataset_class) if "download" in vars(base)]
+    downloaders = [base for base in inspect.getmro(cls) if "download" in vars(base)]
     if len(downloaders) < 2:  # only the abstract method of PyG's Dataset
-        return dataset_class
-    string_attributes = {
-        key: value for key, value in inspect.getmembers(dataset_class) if isinstance(value, str)
-    }
+        return cls
+    strings = {key: value for key, value in inspect.getmembers(cls) if isinstance(value, str)}
     urls = {
-        key: download.mirror_location(url)
-        for key, url in string_attributes.items()
-        if url.startswith("http")
+        key: download.mirror_location(url) for key, url in strings.items() if url.startswith("http")
     }
     overrides: dict[str, Any] = {
         key: f"file://{location.absolute()}" if isinstance(location, Path) else location
@@ -92,7 +87,7 @@ def _restrict_downloads(dataset_class: type, source: str, offline: bool) -> type
             )
 
         overrides["download"] = refuse
-    return type(dataset_class.__name__, (dataset_class,), overrides)
+    return type(cls.__name__, (cls,), overrides)
 
 
 def ogb_card(source: str) -> Card:

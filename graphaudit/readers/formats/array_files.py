@@ -14,14 +14,7 @@ from graphaudit import budget
 from graphaudit.errors import InputError, import_extra
 from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.types import Array
-from graphaudit.model.table import (
-    SAMPLE_ROWS,
-    Batch,
-    Parts,
-    Table,
-    row_locator,
-    stored_columns_reader,
-)
+from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, row_locator, stored_reader
 from graphaudit.readers.contents import NamedArrays
 from graphaudit.readers.files import (
     File,
@@ -39,7 +32,7 @@ def _read_header(file: File, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, 
     """Return the shape, whether the order is Fortran's, and the dtype, after checking them."""
     is_version_1 = npy_format.read_magic(stream) == (1, 0)
     read = npy_format.read_array_header_1_0 if is_version_1 else npy_format.read_array_header_2_0
-    shape, fortran_order, dtype = read(stream)
+    shape, is_fortran, dtype = read(stream)
     if dtype.hasobject:
         raise InputError(
             f"{file.name} holds pickled Python objects, and loading those could run code.",
@@ -49,7 +42,7 @@ def _read_header(file: File, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, 
     check_expansion(file.name, file.size, claimed if file.compression else 0)
     if claimed > file.size and not file.compression:
         raise ValueError(f"its header claims {claimed:,} bytes and it has {file.size:,}")
-    return shape, fortran_order, dtype
+    return shape, is_fortran, dtype
 
 
 def read_array(file: File) -> Array:
@@ -64,18 +57,16 @@ def read_array(file: File) -> Array:
 def map_array(file: File) -> Array:
     """Read an array, memory-mapping a numeric matrix if it is large or in a plain file."""
     with reading(file.name, "a NumPy array"), file.open() as stream:
-        shape, fortran_order, dtype = _read_header(file, stream)
+        shape, is_fortran, dtype = _read_header(file, stream)
         size = math.prod(shape) * dtype.itemsize
         if len(shape) == 2 and size and dtype.kind in "biuf":
-            if file.path is not None and not file.compression:
+            if file.plain_path:
                 offset = stream.tell()
-                return matrices.of_file(
-                    stream, shape, dtype, offset=offset, by_column=fortran_order
-                )
+                return matrices.of_file(stream, shape, dtype, offset=offset, by_column=is_fortran)
             if not matrices.is_roomy(size):
                 parts = (part.stop - part.start for part in parallel.blocks(size, _CHUNK_BYTES))
                 return matrices.of_pieces(
-                    map(stream.read, parts), shape, dtype, by_column=fortran_order
+                    map(stream.read, parts), shape, dtype, by_column=is_fortran
                 )
     return read_array(file)
 
@@ -90,11 +81,11 @@ class _ReadOnlyStream:
 def read_edges(file: File, *, by_columns: bool = False) -> Table:
     """Return the edges in an (edges, 2) or (2, edges) array. A large array is streamed."""
     with reading(file.name, "a NumPy array"), file.open() as stream:
-        shape, fortran_order, dtype = _read_header(file, stream)
+        shape, is_fortran, dtype = _read_header(file, stream)
     if len(shape) != 2 or min(shape) != 2 or max(shape) <= parallel.BLOCK or file.compression:
         return edge_list(file.name, read_array(file), by_columns=by_columns)
     rows = max(shape)
-    interleaved = (shape[1] == 2) != fortran_order
+    interleaved = (shape[1] == 2) != is_fortran
 
     def parts(wanted: Sequence[int]) -> Parts:
         with reading(file.name, "a NumPy array"), ExitStack() as stack:
@@ -116,7 +107,7 @@ def read_edges(file: File, *, by_columns: bool = False) -> Table:
         name=file.name,
         columns=("source", "target"),
         parts=parts,
-        stored_columns=stored_columns_reader(file.name, rows, parts),
+        stored_columns=stored_reader(file.name, rows, parts),
         sample=lambda position: next(parts([position]))().columns[0][:SAMPLE_ROWS].tolist(),
         rows=rows,
     )

@@ -27,7 +27,7 @@ from graphaudit.model.table import (
     positions_in_part,
     row_locator,
     sample_column,
-    stored_columns_reader,
+    stored_reader,
 )
 from graphaudit.readers.files import File, local_file, reading
 
@@ -41,17 +41,17 @@ _NO_CHECKSUM = re.compile(rb"PAR1(\x15[\x80-\xff]*[\x00-\x7f]){3}[\x2c\x3c\x4c\x
 
 
 def arrow_table(name: str, table: Any) -> Table:
-    def batch(positions: Sequence[int], block: slice) -> Batch:
-        columns = [arrays.plain(table.column(position)[block]) for position in positions]
+    def batch(wanted: Sequence[int], block: slice) -> Batch:
+        columns = [arrays.plain(table.column(position)[block]) for position in wanted]
         return Batch(columns, row_locator(name, block.start))
 
     return Table(
         name=name,
         columns=tuple(table.column_names),
-        parts=lambda positions: (
-            partial(batch, positions, block) for block in parallel.blocks(len(table))
+        parts=lambda wanted: (
+            partial(batch, wanted, block) for block in parallel.blocks(len(table))
         ),
-        stored_columns=lambda positions: list(map(table.column, positions)),
+        stored_columns=lambda wanted: list(map(table.column, wanted)),
         sample=lambda position: arrays.python_values(table.column(position)[:SAMPLE_ROWS]),
         rows=len(table),
     )
@@ -61,15 +61,14 @@ def spark_table(name: str, frame: Any) -> Table:
     """Wrap a Spark DataFrame. Only a sample is collected, unless another engine reads it."""
     sample = frame.limit(SAMPLE_ROWS).toArrow()
 
-    def collect(positions: Sequence[int]) -> Any:
-        return frame.select(
-            [frame[position].alias(f"c{index}") for index, position in enumerate(positions)]
-        ).toArrow()
+    def collect(wanted: Sequence[int]) -> Any:
+        columns = [frame[position].alias(f"c{index}") for index, position in enumerate(wanted)]
+        return frame.select(columns).toArrow()
 
     return replace(
         arrow_table(name, sample),
-        parts=lambda positions: arrow_table(name, collect(positions)).parts(range(len(positions))),
-        stored_columns=lambda positions: collect(positions).columns,
+        parts=lambda wanted: arrow_table(name, collect(wanted)).parts(range(len(wanted))),
+        stored_columns=lambda wanted: collect(wanted).columns,
         native=frame,
         native_types=_type_names(sample.schema),
     )
@@ -159,11 +158,12 @@ class _ArrowFile:
         self.file = file
         with reading(file.name, "an Arrow file"):
             with file.open_seekable() as stream:
-                is_plain = file.path and not file.compression
-                content = (
-                    matrices.of_file(stream, (file.size,), np.uint8) if is_plain else stream.read()
+                self._content: Any = (
+                    matrices.of_file(stream, (file.size,), np.uint8)
+                    if file.plain_path
+                    else stream.read()
                 )
-            self._content, data = content, pa.py_buffer(content)
+            data = pa.py_buffer(self._content)
             if data[:6].to_pybytes() == b"ARROW1":
                 reader = pa.ipc.open_file(data)
                 batch_share = 1 / max(reader.num_record_batches, 1)
@@ -196,7 +196,7 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
     stored_names = readers[0].schema.names
     columns = (*stored_names, *(key for key in partitions[0] if key not in stored_names))
 
-    def batch(
+    def read_batch(
         file: File,
         partition: dict[str, str],
         selected: list[str],
@@ -229,17 +229,14 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
                     f"{reader.file.name} is not under a {quoted(column + '=...')} folder.",
                     "partition every part in the same way",
                 )
-            offset = 0
+            offset, batch = 0, partial(read_batch, reader.file, partition, selected)
             for rows, read in reader.parts(in_file):
-                yield partial(
-                    batch, reader.file, partition, selected, offset, rows, read, as_stored
-                )
+                yield partial(batch, offset, rows, read, as_stored)
                 offset += rows
             if as_stored and not reader.rows:  # an empty file still has types
-                empty = partial(pa.Table.from_batches, [], reader.schema)
-                yield partial(batch, reader.file, partition, selected, 0, 0, empty, as_stored)
+                yield partial(batch, 0, 0, partial(pa.Table.from_batches, [], reader.schema), True)
 
-    paths = [str(file.path) for file in files.values() if file.path and not file.compression]
+    paths = [str(file.path) for file in files.values() if file.plain_path]
     is_uniform = all(reader.schema.equals(readers[0].schema) for reader in readers)
     is_uniform &= len(set(map(str.casefold, stored_names))) == len(stored_names)
     rows = sum(reader.rows for reader in readers)
@@ -247,7 +244,7 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
         name=name,
         columns=columns,
         parts=parts,
-        stored_columns=stored_columns_reader(name, rows, partial(parts, as_stored=True)),
+        stored_columns=stored_reader(name, rows, partial(parts, as_stored=True)),
         sample=cache(partial(sample_column, parts)),
         partitions=len(columns) - len(stored_names),
         rows=rows,
@@ -282,9 +279,8 @@ def verify_checksums(path: Path, columns: Iterable[str]) -> None:
 
 
 def _type_names(schema: Any) -> tuple[str, ...]:
-    return tuple(
-        str(dtype.value_type if pa.types.is_dictionary(dtype) else dtype) for dtype in schema.types
-    )
+    types = (dtype.value_type if pa.types.is_dictionary(dtype) else dtype for dtype in schema.types)
+    return tuple(map(str, types))
 
 
 def _hive_partitions(path: str) -> Iterator[tuple[str, str]]:
@@ -296,10 +292,6 @@ def _hive_partitions(path: str) -> Iterator[tuple[str, str]]:
 
 
 def _partition_column(value: str, rows: int, *, as_stored: bool) -> Any:
-    if value == _HIVE_NULL:
-        return (
-            pa.nulls(rows, pa.large_string())
-            if as_stored
-            else _partition_column("", rows, as_stored=False)
-        )
-    return pa.repeat(arrays.text_array([value])[0], rows)
+    if value == _HIVE_NULL and as_stored:
+        return pa.nulls(rows, pa.large_string())
+    return pa.repeat(arrays.text_array(["" if value == _HIVE_NULL else value])[0], rows)

@@ -27,7 +27,7 @@ from graphaudit.model.table import (
     Parts,
     Table,
     row_locator,
-    stored_columns_reader,
+    stored_reader,
 )
 from graphaudit.readers.connections import SQLITE
 from graphaudit.readers.databases import list_tables, quote_identifier, sql_names
@@ -47,9 +47,7 @@ _STORAGE_CLASSES = {
     bytes: ("blob", pa.large_binary()),
     _UndecodableText: ("undecodable text", pa.large_binary()),
 }
-_STORAGE_CLASS_CODES = {type(None): 0} | {
-    cell_type: code for code, cell_type in enumerate(_STORAGE_CLASSES)
-}
+_TYPE_CODES = {type(None): 0} | {cls: code for code, cls in enumerate(_STORAGE_CLASSES)}
 
 
 def _row_batches(cursor: sqlite3.Cursor, query: str, size: int) -> Iterator[Rows]:
@@ -90,9 +88,7 @@ def _plain_column(rows: Rows, position: int) -> Arrow:
 def _union_column(rows: Rows, position: int) -> Arrow:
     """Return a column as an Arrow union of the storage classes, with NULLs as integers."""
     values = [row[position] for row in rows]
-    codes = np.fromiter(
-        map(_STORAGE_CLASS_CODES.__getitem__, map(type, values)), np.int8, len(values)
-    )
+    codes = np.fromiter(map(_TYPE_CODES.__getitem__, map(type, values)), np.int8, len(values))
     members = {
         name: pa.array([values[row] for row in np.flatnonzero(codes == code).tolist()], dtype)
         for code, (name, dtype) in enumerate(_STORAGE_CLASSES.values())
@@ -110,7 +106,7 @@ def _simplify_union(column: Any) -> Arrow:
     }
     if not used:
         return pa.nulls(len(column))
-    if len(used) > 1 or used == {_STORAGE_CLASS_CODES[_UndecodableText]}:
+    if len(used) > 1 or used == {_TYPE_CODES[_UndecodableText]}:
         return column
     (code,) = used
     return pa.chunked_array(
@@ -143,9 +139,9 @@ def single_table(name: str, files: Sequence[File]) -> File:
 def database_table(file: File) -> Table:
     snapshot = file.snapshot
     assert snapshot is not None
-    is_sqlite, description = snapshot.kind == SQLITE, f"a {snapshot.kind} table"
+    is_sqlite, description = snapshot.dbms == SQLITE, f"a {snapshot.dbms} table"
     with reading(file.name, description), snapshot.cursor() as cursor:
-        tables = sql_names(cursor, snapshot.kind)
+        tables = sql_names(cursor, snapshot.dbms)
         sql_name = tables[str(file.table)]
         source = ".".join(map(quote_identifier, sql_name))
         header = cursor.execute(f"SELECT * FROM {source} LIMIT 0").description
@@ -154,10 +150,8 @@ def database_table(file: File) -> Table:
         if is_sqlite:
             has_fixed_order, keys = _has_row_ids(cursor, source), _sqlite_keys(cursor, *sql_name)
         else:
-            has_fixed_order, keys = (
-                _is_base_table(cursor, sql_name),
-                _duckdb_keys(cursor, sql_name, tables),
-            )
+            has_fixed_order = _is_base_table(cursor, sql_name)
+            keys = _duckdb_keys(cursor, sql_name, tables)
     scan = f"{source} NOT INDEXED" if is_sqlite else source
     first_rows_seen: set[str] = set()
 
@@ -188,11 +182,11 @@ def database_table(file: File) -> Table:
             offset += len(columns[0])
 
     def stored_columns(wanted: Sequence[int]) -> list[Any]:
-        columns = stored_columns_reader(file.name, rows, partial(parts, as_stored=True))(wanted)
+        columns = stored_reader(file.name, rows, partial(parts, as_stored=True))(wanted)
         return list(map(_simplify_union if is_sqlite else _convert_booleans, columns))
 
     @cache
-    def sample_columns() -> list[Any]:
+    def sample() -> list[Any]:
         with closing(batches(range(len(column_names)), SAMPLE_ROWS)) as sample_batches:
             return next(sample_batches, [])
 
@@ -202,9 +196,7 @@ def database_table(file: File) -> Table:
         columns=column_names,
         parts=parts,
         stored_columns=stored_columns,
-        sample=lambda position: (
-            arrays.python_values(sample_columns()[position]) if sample_columns() else []
-        ),
+        sample=lambda position: arrays.python_values(sample()[position]) if sample() else [],
         rows=rows,
         keys=keys,
     )
@@ -230,9 +222,7 @@ def _duckdb_keys(
     rows = [row for row in cursor.execute(query, sql_name).fetchall() if len(row[1]) == 1]
     primary = next((row[1][0] for row in rows if row[0] == "PRIMARY KEY"), None)
     siblings = {
-        table_name.lower(): name
-        for name, (schema, table_name) in tables.items()
-        if schema == sql_name[0]
+        table.lower(): name for name, (schema, table) in tables.items() if schema == sql_name[0]
     }
     foreign = {
         columns[0]: (siblings.get(target.lower(), target), target_columns[0])
@@ -244,9 +234,7 @@ def _duckdb_keys(
 
 def _has_row_ids(cursor: Any, source: str) -> bool:
     listing = cursor.execute(f"PRAGMA table_list({source})").fetchall()
-    return any(
-        table_type == "table" and not without_ids for _, _, table_type, _, without_ids, _ in listing
-    )
+    return any(type_ == "table" and not no_rowid for _, _, type_, _, no_rowid, _ in listing)
 
 
 def _is_base_table(cursor: Any, sql_name: tuple[str, ...]) -> bool:

@@ -19,7 +19,7 @@ from graphaudit.readers.formats import networkx_lines
 SPACES = " "  # any run of spaces and tabs
 ONE_COLUMN = "\x1f"  # a delimiter that never occurs
 COMMENT_MARKS = ("#", "%")
-_EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=.[",;]*\s*$')  # a hint for Excel, above the header
+_SEP_HINT = re.compile(r'"?sep=.[",;]*\s*$')  # a hint for Excel, above the header
 QUOTE_HINT = "close the quote, or give --literal-quotes if quotes are ordinary characters here"
 ROW_HINT = "fix or remove the line; if it is the last one, the file may be cut short"
 
@@ -71,7 +71,7 @@ class Dialect:
             nonlocal exhausted
             for number, line in enumerate(lines):
                 if row_lines or not (
-                    line.isspace() or self.is_comment(line) or _EXCEL_SEPARATOR_LINE.match(line)
+                    line.isspace() or self.is_comment(line) or _SEP_HINT.match(line)
                 ):
                     if not row_lines:
                         line = networkx_lines.strip_attributes(self.protect_tuples(line))

@@ -178,11 +178,7 @@ def _sniff_dialect(lines: list[str], quotes: bool, delimiters: list[str]) -> Dia
         if widths:
             width, count = widths.most_common(1)[0]
             share = (count + widths.total()) / 2 / len(rows)
-            if (
-                delimiter == SPACES
-                and best.width > 1
-                and not all(_has_no_other_delimiter(row) for row in rows)
-            ):
+            if delimiter == SPACES and best.width > 1 and not all(map(_lacks_delimiters, rows)):
                 continue
             if share > best_share:
                 numbers = sum(names.is_number(row.cells[0]) for row in rows)
@@ -198,7 +194,7 @@ def _are_multiword_labels(rows: list[Row]) -> bool:
     return are_repeated and not any(names.is_numeric(line[0]) for line in lines)
 
 
-def _has_no_other_delimiter(row: Row) -> bool:
+def _lacks_delimiters(row: Row) -> bool:
     """Return whether the row's first two cells contain no comma, semicolon or pipe."""
     cells = map(networkx_lines.hide_delimiters, row.cells[:2])
     return not any(mark in cell for cell in cells for mark in ",;|")

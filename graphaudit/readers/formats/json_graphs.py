@@ -40,9 +40,8 @@ def _without(record: Record, keys: tuple[str, ...]) -> Record:
 
 def _parse_cytoscape(name: str, elements: Any, directed: bool) -> Network:
     if isinstance(elements, dict):
-        nodes, edges = (
-            [element["data"] for element in elements.get(group, ())] for group in ("nodes", "edges")
-        )
+        nodes = [element["data"] for element in elements.get("nodes", ())]
+        edges = [element["data"] for element in elements.get("edges", ())]
     else:
         records = [element["data"] for element in elements]
         nodes = [data for data in records if not {"source", "target"} <= data.keys()]
@@ -65,12 +64,12 @@ def _flatten(record: Record) -> Record:
 
 def _edge_records(content: Record, nodes: list[Record]) -> list[Record]:
     if "adjacency" in content:  # networkx lists an undirected edge at both endpoints
-        position_of = {str(node["id"]): index for index, node in enumerate(nodes)}
+        positions = {str(node["id"]): index for index, node in enumerate(nodes)}
         return [
             _without(neighbour, ("id",)) | {"source": nodes[index]["id"], "target": neighbour["id"]}
             for index, neighbours in enumerate(content["adjacency"])
             for neighbour in neighbours
-            if content.get("directed") or position_of[str(neighbour["id"])] >= index
+            if content.get("directed") or positions[str(neighbour["id"])] >= index
         ]
     if (edges := content.get("links", content.get("edges"))) is None:
         raise ValueError('it has "nodes", but neither "links" nor "edges"')
@@ -107,7 +106,7 @@ def _parse_node_link(name: str, content: Record) -> Network:
     network = from_records(name, list(enumerate(records)), links)
     ids = id_columns.get("id", id_columns.get("key"))
     by_position = ids is None
-    if by_position and any(isinstance(endpoint, str) for endpoint in endpoints):
+    if by_position and any(isinstance(node_id, str) for node_id in endpoints):
         ids = id_columns.get("name", id_columns.get("label"))
     if ids is not None and network.renamed is not None:
         network = replace(network.renamed(column_of(ids + undeclared)), aliases=network.aliases)
@@ -118,59 +117,44 @@ def _resolve_endpoints(
     name: str, content: Record, id_columns: dict[str, list[Any]], endpoints: list[Any]
 ) -> tuple[list[int], list[Any]]:
     """Return the node position of each endpoint, and the ids that only the links mention."""
-    if endpoints and all(
-        isinstance(endpoint, dict) for endpoint in endpoints
-    ):  # d3 embeds node objects
+    if endpoints and all(isinstance(node, dict) for node in endpoints):  # as d3 leaves them
         key = next(iter(id_columns), "index")
-        endpoints, id_columns = (
-            [endpoint[key] for endpoint in endpoints],
-            {k: v for k, v in id_columns.items() if k == key},
-        )
+        endpoints = [node[key] for node in endpoints]
+        id_columns = {key: id_columns[key]} if id_columns else {}
         content = content | {_LINKS_BY: key if id_columns else _POSITION}
-    texts, interpretations = list(map(str, endpoints)), {}
+    texts, choices = list(map(str, endpoints)), {}
     for key, values in id_columns.items():
-        position_of = {str(value): index for index, value in enumerate(values)}
-        if position_of.keys() >= set(texts):
-            interpretations[key] = [position_of[text] for text in texts]
-    if all(
-        type(endpoint) is int and 0 <= endpoint < len(content["nodes"]) for endpoint in endpoints
-    ):
-        interpretations[_POSITION] = endpoints
-    if interpretations:
-        return _choose_interpretation(name, content, interpretations), []
-    position_of = {str(value): index for index, value in enumerate(id_columns.get("id", ()))}
-    unknown = {
-        text: endpoint
-        for text, endpoint in zip(texts, endpoints, strict=True)
-        if text not in position_of
-    }
+        positions = {str(value): index for index, value in enumerate(values)}
+        if positions.keys() >= set(texts):
+            choices[key] = [positions[text] for text in texts]
+    if all(type(node) is int and 0 <= node < len(content["nodes"]) for node in endpoints):
+        choices[_POSITION] = endpoints
+    if choices:
+        return _choose_interpretation(name, content, choices), []
+    positions = {str(value): index for index, value in enumerate(id_columns.get("id", ()))}
+    pairs = zip(texts, endpoints, strict=True)
+    unknown = {text: node_id for text, node_id in pairs if text not in positions}
     if len(unknown) * 2 > len(set(texts)):
         raise InputError(
             f"The links of {name}, such as {quoted(next(iter(unknown)))}, match neither the ids, "
             "the names nor the positions of its nodes.",
             'give each node the "id" that its links use',
         )
-    position_of |= {text: index for index, text in enumerate(unknown, len(position_of))}
-    return [position_of[text] for text in texts], list(unknown.values())
+    positions |= {text: index for index, text in enumerate(unknown, len(positions))}
+    return [positions[text] for text in texts], list(unknown.values())
 
 
-def _choose_interpretation(
-    name: str, content: Record, interpretations: dict[str, list[int]]
-) -> list[int]:
+def _choose_interpretation(name: str, content: Record, choices: dict[str, list[int]]) -> list[int]:
     """Decide whether the links refer to nodes by id or by position, or raise if unclear."""
-    if content.get(_LINKS_BY) in interpretations:
-        return interpretations[content[_LINKS_BY]]
-    key, first = next(iter(interpretations.items()))
+    if content.get(_LINKS_BY) in choices:
+        return choices[content[_LINKS_BY]]
+    key, first = next(iter(choices.items()))
     # Only writers that say "links" use positions.
-    if "links" not in content or interpretations.get(_POSITION, first) == first:
+    if "links" not in content or choices.get(_POSITION, first) == first:
         return first
     if "multigraph" in content:
-        candidates = (first, interpretations[_POSITION])
-        ordered = [
-            endpoints
-            for endpoints in candidates
-            if _is_networkx_order(endpoints, content.get("directed"))
-        ]
+        candidates, directed = (first, choices[_POSITION]), content.get("directed")
+        ordered = [choice for choice in candidates if _is_networkx_order(choice, directed)]
         # Links by id that someone has sorted are in the order of positions too.
         is_graphsage = content["nodes"][0].keys() >= {"val", "test"}
         if len(ordered) == 1 and (ordered[0] is first or is_graphsage):

@@ -48,7 +48,7 @@ def _load_in_subprocess(file: File, keys: list[str]) -> dict[str, Any]:
     import subprocess
     import tempfile
 
-    path = "" if file.path is None or file.compression else str(file.path)
+    path = str(file.plain_path or "")
     command = [sys.executable, "-P", "-c", _LOAD_SCRIPT, path, *keys]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with (
@@ -93,37 +93,29 @@ def open_mat(file: File) -> NamedArrays:
         with file.open_seekable() as stream:
             entries = whosmat(stream)  # type: ignore[arg-type]
         variables = [entry for entry in entries if entry[0].isidentifier()]
-        for _, shape, matlab_class in variables:
-            is_matrix = matlab_class in ("sparse", "logical")
+        for _, shape, dtype in variables:
+            is_matrix = dtype in ("sparse", "logical")
             check_expansion(file.name, file.size, max(shape) if is_matrix else math.prod(shape))
-        cells = sum(
-            math.prod(shape) for _, shape, matlab_class in variables if matlab_class != "sparse"
-        )
-        has_sparse = any(matlab_class == "sparse" for _, _, matlab_class in variables)
+        cells = sum(math.prod(shape) for _, shape, dtype in variables if dtype != "sparse")
+        has_sparse = any(dtype == "sparse" for _, _, dtype in variables)
         needed = footprint.matlab_file(cells, file.size if has_sparse else 0)
         budget.claim(needed, f"Reading {file.name}")
         loaded = _load_in_subprocess(file, [key for key, _, _ in variables])
 
-    def read_variable(key: str, matlab_class: str) -> Any:
+    def read(key: str, dtype: str) -> Any:
         with reading(file.name, _FORMAT_NAME):
             if hasattr(array := loaded[key], "check_format"):
                 array.check_format(full_check=True)
-            return (
-                np.array([cell.item() for cell in array.flat]) if matlab_class == "cell" else array
-            )
+            return np.array([cell.item() for cell in array.flat]) if dtype == "cell" else array
 
-    arrays: dict[str, Any] = {
-        key: partial(read_variable, key, matlab_class) for key, _, matlab_class in variables
-    }
+    arrays: dict[str, Any] = {key: partial(read, key, dtype) for key, _, dtype in variables}
     if "local_info" in arrays and "label" not in arrays:
         # Facebook100: the second column is gender, stored unsigned with 0 for unknown.
         arrays["label"] = lambda: loaded["local_info"][:, 1].astype(np.int64) - 1
         arrays["features"] = lambda: _one_hot(np.delete(loaded["local_info"], 1, axis=1))
     if {"net_upu", "label"} <= arrays.keys() and loaded["label"].size == _AMAZON_USERS:
-        is_labelled = np.arange(_AMAZON_USERS) >= _AMAZON_UNLABELLED
-        arrays["label"] = lambda: np.where(
-            is_labelled, loaded["label"].ravel().astype(np.int64), -1
-        )
+        labelled = np.arange(_AMAZON_USERS) >= _AMAZON_UNLABELLED
+        arrays["label"] = lambda: np.where(labelled, loaded["label"].ravel().astype(np.int64), -1)
     return NamedArrays(file.name, arrays, check_nodes=partial(check_claimed_nodes, file))
 
 
@@ -132,6 +124,5 @@ def _one_hot(attributes: Array) -> Matrix:
     from scipy import sparse
 
     codes = [np.unique(column, return_inverse=True)[1] for column in attributes.T]
-    return sparse.hstack(
-        [sparse.eye_array(code.max() + 1, format="csr")[code] for code in codes], "csr"
-    )
+    blocks = [sparse.eye_array(code.max() + 1, format="csr")[code] for code in codes]
+    return sparse.hstack(blocks, "csr")

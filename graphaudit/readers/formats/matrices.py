@@ -98,13 +98,11 @@ class StoredSparseMatrix:
     def _is_csc(self, outer_size: int) -> bool:
         if "format" not in self.keys:
             return outer_size != self.shape[0]
-        sparse_format = self._read("format").item()
-        sparse_format = (
-            sparse_format.decode() if isinstance(sparse_format, bytes) else sparse_format
-        )
-        if sparse_format not in ("csr", "csc"):
-            raise ValueError(f"its sparse format is {sparse_format}, and not CSR, CSC or COO")
-        return sparse_format == "csc"
+        layout = self._read("format").item()
+        layout = layout.decode() if isinstance(layout, bytes) else layout
+        if layout not in ("csr", "csc"):
+            raise ValueError(f"its sparse format is {layout}, and not CSR, CSC or COO")
+        return layout == "csc"
 
     def entries(self) -> tuple[Array, Array, Array]:
         """Return the row indices, column indices and values."""

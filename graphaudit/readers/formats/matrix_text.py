@@ -27,9 +27,8 @@ def as_network(table: Table) -> Network | None:
     except InputError:  # ragged, which the reader of edge lists will report
         return None
     columns = (arrays.concatenate(pieces) for pieces in zip(*batches, strict=True))
-    cells = np.array(
-        [[str(cell).strip() for cell in column.tolist()] for column in columns], object
-    ).T
+    texts = [[str(cell).strip() for cell in column.tolist()] for column in columns]
+    cells = np.array(texts, object).T
     if not any(cells[:, -1]) and len(cells) < width:  # a separator ends each line
         cells = cells[:, :-1]
     if (split := _split_names(cells)) is None or (matrix := _parse_entries(split[0])) is None:
@@ -43,9 +42,8 @@ def as_network(table: Table) -> Network | None:
         return matrices.adjacency(table.name, matrix)
     endpoints, weights = np.argwhere(matrix).ravel(), matrix[matrix != 0]
     values = {"value": lambda: weights.tolist()}
-    network = build_network(
-        table.name, arrays.text_array(ids), endpoints, {}, values, directed=True
-    )
+    node_ids = arrays.text_array(ids)
+    network = build_network(table.name, node_ids, endpoints, {}, values, directed=True)
     return replace(network, is_matrix=True, by_position=True)
 
 
@@ -56,8 +54,8 @@ def _split_names(cells: Array) -> tuple[Array, list[str] | None, bool] | None:
     """
     rows, width = cells.shape
     if rows == width + 1:
-        column_names = cells[0].tolist()
-        return (cells[1:], column_names, False) if _are_names(column_names) else None
+        header = cells[0].tolist()
+        return (cells[1:], header, False) if _are_names(header) else None
     if rows == width - 1:
         row_names = cells[:, 0].tolist()
         return (cells[:, 1:], row_names, False) if _are_names(row_names) else None
@@ -65,27 +63,18 @@ def _split_names(cells: Array) -> tuple[Array, list[str] | None, bool] | None:
         return None
     row_names = cells[1:, 0].tolist()
     has_corner = bool(cells[0, -1])  # R leaves it out
-    column_names = (cells[0, 1:] if has_corner else cells[0, :-1]).tolist()
+    header = (cells[0, 1:] if has_corner else cells[0, :-1]).tolist()
     is_distinct = len(set(row_names)) == len(row_names)
     if is_distinct and not (has_corner and names.is_number(cells[0, 0])):
         for normalise in (str, str.casefold):
-            position_of = {normalise(node): index for index, node in enumerate(column_names, 1)}
-            if len(position_of) == len(row_names) and position_of.keys() == set(
-                map(normalise, row_names)
-            ):
-                return (
-                    cells[1:, [position_of[normalise(node)] for node in row_names]],
-                    row_names,
-                    True,
-                )
-        if any(
-            column_names == [prefix + node for node in row_names] for prefix in "VX"
-        ):  # R's defaults
+            positions = {normalise(node): index for index, node in enumerate(header, 1)}
+            keys = list(map(normalise, row_names))
+            if len(positions) == len(keys) and positions.keys() == set(keys):
+                return cells[1:, [positions[key] for key in keys]], row_names, True
+        if any(header == [prefix + node for node in row_names] for prefix in "VX"):  # R's defaults
             return cells[1:, 1:], row_names, True
-        if _are_names(column_names) and row_names == _index_names(
-            0, len(row_names)
-        ):  # pandas' index
-            return cells[1:, 1:], column_names, False
+        if _are_names(header) and row_names == _index_names(0, len(row_names)):  # pandas' index
+            return cells[1:, 1:], header, False
     return cells, None, False
 
 
@@ -97,10 +86,8 @@ def _are_names(cells: list[str]) -> bool:
     """Return whether the cells can be node names: consecutive indices, or distinct words."""
     if cells in (_index_names(0, len(cells)), _index_names(1, len(cells))):
         return True
-    known_names = sum(len(cell) > 1 and names.key(cell) in names.KNOWN for cell in cells)
-    return (
-        len(set(cells)) == len(cells) and known_names < 2 and not any(map(names.is_numeric, cells))
-    )
+    standard = sum(len(cell) > 1 and names.key(cell) in names.KNOWN for cell in cells)
+    return len(set(cells)) == len(cells) and standard < 2 and not any(map(names.is_numeric, cells))
 
 
 def _parse_entries(cells: Array) -> Array | None:

@@ -70,22 +70,18 @@ def from_records(
             raise ValueError(f"the node {node!r} is declared twice, with different attributes")
     directed = any(link.directed for link in links)
     if directed:
-        both_ways = (link for link in links if not link.directed and link.source != link.target)
-        links = [
-            *links,
-            *(link._replace(source=link.target, target=link.source) for link in both_ways),
-        ]
+        undirected = [link for link in links if not link.directed and link.source != link.target]
+        reverse = [link._replace(source=link.target, target=link.source) for link in undirected]
+        links = [*links, *reverse]
     endpoints = [endpoint for link in links for endpoint in link[:2]]
-    position_of = {
-        node: index for index, node in enumerate(dict.fromkeys(chain(records, endpoints)))
-    }
-    if None in position_of:
+    ids = list(dict.fromkeys(chain(records, endpoints)))
+    if None in ids:
         raise ValueError("a node has no id, or an edge lacks an endpoint")
-    rows = [records.get(node, {}) for node in position_of]
+    rows = [records.get(node, {}) for node in ids]
     network = build_network(
         name,
-        column_of(list(position_of)),
-        np.fromiter(map(position_of.__getitem__, endpoints), np.int64),
+        column_of(ids),
+        _positions_in(ids, endpoints),
         {**attribute_columns(rows), **(overrides or {})},
         attribute_columns([link.attributes for link in links], default=1),
         directed=directed,
@@ -94,11 +90,13 @@ def from_records(
     return replace(network, aliases=tuple(column for column in labels if column is not None))
 
 
+def _positions_in(ids: Iterable[Any], nodes: Iterable[Any]) -> Array:
+    positions = {node: position for position, node in enumerate(ids)}
+    return np.fromiter(map(positions.__getitem__, nodes), np.int64)
+
+
 def from_networkx(name: str, graph: Any) -> Network:
-    position_of = {node: position for position, node in enumerate(graph)}
-    endpoints = np.fromiter(
-        map(position_of.__getitem__, chain.from_iterable(graph.edges())), np.int64
-    )
+    endpoints = _positions_in(graph, chain.from_iterable(graph.edges()))
     ids = column_of(list(graph))
     if arrays.is_text(ids) and len(set(map(str, graph))) < len(graph):
         ids = column_of(list(map(repr, graph)))
@@ -172,11 +170,11 @@ def load_sif(file: File) -> Network:
     separator = "\t" if "\t" in text else None
 
     def rows() -> Iterator[list[str]]:
-        for position_of, line in enumerate(text.splitlines(), 1):
+        for positions, line in enumerate(text.splitlines(), 1):
             cells = _split_cells(line, separator)
             if len(cells) == 2:
                 raise InputError(
-                    f"{file.name}, line {position_of} has two cells: {quoted(line.strip())}.",
+                    f"{file.name}, line {positions} has two cells: {quoted(line.strip())}.",
                     "SIF has a source, a relation and targets; name a plain edge list .txt",
                 )
             relations.extend(cells[1:2] * (len(cells) - 2))
@@ -212,13 +210,11 @@ def _parse_multiline_adjlist(name: str, lines: Iterator[str]) -> Network:
     rows, records = [], []
     for line in lines:
         node, degree = line.rsplit(maxsplit=1)
-        neighbour_lines = [other.partition("{") for other in islice(lines, int(degree))]
-        if len(neighbour_lines) < int(degree):
+        entries = [other.partition("{") for other in islice(lines, int(degree))]
+        if len(entries) < int(degree):
             raise ValueError(f"it ends among the neighbours of {node}")
-        rows.append([node.strip(), *(neighbour.strip() for neighbour, _, _ in neighbour_lines)])
-        records += [
-            networkx_lines.parse_attributes(brace + rest) for _, brace, rest in neighbour_lines
-        ]
+        rows.append([node.strip(), *(neighbour.strip() for neighbour, _, _ in entries)])
+        records += [networkx_lines.parse_attributes(brace + rest) for _, brace, rest in entries]
     if any("weight" in record for record in records):
         records = [{"weight": "1"} | record for record in records]
     return _from_neighbour_lists(name, rows, attribute_columns(records))
@@ -231,11 +227,9 @@ def _from_neighbour_lists(name: str, rows: Iterable[list[str]], edges: Attribute
     for row in filter(None, rows):
         cells += row
         lengths.append(len(row))
-    position_of = {node: index for index, node in enumerate(dict.fromkeys(cells))}
-    nodes = np.fromiter(map(position_of.__getitem__, cells), np.int64)
+    ids = list(dict.fromkeys(cells))
+    nodes = _positions_in(ids, cells)
     widths = np.array(lengths, np.int64)
     starts = np.cumsum(widths) - widths
     endpoints = np.column_stack([np.repeat(nodes[starts], widths - 1), np.delete(nodes, starts)])
-    return build_network(
-        name, arrays.text_array(list(position_of)), endpoints.ravel(), {}, edges, directed=True
-    )
+    return build_network(name, arrays.text_array(ids), endpoints.ravel(), {}, edges, directed=True)

@@ -100,11 +100,8 @@ def _columns_of_records(name: str, content: Any) -> dict[Any, list[Any]]:
     if isinstance(content, list) and content and all(isinstance(row, dict) for row in content):
         keys = dict.fromkeys(chain.from_iterable(content))
         return {key: [row.get(key) for row in content] for key in keys}
-    if (
-        isinstance(content, dict)
-        and content
-        and all(isinstance(value, dict) for value in content.values())
-    ):
+    columns = content if isinstance(content, dict) else {}
+    if columns and all(isinstance(column, dict) for column in columns.values()):
         first, index = next(iter(content.items()))
         for key, column in content.items():
             # These may be nodes and their neighbours, whose table would be nodes by nodes.

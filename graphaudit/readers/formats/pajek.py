@@ -74,9 +74,7 @@ def load_network(file: File) -> Network:
             elif owner.keyword == "network":
                 graphs.append(section)
             elif owner.keyword in _VALUE_SECTIONS:
-                columns.append(
-                    section._replace(argument=owner.argument.strip('"') or owner.keyword)
-                )
+                columns.append((owner.argument.strip('"') or owner.keyword, section))
         if len(graphs) != 1:
             raise InputError(
                 f"{file.name} holds {len(graphs)} Pajek networks.", "save one as a .net file"
@@ -87,15 +85,12 @@ def load_network(file: File) -> Network:
             link for section in link_sections for link in _parse_links(section, size, first_mode)
         ]
         attributes = {}
-        for index, column in enumerate(columns, 1):
-            name = re.sub(r"\.(clu|vec)$", "", column.argument)
-            attributes[f"{name} {index}" if name in attributes else name] = _parse_values(
-                column, size
-            )
-        nodes = [
-            (index + 1, {key: values[index] for key, values in attributes.items()})
-            for index in range(size)
-        ]
+        for number, (name, section) in enumerate(columns, 1):
+            name = re.sub(r"\.(clu|vec)$", "", name)
+            name = f"{name} {number}" if name in attributes else name
+            attributes[name] = _parse_values(section, size)
+        rows = ({key: values[row] for key, values in attributes.items()} for row in range(size))
+        nodes = list(enumerate(rows, 1))
         network = replace(from_records(file.name, nodes, links), by_position=True)
         if network.nodes.rows > size:
             raise ValueError(f"an edge ends outside its vertices, which are 1 to {size:,}")

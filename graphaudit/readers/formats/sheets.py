@@ -38,10 +38,10 @@ def read_sheets(file: File) -> dict[str, bytes]:
 def _as_csv(sheet: Any) -> bytes:
     sheet.reset_dimensions()  # the stated size is often wrong, and may be huge
     rows = [list(map(_format_cell, row)) for row in sheet.iter_rows(values_only=True)]
-    used_columns = sorted({index for row in rows for index, cell in enumerate(row) if cell})
+    used = sorted({index for row in rows for index, cell in enumerate(row) if cell})
     text = io.StringIO()
     cells = (
-        [row[index] if index < len(row) else "" for index in used_columns] if any(row) else []
+        [row[index] if index < len(row) else "" for index in used] if any(row) else []
         for row in rows
     )
     csv.writer(text, lineterminator="\n").writerows(cells)

@@ -17,7 +17,7 @@ from pyarrow import csv
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
-from graphaudit.model.table import Batch, Parts, Table, positions_in_part, stored_columns_reader
+from graphaudit.model.table import Batch, Parts, Table, positions_in_part, stored_reader
 from graphaudit.readers.files import File
 from graphaudit.readers.formats import networkx_lines
 from graphaudit.readers.formats.dialect import (
@@ -52,8 +52,7 @@ def _parse_with_arrow(
 
     def attempt(data: bytes, as_integers: frozenset[int]) -> list[Column] | None:
         types = {
-            str(position): pa.int64() if position in as_integers else pa.string()
-            for position in wanted
+            str(index): pa.int64() if index in as_integers else pa.string() for index in wanted
         }
         try:
             table = csv.read_csv(
@@ -74,7 +73,7 @@ def _parse_with_arrow(
             )
         except pa.ArrowInvalid:
             return None
-        return [arrays.plain(table[str(position)]) for position in wanted]
+        return [arrays.plain(table[str(index)]) for index in wanted]
 
     if delimiter == SPACES:
         if b"{" in block and len(layout.columns) == 2:  # networkx's attributes
@@ -91,10 +90,8 @@ def _without_comments(dialect: Dialect, block: bytes) -> bytes:
     for mark in (b"#", b"%"):
         offset = block.find(mark)
         while offset >= 0:
-            start, end = (
-                block.rfind(b"\n", 0, offset) + 1,
-                block.find(b"\n", offset) + 1 or len(block),
-            )
+            start = block.rfind(b"\n", 0, offset) + 1
+            end = block.find(b"\n", offset) + 1 or len(block)
             line = block[start:end]
             if b"\r" not in line[:-2] and dialect.is_comment(line.decode()):
                 comments.append((start, end))
@@ -192,19 +189,19 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
     def parts(wanted: Sequence[int], *, as_stored: bool = False) -> Parts:
         for file in files:
             blocks = text_blocks(file)
-            first, part_layout, columns = next(blocks, b""), layout, wanted
+            first, file_layout, columns = next(blocks, b""), layout, wanted
             if file is not files[0] and not (layout.preamble and first.startswith(layout.preamble)):
-                part_head = read_head(
+                file_head = read_head(
                     file, quotes=head.dialect.quotes, is_node_table=head.dialect.width == 1
                 )
-                part_layout = detect_layout(part_head, header)
-                if not part_layout.columns:
+                file_layout = detect_layout(file_head, header)
+                if not file_layout.columns:
                     continue
                 selected = [layout.all_columns[column] for column in wanted]
-                columns = positions_in_part(file.name, part_layout.all_columns, selected)
-            for number, block in enumerate(chain([first[len(part_layout.preamble) :]], blocks)):
+                columns = positions_in_part(file.name, file_layout.all_columns, selected)
+            for number, block in enumerate(chain([first[len(file_layout.preamble) :]], blocks)):
                 yield partial(
-                    _parse_block, file, part_layout, columns, number, block, as_stored=as_stored
+                    _parse_block, file, file_layout, columns, number, block, as_stored=as_stored
                 )
 
     size = sum(file.decompressed_size for file in files)
@@ -217,7 +214,7 @@ def text_table(name: str, files: Sequence[File], head: Head, header: bool) -> Ta
         has_header=header or head.commented_header() is not None,
         delimiter=head.dialect.delimiter,
         parts=parts,
-        stored_columns=stored_columns_reader(name, rows, partial(parts, as_stored=True)),
+        stored_columns=stored_reader(name, rows, partial(parts, as_stored=True)),
         sample=lambda position: [
             row.cells[position] for row in layout.sample if position < len(row.cells)
         ],
@@ -258,9 +255,8 @@ def _parse_block(
 def _text_column(rows: list[list[str]], position: int, *, as_stored: bool) -> Column:
     if not as_stored:
         return arrays.text_array([row[position] for row in rows])
-    return pa.array(
-        [row[position] if position < len(row) else None for row in rows], "large_string"
-    )
+    cells = [row[position] if position < len(row) else None for row in rows]
+    return pa.array(cells, "large_string")
 
 
 def _line_number(file: File, block: int, line: int) -> int:
@@ -299,10 +295,7 @@ def _parse_rows(
         if (is_short and not (as_stored and layout.header)) or any(cells[width:]):
             count = f"{len(cells)} cells" if len(cells) > 1 else f"{len(cells)} cell"
             hint = ROW_HINT
-            if (
-                not layout.header
-                and len({len(sample_row.cells) for sample_row in layout.sample}) > 2
-            ):
+            if not layout.header and len({len(other.cells) for other in layout.sample}) > 2:
                 hint = "if each line is a node and its neighbours, end the file's name in .adjlist"
             raise BadRow(row.line, f"has {count}, not {width}: {quoted(line.strip())}", hint)
         if as_stored and cells is row.cells:

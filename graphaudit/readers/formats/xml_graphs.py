@@ -55,6 +55,10 @@ class _AttributeSchema:
         }
 
 
+def _link(edge: Element, attributes: Mapping[str, Any], directed: bool) -> Link:
+    return Link(edge.get("source"), edge.get("target"), attributes, directed)
+
+
 def load_graphml(file: File) -> Network:
     """Read a GraphML file. Nested graphs are flattened into one."""
     with reading(file.name, "GraphML"):
@@ -81,7 +85,7 @@ def load_graphml(file: File) -> Network:
             nodes += [(node.get("id"), record(node)) for node in graph.findall("node")]
             for edge in graph.findall("edge"):
                 directed = _parse_value(edge.get("directed", default), "boolean")
-                links.append(Link(edge.get("source"), edge.get("target"), record(edge), directed))
+                links.append(_link(edge, record(edge), directed))
         return from_records(file.name, nodes, links)
 
 
@@ -102,29 +106,18 @@ def load_gexf(file: File) -> Network:
                 key, text = cell.get("for", cell.get("id")), cell.get("value")
                 if values.setdefault(key, text) != text and item.tag == "node":
                     dynamic.add(schemas["node"].names.get(key, key))
-            built_in = {
-                "label": item.get("label"),
-                "weight": _parse_value(item.get("weight"), "double"),
-            }
-            present = {
-                attribute: value for attribute, value in built_in.items() if value is not None
-            }
+            weight = _parse_value(item.get("weight"), "double")
+            built_in = {"label": item.get("label"), "weight": weight}
+            present = {name: value for name, value in built_in.items() if value is not None}
             return present | schemas[item.tag].record(values)
 
         default = graph.get("defaultedgetype")
         nodes = [(node.get("id"), record(node)) for node in graph.iter("node")]
         links = [
-            Link(
-                edge.get("source"),
-                edge.get("target"),
-                record(edge),
-                edge.get("type", default) == "directed",
-            )
+            _link(edge, record(edge), edge.get("type", default) == "directed")
             for edge in graph.iter("edge")
         ]
-        overrides = {
-            attribute: partial(_reject_dynamic, file.name, attribute) for attribute in dynamic
-        }
+        overrides = {name: partial(_reject_dynamic, file.name, name) for name in dynamic}
         return from_records(file.name, nodes, links, overrides)
 
 

@@ -88,10 +88,8 @@ def edge_table(folder: Folder, edge_type: tuple[str, ...] = ()) -> Table:
 
 def edge_types(folder: Folder) -> list[tuple[str, str, str]]:
     """Return each source type, relation and target type, from the names of their folders."""
-    names = (
-        name.split(_TYPE_SEPARATOR)
-        for name in _subfolder(_raw_folder(folder), "relations").children()
-    )
+    relations = _subfolder(_raw_folder(folder), "relations")
+    names = (name.split(_TYPE_SEPARATOR) for name in relations.children())
     return [(words[0], words[1], words[2]) for words in names if len(words) == 3]
 
 

@@ -67,10 +67,7 @@ def _read_one_hot(file: File) -> Array:
 
 
 def read_planetoid(files: Mapping[str, File]) -> tuple[EdgeTable, NodeTable]:
-    """Return the edges and nodes. `files` needs graph, ally, ty and test_index.
-
-    The files y, allx and tx are optional.
-    """
+    """Decode the files graph, ally, ty and test_index, and y, allx and tx if they are given."""
     name = files["graph"].name if "graph" in files else "The source"
     for part in ("ally", "graph", "test_index", "ty"):
         if part not in files:
@@ -88,14 +85,14 @@ def read_planetoid(files: Mapping[str, File]) -> tuple[EdgeTable, NodeTable]:
         one_hot = np.concatenate([other_labels, test_labels])
         labels = np.full(rows.max() + 1, UNLABELLED)
         labels[rows] = np.where(one_hot.any(axis=1), one_hot.argmax(axis=1), UNLABELLED)
-    train_nodes = (
+    train = (
         len(_read_one_hot(files["y"])) if "y" in files else _TRAIN_PER_CLASS * other_labels.shape[1]
     )
     order = np.arange(len(labels))
     parts = {
-        "train": order < train_nodes,
-        "validation": (order >= train_nodes)
-        & (order < min(train_nodes + _VALIDATION_NODES, len(other_labels))),
+        "train": order < train,
+        "validation": (order >= train)
+        & (order < min(train + _VALIDATION_NODES, len(other_labels))),
         "test": np.isin(order, test),
     }
     features = None
