@@ -62,8 +62,8 @@ def test_pools_shrink_during_a_call_and_never_grow(monkeypatch, request, before,
 SCRIPT = """
 from graphaudit import cgroups
 cgroups.cpu_quota = lambda: 1
-from graphaudit.kernels import cpus, parallel
-with cpus.pools_within_quota():
+from graphaudit.kernels import parallel
+with parallel.pools_within_quota():
     import pyarrow
     from graphaudit.engines.sql import duck
     with duck.connect() as backend:
