@@ -44,7 +44,7 @@ from graphaudit.model.graph import Graph
 from graphaudit.model.links import SharedNeighbours
 from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
 from graphaudit.model.targets import MultiLabel
-from graphaudit.options import Given, ReadOptions
+from graphaudit.options import ParsedOptions, ReadOptions
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import protected
 from graphaudit.sources import applicability, count_checks, prepared
@@ -83,7 +83,7 @@ class Pipeline:
     """
 
     def __init__(self, labels: object, options: Mapping[str, Any]) -> None:
-        given = Given.parse(options)
+        given = ParsedOptions.parse(options)
         self._side_inputs = {"labels": labels, "features": given.features, "splits": given.splits}
         self._read_options, self._offline = given.reading, given.offline
         self._master = given.engine.master
@@ -224,7 +224,7 @@ def _check_needs(source: Source, data: Graph | View, needs: Needs) -> Needs:
     """Refuse data that the job cannot use, and set `graph_for` if the data must be in memory."""
     if isinstance(data, View):
         is_shared = {name: route.is_shared for name, route in data.routes.items()}
-        is_multi_label = data.nodes.has_sets
+        is_multi_label = data.nodes.is_multilabel
     else:
         relations = data.relations or {EDGES: data.relation}
         is_shared = {name: isinstance(links, SharedNeighbours) for name, links in relations.items()}
@@ -446,7 +446,9 @@ def _verify_page_checksums(view: View) -> None:
     from graphaudit.readers.formats.columnar import verify_checksums
 
     scans = [step.scan for step in view.route.steps]
-    if view.nodes.other_end:  # the labels are in the edge rows; a node table goes through readers
+    if (
+        view.nodes.target_columns
+    ):  # the labels are in the edge rows; a node table goes through readers
         scans.append(view.nodes.scan)
     for scan in scans:
         if scan and not scan.is_on_spark:

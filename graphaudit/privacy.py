@@ -68,7 +68,7 @@ def _split_folders(path: str) -> tuple[str, str]:
     return folders, trimmed[len(folders) :]
 
 
-def publisher(paths: Iterable[str]) -> Callable[[str], str]:
+def make_redactor(paths: Iterable[str]) -> Callable[[str], str]:
     """Return a function that redacts a text's private parts and the folders of these paths."""
     folders, queries = set[str](), set[str]()
     for path in paths:

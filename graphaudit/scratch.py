@@ -23,7 +23,7 @@ _LOCK, _NEW, _OLD = "lock", "new", "old"
 
 
 @contextmanager
-def beside(target: Path) -> Iterator[Path]:
+def temporary_beside(target: Path) -> Iterator[Path]:
     """Yield a private temporary path with the name of `target`, and clean it up afterwards."""
     from filelock import FileLock
 

@@ -100,7 +100,7 @@ def inputs() -> set[Path]:
     return _current_call().inputs
 
 
-def hand_over_inputs() -> set[Path]:
+def take_inputs() -> set[Path]:
     """Return the current call's input files, for its result to keep.
 
     Outside `protecting`, this also ends the call: files read later belong to the next one.
@@ -125,7 +125,7 @@ def _is_protected(target: Path) -> bool:
 
 @contextmanager
 def replacing(
-    path: Path, *, even_input: bool = False, replace_folder: bool = False, holds_data: bool = False
+    path: Path, *, allow_input: bool = False, replace_folder: bool = False, holds_data: bool = False
 ) -> Iterator[Path]:
     """Yield a private temporary path that becomes `path` if the block succeeds.
 
@@ -138,7 +138,7 @@ def replacing(
     from graphaudit import scratch
 
     target = path.resolve()
-    if not even_input and _is_protected(target):
+    if not allow_input and _is_protected(target):
         raise UsageError(
             f"{path} is one of the input files, or was just written.", "write to another name"
         )
@@ -148,7 +148,7 @@ def replacing(
             yield path  # a device or a pipe, such as /dev/null, must not be replaced
             return
         target.parent.mkdir(parents=True, exist_ok=True)
-        with scratch.beside(target) as temporary:
+        with scratch.temporary_beside(target) as temporary:
             yield temporary
             _set_permissions(temporary, target, sources)
             if replace_folder and target.is_dir():
@@ -156,7 +156,7 @@ def replacing(
             else:
                 temporary.replace(target)
     except OSError as error:
-        raise unwritable(path, error) from error
+        raise write_error(path, error) from error
 
 
 def _set_permissions(temporary: Path, target: Path, sources: set[Path]) -> None:
@@ -177,7 +177,7 @@ def _set_permissions(temporary: Path, target: Path, sources: set[Path]) -> None:
         _restrict_access([temporary], sources, target)
 
 
-def unwritable(path: Path, error: OSError) -> UsageError:
+def write_error(path: Path, error: OSError) -> UsageError:
     """Return the error to raise when writing `path` failed."""
     return UsageError(
         f"{path} could not be written: {error.strerror or error}.",

@@ -53,14 +53,14 @@ def _join_features(rows: FeatureRows, join: Join) -> FeatureMatrix:
     row_nodes = join.nodes(rows.name, rows.ids)
     matrix = _checked_matrix(rows, join)
     if arrays.is_numpy(matrix) and matrix.dtype != np.float32:
-        matrix = matrices.selected(matrix, np.arange(len(matrix)))  # converts block by block
+        matrix = matrices.select_rows(matrix, np.arange(len(matrix)))  # converts block by block
     features = _with_finite_values(rows, matrix.astype(np.float32, copy=False))
     matrix = features.matrix
     if not np.array_equal(row_nodes, np.arange(len(join.ids))):
         first_rows = join.first_rows(row_nodes)
         if rows.ids is not None:
             _refuse_conflicting_rows(rows.name, matrix, row_nodes, first_rows, join)
-        matrix = matrices.selected(matrix, first_rows)
+        matrix = matrices.select_rows(matrix, first_rows)
     return structs.replace(features, matrix=matrix, categories=rows.categories)
 
 
@@ -112,7 +112,7 @@ def _with_finite_values(rows: FeatureRows, matrix: Any) -> FeatureMatrix:
     values = matrix if is_dense else matrix.data
     has_names = rows.table is not None and rows.table.has_header
     features = FeatureMatrix(matrix, rows.sources, has_names=has_names)
-    if all(matrices.by_rows(lambda block: np.isfinite(block).all(), values)):
+    if all(matrices.map_row_blocks(lambda block: np.isfinite(block).all(), values)):
         return features
     budget.claim(footprint.imputation(values.nbytes), f"Imputing the missing values of {rows.name}")
     sources = tuple(map(features.title, range(matrix.shape[1])))

@@ -137,7 +137,9 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
     table_nodes = len(index)
     # Labels are encoded before the edges are read, so that their errors come early.
     single = (
-        None if table.has_sets else SingleLabels(table, labels, row_nodes, table_nodes, options)
+        None
+        if table.is_multilabel
+        else SingleLabels(table, labels, row_nodes, table_nodes, options)
     )
     try:
         numbered = _read_routes(view, index, options)
@@ -174,7 +176,7 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         ids=node_ids,
         links=links,
         task=task,
-        label_rows=None if table.other_end else row_nodes,
+        label_rows=None if table.target_columns else row_nodes,
     )
 
 
@@ -208,7 +210,7 @@ def _node_times(table: NodeTable, row_nodes: Array, node_count: int) -> Times | 
 
 def node_accounts(nodes: NodeTable, rows: int, node_count: int) -> list[RowAccount]:
     """Return the row account of the node table, or none if the labels are on the edge rows."""
-    if nodes.other_end:
+    if nodes.target_columns:
         return []
     dropped = Counter[str]()
     if nodes.table.filters and nodes.id is not None:

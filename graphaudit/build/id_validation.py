@@ -16,7 +16,7 @@ from graphaudit.kernels.types import Array, Arrow, Ids
 from graphaudit.model import missing_values
 from graphaudit.model.dataset import View
 from graphaudit.model.id_equality import WHOLE_NUMBER, as_integers
-from graphaudit.model.ids import least_ids
+from graphaudit.model.ids import smallest_ids
 from graphaudit.options import ReadOptions
 
 MAX_COMPARED_IDS = 2 * 10**6  # limits the cost of comparing spellings
@@ -102,8 +102,8 @@ def validate_ids(
         smaller_side = overlap.shared + min(overlap.edge_only, overlap.label_only)
         if overlap.label_only and overlap.shared < _MIN_OVERLAP * smaller_side:
             raise InputError(
-                f"The ids in {edges} ({listed(least_ids(edge_only, 3))}) and in {labels} "
-                f"({listed(least_ids(label_only, 3))}) barely overlap: "
+                f"The ids in {edges} ({listed(smallest_ids(edge_only, 3))}) and in {labels} "
+                f"({listed(smallest_ids(label_only, 3))}) barely overlap: "
                 f"{overlap.shared:,} are in both.",
                 f"check --id-col, --source-col and --target-col; {EXACT_IDS_HINT}",
             )
@@ -122,7 +122,7 @@ def validate_ids(
 
 
 def _smallest(ids: Arrow, mask: Array) -> str | None:
-    return least_ids(arrays.take(ids, np.flatnonzero(mask)), 1)[0] if mask.any() else None
+    return smallest_ids(arrays.take(ids, np.flatnonzero(mask)), 1)[0] if mask.any() else None
 
 
 def _find_rounded(ids: Arrow) -> str | None:
@@ -189,7 +189,7 @@ def _check_numbering(overlap: IdOverlap, view: View) -> None:
     if view.nodes.by_row:
         first = int(view.nodes.is_numbered)
         raise InputError(
-            f"{edges} names node {quoted(least_ids(overlap.edge_only_ids, 1)[0])}, but {labels} "
+            f"{edges} names node {quoted(smallest_ids(overlap.edge_only_ids, 1)[0])}, but {labels} "
             f"has labels only for nodes {first} to {label_count + first - 1}.",
             "give each node a row, using -1 for no label, or add a column of ids",
         )

@@ -77,7 +77,7 @@ def _normalise_text(texts: Arrow, where: RowLocator) -> Arrow:
     return texts
 
 
-def united(first: Ids, second: Ids) -> tuple[Ids, Array, Array]:
+def union_ids(first: Ids, second: Ids) -> tuple[Ids, Array, Array]:
     """Return the union of two arrays of ids, and the indices of each array's ids in it."""
 
     def union(*, text: bool) -> tuple[Ids, Array, Array]:

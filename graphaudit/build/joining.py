@@ -10,7 +10,7 @@ from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids
 from graphaudit.model.graph import Graph
-from graphaudit.model.ids import least_ids
+from graphaudit.model.ids import smallest_ids
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import row_locator
 
@@ -18,7 +18,7 @@ from graphaudit.model.table import row_locator
 def unknown_ids(name: str, count: int, ids: Ids) -> InputError:
     """Return the error for a table with `count` ids that are not nodes, among them `ids`."""
     return InputError(
-        f"{name} has ids that match no node: {listed(least_ids(ids, EXAMPLES))} "
+        f"{name} has ids that match no node: {listed(smallest_ids(ids, EXAMPLES))} "
         f"({count:,} in all).",
         "write the ids as the labels and edges do, or remove those rows",
     )

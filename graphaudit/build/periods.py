@@ -94,7 +94,7 @@ def by_period(graph: Graph, period: Period) -> Iterator[tuple[str, float, Graph]
         yield name, float(start.astype(float)), replace(graph, links=links)
 
 
-def suited_period(graph: Graph) -> Period:
+def default_period(graph: Graph) -> Period:
     """Return the shortest round period that divides the time span into about 30 or fewer."""
     rows = graph.relation.dated or _date_rows_by_nodes(graph)
     times = rows.times[~np.isnan(rows.times)]

@@ -7,7 +7,14 @@ from msgspec import structs
 from graphaudit.build.memberships import TooManyPairs, project_to_edges
 from graphaudit.build.splits import read_splits
 from graphaudit.errors import UsageError
-from graphaudit.model.dataset import EDGES, Dataset, Reach, evident, no_such_relation, with_choice
+from graphaudit.model.dataset import (
+    EDGES,
+    Dataset,
+    Reach,
+    default_relation,
+    no_such_relation,
+    with_choice,
+)
 from graphaudit.model.graph import Graph, Origin, Splits, route_text
 from graphaudit.model.links import Edges, Relations, SharedNeighbours
 
@@ -69,7 +76,7 @@ def select_relations(graph: Graph, wanted: str | None, reach: Reach) -> Graph:
     is_shared = {
         name: isinstance(relation, SharedNeighbours) for name, relation in single.by_name.items()
     }
-    name = wanted or evident(graph.name, is_shared)
+    name = wanted or default_relation(graph.name, is_shared)
     origin = with_choice(graph.origin, name, route_text(links.route_types[name]), single.by_name)
     return replace(graph, origin=origin).along(name)
 

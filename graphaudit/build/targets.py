@@ -33,7 +33,7 @@ class NodeRows(Struct, frozen=True, eq=False):
 
 def read_node_rows(nodes: NodeTable) -> list[NodeRows]:
     """Read all batches. Labels on the edge rows repeat for every edge, so they are deduplicated."""
-    if nodes.other_end:
+    if nodes.target_columns:
         return list(_drop_duplicates(node_row_readers(nodes)))
     return list(parallel.ordered_map(lambda read: read(), node_row_readers(nodes)))
 
@@ -45,7 +45,9 @@ def node_row_readers(nodes: NodeTable) -> Iterator[Callable[[], NodeRows]]:
     def read(part: Part) -> NodeRows:
         batch = part()
         columns, where = dict(zip(roles, batch.columns, strict=True)), batch.where
-        labels = columns["label"] if nodes.has_sets else _scalar_labels(columns["label"], where)
+        labels = (
+            columns["label"] if nodes.is_multilabel else _scalar_labels(columns["label"], where)
+        )
         if "id" not in columns:
             return NodeRows(None, labels, where)
         ids = clean_ids(columns["id"], where)
@@ -83,7 +85,7 @@ def _scalar_labels(column: Column, where: RowLocator) -> Column:
 def _scalars_from_lists(column: Column, where: RowLocator) -> Column:
     lists = arrays.python_values(column)
     if all(len(labels or ()) <= 1 for labels in lists):
-        return arrays.column_of([labels[0] if labels else None for labels in lists])
+        return arrays.to_column([labels[0] if labels else None for labels in lists])
     try:
         return _scalar_labels(arrays.lists_to_matrix(column), where)
     except ValueError:
@@ -241,7 +243,7 @@ def build_multi_label(
     labels = encoding.labels.take(codes).astype(np.int64)
     is_labelled, shape = labels != UNLABELLED, (node_count, len(encoding.classes))
     return MultiLabel(
-        encoding.classes, bits.of_pairs(row_nodes[rows[is_labelled]], labels[is_labelled], shape)
+        encoding.classes, bits.from_pairs(row_nodes[rows[is_labelled]], labels[is_labelled], shape)
     )
 
 

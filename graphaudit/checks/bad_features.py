@@ -45,11 +45,11 @@ def _constant(features: FeatureMatrix, graph: Graph) -> list[str]:
     """Return the columns that are constant on labelled nodes, except unused vocabulary words."""
     matrix, labelled = features.matrix, graph.target.labelled
     if not labelled.all() and labelled.sum() > 1:
-        matrix = matrices.selected(matrix, np.flatnonzero(labelled))
+        matrix = matrices.select_rows(matrix, np.flatnonzero(labelled))
     if isinstance(matrix, np.ndarray):
         first_row, is_constant = matrix[0], (matrix[:_PREVIEW_ROWS] == matrix[0]).all(axis=0)
         if len(candidates := np.flatnonzero(is_constant)):
-            per_block = matrices.by_rows(
+            per_block = matrices.map_row_blocks(
                 lambda rows: (rows[:, candidates] == first_row[candidates]).all(axis=0), matrix
             )
             is_constant[candidates] = reduce(np.logical_and, per_block)

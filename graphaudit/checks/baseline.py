@@ -179,7 +179,7 @@ def update_baseline(
 
     For the graphs in `complete_graphs`, relations that are not in `entries` are removed.
     """
-    with _locked(path), storage.replacing(path, even_input=True) as temporary:
+    with _locked(path), storage.replacing(path, allow_input=True) as temporary:
         old = read_baseline(path) if path.exists() else Baseline({}, {})
         new = old.with_entries(entries)
         for key, owner in list(new.owners.items()):
@@ -214,7 +214,7 @@ def _locked(path: Path) -> Iterator[None]:
             f"if none is running, delete {lock.lock_file}",
         ) from None
     except OSError as error:
-        raise storage.unwritable(path, error) from error
+        raise storage.write_error(path, error) from error
 
 
 def changed_metrics(

@@ -23,7 +23,7 @@ def single_class(evidence: Evidence) -> Defects:
         )
     elif not profile.classes and not evidence.count("measured_edges"):
         raise NotRun("there are no classes, and no edge joins two labelled nodes")
-    elif profile.has_sets and "h_adj" in evidence.undefined:
+    elif profile.is_multilabel and "h_adj" in evidence.undefined:
         yield Defect("Every node with an edge has the same labels.", evidence.engine.members([0]))
 
 

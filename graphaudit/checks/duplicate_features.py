@@ -16,7 +16,7 @@ _SMALL_GROUP, _MIN_PURITY = 5, 0.9
 _SIGNIFICANT_DEVIATIONS = 3  # standard deviations above chance
 
 
-def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
+def find_duplicates(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
     """Return the labelled nodes that have a duplicate, and the group of each."""
     from graphaudit.measures.duplicates import duplicate_groups  # it imports SciPy
 
@@ -24,7 +24,7 @@ def copies(graph: Graph, matrix: Matrix) -> tuple[Array, Array]:
     if len(labelled) < 2:
         return labelled[:0], labelled[:0]
     groups = duplicate_groups(
-        matrix if len(labelled) == graph.nodes else matrices.selected(matrix, labelled)
+        matrix if len(labelled) == graph.nodes else matrices.select_rows(matrix, labelled)
     )
     nodes, groups = labelled[groups >= 0], groups[groups >= 0]
     sizes, same_label = np.bincount(groups)[groups], _same_label_counts(graph, nodes, groups)
@@ -41,7 +41,7 @@ def _same_label_counts(graph: Graph, nodes: Array, groups: Array) -> Array:
     return counts[cell]
 
 
-def are_one_node(graph: Graph, nodes: Array, groups: Array) -> bool:
+def have_consistent_labels(graph: Graph, nodes: Array, groups: Array) -> bool:
     """Return whether duplicates agree on their label at least halfway from chance to always."""
     labels = graph.target.strata()
     sizes = np.bincount(labels[labels != UNLABELLED])
@@ -54,11 +54,15 @@ def are_one_node(graph: Graph, nodes: Array, groups: Array) -> bool:
 
 def duplicate_features(evidence: Evidence) -> Defects:
     graph, max_share = evidence.nodes.graph(), evidence.settings.thresholds.copy_share
-    if result := defect(graph, *copies(graph, evidence.nodes.features().matrix), max_share):
+    if result := describe_duplicates(
+        graph, *find_duplicates(graph, evidence.nodes.features().matrix), max_share
+    ):
         yield result
 
 
-def defect(graph: Graph, nodes: Array, groups: Array, max_share: float) -> Defect | None:
+def describe_duplicates(
+    graph: Graph, nodes: Array, groups: Array, max_share: float
+) -> Defect | None:
     """Describe the duplicates, or return None if they are few and do not leak test labels."""
     if not len(nodes):
         return None
@@ -83,7 +87,7 @@ def defect(graph: Graph, nodes: Array, groups: Array, max_share: float) -> Defec
         )
     ids = arrays.take(graph.ids, nodes)
     numbers = number_groups(ids, groups)
-    return Defect(message, ids, groups=numbers, first_sentence=headline, is_grave=is_leak)
+    return Defect(message, ids, groups=numbers, first_sentence=headline, is_error=is_leak)
 
 
 def _split_leakage(

@@ -8,10 +8,10 @@ from graphaudit.checks.baseline import Baseline, Fingerprints, Metrics, Owner, c
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.base import Engine, NodesUnavailable
 from graphaudit.errors import GraphAuditError
-from graphaudit.measures.catalogue import ONE_LABEL
+from graphaudit.measures.catalogue import MULTI_LABEL_REASON
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.judgement import Judgement
-from graphaudit.measures.predictability import Readability
+from graphaudit.measures.predictability import SingleColumnTest
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph
@@ -70,13 +70,13 @@ class NodeEvidence:
         return compute_fingerprints(self.graph())
 
     @cached_property
-    def _column_test(self) -> Readability:
-        return Readability(self.graph())
+    def _column_test(self) -> SingleColumnTest:
+        return SingleColumnTest(self.graph())
 
-    def readability(self) -> Readability:
+    def column_test(self) -> SingleColumnTest:
         """Return the test of how well one column predicts the label, or raise `NotRun`."""
-        if self._engine.profile.has_sets:
-            raise NotRun(ONE_LABEL)
+        if self._engine.profile.is_multilabel:
+            raise NotRun(MULTI_LABEL_REASON)
         if not self._column_test.has_enough_data:
             raise NotRun("too few nodes are outside the majority class")
         return self._column_test

@@ -10,7 +10,7 @@ from graphaudit.errors import listed
 from graphaudit.kernels import arrays, matrices, parallel
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Matrix
-from graphaudit.measures.predictability import Readability
+from graphaudit.measures.predictability import SingleColumnTest
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
 from graphaudit.model.ids import id_order
@@ -36,13 +36,13 @@ class Leak(Struct, frozen=True):
 
 def feature_leakage(evidence: Evidence) -> Defects:
     features = evidence.nodes.features()
-    if leaks := find_leaks(features, evidence.nodes.readability()):
+    if leaks := find_leaks(features, evidence.nodes.column_test()):
         names = dict.fromkeys(features.title(column) for leak in leaks for column in leak.columns)
         score = max(leak.score for leak in leaks)
         yield Defect(_leak_message(listed(names), score), columns=tuple(names))
 
 
-def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
+def find_leaks(features: FeatureMatrix, test: SingleColumnTest) -> list[Leak]:
     """Return the numeric columns, categorical columns and one-hot groups that predict the label."""
     rows = matrices.take(features.matrix, test.nodes)
     sample: Any = np.asfortranarray(rows) if isinstance(rows, np.ndarray) else rows.tocsc()
@@ -70,7 +70,7 @@ def find_leaks(features: FeatureMatrix, test: Readability) -> list[Leak]:
     return leaks
 
 
-def _score_one_hot(sample: Matrix, test: Readability, known_columns: list[int]) -> Leak:
+def _score_one_hot(sample: Matrix, test: SingleColumnTest, known_columns: list[int]) -> Leak:
     """Score the best indicator column of each class, in any position, outside `known_columns`.
 
     Nodes with no indicator set get the largest remaining class, as in drop-first encoding.
@@ -99,7 +99,7 @@ def _score_one_hot(sample: Matrix, test: Readability, known_columns: list[int]) 
 
 def order_leakage(evidence: Evidence) -> Defects:
     """Report labels that can be predicted from the order of the ids or of the label rows."""
-    graph, test = evidence.nodes.graph(), evidence.nodes.readability()
+    graph, test = evidence.nodes.graph(), evidence.nodes.column_test()
     ids = arrays.take(graph.ids, test.nodes)
     positions = {"the order of the ids": id_order(ids).argsort()}
     if graph.label_rows is not None:

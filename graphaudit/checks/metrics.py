@@ -3,8 +3,8 @@
 from graphaudit.checks.baseline import Owner, changed_fingerprints, changed_metrics, format_metric
 from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.errors import listed
-from graphaudit.measures.catalogue import ONE_LABEL
-from graphaudit.measures.judgement import FEWEST_EDGES, Judgement
+from graphaudit.measures.catalogue import MULTI_LABEL_REASON
+from graphaudit.measures.judgement import MIN_EDGES, Judgement
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.findings import Defect
 
@@ -50,11 +50,11 @@ def drift(evidence: Evidence) -> Defects:
 
 def _judgement(evidence: Evidence) -> Judgement:
     """Return the interpretation of the homophily measures, or raise `NotRun`."""
-    if evidence.engine.profile.has_sets:
-        raise NotRun(ONE_LABEL)
+    if evidence.engine.profile.is_multilabel:
+        raise NotRun(MULTI_LABEL_REASON)
     if evidence.judgement is None:
         raise NotRun(evidence.undefined["h_adj"])
-    if (edges := evidence.count("measured_edges")) < FEWEST_EDGES:
+    if (edges := evidence.count("measured_edges")) < MIN_EDGES:
         raise NotRun(f"there are too few measured edges ({edges}) to tell")
     return evidence.judgement
 

@@ -158,7 +158,7 @@ def _finding(key: str, defect: Defect, evidence: Evidence) -> Finding:
     return Finding(
         **{field.name: getattr(defect, field.name) for field in fields(Defect)},
         rule=key,
-        severity="error" if defect.is_grave else RULES[key].severity,
+        severity="error" if defect.is_error else RULES[key].severity,
         remedy=RULES[key].remedy,
         waived=waivers.get(key),
     )

@@ -12,7 +12,7 @@ from msgspec import Meta
 
 from graphaudit.errors import InputError, UsageError, quoted, suggestion
 from graphaudit.measures.catalogue import CHECK_COUNTS, check_metric_keys
-from graphaudit.options.validation import check_keys, converted
+from graphaudit.options.validation import check_keys, validate_value
 from graphaudit.readers.files import reading
 from graphaudit.readers.formats.lines import read_settings_text
 
@@ -129,7 +129,7 @@ def _validate_table(path: Path, table: Any, types: Mapping[str, Any]) -> dict[st
     values = {key.replace("-", "_"): value for key, value in table.items()}
     try:
         check_keys(values, types, "is an unknown key")
-        return {key: converted(key, value, types[key]) for key, value in values.items()}
+        return {key: validate_value(key, value, types[key]) for key, value in values.items()}
     except UsageError as error:
         raise InputError(f"In {path}, {error.message}", error.hint) from None
 

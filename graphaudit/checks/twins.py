@@ -4,7 +4,7 @@ import math
 
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, format_share
 from graphaudit.engines.base import Engine
-from graphaudit.measures.catalogue import ONE_LABEL
+from graphaudit.measures.catalogue import MULTI_LABEL_REASON
 from graphaudit.model.findings import Defect, number_groups
 from graphaudit.model.summaries import Twins
 
@@ -17,10 +17,14 @@ def twin_leakage(evidence: Evidence) -> Defects:
     profile = evidence.engine.profile
     evidence.require_edges()
     if not profile.regression and len(profile.classes) < 2:
-        raise NotRun(ONE_LABEL if profile.has_sets else "there are fewer than two classes")
+        raise NotRun(
+            MULTI_LABEL_REASON if profile.is_multilabel else "there are fewer than two classes"
+        )
     if not profile.edges:
         raise NotRun("there are no edges")
-    if not (leaking := leaks(evidence.engine, evidence.settings.thresholds.twin_share)):
+    if not (
+        leaking := find_leaking_twins(evidence.engine, evidence.settings.thresholds.twin_share)
+    ):
         return
     worst = leaking[0]
     label = "side of the median target" if profile.regression else "label"
@@ -34,8 +38,8 @@ def twin_leakage(evidence: Evidence) -> Defects:
         f"{format_share(worst.agreement, worst.compared)} of the time ({worst.chance:.0%} by "
         f"chance{'; --bins K compares finer classes' if profile.regression else ''})."
     )
-    if worst.copyable and worst.crossing:
-        leaked, test_nodes = worst.copyable
+    if worst.training_twin_leak and worst.crossing:
+        leaked, test_nodes = worst.training_twin_leak
         message += (
             f" {leaked:,} of {test_nodes:,} test nodes have a same-label twin in the training set."
             if leaked
@@ -45,7 +49,7 @@ def twin_leakage(evidence: Evidence) -> Defects:
     yield Defect(message, worst.ids, groups=groups, first_sentence=headline)
 
 
-def leaks(engine: Engine, max_share: float) -> list[Twins]:
+def find_leaking_twins(engine: Engine, max_share: float) -> list[Twins]:
     """Return the twins that leak labels, for each direction of neighbours, the most nodes first."""
     max_twins = max_share * engine.profile.labelled
     # A split with one part cannot keep twins together or apart.
@@ -63,7 +67,7 @@ def leaks(engine: Engine, max_share: float) -> list[Twins]:
 
 def _tolerated_twins(twins: Twins, max_twins: float, max_share: float) -> float:
     """Return how many twins are tolerated, which is fewer if they leak much of the test set."""
-    leaked, test_nodes = twins.copyable or (0, 0)
+    leaked, test_nodes = twins.training_twin_leak or (0, 0)
     return (
         min(max_twins, max_share * test_nodes)
         if leaked > max(2 * max_share * test_nodes, _MIN_LEAKED_TEST_NODES)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from graphaudit.errors import AmbiguousError, GraphAuditError
 from graphaudit.progress import Advance, Listener, listening
-from graphaudit.render.text import inert, visible
+from graphaudit.render.text import escape_ci_commands, visible
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -32,7 +32,7 @@ class ExitCode(IntEnum):
 
 def print_notice(text: str) -> None:
     """Print a line to stderr, escaping whatever a terminal or a CI runner would act on."""
-    print(inert(visible(text)), file=sys.stderr)
+    print(escape_ci_commands(visible(text)), file=sys.stderr)
 
 
 def print_error(error: GraphAuditError, source: str | None = None) -> None:

@@ -13,7 +13,7 @@ from graphaudit.cli.output import Output
 from graphaudit.cli.parameters import option
 from graphaudit.errors import GraphAuditError, UsageError, VerificationError
 from graphaudit.options import Options
-from graphaudit.options.declared import ABOUT
+from graphaudit.options.declared import OPTION_SPECS
 from graphaudit.render.text import visible
 
 _model_parameter = partial(option, panel="Model parameters")
@@ -30,7 +30,7 @@ def fetch(
         bool, option("--features", None, "Also fetch features that come in separate files.")
     ] = False,
     cite: Annotated[bool, option("--cite", None, "Print BibTeX and fetch nothing.")] = False,
-    offline: Annotated[bool, option("--offline", None, ABOUT["offline"].help)] = False,
+    offline: Annotated[bool, option("--offline", None, OPTION_SPECS["offline"].help)] = False,
     output: Annotated[Output, output_options("path")],
 ) -> None:
     """Download and verify benchmarks; with no NAME, list them.

@@ -12,8 +12,8 @@ from graphaudit.cli.output import Output
 from graphaudit.cli.parameters import OptionGroup, keyword, option
 from graphaudit.errors import UsageError
 from graphaudit.options import Options
-from graphaudit.options.declared import ABOUT, KINDS, Panel
-from graphaudit.options.validation import choices, plain_type
+from graphaudit.options.declared import OPTION_SPECS, OPTION_TYPES, Panel
+from graphaudit.options.validation import base_type, choices
 from graphaudit.render.formats import FORMATS
 
 
@@ -67,7 +67,7 @@ def shared_options(
     without = {*without, "master"} if in_memory else without
     parameters = [
         _shared_option(key, in_memory=in_memory, hidden=key in hidden)
-        for key in ABOUT
+        for key in OPTION_SPECS
         if key not in without
     ]
     return OptionGroup(parameters, _api_keywords)
@@ -75,13 +75,13 @@ def shared_options(
 
 def _shared_option(key: str, *, in_memory: bool, hidden: bool) -> Parameter:
     """Return the command-line parameter for one key of `Options`."""
-    spec = ABOUT[key]
+    spec = OPTION_SPECS[key]
     flags, description = "--" + key.replace("_", "-"), spec.help
     if key == "engine" and in_memory:
         description = "auto (default), or memory to ignore the default memory limit."
-    elif allowed := choices(KINDS[key]):
+    elif allowed := choices(OPTION_TYPES[key]):
         description += f" One of {', '.join(allowed)}."
-    value_type: Any = plain_type(KINDS[key])
+    value_type: Any = base_type(OPTION_TYPES[key])
     if spec.repeatable:
         value_type = list[str]
     elif spec.opposite:
@@ -104,7 +104,7 @@ def _api_keywords(**values: object) -> dict[str, object]:
     for key, value in values.items():
         if isinstance(value, list):
             values[key] = tuple(value) or None
-        elif value is False and not ABOUT[key].opposite:
+        elif value is False and not OPTION_SPECS[key].opposite:
             values[key] = None
     return values
 

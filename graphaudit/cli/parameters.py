@@ -17,7 +17,7 @@ import typer
 
 from graphaudit.cli.console import ExitCode
 from graphaudit.errors import UsageError, listed
-from graphaudit.options.validation import plain_type
+from graphaudit.options.validation import base_type
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,13 +110,13 @@ def _takes_one_value(parameter: Parameter) -> bool:
     """Return whether a parameter is an option that could be given two conflicting values."""
     value_type, _ = get_args(parameter.annotation)
     is_option = parameter.kind is Parameter.KEYWORD_ONLY
-    return is_option and value_type is not bool and plain_type(value_type) is not list
+    return is_option and value_type is not bool and base_type(value_type) is not list
 
 
 def _collecting(parameter: Parameter) -> Parameter:
     """Return the same option, declared to take a list of values."""
     value_type, declaration = get_args(parameter.annotation)
-    list_type = GenericAlias(list, plain_type(value_type))
+    list_type = GenericAlias(list, base_type(value_type))
     is_required = parameter.default is Parameter.empty
     return parameter.replace(
         annotation=Annotated[list_type, declaration],

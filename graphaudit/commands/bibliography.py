@@ -7,7 +7,7 @@ from pathlib import Path
 from graphaudit import storage
 from graphaudit.errors import UsageError
 from graphaudit.model.graph import Origin
-from graphaudit.render.document import Grid, Label
+from graphaudit.render.document import Label, TableBlock
 from graphaudit.sources import registry
 
 # The paper that defines each measure, as a key of the citations in datasets.yaml.
@@ -27,7 +27,7 @@ _MEASURE_PAPERS = {
 }
 
 
-def measure_sources(table: Grid) -> list[str]:
+def measure_sources(table: TableBlock) -> list[str]:
     """Return the citation keys of the measures that have a value in the table."""
     lines: Iterable[tuple[object, ...]] = (
         *zip(table.header, *table.rows, strict=True),

@@ -17,9 +17,9 @@ from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRun
 from graphaudit.checks.rules import RULES, Outcome, lost_relations, merge, run_rules
 from graphaudit.checks.settings import Requirement, Settings, load_settings
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, Sources, public, run_each
-from graphaudit.commands.result import SCHEMA, Failures, NodeReport, Several, plural
+from graphaudit.commands.result import SCHEMA, Failures, NodeReport, ResultTable, plural
 from graphaudit.commands.sections import origin_notes, row_records
-from graphaudit.commands.stats import Stats, compute_stats, stats_of_graph
+from graphaudit.commands.stats import Stats, compute_stats, measure_graph
 from graphaudit.engines.base import Engine
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError
@@ -32,9 +32,9 @@ from graphaudit.model.ids import id_order
 from graphaudit.options import Options
 from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.render import ci
-from graphaudit.render.document import Block, Document, Grid, Heading, Paragraph, as_notes
+from graphaudit.render.document import Block, Document, Heading, Paragraph, TableBlock, as_notes
 from graphaudit.render.formats import CHECK_FORMATS, choose_format
-from graphaudit.render.text import inert, visible
+from graphaudit.render.text import escape_ci_commands, visible
 from graphaudit.sources.source import Source
 
 
@@ -66,20 +66,22 @@ class _CheckReport(NodeReport):
         checks, _ = self._checks_and_failures()
         return ((check.name, finding) for check in checks for finding in check.findings)
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         rows = [
             [name, f.rule, f.severity, f.message, " ".join(f.examples), f.remedy, f.waived or ""]
             for name, f in self._named_findings()
         ]
-        return Grid(["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows)
+        return TableBlock(
+            ["name", "rule", "severity", "message", "examples", "remedy", "waived"], rows
+        )
 
     def per_node(self) -> Any:
         """Return an Arrow table of every flagged node, with its rule and any group."""
         return flagged_nodes(self._named_findings())
 
-    def paper_table(self) -> tuple[Grid, list[str]]:
+    def paper_table(self) -> tuple[TableBlock, list[str]]:
         table = self.records()
-        return Grid(table.header[:3], [row[:3] for row in table.rows]), []
+        return TableBlock(table.header[:3], [row[:3] for row in table.rows]), []
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         checks, failures = self._checks_and_failures()
@@ -100,7 +102,9 @@ class _CheckReport(NodeReport):
         checks, failures = self._checks_and_failures()
         cases = [case for check in checks for case in check.cases()]
         cases += [
-            ci.Case(graph=name, path=None, rule="read", outcome="unreadable", message=error.message)
+            ci.RuleOutcome(
+                graph=name, path=None, rule="read", outcome="unreadable", message=error.message
+            )
             for name, error in failures
         ]
         if chosen == "junit":
@@ -110,7 +114,9 @@ class _CheckReport(NodeReport):
             for check in checks
             for line in (*check.origin.caveats, check.headline, *check.omissions())
         )
-        return ci.as_annotations(cases) + "".join(f"{inert(visible(line))}\n" for line in lines)
+        return ci.as_annotations(cases) + "".join(
+            f"{escape_ci_commands(visible(line))}\n" for line in lines
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -156,7 +162,9 @@ class Check(_CheckReport):
             level = "waived" if finding.waived else finding.severity
             tone = "" if finding.waived else finding.severity
             blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
-            blocks += [Grid(["", "baseline", "now"], finding.changes)] if finding.changes else []
+            blocks += (
+                [TableBlock(["", "baseline", "now"], finding.changes)] if finding.changes else []
+            )
             blocks += as_notes(rest)
         return blocks
 
@@ -167,7 +175,7 @@ class Check(_CheckReport):
             rules.setdefault(reason, []).append(rule)
         return [f"Not run, as {reason}: {', '.join(names)}." for reason, names in rules.items()]
 
-    def cases(self) -> Iterator[ci.Case]:
+    def cases(self) -> Iterator[ci.RuleOutcome]:
         """Yield each rule's outcome, for the CI formats."""
         for rule in self.rules:
             findings = [finding for finding in self.findings if finding.rule == rule]
@@ -179,7 +187,7 @@ class Check(_CheckReport):
             message = " ".join(text for finding in findings for text in _describe(finding))
             if rule in self.not_run:
                 outcome, message = "not run", f"Not run, as {self.not_run[rule]}."
-            yield ci.Case(
+            yield ci.RuleOutcome(
                 graph=self.name, path=self.origin.path, rule=rule, outcome=outcome, message=message
             )
 
@@ -198,7 +206,7 @@ class Check(_CheckReport):
         }
 
 
-class CheckTable(_CheckReport, Several[Check]):
+class CheckTable(_CheckReport, ResultTable[Check]):
     """A sequence of `Check`. A source that could not be read does not pass."""
 
     def _checks_and_failures(self) -> tuple[Sequence[Check], Failures]:
@@ -332,7 +340,7 @@ def check_table(
         if not (full or label_noise or "graph_gain" in required):
             with pipeline.engines(source, NEEDS) as engines:
                 measured_engines = ((engine, compute_stats(engine)) for engine in engines)
-                return check_each(measured_engines, settings, accepted)
+                return check_relations(measured_engines, settings, accepted)
         from graphaudit.commands import (
             signal,
             suspects,  # it imports SciPy
@@ -347,7 +355,7 @@ def check_table(
             needs = replace(needs.also(footprint.signal), reach="chains")
         graph = pipeline.graph(source, needs)
         relations = [
-            (MemoryEngine(relation), stats_of_graph(relation, full=full))
+            (MemoryEngine(relation), measure_graph(relation, full=full))
             for relation in graph.each_relation(chains=False)
         ]
         if "graph_gain" in required:
@@ -356,7 +364,7 @@ def check_table(
                 (engine, stats) for (engine, _), stats in zip(relations, measured, strict=True)
             ]
         wrong_labels = partial(suspects.label_noise, graph) if label_noise else None
-        return check_each(relations, settings, accepted, wrong_labels)
+        return check_relations(relations, settings, accepted, wrong_labels)
 
     rows, failures = run_each(pipeline, sources, suite, run)
     if not rows and not failures:
@@ -366,7 +374,7 @@ def check_table(
     return CheckTable(rows=rows, failures=failures)
 
 
-def check_each(
+def check_relations(
     relations: Iterable[tuple[Engine, Stats]],
     settings: Settings,
     baseline: Baseline | None,

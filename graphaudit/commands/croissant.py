@@ -27,9 +27,9 @@ from graphaudit.pipeline import Pipeline, read_dataset
 from graphaudit.readers import databases
 from graphaudit.readers.descriptors import open_keeping_locks
 from graphaudit.readers.files import local_file
-from graphaudit.render.document import Document, Grid
+from graphaudit.render.document import Document, TableBlock
 from graphaudit.sources import cache
-from graphaudit.sources.cards import Card
+from graphaudit.sources.cards import CardFile
 from graphaudit.sources.source import Source
 
 _CROISSANT_URL, _DUBLIN_CORE_URL = "http://mlcommons.org/croissant/", "http://purl.org/dc/terms/"
@@ -288,7 +288,7 @@ class Croissant(Report):
 
     origin: Origin
     files: Sequence[DataFile]
-    card: Card | None = None
+    card: CardFile | None = None
     show_ids: bool = False
 
     @property
@@ -361,8 +361,10 @@ class Croissant(Report):
             text = json.dumps(self.to_dict(Path(path).parent), indent=2)
             storage.write_text(Path(path), text + "\n")
 
-    def records(self) -> Grid:
-        return Grid(["file", "bytes", "SHA-256"], [[f.name, f.size, f.sha256] for f in self.files])
+    def records(self) -> TableBlock:
+        return TableBlock(
+            ["file", "bytes", "SHA-256"], [[f.name, f.size, f.sha256] for f in self.files]
+        )
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         return Document(self.origin.name, [self.records()], digits)

@@ -17,7 +17,7 @@ from graphaudit.changes.diff.versions import StoredChanges, Version
 from graphaudit.changes.stored_data import MAX_LISTED_NAMES, unread_data
 from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, is_benchmark
-from graphaudit.commands.stats import stats_of_graph
+from graphaudit.commands.stats import measure_graph
 from graphaudit.errors import listed, quoted
 from graphaudit.infer.folders import unused_tables
 from graphaudit.measures.catalogue import MEASURES, SETS, TARGET
@@ -29,7 +29,7 @@ from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.readers import databases
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import protected
-from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph, as_notes
+from graphaudit.render.document import Block, Cell, Document, Paragraph, TableBlock, as_notes
 from graphaudit.sources.applicability import for_each
 from graphaudit.sources.source import Source
 
@@ -92,14 +92,14 @@ class Diff(Report):
             "notes": [*self.skipped, *self.notes],
         }
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         rows: list[list[Cell]] = [
             [subject, key.replace("_", " "), change.count, self._examples(key, change)]
             for subject, changes in self._sections()
             for key, change in changes.items()
             if change.count
         ]
-        return Grid(["what", "change", "count", "examples"], rows)
+        return TableBlock(["what", "change", "count", "examples"], rows)
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = [self.records() if self.changed else self._no_change_paragraph()]
@@ -111,7 +111,7 @@ class Diff(Report):
             ]
             if self.changed and rows:
                 heading = name if len(self.relations) > 1 else "measure"
-                blocks.append(Grid([heading, "old", "new", "change"], rows))
+                blocks.append(TableBlock([heading, "old", "new", "change"], rows))
         blocks += as_notes(self.skipped + self.notes)
         if self.changed and not self.has_ids:
             blocks += as_notes(["Node ids and cells are left out; --show-ids adds examples."])
@@ -308,6 +308,6 @@ def _measures(graph: Graph | None) -> dict[str, float | None]:
     """Return the homophily measures and the number of repeated rows of one relation."""
     if graph is None:
         return {}
-    values = stats_of_graph(graph.with_features(None), full=False).figures
+    values = measure_graph(graph.with_features(None), full=False).figures
     keys = ("duplicate_rows", *MEASURES, *TARGET, *SETS)
     return {key: values[key] for key in keys if key in values}

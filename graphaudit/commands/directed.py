@@ -8,14 +8,14 @@ from typing import Any, ClassVar, Unpack
 
 from graphaudit import footprint
 from graphaudit.commands.request import LabelsLike, SourceLike, Sources, public, run_each
-from graphaudit.commands.result import SCHEMA, Report, Several, plural
+from graphaudit.commands.result import SCHEMA, Report, ResultTable, plural
 from graphaudit.commands.sections import NAME, failure_notes, origin_keys, origin_notes
 from graphaudit.engines.base import Engine
 from graphaudit.errors import UsageError
 from graphaudit.measures import direction
 from graphaudit.measures.catalogue import NO_CLASSES
 from graphaudit.measures.direction import (
-    MOST_HOPS,
+    MAX_HOPS,
     ClassMatrix,
     DirectionVerdict,
     OperatorScores,
@@ -29,11 +29,11 @@ from graphaudit.render.document import (
     Block,
     Cell,
     Document,
-    Grid,
     Heading,
     HeatMap,
     Label,
     Paragraph,
+    TableBlock,
     as_notes,
 )
 from graphaudit.sources.source import Source
@@ -79,7 +79,7 @@ def directed(
     False
     """
     pipeline = Pipeline(labels, options)
-    return directed_of_source(pipeline, pipeline.source(source), hops)
+    return score_direction(pipeline, pipeline.source(source), hops)
 
 
 @public
@@ -107,12 +107,12 @@ def directed_table(
     pipeline = Pipeline(labels, options)
     _check_hops(hops)
     rows, failures = run_each(
-        pipeline, sources, suite, lambda source: directed_of_source(pipeline, source, hops)
+        pipeline, sources, suite, lambda source: score_direction(pipeline, source, hops)
     )
     return DirectedTable(rows=rows, failures=failures)
 
 
-def directed_of_source(pipeline: Pipeline, source: Source, hops: int) -> Directed:
+def score_direction(pipeline: Pipeline, source: Source, hops: int) -> Directed:
     """Read and score a source, refusing an undirected benchmark before any download."""
     _check_hops(hops)
     _require_direction(source.name, source.card.directed if source.card else None)
@@ -121,8 +121,8 @@ def directed_of_source(pipeline: Pipeline, source: Source, hops: int) -> Directe
 
 
 def _check_hops(hops: int) -> None:
-    if not 1 <= hops <= MOST_HOPS:
-        raise UsageError(f"--hops cannot be {hops}.", f"give a number from 1 to {MOST_HOPS}")
+    if not 1 <= hops <= MAX_HOPS:
+        raise UsageError(f"--hops cannot be {hops}.", f"give a number from 1 to {MAX_HOPS}")
 
 
 def _require_direction(name: str, directed: bool | None) -> None:
@@ -261,10 +261,10 @@ class Directed(Report):
             "notes": [*self.origin.notes, *self.notes],
         }
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         return DirectedTable(rows=[self]).records()
 
-    def paper_table(self) -> tuple[Grid, list[str]]:
+    def paper_table(self) -> tuple[TableBlock, list[str]]:
         return DirectedTable(rows=[self]).paper_table()
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
@@ -292,9 +292,9 @@ class Directed(Report):
             Paragraph(self.conclusion, "good" if self.verdict.gain else ""),
             *as_notes((*self.notes, *origin_notes(self.origin))),
             Heading("Effective homophily"),
-            Grid(["", "published", "from", "strict", "from"], [undirected, directed, gain]),
+            TableBlock(["", "published", "from", "strict", "from"], [undirected, directed, gain]),
             Heading("Operators"),
-            Grid(header, rows, self.hops),
+            TableBlock(header, rows, self.hops),
             Paragraph(f"{legend}.", "note"),
             Paragraph(
                 f"{_CONVENTIONS_NOTE} Chance: with labels shuffled. Rows: the nodes scored.", "note"
@@ -312,7 +312,7 @@ class Directed(Report):
         return Document(title, blocks, digits)
 
 
-class DirectedTable(Several[Directed]):
+class DirectedTable(ResultTable[Directed]):
     """A sequence of `Directed`, shown as the table of Rossi's talk."""
 
     cites: ClassVar[tuple[str, ...]] = ("rossi2023",)
@@ -321,7 +321,7 @@ class DirectedTable(Several[Directed]):
     def _operators(self) -> list[str]:
         return list(operators(max((row.hops for row in self.rows), default=2)))
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         names, totals = self._operators(), ("h_eff_undirected", "h_eff_directed", "gain")
         details = [(part, name) for part in ("coverage", "chance") for name in names]
         rows = [
@@ -336,11 +336,11 @@ class DirectedTable(Several[Directed]):
             for convention, scores in row.conventions.items()
         ]
         extra = [f"{name}_{part}" for part, name in details]
-        return Grid(
+        return TableBlock(
             ["name", "reading", *names, *totals, "verdict", "reciprocity", *extra, "notes"], rows
         )
 
-    def _scores(self, convention: str) -> Grid:
+    def _scores(self, convention: str) -> TableBlock:
         """Return the talk's table. It omits AA and AtAt, which still count towards the maximum."""
         names = [
             name
@@ -366,14 +366,14 @@ class DirectedTable(Several[Directed]):
             left = [*map(scores.operators.get, undirected), scores.h_eff_undirected]
             right = [*map(scores.operators.get, directed), scores.h_eff_directed]
             rows.append([row.name, *left, *right, _percent(scores.gain)])
-        return Grid(header, rows)
+        return TableBlock(header, rows)
 
-    def paper_table(self) -> tuple[Grid, list[str]]:
+    def paper_table(self) -> tuple[TableBlock, list[str]]:
         published, strict = self._scores("published"), self._scores("strict")
         notes = [f"{row.name}: {' '.join(row.notes)}" for row in self.rows if row.notes]
         parts = (("published", published), ("strict", strict))
         rows = [[row[0], convention, *row[1:]] for convention, table in parts for row in table.rows]
-        return Grid([NAME, "Convention", *published.header[1:]], rows, len(self.rows)), notes
+        return TableBlock([NAME, "Convention", *published.header[1:]], rows, len(self.rows)), notes
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = []
@@ -393,7 +393,7 @@ class DirectedTable(Several[Directed]):
 
 def _operator_label(name: str) -> Label:
     factors = {"U": "A_u", "A": "A", "At": r"A^{\top}"}
-    return Label(name, f"${' '.join(factors[factor] for factor in operators(MOST_HOPS)[name])}$")
+    return Label(name, f"${' '.join(factors[factor] for factor in operators(MAX_HOPS)[name])}$")
 
 
 def _missed_threshold(best: float, base: float) -> str:

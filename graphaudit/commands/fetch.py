@@ -13,9 +13,9 @@ from graphaudit.commands.result import Report
 from graphaudit.commands.stats import NEEDS
 from graphaudit.errors import UsageError
 from graphaudit.pipeline import Pipeline
-from graphaudit.render.document import Document, Grid, Paragraph
+from graphaudit.render.document import Document, Paragraph, TableBlock
 from graphaudit.sources import cache, registry
-from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec
+from graphaudit.sources.cards import FEATURE_ROLES, CardFile, FileSpec
 from graphaudit.sources.source import BENCHMARK
 
 _COLUMNS = ("name", "bytes", "status", "at_hand", "directed", "tested_on", "licence", "description")
@@ -55,12 +55,12 @@ def fetch(
         with pipeline.engines(source, replace(NEEDS, splits=True, reach="relations")) as engines:
             profile, *others = (engine.profile for engine in engines)
     links = f"{1 + len(others)} relations" if others else f"{profile.edges} edges"
-    labels = "sets of labels" if profile.has_sets else f"{len(profile.classes)} classes"
+    labels = "sets of labels" if profile.is_multilabel else f"{len(profile.classes)} classes"
     sizes = f"{profile.nodes} nodes, {links}, {labels}"
     return f"{source.name}: {sizes} ({verification})"
 
 
-def _download_and_verify(card: Card, *, features: bool, offline: bool) -> str:
+def _download_and_verify(card: CardFile, *, features: bool, offline: bool) -> str:
     """Download or rehash the card's files, and return a phrase on what was verified."""
 
     def is_wanted(spec: FileSpec) -> bool:
@@ -111,7 +111,7 @@ def benchmarks() -> Listing:
     )
 
 
-def _describe_benchmark(card: Card) -> dict[str, Any]:
+def _describe_benchmark(card: CardFile) -> dict[str, Any]:
     is_sized = all(spec.size or spec.about for spec in card.needed)
     return {
         "name": card.name,
@@ -126,7 +126,7 @@ def _describe_benchmark(card: Card) -> dict[str, Any]:
     }
 
 
-def _status(card: Card) -> str:
+def _status(card: CardFile) -> str:
     if not card.needed:
         return "bundled"
     if not cache.missing_files(card):
@@ -146,8 +146,8 @@ class Listing(Report):
     def to_dict(self) -> list[dict[str, Any]]:
         return self.entries
 
-    def records(self) -> Grid:
-        return Grid(_COLUMNS, [[entry[key] for key in _COLUMNS] for entry in self.entries])
+    def records(self) -> TableBlock:
+        return TableBlock(_COLUMNS, [[entry[key] for key in _COLUMNS] for entry in self.entries])
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         rows = [
@@ -160,7 +160,7 @@ class Listing(Report):
             ]
             for entry in self.entries
         ]
-        table = Grid(["name", "size", "status", "directed", "suites"], rows)
+        table = TableBlock(["name", "size", "status", "directed", "suites"], rows)
         return Document("", [table, Paragraph(f"The cache is {self.cache}.", "note")])
 
 

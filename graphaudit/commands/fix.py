@@ -24,7 +24,7 @@ from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Graph
 from graphaudit.options import Options
 from graphaudit.pipeline import Needs, Pipeline
-from graphaudit.render.document import Block, Cell, Document, Grid, Paragraph, as_notes
+from graphaudit.render.document import Block, Cell, Document, Paragraph, TableBlock, as_notes
 from graphaudit.sources.source import Source
 
 _SEED_LIMIT = 2**32
@@ -71,9 +71,9 @@ class Fix(Report):
     def changed(self) -> bool:
         return bool(self.counts)
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         rows: list[list[Cell]] = [[*key, count] for key, count in self.counts.items()]
-        return Grid(["rule", "change", "table", "count"], rows)
+        return TableBlock(["rule", "change", "table", "count"], rows)
 
     def to_dict(self) -> dict[str, Any]:
         table = self.records()

@@ -29,11 +29,11 @@ from graphaudit.render.document import (
     Block,
     Cell,
     Document,
-    Grid,
     Heading,
     Paragraph,
+    TableBlock,
     as_notes,
-    shown,
+    format_cell,
 )
 
 _SYNTHETIC_COLUMNS = 64  # of a graph without features
@@ -82,7 +82,7 @@ class Probe(Report):
             "notes": list(self.notes),
         }
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         rows = [
             [
                 self.name,
@@ -95,11 +95,11 @@ class Probe(Report):
             ]
             for name, scores in self.models.items()
         ]
-        return Grid(
+        return TableBlock(
             ["name", "model", "metric", "mean", "spread", "validation", *self.measures], rows
         )
 
-    def paper_table(self) -> tuple[Grid, list[str]]:
+    def paper_table(self) -> tuple[TableBlock, list[str]]:
         rows: list[list[Cell]] = [
             [
                 name,
@@ -111,13 +111,15 @@ class Probe(Report):
             for name, scores in self.models.items()
         ]
         metric = "ROC AUC" if self.metric == "roc_auc" else "accuracy"
-        return Grid(["model", f"test {metric} %", "spread", "validation %"], rows), list(self.notes)
+        return TableBlock(["model", f"test {metric} %", "spread", "validation %"], rows), list(
+            self.notes
+        )
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         settings, (table, notes) = self.settings, self.paper_table()
         measures = [
-            f"h_adj {shown(self.measures['h_adj'], digits)}",
-            f"LI {shown(self.measures['li_edge'], digits)}",
+            f"h_adj {format_cell(self.measures['h_adj'], digits)}",
+            f"LI {format_cell(self.measures['li_edge'], digits)}",
         ]
         if (gain := self.measures["directed_gain"]) is not None:
             measures.append(f"directed gain {gain:+z.1%} (strict)")

@@ -27,13 +27,13 @@ from graphaudit.pipeline import Pipeline
 from graphaudit.privacy import Private
 from graphaudit.render.document import (
     Bar,
-    Bars,
+    BarChart,
     Block,
     Cell,
     Document,
-    Grid,
     Label,
     Paragraph,
+    TableBlock,
     as_notes,
 )
 from graphaudit.sources.source import Source
@@ -139,7 +139,7 @@ def _row(stats: Stats, comparisons: int) -> RelationRow:
         name=origin.relation or EDGES,
         path=origin.route or "node-node",
         coverage=coverage,
-        worth=judgement.worth(stats.against_chance, coverage),
+        worth=judgement.relation_score(stats.against_chance, coverage),
         verdict=_verdict(stats, comparisons),
         hubs=summary.wiring.hubs,
         stats=stats,
@@ -240,7 +240,7 @@ class Relations(Report):
             "engine": self.engine,
         }
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         rows: list[list[Cell]] = [
             [
                 *(self.name, row.name, row.path, row.coverage, *map(row.measures.get, MEASURES)),
@@ -248,12 +248,12 @@ class Relations(Report):
             ]
             for row in self.rows
         ]
-        return Grid(
+        return TableBlock(
             ["name", "relation", "path", "coverage", *MEASURES, "lift", "worth", "beyond_chance"],
             rows,
         )
 
-    def paper_table(self) -> tuple[Grid, list[str]]:
+    def paper_table(self) -> tuple[TableBlock, list[str]]:
         has_lift = any(row.stats.lift for row in self.rows)
         rows: list[list[Cell]] = [
             [
@@ -273,7 +273,7 @@ class Relations(Report):
             )
         if self.h2_index is not None:
             notes.append(f"With self-pairs, as published, the H2GB index is {self.h2_index:z.2f}.")
-        return Grid(header, rows), notes
+        return TableBlock(header, rows), notes
 
     def blocks(self, *, pictures: bool) -> list[Block]:
         table, notes = self.paper_table()
@@ -289,7 +289,7 @@ class Relations(Report):
         if pictures:
             bars = [Bar(row.name, row.worth, 0) for row in self.rows]
             unit = "LI beyond chance times coverage, %"
-            blocks.append(Bars("relations", "Label informativeness by relation", unit, bars))
+            blocks.append(BarChart("relations", "Label informativeness by relation", unit, bars))
         return blocks
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:

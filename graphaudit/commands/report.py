@@ -16,14 +16,14 @@ from msgspec import structs
 from threadpoolctl import threadpool_limits
 
 from graphaudit import budget, footprint
-from graphaudit.build.periods import suited_period
+from graphaudit.build.periods import default_period
 from graphaudit.checks.baseline import read_baseline
 from graphaudit.checks.evidence import Defects, NotRun
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.commands import report_sections, signal, suspects
 from graphaudit.commands.bibliography import citation
-from graphaudit.commands.check import Check, check_each
+from graphaudit.commands.check import Check, check_relations
 from graphaudit.commands.command_line import CommandLine, shortest_command_line
 from graphaudit.commands.croissant import DataFile, describe_input_files, resolve_show_ids
 from graphaudit.commands.directed import Directed, compute_directed
@@ -40,7 +40,7 @@ from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import GraphAuditError, UsageError
 from graphaudit.footprint import Size
 from graphaudit.learn import plan
-from graphaudit.measures.catalogue import ONE_LABEL
+from graphaudit.measures.catalogue import MULTI_LABEL_REASON
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.links import SharedNeighbours
@@ -51,12 +51,12 @@ from graphaudit.privacy import Private, public_text
 from graphaudit.render.document import (
     Answer,
     Block,
+    Chart,
     Command,
     Document,
-    Grid,
     Heading,
     Paragraph,
-    Picture,
+    TableBlock,
     as_notes,
 )
 from graphaudit.render.formats import choose_format
@@ -142,7 +142,7 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
         (relation, engine := MemoryEngine(relation), compute_stats(engine))
         for relation in graph.each_relation()
     ]
-    needs_one_label = {ONE_LABEL: isinstance(graph.target, MultiLabel)}
+    needs_one_label = {MULTI_LABEL_REASON: isinstance(graph.target, MultiLabel)}
     needs_classes = needs_one_label | {"there are no classes": not graph.classes}
     relations = attempt(
         "relations",
@@ -166,7 +166,7 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
     full = attempt(
         "stats --full", lambda: full_stats(main, stats.summary), needs_one_label | needs_edges
     )
-    periods = attempt("time", lambda: stats_by_period(main, suited_period(main)), needs_dates)
+    periods = attempt("time", lambda: stats_by_period(main, default_period(main)), needs_dates)
     suspect_labels = attempt("suspects", find_suspects, needs_classes)
     main_stats = replace(stats.with_full(full) if full else stats, periods=periods)
 
@@ -187,7 +187,7 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
     ]
     return {
         "stats": main_stats,
-        "check": check_each(checked, settings, baseline, label_noise),
+        "check": check_relations(checked, settings, baseline, label_noise),
         "signal": ablations,
         "suspects": suspect_labels,
         "relations": relations,
@@ -289,8 +289,8 @@ class Audit(Report):
             "command": self.command,
         }
 
-    def records(self) -> Grid:
-        return Grid(["question", "answer"], [[a.question, a.in_full] for a in self.answers])
+    def records(self) -> TableBlock:
+        return TableBlock(["question", "answer"], [[a.question, a.in_full] for a in self.answers])
 
     def render(self, format: str = "text", **options: Any) -> str:
         if choose_format(format, None, self.formats) != "markdown":
@@ -304,7 +304,7 @@ class Audit(Report):
     def _shared_document(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
         if show_ids or self.show_ids:
             return replace(self, show_ids=True).for_display(digits, pictures=pictures)
-        return self._public_copy().for_display(digits, pictures=pictures).reworded(self._redactor())
+        return self._public_copy().for_display(digits, pictures=pictures).map_text(self._redactor())
 
     def _public_copy(self) -> Audit:
         """Return the audit without folder names and, unless it is a benchmark's, node ids."""
@@ -355,7 +355,7 @@ class Audit(Report):
         if not pictures:
             blocks.append(Paragraph("-o report.html writes the whole report.", "note"))
             return Document(title, blocks, digits)
-        tables = [block for block in self.stats.tables(digits) if not isinstance(block, Picture)]
+        tables = [block for block in self.stats.tables(digits) if not isinstance(block, Chart)]
         provenance_notes = as_notes(origin_notes(origin))
         blocks += [block for block in (*self._analyses(), *tables) if block not in provenance_notes]
         return Document(title, [*blocks, *self._provenance()], digits)

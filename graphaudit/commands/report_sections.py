@@ -12,11 +12,11 @@ from graphaudit.commands.stats import Stats
 from graphaudit.commands.stats_full import PerNodeMeasures
 from graphaudit.errors import quoted
 from graphaudit.kernels.types import Array
-from graphaudit.measures.direction import nested
+from graphaudit.measures.direction import to_nested_lists
 from graphaudit.model.findings import Finding
 from graphaudit.model.summaries import Summary
 from graphaudit.privacy import public_text
-from graphaudit.render.document import Answer, HeatMap, Lines, Picture
+from graphaudit.render.document import Answer, Chart, HeatMap, LineChart
 
 # By rule: how labels leak.
 _LEAKS = {
@@ -185,7 +185,7 @@ def direction_statement(signal: Signal | None, directed: Directed | None) -> str
     return f"{signal.direction_text()} {link}{scope}: at best, {directed.comparison}."
 
 
-def mixing_charts(stats: Stats) -> Iterator[Picture]:
+def mixing_charts(stats: Stats) -> Iterator[Chart]:
     """Yield the charts of class mixing and of local homophily by degree, where they apply."""
     summary = stats.summary
     if stats.judgement is None or stats.by_label is not None:
@@ -212,13 +212,13 @@ def _mixing_heatmap(summary: Summary, classes: tuple[str, ...]) -> HeatMap:
         "mixing",
         f"Edges between classes, as a multiple of chance{scope}",
         [classes[label] for label in shown],
-        nested(ratios) or [],
+        to_nested_lists(ratios) or [],
         ("a node's class", "its neighbour's class"),
         is_ratio=True,
     )
 
 
-def _homophily_by_degree(nodes: PerNodeMeasures, summary: Summary) -> Lines:
+def _homophily_by_degree(nodes: PerNodeMeasures, summary: Summary) -> LineChart:
     """Plot mean local homophily and its chance level against degree, in bins that double."""
     known = ~np.isnan(nodes.local_homophily) & (nodes.degrees > 0)
     powers = np.floor(np.log2(nodes.degrees[known])).astype(np.int64)
@@ -232,4 +232,6 @@ def _homophily_by_degree(nodes: PerNodeMeasures, summary: Summary) -> Lines:
     chance = (summary.table.class_ends / summary.table.class_ends.sum())[nodes.labels[known]]
     steps = [(float(index), f"{2.0 ** (first + index):,g}") for index in kept]
     series = {"own class": means(nodes.local_homophily[known]), "by chance": means(chance)}
-    return Lines("degree", "Share of neighbours in a node's class, by its degree", steps, series)
+    return LineChart(
+        "degree", "Share of neighbours in a node's class, by its degree", steps, series
+    )

@@ -10,7 +10,7 @@ from graphaudit.commands.result import Failures
 from graphaudit.errors import GraphAuditError, UsageError
 from graphaudit.kernels import parallel
 from graphaudit.model.graph import Graph
-from graphaudit.options import Given
+from graphaudit.options import ParsedOptions
 from graphaudit.pipeline import Pipeline
 from graphaudit.readers import connections
 from graphaudit.sources import cache, registry
@@ -39,7 +39,7 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     @wraps(function)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
-        given = Given.parse({key: options.get(key) for key in ("engine", "memory_limit")})
+        given = ParsedOptions.parse({key: options.get(key) for key in ("engine", "memory_limit")})
         _refuse_replacing_chosen_split(options)
         with (
             storage.protecting(),

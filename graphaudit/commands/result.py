@@ -14,7 +14,7 @@ from graphaudit import privacy, storage
 from graphaudit.errors import GraphAuditError
 from graphaudit.model.graph import Caveat, Origin
 from graphaudit.render import terminal
-from graphaudit.render.document import Document, Grid, Label, Paragraph
+from graphaudit.render.document import Document, Label, Paragraph, TableBlock
 from graphaudit.render.formats import FORMATS, check_caption, choose_format
 
 SCHEMA = 1  # the version of the JSON output
@@ -38,7 +38,7 @@ class Report(ABC):
 
     def __post_init__(self) -> None:
         """Remember the files that were read, so that the result is never saved over one."""
-        object.__setattr__(self, "_read", storage.hand_over_inputs())
+        object.__setattr__(self, "_read", storage.take_inputs())
 
     def _inputs(self) -> set[Path]:
         """Return the files that this result, or a row of it, was read from."""
@@ -50,14 +50,14 @@ class Report(ABC):
         """Return what `--format json` prints."""
 
     @abstractmethod
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         """Return the result as one flat table, at full precision."""
 
     @abstractmethod
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         """Return the report for people. `pictures` adds charts that a terminal cannot show."""
 
-    def paper_table(self) -> tuple[Grid, list[str]]:
+    def paper_table(self) -> tuple[TableBlock, list[str]]:
         """Return the table for a paper, and its footnotes."""
         return self.records(), []
 
@@ -67,7 +67,8 @@ class Report(ABC):
         if digits is not None:
             return document
         blocks = [
-            b.sharpened(document.digits) if isinstance(b, Grid) else b for b in document.blocks
+            b.with_distinct_digits(document.digits) if isinstance(b, TableBlock) else b
+            for b in document.blocks
         ]
         return structs.replace(document, blocks=blocks)
 
@@ -125,7 +126,7 @@ class Report(ABC):
         from graphaudit.render.latex import Caption, as_latex
 
         table, notes = self._shared_result(show_ids=show_ids).paper_table()
-        table = table.sharpened(self.digits) if digits is None else table
+        table = table.with_distinct_digits(self.digits) if digits is None else table
         if not show_ids:
             notes = list(map(self._redactor(), notes))
         cited = None
@@ -166,7 +167,7 @@ class Report(ABC):
 
     def _shared_document(self, digits: int | None, *, pictures: bool, show_ids: bool) -> Document:
         document = self._shared_result(show_ids=show_ids).for_display(digits, pictures=pictures)
-        return document if show_ids else document.reworded(self._redactor())
+        return document if show_ids else document.map_text(self._redactor())
 
     def _redactor(self) -> Callable[[str], str]:
         """Return a function that removes node ids and the inputs' folders from a sentence."""
@@ -174,7 +175,7 @@ class Report(ABC):
         for origin in self._origins():
             paths += [origin.path or "", *origin.files.values()]
             paths += [keys["edges"] for keys in origin.relations.values()]
-        return privacy.publisher(paths)
+        return privacy.make_redactor(paths)
 
     def _origins(self) -> list[Origin]:
         origins = (getattr(part, "origin", None) for part in (self, *vars(self).get("rows", ())))
@@ -250,7 +251,7 @@ Row = TypeVar("Row", bound=Report)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Several(Report, Generic[Row]):
+class ResultTable(Report, Generic[Row]):
     """The results of one command on several graphs, and the sources that failed."""
 
     rows: Sequence[Row]

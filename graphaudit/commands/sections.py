@@ -6,13 +6,13 @@ from typing import Any
 
 from graphaudit.commands.result import Failures
 from graphaudit.errors import listed, quoted
-from graphaudit.measures.catalogue import FIGURES
+from graphaudit.measures.catalogue import METRICS
 from graphaudit.model import row_accounts
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Origin
 from graphaudit.model.row_accounts import RowAccount
 from graphaudit.privacy import Private, public_path
-from graphaudit.render.document import Block, Grid, Label, Paragraph
+from graphaudit.render.document import Block, Label, Paragraph, TableBlock
 
 NAME = Label("name", "Dataset")
 _ROW_NOUNS = {"nodes": "node rows", "edges": "edge rows", "memberships": "membership rows"}
@@ -60,16 +60,16 @@ def row_records(accounts: Sequence[RowAccount]) -> list[dict[str, Any]]:
 
 def label(key: str) -> Label:
     """Return the column heading of a metric, with its LaTeX form."""
-    return Label(key, FIGURES[key].latex)
+    return Label(key, METRICS[key].latex)
 
 
-def metric_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> Grid:
+def metric_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> TableBlock:
     """Return a row for each metric: its key, its value, and its meaning or why it is undefined."""
     rows = [
-        [key, value, f"undefined: {undefined[key]}" if value is None else FIGURES[key].meaning]
+        [key, value, f"undefined: {undefined[key]}" if value is None else METRICS[key].meaning]
         for key, value in values.items()
     ]
-    return Grid(["key", "value", "meaning"], rows, show_header=False)
+    return TableBlock(["key", "value", "meaning"], rows, show_header=False)
 
 
 def origin_notes(origin: Origin) -> list[str]:

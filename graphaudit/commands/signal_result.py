@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphaudit.commands.result import SCHEMA, Report, Several, plural
+from graphaudit.commands.result import SCHEMA, Report, ResultTable, plural
 from graphaudit.commands.sections import NAME, failure_notes
 from graphaudit.errors import listed, quoted
 from graphaudit.learn.comparison import Estimate
@@ -14,13 +14,13 @@ from graphaudit.model.graph import Origin
 from graphaudit.model.verdict import Answer, Verdict
 from graphaudit.render.document import (
     Bar,
-    Bars,
+    BarChart,
     Block,
     Cell,
     Document,
-    Grid,
     Heading,
     Paragraph,
+    TableBlock,
     as_notes,
 )
 
@@ -247,14 +247,14 @@ class Signal(Report):
             "notes": list(self.notes),
         }
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         rows: list[list[Cell]] = [
             [self.name, model, self.metric, estimate.value, *estimate.interval]
             for model, estimate in self.estimates.items()
         ]
-        return Grid(["name", "rung", "metric", "score", "low", "high"], rows)
+        return TableBlock(["name", "rung", "metric", "score", "low", "high"], rows)
 
-    def _bars(self) -> Bars:
+    def _bars(self) -> BarChart:
         """Return the chart of the scores. Without direction, "all" would repeat "undirected"."""
         hidden = "all" if self.direction_estimate is None else None
         bars = [
@@ -262,9 +262,9 @@ class Signal(Report):
             for model, estimate in self.estimates.items()
             if model != hidden
         ]
-        return Bars("signal", "What the model sees", f"{METRIC_NAMES[self.metric]} %", bars)
+        return BarChart("signal", "What the model sees", f"{METRIC_NAMES[self.metric]} %", bars)
 
-    def paper_table(self) -> tuple[Grid, list[str]]:
+    def paper_table(self) -> tuple[TableBlock, list[str]]:
         return self._bars().table(), self._notes()
 
     def _notes(self) -> list[str]:
@@ -308,7 +308,7 @@ class Signal(Report):
             ]
             blocks += [
                 Heading("Each relation alone"),
-                Grid(["relation", "path", "gain", "±", "helps"], gains),
+                TableBlock(["relation", "path", "gain", "±", "helps"], gains),
             ]
         if self.user_gain is not None:
             rows: list[list[Cell]] = [
@@ -323,7 +323,7 @@ class Signal(Report):
             blocks += [
                 Heading("Your model"),
                 Paragraph(self._user_model_text(self.user_gain)),
-                Grid(["by", "group", "nodes", "yours %", "simple %"], rows),
+                TableBlock(["by", "group", "nodes", "yours %", "simple %"], rows),
                 Paragraph(f"A group's score is {_GROUP_SCORE_MEANINGS[self.metric]}.", "note"),
             ]
         return blocks
@@ -334,10 +334,10 @@ def format_points(score: float | None) -> str | None:
     return None if score is None else f"{100 * score:z.1f}"
 
 
-class SignalTable(Several[Signal]):
+class SignalTable(ResultTable[Signal]):
     """A sequence of `Signal`. `failures` has the sources that could not be read."""
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         models = [model for model in MODEL_NAMES if model != "predictions"]
         rows: list[list[Cell]] = [
             [
@@ -347,9 +347,9 @@ class SignalTable(Several[Signal]):
             for row in self.rows
         ]
         answers = ["gain", "gain_low", "gain_high", "graph_helps", "direction_helps"]
-        return Grid([NAME, "metric", *models, *answers], rows)
+        return TableBlock([NAME, "metric", *models, *answers], rows)
 
-    def paper_table(self) -> tuple[Grid, list[str]]:
+    def paper_table(self) -> tuple[TableBlock, list[str]]:
         rows: list[list[Cell]] = [
             [
                 *(row.name, METRIC_NAMES[row.metric]),
@@ -364,12 +364,12 @@ class SignalTable(Several[Signal]):
         notes += [f"{row.name}: " + note for row in self.rows for note in row.caveats]
         untested = [row for row in self.rows if not row.graph_verdict.was_tested]
         notes += [f"{row.name}: {row.graph_text()}" for row in untested]
-        return Grid([NAME, *header], rows), notes
+        return TableBlock([NAME, *header], rows), notes
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         table, notes = self.paper_table()
         blocks: list[Block] = [table, *as_notes(notes)]
         if pictures and self.rows:
             bars = [Bar(row.name, row.gain, row.gain_estimate.margin) for row in self.rows]
-            blocks.append(Bars("gains", "Gain from the graph", "gain in points", bars))
+            blocks.append(BarChart("gains", "Gain from the graph", "gain in points", bars))
         return Document("", [*blocks, *(failure_notes(self.failures) if pictures else ())], digits)

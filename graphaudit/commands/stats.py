@@ -21,11 +21,11 @@ from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.memory.summary import jaccard_of_rows
 from graphaudit.errors import UsageError
 from graphaudit.measures import catalogue, label_sets
-from graphaudit.measures.catalogue import FIGURES, INPUT, SIZES
+from graphaudit.measures.catalogue import INPUT, METRICS, SIZES
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.formulas import Mixing
 from graphaudit.measures.judgement import AgainstChance, Judgement
-from graphaudit.measures.label_sets import LabelFigures
+from graphaudit.measures.label_sets import LabelMetrics
 from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.summaries import Profile, Summary
 from graphaudit.model.targets import Classification, MultiLabel
@@ -34,11 +34,11 @@ from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.render.document import (
     Block,
     Document,
-    Grid,
     Heading,
     Paragraph,
-    Plane,
     Point,
+    ScatterPlot,
+    TableBlock,
     as_notes,
 )
 from graphaudit.sources import registry
@@ -91,7 +91,7 @@ def stats(
     pipeline = Pipeline(labels, options)
     located = pipeline.source(source)
     if every is None:
-        return stats_of_source(pipeline, located, as_published=as_published, full=full)
+        return measure_source(pipeline, located, as_published=as_published, full=full)
     from graphaudit.build.periods import Period
     from graphaudit.commands.stats_periods import stats_by_period
 
@@ -102,7 +102,7 @@ def stats(
         )
     needs = NEEDS_FULL if full else replace(NEEDS, graph_for="--every")
     graph = pipeline.graph(located, needs.also(footprint.periods))
-    return replace(stats_of_graph(graph, full=full), periods=stats_by_period(graph, period))
+    return replace(measure_graph(graph, full=full), periods=stats_by_period(graph, period))
 
 
 def with_published_projection(source: Source) -> Source:
@@ -111,17 +111,17 @@ def with_published_projection(source: Source) -> Source:
     return replace(source, options=replace(source.options, projection=projection))
 
 
-def stats_of_source(pipeline: Pipeline, source: Source, *, as_published: bool, full: bool) -> Stats:
+def measure_source(pipeline: Pipeline, source: Source, *, as_published: bool, full: bool) -> Stats:
     """Read and measure a source, building the graph in memory only if an option needs it."""
     source = with_published_projection(source) if as_published else source
     if full or (as_published and source.published_fill is not None):
         graph = pipeline.graph(source, NEEDS_FULL if full else NEEDS_FILL)
-        return stats_of_graph(graph, isolated_score_zero=as_published, fill=as_published, full=full)
+        return measure_graph(graph, isolated_score_zero=as_published, fill=as_published, full=full)
     with pipeline.engine(source, NEEDS) as engine:
         return compute_stats(engine, isolated_score_zero=as_published, self_pairs=as_published)
 
 
-def stats_of_graph(
+def measure_graph(
     graph: Graph, *, isolated_score_zero: bool = False, fill: bool = False, full: bool = False
 ) -> Stats:
     """Measure a graph in memory.
@@ -161,10 +161,10 @@ def compute_stats(
     """
     profile, summary = engine.profile, engine.summary()
     mixing = Mixing(summary, isolated_score_zero)
-    sets, footnotes = engine.set_summary(), _fill_notes(profile, filled)
+    sets, footnotes = engine.multi_label_summary(), _fill_notes(profile, filled)
     measures = without_self_pairs = catalogue.measure(mixing, regression=profile.regression)
     if sets is not None:
-        measures = catalogue.measure_sets(sets)
+        measures = catalogue.measure_multi_label(sets)
         if self_pairs and sets.measured_edges:
             graph = engine.nodes()  # only the memory engine takes multi-label targets
             assert isinstance(graph.target, MultiLabel)
@@ -211,7 +211,7 @@ def compute_stats(
         as_published=isolated_score_zero,
         weighted=profile.weighted,
         shared=profile.shared,
-        by_label=label_sets.by_label(sets) if sets else None,
+        by_label=label_sets.per_label_metrics(sets) if sets else None,
     )
 
 
@@ -265,7 +265,7 @@ class Stats(NodeReport):
     as_published: bool
     weighted: bool
     shared: bool  # nodes are linked by shared neighbours, and `edges` counts memberships
-    by_label: Sequence[LabelFigures] | None  # for a multi-label target
+    by_label: Sequence[LabelMetrics] | None  # for a multi-label target
     periods: Periods | None = None
     full: FullStats | None = None
     gain: Mapping[str, float | None] = field(default_factory=dict)  # graph_gain, on request
@@ -317,7 +317,7 @@ class Stats(NodeReport):
         return self.figures[key]
 
     def __getattr__(self, key: str) -> float | None:
-        if key in FIGURES and key not in SIZES and key in self.figures:
+        if key in METRICS and key not in SIZES and key in self.figures:
             return self[key]
         raise AttributeError(key)
 
@@ -343,16 +343,16 @@ class Stats(NodeReport):
             **({"periods": self.periods.to_list()} if self.periods else {}),
         }
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         if self.periods:
             return self.periods.records()
-        return Grid([NAME, *map(label, self.figures)], [[self.name, *self.figures.values()]])
+        return TableBlock([NAME, *map(label, self.figures)], [[self.name, *self.figures.values()]])
 
-    def paper_table(self) -> tuple[Grid, list[str]]:
+    def paper_table(self) -> tuple[TableBlock, list[str]]:
         if self.periods:
             return self.periods.table(), list(self.periods.notes)
         rows = [[label(key), self[key]] for key in self.figures if key not in INPUT]
-        return Grid([NAME, self.name], rows), [*self.footnotes, *self.estimate_notes()]
+        return TableBlock([NAME, self.name], rows), [*self.footnotes, *self.estimate_notes()]
 
     def estimate_notes(self) -> list[str]:
         return self.full.estimate_notes(self.name) if self.full else []
@@ -377,14 +377,17 @@ class Stats(NodeReport):
 
     def tables(self, digits: int) -> list[Block]:
         """Return the tables and notes that follow the interpretation."""
-        reason = catalogue.NO_CLASSES if self.by_label is None else catalogue.ONE_LABEL
+        reason = catalogue.NO_CLASSES if self.by_label is None else catalogue.MULTI_LABEL_REASON
         shown = {k: v for k, v in self.measures.items() if self.undefined.get(k) != reason}
         blocks: list[Block] = [Heading("Measures"), metric_table(shown, self.undefined)]
         if len(shown) < len(self.measures):
             blocks.append(Paragraph(f"The other measures are undefined: {reason}.", "note"))
         if self.by_label:
             rows = [structs.astuple(row) for row in self.by_label]
-            blocks += [Heading("By label"), Grid(["label", "nodes", "h_adj", "li_edge"], rows)]
+            blocks += [
+                Heading("By label"),
+                TableBlock(["label", "nodes", "h_adj", "li_edge"], rows),
+            ]
         counts = {k: n for k, n in self.input.items() if n or k != "zero_weight_rows"}
         blocks += [Heading("Input"), metric_table(counts, {})]
         blocks += as_notes((*origin_notes(self.origin), *self.footnotes))
@@ -408,7 +411,7 @@ class Stats(NodeReport):
             storage.write_text(Path(path), card_text(self.origin, Path(path).parent))
 
 
-def benchmark_scatter(results: Sequence[Stats]) -> Plane:
+def benchmark_scatter(results: Sequence[Stats]) -> ScatterPlot:
     """Plot LI against h_adj for these graphs and the benchmarks of Platonov et al.'s Table 1."""
     published = {
         name: Point(name, row["h_adj"], row["li_edge"], measured=False)
@@ -423,4 +426,4 @@ def benchmark_scatter(results: Sequence[Stats]) -> Plane:
             measured.append(Point(result.name, h_adj, li_edge, measured=True, is_own=is_own))
             if result.origin.benchmark:
                 published.pop(result.name, None)
-    return Plane([*measured, *published.values()])
+    return ScatterPlot([*measured, *published.values()])

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from graphaudit.commands.sections import metric_table
-from graphaudit.engines.memory.full import measure_fully
+from graphaudit.engines.memory.full import compute_full_measures
 from graphaudit.kernels import arrays
 from graphaudit.kernels.hashing import text_hashes
 from graphaudit.kernels.keys import upper_matrix
@@ -19,14 +19,22 @@ from graphaudit.kernels.types import Array, Ids
 from graphaudit.learn.content_keys import refined
 from graphaudit.measures.catalogue import NEIGHBOURHOODS, STRUCTURE
 from graphaudit.measures.chance import Chance
-from graphaudit.measures.direction import ClassMatrix, nested, row_shares
+from graphaudit.measures.direction import ClassMatrix, row_shares, to_nested_lists
 from graphaudit.measures.full import ClassRow
 from graphaudit.measures.neighbourhoods import aggregation_chance
 from graphaudit.model import booleans
 from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import Summary
 from graphaudit.model.targets import Classification, numeric_values
-from graphaudit.render.document import Block, Grid, Heading, HeatMap, Histogram, Paragraph, shown
+from graphaudit.render.document import (
+    Block,
+    Heading,
+    HeatMap,
+    Histogram,
+    Paragraph,
+    TableBlock,
+    format_cell,
+)
 
 _LISTED_CLASSES = 50  # in the report; JSON has every class
 _Z_95 = 1.96  # the standard normal quantile of a 95% interval
@@ -34,7 +42,7 @@ _Z_95 = 1.96  # the standard normal quantile of a 95% interval
 
 def full_stats(graph: Graph, summary: Summary) -> FullStats:
     """Compute the extra measures, given the summary that the standard ones came from."""
-    measures = measure_fully(graph, summary)
+    measures = compute_full_measures(graph, summary)
     is_weighted = graph.edges.weights is not None
     h_agg = measures.figures.values["h_agg"]
     return FullStats(
@@ -45,7 +53,7 @@ def full_stats(graph: Graph, summary: Summary) -> FullStats:
         classes=graph.classes,
         per_class=measures.per_class,
         compatibility=row_shares(measures.class_ends),
-        similarity=nested(measures.similarity),
+        similarity=to_nested_lists(measures.similarity),
         local_homophily=measures.histogram(),
         nodes=PerNodeMeasures(
             ids=graph.ids,
@@ -128,12 +136,13 @@ class FullStats:
             rows = [[key, measures[key], c.mean, c.low, c.high] for key, c in chance.items()]
             blocks += [
                 Heading("Against shuffled labels"),
-                Grid(["measure", "value", "chance", "95% from", "to"], rows, compared="rows"),
+                TableBlock(["measure", "value", "chance", "95% from", "to"], rows, compared="rows"),
             ]
         h_adj, error = measures["h_adj"], self.figures["h_adj_se"]
         if h_adj is not None and error is not None:
             low, high = (
-                shown(min(max(h_adj + z * error, -1.0), 1.0), digits + 1) for z in (-_Z_95, _Z_95)
+                format_cell(min(max(h_adj + z * error, -1.0), 1.0), digits + 1)
+                for z in (-_Z_95, _Z_95)
             )
             blocks.append(
                 Paragraph(f"With the nodes as a sample, h_adj is {low} to {high} (95%, jackknife).")
@@ -143,7 +152,10 @@ class FullStats:
             listed = self.per_class if len(self.per_class) <= _LISTED_CLASSES else largest
             title = "Classes" if listed is self.per_class else f"The {len(listed)} largest classes"
             header = ["class", "nodes", "degree share", "homophily"]
-            blocks += [Heading(title), Grid(header, [list(vars(row).values()) for row in listed])]
+            blocks += [
+                Heading(title),
+                TableBlock(header, [list(vars(row).values()) for row in listed]),
+            ]
         if self.compatibility and self.similarity:
             axes = "a node's class", "its neighbour's class"
             blocks.append(
@@ -159,16 +171,16 @@ class FullStats:
                 Histogram("local-homophily", "Nodes by local homophily", self.local_homophily)
             )
         values: dict[str, Any] = dict(self.figures)
-        values |= {key: f"~{shown(values[key], digits)}" for key in self.estimated}
+        values |= {key: f"~{format_cell(values[key], digits)}" for key in self.estimated}
         if (error := values["h_adj_se"]) is not None:
-            values["h_adj_se"] = shown(error, digits + 1)
+            values["h_adj_se"] = format_cell(error, digits + 1)
         for title, keys in (("Neighbourhoods", NEIGHBOURHOODS), ("Structure", STRUCTURE)):
             blocks += [
                 Heading(title),
                 metric_table({key: values[key] for key in keys}, self.undefined),
             ]
             if "h_agg" in keys and (level := self.chance.get("h_agg")):
-                note = f"Shuffled labels give an h_agg of {shown(level.mean, digits)}."
+                note = f"Shuffled labels give an h_agg of {format_cell(level.mean, digits)}."
                 blocks.append(Paragraph(note, "note"))
         return blocks + [Paragraph(f"~ {note}", "note") for note in self.estimate_notes(name)]
 

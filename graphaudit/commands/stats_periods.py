@@ -17,7 +17,7 @@ from graphaudit.measures.formulas import Mixing
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges
 from graphaudit.model.targets import UNLABELLED
-from graphaudit.render.document import Block, Cell, Grid, Heading, Lines, as_notes
+from graphaudit.render.document import Block, Cell, Heading, LineChart, TableBlock, as_notes
 
 _MAIN_MEASURES = ("h_edge", "h_jaccard", "h_adj", "li_edge", "target_assortativity")
 _LISTED_CLASSES = 4  # in the report; CSV and JSON have every class
@@ -27,8 +27,12 @@ def stats_by_period(graph: Graph, period: Period) -> Periods:
     rows, timed_rows = [], 0
     for start, position, subgraph in by_period(graph, period):
         engine = MemoryEngine(subgraph)
-        if sets := engine.set_summary():
-            measures, sizes, edges = catalogue.measure_sets(sets), np.empty(0), sets.measured_edges
+        if sets := engine.multi_label_summary():
+            measures, sizes, edges = (
+                catalogue.measure_multi_label(sets),
+                np.empty(0),
+                sets.measured_edges,
+            )
         else:
             summary = engine.summary()
             measures = catalogue.measure(Mixing(summary), regression=engine.profile.regression)
@@ -100,7 +104,7 @@ class Periods(Struct, frozen=True):
             for row in self.rows
         ]
 
-    def _table(self, keys: Sequence[str], classes: Sequence[int]) -> Grid:
+    def _table(self, keys: Sequence[str], classes: Sequence[int]) -> TableBlock:
         rows: list[list[Cell]] = [
             [
                 *(row.start, row.rows, row.rows_within, row.measured_edges),
@@ -110,9 +114,9 @@ class Periods(Struct, frozen=True):
             for row in self.rows
         ]
         shares = [f"share {self.classes[index]}" for index in classes]
-        return Grid(["start", "rows", "within", "measured", *map(label, keys), *shares], rows)
+        return TableBlock(["start", "rows", "within", "measured", *map(label, keys), *shares], rows)
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         return self._table(
             list(self.rows[0].measures) if self.rows else [], range(len(self.classes))
         )
@@ -131,7 +135,7 @@ class Periods(Struct, frozen=True):
         ]
         return keys, sorted(sorted(range(len(self.classes)), key=share_range)[-_LISTED_CLASSES:])
 
-    def table(self) -> Grid:
+    def table(self) -> TableBlock:
         """Return the short table for people; `records` has every column."""
         return self._table(*self._main_columns())
 
@@ -152,7 +156,7 @@ class Periods(Struct, frozen=True):
             ]
             for index in classes
         }
-        blocks.append(Lines("periods", "Measures by period", steps, measures))
+        blocks.append(LineChart("periods", "Measures by period", steps, measures))
         if shares:
-            blocks.append(Lines("period-classes", "Class shares by period", steps, shares))
+            blocks.append(LineChart("period-classes", "Class shares by period", steps, shares))
         return blocks

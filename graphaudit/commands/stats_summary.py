@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from graphaudit.commands.result import plural
 from graphaudit.errors import quoted
 from graphaudit.measures.chance import Chance, Lift
-from graphaudit.measures.judgement import FEWEST_EDGES, Judgement
+from graphaudit.measures.judgement import MIN_EDGES, Judgement
 
 Metrics = Mapping[str, float | None]
 _MIN_SHOWN_CHANCE = 0.005  # a lower chance level would print as 0.00
@@ -22,7 +22,7 @@ def describe_classes(
 ) -> list[str]:
     """Interpret a graph's homophily, label informativeness and any rare class's lift."""
     h_adj, li_edge, edges = metrics["h_adj"], metrics["li_edge"], int(metrics["measured_edges"])
-    if edges < FEWEST_EDGES:
+    if edges < MIN_EDGES:
         return [_too_few_edges(edges, f"h_adj {h_adj:z.2f}, LI {li_edge:.2f}")]
     homophily = _homophily_sentence(judgement, h_adj, chance["h_adj"], edges)
     information = _information_sentence(judgement, li_edge, chance["li_edge"])
@@ -35,7 +35,7 @@ def describe_classes(
     ):
         lift, is_binary = _lift_sentence(judgement.lift, classes), len(classes) == 2
         is_only_finding = judgement.homophily == judgement.information == "none"
-        if judgement.lift.edges < FEWEST_EDGES or not (is_binary or is_only_finding):
+        if judgement.lift.edges < MIN_EDGES or not (is_binary or is_only_finding):
             sentences.append(lift)
         elif not is_binary:
             sentences.insert(0, lift)
@@ -57,7 +57,7 @@ def describe_classes(
 def describe_multi_label(metrics: Metrics, undefined: Mapping[str, str]) -> list[str]:
     if (h_adj := metrics["h_adj"]) is None:
         return describe_without_classes(metrics, undefined)
-    if (edges := int(metrics["measured_edges"] or 0)) < FEWEST_EDGES:
+    if (edges := int(metrics["measured_edges"] or 0)) < MIN_EDGES:
         return [_too_few_edges(edges, f"h_adj {h_adj:z.2f}")]
     return [
         f"Linked nodes share {metrics['h_jaccard']:.0%} of their labels on average (h_jaccard).",
@@ -72,7 +72,7 @@ def describe_without_classes(metrics: Metrics, undefined: Mapping[str, str]) -> 
     if (target := metrics.get("target_assortativity")) is None:
         reason = undefined.get("h_adj", "no edge joins two nodes")
         return [f"Homophily says nothing here: {reason}."]
-    if edges < FEWEST_EDGES:
+    if edges < MIN_EDGES:
         return [_too_few_edges(edges, f"correlation {target:z.2f}")]
     return [f"The target's correlation across edges is {target:z.2f}."]
 

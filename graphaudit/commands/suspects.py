@@ -34,7 +34,7 @@ from graphaudit.model.links import Edges
 from graphaudit.model.verdict import Verdict
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline
-from graphaudit.render.document import Block, Document, Grid, Paragraph, as_notes
+from graphaudit.render.document import Block, Document, Paragraph, TableBlock, as_notes
 
 _MAX_SHOWN = 20
 _MIN_LABELLED = 50
@@ -126,8 +126,10 @@ class Suspects(Report):
             "notes": list(self.notes),
         }
 
-    def records(self, limit: int | None = None) -> Grid:
-        return Grid(Suspect.__struct_fields__, list(map(structs.astuple, islice(self, limit))))
+    def records(self, limit: int | None = None) -> TableBlock:
+        return TableBlock(
+            Suspect.__struct_fields__, list(map(structs.astuple, islice(self, limit)))
+        )
 
     def blocks(self, limit: int, command_for_all: str) -> list[Block]:
         """Return the summary and a table of up to `limit` suspects."""
@@ -217,7 +219,7 @@ def _noise_verdict(graph: Graph, noise: NoiseEstimate) -> Verdict:
         )
     for relation in graph.with_splits(None).each_relation():
         has_edges = isinstance(relation.links, Edges)
-        if has_edges and twins.leaks(MemoryEngine(relation), Thresholds().twin_share):
+        if has_edges and twins.find_leaking_twins(MemoryEngine(relation), Thresholds().twin_share):
             reason = "twins make the models overconfident, until graphaudit fix removes them"
             return Verdict("unclear", reason)
     if not noise.is_significant and not noise.is_clean:

@@ -11,7 +11,7 @@ from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.errors import UsageError
 from graphaudit.generators.models import choose_model
 from graphaudit.model.graph import Graph
-from graphaudit.options import Given, Options
+from graphaudit.options import Options, ParsedOptions
 from graphaudit.pipeline import Needs, Pipeline
 from graphaudit.version import __version__
 
@@ -72,7 +72,7 @@ def synth(
     >>> graphaudit.synth("sbm", h_adj=-0.2, li=0.5, nodes=400).nodes
     400
     """
-    parsed = Given.parse(options)
+    parsed = ParsedOptions.parse(options)
     parameters = {
         "h_adj": h_adj,
         "li": li,
@@ -126,7 +126,7 @@ def _read_graph(pipeline: Pipeline, source: SourceLike) -> Graph:
     return pipeline.graph(pipeline.source(source), NEEDS, collect=True)
 
 
-def _refuse_reading_options(model: str, parsed: Given, labels: LabelsLike | None) -> None:
+def _refuse_reading_options(model: str, parsed: ParsedOptions, labels: LabelsLike | None) -> None:
     inputs = {"labels": labels, "features": parsed.features, "splits": parsed.splits}
     keys = [key for key, value in inputs.items() if value is not None]
     keys += [key for key in parsed.reading.given() if key != "name"]

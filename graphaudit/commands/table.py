@@ -8,15 +8,15 @@ from typing import Any, Unpack
 
 from graphaudit import footprint
 from graphaudit.commands.request import LabelsLike, Sources, available_offline, public, run_each
-from graphaudit.commands.result import Report, Several
+from graphaudit.commands.result import Report, ResultTable
 from graphaudit.commands.sections import NAME, failure_notes, label, row_notes
 from graphaudit.commands.stats import (
     NEEDS,
     NEEDS_FULL,
     Stats,
     benchmark_scatter,
-    stats_of_graph,
-    stats_of_source,
+    measure_graph,
+    measure_source,
 )
 from graphaudit.measures.catalogue import (
     FULL,
@@ -31,7 +31,7 @@ from graphaudit.measures.judgement import HOMOPHILOUS
 from graphaudit.model.dataset import SeveralRelations
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline
-from graphaudit.render.document import Block, Document, Grid, as_notes
+from graphaudit.render.document import Block, Document, TableBlock, as_notes
 from graphaudit.sources import registry
 from graphaudit.sources.applicability import for_each
 from graphaudit.sources.source import Source
@@ -76,15 +76,13 @@ def table(
 
     def measure(source: Source) -> Stats:
         if "graph_gain" not in used:
-            return stats_of_source(pipeline, source, as_published=as_published, full=full)
+            return measure_source(pipeline, source, as_published=as_published, full=full)
         from graphaudit.commands import signal  # it imports SciPy
 
         needs = (NEEDS_FULL if full else NEEDS).also(footprint.signal)
         needs = replace(needs, graph_for="graph_gain", features=True, splits=True)
         graph = pipeline.graph(source, needs)
-        stats = stats_of_graph(
-            graph, isolated_score_zero=as_published, fill=as_published, full=full
-        )
+        stats = measure_graph(graph, isolated_score_zero=as_published, fill=as_published, full=full)
         return signal.with_measured_gain(graph, [stats])[0]
 
     def measure_relations(source: Source) -> list[Stats]:
@@ -143,7 +141,7 @@ def _is_homophilous(result: Stats) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class StatsTable(Several[Stats]):
+class StatsTable(ResultTable[Stats]):
     """A sequence of `Stats`. `failures` has the sources that could not be read."""
 
     columns: Sequence[str]
@@ -165,7 +163,7 @@ class StatsTable(Several[Stats]):
             dict.fromkeys([*self.columns, *(TARGET if has_regression else ()), *multi_label])
         )
 
-    def _table(self, *, marked: bool) -> Grid:
+    def _table(self, *, marked: bool) -> TableBlock:
         """Return a row for each graph. `marked` adds the relation and a footnote mark to names."""
         groups = [_is_homophilous(row) for row in self.rows]
         boundaries = [
@@ -178,16 +176,16 @@ class StatsTable(Several[Stats]):
 
         rows = [[name(row), *map(row.figures.get, keys)] for row in self.rows]
         rule = boundaries[0] if len(boundaries) == 1 else None
-        return Grid([NAME, *map(label, keys)], rows, rule, compared="columns")
+        return TableBlock([NAME, *map(label, keys)], rows, rule, compared="columns")
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         table = self._table(marked=False)
         return table.transposed() if self.transpose else table
 
     def to_arrow(self) -> Any:
         return Report.to_arrow(replace(self, transpose=False))
 
-    def paper_table(self) -> tuple[Grid, list[str]]:
+    def paper_table(self) -> tuple[TableBlock, list[str]]:
         table = self._table(marked=True)
         notes = [f"* {row.name}: {' '.join(row.footnotes)}" for row in self.rows if row.footnotes]
         notes += [note for row in self.rows for note in row.estimate_notes()]

@@ -7,16 +7,24 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, Unpack
 
-from graphaudit.commands.directed import directed_of_source
+from graphaudit.commands.directed import score_direction
 from graphaudit.commands.request import LabelsLike, Sources, available_offline, public, run_each
 from graphaudit.commands.result import SCHEMA, Failures, Report
 from graphaudit.commands.sections import failure_notes
-from graphaudit.commands.stats import NEEDS, NEEDS_FILL, Stats, compute_stats, stats_of_graph
+from graphaudit.commands.stats import NEEDS, NEEDS_FILL, Stats, compute_stats, measure_graph
 from graphaudit.measures.catalogue import SIZES
 from graphaudit.model.graph import Origin
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline
-from graphaudit.render.document import Block, Cell, Document, Grid, Heading, Paragraph, shown
+from graphaudit.render.document import (
+    Block,
+    Cell,
+    Document,
+    Heading,
+    Paragraph,
+    TableBlock,
+    format_cell,
+)
 from graphaudit.sources import registry
 from graphaudit.sources.source import Source
 
@@ -58,7 +66,7 @@ def verify(
     def compare(source: Source) -> _Compared:
         if source.published_fill is not None:
             graph = pipeline.graph(source, NEEDS_FILL)
-            return by_paper(source.name, graph.origin, partial(stats_of_graph, graph, fill=True))
+            return by_paper(source.name, graph.origin, partial(measure_graph, graph, fill=True))
         with pipeline.engine(source, NEEDS) as engine:
             return by_paper(source.name, engine.profile.origin, partial(compute_stats, engine))
 
@@ -93,7 +101,7 @@ def verify_directed(
     papers = [key for key, paper in registry.papers().items() if paper.directed]
 
     def compare(source: Source) -> _Compared:
-        result = directed_of_source(pipeline, source, 2)
+        result = score_direction(pipeline, source, 2)
         scores, cells = result.published, []
         computed = {
             **scores.operators,
@@ -170,12 +178,12 @@ class Verification(Report):
             "unpublished": list(self.unpublished),
         }
 
-    def records(self) -> Grid:
+    def records(self) -> TableBlock:
         rows: list[list[Cell]] = [
             [c.name, c.paper, c.key, c.computed, c.published, str(c.matches).lower()]
             for c in self.cells
         ]
-        return Grid(["name", "paper", "key", "computed", "published", "matches"], rows)
+        return TableBlock(["name", "paper", "key", "computed", "published", "matches"], rows)
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = []
@@ -186,16 +194,16 @@ class Verification(Report):
             for name in dict.fromkeys(cell.name for cell in cells):
                 by_key = {cell.key: cell for cell in cells if cell.name == name}
                 computed = {
-                    k: shown(c.computed, paper.digits) + ("" if c.matches else "!")
+                    k: format_cell(c.computed, paper.digits) + ("" if c.matches else "!")
                     for k, c in by_key.items()
                 }
-                printed = {k: shown(c.published, paper.digits) for k, c in by_key.items()}
+                printed = {k: format_cell(c.published, paper.digits) for k, c in by_key.items()}
                 rows += [[name, *map(computed.get, keys)], ["  published", *map(printed.get, keys)]]
             matching = sum(cell.matches for cell in cells)
             verdict, tone = f"{matching} of {len(cells)} cells match", "good"
             if matching < len(cells):
                 verdict, tone = f"{verdict}; ! marks the others", "error"
-            table = Grid(["name", *keys], rows)
+            table = TableBlock(["name", *keys], rows)
             blocks += [Heading(paper.title), table, Paragraph(f"{verdict}.", tone)]
         if self.unpublished:
             blocks.append(

@@ -8,8 +8,8 @@ from graphaudit.model.findings import Rows
 from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import (
     Components,
+    MultiLabelSummary,
     Profile,
-    SetSummary,
     SplitSummary,
     Summary,
     Twins,
@@ -53,7 +53,7 @@ class Engine(Protocol):
         It is None unless the graph was made by --projection pairs.
         """
 
-    def set_summary(self) -> SetSummary | None:
+    def multi_label_summary(self) -> MultiLabelSummary | None:
         """Return the summary of a multi-label target, or None for any other target."""
 
     def walks(self, hops: int) -> Walks:

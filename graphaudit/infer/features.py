@@ -94,8 +94,8 @@ def _choose_node_columns(
     nodes: NodeTable, options: ReadOptions
 ) -> tuple[FeatureColumns, tuple[str, ...]]:
     """Return the columns that --feature-cols chooses, and notes on any that "rest" leaves out."""
-    table, label_columns = nodes.table, (nodes.label, *nodes.label_parts)
-    if nodes.other_end:
+    table, label_columns = nodes.table, (nodes.label, *nodes.indicator_columns)
+    if nodes.target_columns:
         raise UsageError(
             f"--feature-cols needs a node table, and the labels stand on the rows of {table.name}.",
             "give the features as a table with --features FILE",
@@ -198,10 +198,10 @@ def _convert_mapping(
 ) -> Table | NamedArrays:
     """Convert a dict whose keys are node ids, column names or the names of arrays."""
     keys, values = list(mapping), list(mapping.values())
-    known_keys = labels.count_known(arrays.column_of(keys))
+    known_keys = labels.count_known(arrays.to_column(keys))
     if all(isinstance(value, Mapping) for value in values):
         inner = _columns_of_records(values)
-        known_inner_keys = labels.count_known(arrays.column_of(list(inner)))
+        known_inner_keys = labels.count_known(arrays.to_column(list(inner)))
         if known_keys == known_inner_keys:
             raise InputError(
                 f"It is not evident which keys of {name} are the node ids.",
@@ -235,7 +235,7 @@ def _table_of(name: str, cells: Mapping[Any, Sequence[Any]]) -> Table:
         try:
             return pa.array(values)
         except (pa.ArrowException, OverflowError):
-            return arrays.to_arrow(arrays.column_of(values))
+            return arrays.to_arrow(arrays.to_column(values))
 
     converted = list(map(to_arrow, cells.values()))
     return arrow_table(name, pa.table(converted, names=list(map(str, cells))))

@@ -148,7 +148,9 @@ def _graph_label_key(name: str, content: Any) -> str | None:
 def check_view(view: View) -> tuple[Caveat, ...]:
     """Look for split columns in the tables of the relations that are used."""
     tables = [step.table for route in view.routes.values() for step in route.steps]
-    if not view.nodes.other_end:  # a foreign key of the node table stands beside the node split
+    if (
+        not view.nodes.target_columns
+    ):  # a foreign key of the node table stands beside the node split
         tables = [table for table in tables if table.name != view.nodes.name]
     places = [
         f"column {quoted(table.columns[position])} of {table.name}"

@@ -57,7 +57,7 @@ def infer_predictions(given: Any, graph: Graph) -> PredictionRows:
         if (table := objects.indexed_table(name, content)) is not None:
             return _from_table(table, graph)
         if isinstance(content, dict):
-            return _from_array(name, list(content.values()), arrays.column_of(list(content)))
+            return _from_array(name, list(content.values()), arrays.to_column(list(content)))
         return _from_array(name, content, None)
 
 

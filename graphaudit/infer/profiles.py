@@ -101,7 +101,7 @@ class ColumnProfile:
         try:
             return read_keys(self._table, [self.position], KEY_SAMPLE_ROWS)[0]
         except LineBreakInCell:  # free text, which is refused later only if the column is used
-            return id_keys(arrays.column_of(self.values))
+            return id_keys(arrays.to_column(self.values))
 
     @cached_property
     def sampled_ids(self) -> Array:
@@ -189,7 +189,7 @@ def profile(source: Input, format: AnyFormat) -> InputTable:
 def read_keys(table: Table, wanted: Sequence[int], rows: int | None = None) -> list[Array]:
     """Return the id keys of some columns, from about the first `rows` rows or from all."""
     if table.is_on_spark:
-        return [id_keys(arrays.column_of(table.sample(position))) for position in wanted]
+        return [id_keys(arrays.to_column(table.sample(position))) for position in wanted]
     expected_keys = len(wanted) * min(rows or table.rows, table.rows)
     budget.claim(_BYTES_PER_KEY * expected_keys, f"Reading {table.name}")
     batches: list[list[Array]] = [[np.empty(0, np.int64)] for _ in wanted]

@@ -240,10 +240,10 @@ def _with_node_types(
     other_column = None
     if options.via or is_bipartite:
         other_column = target
-    elif source_space != target_space and not nodes.other_end:
+    elif source_space != target_space and not nodes.target_columns:
         other_column = source if target_space == node_type else target
     elif not (edges.spec.lists_nodes or options.exact_ids):
-        if not (nodes.by_row or nodes.other_end):
+        if not (nodes.by_row or nodes.target_columns):
             other_column = node_types.find_other_type(
                 table, edges.endpoints, nodes.table, nodes.id or 0
             )

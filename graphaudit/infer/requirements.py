@@ -15,7 +15,7 @@ from graphaudit.model.side_tables import (
     UnreadableFeatures,
 )
 from graphaudit.options import ReadOptions
-from graphaudit.options.declared import ABOUT, Requires
+from graphaudit.options.declared import OPTION_SPECS, Requires
 from graphaudit.readers.inputs import Input
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -28,7 +28,7 @@ def unmet_options(
     return tuple(
         key
         for key in keys
-        if (requirement := ABOUT[key].requires)
+        if (requirement := OPTION_SPECS[key].requires)
         and not _is_met(requirement, structure, inputs, options)
     )
 

@@ -46,16 +46,16 @@ class LabelTable:
     def distinct_ids(self) -> Arrow:
         """The ids of all the labelled nodes, as text."""
         nodes = self.nodes
-        if nodes.id is None or not nodes.other_end:
+        if nodes.id is None or not nodes.target_columns:
             return _distinct_texts(self.row_ids())
-        endpoints = [nodes.table.read(nodes.id), nodes.table.read(nodes.other_end[0])]
+        endpoints = [nodes.table.read(nodes.id), nodes.table.read(nodes.target_columns[0])]
         return _distinct_texts(arrays.concatenate(endpoints))
 
     @cached_property
     def leftover_index(self) -> Arrow | None:
         """The row index that pandas left in the table, if it has one that differs from its ids."""
         nodes, table = self.nodes, self.nodes.table
-        if nodes.other_end or table.is_on_spark:
+        if nodes.target_columns or table.is_on_spark:
             return None
         for column, name in enumerate(table.columns):
             if names.is_index(name) and column not in nodes.roles.values():
@@ -90,7 +90,7 @@ class LabelTable:
 
     def require_row_order(self, name: str) -> None:
         """Refuse the side table `name`, which has no ids, if the nodes have no order to follow."""
-        if self.nodes.other_end:
+        if self.nodes.target_columns:
             raise InputError(
                 f"{name} has no ids, and labels on the edge rows give the nodes no order.",
                 "add a column or an array named id",

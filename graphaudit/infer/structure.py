@@ -169,7 +169,7 @@ def _from_one_edge_input(roles: FileRoles, options: ReadOptions, *, may_ask: boo
         if relation.spec.source_type != relation.spec.target_type:
             by_name[name] = relations.with_blank_keys(relation, options, may_ask=may_ask)
     is_text = edges.table.table.delimiter is not None
-    has_node_ids = not (node_table.by_row or node_table.other_end)
+    has_node_ids = not (node_table.by_row or node_table.target_columns)
     if is_text and has_node_ids and list(by_name) == [EDGES] and not options.exact_ids:
         by_name[EDGES] = by_name[EDGES].with_spec(check_last_id=True)
     return Structure(

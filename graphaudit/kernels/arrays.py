@@ -100,7 +100,7 @@ def plain(column: Column) -> Column:
     if is_numpy(column):
         if column.dtype.kind not in "OSU":
             return column
-        return column_of((column.astype(str) if column.dtype.kind == "S" else column).tolist())
+        return to_column((column.astype(str) if column.dtype.kind == "S" else column).tolist())
     import pyarrow as pa
 
     from graphaudit.kernels.arrow_types import simplified
@@ -155,7 +155,7 @@ def lists_to_matrix(lists: Any) -> Array:
     return values.reshape(len(lists), -1)
 
 
-def column_of(values: Sequence[Any]) -> Column:
+def to_column(values: Sequence[Any]) -> Column:
     """Convert Python values to a column. Numbers stay numbers, and mixed values become text."""
     types = set(map(type, values))
     if type(None) in types and types - {type(None)} in ({int}, {float}, {bool}):
@@ -176,7 +176,7 @@ def _with_nulls(values: Sequence[Any]) -> Column:
     """Convert values of one type, among which some are None, to an Arrow array with nulls."""
     filler = next(value for value in values if value is not None)
     known = np.array([value is not None for value in values])
-    filled = to_arrow(column_of([filler if value is None else value for value in values]))
+    filled = to_arrow(to_column([filler if value is None else value for value in values]))
     from pyarrow import compute, nulls
 
     return compute.if_else(to_arrow(known), filled, nulls(len(known), filled.type))

@@ -31,7 +31,7 @@ def simplified(column: Any) -> Any:
 
         return simplified(compute.run_end_decode(column))
     if pa.types.is_union(dtype):
-        return of_mixed_values(python_values(column))
+        return from_mixed_values(python_values(column))
     if pa.types.is_timestamp(dtype) or pa.types.is_date32(dtype):
         return _without_infinities(column)
     if isinstance(column, pa.ListViewArray | pa.LargeListViewArray) or (
@@ -78,7 +78,7 @@ def _decode_extension(column: Any) -> Any:
     if (decode := _DECODERS.get(name)) is None:
         return simplified(column.storage)
     stored = column.storage.to_pylist()
-    return of_mixed_values([None if cell is None else decode(cell) for cell in stored])
+    return from_mixed_values([None if cell is None else decode(cell) for cell in stored])
 
 
 def _decode_big_integer(cell: bytes) -> int:
@@ -113,7 +113,7 @@ _DECODERS: dict[str, Callable[[bytes], Any]] = {
 }
 
 
-def of_mixed_values(values: Sequence[Any]) -> Any:
+def from_mixed_values(values: Sequence[Any]) -> Any:
     """Return Python values as an array of numbers if no digit is lost, and otherwise as text."""
     types = set(map(type, values)) - {type(None)}
     if types <= {int}:

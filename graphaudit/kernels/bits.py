@@ -14,7 +14,7 @@ def packed(matrix: Array) -> Array:
     return row_bytes.view("<u8")
 
 
-def of_pairs(rows: Array, members: Array, shape: tuple[int, int]) -> Array:
+def from_pairs(rows: Array, members: Array, shape: tuple[int, int]) -> Array:
     """Return bitsets of `shape` (sets, bits) in which set `rows[i]` contains `members[i]`."""
     words = np.zeros((shape[0], -(-shape[1] // 64)), "<u8")
     np.bitwise_or.at(words, (rows, members // 64), np.uint64(1) << (members % 64).astype(np.uint64))

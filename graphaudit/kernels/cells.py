@@ -22,7 +22,7 @@ def as_arrow(column: Column) -> Arrow:
     return arrays.to_arrow(arrays.plain(column))
 
 
-def joined(pieces: Sequence[Arrow]) -> Arrow:
+def concatenate_cells(pieces: Sequence[Arrow]) -> Arrow:
     """Concatenate pieces into one chunked array, which is a union if they have no common type."""
     import pyarrow as pa
 
@@ -82,4 +82,6 @@ def where(column: Arrow, mask: Array) -> Arrow:
         return column.filter(arrays.to_arrow(mask))
     except pa.ArrowNotImplementedError:  # Arrow cannot filter some layouts, but it slices them all
         runs = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-        return joined([column[:0], *(column[start:stop] for start, stop in runs.tolist())])
+        return concatenate_cells(
+            [column[:0], *(column[start:stop] for start, stop in runs.tolist())]
+        )

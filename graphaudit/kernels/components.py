@@ -7,7 +7,7 @@ from graphaudit.kernels.keys import unpack
 from graphaudit.kernels.types import Array
 
 
-def joined(first: Array, second: Array, count: int) -> Array:
+def edge_list_components(first: Array, second: Array, count: int) -> Array:
     """Return the component of each of `count` nodes, given the edges (first[i], second[i]).
 
     Each round hooks every node to its smallest neighbour and contracts the resulting trees. Whole-
@@ -22,7 +22,7 @@ def joined(first: Array, second: Array, count: int) -> Array:
         parent = grandparent
     roots = np.cumsum(parent == nodes, dtype=np.int32)
     tree = roots.take(parent) - 1
-    return joined(*_crossing(tree, first, second), int(roots[-1])).take(tree)
+    return edge_list_components(*_crossing(tree, first, second), int(roots[-1])).take(tree)
 
 
 def _crossing(component: Array, first: Array, second: Array) -> tuple[Array, Array]:
@@ -39,7 +39,7 @@ def components(keys: Array, nodes: int) -> Array:
     only the few edges that still join two components.
     """
     step = len(keys) // (2 * nodes + 1) + 1
-    component = joined(*unpack(keys[::step]), nodes)
+    component = edge_list_components(*unpack(keys[::step]), nodes)
     if step == 1:
         return component
     blocks = parallel.blocks(len(keys))
@@ -47,4 +47,4 @@ def components(keys: Array, nodes: int) -> Array:
         lambda block: _crossing(component, *unpack(keys[block])), blocks
     )
     first, second = map(np.concatenate, zip(*remaining, strict=True))
-    return joined(first, second, int(component.max()) + 1).take(component)
+    return edge_list_components(first, second, int(component.max()) + 1).take(component)

@@ -122,7 +122,7 @@ def _bits_by_rows(matrix: Matrix) -> Iterator[Any]:
         data = float_bits(rows.data).astype(np.uint64)
         return type(rows)((data, rows.indices, rows.indptr), shape=rows.shape)
 
-    return matrices.by_rows(bits_of, matrix)
+    return matrices.map_row_blocks(bits_of, matrix)
 
 
 class HashTable:

@@ -25,7 +25,7 @@ class _Pages(mmap.mmap):
     """A read-only mapping that this module made, whose pages can therefore be dropped safely."""
 
 
-def of_file(
+def map_file(
     file: IO[bytes], shape: tuple[int, ...], dtype: Any, *, offset: int = 0, by_column: bool = False
 ) -> Array:
     """Memory-map an array that starts at byte `offset` of a file."""
@@ -33,7 +33,7 @@ def of_file(
     return np.ndarray(shape, dtype, pages, offset, order="F" if by_column else "C")
 
 
-def of_pieces(
+def map_buffers(
     pieces: Iterable[Any], shape: tuple[int, ...], dtype: Any, *, by_column: bool = False
 ) -> Array:
     """Write consecutive buffers to an anonymous temporary file, and memory-map it as an array."""
@@ -42,10 +42,10 @@ def of_pieces(
     with tempfile.TemporaryFile() as file:
         file.writelines(pieces)
         file.flush()
-        return of_file(file, shape, dtype, by_column=by_column)
+        return map_file(file, shape, dtype, by_column=by_column)
 
 
-def is_roomy(size: float) -> bool:
+def fits_in_memory(size: float) -> bool:
     """Return whether a matrix of `size` bytes is small enough to hold in memory."""
     return budget.fits(_MEMORY_HEADROOM * size)
 
@@ -73,7 +73,7 @@ def _blocks(matrix: Matrix) -> list[slice]:
     return parallel.blocks(rows, min(_BLOCK_CELLS * rows // max(matrix.size, 1) + 1, _BLOCK_ROWS))
 
 
-def by_rows(work: Callable[[Any], Result], matrix: Matrix) -> Iterator[Result]:
+def map_row_blocks(work: Callable[[Any], Result], matrix: Matrix) -> Iterator[Result]:
     """Apply `work` to each block of rows in threads, and yield the results in order."""
 
     def apply_to_block(block: slice) -> Result:
@@ -104,7 +104,7 @@ def take(matrix: Any, rows: Array | slice, columns: slice = slice(None)) -> Any:
     return result
 
 
-def selected(matrix: Matrix, rows: Array, column_order: Array | None = None) -> Matrix:
+def select_rows(matrix: Matrix, rows: Array, column_order: Array | None = None) -> Matrix:
     """Return the given rows, which may be most of the matrix. Row -1 gives a row of zeros.
 
     The rows of a dense matrix are returned as float32, and are memory-mapped if they are large.
@@ -125,11 +125,11 @@ def selected(matrix: Matrix, rows: Array, column_order: Array | None = None) -> 
         return values
 
     row_bytes = matrix.shape[1] * max(matrix.itemsize, 4)
-    if not len(rows) or is_roomy(len(rows) * row_bytes):
+    if not len(rows) or fits_in_memory(len(rows) * row_bytes):
         return read_block(slice(None))
     size = max(int(budget.room() / _MEMORY_HEADROOM), _BLOCK_CELLS) // row_bytes + 1
     pieces = map(read_block, parallel.blocks(len(rows), size))
-    return of_pieces(pieces, (len(rows), matrix.shape[1]), np.float32)
+    return map_buffers(pieces, (len(rows), matrix.shape[1]), np.float32)
 
 
 def as_sparse(matrix: Matrix, share: float) -> Sparse | None:
@@ -138,17 +138,17 @@ def as_sparse(matrix: Matrix, share: float) -> Sparse | None:
 
     if not isinstance(matrix, np.ndarray):
         return matrix
-    if (nonzeros := sum(by_rows(np.count_nonzero, matrix))) >= share * matrix.size:
+    if (nonzeros := sum(map_row_blocks(np.count_nonzero, matrix))) >= share * matrix.size:
         return None
     budget.claim(_SPARSE_BYTES * nonzeros)
-    return sparse.vstack(list(by_rows(sparse.csr_array, matrix)), format="csr")
+    return sparse.vstack(list(map_row_blocks(sparse.csr_array, matrix)), format="csr")
 
 
 # The work in one thread's block of a product, and the overhead of a row, in multiplications.
 _BLOCK_WORK, _ROW_WORK = 1 << 20, 4
 
 
-def rows_of(matrix: Sparse, rows: slice) -> Sparse:
+def slice_rows(matrix: Sparse, rows: slice) -> Sparse:
     """Return `matrix[rows]` for a CSR matrix, faster than SciPy's slicing."""
     from scipy import sparse
 
@@ -168,7 +168,7 @@ def product(matrix: Sparse, values: Array) -> Array:
     result = np.empty((matrix.shape[0], values.shape[1]), values.dtype)
 
     def fill(rows: slice) -> None:
-        result[rows] = rows_of(matrix, rows) @ values
+        result[rows] = slice_rows(matrix, rows) @ values
 
     parallel.for_each(fill, blocks)
     return result

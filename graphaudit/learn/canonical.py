@@ -133,7 +133,7 @@ class _OrderedFeatures(Features, frozen=True, eq=False):
     columns: Array
 
     def read(self) -> FeatureMatrix:
-        ordered = matrices.selected(self.matrix, self.nodes, self.columns)
+        ordered = matrices.select_rows(self.matrix, self.nodes, self.columns)
         if not isinstance(ordered, np.ndarray):
             ordered.eliminate_zeros()
             ordered.sort_indices()

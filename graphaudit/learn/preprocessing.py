@@ -70,7 +70,9 @@ def scale_features(
         rows.data = transform(rows.data / scale[rows.indices])
         return rows
     scaled, start = np.empty(features.shape, np.float32), 0
-    for block in matrices.by_rows(lambda part: transform((dense(part) - centre) / scale), features):
+    for block in matrices.map_row_blocks(
+        lambda part: transform((dense(part) - centre) / scale), features
+    ):
         scaled[start : start + len(block)] = block
         start += len(block)
     return scaled

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from graphaudit.kernels import parallel
 from graphaudit.kernels.keys import BACKWARD, FORWARD, high_nodes, low_nodes, upper_matrix
-from graphaudit.kernels.matrices import product, rows_of
+from graphaudit.kernels.matrices import product, slice_rows
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, SharedNeighbours
@@ -86,7 +86,7 @@ class EdgeAggregator:
         def sum_over(batches: list[slice]) -> Array:
             total = np.zeros((len(self._rows), values.shape[1]), np.float32)
             for batch in batches:
-                total += first_hop[:, batch] @ (rows_of(whole, batch) @ values)
+                total += first_hop[:, batch] @ (slice_rows(whole, batch) @ values)
             return total
 
         batches = parallel.blocks(len(values), _BATCH_CELLS // values.shape[1])

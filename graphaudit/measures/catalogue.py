@@ -9,7 +9,7 @@ from graphaudit.errors import UsageError, quoted, suggestion
 from graphaudit.measures import formulas as f
 from graphaudit.measures import label_sets
 from graphaudit.measures.formulas import Mixing, Undefined
-from graphaudit.model.summaries import SetSummary
+from graphaudit.model.summaries import MultiLabelSummary
 
 
 class Metric(Struct, frozen=True):
@@ -118,7 +118,7 @@ STRUCTURE = _by_key(
 )
 FULL = NEIGHBOURHOODS | STRUCTURE
 GAIN = _by_key(Metric("graph_gain", "Graph gain", "what the graph adds to a model's score"))
-FIGURES: dict[str, Metric] = {**SIZES, **MEASURES, **TARGET, **SETS, **INPUT, **FULL, **GAIN}
+METRICS: dict[str, Metric] = {**SIZES, **MEASURES, **TARGET, **SETS, **INPUT, **FULL, **GAIN}
 TABLE_1 = (*SIZES, "h_edge", "h_node", "h_class", "h_adj", "li_edge", "li_node")
 
 
@@ -127,7 +127,7 @@ CHECK_COUNTS = ("splits", "train_nodes", "validation_nodes", "test_nodes", "feat
 
 def check_metric_keys(keys: list[str], option: str, others: tuple[str, ...] = ()) -> None:
     """Raise a `UsageError` that names `option` if a key is neither a metric nor in `others`."""
-    known = [*FIGURES, *others]
+    known = [*METRICS, *others]
     for key in keys:
         if key not in known:
             hint = suggestion(key, known, f"use {', '.join(known)}")
@@ -153,7 +153,7 @@ class Values(Struct, frozen=True):
         self.values[key], self.undefined[key] = None, reason
 
 
-ONE_LABEL = "the target is multi-label"
+MULTI_LABEL_REASON = "the target is multi-label"
 NO_CLASSES = "the labels are a regression target; --bins K turns it into classes"
 
 
@@ -170,7 +170,7 @@ def measure(mixing: Mixing, *, regression: bool = False) -> Values:
     return values
 
 
-def measure_sets(summary: SetSummary) -> Values:
+def measure_multi_label(summary: MultiLabelSummary) -> Values:
     """Compute the measures of a multi-label target, and mark the others as undefined."""
     values = Values({}, {})
     values.record("h_jaccard", label_sets.jaccard_homophily, summary)
@@ -178,5 +178,5 @@ def measure_sets(summary: SetSummary) -> Values:
         if key == "h_adj":
             values.record(key, label_sets.pooled_homophily, summary)
         else:
-            values.mark_undefined(key, ONE_LABEL)
+            values.mark_undefined(key, MULTI_LABEL_REASON)
     return values

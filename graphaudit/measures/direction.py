@@ -10,11 +10,11 @@ from graphaudit.kernels.types import Array
 from graphaudit.model.summaries import RowShares, Walks
 from graphaudit.model.verdict import Outcome, Verdict
 
-MOST_HOPS = 4
+MAX_HOPS = 4
 MINIMUM_GAIN = 0.03  # relative
 MINIMUM_DIFFERENCE = 0.01  # absolute
 MINIMUM_COVERAGE = 0.25  # of the rows that U counts
-FEWEST_ROWS = 20
+MIN_ROWS = 20
 SIGNIFICANCE = 0.05  # one-sided, shared among the directed operators
 
 
@@ -131,7 +131,7 @@ def judge(
     against, base = strict.best_undirected, strict.h_eff_undirected
     if against is None or base is None or strict.best_directed is None:
         return _verdict("undefined")
-    if max(rows.rows for rows in shares.values()) < FEWEST_ROWS:
+    if max(rows.rows for rows in shares.values()) < MIN_ROWS:
         return _verdict("few")
     directed = [name for name in shares if not is_undirected(name)]
     needed = max(base * (1 + MINIMUM_GAIN), base + MINIMUM_DIFFERENCE)
@@ -167,7 +167,7 @@ def _variance(rows: RowShares, concentration: float, sizes: Array) -> float:
 ClassMatrix = list[list[float | None]]
 
 
-def nested(matrix: Array | None) -> ClassMatrix | None:
+def to_nested_lists(matrix: Array | None) -> ClassMatrix | None:
     """Return a class-by-class matrix as nested lists, with None for NaN."""
     if matrix is None or not matrix.size:
         return None
@@ -179,4 +179,6 @@ def row_shares(matrix: Array | None) -> ClassMatrix | None:
     if matrix is None:
         return None
     totals = matrix.sum(axis=1, keepdims=True)
-    return nested(np.divide(matrix, totals, out=np.full(matrix.shape, np.nan), where=totals > 0))
+    return to_nested_lists(
+        np.divide(matrix, totals, out=np.full(matrix.shape, np.nan), where=totals > 0)
+    )

@@ -130,7 +130,7 @@ def _simhash(
     def signs(rows: Matrix) -> Array:
         return bits.packed(rows @ directions > middle)[:, 0]
 
-    return np.concatenate(list(matrices.by_rows(signs, matrix)))
+    return np.concatenate(list(matrices.map_row_blocks(signs, matrix)))
 
 
 def _candidate_pairs(hashes: Array) -> tuple[Array, Array]:
@@ -196,7 +196,7 @@ def _log_chance(
 def _count_equal_rows(matrix: Array, columns: Array) -> Array:
     """Return for each row how many rows equal it in these columns."""
     keys = position_keys(len(columns))
-    blocks = matrices.by_rows(lambda rows: rows[:, columns], matrix)
+    blocks = matrices.map_row_blocks(lambda rows: rows[:, columns], matrix)
     hashes = np.concatenate([row_keys(block, keys) for block in blocks])
     _, groups, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
     return sizes[groups]

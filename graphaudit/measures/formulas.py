@@ -250,7 +250,7 @@ def node_informativeness(m: Mixing) -> float:
     linked_share = connected.sum() / nodes
     joint = linked_share * (np.log(linked_share) - m.table.shares_entropy)
     node_term = (connected[linked] * np.log(m.averaged[linked] / nodes)).sum() / nodes
-    neighbour_term = (m.table.far_shares[linked] * np.log(m.q[linked])).sum() / nodes
+    neighbour_term = (m.table.neighbour_shares[linked] * np.log(m.q[linked])).sum() / nodes
     return float((joint - node_term - neighbour_term) / entropy(m.averaged))
 
 
@@ -268,7 +268,9 @@ def node_mutual_information(m: Mixing) -> float:
     """
     m.need_two_classes()
     own = entropy(m.summary.connected)
-    return float(np.clip((own + entropy(m.table.far_shares) - m.table.shares_entropy) / own, 0, 1))
+    return float(
+        np.clip((own + entropy(m.table.neighbour_shares) - m.table.shares_entropy) / own, 0, 1)
+    )
 
 
 def correlation(moments: tuple[float, float], what: str) -> float:

@@ -19,7 +19,7 @@ NEGLIGIBLE_HOMOPHILY = 0.05
 NEGLIGIBLE_INFORMATION = 0.01  # of the way from LI's chance level to 1
 INFORMATIVE = 0.1  # on the same scale
 MIN_LIFT = 2
-FEWEST_EDGES = 20
+MIN_EDGES = 20
 # Four claims can be made (homophily, heterophily, LI and lift), so together they err under 5%.
 SIGNIFICANCE = 0.008
 
@@ -41,7 +41,7 @@ def judge(
     *, h_edge: float, h_adj: float, li_edge: float, edges: int, chances: Chances
 ) -> Judgement:
     """Classify a graph's homophily and informativeness, given their chance levels."""
-    if edges < FEWEST_EDGES:
+    if edges < MIN_EDGES:
         return Judgement(
             homophily="unknown", information="unknown", lift=None, times=None, misleads=False
         )
@@ -107,7 +107,7 @@ _MIN_P_VALUE = 0.002  # the smallest that 499 shuffles can give
 _MARGIN, _MARGIN_SLOPE = 1.35, 0.37
 
 
-def worth(measured: AgainstChance, coverage: float) -> float:
+def relation_score(measured: AgainstChance, coverage: float) -> float:
     """Return a relation's score: LI corrected for chance, times the share of nodes it covers."""
     if (li_edge := measured.measures["li_edge"]) is None or not measured.chances.levels:
         return 0.0

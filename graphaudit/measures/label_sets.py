@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from graphaudit.kernels.types import Array
 from graphaudit.measures.formulas import Undefined, entropy
-from graphaudit.model.summaries import SetSummary
+from graphaudit.model.summaries import MultiLabelSummary
 
 _TINY = 1e-12
 
 
-class LabelFigures(Struct, frozen=True):
+class LabelMetrics(Struct, frozen=True):
     """The measures of one label, taken as a binary problem over the labelled nodes."""
 
     label: str
@@ -22,20 +22,20 @@ class LabelFigures(Struct, frozen=True):
     li_edge: float | None
 
 
-def _shares(summary: SetSummary) -> tuple[Array, Array]:
+def _shares(summary: MultiLabelSummary) -> tuple[Array, Array]:
     """Return p and b, or raise `Undefined` if there is no measured edge."""
     if not summary.measured_edges:
         raise Undefined("no edge joins two labelled nodes")
     return summary.ends / (2 * summary.weight), summary.both / summary.weight
 
 
-def jaccard_homophily(summary: SetSummary) -> float:
+def jaccard_homophily(summary: MultiLabelSummary) -> float:
     """Return the mean over edges of |A and B| / |A or B| (Zhao et al. 2023), extending h_edge."""
     _shares(summary)
     return summary.jaccard / summary.weight
 
 
-def pooled_homophily(summary: SetSummary) -> float:
+def pooled_homophily(summary: MultiLabelSummary) -> float:
     """Return sum(b - p^2) / sum(p (1 - p)), which is this project's extension of h_adj."""
     p, b = _shares(summary)
     if (variance := float(p @ (1 - p))) < _TINY:
@@ -43,7 +43,7 @@ def pooled_homophily(summary: SetSummary) -> float:
     return float((b - p**2).sum()) / variance
 
 
-def by_label(summary: SetSummary) -> list[LabelFigures]:
+def per_label_metrics(summary: MultiLabelSummary) -> list[LabelMetrics]:
     """Return h_adj and li_edge for each label on its own."""
     shares = _shares(summary) if summary.measured_edges else np.zeros((2, len(summary.names)))
     rows = []
@@ -53,5 +53,5 @@ def by_label(summary: SetSummary) -> list[LabelFigures]:
             table = np.array([b, p - b, p - b, 1 - 2 * p + b])
             h_adj = float((b - p**2) / (p * (1 - p)))
             li_edge = max(2 - entropy(table) / entropy(np.array([p, 1 - p])), 0.0)
-        rows.append(LabelFigures(name, size, h_adj, li_edge))
+        rows.append(LabelMetrics(name, size, h_adj, li_edge))
     return rows

@@ -224,7 +224,9 @@ def feature_similarity(upper: Sparse, features: Matrix) -> tuple[float, float]:
     >>> feature_similarity(path, np.array([[1.0, 0], [2, 0], [0, 1]]))  # 1/2, and (3/4)^2 + (1/4)^2
     (0.5, 0.625)
     """
-    squares = matrices.by_rows(lambda rows: (rows.astype(np.float64) ** 2).sum(axis=1), features)
+    squares = matrices.map_row_blocks(
+        lambda rows: (rows.astype(np.float64) ** 2).sum(axis=1), features
+    )
     lengths = np.sqrt(np.concatenate(list(squares)))
     scale = 1 / np.where(lengths > 0, lengths, np.inf)
     degree_shares = (np.bincount(upper.indices, minlength=len(scale)) + np.diff(upper.indptr)) / (

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.types import Array
-from graphaudit.model.summaries import Wiring, core_cut
+from graphaudit.model.summaries import EdgeStatistics, core_threshold
 
 _CORE_EDGES = 600  # the most edges that are shuffled exactly
 _LARGEST_URN = 10**8  # NumPy's limit is a billion; a larger urn behaves no differently
@@ -20,7 +20,7 @@ _REFINEMENT_ROUNDS = 4  # two rounds tell apart all the nodes of almost every gr
 
 
 def shuffled_tables(
-    wiring: Wiring, sizes: Array, ends: float, draws: int, random: np.random.Generator
+    wiring: EdgeStatistics, sizes: Array, ends: float, draws: int, random: np.random.Generator
 ) -> Array:
     """Draw symmetric tables of edge ends, of shape (draws, classes, classes).
 
@@ -47,7 +47,7 @@ def shuffled_tables(
 
 
 def _draw(
-    core: Wiring, sizes: Array, ends: float, draws: int, random: np.random.Generator
+    core: EdgeStatistics, sizes: Array, ends: float, draws: int, random: np.random.Generator
 ) -> Array:
     """Shuffle the labels of the core exactly, and add simulated counts for the light edges."""
     classes = len(sizes)
@@ -65,13 +65,13 @@ def _draw(
     return tables + tables.transpose(0, 2, 1)
 
 
-def _trimmed(wiring: Wiring) -> Wiring:
+def _trimmed(wiring: EdgeStatistics) -> EdgeStatistics:
     """Return the core without its lowest-degree nodes, so that at most `_CORE_EDGES` remain."""
     lighter_end = np.minimum(wiring.degrees[wiring.low], wiring.degrees[wiring.high])
-    kept = wiring.degrees > core_cut(lighter_end, _CORE_EDGES)
+    kept = wiring.degrees > core_threshold(lighter_end, _CORE_EDGES)
     inside, position = kept[wiring.low] & kept[wiring.high], kept.cumsum() - 1
     low, high = position[wiring.low[inside]], position[wiring.high[inside]]
-    return Wiring(
+    return EdgeStatistics(
         weight_squares=wiring.weight_squares,
         degree_squares=wiring.degree_squares,
         degrees=wiring.degrees[kept],
@@ -81,7 +81,7 @@ def _trimmed(wiring: Wiring) -> Wiring:
     )
 
 
-def _in_structural_order(core: Wiring) -> Wiring:
+def _in_structural_order(core: EdgeStatistics) -> EdgeStatistics:
     """Order the core's nodes by colour refinement (1-WL), starting from their degrees.
 
     Nodes that refinement cannot tell apart keep the order of their ids.
@@ -104,7 +104,11 @@ def _in_structural_order(core: Wiring) -> Wiring:
 
 
 def _light_edges(
-    core: Wiring, rows: Array, outside_sizes: Array, weight: float, random: np.random.Generator
+    core: EdgeStatistics,
+    rows: Array,
+    outside_sizes: Array,
+    weight: float,
+    random: np.random.Generator,
 ) -> Array:
     """Draw the light edges, each in one of its two cells.
 

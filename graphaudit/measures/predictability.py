@@ -14,7 +14,7 @@ _MAX_MISSING_SHARE = 0.8  # up to this share, a column is also scored on its pre
 _NODES_PER_BIN = 5  # for a column whose values are mostly distinct
 
 
-class Readability:
+class SingleColumnTest:
     """Scores a column by two-fold cross-validation of a lookup table from value to label.
 
     The score is the share of the majority-class baseline's error that the table removes. For a

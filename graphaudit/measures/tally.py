@@ -19,13 +19,13 @@ def tally(blocks: Iterable[Cells], sizes: Array) -> ClassTable:
     >>> tally([cells], sizes=np.array([3, 1])).matrix.tolist()
     [[4.0, 1.0], [1.0, 0.0]]
     """
-    crossing, own_ends, far_shares, own_shares = np.zeros((4, len(sizes)))
+    crossing, own_ends, neighbour_shares, own_shares = np.zeros((4, len(sizes)))
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MATRIX_CLASSES])
     position, matrix = np.full(len(sizes), -1, np.int16), np.zeros((len(largest),) * 2)
     position[largest] = np.arange(len(largest))
     ends_entropy, shares_entropy, filled = _Entropy(), _Entropy(), 0
     for first, second, ends, shares in blocks:
-        np.add.at(far_shares, second, shares)
+        np.add.at(neighbour_shares, second, shares)
         if (own := first == second).any():
             np.add.at(own_ends, first[own], ends[own])
             np.add.at(own_shares, first[own], shares[own])
@@ -43,7 +43,7 @@ def tally(blocks: Iterable[Cells], sizes: Array) -> ClassTable:
         class_ends=crossing + own_ends,
         own_ends=own_ends,
         crossing_ends=float(crossing.sum()),
-        far_shares=far_shares,
+        neighbour_shares=neighbour_shares,
         own_shares=float(own_shares.sum()),
         filled=filled + int(np.count_nonzero(own_ends)),
         ends_entropy=ends_entropy.value(),

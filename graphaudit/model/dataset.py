@@ -35,12 +35,14 @@ class NodeTable:
     id: int | None  # None: row i is node i
     label: int
     # Where the table is the edge rows, `id` and `label` are the source's, and these the target's.
-    other_end: tuple[int, int] | None = None
+    target_columns: tuple[int, int] | None = None
     class_names: tuple[str, ...] = ()  # for the labels 0, 1, ...
     splits: tuple[SplitSource, ...] = ()
     features: FeatureSource | None = None
-    label_parts: tuple[int, ...] = ()  # the columns of zeros and ones that `label` is made from
-    has_sets: bool = False  # a node may have several labels
+    indicator_columns: tuple[
+        int, ...
+    ] = ()  # the columns of zeros and ones that `label` is made from
+    is_multilabel: bool = False  # a node may have several labels
     time: int | None = None  # a column of floats: seconds from 1970 if `is_date`
     is_date: bool = False
     is_numbered: bool = False  # the ids are not the file's, but count its rows
@@ -67,14 +69,16 @@ class NodeTable:
     @property
     def roles(self) -> dict[str, int]:
         roles = {"label": self.label} if self.id is None else {"id": self.id, "label": self.label}
-        if self.other_end is not None:
-            roles["other_id"], roles["other_label"] = self.other_end
+        if self.target_columns is not None:
+            roles["other_id"], roles["other_label"] = self.target_columns
         return roles
 
     @property
     def rows(self) -> int:
         """An estimate of the number of nodes that it lists."""
-        return self.table.rows // _TYPICAL_EDGES_PER_NODE if self.other_end else self.table.rows
+        return (
+            self.table.rows // _TYPICAL_EDGES_PER_NODE if self.target_columns else self.table.rows
+        )
 
     @cached_property
     def exact_rows(self) -> int:
@@ -123,7 +127,7 @@ class EdgeTable:
         """The columns with a role, if a SQL engine can read them for itself."""
         return self.table.scan(self.roles)
 
-    def turned(self) -> "EdgeTable":
+    def with_endpoints_swapped(self) -> "EdgeTable":
         """Return the same edges with the source and the target swapped."""
         swapped = replace(self, source=self.target, target=self.source)
         return replace(swapped, source_type=self.target_type, target_type=self.source_type)
@@ -168,7 +172,7 @@ def _relations_from(
     """Yield each relation that touches a node type, directed away from that type."""
     for name, table in edges.items():
         if node_type in (table.source_type, table.target_type):
-            yield name, table if table.source_type == node_type else table.turned()
+            yield name, table if table.source_type == node_type else table.with_endpoints_swapped()
 
 
 def routes_of(node_type: str, edges: Mapping[str, EdgeTable], *, chains: bool) -> dict[str, Route]:
@@ -223,7 +227,7 @@ class SeveralRelations(UsageError):
         return UsageError, (self.message, self.hint)
 
 
-def evident(graph: str, is_shared: Mapping[str, bool]) -> str:
+def default_relation(graph: str, is_shared: Mapping[str, bool]) -> str:
     """Return the only relation among the labelled nodes, or else the only relation."""
     direct = [name for name, shared in is_shared.items() if not shared]
     if len(candidates := direct or list(is_shared)) > 1:
@@ -295,7 +299,7 @@ class Dataset:
             return view
         else:
             is_shared = {name: route.is_shared for name, route in routes.items()}
-            relation = evident(self.origin.name, is_shared)
+            relation = default_relation(self.origin.name, is_shared)
             chosen = view
         chosen = chosen.along(relation)
         origin = with_choice(chosen.origin, relation, chosen.route.path, routes)

@@ -118,7 +118,7 @@ class _SelectedFeatures(Features, frozen=True, eq=False):
 
     def read(self) -> FeatureMatrix:
         whole = self.whole.read()
-        return structs.replace(whole, matrix=matrices.selected(whole.matrix, self.nodes))
+        return structs.replace(whole, matrix=matrices.select_rows(whole.matrix, self.nodes))
 
     def located(self) -> Features:
         return self.whole.located().of_nodes(self.nodes)

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.model.ids import id_order, least_ids
+from graphaudit.model.ids import id_order, smallest_ids
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.privacy import public_text
 
@@ -39,7 +39,7 @@ class Defect:
     columns: tuple[str, ...] = ()  # of the features
     changes: tuple[tuple[str, str, str], ...] = ()  # since a baseline: what, before and now
     first_sentence: str = ""  # of a message that has several
-    is_grave: bool = False  # if so, it is an error even if its rule only warns
+    is_error: bool = False  # if so, it is an error even if its rule only warns
 
     @property
     def headline(self) -> str:
@@ -59,7 +59,7 @@ class Defect:
             ids = self.rows.source
         elif self.groups is not None:
             ids = arrays.take(ids, np.flatnonzero(self.groups == 0))
-        return least_ids(ids, EXAMPLES)
+        return smallest_ids(ids, EXAMPLES)
 
 
 @dataclass(frozen=True, kw_only=True)

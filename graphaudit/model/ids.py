@@ -26,12 +26,14 @@ def id_order(ids: Ids) -> Array:
     return arrays.to_numpy(compute.sort_indices(_with_lengths(ids), sort_keys=_TEXT_ORDER))
 
 
-def least_ids(ids: Ids, most: int) -> tuple[str, ...]:
+def smallest_ids(ids: Ids, most: int) -> tuple[str, ...]:
     """Return the first `most` distinct ids in sorted order, as text."""
     if not len(ids):
         return ()
     if arrays.is_numpy(ids):
-        smallest_by_block = matrices.by_rows(lambda block: distinct_values(block)[:most], ids)
+        smallest_by_block = matrices.map_row_blocks(
+            lambda block: distinct_values(block)[:most], ids
+        )
         return tuple(
             map(str, distinct_values(np.concatenate(list(smallest_by_block)))[:most].tolist())
         )

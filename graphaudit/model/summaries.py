@@ -17,12 +17,16 @@ from graphaudit.model.links import RowCounts
 
 _DENSE_CELLS = 1 << 20  # a class-by-class table of up to this many cells is always dense
 MATRIX_CLASSES = 256  # reports leave out class-by-class matrices above this size
-CORE_NODES = 200  # the largest size of the core (see `Wiring`)
+CORE_NODES = 200  # the largest size of the core (see `EdgeStatistics`)
 # In a graph of more than CORE_NODES nodes, a core node has more than this share of the edge ends.
 CORE_SHARE = 1 / 2003
 TWIN_NEIGHBOURS = 3  # twins have at least this many neighbours, so that leaves do not count
-TWIN_ODDS = 0.01  # a set of neighbours is unlikely if a class is expected to have it less often
-TWIN_HABIT = 10  # twins that outnumber the rest of their class this many times are typical of it
+TWIN_EXPECTED_COUNT = (
+    0.01  # a set of neighbours is unlikely if a class is expected to have it less often
+)
+TWIN_TYPICAL_RATIO = (
+    10  # twins that outnumber the rest of their class this many times are typical of it
+)
 HUB_SHARE, HUB_LINKS = 0.05, 30  # a hub has at least this share, and this number, of the links
 ONE_WAY = 0.9  # if this share of the edges follows an order of the nodes, direction is suspect
 EXAMPLES = 5  # the number of ids that a message lists
@@ -41,14 +45,14 @@ class Profile(Struct, frozen=True, kw_only=True, eq=False):
     regression: bool = False  # the target is a regression target, without bins
     shared: bool = False  # nodes are linked by shared neighbours, and `edges` counts memberships
     dated: bool = False  # the edges have times
-    has_sets: bool = False  # the target is multi-label, so there are no classes
+    is_multilabel: bool = False  # the target is multi-label, so there are no classes
 
     @property
     def labelled(self) -> int:
         return int(self.sizes.sum())
 
 
-class Wiring(Struct, frozen=True, kw_only=True, eq=False):
+class EdgeStatistics(Struct, frozen=True, kw_only=True, eq=False):
     """The statistics of the measured edges that chance levels need. They ignore the classes.
 
     The core is the few nodes of greatest degree, or the whole of a small graph. Its nodes are in
@@ -70,7 +74,7 @@ def largest_hubs(hubs: Iterable[tuple[str, float]]) -> tuple[tuple[str, float], 
     return tuple(sorted(rounded, key=lambda hub: (-hub[1], hub[0]))[:EXAMPLES])
 
 
-def hubs_of(
+def find_hubs(
     ids: Iterable[str], degrees: Array, degree_sum: float, edges: int
 ) -> list[tuple[str, float]]:
     """Return the id and the share of the edges of each hub among some nodes.
@@ -82,7 +86,7 @@ def hubs_of(
     return [(name, share) for name, share in shares if share >= least]
 
 
-def core_cut(degrees: Array, most: int = CORE_NODES) -> float:
+def core_threshold(degrees: Array, most: int = CORE_NODES) -> float:
     """Return the degree above which at most `most` nodes lie.
 
     The result is raised by a rounding error, so that equal degrees fall on the same side.
@@ -108,7 +112,7 @@ class ClassTable(Struct, frozen=True, kw_only=True, eq=False):
     class_ends: Array  # the edge ends of each class
     own_ends: Array  # those of them that lead to the same class
     crossing_ends: float  # the total of those that lead to another class
-    far_shares: Array  # `Cells.shares`, summed by the neighbour's class
+    neighbour_shares: Array  # `Cells.shares`, summed by the neighbour's class
     own_shares: float  # `Cells.shares`, summed over the diagonal
     filled: int  # the number of non-zero cells
     ends_entropy: float  # the joint entropy of the table of edge ends
@@ -124,7 +128,7 @@ class Summary(Struct, frozen=True, kw_only=True, eq=False):
     connected: Array  # those of them that have a measured edge
     table: ClassTable
     measured_edges: int
-    wiring: Wiring
+    wiring: EdgeStatistics
     target_moments: tuple[float, float] | None = None  # covariance across edges, and variance
 
     @property
@@ -133,7 +137,7 @@ class Summary(Struct, frozen=True, kw_only=True, eq=False):
         return int(self.sizes.sum() - self.connected.sum())
 
 
-class SetSummary(Struct, frozen=True, kw_only=True, eq=False):
+class MultiLabelSummary(Struct, frozen=True, kw_only=True, eq=False):
     """The summary for a multi-label target. Each array has an entry for each label."""
 
     names: tuple[str, ...]
@@ -201,7 +205,7 @@ class Twins(Struct, frozen=True, kw_only=True, eq=False):
     cells: Array  # for each of them, a key that it shares with its twins of the same class
     crossing: bool = False  # whether twins of one class are in different parts of some split
     # In the worst split: the test nodes with a same-label training twin, and all labelled ones.
-    copyable: tuple[int, int] | None = None
+    training_twin_leak: tuple[int, int] | None = None
 
 
 class Components(Struct, frozen=True, kw_only=True, eq=False):
@@ -216,7 +220,7 @@ PARTS = ("train", "validation", "test")
 PAIRS = tuple(combinations(PARTS, 2))
 
 
-class SharedNodes(Struct, frozen=True, eq=False):
+class SplitOverlap(Struct, frozen=True, eq=False):
     """The nodes that are in two parts of one split."""
 
     parts: tuple[str, str]
@@ -228,4 +232,4 @@ class SplitSummary(Struct, frozen=True, kw_only=True, eq=False):
 
     nodes: Mapping[str, int]  # for each part, its nodes, with or without a label
     sizes: Mapping[str, Array]  # for each part, its labelled nodes in each class
-    shared: tuple[SharedNodes, ...]  # only the pairs of parts that overlap
+    shared: tuple[SplitOverlap, ...]  # only the pairs of parts that overlap

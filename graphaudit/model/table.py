@@ -213,7 +213,7 @@ def stored_reader(name: str, rows: int, parts: ReadParts) -> StoredColumns:
     def stored_columns(wanted: Sequence[int]) -> list[Arrow]:
         batches = gather_parts(name, rows, parts(wanted), copies=1)
         return [
-            cells.joined([cells.as_arrow(batch[index]) for batch in batches])
+            cells.concatenate_cells([cells.as_arrow(batch[index]) for batch in batches])
             for index in range(len(wanted))
         ]
 

@@ -36,7 +36,7 @@ class Requires(StrEnum):
 
 
 @dataclass(frozen=True)
-class About:
+class OptionSpec:
     """An option's help and command-line form, attached to its type in `Options`."""
 
     panel: Panel
@@ -61,7 +61,7 @@ class Options(TypedDict, total=False):
 
     features: Annotated[
         Any,
-        About(
+        OptionSpec(
             Panel.FILES,
             "Features: a table with an id column, or a matrix in the order of the labels.",
             "FILE",
@@ -69,7 +69,7 @@ class Options(TypedDict, total=False):
     ]
     splits: Annotated[
         Any,
-        About(
+        OptionSpec(
             Panel.FILES,
             "Splits: a table with an id column, or masks in the order of the labels.",
             "FILE",
@@ -77,26 +77,28 @@ class Options(TypedDict, total=False):
     ]
     split: Annotated[
         Annotated[int, Meta(ge=1)] | None,
-        About(Panel.FILES, "Use only the dataset's K-th split, counted from 1.", "K"),
+        OptionSpec(Panel.FILES, "Use only the dataset's K-th split, counted from 1.", "K"),
     ]
-    name: Annotated[str | None, About(Panel.FILES, "The graph's name in the report.", "NAME")]
+    name: Annotated[str | None, OptionSpec(Panel.FILES, "The graph's name in the report.", "NAME")]
     header: Annotated[
         Literal["both", "edges", "labels", "none"] | None,
-        About(Panel.FILES, "Which files have a header.", "WHICH", requires=Requires.OPEN_HEADER),
+        OptionSpec(
+            Panel.FILES, "Which files have a header.", "WHICH", requires=Requires.OPEN_HEADER
+        ),
     ]
     literal_quotes: Annotated[
         bool | None,
-        About(
+        OptionSpec(
             Panel.FILES,
             "Treat quotes in text files as ordinary characters.",
             requires=Requires.TEXT_FILE,
         ),
     ]
-    offline: Annotated[bool | None, About(Panel.FILES, "Never use the network.")]
+    offline: Annotated[bool | None, OptionSpec(Panel.FILES, "Never use the network.")]
 
     source_col: Annotated[
         ColumnName | None,
-        About(
+        OptionSpec(
             Panel.COLUMNS,
             "The edges' source column: a name, or a position from 1.",
             "COL",
@@ -105,15 +107,17 @@ class Options(TypedDict, total=False):
     ]
     target_col: Annotated[
         ColumnName | None,
-        About(Panel.COLUMNS, "The edges' target column.", "COL", requires=Requires.EDGE_TABLE),
+        OptionSpec(Panel.COLUMNS, "The edges' target column.", "COL", requires=Requires.EDGE_TABLE),
     ]
     weight_col: Annotated[
         ColumnName | None,
-        About(Panel.COLUMNS, "Weight the edges by this column.", "COL", requires=Requires.WEIGHTS),
+        OptionSpec(
+            Panel.COLUMNS, "Weight the edges by this column.", "COL", requires=Requires.WEIGHTS
+        ),
     ]
     id_col: Annotated[
         ColumnName | None,
-        About(
+        OptionSpec(
             Panel.COLUMNS,
             "The label file's id column; none if row i is node i.",
             "COL",
@@ -122,7 +126,7 @@ class Options(TypedDict, total=False):
     ]
     label_col: Annotated[
         ColumnName | None,
-        About(
+        OptionSpec(
             Panel.COLUMNS,
             "The label column, array or attribute.",
             "COL",
@@ -131,7 +135,7 @@ class Options(TypedDict, total=False):
     ]
     category_cols: Annotated[
         str | Collection[str] | None,
-        About(
+        OptionSpec(
             Panel.COLUMNS,
             "Numeric feature columns to treat as categorical.",
             "COLS",
@@ -141,7 +145,7 @@ class Options(TypedDict, total=False):
     ]
     feature_cols: Annotated[
         str | Collection[str] | None,
-        About(
+        OptionSpec(
             Panel.COLUMNS,
             "The node table's feature columns, comma-separated; rest takes all unused columns.",
             "COLS",
@@ -151,7 +155,7 @@ class Options(TypedDict, total=False):
 
     missing: Annotated[
         str | float | Collection[str | float] | None,
-        About(
+        OptionSpec(
             Panel.VALUES,
             "A label value that means unlabelled (repeatable); none makes every value a class.",
             "VALUE",
@@ -160,15 +164,17 @@ class Options(TypedDict, total=False):
     ]
     label_type: Annotated[
         Literal["classes", "quantity", "multi"] | None,
-        About(Panel.VALUES, "The task: classification, regression or multi-label.", "TYPE"),
+        OptionSpec(Panel.VALUES, "The task: classification, regression or multi-label.", "TYPE"),
     ]
     label_case: Annotated[
         Literal["keep", "fold"] | None,
-        About(Panel.VALUES, "Keep apart or merge labels that differ only in letter case.", "HOW"),
+        OptionSpec(
+            Panel.VALUES, "Keep apart or merge labels that differ only in letter case.", "HOW"
+        ),
     ]
     bins: Annotated[
         Annotated[int, Meta(ge=2, le=10**6)] | None,
-        About(
+        OptionSpec(
             Panel.VALUES,
             "Bin a numeric label into K classes by quantile.",
             "K",
@@ -177,7 +183,7 @@ class Options(TypedDict, total=False):
     ]
     first_id: Annotated[
         Annotated[int, Meta(ge=0, le=1)] | None,
-        About(
+        OptionSpec(
             Panel.VALUES,
             "The id of the first node, if the labels have no id column.",
             "0|1",
@@ -186,7 +192,7 @@ class Options(TypedDict, total=False):
     ]
     id_case: Annotated[
         Literal["keep", "fold"] | None,
-        About(
+        OptionSpec(
             Panel.VALUES,
             "Keep apart or merge ids that differ only in letter case or character width.",
             "HOW",
@@ -194,25 +200,28 @@ class Options(TypedDict, total=False):
     ]
     skip_id: Annotated[
         str | int | Collection[str | int] | None,
-        About(Panel.VALUES, "Leave out the rows with this id (repeatable).", "ID", repeatable=True),
+        OptionSpec(
+            Panel.VALUES, "Leave out the rows with this id (repeatable).", "ID", repeatable=True
+        ),
     ]
     exact_ids: Annotated[
-        bool | None, About(Panel.VALUES, "Match ids exactly as written, even if few of them match.")
+        bool | None,
+        OptionSpec(Panel.VALUES, "Match ids exactly as written, even if few of them match."),
     ]
     directed: Annotated[
         bool | None,
-        About(Panel.VALUES, "Whether the edges are directed.", opposite="undirected"),
+        OptionSpec(Panel.VALUES, "Whether the edges are directed.", opposite="undirected"),
     ]
 
     relation: Annotated[
         str | None,
-        About(
+        OptionSpec(
             Panel.RELATIONS, "Use this relation; a,b is the metapath through a and then b.", "NAME"
         ),
     ]
     via: Annotated[
         str | None,
-        About(
+        OptionSpec(
             Panel.RELATIONS,
             "The edges are bipartite: their targets are shared nodes of this type.",
             "TYPE",
@@ -220,11 +229,11 @@ class Options(TypedDict, total=False):
     ]
     type_col: Annotated[
         ColumnName | None,
-        About(Panel.RELATIONS, "Make one relation for each value of this edge column.", "COL"),
+        OptionSpec(Panel.RELATIONS, "Make one relation for each value of this edge column.", "COL"),
     ]
     node_type: Annotated[
         str | None,
-        About(
+        OptionSpec(
             Panel.RELATIONS,
             "The node type that has the labels.",
             "TYPE",
@@ -233,7 +242,7 @@ class Options(TypedDict, total=False):
     ]
     projection: Annotated[
         Literal["members", "pairs"] | None,
-        About(
+        OptionSpec(
             Panel.RELATIONS,
             "How to project a bipartite relation onto the labelled nodes.",
             "HOW",
@@ -242,31 +251,39 @@ class Options(TypedDict, total=False):
     ]
     time_col: Annotated[
         ColumnName | None,
-        About(Panel.RELATIONS, "The edges' time column: dates or numbers.", "COL"),
+        OptionSpec(Panel.RELATIONS, "The edges' time column: dates or numbers.", "COL"),
     ]
     node_time_col: Annotated[
         ColumnName | None,
-        About(Panel.RELATIONS, "The nodes' time column: dates or numbers.", "COL"),
+        OptionSpec(Panel.RELATIONS, "The nodes' time column: dates or numbers.", "COL"),
     ]
-    since: Annotated[Time | None, About(Panel.RELATIONS, "Keep edges from this time on.", "TIME")]
-    until: Annotated[Time | None, About(Panel.RELATIONS, "Keep edges before this time.", "TIME")]
+    since: Annotated[
+        Time | None, OptionSpec(Panel.RELATIONS, "Keep edges from this time on.", "TIME")
+    ]
+    until: Annotated[
+        Time | None, OptionSpec(Panel.RELATIONS, "Keep edges before this time.", "TIME")
+    ]
 
     engine: Annotated[
-        EngineName | None, About(Panel.ENGINE, "The compute engine, auto by default.", "NAME")
+        EngineName | None, OptionSpec(Panel.ENGINE, "The compute engine, auto by default.", "NAME")
     ]
     memory_limit: Annotated[
         str | int | None,
-        About(
+        OptionSpec(
             Panel.ENGINE,
             "The most memory to use, such as 2GB. Default: 80% of the free memory.",
             "SIZE",
         ),
     ]
     master: Annotated[
-        str | None, About(Panel.ENGINE, "The Spark master, if no session is active.", "URL")
+        str | None, OptionSpec(Panel.ENGINE, "The Spark master, if no session is active.", "URL")
     ]
 
 
-# Each option's type annotation and its `About`, by key.
-KINDS: dict[str, Any] = {key: get_args(hint)[0] for key, hint in Options.__annotations__.items()}
-ABOUT: dict[str, About] = {key: get_args(hint)[-1] for key, hint in Options.__annotations__.items()}
+# Each option's type annotation and its `OptionSpec`, by key.
+OPTION_TYPES: dict[str, Any] = {
+    key: get_args(hint)[0] for key, hint in Options.__annotations__.items()
+}
+OPTION_SPECS: dict[str, OptionSpec] = {
+    key: get_args(hint)[-1] for key, hint in Options.__annotations__.items()
+}

@@ -8,8 +8,8 @@ from typing import Any
 
 from graphaudit.budget import SMALLEST_LIMIT
 from graphaudit.errors import UsageError, quoted
-from graphaudit.options.declared import ABOUT, KINDS, EngineName
-from graphaudit.options.validation import check_keys, converted, plain_type, unwrapped
+from graphaudit.options.declared import OPTION_SPECS, OPTION_TYPES, EngineName
+from graphaudit.options.validation import base_type, check_keys, to_python_scalar, validate_value
 
 _UNKNOWN_KEY = "is not an option"
 _PREFIX_EXPONENTS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
@@ -92,15 +92,17 @@ def _parse_value(key: str, value: Any) -> Any:
     """Validate one option's value, and convert it to the type of its `ReadOptions` field."""
     if key in ("since", "until"):
         return str(value)  # a date, a number or NumPy's datetime64
-    value = unwrapped(value)
-    if ABOUT[key].repeatable:
+    value = to_python_scalar(value)
+    if OPTION_SPECS[key].repeatable:
         is_collection = isinstance(value, Collection) and not isinstance(value, str | bytes)
         return (
-            tuple(str(unwrapped(element)) for element in value) if is_collection else (str(value),)
+            tuple(str(to_python_scalar(element)) for element in value)
+            if is_collection
+            else (str(value),)
         )
-    if plain_type(KINDS[key]) is str and isinstance(value, str | int):
+    if base_type(OPTION_TYPES[key]) is str and isinstance(value, str | int):
         value = str(value)
-    return converted(key, value, KINDS[key])
+    return validate_value(key, value, OPTION_TYPES[key])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,8 +114,8 @@ class EngineOptions:
     master: str | None = None
 
     def __post_init__(self) -> None:
-        converted("engine", self.engine, EngineName)
-        converted("master", self.master, KINDS["master"])
+        validate_value("engine", self.engine, EngineName)
+        validate_value("master", self.master, OPTION_TYPES["master"])
         if self.master and self.engine not in ("auto", "spark"):
             raise UsageError("--master is for Spark.", "give --engine spark, or leave it out")
         self.limit()
@@ -145,7 +147,7 @@ def _parse_size(size: str) -> int | None:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Given:
+class ParsedOptions:
     """All the shared options of one call, validated before any work is done."""
 
     reading: ReadOptions
@@ -155,19 +157,19 @@ class Given:
     offline: bool
 
     @classmethod
-    def parse(cls, options: Mapping[str, Any]) -> "Given":
+    def parse(cls, options: Mapping[str, Any]) -> "ParsedOptions":
         """Validate the keyword options of an API function, and group them by stage."""
         remaining = {key: value for key, value in options.items() if value is not None}
-        check_keys(remaining, KINDS, _UNKNOWN_KEY)
+        check_keys(remaining, OPTION_TYPES, _UNKNOWN_KEY)
         engine = {
-            key: unwrapped(remaining.pop(key))
+            key: to_python_scalar(remaining.pop(key))
             for key in EngineOptions.__annotations__
             if key in remaining
         }
         return cls(
             features=remaining.pop("features", None),
             splits=remaining.pop("splits", None),
-            offline=converted("offline", remaining.pop("offline", False), bool),
+            offline=validate_value("offline", remaining.pop("offline", False), bool),
             engine=EngineOptions(**engine),
             reading=ReadOptions.parse(remaining),
         )

@@ -19,15 +19,15 @@ _TYPE_DESCRIPTIONS = {
 }
 
 
-def unwrapped(value: Any) -> Any:
+def to_python_scalar(value: Any) -> Any:
     """Return a NumPy scalar or a 0-d array or tensor as a Python value, and others unchanged."""
     return value.item() if getattr(value, "ndim", None) == 0 else value
 
 
-def converted(key: str, value: Any, annotation: Any) -> Any:
+def validate_value(key: str, value: Any, annotation: Any) -> Any:
     """Return the value as the annotated type, or raise a UsageError that names `key`."""
     try:
-        return msgspec.convert(unwrapped(value), annotation)
+        return msgspec.convert(to_python_scalar(value), annotation)
     except msgspec.ValidationError:
         raise UsageError(
             f"{key} cannot be {quoted(value)}.", f"give {_describe_type(annotation)}"
@@ -42,11 +42,11 @@ def check_keys(table: Mapping[Any, Any], known: Collection[str], complaint: str)
             raise UsageError(f"{quoted(key)} {complaint}.", hint)
 
 
-def plain_type(annotation: Any) -> Any:
+def base_type(annotation: Any) -> Any:
     """Return the base type of an annotation, such as `int` for `Annotated[int, ...] | None`."""
     annotation = _first_alternative(annotation)
     if get_origin(annotation) is Annotated:
-        return plain_type(get_args(annotation)[0])
+        return base_type(get_args(annotation)[0])
     if allowed := choices(annotation):
         return type(allowed[0])
     return get_origin(annotation) or annotation
@@ -69,7 +69,7 @@ def _describe_type(annotation: Any) -> str:
     """Describe the values that an annotation allows, as in "a number from 0 to 1"."""
     if allowed := choices(annotation):
         return f"one of {', '.join(map(str, allowed))}"
-    noun = _TYPE_DESCRIPTIONS[plain_type(annotation)]
+    noun = _TYPE_DESCRIPTIONS[base_type(annotation)]
     for limits in get_args(_first_alternative(annotation)):
         if isinstance(limits, msgspec.Meta):
             if limits.le is None:

@@ -7,7 +7,15 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import ceil, cos, floor, hypot, log, log10, pi, sin
 
-from graphaudit.render.document import Bars, HeatMap, Histogram, Lines, Picture, Plane, Point
+from graphaudit.render.document import (
+    BarChart,
+    Chart,
+    HeatMap,
+    Histogram,
+    LineChart,
+    Point,
+    ScatterPlot,
+)
 from graphaudit.render.marks import (
     CHAR_WIDTH,
     FIRST_WIDE_CHARACTER,
@@ -18,7 +26,7 @@ from graphaudit.render.marks import (
     Drawing,
     Mark,
     Stroke,
-    Words,
+    TextMark,
     truncate,
 )
 from graphaudit.render.text import visible
@@ -44,15 +52,15 @@ _SERIES_STYLES: list[tuple[Colour, tuple[int, ...]]] = [
 ]
 
 
-def draw(chart: Picture, width: int) -> Drawing:
+def draw(chart: Chart, width: int) -> Drawing:
     """Return the marks of a chart that is `width` pixels wide."""
     if isinstance(chart, HeatMap):
         return _heat_map(chart, width)
-    if isinstance(chart, Plane):
+    if isinstance(chart, ScatterPlot):
         return _scatter_plot(chart, width)
     if isinstance(chart, Histogram):
         return _histogram(chart, width)
-    return _bar_chart(chart, width) if isinstance(chart, Bars) else _line_chart(chart, width)
+    return _bar_chart(chart, width) if isinstance(chart, BarChart) else _line_chart(chart, width)
 
 
 def _heat_map(chart: HeatMap, width: int) -> Drawing:
@@ -67,13 +75,13 @@ def _heat_map(chart: HeatMap, width: int) -> Drawing:
     left = min(CHAR_WIDTH * max(map(len, names)), 0.3 * width) + 8
     cell_width, top = min((width - left - 2) / count, _MAX_CELL_WIDTH), 2 * LINE_HEIGHT + 6
     cell_height = min(cell_width, 28)
-    marks: list[Mark] = [Words(left, LINE_HEIGHT / 2, chart.axes[1], colour="muted")]
+    marks: list[Mark] = [TextMark(left, LINE_HEIGHT / 2, chart.axes[1], colour="muted")]
     for index in range(0, count, int(CHAR_WIDTH * (len(numbers[-1]) + 0.5) // cell_width) + 1):
         marks.append(
-            Words(left + cell_width * (index + 0.5), top - 9, numbers[index], "middle", "muted")
+            TextMark(left + cell_width * (index + 0.5), top - 9, numbers[index], "middle", "muted")
         )
     for index in range(0, count, int(12 // cell_height) + 1):
-        marks.append(Words(left - 6, top + cell_height * (index + 0.5), names[index], "end"))
+        marks.append(TextMark(left - 6, top + cell_height * (index + 0.5), names[index], "end"))
     marks += _heat_map_cells(chart, left, top, cell_width, cell_height)
     right, bottom = left + cell_width * count, top + cell_height * count
     corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
@@ -82,9 +90,9 @@ def _heat_map(chart: HeatMap, width: int) -> Drawing:
     )
     marks += [
         Stroke(corners, "grid"),
-        Words(0, bottom + 12, f"Rows: {chart.axes[0]}.", colour="muted"),
+        TextMark(0, bottom + 12, f"Rows: {chart.axes[0]}.", colour="muted"),
     ]
-    marks.append(Words(0, bottom + 12 + LINE_HEIGHT, legend, colour="muted"))
+    marks.append(TextMark(0, bottom + 12 + LINE_HEIGHT, legend, colour="muted"))
     return Drawing(width, bottom + 22 + LINE_HEIGHT, marks)
 
 
@@ -127,10 +135,10 @@ def _heat_map_cells(
             )
         if cell_width > _MIN_LABELLED_WIDTH:
             text = f"{value:.2f}" if value < 10 else f"{value:.0f}"
-            yield Words(x + cell_width / 2, y + cell_height / 2, text, "middle")
+            yield TextMark(x + cell_width / 2, y + cell_height / 2, text, "middle")
 
 
-def _scatter_plot(chart: Plane, width: int) -> Drawing:
+def _scatter_plot(chart: ScatterPlot, width: int) -> Drawing:
     """Lay out graphs by adjusted homophily (x) and label informativeness (y)."""
     points = sorted(chart.points, key=lambda point: (not point.is_own, not point.measured))
     x_min = min([-0.15, *(point.h_adj for point in points)]) - 0.1
@@ -143,17 +151,17 @@ def _scatter_plot(chart: Plane, width: int) -> Drawing:
 
     marks: list[Mark] = [
         *_scatter_legend(points),
-        Words(0, top - 10, "label informativeness (li_edge)"),
+        TextMark(0, top - 10, "label informativeness (li_edge)"),
     ]
     for tick in (step / 5 for step in range(-5, 6)):
         x, y = position(tick, tick)
         if x > left:
             marks.append(Stroke([(x, top), (x, bottom)], "grid"))
-            marks.append(Words(x, bottom + 10, f"{tick:zg}", "middle", "muted"))
+            marks.append(TextMark(x, bottom + 10, f"{tick:zg}", "middle", "muted"))
         if top < y < bottom:
             marks.append(Stroke([(left, y), (right, y)], "grid"))
-            marks.append(Words(left - 5, y, f"{tick:zg}", "end", "muted"))
-    marks.append(Words(right, bottom + 27, "adjusted homophily (h_adj)", "end"))
+            marks.append(TextMark(left - 5, y, f"{tick:zg}", "end", "muted"))
+    marks.append(TextMark(right, bottom + 27, "adjusted homophily (h_adj)", "end"))
     positions = [position(point.h_adj, point.li_edge) for point in points]
     marks += _point_labels(points, positions, frame)
     marks += [
@@ -177,7 +185,10 @@ def _scatter_legend(points: list[Point]) -> Iterator[Mark]:
         for point in points
     }
     for label, point in examples.items():
-        yield from (_point_marker(point, x, LINE_HEIGHT / 2), Words(x + 10, LINE_HEIGHT / 2, label))
+        yield from (
+            _point_marker(point, x, LINE_HEIGHT / 2),
+            TextMark(x + 10, LINE_HEIGHT / 2, label),
+        )
         x += 32 + CHAR_WIDTH * len(label)
 
 
@@ -224,7 +235,7 @@ def _point_labels(
                 labelled.append(area)
                 if leader_line:
                     yield Stroke([(x, y), anchor], "muted", 0.6)
-                yield Words(
+                yield TextMark(
                     *centre, text, "middle", _point_marker(point, x, y).colour, point.measured
                 )
                 break
@@ -245,8 +256,8 @@ def _histogram(chart: Histogram, width: int) -> Drawing:
     left, max_length, marks = 56, width - 130, list[Mark]()
     for row, (name, count) in enumerate(zip(chart.labels(), chart.counts, strict=True)):
         y, length = 20 * (row + 0.5), max_length * count / max(*chart.counts, 1)
-        marks += [Words(left - 8, y, name, "end"), Box(left, y - 7, length, 14, "blue", 0.6)]
-        marks.append(Words(left + length + 5, y, f"{count:,}"))
+        marks += [TextMark(left - 8, y, name, "end"), Box(left, y - 7, length, 14, "blue", 0.6)]
+        marks.append(TextMark(left + length + 5, y, f"{count:,}"))
     return Drawing(width, 20 * len(chart.counts), marks)
 
 
@@ -262,7 +273,7 @@ def _axis_ticks(low: float, high: float, max_intervals: int = 5) -> list[float]:
     ]
 
 
-def _bar_chart(chart: Bars, width: int) -> Drawing:
+def _bar_chart(chart: BarChart, width: int) -> Drawing:
     """Lay out one horizontal bar for each score, in percent, with an error bar."""
     names = [truncate(visible(bar.name), 0.55 * width) for bar in chart.bars]
     left = min(0.55 * width, CHAR_WIDTH * max(map(len, names))) + 8
@@ -278,7 +289,7 @@ def _bar_chart(chart: Bars, width: int) -> Drawing:
     marks: list[Mark] = []
     for tick in axis:
         marks.append(Stroke([(to_x(tick), 0), (to_x(tick), bottom)], "grid"))
-        marks.append(Words(to_x(tick), bottom + 10, f"{100 * tick:zg}", "middle", "muted"))
+        marks.append(TextMark(to_x(tick), bottom + 10, f"{100 * tick:zg}", "middle", "muted"))
     for row, (name, bar) in enumerate(zip(names, chart.bars, strict=True)):
         y, low, high = (
             _BAR_ROW_HEIGHT * (row + 0.5),
@@ -286,7 +297,7 @@ def _bar_chart(chart: Bars, width: int) -> Drawing:
             to_x(bar.value + bar.margin),
         )
         marks += [
-            Words(left - 8, y, name, "end"),
+            TextMark(left - 8, y, name, "end"),
             Box(
                 min(to_x(0), to_x(bar.value)),
                 y - 7,
@@ -296,10 +307,10 @@ def _bar_chart(chart: Bars, width: int) -> Drawing:
                 0.6,
             ),
             Stroke([(low, y), (high, y)], "ink", 2),
-            Words(width - 2, y, f"{100 * bar.value:z.1f}", "end"),
+            TextMark(width - 2, y, f"{100 * bar.value:z.1f}", "end"),
         ]
     intervals = ", with 95% intervals" if any(bar.margin for bar in chart.bars) else ""
-    marks.append(Words(width - 2, bottom + 26, chart.unit + intervals, "end", "muted"))
+    marks.append(TextMark(width - 2, bottom + 26, chart.unit + intervals, "end", "muted"))
     return Drawing(width, bottom + 36, marks)
 
 
@@ -310,12 +321,12 @@ def _line_legend(names: Sequence[str], width: int) -> tuple[list[Mark], float]:
         text = truncate(visible(name), width / 2 - 40)
         if x + 34 + CHAR_WIDTH * len(text) > width:
             x, y = 0, y + LINE_HEIGHT + 2
-        marks += [Stroke([(x, y), (x + 26, y)], colour, 2, dashes), Words(x + 31, y, text)]
+        marks += [Stroke([(x, y), (x + 26, y)], colour, 2, dashes), TextMark(x + 31, y, text)]
         x += 46 + CHAR_WIDTH * len(text)
     return marks, y + LINE_HEIGHT + 4
 
 
-def _line_chart(chart: Lines, width: int) -> Drawing:
+def _line_chart(chart: LineChart, width: int) -> Drawing:
     """Lay out one line for each series, broken where several steps in a row have no value."""
     marks, top = _line_legend(list(chart.series), width)
     defined = [value for values in chart.series.values() for value in values if value is not None]
@@ -336,7 +347,7 @@ def _line_chart(chart: Lines, width: int) -> Drawing:
 
     for tick in axis:
         marks.append(Stroke([(left, to_y(tick)), (right, to_y(tick))], "grid"))
-        marks.append(Words(left - 6, to_y(tick), f"{tick:zg}", "end", "muted"))
+        marks.append(TextMark(left - 6, to_y(tick), f"{tick:zg}", "end", "muted"))
     marks += _x_tick_labels(xs, [name for _, name in chart.steps], bottom, width)
     max_gap = 3 * min((b - a for a, b in pairwise(xs)), default=0)  # a longer gap breaks the line
     for values, (colour, dashes) in zip(chart.series.values(), _SERIES_STYLES, strict=False):
@@ -360,4 +371,4 @@ def _x_tick_labels(xs: list[float], names: list[str], bottom: float, width: int)
         if (centre := min(max(x, half_width), width - half_width)) - half_width >= next_free_x:
             next_free_x = centre + half_width + 14
             yield Stroke([(x, bottom), (x, bottom + 4)], "muted")
-            yield Words(centre, bottom + 13, visible(name), "middle", "muted")
+            yield TextMark(centre, bottom + 13, visible(name), "middle", "muted")

@@ -15,7 +15,7 @@ _JUNIT_TAGS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case:
+class RuleOutcome:
     """The outcome of one rule on one graph, which is one test case in JUnit."""
 
     graph: str
@@ -25,7 +25,7 @@ class Case:
     message: str = ""
 
 
-def as_junit(cases: Sequence[Case]) -> str:
+def as_junit(cases: Sequence[RuleOutcome]) -> str:
     """Return JUnit XML with one test suite for each graph."""
     from xml.etree import ElementTree as xml
 
@@ -48,7 +48,7 @@ def as_junit(cases: Sequence[Case]) -> str:
     return xml.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 
 
-def as_annotations(cases: Sequence[Case]) -> str:
+def as_annotations(cases: Sequence[RuleOutcome]) -> str:
     """Return one GitHub Actions annotation for each case that has a finding or an error."""
 
     def escape_message(text: str) -> str:

@@ -14,7 +14,7 @@ _MAX_DESCRIBED_CLASSES = 30  # in a heat map's alt text
 Cell = str | int | float | None
 
 
-def shown(cell: Cell, digits: int) -> str:
+def format_cell(cell: Cell, digits: int) -> str:
     """Format a cell: a float to `digits` decimals, an integer with commas, and None as "-"."""
     if cell is None:
         return "-"
@@ -68,7 +68,7 @@ class Answer(Struct, frozen=True):
         return [Heading(self.question), text, *map(Command, self.commands)]
 
 
-class Grid(Struct, frozen=True):
+class TableBlock(Struct, frozen=True):
     """A table, with a header and rows of cells."""
 
     header: Sequence[str | Label]
@@ -77,7 +77,7 @@ class Grid(Struct, frozen=True):
     show_header: bool = True
     compared: Literal["rows", "columns"] | None = None  # the axis along which values are compared
 
-    def sharpened(self, digits: int) -> "Grid":
+    def with_distinct_digits(self, digits: int) -> "TableBlock":
         """Return the table with more decimals wherever compared values would look the same."""
         if self.compared is None or not self.rows:
             return self
@@ -93,7 +93,7 @@ class Grid(Struct, frozen=True):
     def cells(self, digits: int) -> list[list[str]]:
         """Return the rows with every cell formatted as text."""
         return [
-            [shown(str(cell) if isinstance(cell, Label) else cell, digits) for cell in row]
+            [format_cell(str(cell) if isinstance(cell, Label) else cell, digits) for cell in row]
             for row in self.rows
         ]
 
@@ -110,11 +110,13 @@ class Grid(Struct, frozen=True):
             for column in range(len(self.header))
         ]
 
-    def transposed(self) -> "Grid":
+    def transposed(self) -> "TableBlock":
         """Return the table with its first column as the header."""
         header, *rows = zip(self.header, *self.rows, strict=True)
         column_names = [cell if isinstance(cell, Label) else str(cell) for cell in header]
-        return Grid(column_names, rows, compared="rows" if self.compared == "columns" else None)
+        return TableBlock(
+            column_names, rows, compared="rows" if self.compared == "columns" else None
+        )
 
 
 def split_columns(widths: Sequence[float], gap: float, max_width: float) -> list[list[int]]:
@@ -138,11 +140,11 @@ def _with_distinguishing_digits(
     sufficient = (
         candidate
         for candidate in range(digits, _MAX_DIGITS + 1)
-        if len({shown(value, candidate) for value in values}) > len(values) // 2
+        if len({format_cell(value, candidate) for value in values}) > len(values) // 2
     )
     if (needed := next(sufficient, digits)) == digits:
         return cells
-    texts = [shown(cell, needed) if isinstance(cell, float) else None for cell in cells]
+    texts = [format_cell(cell, needed) if isinstance(cell, float) else None for cell in cells]
     return [
         cell if text is None else Label(text, text.replace("-", "$-$"))
         for cell, text in zip(cells, texts, strict=True)
@@ -173,9 +175,9 @@ class HeatMap(Struct, frozen=True):
         )
         return f"The highest of each row: {'; '.join(highest)}"
 
-    def table(self) -> Grid:
+    def table(self) -> TableBlock:
         rows = [[name, *row] for name, row in zip(self.classes, self.values, strict=True)]
-        return Grid([self.axes[0], *self.classes], rows)
+        return TableBlock([self.axes[0], *self.classes], rows)
 
 
 class Histogram(Struct, frozen=True):
@@ -190,8 +192,8 @@ class Histogram(Struct, frozen=True):
         bins = len(self.counts)
         return [f"{index / bins:.1f}-{(index + 1) / bins:.1f}" for index in range(bins)]
 
-    def table(self) -> Grid:
-        return Grid(["range", "nodes"], list(zip(self.labels(), self.counts, strict=True)))
+    def table(self) -> TableBlock:
+        return TableBlock(["range", "nodes"], list(zip(self.labels(), self.counts, strict=True)))
 
     def alt_text(self) -> str:
         return "; ".join(f"{name}: {count}" for name, count in self.table().rows)
@@ -207,7 +209,7 @@ class Point(Struct, frozen=True):
     is_own: bool = False  # the user's own graph, and not a benchmark
 
 
-class Plane(Struct, frozen=True):
+class ScatterPlot(Struct, frozen=True):
     """A scatter plot of graphs by adjusted homophily and label informativeness."""
 
     points: Sequence[Point]
@@ -229,7 +231,7 @@ class Bar(Struct, frozen=True):
     margin: float
 
 
-class Bars(Struct, frozen=True):
+class BarChart(Struct, frozen=True):
     """A bar chart of scores up to 1, which are shown in percent with their intervals."""
 
     name: str
@@ -237,12 +239,12 @@ class Bars(Struct, frozen=True):
     unit: str
     bars: Sequence[Bar]
 
-    def table(self) -> Grid:
+    def table(self) -> TableBlock:
         rows = [
             [bar.name, f"{100 * bar.value:z.1f}", f"{100 * bar.margin:.1f}"] for bar in self.bars
         ]
         width = 3 if any(bar.margin for bar in self.bars) else 2
-        return Grid([self.title, self.unit, "±"][:width], [row[:width] for row in rows])
+        return TableBlock([self.title, self.unit, "±"][:width], [row[:width] for row in rows])
 
     def alt_text(self) -> str:
         return "; ".join(
@@ -250,7 +252,7 @@ class Bars(Struct, frozen=True):
         )
 
 
-class Lines(Struct, frozen=True):
+class LineChart(Struct, frozen=True):
     """A line chart. Each of `steps` is a position on the x axis and its tick label."""
 
     name: str
@@ -266,8 +268,8 @@ class Lines(Struct, frozen=True):
         return f"From {self.steps[0][1]} to {self.steps[-1][1]}, {'; '.join(spans)}"
 
 
-Picture = HeatMap | Histogram | Plane | Bars | Lines
-Block = Heading | Paragraph | Command | Answer | Grid | Picture
+Chart = HeatMap | Histogram | ScatterPlot | BarChart | LineChart
+Block = Heading | Paragraph | Command | Answer | TableBlock | Chart
 
 
 def as_notes(texts: Iterable[str]) -> list[Block]:
@@ -282,7 +284,7 @@ class Document(Struct, frozen=True):
     blocks: Sequence[Block] = ()
     digits: int = 2
 
-    def reworded(self, reword: Callable[[str], str]) -> "Document":
+    def map_text(self, reword: Callable[[str], str]) -> "Document":
         """Return the document with `reword` applied to its headings, paragraphs and answers."""
         blocks = [
             structs.replace(block, text=reword(block.text))

@@ -9,7 +9,7 @@ from graphaudit import storage
 from graphaudit.errors import import_extra
 from graphaudit.render import charts
 from graphaudit.render.colours import COLOURS
-from graphaudit.render.document import Document, Picture
+from graphaudit.render.document import Chart, Document
 from graphaudit.render.marks import Box, Dot, Drawing, Stroke
 from graphaudit.render.text import visible
 
@@ -31,7 +31,7 @@ def write_figures(document: Document, folder: Path) -> list[Path]:
     from matplotlib.figure import Figure
 
     written = []
-    for chart in (block for block in document.blocks if isinstance(block, Picture)):
+    for chart in (block for block in document.blocks if isinstance(block, Chart)):
         with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings(action="ignore"):
             figure = Figure()
             axes = figure.add_subplot()

@@ -10,7 +10,15 @@ import jinja2
 
 from graphaudit.render import charts
 from graphaudit.render.colours import COLOURS
-from graphaudit.render.document import Answer, Block, Command, Document, Grid, Heading, Paragraph
+from graphaudit.render.document import (
+    Answer,
+    Block,
+    Command,
+    Document,
+    Heading,
+    Paragraph,
+    TableBlock,
+)
 from graphaudit.render.text import visible
 
 _TEMPLATES = {
@@ -18,7 +26,7 @@ _TEMPLATES = {
     Paragraph: "paragraph.html",
     Command: "command.html",
     Answer: "answer.html",
-    Grid: "table.html",
+    TableBlock: "table.html",
 }
 _CHART_WIDTHS = {"wide": 640, "narrow": 350}  # in pixels, by CSS class: for desktops and phones
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from pylatexenc import latexencode  # type: ignore[import-untyped]
 
-from graphaudit.render.document import Cell, Grid, Label, shown, split_columns
+from graphaudit.render.document import Cell, Label, TableBlock, format_cell, split_columns
 from graphaudit.render.text import visible
 
 # pylatexenc leaves these as they are, or turns them into other marks.
@@ -54,7 +54,7 @@ _ENCODER = latexencode.UnicodeToLatexEncoder(
 )
 
 
-def escaped(text: str) -> str:
+def escape_latex(text: str) -> str:
     """Return LaTeX that prints a text literally."""
     return _ENCODER.unicode_to_latex(visible(text))
 
@@ -79,7 +79,9 @@ class Caption(Struct, frozen=True):
     data: Sequence[str]  # BibTeX keys of the datasets
 
 
-def as_latex(table: Grid, digits: int, notes: list[str], caption: Caption | None = None) -> str:
+def as_latex(
+    table: TableBlock, digits: int, notes: list[str], caption: Caption | None = None
+) -> str:
     """Return the table and its footnotes as LaTeX, inside floats if there is a caption.
 
     A wide table is split into panels that repeat its first column, and a long one into pages.
@@ -103,7 +105,9 @@ def as_latex(table: Grid, digits: int, notes: list[str], caption: Caption | None
         for rows, rule in _paginate(cells, table.rule)
     ]
     for note in notes:
-        tabulars[-1] += rf"{{\footnotesize\raggedright {_allow_breaks(escaped(note))}\par}}" + "\n"
+        tabulars[-1] += (
+            rf"{{\footnotesize\raggedright {_allow_breaks(escape_latex(note))}\par}}" + "\n"
+        )
     body = (
         "\\medskip\n".join(tabulars)
         if caption is None
@@ -116,8 +120,8 @@ def _format_cell(cell: Cell | Label, digits: int) -> str:
     if isinstance(cell, Label):
         return cell.latex
     if isinstance(cell, str):
-        return escaped(cell)
-    return "--" if cell is None else shown(cell, digits).replace("-", "$-$")
+        return escape_latex(cell)
+    return "--" if cell is None else format_cell(cell, digits).replace("-", "$-$")
 
 
 def _estimate_width(latex: str) -> float:
@@ -173,7 +177,7 @@ def _table_floats(tabulars: list[str], caption: Caption) -> Iterator[str]:
         label = (
             f"{label[:_MAX_LABEL_LENGTH]}-{zlib.crc32(caption.text.encode(errors='replace')):08x}"
         )
-    text = _allow_breaks(escaped(re.sub(r"(?<=[^.?!])$", ".", caption.text.strip())))
+    text = _allow_breaks(escape_latex(re.sub(r"(?<=[^.?!])$", ".", caption.text.strip())))
     for word, keys in (("Measures", caption.measures), ("Data", caption.data)):
         text += rf" {word}:~\cite{{{','.join(keys)}}}." if keys else ""
     for number, page in enumerate(pages):

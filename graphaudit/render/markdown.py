@@ -3,14 +3,14 @@
 import re
 
 from graphaudit.render.document import (
-    Bars,
+    BarChart,
     Command,
     Document,
-    Grid,
     Heading,
     HeatMap,
     Histogram,
     Paragraph,
+    TableBlock,
 )
 from graphaudit.render.text import visible
 
@@ -32,16 +32,16 @@ def as_markdown(document: Document) -> str:
         elif isinstance(block, Command):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
             parts.append("\n".join([fence, *map(visible, block.text.splitlines()), fence]))
-        elif isinstance(block, Grid):
+        elif isinstance(block, TableBlock):
             parts.append(_table(block, document.digits))
-        elif isinstance(block, Bars):
+        elif isinstance(block, BarChart):
             parts.append(_table(block.table(), document.digits))
         elif isinstance(block, HeatMap | Histogram):
             parts += [f"### {_escape(block.title)}", _table(block.table(), document.digits)]
     return "\n\n".join(parts) + "\n"
 
 
-def _table(table: Grid, digits: int) -> str:
+def _table(table: TableBlock, digits: int) -> str:
     """Return a Markdown table, with its numeric columns aligned to the right."""
     header, *rows = (
         [_escape(str(cell)) for cell in row] for row in [table.header, *table.cells(digits)]

@@ -44,7 +44,7 @@ class Dot(Struct, frozen=True):
     opacity: float = 1
 
 
-class Words(Struct, frozen=True):
+class TextMark(Struct, frozen=True):
     """One line of text, centred vertically on `y`."""
 
     x: float
@@ -55,7 +55,7 @@ class Words(Struct, frozen=True):
     bold: bool = False
 
 
-Mark = Box | Stroke | Dot | Words
+Mark = Box | Stroke | Dot | TextMark
 
 
 class Drawing(Struct, frozen=True):

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from graphaudit.render.document import Cell, Grid, Label
+from graphaudit.render.document import Cell, Label, TableBlock
 from graphaudit.render.text import visible
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain negative number.
@@ -22,7 +22,7 @@ def _safe_cell(cell: Cell | Label) -> Cell:
     return safe_text(str(cell)) if isinstance(cell, str | Label) else cell
 
 
-def as_csv(table: Grid) -> str:
+def as_csv(table: TableBlock) -> str:
     """Return the table as CSV text."""
     text = io.StringIO()
     rows = [table.header, *table.rows]

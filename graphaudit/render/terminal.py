@@ -6,19 +6,19 @@ from collections.abc import Iterator
 
 from graphaudit.render.colours import heat_colours
 from graphaudit.render.document import (
-    Bars,
+    BarChart,
     Block,
     Command,
     Document,
-    Grid,
     Heading,
     HeatMap,
     Histogram,
     Paragraph,
-    shown,
+    TableBlock,
+    format_cell,
     split_columns,
 )
-from graphaudit.render.text import inert, visible
+from graphaudit.render.text import escape_ci_commands, visible
 
 Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
 
@@ -49,14 +49,14 @@ def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Li
         elif isinstance(block, Paragraph):
             block_lines = _wrap(block.text, width, _STYLE_BY_TONE[block.tone])
         elif isinstance(block, Command):
-            block_lines = [[(inert(f"  {visible(block.text)}"), "bold")]]
-        elif isinstance(block, Grid):
+            block_lines = [[(escape_ci_commands(f"  {visible(block.text)}"), "bold")]]
+        elif isinstance(block, TableBlock):
             block_lines = list(_table(block, document.digits, width, fit_tables))
         elif isinstance(block, HeatMap):
             block_lines = [*_wrap(block.title, width, "bold"), *_heat_map(block, width)]
         elif isinstance(block, Histogram):
             block_lines = [*_wrap(block.title, width, "bold"), *_histogram(block)]
-        elif isinstance(block, Bars):
+        elif isinstance(block, BarChart):
             block_lines = list(_table(_bar_table(block), document.digits, width, fit_tables))
         else:
             continue
@@ -85,7 +85,7 @@ def _wrap(text: str, width: int, style: str, indent: str = "") -> list[Line]:
         subsequent_indent=indent,
         break_on_hyphens=False,
     )
-    return [[(inert(part), style)] for part in parts]
+    return [[(escape_ci_commands(part), style)] for part in parts]
 
 
 def _display_width(text: str) -> int:
@@ -97,7 +97,7 @@ def _display_width(text: str) -> int:
     return cell_len(text)
 
 
-def _table(table: Grid, digits: int, width: int, fit: bool) -> Iterator[Line]:
+def _table(table: TableBlock, digits: int, width: int, fit: bool) -> Iterator[Line]:
     """Yield a table's lines.
 
     To fit the width, it first narrows the gaps, then breaks column names over two lines, and
@@ -125,7 +125,7 @@ def _table(table: Grid, digits: int, width: int, fit: bool) -> Iterator[Line]:
         text = gap.join(
             pad + cells[column] if numeric[column] else cells[column] + pad for column, pad in pads
         )
-        return [(indent + inert(text.rstrip()), style)]
+        return [(indent + escape_ci_commands(text.rstrip()), style)]
 
     panels = split_columns(widths, len(gap), width if fit else math.inf)
     for panel_index, panel in enumerate(panels):
@@ -164,7 +164,7 @@ def _heat_map(chart: HeatMap, width: int) -> Iterator[Line]:
     numbers = "".join(f"{index:>3} " if as_percent else str(index % 10) for index in range(count))
     yield [(" " * margin + numbers, "bold")]
     for name, row in zip(names, chart.values, strict=True):
-        row_label = inert("  " + name + " " * (margin - 2 - _display_width(name)))
+        row_label = escape_ci_commands("  " + name + " " * (margin - 2 - _display_width(name)))
         yield [(row_label, ""), *(_heat_cell(value, as_percent=as_percent) for value in row)]
 
 
@@ -174,7 +174,7 @@ def _heat_cell(value: float | None, *, as_percent: bool) -> tuple[str, str]:
         return "  - " if as_percent else " ", ""
     shade = _SHADES[min(int(value * len(_SHADES)), len(_SHADES) - 1)]
     background, ink = heat_colours(value)
-    return f"{shown(value * 100, 0):>3} " if as_percent else shade, f"{ink} on {background}"
+    return f"{format_cell(value * 100, 0):>3} " if as_percent else shade, f"{ink} on {background}"
 
 
 def _histogram(histogram: Histogram) -> Iterator[Line]:
@@ -187,11 +187,11 @@ def _histogram(histogram: Histogram) -> Iterator[Line]:
         ]
 
 
-def _bar_table(chart: Bars) -> Grid:
+def _bar_table(chart: BarChart) -> TableBlock:
     """Return a bar chart as a table. A bar is solid up to its interval, and shaded across it."""
     table, rows = chart.table(), []
     for row, bar in zip(table.rows, chart.bars, strict=True):
         bounds = bar.value - bar.margin, bar.value + bar.margin
         low, high = (round(_SCORE_WIDTH * min(max(bound, 0), 1)) for bound in bounds)
         rows.append([*row, "█" * low + "░" * (high - low)])
-    return Grid([*table.header, ""], rows)
+    return TableBlock([*table.header, ""], rows)

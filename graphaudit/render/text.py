@@ -13,6 +13,6 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def inert(line: str) -> str:
+def escape_ci_commands(line: str) -> str:
     """Insert a space into ::, ##[ and ##vso[ where a CI runner would take them as a command."""
     return re.sub(r"^(\s*:)(?=:)|(##)(?=(vso)?\[)", r"\1\2 ", line)

@@ -8,7 +8,7 @@ from graphaudit.errors import UsageError, listed, quoted, suggestion
 from graphaudit.model.dataset import Dataset, View
 from graphaudit.model.graph import Caveat, Graph
 from graphaudit.model.links import SharedNeighbours
-from graphaudit.options.declared import ABOUT
+from graphaudit.options.declared import OPTION_SPECS
 from graphaudit.sources.source import Source
 
 Result = TypeVar("Result")
@@ -68,9 +68,11 @@ def _weight_hint(source: Source, view: View) -> str:
 def _settled(source: Source, key: str, hint: str) -> Caveat:
     flag, value = "--" + key.replace("_", "-"), getattr(source.all_options, key)
     shown = (
-        "" if value is True else " " + quoted(",".join(value) if ABOUT[key].repeatable else value)
+        ""
+        if value is True
+        else " " + quoted(",".join(value) if OPTION_SPECS[key].repeatable else value)
     )
-    reason = f"it needs {ABOUT[key].requires}"
+    reason = f"it needs {OPTION_SPECS[key].requires}"
     if key not in source.typed:
         return Caveat(f"The card's {key}{shown} is not applied: {reason}.")
     if key in source.excused:

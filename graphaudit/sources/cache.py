@@ -16,7 +16,7 @@ from graphaudit.readers import read_errors
 from graphaudit.readers.files import File, Folder, local_file, reading, zip_members
 from graphaudit.readers.locating import locate
 from graphaudit.sources import download
-from graphaudit.sources.cards import Card, FileSpec
+from graphaudit.sources.cards import CardFile, FileSpec
 
 MAX_AUTOMATIC_DOWNLOAD_BYTES = 10**9  # only `fetch` downloads more than this
 
@@ -29,7 +29,7 @@ def home() -> Path:
     return user_cache_path("graphaudit", appauthor=False)
 
 
-def cached_path(card: Card, spec: FileSpec) -> Path:
+def cached_path(card: CardFile, spec: FileSpec) -> Path:
     return home() / "files" / card.store / spec.filename
 
 
@@ -42,7 +42,7 @@ def total_size(specs: list[FileSpec]) -> int:
     return sum(spec.size or spec.about or 0 for spec in specs)
 
 
-def missing_files(card: Card) -> list[FileSpec]:
+def missing_files(card: CardFile) -> list[FileSpec]:
     """Return the card's required files that are not in the cache."""
     return [spec for spec in card.needed if not cached_path(card, spec).is_file()]
 
@@ -52,12 +52,12 @@ def _in_mirror_folder(spec: FileSpec) -> bool:
     return any(isinstance(location, Path) and location.is_file() for location in locations)
 
 
-def is_available_offline(card: Card) -> bool:
+def is_available_offline(card: CardFile) -> bool:
     """Return whether the graph can be read without the network."""
     return all(map(_in_mirror_folder, missing_files(card)))
 
 
-def too_large_error(card: Card, size: int | None = None) -> DownloadError:
+def too_large_error(card: CardFile, size: int | None = None) -> DownloadError:
     amount = f"about {size / 1e9:.1f} GB" if size else "over 1 GB"
     return DownloadError(
         f"{card.name} needs a download of {amount}.", f"run graphaudit fetch {card.address} first"
@@ -161,7 +161,7 @@ def _verify_and_rename(part: Path, path: Path, spec: FileSpec, origin: str | Pat
 
 
 def obtain(
-    card: Card, spec: FileSpec, *, offline: bool, any_size: bool, rehash: bool = False
+    card: CardFile, spec: FileSpec, *, offline: bool, any_size: bool, rehash: bool = False
 ) -> Path:
     """Return the path of a verified file in the cache, downloading it first if necessary.
 
@@ -201,7 +201,7 @@ def obtain(
 
 
 def _transfer(
-    card: Card, spec: FileSpec, location: str | Path, part: Path, offline: bool, any_size: bool
+    card: CardFile, spec: FileSpec, location: str | Path, part: Path, offline: bool, any_size: bool
 ) -> None:
     """Copy or download one file into the cache, and verify it."""
     path = cached_path(card, spec)
@@ -239,7 +239,7 @@ def _transfer(
 
 
 @contextmanager
-def importing_files(card: Card, source: str | os.PathLike[str]) -> Iterator[None]:
+def importing_files(card: CardFile, source: str | os.PathLike[str]) -> Iterator[None]:
     """Copy a card's files into the cache, and restore the previous ones if the block fails."""
     existing = [path for spec in card.needed if (path := cached_path(card, spec)).is_file()]
     try:
@@ -256,7 +256,7 @@ def importing_files(card: Card, source: str | os.PathLike[str]) -> Iterator[None
         _sidecar(path, "earlier").unlink(missing_ok=True)
 
 
-def _copy_into_cache(card: Card, source: str | os.PathLike[str]) -> None:
+def _copy_into_cache(card: CardFile, source: str | os.PathLike[str]) -> None:
     """Copy the card's files from a file, a folder or a zip archive, matching them by name."""
     source_path = Path(source).expanduser()
     origin = local_file(source_path) if source_path.is_file() else locate(source)

@@ -17,8 +17,8 @@ from graphaudit.errors import GraphAuditError, InputError, quoted
 from graphaudit.model import booleans
 from graphaudit.model.card import RELATION, Layout
 from graphaudit.options import OPTION_NAMES, ReadOptions
-from graphaudit.options.declared import ABOUT, KINDS
-from graphaudit.options.validation import check_keys, converted, plain_type
+from graphaudit.options.declared import OPTION_SPECS, OPTION_TYPES
+from graphaudit.options.validation import base_type, check_keys, validate_value
 from graphaudit.readers.files import URI, File, reading
 from graphaudit.readers.formats.lines import read_settings_text
 
@@ -45,7 +45,9 @@ _FILE_KEYS = {
     "git_blob": str,
 }
 _COUNT_KEYS = {"nodes": int, "edges": int, "classes": int}
-_OPTION_KEYS = {key: _Texts if ABOUT[key].repeatable else KINDS[key] for key in OPTION_NAMES}
+_OPTION_KEYS = {
+    key: _Texts if OPTION_SPECS[key].repeatable else OPTION_TYPES[key] for key in OPTION_NAMES
+}
 _OPTION_KEYS |= {"since": str, "until": str}
 _RELATION_KEYS = {
     "edges": Any,
@@ -93,7 +95,7 @@ class FileSpec:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Card:
+class CardFile:
     name: str
     files: Mapping[str, FileSpec]
     options: ReadOptions
@@ -138,7 +140,7 @@ class Card:
         return {role: spec for role, spec in self.files.items() if role.startswith(LISTED_SPLIT)}
 
 
-def read_card(file: File) -> Card:
+def read_card(file: File) -> CardFile:
     """A user's card: one entry, with or without its name above it."""
     entry = load_yaml(file)
     folder = file.path.parent if file.path else Path()
@@ -151,7 +153,7 @@ def read_card(file: File) -> Card:
         raise InputError(f"{file.name}: {error.message}", error.hint) from error
 
 
-def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
+def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> CardFile:
     """A card from its YAML entry, whose paths are relative to `folder`."""
     found = _section(entry, "a card", _OWN_KEYS | _OPTION_KEYS)
     entries = _section(found.pop("files", {}), "files", dict.fromkeys(ROLES, Any))
@@ -178,7 +180,7 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> Card:
     store = found.pop("store", name)
     counts = _section(found.pop("counts", {}), "counts", _COUNT_KEYS)
     papers = _mapping(found.pop("published", {}), "published")
-    return Card(
+    return CardFile(
         name=name,
         address=name,
         files=files,
@@ -230,9 +232,11 @@ def _mapping(value: Any, what: str) -> dict[str, Any]:
 def _section(entry: Any, what: str, kinds: Mapping[str, Any]) -> dict[str, Any]:
     """The values of one part of a card, each of its key's type. Blank ones are left out."""
     check_keys(_mapping(entry, what), kinds, f"is not a key of {what}")
-    values = {key: _from_text(value, plain_type(kinds[key])) for key, value in entry.items()}
+    values = {key: _from_text(value, base_type(kinds[key])) for key, value in entry.items()}
     return {
-        key: converted(key, value, kinds[key]) for key, value in values.items() if value is not None
+        key: validate_value(key, value, kinds[key])
+        for key, value in values.items()
+        if value is not None
     }
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from graphaudit.errors import InputError, VerificationError
 from graphaudit.sources import cache
-from graphaudit.sources.cards import Card, FileSpec
+from graphaudit.sources.cards import CardFile, FileSpec
 from graphaudit.sources.source import Source
 
 
@@ -39,7 +39,7 @@ def rejecting_bad_files(source: Source) -> Iterator[None]:
         raise
 
 
-def _files_at_fault(card: Card, message: str) -> list[FileSpec]:
+def _files_at_fault(card: CardFile, message: str) -> list[FileSpec]:
     """Return the files that an error message names, or all of them if it names none."""
     specs = list(card.files.values())
     named = [spec for spec in specs if (spec.path or str(cache.cached_path(card, spec))) in message]

@@ -19,7 +19,7 @@ from graphaudit.errors import (
 from graphaudit.options import ReadOptions
 from graphaudit.readers import read_errors
 from graphaudit.sources import cache, download, registry
-from graphaudit.sources.cards import Card, FileSpec
+from graphaudit.sources.cards import CardFile, FileSpec
 
 
 def pyg_dataset(source: str, *, offline: bool) -> Any:
@@ -90,7 +90,7 @@ def _restrict_downloads(cls: type, source: str, offline: bool) -> type:
     return type(cls.__name__, (cls,), overrides)
 
 
-def ogb_card(source: str) -> Card:
+def ogb_card(source: str) -> CardFile:
     """Build a card from the ogb package's list of datasets.
 
     The files go through our downloader and reader. ogb's loader would prompt on stdin and
@@ -110,7 +110,7 @@ def ogb_card(source: str) -> Card:
         hint = suggestion(name, rows["url"], f"use one of {', '.join(rows['url'])}")
         raise UsageError(f"OGB has no node-classification dataset {quoted(name)}.", hint)
     folder, url = rows["download_name"][name], rows["url"][name].replace("http:", "https:")
-    return Card(
+    return CardFile(
         name=name,
         files={"edges": FileSpec(filename=f"{folder}.zip", urls=(url,), member=folder)},
         options=ReadOptions(directed=rows["add_inverse_edge"][name] != "True"),

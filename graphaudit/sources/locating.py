@@ -13,7 +13,7 @@ from graphaudit.errors import DownloadError, InputError, UsageError, listed, quo
 from graphaudit.readers import locating
 from graphaudit.readers.files import URI, File, Folder, local_file, zip_members
 from graphaudit.sources import cache
-from graphaudit.sources.cards import FEATURE_ROLES, Card, FileSpec
+from graphaudit.sources.cards import FEATURE_ROLES, CardFile, FileSpec
 from graphaudit.sources.source import Source
 
 
@@ -54,7 +54,7 @@ def locate(source: Source) -> Files:
     return Files(source, by_role)
 
 
-def _locate_listed_splits(source: Source, card: Card) -> Folder:
+def _locate_listed_splits(source: Source, card: CardFile) -> Folder:
     files: dict[str, File] = {}
     for role, spec in card.listed_splits.items():
         place = _locate_file(source, card, role, spec)
@@ -65,7 +65,7 @@ def _locate_listed_splits(source: Source, card: Card) -> Folder:
     return Folder("splits", files)
 
 
-def _locate_file(source: Source, card: Card, role: str, spec: FileSpec) -> File | Folder:
+def _locate_file(source: Source, card: CardFile, role: str, spec: FileSpec) -> File | Folder:
     """Return one of a card's files, from its path or from the cache, with its hash checked."""
     if spec.path:
         is_checked = spec.hashed or spec.size is not None
@@ -95,7 +95,7 @@ def _member(archive: Folder, path: str) -> File | Folder:
     return inside
 
 
-def _obtain(source: Source, card: Card, spec: FileSpec) -> Path:
+def _obtain(source: Source, card: CardFile, spec: FileSpec) -> Path:
     return cache.obtain(card, spec, offline=source.offline, any_size=source.any_size)
 
 
@@ -106,7 +106,7 @@ class UnfetchedFile(File):
     error: DownloadError | None = None  # None if no download was tried
 
 
-def _feature_file(source: Source, card: Card, spec: FileSpec) -> File | Folder:
+def _feature_file(source: Source, card: CardFile, spec: FileSpec) -> File | Folder:
     """Download a file that holds only features, if the job needs it, and record a failure."""
     name, error = spec.filename.removesuffix(".zip"), None
     # Names in --category-cols are checked against the file's header, whatever the job.

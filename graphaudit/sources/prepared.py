@@ -17,14 +17,14 @@ from graphaudit.model.graph import Graph, Origin, Splits, Task
 from graphaudit.model.links import Edges, RowCounts
 from graphaudit.model.targets import Classification, MultiLabel, Regression
 from graphaudit.sources import cache
-from graphaudit.sources.cards import Card
+from graphaudit.sources.cards import CardFile
 from graphaudit.sources.source import Source
 from graphaudit.version import __version__
 
 FORMAT = 8  # increase it whenever the stored form or the way a graph is built changes
 
 
-def _card_with_copy(source: Source) -> Card | None:
+def _card_with_copy(source: Source) -> CardFile | None:
     """Return the source's card if it is an unmodified benchmark, for which a copy is kept."""
     card = source.card
     if card and source.wants_splits and (card.listed_splits or card.first_test_step):
@@ -32,7 +32,7 @@ def _card_with_copy(source: Source) -> Card | None:
     return card if card and card.benchmark and card.needed and source.is_only_the_card else None
 
 
-def _folder(card: Card) -> Path | None:
+def _folder(card: CardFile) -> Path | None:
     """Return the copy's folder, or None while a source file is missing.
 
     Its name is a hash of everything that the graph depends on.

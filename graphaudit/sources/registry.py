@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from graphaudit.errors import UsageError, quoted, suggestion
-from graphaudit.sources.cards import Card, parse_card, parse_trusted
+from graphaudit.sources.cards import CardFile, parse_card, parse_trusted
 
 DATA = Path(__file__).parent.parent / "data"
 
@@ -49,7 +49,7 @@ def names() -> list[str]:
     return list(_sections()["datasets"])
 
 
-def find(name: str) -> Card | None:
+def find(name: str) -> CardFile | None:
     """Return a benchmark's card, or None. Letter case is ignored, and _ matches -."""
     for known in names():
         if _normalise(known) == _normalise(name):
@@ -64,7 +64,7 @@ def unknown_name_hint(
     return suggestion(_normalise(name), names(), default_hint)
 
 
-def card(name: str) -> Card:
+def card(name: str) -> CardFile:
     if (benchmark := find(name)) is None:
         raise UsageError(f"{quoted(name)} is not a benchmark.", unknown_name_hint(name))
     return benchmark
@@ -103,10 +103,10 @@ def bibtex_entry(key: str) -> str:
     return ",\n".join(lines) + "\n}\n"
 
 
-def citation_keys(card: Card) -> tuple[str, ...]:
+def citation_keys(card: CardFile) -> tuple[str, ...]:
     """Return the card's citation keys that the registry defines."""
     return tuple(key for key in card.cite if key in _sections()["citations"])
 
 
-def bibtex(card: Card) -> list[str]:
+def bibtex(card: CardFile) -> list[str]:
     return list(map(bibtex_entry, card.cite))

@@ -13,7 +13,7 @@ from graphaudit.options import ReadOptions
 from graphaudit.readers.files import URI, File, Folder
 from graphaudit.readers.formats import objects
 from graphaudit.sources import libraries, registry
-from graphaudit.sources.cards import Card, read_card
+from graphaudit.sources.cards import CardFile, read_card
 from graphaudit.sources.locating import place_of
 from graphaudit.sources.source import BENCHMARK, Source
 
@@ -65,7 +65,7 @@ def _is_path(thing: Any) -> bool:
     return isinstance(thing, str | os.PathLike)
 
 
-def _named_card(source: Any) -> Card | None:
+def _named_card(source: Any) -> CardFile | None:
     if not isinstance(source, str):
         return None
     if source.startswith("ogb:"):

@@ -8,7 +8,7 @@ from graphaudit.model.dataset import Reach
 from graphaudit.model.graph import Graph
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File
-from graphaudit.sources.cards import Card
+from graphaudit.sources.cards import CardFile
 
 BENCHMARK = "benchmark:"  # forces a name to mean the benchmark, and not a file of that name
 
@@ -18,7 +18,7 @@ class Source:
     name: str
     options: ReadOptions  # the user's
     inputs: Mapping[str, Any] = field(default_factory=dict)  # the user's files and objects
-    card: Card | None = None
+    card: CardFile | None = None
     path: str | None = None
     name_has_relation: bool = False  # see `along`
     offline: bool = False

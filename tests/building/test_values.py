@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
-from support.graphs import PATH, PATH_LABELS, is_base, write_folder, write_rows
+from support.graphs import PATH, PATH_LABELS, has_path_measures, write_folder, write_rows
 
 import graphaudit
 from graphaudit.kernels.hashing import HashTable, fingerprints
@@ -37,20 +37,20 @@ def engine(request):
 )
 def test_ids_are_names(ids, engine):
     result = graphaudit.stats(*named(*ids), engine=engine)
-    assert is_base(result) and result.nodes == 4
+    assert has_path_measures(result) and result.nodes == 4
 
 
 def test_a_leading_zero_far_into_the_file_is_another_node(engine):
     edges = [*PATH * 40_000, ("03", 0)]
     result = graphaudit.stats(*files(edges, enumerate(PATH_LABELS)), engine=engine)
-    assert is_base(result) and result.nodes == 5
+    assert has_path_measures(result) and result.nodes == 5
 
 
 def test_ids_match_by_value_where_text_fails(engine):
     result = graphaudit.stats(
         *files([("0.0", "1"), ("1", "002"), ("002", "3.0")], enumerate(PATH_LABELS)), engine=engine
     )
-    assert is_base(result) and result.nodes == 4
+    assert has_path_measures(result) and result.nodes == 4
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_other_spellings_of_one_id(engine):
             dict(zip(("src", "dst"), np.array(edges.split())[np.array(PATH).T], strict=True))
         )
         parquet.write_table(rows, "e.parquet")
-        assert is_base(
+        assert has_path_measures(
             graphaudit.stats(
                 "e.parquet", dict(zip(ids.split(), PATH_LABELS, strict=True)), engine=engine
             )
@@ -90,7 +90,7 @@ def test_other_spellings_of_one_id(engine):
 
 def test_labels_with_fractions(engine):
     folder = write_folder("g", PATH, ["1.1", "1.1", "1.10", "1.10"])
-    assert is_base(graphaudit.stats(folder, label_type="classes", engine=engine))
+    assert has_path_measures(graphaudit.stats(folder, label_type="classes", engine=engine))
     with pytest.raises(graphaudit.GraphAuditError, match="infinite"):
         graphaudit.stats(PATH, [0, 1, 2, np.inf], engine=engine)
 
@@ -98,7 +98,7 @@ def test_labels_with_fractions(engine):
 def test_few_labelled_nodes_are_ordinary(engine):
     edges = [*PATH, *((node, node + 1) for node in range(3, 500))]
     result = graphaudit.stats(*files(edges, [*enumerate(PATH_LABELS), (900, "")]), engine=engine)
-    assert is_base(result) and (result.nodes, result.unlabelled_nodes) == (502, 498)
+    assert has_path_measures(result) and (result.nodes, result.unlabelled_nodes) == (502, 498)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support.planted import sound
+from support.planted import clean_data
 
 import graphaudit
 
@@ -11,7 +11,7 @@ def loaded(data, **options):
 
 
 def test_row_order_and_format_are_no_change():
-    data = sound(0)
+    data = clean_data(0)
     nodes = data.nodes.assign(age=data.x[:, 0].astype(float), town=data.nodes["id"] % 7 * 1.0)
     nodes["town"] = "t" + nodes["town"].astype(str)
     data.edges.to_parquet("e.parquet"), nodes.to_parquet("n.parquet")
@@ -26,7 +26,7 @@ def test_row_order_and_format_are_no_change():
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("prefix", [None, "n"])
 def test_counts_equal_those_of_sets(seed, prefix):
-    old, new = sound(seed), sound(seed)
+    old, new = clean_data(seed), clean_data(seed)
     new.nodes["label"] = new.nodes["label"].replace({0: 1, 1: 0})
     new.nodes.loc[:3, "label"] = 77 + np.arange(4) // 9
     new.nodes.loc[10:14, "split"] = None
@@ -63,7 +63,7 @@ def test_weights_directions_and_loops():
 
 
 def test_a_merger_is_no_renaming_and_categories_and_dates_count():
-    old, new = sound(0), sound(0)
+    old, new = clean_data(0), clean_data(0)
     new.nodes["label"] = new.nodes["label"].replace({0: 1})
     new.nodes.loc[:2, "born"] += 1
     new.edges.loc[:3, "at"] += 1

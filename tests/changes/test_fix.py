@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support.planted import RULES, sound
+from support.planted import RULES, clean_data
 
 import graphaudit
 from graphaudit.errors import UsageError
@@ -20,7 +20,7 @@ def plant_copies(data):
 
 def dirty(seed, suffix):
     """Copies, loops, repeats, events and overlapping splits, with ids such as 007."""
-    data = sound(5 * seed)
+    data = clean_data(5 * seed)
     plant_copies(data)
     nodes = data.nodes.assign(id=data.nodes["id"].map("{:03}".format), note="a, b")
     nodes[[f"x{at}" for at in range(16)]] = data.x
@@ -86,7 +86,7 @@ def test_grouped_copies_stay_in_one_part(resplit):
 
 @pytest.mark.parametrize("as_table", [False, True])
 def test_leaks_go_only_on_request_and_features_stay_aligned(as_table):
-    data = sound(0)
+    data = clean_data(0)
     plant_copies(data)
     x = np.c_[data.x, data.nodes["label"] / 100]
     given = pd.DataFrame(x).add_prefix("x").assign(id=data.nodes["id"])[::-1] if as_table else x
@@ -97,7 +97,7 @@ def test_leaks_go_only_on_request_and_features_stay_aligned(as_table):
 
 
 def test_suspects_go_on_request():
-    data = sound(0)
+    data = clean_data(0)
     RULES["label-noise"](data)
     graph = graphaudit.load(data.edges, data.nodes, features=data.x)
     graphaudit.fix(graph, "out", drop_suspects=True)
@@ -169,7 +169,7 @@ def test_a_loaded_graph_keeps_its_events():
 
 
 def test_nodes_that_share_a_city_are_no_copies():
-    data = sound(0)
+    data = clean_data(0)
     cities = data.random.integers(60, size=len(data.x))
     found = graphaudit.fix(
         data.edges, "out", data.nodes.assign(label=cities % 3), features=data.x[cities]
@@ -197,7 +197,7 @@ def test_categorical_columns_keep_their_type(more):
 
 
 def test_a_categorical_split_column_takes_new_parts():
-    data = sound(0)
+    data = clean_data(0)
     halves = pd.Categorical(np.resize(["train", "test"], len(data.nodes)))
     data.nodes.assign(split=halves).to_parquet("nodes.parquet")
     graphaudit.fix(data.edges, "out", "nodes.parquet", resplit="random")
@@ -207,7 +207,7 @@ def test_a_categorical_split_column_takes_new_parts():
 
 @pytest.mark.parametrize("name", ["nodes", "features", "splits", "ledger", "columns"])
 def test_a_relation_may_be_named_as_a_file_of_the_copy(name):
-    data = sound(0)
+    data = clean_data(0)
     edges = pd.concat([data.edges, data.edges[:1]]).assign(kind=name)
     graphaudit.fix(edges, "out", data.nodes, type_col="kind", resplit="random")
     assert len(read(f"out/ledger/removed-{name}_.parquet")) == 1
@@ -217,7 +217,7 @@ def test_a_relation_may_be_named_as_a_file_of_the_copy(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("type_col", [None, "kind"])
 def test_skipped_rows_are_listed_once_and_rows_count_the_input(type_col, small_blocks):
-    data = sound(0)
+    data = clean_data(0)
     edges = pd.concat([data.edges, data.edges[:1].assign(target=data.edges["source"][0])])
     edges = edges.assign(kind=np.resize(["a", "b"], len(edges)))
     edges.to_csv("e.csv", index=False), data.nodes.to_csv("n.csv", index=False)
@@ -233,7 +233,7 @@ def test_skipped_rows_are_listed_once_and_rows_count_the_input(type_col, small_b
 
 
 def test_rows_with_a_blank_key_are_listed():
-    data = sound(0)
+    data = clean_data(0)
     shops = [None if node in (3, 8) else f"s{node % 40}" for node in data.nodes["id"]]
     visits = pd.DataFrame({"source": data.nodes["id"], "target": shops})
     ledger = graphaudit.fix(visits, "out", data.nodes, via="shop").ledger.to_pandas()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support.planted import RULES, fired_rules, sound
+from support.planted import RULES, clean_data, fired_rules
 
 from graphaudit.measures.duplicates import duplicate_groups
 
@@ -26,7 +26,7 @@ def findings(data, **options):
 
 
 def test_shuffled_labels_leak_nothing():
-    data = sound(0)
+    data = clean_data(0)
     RULES["feature-leakage"](data), RULES["order-leakage"](data)
     data.nodes["label"] = data.random.permutation(data.nodes["label"].to_numpy())
     assert findings(data).keys().isdisjoint(["feature-leakage", "order-leakage"])
@@ -34,7 +34,7 @@ def test_shuffled_labels_leak_nothing():
 
 @pytest.mark.parametrize("kind", ["text", "rare", "quantity"])
 def test_a_leaking_column_is_named(kind):
-    data = sound(1)
+    data = clean_data(1)
     y, noise = data.nodes["label"], data.random.random(len(data.nodes))
     labels, leak = {
         "text": (y, [f"team {k}{'ab'[at % 2]}" for at, k in enumerate(y)]),
@@ -46,7 +46,7 @@ def test_a_leaking_column_is_named(kind):
 
 
 def test_duplicates_that_leak_test_labels_are_an_error():
-    data = sound(0)
+    data = clean_data(0)
     train, test = (np.flatnonzero(data.nodes["split"] == part)[:100] for part in ("train", "test"))
     data.x[test] = data.x[train]
     assert findings(data)["duplicate-features"].severity == "warning"
@@ -71,20 +71,20 @@ def test_few_values_or_few_dimensions_make_no_duplicates():
 
 
 def test_repeats_at_other_times_are_events():
-    data = sound(0)
+    data = clean_data(0)
     data.edges = pd.concat([data.edges, data.edges[:7].assign(at=3.0), data.edges[:2]])
     assert findings(data)["duplicate-edges"].count == 2
 
 
 def test_counts_can_be_required():
-    data = sound(0)
+    data = clean_data(0)
     tested = (data.nodes["split"] == "test").sum()
     assert data.check(require=[f"test_nodes == {tested}", "features == 16", "splits == 1"]).passed
     assert not data.check(require="validation_nodes == 0").passed
 
 
 def test_rules_on_nodes_run_on_duckdb():
-    data = sound(0)
+    data = clean_data(0)
     RULES["feature-leakage"](data), RULES["time-leakage"](data)
     ours, theirs = findings(data), findings(data, engine="duckdb")
     assert all(ours[rule] == theirs[rule] for rule in ("feature-leakage", "time-leakage"))
@@ -93,7 +93,7 @@ def test_rules_on_nodes_run_on_duckdb():
 @pytest.mark.parametrize("engine", ["memory", "duckdb"])
 @pytest.mark.parametrize("change", ["nothing", "labels", "splits"])
 def test_a_swap_or_a_reshuffle_is_drift(change, engine):
-    data, options = sound(0), {"baseline": "b.json", "node_time_col": None}
+    data, options = clean_data(0), {"baseline": "b.json", "node_time_col": None}
     data.check(update_baseline=True, **options)
     order = data.random.permutation(len(data.nodes))
     data.nodes, data.x = data.nodes.iloc[order].reset_index(drop=True), data.x[order]
@@ -110,7 +110,7 @@ def test_a_swap_or_a_reshuffle_is_drift(change, engine):
 
 
 def test_a_leak_with_missing_values_and_large_duplicate_groups_are_found():
-    data = sound(0)
+    data = clean_data(0)
     data.x[:315], data.nodes.loc[:314, "label"] = (
         data.x[:15].repeat(21, 0),
         np.arange(315) // 21 % 2,

@@ -47,7 +47,7 @@ def test_a_step_at_a_time(command, seed, tmp_path, monkeypatch):
 @pytest.mark.parametrize("seed", range(3))
 def test_components_from_a_sample_of_the_edges(seed, monkeypatch):
     """A dense part, so that edges are sampled, beside a long path and some loose nodes."""
-    monkeypatch.setattr(matrices, "is_roomy", lambda size: False)
+    monkeypatch.setattr(matrices, "fits_in_memory", lambda size: False)
     random = np.random.default_rng(seed)
     path = 200 + random.permutation(1200)
     edges = np.vstack([random.integers(150, size=(20_000, 2)), np.c_[path[1:], path[:-1]]])

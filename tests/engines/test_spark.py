@@ -12,7 +12,7 @@ import pytest
 from pyarrow import parquet
 from support.checksums import checksummed_folder, flip_a_bit
 from support.engines import assert_same, awkward_files
-from support.graphs import PATH, PATH_LABELS, is_base, write_folder, write_rows
+from support.graphs import PATH, PATH_LABELS, has_path_measures, write_folder, write_rows
 from support.messy import assert_engines_agree
 
 import graphaudit
@@ -121,9 +121,9 @@ class TestOnTheActiveSession:
         )
         before = spark.conf.getAll
         result = graphaudit.stats(edges, labels)
-        assert is_base(result) and result.engine == "spark"
+        assert has_path_measures(result) and result.engine == "spark"
         assert spark.conf.getAll == before and spark.sql("SHOW VIEWS").count() == 0
-        assert is_base(graphaudit.stats(edges, labels, engine="memory"))
+        assert has_path_measures(graphaudit.stats(edges, labels, engine="memory"))
 
     def test_errors_mean_the_same(self):
         with pytest.raises(graphaudit.GraphAuditError, match="1 to 4"):

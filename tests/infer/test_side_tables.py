@@ -27,7 +27,7 @@ PARTS = ["train", "train", "valid", "test"]
 
 
 def table_of(**columns):
-    return Table.of("table", {name: arrays.column_of(cells) for name, cells in columns.items()})
+    return Table.of("table", {name: arrays.to_column(cells) for name, cells in columns.items()})
 
 
 def label_table(ids=IDS, **options):

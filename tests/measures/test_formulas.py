@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from support import literal
-from support.graphs import PATH, PATH_LABELS, cora, edge_table, is_base, random_graph
+from support.graphs import PATH, PATH_LABELS, cora, edge_table, has_path_measures, random_graph
 
 from graphaudit import stats
 
@@ -16,7 +16,7 @@ from graphaudit import stats
 )
 def test_base_however_its_edges_are_stored(edges):
     result = stats(edges, PATH_LABELS)
-    assert is_base(result)
+    assert has_path_measures(result)
     merged = ("self_loops", "duplicate_rows", "reciprocal_pairs")
     assert sum(result[key] for key in merged) == len(edges) - 3 == result["rows"] - result.edges
 
@@ -33,12 +33,12 @@ def test_base_however_its_edges_are_stored(edges):
     ],
 )
 def test_base_however_its_labels_are_written(labels):
-    assert is_base(stats(PATH, labels))
+    assert has_path_measures(stats(PATH, labels))
 
 
 def test_unlabelled_nodes_and_their_edges_are_left_out():
     result = stats([*PATH, (3, 4), (4, 5)], [*PATH_LABELS, -1, -1])
-    assert is_base(result)
+    assert has_path_measures(result)
     assert (result.nodes, result.edges, result.unlabelled_nodes, result.measured_edges) == (
         6,
         5,
@@ -49,7 +49,7 @@ def test_unlabelled_nodes_and_their_edges_are_left_out():
 
 def test_an_all_zero_one_hot_row_is_unlabelled():
     result = stats([*PATH, (3, 4)], np.eye(3)[[0, 0, 1, 1, 2], :2])
-    assert is_base(result) and result.unlabelled_nodes == 1
+    assert has_path_measures(result) and result.unlabelled_nodes == 1
 
 
 def test_an_isolated_node_is_skipped_unless_as_published():

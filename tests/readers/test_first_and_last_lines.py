@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from support.graphs import is_base
+from support.graphs import has_path_measures
 
 import graphaudit
 from graphaudit.errors import InputError
@@ -32,7 +32,7 @@ def read(edges, labels, engine, **options):
 )
 def test_the_label_table_distinguishes_a_pandas_header_from_an_edge(edges, labels, engine):
     result = read(edges, labels, engine)
-    assert is_base(result) and (result.nodes, result["rows"]) == (4, 3)
+    assert has_path_measures(result) and (result.nodes, result["rows"]) == (4, 3)
 
 
 def test_an_unlabelled_node_0_keeps_its_edges(engine):
@@ -49,7 +49,7 @@ def test_an_unlabelled_node_0_keeps_its_edges(engine):
 def test_an_ambiguous_first_line_is_an_error(edges, labels, engine):
     with pytest.raises(InputError, match="--header"):
         read(edges, labels, engine)
-    assert is_base(read(edges, labels, engine, header="both"))
+    assert has_path_measures(read(edges, labels, engine, header="both"))
 
 
 @pytest.mark.parametrize("start", ["", "user"])
@@ -58,7 +58,7 @@ def test_a_truncated_last_id(start, engine):
         return text.replace("@", start)
 
     edges, labels = rows("src,dst\n@10,@11\n@11,@12\n@12,@34"), rows("@10,A\n@11,A\n@12,B\n@34,B")
-    assert is_base(read(edges, labels, engine))
+    assert has_path_measures(read(edges, labels, engine))
     with pytest.raises(InputError, match=rows("line 4 has no line end.*'@3'.*'@34'")):
         read(edges[:-1], labels, engine)
     assert read(edges[:-1] + "\n", labels, engine).unlabelled_nodes == 1

@@ -12,7 +12,7 @@ import pytest
 from pyarrow import parquet
 from scipy import io as scipy_io
 from support.forms import FORMS, frames, matrix, network
-from support.graphs import PATH, PATH_LABELS, cora, flattened, is_base, write_folder
+from support.graphs import PATH, PATH_LABELS, cora, flattened, has_path_measures, write_folder
 
 import graphaudit
 from graphaudit import limits
@@ -69,13 +69,13 @@ def test_a_mat_file_that_crashes_its_parser(cli):
     Path("g.mat").write_bytes(content[:offset] + b"\x0e" + content[offset + 1 :])
     assert cli("stats", "g.mat").refused("damaged")
     Path("g.mat.gz").write_bytes(gzip.compress(content))
-    assert is_base(graphaudit.stats("g.mat.gz"))
+    assert has_path_measures(graphaudit.stats("g.mat.gz"))
 
 
 def test_a_text_file_truncated_between_lines_is_read_as_it_is():
     write_folder("g", [*PATH, (0, 3)], PATH_LABELS)
     Path("g/edges.csv").write_text(Path("g/edges.csv").read_text()[:-4])
-    assert is_base(graphaudit.stats("g"))
+    assert has_path_measures(graphaudit.stats("g"))
 
 
 def test_a_symmetric_matrix_market_file_stores_one_triangle():
@@ -83,7 +83,7 @@ def test_a_symmetric_matrix_market_file_stores_one_triangle():
         "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 3\n2 1\n3 2\n4 3\n"
     )
     result = graphaudit.stats("g.mtx", PATH_LABELS)
-    assert is_base(result) and result.origin.directed is False
+    assert has_path_measures(result) and result.origin.directed is False
 
 
 def test_matrix_values_are_weights_on_request():
@@ -112,7 +112,7 @@ def test_several_node_attributes_are_ambiguous(cli):
     nx.set_node_attributes(graph, 3, "age")
     nx.write_graphml(graph, "g.graphml")
     assert cli("stats", "g.graphml").refused("'topic', 'age'", "--label-col")
-    assert is_base(graphaudit.stats("g.graphml", label_col="topic"))
+    assert has_path_measures(graphaudit.stats("g.graphml", label_col="topic"))
 
 
 TRAIN, TEST = [True, False, True, False], [False, False, False, True]
@@ -231,14 +231,14 @@ def test_json_has_no_nan_anywhere():
 def test_network_files_with_numbered_nodes(suffix):
     nx.set_node_attributes(graph := nx.path_graph(4), dict(enumerate("aabb")), "club")
     getattr(nx, f"write_{suffix}")(graph, f"g.{suffix}")
-    assert is_base(graphaudit.stats(f"g.{suffix}"))
+    assert has_path_measures(graphaudit.stats(f"g.{suffix}"))
 
 
 @pytest.mark.parametrize("orient", ["records", "columns"])
 def test_json_tables(orient):
     for frame, name in zip(frames(PATH, PATH_LABELS), ("e.json", "l.json"), strict=True):
         frame.to_json(name, orient=orient)
-    assert is_base(graphaudit.stats("e.json", "l.json"))
+    assert has_path_measures(graphaudit.stats("e.json", "l.json"))
 
 
 def test_json_on_one_line_has_no_line_limit(monkeypatch):

@@ -16,7 +16,7 @@ def room(request, monkeypatch):
     monkeypatch.setattr(matrices, "_BLOCK_CELLS", 100)
     monkeypatch.setattr("graphaudit.measures.neighbourhoods._STRIP_CELLS", 0)
     if request.param == "tight":
-        monkeypatch.setattr(matrices, "is_roomy", lambda size: False)
+        monkeypatch.setattr(matrices, "fits_in_memory", lambda size: False)
         monkeypatch.setattr(matrices, "_MEMORY_HEADROOM", 10**15)
 
 

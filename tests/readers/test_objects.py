@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from support.forms import frames, matrix, network
-from support.graphs import PATH, PATH_LABELS, cora, is_base
+from support.graphs import PATH, PATH_LABELS, cora, has_path_measures
 
 import graphaudit
 from graphaudit.errors import GraphAuditError
@@ -79,13 +79,13 @@ def test_two_by_two_is_rows_except_as_an_edge_index():
 )
 def test_missing_values_of_each_library(labels):
     result = graphaudit.stats([*PATH, (3, 4)], labels)
-    assert is_base(result) and result.unlabelled_nodes == 1
+    assert has_path_measures(result) and result.unlabelled_nodes == 1
 
 
 def test_networkx_nodes_of_any_type_and_a_missing_attribute():
     graph = nx.path_graph([1, "1", (0, 1), 2.5, "unlabelled"])
     nx.set_node_attributes(graph, dict(zip(graph, "AABB", strict=False)), "team")
-    assert is_base(graphaudit.stats(graph))
+    assert has_path_measures(graphaudit.stats(graph))
 
 
 @pytest.mark.parametrize("step", [1, -1])
@@ -94,12 +94,12 @@ def test_a_key_that_the_first_record_lacks_is_a_column(step):
         {"id": node, "town": "xy"[node % 2], "label": label} for node, label in enumerate("AABB")
     ]
     result = graphaudit.stats([*PATH, (3, 4)], [*rows, {"id": 4, "town": "x"}][::step])
-    assert is_base(result) and result.unlabelled_nodes == 1
+    assert has_path_measures(result) and result.unlabelled_nodes == 1
 
 
 def test_rows_that_the_first_column_lacks_are_not_dropped():
     town, label = {0: "x", 1: "y"}, dict(enumerate("AABB"))
-    assert is_base(graphaudit.stats(PATH, {"label": label, "town": town}))
+    assert has_path_measures(graphaudit.stats(PATH, {"label": label, "town": town}))
     with pytest.raises(GraphAuditError, match="'label' has keys that 'town' lacks"):
         graphaudit.stats(PATH, {"town": town, "label": label})
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from support.graphs import is_base, random_graph
+from support.graphs import has_path_measures, random_graph
 
 import graphaudit
 from graphaudit.errors import InputError
@@ -29,7 +29,7 @@ def read(edges=EDGES, labels=LABELS, **options):
 
 
 def is_whole_base(result):
-    return is_base(result) and (result.nodes, result["rows"]) == (4, 3)
+    return has_path_measures(result) and (result.nodes, result["rows"]) == (4, 3)
 
 
 @pytest.mark.parametrize(

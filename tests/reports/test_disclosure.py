@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.planted import RULES, sound
+from support.planted import RULES, clean_data
 
 import graphaudit
 from graphaudit.model.features import HeldFeatures
@@ -24,7 +24,7 @@ def email(number):
 
 def write_shop(*defects):
     """A dataset with e-mail ids, in a folder whose parent has a telling name."""
-    data = sound(0)
+    data = clean_data(0)
     for defect in defects:
         RULES[defect](data)
     nodes = data.nodes.assign(id=data.nodes["id"].map(email), a=data.x[:, 0], b=data.x[:, -1])
@@ -176,10 +176,10 @@ def test_croissant_gives_away_no_distant_folder(monkeypatch):
     ],
 )
 def test_a_public_path_has_no_folders(path, public):
-    from graphaudit.privacy import public_path, publisher
+    from graphaudit.privacy import make_redactor, public_path
 
     assert public_path(path) == public
-    assert publisher([path])(f"Read {path}").rstrip("/") == f"Read {public}"
+    assert make_redactor([path])(f"Read {path}").rstrip("/") == f"Read {public}"
 
 
 @pytest.mark.slow

@@ -5,9 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from graphaudit.render.document import Document, Grid, Heading, HeatMap, Paragraph, Plane, Point
+from graphaudit.render.document import (
+    Document,
+    Heading,
+    HeatMap,
+    Paragraph,
+    Point,
+    ScatterPlot,
+    TableBlock,
+)
 from graphaudit.render.html import as_page
-from graphaudit.render.latex import as_latex, escaped
+from graphaudit.render.latex import as_latex, escape_latex
 
 
 def test_every_block_escapes_names():
@@ -15,9 +23,9 @@ def test_every_block_escapes_names():
     blocks = [
         Heading(name),
         Paragraph(name),
-        Grid([name], [[name]]),
+        TableBlock([name], [[name]]),
         HeatMap("heat", name, [name], [[None]], (name, name)),
-        Plane([Point(name, 0.5, 0.5, measured=True)]),
+        ScatterPlot([Point(name, 0.5, 0.5, measured=True)]),
     ]
     page = as_page(Document(name, blocks))
     assert page.count("&lt;b&gt;{{ 1 }}\\x1b") >= 12 and "<b>" not in page
@@ -42,14 +50,14 @@ def test_text_reports_load_no_markup_library():
     ],
 )
 def test_latex_escapes(text, latex):
-    assert escaped(text) == latex
+    assert escape_latex(text) == latex
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_any_character_compiles_at_the_start_of_a_row():
     characters = [chr(code) for code in [*range(0x500), *range(0x1E00, 0x2200)]]
     tables = (
-        as_latex(Grid(["name"], [[f"{c}a"] for c in characters[at : at + 40]]), 2, [])
+        as_latex(TableBlock(["name"], [[f"{c}a"] for c in characters[at : at + 40]]), 2, [])
         for at in range(0, len(characters), 40)
     )
     body = "\n".join(tables)

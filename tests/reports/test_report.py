@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from support.planted import RULES, sound
+from support.planted import RULES, clean_data
 
 import graphaudit
 from graphaudit.commands.report_sections import mixing_charts
 from graphaudit.render import charts
-from graphaudit.render.document import Plane, Point
-from graphaudit.render.marks import CHAR_WIDTH, Words
+from graphaudit.render.document import Point, ScatterPlot
+from graphaudit.render.marks import CHAR_WIDTH, TextMark
 
 HOSTILE = '<script src="http://127.0.0.1:9/x.js"></script>{{ 1 }}$\\&_%' + "w" * 150
 
@@ -31,7 +31,7 @@ def folder(data):
 
 
 def test_the_first_screen_names_the_leak_and_its_commands_fix_it(cli):
-    data = sound(0)
+    data = clean_data(0)
     RULES["feature-leakage"](data)
     data.x[:, -1] = data.nodes["label"]
     found = graphaudit.report(folder(data), feature_cols="a,b")
@@ -47,7 +47,7 @@ def test_the_first_screen_names_the_leak_and_its_commands_fix_it(cli):
 
 @pytest.mark.parametrize("is_shuffled", [False, True])
 def test_the_answer_follows_the_labels(is_shuffled):
-    data = sound(0)
+    data = clean_data(0)
     labels = data.random.permutation(data.nodes["label"]) if is_shuffled else data.nodes["label"]
     found = graphaudit.report(data.edges, np.array(labels))
     assert (found.answers[1].verdict == "Yes.") != is_shuffled
@@ -58,7 +58,7 @@ def test_the_answer_follows_the_labels(is_shuffled):
 
 
 def test_the_card_states_only_what_it_was_told():
-    source = folder(sound(0))
+    source = folder(clean_data(0))
     text = graphaudit.report(source).render("markdown")
     assert "license" not in yaml.safe_load(text.split("---\n")[1]) and "Licence" not in text
     assert {"license", "description", "citeAs"}.isdisjoint(graphaudit.croissant(source).to_dict())
@@ -76,7 +76,7 @@ def test_the_card_states_only_what_it_was_told():
 @pytest.mark.filterwarnings("ignore")
 def test_mlcroissant_reads_the_records(cli):
     mlcroissant = pytest.importorskip("mlcroissant")
-    data = sound(0)
+    data = clean_data(0)
     Path("out").mkdir()
     assert cli("report", folder(data), "--format", "croissant", "-o", "out/c.json").code == 0
     dataset = mlcroissant.Dataset("out/c.json")
@@ -90,7 +90,7 @@ def test_mlcroissant_reads_the_records(cli):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
 def test_the_page_fetches_nothing_and_does_not_scroll_sideways():
     api = pytest.importorskip("playwright.sync_api")
-    data = sound(0)
+    data = clean_data(0)
     labels = {
         "hostile": HOSTILE + data.nodes["label"].astype(str),
         "many": data.nodes["id"] % 200,
@@ -148,7 +148,7 @@ def test_latex_floats_fit_the_page_and_cite(cli):
 
 
 def test_values_that_differ_get_the_digits_to_show_it():
-    data = sound(0)
+    data = clean_data(0)
     found = graphaudit.stats(data.edges, data.random.permutation(data.nodes["label"]), full=True)
     row = next(line for line in found.render().splitlines() if line.startswith("li_edge"))
     assert len(set(row.split()[1:])) > 2
@@ -162,8 +162,10 @@ def test_names_in_the_scatter_plot_never_overlap(width):
         Point(f"graph-{at}", *place, measured=at < 20, is_own=at < 3)
         for at, place in enumerate(places)
     ]
-    marks = charts.draw(Plane(points), width).marks
-    names = [mark for mark in marks if isinstance(mark, Words) and mark.text.startswith("graph-")]
+    marks = charts.draw(ScatterPlot(points), width).marks
+    names = [
+        mark for mark in marks if isinstance(mark, TextMark) and mark.text.startswith("graph-")
+    ]
     assert [name.text for name in names if name.colour == "accent"] == [
         "graph-0",
         "graph-1",
@@ -176,7 +178,7 @@ def test_names_in_the_scatter_plot_never_overlap(width):
 
 
 def test_a_waived_leak_stays_on_the_first_screen():
-    data = sound(0)
+    data = clean_data(0)
     data.x[:, -1] = data.nodes["label"]
     Path("w.toml").write_text("[[waive]]\nrule = 'feature-leakage'\nreason = 'known early'")
     found = graphaudit.report(folder(data), feature_cols="a,b", config="w.toml")

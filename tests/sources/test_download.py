@@ -15,8 +15,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.damage import edit_keeping_size_and_time, rot
-from support.graphs import PATH, PATH_LABELS, is_base, write_folder
+from support.damage import corrupt_silently, edit_keeping_size_and_time
+from support.graphs import PATH, PATH_LABELS, has_path_measures, write_folder
 from support.server import serving
 from support.upstream import saved
 
@@ -58,7 +58,7 @@ def stored(name="g.npz"):
 
 def test_a_file_is_fetched_once(server, cli):
     assert "every hash matches" in cli("fetch", "g.yaml").out
-    assert is_base(graphaudit.stats("g.yaml", offline=True))
+    assert has_path_measures(graphaudit.stats("g.yaml", offline=True))
     assert len(server.requests) == 1
 
 
@@ -91,7 +91,7 @@ def test_a_failed_download_leaves_no_verified_file(server, cli, card, faults, wo
     server.faults = list(faults)
     assert cli("fetch", card).refused(words)
     assert cli("stats", card, "--offline").refused("not in the cache")
-    assert is_base(graphaudit.stats(card))
+    assert has_path_measures(graphaudit.stats(card))
 
 
 @pytest.mark.parametrize(
@@ -283,21 +283,21 @@ def test_a_fallback_is_tried(server):
     Path("g.yaml").write_text(
         HASHED.replace("url: ", "url: 'https://gone.example/g.npz', fallbacks: ")
     )
-    assert is_base(graphaudit.stats("g.yaml"))
+    assert has_path_measures(graphaudit.stats("g.yaml"))
     assert [path for path, _ in server.requests] == ["/gone.example/g.npz", "/data.example/a/g.npz"]
 
 
 def test_a_cached_file_that_changes_is_set_aside_and_fetched_again(server, cli):
     cli("fetch", "g.yaml")
     stored()[0].write_bytes(GRAPH[::-1])
-    assert is_base(graphaudit.stats("g.yaml"))
+    assert has_path_measures(graphaudit.stats("g.yaml"))
     assert stored("g.npz.rejected")[0].read_bytes() == GRAPH[::-1]
 
 
 def test_an_edit_that_keeps_size_and_time_is_noticed(server, cli):
     cli("fetch", "g.yaml")
     edit_keeping_size_and_time(stored()[0])
-    assert is_base(graphaudit.stats("g.yaml"))
+    assert has_path_measures(graphaudit.stats("g.yaml"))
 
 
 @pytest.mark.parametrize("damaged", ["g.npz", "x.npy"])
@@ -307,7 +307,7 @@ def test_fetch_hashes_what_is_in_the_cache(server, cli, monkeypatch, damaged):
     entry = f"features: {{url: 'https://data.example/x.npy', sha256: {sha256}}}"
     Path("g.yaml").write_text(f"{HASHED}\n{entry}")
     assert "(every hash matches)" in cli("fetch", "g.yaml", "--features").out
-    rot(stored(damaged)[0], monkeypatch)
+    corrupt_silently(stored(damaged)[0], monkeypatch)
     outcome = cli("fetch", "g.yaml", "--offline")
     assert outcome.code == 1 and "SHA-256" in outcome.err
     assert cli("fetch", "g.yaml", "--features").code == 0
@@ -332,7 +332,7 @@ def test_a_cache_with_older_verification_records_needs_no_network(server, cli):
     cli("fetch", "g.yaml")
     stat = stored()[0].stat()
     stored("g.npz.verified")[0].write_text(f'[{stat.st_size}, {stat.st_mtime_ns}, "{SHA}", null]')
-    assert is_base(graphaudit.stats("g.yaml", offline=True))
+    assert has_path_measures(graphaudit.stats("g.yaml", offline=True))
 
 
 def test_a_git_blob_id_is_a_hash_too(server, cli):
@@ -353,7 +353,7 @@ def test_a_proxy_is_used(server, monkeypatch):
     with serving() as proxy:
         proxy.files = {f"{server.url}/data.example/a/g.npz": GRAPH}
         monkeypatch.setenv("http_proxy", proxy.url)
-        assert is_base(graphaudit.stats("g.yaml"))
+        assert has_path_measures(graphaudit.stats("g.yaml"))
     assert (len(proxy.requests), len(server.requests)) == (1, 0)
 
 
@@ -407,4 +407,4 @@ def test_cards_that_are_filled_by_hand_keep_their_own_and_their_good_files(cli):
     assert cli("stats", "b.yaml").refused("--from")
     write_folder("bad", PATH[:2], PATH_LABELS)
     assert cli("fetch", "a.yaml", "--from", "bad/edges.csv").code == 1
-    assert is_base(graphaudit.stats("a.yaml"))
+    assert has_path_measures(graphaudit.stats("a.yaml"))

@@ -16,7 +16,7 @@ from urllib.parse import unquote
 import numpy as np
 import pytest
 from support import upstream
-from support.damage import rot
+from support.damage import corrupt_silently
 from support.server import serving
 from support.upstream import EDGES, LABELS, NODES
 
@@ -215,7 +215,7 @@ def test_a_prepared_copy_does_not_hide_a_damaged_file_from_fetch(server, cli, mo
         card = replace(card, files={"edges": replace(card.files["edges"], sha256=sha256)})
     monkeypatch.setattr(registry, "find", lambda name: card)
     assert cli("fetch", "questions").code == 0
-    rot(next(cache.home().rglob("questions.npz")), monkeypatch)
+    corrupt_silently(next(cache.home().rglob("questions.npz")), monkeypatch)
     assert cli("fetch", "questions", "--offline").code == (1 if hashed else 2)
     assert cli("fetch", "questions").code == 0 and len(server.requests) == 2
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.graphs import PATH, PATH_LABELS, is_base, write_folder
+from support.graphs import PATH, PATH_LABELS, has_path_measures, write_folder
 from support.server import serving
 from support.upstream import zipped
 
@@ -57,7 +57,7 @@ def test_among_parts_and_in_an_archive(cli):
 
 def test_an_unused_pointer_is_ignored():
     Path("g/model.bin").write_bytes(LFS)
-    assert is_base(graphaudit.stats("g/"))
+    assert has_path_measures(graphaudit.stats("g/"))
 
 
 @pytest.mark.parametrize("linked", [False, True])
@@ -95,7 +95,7 @@ def test_a_cached_pointer_is_replaced(cli, monkeypatch):
     )
     graphaudit.fetch("g.yaml")
     next(cache.home().rglob("edges.csv")).write_bytes(LFS)
-    assert is_base(graphaudit.stats("g.yaml"))
+    assert has_path_measures(graphaudit.stats("g.yaml"))
 
 
 def test_pyg_does_not_keep_a_pointer(cli, monkeypatch):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.io import savemat
-from support.graphs import PATH, PATH_LABELS, is_base, write_rows
+from support.graphs import PATH, PATH_LABELS, has_path_measures, write_rows
 
 import graphaudit
 from graphaudit.sources import cache
@@ -85,7 +85,7 @@ def test_an_operating_system_error_does_not_blame_the_file(cli, monkeypatch, cod
     with monkeypatch.context() as patch:
         patch.setattr("zipfile.ZipFile.open", raising(OSError(code, os.strerror(code))))
         assert cli("stats", "g.yaml").refused(os.strerror(code))
-    assert is_base(graphaudit.stats("g.yaml"))
+    assert has_path_measures(graphaudit.stats("g.yaml"))
 
 
 @pytest.mark.parametrize("labels", ["labels.npy", "{name: labels.npy}"])

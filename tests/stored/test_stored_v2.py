@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.stored import assert_gives_what_it_gave, printed_by, unpack
+from support.stored import assert_output_unchanged, printed_by, unpack
 
 import graphaudit
 
@@ -15,7 +15,7 @@ def stored(isolated, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("then", printed_by("v2"), ids=lambda then: then["command"])
 def test_a_command_gives_what_it_gave(cli, then):
-    assert_gives_what_it_gave(cli, then)
+    assert_output_unchanged(cli, then)
 
 
 @pytest.mark.parametrize("source", ["copies/folder", "cards/folder.yaml"])

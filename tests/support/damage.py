@@ -10,7 +10,7 @@ def edit_keeping_size_and_time(path):
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
-def rot(path, monkeypatch):
+def corrupt_silently(path, monkeypatch):
     """Corrupt a file as a failing disk does: even its ctime stays, until it is replaced."""
     before, stat = path.stat(), Path.stat
     edit_keeping_size_and_time(path)

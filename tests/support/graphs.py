@@ -26,7 +26,7 @@ PATH_MEASURES = {
 }
 
 
-def is_base(result):
+def has_path_measures(result):
     """Return whether a result has the measures of PATH with PATH_LABELS."""
     return {key: result[key] for key in PATH_MEASURES} == pytest.approx(PATH_MEASURES, abs=1e-6)
 

@@ -5,4 +5,4 @@ import runpy
 from support.graphs import ROOT
 
 _SCRIPT = runpy.run_path(str(ROOT / "benchmarks" / "planted.py"))
-RULES, sound, fired_rules = _SCRIPT["DEFECTS"], _SCRIPT["clean_data"], _SCRIPT["fired_rules"]
+RULES, clean_data, fired_rules = _SCRIPT["DEFECTS"], _SCRIPT["clean_data"], _SCRIPT["fired_rules"]

@@ -21,7 +21,7 @@ def printed_by(version):
     return [json.loads(line) for line in lines]
 
 
-def assert_gives_what_it_gave(cli, recorded):
+def assert_output_unchanged(cli, recorded):
     outcome = cli(*recorded["command"].split(), "--format", "json")
     assert outcome.code == recorded["code"], outcome.err
     current = outcome.json

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.build.ids import united
+from graphaudit.build.ids import union_ids
 from graphaudit.changes.diff.cell_hashes import numbers_differ
 from graphaudit.changes.diff.matching import Change, Changes, MatchedNodes, match_equal
 from graphaudit.kernels import arrays, parallel
@@ -98,7 +98,7 @@ def _membership_changes(
     """Return the memberships, such as (user, device), that were added or removed."""
     empty = np.empty(0, np.int64)
     old_ids, new_ids = (empty if side is None else side.shared_ids for side in (old, new))
-    shared_ids, old_numbers, new_numbers = united(old_ids, new_ids)
+    shared_ids, old_numbers, new_numbers = union_ids(old_ids, new_ids)
 
     def matched_keys(links: SharedNeighbours | None, of_shared: Array, of_members: Array) -> Array:
         shared_nodes, members = split_keys(empty if links is None else links.keys)

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.build.ids import united
+from graphaudit.build.ids import union_ids
 from graphaudit.errors import quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import run_starts
@@ -71,7 +71,7 @@ class MatchedNodes:
 
     def __init__(self, old: Graph, new: Graph) -> None:
         self.old, self.new = old, new
-        self.ids, self.old_numbers, self.new_numbers = united(old.ids, new.ids)
+        self.ids, self.old_numbers, self.new_numbers = union_ids(old.ids, new.ids)
         old_nodes, new_nodes = np.full((2, len(self.ids)), -1)
         old_nodes[self.old_numbers] = np.arange(old.nodes)
         new_nodes[self.new_numbers] = np.arange(new.nodes)

@@ -62,14 +62,14 @@ class Version:
     def node_table(self) -> TableVersion | None:
         """The node table to compare. There is none if the labels are columns of the edge table."""
         nodes = self.nodes
-        if nodes is None or nodes.other_end:
+        if nodes is None or nodes.target_columns:
             return None
         table, features = nodes.table, self.feature_rows
         holds_matrix = features is not None and features.name == table.name and not features.sources
         skipped = _matrix_column(table) if holds_matrix else []
-        if nodes.has_sets or nodes.class_names:  # formats spell such labels in different ways
+        if nodes.is_multilabel or nodes.class_names:  # formats spell such labels in different ways
             skipped.append(nodes.label)
-        optional = {nodes.label, *nodes.label_parts, *nodes.feature_columns}
+        optional = {nodes.label, *nodes.indicator_columns, *nodes.feature_columns}
         if nodes.splits:
             optional.update(columns.table_splits(table).values())
             optional.update(columns.matching(table.columns, names.PART_OF_MASK))

@@ -181,13 +181,15 @@ def copy_node_table(nodes: NodeTable | None, graph: Graph) -> CopiedTable:
 
     Nodes without ids get their row numbers, and classes that the format names are written by name.
     """
-    if nodes is None or nodes.other_end:
+    if nodes is None or nodes.target_columns:
         columns = {"id": cells.as_arrow(graph.ids), "label": _label_column(graph)}
         if (times := graph.task.times) is not None:
             columns["time"] = _time_column(times.values, is_date=times.is_date)
         return CopiedTable(pa.table(columns), {name: name for name in columns})
-    label_parts = {str(number): position for number, position in enumerate(nodes.label_parts)}
-    roles = {"id": nodes.id} | (label_parts or {"label": nodes.label})
+    indicator_columns = {
+        str(number): position for number, position in enumerate(nodes.indicator_columns)
+    }
+    roles = {"id": nodes.id} | (indicator_columns or {"label": nodes.label})
     table = copy_table(nodes.table, roles, nodes.feature_columns)
     if nodes.id is None:
         table = table.with_id_column(np.arange(len(table.rows)))

@@ -101,7 +101,7 @@ class Copy:
 
     def _converted_node_table(self) -> CopiedTable:
         records, nodes = self._records, self._records.input_table
-        if nodes is not None and not nodes.other_end:
+        if nodes is not None and not nodes.target_columns:
             self.ledger.add_filtered_rows("nodes", nodes.table, nodes.roles)
         used = set(records.table.roles.values())
         if records.features is not None and records.has_feature_columns:
@@ -327,11 +327,11 @@ class Copy:
         """Set the options that say how to read the copy's node table."""
         roles, nodes = self._nodes.roles, self._records.input_table
         self.options |= {"id_col": roles["id"], "label_col": roles.get("label")}
-        if nodes is None or nodes.other_end:  # the labels were written from the graph
+        if nodes is None or nodes.target_columns:  # the labels were written from the graph
             self.options["label_type"] = "classes" if self._graph.classes else "quantity"
             self.options["bins"] = None
-        elif nodes.label_parts and nodes.has_sets:
-            label_columns = (roles[str(number)] for number in range(len(nodes.label_parts)))
+        elif nodes.indicator_columns and nodes.is_multilabel:
+            label_columns = (roles[str(number)] for number in range(len(nodes.indicator_columns)))
             self.options["label_col"] = ",".join(label_columns)
         if isinstance(self._graph.target, MultiLabel):
             self.options["label_type"] = "multi"

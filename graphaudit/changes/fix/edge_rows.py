@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from graphaudit import limits
 from graphaudit.build.edges import clean_weights
-from graphaudit.build.ids import clean_ids, united
+from graphaudit.build.ids import clean_ids, union_ids
 from graphaudit.changes.fix.copied_tables import (
     CopiedTable,
     joint_codes,
@@ -36,7 +36,7 @@ _UNROUNDED = decimal.Context(prec=decimal.MAX_PREC)
 def number_ids(name: str, column: Column) -> Array:
     """Return a number for each id, for an endpoint whose nodes the graph does not number."""
     ids = clean_ids(column, row_locator(name))
-    return united(arrays.take(ids, np.arange(0)), ids)[2]
+    return union_ids(arrays.take(ids, np.arange(0)), ids)[2]
 
 
 def clean_rows(

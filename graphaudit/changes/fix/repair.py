@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.build.ids import united
+from graphaudit.build.ids import union_ids
 from graphaudit.changes.fix import resplitting
 from graphaudit.changes.fix.exact_duplicates import NodeRecords, exact_duplicates
 from graphaudit.checks import twins
@@ -15,11 +15,11 @@ from graphaudit.checks.evidence import NodeEvidence, NotRun
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError
-from graphaudit.kernels.components import joined
+from graphaudit.kernels.components import edge_list_components
 from graphaudit.kernels.runs import first_of_group, pair_keys
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.learn import splitting
-from graphaudit.measures.predictability import Readability
+from graphaudit.measures.predictability import SingleColumnTest
 from graphaudit.model.features import FeatureMatrix, HeldFeatures
 from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.ids import id_order
@@ -120,9 +120,9 @@ class Repair:
         return [column for leak in find_leaks(self._features, test) for column in leak.columns]
 
     @cached_property
-    def _leak_test(self) -> Readability | None:
+    def _leak_test(self) -> SingleColumnTest | None:
         try:
-            return NodeEvidence(MemoryEngine(self.graph.each_relation()[0])).readability()
+            return NodeEvidence(MemoryEngine(self.graph.each_relation()[0])).column_test()
         except NotRun:
             return None
 
@@ -175,7 +175,7 @@ class Repair:
         for copies in self._copies(below_thresholds=True):
             pairs.append(np.array([copies.nodes, copies.nodes[first_of_group(copies.groups)]]))
         members, representatives = np.hstack(pairs)
-        return joined(members, representatives, self.graph.nodes)
+        return edge_list_components(members, representatives, self.graph.nodes)
 
     def _copies(self, *, below_thresholds: bool = False) -> Iterator[Copies]:
         """Yield the twins and feature copies that call for a repair, or on request all of them."""
@@ -186,22 +186,29 @@ class Repair:
                 twin_sets = (
                     engine.twins(0)
                     if below_thresholds
-                    else twins.leaks(engine, thresholds.twin_share)
+                    else twins.find_leaking_twins(engine, thresholds.twin_share)
                 )
                 for twin_set in twin_sets:
                     yield Copies("twin-leakage", self._node_numbers(twin_set.ids), twin_set.cells)
         if self._features is not None and "duplicate-features" not in self.waived:
             from graphaudit.checks import duplicate_features
 
-            nodes, groups = duplicate_features.copies(graph, self._features.matrix)
+            nodes, groups = duplicate_features.find_duplicates(graph, self._features.matrix)
             if below_thresholds or (
-                (defect := duplicate_features.defect(graph, nodes, groups, thresholds.copy_share))
-                and (defect.is_grave or duplicate_features.are_one_node(graph, nodes, groups))
+                (
+                    defect := duplicate_features.describe_duplicates(
+                        graph, nodes, groups, thresholds.copy_share
+                    )
+                )
+                and (
+                    defect.is_error
+                    or duplicate_features.have_consistent_labels(graph, nodes, groups)
+                )
             ):
                 yield Copies("duplicate-features", nodes, groups)
 
     def _node_numbers(self, ids: Ids) -> Array:
-        _, code_of_node, codes = united(self.graph.ids, ids)
+        _, code_of_node, codes = union_ids(self.graph.ids, ids)
         return code_of_node.argsort()[codes]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphaudit.engines.memory import shared, summary
 from graphaudit.engines.memory.measured import Measured, class_sizes
-from graphaudit.engines.memory.summary import summarise_sets
+from graphaudit.engines.memory.summary import summarise_multi_label
 from graphaudit.kernels import arrays
 from graphaudit.kernels.components import components
 from graphaudit.kernels.types import Array, Ids
@@ -18,9 +18,9 @@ from graphaudit.model.summaries import (
     PAIRS,
     PARTS,
     Components,
+    MultiLabelSummary,
     Profile,
-    SetSummary,
-    SharedNodes,
+    SplitOverlap,
     SplitSummary,
     Summary,
     Twins,
@@ -43,7 +43,7 @@ def _summarise_split(graph: Graph, masks: dict[str, Array]) -> SplitSummary:
     overlaps = []
     for first, second in PAIRS:
         if len(both := np.flatnonzero(masks[first] & masks[second])):
-            overlaps.append(SharedNodes((first, second), arrays.take(graph.ids, both)))
+            overlaps.append(SplitOverlap((first, second), arrays.take(graph.ids, both)))
     return SplitSummary(
         nodes={part: int(mask.sum()) for part, mask in masks.items()},
         sizes={part: class_sizes(graph, mask) for part, mask in masks.items()},
@@ -72,7 +72,7 @@ class MemoryEngine:
             regression=isinstance(graph.target, Regression),
             shared=isinstance(relation, SharedNeighbours),
             dated=relation.dated is not None,
-            has_sets=isinstance(graph.target, MultiLabel),
+            is_multilabel=isinstance(graph.target, MultiLabel),
         )
 
     def nodes(self) -> Graph:
@@ -89,9 +89,11 @@ class MemoryEngine:
                 return summary.summarise(self._graph, pairs)
         return None
 
-    def set_summary(self) -> SetSummary | None:
+    def multi_label_summary(self) -> MultiLabelSummary | None:
         target = self._graph.target
-        return summarise_sets(self._graph, target) if isinstance(target, MultiLabel) else None
+        return (
+            summarise_multi_label(self._graph, target) if isinstance(target, MultiLabel) else None
+        )
 
     def walks(self, hops: int) -> Walks:
         from graphaudit.engines.memory.adjacency import Adjacency

@@ -22,7 +22,7 @@ from graphaudit.model.targets import Regression
 _LABEL_MEASURES = ("h_adj_se", "h_two_hop", "h_agg", "ccns_same", "ccns_different")
 
 
-def measure_fully(graph: Graph, summary: Summary) -> Full:
+def compute_full_measures(graph: Graph, summary: Summary) -> Full:
     """Compute the neighbourhood, feature and structure measures of a graph of direct edges."""
     measures = Values({}, {})
     _record_feature_similarity(graph, measures)

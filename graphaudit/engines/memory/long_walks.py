@@ -12,7 +12,7 @@ from graphaudit.engines.memory.adjacency import Adjacency
 from graphaudit.engines.memory.walks import TRANSPOSE, loop_weights, row_shares
 from graphaudit.kernels import bits, parallel
 from graphaudit.kernels.hashing import scramble, text_hashes
-from graphaudit.kernels.matrices import product, rows_of
+from graphaudit.kernels.matrices import product, slice_rows
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.model.summaries import RowShares
 
@@ -44,7 +44,7 @@ def long_walks(
 
         Operators that end in the same factors share those products.
         """
-        last_steps = {factor: rows_of(matrix, rows) for factor, matrix in matrices.items()}
+        last_steps = {factor: slice_rows(matrix, rows) for factor, matrix in matrices.items()}
 
         def onward(values: Array, suffix: tuple[str, ...]) -> Iterator[tuple[str, Array]]:
             if "".join(suffix) in operators:

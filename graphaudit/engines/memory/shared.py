@@ -21,7 +21,14 @@ from graphaudit.kernels.types import Array
 from graphaudit.measures.tally import tally
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import SharedNeighbours
-from graphaudit.model.summaries import HUB_LINKS, HUB_SHARE, Cells, Summary, Wiring, largest_hubs
+from graphaudit.model.summaries import (
+    HUB_LINKS,
+    HUB_SHARE,
+    Cells,
+    EdgeStatistics,
+    Summary,
+    largest_hubs,
+)
 from graphaudit.model.targets import numeric_values
 
 # Beyond these sizes a table is sparse. They affect only time and memory.
@@ -144,7 +151,7 @@ def _sum_cells(pieces: tuple[Any, ...]) -> tuple[Array, Array]:
 
 def _wiring(
     graph: Graph, shared: SharedNeighbours, groups: list[Groups], degrees: Array, norms: Array
-) -> Wiring:
+) -> EdgeStatistics:
     """Return the statistics of the links that the chance levels need.
 
     The sum of squared weights is an upper bound, which is exact if all of a node's shared nodes
@@ -173,7 +180,7 @@ def _wiring(
         for block in groups
         for hub in np.flatnonzero(block.sizes >= max(HUB_LINKS, HUB_SHARE * total))
     ]
-    return Wiring(
+    return EdgeStatistics(
         weight_squares=float(np.einsum("i,i", norms, norms)) / 2,
         degree_squares=float(np.einsum("i,i", degrees, degrees, dtype=np.float64)),
         degrees=degrees[core].astype(np.float64),

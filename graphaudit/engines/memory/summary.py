@@ -21,11 +21,11 @@ from graphaudit.model.summaries import (
     CORE_NODES,
     CORE_SHARE,
     Cells,
-    SetSummary,
+    EdgeStatistics,
+    MultiLabelSummary,
     Summary,
-    Wiring,
-    core_cut,
-    hubs_of,
+    core_threshold,
+    find_hubs,
     largest_hubs,
     prefers_dense_table,
 )
@@ -189,16 +189,16 @@ def summarise(graph: Graph, self_pairs: Array | None = None) -> Summary:
 
 
 def core_nodes(graph: Graph, degrees: Array, degree_sum: float) -> Array:
-    """Return the core (see `Wiring`), given the degrees and their sum."""
+    """Return the core (see `EdgeStatistics`), given the degrees and their sum."""
     is_small = np.count_nonzero(degrees) <= CORE_NODES
     core = np.flatnonzero(degrees > (0 if is_small else CORE_SHARE * degree_sum))
-    core = core[degrees[core] > core_cut(degrees[core])]
+    core = core[degrees[core] > core_threshold(degrees[core])]
     return core[np.argsort(graph.names(core))]
 
 
 def _wiring(
     graph: Graph, degrees: Array, degree_sum: float, weight_squares: float, edges: int
-) -> Wiring:
+) -> EdgeStatistics:
     """Return the statistics of the edges that the chance levels need."""
     by_name = core_nodes(graph, degrees, degree_sum)
     rank = by_name.argsort()
@@ -211,14 +211,14 @@ def _wiring(
         (low_nodes(nearest) == core[first]) & (high_nodes(nearest) == core[second])
     )
     weights = graph.edges.weights
-    return Wiring(
+    return EdgeStatistics(
         weight_squares=weight_squares,
         degree_squares=float(np.einsum("i,i", degrees, degrees, dtype=np.float64)),
         degrees=degrees[by_name].astype(np.float64),
         low=rank[first[linked]],
         high=rank[second[linked]],
         weights=np.ones(len(linked)) if weights is None else weights[positions[linked]].sum(axis=1),
-        hubs=largest_hubs(hubs_of(graph.names(core), degrees[core], degree_sum, edges)),
+        hubs=largest_hubs(find_hubs(graph.names(core), degrees[core], degree_sum, edges)),
     )
 
 
@@ -248,7 +248,7 @@ def moments_across_edges(measured: Measured, degrees: Array, values: Array) -> t
     return covariance, float((degrees * centred**2).sum())
 
 
-def summarise_sets(graph: Graph, target: MultiLabel) -> SetSummary:
+def summarise_multi_label(graph: Graph, target: MultiLabel) -> MultiLabelSummary:
     """Return the summary of a graph of direct edges with a multi-label target."""
     measured, count = Measured.of_labelled(graph), len(target.names)
     degrees, edges, _ = measured.degrees()
@@ -267,7 +267,7 @@ def summarise_sets(graph: Graph, target: MultiLabel) -> SetSummary:
         return np.append(bits.totals(both.take(overlapping, axis=0), count, weights), jaccard)
 
     sums = sum(parallel.ordered_map(sum_block, measured.blocks), np.zeros(count + 1))
-    return SetSummary(
+    return MultiLabelSummary(
         names=target.names,
         sizes=bits.totals(target.bitsets, count).astype(np.int64),
         ends=bits.totals(target.bitsets, count, degrees.astype(float)),

@@ -15,7 +15,12 @@ from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, reversed_bits
 from graphaudit.kernels.runs import distinct_values, pair_keys, split_keys
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph
-from graphaudit.model.summaries import TWIN_HABIT, TWIN_NEIGHBOURS, TWIN_ODDS, Twins
+from graphaudit.model.summaries import (
+    TWIN_EXPECTED_COUNT,
+    TWIN_NEIGHBOURS,
+    TWIN_TYPICAL_RATIO,
+    Twins,
+)
 from graphaudit.model.targets import UNLABELLED
 
 # The direction bits that make an edge lead to each sort of neighbour.
@@ -89,7 +94,7 @@ def _summarise_twins(
     others = np.bincount(group)[group[first]] - 1
     counted = unlikely & (alike > 1)
     members = np.flatnonzero(counted[cell])
-    crossing, copyable = _across_splits(graph, labels, nodes[members], cell[members])
+    crossing, training_twin_leak = _across_splits(graph, labels, nodes[members], cell[members])
     return Twins(
         neighbours=direction,
         nodes=len(members),
@@ -99,7 +104,7 @@ def _summarise_twins(
         ids=arrays.take(graph.ids, nodes[members]),
         cells=cell[members],
         crossing=crossing,
-        copyable=copyable,
+        training_twin_leak=training_twin_leak,
     )
 
 
@@ -161,8 +166,8 @@ def _is_unlikely(
     linkers = linked.searchsorted(wanted, "right") - linked.searchsorted(wanted)
     rest = class_sizes - cell_sizes
     log_chance = np.bincount(cell, np.log((linkers - cell_sizes[cell] + 0.5) / (rest[cell] + 1)))
-    is_typical_of_class = cell_sizes >= TWIN_HABIT * np.maximum(rest, 1)
-    return (rest * np.exp(log_chance) < TWIN_ODDS) & ~is_typical_of_class
+    is_typical_of_class = cell_sizes >= TWIN_TYPICAL_RATIO * np.maximum(rest, 1)
+    return (rest * np.exp(log_chance) < TWIN_EXPECTED_COUNT) & ~is_typical_of_class
 
 
 def _across_splits(

@@ -191,9 +191,9 @@ def columns(db: Backend, template: str) -> list[Column]:
     if count == len(first):
         return [arrays.plain(column) for column in first.columns]
     size = first.nbytes * count / len(first)
-    if first.schema.types == [pa.int64()] and not matrices.is_roomy(size):
+    if first.schema.types == [pa.int64()] and not matrices.fits_in_memory(size):
         pieces = (arrays.to_numpy(batch.column(0)) for batch in db.batches(_RESULT))
-        return [matrices.of_pieces(pieces, (count,), np.int64)]
+        return [matrices.map_buffers(pieces, (count,), np.int64)]
     budget.claim(footprint.sql_result(size), "Listing the findings")
     return [arrays.plain(column) for column in db.fetch(_RESULT).columns]
 

@@ -98,7 +98,7 @@ class SqlEngine:
 
     def _node_accounts(self) -> list[RowAccount]:
         """Return how many rows of the node table were kept, and how many repeat an id."""
-        if self._view.nodes.other_end:  # there is no node table to count
+        if self._view.nodes.target_columns:  # there is no node table to count
             return []
         rows, distinct = self._db.numbers("SELECT count(*), count(DISTINCT id) FROM {label_rows}")
         return node_accounts(self._view.nodes, int(rows), int(distinct))
@@ -179,7 +179,7 @@ class SqlEngine:
     def with_self_pairs(self) -> None:
         """Return None, since only the memory engine makes a projection."""
 
-    def set_summary(self) -> None:
+    def multi_label_summary(self) -> None:
         """Return None, since only the memory engine reads a multi-label target."""
 
     def walks(self, hops: int) -> Walks:

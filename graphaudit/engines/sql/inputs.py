@@ -54,7 +54,7 @@ def open_inputs(db: Backend, view: View) -> Inputs:
         ids = integers_or_text(clean_ids(edges.declared, edges.where_declared))
         declared = stage(db, "declared", [{"id": ids}], len(ids))
     # DuckDB's scans keep no order, and a node table is small enough to copy.
-    label_scan = nodes.scan if nodes.other_end or db.name == "spark" else None
+    label_scan = nodes.scan if nodes.target_columns or db.name == "spark" else None
     tally = RowTally()
     return Inputs(
         _edge_pieces(db, "edges", edges, tally, is_shared=view.route.is_shared),
@@ -176,7 +176,7 @@ def make_views(db: Backend, inputs: Inputs, view: View, normalised: str | None =
 
     def position(types: Mapping[str, str]) -> str:
         """Return SQL for a node's row number in the node table."""
-        if view.nodes.other_end:
+        if view.nodes.target_columns:
             return "CAST(NULL AS BIGINT)"
         return "position" if "position" in types else "{row_id}"
 

@@ -19,7 +19,7 @@ from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import NodeTable
 from graphaudit.model.ids import id_order
 from graphaudit.model.side_tables import SplitRows
-from graphaudit.model.summaries import EXAMPLES, PAIRS, PARTS, SharedNodes, SplitSummary
+from graphaudit.model.summaries import EXAMPLES, PAIRS, PARTS, SplitOverlap, SplitSummary
 from graphaudit.model.table import row_locator
 
 _FLAGS = [f"in_{part}" for part in PARTS]
@@ -134,7 +134,7 @@ def summarise(db: Backend, count: int, classes: int) -> list[SplitSummary]:
             nodes={part: int(rows[index].sum()) for index, part in enumerate(PARTS)},
             sizes={part: rows[index, :-1] for index, part in enumerate(PARTS)},
             shared=tuple(
-                SharedNodes(pair, in_both(split, *pair))
+                SplitOverlap(pair, in_both(split, *pair))
                 for pair, row in zip(PAIRS, rows[len(PARTS) :], strict=True)
                 if row.any()
             ),

@@ -23,10 +23,10 @@ from graphaudit.model.summaries import (
     HUB_LINKS,
     HUB_SHARE,
     Cells,
+    EdgeStatistics,
     Summary,
-    Wiring,
-    core_cut,
-    hubs_of,
+    core_threshold,
+    find_hubs,
     largest_hubs,
 )
 
@@ -88,7 +88,7 @@ def summarise(db: Backend, queries: Queries, sizes: Array, *, has_targets: bool)
     )
 
 
-def _wiring(db: Backend, queries: Queries, measured: int) -> Wiring:
+def _wiring(db: Backend, queries: Queries, measured: int) -> EdgeStatistics:
     """Return the degree statistics and the edges among the nodes of highest degree.
 
     The tests against chance need them for the variance of a measure.
@@ -101,7 +101,7 @@ def _wiring(db: Backend, queries: Queries, measured: int) -> Wiring:
         SELECT CAST(id AS STRING), node, degree FROM {{degrees}} JOIN {{nodes}} ON node = centre
         WHERE degree > {min_degree:.17e}"""
     candidates = sorted(db.rows(query))
-    cut = core_cut(np.array([degree for *_, degree in candidates]))
+    cut = core_threshold(np.array([degree for *_, degree in candidates]))
     core = {node: degree for _, node, degree in candidates if degree > cut}
     position, members = (
         {node: index for index, node in enumerate(core)},
@@ -109,8 +109,10 @@ def _wiring(db: Backend, queries: Queries, measured: int) -> Wiring:
     )
     edges, degrees = db.rows(queries.core.replace("CORE", members)), np.array(list(core.values()))
     ids = [name for name, node, _ in candidates if node in core]
-    hubs = db.rows(queries.hubs) if queries.hubs else hubs_of(ids, degrees, total_degree, measured)
-    return Wiring(
+    hubs = (
+        db.rows(queries.hubs) if queries.hubs else find_hubs(ids, degrees, total_degree, measured)
+    )
+    return EdgeStatistics(
         weight_squares=weight_squares,
         degree_squares=degree_squares,
         degrees=degrees.astype(np.float64),

@@ -4,9 +4,9 @@ from graphaudit.engines.sql import backend
 from graphaudit.engines.sql.backend import Backend
 from graphaudit.kernels import arrays
 from graphaudit.model.summaries import (
-    TWIN_HABIT,
+    TWIN_EXPECTED_COUNT,
     TWIN_NEIGHBOURS,
-    TWIN_ODDS,
+    TWIN_TYPICAL_RATIO,
     Profile,
     Twins,
 )
@@ -75,9 +75,9 @@ def _describe(db: Backend, direction: str, has_splits: bool) -> Twins:
             GROUP BY other, label)
         SELECT signature, label, same_class, other_twins
         FROM cells JOIN ({links}) USING (node) JOIN linked USING (other, label)
-        WHERE same_class < {TWIN_HABIT} * greatest(rest_of_class, 1)
+        WHERE same_class < {TWIN_TYPICAL_RATIO} * greatest(rest_of_class, 1)
         GROUP BY signature, label, same_class, other_twins, rest_of_class
-        HAVING {TWIN_ODDS} > rest_of_class
+        HAVING {TWIN_EXPECTED_COUNT} > rest_of_class
             * exp(sum(ln((linked_nodes - same_class + 0.5e0) / (rest_of_class + 1))))""",
     )
     db.view(
@@ -107,7 +107,7 @@ def _describe(db: Backend, direction: str, has_splits: bool) -> Twins:
         ids=ids,
         cells=arrays.to_numpy(cells),
         crossing=crosses_parts,
-        copyable=leaks,
+        training_twin_leak=leaks,
     )
 
 

@@ -62,10 +62,10 @@ def map_array(file: File) -> Array:
         if len(shape) == 2 and size and dtype.kind in "biuf":
             if file.plain_path:
                 offset = stream.tell()
-                return matrices.of_file(stream, shape, dtype, offset=offset, by_column=is_fortran)
-            if not matrices.is_roomy(size):
+                return matrices.map_file(stream, shape, dtype, offset=offset, by_column=is_fortran)
+            if not matrices.fits_in_memory(size):
                 parts = (part.stop - part.start for part in parallel.blocks(size, _CHUNK_BYTES))
-                return matrices.of_pieces(
+                return matrices.map_buffers(
                     map(stream.read, parts), shape, dtype, by_column=is_fortran
                 )
     return read_array(file)

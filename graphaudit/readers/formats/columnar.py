@@ -159,7 +159,7 @@ class _ArrowFile:
         with reading(file.name, "an Arrow file"):
             with file.open_seekable() as stream:
                 self._content: Any = (
-                    matrices.of_file(stream, (file.size,), np.uint8)
+                    matrices.map_file(stream, (file.size,), np.uint8)
                     if file.plain_path
                     else stream.read()
                 )

@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays, cells
-from graphaudit.kernels.arrow_types import of_mixed_values
+from graphaudit.kernels.arrow_types import from_mixed_values
 from graphaudit.kernels.types import Arrow
 from graphaudit.model.table import (
     SAMPLE_ROWS,
@@ -82,7 +82,7 @@ def _plain_column(rows: Rows, position: int) -> Arrow:
             cell.decode(errors="backslashreplace") if isinstance(cell, _UndecodableText) else cell
             for cell in values
         ]
-    return of_mixed_values(values)
+    return from_mixed_values(values)
 
 
 def _union_column(rows: Rows, position: int) -> Arrow:

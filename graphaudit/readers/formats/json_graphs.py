@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphaudit.errors import AmbiguousError, InputError, quoted
-from graphaudit.kernels.arrays import column_of
+from graphaudit.kernels.arrays import to_column
 from graphaudit.readers.contents import Network
 from graphaudit.readers.files import File, reading
 from graphaudit.readers.formats.lines import read_whole_text
@@ -109,7 +109,7 @@ def _parse_node_link(name: str, content: Record) -> Network:
     if by_position and any(isinstance(node_id, str) for node_id in endpoints):
         ids = id_columns.get("name", id_columns.get("label"))
     if ids is not None and network.renamed is not None:
-        network = replace(network.renamed(column_of(ids + undeclared)), aliases=network.aliases)
+        network = replace(network.renamed(to_column(ids + undeclared)), aliases=network.aliases)
     return replace(network, by_position=by_position)
 
 

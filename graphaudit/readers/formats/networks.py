@@ -12,7 +12,7 @@ import numpy as np
 
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
-from graphaudit.kernels.arrays import column_of
+from graphaudit.kernels.arrays import to_column
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model.table import Table
 from graphaudit.readers.contents import Network
@@ -50,7 +50,7 @@ def unique_ids(values: Sequence[Any]) -> Column | None:
     """Return the values as a column of ids, or None if any is missing or repeated."""
     if None in values or len(set(map(str, values))) < len(values):
         return None
-    return column_of(values)
+    return to_column(values)
 
 
 def from_records(
@@ -80,7 +80,7 @@ def from_records(
     rows = [records.get(node, {}) for node in ids]
     network = build_network(
         name,
-        column_of(ids),
+        to_column(ids),
         _positions_in(ids, endpoints),
         {**attribute_columns(rows), **(overrides or {})},
         attribute_columns([link.attributes for link in links], default=1),
@@ -97,9 +97,9 @@ def _positions_in(ids: Iterable[Any], nodes: Iterable[Any]) -> Array:
 
 def from_networkx(name: str, graph: Any) -> Network:
     endpoints = _positions_in(graph, chain.from_iterable(graph.edges()))
-    ids = column_of(list(graph))
+    ids = to_column(list(graph))
     if arrays.is_text(ids) and len(set(map(str, graph))) < len(graph):
-        ids = column_of(list(map(repr, graph)))
+        ids = to_column(list(map(repr, graph)))
     nodes = attribute_columns([attributes for _, attributes in graph.nodes(data=True)])
     # networkx counts an edge without a weight as 1.
     edges = attribute_columns([attributes for *_, attributes in graph.edges(data=True)], default=1)
@@ -115,7 +115,7 @@ def from_igraph(name: str, graph: Any, *, by_name: bool) -> Network:
     )
     ids: Column = np.arange(graph.vcount())
     if by_name and "name" in nodes and len(set(graph.vs["name"])) == len(ids):
-        ids = column_of(graph.vs["name"])
+        ids = to_column(graph.vs["name"])
     return build_network(name, ids, endpoints, nodes, edges, directed=graph.is_directed())
 
 
@@ -161,7 +161,7 @@ def build_network(
 
 
 def _load_column(values: Callable[[], list[Any]]) -> Column:
-    return column_of(values())
+    return to_column(values())
 
 
 def load_sif(file: File) -> Network:

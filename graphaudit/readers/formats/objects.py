@@ -53,7 +53,7 @@ def as_array(content: Any) -> Any:
     if isinstance(content, list | tuple):
         is_pair = len(content) == 2 and all(is_from(item, "torch") for item in content)
         as_objects = np.array(list(map(as_array, content)) if is_pair else content, object)
-        flat = arrays.column_of(as_objects.ravel().tolist())
+        flat = arrays.to_column(as_objects.ravel().tolist())
         return flat.reshape(as_objects.shape) if arrays.is_numpy(flat) else as_objects
     return content if is_from(content, "scipy") else np.asarray(content)
 
@@ -73,7 +73,7 @@ def as_table(name: str, content: Any, *, with_index: bool) -> Table | None:
     from graphaudit.readers.formats.columnar import arrow_table
 
     if records:
-        columns = [arrays.to_arrow(arrays.column_of(values)) for values in records.values()]
+        columns = [arrays.to_arrow(arrays.to_column(values)) for values in records.values()]
         return arrow_table(name, pa.table(columns, names=list(map(str, records))))
     if is_from(content, "pandas"):
         frame = content.rename(columns=str)
@@ -121,7 +121,7 @@ def _pandas_column(series: Any) -> Any:
     try:
         return pa.array(series)
     except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # such as 1 beside "a"
-        return arrays.to_arrow(arrays.column_of(series.tolist()))
+        return arrays.to_arrow(arrays.to_column(series.tolist()))
 
 
 def as_network(name: str, content: Any, *, by_name: bool) -> Network | None:
@@ -186,7 +186,7 @@ def label_table(name: str, content: Any) -> Table:
     """Return a table of labels, with a first column of ids if the object has an index."""
     if isinstance(content, Mapping):
         labels = label_table(name, list(content.values())).read(0)
-        return Table.of(name, {"id": arrays.column_of(list(content)), "label": labels})
+        return Table.of(name, {"id": arrays.to_column(list(content)), "label": labels})
     if isinstance(content, list) and _are_label_sets(content):
         import pyarrow as pa
 
