@@ -9,12 +9,12 @@ import pytest
 
 from graphaudit.build.subgraphs import PREPARATIONS
 from graphaudit.errors import UsageError
-from graphaudit.options import OPTION_NAMES, EngineOptions, Given, Options, ReadOptions
+from graphaudit.options import OPTION_NAMES, EngineOptions, Options, ParsedOptions, ReadOptions
 from graphaudit.sources.cards import Preparation, parse_card
 
 
 def test_every_declared_option_has_an_attribute_and_no_other_has():
-    others = {one.name for one in (*fields(EngineOptions), *fields(Given))} - {"reading"}
+    others = {one.name for one in (*fields(EngineOptions), *fields(ParsedOptions))} - {"reading"}
     assert set(Options.__annotations__) == {*OPTION_NAMES, *others}
 
 
@@ -51,7 +51,7 @@ def test_options_as_people_type_them(key, typed, held):
 )
 def test_a_refusal_names_the_key_and_what_to_give(key, value, hint):
     with pytest.raises(UsageError, match=key) as refusal:
-        Given.parse({key: value})
+        ParsedOptions.parse({key: value})
     assert refusal.value.hint == hint
 
 
