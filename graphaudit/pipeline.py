@@ -29,7 +29,7 @@ from graphaudit.build.graph import build_graph
 from graphaudit.build.joining import Join
 from graphaudit.build.load import load
 from graphaudit.build.memberships import TooManyPairs
-from graphaudit.build.subgraphs import PREPARATIONS
+from graphaudit.build.selection import PREPARATIONS
 from graphaudit.engines.base import CannotServe, Engine
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import DownloadError, InputError, UsageError

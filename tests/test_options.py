@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from graphaudit.build.subgraphs import PREPARATIONS
+from graphaudit.build.selection import PREPARATIONS
 from graphaudit.errors import UsageError
 from graphaudit.options import OPTION_NAMES, EngineOptions, Options, ParsedOptions, ReadOptions
 from graphaudit.sources.cards import Preparation, parse_card

@@ -15,8 +15,7 @@ from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Array, Arrow, Ids
 from graphaudit.model import missing_values
 from graphaudit.model.dataset import View
-from graphaudit.model.id_equality import WHOLE_NUMBER, as_integers
-from graphaudit.model.ids import smallest_ids
+from graphaudit.model.ids import WHOLE_NUMBER, as_integers, smallest_ids
 from graphaudit.options import ReadOptions
 
 MAX_COMPARED_IDS = 2 * 10**6  # limits the cost of comparing spellings

@@ -7,7 +7,7 @@ from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import HashTable, fingerprints
 from graphaudit.kernels.types import Array, Arrow, Column, Ids
-from graphaudit.model.id_equality import WHOLE_NUMBER, as_integers, numeric_values
+from graphaudit.model.ids import WHOLE_NUMBER, as_integers, numeric_values
 from graphaudit.model.table import RowLocator
 
 EXACT_IDS_HINT = "--exact-ids takes the ids as they are"

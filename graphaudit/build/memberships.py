@@ -16,7 +16,7 @@ from graphaudit.kernels.keys import BOTH, renumbered
 from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids, Sparse
 from graphaudit.model.dataset import Route
-from graphaudit.model.id_equality import as_integers
+from graphaudit.model.ids import as_integers
 from graphaudit.model.links import Edges, RowCounts, SharedNeighbours
 from graphaudit.model.row_accounts import RowTally
 from graphaudit.model.table import Part

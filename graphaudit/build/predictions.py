@@ -14,8 +14,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.graph import Graph
-from graphaudit.model.id_equality import canonical_label
-from graphaudit.model.ids import id_order
+from graphaudit.model.ids import canonical_label, id_order
 from graphaudit.model.side_tables import PredictionRows
 from graphaudit.model.targets import MultiLabel
 

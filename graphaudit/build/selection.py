@@ -1,12 +1,20 @@
-"""Applying --split, --relation and --projection, before any engine or command sees the data."""
+"""Selecting part of the data, before any engine or command sees it.
+
+This applies --split, --relation and --projection, and takes the subgraphs that papers use in place
+of some benchmarks, such as the largest component.
+"""
 
 from dataclasses import replace
 
+import numpy as np
 from msgspec import structs
 
 from graphaudit.build.memberships import TooManyPairs, project_to_edges
 from graphaudit.build.splits import read_splits
 from graphaudit.errors import UsageError
+from graphaudit.kernels import parallel
+from graphaudit.kernels.components import components
+from graphaudit.kernels.types import Array
 from graphaudit.model.dataset import (
     EDGES,
     Dataset,
@@ -17,6 +25,7 @@ from graphaudit.model.dataset import (
 )
 from graphaudit.model.graph import Graph, Origin, Splits, route_text
 from graphaudit.model.links import Edges, Relations, SharedNeighbours
+from graphaudit.model.targets import Classification
 
 
 def dataset_with_split(dataset: Dataset, number: int) -> Dataset:
@@ -104,3 +113,32 @@ def projected(graph: Graph) -> Graph:
             notes = tuple(f"{error.message} It is left out." for error in refusals)
             origin = replace(graph.origin, notes=graph.origin.notes + notes)
             return replace(graph, origin=origin, links=Relations(kept, route_types))
+
+
+def subgraph(graph: Graph, keep: Array) -> Graph:
+    """Return the subgraph induced by the mask `keep`, without the classes that become empty."""
+    graph = graph.subgraph(keep)
+    if not isinstance(target := graph.target, Classification):
+        return graph
+    return graph.with_target(target.take_columns(np.unique(target.labels[target.labelled])))
+
+
+def labelled_largest_component(graph: Graph) -> Graph:
+    """Return the largest connected component of the subgraph of labelled nodes."""
+    graph = subgraph(graph, graph.target.labelled)
+    component = components(graph.edges.keys, graph.nodes)
+    return subgraph(graph, component == np.bincount(component, minlength=1).argmax())
+
+
+def without_isolated_nodes(graph: Graph) -> Graph:
+    has_edge = np.zeros(graph.nodes, bool)
+    for block in parallel.blocks(len(graph.edges)):
+        for endpoints in graph.edges.pairs(block):
+            has_edge[endpoints] = True
+    return subgraph(graph, has_edge)
+
+
+PREPARATIONS = {
+    "labelled-largest-component": labelled_largest_component,
+    "no-isolated-nodes": without_isolated_nodes,
+}

@@ -19,7 +19,7 @@ from graphaudit.kernels.types import Array, Arrow, Column
 from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.card import BlankKeys, RowSelection
 from graphaudit.model.dataset import EdgeTable
-from graphaudit.model.id_equality import PANDAS_FLOAT
+from graphaudit.model.ids import PANDAS_FLOAT
 from graphaudit.model.row_accounts import BLANK_KEY, OTHER_RELATION, SKIPPED_ID
 from graphaudit.model.table import Batch, Part, Parts, Table
 from graphaudit.options import ReadOptions

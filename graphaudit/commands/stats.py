@@ -20,12 +20,12 @@ from graphaudit.engines.base import Engine
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.engines.memory.summary import jaccard_of_rows
 from graphaudit.errors import UsageError
-from graphaudit.measures import catalogue, label_sets
+from graphaudit.measures import catalogue, multi_label
 from graphaudit.measures.catalogue import INPUT, METRICS, SIZES
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.formulas import Mixing
 from graphaudit.measures.judgement import AgainstChance, Judgement
-from graphaudit.measures.label_sets import LabelMetrics
+from graphaudit.measures.multi_label import LabelMetrics
 from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.summaries import Profile, Summary
 from graphaudit.model.targets import Classification, MultiLabel
@@ -211,7 +211,7 @@ def compute_stats(
         as_published=isolated_score_zero,
         weighted=profile.weighted,
         shared=profile.shared,
-        by_label=label_sets.per_label_metrics(sets) if sets else None,
+        by_label=multi_label.per_label_metrics(sets) if sets else None,
     )
 
 
@@ -403,7 +403,7 @@ class Stats(NodeReport):
 
     def save_card(self, path: str | os.PathLike[str]) -> None:
         """Write the files, columns and options that were used as a YAML card."""
-        from graphaudit.sources.card_writing import card_text
+        from graphaudit.sources.cards import card_text
 
         if Path(path).suffix.lower() not in (".yaml", ".yml"):
             raise UsageError(f"{path} cannot be a card.", "end its name in .yaml")

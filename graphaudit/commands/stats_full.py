@@ -16,7 +16,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.hashing import text_hashes
 from graphaudit.kernels.keys import upper_matrix
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.learn.content_keys import refined
+from graphaudit.learn.canonical import refined
 from graphaudit.measures.catalogue import NEIGHBOURHOODS, STRUCTURE
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.direction import ClassMatrix, row_shares, to_nested_lists

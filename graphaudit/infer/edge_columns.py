@@ -25,7 +25,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
 from graphaudit.model.card import EdgeSpec, NodeSpec
-from graphaudit.model.id_equality import id_keys
+from graphaudit.model.ids import id_keys
 from graphaudit.options import ReadOptions
 
 Endpoints = tuple[int, int]  # the source column and the target column

@@ -18,7 +18,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Arrow, Column
 from graphaudit.model import missing_values, names
 from graphaudit.model.dataset import NodeTable
-from graphaudit.model.id_equality import canonical_label, canonical_texts
+from graphaudit.model.ids import canonical_label, canonical_texts
 from graphaudit.model.side_tables import (
     FeatureColumns,
     FeatureRows,

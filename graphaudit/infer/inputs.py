@@ -26,7 +26,7 @@ from graphaudit.model.card import (
     NodeSpec,
     TypedTable,
 )
-from graphaudit.model.id_equality import id_keys
+from graphaudit.model.ids import id_keys
 from graphaudit.model.side_tables import Extras
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import NamedArrays, Network

@@ -23,7 +23,7 @@ from graphaudit.infer.profiles import TableProfile, read_keys
 from graphaudit.model import names
 from graphaudit.model.card import command_arguments
 from graphaudit.model.dataset import EdgeTable, NodeTable
-from graphaudit.model.id_equality import id_keys
+from graphaudit.model.ids import id_keys
 from graphaudit.options import ReadOptions
 
 MAX_CHOICES = 10  # the commands that an error offers

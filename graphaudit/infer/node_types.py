@@ -10,7 +10,7 @@ from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.dataset import NODE
-from graphaudit.model.id_equality import id_keys
+from graphaudit.model.ids import id_keys
 from graphaudit.model.table import SAMPLE_ROWS, Table
 
 _ID_ENDING = re.compile(r"(?i:[\W_](id|key|uuid|code|no|nr|hash))$|(?<=[a-z])I[dD]$")

@@ -22,7 +22,7 @@ from graphaudit.infer.profiles import KEY_SAMPLE_ROWS, InputTable
 from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.card import command_arguments
-from graphaudit.model.id_equality import id_keys
+from graphaudit.model.ids import id_keys
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import Input

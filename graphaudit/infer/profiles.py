@@ -1,6 +1,6 @@
 """What inference knows about a table's columns. Each fact is computed once, when first needed.
 
-Ids are compared as integer keys (`model.id_equality.id_keys`). An "id set" is a sorted array of
+Ids are compared as integer keys (`model.ids.id_keys`). An "id set" is a sorted array of
 distinct keys.
 """
 
@@ -19,7 +19,7 @@ from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
 from graphaudit.model import missing_values, names
 from graphaudit.model.card import AnyFormat
-from graphaudit.model.id_equality import NO_ID, id_keys
+from graphaudit.model.ids import NO_ID, id_keys
 from graphaudit.model.table import Table
 from graphaudit.readers.formats.dialect import LineBreakInCell
 from graphaudit.readers.inputs import Input

@@ -25,7 +25,7 @@ from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
 from graphaudit.model import missing_values, names
 from graphaudit.model.card import BlankKeys, EdgeSpec, RowSelection, window_text
 from graphaudit.model.dataset import EDGES, MOST_ROUTES, NodeTable
-from graphaudit.model.id_equality import PANDAS_FLOAT
+from graphaudit.model.ids import PANDAS_FLOAT
 from graphaudit.options import ReadOptions
 from graphaudit.readers.inputs import Input
 

@@ -19,7 +19,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Arrow, Column
 from graphaudit.model import names
 from graphaudit.model.dataset import NodeTable
-from graphaudit.model.id_equality import canonical_texts
+from graphaudit.model.ids import canonical_texts
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 

@@ -25,7 +25,7 @@ from graphaudit.model import booleans, names
 from graphaudit.model.card import GraphTable
 from graphaudit.model.dataset import NodeTable
 from graphaudit.model.graph import Splits
-from graphaudit.model.id_equality import canonical_texts
+from graphaudit.model.ids import canonical_texts
 from graphaudit.model.row_numbers import is_row_number
 from graphaudit.model.side_tables import Extras, SplitColumns, SplitRows, SplitSource
 from graphaudit.model.table import Table

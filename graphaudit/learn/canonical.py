@@ -7,6 +7,7 @@ reordering or renaming anything in the input leaves every score the same.
 Nodes are sorted by a hash of their features and neighbourhood. Nodes that are alike in those are
 sorted by their labels, their parts of the splits and their edges' directions and weights, and last
 by their hashed ids. The order is no model's input, and a sample is a seeded shuffle of it.
+Hashes are combined by sums that wrap around, which are exact in any order.
 """
 
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphaudit import budget
-from graphaudit.kernels import arrays, matrices
+from graphaudit.kernels import arrays, matrices, parallel
 from graphaudit.kernels.hashing import (
     column_keys,
     float_bits,
@@ -23,13 +24,58 @@ from graphaudit.kernels.hashing import (
     row_keys,
     text_hashes,
 )
+from graphaudit.kernels.keys import BOTH, reversed_bits
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.learn import content_keys
 from graphaudit.learn.preprocessing import MAX_NARROW_COLUMNS, MAX_SPARSE_DENSITY
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
-from graphaudit.model.links import Edges, Links, Relation, Relations
+from graphaudit.model.links import Edges, Links, Relation, Relations, SharedNeighbours
 from graphaudit.model.targets import Classification, MultiLabel, Regression, Target
+
+# The models see at most four hops from a node, so later rounds would separate nothing they use.
+_MAX_ROUNDS = 5
+
+
+def refined(graph: Graph, keys: Array, *, directed: bool) -> Array:
+    """Return keys that tell tied nodes apart by their neighbours (Weisfeiler-Leman refinement).
+
+    With `directed`, the directions and weights of the edges count too.
+    """
+    distinct = 0
+    for _ in range(_MAX_ROUNDS):
+        _, group, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        if len(sizes) in (distinct, len(keys)):
+            break
+        distinct, is_tied = len(sizes), sizes[group] > 1
+        received = np.zeros_like(keys)
+        for relation in (part.relation for part in graph.each_relation()):
+            # A relation is known by its size, since its name and position are presentation.
+            received += mixed(_neighbour_sums(relation, keys, is_tied, directed), len(relation))
+        keys = np.where(is_tied, mixed(keys, received), keys)
+    return keys
+
+
+def _neighbour_sums(links: Relation, keys: Array, is_wanted: Array, directed: bool) -> Array:
+    """Return the sum of each node's neighbours' keys. It is valid only where `is_wanted`."""
+    sums, keys = np.zeros_like(keys), mixed(keys)
+    if isinstance(links, SharedNeighbours):
+        members, shared_nodes = links.neighbours()
+        shared_keys = np.zeros(len(links.shared_ids), np.uint64)
+        np.add.at(shared_keys, shared_nodes, keys[members])
+        np.add.at(sums, members, mixed(shared_keys)[shared_nodes])
+        return sums
+    for block in parallel.blocks(len(links)):
+        low, high = links.pairs(block)
+        directions = links.keys[block] & BOTH
+        for side, (nodes, neighbours) in enumerate([(low, high), (high, low)]):
+            rows = np.flatnonzero(is_wanted[nodes])
+            sent = keys[neighbours[rows]]
+            if directed:
+                sent = mixed(sent, reversed_bits(directions[rows]) if side else directions[rows])
+            if directed and links.weights is not None:
+                sent = mixed(sent, float_bits(links.weights[block][rows, side]))
+            np.add.at(sums, nodes[rows], sent)
+    return sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +99,7 @@ def canonical_form(graph: Graph) -> CanonicalForm:
         # Columns with the same values, such as equally common words, differ in the second round.
         for _ in range(2):
             keys = row_keys(features, column_keys(features, keys))
-    keys = content_keys.refined(graph, keys, directed=False)
+    keys = refined(graph, keys, directed=False)
     nodes = _node_order(graph, keys)
     graph = graph.reordered(nodes)
     graph = replace(graph, links=_ordered_links(graph.links, graph.nodes))
@@ -76,9 +122,7 @@ def _node_order(graph: Graph, keys: Array) -> Array:
     tie_breakers = mixed(
         tie_breakers, _label_keys(graph.target, _class_keys(graph.target, tie_breakers))
     )
-    tie_breakers = content_keys.refined(
-        graph, tie_breakers, directed=graph.origin.directed is not False
-    )
+    tie_breakers = refined(graph, tie_breakers, directed=graph.origin.directed is not False)
     return np.lexsort((text_hashes(graph.ids), tie_breakers, keys))
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from graphaudit.errors import UsageError, quoted, suggestion
 from graphaudit.measures import formulas as f
-from graphaudit.measures import label_sets
+from graphaudit.measures import multi_label
 from graphaudit.measures.formulas import Mixing, Undefined
 from graphaudit.model.summaries import MultiLabelSummary
 
@@ -173,10 +173,10 @@ def measure(mixing: Mixing, *, regression: bool = False) -> Values:
 def measure_multi_label(summary: MultiLabelSummary) -> Values:
     """Compute the measures of a multi-label target, and mark the others as undefined."""
     values = Values({}, {})
-    values.record("h_jaccard", label_sets.jaccard_homophily, summary)
+    values.record("h_jaccard", multi_label.jaccard_homophily, summary)
     for key in MEASURES:
         if key == "h_adj":
-            values.record(key, label_sets.pooled_homophily, summary)
+            values.record(key, multi_label.pooled_homophily, summary)
         else:
             values.mark_undefined(key, MULTI_LABEL_REASON)
     return values

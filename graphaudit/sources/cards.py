@@ -1,8 +1,6 @@
-"""Dataset cards. An entry of datasets.yaml and a user's own card have the same form.
+"""Reading and writing YAML cards. An entry of datasets.yaml has the form of a user's own card."""
 
-Reading YAML as plain text, lists and mappings.
-"""
-
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -13,9 +11,10 @@ from urllib.parse import unquote, urlsplit
 import yaml
 
 from graphaudit import limits
-from graphaudit.errors import GraphAuditError, InputError, quoted
+from graphaudit.errors import GraphAuditError, InputError, UsageError, quoted
 from graphaudit.model import booleans
 from graphaudit.model.card import RELATION, Layout
+from graphaudit.model.graph import Origin
 from graphaudit.options import OPTION_NAMES, ReadOptions
 from graphaudit.options.declared import OPTION_SPECS, OPTION_TYPES
 from graphaudit.options.validation import base_type, check_keys, validate_value
@@ -311,3 +310,35 @@ def _check_shape(text: str) -> None:
 
 def parse_trusted(text: str) -> Any:
     return yaml.load(text, _LOADER)
+
+
+_METADATA = ("description", "licence", "citation", "cite")
+
+
+def card_text(origin: Origin, folder: Path) -> str:
+    """Return the YAML for a Card's origin, with paths relative to its `folder`."""
+    if origin.no_card:
+        raise UsageError(
+            f"No card is written for {origin.name}, since {origin.no_card}.",
+            "give your own files or folder as the source",
+        )
+    files = {role: _relative(name, folder) for role in ROLES if (name := origin.files.get(role))}
+    relations = {
+        name: _stated({**keys, "edges": _relative(keys["edges"], folder)})
+        for name, keys in origin.relations.items()
+    }
+    entry = {"name": origin.name, "files": files, **origin.options, "relations": relations}
+    entry |= {key: getattr(origin, key) for key in _METADATA}
+    return yaml.safe_dump(_stated(entry), sort_keys=False, allow_unicode=True)
+
+
+def _stated(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keys that have a value."""
+    return {key: value for key, value in keys.items() if value not in (None, "", (), [], {})}
+
+
+def _relative(name: str, folder: Path) -> str:
+    if URI.match(name):
+        return name
+    path = Path(name).expanduser()
+    return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from graphaudit.kernels import arrays, text
-from graphaudit.model import id_equality
+from graphaudit.model import ids as id_equality
 
 COMMON_SPELLINGS = ("{}", "00{}", "{}.0", "{}.000")
 

@@ -26,7 +26,7 @@ from graphaudit.model.card import (
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import local_file
 from graphaudit.readers.inputs import Input
-from graphaudit.sources.card_writing import card_text
+from graphaudit.sources.cards import card_text
 from graphaudit.sources.locating import locate
 from graphaudit.sources.resolving import resolve
 

@@ -13,7 +13,7 @@ from support.graphs import PATH, PATH_LABELS
 from support.upstream import EDGES, FEATURES, LABELS, NODES
 
 import graphaudit
-from graphaudit.build.subgraphs import subgraph
+from graphaudit.build.selection import subgraph
 from graphaudit.errors import InputError
 
 

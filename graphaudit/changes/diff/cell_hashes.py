@@ -19,7 +19,7 @@ from graphaudit.kernels import arrays, text
 from graphaudit.kernels.hashing import fingerprints, scramble
 from graphaudit.kernels.types import Array, Arrow
 from graphaudit.model import booleans, missing_values
-from graphaudit.model.id_equality import as_integers
+from graphaudit.model.ids import as_integers
 
 _MISSING = np.uint64(0x6D697373696E6721)  # any constant that is unlikely to be a value's hash
 _FLOAT_DIGITS = 15  # a 64-bit float tells apart all decimals of this many significant digits

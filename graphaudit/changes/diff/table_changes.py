@@ -18,8 +18,7 @@ from graphaudit.kernels import arrays, cells, parallel, text
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Arrow, Ids
-from graphaudit.model.id_equality import PANDAS_FLOAT
-from graphaudit.model.ids import id_order
+from graphaudit.model.ids import PANDAS_FLOAT, id_order
 from graphaudit.model.row_numbers import is_row_number, is_unnamed_index
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import Table

@@ -14,7 +14,7 @@ from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges
 from graphaudit.render.table_files import UnsuitableFormatError, write_scratch_table
-from graphaudit.sources.card_writing import card_text
+from graphaudit.sources.cards import card_text
 
 _HINT = "nothing was written; export the tables as parquet with plain ids and labels, and try again"
 

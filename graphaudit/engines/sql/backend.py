@@ -22,7 +22,7 @@ from graphaudit.errors import GraphAuditError
 from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.types import Arrow, Column, Ids
 from graphaudit.model.findings import Rows
-from graphaudit.model.id_equality import WHOLE_NUMBER
+from graphaudit.model.ids import WHOLE_NUMBER
 from graphaudit.model.table import Scan
 
 # Printable ASCII without outer spaces, which normalising an id leaves unchanged.

@@ -19,7 +19,7 @@ from graphaudit.errors import UsageError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids
 from graphaudit.model.dataset import NodeTable, View
-from graphaudit.model.id_equality import SQL_AS_INTEGER, SQL_IS_WHOLE_NUMBER, numeric_values
+from graphaudit.model.ids import SQL_AS_INTEGER, SQL_IS_WHOLE_NUMBER, numeric_values
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.options import ReadOptions
 
