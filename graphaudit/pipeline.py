@@ -48,7 +48,7 @@ from graphaudit.options import ParsedOptions, ReadOptions
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import protected
 from graphaudit.sources import applicability, count_checks, prepared
-from graphaudit.sources.locating import locate, place_of
+from graphaudit.sources.locating import locate, locate_path
 from graphaudit.sources.resolving import resolve
 from graphaudit.sources.source import Source
 
@@ -85,7 +85,7 @@ class Pipeline:
     def __init__(self, labels: object, options: Mapping[str, Any]) -> None:
         given = ParsedOptions.parse(options)
         self._side_inputs = {"labels": labels, "features": given.features, "splits": given.splits}
-        self._read_options, self._offline = given.reading, given.offline
+        self._read_options, self._offline = given.read_options, given.offline
         self._master = given.engine.master
         self._engine_name = "spark" if self._master else given.engine.engine
 
@@ -150,9 +150,9 @@ class Pipeline:
         _choose_engine(self._engine_name, view, needs)
         return _graph_within_limit(source, view, needs), dataset
 
-    def place(self, path: str | os.PathLike[str]) -> File | Folder:
+    def locate_input(self, path: str | os.PathLike[str]) -> File | Folder:
         """Locate a further input, such as predictions, and protect it from being overwritten."""
-        return protected(place_of(path, self._offline))
+        return protected(locate_path(path, self._offline))
 
 
 def _start(source: Source, needs: Needs, engine_name: str) -> tuple[Source, Needs]:

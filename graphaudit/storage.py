@@ -131,7 +131,7 @@ def replacing(
 
     Args:
         path: The file or folder to write. If it exists, it keeps its permissions.
-        even_input: Allow `path` to be one of the call's inputs.
+        allow_input: Allow `path` to be one of the call's inputs.
         replace_folder: Allow a folder to replace one that is not empty.
         holds_data: The output repeats rows of the inputs, so it is as private as they are.
     """

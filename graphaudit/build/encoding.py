@@ -44,15 +44,15 @@ def encode(features: FeatureColumns) -> FeatureRows:
     ids = None if id_column is None else arrays.concatenate([batch[id_column] for batch in batches])
     blocks, sources, categories = [], list[str](), {}
     for column in features.columns:
-        name = table.title(column)
+        name = table.column_name(column)
         # Popping frees the cells of each column as soon as it is encoded.
         values = arrays.to_arrow(arrays.concatenate([batch.pop(column) for batch in batches]))
-        place = f"Column {quoted(name)} of {table.name}"
+        location = f"Column {quoted(name)} of {table.name}"
         if column in features.declared_categories:
             values = arrays.to_text(values)
         elif arrays.is_text(values):
-            values = _parse(place, values, features.text_types.get(column, "number"))
-        block, category_names = _encode_column(place, values)
+            values = _parse(location, values, features.text_types.get(column, "number"))
+        block, category_names = _encode_column(location, values)
         blocks.append(block)
         sources += [name] * block.shape[1]
         if category_names:
@@ -62,22 +62,22 @@ def encode(features: FeatureColumns) -> FeatureRows:
     return FeatureRows(table.name, ids, matrix, tuple(sources), categories, features)
 
 
-def _parse(place: str, texts: Arrow, text_type: TextType) -> Arrow:
+def _parse(location: str, texts: Arrow, text_type: TextType) -> Arrow:
     if text_type == "category":
         return compute.utf8_trim_whitespace(texts)
     if (values := PARSERS[text_type](texts)) is None:
         raise InputError(
-            f"{place} has a cell that is not a {text_type}.",
+            f"{location} has a cell that is not a {text_type}.",
             "correct the cell, or name the column with --category-cols",
         )
     return values
 
 
-def _encode_column(place: str, values: Any) -> tuple[Matrix, list[str]]:
+def _encode_column(location: str, values: Any) -> tuple[Matrix, list[str]]:
     """Return the matrix for one column, and the names of its categories if it has any."""
     dtype = values.type
     if hasattr(values, "value_lengths"):
-        return _encode_lists(place, values), []
+        return _encode_lists(location, values), []
     if arrays.is_text(values):
         return _one_hot(values.fill_null(""), np.arange(len(values)), len(values))
     if pa.types.is_date(dtype) or pa.types.is_timestamp(dtype):
@@ -85,15 +85,15 @@ def _encode_column(place: str, values: Any) -> tuple[Matrix, list[str]]:
         values = compute.divide(seconds.cast("float64", safe=False), _SECONDS_PER_DAY)
     elif pa.types.is_temporal(dtype) and not pa.types.is_interval(dtype):
         values = values.view(f"int{dtype.bit_width}")
-    return _to_float32(place, values)[:, None], []
+    return _to_float32(location, values)[:, None], []
 
 
-def _to_float32(place: str, values: Any) -> Array:
+def _to_float32(location: str, values: Any) -> Array:
     try:
         numbers = values.cast("float64", safe=False)
     except pa.ArrowException as error:
         raise InputError(
-            f"{place} holds {values.type}, which cannot be a feature.", "leave the column out"
+            f"{location} holds {values.type}, which cannot be a feature.", "leave the column out"
         ) from error
     return arrays.to_numpy(numbers.fill_null(np.nan)).astype(np.float32)
 
@@ -115,17 +115,17 @@ def _one_hot(words: Arrow, rows: Array, row_count: int) -> tuple[Matrix, list[st
     return _indicators(rows, column_of_code[codes], shape), encoded.dictionary.take(named).tolist()
 
 
-def _encode_lists(place: str, lists: Any) -> Matrix:
+def _encode_lists(location: str, lists: Any) -> Matrix:
     """Encode lists of words, vectors of one length, or lists of the positions of a row's ones."""
     lengths = arrays.list_lengths(lists)
-    budget.claim(footprint.LIST_VALUE * int(lengths.sum()), place)
+    budget.claim(footprint.LIST_VALUE * int(lengths.sum()), location)
     values, rows = lists.flatten(), np.repeat(np.arange(len(lists)), lengths)
     if arrays.is_text(values):
         return _one_hot(values.fill_null(""), rows, len(lists))[0]
     is_present = arrays.to_numpy(lists.is_valid())
     if len(np.unique(lengths[is_present])) == 1:
         vectors = np.full((len(lists), lengths.max()), np.nan, np.float32)
-        vectors[is_present] = _to_float32(place, values).reshape(is_present.sum(), lengths.max())
+        vectors[is_present] = _to_float32(location, values).reshape(is_present.sum(), lengths.max())
         return vectors
     if pa.types.is_integer(values.type) and len(values) and not values.null_count:
         positions = arrays.to_numpy(values)
@@ -134,7 +134,7 @@ def _encode_lists(place: str, lists: Any) -> Matrix:
             if matrix.sum() > _MIN_DISTINCT_POSITIONS * len(positions):
                 return matrix
     raise InputError(
-        f"{place} has lists that differ in length, and are not the positions of ones.",
+        f"{location} has lists that differ in length, and are not the positions of ones.",
         "give every node as many numbers",
     )
 

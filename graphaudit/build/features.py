@@ -115,7 +115,7 @@ def _with_finite_values(rows: FeatureRows, matrix: Any) -> FeatureMatrix:
     if all(matrices.map_row_blocks(lambda block: np.isfinite(block).all(), values)):
         return features
     budget.claim(footprint.imputation(values.nbytes), f"Imputing the missing values of {rows.name}")
-    sources = tuple(map(features.title, range(matrix.shape[1])))
+    sources = tuple(map(features.column_name, range(matrix.shape[1])))
     infinite = []
     if (is_infinite := np.isinf(values)).any():
         columns = is_infinite.nonzero()[1] if is_dense else matrix.indices[is_infinite]

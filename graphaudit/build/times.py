@@ -44,7 +44,7 @@ _SECONDS_IN_12_HOURS = 12 * 60 * 60
 
 def append_times(table: Table, time: TimeColumn, option: str) -> Table:
     """Append the parsed times as a column, and keep only the rows in their window, if any."""
-    name = table.title(time.position)
+    name = table.column_name(time.position)
     is_day_first = cache(partial(_is_day_first, table, time.position))
 
     def parse(batch: Batch) -> Array:
@@ -152,7 +152,7 @@ def _is_day_first(table: Table, position: int) -> bool:
             ) > 12
     if exceeds_twelve["first"] == exceeds_twelve["second"]:
         raise InputError(
-            f"Column {quoted(table.title(position))} of {table.name} has dates such as "
+            f"Column {quoted(table.column_name(position))} of {table.name} has dates such as "
             f"{quoted(example)}, in which day and month "
             f"{'stand both ways' if exceeds_twelve['first'] else 'could be swapped'}.",
             "write them with the year first, as in 2025-01-31",

@@ -22,6 +22,7 @@ _PREVIEW_ROWS = 2000  # these rule out most columns before the whole matrix is r
 
 
 def bad_features(evidence: Evidence) -> Defects:
+    """Yield a defect if the features cannot be read, or one that lists their bad columns."""
     error = evidence.nodes.read_features
     if isinstance(error, GraphAuditError):
         headline = "The features cannot be read."
@@ -34,7 +35,7 @@ def bad_features(evidence: Evidence) -> Defects:
         "Columns with infinite values": infinite,
         "Empty columns": empty,
         "Constant columns": [name for name in _constant(features, graph) if name not in reported],
-        "Id columns": [features.title(column) for column in _id_columns(features, graph)],
+        "Id columns": [features.column_name(column) for column in _id_columns(features, graph)],
     }
     if sentences := [f"{fault}: {listed(names)}." for fault, names in faults.items() if names]:
         columns = tuple(chain(*faults.values()))
@@ -60,10 +61,14 @@ def _constant(features: FeatureMatrix, graph: Graph) -> list[str]:
         is_constant = first_row == matrix.min(axis=0).toarray().ravel()
     is_bag_of_words = len(first_row) > _BAG_OF_WORDS_COLUMNS and density < _BAG_OF_WORDS_DENSITY
     if features.sources:
-        return [name for name, columns in features.by_title().items() if is_constant[columns].all()]
+        return [
+            name
+            for name, columns in features.columns_by_name().items()
+            if is_constant[columns].all()
+        ]
     if is_bag_of_words:
         is_constant &= first_row != 0
-    return [features.title(column) for column in np.flatnonzero(is_constant).tolist()]
+    return [features.column_name(column) for column in np.flatnonzero(is_constant).tolist()]
 
 
 def _id_columns(features: FeatureMatrix, graph: Graph) -> list[int]:

@@ -37,7 +37,9 @@ class Leak(Struct, frozen=True):
 def feature_leakage(evidence: Evidence) -> Defects:
     features = evidence.nodes.features()
     if leaks := find_leaks(features, evidence.nodes.column_test()):
-        names = dict.fromkeys(features.title(column) for leak in leaks for column in leak.columns)
+        names = dict.fromkeys(
+            features.column_name(column) for leak in leaks for column in leak.columns
+        )
         score = max(leak.score for leak in leaks)
         yield Defect(_leak_message(listed(names), score), columns=tuple(names))
 
@@ -54,10 +56,10 @@ def find_leaks(features: FeatureMatrix, test: SingleColumnTest) -> list[Leak]:
 
     def score_column(column: int) -> Leak:
         values = dense(sample[:, [column]])[:, 0]
-        return Leak([column], test.score_column(values, missing.get(features.title(column))))
+        return Leak([column], test.score_column(values, missing.get(features.column_name(column))))
 
     scored = list(parallel.ordered_map(score_column, np.flatnonzero(is_candidate).tolist()))
-    for name, columns in features.by_title().items() if features.categories else ():
+    for name, columns in features.columns_by_name().items() if features.categories else ():
         if (categories := features.categories.get(name)) is not None:
             codes = dense(sample[:, columns]).argmax(axis=1)
             is_missing = codes == categories.index("") if "" in categories else None

@@ -80,6 +80,7 @@ class _CheckReport(NodeReport):
         return flagged_nodes(self._named_findings())
 
     def paper_table(self) -> tuple[TableBlock, list[str]]:
+        """Return each finding's graph, rule and severity, and an empty list of footnotes."""
         table = self.records()
         return TableBlock(table.header[:3], [row[:3] for row in table.rows]), []
 
@@ -100,21 +101,21 @@ class _CheckReport(NodeReport):
         if chosen not in ("junit", "github"):
             return super().render(chosen, **options)
         checks, failures = self._checks_and_failures()
-        cases = [case for check in checks for case in check.cases()]
-        cases += [
+        outcomes = [outcome for check in checks for outcome in check.rule_outcomes()]
+        outcomes += [
             ci.RuleOutcome(
                 graph=name, path=None, rule="read", outcome="unreadable", message=error.message
             )
             for name, error in failures
         ]
         if chosen == "junit":
-            return ci.as_junit(cases)
+            return ci.as_junit(outcomes)
         lines = (
             line
             for check in checks
             for line in (*check.origin.caveats, check.headline, *check.omissions())
         )
-        return ci.as_annotations(cases) + "".join(
+        return ci.as_annotations(outcomes) + "".join(
             f"{escape_ci_commands(visible(line))}\n" for line in lines
         )
 
@@ -128,7 +129,7 @@ class Check(_CheckReport):
     findings: tuple[Finding, ...]
     not_run: Mapping[str, str]  # the reason for each rule that could not be applied
     strict: bool
-    figures: Mapping[str, float | None]
+    figures: Mapping[str, float | None]  # the metrics of the main relation
     relations: Mapping[str, Mapping[str, float | None]]  # the metrics of each relation
     fingerprints: Mapping[str, str]  # of labels and splits, where a baseline is named
     origin: Origin
@@ -137,11 +138,13 @@ class Check(_CheckReport):
         return [self], ()
 
     def _without_ids(self) -> "Check":
+        """Return the result without quoted node ids, unless they are a benchmark's public ones."""
         if self._is_benchmark():
             return self
         return replace(self, findings=tuple(finding.without_ids() for finding in self.findings))
 
     def fails(self, finding: Finding) -> bool:
+        """Return whether a finding fails the check: an unwaived error, or warning if `strict`."""
         return not finding.waived and (self.strict or finding.severity == "error")
 
     @property
@@ -175,7 +178,7 @@ class Check(_CheckReport):
             rules.setdefault(reason, []).append(rule)
         return [f"Not run, as {reason}: {', '.join(names)}." for reason, names in rules.items()]
 
-    def cases(self) -> Iterator[ci.RuleOutcome]:
+    def rule_outcomes(self) -> Iterator[ci.RuleOutcome]:
         """Yield each rule's outcome, for the CI formats."""
         for rule in self.rules:
             findings = [finding for finding in self.findings if finding.rule == rule]
@@ -329,6 +332,7 @@ def check_table(
     seen = set()
 
     def run(source: Source) -> Check:
+        """Check one source, loading the whole graph only if a rule or requirement needs it."""
         if path and source.name in seen:
             raise UsageError(
                 f"Two graphs are called {source.name}, so a baseline cannot tell them apart.",
@@ -346,6 +350,7 @@ def check_table(
             suspects,  # it imports SciPy
         )
 
+        # Each `_for` field names the option to blame if the data or the engine cannot serve it.
         needs = replace(NEEDS, graph_for="--label-noise" if label_noise else "That requirement")
         if full:
             needs = replace(needs.also(footprint.full), edges_for="--full", one_label_for="--full")
@@ -419,6 +424,7 @@ def check_relations(
 
 
 def _fingerprints(evidence: Evidence) -> Fingerprints:
+    """Return the hashes of the labels and splits, or none if they cannot be computed."""
     try:
         return evidence.nodes.fingerprints
     except NotRun:

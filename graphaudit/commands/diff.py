@@ -253,17 +253,17 @@ def _load_version(pipeline: Pipeline, source: Source) -> Version:
     graph, dataset = pipeline.graph_and_dataset(source, NEEDS)
     other_files = {}
     if isinstance(folder := source.inputs.get("edges"), Folder):
-        for path, place in unused_tables(folder, graph.origin.passed_over).items():
-            name = _table_name(path, place)
-            other_files[path if name in other_files else name] = protected(place)
+        for path, file_or_folder in unused_tables(folder, graph.origin.passed_over).items():
+            name = _table_name(path, file_or_folder)
+            other_files[path if name in other_files else name] = protected(file_or_folder)
     return Version(graph, dataset, source.all_options, other_files)
 
 
-def _table_name(path: str, place: File | Folder) -> str:
+def _table_name(path: str, file_or_folder: File | Folder) -> str:
     """Return a name without the format, so that devices.csv matches a database table `devices`."""
-    if isinstance(place, Folder) or place.table is not None:
+    if isinstance(file_or_folder, Folder) or file_or_folder.table is not None:
         return path
-    return path.removesuffix(place.compression or "").removesuffix(place.suffix)
+    return path.removesuffix(file_or_folder.compression or "").removesuffix(file_or_folder.suffix)
 
 
 def _not_compared(source: Source, version: Version) -> Iterator[str]:

@@ -141,7 +141,7 @@ def _row(stats: Stats, comparisons: int) -> RelationRow:
         coverage=coverage,
         worth=judgement.relation_score(stats.against_chance, coverage),
         verdict=_verdict(stats, comparisons),
-        hubs=summary.wiring.hubs,
+        hubs=summary.edge_statistics.hubs,
         stats=stats,
     )
 

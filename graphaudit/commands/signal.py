@@ -76,7 +76,7 @@ def signal(
     if predictions is not None and (runs or 1) > 1:
         raise UsageError("Predictions are held out in one split only.", "leave out --runs")
     if isinstance(predictions, str | os.PathLike):
-        predictions = pipeline.place(predictions)  # type: ignore[assignment]
+        predictions = pipeline.locate_input(predictions)  # type: ignore[assignment]
     graph = pipeline.graph(pipeline.source(source), NEEDS)
     return compute_signal(
         graph, training, None if predictions is None else _read_predictions(predictions, graph)

@@ -189,11 +189,11 @@ class Signal(Report):
     def _user_model_text(self, gain: Estimate) -> str:
         """Return how the user's model compares with the best simple model."""
         low, high = (100 * bound for bound in gain.interval)
-        place = "ahead of" if low > 0 else "behind" if high < 0 else "not clearly apart from"
+        comparison = "ahead of" if low > 0 else "behind" if high < 0 else "not clearly apart from"
         if not self.graph_verdict.was_tested:
             return f"Too few to tell how your model compares: {self.graph_verdict.reason}."
         return (
-            f"Your model is {place} the best simple model: {100 * gain.value:+z.1f} points "
+            f"Your model is {comparison} the best simple model: {100 * gain.value:+z.1f} points "
             f"({low:+z.1f} to {high:+z.1f})."
         )
 

@@ -117,9 +117,9 @@ def synth(
         recipe.append(f"features_from={donor.name}")
     if folder:
         synthetic.write(
-            folder, f"graphaudit {__version__} synth: {', '.join(recipe)}", parsed.reading.name
+            folder, f"graphaudit {__version__} synth: {', '.join(recipe)}", parsed.read_options.name
         )
-    return synthetic.graph(parsed.reading.name or (folder.resolve().name if folder else model))
+    return synthetic.graph(parsed.read_options.name or (folder.resolve().name if folder else model))
 
 
 def _read_graph(pipeline: Pipeline, source: SourceLike) -> Graph:
@@ -129,7 +129,7 @@ def _read_graph(pipeline: Pipeline, source: SourceLike) -> Graph:
 def _refuse_reading_options(model: str, parsed: ParsedOptions, labels: LabelsLike | None) -> None:
     inputs = {"labels": labels, "features": parsed.features, "splits": parsed.splits}
     keys = [key for key, value in inputs.items() if value is not None]
-    keys += [key for key in parsed.reading.given() if key != "name"]
+    keys += [key for key in parsed.read_options.given() if key != "name"]
     if keys:
         flag = "--" + keys[0].replace("_", "-")
         raise UsageError(f"{flag} does not apply: {model} reads no SOURCE.", f"leave out {flag}")

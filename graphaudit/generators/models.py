@@ -144,7 +144,7 @@ def in_out(random: np.random.Generator, *, nodes: int = 5000, degree: float = 5)
 def configuration(random: np.random.Generator, *, source: Graph) -> SyntheticGraph:
     """Sample the configuration model. It keeps every degree, so self-loops and repeats occur."""
     stubs = random.permutation(np.concatenate(source.edges.pairs()))
-    return _with_edges(source, stubs[: len(stubs) // 2], stubs[len(stubs) // 2 :])
+    return _replace_edges(source, stubs[: len(stubs) // 2], stubs[len(stubs) // 2 :])
 
 
 def add_edges(
@@ -166,7 +166,7 @@ def add_edges(
     total = len(keys) + k // 2
     for _ in range(_MAX_ROUNDS):
         if len(keys) == total:
-            return _with_edges(source, *unpack(keys))
+            return _replace_edges(source, *unpack(keys))
         count = 2 * (total - len(keys)) + 1000
         node = random.choice(labelled, count)
         ring_step, random_step = random.choice([-1, 1], count), random.integers(1, classes, count)
@@ -211,7 +211,8 @@ def choose_model(name: str, given: Mapping[str, Any]) -> Callable[..., Synthetic
     return model
 
 
-def _with_edges(graph: Graph, source: Array, target: Array) -> SyntheticGraph:
+def _replace_edges(graph: Graph, source: Array, target: Array) -> SyntheticGraph:
+    """Return a graph with these edges, and the labels, features and splits of `graph`."""
     if not graph.classes:
         raise UsageError(f"{graph.name} has no classes.", NO_CLASSES)
     if error := graph.task.download_error:

@@ -80,7 +80,7 @@ def edges_in_table(
         )
         label_names = " and ".join(table.columns[column] for column in labels)
         nodes = Nodes(node_spec, table, {"label": label_names})
-    column_names = {role: table.table.title(column) for role, column in roles.items()}
+    column_names = {role: table.table.column_name(column) for role, column in roles.items()}
     return Edges(spec, table, nodes, column_names, notes, has_chosen_columns=True)
 
 

@@ -118,7 +118,8 @@ def _choose_node_columns(
             "leave out --feature-cols",
         )
     notes = tuple(
-        f"Column {quoted(table.title(column))} is not a feature: its texts hardly ever repeat."
+        f"Column {quoted(table.column_name(column))} is not a feature: "
+        "its texts hardly ever repeat."
         for column in identifiers
         if column not in chosen
     )
@@ -312,8 +313,8 @@ def _text_types(table: Table, chosen: Sequence[int]) -> dict[int, TextType]:
     for index, column in enumerate(wanted):
         values = arrays.concatenate([batch[index] for batch in batches if len(batch[index])])
         if arrays.is_text(texts := arrays.to_arrow(values)):
-            place = f"Column {quoted(table.title(column))} of {table.name}"
-            types[column] = _text_type(place, texts)
+            location = f"Column {quoted(table.column_name(column))} of {table.name}"
+            types[column] = _text_type(location, texts)
     return types
 
 
@@ -327,7 +328,7 @@ def _may_be_text(table: Table, column: int) -> bool:
     return all(value is None or isinstance(value, str) for value in table.sample(column))
 
 
-def _text_type(place: str, texts: Arrow) -> TextType:
+def _text_type(location: str, texts: Arrow) -> TextType:
     """Return what a column of text holds. Numbers with a few words among them are an error."""
     from graphaudit.readers import text_columns
 
@@ -341,7 +342,7 @@ def _text_type(place: str, texts: Arrow) -> TextType:
         return "category"
     example = words[0] if words else next((value for value in values if "," in value), values[0])
     raise InputError(
-        f"{place} holds numbers, but also {quoted(example)}.",
+        f"{location} holds numbers, but also {quoted(example)}.",
         "write plain numbers and leave missing cells empty, or leave the column out",
     )
 
@@ -362,6 +363,7 @@ def _no_features(name: str) -> InputError:
 
 def _label_as_feature(table: Table, column: int, hint: str) -> InputError:
     return InputError(
-        f"{table.name} has the label column {quoted(table.title(column))}, which is no feature.",
+        f"{table.name} has the label column {quoted(table.column_name(column))}, "
+        "which is no feature.",
         hint,
     )

@@ -193,7 +193,9 @@ def _find_graph_files(
         roles = assign_roles(inner.source, given, options, all_relations=all_relations)
         own = {role: source for role, source in roles.inputs.items() if role not in given}
         return structs.replace(roles, inputs=own)
-    tables = {path: Input(place) for path, place in parts.group_parts(folder).items()}
+    tables = {
+        path: Input(file_or_folder) for path, file_or_folder in parts.group_parts(folder).items()
+    }
     if not tables:
         raise InputError(f"{folder.name} holds no data files.", "check the path")
     # A subfolder with a standard name is one table, whatever its parts are called.

@@ -103,15 +103,19 @@ def find_relations(
     for name, typed in zip(named, typed_tables, strict=True):
         relations |= _name_relations(name, typed, list(_column_pairs(typed, node_type, referenced)))
 
-    ends = {name: {found.keys["from"], found.keys["to"]} for name, found in relations.items()}
-    direct = [types for types in ends.values() if node_type in types]
+    endpoint_types = {
+        name: {relation.keys["from"], relation.keys["to"]} for name, relation in relations.items()
+    }
+    direct = [types for types in endpoint_types.values() if node_type in types]
     if len(direct) > MOST_ROUTES:
         raise InputError(
             f"Over {MOST_ROUTES} relations reach the nodes of {opened.name}.",
             "list those that matter in a card",
         )
     adjacent_types = set().union(*direct)
-    relations = {name: relations[name] for name, types in ends.items() if types & adjacent_types}
+    relations = {
+        name: relations[name] for name, types in endpoint_types.items() if types & adjacent_types
+    }
     if not relations or (len(relations) == 1 and any(typed.is_doubtful for typed in typed_tables)):
         return None
     return Relations(relations, node_type, nodes.option_value(id_column))

@@ -92,12 +92,14 @@ def open_edge_table(
     return table
 
 
-def open_side_table(place: File | Folder, options: ReadOptions, header: str | None = None) -> Table:
+def open_side_table(
+    file_or_folder: File | Folder, options: ReadOptions, header: str | None = None
+) -> Table:
     """Open a table of features, splits or predictions.
 
     `--header` is about the edges and the labels, so it only settles what the file leaves open.
     """
-    source, own = Input(place), replace(options, label_col=None, header=header)
+    source, own = Input(file_or_folder), replace(options, label_col=None, header=header)
     try:
         return open_table(source, "labels", own).table
     except InputError:

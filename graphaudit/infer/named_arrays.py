@@ -93,7 +93,7 @@ def _find_matrix(bundle: NamedArrays, store: tuple[str, ...]) -> tuple[str, Grap
         return key, GraphTable(store=store, key=key)
     for prefix in _MATRIX_PREFIXES:
         if sparse := matrices.find_sparse_matrix(bundle, [prefix]):
-            return sparse.title, GraphTable(store=store, sparse_prefix=prefix)
+            return sparse.index_names, GraphTable(store=store, sparse_prefix=prefix)
     raise InputError(
         f"{bundle.name} holds no edges; it has {listed(bundle.arrays, 20) or 'nothing'}.",
         "store them under edges or edge_index, or as a sparse matrix under A or adj_*",

@@ -212,8 +212,10 @@ def nodes_in_table(
         label_in_doubt=options.label_col is None,
         header_in_doubt=may_have_header and table[0].values[:1] == ["0"],
     )
-    column_names = {"id": "(row order)" if id_column is None else table.table.title(id_column)}
-    column_names["label"] = table.table.title(label)
+    column_names = {
+        "id": "(row order)" if id_column is None else table.table.column_name(id_column)
+    }
+    column_names["label"] = table.table.column_name(label)
     if indicators:
         column_names["label"] = f"{'' if table.has_header else 'column '}{len(indicators)} columns"
     notes = table.table.notes + _note_on_frame_positions(table, options)

@@ -46,11 +46,11 @@ def check_files(inputs: Mapping[str, Input], *, has_card_file: bool) -> tuple[Ca
     file = next((name for name in _files_beside(edges) if _GRAPH_LABEL_FILE.search(name)), None)
     if file is None:
         return ()
-    are_chosen = labels is not None and not (
+    has_chosen_labels = labels is not None and not (
         isinstance(labels, File) and _GRAPH_LABEL_FILE.search(labels.name)
     )
-    has_own = labels is None and any(map(_NODE_LABEL_FILE.search, _files_beside(edges)))
-    if not (are_chosen or has_own or has_card_file):
+    has_node_label_file = labels is None and any(map(_NODE_LABEL_FILE.search, _files_beside(edges)))
+    if not (has_chosen_labels or has_node_label_file or has_card_file):
         raise _graph_task_error(edges.name, quoted(file), "--labels FILE")
     return (_graph_caveat(quoted(file)),)
 
@@ -81,9 +81,9 @@ def check_content(
         return ()
     name, content, has_labels = edges.name, edges.content, "labels" in roles.inputs
     caveats = []
-    is_chosen = has_labels or has_card_file or options.label_col is not None
+    has_chosen_labels = has_labels or has_card_file or options.label_col is not None
     if key := next((key for key in _array_keys(content) if names.key(key) in _LINK_KEYS), None):
-        if not is_chosen or isinstance(content, tuple | list):
+        if not has_chosen_labels or isinstance(content, tuple | list):
             raise InputError(
                 f"{name} has a link-prediction split ({quoted(key)}), and graphaudit audits "
                 "node classification only.",
@@ -94,8 +94,10 @@ def check_content(
     with reading(name, "a graph"):
         key = _graph_label_key(name, content)
     if key is not None:
-        is_read = not has_labels and names.key(options.label_col or key) == names.key(key)
-        if is_read and not has_card_file:
+        would_read_graph_labels = not has_labels and names.key(
+            options.label_col or key
+        ) == names.key(key)
+        if would_read_graph_labels and not has_card_file:
             raise _graph_task_error(name, quoted(key), "--label-col or --labels")
         caveats.append(_graph_caveat(quoted(key)))
     return tuple(caveats)
@@ -148,16 +150,15 @@ def _graph_label_key(name: str, content: Any) -> str | None:
 def check_view(view: View) -> tuple[Caveat, ...]:
     """Look for split columns in the tables of the relations that are used."""
     tables = [step.table for route in view.routes.values() for step in route.steps]
-    if (
-        not view.nodes.target_columns
-    ):  # a foreign key of the node table stands beside the node split
+    # Where a foreign key of the node table gives the edges, that table's split is one of nodes.
+    if not view.nodes.target_columns:
         tables = [table for table in tables if table.name != view.nodes.name]
-    places = [
+    locations = [
         f"column {quoted(table.columns[position])} of {table.name}"
         for table in {table.name: table for table in tables}.values()
         for position in _split_columns(table)[:1]
     ]
-    return (_edge_caveat(" and ".join(places)),) if places else ()
+    return (_edge_caveat(" and ".join(locations)),) if locations else ()
 
 
 def _split_columns(table: Table) -> list[int]:
@@ -190,8 +191,8 @@ def _graph_caveat(labels: str) -> Caveat:
     )
 
 
-def _edge_caveat(place: str) -> Caveat:
+def _edge_caveat(location: str) -> Caveat:
     return Caveat(
-        f"The edge splits ({place}) were not audited. This report covers node classification "
+        f"The edge splits ({location}) were not audited. This report covers node classification "
         "only, and says nothing about link prediction."
     )

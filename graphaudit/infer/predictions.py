@@ -61,9 +61,9 @@ def infer_predictions(given: Any, graph: Graph) -> PredictionRows:
         return _from_array(name, content, None)
 
 
-def _open_table(place: File | Folder, graph: Graph) -> Table:
+def _open_table(file_or_folder: File | Folder, graph: Graph) -> Table:
     """Open a table, whose header may be a name such as prediction, or pandas' 0,1,2,..."""
-    table = open_side_table(place, ReadOptions())
+    table = open_side_table(file_or_folder, ReadOptions())
     if table.has_header:
         return table
     first_row = [cell for column in range(len(table.columns)) for cell in table.sample(column)[:1]]
@@ -71,7 +71,7 @@ def _open_table(place: File | Folder, graph: Graph) -> Table:
     is_named = not words.isdisjoint((*_PREDICTION_NAMES, *_SCORE_NAMES))
     is_numbered = first_row == list(map(str, range(len(table.columns))))
     if is_named or (is_numbered and len(table.read(0)) == graph.nodes + 1):
-        return open_side_table(place, ReadOptions(), "both")
+        return open_side_table(file_or_folder, ReadOptions(), "both")
     return table
 
 
@@ -121,7 +121,7 @@ def _from_table(stored: Table, graph: Graph) -> PredictionRows:
         name=table.name,
         ids=None if id_column is None else stored.read(id_column),
         columns=[stored.read(column) for column in chosen],
-        column_names=[stored.title(column) for column in chosen],
+        column_names=[stored.column_name(column) for column in chosen],
         named_as_scores=_names_a_score(name, classes),
     )
     if len(chosen) > 1 or len(classes) != 2:

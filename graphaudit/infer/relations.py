@@ -213,8 +213,8 @@ def _divide_by_type(edges: Edges, options: ReadOptions) -> dict[str, Edges]:
             row_counts[value] += count
         if len(row_counts) > MOST_ROUTES:
             raise InputError(
-                f"Column {quoted(table.title(position))} of {table.name} has over {MOST_ROUTES} "
-                f"values: {listed(row_counts, 5)}.",
+                f"Column {quoted(table.column_name(position))} of {table.name} has over "
+                f"{MOST_ROUTES} values: {listed(row_counts, 5)}.",
                 "check --type-col, or pool the rarer values",
             )
     return {

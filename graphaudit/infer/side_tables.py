@@ -154,7 +154,7 @@ def _best_id_column(
             evidence[column] = "ambiguous"
     if ambiguous := [column for column in named if evidence.get(column) == "ambiguous"]:
         raise InputError(
-            f"Column {quoted(table.title(ambiguous[0]))} of {table.name} may hold node ids, "
+            f"Column {quoted(table.column_name(ambiguous[0]))} of {table.name} may hold node ids, "
             f"or be data that only resembles those of {labels.nodes.name}.",
             "give it the title id if it does; otherwise add a column of ids with that title",
         )

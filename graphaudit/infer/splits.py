@@ -173,15 +173,15 @@ def _inspect_input(given: Any, labels: LabelTable) -> SplitSource:
         return _inspect_arrays(_as_named_arrays(name, content), labels)
 
 
-def _open_table(place: File | Folder, labels: LabelTable) -> Table:
+def _open_table(file_or_folder: File | Folder, labels: LabelTable) -> Table:
     """Open a table. Its first line is a header unless it is a row with words such as train."""
-    table = open_side_table(place, labels.options, "none")
+    table = open_side_table(file_or_folder, labels.options, "none")
     first_cells = [table.sample(column)[:1] for column in _word_columns(table)]
     has_names = any(
         columns.has_words(cell) and not columns.parts_named(cell) for cell in first_cells
     )
     if not table.has_header and (has_names or not first_cells):
-        return open_side_table(place, labels.options, "both")
+        return open_side_table(file_or_folder, labels.options, "both")
     return table
 
 
@@ -207,7 +207,7 @@ def _inspect_table(table: Table, labels: LabelTable) -> SplitColumns:
     ]
     id_column = find_id_column(table, candidates, likely, labels)
     unused = [
-        table.title(column)
+        table.column_name(column)
         for column in candidates
         if column != id_column and not is_row_number(table, column)
     ]

@@ -109,7 +109,7 @@ def _from_relation_inputs(
             edges = relations.with_blank_keys(edges, options, may_ask=may_ask)
         described[name] = edges
     weights = dict.fromkeys(
-        edges.table.table.title(edges.spec.weight)
+        edges.table.table.column_name(edges.spec.weight)
         for edges in described.values()
         if edges.spec.weight is not None
     )

@@ -86,7 +86,7 @@ def estimate_noise(graph: Graph, directed: set[str | None], seed: int = 0) -> No
         mixture = mixture.fit_transitions(sampled)
         posterior = mixture.posterior(data)
     skill = _skill(mixture.prior(data), posterior, labels)
-    is_significant = skill >= MIN_SKILL and (outliers > 0 or tests.find_noise())
+    is_significant = skill >= MIN_SKILL and (outliers > 0 or tests.detects_noise())
     features_predict = graph.features is not None and _is_predictive(scores[0], labels)
     given_labels = np.arange(len(nodes)), labels
     heavy_tailed = replace(mixture, heavy_tails=True).posterior(data)
@@ -100,7 +100,7 @@ def estimate_noise(graph: Graph, directed: set[str | None], seed: int = 0) -> No
         margin=mixture.rate_margin(sampled),
         skill=skill,
         is_significant=is_significant,
-        is_clean=skill >= MIN_SKILL and not is_significant and tests.exclude_noise(),
+        is_clean=skill >= MIN_SKILL and not is_significant and tests.rules_out_noise(),
     )
 
 
@@ -185,7 +185,7 @@ class _LikelihoodRatioTests:
     ) -> None:
         self._data, self._uniform, self._class_conditional = data, uniform, class_conditional
 
-    def find_noise(self) -> bool:
+    def detects_noise(self) -> bool:
         """Return whether either mixture fits significantly better than one without noise."""
         exact = self._profile_log_likelihood(self._uniform, MIN_RATE)
         classes = len(self._uniform.transitions)
@@ -195,7 +195,7 @@ class _LikelihoodRatioTests:
             for mixture, parameters in free_parameters.items()
         )
 
-    def exclude_noise(self) -> bool:
+    def rules_out_noise(self) -> bool:
         """Return whether under `NOISY_SHARE` of the labels are wrong, with 95% confidence."""
         mixture = self._class_conditional
         if mixture.rate >= NOISY_SHARE:

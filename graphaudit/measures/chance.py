@@ -114,7 +114,9 @@ def chances(mixing: Mixing) -> Chances:
         else:
             information = _informativeness_draws(mixing, random)
     # The variance that one heavy edge adds does not shrink with more classes.
-    has_heavy_edge = summary.wiring.weights.max(initial=0) >= _HEAVY_EDGE_SHARE * mixing.ends / 2
+    has_heavy_edge = (
+        summary.edge_statistics.weights.max(initial=0) >= _HEAVY_EDGE_SHARE * mixing.ends / 2
+    )
     if not has_few_classes and not has_heavy_edge:
         centre = homophily[np.isfinite(homophily)].mean()
         scaled = (homophily - centre) * _h_adj_deviation(sizes)
@@ -138,7 +140,7 @@ def _entropies(shares: Array) -> Array:
 
 def _draw_tables(mixing: Mixing, sizes: Array, random: np.random.Generator) -> Array:
     """Draw class-by-class tables under shuffled labels, each scaled to sum to 1."""
-    tables = shuffled_tables(mixing.summary.wiring, sizes, mixing.ends, _DRAWS, random)
+    tables = shuffled_tables(mixing.summary.edge_statistics, sizes, mixing.ends, _DRAWS, random)
     return tables / np.maximum(tables.sum(axis=(1, 2), keepdims=True), 1e-300)
 
 
@@ -216,7 +218,11 @@ def _informativeness_draws(mixing: Mixing, random: np.random.Generator) -> Array
        (q - p)^2 / q, the information that this alone gives is at most log(1 + x^2).
     4. Each draw takes a random place between the two, and is divided by H(q).
     """
-    summary, wiring, q = mixing.summary, mixing.summary.wiring, mixing.q[mixing.linked]
+    summary, edge_statistics, q = (
+        mixing.summary,
+        mixing.summary.edge_statistics,
+        mixing.q[mixing.linked],
+    )
     p = summary.connected[mixing.linked] / summary.connected.sum()
 
     def paired(edges: float) -> Array:
@@ -226,9 +232,9 @@ def _informativeness_draws(mixing: Mixing, random: np.random.Generator) -> Array
         return random.gamma(mean**2 / variance, variance / mean, _DRAWS)
 
     # Unequal weights act like equal edges whose number lies between these two.
-    by_effective_edges = paired(mixing.ends**2 / 4 / wiring.weight_squares)
+    by_effective_edges = paired(mixing.ends**2 / 4 / edge_statistics.weight_squares)
     by_all_edges = paired(summary.measured_edges)
-    hubs = wiring.degree_squares / mixing.ends**2
+    hubs = edge_statistics.degree_squares / mixing.ends**2
     shift = min(float((np.square(q - p) / q).sum()), 3 * hubs * len(q), 1.0)
     # Random pairing joins two nodes twice, which a simple graph cannot.
     repeats = np.log1p(2 * summary.measured_edges * hubs**2)

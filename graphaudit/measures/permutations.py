@@ -20,7 +20,11 @@ _REFINEMENT_ROUNDS = 4  # two rounds tell apart all the nodes of almost every gr
 
 
 def shuffled_tables(
-    wiring: EdgeStatistics, sizes: Array, ends: float, draws: int, random: np.random.Generator
+    statistics: EdgeStatistics,
+    sizes: Array,
+    ends: float,
+    draws: int,
+    random: np.random.Generator,
 ) -> Array:
     """Draw symmetric tables of edge ends, of shape (draws, classes, classes).
 
@@ -41,7 +45,7 @@ def shuffled_tables(
        counts of equal edges with that variance, which keeps a rare class's cells whole numbers.
     """
     by_size = sizes.argsort(kind="stable")
-    tables = _draw(_in_structural_order(_trimmed(wiring)), sizes[by_size], ends, draws, random)
+    tables = _draw(_in_structural_order(_trimmed(statistics)), sizes[by_size], ends, draws, random)
     original = by_size.argsort()
     return tables[:, original[:, None], original]
 
@@ -65,19 +69,21 @@ def _draw(
     return tables + tables.transpose(0, 2, 1)
 
 
-def _trimmed(wiring: EdgeStatistics) -> EdgeStatistics:
+def _trimmed(statistics: EdgeStatistics) -> EdgeStatistics:
     """Return the core without its lowest-degree nodes, so that at most `_CORE_EDGES` remain."""
-    lighter_end = np.minimum(wiring.degrees[wiring.low], wiring.degrees[wiring.high])
-    kept = wiring.degrees > core_threshold(lighter_end, _CORE_EDGES)
-    inside, position = kept[wiring.low] & kept[wiring.high], kept.cumsum() - 1
-    low, high = position[wiring.low[inside]], position[wiring.high[inside]]
+    lighter_end = np.minimum(
+        statistics.degrees[statistics.low], statistics.degrees[statistics.high]
+    )
+    kept = statistics.degrees > core_threshold(lighter_end, _CORE_EDGES)
+    inside, position = kept[statistics.low] & kept[statistics.high], kept.cumsum() - 1
+    low, high = position[statistics.low[inside]], position[statistics.high[inside]]
     return EdgeStatistics(
-        weight_squares=wiring.weight_squares,
-        degree_squares=wiring.degree_squares,
-        degrees=wiring.degrees[kept],
+        weight_squares=statistics.weight_squares,
+        degree_squares=statistics.degree_squares,
+        degrees=statistics.degrees[kept],
         low=np.minimum(low, high),
         high=np.maximum(low, high),
-        weights=wiring.weights[inside],
+        weights=statistics.weights[inside],
     )
 
 

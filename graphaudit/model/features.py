@@ -31,15 +31,15 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
         """The number of columns, without the missing indicators."""
         return self.matrix.shape[1] - self.indicator_count
 
-    def title(self, column: int) -> str:
+    def column_name(self, column: int) -> str:
         """Return the name of a column's source, as a report shows it."""
         return self.sources[column] if self.sources else f"column {column + 1}"
 
-    def by_title(self) -> dict[str, list[int]]:
+    def columns_by_name(self) -> dict[str, list[int]]:
         """Return the columns of each source, without the missing indicators."""
         columns: dict[str, list[int]] = {}
         for column in range(self.width):
-            columns.setdefault(self.title(column), []).append(column)
+            columns.setdefault(self.column_name(column), []).append(column)
         return columns
 
     def missing(self) -> dict[str, Array]:

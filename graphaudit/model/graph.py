@@ -88,7 +88,7 @@ class Origin:
     files: Mapping[str, str] = field(default_factory=dict)  # by role, as a user would type them
     passed_over: tuple[str, ...] = ()  # the other files of its folder
     columns: Mapping[str, str] = field(default_factory=dict)
-    options: Mapping[str, Any] = field(default_factory=dict)  # that give this reading outright
+    options: Mapping[str, Any] = field(default_factory=dict)  # what a card would state
     no_card: str | None = None  # why `files` and `options` cannot stand as a card
     notes: tuple[str, ...] = ()
     published: Mapping[str, Mapping[str, float]] = field(default_factory=dict)

@@ -21,12 +21,10 @@ CORE_NODES = 200  # the largest size of the core (see `EdgeStatistics`)
 # In a graph of more than CORE_NODES nodes, a core node has more than this share of the edge ends.
 CORE_SHARE = 1 / 2003
 TWIN_NEIGHBOURS = 3  # twins have at least this many neighbours, so that leaves do not count
-TWIN_EXPECTED_COUNT = (
-    0.01  # a set of neighbours is unlikely if a class is expected to have it less often
-)
-TWIN_TYPICAL_RATIO = (
-    10  # twins that outnumber the rest of their class this many times are typical of it
-)
+# A set of neighbours is unlikely if a class is expected to have it less often than this.
+TWIN_EXPECTED_COUNT = 0.01
+# Twins that outnumber the rest of their class this many times are typical of it.
+TWIN_TYPICAL_RATIO = 10
 HUB_SHARE, HUB_LINKS = 0.05, 30  # a hub has at least this share, and this number, of the links
 ONE_WAY = 0.9  # if this share of the edges follows an order of the nodes, direction is suspect
 EXAMPLES = 5  # the number of ids that a message lists
@@ -87,9 +85,9 @@ def find_hubs(
 
 
 def core_threshold(degrees: Array, most: int = CORE_NODES) -> float:
-    """Return the degree above which at most `most` nodes lie.
+    """Return a degree that at most `most` nodes exceed, as the cut-off for the core.
 
-    The result is raised by a rounding error, so that equal degrees fall on the same side.
+    It has a relative margin of 1e-9, so that degrees tied up to rounding are left out together.
     """
     return float(np.sort(degrees)[-most - 1]) * (1 + 1e-9) if len(degrees) > most else 0.0
 
@@ -128,7 +126,7 @@ class Summary(Struct, frozen=True, kw_only=True, eq=False):
     connected: Array  # those of them that have a measured edge
     table: ClassTable
     measured_edges: int
-    wiring: EdgeStatistics
+    edge_statistics: EdgeStatistics
     target_moments: tuple[float, float] | None = None  # covariance across edges, and variance
 
     @property

@@ -168,7 +168,7 @@ class Table:
         """Read these columns of every part, if `copies` times their size fits in memory."""
         return gather_parts(self.name, self.rows, self.parts(wanted), copies=copies)
 
-    def title(self, position: int) -> str:
+    def column_name(self, position: int) -> str:
         """Return a column's name for reports and messages."""
         name = self.columns[position]
         return (name or "(index)") if self.has_header else f"column {name}"

@@ -150,7 +150,7 @@ def _parse_size(size: str) -> int | None:
 class ParsedOptions:
     """All the shared options of one call, validated before any work is done."""
 
-    reading: ReadOptions
+    read_options: ReadOptions
     engine: EngineOptions
     features: Any  # a path, or any array or table in memory
     splits: Any  # likewise
@@ -171,5 +171,5 @@ class ParsedOptions:
             splits=remaining.pop("splits", None),
             offline=validate_value("offline", remaining.pop("offline", False), bool),
             engine=EngineOptions(**engine),
-            reading=ReadOptions.parse(remaining),
+            read_options=ReadOptions.parse(remaining),
         )

@@ -78,6 +78,8 @@ _OWN_KEYS = {
 
 @dataclass(frozen=True, kw_only=True)
 class FileSpec:
+    """Where one of a card's files comes from, and the size and hash that it must have."""
+
     filename: str
     path: str | None = None  # a local file; otherwise it lives in the cache
     urls: tuple[str, ...] = ()  # the first, then fallbacks with the same bytes
@@ -95,6 +97,8 @@ class FileSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class CardFile:
+    """A parsed YAML card: a dataset's files, reading options and metadata."""
+
     name: str
     files: Mapping[str, FileSpec]
     options: ReadOptions
@@ -135,12 +139,12 @@ class CardFile:
 
     @property
     def listed_splits(self) -> dict[str, FileSpec]:
-        """They are fetched only for a command that looks at splits."""
+        """The split files that the card lists. Only a command that uses splits fetches them."""
         return {role: spec for role, spec in self.files.items() if role.startswith(LISTED_SPLIT)}
 
 
 def read_card(file: File) -> CardFile:
-    """A user's card: one entry, with or without its name above it."""
+    """Read a user's card, which has one entry, with or without its name above it."""
     entry = load_yaml(file)
     folder = file.path.parent if file.path else Path()
     name = folder.resolve().name if file.stem == "card" else PurePosixPath(file.name).stem
@@ -153,43 +157,47 @@ def read_card(file: File) -> CardFile:
 
 
 def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> CardFile:
-    """A card from its YAML entry, whose paths are relative to `folder`."""
-    found = _section(entry, "a card", _OWN_KEYS | _OPTION_KEYS)
-    entries = _section(found.pop("files", {}), "files", dict.fromkeys(ROLES, Any))
-    entries |= {role: found.pop(role) for role in _MAIN_ROLES if role in found}
+    """Build a card from its YAML entry, whose paths are relative to `folder`."""
+    fields = _section(entry, "a card", _OWN_KEYS | _OPTION_KEYS)
+    entries = _section(fields.pop("files", {}), "files", dict.fromkeys(ROLES, Any))
+    entries |= {role: fields.pop(role) for role in _MAIN_ROLES if role in fields}
     if isinstance(entries.get("splits"), list):
-        entries |= {f"{LISTED_SPLIT}{at}": one for at, one in enumerate(entries.pop("splits"))}
+        entries |= {
+            f"{LISTED_SPLIT}{index}": file for index, file in enumerate(entries.pop("splits"))
+        }
     relations = {}
-    for title, one in _mapping(found.pop("relations", {}), "relations").items():
-        relation = {"edges": one} if isinstance(one, str) else one
-        keys = _section(relation, f"the relation {title}", _RELATION_KEYS)
+    for relation_name, relation_entry in _mapping(fields.pop("relations", {}), "relations").items():
+        relation = {"edges": relation_entry} if isinstance(relation_entry, str) else relation_entry
+        keys = _section(relation, f"the relation {relation_name}", _RELATION_KEYS)
         if "edges" not in keys:
-            raise InputError(f"The relation {title} names no file.", "add edges: FILE to it")
-        entries[RELATION + title], relations[title] = keys.pop("edges"), keys
+            raise InputError(
+                f"The relation {relation_name} names no file.", "add edges: FILE to it"
+            )
+        entries[RELATION + relation_name], relations[relation_name] = keys.pop("edges"), keys
     if relations and "edges" in entries:
         raise InputError("The card has both edges and relations.", "make the edges a relation")
-    files = {role: _file(role, value, folder) for role, value in entries.items()}
-    if "edges" not in files and not relations and found.get("reader") != "planetoid":
+    files = {role: _parse_file(role, value, folder) for role, value in entries.items()}
+    if "edges" not in files and not relations and fields.get("reader") != "planetoid":
         raise InputError("The card names no edge file.", "add a line such as edges: edges.csv")
-    if "first_test_step" in found and "features" not in files:
+    if "first_test_step" in fields and "features" not in files:
         raise InputError("first_test_step needs a feature file.", "add features: FILE to the card")
-    _check_date(found.get("date_published"))
-    name = found.pop("name", name)
-    options = ReadOptions.parse({key: found.pop(key, None) for key in OPTION_NAMES})
-    store = found.pop("store", name)
-    counts = _section(found.pop("counts", {}), "counts", _COUNT_KEYS)
-    papers = _mapping(found.pop("published", {}), "published")
+    _check_date(fields.get("date_published"))
+    name = fields.pop("name", name)
+    options = ReadOptions.parse({key: fields.pop(key, None) for key in OPTION_NAMES})
+    store = fields.pop("store", name)
+    counts = _section(fields.pop("counts", {}), "counts", _COUNT_KEYS)
+    papers = _mapping(fields.pop("published", {}), "published")
     return CardFile(
         name=name,
         address=name,
         files=files,
         options=options,
         relations=relations,
-        store=store if benchmark else _store_of(files, folder.resolve() / name),
+        store=store if benchmark else _cache_folder_name(files, folder.resolve() / name),
         benchmark=benchmark,
         counts=counts,
-        published={paper: _figures(row, paper) for paper, row in papers.items()},
-        **found,
+        published={paper: _published_metrics(row, paper) for paper, row in papers.items()},
+        **fields,
     )
 
 
@@ -203,22 +211,24 @@ def _check_date(text: str | None) -> None:
         ) from None
 
 
-def _file(role: str, entry: Any, folder: Path) -> FileSpec:
+def _parse_file(role: str, entry: Any, folder: Path) -> FileSpec:
+    """Parse the entry of one file: a path, a URL, or a mapping of `_FILE_KEYS`."""
     if isinstance(entry, str):
         entry = {"url" if entry.startswith(("http://", "https://")) else "path": entry}
-    found = _section(entry, f"the {role} file", _FILE_KEYS)
-    path, url = found.pop("path", None), found.pop("url", None)
-    fallbacks = found.pop("fallbacks", ())
-    name = found.pop("name", None) or path or unquote(urlsplit(url or "").path)
+    fields = _section(entry, f"the {role} file", _FILE_KEYS)
+    path, url = fields.pop("path", None), fields.pop("url", None)
+    fallbacks = fields.pop("fallbacks", ())
+    name = fields.pop("name", None) or path or unquote(urlsplit(url or "").path)
     filename = PurePosixPath(name.replace("\\", "/")).name
     if filename in ("", "..") and not path:
         raise InputError(f"The {role} file has no name.", "give it a path, or a url and a name")
     if path and not URI.match(path):
         path = str(folder / Path(path).expanduser())
-    return FileSpec(filename=filename, path=path, urls=(url, *fallbacks) if url else (), **found)
+    return FileSpec(filename=filename, path=path, urls=(url, *fallbacks) if url else (), **fields)
 
 
-def _figures(row: Any, paper: str) -> dict[str, float]:
+def _published_metrics(row: Any, paper: str) -> dict[str, float]:
+    """Return the metrics that a paper reports for the dataset, as numbers."""
     return _section(row, paper, dict.fromkeys(_mapping(row, paper), float))
 
 
@@ -228,42 +238,42 @@ def _mapping(value: Any, what: str) -> dict[str, Any]:
     return value
 
 
-def _section(entry: Any, what: str, kinds: Mapping[str, Any]) -> dict[str, Any]:
-    """The values of one part of a card, each of its key's type. Blank ones are left out."""
-    check_keys(_mapping(entry, what), kinds, f"is not a key of {what}")
-    values = {key: _from_text(value, base_type(kinds[key])) for key, value in entry.items()}
+def _section(entry: Any, what: str, types: Mapping[str, Any]) -> dict[str, Any]:
+    """Return one part of a card, with each value in its key's type and blank ones left out."""
+    check_keys(_mapping(entry, what), types, f"is not a key of {what}")
+    values = {key: _from_text(value, base_type(types[key])) for key, value in entry.items()}
     return {
-        key: validate_value(key, value, kinds[key])
+        key: validate_value(key, value, types[key])
         for key, value in values.items()
         if value is not None
     }
 
 
-def _from_text(value: Any, kind: Any) -> Any:
-    """YAML scalars arrive as text. One that does not spell a `kind` stays so, to be refused."""
-    if kind is Any or not isinstance(value, str):
+def _from_text(value: Any, value_type: Any) -> Any:
+    """Convert a YAML scalar from text. An invalid one stays text, for validation to refuse."""
+    if value_type is Any or not isinstance(value, str):
         return value
-    if kind is tuple:
+    if value_type is tuple:
         return (value,)
     if value == "":
         return None
-    if kind is bool:
+    if value_type is bool:
         return booleans.WORDS.get(value.lower(), value)
     try:
-        return kind(value)
+        return value_type(value)
     except ValueError:
         return value
 
 
-def _store_of(files: Mapping[str, FileSpec], place: Path) -> str:
-    """A user's card gets a folder of its own, so that it cannot touch another's files."""
+def _cache_folder_name(files: Mapping[str, FileSpec], card_path: Path) -> str:
+    """Return a cache folder for a user's card alone, so that it cannot touch another's files."""
     import hashlib
 
     remote = {spec.urls[0]: spec.filename for spec in files.values() if spec.urls}
     if len(set(remote.values())) < len(remote):
         raise InputError("Two of the card's urls end in the same name.", "give each file a name")
     by_hand = any(not spec.urls and not spec.path for spec in files.values())
-    identity = [*sorted(remote), str(place)] if by_hand else sorted(remote)
+    identity = [*sorted(remote), str(card_path)] if by_hand else sorted(remote)
     return "card-" + hashlib.sha256(" ".join(identity).encode(errors="replace")).hexdigest()[:16]
 
 
@@ -273,6 +283,7 @@ _MOST_KEYS = 1000
 
 
 def load_yaml(file: File) -> Any:
+    """Parse an untrusted YAML file, keeping every scalar as text."""
     with reading(file.name, "a YAML card"):
         text = read_settings_text(file)
         try:
@@ -309,6 +320,7 @@ def _check_shape(text: str) -> None:
 
 
 def parse_trusted(text: str) -> Any:
+    """Parse the package's own YAML, without the checks of `load_yaml`."""
     return yaml.load(text, _LOADER)
 
 

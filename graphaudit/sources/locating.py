@@ -36,14 +36,14 @@ def locate(source: Source) -> Files:
     size = cache.total_size(cache.missing_files(card))
     if size > cache.MAX_AUTOMATIC_DOWNLOAD_BYTES and not source.any_size:
         raise cache.too_large_error(card, size)
-    own = {
+    card_files = {
         role: _locate_file(source, card, role, spec)
         for role, spec in card.files.items()
         if role not in card.listed_splits
     }
-    by_role = {**own, **source.inputs}
+    by_role = {**card_files, **source.inputs}
     if source.wants_time_split:
-        if isinstance(features := own["features"], UnfetchedFile):
+        if isinstance(features := card_files["features"], UnfetchedFile):
             return Files(source, by_role, splits_error=features.error)
         return Files(source, by_role, time_steps=features)
     if card.listed_splits and source.wants_splits and "splits" not in by_role:
@@ -55,13 +55,14 @@ def locate(source: Source) -> Files:
 
 
 def _locate_listed_splits(source: Source, card: CardFile) -> Folder:
+    """Return the split files that a card lists, gathered in one virtual folder."""
     files: dict[str, File] = {}
     for role, spec in card.listed_splits.items():
-        place = _locate_file(source, card, role, spec)
-        if isinstance(place, Folder):
-            files |= {f"{role}/{path}": file for path, file in place.files.items()}
+        file_or_folder = _locate_file(source, card, role, spec)
+        if isinstance(file_or_folder, Folder):
+            files |= {f"{role}/{path}": file for path, file in file_or_folder.files.items()}
         else:
-            files[role.replace("/", "-")] = place
+            files[role.replace("/", "-")] = file_or_folder
     return Folder("splits", files)
 
 
@@ -71,7 +72,7 @@ def _locate_file(source: Source, card: CardFile, role: str, spec: FileSpec) -> F
         is_checked = spec.hashed or spec.size is not None
         if is_checked and Path(spec.path).is_file():
             cache.verify(Path(spec.path), spec, spec.path)
-        place = place_of(spec.path, source.offline)
+        file_or_folder = locate_path(spec.path, source.offline)
         if spec.hashed and not Path(spec.path).is_file():
             raise UsageError(
                 f"{spec.path} is not one local file, so its hash cannot be checked.",
@@ -80,13 +81,14 @@ def _locate_file(source: Source, card: CardFile, role: str, spec: FileSpec) -> F
     elif role in FEATURE_ROLES and not spec.member:
         return _feature_file(source, card, spec)
     else:
-        place = locating.open_container(local_file(_obtain(source, card, spec)))
-    if spec.member is None or isinstance(place, File):
-        return place
-    return _member(place, spec.member)
+        file_or_folder = locating.open_container(local_file(_obtain(source, card, spec)))
+    if spec.member is None or isinstance(file_or_folder, File):
+        return file_or_folder
+    return _member(file_or_folder, spec.member)
 
 
 def _member(archive: Folder, path: str) -> File | Folder:
+    """Return the file or folder at `path` inside an archive, or raise if there is none."""
     if isinstance(inside := archive.child(path), Folder) and not inside.files:
         raise InputError(
             f"{archive.name} has no {quoted(path)}; it has {listed(archive.files)}.",
@@ -107,7 +109,10 @@ class UnfetchedFile(File):
 
 
 def _feature_file(source: Source, card: CardFile, spec: FileSpec) -> File | Folder:
-    """Download a file that holds only features, if the job needs it, and record a failure."""
+    """Return a file that holds only features, downloading it if the job needs it.
+
+    If it is not needed or the download fails, return an `UnfetchedFile`, so that the job can go on.
+    """
     name, error = spec.filename.removesuffix(".zip"), None
     # Names in --category-cols are checked against the file's header, whatever the job.
     reads_features = source.wants_features or "category_cols" in source.typed
@@ -129,8 +134,8 @@ def _raise(error: DownloadError) -> NoReturn:
     raise error
 
 
-def place_of(path: str | os.PathLike[str], offline: bool) -> File | Folder:
-    """Return the file or folder that a path, a glob or a URI stands for."""
+def locate_path(path: str | os.PathLike[str], offline: bool) -> File | Folder:
+    """Return the file or folder for a path, a glob or a URI. Refuse a remote one if `offline`."""
     if offline and URI.match(text := os.fspath(path)) and not text.startswith("file:"):
         raise UsageError(f"{text} is remote.", "leave out --offline")
     return locating.locate(path)

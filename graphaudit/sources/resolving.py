@@ -1,4 +1,4 @@
-"""From what the user gave as SOURCE to a `Source`."""
+"""Turning what the user gave as SOURCE into a `Source`."""
 
 import os
 import re
@@ -14,17 +14,20 @@ from graphaudit.readers.files import URI, File, Folder
 from graphaudit.readers.formats import objects
 from graphaudit.sources import libraries, registry
 from graphaudit.sources.cards import CardFile, read_card
-from graphaudit.sources.locating import place_of
+from graphaudit.sources.locating import locate_path
 from graphaudit.sources.source import BENCHMARK, Source
 
-_NAMELESS = ("edges", "edge", "edgelist", "out1_graph_edges", "raw", "ind", "")
+_GENERIC_NAMES = ("edges", "edge", "edgelist", "out1_graph_edges", "raw", "ind", "")
 
 
 def resolve(
-    source: Any, others: Mapping[str, Any], options: ReadOptions, *, offline: bool = False
+    source: Any, side_inputs: Mapping[str, Any], options: ReadOptions, *, offline: bool = False
 ) -> Source:
-    """`others` has the labels, features and splits that were given apart from the source."""
-    inputs = {role: thing for role, thing in others.items() if thing is not None}
+    """Return the `Source` for a name, a path or an object, with its card if it has one.
+
+    `side_inputs` has the labels, features and splits that were given apart from the source.
+    """
+    inputs = {role: value for role, value in side_inputs.items() if value is not None}
     typed = frozenset(options.given())
     if isinstance(source, Graph):
         if inputs or typed - {"name", "relation", "projection", "split"}:
@@ -35,20 +38,23 @@ def resolve(
     labels = inputs.get("labels")
     if objects.is_network(source) and isinstance(labels, str) and not Path(labels).exists():
         options = replace(options, label_col=inputs.pop("labels"))
-    inputs = {role: place_of(it, offline) if _is_path(it) else it for role, it in inputs.items()}
+    inputs = {
+        role: locate_path(value, offline) if _is_path(value) else value
+        for role, value in inputs.items()
+    }
     card, path, name = None, None, "graph"
     if not _is_path(source):
         inputs["edges"] = source
     elif (text := os.fspath(source)).startswith("pyg:"):
         inputs["edges"], name = libraries.pyg_dataset(text, offline=offline), text
     elif (card := _named_card(source)) is None:
-        place, path = place_of(text, offline), text
-        if isinstance(place, File) and place.suffix in (".yaml", ".yml"):
-            card = read_card(place)
-        elif isinstance(place, Folder) and (file := place.find("card.yaml")):
+        file_or_folder, path = locate_path(text, offline), text
+        if isinstance(file_or_folder, File) and file_or_folder.suffix in (".yaml", ".yml"):
+            card = read_card(file_or_folder)
+        elif isinstance(file_or_folder, Folder) and (file := file_or_folder.find("card.yaml")):
             card = read_card(file)
         else:
-            inputs["edges"], name = place, _name_of(text)
+            inputs["edges"], name = file_or_folder, _name_from_path(text)
     name = options.name or (card.name if card else name)
     return Source(
         name=name,
@@ -61,11 +67,12 @@ def resolve(
     )
 
 
-def _is_path(thing: Any) -> bool:
-    return isinstance(thing, str | os.PathLike)
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
 def _named_card(source: Any) -> CardFile | None:
+    """Return the card of a benchmark or an OGB dataset, or None if `source` is a path."""
     if not isinstance(source, str):
         return None
     if source.startswith("ogb:"):
@@ -88,17 +95,17 @@ def _named_card(source: Any) -> CardFile | None:
     return card
 
 
-def _name_of(path: str) -> str:
-    """The last part of the path that says something: data/shop/edges/*.csv is "shop"."""
+def _name_from_path(path: str) -> str:
+    """Return the last informative part of a path: data/shop/edges/*.csv gives "shop"."""
     if path == "-":
         return "stdin"
     if "#" in path and os.path.isfile(database := path.partition("#")[0]):  # noqa: PTH113
         path = database
-    whole = path if URI.match(path) else os.path.abspath(path)  # noqa: PTH100
-    parts = PurePosixPath(whole.replace(os.sep, "/")).parts
+    absolute = path if URI.match(path) else os.path.abspath(path)  # noqa: PTH100
+    parts = PurePosixPath(absolute.replace(os.sep, "/")).parts
     for position, part in enumerate(reversed(parts)):
-        if position == 0 and not os.path.isdir(whole):  # noqa: PTH112
+        if position == 0 and not os.path.isdir(absolute):  # noqa: PTH112
             part = re.sub(r"(\.[a-zA-Z]\w*)?(\.(gz|bz2|xz|zst|zip))?$", "", part, count=1)
-        if part.casefold() not in _NAMELESS and not set(part) & set("*?"):
+        if part.casefold() not in _GENERIC_NAMES and not set(part) & set("*?"):
             return part
     return "graph"

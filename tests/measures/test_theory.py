@@ -26,7 +26,7 @@ def summary_of(ends):
         connected=sizes,
         table=tally([Cells(first, second, cells, cells)], sizes),
         measured_edges=edges,
-        wiring=None,
+        edge_statistics=None,
     )
 
 

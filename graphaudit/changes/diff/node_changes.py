@@ -153,7 +153,7 @@ def compare_encoded_features(matched: MatchedNodes) -> Changes:
         width = min(old.width, new.width)
         is_changed = _rows_differ(_with_nans(old), _with_nans(new), matched.common, width)
     added_or_removed = (
-        list(dict.fromkeys(map(side.title, range(width, side.width)))) if side else []
+        list(dict.fromkeys(map(side.column_name, range(width, side.width)))) if side else []
         for side in (old, new)
     )
     return feature_changes(matched.change_of(is_changed), [], *added_or_removed)
@@ -162,7 +162,7 @@ def compare_encoded_features(matched: MatchedNodes) -> Changes:
 def _compare_named_features(
     matched: MatchedNodes, old: FeatureMatrix, new: FeatureMatrix
 ) -> Changes:
-    old_columns, new_columns = old.by_title(), new.by_title()
+    old_columns, new_columns = old.columns_by_name(), new.columns_by_name()
     old_missing, new_missing = old.missing(), new.missing()
     old_nodes, new_nodes = matched.common
     is_changed, changed = np.zeros(len(old_nodes), bool), []
@@ -201,7 +201,7 @@ def _with_nans(features: FeatureMatrix) -> Matrix:
     """Return the matrix with NaN in place of the values that were imputed."""
     if not features.indicator_count or not isinstance(features.matrix, np.ndarray):
         return features.matrix
-    matrix, columns = features.matrix.copy(), features.by_title()
+    matrix, columns = features.matrix.copy(), features.columns_by_name()
     for name, rows in features.missing().items():
         matrix[np.ix_(rows, np.array(columns[name]))] = np.nan
     return matrix

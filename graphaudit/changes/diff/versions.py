@@ -217,7 +217,8 @@ class StoredChanges:
             return False
         try:
             tables = [
-                open_table(Input(place), "labels", ReadOptions()).table for place in (old, new)
+                open_table(Input(file_or_folder), "labels", ReadOptions()).table
+                for file_or_folder in (old, new)
             ]
             primary_keys = {table.keys.primary if table.keys else None for table in tables}
             key = primary_keys.pop() if len(primary_keys) == 1 else None
@@ -299,7 +300,9 @@ def _feature_column_names(version: Version) -> list[str]:
     return [stored_names[column] for column in nodes.feature_columns if column in stored_names]
 
 
-def _digests(place: File | Folder) -> Iterator[bytes]:
-    for file in [place] if isinstance(place, File) else place.files.values():
+def _digests(file_or_folder: File | Folder) -> Iterator[bytes]:
+    for file in (
+        [file_or_folder] if isinstance(file_or_folder, File) else file_or_folder.files.values()
+    ):
         with file.open() as stream:
             yield hashlib.file_digest(cast("BufferedIOBase", stream), "sha256").digest()

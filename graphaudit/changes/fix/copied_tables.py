@@ -47,11 +47,11 @@ class CopiedTable:
         return self.source.keys.primary if self.source and self.source.keys else None
 
     def copied_names(self, source_names: Iterable[str]) -> list[str]:
-        """Return the copy's names for the columns that `Table.title` gives these names."""
+        """Return the copy's names for the columns that `Table.column_name` gives these names."""
         assert self.source is not None
         by_source: dict[str, list[str]] = {}
         for position, name in self.names.items():
-            by_source.setdefault(self.source.title(position), []).append(name)
+            by_source.setdefault(self.source.column_name(position), []).append(name)
         return [name for source in dict.fromkeys(source_names) for name in by_source[source]]
 
     def time_column(self, position: int) -> str:

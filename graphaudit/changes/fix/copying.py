@@ -100,6 +100,10 @@ class Copy:
         )
 
     def _converted_node_table(self) -> CopiedTable:
+        """Return the node table in types that parquet can store.
+
+        The ledger gets each conversion, and the rows that reading left out.
+        """
         records, nodes = self._records, self._records.input_table
         if nodes is not None and not nodes.target_columns:
             self.ledger.add_filtered_rows("nodes", nodes.table, nodes.roles)
@@ -161,6 +165,7 @@ class Copy:
         return masks
 
     def _remove_node_rows(self) -> None:
+        """Move the removed nodes' rows to the ledger, noting any duplicate kept in their place."""
         ids, kept_copy = self._graph.ids, np.arange(self._graph.nodes)
         for removal in self._repair.removals:
             rows = np.flatnonzero(np.isin(self._row_nodes, removal.nodes))
@@ -175,10 +180,14 @@ class Copy:
             self._nodes, self._row_nodes = self._nodes.filter(is_kept), self._row_nodes[is_kept]
 
     def _add_missing_node_rows(self) -> None:
-        """Add a blank row for each node that would otherwise lose its place, split or features."""
+        """Add a row with only an id for each kept node that needs a row and has none.
+
+        A node needs one if no edge of the copy names it, if it is in a split, or if it has a row
+        in a feature matrix.
+        """
         needs_row = ~self._has_edges
         if (features := self._records.features) is not None and features.table is None:
-            needs_row[self._records.feature_row_nodes] = True  # a matrix follows the node table
+            needs_row[self._records.feature_row_nodes] = True  # matrix rows align with node rows
         if (splits := self._repair.graph.splits) is not None:
             needs_row |= np.any([masks.any(axis=0) for masks in vars(splits).values()], axis=0)
         needs_row[self._row_nodes] = False
@@ -255,9 +264,9 @@ class Copy:
     def _copy_features(self, features: FeatureRows) -> None:
         """Copy the features in their stored form: node columns, a table or a matrix."""
         matrix = features.matrix.reshape((features.matrix.shape[0], -1))
-        whole = FeatureMatrix(matrix, features.sources)
-        dropped = [column for column in self._repair.dropped_columns if column < whole.width]
-        leaks = list(dict.fromkeys(map(whole.title, dropped)))
+        all_features = FeatureMatrix(matrix, features.sources)
+        dropped = [column for column in self._repair.dropped_columns if column < all_features.width]
+        leaks = list(dict.fromkeys(map(all_features.column_name, dropped)))
         kept = [name for name in dict.fromkeys(features.sources) if name not in leaks]
         if self._records.has_feature_columns:
             self._drop_node_columns(self._nodes.copied_names(leaks))
@@ -274,7 +283,7 @@ class Copy:
         if dropped:  # the node table may hold the same features as a column of lists
             columns = self._nodes.rows.column_names
             self._drop_node_columns([name for name in columns if names.key(name) in names.FEATURES])
-        if len(dropped) < whole.width:
+        if len(dropped) < all_features.width:
             self._files["features"] = file_name
 
     def _copy_feature_table(
@@ -344,4 +353,6 @@ def _categories(features: FeatureRows, kept: list[str]) -> list[str]:
     """Return the columns of --category-cols that are among the `kept` features."""
     stored = features.encoded_from
     assert stored is not None
-    return [name for name in map(stored.table.title, stored.declared_categories) if name in kept]
+    return [
+        name for name in map(stored.table.column_name, stored.declared_categories) if name in kept
+    ]

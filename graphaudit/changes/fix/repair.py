@@ -73,8 +73,8 @@ class Repair:
             raise UsageError("--drop-leaks needs features.", "give --feature-cols or --features")
         kept = np.arange(whole.matrix.shape[1])
         while leaks := self._leaking_columns():
-            names = {whole.title(kept[column]) for column in leaks}
-            self.dropped_columns += [c for c in kept.tolist() if whole.title(c) in names]
+            names = {whole.column_name(kept[column]) for column in leaks}
+            self.dropped_columns += [c for c in kept.tolist() if whole.column_name(c) in names]
             kept = np.setdiff1d(kept, self.dropped_columns)
             self._features = _select_columns(whole, kept) if len(kept) else None
 

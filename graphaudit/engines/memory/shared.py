@@ -121,7 +121,7 @@ def summarise(graph: Graph, shared: SharedNeighbours) -> Summary:
         connected=class_sizes(graph, degrees > 0),
         table=tally([Cells(first, second, ends, shares)], sizes),
         measured_edges=(int(degrees.sum()) + 1) // 2,
-        wiring=_wiring(graph, shared, groups, degrees, norms),
+        edge_statistics=_edge_statistics(graph, shared, groups, degrees, norms),
         target_moments=None if values is None else _moments(groups, degrees, values),
     )
 
@@ -149,7 +149,7 @@ def _sum_cells(pieces: tuple[Any, ...]) -> tuple[Array, Array]:
     return distinct, np.bincount(positions, values, len(distinct)).astype(float)
 
 
-def _wiring(
+def _edge_statistics(
     graph: Graph, shared: SharedNeighbours, groups: list[Groups], degrees: Array, norms: Array
 ) -> EdgeStatistics:
     """Return the statistics of the links that the chance levels need.

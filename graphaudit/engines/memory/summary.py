@@ -183,7 +183,9 @@ def summarise(graph: Graph, self_pairs: Array | None = None) -> Summary:
         connected=class_sizes(graph, degrees > 0),
         table=table,
         measured_edges=edges,
-        wiring=_wiring(graph, degrees, float(table.class_ends.sum()), squares, edges),
+        edge_statistics=_edge_statistics(
+            graph, degrees, float(table.class_ends.sum()), squares, edges
+        ),
         target_moments=None if values is None else moments_across_edges(measured, degrees, values),
     )
 
@@ -196,7 +198,7 @@ def core_nodes(graph: Graph, degrees: Array, degree_sum: float) -> Array:
     return core[np.argsort(graph.names(core))]
 
 
-def _wiring(
+def _edge_statistics(
     graph: Graph, degrees: Array, degree_sum: float, weight_squares: float, edges: int
 ) -> EdgeStatistics:
     """Return the statistics of the edges that the chance levels need."""

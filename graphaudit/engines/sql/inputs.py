@@ -208,5 +208,5 @@ def check_weights(db: Backend, name: str) -> None:
     is_valid = f"weight = 0 OR weight BETWEEN {limits.LEAST_WEIGHT} AND {limits.GREATEST_WEIGHT}"
     is_invalid = f"weight IS NULL OR isnan(weight) OR NOT ({is_valid})"
     if invalid := db.row(f"SELECT * FROM {{edge_rows}} WHERE {is_invalid}"):
-        place = f"{name}, the row from {quoted(invalid[0])} to {quoted(invalid[1])}"
-        raise invalid_weight_error(place, "" if invalid[2] is None else invalid[2])
+        location = f"{name}, the row from {quoted(invalid[0])} to {quoted(invalid[1])}"
+        raise invalid_weight_error(location, "" if invalid[2] is None else invalid[2])

@@ -83,12 +83,12 @@ def summarise(db: Backend, queries: Queries, sizes: Array, *, has_targets: bool)
         ),
         table=table,
         measured_edges=edges,
-        wiring=_wiring(db, queries, edges),
+        edge_statistics=_edge_statistics(db, queries, edges),
         target_moments=_target_moments(db, queries) if has_targets else None,
     )
 
 
-def _wiring(db: Backend, queries: Queries, measured: int) -> EdgeStatistics:
+def _edge_statistics(db: Backend, queries: Queries, measured: int) -> EdgeStatistics:
     """Return the degree statistics and the edges among the nodes of highest degree.
 
     The tests against chance need them for the variance of a measure.

@@ -86,7 +86,8 @@ class StoredSparseMatrix:
         return "indptr" in self.keys
 
     @property
-    def title(self) -> str:
+    def index_names(self) -> str:
+        """The names of the arrays that hold the positions of the entries, for a message."""
         parts = ("indices", "row", "col", "coords")
         return ", ".join(self.keys[part] for part in parts if part in self.keys)
 
