@@ -116,6 +116,9 @@ def _with_splits(
     """Take the splits from their own input, or else the node table, or else the edge file."""
     source, nodes, edges = files.source, structure.nodes, structure.edge_input
     given = roles.inputs.get("splits")
+    if given and nodes.splits:
+        note = f"The splits are those in {given.name}, not those in {nodes.table.name}."
+        nodes = structs.replace(nodes, notes=(*nodes.notes, note))
     # Splits that were only found in the source's folder are read only for a job that uses them.
     if given and not (source.wants_splits or source.card or "splits" in source.inputs):
         return structs.replace(nodes, splits=())
@@ -137,12 +140,10 @@ def _with_splits(
     if given is None:
         assert edges is not None
         splits, notes = splits_in_edge_file(edges.table, labels)
-    else:
-        # Geom-GCN's masks go by node id, and the label rows of its graph "actor" do not.
-        splits = infer_splits(given.source, labels, rows_are_nodes=structure.layout == "geom-gcn")
-        note = f"The splits are those in {given.name}, not those in {nodes.table.name}."
-        notes = (note,) if nodes.splits else ()
-    return structs.replace(nodes, splits=splits, notes=nodes.notes + notes)
+        return structs.replace(nodes, splits=splits, notes=nodes.notes + notes)
+    # Geom-GCN's masks go by node id, and the label rows of its graph "actor" do not.
+    splits = infer_splits(given.source, labels, rows_are_nodes=structure.layout == "geom-gcn")
+    return structs.replace(nodes, splits=splits)
 
 
 def _with_features(nodes: Nodes, roles: FileRoles, source: Source, options: ReadOptions) -> Nodes:

@@ -190,3 +190,15 @@ def test_a_job_without_features_does_not_parse_them(command, monkeypatch):
     assert opener.call_count == 0
     graphaudit.stats(edges, labels, features=path, full=True)
     assert opener.call_count == 1
+
+
+@pytest.mark.parametrize("command", ["stats", "load"])
+def test_a_split_file_that_overrides_a_column_is_noted_whether_or_not_it_is_read(command):
+    Path("graph").mkdir()
+    Path("graph/edges.csv").write_text("src,dst\n40,10\n10,30\n30,70\n")
+    nodes = pd.DataFrame({"id": IDS, "label": [0, 0, 1, 1], "split": PARTS})
+    nodes.to_csv("graph/nodes.csv", index=False)
+    pd.DataFrame({"id": IDS, "split": PARTS[::-1]}).to_csv("graph/splits.csv", index=False)
+    source = graphaudit.load("graph") if command == "load" else "graph"
+    notes = graphaudit.stats(source).to_dict()["notes"]
+    assert "The splits are those in graph/splits.csv, not those in graph/nodes.csv." in notes
