@@ -109,7 +109,9 @@ def check(
     if per_node and table.rows:
         write_per_node(table, per_node)
     result = table.rows[0] if is_single and table.rows else table
-    has_rows = not is_single or bool(table.rows) or output.is_for_ci
+    has_rows = not is_single or bool(table.rows)
+    if output.is_for_ci and not has_rows:  # the report says that the source could not be read
+        output.write(table)
     output.finish(result, table.failures, has_rows=has_rows, passed=table.passed)
 
 

@@ -1,5 +1,6 @@
 """Exit codes, and everything that goes to stderr: errors, notices and progress bars."""
 
+import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -35,12 +36,18 @@ def print_notice(text: str) -> None:
     print(escape_ci_commands(visible(text)), file=sys.stderr)
 
 
+def _begins_with_name(message: str, source: str) -> bool:
+    """Whether a message's first word is the source, perhaps in quotes, or a file within it."""
+    return re.match(rf"'?{re.escape(source.rstrip('/'))}'?[ ,:/#]", message) is not None
+
+
 def print_error(error: GraphAuditError, source: str | None = None) -> None:
     """Print an error and its hint, and for an ambiguous input one command for each choice.
 
-    `source` names the one that failed, if the command has several.
+    `source` names the one that failed, if the command has several. The error then begins with
+    that name, once.
     """
-    prefix = f"{source}: " if source else ""
+    prefix = f"{source}: " if source and not _begins_with_name(error.message, source) else ""
     print_notice(f"error: {prefix}{error.message}")
     print_notice(f"hint: {error.hint}")
     for arguments in error.choices if isinstance(error, AmbiguousError) else ():

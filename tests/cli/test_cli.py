@@ -10,6 +10,7 @@ from support.graphs import PATH, PATH_LABELS, write_folder
 
 import graphaudit
 from graphaudit.cli.app import COMMANDS
+from graphaudit.cli.console import print_error
 
 MAIN = [sys.executable, "-m", "graphaudit"]
 
@@ -192,3 +193,24 @@ def test_an_absent_flag_leaves_the_choice_to_the_card(cli, monkeypatch, flags, v
     assert given["exact_ids"] is value and given["literal_quotes"] is value
     assert given["missing"] is None and given["directed"] is None
     assert cli("stats", "cora", "--undirected").code == 0 and given["directed"] is False
+
+
+@pytest.mark.parametrize(
+    ("arguments", "beginning"),
+    [
+        ("table cora absent.csv", "absent.csv does not exist."),
+        ("check cora absent/", "absent/ does not exist."),
+        ("fetch absent cora", "'absent' is neither"),
+        ("check absent.csv --format junit", "absent.csv does not exist."),
+    ],
+)
+def test_an_error_names_its_source_once(cli, arguments, beginning):
+    result = cli(*arguments.split())
+    assert result.code == 2
+    assert f"error: {beginning}" in result.err
+
+
+@pytest.mark.parametrize("source", ["data", "a", "exist"])
+def test_an_error_is_prefixed_unless_it_begins_with_the_whole_name(capsys, source):
+    print_error(graphaudit.GraphAuditError("data.csv does not exist.", "check the path"), source)
+    assert capsys.readouterr().err.startswith(f"error: {source}: data.csv does not exist.")
