@@ -22,7 +22,7 @@ from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.relations import RelationInput, Relations, with_times
 from graphaudit.infer.requirements import unmet_options
 from graphaudit.infer.structure import Structure, infer_structure
-from graphaudit.model.card import RELATION, Card
+from graphaudit.model.card import RELATION, Card, DelimitedText
 from graphaudit.model.dataset import NodeTable
 from graphaudit.model.graph import Origin
 from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
@@ -236,7 +236,7 @@ def _describe_origin(
         files=roles.file_names,
         passed_over=roles.unused_files,
         columns=structure.column_names | structure.nodes.column_names,
-        options=structure.inferred_options | options.given(),
+        options=structure.inferred_options | _header_option(structure) | options.given(),
         relations=roles.relation_keys,
         notes=notes,
         no_card=_why_no_card_file(source, roles),
@@ -254,6 +254,16 @@ def _describe_origin(
         published=card_file.published if source.is_as_carded else {},
         published_fill=source.published_fill,
     )
+
+
+def _header_option(structure: Structure) -> dict[str, str]:
+    """State pandas' header 0,1 above the labels, whose names could also be read as positions."""
+    labels = structure.nodes.spec.format
+    if not isinstance(labels, DelimitedText) or labels.first_line != "numbers":
+        return {}
+    formats = [edges.spec.format for edges in structure.relations.values()]
+    starts_with_data = (isinstance(f, DelimitedText) and f.first_line == "data" for f in formats)
+    return {"header": "labels" if any(starts_with_data) else "both"}
 
 
 def _why_no_card_file(source: Source, roles: FileRoles) -> str | None:

@@ -103,6 +103,7 @@ def named_endpoints(table: TableProfile, options: ReadOptions) -> Endpoints | No
         if {source, target} <= {None, first, second}
     ]
     if len(standard_pairs) == 1:
+        _refuse_two_roles(table, *standard_pairs[0], options)
         return _in_given_order(standard_pairs[0], table, options)
     if len(free := _free_columns(table, options)) < 2:
         raise TooFewColumns(
@@ -115,6 +116,13 @@ def named_endpoints(table: TableProfile, options: ReadOptions) -> Endpoints | No
 def _given_endpoints(table: TableProfile, options: ReadOptions) -> tuple[int | None, int | None]:
     source = table.given(options.source_col, "--source-col")
     target = table.given(options.target_col, "--target-col")
+    _refuse_two_roles(table, source, target, options)
+    return source, target
+
+
+def _refuse_two_roles(
+    table: TableProfile, source: int | None, target: int | None, options: ReadOptions
+) -> None:
     weight = table.given(options.weight_col, "--weight-col")
     given = [column for column in (source, target, weight) if column is not None]
     if repeated := [column for column in given if given.count(column) > 1]:
@@ -122,7 +130,6 @@ def _given_endpoints(table: TableProfile, options: ReadOptions) -> tuple[int | N
             f"Column {quoted(table.columns[repeated[0]])} of {table.name} cannot play two roles.",
             "give --source-col, --target-col and --weight-col different columns",
         )
-    return source, target
 
 
 def _in_given_order(pair: Endpoints, table: TableProfile, options: ReadOptions) -> Endpoints:

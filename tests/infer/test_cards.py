@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from msgspec import structs
 
+import graphaudit
 from graphaudit.build.load import load
 from graphaudit.errors import AmbiguousError
 from graphaudit.infer import profiles
@@ -221,3 +222,18 @@ def test_each_column_is_profiled_once(case, monkeypatch):
     monkeypatch.setattr(profiles.ColumnProfile, "__init__", counting)
     case()
     assert set(profiled.values()) == {1}
+
+
+@pytest.mark.parametrize("header", ["src,dst\n", ""])
+def test_a_written_card_states_the_header_that_pandas_wrote(header):
+    Path("e.csv").write_text(header + "".join(f"{n},{n + 1}\n" for n in range(2, 19)))
+    Path("l.csv").write_text("0,1\n" + "".join(f"{n},c{n % 2}\n" for n in range(20)))
+    graphaudit.stats("e.csv", "l.csv").save_card("card.yaml")
+    result = graphaudit.stats("card.yaml")
+    assert (result.nodes, result.edges, result.classes) == (20, 17, 2)
+
+
+def test_an_endpoint_cannot_also_be_the_weight():
+    Path("e.csv").write_text("day,src,dst\n1,0,1\n1,1,2\n")
+    with pytest.raises(graphaudit.GraphAuditError, match="'dst' of e\\.csv cannot play two roles"):
+        graphaudit.stats("e.csv", {0: "a", 1: "a", 2: "b"}, weight_col=3)

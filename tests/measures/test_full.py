@@ -113,6 +113,7 @@ def coverage(edges, labels, share, monkeypatch, draws=60):
             found.values.update(dict.fromkeys(graphaudit.measures.catalogue.STRUCTURE, 0)) or []
         ),
     )
+    monkeypatch.setattr("graphaudit.commands.stats_full._h_agg_chance", lambda *arguments: None)
     truth, random, hits = graphaudit.stats(edges, labels).h_adj, np.random.default_rng(0), []
     for _ in range(draws):
         kept = random.random(len(labels)) < share
