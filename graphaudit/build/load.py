@@ -44,7 +44,7 @@ def load(card: Card) -> Dataset:
 def load_nodes(source: Input, spec: NodeSpec, options: ReadOptions) -> NodeTable:
     """Return the node table, without its features and splits."""
     id_columns = [spec.id, *(spec.target_columns or ())[:1]] if spec.id is not None else []
-    table = _respelled(source, spec.format, id_columns, options)
+    table = _table_with_id_options(source, spec.format, id_columns, options)
     label = len(table.columns) if spec.indicator_columns else spec.label
     if indicators := spec.indicator_columns:
         key = ("indicators", table, indicators)
@@ -87,7 +87,10 @@ def indicator_matrix(source: Input, nodes: NodeTable) -> Array | None:
 def load_edges(
     source: Input, spec: EdgeSpec, options: ReadOptions, nodes: NodeTable | None = None
 ) -> EdgeTable:
-    """Return one relation's table. `nodes` is needed only to check its last id."""
+    """Return one relation's table.
+
+    `nodes` serves only to detect a truncated file, whose last id is the start of a node's id.
+    """
     edges = EdgeTable(
         table=edge_rows(source, spec, options),
         source=spec.source,
@@ -113,8 +116,8 @@ def load_edges(
 
 
 def edge_rows(source: Input, spec: EdgeSpec, options: ReadOptions) -> Table:
-    """Return the rows that belong to one relation, with their ids in their final spelling."""
-    table = _respelled(source, spec.format, [spec.source, spec.target], options)
+    """Return the rows that belong to one relation, with their ids normalised."""
+    table = _table_with_id_options(source, spec.format, [spec.source, spec.target], options)
     if spec.float_ids:
         table = transforms.strip_decimal_zero(table, spec.float_ids)
     if (selection := spec.selection) is None:
@@ -129,9 +132,10 @@ def _cached_if_it_fits(table: Table) -> Table:
     return reshaping.cached_in_memory(table) if fits else table
 
 
-def _respelled(
+def _table_with_id_options(
     source: Input, format: AnyFormat, id_columns: list[int], options: ReadOptions
 ) -> Table:
+    """Open a table with `--skip-id` and `--id-case` applied to its id columns."""
     key = ("respelled", format, *id_columns, options.skip_id, options.id_case)
     return source.cached(
         key, lambda: transforms.respell_ids(source.table(format), id_columns, options)

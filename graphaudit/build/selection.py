@@ -21,7 +21,7 @@ from graphaudit.model.dataset import (
     Reach,
     default_relation,
     no_such_relation,
-    with_choice,
+    with_chosen_relation,
 )
 from graphaudit.model.graph import Graph, Origin, Splits, route_text
 from graphaudit.model.links import Edges, Relations, SharedNeighbours
@@ -86,7 +86,9 @@ def select_relations(graph: Graph, wanted: str | None, reach: Reach) -> Graph:
         name: isinstance(relation, SharedNeighbours) for name, relation in single.by_name.items()
     }
     name = wanted or default_relation(graph.name, is_shared)
-    origin = with_choice(graph.origin, name, route_text(links.route_types[name]), single.by_name)
+    origin = with_chosen_relation(
+        graph.origin, name, route_text(links.route_types[name]), single.by_name
+    )
     return replace(graph, origin=origin).along(name)
 
 

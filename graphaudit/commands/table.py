@@ -179,6 +179,7 @@ class StatsTable(ResultTable[Stats]):
         return TableBlock([NAME, *map(label, keys)], rows, rule, compared="columns")
 
     def records(self) -> TableBlock:
+        """Return the values as one flat table, without footnote marks."""
         table = self._table(marked=False)
         return table.transposed() if self.transpose else table
 
@@ -186,6 +187,7 @@ class StatsTable(ResultTable[Stats]):
         return Report.to_arrow(replace(self, transpose=False))
 
     def paper_table(self) -> tuple[TableBlock, list[str]]:
+        """Return the table for a paper, with footnote marks on the names, and its footnotes."""
         table = self._table(marked=True)
         notes = [f"* {row.name}: {' '.join(row.footnotes)}" for row in self.rows if row.footnotes]
         notes += [note for row in self.rows for note in row.estimate_notes()]

@@ -69,7 +69,7 @@ def edges_in_arrays(
         format=format,
         weight=_FIRST_ATTRIBUTE if options.weight_col else None,
         lists_nodes=isinstance(format, GraphTable),
-        extras=find_extras(bundle, _node_role_keys(bundle) if label else ()),
+        extras=find_extras(bundle, _feature_and_class_name_keys(bundle) if label else ()),
     )
     column_names = {"edges": name} | ({"weight": options.weight_col} if options.weight_col else {})
     return Edges(spec, table, nodes, column_names)
@@ -110,12 +110,16 @@ def _find_label(bundle: NamedArrays, options: ReadOptions) -> str | None:
 
 
 def nodes_in_arrays(source: Input, label: str, *, role: str, store: tuple[str, ...] = ()) -> Nodes:
-    """Return the array `label` as a node table, whose other columns are the other node arrays."""
+    """Return the array `label` as a node table, whose other columns are the other node arrays.
+
+    `role` is the key of the file in `Card.inputs`, which is "edges" if it holds the edges too.
+    `store` selects a node type of a HeteroData object.
+    """
     bundle = source.named_arrays(store)
     format = NodeArrays(store=store, keys=tuple(dict.fromkeys([label, *_node_keys(bundle)])))
     table = profile(source, format)
     class_names = _class_names(bundle) if names.key(label) in names.LABELS else ()
-    extras = find_extras(bundle, _node_role_keys(bundle))
+    extras = find_extras(bundle, _feature_and_class_name_keys(bundle))
     spec = NodeSpec(input=role, format=format, class_names=class_names, extras=extras)
     masks = read_splits(bundle, table.table.rows)
     splits = () if masks is None else (SplitRows(table.name, None, masks),)
@@ -176,12 +180,16 @@ def feature_keys(bundle: NamedArrays) -> list[str | None]:
     return list(sparse.keys.values()) if sparse else [bundle.find(_FEATURE_KEYS)]
 
 
-def _node_role_keys(bundle: NamedArrays) -> list[str | None]:
+def _feature_and_class_name_keys(bundle: NamedArrays) -> list[str | None]:
+    """Return the names of the arrays that are read as features or as class names."""
     return [*feature_keys(bundle), "class_names"]
 
 
 def find_extras(bundle: NamedArrays, used: Iterable[str | None]) -> Extras:
-    """Return the arrays besides the edges, the splits, the counts and those that are `used`."""
+    """Return the names of the arrays that have no role, for `diff` and `fix` to account for.
+
+    These are all but the edges, the splits, the counts and those in `used`.
+    """
     edge_key = bundle.find((*_EDGE_LISTS, *_MATRICES))
     sparse = None if edge_key else matrices.find_sparse_matrix(bundle, _MATRIX_PREFIXES)
     split_keys = (bundle.find(spellings) for spellings in names.MASKS.values())

@@ -42,7 +42,8 @@ class NodeIds(Struct, frozen=True, eq=False):
 
     table: TableProfile
     candidates: list[int | None]
-    # A name or a convention singles out the first, so it stands unless the edges contradict it.
+    # Whether the first candidate is clearly the likeliest. It is then used unless its values match
+    # the edges' endpoints much worse than another candidate's do.
     has_favourite: bool = True
 
     @property
@@ -50,7 +51,11 @@ class NodeIds(Struct, frozen=True, eq=False):
         return self.candidates[0]
 
     def id_set(self, column: int | None, extent: Literal["sample", "leading", "all"]) -> Array:
-        """Return the ids in one of the candidates, from some or all of the rows."""
+        """Return the set of ids in a candidate column.
+
+        `extent` is "sample" for about the first `profiles.KEY_SAMPLE_ROWS` rows, "leading" for
+        about the first `profiles.NODE_SAMPLE_ROWS`, or "all".
+        """
         if column is None:  # the rows may count from 0 or from 1
             return np.arange(int(_ROW_ESTIMATE_MARGIN * self.table.table.rows) + 2)
         if extent == "all":
@@ -94,7 +99,12 @@ def _has_lists(column: ColumnProfile) -> bool:
 
 
 def possible_ids(labels: TableProfile | Nodes, options: ReadOptions) -> NodeIds:
-    """Return the columns that may hold the node ids, the likeliest first."""
+    """Return the columns that may hold the node ids, the likeliest first.
+
+    `--id-col` or a format with fixed columns leaves one candidate. Otherwise the first choice is
+    the first unassigned column of a table without a header, or else a column with a standard id
+    name. Columns of mostly distinct values follow. If there is no candidate, row i is node i.
+    """
     if isinstance(labels, Nodes):
         return NodeIds(labels.table, [labels.spec.id])
     table = labels
@@ -197,7 +207,10 @@ def indicator_columns(table: TableProfile, options: ReadOptions) -> list[int]:
 def nodes_in_table(
     table: InputTable, id_column: int | None, role: str, options: ReadOptions
 ) -> Nodes:
-    """Give the other columns their roles, once the id column is chosen."""
+    """Find the label, feature and split columns, once the id column is chosen.
+
+    `role` is the key of the table's file in `Card.inputs`, such as "labels".
+    """
     roles, label = _named_roles(table, options), label_column(table, id_column, options)
     indicators = indicator_columns(table, options)
     class_names = tuple(table.columns[column] for column in indicators) if table.has_header else ()

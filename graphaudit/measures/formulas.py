@@ -30,7 +30,7 @@ def entropy(weights: Array) -> float:
 
 
 def _cross_products(values: Array) -> float:
-    """The square of the sum minus the sum of the squares, without subtracting."""
+    """Return sum(values)**2 - sum(values**2), without the cancellation error of subtracting."""
     return float(2 * (values[1:] * values.cumsum()[:-1]).sum())
 
 
@@ -215,7 +215,7 @@ def unbiased_homophily(m: Mixing) -> float:
 
 
 def edge_informativeness(m: Mixing) -> float:
-    """What one end of a random edge tells of the other's label (Platonov et al. 2022).
+    """Return the label informativeness of a random edge's endpoints (Platonov et al. 2022).
 
         li_edge = 2 - H(P) / H(q)
 
@@ -233,7 +233,7 @@ def edge_informativeness(m: Mixing) -> float:
 
 
 def node_informativeness(m: Mixing) -> float:
-    """The same from a random node, as published (Platonov et al. 2022, appendix C.2).
+    """Return node label informativeness, as published (Platonov et al. 2022, appendix C.2).
 
         li_node = sum of W[a, b] log(W[a, b] / (u[a] q[b])) / H(u)
 

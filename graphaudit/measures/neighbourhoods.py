@@ -64,7 +64,7 @@ class Neighbourhoods:
         return np.divide(self._same_class, self.degrees, out=nothing, where=self.degrees > 0)
 
     def _class_sums(self, scale: Array) -> Sparse:
-        """The sum of each class's histograms, each multiplied by its `scale`."""
+        """Return each class's sum of its nodes' histograms, with node i weighted by `scale[i]`."""
         shape = self.histograms.shape[::-1]
         members = sparse.csr_array((scale, (self.labels, np.arange(len(scale)))), shape)
         return members @ self.histograms

@@ -34,14 +34,14 @@ class NodeTable:
     table: Table
     id: int | None  # None: row i is node i
     label: int
-    # Where the table is the edge rows, `id` and `label` are the source's, and these the target's.
+    # If the labels are on the edge rows, these are the id and label columns of each edge's target,
+    # and `id` and `label` are those of its source.
     target_columns: tuple[int, int] | None = None
     class_names: tuple[str, ...] = ()  # for the labels 0, 1, ...
     splits: tuple[SplitSource, ...] = ()
     features: FeatureSource | None = None
-    indicator_columns: tuple[
-        int, ...
-    ] = ()  # the columns of zeros and ones that `label` is made from
+    # The columns of zeros and ones that `label` is made from.
+    indicator_columns: tuple[int, ...] = ()
     is_multilabel: bool = False  # a node may have several labels
     time: int | None = None  # a column of floats: seconds from 1970 if `is_date`
     is_date: bool = False
@@ -68,6 +68,7 @@ class NodeTable:
 
     @property
     def roles(self) -> dict[str, int]:
+        """The positions of the id and label columns, by role."""
         roles = {"label": self.label} if self.id is None else {"id": self.id, "label": self.label}
         if self.target_columns is not None:
             roles["other_id"], roles["other_label"] = self.target_columns
@@ -86,7 +87,7 @@ class NodeTable:
 
     @property
     def scan(self) -> Scan | None:
-        """The columns with a role, if a SQL engine can read them for itself."""
+        """Where a SQL engine can read the columns with a role directly, or None if it cannot."""
         return None if self.id is None else self.table.scan(self.roles)
 
 
@@ -111,6 +112,7 @@ class EdgeTable:
 
     @property
     def roles(self) -> dict[str, int]:
+        """The positions of the endpoint and weight columns, by role."""
         endpoints = {"source": self.source, "target": self.target}
         return endpoints if self.weight is None else {**endpoints, "weight": self.weight}
 
@@ -124,7 +126,7 @@ class EdgeTable:
 
     @property
     def scan(self) -> Scan | None:
-        """The columns with a role, if a SQL engine can read them for itself."""
+        """Where a SQL engine can read the columns with a role directly, or None if it cannot."""
         return self.table.scan(self.roles)
 
     def with_endpoints_swapped(self) -> "EdgeTable":
@@ -224,6 +226,7 @@ class SeveralRelations(UsageError):
         self.names = names
 
     def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        """Pickle as a plain `UsageError`, since `__init__` does not take a message and a hint."""
         return UsageError, (self.message, self.hint)
 
 
@@ -235,8 +238,11 @@ def default_relation(graph: str, is_shared: Mapping[str, bool]) -> str:
     return candidates[0]
 
 
-def with_choice(origin: Origin, name: str, path: str, known: Iterable[str]) -> Origin:
-    """Record that one of the `known` relations was chosen."""
+def with_chosen_relation(origin: Origin, name: str, path: str, known: Iterable[str]) -> Origin:
+    """Return `origin` with a note that names the chosen relation and the other `known` ones.
+
+    `path` is the chosen route's node types as text.
+    """
     others = tuple(other for other in known if other != name)
     rest = f" graphaudit relations sets it beside {listed(others)}." if others else ""
     note = f"The relation is {quoted(name)} ({path}).{rest}"
@@ -281,7 +287,12 @@ class Dataset:
     unmet_options: tuple[str, ...] = ()  # given, but without what they require
 
     def view(self, relation: str | None = None, reach: Reach = "one") -> View:
-        """Return the view with the route of `--relation`, or else with the job's default routes."""
+        """Return the labelled nodes with the routes that a job will use.
+
+        If `relation` is given, it names the only route. Otherwise `reach` asks for the default
+        relation, for every relation, or for the chains too. Where a single route is chosen, the
+        view's origin gets a note that names it.
+        """
         node_type, nodes = next(iter(self.nodes.items()))
         routes = routes_of(node_type, self.edges, chains=reach == "chains")
         if not routes:
@@ -296,11 +307,11 @@ class Dataset:
         elif (reach != "one" and len(routes) > 1) or (
             list(self.edges) == [EDGES] and not view.route.is_shared
         ):
-            return view
+            return view  # the job takes every route, or a plain graph leaves nothing to choose
         else:
             is_shared = {name: route.is_shared for name, route in routes.items()}
             relation = default_relation(self.origin.name, is_shared)
             chosen = view
         chosen = chosen.along(relation)
-        origin = with_choice(chosen.origin, relation, chosen.route.path, routes)
+        origin = with_chosen_relation(chosen.origin, relation, chosen.route.path, routes)
         return replace(chosen, origin=origin)

@@ -131,7 +131,7 @@ class Origin:
         return [note for note in self.notes if isinstance(note, Caveat)]
 
     def with_rows_of(self, origins: Iterable[Origin]) -> Origin:
-        """With the row accounts of these origins, which are those of its graph's relations."""
+        """Return a copy whose row accounts are merged from the origins of a graph's relations."""
         accounts = {
             (account.relation, account.step): account
             for origin in origins

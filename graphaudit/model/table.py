@@ -57,7 +57,7 @@ class Keys(Struct, frozen=True):
 
 
 class RowFilter(Struct, frozen=True, eq=False):
-    """A step that left out some rows of `table`."""
+    """The record of a filter that removed rows from `table`."""
 
     table: "Table"
     by: Sequence[int]
@@ -71,7 +71,7 @@ class Table:
 
     name: str
     columns: tuple[str, ...]  # "1", "2", ... where there is no header
-    parts: ReadParts
+    parts: ReadParts  # given column positions, yields a function that reads each batch
     stored_columns: StoredColumns  # call it through `stored`, which defines its result
     sample: Callable[[int], list[Any]]  # the first values of a column
     rows: int  # exact where the format records it, otherwise an estimate
@@ -133,7 +133,7 @@ class Table:
         return arrays.concatenate([arrays.plain(piece) for (piece,) in batches])
 
     def batches(self, wanted: Sequence[int]) -> Iterator[Column]:
-        """Yield some columns one batch at a time, for a search that may stop early."""
+        """Yield the wanted columns of each batch in turn, so that a search can stop early."""
         return (column for part in self.parts(wanted) for column in part().columns)
 
     def stored(self, positions: Sequence[int]) -> Arrow:
@@ -165,7 +165,10 @@ class Table:
         return pa.table(columns, names=[self.columns[position] for position in positions])
 
     def gather(self, wanted: Sequence[int], *, copies: float) -> list[list[Column]]:
-        """Read these columns of every part, if `copies` times their size fits in memory."""
+        """Return the wanted columns of every batch.
+
+        Raise `OverLimit` unless `copies` times their estimated size fits in memory.
+        """
         return gather_parts(self.name, self.rows, self.parts(wanted), copies=copies)
 
     def column_name(self, position: int) -> str:

@@ -1,4 +1,4 @@
-"""An option is applied or refused. This is where the ones that had nothing to act on end up."""
+"""Errors and caveats for options that do not apply to a source, so that none is ignored."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -21,7 +21,7 @@ class InapplicableOption(UsageError):
 
 
 def checked_options(source: Source) -> list[str]:
-    """The options that must apply: the user's, and those of the user's own card."""
+    """Return the options that must apply: the user's, and those of the user's own card."""
     keys = set(source.typed)
     if source.card and not source.card.benchmark:
         keys |= source.card.options.given().keys() - {"category_cols"}  # it would read features
@@ -40,15 +40,18 @@ def caveats_of_view(source: Source, dataset: Dataset, view: View) -> tuple[Cavea
     # Weights are of no use in a relation that is left out.
     if "weight_col" in checked_options(source) and not any(table.weighted for table in tables):
         unmet["weight_col"] = _weight_hint(source, view)
-    return tuple(_settled(source, key, hint) for key, hint in unmet.items())
+    return tuple(_refuse_or_caveat(source, key, hint) for key, hint in unmet.items())
 
 
 def check_built_graph(source: Source, graph: Graph) -> None:
-    """Of the options that a loaded or prepared graph takes, only this one may not apply."""
+    """Refuse `--projection` for a loaded or prepared graph that has no shared nodes.
+
+    It is the only option that such a graph accepts but may have no use for.
+    """
     is_projected = "projection" in graph.origin.options
     is_shared = any(isinstance(part.links, SharedNeighbours) for part in graph.each_relation())
     if "projection" in source.typed and not (is_shared or is_projected):
-        _settled(source, "projection", "")
+        _refuse_or_caveat(source, "projection", "")
 
 
 def _weight_hint(source: Source, view: View) -> str:
@@ -65,7 +68,11 @@ def _weight_hint(source: Source, view: View) -> str:
     return suggestion(wanted, columns, f"give one of {listed(columns, 20)}, or leave it out")
 
 
-def _settled(source: Source, key: str, hint: str) -> Caveat:
+def _refuse_or_caveat(source: Source, key: str, hint: str) -> Caveat:
+    """Raise an error for an option that does not apply, or return a caveat if it is excused.
+
+    An option is excused if it comes from a card, or if it may apply to another source.
+    """
     flag, value = "--" + key.replace("_", "-"), getattr(source.all_options, key)
     shown = (
         ""
@@ -92,7 +99,7 @@ class SharedOptions:
         self._unapplied: set[str] | None = None  # to every source so far
 
     def run(self, work: Callable[[Source], Result], source: Source) -> Result:
-        """The job's result, without the options that do not apply to this source.
+        """Return the result of `work`, without the options that do not apply to this source.
 
         An option is refused before any rows are read, so trying again costs little.
         """
@@ -112,7 +119,7 @@ class SharedOptions:
 
 
 def for_each(work: Callable[[Source], Result], sources: Iterable[Source]) -> list[Result]:
-    """The job's result for each source, with options that must apply to at least one."""
+    """Return the result of `work` for each source. Each option must apply to at least one."""
     sources = list(sources)
     shared = SharedOptions(len(sources))
     return [shared.run(work, source) for source in sources]

@@ -76,7 +76,7 @@ class Source:
         return self.card.published_fill if self.card and self.is_as_carded else None
 
     def along(self, relation: str) -> "Source":
-        """One of its relations, under a name of its own."""
+        """Return this source restricted to one relation, which is added to its name."""
         name = f"{self.name} ({relation})"
         loaded = self.loaded and replace(
             self.loaded, origin=replace(self.loaded.origin, name=name, name_has_relation=True)

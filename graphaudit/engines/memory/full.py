@@ -71,6 +71,7 @@ def compute_full_measures(graph: Graph, summary: Summary) -> Full:
 
 def _two_hop_homophily(adjacency: Adjacency) -> float:
     """Return the mean share of a node's two-step walks that end at another node of its class."""
+    # "U" is the undirected adjacency matrix, and `strict` omits walks that return to their start.
     shares = WalkSums(adjacency, {"UU": ("U", "U")}).strict("UU")
     if not shares.rows:
         raise Undefined("no two-step walk joins labelled nodes")
