@@ -11,7 +11,7 @@ A loaded Graph, or the prepared copy of a benchmark, takes the place of reading 
 
 import os
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -89,10 +89,24 @@ class Pipeline:
         self._master = given.engine.master
         self._engine_name = "spark" if self._master else given.engine.engine
 
-    def source(self, source: object, name: str | None = None) -> Source:
-        """Resolve a benchmark's name, a path or an object. No table is read yet."""
-        options = ReadOptions.parse({"name": name or None}).over(self._read_options)
-        return resolve(source, self._side_inputs, options, offline=self._offline)
+    @property
+    def given(self) -> set[str]:
+        """The keys of the reading options and the side inputs that the caller gave."""
+        roles = {role for role, value in self._side_inputs.items() if value is not None}
+        return roles | self._read_options.given().keys()
+
+    def source(
+        self, source: object, name: str | None = None, *, without: Collection[str] = ()
+    ) -> Source:
+        """Resolve a benchmark's name, a path or an object. No table is read yet.
+
+        `without` has the keys of the options and side inputs that are not meant for this source.
+        """
+        options = ReadOptions.parse({"name": name or None}).over(
+            self._read_options.without(without)
+        )
+        inputs = {role: value for role, value in self._side_inputs.items() if role not in without}
+        return resolve(source, inputs, options, offline=self._offline)
 
     @contextmanager
     def engines(self, source: Source, needs: Needs) -> Iterator[Iterator[Engine]]:

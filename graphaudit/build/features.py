@@ -61,6 +61,7 @@ def _join_features(rows: FeatureRows, join: Join) -> FeatureMatrix:
         if rows.ids is not None:
             _refuse_conflicting_rows(rows.name, matrix, row_nodes, first_rows, join)
         matrix = matrices.select_rows(matrix, first_rows)
+        features = structs.replace(features, lacks_row=first_rows < 0)
     return structs.replace(features, matrix=matrix, categories=rows.categories)
 
 

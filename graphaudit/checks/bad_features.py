@@ -1,4 +1,4 @@
-"""The `bad-features` rule: columns that are infinite, empty, constant or a node id."""
+"""The `bad-features` rule: missing rows, and columns that are infinite, empty, constant or ids."""
 
 from functools import reduce
 from itertools import chain
@@ -10,7 +10,7 @@ from graphaudit.errors import GraphAuditError, listed
 from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.runs import distinct_values
-from graphaudit.model.features import FeatureMatrix
+from graphaudit.model.features import FeatureMatrix, missing_row_notes
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph
 from graphaudit.privacy import with_cause
@@ -22,7 +22,7 @@ _PREVIEW_ROWS = 2000  # these rule out most columns before the whole matrix is r
 
 
 def bad_features(evidence: Evidence) -> Defects:
-    """Yield a defect if the features cannot be read, or one that lists their bad columns."""
+    """Yield a defect for unreadable features, or for their bad columns and missing rows."""
     error = evidence.nodes.read_features
     if isinstance(error, GraphAuditError):
         headline = "The features cannot be read."
@@ -37,7 +37,9 @@ def bad_features(evidence: Evidence) -> Defects:
         "Constant columns": [name for name in _constant(features, graph) if name not in reported],
         "Id columns": [features.column_name(column) for column in _id_columns(features, graph)],
     }
-    if sentences := [f"{fault}: {listed(names)}." for fault, names in faults.items() if names]:
+    sentences = [f"{fault}: {listed(names)}." for fault, names in faults.items() if names]
+    sentences += missing_row_notes(features.lacks_row, graph.target.labelled)
+    if sentences:
         columns = tuple(chain(*faults.values()))
         yield Defect(" ".join(sentences), columns=columns, first_sentence=sentences[0])
 

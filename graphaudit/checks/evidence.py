@@ -14,13 +14,21 @@ from graphaudit.measures.judgement import Judgement
 from graphaudit.measures.predictability import SingleColumnTest
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
-from graphaudit.model.graph import Graph
+from graphaudit.model.graph import Graph, Origin
 
 Defects = Iterator[Defect]
 
 
 class NotRun(Exception):
     """Raised by a rule that cannot be applied. The message says what is missing."""
+
+
+def absence_reason(role: str, origin: Origin) -> str:
+    """Say that there are no "splits" or "features", and how to read them from an unused file."""
+    reason = f"the graph has no {role}"
+    if origin.passed_over and not origin.benchmark:
+        reason += f" (give --{role} FILE if a file that was passed over has them)"
+    return reason
 
 
 class NodeEvidence:
@@ -60,7 +68,7 @@ class NodeEvidence:
         if self.graph().task.download_error:
             raise NotRun("the features could not be fetched")
         if (features := self.read_features) is None:
-            raise NotRun("the graph has no features")
+            raise NotRun(absence_reason("features", self._engine.profile.origin))
         if isinstance(features, GraphAuditError):
             raise NotRun("the features could not be read")
         return features

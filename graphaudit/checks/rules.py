@@ -135,7 +135,11 @@ RULES = {
         "keep each group in one part of the split, as graphaudit fix does, and waive this rule;"
         " delete only exact duplicates",
     ),
-    "bad-features": Rule("warning", bad_features, "fix these columns, or leave them out"),
+    "bad-features": Rule(
+        "warning",
+        bad_features,
+        "fix or leave out any such columns, and give each labelled node a row",
+    ),
     "order-leakage": Rule(
         "warning",
         leakage.order_leakage,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphaudit.checks.evidence import Defects, Evidence, NotRun
+from graphaudit.checks.evidence import Defects, Evidence, NotRun, absence_reason
 from graphaudit.errors import listed
 from graphaudit.kernels.types import Array
 from graphaudit.model.findings import Defect
@@ -19,7 +19,7 @@ _MAX_POPULATION = 10**9 - 1  # the limit of NumPy's multivariate_hypergeometric
 def each_split(evidence: Evidence) -> list[tuple[str, SplitSummary]]:
     """Return each split with the words that begin a finding about it, or raise `NotRun`."""
     if not evidence.engine.has_splits:
-        raise NotRun("the graph has no splits")
+        raise NotRun(absence_reason("splits", evidence.engine.profile.origin))
     splits = evidence.engine.splits()
     if len(splits) == 1:
         return [("In the split, ", splits[0])]

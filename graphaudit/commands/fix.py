@@ -1,6 +1,6 @@
 """The `fix` command: a cleaned copy of a dataset, with a ledger of every change."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from graphaudit.checks.settings import load_settings
 from graphaudit.commands.check import check
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
-from graphaudit.errors import UsageError, quoted
+from graphaudit.errors import UsageError, listed, quoted
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.findings import Finding
@@ -33,7 +33,7 @@ _WHY_LEFT = {
     "feature-leakage": "Columns are dropped only on request: give --drop-leaks.",
     "duplicate-edges": (
         "The rows stay because they differ in another column, or their weights have no exact sum "
-        "in the column's type. If that column is a time, give --time-col."
+        "in the column's type."
     ),
     "duplicate-features": (
         "Only exact duplicates are removed, since similar nodes may be distinct. Copies that "
@@ -48,10 +48,16 @@ _WHY_LEFT = {
 }
 
 
-def _why_left(finding: Finding) -> str:
+def _why_left(finding: Finding, distinguishing_columns: Sequence[str]) -> str:
     """Explain why `fix` did not repair a finding."""
     if finding.waived:
         return f"Waived: {finding.waived}"
+    if finding.rule == "duplicate-edges" and distinguishing_columns:
+        return (
+            "The rows stay because they differ in another column: "
+            f"{listed(distinguishing_columns)}. For a weight, give --weight-col to add it up; "
+            "for a time, give --time-col."
+        )
     return _WHY_LEFT.get(finding.rule, f"This takes your judgement: {finding.remedy}.")
 
 
@@ -66,6 +72,7 @@ class Fix(Report):
     left: tuple[Finding, ...] | None
     passed: bool | None
     notes: tuple[str, ...]
+    distinguishing_columns: tuple[str, ...]  # repeated edges stay as they differ in these
 
     @property
     def changed(self) -> bool:
@@ -83,7 +90,10 @@ class Fix(Report):
             "folder": self.folder and str(self.folder),
             "changes": [dict(zip(table.header, row, strict=True)) for row in table.rows],
             "passed": self.passed,
-            "left": self.left and [f.to_dict() | {"why": _why_left(f)} for f in self.left],
+            "left": self.left
+            and [
+                f.to_dict() | {"why": _why_left(f, self.distinguishing_columns)} for f in self.left
+            ],
             "notes": list(self.notes),
         }
 
@@ -97,7 +107,10 @@ class Fix(Report):
         for finding in self.left or ():
             tone = "" if finding.waived else finding.severity
             text = f"left, {finding.severity} {finding.rule}: {finding.message}"
-            blocks += [Paragraph(text, tone), Paragraph(_why_left(finding), "note")]
+            blocks += [
+                Paragraph(text, tone),
+                Paragraph(_why_left(finding, self.distinguishing_columns), "note"),
+            ]
         return Document(self.name, blocks + as_notes(self.notes), digits)
 
 
@@ -202,6 +215,7 @@ def fix(
         left=None if copy_check is None else copy_check.findings,
         passed=None if copy_check is None else copy_check.passed,
         notes=(*notes, *graph.origin.notes),
+        distinguishing_columns=tuple(dict.fromkeys(ledger.distinguishing_columns)),
     )
 
 

@@ -1,7 +1,7 @@
 """The `probe` command, which trains small GNNs to test whether the graph helps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -16,10 +16,11 @@ from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError, import_extra
 from graphaudit.kernels.types import Matrix
 from graphaudit.learn import plan, splitting
-from graphaudit.learn.canonical import canonical_form
+from graphaudit.learn.canonical import CanonicalForm, canonical_form
 from graphaudit.learn.comparison import GnnComparison, ModelRuns, check_test_sizes
 from graphaudit.learn.metrics import chance_score, metric_for
 from graphaudit.learn.plan import PLATONOV_PRESET, ROSSI_PRESET, Training
+from graphaudit.model.features import missing_row_notes
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import Classification
 from graphaudit.model.verdict import Verdict
@@ -176,7 +177,7 @@ def probe(
     """Train small models, to see whether the graph and its direction help. Needs the pyg extra.
 
     Args:
-        source: A benchmark'scores name, a path, an object in memory or a loaded `Graph`.
+        source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
         labels: A path or an object, where the source has no labels.
         models: Some of MLP, GCN, GraphSAGE, Dir-GCN and Dir-SAGE. Default: all that apply.
         paper: Start from the settings of Platonov et al., which the keywords below override.
@@ -188,7 +189,7 @@ def probe(
         dropout: The dropout rate. Default: 0.2.
         runs: Runs of each model. Default: 3.
         seed: For weights and splits. Default: 0.
-        random_splits: Ignore the dataset'scores own splits.
+        random_splits: Ignore the dataset's own splits.
         **options: How to read, and on which engine; see `graphaudit.options.Options`.
 
     >>> import graphaudit
@@ -216,19 +217,20 @@ def probe(
     return compute_probe(graph, requested, training)
 
 
-def _in_canonical_order(graph: Graph, training: Training) -> Graph:
+def _in_canonical_order(graph: Graph, training: Training) -> CanonicalForm:
     """Return the graph in canonical order, so that the input's order cannot change a score.
 
     Initial weights, dropout and random features follow the order of nodes, columns and classes.
     Labels that are only ever tested are hidden from the ordering, so they cannot affect training.
     """
     if graph.splits is None or training.random_splits:
-        return canonical_form(graph).graph
+        return canonical_form(graph)
     is_known = np.asarray((graph.splits.train | graph.splits.validation).any(axis=0))
     target = graph.target
     assert isinstance(target, Classification)
     canonical = canonical_form(graph.with_target(target.masked(is_known)))
-    return canonical.graph.with_target(target.take(canonical.nodes).take_columns(canonical.classes))
+    ordered_target = target.take(canonical.nodes).take_columns(canonical.classes)
+    return replace(canonical, graph=canonical.graph.with_target(ordered_target))
 
 
 def _input_features(graph: Graph, seed: int) -> tuple[Matrix, str | None]:
@@ -255,13 +257,15 @@ def compute_probe(graph: Graph, requested: list[str], training: Training) -> Pro
     models, (device, gpu_bytes) = plan.choose_models(graph, requested), gnn.choose_device()
     plan.check_memory(graph, 0, training, gpu_bytes)  # fails early, before features are read
     engine, directed = MemoryEngine(graph), plan.has_direction(graph)
-    graph = _in_canonical_order(graph, training)
+    canonical = _in_canonical_order(graph, training)
+    notes = missing_row_notes(canonical.lacks_feature_row, graph.target.labelled)
+    graph = canonical.graph
     splits, split_origin = splitting.choose_splits(graph, training, repeat=True)
     features, synthetic_note = _input_features(graph, training.seed)
     plan.check_memory(graph, features.shape[1], training, gpu_bytes)
     stats = compute_stats(engine)
     direction = compute_directed(engine, 2) if directed else None
-    notes = [synthetic_note] if synthetic_note else []
+    notes += [synthetic_note] if synthetic_note else []
     notes += (
         direction.notes
         if direction

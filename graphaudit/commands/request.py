@@ -11,10 +11,12 @@ from graphaudit.errors import GraphAuditError, UsageError
 from graphaudit.kernels import parallel
 from graphaudit.model.graph import Graph
 from graphaudit.options import ParsedOptions
+from graphaudit.options.declared import OWN_DATA_OPTIONS
 from graphaudit.pipeline import Pipeline
 from graphaudit.readers import connections
 from graphaudit.sources import cache, registry
 from graphaudit.sources.applicability import InapplicableOption, SharedOptions
+from graphaudit.sources.resolving import is_own_data
 from graphaudit.sources.source import BENCHMARK, Source
 
 
@@ -78,17 +80,34 @@ def run_each(
     else:
         named = [(None, source) for source in sources or ()]
     named += [(None, BENCHMARK + name) for name in (registry.suite(suite) if suite else ())]
-    results, failures, shared_options = [], [], SharedOptions(len(named))
+    withheld = _withheld_options(pipeline, [source for _, source in named])
+    results, failures, shared_options = [], [], SharedOptions(withheld)
     with progress.task("Graphs", len(named)) as advance:
-        for name, source in named:
+        for position, (name, source) in enumerate(named):
             try:
-                results.append(shared_options.run(job, pipeline.source(source, name)))
+                resolved = pipeline.source(source, name, without=withheld[position])
+                results.append(shared_options.run(job, resolved, position))
             except GraphAuditError as error:
                 if isinstance(error, InapplicableOption) and results:  # it applies to no source
                     raise
                 failures.append((name or _display_name(source), error))
             advance(1)
     return results, tuple(failures)
+
+
+def _withheld_options(pipeline: Pipeline, sources: list[SourceLike]) -> list[frozenset[str]]:
+    """Return, for each source, the options that are meant for the user's own sources instead."""
+    is_own = [is_own_data(source) for source in sources]
+    if "name" in pipeline.given and len(sources) > 1 and sum(is_own) != 1:
+        raise UsageError(
+            f"--name names one graph, and there are {sum(is_own) or len(sources)} to choose from.",
+            "leave out --name, and give each graph of your own a card with a name",
+        )
+    withheld = OWN_DATA_OPTIONS if any(is_own) else frozenset()
+    if not all(is_own) and (keys := withheld & pipeline.given - {"name"}):
+        flags = ", ".join("--" + key.replace("_", "-") for key in sorted(keys))
+        progress.notice(f"The benchmarks are read without {flags}.")
+    return [frozenset() if own else withheld for own in is_own]
 
 
 def _display_name(source: SourceLike) -> str:

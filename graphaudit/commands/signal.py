@@ -19,6 +19,7 @@ from graphaudit.learn import ablations, metrics, plan, splitting, user_model
 from graphaudit.learn.canonical import canonical_form
 from graphaudit.learn.comparison import AblationScores
 from graphaudit.learn.splitting import Split, SplitOrigin
+from graphaudit.model.features import missing_row_notes
 from graphaudit.model.graph import Graph, route_text
 from graphaudit.model.targets import Classification
 from graphaudit.model.verdict import Verdict
@@ -166,6 +167,7 @@ def compute_signal(
         splits = [split]
     directed, no_direction = directed_relations(original)
     caveats = _split_caveats(graph, splits[0])
+    caveats += missing_row_notes(canonical.lacks_feature_row, original.target.labelled)
     if download_error := graph.task.download_error:
         caveats.append(
             with_cause("The features could not be fetched, so none were used.", download_error)

@@ -28,6 +28,7 @@ from graphaudit.learn.label_noise import (
     neighbours_predict_label,
 )
 from graphaudit.learn.propagation import neighbour_class_counts
+from graphaudit.model.features import missing_row_notes
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges
@@ -180,6 +181,7 @@ def compute_suspects(graph: Graph) -> Suspects:
     if error := graph.task.download_error:
         notes = [f"The features could not be fetched, so none were used. {error.message}", *notes]
     noise = estimate_noise(graph, directed)
+    notes = [*missing_row_notes(noise.lacks_feature_row, graph.target.labelled), *notes]
     verdict = _noise_verdict(graph, noise)
     rows = np.flatnonzero((noise.scores > 0.5) & verdict.is_yes)
     rows = rows[np.argsort(-noise.scores[rows], kind="stable")]

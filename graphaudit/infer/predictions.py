@@ -174,7 +174,15 @@ def _named_columns(table: TableProfile, classes: Sequence[str]) -> list[int]:
         return scores_of_a_class[:1]
     for spellings in (_PREDICTION_NAMES,) if complete else (_SCORE_NAMES, _PREDICTION_NAMES):
         if named := table.matching(spellings):
-            return [columns.only(table.name, table.columns, named, "prediction", "one such title")]
+            return [
+                columns.only(
+                    table.name,
+                    table.columns,
+                    named,
+                    "prediction",
+                    "one such header, and rename the others",
+                )
+            ]
     return complete[0][1] if complete else []
 
 

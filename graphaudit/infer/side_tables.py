@@ -119,7 +119,7 @@ def find_id_column(
         raise InputError(
             f"The index of {table.name} may hold node ids, or refer to the index of "
             f"{labels.nodes.name}, which is not its ids.",
-            "give the index the title id if it holds ids; otherwise add a column with that title",
+            "name the index id if it holds ids; otherwise add a column with that name",
         )
     return column
 
@@ -131,7 +131,7 @@ def _best_id_column(
     named = [column for column in candidates if column not in indexes]
 
     def the_only(columns: list[int]) -> int:
-        return only(table.name, table.columns, columns, "node id", "the title id")
+        return only(table.name, table.columns, columns, "node id", "the header id")
 
     id_name = labels.column_names.get("id")
     for spellings in ([names.key(id_name)] if id_name else [], names.SIDE_IDS):
@@ -156,7 +156,7 @@ def _best_id_column(
         raise InputError(
             f"Column {quoted(table.column_name(ambiguous[0]))} of {table.name} may hold node ids, "
             f"or be data that only resembles those of {labels.nodes.name}.",
-            "give it the title id if it does; otherwise add a column of ids with that title",
+            "rename it to id if it does; otherwise add a column of ids with that name",
         )
     return indexes[0] if indexes else None
 

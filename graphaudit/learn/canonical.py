@@ -89,12 +89,13 @@ class CanonicalForm:
     graph: Graph
     nodes: Array
     classes: Array  # for a regression target, the one column 0
+    lacks_feature_row: Array | None  # a mask of the nodes, in the input's order
 
 
 def canonical_form(graph: Graph) -> CanonicalForm:
     """Put a graph in canonical order. Ids and class names stay with their nodes and classes."""
     keys = np.zeros(graph.nodes, np.uint64)
-    features = None if graph.features is None else _dense_or_sparse(graph.features.usable())
+    features, lacks_feature_row = _read_features(graph)
     if features is not None:
         # Columns with the same values, such as equally common words, differ in the second round.
         for _ in range(2):
@@ -108,7 +109,15 @@ def canonical_form(graph: Graph) -> CanonicalForm:
     classes = _class_keys(graph.target, position_keys(graph.nodes)).argsort(kind="stable")
     if not isinstance(graph.target, Regression) and graph.target.names:
         graph = graph.with_target(graph.target.take_columns(classes))
-    return CanonicalForm(graph, nodes, classes)
+    return CanonicalForm(graph, nodes, classes, lacks_feature_row)
+
+
+def _read_features(graph: Graph) -> tuple[Matrix | None, Array | None]:
+    """Return the feature matrix, and the mask of the nodes that had no row of features."""
+    if graph.features is None:
+        return None, None
+    features = graph.features.read_finite()
+    return _dense_or_sparse(features.matrix), features.lacks_row
 
 
 def _node_order(graph: Graph, keys: Array) -> Array:

@@ -54,6 +54,7 @@ class NoiseEstimate(Struct, frozen=True, kw_only=True, eq=False):
     skill: float  # the share of the majority-class baseline's error that the models avoid
     is_significant: bool  # more labels are contradicted than model error explains
     is_clean: bool  # no noise was found, and a noisy dataset is ruled out
+    lacks_feature_row: Array | None  # a mask of all nodes, in the input's order
 
 
 @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
@@ -92,6 +93,7 @@ def estimate_noise(graph: Graph, directed: set[str | None], seed: int = 0) -> No
     heavy_tailed = replace(mixture, heavy_tails=True).posterior(data)
     averaged = (1 - _HEAVY_TAILS_WEIGHT) * posterior + _HEAVY_TAILS_WEIGHT * heavy_tailed
     return NoiseEstimate(
+        lacks_feature_row=canonical.lacks_feature_row,
         nodes=canonical.nodes[nodes],
         scores=1 - averaged[given_labels],
         suggested=canonical.classes[(posterior - 2 * one_hot).argmax(axis=1)],

@@ -200,7 +200,7 @@ def named_route(node_type: str, edges: Mapping[str, EdgeTable], wanted: str) -> 
             raise no_such_relation(name, edges)
         if (step := dict(_relations_from(node_type, edges)).get(name)) is None:
             raise UsageError(
-                f"The relation {quoted(name)} has no end of the type {quoted(node_type)}.",
+                f"The relation {quoted(name)} has no endpoint of the type {quoted(node_type)}.",
                 "begin at the labelled nodes, as in --relation a,b; graphaudit relations lists all",
             )
         steps.append(step)

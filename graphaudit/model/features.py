@@ -25,6 +25,7 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
     # By source, the names of its one-hot columns. A further column, if any, pools the rare values.
     categories: Mapping[str, Sequence[str]] = {}
     has_names: bool = False  # the sources are names from a header, and not only positions
+    lacks_row: Array | None = None  # the mask of the nodes that had no row, and were given zeros
 
     @property
     def width(self) -> int:
@@ -52,6 +53,17 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
         return [source for source, is_missing in self.missing().items() if is_missing.all()]
 
 
+def missing_row_notes(lacks_row: Array | None, labelled: Array) -> list[str]:
+    """Return a sentence on the labelled nodes that have no feature row, if there are any."""
+    if lacks_row is None or not (count := int((lacks_row & labelled).sum())):
+        return []
+    verb = "has" if count == 1 else "have"
+    return [
+        f"{count:,} of the {int(labelled.sum()):,} labelled nodes {verb} no feature row. "
+        "Zeros stand in, so the features may seem weaker than they are."
+    ]
+
+
 class Features(Struct, frozen=True, eq=False):
     """The base of the records that say where a graph's features are. Call one for the matrix."""
 
@@ -72,13 +84,17 @@ class Features(Struct, frozen=True, eq=False):
 
     def usable(self) -> Matrix:
         """Return the matrix for a model, and refuse infinite values. It may be a read-only map."""
+        return self.read_finite().matrix
+
+    def read_finite(self) -> FeatureMatrix:
+        """Read the features, and refuse infinite values."""
         if (features := self.read()).infinite:
             raise InputError(
                 "The features hold infinity, or a number beyond 3e38: "
                 f"{listed(features.infinite)}.",
                 "write a smaller number there, or leave the cell empty",
             )
-        return features.matrix
+        return features
 
     def of_nodes(self, nodes: Array) -> Features:
         """Return the features whose row `i` is row `nodes[i]` of these."""
@@ -118,7 +134,9 @@ class _SelectedFeatures(Features, frozen=True, eq=False):
 
     def read(self) -> FeatureMatrix:
         whole = self.whole.read()
-        return structs.replace(whole, matrix=matrices.select_rows(whole.matrix, self.nodes))
+        matrix = matrices.select_rows(whole.matrix, self.nodes)
+        lacks_row = None if whole.lacks_row is None else whole.lacks_row[self.nodes]
+        return structs.replace(whole, matrix=matrix, lacks_row=lacks_row)
 
     def located(self) -> Features:
         return self.whole.located().of_nodes(self.nodes)

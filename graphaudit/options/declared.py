@@ -287,3 +287,9 @@ OPTION_TYPES: dict[str, Any] = {
 OPTION_SPECS: dict[str, OptionSpec] = {
     key: get_args(hint)[-1] for key, hint in Options.__annotations__.items()
 }
+# The options that name or describe the user's own data. Where the user's sources stand beside
+# benchmarks, the benchmarks are read without them.
+OWN_DATA_OPTIONS = frozenset(
+    {"name", "labels", "features", "splits", "header", "literal_quotes", "first_id"}
+    | {key for key, spec in OPTION_SPECS.items() if spec.metavar in ("COL", "COLS")}
+)

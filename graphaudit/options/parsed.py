@@ -73,6 +73,11 @@ class ReadOptions:
         """Return a card's options, overridden by those that were given here."""
         return replace(card, **{key: getattr(self, key) for key in {*self.given(), *self.cleared}})
 
+    def without(self, keys: Collection[str]) -> "ReadOptions":
+        """Return these options as if `keys` had not been given."""
+        defaults: dict[str, Any] = {key: _DEFAULTS[key] for key in keys if key in _DEFAULTS}
+        return replace(self, **defaults, cleared=self.cleared.difference(keys))
+
     def has_header(self, role: str) -> bool | None:
         """Return whether the "edges" or "labels" file has a header, or None to infer it."""
         return None if self.header is None else self.header in ("both", role)

@@ -1,6 +1,6 @@
 """Errors and caveats for options that do not apply to a source, so that none is ignored."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -94,23 +94,25 @@ def _refuse_or_caveat(source: Source, key: str, hint: str) -> Caveat:
 class SharedOptions:
     """Options that are given once for several sources, and must apply to at least one."""
 
-    def __init__(self, sources: int) -> None:
-        self._remaining = sources
+    def __init__(self, withheld: Iterable[Collection[str]]) -> None:
+        """`withheld` has, for each source in turn, the options that it is not given."""
+        self._withheld = list(withheld)
         self._unapplied: set[str] | None = None  # to every source so far
 
-    def run(self, work: Callable[[Source], Result], source: Source) -> Result:
+    def run(self, work: Callable[[Source], Result], source: Source, position: int) -> Result:
         """Return the result of `work`, without the options that do not apply to this source.
 
         An option is refused before any rows are read, so trying again costs little.
         """
-        self._remaining -= 1
-        excused: set[str] = set()
+        excused = set(self._withheld[position])
+        later = self._withheld[position + 1 :]
         while True:
             try:
                 result = work(replace(source, excused=source.excused | excused))
             except InapplicableOption as error:
                 applied_before = self._unapplied is not None and error.key not in self._unapplied
-                if error.key in excused or not (self._remaining or applied_before):
+                may_apply_later = any(error.key not in keys for keys in later)
+                if error.key in excused or not (may_apply_later or applied_before):
                     raise
                 excused.add(error.key)
             else:
@@ -121,5 +123,5 @@ class SharedOptions:
 def for_each(work: Callable[[Source], Result], sources: Iterable[Source]) -> list[Result]:
     """Return the result of `work` for each source. Each option must apply to at least one."""
     sources = list(sources)
-    shared = SharedOptions(len(sources))
-    return [shared.run(work, source) for source in sources]
+    shared = SharedOptions(() for _ in sources)
+    return [shared.run(work, source, position) for position, source in enumerate(sources)]

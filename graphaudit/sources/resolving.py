@@ -67,6 +67,21 @@ def resolve(
     )
 
 
+def is_own_data(source: Any) -> bool:
+    """Return whether a source is the user's own, and not the name of a published dataset."""
+    if isinstance(source, Graph):
+        return not source.origin.benchmark
+    if not isinstance(source, str):
+        return True
+    if source.startswith((BENCHMARK, "ogb:", "pyg:")):
+        return False
+    return not _is_plain_name(source) or os.path.exists(source)  # noqa: PTH110
+
+
+def _is_plain_name(source: str) -> bool:
+    return source.replace("-", "").replace("_", "").isalnum()
+
+
 def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
@@ -79,7 +94,7 @@ def _named_card(source: Any) -> CardFile | None:
         return libraries.ogb_card(source)
     if source.startswith(BENCHMARK):
         return registry.card(source.removeprefix(BENCHMARK))
-    if not source.replace("-", "").replace("_", "").isalnum():
+    if not _is_plain_name(source):
         return None
     card, exists = registry.find(source), os.path.exists(source)  # noqa: PTH110
     if card and exists:

@@ -135,7 +135,7 @@ def test_refusals(cli):
     assert cli("stats", "g.yaml", "--full").refused("needs edges")
     assert cli("stats", "g.yaml", "--projection", "pairs", "--engine", "duckdb").refused("memory")
     assert cli("stats", "g.yaml", "--relation", "write").refused("did you mean writes")
-    assert cli("stats", "g.yaml", "--relation", "has").refused("no end of the type 'author'")
+    assert cli("stats", "g.yaml", "--relation", "has").refused("no endpoint of the type 'author'")
 
 
 def test_one_device_with_every_user_is_named_and_drowns_no_ring():

@@ -61,7 +61,9 @@ def clean_rows(
     weight, rows = _weight_column(table), table.rows
     repeats = firsts = np.empty(0, np.int64)
     if merge_repeats and (weight is None or _has_valid_weights(name, rows[weight])):
-        repeats, firsts = _find_repeats(stored, pair_keys(*endpoints), is_kept, weight)
+        shared_rows, keys = _rows_with_shared_key(pair_keys(*endpoints), is_kept)
+        repeats, firsts = _find_repeats(stored, shared_rows, keys, weight)
+        ledger.distinguishing_columns += _distinguishing_columns(stored, shared_rows, keys, weight)
     if weight is not None and len(repeats):
         summed, sums = _exact_sums(rows[weight], repeats, firsts)
         is_exact = arrays.to_numpy(sums.is_valid())
@@ -94,20 +96,40 @@ def _has_valid_weights(name: str, column: Column) -> bool:
     return True
 
 
-def _find_repeats(
-    table: CopiedTable, keys: Array, is_kept: Array, weight: str | None
-) -> tuple[Array, Array]:
-    """Return the rows that equal an earlier one in all but the weight, and that earlier row."""
+def _rows_with_shared_key(keys: Array, is_kept: Array) -> tuple[Array, Array]:
+    """Return, in order, the kept rows whose key occurs more than once, and their keys."""
     order = parallel.sort_with_order(keys)  # this also sorts `keys` in place
     is_equal = keys[1:] == keys[:-1]
     positions = np.flatnonzero(np.append(is_equal, False) | np.append(False, is_equal))
     positions = positions[is_kept[order[positions]]]
     positions = positions[order[positions].argsort()]
-    rows = order[positions]
+    return order[positions], keys[positions]
+
+
+def _distinguishing_columns(
+    table: CopiedTable, rows: Array, keys: Array, weight: str | None
+) -> list[str]:
+    """Return the columns, apart from the weight, in which rows with the same key differ."""
+    if not len(rows):
+        return []
+    columns, firsts = set(table.rows.column_names), first_of_group(joint_codes([keys]))
+
+    def differs(column: str) -> bool:
+        codes = table.row_codes(rows, ignored=columns - {column})
+        return bool((codes != codes[firsts]).any())
+
+    ignored = table.roles["source"], table.roles["target"], weight
+    return [name for name in table.rows.column_names if name not in ignored and differs(name)]
+
+
+def _find_repeats(
+    table: CopiedTable, rows: Array, keys: Array, weight: str | None
+) -> tuple[Array, Array]:
+    """Return the rows that equal an earlier one in all but the weight, and that earlier row."""
     if not len(rows):
         return rows, rows
     codes = table.row_codes(rows, ignored=[table.roles["source"], table.roles["target"], weight])
-    firsts = rows[first_of_group(joint_codes([keys[positions], codes]))]
+    firsts = rows[first_of_group(joint_codes([keys, codes]))]
     return rows[rows != firsts], firsts[rows != firsts]
 
 

@@ -37,6 +37,7 @@ class Ledger:
         self._listed_filters: set[RowFilter] = set()  # the relations of one table share filters
         self.counts = Counter[tuple[str, str, str]]()  # by rule, change and table
         self.removed: dict[str, CopiedTable] = {}  # by the end of their file's name
+        self.distinguishing_columns: list[str] = []  # repeated edges stay as they differ in these
 
     def add(
         self, rule: str, change: str, table_name: str, count: int, **fields: Column | str | None
