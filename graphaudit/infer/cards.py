@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from graphaudit.build.load import indicator_matrix, load_nodes
+from graphaudit.build.load import indicator_matrix
 from graphaudit.errors import UsageError, quoted
 from graphaudit.infer import folders, layouts, other_tasks
 from graphaudit.infer.folders import FileRoles
@@ -23,7 +23,6 @@ from graphaudit.infer.relations import RelationInput, Relations, with_times
 from graphaudit.infer.requirements import unmet_options
 from graphaudit.infer.structure import Structure, infer_structure
 from graphaudit.model.card import RELATION, Card, DelimitedText
-from graphaudit.model.dataset import NodeTable
 from graphaudit.model.graph import Origin
 from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
 from graphaudit.options import ReadOptions
@@ -106,10 +105,6 @@ def _assign_roles(
     return roles, options
 
 
-def _node_table(nodes: Nodes, options: ReadOptions) -> NodeTable:
-    return load_nodes(nodes.table.input, nodes.spec, options)
-
-
 def _with_splits(
     structure: Structure, roles: FileRoles, files: Files, options: ReadOptions
 ) -> Nodes:
@@ -125,7 +120,7 @@ def _with_splits(
     if files.time_steps and source.card and source.card.first_test_step:
         from graphaudit.infer.splits import split_by_time_step
 
-        table = _node_table(nodes, options)
+        table = nodes.load(options)
         split = split_by_time_step(files.time_steps, source.card.first_test_step, table, options)
         return structs.replace(nodes, splits=(split,))
     is_apart = (
@@ -136,7 +131,7 @@ def _with_splits(
     from graphaudit.infer.side_tables import LabelTable
     from graphaudit.infer.splits import infer_splits, splits_in_edge_file
 
-    labels = LabelTable(_node_table(nodes, options), nodes.column_names, options)
+    labels = LabelTable(nodes.load(options), nodes.column_names, options)
     if given is None:
         assert edges is not None
         splits, notes = splits_in_edge_file(edges.table, labels)
@@ -153,7 +148,7 @@ def _with_features(nodes: Nodes, roles: FileRoles, source: Source, options: Read
         from graphaudit.infer.features import choose_features
         from graphaudit.infer.side_tables import LabelTable
 
-        labels = LabelTable(_node_table(nodes, options), nodes.column_names, options)
+        labels = LabelTable(nodes.load(options), nodes.column_names, options)
         features, choice_notes = choose_features(given.source if given else None, labels)
         notes += choice_notes
     unfetched = [
@@ -167,7 +162,7 @@ def _with_features(nodes: Nodes, roles: FileRoles, source: Source, options: Read
         if source.wants_features:
             from graphaudit.infer.features import inspect_features
 
-            features = inspect_features(features, _node_table(nodes, options))
+            features = inspect_features(features, nodes.load(options))
     return structs.replace(nodes, features=features, notes=notes)
 
 
@@ -181,7 +176,7 @@ def _with_label_sets(nodes: Nodes, options: ReadOptions) -> Nodes:
             "--label-type multi needs a node table, and takes no --bins.",
             "give the labels with --labels",
         )
-    table, matrix = _node_table(nodes, options), None
+    table, matrix = nodes.load(options), None
     if table.table.delimiter is None or table.table.derived:  # a cell of text is never a row
         values = nodes.table.view(table.table)[table.label].values
         first = next((value for value in values if value is not None), None)
@@ -200,7 +195,7 @@ def _with_node_times(nodes: Nodes, options: ReadOptions) -> Nodes:
         raise UsageError("--node-time-col needs a node table.", "give the labels in a table")
     from graphaudit.infer.times import describe_times
 
-    table = nodes.table.view(_node_table(nodes, options).table)
+    table = nodes.table.view(nodes.load(options).table)
     return nodes.with_spec(time=describe_times(table, options.node_time_col, "--node-time-col"))
 
 

@@ -13,6 +13,7 @@ from graphaudit.budget import OverLimit
 from graphaudit.errors import GraphAuditError, InputError, UsageError, listed, quoted
 from graphaudit.infer import columns, named_arrays
 from graphaudit.infer.headers import open_side_table
+from graphaudit.infer.profiles import ColumnProfile, TableProfile
 from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Arrow, Column
@@ -104,8 +105,13 @@ def _choose_node_columns(
     identifiers: list[int] = []
     for name in _split_at_commas(table, options.feature_cols):
         if name == _REST and _REST not in table.columns:
-            rest = _other_columns(table, [nodes.id, *label_columns])
-            identifiers = [column for column in rest if _are_identifiers(table.sample(column))]
+            profile = TableProfile(table)
+            rest = _other_columns(profile, [nodes.id, *label_columns])
+            identifiers = [
+                column.position
+                for column in profile.one_at_a_time(rest)
+                if _are_identifiers(column.values)
+            ]
             chosen += [column for column in rest if column not in identifiers]
             continue
         column = columns.named(table.name, table.columns, name, "--feature-cols")
@@ -127,9 +133,9 @@ def _choose_node_columns(
     return FeatureColumns(table=table, id=nodes.id, columns=distinct, in_node_table=True), notes
 
 
-def _other_columns(table: Table, taken: Sequence[int | None]) -> list[int]:
+def _other_columns(table: TableProfile, taken: Sequence[int | None]) -> list[int]:
     """Return the columns that are not `taken`, and are neither splits nor a row index."""
-    excluded = {*taken, *columns.table_splits(table).values()}
+    excluded = {*taken, *table.split_columns.values()}
     return [
         column
         for column, name in enumerate(table.columns)
@@ -154,11 +160,10 @@ def _inspect_input(given: Any, labels: LabelTable) -> FeatureColumns | FeatureRo
     content = array_files.map_array(given) if is_npy else load_content(given)
     with reading(name, "features"):
         if isinstance(content, File | Folder):
-            content = open_side_table(content, labels.options)
-        else:
-            content = _as_table_or_arrays(name, content, labels)
+            return _inspect_table(open_side_table(content, labels.options), labels)
+        content = _as_table_or_arrays(name, content, labels)
         if isinstance(content, Table):
-            return _inspect_table(content, labels)
+            return _inspect_table(TableProfile(content), labels)
         ids = extras = None
         if isinstance(content, NamedArrays):
             if (stored := named_arrays.find_features(content, name, alone=True)) is None:
@@ -242,18 +247,19 @@ def _table_of(name: str, cells: Mapping[Any, Sequence[Any]]) -> Table:
     return arrow_table(name, pa.table(converted, names=list(map(str, cells))))
 
 
-def _inspect_table(table: Table, labels: LabelTable) -> FeatureColumns:
+def _inspect_table(profile: TableProfile, labels: LabelTable) -> FeatureColumns:
     """Find the id column of a table of features, and take its other columns as the features."""
+    table = profile.table
     candidates = list(range(len(table.columns)))
     named = [column for column in candidates if not names.is_index(table.columns[column])]
-    if len(named) == 1 and not columns.matching(table.columns, names.SIDE_IDS):
+    if len(named) == 1 and not profile.matching(names.SIDE_IDS):
         candidates.remove(named[0])  # it is the only feature
     likely = [
-        column for column in named[:1] if column in candidates and _looks_like_ids(table, column)
+        column for column in named[:1] if column in candidates and _looks_like_ids(profile, column)
     ]
-    id_column = find_id_column(table, candidates, likely, labels)
-    chosen = _other_columns(table, [id_column])
-    if not chosen or not table.sample(chosen[0]):
+    id_column = find_id_column(profile, candidates, likely, labels)
+    chosen = _other_columns(profile, [id_column])
+    if not chosen or not profile[chosen[0]].values:
         raise _no_features(table.name)
     if id_column is None:
         labels.require_row_order(table.name)
@@ -268,9 +274,9 @@ def _inspect_table(table: Table, labels: LabelTable) -> FeatureColumns:
     return FeatureColumns(table=table, id=id_column, columns=tuple(chosen))
 
 
-def _looks_like_ids(table: Table, column: int) -> bool:
+def _looks_like_ids(table: TableProfile, column: int) -> bool:
     """Return whether a column never repeats, and holds words or, without a header, integers."""
-    values = table.sample(column)
+    values = table[column].values
     if not all(isinstance(value, str) and value for value in values):
         return False
     are_words = not any(map(names.is_numeric, values))
@@ -325,7 +331,9 @@ def _may_be_text(table: Table, column: int) -> bool:
         ("int", "uint", "float", "double", "bool")
     ):
         return False  # this saves reading a sample
-    return all(value is None or isinstance(value, str) for value in table.sample(column))
+    return all(
+        value is None or isinstance(value, str) for value in ColumnProfile(table, column).values
+    )
 
 
 def _text_type(location: str, texts: Arrow) -> TextType:

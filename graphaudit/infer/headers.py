@@ -19,7 +19,6 @@ from graphaudit.infer.node_columns import ROW_ORDER, NodeIds
 from graphaudit.infer.profiles import InputTable, TableProfile, id_set, profile, read_keys
 from graphaudit.model import names
 from graphaudit.model.card import DelimitedText, FirstLine, TypedTable
-from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
@@ -94,18 +93,18 @@ def open_edge_table(
 
 def open_side_table(
     file_or_folder: File | Folder, options: ReadOptions, header: str | None = None
-) -> Table:
+) -> InputTable:
     """Open a table of features, splits or predictions.
 
     `--header` is about the edges and the labels, so it only settles what the file leaves open.
     """
     source, own = Input(file_or_folder), replace(options, label_col=None, header=header)
     try:
-        return open_table(source, "labels", own).table
+        return open_table(source, "labels", own)
     except InputError:
         if header or options.header is None:
             raise
-        return open_table(source, "labels", replace(own, header=options.header)).table
+        return open_table(source, "labels", replace(own, header=options.header))
 
 
 def _with_first_line(table: InputTable, first_line: FirstLine) -> InputTable:
@@ -205,10 +204,6 @@ def _counts_up(cells: list[str]) -> bool:
 # The header 0,1,... that pandas writes
 
 
-def _first_row(table: TableProfile) -> list[str]:
-    return [text for column in table for text in column.texts[:1]]
-
-
 def _starts_numbered(table: TableProfile) -> bool:
     """Return whether the first row of a table without a header is 0,1,..."""
     if table.has_header or len(table.columns) < 2:
@@ -275,7 +270,7 @@ def _edges_have_numbered_header(table: TableProfile, nodes: NodeIds, options: Re
 
 def _edges_begin_with_counts(table: TableProfile, labels: TableProfile) -> bool:
     """Return whether the first line is "nodes edges" or "nodes nodes edges"."""
-    first = _first_row(table) if len(table.columns) in (2, 3) else []
+    first = table.first_row if len(table.columns) in (2, 3) else []
     if len(first) < 2 or not all(map(str.isdecimal, first)):
         return False
     node_count, edge_count, estimated_rows = int(first[0]), int(first[-1]), table.table.rows
@@ -301,7 +296,7 @@ def _edges_begin_with_counts(table: TableProfile, labels: TableProfile) -> bool:
 
 def _labels_begin_with_counts(table: TableProfile) -> bool:
     """Return whether the first line is "nodes classes", and cannot be a node and its label."""
-    first = _first_row(table) if len(table.columns) == 2 else []
+    first = table.first_row if len(table.columns) == 2 else []
     if not first or not all(map(str.isdecimal, first)):
         return False
     if int(first[0]) < max(table.table.rows / 3, _MIN_COUNT):

@@ -185,16 +185,22 @@ def _feature_and_class_name_keys(bundle: NamedArrays) -> list[str | None]:
     return [*feature_keys(bundle), "class_names"]
 
 
+def _graph_keys(bundle: NamedArrays) -> list[str]:
+    """Return the names of the arrays that hold the edge list or the adjacency matrix, if any."""
+    if key := bundle.find((*_EDGE_LISTS, *_MATRICES)):
+        return [key]
+    sparse = matrices.find_sparse_matrix(bundle, _MATRIX_PREFIXES)
+    return list(sparse.keys.values()) if sparse else []
+
+
 def find_extras(bundle: NamedArrays, used: Iterable[str | None]) -> Extras:
     """Return the names of the arrays that have no role, for `diff` and `fix` to account for.
 
     These are all but the edges, the splits, the counts and those in `used`.
     """
-    edge_key = bundle.find((*_EDGE_LISTS, *_MATRICES))
-    sparse = None if edge_key else matrices.find_sparse_matrix(bundle, _MATRIX_PREFIXES)
     split_keys = (bundle.find(spellings) for spellings in names.MASKS.values())
     counts = (bundle.find([key]) for key in ("numnodes", "numclasses", "isarray"))  # SciPy's flag
-    known = {*used, edge_key, *(sparse.keys.values() if sparse else ()), *split_keys, *counts}
+    known = {*used, *_graph_keys(bundle), *split_keys, *counts}
     return Extras(bundle.name, tuple(key for key in bundle.arrays if key not in known))
 
 
@@ -278,10 +284,7 @@ def _from_matrices(source: Input, options: ReadOptions) -> HeterogeneousGraph | 
     If some are named net_*, as in YelpChi, the others are unions of those, and are left out.
     """
     bundle = source.named_arrays()
-    has_one_graph = bundle.find((*_EDGE_LISTS, *_MATRICES)) or matrices.find_sparse_matrix(
-        bundle, _MATRIX_PREFIXES
-    )
-    if has_one_graph or (label := _find_label(bundle, options)) is None:
+    if _graph_keys(bundle) or (label := _find_label(bundle, options)) is None:
         return None
     nodes = nodes_in_arrays(source, label, role="edges")
     node_count = nodes.table.table.rows

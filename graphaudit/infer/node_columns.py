@@ -12,6 +12,7 @@ from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
 from graphaudit.model.card import NodeSpec
+from graphaudit.model.dataset import NodeTable
 from graphaudit.model.side_tables import FeatureSource, SplitColumns, SplitSource
 from graphaudit.options import ReadOptions
 from graphaudit.readers.feature_matrices import ListColumn
@@ -35,6 +36,10 @@ class Nodes(Struct, frozen=True, eq=False):
 
     def with_spec(self, **changes: Any) -> "Nodes":
         return structs.replace(self, spec=structs.replace(self.spec, **changes))
+
+    def load(self, options: ReadOptions) -> NodeTable:
+        """Return the node table as `build.load` will, without its features and splits."""
+        return load_nodes(self.table.input, self.spec, options)
 
 
 class NodeIds(Struct, frozen=True, eq=False):
@@ -74,11 +79,12 @@ class _NamedRoles(Struct, frozen=True):
 
     free: list[int]  # the columns that have no role yet
     label: int | None
+    indicators: list[int]  # the columns of zeros and ones that are one label each
     feature_lists: int | None
 
 
 def _named_roles(table: TableProfile, options: ReadOptions) -> _NamedRoles:
-    indicators = indicator_columns(table, options)
+    indicators = _indicator_columns(table, options)
     label = indicators[0] if indicators else table.given(options.label_col, "--label-col")
     splits = {} if label in table.split_columns.values() else table.split_columns
     features = next(
@@ -91,7 +97,7 @@ def _named_roles(table: TableProfile, options: ReadOptions) -> _NamedRoles:
     if last.position and not last.header and last.distinct_texts <= {""}:
         taken.append(last.position)
     free = [column for column in range(len(table.columns)) if column not in taken]
-    return _NamedRoles(free, label, features)
+    return _NamedRoles(free, label, indicators, features)
 
 
 def _has_lists(column: ColumnProfile) -> bool:
@@ -179,7 +185,7 @@ def _holds_captions(table: TableProfile, column: ColumnProfile, *, is_alone: boo
     return are_captions and not all(map(names.is_number, column.texts))
 
 
-def indicator_columns(table: TableProfile, options: ReadOptions) -> list[int]:
+def _indicator_columns(table: TableProfile, options: ReadOptions) -> list[int]:
     """Return the columns of zeros and ones that are one label each. Most tables have none."""
     is_asked, wanted = options.label_type == "multi", options.label_col
     if wanted is not None:
@@ -212,7 +218,7 @@ def nodes_in_table(
     `role` is the key of the table's file in `Card.inputs`, such as "labels".
     """
     roles, label = _named_roles(table, options), label_column(table, id_column, options)
-    indicators = indicator_columns(table, options)
+    indicators = roles.indicators
     class_names = tuple(table.columns[column] for column in indicators) if table.has_header else ()
     may_have_header = len(table.columns) == 1 and not table.has_header and options.header is None
     spec = NodeSpec(
@@ -236,7 +242,7 @@ def nodes_in_table(
         notes += (f"The labels are the columns {listed(class_names, 5)}. --label-col takes one.",)
     nodes = Nodes(spec, table, column_names, notes, has_chosen_columns=True)
     if roles.feature_lists is not None:
-        rows = load_nodes(table.input, spec, options).table
+        rows = nodes.load(options).table
         nodes = structs.replace(nodes, features=ListColumn(table.name, rows, roles.feature_lists))
     return with_split_columns(nodes, options)
 
@@ -246,7 +252,7 @@ def with_split_columns(nodes: Nodes, options: ReadOptions) -> Nodes:
     roles = nodes.table.split_columns
     if not roles or nodes.spec.label in roles.values():
         return nodes
-    table = load_nodes(nodes.table.input, nodes.spec, options).table
+    table = nodes.load(options).table
     id_column = nodes.spec.id if table.is_on_spark else None  # Spark's rows have no order
     return structs.replace(
         nodes, splits=(SplitColumns(table=table, id=id_column, splits=(roles,)),)

@@ -55,22 +55,22 @@ def infer_predictions(given: Any, graph: Graph) -> PredictionRows:
         if isinstance(content, NamedArrays):
             return _from_named_arrays(content)
         if (table := objects.indexed_table(name, content)) is not None:
-            return _from_table(table, graph)
+            return _from_table(TableProfile(table), graph)
         if isinstance(content, dict):
             return _from_array(name, list(content.values()), arrays.to_column(list(content)))
         return _from_array(name, content, None)
 
 
-def _open_table(file_or_folder: File | Folder, graph: Graph) -> Table:
+def _open_table(file_or_folder: File | Folder, graph: Graph) -> TableProfile:
     """Open a table, whose header may be a name such as prediction, or pandas' 0,1,2,..."""
     table = open_side_table(file_or_folder, ReadOptions())
     if table.has_header:
         return table
-    first_row = [cell for column in range(len(table.columns)) for cell in table.sample(column)[:1]]
+    first_row = table.first_row
     words = {names.key(cell) for cell in first_row if cell not in graph.classes}
     is_named = not words.isdisjoint((*_PREDICTION_NAMES, *_SCORE_NAMES))
     is_numbered = first_row == list(map(str, range(len(table.columns))))
-    if is_named or (is_numbered and len(table.read(0)) == graph.nodes + 1):
+    if is_named or (is_numbered and len(table.table.read(0)) == graph.nodes + 1):
         return open_side_table(file_or_folder, ReadOptions(), "both")
     return table
 
@@ -93,8 +93,8 @@ def _from_array(name: str, values: Any, ids: Column | None) -> PredictionRows:
     return PredictionRows(name=name, ids=ids, columns=matrix_columns)
 
 
-def _from_table(stored: Table, graph: Graph) -> PredictionRows:
-    table = TableProfile(stored)
+def _from_table(table: TableProfile, graph: Graph) -> PredictionRows:
+    stored = table.table
     if not table.columns or not table[0].values:
         raise _no_rows(table.name)
     classes = graph.target.names
@@ -148,7 +148,7 @@ def _id_column(table: TableProfile, taken: Sequence[int], graph: Graph) -> int |
     ids = graph.ids if graph.listing is None else arrays.take(graph.ids, graph.listing)
     nodes = NodeTable(table=Table.of(graph.name, {"id": ids}), id=0, label=0)
     labels = LabelTable(nodes, graph.origin.columns, ReadOptions())
-    return find_id_column(table.table, candidates, [] if may_lack_ids else candidates[:1], labels)
+    return find_id_column(table, candidates, [] if may_lack_ids else candidates[:1], labels)
 
 
 def _named_columns(table: TableProfile, classes: Sequence[str]) -> list[int]:

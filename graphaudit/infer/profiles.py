@@ -139,6 +139,15 @@ class TableProfile:
     def __iter__(self) -> Iterator[ColumnProfile]:
         return map(self.__getitem__, range(len(self.columns)))
 
+    def one_at_a_time(self, positions: Iterable[int]) -> Iterator[ColumnProfile]:
+        """Yield profiles without keeping new ones, as features may have thousands of columns."""
+        for position in positions:
+            yield self._profiles.get(position) or ColumnProfile(self.table, position)
+
+    @property
+    def first_row(self) -> list[str]:
+        return [text for column in self for text in column.texts[:1]]
+
     @property
     def candidates(self) -> range:
         """The columns whose values may earn them a role."""

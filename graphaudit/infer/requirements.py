@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import assert_never
 
-from graphaudit.build.load import load_nodes
 from graphaudit.infer.headers import open_side_table
 from graphaudit.infer.node_columns import ROW_ORDER, Nodes
 from graphaudit.infer.structure import Structure
@@ -81,11 +80,11 @@ def _has_category_columns(nodes: Nodes, given: Input | None, options: ReadOption
     """Return whether the features are a table. A name that it lacks is an error for any command."""
     from graphaudit.infer.features import category_columns, inspect_features
 
-    table = load_nodes(nodes.table.input, nodes.spec, options)
+    table = nodes.load(options)
     if options.feature_cols:
         return bool(category_columns(table.table, options))
     if given and given.is_table_file:
-        return bool(category_columns(open_side_table(given.source, options), options))
+        return bool(category_columns(open_side_table(given.source, options).table, options))
     features = nodes.features
     if isinstance(features, UninspectedFeatures):
         features = inspect_features(features, table)

@@ -14,7 +14,8 @@ import numpy as np
 
 from graphaudit.build import transforms
 from graphaudit.errors import InputError, quoted
-from graphaudit.infer.columns import matching, mostly_distinct, only
+from graphaudit.infer.columns import mostly_distinct, only
+from graphaudit.infer.profiles import TableProfile
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Arrow, Column
 from graphaudit.model import names
@@ -102,7 +103,7 @@ def _distinct_texts(column: Column) -> Arrow:
 
 
 def find_id_column(
-    table: Table, candidates: Sequence[int], likely: Sequence[int], labels: LabelTable
+    table: TableProfile, candidates: Sequence[int], likely: Sequence[int], labels: LabelTable
 ) -> int | None:
     """Return the id column among the `candidates`, or None if the rows follow the label rows.
 
@@ -112,7 +113,7 @@ def find_id_column(
     column = _best_id_column(table, candidates, likely, labels)
     if column is None or not names.is_index(table.columns[column]):
         return column
-    index = table.read(column)
+    index = table.table.read(column)
     if len(index) == labels.row_count and _is_only_an_index(index, labels):
         return None
     if _is_reordered_leftover(index, labels):
@@ -125,7 +126,7 @@ def find_id_column(
 
 
 def _best_id_column(
-    table: Table, candidates: Sequence[int], likely: Sequence[int], labels: LabelTable
+    table: TableProfile, candidates: Sequence[int], likely: Sequence[int], labels: LabelTable
 ) -> int | None:
     indexes = [column for column in candidates if names.is_index(table.columns[column])]
     named = [column for column in candidates if column not in indexes]
@@ -135,26 +136,27 @@ def _best_id_column(
 
     id_name = labels.column_names.get("id")
     for spellings in ([names.key(id_name)] if id_name else [], names.SIDE_IDS):
-        if chosen := [column for column in matching(table.columns, spellings) if column in named]:
+        if chosen := [column for column in table.matching(spellings) if column in named]:
             return the_only(chosen)
 
-    possible = [column for column in candidates if _may_be_ids(table.sample(column))]
+    profiles, stored = table.one_at_a_time(candidates), table.table
+    possible = [column.position for column in profiles if _may_be_ids(column.values)]
     suffixed = [column for column in possible if _ENDS_IN_ID.search(table.columns[column])]
-    evidence = {column: _compare_with_ids(table, column, labels) for column in possible}
+    evidence = {column: _compare_with_ids(stored, column, labels) for column in possible}
     if chosen := [column for column in possible if evidence[column] == "matches"]:
         return the_only([column for column in chosen if column in suffixed] or chosen)
 
-    groups = [column for column in suffixed if _may_be_groups(table.read(column), labels)]
+    groups = [column for column in suffixed if _may_be_groups(stored.read(column), labels)]
     for preferred in (suffixed, [column for column in likely if column in named]):
         if chosen := [column for column in preferred if column not in groups]:
             return the_only(chosen)
 
     for column in groups:
-        if labels.count_known(values := table.read(column)) == len(_distinct_texts(values)):
+        if labels.count_known(values := stored.read(column)) == len(_distinct_texts(values)):
             evidence[column] = "ambiguous"
     if ambiguous := [column for column in named if evidence.get(column) == "ambiguous"]:
         raise InputError(
-            f"Column {quoted(table.column_name(ambiguous[0]))} of {table.name} may hold node ids, "
+            f"Column {quoted(stored.column_name(ambiguous[0]))} of {table.name} may hold node ids, "
             f"or be data that only resembles those of {labels.nodes.name}.",
             "rename it to id if it does; otherwise add a column of ids with that name",
         )

@@ -17,7 +17,7 @@ from graphaudit import budget
 from graphaudit.errors import InputError, listed
 from graphaudit.infer import columns, named_arrays
 from graphaudit.infer.headers import open_side_table
-from graphaudit.infer.profiles import InputTable, profile
+from graphaudit.infer.profiles import InputTable, TableProfile, profile
 from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
@@ -93,7 +93,7 @@ def split_by_time_step(
     import pyarrow as pa
     from pyarrow import compute
 
-    table = open_side_table(feature_file, options, header="none")
+    table = open_side_table(feature_file, options, header="none").table
     ids, steps = map(arrays.concatenate, zip(*table.gather([0, 1], copies=2), strict=True))
     is_late = arrays.to_numpy(arrays.to_arrow(steps).cast(pa.float64())) >= first_test_step
 
@@ -169,14 +169,14 @@ def _inspect_input(given: Any, labels: LabelTable) -> SplitSource:
         if isinstance(content, NamedArrays):
             return _inspect_arrays(content, labels)
         if (table := objects.indexed_table(name, content)) is not None:
-            return _inspect_table(table, labels)
+            return _inspect_table(TableProfile(table), labels)
         return _inspect_arrays(_as_named_arrays(name, content), labels)
 
 
-def _open_table(file_or_folder: File | Folder, labels: LabelTable) -> Table:
+def _open_table(file_or_folder: File | Folder, labels: LabelTable) -> TableProfile:
     """Open a table. Its first line is a header unless it is a row with words such as train."""
     table = open_side_table(file_or_folder, labels.options, "none")
-    first_cells = [table.sample(column)[:1] for column in _word_columns(table)]
+    first_cells = [table[column].values[:1] for column in _word_columns(table)]
     has_names = any(
         columns.has_words(cell) and not columns.parts_named(cell) for cell in first_cells
     )
@@ -185,15 +185,14 @@ def _open_table(file_or_folder: File | Folder, labels: LabelTable) -> Table:
     return table
 
 
-def _word_columns(table: Table) -> list[int]:
-    every = range(len(table.columns))
-    return [column for column in every if columns.mostly_names_parts(table.sample(column))]
+def _word_columns(table: TableProfile) -> list[int]:
+    return [column.position for column in table if columns.mostly_names_parts(column.values)]
 
 
-def _inspect_table(table: Table, labels: LabelTable) -> SplitColumns:
+def _inspect_table(table: TableProfile, labels: LabelTable) -> SplitColumns:
     """Take each column of words as one split, and the mask columns together as another."""
     splits = [{"split": column} for column in _word_columns(table)]
-    by_name = columns.table_splits(table)
+    by_name = table.split_columns
     if by_name and by_name not in splits and {"split": by_name.get("set")} not in splits:
         splits.insert(0, by_name)
     if not splits:
@@ -203,17 +202,17 @@ def _inspect_table(table: Table, labels: LabelTable) -> SplitColumns:
     likely = [
         column
         for column in candidates
-        if columns.mostly_distinct(table.sample(column), _MIN_DISTINCT_IDS)
+        if columns.mostly_distinct(table[column].values, _MIN_DISTINCT_IDS)
     ]
     id_column = find_id_column(table, candidates, likely, labels)
     unused = [
-        table.column_name(column)
+        table.table.column_name(column)
         for column in candidates
-        if column != id_column and not is_row_number(table, column)
+        if column != id_column and not is_row_number(table.table, column)
     ]
     extras = Extras(table.name, tuple(unused))
     return SplitColumns(
-        table=table, id=id_column, splits=tuple(splits), may_be_empty=False, extras=extras
+        table=table.table, id=id_column, splits=tuple(splits), may_be_empty=False, extras=extras
     )
 
 
@@ -235,7 +234,7 @@ def _read_part(file: File, labels: LabelTable) -> Array:
     """Read an array, or a table with one value on each line: ids as text, or a mask."""
     if (content := load_content(file)) is not file:
         return objects.as_array(content)
-    table = open_side_table(file, labels.options, "none")
+    table = open_side_table(file, labels.options, "none").table
     if len(table.columns) != 1:
         raise InputError(f"{table.name} has several columns.", "list one node id on each line")
     cells = table.read(0).tolist()

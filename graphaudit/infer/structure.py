@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from graphaudit.build.load import load_edges, load_nodes
+from graphaudit.build.load import load_edges
 from graphaudit.errors import InputError, UsageError
 from graphaudit.infer import layouts, matching, named_arrays, node_types, relations
 from graphaudit.infer.edge_columns import (
@@ -161,7 +161,7 @@ def _from_one_edge_input(roles: FileRoles, options: ReadOptions, *, may_ask: boo
         inferred["first_id"] = nodes.spec.first_id
 
     node_type, konect_type = options.node_type or _type_of(nodes), layouts.konect_type(edges)
-    node_table = load_nodes(nodes.table.input, nodes.spec, options)
+    node_table = nodes.load(options)
     by_name, notes = relations.relations_in_table(
         edges, node_table, node_type, options, is_bipartite=konect_type == "bip"
     )
@@ -251,7 +251,7 @@ def _with_first_id(
     """Decide whether labels that go by row begin with node 0 or node 1."""
     source = edges.table.input
     edge_table = load_edges(source, edges.spec, options)
-    node_table = load_nodes(nodes.table.input, nodes.spec, options)
+    node_table = nodes.load(options)
     # Tables and MATLAB files often count from 1. Everything else counts from 0 by convention.
     may_ask = may_ask and (source.is_table_file or source.suffix == ".mat")
     if may_ask and not (options.exact_ids or options.via):

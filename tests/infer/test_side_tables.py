@@ -13,6 +13,7 @@ from graphaudit.errors import InputError
 from graphaudit.infer.features import choose_features, inspect_features
 from graphaudit.infer.headers import open_side_table
 from graphaudit.infer.predictions import infer_predictions
+from graphaudit.infer.profiles import TableProfile
 from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.infer.splits import infer_splits
 from graphaudit.kernels import arrays
@@ -46,7 +47,8 @@ def inspected(given, labels=None):
 
 
 def id_column(likely=(), **columns):
-    return find_id_column(table_of(**columns), range(len(columns)), likely, label_table())
+    table = TableProfile(table_of(**columns))
+    return find_id_column(table, range(len(columns)), likely, label_table())
 
 
 @pytest.mark.parametrize(

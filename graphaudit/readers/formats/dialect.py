@@ -28,6 +28,10 @@ class BadRow(Exception):
     """A malformed row. Its arguments are the line index in the block, the problem and a hint."""
 
 
+class LineBreakInRow(BadRow):
+    """A row that is well formed, but has a line break in a requested cell."""
+
+
 class LineBreakInCell(InputError):
     """A requested column has a line break in a cell. Unread columns may have them."""
 

@@ -28,6 +28,7 @@ from graphaudit.readers.formats.dialect import (
     BadRow,
     Dialect,
     LineBreakInCell,
+    LineBreakInRow,
     Row,
     split_lines,
 )
@@ -147,7 +148,6 @@ def _is_all_data(
 
 
 _BLANK_HINT = "remove the line, or write -1 or NaN in it for a node without a label"
-_LINE_BREAK = "has a quote that runs over the end of the line"
 
 
 # A file's head is parsed once for each way to read it: with or without quotes, and as nodes or not.
@@ -267,7 +267,7 @@ def _line_number(file: File, block: int, line: int) -> int:
 def _bad_row_error(file: File, block: int, skipped: int, error: BadRow) -> InputError:
     line, problem, hint = error.args
     number = _line_number(file, block, skipped + line)
-    error_class = LineBreakInCell if problem == _LINE_BREAK else InputError
+    error_class = LineBreakInCell if isinstance(error, LineBreakInRow) else InputError
     return error_class(f"{file.name}, line {number} {problem}.", hint)
 
 
@@ -307,5 +307,6 @@ def _parse_rows(
                 layout.dialect.protect_tuples(line), layout.attributes
             )
         if not as_stored and any("\n" in cells[column] for column in wanted):
-            raise BadRow(row.line, _LINE_BREAK, QUOTE_HINT)
+            problem = "has a quote that runs over the end of the line"
+            raise LineBreakInRow(row.line, problem, QUOTE_HINT)
         yield Row(row.line, cells)
