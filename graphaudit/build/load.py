@@ -34,7 +34,8 @@ def load(card: Card) -> Dataset:
     for source in card.inputs.values():
         source.release()
     return Dataset(
-        nodes={card.nodes.node_type: nodes},
+        nodes=nodes,
+        node_type=card.nodes.node_type,
         edges=edges,
         origin=card.origin,
         unmet_options=card.unmet_options,

@@ -30,13 +30,13 @@ from graphaudit.model.targets import Classification
 
 def dataset_with_split(dataset: Dataset, number: int) -> Dataset:
     """Return the dataset with only its split `number`, counted from 1 across its split files."""
-    node_type, nodes = next(iter(dataset.nodes.items()))
+    nodes = dataset.nodes
     tables = read_splits(nodes)
     splits = [(rows, index) for rows in tables for index in range(len(rows.masks.train))]
     origin = _checked_origin(dataset.origin, number, len(splits))
     rows, index = splits[number - 1]
     nodes = replace(nodes, splits=(structs.replace(rows, masks=_single_split(rows.masks, index)),))
-    return replace(dataset, nodes={**dataset.nodes, node_type: nodes}, origin=origin)
+    return replace(dataset, nodes=nodes, origin=origin)
 
 
 def graph_with_split(graph: Graph, number: int) -> Graph:

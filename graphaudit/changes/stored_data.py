@@ -107,17 +107,17 @@ def unread_data(source: Source, dataset: Dataset) -> list[str]:
     if objects.is_from(edges, "torch_geometric") or Input(edges).suffix == ".pt":
         node_types = {table.source_type for table in dataset.edges.values()}
         node_types |= {table.target_type for table in dataset.edges.values()}
-        if unlabelled := sorted(node_types - set(dataset.nodes)):
+        if unlabelled := sorted(node_types - {dataset.node_type}):
             phrases.append(f"the attributes of the node types {listed(unlabelled)}")
     files = dataset.origin.files
-    if "features" in files and any(nodes.feature_columns for nodes in dataset.nodes.values()):
+    if "features" in files and dataset.nodes.feature_columns:
         phrases.append(f"{files['features']}, which --feature-cols replaces")
     return list(dict.fromkeys(phrases))
 
 
 def _unread_columns(dataset: Dataset) -> Iterator[str]:
     """Name the columns, attributes and arrays that the inputs hold besides those that were read."""
-    nodes = next(iter(dataset.nodes.values()))
+    nodes = dataset.nodes
     parts: list[NodeTable | EdgeTable] = [nodes, *dataset.edges.values()]
     extras = [part.extras for part in parts] + [split.extras for split in nodes.splits]
     extras += [nodes.features.extras] if isinstance(nodes.features, FeatureRows) else []

@@ -25,7 +25,7 @@ def main() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_GC_THRESHOLD)
     from graphaudit.cli.app import run
-    from graphaudit.cli.stdout import guard_stdout
+    from graphaudit.cli.console import guard_stdout
 
     was_terminated = False
 

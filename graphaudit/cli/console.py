@@ -1,5 +1,11 @@
-"""Exit codes, and everything that goes to stderr: errors, notices and progress bars."""
+"""Exit codes and the standard streams.
 
+Errors, notices and progress bars go to stderr. Stdout is replaced with a stream that reports a full
+disk or a closed pipe, whoever writes to it.
+"""
+
+import io
+import os
 import re
 import sys
 import threading
@@ -8,7 +14,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import typer
 
 from graphaudit.errors import AmbiguousError, GraphAuditError
 from graphaudit.progress import Advance, Listener, listening
@@ -16,6 +25,7 @@ from graphaudit.render.text import escape_ci_commands, visible
 
 if TYPE_CHECKING:
     from rich.table import Table
+
 
 CURRENT_COMMAND = ContextVar("command", default="stats")
 _BAR_DELAY_SECONDS = 0.7  # shorter work draws no bar, and so does not import Rich
@@ -130,3 +140,42 @@ def showing_progress() -> Iterator[None]:
     display = _ProgressDisplay()
     with listening(display), display.drawing():
         yield
+
+
+class _GuardedStdout(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        with self._translating_errors():
+            return super().write(text)
+
+    def flush(self) -> None:
+        with self._translating_errors():
+            super().flush()
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            # Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
+            if isinstance(error, BrokenPipeError):  # as after `| head`, which is not an error
+                raise typer.Exit(ExitCode.CLOSED_PIPE) from None
+            raise GraphAuditError(
+                f"The output could not be written: {error.strerror or error}.",
+                "check where stdout is redirected, and the free disk space there",
+            ) from error
+
+
+def guard_stdout() -> None:
+    """Install the guarded stream, which also escapes characters that its encoding lacks."""
+    if sys.stdout is None:  # it was closed before the program began
+        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
+        return
+    stream = io.open(sys.stdout.fileno(), "wb", closefd=False)  # noqa: SIM115, UP020
+    sys.stdout = _GuardedStdout(stream, sys.stdout.encoding, errors="backslashreplace")
+
+
+def use_utf8() -> None:
+    """Switch stdout to UTF-8, so that machine-readable output does not depend on the locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)

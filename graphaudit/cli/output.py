@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from graphaudit import storage
-from graphaudit.cli.console import ExitCode, print_error, print_notice
-from graphaudit.cli.stdout import use_utf8
+from graphaudit.cli.console import ExitCode, print_error, print_notice, use_utf8
 from graphaudit.errors import UsageError
 from graphaudit.render.formats import CI_FORMATS, FORMATS, check_caption, choose_format
 

@@ -149,7 +149,7 @@ class Check(_CheckReport):
 
     @property
     def headline(self) -> str:
-        levels = ["waived" if finding.waived else finding.severity for finding in self.findings]
+        levels = [finding.level for finding in self.findings]
         counts = [plural(levels.count(level), level) for level in ("error", "warning")]
         if "waived" in levels:
             counts.append(f"{levels.count('waived')} waived")
@@ -162,12 +162,10 @@ class Check(_CheckReport):
         blocks: list[Block] = []
         for finding in self.findings:
             message, *rest = _describe(finding)
-            level = "waived" if finding.waived else finding.severity
             tone = "" if finding.waived else finding.severity
-            blocks.append(Paragraph(f"{level} {finding.rule}: {message}", tone))
-            blocks += (
-                [TableBlock(["", "baseline", "now"], finding.changes)] if finding.changes else []
-            )
+            blocks.append(Paragraph(f"{finding.level} {finding.rule}: {message}", tone))
+            if finding.changes:
+                blocks.append(TableBlock(["", "baseline", "now"], finding.changes))
             blocks += as_notes(rest)
         return blocks
 
@@ -345,10 +343,7 @@ def check_table(
             with pipeline.engines(source, NEEDS) as engines:
                 measured_engines = ((engine, compute_stats(engine)) for engine in engines)
                 return check_relations(measured_engines, settings, accepted)
-        from graphaudit.commands import (
-            signal,
-            suspects,  # it imports SciPy
-        )
+        from graphaudit.commands import signal, suspects  # they import SciPy
 
         # Each `_for` field names the option to blame if the data or the engine cannot serve it.
         needs = replace(NEEDS, graph_for="--label-noise" if label_noise else "That requirement")
@@ -436,7 +431,7 @@ def _update_baseline(path: Path, checks: Sequence[Check], *, all_relations: bool
     stored_keys = {*SIZES, *MEASURES, *TARGET, *SETS, *CHECK_COUNTS, "measured_edges"}
     accepted, fingerprints = dict[Owner, Metrics](), {}
     for result in checks:
-        errors = {f.rule for f in result.findings if f.severity == "error" and not f.waived}
+        errors = {finding.rule for finding in result.findings if finding.level == "error"}
         errors.discard("drift")
         if errors:
             progress.notice(
@@ -484,7 +479,7 @@ def _finding_table(name: str, finding: Finding) -> Iterator[Any]:
         "name": pa.repeat(name, count),
         "id": ids,
         "rule": pa.repeat(finding.rule, count),
-        "severity": pa.repeat("waived" if finding.waived else finding.severity, count),
+        "severity": pa.repeat(finding.level, count),
         "group": pa.nulls(count, pa.int64()) if finding.groups is None else finding.groups,
         "other": pa.nulls(count) if rows is None else rows.target,
     }

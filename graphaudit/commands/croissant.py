@@ -159,7 +159,7 @@ def _sha256(path: Path) -> str:
 
 def _describe_tables(dataset: Dataset) -> Iterator[tuple[Path, list[Field]]]:
     """Yield the path and fields of each table that a Croissant reader can open."""
-    parts: list[EdgeTable | NodeTable] = [*dataset.edges.values(), *dataset.nodes.values()]
+    parts: list[EdgeTable | NodeTable] = [*dataset.edges.values(), dataset.nodes]
     for table, roles in ((part.table, part.roles) for part in parts):
         path = Path(table.name).expanduser()
         if not table.has_header or _DELIMITERS.get(path.suffix.lower(), "") != table.delimiter:

@@ -45,9 +45,7 @@ _MIN_NODES_PER_BIN = 10
 
 
 def _unwaived(check: Check, severity: str) -> list[Finding]:
-    return [
-        finding for finding in check.findings if finding.severity == severity and not finding.waived
-    ]
+    return [finding for finding in check.findings if finding.level == severity]
 
 
 def _score_warnings(check: Check) -> list[Finding]:
@@ -118,11 +116,8 @@ def answer_next_step(
     def step(verdict: str, text: str, *commands: str) -> Answer:
         return Answer("What next?", verdict, text, "", [f"graphaudit {line}" for line in commands])
 
-    source, errors, concerns = (
-        command_line.source or "SOURCE",
-        _unwaived(check, "error"),
-        _score_warnings(check),
-    )
+    source = command_line.source or "SOURCE"
+    errors, concerns = _unwaived(check, "error"), _score_warnings(check)
     check_command = f"check {source}{command_line.config}"
     if flags := {_FIX_OPTIONS[finding.rule] for finding in errors if finding.rule in _FIX_OPTIONS}:
         flags -= {_FIX_OPTIONS["empty-split"]} if _FIX_OPTIONS["time-leakage"] in flags else set()

@@ -49,6 +49,7 @@ _GROUP_SCORE_MEANINGS = {
 }
 # How reports name the source of a gain.
 _SOURCE_NAMES = MODEL_NAMES | {"neighbour_features": "neighbours' features"}
+_OPENINGS = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}
 _NEGLIGIBLE_GAIN = 0.05  # over chance
 _MAX_LISTED_CLASSES = 8
 _ADVICE_BY_SOURCE = {
@@ -128,15 +129,13 @@ class Signal(Report):
         """State a verdict and its estimate, as a sentence without its full stop."""
         if not verdict.was_tested:
             return f"Too few to tell whether {what} helps: {verdict.reason}"
-        low, high = (100 * bound for bound in gain.interval)
-        opening = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}[
-            verdict.answer
-        ]
+        low, _ = gain.interval
+        opening = _OPENINGS[verdict.answer]
         if verdict.answer == "no" and low > 0:
             opening = "helps too little to matter"
         return (
-            f"{what.capitalize()} {opening}: {100 * gain.value:+z.1f} points of "
-            f"{METRIC_NAMES[self.metric]} ({low:+z.1f} to {high:+z.1f}) over {over}"
+            f"{what.capitalize()} {opening}: {_signed_points(gain.value)} points of "
+            f"{METRIC_NAMES[self.metric]} ({_interval_text(gain)}) over {over}"
         )
 
     def _source_text(self) -> str:
@@ -188,13 +187,13 @@ class Signal(Report):
 
     def _user_model_text(self, gain: Estimate) -> str:
         """Return how the user's model compares with the best simple model."""
-        low, high = (100 * bound for bound in gain.interval)
+        low, high = gain.interval
         comparison = "ahead of" if low > 0 else "behind" if high < 0 else "not clearly apart from"
         if not self.graph_verdict.was_tested:
             return f"Too few to tell how your model compares: {self.graph_verdict.reason}."
         return (
-            f"Your model is {comparison} the best simple model: {100 * gain.value:+z.1f} points "
-            f"({low:+z.1f} to {high:+z.1f})."
+            f"Your model is {comparison} the best simple model: {_signed_points(gain.value)} "
+            f"points ({_interval_text(gain)})."
         )
 
     def _user_model_entry(self) -> dict[str, Any]:
@@ -279,9 +278,8 @@ class Signal(Report):
             names = MODEL_NAMES | {"all": "all"}
             listing = ", ".join(f"{names[model]} {self.precisions[model]:.1%}" for model in shown)
             notes.append(f"Average precision for the rarer class: {listing}.")
-        if rarest := sorted(self.test_classes.items(), key=lambda pair: pair[1])[
-            :_MAX_LISTED_CLASSES
-        ]:
+        by_size = sorted(self.test_classes.items(), key=lambda pair: pair[1])
+        if rarest := by_size[:_MAX_LISTED_CLASSES]:
             listing = ", ".join(f"{quoted(name)} {count:,}" for name, count in rarest)
             notes.append(f"Test nodes by class, the rarest first: {listing}.")
         return [*notes, *self.notes]
@@ -300,7 +298,7 @@ class Signal(Report):
                 [
                     row.name,
                     row.path,
-                    f"{100 * row.gain.value:+z.1f}",
+                    _signed_points(row.gain.value),
                     format_points(row.gain.margin),
                     row.helps,
                 ]
@@ -334,6 +332,14 @@ def format_points(score: float | None) -> str | None:
     return None if score is None else f"{100 * score:z.1f}"
 
 
+def _signed_points(gain: float) -> str:
+    return f"{100 * gain:+z.1f}"
+
+
+def _interval_text(gain: Estimate) -> str:
+    return " to ".join(map(_signed_points, gain.interval))
+
+
 class SignalTable(ResultTable[Signal]):
     """A sequence of `Signal`. `failures` has the sources that could not be read."""
 
@@ -354,7 +360,7 @@ class SignalTable(ResultTable[Signal]):
             [
                 *(row.name, METRIC_NAMES[row.metric]),
                 *(format_points(row.scores[model]) for model in ("chance", "features", "all")),
-                *(f"{100 * row.gain:+z.1f}", format_points(row.gain_estimate.margin)),
+                *(_signed_points(row.gain), format_points(row.gain_estimate.margin)),
                 *(row.graph_helps, row.direction_helps),
             ]
             for row in self.rows

@@ -24,15 +24,12 @@ _LISTED_CLASSES = 4  # in the report; CSV and JSON have every class
 
 
 def stats_by_period(graph: Graph, period: Period) -> Periods:
-    rows, timed_rows = [], 0
+    rows = []
     for start, position, subgraph in by_period(graph, period):
         engine = MemoryEngine(subgraph)
         if sets := engine.multi_label_summary():
-            measures, sizes, edges = (
-                catalogue.measure_multi_label(sets),
-                np.empty(0),
-                sets.measured_edges,
-            )
+            measures = catalogue.measure_multi_label(sets)
+            sizes, edges = np.empty(0), sets.measured_edges
         else:
             summary = engine.summary()
             measures = catalogue.measure(Mixing(summary), regression=engine.profile.regression)
@@ -44,7 +41,6 @@ def stats_by_period(graph: Graph, period: Period) -> Periods:
                 start, position, count, _same_class_share(subgraph), edges, measures.values, shares
             )
         )
-        timed_rows += count
     notes = (
         ["Class shares are among the nodes that have a measured edge in the period."]
         if graph.classes
@@ -57,6 +53,7 @@ def stats_by_period(graph: Graph, period: Period) -> Periods:
         notes.append("An edge has the time of its later endpoint.")
     elif period.unit and not relation.dated.is_date:
         notes.append("The times are plain numbers, and are read as seconds.")
+    timed_rows = sum(row.rows for row in rows)
     if untimed_rows := (relation.counts.rows if relation.dated else len(relation)) - timed_rows:
         notes.append(f"Edge rows without a time, which are in no period: {untimed_rows:,}.")
     return Periods(rows, graph.classes, tuple(notes))
@@ -64,7 +61,7 @@ def stats_by_period(graph: Graph, period: Period) -> Periods:
 
 def _same_class_share(graph: Graph) -> float | None:
     """Return the share of labelled edge rows within a class, counting every repeat."""
-    if not isinstance(graph.links, Edges):
+    if not graph.classes or not isinstance(graph.links, Edges):
         return None
     keys = graph.edges.keys
     both_ways = keys[keys & BOTH == BOTH]
@@ -73,7 +70,7 @@ def _same_class_share(graph: Graph) -> float | None:
         for endpoint in unpack(np.concatenate([keys, both_ways, graph.edges.repeated]))
     )
     known = (first != UNLABELLED) & (second != UNLABELLED)
-    return float((first == second)[known].mean()) if graph.classes and known.any() else None
+    return float((first == second)[known].mean()) if known.any() else None
 
 
 class PeriodRow(Struct, frozen=True):
@@ -143,7 +140,7 @@ class Periods(Struct, frozen=True):
         notes, (keys, classes) = list(self.notes), self._main_columns()
         if len(classes) < len(self.classes):
             notes.append("The classes whose shares change most are shown; CSV and JSON have all.")
-        blocks: list[Block] = [Heading("By period"), self.table(), *as_notes(notes)]
+        blocks: list[Block] = [Heading("By period"), self._table(keys, classes), *as_notes(notes)]
         if not (pictures and keys):
             return blocks
         steps = [(row.position, row.start) for row in self.rows]

@@ -36,6 +36,13 @@ def to_numpy(column: Column) -> Array:
     return np.from_dlpack(whole)
 
 
+def zero_filled(numbers: Arrow) -> Array:
+    """Convert a numeric Arrow array to NumPy, with 0 for null."""
+    if numbers.null_count:
+        numbers = numbers.fill_null(to_arrow(np.zeros(1, np.int8)).cast(numbers.type)[0])
+    return to_numpy(numbers)
+
+
 def to_arrow(column: Column) -> Arrow:
     """Convert a NumPy array to Arrow. Anything but numbers and booleans becomes text."""
     import pyarrow as pa
@@ -203,8 +210,7 @@ def without_empty_columns(matrix: Matrix) -> Matrix:
 
 def list_lengths(lists: Any) -> Array:
     """Return the length of each list in an Arrow column, with 0 for a null."""
-    lengths = lists.value_lengths()
-    return to_numpy(lengths.fill_null(to_arrow(np.zeros(1, np.int32)).cast(lengths.type)[0]))
+    return zero_filled(lists.value_lengths())
 
 
 def is_binary(array: Array) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-_EXACT_IN_A_FLOAT = 2**53
+EXACT_IN_A_FLOAT = 2**53  # a 64-bit float holds every integer up to this one
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 _LARGEST_ZONE_OFFSET = 16 * 3600 - 1  # seconds; DuckDB stores a TIMETZ's offset relative to this
 
@@ -120,7 +120,7 @@ def from_mixed_values(values: Sequence[Any]) -> Any:
         with suppress(OverflowError):
             return pa.array(values, pa.int64())
     elif types <= {int, float} and all(
-        abs(value) <= _EXACT_IN_A_FLOAT for value in values if isinstance(value, int)
+        abs(value) <= EXACT_IN_A_FLOAT for value in values if isinstance(value, int)
     ):
         return pa.array(values, pa.float64())
     return pa.array(

@@ -42,7 +42,9 @@ def is_among(texts: Arrow, words: Iterable[str]) -> Array:
 
 
 def matches(texts: Arrow, pattern: str) -> Array:
-    """Return whether each text contains a match of the regular expression."""
+    """Return whether each text contains a match of the regular expression. A null does not."""
     from pyarrow import compute
 
-    return arrays.to_numpy(compute.match_substring_regex(texts, pattern))
+    return arrays.zero_filled(compute.match_substring_regex(texts, pattern).cast("uint8")).view(
+        bool
+    )

@@ -281,7 +281,8 @@ class View:
 class Dataset:
     """Everything that a Card describes, opened but not yet read."""
 
-    nodes: Mapping[str, NodeTable]  # by type; the first has the target
+    nodes: NodeTable
+    node_type: str  # the type of the labelled nodes
     edges: Mapping[str, EdgeTable]  # by relation
     origin: Origin
     unmet_options: tuple[str, ...] = ()  # given, but without what they require
@@ -293,7 +294,7 @@ class Dataset:
         relation, for every relation, or for the chains too. Where a single route is chosen, the
         view's origin gets a note that names it.
         """
-        node_type, nodes = next(iter(self.nodes.items()))
+        node_type = self.node_type
         routes = routes_of(node_type, self.edges, chains=reach == "chains")
         if not routes:
             raise InputError(
@@ -301,7 +302,7 @@ class Dataset:
                 f"it has {listed(self.edges)}.",
                 "check node_type, and each relation's from and to",
             )
-        view = View(nodes=nodes, routes=routes, origin=self.origin)
+        view = View(nodes=self.nodes, routes=routes, origin=self.origin)
         if relation is not None:
             chosen = replace(view, routes={relation: named_route(node_type, self.edges, relation)})
         elif (reach != "one" and len(routes) > 1) or (

@@ -71,6 +71,11 @@ class Finding(Defect):
     remedy: str
     waived: str | None = None  # the reason, if the settings waive the rule
 
+    @property
+    def level(self) -> str:
+        """Its severity as reports count it: "error", "warning" or "waived"."""
+        return "waived" if self.waived else self.severity
+
     def without_ids(self) -> "Finding":
         """Return a copy that is safe to share, since it names no node and quotes no cell."""
         return replace(

@@ -27,17 +27,15 @@ def is_row_number(table: Table, column: int) -> bool:
         return False
     import pyarrow as pa
 
-    whole_table = table.filters[0].table if table.filters else table
     try:
-        numbers = arrays.contiguous(whole_table.stored_columns([column])[0]).cast("int64")
+        numbers = arrays.contiguous(table.unfiltered.stored_columns([column])[0]).cast("int64")
     except pa.ArrowException:
         return False
     if numbers.null_count:
         return False
     values = arrays.to_numpy(numbers)
-    if (
-        table.starts_with_index
-    ):  # a frame in memory has no file order, and keeps its index if sorted
+    # A frame in memory has no file order, and keeps its index if it is sorted.
+    if table.starts_with_index:
         values = np.sort(values)
     offsets = values - np.arange(len(values))
     return bool((offsets == 0).all() or (offsets == 1).all())

@@ -127,6 +127,11 @@ class Table:
     def is_on_spark(self) -> bool:
         return self.native is not None and not isinstance(self.native, list)
 
+    @property
+    def unfiltered(self) -> "Table":
+        """The table with all of its stored rows, before any of its `filters`."""
+        return self.filters[0].table if self.filters else self
+
     def read(self, position: int) -> Column:
         """Read one whole column."""
         batches = self.gather([position], copies=2)

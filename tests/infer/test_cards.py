@@ -168,7 +168,7 @@ def test_two_interpretations_are_an_error_that_offers_both():
 
 
 def read_everything(dataset):
-    (nodes,) = dataset.nodes.values()
+    nodes = dataset.nodes
     tables = [(nodes.table, nodes.roles), *((e.table, e.roles) for e in dataset.edges.values())]
     return [table.read(column).tolist() for table, roles in tables for column in roles.values()]
 

@@ -55,8 +55,9 @@ def cell_hashes(old: Cells, new: Cells) -> tuple[Array, Array]:
     if all(map(pa.types.is_duration, types)):
         return _tick_hashes(before), _tick_hashes(after)
     if _is_mixed(old) or _is_mixed(new) or any(map(_is_number, types)):
-        return _number_or_text_hashes(old, before, new, after), _number_or_text_hashes(
-            new, after, old, before
+        return (
+            _number_or_text_hashes(old, before, new, after),
+            _number_or_text_hashes(new, after, old, before),
         )
     if any(map(pa.types.is_timestamp, types)):
         return _time_hashes(before), _time_hashes(after)
@@ -86,7 +87,7 @@ def _number_or_text_hashes(cells: Cells, values: Arrow, other: Cells, other_valu
     if _is_mixed(cells):
         is_text = _text_cells_of_union(cells.values)
         if _is_number(other_values.type):
-            is_text &= ~_matches(values, _PRINTED_NUMBER)
+            is_text &= ~text.matches(values, _PRINTED_NUMBER)
     else:
         is_text = _is_declared_text(cells, values, other_values.type)
         if _is_mixed(other):
@@ -113,14 +114,14 @@ def _is_declared_text(cells: Cells, texts: Arrow, other_type: Any) -> Array:
     """Return a mask of the cells that stay text beside numbers, such as the code `+4912`."""
     if (cells.is_untyped and not cells.is_category) or pa.types.is_decimal(other_type):
         return np.zeros(len(texts), bool)
-    is_text = ~_matches(texts, _PRINTED_NUMBER)
+    is_text = ~text.matches(texts, _PRINTED_NUMBER)
     return is_text & ~_is_missing_word(texts) if cells.is_untyped else is_text
 
 
 def _holds_times(texts: Arrow) -> bool:
     """Return whether some cells are ISO 8601 times, and all others are missing."""
     for part in (texts[:_SAMPLE_ROWS], texts):
-        is_time = _matches(part, f"{_LOCAL_TIME}|{_ZONED_TIME}")
+        is_time = text.matches(part, f"{_LOCAL_TIME}|{_ZONED_TIME}")
         if not is_time.all() and not (is_time | _is_missing_word(part)).all():
             return False
     return bool(is_time.any())
@@ -173,18 +174,6 @@ def as_text(values: Arrow) -> Arrow:
         return pa.array([None if cell is None else str(cell) for cell in cells], pa.large_string())
 
 
-def _matches(texts: Arrow, pattern: str) -> Array:
-    """Return a mask of the cells that match a regular expression. A null matches none."""
-    return _zero_filled(compute.match_substring_regex(texts, pattern).cast("uint8")).view(bool)
-
-
-def _zero_filled(numbers: Arrow) -> Array:
-    """Convert a numeric column to NumPy, with 0 for null."""
-    if numbers.null_count:
-        numbers = numbers.fill_null(arrays.to_arrow(np.zeros(1, np.int8)).cast(numbers.type)[0])
-    return arrays.to_numpy(numbers)
-
-
 def _is_null(values: Arrow) -> Array:
     return arrays.to_numpy(values.is_null())
 
@@ -224,10 +213,10 @@ def _number_hashes(values: Arrow, other_type: Any) -> Array:
     cannot hold. A cell that is no number is hashed as text.
     """
     if pa.types.is_floating(values.type):
-        hashes = _float_hashes(_zero_filled(values).astype(np.float64), other_type)
+        hashes = _float_hashes(arrays.zero_filled(values).astype(np.float64), other_type)
         return np.where(_is_null(values), _MISSING, hashes)
     if pa.types.is_integer(values.type):
-        integers = _zero_filled(values)
+        integers = arrays.zero_filled(values)
         hashes = _float_hashes(integers.astype(np.float64), None)
         long = np.flatnonzero(np.abs(integers.astype(np.float64)) >= 10**_FLOAT_DIGITS)
         if pa.types.is_floating(other_type):
@@ -237,7 +226,7 @@ def _number_hashes(values: Arrow, other_type: Any) -> Array:
     if not pa.types.is_floating(other_type) and (parsed := _plain_integers(values)) is not None:
         return _number_hashes(arrays.to_arrow(parsed), other_type)
     texts = _normalised_numbers(as_text(values))
-    is_number = _matches(texts, _NUMBER)
+    is_number = text.matches(texts, _NUMBER)
     numbers, hashes = texts, np.empty(len(values), np.uint64)
     if not is_number.all():
         numbers = texts.filter(arrays.to_arrow(is_number))
@@ -296,7 +285,7 @@ def _extra_digit_hashes(numbers: Arrow) -> Array:
 
 def _tick_hashes(values: Arrow) -> Array:
     """Hash timestamps or durations as nanoseconds, which may wrap around."""
-    ticks = _zero_filled(values.cast("int64")).view(np.uint64)
+    ticks = arrays.zero_filled(values.cast("int64")).view(np.uint64)
     hashes = scramble(ticks * np.uint64(_NANOSECONDS[values.type.unit]))
     return np.where(_is_null(values), _MISSING, hashes)
 
@@ -308,7 +297,7 @@ def _time_hashes(values: Arrow) -> Array:
     texts = as_text(values)
     hashes = np.where(_is_missing_word(texts), _MISSING, _text_hashes(texts))
     for pattern, zone in ((_LOCAL_TIME, None), (_ZONED_TIME, "UTC")):
-        rows = np.flatnonzero(_matches(texts, pattern))
+        rows = np.flatnonzero(text.matches(texts, pattern))
         times = texts.take(arrays.to_arrow(rows))
         for unit in ("ns", "us"):  # nanoseconds reach only from 1677 to 2262
             with suppress(pa.ArrowInvalid):

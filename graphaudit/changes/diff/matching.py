@@ -12,7 +12,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import run_starts
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph
-from graphaudit.model.ids import id_order
+from graphaudit.model.ids import id_order, smallest_ids
 from graphaudit.model.summaries import EXAMPLES
 
 Item = TypeVar("Item")
@@ -100,6 +100,4 @@ class MatchedNodes:
         return positions[id_order(arrays.take(self.ids, self._common[positions]))[:EXAMPLES]]
 
     def _change(self, numbers: Array) -> Change:
-        ids = arrays.take(self.ids, numbers)
-        examples = arrays.take(ids, id_order(ids)[:EXAMPLES])
-        return Change(len(numbers), tuple(map(str, examples.tolist())))
+        return Change(len(numbers), smallest_ids(arrays.take(self.ids, numbers), EXAMPLES))

@@ -19,11 +19,10 @@ from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Arrow, Ids
 from graphaudit.model.ids import PANDAS_FLOAT, id_order
+from graphaudit.model.row_accounts import BLANK_KEY
 from graphaudit.model.row_numbers import is_row_number, is_unnamed_index
 from graphaudit.model.summaries import EXAMPLES
 from graphaudit.model.table import Table
-
-_BLANK_KEY = "blank-key"  # the filter that leaves out the rows with a blank foreign key
 
 
 class TableDiff(Struct, frozen=True, eq=False):
@@ -108,10 +107,10 @@ def compare_tables(
 def _read(version: TableVersion, names: Mapping[int, str], fold_ids: bool) -> _Rows:
     """Read the keys and the named columns, of the rows that the options select."""
     table, key_columns = version.table, version.keys or ()
-    whole = table.filters[0].table if table.filters else table
+    whole = table.unfiltered
     wanted = [*key_columns, *names]
     stored = dict(zip(wanted, whole.stored_columns(wanted) if wanted else [], strict=True))
-    if any(row_filter.rule != _BLANK_KEY for row_filter in table.filters):
+    if any(row_filter.rule != BLANK_KEY for row_filter in table.filters):
         is_selected = _selected_rows(table)
         stored = {column: cells.where(values, is_selected) for column, values in stored.items()}
     count = len(stored[wanted[0]]) if wanted else whole.rows
@@ -133,7 +132,7 @@ def _selected_rows(table: Table) -> Array:
     masks = list(map(kept_rows, table.filters))
     is_selected, rows = np.ones(len(masks[0]), bool), np.arange(len(masks[0]))
     for row_filter, is_kept in zip(table.filters, masks, strict=True):
-        if row_filter.rule != _BLANK_KEY:
+        if row_filter.rule != BLANK_KEY:
             is_selected[rows[~is_kept]] = False
         rows = rows[is_kept]
     return is_selected

@@ -44,7 +44,7 @@ class Version:
     @property
     def nodes(self) -> NodeTable | None:
         """The table of the labelled node type."""
-        return next(iter(self.dataset.nodes.values())) if self.dataset else None
+        return self.dataset.nodes if self.dataset else None
 
     @cached_property
     def feature_rows(self) -> FeatureRows | None:
@@ -301,8 +301,7 @@ def _feature_column_names(version: Version) -> list[str]:
 
 
 def _digests(file_or_folder: File | Folder) -> Iterator[bytes]:
-    for file in (
-        [file_or_folder] if isinstance(file_or_folder, File) else file_or_folder.files.values()
-    ):
+    files = [file_or_folder] if isinstance(file_or_folder, File) else file_or_folder.files.values()
+    for file in files:
         with file.open() as stream:
             yield hashlib.file_digest(cast("BufferedIOBase", stream), "sha256").digest()

@@ -13,9 +13,9 @@ from msgspec import Struct
 from graphaudit.changes.fix.copied_tables import CopiedTable, replace_column
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
+from graphaudit.kernels.arrow_types import EXACT_IN_A_FLOAT
 from graphaudit.kernels.types import Array
 
-_EXACT_IN_A_FLOAT = 2**53  # a 64-bit float holds every integer up to this one
 _NANOSECONDS_PER_MICROSECOND = 1000
 # Other layouts of one logical type, which Arrow cannot filter or other readers do not know.
 _PLAIN_LAYOUTS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
@@ -191,7 +191,7 @@ def _fits_a_float(cells: Any) -> bool:
     if not pa.types.is_integer(cells.type):
         return False
     values = arrays.to_numpy(cells.drop_null())
-    return bool(int(values.min()) >= -_EXACT_IN_A_FLOAT and int(values.max()) <= _EXACT_IN_A_FLOAT)
+    return bool(int(values.min()) >= -EXACT_IN_A_FLOAT and int(values.max()) <= EXACT_IN_A_FLOAT)
 
 
 def _as_text(cells: Any) -> Any:

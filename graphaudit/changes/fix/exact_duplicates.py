@@ -39,8 +39,8 @@ class NodeRecords:
 
     def __init__(self, graph: Graph, dataset: Dataset | None) -> None:
         self._graph = graph
-        self.node_type = next(iter(dataset.nodes)) if dataset else NODE
-        self.input_table = dataset.nodes[self.node_type] if dataset else None
+        self.node_type = dataset.node_type if dataset else NODE
+        self.input_table = dataset.nodes if dataset else None
         self.join = Join.to_graph(graph)
 
     @cached_property

@@ -194,18 +194,17 @@ class Repair:
             from graphaudit.checks import duplicate_features
 
             nodes, groups = duplicate_features.find_duplicates(graph, self._features.matrix)
-            if below_thresholds or (
-                (
-                    defect := duplicate_features.describe_duplicates(
-                        graph, nodes, groups, thresholds.copy_share
-                    )
-                )
-                and (
-                    defect.is_error
-                    or duplicate_features.have_consistent_labels(graph, nodes, groups)
-                )
-            ):
+            if below_thresholds or self._call_for_repair(nodes, groups):
                 yield Copies("duplicate-features", nodes, groups)
+
+    def _call_for_repair(self, nodes: Array, groups: Array) -> bool:
+        """Return whether feature copies are a defect that is an error, or whose labels agree."""
+        from graphaudit.checks.duplicate_features import describe_duplicates, have_consistent_labels
+
+        copy_share = self._settings.thresholds.copy_share
+        if not (defect := describe_duplicates(self.graph, nodes, groups, copy_share)):
+            return False
+        return defect.is_error or have_consistent_labels(self.graph, nodes, groups)
 
     def _node_numbers(self, ids: Ids) -> Array:
         _, code_of_node, codes = union_ids(self.graph.ids, ids)
