@@ -33,7 +33,7 @@ class Ledger:
     """An entry for each change, and the rows and columns that were removed."""
 
     def __init__(self) -> None:
-        self._entries = [_SCHEMA.empty_table()]
+        self._entries = [pa.Table.from_batches([], _SCHEMA)]  # `empty_table` imports pandas
         self._listed_filters: set[RowFilter] = set()  # the relations of one table share filters
         self.counts = Counter[tuple[str, str, str]]()  # by rule, change and table
         self.removed: dict[str, CopiedTable] = {}  # by the end of their file's name
@@ -54,7 +54,7 @@ class Ledger:
         if (rows := fields.get("row")) is not None:
             values["row"] = np.asarray(rows) + 1
         columns = [
-            pa.repeat(pa.scalar(value, field.type), count)
+            _repeat(value, field.type, count)
             if isinstance(value := values.get(field.name), str | None)
             else _cast(value, field.type)
             for field in _SCHEMA
@@ -109,7 +109,7 @@ class Ledger:
     def add_split_change(self, change: SplitChange, graph: Graph) -> None:
         """Add an entry for each node and split in which the node's part changed."""
         before, after = (part_codes(side, graph.nodes) for side in (change.before, change.after))
-        part_names, in_no_part = pa.array(_PART_NAMES), np.zeros(graph.nodes, int)
+        part_names, in_no_part = arrays.text_array(_PART_NAMES), np.zeros(graph.nodes, int)
         for split in range(max(len(before), len(after))):
             old, new = (
                 side[split] if split < len(side) else in_no_part for side in (before, after)
@@ -122,12 +122,19 @@ class Ledger:
                 len(nodes),
                 id=arrays.take(graph.ids, nodes),
                 column=f"split {split + 1}",
-                old=part_names.take(old[nodes]),
-                new=part_names.take(new[nodes]),
+                old=arrays.take(part_names, old[nodes]),
+                new=arrays.take(part_names, new[nodes]),
             )
 
     def to_arrow(self) -> Any:
         return pa.concat_tables(self._entries)
+
+
+def _repeat(text: str | None, dtype: Any, count: int) -> Any:
+    """Return a column with the same text, or with null, in every row."""
+    if text is None:
+        return pa.nulls(count, dtype)
+    return pa.repeat(arrays.text_array([text])[0], count)
 
 
 def _cast(column: Column, dtype: Any) -> Any:
