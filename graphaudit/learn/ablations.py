@@ -112,10 +112,13 @@ def build_inputs(
     rows: Array,
     random: np.random.Generator,
     directed: Collection[str | None],
+    *,
+    all_forms: bool = True,
 ) -> tuple[OwnFeatures | None, list[RelationInputs]]:
     """Return the inputs of the nodes `rows` that need no labels, with scales from `fit_nodes`.
 
     Features are aggregated first, so that they and all adjacency matrices are never held at once.
+    Without `all_forms`, own features come only in their narrow and wide forms.
     """
     variants = [(part, part.origin.relation in directed) for part in graph.each_relation()]
     # Weights may be noise, so a weighted relation also counts without them.
@@ -128,14 +131,15 @@ def build_inputs(
     if graph.features is not None:
         fit_nodes = random.permutation(fit_nodes)
         own, narrow = preprocessing.transform_features(
-            graph.features.usable(), fit_nodes, rows, random
+            graph.features.usable(), fit_nodes, rows, random, all_forms=all_forms
         )
         for (by_hop, by_direction), (part, is_directed) in zip(means, variants, strict=True):
             by_hop += propagation.make_aggregator(part, rows, directed=False).hop_means(narrow)
             by_direction += propagation.directed_means(part, rows, narrow) if is_directed else []
-        one_hop = [by_hop[0] for by_hop, _ in means]
-        coordinates = preprocessing.coordinate_ranks(own, narrow, one_hop, fit_nodes)
-        own = structs.replace(own, coordinates=coordinates)
+        if all_forms:
+            one_hop = [by_hop[0] for by_hop, _ in means]
+            coordinates = preprocessing.coordinate_ranks(own, narrow, one_hop, fit_nodes)
+            own = structs.replace(own, coordinates=coordinates)
         del narrow
     relations = []
     for (by_hop, by_direction), (part, is_directed) in zip(means, variants, strict=True):

@@ -13,7 +13,7 @@ A softmax has thin tails, so it also takes any other error of the model for labe
 for that, `heavy_tails` scales each node's logits by an unobserved factor of 1/2, 1 or 2.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -39,6 +39,13 @@ class HeldOutScores:
 
     def take(self, rows: Array) -> "HeldOutScores":
         return HeldOutScores(self.scores[:, rows], self.log_degrees[rows], self.labels[rows])
+
+    def with_contiguous_nodes(self) -> "HeldOutScores":
+        """Return the same values, with each class's scores contiguous in memory.
+
+        NumPy is faster along many nodes than along a few classes. It also rounds sums differently.
+        """
+        return replace(self, scores=self.scores.swapaxes(1, 2).copy().swapaxes(1, 2))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -103,8 +110,8 @@ class LabelMixture:
 
     def prior(self, data: HeldOutScores) -> Array:
         """Return the distribution of each node's true class before its own label is seen."""
-        logits = self.logits(data)
-        return reduce(np.add, (share * _softmax(scale * logits) for scale, share in self._scales()))
+        priors = self._scaled_priors(self.logits(data))
+        return reduce(np.add, (share * prior for _, share, prior in priors))
 
     def posterior(self, data: HeldOutScores) -> Array:
         """Return the distribution of each node's true class after its own label is seen."""
@@ -126,9 +133,14 @@ class LabelMixture:
             self, weights=weights, exponents=exponents, biases=biases, rate=float(vector[-1])
         )
 
-    def _scales(self) -> list[tuple[float, float]]:
-        """Return each factor that scales the logits, with the share of the nodes that have it."""
-        return list(_SCALE_SHARES.items()) if self.heavy_tails else [(1.0, 1.0)]
+    def _scaled_priors(self, logits: Array) -> Iterator[tuple[float, float, Array]]:
+        """Yield each factor that scales the logits, its share of the nodes, and the softmax."""
+        largest = reduce(np.maximum, logits.T)  # faster than `max` along short rows
+        odds = np.exp(logits - largest[:, None])
+        for scale, share in _SCALE_SHARES.items() if self.heavy_tails else [(1.0, 1.0)]:
+            prior = odds**scale  # a square or a root is faster than another exponential
+            prior /= np.einsum("nc->n", prior)[:, None]
+            yield scale, share, prior
 
     def _degree_factors(self, data: HeldOutScores) -> Array:
         """Return the factor by which each node's degree scales each model's weight."""
@@ -140,12 +152,13 @@ class LabelMixture:
 
     def _likelihoods(self, data: HeldOutScores) -> tuple[Array, Array]:
         """Return each node's likelihood, and the gradient of its log in the order of `fit`."""
-        logits, emissions = self.logits(data), self._emissions(self.rate)[data.labels]
-        emission_slopes = (self._emissions(1) - self._emissions(0))[data.labels]
+        logits = self.logits(data)
+        emissions = np.empty_like(logits, np.float64)  # in the same memory layout
+        emissions[:] = self._emissions(self.rate).take(data.labels, axis=0)
+        emission_slopes = (self._emissions(1) - self._emissions(0)).take(data.labels, axis=0)
         likelihoods, by_rate = np.zeros((2, len(logits)))
-        by_logit = np.zeros(logits.shape)
-        for scale, share in self._scales():
-            prior = _softmax(scale * logits)
+        by_logit = np.zeros_like(emissions)
+        for scale, share, prior in self._scaled_priors(logits):
             likelihood = _row_dots(prior, emissions)
             likelihoods += share * likelihood
             by_logit += share * scale * prior * (emissions - likelihood[:, None])
@@ -153,13 +166,9 @@ class LabelMixture:
         by_weight = np.einsum("vnc,nc->nv", data.scores, by_logit) * self._degree_factors(data).T
         by_exponent = by_weight * self.weights * data.log_degrees[:, None]
         gradients = np.column_stack([by_weight, by_exponent, by_logit, by_rate])
-        return likelihoods, gradients / likelihoods[:, None]
+        gradients /= likelihoods[:, None]
+        return likelihoods, gradients
 
 
 def _row_dots(left: Array, right: Array) -> Array:
     return np.einsum("nc,nc->n", left, right)
-
-
-def _softmax(logits: Array) -> Array:
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return powers / np.einsum("nc->n", powers)[:, None]

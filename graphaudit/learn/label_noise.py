@@ -117,7 +117,9 @@ def _model_inputs(
 
     The model of own features comes first, if there are features. Wide features get no tree.
     """
-    own, relations = ablations.build_inputs(graph, np.arange(graph.nodes), nodes, random, directed)
+    own, relations = ablations.build_inputs(
+        graph, np.arange(graph.nodes), nodes, random, directed, all_forms=False
+    )
     degrees = sum(np.expm1(relation.degrees[:, 0], dtype=float) for relation in relations)
     log_degrees = np.log1p(degrees)
     targets = np.zeros((graph.nodes, len(graph.classes)), np.float32)
@@ -185,36 +187,39 @@ class _LikelihoodRatioTests:
     def __init__(
         self, data: HeldOutScores, uniform: LabelMixture, class_conditional: LabelMixture
     ) -> None:
-        self._data, self._uniform, self._class_conditional = data, uniform, class_conditional
+        self._data = data.with_contiguous_nodes()
+        self._uniform, self._class_conditional = uniform, class_conditional
 
     def detects_noise(self) -> bool:
         """Return whether either mixture fits significantly better than one without noise."""
-        exact = self._profile_log_likelihood(self._uniform, MIN_RATE)
         classes = len(self._uniform.transitions)
         free_parameters = {self._uniform: 1, self._class_conditional: 1 + classes * (classes - 2)}
-        return any(
-            2 * (mixture.log_likelihood - exact) > special.chdtri(parameters, _SIGNIFICANCE_LEVEL)
+        critical_value = max(
+            mixture.log_likelihood - special.chdtri(parameters, _SIGNIFICANCE_LEVEL) / 2
             for mixture, parameters in free_parameters.items()
         )
+        return self._rejects_rate(self._uniform, MIN_RATE, float(critical_value))
 
     def rules_out_noise(self) -> bool:
         """Return whether under `NOISY_SHARE` of the labels are wrong, with 95% confidence."""
         mixture = self._class_conditional
         if mixture.rate >= NOISY_SHARE:
             return False
-        noisy = self._profile_log_likelihood(mixture, NOISY_SHARE)
-        return 2 * (mixture.log_likelihood - noisy) > _ONE_SIDED_95**2
+        critical_value = mixture.log_likelihood - _ONE_SIDED_95**2 / 2
+        return self._rejects_rate(mixture, NOISY_SHARE, critical_value)
 
-    def _profile_log_likelihood(self, fitted: LabelMixture, rate: float) -> float:
-        """Return the highest log-likelihood at a fixed noise rate, with thin or with heavy tails.
+    def _rejects_rate(self, fitted: LabelMixture, rate: float, critical_value: float) -> bool:
+        """Return whether all fits at this rate have a log-likelihood below `critical_value`.
 
         The likelihood has local maxima, and a poor fit here would be a false discovery. So each
-        fit starts both from the fitted mixture and from a model with little confidence.
+        fit starts both from the fitted mixture and from a model with little confidence, with thin
+        and with heavy tails.
         """
         initial = LabelMixture.initial(self._data)
         cautious = replace(initial, weights=initial.weights / 3, transitions=fitted.transitions)
-        return max(
+        return all(
             replace(start, heavy_tails=heavy_tails).fit(self._data, (rate, rate)).log_likelihood
+            < critical_value
             for start in (fitted, cautious)
             for heavy_tails in (False, True)
         )

@@ -35,15 +35,16 @@ class OwnFeatures(Struct, frozen=True, eq=False):
 
 
 def transform_features(
-    features: Matrix, fit_nodes: Array, rows: Array, random: np.random.Generator
+    features: Matrix, fit_nodes: Array, rows: Array, random: np.random.Generator, *, all_forms: bool
 ) -> tuple[OwnFeatures, Array]:
     """Return the own features of `rows`, and the narrow features of all nodes.
 
-    The transforms are fitted on the first of `fit_nodes`, which should be shuffled.
+    The transforms are fitted on the first of `fit_nodes`, which should be shuffled. Without
+    `all_forms`, the standardised values and the ranks are left out.
     """
     features, scaler_nodes = without_empty_columns(features), fit_nodes[:_SCALER_ROWS]
     standardised = ranks = None
-    if features.shape[1] <= _MAX_RANKED_COLUMNS:
+    if all_forms and features.shape[1] <= _MAX_RANKED_COLUMNS:
         values, sample = (dense(matrices.take(features, nodes)) for nodes in (rows, scaler_nodes))
         ranks, deviations = _quantile_transform(values, sample), sample.std(axis=0)
         standardised = (values - sample.mean(axis=0)) / np.where(deviations > 0, deviations, 1)
