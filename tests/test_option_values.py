@@ -14,7 +14,7 @@ def test_numpy_scalars_are_their_values(wrap):
 
 
 def test_an_array_of_missing_values_is_many():
-    assert ParsedOptions.parse({"missing": np.array([1, 2])}).reading.missing == ("1", "2")
+    assert ParsedOptions.parse({"missing": np.array([1, 2])}).read_options.missing == ("1", "2")
 
 
 @pytest.mark.parametrize(("key", "value"), [("master", 3), ("offline", "no")])

@@ -14,7 +14,9 @@ from graphaudit.sources.cards import Preparation, parse_card
 
 
 def test_every_declared_option_has_an_attribute_and_no_other_has():
-    others = {one.name for one in (*fields(EngineOptions), *fields(ParsedOptions))} - {"reading"}
+    others = {one.name for one in (*fields(EngineOptions), *fields(ParsedOptions))} - {
+        "read_options"
+    }
     assert set(Options.__annotations__) == {*OPTION_NAMES, *others}
 
 
