@@ -23,7 +23,7 @@ _PREVIEW_ROWS = 2000  # these rule out most columns before the whole matrix is r
 
 def bad_features(evidence: Evidence) -> Defects:
     """Yield a defect for unreadable features, or for their bad columns and missing rows."""
-    error = evidence.nodes.read_features
+    error = evidence.nodes.features_or_error
     if isinstance(error, GraphAuditError):
         headline = "The features cannot be read."
         yield Defect(with_cause(headline, error), first_sentence=headline)

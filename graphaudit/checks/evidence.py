@@ -51,7 +51,8 @@ class NodeEvidence:
         return self._graph
 
     @cached_property
-    def read_features(self) -> FeatureMatrix | GraphAuditError | None:
+    def features_or_error(self) -> FeatureMatrix | GraphAuditError | None:
+        """The feature matrix, the error that reading it gave, or None if there are no features."""
         features = self.graph().features
         return None if features is None else features.held().outcome
 
@@ -59,7 +60,7 @@ class NodeEvidence:
         """Return the number of feature columns before encoding, or None if it is unknown."""
         if isinstance(self._graph, NodesUnavailable) or self._graph.task.download_error:
             return None
-        if isinstance(features := self.read_features, GraphAuditError):
+        if isinstance(features := self.features_or_error, GraphAuditError):
             return None
         return 0 if features is None else len(set(features.sources)) or features.width
 
@@ -67,7 +68,7 @@ class NodeEvidence:
         """Return the feature matrix, or raise `NotRun` if there is none to use."""
         if self.graph().task.download_error:
             raise NotRun("the features could not be fetched")
-        if (features := self.read_features) is None:
+        if (features := self.features_or_error) is None:
             raise NotRun(absence_reason("features", self._engine.profile.origin))
         if isinstance(features, GraphAuditError):
             raise NotRun("the features could not be read")

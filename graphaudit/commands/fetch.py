@@ -64,6 +64,7 @@ def _download_and_verify(card: CardFile, *, features: bool, offline: bool) -> st
     """Download or rehash the card's files, and return a phrase on what was verified."""
 
     def is_wanted(spec: FileSpec) -> bool:
+        """Return whether a file is needed, local, an archive member, requested or cached."""
         is_read = spec.path or spec.member or spec in card.needed
         return bool(features or is_read or cache.cached_path(card, spec).is_file())
 
@@ -112,10 +113,11 @@ def benchmarks() -> Listing:
 
 
 def _describe_benchmark(card: CardFile) -> dict[str, Any]:
-    is_sized = all(spec.size or spec.about for spec in card.needed)
+    """Return a benchmark's entry in the listing. Its "bytes" may be an estimate, or None."""
+    has_size_or_estimate = all(spec.size or spec.about for spec in card.needed)
     return {
         "name": card.name,
-        "bytes": cache.total_size(card.needed) if is_sized else None,
+        "bytes": cache.total_size(card.needed) if has_size_or_estimate else None,
         "status": _status(card),
         "at_hand": cache.is_available_offline(card),
         "directed": bool(card.directed),

@@ -104,15 +104,17 @@ def summarise(graph: Graph, shared: SharedNeighbours) -> Summary:
     )
     budget.claim(footprint.SHARED_CLASS_PAIR * sum(most_cells))
 
-    def cells(block: Groups) -> list[tuple[Array, Array]]:
+    def block_cells(block: Groups) -> list[tuple[Array, Array]]:
+        """Return what a block adds to `Cells.ends` and `Cells.shares`, as sparse tables."""
         labels, weight = graph.labels.take(block.members), 1 / (block.sizes[:, None] - 1)
         counts = block.table(labels, classes)
-        inverse = block.table(labels, classes, 1 / degrees.take(block.members))
-        ends, shares = (_pair_counts(members * weight, counts) for members in (counts, inverse))
+        inverse_degrees = block.table(labels, classes, 1 / degrees.take(block.members))
+        ends = _class_pair_sums(counts * weight, counts)
+        shares = _class_pair_sums(inverse_degrees * weight, counts)
         return [ends, shares]
 
     empty = np.empty(0, np.int64), np.empty(0)
-    pieces = zip([empty, empty], *parallel.ordered_map(cells, groups), strict=True)
+    pieces = zip([empty, empty], *parallel.ordered_map(block_cells, groups), strict=True)
     (cell, ends), (_, shares) = (_sum_cells(table) for table in pieces)
     first, second = np.divmod(cell, classes)
     values = numeric_values(graph.target)
@@ -126,9 +128,10 @@ def summarise(graph: Graph, shared: SharedNeighbours) -> Summary:
     )
 
 
-def _pair_counts(weights: Any, counts: Any) -> tuple[Array, Array]:
-    """Return the numbers and values of the non-zero cells that some shared nodes add.
+def _class_pair_sums(weights: Any, counts: Any) -> tuple[Array, Array]:
+    """Return the flat indices and values of the non-zero cells of a class-by-class table.
 
+    Both arguments have a row for each shared node and a column for each class, dense or sparse.
     The cell (a, b) is the sum over the shared nodes of weights[a] (counts[b] - [a = b]).
     """
     if arrays.is_numpy(counts):
@@ -143,7 +146,7 @@ def _pair_counts(weights: Any, counts: Any) -> tuple[Array, Array]:
 
 
 def _sum_cells(pieces: tuple[Any, ...]) -> tuple[Array, Array]:
-    """Add up pairs of cell numbers and values, and return each cell once with its total."""
+    """Add up pairs of flat indices and values, and return each cell once with its total."""
     cells, values = map(np.concatenate, zip(*pieces, strict=True))
     distinct, positions = np.unique(cells, return_inverse=True)
     return distinct, np.bincount(positions, values, len(distinct)).astype(float)

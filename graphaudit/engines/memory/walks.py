@@ -92,68 +92,67 @@ class WalkSums:
                 advance(1)
 
     def _sum_block(self, stars: Stars) -> tuple[Array, list[Update]]:
-        """Record the sums of a block's own rows.
+        """Record the one-hop sums, walks into self-loops and returning walks of a block's nodes.
+
+        A cell is one node's neighbours of one class, and the node is the centre of its star.
 
         Return the block's directed edge weights by pair of classes, and the updates to other rows,
         which the caller applies because other threads may be working on those rows.
         """
-        adjacency, dtype, nodes, cells = (
-            self._adjacency,
-            self._dtype,
-            stars.nodes,
-            stars.find_cells(),
-        )
+        adjacency, dtype = self._adjacency, self._dtype
+        nodes, cells = stars.nodes, stars.find_cells()
         centre_class = adjacency.labels.take(nodes).take(cells.node)
-        alike, labelled = centre_class == cells.classes, cells.classes < adjacency.classes
-        own_cells = np.flatnonzero(alike & labelled)
+        is_own_class, labelled = centre_class == cells.classes, cells.classes < adjacency.classes
+        own_cells = np.flatnonzero(is_own_class & labelled)
         own_nodes = cells.node.take(own_cells)
         arcs: Array = np.zeros(0)
-        onward = {}
+        second_hop = {}
         for factor in self._factors:
-            same = stars.sums(factor, cells.bounds)
-            same *= labelled
-            total = run_sums(same, cells.node_bounds)
+            cell_weights = stars.sums(factor, cells.bounds)
+            cell_weights *= labelled
+            total = run_sums(cell_weights, cells.node_bounds)
             on_own_label = np.zeros_like(total)
-            on_own_label[own_nodes] = same.take(own_cells)
+            on_own_label[own_nodes] = cell_weights.take(own_cells)
             self._one_hop[factor][nodes] = paired_sums.join(on_own_label, total, dtype)
-            onward[factor] = paired_sums.join(same, total.take(cells.node), dtype)
+            second_hop[factor] = paired_sums.join(cell_weights, total.take(cells.node), dtype)
             if factor == "A" and self._arcs is not None:
                 row_start = np.multiply(centre_class, adjacency.classes + 1, dtype=np.int64)
-                arcs = np.bincount(row_start + cells.classes, same)
+                arcs = np.bincount(row_start + cells.classes, cell_weights)
         if self._loops:
             looped = np.flatnonzero(self._loops[self._factors[0]].take(stars.neighbours))
             looped = looped[labelled.take(cells.of_key.take(looped))]
             cell, neighbour = cells.of_key.take(looped), stars.neighbours.take(looped)
             for factor, loops in self._loops.items():
                 walks = stars.weight(factor).take(looped) * loops.take(neighbour)
-                walks = paired_sums.join(walks * alike[cell], walks, dtype)
+                walks = paired_sums.join(walks * is_own_class[cell], walks, dtype)
                 paired_sums.add_pairs(
                     self._into_loops[factor], nodes.take(cells.node.take(cell)), walks
                 )
         for name, (first, second) in self._products.items():
             there_and_back = stars.weight(first) * stars.weight(TRANSPOSE[second])
             self._returning[name][nodes] = stars.per_node(there_and_back)
-        return arcs, list(self._walks_through(stars, cells, onward))
+        return arcs, list(self._walks_through(stars, cells, second_hop))
 
     def _walks_through(
-        self, stars: Stars, cells: StarCells, onward: dict[str, Array]
+        self, stars: Stars, cells: StarCells, second_hop: dict[str, Array]
     ) -> Iterator[Update]:
         """Yield the updates for the two-step walks whose middle node is a centre of this block.
 
-        `onward` has, for each second factor, the packed sums of each cell.
+        A walk starts at a labelled neighbour, whose row of `_two_hops` is updated. For each second
+        factor and cell, `second_hop` packs the centre's weight on that class and in total.
         """
-        steps, rows = {}, stars.neighbours * len(self._products)
+        first_hops, rows = {}, stars.neighbours * len(self._products)
         for first in {first for first, _ in self._products.values()}:
             used = (stars.weight(TRANSPOSE[first]) != 0) & (
                 stars.neighbours < self._adjacency.labelled
             )
             kept = slice(None) if used.all() else np.flatnonzero(used)
-            steps[first] = kept, cells.of_key[kept], rows[kept]
+            first_hops[first] = kept, cells.of_key[kept], rows[kept]
         for column, (first, second) in enumerate(self._products.values()):
-            kept, cell, rows = steps[first]
-            walks = onward[second].take(cell)
+            kept, cell, rows = first_hops[first]
+            walks = second_hop[second].take(cell)
             if self._adjacency.weights is not None:
-                # Taking the neighbour's own entry from a sum of nothing else gives exactly 0.
+                # Subtract the step back to the start here, so that a sum of only that is exactly 0.
                 walks -= paired_sums.twice(stars.weight(second)[kept], self._dtype)
                 walks *= stars.weight(TRANSPOSE[first])[kept]
             yield self._two_hops.reshape(-1)[column:], rows, walks
