@@ -1,6 +1,6 @@
 """The memory model: how many bytes it takes to read a graph and to run each job on it.
 
-The pipeline claims these estimates from `budget` before it reads a graph, before a job starts and
+`memory_claims` claims these estimates from `budget` before a graph is read, before a job starts and
 when the features are read. The later sections cover sizes that only become known during a job.
 
 The coefficients are bytes per edge, node or other item, and are upper bounds on measured peaks.

@@ -29,8 +29,9 @@ from graphaudit.model.dataset import EDGES
 from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Origin
 from graphaudit.model.ids import id_order
+from graphaudit.needs import Needs
 from graphaudit.options import Options
-from graphaudit.pipeline import Needs, Pipeline
+from graphaudit.pipeline import Pipeline
 from graphaudit.render import ci
 from graphaudit.render.document import Block, Document, Heading, Paragraph, TableBlock, as_notes
 from graphaudit.render.formats import CHECK_FORMATS, choose_format

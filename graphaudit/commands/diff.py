@@ -24,8 +24,9 @@ from graphaudit.measures.catalogue import MEASURES, SETS, TARGET
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph
 from graphaudit.model.summaries import EXAMPLES
+from graphaudit.needs import Needs
 from graphaudit.options import Options
-from graphaudit.pipeline import Needs, Pipeline
+from graphaudit.pipeline import Pipeline
 from graphaudit.readers import databases
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import protected

@@ -23,8 +23,9 @@ from graphaudit.measures.direction import (
 )
 from graphaudit.model.graph import Origin
 from graphaudit.model.summaries import operators
+from graphaudit.needs import Needs
 from graphaudit.options import Options
-from graphaudit.pipeline import Needs, Pipeline
+from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import (
     Block,
     Cell,

@@ -22,8 +22,9 @@ from graphaudit.model import names
 from graphaudit.model.dataset import Dataset, NodeTable
 from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Graph
+from graphaudit.needs import Needs
 from graphaudit.options import Options
-from graphaudit.pipeline import Needs, Pipeline
+from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import Block, Cell, Document, Paragraph, TableBlock, as_notes
 from graphaudit.sources.source import Source
 

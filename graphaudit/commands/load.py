@@ -7,8 +7,9 @@ from graphaudit import footprint
 from graphaudit.budget import OverLimit
 from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.model.graph import Graph
+from graphaudit.needs import Needs
 from graphaudit.options import Options
-from graphaudit.pipeline import Needs, Pipeline
+from graphaudit.pipeline import Pipeline
 from graphaudit.readers import connections
 
 NEEDS = Needs(

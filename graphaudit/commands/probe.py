@@ -24,8 +24,9 @@ from graphaudit.model.features import missing_row_notes
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import Classification
 from graphaudit.model.verdict import Verdict
+from graphaudit.needs import Needs
 from graphaudit.options import Options
-from graphaudit.pipeline import Needs, Pipeline
+from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import (
     Block,
     Cell,

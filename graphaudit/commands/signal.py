@@ -23,8 +23,9 @@ from graphaudit.model.features import missing_row_notes
 from graphaudit.model.graph import Graph, route_text
 from graphaudit.model.targets import Classification
 from graphaudit.model.verdict import Verdict
+from graphaudit.needs import Needs
 from graphaudit.options import Options
-from graphaudit.pipeline import Needs, Pipeline
+from graphaudit.pipeline import Pipeline
 from graphaudit.privacy import with_cause
 
 NEEDS = Needs(

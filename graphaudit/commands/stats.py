@@ -29,8 +29,9 @@ from graphaudit.measures.multi_label import LabelMetrics
 from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.summaries import Profile, Summary
 from graphaudit.model.targets import Classification, MultiLabel
+from graphaudit.needs import Needs
 from graphaudit.options import Options
-from graphaudit.pipeline import Needs, Pipeline
+from graphaudit.pipeline import Pipeline
 from graphaudit.render.document import (
     Block,
     Document,

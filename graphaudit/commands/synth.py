@@ -11,8 +11,9 @@ from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.errors import UsageError
 from graphaudit.generators.models import choose_model
 from graphaudit.model.graph import Graph
+from graphaudit.needs import Needs
 from graphaudit.options import Options, ParsedOptions
-from graphaudit.pipeline import Needs, Pipeline
+from graphaudit.pipeline import Pipeline
 from graphaudit.version import __version__
 
 NEEDS = Needs(

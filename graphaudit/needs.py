@@ -1,0 +1,102 @@
+"""What a job requires of the data, and which engines can meet those requirements."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from graphaudit.engines.base import CannotServe
+from graphaudit.errors import UsageError
+from graphaudit.footprint import Size
+from graphaudit.model.dataset import EDGES, Reach, View
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import SharedNeighbours
+from graphaudit.model.targets import MultiLabel
+from graphaudit.sources.source import Source
+
+IN_MEMORY = ("auto", "memory")  # "auto" moves to DuckDB if the graph does not fit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """What a job requires of the data and of the engine.
+
+    A field that ends in `_for` is None if the job has no such requirement. Otherwise it is the
+    command or option that an error should name, such as "--full".
+    """
+
+    cost: Callable[[Size], float]  # the job's estimate in `footprint`
+    features: bool = False  # whether the job reads the features
+    splits: bool = False  # whether it reads the splits
+    reach: Reach = "one"  # which relations it takes if --relation is not given
+    graph_for: str | None = None  # it needs the whole graph in memory
+    edges_for: str | None = None  # it needs edges, and cannot use shared neighbours
+    one_label_for: str | None = None  # it cannot use a multi-label target
+    one_relation_for: str | None = None  # it must be told which of several relations to use
+    sets_need_edges: bool = True  # it computes h_jaccard on a multi-label target, which needs edges
+
+    def also(self, cost: Callable[[Size], float]) -> "Needs":
+        """Return the needs with room for another job, which runs after this one."""
+        return replace(self, cost=lambda size: max(self.cost(size), cost(size)))
+
+
+def apply_needs(source: Source, needs: Needs, engine_name: str) -> tuple[Source, Needs]:
+    """Tell the source what the job reads, and refuse an unfit engine before anything is read."""
+    if source.loaded is not None:
+        needs = replace(needs, graph_for="A loaded Graph")
+    elif source.card and source.card.prepare:
+        needs = replace(needs, graph_for=f"The preparation of {source.name}")
+    _refuse_sql_engine(engine_name, needs)
+    wants_splits = needs.splits or source.options.split is not None
+    source = replace(source, wants_splits=wants_splits, wants_features=needs.features)
+    return replace(source, reach=needs.reach), needs
+
+
+def check_needs(source: Source, data: Graph | View, needs: Needs) -> Needs:
+    """Refuse data that the job cannot use, and set `graph_for` if the data must be in memory."""
+    if isinstance(data, View):
+        is_shared = {name: route.is_shared for name, route in data.routes.items()}
+        is_multi_label = data.nodes.is_multilabel
+    else:
+        relations = data.relations or {EDGES: data.relation}
+        is_shared = {name: isinstance(links, SharedNeighbours) for name, links in relations.items()}
+        is_multi_label = isinstance(data.target, MultiLabel)
+    has_shared = any(is_shared.values())
+    if needs.one_relation_for and len(is_shared) > 1:
+        choices = (
+            f"--relation {shlex.quote(name)}{' --projection pairs' if shared else ''}"
+            for name, shared in is_shared.items()
+        )
+        raise UsageError(
+            f"{source.name} has several relations, and {needs.one_relation_for} uses only one.",
+            f"give {', or '.join(choices)}; graphaudit signal uses them all",
+        )
+    if is_multi_label and needs.one_label_for:
+        raise UsageError(
+            f"{needs.one_label_for} needs one label for each node, and these nodes have sets.",
+            "use stats, table, signal or check, or choose one label with --label-col",
+        )
+    is_projected = has_shared and source.all_options.projection == "pairs"
+    edges_for = needs.edges_for or (is_multi_label and needs.sets_need_edges and "h_jaccard")
+    if has_shared and not is_projected and edges_for:
+        raise UsageError(
+            f"{edges_for} needs edges, and these nodes are linked by sharing neighbours.",
+            "give --projection pairs, or choose another --relation",
+        )
+    if needs.graph_for or not (is_multi_label or is_projected):
+        return needs
+    return replace(needs, graph_for="A set of labels" if is_multi_label else "--projection pairs")
+
+
+def choose_engine(requested: str, data: Graph | View, needs: Needs) -> str:
+    """Return the engine's name, which is still "auto" if it depends on the graph's size."""
+    name = requested
+    if requested == "auto" and isinstance(data, View):
+        scans = (data.edges.scan, data.nodes.scan)
+        name = "spark" if any(scan and scan.is_on_spark for scan in scans) else "auto"
+    _refuse_sql_engine(name, needs)
+    return name
+
+
+def _refuse_sql_engine(name: str, needs: Needs) -> None:
+    if name not in IN_MEMORY and needs.graph_for:
+        raise CannotServe(needs.graph_for, name)
