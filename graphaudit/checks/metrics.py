@@ -68,6 +68,11 @@ def misleading_homophily(evidence: Evidence) -> Defects:
 
 
 def uninformative_graph(evidence: Evidence) -> Defects:
+    """Report a graph that shows neither homophily, heterophily nor label informativeness.
+
+    A graph passes if a rare class links to itself beyond chance (`lift`), or if h_edge differs
+    from its chance level although h_adj is near 0 (`times`).
+    """
     judgement = _judgement(evidence)
     has_no_pattern = (
         judgement.homophily in ("none", "unknown")

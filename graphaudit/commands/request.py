@@ -96,7 +96,11 @@ def run_each(
 
 
 def _withheld_options(pipeline: Pipeline, sources: list[SourceLike]) -> list[frozenset[str]]:
-    """Return, for each source, the options that are meant for the user's own sources instead."""
+    """Return, for each source, the names of the options to leave out when reading it.
+
+    Where benchmarks stand beside the user's own data, options such as --labels and --name apply
+    only to the user's data. An ambiguous --name is refused.
+    """
     is_own = [is_own_data(source) for source in sources]
     if "name" in pipeline.given and len(sources) > 1 and sum(is_own) != 1:
         raise UsageError(

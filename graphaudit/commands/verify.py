@@ -85,7 +85,9 @@ def verify_directed(
     suite: str | None = None,
     **options: Unpack[Options],
 ) -> Verification:
-    """Recompute the scores of Rossi's talk.
+    """Recompute the scores of `directed`, and compare them with the published ones.
+
+    Those are from Rossi's talk "A Tale of Edge Directionality in Graph Neural Networks" (2023).
 
     Args:
         sources: A list of sources, or a dict of them by name.

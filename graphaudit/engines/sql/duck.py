@@ -19,6 +19,7 @@ class DuckDB(Backend):
     name = "duckdb"
 
     def __init__(self, connection: Any, folder: Path, memory_limit: int) -> None:
+        """Give `Backend` DuckDB's dialect, in which a raw string literal needs no prefix."""
         dialect = {"row_id": "row_number() OVER ()", "hash": "hash", "matches": "regexp_matches"}
         super().__init__(folder, prefix="t_", raw="", **dialect)
         self._connection, self._memory_limit = connection, memory_limit
@@ -36,7 +37,10 @@ class DuckDB(Backend):
         self._connection.execute(self.sql(f"CREATE OR REPLACE TABLE {{{name}}} AS {template}"))
 
     def step(self, name: str, template: str, rows: int) -> None:
-        """Store a large step, since a join or an aggregation spills well only if it runs alone."""
+        """Define an intermediate result as a view, or store it if `rows` rows exceed the memory.
+
+        A join or an aggregation spills to disk well only if it runs as a query of its own.
+        """
         if rows * footprint.DUCKDB_ROW > self._memory_limit:
             self.keep(f"{name}_kept", template)
             template = f"SELECT * FROM {{{name}_kept}}"

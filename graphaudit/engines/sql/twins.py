@@ -49,14 +49,17 @@ def find_twins(db: Backend, profile: Profile, least: float, *, has_splits: bool)
                 GROUP BY signature HAVING count(*) > 1) USING (signature)""",
         )
         if db.numbers("SELECT count(*) FROM {twins}")[0] > least:
-            results.append(_describe(db, direction, has_splits))
+            results.append(_summarise_twins(db, direction, has_splits))
     return results
 
 
-def _describe(db: Backend, direction: str, has_splits: bool) -> Twins:
+def _summarise_twins(db: Backend, direction: str, has_splits: bool) -> Twins:
     """Summarise the groups in {twins} whose neighbours are unlikely for their class.
 
-    A cell is the twins with one set of neighbours and one class. `Twins` gives the formula.
+    A cell is the twins with one set of neighbours and one class. It is unlikely if the rest of
+    its class is expected to have that set fewer than `TWIN_EXPECTED_COUNT` times, with each
+    neighbour drawn independently (`Twins` gives the formula). A cell with `TWIN_TYPICAL_RATIO`
+    times as many nodes as the rest of its class is typical of the class, and is left out.
     """
     links = f"""
         SELECT centre AS node, other FROM {{endpoints}}
