@@ -5,17 +5,21 @@ tables is named by `unread_data`, so that neither command passes over it in sile
 """
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from types import MappingProxyType
 
 import numpy as np
 
+from graphaudit.build.features import read_features
+from graphaudit.build.joining import Join
 from graphaudit.errors import InputError, listed
 from graphaudit.infer.headers import Role, unused_sheets
 from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
-from graphaudit.model.graph import Splits
-from graphaudit.model.side_tables import FeatureRows
+from graphaudit.model.graph import Graph, Splits
+from graphaudit.model.side_tables import FeatureRows, ReadableFeatures
 from graphaudit.model.table import RowFilter, Table
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import objects, sheets
@@ -24,6 +28,41 @@ from graphaudit.readers.layouts import ogb
 from graphaudit.sources.source import Source
 
 MAX_LISTED_NAMES = 20  # a message names at most this many columns, arrays or tables
+
+
+@dataclass(frozen=True, eq=False)
+class StoredNodes:
+    """A graph, with the way from its nodes to their stored rows and features."""
+
+    graph: Graph
+    dataset: Dataset | None  # None for a graph that was loaded or prepared
+
+    @property
+    def nodes(self) -> NodeTable | None:
+        """The table of the labelled node type."""
+        return self.dataset.nodes if self.dataset else None
+
+    @property
+    def has_feature_columns(self) -> bool:
+        """Whether the features are columns of the node table."""
+        return self.nodes is not None and bool(self.nodes.feature_columns)
+
+    @cached_property
+    def join(self) -> Join:
+        return Join.to_graph(self.graph)
+
+    @cached_property
+    def features(self) -> FeatureRows | None:
+        """The stored features, in the order of their own rows and in their stored precision."""
+        if self.nodes and isinstance(self.nodes.features, ReadableFeatures):
+            return read_features(self.nodes.features)
+        return None
+
+    @cached_property
+    def feature_row_nodes(self) -> Array:
+        """The node of each row of `features`."""
+        assert self.features is not None
+        return self.join.nodes(self.features.name, self.features.ids)
 
 
 def unique_name(name: str, taken: Collection[str]) -> str:

@@ -14,11 +14,8 @@ _MICROSECONDS_A_DAY = 86_400 * 10**6
 _LARGEST_ZONE_OFFSET = 16 * 3600 - 1  # seconds; DuckDB stores a TIMETZ's offset relative to this
 
 
-def simplified(column: Any) -> Any:
-    """Return the column without extension, view, run-end or union types.
-
-    Infinite dates and timestamps become null.
-    """
+def decoded(column: Any) -> Any:
+    """Return the same values without an extension, view or run-end type."""
     dtype = column.type
     if isinstance(dtype, pa.BaseExtensionType):
         return _decode_extension(column)
@@ -29,7 +26,14 @@ def simplified(column: Any) -> Any:
     if pa.types.is_run_end_encoded(dtype):
         from pyarrow import compute
 
-        return simplified(compute.run_end_decode(column))
+        return decoded(compute.run_end_decode(column))
+    return column
+
+
+def simplified(column: Any) -> Any:
+    """Return the column decoded, without unions or list views, and with null for infinite times."""
+    column = decoded(column)
+    dtype = column.type
     if pa.types.is_union(dtype):
         return from_mixed_values(python_values(column))
     if pa.types.is_timestamp(dtype) or pa.types.is_date32(dtype):
@@ -76,7 +80,7 @@ def _decode_extension(column: Any) -> Any:
         return column.storage.cast(pa.bool_())
     name = getattr(column.type, "type_name", column.type.extension_name)
     if (decode := _DECODERS.get(name)) is None:
-        return simplified(column.storage)
+        return decoded(column.storage)
     stored = column.storage.to_pylist()
     return from_mixed_values([None if cell is None else decode(cell) for cell in stored])
 
@@ -144,13 +148,26 @@ def as_text(column: Any) -> Any:
     if pa.types.is_interval(dtype):
         return _format_cells(column, lambda span: f"P{span.months}M{span.days}DT{_seconds(span)}S")
     if pa.types.is_fixed_size_binary(dtype):  # such as hashes
-        return _format_cells(column, bytes.hex)
+        return as_hexadecimal(column)
     try:
         return column.cast(pa.large_string())
     except pa.ArrowInvalid:
         if pa.types.is_binary(dtype) or pa.types.is_large_binary(dtype):
             return _format_cells(column, _decoded_or_hexadecimal)
         raise
+
+
+def any_as_text(column: Any) -> Any:
+    """Like `as_text`, but it also converts lists, structs and unions, as Python prints them."""
+    try:
+        return as_text(column)
+    except pa.ArrowException:
+        return _format_cells(column, str)
+
+
+def as_hexadecimal(column: Any) -> Any:
+    """Convert a column of bytes to hexadecimal text."""
+    return _format_cells(column, bytes.hex)
 
 
 def _format_cells(column: Any, write: Callable[[Any], str]) -> Any:

@@ -6,7 +6,6 @@ different cells get the same 64-bit hash with a chance of about 5e-20.
 """
 
 import json
-import uuid
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +14,9 @@ import pyarrow as pa
 from msgspec import Struct
 from pyarrow import compute
 
+from graphaudit.changes.diff.floats import as_stored_float32
 from graphaudit.kernels import arrays, text
+from graphaudit.kernels.arrow_types import any_as_text, decoded
 from graphaudit.kernels.hashing import fingerprints, scramble
 from graphaudit.kernels.types import Array, Arrow
 from graphaudit.model import booleans, missing_values
@@ -62,7 +63,7 @@ def cell_hashes(old: Cells, new: Cells) -> tuple[Array, Array]:
     if any(map(pa.types.is_timestamp, types)):
         return _time_hashes(before), _time_hashes(after)
     if any(map(pa.types.is_time, types)):
-        before, after = (_without_zero_fraction(as_text(side)) for side in (before, after))
+        before, after = (_without_zero_fraction(any_as_text(side)) for side in (before, after))
     if not (old.is_untyped or new.is_untyped):
         return _text_hashes(before), _text_hashes(after)
     has_sqlite_times = (
@@ -92,7 +93,7 @@ def _number_or_text_hashes(cells: Cells, values: Arrow, other: Cells, other_valu
         is_text = _is_declared_text(cells, values, other_values.type)
         if _is_mixed(other):
             texts = other_values.filter(arrays.to_arrow(_text_cells_of_union(other.values)))
-            is_text = is_text | arrays.to_numpy(compute.is_in(as_text(values), texts))
+            is_text = is_text | arrays.to_numpy(compute.is_in(any_as_text(values), texts))
     if not is_text.any():
         return hashes
     empty_is_missing = cells.is_untyped or other.is_untyped
@@ -129,17 +130,12 @@ def _holds_times(texts: Arrow) -> bool:
 
 def _simplified(values: Arrow) -> Arrow:
     """Return the column as one array of a basic type that holds the same values."""
-    values = arrays.contiguous(values)
+    values = decoded(arrays.contiguous(values))
     dtype = values.type
-    if getattr(dtype, "extension_name", "") == "arrow.uuid":
-        cells = values.storage.tolist()
-        return pa.array([cell and str(uuid.UUID(bytes=cell)) for cell in cells], pa.large_string())
-    if isinstance(dtype, pa.BaseExtensionType):
-        return _simplified(values.storage)
     if pa.types.is_dictionary(dtype):
         return _simplified(values.dictionary).take(values.indices)
     if pa.types.is_union(dtype):  # as in SQLite, where each cell has its own type
-        return as_text(values)
+        return any_as_text(values)
     if pa.types.is_boolean(dtype):
         return values.cast("int8")
     if pa.types.is_float16(dtype):
@@ -148,7 +144,7 @@ def _simplified(values: Arrow) -> Arrow:
         return values.cast(pa.timestamp("ms"))
     if pa.types.is_map(dtype):
         return values.cast(pa.list_(pa.struct([dtype.key_field, dtype.item_field])))
-    if pa.types.is_string_view(dtype) or pa.types.is_null(dtype):
+    if pa.types.is_null(dtype):
         return values.cast("large_string")
     return values
 
@@ -165,15 +161,6 @@ def _is_bytes(dtype: Any) -> bool:
     return "binary" in str(dtype) and not pa.types.is_nested(dtype)
 
 
-def as_text(values: Arrow) -> Arrow:
-    """Convert any column to text, through Python where Arrow has no conversion."""
-    try:
-        return values.cast("large_string")
-    except pa.ArrowException:
-        cells = values.tolist()
-        return pa.array([None if cell is None else str(cell) for cell in cells], pa.large_string())
-
-
 def _is_null(values: Arrow) -> Array:
     return arrays.to_numpy(values.is_null())
 
@@ -183,7 +170,7 @@ def _is_missing_word(texts: Arrow) -> Array:
 
 
 def _text_hashes(values: Arrow, *, empty_is_missing: bool = False) -> Array:
-    texts = values.cast("large_binary") if _is_bytes(values.type) else as_text(values)
+    texts = values.cast("large_binary") if _is_bytes(values.type) else any_as_text(values)
     if not len(texts):
         return np.empty(0, np.uint64)
     is_missing = _is_null(texts)
@@ -225,7 +212,7 @@ def _number_hashes(values: Arrow, other_type: Any) -> Array:
         return np.where(_is_null(values), _MISSING, hashes)
     if not pa.types.is_floating(other_type) and (parsed := _plain_integers(values)) is not None:
         return _number_hashes(arrays.to_arrow(parsed), other_type)
-    texts = _normalised_numbers(as_text(values))
+    texts = _normalised_numbers(any_as_text(values))
     is_number = text.matches(texts, _NUMBER)
     numbers, hashes = texts, np.empty(len(values), np.uint64)
     if not is_number.all():
@@ -246,29 +233,8 @@ def _plain_integers(values: Arrow) -> Array | None:
 
 def _float_hashes(numbers: Array, other_type: Any) -> Array:
     if other_type is not None and pa.types.is_float32(other_type):
-        numbers = _as_stored_float32(numbers)
+        numbers = as_stored_float32(numbers)
     return np.where(np.isnan(numbers), _MISSING, scramble((numbers + 0.0).view(np.uint64)))
-
-
-def values_differ(before: Array, after: Array) -> Array:
-    """Compare elementwise, with NaN equal to NaN."""
-    return np.asarray((before != after) & ~(np.isnan(before) & np.isnan(after)))
-
-
-def numbers_differ(before: Array, after: Array) -> Array:
-    """Compare exactly, except that a 32-bit float equals the decimal that it is printed as."""
-    differs = values_differ(before, after)
-    old, new = before[differs].astype(np.float64), after[differs].astype(np.float64)
-    differs[differs] = _as_stored_float32(old) != _as_stored_float32(new)
-    return differs
-
-
-def _as_stored_float32(numbers: Array) -> Array:
-    """Replace each number that is how a 32-bit float is printed, such as 0.1, by that float."""
-    with np.errstate(over="ignore"):
-        nearest = numbers.astype(np.float32)
-    printed = arrays.to_numpy(arrays.to_text(nearest).cast("float64"))
-    return np.where(printed == numbers, nearest, numbers)
 
 
 def _extra_digit_hashes(numbers: Arrow) -> Array:
@@ -294,7 +260,7 @@ def _time_hashes(values: Arrow) -> Array:
     """Hash instants, which text gives in ISO 8601. A time without a zone counts as UTC."""
     if pa.types.is_timestamp(values.type):
         return _tick_hashes(values)
-    texts = as_text(values)
+    texts = any_as_text(values)
     hashes = np.where(_is_missing_word(texts), _MISSING, _text_hashes(texts))
     for pattern, zone in ((_LOCAL_TIME, None), (_ZONED_TIME, "UTC")):
         rows = np.flatnonzero(text.matches(texts, pattern))

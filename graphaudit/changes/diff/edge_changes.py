@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from graphaudit.build.ids import union_ids
-from graphaudit.changes.diff.cell_hashes import numbers_differ
+from graphaudit.changes.diff.floats import numbers_differ
 from graphaudit.changes.diff.matching import Change, Changes, MatchedNodes, match_equal
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import scramble, text_hashes

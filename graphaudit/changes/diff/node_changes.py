@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from graphaudit.changes.diff.cell_hashes import numbers_differ, values_differ
+from graphaudit.changes.diff.floats import numbers_differ, values_differ
 from graphaudit.changes.diff.matching import Change, Changes, MatchedNodes, column_change
 from graphaudit.changes.stored_data import part_codes, take_rows
 from graphaudit.kernels import arrays, parallel
@@ -218,6 +217,8 @@ def _rows_differ(old: Matrix, new: Matrix, rows: Sequence[Array], width: int) ->
             differs = (before != after).any(axis=1)
             differs[differs] = values_differ(before[differs], after[differs]).any(axis=1)
             return np.asarray(differs)
+        from scipy import sparse
+
         before, after = sparse.csr_array(before), sparse.csr_array(after)
         unequal: Any = before != after
         row, column = unequal.nonzero()

@@ -10,11 +10,12 @@ from msgspec import Struct, structs
 from pyarrow import compute
 
 from graphaudit import budget, footprint
-from graphaudit.changes.diff.cell_hashes import Cells, as_text, cell_hashes
+from graphaudit.changes.diff.cell_hashes import Cells, cell_hashes
 from graphaudit.changes.diff.matching import Change, Changes, column_change, match_equal
 from graphaudit.changes.stored_data import column_names, kept_rows, unique_name
 from graphaudit.errors import quoted
 from graphaudit.kernels import arrays, cells, parallel, text
+from graphaudit.kernels.arrow_types import any_as_text, decoded
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Arrow, Ids
@@ -255,7 +256,7 @@ def _order_by_key(table: _Rows, rows: Array) -> Array:
         return np.arange(len(rows))
     ids: Ids = arrays.plain(arrays.take(table.keys[0].values, rows))
     if not arrays.is_numpy(ids) or ids.dtype != np.int64:
-        ids = as_text(arrays.to_arrow(ids)).fill_null(arrays.text_array([""])[0])
+        ids = any_as_text(arrays.to_arrow(ids)).fill_null(arrays.text_array([""])[0])
     return id_order(ids)
 
 
@@ -273,7 +274,8 @@ def _row_names(table: _Rows, rows: Array) -> list[str]:
 
 
 def _cell_texts(column: Cells, rows: Array) -> list[str]:
-    texts = as_text(arrays.contiguous(column.values.take(arrays.to_arrow(rows)))).tolist()
+    values = arrays.contiguous(column.values.take(arrays.to_arrow(rows)))
+    texts = any_as_text(decoded(values)).tolist()
     return [cell or "" for cell in texts]
 
 

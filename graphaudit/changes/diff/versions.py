@@ -8,24 +8,20 @@ from io import BufferedIOBase
 from typing import cast
 
 import numpy as np
-from scipy import sparse
 
-from graphaudit.build.features import read_features
-from graphaudit.build.joining import Join
 from graphaudit.changes.diff import node_changes
 from graphaudit.changes.diff.matching import Change, Changes, MatchedNodes, match_relations
 from graphaudit.changes.diff.table_changes import TableDiff, TableVersion, compare_tables
-from graphaudit.changes.stored_data import unique_name
+from graphaudit.changes.stored_data import StoredNodes, unique_name
 from graphaudit.errors import InputError
 from graphaudit.infer import columns
 from graphaudit.infer.headers import open_table
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model import names
-from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
-from graphaudit.model.graph import Graph
+from graphaudit.model.dataset import EdgeTable
 from graphaudit.model.links import Edges
-from graphaudit.model.side_tables import FeatureColumns, FeatureRows, ReadableFeatures
+from graphaudit.model.side_tables import FeatureColumns, FeatureRows
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
@@ -33,30 +29,16 @@ from graphaudit.readers.inputs import Input, holds_table
 
 
 @dataclass(frozen=True, eq=False)
-class Version:
+class Version(StoredNodes):
     """One version of a dataset: its graph, and the tables and files behind it."""
 
-    graph: Graph
-    dataset: Dataset | None  # None for a graph that was loaded or prepared
     options: ReadOptions
     other_files: Mapping[str, File | Folder]  # the data in its folder that has no role, by name
 
     @property
-    def nodes(self) -> NodeTable | None:
-        """The table of the labelled node type."""
-        return self.dataset.nodes if self.dataset else None
-
-    @cached_property
     def feature_rows(self) -> FeatureRows | None:
         """The stored features, unless they are columns of the node table."""
-        nodes = self.nodes
-        if nodes and isinstance(nodes.features, ReadableFeatures) and not nodes.feature_columns:
-            return read_features(nodes.features)
-        return None
-
-    @cached_property
-    def join(self) -> Join:
-        return Join.to_graph(self.graph)
+        return None if self.has_feature_columns else self.features
 
     @cached_property
     def node_table(self) -> TableVersion | None:
@@ -93,7 +75,7 @@ class Version:
 
     def stored_matrix(self, features: FeatureRows) -> tuple[Matrix, Array]:
         """Return a feature matrix in two dimensions, and each node's row in it, or -1."""
-        matrix, row_nodes = features.matrix, self.join.nodes(features.name, features.ids)
+        matrix, row_nodes = features.matrix, self.feature_row_nodes
         has_valid_shape = matrix.shape[:1] == row_nodes.shape and matrix.ndim <= 2
         if not has_valid_shape or matrix.dtype.kind not in "biuf":
             assert self.graph.features is not None
@@ -101,6 +83,8 @@ class Version:
         rows = self.join.first_rows(row_nodes)
         if isinstance(matrix, np.ndarray):
             return matrix.reshape(len(row_nodes), -1), rows
+        from scipy import sparse
+
         return sparse.csr_array(matrix), rows
 
 
@@ -260,7 +244,7 @@ class StoredChanges:
         for features, version in ((old, self._old), (new, self._new)):
             stored = features.encoded_from
             assert stored is not None
-            nodes = version.join.nodes(features.name, features.ids)
+            nodes = version.feature_row_nodes
             table = TableVersion(
                 stored.table,
                 keys=None,

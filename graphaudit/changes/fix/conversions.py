@@ -13,12 +13,10 @@ from msgspec import Struct
 from graphaudit.changes.fix.copied_tables import CopiedTable, replace_column
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
-from graphaudit.kernels.arrow_types import EXACT_IN_A_FLOAT
+from graphaudit.kernels.arrow_types import EXACT_IN_A_FLOAT, as_hexadecimal, decoded
 from graphaudit.kernels.types import Array
 
 _NANOSECONDS_PER_MICROSECOND = 1000
-# Other layouts of one logical type, which Arrow cannot filter or other readers do not know.
-_PLAIN_LAYOUTS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 class Conversion(Struct, frozen=True, eq=False):
@@ -106,6 +104,10 @@ def _becomes_text(dtype: Any) -> bool:
 
 
 def _needs_converting(dtype: Any) -> bool:
+    """Return whether a type must change before it is written.
+
+    Arrow cannot filter views, and parquet would store DuckDB's booleans (bool8) as integers.
+    """
     is_view = pa.types.is_string_view(dtype) or pa.types.is_binary_view(dtype)
     return is_view or dtype == pa.bool8() or _becomes_text(dtype)
 
@@ -135,13 +137,11 @@ def _convert_leaves(array: Any) -> Any:
 
 def _convert_leaf(array: Any) -> Any:
     """Convert an array that is not nested, and for which `_needs_converting` is true."""
-    if array.type == pa.bool8():  # DuckDB's booleans, which parquet would store as integers
-        return array.storage.cast(pa.bool_())
     if pa.types.is_interval(array.type):
         return pa.array(map(_interval_text, array.to_pylist()), pa.large_string())
     if isinstance(array.type, pa.OpaqueType):
         return _duckdb_text(array)
-    return array.cast(_PLAIN_LAYOUTS[array.type])
+    return decoded(array)
 
 
 def _interval_text(interval: Any) -> str | None:
@@ -197,8 +197,7 @@ def _fits_a_float(cells: Any) -> bool:
 def _as_text(cells: Any) -> Any:
     """Write numbers with the fewest digits that give them back, and bytes in hex."""
     if cells.type in (pa.binary(), pa.large_binary()):
-        texts = [None if cell is None else cell.hex() for cell in cells.to_pylist()]
-        return pa.array(texts, pa.large_string())
+        return as_hexadecimal(cells)
     return arrays.to_text(cells)
 
 

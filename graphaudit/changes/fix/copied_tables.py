@@ -234,8 +234,11 @@ def _label_column(graph: Graph) -> Any:
         case Regression(values):
             return pa.array(values, from_pandas=True)
         case Classification() as target:
-            names = pa.array(target.spellings or target.names, pa.string())
-            return names.take(pa.array(target.labels, mask=~target.labelled))
+            # `pa.array` is avoided, since it imports pandas.
+            names = arrays.text_array(target.spellings or target.names).cast(pa.string())
+            labels = arrays.to_arrow(target.labels)
+            no_label = pa.nulls(1, labels.type)[0]
+            return names.take(compute.if_else(arrays.to_arrow(target.labelled), labels, no_label))
 
 
 def _time_column(values: Array, *, is_date: bool) -> Any:

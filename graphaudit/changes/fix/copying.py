@@ -104,7 +104,7 @@ class Copy:
 
         The ledger gets each conversion, and the rows that reading left out.
         """
-        records, nodes = self._records, self._records.input_table
+        records, nodes = self._records, self._records.nodes
         if nodes is not None and not nodes.target_columns:
             self.ledger.add_filtered_rows("nodes", nodes.table, nodes.roles)
         used = set(records.table.roles.values())
@@ -327,14 +327,14 @@ class Copy:
 
     def _time_column(self) -> str | None:
         """Return the name of the node table's column of times."""
-        nodes = self._records.input_table
+        nodes = self._records.nodes
         if nodes is None or nodes.time is None:
             return self._nodes.roles.get("time")
         return self._nodes.time_column(nodes.time)
 
     def _describe_nodes(self) -> None:
         """Set the options that say how to read the copy's node table."""
-        roles, nodes = self._nodes.roles, self._records.input_table
+        roles, nodes = self._nodes.roles, self._records.nodes
         self.options |= {"id_col": roles["id"], "label_col": roles.get("label")}
         if nodes is None or nodes.target_columns:  # the labels were written from the graph
             self.options["label_type"] = "classes" if self._graph.classes else "quantity"

@@ -9,8 +9,6 @@ from functools import cached_property
 
 import numpy as np
 
-from graphaudit.build.features import read_features
-from graphaudit.build.joining import Join
 from graphaudit.changes.fix.copied_tables import (
     CopiedTable,
     copy_node_table,
@@ -18,12 +16,13 @@ from graphaudit.changes.fix.copied_tables import (
     joint_codes,
 )
 from graphaudit.changes.fix.resplitting import find_split_columns
+from graphaudit.changes.stored_data import StoredNodes
 from graphaudit.kernels import matrices
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.model.dataset import NODE, Dataset
+from graphaudit.model.dataset import NODE
 from graphaudit.model.graph import Graph
-from graphaudit.model.side_tables import FeatureRows, ReadableFeatures
+from graphaudit.model.side_tables import FeatureRows
 from graphaudit.model.summaries import TWIN_NEIGHBOURS
 
 # These four thresholds are judgements, which docs/audit.md states.
@@ -34,39 +33,30 @@ _MIN_RARE_VALUES = 8  # an embedding or a bag of words has so many; a few custom
 _SAMPLE_ROWS = 4000  # the share of a value in a dense column is estimated on this many rows
 
 
-class NodeRecords:
+class NodeRecords(StoredNodes):
     """What the input stores about each node: its row of the node table, and its features."""
 
-    def __init__(self, graph: Graph, dataset: Dataset | None) -> None:
-        self._graph = graph
-        self.node_type = dataset.node_type if dataset else NODE
-        self.input_table = dataset.nodes if dataset else None
-        self.join = Join.to_graph(graph)
+    @property
+    def node_type(self) -> str:
+        return self.dataset.node_type if self.dataset else NODE
 
     @cached_property
     def table(self) -> CopiedTable:
         """The cells of the node table."""
-        return copy_node_table(self.input_table, self._graph)
+        return copy_node_table(self.nodes, self.graph)
 
     @cached_property
     def row_nodes(self) -> Array:
         """The node of each row of `table`."""
-        return self.join.nodes(self._graph.name, self.table.column("id"))
+        return self.join.nodes(self.graph.name, self.table.column("id"))
 
     @cached_property
     def features(self) -> FeatureRows | None:
-        """The features in the order of their own rows, and in their stored precision."""
-        if self._graph.features is None:
+        """The stored features, or the graph's own if its files are not available."""
+        if self.graph.features is None:
             return None
-        if self.input_table and isinstance(self.input_table.features, ReadableFeatures):
-            return read_features(self.input_table.features)
-        return FeatureRows(self._graph.name, self._graph.ids, self._graph.features())
-
-    @cached_property
-    def feature_row_nodes(self) -> Array:
-        """The node of each row of `features`."""
-        assert self.features is not None
-        return self.join.nodes(self.features.name, self.features.ids)
+        stored = super().features
+        return stored or FeatureRows(self.graph.name, self.graph.ids, self.graph.features())
 
     @cached_property
     def feature_table(self) -> CopiedTable | None:
@@ -75,11 +65,6 @@ class NodeRecords:
         if columns is None or columns.in_node_table:
             return None
         return copy_table(columns.table, {"id": columns.id})
-
-    @property
-    def has_feature_columns(self) -> bool:
-        """Whether the features are columns of the node table."""
-        return self.input_table is not None and bool(self.input_table.feature_columns)
 
     def codes(self, nodes: Array) -> Array:
         """Return equal codes for nodes whose stored cells are the same, apart from id and split."""
