@@ -139,7 +139,7 @@ def diff(
         option("--new-labels", "FILE", "The labels of NEW, if --labels has those of OLD."),
     ] = None,
     exit_code: Annotated[
-        bool, option("--exit-code", None, "Exit with 1 if anything changed.")
+        bool, option("--exit-code", None, "Exit with 1 if anything changed, or may have.")
     ] = False,
     labels: Labels = None,
     options: InMemoryOptions,
@@ -154,7 +154,8 @@ def diff(
     output.validate()
     with showing_progress():
         result = graphaudit.diff(old, new, labels, new_labels=new_labels, **options)
-    output.finish(result, passed=not (exit_code and result.changed))
+    may_have_changed = result.changed or result.is_inconclusive
+    output.finish(result, passed=not (exit_code and may_have_changed))
 
 
 def fix(

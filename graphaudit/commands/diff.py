@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from graphaudit import footprint
 from graphaudit.changes.diff.edge_changes import edge_changes
+from graphaudit.changes.diff.file_contents import have_identical_inputs
 from graphaudit.changes.diff.matching import Change, Changes, MatchedNodes, match_relations
 from graphaudit.changes.diff.node_changes import label_changes, node_date_changes, split_changes
 from graphaudit.changes.diff.table_changes import TableDiff
@@ -33,6 +34,11 @@ from graphaudit.readers.inputs import protected
 from graphaudit.render.document import Block, Cell, Document, Paragraph, TableBlock, as_notes
 from graphaudit.sources.applicability import for_each
 from graphaudit.sources.source import Source
+
+_INCONCLUSIVE_NOTE = (
+    "The inputs are not known to be identical byte for byte, so what was not compared may have "
+    "changed."
+)
 
 
 class RelationDiff(Struct, frozen=True):
@@ -59,6 +65,7 @@ class Diff(Report):
     compared: tuple[str, ...]  # what was compared besides the tables
     skipped: tuple[str, ...]  # a sentence for each thing that was not compared
     notes: tuple[str, ...]
+    is_inconclusive: bool = False  # no change was found, but what was skipped may have changed
     of_benchmarks: bool = False  # both versions are public, and so are their ids
     has_ids: bool = True  # the displayed examples include node ids and cells
 
@@ -233,7 +240,7 @@ def diff(
     if _is_weighted(before.graph) != _is_weighted(after.graph):
         notes.append("Only one version has weights; give --weight-col to count reweighted edges.")
     relabelled, renamed = label_changes(matched)
-    return Diff(
+    result = Diff(
         names=_display_names(before.graph, after.graph),
         nodes=matched.changes | node_date_changes(matched),
         relations=_compare_relations(matched),
@@ -243,10 +250,13 @@ def diff(
         features=stored.features,
         tables=stored.tables,
         compared=("nodes", "edges", "labels", "splits", *stored.compared),
-        skipped=tuple(dict.fromkeys([*stored.skipped, *unread])),
+        skipped=tuple(dict.fromkeys([*stored.skipped, *stored.excluded, *unread])),
         notes=tuple(notes),
         of_benchmarks=all(is_benchmark(version.graph.origin) for version in (before, after)),
     )
+    if (stored.skipped or unread) and not result.changed and not have_identical_inputs(*sources):
+        return replace(result, is_inconclusive=True, notes=(_INCONCLUSIVE_NOTE, *result.notes))
+    return result
 
 
 def _load_version(pipeline: Pipeline, source: Source) -> Version:

@@ -9,7 +9,8 @@ from graphaudit.readers.connections import DUCKDB, SQLITE, Snapshot, get_snapsho
 from graphaudit.readers.files import File, Folder, reading
 
 SUFFIXES = (".sqlite", ".sqlite3", ".duckdb", ".ddb")
-_SIDE_FILE_ENDINGS = ("-wal", "-shm", "-journal", ".wal")
+_LOG_ENDINGS = ("-wal", "-journal", ".wal")
+_SIDE_FILE_ENDINGS = (*_LOG_ENDINGS, "-shm")
 _SQLITE_TABLES = """
     SELECT name FROM sqlite_master
     WHERE type IN ('table', 'view') AND substr(name, 1, 7) != 'sqlite_'"""
@@ -45,6 +46,14 @@ def without_side_files(paths: Collection[str]) -> list[str]:
     """Return the paths without the temporary logs and journals of databases among them."""
     side_files = {path + ending for path in paths for ending in _SIDE_FILE_ENDINGS}
     return [path for path in paths if path not in side_files]
+
+
+def has_log(file: File) -> bool:
+    """Return whether a log or journal beside the file may hold changes that the file lacks."""
+    if file.path is None:
+        return False
+    logs = (file.path.with_name(file.path.name + ending) for ending in _LOG_ENDINGS)
+    return any(log.is_file() and log.stat().st_size for log in logs)
 
 
 def _snapshot(file: File) -> Snapshot:

@@ -44,3 +44,11 @@ def test_cells_of_each_type_equal_only_their_own_value(typed, texts):
     for other in others:
         ours, theirs = cell_hashes(Cells(typed), other)
         assert (ours[:, None] == theirs).tolist() == [[True, False], [False, True]]
+
+
+def test_duckdbs_wide_integers_equal_the_same_numbers_in_another_format():
+    hugeint = pa.opaque(pa.binary(16), "hugeint", "DuckDB")
+    stored = [number.to_bytes(16, "little", signed=True) for number in (-5, 7)]
+    wide = pa.ExtensionArray.from_storage(hugeint, pa.array(stored, pa.binary(16)))
+    old, new = cell_hashes(Cells(wide), Cells(pa.array([-5, 8])))
+    assert (old == new).tolist() == [True, False]

@@ -130,6 +130,35 @@ def test_sparse_matrices_with_a_role_are_not_named():
     assert graphaudit.diff("a.mat", "a.mat").to_dict()["skipped"] == []
 
 
+@pytest.mark.parametrize(("price", "code"), [(1.5, 0), (2.5, 1)])
+@pytest.mark.parametrize("has_card", [False, True])
+def test_exit_code_is_0_only_if_the_skipped_data_is_the_same(cli, price, code, has_card):
+    splits = LABELS[["id"]].assign(split=PARTS, price=1.5)
+    sources = [write("a", splits=splits), write("b", splits=splits.assign(price=price))]
+    if has_card:
+        sources = [f"{folder}/card.yaml" for folder in sources]
+        for card in sources:
+            Path(card).write_text("edges: edges.csv\nlabels: nodes.csv\nsplits: splits.csv\n")
+    outcome = cli("diff", *sources, "--exit-code", "--format", "json")
+    assert outcome.json["skipped"] and not outcome.json["changed"]
+    assert outcome.code == code
+    assert any("may have changed" in note for note in outcome.json["notes"]) == bool(code)
+    assert cli("diff", *sources).code == 0
+
+
+def test_skipped_data_that_changed_only_in_a_databases_log_is_not_taken_for_unchanged():
+    with closing(sqlite3.connect("a.sqlite")) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        splits = LABELS[["id"]].assign(split=PARTS, price=1.5)
+        for name, table in {"edges": RING, "nodes": LABELS, "splits": splits}.items():
+            table.to_sql(name, database, index=False)
+    Path("b.sqlite").write_bytes(Path("a.sqlite").read_bytes())
+    assert not graphaudit.diff("a.sqlite", "b.sqlite").is_inconclusive
+    with closing(sqlite3.connect("b.sqlite", isolation_level=None)) as database:
+        database.execute("UPDATE splits SET price = 2.5")
+        assert graphaudit.diff("a.sqlite", "b.sqlite").is_inconclusive
+
+
 def test_other_sheets_of_a_workbook_are_named():
     with pd.ExcelWriter("a.xlsx") as book:
         for sheet, table in {"edges": RING, "nodes": LABELS, "prices": LABELS}.items():

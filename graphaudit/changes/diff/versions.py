@@ -1,15 +1,13 @@
 """Comparing everything that two versions of a dataset store: tables, features and other files."""
 
-import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from io import BufferedIOBase
-from typing import cast
 
 import numpy as np
 
 from graphaudit.changes.diff import node_changes
+from graphaudit.changes.diff.file_contents import digests
 from graphaudit.changes.diff.matching import Change, Changes, MatchedNodes, match_relations
 from graphaudit.changes.diff.table_changes import TableDiff, TableVersion, compare_tables
 from graphaudit.changes.stored_data import StoredNodes, unique_name
@@ -102,6 +100,7 @@ class StoredChanges:
         features: The changes of the features, wherever they are stored.
         compared: A noun phrase for each thing that was compared besides the tables.
         skipped: A sentence for each thing that could not be compared.
+        excluded: A sentence for each thing that the user chose not to compare.
     """
 
     def __init__(self, old: Version, new: Version, matched: MatchedNodes) -> None:
@@ -110,6 +109,7 @@ class StoredChanges:
         self.features: Changes = {}
         self.compared: list[str] = []
         self.skipped: list[str] = []
+        self.excluded: list[str] = []
         node_diff = None
         if old.dataset and new.dataset:
             node_diff = self._compare_node_tables()
@@ -186,13 +186,13 @@ class StoredChanges:
         """Compare the data without a role: tables cell by cell, and other files byte by byte."""
         old, new = self._old.other_files, self._new.other_files
         if self._new.options.relation is not None:
-            self.skipped.append("Under --relation, the other relations were not compared.")
+            self.excluded.append("Under --relation, the other relations were not compared.")
             return
         for name in sorted(old.keys() | new.keys()):
             if name not in old or name not in new:
                 self._record_added_or_removed(name, is_added=name in new)
             elif not self._try_comparing_as_tables(name, old[name], new[name]):
-                is_changed = list(_digests(old[name])) != list(_digests(new[name]))
+                is_changed = digests(old[name]) != digests(new[name])
                 self._record(name, TableDiff({"content_changed": Change(int(is_changed))}))
 
     def _try_comparing_as_tables(self, name: str, old: File | Folder, new: File | Folder) -> bool:
@@ -282,10 +282,3 @@ def _feature_column_names(version: Version) -> list[str]:
         return []
     stored_names = TableVersion(nodes.table, None).names
     return [stored_names[column] for column in nodes.feature_columns if column in stored_names]
-
-
-def _digests(file_or_folder: File | Folder) -> Iterator[bytes]:
-    files = [file_or_folder] if isinstance(file_or_folder, File) else file_or_folder.files.values()
-    for file in files:
-        with file.open() as stream:
-            yield hashlib.file_digest(cast("BufferedIOBase", stream), "sha256").digest()
