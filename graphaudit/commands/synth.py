@@ -124,6 +124,7 @@ def synth(
 
 
 def _read_graph(pipeline: Pipeline, source: SourceLike) -> Graph:
+    """Return a source as a graph in memory, even if it is given as Spark DataFrames."""
     return pipeline.graph(pipeline.source(source), NEEDS, collect=True)
 
 
