@@ -236,9 +236,9 @@ def _label_column(graph: Graph) -> Any:
         case Classification() as target:
             # `pa.array` is avoided, since it imports pandas.
             names = arrays.text_array(target.spellings or target.names).cast(pa.string())
-            labels = arrays.to_arrow(target.labels)
-            no_label = pa.nulls(1, labels.type)[0]
-            return names.take(compute.if_else(arrays.to_arrow(target.labelled), labels, no_label))
+            codes = arrays.to_arrow(target.labels)
+            no_label = pa.nulls(1, codes.type)[0]
+            return names.take(compute.if_else(arrays.to_arrow(target.labelled), codes, no_label))
 
 
 def _time_column(values: Array, *, is_date: bool) -> Any:
