@@ -1,5 +1,7 @@
 """Clustering and diameter of the simple undirected graph, given as a symmetric CSR matrix."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
@@ -60,15 +62,20 @@ def _triangles(adjacency: Sparse, degrees: Array) -> Array | None:
     if work.sum() > _EXACT_PATHS:
         return None
 
-    def count(block: slice) -> Array:
-        outer, middle = (up[block] * (matrix[block] @ up) for matrix in (up, down))
-        counts = outer.sum(axis=0)
-        counts[block] += outer.sum(axis=1) + middle.sum(axis=1)
-        return counts
-
     blocks = parallel.blocks_of_work(work, max(_BLOCK_PATHS, len(order)))
+
+    def closed_paths(first: Sparse, second: Sparse) -> Iterator[Sparse]:
+        """Count the two-step paths between each edge's endpoints, by blocks of rows."""
+        return parallel.ordered_map(lambda block: up[block] * (first[block] @ second), blocks)
+
+    # A triangle a < b < c is counted once on its edge (a, c), and once on its edge (b, c). The
+    # second count follows only the edges (a, c) that the first one found in a triangle.
+    outer = sparse.vstack(list(closed_paths(up, up)), format="csr")
+    as_first_or_last = outer.sum(axis=1) + outer.sum(axis=0)
+    outer.data[:] = 1
+    as_middle = np.concatenate([counts.sum(axis=1) for counts in closed_paths(down, outer)])
     triangles = np.empty(len(order))
-    triangles[order] = sum(parallel.ordered_map(count, blocks))
+    triangles[order] = as_first_or_last + as_middle
     return triangles
 
 
