@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.types import Array, Matrix, Sparse
@@ -18,6 +18,7 @@ from graphaudit.measures.chance import Chance
 from graphaudit.measures.formulas import Undefined
 
 _DENSE_CELLS = 1 << 22
+_TIE = 1e-9  # a smaller relative difference is a rounding error
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,22 +129,13 @@ class Neighbourhoods:
         >>> path.aggregation_homophily()
         1.0
         """
-        histograms, labels, sizes = self.histograms, self.labels, np.bincount(self.labels)
-        if np.count_nonzero(sizes) < 2:
+        if np.count_nonzero(np.bincount(self.labels)) < 2:
             raise Undefined("there is only one class")
-        scale = 1 / (self.degrees + 1)
-        own = np.bincount(labels, scale, histograms.shape[1])
-        sums = (self._class_sums(scale) + sparse.diags_array(own)).tocsr()
-        columns, diagonal = sums.sum(axis=0), sums.diagonal()
-        sums.sum_duplicates()
-        table = sums.toarray() if sums.shape[0] ** 2 <= _DENSE_CELLS else sums
-        # A node's own scale multiplies both sides of the comparison, so it is left out.
-        with_own = self._per_row(histograms.data * table[self._row_labels, histograms.indices])
-        with_own += diagonal[labels]
-        with_rest = histograms @ columns + columns[labels] - with_own
-        members = sizes[labels]
-        nearer = with_own / members >= with_rest / (len(labels) - members) * (1 - 1e-9)
-        return max(2 * float(nearer.mean()) - 1, 0.0)
+        nodes, classes = self.histograms.shape
+        starts = np.arange(nodes + 1, dtype=np.int32)
+        one_hot = sparse.csr_array((np.ones(nodes), self.labels, starts), (nodes, classes))
+        aggregation = _MeanAggregation(self.histograms + one_hot)
+        return aggregation.homophily(self.labels, np.arange(classes, dtype=np.int32))
 
     def jackknife_error(self) -> float:
         """The standard error of h_adj, by the delete-one jackknife (Tukey 1958).
@@ -171,6 +163,48 @@ class Neighbourhoods:
         return float(np.sqrt((len(ends) - 1) * ((ends * same - squares) / room).var()))
 
 
+class _MeanAggregation:
+    """The weights with which each node averages over itself and its neighbours.
+
+    A column stands for one node, or for all the nodes of a class. With a column for each node the
+    weights do not depend on the labels, so one instance serves every shuffle.
+    """
+
+    def __init__(self, weights: Sparse) -> None:
+        """Take over `weights`, which include each node itself, and scale each row to sum to 1."""
+        self._row_lengths = np.diff(weights.indptr)
+        weights.data /= weights.sum(axis=1).repeat(self._row_lengths)
+        self._weights = weights
+        self._column_sums = weights.sum(axis=0)
+
+    def homophily(self, labels: Array, column_labels: Array) -> float:
+        """Return h_agg, given the class of each node and of each column."""
+        by_pair = self._by_class_pair(labels, column_labels)
+        # A node's summed similarity to a set of nodes is its inner product with their sum.
+        with_own = by_pair @ (by_pair.T @ np.ones(len(labels)))
+        with_all = self._weights @ np.bincount(column_labels, self._column_sums)[column_labels]
+        members = np.bincount(labels)[labels]
+        mean_with_rest = (with_all - with_own) / (len(labels) - members)
+        nearer = with_own / members >= mean_with_rest * (1 - _TIE)
+        return max(2 * float(nearer.mean()) - 1, 0.0)
+
+    def _by_class_pair(self, labels: Array, column_labels: Array) -> Sparse:
+        """Return the weights with a column for each pair of a row's class and a column's class.
+
+        A row may repeat a column. A product adds up the repeats, so they need no merging.
+        """
+        weights, classes = self._weights, int(column_labels.max()) + 1
+        pair_count = classes**2
+        has_few_pairs = pair_count <= max(_DENSE_CELLS, weights.nnz)
+        index_type = np.int32 if pair_count < 2**31 else np.int64
+        pairs: Array = (labels.astype(index_type) * classes).repeat(self._row_lengths)
+        pairs += column_labels[weights.indices]
+        if not has_few_pairs:  # number only the pairs that occur
+            distinct, pairs = np.unique(pairs, return_inverse=True)
+            pair_count = len(distinct)
+        return sparse.csr_array((weights.data, pairs, weights.indptr), (len(labels), pair_count))
+
+
 _FEWEST_SHUFFLES, _MOST_SHUFFLES = 4, 199
 _BUDGET = 3_000_000  # nodes and edges visited in all shuffles; a large graph varies little
 _FEWEST_FOR_QUANTILES = 39  # the range of so many shuffles is a 95% prediction interval
@@ -187,20 +221,20 @@ def aggregation_chance(upper: Sparse, sizes: Array, order: Array, value: float) 
     """
     nodes, random = len(order), np.random.default_rng(0)
     classes = np.arange(len(sizes), dtype=np.int32).repeat(np.sort(sizes))
+    aggregation = _MeanAggregation(upper + sparse.eye_array(nodes, format="csr") + upper.T)
 
     def shuffled() -> float:
         labels = np.empty_like(classes)
         labels[order] = random.permutation(classes)
-        starts = np.arange(nodes + 1, dtype=np.int32)
-        one_hot = sparse.csr_array((np.ones(nodes), labels, starts), (nodes, len(sizes)))
-        histograms = upper @ one_hot + upper.T @ one_hot
-        return Neighbourhoods(histograms, labels).aggregation_homophily()
+        return aggregation.homophily(labels, labels)
 
     count = min(max(_BUDGET // (nodes + upper.nnz), _FEWEST_SHUFFLES), _MOST_SHUFFLES)
     draws = np.array([shuffled() for _ in range(count)])
     level = Chance.of(draws, value)
     if count >= _FEWEST_FOR_QUANTILES:
         return level
+    from scipy import special
+
     # Student's prediction interval for one more shuffle.
     margin = float(special.stdtrit(count - 1, 0.975) * draws.std(ddof=1) * np.sqrt(1 + 1 / count))
     return replace(level, low=max(level.mean - margin, 0.0), high=min(level.mean + margin, 1.0))

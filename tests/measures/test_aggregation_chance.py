@@ -56,3 +56,15 @@ def test_the_chance_level_ignores_row_order_and_class_names():
     first = graphaudit.stats(edges, dict(rows), full=True)
     second = graphaudit.stats(edges[::-1], {k: "cab"[v] for k, v in rows[::-1]}, full=True)
     assert first.chance["h_agg"] == second.chance["h_agg"]
+
+
+def test_numbering_only_the_class_pairs_that_occur_changes_nothing(monkeypatch):
+    upper, _ = draw(weighted=True)
+    graph = sparse.csr_array(upper)
+    labels = np.append(np.arange(80) % 40, np.arange(70) % 2)  # more class pairs than weights
+    with_all_pairs = graphaudit.stats(graph, labels, full=True, weight_col="w")
+    monkeypatch.setattr(neighbourhoods, "_DENSE_CELLS", 0)
+    result = graphaudit.stats(graph, labels, full=True, weight_col="w")
+    assert 0 < result.h_agg < 1
+    assert result.h_agg == pytest.approx(literal_h_agg(upper + upper.T, labels))
+    assert result.chance["h_agg"] == with_all_pairs.chance["h_agg"]

@@ -12,9 +12,7 @@ from graphaudit.measures import structure
 
 @pytest.mark.usefixtures("small_blocks")
 @pytest.mark.parametrize("seed", range(8))
-def test_neighbourhood_measures_against_their_definitions(seed, monkeypatch):
-    if seed > 5:
-        monkeypatch.setattr("graphaudit.measures.neighbourhoods._DENSE_CELLS", 0)
+def test_neighbourhood_measures_against_their_definitions(seed):
     edges, labels, weights = random_graph(seed, nodes=40, classes=3)
     column, used = ("w", weights) if seed % 2 else (None, None)
     result = graphaudit.stats(edge_table(edges, weights), labels, weight_col=column, full=True)
