@@ -7,7 +7,8 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
-from graphaudit.changes.diff.cell_hashes import Cells, cell_hashes
+from graphaudit.changes.diff.cell_hashes import cell_hashes
+from graphaudit.changes.diff.matching import Cells
 
 UUIDS = [uuid.UUID(int=number) for number in (1, 2)]
 LONG = "12345678901234567890.12345678901234567"

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from msgspec import Struct
 from pyarrow import compute
 
 from graphaudit.changes.diff.floats import as_stored_float32
+from graphaudit.changes.diff.matching import Cells
 from graphaudit.kernels import arrays, text
 from graphaudit.kernels.arrow_types import any_as_text, decoded
 from graphaudit.kernels.hashing import fingerprints, scramble
@@ -34,14 +34,6 @@ _TIME_OF_DAY = r"[T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?"
 _LOCAL_TIME = f"{_DATE}({_TIME_OF_DAY})?$"
 _ZONED_TIME = rf"{_DATE}{_TIME_OF_DAY}(Z|[-+]\d\d(:?\d\d)?)$"
 _SAMPLE_ROWS = 100  # checked first, so that a column of words is not parsed in full
-
-
-class Cells(Struct, frozen=True, eq=False):
-    """One version of a column, as it is stored."""
-
-    values: Arrow
-    is_untyped: bool = False  # it comes from a text file
-    is_category: bool = False  # the user declared that its cells are codes
 
 
 def cell_hashes(old: Cells, new: Cells) -> tuple[Array, Array]:

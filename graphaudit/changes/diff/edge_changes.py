@@ -38,7 +38,7 @@ def edge_changes(matched: MatchedNodes, old: Graph | None, new: Graph | None) ->
     if old and new:
         changes |= _date_changes(old, new)
         if has_direct_edges:
-            changes |= _moved_repeats(old, new, is_directed=is_directed)
+            changes |= _moved_repeats(matched, old, new, is_directed=is_directed)
     return changes
 
 
@@ -144,18 +144,19 @@ def _compare_keys(old: Array, new: Array, ignored_bits: int = 0) -> tuple[Array,
     return np.flatnonzero(~is_kept), np.concatenate(added), np.concatenate(altered)
 
 
-def _moved_repeats(old: Graph, new: Graph, *, is_directed: bool) -> Changes:
+def _moved_repeats(matched: MatchedNodes, old: Graph, new: Graph, *, is_directed: bool) -> Changes:
     """Count the repeated rows that now repeat another pair, which leaves their number the same."""
     repeat_count = min(len(old.edges.repeated), len(new.edges.repeated))
     if not repeat_count:
         return {}
 
-    def pair_hashes(graph: Graph) -> Array:
-        endpoints = np.array(graph.edges.endpoints(graph.edges.repeated))
-        sources, targets = text_hashes(graph.ids)[endpoints]
-        return np.asarray((scramble(sources) if is_directed else sources) + targets)
+    def repeated_pairs(graph: Graph, numbers: Array) -> Array:
+        endpoints = numbers[np.array(graph.edges.endpoints(graph.edges.repeated))]
+        return pair_keys(*(endpoints if is_directed else np.sort(endpoints, axis=0)))
 
-    unmoved, _ = match_equal(pair_hashes(old), pair_hashes(new))
+    unmoved, _ = match_equal(
+        repeated_pairs(old, matched.old_numbers), repeated_pairs(new, matched.new_numbers)
+    )
     return {"repeated_rows_moved": Change(repeat_count - len(unmoved))}
 
 

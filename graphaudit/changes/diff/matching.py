@@ -10,7 +10,7 @@ from graphaudit.build.ids import union_ids
 from graphaudit.errors import quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import run_starts
-from graphaudit.kernels.types import Array
+from graphaudit.kernels.types import Array, Arrow
 from graphaudit.model.graph import Graph
 from graphaudit.model.ids import id_order, smallest_ids
 from graphaudit.model.summaries import EXAMPLES
@@ -26,6 +26,14 @@ class Change(Struct, frozen=True):
 
 
 Changes = dict[str, Change]  # by JSON key, such as "added"
+
+
+class Cells(Struct, frozen=True, eq=False):
+    """One version of a column, as it is stored."""
+
+    values: Arrow
+    is_untyped: bool = False  # it comes from a text file
+    is_category: bool = False  # the user declared that its cells are codes
 
 
 def column_change(names: Sequence[str]) -> Change:

@@ -7,11 +7,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 from msgspec import Struct, structs
-from pyarrow import compute
 
 from graphaudit import budget, footprint
-from graphaudit.changes.diff.cell_hashes import Cells, cell_hashes
-from graphaudit.changes.diff.matching import Change, Changes, column_change, match_equal
+from graphaudit.changes.diff.matching import Cells, Change, Changes, column_change, match_equal
 from graphaudit.changes.stored_data import column_names, kept_rows, unique_name
 from graphaudit.errors import quoted
 from graphaudit.kernels import arrays, cells, parallel, text
@@ -145,6 +143,8 @@ def _as_key(ids: Arrow, fold_ids: bool) -> Arrow:
         ids = ids.cast(ids.type.value_type)
     if not arrays.is_text(ids):
         return ids
+    from pyarrow import compute
+
     trimmed = compute.utf8_trim_whitespace(arrays.contiguous(ids))
     if compute.match_substring(trimmed, ".0").true_count:
         trimmed = compute.replace_substring_regex(trimmed, PANDAS_FLOAT, r"\1")
@@ -156,6 +156,8 @@ def _compare_rows(old: _Rows, new: _Rows, *, unordered_keys: bool) -> TableDiff:
     shared = sorted(old.columns.keys() & new.columns.keys())
     if _are_identical(old, new, shared):
         return TableDiff(_summary(old, new, Change(), Change(), Change(), []))
+    from graphaudit.changes.diff.cell_hashes import cell_hashes  # it loads `pyarrow.compute`
+
     size = footprint.table_comparison(old.count + new.count, len(shared))
     budget.claim(size, "Comparing the tables")
 
@@ -217,6 +219,8 @@ def _guess_key(hashes: Mapping[str, tuple[Array, Array]]) -> str | None:
 
 def _key_hashes(old: _Rows, new: _Rows, *, unordered: bool) -> tuple[Array, Array]:
     """Return one hash of all the key columns for each row of each version."""
+    from graphaudit.changes.diff.cell_hashes import cell_hashes
+
     before, after = np.zeros(old.count, np.uint64), np.zeros(new.count, np.uint64)
     for old_key, new_key in zip(old.keys, new.keys, strict=True):
         if not unordered:

@@ -194,7 +194,7 @@ def copy_node_table(nodes: NodeTable | None, graph: Graph) -> CopiedTable:
     if nodes.id is None:
         table = table.with_id_column(np.arange(len(table.rows)))
     if nodes.class_names and "label" in table.roles and graph.label_rows is not None:
-        labels = _label_column(graph).take(graph.label_rows)
+        labels = _label_column(graph).take(arrays.to_arrow(graph.label_rows))
         table = replace(table, rows=replace_column(table.rows, table.roles["label"], labels))
     return table
 
