@@ -20,7 +20,7 @@ from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, is_benchmark
 from graphaudit.commands.stats import measure_graph
 from graphaudit.errors import listed, quoted
-from graphaudit.infer.folders import unused_tables
+from graphaudit.infer.located import unused_tables
 from graphaudit.measures.catalogue import MEASURES, SETS, TARGET
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph

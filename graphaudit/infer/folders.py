@@ -1,32 +1,22 @@
 """Which files of a folder, an archive or a database play which role.
 
-A known layout comes first, then standard file names, and then the files' contents.
+Standard file names come first, and then the files' contents.
 """
 
-import os
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import cache
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import PurePosixPath
 
-from msgspec import Struct, structs
-
 from graphaudit.errors import AmbiguousError, InputError
-from graphaudit.infer import layouts
-from graphaudit.infer.headers import open_table
+from graphaudit.infer.located import Inputs, Located
 from graphaudit.infer.relations import Relations
-from graphaudit.model import names
-from graphaudit.model.card import Layout
-from graphaudit.options import ReadOptions
-from graphaudit.readers import databases, parts
-from graphaudit.readers.connections import DatabaseInUse
-from graphaudit.readers.files import File, Folder
-from graphaudit.readers.formats import sheets
-from graphaudit.readers.inputs import Input, holds_table
-from graphaudit.readers.layouts import ogb
+from graphaudit.readers import parts
+from graphaudit.readers.files import Folder
+from graphaudit.readers.inputs import Input
 
-Inputs = dict[str, Input]  # by role, or by path in the folder
+Endings = tuple[str, str]  # patterns for the names of a layout's edge file and label file
 
 # File names that state a role, best first. They include KONECT's and Geom-GCN's.
 _STEMS = {
@@ -37,162 +27,37 @@ _STEMS = {
     ),
     "features": ("features",),
 }
-_DATABASES = (".db", *databases.SUFFIXES)
-# Such as splits.csv, split_masks_RL.csv, texas_split_0.6_0.2_0.npz, or a folder of them.
-_SPLITS = re.compile(r"(.*[_-])?(splits?|masks)([_-].*|\d*)")
-_SPLIT_SUFFIXES = (".npz", ".csv", ".tsv", ".parquet", ".pq", ".arrow", ".feather", ".json", ".pt")
 
 
-class FileRoles(Struct, frozen=True, eq=False):
-    """A dataset's inputs by role. It has either the input "edges" or several relations."""
-
-    inputs: Inputs
-    layout: Layout = "auto"
-    relations: Relations | None = None
-    unused_files: tuple[str, ...] = ()
-
-    @property
-    def all_inputs(self) -> list[Input]:
-        relations = self.relations.by_name.values() if self.relations else ()
-        return [*self.inputs.values(), *(relation.input for relation in relations)]
-
-    @property
-    def file_names(self) -> dict[str, str]:
-        """The names of the inputs that are files, by role, beginning with the edges."""
-        roles = sorted(self.inputs, key=lambda role: role != "edges")
-        return {role: self.inputs[role].name for role in roles if self.inputs[role].is_file}
-
-    @property
-    def relation_keys(self) -> dict[str, dict[str, str]]:
-        """Each relation's file and keys, as a YAML card has them."""
-        return {
-            name: {
-                "edges": relation.input.name if relation.input.is_file else name,
-                **relation.keys,
-            }
-            for name, relation in (self.relations.by_name if self.relations else {}).items()
-        }
+def search(located: Located) -> Iterator[Located]:
+    """Yield the source, each subfolder that wraps the data, and then the files with their roles."""
+    yield located
+    while inner := _inner_folder(located.graph_files):
+        located = replace(located, folder=inner, parent=located)
+        yield located
+    if located.folder is not None:
+        yield assign_roles(located)
 
 
-def assign_roles(
-    folder: Folder, given: Mapping[str, Input], options: ReadOptions, *, all_relations: bool
-) -> FileRoles:
-    """Give each file at most one role. `given` has the inputs that the user named separately.
-
-    With `all_relations`, further relations are sought even if two files are clearly the graph.
-    """
-    if ogb.is_ogb(folder):
-        return FileRoles({"edges": Input(folder), **given}, "ogb")
-    folder, copies = _expand_databases(folder)
-    taken = _real_paths(list(given.values()))
-    files = {path: file for path, file in folder.files.items() if _real_path(file) not in taken}
-    splits = split_files(Folder(folder.name, files))
-    splits = splits if len(splits) < len(files) else {}
-    rest = Folder(folder.name, {path: file for path, file in files.items() if path not in splits})
-    roles = _find_graph_files(rest, given, options, all_relations=all_relations)
-    inputs = dict(roles.inputs)
-    if splits and "splits" not in given:
-        name = next(iter(splits.values())).name
-        if len(splits) > 1:
-            name = f"{folder.name}/{parts.common_glob(list(splits), folder)}"
-        inputs["splits"] = Input(Folder(name, splits))
-    inputs |= given
-    roles = structs.replace(roles, inputs=inputs)
-    used = _real_paths(roles.all_inputs)
-    unused = [
-        path
-        for path, file in files.items()
-        if _real_path(file) not in used and file.suffix != ".zip"
-    ]
-    return structs.replace(roles, unused_files=(*unused, *copies))
-
-
-def unused_tables(folder: Folder, unused_files: Sequence[str]) -> dict[str, File | Folder]:
-    """Return the data among a folder's unused files, grouped into tables."""
-    files = _expand_databases(folder)[0].files
-    unused = {path: files[path] for path in unused_files if path in files}
-    return parts.group_parts(Folder(folder.name, unused))
-
-
-def _expand_databases(folder: Folder) -> tuple[Folder, list[str]]:
-    """Replace each database by its tables. Also list those that only copy the other files."""
-    files, copies = dict[str, File](), []
-    other_stems = {file.stem for file in folder.files.values() if file.suffix not in _DATABASES}
-    for path, file in folder.files.items():
-        tables = {path: file}
-        try:
-            tables = databases.list_tables(file).files if file.suffix in _DATABASES else tables
-        except DatabaseInUse:
-            raise
-        except InputError:
-            pass  # it may be a stray file, and is refused only if it is chosen
-        if path not in tables and {table.stem for table in tables.values()} <= other_stems:
-            copies.append(path)
-            continue
-        files |= {
-            f"{path}#{key}" if key != path and key in files else key: table
-            for key, table in tables.items()
-        }
-    return Folder(folder.name, files), copies
-
-
-def _real_path(file: File) -> str:
-    return os.path.realpath(file.name)
-
-
-def _real_paths(inputs: list[Input]) -> set[str]:
-    return {_real_path(file) for source in inputs for file in source.files}
-
-
-def split_files(folder: Folder) -> dict[str, File]:
-    """Return the files whose names say that they hold node splits, or one part of a split each."""
-    named = {path: file for path, file in folder.files.items() if _is_named_splits(path, file)}
-    lists = {
-        path: file for path, file in folder.files.items() if "/" not in path and _is_one_part(file)
-    }
-    return named or (lists if len(lists) > 1 else {})
-
-
-def _is_named_splits(path: str, file: File) -> bool:
-    top, _, inside = path.lower().partition("/")
-    stem = top.split(".")[0]
-    if stem in ("split", "splits"):
-        return file.suffix in (*_SPLIT_SUFFIXES, ".txt", ".npy", "", *sheets.SUFFIXES)
-    # Names such as edge_split.npz and split_labels.csv are about something else.
-    if inside or re.search(r"edge|link|label|target|feature|nodes$", stem):
-        return False
-    return bool(_SPLITS.fullmatch(stem)) and file.suffix in _SPLIT_SUFFIXES
-
-
-def _is_one_part(file: File) -> bool:
-    """Return whether this is a file such as train_mask.npy, or train.txt with one column."""
-    if not parts.is_data(file) or names.key(file.stem) not in names.PART_OF_MASK:
-        return False
-    if not holds_table(file):
-        return file.suffix == ".npy"
-    with suppress(InputError):
-        return len(open_table(Input(file), "edges", ReadOptions(header="none")).columns) == 1
-    return False
-
-
-def _find_graph_files(
-    folder: Folder, given: Mapping[str, Input], options: ReadOptions, *, all_relations: bool
-) -> FileRoles:
-    """Find the edges, the labels and the features, here or in the only subfolder."""
-    if known := layouts.recognise_folder(folder):
-        layout, files = known
-        return FileRoles({role: Input(file) for role, file in files.items()}, layout)
+def _inner_folder(folder: Folder) -> Folder | None:
+    """Return the subfolder "raw" or the only subfolder, unless it is one table."""
     children = {name: Input(child) for name, child in folder.children().items()}
     inner = children.get("raw") or (_first(children) if len(children) == 1 else None)
-    is_partitioned = any("=" in name for name in children)
-    if (
-        inner
-        and isinstance(inner.source, Folder)
-        and not (_named(children, "edges") or is_partitioned)
-    ):
-        roles = assign_roles(inner.source, given, options, all_relations=all_relations)
-        own = {role: source for role, source in roles.inputs.items() if role not in given}
-        return structs.replace(roles, inputs=own)
+    if inner is None or _named(children, "edges") or any("=" in name for name in children):
+        return None
+    return inner.source if isinstance(inner.source, Folder) else None
+
+
+def has_file(located: Located, pattern: str) -> bool:
+    """Return whether the innermost folder has a file whose path matches a pattern."""
+    folder = located.graph_files
+    return any(re.search(pattern, path) for path in folder.files) and not _inner_folder(folder)
+
+
+def assign_roles(located: Located, endings: Endings | None = None) -> Located:
+    """Find the edges, the labels and the features among a folder's files."""
+    folder = located.graph_files
+    children = {name: Input(child) for name, child in folder.children().items()}
     tables = {
         path: Input(file_or_folder) for path, file_or_folder in parts.group_parts(folder).items()
     }
@@ -208,28 +73,23 @@ def _find_graph_files(
                 tables[name] = child
     features = _named(tables, "features")
     tables = {path: table for path, table in tables.items() if path not in features} or tables
-    roles = _pair_or_relations(folder, tables, given, options, all_relations=all_relations)
-    for table in set(tables.values()) - set(roles.all_inputs):
-        table.release()
+    chosen, relations = _pair_or_relations(located, tables, endings)
     if len(features) == 1 and len(tables) > 1:
-        return structs.replace(roles, inputs=roles.inputs | {"features": _first(features)})
-    return roles
+        chosen["features"] = _first(features)
+    assigned = located.with_roles(chosen, relations)
+    for table in set(tables.values()) - set(assigned.all_inputs):
+        table.release()
+    return assigned
 
 
 def _pair_or_relations(
-    folder: Folder,
-    tables: Inputs,
-    given: Mapping[str, Input],
-    options: ReadOptions,
-    *,
-    all_relations: bool,
-) -> FileRoles:
+    located: Located, tables: Inputs, endings: Endings | None
+) -> tuple[Inputs, Relations | None]:
     """Choose relations among the tables if they hold more than one pair of files would."""
-
-    @cache
-    def pair() -> FileRoles:
-        return FileRoles(_find_pair(folder, tables, given, options))
-
+    folder, given, options = located.graph_files, located.inputs, located.options
+    # For these jobs, further relations are sought even if two files are clearly the graph.
+    all_relations = located.files.source.reach != "one" or options.relation is not None
+    pair = cache(partial(_find_pair, located, tables, endings))
     names_one_table = options.source_col or options.target_col or options.via or options.type_col
     is_named = _named(tables, "edges") and ("labels" in given or _named(tables, "labels"))
     is_only_a_pair = len(tables) + ("labels" in given) <= 2
@@ -238,54 +98,48 @@ def _pair_or_relations(
         or "*" in folder.name
         or (is_named and (is_only_a_pair or not all_relations))
     ):
-        return pair()
+        return pair(), None
     from graphaudit.infer import foreign_keys
     from graphaudit.infer.pairing import attempt
 
     labels = given.get("labels") or foreign_keys.find_label_table(tables, options)
-    if (
-        labels is None
-        and (paired := attempt(pair))
-        and paired.inputs.get("labels") in tables.values()
-    ):
-        labels = paired.inputs["labels"]
+    if labels is None and (paired := attempt(pair)) and paired.get("labels") in tables.values():
+        labels = paired["labels"]
     if labels is None:
-        return pair()
+        return pair(), None
     relations = attempt(foreign_keys.find_relations, tables, labels, options)
     if relations is None:
-        return pair()
+        return pair(), None
     count = len(relations.by_name)
     edge_files = [
         relation for relation in relations.by_name.values() if relation.input is not labels
     ]
     if options.exact_ids and count == len(edge_files) == 1:
-        return pair()
+        return pair(), None
     is_one_type = all(relation.keys["from"] == relation.keys["to"] for relation in edge_files)
     if not edge_files:  # there are only columns of the label table, which yield to a file of edges
         if paired := attempt(pair):
-            return paired
+            return paired, None
     elif is_one_type and not (all_relations and count > 1):
         try:
-            return pair()
+            return pair(), None
         except AmbiguousError:
             if len(edge_files) > 1:
                 raise
-    return FileRoles({"labels": labels}, relations=relations)
+    return {"labels": labels}, relations
 
 
-def _find_pair(
-    folder: Folder, tables: Inputs, given: Mapping[str, Input], options: ReadOptions
-) -> Inputs:
+def _find_pair(located: Located, tables: Inputs, endings: Endings | None) -> Inputs:
     """Find the edge file and the label file by their names, or else by their contents."""
+    folder, given, options = located.graph_files, located.inputs, located.options
     edges, labels = _named(tables, "edges"), {} if "labels" in given else _named(tables, "labels")
     is_only_parts = "*" in folder.name or PurePosixPath(folder.name).name in _STEMS["edges"]
     if is_only_parts and "labels" in given and not _named(tables, "labels"):
         return {"edges": Input(parts.all_parts(folder))}
-    for edge_ending, label_ending in layouts.FILE_ENDINGS:
-        if not edges and (edges := _ending_in(tables, edge_ending)):
-            labels = labels or _ending_in(tables, label_ending)
-            if not labels and len(edges) == 1:
-                return {"edges": _first(edges)}
+    if endings and not edges and (edges := _ending_in(tables, endings[0])):
+        labels = labels or _ending_in(tables, endings[1])
+        if not labels and len(edges) == 1:
+            return {"edges": _first(edges)}
     if len(edges) == 1 and "labels" in given:
         return {"edges": _first(edges)}
     if len(edges) == len(labels) == 1:

@@ -22,7 +22,7 @@ from graphaudit.model.card import DelimitedText, FirstLine, TypedTable
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
-from graphaudit.readers.formats.detection import common_format, data_files, detect_format
+from graphaudit.readers.formats.detection import data_files, detect_format
 from graphaudit.readers.formats.dialect import SPACES
 from graphaudit.readers.formats.head import Head, count_standard_names
 from graphaudit.readers.inputs import Input
@@ -38,7 +38,7 @@ def open_table(
     source: Input, role: Role, options: ReadOptions, other: Input | None = None
 ) -> InputTable:
     """Open the table in a file or a folder of parts. `other` is the graph's other input."""
-    if source.cached("kind", lambda: common_format(source.source)) not in ("text", "sheet"):
+    if source.file_format not in ("text", "sheet"):
         return profile(source, TypedTable())
     from graphaudit.readers.formats.text import read_head
 

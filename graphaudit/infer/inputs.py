@@ -66,7 +66,7 @@ def open_edges(
         # The file counts from 1, and so does a label file that names its nodes.
         return _edges_in_graph(source, GraphTable(first_id=int(has_ids)), options)
     if source.is_table_file:
-        if (text := _text_matrix_format(source, options)) is None:
+        if (text := text_matrix_format(source, options)) is None:
             return headers.open_edge_table(source, options, labels, nodes)
         format = GraphTable(text=text)
     elif objects.is_network(source.graph) or isinstance(source.graph, Network):
@@ -86,7 +86,7 @@ def open_edges(
         return structs.replace(edges, nodes=_nodes_in_graph(source, format, options))
 
 
-def _text_matrix_format(source: Input, options: ReadOptions) -> DelimitedText | None:
+def text_matrix_format(source: Input, options: ReadOptions) -> DelimitedText | None:
     """Return how to read a text table or a sheet, if it holds an adjacency matrix."""
     if not isinstance(source.source, File) or detect_format(source.source) not in ("text", "sheet"):
         return None

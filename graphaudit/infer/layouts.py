@@ -1,56 +1,40 @@
-"""What is known about the layouts in which benchmarks are published.
+"""The layouts in which benchmarks are published. `LAYOUTS`, at the end, lists them.
 
-Planetoid, OGB and LINQS fix the role of every file and column. Geom-GCN, TUDataset, GraphSAGE,
-KONECT and GraphLand fix some, and ordinary inference finds the rest.
+A layout is a function that returns a Card for its own files, and None for any others. It sees the
+source, then each subfolder that wraps the data, and last the files with the roles that ordinary
+inference gave them. It names a folder's files with `Located.with_roles`, and passes what it knows
+about their contents to `make_card` as `Conventions`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 from msgspec import structs
 
 from graphaudit.errors import InputError, listed
-from graphaudit.infer import named_arrays
+from graphaudit.infer import folders, named_arrays
+from graphaudit.infer.assembly import make_card
 from graphaudit.infer.edge_columns import Edges
+from graphaudit.infer.inputs import text_matrix_format
+from graphaudit.infer.located import Inputs, Located
 from graphaudit.infer.named_arrays import HeterogeneousGraph
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.profiles import profile
-from graphaudit.model.card import BenchmarkTable, EdgeSpec, Layout, NodeSpec
+from graphaudit.infer.structure import Conventions
+from graphaudit.model.card import BenchmarkTable, Card, EdgeSpec, NodeSpec
 from graphaudit.options import ReadOptions
+from graphaudit.readers.feature_matrices import InlineFeatures
 from graphaudit.readers.files import File, Folder
-from graphaudit.readers.inputs import Input
+from graphaudit.readers.inputs import Input, input_files
 from graphaudit.readers.layouts import ogb
 from graphaudit.sources.cards import load_yaml
 
-# The endings of the edge file and the label file in TUDataset, and in GraphSAGE.
-FILE_ENDINGS = ((r"_A\.txt", r"_node_labels\.txt"), (r"-G\.json", r"-(class|label)_map\.json"))
+_TUDATASET_ENDINGS = (r"_A\.txt", r"_node_labels\.txt")
+_GRAPHSAGE_ENDINGS = (r"-G\.json", r"-(class|label)_map\.json")
+_CITES_COLUMNS = {"source_col": "2", "target_col": "1", "header": "none"}  # the cited paper first
 _GEOM_GCN_FILES = {"edges": "out1_graph_edges.txt", "labels": "out1_node_feature_label.txt"}
 _GRAPHLAND_FILES = {"info.yaml", "edgelist.csv", "targets.csv"}
 _GRAPHLAND_KEYS = {"label_col": "target_name", "category_cols": "categorical_features_names"}
-
-
-def recognise_folder(folder: Folder) -> tuple[Layout, Mapping[str, File | Folder]] | None:
-    """Return the layout and the files by role, for a folder of Planetoid, LINQS or Geom-GCN."""
-    children = folder.children()
-    if any(name.startswith("ind.") for name in children):
-        return "planetoid", _planetoid_files(folder)
-    by_suffix = {file.suffix: file for file in folder.files.values()}
-    if ".cites" in by_suffix and ".content" in by_suffix:
-        return "linqs", {"edges": by_suffix[".cites"], "labels": by_suffix[".content"]}
-    if all(name in children for name in _GEOM_GCN_FILES.values()):
-        return "geom-gcn", {role: children[name] for role, name in _GEOM_GCN_FILES.items()}
-    return None
-
-
-def _planetoid_files(folder: Folder) -> dict[str, File]:
-    """Return the files by their last part: ind.cora.test.index has the role test_index."""
-    paths = [path for path in folder.files if path.startswith("ind.")]
-    if len(graphs := sorted({path.split(".")[1] for path in paths})) > 1:
-        raise InputError(
-            f"{folder.name} holds the Planetoid files of {listed(graphs)}.",
-            f"choose one with a glob, such as '{folder.name}/ind.{graphs[0]}.*'",
-        )
-    return {path.split(".", 2)[-1].replace(".", "_"): folder.files[path] for path in paths}
 
 
 def _edges(source: Input, format: BenchmarkTable) -> Edges:
@@ -61,22 +45,22 @@ def _nodes(source: Input, format: BenchmarkTable) -> Nodes:
     return Nodes(NodeSpec(input="edges", format=format), profile(source, format))
 
 
-def planetoid_input(inputs: Mapping[str, Input]) -> Input:
-    """Gather Planetoid's files into the one input that holds both its edges and its nodes."""
-    files = {role: file.source for role, file in inputs.items() if isinstance(file.source, File)}
-    return Input(Folder("Planetoid", files))
+def open_graph_benchmark(located: Located) -> Card | None:
+    """Describe a raw folder of the Open Graph Benchmark."""
+    if located.folder is not None and ogb.is_ogb(located.folder):
+        located = located.with_roles({"edges": Input(located.folder)})
+    elif located.reader != "ogb":
+        return None
+    source, options = located.inputs["edges"], located.options
+    graph: Edges | HeterogeneousGraph
+    if ogb.is_heterogeneous(source.source):
+        graph = _heterogeneous_ogb_graph(source, options)
+    else:
+        graph = _ogb_graph(source, options, with_labels="labels" not in located.inputs)
+    return make_card(located, Conventions(reader="ogb", graph=graph))
 
 
-def planetoid_graph(source: Input) -> Edges:
-    """Describe Planetoid's edges and nodes."""
-    _, stored = source.planetoid
-    nodes = _nodes(source, BenchmarkTable(layout="planetoid", part="nodes"))
-    nodes = structs.replace(nodes, features=stored.features, splits=stored.splits)
-    edges = _edges(source, BenchmarkTable(layout="planetoid", part="edges"))
-    return structs.replace(edges, nodes=nodes, directed=False)
-
-
-def ogb_graph(source: Input, options: ReadOptions, *, with_labels: bool) -> Edges:
+def _ogb_graph(source: Input, options: ReadOptions, *, with_labels: bool) -> Edges:
     """Describe an OGB folder with one node type, in CSV or in binary form."""
     if source.bundle() is not None:
         edges = named_arrays.edges_in_arrays(source, options, with_labels=with_labels)
@@ -89,7 +73,7 @@ def ogb_graph(source: Input, options: ReadOptions, *, with_labels: bool) -> Edge
     )
 
 
-def heterogeneous_ogb_graph(source: Input, options: ReadOptions) -> HeterogeneousGraph:
+def _heterogeneous_ogb_graph(source: Input, options: ReadOptions) -> HeterogeneousGraph:
     """Describe an OGB folder with several node types."""
     edge_types = ogb.edge_types(source.source)
     all_types = sorted({name for edge_type in edge_types for name in edge_type[::2]})
@@ -121,36 +105,123 @@ def _with_ogb_splits(nodes: Nodes, options: ReadOptions, store: tuple[str, ...])
     return structs.replace(nodes, splits=splits)
 
 
-def linqs_edge_options(options: ReadOptions) -> ReadOptions:
-    """Fix the columns of a .cites file, which has the cited paper first and no header."""
-    return replace(options, source_col="2", target_col="1", header="none")
-
-
-def linqs_node_options(options: ReadOptions, width: int) -> ReadOptions:
-    """Fix the columns of a .content file, which has the id, the words, and then the label."""
-    return replace(options, id_col="1", label_col=str(width))
-
-
-def graphland_options(folder: Folder) -> ReadOptions:
-    """Return the target and the categorical features that GraphLand's info.yaml names."""
-    is_graphland = set(folder.files) >= _GRAPHLAND_FILES
-    if not is_graphland or not isinstance(info := load_yaml(folder.files["info.yaml"]), dict):
-        return ReadOptions()
-    return ReadOptions.parse(
-        {option: info.get(key) or None for option, key in _GRAPHLAND_KEYS.items()}
-    )
-
-
-def konect_type(edges: Edges) -> str | None:
-    """Return "sym", "asym" or "bip" if the edge file begins with KONECT's comment line."""
-    file = edges.table.input.source
-    if not isinstance(file, File) or edges.table.table.delimiter is None:
+def planetoid(located: Located) -> Card | None:
+    """Describe the ind.* files of Planetoid."""
+    if any(name.startswith("ind.") for name in located.graph_files.files):
+        located = located.with_roles(_planetoid_files(located.graph_files))
+    elif located.reader != "planetoid":
         return None
-    words = file.first_bytes(16).split()
-    is_konect = len(words) > 2 and words[0] == b"%" and words[1] in (b"sym", b"asym", b"bip")
-    return words[1].decode() if is_konect else None
+    files = {
+        role: file.source for role, file in located.inputs.items() if isinstance(file.source, File)
+    }
+    source = Input(Folder("Planetoid", files))  # together, they hold both the edges and the nodes
+    _, stored = source.planetoid
+    nodes = _nodes(source, BenchmarkTable(layout="planetoid", part="nodes"))
+    nodes = structs.replace(nodes, features=stored.features, splits=stored.splits)
+    edges = _edges(source, BenchmarkTable(layout="planetoid", part="edges"))
+    graph = structs.replace(edges, nodes=nodes)
+    return make_card(located, Conventions(reader="planetoid", graph=graph, directed=False))
 
 
-def counts_from_one(edges: Edges, nodes: Nodes) -> bool:
-    """Return whether the files are KONECT's or TUDataset's, whose first node is 1."""
-    return konect_type(edges) is not None or "_node_labels.txt" in nodes.table.name
+def _planetoid_files(folder: Folder) -> Inputs:
+    """Return the files by their last part: ind.cora.test.index has the role test_index."""
+    paths = [path for path in folder.files if path.startswith("ind.")]
+    if len(graphs := sorted({path.split(".")[1] for path in paths})) > 1:
+        raise InputError(
+            f"{folder.name} holds the Planetoid files of {listed(graphs)}.",
+            f"choose one with a glob, such as '{folder.name}/ind.{graphs[0]}.*'",
+        )
+    return {path.split(".", 2)[-1].replace(".", "_"): Input(folder.files[path]) for path in paths}
+
+
+def linqs(located: Located) -> Card | None:
+    """Describe the .cites and .content files of LINQS, or either one beside an ordinary table."""
+    by_suffix = {file.suffix: file for file in located.graph_files.files.values()}
+    if ".cites" in by_suffix and ".content" in by_suffix:
+        chosen = {"edges": Input(by_suffix[".cites"]), "labels": Input(by_suffix[".content"])}
+        located = replace(located.with_roles(chosen), reader="linqs")
+    if (edges := located.inputs.get("edges")) is None:
+        return None
+    labels, is_stated = located.inputs.get("labels"), located.reader == "linqs"
+    columns = _CITES_COLUMNS if is_stated or edges.suffix == ".cites" else {}
+    if not (is_stated or (labels and labels.suffix == ".content")):
+        return make_card(located, Conventions(column_options=columns)) if columns else None
+    features = InlineFeatures(labels.name, labels.source, has_header=False) if labels else None
+    conventions = Conventions(
+        reader=located.reader, column_options=columns, is_label_last=True, features=features
+    )
+    return make_card(located, conventions)
+
+
+def geom_gcn(located: Located) -> Card | None:
+    """Describe the two text files of Geom-GCN. The label rows of its "actor" are out of order."""
+    files = {role: located.graph_files.child(name) for role, name in _GEOM_GCN_FILES.items()}
+    if all(map(input_files, files.values())):
+        located = located.with_roles({role: Input(file) for role, file in files.items()})
+    elif located.reader != "geom-gcn":
+        return None
+    labels, features = located.inputs.get("labels"), None
+    if labels and isinstance(labels.source, File):
+        features = InlineFeatures(labels.name, labels.source, has_header=True)
+    return make_card(located, Conventions(reader="geom-gcn", features=features, masks_by_id=True))
+
+
+def graphland(located: Located) -> Card | None:
+    """Describe a GraphLand folder, whose info.yaml names the target and the categories."""
+    folder = located.folder
+    if folder is None or located.parent or not set(folder.files) >= _GRAPHLAND_FILES:
+        return None
+    if not isinstance(info := load_yaml(folder.files["info.yaml"]), dict):
+        return None
+    declared = {option: info.get(key) or None for option, key in _GRAPHLAND_KEYS.items()}
+    located = replace(located, options=located.options.over(ReadOptions.parse(declared)))
+    return make_card(folders.assign_roles(located), Conventions())
+
+
+def konect(located: Located) -> Card | None:
+    """Describe an edge file that begins with KONECT's comment line, such as "% sym unweighted"."""
+    edges = located.inputs.get("edges")
+    if not (edges and isinstance(edges.source, File) and edges.is_table_file):
+        return None
+    words = edges.source.first_bytes(16).split() if edges.file_format == "text" else []
+    if len(words) <= 2 or words[0] != b"%" or words[1] not in (b"sym", b"asym", b"bip"):
+        return None
+    if text_matrix_format(edges, located.options) is not None:
+        return None
+    conventions = Conventions(
+        counts_from_one=True,
+        is_bipartite=words[1] == b"bip",
+        directed=None if words[1] == b"asym" else False,
+    )
+    return make_card(located, conventions)
+
+
+def tudataset(located: Located) -> Card | None:
+    """Describe the files NAME_A.txt and NAME_node_labels.txt of TUDataset."""
+    if is_tu_folder := folders.has_file(located, _TUDATASET_ENDINGS[0]):
+        located = folders.assign_roles(located, _TUDATASET_ENDINGS)
+    labels = located.inputs.get("labels") if located.folder is None else None
+    has_tu_labels = labels is not None and "_node_labels.txt" in labels.name
+    if not (is_tu_folder or has_tu_labels):
+        return None
+    return make_card(located, Conventions(counts_from_one=has_tu_labels))
+
+
+def graphsage(located: Located) -> Card | None:
+    """Describe the files NAME-G.json and NAME-class_map.json of GraphSAGE."""
+    if not folders.has_file(located, _GRAPHSAGE_ENDINGS[0]):
+        return None
+    return make_card(folders.assign_roles(located, _GRAPHSAGE_ENDINGS), Conventions())
+
+
+# The first layout that returns a Card is used.
+LAYOUTS: tuple[Callable[[Located], Card | None], ...] = (
+    open_graph_benchmark,
+    planetoid,
+    linqs,
+    geom_gcn,
+    graphland,
+    konect,
+    tudataset,
+    graphsage,
+)

@@ -16,7 +16,6 @@ import numpy as np
 
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.infer.columns import mostly_names_parts
-from graphaudit.infer.folders import FileRoles
 from graphaudit.model import names
 from graphaudit.model.dataset import View
 from graphaudit.model.graph import Caveat
@@ -73,13 +72,13 @@ def check_unused_files(paths: Iterable[str]) -> tuple[Caveat, ...]:
 
 
 def check_content(
-    roles: FileRoles, options: ReadOptions, *, has_card_file: bool
+    inputs: Mapping[str, Input], options: ReadOptions, *, has_card_file: bool
 ) -> tuple[Caveat, ...]:
     """Look for graph labels or link splits in a PyG object, or among named arrays."""
-    edges = roles.inputs.get("edges")
-    if edges is None or roles.layout != "auto" or not edges.may_hold_arrays:
+    edges = inputs.get("edges")
+    if edges is None or not edges.may_hold_arrays:
         return ()
-    name, content, has_labels = edges.name, edges.content, "labels" in roles.inputs
+    name, content, has_labels = edges.name, edges.content, "labels" in inputs
     caveats = []
     has_chosen_labels = has_labels or has_card_file or options.label_col is not None
     if key := next((key for key in _array_keys(content) if names.key(key) in _LINK_KEYS), None):

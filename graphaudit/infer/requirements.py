@@ -36,7 +36,7 @@ def _is_met(
     requirement: Requires, structure: Structure, inputs: Mapping[str, Input], options: ReadOptions
 ) -> bool:
     nodes, relations = structure.nodes, [edges.spec for edges in structure.relations.values()]
-    has_open_columns = structure.layout != "linqs"  # LINQS has text tables, but fixes their columns
+    has_open_columns = not structure.has_fixed_columns
     match requirement:
         case Requires.TEXT_FILE:
             return _has_text_file(structure, inputs)

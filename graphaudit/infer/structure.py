@@ -8,26 +8,39 @@ from msgspec import Struct, structs
 
 from graphaudit.build.load import load_edges
 from graphaudit.errors import InputError, UsageError
-from graphaudit.infer import layouts, matching, named_arrays, node_types, relations
+from graphaudit.infer import matching, named_arrays, node_types, relations
 from graphaudit.infer.edge_columns import (
     Edges,
     edges_in_table,
     endpoint_options,
     possible_endpoints,
 )
-from graphaudit.infer.folders import FileRoles
 from graphaudit.infer.headers import has_node_sheet
 from graphaudit.infer.inputs import open_edges, open_labels
+from graphaudit.infer.located import Located
 from graphaudit.infer.matching import Match
 from graphaudit.infer.named_arrays import HeterogeneousGraph
 from graphaudit.infer.node_columns import NodeIds, Nodes, nodes_in_table, possible_ids
 from graphaudit.infer.profiles import InputTable
 from graphaudit.model.card import RELATION, Layout
 from graphaudit.model.dataset import EDGES
+from graphaudit.model.side_tables import FeatureSource
 from graphaudit.options import ReadOptions
-from graphaudit.readers.files import File
 from graphaudit.readers.inputs import Input
-from graphaudit.readers.layouts import ogb
+
+
+class Conventions(Struct, frozen=True, kw_only=True, eq=False):
+    """What a known layout fixes about its files. Whatever it leaves unset is inferred."""
+
+    reader: Layout | None = None  # a written card states this instead of the columns
+    graph: Edges | HeterogeneousGraph | None = None  # for a layout with a reader of its own
+    column_options: Mapping[str, Any] = {}  # such as "source_col"; they overrule the user's
+    is_label_last: bool = False  # the node table has the id first and the label last
+    features: FeatureSource | None = None
+    counts_from_one: bool = False  # labels that go by row usually begin with node 1
+    is_bipartite: bool = False  # the two endpoints have separate ids
+    directed: bool | None = None
+    masks_by_id: bool = False  # a split's masks go by node id, and not by row of the labels
 
 
 class Structure(Struct, frozen=True, kw_only=True, eq=False):
@@ -35,7 +48,7 @@ class Structure(Struct, frozen=True, kw_only=True, eq=False):
 
     nodes: Nodes
     relations: dict[str, Edges]
-    layout: Layout = "auto"
+    has_fixed_columns: bool = False  # no option can choose the columns of its text tables
     edge_input: Edges | None = None  # set if one edge table or graph holds all the relations
     directed: bool | None = None
     inferred_options: dict[str, Any] = {}
@@ -43,18 +56,16 @@ class Structure(Struct, frozen=True, kw_only=True, eq=False):
     notes: tuple[str, ...] = ()
 
 
-def infer_structure(roles: FileRoles, options: ReadOptions, *, may_ask: bool) -> Structure:
-    """Find the nodes and the relations. Without `may_ask`, a convention settles an open choice."""
-    if roles.relations is not None:
-        return _from_relation_inputs(roles, roles.relations, options, may_ask=may_ask)
-    edges, graph = roles.inputs.get("edges"), None
-    if edges and roles.layout == "ogb" and ogb.is_heterogeneous(edges.source):
-        graph = layouts.heterogeneous_ogb_graph(edges, options)
-    elif edges and roles.layout == "auto":
-        graph = named_arrays.find_heterogeneous_graph(edges, options)
-    if graph is not None:
-        return _from_heterogeneous_graph(roles, graph, options)
-    return _from_one_edge_input(roles, options, may_ask=may_ask)
+def infer_structure(located: Located, conventions: Conventions) -> Structure:
+    """Find the nodes and the relations."""
+    if located.relations is not None:
+        return _from_relation_inputs(located, located.relations)
+    graph = conventions.graph or named_arrays.find_heterogeneous_graph(
+        located.inputs["edges"], located.options
+    )
+    if isinstance(graph, HeterogeneousGraph):
+        return _from_heterogeneous_graph(located, graph)
+    return _from_one_edge_input(located, conventions)
 
 
 def _no_labels(name: str) -> InputError:
@@ -93,20 +104,19 @@ def _nodes_on_their_own(source: Input, options: ReadOptions) -> tuple[Nodes, Nod
     return labels, ids
 
 
-def _from_relation_inputs(
-    roles: FileRoles, given: relations.Relations, options: ReadOptions, *, may_ask: bool
-) -> Structure:
+def _from_relation_inputs(located: Located, given: relations.Relations) -> Structure:
+    options = located.options
     _refuse_single_table_options(options)
-    if "labels" not in roles.inputs:
+    if "labels" not in located.inputs:
         raise _no_labels("The card")
     label_options = replace(options, id_col=options.id_col or given.id_col)
-    nodes, ids = _nodes_on_their_own(roles.inputs["labels"], label_options)
+    nodes, ids = _nodes_on_their_own(located.inputs["labels"], label_options)
     node_type = options.node_type or given.node_type or _type_of(nodes)
     described = {}
     for name, relation in given.by_name.items():
         edges = relations.describe_relation(relation, RELATION + name, node_type, ids, options)
         if relation.is_optional or edges.spec.source_type != edges.spec.target_type:
-            edges = relations.with_blank_keys(edges, options, may_ask=may_ask)
+            edges = relations.with_blank_keys(edges, options, may_ask=located.may_ask)
         described[name] = edges
     weights = dict.fromkeys(
         edges.table.table.column_name(edges.spec.weight)
@@ -123,51 +133,39 @@ def _from_relation_inputs(
     )
 
 
-def _from_heterogeneous_graph(
-    roles: FileRoles, graph: HeterogeneousGraph, options: ReadOptions
-) -> Structure:
+def _from_heterogeneous_graph(located: Located, graph: HeterogeneousGraph) -> Structure:
+    options = located.options
     _refuse_single_table_options(options)
-    labels = roles.inputs.get("labels")
+    labels = located.inputs.get("labels")
     nodes = _nodes_on_their_own(labels, options)[0] if labels else graph.nodes
     if nodes is None:
-        raise _no_labels(roles.inputs["edges"].name)
+        raise _no_labels(located.inputs["edges"].name)
     nodes = nodes.with_spec(node_type=graph.node_type)
-    return Structure(nodes=nodes, relations=graph.relations, layout=roles.layout)
+    return Structure(nodes=nodes, relations=graph.relations)
 
 
 # One edge input
 
 
-def _from_one_edge_input(roles: FileRoles, options: ReadOptions, *, may_ask: bool) -> Structure:
-    layout, files, label_input = roles.layout, roles.file_names, roles.inputs.get("labels")
-    edge_input = (
-        layouts.planetoid_input(roles.inputs) if layout == "planetoid" else roles.inputs["edges"]
-    )
-    if label_input is None and has_node_sheet(edge_input):
-        label_input = edge_input
-    is_linqs = layout == "linqs" or (label_input is not None and label_input.suffix == ".content")
-    edges, nodes, inferred = _edges_and_nodes(
-        edge_input, label_input, layout, files, options, is_linqs=is_linqs
-    )
-    if label_input and (
-        is_linqs or (layout == "geom-gcn" and isinstance(label_input.source, File))
-    ):
-        from graphaudit.readers.feature_matrices import InlineFeatures
-
-        features = InlineFeatures(label_input.name, label_input.source, has_header=not is_linqs)
-        nodes = structs.replace(nodes, features=features)
-    if layout == "auto" and nodes.spec.id is None:
-        nodes = _with_first_id(edges, nodes, files, options, may_ask=may_ask)
+def _from_one_edge_input(located: Located, conventions: Conventions) -> Structure:
+    options = located.options
+    edges, nodes, inferred = _edges_and_nodes(located, conventions)
+    if conventions.features is not None:
+        nodes = structs.replace(nodes, features=conventions.features)
+    if conventions.reader is not None:
+        inferred = {"reader": conventions.reader}
+    elif nodes.spec.id is None:
+        nodes = _with_first_id(edges, nodes, located, usually_one=conventions.counts_from_one)
         inferred["first_id"] = nodes.spec.first_id
 
-    node_type, konect_type = options.node_type or _type_of(nodes), layouts.konect_type(edges)
+    node_type = options.node_type or _type_of(nodes)
     node_table = nodes.load(options)
     by_name, notes = relations.relations_in_table(
-        edges, node_table, node_type, options, is_bipartite=konect_type == "bip"
+        edges, node_table, node_type, options, is_bipartite=conventions.is_bipartite
     )
     for name, relation in by_name.items():
         if relation.spec.source_type != relation.spec.target_type:
-            by_name[name] = relations.with_blank_keys(relation, options, may_ask=may_ask)
+            by_name[name] = relations.with_blank_keys(relation, options, may_ask=located.may_ask)
     is_text = edges.table.table.delimiter is not None
     has_node_ids = not (node_table.by_row or node_table.target_columns)
     if is_text and has_node_ids and list(by_name) == [EDGES] and not options.exact_ids:
@@ -175,41 +173,34 @@ def _from_one_edge_input(roles: FileRoles, options: ReadOptions, *, may_ask: boo
     return Structure(
         nodes=nodes.with_spec(node_type=node_type),
         relations=by_name,
-        layout="linqs" if is_linqs else layout,
+        has_fixed_columns=conventions.is_label_last,
         edge_input=edges,
-        directed=False if konect_type in ("sym", "bip") else edges.directed,
-        inferred_options=inferred if layout == "auto" and not is_linqs else {"reader": layout},
+        directed=edges.directed if conventions.directed is None else conventions.directed,
+        inferred_options=inferred,
         column_names=edges.column_names,
         notes=edges.notes + notes,
     )
 
 
 def _edges_and_nodes(
-    edge_input: Input,
-    label_input: Input | None,
-    layout: Layout,
-    files: Mapping[str, str],
-    options: ReadOptions,
-    *,
-    is_linqs: bool,
+    located: Located, conventions: Conventions
 ) -> tuple[Edges, Nodes, dict[str, Any]]:
     """Open both inputs and give their columns roles. Also return those roles as options."""
-    if layout == "linqs" or edge_input.suffix == ".cites":
-        options = layouts.linqs_edge_options(options)
-    other_table = None if layout == "planetoid" else edge_input
-    labels = None if label_input is None else open_labels(label_input, options, other_table)
-    if is_linqs and isinstance(labels, InputTable):
-        options = layouts.linqs_node_options(options, len(labels.columns))
+    options = replace(located.options, **conventions.column_options)
+    edge_input, label_input = located.inputs.get("edges"), located.inputs.get("labels")
+    if label_input is None and edge_input and has_node_sheet(edge_input):
+        label_input = edge_input
+    labels = None if label_input is None else open_labels(label_input, options, edge_input)
+    if conventions.is_label_last and isinstance(labels, InputTable):
+        options = replace(options, id_col="1", label_col=str(len(labels.columns)))
     ids = None if labels is None else possible_ids(labels, options)
     edges: InputTable | Edges
-    if layout == "planetoid":
-        edges = layouts.planetoid_graph(edge_input)
-    elif layout == "ogb":
-        edges = layouts.ogb_graph(edge_input, options, with_labels=labels is None)
+    if isinstance(conventions.graph, Edges):
+        edges = conventions.graph
     else:
-        edges = open_edges(edge_input, options, ids, label_input)
+        edges = open_edges(located.inputs["edges"], options, ids, label_input)
 
-    match, options = _match(edges, ids, files, options)
+    match, options = _match(edges, ids, located.file_names, options)
     inferred: dict[str, Any] = {}
     if isinstance(edges, InputTable):
         inferred |= endpoint_options(edges, match.endpoints)
@@ -245,18 +236,15 @@ def _match(
     return matching.only_match(matches, table, ids, files, options), options
 
 
-def _with_first_id(
-    edges: Edges, nodes: Nodes, files: Mapping[str, str], options: ReadOptions, *, may_ask: bool
-) -> Nodes:
+def _with_first_id(edges: Edges, nodes: Nodes, located: Located, *, usually_one: bool) -> Nodes:
     """Decide whether labels that go by row begin with node 0 or node 1."""
-    source = edges.table.input
+    source, files, options = edges.table.input, located.file_names, located.options
     edge_table = load_edges(source, edges.spec, options)
     node_table = nodes.load(options)
     # Tables and MATLAB files often count from 1. Everything else counts from 0 by convention.
-    may_ask = may_ask and (source.is_table_file or source.suffix == ".mat")
+    may_ask = located.may_ask and (source.is_table_file or source.suffix == ".mat")
     if may_ask and not (options.exact_ids or options.via):
         matching.refuse_edge_labels(edge_table, node_table)
-    usually_one = layouts.counts_from_one(edges, nodes)
     if not matching.first_id(
         edge_table, node_table, files, options, may_ask=may_ask, usually_one=usually_one
     ):

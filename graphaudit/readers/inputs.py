@@ -32,7 +32,13 @@ from graphaudit.readers.formats import (
     objects,
     sheets,
 )
-from graphaudit.readers.formats.detection import LOADERS, data_files, load_content, open_typed
+from graphaudit.readers.formats.detection import (
+    LOADERS,
+    common_format,
+    data_files,
+    load_content,
+    open_typed,
+)
 from graphaudit.readers.layouts import ogb
 
 Value = TypeVar("Value")
@@ -95,6 +101,11 @@ class Input:
         self._cache.clear()
         for name in ("content", "graph", "array", "planetoid"):
             vars(self).pop(name, None)
+
+    @cached_property
+    def file_format(self) -> str:
+        """The format of a table's file or parts, such as "text"."""
+        return common_format(self.source)
 
     @cached_property
     def content(self) -> Any:

@@ -1,0 +1,221 @@
+"""Assembling a Card, once each file has its role: the structure, the details and the origin."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import structs
+
+from graphaudit.build.load import indicator_matrix
+from graphaudit.errors import UsageError, quoted
+from graphaudit.infer.located import Located
+from graphaudit.infer.node_columns import Nodes
+from graphaudit.infer.relations import with_times
+from graphaudit.infer.requirements import unmet_options
+from graphaudit.infer.structure import Conventions, Structure, infer_structure
+from graphaudit.model.card import Card, DelimitedText
+from graphaudit.model.graph import Origin
+from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
+from graphaudit.options import ReadOptions
+from graphaudit.privacy import Private, with_cause
+from graphaudit.readers.parts import is_exact_glob
+from graphaudit.sources import registry
+from graphaudit.sources.applicability import checked_options
+from graphaudit.sources.locating import UnfetchedFile
+
+
+def make_card(located: Located, conventions: Conventions) -> Card:
+    """Describe files that have their roles, and infer whatever the conventions leave open."""
+    files, source, options = located.files, located.files.source, located.options
+    structure = infer_structure(located, conventions)
+    nodes = _with_splits(structure, located, conventions)
+    nodes = _with_features(nodes, located)
+    nodes = _with_node_times(_with_label_sets(nodes, options), options)
+    own_times = {
+        name: keys["time_col"] for name, keys in located.relation_keys.items() if "time_col" in keys
+    }
+    relations, window_notes = with_times(structure.relations, own_times, options)
+    structure = structs.replace(structure, nodes=nodes, relations=relations)
+    _refuse_weighted_memberships(structure)
+
+    notes = (
+        located.caveats + structure.notes + nodes.notes + _skipped_id_notes(options) + window_notes
+    )
+    if files.splits_error:
+        notes += (with_cause("The splits could not be fetched.", files.splits_error),)
+    inputs = located.inputs | {nodes.spec.input: nodes.table.input}
+    inputs |= {edges.spec.input: edges.table.input for edges in relations.values()}
+    return Card(
+        inputs=inputs,
+        nodes=nodes.spec,
+        edges={name: edges.spec for name, edges in relations.items()},
+        features=nodes.features,
+        splits=nodes.splits,
+        options=options,
+        unmet_options=unmet_options(checked_options(source), structure, located.inputs, options),
+        origin=_describe_origin(located, structure, notes),
+    )
+
+
+def _with_splits(structure: Structure, located: Located, conventions: Conventions) -> Nodes:
+    """Take the splits from their own input, or else the node table, or else the edge file."""
+    files, options = located.files, located.options
+    source, nodes, edges = files.source, structure.nodes, structure.edge_input
+    given = located.inputs.get("splits")
+    if given and nodes.splits:
+        note = f"The splits are those in {given.name}, not those in {nodes.table.name}."
+        nodes = structs.replace(nodes, notes=(*nodes.notes, note))
+    # Splits that were only found in the source's folder are read only for a job that uses them.
+    if given and not (source.wants_splits or source.card or "splits" in source.inputs):
+        return structs.replace(nodes, splits=())
+    if files.time_steps and source.card and source.card.first_test_step:
+        from graphaudit.infer.splits import split_by_time_step
+
+        table = nodes.load(options)
+        split = split_by_time_step(files.time_steps, source.card.first_test_step, table, options)
+        return structs.replace(nodes, splits=(split,))
+    is_apart = (
+        edges is not None and nodes.spec.input == "labels" and not edges.table.input.is_table_file
+    )
+    if given is None and (nodes.splits or not is_apart):
+        return nodes
+    from graphaudit.infer.side_tables import LabelTable
+    from graphaudit.infer.splits import infer_splits, splits_in_edge_file
+
+    labels = LabelTable(nodes.load(options), nodes.column_names, options)
+    if given is None:
+        assert edges is not None
+        splits, notes = splits_in_edge_file(edges.table, labels)
+        return structs.replace(nodes, splits=splits, notes=nodes.notes + notes)
+    splits = infer_splits(given.source, labels, rows_are_nodes=conventions.masks_by_id)
+    return structs.replace(nodes, splits=splits)
+
+
+def _with_features(nodes: Nodes, located: Located) -> Nodes:
+    """Take the features from `--feature-cols`, or else their own input, or else the node table."""
+    source, options = located.files.source, located.options
+    features, notes, given = nodes.features, nodes.notes, located.inputs.get("features")
+    if options.feature_cols or given:
+        from graphaudit.infer.features import choose_features
+        from graphaudit.infer.side_tables import LabelTable
+
+        labels = LabelTable(nodes.load(options), nodes.column_names, options)
+        features, choice_notes = choose_features(given.source if given else None, labels)
+        notes += choice_notes
+    unfetched = [
+        file.source for file in located.inputs.values() if isinstance(file.source, UnfetchedFile)
+    ]
+    if unfetched and features and source.has_card_features:
+        features = UnfetchedFeatures(unfetched[0].error)
+    elif isinstance(features, UninspectedFeatures):
+        if source.card and source.card.first_test_step and source.has_card_features:
+            features = structs.replace(features, has_time_step=True)
+        if source.wants_features:
+            from graphaudit.infer.features import inspect_features
+
+            features = inspect_features(features, nodes.load(options))
+    return structs.replace(nodes, features=features, notes=notes)
+
+
+def _with_label_sets(nodes: Nodes, options: ReadOptions) -> Nodes:
+    """Make the target multi-label if that is asked for, or if a row of indicators has two ones."""
+    if options.label_type not in (None, "multi") or nodes.table.table.is_on_spark:
+        return nodes
+    is_asked = options.label_type == "multi"
+    if is_asked and (nodes.spec.target_columns or options.bins):
+        raise UsageError(
+            "--label-type multi needs a node table, and takes no --bins.",
+            "give the labels with --labels",
+        )
+    table, matrix = nodes.load(options), None
+    if table.table.delimiter is None or table.table.derived:  # a cell of text is never a row
+        values = nodes.table.view(table.table)[table.label].values
+        first = next((value for value in values if value is not None), None)
+        if isinstance(first, list) and len(first) > 1:
+            matrix = indicator_matrix(nodes.table.input, table)
+    if matrix is None:
+        return nodes.with_spec(is_multilabel=is_asked)
+    is_multilabel = is_asked or bool(((matrix == 1).sum(axis=1, dtype=np.int16) > 1).any())
+    return nodes.with_spec(is_multilabel=is_multilabel, is_indicator_matrix=is_multilabel)
+
+
+def _with_node_times(nodes: Nodes, options: ReadOptions) -> Nodes:
+    if not options.node_time_col:
+        return nodes
+    if nodes.spec.target_columns:
+        raise UsageError("--node-time-col needs a node table.", "give the labels in a table")
+    from graphaudit.infer.times import describe_times
+
+    table = nodes.table.view(nodes.load(options).table)
+    return nodes.with_spec(time=describe_times(table, options.node_time_col, "--node-time-col"))
+
+
+def _refuse_weighted_memberships(structure: Structure) -> None:
+    for name, edges in structure.relations.items():
+        if edges.spec.weight is not None and edges.spec.source_type != edges.spec.target_type:
+            raise UsageError(
+                f"The relation {quoted(name)} leads to another type, so it takes no weights.",
+                "leave out the weight column; each membership counts once",
+            )
+
+
+def _skipped_id_notes(options: ReadOptions) -> tuple[str, ...]:
+    public = "Rows with one id are left out (--skip-id)."
+    return tuple(
+        Private(f"Rows with the id '{node}' are left out.", public) for node in options.skip_id
+    )
+
+
+def _describe_origin(located: Located, structure: Structure, notes: tuple[str, ...]) -> Origin:
+    """Return what inference found, and what the YAML card adds, as reports will show it."""
+    source, options = located.files.source, located.options
+    origin = Origin(
+        name=source.name,
+        name_has_relation=source.name_has_relation,
+        path=source.path,
+        directed=structure.directed if options.directed is None else options.directed,
+        files=located.file_names,
+        passed_over=located.unused_files,
+        columns=structure.column_names | structure.nodes.column_names,
+        options=structure.inferred_options | _header_option(structure) | options.given(),
+        relations=located.relation_keys,
+        notes=notes,
+        no_card=_why_no_card_file(located),
+    )
+    if (card_file := source.card) is None:
+        return origin
+    return replace(
+        origin,
+        benchmark=card_file.benchmark,
+        has_user_inputs=bool(source.inputs),
+        description=card_file.description,
+        licence="" if card_file.licence in ("unknown", "not stated") else card_file.licence,
+        citation=card_file.citation,
+        cite=registry.citation_keys(card_file),
+        published=card_file.published if source.is_as_carded else {},
+        published_fill=source.published_fill,
+    )
+
+
+def _header_option(structure: Structure) -> dict[str, str]:
+    """State pandas' header 0,1 above the labels, whose names could also be read as positions."""
+    labels = structure.nodes.spec.format
+    if not isinstance(labels, DelimitedText) or labels.first_line != "numbers":
+        return {}
+    formats = [edges.spec.format for edges in structure.relations.values()]
+    starts_with_data = (isinstance(f, DelimitedText) and f.first_line == "data" for f in formats)
+    return {"header": "labels" if any(starts_with_data) else "both"}
+
+
+def _why_no_card_file(located: Located) -> str | None:
+    """Return the reason that the Card cannot be written as YAML, or None if it can."""
+    source = located.files.source
+    tables = [located.inputs[role].source for role in ("edges", "labels") if role in located.inputs]
+    may_have_invented_glob = located.unused_files or ".zip" in (source.path or "")
+    if may_have_invented_glob and not all(map(is_exact_glob, tables)):
+        return "no glob names just the parts of its tables"
+    if source.card:
+        return "it has one"
+    inputs_from_files = len(located.file_names) + (located.relations is not None)
+    if inputs_from_files < len(source.inputs) or source.stdin_roles:
+        return "it does not come from files alone"
+    return None
