@@ -1,7 +1,7 @@
 """Turning a Card into a Dataset. Every choice is already in the Card, so nothing here guesses.
 
 The tables stay lazy. Inference calls the smaller steps too, to see a table as it will be loaded.
-Their results are cached with the input, so that no work is repeated.
+Each step goes through `Input.cached`, so that no work is repeated.
 """
 
 from dataclasses import replace
@@ -47,9 +47,8 @@ def load_nodes(source: Input, spec: NodeSpec, options: ReadOptions) -> NodeTable
     id_columns = [spec.id, *(spec.target_columns or ())[:1]] if spec.id is not None else []
     table = _table_with_id_options(source, spec.format, id_columns, options)
     label = len(table.columns) if spec.indicator_columns else spec.label
-    if indicators := spec.indicator_columns:
-        key = ("indicators", table, indicators)
-        table = source.cached(key, lambda: transforms.append_indicator_rows(table, indicators))
+    if spec.indicator_columns:
+        table = source.cached(transforms.append_indicator_rows, table, spec.indicator_columns)
     nodes = NodeTable(
         table=table,
         id=spec.id,
@@ -63,9 +62,7 @@ def load_nodes(source: Input, spec: NodeSpec, options: ReadOptions) -> NodeTable
         extras=spec.extras,
     )
     if spec.first_id:
-        numbered = source.cached(
-            ("numbered", table), lambda: transforms.append_ids_from_one(table, nodes.exact_rows)
-        )
+        numbered = source.cached(transforms.append_ids_from_one, table, label)
         nodes = replace(nodes, table=numbered, id=len(table.columns), is_numbered=True)
     if spec.is_indicator_matrix and (matrix := indicator_matrix(source, nodes)) is not None:
         nodes = replace(nodes, table=reshaping.with_column(nodes.table, label, matrix))
@@ -81,8 +78,7 @@ def load_nodes(source: Input, spec: NodeSpec, options: ReadOptions) -> NodeTable
 
 def indicator_matrix(source: Input, nodes: NodeTable) -> Array | None:
     """Return labels whose cells are rows of zeros and ones as one matrix, or else None."""
-    key = ("indicator matrix", nodes.table, nodes.label)
-    return source.cached(key, lambda: transforms.read_indicator_matrix(nodes.table, nodes.label))
+    return source.cached(transforms.read_indicator_matrix, nodes.table, nodes.label)
 
 
 def load_edges(
@@ -124,8 +120,8 @@ def edge_rows(source: Input, spec: EdgeSpec, options: ReadOptions) -> Table:
     if (selection := spec.selection) is None:
         return table
     # Each relation makes its own pass over the shared table.
-    shared = source.cached(("shared", table), lambda: _cached_if_it_fits(table))
-    return source.cached((selection, table), lambda: transforms.select_rows(shared, selection))
+    shared = source.cached(_cached_if_it_fits, table)
+    return source.cached(transforms.select_rows, shared, selection)
 
 
 def _cached_if_it_fits(table: Table) -> Table:
@@ -137,9 +133,9 @@ def _table_with_id_options(
     source: Input, format: AnyFormat, id_columns: list[int], options: ReadOptions
 ) -> Table:
     """Open a table with `--skip-id` and `--id-case` applied to its id columns."""
-    key = ("respelled", format, *id_columns, options.skip_id, options.id_case)
+    id_options = ReadOptions(skip_id=options.skip_id, id_case=options.id_case)
     return source.cached(
-        key, lambda: transforms.respell_ids(source.table(format), id_columns, options)
+        transforms.respell_ids, source.table(format), tuple(id_columns), id_options
     )
 
 

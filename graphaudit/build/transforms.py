@@ -68,9 +68,9 @@ def _map_texts(table: Table, changed: Sequence[int], change: Callable[[Arrow], A
     return replace(table, parts=parts, native=None)
 
 
-def append_ids_from_one(table: Table, rows: int) -> Table:
-    """Append a column of ids that counts the table's rows from 1."""
-    width = len(table.columns)
+def append_ids_from_one(table: Table, label: int) -> Table:
+    """Append a column of ids that counts the rows of the column `label` from 1."""
+    width, rows = len(table.columns), sum(map(len, table.batches([label])))
     columns = {str(position): partial(table.read, position) for position in range(width)}
     numbered = Table.lazy(table.name, rows, {**columns, "id": partial(np.arange, 1, rows + 1)})
 

@@ -1,7 +1,8 @@
 """Matching an edge table with a node table: which columns hold the same ids, and the first id.
 
 Explicit options come first, then standard column names. Each combination of columns that remains
-is scored by how many of the edges' sampled endpoints are ids of the node table.
+is scored by how many of the edges' sampled endpoints are ids of the node table. The same scores
+show which two files of a folder belong together.
 """
 
 import re
@@ -13,13 +14,14 @@ from msgspec import Struct
 from graphaudit.errors import AmbiguousError, InputError, listed
 from graphaudit.infer import node_types
 from graphaudit.infer.edge_columns import (
+    Edges,
     Endpoints,
     endpoint_options,
     named_endpoints,
     possible_endpoints,
 )
-from graphaudit.infer.node_columns import ROW_ORDER, NodeIds
-from graphaudit.infer.profiles import TableProfile, read_keys
+from graphaudit.infer.node_columns import ROW_ORDER, Extent, NodeIds
+from graphaudit.infer.profiles import KEY_SAMPLE_ROWS, InputTable, Overlap, TableProfile, read_keys
 from graphaudit.model import names
 from graphaudit.model.card import command_arguments
 from graphaudit.model.dataset import EdgeTable, NodeTable
@@ -39,7 +41,64 @@ class Match(Struct, frozen=True):
 
     endpoints: Endpoints
     id_column: int | None = None  # None: the labels go by row
-    score: int = 0  # the distinct sampled endpoints that are node ids
+    overlaps: tuple[Overlap, ...] = ()  # of each endpoint column with the node ids, if compared
+
+    @property
+    def score(self) -> int:
+        """The number of distinct sampled endpoints that are node ids."""
+        return sum(overlap.known for overlap in self.overlaps)
+
+
+def _scored_matches(
+    edges: TableProfile,
+    endpoints: Endpoints | None,
+    nodes: NodeIds,
+    id_column: int | None,
+    extent: Extent,
+    options: ReadOptions,
+) -> list[Match]:
+    """Compare one id column with the given endpoints, or else with each possible pair."""
+    ids = nodes.id_set(id_column, extent)
+    pairs = [endpoints] if endpoints else possible_endpoints(edges, options, ids)
+    return [
+        Match(pair, id_column, tuple(edges[column].overlap(ids) for column in pair))
+        for pair in pairs
+    ]
+
+
+def count_matched_endpoints(
+    edges: InputTable | Edges, nodes: NodeIds, id_column: int | None, options: ReadOptions
+) -> int:
+    """Return how many endpoints hold node ids, from 0 to 2, in the best pair of columns."""
+    table, endpoints = table_and_endpoints(edges)
+    matches = _scored_matches(table, endpoints, nodes, id_column, "leading", options)
+    return max((_matched_endpoints(match, table, nodes) for match in matches), default=0)
+
+
+def table_and_endpoints(edges: InputTable | Edges) -> tuple[InputTable, Endpoints | None]:
+    """Return an edge table, and its endpoints if its format fixes them."""
+    return (edges.table, edges.endpoints) if isinstance(edges, Edges) else (edges, None)
+
+
+def _matched_endpoints(match: Match, edges: TableProfile, nodes: NodeIds) -> int:
+    """Return how many of a match's two endpoint columns hold node ids other than by accident."""
+    endpoints = [edges[column] for column in match.endpoints]
+    if any(column.has_fractions for column in endpoints):
+        return 0
+    weaker, stronger = sorted(match.overlaps, key=lambda overlap: overlap.known)
+    if match.id_column is None:  # labels by row leave no node out, and do not go far past the last
+        last_node = max(column.keys.max(initial=0) for column in endpoints)
+        is_fully_sampled = edges.table.rows < KEY_SAMPLE_ROWS // 4
+        has_spare_labels = is_fully_sampled and last_node + 2 < 0.6 * nodes.table.table.rows
+        if min(weaker.share, stronger.share) < 1 or has_spare_labels:
+            return 0
+    # A label file has a column of distinct ids, beside classes that may be ids by accident.
+    is_label_file = weaker.distinct <= stronger.distinct / 2 and any(
+        column.is_distinct() for column in endpoints
+    )
+    if stronger.known and not is_label_file:
+        return 2 if weaker.known else 1
+    return 1 if weaker.known and weaker.share >= stronger.share / 2 else 0
 
 
 def best_matches(
@@ -49,16 +108,10 @@ def best_matches(
     endpoints, candidates = endpoints or named_endpoints(edges, options), nodes.candidates
     if endpoints and (len(candidates) == 1 or _sample_confirms(edges, endpoints, nodes)):
         return [Match(endpoints, nodes.likeliest)]
-
-    def scored_matches(id_column: int | None) -> list[Match]:
-        ids = nodes.id_set(id_column, "all")
-        pairs = [endpoints] if endpoints else possible_endpoints(edges, options, ids)
-        return [
-            Match(pair, id_column, sum(edges[column].overlap(ids).known for column in pair))
-            for pair in pairs
-        ]
-
-    matches = {column: scored_matches(column) for column in candidates}
+    matches = {
+        column: _scored_matches(edges, endpoints, nodes, column, "all", options)
+        for column in candidates
+    }
     scores = {column: max(match.score for match in matches[column]) for column in candidates}
     return [match for column in _best_id_columns(nodes, scores) for match in matches[column]]
 

@@ -17,6 +17,8 @@ from graphaudit.model.side_tables import FeatureSource, SplitColumns, SplitSourc
 from graphaudit.options import ReadOptions
 from graphaudit.readers.feature_matrices import ListColumn
 
+Extent = Literal["sample", "leading", "all"]  # how much of a column of ids is read
+
 ROW_ORDER = "none"  # `--id-col none` says that row i is node i
 
 _MIN_INDICATOR_COLUMNS = 3  # two flags beside an id are more often two unrelated attributes
@@ -55,7 +57,7 @@ class NodeIds(Struct, frozen=True, eq=False):
     def likeliest(self) -> int | None:
         return self.candidates[0]
 
-    def id_set(self, column: int | None, extent: Literal["sample", "leading", "all"]) -> Array:
+    def id_set(self, column: int | None, extent: Extent) -> Array:
         """Return the set of ids in a candidate column.
 
         `extent` is "sample" for about the first `profiles.KEY_SAMPLE_ROWS` rows, "leading" for

@@ -16,9 +16,9 @@ from graphaudit.infer.edge_columns import (
 )
 from graphaudit.infer.headers import has_node_sheet, open_table
 from graphaudit.infer.inputs import open_edges, open_labels
-from graphaudit.infer.matching import MAX_CHOICES
+from graphaudit.infer.matching import MAX_CHOICES, count_matched_endpoints
 from graphaudit.infer.node_columns import NodeIds, Nodes, label_column, possible_ids
-from graphaudit.infer.profiles import KEY_SAMPLE_ROWS, InputTable
+from graphaudit.infer.profiles import InputTable
 from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.card import command_arguments
@@ -152,7 +152,7 @@ def _ungroup(candidates: list[Input], *, only_mixed: bool = False) -> list[Input
 
 
 def _separate_parts(group: Input) -> list[Input]:
-    return group.cached("parts", lambda: list(map(Input, group.files)))
+    return [group.cached(Input, file) for file in group.files]
 
 
 def _is_mixed(group: Input) -> bool:
@@ -226,7 +226,7 @@ def _try_pair(edge_file: Input, label_file: Input, options: ReadOptions) -> _Pai
         return None
     edges = open_edges(edge_file, options, nodes, label_file)
     matched = {
-        column: _count_matched_endpoints(edges, nodes, column, options) for column in id_columns
+        column: count_matched_endpoints(edges, nodes, column, options) for column in id_columns
     }
     id_column = max(matched, key=matched.__getitem__)
     if not matched[id_column]:
@@ -238,39 +238,6 @@ def _try_pair(edge_file: Input, label_file: Input, options: ReadOptions) -> _Pai
     return _Pair(
         edge_file, label_file, matched[id_column], label_name is None, lacks_standard_names
     )
-
-
-def _count_matched_endpoints(
-    edges: InputTable | Edges, nodes: NodeIds, id_column: int | None, options: ReadOptions
-) -> int:
-    """Return how many endpoints hold node ids, from 0 to 2, in the best pair of columns."""
-    node_ids = nodes.id_set(id_column, "leading")
-    if isinstance(edges, Edges):
-        table, pairs = edges.table, [edges.endpoints]
-    else:
-        table, pairs = edges, possible_endpoints(edges, options, node_ids)
-    best = 0
-    for pair in pairs:
-        endpoints = [table[column] for column in pair]
-        overlaps = (column.overlap(node_ids) for column in endpoints)
-        weaker, stronger = sorted(overlaps, key=lambda overlap: overlap.known)
-        if any(column.has_fractions for column in endpoints):
-            continue
-        # Labels by row leave no node out, and do not go far past the last.
-        last_node = max(column.keys.max(initial=0) for column in endpoints)
-        is_fully_sampled = table.table.rows < KEY_SAMPLE_ROWS // 4
-        has_spare_labels = is_fully_sampled and last_node + 2 < 0.6 * nodes.table.table.rows
-        if id_column is None and (min(weaker.share, stronger.share) < 1 or has_spare_labels):
-            continue
-        # A label file has a column of distinct ids, beside classes that may be ids by accident.
-        is_label_file = weaker.distinct <= stronger.distinct / 2 and any(
-            column.is_distinct() for column in endpoints
-        )
-        if stronger.known and not is_label_file:
-            best = max(best, 2 if weaker.known else 1)
-        elif weaker.known and weaker.share >= stronger.share / 2:
-            best = max(best, 1)
-    return best
 
 
 def _label_name(

@@ -39,8 +39,9 @@ class Overlap(Struct, frozen=True):
     known: int
 
     @classmethod
-    def between(cls, keys: Array, node_ids: Array) -> "Overlap":
-        distinct = id_set(keys)
+    def between(cls, keys: Array, node_ids: Array, distinct: Array | None = None) -> "Overlap":
+        """Compare keys with the node ids. `distinct` is the keys' id set, if it is known."""
+        distinct = id_set(keys) if distinct is None else distinct
         fractions = int(np.count_nonzero(keys == NO_ID))
         return cls(len(distinct) + fractions, count_known(distinct, node_ids))
 
@@ -119,8 +120,7 @@ class ColumnProfile:
 
     def overlap(self, node_ids: Array) -> Overlap:
         """Compare the sampled keys with an id set."""
-        fractions = int(np.count_nonzero(self.keys == NO_ID))
-        return Overlap(len(self.sampled_ids) + fractions, count_known(self.sampled_ids, node_ids))
+        return Overlap.between(self.keys, node_ids, self.sampled_ids)
 
 
 class TableProfile:
@@ -187,12 +187,12 @@ class InputTable(TableProfile):
         """Return the profile of a table that `build` derives from this one."""
         if table is self.table:
             return self
-        return self.input.cached(("profile", table), lambda: TableProfile(table))
+        return self.input.cached(TableProfile, table)
 
 
 def profile(source: Input, format: AnyFormat) -> InputTable:
     """Return the one profile of an input's table."""
-    return source.cached(("profile", format), lambda: InputTable(source, format))
+    return source.cached(InputTable, source, format)
 
 
 def read_keys(table: Table, wanted: Sequence[int], rows: int | None = None) -> list[Array]:

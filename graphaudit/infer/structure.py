@@ -221,7 +221,7 @@ def _match(
     edges: InputTable | Edges, ids: NodeIds | None, files: Mapping[str, str], options: ReadOptions
 ) -> tuple[Match, ReadOptions]:
     """Return the one way to join the edges to the nodes, and the options that it implies."""
-    table, endpoints = (edges.table, edges.endpoints) if isinstance(edges, Edges) else (edges, None)
+    table, endpoints = matching.table_and_endpoints(edges)
     if ids is None:
         pairs = [endpoints] if endpoints else possible_endpoints(table, options, None)
         matches = list(map(Match, pairs))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import Any, TypeVar, assert_never
+from typing import Any, TypeVar, TypeVarTuple, assert_never
 
 import numpy as np
 from msgspec import structs
@@ -42,6 +42,7 @@ from graphaudit.readers.formats.detection import (
 from graphaudit.readers.layouts import ogb
 
 Value = TypeVar("Value")
+Arguments = TypeVarTuple("Arguments")
 
 MATRIX_MARKET = (".mtx", ".mm")
 
@@ -89,10 +90,14 @@ class Input:
         self.may_hold_arrays = not self.is_file or self.suffix in (".mat", ".npz", ".pt")
         self._cache: dict[Hashable, Any] = {}
 
-    def cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """Return what `compute` derives from this input, which is computed once for each key."""
+    def cached(self, function: Callable[[*Arguments], Value], *arguments: *Arguments) -> Value:
+        """Return `function(*arguments)`, which is computed once until this input is released.
+
+        The function and its arguments are the key, so it must be a named function or a method.
+        """
+        key = (function, *arguments)
         if key not in self._cache:
-            self._cache[key] = compute()
+            self._cache[key] = function(*arguments)
         value: Value = self._cache[key]
         return value
 
@@ -131,17 +136,16 @@ class Input:
 
         Node tables are read with their index, and edge tables without.
         """
+        return self.cached(self._open_frame, with_index)
 
-        def convert() -> Table | None:
-            content = self.content if with_index else self.graph
-            with reading(self.name, "labels" if with_index else "a graph"):
-                return objects.as_table(self.name, content, with_index=with_index)
-
-        return self.cached(("frame", with_index), convert)
+    def _open_frame(self, with_index: bool) -> Table | None:
+        content = self.content if with_index else self.graph
+        with reading(self.name, "labels" if with_index else "a graph"):
+            return objects.as_table(self.name, content, with_index=with_index)
 
     def bundle(self, store: tuple[str, ...] = ()) -> NamedArrays | None:
         """Return the named arrays, if there are any. `store` is a type in a HeteroData object."""
-        return self.cached(("bundle", store), partial(self._open_bundle, store))
+        return self.cached(self._open_bundle, store)
 
     def _open_bundle(self, store: tuple[str, ...]) -> NamedArrays | None:
         if isinstance(self.source, Folder):
@@ -163,18 +167,21 @@ class Input:
 
     def matrix(self, store: tuple[str, ...], key: str) -> Any:
         """Return one of the named arrays."""
-        return self.cached(("matrix", store, key), self.named_arrays(store).arrays[key])
+        return self.cached(self.named_arrays(store).arrays[key])
 
     def text_files(self, sheet_names: Sequence[str] = ()) -> list[File]:
         """Return the parts of a text table. The named sheet of each workbook becomes CSV."""
         files = list(data_files(self.source).values())
         if not sheet_names:
             return files
-        return self.cached(sheet_names, lambda: list(map(sheets.as_csv_file, files, sheet_names)))
+        return [
+            self.cached(sheets.as_csv_file, file, name)
+            for file, name in zip(files, sheet_names, strict=True)
+        ]
 
     def table(self, format: AnyFormat) -> Table:
         """Return the table that `format` describes."""
-        return self.cached(format, partial(self._open_table, format))
+        return self.cached(self._open_table, format)
 
     def _open_table(self, format: AnyFormat) -> Table:
         match format:
@@ -235,14 +242,12 @@ class Input:
 
     def text_matrix(self, format: DelimitedText) -> Network | None:
         """Return the adjacency matrix in a text table, or None if it holds something else."""
-        return self.cached(
-            ("adjacency", format), lambda: matrix_text.as_network(self.table(format))
-        )
+        return self.cached(matrix_text.as_network, self.table(format))
 
     def network(self, format: GraphTable) -> Network:
         """Return the graph that has the table `format`, with its nodes named as that says."""
         whole = structs.replace(format, part="edges")
-        return self.cached(("network", whole), partial(self._open_network, whole))
+        return self.cached(self._open_network, whole)
 
     def _open_network(self, format: GraphTable) -> Network:
         if format.node_ids != "id":
