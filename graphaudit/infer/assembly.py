@@ -9,9 +9,9 @@ from graphaudit.build.load import indicator_matrix
 from graphaudit.errors import UsageError, quoted
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
-from graphaudit.infer.relations import with_times
 from graphaudit.infer.requirements import unmet_options
 from graphaudit.infer.structure import Conventions, Structure, infer_structure
+from graphaudit.infer.times import with_edge_times, with_node_times
 from graphaudit.model.card import Card, DelimitedText
 from graphaudit.model.graph import Origin
 from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
@@ -29,11 +29,11 @@ def make_card(located: Located, conventions: Conventions) -> Card:
     structure = infer_structure(located, conventions)
     nodes = _with_splits(structure, located, conventions)
     nodes = _with_features(nodes, located)
-    nodes = _with_node_times(_with_label_sets(nodes, options), options)
+    nodes = with_node_times(_with_label_sets(nodes, options), options)
     own_times = {
         name: keys["time_col"] for name, keys in located.relation_keys.items() if "time_col" in keys
     }
-    relations, window_notes = with_times(structure.relations, own_times, options)
+    relations, window_notes = with_edge_times(structure.relations, own_times, options)
     structure = structs.replace(structure, nodes=nodes, relations=relations)
     _refuse_weighted_memberships(structure)
 
@@ -136,17 +136,6 @@ def _with_label_sets(nodes: Nodes, options: ReadOptions) -> Nodes:
         return nodes.with_spec(is_multilabel=is_asked)
     is_multilabel = is_asked or bool(((matrix == 1).sum(axis=1, dtype=np.int16) > 1).any())
     return nodes.with_spec(is_multilabel=is_multilabel, is_indicator_matrix=is_multilabel)
-
-
-def _with_node_times(nodes: Nodes, options: ReadOptions) -> Nodes:
-    if not options.node_time_col:
-        return nodes
-    if nodes.spec.target_columns:
-        raise UsageError("--node-time-col needs a node table.", "give the labels in a table")
-    from graphaudit.infer.times import describe_times
-
-    table = nodes.table.view(nodes.load(options).table)
-    return nodes.with_spec(time=describe_times(table, options.node_time_col, "--node-time-col"))
 
 
 def _refuse_weighted_memberships(structure: Structure) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct, structs
 
+from graphaudit.build.load import edge_rows
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.infer import columns
 from graphaudit.infer.node_columns import Nodes
@@ -19,16 +20,20 @@ from graphaudit.infer.profiles import (
     InputTable,
     Overlap,
     TableProfile,
+    profile,
     read_keys,
 )
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
-from graphaudit.model.card import EdgeSpec, NodeSpec
+from graphaudit.model.card import AnyFormat, EdgeSpec, NodeSpec
 from graphaudit.model.ids import id_keys
 from graphaudit.options import ReadOptions
+from graphaudit.readers.inputs import Input
 
 Endpoints = tuple[int, int]  # the source column and the target column
+
+FIRST_ATTRIBUTE = 2  # where a format fixes the endpoints, the column that follows them
 
 _MAX_POSITIONAL_COLUMNS = 6  # in a wider table without a header, the first two are not preferred
 _MIN_IDS = 6  # with fewer distinct values, any column of small numbers looks like ids
@@ -50,12 +55,21 @@ class Edges(Struct, frozen=True, eq=False):
     directed: bool | None = None  # as the format declares it
     has_chosen_columns: bool = False  # False if the format fixes the endpoint columns
 
+    @classmethod
+    def of(cls, source: Input, format: AnyFormat, **spec: Any) -> "Edges":
+        """Describe a table whose format puts the endpoints first. `spec` has fields of EdgeSpec."""
+        return cls(EdgeSpec(input="edges", format=format, **spec), profile(source, format))
+
     @property
     def endpoints(self) -> Endpoints:
         return self.spec.source, self.spec.target
 
     def with_spec(self, **changes: Any) -> "Edges":
         return structs.replace(self, spec=structs.replace(self.spec, **changes))
+
+    def rows_as_loaded(self, options: ReadOptions) -> TableProfile:
+        """Return the profile of the relation's rows, as `build.load` will read them."""
+        return self.table.view(edge_rows(self.table.input, self.spec, options))
 
 
 def edges_in_table(

@@ -10,6 +10,7 @@ from functools import cache, partial
 from pathlib import PurePosixPath
 
 from graphaudit.errors import AmbiguousError, InputError
+from graphaudit.infer.inputs import attempt
 from graphaudit.infer.located import Inputs, Located
 from graphaudit.infer.relations import Relations
 from graphaudit.readers import parts
@@ -100,7 +101,6 @@ def _pair_or_relations(
     ):
         return pair(), None
     from graphaudit.infer import foreign_keys
-    from graphaudit.infer.pairing import attempt
 
     labels = given.get("labels") or foreign_keys.find_label_table(tables, options)
     if labels is None and (paired := attempt(pair)) and paired.get("labels") in tables.values():

@@ -15,9 +15,8 @@ from graphaudit.errors import InputError
 from graphaudit.infer import columns, node_types
 from graphaudit.infer.edge_columns import endpoint_options
 from graphaudit.infer.headers import open_table
-from graphaudit.infer.inputs import open_labels
+from graphaudit.infer.inputs import attempt, open_labels
 from graphaudit.infer.node_columns import Nodes, possible_ids
-from graphaudit.infer.pairing import attempt
 from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
 from graphaudit.infer.relations import RelationInput, Relations
 from graphaudit.kernels.types import Array

@@ -4,14 +4,16 @@ A table comes back as an `InputTable`, whose columns have no roles yet. A graph,
 has roles of its own, and comes back as `Edges` or `Nodes`.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 from msgspec import structs
 
 from graphaudit.errors import AmbiguousError, InputError, UsageError
 from graphaudit.infer import columns, headers, named_arrays
-from graphaudit.infer.edge_columns import Edges
+from graphaudit.infer.edge_columns import FIRST_ATTRIBUTE, Edges
 from graphaudit.infer.node_columns import NodeIds, Nodes, with_split_columns
 from graphaudit.infer.profiles import InputTable, profile
 from graphaudit.kernels import arrays
@@ -20,7 +22,6 @@ from graphaudit.model import names
 from graphaudit.model.card import (
     DelimitedText,
     EdgeArray,
-    EdgeSpec,
     GraphTable,
     NodeArrays,
     NodeSpec,
@@ -35,7 +36,20 @@ from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.detection import detect_format
 from graphaudit.readers.inputs import MATRIX_MARKET, Input
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
 _NOT_LABELS = ("viz", "graphics", "id", "name", "pos", "nxname")  # among a graph's node attributes
+
+
+def attempt(
+    function: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
+) -> Result | None:
+    """Call a function on a candidate file, and return None if the file does not suit it."""
+    try:
+        return function(*arguments, **keywords)
+    except (InputError, UsageError):
+        return None
 
 
 def open_labels(
@@ -61,7 +75,7 @@ def open_edges(
     """Open an input that holds edges. `nodes` and `labels` are set if the labels are elsewhere."""
     has_ids = nodes is not None and nodes.likeliest is not None
     if source.suffix == ".npy" and options.weight_col is None:
-        return _edges_in_format(source, EdgeArray())
+        return Edges.of(source, EdgeArray())
     if source.suffix in MATRIX_MARKET:
         # The file counts from 1, and so does a label file that names its nodes.
         return _edges_in_graph(source, GraphTable(first_id=int(has_ids)), options)
@@ -96,10 +110,6 @@ def text_matrix_format(source: Input, options: ReadOptions) -> DelimitedText | N
     return format if isinstance(format, DelimitedText) and source.text_matrix(format) else None
 
 
-def _edges_in_format(source: Input, format: EdgeArray, weight: int | None = None) -> Edges:
-    return Edges(EdgeSpec(input="edges", format=format, weight=weight), profile(source, format))
-
-
 def _edges_in_array(source: Input, options: ReadOptions) -> Edges:
     """Decide whether one array is an adjacency matrix, a list of edges or a membership matrix."""
     name, content = source.name, source.graph
@@ -111,7 +121,7 @@ def _edges_in_array(source: Input, options: ReadOptions) -> Edges:
     array, is_weighted = source.array, options.weight_col is not None
     is_sparse = not arrays.is_numpy(array)
     if options.via and is_sparse:  # a row for each node, and a column for each shared node
-        return _edges_in_format(source, EdgeArray(holds="nonzeros"))
+        return Edges.of(source, EdgeArray(holds="nonzeros"))
     are_triples = isinstance(content, list) and is_weighted and array.shape[1:] == (3,)
     if not is_sparse and array.shape == (3, 3) and not are_triples and array.max() > 1:
         raise InputError(
@@ -122,10 +132,10 @@ def _edges_in_array(source: Input, options: ReadOptions) -> Edges:
     if is_sparse or (is_square and not are_triples):
         return _edges_in_graph(source, GraphTable(), options)
     if not is_weighted:
-        return _edges_in_format(source, EdgeArray())
+        return Edges.of(source, EdgeArray())
     if array.ndim != 2 or array.shape[1] != 3:
         raise UsageError(f"{name} has no weights.", "give rows of source, target and weight")
-    edges = _edges_in_format(source, EdgeArray(holds="triples"), weight=2)
+    edges = Edges.of(source, EdgeArray(holds="triples"), weight=FIRST_ATTRIBUTE)
     if edges.table.given(options.weight_col, "--weight-col") != edges.spec.weight:
         raise UsageError(f"The weights of {name} are its third column.", "give weight_col=3")
     return edges
@@ -135,18 +145,18 @@ def _edges_in_graph(source: Input, format: GraphTable, options: ReadOptions) -> 
     """Return a graph's edges. Their attributes, such as the weight, follow the two endpoints."""
     network, table, weight = source.network(format), profile(source, format), None
     if options.weight_col and network.is_matrix:
-        weight = 2
+        weight = FIRST_ATTRIBUTE
     elif options.weight_col:
-        weight = 2 + columns.named(
-            table.name, table.columns[2:], options.weight_col, "--weight-col"
+        weight = FIRST_ATTRIBUTE + columns.named(
+            table.name, table.columns[FIRST_ATTRIBUTE:], options.weight_col, "--weight-col"
         )
     nodes = profile(source, structs.replace(format, part="nodes"))
     used = {0, *nodes.split_columns.values()}
     extras = Extras(
         nodes.name, tuple(column.name for column in nodes if column.position not in used)
     )
-    spec = EdgeSpec(input="edges", format=format, weight=weight, lists_nodes=True, extras=extras)
-    return Edges(spec, table, directed=network.directed)
+    edges = Edges.of(source, format, weight=weight, lists_nodes=True, extras=extras)
+    return structs.replace(edges, directed=network.directed)
 
 
 def _nodes_in_graph(source: Input, format: GraphTable, options: ReadOptions) -> Nodes | None:

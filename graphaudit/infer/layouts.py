@@ -21,7 +21,7 @@ from graphaudit.infer.named_arrays import HeterogeneousGraph
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.profiles import profile
 from graphaudit.infer.structure import Conventions
-from graphaudit.model.card import BenchmarkTable, Card, EdgeSpec, NodeSpec
+from graphaudit.model.card import BenchmarkTable, Card, NodeSpec
 from graphaudit.options import ReadOptions
 from graphaudit.readers.feature_matrices import InlineFeatures
 from graphaudit.readers.files import File, Folder
@@ -35,10 +35,6 @@ _CITES_COLUMNS = {"source_col": "2", "target_col": "1", "header": "none"}  # the
 _GEOM_GCN_FILES = {"edges": "out1_graph_edges.txt", "labels": "out1_node_feature_label.txt"}
 _GRAPHLAND_FILES = {"info.yaml", "edgelist.csv", "targets.csv"}
 _GRAPHLAND_KEYS = {"label_col": "target_name", "category_cols": "categorical_features_names"}
-
-
-def _edges(source: Input, format: BenchmarkTable) -> Edges:
-    return Edges(EdgeSpec(input="edges", format=format), profile(source, format))
 
 
 def _nodes(source: Input, format: BenchmarkTable) -> Nodes:
@@ -67,7 +63,7 @@ def _ogb_graph(source: Input, options: ReadOptions, *, with_labels: bool) -> Edg
         nodes = edges.nodes and _with_ogb_splits(edges.nodes, options, ())
         return structs.replace(edges, nodes=nodes)
     return structs.replace(
-        _edges(source, BenchmarkTable(layout="ogb", part="edges")),
+        Edges.of(source, BenchmarkTable(layout="ogb", part="edges")),
         nodes=_ogb_nodes(source, options, ()) if with_labels else None,
         column_names={"source": "column 1", "target": "column 2"},
     )
@@ -81,7 +77,7 @@ def _heterogeneous_ogb_graph(source: Input, options: ReadOptions) -> Heterogeneo
     node_type = named_arrays.choose_node_type(source.name, labelled, all_types, options)
     nodes = _ogb_nodes(source, options, (node_type,))
     relations = {
-        edge_type: _edges(source, BenchmarkTable(layout="ogb", part="edges", store=edge_type))
+        edge_type: Edges.of(source, BenchmarkTable(layout="ogb", part="edges", store=edge_type))
         for edge_type in edge_types
     }
     return HeterogeneousGraph(node_type, nodes, named_arrays.name_relations(relations))
@@ -118,7 +114,7 @@ def planetoid(located: Located) -> Card | None:
     _, stored = source.planetoid
     nodes = _nodes(source, BenchmarkTable(layout="planetoid", part="nodes"))
     nodes = structs.replace(nodes, features=stored.features, splits=stored.splits)
-    edges = _edges(source, BenchmarkTable(layout="planetoid", part="edges"))
+    edges = Edges.of(source, BenchmarkTable(layout="planetoid", part="edges"))
     graph = structs.replace(edges, nodes=nodes)
     return make_card(located, Conventions(reader="planetoid", graph=graph, directed=False))
 

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from graphaudit.errors import InputError, UsageError, listed, quoted
 from graphaudit.infer import columns
-from graphaudit.infer.edge_columns import Edges
+from graphaudit.infer.edge_columns import FIRST_ATTRIBUTE, Edges
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.profiles import profile
 from graphaudit.kernels import arrays
@@ -39,7 +39,6 @@ _FEATURE_PREFIXES = ("attr", "attrmatrix", "features")
 _FEATURE_KEYS = (*names.FEATURES, "attrmatrix", "attributes")
 # The keys of arrays that have no row for each node: names of other things, and counts.
 _NOT_BY_NODE = re.compile(r"(class|attr)names|attrmatrix|idxto.*|metadata|num(nodes|classes)")
-_FIRST_ATTRIBUTE = 2  # the column that follows the two endpoints
 
 
 class HeterogeneousGraph(Struct, frozen=True, eq=False):
@@ -67,7 +66,7 @@ def edges_in_arrays(
     spec = EdgeSpec(
         input="edges",
         format=format,
-        weight=_FIRST_ATTRIBUTE if options.weight_col else None,
+        weight=FIRST_ATTRIBUTE if options.weight_col else None,
         lists_nodes=isinstance(format, GraphTable),
         extras=find_extras(bundle, _feature_and_class_name_keys(bundle) if label else ()),
     )
@@ -293,14 +292,12 @@ def _from_matrices(source: Input, options: ReadOptions) -> HeterogeneousGraph | 
         for key in bundle.arrays
         if key != label and not names.key(key).startswith(("feat", "attr", "x"))
     ]
-    weight = _FIRST_ATTRIBUTE if options.weight_col else None
+    weight = FIRST_ATTRIBUTE if options.weight_col else None
     square, memberships = {}, {}
     for key in keys:
         if np.shape(matrix := source.matrix((), key)) == (node_count, node_count):
-            spec = EdgeSpec(input="edges", format=GraphTable(key=key), weight=weight)
-            square[key.removeprefix("net_")] = Edges(spec, profile(source, spec.format))
+            square[key.removeprefix("net_")] = Edges.of(source, GraphTable(key=key), weight=weight)
         elif hasattr(matrix, "tocoo") and matrix.shape[0] == node_count:
             format = EdgeArray(holds="nonzeros", key=key)
-            spec = EdgeSpec(input="edges", format=format, target_type=key)
-            memberships[key] = Edges(spec, profile(source, format))
+            memberships[key] = Edges.of(source, format, target_type=key)
     return HeterogeneousGraph(NODE, nodes, square | memberships) if square else None

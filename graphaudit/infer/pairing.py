@@ -1,8 +1,7 @@
 """Which of a folder's files are the edges and the labels, judged by how their values overlap."""
 
 import re
-from collections.abc import Callable, Mapping
-from typing import ParamSpec, TypeVar
+from collections.abc import Mapping
 
 import numpy as np
 from msgspec import Struct
@@ -15,7 +14,7 @@ from graphaudit.infer.edge_columns import (
     possible_endpoints,
 )
 from graphaudit.infer.headers import has_node_sheet, open_table
-from graphaudit.infer.inputs import open_edges, open_labels
+from graphaudit.infer.inputs import attempt, open_edges, open_labels
 from graphaudit.infer.matching import MAX_CHOICES, count_matched_endpoints
 from graphaudit.infer.node_columns import NodeIds, Nodes, label_column, possible_ids
 from graphaudit.infer.profiles import InputTable
@@ -28,8 +27,6 @@ from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import Input
 from graphaudit.readers.parts import all_parts
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 Choice = dict[str, Input]  # the edges, and the labels if they are in another file
 
 _MAX_FILES = 40  # each is compared with every other
@@ -56,16 +53,6 @@ class _Failure(Struct, frozen=True):
     edges: Input
     labels: Input
     error: GraphAuditError
-
-
-def attempt(
-    function: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
-) -> Result | None:
-    """Call a function on a candidate file, and return None if the file does not suit it."""
-    try:
-        return function(*arguments, **keywords)
-    except (InputError, UsageError):
-        return None
 
 
 def pair_files(

@@ -1,4 +1,4 @@
-"""The relations of a dataset: their rows, their node types and their times.
+"""The relations of a dataset: their rows and their node types.
 
 A YAML card or a folder of tables gives an input for each relation. Otherwise one edge table is the
 only relation, or `--type-col` divides it into several.
@@ -11,11 +11,10 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from graphaudit.build.load import edge_rows
 from graphaudit.build.transforms import encode_relation_names
-from graphaudit.errors import InputError, UsageError, listed, quoted
+from graphaudit.errors import InputError, listed, quoted
 from graphaudit.infer import node_types
 from graphaudit.infer.edge_columns import Edges, possible_endpoints
 from graphaudit.infer.inputs import open_edges
@@ -23,7 +22,7 @@ from graphaudit.infer.matching import Match, only_match
 from graphaudit.infer.node_columns import NodeIds
 from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
 from graphaudit.model import missing_values, names
-from graphaudit.model.card import BlankKeys, EdgeSpec, RowSelection, window_text
+from graphaudit.model.card import BlankKeys, EdgeSpec, RowSelection
 from graphaudit.model.dataset import EDGES, MOST_ROUTES, NodeTable
 from graphaudit.model.ids import PANDAS_FLOAT
 from graphaudit.options import ReadOptions
@@ -47,10 +46,6 @@ class Relations(Struct, frozen=True, eq=False):
     by_name: Mapping[str, RelationInput]
     node_type: str | None = None
     id_col: str | None = None
-
-
-def _rows_as_loaded(edges: Edges, options: ReadOptions) -> TableProfile:
-    return edges.table.view(edge_rows(edges.table.input, edges.spec, options))
 
 
 # An input for each relation
@@ -87,7 +82,7 @@ def describe_relation(
     assert isinstance(edges, Edges)
     float_ids: tuple[int, ...] = ()
     if relation.is_optional and not options.exact_ids:
-        rows = _rows_as_loaded(edges, options)
+        rows = edges.rows_as_loaded(options)
         float_ids = tuple(column for column in edges.endpoints if _has_float_ids(rows[column]))
     return edges.with_spec(
         input=role,
@@ -144,7 +139,7 @@ def with_endpoints_named_after_types(
 
 def with_blank_keys(edges: Edges, options: ReadOptions, *, may_ask: bool) -> Edges:
     """Let a row that lacks an endpoint be no link, and decide what words such as NA mean there."""
-    rows = _rows_as_loaded(edges, options)
+    rows = edges.rows_as_loaded(options)
 
     def meaning(column: ColumnProfile) -> Literal["missing", "id", "ask"]:
         ids = [
@@ -189,8 +184,7 @@ def relations_in_table(
             "is the same type, its ids are spelt differently, and the results do not hold."
         )
     elif (
-        options.type_col
-        and _rows_as_loaded(first, options)[first.spec.target].starts_with_numbers()
+        options.type_col and first.rows_as_loaded(options)[first.spec.target].starts_with_numbers()
     ):
         note = (
             "A number is the same node in every relation. If some lead to nodes with numbers of "
@@ -205,7 +199,7 @@ def _divide_by_type(edges: Edges, options: ReadOptions) -> dict[str, Edges]:
     """Return a relation for each value in the column of `--type-col`."""
     if (position := edges.table.given(options.type_col, "--type-col")) is None:
         return {EDGES: edges}
-    table = _rows_as_loaded(edges, options).table
+    table = edges.rows_as_loaded(options).table
     row_counts: Counter[str] = Counter()
     for batch in table.batches([position]):
         values, codes = encode_relation_names(batch)
@@ -233,7 +227,7 @@ def _with_node_types(
     is_bipartite: bool,
 ) -> Edges:
     """Decide whether one endpoint is of another type than the labelled nodes, and name it."""
-    table, (source, target) = _rows_as_loaded(edges, options), edges.endpoints
+    table, (source, target) = edges.rows_as_loaded(options), edges.endpoints
     source_space, target_space = (
         node_types.id_space(table.columns[column]) for column in edges.endpoints
     )
@@ -260,36 +254,3 @@ def _with_node_types(
         other_type = f"{_OTHER} {other_type}"
     types = (node_type, other_type) if other_column == target else (other_type, node_type)
     return edges.with_spec(source_type=types[0], target_type=types[1], lists_nodes=False)
-
-
-# Times
-
-
-def with_times(
-    relations: Mapping[str, Edges], own_columns: Mapping[str, str], options: ReadOptions
-) -> tuple[dict[str, Edges], tuple[str, ...]]:
-    """Give the relations their time columns, and return a note on the window, if there is one.
-
-    `own_columns` has the time columns that a YAML card names for single relations.
-    """
-    time_columns, window, dated = dict(own_columns), window_text(options), dict(relations)
-    if wanted := options.time_col:
-        having = [
-            name for name, edges in relations.items() if edges.table.matching([names.key(wanted)])
-        ]
-        time_columns |= dict.fromkeys(having or relations, wanted)
-    if window and not time_columns:
-        raise UsageError("--since and --until need the edges' times.", "give --time-col")
-    for name in filter(time_columns.__contains__, relations):
-        from graphaudit.infer import times
-
-        rows = _rows_as_loaded(relations[name], options)
-        time = times.describe_times(rows, time_columns[name], "--time-col")
-        if window:
-            time = structs.replace(time, window=times.parse_window(rows.table, time, options))
-        dated[name] = relations[name].with_spec(time=time)
-    if not window:
-        return dated, ()
-    undated = [name for name in relations if name not in time_columns]
-    exception = f" {listed(undated)} has no times, and is kept whole." if undated else ""
-    return dated, (f"Only edge rows with a time {window} are used.{exception}",)
