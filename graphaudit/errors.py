@@ -1,8 +1,10 @@
 """The errors that a user can act on, each with a message and a hint, and helpers to word them."""
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
+from typing import Self
 
 _MAX_QUOTED_LENGTH = 60  # characters, so that a message with a value fits a line or two
 _MIN_SIMILARITY = 0.7  # difflib's ratio for a suggestion; stricter than its default of 0.6
@@ -32,6 +34,13 @@ class UsageError(GraphAuditError):
 class InputError(GraphAuditError):
     """A file or object is damaged, ambiguous or larger than a limit in `limits`."""
 
+    input_names: tuple[str, ...] = ()  # the files or tables at fault, if they are known
+
+    def about(self, *input_names: str) -> Self:
+        """Record the inputs at fault, unless they are known already, and return the error."""
+        self.input_names = self.input_names or input_names
+        return self
+
 
 class AmbiguousError(InputError):
     """The data has several interpretations. `choices` has the arguments that select each."""
@@ -54,6 +63,16 @@ class DownloadError(GraphAuditError):
 
 class VerificationError(DownloadError):
     """A benchmark's files are not the ones that the registry describes."""
+
+
+@contextmanager
+def attributed_to(*input_names: str) -> Iterator[None]:
+    """Record the inputs that the block reads on an InputError. The innermost block decides."""
+    try:
+        yield
+    except InputError as error:
+        error.about(*input_names)
+        raise
 
 
 def quoted(value: object) -> str:

@@ -1,7 +1,7 @@
 """The memory model: how many bytes it takes to read a graph and to run each job on it.
 
-`memory_claims` claims these estimates from `budget` before a graph is read, before a job starts and
-when the features are read. The later sections cover sizes that only become known during a job.
+`memory_claims` claims these estimates from `budget` before a graph is read, before a job starts
+and when the features are read. The later sections cover sizes that only become known during a job.
 
 The coefficients are bytes per edge, node or other item, and are upper bounds on measured peaks.
 `benchmarks/memory.py` checks them against the peak resident size of each command.
@@ -303,6 +303,7 @@ def generated_graph(nodes: int, edges: float) -> float:
 # one item takes, including the working copies that are made of it.
 
 ID_TABLE_ENTRY, TEXT_ID_TABLE_ENTRY = 70, 100  # at the moment when the hash table doubles
+ID_KEY = 24  # an id that inference compares: the key, and two copies while it is sorted
 DISTINCT_TEXT_LABEL = 500  # the rules for labels look at each one as a Python object
 MULTI_LABEL_ENTRY = 60
 SPARSE_FILE_ENTRY = 32
@@ -320,6 +321,9 @@ SQL_REPEATED_ROW = 50
 # Multiples of a file's decompressed size.
 MATRIX_MARKET_COPIES = 4
 ARROW_BATCH_COPIES = 3
+DECOMPRESSED_COPIES = 2  # a compressed file that is held in memory for random access
+
+TWIN_NEIGHBOUR_COPIES = 10  # of the neighbour lists, while the twins among them are compared
 
 
 def parsed_copies(suffix: str) -> int:
@@ -327,6 +331,21 @@ def parsed_copies(suffix: str) -> int:
     if suffix in (".npz", ".npy", ".mat"):
         return 0  # each array is claimed once its header has been read
     return 2 if suffix == ".pt" else 30  # the other formats are parsed into Python objects
+
+
+def dense_features(rows: int, columns: int) -> float:
+    """Estimate a dense float32 feature matrix."""
+    return 4 * rows * columns
+
+
+def masks_from_indices(splits: int, nodes: int, indices: int) -> float:
+    """Estimate a boolean mask for each split, and a 64-bit copy of the node indices."""
+    return splits * nodes + 8 * indices
+
+
+def masks_from_lists(lists: int, ids: int) -> float:
+    """Estimate a boolean mask over all the ids for each list, and stacking those masks."""
+    return 2 * lists * ids
 
 
 def imputation(matrix_bytes: int) -> float:

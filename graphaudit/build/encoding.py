@@ -150,7 +150,7 @@ def _stack_columns(name: str, blocks: list[Matrix]) -> Matrix:
     if sum(block.shape[1] for block in blocks if sparse.issparse(block)) > _MAX_DENSE_WIDTH:
         return sparse.hstack(list(map(sparse.csr_array, blocks)), format="csr")
     row_count, width = blocks[0].shape[0], sum(block.shape[1] for block in blocks)
-    budget.claim(4 * row_count * width, f"Reading {name}")
+    budget.claim(footprint.dense_features(row_count, width), f"Reading {name}")
     matrix = np.empty((row_count, width), np.float32)
 
     def fill(rows: slice) -> None:

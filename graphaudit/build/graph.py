@@ -22,6 +22,7 @@ from graphaudit.build.memberships import (
 )
 from graphaudit.build.splits import join_splits, read_splits
 from graphaudit.build.targets import SingleLabels, build_multi_label, read_node_rows
+from graphaudit.errors import attributed_to
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import unpack
 from graphaudit.kernels.runs import pair_keys, split_keys
@@ -57,10 +58,11 @@ def _read_routes(view: View, index: IdIndex, options: ReadOptions) -> _NumberedR
     tallies = {name: [RowTally() for _ in route.steps] for name, route in view.routes.items()}
     for name, route in view.routes.items():
         try:
-            if route.is_shared:
-                rows[name] = read_membership_rows(route, index, tallies[name])
-            else:
-                rows[name] = read_edge_rows(route.steps[0], index, tallies[name][0])
+            with attributed_to(*(step.name for step in route.steps)):
+                if route.is_shared:
+                    rows[name] = read_membership_rows(route, index, tallies[name])
+                else:
+                    rows[name] = read_edge_rows(route.steps[0], index, tallies[name][0])
         except TooManyPairs as error:
             if len(view.routes) == 1:
                 raise
@@ -79,7 +81,8 @@ def _read_routes(view: View, index: IdIndex, options: ReadOptions) -> _NumberedR
         ids = arrays.take(ids, np.flatnonzero(is_kept))
         in_edges = _in_edges_mask(rows.values(), numbers[declared], len(ids))
     overlap = measure_overlap(ids, in_edges, table_nodes)
-    validate_ids(overlap, view, options, partial(_locate_id, view))
+    with attributed_to(*files):
+        validate_ids(overlap, view, options, partial(_locate_id, view))
     return _NumberedRows(ids, rows, tuple(notes), tallies)
 
 
@@ -125,7 +128,7 @@ def _locate_id(view: View, node_id: str) -> str:
 def build_graph(view: View, options: ReadOptions) -> Graph:
     """Read a view's tables into a Graph. A view without routes gives a graph without links."""
     table = view.nodes
-    with progress.task("Reading labels"):
+    with progress.task("Reading labels"), attributed_to(table.name):
         batches = read_node_rows(table)
     labels = arrays.concatenate([batch.labels for batch in batches])
     id_batches = [batch.ids for batch in batches if batch.ids is not None]
@@ -136,11 +139,12 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         index, row_nodes = IdIndex.from_ids(row_ids, text=True)
     table_nodes = len(index)
     # Labels are encoded before the edges are read, so that their errors come early.
-    single = (
-        None
-        if table.is_multilabel
-        else SingleLabels(table, labels, row_nodes, table_nodes, options)
-    )
+    with attributed_to(table.name):
+        single = (
+            None
+            if table.is_multilabel
+            else SingleLabels(table, labels, row_nodes, table_nodes, options)
+        )
     try:
         numbered = _read_routes(view, index, options)
     except NonIntegerId:
@@ -150,10 +154,11 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
     times, notes = _node_times(table, row_nodes, len(ids)), view.origin.notes + numbered.notes
     node_ids = arrays.to_text(ids) if is_typed and arrays.is_text(row_ids) else ids
     target: Target
-    if single is None:
-        target = build_multi_label(table, labels, row_nodes, len(ids), options)
-    else:
-        target, notes = single.target(node_ids, row_nodes, batches), notes + single.notes
+    with attributed_to(table.name):
+        if single is None:
+            target = build_multi_label(table, labels, row_nodes, len(ids), options)
+        else:
+            target, notes = single.target(node_ids, row_nodes, batches), notes + single.notes
     join = Join(
         labels_name=table.name,
         ids=ids,

@@ -87,13 +87,16 @@ def validate_ids(
                 raise InputError(
                     f"{name} has the id {quoted(rounded)}, which a spreadsheet has rounded.",
                     f"export the ids again, as text; {EXACT_IDS_HINT}",
-                )
-        for ids, location in ((edge_only, locate), (label_only, lambda word: labels)):
+                ).about(name)
+        for ids, name, location in (
+            (edge_only, edges, locate),
+            (label_only, labels, lambda word: labels),
+        ):
             if (word := _find_placeholder(ids, label_ids, overlap.shared)) is not None:
                 raise InputError(
                     f"{location(word)} has {quoted(word)} where a node id belongs.",
                     f"fix the row, or leave it out with --skip-id {quote(word)}; {EXACT_IDS_HINT}",
-                )
+                ).about(name)
         if overlap.edge_only and options.id_case is None:
             _check_spelling(edge_only, label_ids, locate, labels)
     if overlap.edge_only:
@@ -117,7 +120,7 @@ def validate_ids(
             "give --header both if it is, or --header edges if it is not"
             if view.edges.table.has_header
             else "give --header labels if it is, or --header none if it is not",
-        )
+        ).about(labels)
 
 
 def _smallest(ids: Arrow, mask: Array) -> str | None:

@@ -188,7 +188,7 @@ def ambiguous_number_error(name: str, first: str, second: str) -> InputError:
         f"{name} has both {quoted(first)} and {quoted(second)}, so its ids cannot be matched to "
         "the other file's by their numeric value.",
         f"write the ids in the same way in both files; {EXACT_IDS_HINT}",
-    )
+    ).about(name)
 
 
 def match_numbers(

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphaudit import budget
 from graphaudit.build.joining import Join
-from graphaudit.errors import InputError, quoted
+from graphaudit.errors import InputError, attributed_to, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import booleans, missing_values, names
@@ -23,11 +23,15 @@ _FALSE = missing_values.WORDS | set(booleans.spellings(False))
 
 def read_splits(nodes: NodeTable) -> list[SplitRows]:
     """Return the masks of each source of splits, in the order of its own rows."""
-    tables = (
-        source if isinstance(source, SplitRows) else _read_columns(source)
-        for source in nodes.splits
-    )
-    return [rows for rows in tables if rows is not None]
+    tables = []
+    for source in nodes.splits:
+        if isinstance(source, SplitRows):
+            tables.append(source)
+            continue
+        with attributed_to(source.table.name):
+            if (rows := _read_columns(source)) is not None:
+                tables.append(rows)
+    return tables
 
 
 def join_splits(tables: Sequence[SplitRows], join: Join) -> Splits | None:
@@ -38,9 +42,10 @@ def join_splits(tables: Sequence[SplitRows], join: Join) -> Splits | None:
     budget.claim(math.prod(shape), "Joining the splits")
     parts, first_split = np.zeros(shape, bool), 0
     for rows in tables:
-        if rows.ids is None:
-            check_split_rows(rows, len(join.label_nodes))
-        row_nodes = join.nodes(rows.name, rows.ids)
+        with attributed_to(rows.name):
+            if rows.ids is None:
+                check_split_rows(rows, len(join.label_nodes))
+            row_nodes = join.nodes(rows.name, rows.ids)
         for part, masks in zip(parts, vars(rows.masks).values(), strict=True):
             for split, mask in enumerate(masks, first_split):
                 part[split, row_nodes[mask & (row_nodes >= 0)]] = True

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from graphaudit.build.load import indicator_matrix
-from graphaudit.errors import UsageError, quoted
+from graphaudit.errors import UsageError, attributed_to, quoted
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.requirements import unmet_options
@@ -86,7 +86,8 @@ def _with_splits(structure: Structure, located: Located, conventions: Convention
         assert edges is not None
         splits, notes = splits_in_edge_file(edges.table, labels)
         return structs.replace(nodes, splits=splits, notes=nodes.notes + notes)
-    splits = infer_splits(given.source, labels, rows_are_nodes=conventions.masks_by_id)
+    with attributed_to(given.name):
+        splits = infer_splits(given.source, labels, rows_are_nodes=conventions.masks_by_id)
     return structs.replace(nodes, splits=splits)
 
 

@@ -181,14 +181,14 @@ def only_match(
             f"{listed([edges.columns[column] for column in endpoints], 20)}.",
             "name them with --source-col and --target-col",
             choices,
-        )
+        ).about(edges.name)
     table = nodes.table
     id_names = [ROW_ORDER if column is None else table.columns[column] for column in id_columns]
     raise AmbiguousError(
         f"{table.name} has several columns that could be the node id: {listed(id_names, 20)}.",
         "name the column with --id-col, or give --id-col none if row i is node i",
         choices,
-    )
+    ).about(table.name)
 
 
 def first_id(

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.build.transforms import indicator_value
+from graphaudit.errors import attributed_to
 from graphaudit.infer import columns
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import distinct_values
@@ -29,7 +30,6 @@ KEY_SAMPLE_ROWS = 50_000  # the rows of a column that are compared with the node
 NODE_SAMPLE_ROWS = 4 * KEY_SAMPLE_ROWS  # the node ids that they are compared with
 _MAX_CANDIDATE_COLUMNS = 40  # a later column gets a role only by its name or from an option
 _FRACTION_SAMPLE_ROWS = 100
-_BYTES_PER_KEY = 24  # the key, and two copies while it is sorted
 
 
 class Overlap(Struct, frozen=True):
@@ -200,11 +200,12 @@ def read_keys(table: Table, wanted: Sequence[int], rows: int | None = None) -> l
     if table.is_on_spark:
         return [id_keys(arrays.to_column(table.sample(position))) for position in wanted]
     expected_keys = len(wanted) * min(rows or table.rows, table.rows)
-    budget.claim(_BYTES_PER_KEY * expected_keys, f"Reading {table.name}")
+    budget.claim(footprint.ID_KEY * expected_keys, f"Reading {table.name}")
     batches: list[list[Array]] = [[np.empty(0, np.int64)] for _ in wanted]
     rows_read = 0
     for part in table.parts(wanted):
-        batch = part()
+        with attributed_to(table.name):
+            batch = part()
         for keys, column in zip(batches, batch.columns, strict=True):
             keys.append(id_keys(column[:rows]))
         rows_read += len(batch.columns[0])

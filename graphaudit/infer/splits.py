@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.errors import InputError, listed
 from graphaudit.infer import columns, named_arrays
 from graphaudit.infer.headers import open_side_table
@@ -327,7 +327,7 @@ def _from_id_lists(name: str, parts: Mapping[str, Array], label_rows: int) -> Sp
         for ids in (array if array.ndim == 2 and 1 not in array.shape else [array.ravel()])
     ]
     lengths = [len(ids) for _, ids in lists]
-    budget.claim(2 * len(lists) * sum(lengths), f"Reading {name}")
+    budget.claim(footprint.masks_from_lists(len(lists), sum(lengths)), f"Reading {name}")
     list_of_row = np.repeat(np.arange(len(lists)), lengths)
     masks = {
         part: np.array([list_of_row == index for index, (of, _) in enumerate(lists) if of == part])

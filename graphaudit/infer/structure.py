@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from graphaudit.build.load import load_edges
-from graphaudit.errors import InputError, UsageError
+from graphaudit.errors import InputError, UsageError, attributed_to
 from graphaudit.infer import matching, named_arrays, node_types, relations
 from graphaudit.infer.edge_columns import (
     Edges,
@@ -92,13 +92,14 @@ def _refuse_single_table_options(options: ReadOptions) -> None:
 
 def _nodes_on_their_own(source: Input, options: ReadOptions) -> tuple[Nodes, NodeIds]:
     """Describe the labels without comparing them with any edges."""
-    labels = open_labels(source, options)
-    ids = possible_ids(labels, options)
-    if isinstance(labels, InputTable):
-        candidates = ids.candidates[:1] if ids.has_favourite else ids.candidates
-        matches = [Match((0, 1), column) for column in candidates]
-        id_column = matching.only_match(matches, labels, ids, {}, options).id_column
-        labels = nodes_in_table(labels, id_column, "labels", options)
+    with attributed_to(source.name):
+        labels = open_labels(source, options)
+        ids = possible_ids(labels, options)
+        if isinstance(labels, InputTable):
+            candidates = ids.candidates[:1] if ids.has_favourite else ids.candidates
+            matches = [Match((0, 1), column) for column in candidates]
+            id_column = matching.only_match(matches, labels, ids, {}, options).id_column
+            labels = nodes_in_table(labels, id_column, "labels", options)
     if options.first_id and labels.spec.id is None:
         labels = labels.with_spec(first_id=options.first_id)
     return labels, ids
@@ -114,9 +115,10 @@ def _from_relation_inputs(located: Located, given: relations.Relations) -> Struc
     node_type = options.node_type or given.node_type or _type_of(nodes)
     described = {}
     for name, relation in given.by_name.items():
-        edges = relations.describe_relation(relation, RELATION + name, node_type, ids, options)
-        if relation.is_optional or edges.spec.source_type != edges.spec.target_type:
-            edges = relations.with_blank_keys(edges, options, may_ask=located.may_ask)
+        with attributed_to(relation.input.name):
+            edges = relations.describe_relation(relation, RELATION + name, node_type, ids, options)
+            if relation.is_optional or edges.spec.source_type != edges.spec.target_type:
+                edges = relations.with_blank_keys(edges, options, may_ask=located.may_ask)
         described[name] = edges
     weights = dict.fromkeys(
         edges.table.table.column_name(edges.spec.weight)
@@ -160,9 +162,10 @@ def _from_one_edge_input(located: Located, conventions: Conventions) -> Structur
 
     node_type = options.node_type or _type_of(nodes)
     node_table = nodes.load(options)
-    by_name, notes = relations.relations_in_table(
-        edges, node_table, node_type, options, is_bipartite=conventions.is_bipartite
-    )
+    with attributed_to(edges.table.name):
+        by_name, notes = relations.relations_in_table(
+            edges, node_table, node_type, options, is_bipartite=conventions.is_bipartite
+        )
     for name, relation in by_name.items():
         if relation.spec.source_type != relation.spec.target_type:
             by_name[name] = relations.with_blank_keys(relation, options, may_ask=located.may_ask)
@@ -190,24 +193,30 @@ def _edges_and_nodes(
     edge_input, label_input = located.inputs.get("edges"), located.inputs.get("labels")
     if label_input is None and edge_input and has_node_sheet(edge_input):
         label_input = edge_input
-    labels = None if label_input is None else open_labels(label_input, options, edge_input)
-    if conventions.is_label_last and isinstance(labels, InputTable):
-        options = replace(options, id_col="1", label_col=str(len(labels.columns)))
-    ids = None if labels is None else possible_ids(labels, options)
+    labels, ids = None, None
+    if label_input is not None:
+        with attributed_to(label_input.name):
+            labels = open_labels(label_input, options, edge_input)
+            if conventions.is_label_last and isinstance(labels, InputTable):
+                options = replace(options, id_col="1", label_col=str(len(labels.columns)))
+            ids = possible_ids(labels, options)
     edges: InputTable | Edges
     if isinstance(conventions.graph, Edges):
         edges = conventions.graph
     else:
-        edges = open_edges(located.inputs["edges"], options, ids, label_input)
+        with attributed_to(located.inputs["edges"].name):
+            edges = open_edges(located.inputs["edges"], options, ids, label_input)
 
     match, options = _match(edges, ids, located.file_names, options)
     inferred: dict[str, Any] = {}
     if isinstance(edges, InputTable):
         inferred |= endpoint_options(edges, match.endpoints)
-        edges = edges_in_table(edges, match.endpoints, options, with_labels=labels is None)
+        with attributed_to(edges.name):
+            edges = edges_in_table(edges, match.endpoints, options, with_labels=labels is None)
     if isinstance(table := labels, InputTable) and ids is not None:
         role = "edges" if label_input is edge_input else "labels"
-        labels = nodes_in_table(table, match.id_column, role, options)
+        with attributed_to(table.name):
+            labels = nodes_in_table(table, match.id_column, role, options)
         inferred["id_col"] = ids.option_value(match.id_column)
         if not labels.spec.indicator_columns:
             inferred["label_col"] = table.option_value(labels.spec.label)

@@ -11,7 +11,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from graphaudit.errors import InputError, UsageError, listed, quoted, suggestion
+from graphaudit.errors import InputError, UsageError, attributed_to, listed, quoted, suggestion
 from graphaudit.kernels.types import Column
 from graphaudit.model.graph import Origin, route_text
 from graphaudit.model.side_tables import (
@@ -83,7 +83,8 @@ class NodeTable:
 
     @cached_property
     def exact_rows(self) -> int:
-        return sum(map(len, self.table.batches([self.label])))
+        with attributed_to(self.name):
+            return sum(map(len, self.table.batches([self.label])))
 
     @property
     def scan(self) -> Scan | None:

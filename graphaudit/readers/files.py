@@ -15,8 +15,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, TYPE_CHECKING, Any
 
-from graphaudit import budget, limits
-from graphaudit.errors import GraphAuditError, InputError
+from graphaudit import budget, footprint, limits
+from graphaudit.errors import GraphAuditError, InputError, attributed_to
 from graphaudit.readers import read_errors
 from graphaudit.readers.descriptors import open_keeping_locks
 
@@ -137,7 +137,7 @@ class File:
         """Open the content for random access. A compressed file is decompressed into memory."""
         if self.compression is None:
             return self.open_stored()
-        self.claim(2)
+        self.claim(footprint.DECOMPRESSED_COPIES)
         with self.open() as stream:
             return io.BytesIO(stream.read())
 
@@ -168,12 +168,13 @@ class Folder:
 @contextmanager
 def reading(name: str, format_name: str) -> Iterator[None]:
     """Convert any exception from a parser into an error that names the file and the cause."""
-    try:
-        yield
-    except (GraphAuditError, MemoryError):
-        raise
-    except Exception as error:
-        raise read_errors.read_error(name, format_name, error) from error
+    with attributed_to(name):
+        try:
+            yield
+        except (GraphAuditError, MemoryError):
+            raise
+        except Exception as error:
+            raise read_errors.read_error(name, format_name, error) from error
 
 
 def check_expansion(name: str, stored: int, expanded: int) -> None:

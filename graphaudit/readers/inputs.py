@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from graphaudit import storage
+from graphaudit.errors import attributed_to
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
 from graphaudit.model.card import (
@@ -115,7 +116,8 @@ class Input:
     @cached_property
     def content(self) -> Any:
         """The arrays or the object in a file. A table's file, and an object, stay as they are."""
-        return load_content(self.source)
+        with attributed_to(self.name):
+            return load_content(self.source)
 
     @cached_property
     def graph(self) -> Any:

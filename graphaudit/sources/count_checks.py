@@ -33,14 +33,20 @@ def rejecting_bad_files(source: Source) -> Iterator[None]:
     except (InputError, VerificationError) as error:
         card = source.card
         if card and card.counts and source.is_only_the_card and not cache.missing_files(card):
-            for spec in _files_at_fault(card, error.message):
+            for spec in _files_at_fault(card, error):
                 if spec in card.needed and not spec.hashed:
                     cache.set_aside(cache.cached_path(card, spec))
         raise
 
 
-def _files_at_fault(card: CardFile, message: str) -> list[FileSpec]:
-    """Return the files that an error message names, or all of them if it names none."""
+def _files_at_fault(card: CardFile, error: InputError | VerificationError) -> list[FileSpec]:
+    """Return the files that an error is attributed to, or else all of the card's files."""
+    input_names = error.input_names if isinstance(error, InputError) else ()
+
+    def is_at_fault(spec: FileSpec) -> bool:
+        # The name of an archive's member, an array or a table begins with the path of its file.
+        path = spec.path or str(cache.cached_path(card, spec))
+        return any(name.startswith(path) for name in input_names)
+
     specs = list(card.files.values())
-    named = [spec for spec in specs if (spec.path or str(cache.cached_path(card, spec))) in message]
-    return named or specs
+    return list(filter(is_at_fault, specs)) or specs

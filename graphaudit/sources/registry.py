@@ -57,11 +57,9 @@ def find(name: str) -> CardFile | None:
     return None
 
 
-def unknown_name_hint(
-    name: str, default_hint: str = "graphaudit fetch lists the benchmarks"
-) -> str:
+def unknown_name_hint(name: str) -> str:
     """Return a hint for a name that is not a benchmark."""
-    return suggestion(_normalise(name), names(), default_hint)
+    return suggestion(_normalise(name), names(), "graphaudit fetch lists the benchmarks")
 
 
 def card(name: str) -> CardFile:

@@ -11,7 +11,11 @@ from scipy.io import savemat
 from support.graphs import PATH, PATH_LABELS, has_path_measures, write_rows
 
 import graphaudit
+from graphaudit.errors import InputError
+from graphaudit.options import ReadOptions
 from graphaudit.sources import cache
+from graphaudit.sources.count_checks import rejecting_bad_files
+from graphaudit.sources.resolving import resolve
 
 ARRAYS = {"edge_index": np.array(PATH).T, "label": np.array(PATH_LABELS)}
 
@@ -98,3 +102,28 @@ def test_only_the_damaged_one_of_two_files_is_set_aside(cli, labels):
         path.write_bytes(b"junk")
     assert cli("stats", "g.yaml").refused("labels.npy")
     assert list(cache.home().rglob("edges.csv")) and not list(cache.home().rglob("labels.npy"))
+
+
+@pytest.mark.parametrize("engine", ["memory", "duckdb"])
+@pytest.mark.parametrize("bad_row", ["0,other", "Total,a", ",a"])
+def test_a_bad_row_of_local_labels_keeps_the_cached_edges(cli, bad_row, engine):
+    write_rows("edges.csv", PATH)
+    Path("labels.csv").write_text("id,label\n0,a\n1,a\n2,b\n3,b\n")
+    Path("g.yaml").write_text("edges: {name: edges.csv}\nlabels: labels.csv\ncounts: {edges: 3}")
+    graphaudit.fetch("g.yaml", from_path=".")
+    with Path("labels.csv").open("a") as labels:
+        labels.write(f"{bad_row}\n")
+    assert cli("stats", "g.yaml", "--engine", engine).refused("labels.csv")
+    assert list(cache.home().rglob("edges.csv"))
+
+
+def test_a_value_that_spells_another_files_path_does_not_blame_that_file():
+    write_rows("edges.csv", PATH)
+    Path("labels.csv").write_text("id,label\n0,a\n1,a\n2,b\n3,b\n")
+    Path("g.yaml").write_text("edges: {name: edges.csv}\nlabels: labels.csv\ncounts: {edges: 3}")
+    graphaudit.fetch("g.yaml", from_path=".")
+    source = resolve("g.yaml", {}, ReadOptions())
+    edges = next(cache.home().rglob("edges.csv"))
+    with pytest.raises(InputError), rejecting_bad_files(source):
+        raise InputError(f"labels.csv has the label '{edges}'.", "fix it").about("labels.csv")
+    assert edges.exists()

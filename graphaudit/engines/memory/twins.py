@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import scramble
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, reversed_bits
@@ -148,7 +148,10 @@ def _is_unlikely(
         return pair_keys(node.take(kept), neighbour.take(kept))
 
     node, neighbour = split_keys(
-        _concatenate_within_limit(parallel.ordered_map(neighbours_of_examples, blocks), copies=10)
+        _concatenate_within_limit(
+            parallel.ordered_map(neighbours_of_examples, blocks),
+            copies=footprint.TWIN_NEIGHBOUR_COPIES,
+        )
     )
     is_wanted = np.zeros(graph.nodes, bool)
     is_wanted[neighbour] = True

@@ -9,6 +9,7 @@ from graphaudit.engines.base import NodesUnavailable
 from graphaudit.engines.sql import components, inputs, splits, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend, ids_where, repeated_rows
 from graphaudit.engines.sql.nodes import build_nodes
+from graphaudit.errors import attributed_to
 from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import View
 from graphaudit.model.findings import Rows
@@ -45,7 +46,8 @@ class SqlEngine:
         tables, weighted = inputs.open_inputs(db, view), view.edges.weighted
         inputs.make_views(db, tables, view)
         if weighted:
-            inputs.check_weights(db, view.edges.name)
+            with attributed_to(view.edges.name):
+                inputs.check_weights(db, view.edges.name)
         with progress.task("Numbering nodes"):
             encoding = build_nodes(db, view, tables, options)
         self._split_count = splits.build_splits(

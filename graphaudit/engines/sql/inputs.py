@@ -15,7 +15,7 @@ from graphaudit.build.ids import clean_ids
 from graphaudit.build.memberships import integers_or_text
 from graphaudit.build.targets import node_row_readers
 from graphaudit.engines.sql.backend import Backend, Columns, Piece, stage
-from graphaudit.errors import InputError, quoted
+from graphaudit.errors import InputError, attributed_to, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.model.dataset import EdgeTable, NodeTable, View
 from graphaudit.model.row_accounts import BLANK_KEY, RowTally
@@ -56,14 +56,11 @@ def open_inputs(db: Backend, view: View) -> Inputs:
     # DuckDB's scans keep no order, and a node table is small enough to copy.
     label_scan = nodes.scan if nodes.target_columns or db.name == "spark" else None
     tally = RowTally()
-    return Inputs(
-        _edge_pieces(db, "edges", edges, tally, is_shared=view.route.is_shared),
-        _scanned(db, "labels", nodes.name, label_scan)
-        or stage(db, "labels", _label_batches(nodes), nodes.rows),
-        declared,
-        view.route.is_shared,
-        tally,
-    )
+    edge_pieces = _edge_pieces(db, "edges", edges, tally, is_shared=view.route.is_shared)
+    with attributed_to(nodes.name):
+        scanned = _scanned(db, "labels", nodes.name, label_scan)
+        label_pieces = scanned or stage(db, "labels", _label_batches(nodes), nodes.rows)
+    return Inputs(edge_pieces, label_pieces, declared, view.route.is_shared, tally)
 
 
 def _edge_pieces(
@@ -77,7 +74,8 @@ def _edge_pieces(
             for condition in ("", _HAS_BOTH_ENDPOINTS)
         )
         tally.add(kept, {BLANK_KEY: rows - kept})
-    return scanned or stage(db, view, _edge_batches(edges, tally), edges.rows)
+    with attributed_to(edges.name):
+        return scanned or stage(db, view, _edge_batches(edges, tally), edges.rows)
 
 
 def _shared_node_id(column: str) -> str:

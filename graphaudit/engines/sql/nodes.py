@@ -15,7 +15,7 @@ from graphaudit.build.labels import factorize, has_equal_binned_values
 from graphaudit.build.targets import conflicting_labels_error
 from graphaudit.engines.sql import inputs
 from graphaudit.engines.sql.backend import Backend, apply_rule
-from graphaudit.errors import UsageError, quoted
+from graphaudit.errors import UsageError, attributed_to, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Column, Ids
 from graphaudit.model.dataset import NodeTable, View
@@ -67,7 +67,8 @@ def build_nodes(
         if db.row("SELECT 1 FROM {normalised}"):
             inputs.make_views(db, tables, view, "{normalised}")
             _list_ids(db, files)
-    encoding = _interpret_labels(db, view.nodes, options)
+    with attributed_to(view.nodes.name):
+        encoding = _interpret_labels(db, view.nodes, options)
     db.keep(
         "ids",
         """
@@ -82,15 +83,18 @@ def build_nodes(
     if not options.exact_ids:
         if tables.has_text_ids:
             _merge_equal_numbers(db, files)
-        validate_ids(
-            _id_overlap(db, text=tables.has_text_ids), view, options, lambda node: files[0]
-        )
+        with attributed_to(*files):
+            validate_ids(
+                _id_overlap(db, text=tables.has_text_ids), view, options, lambda node: files[0]
+            )
     if db.row("SELECT 1 FROM {ids} WHERE has_two_labels"):
         ((node, *pair),) = db.rows("""
             SELECT id, min_by(label, m.value), max_by(label, m.value)
             FROM {id_rows} JOIN {label_values} m USING (label) JOIN {ids} USING (id)
             WHERE has_two_labels GROUP BY id ORDER BY id LIMIT 1""")
-        raise conflicting_labels_error(files[1], node, *(label[1:] for label in pair))
+        raise conflicting_labels_error(files[1], node, *(label[1:] for label in pair)).about(
+            files[1]
+        )
     return encoding
 
 
@@ -120,14 +124,14 @@ def _list_ids(db: Backend, files: tuple[str, str]) -> None:
     ):
         return
     if missing[0]:
-        raise missing_id_error(f"{files[1]}, a row")
+        raise missing_id_error(f"{files[1]}, a row").about(files[1])
     other_endpoint = (
         "SELECT coalesce(source, target) FROM {edge_rows} WHERE source IS NULL OR target IS NULL"
     )
     (other,) = db.row(other_endpoint) or (None,)
     raise missing_id_error(
         f"{files[0]}, a row" + ("" if other is None else f" with the endpoint {quoted(other)},")
-    )
+    ).about(files[0])
 
 
 def _interpret_labels(db: Backend, nodes: NodeTable, options: ReadOptions) -> labels.LabelEncoding:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from graphaudit import budget
+from graphaudit import budget, footprint
 from graphaudit.errors import InputError
 from graphaudit.kernels.arrays import is_binary
 from graphaudit.kernels.types import Array
@@ -50,7 +50,9 @@ def _to_masks(name: str, array: Array, nodes: int) -> Array:
             return (array if array.shape[1] == nodes else array.T).astype(bool, copy=False)
         if array.dtype.kind != "b" and ((array >= 0) & (array < nodes)).all():
             array = array.reshape(1, -1) if 1 in array.shape else array
-            budget.claim(len(array) * nodes + 8 * array.size, f"Reading {name}")
+            budget.claim(
+                footprint.masks_from_indices(len(array), nodes, array.size), f"Reading {name}"
+            )
             masks = np.zeros((len(array), nodes), bool)
             np.put_along_axis(masks, array.astype(np.int64), True, axis=1)
             return masks
