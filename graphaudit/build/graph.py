@@ -151,7 +151,8 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         index, row_nodes = IdIndex.from_ids(row_ids, text=True)
         numbered = _read_routes(view, index, options)
     ids, is_typed = numbered.ids, table.table.delimiter is None
-    times, notes = _node_times(table, row_nodes, len(ids)), view.origin.notes + numbered.notes
+    with attributed_to(table.name):
+        times, notes = _node_times(table, row_nodes, len(ids)), view.origin.notes + numbered.notes
     node_ids = arrays.to_text(ids) if is_typed and arrays.is_text(row_ids) else ids
     target: Target
     with attributed_to(table.name):

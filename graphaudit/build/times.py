@@ -54,7 +54,7 @@ def append_times(table: Table, time: TimeColumn, option: str) -> Table:
                 f"Column {quoted(name)} of {table.name} holds {column.type}, "
                 "which cannot be a time.",
                 f"give {option} a column of dates or of plain numbers",
-            )
+            ).about(table.name)
         if time.format == "number":
             return _parse_numbers(column, batch.where)
         if time.format == "compact date":
@@ -156,5 +156,5 @@ def _is_day_first(table: Table, position: int) -> bool:
             f"{quoted(example)}, in which day and month "
             f"{'stand both ways' if exceeds_twelve['first'] else 'could be swapped'}.",
             "write them with the year first, as in 2025-01-31",
-        )
+        ).about(table.name)
     return exceeds_twelve["first"]

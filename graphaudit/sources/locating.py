@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from msgspec import Struct
 
-from graphaudit.errors import DownloadError, InputError, UsageError, listed, quoted
+from graphaudit.errors import DownloadError, InputError, UsageError, attributed_to, listed, quoted
 from graphaudit.readers import locating
 from graphaudit.readers.files import URI, File, Folder, local_file, zip_members
 from graphaudit.sources import cache
@@ -72,7 +72,8 @@ def _locate_file(source: Source, card: CardFile, role: str, spec: FileSpec) -> F
         is_checked = spec.hashed or spec.size is not None
         if is_checked and Path(spec.path).is_file():
             cache.verify(Path(spec.path), spec, spec.path)
-        file_or_folder = locate_path(spec.path, source.offline)
+        with attributed_to(spec.path):
+            file_or_folder = locate_path(spec.path, source.offline)
         if spec.hashed and not Path(spec.path).is_file():
             raise UsageError(
                 f"{spec.path} is not one local file, so its hash cannot be checked.",
@@ -93,7 +94,7 @@ def _member(archive: Folder, path: str) -> File | Folder:
         raise InputError(
             f"{archive.name} has no {quoted(path)}; it has {listed(archive.files)}.",
             "check that it is the archive that the card describes",
-        )
+        ).about(archive.name)
     return inside
 
 

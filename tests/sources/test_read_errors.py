@@ -27,6 +27,13 @@ def cached(name):
     return next(cache.home().rglob(name))
 
 
+def cache_edges_beside_local_labels():
+    write_rows("edges.csv", PATH)
+    Path("labels.csv").write_text("id,label\n0,a\n1,a\n2,b\n3,b\n")
+    Path("g.yaml").write_text("edges: {name: edges.csv}\nlabels: labels.csv\ncounts: {edges: 3}")
+    graphaudit.fetch("g.yaml", from_path=".")
+
+
 def raising(error):
     def fail(*arguments, **keywords):
         raise error
@@ -107,10 +114,7 @@ def test_only_the_damaged_one_of_two_files_is_set_aside(cli, labels):
 @pytest.mark.parametrize("engine", ["memory", "duckdb"])
 @pytest.mark.parametrize("bad_row", ["0,other", "Total,a", ",a"])
 def test_a_bad_row_of_local_labels_keeps_the_cached_edges(cli, bad_row, engine):
-    write_rows("edges.csv", PATH)
-    Path("labels.csv").write_text("id,label\n0,a\n1,a\n2,b\n3,b\n")
-    Path("g.yaml").write_text("edges: {name: edges.csv}\nlabels: labels.csv\ncounts: {edges: 3}")
-    graphaudit.fetch("g.yaml", from_path=".")
+    cache_edges_beside_local_labels()
     with Path("labels.csv").open("a") as labels:
         labels.write(f"{bad_row}\n")
     assert cli("stats", "g.yaml", "--engine", engine).refused("labels.csv")
@@ -118,12 +122,16 @@ def test_a_bad_row_of_local_labels_keeps_the_cached_edges(cli, bad_row, engine):
 
 
 def test_a_value_that_spells_another_files_path_does_not_blame_that_file():
-    write_rows("edges.csv", PATH)
-    Path("labels.csv").write_text("id,label\n0,a\n1,a\n2,b\n3,b\n")
-    Path("g.yaml").write_text("edges: {name: edges.csv}\nlabels: labels.csv\ncounts: {edges: 3}")
-    graphaudit.fetch("g.yaml", from_path=".")
+    cache_edges_beside_local_labels()
     source = resolve("g.yaml", {}, ReadOptions())
     edges = next(cache.home().rglob("edges.csv"))
     with pytest.raises(InputError), rejecting_bad_files(source):
         raise InputError(f"labels.csv has the label '{edges}'.", "fix it").about("labels.csv")
     assert edges.exists()
+
+
+def test_a_missing_local_file_keeps_the_cached_edges(cli):
+    cache_edges_beside_local_labels()
+    Path("labels.csv").unlink()
+    assert cli("stats", "g.yaml").refused("labels.csv")
+    assert list(cache.home().rglob("edges.csv"))
