@@ -123,7 +123,7 @@ def named_endpoints(table: TableProfile, options: ReadOptions) -> Endpoints | No
         raise TooFewColumns(
             f"{table.name} has too few columns for an edge list: {listed(table.columns)}.",
             "separate each edge's two endpoints with a comma, semicolon, tab, pipe or spaces",
-        )
+        ).about(table.name)
     return _in_given_order((free[0], free[1]), table, options) if len(free) == 2 else None
 
 
@@ -143,7 +143,7 @@ def _refuse_two_roles(
         raise InputError(
             f"Column {quoted(table.columns[repeated[0]])} of {table.name} cannot play two roles.",
             "give --source-col, --target-col and --weight-col different columns",
-        )
+        ).about(table.name)
 
 
 def _in_given_order(pair: Endpoints, table: TableProfile, options: ReadOptions) -> Endpoints:

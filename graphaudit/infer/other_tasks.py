@@ -88,7 +88,7 @@ def check_content(
                 "node classification only.",
                 "give the graph from before its edges were split; or, for one part of the split, "
                 "name its node labels with --label-col",
-            )
+            ).about(name)
         caveats.append(_edge_caveat(quoted(key)))
     with reading(name, "a graph"):
         key = _graph_label_key(name, content)

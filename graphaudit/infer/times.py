@@ -73,7 +73,7 @@ def _describe_times(table: TableProfile, wanted: str, option: str) -> TimeColumn
             f"In the times of {table.name}, the comma of {quoted(with_commas[0])} may mark "
             "thousands or a fraction.",
             "write the numbers without it, or with a point",
-        )
+        ).about(table.name)
     if 10 * sum(bool(re.fullmatch(COMPACT_DATE, text)) for text in texts) > 9 * len(texts):
         return TimeColumn(position=column.position, format="compact date")
     is_date = 2 * sum(map(names.is_number, texts)) < len(texts)
