@@ -80,7 +80,9 @@ def find_relations(
     if len(tables) > _MAX_TABLES or isinstance(opened := open_labels(label_input, options), Nodes):
         return None
     nodes = possible_ids(opened, options)
-    has_declared_key = options.id_col is None and opened.table.keys and opened.table.keys.primary
+    has_declared_key = (
+        options.id_col is None and opened.table.keys and opened.table.keys.primary_column
+    )
     id_column = _primary_key(opened) if has_declared_key else nodes.likeliest
     label = opened.given(options.label_col, "--label-col")
     node_type = options.node_type or node_types.type_of_rows(opened.table, id_column)
@@ -199,8 +201,8 @@ def _type_columns(tables: Sequence[InputTable], labels: _LabelTable) -> list[_Ty
 def _primary_key(table: TableProfile) -> int | None:
     """Return the column that identifies the table's own rows, as orders.order_id does."""
     keys = table.table.keys
-    if keys and (keys.primary or keys.foreign):
-        return table.columns.index(keys.primary) if keys.primary else None
+    if keys and (keys.primary_column or keys.foreign):
+        return table.columns.index(keys.primary_column) if keys.primary_column else None
     row_type = node_types.type_in_table_name(table.table)
     for position in table.candidates if table.has_header else ():
         name = table.columns[position]
@@ -217,7 +219,8 @@ def _primary_key(table: TableProfile) -> int | None:
 def _declared_reference(table: TableProfile, column: int) -> tuple[str, str | None] | None:
     """Return the table and the column that a declared foreign key refers to."""
     keys = table.table.keys
-    return keys.foreign.get(table.columns[column]) if keys else None
+    key = keys.reference(table.columns[column]) if keys else None
+    return (key.parent, next(iter(key.parent_columns), None)) if key else None
 
 
 def _assign_types(typed: _TypedTable, labels: _LabelTable, row_types: Mapping[str, str]) -> None:

@@ -65,9 +65,9 @@ def type_in_table_name(table: Table) -> str:
 def type_of_rows(table: Table, id_column: int | None) -> str:
     """Return the type of the nodes that a table lists."""
     name = table.columns[id_column] if id_column is not None and table.has_header else ""
-    if table.keys and name in table.keys.foreign:
-        return singular(table.keys.foreign[name][0])
-    if table.keys and name == table.keys.primary:
+    if table.keys and (reference := table.keys.reference(name)):
+        return singular(reference.parent)
+    if table.keys and name == table.keys.primary_column:
         return type_in_table_name(table)
     candidates = (type_in_name(name), type_in_table_name(table))
     return next((word for word in candidates if word not in _NOT_TYPES and len(word) > 1), NODE)

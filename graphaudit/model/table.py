@@ -11,6 +11,7 @@ from graphaudit import budget
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.kernels import arrays, cells, parallel
 from graphaudit.kernels.types import Array, Arrow, Column
+from graphaudit.model.keys import Keys
 
 SAMPLE_ROWS = 1000
 
@@ -47,13 +48,6 @@ class Scan(Struct, frozen=True):
     @property
     def is_on_spark(self) -> bool:
         return not isinstance(self.table, list)
-
-
-class Keys(Struct, frozen=True):
-    """The primary and foreign keys that a database or RelBench's parquet metadata declares."""
-
-    primary: str | None
-    foreign: Mapping[str, tuple[str, str | None]]  # by column: the table, and its column if stated
 
 
 class RowFilter(Struct, frozen=True, eq=False):

@@ -9,6 +9,7 @@ import pytest
 import graphaudit
 from graphaudit import storage
 from graphaudit.errors import InputError
+from graphaudit.model.keys import ForeignKey
 from graphaudit.readers.formats.detection import open_typed
 from graphaudit.readers.locating import locate
 
@@ -103,6 +104,8 @@ def test_duckdb_keys_belong_to_their_own_schema():
         CREATE TABLE eu.calls (caller INT REFERENCES eu.users (id));
         CREATE TABLE calls (caller INT); CREATE TABLE "eu.calls" (other INT);""",
     )
-    assert open_typed(locate("x.db#eu.calls")).keys.foreign == {"caller": ("eu.users", "id")}
-    assert open_typed(locate("x.db#calls")).keys.foreign == {}
+    assert open_typed(locate("x.db#eu.calls")).keys.foreign == (
+        ForeignKey(("caller",), "eu.users", ("id",)),
+    )
+    assert open_typed(locate("x.db#calls")).keys.foreign == ()
     assert open_typed(locate("x.db#main.eu.calls")).columns == ("other",)

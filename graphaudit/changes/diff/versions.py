@@ -204,7 +204,7 @@ class StoredChanges:
                 open_table(Input(file_or_folder), "labels", ReadOptions()).table
                 for file_or_folder in (old, new)
             ]
-            primary_keys = {table.keys.primary if table.keys else None for table in tables}
+            primary_keys = {table.keys.primary_column if table.keys else None for table in tables}
             key = primary_keys.pop() if len(primary_keys) == 1 else None
             before, after = (
                 TableVersion(table, [table.columns.index(key)] if key else []) for table in tables

@@ -44,7 +44,7 @@ class CopiedTable:
 
     @property
     def primary_key(self) -> str | None:
-        return self.source.keys.primary if self.source and self.source.keys else None
+        return self.source.keys.primary_column if self.source and self.source.keys else None
 
     def copied_names(self, source_names: Iterable[str]) -> list[str]:
         """Return the copy's names for the columns that `Table.column_name` gives these names."""

@@ -18,10 +18,10 @@ import pyarrow as pa
 from graphaudit import budget, footprint
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, matrices, parallel
+from graphaudit.model.keys import ForeignKey, Keys
 from graphaudit.model.table import (
     SAMPLE_ROWS,
     Batch,
-    Keys,
     Parts,
     Table,
     positions_in_part,
@@ -259,7 +259,8 @@ def _relbench_keys(schema: Any) -> Keys | None:
         primary = json.loads(schema.metadata[b"pkey_col"])
         foreign = json.loads(schema.metadata[b"fkey_col_to_pkey_table"]).items()
         primary = primary if primary in schema.names else None
-        return Keys(primary, {column: (str(table), None) for column, table in foreign})
+        references = tuple(ForeignKey((column,), str(table)) for column, table in foreign)
+        return Keys((primary,) if primary else (), references)
     return None
 
 

@@ -10,7 +10,8 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,10 @@ from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays, cells
 from graphaudit.kernels.arrow_types import from_mixed_values
 from graphaudit.kernels.types import Arrow
+from graphaudit.model.keys import ForeignKey, Keys
 from graphaudit.model.table import (
     SAMPLE_ROWS,
     Batch,
-    Keys,
     Parts,
     Table,
     row_locator,
@@ -203,32 +204,44 @@ def database_table(file: File) -> Table:
 
 
 def _sqlite_keys(cursor: Any, table: str) -> Keys:
-    """Return a table's declared keys, ignoring composite ones."""
-    primary = cursor.execute("SELECT name FROM pragma_table_info(?) WHERE pk", [table]).fetchall()
+    """Return a table's keys. SQLite keeps a parent's names in the case that the child wrote."""
+    query = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
+    primary = tuple(name for (name,) in cursor.execute(query, [table]))
     query = """
-        SELECT "from", "table", "to" FROM pragma_foreign_key_list(?)
-        GROUP BY id HAVING count(*) = 1"""
-    foreign = {column: (target, key) for column, target, key in cursor.execute(query, [table])}
-    return Keys(primary[0][0] if len(primary) == 1 else None, foreign)
+        SELECT key.id, coalesce(parent.name, key."table"), key."from",
+            coalesce(
+                (SELECT name FROM pragma_table_xinfo(parent.name)
+                WHERE name = key."to" COLLATE NOCASE),
+                key."to"
+            )
+        FROM pragma_foreign_key_list(?) AS key
+        LEFT JOIN sqlite_master AS parent
+            ON parent.type = 'table' AND parent.name = key."table" COLLATE NOCASE
+        ORDER BY key.id DESC, key.seq"""
+    foreign = []
+    for _, rows in groupby(cursor.execute(query, [table]).fetchall(), key=itemgetter(0)):
+        _, parents, columns, parent_columns = zip(*rows, strict=True)
+        foreign.append(ForeignKey(columns, parents[0], tuple(filter(None, parent_columns))))
+    return Keys(primary, tuple(foreign))
 
 
 def _duckdb_keys(
     cursor: Any, sql_name: tuple[str, ...], tables: dict[str, tuple[str, ...]]
 ) -> Keys:
-    """Return a table's single-column keys. Foreign keys refer to tables of the same schema."""
+    """Return a table's keys. DuckDB allows foreign keys only within one schema."""
     query = """
         SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names
         FROM system.main.duckdb_constraints() WHERE schema_name = ? AND table_name = ?"""
-    rows = [row for row in cursor.execute(query, sql_name).fetchall() if len(row[1]) == 1]
-    primary = next((row[1][0] for row in rows if row[0] == "PRIMARY KEY"), None)
+    rows = cursor.execute(query, sql_name).fetchall()
+    primary = next((tuple(row[1]) for row in rows if row[0] == "PRIMARY KEY"), ())
     siblings = {
         table.lower(): name for name, (schema, table) in tables.items() if schema == sql_name[0]
     }
-    foreign = {
-        columns[0]: (siblings.get(target.lower(), target), target_columns[0])
-        for constraint, columns, target, target_columns in rows
+    foreign = tuple(
+        ForeignKey(tuple(columns), siblings.get(parent.lower(), parent), tuple(parent_columns))
+        for constraint, columns, parent, parent_columns in rows
         if constraint == "FOREIGN KEY"
-    }
+    )
     return Keys(primary, foreign)
 
 
