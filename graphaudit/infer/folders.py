@@ -49,15 +49,20 @@ def _inner_folder(folder: Folder) -> Folder | None:
     return inner.source if isinstance(inner.source, Folder) else None
 
 
-def has_file(located: Located, pattern: str) -> bool:
-    """Return whether the innermost folder has a file whose path matches a pattern."""
+def has_edge_file(located: Located, pattern: str) -> bool:
+    """Return whether the edges will be sought among the tables whose paths match a pattern.
+
+    They are not if a subfolder wraps the data, or if a table has a standard name for edges.
+    """
     folder = located.graph_files
-    return any(re.search(pattern, path) for path in folder.files) and not _inner_folder(folder)
+    if not any(re.search(pattern, path) for path in folder.files) or _inner_folder(folder):
+        return False
+    tables = _tables(folder)
+    return bool(_ending_in(tables, pattern)) and not _named(tables, "edges")
 
 
-def assign_roles(located: Located, endings: Endings | None = None) -> Located:
-    """Find the edges, the labels and the features among a folder's files."""
-    folder = located.graph_files
+def _tables(folder: Folder) -> Inputs:
+    """Return a folder's data by path, with the parts of each table grouped."""
     children = {name: Input(child) for name, child in folder.children().items()}
     tables = {
         path: Input(file_or_folder) for path, file_or_folder in parts.group_parts(folder).items()
@@ -72,6 +77,12 @@ def assign_roles(located: Located, endings: Endings | None = None) -> Located:
                     path: table for path, table in tables.items() if path.split("/")[0] != name
                 }
                 tables[name] = child
+    return tables
+
+
+def assign_roles(located: Located, endings: Endings | None = None) -> Located:
+    """Find the edges, the labels and the features among a folder's files."""
+    tables = _tables(located.graph_files)
     features = _named(tables, "features")
     tables = {path: table for path, table in tables.items() if path not in features} or tables
     chosen, relations = _pair_or_relations(located, tables, endings)

@@ -87,3 +87,13 @@ def test_a_new_layout_gets_subfolders_splits_and_unused_files(monkeypatch):
     assert card.edges["edges"].source == 1
     assert card.origin.files["splits"] == "data/raw/splits.csv"
     assert card.origin.passed_over == ("raw/notes.md",)
+
+
+@pytest.mark.parametrize("stray", ["notes_A.txt", "drawing-G.json"])
+def test_a_stray_file_of_another_layout_leaves_konect_bipartite(stray):
+    contents = {"out.g": "% bip unweighted\n" + EDGES, "ent.g": LABELS, stray: "{}\n"}
+    card = cards.infer(located_files(contents), ReadOptions())
+    (edges,) = card.edges.values()
+    assert edges.source_type != edges.target_type
+    assert card.nodes.first_id == 1
+    assert card.origin.passed_over == (stray,)

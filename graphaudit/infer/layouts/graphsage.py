@@ -11,6 +11,6 @@ _GRAPHSAGE_ENDINGS = (r"-G\.json", r"-(class|label)_map\.json")
 
 def graphsage(located: Located) -> Card | None:
     """Describe the files NAME-G.json and NAME-class_map.json of GraphSAGE."""
-    if not folders.has_file(located, _GRAPHSAGE_ENDINGS[0]):
+    if not folders.has_edge_file(located, _GRAPHSAGE_ENDINGS[0]):
         return None
     return make_card(folders.assign_roles(located, _GRAPHSAGE_ENDINGS), Conventions())

@@ -11,7 +11,7 @@ _TUDATASET_ENDINGS = (r"_A\.txt", r"_node_labels\.txt")
 
 def tudataset(located: Located) -> Card | None:
     """Describe the files NAME_A.txt and NAME_node_labels.txt of TUDataset."""
-    if is_tu_folder := folders.has_file(located, _TUDATASET_ENDINGS[0]):
+    if is_tu_folder := folders.has_edge_file(located, _TUDATASET_ENDINGS[0]):
         located = folders.assign_roles(located, _TUDATASET_ENDINGS)
     labels = located.inputs.get("labels") if located.folder is None else None
     has_tu_labels = labels is not None and "_node_labels.txt" in labels.name
