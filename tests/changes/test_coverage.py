@@ -7,7 +7,9 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import feather
 from scipy import io, sparse
 
 import graphaudit
@@ -186,3 +188,19 @@ def test_fix_adds_a_node_row_only_for_a_node_that_would_vanish():
     result = graphaudit.fix(source, "out", feature_cols="age")
     assert pd.read_csv("out/nodes.csv")["id"].tolist() == [*range(NODES), 60]
     assert any("gains a row without a label for 1 node" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("has_categorical_ids", [False, True])
+@pytest.mark.parametrize("dtype", [pa.string_view(), pa.binary_view()], ids=str)
+def test_diff_quotes_changed_cells_of_the_view_types_that_polars_writes(dtype, has_categorical_ids):
+    ids = pa.array(["a", "b", "c"], pa.string_view())
+    if has_categorical_ids:
+        ids = pa.DictionaryArray.from_arrays([0, 1, 2], ids)
+    edges = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"]})
+    for name, city in (("old", "Oslo"), ("new", "Rome")):
+        cities = pa.array(["Bern", city, None], dtype)
+        feather.write_feather(
+            pa.table({"id": ids, "label": [0, 1, 0], "city": cities}), name + ".arrow"
+        )
+    result = graphaudit.diff(edges, edges, "old.arrow", new_labels="new.arrow", label_col="label")
+    assert "b: 'Oslo' → 'Rome'" in result.render()

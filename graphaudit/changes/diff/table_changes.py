@@ -140,7 +140,10 @@ def _selected_rows(table: Table) -> Array:
 def _as_key(ids: Arrow, fold_ids: bool) -> Arrow:
     """Spell text ids as the graph matches them: trimmed, 7.0 as 7, and folded on request."""
     if pa.types.is_dictionary(ids.type):
-        ids = ids.cast(ids.type.value_type)
+        ids = arrays.contiguous(ids)
+        ids = decoded(ids.dictionary).take(ids.indices)
+    elif pa.types.is_string_view(ids.type):
+        ids = decoded(ids)
     if not arrays.is_text(ids):
         return ids
     from pyarrow import compute
@@ -258,7 +261,8 @@ def _order_by_key(table: _Rows, rows: Array) -> Array:
     """Return the permutation that sorts these rows by their first key."""
     if not table.keys or not len(rows):
         return np.arange(len(rows))
-    ids: Ids = arrays.plain(arrays.take(table.keys[0].values, rows))
+    keys = decoded(arrays.contiguous(table.keys[0].values))
+    ids: Ids = arrays.plain(arrays.take(keys, rows))
     if not arrays.is_numpy(ids) or ids.dtype != np.int64:
         ids = any_as_text(arrays.to_arrow(ids)).fill_null(arrays.text_array([""])[0])
     return id_order(ids)
@@ -278,9 +282,9 @@ def _row_names(table: _Rows, rows: Array) -> list[str]:
 
 
 def _cell_texts(column: Cells, rows: Array) -> list[str]:
-    values = arrays.contiguous(column.values.take(arrays.to_arrow(rows)))
-    texts = any_as_text(decoded(values)).tolist()
-    return [cell or "" for cell in texts]
+    """Return a few cells as text. They are sliced, since Arrow cannot `take` from view types."""
+    slices = (arrays.contiguous(column.values.slice(row, 1)) for row in rows.tolist())
+    return [any_as_text(decoded(cell))[0].as_py() or "" for cell in slices]
 
 
 def _cell_examples(
