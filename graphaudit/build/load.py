@@ -4,10 +4,15 @@ The tables stay lazy. Inference calls the smaller steps too, to see a table as i
 Each step goes through `Input.cached`, so that no work is repeated.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
+
+from msgspec import structs
 
 from graphaudit import budget, footprint
 from graphaudit.build import reshaping, transforms
+from graphaudit.build.keys import KeyLookup, append_composite_key, append_node_ids
 from graphaudit.build.truncation import with_last_id_check
 from graphaudit.errors import UsageError
 from graphaudit.kernels.types import Array, Column
@@ -24,8 +29,16 @@ def load(card: Card) -> Dataset:
     """Open the tables that a Card describes."""
     nodes = load_nodes(card.inputs[card.nodes.input], card.nodes, card.options)
     nodes = replace(nodes, features=card.features, splits=card.splits)
+
+    @cache
+    def lookup(key: tuple[int, ...]) -> KeyLookup:
+        stored = open_input(card.inputs[card.nodes.input], card.nodes.format)
+        if card.nodes.first_id:
+            return KeyLookup(nodes.table, key, nodes.id)
+        return KeyLookup(stored, key, card.nodes.id)
+
     edges = {
-        name: load_edges(card.inputs[spec.input], spec, card.options, nodes)
+        name: load_edges(card.inputs[spec.input], spec, card.options, nodes, lookup)
         for name, spec in card.edges.items()
     }
     window = window_text(card.options)
@@ -42,10 +55,19 @@ def load(card: Card) -> Dataset:
     )
 
 
+def open_input(source: Input, format: AnyFormat) -> Table:
+    """Return an input's table, with a further column for each of its composite keys."""
+    if not format.composite_keys:
+        return source.table(format)
+    *others, last = format.composite_keys
+    table = open_input(source, structs.replace(format, composite_keys=tuple(others)))
+    return source.cached(append_composite_key, table, last)
+
+
 def load_nodes(source: Input, spec: NodeSpec, options: ReadOptions) -> NodeTable:
     """Return the node table, without its features and splits."""
     id_columns = [spec.id, *(spec.target_columns or ())[:1]] if spec.id is not None else []
-    table = _table_with_id_options(source, spec.format, id_columns, options)
+    table = _with_id_options(source, open_input(source, spec.format), id_columns, options)
     label = len(table.columns) if spec.indicator_columns else spec.label
     if spec.indicator_columns:
         table = source.cached(transforms.append_indicator_rows, table, spec.indicator_columns)
@@ -82,16 +104,26 @@ def indicator_matrix(source: Input, nodes: NodeTable) -> Array | None:
 
 
 def load_edges(
-    source: Input, spec: EdgeSpec, options: ReadOptions, nodes: NodeTable | None = None
+    source: Input,
+    spec: EdgeSpec,
+    options: ReadOptions,
+    nodes: NodeTable | None = None,
+    lookup: Callable[[tuple[int, ...]], KeyLookup] | None = None,
 ) -> EdgeTable:
     """Return one relation's table.
 
     `nodes` serves only to detect a truncated file, whose last id is the start of a node's id.
+    `lookup` translates the endpoints that hold another key of the node table.
     """
+    table, endpoints = open_input(source, spec.format), [spec.source, spec.target]
+    for side, key in enumerate(spec.node_keys):
+        if key and lookup is not None:
+            table = source.cached(append_node_ids, table, endpoints[side], lookup(key))
+            endpoints[side] = len(table.columns) - 1
     edges = EdgeTable(
-        table=edge_rows(source, spec, options),
-        source=spec.source,
-        target=spec.target,
+        table=_rows_of_relation(source, table, endpoints, spec, options),
+        source=endpoints[0],
+        target=endpoints[1],
         weight=spec.weight,
         source_type=spec.source_type,
         target_type=spec.target_type,
@@ -114,7 +146,14 @@ def load_edges(
 
 def edge_rows(source: Input, spec: EdgeSpec, options: ReadOptions) -> Table:
     """Return the rows that belong to one relation, with their ids normalised."""
-    table = _table_with_id_options(source, spec.format, [spec.source, spec.target], options)
+    table = open_input(source, spec.format)
+    return _rows_of_relation(source, table, [spec.source, spec.target], spec, options)
+
+
+def _rows_of_relation(
+    source: Input, table: Table, endpoints: list[int], spec: EdgeSpec, options: ReadOptions
+) -> Table:
+    table = _with_id_options(source, table, endpoints, options)
     if spec.float_ids:
         table = transforms.strip_decimal_zero(table, spec.float_ids)
     if (selection := spec.selection) is None:
@@ -129,14 +168,12 @@ def _cached_if_it_fits(table: Table) -> Table:
     return reshaping.cached_in_memory(table) if fits else table
 
 
-def _table_with_id_options(
-    source: Input, format: AnyFormat, id_columns: list[int], options: ReadOptions
+def _with_id_options(
+    source: Input, table: Table, id_columns: list[int], options: ReadOptions
 ) -> Table:
-    """Open a table with `--skip-id` and `--id-case` applied to its id columns."""
+    """Apply `--skip-id` and `--id-case` to the id columns of a table."""
     id_options = ReadOptions(skip_id=options.skip_id, id_case=options.id_case)
-    return source.cached(
-        transforms.respell_ids, source.table(format), tuple(id_columns), id_options
-    )
+    return source.cached(transforms.respell_ids, table, tuple(id_columns), id_options)
 
 
 def _listed_nodes(source: Input, spec: EdgeSpec, options: ReadOptions) -> Column | None:

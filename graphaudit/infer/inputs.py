@@ -28,6 +28,7 @@ from graphaudit.model.card import (
     TypedTable,
 )
 from graphaudit.model.ids import id_keys
+from graphaudit.model.keys import COMPOSITE_SEPARATOR
 from graphaudit.model.side_tables import Extras
 from graphaudit.options import ReadOptions
 from graphaudit.readers.contents import NamedArrays, Network
@@ -57,7 +58,8 @@ def open_labels(
 ) -> InputTable | Nodes:
     """Open an input that holds labels."""
     if source.is_table_file or source.suffix in MATRIX_MARKET:
-        return headers.open_label_table(source, options, edges)
+        table = headers.open_label_table(source, options, edges)
+        return _with_named_keys(table, {"--id-col": options.id_col})
     if isinstance(source.content, NamedArrays):
         keys = list(source.content.arrays)
         label = columns.choose_label(source.name, keys, list(range(len(keys))), options.label_col)
@@ -81,7 +83,9 @@ def open_edges(
         return _edges_in_graph(source, GraphTable(first_id=int(has_ids)), options)
     if source.is_table_file:
         if (text := text_matrix_format(source, options)) is None:
-            return headers.open_edge_table(source, options, labels, nodes)
+            table = headers.open_edge_table(source, options, labels, nodes)
+            endpoints = {"--source-col": options.source_col, "--target-col": options.target_col}
+            return _with_named_keys(table, endpoints)
         format = GraphTable(text=text)
     elif objects.is_network(source.graph) or isinstance(source.graph, Network):
         format = GraphTable(by_name=nodes is None or has_ids)
@@ -98,6 +102,16 @@ def open_edges(
         edges = _edges_in_graph(source, format, options)
         edges = edges.with_spec(extras=None)  # the node attributes are the node table
         return structs.replace(edges, nodes=_nodes_in_graph(source, format, options))
+
+
+def _with_named_keys(table: InputTable, by_option: dict[str, str | None]) -> InputTable:
+    """Add a column for each option that names a composite key, as in store_id+terminal_id."""
+    return table.with_composite_keys(
+        table.key_columns(wanted, option)
+        for option, wanted in by_option.items()
+        if wanted and COMPOSITE_SEPARATOR in wanted
+        if wanted.casefold() not in map(str.casefold, table.columns)
+    )
 
 
 def text_matrix_format(source: Input, options: ReadOptions) -> DelimitedText | None:

@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from graphaudit import budget, footprint
+from graphaudit.build.load import open_input
 from graphaudit.build.transforms import indicator_value
 from graphaudit.errors import attributed_to
 from graphaudit.infer import columns
@@ -21,6 +22,7 @@ from graphaudit.kernels.types import Array
 from graphaudit.model import missing_values, names
 from graphaudit.model.card import AnyFormat
 from graphaudit.model.ids import NO_ID, id_keys
+from graphaudit.model.keys import COMPOSITE_SEPARATOR
 from graphaudit.model.table import Table
 from graphaudit.readers.formats.dialect import LineBreakInCell
 from graphaudit.readers.inputs import Input
@@ -170,6 +172,11 @@ class TableProfile:
         """Return the column that an option names, or None if the option was not given."""
         return None if wanted is None else columns.named(self.name, self.columns, wanted, option)
 
+    def key_columns(self, wanted: str, option: str) -> tuple[int, ...]:
+        """Return the column that an option names, or those of a composite key such as a+b."""
+        parts = [wanted] if wanted in self.columns else wanted.split(COMPOSITE_SEPARATOR)
+        return tuple(columns.named(self.name, self.columns, part, option) for part in parts)
+
     def option_value(self, position: int) -> str:
         """Return the text by which an option names a column: its unique name, or its position."""
         name = self.columns[position]
@@ -180,8 +187,15 @@ class InputTable(TableProfile):
     """The profile of a table as it is stored, with the input and the format that give it."""
 
     def __init__(self, source: Input, format: AnyFormat) -> None:
-        super().__init__(source.table(format))
+        super().__init__(open_input(source, format))
         self.input, self.format = source, format
+
+    def with_composite_keys(self, keys: Iterable[tuple[int, ...]]) -> "InputTable":
+        """Return the table with a further column for each key that has several columns."""
+        composite = dict.fromkeys(key for key in keys if len(key) > 1)
+        if not composite:
+            return self
+        return profile(self.input, structs.replace(self.format, composite_keys=tuple(composite)))
 
     def view(self, table: Table) -> TableProfile:
         """Return the profile of a table that `build` derives from this one."""

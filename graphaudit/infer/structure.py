@@ -17,6 +17,7 @@ from graphaudit.infer.edge_columns import (
 )
 from graphaudit.infer.headers import has_node_sheet
 from graphaudit.infer.inputs import open_edges, open_labels
+from graphaudit.infer.key_columns import with_node_keys
 from graphaudit.infer.located import Located
 from graphaudit.infer.matching import Match
 from graphaudit.infer.named_arrays import HeterogeneousGraph
@@ -119,7 +120,7 @@ def _from_relation_inputs(located: Located, given: relations.Relations) -> Struc
             edges = relations.describe_relation(relation, RELATION + name, node_type, ids, options)
             if relation.is_optional or edges.spec.source_type != edges.spec.target_type:
                 edges = relations.with_blank_keys(edges, options, may_ask=located.may_ask)
-        described[name] = edges
+        described[name] = with_node_keys(edges, nodes, node_type, relation.keys)
     weights = dict.fromkeys(
         edges.table.table.column_name(edges.spec.weight)
         for edges in described.values()
@@ -169,6 +170,7 @@ def _from_one_edge_input(located: Located, conventions: Conventions) -> Structur
     for name, relation in by_name.items():
         if relation.spec.source_type != relation.spec.target_type:
             by_name[name] = relations.with_blank_keys(relation, options, may_ask=located.may_ask)
+    by_name = {name: with_node_keys(edges, nodes, node_type, {}) for name, edges in by_name.items()}
     is_text = edges.table.table.delimiter is not None
     has_node_ids = not (node_table.by_row or node_table.target_columns)
     if is_text and has_node_ids and list(by_name) == [EDGES] and not options.exact_ids:

@@ -29,6 +29,9 @@ FirstLine = Literal["data", "names", "numbers", "counts"]
 class TableFormat(Struct, frozen=True, kw_only=True, tag=True):
     """How to get one table out of an input. `readers.inputs.Input.table` follows it."""
 
+    # The columns of each composite key, for which `build.load.open_input` appends one column.
+    composite_keys: tuple[tuple[int, ...], ...] = ()
+
 
 class DelimitedText(TableFormat, frozen=True, kw_only=True):
     """CSV, TSV or space-separated text, in one file or several, or an Excel sheet."""
@@ -149,6 +152,9 @@ class EdgeSpec(Struct, frozen=True, kw_only=True):
     time: TimeColumn | None = None
     source_type: str = NODE
     target_type: str = NODE
+    # For the source and the target: the columns of the node table that it refers to, or none if
+    # it holds the ids themselves.
+    node_keys: tuple[tuple[int, ...], ...] = ((), ())
     selection: RowSelection | None = None
     blank_keys: BlankKeys | None = None  # None: a row that lacks an endpoint is an error
     float_ids: tuple[int, ...] = ()  # the endpoint columns that write the id 138 as 138.0

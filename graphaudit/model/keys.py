@@ -1,6 +1,15 @@
 """The keys that a database, or RelBench's parquet metadata, declares for a table."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
+
+COMPOSITE_SEPARATOR = "+"  # options and cards name a composite key as store_id+terminal_id
+
+
+def composite_name(columns: Sequence[str]) -> str:
+    """Return the name of the key that consists of these columns."""
+    return COMPOSITE_SEPARATOR.join(columns)
 
 
 class ForeignKey(Struct, frozen=True):
@@ -25,3 +34,10 @@ class Keys(Struct, frozen=True):
     def reference(self, column: str) -> ForeignKey | None:
         """Return the foreign key that consists of this column alone."""
         return next((key for key in self.foreign if key.columns == (column,)), None)
+
+
+class TableSchema(Struct, frozen=True):
+    """What a catalogue says about a table, which is known without reading any row."""
+
+    columns: tuple[str, ...]
+    keys: Keys

@@ -51,6 +51,7 @@ _OPTION_KEYS |= {"since": str, "until": str}
 _RELATION_KEYS = {
     "edges": Any,
     **dict.fromkeys(("from", "to", "source_col", "target_col", "weight_col", "time_col"), str),
+    **dict.fromkeys(("source_key", "target_key"), str),
 }
 _OWN_KEYS = {
     **dict.fromkeys(_MAIN_ROLES, Any),

@@ -69,7 +69,8 @@ class Version(StoredNodes):
 
     def table_identity(self, table: Table) -> object:
         """Return a value that is equal for tables that are read from the same stored rows."""
-        return (table.name, table.columns) if self.graph.origin.relations else table
+        stored = table.columns[: len(table.columns) - table.derived]
+        return (table.name, stored) if self.graph.origin.relations else table
 
     def stored_matrix(self, features: FeatureRows) -> tuple[Matrix, Array]:
         """Return a feature matrix in two dimensions, and each node's row in it, or -1."""

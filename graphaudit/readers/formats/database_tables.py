@@ -10,8 +10,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
-from itertools import groupby, islice
-from operator import itemgetter
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ from graphaudit.errors import InputError, listed
 from graphaudit.kernels import arrays, cells
 from graphaudit.kernels.arrow_types import from_mixed_values
 from graphaudit.kernels.types import Arrow
-from graphaudit.model.keys import ForeignKey, Keys
 from graphaudit.model.table import (
     SAMPLE_ROWS,
     Batch,
@@ -30,6 +28,7 @@ from graphaudit.model.table import (
     row_locator,
     stored_reader,
 )
+from graphaudit.readers.catalogue import read_catalogue
 from graphaudit.readers.connections import SQLITE
 from graphaudit.readers.databases import list_tables, quote_identifier, sql_names
 from graphaudit.readers.files import File, reading
@@ -148,11 +147,10 @@ def database_table(file: File) -> Table:
         header = cursor.execute(f"SELECT * FROM {source} LIMIT 0").description
         column_names = tuple(column[0] for column in header)
         ((rows,),) = cursor.execute(f"SELECT count(*) FROM {source}").fetchall()
-        if is_sqlite:
-            has_fixed_order, keys = _has_row_ids(cursor, source), _sqlite_keys(cursor, *sql_name)
-        else:
-            has_fixed_order = _is_base_table(cursor, sql_name)
-            keys = _duckdb_keys(cursor, sql_name, tables)
+        has_fixed_order = (
+            _has_row_ids(cursor, source) if is_sqlite else _is_base_table(cursor, sql_name)
+        )
+        keys = read_catalogue(snapshot)[str(file.table)].keys
     scan = f"{source} NOT INDEXED" if is_sqlite else source
     first_rows_seen: set[str] = set()
 
@@ -201,48 +199,6 @@ def database_table(file: File) -> Table:
         rows=rows,
         keys=keys,
     )
-
-
-def _sqlite_keys(cursor: Any, table: str) -> Keys:
-    """Return a table's keys. SQLite keeps a parent's names in the case that the child wrote."""
-    query = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
-    primary = tuple(name for (name,) in cursor.execute(query, [table]))
-    query = """
-        SELECT key.id, coalesce(parent.name, key."table"), key."from",
-            coalesce(
-                (SELECT name FROM pragma_table_xinfo(parent.name)
-                WHERE name = key."to" COLLATE NOCASE),
-                key."to"
-            )
-        FROM pragma_foreign_key_list(?) AS key
-        LEFT JOIN sqlite_master AS parent
-            ON parent.type = 'table' AND parent.name = key."table" COLLATE NOCASE
-        ORDER BY key.id DESC, key.seq"""
-    foreign = []
-    for _, rows in groupby(cursor.execute(query, [table]).fetchall(), key=itemgetter(0)):
-        _, parents, columns, parent_columns = zip(*rows, strict=True)
-        foreign.append(ForeignKey(columns, parents[0], tuple(filter(None, parent_columns))))
-    return Keys(primary, tuple(foreign))
-
-
-def _duckdb_keys(
-    cursor: Any, sql_name: tuple[str, ...], tables: dict[str, tuple[str, ...]]
-) -> Keys:
-    """Return a table's keys. DuckDB allows foreign keys only within one schema."""
-    query = """
-        SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names
-        FROM system.main.duckdb_constraints() WHERE schema_name = ? AND table_name = ?"""
-    rows = cursor.execute(query, sql_name).fetchall()
-    primary = next((tuple(row[1]) for row in rows if row[0] == "PRIMARY KEY"), ())
-    siblings = {
-        table.lower(): name for name, (schema, table) in tables.items() if schema == sql_name[0]
-    }
-    foreign = tuple(
-        ForeignKey(tuple(columns), siblings.get(parent.lower(), parent), tuple(parent_columns))
-        for constraint, columns, parent, parent_columns in rows
-        if constraint == "FOREIGN KEY"
-    )
-    return Keys(primary, foreign)
 
 
 def _has_row_ids(cursor: Any, source: str) -> bool:
