@@ -105,8 +105,7 @@ class LabelMixture:
 
     def logits(self, data: HeldOutScores) -> Array:
         """Return the logits of each node's true class."""
-        weights = (self.weights[:, None] * self._degree_factors(data)).astype(data.scores.dtype)
-        return np.einsum("vn,vnc->nc", weights, data.scores) + self.biases.astype(weights.dtype)
+        return self._weighted_scores(data.scores, self._degree_factors(data))
 
     def prior(self, data: HeldOutScores) -> Array:
         """Return the distribution of each node's true class before its own label is seen."""
@@ -146,16 +145,22 @@ class LabelMixture:
         """Return the factor by which each node's degree scales each model's weight."""
         return np.exp(np.outer(self.exponents, data.log_degrees))
 
+    def _weighted_scores(self, scores: Array, degree_factors: Array) -> Array:
+        """Return the logits, given the result of `_degree_factors`."""
+        weights = (self.weights[:, None] * degree_factors).astype(scores.dtype, copy=False)
+        return np.einsum("vn,vnc->nc", weights, scores) + self.biases.astype(weights.dtype)
+
     def _emissions(self, rate: float) -> Array:
         """Return the probability of each observed label, by row, under each true class."""
         return (1 - rate) * np.eye(len(self.transitions)) + rate * self.transitions.T
 
     def _likelihoods(self, data: HeldOutScores) -> tuple[Array, Array]:
         """Return each node's likelihood, and the gradient of its log in the order of `fit`."""
-        logits = self.logits(data)
+        degree_factors = self._degree_factors(data)
+        logits = self._weighted_scores(data.scores, degree_factors)
         emissions = np.empty_like(logits, np.float64)  # in the same memory layout
         emissions[:] = self._emissions(self.rate).take(data.labels, axis=0)
-        emission_slopes = (self._emissions(1) - self._emissions(0)).take(data.labels, axis=0)
+        emission_slopes = (self.transitions.T - np.eye(len(self.transitions))).take(data.labels, 0)
         likelihoods, by_rate = np.zeros((2, len(logits)))
         by_logit = np.zeros_like(emissions)
         for scale, share, prior in self._scaled_priors(logits):
@@ -163,7 +168,7 @@ class LabelMixture:
             likelihoods += share * likelihood
             by_logit += share * scale * prior * (emissions - likelihood[:, None])
             by_rate += share * _row_dots(prior, emission_slopes)
-        by_weight = np.einsum("vnc,nc->nv", data.scores, by_logit) * self._degree_factors(data).T
+        by_weight = np.einsum("vnc,nc->nv", data.scores, by_logit) * degree_factors.T
         by_exponent = by_weight * self.weights * data.log_degrees[:, None]
         gradients = np.column_stack([by_weight, by_exponent, by_logit, by_rate])
         gradients /= likelihoods[:, None]
