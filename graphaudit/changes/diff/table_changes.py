@@ -283,7 +283,7 @@ def _row_names(table: _Rows, rows: Array) -> list[str]:
 
 def _cell_texts(column: Cells, rows: Array) -> list[str]:
     """Return a few cells as text. They are sliced, since Arrow cannot `take` from view types."""
-    slices = (arrays.contiguous(column.values.slice(row, 1)) for row in rows.tolist())
+    slices = (arrays.contiguous(column.values[row : row + 1]) for row in rows.tolist())
     return [any_as_text(decoded(cell))[0].as_py() or "" for cell in slices]
 
 

@@ -70,7 +70,10 @@ def linqs(located: Located) -> Card | None:
 
 
 def geom_gcn(located: Located) -> Card | None:
-    """Describe the two text files of Geom-GCN. The label rows of its "actor" are out of order."""
+    """Describe the two text files of Geom-GCN.
+
+    Its split masks go by node id, because the label rows of its graph "actor" are not in id order.
+    """
     files = {role: located.graph_files.child(name) for role, name in _GEOM_GCN_FILES.items()}
     if all(map(input_files, files.values())):
         located = located.with_roles({role: Input(file) for role, file in files.items()})
