@@ -1,17 +1,28 @@
 """The errors that a user can act on, each with a message and a hint, and helpers to word them."""
 
 import importlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import ModuleType
-from typing import Self
+from typing import NamedTuple, Self
 
+MAX_CHOICES = 3  # the commands or names that a hint offers, so that it is read at a glance
 _MAX_QUOTED_LENGTH = 60  # characters, so that a message with a value fits a line or two
 _MIN_SIMILARITY = 0.7  # difflib's ratio for a suggestion; stricter than its default of 0.6
 
 
+class Candidate(NamedTuple):
+    """A change to the user's command that may resolve a refusal."""
+
+    options: Mapping[str, object]
+    files: Mapping[str, str] = {}  # by role; "edges" replaces the SOURCE
+
+
 class GraphAuditError(Exception):
     """The base of graphaudit's errors. `message` says what failed, and `hint` what to try."""
+
+    candidates: tuple[Candidate, ...] = ()  # best first, and not yet tried
+    choices: tuple[str, ...] = ()  # the arguments of those that `hints` has tried with success
 
     def __init__(self, message: str, hint: str) -> None:
         super().__init__(message, hint)
@@ -23,8 +34,13 @@ class GraphAuditError(Exception):
         """The message without its full stop, to be quoted inside another sentence."""
         return self.message.removesuffix(".")
 
+    def offering(self, candidates: Iterable[Candidate]) -> Self:
+        """Propose changes to the command, best first, and return the error."""
+        self.candidates = tuple(candidates)
+        return self
+
     def __str__(self) -> str:
-        return f"{self.message}\nhint: {self.hint}"
+        return "\n  ".join([f"{self.message}\nhint: {self.hint}", *self.choices])
 
 
 class UsageError(GraphAuditError):
@@ -43,14 +59,7 @@ class InputError(GraphAuditError):
 
 
 class AmbiguousError(InputError):
-    """The data has several interpretations. `choices` has the arguments that select each."""
-
-    def __init__(self, message: str, hint: str, choices: Iterable[str] = ()) -> None:
-        super().__init__(message, hint)
-        self.choices = tuple(choices)
-
-    def __str__(self) -> str:
-        return "\n  ".join([super().__str__(), *self.choices])
+    """The data has several interpretations."""
 
 
 class MachineError(GraphAuditError):

@@ -1,12 +1,12 @@
 """What a job requires of the data, and which engines can meet those requirements."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from graphaudit.engines.base import CannotServe
-from graphaudit.errors import UsageError
+from graphaudit.errors import MAX_CHOICES, Candidate, UsageError
 from graphaudit.footprint import Size
+from graphaudit.model.card import command_arguments
 from graphaudit.model.dataset import EDGES, Reach, View
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import SharedNeighbours
@@ -62,14 +62,15 @@ def check_needs(source: Source, data: Graph | View, needs: Needs) -> Needs:
         is_multi_label = isinstance(data.target, MultiLabel)
     has_shared = any(is_shared.values())
     if needs.one_relation_for and len(is_shared) > 1:
-        choices = (
-            f"--relation {shlex.quote(name)}{' --projection pairs' if shared else ''}"
-            for name, shared in is_shared.items()
-        )
+        candidates = [
+            Candidate({"relation": name} | ({"projection": "pairs"} if is_shared[name] else {}))
+            for name in sorted(is_shared, key=is_shared.__getitem__)
+        ]
+        choices = (command_arguments({}, choice.options) for choice in candidates[:MAX_CHOICES])
         raise UsageError(
             f"{source.name} has several relations, and {needs.one_relation_for} uses only one.",
             f"give {', or '.join(choices)}; graphaudit signal uses them all",
-        )
+        ).offering(candidates)
     if is_multi_label and needs.one_label_for:
         raise UsageError(
             f"{needs.one_label_for} needs one label for each node, and these nodes have sets.",

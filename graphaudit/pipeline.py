@@ -13,12 +13,13 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
 
-from graphaudit import budget, footprint, memory_claims, progress, sql_engines
+from graphaudit import budget, footprint, hints, memory_claims, progress, sql_engines
 from graphaudit.build import selection
 from graphaudit.build.features import JoinedFeatures
 from graphaudit.build.graph import build_graph
@@ -43,6 +44,8 @@ from graphaudit.sources import applicability, count_checks, prepared
 from graphaudit.sources.locating import locate, locate_path
 from graphaudit.sources.resolving import resolve
 from graphaudit.sources.source import Source
+
+_MAX_TRIAL_ROWS = 1_000_000  # a graph of this size is built in a fraction of a second
 
 
 class _InMemory(NamedTuple):
@@ -141,8 +144,9 @@ class Pipeline:
         """Read the source, choose the engine, and build the graph if it belongs in memory."""
         source, needs = apply_needs(source, needs, self._engine_name)
         existing = _existing_graph(source)
-        dataset, data = (None, existing) if existing else _read(source)
-        needs = check_needs(source, data, needs)
+        with hints.offering_commands(source, partial(_try_reading, needs=needs)):
+            dataset, data = (None, existing) if existing else _read(source)
+            needs = check_needs(source, data, needs)
         name = choose_engine("memory" if collect else self._engine_name, data, needs)
         if name in IN_MEMORY:
             try:
@@ -175,6 +179,16 @@ def _read(source: Source) -> tuple[Dataset, View]:
         caveats = applicability.caveats_of_view(source, dataset, view)
         caveats += other_tasks.check_view(view)
     return dataset, replace(view, origin=replace(view.origin, notes=caveats + view.origin.notes))
+
+
+def _try_reading(source: Source, needs: Needs) -> None:
+    """Raise the error with which a job would refuse a source. Only a small graph is built."""
+    _, view = _read(source)
+    check_needs(source, view, needs)
+    tables = [view.nodes, *(step for route in view.routes.values() for step in route.steps)]
+    is_on_spark = any(table.table.is_on_spark for table in tables)
+    if not is_on_spark and sum(table.table.rows for table in tables) <= _MAX_TRIAL_ROWS:
+        build_graph(view, source.all_options)
 
 
 def _existing_graph(source: Source) -> Graph | None:

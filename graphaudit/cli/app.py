@@ -8,7 +8,7 @@ import typer
 
 from graphaudit import storage
 from graphaudit.cli import audit, data, decide, measure
-from graphaudit.cli.console import CURRENT_COMMAND, ExitCode, print_error
+from graphaudit.cli.console import ExitCode, print_error
 from graphaudit.cli.parameters import typer_function
 from graphaudit.errors import GraphAuditError, MachineError, UsageError, quoted, suggestion
 from graphaudit.version import __version__
@@ -90,7 +90,6 @@ def _invoke(arguments: list[str]) -> int:
     if command is not None and command not in COMMANDS:
         hint = suggestion(command, COMMANDS, "see graphaudit --help")
         raise UsageError(f"{quoted(command)} is not a command.", hint)
-    CURRENT_COMMAND.set(command or "stats")
     app = build_app([command] if command else COMMANDS)
     try:
         return app(arguments, prog_name="graphaudit", standalone_mode=False) or ExitCode.OK

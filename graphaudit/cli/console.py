@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from graphaudit.errors import AmbiguousError, GraphAuditError
+from graphaudit.errors import GraphAuditError
 from graphaudit.progress import Advance, Listener, listening
 from graphaudit.render.text import escape_ci_commands, visible
 
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from rich.table import Table
 
 
-CURRENT_COMMAND = ContextVar("command", default="stats")
+# The running command's name, and its arguments that do not say how to read the source.
+CURRENT_COMMAND = ContextVar("command", default=("stats", ""))
 _BAR_DELAY_SECONDS = 0.7  # shorter work draws no bar, and so does not import Rich
 
 
@@ -60,8 +61,9 @@ def print_error(error: GraphAuditError, source: str | None = None) -> None:
     prefix = f"{source}: " if source and not _begins_with_name(error.message, source) else ""
     print_notice(f"error: {prefix}{error.message}")
     print_notice(f"hint: {error.hint}")
-    for arguments in error.choices if isinstance(error, AmbiguousError) else ():
-        print_notice(f"  graphaudit {CURRENT_COMMAND.get()} {arguments}")
+    command, other_arguments = CURRENT_COMMAND.get()
+    for arguments in error.choices:
+        print_notice(f"  graphaudit {command} {arguments} {other_arguments}".rstrip())
 
 
 @dataclass(eq=False)

@@ -7,6 +7,7 @@ and its keyword-only parameters are options. `typer_function` rewrites its signa
 - an option that takes one value collects every value given. Typer would keep only the last.
 """
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from inspect import Parameter, Signature, signature
@@ -15,9 +16,13 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from graphaudit.cli.console import ExitCode
+from graphaudit.cli.console import CURRENT_COMMAND, ExitCode
 from graphaudit.errors import UsageError, listed
+from graphaudit.options import OPTION_NAMES
 from graphaudit.options.validation import base_type
+
+# A hint states these itself, except for the address of Spark, which may hold a token.
+_NOT_REPEATED = {*OPTION_NAMES, "labels", "features", "splits", "master"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +92,8 @@ def typer_function(command: Callable[..., None]) -> Callable[..., None]:
         else:
             parameters.append(parameter)
 
-    def call(**values: Any) -> None:
+    def call(context: typer.Context, **values: Any) -> None:
+        CURRENT_COMMAND.set(_command_for_hints(context))
         for parameter in filter(_takes_one_value, parameters):
             given = values[parameter.name]
             values[parameter.name] = given[0] if given else parameter.default
@@ -100,10 +106,30 @@ def typer_function(command: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(ExitCode.CLOSED_PIPE) from None
 
     rewritten = [_collecting(p) if _takes_one_value(p) else p for p in parameters]
+    rewritten.insert(
+        0, Parameter("context", Parameter.POSITIONAL_OR_KEYWORD, annotation=typer.Context)
+    )
     call.__name__, call.__doc__ = command.__name__, command.__doc__
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in rewritten}
     call.__signature__ = Signature(rewritten)  # type: ignore[attr-defined]
     return call
+
+
+def _command_for_hints(context: typer.Context) -> tuple[str, str]:
+    """Return the command's name, and the options that a hint must repeat, such as --output."""
+    if context.command.name == "diff":  # a hint is about one source
+        return "stats", ""
+    words: list[str] = []
+    for parameter in context.command.params:
+        given = context.params.get(parameter.name or "")
+        if parameter.param_type_name != "option" or parameter.name in _NOT_REPEATED or not given:
+            continue
+        for value in [given] if isinstance(given, bool) else given:
+            if isinstance(value, bool):
+                words.append((parameter.opts if value else parameter.secondary_opts)[0])
+            else:
+                words += [parameter.opts[0], str(value)]
+    return context.command.name or "stats", shlex.join(words)
 
 
 def _takes_one_value(parameter: Parameter) -> bool:

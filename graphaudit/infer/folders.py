@@ -10,9 +10,12 @@ from functools import cache, partial
 from pathlib import PurePosixPath
 
 from graphaudit.errors import AmbiguousError, InputError
+from graphaudit.infer.headers import open_table
 from graphaudit.infer.inputs import attempt
+from graphaudit.infer.label_candidates import ask_for_label
 from graphaudit.infer.located import Inputs, Located
 from graphaudit.infer.relations import Relations
+from graphaudit.options import ReadOptions
 from graphaudit.readers import parts
 from graphaudit.readers.files import Folder
 from graphaudit.readers.inputs import Input
@@ -85,13 +88,28 @@ def assign_roles(located: Located, endings: Endings | None = None) -> Located:
     tables = _tables(located.graph_files)
     features = _named(tables, "features")
     tables = {path: table for path, table in tables.items() if path not in features} or tables
-    chosen, relations = _pair_or_relations(located, tables, endings)
+    try:
+        chosen, relations = _pair_or_relations(located, tables, endings)
+    except InputError as error:
+        raise _missing_label(located, tables) or error from None
     if len(features) == 1 and len(tables) > 1:
         chosen["features"] = _first(features)
     assigned = located.with_roles(chosen, relations)
     for table in set(tables.values()) - set(assigned.all_inputs):
         table.release()
     return assigned
+
+
+def _missing_label(located: Located, tables: Inputs) -> AmbiguousError | None:
+    """Return an error that suggests label columns, if a schema lacks only the choice of one."""
+    if located.options.label_col or "labels" in located.inputs or _named(tables, "labels"):
+        return None
+    opened = [
+        attempt(open_table, source, "labels", ReadOptions())
+        for source in tables.values()
+        if source.is_table_file
+    ]
+    return ask_for_label(located.graph_files.name, filter(None, opened))
 
 
 def _pair_or_relations(

@@ -6,12 +6,12 @@ show which two files of a folder belong together.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection
 
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.errors import AmbiguousError, InputError, listed
+from graphaudit.errors import AmbiguousError, Candidate, InputError, listed, quoted
 from graphaudit.infer import node_types
 from graphaudit.infer.edge_columns import (
     Edges,
@@ -23,12 +23,10 @@ from graphaudit.infer.edge_columns import (
 from graphaudit.infer.node_columns import ROW_ORDER, Extent, NodeIds
 from graphaudit.infer.profiles import KEY_SAMPLE_ROWS, InputTable, Overlap, TableProfile, read_keys
 from graphaudit.model import names
-from graphaudit.model.card import command_arguments
 from graphaudit.model.dataset import EdgeTable, NodeTable
 from graphaudit.model.ids import id_keys
 from graphaudit.options import ReadOptions
 
-MAX_CHOICES = 10  # the commands that an error offers
 # Shares of the best score. An id column is as good as the best from the first, and is still
 # plausible from the second. Both are judgements.
 _AS_GOOD, _PLAUSIBLE = 0.9, 0.4
@@ -67,12 +65,26 @@ def _scored_matches(
 
 
 def count_matched_endpoints(
-    edges: InputTable | Edges, nodes: NodeIds, id_column: int | None, options: ReadOptions
+    edges: InputTable | Edges,
+    nodes: NodeIds,
+    id_column: int | None,
+    options: ReadOptions,
+    siblings: Collection[str],
 ) -> int:
-    """Return how many endpoints hold node ids, from 0 to 2, in the best pair of columns."""
+    """Return how many endpoints hold node ids, from 0 to 2, in the best pair of columns.
+
+    `siblings` has the names of the folder's tables, which show what types of entity there are.
+    """
     table, endpoints = table_and_endpoints(edges)
+    other_types = node_types.other_type_columns(table, nodes.table, id_column, options, siblings)
+    if other_types and not node_types.has_column_for(table, nodes.table, id_column):
+        return 0
     matches = _scored_matches(table, endpoints, nodes, id_column, "leading", options)
-    return max((_matched_endpoints(match, table, nodes) for match in matches), default=0)
+    counts = (
+        min(_matched_endpoints(match, table, nodes), len(set(match.endpoints) - set(other_types)))
+        for match in matches
+    )
+    return max(counts, default=0)
 
 
 def table_and_endpoints(edges: InputTable | Edges) -> tuple[InputTable, Endpoints | None]:
@@ -157,44 +169,72 @@ def prefer_id_names(matches: list[Match], edges: TableProfile, node_type: str) -
     return list(filter(has_id_names, matches)) or matches
 
 
-def only_match(
-    matches: list[Match],
-    edges: TableProfile,
-    nodes: NodeIds | None,
-    files: Mapping[str, str],
-    options: ReadOptions,
-) -> Match:
+def without_other_types(
+    matches: list[Match], edges: TableProfile, nodes: NodeIds, options: ReadOptions
+) -> list[Match]:
+    """Drop the matches that would take another type's ids for node ids. Refuse if none is left."""
+    other_types = {
+        column: node_types.other_type_columns(edges, nodes.table, column, options)
+        for column in {match.id_column for match in matches}
+    }
+
+    def has_labelled_endpoint(match: Match) -> bool:
+        others = other_types[match.id_column]
+        if not others:
+            return True
+        rest = [column for column in match.endpoints if column not in others]
+        has_column = node_types.has_column_for(edges, nodes.table, match.id_column, rest)
+        return len(rest) == 2 or has_column
+
+    if kept := list(filter(has_labelled_endpoint, matches)):
+        return kept
+    id_column = matches[0].id_column
+    types = dict.fromkeys(other_types[id_column].values())
+    raise InputError(
+        f"{edges.name} has ids of {listed(types)}, but {nodes.table.name} lists another type, "
+        f"{quoted(node_types.type_of_rows(nodes.table.table, id_column))}.",
+        "give edges that refer to the labelled nodes, or the whole folder or database with "
+        "--label-col; if these are the same ids, give --exact-ids",
+    )
+
+
+def only_match(matches: list[Match], edges: TableProfile, nodes: NodeIds | None) -> Match:
     """Return the one match, or raise an error that offers a command for each of several."""
     if len(matches) == 1:
         return matches[0]
     endpoints = sorted({column for match in matches for column in match.endpoints})
     id_columns = dict.fromkeys(match.id_column for match in matches)
-    choices = []
-    for match in matches[:MAX_CHOICES]:
+    candidates = []
+    for match in matches:
         chosen = endpoint_options(edges, match.endpoints) if len(endpoints) > 2 else {}
         if len(id_columns) > 1 and nodes is not None:
             chosen["id_col"] = nodes.option_value(match.id_column)
-        choices.append(command_arguments(files, options.given() | chosen))
+        candidates.append(Candidate(chosen))
     if len(endpoints) > 2 or nodes is None:
-        raise AmbiguousError(
-            f"{edges.name} has several columns that could be an edge's endpoints: "
-            f"{listed([edges.columns[column] for column in endpoints], 20)}.",
-            "name them with --source-col and --target-col",
-            choices,
-        ).about(edges.name)
+        raise (
+            AmbiguousError(
+                f"{edges.name} has several columns that could be an edge's endpoints: "
+                f"{listed([edges.columns[column] for column in endpoints], 20)}.",
+                "name them with --source-col and --target-col",
+            )
+            .about(edges.name)
+            .offering(candidates)
+        )
     table = nodes.table
     id_names = [ROW_ORDER if column is None else table.columns[column] for column in id_columns]
-    raise AmbiguousError(
-        f"{table.name} has several columns that could be the node id: {listed(id_names, 20)}.",
-        "name the column with --id-col, or give --id-col none if row i is node i",
-        choices,
-    ).about(table.name)
+    raise (
+        AmbiguousError(
+            f"{table.name} has several columns that could be the node id: {listed(id_names, 20)}.",
+            "name the column with --id-col, or give --id-col none if row i is node i",
+        )
+        .about(table.name)
+        .offering(candidates)
+    )
 
 
 def first_id(
     edges: EdgeTable,
     labels: NodeTable,
-    files: Mapping[str, str],
     options: ReadOptions,
     *,
     may_ask: bool,
@@ -218,8 +258,7 @@ def first_id(
         f"{edges.name} names the nodes {least} to {greatest}, and {labels.name} has {rows:,} rows, "
         "so its first row may be node 0 or node 1.",
         "say which with --first-id 0 or --first-id 1",
-        [command_arguments(files, options.given() | {"first_id": first}) for first in (0, 1)],
-    )
+    ).offering(Candidate({"first_id": first}) for first in (0, 1))
 
 
 def _positive_id_range(edges: EdgeTable, options: ReadOptions) -> tuple[int, int] | None:

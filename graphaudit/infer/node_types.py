@@ -1,19 +1,22 @@
 """Which type of node a column holds, judged by its name, its table's name and its values."""
 
 import re
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from graphaudit.errors import AmbiguousError, quoted
-from graphaudit.infer.profiles import TableProfile, count_known, id_set
+from graphaudit.errors import AmbiguousError, Candidate, quoted
+from graphaudit.infer.profiles import ColumnProfile, TableProfile, count_known, id_set
 from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.dataset import NODE
 from graphaudit.model.ids import id_keys
 from graphaudit.model.table import SAMPLE_ROWS, Table
+from graphaudit.options import ReadOptions
 
 _ID_ENDING = re.compile(r"(?i:[\W_](id|key|uuid|code|no|nr|hash))$|(?<=[a-z])I[dD]$")
+_MOST_NODES = 0.7  # a judgement: two types rarely have ranges of ids as alike as this
 _NOT_TYPES = {"", "label", "node", "vertex", "target", "class", "y", "id", "data", "train", "name"}
 # Words for the role that a node plays in a link, which say nothing about its type.
 _ROLE_WORDS = {
@@ -25,6 +28,7 @@ _ROLE_WORDS = {
     *("alter", "a", "b", "i", "j", "left", "right", "first", "second", "node", "related"),
     *("linked", "similar", "reply", "mentioned", "coauthor", "spouse", "beneficiary"),
     *("buyer", "seller", "reference", "citation", "lender", "borrower", "rater", "ratee"),
+    *("winner", "loser", "home", "away", "mentor", "mentee", "supervisor"),
 }
 
 
@@ -80,6 +84,107 @@ def may_hold(column_name: str, node_type: str) -> bool:
     return (
         not words or words.removesuffix("s").endswith(node_type.casefold()) or last in _ROLE_WORDS
     )
+
+
+def _words(name: str) -> set[str]:
+    """Return the singular words of a name, such as forum and tag for forum_hasTags."""
+    return set(map(singular, re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)))
+
+
+def _table_words(table: Table) -> set[str]:
+    return _words(table.name_in_database or path_stem(table.name))
+
+
+def own_key(table: TableProfile) -> int | None:
+    """Return the column that identifies a table's own entities, as in orders.order_id."""
+    if (keys := table.table.keys) and keys.primary:
+        return table.columns.index(keys.primary_column) if keys.primary_column else None
+    for position in table.candidates:
+        name = table[position].header
+        is_named = is_id_name(name) and type_in_name(name) == type_in_table_name(table.table)
+        if (is_named or names.key(name) == "id") and table[position].is_distinct():
+            return position
+    return None
+
+
+def _declared_type(table: Table, column_name: str) -> str | None:
+    """Return the type that a column refers to, if it is a foreign key."""
+    if table.keys and (reference := table.keys.reference(column_name)):
+        return singular(reference.parent)
+    return None
+
+
+def _names_type(column: ColumnProfile, nodes: Table, node_type: str) -> bool:
+    """Return whether a column is named after the labelled nodes, their table or a role."""
+    named_type = type_in_name(column.header)
+    return may_hold(column.header, node_type) or bool(_words(named_type) & _table_words(nodes))
+
+
+def has_column_for(
+    edges: TableProfile,
+    nodes: TableProfile,
+    id_column: int | None,
+    columns: Iterable[int] | None = None,
+) -> bool:
+    """Return whether a key, a name or text values let one of the columns hold the nodes' ids."""
+    node_type = type_of_rows(nodes.table, id_column)
+    node_types = {node_type, type_in_table_name(nodes.table)}
+
+    def may_hold_nodes(column: ColumnProfile) -> bool:
+        if declared := _declared_type(edges.table, column.name):
+            return declared in node_types
+        if column.starts_with_numbers():
+            return _names_type(column, nodes.table, node_type)
+        return id_column is not None and column.overlap(nodes[id_column].leading_ids).known > 0
+
+    return any(may_hold_nodes(edges[c]) for c in (edges.candidates if columns is None else columns))
+
+
+def other_type_columns(
+    edges: TableProfile,
+    nodes: TableProfile,
+    id_column: int | None,
+    options: ReadOptions,
+    siblings: Collection[str] = (),
+) -> dict[int, str]:
+    """Return the columns of numbers that identify another type than the nodes, with their types.
+
+    The numbers of two types overlap by accident, so declared keys and names decide. A name counts
+    if the node ids are named after their type too, or if a table is named after the other type:
+    the edge table itself, or one of the `siblings`.
+    """
+    node_type = options.node_type or type_of_rows(nodes.table, id_column)
+    if id_column is None or node_type == NODE or options.exact_ids or not edges.has_header:
+        return {}
+    node_types = {node_type, type_of_rows(nodes.table, id_column), type_in_table_name(nodes.table)}
+    entities = _table_words(edges.table).union(
+        *(_words(path_stem(name.rpartition("#")[2])) for name in siblings)
+    )
+    has_typed_ids = is_id_name(nodes[id_column].header) or bool(
+        nodes.table.keys and nodes.table.keys.foreign
+    )
+
+    def other_type(column: ColumnProfile) -> str | None:
+        if declared := _declared_type(edges.table, column.name):
+            return None if declared in node_types else declared
+        named_type = type_in_name(column.name)
+        if not is_id_name(column.name) or _names_type(column, nodes.table, node_type):
+            return None
+        is_clear = has_typed_ids or named_type in entities
+        return named_type if is_clear and not _covers(column, nodes[id_column]) else None
+
+    types = {position: other_type(edges[position]) for position in edges.candidates}
+    return {
+        position: name
+        for position, name in types.items()
+        if name and edges[position].starts_with_numbers()
+    }
+
+
+def _covers(column: ColumnProfile, ids: ColumnProfile) -> bool:
+    """Return whether a column has only node ids, and most of them, as under another name."""
+    overlap = column.overlap(ids.leading_ids)
+    return overlap.share == 1 and overlap.known > _MOST_NODES * len(ids.leading_ids)
 
 
 def find_other_type(
@@ -144,4 +249,4 @@ def refuse_ambiguous_types(edges: TableProfile, endpoints: tuple[int, int], node
                 f"{quoted(node_type)}, or of a type with numbers of its own.",
                 f"give --via {type_in_name(column.name)} if it is another type, or --exact-ids "
                 "if not",
-            )
+            ).offering([Candidate({"via": type_in_name(column.name)})])

@@ -6,7 +6,15 @@ from collections.abc import Mapping
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.errors import AmbiguousError, GraphAuditError, InputError, UsageError, listed
+from graphaudit.errors import (
+    MAX_CHOICES,
+    AmbiguousError,
+    Candidate,
+    GraphAuditError,
+    InputError,
+    UsageError,
+    listed,
+)
 from graphaudit.infer.edge_columns import (
     Edges,
     TooFewColumns,
@@ -15,12 +23,11 @@ from graphaudit.infer.edge_columns import (
 )
 from graphaudit.infer.headers import has_node_sheet, open_table
 from graphaudit.infer.inputs import attempt, open_edges, open_labels
-from graphaudit.infer.matching import MAX_CHOICES, count_matched_endpoints
+from graphaudit.infer.matching import count_matched_endpoints
 from graphaudit.infer.node_columns import NodeIds, Nodes, label_column, possible_ids
 from graphaudit.infer.profiles import InputTable
 from graphaudit.kernels import arrays
 from graphaudit.model import names
-from graphaudit.model.card import command_arguments
 from graphaudit.model.ids import id_keys
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder
@@ -89,7 +96,7 @@ def pair_files(
     if len(choices) == 1:
         return choices[0]
     if choices:
-        raise _ambiguity(folder, [{**choice, **given} for choice in choices], options)
+        raise _ambiguity(folder, choices, given)
 
     if len(edges) == 1:  # reading the files will say what is wrong with them
         others = [source for source in labels if source is not edges[0]]
@@ -107,23 +114,23 @@ def pair_files(
     )
 
 
-def _ambiguity(folder: Folder, choices: list[Choice], options: ReadOptions) -> AmbiguousError:
+def _ambiguity(folder: Folder, choices: list[Choice], given: Mapping[str, Input]) -> AmbiguousError:
     """Return an error that offers a command for each choice of files."""
     file_names = [
-        {role: source.name for role, source in choice.items() if source.is_file}
+        {role: source.name for role, source in {**choice, **given}.items() if source.is_file}
         for choice in choices
     ]
     role = "edges" if len({files["edges"] for files in file_names}) > 1 else "labels"
-    offered = file_names[:MAX_CHOICES]
+    offered = list(file_names)
     used = {name for files in file_names for name in files.values()}
     if role == "edges" and {file.name for file in folder.files.values()} <= used:
-        offered.append(file_names[0] | {"edges": f"{folder.name.rstrip('/*')}/*"})  # all as parts
+        as_parts = file_names[0] | {"edges": f"{folder.name.rstrip('/*')}/*"}
+        offered.insert(min(len(offered), MAX_CHOICES - 1), as_parts)
     return AmbiguousError(
         f"{folder.name} has several files that could hold the {role}: "
         f"{listed(dict.fromkeys(files[role] for files in file_names))}.",
         _HINT,
-        [command_arguments(files, options.given()) for files in offered],
-    )
+    ).offering(Candidate({}, files) for files in offered)
 
 
 def _ungroup(candidates: list[Input], *, only_mixed: bool = False) -> list[Input]:
@@ -193,27 +200,31 @@ def _find_pairs(
 ) -> tuple[list[_Pair], list[_Failure]]:
     """Try each edge file with each label file."""
     pairs, failures = [], []
+    siblings = [source.name for source in (*edges, *labels)]
     for label_file in labels:
         nodes = attempt(_node_ids, label_file, options) if len(labels) > 1 else None
         if nodes is not None and attempt(_distinct_id_columns, nodes) == []:
             continue
         for edge_file in (source for source in edges if source is not label_file):
             try:
-                if pair := _try_pair(edge_file, label_file, options):
+                if pair := _try_pair(edge_file, label_file, options, siblings):
                     pairs.append(pair)
             except (InputError, UsageError) as error:
                 failures.append(_Failure(edge_file, label_file, error))
     return pairs, failures
 
 
-def _try_pair(edge_file: Input, label_file: Input, options: ReadOptions) -> _Pair | None:
+def _try_pair(
+    edge_file: Input, label_file: Input, options: ReadOptions, siblings: list[str]
+) -> _Pair | None:
     labels = open_labels(label_file, options, edge_file)
     nodes = possible_ids(labels, options)
     if not (id_columns := _distinct_id_columns(nodes)):
         return None
     edges = open_edges(edge_file, options, nodes, label_file)
     matched = {
-        column: count_matched_endpoints(edges, nodes, column, options) for column in id_columns
+        column: count_matched_endpoints(edges, nodes, column, options, siblings)
+        for column in id_columns
     }
     id_column = max(matched, key=matched.__getitem__)
     if not matched[id_column]:
@@ -265,7 +276,11 @@ def _refuse_unreadable_edges(
         if failure.edges in chosen or failure.labels not in chosen_labels:
             continue
         if isinstance(error, AmbiguousError):
-            raise error
+            files = {"edges": failure.edges, "labels": failure.labels}
+            file_names = {role: source.name for role, source in files.items() if source.is_file}
+            raise error.offering(
+                Candidate(candidate.options, file_names) for candidate in error.candidates
+            )
         if attempt(_starts_with_node_pairs, failure.edges, failure.labels, options):
             raise InputError(error.message, f"{error.hint}; if it is not the edges, {_HINT}")
 

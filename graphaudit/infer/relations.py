@@ -73,7 +73,7 @@ def describe_relation(
         node_ids = nodes.id_set(nodes.likeliest, "all") if is_open else None
         named = with_endpoints_named_after_types(table, source_type, target_type, own)
         matches = list(map(Match, possible_endpoints(table, named, node_ids)))
-        source, target = only_match(matches, table, None, {}, own).endpoints
+        source, target = only_match(matches, table, None).endpoints
         weight = table.given(own.weight_col, "--weight-col")
         spec = EdgeSpec(
             input=role, format=table.format, source=source, target=target, weight=weight
@@ -231,9 +231,11 @@ def _with_node_types(
     source_space, target_space = (
         node_types.id_space(table.columns[column]) for column in edges.endpoints
     )
+    other_types = node_types.other_type_columns(table, TableProfile(nodes.table), nodes.id, options)
+    other_endpoints = [column for column in edges.endpoints if column in other_types]
     other_column = None
     if options.via or is_bipartite:
-        other_column = target
+        other_column = source if other_endpoints == [source] else target
     elif source_space != target_space and not nodes.target_columns:
         other_column = source if target_space == node_type else target
     elif not (edges.spec.lists_nodes or options.exact_ids):
@@ -241,12 +243,14 @@ def _with_node_types(
             other_column = node_types.find_other_type(
                 table, edges.endpoints, nodes.table, nodes.id or 0
             )
-        if other_column is None:
+        if other_column is None and not (other_endpoints and table.table.keys):
             node_types.refuse_ambiguous_types(table, edges.endpoints, node_type)
+        if other_column is None and len(other_endpoints) == 1:
+            other_column = other_endpoints[0]
     if other_column is None:
         return edges.with_spec(source_type=node_type, target_type=node_type)
 
-    other_type, header = options.via, table[other_column].header
+    other_type, header = options.via or other_types.get(other_column), table[other_column].header
     if other_type is None and not node_types.may_hold(header, node_type):
         other_type = node_types.type_in_name(header)
     other_type = other_type or (_OTHER if name == EDGES else name)

@@ -99,7 +99,7 @@ def _nodes_on_their_own(source: Input, options: ReadOptions) -> tuple[Nodes, Nod
         if isinstance(labels, InputTable):
             candidates = ids.candidates[:1] if ids.has_favourite else ids.candidates
             matches = [Match((0, 1), column) for column in candidates]
-            id_column = matching.only_match(matches, labels, ids, {}, options).id_column
+            id_column = matching.only_match(matches, labels, ids).id_column
             labels = nodes_in_table(labels, id_column, "labels", options)
     if options.first_id and labels.spec.id is None:
         labels = labels.with_spec(first_id=options.first_id)
@@ -209,7 +209,7 @@ def _edges_and_nodes(
         with attributed_to(located.inputs["edges"].name):
             edges = open_edges(located.inputs["edges"], options, ids, label_input)
 
-    match, options = _match(edges, ids, located.file_names, options)
+    match, options = _match(edges, ids, options)
     inferred: dict[str, Any] = {}
     if isinstance(edges, InputTable):
         inferred |= endpoint_options(edges, match.endpoints)
@@ -229,7 +229,7 @@ def _edges_and_nodes(
 
 
 def _match(
-    edges: InputTable | Edges, ids: NodeIds | None, files: Mapping[str, str], options: ReadOptions
+    edges: InputTable | Edges, ids: NodeIds | None, options: ReadOptions
 ) -> tuple[Match, ReadOptions]:
     """Return the one way to join the edges to the nodes, and the options that it implies."""
     table, endpoints = matching.table_and_endpoints(edges)
@@ -244,12 +244,13 @@ def _match(
             )
         matches = matching.best_matches(table, endpoints, ids, options)
         matches = matching.prefer_id_names(matches, table, node_type)
-    return matching.only_match(matches, table, ids, files, options), options
+        matches = matching.without_other_types(matches, table, ids, options)
+    return matching.only_match(matches, table, ids), options
 
 
 def _with_first_id(edges: Edges, nodes: Nodes, located: Located, *, usually_one: bool) -> Nodes:
     """Decide whether labels that go by row begin with node 0 or node 1."""
-    source, files, options = edges.table.input, located.file_names, located.options
+    source, options = edges.table.input, located.options
     edge_table = load_edges(source, edges.spec, options)
     node_table = nodes.load(options)
     # Tables and MATLAB files often count from 1. Everything else counts from 0 by convention.
@@ -257,7 +258,7 @@ def _with_first_id(edges: Edges, nodes: Nodes, located: Located, *, usually_one:
     if may_ask and not (options.exact_ids or options.via):
         matching.refuse_edge_labels(edge_table, node_table)
     if not matching.first_id(
-        edge_table, node_table, files, options, may_ask=may_ask, usually_one=usually_one
+        edge_table, node_table, options, may_ask=may_ask, usually_one=usually_one
     ):
         return nodes
     column_names = nodes.column_names | {"id": "(row order, from 1)"}

@@ -11,7 +11,16 @@ from typing import Literal
 
 from msgspec import Struct
 
-from graphaudit.errors import InputError, UsageError, attributed_to, listed, quoted, suggestion
+from graphaudit.errors import (
+    MAX_CHOICES,
+    Candidate,
+    InputError,
+    UsageError,
+    attributed_to,
+    listed,
+    quoted,
+    suggestion,
+)
 from graphaudit.kernels.types import Column
 from graphaudit.model.graph import Origin, route_text
 from graphaudit.model.side_tables import (
@@ -212,19 +221,20 @@ def named_route(node_type: str, edges: Mapping[str, EdgeTable], wanted: str) -> 
 
 
 def no_such_relation(name: str, known: Mapping[str, object]) -> UsageError:
-    hint = suggestion(name, known, f"give --relation one of {listed(known, MOST_ROUTES)}")
+    hint = suggestion(name, known, f"give --relation one of {listed(known, MAX_CHOICES)}")
     return UsageError(f"{quoted(name)} is not a relation.", hint)
 
 
 class SeveralRelations(UsageError):
     """The job takes one relation, and the user must choose it."""
 
-    def __init__(self, graph: str, names: list[str]) -> None:
+    def __init__(self, graph: str, names: list[str], best_first: list[str]) -> None:
         super().__init__(
-            f"{graph} has several relations: {listed(names, MOST_ROUTES)}.",
+            f"{graph} has several relations: {listed(best_first, MAX_CHOICES)}.",
             "choose one with --relation, or rank them with graphaudit relations",
         )
         self.names = names
+        self.offering(Candidate({"relation": name}) for name in best_first)
 
     def __reduce__(self) -> tuple[type, tuple[str, str]]:
         """Pickle as a plain `UsageError`, since `__init__` does not take a message and a hint."""
@@ -235,7 +245,7 @@ def default_relation(graph: str, is_shared: Mapping[str, bool]) -> str:
     """Return the only relation among the labelled nodes, or else the only relation."""
     direct = [name for name, shared in is_shared.items() if not shared]
     if len(candidates := direct or list(is_shared)) > 1:
-        raise SeveralRelations(graph, list(is_shared))
+        raise SeveralRelations(graph, list(is_shared), sorted(is_shared, key=is_shared.__getitem__))
     return candidates[0]
 
 

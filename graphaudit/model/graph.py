@@ -107,10 +107,10 @@ class Origin:
 
     @property
     def subject(self) -> str:
-        """What a headline is about: the graph's name, with its relation if it has others."""
-        if not self.other_relations or self.name_has_relation:
+        """What a headline is about: the graph's name, with its relation if that has a name."""
+        if self.relation is None or self.name_has_relation:
             return self.name
-        return f"{self.name} (relation {self.relation} only)"
+        return f"{self.name} (relation {self.relation}{' only' if self.other_relations else ''})"
 
     @property
     def route(self) -> str | None:

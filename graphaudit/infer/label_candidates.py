@@ -1,0 +1,70 @@
+"""Which columns to suggest as the label, where no option or standard name says which it is."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from graphaudit.errors import MAX_CHOICES, AmbiguousError, Candidate, listed
+from graphaudit.infer import node_types
+from graphaudit.infer.profiles import ColumnProfile, TableProfile
+from graphaudit.model import names
+
+# These thresholds are judgements. They only order and limit suggestions.
+_MAX_CLASSES = 100
+_MIN_CLASS_SIZE = 3  # on average
+_CLASS_WORDS = re.compile(
+    r"label|class|categor|genre|gender|topic|segment|fraud|churn|communit|group|type|kind|status"
+)
+
+
+def plausible_labels(columns: Iterable[ColumnProfile]) -> list[ColumnProfile]:
+    """Return the columns whose values look like classes, the likeliest first."""
+    return sorted(filter(_has_classes, columns), key=_lacks_class_name)
+
+
+def _has_classes(column: ColumnProfile) -> bool:
+    values = column.filled_texts
+    most_classes = min(_MAX_CLASSES, len(values) / _MIN_CLASS_SIZE)
+    is_split = names.key(column.header) in names.SPLIT
+    return 2 <= len(set(values)) <= most_classes and not (column.has_fractions or is_split)
+
+
+def _lacks_class_name(column: ColumnProfile) -> tuple[bool, bool]:
+    """Order names such as genre first, then other text, and last numbers, which may be amounts."""
+    is_named = bool(_CLASS_WORDS.search(column.header.casefold()))
+    return not is_named, not is_named and names.is_number(column.filled_texts[0])
+
+
+def ask_for_label(source_name: str, tables: Iterable[TableProfile]) -> AmbiguousError | None:
+    """Return an error that suggests label columns, if this is a schema of several entity types.
+
+    Return None if it is not, or if a column has a standard label name.
+    """
+    entities = {
+        table.table.name_in_database or node_types.path_stem(table.name): (table, key)
+        for table in tables
+        if (key := node_types.own_key(table)) is not None
+    }
+    if len(entities) < 2 or any(table.matching(names.LABELS) for table, _ in entities.values()):
+        return None
+    # --label-col finds a table by the column's name, which must therefore be in only one.
+    attributes = [
+        (name, table[position])
+        for name, (table, key) in entities.items()
+        for position in table.candidates
+        if position != key
+    ]
+    uses = Counter(names.key(column.name) for _, column in attributes)
+    plausible = sorted(
+        ((name, column) for name, column in attributes if _has_classes(column)),
+        key=lambda pair: (_lacks_class_name(pair[1]), uses[names.key(pair[1].name)]),
+    )
+    if not plausible:
+        return None
+    likeliest = [f"{name}.{column.name}" for name, column in plausible[:MAX_CHOICES]]
+    column_names = dict.fromkeys(column.name for _, column in plausible)
+    return AmbiguousError(
+        f"{source_name} has no column that is named like a label. "
+        f"The likeliest are {listed(likeliest)}.",
+        "name the label column with --label-col",
+    ).offering(Candidate({"label_col": name}) for name in column_names)
