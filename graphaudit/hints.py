@@ -60,7 +60,9 @@ class _Search:
             except UsageError as error:  # a choice of relation: the best one stands for the rest
                 yield from islice(self.accepted(changed, error), 1)
             except GraphAuditError as error:
-                yield from self.accepted(changed, error)
+                # A label is only a suggestion, so no guess at files or columns is built on it.
+                if "label_col" not in candidate.options:
+                    yield from self.accepted(changed, error)
             else:
                 yield changed
 

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 
 import pytest
+from support import hints
 from support.graphs import SHARED
 
 from graphaudit.cli import app as command_line
@@ -60,19 +61,22 @@ class Outcome:
         return json.loads(self.out)
 
     def refused(self, *words):
+        """Assert that this is a refusal with these words, and that each command it offers runs."""
         assert self.code == 2, self.out
         assert "\nhint: " in self.err
         for word in words:
             assert word in self.err
+        hints.follow(run_command, self)
         return True
+
+
+def run_command(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        code = command_line.run(list(map(str, arguments)))
+    return Outcome(code, out.getvalue(), err.getvalue())
 
 
 @pytest.fixture
 def cli():
-    def run(*arguments):
-        out, err = io.StringIO(), io.StringIO()
-        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-            code = command_line.run(list(map(str, arguments)))
-        return Outcome(code, out.getvalue(), err.getvalue())
-
-    return run
+    return run_command

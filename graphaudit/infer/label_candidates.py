@@ -1,7 +1,6 @@
 """Which columns to suggest as the label, where no option or standard name says which it is."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 
 from graphaudit.errors import MAX_CHOICES, AmbiguousError, Candidate, listed
@@ -12,27 +11,33 @@ from graphaudit.model import names
 # These thresholds are judgements. They only order and limit suggestions.
 _MAX_CLASSES = 100
 _MIN_CLASS_SIZE = 3  # on average
-_CLASS_WORDS = re.compile(
-    r"label|class|categor|genre|gender|topic|segment|fraud|churn|communit|group|type|kind|status"
+_MAX_CLASS_LENGTH = 40  # characters
+# Words in the names of label columns, and then those that many other columns have too.
+_CLASS_WORDS = (
+    re.compile(r"label|class|categor|genre|gender|topic|segment|fraud|churn|communit"),
+    re.compile(r"group|type|kind|status"),
 )
 
 
 def plausible_labels(columns: Iterable[ColumnProfile]) -> list[ColumnProfile]:
     """Return the columns whose values look like classes, the likeliest first."""
-    return sorted(filter(_has_classes, columns), key=_lacks_class_name)
+    return sorted(filter(_has_classes, columns), key=_rank)
 
 
 def _has_classes(column: ColumnProfile) -> bool:
     values = column.filled_texts
     most_classes = min(_MAX_CLASSES, len(values) / _MIN_CLASS_SIZE)
     is_split = names.key(column.header) in names.SPLIT
-    return 2 <= len(set(values)) <= most_classes and not (column.has_fractions or is_split)
+    if column.has_fractions or is_split or not 2 <= len(set(values)) <= most_classes:
+        return False
+    return max(map(len, values)) <= _MAX_CLASS_LENGTH
 
 
-def _lacks_class_name(column: ColumnProfile) -> tuple[bool, bool]:
-    """Order names such as genre first, then other text, and last numbers, which may be amounts."""
-    is_named = bool(_CLASS_WORDS.search(column.header.casefold()))
-    return not is_named, not is_named and names.is_number(column.filled_texts[0])
+def _rank(column: ColumnProfile) -> tuple[int, bool, int]:
+    """Order by name. Then text comes before numbers, which may be amounts, and few classes first."""
+    is_named = [bool(words.search(column.header.casefold())) for words in _CLASS_WORDS]
+    may_be_amount = not any(is_named) and names.is_number(column.filled_texts[0])
+    return [*is_named, True].index(True), may_be_amount, len(column.distinct_texts)
 
 
 def ask_for_label(source_name: str, tables: Iterable[TableProfile]) -> AmbiguousError | None:
@@ -47,17 +52,15 @@ def ask_for_label(source_name: str, tables: Iterable[TableProfile]) -> Ambiguous
     }
     if len(entities) < 2 or any(table.matching(names.LABELS) for table, _ in entities.values()):
         return None
-    # --label-col finds a table by the column's name, which must therefore be in only one.
     attributes = [
         (name, table[position])
         for name, (table, key) in entities.items()
         for position in table.candidates
         if position != key
     ]
-    uses = Counter(names.key(column.name) for _, column in attributes)
     plausible = sorted(
         ((name, column) for name, column in attributes if _has_classes(column)),
-        key=lambda pair: (_lacks_class_name(pair[1]), uses[names.key(pair[1].name)]),
+        key=lambda pair: _rank(pair[1]),
     )
     if not plausible:
         return None

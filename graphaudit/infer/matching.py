@@ -182,6 +182,8 @@ def without_other_types(
         others = other_types[match.id_column]
         if not others:
             return True
+        if node_types.own_key(edges) in set(others).intersection(match.endpoints):
+            return False  # no two rows share it, so it links nothing
         rest = [column for column in match.endpoints if column not in others]
         has_column = node_types.has_column_for(edges, nodes.table, match.id_column, rest)
         return len(rest) == 2 or has_column

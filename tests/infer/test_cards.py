@@ -161,7 +161,7 @@ def test_two_interpretations_are_an_error_that_offers_both():
     write("edges.csv", "src,dst", [(a + 1, b + 1) for a, b in RING[:-2]])
     write("labels.txt", None, [[label] for label in CLASSES])
     with pytest.raises(AmbiguousError) as error:
-        card_of("edges.csv", "labels.txt")
+        graphaudit.load("edges.csv", "labels.txt")
     assert list(error.value.choices) == [
         f"edges.csv --labels labels.txt --first-id {first}" for first in (0, 1)
     ]
