@@ -55,6 +55,7 @@ class Diff(Report):
     digits: ClassVar[int] = 3
 
     names: tuple[str, str]
+    named_relation: str | None  # if the comparison is of one relation that has a name
     nodes: Changes
     relations: Mapping[str, RelationDiff]
     relabelled: Change
@@ -123,7 +124,8 @@ class Diff(Report):
         blocks += as_notes(self.skipped + self.notes)
         if self.changed and not self.has_ids:
             blocks += as_notes(["Node ids and cells are left out; --show-ids adds examples."])
-        return Document(" → ".join(self.names), blocks, digits)
+        relation_note = f" (relation {self.named_relation})" if self.named_relation else ""
+        return Document(" → ".join(self.names) + relation_note, blocks, digits)
 
     def _sections(self) -> Iterator[tuple[str, Changes]]:
         """Yield each subject of the displayed table with its changes."""
@@ -242,6 +244,7 @@ def diff(
     relabelled, renamed = label_changes(matched)
     result = Diff(
         names=_display_names(before.graph, after.graph),
+        named_relation=after.graph.origin.named_relation,
         nodes=matched.changes | node_date_changes(matched),
         relations=_compare_relations(matched),
         relabelled=relabelled,

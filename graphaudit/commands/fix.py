@@ -67,6 +67,7 @@ class Fix(Report):
     """What `fix` changed, and what `check` still finds in the copy."""
 
     name: str
+    subject: str
     folder: Path | None  # None in a dry run, as are `left` and `passed`
     counts: Mapping[tuple[str, str, str], int]  # by rule, change and table
     ledger: Any  # an Arrow table
@@ -112,7 +113,7 @@ class Fix(Report):
                 Paragraph(text, tone),
                 Paragraph(_why_left(finding, self.distinguishing_columns), "note"),
             ]
-        return Document(self.name, blocks + as_notes(self.notes), digits)
+        return Document(self.subject, blocks + as_notes(self.notes), digits)
 
 
 NEEDS = Needs(
@@ -210,6 +211,7 @@ def fix(
         )
     return Fix(
         name=graph.name,
+        subject=graph.origin.subject,
         folder=folder,
         counts=dict(ledger.counts),
         ledger=ledger.to_arrow(),

@@ -13,6 +13,7 @@ from graphaudit.infer.requirements import unmet_options
 from graphaudit.infer.structure import Conventions, Structure, infer_structure
 from graphaudit.infer.times import with_edge_times, with_node_times
 from graphaudit.model.card import Card, DelimitedText
+from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Origin
 from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
 from graphaudit.options import ReadOptions
@@ -168,6 +169,7 @@ def _describe_origin(located: Located, structure: Structure, notes: tuple[str, .
         columns=structure.column_names | structure.nodes.column_names,
         options=structure.inferred_options | _header_option(structure) | options.given(),
         relations=located.relation_keys,
+        named_relation=_table_of_plain_graph(structure),
         notes=notes,
         no_card=_why_no_card_file(located),
     )
@@ -184,6 +186,14 @@ def _describe_origin(located: Located, structure: Structure, notes: tuple[str, .
         published=card_file.published if source.is_as_carded else {},
         published_fill=source.published_fill,
     )
+
+
+def _table_of_plain_graph(structure: Structure) -> str | None:
+    """Return the name of the database table that holds the only relation, if it says anything."""
+    if list(structure.relations) != [EDGES]:
+        return None
+    name = structure.relations[EDGES].table.table.name_in_database
+    return name if name and name.casefold() != EDGES else None
 
 
 def _header_option(structure: Structure) -> dict[str, str]:

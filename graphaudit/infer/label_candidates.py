@@ -34,7 +34,7 @@ def _has_classes(column: ColumnProfile) -> bool:
 
 
 def _rank(column: ColumnProfile) -> tuple[int, bool, int]:
-    """Order by name. Then text comes before numbers, which may be amounts, and few classes first."""
+    """Order by name, then text before numbers, which may be amounts, then by fewest classes."""
     is_named = [bool(words.search(column.header.casefold())) for words in _CLASS_WORDS]
     may_be_amount = not any(is_named) and names.is_number(column.filled_texts[0])
     return [*is_named, True].index(True), may_be_amount, len(column.distinct_texts)

@@ -19,11 +19,11 @@ from graphaudit.infer import node_types
 from graphaudit.infer.edge_columns import Edges, possible_endpoints
 from graphaudit.infer.inputs import open_edges
 from graphaudit.infer.matching import Match, only_match
-from graphaudit.infer.node_columns import NodeIds
+from graphaudit.infer.node_columns import NodeIds, Nodes
 from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
 from graphaudit.model import missing_values, names
 from graphaudit.model.card import BlankKeys, EdgeSpec, RowSelection
-from graphaudit.model.dataset import EDGES, MOST_ROUTES, NodeTable
+from graphaudit.model.dataset import EDGES, MOST_ROUTES
 from graphaudit.model.ids import PANDAS_FLOAT
 from graphaudit.options import ReadOptions
 from graphaudit.readers.inputs import Input
@@ -161,7 +161,7 @@ def with_blank_keys(edges: Edges, options: ReadOptions, *, may_ask: bool) -> Edg
 
 
 def relations_in_table(
-    edges: Edges, nodes: NodeTable, node_type: str, options: ReadOptions, *, is_bipartite: bool
+    edges: Edges, nodes: Nodes, node_type: str, options: ReadOptions, *, is_bipartite: bool
 ) -> tuple[dict[str, Edges], tuple[str, ...]]:
     """Return the relations in one edge table by name, and notes on what had to be assumed.
 
@@ -220,7 +220,7 @@ def _divide_by_type(edges: Edges, options: ReadOptions) -> dict[str, Edges]:
 def _with_node_types(
     edges: Edges,
     name: str,
-    nodes: NodeTable,
+    labels: Nodes,
     node_type: str,
     options: ReadOptions,
     *,
@@ -231,7 +231,8 @@ def _with_node_types(
     source_space, target_space = (
         node_types.id_space(table.columns[column]) for column in edges.endpoints
     )
-    other_types = node_types.other_type_columns(table, TableProfile(nodes.table), nodes.id, options)
+    nodes = labels.load(options)
+    other_types = node_types.other_type_columns(table, labels.table, labels.spec.id, options)
     other_endpoints = [column for column in edges.endpoints if column in other_types]
     other_column = None
     if options.via or is_bipartite:

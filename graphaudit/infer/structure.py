@@ -165,7 +165,7 @@ def _from_one_edge_input(located: Located, conventions: Conventions) -> Structur
     node_table = nodes.load(options)
     with attributed_to(edges.table.name):
         by_name, notes = relations.relations_in_table(
-            edges, node_table, node_type, options, is_bipartite=conventions.is_bipartite
+            edges, nodes, node_type, options, is_bipartite=conventions.is_bipartite
         )
     for name, relation in by_name.items():
         if relation.spec.source_type != relation.spec.target_type:

@@ -257,7 +257,7 @@ def with_chosen_relation(origin: Origin, name: str, path: str, known: Iterable[s
     others = tuple(other for other in known if other != name)
     rest = f" graphaudit relations sets it beside {listed(others)}." if others else ""
     note = f"The relation is {quoted(name)} ({path}).{rest}"
-    return replace(origin, other_relations=others, notes=(*origin.notes, note))
+    return replace(origin, named_relation=name, other_relations=others, notes=(*origin.notes, note))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

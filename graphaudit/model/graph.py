@@ -101,6 +101,7 @@ class Origin:
     citation: str = ""
     cite: tuple[str, ...] = ()  # keys of the registry
     route_types: tuple[str, ...] = ()  # the node types along its path, from end to end
+    named_relation: str | None = None  # for headlines, if the job is about one that has a name
     other_relations: tuple[str, ...] = ()  # those that choosing `relation` left out
     name_has_relation: bool = False  # as in a table with a row for each relation
     row_accounts: tuple[RowAccount, ...] = ()  # once the rows are read
@@ -108,9 +109,10 @@ class Origin:
     @property
     def subject(self) -> str:
         """What a headline is about: the graph's name, with its relation if that has a name."""
-        if self.relation is None or self.name_has_relation:
+        if self.named_relation is None or self.name_has_relation:
             return self.name
-        return f"{self.name} (relation {self.relation}{' only' if self.other_relations else ''})"
+        only = " only" if self.other_relations else ""
+        return f"{self.name} (relation {self.named_relation}{only})"
 
     @property
     def route(self) -> str | None:
