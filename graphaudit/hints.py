@@ -79,6 +79,7 @@ def _with_candidate(source: Source, candidate: Candidate) -> Source:
 
 
 def _arguments(source: Source) -> str:
+    assert source.path is not None
     files = {role: given.name for role, given in source.inputs.items()} | {"edges": source.path}
     cleared = dict.fromkeys(sorted(source.options.cleared), "")
     return command_arguments(files, cleared | source.options.given())

@@ -185,9 +185,10 @@ def _try_reading(source: Source, needs: Needs) -> None:
     """Raise the error with which a job would refuse a source. Only a small graph is built."""
     _, view = _read(source)
     check_needs(source, view, needs)
-    tables = [view.nodes, *(step for route in view.routes.values() for step in route.steps)]
-    is_on_spark = any(table.table.is_on_spark for table in tables)
-    if not is_on_spark and sum(table.table.rows for table in tables) <= _MAX_TRIAL_ROWS:
+    steps = [step for route in view.routes.values() for step in route.steps]
+    tables = [view.nodes.table, *(step.table for step in steps)]
+    is_on_spark = any(table.is_on_spark for table in tables)
+    if not is_on_spark and sum(table.rows for table in tables) <= _MAX_TRIAL_ROWS:
         build_graph(view, source.all_options)
 
 
