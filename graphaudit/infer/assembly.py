@@ -18,6 +18,7 @@ from graphaudit.model.graph import Origin
 from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
 from graphaudit.options import ReadOptions
 from graphaudit.privacy import Private, with_cause
+from graphaudit.readers.locating import ARCHIVE_IN_PATH
 from graphaudit.readers.parts import is_exact_glob
 from graphaudit.sources import registry
 from graphaudit.sources.applicability import checked_options
@@ -210,12 +211,13 @@ def _why_no_card_file(located: Located) -> str | None:
     """Return the reason that the Card cannot be written as YAML, or None if it can."""
     source = located.files.source
     tables = [located.inputs[role].source for role in ("edges", "labels") if role in located.inputs]
-    may_have_invented_glob = located.unused_files or ".zip" in (source.path or "")
+    may_have_invented_glob = located.unused_files or ARCHIVE_IN_PATH.search(source.path or "")
     if may_have_invented_glob and not all(map(is_exact_glob, tables)):
         return "no glob names just the parts of its tables"
     if source.card:
         return "it has one"
     inputs_from_files = len(located.file_names) + (located.relations is not None)
-    if inputs_from_files < len(source.inputs) or source.stdin_roles:
+    has_objects = any(file.is_object for used in located.all_inputs for file in used.files)
+    if inputs_from_files < len(source.inputs) or source.stdin_roles or has_objects:
         return "it does not come from files alone"
     return None

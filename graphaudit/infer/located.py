@@ -158,7 +158,7 @@ class Located:
         unused = [
             path
             for path, file in self._listing.files.items()
-            if _real_path(file) not in used and file.suffix != ".zip"
+            if _real_path(file) not in used and not file.is_archive
         ]
         return (*unused, *self._listing.copies)
 

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from graphaudit.readers.connections import Snapshot
 
 
-_COMPRESSION_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst")
+_COMPRESSION_SUFFIXES = (".gz", ".gzip", ".tgz", ".bz2", ".xz", ".zst")
+ARCHIVE_SUFFIXES = (".zip", ".tar")  # as `File.suffix` gives them, so .tgz is .tar
 _RANDOM_ACCESS_SUFFIXES = (".npz", ".zip", ".xlsx", ".xlsm", ".pt", ".mat")
 URI = re.compile(r"[a-z][a-z0-9+]+://")
 
@@ -60,9 +61,12 @@ class File:
     size: int  # in bytes, before decompression
     opener: Callable[[], IO[bytes]]
     path: Path | None = None  # set for an ordinary local file
-    table: str | None = None  # set if this stands for one table of a database file
+    table: str | None = None  # set if this stands for one table of a database, a lake or a dict
     snapshot: Snapshot | None = field(default=None, compare=False)  # of that database
     is_stdin: bool = False
+    is_object: bool = False  # it stands for a data frame, which no path names
+    stored_in: tuple[Path, ...] = ()  # the local files of a Delta or Iceberg table
+    notes: tuple[str, ...] = ()  # what a report says about how such a table was read
     _prefix: _Prefix = field(default_factory=_Prefix, init=False, compare=False, repr=False)
 
     @property
@@ -71,6 +75,8 @@ class File:
         if self.table is not None:
             return self.table.lower()
         name = PurePosixPath(self.name.replace(os.sep, "/").lower())
+        if self.compression == ".tgz":
+            return f"{name.stem}.tar"
         return name.stem if self.compression or ".parquet." in name.name else name.name
 
     @property
@@ -85,6 +91,10 @@ class File:
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.filename).suffix if self.table is None else ""
+
+    @property
+    def is_archive(self) -> bool:
+        return self.suffix in ARCHIVE_SUFFIXES
 
     @property
     def stem(self) -> str:
@@ -144,7 +154,7 @@ class File:
 
 @dataclass(frozen=True)
 class Folder:
-    """Files by relative path, from a directory, a zip archive, a database or a glob."""
+    """Files by relative path, from a directory, an archive, a database or a glob."""
 
     name: str
     files: dict[str, File]
@@ -327,7 +337,7 @@ class Spool:
                 with self._source() as stream:
                     shutil.copyfileobj(stream, copy, _COPY_CHUNK_BYTES)
                 self._copy, self._size = copy, copy.tell()
-        return io.BufferedReader(_SpoolReader(self, self._size))
+        return io.BufferedReader(_RangeReader(self.read_at, self._size))
 
     def read_at(self, position: int, count: int) -> bytes:
         assert self._copy is not None
@@ -336,9 +346,11 @@ class Spool:
             return self._copy.read(count)
 
 
-class _SpoolReader(io.RawIOBase):
-    def __init__(self, spool: Spool, size: int) -> None:
-        self._spool, self._size, self._position = spool, size, 0
+class _RangeReader(io.RawIOBase):
+    """A seekable stream of `size` bytes, which come from `read_at(position, count)`."""
+
+    def __init__(self, read_at: Callable[[int, int], bytes], size: int) -> None:
+        self._read_at, self._size, self._position = read_at, size, 0
 
     def readable(self) -> bool:
         return True
@@ -354,7 +366,24 @@ class _SpoolReader(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        data = self._spool.read_at(self._position, min(len(buffer), _COPY_CHUNK_BYTES))
+        remaining = max(self._size - self._position, 0)
+        data = self._read_at(self._position, min(len(buffer), _COPY_CHUNK_BYTES, remaining))
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
+
+
+class Window(_RangeReader):
+    """A range of the bytes of a seekable stream, which it closes with itself."""
+
+    def __init__(self, stream: IO[bytes], start: int, size: int) -> None:
+        super().__init__(self._read_range, size)
+        self._stream, self._start = stream, start
+
+    def _read_range(self, position: int, count: int) -> bytes:
+        self._stream.seek(self._start + position)
+        return self._stream.read(count)
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()

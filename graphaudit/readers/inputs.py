@@ -70,8 +70,8 @@ def input_files(source: Any) -> list[File]:
 def protected(source: Value) -> Value:
     """Return an input, after making sure that no output will replace its files."""
     for file in input_files(source):
-        if file.path:
-            storage.protect(file.path)
+        for path in [file.path] if file.path else file.stored_in:
+            storage.protect(path)
     return source
 
 

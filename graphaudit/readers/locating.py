@@ -1,16 +1,17 @@
-"""Resolve a path, glob, zip member, database table, URI or "-" to files."""
+"""Resolve a path, glob, archive member, database table, URI or "-" to files."""
 
 import os
 import re
 import sys
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext, suppress
 from functools import cache, partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from graphaudit import storage
 from graphaudit.errors import InputError, listed, quoted
-from graphaudit.readers import databases, read_errors
+from graphaudit.readers import archives, databases, read_errors
 from graphaudit.readers.files import (
     URI,
     File,
@@ -20,8 +21,10 @@ from graphaudit.readers.files import (
     local_file,
     memory_file,
     reading,
-    zip_members,
 )
+from graphaudit.readers.lakes import tables as lakes
+
+ARCHIVE_IN_PATH = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz|zst))?)(?=/|$)", re.IGNORECASE)
 
 
 def locate(source: str | os.PathLike[str]) -> File | Folder:
@@ -31,15 +34,15 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
         if text == "-":
             return _stdin(sys.stdin)
         if URI.match(text):
-            archive, separator, member = text.partition(".zip/")
-            if separator and member and isinstance(file := _locate_remote(archive + ".zip"), File):
-                return _locate_member(file, member)
+            if (suffix := ARCHIVE_IN_PATH.search(text)) and (member := text[suffix.end() + 1 :]):
+                if isinstance(file := _locate_remote(text[: suffix.end()]), File):
+                    return _locate_member(file, member)
             return open_container(_locate_remote(text))
         path = Path(text).expanduser()
         if path.is_dir():
             return _make_folder(text, path, _walk(path))
         if _is_file(path):
-            return open_container(local_file(path))
+            return _locate_file(path)
         if path.exists():  # a pipe can be read only once
             return memory_file(text, path.read_bytes())
         if (inner := _locate_inside_file(text)) is not None:
@@ -48,6 +51,17 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
             root = Path(os.path.commonpath([match.parent for match in matches]))
             return _make_folder(text, root, matches)
     raise InputError(f"{text} does not exist.", "check the path; if it is a glob, put it in quotes")
+
+
+def _locate_file(path: Path) -> File | Folder:
+    """Return a local file. An Iceberg metadata file stands for that version of its table."""
+    metadata_path = f"{path.absolute().parent.name}/{path.name}"
+    if lakes.table_format([metadata_path]) == lakes.ICEBERG:
+        root = path.parent.parent if path.parent.name else Path("..")
+        return lakes.open_table(Folder(str(root), _by_key(root, _walk(root))), metadata_path)
+    file = local_file(path)
+    _refuse_parts_of_tables([file])
+    return open_container(file)
 
 
 def _locate_inside_file(text: str) -> File | Folder | None:
@@ -59,23 +73,31 @@ def _locate_inside_file(text: str) -> File | Folder | None:
         file = local_file(path)
         if separator.group() == "#" and databases.is_database(file):
             return databases.find_table(file, rest)
-        if separator.group() != "#" and file.suffix == ".zip":
+        if separator.group() != "#" and file.is_archive:
             storage.protect(path)
             return _locate_member(file, rest.replace(os.sep, "/"))
     return None
 
 
 def _locate_member(archive: File, path: str) -> File | Folder:
-    """Return a file or subfolder of a zip archive, looking inside nested archives too."""
-    folder = _data_members(archive)
-    member = folder.child(path.rstrip("/"))
-    if isinstance(member, File) or member.files:
+    """Return a file or subfolder of an archive, looking inside nested archives too."""
+    folder, path = archives.members(archive), path.removeprefix("./").rstrip("/")
+    roots = lakes.table_roots(folder.files)
+    if (root := lakes.enclosing_root(path, roots)) is not None and f"{path}/" not in roots:
+        inside = (key.removeprefix(root) for key in folder.files if key.startswith(root))
+        format_name = str(lakes.table_format(inside))
+        raise lakes.part_of_table_error(
+            f"{archive.name}/{path}", f"{archive.name}/{root}".rstrip("/"), format_name
+        )
+    if isinstance(member := folder.child(path), File):
         return open_container(member)
+    if member.files:
+        return _data_files(member)
     for key, file in folder.files.items():
-        if file.suffix == ".zip" and path.startswith(key + "/"):
+        if file.is_archive and path.startswith(key + "/"):
             return _locate_member(file, path.removeprefix(key + "/"))
     raise InputError(
-        f"{archive.name} has no {quoted(path)}; it has {listed(folder.files, 20)}.",
+        f"{archive.name} has no {quoted(path)}; it has {listed(list(filter(_is_visible, folder.files)), 20)}.",
         "name one of those",
     )
 
@@ -97,9 +119,11 @@ def _is_visible(relative: str) -> bool:
 
 
 def _walk(root: Path) -> list[Path]:
+    """Return the files under a folder, skipping hidden subfolders except those of a table."""
     paths: list[Path] = []
     for folder, children, names in os.walk(root, followlinks=True):
-        children[:] = filter(_is_visible, children)
+        if {"_delta_log", ".hoodie"}.isdisjoint([*children, Path(folder).name]):
+            children[:] = filter(_is_visible, children)
         paths += [Path(folder, name) for name in names]
         check_file_count(str(root), len(paths))
     return paths
@@ -112,10 +136,50 @@ def _glob(pattern: Path) -> list[Path]:
     return [file for match in matches for file in (_walk(match) if match.is_dir() else [match])]
 
 
-def _make_folder(name: str, root: Path, paths: list[Path]) -> Folder:
+def _make_folder(name: str, root: Path, paths: list[Path]) -> File | Folder:
+    files = _by_key(root, paths)
+    if "" in lakes.table_roots(files):  # a glob may have matched only some of the table's files
+        name, files = str(root), _by_key(root, _walk(root))
+    source = _data_files(Folder(name, files))
+    _refuse_parts_of_tables(source.files.values() if isinstance(source, Folder) else ())
+    return source
+
+
+def _by_key(root: Path, paths: list[Path]) -> dict[str, File]:
     by_key = {path.relative_to(root).as_posix(): path for path in paths}
-    keys = filter(_is_visible, sorted(databases.without_side_files(by_key)))
-    return Folder(name, {key: local_file(by_key[key]) for key in keys if _is_file(by_key[key])})
+    keys = sorted(databases.without_side_files(by_key))
+    return {key: local_file(by_key[key]) for key in keys if _is_file(by_key[key])}
+
+
+def _data_files(folder: Folder) -> File | Folder:
+    """Return a folder without its hidden files, and with one File for each lake table."""
+    if isinstance(source := lakes.with_tables(folder), File):
+        return source
+    return Folder(
+        source.name, {key: file for key, file in source.files.items() if _is_visible(key)}
+    )
+
+
+def _refuse_parts_of_tables(files: Iterable[File]) -> None:
+    """Raise if a local data file lies in a Delta, Iceberg or Hudi table that was not named."""
+    checked: set[Path] = set()
+    for file in files:
+        if file.path and lakes.may_be_table_data(file):
+            parents = [parent for parent in file.path.resolve().parents if parent not in checked]
+            checked.update(parents)
+            _refuse_table_among(file.name, parents, os.listdir)
+
+
+def _refuse_table_among(
+    name: str, parents: Iterable[Any], list_names: Callable[[Any], Any]
+) -> None:
+    """Raise if one of the folders above `name` is the root of a table."""
+    for parent in parents:
+        for folder in lakes.METADATA_FOLDERS:
+            with suppress(OSError):
+                paths = [f"{folder}/{child}" for child in list_names(parent / folder)]
+                if format_name := lakes.table_format(paths):
+                    raise lakes.part_of_table_error(name, parent, format_name)
 
 
 def _locate_remote(uri: str) -> File | Folder:
@@ -130,24 +194,31 @@ def _locate_remote(uri: str) -> File | Folder:
     def remote(name: str, info: Any) -> File:
         return File(name, info.size, partial(filesystem.open_input_file, info.path))
 
+    def list_names(folder: PurePosixPath) -> list[str]:
+        return [info.base_name for info in filesystem.get_file_info(fs.FileSelector(str(folder)))]
+
+    def checked(source: File | Folder) -> File | Folder:
+        files = source.files.values() if isinstance(source, Folder) else [source]
+        if any(map(lakes.may_be_table_data, files)):
+            parents = [parent for parent in PurePosixPath(root).parents if parent.name]
+            _refuse_table_among(uri, parents, list_names)
+        return source
+
     if (info := filesystem.get_file_info(root)).is_file:
-        return remote(uri, info)
+        return checked(remote(uri, info))
     infos = filesystem.get_file_info(fs.FileSelector(root, recursive=True))
     inside = {info.path.removeprefix(root).lstrip("/"): info for info in infos if info.is_file}
-    keys = filter(_is_visible, sorted(inside))
-    return Folder(uri, {key: remote(f"{uri.rstrip('/')}/{key}", inside[key]) for key in keys})
+    files = {key: remote(f"{uri.rstrip('/')}/{key}", inside[key]) for key in sorted(inside)}
+    return checked(_data_files(Folder(uri, files)))
 
 
 def open_container(source: File | Folder) -> File | Folder:
-    """Return a database or zip archive as a Folder, or an archive's only member as a File."""
+    """Return a database or archive as a Folder, or an archive's only member as a File."""
     if isinstance(source, Folder):
         return source
-    if source.suffix == ".zip":
-        folder = _data_members(source)
-        return next(iter(folder.files.values())) if len(folder.files) == 1 else folder
+    if source.is_archive:
+        content = _data_files(archives.members(source))
+        if isinstance(content, Folder) and len(content.files) == 1:
+            return next(iter(content.files.values()))
+        return content
     return databases.list_tables(source) if databases.is_database(source) else source
-
-
-def _data_members(archive: File) -> Folder:
-    files = zip_members(archive).files
-    return Folder(archive.name, {key: file for key, file in files.items() if _is_visible(key)})

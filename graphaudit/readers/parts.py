@@ -53,7 +53,7 @@ def group_parts(folder: Folder) -> dict[str, File | Folder]:
         if len(files) == 1 and ("=" not in path or file.table is not None):
             tables[path] = file
             with suppress(InputError):  # a damaged archive matters only if it is chosen
-                tables[path] = open_container(file) if file.suffix == ".zip" else file
+                tables[path] = open_container(file) if file.is_archive else file
         else:
             path = common_glob(list(files), folder)
             tables[path] = Folder(f"{folder.name.rstrip('/')}/{path}".rstrip("/"), files)

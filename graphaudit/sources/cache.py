@@ -12,8 +12,8 @@ from pathlib import Path
 
 from graphaudit import progress
 from graphaudit.errors import DownloadError, InputError, VerificationError
-from graphaudit.readers import read_errors
-from graphaudit.readers.files import File, Folder, local_file, reading, zip_members
+from graphaudit.readers import archives, read_errors
+from graphaudit.readers.files import File, Folder, local_file, reading
 from graphaudit.readers.locating import locate
 from graphaudit.sources import download
 from graphaudit.sources.cards import CardFile, FileSpec
@@ -257,7 +257,7 @@ def importing_files(card: CardFile, source: str | os.PathLike[str]) -> Iterator[
 
 
 def _copy_into_cache(card: CardFile, source: str | os.PathLike[str]) -> None:
-    """Copy the card's files from a file, a folder or a zip archive, matching them by name."""
+    """Copy the card's files from a file, a folder or an archive, matching them by name."""
     source_path = Path(source).expanduser()
     origin = local_file(source_path) if source_path.is_file() else locate(source)
     candidates = list(origin.files.values()) if isinstance(origin, Folder) else [origin]
@@ -271,14 +271,14 @@ def _copy_into_cache(card: CardFile, source: str | os.PathLike[str]) -> None:
         return {spec: by_name[name] for spec, name in spellings if name in by_name}
 
     matched = match_specs(candidates)
-    if not matched and isinstance(origin, File) and origin.suffix == ".zip":
-        matched = match_specs(list(zip_members(origin).files.values()))
+    if not matched and isinstance(origin, File) and origin.is_archive:
+        matched = match_specs(list(archives.members(origin).files.values()))
     if not matched and isinstance(origin, File) and len(card.needed) == 1:
         matched = {card.needed[0]: origin}
     if not matched:
         raise InputError(
             f"{source} holds none of the files of {card.name}.",
-            f"give a file, folder or zip archive with {', '.join(spec.filename for spec in specs)}",
+            f"give a file, folder or archive with {', '.join(spec.filename for spec in specs)}",
         )
     for spec, file in matched.items():
         path = cached_path(card, spec)

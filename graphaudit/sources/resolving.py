@@ -10,6 +10,7 @@ from typing import Any
 from graphaudit.errors import UsageError, quoted
 from graphaudit.model.graph import Graph
 from graphaudit.options import ReadOptions
+from graphaudit.readers import frames
 from graphaudit.readers.files import URI, File, Folder
 from graphaudit.readers.formats import objects
 from graphaudit.sources import libraries, registry
@@ -44,7 +45,7 @@ def resolve(
     }
     card, path, name = None, None, "graph"
     if not _is_path(source):
-        inputs["edges"] = source
+        inputs["edges"] = frames.as_folder(source) or source
     elif (text := os.fspath(source)).startswith("pyg:"):
         inputs["edges"], name = libraries.pyg_dataset(text, offline=offline), text
     elif (card := _named_card(source)) is None:

@@ -4,6 +4,7 @@ Tables are opened by `open_typed` or as text. Arrays and graph files are loaded 
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from graphaudit import footprint
@@ -77,7 +78,11 @@ def open_typed(source: File | Folder) -> Table | None:
         return None
     from graphaudit.readers.formats.columnar import columnar_table
 
-    return columnar_table(source.name, data_files(source), parquet=table_format == "parquet")
+    files = data_files(source)
+    table = columnar_table(source.name, files, parquet=table_format == "parquet")
+    notes = tuple(note for file in files.values() for note in file.notes)
+    name = source.table if isinstance(source, File) else None
+    return replace(table, name_in_database=name, notes=table.notes + notes)
 
 
 _GRAPHML_HINT = "export the network as GraphML, or its edges and nodes as CSV"
