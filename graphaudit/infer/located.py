@@ -22,6 +22,7 @@ from graphaudit.readers.connections import DatabaseInUse
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.formats import sheets
 from graphaudit.readers.inputs import Input, holds_table, protected
+from graphaudit.readers.locating import open_container
 from graphaudit.sources.locating import Files
 
 Inputs = dict[str, Input]  # by role, or by path in a folder
@@ -138,7 +139,7 @@ class Located:
     @cached_property
     def _listing(self) -> _Listing:
         assert self.folder is not None
-        folder, copies = _expand_databases(self.folder)
+        folder, copies = _expand_databases(_expand_only_archive(self.folder))
         taken = _real_paths(self.all_inputs)
         files = {path: file for path, file in folder.files.items() if _real_path(file) not in taken}
         splits = _split_files(Folder(folder.name, files))
@@ -183,9 +184,20 @@ class Located:
 
 def unused_tables(folder: Folder, unused_files: Sequence[str]) -> dict[str, File | Folder]:
     """Return the data among a folder's unused files, grouped into tables."""
-    files = _expand_databases(folder)[0].files
+    files = _expand_databases(_expand_only_archive(folder))[0].files
     unused = {path: files[path] for path in unused_files if path in files}
     return parts.group_parts(Folder(folder.name, unused))
+
+
+def _expand_only_archive(folder: Folder) -> Folder:
+    """Replace an archive by its members if it is the folder's only data file."""
+    data = parts.all_parts(folder).files
+    if len(data) != 1:
+        return folder
+    ((path, file),) = data.items()
+    if not file.is_archive or not isinstance(content := open_container(file), Folder):
+        return folder
+    return Folder(folder.name, {f"{path}/{key}": member for key, member in content.files.items()})
 
 
 def _expand_databases(folder: Folder) -> tuple[Folder, list[str]]:

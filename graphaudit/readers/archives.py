@@ -4,6 +4,7 @@ import io
 import posixpath
 import weakref
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import IO, TYPE_CHECKING
 
@@ -26,7 +27,11 @@ _copies = weakref.WeakValueDictionary[object, Spool]()
 
 def members(archive: File) -> Folder:
     """Return all the regular files in an archive, including hidden ones."""
-    return zip_members(archive) if archive.suffix == ".zip" else _tar_members(archive)
+    folder = zip_members(archive) if archive.suffix == ".zip" else _tar_members(archive)
+    files = {
+        key: replace(file, stored_in=archive.local_paths) for key, file in folder.files.items()
+    }
+    return Folder(folder.name, files)
 
 
 def _tar_members(archive: File) -> Folder:

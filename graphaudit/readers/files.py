@@ -65,7 +65,7 @@ class File:
     snapshot: Snapshot | None = field(default=None, compare=False)  # of that database
     is_stdin: bool = False
     is_object: bool = False  # it stands for a data frame, which no path names
-    stored_in: tuple[Path, ...] = ()  # the local files of a Delta or Iceberg table
+    stored_in: tuple[Path, ...] = ()  # a member's archive, or the files of a lake table
     notes: tuple[str, ...] = ()  # what a report says about how such a table was read
     _prefix: _Prefix = field(default_factory=_Prefix, init=False, compare=False, repr=False)
 
@@ -91,6 +91,11 @@ class File:
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.filename).suffix if self.table is None else ""
+
+    @property
+    def local_paths(self) -> tuple[Path, ...]:
+        """The local files that hold the content."""
+        return (self.path,) if self.path else self.stored_in
 
     @property
     def is_archive(self) -> bool:

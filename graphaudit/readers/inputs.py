@@ -70,7 +70,7 @@ def input_files(source: Any) -> list[File]:
 def protected(source: Value) -> Value:
     """Return an input, after making sure that no output will replace its files."""
     for file in input_files(source):
-        for path in [file.path] if file.path else file.stored_in:
+        for path in file.local_paths:
             storage.protect(path)
     return source
 

@@ -34,9 +34,9 @@ def locate(source: str | os.PathLike[str]) -> File | Folder:
         if text == "-":
             return _stdin(sys.stdin)
         if URI.match(text):
-            if (suffix := ARCHIVE_IN_PATH.search(text)) and (member := text[suffix.end() + 1 :]):
-                if isinstance(file := _locate_remote(text[: suffix.end()]), File):
-                    return _locate_member(file, member)
+            end = suffix.end() if (suffix := ARCHIVE_IN_PATH.search(text)) else len(text)
+            if (member := text[end + 1 :]) and isinstance(file := _locate_remote(text[:end]), File):
+                return _locate_member(file, member)
             return open_container(_locate_remote(text))
         path = Path(text).expanduser()
         if path.is_dir():
@@ -96,8 +96,9 @@ def _locate_member(archive: File, path: str) -> File | Folder:
     for key, file in folder.files.items():
         if file.is_archive and path.startswith(key + "/"):
             return _locate_member(file, path.removeprefix(key + "/"))
+    visible = list(filter(_is_visible, folder.files))
     raise InputError(
-        f"{archive.name} has no {quoted(path)}; it has {listed(list(filter(_is_visible, folder.files)), 20)}.",
+        f"{archive.name} has no {quoted(path)}; it has {listed(visible, 20)}.",
         "name one of those",
     )
 

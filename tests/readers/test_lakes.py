@@ -52,7 +52,9 @@ def write_delta(folder):
 def iceberg_catalog(folder):
     pytest.importorskip("sqlalchemy")
     sql = pytest.importorskip("pyiceberg.catalog.sql")
-    catalog = sql.SqlCatalog("c", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}")
+    catalog = sql.SqlCatalog(
+        "c", uri=f"sqlite:///{folder}/catalog.db", warehouse=f"file://{folder}"
+    )
     catalog.create_namespace_if_not_exists("shop")
     return catalog
 
@@ -148,7 +150,10 @@ def write_log(folder, add):
         "format": {"provider": "parquet", "options": {}},
         "schemaString": json.dumps({"type": "struct", "fields": [field]}),
         "partitionColumns": [],
-        "configuration": {"delta.columnMapping.mode": "name", "delta.columnMapping.maxColumnId": "1"},
+        "configuration": {
+            "delta.columnMapping.mode": "name",
+            "delta.columnMapping.maxColumnId": "1",
+        },
     }
     file = {"path": "a.parquet", "size": (folder / "a.parquet").stat().st_size}
     file |= {"partitionValues": {}, "modificationTime": 0, "dataChange": True}
@@ -191,7 +196,9 @@ def test_delta_files_on_another_host_are_refused(tmp_path, server):
 def test_delta_appends_keep_their_order_through_a_checkpoint_and_a_new_column(tmp_path):
     deltalake = pytest.importorskip("deltalake")
     for start in (0, 2, 4):
-        deltalake.write_deltalake(tmp_path / "t", NODES[start : start + 2].select([0]), mode="append")
+        deltalake.write_deltalake(
+            tmp_path / "t", NODES[start : start + 2].select([0]), mode="append"
+        )
     deltalake.DeltaTable(tmp_path / "t").create_checkpoint()
     deltalake.write_deltalake(tmp_path / "t", NODES[6:], mode="append", schema_mode="merge")
     assert rows(tmp_path / "t") == [{"id": n, "label": "b" if n > 5 else None} for n in range(8)]
@@ -205,7 +212,9 @@ def test_iceberg_appends_keep_their_order_through_schema_changes(tmp_path):
     with table.update_schema() as update:
         update.union_by_name(NODES.schema)
     table.append(NODES[6:])
-    assert rows(tmp_path / "shop/t") == [{"id": n, "label": "b" if n > 5 else None} for n in range(8)]
+    assert rows(tmp_path / "shop/t") == [
+        {"id": n, "label": "b" if n > 5 else None} for n in range(8)
+    ]
 
 
 def test_iceberg_metadata_that_was_never_committed(tmp_path, server):

@@ -59,7 +59,9 @@ def _referenced_paths(file: File) -> Iterator[str]:
                 yield from _paths_in(batch.to_pylist())
     elif file.suffix == ".json":
         with file.open() as stream:
-            yield from _paths_in([json.loads(line) for line in stream if line.strip()])
+            yield from _paths_in(
+                [json.loads(line) for line in stream.read().splitlines() if line.strip()]
+            )
     elif file.filename == "_last_checkpoint":
         with file.open() as stream:
             checkpoint = json.load(stream).get("v2Checkpoint") or {}

@@ -110,7 +110,7 @@ def open_table(folder: Folder, metadata_path: str | None = None) -> File:
         sum(file.size for file in folder.files.values()),
         Spool(partial(_as_parquet, name, format_name, scan)).open,
         table=PurePosixPath(folder.name).name.split(".")[0] or "table",
-        stored_in=tuple(file.path for file in folder.files.values() if file.path),
+        stored_in=tuple({path for file in folder.files.values() for path in file.local_paths}),
         notes=notes,
     )
 
