@@ -262,6 +262,7 @@ def _inspect_table(profile: TableProfile, labels: LabelTable) -> FeatureColumns:
     if not chosen or not profile[chosen[0]].values:
         raise _no_features(table.name)
     if id_column is None:
+        table.require_row_order()
         labels.require_row_order(table.name)
     table = labels.respell_table(table, id_column)
     label_name = labels.column_names.get("label", "").casefold()

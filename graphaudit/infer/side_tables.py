@@ -91,6 +91,7 @@ class LabelTable:
 
     def require_row_order(self, name: str) -> None:
         """Refuse the side table `name`, which has no ids, if the nodes have no order to follow."""
+        self.nodes.table.require_row_order()
         if self.nodes.target_columns:
             raise InputError(
                 f"{name} has no ids, and labels on the edge rows give the nodes no order.",

@@ -77,6 +77,7 @@ class Table:
     time_sources: tuple[tuple[int, int], ...] = ()  # each derived column of times, and its source
     keys: Keys | None = None
     starts_with_index: bool = False  # a pandas frame's index is the first column
+    is_unordered: bool = False  # as a Delta or Iceberg table of several files is
     notes: tuple[str, ...] = ()
     filters: tuple[RowFilter, ...] = ()  # in the order in which they apply
     native: Any = None  # parquet paths or a Spark DataFrame, for the SQL engines
@@ -125,6 +126,14 @@ class Table:
     def unfiltered(self) -> "Table":
         """The table with all of its stored rows, before any of its `filters`."""
         return self.filters[0].table if self.filters else self
+
+    def require_row_order(self) -> None:
+        """Refuse to match rows to nodes by position if the table defines no order."""
+        if self.is_unordered:
+            raise InputError(
+                f"The rows of {self.name} have no defined order, so they cannot be matched by row.",
+                "give every table of nodes, features, splits or predictions an id column",
+            )
 
     def read(self, position: int) -> Column:
         """Read one whole column."""

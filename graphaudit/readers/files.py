@@ -66,6 +66,7 @@ class File:
     is_stdin: bool = False
     is_object: bool = False  # it stands for a data frame, which no path names
     stored_in: tuple[Path, ...] = ()  # a member's archive, or the files of a lake table
+    is_unordered: bool = False  # its rows come from several files, in no defined order
     notes: tuple[str, ...] = ()  # what a report says about how such a table was read
     _prefix: _Prefix = field(default_factory=_Prefix, init=False, compare=False, repr=False)
 

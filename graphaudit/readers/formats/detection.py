@@ -82,7 +82,10 @@ def open_typed(source: File | Folder) -> Table | None:
     table = columnar_table(source.name, files, parquet=table_format == "parquet")
     notes = tuple(note for file in files.values() for note in file.notes)
     name = source.table if isinstance(source, File) else None
-    return replace(table, name_in_database=name, notes=table.notes + notes)
+    is_unordered = any(file.is_unordered for file in files.values())
+    return replace(
+        table, name_in_database=name, notes=table.notes + notes, is_unordered=is_unordered
+    )
 
 
 _GRAPHML_HINT = "export the network as GraphML, or its edges and nodes as CSV"

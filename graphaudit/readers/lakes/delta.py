@@ -24,8 +24,8 @@ _OUTSIDE = re.compile(r"^\s*([a-zA-Z][\w+.\s-]*:|[/\\])|(^|[/\\])\.\.[/\\]")
 _SESSION = {"datafusion.execution.target_partitions": "1"}
 
 
-def open_scan(folder: Folder) -> Callable[[], Any]:
-    """Return a function that reads the latest version, as a `pyarrow.RecordBatchReader`."""
+def open_scan(folder: Folder) -> tuple[Callable[[], Any], int]:
+    """Return a function that gives a `pyarrow.RecordBatchReader`, and the count of data files."""
     log = {path: file for path, file in folder.files.items() if path.startswith(_LOG)}
     for file in log.values():
         if any(_OUTSIDE.search(unquote(path)) for path in _referenced_paths(file)):
@@ -44,7 +44,7 @@ def open_scan(folder: Folder) -> Callable[[], Any]:
         reader = pa.RecordBatchReader.from_stream(table.scan(session_config=_SESSION))
         return reader.cast(pa.schema(table.schema().to_arrow()))
 
-    return scan
+    return scan, len(table.file_uris())
 
 
 def _referenced_paths(file: File) -> Iterator[str]:

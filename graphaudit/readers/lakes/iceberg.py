@@ -27,8 +27,8 @@ _VERSION_HINT = "metadata/version-hint.text"
 _CATALOG_LEVELS = 3  # a catalog is sought in the namespace, the warehouse and the folder above it
 
 
-def open_scan(folder: Folder, path: str | None) -> tuple[Callable[[], Any], tuple[str, ...]]:
-    """Return a function that gives a `pyarrow.RecordBatchReader`, and notes for the report.
+def open_scan(folder: Folder, path: str | None) -> tuple[Callable[[], Any], int, tuple[str, ...]]:
+    """Return a function that gives a `pyarrow.RecordBatchReader`, the count of data files, and notes.
 
     `path` is the metadata file to read, or None for the current one.
     """
@@ -42,7 +42,7 @@ def open_scan(folder: Folder, path: str | None) -> tuple[Callable[[], Any], tupl
     metadata = TableMetadataUtil.parse_obj(_read_json(folder.files[path]))
     files = _FolderIO(folder, metadata.location)
     table = StaticTable(("table",), metadata, path, files, NoopCatalog("none"))
-    snapshot, sequence_numbers = table.current_snapshot(), {}
+    snapshot = table.current_snapshot()
     for manifest in snapshot.manifests(files) if snapshot else ():
         for entry in manifest.fetch_manifest_entry(files):
             if entry.data_file.content == DataFileContent.EQUALITY_DELETES:
@@ -52,17 +52,16 @@ def open_scan(folder: Folder, path: str | None) -> tuple[Callable[[], Any], tupl
                     "compact the table, as with Spark's rewrite_data_files",
                 )
             files.new_input(entry.data_file.file_path)  # raises if the folder lacks the file
-            sequence_numbers[entry.data_file.file_path] = entry.sequence_number or 0
+    tasks = list(table.scan().plan_files())
 
     def batches(schema: Any) -> Iterator[Any]:
-        """Yield the rows in the order of their commits, holding one data file at a time."""
+        """Yield the rows, holding one data file at a time."""
         scan = ArrowScan(metadata, files, table.schema(), AlwaysTrue())
-        tasks = table.scan().plan_files()
-        for task in sorted(tasks, key=lambda task: sequence_numbers[task.file.file_path]):
+        for task in tasks:
             yield from (batch.cast(schema) for batch in scan.to_record_batches([task]))
 
     schema = schema_to_pyarrow(table.schema(), include_field_ids=False)
-    return lambda: pa.RecordBatchReader.from_batches(schema, batches(schema)), notes
+    return lambda: pa.RecordBatchReader.from_batches(schema, batches(schema)), len(tasks), notes
 
 
 def _read_json(file: File) -> Any:

@@ -99,18 +99,19 @@ def open_table(folder: Folder, metadata_path: str | None = None) -> File:
             import_extra("deltalake", "delta", f"The Delta table {name}")
             from graphaudit.readers.lakes import delta
 
-            scan = delta.open_scan(folder)
+            scan, file_count = delta.open_scan(folder)
         else:
             import_extra("pyiceberg", "iceberg", f"The Iceberg table {name}")
             from graphaudit.readers.lakes import iceberg
 
-            scan, notes = iceberg.open_scan(folder, metadata_path)
+            scan, file_count, notes = iceberg.open_scan(folder, metadata_path)
     return File(
         name,
         sum(file.size for file in folder.files.values()),
         Spool(partial(_as_parquet, name, format_name, scan)).open,
         table=PurePosixPath(folder.name).name.split(".")[0] or "table",
         stored_in=tuple({path for file in folder.files.values() for path in file.local_paths}),
+        is_unordered=file_count > 1,
         notes=notes,
     )
 
