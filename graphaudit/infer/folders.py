@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import PurePosixPath
 
-from graphaudit.errors import AmbiguousError, InputError
+from graphaudit.errors import AmbiguousError, InputError, UsageError
 from graphaudit.infer.headers import open_table
 from graphaudit.infer.inputs import attempt
 from graphaudit.infer.label_candidates import ask_for_label
@@ -136,13 +136,23 @@ def _pair_or_relations(
         labels = paired["labels"]
     if labels is None:
         return pair(), None
-    relations = attempt(foreign_keys.find_relations, tables, labels, options)
+    try:
+        relations = foreign_keys.find_relations(tables, labels, options)
+    except foreign_keys.KeysError:
+        raise
+    except (InputError, UsageError):
+        relations = None
     if relations is None:
         return pair(), None
     count = len(relations.by_name)
     edge_files = [
         relation for relation in relations.by_name.values() if relation.input is not labels
     ]
+    if relations.is_declared:
+        if relations.is_plain_graph and not (all_relations and count > 1):
+            return {"edges": edge_files[0].input, "labels": labels}, None
+        if edge_files:
+            return {"labels": labels}, relations
     if options.exact_ids and count == len(edge_files) == 1:
         return pair(), None
     is_one_type = all(relation.keys["from"] == relation.keys["to"] for relation in edge_files)

@@ -1,32 +1,42 @@
 """Finding the relations among the tables of a folder or a database.
 
 Each column gets a node type from declared keys, from its name, or from its overlap with the ids of
-the labelled nodes. Each pair of typed columns in a table is then a relation.
+the labelled nodes. Each pair of typed columns in a table is then a relation. Where the labelled
+table has declared keys, only the tables near it are opened.
 """
 
 import re
+import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 from msgspec import Struct
 
-from graphaudit.errors import InputError
+from graphaudit.errors import InputError, listed, quoted
 from graphaudit.infer import columns, node_types
-from graphaudit.infer.edge_columns import endpoint_options
+from graphaudit.infer.declared_keys import Columns, DeclaredKeys, Key
+from graphaudit.infer.edge_columns import endpoint_options, named_endpoints
 from graphaudit.infer.headers import open_table
-from graphaudit.infer.inputs import attempt, open_labels
+from graphaudit.infer.inputs import attempt, open_labels, with_named_keys
+from graphaudit.infer.key_columns import NODE_KEYS
 from graphaudit.infer.node_columns import Nodes, possible_ids
-from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
+from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile, count_known, id_set
 from graphaudit.infer.relations import RelationInput, Relations
+from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
 from graphaudit.model.dataset import EDGES, MOST_ROUTES, NODE
+from graphaudit.model.ids import id_keys
+from graphaudit.model.keys import Keys, TableSchema, composite_name
 from graphaudit.options import ReadOptions
+from graphaudit.readers.catalogue import read_catalogue
 from graphaudit.readers.files import File
 from graphaudit.readers.inputs import Input
 
-_MAX_TABLES = 200
+_MAX_TABLES = 200  # without declared keys, each one has to be profiled
+_LABEL_TABLES = (*names.LABELS, "targets", "nodes")
 _UNIQUE = 0.99  # the share of distinct values in a key column, which allows a few duplicates
 _MIN_TEXT_OVERLAP = 0.02  # of a column's distinct texts; it is low, as few nodes may have labels
 _MIN_SHARED_VALUES = 20  # a text column with fewer distinct values is a status or the like
@@ -37,14 +47,20 @@ _BY_PRODUCTS = re.compile(
 )
 
 
+class KeysError(InputError):
+    """The declared keys leave no way to read the graph, so guessing would only go wrong."""
+
+
 class _LabelTable(Struct, frozen=True, eq=False):
     """The table of labelled nodes, with which the other tables' columns are compared."""
 
-    table: TableProfile
+    table: InputTable
     node_type: str
     id_column: int | None
     ids: Array
     label_columns: Sequence[int]  # those that may be the label, which no relation may use
+    declared: DeclaredKeys  # of all the tables
+    keys: Mapping[Key, Columns]  # the table's columns for each key that identifies its rows
 
 
 class _TypedTable(Struct, eq=False):
@@ -52,24 +68,58 @@ class _TypedTable(Struct, eq=False):
 
     table: InputTable
     primary_key: int | None
+    references: Mapping[int, Key] = {}  # what each declared foreign key identifies
     types: dict[int, str] = {}
     is_doubtful: bool = False  # only a name says that some numbers are of another type
 
 
 def find_label_table(tables: Mapping[str, Input], options: ReadOptions) -> Input | None:
-    """Return the one table that has a column of ids and a label column by name."""
+    """Return the one table that has a column of ids and a label column by name.
+
+    Where several have the column, it is not the one whose rows that column identifies, which only
+    lists the classes. Nor is it one that stands apart from the declared keys.
+    """
     spellings = columns.label_spellings(options.label_col)
+    catalogued = {source: schema for source in tables.values() if (schema := _catalogued(source))}
+    declared = DeclaredKeys({_table_name(source): schema for source, schema in catalogued.items()})
 
     def has_labels(source: Input) -> bool:
         table = open_table(source, "labels", ReadOptions())
         if not table.has_header or not table.matching(spellings):
             return False
-        id_column = possible_ids(table, options).likeliest
         is_edge_list = options.label_col is None and table.matching(["source"])  # beside "target"
-        return id_column is not None and table[id_column].is_distinct() and not is_edge_list
+        if is_edge_list or declared.referenced(_table_name(source)):
+            return not is_edge_list
+        table = with_named_keys(table, {"--id-col": options.id_col})
+        id_column = possible_ids(table, options).likeliest
+        return id_column is not None and table[id_column].is_distinct()
 
-    candidates = [source for source in tables.values() if source.is_table_file][:_MAX_TABLES]
+    def lists_classes(source: Input) -> bool:
+        table, name = open_table(source, "labels", ReadOptions()), _table_name(source)
+        label = table[table.matching(spellings)[0]]
+        if declared.is_linked(name):
+            return (label.name,) in (declared.keys(name).primary, *declared.referenced(name))
+        return label.is_distinct(_UNIQUE)
+
+    files = [source for source in tables.values() if source not in catalogued]
+    candidates = [source for source in files if source.is_table_file][:_MAX_TABLES]
+    candidates += [
+        source
+        for source, schema in catalogued.items()
+        if columns.matching(schema.columns, spellings)
+    ]
+    linked = [source for source in candidates if declared.is_linked(_table_name(source))]
+    if not any(names.key(_table_name(source)) in _LABEL_TABLES for source in candidates):
+        candidates = [source for source in linked if not lists_classes(source)] or candidates
     matches = [source for source in candidates if attempt(has_labels, source)]
+    if len(matches) > 1:
+        matches = [source for source in matches if not lists_classes(source)]
+    if len(matches) > 1 and options.label_col and set(matches) <= set(linked):
+        raise KeysError(
+            f"Several tables have the column {quoted(options.label_col)}: "
+            f"{listed(list(map(_table_name, matches)))}.",
+            f"name the labelled one, as in --labels {shlex.quote(matches[0].name)}",
+        )
     return matches[0] if len(matches) == 1 else None
 
 
@@ -77,22 +127,24 @@ def find_relations(
     tables: Mapping[str, Input], label_input: Input, options: ReadOptions
 ) -> Relations | None:
     """Return the relations within two steps of the labelled nodes, or None if there are none."""
-    if len(tables) > _MAX_TABLES or isinstance(opened := open_labels(label_input, options), Nodes):
+    if isinstance(opened := open_labels(label_input, options), Nodes):
         return None
-    nodes = possible_ids(opened, options)
-    has_declared_key = (
-        options.id_col is None and opened.table.keys and opened.table.keys.primary_column
-    )
-    id_column = _primary_key(opened) if has_declared_key else nodes.likeliest
-    label = opened.given(options.label_col, "--label-col")
-    node_type = options.node_type or node_types.type_of_rows(opened.table, id_column)
-    label_columns = opened.matching(names.LABELS) if label is None else [label]
-    labels = _LabelTable(
-        opened, node_type, id_column, nodes.id_set(id_column, "leading"), label_columns
-    )
+    others = _other_tables(tables, label_input)
+    if sum(_catalogued(source) is None for source in others.values()) > _MAX_TABLES:
+        return None
+    labels = _describe_labels(opened, _declared_keys(others.values(), opened), options)
+    node_type, label_name = labels.node_type, node_types.name_in_keys(opened.table)
+    if is_declared := labels.declared.is_linked(label_name):
+        nearby = labels.declared.within_two_steps(label_name, node_type)
+        others = {name: source for name, source in others.items() if _table_name(source) in nearby}
+    elif len(others) > _MAX_TABLES:
+        return None
 
     # The label table's relations are named after their columns alone.
-    named = ({"": opened} if label_input.is_table_file else {}) | _open_others(tables, label_input)
+    named = {"": labels.table} if label_input.is_table_file else {}
+    for name, source in others.items():
+        if table := attempt(open_table, source, "edges", ReadOptions(), label_input):
+            named[name] = table
     typed_tables = _type_columns(list(named.values()), labels)
     referenced = {
         column_type
@@ -102,13 +154,16 @@ def find_relations(
     }
     relations: dict[str, RelationInput] = {}
     for name, typed in zip(named, typed_tables, strict=True):
-        relations |= _name_relations(name, typed, list(_column_pairs(typed, node_type, referenced)))
+        pairs = list(_column_pairs(typed, node_type, referenced))
+        relations |= _name_relations(name, typed, pairs, labels)
 
     endpoint_types = {
         name: {relation.keys["from"], relation.keys["to"]} for name, relation in relations.items()
     }
     direct = [types for types in endpoint_types.values() if node_type in types]
-    if len(direct) > MOST_ROUTES:
+    if not any(types == {node_type} for types in direct):
+        _refuse_other_keys(typed_tables, labels)
+    if len(direct) > MOST_ROUTES and not is_declared:
         raise InputError(
             f"Over {MOST_ROUTES} relations reach the nodes of {opened.name}.",
             "list those that matter in a card",
@@ -117,22 +172,152 @@ def find_relations(
     relations = {
         name: relations[name] for name, types in endpoint_types.items() if types & adjacent_types
     }
-    if not relations or (len(relations) == 1 and any(typed.is_doubtful for typed in typed_tables)):
+    is_doubtful = len(relations) == 1 and any(typed.is_doubtful for typed in typed_tables)
+    if not relations or is_doubtful:
         return None
-    return Relations(relations, node_type, nodes.option_value(id_column))
+    id_col = possible_ids(labels.table, options).option_value(labels.id_column)
+    is_plain = is_declared and _is_plain_graph(relations, labels, options)
+    return Relations(relations, node_type, id_col, is_declared=is_declared, is_plain_graph=is_plain)
 
 
-def _open_others(tables: Mapping[str, Input], labels: Input) -> dict[str, InputTable]:
-    """Open the tables that may hold relations, by the name that their relations get."""
-    opened: dict[str, InputTable] = {}
+def _is_plain_graph(
+    relations: Mapping[str, RelationInput], labels: _LabelTable, options: ReadOptions
+) -> bool:
+    """Return whether there is one direct relation, whose column names show its endpoints."""
+    in_others = [edges for edges in relations.values() if edges.input is not labels.table.input]
+    if len(in_others) != 1 or in_others[0].keys["from"] != in_others[0].keys["to"]:
+        return False
+    edges, ids = in_others[0], possible_ids(labels.table, options)
+    table = open_table(edges.input, "edges", ReadOptions(), labels.table.input)
+    endpoints = attempt(named_endpoints, table, ReadOptions(weight_col=options.weight_col))
+    return (
+        ids.has_favourite
+        and ids.likeliest == labels.id_column
+        and not any(key in edges.keys for key in NODE_KEYS)
+        and endpoints is not None
+        and set(endpoint_options(table, endpoints).values())
+        == {edges.keys["source_col"], edges.keys["target_col"]}
+    )
+
+
+def _refuse_other_keys(typed_tables: Sequence[_TypedTable], labels: _LabelTable) -> None:
+    """Refuse to go on if the edges identify the labelled nodes by a key that the labels lack."""
+    for typed in typed_tables:
+        for position, key in typed.references.items():
+            if typed.types.get(position) == _type_by_other_key(labels.node_type, key):
+                column = composite_name(key.columns)
+                raise KeysError(
+                    f"{typed.table.name} refers to the column {quoted(column)} of "
+                    f"{quoted(key.table)}, but {labels.table.name} identifies the nodes otherwise.",
+                    f"give labels that are identified by {quoted(column)}, for example in a view",
+                )
+
+
+# The tables and their declared keys
+
+
+def _table_name(source: Input) -> str:
+    name_in_database = source.source.table if isinstance(source.source, File) else None
+    return name_in_database or node_types.path_stem(source.name)
+
+
+def _catalogued(source: Input) -> TableSchema | None:
+    """Return the schema of a database's table, without opening the table."""
+    file = source.source
+    if not isinstance(file, File) or file.snapshot is None or file.table is None:
+        return None
+    return read_catalogue(file.snapshot).get(file.table)
+
+
+def _other_tables(tables: Mapping[str, Input], labels: Input) -> dict[str, Input]:
+    """Return the tables that may hold relations, by the name that their relations get."""
+    others: dict[str, Input] = {}
     for path, source in tables.items():
         name_in_database = source.source.table if isinstance(source.source, File) else None
         name = name_in_database or node_types.path_stem(path).strip("*-_") or EDGES
-        if source is labels or not source.is_table_file or _BY_PRODUCTS.search(name.lower()):
-            continue
-        if table := attempt(open_table, source, "edges", ReadOptions(), labels):
-            opened[path if name in opened else name] = table
-    return opened
+        if source is not labels and source.is_table_file and not _BY_PRODUCTS.search(name.lower()):
+            others[path if name in others else name] = source
+    return others
+
+
+def _declared_keys(others: Iterable[Input], labels: InputTable) -> DeclaredKeys:
+    def schema_of(table: TableProfile) -> TableSchema:
+        return TableSchema(table.columns, table.table.keys or Keys())
+
+    schemas = {}
+    for source in others:
+        if schema := _catalogued(source):
+            schemas[_table_name(source)] = schema
+        elif table := attempt(open_table, source, "edges", ReadOptions(), labels.input):
+            schemas[_table_name(source)] = schema_of(table)
+    return DeclaredKeys({node_types.name_in_keys(labels.table): schema_of(labels)} | schemas)
+
+
+def _describe_labels(
+    table: InputTable, declared: DeclaredKeys, options: ReadOptions
+) -> _LabelTable:
+    """Choose the id column, and list the declared keys that also identify the labelled nodes."""
+    name, label = (
+        node_types.name_in_keys(table.table),
+        table.given(options.label_col, "--label-col"),
+    )
+    label_columns = table.matching(names.LABELS) if label is None else [label]
+    primary = table.table.keys.primary if table.table.keys else ()
+    own_keys = [key for key in (primary, *declared.referenced(name)) if key and table.table.keys]
+    # A composite key that nothing refers to, such as (user_id, year), only keeps the rows unique.
+    usable = [key for key in own_keys if len(key) == 1 or key in declared.referenced(name)]
+    if options.id_col is None and usable:
+        options = replace(options, id_col=composite_name(usable[0]))
+        table = with_named_keys(table, {"--id-col": options.id_col})
+    nodes = possible_ids(table, options)
+    id_column = nodes.likeliest
+    if id_column is not None and table.table.keys:
+        own_keys.append((table.columns[id_column],))
+    keys = {key: ordered for ordered, key in (declared.resolve(name, own) for own in own_keys)}
+    node_type = options.node_type or node_types.type_of_rows(table.table, id_column)
+    ids = nodes.id_set(id_column, "leading")
+    return _LabelTable(table, node_type, id_column, ids, label_columns, declared, keys)
+
+
+def _with_declared_keys(table: InputTable, labels: _LabelTable) -> _TypedTable:
+    """Give each declared key of a table one column, and choose the key that identifies its rows."""
+    name, is_label_table = node_types.name_in_keys(table.table), table is labels.table
+    references, row_key = {}, ()
+    if table.table.keys:
+        references, row_key = labels.declared.references(name), _row_key(name, labels)
+    if is_label_table:  # a key that includes the label would only copy it
+        excluded = {table.columns[position] for position in labels.label_columns}
+        references = {own: key for own, key in references.items() if excluded.isdisjoint(own)}
+        row_key = ()
+    keys = [tuple(map(table.columns.index, key)) for key in (row_key, *references)]
+    table = table.with_composite_keys([*table.format.composite_keys, *keys])
+
+    def position(key: Columns) -> int:
+        return table.columns.index(composite_name(key))
+
+    by_position = {position(own): key for own, key in references.items()}
+    if is_label_table:
+        return _TypedTable(table, labels.id_column, by_position)
+    return _TypedTable(table, position(row_key) if row_key else _primary_key(table), by_position)
+
+
+def _row_key(table: str, labels: _LabelTable) -> Columns:
+    """Return the declared key whose values are the ids of a table's rows, if it has one.
+
+    It is the one that the labels use, or else the only one that is referred to, or else the
+    primary key.
+    """
+    declared = labels.declared
+    primary, referenced = declared.keys(table).primary, declared.referenced(table)
+    used = [key for key in referenced if declared.resolve(table, key)[1] in labels.keys]
+    if node_types.singular(table) == labels.node_type and labels.id_column is not None:
+        id_name = labels.table.columns[labels.id_column].casefold()
+        used += [key for key in referenced if composite_name(key).casefold() == id_name]
+    elif len(referenced) == 1:
+        used += referenced
+    if used or len(primary) == 1 or primary in referenced:
+        return declared.resolve(table, next(iter(used), primary))[0]
+    return ()
 
 
 def _column_pairs(
@@ -152,7 +337,7 @@ def _column_pairs(
 
 
 def _name_relations(
-    table_name: str, typed: _TypedTable, pairs: list[tuple[int, int]]
+    table_name: str, typed: _TypedTable, pairs: list[tuple[int, int]], labels: _LabelTable
 ) -> dict[str, RelationInput]:
     """Name each relation after its table and, if that has several, after its columns."""
     relations, table = {}, typed.table
@@ -164,27 +349,34 @@ def _name_relations(
         if table_name:
             words = [table_name] if len(pairs) == 1 else [table_name, *words]
         keys |= {"from": typed.types[source], "to": typed.types[target]}
+        for name, column in zip(NODE_KEYS, (source, target), strict=True):
+            keys |= {name: key} if (key := _node_key(typed, column, labels)) else {}
         relations[".".join(words)] = RelationInput(table.input, keys, is_optional=is_optional)
     return relations
+
+
+def _node_key(typed: _TypedTable, column: int, labels: _LabelTable) -> str | None:
+    """Return the key of the label table that a column refers to, unless that is the id."""
+    if column not in typed.references or typed.references[column] not in labels.keys:
+        return None
+    key = composite_name(labels.keys[typed.references[column]])
+    is_id = labels.id_column is not None and key == labels.table.columns[labels.id_column]
+    return None if is_id else key
 
 
 # The node type of each column
 
 
 def _type_columns(tables: Sequence[InputTable], labels: _LabelTable) -> list[_TypedTable]:
-    typed_tables = [
-        _TypedTable(table, labels.id_column if table is labels.table else _primary_key(table))
-        for table in tables
-    ]
+    typed_tables = [_with_declared_keys(table, labels) for table in tables]
     # The type of each table's rows, by the singular of the table's name.
     row_types = {
-        node_types.type_in_table_name(typed.table.table): node_types.type_of_rows(
-            typed.table.table, typed.primary_key
-        )
+        node_types.type_in_table_name(typed.table.table): _row_type(typed)
         for typed in typed_tables
         if typed.primary_key is not None
     }
-    if labels.id_column is not None and not _declared_reference(labels.table, labels.id_column):
+    label_name = node_types.name_in_keys(labels.table.table)
+    if labels.id_column is not None and all(key.table == label_name for key in labels.keys):
         row_types[node_types.type_in_table_name(labels.table.table)] = labels.node_type
     for typed in typed_tables:
         _assign_types(typed, labels, row_types)
@@ -192,17 +384,24 @@ def _type_columns(tables: Sequence[InputTable], labels: _LabelTable) -> list[_Ty
     uses = Counter(node_type for typed in typed_tables for node_type in typed.types.values())
     for typed in typed_tables:
         if typed.primary_key is None and len(typed.types) > 2:  # as txn_id in a table of transfers
-            unused = (column for column, node_type in typed.types.items() if uses[node_type] == 1)
+            guessed = (column for column in typed.types if column not in typed.references)
+            unused = (column for column in guessed if uses[typed.types[column]] == 1)
             unique = (column for column in unused if typed.table[column].is_distinct(_UNIQUE))
             typed.primary_key = next(unique, None)
     return typed_tables
 
 
+def _row_type(typed: _TypedTable) -> str:
+    table = typed.table.table
+    if table.keys and (table.keys.primary or table.keys.foreign):
+        return node_types.type_in_table_name(table)
+    return node_types.type_of_rows(table, typed.primary_key)
+
+
 def _primary_key(table: TableProfile) -> int | None:
     """Return the column that identifies the table's own rows, as orders.order_id does."""
-    keys = table.table.keys
-    if keys and (keys.primary_column or keys.foreign):
-        return table.columns.index(keys.primary_column) if keys.primary_column else None
+    if (keys := table.table.keys) and (keys.primary_column or keys.foreign):
+        return None  # `_row_key` has found no declared key for them
     row_type = node_types.type_in_table_name(table.table)
     for position in table.candidates if table.has_header else ():
         name = table.columns[position]
@@ -216,26 +415,28 @@ def _primary_key(table: TableProfile) -> int | None:
     return None
 
 
-def _declared_reference(table: TableProfile, column: int) -> tuple[str, str | None] | None:
-    """Return the table and the column that a declared foreign key refers to."""
-    keys = table.table.keys
-    key = keys.reference(table.columns[column]) if keys else None
-    return (key.parent, next(iter(key.parent_columns), None)) if key else None
-
-
 def _assign_types(typed: _TypedTable, labels: _LabelTable, row_types: Mapping[str, str]) -> None:
-    """Give a type to each column that holds ids."""
-    table, is_label_table = typed.table, typed.table is labels.table
-    declares_keys = bool(table.table.keys and table.table.keys.foreign)
-    for position in table.candidates:
+    """Give a type to each column that holds ids. A declared key may stand in any position."""
+    table, is_label_table = typed.table, typed.table.input is labels.table.input
+    keys = table.table.keys or Keys()
+    in_keys = {column for key in keys.foreign for column in key.columns}
+    in_keys.update(
+        table.columns[position] for key in table.format.composite_keys for position in key
+    )
+    if is_label_table:  # its other unique keys are never shared
+        in_keys.update(*labels.keys.values())
+    own_key = () if typed.primary_key is None else (typed.primary_key,)
+    for position in sorted({*table.candidates, *typed.references, *own_key}):
         column, node_type = table[position], None
         if is_label_table and (position == typed.primary_key or position in labels.label_columns):
             node_type = labels.node_type if position == typed.primary_key else None
-        elif reference := _declared_reference(table, position):
-            node_type = _referenced_type(*reference, labels, row_types)
+        elif position in typed.references:
+            node_type = _referenced_type(typed.references[position], labels, row_types)
         elif position == typed.primary_key:
-            node_type = row_types[node_types.type_in_table_name(table.table)]
-        elif not declares_keys or (node_types.is_id_name(column.name) and not is_label_table):
+            node_type = _own_type(typed, position, labels, row_types)
+        elif column.name in in_keys:
+            continue
+        elif not keys.foreign or (node_types.is_id_name(column.name) and not is_label_table):
             node_type = _undeclared_type(typed, column, labels, row_types)
             if node_type and node_type not in (labels.node_type, *row_types.values()):
                 typed.is_doubtful |= not is_label_table and _covers_node_ids(column, labels)
@@ -243,20 +444,33 @@ def _assign_types(typed: _TypedTable, labels: _LabelTable, row_types: Mapping[st
             typed.types[position] = node_type
 
 
-def _referenced_type(
-    table_name: str, column_name: str | None, labels: _LabelTable, row_types: Mapping[str, str]
+def _own_type(
+    typed: _TypedTable, position: int, labels: _LabelTable, row_types: Mapping[str, str]
 ) -> str:
+    """Return the type of the column that identifies a table's rows."""
+    table = typed.table.table
+    own = Key(node_types.name_in_keys(table), (table.columns[position],))
+    if own in labels.keys:  # the labels refer to this table
+        return labels.node_type
+    return row_types[node_types.type_in_table_name(table)]
+
+
+def _referenced_type(key: Key, labels: _LabelTable, row_types: Mapping[str, str]) -> str:
     """Return the type that a foreign key refers to.
 
-    A key to another column of the label table, such as an email address, gets a type of its own.
+    Two keys of one table have different values. Those of the label table are translated into its
+    ids, and a second key of any other table gets a type of its own.
     """
-    name, id_name = node_types.singular(table_name), labels.table.columns[labels.id_column or 0]
-    node_type = row_types.get(name, name)
-    is_label_table = name == node_types.type_in_table_name(labels.table.table)
-    is_other_column = column_name and column_name.casefold() != id_name.casefold()
-    if node_type == labels.node_type and is_label_table and is_other_column:
-        return f"{node_type} {column_name}"
-    return node_type
+    if key in labels.keys:
+        return labels.node_type
+    name = node_types.singular(key.table)
+    node_type, row_key = row_types.get(name, name), _row_key(key.table, labels)
+    is_other_key = key.columns and row_key and set(key.columns) != set(row_key)
+    return _type_by_other_key(node_type, key) if is_other_key else node_type
+
+
+def _type_by_other_key(node_type: str, key: Key) -> str:
+    return f"{node_type} {composite_name(key.columns)}"
 
 
 def _undeclared_type(
@@ -270,8 +484,11 @@ def _undeclared_type(
     named_type = row_types.get(named_type, named_type)
     if named_type != labelled_type and named_type in row_types.values():
         return named_type
-    if names.is_index(column.name) or (typed.table is labels.table and not has_id_name):
+    is_label_table = typed.table.input is labels.table.input
+    if names.is_index(column.name) or (is_label_table and not has_id_name):
         return None
+    if not is_label_table and (own_type := _type_of_self_reference(typed, column)):
+        return own_type
     overlap = column.overlap(labels.ids)
     if overlap.known:
         is_text = not names.is_number(column.filled_texts[0])
@@ -285,6 +502,23 @@ def _undeclared_type(
         if (name_allows and (has_id_name or reaches_many)) or (is_leading_id and has_id_name):
             return labelled_type
     return (named_type or None) if has_id_name and named_type != labelled_type else None
+
+
+def _type_of_self_reference(typed: _TypedTable, column: ColumnProfile) -> str | None:
+    """Return the type of a table's own rows for a column such as employees.reports_to.
+
+    Its numbers would otherwise pass for the ids of any labelled nodes that count from 1.
+    """
+    table = typed.table
+    has_second_role = sum(map(bool, map(node_types.role_in_name, table.columns))) > 1
+    if not node_types.links_own_type(column.header) or has_second_role:
+        return None
+    if typed.primary_key is None:  # as in movie_id,similar_id
+        return next(iter(typed.types.values())) if len(typed.types) == 1 else None
+    own_ids = table[typed.primary_key].leading_ids
+    values = id_set(id_keys(arrays.text_array(column.filled_texts)))
+    is_contained = count_known(values, own_ids) >= _UNIQUE * len(values)
+    return typed.types.get(typed.primary_key) if is_contained else None
 
 
 def _largest_overlap(column: ColumnProfile, labels: _LabelTable) -> int:
@@ -304,9 +538,11 @@ def _assign_shared_types(typed: _TypedTable, labels: _LabelTable) -> None:
         column for column, node_type in typed.types.items() if node_type == labels.node_type
     ]
     # Where each labelled node has one row, the other columns are attributes, and not links.
-    if len(labelled) != 1 or table is labels.table or table[labelled[0]].is_distinct(0.95):
+    is_label_table = table.input is labels.table.input
+    if len(labelled) != 1 or is_label_table or table[labelled[0]].is_distinct(0.95):
         return
-    for position in table.candidates:
+    in_keys = {position for key in table.format.composite_keys for position in key}
+    for position in sorted(set(table.candidates) - in_keys):
         if position not in typed.types and _holds_shared_nodes(table, column := table[position]):
             name = node_types.type_in_name(column.header)
             typed.types[position] = name or node_types.type_in_table_name(table.table)

@@ -59,7 +59,7 @@ def open_labels(
     """Open an input that holds labels."""
     if source.is_table_file or source.suffix in MATRIX_MARKET:
         table = headers.open_label_table(source, options, edges)
-        return _with_named_keys(table, {"--id-col": options.id_col})
+        return with_named_keys(table, {"--id-col": options.id_col})
     if isinstance(source.content, NamedArrays):
         keys = list(source.content.arrays)
         label = columns.choose_label(source.name, keys, list(range(len(keys))), options.label_col)
@@ -85,7 +85,7 @@ def open_edges(
         if (text := text_matrix_format(source, options)) is None:
             table = headers.open_edge_table(source, options, labels, nodes)
             endpoints = {"--source-col": options.source_col, "--target-col": options.target_col}
-            return _with_named_keys(table, endpoints)
+            return with_named_keys(table, endpoints)
         format = GraphTable(text=text)
     elif objects.is_network(source.graph) or isinstance(source.graph, Network):
         format = GraphTable(by_name=nodes is None or has_ids)
@@ -104,7 +104,7 @@ def open_edges(
         return structs.replace(edges, nodes=_nodes_in_graph(source, format, options))
 
 
-def _with_named_keys(table: InputTable, by_option: dict[str, str | None]) -> InputTable:
+def with_named_keys(table: InputTable, by_option: dict[str, str | None]) -> InputTable:
     """Add a column for each option that names a composite key, as in store_id+terminal_id."""
     return table.with_composite_keys(
         table.key_columns(wanted, option)

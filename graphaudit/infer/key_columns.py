@@ -38,7 +38,7 @@ def _declared_key(edges: Table, column: int, nodes: Nodes) -> str | None:
     table, reference = nodes.table.table, _reference(edges, column)
     if reference is None or table.keys is None:
         return None
-    if reference.parent == (table.name_in_database or node_types.path_stem(table.name)):
+    if reference.parent == node_types.name_in_keys(table):
         return composite_name(reference.parent_columns or table.keys.primary)
     return None
 

@@ -12,6 +12,7 @@ from graphaudit.kernels.types import Array, Column
 from graphaudit.model import names
 from graphaudit.model.dataset import NODE
 from graphaudit.model.ids import id_keys
+from graphaudit.model.keys import composite_name
 from graphaudit.model.table import SAMPLE_ROWS, Table
 from graphaudit.options import ReadOptions
 
@@ -30,6 +31,10 @@ _ROLE_WORDS = {
     *("buyer", "seller", "reference", "citation", "lender", "borrower", "rater", "ratee"),
     *("winner", "loser", "home", "away", "mentor", "mentee", "supervisor"),
 }
+_OWN_TYPE = re.compile(
+    r"parent|child|manager|boss|similar|related|linked|other|(in_)?(reports?|reply)_?(to|of)"
+)
+_LDBC_PART = re.compile(r"_\d{1,2}_0$")  # LDBC's generator numbers its files, as in person_0_0.csv
 
 
 def singular(word: str) -> str:
@@ -58,12 +63,17 @@ def type_in_name(column_name: str) -> str:
 
 def path_stem(path: str) -> str:
     """Return the name of a file or a folder, without its suffixes."""
-    return re.split(r"[/\\]", path.rstrip("/*"))[-1].split(".")[0]
+    return _LDBC_PART.sub("", re.split(r"[/\\]", path.rstrip("/*"))[-1].split(".")[0])
+
+
+def name_in_keys(table: Table) -> str:
+    """Return the name by which a foreign key refers to a table."""
+    return table.name_in_database or path_stem(table.name)
 
 
 def type_in_table_name(table: Table) -> str:
     """Return "user" for users.csv."""
-    return singular(table.name_in_database or path_stem(table.name))
+    return singular(name_in_keys(table))
 
 
 def type_of_rows(table: Table, id_column: int | None) -> str:
@@ -71,7 +81,7 @@ def type_of_rows(table: Table, id_column: int | None) -> str:
     name = table.columns[id_column] if id_column is not None and table.has_header else ""
     if table.keys and (reference := table.keys.reference(name)):
         return singular(reference.parent)
-    if table.keys and name == table.keys.primary_column:
+    if table.keys and name and name == composite_name(table.keys.primary):
         return type_in_table_name(table)
     candidates = (type_in_name(name), type_in_table_name(table))
     return next((word for word in candidates if word not in _NOT_TYPES and len(word) > 1), NODE)
@@ -80,10 +90,20 @@ def type_of_rows(table: Table, id_column: int | None) -> str:
 def may_hold(column_name: str, node_type: str) -> bool:
     """Return whether a column with this name may hold nodes of this type, as friend_id may."""
     words = type_in_name(column_name).casefold()
+    is_named = words.removesuffix("s").endswith(node_type.casefold())
+    return not words or is_named or role_in_name(column_name) is not None
+
+
+def role_in_name(column_name: str) -> str | None:
+    """Return the role in a link that a name gives its column, such as "payer" for payer_id."""
+    words = type_in_name(column_name).casefold()
     last = re.sub(r"_(by|of|with)$", "", words).split("_")[-1]
-    return (
-        not words or words.removesuffix("s").endswith(node_type.casefold()) or last in _ROLE_WORDS
-    )
+    return last if last in _ROLE_WORDS else None
+
+
+def links_own_type(column_name: str) -> bool:
+    """Return whether a name such as parent_id or ReportsTo links a row to others of its type."""
+    return bool(_OWN_TYPE.fullmatch(type_in_name(column_name)))
 
 
 def _words(name: str) -> set[str]:
@@ -92,7 +112,7 @@ def _words(name: str) -> set[str]:
 
 
 def _table_words(table: Table) -> set[str]:
-    return _words(table.name_in_database or path_stem(table.name))
+    return _words(name_in_keys(table))
 
 
 def own_key(table: TableProfile) -> int | None:

@@ -46,6 +46,8 @@ class Relations(Struct, frozen=True, eq=False):
     by_name: Mapping[str, RelationInput]
     node_type: str | None = None
     id_col: str | None = None
+    is_declared: bool = False  # a declared foreign key leads to or from the label table
+    is_plain_graph: bool = False  # one edge table and the labels give the same without the keys
 
 
 # An input for each relation
