@@ -10,6 +10,7 @@ from graphaudit import storage
 from graphaudit.cli import audit, data, decide, measure
 from graphaudit.cli.console import ExitCode, print_error
 from graphaudit.cli.parameters import typer_function
+from graphaudit.database_urls import keeping_passwords, without_password
 from graphaudit.errors import GraphAuditError, MachineError, UsageError, quoted, suggestion
 from graphaudit.version import __version__
 
@@ -66,8 +67,8 @@ def build_app(names: Collection[str] = COMMANDS) -> typer.Typer:
 def run(arguments: list[str]) -> int:
     """Run one command line, print any error with its hint, and return the exit code."""
     try:
-        with storage.protecting():
-            return _invoke(arguments or ["--help"])
+        with storage.protecting(), keeping_passwords():
+            return _invoke(list(map(_without_password, arguments)) or ["--help"])
     except typer.Exit as stop:
         return stop.exit_code
     except KeyboardInterrupt:
@@ -82,6 +83,14 @@ def run(arguments: list[str]) -> int:
         hint = "please report it, with the traceback that GRAPHAUDIT_DEBUG=1 shows"
         print_error(GraphAuditError(f"Unexpected {type(error).__name__}: {error}", hint))
     return ExitCode.ERROR
+
+
+def _without_password(argument: str) -> str:
+    """Remove the password from a database URL, which may follow an option as in --labels=URL."""
+    option, equals, value = argument.partition("=")
+    if equals and option.startswith("-"):
+        return option + equals + without_password(value)
+    return without_password(argument)
 
 
 def _invoke(arguments: list[str]) -> int:

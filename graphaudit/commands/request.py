@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar
 
 from graphaudit import budget, progress, storage
 from graphaudit.commands.result import Failures
+from graphaudit.database_urls import keeping_passwords, without_password
 from graphaudit.errors import GraphAuditError, UsageError
 from graphaudit.kernels import parallel
 from graphaudit.model.graph import Graph
@@ -37,7 +38,10 @@ Result = TypeVar("Result")
 
 
 def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Make a function keep to the memory and CPU limits, and never overwrite one of its inputs."""
+    """Make a function keep to the memory and CPU limits, and never overwrite one of its inputs.
+
+    The function receives database URLs without their passwords.
+    """
 
     @wraps(function)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
@@ -48,8 +52,11 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             budget.limited(given.engine.limit()),
             parallel.pools_within_quota(),
             connections.consistent_reads(),
+            keeping_passwords(),
         ):
-            return function(*arguments, **options)
+            safe_options: Any = {key: without_password(value) for key, value in options.items()}
+            safe_arguments: Any = map(without_password, arguments)
+            return function(*safe_arguments, **safe_options)
 
     return call
 
@@ -79,6 +86,7 @@ def run_each(
         named = [(None, sources)]
     else:
         named = [(None, source) for source in sources or ()]
+    named = [(without_password(name), without_password(source)) for name, source in named]
     named += [(None, BENCHMARK + name) for name in (registry.suite(suite) if suite else ())]
     withheld = _withheld_options(pipeline, [source for _, source in named])
     results, failures, shared_options = [], [], SharedOptions(withheld)

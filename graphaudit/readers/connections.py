@@ -1,25 +1,25 @@
 """Read-only, consistent access to SQLite and DuckDB files.
 
 A connection changes nothing and can reach no other file. All the reads of one API call share one
-snapshot of each database.
+snapshot of each database, including one on a server.
 """
 
 import os
 import re
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 from graphaudit import budget
 from graphaudit.errors import InputError
 from graphaudit.readers import descriptors
 from graphaudit.readers.descriptors import open_keeping_locks
 
-SQLITE, DUCKDB = "SQLite", "DuckDB"
+SQLITE, DUCKDB, POSTGRESQL = "SQLite", "DuckDB", "PostgreSQL"
 LOCK_WAIT_SECONDS = 5.0  # the default of Python's sqlite3
 
 _WAL_VERSION_OFFSET, _WAL_VERSION = 18, b"\x02"  # in SQLite's file header
@@ -175,7 +175,15 @@ def _private_copy(name: str, path: Path, stack: ExitStack) -> Path:
     raise _locked_error(name)
 
 
-_open_snapshots: ContextVar[dict[Path, "Snapshot"] | None] = ContextVar("snapshots", default=None)
+class _AnySnapshot(Protocol):
+    has_log: bool
+
+    def close(self) -> None: ...
+
+
+_Opened = TypeVar("_Opened", bound=_AnySnapshot)
+_Snapshots = dict[Path | str, _AnySnapshot]  # by path or URL
+_open_snapshots: ContextVar[_Snapshots | None] = ContextVar("snapshots", default=None)
 _lock = threading.RLock()
 
 
@@ -266,13 +274,18 @@ class Snapshot:
 
 def get_snapshot(name: str, path: Path, dbms: str) -> Snapshot:
     """Return the current call's snapshot of a database, or a closed one outside any call."""
+    return shared_snapshot(path, lambda: Snapshot(name, path, dbms))
+
+
+def shared_snapshot(location: Path | str, open_snapshot: Callable[[], _Opened]) -> _Opened:
+    """Open a snapshot once in the current call. Outside any call, return a closed one."""
     if (snapshots := _open_snapshots.get()) is None:
-        (snapshot := Snapshot(name, path, dbms)).close()
+        (snapshot := open_snapshot()).close()
         return snapshot
     with _lock:
-        if path not in snapshots:
-            snapshots[path] = Snapshot(name, path, dbms)
-        return snapshots[path]
+        if location not in snapshots:
+            snapshots[location] = open_snapshot()
+        return cast("_Opened", snapshots[location])
 
 
 def any_has_writer() -> bool:
@@ -286,7 +299,7 @@ def consistent_reads() -> Iterator[None]:
     if _open_snapshots.get() is not None:
         yield
         return
-    snapshots: dict[Path, Snapshot] = {}
+    snapshots: _Snapshots = {}
     token = _open_snapshots.set(snapshots)
     try:
         yield

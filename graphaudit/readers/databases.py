@@ -1,11 +1,12 @@
 """Recognise SQLite and DuckDB files, and list their tables."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphaudit.errors import InputError, listed, quoted, suggestion
-from graphaudit.readers.connections import DUCKDB, SQLITE, Snapshot, get_snapshot
+from graphaudit.model.table import Table
+from graphaudit.readers.connections import DUCKDB, POSTGRESQL, SQLITE, Snapshot, get_snapshot
 from graphaudit.readers.files import File, Folder, reading
 
 SUFFIXES = (".sqlite", ".sqlite3", ".duckdb", ".ddb")
@@ -19,13 +20,22 @@ _DUCKDB_TABLES = """
     WHERE table_catalog = system.main.current_database()"""
 
 
+@dataclass(frozen=True, kw_only=True)
+class ServerTable(File):
+    """A table or view on a server. It takes the place of a file, but has no bytes to open."""
+
+    open_table: Callable[[], Table] = field(compare=False, repr=False)
+
+
 def quote_identifier(name: str) -> str:
     """Quote a name as a SQL identifier."""
     return '"' + name.replace('"', '""') + '"'
 
 
 def detect_dbms(file: File) -> str | None:
-    """Return SQLITE or DUCKDB according to the file's magic bytes, or None for other files."""
+    """Return the DBMS of a table, or that of a file by its magic bytes, or else None."""
+    if isinstance(file, ServerTable):
+        return POSTGRESQL
     if file.snapshot is not None:
         return file.snapshot.dbms
     start = file.first_bytes(16)
@@ -51,7 +61,7 @@ def without_side_files(paths: Collection[str]) -> list[str]:
 def has_log(file: File) -> bool:
     """Return whether a log or journal beside the file may hold changes that the file lacks."""
     if file.path is None:
-        return False
+        return isinstance(file, ServerTable)  # none of whose data is in a file
     logs = (file.path.with_name(file.path.name + ending) for ending in _LOG_ENDINGS)
     return any(log.is_file() and log.stat().st_size for log in logs)
 

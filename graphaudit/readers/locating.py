@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from graphaudit import storage
+from graphaudit import database_urls, storage
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.readers import archives, databases, read_errors
 from graphaudit.readers.files import (
@@ -30,6 +30,10 @@ ARCHIVE_IN_PATH = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz|zst))?)(?=/|$)", re.I
 def locate(source: str | os.PathLike[str]) -> File | Folder:
     """Return the file or folder that `source` names. "-" is standard input."""
     text = os.fspath(source)
+    if database_urls.is_postgres_url(text):
+        from graphaudit.readers.postgres import tables
+
+        return tables.locate(database_urls.without_password(text))
     with reading(text, "a file"):
         if text == "-":
             return _stdin(sys.stdin)

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 import yaml
 
 from graphaudit import limits
+from graphaudit.database_urls import without_password
 from graphaudit.errors import GraphAuditError, InputError, UsageError, quoted
 from graphaudit.model import booleans
 from graphaudit.model.card import RELATION, Layout
@@ -146,7 +147,7 @@ class CardFile:
 
 def read_card(file: File) -> CardFile:
     """Read a user's card, which has one entry, with or without its name above it."""
-    entry = load_yaml(file)
+    entry = _without_passwords(load_yaml(file))
     folder = file.path.parent if file.path else Path()
     name = folder.resolve().name if file.stem == "card" else PurePosixPath(file.name).stem
     if isinstance(entry, dict) and len(entry) == 1 and not set(entry) & {*_OWN_KEYS, *ROLES}:
@@ -155,6 +156,18 @@ def read_card(file: File) -> CardFile:
         return replace(parse_card(name, entry, folder, benchmark=False), address=file.name)
     except GraphAuditError as error:
         raise InputError(f"{file.name}: {error.message}", error.hint) from error
+
+
+def _without_passwords(entry: Any) -> Any:
+    """Remove the password from each database URL in parsed YAML. Free text is left alone."""
+    if isinstance(entry, dict):
+        return {
+            without_password(key): value if key in _METADATA else _without_passwords(value)
+            for key, value in entry.items()
+        }
+    if isinstance(entry, list):
+        return list(map(_without_passwords, entry))
+    return without_password(entry)
 
 
 def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> CardFile:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from graphaudit import database_urls
 from graphaudit.errors import UsageError, quoted
 from graphaudit.model.graph import Graph
 from graphaudit.options import ReadOptions
@@ -115,6 +116,8 @@ def _name_from_path(path: str) -> str:
     """Return the last informative part of a path: data/shop/edges/*.csv gives "shop"."""
     if path == "-":
         return "stdin"
+    if database_urls.is_postgres_url(path):
+        return database_urls.database_name(path) or os.environ.get("PGDATABASE") or "graph"
     if "#" in path and os.path.isfile(database := path.partition("#")[0]):  # noqa: PTH113
         path = database
     absolute = path if URI.match(path) else os.path.abspath(path)  # noqa: PTH100

@@ -30,7 +30,7 @@ from graphaudit.model.table import (
 )
 from graphaudit.readers.catalogue import read_catalogue
 from graphaudit.readers.connections import SQLITE
-from graphaudit.readers.databases import list_tables, quote_identifier, sql_names
+from graphaudit.readers.databases import ServerTable, list_tables, quote_identifier, sql_names
 from graphaudit.readers.files import File, reading
 
 Rows = list[tuple[Any, ...]]
@@ -137,6 +137,8 @@ def single_table(name: str, files: Sequence[File]) -> File:
 
 
 def database_table(file: File) -> Table:
+    if isinstance(file, ServerTable):
+        return file.open_table()
     snapshot = file.snapshot
     assert snapshot is not None
     is_sqlite, description = snapshot.dbms == SQLITE, f"a {snapshot.dbms} table"

@@ -1,0 +1,91 @@
+"""How each PostgreSQL type is selected, and converted to an Arrow type that has the same meaning.
+
+The driver returns enums and extension types as bytes, numerics as text and char(n) with its
+padding, and its arithmetic overflows on infinite times. So the server converts those first.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Arrow
+from graphaudit.readers.databases import quote_identifier
+from graphaudit.readers.postgres.catalogue import Attribute
+
+_NUMBERS = ("bool", "int2", "int4", "int8", "float4", "float8")
+_NATIVE = (*_NUMBERS, "text", "varchar", "bytea", "time")
+_TIMES = ("date", "timestamp", "timestamptz")
+_MAX_INT64_DIGITS, _MAX_DECIMAL_DIGITS = 18, 38
+_MODIFIER_OFFSET = 4  # PostgreSQL adds VARHDRSZ to (precision << 16 | scale)
+# Finite times near the ends of PostgreSQL's range, which stand in for the infinite ones in transit.
+_EARLIEST, _LATEST = "4713-01-01 00:00+00 BC", "290000-01-01 00:00+00"
+_EARLIEST_DAY, _LATEST_DAY = -2_440_550, 105_200_797  # the same, in days from 1970
+_MICROSECONDS_A_DAY = 86_400 * 10**6
+
+
+class Selection(NamedTuple):
+    """A SQL expression for a column, and the conversion of what the driver returns for it."""
+
+    expression: str
+    convert: Callable[[Arrow], Arrow] = lambda column: column
+
+
+def select(column: Attribute) -> Selection:
+    name, type_name = quote_identifier(column.name), column.type_name
+    if column.is_array:
+        element = type_name if type_name in _NUMBERS else "text"
+        return Selection(f"{name}::{'float8' if type_name == 'numeric' else element}[]")
+    if type_name in _NATIVE:
+        return Selection(f"{name}::{type_name}")
+    if type_name in _TIMES:
+        cases = f"WHEN '-infinity' THEN '{_EARLIEST}' WHEN 'infinity' THEN '{_LATEST}'"
+        time = f"{name}::{type_name}"
+        return Selection(f"CASE {time} {cases} ELSE {time} END", _restore_infinities)
+    if type_name in ("numeric", "money"):
+        return _select_numeric(f"nullif({name}::numeric, 'NaN')", column.modifier)
+    if type_name == "citext":  # its values are equal if they are equal in lower case
+        return Selection(f"lower({name}::text)")
+    return Selection(f"{name}::text")
+
+
+def _select_numeric(number: str, modifier: int) -> Selection:
+    precision, scale = divmod(modifier - _MODIFIER_OFFSET, 1 << 16)
+    if not (precision > 0 and scale <= precision <= _MAX_DECIMAL_DIGITS):
+        return Selection(f"{number}::text", _parse_numbers)
+    if scale == 0 and precision <= _MAX_INT64_DIGITS:
+        return Selection(f"{number}::int8")
+    return Selection(f"{number}::text", partial(_cast, pa.decimal128(precision, scale)))
+
+
+def _cast(dtype: Arrow, column: Arrow) -> Arrow:
+    return column.cast(dtype)
+
+
+def _parse_numbers(texts: Arrow) -> Arrow:
+    """Parse numerics of any size. Whole numbers may be ids, so they keep every digit."""
+    from pyarrow import compute
+
+    texts = compute.replace_substring_regex(texts, r"\.0+$", "")
+    if compute.any(compute.match_substring_regex(texts, r"\.|Infinity")).as_py():
+        return texts.cast(pa.float64())
+    try:
+        return texts.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return texts
+
+
+def _restore_infinities(times: Arrow) -> Arrow:
+    """Store infinite times as the extreme integers, as `Table.stored` describes."""
+    times = arrays.contiguous(times)
+    width = times.type.bit_width
+    ticks_a_day = 1 if pa.types.is_date32(times.type) else _MICROSECONDS_A_DAY
+    ticks, largest = arrays.zero_filled(times.view(f"int{width}")), 2 ** (width - 1) - 1
+    is_late, is_early = ticks >= _LATEST_DAY * ticks_a_day, ticks <= _EARLIEST_DAY * ticks_a_day
+    if not (is_late | is_early).any():
+        return times
+    restored = np.where(is_late, largest, np.where(is_early, -largest, ticks))
+    return pa.array(restored, mask=arrays.to_numpy(times.is_null())).view(times.type)
