@@ -59,10 +59,10 @@ def main():
         url, runs = server.url("postgres"), {"min_runs": RUNS, "max_runs": RUNS}
         server.sql("postgres", GRAPH.format(nodes=edges // EDGES_PER_NODE, edges=edges))
         fetch = best_run(sys.executable, "-c", FETCH, url, **runs)
-        stats = best_run(GRAPHAUDIT, "stats", url, "--json", **runs)
+        stats = best_run(GRAPHAUDIT, "stats", url, "--format", "json", **runs)
         for number in range(UNRELATED_TABLES):
             server.sql("postgres", UNRELATED.format(number=number, rows=UNRELATED_ROWS))
-        crowded = best_run(GRAPHAUDIT, "stats", url, "--json", **runs)
+        crowded = best_run(GRAPHAUDIT, "stats", url, "--format", "json", **runs)
     if stats.json["measures"] != crowded.json["measures"]:
         raise SystemExit("The unrelated tables changed the result.")
     print(f"| {edges:,} edges | Time and memory | Ratio |\n|---|---|---|")

@@ -40,6 +40,7 @@ SHOP = f"""
     CREATE TABLE part_1 PARTITION OF social.follows FOR VALUES WITH (MODULUS 2, REMAINDER 1);
     INSERT INTO social.follows SELECT md5(a::text)::uuid, md5(b::text)::uuid
         FROM (VALUES {str(EDGES)[1:-1]}) AS pairs(a, b);
+    CREATE VIEW spending AS SELECT id, spend FROM users;
     CREATE ROLE analyst LOGIN PASSWORD '{PASSWORD}';
     GRANT USAGE ON SCHEMA social TO analyst;
     GRANT SELECT ON ALL TABLES IN SCHEMA public, social TO analyst;
@@ -95,7 +96,7 @@ def assert_is_the_shop(outcome):
 
 @pytest.mark.parametrize("engine", ["memory", "duckdb"])
 def test_a_database_is_a_source(cli, shop, engine):
-    outcome = cli("stats", shop, "--json", "--engine", engine)
+    outcome = cli("stats", shop, "--format", "json", "--engine", engine)
     assert_is_the_shop(outcome)
     assert "SELECT privilege: 'salaries'" in outcome.err
 
@@ -104,20 +105,25 @@ def test_single_tables_and_the_variables(cli, server, monkeypatch):
     for name, value in {"USER": "analyst", "PASSWORD": PASSWORD, "DATABASE": "shop"}.items():
         monkeypatch.setenv(f"PG{name}", value)
     url = f"postgres://{HOST}:{server.port}"
-    outcome = cli("stats", f"{url}#Follows", f"--labels={url}#public.users", "--json")
+    outcome = cli("stats", f"{url}#Follows", f"--labels={url}#public.users", "--format", "json")
     assert_is_the_shop(outcome)
-    assert_is_the_shop(cli("stats", "postgresql://", "--json"))  # PGHOST and PGPORT are set
+    assert_is_the_shop(
+        cli("stats", "postgresql://", "--format", "json")
+    )  # PGHOST and PGPORT are set
 
 
 def test_cards_and_copies_read_back(cli, shop, server, monkeypatch):
     Path("own.yaml").write_text(f"edges: '{shop}#social.follows'\nlabels: '{shop}#users'")
-    assert_is_the_shop(cli("stats", "own.yaml", "--json", "--write-card", "written.yaml"))
+    assert_is_the_shop(cli("stats", "own.yaml", "--format", "json"))
+    assert cli("fix", "own.yaml", "-o", "from-card").code == 0
+    assert SECRET not in Path("from-card/card.yaml").read_text()
+    assert cli("stats", shop, "--write-card", "written.yaml").code == 0
     assert SECRET not in Path("written.yaml").read_text()
     assert cli("stats", "written.yaml").refused("password")
     monkeypatch.setenv("PGPASSWORD", PASSWORD)
-    assert_is_the_shop(cli("stats", "written.yaml", "--json"))
+    assert_is_the_shop(cli("stats", "written.yaml", "--format", "json"))
     assert cli("fix", shop, "-o", "copy").code == 0
-    assert_is_the_shop(cli("stats", "copy", "--json"))
+    assert_is_the_shop(cli("stats", "copy", "--format", "json"))
 
 
 def test_no_command_shows_or_stores_the_password(cli, shop, server, tmp_path):
@@ -126,8 +132,8 @@ def test_no_command_shows_or_stores_the_password(cli, shop, server, tmp_path):
         ["stats", shop, "--write-card", "card.yaml"],
         ["table", shop, in_query, "-o", "table.tex"],
         ["directed", shop],
-        ["relations", in_query, "--json"],
-        ["signal", shop, "--features", f"{shop}#users", "--random-splits", "--runs", "2"],
+        ["relations", in_query, "--format", "json"],
+        ["signal", shop, "--features", f"{shop}#spending", "--random-splits", "--runs", "2"],
         ["check", shop, "--baseline", "baseline.json", "--update-baseline"],
         ["suspects", shop, "-o", "suspects.csv"],
         ["diff", shop, in_query],
@@ -146,7 +152,7 @@ def test_no_command_shows_or_stores_the_password(cli, shop, server, tmp_path):
 def test_python_objects_hold_no_password(shop, server):
     graph = graphaudit.load(shop, feature_cols=["spend", "age"])
     results = [graphaudit.stats(graph), graphaudit.table([shop, f"{shop}#absent"])]
-    assert graph.features.read().values.shape == (NODES, 2)  # after the snapshot has ended
+    assert graph.features.read().matrix.shape == (NODES, 2)  # after the snapshot has ended
     for value in (graph, *results):
         assert SECRET not in repr(value)
         assert SECRET.encode() not in pickle.dumps(value)

@@ -74,7 +74,7 @@ class ServerSnapshot:
         # Raised out here, so that the driver's error, which may quote the password, is not chained.
         hints = (hint for cause, hint in _CONNECTION_HINTS.items() if re.search(cause, reason))
         raise InputError(
-            f"Could not connect to {self.name}: {reason}.", next(hints, _UNREACHABLE_HINT)
+            f"{self.name} could not be opened: {reason}.", next(hints, _UNREACHABLE_HINT)
         )
 
     @contextmanager
