@@ -28,6 +28,7 @@ class Needs:
     features: bool = False  # whether the job reads the features
     splits: bool = False  # whether it reads the splits
     reach: Reach = "one"  # which relations it takes if --relation is not given
+    columns: bool = False  # whether it takes every id-like column of the node table as a relation
     graph_for: str | None = None  # it needs the whole graph in memory
     edges_for: str | None = None  # it needs edges, and cannot use shared neighbours
     one_label_for: str | None = None  # it cannot use a multi-label target
@@ -48,7 +49,7 @@ def apply_needs(source: Source, needs: Needs, engine_name: str) -> tuple[Source,
     _refuse_sql_engine(engine_name, needs)
     wants_splits = needs.splits or source.options.split is not None
     source = replace(source, wants_splits=wants_splits, wants_features=needs.features)
-    return replace(source, reach=needs.reach), needs
+    return replace(source, reach=needs.reach, wants_columns=needs.columns), needs
 
 
 def check_needs(source: Source, data: Graph | View, needs: Needs) -> Needs:

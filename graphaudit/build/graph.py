@@ -27,7 +27,7 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import unpack
 from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.model.dataset import NodeTable, Route, View
+from graphaudit.model.dataset import EDGES, NodeTable, Route, View
 from graphaudit.model.graph import Graph, Task, Times
 from graphaudit.model.links import DatedRows, Links, Relation, Relations, RowCounts
 from graphaudit.model.row_accounts import SELF_LOOP, ZERO_WEIGHT, RowAccount, RowTally
@@ -72,14 +72,16 @@ def _read_routes(view: View, index: IdIndex, options: ReadOptions) -> _NumberedR
     if options.exact_ids or (ids_agree and not may_have_invalid_ids(ids)):
         return _NumberedRows(ids, rows, tuple(notes), tallies)
     files = edges.name, view.nodes.name
-    in_edges = _in_edges_mask(rows.values(), declared, len(ids))
+    # A column of the node table has every node, and would hide an edge table with other ids.
+    compared = [rows[EDGES]] if EDGES in rows and view.origin.column_relations else rows.values()
+    in_edges = _in_edges_mask(compared, declared, len(ids))
     if index.text and (matches := match_numbers(ids, in_edges, table_nodes, files)) is not None:
         is_kept = matches == np.arange(len(ids))
         numbers = (is_kept.cumsum() - 1)[matches]
         for route_rows in rows.values():
             _renumber(route_rows, numbers)
         ids = arrays.take(ids, np.flatnonzero(is_kept))
-        in_edges = _in_edges_mask(rows.values(), numbers[declared], len(ids))
+        in_edges = _in_edges_mask(compared, numbers[declared], len(ids))
     overlap = measure_overlap(ids, in_edges, table_nodes)
     with attributed_to(*files):
         validate_ids(overlap, view, options, partial(_locate_id, view))

@@ -16,7 +16,7 @@ from graphaudit.build.keys import KeyLookup, append_composite_key, append_node_i
 from graphaudit.build.truncation import with_last_id_check
 from graphaudit.errors import UsageError
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model.card import AnyFormat, Card, EdgeSpec, GraphTable, NodeSpec, window_text
+from graphaudit.model.card import Card, EdgeSpec, GraphTable, NodeSpec, window_text
 from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
@@ -50,6 +50,7 @@ def load(card: Card) -> Dataset:
         nodes=nodes,
         node_type=card.nodes.node_type,
         edges=edges,
+        relation_aliases=card.relation_aliases,
         origin=card.origin,
         unmet_options=card.unmet_options,
     )
@@ -84,7 +85,7 @@ def load_nodes(source: Input, spec: NodeSpec, options: ReadOptions) -> NodeTable
         extras=spec.extras,
     )
     if spec.first_id:
-        numbered = source.cached(transforms.append_ids_from_one, table, label)
+        numbered = source.cached(transforms.append_row_ids, table, label, 1)
         nodes = replace(nodes, table=numbered, id=len(table.columns), is_numbered=True)
     if spec.is_indicator_matrix and (matrix := indicator_matrix(source, nodes)) is not None:
         nodes = replace(nodes, table=reshaping.with_column(nodes.table, label, matrix))
@@ -115,7 +116,7 @@ def load_edges(
     `nodes` serves only to detect a truncated file, whose last id is the start of a node's id.
     `lookup` translates the endpoints that hold another key of the node table.
     """
-    table, endpoints = open_input(source, spec.format), [spec.source, spec.target]
+    table, endpoints = _open_edges(source, spec), [spec.source, spec.target]
     for side, key in enumerate(spec.node_keys):
         if key and lookup is not None:
             table = source.cached(append_node_ids, table, endpoints[side], lookup(key))
@@ -146,14 +147,22 @@ def load_edges(
 
 def edge_rows(source: Input, spec: EdgeSpec, options: ReadOptions) -> Table:
     """Return the rows that belong to one relation, with their ids normalised."""
-    table = open_input(source, spec.format)
+    table = _open_edges(source, spec)
     return _rows_of_relation(source, table, [spec.source, spec.target], spec, options)
+
+
+def _open_edges(source: Input, spec: EdgeSpec) -> Table:
+    table = open_input(source, spec.format)
+    if spec.first_row_id is None:
+        return table
+    return source.cached(transforms.append_row_ids, table, spec.target, spec.first_row_id)
 
 
 def _rows_of_relation(
     source: Input, table: Table, endpoints: list[int], spec: EdgeSpec, options: ReadOptions
 ) -> Table:
-    table = _with_id_options(source, table, endpoints, options)
+    id_columns = endpoints if spec.first_row_id is None else endpoints[1:]
+    table = _with_id_options(source, table, id_columns, options)
     if spec.float_ids:
         table = transforms.strip_decimal_zero(table, spec.float_ids)
     if (selection := spec.selection) is None:

@@ -85,7 +85,7 @@ def select_relations(graph: Graph, wanted: str | None, reach: Reach) -> Graph:
     is_shared = {
         name: isinstance(relation, SharedNeighbours) for name, relation in single.by_name.items()
     }
-    name = wanted or default_relation(graph.name, is_shared)
+    name = wanted or default_relation(graph.origin, is_shared)
     origin = with_chosen_relation(
         graph.origin, name, route_text(links.route_types[name]), single.by_name
     )

@@ -68,11 +68,12 @@ def _map_texts(table: Table, changed: Sequence[int], change: Callable[[Arrow], A
     return replace(table, parts=parts, native=None)
 
 
-def append_ids_from_one(table: Table, label: int) -> Table:
-    """Append a column of ids that counts the rows of the column `label` from 1."""
-    width, rows = len(table.columns), sum(map(len, table.batches([label])))
+def append_row_ids(table: Table, column: int, first: int) -> Table:
+    """Append a column of ids that counts the rows of `column`, beginning with `first`."""
+    width, rows = len(table.columns), sum(map(len, table.batches([column])))
     columns = {str(position): partial(table.read, position) for position in range(width)}
-    numbered = Table.lazy(table.name, rows, {**columns, "id": partial(np.arange, 1, rows + 1)})
+    ids = partial(np.arange, first, first + rows)
+    numbered = Table.lazy(table.name, rows, {**columns, "id": ids})
 
     def stored_columns(wanted: Sequence[int]) -> list[Arrow]:
         return [
@@ -171,13 +172,15 @@ def drop_blank_keys(edges: EdgeTable, policy: BlankKeys, options: ReadOptions) -
 
     def has_both(columns: list[Column]) -> Array:
         has_source, has_target = map(is_filled, endpoints, policy.ambiguous_words, columns)
+        if policy.placeholders:
+            has_target &= ~text.is_among(arrays.to_text(columns[1]), policy.placeholders)
         return has_source & has_target
 
     kept = reshaping.filtered(table, endpoints, has_both, BLANK_KEY)
     # Between two node types, the SQL engines leave out nulls for themselves.
     dtypes = [dtype for position, dtype in enumerate(table.native_types) if position in endpoints]
     has_only_nulls = table.is_on_spark or all("int" in dtype for dtype in dtypes)
-    if has_only_nulls and edges.source_type != edges.target_type:
+    if has_only_nulls and not policy.placeholders and edges.source_type != edges.target_type:
         kept = replace(kept, native=table.native)
     return replace(edges, table=kept)
 

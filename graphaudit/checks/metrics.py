@@ -30,6 +30,9 @@ def drift(evidence: Evidence) -> Defects:
         has_graph_entry = evidence.baseline.key_of(Owner(name, EDGES)) is not None
         if has_graph_entry and not evidence.baseline.relations_of(name):
             raise NotRun("the baseline has no relations")
+        is_column = evidence.entry.relation in evidence.engine.profile.origin.column_relations
+        if is_column and evidence.baseline.relations_of(name):
+            raise NotRun("the baseline does not have this column as a relation")
         yield Defect(f"This graph is not in the baseline, which has {listed(graphs) or 'none'}.")
         return
     changes = list(changed_metrics(graphs[entry], evidence.metrics, tolerance))

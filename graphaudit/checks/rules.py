@@ -172,6 +172,7 @@ def lost_relations(evidence: Evidence, present: set[str]) -> tuple[Finding, ...]
     """Report the relations that the baseline has for this dataset and that are not `present`."""
     name = evidence.entry.graph
     known = evidence.baseline.relations_of(name) if evidence.baseline else []
+    present = present | {copy.relation for copy in evidence.engine.profile.origin.label_copies}
     lost = [Owner(name, relation) for relation in known if relation not in present]
     if not lost or evidence.settings.one_relation:
         return ()

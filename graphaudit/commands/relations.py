@@ -42,7 +42,7 @@ _MAIN_MEASURES = ("h_edge", "h_adj", "li_edge")
 _MINOR_WORTH = 0.1  # a relation under this share of the best one's worth is called weaker
 
 
-NEEDS = replace(STATS_NEEDS, reach="chains", one_label_for="relations")
+NEEDS = replace(STATS_NEEDS, reach="chains", columns=True, one_label_for="relations")
 
 
 @public

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from graphaudit.build.load import indicator_matrix
 from graphaudit.errors import UsageError, attributed_to, quoted
+from graphaudit.infer.column_relations import with_column_relations
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.requirements import unmet_options
@@ -32,11 +33,12 @@ def make_card(located: Located, conventions: Conventions) -> Card:
     nodes = _with_splits(structure, located, conventions)
     nodes = _with_features(nodes, located)
     nodes = with_node_times(_with_label_sets(nodes, options), options)
+    structure = with_column_relations(structs.replace(structure, nodes=nodes), located)
     own_times = {
         name: keys["time_col"] for name, keys in located.relation_keys.items() if "time_col" in keys
     }
     relations, window_notes = with_edge_times(structure.relations, own_times, options)
-    structure = structs.replace(structure, nodes=nodes, relations=relations)
+    structure = structs.replace(structure, relations=relations)
     _refuse_weighted_memberships(structure)
 
     notes = (
@@ -50,6 +52,7 @@ def make_card(located: Located, conventions: Conventions) -> Card:
         inputs=inputs,
         nodes=nodes.spec,
         edges={name: edges.spec for name, edges in relations.items()},
+        relation_aliases=structure.relation_aliases,
         features=nodes.features,
         splits=nodes.splits,
         options=options,
@@ -169,8 +172,14 @@ def _describe_origin(located: Located, structure: Structure, notes: tuple[str, .
         passed_over=located.unused_files,
         columns=structure.column_names | structure.nodes.column_names,
         options=structure.inferred_options | _header_option(structure) | options.given(),
-        relations=located.relation_keys,
+        relations={
+            name: keys
+            for name, keys in located.relation_keys.items()
+            if name in structure.relations
+        },
         named_relation=_table_of_plain_graph(structure),
+        column_relations=structure.column_relations,
+        label_copies=structure.label_copies,
         notes=notes,
         no_card=_why_no_card_file(located),
     )

@@ -322,6 +322,15 @@ def _label_columns(table: TableProfile, endpoint_name: str, options: ReadOptions
     return table.matching(name for label in labels for name in (endpoint + label, label + endpoint))
 
 
+def has_endpoint_labels(table: TableProfile, options: ReadOptions) -> bool:
+    """Return whether the table has two columns such as src_label and dst_label."""
+    endpoints = {
+        *(table.columns[column] for column in table.candidates),
+        *sum(names.EDGE_PAIRS, ()),
+    }
+    return len({label for name in endpoints for label in _label_columns(table, name, options)}) > 1
+
+
 def endpoint_label_columns(
     table: TableProfile, endpoints: Endpoints, options: ReadOptions
 ) -> tuple[int, int] | None:

@@ -120,6 +120,12 @@ class ColumnProfile:
         """Read the whole column, and return its id set. It may be large, so it is not kept."""
         return id_set(read_keys(self._table, [self.position])[0])
 
+    def is_key(self) -> bool:
+        """Read the whole column, and return whether every row has an id of its own."""
+        if self._table.is_on_spark:
+            return len(self.sampled_ids) == len(self.values)
+        return len(self.all_ids()) == sum(map(len, self._table.batches([self.position])))
+
     def overlap(self, node_ids: Array) -> Overlap:
         """Compare the sampled keys with an id set."""
         return Overlap.between(self.keys, node_ids, self.sampled_ids)

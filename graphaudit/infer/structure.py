@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from graphaudit.build.load import load_edges
 from graphaudit.errors import InputError, UsageError, attributed_to
-from graphaudit.infer import matching, named_arrays, node_types, relations
+from graphaudit.infer import matching, named_arrays, node_types, relations, single_table
 from graphaudit.infer.edge_columns import (
     Edges,
     edges_in_table,
@@ -21,10 +21,11 @@ from graphaudit.infer.key_columns import with_node_keys
 from graphaudit.infer.located import Located
 from graphaudit.infer.matching import Match
 from graphaudit.infer.named_arrays import HeterogeneousGraph
-from graphaudit.infer.node_columns import NodeIds, Nodes, nodes_in_table, possible_ids
+from graphaudit.infer.node_columns import ROW_ORDER, NodeIds, Nodes, nodes_in_table, possible_ids
 from graphaudit.infer.profiles import InputTable
 from graphaudit.model.card import RELATION, Layout
 from graphaudit.model.dataset import EDGES
+from graphaudit.model.graph import LabelCopy
 from graphaudit.model.side_tables import FeatureSource
 from graphaudit.options import ReadOptions
 from graphaudit.readers.inputs import Input
@@ -55,6 +56,9 @@ class Structure(Struct, frozen=True, kw_only=True, eq=False):
     inferred_options: dict[str, Any] = {}
     column_names: dict[str, str] = {}  # of the edges, by role
     notes: tuple[str, ...] = ()
+    column_relations: tuple[str, ...] = ()  # these two as in `Origin`
+    label_copies: tuple[LabelCopy, ...] = ()
+    relation_aliases: dict[str, str] = {}  # as in `Dataset`
 
 
 def infer_structure(located: Located, conventions: Conventions) -> Structure:
@@ -66,6 +70,11 @@ def infer_structure(located: Located, conventions: Conventions) -> Structure:
     )
     if isinstance(graph, HeterogeneousGraph):
         return _from_heterogeneous_graph(located, graph)
+    may_be_nodes = graph is None and "labels" not in located.inputs
+    if may_be_nodes and (
+        nodes := single_table.nodes_in_single_table(located.inputs["edges"], located.options)
+    ):
+        return _from_single_table(nodes, located.options)
     return _from_one_edge_input(located, conventions)
 
 
@@ -78,6 +87,18 @@ def _no_labels(name: str) -> InputError:
 
 def _type_of(nodes: Nodes) -> str:
     return node_types.type_of_rows(nodes.table.table, nodes.spec.id)
+
+
+def _from_single_table(nodes: Nodes, options: ReadOptions) -> Structure:
+    """Describe a table of nodes alone. `column_relations` finds its relations later."""
+    table, spec = nodes.table, nodes.spec
+    inferred = {"id_col": ROW_ORDER if spec.id is None else table.option_value(spec.id)}
+    if not spec.indicator_columns:
+        inferred["label_col"] = table.option_value(spec.label)
+    if options.first_id and spec.id is None:
+        nodes = nodes.with_spec(first_id=options.first_id)
+    nodes = nodes.with_spec(node_type=options.node_type or _type_of(nodes))
+    return Structure(nodes=nodes, relations={}, inferred_options=inferred)
 
 
 # Several relations

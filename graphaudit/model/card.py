@@ -117,6 +117,7 @@ class BlankKeys(Struct, frozen=True, kw_only=True):
     # For the source and the target: whether words such as NA are missing values or real ids.
     # "ask" makes such a word an error.
     ambiguous_words: tuple[Literal["missing", "id", "ask"], ...]
+    placeholders: tuple[str, ...] = ()  # further targets that stand for none, such as "unknown"
 
 
 class NodeSpec(Struct, frozen=True, kw_only=True):
@@ -155,6 +156,8 @@ class EdgeSpec(Struct, frozen=True, kw_only=True):
     # For the source and the target: the columns of the node table that it refers to, or none if
     # it holds the ids themselves.
     node_keys: tuple[tuple[int, ...], ...] = ((), ())
+    # Set for a node table without ids: `source` is then an added column that counts the rows.
+    first_row_id: int | None = None
     selection: RowSelection | None = None
     blank_keys: BlankKeys | None = None  # None: a row that lacks an endpoint is an error
     float_ids: tuple[int, ...] = ()  # the endpoint columns that write the id 138 as 138.0
@@ -172,6 +175,7 @@ class Card:
 
     nodes: NodeSpec
     edges: Mapping[str, EdgeSpec]  # by relation
+    relation_aliases: Mapping[str, str] = field(default_factory=dict, compare=False)
     features: FeatureSource | None = field(default=None, compare=False)
     splits: tuple[SplitSource, ...] = field(default=(), compare=False)
     # The `readers.inputs.Input` for each role: "edges", "labels", "features", "splits", and

@@ -5,7 +5,7 @@ takes the labelled nodes and one or more routes, which are the ways in which the
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -241,11 +241,16 @@ class SeveralRelations(UsageError):
         return UsageError, (self.message, self.hint)
 
 
-def default_relation(graph: str, is_shared: Mapping[str, bool]) -> str:
-    """Return the only relation among the labelled nodes, or else the only relation."""
-    direct = [name for name, shared in is_shared.items() if not shared]
-    if len(candidates := direct or list(is_shared)) > 1:
-        raise SeveralRelations(graph, list(is_shared), sorted(is_shared, key=is_shared.__getitem__))
+def default_relation(origin: Origin, is_shared: Mapping[str, bool]) -> str:
+    """Return the only relation among the labelled nodes, or else the only relation.
+
+    In either case, a column of the node table yields to a table of edges.
+    """
+    candidates = [name for name, shared in is_shared.items() if not shared] or list(is_shared)
+    candidates = [name for name in candidates if name not in origin.column_relations] or candidates
+    if len(candidates) > 1:
+        direct_first = sorted(is_shared, key=is_shared.__getitem__)
+        raise SeveralRelations(origin.name, list(is_shared), direct_first)
     return candidates[0]
 
 
@@ -297,6 +302,8 @@ class Dataset:
     edges: Mapping[str, EdgeTable]  # by relation
     origin: Origin
     unmet_options: tuple[str, ...] = ()  # given, but without what they require
+    # The relation that --relation means, if it gives a column's position or another spelling.
+    relation_aliases: Mapping[str, str] = field(default_factory=dict)
 
     def view(self, relation: str | None = None, reach: Reach = "one") -> View:
         """Return the labelled nodes with the routes that a job will use.
@@ -315,6 +322,7 @@ class Dataset:
             )
         view = View(nodes=self.nodes, routes=routes, origin=self.origin)
         if relation is not None:
+            relation = self.relation_aliases.get(relation, relation)
             chosen = replace(view, routes={relation: named_route(node_type, self.edges, relation)})
         elif (reach != "one" and len(routes) > 1) or (
             list(self.edges) == [EDGES] and not view.route.is_shared
@@ -322,7 +330,7 @@ class Dataset:
             return view  # the job takes every route, or a plain graph leaves nothing to choose
         else:
             is_shared = {name: route.is_shared for name, route in routes.items()}
-            relation = default_relation(self.origin.name, is_shared)
+            relation = default_relation(self.origin, is_shared)
             chosen = view
         chosen = chosen.along(relation)
         origin = with_chosen_relation(chosen.origin, relation, chosen.route.path, routes)

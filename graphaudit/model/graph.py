@@ -78,6 +78,15 @@ class Caveat(str):
 
 
 @dataclass(frozen=True, kw_only=True)
+class LabelCopy:
+    """A relation from a column of the node table whose values and classes determine each other."""
+
+    relation: str
+    column: str
+    is_used: bool  # it is left out unless --relation or a card names it
+
+
+@dataclass(frozen=True, kw_only=True)
 class Origin:
     """Where a graph came from, and how it was read."""
 
@@ -103,6 +112,8 @@ class Origin:
     route_types: tuple[str, ...] = ()  # the node types along its path, from end to end
     named_relation: str | None = None  # for headlines, if the job is about one that has a name
     other_relations: tuple[str, ...] = ()  # those that choosing `relation` left out
+    column_relations: tuple[str, ...] = ()  # the relations that are columns of the node table
+    label_copies: tuple[LabelCopy, ...] = ()
     name_has_relation: bool = False  # as in a table with a row for each relation
     row_accounts: tuple[RowAccount, ...] = ()  # once the rows are read
 

@@ -36,5 +36,10 @@ AMBIGUOUS_LABELS = (
     | _UNLABELLED
     | {"-1", ".", "n.a.", "unknown", "missing", "(blank)"}
 )
+# In a column of the node table that is a relation, each of these would otherwise become a hub.
+PLACEHOLDER_KEYS = AMBIGUOUS_LABELS | {
+    *("--", "-1.0", "(none)", "(unknown)", "[unknown]", "<unknown>", "undefined", "unspecified"),
+    *("unassigned", "not available", "not applicable", "not specified", "not given", "tbd"),
+}
 # An endpoint with such an id, which the label table lacks, is more likely a gap than a node.
 SUSPICIOUS_IDS = WORDS | SPREADSHEET_ERRORS

@@ -26,6 +26,7 @@ class Source:
     afresh: bool = False  # read the files even where there is a prepared copy
     wants_splits: bool = True  # otherwise those that were only found in its folder are not read
     wants_features: bool = False  # otherwise they are neither downloaded nor inspected
+    wants_columns: bool = False  # see `Needs.columns`
     reach: Reach = "one"
     loaded: Graph | None = None
     typed: frozenset[str] = frozenset()  # the options that the user gave; a command may add others

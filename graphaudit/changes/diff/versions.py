@@ -165,7 +165,7 @@ class StoredChanges:
                 self._record_added_or_removed(name, is_added=old is None)
                 continue
             identity = self._old.table_identity(old.table), self._new.table_identity(new.table)
-            if identity in done:
+            if identity in done or self._is_compared_as_node_column(name, old, new):
                 continue
             done.add(identity)
             before, after = _edge_table_version(old), _edge_table_version(new)
@@ -175,6 +175,19 @@ class StoredChanges:
                 self._record(name, TableDiff({}))  # the changes of the edges say everything
             else:
                 self._compare(name, before, after, unordered_keys=is_undirected and is_direct)
+
+    def _is_compared_as_node_column(self, name: str, old: EdgeTable, new: EdgeTable) -> bool:
+        """Return whether a relation's cells are all in the node tables or the graphs' links.
+
+        That holds for a column of the node table, beside the same or a table of just two columns.
+        """
+        are_columns = [
+            name in version.graph.origin.column_relations for version in (self._old, self._new)
+        ]
+        return any(are_columns) and all(
+            is_column or len(edges.table.columns) == 2
+            for is_column, edges in zip(are_columns, (old, new), strict=True)
+        )
 
     def _graphs_hold_every_row(self) -> bool:
         """Return whether no self-loop is repeated, since a graph does not record that."""

@@ -147,18 +147,27 @@ def append_cells(column: Any, values: Any) -> Any:
 
 
 def copy_table(
-    table: Table, roles: Mapping[str, int | None], features: Collection[int] = ()
+    table: Table,
+    roles: Mapping[str, int | None],
+    features: Collection[int] = (),
+    *,
+    only_roles: bool = False,
 ) -> CopiedTable:
-    """Read all of a table's stored columns. `roles` and `features` give column positions."""
+    """Read all of a table's stored columns. `roles` and `features` give column positions.
+
+    With `only_roles`, the columns that have no role and hold no times are left out.
+    """
     positions = {role: position for role, position in roles.items() if position is not None}
     names = column_names(table, {position: role for role, position in positions.items()})
+    with_role = {*positions.values(), *features, *dict(table.time_sources).values()}
+    if only_roles:
+        names = {position: name for position, name in names.items() if position in with_role}
     stored: Any = table.stored(list(names))
     rows = stored.rename_columns(list(names.values()))
     budget.claim(footprint.table_split(rows.nbytes), f"Copying {table.name}")
     input_rows = None
     for mask in map(kept_rows, table.filters):
         input_rows = np.flatnonzero(mask) if input_rows is None else input_rows[mask]
-    with_role = {*positions.values(), *features, *dict(table.time_sources).values()}
     row_numbers = [
         name
         for position, name in names.items()

@@ -118,7 +118,8 @@ class Copy:
         for name, edges in relations.items():
             safe_name = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:_MAX_STEM_LENGTH]
             stem = unique_name(safe_name or EDGES, [*self.tables, *_RESERVED_STEMS])
-            self.tables[stem] = table = self._copy_edges(stem, edges)
+            is_column = name in self._graph.origin.column_relations
+            self.tables[stem] = table = self._copy_edges(stem, edges, is_column=is_column)
             keys = {"edges": stem} | {f"{role}_col": table.roles[role] for role in table.roles}
             if edges.time is not None:
                 keys["time_col"] = table.time_column(edges.time)
@@ -131,9 +132,11 @@ class Copy:
             self._files["edges"] = described[EDGES].pop("edges")
             self.options |= described[EDGES]
 
-    def _copy_edges(self, stem: str, edges: EdgeTable) -> CopiedTable:
+    def _copy_edges(self, stem: str, edges: EdgeTable, *, is_column: bool) -> CopiedTable:
         """Return one relation's rows without self-loops, repeats and those of removed nodes."""
-        table, waived = copy_table(edges.table, edges.roles), self._repair.waived
+        # For a column of the node table, the other columns are already in that table's copy.
+        table = copy_table(edges.table, edges.roles, only_roles=is_column)
+        waived = self._repair.waived
         self.ledger.add_filtered_rows(stem, edges.table, edges.roles)
         endpoints, labelled_endpoints = [], []
         for role, node_type in (("source", edges.source_type), ("target", edges.target_type)):
