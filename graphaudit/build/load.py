@@ -16,7 +16,7 @@ from graphaudit.build.keys import KeyLookup, append_composite_key, append_node_i
 from graphaudit.build.truncation import with_last_id_check
 from graphaudit.errors import UsageError
 from graphaudit.kernels.types import Array, Column
-from graphaudit.model.card import Card, EdgeSpec, GraphTable, NodeSpec, window_text
+from graphaudit.model.card import AnyFormat, Card, EdgeSpec, GraphTable, NodeSpec, window_text
 from graphaudit.model.dataset import Dataset, EdgeTable, NodeTable
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
