@@ -59,11 +59,8 @@ def _id_column(table: InputTable, options: ReadOptions) -> int | None:
     keys = table.table.keys
     if keys and keys.primary_column:
         return table.columns.index(keys.primary_column)
-    taken = {
-        attempt(table.given, options.relation, "--relation"),
-        attempt(table.given, options.label_col, "--label-col"),
-    }
-    free = [table[position] for position in table.candidates if position not in taken]
+    label = attempt(table.given, options.label_col, "--label-col")
+    free = [table[position] for position in table.candidates if position != label]
     standard = [column for column in free if names.key(column.name) in set(names.IDS) - {"name"}]
     if standard:
         return standard[0].position
@@ -73,7 +70,7 @@ def _id_column(table: InputTable, options: ReadOptions) -> int | None:
         for column in free
         if all(isinstance(value, str) and not names.is_number(value) for value in column.values)
     ]
-    is_index = table.table.starts_with_index and 0 not in taken
+    is_index = table.table.starts_with_index and label != 0
     candidates = [*keys_by_name, *([table[0]] if is_index else []), *texts]
     return next((column.position for column in candidates if attempt(_is_unique, column)), None)
 

@@ -106,7 +106,7 @@ def test_a_table_without_a_linking_column_is_refused(films, cli):
 
 def test_labelled_pairs_are_not_read_as_nodes(films):
     pairs = pd.DataFrame({"user1": films["director"], "user2": films["director"][::-1].values})
-    with pytest.raises(GraphAuditError, match="has edges but no labels"):
+    with pytest.raises(GraphAuditError, match="an edge's endpoints"):
         graphaudit.stats(pairs.assign(label=films["label"]))
 
 
