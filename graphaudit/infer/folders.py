@@ -143,6 +143,9 @@ def _pair_or_relations(
     except (InputError, UsageError):
         relations = None
     if relations is None:
+        # Beside unrelated tables, --relation may still name a column of the label table.
+        if options.relation and "labels" not in given and attempt(pair) is None:
+            return {"edges": labels}, None
         return pair(), None
     count = len(relations.by_name)
     edge_files = [

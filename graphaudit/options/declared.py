@@ -216,7 +216,9 @@ class Options(TypedDict, total=False):
     relation: Annotated[
         str | None,
         OptionSpec(
-            Panel.RELATIONS, "Use this relation; a,b is the metapath through a and then b.", "NAME"
+            Panel.RELATIONS,
+            "Use this relation or node column; a,b is the metapath through a and then b.",
+            "NAME",
         ),
     ]
     via: Annotated[

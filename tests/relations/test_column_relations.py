@@ -119,6 +119,14 @@ def test_an_edge_table_comes_before_the_columns(films):
     assert list(graphaudit.check(edges, films).relations) == ["edges"]
 
 
+def test_a_column_can_be_named_beside_unrelated_tables(films):
+    Path("data").mkdir()
+    films.drop(columns="studio_id").to_csv("data/films.csv", index=False)
+    Path("data/rates.csv").write_text("currency,rate\nEUR,1.1\nGBP,1.3\n")
+    Path("data/rooms.csv").write_text("room,floor\nred,low\nblue,high\n")
+    assert h_adj("data", relation="director") == newman_h_adj(films, "director")
+
+
 def test_a_column_of_own_ids_gives_direct_edges(films):
     managers = [0, *(np.arange(1, ROWS) // 4 + 1)]  # the first has none
     staff = films[["film_id", "label", "studio_id"]].rename(columns={"film_id": "id"})
