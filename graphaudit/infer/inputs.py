@@ -14,6 +14,7 @@ from msgspec import structs
 from graphaudit.errors import AmbiguousError, InputError, UsageError
 from graphaudit.infer import columns, headers, named_arrays
 from graphaudit.infer.edge_columns import FIRST_ATTRIBUTE, Edges
+from graphaudit.infer.label_candidates import suggesting_labels
 from graphaudit.infer.node_columns import NodeIds, Nodes, with_split_columns
 from graphaudit.infer.profiles import InputTable, profile
 from graphaudit.kernels import arrays
@@ -185,7 +186,8 @@ def _nodes_in_graph(source: Input, format: GraphTable, options: ReadOptions) -> 
     ]
     if not candidates and not (attributes and options.label_col):
         return None
-    label = 1 + columns.choose_label(table.name, attributes, candidates, options.label_col)
+    with suggesting_labels(table, [] if options.label_col else [1 + index for index in candidates]):
+        label = 1 + columns.choose_label(table.name, attributes, candidates, options.label_col)
     spec = NodeSpec(input="edges", format=table.format, id=0, label=label)
     return with_split_columns(Nodes(spec, table, {"label": table.columns[label]}), options)
 

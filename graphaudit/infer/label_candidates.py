@@ -1,14 +1,16 @@
 """Which columns to suggest as the label, where no option or standard name says which it is."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from graphaudit.errors import MAX_CHOICES, AmbiguousError, Candidate, listed
+from graphaudit.errors import MAX_CHOICES, AmbiguousError, Candidate, InputError, listed
 from graphaudit.infer import node_types
 from graphaudit.infer.profiles import ColumnProfile, TableProfile
 from graphaudit.model import names
 
 # These thresholds are judgements. They only order and limit suggestions.
+_MAX_CANDIDATES = 2 * MAX_CHOICES  # some of them will be refused
 _MAX_CLASSES = 100
 _MIN_CLASS_SIZE = 3  # on average
 _MAX_CLASS_LENGTH = 40  # characters
@@ -19,9 +21,21 @@ _CLASS_WORDS = (
 )
 
 
-def plausible_labels(columns: Iterable[ColumnProfile]) -> list[ColumnProfile]:
-    """Return the columns whose values look like classes, the likeliest first."""
-    return sorted(filter(_has_classes, columns), key=_rank)
+@contextmanager
+def suggesting_labels(table: TableProfile, positions: Iterable[int]) -> Iterator[None]:
+    """If the block cannot choose the label, propose those of the columns that look like classes."""
+    try:
+        yield
+    except InputError as error:
+        columns = (table[position] for position in positions if position in table.candidates)
+        plausible = sorted(filter(_has_classes, columns), key=_rank)
+        error.offering(_candidates(table.option_value(column.position) for column in plausible))
+        raise
+
+
+def _candidates(column_names: Iterable[str]) -> list[Candidate]:
+    likeliest = list(dict.fromkeys(column_names))[:_MAX_CANDIDATES]
+    return [Candidate({"label_col": name}) for name in likeliest]
 
 
 def _has_classes(column: ColumnProfile) -> bool:
@@ -65,9 +79,8 @@ def ask_for_label(source_name: str, tables: Iterable[TableProfile]) -> Ambiguous
     if not plausible:
         return None
     likeliest = [f"{name}.{column.name}" for name, column in plausible[:MAX_CHOICES]]
-    column_names = dict.fromkeys(column.name for _, column in plausible)
     return AmbiguousError(
         f"{source_name} has no column that is named like a label. "
         f"The likeliest are {listed(likeliest)}.",
         "name the label column with --label-col",
-    ).offering(Candidate({"label_col": name}) for name in column_names)
+    ).offering(_candidates(column.name for _, column in plausible))

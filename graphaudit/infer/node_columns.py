@@ -6,9 +6,9 @@ import numpy as np
 from msgspec import Struct, structs
 
 from graphaudit.build.load import load_nodes
-from graphaudit.errors import Candidate, InputError, listed, quoted
+from graphaudit.errors import InputError, listed, quoted
 from graphaudit.infer import columns
-from graphaudit.infer.label_candidates import plausible_labels
+from graphaudit.infer.label_candidates import suggesting_labels
 from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
@@ -163,15 +163,8 @@ def label_column(table: TableProfile, id_column: int | None, options: ReadOption
         free = [column for column in free if not _holds_captions(table, column, is_alone=is_alone)]
         free = [column for column in free if not _holds_node_names(column)] or free
         candidates = [column.position for column in free]
-        try:
+        with suggesting_labels(table, candidates):
             label = columns.choose_label(table.name, table.columns, candidates, None)
-        except InputError as error:
-            plausible = plausible_labels(table[c] for c in candidates if c in table.candidates)
-            error.offering(
-                Candidate({"label_col": table.option_value(column.position)})
-                for column in plausible
-            )
-            raise
     if label == id_column:
         raise InputError(
             f"Column {quoted(table.columns[label])} of {table.name} cannot be both id and label.",

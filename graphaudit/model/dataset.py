@@ -229,8 +229,9 @@ class SeveralRelations(UsageError):
     """The job takes one relation, and the user must choose it."""
 
     def __init__(self, graph: str, names: list[str], best_first: list[str]) -> None:
+        rest = f" and {len(names) - MAX_CHOICES} more" if len(names) > MAX_CHOICES else ""
         super().__init__(
-            f"{graph} has several relations: {listed(best_first, MAX_CHOICES)}.",
+            f"{graph} has several relations: {listed(best_first[:MAX_CHOICES])}{rest}.",
             "choose one with --relation, or rank them with graphaudit relations",
         )
         self.names = names
