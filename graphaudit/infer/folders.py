@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from graphaudit.errors import AmbiguousError, InputError, UsageError
 from graphaudit.infer.headers import open_table
 from graphaudit.infer.inputs import attempt
-from graphaudit.infer.label_candidates import ask_for_label
+from graphaudit.infer.label_candidates import ask_for_label, has_only_references
 from graphaudit.infer.located import Inputs, Located
 from graphaudit.infer.relations import Relations
 from graphaudit.options import ReadOptions
@@ -92,12 +92,19 @@ def assign_roles(located: Located, endings: Endings | None = None) -> Located:
         chosen, relations = _pair_or_relations(located, tables, endings)
     except InputError as error:
         raise _missing_label(located, tables) or error from None
+    is_doubtful = "labels" in chosen and attempt(_lists_only_references, chosen["labels"])
+    if is_doubtful and (question := _missing_label(located, tables)):
+        raise question
     if len(features) == 1 and len(tables) > 1:
         chosen["features"] = _first(features)
     assigned = located.with_roles(chosen, relations)
     for table in set(tables.values()) - set(assigned.all_inputs):
         table.release()
     return assigned
+
+
+def _lists_only_references(labels: Input) -> bool:
+    return labels.is_table_file and has_only_references(open_table(labels, "labels", ReadOptions()))
 
 
 def _missing_label(located: Located, tables: Inputs) -> AmbiguousError | None:

@@ -54,6 +54,15 @@ def _rank(column: ColumnProfile) -> tuple[int, bool, int]:
     return [*is_named, True].index(True), may_be_amount, len(column.distinct_texts)
 
 
+def has_only_references(table: TableProfile) -> bool:
+    """Return whether all columns beside the first are ids of other entities, such as artist_id."""
+    return len(table.columns) > 1 and all(
+        node_types.is_id_name(name)
+        and not any(words.search(name.casefold()) for words in _CLASS_WORDS)
+        for name in table.columns[1:]
+    )
+
+
 def ask_for_label(source_name: str, tables: Iterable[TableProfile]) -> AmbiguousError | None:
     """Return an error that suggests label columns, if this is a schema of several entity types.
 
