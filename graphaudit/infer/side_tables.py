@@ -112,7 +112,10 @@ def find_id_column(
     a name that ends in "id", being one of the `likely` columns, and being the row index.
     """
     column = _best_id_column(table, candidates, likely, labels)
-    if column is None or not names.is_index(table.columns[column]):
+    if column is None:
+        table.table.require_row_order()
+        return None
+    if not names.is_index(table.columns[column]):
         return column
     index = table.table.read(column)
     if len(index) == labels.row_count and _is_only_an_index(index, labels):

@@ -285,6 +285,11 @@ def memory_file(name: str, content: bytes) -> File:
     return File(name, len(content), partial(io.BytesIO, content))
 
 
+def is_visible(relative: str) -> bool:
+    """Return False for hidden and bookkeeping files, such as _SUCCESS and __MACOSX."""
+    return not any(part[0] in "._" and "=" not in part for part in relative.split("/") if part)
+
+
 def check_file_count(name: str, count: int) -> None:
     if count > limits.ARCHIVE_MEMBERS:
         raise InputError(

@@ -18,6 +18,7 @@ from graphaudit.readers.files import (
     Folder,
     Spool,
     check_file_count,
+    is_visible,
     local_file,
     memory_file,
     reading,
@@ -100,7 +101,7 @@ def _locate_member(archive: File, path: str) -> File | Folder:
     for key, file in folder.files.items():
         if file.is_archive and path.startswith(key + "/"):
             return _locate_member(file, path.removeprefix(key + "/"))
-    visible = list(filter(_is_visible, folder.files))
+    visible = list(filter(is_visible, folder.files))
     raise InputError(
         f"{archive.name} has no {quoted(path)}; it has {listed(visible, 20)}.",
         "name one of those",
@@ -118,17 +119,12 @@ def _stdin(stream: Any) -> File:
         return File("stdin", copy.seek(0, os.SEEK_END), spool.open, is_stdin=True)
 
 
-def _is_visible(relative: str) -> bool:
-    """Return False for hidden and bookkeeping files, such as _SUCCESS and __MACOSX."""
-    return not any(part[0] in "._" and "=" not in part for part in relative.split("/") if part)
-
-
 def _walk(root: Path) -> list[Path]:
     """Return the files under a folder, skipping hidden subfolders except those of a table."""
     paths: list[Path] = []
     for folder, children, names in os.walk(root, followlinks=True):
         if {"_delta_log", ".hoodie"}.isdisjoint([*children, Path(folder).name]):
-            children[:] = filter(_is_visible, children)
+            children[:] = filter(is_visible, children)
         paths += [Path(folder, name) for name in names]
         check_file_count(str(root), len(paths))
     return paths
@@ -143,8 +139,9 @@ def _glob(pattern: Path) -> list[Path]:
 
 def _make_folder(name: str, root: Path, paths: list[Path]) -> File | Folder:
     files = _by_key(root, paths)
-    if "" in lakes.table_roots(files):  # a glob may have matched only some of the table's files
-        name, files = str(root), _by_key(root, _walk(root))
+    for table in lakes.table_roots(files):  # a glob may match only some of a table's files
+        files |= _by_key(root, _walk(root / table))
+        name = name if table else str(root)
     source = _data_files(Folder(name, files))
     _refuse_parts_of_tables(source.files.values() if isinstance(source, Folder) else ())
     return source
@@ -161,7 +158,7 @@ def _data_files(folder: Folder) -> File | Folder:
     if isinstance(source := lakes.with_tables(folder), File):
         return source
     return Folder(
-        source.name, {key: file for key, file in source.files.items() if _is_visible(key)}
+        source.name, {key: file for key, file in source.files.items() if is_visible(key)}
     )
 
 

@@ -5,6 +5,7 @@ import shutil
 import socket
 import struct
 import sys
+import zipfile
 import zlib
 
 import pyarrow as pa
@@ -96,6 +97,9 @@ def test_sql_engines_read_the_current_rows(lake, engine):
 def test_tables_in_an_archive(lake, tmp_path, format):
     archive = shutil.make_archive(tmp_path / "all", format, lake)
     assert_right(archive)
+    if format == "zip":
+        with zipfile.ZipFile(archive, "a") as opened:
+            opened.writestr("__MACOSX/edges/_delta_log/._0.json", b"\0\5")
     assert_right(f"{archive}/edges", f"{archive}/nodes")
     part = next((lake / "edges").rglob("*.parquet")).relative_to(lake)
     assert "name the whole table" in refusal(f"{archive}/{part}")
@@ -232,3 +236,56 @@ def test_iceberg_metadata_that_was_never_committed(tmp_path, server):
     orphan.rename(folder / "metadata/00001-failed.metadata.json")
     assert "several metadata files" in refusal(folder)
     assert len(rows(current)) == 8
+
+
+def test_iceberg_delete_files(tmp_path):
+    table = iceberg_catalog(tmp_path).create_table("shop.t", NODES.schema)
+    from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
+    from pyiceberg.typedef import Record
+
+    table.append(NODES)
+    (task,) = table.scan().plan_files()
+
+    def commit(content, deletes):
+        parquet.write_table(deletes, path := tmp_path / f"shop/t/data/{content.name}.parquet")
+        file = DataFile.from_args(
+            content=content,
+            file_path=f"file://{path}",
+            file_format=FileFormat.PARQUET,
+            partition=Record(),
+            record_count=len(deletes),
+            file_size_in_bytes=path.stat().st_size,
+        )
+        file.spec_id = 0
+        with table.transaction() as change, change.update_snapshot().fast_append() as snapshot:
+            snapshot.append_data_file(file)
+
+    positions = pa.table({"file_path": [task.file.file_path] * 2, "pos": [1, 6]})
+    commit(DataFileContent.POSITION_DELETES, positions)
+    moved = shutil.copytree(tmp_path / "shop/t", tmp_path / "moved")
+    assert [row["id"] for row in rows(moved)] == [0, 2, 3, 4, 5, 7]
+    commit(DataFileContent.EQUALITY_DELETES, pa.table({"id": [0]}))
+    assert "equality deletes" in refusal(tmp_path / "shop/t")
+
+
+def test_report_says_when_no_catalog_confirms_the_version(tmp_path):
+    (tmp_path / "warehouse").mkdir()
+    write_iceberg(tmp_path / "warehouse" / "shop")
+    assert "catalog" not in str(graphaudit.stats(tmp_path / "warehouse" / "shop"))
+    moved = (tmp_path / "warehouse" / "shop").rename(tmp_path / "moved")
+    assert_right(moved)
+    assert "No catalog" in str(graphaudit.stats(moved))
+
+
+def test_rows_of_several_files_are_not_matched_by_position(tmp_path):
+    deltalake = pytest.importorskip("deltalake")
+    columns = {
+        "labels": NODES.select(["label"]),
+        "features": pa.table({"x": [n / 3 for n in range(8)]}),
+        "splits": pa.table({"split": ["train", "train", "val", "test"] * 2}),
+    }
+    for role, column in columns.items():
+        for half in (column[:4], column[4:]):
+            deltalake.write_deltalake(tmp_path / role, half, mode="append")
+        with pytest.raises(GraphAuditError, match="no defined order"):
+            graphaudit.signal(EDGES, **{"labels": NODES, role: tmp_path / role})

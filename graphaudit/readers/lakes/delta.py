@@ -52,6 +52,8 @@ def _referenced_paths(file: File) -> Iterator[str]:
 
     They are checked before deltalake sees the log, since it would fetch a remote one.
     """
+    if file.filename.startswith("."):  # a checksum, an unfinished commit or macOS's attributes
+        return
     if file.suffix == ".parquet":
         with file.open_seekable() as stream:
             columns = ["add.path", "add.deletionVector", "sidecar.path"]

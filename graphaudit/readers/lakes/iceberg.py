@@ -28,7 +28,7 @@ _CATALOG_LEVELS = 3  # a catalog is sought in the namespace, the warehouse and t
 
 
 def open_scan(folder: Folder, path: str | None) -> tuple[Callable[[], Any], int, tuple[str, ...]]:
-    """Return a function that gives a `pyarrow.RecordBatchReader`, the count of data files, and notes.
+    """Return a function that gives a record batch reader, the count of data files, and notes.
 
     `path` is the metadata file to read, or None for the current one.
     """

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from graphaudit.errors import InputError, import_extra
-from graphaudit.readers.files import File, Folder, Spool, reading
+from graphaudit.readers.files import File, Folder, Spool, is_visible, reading
 
 DELTA, ICEBERG, HUDI = "a Delta table", "an Iceberg table", "a Hudi table"
 METADATA_FOLDERS = ("_delta_log", ".hoodie", "metadata")
@@ -54,7 +54,8 @@ def _hudi_error(root: object) -> InputError:
 
 def table_roots(paths: Iterable[str]) -> set[str]:
     """Return the tables' folders, each with a final slash, or "" for the top folder."""
-    return {path[: marker.start()] for path in paths if (marker := _ANY_MARKER.search(path))}
+    roots = {path[: marker.start()] for path in paths if (marker := _ANY_MARKER.search(path))}
+    return set(filter(is_visible, roots))
 
 
 def enclosing_root(path: str, roots: set[str]) -> str | None:
