@@ -40,6 +40,8 @@ def read_node_rows(nodes: NodeTable) -> list[NodeRows]:
 
 def node_row_readers(nodes: NodeTable) -> Iterator[Callable[[], NodeRows]]:
     """Return a function for each batch that reads it. Edge rows give sources, and then targets."""
+    if nodes.by_row:
+        nodes.table.require_row_order()
     roles = nodes.roles
 
     def read(part: Part) -> NodeRows:

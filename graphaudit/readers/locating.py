@@ -157,9 +157,7 @@ def _data_files(folder: Folder) -> File | Folder:
     """Return a folder without its hidden files, and with one File for each lake table."""
     if isinstance(source := lakes.with_tables(folder), File):
         return source
-    return Folder(
-        source.name, {key: file for key, file in source.files.items() if is_visible(key)}
-    )
+    return Folder(source.name, {key: file for key, file in source.files.items() if is_visible(key)})
 
 
 def _refuse_parts_of_tables(files: Iterable[File]) -> None:
