@@ -22,6 +22,7 @@ from graphaudit.model.links import Edges
 from graphaudit.model.side_tables import FeatureColumns, FeatureRows
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
+from graphaudit.readers.databases import ServerTable
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import Input, holds_table
 
@@ -205,7 +206,11 @@ class StoredChanges:
         for name in sorted(old.keys() | new.keys()):
             if name not in old or name not in new:
                 self._record_added_or_removed(name, is_added=name in new)
-            elif not self._try_comparing_as_tables(name, old[name], new[name]):
+            elif self._try_comparing_as_tables(name, old[name], new[name]):
+                continue
+            elif isinstance(old[name], ServerTable) or isinstance(new[name], ServerTable):
+                self.skipped.append(f"The table {name} could not be read, and was not compared.")
+            else:
                 is_changed = digests(old[name]) != digests(new[name])
                 self._record(name, TableDiff({"content_changed": Change(int(is_changed))}))
 
