@@ -60,6 +60,8 @@ class GraphTable(TableFormat, frozen=True, kw_only=True):
     node_ids: Literal["id", "position"] | int = "id"
     by_name: bool = True  # the ids of an igraph object are its vertex names, if it has any
     first_id: int = 0  # the id of the first row of a Matrix Market file
+    view: str | None = None  # a key of `Network.views`, such as one mode of a two-mode network
+    weight: int | None = None  # the column of weights, in which a missing value is 1
 
 
 class EdgeArray(TableFormat, frozen=True, kw_only=True):
@@ -120,6 +122,14 @@ class BlankKeys(Struct, frozen=True, kw_only=True):
     placeholders: tuple[str, ...] = ()  # further targets that stand for none, such as "unknown"
 
 
+class EdgeEvents(Struct, frozen=True, kw_only=True):
+    """The columns of a table whose rows add and remove edges, as in KONECT's dynamic networks."""
+
+    sign: int  # +1 adds an edge, and -1 removes it
+    time: int | None  # None: the rows are in the order of time
+    is_symmetric: bool  # a row from b to a is about the same edge as one from a to b
+
+
 class NodeSpec(Struct, frozen=True, kw_only=True):
     """The table of labelled nodes, and its columns by role."""
 
@@ -160,6 +170,7 @@ class EdgeSpec(Struct, frozen=True, kw_only=True):
     first_row_id: int | None = None
     selection: RowSelection | None = None
     blank_keys: BlankKeys | None = None  # None: a row that lacks an endpoint is an error
+    events: EdgeEvents | None = None
     float_ids: tuple[int, ...] = ()  # the endpoint columns that write the id 138 as 138.0
     lists_nodes: bool = False  # the input also lists its nodes, with or without edges
     check_last_id: bool = False  # refuse a text file that seems to stop within its last id

@@ -9,6 +9,12 @@ from graphaudit.kernels.types import Column
 from graphaudit.model import names
 from graphaudit.model.table import Table
 
+# The keys of `Network.views`. A mode of a two-mode network has that mode's nodes, and edges that
+# lead from them to the other mode. A timeline has an edge row for each time at which it changes.
+MODES = ("mode 1", "mode 2")
+TIMELINE = "timeline"
+TIMELINE_COLUMNS = ("start", "end", "timestamp")
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Network:
@@ -22,6 +28,10 @@ class Network:
     aliases: tuple[Column, ...] = ()
     renamed: Callable[[Column], "Network"] | None = None
     by_position: bool = False  # row i of a label table belongs to the i-th node in the file
+    # Returns the edges for use with the weights in this column, where a missing weight is 1.
+    weighted_edges: Callable[[int], Table] | None = None
+    relation_column: str | None = None  # the edge attribute that names each edge's relation
+    views: Mapping[str, Callable[[], "Network"]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -198,6 +198,8 @@ class Input:
                 return table
             case GraphTable():
                 network = self.network(format)
+                if format.part == "edges" and format.weight and network.weighted_edges:
+                    return network.weighted_edges(format.weight)
                 return network.edges if format.part == "edges" else network.nodes
             case EdgeArray():
                 with reading(self.name, "a graph"):
@@ -248,7 +250,7 @@ class Input:
 
     def network(self, format: GraphTable) -> Network:
         """Return the graph that has the table `format`, with its nodes named as that says."""
-        whole = structs.replace(format, part="edges")
+        whole = structs.replace(format, part="edges", weight=None)
         return self.cached(self._open_network, whole)
 
     def _open_network(self, format: GraphTable) -> Network:
@@ -258,6 +260,9 @@ class Input:
             if format.node_ids == "position":
                 return network.renamed(np.arange(network.nodes.rows))
             return network.renamed(network.aliases[format.node_ids])
+        if format.view is not None:
+            with reading(self.name, "a graph"):
+                return self.network(structs.replace(format, view=None)).views[format.view]()
         if self.suffix in MATRIX_MARKET:
             return matrix_text.read_matrix_market(self.source, first_id=format.first_id)
         if format.text is not None and (text_matrix := self.text_matrix(format.text)):

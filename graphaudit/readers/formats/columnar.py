@@ -30,6 +30,7 @@ from graphaudit.model.table import (
     stored_reader,
 )
 from graphaudit.readers.files import File, local_file, reading
+from graphaudit.readers.formats.pandas_index import find_range_index
 
 _MAX_PART_ROWS = 1 << 21  # a larger row group is streamed, to bound the memory use
 _STREAMED_ROWS, _STREAMED_BYTES = 1 << 19, 1 << 22
@@ -189,30 +190,44 @@ class _ArrowFile:
 
 
 def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table:
-    """Join files, keyed by relative path, into a table. Hive folders (year=2020) add columns."""
+    """Join files, keyed by relative path, into a table.
+
+    A pandas RangeIndex adds a column after the stored ones, and so do Hive folders (year=2020).
+    """
     format_name = "parquet" if parquet else "an Arrow file"
     readers = [(_ParquetFile if parquet else _ArrowFile)(file) for file in files.values()]
     partitions = [dict(_hive_partitions(path)) for path in files]
+    index = find_range_index(
+        [reader.schema for reader in readers],
+        [reader.rows for reader in readers],
+        is_in_order=not partitions[0],
+    )
     stored_names = readers[0].schema.names
-    columns = (*stored_names, *(key for key in partitions[0] if key not in stored_names))
+    own_names = [*stored_names, *([index.name] if index and index.name not in stored_names else [])]
+    columns = (*own_names, *(key for key in partitions[0] if key not in own_names))
+
+    def is_range(part: int, column: str) -> bool:
+        return index is not None and column == index.name and index.parts[part] is not None
 
     def read_batch(
-        file: File,
-        partition: dict[str, str],
+        part: int,
         selected: list[str],
         offset: int,
         rows: int,
         read_part: Any,
         as_stored: bool,
     ) -> Batch:
+        file, partition = readers[part].file, partitions[part]
         with reading(file.name, format_name):
             table = read_part()
             table.validate(full=True)
             if table.num_columns and len(table) != rows:
                 raise ValueError(f"{len(table)} rows were read where its footer declares {rows}")
             values = [
-                table[column]
-                if column in stored_names
+                index.column(part, offset, rows)
+                if index and is_range(part, column)
+                else table[column]
+                if column in own_names
                 else _partition_column(partition[column], rows, as_stored=as_stored)
                 for column in selected
             ]
@@ -221,15 +236,16 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
 
     def parts(positions: Sequence[int], *, as_stored: bool = False) -> Parts:
         selected = [columns[position] for position in positions]
-        in_file = list(dict.fromkeys(column for column in selected if column in stored_names))
-        for reader, partition in zip(readers, partitions, strict=True):
+        own = list(dict.fromkeys(column for column in selected if column in own_names))
+        for part, (reader, partition) in enumerate(zip(readers, partitions, strict=True)):
+            in_file = [column for column in own if not is_range(part, column)]
             positions_in_part(reader.file.name, reader.schema.names, in_file)
-            for column in set(selected).difference(in_file, partition):
+            for column in set(selected).difference(own, partition):
                 raise InputError(
                     f"{reader.file.name} is not under a {quoted(column + '=...')} folder.",
                     "partition every part in the same way",
                 )
-            offset, batch = 0, partial(read_batch, reader.file, partition, selected)
+            offset, batch = 0, partial(read_batch, part, selected)
             for rows, read in reader.parts(in_file):
                 yield partial(batch, offset, rows, read, as_stored)
                 offset += rows
@@ -246,7 +262,7 @@ def columnar_table(name: str, files: dict[str, File], *, parquet: bool) -> Table
         parts=parts,
         stored_columns=stored_reader(name, rows, partial(parts, as_stored=True)),
         sample=cache(partial(sample_column, parts)),
-        partitions=len(columns) - len(stored_names),
+        partitions=len(columns) - len(own_names),
         rows=rows,
         native=paths if parquet and is_uniform and len(paths) == len(files) else None,
         native_types=_type_names(readers[0].schema),

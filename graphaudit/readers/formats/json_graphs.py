@@ -1,4 +1,4 @@
-"""Read JSON files, and graphs in node-link (d3, networkx, GraphSAGE) or Cytoscape form."""
+"""Read JSON files, and graphs in node-link (d3, networkx, graphology) or Cytoscape form."""
 
 import json
 from dataclasses import replace
@@ -22,6 +22,8 @@ _CYTOSCAPE_RESERVED = ("id", "source", "target", "SUID", "selected", "shared_nam
 
 
 def _parse_network(name: str, content: Any) -> Network | None:
+    if isinstance(content, list) and content and all(map(_is_cytoscape_element, content)):
+        return _parse_cytoscape(name, content, True)
     if not isinstance(content, dict):
         return None
     if "elements" in content:
@@ -34,6 +36,17 @@ def _parse_network(name: str, content: Any) -> Network | None:
     return _parse_node_link(name, content)
 
 
+def _is_cytoscape_element(element: Any) -> bool:
+    data = element.get("data") if isinstance(element, dict) else None
+    return isinstance(data, dict) and "source" not in element and bool({"id", "source"} & set(data))
+
+
+def _is_cytoscape_edge(element: Record) -> bool:
+    if "group" in element:
+        return bool(element["group"] == "edges")
+    return bool({"source", "target"} <= element["data"].keys())
+
+
 def _without(record: Record, keys: tuple[str, ...]) -> Record:
     return {key: value for key, value in record.items() if key not in keys}
 
@@ -43,9 +56,8 @@ def _parse_cytoscape(name: str, elements: Any, directed: bool) -> Network:
         nodes = [element["data"] for element in elements.get("nodes", ())]
         edges = [element["data"] for element in elements.get("edges", ())]
     else:
-        records = [element["data"] for element in elements]
-        nodes = [data for data in records if not {"source", "target"} <= data.keys()]
-        edges = [data for data in records if {"source", "target"} <= data.keys()]
+        nodes = [element["data"] for element in elements if not _is_cytoscape_edge(element)]
+        edges = [element["data"] for element in elements if _is_cytoscape_edge(element)]
     # networkx repeats each id under "value".
     value_is_id = all(str(data.get("value")) == str(data["id"]) for data in nodes)
     reserved = (*_CYTOSCAPE_RESERVED, "value") if value_is_id else _CYTOSCAPE_RESERVED
@@ -97,10 +109,10 @@ def _parse_node_link(name: str, content: Record) -> Network:
     if nodes and all(node.keys() >= {"val", "test"} and "train" not in node for node in nodes):
         nodes = [node | {"train": not (node["val"] or node["test"])} for node in nodes]  # GraphSAGE
     positions, undeclared = _resolve_endpoints(name, content, id_columns, endpoints)
-    directed = bool(content.get("directed", False))
+    directed = bool(content.get("directed", _has_graphology_arcs(content)))
     records = [_without(node, ("id", "key", "index")) for node in nodes] + [{} for _ in undeclared]
     links = [
-        Link(source, target, _without(edge, endpoint_keys), directed)
+        Link(source, target, _without(edge, endpoint_keys), directed and not edge.get("undirected"))
         for source, target, edge in zip(positions[::2], positions[1::2], edges, strict=True)
     ]
     network = from_records(name, list(enumerate(records)), links)
@@ -111,6 +123,20 @@ def _parse_node_link(name: str, content: Record) -> Network:
     if ids is not None and network.renamed is not None:
         network = replace(network.renamed(to_column(ids + undeclared)), aliases=network.aliases)
     return replace(network, by_position=by_position)
+
+
+def _has_graphology_arcs(content: Record) -> bool:
+    """Return whether this is a graphology graph whose edges are directed unless they say otherwise.
+
+    Its nodes have a key, and its type is "mixed" unless its options state another.
+    """
+    options = content.get("options")
+    graph_type = options.get("type") if isinstance(options, dict) else None
+    has_keys = all(
+        isinstance(node, dict) and "key" in node and node.keys() <= {"key", "attributes"}
+        for node in content["nodes"]
+    )
+    return graph_type in ("directed", "mixed") or (graph_type is None and has_keys)
 
 
 def _resolve_endpoints(

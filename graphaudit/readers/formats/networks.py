@@ -58,11 +58,12 @@ def from_records(
     nodes: Sequence[tuple[Any, Mapping[str, Any]]],
     links: Sequence[Link],
     overrides: Attributes | None = None,
+    edge_overrides: Attributes | None = None,
 ) -> Network:
     """Build a Network from (id, attributes) pairs and links.
 
     If any link is directed, each undirected link becomes two edges. An endpoint that is not among
-    `nodes` is added. `overrides` replaces node attributes by name.
+    `nodes` is added. `overrides` and `edge_overrides` replace attributes by name.
     """
     records: dict[Any, Mapping[str, Any]] = {}
     for node, attributes in nodes:
@@ -83,7 +84,7 @@ def from_records(
         to_column(ids),
         _positions_in(ids, endpoints),
         {**attribute_columns(rows), **(overrides or {})},
-        attribute_columns([link.attributes for link in links], default=1),
+        {**attribute_columns([link.attributes for link in links]), **(edge_overrides or {})},
         directed=directed,
     )
     labels = (unique_ids([row.get(key) for row in rows]) for key in ("name", "label"))
@@ -101,8 +102,7 @@ def from_networkx(name: str, graph: Any) -> Network:
     if arrays.is_text(ids) and len(set(map(str, graph))) < len(graph):
         ids = to_column(list(map(repr, graph)))
     nodes = attribute_columns([attributes for _, attributes in graph.nodes(data=True)])
-    # networkx counts an edge without a weight as 1.
-    edges = attribute_columns([attributes for *_, attributes in graph.edges(data=True)], default=1)
+    edges = attribute_columns([attributes for *_, attributes in graph.edges(data=True)])
     return build_network(name, ids, endpoints, nodes, edges, directed=graph.is_directed())
 
 
@@ -119,16 +119,11 @@ def from_igraph(name: str, graph: Any, *, by_name: bool) -> Network:
     return build_network(name, ids, endpoints, nodes, edges, directed=graph.is_directed())
 
 
-def attribute_columns(
-    records: Iterable[Mapping[Any, Any]], default: int | None = None
-) -> Attributes:
-    """Convert records to lazy columns. `default` fills missing values in numeric columns."""
+def attribute_columns(records: Sequence[Mapping[Any, Any]]) -> Attributes:
+    """Convert records to lazy columns, with None where a record lacks an attribute."""
 
     def values(key: Any) -> list[Any]:
-        column = [record.get(key) for record in records]
-        if default is None or any(isinstance(value, str) for value in column):
-            return column
-        return [default if value is None else value for value in column]
+        return [record.get(key) for record in records]
 
     return {str(key): partial(values, key) for key in dict.fromkeys(chain.from_iterable(records))}
 
@@ -141,23 +136,43 @@ def build_network(
     edges: Attributes,
     *,
     directed: bool,
+    target_ids: Column | None = None,
 ) -> Network:
-    """Build a Network. `endpoints` alternates sources and targets, as positions in `ids`."""
+    """Build a Network. `endpoints` alternates sources and targets, as positions in `ids`.
+
+    If the targets are nodes of another type, they are positions in `target_ids`.
+    """
 
     def columns(attributes: Attributes) -> dict[str, Callable[[], Column]]:
         return {key: partial(_load_column, values) for key, values in attributes.items()}
 
     # The parentheses keep these column names distinct from those of attributes.
-    pairs = {"(source)": endpoints[::2], "(target)": endpoints[1::2]}
-    endpoint_columns = {key: partial(arrays.take, ids, rows) for key, rows in pairs.items()}
+    endpoint_columns = {
+        "(source)": partial(arrays.take, ids, endpoints[::2]),
+        "(target)": partial(arrays.take, ids if target_ids is None else target_ids, endpoints[1::2]),
+    }
+
+    def edge_table(weight: int | None = None) -> Table:
+        attributes = {
+            key: partial(_weights, values) if position == weight or key == "weight" else values
+            for position, (key, values) in enumerate(edges.items(), len(endpoint_columns))
+        }
+        return Table.lazy(name, len(endpoints) // 2, {**endpoint_columns, **columns(attributes)})
+
     return Network(
-        edges=Table.lazy(name, len(endpoints) // 2, {**endpoint_columns, **columns(edges)}),
+        edges=edge_table(),
         nodes=Table.lazy(name, len(ids), {"(id)": lambda: ids, **columns(nodes)}),
         directed=None if directed else False,
         renamed=lambda new_ids: build_network(
-            name, new_ids, endpoints, nodes, edges, directed=directed
+            name, new_ids, endpoints, nodes, edges, directed=directed, target_ids=target_ids
         ),
+        weighted_edges=edge_table,
     )
+
+
+def _weights(values: Callable[[], list[Any]]) -> list[Any]:
+    """Give an edge without a weight the weight 1, as networkx, GEXF and Pajek do."""
+    return [1 if value is None else value for value in values()]
 
 
 def _load_column(values: Callable[[], list[Any]]) -> Column:
@@ -215,8 +230,6 @@ def _parse_multiline_adjlist(name: str, lines: Iterator[str]) -> Network:
             raise ValueError(f"it ends among the neighbours of {node}")
         rows.append([node.strip(), *(neighbour.strip() for neighbour, _, _ in entries)])
         records += [networkx_lines.parse_attributes(brace + rest) for _, brace, rest in entries]
-    if any("weight" in record for record in records):
-        records = [{"weight": "1"} | record for record in records]
     return _from_neighbour_lists(name, rows, attribute_columns(records))
 
 

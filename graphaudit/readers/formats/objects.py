@@ -14,6 +14,7 @@ from graphaudit.model import names
 from graphaudit.model.table import Table
 from graphaudit.readers.contents import NamedArrays, Network
 from graphaudit.readers.formats import matrices, networks
+from graphaudit.readers.formats.pandas_index import with_range_index
 
 
 def is_from(content: Any, library: str, *class_names: str) -> bool:
@@ -82,7 +83,8 @@ def as_table(name: str, content: Any, *, with_index: bool) -> Table | None:
         columns = [_pandas_column(column) for _, column in frame.items()]
         table = arrow_table(name, pa.table(columns, names=list(frame.columns)))
         return replace(table, starts_with_index=with_index)
-    return arrow_table(name, pa.table(content))
+    stored = pa.table(content)
+    return arrow_table(name, with_range_index(stored) if with_index else stored)
 
 
 def indexed_table(name: str, content: Any) -> Table | None:
