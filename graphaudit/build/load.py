@@ -142,6 +142,11 @@ def load_edges(
         edges = replace(
             edges, table=dated, time=len(edges.table.columns), is_date=spec.time.is_date
         )
+    if spec.events is not None:  # after the window, so that later removals do not count
+        from graphaudit.build.edge_events import surviving_edges
+
+        rows = surviving_edges(edges.table, (spec.source, spec.target), spec.events)
+        edges = replace(edges, table=rows)
     return edges
 
 

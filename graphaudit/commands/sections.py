@@ -22,6 +22,7 @@ _DROP_REASONS = {
     row_accounts.NO_TIME: "dropped for a missing time",
     row_accounts.OUTSIDE_WINDOW: "outside --since and --until",
     row_accounts.OTHER_RELATION: "in other relations",
+    row_accounts.REMOVED_EDGE: "dropped as removals or removed edges",
     row_accounts.SELF_LOOP: "dropped as self-loops",
     row_accounts.ZERO_WEIGHT: "dropped for a weight of 0",
 }

@@ -32,7 +32,7 @@ from graphaudit.model.ids import id_keys
 from graphaudit.model.keys import COMPOSITE_SEPARATOR
 from graphaudit.model.side_tables import Extras
 from graphaudit.options import ReadOptions
-from graphaudit.readers.contents import NamedArrays, Network
+from graphaudit.readers.contents import MODES, TIMELINE, TIMELINE_COLUMNS, NamedArrays, Network
 from graphaudit.readers.files import File, reading
 from graphaudit.readers.formats import objects
 from graphaudit.readers.formats.detection import detect_format
@@ -41,7 +41,8 @@ from graphaudit.readers.inputs import MATRIX_MARKET, Input
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_NOT_LABELS = ("viz", "graphics", "id", "name", "pos", "nxname")  # among a graph's node attributes
+# The node attributes of a graph that are labels only if --label-col names them.
+_NOT_LABELS = ("viz", "graphics", "id", "name", "pos", "nxname", *TIMELINE_COLUMNS)
 
 
 def attempt(
@@ -89,7 +90,7 @@ def open_edges(
             return with_named_keys(table, endpoints)
         format = GraphTable(text=text)
     elif objects.is_network(source.graph) or isinstance(source.graph, Network):
-        format = GraphTable(by_name=nodes is None or has_ids)
+        format = GraphTable(by_name=nodes is None or has_ids, view=_view(source.graph, options))
     elif source.frame(with_index=False) is not None:
         return profile(source, TypedTable())
     else:
@@ -113,6 +114,17 @@ def with_named_keys(table: InputTable, by_option: dict[str, str | None]) -> Inpu
         if wanted and COMPOSITE_SEPARATOR in wanted
         if wanted.casefold() not in map(str.casefold, table.columns)
     )
+
+
+def _view(graph: object, options: ReadOptions) -> str | None:
+    """Return the key of `Network.views` that the options ask for, if the graph has it."""
+    is_wanted = {
+        TIMELINE: names.key(options.time_col) in TIMELINE_COLUMNS,
+        MODES[0]: options.node_type == MODES[0] or options.via == MODES[1],
+        MODES[1]: options.node_type == MODES[1] or options.via == MODES[0],
+    }
+    views = graph.views if isinstance(graph, Network) else ()
+    return next((view for view in views if is_wanted[view]), None)
 
 
 def text_matrix_format(source: Input, options: ReadOptions) -> DelimitedText | None:
@@ -170,6 +182,7 @@ def _edges_in_graph(source: Input, format: GraphTable, options: ReadOptions) -> 
     extras = Extras(
         nodes.name, tuple(column.name for column in nodes if column.position not in used)
     )
+    format = structs.replace(format, weight=weight)
     edges = Edges.of(source, format, weight=weight, lists_nodes=True, extras=extras)
     return structs.replace(edges, directed=network.directed)
 

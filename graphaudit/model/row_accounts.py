@@ -8,6 +8,7 @@ from typing import Literal
 # The reasons to drop a row while reading. The first two are also rules in the ledger of `fix`.
 BLANK_KEY, SKIPPED_ID = "blank-key", "skip-id"
 NO_TIME, OUTSIDE_WINDOW, OTHER_RELATION = "no-time", "outside-window", "other-relation"
+REMOVED_EDGE = "removed-edge"  # a row that removes an edge, or adds one that is later removed
 # The reasons that a row which was read gives no edge.
 SELF_LOOP, ZERO_WEIGHT = "self-loop", "zero-weight"
 

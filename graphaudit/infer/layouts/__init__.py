@@ -13,6 +13,7 @@ from graphaudit.infer.layouts.graphland import graphland
 from graphaudit.infer.layouts.graphsage import graphsage
 from graphaudit.infer.layouts.konect import konect
 from graphaudit.infer.layouts.ogb import open_graph_benchmark
+from graphaudit.infer.layouts.pajek import pajek
 from graphaudit.infer.layouts.tudataset import tudataset
 from graphaudit.infer.located import Located
 from graphaudit.model.card import Card
@@ -25,6 +26,7 @@ LAYOUTS: tuple[Callable[[Located], Card | None], ...] = (
     geom_gcn,
     graphland,
     konect,
+    pajek,
     tudataset,
     graphsage,
 )

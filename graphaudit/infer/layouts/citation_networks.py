@@ -4,14 +4,16 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from graphaudit.errors import InputError, listed
+from graphaudit.errors import InputError, attributed_to, listed
 from graphaudit.infer.assembly import make_card
 from graphaudit.infer.edge_columns import Edges
+from graphaudit.infer.headers import open_label_table
 from graphaudit.infer.located import Inputs, Located
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.profiles import profile
 from graphaudit.infer.structure import Conventions
-from graphaudit.model.card import BenchmarkTable, Card, NodeSpec
+from graphaudit.model.card import BenchmarkTable, Card, DelimitedText, NodeSpec
+from graphaudit.options import ReadOptions
 from graphaudit.readers.feature_matrices import InlineFeatures
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import Input, input_files
@@ -61,12 +63,23 @@ def linqs(located: Located) -> Card | None:
     labels, is_stated = located.inputs.get("labels"), located.reader == "linqs"
     columns = _CITES_COLUMNS if is_stated or edges.suffix == ".cites" else {}
     if not (is_stated or (labels and labels.suffix == ".content")):
+        if columns and labels and _has_header(labels, edges, located.options):
+            columns = columns | {"header": "labels"}
         return make_card(located, Conventions(column_options=columns)) if columns else None
     features = InlineFeatures(labels.name, labels.source, has_header=False) if labels else None
     conventions = Conventions(
         reader=located.reader, column_options=columns, is_label_last=True, features=features
     )
     return make_card(located, conventions)
+
+
+def _has_header(labels: Input, edges: Input, options: ReadOptions) -> bool:
+    """Return whether the labels are a text table whose first line is not data."""
+    if not labels.is_table_file:
+        return False
+    with attributed_to(labels.name):
+        format = open_label_table(labels, options, edges).format
+    return isinstance(format, DelimitedText) and format.first_line != "data"
 
 
 def geom_gcn(located: Located) -> Card | None:

@@ -75,6 +75,8 @@ class Head:
             return None
         line = self.lines[above].lstrip("#% \t")
         for row in replace(self.dialect, has_text_ids=True).rows([line], strict=False):
+            if row.cells[0] == "ent" and len(row.cells) == len(self.rows[0].cells) > 1:  # KONECT's
+                return ["id", *(cell.removeprefix("dat.") for cell in row.cells[1:])]
             # Between real delimiters, single words are names too. Between spaces they may be prose.
             is_delimited = self.dialect.delimiter not in (SPACES, ONE_COLUMN)
             are_words = all(re.fullmatch(r"[^\W\d][\w.-]*", cell) for cell in row.cells)

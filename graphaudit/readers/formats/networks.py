@@ -149,7 +149,9 @@ def build_network(
     # The parentheses keep these column names distinct from those of attributes.
     endpoint_columns = {
         "(source)": partial(arrays.take, ids, endpoints[::2]),
-        "(target)": partial(arrays.take, ids if target_ids is None else target_ids, endpoints[1::2]),
+        "(target)": partial(
+            arrays.take, ids if target_ids is None else target_ids, endpoints[1::2]
+        ),
     }
 
     def edge_table(weight: int | None = None) -> Table:

@@ -15,7 +15,14 @@ from graphaudit.model import names
 from graphaudit.readers.contents import MODES, Network
 from graphaudit.readers.files import File, check_claimed_nodes, reading
 from graphaudit.readers.formats.lines import read_whole_text
-from graphaudit.readers.formats.networks import (Attributes, Link, attribute_columns, build_network, from_records, unique_ids)
+from graphaudit.readers.formats.networks import (
+    Attributes,
+    Link,
+    attribute_columns,
+    build_network,
+    from_records,
+    unique_ids,
+)
 
 _VERTEX = re.compile(r'(\d+)\s*(?:"([^"]*)"|(\S+))?')
 _WORD = re.compile(r'"([^"]*)"|\[[-\d*,\s]*\]|(\S+)')  # what is in brackets is a set of times
@@ -228,7 +235,9 @@ def _links_with_relations(graphs: list[_Graph], size: int, first_mode: int) -> l
             for own, link in _parse_links(section, size, first_mode):
                 numbered.append(((index, relation if own is None else own), link))
     relation_names = {
-        (index, number): declared.get((index, number), graphs[index].name if number is None else str(number))
+        (index, number): declared.get(
+            (index, number), graphs[index].name if number is None else str(number)
+        )
         for index, number in dict.fromkeys(key for key, _ in numbered)
     }
     if not declared and len(relation_names) < 2:
@@ -242,7 +251,9 @@ def _links_with_relations(graphs: list[_Graph], size: int, first_mode: int) -> l
     ]
 
 
-def _parse_links(section: _Section, size: int, first_mode: int) -> Iterator[tuple[int | None, Link]]:
+def _parse_links(
+    section: _Section, size: int, first_mode: int
+) -> Iterator[tuple[int | None, Link]]:
     """Yield a section's links, each with the number of a relation if its line begins with one.
 
     A two-mode matrix has its `first_mode` vertices in the rows.

@@ -155,7 +155,7 @@ def _changes(cells: list[Element]) -> bool:
 
 
 def _own_span(element: Element) -> Span:
-    """Return an element's times. Before GEXF 1.3, a bound may be written as startopen or endopen."""
+    """Return an element's times. GEXF 1.2 also has startopen and endopen."""
     times = {key: element.get(key, element.get(f"{key}open")) for key in TIMELINE_COLUMNS}
     return {key: time for key, time in times.items() if time}
 
@@ -165,7 +165,9 @@ def _spans(item: Element) -> list[Span]:
     spans = list(map(_own_span, [*item.findall("spells/spell"), *item.findall("slices/slice")]))
     spans += [{"timestamp": time} for time in _TIME.findall(item.get("timestamps", ""))]
     bounds = _TIME.findall(item.get("intervals", ""))
-    spans += [{"start": start, "end": end} for start, end in zip(bounds[::2], bounds[1::2], strict=True)]
+    spans += [
+        {"start": start, "end": end} for start, end in zip(bounds[::2], bounds[1::2], strict=True)
+    ]
     return spans or [_own_span(item)]
 
 
