@@ -17,7 +17,7 @@ from graphaudit.options import ReadOptions
 from graphaudit.pipeline import read_dataset
 from graphaudit.readers.files import local_file
 from graphaudit.readers.formats.columnar import columnar_table
-from graphaudit.sources.source import Source
+from graphaudit.sources.resolving import resolve
 
 TEAMS = list("aaabbb")
 LIKES = [(1, 2), (2, 3), (4, 5), (5, 6)]
@@ -40,7 +40,7 @@ def h_edge(source, **options):
 
 
 def edge_rows(source, **options):
-    dataset = read_dataset(Source.of(source, options=ReadOptions.parse(options)))
+    dataset = read_dataset(resolve(source, {}, ReadOptions.parse(options)))
     (edges,) = dataset.edges.values()
     return list(
         zip(
@@ -94,7 +94,7 @@ def test_features_and_splits_are_joined_by_their_range_index():
     pd.DataFrame({"split": ["test", "valid", "train"]}, index).to_parquet("g/splits.parquet")
     graph = graphaudit.load("g")
     assert graph.ids.tolist() == [1, 2, 3]
-    assert np.argsort(graph.features[:, 0]).tolist() == [0, 1, 2]
+    assert np.argsort(graph.features()[:, 0]).tolist() == [0, 1, 2]
     assert graph.splits.train.tolist() == [[True, False, False]]
 
 
@@ -119,7 +119,7 @@ def test_konect_labels_belong_to_the_side_with_as_many_nodes():
 
 
 def test_konect_entity_tables_have_their_header_in_a_comment():
-    rows = lines((f'"{n}"', f'"No {n}"', f'"{team}"') for n, team in enumerate(TEAMS, 1))
+    rows = lines((f'"{n}"', f'"May {n}, 2006"', f'"{team}"') for n, team in enumerate(TEAMS, 1))
     files = {
         "out.g": "% sym unweighted\n" + lines(LIKES),
         "ent.g": "%\n% ent dat.name dat.team\n" + rows,
@@ -141,7 +141,9 @@ def test_konect_events_give_the_graph_that_replaying_them_does(structure, until,
         if until is None or time < until:
             (expected.add if sign == "+1" else expected.discard)(key(pair))
     source = write({"out.g": f"% {structure} dynamic\n" + lines(events), "ent.g": lines(TEAMS)})
-    assert {key(map(int, row)) for row in edge_rows(source, until=until)} == expected
+    assert {
+        key(map(int, row)) for row in edge_rows(source, **({"until": until} if until else {}))
+    } == expected
 
 
 def test_a_cites_file_leaves_the_header_of_the_labels_alone():
@@ -165,7 +167,8 @@ def matrix(pairs):
         f'*Arcs :1 "likes"\n{lines(LIKES)}*Edges :2 "dislikes"\n{lines(DISLIKES)}',
         f'*Arcslist :1 "likes"\n{lines(LIKES)}*Edgeslist :2 "dislikes"\n{lines(DISLIKES)}',
         f'*Matrix :1 "likes"\n{matrix(LIKES)}*Matrix :2 "dislikes"\n{matrix(DISLIKES)}',
-        f'*Arcs :1 "likes"\n*Arcs :2 "dislikes"\n*Arcs\n{lines(LIKES, "1: ")}{lines(DISLIKES, "2: ")}',
+        '*Arcs :1 "likes"\n*Arcs :2 "dislikes"\n'
+        f"*Arcs\n{lines(LIKES, '1: ')}{lines(DISLIKES, '2: ')}",
         f"*Arcs\n{lines(LIKES)}*Network dislikes.net\n*Vertices 6\n*Arcs\n{lines(DISLIKES)}",
     ],
     ids=["lines", "lists", "matrices", "prefixes", "networks"],
@@ -214,7 +217,8 @@ def test_a_missing_attribute_is_one_only_as_a_weight(suffix):
 
 def gexf(edges):
     nodes = "".join(
-        f'<node id="{n}" start="2000"><attvalues><attvalue for="team" value="{team}"/></attvalues></node>'
+        f'<node id="{n}" start="2000">'
+        f'<attvalues><attvalue for="team" value="{team}"/></attvalues></node>'
         for n, team in enumerate(TEAMS, 1)
     )
     weight = '<attributes class="edge"><attribute id="weight" type="double"/></attributes>'

@@ -47,6 +47,10 @@ def konect(located: Located) -> Card | None:
     declared = {} if has_own_endpoints else dict(_SIDES[0])
     if structure == "bip" and "labels" in located.inputs:
         types = _entity_names(located, edges.source)
+        if types:
+            meta = _meta_name(edges.source)
+            unused = tuple(path for path in located.unused_files if PurePath(path).name != meta)
+            located = replace(located, unused_files=unused)
         if has_own_endpoints:
             side = int(options.source_col == "2" or options.target_col == "1")
         else:
@@ -79,11 +83,14 @@ def konect(located: Located) -> Card | None:
     return replace(card, edges=specs)
 
 
+def _meta_name(edges: File) -> str:
+    name = PurePath(edges.name).name.removesuffix(edges.compression or "")
+    return "meta." + name.removeprefix("out.")
+
+
 def _entity_names(located: Located, edges: File) -> list[str]:
     """Return the names of the left and the right type from the meta file, or else no names."""
-    name = "meta." + PurePath(edges.name).name.removeprefix("out.").removesuffix(
-        edges.compression or ""
-    )
+    name = _meta_name(edges)
     folder = located.files.by_role.get("edges")
     files = list(folder.files.values()) if isinstance(folder, Folder) else []
     if edges.path and edges.path.with_name(name).is_file():

@@ -29,6 +29,7 @@ _MAX_TITLE_ROWS = 20  # how far down to look for the header
 _MAX_DISTINCT_LABEL_SHARE = 0.7  # of the lines of a label file; lines with ids are all distinct
 # The columns and rows tested for integers. The parser still checks each block.
 _INTEGER_TEST_COLUMNS, _INTEGER_TEST_ROWS = 64, 50
+_KONECT_HEADER = re.compile(r"% ent( dat\.\S+)+\s*$")  # above the quoted cells of an entity table
 INTEGER = re.compile(r"0|-?[1-9]\d{0,18}", re.ASCII)
 
 
@@ -52,6 +53,8 @@ class Head:
             )
         self.name, self.block, self.is_whole_file = name, block, is_whole_file
         self.lines = split_lines(b"".join(block.splitlines(True)[: 5 * SAMPLE_ROWS]))
+        if delimiter is None and any(map(_KONECT_HEADER.match, self.lines[:_MAX_TITLE_ROWS])):
+            delimiter = SPACES
         candidates = [known for known in _DELIMITERS if delimiter in (None, known)]
         self.dialect = _sniff_dialect(self.lines, quotes, candidates)
         rows = list(islice(self.dialect.rows(self.lines, strict=False), SAMPLE_ROWS))
@@ -73,10 +76,10 @@ class Head:
         above = self.rows[0].line - 1 if self.rows else -1
         if above < 0:
             return None
+        if _KONECT_HEADER.match(self.lines[above]):
+            return ["id", *re.findall(r"\sdat\.(\S+)", self.lines[above])]
         line = self.lines[above].lstrip("#% \t")
         for row in replace(self.dialect, has_text_ids=True).rows([line], strict=False):
-            if row.cells[0] == "ent" and len(row.cells) == len(self.rows[0].cells) > 1:  # KONECT's
-                return ["id", *(cell.removeprefix("dat.") for cell in row.cells[1:])]
             # Between real delimiters, single words are names too. Between spaces they may be prose.
             is_delimited = self.dialect.delimiter not in (SPACES, ONE_COLUMN)
             are_words = all(re.fullmatch(r"[^\W\d][\w.-]*", cell) for cell in row.cells)
