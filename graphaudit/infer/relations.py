@@ -22,7 +22,7 @@ from graphaudit.infer.matching import Match, only_match
 from graphaudit.infer.node_columns import NodeIds, Nodes
 from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
 from graphaudit.model import missing_values, names
-from graphaudit.model.card import BlankKeys, EdgeSpec, RowSelection
+from graphaudit.model.card import BlankKeys, EdgeSpec, GraphTable, RowSelection
 from graphaudit.model.dataset import EDGES, MOST_ROUTES
 from graphaudit.model.ids import PANDAS_FLOAT
 from graphaudit.options import ReadOptions
@@ -163,14 +163,11 @@ def with_blank_keys(edges: Edges, options: ReadOptions, *, may_ask: bool) -> Edg
 
 
 def relations_in_table(
-    edges: Edges, nodes: Nodes, node_type: str, options: ReadOptions, *, is_bipartite: bool
+    edges: Edges, nodes: Nodes, node_type: str, options: ReadOptions
 ) -> tuple[dict[str, Edges], tuple[str, ...]]:
-    """Return the relations in one edge table by name, and notes on what had to be assumed.
-
-    `is_bipartite` says that the file declares separate ids for its two endpoints.
-    """
+    """Return the relations in one edge table by name, and notes on what had to be assumed."""
     relations = {
-        name: _with_node_types(relation, name, nodes, node_type, options, is_bipartite=is_bipartite)
+        name: _with_node_types(relation, name, nodes, node_type, options)
         for name, relation in _divide_by_type(edges, options).items()
     }
     first = next(iter(relations.values()))
@@ -178,7 +175,7 @@ def relations_in_table(
         other := {first.spec.source_type, first.spec.target_type} - {node_type}
     ):
         relations = {other.pop(): first}
-    if is_bipartite or options.via:
+    if options.via:
         return relations, ()
     if _OTHER in relations:
         note = (
@@ -186,7 +183,9 @@ def relations_in_table(
             "is the same type, its ids are spelt differently, and the results do not hold."
         )
     elif (
-        options.type_col and first.rows_as_loaded(options)[first.spec.target].starts_with_numbers()
+        options.type_col
+        and not first.spec.lists_nodes
+        and first.rows_as_loaded(options)[first.spec.target].starts_with_numbers()
     ):
         note = (
             "A number is the same node in every relation. If some lead to nodes with numbers of "
@@ -202,12 +201,16 @@ def _divide_by_type(edges: Edges, options: ReadOptions) -> dict[str, Edges]:
     if (position := edges.table.given(options.type_col, "--type-col")) is None:
         return {EDGES: edges}
     table = edges.rows_as_loaded(options).table
+    # Pajek files may declare hundreds of relations, which the user cannot pool.
+    is_declared = isinstance(format := edges.spec.format, GraphTable) and (
+        edges.table.input.network(format).relation_column == options.type_col
+    )
     row_counts: Counter[str] = Counter()
     for batch in table.batches([position]):
         values, codes = encode_relation_names(batch)
         for value, count in zip(values, np.bincount(codes).tolist(), strict=True):
             row_counts[value] += count
-        if len(row_counts) > MOST_ROUTES:
+        if len(row_counts) > MOST_ROUTES and not is_declared:
             raise InputError(
                 f"Column {quoted(table.column_name(position))} of {table.name} has over "
                 f"{MOST_ROUTES} values: {listed(row_counts, 5)}.",
@@ -220,13 +223,7 @@ def _divide_by_type(edges: Edges, options: ReadOptions) -> dict[str, Edges]:
 
 
 def _with_node_types(
-    edges: Edges,
-    name: str,
-    labels: Nodes,
-    node_type: str,
-    options: ReadOptions,
-    *,
-    is_bipartite: bool,
+    edges: Edges, name: str, labels: Nodes, node_type: str, options: ReadOptions
 ) -> Edges:
     """Decide whether one endpoint is of another type than the labelled nodes, and name it."""
     table, (source, target) = edges.rows_as_loaded(options), edges.endpoints
@@ -237,7 +234,7 @@ def _with_node_types(
     other_types = node_types.other_type_columns(table, labels.table, labels.spec.id, options)
     other_endpoints = [column for column in edges.endpoints if column in other_types]
     other_column = None
-    if options.via or is_bipartite:
+    if options.via:
         other_column = source if other_endpoints == [source] else target
     elif source_space != target_space and not nodes.target_columns:
         other_column = source if target_space == node_type else target

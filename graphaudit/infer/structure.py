@@ -40,7 +40,6 @@ class Conventions(Struct, frozen=True, kw_only=True, eq=False):
     is_label_last: bool = False  # the node table has the id first and the label last
     features: FeatureSource | None = None
     counts_from_one: bool = False  # labels that go by row usually begin with node 1
-    is_bipartite: bool = False  # the two endpoints have separate ids
     directed: bool | None = None
     masks_by_id: bool = False  # a split's masks go by node id, and not by row of the labels
 
@@ -185,9 +184,7 @@ def _from_one_edge_input(located: Located, conventions: Conventions) -> Structur
     node_type = options.node_type or _type_of(nodes)
     node_table = nodes.load(options)
     with attributed_to(edges.table.name):
-        by_name, notes = relations.relations_in_table(
-            edges, nodes, node_type, options, is_bipartite=conventions.is_bipartite
-        )
+        by_name, notes = relations.relations_in_table(edges, nodes, node_type, options)
     for name, relation in by_name.items():
         if relation.spec.source_type != relation.spec.target_type:
             by_name[name] = relations.with_blank_keys(relation, options, may_ask=located.may_ask)

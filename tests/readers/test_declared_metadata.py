@@ -178,6 +178,11 @@ def test_pajek_relations(links):
     assert (h_edge(source, relation="likes"), h_edge(source, relation="dislikes")) == (1, 0)
 
 
+def test_pajek_may_declare_many_relations():
+    links = "".join(f"*Arcs :{n}\n{lines(LIKES if n == 50 else DISLIKES)}" for n in range(1, 51))
+    assert h_edge(write({"g.paj": f"*Vertices 6\n{links}{PARTITION}"}), relation="50") == 1
+
+
 def test_pajek_labels_of_one_mode_are_audited_by_shared_neighbours():
     network = "*Vertices 7 3\n*Edges\n" + lines((user, 3 + film) for user, film in RATINGS[:6])
     films, users = "*Vertices 4\n1\n1\n2\n2\n", "*Vertices 7\n1\n2\n2\n0\n0\n0\n0\n"
@@ -222,11 +227,8 @@ def gexf(edges):
         for n, team in enumerate(TEAMS, 1)
     )
     weight = '<attributes class="edge"><attribute id="weight" type="double"/></attributes>'
-    return write(
-        {
-            "g.gexf": f"<gexf><graph>{weight}<nodes>{nodes}</nodes><edges>{edges}</edges></graph></gexf>"
-        }
-    )
+    graph = f"<graph>{weight}<nodes>{nodes}</nodes><edges>{edges}</edges></graph>"
+    return write({"g.gexf": f"<gexf>{graph}</gexf>"})
 
 
 def test_gexf_weights_that_change_follow_the_time_window():

@@ -54,7 +54,7 @@ NAMED = "id,label\na a,x\nb,x\nc,y\n"
     "body",
     [
         "*Arcs\n1 2\n1 3 2.5 c Blue\n*Edges\n",
-        '*arcs :1 "likes"\n1 2\n*arcs :2 "knows"\n1 3\n',
+        '*arcs :1 "likes"\n1 2\n*arcs :1\n1 3\n',
         "*Edgeslist\n1 2 3\n",
         "*Arcslist\n1 2 3\n2\n",
         "*Matrix\n0 1 1\n0 0 0\n0 0 0\n",
@@ -77,7 +77,7 @@ def test_pajek_project_has_attributes(write):
     ("text", "labels", "message"),
     [
         (VERTICES + "*Edges\n0 1\n", NAMED, "outside its vertices"),
-        (VERTICES + "*Network b\n" + VERTICES, NAMED, "2 Pajek networks"),
+        (VERTICES + "*Network b\n*Vertices 2\n", NAMED, "2 Pajek networks"),
         ('*Vertices 2\n1 "2"\n2 "1"\n*Edges\n1 2\n', "id,label\n1,x\n2,y\n", "name or the number"),
         (VERTICES + "*Edges\n1 2\n", "label\nx\ny\n", "2 labels for the 3"),
     ],

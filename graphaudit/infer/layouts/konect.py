@@ -10,7 +10,7 @@ from pathlib import PurePath
 
 from msgspec import structs
 
-from graphaudit.errors import AmbiguousError, attributed_to
+from graphaudit.errors import AmbiguousError, Candidate, attributed_to
 from graphaudit.infer import node_types
 from graphaudit.infer.assembly import make_card
 from graphaudit.infer.headers import open_table
@@ -19,7 +19,7 @@ from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import possible_ids
 from graphaudit.infer.profiles import TableProfile, read_keys
 from graphaudit.infer.structure import Conventions
-from graphaudit.model.card import Card, EdgeEvents, command_arguments
+from graphaudit.model.card import Card, EdgeEvents
 from graphaudit.model.graph import Caveat
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import File, Folder, local_file
@@ -127,13 +127,12 @@ def _labelled_side(
     rows = ids.table.exact_rows
     if counts.count(rows) == 1:
         return counts.index(rows)
-    if counts[0] < rows <= counts[1]:
-        return 1
-    if counts[1] < rows <= counts[0] or not (is_entity_file and located.may_ask):
+    if counts[0] != counts[1] and rows > min(counts):
+        return counts.index(max(counts))
+    if not (is_entity_file and located.may_ask):
         return 0
     raise AmbiguousError(
         f"{source.name} has {rows:,} rows, and may describe the {counts[0]:,} left nodes or the "
         f"{counts[1]:,} right nodes of {edges.name}.",
         "give --source-col 1 --target-col 2 for the left nodes, or swap the numbers for the right",
-        [command_arguments(located.file_names, options.given() | side) for side in _SIDES],
-    )
+    ).offering(map(Candidate, _SIDES))
