@@ -379,8 +379,13 @@ def _type_columns(tables: Sequence[InputTable], labels: _LabelTable) -> list[_Ty
     if labels.id_column is not None and all(key.table == label_name for key in labels.keys):
         row_types[node_types.type_in_table_name(labels.table.table)] = labels.node_type
     for typed in typed_tables:
-        _assign_types(typed, labels, row_types)
-        _assign_shared_types(typed, labels)
+        try:
+            _assign_types(typed, labels, row_types)
+            _assign_shared_types(typed, labels)
+        except InputError:
+            if _may_hold_labelled_nodes(typed, labels):
+                raise
+            typed.types.clear()  # a damaged table further away is passed over
     uses = Counter(node_type for typed in typed_tables for node_type in typed.types.values())
     for typed in typed_tables:
         if typed.primary_key is None and len(typed.types) > 2:  # as txn_id in a table of transfers
@@ -389,6 +394,14 @@ def _type_columns(tables: Sequence[InputTable], labels: _LabelTable) -> list[_Ty
             unique = (column for column in unused if typed.table[column].is_distinct(_UNIQUE))
             typed.primary_key = next(unique, None)
     return typed_tables
+
+
+def _may_hold_labelled_nodes(typed: _TypedTable, labels: _LabelTable) -> bool:
+    return labels.node_type in typed.types.values() or any(
+        node_types.may_hold(column.header, labels.node_type)
+        and not node_types.links_own_type(column.header)
+        for column in typed.table
+    )
 
 
 def _row_type(typed: _TypedTable) -> str:
