@@ -9,6 +9,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
@@ -386,6 +387,7 @@ def _type_columns(tables: Sequence[InputTable], labels: _LabelTable) -> list[_Ty
             if _may_hold_labelled_nodes(typed, labels):
                 raise
             typed.types.clear()  # a damaged table further away is passed over
+    _drop_unmatched_names(typed_tables, labels)
     uses = Counter(node_type for typed in typed_tables for node_type in typed.types.values())
     for typed in typed_tables:
         if typed.primary_key is None and len(typed.types) > 2:  # as txn_id in a table of transfers
@@ -394,6 +396,25 @@ def _type_columns(tables: Sequence[InputTable], labels: _LabelTable) -> list[_Ty
             unique = (column for column in unused if typed.table[column].is_distinct(_UNIQUE))
             typed.primary_key = next(unique, None)
     return typed_tables
+
+
+def _drop_unmatched_names(typed_tables: Sequence[_TypedTable], labels: _LabelTable) -> None:
+    """Untype a column such as "actors" that is named after a table, but has none of its ids."""
+    row_ids = {
+        typed.types[typed.primary_key]: typed.table[typed.primary_key]
+        for typed in typed_tables
+        if typed.primary_key is not None and typed.primary_key in typed.types
+    }
+    row_ids.pop(labels.node_type, None)
+    for typed in typed_tables:
+        for position, node_type in list(typed.types.items()):
+            column = typed.table[position]
+            is_key = position == typed.primary_key or position in typed.references
+            if is_key or node_type not in row_ids or node_types.is_id_name(column.name):
+                continue
+            with suppress(InputError):  # a damaged table is refused only if it is used
+                if not column.overlap(row_ids[node_type].leading_ids).known:
+                    del typed.types[position]
 
 
 def _may_hold_labelled_nodes(typed: _TypedTable, labels: _LabelTable) -> bool:

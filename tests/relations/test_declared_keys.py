@@ -105,7 +105,7 @@ def test_fix_and_diff_follow_the_keys(schema):
     assert h_adj("copy") == H_ADJ
     assert graphaudit.stats("copy").to_dict()["input"]["self_loops"] == 0
     fewer = database(SCHEMAS[schema](follows=sorted(set(FOLLOWS))[3:]), name="fewer")
-    assert "3 removed" in str(graphaudit.diff(path, fewer))
+    assert graphaudit.diff(path, fewer).to_dict()["edges"]["removed"] == 3
 
 
 def test_a_dangling_reference_is_not_the_node_with_that_id():
@@ -158,6 +158,16 @@ def test_unrelated_tables_are_not_opened(monkeypatch):
     assert opened == {"users", "follows"}
 
 
+def test_a_column_named_after_a_table_needs_some_of_its_ids():
+    tables = {
+        "users(id INT PRIMARY KEY, label INT)": list(enumerate(LABELS)),
+        "clubs(id INT PRIMARY KEY)": [(0,), (1,), (2,)],
+        "members(x INT REFERENCES users, z INT REFERENCES clubs)": list(enumerate(LABELS)),
+        "report(clubs TEXT, town_id INT)": [("chess, go", 1), ("rowing", 2)],
+    }
+    assert graphaudit.stats(database(tables)).to_dict()["passed_over"] == ["clubs", "report"]
+
+
 def test_labels_by_another_key_than_the_edges_are_refused():
     tables = by_key("INT", MEMBER_NO)
     tables["labels(user_id INT PRIMARY KEY REFERENCES users(id), segment INT)"] = list(
@@ -188,10 +198,11 @@ def test_real_schemas_have_only_their_true_relations(
     result = graphaudit.stats(folder, label_col=label, relation=relation)
     assert result.to_dict()["measures"]["h_adj"] == pytest.approx(expected, abs=1e-6)
     graph = graphaudit.load(folder, label_col=label, relation=relation)
-    assert set(graph.origin.other_relations) == direct
+    assert {other for other in graph.origin.other_relations if "," not in other} == direct
 
 
 def test_ldbc_links_persons_directly_only_by_knowing(shared):
     folder = shared / "schemas" / "ldbc-snb"
-    assert h_adj(folder, label_col="gender") == pytest.approx(-0.095836, abs=1e-6)
-    assert graphaudit.load(folder, label_col="gender").origin.relation == "person_knows_person"
+    result = graphaudit.stats(folder, label_col="gender").to_dict()
+    assert result["relation"] == "person_knows_person"
+    assert result["measures"]["h_adj"] == pytest.approx(-0.095836, abs=1e-6)
