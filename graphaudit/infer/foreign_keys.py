@@ -15,7 +15,7 @@ from itertools import combinations
 
 from msgspec import Struct
 
-from graphaudit.errors import InputError, listed, quoted
+from graphaudit.errors import Candidate, InputError, listed, quoted
 from graphaudit.infer import columns, node_types
 from graphaudit.infer.declared_keys import Columns, DeclaredKeys, Key
 from graphaudit.infer.edge_columns import endpoint_options, named_endpoints
@@ -89,7 +89,7 @@ def find_label_table(tables: Mapping[str, Input], options: ReadOptions) -> Input
         if not table.has_header or not table.matching(spellings):
             return False
         is_edge_list = options.label_col is None and table.matching(["source"])  # beside "target"
-        if is_edge_list or declared.referenced(_table_name(source)):
+        if is_edge_list or _id_key(table, table.matching(spellings), declared):
             return not is_edge_list
         table = with_named_keys(table, {"--id-col": options.id_col})
         id_column = possible_ids(table, options).likeliest
@@ -120,7 +120,7 @@ def find_label_table(tables: Mapping[str, Input], options: ReadOptions) -> Input
             f"Several tables have the column {quoted(options.label_col)}: "
             f"{listed(list(map(_table_name, matches)))}.",
             f"name the labelled one, as in --labels {shlex.quote(matches[0].name)}",
-        )
+        ).offering(Candidate({}, {"labels": source.name}) for source in matches)
     return matches[0] if len(matches) == 1 else None
 
 
@@ -265,10 +265,8 @@ def _describe_labels(
     label_columns = table.matching(names.LABELS) if label is None else [label]
     primary = table.table.keys.primary if table.table.keys else ()
     own_keys = [key for key in (primary, *declared.referenced(name)) if key and table.table.keys]
-    # A composite key that nothing refers to, such as (user_id, year), only keeps the rows unique.
-    usable = [key for key in own_keys if len(key) == 1 or key in declared.referenced(name)]
-    if options.id_col is None and usable:
-        options = replace(options, id_col=composite_name(usable[0]))
+    if options.id_col is None and (id_key := _id_key(table, label_columns, declared)):
+        options = replace(options, id_col=composite_name(id_key))
         table = with_named_keys(table, {"--id-col": options.id_col})
     nodes = possible_ids(table, options)
     id_column = nodes.likeliest
@@ -278,6 +276,23 @@ def _describe_labels(
     node_type = options.node_type or node_types.type_of_rows(table.table, id_column)
     ids = nodes.id_set(id_column, "leading")
     return _LabelTable(table, node_type, id_column, ids, label_columns, declared, keys)
+
+
+def _id_key(table: TableProfile, label_columns: Sequence[int], declared: DeclaredKeys) -> Columns:
+    """Return the declared key that identifies the labelled nodes, if there is one."""
+    if table.table.keys is None:
+        return ()
+    name, primary = node_types.name_in_keys(table.table), table.table.keys.primary
+    referenced = declared.referenced(name)
+    if len(primary) > 1 and primary not in referenced:
+        # A key such as (user_id, tag), or (user_id, year) in a table of labels, only keeps the
+        # rows about some other table's nodes unique.
+        positions = map(table.columns.index, primary)
+        if names.key(name) in _LABEL_TABLES or any(
+            column in label_columns or table[column].is_distinct(_UNIQUE) for column in positions
+        ):
+            primary = ()
+    return primary or next(iter(referenced), ())
 
 
 def _with_declared_keys(table: InputTable, labels: _LabelTable) -> _TypedTable:

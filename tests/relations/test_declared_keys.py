@@ -168,6 +168,25 @@ def test_a_column_named_after_a_table_needs_some_of_its_ids():
     assert graphaudit.stats(database(tables)).to_dict()["passed_over"] == ["clubs", "report"]
 
 
+def test_a_composite_primary_key_needs_no_reference_to_it():
+    lines = "lines(bill INT, no INT, item INT REFERENCES items, label INT, PRIMARY KEY (bill, no))"
+    tables = {
+        "items(id INT PRIMARY KEY)": list(zip(range(6))),
+        lines: [(*divmod(n, 5), label + 3 * (n % 2), label) for n, label in enumerate(LABELS)],
+    }
+    result = graphaudit.stats(database(tables), relation="item").to_dict()
+    assert (result["nodes"], result["measures"]["h_adj"]) == (USERS, 1)
+
+
+def test_several_labelled_tables_are_offered():
+    tables = by_key("INT", MEMBER_NO) | {
+        "posts(id INT PRIMARY KEY, author INT REFERENCES users, label INT)": [(1, 1, 0), (2, 1, 0)]
+    }
+    with pytest.raises(InputError, match="Several tables have the column 'label'") as refusal:
+        h_adj(database(tables), label_col="label")
+    assert "shop.sqlite#users" in str(refusal.value)
+
+
 def test_labels_by_another_key_than_the_edges_are_refused():
     tables = by_key("INT", MEMBER_NO)
     tables["labels(user_id INT PRIMARY KEY REFERENCES users(id), segment INT)"] = list(
