@@ -47,7 +47,7 @@ class _RowIndex:
         hashes = text_hashes(spell(texts.drop_null()))
         order = hashes.argsort()
         self._hashes = hashes[order]
-        self._rows = np.flatnonzero(arrays.to_numpy(texts.is_valid()))[order]
+        self._rows = np.flatnonzero(~arrays.to_numpy(texts.is_null()))[order]
         self.repeated_rows = self._rows[1:][self._hashes[1:] == self._hashes[:-1]]
 
     def find(self, texts: Arrow) -> Array:
@@ -103,19 +103,19 @@ class KeyLookup:
 
         values = _key_texts(table, batch.columns)
         rows = np.full(len(values), -1)
-        filled = np.flatnonzero(arrays.to_numpy(values.is_valid()))
-        rows[filled] = self._exact_index.find(arrays.take(values, filled))
+        filled = np.flatnonzero(~arrays.to_numpy(values.is_null()))
+        rows[filled] = self._exact_index.find(values.take(arrays.to_arrow(filled)))
         unknown = filled[rows[filled] < 0]
         if len(unknown) and not len(self._loose_index.repeated_rows):
-            rows[unknown] = self._loose_index.find(arrays.take(values, unknown))
+            rows[unknown] = self._loose_index.find(values.take(arrays.to_arrow(unknown)))
             unknown = unknown[rows[unknown] < 0]
         ids = self._ids.take(_with_nulls(rows, is_valid=rows >= 0))
-        words = text.folded(arrays.take(values, unknown))
+        words = text.folded(values.take(arrays.to_arrow(unknown)))
         unknown = unknown[~text.is_among(words, missing_values.WORDS)]
         if not len(unknown):
             return arrays.plain(ids)
-        prefix, separator = arrays.text_array([self.name, "="])
-        named = compute.binary_join_element_wise(prefix, values, separator)
+        texts = arrays.text_array([self.name, "="])
+        named = compute.binary_join_element_wise(texts[0], values, texts[1])
         is_unknown = np.isin(np.arange(len(values)), unknown)
         return compute.if_else(arrays.to_arrow(is_unknown), named, arrays.to_text(ids))
 

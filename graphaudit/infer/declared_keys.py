@@ -4,9 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from graphaudit.infer import node_types
+from graphaudit.model import names
 from graphaudit.model.keys import Keys, TableSchema
 
 Columns = tuple[str, ...]
+
+_EDGE_TABLES = ("edge", "edges", "edgelist", "link", "links")
 
 
 class Key(NamedTuple):
@@ -90,10 +93,13 @@ class DeclaredKeys:
                 types.add(node_type)
             elif named in table_types or (node_types.is_id_name(column) and not is_own_key):
                 types.add(named)
-        return types | {node_type} if _has_endpoint_names(undeclared) else types
+        is_edge_list = names.key(table) in _EDGE_TABLES or _has_endpoint_names(undeclared)
+        return types | {node_type} if is_edge_list else types
 
 
 def _has_endpoint_names(columns: Sequence[str]) -> bool:
-    """Return whether two columns are named like payer and payee. Single letters say too little."""
+    """Return whether two columns are named like payer and payee, or u and v."""
+    keys = set(map(names.key, columns))
     roles = (node_types.role_in_name(column) or "" for column in columns)
-    return sum(len(role) > 1 for role in roles) >= 2
+    has_roles = sum(len(role) > 1 for role in roles) >= 2  # other single letters say too little
+    return has_roles or any(map(keys.issuperset, names.EDGE_PAIRS))

@@ -159,10 +159,10 @@ def _pair_or_relations(
         relation for relation in relations.by_name.values() if relation.input is not labels
     ]
     if relations.is_declared:
-        if relations.is_plain_graph and not (all_relations and count > 1):
+        is_chosen = options.relation in relations.by_name or (all_relations and count > 1)
+        if relations.is_plain_graph and not is_chosen:
             return {"edges": edge_files[0].input, "labels": labels}, None
-        if edge_files:
-            return {"labels": labels}, relations
+        return {"labels": labels}, relations
     if options.exact_ids and count == len(edge_files) == 1:
         return pair(), None
     is_one_type = all(relation.keys["from"] == relation.keys["to"] for relation in edge_files)

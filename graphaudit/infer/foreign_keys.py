@@ -173,7 +173,10 @@ def find_relations(
     relations = {
         name: relations[name] for name, types in endpoint_types.items() if types & adjacent_types
     }
-    is_doubtful = len(relations) == 1 and any(typed.is_doubtful for typed in typed_tables)
+    used = {relation.input for relation in relations.values()}
+    is_doubtful = len(relations) == 1 and any(
+        typed.is_doubtful for typed in typed_tables if typed.table.input in used or not is_declared
+    )
     if not relations or is_doubtful:
         return None
     id_col = possible_ids(labels.table, options).option_value(labels.id_column)
@@ -298,7 +301,8 @@ def _id_key(table: TableProfile, label_columns: Sequence[int], declared: Declare
 def _with_declared_keys(table: InputTable, labels: _LabelTable) -> _TypedTable:
     """Give each declared key of a table one column, and choose the key that identifies its rows."""
     name, is_label_table = node_types.name_in_keys(table.table), table is labels.table
-    references, row_key = {}, ()
+    references: dict[Columns, Key] = {}
+    row_key: Columns = ()
     if table.table.keys:
         references, row_key = labels.declared.references(name), _row_key(name, labels)
     if is_label_table:  # a key that includes the label would only copy it
