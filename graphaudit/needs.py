@@ -83,7 +83,7 @@ def check_needs(source: Source, data: Graph | View, needs: Needs) -> Needs:
         raise UsageError(
             f"{edges_for} needs edges, and these nodes are linked by sharing neighbours.",
             "give --projection pairs, or choose another --relation",
-        )
+        ).offering([Candidate({"projection": "pairs"})])
     if needs.graph_for or not (is_multi_label or is_projected):
         return needs
     return replace(needs, graph_for="A set of labels" if is_multi_label else "--projection pairs")

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from graphaudit import budget, footprint
-from graphaudit.errors import InputError, listed, quoted
+from graphaudit.errors import Candidate, InputError, listed, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Column
@@ -280,7 +280,7 @@ def _refuse_lists(name: str, labels: list[str]) -> None:
                 f"{name} has the label {quoted(text)}, which looks like several labels in one "
                 f"cell{' or a number with a comma' if names.is_number(text) else ''}.",
                 "give --label-type multi if it is; --label-type classes takes each cell as it is",
-            )
+            ).offering([] if names.is_number(text) else [Candidate({"label_type": "multi"})])
 
 
 def has_equal_binned_values(encoding: LabelEncoding, codes: Array) -> bool:
