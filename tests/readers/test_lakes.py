@@ -84,13 +84,16 @@ def test_tables_are_read_alone_in_a_folder_and_through_a_card(lake, tmp_path, cl
     assert_right(tmp_path / "card.yaml")
 
 
-@pytest.mark.parametrize("engine", ["duckdb", pytest.param("spark", marks=pytest.mark.slow)])
-def test_sql_engines_read_the_current_rows(lake, engine):
-    if engine == "spark":
-        pytest.importorskip("pyspark")
-        if not shutil.which("java"):
-            pytest.skip("needs Java")
-    assert_right(lake, engine=engine)
+def test_duckdb_reads_the_current_rows(lake):
+    assert_right(lake, engine="duckdb")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("java"), reason="needs Java")
+def test_spark_reads_the_current_rows(tmp_path):
+    pytest.importorskip("pyspark")
+    write_delta(tmp_path)
+    assert_right(tmp_path, engine="spark")
 
 
 @pytest.mark.parametrize("format", ["zip", "gztar"])
