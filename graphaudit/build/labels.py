@@ -5,6 +5,7 @@ The rules see only the distinct values and their counts, so every engine shares 
 
 import re
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 from msgspec import Struct
@@ -40,6 +41,8 @@ def encode_labels(
     nodes: NodeTable, values: Array, counts: Array, options: ReadOptions
 ) -> LabelEncoding:
     """Encode the distinct label values, given the number of nodes that have each."""
+    if nodes.is_regression and options.label_type is None:
+        options = replace(options, label_type="quantity")
     encoding = _encode(nodes.name, values, counts, options, nodes.class_names)
     labelled, classes = int(counts[encoding.labels != UNLABELLED].sum()), len(encoding.classes)
     is_guess = nodes.label_in_doubt and options.label_type is None and options.bins is None

@@ -79,6 +79,7 @@ def load_nodes(source: Input, spec: NodeSpec, options: ReadOptions) -> NodeTable
         target_columns=spec.target_columns,
         indicator_columns=spec.indicator_columns,
         class_names=spec.class_names,
+        is_regression=options.label_type == "quantity",
         is_multilabel=spec.is_multilabel,
         label_in_doubt=spec.label_in_doubt,
         header_in_doubt=spec.header_in_doubt and not spec.first_id,

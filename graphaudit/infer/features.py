@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import structs
 
 from graphaudit.budget import OverLimit
+from graphaudit.build import transforms
 from graphaudit.errors import GraphAuditError, InputError, UsageError, listed, quoted
 from graphaudit.infer import columns, named_arrays
 from graphaudit.infer.headers import open_side_table
@@ -35,6 +36,7 @@ from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import array_files, objects
 from graphaudit.readers.formats.detection import load_content
 from graphaudit.readers.inputs import input_name
+from graphaudit.readers.layouts import feature_files
 
 _REST = "rest"  # --feature-cols rest chooses every column that has no other role
 # These thresholds are judgements.
@@ -157,7 +159,9 @@ def _inspect_input(given: Any, labels: LabelTable) -> FeatureColumns | FeatureRo
     """Inspect features that come as a file, a folder or an object of their own."""
     name = input_name(given, "features")
     is_npy = isinstance(given, File) and given.suffix == ".npy"
-    content = array_files.map_array(given) if is_npy else load_content(given)
+    if isinstance(given, File) and feature_files.NODE_ATTRIBUTES.search(given.filename):
+        return _inspect_node_attributes(open_side_table(given, labels.options), labels)
+    content = _load_matrix(given) if is_npy else load_content(given)
     with reading(name, "features"):
         if isinstance(content, File | Folder):
             return _inspect_table(open_side_table(content, labels.options), labels)
@@ -178,6 +182,21 @@ def _inspect_input(given: Any, labels: LabelTable) -> FeatureColumns | FeatureRo
         if len(rows) < content.shape[0]:
             content = content[rows] if arrays.is_numpy(content) else content.tocsr()[rows]
     return FeatureRows(name, ids, content, extras=extras)
+
+
+def _load_matrix(file: File) -> Any:
+    return feature_files.with_node_ids(file) or array_files.map_array(file)
+
+
+def _inspect_node_attributes(profile: TableProfile, labels: LabelTable) -> FeatureColumns:
+    """Take every column as a feature, and line i as node i, unless a header says otherwise."""
+    table, width = profile.table, len(profile.columns)
+    if profile.has_header:
+        return _inspect_table(profile, labels)
+    if labels.nodes.id is None or labels.nodes.is_numbered:
+        return FeatureColumns(table=table, id=None, columns=tuple(range(width)))
+    numbered = labels.respell_table(transforms.append_row_ids(table, 0, 1), width)
+    return FeatureColumns(table=numbered, id=width, columns=tuple(range(width)))
 
 
 def _as_table_or_arrays(name: str, content: Any, labels: LabelTable) -> Any:

@@ -17,6 +17,7 @@ from graphaudit.infer.edge_columns import FIRST_ATTRIBUTE, Edges
 from graphaudit.infer.label_candidates import suggesting_labels
 from graphaudit.infer.node_columns import NodeIds, Nodes, with_split_columns
 from graphaudit.infer.profiles import InputTable, profile
+from graphaudit.infer.ragged_labels import nodes_in_ragged_text
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
@@ -59,6 +60,8 @@ def open_labels(
     source: Input, options: ReadOptions, edges: Input | None = None
 ) -> InputTable | Nodes:
     """Open an input that holds labels."""
+    if source.is_table_file and (nodes := nodes_in_ragged_text(source, options)):
+        return nodes
     if source.is_table_file or source.suffix in MATRIX_MARKET:
         table = headers.open_label_table(source, options, edges)
         return with_named_keys(table, {"--id-col": options.id_col})

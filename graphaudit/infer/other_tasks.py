@@ -26,9 +26,11 @@ from graphaudit.readers.files import File, Folder, reading
 from graphaudit.readers.formats import objects
 from graphaudit.readers.inputs import Input
 
-# The files of TUDataset, and those of OGB's graph property prediction.
-_GRAPH_LABEL_FILE = re.compile(r"(_graph_(labels|attributes)\.txt|(^|/)graph-label\.\w+)(\.gz)?$")
-_NODE_LABEL_FILE = re.compile(r"_node_labels\.txt(\.gz)?$")
+# The files of TUDataset and Network Repository, and those of OGB's graph property prediction.
+_GRAPH_LABEL_FILE = re.compile(
+    r"(_graph_(labels|attributes)\.txt|\.graph_(labels|attrs)|(^|/)graph-label\.\w+)(\.gz)?$"
+)
+_NODE_LABEL_FILE = re.compile(r"(_node_labels\.txt|\.node_labels)(\.gz)?$")
 _EDGE_SPLIT_FILE = re.compile(
     r"(edge|link)s?[_-]?(splits?|masks?|train|val|valid|test)(\b|_)"
     r"|(\b|_)(split|train|val|valid|test)[_-](pos_|neg_)?(edge|link)s?(\b|_)"

@@ -38,6 +38,7 @@ from graphaudit.readers.formats.detection import data_files, load_content
 from graphaudit.readers.formats.split_arrays import build_splits, is_mask, no_splits_error
 from graphaudit.readers.inputs import input_name
 
+_GRAPHSAINT_PARTS = {"tr": "train", "va": "validation", "te": "test"}  # the keys of role.json
 _MIN_DISTINCT_IDS = 0.5  # the share of distinct values above which a column is probably the ids
 
 
@@ -251,6 +252,8 @@ def _as_named_arrays(name: str, content: Any) -> NamedArrays:
     named = objects.named_arrays(name, content)
     if named is None:
         named = {"split": content}
+    elif named.keys() == _GRAPHSAINT_PARTS.keys():  # as text, they cannot pass for rows or masks
+        named = {part: list(map(str, named[key])) for key, part in _GRAPHSAINT_PARTS.items()}
     elif named and all(isinstance(word, str | None) for word in named.values()):
         named = {"ids": list(named), "split": list(named.values())}
     return NamedArrays(name, {str(key): partial(objects.as_array, named[key]) for key in named})

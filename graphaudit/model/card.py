@@ -81,16 +81,25 @@ class NodeArrays(TableFormat, frozen=True, kw_only=True):
     keys: tuple[str, ...] = ()  # the labels come first
 
 
+class LabelLists(TableFormat, frozen=True, kw_only=True):
+    """Text in which each line has a node and then any number of labels."""
+
+    delimiter: str
+    has_header: bool
+
+
 class BenchmarkTable(TableFormat, frozen=True, kw_only=True):
-    """The edges or the nodes in Planetoid's pickles, or in the CSV files of an OGB folder."""
+    """The edges or the nodes in a layout that has a reader of its own in `readers.layouts`."""
 
-    layout: Literal["planetoid", "ogb"]
+    layout: Literal["planetoid", "ogb", "gli", "hgb", "pubmed-diabetes"]
     part: Literal["edges", "nodes"]
-    store: tuple[str, ...] = ()  # the node type or edge type, in a heterogeneous OGB graph
-    keys: tuple[str, ...] = ()  # the stems of OGB's node files; the labels come first
+    store: tuple[str, ...] = ()  # the node type or edge type, in a heterogeneous graph
+    keys: tuple[str, ...] = ()  # OGB's node files or GLI's attributes; the labels come first
 
 
-AnyFormat = DelimitedText | TypedTable | GraphTable | EdgeArray | NodeArrays | BenchmarkTable
+AnyFormat = (
+    DelimitedText | TypedTable | GraphTable | EdgeArray | NodeArrays | LabelLists | BenchmarkTable
+)
 
 
 class TimeColumn(Struct, frozen=True, kw_only=True):

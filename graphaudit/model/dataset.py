@@ -51,6 +51,7 @@ class NodeTable:
     features: FeatureSource | None = None
     # The columns of zeros and ones that `label` is made from.
     indicator_columns: tuple[int, ...] = ()
+    is_regression: bool = False  # the files or the options declare a regression target
     is_multilabel: bool = False  # a node may have several labels
     time: int | None = None  # a column of floats: seconds from 1970 if `is_date`
     is_date: bool = False

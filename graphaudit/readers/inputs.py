@@ -18,6 +18,7 @@ from graphaudit.model.card import (
     DelimitedText,
     EdgeArray,
     GraphTable,
+    LabelLists,
     NodeArrays,
     TypedTable,
 )
@@ -211,15 +212,41 @@ class Input:
                 bundle = self.named_arrays(format.store)
                 columns = _lazy_columns(bundle, keys)
                 return Table.lazy(f"{bundle.name}: {keys[0]}", len(columns[keys[0]]()), columns)
-            case BenchmarkTable(layout="ogb", part="edges"):
-                return ogb.edge_table(self.source, format.store)
-            case BenchmarkTable(layout="ogb"):
-                return ogb.node_table(self.source, format.store, format.keys)
+            case LabelLists():
+                from graphaudit.readers.formats.label_lists import label_table
+
+                return label_table(self.source, format)
             case BenchmarkTable():
-                edges, nodes = self.planetoid
-                return edges.table if format.part == "edges" else nodes.table
+                return self._benchmark_table(format)
             case _:
                 assert_never(format)
+
+    def _benchmark_table(self, format: BenchmarkTable) -> Table:
+        from graphaudit.readers.layouts import gli, hgb, pubmed_diabetes
+
+        is_edges = format.part == "edges"
+        match format.layout:
+            case "ogb" if is_edges:
+                return ogb.edge_table(self.source, format.store)
+            case "ogb":
+                return ogb.node_table(self.source, format.store, format.keys)
+            case "planetoid":
+                edges, nodes = self.planetoid
+                return edges.table if is_edges else nodes.table
+            case "gli":
+                return self.decoded(gli.GliFolder).table(format)
+            case "hgb":
+                return self.decoded(hgb.HgbFolder).table(format)
+            case "pubmed-diabetes":
+                read = pubmed_diabetes.edge_table if is_edges else pubmed_diabetes.node_table
+                return read(self.source)
+
+    def decoded(self, reader: Callable[[Folder], Value]) -> Value:
+        """Return a layout's reader for this folder, which is shared by all of its tables."""
+        return self.cached(self._decode, reader)
+
+    def _decode(self, reader: Callable[[Folder], Value]) -> Value:
+        return reader(self.source)
 
     @cached_property
     def planetoid(self) -> tuple[EdgeTable, NodeTable]:

@@ -8,13 +8,15 @@ about their contents to `make_card` as `Conventions`.
 
 from collections.abc import Callable
 
-from graphaudit.infer.layouts.citation_networks import geom_gcn, linqs, planetoid
+from graphaudit.infer.layouts.citation_networks import geom_gcn, linqs, planetoid, pubmed_diabetes
+from graphaudit.infer.layouts.gli import gli
 from graphaudit.infer.layouts.graphland import graphland
-from graphaudit.infer.layouts.graphsage import graphsage
+from graphaudit.infer.layouts.graphsage import graphsage, graphsaint
+from graphaudit.infer.layouts.hgb import hgb
 from graphaudit.infer.layouts.konect import konect
 from graphaudit.infer.layouts.ogb import open_graph_benchmark
 from graphaudit.infer.layouts.pajek import pajek
-from graphaudit.infer.layouts.tudataset import tudataset
+from graphaudit.infer.layouts.tudataset import network_repository, tudataset
 from graphaudit.infer.located import Located
 from graphaudit.model.card import Card
 
@@ -24,9 +26,14 @@ LAYOUTS: tuple[Callable[[Located], Card | None], ...] = (
     planetoid,
     linqs,
     geom_gcn,
+    pubmed_diabetes,
+    gli,
+    hgb,
     graphland,
+    network_repository,
     konect,
     pajek,
     tudataset,
     graphsage,
+    graphsaint,
 )

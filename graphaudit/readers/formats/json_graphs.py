@@ -92,6 +92,13 @@ def _edge_records(content: Record, nodes: list[Record]) -> list[Record]:
     ]
 
 
+def _with_graphsage_train_flag(node: Record) -> Record:
+    """GraphSAGE trains on the nodes whose val and test are false, and skips those without them."""
+    if not node.keys() >= {"val", "test"}:
+        return node
+    return node | {"train": not (node["val"] or node["test"])}
+
+
 def _parse_node_link(name: str, content: Record) -> Network:
     nodes = [node if isinstance(node, dict) else {"id": node} for node in content["nodes"]]
     nodes = list(map(_flatten, nodes))
@@ -106,8 +113,8 @@ def _parse_node_link(name: str, content: Record) -> Network:
     }
     if "id" not in id_columns and any("id" in node for node in nodes):
         raise ValueError("its nodes do not each have an id of their own")
-    if nodes and all(node.keys() >= {"val", "test"} and "train" not in node for node in nodes):
-        nodes = [node | {"train": not (node["val"] or node["test"])} for node in nodes]  # GraphSAGE
+    if not any("train" in node for node in nodes):
+        nodes = list(map(_with_graphsage_train_flag, nodes))
     positions, undeclared = _resolve_endpoints(name, content, id_columns, endpoints)
     directed = bool(content.get("directed", _has_graphology_arcs(content)))
     records = [_without(node, ("id", "key", "index")) for node in nodes] + [{} for _ in undeclared]

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from graphaudit import limits, storage
+from graphaudit import budget, limits, storage
 from graphaudit.errors import InputError
 from graphaudit.readers.files import BLOCK_BYTES, HEAD_BYTES, File, local_file, reading
 
@@ -43,6 +43,21 @@ def read_whole_text(file: File) -> bytes:
     """Return the whole file as UTF-8, with no limit on the length of a line."""
     with reading(file.name, "text"):
         return b"".join(_utf8_chunks(file))
+
+
+def numbered_lines(file: File) -> Iterator[tuple[int, str]]:
+    """Yield each line that is not blank, with its number from 1. Quotes have no meaning."""
+    with reading(file.name, "text"):
+        number, rest = 0, b""
+        for chunk in _utf8_chunks(file):
+            *lines, rest = (rest + chunk).splitlines(keepends=True) or [b""]
+            budget.claim(len(rest), f"Reading {file.name}")
+            for line in lines:
+                number += 1
+                if line.strip():
+                    yield number, line.rstrip(b"\r\n").decode()
+        if rest.strip():
+            yield number + 1, rest.rstrip(b"\r\n").decode()
 
 
 def read_settings_text(source: File | Path) -> str:

@@ -296,7 +296,10 @@ def _parse_rows(
             count = f"{len(cells)} cells" if len(cells) > 1 else f"{len(cells)} cell"
             hint = ROW_HINT
             if not layout.header and len({len(other.cells) for other in layout.sample}) > 2:
-                hint = "if each line is a node and its neighbours, end the file's name in .adjlist"
+                hint = (
+                    "if each line is a node and its neighbours, end the file's name in .adjlist; "
+                    "if it is a node and its labels, give --label-type multi"
+                )
             raise BadRow(row.line, f"has {count}, not {width}: {quoted(line.strip())}", hint)
         if as_stored and cells is row.cells:
             cells = layout.dialect.untrimmed(row, lines)

@@ -1,7 +1,5 @@
 """Read the Planetoid files of Yang et al., which are Python 2 pickles."""
 
-import pickle
-from collections import defaultdict
 from collections.abc import Mapping
 from itertools import chain
 from typing import Any
@@ -15,6 +13,7 @@ from graphaudit.model.side_tables import SplitRows, StoredMatrix
 from graphaudit.model.table import Table
 from graphaudit.model.targets import UNLABELLED
 from graphaudit.readers.files import File, check_claimed_nodes, reading
+from graphaudit.readers.formats import pickles
 from graphaudit.readers.formats.split_arrays import build_splits
 
 # The sizes of the standard Planetoid split.
@@ -22,48 +21,14 @@ _TRAIN_PER_CLASS = 20
 _VALIDATION_NODES = 500
 
 
-class _PickledState:
-    """A stand-in for a pickled class that only records its state, so that no real code runs."""
-
-    def __init__(self, *arguments: Any) -> None:
-        self.arguments = arguments
-
-    def __setstate__(self, state: Any) -> None:
-        self.state = state
-
-
-_ALLOWED_CLASSES = {
-    ("collections", "defaultdict"): defaultdict,
-    ("__builtin__", "list"): list,
-    ("numpy", "dtype"): _PickledState,
-    ("numpy", "ndarray"): _PickledState,
-    ("numpy.core.multiarray", "_reconstruct"): _PickledState,
-    ("scipy.sparse.csr", "csr_matrix"): _PickledState,
-}
-
-
-class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        if (module, name) not in _ALLOWED_CLASSES:
-            raise pickle.UnpicklingError(f"it refers to {module}.{name}, which could run code")
-        return _ALLOWED_CLASSES[module, name]
-
-
 def _unpickle(file: File) -> Any:
     with file.open() as stream:
-        return _Unpickler(stream, encoding="latin1").load()
-
-
-def _to_array(pickled: _PickledState) -> Array:
-    _, shape, pickled_dtype, fortran_order, data = pickled.state
-    dtype = np.dtype(pickled_dtype.state[1].replace("|", "") + pickled_dtype.arguments[0])
-    flat = np.frombuffer(data.encode("latin1"), dtype)
-    return flat.reshape(shape, order="F" if fortran_order else "C")
+        return pickles.load(stream)
 
 
 def _read_one_hot(file: File) -> Array:
     with reading(file.name, "a Planetoid pickle"):
-        return _to_array(_unpickle(file))
+        return pickles.to_array(_unpickle(file))
 
 
 def read_planetoid(files: Mapping[str, File]) -> tuple[EdgeTable, NodeTable]:
@@ -121,10 +86,7 @@ class PickledFeatures(StoredMatrix, frozen=True, eq=False):
         blocks = []
         for file in self.files:
             with reading(file.name, "a Planetoid pickle"):
-                state = _unpickle(file).state
-                parts = tuple(_to_array(state[part]) for part in ("data", "indices", "indptr"))
-                blocks.append(sparse.csr_array(parts, shape=state["_shape"]))
-                blocks[-1].check_format(full_check=True)
+                blocks.append(pickles.to_csr(_unpickle(file)))
         rows = np.arange(len(self.row_nodes))
         to_nodes = sparse.csr_array((np.ones(len(rows), np.float32), (self.row_nodes, rows)))
         with reading(self.files[1].name, "Planetoid features"):
