@@ -47,7 +47,7 @@ def surviving_edges(table: Table, endpoints: tuple[int, int], events: EdgeEvents
 
 
 def _is_removal(name: str, signs: Column) -> Array:
-    encoded = arrays.to_text(arrays.plain(signs)).dictionary_encode()
+    encoded = arrays.to_text(arrays.plain(signs)).dictionary_encode(null_encoding="encode")
     values = [text.strip() for text in encoded.dictionary.tolist()]
     if invalid := [value for value in values if value not in ("1", "+1", "-1")]:
         raise InputError(
