@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 import yaml
 
 from graphaudit import limits
-from graphaudit.database_urls import without_password
+from graphaudit.database_urls import is_postgres_url, without_password
 from graphaudit.errors import GraphAuditError, InputError, UsageError, quoted
 from graphaudit.model import booleans
 from graphaudit.model.card import RELATION, Layout
@@ -231,6 +231,8 @@ def _parse_file(role: str, entry: Any, folder: Path) -> FileSpec:
         entry = {"url" if entry.startswith(("http://", "https://")) else "path": entry}
     fields = _section(entry, f"the {role} file", _FILE_KEYS)
     path, url = fields.pop("path", None), fields.pop("url", None)
+    if url and is_postgres_url(url):  # a database is read in place, and not downloaded
+        path, url = path or url, None
     fallbacks = fields.pop("fallbacks", ())
     name = fields.pop("name", None) or path or unquote(urlsplit(url or "").path)
     filename = PurePosixPath(name.replace("\\", "/")).name

@@ -20,6 +20,7 @@ from graphaudit.model.keys import ForeignKey, Keys
 from graphaudit.readers.connections import consistent_reads
 from graphaudit.readers.formats.detection import open_typed
 from graphaudit.readers.locating import locate
+from graphaudit.readers.postgres import snapshot
 
 pytestmark = pytest.mark.slow
 
@@ -113,7 +114,7 @@ def test_single_tables_and_the_variables(cli, server, monkeypatch):
 
 
 def test_cards_and_copies_read_back(cli, shop, server, monkeypatch):
-    Path("own.yaml").write_text(f"edges: '{shop}#social.follows'\nlabels: '{shop}#users'")
+    Path("own.yaml").write_text(f"edges: '{shop}#social.follows'\nlabels:\n  url: '{shop}#users'")
     assert_is_the_shop(cli("stats", "own.yaml", "--format", "json"))
     assert cli("fix", "own.yaml", "-o", "from-card").code == 0
     assert SECRET not in Path("from-card/card.yaml").read_text()
@@ -188,6 +189,15 @@ def test_a_refused_connection(shop, server):
             graphaudit.stats(url)
     assert SECRET not in str(caught.value)
     assert caught.value.__context__ is None
+
+
+def test_a_locked_table_is_not_passed_over(cli, server, monkeypatch):
+    from adbc_driver_postgresql import dbapi
+
+    monkeypatch.setitem(snapshot._SETTINGS, "lock_timeout", "100ms")
+    with dbapi.connect(server.url("shop")) as writer, writer.cursor() as cursor:
+        cursor.execute("LOCK salaries")
+        assert cli("relations", server.url("shop")).refused("#salaries", "lock timeout")
 
 
 def test_column_types(server, open_table):

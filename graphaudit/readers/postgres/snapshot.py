@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from graphaudit import database_urls
-from graphaudit.errors import InputError, import_extra
+from graphaudit.errors import InputError, MachineError, import_extra
 from graphaudit.readers.connections import LOCK_WAIT_SECONDS, POSTGRESQL, DatabaseInUse
 
 _CONNECT_SECONDS = 10  # by default, libpq waits for as long as the operating system does
@@ -37,6 +37,8 @@ _CONNECTION_HINTS = {
 }
 _UNREACHABLE_HINT = "check the host and the port, and that the server is running"
 _LOCK_NOT_AVAILABLE, _INSUFFICIENT_PRIVILEGE = "55P03", "42501"  # SQLSTATE codes
+# The SQLSTATE classes of a lost connection, a conflict on a standby, scarce resources and timeouts.
+_TEMPORARY_FAILURES = ("08", "40", "53", "57")
 _DRIVER_PREFIX = re.compile(r"^.*?(FATAL: +|ERROR: +|failed: |Failed to connect: )+")
 
 
@@ -130,7 +132,10 @@ class ServerSnapshot:
 
     @contextmanager
     def _reporting(self, name: str) -> Iterator[None]:
-        """Convert the driver's errors. A passing failure is not blamed on the table."""
+        """Convert the driver's errors.
+
+        A temporary failure is no InputError, for which inference would go on without the table.
+        """
         import pyarrow as pa
         from adbc_driver_manager import Error
 
@@ -142,15 +147,21 @@ class ServerSnapshot:
             message = f"{name} could not be read: {_reason(error)}."
             state = getattr(error, "sqlstate", None)
             if state == _INSUFFICIENT_PRIVILEGE:
-                failure = InputError(message, "ask for the SELECT privilege on it")
-            elif state == _LOCK_NOT_AVAILABLE:
-                failure = DatabaseInUse(message, "try again when the lock on it is released")
-            elif state is None or state.startswith(("08", "40", "53", "57")):
-                # A lost connection, a conflict on a standby, a lack of resources or a timeout.
-                failure = DatabaseInUse(message, "check the server and its limits, and try again")
-            else:
-                failure = InputError(message, "check that psql can select from it")
-            raise failure.about(name) from None
+                raise InputError(message, "ask for the SELECT privilege").about(name) from None
+            if state == _LOCK_NOT_AVAILABLE:
+                raise MachineError(message, "try again when the lock on it is released") from None
+            if _is_temporary(error, state):
+                raise MachineError(message, "check the server and its limits, and retry") from None
+            raise InputError(message, "check that psql can select from it").about(name) from None
+
+
+def _is_temporary(error: Exception, state: str | None) -> bool:
+    """Return whether the server or the connection failed, rather than the table's definition."""
+    if state:
+        return state.startswith(_TEMPORARY_FAILURES)
+    # An error that arrives among the rows has lost its SQLSTATE.
+    text = str(error)
+    return "ERROR:" not in text or bool(re.search("canceling|out of memory|could not", text))
 
 
 def _reason(error: Exception) -> str:
