@@ -115,7 +115,17 @@ def find_label_table(tables: Mapping[str, Input], options: ReadOptions) -> Input
     matches = [source for source in candidates if attempt(has_labels, source)]
     if len(matches) > 1:
         matches = [source for source in matches if not lists_classes(source)]
-    if len(matches) > 1 and options.label_col and set(matches) <= set(linked):
+
+    def entity_type(source: Input) -> str | None:
+        table = open_table(source, "labels", ReadOptions())
+        key = node_types.own_key(table)
+        return None if key is None else node_types.type_of_rows(table.table, key)
+
+    if (
+        len(matches) > 1
+        and options.label_col
+        and (set(matches) <= set(linked) or len(set(map(entity_type, matches)) - {None, NODE}) > 1)
+    ):
         raise KeysError(
             f"Several tables have the column {quoted(options.label_col)}: "
             f"{listed(list(map(_table_name, matches)))}.",
@@ -402,6 +412,7 @@ def _type_columns(tables: Sequence[InputTable], labels: _LabelTable) -> list[_Ty
         try:
             _assign_types(typed, labels, row_types)
             _assign_shared_types(typed, labels)
+            _untype_feature_codes(typed, labels, row_types)
         except InputError:
             if _may_hold_labelled_nodes(typed, labels):
                 raise
@@ -442,6 +453,27 @@ def _may_hold_labelled_nodes(typed: _TypedTable, labels: _LabelTable) -> bool:
         and not node_types.links_own_type(column.header)
         for column in typed.table
     )
+
+
+def _untype_feature_codes(
+    typed: _TypedTable, labels: _LabelTable, row_types: Mapping[str, str]
+) -> None:
+    """In a table of measurements with one row per node, a column of codes is one more feature.
+
+    It stays a link if a key is declared for it, or if a table lists its values.
+    """
+    table = typed.table
+    labelled = [column for column, name in typed.types.items() if name == labels.node_type]
+    if len(labelled) != 1 or table.input is labels.table.input:
+        return
+    has_measurements = any(table[column].has_fractions for column in table.candidates)
+    if has_measurements and table[labelled[0]].is_distinct(_UNIQUE):
+        known_types = {labels.node_type, *row_types.values()}
+        typed.types = {
+            column: name
+            for column, name in typed.types.items()
+            if name in known_types or column in typed.references
+        }
 
 
 def _row_type(typed: _TypedTable) -> str:

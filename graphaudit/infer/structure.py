@@ -7,17 +7,19 @@ from typing import Any
 from msgspec import Struct, structs
 
 from graphaudit.build.load import load_edges
-from graphaudit.errors import InputError, UsageError, attributed_to
+from graphaudit.errors import InputError, UsageError, attributed_to, listed
 from graphaudit.infer import matching, named_arrays, node_types, relations, single_table
 from graphaudit.infer.edge_columns import (
     Edges,
     edges_in_table,
+    endpoint_label_columns,
     endpoint_options,
     possible_endpoints,
 )
 from graphaudit.infer.headers import has_node_sheet
 from graphaudit.infer.inputs import open_edges, open_labels
 from graphaudit.infer.key_columns import with_node_keys
+from graphaudit.infer.label_candidates import suggesting_labels
 from graphaudit.infer.located import Located
 from graphaudit.infer.matching import Match
 from graphaudit.infer.named_arrays import HeterogeneousGraph
@@ -254,6 +256,16 @@ def _match(
     if ids is None:
         pairs = [endpoints] if endpoints else possible_endpoints(table, options, None)
         matches = list(map(Match, pairs))
+        if len(pairs) > 1 and not any(
+            endpoint_label_columns(table, pair, options) for pair in pairs
+        ):
+            with suggesting_labels(table, [] if options.label_col else table.candidates):
+                raise InputError(
+                    f"{table.name} has no labels by name, and no clear pair of endpoints; "
+                    f"it has {listed(table.columns)}.",
+                    "if it lists nodes, name the label with --label-col; if it lists edges, give "
+                    "--labels FILE, --source-col and --target-col",
+                ).about(table.name)
     else:
         node_type = options.node_type or node_types.type_of_rows(ids.table.table, ids.likeliest)
         if options.via and endpoints is None:

@@ -138,3 +138,19 @@ def test_hints_on_real_data_lead_to_the_independent_result(
 ):
     refusal = cli("stats", shared / folder, *arguments.split(), "--format", "json")
     assert pytest.approx(expected, abs=1e-6) in h_adj(follow(cli, refusal))
+
+
+def test_a_label_column_in_two_entity_tables_offers_each_table(cli):
+    invoices = SHOP["invoices"] | {"genre": np.arange(60) % 2}
+    write_folder("both", SHOP | {"invoices": invoices})
+    refusal = cli("stats", "both", "--label-col", "genre")
+    assert refusal.refused("Several tables have the column 'genre'")
+    assert {command[3] for command in offered(refusal)} == {"both/invoices.csv", "both/tracks.csv"}
+
+
+def test_a_single_table_gets_label_columns_and_not_endpoints(cli):
+    films = {"film_id": TRACK, "genre": TRACK % 3, "director_id": TRACK % 30, "length": TRACK / 7}
+    pd.DataFrame(films).to_csv("films.csv", index=False)
+    refusal = cli("stats", "films.csv", "--format", "json")
+    assert offered(refusal)[0][2:4] == ["--label-col", "genre"]
+    assert h_adj(follow(cli, refusal))[0] == pytest.approx(1)
