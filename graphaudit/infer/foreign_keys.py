@@ -33,6 +33,7 @@ from graphaudit.model.ids import id_keys
 from graphaudit.model.keys import Keys, TableSchema, composite_name
 from graphaudit.options import ReadOptions
 from graphaudit.readers.catalogue import read_catalogue
+from graphaudit.readers.databases import ServerTable
 from graphaudit.readers.files import File
 from graphaudit.readers.inputs import Input
 
@@ -238,6 +239,8 @@ def _table_name(source: Input) -> str:
 def _catalogued(source: Input) -> TableSchema | None:
     """Return the schema of a database's table, without opening the table."""
     file = source.source
+    if isinstance(file, ServerTable):
+        return file.schema
     if not isinstance(file, File) or file.snapshot is None or file.table is None:
         return None
     return read_catalogue(file.snapshot).get(file.table)

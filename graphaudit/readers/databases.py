@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphaudit.errors import InputError, listed, quoted, suggestion
+from graphaudit.model.keys import TableSchema
 from graphaudit.model.table import Table
 from graphaudit.readers.connections import DUCKDB, POSTGRESQL, SQLITE, Snapshot, get_snapshot
 from graphaudit.readers.files import File, Folder, reading
@@ -25,6 +26,7 @@ class ServerTable(File):
     """A table or view on a server. It takes the place of a file, but has no bytes to open."""
 
     open_table: Callable[[], Table] = field(compare=False, repr=False)
+    schema: TableSchema = field(compare=False)
 
 
 def quote_identifier(name: str) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from graphaudit.model.keys import ForeignKey, Keys
+from graphaudit.model.keys import ForeignKey, Keys, TableSchema
 from graphaudit.readers.postgres.snapshot import ServerSnapshot
 
 DEFAULT_SCHEMA = "public"
@@ -37,6 +37,12 @@ _CONSTRAINTS = """
             JOIN pg_attribute ON attrelid = confrelid AND attnum = number ORDER BY position
         ) AS parent_columns
     FROM pg_constraint WHERE contype IN ('p', 'f') ORDER BY conkey, conname"""
+_COLUMN_NAMES = """
+    SELECT attrelid::int8 AS oid, array_agg(attname::text ORDER BY attnum) AS names
+    FROM pg_attribute JOIN pg_class AS c ON c.oid = attrelid
+    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND attnum > 0 AND NOT attisdropped
+        AND has_column_privilege(attrelid, attnum, 'SELECT')
+    GROUP BY attrelid"""
 # Each step replaces a domain by its base type, or an array by the type of its elements.
 _COLUMNS = """
     WITH RECURSIVE resolved(number, name, type, modifier, is_array, depth) AS (
@@ -88,6 +94,7 @@ class Catalogue:
             for oid, table in self._by_oid.items()
         }
         self.relations = {name: self._by_oid[oid] for oid, name in self._names.items()}
+        self._column_names = {row["oid"]: tuple(row["names"]) for row in self._rows(_COLUMN_NAMES)}
         self._primary_keys: dict[int, tuple[str, ...]] = {}
         self._foreign_keys: dict[int, list[ForeignKey]] = {}
         for row in self._rows(_CONSTRAINTS):
@@ -127,6 +134,12 @@ class Catalogue:
     def columns(self, table: Relation) -> list[Attribute]:
         """Return the columns that the user may read."""
         return [Attribute(**row) for row in self._rows(_COLUMNS.format(oid=table.oid))]
+
+    def schema(self, name: str) -> TableSchema:
+        """Return a table's readable columns and its keys, without a further query."""
+        table = self.relations[name]
+        columns = self._column_names.get(table.oid, ())
+        return TableSchema(columns, self.keys(table, set(columns)))
 
     def keys(self, table: Relation, readable: set[str]) -> Keys:
         """Return the keys that lie within the readable columns."""

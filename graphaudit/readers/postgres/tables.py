@@ -80,7 +80,9 @@ def _as_file(catalogue: Catalogue, table: str) -> ServerTable:
         return _TableReader(name, table, catalogue).table()
 
     # The size is unknown, and a size of 0 would mark an empty file.
-    return ServerTable(name, 1, refuse_bytes, table=table, open_table=open_table)
+    return ServerTable(
+        name, 1, refuse_bytes, table=table, open_table=open_table, schema=catalogue.schema(table)
+    )
 
 
 class _TableReader:
