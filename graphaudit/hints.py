@@ -60,11 +60,15 @@ class _Search:
             except UsageError as error:  # a choice of relation: the best one stands for the rest
                 yield from islice(self.accepted(changed, error), 1)
             except GraphAuditError as error:
-                # A label is only a suggestion, so no guess at files or columns is built on it.
-                if "label_col" not in candidate.options:
-                    yield from self.accepted(changed, error)
+                further = filter(_is_refinement, error.candidates)
+                yield from self.accepted(changed, error.offering(further))
             else:
                 yield changed
+
+
+def _is_refinement(candidate: Candidate) -> bool:
+    """Return whether it may follow another candidate. A guess at files or endpoints may not."""
+    return not candidate.files and not {"source_col", "id_col"} & candidate.options.keys()
 
 
 def _with_candidate(source: Source, candidate: Candidate) -> Source:

@@ -31,6 +31,7 @@ from graphaudit.options import ReadOptions
 # plausible from the second. Both are judgements.
 _AS_GOOD, _PLAUSIBLE = 0.9, 0.4
 _ID_NAME = re.compile(r"(?i:[\W_]id|^name)$|[a-z]I[dD]$")
+_MIN_SUGGESTED_IDS = 10  # fewer values, such as some cities, may be in both tables by accident
 _MIN_EDGE_LABEL_ROWS = 10  # in a smaller graph, it is no surprise to find as many nodes as edges
 
 
@@ -200,6 +201,13 @@ def without_other_types(
     )
 
 
+def _is_supported(match: Match, nodes: NodeIds | None) -> bool:
+    """Return whether enough endpoints are node ids for the match to be worth suggesting."""
+    if nodes is None or not match.overlaps:
+        return True
+    return match.score >= min(_MIN_SUGGESTED_IDS, nodes.table.table.rows / 2)
+
+
 def only_match(matches: list[Match], edges: TableProfile, nodes: NodeIds | None) -> Match:
     """Return the one match, or raise an error that offers a command for each of several."""
     if len(matches) == 1:
@@ -207,7 +215,7 @@ def only_match(matches: list[Match], edges: TableProfile, nodes: NodeIds | None)
     endpoints = sorted({column for match in matches for column in match.endpoints})
     id_columns = dict.fromkeys(match.id_column for match in matches)
     candidates = []
-    for match in matches:
+    for match in (match for match in matches if _is_supported(match, nodes)):
         chosen = endpoint_options(edges, match.endpoints) if len(endpoints) > 2 else {}
         if len(id_columns) > 1 and nodes is not None:
             chosen["id_col"] = nodes.option_value(match.id_column)
