@@ -124,7 +124,7 @@ def test_the_only_relation_is_named_in_the_headline(cli, command):
     [
         ("schemas/chinook", "", 0.958266),
         ("schemas/chinook", "--relation InvoiceLine", 0.420657),
-        ("schemas/northwind-sqlite", "--label-col CategoryID", -0.026929),
+        ("schemas/northwind-sqlite", "", -0.026929),
         ("schemas/neo4j-northwind-csv", "--relation order-details", -0.026929),
         ("schemas/ldbc-snb", "", -0.095836),
         ("real/kateto-media", "", 0.172113),
