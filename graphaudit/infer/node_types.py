@@ -17,6 +17,8 @@ from graphaudit.model.table import SAMPLE_ROWS, Table
 from graphaudit.options import ReadOptions
 
 _ID_ENDING = re.compile(r"(?i:[\W_](id|key|uuid|code|no|nr|hash))$|(?<=[a-z])I[dD]$")
+# After the name of a table, these words name its key. Alone they do not, as phoneNumber shows.
+_KEY_WORDS = ("id", "key", "code", "number", "num", "no", "nr")
 _MOST_NODES = 0.7  # a judgement: two types rarely have ranges of ids as alike as this
 _NOT_TYPES = {"", "label", "node", "vertex", "target", "class", "y", "id", "data", "train", "name"}
 # Words for the role that a node plays in a link, which say nothing about its type.
@@ -115,14 +117,21 @@ def _table_words(table: Table) -> set[str]:
     return _words(name_in_keys(table))
 
 
+def is_named_as_key(column_name: str, table: Table) -> bool:
+    """Return whether a name is that of a table's own key, as order_id and orderNumber in orders."""
+    row_type, named_type = type_in_table_name(table), type_in_name(column_name)
+    spellings = ("id", *(names.key(row_type) + word for word in _KEY_WORDS))
+    return names.key(column_name) in spellings or (
+        is_id_name(column_name) and named_type == row_type
+    )
+
+
 def own_key(table: TableProfile) -> int | None:
     """Return the column that identifies a table's own entities, as in orders.order_id."""
     if (keys := table.table.keys) and keys.primary:
         return table.columns.index(keys.primary_column) if keys.primary_column else None
     for position in table.candidates:
-        name = table[position].header
-        is_named = is_id_name(name) and type_in_name(name) == type_in_table_name(table.table)
-        if (is_named or names.key(name) == "id") and table[position].is_distinct():
+        if is_named_as_key(table[position].header, table.table) and table[position].is_distinct():
             return position
     return None
 

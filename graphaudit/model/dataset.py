@@ -307,6 +307,16 @@ class Dataset:
     # The relation that --relation means, if it gives a column's position or another spelling.
     relation_aliases: Mapping[str, str] = field(default_factory=dict)
 
+    def _full_name(self, wanted: str) -> str:
+        """Let a table's name stand for its relation, if only one reaches the labelled nodes."""
+        reaching = dict(_relations_from(self.node_type, self.edges))
+        in_table = [name for name in reaching if name.startswith(f"{wanted}.")]
+        if wanted in self.edges or not in_table:
+            return wanted
+        if len(in_table) > 1:
+            raise SeveralRelations(f"The table {quoted(wanted)}", in_table, in_table)
+        return in_table[0]
+
     def view(self, relation: str | None = None, reach: Reach = "one") -> View:
         """Return the labelled nodes with the routes that a job will use.
 
@@ -324,7 +334,7 @@ class Dataset:
             )
         view = View(nodes=self.nodes, routes=routes, origin=self.origin)
         if relation is not None:
-            relation = self.relation_aliases.get(relation, relation)
+            relation = self._full_name(self.relation_aliases.get(relation, relation))
             chosen = replace(view, routes={relation: named_route(node_type, self.edges, relation)})
         elif (reach != "one" and len(routes) > 1) or (
             list(self.edges) == [EDGES] and not view.route.is_shared

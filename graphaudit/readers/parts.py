@@ -16,7 +16,7 @@ _IGNORED_SUFFIXES = (
     *(".md", ".rst", ".pdf", ".html", ".png", ".jpg", ".svg", ".py", ".r", ".ipynb", ".sh"),
     *(".crc", ".log", ".toml", ".yaml", ".yml", ".bib", ".tex", ".docx", ".cfg", ".ini"),
 )
-_IGNORED_STEMS = ("readme", "license", "licence", "notice", "citation", "changelog")
+_IGNORED_STEMS = ("license", "licence", "notice", "citation", "changelog")
 # What varies among parts: counters, hashes, Hive's values, and the letters that `split` appends.
 _VARYING = re.compile(
     r"(?<==)[^/]*|(?=[a-f-]*\d)[0-9a-f-]{8,}|\d+|(?<=\bx)[a-z]{2}\b|(?<=part[._-])[a-z]{2}\b"
@@ -27,9 +27,8 @@ def is_data(file: File) -> bool:
     """Return False for an empty file, a document, an image or a script."""
     if file.table is not None:  # a database holds no prose, even in a table named citation
         return True
-    return (
-        file.size > 0 and file.suffix not in _IGNORED_SUFFIXES and file.stem not in _IGNORED_STEMS
-    )
+    is_prose = file.stem in _IGNORED_STEMS or file.stem.startswith("readme")  # as in readme2014.txt
+    return file.size > 0 and file.suffix not in _IGNORED_SUFFIXES and not is_prose
 
 
 def all_parts(folder: Folder) -> Folder:
