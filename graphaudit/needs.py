@@ -73,9 +73,11 @@ def check_needs(source: Source, data: Graph | View, needs: Needs) -> Needs:
             f"give {', or '.join(choices)}; graphaudit signal uses them all",
         ).offering(candidates)
     if is_multi_label and needs.one_label_for:
+        has_columns = "label" in data.origin.columns
+        other_labels = "choose one label with --label-col" if has_columns else "give other --labels"
         raise UsageError(
             f"{needs.one_label_for} needs one label for each node, and these nodes have sets.",
-            "use stats, table, signal or check, or choose one label with --label-col",
+            f"use stats, table, signal or check, or {other_labels}",
         )
     is_projected = has_shared and source.all_options.projection == "pairs"
     edges_for = needs.edges_for or (is_multi_label and needs.sets_need_edges and "h_jaccard")

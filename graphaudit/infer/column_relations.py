@@ -5,7 +5,6 @@ ids gives direct edges instead. The thresholds are judgements.
 """
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -18,6 +17,7 @@ from graphaudit.errors import InputError, UsageError, attributed_to, listed, quo
 from graphaudit.infer import node_types
 from graphaudit.infer.edge_columns import Edges
 from graphaudit.infer.inputs import attempt
+from graphaudit.infer.key_columns import with_node_keys
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.structure import Structure
@@ -41,12 +41,6 @@ _ZEROS = frozenset({"0", "0.0"})  # the root of a hierarchy often has such a par
 _NUMBER_OR_DATE = (
     r"(?i)^([-+$€£]*[\d.,]+(e[-+]?\d+)? ?[%€]?|\d{1,4}[-/ ](\d\d?|[a-z]{3})[-/ ]\d.*|\d\d?:\d\d.*)$"
 )
-# Words for a row's link to another row of its own table. Numbers alone cannot show such a link,
-# because the ids of any two tables may overlap.
-_SELF_REFERENCE = re.compile(
-    r"(^|_)(manager|mgr|boss|supervisor|mentor|reports?_?to|parent|mother|father|spouse|friend"
-    r"|referrer|referred_?by|inviter|invited_?by|reply_?to|duplicate_?of|predecessor|successor)(_|$)"
-)
 
 
 class _ValueCounts(Struct, frozen=True, eq=False):
@@ -66,8 +60,7 @@ def _is_key(table: Table, name: str) -> bool:
     """Return whether a column is a declared foreign key, or has a name such as album_id."""
     if table.keys and table.keys.reference(name):
         return True
-    refers_to_rows = _SELF_REFERENCE.search(node_types.type_in_name(name))
-    return node_types.is_id_name(name) or bool(refers_to_rows)
+    return node_types.is_id_name(name) or node_types.is_self_reference_name(name)
 
 
 class _NodeColumn:
@@ -138,15 +131,12 @@ class _NodeColumn:
 
     @cached_property
     def refers_to_own_rows(self) -> bool:
-        """Whether the column holds ids of its own table."""
+        """Whether the column holds ids, or another declared key, of its own table."""
         table, id_column = self._nodes.table.table, self._nodes.spec.id
         if table.keys and (key := table.keys.reference(self.name)):
-            is_to_id = id_column is not None and (key.parent_columns or table.keys.primary) == (
-                table.columns[id_column],
-            )
-            return key.parent == table.name_in_database and is_to_id
+            return key.parent == node_types.name_in_keys(table) and id_column is not None
         named_type, node_type = node_types.type_in_name(self.name), self._nodes.spec.node_type
-        is_named_so = _SELF_REFERENCE.search(named_type) or (
+        is_named_so = node_types.is_self_reference_name(self.name) or (
             node_types.is_id_name(self.name) and named_type.split("_")[-1] == node_type
         )
         if not (is_named_so or self._holds_words):
@@ -206,7 +196,8 @@ class _NodeColumn:
             target_type=other_type,
             float_ids=(self.position,) if has_floats else (),
         )
-        return Edges(spec, self._nodes.table)
+        edges = Edges(spec, self._nodes.table)
+        return edges if nodes.id is None else with_node_keys(edges, self._nodes, node_type, {})
 
 
 def with_column_relations(structure: Structure, located: Located) -> Structure:
@@ -259,12 +250,12 @@ def _with_new_columns(
         if _is_node_column(edges, nodes)
     }
     known = {column.position: name for name, column in columns.items()}
-    added, aliases = [], {}
+    added, aliases = [], dict(structure.relation_aliases)
     if options.relation is None:
         if wants_all or not relations:
             room = max(MOST_ROUTES - len(relations), 0)
             added = list(islice(_id_like_columns(nodes, known, options), room))
-    elif named := _named_column(structure, options):
+    elif options.relation not in aliases and (named := _named_column(structure, options)):
         aliases[options.relation] = known.get(named.position, named.name)
         added = [] if named.position in known else [named]
     for column in added:
@@ -331,7 +322,8 @@ def _without_placeholders(
     edges: Edges, column: _NodeColumn, *, is_direct: bool
 ) -> tuple[Edges, list[str]]:
     """Let blank cells and placeholders be no link, and return a note on the placeholders."""
-    placeholders = column.placeholders(is_direct=is_direct)
+    # Placeholders are told from ids, so those of a reference to another key would be misjudged.
+    placeholders = {} if any(edges.spec.node_keys) else column.placeholders(is_direct=is_direct)
     blank_keys = BlankKeys(ambiguous_words=("id", "id"), placeholders=tuple(placeholders))
     edges = edges.with_spec(blank_keys=blank_keys)
     if not placeholders:
@@ -357,5 +349,6 @@ def _no_relation(nodes: Nodes, copies: list[LabelCopy]) -> InputError:
     return InputError(
         f"{nodes.table.name} has labels, but no column that clearly links its rows{exception}. "
         f"Its columns are {listed(nodes.table.columns, 20)}.",
-        "name a column with --relation, or give an edge file and this table with --labels",
+        "name a column with --relation, or give an edge file and this table with --labels; if its "
+        "rows are edges, give --source-col and --target-col",
     )

@@ -47,6 +47,7 @@ class HeterogeneousGraph(Struct, frozen=True, eq=False):
     node_type: str  # the labelled one
     nodes: Nodes | None
     relations: dict[str, Edges]
+    relation_aliases: dict[str, str] = {}  # as in `Dataset`
 
 
 def edges_in_arrays(

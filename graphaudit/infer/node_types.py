@@ -37,6 +37,12 @@ _OWN_TYPE = re.compile(
     r"parent|child|manager|boss|similar|related|linked|other|(in_)?(reports?|reply)_?(to|of)"
 )
 _LDBC_PART = re.compile(r"_\d{1,2}_0$")  # LDBC's generator numbers its files, as in person_0_0.csv
+# Words for a row's link to another row of its own table. Numbers alone cannot show such a link,
+# because the ids of any two tables may overlap.
+_SELF_REFERENCE = re.compile(
+    r"(^|_)(manager|mgr|boss|supervisor|mentor|reports?_?to|parent|mother|father|spouse|friend"
+    r"|referrer|referred_?by|inviter|invited_?by|reply_?to|duplicate_?of|predecessor|successor)(_|$)"
+)
 
 
 def singular(word: str) -> str:
@@ -49,6 +55,11 @@ def id_space(column_name: str) -> str | None:
     """Return the node type that Neo4j declares in a column name, as in :START_ID(User)."""
     match = re.search(r":(?:START_|END_)?ID\((.+)\)", column_name, re.IGNORECASE)
     return match[1] if match else None
+
+
+def is_self_reference_name(name: str) -> bool:
+    """Return whether a column's name, such as manager_id, suggests a node of its own type."""
+    return bool(_SELF_REFERENCE.search(type_in_name(name)))
 
 
 def is_id_name(column_name: str) -> bool:

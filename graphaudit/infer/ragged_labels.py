@@ -1,6 +1,7 @@
-"""Recognising the label files whose lines vary in length, and so are not ordinary tables."""
+"""Recognising the label files whose lines may vary in length, unlike those of a table."""
 
 import re
+from collections import Counter
 
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.profiles import profile
@@ -12,17 +13,29 @@ from graphaudit.readers.formats.head import count_standard_names
 from graphaudit.readers.formats.lines import read_first_block
 from graphaudit.readers.inputs import Input
 
-PUBMED_NODES = re.compile(r"\.node\.\w+\.tab$")  # as in Pubmed-Diabetes.NODE.paper.tab
+_PUBMED_NAME = re.compile(
+    r"\.(node|directed|undirected)\.\w+\.tab$"
+)  # as in Pubmed-Diabetes.NODE.paper.tab
 _MAX_HEADER_CELLS = 2  # an id and its labels; a longer header belongs to an ordinary table
 # These mark a cell that lists the labels itself, as in `7 a|b` or `7,"a,b"`.
 _LIST_MARKS = '\t,;|"[({'
+
+
+def pubmed_kind(file: object) -> str | None:
+    """Return "node", "directed" or "undirected" for a file in Pubmed-Diabetes's format.
+
+    Such a file has its kind in its name and in its first line. An ordinary table may have the name.
+    """
+    if not isinstance(file, File) or not (name := _PUBMED_NAME.search(file.filename)):
+        return None
+    return name[1] if read_first_block(file)[0].startswith(name[1].upper().encode()) else None
 
 
 def nodes_in_ragged_text(source: Input, options: ReadOptions) -> Nodes | None:
     """Describe Pubmed-Diabetes's nodes or lines of a node and its labels, or else return None."""
     format: BenchmarkTable | LabelLists | None
     features = None
-    if isinstance(source.source, File) and PUBMED_NODES.search(source.source.filename):
+    if isinstance(source.source, File) and pubmed_kind(source.source) == "node":
         from graphaudit.readers.layouts.pubmed_diabetes import WordWeights
 
         format = BenchmarkTable(layout="pubmed-diabetes", part="nodes")
@@ -34,7 +47,7 @@ def nodes_in_ragged_text(source: Input, options: ReadOptions) -> Nodes | None:
 
 
 def _label_list_format(source: Input, options: ReadOptions) -> LabelLists | None:
-    """Return the format of a multi-label file whose lines vary in length, or else None."""
+    """Return the format of a file with a node and its labels on each line, or else None."""
     if options.label_type != "multi" or options.label_col or options.id_col:
         return None
     if not isinstance(source.source, File) or source.file_format != "text":
@@ -54,6 +67,28 @@ def _label_list_format(source: Input, options: ReadOptions) -> LabelLists | None
         is_above_numbers = names.is_number(rows[1][0]) and not names.is_number(first[0])
         has_header = is_above_numbers or count_standard_names(first[:1]) > 0
     lengths = {len(row) for row in rows[has_header:]}
-    if len(lengths) < 2 or max(lengths) <= 2 or (has_header and len(first) > _MAX_HEADER_CELLS):
+    if max(lengths) <= 2 or (has_header and len(first) > _MAX_HEADER_CELLS):
+        return None
+    if len(lengths) == 1 and not _has_interchangeable_columns(rows[has_header:]):
         return None
     return LabelLists(delimiter=delimiter, has_header=has_header)
+
+
+def _has_interchangeable_columns(rows: list[list[str]]) -> bool:
+    """Return whether rows of equal length list labels, unlike the rows of an ordinary table.
+
+    No row repeats a label, and every column shares a label with another. There are more labels
+    than columns, which excludes indicators, and the first row is not a header that was missed.
+    """
+    label_sets = [set(row[1:]) for row in rows]
+    columns = [set(column) for column in zip(*rows, strict=True)][1:]
+    columns_per_label = Counter(label for column in columns for label in column)
+    return (
+        all(len(labels) == len(columns) for labels in label_sets)
+        and all(any(columns_per_label[label] > 1 for label in column) for column in columns)
+        and len(columns_per_label) > len(columns)
+        and (
+            all(map(names.is_number, rows[0]))
+            or any(label_sets[0] & labels for labels in label_sets[1:])
+        )
+    )

@@ -47,6 +47,8 @@ def _lists_nodes(table: InputTable, options: ReadOptions) -> bool:
     left, right = first_two
     if node_types.type_in_name(left.name) == node_types.type_in_name(right.name):
         return False
+    if node_types.is_self_reference_name(right.name):  # as in user,friend,label
+        return False
     is_text = not (left.starts_with_numbers() or right.starts_with_numbers())
     shared = count_known(left.sampled_ids, right.sampled_ids)
     return not (is_text and 2 * shared > min(len(left.sampled_ids), len(right.sampled_ids)))

@@ -166,7 +166,9 @@ def _from_heterogeneous_graph(located: Located, graph: HeterogeneousGraph) -> St
     if nodes is None:
         raise _no_labels(located.inputs["edges"].name)
     nodes = nodes.with_spec(node_type=graph.node_type)
-    return Structure(nodes=nodes, relations=graph.relations)
+    return Structure(
+        nodes=nodes, relations=graph.relations, relation_aliases=graph.relation_aliases
+    )
 
 
 # One edge input

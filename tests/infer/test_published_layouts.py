@@ -11,7 +11,7 @@ import graphaudit
 from graphaudit.build.features import read_features
 from graphaudit.build.load import load
 from graphaudit.build.splits import read_splits
-from graphaudit.errors import InputError
+from graphaudit.errors import InputError, UsageError
 from graphaudit.infer.cards import infer
 from graphaudit.infer.features import inspect_features
 from graphaudit.model.side_tables import UninspectedFeatures
@@ -298,3 +298,69 @@ def test_real_copies(shared, name, options, sizes, h_adj):
     result = graphaudit.stats(shared / "schemas" / name, **options)
     assert (result["nodes"], result["edges"], result["classes"]) == sizes
     assert result.measures["h_adj"] == pytest.approx(h_adj, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("edges", "labels"),
+    [("G_A.txt", "G_node_labels.txt"), ("g.edges", "g.node_labels"), ("out.g", "g.content")],
+)
+def test_a_konect_header_holds_in_other_layouts(edges, labels):
+    events = [(*pair, 1) for pair in np.add(PAIRS, 1)] + [(1, 6, 1), (1, 6, -1)]
+    rows = [(n + 1, 0, 1, y) if labels == "g.content" else (y,) for n, y in enumerate(LABELS)]
+    write({edges: "% sym dynamic\n" + lines(events, " "), labels: lines(rows, "\t")})
+    assert graphaudit.stats("data").measures["h_adj"] == H_ADJ
+    assert graphaudit.stats(f"data/{edges}", f"data/{labels}").measures["h_adj"] == H_ADJ
+
+
+def test_tudataset_names_with_a_repeated_id():
+    rows = [*enumerate(LABELS, 1), (6, 1)]
+    write({"G_A.txt": FROM_ONE, "G_node_labels.txt": lines(rows)})
+    assert graphaudit.stats("data").measures["h_adj"] == H_ADJ
+
+
+def test_ordinary_tables_named_like_pubmed_diabetes():
+    edges, labels = "g.directed.edges.tab", "g.node.labels.tab"
+    rows = [("node", "label"), *enumerate(LABELS)]
+    write({edges: lines(PAIRS, "\t"), labels: lines(rows, "\t")})
+    assert graphaudit.stats(f"data/{edges}", f"data/{labels}").measures["h_adj"] == H_ADJ
+
+
+def test_hgb_takes_the_number_of_a_named_relation():
+    write_hgb()
+    write({"info.dat": HGB_INFO["tables"].replace("\n", "\r")})
+    result = graphaudit.stats("data", relation="0")
+    assert (result.origin.relation, result.measures["h_adj"]) == ("cites", H_ADJ)
+    Path("card.yaml").write_text(card_text(describe(relation="0").origin, Path()))
+    assert graphaudit.stats("card.yaml").measures["h_adj"] == H_ADJ
+    assert graphaudit.stats("data", relation="1").measures["h_edge"] == 1
+
+
+def test_multi_label_hgb_hints_at_other_labels_and_takes_them():
+    write_hgb(["0,1", "0", "0", "1", "1", "1,2"])
+    with pytest.raises(UsageError, match="give other --labels"):
+        graphaudit.relations("data")
+    write({"y.csv": lines([("id", "label"), *enumerate(LABELS)])}, ".")
+    assert graphaudit.relations("data", "y.csv") is not None
+    assert graphaudit.stats("data", "y.csv", relation="0").measures["h_adj"] == H_ADJ
+
+
+def test_hgb_refuses_empty_links():
+    write_hgb()
+    write({"link.dat": ""})
+    with pytest.raises(InputError, match=r"link\.dat is empty"):
+        graphaudit.stats("data")
+
+
+@pytest.mark.parametrize(
+    ("cells", "sets"),
+    [
+        ([[1, 2], [1, 3], [2, 3], [4, 5], [3, 4], [4, 5]],) * 2,
+        ([[1 - y, y] for y in LABELS], [[y] for y in LABELS]),  # indicator columns
+    ],
+)
+def test_label_lines_of_equal_length(cells, sets):
+    rows = ([node, *labels] for node, labels in enumerate(cells))
+    write({"g.edgelist": lines(PAIRS, " "), "g_labels.txt": lines(rows, " ")})
+    expected = graphaudit.stats(PAIRS, dict(enumerate(sets)), label_type="multi").measures
+    result = graphaudit.stats("data", label_type="multi").measures
+    assert result["h_adj"] == pytest.approx(expected["h_adj"])

@@ -225,3 +225,26 @@ def test_a_foreign_key_in_real_data(shared, folder, label, relation, expected):
     source, expected = shared / "schemas" / folder, pytest.approx(expected, abs=5e-4)
     assert by_name(graphaudit.relations(source, label_col=label))[relation] == expected
     assert h_adj(source, label_col=label, relation=relation) == expected
+
+
+@pytest.mark.parametrize("options", [{}, {"relation": "boss"}])
+def test_a_named_table_refers_to_another_of_its_keys(tmp_path, options):
+    path = tmp_path / "staff.sqlite"
+    # Member numbers run against the ids, and the boss is three rows on, in the same class.
+    rows = [(n, 11 - n, 8 - n if n < 9 else None, n % 3) for n in range(12)]
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(
+            "create table staff(id integer primary key, member_no int unique, "
+            "boss int references staff(member_no), label int)"
+        )
+        database.executemany("insert into staff values (?, ?, ?, ?)", rows)
+    result = graphaudit.stats(f"{path}#staff", **options)
+    assert (result["nodes"], result["edges"], result.measures["h_adj"]) == (12, 9, 1)
+
+
+def test_rows_of_users_and_their_friends_are_not_nodes(tmp_path):
+    path = tmp_path / "pairs.csv"
+    rows = (f"{n},{(n + step) % 30},{n % 3}\n" for n in range(30) for step in (3, 6))
+    path.write_text("user,friend,label\n" + "".join(rows))
+    with pytest.raises(GraphAuditError, match=r"--source-col|no labels"):
+        graphaudit.stats(path)

@@ -31,9 +31,9 @@ LAYOUTS: tuple[Callable[[Located], Card | None], ...] = (
     hgb,
     graphland,
     network_repository,
+    tudataset,
     konect,
     pajek,
-    tudataset,
     graphsage,
     graphsaint,
 )

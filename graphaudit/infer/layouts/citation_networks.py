@@ -1,6 +1,5 @@
 """The layouts of Cora, CiteSeer and PubMed: Planetoid, LINQS and Geom-GCN."""
 
-import re
 from dataclasses import replace
 
 from msgspec import structs
@@ -10,11 +9,12 @@ from graphaudit.infer.assembly import make_card
 from graphaudit.infer.edge_columns import Edges
 from graphaudit.infer.headers import open_label_table
 from graphaudit.infer.layouts.declared import with_defaults
+from graphaudit.infer.layouts.konect import make_card_with_header
 from graphaudit.infer.located import Inputs, Located
 from graphaudit.infer.named_arrays import HeterogeneousGraph
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.profiles import profile
-from graphaudit.infer.ragged_labels import PUBMED_NODES
+from graphaudit.infer.ragged_labels import pubmed_kind
 from graphaudit.infer.structure import Conventions
 from graphaudit.model.card import BenchmarkTable, Card, DelimitedText, NodeSpec
 from graphaudit.model.dataset import EDGES, NODE
@@ -23,7 +23,7 @@ from graphaudit.readers.feature_matrices import InlineFeatures
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.inputs import Input, input_files
 
-_PUBMED_EDGES = re.compile(r"\.(un)?directed\.\w+\.tab$")
+_PUBMED_EDGES = ("directed", "undirected")
 _CITES_COLUMNS = {"source_col": "2", "target_col": "1", "header": "none"}  # the cited paper first
 _GEOM_GCN_FILES = {"edges": "out1_graph_edges.txt", "labels": "out1_node_feature_label.txt"}
 
@@ -76,7 +76,7 @@ def linqs(located: Located) -> Card | None:
     conventions = Conventions(
         reader=located.reader, column_options=columns, is_label_last=True, features=features
     )
-    return make_card(located, conventions)
+    return make_card_with_header(located, conventions)
 
 
 def _has_header(labels: Input, edges: Input, options: ReadOptions) -> bool:
@@ -91,20 +91,18 @@ def _has_header(labels: Input, edges: Input, options: ReadOptions) -> bool:
 def pubmed_diabetes(located: Located) -> Card | None:
     """Describe the .tab files of LINQS's Pubmed-Diabetes, which may lie in a subfolder."""
     files = located.graph_files.files.values()
-    edge_files = [file for file in files if _PUBMED_EDGES.search(file.filename)]
-    node_files = [file for file in files if PUBMED_NODES.search(file.filename)]
+    edge_files = [file for file in files if pubmed_kind(file) in _PUBMED_EDGES]
+    node_files = [file for file in files if pubmed_kind(file) == "node"]
     if len(edge_files) == len(node_files) == 1:
         chosen = {"edges": Input(edge_files[0]), "labels": Input(node_files[0])}
         located = located.with_roles(chosen)
     edges = located.inputs.get("edges")
-    if not (
-        edges and isinstance(edges.source, File) and _PUBMED_EDGES.search(edges.source.filename)
-    ):
+    if edges is None or (kind := pubmed_kind(edges.source)) not in _PUBMED_EDGES:
         return None
     node_type = located.options.node_type or NODE
     format = BenchmarkTable(layout="pubmed-diabetes", part="edges")
     relation = Edges.of(edges, format, source_type=node_type, target_type=node_type)
-    located = with_defaults(located, directed=".undirected." not in edges.source.filename)
+    located = with_defaults(located, directed=kind == "directed")
     graph = HeterogeneousGraph(node_type, None, {EDGES: relation})
     return make_card(located, Conventions(graph=graph))
 

@@ -50,10 +50,13 @@ def hgb(located: Located) -> Card | None:
     labelled = sorted({type_names[node.type] for node in labels})
     node_type = choose_node_type(folder.name, labelled, list(type_names.values()), options)
     number = next(number for number, name in type_names.items() if name == node_type)
-    if any("," in node.values for node in labels if node.type == number):
+    has_sets = any("," in node.values for node in labels if node.type == number)
+    if has_sets and "labels" not in located.inputs:
         located = with_defaults(located, label_type="multi")
-    relations = _relations(source, stored, type_names, number, options)
-    graph = HeterogeneousGraph(node_type, _nodes(source, stored, number), relations)
+    aliases = _aliases(options.relation, _link_names(stored))
+    wanted = [name for chain in aliases.values() for name in chain.split(",")]
+    relations = _relations(source, stored, type_names, number, wanted, options)
+    graph = HeterogeneousGraph(node_type, _nodes(source, stored, number), relations, aliases)
     return make_card(located.with_roles({"edges": source}), Conventions(graph=graph))
 
 
@@ -72,22 +75,34 @@ def _nodes(source: Input, stored: "HgbFolder", node_type: str) -> Nodes:
     )
 
 
+def _link_names(stored: "HgbFolder") -> dict[str, str]:
+    """Return the name of each type of link, by number. Names that repeat are not used."""
+    names = {number: stored.names.link_types.get(number, number) for number in stored.links}
+    return names if len(set(names.values())) == len(names) else {number: number for number in names}
+
+
+def _aliases(relation: str | None, names: Mapping[str, str]) -> dict[str, str]:
+    """Map `--relation` to the same relation or chain, with names in place of type numbers."""
+    if relation is None:
+        return {}
+    steps = map(str.strip, relation.split(","))
+    return {relation: ",".join(names.get(step, step) for step in steps)}
+
+
 def _relations(
     source: Input,
     stored: "HgbFolder",
     type_names: Mapping[str, str],
     labelled_type: str,
+    wanted: list[str],
     options: ReadOptions,
 ) -> dict[str, Edges]:
     """Name each type of link, and leave out the reversed copies that message passing needs."""
-    names = {number: stored.names.link_types.get(number, number) for number in stored.links}
-    if len(set(names.values())) < len(names):
-        names = {number: number for number in names}
+    names = _link_names(stored)
     types = {
         number: (stored.endpoint_type(number, "source"), stored.endpoint_type(number, "target"))
         for number in names
     }
-    wanted = (options.relation or "").split(",")
 
     def priority(number: str) -> tuple[bool, bool]:
         return names[number] not in wanted, types[number][0] != labelled_type

@@ -32,6 +32,15 @@ _SIDES = ({"source_col": "1", "target_col": "2"}, {"source_col": "2", "target_co
 
 def konect(located: Located) -> Card | None:
     """Describe an edge file that begins with KONECT's comment line, such as "% sym unweighted"."""
+    return _card_from_header(located, Conventions())
+
+
+def make_card_with_header(located: Located, conventions: Conventions) -> Card:
+    """Make another layout's card, and follow KONECT's comment line if its edge file has one."""
+    return _card_from_header(located, conventions) or make_card(located, conventions)
+
+
+def _card_from_header(located: Located, conventions: Conventions) -> Card | None:
     edges, options = located.inputs.get("edges"), located.options
     if not (edges and isinstance(edges.source, File) and edges.is_table_file):
         return None
@@ -72,7 +81,9 @@ def konect(located: Located) -> Card | None:
         )
     card = make_card(
         replace(located, options=options.over(ReadOptions.parse(declared)), caveats=caveats),
-        Conventions(counts_from_one=True, directed=None if structure == "asym" else False),
+        structs.replace(
+            conventions, counts_from_one=True, directed=None if structure == "asym" else False
+        ),
     )
     if weights != "dynamic" or width <= _WEIGHT or options.type_col:
         return card

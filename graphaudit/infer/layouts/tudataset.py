@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from graphaudit.infer import folders
-from graphaudit.infer.assembly import make_card
 from graphaudit.infer.headers import open_table
 from graphaudit.infer.layouts.declared import with_defaults, with_features_beside
+from graphaudit.infer.layouts.konect import make_card_with_header
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import ROW_ORDER
 from graphaudit.infer.structure import Conventions
@@ -14,6 +14,7 @@ from graphaudit.model.graph import Caveat
 from graphaudit.readers.inputs import Input
 
 _TUDATASET_ENDINGS = (r"_A\.txt", r"_node_labels\.txt")
+_MIN_ID_SHARE = 0.75  # of the rows; ids may repeat a little, but labels repeat much more
 _REPOSITORY_EDGES = (".edges", ".mtx")
 _REPOSITORY_LABELS = (".node_labels", ".types")
 
@@ -25,16 +26,16 @@ def tudataset(located: Located) -> Card | None:
         located = with_features_beside(located, assigned, "_A.txt", "_node_attributes.txt")
     labels = located.inputs.get("labels") if located.folder is None else None
     if labels is None or "_node_labels.txt" not in labels.name:
-        return make_card(located, Conventions()) if is_tu_folder else None
+        return make_card_with_header(located, Conventions()) if is_tu_folder else None
     if (edges := located.inputs.get("edges")) and "_A.txt" in edges.name:
         located = _with_label_components(located, labels)
-    return make_card(located, Conventions(counts_from_one=True))
+    return make_card_with_header(located, Conventions(counts_from_one=True))
 
 
 def _with_label_components(located: Located, labels: Input) -> Located:
     """Take the first of several columns as the label. TUDataset never has a column of ids."""
     table = open_table(labels, "labels", located.options)
-    if table.has_header or len(table.columns) == 1 or table[0].is_distinct():
+    if table.has_header or len(table.columns) == 1 or table[0].is_distinct(_MIN_ID_SHARE):
         return located
     if located.options.label_col is None:
         note = (
@@ -62,4 +63,4 @@ def network_repository(located: Located) -> Card | None:
     if suffixes.get("labels") not in _REPOSITORY_LABELS:
         return None
     is_matrix = suffixes["edges"] == ".mtx"  # its reader numbers the rows to suit the labels
-    return make_card(located, Conventions(counts_from_one=not is_matrix))
+    return make_card_with_header(located, Conventions(counts_from_one=not is_matrix))

@@ -99,7 +99,7 @@ class HgbFolder:
         if (file := self.files.get(INFO)) is None:
             return Names()
         with reading(file.name, "HGB's description of the types"):
-            text = read_whole_text(file).decode()
+            text = re.sub(r"\r\n?", "\n", read_whole_text(file).decode())
             return _names_in_json(text) if text.lstrip()[:1] == "{" else _names_in_tables(text)
 
     @cached_property
@@ -127,6 +127,8 @@ class HgbFolder:
         """The source, target and weight columns of each type of link."""
         file = self.files[LINKS]
         with reading(file.name, "HGB's links"):
+            if next(numbered_lines(file), None) is None:
+                raise InputError(f"{file.name} is empty.", "check that the download is complete")
             lines = (line for _, line in numbered_lines(file))
             dtype = [(name, float if name == "weight" else np.int64) for name in _LINK_COLUMNS]
             links = np.loadtxt(lines, dtype, ndmin=1)
