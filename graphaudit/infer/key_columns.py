@@ -33,6 +33,17 @@ def with_node_keys(edges: Edges, nodes: Nodes, node_type: str, stated: Mapping[s
     return edges.with_spec(node_keys=tuple(node_keys)) if any(node_keys) else edges
 
 
+def refuse_composite_references(edges: Table, nodes: Table) -> None:
+    """Refuse to offer parts of a composite foreign key as the endpoints of one edge table."""
+    for key in edges.keys.foreign if edges.keys else ():
+        if len(key.columns) > 1 and key.parent == node_types.name_in_keys(nodes):
+            raise InputError(
+                f"{edges.name} refers to {nodes.name} by the composite key "
+                f"{quoted(composite_name(key.columns))}, so no single column is an endpoint.",
+                "give the whole database as the source, and name the labels with --label-col",
+            )
+
+
 def _declared_key(edges: Table, column: int, nodes: Nodes) -> str | None:
     """Return the columns of the node table that an endpoint is declared to refer to."""
     table, reference = nodes.table.table, _reference(edges, column)

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from graphaudit.build.load import load_edges
 from graphaudit.errors import InputError, UsageError, attributed_to, listed
 from graphaudit.infer import matching, named_arrays, node_types, relations, single_table
+from graphaudit.infer.columns import label_spellings
 from graphaudit.infer.edge_columns import (
     Edges,
     edges_in_table,
@@ -18,7 +19,7 @@ from graphaudit.infer.edge_columns import (
 )
 from graphaudit.infer.headers import has_node_sheet
 from graphaudit.infer.inputs import open_edges, open_labels
-from graphaudit.infer.key_columns import with_node_keys
+from graphaudit.infer.key_columns import refuse_composite_references, with_node_keys
 from graphaudit.infer.label_candidates import suggesting_labels
 from graphaudit.infer.located import Located
 from graphaudit.infer.matching import Match
@@ -258,9 +259,10 @@ def _match(
     if ids is None:
         pairs = [endpoints] if endpoints else possible_endpoints(table, options, None)
         matches = list(map(Match, pairs))
-        if len(pairs) > 1 and not any(
+        has_labels = table.matching(label_spellings(options.label_col)) or any(
             endpoint_label_columns(table, pair, options) for pair in pairs
-        ):
+        )
+        if len(pairs) > 1 and not has_labels:
             with suggesting_labels(table, [] if options.label_col else table.candidates):
                 raise InputError(
                     f"{table.name} has no labels by name, and no clear pair of endpoints; "
@@ -277,6 +279,8 @@ def _match(
         matches = matching.best_matches(table, endpoints, ids, options)
         matches = matching.prefer_id_names(matches, table, node_type)
         matches = matching.without_other_types(matches, table, ids, options)
+        if len(matches) > 1 and not (options.source_col or options.target_col):
+            refuse_composite_references(table.table, ids.table.table)
     return matching.only_match(matches, table, ids), options
 
 

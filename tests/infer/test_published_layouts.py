@@ -364,3 +364,10 @@ def test_label_lines_of_equal_length(cells, sets):
     expected = graphaudit.stats(PAIRS, dict(enumerate(sets)), label_type="multi").measures
     result = graphaudit.stats("data", label_type="multi").measures
     assert result["h_adj"] == pytest.approx(expected["h_adj"])
+
+
+def test_column_names_below_a_konect_comment_decide_the_endpoints():
+    rows = [("weight", "source", "target"), *((1, *pair) for pair in np.add(PAIRS, 1))]
+    labels = [("id", "label"), *enumerate(LABELS, 1)]
+    write({"edges.txt": "% sym unweighted\n" + lines(rows, " "), "labels.csv": lines(labels)})
+    assert graphaudit.stats("data").measures["h_adj"] == H_ADJ

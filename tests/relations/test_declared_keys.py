@@ -225,3 +225,20 @@ def test_ldbc_links_persons_directly_only_by_knowing(shared):
     result = graphaudit.stats(folder, label_col="gender").to_dict()
     assert result["relation"] == "person_knows_person"
     assert result["measures"]["h_adj"] == pytest.approx(-0.095836, abs=1e-6)
+
+
+def test_parts_of_composite_keys_are_not_offered_as_endpoints():
+    keys = "FOREIGN KEY (sa, sb) REFERENCES users, FOREIGN KEY (ta, tb) REFERENCES users"
+    path = database(
+        {
+            "users(a INT, b INT, label INT, PRIMARY KEY (a, b))": [
+                (*divmod(user, 8), label) for user, label in enumerate(LABELS)
+            ],
+            f"follows(sa INT, sb INT, ta INT, tb INT, {keys})": [
+                (*divmod(a, 8), *divmod(b, 8)) for a, b in FOLLOWS
+            ],
+        }
+    )
+    with pytest.raises(InputError, match="give the whole database"):
+        graphaudit.stats(f"{path}#follows", f"{path}#users")
+    assert graphaudit.stats(path, label_col="label").measures["h_adj"] == H_ADJ

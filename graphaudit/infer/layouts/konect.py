@@ -53,7 +53,8 @@ def _card_from_header(located: Located, conventions: Conventions) -> Card | None
         table = open_table(edges, "edges", options)
     width = len(table.columns)
     has_own_endpoints = bool(options.source_col or options.target_col)
-    declared = {} if has_own_endpoints else dict(_SIDES[0])
+    # KONECT's own files have no header. Where one was added, its names decide.
+    declared = {} if has_own_endpoints or table.has_header else dict(_SIDES[0])
     if structure == "bip" and "labels" in located.inputs:
         types = _entity_names(located, edges.source)
         if types:
