@@ -28,7 +28,8 @@ def pubmed_kind(file: object) -> str | None:
     """
     if not isinstance(file, File) or not (name := _PUBMED_NAME.search(file.filename)):
         return None
-    return name[1] if read_first_block(file)[0].startswith(name[1].upper().encode()) else None
+    start = read_first_block(file)[0].lstrip(b"#% ")  # some copies make the header a comment
+    return name[1] if start.startswith(name[1].upper().encode()) else None
 
 
 def nodes_in_ragged_text(source: Input, options: ReadOptions) -> Nodes | None:

@@ -122,7 +122,8 @@ def test_graphsaint_goes_by_node_id_whatever_the_order_of_the_class_map():
     assert_contents(split=SPLIT)
 
 
-def test_pubmed_diabetes():
+@pytest.mark.parametrize("mark", ["", "#"])
+def test_pubmed_diabetes(mark):
     nodes = [
         (node, f"label={LABELS[node]}", f"w-b={7 - node}", f"w-a={node + 1}", "summary=w-a,w-b")
         for node in SHUFFLED
@@ -133,7 +134,8 @@ def test_pubmed_diabetes():
         {
             "README": "About the data.",
             "data/P.NODE.paper.tab": header + lines(nodes, "\t"),
-            "data/P.DIRECTED.cites.tab": "DIRECTED\tcites\nNO_FEATURES\n" + lines(edges, "\t"),
+            "data/P.DIRECTED.cites.tab": f"{mark}DIRECTED\tcites\n{mark}NO_FEATURES\n"
+            + lines(edges, "\t"),
         }
     )
     assert_contents()
