@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from typing import Any
 from urllib.parse import quote, unquote, unquote_to_bytes
 
-from graphaudit.errors import UsageError
+from graphaudit.errors import UsageError, quoted
 
 # JDBC and SQLAlchemy add to the scheme, as in jdbc:postgresql:// and postgresql+psycopg://.
 _SCHEME = re.compile(r"\s*(?:jdbc:)?(postgres(?:ql)?)(?:\+\w+)?://", re.IGNORECASE)
@@ -66,17 +66,26 @@ def without_password(value: Any) -> Any:
             raise _malformed_error()
         return value
     user, password, rest = _split_credentials(text[scheme.end() :].rstrip())
-    rest, table = rest.rsplit("#", 1) if "#" in rest else (rest, None)
     secrets = {"password": password} if password else {}
-    secrets |= {key.lower(): secret for key, secret in _SECRET_PARAMETER.findall(rest)}
-    address, *query = re.split("[?&]", _SECRET_PARAMETER.sub("", rest))
-    if not _ADDRESS.fullmatch(address) or "#" in "".join(query):
+    for match in _SECRET_PARAMETER.finditer(rest):
+        if "#" in match[2] and match.end() == len(rest):
+            raise UsageError(
+                "A PostgreSQL URL has a # after password=, which may belong to the password or "
+                "begin a table's name.",
+                "write # in a password as %23; to name a table, put the password in PGPASSWORD, "
+                "or write postgresql://user:password@host/database#table",
+            )
+        secrets[match[1].lower()] = match[2]
+    server, has_table, table = _SECRET_PARAMETER.sub("", rest).partition("#")
+    address, *query = re.split("[?&]", server)
+    if not _ADDRESS.fullmatch(address) or re.search("password=", address + table, re.IGNORECASE):
         raise _malformed_error()
+    _refuse_unknown_parameters(query)
     url = f"{scheme[1].lower()}://{user.replace('@', '%40')}{'@' if user else ''}{address}"
     url += f"?{'&'.join(query)}" if query else ""
     if secrets and (kept := _secrets.get()) is not None:
         kept[url] = {key: _encoded(secret) for key, secret in secrets.items()}
-    return url if table is None else f"{url}#{table}"
+    return f"{url}#{table}" if has_table else url
 
 
 def _split_credentials(text: str) -> tuple[str, str, str]:
@@ -95,6 +104,18 @@ def _split_credentials(text: str) -> tuple[str, str, str]:
     if may_be_in_table or re.search("[/?#]", user):
         raise _malformed_error()
     return user, password, rest
+
+
+def _refuse_unknown_parameters(query: list[str]) -> None:
+    """Refuse a parameter such as pwd=, whose value would otherwise appear in messages."""
+    for parameter in filter(None, query):
+        if re.search("password=", parameter, re.IGNORECASE) or "=" not in parameter:
+            raise _malformed_error()
+        if not re.match(_PARAMETER, parameter):
+            raise UsageError(
+                f"A PostgreSQL URL has the unknown parameter {quoted(parameter.split('=')[0])}.",
+                "use libpq's parameters, such as sslmode, user and password",
+            )
 
 
 def _encoded(secret: str) -> str:

@@ -18,7 +18,10 @@ from graphaudit.errors import UsageError
         ("postgresql://ann:pw@db:5/shop#s.t", "postgresql://ann@db:5/shop#s.t", "pw"),
         ("postgres://ann:p%40w@db/shop", "postgres://ann@db/shop", "p%40w"),
         ("postgres://ann:p@/#?w%@db/shop", "postgres://ann@db/shop", "p%40%2F%23%3Fw%25"),
-        ("postgres://db:5/shop?password=p@w&x#t", "postgres://db:5/shop#t", "p%40w%26x"),
+        ("postgres://db:5/shop?password=p@w&x", "postgres://db:5/shop", "p%40w%26x"),
+        ("postgres://db/shop?password=p#w&port=5", "postgres://db/shop?port=5", "p%23w"),
+        ("postgres://db/shop?password=p#w&port=5#t", "postgres://db/shop?port=5#t", "p%23w"),
+        ("postgres://db/shop#t?password=pw", "postgres://db/shop#t", "pw"),
         ("postgres://db/shop?password=pw&user=a@b", "postgres://db/shop?user=a@b", "pw"),
         ("postgres://db/shop?port=5&PASSWORD=pw", "postgres://db/shop?port=5", "pw"),
         ("postgres://a@b:pw@[::1]:5,db/shop", "postgres://a%40b@[::1]:5,db/shop", "pw"),
@@ -55,6 +58,8 @@ def test_any_unencoded_password_is_removed():
         "postgress://ann:hunter2@db/shop",
         "postgresql://ann:hunter2@db:port/shop",
         "postgresql://ann:5/hunter2#x@db",
+        "postgresql://db/shop;password=hunter2",
+        "postgresql://db/shop?user=ann;password=hunter2",
         "host=db password=hunter2",
         Path("postgresql://ann:hunter2@db/shop"),
     ],
@@ -62,6 +67,15 @@ def test_any_unencoded_password_is_removed():
 def test_a_malformed_url_is_not_repeated(given):
     with pytest.raises(UsageError, match="malformed") as caught:
         without_password(given)
+    assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("query", "words"), [("password=ab#hunter2", "%23"), ("pwd=hunter2", "unknown parameter 'pwd'")]
+)
+def test_a_doubtful_parameter_is_not_repeated(query, words):
+    with pytest.raises(UsageError, match=words) as caught:
+        without_password(f"postgresql://db/shop?{query}")
     assert "hunter2" not in str(caught.value)
 
 
