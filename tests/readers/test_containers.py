@@ -46,8 +46,32 @@ def test_tar_is_read_whole_by_member_and_through_a_card(folder, suffix, cli):
     assert_right(folder / "card.yaml")
 
 
-def test_tar_links_and_climbing_names_are_ignored(folder):
-    (folder / "link.csv").symlink_to(folder / "nodes.csv")
+@pytest.mark.parametrize("kind", ["hard", "file", "folder"])
+def test_tar_links_within_the_archive_are_followed(folder, kind):
+    (folder / "edges.parquet").unlink()
+    for name in ("edges", ".blobs"):
+        (folder / name).mkdir()
+    EDGES[:4].to_csv(folder / "edges/part-0.csv", index=False)
+    EDGES[4:].to_csv(folder / ".blobs/part-1.csv", index=False)
+    if kind == "hard":
+        (folder / "edges/part-1.csv").hardlink_to(folder / ".blobs/part-1.csv")
+    elif kind == "file":
+        (folder / "edges/part-1.csv").symlink_to("../.blobs/part-1.csv")
+    else:
+        (folder / "edges/more").symlink_to("../.blobs")
+    assert_right(folder)
+    assert_right(pack(folder, "tar"))
+
+
+@pytest.mark.parametrize("name", ["link.csv", "link", "link.db"])
+def test_tar_links_that_lead_outside_are_never_read(folder, name):
+    (folder / name).symlink_to(folder / "nodes.csv")
+    assert_right(archive := pack(folder, "tar"))
+    with pytest.raises(GraphAuditError, match="does not hold"):
+        graphaudit.stats(f"{archive}/edges.parquet", f"{archive}/{name}")
+
+
+def test_tar_climbing_names_are_ignored(folder):
     with tarfile.open(archive := pack(folder, "tar"), "a") as tar:
         tar.add(folder / "nodes.csv", "../outside.csv")
     assert list(locate(archive).files) == ["edges.parquet", "nodes.csv"]
