@@ -90,10 +90,9 @@ def test_duckdb_reads_the_current_rows(lake):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("java"), reason="needs Java")
-def test_spark_reads_the_current_rows(tmp_path):
+def test_spark_reads_the_current_rows(lake):
     pytest.importorskip("pyspark")
-    write_delta(tmp_path)
-    assert_right(tmp_path, engine="spark")
+    assert_right(lake, engine="spark")
 
 
 @pytest.mark.parametrize("format", ["zip", "gztar"])
