@@ -15,6 +15,7 @@ from graphaudit.infer.inputs import attempt
 from graphaudit.infer.label_candidates import ask_for_label, has_only_references
 from graphaudit.infer.located import Inputs, Located
 from graphaudit.infer.relations import Relations
+from graphaudit.infer.unreadable import raise_if_locked, recording_failures, unreadable_caveats
 from graphaudit.options import ReadOptions
 from graphaudit.readers import parts
 from graphaudit.readers.files import Folder
@@ -89,7 +90,8 @@ def assign_roles(located: Located, endings: Endings | None = None) -> Located:
     features = _named(tables, "features")
     tables = {path: table for path, table in tables.items() if path not in features} or tables
     try:
-        chosen, relations = _pair_or_relations(located, tables, endings)
+        with recording_failures() as failed:
+            chosen, relations = _pair_or_relations(located, tables, endings)
     except InputError as error:
         raise _missing_label(located, tables) or error from None
     is_doubtful = "labels" in chosen and attempt(_lists_only_references, chosen["labels"])
@@ -98,9 +100,11 @@ def assign_roles(located: Located, endings: Endings | None = None) -> Located:
     if len(features) == 1 and len(tables) > 1:
         chosen["features"] = _first(features)
     assigned = located.with_roles(chosen, relations)
-    for table in set(tables.values()) - set(assigned.all_inputs):
+    used = set(assigned.all_inputs)
+    unused = {path: table for path, table in tables.items() if table not in used}
+    for table in unused.values():
         table.release()
-    return assigned
+    return replace(assigned, caveats=assigned.caveats + unreadable_caveats(unused, failed))
 
 
 def _lists_only_references(labels: Input) -> bool:
@@ -147,7 +151,8 @@ def _pair_or_relations(
         relations = foreign_keys.find_relations(tables, labels, options)
     except foreign_keys.KeysError:
         raise
-    except (InputError, UsageError):
+    except (InputError, UsageError) as error:
+        raise_if_locked(error)
         relations = None
     if relations is None:
         # Beside unrelated tables, --relation may still name a column of the label table.

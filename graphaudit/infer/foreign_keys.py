@@ -25,6 +25,7 @@ from graphaudit.infer.key_columns import NODE_KEYS
 from graphaudit.infer.node_columns import Nodes, possible_ids
 from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile, count_known, id_set
 from graphaudit.infer.relations import RelationInput, Relations
+from graphaudit.infer.unreadable import raise_if_locked
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
@@ -416,10 +417,11 @@ def _type_columns(tables: Sequence[InputTable], labels: _LabelTable) -> list[_Ty
             _assign_types(typed, labels, row_types)
             _assign_shared_types(typed, labels)
             _untype_feature_codes(typed, labels, row_types)
-        except InputError:
+        except InputError as error:
+            raise_if_locked(error)
             if _may_hold_labelled_nodes(typed, labels):
                 raise
-            typed.types.clear()  # a damaged table further away is passed over
+            typed.types.clear()  # a damaged table further away is named in a caveat
     _drop_unmatched_names(typed_tables, labels)
     uses = Counter(node_type for typed in typed_tables for node_type in typed.types.values())
     for typed in typed_tables:

@@ -13,10 +13,11 @@ import numpy as np
 from msgspec import structs
 
 from graphaudit.build.truncation import occurs
-from graphaudit.errors import InputError, listed
+from graphaudit.errors import InputError, attributed_to, listed
 from graphaudit.infer.columns import mostly_distinct
 from graphaudit.infer.node_columns import ROW_ORDER, NodeIds
 from graphaudit.infer.profiles import InputTable, TableProfile, id_set, profile, read_keys
+from graphaudit.infer.unreadable import reading_table
 from graphaudit.model import names
 from graphaudit.model.card import DelimitedText, FirstLine, TypedTable
 from graphaudit.options import ReadOptions
@@ -38,6 +39,11 @@ def open_table(
     source: Input, role: Role, options: ReadOptions, other: Input | None = None
 ) -> InputTable:
     """Open the table in a file or a folder of parts. `other` is the graph's other input."""
+    with reading_table(source.name):
+        return _open_table(source, role, options, other)
+
+
+def _open_table(source: Input, role: Role, options: ReadOptions, other: Input | None) -> InputTable:
     if source.file_format not in ("text", "sheet"):
         return profile(source, TypedTable())
     from graphaudit.readers.formats.text import read_head
@@ -52,8 +58,9 @@ def open_table(
     def read_other_head() -> Head | None:
         if other is None or not other.is_table_file:
             return None
-        first = next(iter(data_files(other.source).values()))
-        return read_head(first, quotes=quotes) if detect_format(first) == "text" else None
+        with attributed_to(other.name):
+            first = next(iter(data_files(other.source).values()))
+            return read_head(first, quotes=quotes) if detect_format(first) == "text" else None
 
     has_names = options.has_header(role)
     if has_names is None and head.rows and not head.commented_header():

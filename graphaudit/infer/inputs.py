@@ -18,6 +18,7 @@ from graphaudit.infer.label_candidates import suggesting_labels
 from graphaudit.infer.node_columns import NodeIds, Nodes, with_split_columns
 from graphaudit.infer.profiles import InputTable, profile
 from graphaudit.infer.ragged_labels import nodes_in_ragged_text
+from graphaudit.infer.unreadable import raise_if_locked
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Column
 from graphaudit.model import names
@@ -52,7 +53,8 @@ def attempt(
     """Call a function on a candidate file, and return None if the file does not suit it."""
     try:
         return function(*arguments, **keywords)
-    except (InputError, UsageError):
+    except (InputError, UsageError) as error:
+        raise_if_locked(error)
         return None
 
 

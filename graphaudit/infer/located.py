@@ -13,6 +13,7 @@ from graphaudit.errors import InputError
 from graphaudit.infer import other_tasks
 from graphaudit.infer.headers import open_table
 from graphaudit.infer.relations import RelationInput, Relations
+from graphaudit.infer.unreadable import denied_caveats
 from graphaudit.model import names
 from graphaudit.model.card import RELATION, Layout
 from graphaudit.model.graph import Caveat
@@ -66,6 +67,8 @@ class Located:
         card_file = files.source.card
         inputs = {role: Input(given, role) for role, given in files.by_role.items()}
         caveats = other_tasks.check_files(inputs, has_card_file=card_file is not None)
+        folders = (given for given in files.by_role.values() if isinstance(given, Folder))
+        caveats += denied_caveats(table for folder in folders for table in folder.denied)
         located = cls(files=files, options=options, inputs=inputs, caveats=caveats)
         if card_file and card_file.relations:
             is_overruled = "weight_col" in files.source.typed

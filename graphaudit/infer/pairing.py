@@ -26,6 +26,7 @@ from graphaudit.infer.inputs import attempt, open_edges, open_labels
 from graphaudit.infer.matching import count_matched_endpoints
 from graphaudit.infer.node_columns import NodeIds, Nodes, label_column, possible_ids
 from graphaudit.infer.profiles import InputTable
+from graphaudit.infer.unreadable import raise_if_locked
 from graphaudit.kernels import arrays
 from graphaudit.model import names
 from graphaudit.model.ids import id_keys
@@ -210,6 +211,7 @@ def _find_pairs(
                 if pair := _try_pair(edge_file, label_file, options, siblings):
                     pairs.append(pair)
             except (InputError, UsageError) as error:
+                raise_if_locked(error)
                 failures.append(_Failure(edge_file, label_file, error))
     return pairs, failures
 

@@ -16,6 +16,7 @@ from graphaudit.build.load import open_input
 from graphaudit.build.transforms import indicator_value
 from graphaudit.errors import attributed_to
 from graphaudit.infer import columns
+from graphaudit.infer.unreadable import reading_table
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
@@ -63,7 +64,8 @@ class ColumnProfile:
     @cached_property
     def values(self) -> list[Any]:
         """The first values, up to `model.table.SAMPLE_ROWS`."""
-        return self._table.sample(self.position)
+        with reading_table(self._table.name):
+            return self._table.sample(self.position)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -223,14 +225,14 @@ def read_keys(table: Table, wanted: Sequence[int], rows: int | None = None) -> l
     budget.claim(footprint.ID_KEY * expected_keys, f"Reading {table.name}")
     batches: list[list[Array]] = [[np.empty(0, np.int64)] for _ in wanted]
     rows_read = 0
-    for part in table.parts(wanted):
-        with attributed_to(table.name):
+    with attributed_to(table.name), reading_table(table.name):
+        for part in table.parts(wanted):
             batch = part()
-        for keys, column in zip(batches, batch.columns, strict=True):
-            keys.append(id_keys(column[:rows]))
-        rows_read += len(batch.columns[0])
-        if rows is not None and rows_read >= rows // 4:  # a text table's first part is small
-            break
+            for keys, column in zip(batches, batch.columns, strict=True):
+                keys.append(id_keys(column[:rows]))
+            rows_read += len(batch.columns[0])
+            if rows is not None and rows_read >= rows // 4:  # a text table's first part is small
+                break
     return list(map(np.concatenate, batches))
 
 

@@ -164,6 +164,7 @@ class Folder:
 
     name: str
     files: dict[str, File]
+    denied: tuple[str, ...] = ()  # a server's further tables, which the user may not read
 
     def child(self, path: str) -> File | Folder:
         if path in self.files:
