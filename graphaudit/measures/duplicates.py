@@ -84,7 +84,7 @@ def _near_pairs(matrix: Matrix, rows: Array, column_ranks: Array) -> tuple[Array
     )
     centre, scale = references.mean(axis=0), np.ones(matrix.shape[1], np.float32)
     if isinstance(references, np.ndarray):
-        scale /= np.where((spread := references.std(axis=0)) > 0, spread, 1)
+        scale /= np.where((spread := references.std(axis=0, dtype=np.float64)) > 0, spread, 1)
 
     def scaled(part: Matrix) -> Matrix:
         return (part - centre) * scale if isinstance(part, np.ndarray) else part

@@ -155,6 +155,7 @@ class Table:
         - DuckDB columns have the types of its lossless Arrow export: HUGEINT, UHUGEINT, TIMETZ,
           BIT and BIGNUM are `arrow.opaque` extension types, which DuckDB reads back exactly.
           An infinite date or timestamp is the largest integer of its type, or the negative of it.
+        - A PostgreSQL citext is `arrow.opaque` text, as is a numeric that no decimal type holds.
         - SQLite columns are int64, float64, large_string or large_binary, by the storage class
           of their cells, or of the null type if all are NULL. A column with several classes is a
           dense union (test it with `pyarrow.types.is_union`) whose members are named "integer",

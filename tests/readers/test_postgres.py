@@ -12,6 +12,7 @@ from urllib.parse import quote
 import networkx as nx
 import numpy as np
 import pytest
+from pyarrow import parquet
 from support.postgres import HOST, find_programs, running_server
 
 import graphaudit
@@ -99,7 +100,7 @@ def assert_is_the_shop(outcome):
 def test_a_database_is_a_source(cli, shop, engine):
     outcome = cli("stats", shop, "--format", "json", "--engine", engine)
     assert_is_the_shop(outcome)
-    assert "SELECT privilege: 'salaries'" in outcome.err
+    assert "SELECT privilege, and were not examined: 'salaries'" in str(outcome.json["notes"])
 
 
 def test_single_tables_and_the_variables(cli, server, monkeypatch):
@@ -167,6 +168,7 @@ def test_python_objects_hold_no_password(shop, server):
         ("%@", "wrong@", "password authentication failed"),
         ("/shop", "/absent", 'database "absent" does not exist'),
         ("/shop", "/shop?colour=red", "colour"),
+        ("/shop", "/shop?sslmode=red", "sslmode"),
         ("/shop", "/sh%op", "percent-encoded"),
         ("/shop", "/shop#user", "did you mean users"),
         ("/shop", "/shop#salaries", "SELECT"),
@@ -231,7 +233,7 @@ def test_column_types(server, open_table):
     columns = ", ".join(f'"c""{number}" {name}' for number, name in enumerate(types))
     server.sql(
         "postgres",
-        f"""CREATE EXTENSION citext; CREATE TYPE mood AS ENUM ('sad', 'glad');
+        f"""CREATE EXTENSION IF NOT EXISTS citext; CREATE TYPE mood AS ENUM ('sad', 'glad');
         CREATE DOMAIN amount AS numeric(6, 2); CREATE DOMAIN price AS amount;
         CREATE TABLE "Odd/types" ({columns}); CREATE TABLE empty (LIKE "Odd/types");
         INSERT INTO "Odd/types" VALUES ({", ".join(first)}), ({", ".join(second)})""",
@@ -241,6 +243,42 @@ def test_column_types(server, open_table):
     assert [table.read(position).tolist() for position in positions] == list(expected)
     assert table.stored(positions)[types.index("timestamptz")][1].value == 2**63 - 1
     assert open_table("empty").stored(positions).shape == (0, len(cases))
+
+
+def test_a_copy_keeps_cells_exact_or_records_the_change(cli, server):
+    server.sql("postgres", "CREATE DATABASE exact")
+    server.sql(
+        "exact",
+        f"""CREATE EXTENSION citext;
+        CREATE TABLE users (id citext PRIMARY KEY, label citext, name citext, third numeric,
+            wide numeric, gap numeric(4, 1), huge numeric, price money, shares numeric[]);
+        INSERT INTO users SELECT 'U' || n, (ARRAY['a', 'b', 'A', 'B'])[n % 4 + 1], 'Ann' || n,
+            n % 7 / 3.0, 1e30 + n % 7 / 3.0, CASE n WHEN 0 THEN 'NaN' ELSE n % 11 + 0.5 END,
+            1e80 + n, 90071992547409.93, ARRAY[n / 3.0]
+            FROM generate_series(0, {NODES - 1}) AS n;
+        CREATE TABLE follows (source citext REFERENCES users, target citext REFERENCES users);
+        INSERT INTO follows SELECT 'u' || a, 'U' || b
+            FROM (VALUES {str(EDGES)[1:-1]}) AS pairs(a, b)""",
+    )
+    url, features = server.url("exact"), ["third", "wide", "gap"]
+    outcome = cli("fix", url, "-o", "copy", "--feature-cols", ",".join(features))
+    assert outcome.code == 0, outcome.err
+    assert_is_the_shop(cli("stats", "copy", "--format", "json"))
+    first, second = parquet.read_table("copy/nodes.parquet").to_pylist()[:2]
+    third = "0.33333333333333333333"
+    assert second["name"] == "Ann1"
+    assert (second["third"], second["shares"]) == (Decimal(third), [Decimal(third)])
+    assert second["wide"] == Decimal(f"{10**30}{third[1:]}")
+    assert second["price"] == Decimal("90071992547409.93")
+    assert (first["gap"], second["huge"]) == ("NaN", str(10**80 + 1))
+    ledger = parquet.read_table("copy/ledger/changes.parquet")["new"].to_pylist()
+    assert ledger.count("text in lower case") == NODES + NODES // 2 + len(EDGES)
+    matrices = [
+        graphaudit.load(source, feature_cols=features).features.read().matrix
+        for source in (url, "copy")
+    ]
+    np.testing.assert_allclose(*matrices)
+    assert cli("diff", url, url).code == 0
 
 
 def test_keys_come_from_the_catalogue(server, open_table):

@@ -9,14 +9,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from msgspec import Struct
+from pyarrow import compute
 
 from graphaudit.changes.fix.copied_tables import CopiedTable, replace_column
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.arrow_types import EXACT_IN_A_FLOAT, as_hexadecimal, decoded
 from graphaudit.kernels.types import Array
+from graphaudit.readers.connections import DUCKDB, POSTGRESQL
 
 _NANOSECONDS_PER_MICROSECOND = 1000
+_DATABASES = (DUCKDB, POSTGRESQL)
 
 
 class Conversion(Struct, frozen=True, eq=False):
@@ -39,6 +42,8 @@ def convert_for_parquet(
         try:
             if name in used and (texts := _bytes_as_read(table, name)) is not None:
                 column, changes = texts, [Conversion(name, _type_name(stored.type), "text")]
+            elif name in used and _type_name(stored.type) == "citext":
+                column, changes = _fold_case(table, name)
             elif pa.types.is_union(stored.type):
                 column, changes = _convert_union(name, arrays.contiguous(stored))
             else:
@@ -63,9 +68,23 @@ def _bytes_as_read(table: CopiedTable, name: str) -> Any:
     dtype = table.rows[name].type
     if dtype not in (pa.binary(), pa.large_binary(), pa.uuid()) or table.source is None:
         return None
-    positions = {copied: position for position, copied in table.names.items()}
-    column = table.source.read(positions[name])
+    column = _as_read(table, name)
     return column if arrays.is_text(column) else None
+
+
+def _as_read(table: CopiedTable, name: str) -> Any:
+    assert table.source is not None
+    positions = {copied: position for position, copied in table.names.items()}
+    return table.source.read(positions[name])
+
+
+def _fold_case(table: CopiedTable, name: str) -> tuple[Any, list[Conversion]]:
+    """Return a citext column in lower case, so that its equal ids or classes stay equal."""
+    stored = decoded(arrays.contiguous(table.rows[name]))
+    folded = _as_read(table, name).cast(stored.type)
+    differs = compute.not_equal(stored, folded).fill_null(fill_value=False)
+    rows = np.flatnonzero(arrays.to_numpy(differs))
+    return folded, [Conversion(name, "citext", "text in lower case", rows)]
 
 
 def _convert_column(name: str, stored: Any) -> tuple[Any, list[Conversion]]:
@@ -99,8 +118,8 @@ def _leaf_types(dtype: Any) -> list[Any]:
 
 
 def _becomes_text(dtype: Any) -> bool:
-    is_duckdb_type = isinstance(dtype, pa.OpaqueType) and dtype.vendor_name == "DuckDB"
-    return is_duckdb_type or pa.types.is_interval(dtype)
+    is_database_type = isinstance(dtype, pa.OpaqueType) and dtype.vendor_name in _DATABASES
+    return is_database_type or pa.types.is_interval(dtype)
 
 
 def _needs_converting(dtype: Any) -> bool:
@@ -139,7 +158,7 @@ def _convert_leaf(array: Any) -> Any:
     """Convert an array that is not nested, and for which `_needs_converting` is true."""
     if pa.types.is_interval(array.type):
         return pa.array(map(_interval_text, array.to_pylist()), pa.large_string())
-    if isinstance(array.type, pa.OpaqueType):
+    if isinstance(array.type, pa.OpaqueType) and array.type.vendor_name == DUCKDB:
         return _duckdb_text(array)
     return decoded(array)
 

@@ -5,6 +5,7 @@ padding, and its arithmetic overflows on infinite times. So the server converts 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import pyarrow as pa
 
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Arrow
+from graphaudit.readers.connections import POSTGRESQL
 from graphaudit.readers.databases import quote_identifier
 from graphaudit.readers.postgres.catalogue import Attribute
 
@@ -52,13 +54,65 @@ def select(column: Attribute) -> Selection:
     return Selection(f"{name}::text")
 
 
+def select_exactly(column: Attribute) -> Selection:
+    """Select a column for `Table.stored`, without the rounding and case folding of `select`."""
+    name = quote_identifier(column.name)
+    if column.type_name == "numeric" and column.is_array:
+        return Selection(f"{name}::text[]", _exact_number_lists)
+    if column.type_name in ("numeric", "money") and not column.is_array:
+        declared = _declared_type(column.modifier)
+        return Selection(f"{name}::numeric::text", partial(_exact_numbers, declared=declared))
+    if column.type_name == "citext" and not column.is_array:
+        return Selection(f"{name}::text", partial(_as_opaque, "citext"))
+    return select(column)
+
+
+def _as_opaque(type_name: str, texts: Arrow) -> Arrow:
+    dtype = pa.opaque(pa.large_string(), type_name, POSTGRESQL)
+    return dtype.wrap_array(arrays.contiguous(texts).cast(pa.large_string()))
+
+
+def _exact_numbers(texts: Arrow, declared: Arrow = None) -> Arrow:
+    """Return integers or decimals if one such type holds every value, and otherwise the text."""
+    from pyarrow import compute
+
+    def longest(pattern: str) -> int:
+        rest = compute.replace_substring_regex(texts, pattern, "")
+        return compute.max(compute.binary_length(rest)).as_py() or 0
+
+    scale = longest(r"^[^.]*\.?|0+$")
+    precision = max(longest(r"^-|\..*") + scale, 1)
+    with suppress(ValueError):  # NaN, an infinity or too many digits
+        if declared is not None:
+            return texts.cast(declared)
+        if scale == 0 and pa.types.is_integer((whole := _parse_numbers(texts)).type):
+            return whole
+        decimal = pa.decimal128 if precision <= _MAX_DECIMAL_DIGITS else pa.decimal256
+        return texts.cast(decimal(precision, scale))
+    return _as_opaque("numeric", texts)
+
+
+def _exact_number_lists(lists: Arrow) -> Arrow:
+    lists = pa.concat_arrays([arrays.contiguous(lists)])  # so that its offsets start at 0
+    values = _exact_numbers(lists.values)
+    return type(lists).from_arrays(lists.offsets, values, mask=lists.is_null())
+
+
 def _select_numeric(number: str, modifier: int) -> Selection:
+    if (dtype := _declared_type(modifier)) is None:
+        return Selection(f"{number}::text", _parse_numbers)
+    if pa.types.is_integer(dtype):
+        return Selection(f"{number}::int8")
+    return Selection(f"{number}::text", partial(_cast, dtype))
+
+
+def _declared_type(modifier: int) -> Arrow:
+    """Return the Arrow type for a numeric's precision and scale, or None if there is none."""
     precision, scale = divmod(modifier - _MODIFIER_OFFSET, 1 << 16)
     if not (precision > 0 and scale <= precision <= _MAX_DECIMAL_DIGITS):
-        return Selection(f"{number}::text", _parse_numbers)
-    if scale == 0 and precision <= _MAX_INT64_DIGITS:
-        return Selection(f"{number}::int8")
-    return Selection(f"{number}::text", partial(_cast, pa.decimal128(precision, scale)))
+        return None
+    is_integer = scale == 0 and precision <= _MAX_INT64_DIGITS
+    return pa.int64() if is_integer else pa.decimal128(precision, scale)
 
 
 def _cast(dtype: Arrow, column: Arrow) -> Arrow:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import IO, Any
 
-from graphaudit import progress
 from graphaudit.errors import InputError, listed, quoted, suggestion
 from graphaudit.kernels import arrays
 from graphaudit.model.table import SAMPLE_ROWS, Batch, Parts, Table, gather_parts, row_locator
@@ -14,6 +13,7 @@ from graphaudit.readers.databases import ServerTable, quote_identifier
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.postgres import column_types
 from graphaudit.readers.postgres.catalogue import Catalogue
+from graphaudit.readers.postgres.column_types import Selection
 from graphaudit.readers.postgres.snapshot import ServerSnapshot
 
 # The rows of a read's first, short query. They are enough for inference, which then stops reading.
@@ -34,13 +34,12 @@ def locate(url: str) -> File | Folder:
         raise InputError(f"{server} holds no tables.", "check the database's name")
     if denied == tables:
         raise InputError(f"{server} has no table that this user may read.", _PRIVILEGE_HINT)
-    if denied:
-        progress.notice(f"Left out, for lack of the SELECT privilege: {listed(denied)}.")
     # In a Folder's keys, a slash would make a subfolder.
     readable = (name for name in tables if catalogue.relations[name].is_readable)
-    return Folder(
-        server, {name.replace("/", "%2F"): _as_file(catalogue, name) for name in readable}
-    )
+    files: dict[str, File] = {
+        name.replace("/", "%2F"): _as_file(catalogue, name) for name in readable
+    }
+    return Folder(server, files, tuple(denied))
 
 
 def _find_table(catalogue: Catalogue, wanted: str) -> str:
@@ -96,8 +95,9 @@ class _TableReader:
             raise InputError(f"{name} has no columns.", "name another table").about(name)
         self._names = tuple(column.name for column in columns)
         self._selections = list(map(column_types.select, columns))
+        self._exact_selections = list(map(column_types.select_exactly, columns))
         self._keys = catalogue.keys(relation, set(self._names))
-        self._leading_rows: dict[int, str] = {}
+        self._leading_rows: dict[str, str] = {}  # by SQL expression
         self._source = ".".join(map(quote_identifier, (relation.schema, relation.name)))
         self._rows = self._estimate_rows()
 
@@ -126,28 +126,28 @@ class _TableReader:
     def _fetch(self, query: str) -> Any:
         return self._snapshot.fetch(self._name, query)
 
-    def _query(self, wanted: Sequence[int]) -> str:
-        selected = ", ".join(self._selections[position].expression for position in wanted)
+    def _query(self, wanted: Sequence[Selection]) -> str:
+        selected = ", ".join(selection.expression for selection in wanted)
         if self._relation.has_fixed_order:
             return f"SELECT {selected} FROM {self._source}"
         # A materialised CTE has one plan, whichever of its columns and rows are asked for.
         whole = f"SELECT {', '.join(map(quote_identifier, self._names))} FROM {self._source}"
         return f"WITH whole AS MATERIALIZED ({whole}) SELECT {selected} FROM whole"
 
-    def _head(self, wanted: Sequence[int], rows: int) -> list[Any]:
+    def _head(self, wanted: Sequence[Selection], rows: int) -> list[Any]:
         """Return the first rows as the driver gives them, and check that they have not changed."""
         head = self._fetch(f"{self._query(wanted)} LIMIT {rows}")
         columns = list(map(arrays.contiguous, head.columns))
-        for position, column in zip(wanted, columns, strict=True):
+        for selection, column in zip(wanted, columns, strict=True):
             leading = column[:_COMPARED_ROWS].to_string(window=_COMPARED_ROWS)
-            if self._leading_rows.setdefault(position, leading) != leading:
+            if self._leading_rows.setdefault(selection.expression, leading) != leading:
                 raise InputError(
                     f"{self._name} gives different rows each time it is read.",
                     "save the view as a table or a materialised view",
                 ).about(self._name)
         return columns
 
-    def _batches(self, wanted: Sequence[int]) -> Iterator[list[Any]]:
+    def _batches(self, wanted: Sequence[Selection]) -> Iterator[list[Any]]:
         """Yield the driver's columns. The rest is only asked for once the head has been used."""
         yield (head := self._head(wanted, HEAD_ROWS))
         if len(head[0]) == HEAD_ROWS:
@@ -155,30 +155,33 @@ class _TableReader:
             for batch in self._snapshot.stream(self._name, rest):
                 yield batch.columns
 
-    def _convert(self, wanted: Sequence[int], columns: list[Any]) -> list[Any]:
-        pairs = zip(wanted, columns, strict=True)
-        return [self._selections[position].convert(column) for position, column in pairs]
-
     def _sample(self) -> list[Any]:
-        wanted = range(len(self._names))
-        return self._convert(wanted, self._head(wanted, SAMPLE_ROWS))
+        return _convert(self._selections, self._head(self._selections, SAMPLE_ROWS))
 
-    def _parts(self, wanted: Sequence[int], *, is_raw: bool = False) -> Parts:
+    def _parts(self, positions: Sequence[int]) -> Parts:
+        wanted = [self._selections[position] for position in positions]
+
         def batch(columns: list[Any], offset: int) -> Batch:
-            if not is_raw:
-                columns = list(map(arrays.plain, self._convert(wanted, columns)))
-            return Batch(columns, row_locator(self._name, offset))
+            converted = list(map(arrays.plain, _convert(wanted, columns)))
+            return Batch(converted, row_locator(self._name, offset))
 
         offset = 0
         for columns in self._batches(wanted):
-            if is_raw or len(columns[0]):
+            if len(columns[0]):
                 yield partial(batch, columns, offset)
             offset += len(columns[0])
 
-    def _stored_columns(self, wanted: Sequence[int]) -> list[Any]:
+    def _stored_columns(self, positions: Sequence[int]) -> list[Any]:
         """Convert each column as a whole, since the type of a numeric depends on its values."""
         import pyarrow as pa
 
-        parts = self._parts(wanted, is_raw=True)
+        wanted = [self._exact_selections[position] for position in positions]
+        where = row_locator(self._name)
+        parts = (partial(Batch, columns, where) for columns in self._batches(wanted))
         batches = gather_parts(self._name, self._rows, parts, copies=1)
-        return self._convert(wanted, list(map(pa.chunked_array, zip(*batches, strict=True))))
+        return _convert(wanted, list(map(pa.chunked_array, zip(*batches, strict=True))))
+
+
+def _convert(selections: Sequence[Selection], columns: list[Any]) -> list[Any]:
+    pairs = zip(selections, columns, strict=True)
+    return [selection.convert(column) for selection, column in pairs]
