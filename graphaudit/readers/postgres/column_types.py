@@ -7,7 +7,7 @@ padding, and its arithmetic overflows on infinite times. So the server converts 
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -72,7 +72,7 @@ def _as_opaque(type_name: str, texts: Arrow) -> Arrow:
     return dtype.wrap_array(arrays.contiguous(texts).cast(pa.large_string()))
 
 
-def _exact_numbers(texts: Arrow, declared: Arrow = None) -> Arrow:
+def _exact_numbers(texts: Arrow, declared: Arrow | None = None) -> Arrow:
     """Return integers or decimals if one such type holds every value, and otherwise the text."""
     from pyarrow import compute
 
@@ -92,7 +92,7 @@ def _exact_numbers(texts: Arrow, declared: Arrow = None) -> Arrow:
     return _as_opaque("numeric", texts)
 
 
-def _exact_number_lists(lists: Arrow) -> Arrow:
+def _exact_number_lists(lists: Any) -> Arrow:
     lists = pa.concat_arrays([arrays.contiguous(lists)])  # so that its offsets start at 0
     values = _exact_numbers(lists.values)
     return type(lists).from_arrays(lists.offsets, values, mask=lists.is_null())
@@ -106,7 +106,7 @@ def _select_numeric(number: str, modifier: int) -> Selection:
     return Selection(f"{number}::text", partial(_cast, dtype))
 
 
-def _declared_type(modifier: int) -> Arrow:
+def _declared_type(modifier: int) -> Arrow | None:
     """Return the Arrow type for a numeric's precision and scale, or None if there is none."""
     precision, scale = divmod(modifier - _MODIFIER_OFFSET, 1 << 16)
     if not (precision > 0 and scale <= precision <= _MAX_DECIMAL_DIGITS):
