@@ -65,6 +65,11 @@ def has_edge_file(located: Located, pattern: str) -> bool:
     return bool(_ending_in(tables, pattern)) and not _named(tables, "edges")
 
 
+def has_standard_labels(located: Located) -> bool:
+    """Return whether a folder has a table with a standard name for labels, such as labels.csv."""
+    return bool(_named(_tables(located.graph_files), "labels"))
+
+
 def _tables(folder: Folder) -> Inputs:
     """Return a folder's data by path, with the parts of each table grouped."""
     children = {name: Input(child) for name, child in folder.children().items()}

@@ -373,3 +373,9 @@ def test_column_names_below_a_konect_comment_decide_the_endpoints():
     labels = [("id", "label"), *enumerate(LABELS, 1)]
     write({"edges.txt": "% sym unweighted\n" + lines(rows, " "), "labels.csv": lines(labels)})
     assert graphaudit.stats("data").measures["h_adj"] == H_ADJ
+
+
+def test_a_label_table_comes_before_network_repositorys_labels():
+    rows = [("id", "label"), *enumerate(LABELS, 1)]
+    write({"g.edges": FROM_ONE, "g.types": "0\n1\n" * 3, "labels.csv": lines(rows)})
+    assert graphaudit.stats("data").measures["h_adj"] == H_ADJ

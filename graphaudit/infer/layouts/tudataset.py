@@ -49,12 +49,14 @@ def _with_label_components(located: Located, labels: Input) -> Located:
 def network_repository(located: Located) -> Card | None:
     """Describe NAME.edges with NAME.node_labels or NAME.types, and NAME.node_attrs.
 
-    The labels have an id on each line, or else go by row from node 1.
+    The labels have an id on each line, or else go by row from node 1. A table such as labels.csv
+    beside them was added by the user, and comes first.
     """
     files = located.graph_files.files.values()
     edges = [file for file in files if file.suffix in _REPOSITORY_EDGES]
     labels = [file for suffix in _REPOSITORY_LABELS for file in files if file.suffix == suffix]
-    if len(edges) == 1 and labels and len({file.stem for file in labels}) == 1:
+    is_one_graph = len(edges) == len({file.stem for file in labels}) == 1
+    if is_one_graph and not folders.has_standard_labels(located):
         assigned = located.with_roles({"edges": Input(edges[0]), "labels": Input(labels[0])})
         located = with_features_beside(located, assigned, edges[0].suffix, ".node_attrs")
     suffixes = {role: source.suffix for role, source in located.inputs.items()}
