@@ -24,6 +24,7 @@ class DeclaredKeys:
 
     def __init__(self, schemas: Mapping[str, TableSchema]) -> None:
         self._schemas = schemas
+        self.table_types = set(map(node_types.singular, schemas))
         self._referenced: dict[str, dict[Columns, None]] = {}  # in the order of declaration
         for schema in schemas.values():
             for foreign in schema.keys.foreign:
@@ -73,13 +74,12 @@ class DeclaredKeys:
 
     def within_two_steps(self, label_table: str, node_type: str) -> set[str]:
         """Return the tables that may hold a relation or a chain of two from the labelled nodes."""
-        table_types = set(map(node_types.singular, self._schemas))
-        mentions = {table: self._types_in(table, table_types, node_type) for table in self._schemas}
+        mentions = {table: self._types_in(table, node_type) for table in self._schemas}
         reached = {node_type, node_types.singular(label_table)}
         adjacent = reached.union(*(types for types in mentions.values() if types & reached))
         return {table for table, types in mentions.items() if types & adjacent}
 
-    def _types_in(self, table: str, table_types: set[str], node_type: str) -> set[str]:
+    def _types_in(self, table: str, node_type: str) -> set[str]:
         """Return the node types that a table's name, keys and column names point to."""
         schema = self._schemas[table]
         tables = [table, *(key.table for key in self.references(table).values())]
@@ -91,7 +91,7 @@ class DeclaredKeys:
             is_own_key = column == schema.keys.primary_column
             if named.endswith(node_type):
                 types.add(node_type)
-            elif named in table_types or (node_types.is_id_name(column) and not is_own_key):
+            elif named in self.table_types or (node_types.is_id_name(column) and not is_own_key):
                 types.add(named)
         is_edge_list = names.key(table) in _EDGE_TABLES or _has_endpoint_names(undeclared)
         return types | {node_type} if is_edge_list else types

@@ -29,7 +29,7 @@ from graphaudit.infer.unreadable import raise_if_locked
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import names
-from graphaudit.model.dataset import EDGES, MOST_ROUTES, NODE
+from graphaudit.model.dataset import EDGES, NODE
 from graphaudit.model.ids import id_keys
 from graphaudit.model.keys import Keys, TableSchema, composite_name
 from graphaudit.options import ReadOptions
@@ -44,6 +44,7 @@ _UNIQUE = 0.99  # the share of distinct values in a key column, which allows a f
 _MIN_TEXT_OVERLAP = 0.02  # of a column's distinct texts; it is low, as few nodes may have labels
 _MIN_SHARED_VALUES = 20  # a text column with fewer distinct values is a status or the like
 _DATE = re.compile(r"\d{1,4}([-/])\w{1,3}\1\d|\d\d?\.\d\d?\.\d{4}|\d\d?:\d\d")
+_PERIODS = ("year", "quarter", "month", "week", "day", "date", "time")  # yearID is no entity
 # The names of tables that hold a model's outputs, its evaluation data or backups.
 _BY_PRODUCTS = re.compile(
     r"(^|[\W_])(pred(s|icted|ictions?)?|neg(s|atives?)?|old|backup|bak|copy|test|val|valid)([\W_]|$)"
@@ -117,6 +118,8 @@ def find_label_table(tables: Mapping[str, Input], options: ReadOptions) -> Input
     matches = [source for source in candidates if attempt(has_labels, source)]
     if len(matches) > 1:
         matches = [source for source in matches if not lists_classes(source)]
+        parents = {key.table for key in declared.references(options.relation or "").values()}
+        matches = [source for source in matches if _table_name(source) in parents] or matches
 
     def entity_type(source: Input) -> str | None:
         table = open_table(source, "labels", ReadOptions())
@@ -166,9 +169,17 @@ def find_relations(
         if column != typed.primary_key
     }
     relations: dict[str, RelationInput] = {}
+    unshared = set()
     for name, typed in zip(named, typed_tables, strict=True):
         pairs = list(_column_pairs(typed, node_type, referenced))
-        relations |= _name_relations(name, typed, pairs, labels)
+        relations |= (in_table := _name_relations(name, typed, pairs, labels))
+        unshared |= {
+            relation
+            for relation, pair in zip(in_table, pairs, strict=False)
+            if any(typed.types[end] != node_type and _is_unique(typed.table[end]) for end in pair)
+        }
+    # No two countries share a city, so such a relation is the last one to offer.
+    relations = dict(sorted(relations.items(), key=lambda item: item[0] in unshared))
 
     endpoint_types = {
         name: {relation.keys["from"], relation.keys["to"]} for name, relation in relations.items()
@@ -176,11 +187,6 @@ def find_relations(
     direct = [types for types in endpoint_types.values() if node_type in types]
     if not any(types == {node_type} for types in direct):
         _refuse_other_keys(typed_tables, labels)
-    if len(direct) > MOST_ROUTES and not is_declared:
-        raise InputError(
-            f"Over {MOST_ROUTES} relations reach the nodes of {opened.name}.",
-            "list those that matter in a card",
-        )
     adjacent_types = set().union(*direct)
     relations = {
         name: relations[name] for name, types in endpoint_types.items() if types & adjacent_types
@@ -290,9 +296,21 @@ def _describe_labels(
     if id_column is not None and table.table.keys:
         own_keys.append((table.columns[id_column],))
     keys = {key: ordered for ordered, key in (declared.resolve(name, own) for own in own_keys)}
-    node_type = options.node_type or node_types.type_of_rows(table.table, id_column)
+    node_type = options.node_type or _labelled_type(table, id_column, declared)
     ids = nodes.id_set(id_column, "leading")
     return _LabelTable(table, node_type, id_column, ids, label_columns, declared, keys)
+
+
+def _labelled_type(table: TableProfile, id_column: int | None, declared: DeclaredKeys) -> str:
+    """Return the type of the labelled nodes.
+
+    Without declared keys, a key such as politics.country says that the rows are another table's.
+    """
+    if id_column is not None and not declared.is_linked(node_types.name_in_keys(table.table)):
+        named_type = node_types.type_in_name(table[id_column].header)
+        if table.table.keys and named_type in declared.table_types:
+            return named_type
+    return node_types.type_of_rows(table.table, id_column)
 
 
 def _id_key(table: TableProfile, label_columns: Sequence[int], declared: DeclaredKeys) -> Columns:
@@ -492,15 +510,9 @@ def _primary_key(table: TableProfile) -> int | None:
     """Return the column that identifies the table's own rows, as orders.order_id does."""
     if (keys := table.table.keys) and (keys.primary_column or keys.foreign):
         return None  # `_row_key` has found no declared key for them
-    row_type = node_types.type_in_table_name(table.table)
     for position in table.candidates if table.has_header else ():
-        name = table.columns[position]
-        is_named_after_table = (
-            node_types.is_id_name(name) and node_types.type_in_name(name) == row_type
-        )
-        if (names.key(name) == "id" or is_named_after_table) and table[position].is_distinct(
-            _UNIQUE
-        ):
+        is_named = node_types.is_named_as_key(table.columns[position], table.table)
+        if is_named and table[position].is_distinct(_UNIQUE):
             return position
     return None
 
@@ -574,8 +586,12 @@ def _undeclared_type(
     named_type = row_types.get(named_type, named_type)
     if named_type != labelled_type and named_type in row_types.values():
         return named_type
+    if has_id_name and named_type in _PERIODS and named_type != labelled_type:
+        return None
     is_label_table = typed.table.input is labels.table.input
     if names.is_index(column.name) or (is_label_table and not has_id_name):
+        return None
+    if is_label_table and _is_second_id(column, labelled_type):
         return None
     if not is_label_table and (own_type := _type_of_self_reference(typed, column)):
         return own_type
@@ -592,6 +608,16 @@ def _undeclared_type(
         if (name_allows and (has_id_name or reaches_many)) or (is_leading_id and has_id_name):
             return labelled_type
     return (named_type or None) if has_id_name and named_type != labelled_type else None
+
+
+def _is_second_id(column: ColumnProfile, node_type: str) -> bool:
+    """Return whether a column such as imdbId names each labelled node once more."""
+    return _is_unique(column) and not node_types.may_hold(column.header, node_type)
+
+
+def _is_unique(column: ColumnProfile) -> bool:
+    """Return whether the sampled cells that are not blank all differ, or nearly so."""
+    return len(set(column.filled_texts)) >= _UNIQUE * len(column.filled_texts)
 
 
 def _type_of_self_reference(typed: _TypedTable, column: ColumnProfile) -> str | None:

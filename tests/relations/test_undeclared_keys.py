@@ -1,5 +1,7 @@
 """Schemas without foreign keys, laid out as Classic Models, Ergast, Lahman and Mondial are."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -37,3 +39,78 @@ def test_a_versioned_readme_is_not_a_table():
     write(people={"playerID": CODES, "kind": KINDS}, play={"playerID": CODES, "teamID": GROUPS})
     Path("readme2014.txt").write_text("The Baseball Database\n\n2014 Version\n")
     assert h_adj(relation="play") == pytest.approx(1)
+
+
+def test_a_key_may_be_named_as_its_tables_number():
+    write(
+        products={"productCode": CODES, "kind": KINDS},
+        orders={"orderNumber": range(4), "day": ["Mon", "Tue", "Wed", "Thu"]},
+        details={"orderNumber": GROUPS, "productCode": CODES, "quantity": [1, 1, 2, 2] * 10},
+    )
+    assert h_adj(relation="details") == pytest.approx(1)
+
+
+def test_years_and_second_ids_are_not_relations():
+    write(
+        people={"playerID": CODES, "kind": KINDS, "bbrefID": [CODES[1], CODES[0], *CODES[2:]]},
+        play={"playerID": CODES, "schoolID": GROUPS, "yearID": [2000] * 20 + [2001] * 20},
+    )
+    assert h_adj() == pytest.approx(1)
+
+
+def test_one_relation_can_be_chosen_among_many():
+    others = {f"award{letter}": {"playerID": CODES} for letter in "abcdef"}
+    columns = {f"{letter}{letter}_id": GROUPS for letter in "cdefghk"}
+    write(
+        people={"playerID": CODES, "kind": KINDS},
+        play={"playerID": CODES, "schoolID": GROUPS},
+        **{name: table | columns for name, table in others.items()},
+    )
+    assert h_adj(relation="play") == pytest.approx(1)
+
+
+def write_database(tables):
+    with closing(sqlite3.connect("data.sqlite")) as connection, connection:
+        for definition, columns in tables.items():
+            connection.execute(f"CREATE TABLE {definition}")
+            name, marks = definition.partition("(")[0], ", ".join("?" * len(columns))
+            rows = zip(*columns, strict=True)
+            connection.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
+    return "data.sqlite"
+
+
+def test_labels_may_be_keyed_by_another_tables_name():
+    path = write_database(
+        {
+            "country(code TEXT PRIMARY KEY)": [CODES],
+            "politics(country TEXT PRIMARY KEY, kind TEXT)": [CODES, KINDS],
+            "borders(country1 TEXT, country2 TEXT)": [CODES[2:], CODES[:-2]],
+            "trade(country1 TEXT, country2 TEXT)": [CODES[1:], CODES[:-1]],
+        }
+    )
+    assert h_adj(path, relation="borders") == pytest.approx(1)
+
+
+def test_the_relation_chooses_among_tables_with_the_label():
+    path = write_database(
+        {
+            "student(id INT PRIMARY KEY, kind TEXT)": [IDS, sorted(KINDS)],
+            "course(id INT PRIMARY KEY, kind TEXT)": [IDS, KINDS],
+            "advice(a INT REFERENCES student, b INT REFERENCES student)": [IDS[1:], IDS[:-1]],
+            "prereq(a INT REFERENCES course, b INT REFERENCES course)": [IDS[2:], IDS[:-2]],
+        }
+    )
+    assert h_adj(path, relation="prereq") == pytest.approx(1)
+
+
+def test_a_relation_that_no_two_nodes_share_is_offered_last():
+    path = write_database(
+        {
+            "country(code TEXT PRIMARY KEY, kind TEXT)": [CODES, KINDS],
+            "city(id INT PRIMARY KEY, code TEXT REFERENCES country)": [IDS, CODES],
+            "mayor(id INT PRIMARY KEY, city INT REFERENCES city)": [IDS, IDS],
+            "speaks(code TEXT REFERENCES country, language_id INT)": [CODES, GROUPS],
+        }
+    )
+    with pytest.raises(UsageError, match="several relations: 'speaks'"):
+        h_adj(path)
