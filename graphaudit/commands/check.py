@@ -351,13 +351,14 @@ def check_table(
         if full:
             needs = replace(needs.also(footprint.full), edges_for="--full", one_label_for="--full")
         if label_noise:
-            needs = replace(needs.also(footprint.suspects), reach="chains")
+            needs = replace(needs.also(footprint.suspects), reach="chains", columns=True)
         if "graph_gain" in required:
-            needs = replace(needs.also(footprint.signal), reach="chains")
+            needs = replace(needs.also(footprint.signal), reach="chains", columns=True)
         graph = pipeline.graph(source, needs)
         relations = [
             (MemoryEngine(relation), measure_graph(relation, full=full))
             for relation in graph.each_relation(chains=False)
+            if not relation.origin.is_optional_column
         ]
         if "graph_gain" in required:
             measured = signal.with_measured_gain(graph, [stats for _, stats in relations])

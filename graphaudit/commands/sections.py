@@ -64,10 +64,18 @@ def label(key: str) -> Label:
     return Label(key, METRICS[key].latex)
 
 
-def metric_table(values: Mapping[str, Any], undefined: Mapping[str, str]) -> TableBlock:
-    """Return a row for each metric: its key, its value, and its meaning or why it is undefined."""
+def metric_table(
+    values: Mapping[str, Any],
+    undefined: Mapping[str, str],
+    meanings: Mapping[str, str] | None = None,
+) -> TableBlock:
+    """Return a row for each metric: its key, its value, and its meaning or why it is undefined.
+
+    `meanings` replaces the usual meaning of some keys.
+    """
+    meanings = {key: METRICS[key].meaning for key in values} | dict(meanings or {})
     rows = [
-        [key, value, f"undefined: {undefined[key]}" if value is None else METRICS[key].meaning]
+        [key, value, f"undefined: {undefined[key]}" if value is None else meanings[key]]
         for key, value in values.items()
     ]
     return TableBlock(["key", "value", "meaning"], rows, show_header=False)

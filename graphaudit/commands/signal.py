@@ -34,6 +34,7 @@ NEEDS = Needs(
     graph_for="signal",
     splits=True,
     reach="chains",
+    columns=True,
     sets_need_edges=False,
 )
 _MAX_UNSEEN_CLASS_SHARE = 0.05  # of the test nodes; more get a caveat

@@ -390,7 +390,8 @@ class Stats(NodeReport):
                 TableBlock(["label", "nodes", "h_adj", "li_edge"], rows),
             ]
         counts = {k: n for k, n in self.input.items() if n or k != "zero_weight_rows"}
-        blocks += [Heading("Input"), metric_table(counts, {})]
+        meanings = catalogue.SHARED_INPUT_MEANINGS if self.shared else None
+        blocks += [Heading("Input"), metric_table(counts, {}, meanings)]
         blocks += as_notes((*origin_notes(self.origin), *self.footnotes))
         if self.full:
             blocks += self.full.blocks(self.name, self.measures, self.chance, digits)

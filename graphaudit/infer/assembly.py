@@ -10,6 +10,7 @@ from graphaudit.errors import UsageError, attributed_to, quoted
 from graphaudit.infer.column_relations import with_column_relations
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
+from graphaudit.infer.repeated_entities import refuse_repeated_entities
 from graphaudit.infer.requirements import unmet_options
 from graphaudit.infer.structure import Conventions, Structure, infer_structure
 from graphaudit.infer.times import with_edge_times, with_node_times
@@ -33,7 +34,12 @@ def make_card(located: Located, conventions: Conventions) -> Card:
     nodes = _with_splits(structure, located, conventions)
     nodes = _with_features(nodes, located)
     nodes = with_node_times(_with_label_sets(nodes, options), options)
+    if not structure.relations and options.id_col is None:
+        refuse_repeated_entities(nodes)
+    own_relations = set(structure.relations)
     structure = with_column_relations(structs.replace(structure, nodes=nodes), located)
+    has_optional_columns = own_relations and options.relation is None
+    optional_columns = [name for name in structure.relations if name not in own_relations]
     own_times = {
         name: keys["time_col"] for name, keys in located.relation_keys.items() if "time_col" in keys
     }
@@ -57,7 +63,10 @@ def make_card(located: Located, conventions: Conventions) -> Card:
         splits=nodes.splits,
         options=options,
         unmet_options=unmet_options(checked_options(source), structure, located.inputs, options),
-        origin=_describe_origin(located, structure, notes),
+        origin=replace(
+            _describe_origin(located, structure, notes),
+            optional_columns=tuple(optional_columns) if has_optional_columns else (),
+        ),
     )
 
 

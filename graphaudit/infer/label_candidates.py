@@ -1,10 +1,10 @@
 """Which columns to suggest as the label, where no option or standard name says which it is."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from graphaudit.errors import MAX_CHOICES, AmbiguousError, Candidate, InputError, listed
+from graphaudit.errors import MAX_CHOICES, AmbiguousError, Candidate, InputError, listed, quoted, suggestion
 from graphaudit.infer import node_types
 from graphaudit.infer.profiles import ColumnProfile, TableProfile
 from graphaudit.model import names
@@ -60,6 +60,26 @@ def has_only_references(table: TableProfile) -> bool:
         node_types.is_id_name(name)
         and not any(words.search(name.casefold()) for words in _CLASS_WORDS)
         for name in table.columns[1:]
+    )
+
+
+def no_such_label(
+    source_name: str, tables: Sequence[TableProfile], label_col: str
+) -> InputError | None:
+    """Return an error if no table has the column that `--label-col` names, or else None."""
+    column_names = dict.fromkeys(name for table in tables for name in table.columns)
+    is_position_or_list = label_col.isdecimal() or "," in label_col
+    if is_position_or_list or names.key(label_col) in map(names.key, column_names):
+        return None
+    plausible = sorted(
+        (table[position] for table in tables for position in table.candidates if _has_classes(table[position])),
+        key=_rank,
+    )
+    likeliest = list(dict.fromkeys(column.name for column in plausible))[:MAX_CHOICES]
+    example = f", such as {listed(likeliest)}" if likeliest else ""
+    return InputError(
+        f"No table of {source_name} has the column {quoted(label_col)}.",
+        suggestion(label_col, column_names, f"give --label-col a column of the node table{example}"),
     )
 
 

@@ -96,6 +96,12 @@ INPUT = _by_key(
     Metric("isolated_nodes", "Isolated", "isolated labelled nodes"),
     Metric("measured_edges", "Measured", "edges measured"),
 )
+# What some of those counts mean where nodes are linked by shared neighbours.
+SHARED_INPUT_MEANINGS = {
+    "rows": "membership rows read",
+    "unlabelled_nodes": "unlabelled nodes, left out with their memberships",
+    "measured_edges": "half the memberships measured: two weigh as one edge",
+}
 NEIGHBOURHOODS = _by_key(
     Metric("h_adj_se", rf"SE({_h('adj')})", "jackknife standard error of h_adj"),
     Metric("h_two_hop", _h("2-hop"), "h_node over walks of two steps"),

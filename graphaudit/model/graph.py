@@ -113,6 +113,9 @@ class Origin:
     named_relation: str | None = None  # for headlines, if the job is about one that has a name
     other_relations: tuple[str, ...] = ()  # those that choosing `relation` left out
     column_relations: tuple[str, ...] = ()  # the relations that are columns of the node table
+    # Those of them that only `Needs.columns` added. The rules of `check` do not apply to them.
+    optional_columns: tuple[str, ...] = ()
+    unused_columns: tuple[str, ...] = ()  # id-like columns that the job did not take as relations
     label_copies: tuple[LabelCopy, ...] = ()
     name_has_relation: bool = False  # as in a table with a row for each relation
     row_accounts: tuple[RowAccount, ...] = ()  # once the rows are read
@@ -133,6 +136,11 @@ class Origin:
     def is_chain(self) -> bool:
         """Whether its path is longer than a step to a shared node and a step back."""
         return is_chain(self.route_types)
+
+    @property
+    def is_optional_column(self) -> bool:
+        """Whether its relation is one of `optional_columns`."""
+        return self.relation in self.optional_columns
 
     @property
     def first_split(self) -> int:
