@@ -183,7 +183,9 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
     checked = [
         (engine, with_gain(main_stats if relation is main else stats))
         for relation, engine, stats in measured
-        if not (graph.relations and (relation.origin.is_chain or relation.origin.is_optional_column))
+        if not (
+            graph.relations and (relation.origin.is_chain or relation.origin.is_optional_column)
+        )
     ]
     return {
         "stats": main_stats,

@@ -190,6 +190,7 @@ def compute_stats(
                 "nodes, far fewer than so many labels should give. One endpoint may be another "
                 "type of node, or use other ids."
             )
+    footnotes += _dangling_reference_notes(profile)
     counts = {
         **asdict(profile.counts),
         "unlabelled_nodes": profile.nodes - profile.labelled,
@@ -214,6 +215,21 @@ def compute_stats(
         shared=profile.shared,
         by_label=multi_label.per_label_metrics(sets) if sets else None,
     )
+
+
+def _dangling_reference_notes(profile: Profile) -> list[str]:
+    """Say how many of a schema's unlabelled nodes have no row in the node table."""
+    origin = profile.origin
+    listed = [account.used for account in origin.row_accounts if account.table == "nodes"]
+    if origin.benchmark or not (origin.relation or origin.named_relation) or not listed:
+        return []
+    dangling = profile.nodes - listed[0]
+    if not 0 < dangling <= profile.nodes - profile.labelled:
+        return []
+    return [
+        f"The unlabelled nodes include {plural(dangling, 'id')} with no row in the node table: "
+        "references to rows that do not exist there, such as deleted ones."
+    ]
 
 
 def _isolated_note(summary: Summary, h_node: float, isolated_score_zero: bool) -> str:

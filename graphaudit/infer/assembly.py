@@ -7,7 +7,7 @@ from msgspec import structs
 
 from graphaudit.build.load import indicator_matrix
 from graphaudit.errors import UsageError, attributed_to, quoted
-from graphaudit.infer.column_relations import with_column_relations
+from graphaudit.infer.column_relations import unused_columns, with_column_relations
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.repeated_entities import refuse_repeated_entities
@@ -66,6 +66,7 @@ def make_card(located: Located, conventions: Conventions) -> Card:
         origin=replace(
             _describe_origin(located, structure, notes),
             optional_columns=tuple(optional_columns) if has_optional_columns else (),
+            unused_columns=unused_columns(structure, located),
         ),
     )
 

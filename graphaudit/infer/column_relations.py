@@ -25,7 +25,7 @@ from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Array, Arrow
 from graphaudit.model import missing_values, names
 from graphaudit.model.card import BlankKeys, EdgeSpec
-from graphaudit.model.dataset import MOST_ROUTES
+from graphaudit.model.dataset import EDGES, MOST_ROUTES
 from graphaudit.model.graph import LabelCopy
 from graphaudit.model.ids import canonical_label, canonical_texts, id_keys
 from graphaudit.model.table import Table
@@ -36,6 +36,7 @@ _MIN_LINKED_SHARE = 0.2  # of the rows; below it, repeats are coincidences, as a
 _MAX_MODE_SHARE = 0.5  # of the rows; a country or a language often has one value above it
 _MIN_WORD_SHARE = 0.1  # of the distinct values; fewer words are typing errors among numbers
 _MIN_OWN_ID_SHARE = 0.8  # of the distinct values; an extract may lack some of the rows referred to
+_MAX_ROWS_READ_FOR_NOTE = 20_000  # in a larger table, names and first rows choose the columns
 _NO_VALUE = missing_values.WORDS | missing_values.PLACEHOLDER_KEYS
 _ZEROS = frozenset({"0", "0.0"})  # the root of a hierarchy often has such a parent
 _NUMBER_OR_DATE = (
@@ -207,7 +208,9 @@ def with_column_relations(structure: Structure, located: Located) -> Structure:
     the label is left out unless the user asked for it.
     """
     source, options = located.files.source, located.options
-    structure, columns = _with_new_columns(structure, options, wants_all=source.wants_columns)
+    # `relations` takes no multi-label target, and `report` cannot measure one on shared neighbours.
+    wants_all = source.wants_columns and not structure.nodes.load(options).is_multilabel
+    structure, columns = _with_new_columns(structure, options, wants_all=wants_all)
     relations, copies, notes = dict(structure.relations), list[LabelCopy](), list[str]()
     wanted = options.relation or ""
     named = {structure.relation_aliases.get(wanted, wanted), *map(str.strip, wanted.split(","))}
@@ -237,6 +240,31 @@ def with_column_relations(structure: Structure, located: Located) -> Structure:
         label_copies=tuple(copies),
         notes=(*structure.notes, *notes),
     )
+
+
+def unused_columns(structure: Structure, located: Located) -> tuple[str, ...]:
+    """Return the id-like columns that `relations` would list beside the structure's relations."""
+    nodes, options, relations = structure.nodes, located.options, structure.relations
+    names_no_relation = list(relations) == [EDGES] and options.relation is None
+    if names_no_relation or (located.files.source.reach != "one" and options.relation is None):
+        return ()
+    if not (nodes.has_chosen_columns and nodes.table.has_header) or nodes.spec.target_columns:
+        return ()
+    known = [edges.spec.target for edges in relations.values() if _is_node_column(edges, nodes)]
+    if nodes.table.table.rows <= _MAX_ROWS_READ_FOR_NOTE:
+        columns = _id_like_columns(nodes, known, options)
+        found = [column.name for column in columns if attempt(column.copies_label) is False]
+    else:
+        taken = {*known, nodes.spec.id, nodes.spec.label}
+        profiles = (nodes.table[position] for position in nodes.table.candidates)
+        found = [
+            profile.name
+            for profile in profiles
+            if profile.position not in taken
+            and _is_key(nodes.table.table, profile.name)
+            and 1 < len(set(profile.filled_texts)) < len(profile.filled_texts)
+        ]
+    return tuple(name for name in found if name not in relations)
 
 
 def _with_new_columns(

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from graphaudit.errors import MAX_CHOICES, AmbiguousError, Candidate, InputError, listed, quoted, suggestion
+from graphaudit.errors import (
+    MAX_CHOICES,
+    AmbiguousError,
+    Candidate,
+    InputError,
+    listed,
+    quoted,
+    suggestion,
+)
 from graphaudit.infer import node_types
 from graphaudit.infer.profiles import ColumnProfile, TableProfile
 from graphaudit.model import names
@@ -72,14 +80,21 @@ def no_such_label(
     if is_position_or_list or names.key(label_col) in map(names.key, column_names):
         return None
     plausible = sorted(
-        (table[position] for table in tables for position in table.candidates if _has_classes(table[position])),
+        (
+            table[position]
+            for table in tables
+            for position in table.candidates
+            if _has_classes(table[position])
+        ),
         key=_rank,
     )
     likeliest = list(dict.fromkeys(column.name for column in plausible))[:MAX_CHOICES]
     example = f", such as {listed(likeliest)}" if likeliest else ""
     return InputError(
         f"No table of {source_name} has the column {quoted(label_col)}.",
-        suggestion(label_col, column_names, f"give --label-col a column of the node table{example}"),
+        suggestion(
+            label_col, column_names, f"give --label-col a column of the node table{example}"
+        ),
     )
 
 

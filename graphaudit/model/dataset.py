@@ -261,7 +261,7 @@ def with_chosen_relation(origin: Origin, name: str, path: str, known: Iterable[s
 
     `path` is the chosen route's node types as text.
     """
-    others = tuple(other for other in known if other != name)
+    others = tuple(other for other in (*known, *origin.unused_columns) if other != name)
     rest = f" graphaudit relations sets it beside {listed(others)}." if others else ""
     note = f"The relation is {quoted(name)} ({path}).{rest}"
     return replace(origin, named_relation=name, other_relations=others, notes=(*origin.notes, note))
