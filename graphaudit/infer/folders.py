@@ -12,10 +12,11 @@ from pathlib import PurePosixPath
 from graphaudit.errors import AmbiguousError, InputError, UsageError
 from graphaudit.infer.headers import open_table
 from graphaudit.infer.inputs import attempt
-from graphaudit.infer.label_candidates import ask_for_label, has_only_references
+from graphaudit.infer.label_candidates import ask_for_label, has_only_references, no_such_label
 from graphaudit.infer.located import Inputs, Located
 from graphaudit.infer.relations import Relations
 from graphaudit.infer.unreadable import raise_if_locked, recording_failures, unreadable_caveats
+from graphaudit.model import names
 from graphaudit.options import ReadOptions
 from graphaudit.readers import parts
 from graphaudit.readers.files import Folder
@@ -99,8 +100,12 @@ def assign_roles(located: Located, endings: Endings | None = None) -> Located:
             chosen, relations = _pair_or_relations(located, tables, endings)
     except InputError as error:
         raise _missing_label(located, tables) or error from None
-    is_doubtful = "labels" in chosen and attempt(_lists_only_references, chosen["labels"])
-    if is_doubtful and (question := _missing_label(located, tables)):
+    is_doubtful = "labels" in chosen and attempt(_is_doubtful, chosen["labels"], relations)
+    if (
+        is_doubtful
+        and not located.options.label_col
+        and (question := _missing_label(located, tables))
+    ):
         raise question
     if len(features) == 1 and len(tables) > 1:
         chosen["features"] = _first(features)
@@ -112,20 +117,30 @@ def assign_roles(located: Located, endings: Endings | None = None) -> Located:
     return replace(assigned, caveats=assigned.caveats + unreadable_caveats(unused, failed))
 
 
-def _lists_only_references(labels: Input) -> bool:
-    return labels.is_table_file and has_only_references(open_table(labels, "labels", ReadOptions()))
+def _is_doubtful(labels: Input, relations: Relations | None) -> bool:
+    """Return whether a table may have been taken for the labels only because its ids fit."""
+    if not labels.is_table_file:
+        return False
+    table = open_table(labels, "labels", ReadOptions())
+    is_guess_in_schema = relations is not None and not table.matching(names.LABELS)
+    return is_guess_in_schema or has_only_references(table)
 
 
-def _missing_label(located: Located, tables: Inputs) -> AmbiguousError | None:
+def _missing_label(located: Located, tables: Inputs) -> InputError | None:
     """Return an error that suggests label columns, if a schema lacks only the choice of one."""
-    if located.options.label_col or "labels" in located.inputs or _named(tables, "labels"):
+    if "labels" in located.inputs or _named(tables, "labels"):
         return None
     opened = [
         attempt(open_table, source, "labels", ReadOptions())
         for source in tables.values()
         if source.is_table_file
     ]
-    return ask_for_label(located.graph_files.name, filter(None, opened))
+    name, label_col = located.graph_files.name, located.options.label_col
+    if not label_col:
+        return ask_for_label(name, filter(None, opened))
+    with_header = [table for table in opened if table and table.has_header]
+    are_all_known = len(with_header) == len(tables) > 1
+    return no_such_label(name, with_header, label_col) if are_all_known else None
 
 
 def _pair_or_relations(

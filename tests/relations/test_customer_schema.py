@@ -11,9 +11,9 @@ import graphaudit
 from graphaudit.errors import GraphAuditError
 from graphaudit.infer import column_relations
 
-CUSTOMERS, ORDERS, STORES = 200, 600, 12
+CUSTOMERS, ORDERS, STORES = 200, 600, 40
 SCHEMA = """
-CREATE TABLE stores (store_id INTEGER PRIMARY KEY, region TEXT);
+CREATE TABLE stores (store_id INTEGER PRIMARY KEY, name TEXT, region TEXT);
 CREATE TABLE customers (
     customer_id INTEGER PRIMARY KEY, email TEXT, churned TEXT, household_id INT,
     home_store_id INT REFERENCES stores, referred_by INT REFERENCES customers, age INT
@@ -49,6 +49,7 @@ def tables():
         "amount": rng.gamma(2, 30, ORDERS).round(2),
     }
     stores = {"store_id": np.arange(1, STORES + 1), "region": ["north", "south"] * (STORES // 2)}
+    stores["name"] = [f"Store {number}" for number in range(STORES)]
     columns = {"stores": stores, "customers": customers, "orders": orders}
     return {name: pd.DataFrame(table) for name, table in columns.items()}
 
@@ -129,3 +130,20 @@ def test_references_to_missing_rows_are_explained(database, engine):
     stats = graphaudit.stats(database, label_col="churned", relation="referred_by", engine=engine)
     assert stats.unlabelled_nodes == 5
     assert "include 5 ids with no row in the node table" in printed(stats)
+
+
+@pytest.mark.slow
+def test_a_column_relation_does_not_upset_the_baseline_of_a_plain_graph(
+    tables, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    customers = tables["customers"]
+    customers[["customer_id", "churned", "household_id"]].to_csv("nodes.csv", index=False)
+    edges = {"source": customers.customer_id, "target": customers.referred_by}
+    pd.DataFrame(edges).to_csv("edges.csv", index=False)
+    files = {"labels": "nodes.csv", "label_col": "churned"}
+    graphaudit.check("edges.csv", baseline="baseline.json", update_baseline=True, **files)
+    result = graphaudit.check(
+        "edges.csv", baseline="baseline.json", require=["graph_gain > 0.1"], **files
+    )
+    assert result.passed  # the gain comes from the households alone
