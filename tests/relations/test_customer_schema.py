@@ -1,5 +1,6 @@
 """What the commands say about a small schema of customers, and about its denormalised export."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -107,9 +108,16 @@ def test_stats_names_the_column_relations_that_it_leaves_out(database, rows_read
     assert set(others) == {"home_store_id", "orders", "household_id"}
 
 
-def test_a_label_is_not_guessed_among_several_entity_tables(database):
+def test_a_label_is_not_guessed_among_several_entity_tables(database, tmp_path):
+    # The transfers fit stores.store_id, whose only category is the region.
+    path = shutil.copy(database, tmp_path)
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(
+            "CREATE TABLE transfers (source INT, target INT);"
+            "INSERT INTO transfers SELECT home_store_id, 1 + age % 40 FROM customers;"
+        )
     with pytest.raises(GraphAuditError, match=r"named like a label.*customers\.churned"):
-        graphaudit.relations(database)
+        graphaudit.relations(path)
 
 
 def test_a_misspelt_label_column_gets_a_suggestion(database):
