@@ -204,7 +204,7 @@ def test_labels_by_another_key_than_the_edges_are_refused():
             "GenreId",
             "InvoiceLine",
             0.420657,
-            {"AlbumId", "MediaTypeId", "PlaylistTrack"},
+            {"AlbumId", "Composer", "MediaTypeId", "PlaylistTrack"},
         ),
         ("northwind-sqlite", "CategoryID", "Order Details", -0.026929, {"SupplierID"}),
         ("neo4j-northwind-csv", "categoryID", "order-details", -0.026929, {"supplierID"}),
