@@ -40,7 +40,8 @@ _MAX_ROWS_READ_FOR_NOTE = 20_000  # in a larger table, names and first rows choo
 _NO_VALUE = missing_values.WORDS | missing_values.PLACEHOLDER_KEYS
 _ZEROS = frozenset({"0", "0.0"})  # the root of a hierarchy often has such a parent
 _NUMBER_OR_DATE = (
-    r"(?i)^([-+$€£]*[\d.,]+(e[-+]?\d+)? ?[%€]?|\d{1,4}[-/ ](\d\d?|[a-z]{3})[-/ ]\d.*|\d\d?:\d\d.*)$"
+    r"(?i)^([-+$€£]*[\d.,]+(e[-+]?\d+)? ?[%€]?|\d{1,4}[-/ ](\d\d?|[a-z]{3})[-/ ]\d.*|\d\d?:\d\d.*"
+    r"|([a-z]{3,9}\.? \d\d?,?|\d\d? [a-z]{3,9}\.?) \d{4})$"  # with the month's name
 )
 
 

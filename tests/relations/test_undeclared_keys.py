@@ -114,3 +114,10 @@ def test_a_relation_that_no_two_nodes_share_is_offered_last():
     )
     with pytest.raises(UsageError, match="several relations: 'speaks'"):
         h_adj(path)
+
+
+@pytest.mark.parametrize("pattern", ["September {}, 2019", "{} September 2019"])
+def test_a_date_with_the_months_name_is_not_a_relation(pattern):
+    dates = [pattern.format(1 + node // 4) for node in IDS]
+    write(shows={"show_id": CODES, "kind": KINDS, "studio_id": GROUPS, "added": dates})
+    assert h_adj("shows.csv") == pytest.approx(1)
