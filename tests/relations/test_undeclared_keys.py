@@ -9,6 +9,8 @@ import pytest
 
 import graphaudit
 from graphaudit.errors import UsageError
+from graphaudit.readers.parts import is_data
+from graphaudit.sources.locating import locate_path
 
 IDS = range(40)
 CODES = [f"p{node}" for node in IDS]
@@ -39,6 +41,7 @@ def test_a_versioned_readme_is_not_a_table():
     write(people={"playerID": CODES, "kind": KINDS}, play={"playerID": CODES, "teamID": GROUPS})
     Path("readme2014.txt").write_text("The Baseball Database\n\n2014 Version\n")
     assert h_adj(relation="play") == pytest.approx(1)
+    assert not is_data(locate_path("readme2014.txt", offline=True))
 
 
 def test_a_key_may_be_named_as_its_tables_number():
