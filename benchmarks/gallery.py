@@ -12,11 +12,13 @@ from pathlib import Path
 import graphaudit
 
 DOCS = Path(__file__).parent.parent / "docs"
+STYLES = {"error": "**{}**", "warning": "{}", "info": "*{}*"}
 HEAD = """# Gallery
 
 `python benchmarks/gallery.py` writes this page from a [report](page.md) on each benchmark at hand.
 The gain is that of [`signal`](signal.md) in points, over the features or, with a star, over chance
-where there were none. Of several relations, the measures are those of the best. Errors are in bold.
+where there were none. Of several relations, the measures are those of the best. Errors are in bold,
+and properties that are not defects (`info`) in italics.
 
 | Benchmark | `h_adj` | LI | Gain | Findings of [`check`](check.md) |
 |---|---:|---:|---:|---|
@@ -29,7 +31,7 @@ def table_row(report):
     if signal := report.signal:
         mark = "\\*" if signal.scores["features"] is None else ""
         cells[-1] = f"{100 * signal.gain:z.1f} ± {100 * signal.gain_estimate.margin:.1f}{mark}"
-    rules = (f"**{f.rule}**" if f.severity == "error" else f.rule for f in report.check.findings)
+    rules = (STYLES[finding.severity].format(finding.rule) for finding in report.check.findings)
     return f"| {' | '.join([*cells, ', '.join(dict.fromkeys(rules))])} |\n"
 
 

@@ -93,13 +93,13 @@ RULES = {
         "each",
     ),
     "isolated-nodes": Rule(
-        "warning",
+        "info",
         counts.isolated_nodes,
-        "drop them, or waive this rule and say how you score them",
+        "drop them, or say how you score them",
         "all",
     ),
     "unlabelled-nodes": Rule(
-        "warning", counts.unlabelled_nodes, "label them, or waive this rule if that is by design"
+        "info", counts.unlabelled_nodes, "label them, unless that is by design"
     ),
     "fragmented": Rule(
         "warning",
@@ -109,16 +109,16 @@ RULES = {
         is_slow=True,
     ),
     "misleading-homophily": Rule(
-        "warning",
+        "info",
         metrics.misleading_homophily,
-        "report h_adj instead of h_edge, and waive this rule",
+        "report h_adj instead of h_edge",
         "each",
     ),
     "uninformative-graph": Rule(
-        "warning",
+        "info",
         metrics.uninformative_graph,
         "check that the labels belong to these edges; if so, run graphaudit signal to see whether "
-        "the graph helps, and waive this rule",
+        "the graph helps",
         "all",
     ),
     "split-shift": Rule(

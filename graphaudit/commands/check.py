@@ -38,6 +38,9 @@ from graphaudit.render.formats import CHECK_FORMATS, choose_format
 from graphaudit.render.text import escape_ci_commands, visible
 from graphaudit.sources.source import Source
 
+# By level, the most severe first: the outcome in CI of a rule whose findings do not fail.
+_OUTCOMES = {"warning": "warned", "waived": "waived", "info": "noted"}
+
 
 def _describe(finding: Finding) -> list[str]:
     """Return a finding's message, its examples, and its remedy or the reason for its waiver."""
@@ -146,7 +149,7 @@ class Check(_CheckReport):
 
     def fails(self, finding: Finding) -> bool:
         """Return whether a finding fails the check: an unwaived error, or warning if `strict`."""
-        return not finding.waived and (self.strict or finding.severity == "error")
+        return finding.level == "error" or (self.strict and finding.level == "warning")
 
     @property
     def headline(self) -> str:
@@ -163,8 +166,7 @@ class Check(_CheckReport):
         blocks: list[Block] = []
         for finding in self.findings:
             message, *rest = _describe(finding)
-            tone = "" if finding.waived else finding.severity
-            blocks.append(Paragraph(f"{finding.level} {finding.rule}: {message}", tone))
+            blocks.append(Paragraph(f"{finding.level} {finding.rule}: {message}", finding.tone))
             if finding.changes:
                 blocks.append(TableBlock(["", "baseline", "now"], finding.changes))
             blocks += as_notes(rest)
@@ -181,11 +183,10 @@ class Check(_CheckReport):
         """Yield each rule's outcome, for the CI formats."""
         for rule in self.rules:
             findings = [finding for finding in self.findings if finding.rule == rule]
-            outcome = "passed"
-            if findings and findings[0].waived:
-                outcome = "waived"
-            elif findings:
-                outcome = "failed" if self.fails(findings[0]) else "warned"
+            levels = {finding.level for finding in findings}
+            outcome = next((word for level, word in _OUTCOMES.items() if level in levels), "passed")
+            if any(map(self.fails, findings)):
+                outcome = "failed"
             message = " ".join(text for finding in findings for text in _describe(finding))
             if rule in self.not_run:
                 outcome, message = "not run", f"Not run, as {self.not_run[rule]}."

@@ -107,10 +107,9 @@ class Fix(Report):
             outcome, tone = ("passes", "good") if self.passed else ("still fails", "error")
             blocks.append(Paragraph(f"Wrote {self.folder}, which {outcome} check.", tone))
         for finding in self.left or ():
-            tone = "" if finding.waived else finding.severity
             text = f"left, {finding.severity} {finding.rule}: {finding.message}"
             blocks += [
-                Paragraph(text, tone),
+                Paragraph(text, finding.tone),
                 Paragraph(_why_left(finding, self.distinguishing_columns), "note"),
             ]
         return Document(self.subject, blocks + as_notes(self.notes), digits)

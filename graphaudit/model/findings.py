@@ -37,6 +37,7 @@ class Defect:
     groups: Array | None = field(default=None, compare=False, repr=False)  # of each node
     rows: Rows | None = field(default=None, compare=False, repr=False)
     columns: tuple[str, ...] = ()  # of the features
+    relations: tuple[str, ...] = ()  # or tables
     changes: tuple[tuple[str, str, str], ...] = ()  # since a baseline: what, before and now
     first_sentence: str = ""  # of a message that has several
     is_error: bool = False  # if so, it is an error even if its rule only warns
@@ -67,14 +68,19 @@ class Finding(Defect):
     """A defect, with the rule that found it."""
 
     rule: str
-    severity: str  # "error" or "warning"
+    severity: str  # "error", "warning", or "info" for a property that is not a defect
     remedy: str
     waived: str | None = None  # the reason, if the settings waive the rule
 
     @property
     def level(self) -> str:
-        """Its severity as reports count it: "error", "warning" or "waived"."""
+        """Its severity as reports count it: "error", "warning", "info" or "waived"."""
         return "waived" if self.waived else self.severity
+
+    @property
+    def tone(self) -> str:
+        """The tone in which a document shows it."""
+        return self.level if self.level in ("error", "warning") else ""
 
     def without_ids(self) -> "Finding":
         """Return a copy that is safe to share, since it names no node and quotes no cell."""
@@ -98,6 +104,7 @@ class Finding(Defect):
             "remedy": self.remedy,
             "waived": self.waived,
             **({"columns": list(self.columns)} if self.columns else {}),
+            **({"relations": list(self.relations)} if self.relations else {}),
             **({"changes": list(map(list, self.changes))} if self.changes else {}),
         }
 

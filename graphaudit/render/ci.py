@@ -11,6 +11,14 @@ _JUNIT_TAGS = {
     "waived": "skipped",
     "not run": "skipped",
     "warned": "system-out",
+    "noted": "system-out",
+}
+_ANNOTATION_LEVELS = {
+    "failed": "error",
+    "unreadable": "error",
+    "warned": "warning",
+    "noted": "notice",
+    "waived": "notice",
 }
 
 
@@ -21,7 +29,7 @@ class RuleOutcome:
     graph: str
     path: str | None
     rule: str
-    outcome: str  # "passed", "failed", "warned", "waived", "not run" or "unreadable"
+    outcome: str  # "passed", "failed", "warned", "noted", "waived", "not run" or "unreadable"
     message: str = ""
 
 
@@ -43,7 +51,7 @@ def as_junit(cases: Sequence[RuleOutcome]) -> str:
             if case.outcome in _JUNIT_TAGS:
                 detail = xml.SubElement(test, _JUNIT_TAGS[case.outcome])
                 detail.text = visible(case.message)
-                detail.attrib = {} if case.outcome == "warned" else {"message": detail.text}
+                detail.attrib = {} if detail.tag == "system-out" else {"message": detail.text}
     xml.indent(root)
     return xml.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 
@@ -57,10 +65,10 @@ def as_annotations(cases: Sequence[RuleOutcome]) -> str:
     def escape_property(text: str) -> str:
         return escape_message(text).replace(":", "%3A").replace(",", "%2C")
 
-    levels = {"failed": "error", "unreadable": "error", "warned": "warning", "waived": "notice"}
     return "".join(
-        f"::{levels[case.outcome]} {f'file={escape_property(case.path)},' if case.path else ''}"
+        f"::{_ANNOTATION_LEVELS[case.outcome]} "
+        f"{f'file={escape_property(case.path)},' if case.path else ''}"
         f"title={escape_property(f'{case.graph}: {case.rule}')}::{escape_message(case.message)}\n"
         for case in cases
-        if case.outcome in levels
+        if case.outcome in _ANNOTATION_LEVELS
     )
