@@ -8,10 +8,10 @@ from graphaudit.checks.baseline import Baseline, Fingerprints, Metrics, Owner, c
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.base import Engine, NodesUnavailable
 from graphaudit.errors import GraphAuditError
+from graphaudit.leaks.predictability import SingleColumnTest
 from graphaudit.measures.catalogue import MULTI_LABEL_REASON
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.judgement import Judgement
-from graphaudit.measures.predictability import SingleColumnTest
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph, Origin

@@ -18,8 +18,8 @@ from graphaudit.errors import UsageError
 from graphaudit.kernels.components import edge_list_components
 from graphaudit.kernels.runs import first_of_group, pair_keys
 from graphaudit.kernels.types import Array, Ids
+from graphaudit.leaks.predictability import SingleColumnTest
 from graphaudit.learn import splitting
-from graphaudit.measures.predictability import SingleColumnTest
 from graphaudit.model.features import FeatureMatrix, HeldFeatures
 from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.ids import id_order
@@ -113,11 +113,13 @@ class Repair:
 
     def _leaking_columns(self) -> list[int]:
         """Return the columns of the remaining features that give the label away."""
-        from graphaudit.checks.leakage import find_leaks
+        from graphaudit.leaks.columns import predictive_columns
 
         if self._features is None or (test := self._leak_test) is None:
             return []
-        return [column for leak in find_leaks(self._features, test) for column in leak.columns]
+        return [
+            column for leak in predictive_columns(self._features, test) for column in leak.columns
+        ]
 
     @cached_property
     def _leak_test(self) -> SingleColumnTest | None:

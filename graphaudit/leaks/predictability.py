@@ -89,3 +89,10 @@ class SingleColumnTest:
         table = np.full(bin_count, self.majority_class)
         table[lightest_first // self._classes] = lightest_first % self._classes
         return table
+
+
+def prediction_message(predictor: str, score: float) -> str:
+    return (
+        f"The label can be predicted from {predictor}: on held-out nodes, this removes "
+        f"{score:.0%} of the error of a constant prediction."
+    )

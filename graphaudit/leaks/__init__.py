@@ -1,0 +1,1 @@
+"""Statistical tests for columns and relations that give the label away."""
