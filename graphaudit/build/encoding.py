@@ -12,9 +12,11 @@ from pyarrow import compute
 from scipy import sparse
 
 from graphaudit import budget, footprint
+from graphaudit.build.raw_columns import profile
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Array, Arrow, Matrix
+from graphaudit.model.columns import RawColumns
 from graphaudit.model.side_tables import FeatureColumns, FeatureRows, TextType
 from graphaudit.readers.text_columns import PARSERS
 
@@ -43,6 +45,7 @@ def encode(features: FeatureColumns) -> FeatureRows:
         raise InputError(f"{table.name} holds no features.", "give a row for each node")
     ids = None if id_column is None else arrays.concatenate([batch[id_column] for batch in batches])
     blocks, sources, categories = [], list[str](), {}
+    raw = []
     for column in features.columns:
         name = table.column_name(column)
         # Popping frees the cells of each column as soon as it is encoded.
@@ -54,12 +57,16 @@ def encode(features: FeatureColumns) -> FeatureRows:
             values = _parse(location, values, features.text_types.get(column, "number"))
         block, category_names = _encode_column(location, values)
         blocks.append(block)
+        if not hasattr(values, "value_lengths"):
+            raw.append(profile(name, values))
         sources += [name] * block.shape[1]
         if category_names:
             categories[name] = category_names
     arrays.release_memory()
     matrix = _stack_columns(table.name, blocks)
-    return FeatureRows(table.name, ids, matrix, tuple(sources), categories, features)
+    return FeatureRows(
+        table.name, ids, matrix, tuple(sources), categories, features, raw=RawColumns(tuple(raw))
+    )
 
 
 def _parse(location: str, texts: Arrow, text_type: TextType) -> Arrow:

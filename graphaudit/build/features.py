@@ -55,14 +55,14 @@ def _join_features(rows: FeatureRows, join: Join) -> FeatureMatrix:
     if arrays.is_numpy(matrix) and matrix.dtype != np.float32:
         matrix = matrices.select_rows(matrix, np.arange(len(matrix)))  # converts block by block
     features = _with_finite_values(rows, matrix.astype(np.float32, copy=False))
-    matrix = features.matrix
+    matrix, raw = features.matrix, rows.raw
     if not np.array_equal(row_nodes, np.arange(len(join.ids))):
         first_rows = join.first_rows(row_nodes)
         if rows.ids is not None:
             _refuse_conflicting_rows(rows.name, matrix, row_nodes, first_rows, join)
-        matrix = matrices.select_rows(matrix, first_rows)
+        matrix, raw = matrices.select_rows(matrix, first_rows), raw.take(first_rows)
         features = structs.replace(features, lacks_row=first_rows < 0)
-    return structs.replace(features, matrix=matrix, categories=rows.categories)
+    return structs.replace(features, matrix=matrix, categories=rows.categories, raw=raw)
 
 
 def _checked_matrix(rows: FeatureRows, join: Join) -> Matrix:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
+import numpy as np
 from msgspec import Struct, structs
 
 from graphaudit.budget import OverLimit
@@ -11,6 +13,7 @@ from graphaudit.errors import DownloadError, GraphAuditError, InputError, listed
 from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model.columns import RawColumns
 
 
 class FeatureMatrix(Struct, frozen=True, eq=False):
@@ -26,6 +29,7 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
     categories: Mapping[str, Sequence[str]] = {}
     has_names: bool = False  # the sources are names from a header, and not only positions
     lacks_row: Array | None = None  # the mask of the nodes that had no row, and were given zeros
+    raw: RawColumns = RawColumns()  # the columns that the matrix encodes, as they were read
 
     @property
     def width(self) -> int:
@@ -42,6 +46,29 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
         for column in range(self.width):
             columns.setdefault(self.column_name(column), []).append(column)
         return columns
+
+    def matrix_only_columns(self) -> list[int]:
+        """Return the columns that no raw column stands for: a stored matrix's, or a vector's."""
+        raw_names = {column.name for column in self.raw.columns}
+        return [column for column in range(self.width) if self.column_name(column) not in raw_names]
+
+    def without(self, names: Collection[str]) -> FeatureMatrix:
+        """Return the features without these sources. The other columns keep their names."""
+        names = set(names)
+        sources = tuple(map(self.column_name, range(self.matrix.shape[1])))
+        kept = np.flatnonzero([source not in names for source in sources])
+        if len(kept) == len(sources):
+            return structs.replace(self, raw=self.raw.without(names))
+        matrix: Any = self.matrix
+        return structs.replace(
+            self,
+            matrix=matrix[:, kept],
+            sources=tuple(sources[column] for column in kept),
+            indicator_count=int(np.count_nonzero(kept >= self.width)),
+            infinite=tuple(source for source in self.infinite if source not in names),
+            categories={key: value for key, value in self.categories.items() if key not in names},
+            raw=self.raw.without(names),
+        )
 
     def missing(self) -> dict[str, Array]:
         """Return the mask of the nodes without a value, for each source that has such nodes."""
@@ -96,6 +123,15 @@ class Features(Struct, frozen=True, eq=False):
             )
         return features
 
+    def raw_columns(self) -> RawColumns:
+        """Return the user's columns in node order. Use `held` first to read the table only once."""
+        return self.read().raw
+
+    def without(self, names: Collection[str]) -> Features | None:
+        """Read the features and leave out these columns. Return None if no column remains."""
+        remaining = self.read().without(names)
+        return HeldFeatures(remaining) if remaining.matrix.shape[1] else None
+
     def of_nodes(self, nodes: Array) -> Features:
         """Return the features whose row `i` is row `nodes[i]` of these."""
         return _SelectedFeatures(self, nodes)
@@ -136,7 +172,8 @@ class _SelectedFeatures(Features, frozen=True, eq=False):
         whole = self.whole.read()
         matrix = matrices.select_rows(whole.matrix, self.nodes)
         lacks_row = None if whole.lacks_row is None else whole.lacks_row[self.nodes]
-        return structs.replace(whole, matrix=matrix, lacks_row=lacks_row)
+        raw = whole.raw.take(self.nodes)
+        return structs.replace(whole, matrix=matrix, lacks_row=lacks_row, raw=raw)
 
     def located(self) -> Features:
         return self.whole.located().of_nodes(self.nodes)

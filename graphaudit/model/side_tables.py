@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from graphaudit.errors import DownloadError, GraphAuditError
 from graphaudit.kernels.types import Column, Matrix
+from graphaudit.model.columns import RawColumns
 from graphaudit.model.graph import Splits
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
@@ -70,6 +71,7 @@ class FeatureRows(Struct, frozen=True, eq=False):
     categories: Mapping[str, Sequence[str]] = {}  # as in `FeatureMatrix`
     encoded_from: FeatureColumns | None = None  # None if the features were stored as a matrix
     extras: Extras | None = None
+    raw: RawColumns = RawColumns()  # as in `FeatureMatrix`
 
     @property
     def table(self) -> Table | None:
