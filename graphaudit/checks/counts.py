@@ -1,10 +1,15 @@
 """Rules that count classes, nodes, edge rows and components."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import numpy as np
 
 from graphaudit.checks import times
 from graphaudit.checks.evidence import Defects, Evidence, NotRun, format_share
 from graphaudit.errors import listed
+from graphaudit.kernels import arrays
+from graphaudit.kernels.types import Ids
 from graphaudit.model.findings import Defect
 from graphaudit.model.summaries import EXAMPLES
 
@@ -83,6 +88,22 @@ def isolated_nodes(evidence: Evidence) -> Defects:
     if count := evidence.count("isolated_nodes"):
         part = _count_and_share(count, evidence.engine.profile.labelled, "labelled nodes")
         yield Defect(f"Nodes without a labelled neighbour: {part}.", evidence.engine.isolated())
+
+
+def isolated_in_all(evidence: Evidence, isolated: Sequence[Ids]) -> Defects:
+    """Report the nodes that are isolated in every relation, given those of each."""
+    if len(nodes := reduce(_common_ids, isolated)):
+        part = _count_and_share(len(nodes), evidence.engine.profile.labelled, "labelled nodes")
+        yield Defect(f"Nodes without a labelled neighbour in any relation: {part}.", nodes)
+
+
+def _common_ids(first: Ids, second: Ids) -> Ids:
+    if arrays.is_numpy(first) and arrays.is_numpy(second):
+        return np.intersect1d(first, second, assume_unique=True)
+    from pyarrow import compute
+
+    is_common = compute.is_in(arrays.to_text(first), arrays.to_text(second))
+    return arrays.take(first, np.flatnonzero(arrays.to_numpy(is_common)))
 
 
 def unlabelled_nodes(evidence: Evidence) -> Defects:

@@ -23,6 +23,10 @@ class NotRun(Exception):
     """Raised by a rule that cannot be applied. The message says what is missing."""
 
 
+class NotRequested(NotRun):
+    """Raised by an optional rule that nobody asked for. Text output does not mention it."""
+
+
 def absence_reason(role: str, origin: Origin) -> str:
     """Say that there are no "splits" or "features", and how to read them from an unused file."""
     reason = f"the graph has no {role}"

@@ -1,7 +1,7 @@
 """Rules on a graph's metrics: user requirements, drift from the baseline, and homophily."""
 
 from graphaudit.checks.baseline import Owner, changed_fingerprints, changed_metrics, format_metric
-from graphaudit.checks.evidence import Defects, Evidence, NotRun
+from graphaudit.checks.evidence import Defects, Evidence, NotRequested, NotRun
 from graphaudit.errors import listed
 from graphaudit.measures.catalogue import MULTI_LABEL_REASON
 from graphaudit.measures.judgement import MIN_EDGES, Judgement
@@ -12,7 +12,7 @@ from graphaudit.model.findings import Defect
 def requirement(evidence: Evidence) -> Defects:
     """Report each `--require` condition that does not hold."""
     if not evidence.settings.require:
-        raise NotRun("nothing is required")
+        raise NotRequested("nothing is required")
     for condition in evidence.settings.require:
         key = condition.key
         if not condition.holds(value := evidence.metrics.get(key)):
@@ -23,7 +23,7 @@ def requirement(evidence: Evidence) -> Defects:
 def drift(evidence: Evidence) -> Defects:
     """Report the metrics and fingerprints that differ from the baseline beyond the tolerance."""
     if evidence.baseline is None:
-        raise NotRun("no baseline is compared")
+        raise NotRequested("no baseline is compared")
     tolerance, graphs = evidence.settings.tolerance, evidence.baseline.graphs
     name = evidence.engine.profile.origin.name
     if (entry := evidence.baseline.key_of(evidence.entry)) is None:

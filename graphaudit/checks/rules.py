@@ -9,7 +9,7 @@ from graphaudit.checks import counts, leakage, metrics, splits, times, twins
 from graphaudit.checks.bad_features import bad_features
 from graphaudit.checks.baseline import Owner
 from graphaudit.checks.duplicate_features import duplicate_features
-from graphaudit.checks.evidence import Defects, Evidence, NotRun
+from graphaudit.checks.evidence import Defects, Evidence, NotRequested, NotRun
 from graphaudit.errors import listed, quoted
 from graphaudit.kernels import parallel
 from graphaudit.model.findings import Defect, Finding
@@ -20,9 +20,9 @@ class Rule:
     severity: str
     find: Callable[[Evidence], Defects]
     remedy: str
-    # With several relations, a rule runs once on the "nodes", is reported for "each" relation, or
-    # is reported only if it fires in "all" of them.
-    scope: Literal["nodes", "each", "all"] = "nodes"
+    # With several relations, a rule runs once on the "nodes", is reported for "each" relation, is
+    # reported only if it fires in "all" of them, or is reported for the "isolated" nodes of all.
+    scope: Literal["nodes", "each", "all", "isolated"] = "nodes"
     is_slow: bool = False  # slow rules run in parallel
 
 
@@ -31,13 +31,13 @@ class Outcome:
     """The findings of the rules on one relation, or on a whole dataset."""
 
     findings: tuple[Finding, ...]
-    not_run: dict[str, str]  # the reason, by rule id
+    not_run: dict[str, NotRun]  # the reason, by rule id
     rules: tuple[str, ...]  # the ids of the rules that were tried
 
 
 def _label_noise(evidence: Evidence) -> Defects:
     if evidence.wrong_labels is None:
-        raise NotRun("--label-noise is not given")
+        raise NotRequested("--label-noise is not given")
     return evidence.wrong_labels()
 
 
@@ -96,7 +96,7 @@ RULES = {
         "info",
         counts.isolated_nodes,
         "drop them, or say how you score them",
-        "all",
+        "isolated",
     ),
     "unlabelled-nodes": Rule(
         "info", counts.unlabelled_nodes, "label them, unless that is by design"
@@ -158,13 +158,15 @@ RULES = {
 
 def _finding(key: str, defect: Defect, evidence: Evidence) -> Finding:
     """Return a defect with its rule's id, severity, remedy and waiver."""
-    waivers = evidence.settings.waivers(evidence.engine.profile.origin.name)
+    origin = evidence.engine.profile.origin
+    if RULES[key].scope == "each" and origin.relation and not defect.relations:
+        defect = replace(defect, relations=(origin.relation,))
     return Finding(
         **{field.name: getattr(defect, field.name) for field in fields(Defect)},
         rule=key,
         severity="error" if defect.is_error else RULES[key].severity,
         remedy=RULES[key].remedy,
-        waived=waivers.get(key),
+        waived=evidence.settings.waiver_reason(origin.name, key, defect.columns, defect.relations),
     )
 
 
@@ -189,7 +191,7 @@ def run_rules(evidence: Evidence) -> Outcome:
         try:
             defects = list(RULES[key].find(evidence))
         except NotRun as reason:
-            not_run[key], defects = str(reason), []
+            not_run[key], defects = reason.with_traceback(None), []
         return [_finding(key, defect, evidence) for defect in defects]
 
     slow = [key for key in keys if RULES[key].is_slow and evidence.engine.is_concurrent]
@@ -200,7 +202,7 @@ def run_rules(evidence: Evidence) -> Outcome:
     )
 
 
-def merge(outcomes: Mapping[str, Outcome]) -> Outcome:
+def merge(outcomes: Mapping[str, Outcome], evidence: Evidence) -> Outcome:
     """Combine the outcomes of a dataset's relations, according to each rule's `scope`."""
     findings, not_run = list[Finding](), {}
     for key, rule in RULES.items():
@@ -216,10 +218,17 @@ def merge(outcomes: Mapping[str, Outcome]) -> Outcome:
         elif rule.scope == "each":
             for name, own in by_relation.items():
                 findings += [_prefixed(f"In {quoted(name)}: ", finding) for finding in own]
-        elif all(by_relation.values()):
+        elif not all(by_relation.values()):
+            continue
+        elif len(by_relation) < len(outcomes):  # a relation that was skipped may overturn it
+            not_run[key] = next(o.not_run[key] for o in outcomes.values() if key in o.not_run)
+        elif rule.scope == "isolated":
+            isolated = [own[0].nodes for own in by_relation.values()]
+            defects = counts.isolated_in_all(evidence, isolated)
+            findings += [_finding(key, defect, evidence) for defect in defects]
+        else:
             name = min(by_relation, key=lambda name: by_relation[name][0].count)
-            limit = "" if len(by_relation) == len(outcomes) else " that it applies to"
-            prefix = f"This holds in every relation{limit}. In {quoted(name)}: "
+            prefix = f"This holds in every relation. In {quoted(name)}: "
             findings.append(_prefixed(prefix, by_relation[name][0]))
     return Outcome(tuple(findings), not_run, tuple(RULES))
 

@@ -3,7 +3,7 @@
 import operator
 import re
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -82,6 +82,8 @@ class Waiver:
     rule: str
     reason: str
     graph: str | None = None  # None: every graph
+    column: str | None = None  # with neither of these, every finding of the rule
+    relation: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,8 +97,25 @@ class Settings:
     one_relation: bool = False  # under --relation, absent relations are not drift
 
     def waivers(self, graph: str) -> dict[str, str]:
-        """Return the reason for each rule that is waived for this graph."""
-        return {w.rule: w.reason for w in self.waive if w.graph in (None, graph)}
+        """Return the reason for each rule that is waived as a whole for this graph."""
+        reasons = {waiver.rule: self.waiver_reason(graph, waiver.rule) for waiver in self.waive}
+        return {rule: reason for rule, reason in reasons.items() if reason}
+
+    def waiver_reason(
+        self, graph: str, rule: str, columns: Sequence[str] = (), relations: Sequence[str] = ()
+    ) -> str | None:
+        """Return why a finding about these columns or relations is waived, or None if it is not.
+
+        Waivers that name something must cover all of its columns, or all of its relations.
+        """
+        waivers = [w for w in self.waive if w.rule == rule and w.graph in (None, graph)]
+        by_column = {w.column: w.reason for w in waivers if w.column is not None}
+        by_relation = {w.relation: w.reason for w in waivers if w.relation is not None}
+        for names, reasons in (columns, by_column), (relations, by_relation):
+            if names and all(name in reasons for name in names):
+                return "; ".join(dict.fromkeys(reasons[name] for name in names))
+        general = [w.reason for w in waivers if w.column is None and w.relation is None]
+        return general[-1] if general else None
 
 
 def load_settings(path: Path | None, rules: Collection[str]) -> Settings:
@@ -153,4 +172,9 @@ def _parse_waiver(path: Path, entry: Any, rules: Collection[str]) -> Waiver:
         raise InputError(f"{path} waives {quoted(rule)}, which is not a rule.", hint)
     if not values.get("reason", "").strip():
         raise InputError(f"{path} waives {rule} without a reason.", 'add reason = "..."')
+    if "column" in values and "relation" in values:
+        raise InputError(
+            f"{path} names both a column and a relation in one waiver of {rule}.",
+            "write one [[waive]] for each",
+        )
     return Waiver(**values)

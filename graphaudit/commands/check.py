@@ -13,7 +13,7 @@ from graphaudit import footprint, progress, storage
 from graphaudit.checks import baseline as baselines
 from graphaudit.checks import splits
 from graphaudit.checks.baseline import Baseline, Fingerprints, Metrics, Owner
-from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRun
+from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRequested, NotRun
 from graphaudit.checks.rules import RULES, Outcome, lost_relations, merge, run_rules
 from graphaudit.checks.settings import Requirement, Settings, load_settings
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, Sources, public, run_each
@@ -132,6 +132,7 @@ class Check(_CheckReport):
     rules: tuple[str, ...]  # every rule, whether or not it found anything
     findings: tuple[Finding, ...]
     not_run: Mapping[str, str]  # the reason for each rule that could not be applied
+    unrequested: frozenset[str]  # those of them that are optional, and that nobody asked for
     strict: bool
     figures: Mapping[str, float | None]  # the metrics of the main relation
     relations: Mapping[str, Mapping[str, float | None]]  # the metrics of each relation
@@ -176,7 +177,8 @@ class Check(_CheckReport):
         """Return one sentence for each reason why some rules were not run."""
         rules: dict[str, list[str]] = {}
         for rule, reason in self.not_run.items():
-            rules.setdefault(reason, []).append(rule)
+            if rule not in self.unrequested:
+                rules.setdefault(reason, []).append(rule)
         return [f"Not run, as {reason}: {', '.join(names)}." for reason, names in rules.items()]
 
     def rule_outcomes(self) -> Iterator[ci.RuleOutcome]:
@@ -407,12 +409,15 @@ def check_relations(
         )
         outcomes[relation], measured[relation] = run_rules(evidence), stats
     first = measured.get(EDGES) or next(iter(measured.values()))
-    outcome = merge(outcomes) if len(outcomes) > 1 else next(iter(outcomes.values()))
+    outcome = merge(outcomes, evidence) if len(outcomes) > 1 else next(iter(outcomes.values()))
     return Check(
         name=first.name,
         rules=tuple(RULES),
         findings=outcome.findings + lost_relations(evidence, set(measured)),
-        not_run=outcome.not_run,
+        not_run={rule: str(reason) for rule, reason in outcome.not_run.items()},
+        unrequested=frozenset(
+            rule for rule, reason in outcome.not_run.items() if isinstance(reason, NotRequested)
+        ),
         strict=settings.strict,
         figures=metrics[first.origin.relation or EDGES],
         relations=metrics,
