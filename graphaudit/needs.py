@@ -26,6 +26,7 @@ class Needs:
 
     cost: Callable[[Size], float]  # the job's estimate in `footprint`
     features: bool = False  # whether the job reads the features
+    default_features: bool = False  # whether a user's node columns are its features by default
     splits: bool = False  # whether it reads the splits
     reach: Reach = "one"  # which relations it takes if --relation is not given
     columns: bool = False  # whether it takes every id-like column of the node table as a relation
@@ -49,6 +50,7 @@ def apply_needs(source: Source, needs: Needs, engine_name: str) -> tuple[Source,
     _refuse_sql_engine(engine_name, needs)
     wants_splits = needs.splits or source.options.split is not None
     source = replace(source, wants_splits=wants_splits, wants_features=needs.features)
+    source = replace(source, wants_default_features=needs.default_features)
     return replace(source, reach=needs.reach, wants_columns=needs.columns), needs
 
 

@@ -227,7 +227,9 @@ class CheckTable(_CheckReport, ResultTable[Check]):
         ]
 
 
-NEEDS = Needs(cost=footprint.check, features=True, splits=True, reach="relations")
+NEEDS = Needs(
+    cost=footprint.check, features=True, default_features=True, splits=True, reach="relations"
+)
 
 
 def check(

@@ -196,6 +196,7 @@ def _relation_json(relation: RelationDiff) -> dict[str, Any]:
 NEEDS = Needs(
     cost=footprint.diff,
     features=True,
+    default_features=True,
     graph_for="diff",
     splits=True,
     reach="relations",

@@ -118,6 +118,7 @@ class Fix(Report):
 NEEDS = Needs(
     cost=footprint.fix,
     features=True,
+    default_features=True,
     graph_for="fix",
     splits=True,
     reach="relations",

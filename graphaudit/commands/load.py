@@ -13,7 +13,12 @@ from graphaudit.pipeline import Pipeline
 from graphaudit.readers import connections
 
 NEEDS = Needs(
-    cost=footprint.nothing, graph_for="load", splits=True, reach="chains", sets_need_edges=False
+    cost=footprint.nothing,
+    graph_for="load",
+    default_features=True,
+    splits=True,
+    reach="chains",
+    sets_need_edges=False,
 )
 
 

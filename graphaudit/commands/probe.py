@@ -148,6 +148,7 @@ class Probe(Report):
 NEEDS = Needs(
     cost=footprint.directed,
     features=True,
+    default_features=True,
     graph_for="probe",
     splits=True,
     reach="relations",

@@ -31,6 +31,7 @@ from graphaudit.privacy import with_cause
 NEEDS = Needs(
     cost=footprint.signal,
     features=True,
+    default_features=True,
     graph_for="signal",
     splits=True,
     reach="chains",

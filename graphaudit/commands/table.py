@@ -80,7 +80,9 @@ def table(
         from graphaudit.commands import signal  # it imports SciPy
 
         needs = (NEEDS_FULL if full else NEEDS).also(footprint.signal)
-        needs = replace(needs, graph_for="graph_gain", features=True, splits=True)
+        needs = replace(
+            needs, graph_for="graph_gain", features=True, default_features=True, splits=True
+        )
         graph = pipeline.graph(source, needs)
         stats = measure_graph(graph, isolated_score_zero=as_published, fill=as_published, full=full)
         return signal.with_measured_gain(graph, [stats])[0]

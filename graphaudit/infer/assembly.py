@@ -7,6 +7,7 @@ from msgspec import structs
 
 from graphaudit.build.load import indicator_matrix
 from graphaudit.errors import UsageError, attributed_to, quoted
+from graphaudit.infer import columns
 from graphaudit.infer.column_relations import unused_columns, with_column_relations
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
@@ -110,6 +111,8 @@ def _with_features(nodes: Nodes, located: Located) -> Nodes:
     """Take the features from `--feature-cols`, or else their own input, or else the node table."""
     source, options = located.files.source, located.options
     features, notes, given = nodes.features, nodes.notes, located.inputs.get("features")
+    if columns.says_none(nodes.table.columns, options.feature_cols):
+        return structs.replace(nodes, features=None)
     if options.feature_cols or given:
         from graphaudit.infer.features import choose_features
         from graphaudit.infer.side_tables import LabelTable
@@ -129,7 +132,12 @@ def _with_features(nodes: Nodes, located: Located) -> Nodes:
             from graphaudit.infer.features import inspect_features
 
             features = inspect_features(features, nodes.load(options))
-    return structs.replace(nodes, features=features, notes=notes)
+    nodes = structs.replace(nodes, features=features, notes=notes)
+    if source.wants_default_features and not source.has_benchmark_nodes:
+        from graphaudit.infer.default_features import with_default_features
+
+        return with_default_features(nodes, options)
+    return nodes
 
 
 def _with_label_sets(nodes: Nodes, options: ReadOptions) -> Nodes:
@@ -190,6 +198,7 @@ def _describe_origin(located: Located, structure: Structure, notes: tuple[str, .
         named_relation=_table_of_plain_graph(structure),
         column_relations=structure.column_relations,
         label_copies=structure.label_copies,
+        unexamined_columns=structure.nodes.unexamined_columns,
         notes=notes,
         no_card=_why_no_card_file(located),
     )

@@ -7,6 +7,8 @@ from graphaudit.kernels import arrays
 from graphaudit.model import missing_values, names
 from graphaudit.model.table import Table
 
+_NONE = "none"
+
 
 def named(table_name: str, columns: Sequence[str], wanted: str, option: str) -> int:
     """Return the column that the user named, by its name in any case or by position from 1."""
@@ -26,6 +28,11 @@ def named(table_name: str, columns: Sequence[str], wanted: str, option: str) -> 
         f"{table_name} has no column {quoted(wanted)}; it has {listed(columns, 20)}.",
         suggestion(wanted, columns, f"give {option} one of those, or a position from 1"),
     )
+
+
+def says_none(columns: Sequence[str], values: Sequence[str]) -> bool:
+    """Return whether an option's only value is "none", and no column has that name."""
+    return list(values) == [_NONE] and _NONE not in columns
 
 
 def only(

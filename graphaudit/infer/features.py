@@ -108,7 +108,7 @@ def _choose_node_columns(
     for name in _split_at_commas(table, options.feature_cols):
         if name == _REST and _REST not in table.columns:
             profile = TableProfile(table)
-            rest = _other_columns(profile, [nodes.id, *label_columns])
+            rest = other_columns(profile, [nodes.id, *label_columns])
             identifiers = [
                 column.position
                 for column in profile.one_at_a_time(rest)
@@ -135,13 +135,13 @@ def _choose_node_columns(
     return FeatureColumns(table=table, id=nodes.id, columns=distinct, in_node_table=True), notes
 
 
-def _other_columns(table: TableProfile, taken: Sequence[int | None]) -> list[int]:
+def other_columns(table: TableProfile, taken: Sequence[int | None]) -> list[int]:
     """Return the columns that are not `taken`, and are neither splits nor a row index."""
     excluded = {*taken, *table.split_columns.values()}
     return [
         column
         for column, name in enumerate(table.columns)
-        if column not in excluded and not names.is_index(name)
+        if column not in excluded and not (names.is_index(name) and table[column].is_distinct())
     ]
 
 
@@ -277,7 +277,7 @@ def _inspect_table(profile: TableProfile, labels: LabelTable) -> FeatureColumns:
         column for column in named[:1] if column in candidates and _looks_like_ids(profile, column)
     ]
     id_column = find_id_column(profile, candidates, likely, labels)
-    chosen = _other_columns(profile, [id_column])
+    chosen = other_columns(profile, [id_column])
     if not chosen or not profile[chosen[0]].values:
         raise _no_features(table.name)
     if id_column is None:

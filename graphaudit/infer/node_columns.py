@@ -36,6 +36,7 @@ class Nodes(Struct, frozen=True, eq=False):
     has_chosen_columns: bool = False  # False if the format fixes the id and label columns
     features: FeatureSource | None = None
     splits: tuple[SplitSource, ...] = ()
+    unexamined_columns: dict[str, str] = {}  # as in `Origin`
 
     def with_spec(self, **changes: Any) -> "Nodes":
         return structs.replace(self, spec=structs.replace(self.spec, **changes))

@@ -66,7 +66,7 @@ class NodeTable:
 
     @property
     def feature_columns(self) -> tuple[int, ...]:
-        """The columns of this table that --feature-cols chose."""
+        """The columns of this table that are features."""
         features = self.features
         chosen = features.content if isinstance(features, UninspectedFeatures) else features
         return chosen.columns if isinstance(chosen, FeatureColumns) and chosen.in_node_table else ()

@@ -117,6 +117,8 @@ class Origin:
     optional_columns: tuple[str, ...] = ()
     unused_columns: tuple[str, ...] = ()  # id-like columns that the job did not take as relations
     label_copies: tuple[LabelCopy, ...] = ()
+    # The node columns that have no role and are not features either, each with the reason.
+    unexamined_columns: Mapping[str, str] = field(default_factory=dict)
     name_has_relation: bool = False  # as in a table with a row for each relation
     row_accounts: tuple[RowAccount, ...] = ()  # once the rows are read
 

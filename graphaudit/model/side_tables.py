@@ -56,7 +56,8 @@ class FeatureColumns(Struct, frozen=True, kw_only=True, eq=False):
     table: Table
     id: int | None
     columns: tuple[int, ...]
-    in_node_table: bool = False  # --feature-cols chose them
+    in_node_table: bool = False
+    is_default: bool = False  # nobody asked for them, so their values must not cause an error
     declared_categories: tuple[int, ...] = ()  # the columns that --category-cols names
     text_types: Mapping[int, TextType] = {}  # for the other columns that are stored as text
 

@@ -147,7 +147,16 @@ class Options(TypedDict, total=False):
         str | Collection[str] | None,
         OptionSpec(
             Panel.COLUMNS,
-            "The node table's feature columns, comma-separated; rest takes all unused columns.",
+            "The node table's feature columns, or none. Default: all that have no other role.",
+            "COLS",
+            repeatable=True,
+        ),
+    ]
+    ignore_cols: Annotated[
+        str | Collection[str] | None,
+        OptionSpec(
+            Panel.COLUMNS,
+            "Columns to use as no feature, relation or date; TABLE.COL is another table's.",
             "COLS",
             repeatable=True,
         ),

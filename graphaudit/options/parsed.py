@@ -30,6 +30,7 @@ class ReadOptions:
     id_col: str | None = None
     label_col: str | None = None
     feature_cols: tuple[str, ...] = ()
+    ignore_cols: tuple[str, ...] = ()
     category_cols: tuple[str, ...] = ()
     header: str | None = None
     missing: tuple[str, ...] = ()

@@ -26,6 +26,7 @@ class Source:
     afresh: bool = False  # read the files even where there is a prepared copy
     wants_splits: bool = True  # otherwise those that were only found in its folder are not read
     wants_features: bool = False  # otherwise they are neither downloaded nor inspected
+    wants_default_features: bool = False  # see `Needs.default_features`
     wants_columns: bool = False  # see `Needs.columns`
     reach: Reach = "one"
     loaded: Graph | None = None
@@ -47,6 +48,11 @@ class Source:
     def is_only_the_card(self) -> bool:
         """The same, with no features or splits of the user's either."""
         return self.is_as_carded and not self.inputs
+
+    @property
+    def has_benchmark_nodes(self) -> bool:
+        """Whether the node table is a benchmark's, and not the user's."""
+        return self.card is not None and self.card.benchmark and "labels" not in self.inputs
 
     @property
     def stdin_roles(self) -> list[str]:
