@@ -25,6 +25,13 @@ _COMPARISONS = {
     ">": operator.gt,
     "=": operator.eq,
 }
+# The rules that can be waived for one column or relation.
+_NAMED_WAIVER_RULES = (
+    "feature-leakage",
+    "suspicious-feature",
+    "relation-leakage",
+    "neighbour-label-leakage",
+)
 _NUMBER = r"[-+]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?"
 
 
@@ -172,9 +179,9 @@ def _parse_waiver(path: Path, entry: Any, rules: Collection[str]) -> Waiver:
         raise InputError(f"{path} waives {quoted(rule)}, which is not a rule.", hint)
     if not values.get("reason", "").strip():
         raise InputError(f"{path} waives {rule} without a reason.", 'add reason = "..."')
-    if "column" in values and "relation" in values:
+    if ("column" in values or "relation" in values) and rule not in _NAMED_WAIVER_RULES:
         raise InputError(
-            f"{path} names both a column and a relation in one waiver of {rule}.",
-            "write one [[waive]] for each",
+            f"{path} names a column or relation in a waiver of {rule}, which takes neither.",
+            f"leave it out; only {', '.join(_NAMED_WAIVER_RULES)} take one",
         )
     return Waiver(**values)

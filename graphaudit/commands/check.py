@@ -13,6 +13,7 @@ from graphaudit import footprint, progress, storage
 from graphaudit.checks import baseline as baselines
 from graphaudit.checks import splits
 from graphaudit.checks.baseline import Baseline, Fingerprints, Metrics, Owner
+from graphaudit.checks.coverage import Coverage, describe_coverage
 from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRequested, NotRun
 from graphaudit.checks.rules import RULES, Outcome, lost_relations, merge, run_rules
 from graphaudit.checks.settings import Requirement, Settings, load_settings
@@ -24,6 +25,7 @@ from graphaudit.engines.base import Engine
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError
 from graphaudit.kernels import arrays
+from graphaudit.leaks.results import LeakAudit
 from graphaudit.measures.catalogue import CHECK_COUNTS, FULL, MEASURES, SETS, SIZES, TARGET
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.findings import Finding
@@ -38,6 +40,8 @@ from graphaudit.render.formats import CHECK_FORMATS, choose_format
 from graphaudit.render.text import escape_ci_commands, visible
 from graphaudit.sources.source import Source
 
+NEAR_PERFECT = "near-perfect-score"
+_LEVELS = ("error", "warning", "waived", "info")  # in the order in which they are shown
 # By level, the most severe first: the outcome in CI of a rule whose findings do not fail.
 _OUTCOMES = {"warning": "warned", "waived": "waived", "info": "noted"}
 
@@ -95,7 +99,8 @@ class _CheckReport(NodeReport):
             blocks.append(Heading(check.headline))
             blocks += as_notes(origin_notes(check.origin))
             blocks += check.finding_blocks()
-            blocks += as_notes(check.omissions())
+            tested, *limits = check.coverage.sentences()
+            blocks += [Paragraph(tested), *as_notes(limits)]
         return Document(
             "", blocks + [Heading(f"{name}: could not be read") for name, _ in failures], digits
         )
@@ -117,7 +122,7 @@ class _CheckReport(NodeReport):
         lines = (
             line
             for check in checks
-            for line in (*check.origin.caveats, check.headline, *check.omissions())
+            for line in (*check.origin.caveats, check.headline, *check.coverage.sentences())
         )
         return ci.as_annotations(outcomes) + "".join(
             f"{escape_ci_commands(visible(line))}\n" for line in lines
@@ -133,6 +138,7 @@ class Check(_CheckReport):
     findings: tuple[Finding, ...]
     not_run: Mapping[str, str]  # the reason for each rule that could not be applied
     unrequested: frozenset[str]  # those of them that are optional, and that nobody asked for
+    leak_audit: LeakAudit
     strict: bool
     figures: Mapping[str, float | None]  # the metrics of the main relation
     relations: Mapping[str, Mapping[str, float | None]]  # the metrics of each relation
@@ -163,23 +169,34 @@ class Check(_CheckReport):
             outcome += " under --strict"
         return f"{self.origin.subject}: {outcome} ({', '.join(counts)})"
 
+    @property
+    def coverage(self) -> Coverage:
+        """What was tested, and what could not be."""
+        return describe_coverage(
+            [rule for rule in self.rules if rule not in self.not_run],
+            {rule: why for rule, why in self.not_run.items() if rule not in self.unrequested},
+            self.leak_audit,
+            self.origin,
+            has_features=self.figures["features"] != 0,
+        )
+
+    def ranked_findings(self) -> list[Finding]:
+        """Return the findings for reading: a near-perfect score first, and then by severity."""
+        return sorted(
+            self.findings,
+            key=lambda finding: (finding.rule != NEAR_PERFECT, _LEVELS.index(finding.level)),
+        )
+
     def finding_blocks(self) -> list[Block]:
         blocks: list[Block] = []
-        for finding in self.findings:
+        for finding in self.ranked_findings():
             message, *rest = _describe(finding)
             blocks.append(Paragraph(f"{finding.level} {finding.rule}: {message}", finding.tone))
             if finding.changes:
                 blocks.append(TableBlock(["", "baseline", "now"], finding.changes))
-            blocks += as_notes(rest)
+            if finding.level != "info":
+                blocks += as_notes(rest)
         return blocks
-
-    def omissions(self) -> list[str]:
-        """Return one sentence for each reason why some rules were not run."""
-        rules: dict[str, list[str]] = {}
-        for rule, reason in self.not_run.items():
-            if rule not in self.unrequested:
-                rules.setdefault(reason, []).append(rule)
-        return [f"Not run, as {reason}: {', '.join(names)}." for reason, names in rules.items()]
 
     def rule_outcomes(self) -> Iterator[ci.RuleOutcome]:
         """Yield each rule's outcome, for the CI formats."""
@@ -203,6 +220,8 @@ class Check(_CheckReport):
             "passed": self.passed,
             "findings": [finding.to_dict() for finding in self.findings],
             "not_run": dict(self.not_run),
+            "tested": list(self.coverage.tested),
+            "not_tested": list(self.coverage.untested),
             "strict": self.strict,
             "figures": dict(self.figures),
             "input_rows": row_records(self.origin.row_accounts),
@@ -420,6 +439,7 @@ def check_relations(
         unrequested=frozenset(
             rule for rule, reason in outcome.not_run.items() if isinstance(reason, NotRequested)
         ),
+        leak_audit=LeakAudit(),
         strict=settings.strict,
         figures=metrics[first.origin.relation or EDGES],
         relations=metrics,

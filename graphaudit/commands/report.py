@@ -262,7 +262,7 @@ class Audit(Report):
         can_probe = self.stats.full is not None and self.stats.classes > 1 and not self.relations
         check, signal = self.check, self.signal
         return [
-            report_sections.answer_trust(check),
+            report_sections.answer_checks(check, signal),
             report_sections.answer_graph_gain(check, signal, self.not_run.get("signal", "")),
             report_sections.answer_next_step(check, signal, self.command_line, can_probe=can_probe),
         ]
@@ -365,7 +365,7 @@ class Audit(Report):
     def _analyses(self) -> Iterator[Block]:
         yield Heading("Findings")
         if not self.check.findings:
-            yield Paragraph("None of the rules that were run found a problem.")
+            yield Paragraph("The rules that were run have no findings.")
         yield from self.check.finding_blocks()
         if self.signal is not None:
             yield Heading("What a model gains from the graph")
@@ -397,8 +397,7 @@ class Audit(Report):
     def _provenance(self) -> Iterator[Block]:
         """Yield the closing sections: what was not run, the licence, the inputs and the command."""
         origin = self.stats.origin
-        not_run = [f"{part}: {why}." for part, why in self.not_run.items()]
-        if omissions := not_run + self.check.omissions():
+        if omissions := [f"{part}: {why}." for part, why in self.not_run.items()]:
             yield Heading("Not run")
             yield from as_notes(omissions)
         if (cited := citation(origin)) or origin.licence:

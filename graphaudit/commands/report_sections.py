@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from graphaudit.commands.check import Check
+from graphaudit.commands.check import NEAR_PERFECT, Check
 from graphaudit.commands.command_line import CommandLine
 from graphaudit.commands.directed import Directed
-from graphaudit.commands.signal_result import Signal
+from graphaudit.commands.signal_result import METRIC_NAMES, MODEL_NAMES, Signal
 from graphaudit.commands.stats import Stats
 from graphaudit.commands.stats_full import PerNodeMeasures
 from graphaudit.errors import quoted
 from graphaudit.kernels.types import Array
+from graphaudit.leaks.results import ERROR_RULES
 from graphaudit.measures.direction import to_nested_lists
 from graphaudit.model.findings import Finding
 from graphaudit.model.summaries import Summary
@@ -23,23 +24,29 @@ _LEAKS = {
     "twin-leakage": "through copies of nodes",
     "duplicate-features": "through copies of features",
     "feature-leakage": "through a feature",
+    "relation-leakage": "through a relation",
+    "neighbour-label-leakage": "through a column made from neighbours' labels",
     "time-leakage": "from the future",
     "split-overlap": "between overlapping splits",
 }
-# By rule: what goes unchecked if it is not run.
-_SUBJECTS = {"split-overlap": "splits", "feature-leakage": "features", "time-leakage": "node dates"}
+_SUSPECTED_LEAKS = ("suspicious-feature", NEAR_PERFECT)
 # By rule: the options with which `fix` repairs it.
 _FIX_OPTIONS = {
     **dict.fromkeys(("twin-leakage", "duplicate-features", "split-overlap"), ""),
-    "feature-leakage": " --drop-leaks",
+    **dict.fromkeys(ERROR_RULES, " --drop-leaks"),
     "time-leakage": " --resplit time",
     "empty-split": " --resplit random",
 }
 # Warnings that make test scores unreliable. The others describe the graph.
 _SCORE_WARNINGS = (
+    *_SUSPECTED_LEAKS,
     *("duplicate-features", "label-noise", "small-test-set", "class-missing-from-train"),
     *("split-shift", "order-leakage", "bad-features", "edges-before-nodes", "tiny-class"),
+    "split-coverage",
 )
+_MAX_HEADLINES = 3  # more would push the other answers off the first screen
+_NEAR_PERFECT_SHARE = 0.98  # of the baseline's error removed, as in the rule near-perfect-score
+_ROUNDING_ERROR = 0.0005  # a score this close to 1 is shown as 100.0%
 _MAX_HEATMAP_CLASSES = 20  # more would not be legible
 _MIN_NODES_PER_BIN = 10
 
@@ -56,35 +63,70 @@ def _rule_list(findings: Sequence[Finding]) -> str:
     return ", ".join(dict.fromkeys(finding.rule for finding in findings))
 
 
-def answer_trust(check: Check) -> Answer:
-    """Answer "Can this dataset be trusted?" from the most severe findings."""
+def answer_checks(check: Check, signal: Signal | None) -> Answer:
+    """Answer "What did the checks find?", with what they tested and could not test."""
+    verdict, tone, sentences = _summarise_findings(check)
+    if score := _near_perfect_score(check, signal):
+        if tone == "error":
+            sentences = [score, verdict, *sentences]
+        else:
+            sentences = [score, "Suspect a leak until you can explain it.", *_concerns(check)]
+        verdict, tone = "A score is near-perfect.", "error" if tone == "error" else "warning"
+    notes = check.coverage.sentences()
+    return Answer("What did the checks find?", verdict, " ".join(sentences), tone, notes=notes)
 
-    def answer(verdict: str, tone: str, *sentences: str) -> Answer:
-        return Answer("Can this dataset be trusted?", verdict, " ".join(sentences), tone)
 
+def _summarise_findings(check: Check) -> tuple[str, str, list[str]]:
+    """Return a verdict, its tone and its details, from the most severe findings."""
     errors, warnings = _unwaived(check, "error"), _unwaived(check, "warning")
     if leaks := [finding for finding in errors if finding.rule in _LEAKS]:
         ways = " and ".join(dict.fromkeys(_LEAKS[finding.rule] for finding in leaks))
-        return answer(f"No: labels leak {ways}.", "error", leaks[0].headline)
+        return f"Labels leak {ways}.", "error", _headlines(leaks)
     if failing := errors or [finding for finding in warnings if check.fails(finding)]:
-        return answer(f"No: it fails {_rule_list(failing)}.", "error", failing[0].headline)
-    unchecked = [word for rule, word in _SUBJECTS.items() if rule in check.not_run]
-    omissions = [f"Not checked: {', '.join(unchecked)}."] if unchecked else []
-    if waived := [finding for finding in check.findings if finding.severity == "error"]:
-        reasons = (
-            f"The error {finding.rule} is waived: {quoted(finding.waived)}." for finding in waived
-        )
-        return answer("With care.", "warning", *reasons, *omissions)
-    if concerns := _score_warnings(check):
-        sentences = (
-            f"No leak was found, but see {_rule_list(concerns)}.",
-            concerns[0].headline,
-        )
-        return answer("With care.", "warning", *sentences, *omissions)
+        return f"It fails {_rule_list(failing)}.", "error", _headlines(failing)
+    if concerns := _concerns(check):
+        return "Read the scores with care.", "warning", concerns
     rest = [f"Warnings: {_rule_list(warnings)}."] if warnings else []
-    return answer(
-        "Yes, as far as it was checked.", "good", "No rule found an error.", *rest, *omissions
-    )
+    coverage = check.coverage
+    if coverage.has_gaps or not coverage.leak_scope:
+        return "No rule found an error, but not everything was tested.", "", rest
+    return f"No leak was found in {coverage.leak_scope}.", "good", rest
+
+
+def _concerns(check: Check) -> list[str]:
+    """Describe the waived leaks and errors, and the warnings that make scores unreliable."""
+    waived = [
+        f"The {finding.severity} {finding.rule} is waived: {quoted(finding.waived)}."
+        for finding in check.findings
+        if finding.waived and (finding.severity == "error" or finding.rule in _SUSPECTED_LEAKS)
+    ]
+    warnings = [finding for finding in _score_warnings(check) if finding.rule != NEAR_PERFECT]
+    see = [f"See {_rule_list(warnings)}."] if warnings else []
+    return [*dict.fromkeys(waived), *_headlines(warnings), *see]
+
+
+def _headlines(findings: Sequence[Finding]) -> list[str]:
+    more = len(findings) - _MAX_HEADLINES
+    rest = [f"There are {more:,} more such findings."] if more > 1 else []
+    return [f.headline for f in (findings[:_MAX_HEADLINES] if rest else findings)] + rest
+
+
+def _near_perfect_score(check: Check, signal: Signal | None) -> str | None:
+    """State a near-perfect score, from `check`'s quick model or else from those of `signal`."""
+    for finding in check.findings:
+        if finding.rule == NEAR_PERFECT:
+            return finding.headline
+    if signal is None:
+        return None
+    chance = signal.estimates["chance"].value
+    for model, estimate in signal.estimates.items():
+        tolerated_error = max((1 - _NEAR_PERFECT_SHARE) * (1 - chance), _ROUNDING_ERROR)
+        if estimate.value > chance and 1 - estimate.value <= tolerated_error:
+            return (
+                f"The model {quoted(MODEL_NAMES[model])} scores {estimate.value:.1%} in "
+                f"{METRIC_NAMES[signal.metric]}, where chance gives {chance:z.1%}."
+            )
+    return None
 
 
 def _has_leak(check: Check) -> bool:
@@ -130,6 +172,9 @@ def answer_next_step(
         )
     if _has_leak(check):
         return step("Read the waiver.", "Trust the scores only if its reason holds.", check_command)
+    if _near_perfect_score(check, signal) or any(f.rule in _SUSPECTED_LEAKS for f in concerns):
+        text = "Leave out any column or relation that is not known when a node is scored."
+        return step("Look for a leak.", text, check_command)
     if any(finding.rule == "label-noise" for finding in concerns):
         return step("Review the suspect labels.", "", f"suspects {source} -o suspects.csv")
     if signal and not signal.graph_verdict.was_tested and signal.split_origin.source == "dataset":

@@ -56,16 +56,17 @@ class Answer(Struct, frozen=True):
     text: str
     tone: str = ""
     commands: Sequence[str] = ()
+    notes: Sequence[str] = ()  # the limits of the answer
 
     @property
     def in_full(self) -> str:
-        """The verdict followed by its explanation."""
-        return f"{self.verdict} {self.text}".strip()
+        """The verdict followed by its explanation and notes."""
+        return " ".join(filter(None, [self.verdict, self.text, *self.notes]))
 
     def blocks(self) -> list[Heading | Paragraph | Command]:
-        """Return the answer as a heading, a paragraph and commands."""
-        text = Paragraph(self.in_full, self.tone)
-        return [Heading(self.question), text, *map(Command, self.commands)]
+        """Return the answer as a heading, paragraphs and commands."""
+        text = Paragraph(f"{self.verdict} {self.text}".strip(), self.tone)
+        return [Heading(self.question), text, *as_notes(self.notes), *map(Command, self.commands)]
 
 
 class TableBlock(Struct, frozen=True):
@@ -286,13 +287,15 @@ class Document(Struct, frozen=True):
 
     def map_text(self, reword: Callable[[str], str]) -> "Document":
         """Return the document with `reword` applied to its headings, paragraphs and answers."""
-        blocks = [
-            structs.replace(block, text=reword(block.text))
-            if isinstance(block, Heading | Paragraph | Answer)
-            else block
-            for block in self.blocks
-        ]
-        return structs.replace(self, blocks=blocks)
+
+        def reworded(block: Block) -> Block:
+            if isinstance(block, Answer):
+                block = structs.replace(block, notes=[reword(note) for note in block.notes])
+            if isinstance(block, Heading | Paragraph | Answer):
+                return structs.replace(block, text=reword(block.text))
+            return block
+
+        return structs.replace(self, blocks=[reworded(block) for block in self.blocks])
 
     def flat_blocks(self) -> list[Block]:
         """Return the blocks with each `Answer` expanded, for every format but HTML."""
