@@ -14,7 +14,7 @@ from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.repeated_entities import refuse_repeated_entities
 from graphaudit.infer.requirements import unmet_options
 from graphaudit.infer.structure import Conventions, Structure, infer_structure
-from graphaudit.infer.times import with_edge_times, with_node_times
+from graphaudit.infer.times import with_times
 from graphaudit.model.card import Card, DelimitedText
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Origin
@@ -34,23 +34,18 @@ def make_card(located: Located, conventions: Conventions) -> Card:
     structure = infer_structure(located, conventions)
     nodes = _with_splits(structure, located, conventions)
     nodes = _with_features(nodes, located)
-    nodes = with_node_times(_with_label_sets(nodes, options), options)
+    nodes = _with_label_sets(nodes, options)
     if not structure.relations and options.id_col is None:
         refuse_repeated_entities(nodes)
     own_relations = set(structure.relations)
     structure = with_column_relations(structs.replace(structure, nodes=nodes), located)
     has_optional_columns = own_relations and options.relation is None
     optional_columns = [name for name in structure.relations if name not in own_relations]
-    own_times = {
-        name: keys["time_col"] for name, keys in located.relation_keys.items() if "time_col" in keys
-    }
-    relations, window_notes = with_edge_times(structure.relations, own_times, options)
-    structure = structs.replace(structure, relations=relations)
+    structure, time_columns = with_times(structure, located)
+    nodes, relations = structure.nodes, structure.relations
     _refuse_weighted_memberships(structure)
 
-    notes = (
-        located.caveats + structure.notes + nodes.notes + _skipped_id_notes(options) + window_notes
-    )
+    notes = located.caveats + structure.notes + nodes.notes + _skipped_id_notes(options)
     if files.splits_error:
         notes += (with_cause("The splits could not be fetched.", files.splits_error),)
     inputs = located.inputs | {nodes.spec.input: nodes.table.input}
@@ -67,6 +62,7 @@ def make_card(located: Located, conventions: Conventions) -> Card:
         origin=replace(
             _describe_origin(located, structure, notes),
             optional_columns=tuple(optional_columns) if has_optional_columns else (),
+            time_columns=time_columns,
             unused_columns=unused_columns(structure, located),
         ),
     )

@@ -157,7 +157,7 @@ def _free_columns(table: TableProfile, options: ReadOptions) -> list[int]:
     given = _given_endpoints(table, options)
     taken = {
         table.given(options.weight_col, "--weight-col"),
-        table.given(options.time_col, "--time-col"),
+        *_time_columns(table, options),
         table.given(options.type_col, "--type-col"),
         *table.matching(names.WEIGHTS),
         *(label for name in table.columns for label in _label_columns(table, name, options)),
@@ -170,6 +170,13 @@ def _free_columns(table: TableProfile, options: ReadOptions) -> list[int]:
     if table.has_header and len(free) > 2:
         free = [column for column in free if not _is_filler(table[column]) or column in given]
     return free
+
+
+def _time_columns(table: TableProfile, options: ReadOptions) -> list[int | None]:
+    """Return the columns that `--time-col` names. A plain name that is not there is an error."""
+    wanted = options.edge_time_columns
+    plain = [table.given(name, "--time-col") for name in wanted if wanted == options.time_col]
+    return plain or [*table.matching(map(names.key, wanted))]
 
 
 def _is_filler(column: ColumnProfile) -> bool:

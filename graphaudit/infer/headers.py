@@ -164,7 +164,7 @@ def _has_given_name(head: Head, role: Role, options: ReadOptions) -> bool:
     """Return whether the first row has a column name that an option gives."""
     if role == "edges":
         given = [options.source_col, options.target_col, options.weight_col]
-        given += [options.time_col, options.type_col]
+        given += [*options.edge_time_columns, options.type_col]
     else:
         given = [options.id_col, options.label_col]
     wanted = {

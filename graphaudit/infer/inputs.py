@@ -124,7 +124,7 @@ def with_named_keys(table: InputTable, by_option: dict[str, str | None]) -> Inpu
 def _view(graph: object, options: ReadOptions) -> str | None:
     """Return the key of `Network.views` that the options ask for, if the graph has it."""
     is_wanted = {
-        TIMELINE: names.key(options.time_col) in TIMELINE_COLUMNS,
+        TIMELINE: any(names.key(name) in TIMELINE_COLUMNS for name in options.edge_time_columns),
         MODES[0]: options.node_type == MODES[0] or options.via == MODES[1],
         MODES[1]: options.node_type == MODES[1] or options.via == MODES[0],
     }

@@ -83,7 +83,9 @@ def _edge_keys(bundle: NamedArrays, edge_list: str, options: ReadOptions) -> tup
         return [keys[columns.named(bundle.name, keys, wanted, option)]] if wanted else []
 
     keys = [key for key in bundle.arrays if key != edge_list and names.key(key).startswith("edge")]
-    keys += given(options.time_col, "--time-col") + given(options.type_col, "--type-col")
+    times = [name for name in options.edge_time_columns if "=" not in name]
+    keys += [key for name in times for key in given(name, "--time-col")]
+    keys += given(options.type_col, "--type-col")
     return tuple(dict.fromkeys(given(options.weight_col, "--weight-col") + keys))
 
 
@@ -265,11 +267,11 @@ def _from_hetero_data(source: Input, options: ReadOptions) -> HeterogeneousGraph
     relations = {}
     for edge_type in graph.edge_types:
         # A weight or a time applies to the relations that have it.
-        weight, time = (
+        weight, *times = (
             source.named_arrays(edge_type).find([names.key(wanted)]) if wanted else None
-            for wanted in (options.weight_col, options.time_col)
+            for wanted in (options.weight_col, *options.edge_time_columns)
         )
-        own_options = ReadOptions(weight_col=weight, time_col=time)
+        own_options = ReadOptions(weight_col=weight, time_col=tuple(filter(None, times)))
         relations[edge_type] = edges_in_arrays(
             source, own_options, with_labels=False, store=edge_type
         )

@@ -94,7 +94,7 @@ def _named_roles(table: TableProfile, options: ReadOptions) -> _NamedRoles:
     features = next(
         (column for column in table.matching(names.FEATURES) if _has_lists(table[column])), None
     )
-    time = table.given(options.node_time_col, "--node-time-col")
+    time = table.given(options.node_time_column, "--node-time-col")
     taken = [label, features, time, *indicators, *splits.values()]
     # A separator at the end of each line makes a last column without a name or values.
     last = table[len(table.columns) - 1]

@@ -62,7 +62,7 @@ def describe_relation(
     columns: dict[str, Any] = {
         key: relation.keys.get(key) for key in ("source_col", "target_col", "weight_col")
     }
-    own = replace(options, type_col=None, time_col=None, **columns)
+    own = replace(options, type_col=None, time_col=(), **columns)
     if is_direct:
         edges = open_edges(relation.input, replace(own, via=None), nodes)
     else:

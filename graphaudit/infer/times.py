@@ -7,77 +7,155 @@ from contextlib import suppress
 import numpy as np
 from msgspec import structs
 
-from graphaudit.errors import InputError, UsageError, listed, quoted
+from graphaudit.errors import InputError, UsageError, listed, quoted, suggestion
 from graphaudit.infer import columns
 from graphaudit.infer.edge_columns import Edges
+from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
-from graphaudit.infer.profiles import TableProfile
+from graphaudit.infer.structure import Structure
+from graphaudit.infer.time_columns import (
+    DatedEndpoints,
+    describe_times,
+    infer_edge_time,
+    infer_node_time,
+)
 from graphaudit.kernels import arrays
-from graphaudit.model import epochs, missing_values, names
+from graphaudit.model import epochs, names
 from graphaudit.model.card import TimeColumn, window_text
+from graphaudit.model.graph import TimeColumns
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
+from graphaudit.options.parsed import NO_COLUMN
 
 
-def with_edge_times(
-    relations: Mapping[str, Edges], own_columns: Mapping[str, str], options: ReadOptions
-) -> tuple[dict[str, Edges], tuple[str, ...]]:
-    """Give the relations their time columns, and return a note on the window, if there is one.
+def with_times(structure: Structure, located: Located) -> tuple[Structure, TimeColumns]:
+    """Give the relations and the nodes their time columns, and return those columns' names."""
+    options, source = located.options, located.files.source
+    may_infer = source.wants_default_features and not source.has_benchmark_nodes
+    relations, nodes, notes = dict(structure.relations), structure.nodes, structure.notes
+    stated = _stated_columns(relations, located)
+    for name, wanted in stated.items():
+        if wanted != NO_COLUMN:
+            rows = relations[name].rows_as_loaded(options)
+            position = columns.named(rows.name, rows.columns, wanted, "--time-col")
+            relations[name] = relations[name].with_spec(time=describe_times(rows, position))
+    # A window applies to the stated columns alone, if there are any.
+    if may_infer and not (window_text(options) and stated):
+        for name, edges in structure.relations.items():
+            if name not in stated and _may_have_own_times(edges, nodes):
+                taken = (*edges.endpoints, edges.spec.weight)
+                choice = infer_edge_time(edges.rows_as_loaded(options), taken)
+                relations[name] = edges.with_spec(time=choice.time)
+                notes += tuple(note for note in choice.notes if note not in notes)
+    relations, window_notes = _with_window(relations, options)
 
-    `own_columns` has the time columns that a YAML card names for single relations.
+    if options.node_time_column:
+        nodes = _with_stated_node_time(nodes, options.node_time_column, options)
+    elif may_infer and not options.node_time_col and not nodes.spec.target_columns:
+        nodes = _with_inferred_node_time(nodes, relations, options)
+    node_time = nodes.spec.time
+    used = TimeColumns(
+        node=nodes.load(options).table.column_name(node_time.position) if node_time else None,
+        edges={
+            name: edges.rows_as_loaded(options).table.column_name(edges.spec.time.position)
+            for name, edges in relations.items()
+            if edges.spec.time
+        },
+    )
+    notes += window_notes
+    return structs.replace(structure, relations=relations, nodes=nodes, notes=notes), used
+
+
+def _stated_columns(relations: Mapping[str, Edges], located: Located) -> dict[str, str]:
+    """Return the time column, or "none", of each relation for which an option or a card has one.
+
+    RELATION=COL comes first, then a plain COL, and then a card's key for the relation.
     """
-    time_columns, window, dated = dict(own_columns), window_text(options), dict(relations)
-    if wanted := options.time_col:
+    stated = {
+        name: keys["time_col"]
+        for name, keys in located.relation_keys.items()
+        if "time_col" in keys and name in relations
+    }
+    values, by_relation = located.options.time_col, {}
+    if NO_COLUMN in values:
+        stated = dict.fromkeys(relations, NO_COLUMN)
+    for value in (value for value in values if value != NO_COLUMN):
         having = [
-            name for name, edges in relations.items() if edges.table.matching([names.key(wanted)])
+            name for name, edges in relations.items() if edges.table.matching([names.key(value)])
         ]
-        time_columns |= dict.fromkeys(having or relations, wanted)
-    if window and not time_columns:
+        relation, is_pair, column = value.partition("=")
+        if having or not is_pair:
+            stated |= dict.fromkeys(having or relations, value)
+        else:
+            by_relation[_relation_named(relation.strip(), relations)] = column.strip()
+    return stated | by_relation
+
+
+def _relation_named(wanted: str, relations: Mapping[str, Edges]) -> str:
+    if wanted in relations:
+        return wanted
+    if len(matches := [name for name in relations if names.key(name) == names.key(wanted)]) == 1:
+        return matches[0]
+    raise UsageError(
+        f"There is no relation {quoted(wanted)} for --time-col, only {listed(relations, 20)}.",
+        suggestion(wanted, relations, "give --time-col RELATION=COL with one of those"),
+    )
+
+
+def _may_have_own_times(edges: Edges, nodes: Nodes) -> bool:
+    """Return whether a relation's rows may be dated. The node table's dates are the nodes'."""
+    is_node_table = edges.table.table.name == nodes.table.table.name and (
+        edges.table.columns == nodes.table.columns and not nodes.spec.target_columns
+    )
+    return edges.spec.events is None and not is_node_table
+
+
+def _with_window(
+    relations: dict[str, Edges], options: ReadOptions
+) -> tuple[dict[str, Edges], tuple[str, ...]]:
+    """Apply `--since` and `--until` to the dated relations, and return a note that says so."""
+    if not (window := window_text(options)):
+        return relations, ()
+    dated = {}
+    for name, edges in relations.items():
+        if time := edges.spec.time:
+            bounds = _parse_window(edges.rows_as_loaded(options).table, time, options)
+            dated[name] = edges.with_spec(time=structs.replace(time, window=bounds))
+    if not dated:
         raise UsageError("--since and --until need the edges' times.", "give --time-col")
-    for name in filter(time_columns.__contains__, relations):
-        rows = relations[name].rows_as_loaded(options)
-        time = _describe_times(rows, time_columns[name], "--time-col")
-        if window:
-            time = structs.replace(time, window=_parse_window(rows.table, time, options))
-        dated[name] = relations[name].with_spec(time=time)
-    if not window:
-        return dated, ()
-    undated = [name for name in relations if name not in time_columns]
+    undated = [name for name in relations if name not in dated]
     exception = f" {listed(undated)} has no times, and is kept whole." if undated else ""
-    return dated, (f"Only edge rows with a time {window} are used.{exception}",)
+    return relations | dated, (f"Only edge rows with a time {window} are used.{exception}",)
 
 
-def with_node_times(nodes: Nodes, options: ReadOptions) -> Nodes:
-    """Give the nodes the time column of `--node-time-col`, if that is set."""
-    if not options.node_time_col:
-        return nodes
+def _with_stated_node_time(nodes: Nodes, wanted: str, options: ReadOptions) -> Nodes:
     if nodes.spec.target_columns:
         raise UsageError("--node-time-col needs a node table.", "give the labels in a table")
     table = nodes.table.view(nodes.load(options).table)
-    return nodes.with_spec(time=_describe_times(table, options.node_time_col, "--node-time-col"))
+    position = columns.named(table.name, table.columns, wanted, "--node-time-col")
+    return nodes.with_spec(time=describe_times(table, position))
 
 
-def _describe_times(table: TableProfile, wanted: str, option: str) -> TimeColumn:
-    """Return the position and the format of the time column that `option` names."""
-    from graphaudit.build.times import COMPACT_DATE
-
-    column = table[columns.named(table.name, table.columns, wanted, option)]
-    texts = [
-        text
-        for text in map(str.strip, column.texts)
-        if text.casefold() not in missing_values.IN_TIMES
-    ]
-    with_commas = [text for text in texts if "," in text]
-    if with_commas and all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) for text in with_commas):
-        raise InputError(
-            f"In the times of {table.name}, the comma of {quoted(with_commas[0])} may mark "
-            "thousands or a fraction.",
-            "write the numbers without it, or with a point",
-        ).about(table.name)
-    if 10 * sum(bool(re.fullmatch(COMPACT_DATE, text)) for text in texts) > 9 * len(texts):
-        return TimeColumn(position=column.position, format="compact date")
-    is_date = 2 * sum(map(names.is_number, texts)) < len(texts)
-    return TimeColumn(position=column.position, format="date" if is_date else "number")
+def _with_inferred_node_time(
+    nodes: Nodes, relations: Mapping[str, Edges], options: ReadOptions
+) -> Nodes:
+    dated = []
+    for edges in relations.values():
+        spec = edges.spec
+        sides = zip(
+            edges.endpoints, (spec.source_type, spec.target_type), spec.node_keys, strict=True
+        )
+        endpoints = tuple(
+            column
+            for column, node_type, other_key in sides
+            if node_type == nodes.spec.node_type and not other_key
+        )
+        if spec.time and endpoints:
+            dated.append(DatedEndpoints(edges.rows_as_loaded(options), spec.time, endpoints))
+    loaded = nodes.load(options)
+    taken = (nodes.spec.label, loaded.label)
+    choice = infer_node_time(nodes.table.view(loaded.table), loaded.id, taken, dated)
+    return structs.replace(nodes.with_spec(time=choice.time), notes=nodes.notes + choice.notes)
 
 
 def _parse_window(table: Table, time: TimeColumn, options: ReadOptions) -> tuple[float, float]:

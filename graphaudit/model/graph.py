@@ -78,6 +78,14 @@ class Caveat(str):
 
 
 @dataclass(frozen=True, kw_only=True)
+class TimeColumns:
+    """The names of the columns that date the nodes and the edges, whether stated or inferred."""
+
+    node: str | None = None
+    edges: Mapping[str, str] = field(default_factory=dict)  # by relation
+
+
+@dataclass(frozen=True, kw_only=True)
 class LabelCopy:
     """A relation from a column of the node table whose values and classes determine each other."""
 
@@ -104,6 +112,7 @@ class Origin:
     published_fill: int | None = None  # the class that papers give to unlabelled nodes
     path: str | None = None
     relations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # as a card has them
+    time_columns: TimeColumns = field(default_factory=TimeColumns)
     relation: str | None = None  # the one that this is, unless the dataset is a plain graph
     description: str = ""  # these four only as a card states them
     licence: str = ""

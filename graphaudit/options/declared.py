@@ -261,12 +261,17 @@ class Options(TypedDict, total=False):
         ),
     ]
     time_col: Annotated[
-        ColumnName | None,
-        OptionSpec(Panel.RELATIONS, "The edges' time column: dates or numbers.", "COL"),
+        ColumnName | Collection[ColumnName] | None,
+        OptionSpec(
+            Panel.RELATIONS,
+            "The edges' time column, RELATION=COL (repeatable), or none.",
+            "COL",
+            repeatable=True,
+        ),
     ]
     node_time_col: Annotated[
         ColumnName | None,
-        OptionSpec(Panel.RELATIONS, "The nodes' time column: dates or numbers.", "COL"),
+        OptionSpec(Panel.RELATIONS, "The nodes' time column, or none.", "COL"),
     ]
     since: Annotated[
         Time | None, OptionSpec(Panel.RELATIONS, "Keep edges from this time on.", "TIME")

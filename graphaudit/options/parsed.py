@@ -11,6 +11,7 @@ from graphaudit.errors import UsageError, quoted
 from graphaudit.options.declared import OPTION_SPECS, OPTION_TYPES, EngineName
 from graphaudit.options.validation import base_type, check_keys, to_python_scalar, validate_value
 
+NO_COLUMN = "none"  # as the value of a time option, it turns inference off
 _UNKNOWN_KEY = "is not an option"
 _PREFIX_EXPONENTS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
@@ -48,7 +49,7 @@ class ReadOptions:
     type_col: str | None = None
     node_type: str | None = None
     projection: str | None = None
-    time_col: str | None = None
+    time_col: tuple[str, ...] = ()
     node_time_col: str | None = None
     since: str | None = None
     until: str | None = None
@@ -79,6 +80,19 @@ class ReadOptions:
         defaults: dict[str, Any] = {key: _DEFAULTS[key] for key in keys if key in _DEFAULTS}
         return replace(self, **defaults, cleared=self.cleared.difference(keys))
 
+    @property
+    def edge_time_columns(self) -> tuple[str, ...]:
+        """The names that `time_col` may give to columns, with or without a relation before them."""
+        after_relation = (value.partition("=")[2].strip() for value in self.time_col)
+        return tuple(
+            name for name in (*self.time_col, *after_relation) if name not in ("", NO_COLUMN)
+        )
+
+    @property
+    def node_time_column(self) -> str | None:
+        """The column that `node_time_col` names, unless it says "none"."""
+        return None if self.node_time_col == NO_COLUMN else self.node_time_col
+
     def has_header(self, role: str) -> bool | None:
         """Return whether the "edges" or "labels" file has a header, or None to infer it."""
         return None if self.header is None else self.header in ("both", role)
@@ -99,6 +113,10 @@ def _parse_value(key: str, value: Any) -> Any:
     if key in ("since", "until"):
         return str(value)  # a date, a number or NumPy's datetime64
     value = to_python_scalar(value)
+    if key == "time_col" and isinstance(value, Mapping):
+        value = [f"{relation}={column}" for relation, column in value.items()]
+    elif key == "time_col" and isinstance(value, str) and not value:
+        value = ()
     if OPTION_SPECS[key].repeatable:
         is_collection = isinstance(value, Collection) and not isinstance(value, str | bytes)
         return (

@@ -31,6 +31,7 @@ from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.side_tables import FeatureRows
 from graphaudit.model.table import row_locator
 from graphaudit.model.targets import MultiLabel
+from graphaudit.options.parsed import NO_COLUMN
 
 # The copy's card is the input's, except for the options that describe the input's own files.
 _INPUT_ONLY_OPTIONS = frozenset(
@@ -123,6 +124,8 @@ class Copy:
             keys = {"edges": stem} | {f"{role}_col": table.roles[role] for role in table.roles}
             if edges.time is not None:
                 keys["time_col"] = table.time_column(edges.time)
+            elif self._graph.origin.options.get("time_col"):  # so that the copy infers none
+                keys["time_col"] = NO_COLUMN
             if list(relations) != [EDGES] or {edges.source_type, edges.target_type} != {node_type}:
                 keys |= {"from": edges.source_type, "to": edges.target_type}
             described[name] = keys
@@ -347,7 +350,8 @@ class Copy:
             self.options["label_col"] = ",".join(label_columns)
         if isinstance(self._graph.target, MultiLabel):
             self.options["label_type"] = "multi"
-        self.options["node_time_col"] = self._time_column()
+        stated = self._graph.origin.options.get("node_time_col")
+        self.options["node_time_col"] = self._time_column() or stated
         if any(table.is_text for table in self.tables.values()):
             self.options["header"] = "both"
 

@@ -115,7 +115,7 @@ def _nodes(
 
     group, label = target
     attributes = stored.nodes[group]
-    asked = (options.node_time_col, *",".join(options.feature_cols).split(","))
+    asked = (options.node_time_column, *",".join(options.feature_cols).split(","))
     keys = tuple(dict.fromkeys([label, *(name for name in attributes if name in asked)]))
     format = BenchmarkTable(layout="gli", part="nodes", store=group, keys=keys)
     tasks = [stored.tasks[path]] if path else stored.tasks.values()
@@ -147,7 +147,8 @@ def _relations(
     ids = {group[0]: stored.ids(group) for group in stored.nodes if group}
     relations = {}
     for group, attributes in stored.edges.items():
-        keys = tuple(key for key in (options.weight_col, options.time_col) if key in attributes)
+        wanted = (options.weight_col, *options.edge_time_columns)
+        keys = tuple(key for key in dict.fromkeys(wanted) if key and key in attributes)
         format = BenchmarkTable(layout="gli", part="edges", store=group, keys=keys)
         table = source.table(format)
         source_type, target_type = (

@@ -65,7 +65,7 @@ def _heterogeneous_ogb_graph(source: Input, options: ReadOptions) -> Heterogeneo
 def _ogb_nodes(source: Input, options: ReadOptions, store: tuple[str, ...]) -> Nodes:
     """Describe the nodes. Their label or time may be another file, such as node_year."""
     label = options.label_col or ogb.LABEL
-    keys = tuple(dict.fromkeys(filter(None, (label, options.node_time_col))))
+    keys = tuple(dict.fromkeys(filter(None, (label, options.node_time_column))))
     nodes = _nodes(source, BenchmarkTable(layout="ogb", part="nodes", store=store, keys=keys))
     features = ogb.node_features(source.source, store)
     nodes = structs.replace(nodes, features=features, column_names={"label": label})
