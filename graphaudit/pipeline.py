@@ -104,7 +104,7 @@ class Pipeline:
         """Provide an engine for each relation. Each is valid until the next one is taken."""
         match self._run(source, needs):
             case _InMemory(graph, _):
-                yield map(MemoryEngine, graph.each_relation())
+                yield (MemoryEngine(relation, graph) for relation in graph.each_relation())
             case _InDatabase(source, view, engine_name):
                 with sql_engines.connect(source, view, engine_name, self._master) as engines:
                     yield engines

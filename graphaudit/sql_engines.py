@@ -25,7 +25,7 @@ def connect(
         with count_checks.rejecting_bad_files(source):
             if name == "duckdb":
                 _verify_page_checksums(relation)
-            engine = SqlEngine(backend, relation, source.all_options)
+            engine = SqlEngine(backend, relation, source.all_options, view)
             profile = engine.profile
             count_checks.check_counts(
                 source, nodes=profile.nodes, edges=profile.edges, classes=len(profile.classes)

@@ -20,6 +20,7 @@ from graphaudit.build.memberships import (
     merge_membership_rows,
     read_membership_rows,
 )
+from graphaudit.build.relation_rows import count_rows
 from graphaudit.build.splits import join_splits, read_splits
 from graphaudit.build.targets import SingleLabels, build_multi_label, read_node_rows
 from graphaudit.errors import attributed_to
@@ -175,6 +176,7 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         features=JoinedFeatures(source, join) if isinstance(source, ReadableFeatures) else None,
         splits=join_splits(read_splits(table), join),
         times=times,
+        referring_tables=tuple(count_rows(other, ids) for other in table.referring_tables),
         download_error=source.error if isinstance(source, UnfetchedFeatures) else None,
     )
     links, link_accounts = _build_links(view, numbered)

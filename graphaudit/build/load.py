@@ -29,6 +29,7 @@ def load(card: Card) -> Dataset:
     """Open the tables that a Card describes."""
     nodes = load_nodes(card.inputs[card.nodes.input], card.nodes, card.options)
     nodes = replace(nodes, features=card.features, splits=card.splits)
+    nodes = replace(nodes, referring_tables=card.referring_tables)
 
     @cache
     def lookup(key: tuple[int, ...]) -> KeyLookup:

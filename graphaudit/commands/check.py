@@ -380,7 +380,7 @@ def check_table(
             needs = replace(needs.also(footprint.signal), reach="chains", columns=True)
         graph = pipeline.graph(source, needs)
         relations = [
-            (MemoryEngine(relation), measure_graph(relation, full=full))
+            (MemoryEngine(relation, graph), measure_graph(relation, full=full))
             for relation in graph.each_relation(chains=False)
             if not relation.origin.is_optional_column
         ]

@@ -139,7 +139,7 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
         return None
 
     measured = [
-        (relation, engine := MemoryEngine(relation), compute_stats(engine))
+        (relation, engine := MemoryEngine(relation, graph), compute_stats(engine))
         for relation in graph.each_relation()
     ]
     needs_one_label = {MULTI_LABEL_REASON: isinstance(graph.target, MultiLabel)}

@@ -44,6 +44,9 @@ class Engine(Protocol):
         On a SQL engine, the graph has no edges.
         """
 
+    def with_all_relations(self, nodes: Graph) -> Graph:
+        """Return the result of `nodes` with every relation of its dataset, for the leak tests."""
+
     def summary(self) -> Summary:
         """Return the class-by-class edge counts that the homophily measures are computed from."""
 

@@ -11,6 +11,7 @@ from graphaudit.infer import columns
 from graphaudit.infer.column_relations import unused_columns, with_column_relations
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
+from graphaudit.infer.referring_tables import referring_tables
 from graphaudit.infer.repeated_entities import refuse_repeated_entities
 from graphaudit.infer.requirements import unmet_options
 from graphaudit.infer.structure import Conventions, Structure, infer_structure
@@ -57,6 +58,7 @@ def make_card(located: Located, conventions: Conventions) -> Card:
         relation_aliases=structure.relation_aliases,
         features=nodes.features,
         splits=nodes.splits,
+        referring_tables=referring_tables(located, nodes),
         options=options,
         unmet_options=unmet_options(checked_options(source), structure, located.inputs, options),
         origin=replace(

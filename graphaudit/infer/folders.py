@@ -112,6 +112,13 @@ def assign_roles(located: Located, endings: Endings | None = None) -> Located:
     assigned = located.with_roles(chosen, relations)
     used = set(assigned.all_inputs)
     unused = {path: table for path, table in tables.items() if table not in used}
+    source = located.files.source
+    if unused and source.wants_splits and not source.card and "labels" in assigned.inputs:
+        from graphaudit.infer.foreign_keys import find_references
+
+        labels = assigned.inputs["labels"]
+        references = attempt(find_references, tables, unused.values(), labels, located.options)
+        assigned = replace(assigned, references=references or ())
     for table in unused.values():
         table.release()
     return replace(assigned, caveats=assigned.caveats + unreadable_caveats(unused, failed))

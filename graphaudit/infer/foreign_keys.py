@@ -8,7 +8,7 @@ table has declared keys, only the tables near it are opened.
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
@@ -24,7 +24,7 @@ from graphaudit.infer.inputs import attempt, open_labels, with_named_keys
 from graphaudit.infer.key_columns import NODE_KEYS
 from graphaudit.infer.node_columns import Nodes, possible_ids
 from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile, count_known, id_set
-from graphaudit.infer.relations import RelationInput, Relations
+from graphaudit.infer.relations import Reference, RelationInput, Relations
 from graphaudit.infer.unreadable import raise_if_locked
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
@@ -139,10 +139,10 @@ def find_label_table(tables: Mapping[str, Input], options: ReadOptions) -> Input
     return matches[0] if len(matches) == 1 else None
 
 
-def find_relations(
+def _type_tables(
     tables: Mapping[str, Input], label_input: Input, options: ReadOptions
-) -> Relations | None:
-    """Return the relations within two steps of the labelled nodes, or None if there are none."""
+) -> tuple[_LabelTable, dict[str, _TypedTable]] | None:
+    """Describe the label table, and type the columns of the tables near it, by table name."""
     if isinstance(opened := open_labels(label_input, options), Nodes):
         return None
     others = _other_tables(tables, label_input)
@@ -150,7 +150,7 @@ def find_relations(
         return None
     labels = _describe_labels(opened, _declared_keys(others.values(), opened), options)
     node_type, label_name = labels.node_type, node_types.name_in_keys(opened.table)
-    if is_declared := labels.declared.is_linked(label_name):
+    if labels.declared.is_linked(label_name):
         nearby = labels.declared.within_two_steps(label_name, node_type)
         others = {name: source for name, source in others.items() if _table_name(source) in nearby}
     elif len(others) > _MAX_TABLES:
@@ -161,7 +161,48 @@ def find_relations(
     for name, source in others.items():
         if table := attempt(open_table, source, "edges", ReadOptions(), label_input):
             named[name] = table
-    typed_tables = _type_columns(list(named.values()), labels)
+    return labels, dict(zip(named, _type_columns(list(named.values()), labels), strict=True))
+
+
+def find_references(
+    tables: Mapping[str, Input], unused: Collection[Input], label_input: Input, options: ReadOptions
+) -> tuple[Reference, ...]:
+    """Return the columns of the `unused` tables that hold ids of the labelled nodes."""
+    if (described := _type_tables(tables, label_input, options)) is None:
+        return ()
+    labels, named = described
+    references = []
+    for name, typed in named.items():
+        table = typed.table
+        if table.input not in unused:
+            continue
+        # A key such as chargebacks.user_id has the type of its own table, and is known by name.
+        positions = [
+            position
+            for position, node_type in typed.types.items()
+            if labels.node_type in (node_type, node_types.type_in_name(table[position].header))
+        ]
+        others = tuple(
+            table.table.column_name(position)
+            for position in range(len(table.columns) - table.table.derived)
+            if position not in positions
+        )
+        for position in positions:
+            full_name = f"{name}.{table.columns[position]}" if len(positions) > 1 else name
+            node_key = _node_key(typed, position, labels)
+            references.append(Reference(full_name, table, position, node_key, others))
+    return tuple(references)
+
+
+def find_relations(
+    tables: Mapping[str, Input], label_input: Input, options: ReadOptions
+) -> Relations | None:
+    """Return the relations within two steps of the labelled nodes, or None if there are none."""
+    if (described := _type_tables(tables, label_input, options)) is None:
+        return None
+    labels, named = described
+    node_type, typed_tables = labels.node_type, list(named.values())
+    is_declared = labels.declared.is_linked(node_types.name_in_keys(labels.table.table))
     referenced = {
         column_type
         for typed in typed_tables
@@ -170,7 +211,7 @@ def find_relations(
     }
     relations: dict[str, RelationInput] = {}
     unshared = set()
-    for name, typed in zip(named, typed_tables, strict=True):
+    for name, typed in named.items():
         pairs = list(_column_pairs(typed, node_type, referenced))
         relations |= (in_table := _name_relations(name, typed, pairs, labels))
         unshared |= {

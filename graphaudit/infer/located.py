@@ -12,7 +12,7 @@ from msgspec import Struct
 from graphaudit.errors import InputError
 from graphaudit.infer import other_tasks
 from graphaudit.infer.headers import open_table
-from graphaudit.infer.relations import RelationInput, Relations
+from graphaudit.infer.relations import Reference, RelationInput, Relations
 from graphaudit.infer.unreadable import denied_caveats
 from graphaudit.model import names
 from graphaudit.model.card import RELATION, Layout
@@ -55,6 +55,7 @@ class Located:
     options: ReadOptions
     inputs: Inputs  # by role
     relations: Relations | None = None
+    references: tuple[Reference, ...] = ()  # from the unused tables to the labelled nodes
     reader: Layout = "auto"  # as a YAML card states it
     folder: Folder | None = None
     parent: "Located | None" = None  # set if `folder` is a subfolder of the source

@@ -50,6 +50,16 @@ class Relations(Struct, frozen=True, eq=False):
     is_plain_graph: bool = False  # one edge table and the labels give the same without the keys
 
 
+class Reference(Struct, frozen=True, eq=False):
+    """A column that refers to the labelled nodes, in a table that holds no relation."""
+
+    name: str
+    table: InputTable
+    column: int
+    node_key: str | None  # the key of the label table that it refers to, unless that is the id
+    other_columns: tuple[str, ...]
+
+
 # An input for each relation
 
 

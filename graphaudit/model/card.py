@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from graphaudit.model.dataset import NODE
 from graphaudit.model.graph import Origin
-from graphaudit.model.side_tables import Extras, FeatureSource, SplitSource
+from graphaudit.model.side_tables import Extras, FeatureSource, ReferringTable, SplitSource
 from graphaudit.options import ReadOptions
 
 RELATION = "relations/"  # begins the role of each relation's input
@@ -198,6 +198,7 @@ class Card:
     relation_aliases: Mapping[str, str] = field(default_factory=dict, compare=False)
     features: FeatureSource | None = field(default=None, compare=False)
     splits: tuple[SplitSource, ...] = field(default=(), compare=False)
+    referring_tables: tuple[ReferringTable, ...] = field(default=(), compare=False)
     # The `readers.inputs.Input` for each role: "edges", "labels", "features", "splits", and
     # RELATION followed by a relation's name.
     inputs: Mapping[str, Any] = field(compare=False, repr=False)

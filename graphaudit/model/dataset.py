@@ -27,6 +27,7 @@ from graphaudit.model.side_tables import (
     Extras,
     FeatureColumns,
     FeatureSource,
+    ReferringTable,
     SplitSource,
     UninspectedFeatures,
 )
@@ -49,6 +50,7 @@ class NodeTable:
     class_names: tuple[str, ...] = ()  # for the labels 0, 1, ...
     splits: tuple[SplitSource, ...] = ()
     features: FeatureSource | None = None
+    referring_tables: tuple[ReferringTable, ...] = ()
     # The columns of zeros and ones that `label` is made from.
     indicator_columns: tuple[int, ...] = ()
     is_regression: bool = False  # the files or the options declare a regression target

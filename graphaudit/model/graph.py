@@ -17,6 +17,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.features import Features
 from graphaudit.model.links import Edges, Links, Relation, Relations, is_chain
+from graphaudit.model.relation_rows import RelationRows, RowsPerNode
 from graphaudit.model.row_accounts import RowAccount
 from graphaudit.model.targets import Classification, Target
 
@@ -54,6 +55,7 @@ class Task:
     features: Features | None = None
     splits: Splits | None = None
     times: Times | None = None
+    referring_tables: tuple[RowsPerNode, ...] = ()  # only the leak tests use them
     download_error: DownloadError | None = None  # why a dataset's features are absent here
 
     def take(self, nodes: Array) -> Task:
@@ -62,6 +64,7 @@ class Task:
             self,
             target=self.target.take(nodes),
             features=self.features and self.features.of_nodes(nodes),
+            referring_tables=tuple(table.take(nodes) for table in self.referring_tables),
             splits=self.splits and self.splits.map(lambda masks: masks[:, nodes]),
             times=self.times and Times(self.times.values[nodes], self.times.is_date),
         )
@@ -184,6 +187,7 @@ class Graph:
     links: Links
     task: Task
     label_rows: Array | None = None  # the node of each row of the node table
+    streamed: tuple[RelationRows, ...] = ()  # on a SQL engine, the relations that `links` lacks
 
     @property
     def name(self) -> str:

@@ -26,6 +26,15 @@ class Extras(Struct, frozen=True):
     names: tuple[str, ...]
 
 
+class ReferringTable(Struct, frozen=True, eq=False):
+    """A table whose rows refer to the labelled nodes but link nothing, such as chargebacks."""
+
+    name: str
+    table: Table
+    id: int
+    other_columns: tuple[str, ...]
+
+
 class SplitRows(Struct, frozen=True, eq=False):
     """Train, validation and test masks over the rows of a side table."""
 

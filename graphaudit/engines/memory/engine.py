@@ -57,8 +57,9 @@ class MemoryEngine:
     name = "memory"
     is_concurrent = True
 
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, graph: Graph, whole: Graph | None = None) -> None:
+        """`graph` has one relation. `whole` is the graph of several that it was taken from."""
+        self._graph, self._whole = graph, whole
         self.has_splits = graph.splits is not None
         relation = graph.relation
         self.profile = Profile(
@@ -77,6 +78,9 @@ class MemoryEngine:
 
     def nodes(self) -> Graph:
         return self._graph
+
+    def with_all_relations(self, nodes: Graph) -> Graph:
+        return self._whole or nodes
 
     def summary(self) -> Summary:
         if isinstance(links := self._graph.links, SharedNeighbours):

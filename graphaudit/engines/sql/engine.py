@@ -5,6 +5,7 @@ from functools import cached_property
 
 from graphaudit import budget, footprint, progress
 from graphaudit.build.graph import build_graph, node_accounts, route_accounts
+from graphaudit.build.relation_rows import streamed_rows
 from graphaudit.engines.base import NodesUnavailable
 from graphaudit.engines.sql import components, inputs, splits, summary, twins, walks
 from graphaudit.engines.sql.backend import Backend, ids_where, repeated_rows
@@ -41,7 +42,9 @@ class SqlEngine:
 
     is_concurrent = False  # a connection takes one query at a time
 
-    def __init__(self, db: Backend, view: View, options: ReadOptions) -> None:
+    def __init__(self, db: Backend, view: View, options: ReadOptions, whole: View) -> None:
+        """`view` has one route. `whole` is the view that it was taken from."""
+        self._routes = whole.routes
         self.name, self._db, self._view, self._options = db.name, db, view, options
         tables, weighted = inputs.open_inputs(db, view), view.edges.weighted
         inputs.make_views(db, tables, view)
@@ -97,6 +100,13 @@ class SqlEngine:
             raise NodesUnavailable("the node table is over the memory limit")
         budget.claim(table.rows * footprint.SQL_NODE, f"Checking the features of {table.name}")
         return build_graph(replace(self._view, routes={}), self._options)
+
+    def with_all_relations(self, nodes: Graph) -> Graph:
+        routes = {name: route for name, route in self._routes.items() if len(route.steps) == 1}
+        if any(route.steps[0].table.is_on_spark for route in routes.values()):
+            return nodes
+        streamed = (streamed_rows(name, route, nodes.ids) for name, route in routes.items())
+        return replace(nodes, streamed=tuple(streamed))
 
     def _node_accounts(self) -> list[RowAccount]:
         """Return how many rows of the node table were kept, and how many repeat an id."""
