@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from graphaudit import storage
 from graphaudit.errors import InputError, UsageError
@@ -30,6 +30,7 @@ Metrics = Mapping[str, float | None]
 Fingerprints = Mapping[str, str]
 
 FORMAT_VERSION = 1
+RULES_REVISION = 2  # raise it when a release finds more in the same data; see `checks.revisions`
 _BUCKETS = 128
 _LOCK_SECONDS = 60
 _ROUNDING_ERROR = 1e-9
@@ -96,6 +97,7 @@ class Baseline(Struct, frozen=True):
     graphs: dict[str, Metrics]  # by key
     fingerprints: dict[str, Fingerprints]  # by graph; older files have none
     owners: dict[str, Owner] = {}  # by key; unknown for some entries of older files
+    revisions: dict[str, int] = {}  # of the rules that accepted each graph; 1 if it is absent
 
     def key_of(self, owner: Owner) -> str | None:
         """Return the key of the entry for this graph and relation, or None if there is none."""
@@ -114,7 +116,7 @@ class Baseline(Struct, frozen=True):
 
     def with_entries(self, entries: Mapping[Owner, Metrics]) -> "Baseline":
         """Return a copy in which these entries are added or replaced."""
-        updated = Baseline(dict(self.graphs), self.fingerprints, dict(self.owners))
+        updated = structs.replace(self, graphs=dict(self.graphs), owners=dict(self.owners))
         for owner, metrics in entries.items():
             if (key := updated.key_of(owner)) is None:
                 key = str(owner)
@@ -146,7 +148,8 @@ def _parse_baseline(file: File) -> Baseline:
         if "owners" not in content:
             return Baseline(graphs, fingerprints, _infer_owners(graphs, fingerprints))
         owners = {key: Owner(**owner) for key, owner in content["owners"].items() if key in graphs}
-        return Baseline(graphs, fingerprints, owners)
+        revisions = {name: int(number) for name, number in content.get("revisions", {}).items()}
+        return Baseline(graphs, fingerprints, owners, revisions)
 
 
 def _infer_owners(entries: Mapping[str, Metrics], graph_names: Collection[str]) -> dict[str, Owner]:
@@ -186,11 +189,13 @@ def update_baseline(
             if owner.graph in complete_graphs and owner.relation != EDGES and owner not in entries:
                 del new.graphs[key], new.owners[key]
         merged = {**old.fingerprints, **fingerprints}
+        revisions = old.revisions | {owner.graph: RULES_REVISION for owner in entries}
         content = {
             "baseline": FORMAT_VERSION,
             "graphs": dict(sorted(new.graphs.items())),
             "fingerprints": {name: merged[name] for name in sorted(merged) if merged[name]},
             "owners": {key: owner._asdict() for key, owner in sorted(new.owners.items())},
+            "revisions": dict(sorted(revisions.items())),
         }
         temporary.write_bytes(f"{json.dumps(content, indent=2)}\n".encode())
         _parse_baseline(

@@ -124,6 +124,11 @@ RULES = {
     "split-shift": Rule(
         "warning", splits.shift, "stratify the split, or waive this rule if the shift is intended"
     ),
+    "split-coverage": Rule(
+        "warning",
+        splits.coverage,
+        "put each labelled node, and no other, in one part of the split, or waive this rule",
+    ),
     "small-test-set": Rule(
         "warning",
         splits.small_test_set,

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphaudit.checks.evidence import Defects, Evidence, NotRun, absence_reason
+from graphaudit.checks.evidence import Defects, Evidence, NotRun, absence_reason, format_share
 from graphaudit.errors import listed
+from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model.findings import Defect
 from graphaudit.model.summaries import PARTS, SplitSummary
 
 _MIN_TEST_NODES = 30
+# Planetoid samples 20 training nodes per class. These limits leave room for its variants.
+_MAX_SAMPLED_PER_CLASS, _MAX_SAMPLED_SHARE = 100, 0.25
 _PERMUTATIONS = 200  # times the number of splits, so at most 1 graph in 200 is a false positive
 _PERMUTATION_BATCH = 50
 _MAX_POPULATION = 10**9 - 1  # the limit of NumPy's multivariate_hypergeometric
@@ -55,6 +58,41 @@ def empty(evidence: Evidence) -> Defects:
         if len(tested) == 1 and len(classes := evidence.engine.profile.classes) > 1:
             yield Defect(f"{prefix}every test node has the class {listed([classes[tested[0]]])}.")
             return
+
+
+def coverage(evidence: Evidence) -> Defects:
+    """Report the first split that leaves labelled nodes out, or that holds unlabelled nodes."""
+    splits, graph = each_split(evidence), evidence.nodes.graph()
+    assert graph.splits is not None
+    labelled = graph.target.labelled
+    total = np.count_nonzero(labelled)
+    for index, (prefix, split) in enumerate(splits):
+        if _samples_per_class(split.sizes["train"], total):
+            continue
+        in_split = np.any([masks[index] for masks in vars(graph.splits).values()], axis=0)
+        problems = []
+        if left_out := np.count_nonzero(labelled & ~in_split):
+            share = format_share(left_out, total)
+            problems.append(f"{left_out:,} of {total:,} labelled nodes ({share}) are in no part")
+        for part, masks in vars(graph.splits).items():
+            if count := np.count_nonzero(masks[index] & ~labelled):
+                size = np.count_nonzero(masks[index])
+                problems.append(f"{count:,} of {size:,} {part} nodes have no label")
+        if problems:
+            nodes = arrays.take(graph.ids, np.flatnonzero(labelled != in_split))
+            yield Defect(f"{prefix}{', and '.join(problems)}.", nodes)
+            return
+
+
+def _samples_per_class(train_sizes: Array, labelled: int) -> bool:
+    """Return whether training takes the same few nodes from every class that has so many."""
+    if len(train_sizes) < 2:
+        return False
+    per_class = train_sizes.max()
+    is_few = (
+        per_class <= _MAX_SAMPLED_PER_CLASS and train_sizes.sum() <= _MAX_SAMPLED_SHARE * labelled
+    )
+    return bool(is_few and 2 * np.count_nonzero(train_sizes == per_class) > len(train_sizes))
 
 
 def small_test_set(evidence: Evidence) -> Defects:

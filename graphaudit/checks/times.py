@@ -6,6 +6,7 @@ from graphaudit.checks.evidence import Defects, Evidence, NotRun, format_share
 from graphaudit.checks.splits import each_split
 from graphaudit.kernels import arrays
 from graphaudit.kernels.runs import is_among
+from graphaudit.model import epochs
 from graphaudit.model.findings import Defect, Rows
 from graphaudit.model.graph import Graph, Times
 from graphaudit.model.links import DatedRows, SharedNeighbours
@@ -51,24 +52,31 @@ def time_leakage(evidence: Evidence) -> Defects:
 
 def edges_before_nodes(evidence: Evidence) -> Defects:
     """Report edge rows that are dated before one of their endpoints."""
-    times = _node_times(evidence)
+    times = _as_dates(_node_times(evidence))
     graph, rows = _dated_rows(evidence)
-    if rows.is_date != times.is_date:
+    edge_times = _as_dates(Times(rows.times, rows.is_date))
+    if edge_times.is_date != times.is_date:
         raise NotRun("only the nodes or only the edges have calendar dates")
     source, target = graph.relation.endpoints(rows.keys)
     node_times = times.values[source]
     if not isinstance(graph.links, SharedNeighbours):
         node_times = np.fmax(node_times, times.values[target])
-    if rows.is_date and not np.nansum(rows.times % _SECONDS_PER_DAY):  # no time of day
+    if edge_times.is_date and not np.nansum(edge_times.values % _SECONDS_PER_DAY):  # no time of day
         node_times = node_times // _SECONDS_PER_DAY * _SECONDS_PER_DAY
-    if np.isnan(rows.times + node_times).all():
+    if np.isnan(edge_times.values + node_times).all():
         raise NotRun("no dated edge has an endpoint with a date")
-    if len(early := np.flatnonzero(rows.times < node_times)):
+    if len(early := np.flatnonzero(edge_times.values < node_times)):
         yield Defect(
             f"Edge rows that are dated before an endpoint: {len(early):,} of {len(rows.keys):,} "
             f"({format_share(len(early), len(rows.keys))}).",
             rows=Rows(*graph.endpoint_ids(rows.keys[early])),
         )
+
+
+def _as_dates(times: Times) -> Times:
+    """Convert Unix times in any unit to dates, and leave other times as they are."""
+    ticks = None if times.is_date else epochs.ticks_per_second(np.nanmax(times.values, initial=0))
+    return Times(times.values / ticks, is_date=True) if ticks else times
 
 
 def _dated_rows(evidence: Evidence) -> tuple[Graph, DatedRows]:

@@ -15,6 +15,7 @@ from graphaudit.checks import splits
 from graphaudit.checks.baseline import Baseline, Fingerprints, Metrics, Owner
 from graphaudit.checks.coverage import Coverage, describe_coverage
 from graphaudit.checks.evidence import Defects, Evidence, NodeEvidence, NotRequested, NotRun
+from graphaudit.checks.revisions import waive_new_findings
 from graphaudit.checks.rules import RULES, Outcome, lost_relations, merge, run_rules
 from graphaudit.checks.settings import Requirement, Settings, load_settings
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, Sources, public, run_each
@@ -431,10 +432,13 @@ def check_relations(
         outcomes[relation], measured[relation] = run_rules(evidence), stats
     first = measured.get(EDGES) or next(iter(measured.values()))
     outcome = merge(outcomes, evidence) if len(outcomes) > 1 else next(iter(outcomes.values()))
+    outcome = replace(outcome, findings=outcome.findings + lost_relations(evidence, set(measured)))
+    if baseline is not None:
+        outcome = waive_new_findings(outcome, baseline, first.origin)
     return Check(
         name=first.name,
         rules=tuple(RULES),
-        findings=outcome.findings + lost_relations(evidence, set(measured)),
+        findings=outcome.findings,
         not_run={rule: str(reason) for rule, reason in outcome.not_run.items()},
         unrequested=frozenset(
             rule for rule, reason in outcome.not_run.items() if isinstance(reason, NotRequested)

@@ -37,7 +37,7 @@ from graphaudit.commands.stats_full import full_stats
 from graphaudit.commands.stats_periods import stats_by_period
 from graphaudit.commands.suspects import Suspects
 from graphaudit.engines.memory.engine import MemoryEngine
-from graphaudit.errors import GraphAuditError, UsageError
+from graphaudit.errors import GraphAuditError, UsageError, listed, quoted
 from graphaudit.footprint import Size
 from graphaudit.learn import plan
 from graphaudit.measures.catalogue import MULTI_LABEL_REASON
@@ -159,7 +159,7 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
     needs_edges = {"the nodes are linked by shared neighbours": is_shared}
     needs_direction = {"the edges have no direction": not plan.has_direction(main)}
     needs_arcs = needs_classes | needs_edges | needs_direction
-    needs_dates = {"no dates were given": not (main.relation.dated or main.task.times)}
+    needs_dates = {_why_undated(main): not (main.relation.dated or main.task.times)}
     find_suspects = _schedule_suspects(graph, may_start=not any(needs_classes.values()))
     ablations = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
     directed = attempt("directed", lambda: compute_directed(engine, 2), needs_arcs)
@@ -196,6 +196,16 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
         "directed": directed,
         "not_run": not_run,
     }
+
+
+def _why_undated(main: Graph) -> str:
+    """Say why the relation that the report describes cannot be divided into periods."""
+    if not (dated := list(main.origin.time_columns.edges)):
+        return "no dates were found or given"
+    return (
+        f"{quoted(main.origin.relation)}, the relation described here, has no dates; "
+        f"give --relation with a dated one: {listed(dated)}"
+    )
 
 
 def _failure_reason(error: GraphAuditError, graph: Graph) -> str:

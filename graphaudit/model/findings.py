@@ -41,6 +41,7 @@ class Defect:
     changes: tuple[tuple[str, str, str], ...] = ()  # since a baseline: what, before and now
     first_sentence: str = ""  # of a message that has several
     is_error: bool = False  # if so, it is an error even if its rule only warns
+    revision: int = 1  # the first revision of its rule that finds it; see `checks.revisions`
 
     @property
     def headline(self) -> str:

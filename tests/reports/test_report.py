@@ -51,7 +51,7 @@ def test_the_answer_follows_the_labels(is_shuffled):
     labels = data.random.permutation(data.nodes["label"]) if is_shuffled else data.nodes["label"]
     found = graphaudit.report(data.edges, np.array(labels))
     assert (found.answers[1].verdict == "Yes.") != is_shuffled
-    assert found.command is None and found.not_run["time"] == "no dates were given"
+    assert found.command is None and found.not_run["time"] == "no dates were found or given"
     ratios = np.array(next(mixing_charts(found.stats)).values)
     assert (ratios.diagonal().min() > 1.5) != is_shuffled
     assert json.loads(found.render("json"))["stats"]["measures"] == found.stats.measures
