@@ -23,7 +23,7 @@ def single_class(evidence: Evidence) -> Defects:
         yield Defect("Every node with an edge has the same target.", evidence.engine.members([0]))
     elif len(profile.classes) == 1:
         yield Defect(
-            f"Every labelled node has the class {listed(profile.classes)}.",
+            f"Every labelled node has {profile.origin.describe_class(profile.classes[0])}.",
             evidence.engine.members([0]),
         )
     elif not profile.classes and not evidence.count("measured_edges"):

@@ -1,6 +1,6 @@
 """What a run of the rules tested and could not test, in words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from graphaudit.errors import listed
@@ -79,7 +79,7 @@ def describe_coverage(
         *(f"{listed(names)}, as {why}" for why, names in _by_reason(skipped).items()),
         *(
             f"{_joined(names)}, as {why}"
-            for why, names in _by_reason(dict(_untested_subjects(ran, not_run))).items()
+            for why, names in _by_reason(_untested_subjects(ran, not_run)).items()
         ),
     ]
     return Coverage(
@@ -90,14 +90,17 @@ def describe_coverage(
     )
 
 
-def _untested_subjects(ran: Sequence[str], not_run: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Yield each untested subject with its reason. Of a partly tested one, yield the rules."""
+def _untested_subjects(ran: Sequence[str], not_run: Mapping[str, str]) -> dict[str, str]:
+    """Return the reason for each untested subject, and for each rule that has another reason."""
+    subjects, single_rules = {}, {}
     for subject, rules in _SUBJECTS.items():
-        skipped = [(rule, not_run[rule]) for rule in rules if rule in not_run]
+        skipped = {rule: not_run[rule] for rule in rules if rule in not_run}
         if skipped and set(rules).isdisjoint(ran):
-            yield subject, skipped[0][1]
+            subjects[subject] = next(iter(skipped.values()))
         else:
-            yield from skipped
+            single_rules |= skipped
+    stated = set(subjects.values())
+    return subjects | {rule: why for rule, why in single_rules.items() if why not in stated}
 
 
 def _by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from graphaudit.checks.evidence import Defects, Evidence, format_share
-from graphaudit.errors import quoted
 from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.runs import distinct_pairs, pair_keys
 from graphaudit.kernels.types import Array, Matrix
@@ -130,9 +129,8 @@ def describe_duplicates(
 def _count_in_class(graph: Graph, copied: _Copied, noun: str) -> str:
     """Return a phrase such as "55 of 136 test nodes with is_fraud = 1"."""
     assert copied.label is not None
-    name, column = graph.classes[copied.label], graph.origin.columns.get("label")
-    which = f"with {column} = {name}" if column else f"of the class {quoted(name)}"
-    return f"{copied.nodes:,} of {copied.total:,} {noun} {which}"
+    which = graph.origin.describe_class(graph.classes[copied.label])
+    return f"{copied.nodes:,} of {copied.total:,} {noun} with {which}"
 
 
 def _count_above_chance(agreement: Array, chance: Array) -> int:

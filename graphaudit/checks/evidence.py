@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 
 from graphaudit.checks.baseline import Baseline, Fingerprints, Metrics, Owner, compute_fingerprints
 from graphaudit.checks.settings import Settings
@@ -30,7 +31,8 @@ class NotRequested(NotRun):
 def absence_reason(role: str, origin: Origin) -> str:
     """Say that there are no "splits" or "features", and how to read them from an unused file."""
     reason = f"the graph has no {role}"
-    if origin.passed_over and not origin.benchmark:
+    has_unused_file = any(PurePath(name).suffix for name in origin.passed_over)  # not a table
+    if has_unused_file and not origin.benchmark:
         reason += f" (give --{role} FILE if a file that was passed over has them)"
     return reason
 

@@ -56,7 +56,8 @@ def empty(evidence: Evidence) -> Defects:
             yield Defect(f"{prefix}there is no {' and no '.join(missing)} node.")
             return
         if len(tested) == 1 and len(classes := evidence.engine.profile.classes) > 1:
-            yield Defect(f"{prefix}every test node has the class {listed([classes[tested[0]]])}.")
+            only = evidence.engine.profile.origin.describe_class(classes[tested[0]])
+            yield Defect(f"{prefix}every test node has {only}.")
             return
 
 
@@ -106,8 +107,8 @@ def small_test_set(evidence: Evidence) -> Defects:
             yield Defect(f"{prefix}the test set has only {count:,} nodes.")
             return
         if len(classes) == 2 and 0 < sizes.min() < _MIN_TEST_NODES:
-            rarer = listed([classes[sizes.argmin()]])
-            yield Defect(f"{prefix}the test set has only {sizes.min()} nodes of the class {rarer}.")
+            rarer = evidence.engine.profile.origin.describe_class(classes[sizes.argmin()])
+            yield Defect(f"{prefix}the test set has only {sizes.min()} nodes with {rarer}.")
             return
 
 
@@ -150,9 +151,10 @@ def shift(evidence: Evidence) -> Defects:
         if _is_significant(train, test, _PERMUTATIONS * len(sizes)):
             train_shares, test_shares = train / train.sum(), test / test.sum()
             label = int(np.abs(train_shares - test_shares).argmax())
+            shifted = evidence.engine.profile.origin.describe_class(classes[label])
             yield Defect(
                 f"{prefix}the training and test class distributions differ by {distance:.0%}; "
-                f"class {listed([classes[label]])} has {train_shares[label]:.0%} and "
+                f"{shifted} has {train_shares[label]:.0%} and "
                 f"{test_shares[label]:.0%} of their nodes.",
                 evidence.engine.members([label]),
             )

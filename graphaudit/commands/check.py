@@ -24,7 +24,7 @@ from graphaudit.commands.sections import origin_notes, row_records
 from graphaudit.commands.stats import Stats, compute_stats, measure_graph
 from graphaudit.engines.base import Engine
 from graphaudit.engines.memory.engine import MemoryEngine
-from graphaudit.errors import UsageError
+from graphaudit.errors import UsageError, listed
 from graphaudit.kernels import arrays
 from graphaudit.leaks.results import LeakAudit
 from graphaudit.measures.catalogue import CHECK_COUNTS, FULL, MEASURES, SETS, SIZES, TARGET
@@ -52,6 +52,14 @@ def _describe(finding: Finding) -> list[str]:
     examples = [f"Examples: {', '.join(finding.examples)}."] if finding.examples else []
     last = f"Waived: {finding.waived}" if finding.waived else f"Remedy: {finding.remedy}."
     return [finding.message, *examples, last]
+
+
+def _describe_property(findings: Sequence[Finding]) -> str:
+    """State the `info` findings of one rule in a line, however many relations have one."""
+    first, *others = findings
+    relations = [name for finding in others for name in finding.relations]
+    also = f" Likewise in {listed(relations)}." if relations else ""
+    return f"info {first.rule}: {first.message}{also}"
 
 
 class _CheckReport(NodeReport):
@@ -190,14 +198,18 @@ class Check(_CheckReport):
 
     def finding_blocks(self) -> list[Block]:
         blocks: list[Block] = []
+        properties: dict[str, list[Finding]] = {}
         for finding in self.ranked_findings():
+            if finding.level == "info":
+                properties.setdefault(finding.rule, []).append(finding)
+                continue
             message, *rest = _describe(finding)
             blocks.append(Paragraph(f"{finding.level} {finding.rule}: {message}", finding.tone))
             if finding.changes:
                 blocks.append(TableBlock(["", "baseline", "now"], finding.changes))
-            if finding.level != "info":
-                blocks += as_notes(rest)
-        return blocks
+            blocks += as_notes(rest)
+        lines = [_describe_property(findings) for findings in properties.values()]
+        return [*blocks, *map(Paragraph, lines[:1]), *as_notes(lines[1:])]
 
     def rule_outcomes(self) -> Iterator[ci.RuleOutcome]:
         """Yield each rule's outcome, for the CI formats."""

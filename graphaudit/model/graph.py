@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.errors import DownloadError
+from graphaudit.errors import DownloadError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
 from graphaudit.model.features import Features
@@ -164,6 +164,11 @@ class Origin:
     @property
     def caveats(self) -> list[Caveat]:
         return [note for note in self.notes if isinstance(note, Caveat)]
+
+    def describe_class(self, name: str) -> str:
+        """Return a phrase such as "is_fraud = 1", or "the class '1'" if the label has no name."""
+        column = self.columns.get("label")
+        return f"{column} = {name}" if column else f"the class {quoted(name)}"
 
     def with_rows_of(self, origins: Iterable[Origin]) -> Origin:
         """Return a copy whose row accounts are merged from the origins of a graph's relations."""

@@ -79,7 +79,9 @@ def test_a_clean_graph_breaks_no_rule():
 @pytest.mark.parametrize("rule", PLANTED)
 def test_a_planted_defect_is_found(rule):
     finding = findings(**PLANTED[rule])[rule]
-    assert finding.severity == ("error" if rule in list(PLANTED)[:4] else "warning")
+    properties = "isolated-nodes", "unlabelled-nodes", "misleading-homophily", "uninformative-graph"
+    expected = "error" if rule in list(PLANTED)[:4] else "info" if rule in properties else "warning"
+    assert finding.severity == expected
     assert finding.remedy and (
         finding.examples or rule in ("misleading-homophily", "uninformative-graph")
     )
@@ -138,7 +140,7 @@ def test_a_waiver_that_a_remedy_offers_lets_the_rule_pass(rule):
 
 def test_every_remedy_is_tried():
     tried = {rule for rule, _, _ in REMEDIED} | {r for r in RULES if "waive" in RULES[r].remedy}
-    assert set(RULES) - tried <= ELSEWHERE
+    assert set(RULES) - tried <= {*ELSEWHERE, "misleading-homophily"}  # its remedy changes no data
     for rule, options, remedy in (
         ("requirement", {"require": "classes == 4"}, {"require": "classes == 3"}),
         ("drift", {"baseline": "b.json"}, {"baseline": "b.json", "update_baseline": True}),
@@ -161,7 +163,7 @@ def test_an_inapplicable_rule_is_not_shown_as_passed():
     cases = ElementTree.fromstring(result.render("junit")).iter("testcase")
     assert {case.get("name") for case in cases if case.find("skipped") is not None} == unexamined
     for kind in ("text", "markdown", "html", "github"):
-        assert "Not run, as the graph has no splits: split-overlap" in result.render(kind)
+        assert "splits, as the graph has no splits" in " ".join(result.render(kind).split())
     assert {"tiny-class", "uninformative-graph"} < set(checked(labels=LABELS + 0.5).not_run)
 
 

@@ -36,9 +36,10 @@ def test_the_first_screen_names_the_leak_and_its_commands_fix_it(cli):
     data.x[:, -1] = data.nodes["label"]
     found = graphaudit.report(folder(data), feature_cols="a,b")
     trust, gain, step = found.answers
-    assert "leak" in trust.verdict and "leak" in gain.verdict and "Findings" not in found.render()
+    assert "Labels leak through a feature." in trust.in_full
+    assert "leak" in gain.verdict and "Findings" not in found.render()
     assert [cli(*shlex.split(command)[1:]).code for command in step.commands] == [0, 0]
-    assert "Yes, as far as" in Path("cleaned.html").read_text()
+    assert "No leak was found in 1 column" in Path("cleaned.html").read_text()
     assert cli(*shlex.split(found.command)[1:]).code == 0
     page = Path("report.html").read_text()
     assert page == found.render("html")
@@ -183,5 +184,9 @@ def test_a_waived_leak_stays_on_the_first_screen():
     Path("w.toml").write_text("[[waive]]\nrule = 'feature-leakage'\nreason = 'known early'")
     found = graphaudit.report(folder(data), feature_cols="a,b", config="w.toml")
     trust, gain, step = found.answers
-    assert trust.verdict == "With care." and "known early" in trust.text and "leak" in gain.verdict
+    assert (
+        trust.verdict == "A score is near-perfect."
+        and "known early" in trust.text
+        and "leak" in gain.verdict
+    )
     assert "--config w.toml" in found.command and "--config w.toml" in step.commands[0]
