@@ -34,7 +34,7 @@ from graphaudit.infer.cards import infer
 from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import Dataset, NodeTable, View
 from graphaudit.model.features import FeatureMatrix, Features
-from graphaudit.model.graph import Graph
+from graphaudit.model.graph import OVER_MEMORY_LIMIT, Graph
 from graphaudit.model.side_tables import UnfetchedFeatures, UninspectedFeatures
 from graphaudit.needs import IN_MEMORY, Needs, apply_needs, check_needs, choose_engine
 from graphaudit.options import ParsedOptions, ReadOptions
@@ -178,7 +178,12 @@ def _read(source: Source) -> tuple[Dataset, View]:
         view = dataset.view(source.all_options.relation, source.reach)
         caveats = applicability.caveats_of_view(source, dataset, view)
         caveats += other_tasks.check_view(view)
-    return dataset, replace(view, origin=replace(view.origin, notes=caveats + view.origin.notes))
+    origin = replace(view.origin, notes=caveats + view.origin.notes)
+    if origin.column_use:
+        origin = replace(
+            origin, column_use=replace(origin.column_use, relations=tuple(view.routes))
+        )
+    return dataset, replace(view, origin=origin)
 
 
 def _try_reading(source: Source, needs: Needs) -> None:
@@ -233,9 +238,18 @@ def _graph_in_memory(source: Source, data: Graph | View, needs: Needs) -> Graph:
         features = graph.features.located()
     except DownloadError as error:
         return replace(graph, task=replace(graph.task, features=None, download_error=error))
-    return graph.with_features(
-        memory_claims.BudgetedFeatures(features, size, budget.held(), needs, source.name)
-    )
+    features = memory_claims.BudgetedFeatures(features, size, budget.held(), needs, source.name)
+    if (use := graph.origin.column_use) is None or not use.is_default:
+        return graph.with_features(features)
+    try:
+        return graph.with_features(features.held())
+    except budget.OverLimit:  # nobody asked for these features, so the job goes on without them
+        unexamined = dict(graph.origin.unexamined_columns)
+        unexamined |= dict.fromkeys(use.features, OVER_MEMORY_LIMIT)
+        origin = replace(
+            graph.origin, column_use=replace(use, features=()), unexamined_columns=unexamined
+        )
+        return replace(graph, origin=origin).with_features(None)
 
 
 def _build_and_verify(source: Source, view: View) -> Graph:

@@ -18,6 +18,7 @@ from graphaudit.changes.diff.versions import StoredChanges, Version
 from graphaudit.changes.stored_data import MAX_LISTED_NAMES, unread_data
 from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, is_benchmark
+from graphaudit.commands.sections import column_use_notes
 from graphaudit.commands.stats import measure_graph
 from graphaudit.errors import listed, quoted
 from graphaudit.infer.located import unused_tables
@@ -239,7 +240,8 @@ def diff(
     stored = StoredChanges(before, after, matched)
     unread = [*_not_compared(sources[0], before), *_not_compared(sources[1], after)]
     caveats = (*before.graph.origin.caveats, *after.graph.origin.caveats)
-    notes: list[str] = list(dict.fromkeys(caveats))
+    used = (*column_use_notes(before.graph.origin), *column_use_notes(after.graph.origin))
+    notes: list[str] = list(dict.fromkeys([*caveats, *used]))
     if _is_weighted(before.graph) != _is_weighted(after.graph):
         notes.append("Only one version has weights; give --weight-col to count reweighted edges.")
     relabelled, renamed = label_changes(matched)

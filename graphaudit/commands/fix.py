@@ -17,6 +17,7 @@ from graphaudit.checks.settings import load_settings
 from graphaudit.commands.check import check
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
+from graphaudit.commands.sections import column_use_notes
 from graphaudit.errors import UsageError, listed, quoted
 from graphaudit.model import names
 from graphaudit.model.dataset import Dataset, NodeTable
@@ -217,7 +218,7 @@ def fix(
         ledger=ledger.to_arrow(),
         left=None if copy_check is None else copy_check.findings,
         passed=None if copy_check is None else copy_check.passed,
-        notes=(*notes, *graph.origin.notes),
+        notes=(*notes, *column_use_notes(graph.origin), *graph.origin.notes),
         distinguishing_columns=tuple(dict.fromkeys(ledger.distinguishing_columns)),
     )
 

@@ -15,6 +15,7 @@ from graphaudit.privacy import Private, public_path
 from graphaudit.render.document import Block, Label, Paragraph, TableBlock
 
 NAME = Label("name", "Dataset")
+_MAX_NAMES_SHOWN = 6  # of each list of columns or relations, which keeps the line short
 _ROW_NOUNS = {"nodes": "node rows", "edges": "edge rows", "memberships": "membership rows"}
 _DROP_REASONS = {
     row_accounts.BLANK_KEY: "dropped for a missing id",
@@ -84,7 +85,7 @@ def metric_table(
 def origin_notes(origin: Origin) -> list[str]:
     """Return the sentences that say which files, columns and rows were used."""
     if origin.benchmark:
-        return [*origin.notes, *row_notes(origin.row_accounts)]
+        return [*column_use_notes(origin), *origin.notes, *row_notes(origin.row_accounts)]
     files = {**origin.files, **{name: keys["edges"] for name, keys in origin.relations.items()}}
     notes: list[str] = []
     if files:
@@ -94,9 +95,37 @@ def origin_notes(origin: Origin) -> list[str]:
         )
     if origin.columns:
         notes.append(_list_by_role("Columns used", origin.columns))
+    notes += column_use_notes(origin)
     if origin.passed_over:
         notes.append(f"Passed over: {listed(origin.passed_over, 12)}.")
     return [*notes, *origin.notes, *row_notes(origin.row_accounts)]
+
+
+def column_use_notes(origin: Origin) -> list[str]:
+    """Return the line on the features, dates and relations, and one on any column not examined."""
+    if (use := origin.column_use) is None:
+        return []
+    other_features = {"given": "as given", "stored": "as stored with the graph", None: "none"}
+    features = _first_names(use.features) or other_features[use.feature_source]
+    relations = [origin.named_relation] if origin.named_relation else use.relations
+    steps = {step for name in relations for step in (name, *name.split(","))}
+    times = origin.time_columns
+    dates = [times.node] if times.node else []
+    dates += [f"{name}.{column}" for name, column in times.edges.items() if name in steps]
+    notes = [
+        f"Features: {features}. Dates: {_first_names(dates) or 'none'}. "
+        f"Relations: {_first_names(relations)}."
+    ]
+    for reason in dict.fromkeys(origin.unexamined_columns.values()):
+        names = [name for name, own in origin.unexamined_columns.items() if own == reason]
+        notes.append(f"Not examined: {_first_names(names)}; {reason}.")
+    return notes
+
+
+def _first_names(names: Sequence[str]) -> str:
+    shown = listed(names[:_MAX_NAMES_SHOWN], _MAX_NAMES_SHOWN)
+    hidden = len(names) - _MAX_NAMES_SHOWN
+    return f"{shown} and {hidden:,} more" if hidden > 0 else shown
 
 
 def _list_by_role(heading: str, names: Mapping[str, str]) -> str:

@@ -9,6 +9,7 @@ from graphaudit.build.load import indicator_matrix
 from graphaudit.errors import UsageError, attributed_to, quoted
 from graphaudit.infer import columns
 from graphaudit.infer.column_relations import unused_columns, with_column_relations
+from graphaudit.infer.column_use import describe_column_use, without_ignored_relations
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.referring_tables import referring_tables
@@ -32,7 +33,7 @@ from graphaudit.sources.locating import UnfetchedFile
 def make_card(located: Located, conventions: Conventions) -> Card:
     """Describe files that have their roles, and infer whatever the conventions leave open."""
     files, source, options = located.files, located.files.source, located.options
-    structure = infer_structure(located, conventions)
+    structure = without_ignored_relations(infer_structure(located, conventions), located)
     nodes = _with_splits(structure, located, conventions)
     nodes = _with_features(nodes, located)
     nodes = _with_label_sets(nodes, options)
@@ -113,10 +114,8 @@ def _with_features(nodes: Nodes, located: Located) -> Nodes:
         return structs.replace(nodes, features=None)
     if options.feature_cols or given:
         from graphaudit.infer.features import choose_features
-        from graphaudit.infer.side_tables import LabelTable
 
-        labels = LabelTable(nodes.load(options), nodes.column_names, options)
-        features, choice_notes = choose_features(given.source if given else None, labels)
+        features, choice_notes = choose_features(given.source if given else None, nodes, options)
         notes += choice_notes
     unfetched = [
         file.source for file in located.inputs.values() if isinstance(file.source, UnfetchedFile)
@@ -131,7 +130,7 @@ def _with_features(nodes: Nodes, located: Located) -> Nodes:
 
             features = inspect_features(features, nodes.load(options))
     nodes = structs.replace(nodes, features=features, notes=notes)
-    if source.wants_default_features and not source.has_benchmark_nodes:
+    if source.takes_default_features:
         from graphaudit.infer.default_features import with_default_features
 
         return with_default_features(nodes, options)
@@ -197,6 +196,9 @@ def _describe_origin(located: Located, structure: Structure, notes: tuple[str, .
         column_relations=structure.column_relations,
         label_copies=structure.label_copies,
         unexamined_columns=structure.nodes.unexamined_columns,
+        column_use=describe_column_use(structure.nodes, located)
+        if source.takes_default_features
+        else None,
         notes=notes,
         no_card=_why_no_card_file(located),
     )

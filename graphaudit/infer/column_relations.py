@@ -16,6 +16,7 @@ from msgspec import Struct, structs
 from graphaudit.errors import InputError, UsageError, attributed_to, listed, quoted
 from graphaudit.infer import node_types
 from graphaudit.infer.edge_columns import Edges
+from graphaudit.infer.ignored_columns import ignored_columns
 from graphaudit.infer.inputs import attempt
 from graphaudit.infer.key_columns import with_node_keys
 from graphaudit.infer.located import Located
@@ -257,6 +258,7 @@ def unused_columns(structure: Structure, located: Located) -> tuple[str, ...]:
         found = [column.name for column in columns if attempt(column.copies_label) is False]
     else:
         taken = {*known, nodes.spec.id, nodes.spec.label}
+        taken |= ignored_columns(nodes.table.table, options, is_node_table=True)
         profiles = (nodes.table[position] for position in nodes.table.candidates)
         found = [
             profile.name
@@ -318,6 +320,8 @@ def _named_column(structure: Structure, options: ReadOptions) -> _NodeColumn | N
         problem = "is the label"
     elif position == nodes.spec.id:
         problem = "holds the ids of the nodes"
+    elif position in ignored_columns(nodes.table.table, options, is_node_table=True):
+        problem = "is named in --ignore-cols"
     elif not column.holds_scalars:
         problem = "does not hold one number or text in each cell"
     else:
@@ -336,6 +340,7 @@ def _id_like_columns(
     if not (nodes.has_chosen_columns and table.has_header):
         return
     taken = {*known, spec.id, spec.label, *spec.indicator_columns, *table.split_columns.values()}
+    taken |= ignored_columns(table.table, options, is_node_table=True)
     for profile in table.one_at_a_time(range(len(table.columns))):
         if profile.position in taken or names.is_index(profile.name):
             continue

@@ -1,10 +1,10 @@
 """Finding a column by its name. Where several columns fit, the user is asked to choose."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from graphaudit.errors import InputError, listed, quoted, suggestion
 from graphaudit.kernels import arrays
-from graphaudit.model import missing_values, names
+from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.table import Table
 
 _NONE = "none"
@@ -28,6 +28,14 @@ def named(table_name: str, columns: Sequence[str], wanted: str, option: str) -> 
         f"{table_name} has no column {quoted(wanted)}; it has {listed(columns, 20)}.",
         suggestion(wanted, columns, f"give {option} one of those, or a position from 1"),
     )
+
+
+def split_at_commas(values: Sequence[str], whole_names: Sequence[str]) -> list[str]:
+    """Split an option's values into column names. A column's whole name is never split."""
+    pieces: list[str] = []
+    for value in values:
+        pieces += [value] if value in whole_names else map(str.strip, value.split(","))
+    return [piece for piece in pieces if piece]
 
 
 def says_none(columns: Sequence[str], values: Sequence[str]) -> bool:
@@ -122,13 +130,32 @@ def split_columns(
     """
     if word_columns := matching(columns, names.SPLIT):
         return {"split": word_columns[0]}
-    masks = {
-        part: column for part, forms in names.MASKS.items() for column in matching(columns, forms)
-    }
-    if "train" in masks:
+    masks: dict[str, int] = {}
+    for part, forms in names.MASKS.items():
+        for column in matching(columns, forms):
+            if part not in masks or not _is_bare_word(columns[column]):
+                masks[part] = column
+    if "train" in masks and not (
+        is_doubtful_mask(columns, masks) and not _are_booleans(batches_of(masks["train"]))
+    ):
         return masks
     unclear = matching(columns, names.MAYBE_SPLIT)
     return next(({"set": column} for column in unclear if _is_split(batches_of(column))), {})
+
+
+def _is_bare_word(name: str) -> bool:
+    return names.key(name) in names.PARTS["train"]
+
+
+def is_doubtful_mask(columns: Sequence[str], roles: Mapping[str, int]) -> bool:
+    """Return whether a split is only a column such as "training", which may be an attribute."""
+    return list(roles) == ["train"] and _is_bare_word(columns[roles["train"]])
+
+
+def _are_booleans(batches: Iterable[Iterable[object]]) -> bool:
+    """Return whether the first values are all booleans or missing."""
+    words = _words(next(iter(batches), ()))
+    return all(word in booleans.WORDS for word in words)
 
 
 def _is_split(batches: Iterable[Iterable[object]]) -> bool:

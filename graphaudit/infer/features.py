@@ -4,7 +4,7 @@ This has two steps. `choose_features` reads at most a sample, and runs for every
 `inspect_features` reads the values, and runs only when the features are used.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from msgspec import structs
@@ -14,6 +14,8 @@ from graphaudit.build import transforms
 from graphaudit.errors import GraphAuditError, InputError, UsageError, listed, quoted
 from graphaudit.infer import columns, named_arrays
 from graphaudit.infer.headers import open_side_table
+from graphaudit.infer.ignored_columns import ignored_columns
+from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.profiles import ColumnProfile, TableProfile
 from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.kernels import arrays
@@ -45,16 +47,20 @@ _MIN_IDENTIFIERS = 10  # fewer words than this may all differ by chance
 _MAX_TYPOS = 0.2  # if at most this share of the distinct values are words, the column is numeric
 
 
-def choose_features(given: Any, labels: LabelTable) -> tuple[UninspectedFeatures, tuple[str, ...]]:
+def choose_features(
+    given: Any, nodes: Nodes, options: ReadOptions
+) -> tuple[UninspectedFeatures | None, tuple[str, ...]]:
     """Choose between --feature-cols and the `given` input, and return notes on the choice."""
     content, notes = given, tuple[str, ...]()
-    if labels.options.feature_cols:
-        content, notes = _choose_node_columns(labels.nodes, labels.options)
+    if options.feature_cols:
+        content, notes = _choose_node_columns(nodes, options)
+        if not content.columns:  # --ignore-cols names them all
+            return None, notes
         if given is not None:
             unused = input_name(given, "features")
-            notes += (f"The features are columns of {labels.nodes.name}, not those in {unused}.",)
+            notes += (f"The features are columns of {nodes.table.name}, not those in {unused}.",)
     features = UninspectedFeatures(
-        content=content, options=labels.options, label_columns=labels.column_names
+        content=content, options=options, label_columns=nodes.column_names
     )
     return features, notes
 
@@ -81,22 +87,15 @@ def inspect_features(features: UninspectedFeatures, nodes: NodeTable) -> Readabl
 
 def category_columns(table: Table, options: ReadOptions) -> list[int]:
     """Return the columns that --category-cols names."""
-    wanted = _split_at_commas(table, options.category_cols)
+    wanted = columns.split_at_commas(options.category_cols, table.columns)
     return [columns.named(table.name, table.columns, name, "--category-cols") for name in wanted]
 
 
-def _split_at_commas(table: Table, values: Sequence[str]) -> list[str]:
-    """Split an option's values into column names. A column's whole name is never split."""
-    pieces: list[str] = []
-    for value in values:
-        pieces += [value] if value in table.columns else map(str.strip, value.split(","))
-    return [piece for piece in pieces if piece]
-
-
 def _choose_node_columns(
-    nodes: NodeTable, options: ReadOptions
+    described: Nodes, options: ReadOptions
 ) -> tuple[FeatureColumns, tuple[str, ...]]:
     """Return the columns that --feature-cols chooses, and notes on any that "rest" leaves out."""
+    nodes = described.load(options)
     table, label_columns = nodes.table, (nodes.label, *nodes.indicator_columns)
     if nodes.target_columns:
         raise UsageError(
@@ -105,10 +104,10 @@ def _choose_node_columns(
         )
     chosen: list[int] = []
     identifiers: list[int] = []
-    for name in _split_at_commas(table, options.feature_cols):
+    for name in columns.split_at_commas(options.feature_cols, table.columns):
         if name == _REST and _REST not in table.columns:
             profile = TableProfile(table)
-            rest = other_columns(profile, [nodes.id, *label_columns])
+            rest = unassigned_node_columns(described, options)
             identifiers = [
                 column.position
                 for column in profile.one_at_a_time(rest)
@@ -120,7 +119,8 @@ def _choose_node_columns(
         if column in label_columns:
             raise _label_as_feature(table, column, "leave it out of --feature-cols")
         chosen.append(column)
-    if not chosen:
+    ignored = ignored_columns(described.table.table, options, is_node_table=True)
+    if not (chosen or ignored):
         raise UsageError(
             f"{table.name} has no column left for features; it has {listed(table.columns, 20)}.",
             "leave out --feature-cols",
@@ -131,18 +131,41 @@ def _choose_node_columns(
         for column in identifiers
         if column not in chosen
     )
-    distinct = tuple(dict.fromkeys(chosen))
+    distinct = tuple(column for column in dict.fromkeys(chosen) if column not in ignored)
     return FeatureColumns(table=table, id=nodes.id, columns=distinct, in_node_table=True), notes
 
 
-def other_columns(table: TableProfile, taken: Sequence[int | None]) -> list[int]:
-    """Return the columns that are not `taken`, and are neither splits nor a row index."""
-    excluded = {*taken, *table.split_columns.values()}
+def unassigned_node_columns(nodes: Nodes, options: ReadOptions) -> list[int]:
+    """Return the node table's stored columns that have no role, and that are not ignored."""
+    table, spec = nodes.table, nodes.spec
+    taken = {spec.id, spec.label, *spec.indicator_columns, *nodes.split_columns(options).values()}
+    stored_count = len(table.columns) - table.table.derived
+    if spec.id is not None and spec.id >= stored_count and table.format.composite_keys:
+        taken.update(table.format.composite_keys[spec.id - stored_count])
+    taken.update(range(stored_count, len(table.columns)))
+    return _other_columns(table, taken, options, table[spec.label])
+
+
+def _other_columns(
+    table: TableProfile,
+    taken: Collection[int | None],
+    options: ReadOptions,
+    label: ColumnProfile | None = None,
+) -> list[int]:
+    """Return the columns that are not `taken`, not ignored and not a row index."""
+    excluded = {*taken, *ignored_columns(table.table, options, is_node_table=True)}
     return [
         column
         for column, name in enumerate(table.columns)
-        if column not in excluded and not (names.is_index(name) and table[column].is_distinct())
+        if column not in excluded
+        and not (names.is_index(name) and _is_row_index(table[column], label))
     ]
+
+
+def _is_row_index(column: ColumnProfile, label: ColumnProfile | None) -> bool:
+    """Return whether a column with an index's name, or none, numbers the rows or is blank."""
+    is_label_copy = label is not None and column.texts == label.texts
+    return not column.filled_texts or (column.is_distinct() and not is_label_copy)
 
 
 def _are_identifiers(sample: Sequence[Any]) -> bool:
@@ -277,7 +300,7 @@ def _inspect_table(profile: TableProfile, labels: LabelTable) -> FeatureColumns:
         column for column in named[:1] if column in candidates and _looks_like_ids(profile, column)
     ]
     id_column = find_id_column(profile, candidates, likely, labels)
-    chosen = other_columns(profile, [id_column])
+    chosen = _other_columns(profile, [id_column, *profile.split_columns.values()], labels.options)
     if not chosen or not profile[chosen[0]].values:
         raise _no_features(table.name)
     if id_column is None:

@@ -1,5 +1,6 @@
 """Which columns of a node table are its id, its labels, its splits and its features."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -8,13 +9,20 @@ from msgspec import Struct, structs
 from graphaudit.build.load import load_nodes
 from graphaudit.errors import InputError, listed, quoted
 from graphaudit.infer import columns
+from graphaudit.infer.ignored_columns import ignored_columns
 from graphaudit.infer.label_candidates import suggesting_labels
 from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
+from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
-from graphaudit.model import names
+from graphaudit.model import missing_values, names
 from graphaudit.model.card import NodeSpec
 from graphaudit.model.dataset import NodeTable
-from graphaudit.model.side_tables import FeatureSource, SplitColumns, SplitSource
+from graphaudit.model.side_tables import (
+    FeatureSource,
+    SplitColumns,
+    SplitSource,
+    node_feature_columns,
+)
 from graphaudit.options import ReadOptions
 from graphaudit.readers.feature_matrices import ListColumn
 
@@ -44,6 +52,41 @@ class Nodes(Struct, frozen=True, eq=False):
     def load(self, options: ReadOptions) -> NodeTable:
         """Return the node table as `build.load` will, without its features and splits."""
         return load_nodes(self.table.input, self.spec, options)
+
+    def split_columns(self, options: ReadOptions) -> dict[str, int]:
+        """Return the columns that hold a split, by role. The label or its copy is never one."""
+        table = self.table
+        ignored = ignored_columns(table.table, options, is_node_table=True)
+        roles = table.split_columns
+        if not {self.spec.label, *ignored}.isdisjoint(roles.values()):
+            return {}
+        is_doubtful = columns.is_doubtful_mask(table.columns, roles)
+        return {} if is_doubtful and self._is_label_copy(roles["train"]) else roles
+
+    def _is_label_copy(self, column: int) -> bool:
+        """Return whether a column of booleans only renames the two classes."""
+        pairs = set[tuple[str, str]]()
+        for values, labels in self._batches([column, self.spec.label]):
+            texts = zip(map(str, values), map(str, labels), strict=True)
+            pairs.update(pair for pair in texts if pair[1].casefold() not in missing_values.WORDS)
+            if len(pairs) > 2:
+                return False
+        return len(pairs) == 2 and all(len(set(side)) == 2 for side in zip(*pairs, strict=True))
+
+    def _batches(self, wanted: list[int]) -> Iterator[list[list[Any]]]:
+        table = self.table.table
+        if table.is_on_spark:
+            yield list(map(table.sample, wanted))
+        else:
+            for part in table.parts(wanted):
+                yield [arrays.plain(column).tolist() for column in part().columns]
+
+    def columns_with_features(self) -> tuple[int, ...]:
+        """Return the columns that are features, or the one that holds each row's vector."""
+        if isinstance(self.features, ListColumn):
+            return (self.features.column,)
+        chosen = node_feature_columns(self.features)
+        return chosen.columns if chosen else ()
 
 
 class NodeIds(Struct, frozen=True, eq=False):
@@ -156,7 +199,8 @@ def label_column(table: TableProfile, id_column: int | None, options: ReadOption
     roles = _named_roles(table, options)
     label = roles.label
     if label is None:
-        free = [table[column] for column in roles.free if column != id_column]
+        taken = {id_column, *ignored_columns(table.table, options, is_node_table=True)}
+        free = [table[column] for column in roles.free if column not in taken]
         free = [column for column in free if column.name or not table.has_header]
         free = [column for column in free if not names.is_index(column.name)] or free
         free = [column for column in free if names.key(column.name) not in ("id", "nodeid")]
@@ -200,6 +244,7 @@ def _indicator_columns(table: TableProfile, options: ReadOptions) -> list[int]:
     if len(table.columns) < 2 or (options.label_type and not is_asked):
         return []
     taken = {*table.split_columns.values(), *table.matching(map(names.key, options.feature_cols))}
+    taken |= ignored_columns(table.table, options, is_node_table=True)
     free = [column for column in table if column.position not in taken]
     if table.matching(names.LABELS):
         return []
@@ -246,16 +291,16 @@ def nodes_in_table(
     if class_names and options.label_col is None and options.label_type is None:
         notes += (f"The labels are the columns {listed(class_names, 5)}. --label-col takes one.",)
     nodes = Nodes(spec, table, column_names, notes, has_chosen_columns=True)
-    if roles.feature_lists is not None:
+    ignored = ignored_columns(table.table, options, is_node_table=True)
+    if roles.feature_lists is not None and roles.feature_lists not in ignored:
         rows = nodes.load(options).table
         nodes = structs.replace(nodes, features=ListColumn(table.name, rows, roles.feature_lists))
     return with_split_columns(nodes, options)
 
 
 def with_split_columns(nodes: Nodes, options: ReadOptions) -> Nodes:
-    """Take the node table's own split columns as its splits, unless one of them is the label."""
-    roles = nodes.table.split_columns
-    if not roles or nodes.spec.label in roles.values():
+    """Take the node table's own split columns as its splits."""
+    if not (roles := nodes.split_columns(options)):
         return nodes
     table = nodes.load(options).table
     id_column = nodes.spec.id if table.is_on_spark else None  # Spark's rows have no order

@@ -81,7 +81,8 @@ def _has_category_columns(nodes: Nodes, given: Input | None, options: ReadOption
     from graphaudit.infer.features import category_columns, inspect_features
 
     table = nodes.load(options)
-    if options.feature_cols:
+    is_default = nodes.features is None or bool(nodes.columns_with_features())
+    if options.feature_cols or (is_default and nodes.has_chosen_columns):
         return bool(category_columns(table.table, options))
     if given and given.is_table_file:
         return bool(category_columns(open_side_table(given.source, options).table, options))

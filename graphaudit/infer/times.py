@@ -10,6 +10,7 @@ from msgspec import structs
 from graphaudit.errors import InputError, UsageError, listed, quoted, suggestion
 from graphaudit.infer import columns
 from graphaudit.infer.edge_columns import Edges
+from graphaudit.infer.ignored_columns import ignored_columns
 from graphaudit.infer.located import Located
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.infer.structure import Structure
@@ -31,7 +32,7 @@ from graphaudit.options.parsed import NO_COLUMN
 def with_times(structure: Structure, located: Located) -> tuple[Structure, TimeColumns]:
     """Give the relations and the nodes their time columns, and return those columns' names."""
     options, source = located.options, located.files.source
-    may_infer = source.wants_default_features and not source.has_benchmark_nodes
+    may_infer = source.takes_default_features
     relations, nodes, notes = dict(structure.relations), structure.nodes, structure.notes
     stated = _stated_columns(relations, located)
     for name, wanted in stated.items():
@@ -43,7 +44,8 @@ def with_times(structure: Structure, located: Located) -> tuple[Structure, TimeC
     if may_infer and not (window_text(options) and stated):
         for name, edges in structure.relations.items():
             if name not in stated and _may_have_own_times(edges, nodes):
-                taken = (*edges.endpoints, edges.spec.weight)
+                ignored = ignored_columns(edges.table.table, options, is_node_table=False)
+                taken = (*edges.endpoints, edges.spec.weight, *ignored)
                 choice = infer_edge_time(edges.rows_as_loaded(options), taken)
                 relations[name] = edges.with_spec(time=choice.time)
                 notes += tuple(note for note in choice.notes if note not in notes)
@@ -153,7 +155,8 @@ def _with_inferred_node_time(
         if spec.time and endpoints:
             dated.append(DatedEndpoints(edges.rows_as_loaded(options), spec.time, endpoints))
     loaded = nodes.load(options)
-    taken = (nodes.spec.label, loaded.label)
+    ignored = ignored_columns(nodes.table.table, options, is_node_table=True)
+    taken = (nodes.spec.label, loaded.label, *ignored)
     choice = infer_node_time(nodes.table.view(loaded.table), loaded.id, taken, dated)
     return structs.replace(nodes.with_spec(time=choice.time), notes=nodes.notes + choice.notes)
 

@@ -25,11 +25,10 @@ from graphaudit.kernels.types import Column
 from graphaudit.model.graph import Origin, route_text
 from graphaudit.model.side_tables import (
     Extras,
-    FeatureColumns,
     FeatureSource,
     ReferringTable,
     SplitSource,
-    UninspectedFeatures,
+    node_feature_columns,
 )
 from graphaudit.model.table import Scan, Table
 
@@ -69,9 +68,8 @@ class NodeTable:
     @property
     def feature_columns(self) -> tuple[int, ...]:
         """The columns of this table that are features."""
-        features = self.features
-        chosen = features.content if isinstance(features, UninspectedFeatures) else features
-        return chosen.columns if isinstance(chosen, FeatureColumns) and chosen.in_node_table else ()
+        chosen = node_feature_columns(self.features)
+        return chosen.columns if chosen else ()
 
     @property
     def by_row(self) -> bool:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
@@ -97,6 +97,20 @@ class LabelCopy:
     is_used: bool  # it is left out unless --relation or a card names it
 
 
+OVER_MEMORY_LIMIT = "the memory limit leaves no room"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnUse:
+    """What serves as the features and the relations of a user's data."""
+
+    features: tuple[str, ...] = ()  # the columns of the node table
+    # Features that are not such columns were given separately, or stored with the graph.
+    feature_source: Literal["given", "stored"] | None = None
+    is_default: bool = False  # no option, card or file says what the features are
+    relations: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Origin:
     """Where a graph came from, and how it was read."""
@@ -131,6 +145,7 @@ class Origin:
     label_copies: tuple[LabelCopy, ...] = ()
     # The node columns that have no role and are not features either, each with the reason.
     unexamined_columns: Mapping[str, str] = field(default_factory=dict)
+    column_use: ColumnUse | None = None  # for a user's data, if the job takes default features
     name_has_relation: bool = False  # as in a table with a row for each relation
     row_accounts: tuple[RowAccount, ...] = ()  # once the rows are read
 

@@ -126,6 +126,14 @@ ReadableFeatures = FeatureRows | FeatureColumns | StoredMatrix | UnreadableFeatu
 FeatureSource = ReadableFeatures | UninspectedFeatures | UnfetchedFeatures
 
 
+def node_feature_columns(features: FeatureSource | None) -> FeatureColumns | None:
+    """Return the columns of the node table that these features are, if they are such columns."""
+    if isinstance(features, FeatureRows):
+        features = features.encoded_from
+    chosen = features.content if isinstance(features, UninspectedFeatures) else features
+    return chosen if isinstance(chosen, FeatureColumns) and chosen.in_node_table else None
+
+
 class PredictionRows(Struct, frozen=True, kw_only=True, eq=False):
     """A user's predictions, with a row for each row of their table or array."""
 

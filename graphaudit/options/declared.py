@@ -28,7 +28,7 @@ class Requires(StrEnum):
     WEIGHTS = "a relation among the labelled nodes that has this column"
     NODE_TABLE = "a table of labels, whose id column is not fixed by its format"
     NAMED_LABELS = "labels that stand among named columns, arrays or attributes"
-    FEATURE_TABLE = "features from a table, by --feature-cols or --features"
+    FEATURE_TABLE = "features from the columns of a table"
     SINGLE_LABEL = "one label for each node"
     LABELS_BY_ROW = "labels that go by row, without ids, in a format that leaves the first id open"
     NODE_TYPE = "a format with node types"

@@ -55,6 +55,10 @@ class Source:
         return self.card is not None and self.card.benchmark and "labels" not in self.inputs
 
     @property
+    def takes_default_features(self) -> bool:
+        return self.wants_default_features and not self.has_benchmark_nodes
+
+    @property
     def stdin_roles(self) -> list[str]:
         """The roles of the inputs that come from standard input."""
         inputs = self.inputs.items()

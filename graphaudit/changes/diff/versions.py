@@ -19,7 +19,7 @@ from graphaudit.kernels.types import Array, Matrix
 from graphaudit.model import names
 from graphaudit.model.dataset import EdgeTable
 from graphaudit.model.links import Edges
-from graphaudit.model.side_tables import FeatureColumns, FeatureRows
+from graphaudit.model.side_tables import FeatureRows, node_feature_columns
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.databases import ServerTable
@@ -54,9 +54,8 @@ class Version(StoredNodes):
         if nodes.splits:
             optional.update(columns.table_splits(table).values())
             optional.update(columns.matching(table.columns, names.PART_OF_MASK))
-        categories: tuple[int, ...] = ()
-        if isinstance(nodes.features, FeatureColumns) and nodes.features.in_node_table:
-            categories = nodes.features.declared_categories
+        chosen = node_feature_columns(nodes.features)
+        categories = chosen.declared_categories if chosen else ()
         keys = None if nodes.id is None else [nodes.id]
         return TableVersion(table, keys, {"label": nodes.label}, optional, skipped, categories)
 
@@ -295,7 +294,7 @@ def _edge_table_version(edges: EdgeTable) -> TableVersion:
 
 
 def _feature_column_names(version: Version) -> list[str]:
-    """Return the names of the node table's columns that --feature-cols chose."""
+    """Return the names of the node table's columns that are features."""
     nodes = version.nodes
     if nodes is None or not nodes.feature_columns:
         return []

@@ -1,0 +1,54 @@
+"""Applying `--ignore-cols` to the relations, and recording which columns a run uses."""
+
+from msgspec import structs
+
+from graphaudit.infer.headers import open_side_table
+from graphaudit.infer.ignored_columns import ignored_columns, needed_column, refuse_unmatched_names
+from graphaudit.infer.located import Located
+from graphaudit.infer.node_columns import Nodes
+from graphaudit.infer.structure import Structure
+from graphaudit.model.graph import ColumnUse
+
+
+def without_ignored_relations(structure: Structure, located: Located) -> Structure:
+    """Check the names in `--ignore-cols`, and leave out the relations that need such a column."""
+    options, nodes = located.options, structure.nodes
+    if not options.ignore_cols:
+        return structure
+    node_table, features = nodes.table.table, located.inputs.get("features")
+    node_tables = [node_table]
+    if features and features.is_table_file:
+        node_tables.append(open_side_table(features.source, options).table)
+    edge_tables = [edges.table.table for edges in structure.relations.values()]
+    refuse_unmatched_names(node_tables, edge_tables, options)
+
+    ignored = ignored_columns(node_table, options, is_node_table=True)
+    roles = dict.fromkeys((nodes.spec.label, *nodes.spec.indicator_columns), "the label")
+    for column, role in (roles | {nodes.spec.id: "the id"}).items():
+        if column in ignored:
+            raise needed_column(node_table, column, role)
+    relations = {}
+    for name, edges in structure.relations.items():
+        table = edges.table.table
+        ignored = ignored_columns(table, options, is_node_table=table.name == node_table.name)
+        endpoints = [column for column in edges.endpoints if column in ignored]
+        if endpoints and (structure.edge_input is not None or name == options.relation):
+            raise needed_column(table, endpoints[0], "an endpoint of the edges")
+        if edges.spec.weight in ignored:
+            raise needed_column(table, edges.spec.weight, "the weight")
+        if not endpoints:
+            relations[name] = edges
+    return structs.replace(structure, relations=relations)
+
+
+def describe_column_use(nodes: Nodes, located: Located) -> ColumnUse:
+    """Return what serves as the features. The pipeline adds the relations that it chooses."""
+    table, features = nodes.table.table, located.inputs.get("features")
+    chosen = map(table.column_name, nodes.columns_with_features())
+    names = tuple(name for name in chosen if name not in nodes.unexamined_columns)
+    has_other_features = nodes.features is not None and not names
+    return ColumnUse(
+        features=names,
+        feature_source=("given" if features else "stored") if has_other_features else None,
+        is_default=not (located.options.feature_cols or has_other_features),
+    )
