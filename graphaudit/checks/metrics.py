@@ -1,11 +1,20 @@
 """Rules on a graph's metrics: user requirements, drift from the baseline, and homophily."""
 
-from graphaudit.checks.baseline import Owner, changed_fingerprints, changed_metrics, format_metric
+from graphaudit.checks.baseline import (
+    Metrics,
+    Owner,
+    changed_fingerprints,
+    changed_metrics,
+    format_metric,
+)
 from graphaudit.checks.evidence import Defects, Evidence, NotRequested, NotRun
 from graphaudit.errors import listed
 from graphaudit.measures.catalogue import MULTI_LABEL_REASON
 from graphaudit.measures.judgement import MIN_EDGES, Judgement
+from graphaudit.model import names
+from graphaudit.model.columns import RawColumns
 from graphaudit.model.dataset import EDGES
+from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.findings import Defect
 
 
@@ -35,7 +44,10 @@ def drift(evidence: Evidence) -> Defects:
             raise NotRun("the baseline does not have this column as a relation")
         yield Defect(f"This graph is not in the baseline, which has {listed(graphs) or 'none'}.")
         return
-    changes = list(changed_metrics(graphs[entry], evidence.metrics, tolerance))
+    accepted = dict(graphs[entry])
+    if name not in evidence.baseline.revisions and _may_be_recounted(accepted, evidence):
+        del accepted["features"]
+    changes = list(changed_metrics(accepted, evidence.metrics, tolerance))
     descriptions = [f"{key} went from {old} to {new}" for key, old, new in changes]
     if evidence.is_first and (old := evidence.baseline.fingerprints.get(name)):
         try:
@@ -49,6 +61,33 @@ def drift(evidence: Evidence) -> Defects:
     if changes:
         message = f"These changes exceed the tolerance of {tolerance:g}: {'; '.join(descriptions)}."
         yield Defect(message, changes=tuple(changes))
+
+
+def _may_be_recounted(accepted: Metrics, evidence: Evidence) -> bool:
+    """Return whether the same data may have had an older baseline's number of features.
+
+    Earlier releases took no node column by default. From the columns of `--feature-cols rest` or a
+    table, they left out texts that hardly repeat, and those named like a row index or a split.
+    """
+    origin = evidence.engine.profile.origin
+    if "features" not in accepted or origin.column_use is None:
+        return False
+    old, new = accepted["features"], evidence.metrics["features"]
+    if old is None or new is None:
+        return old is None or origin.column_use.is_default
+    features = evidence.nodes.features_or_error
+    raw = features.raw if isinstance(features, FeatureMatrix) else RawColumns()
+    if new < old:
+        return old - new <= len(raw.unexamined)
+    newly_used = sum(
+        column.kind in ("text", "date")
+        or column.is_identifier
+        or column.spellings is not None
+        or names.is_index(column.name)
+        or names.key(column.name) in names.PART_OF_MASK
+        for column in raw.columns
+    )
+    return origin.column_use.is_default or new - old <= newly_used
 
 
 def _judgement(evidence: Evidence) -> Judgement:

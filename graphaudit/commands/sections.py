@@ -118,7 +118,7 @@ def column_use_notes(origin: Origin) -> list[str]:
     ]
     for reason in dict.fromkeys(origin.unexamined_columns.values()):
         names = [name for name, own in origin.unexamined_columns.items() if own == reason]
-        notes.append(f"Not examined: {_first_names(names)}; {reason}.")
+        notes.append(f"Not examined: {_first_names(names)}, as {reason}.")
     return notes
 
 

@@ -24,7 +24,7 @@ from graphaudit.options import ReadOptions
 
 # The reasons for which a column is not examined. They quote no cell, as reports are shared.
 _OTHER_FEATURES = "the features come from elsewhere (--feature-cols rest takes these instead)"
-_NOT_CHOSEN = "left out of --feature-cols"
+_NOT_CHOSEN = "--feature-cols chooses other columns"
 _ON_SPARK = "the table is on Spark"
 _UNREADABLE = "the values cannot be encoded (--feature-cols with the name shows why)"
 _CONFLICTING = "the rows of one node disagree"
@@ -52,7 +52,6 @@ def with_default_features(nodes: Nodes, options: ReadOptions) -> Nodes:
     unexamined = {table.table.column_name(column): reasons[column] for column in sorted(reasons)}
     if rows is not None:
         unexamined |= rows.raw.unexamined
-        rows = structs.replace(rows, raw=structs.replace(rows.raw, unexamined=unexamined))
     return structs.replace(nodes, features=rows or nodes.features, unexamined_columns=unexamined)
 
 
