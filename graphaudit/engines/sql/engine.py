@@ -42,9 +42,11 @@ class SqlEngine:
 
     is_concurrent = False  # a connection takes one query at a time
 
-    def __init__(self, db: Backend, view: View, options: ReadOptions, whole: View) -> None:
+    def __init__(
+        self, db: Backend, view: View, options: ReadOptions, whole: View | None = None
+    ) -> None:
         """`view` has one route. `whole` is the view that it was taken from."""
-        self._routes = whole.routes
+        self._routes = (whole or view).routes
         self.name, self._db, self._view, self._options = db.name, db, view, options
         tables, weighted = inputs.open_inputs(db, view), view.edges.weighted
         inputs.make_views(db, tables, view)
