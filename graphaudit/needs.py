@@ -32,9 +32,9 @@ class Needs:
     columns: bool = False  # whether it takes every id-like column of the node table as a relation
     graph_for: str | None = None  # it needs the whole graph in memory
     edges_for: str | None = None  # it needs edges, and cannot use shared neighbours
+    takes_projection: bool = True  # whether the undirected edges of --projection pairs will do
     one_label_for: str | None = None  # it cannot use a multi-label target
     one_relation_for: str | None = None  # it must be told which of several relations to use
-    sets_need_edges: bool = True  # it computes h_jaccard on a multi-label target, which needs edges
 
     def also(self, cost: Callable[[Size], float]) -> "Needs":
         """Return the needs with room for another job, which runs after this one."""
@@ -82,12 +82,15 @@ def check_needs(source: Source, data: Graph | View, needs: Needs) -> Needs:
             f"use stats, table, signal or check, or {other_labels}",
         )
     is_projected = has_shared and source.all_options.projection == "pairs"
-    edges_for = needs.edges_for or (is_multi_label and needs.sets_need_edges and "h_jaccard")
-    if has_shared and not is_projected and edges_for:
-        raise UsageError(
-            f"{edges_for} needs edges, and these nodes are linked by sharing neighbours.",
-            "give --projection pairs, or choose another --relation",
-        ).offering([Candidate({"projection": "pairs"})])
+    if has_shared and needs.edges_for and not (is_projected and needs.takes_projection):
+        message = (
+            f"{needs.edges_for} needs edges, and these nodes are linked by sharing neighbours."
+        )
+        if not needs.takes_projection:
+            raise UsageError(message, "use stats, or choose a --relation that has direct edges")
+        raise UsageError(message, "give --projection pairs, or choose another --relation").offering(
+            [Candidate({"projection": "pairs"})]
+        )
     if needs.graph_for or not (is_multi_label or is_projected):
         return needs
     return replace(needs, graph_for="A set of labels" if is_multi_label else "--projection pairs")

@@ -200,8 +200,13 @@ def _try_reading(source: Source, needs: Needs) -> None:
 def _existing_graph(source: Source) -> Graph | None:
     """Return the caller's loaded Graph or a benchmark's prepared copy, if there is one."""
     if source.loaded is not None:
-        applicability.check_built_graph(source, source.loaded)
-        graph = selection.select_relations(source.loaded, source.options.relation, source.reach)
+        graph, relation = source.loaded, source.options.relation
+        if (wider := graph.with_columns) and (
+            relation in wider.origin.optional_columns or (source.wants_columns and not relation)
+        ):
+            graph = wider
+        applicability.check_built_graph(source, graph)
+        graph = selection.select_relations(graph, relation, source.reach)
     elif not source.afresh and (copy := prepared.load(source)):
         graph, has_features = copy
         applicability.check_built_graph(source, graph)

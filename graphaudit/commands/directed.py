@@ -55,7 +55,9 @@ _CONVENTIONS_NOTE = (
 )
 
 
-NEEDS = Needs(cost=footprint.directed, edges_for="directed", one_label_for="directed")
+NEEDS = Needs(
+    cost=footprint.directed, edges_for="directed", takes_projection=False, one_label_for="directed"
+)
 NEEDS_LONG_WALKS = replace(NEEDS, cost=footprint.long_walks, graph_for="--hops above 2")
 
 

@@ -123,7 +123,6 @@ NEEDS = Needs(
     graph_for="fix",
     splits=True,
     reach="relations",
-    sets_need_edges=False,
 )
 
 

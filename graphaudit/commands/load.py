@@ -1,6 +1,7 @@
 """`load`: reading a graph once, so that several functions can use it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Unpack
 
 from graphaudit import footprint
@@ -11,6 +12,7 @@ from graphaudit.needs import Needs
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline
 from graphaudit.readers import connections
+from graphaudit.sources.source import Source
 
 NEEDS = Needs(
     cost=footprint.nothing,
@@ -18,7 +20,6 @@ NEEDS = Needs(
     default_features=True,
     splits=True,
     reach="chains",
-    sets_need_edges=False,
 )
 
 
@@ -36,7 +37,15 @@ def load(source: SourceLike, labels: LabelsLike | None = None, **options: Unpack
     ('a', 'b')
     """
     pipeline = Pipeline(labels, options)
-    graph = pipeline.graph(pipeline.source(source), NEEDS, collect=True)
+    resolved = pipeline.source(source)
+    graph = _read(pipeline, resolved, replace(NEEDS, columns=True))
+    if not graph.origin.optional_columns:
+        return graph
+    return replace(_read(pipeline, resolved, NEEDS), with_columns=graph)
+
+
+def _read(pipeline: Pipeline, source: Source, needs: Needs) -> Graph:
+    graph = pipeline.graph(source, needs, collect=True)
     if graph.features is not None and connections.any_has_writer():
         # The database snapshot ends with this call, so the features must be read now.
         with suppress(OverLimit):

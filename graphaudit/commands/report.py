@@ -68,7 +68,7 @@ _HUB_LICENCE = (
     r"mit|apache-2\.0|cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-[34]\.0|odc-by|odbl|bsd-[23]-clause"
     r"|[al]?gpl-[23]\.0"
 )
-NEEDS = replace(signal.NEEDS, cost=footprint.report, graph_for="report", sets_need_edges=True)
+NEEDS = replace(signal.NEEDS, cost=footprint.report, graph_for="report")
 Result = TypeVar("Result")
 _LISTED_SUSPECTS = 10
 # These errors are about counts, limits and options. Any other may quote the user's data.

@@ -36,7 +36,6 @@ NEEDS = Needs(
     splits=True,
     reach="chains",
     columns=True,
-    sets_need_edges=False,
 )
 _MAX_UNSEEN_CLASS_SHARE = 0.05  # of the test nodes; more get a caveat
 _RARE_CLASS_RATIO = 0.2  # a class is rare below this share of the mean class size

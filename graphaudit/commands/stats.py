@@ -166,7 +166,7 @@ def compute_stats(
     measures = without_self_pairs = catalogue.measure(mixing, regression=profile.regression)
     if sets is not None:
         measures = catalogue.measure_multi_label(sets)
-        if self_pairs and sets.measured_edges:
+        if self_pairs and sets.measured_edges and not profile.shared:
             graph = engine.nodes()  # only the memory engine takes multi-label targets
             assert isinstance(graph.target, MultiLabel)
             measures.record("h_jaccard", jaccard_of_rows, graph, graph.target)

@@ -59,11 +59,13 @@ def describe_multi_label(metrics: Metrics, undefined: Mapping[str, str]) -> list
         return describe_without_classes(metrics, undefined)
     if (edges := int(metrics["measured_edges"] or 0)) < MIN_EDGES:
         return [_too_few_edges(edges, f"h_adj {h_adj:z.2f}")]
-    return [
-        f"Linked nodes share {metrics['h_jaccard']:.0%} of their labels on average (h_jaccard).",
+    pooled = [
         f"Pooled over the labels and corrected for chance, h_adj is {h_adj:z.2f}.",
         "That pooling is graphaudit's own extension.",
     ]
+    if (jaccard := metrics["h_jaccard"]) is None:
+        return pooled
+    return [f"Linked nodes share {jaccard:.0%} of their labels on average (h_jaccard).", *pooled]
 
 
 def describe_without_classes(metrics: Metrics, undefined: Mapping[str, str]) -> list[str]:

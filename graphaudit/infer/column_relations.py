@@ -13,7 +13,15 @@ from itertools import islice
 import numpy as np
 from msgspec import Struct, structs
 
-from graphaudit.errors import InputError, UsageError, attributed_to, listed, quoted
+from graphaudit.errors import (
+    AmbiguousError,
+    Candidate,
+    InputError,
+    UsageError,
+    attributed_to,
+    listed,
+    quoted,
+)
 from graphaudit.infer import node_types
 from graphaudit.infer.edge_columns import Edges
 from graphaudit.infer.ignored_columns import ignored_columns
@@ -25,8 +33,8 @@ from graphaudit.infer.structure import Structure
 from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Array, Arrow
 from graphaudit.model import missing_values, names
-from graphaudit.model.card import BlankKeys, EdgeSpec
-from graphaudit.model.dataset import EDGES, MOST_ROUTES
+from graphaudit.model.card import BlankKeys, EdgeSpec, command_arguments
+from graphaudit.model.dataset import EDGES, MOST_ROUTES, NODE
 from graphaudit.model.graph import LabelCopy
 from graphaudit.model.ids import canonical_label, canonical_texts, id_keys
 from graphaudit.model.table import Table
@@ -142,10 +150,39 @@ class _NodeColumn:
         is_named_so = node_types.is_self_reference_name(self.name) or (
             node_types.is_id_name(self.name) and named_type.split("_")[-1] == node_type
         )
-        if not (is_named_so or self._holds_words):
+        if not (is_named_so or self._holds_words) or (self._options.via and self.is_doubtful):
             return False
         are_own = self._are_own_ids(self._values.where(~self._values.are_among(_ZEROS)).texts)
         return bool(are_own.any() and are_own.mean() >= _MIN_OWN_ID_SHARE)
+
+    @cached_property
+    def is_doubtful(self) -> bool:
+        """Whether only overlapping numbers would make this column's managers rows of the table."""
+        table, node_type = self._nodes.table.table, self._nodes.spec.node_type
+        if self._options.exact_ids or (table.keys and table.keys.reference(self.name)):
+            return False
+        if not node_types.is_manager_of_things(self.name, node_type) or self._holds_words:
+            return False
+        # Where nothing names the rows' type, a row without a manager shows a hierarchy.
+        managed = self._values.where(~self._values.are_among(_ZEROS)).counts.sum()
+        return node_type != NODE or bool(managed == self._loaded.exact_rows)
+
+    def question(self) -> AmbiguousError:
+        """Ask whether the column holds the table's own ids, or those of another type."""
+        table, id_column = self._nodes.table, self._nodes.spec.id
+        assert id_column is not None  # the column's values are among the ids
+        shared = {
+            "source_col": table.option_value(id_column),
+            "target_col": self.name,
+            "via": node_types.type_in_name(self.name),
+        }
+        files = dict.fromkeys(("edges", "labels"), table.input.name)
+        return AmbiguousError(
+            f"Column {quoted(self.name)} of {table.name} may hold ids of the table's own rows, or "
+            "of a type with numbers of its own.",
+            "give --exact-ids if they are its own ids; if not, give the table as both the source "
+            f"and --labels, with {command_arguments({}, shared)}",
+        ).offering([Candidate(shared, files), Candidate({"exact_ids": True})])
 
     def is_id_like(self) -> bool:
         """Return whether the column is a key, or text with many values that several rows share."""
@@ -210,7 +247,7 @@ def with_column_relations(structure: Structure, located: Located) -> Structure:
     the label is left out unless the user asked for it.
     """
     source, options = located.files.source, located.options
-    # `relations` takes no multi-label target, and `report` cannot measure one on shared neighbours.
+    # `relations`, which lists the columns, takes no multi-label target.
     wants_all = source.wants_columns and not structure.nodes.load(options).is_multilabel
     structure, columns = _with_new_columns(structure, options, wants_all=wants_all)
     relations, copies, notes = dict(structure.relations), list[LabelCopy](), list[str]()
@@ -222,8 +259,15 @@ def with_column_relations(structure: Structure, located: Located) -> Structure:
         is_direct = edges.spec.source_type == edges.spec.target_type
         if name not in named and (wanted or (prefers_edge_table and not is_direct)):
             continue  # the job will not use it, so it is not read
+        is_in_card = bool(source.card and name in source.card.relations)
+        if is_direct and not is_in_card and column.is_doubtful:
+            if name in named or len(columns) == len(structure.relations):
+                raise column.question()
+            notes.append(f"{column.question().message} It is left out unless --relation names it.")
+            del relations[name]
+            continue
         if not is_direct and column.copies_label():
-            is_used = name in named or bool(source.card and name in source.card.relations)
+            is_used = name in named or is_in_card
             copies.append(LabelCopy(relation=name, column=column.name, is_used=is_used))
             notes.append(_copy_note(copies[-1]))
             if not is_used:

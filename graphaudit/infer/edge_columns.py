@@ -217,6 +217,8 @@ def _refuse_other_shapes(table: TableProfile, node_ids: Array) -> None:
         return
     header_keys = id_keys(arrays.text_array(list(table.columns)))
     cells = np.concatenate([table[column].keys[:100] for column in table.candidates])
+    if not len(cells):
+        return
     header_has_nodes = table.has_header and np.isin(header_keys, node_ids).mean() > 0.5
     if header_has_nodes or np.isin(cells, (0, 1)).mean() > 0.9:
         shape = "a matrix, but is not a square of numbers whose rows and columns are named alike"

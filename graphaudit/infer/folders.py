@@ -10,10 +10,12 @@ from functools import cache, partial
 from pathlib import PurePosixPath
 
 from graphaudit.errors import AmbiguousError, InputError, UsageError
+from graphaudit.infer.edge_columns import named_endpoints
 from graphaudit.infer.headers import open_table
 from graphaudit.infer.inputs import attempt
 from graphaudit.infer.label_candidates import ask_for_label, has_only_references, no_such_label
 from graphaudit.infer.located import Inputs, Located
+from graphaudit.infer.node_types import path_stem
 from graphaudit.infer.relations import Relations
 from graphaudit.infer.unreadable import raise_if_locked, recording_failures, unreadable_caveats
 from graphaudit.model import names
@@ -23,6 +25,8 @@ from graphaudit.readers.files import Folder
 from graphaudit.readers.inputs import Input
 
 Endings = tuple[str, str]  # patterns for the names of a layout's edge file and label file
+
+_EDGE_LIST_COLUMNS = 4  # the endpoints, a weight and a time
 
 # File names that state a role, best first. They include KONECT's and Geom-GCN's.
 _STEMS = {
@@ -167,24 +171,29 @@ def _pair_or_relations(
         or (is_named and (is_only_a_pair or not all_relations))
     ):
         return pair(), None
-    from graphaudit.infer import foreign_keys
+    from graphaudit.infer import foreign_keys, label_tables, schema_tables
 
-    labels = given.get("labels") or foreign_keys.find_label_table(tables, options)
+    labels = given.get("labels") or label_tables.find_label_table(tables, options)
     if labels is None and (paired := attempt(pair)) and paired.get("labels") in tables.values():
         labels = paired["labels"]
     if labels is None:
         return pair(), None
     try:
         relations = foreign_keys.find_relations(tables, labels, options)
-    except foreign_keys.KeysError:
+    except schema_tables.KeysError:
         raise
     except (InputError, UsageError) as error:
         raise_if_locked(error)
+        is_damage = isinstance(error, InputError) and not isinstance(error, AmbiguousError)
+        if is_damage and not is_only_a_pair and not attempt(_has_clear_edges, attempt(pair)):
+            raise  # a table that refers to the labelled nodes cannot be read
         relations = None
     if relations is None:
         # Beside unrelated tables, --relation may still name a column of the label table.
         if options.relation and "labels" not in given and attempt(pair) is None:
             return {"edges": labels}, None
+        return pair(), None
+    if options.relation not in relations.by_name and _headerless_edges(tables, options):
         return pair(), None
     count = len(relations.by_name)
     edge_files = [
@@ -210,10 +219,20 @@ def _pair_or_relations(
     return {"labels": labels}, relations
 
 
+def _has_clear_edges(paired: Inputs | None) -> bool:
+    """Return whether a pair of files has edges whose format, width or names show the endpoints."""
+    if paired is None or not paired["edges"].is_table_file:
+        return paired is not None
+    table = open_table(paired["edges"], "edges", ReadOptions())
+    is_narrow = len(table.columns) <= _EDGE_LIST_COLUMNS
+    return is_narrow or named_endpoints(table, ReadOptions()) is not None
+
+
 def _find_pair(located: Located, tables: Inputs, endings: Endings | None) -> Inputs:
     """Find the edge file and the label file by their names, or else by their contents."""
     folder, given, options = located.graph_files, located.inputs, located.options
-    edges, labels = _named(tables, "edges"), {} if "labels" in given else _named(tables, "labels")
+    edges = _headerless_edges(tables, options) or _named(tables, "edges")
+    labels = {} if "labels" in given else _named(tables, "labels")
     is_only_parts = "*" in folder.name or PurePosixPath(folder.name).name in _STEMS["edges"]
     if is_only_parts and "labels" in given and not _named(tables, "labels"):
         return {"edges": Input(parts.all_parts(folder))}
@@ -228,6 +247,16 @@ def _find_pair(located: Located, tables: Inputs, endings: Endings | None) -> Inp
     from graphaudit.infer.pairing import pair_files
 
     return pair_files(folder, edges or tables, labels or tables, given, options)
+
+
+def _headerless_edges(tables: Inputs, options: ReadOptions) -> Inputs:
+    """Return the file that `--relation` names, if it has no column names to show its relations."""
+    named = {
+        path: attempt(open_table, source, "edges", ReadOptions())
+        for path, source in tables.items()
+        if path_stem(path) == options.relation and source.is_table_file
+    }
+    return {path: tables[path] for path, table in named.items() if table and not table.has_header}
 
 
 def _first(inputs: Inputs) -> Input:

@@ -19,6 +19,7 @@ from graphaudit.options import ReadOptions
 _ID_ENDING = re.compile(r"(?i:[\W_](id|key|uuid|code|no|nr|hash))$|(?<=[a-z])I[dD]$")
 # After the name of a table, these words name its key. Alone they do not, as phoneNumber shows.
 _KEY_WORDS = ("id", "key", "code", "number", "num", "no", "nr")
+UNIQUE = 0.99  # the share of distinct values in a key column, which allows a few duplicates
 _MOST_NODES = 0.7  # a judgement: two types rarely have ranges of ids as alike as this
 _NOT_TYPES = {"", "label", "node", "vertex", "target", "class", "y", "id", "data", "train", "name"}
 # Words for the role that a node plays in a link, which say nothing about its type.
@@ -44,6 +45,13 @@ _SELF_REFERENCE = re.compile(
     r"|referrer|referred_?by|inviter|invited_?by|reply_?to|duplicate_?of|predecessor|successor)(_|$)"
 )
 
+# A row's manager is another row of its table only if the rows are people.
+_MANAGER = re.compile(r"(^|_)(manager|mgr|boss|supervisor)$")
+_PEOPLE = {
+    *("person", "people", "user", "member", "employee", "emp", "staff", "personnel", "worker"),
+    *("manager", "agent", "rep", "salesperson", "officer", "colleague", "contact", "student"),
+}
+
 
 def singular(word: str) -> str:
     """Return the singular of a regular English plural, in lower case."""
@@ -60,6 +68,13 @@ def id_space(column_name: str) -> str | None:
 def is_self_reference_name(name: str) -> bool:
     """Return whether a column's name, such as manager_id, suggests a node of its own type."""
     return bool(_SELF_REFERENCE.search(type_in_name(name)))
+
+
+def is_manager_of_things(column_name: str, node_type: str) -> bool:
+    """Return whether a column such as manager_id belongs to nodes that are not named as people."""
+    return bool(_MANAGER.search(type_in_name(column_name))) and _PEOPLE.isdisjoint(
+        _words(node_type)
+    )
 
 
 def is_id_name(column_name: str) -> bool:
@@ -128,7 +143,7 @@ def _table_words(table: Table) -> set[str]:
     return _words(name_in_keys(table))
 
 
-def is_named_as_key(column_name: str, table: Table) -> bool:
+def _is_named_as_key(column_name: str, table: Table) -> bool:
     """Return whether a name is that of a table's own key, as order_id and orderNumber in orders."""
     row_type, named_type = type_in_table_name(table), type_in_name(column_name)
     spellings = ("id", *(names.key(row_type) + word for word in _KEY_WORDS))
@@ -141,8 +156,14 @@ def own_key(table: TableProfile) -> int | None:
     """Return the column that identifies a table's own entities, as in orders.order_id."""
     if (keys := table.table.keys) and keys.primary:
         return table.columns.index(keys.primary_column) if keys.primary_column else None
-    for position in table.candidates:
-        if is_named_as_key(table[position].header, table.table) and table[position].is_distinct():
+    return named_key(table)
+
+
+def named_key(table: TableProfile) -> int | None:
+    """Return the column that is named like the table's own key, and whose values are unique."""
+    for position in table.candidates if table.has_header else ():
+        column = table[position]
+        if _is_named_as_key(column.name, table.table) and column.is_distinct(UNIQUE):
             return position
     return None
 
@@ -283,7 +304,10 @@ def refuse_ambiguous_types(edges: TableProfile, endpoints: tuple[int, int], node
     if node_type not in (source_type, target_type):
         return
     for column in (source, target):
-        if not may_hold(column.name, node_type) and column.starts_with_numbers():
+        may_be_other_type = not may_hold(column.name, node_type) or (
+            node_type != NODE and is_manager_of_things(column.name, node_type)
+        )
+        if may_be_other_type and column.starts_with_numbers():
             raise AmbiguousError(
                 f"Column {quoted(column.name)} of {edges.name} may hold ids of the type "
                 f"{quoted(node_type)}, or of a type with numbers of its own.",

@@ -28,6 +28,7 @@ from graphaudit.model.ids import PANDAS_FLOAT
 from graphaudit.options import ReadOptions
 from graphaudit.readers.inputs import Input
 
+_NULL_MARKER = r"\N"  # as MySQL and PostgreSQL export NULL
 _OTHER = "other"  # the name of a node type that nothing names
 
 
@@ -147,6 +148,14 @@ def with_endpoints_named_after_types(
     source = options.source_col or column_for(source_type)
     target = options.target_col or column_for(target_type)
     return options if source == target else replace(options, source_col=source, target_col=target)
+
+
+def has_null_markers(edges: Edges, options: ReadOptions) -> bool:
+    """Return whether a text file's sampled endpoints have the marker of a database's NULL."""
+    if edges.table.table.delimiter is None or edges.spec.lists_nodes or options.exact_ids:
+        return False
+    columns = (edges.table[end] for end in edges.endpoints if end < len(edges.table.columns))
+    return any(_NULL_MARKER in column.texts for column in columns)
 
 
 def with_blank_keys(edges: Edges, options: ReadOptions, *, may_ask: bool) -> Edges:

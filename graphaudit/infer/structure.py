@@ -141,7 +141,8 @@ def _from_relation_inputs(located: Located, given: relations.Relations) -> Struc
     for name, relation in given.by_name.items():
         with attributed_to(relation.input.name):
             edges = relations.describe_relation(relation, RELATION + name, node_type, ids, options)
-            if relation.is_optional or edges.spec.source_type != edges.spec.target_type:
+            may_have_blanks = relation.is_optional or relations.has_null_markers(edges, options)
+            if may_have_blanks or edges.spec.source_type != edges.spec.target_type:
                 edges = relations.with_blank_keys(edges, options, may_ask=located.may_ask)
         described[name] = with_node_keys(edges, nodes, node_type, relation.keys)
     weights = dict.fromkeys(
@@ -191,7 +192,8 @@ def _from_one_edge_input(located: Located, conventions: Conventions) -> Structur
     with attributed_to(edges.table.name):
         by_name, notes = relations.relations_in_table(edges, nodes, node_type, options)
     for name, relation in by_name.items():
-        if relation.spec.source_type != relation.spec.target_type:
+        is_direct = relation.spec.source_type == relation.spec.target_type
+        if not is_direct or relations.has_null_markers(relation, options):
             by_name[name] = relations.with_blank_keys(relation, options, may_ask=located.may_ask)
     by_name = {name: with_node_keys(edges, nodes, node_type, {}) for name, edges in by_name.items()}
     is_text = edges.table.table.delimiter is not None
@@ -207,7 +209,15 @@ def _from_one_edge_input(located: Located, conventions: Conventions) -> Structur
         inferred_options=inferred,
         column_names=edges.column_names,
         notes=edges.notes + notes,
+        relation_aliases=_file_name_alias(edges, list(by_name)),
     )
+
+
+def _file_name_alias(edges: Edges, relation_names: list[str]) -> dict[str, str]:
+    """Let `--relation` name the only relation of a headerless file by the file's name."""
+    if edges.table.has_header or len(relation_names) > 1 or not edges.table.input.is_table_file:
+        return {}
+    return {node_types.path_stem(edges.table.name): relation_names[0]}
 
 
 def _edges_and_nodes(

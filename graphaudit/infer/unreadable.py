@@ -1,5 +1,6 @@
 """Keep track of the tables that inference could not read, so that the result names them."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,6 +11,8 @@ from graphaudit.readers.connections import DatabaseInUse
 from graphaudit.readers.formats.dialect import LineBreakInCell
 from graphaudit.readers.inputs import Input
 
+# Such a file may be a table, but if it cannot be read as one, it is prose.
+_DESCRIPTION = re.compile(r"(?i)(^|/)(meta(data)?|info|about|description|notes?)\.txt$")
 _failed_inputs: ContextVar[set[str] | None] = ContextVar("failed_inputs", default=None)
 
 
@@ -46,7 +49,9 @@ def unreadable_caveats(unused: Mapping[str, Input], failed: set[str]) -> tuple[C
     paths = [
         path
         for path, table in unused.items()
-        if table.is_table_file and failed & {table.name, *(file.name for file in table.files)}
+        if table.is_table_file
+        and not _DESCRIPTION.search(path)
+        and failed & {table.name, *(file.name for file in table.files)}
     ]
     return _caveats("could not be read", paths, " Give one as the SOURCE to see why.")
 

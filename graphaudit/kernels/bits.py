@@ -39,3 +39,8 @@ def totals(words: Array, count: int, weights: Array | None = None) -> Array:
     columns = words.view(np.uint8).T[: -(-count // 8)]
     per_byte = [np.bincount(column, weights, 256) @ _BITS_OF_A_BYTE for column in columns]
     return np.concatenate([np.empty(0), *per_byte])[:count]
+
+
+def column(words: Array, member: int) -> Array:
+    """Return 1 for each bitset that contains `member`, and 0 for the others."""
+    return (words.view(np.uint8)[:, member // 8] >> (member % 8)) & 1

@@ -32,6 +32,8 @@ def _shares(summary: MultiLabelSummary) -> tuple[Array, Array]:
 def jaccard_homophily(summary: MultiLabelSummary) -> float:
     """Return the mean over edges of |A and B| / |A or B| (Zhao et al. 2023), extending h_edge."""
     _shares(summary)
+    if summary.jaccard is None:
+        raise Undefined("it compares each pair of linked nodes, so it needs --projection pairs")
     return summary.jaccard / summary.weight
 
 

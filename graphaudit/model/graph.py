@@ -208,6 +208,8 @@ class Graph:
     task: Task
     label_rows: Array | None = None  # the node of each row of the node table
     streamed: tuple[RelationRows, ...] = ()  # on a SQL engine, the relations that `links` lacks
+    # From `load`: the same source with its `optional_columns`, for the jobs that take them.
+    with_columns: Graph | None = None
 
     @property
     def name(self) -> str:
@@ -241,13 +243,13 @@ class Graph:
         return self.task.splits
 
     def with_target(self, target: Target) -> Graph:
-        return replace(self, task=replace(self.task, target=target))
+        return replace(self, task=replace(self.task, target=target), with_columns=None)
 
     def with_features(self, features: Features | None) -> Graph:
-        return replace(self, task=replace(self.task, features=features))
+        return replace(self, task=replace(self.task, features=features), with_columns=None)
 
     def with_splits(self, splits: Splits | None) -> Graph:
-        return replace(self, task=replace(self.task, splits=splits))
+        return replace(self, task=replace(self.task, splits=splits), with_columns=None)
 
     @property
     def relation(self) -> Relation:
@@ -286,7 +288,7 @@ class Graph:
             route_types=self.links.route_types[name],
             row_accounts=tuple(accounts),
         )
-        return replace(self, origin=origin, links=self.links.by_name[name])
+        return replace(self, origin=origin, links=self.links.by_name[name], with_columns=None)
 
     def each_relation(self, *, chains: bool = True) -> list[Graph]:
         """Return a graph for each relation. A graph of one relation returns itself."""
@@ -304,6 +306,7 @@ class Graph:
             links=self.links.renumbered(numbers),
             task=self.task.take(order),
             label_rows=None if self.label_rows is None else numbers[self.label_rows],
+            with_columns=None,
         )
 
     def subgraph(self, keep: Array) -> Graph:

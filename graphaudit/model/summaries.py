@@ -142,7 +142,9 @@ class MultiLabelSummary(Struct, frozen=True, kw_only=True, eq=False):
     sizes: Array  # the number of nodes that have the label
     ends: Array  # the weight of the edge ends whose node has it
     both: Array  # the weight of the edges whose endpoints both have it
-    jaccard: float  # the weighted sum over edges of the Jaccard index of the endpoints' labels
+    # The weighted sum over edges of the Jaccard index of the endpoints' labels. It is None for
+    # shared neighbours, whose pairs are never listed.
+    jaccard: float | None
     weight: float  # the total weight of the measured edges
     measured_edges: int
     connected: int  # the number of nodes that have a measured edge

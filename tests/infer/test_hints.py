@@ -71,7 +71,7 @@ def test_a_named_pair_of_unrelated_tables_is_refused(cli, edges, labels):
 
 def test_declared_keys_tell_the_types_of_a_named_pair(cli):
     arguments = ("shop.sqlite#sales", "--labels", "shop.sqlite#tracks", "--label-col", "genre")
-    assert cli("stats", *arguments).out.startswith("shop (relation invoice): 120 nodes")
+    assert cli("stats", *arguments).out.startswith("shop (relation invoice only): 120 nodes")
     assert h_adj([cli("stats", *arguments, "--format", "json")]) == pytest.approx([1])
 
 

@@ -247,6 +247,13 @@ def test_hgb(form):
     assert graphaudit.stats("data", relation="a-p").measures["h_edge"] == 1
 
 
+@pytest.mark.parametrize("name", ["label.dat", "label.dat.test"])
+def test_hgb_refuses_an_empty_label_file(cli, name):
+    write_hgb()
+    write({name: ""})
+    assert cli("stats", "data", "--relation", "0").refused(f"{name} is empty")
+
+
 def test_hgb_prefers_the_full_test_labels():
     write_hgb()
     Path("data/label.dat.test").rename("data/label.dat.test_full")

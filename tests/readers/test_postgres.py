@@ -251,10 +251,11 @@ def test_a_copy_keeps_cells_exact_or_records_the_change(cli, server):
         "exact",
         f"""CREATE EXTENSION citext;
         CREATE TABLE users (id citext PRIMARY KEY, label citext, name citext, third numeric,
-            wide numeric, gap numeric(4, 1), huge numeric, price money, shares numeric[]);
+            wide numeric, gap numeric(4, 1), huge numeric, price money, shares numeric[],
+            grid int[][]);
         INSERT INTO users SELECT 'U' || n, (ARRAY['a', 'b', 'A', 'B'])[n % 4 + 1], 'Ann' || n,
             n % 7 / 3.0, 1e30 + n % 7 / 3.0, CASE n WHEN 0 THEN 'NaN' ELSE n % 11 + 0.5 END,
-            1e80 + n, 90071992547409.93, ARRAY[n / 3.0]
+            1e80 + n, 90071992547409.93, ARRAY[n / 3.0], ARRAY[[n, 2], [3, 4]]
             FROM generate_series(0, {NODES - 1}) AS n;
         CREATE TABLE follows (source citext REFERENCES users, target citext REFERENCES users);
         INSERT INTO follows SELECT 'u' || a, 'U' || b
@@ -266,7 +267,7 @@ def test_a_copy_keeps_cells_exact_or_records_the_change(cli, server):
     assert_is_the_shop(cli("stats", "copy", "--format", "json"))
     first, second = parquet.read_table("copy/nodes.parquet").to_pylist()[:2]
     third = "0.33333333333333333333"
-    assert second["name"] == "Ann1"
+    assert (second["name"], second["grid"]) == ("Ann1", "{{1,2},{3,4}}")
     assert (second["third"], second["shares"]) == (Decimal(third), [Decimal(third)])
     assert second["wide"] == Decimal(f"{10**30}{third[1:]}")
     assert second["price"] == Decimal("90071992547409.93")

@@ -134,9 +134,10 @@ def test_a_column_of_own_ids_gives_direct_edges(films):
     nx.set_node_attributes(graph, dict(zip(staff["id"], staff["label"], strict=True)), "label")
     expected = pytest.approx(nx.attribute_assortativity_coefficient(graph, "label"))
     for values in (managers, [np.nan, *managers[1:]]):
-        ranking = graphaudit.relations(stored(staff.assign(manager_id=values), "csv"))
+        source = stored(staff.assign(manager_id=values), "csv")
+        ranking = graphaudit.relations(source, node_type="employee")
         paths = {row.name: row.path for row in ranking}
-        assert paths == {"manager_id": "film-film", "studio_id": "film-studio-film"}
+        assert paths == {"manager_id": "employee-employee", "studio_id": "employee-studio-employee"}
         assert by_name(ranking)["manager_id"] == expected
 
 

@@ -97,7 +97,6 @@ def test_what_cannot_use_them_refuses(cli):
     for command in (["directed"], ["relations"], ["stats", "--full"]):
         assert cli(*command, "g.npz").refused("one label for each node")
     assert cli("stats", "g.npz", "--engine", "duckdb").refused("memory engine")
-    assert cli("stats", "g.npz", "--via", "x").refused("--projection pairs")
     assert cli("check", "g.npz", "--require", "h_jaccard > 0").code == 0
     Path("l.csv").write_text("id,label\n0,a;b\n1,a\n2,b\n")
     assert cli("stats", "g.npz", "--labels", "l.csv").refused("--label-type multi")

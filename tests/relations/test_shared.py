@@ -131,8 +131,8 @@ def test_limits(engine, cli, monkeypatch):
 
 def test_refusals(cli):
     chain_card()
-    assert cli("directed", "g.yaml").refused("needs edges", "--projection pairs")
-    assert cli("stats", "g.yaml", "--full").refused("needs edges")
+    assert cli("directed", "g.yaml").refused("needs edges", "direct edges")
+    assert cli("stats", "g.yaml", "--full").refused("needs edges", "--projection pairs")
     assert cli("stats", "g.yaml", "--projection", "pairs", "--engine", "duckdb").refused("memory")
     assert cli("stats", "g.yaml", "--relation", "write").refused("did you mean writes")
     assert cli("stats", "g.yaml", "--relation", "has").refused("no endpoint of the type 'author'")

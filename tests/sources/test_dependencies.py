@@ -7,7 +7,7 @@ import tomllib
 
 from support.graphs import ROOT
 
-DISTRIBUTIONS = {"bs4": "beautifulsoup4", "yaml": "pyyaml", "torch_geometric": "torch-geometric"}
+DISTRIBUTIONS = {"bs4": "beautifulsoup4", "yaml": "pyyaml"}
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
@@ -23,7 +23,10 @@ def imported():
 def test_what_is_imported_is_declared():
     extras = PROJECT["optional-dependencies"]
     for_users = [line for name in extras.keys() - {"test", "dev"} for line in extras[name]]
-    declared = {re.match(r"[\w-]+", line)[0] for line in PROJECT["dependencies"] + for_users}
+    declared = {
+        re.match(r"[\w-]+", line)[0].replace("_", "-")
+        for line in PROJECT["dependencies"] + for_users
+    }
     modules = set(imported()) - sys.stdlib_module_names - {"graphaudit"}
     modules.discard("typing_extensions")  # only type checkers import it
-    assert {DISTRIBUTIONS.get(module, module) for module in modules} - declared == set()
+    assert {DISTRIBUTIONS.get(name, name.replace("_", "-")) for name in modules} - declared == set()

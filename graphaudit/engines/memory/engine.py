@@ -6,7 +6,6 @@ import numpy as np
 
 from graphaudit.engines.memory import shared, summary
 from graphaudit.engines.memory.measured import Measured, class_sizes
-from graphaudit.engines.memory.summary import summarise_multi_label
 from graphaudit.kernels import arrays
 from graphaudit.kernels.components import components
 from graphaudit.kernels.types import Array, Ids
@@ -94,10 +93,11 @@ class MemoryEngine:
         return None
 
     def multi_label_summary(self) -> MultiLabelSummary | None:
-        target = self._graph.target
-        return (
-            summarise_multi_label(self._graph, target) if isinstance(target, MultiLabel) else None
-        )
+        if not isinstance(target := self._graph.target, MultiLabel):
+            return None
+        if isinstance(links := self._graph.links, SharedNeighbours):
+            return shared.summarise_multi_label(self._graph, links, target)
+        return summary.summarise_multi_label(self._graph, target)
 
     def walks(self, hops: int) -> Walks:
         from graphaudit.engines.memory.adjacency import Adjacency

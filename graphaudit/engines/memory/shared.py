@@ -15,7 +15,7 @@ from msgspec import Struct
 from graphaudit import budget, footprint
 from graphaudit.engines.memory.measured import class_sizes
 from graphaudit.engines.memory.summary import centred_values, core_nodes
-from graphaudit.kernels import arrays, parallel
+from graphaudit.kernels import arrays, bits, parallel
 from graphaudit.kernels.runs import MINOR_BITS, run_starts, split_keys
 from graphaudit.kernels.types import Array
 from graphaudit.measures.tally import tally
@@ -26,10 +26,11 @@ from graphaudit.model.summaries import (
     HUB_SHARE,
     Cells,
     EdgeStatistics,
+    MultiLabelSummary,
     Summary,
     largest_hubs,
 )
-from graphaudit.model.targets import numeric_values
+from graphaudit.model.targets import MultiLabel, numeric_values
 
 # Beyond these sizes a table is sparse. They affect only time and memory.
 _DENSE_CELLS, _DENSE_CELLS_PER_MEMBER, _DENSE_WIDTH = 1 << 22, 8, 1000
@@ -125,6 +126,41 @@ def summarise(graph: Graph, shared: SharedNeighbours) -> Summary:
         measured_edges=(int(degrees.sum()) + 1) // 2,
         edge_statistics=_edge_statistics(graph, shared, groups, degrees, norms),
         target_moments=None if values is None else _moments(groups, degrees, values),
+    )
+
+
+def summarise_multi_label(
+    graph: Graph, shared: SharedNeighbours, target: MultiLabel
+) -> MultiLabelSummary:
+    """Return the summary of a graph of shared neighbours with a multi-label target.
+
+    A shared node at which c of the k members have a label adds c (c - 1) / (2 (k - 1)) to the
+    weight of the edges that share it.
+    """
+    groups, count = member_groups(graph, shared), len(target.names)
+    degrees, _ = degrees_and_norms(groups, graph.nodes)
+
+    def sum_block(block: Groups) -> Array:
+        bitsets, starts = (
+            target.bitsets.take(block.members, axis=0),
+            block.sizes.cumsum() - block.sizes,
+        )
+        both = np.zeros(count)
+        for label in range(count):
+            counts = np.add.reduceat(bits.column(bitsets, label), starts, dtype=np.float64)
+            both[label] = (counts * (counts - 1) / (block.sizes - 1)).sum() / 2
+        return both
+
+    filled = [block for block in groups if len(block.members)]
+    return MultiLabelSummary(
+        names=target.names,
+        sizes=bits.totals(target.bitsets, count).astype(np.int64),
+        ends=bits.totals(target.bitsets, count, degrees.astype(float)),
+        both=sum(parallel.ordered_map(sum_block, filled), np.zeros(count)),
+        jaccard=None,
+        weight=float(degrees.sum()) / 2,
+        measured_edges=(int(degrees.sum()) + 1) // 2,
+        connected=int(np.count_nonzero(degrees)),
     )
 
 

@@ -48,6 +48,10 @@ class NodeLine(Struct, frozen=True):
     values: str  # the features in node.dat, and the labels in label.dat
 
 
+def _empty(file: File) -> InputError:
+    return InputError(f"{file.name} is empty.", "check that the download is complete")
+
+
 def _node_lines(file: File) -> Iterator[NodeLine]:
     for number, line in numbered_lines(file):
         cells = [cell.strip() for cell in line.split("\t", 3)]
@@ -113,6 +117,8 @@ class HgbFolder:
         files = {part: self.files[path] for part, path in LABEL_FILES.items() if path in self.files}
         labels = {part: list(_node_lines(file)) for part, file in files.items()}
         for part, nodes in labels.items():
+            if not nodes:
+                raise _empty(files[part])
             for node in nodes:
                 if self.node_types.get(node.id) != node.type:
                     raise InputError(
@@ -128,7 +134,7 @@ class HgbFolder:
         file = self.files[LINKS]
         with reading(file.name, "HGB's links"):
             if next(numbered_lines(file), None) is None:
-                raise InputError(f"{file.name} is empty.", "check that the download is complete")
+                raise _empty(file)
             lines = (line for _, line in numbered_lines(file))
             dtype = [(name, float if name == "weight" else np.int64) for name in _LINK_COLUMNS]
             links = np.loadtxt(lines, dtype, ndmin=1)

@@ -67,6 +67,11 @@ def select_exactly(column: Attribute) -> Selection:
     return select(column)
 
 
+def select_array_literal(column: Attribute) -> Selection:
+    """Select an array as text, which keeps the dimensions that the driver would flatten."""
+    return Selection(f"{quote_identifier(column.name)}::text")
+
+
 def _as_opaque(type_name: str, texts: Arrow) -> Arrow:
     dtype = pa.opaque(pa.large_string(), type_name, POSTGRESQL)
     return dtype.wrap_array(arrays.contiguous(texts).cast(pa.large_string()))

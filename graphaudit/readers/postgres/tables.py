@@ -12,7 +12,7 @@ from graphaudit.readers import connections
 from graphaudit.readers.databases import ServerTable, quote_identifier
 from graphaudit.readers.files import File, Folder
 from graphaudit.readers.postgres import column_types
-from graphaudit.readers.postgres.catalogue import Catalogue
+from graphaudit.readers.postgres.catalogue import Attribute, Catalogue
 from graphaudit.readers.postgres.column_types import Selection
 from graphaudit.readers.postgres.snapshot import ServerSnapshot
 
@@ -95,7 +95,7 @@ class _TableReader:
             raise InputError(f"{name} has no columns.", "name another table").about(name)
         self._names = tuple(column.name for column in columns)
         self._selections = list(map(column_types.select, columns))
-        self._exact_selections = list(map(column_types.select_exactly, columns))
+        self._columns = columns
         self._keys = catalogue.keys(relation, set(self._names))
         self._leading_rows: dict[str, str] = {}  # by SQL expression
         self._source = ".".join(map(quote_identifier, (relation.schema, relation.name)))
@@ -171,11 +171,19 @@ class _TableReader:
                 yield partial(batch, columns, offset)
             offset += len(columns[0])
 
+    def _select_exactly(self, column: Attribute) -> Selection:
+        if column.is_array:
+            is_nested = f"array_ndims({quote_identifier(column.name)}) > 1"
+            query = f"SELECT EXISTS (SELECT FROM {self._source} WHERE {is_nested})"
+            if self._fetch(query)[0][0].as_py():
+                return column_types.select_array_literal(column)
+        return column_types.select_exactly(column)
+
     def _stored_columns(self, positions: Sequence[int]) -> list[Any]:
         """Convert each column as a whole, since the type of a numeric depends on its values."""
         import pyarrow as pa
 
-        wanted = [self._exact_selections[position] for position in positions]
+        wanted = [self._select_exactly(self._columns[position]) for position in positions]
         where = row_locator(self._name)
         parts = (partial(Batch, columns, where) for columns in self._batches(wanted))
         batches = gather_parts(self._name, self._rows, parts, copies=1)
