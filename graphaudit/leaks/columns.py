@@ -1,23 +1,44 @@
-"""The leak tests on the feature columns."""
+"""The leak tests on the feature columns, and the decision between an error and a warning."""
 
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
 
-from graphaudit.errors import listed
-from graphaudit.kernels import matrices, parallel
-from graphaudit.kernels.arrays import dense
-from graphaudit.kernels.types import Matrix
-from graphaudit.leaks.markers import MarkerTest
-from graphaudit.leaks.predictability import SingleColumnTest, prediction_message
+from graphaudit.errors import listed, quoted
+from graphaudit.kernels import parallel
+from graphaudit.leaks.candidates import Candidate, date_offsets, feature_candidates, word_flags
+from graphaudit.leaks.conditions import Contains, OneOf, Presence, Range
+from graphaudit.leaks.formulas import find_formulas, is_banded_target
+from graphaudit.leaks.markers import Marker, MarkerTest, strongest
+from graphaudit.leaks.predictability import prediction_message
 from graphaudit.leaks.results import Leak, LeakAudit
-from graphaudit.model.features import FeatureMatrix
+from graphaudit.model.columns import RawColumn
 from graphaudit.model.graph import Graph
+from graphaudit.model.targets import numeric_values
 
-_MIN_LEAK_SCORE = 0.9  # the share of the majority-class baseline's error that a leak removes
-_MAX_ONE_HOT_CLASSES = 1000  # with more classes, one-hot labels are not searched for
-RULES = ("feature-leakage", "suspicious-feature")
+ERROR, WARNING = RULES = ("feature-leakage", "suspicious-feature")
+_MIN_LOOKUP_SCORE = 0.9  # the share of the baseline's error that a copy of the label removes
+_COPY_CORRELATION = 0.9  # from here on, a marker is a copy of its class even if it is not pure
+_MIN_WORD_RECALL = 0.3
+_NODES_PER_CODE = 4  # whole numbers that repeat this often may be codes, whose order means nothing
+# A column is one of many if at least this number of others have this share of its correlation.
+_MIN_PEERS, _PEER_RATIO = 2, 0.6
+# Up to this many columns stand out if all others have at most this share of their strength.
+_MAX_STANDOUTS, _STANDOUT_RATIO = 3, 0.5
+_STANDOUT_PRECISION = 0.95  # suffices for an error, in a column that stands out
+_MIN_SUSPICIOUS_CORRELATION, _MIN_SUSPICIOUS_RECALL = 0.6, 0.3
+_MIN_SUSPICIOUS_SCORE = 0.6  # of the lookup table, for a regression target
+_MAX_FLAGS = 8  # that count as a few
+
+
+class _Scan(Struct, frozen=True, eq=False):
+    """What one column shows on its own."""
+
+    candidate: Candidate
+    markers: list[Marker]
+    score: float  # of the lookup table from its values to the label
 
 
 def audit_columns(graph: Graph, test: MarkerTest) -> LeakAudit:
@@ -27,73 +48,209 @@ def audit_columns(graph: Graph, test: MarkerTest) -> LeakAudit:
     if not test.has_enough_data:
         reason = "too few nodes are outside the majority class"
         return LeakAudit(not_run=dict.fromkeys(RULES, reason))
-    features, leaks = graph.features.read(), []
-    for scored in predictive_columns(features, SingleColumnTest(graph)):
-        names = tuple(dict.fromkeys(map(features.column_name, scored.columns)))
-        message = prediction_message(listed(names), scored.score)
-        leaks.append(Leak(rule=RULES[0], message=message, strength=scored.score, columns=names))
-    return LeakAudit(leaks=tuple(leaks), columns=tuple(features.columns_by_name()))
+    features = graph.features.read()
+    candidates = feature_candidates(features, test.sample)
+    offsets = date_offsets(graph, [candidate.column for candidate in candidates], test.nodes)
+    scans = list(parallel.ordered_map(partial(_scan, test=test), [*candidates, *offsets]))
+    leaks: list[Leak] = []
+    named: set[str] = set()
+    # Each step sees only the columns that no earlier one named, so that a leak hides no other.
+    for step in (_copies, _formulas, _standouts):
+        remaining = [scan for scan in scans if scan.candidate.source not in named]
+        new_leaks = list(step(remaining, test))
+        if step is _formulas:
+            new_leaks += _flags_together(scans, test)
+        for leak in sorted(new_leaks, key=_most_serious_first):
+            if not named.issuperset(leak.columns):
+                leaks.append(leak)
+                named.update(leak.columns)
+    names = [column.name for column in features.raw.columns] + [*features.columns_by_name()]
+    return LeakAudit(
+        leaks=tuple(sorted(leaks, key=_most_serious_first)),
+        columns=tuple(dict.fromkeys(names)),
+        untested=features.raw.unexamined,
+    )
 
 
-class ColumnScore(Struct, frozen=True):
-    """Feature columns that predict the label, and their score in the single-column test."""
-
-    columns: list[int]
-    score: float
+def _most_serious_first(leak: Leak) -> tuple[bool, float, tuple[str, ...]]:
+    return not leak.is_error, -leak.strength, leak.columns
 
 
-def predictive_columns(features: FeatureMatrix, test: SingleColumnTest) -> list[ColumnScore]:
-    """Return the numeric columns, categorical columns and one-hot groups that predict the label."""
-    rows = matrices.take(features.matrix, test.nodes)
-    sample: Any = np.asfortranarray(rows) if isinstance(rows, np.ndarray) else rows.tocsc()
-    # All zeros of a column predict one class, so a mostly zero column cannot reach the threshold.
-    nonzero_weight = test.weights @ (sample != 0)
-    missing = {name: rows[test.nodes] for name, rows in features.missing().items()}
-    is_candidate = nonzero_weight >= _MIN_LEAK_SCORE * test.baseline_error
-    is_candidate[[column for column, name in enumerate(features.sources) if name in missing]] = True
-
-    def score_column(column: int) -> ColumnScore:
-        values = dense(sample[:, [column]])[:, 0]
-        return ColumnScore(
-            [column], test.score_column(values, missing.get(features.column_name(column)))
+def _scan(candidate: Candidate, test: MarkerTest) -> _Scan:
+    column = candidate.column
+    is_missing = column.is_missing
+    values = np.where(is_missing, np.nan, column.values)
+    markers = [] if candidate.is_derived else test.presence_markers(is_missing)
+    if not column.has_codes:
+        markers += test.range_markers(values)
+    if column.has_codes or _may_be_codes(values[~is_missing]):
+        markers += test.set_markers(values)
+    if column.kind == "text" or (column.has_codes and not _may_be_codes(values[~is_missing], 0)):
+        flags, words = word_flags(column)
+        counts = flags.sum(axis=0)
+        markers += test.flag_markers(
+            flags, lambda word: Contains(words[word], int(counts[word])), _MIN_WORD_RECALL
         )
-
-    scored = list(parallel.ordered_map(score_column, np.flatnonzero(is_candidate).tolist()))
-    for name, columns in features.columns_by_name().items() if features.categories else ():
-        if (categories := features.categories.get(name)) is not None:
-            codes = dense(sample[:, columns]).argmax(axis=1)
-            is_missing = codes == categories.index("") if "" in categories else None
-            scored.append(ColumnScore(columns, test.score_column(codes, is_missing)))
-    leaks = [leak for leak in scored if leak.score >= _MIN_LEAK_SCORE]
-    if 0 < test.labels.max() < _MAX_ONE_HOT_CLASSES:
-        known_columns = [column for leak in leaks for column in leak.columns]
-        if (one_hot := _score_one_hot(sample, test, known_columns)).score >= _MIN_LEAK_SCORE:
-            leaks.append(one_hot)
-    return leaks
+    score = 0.0
+    # The lookup table of a class label can only score well if some class has a marker.
+    is_worth_scoring = markers or test.sample.class_count != 2 or is_missing.any()
+    if test.lookup.has_enough_data and is_worth_scoring:
+        score = test.lookup.score_column(values, is_missing if is_missing.any() else None)
+    return _Scan(candidate, markers, score)
 
 
-def _score_one_hot(sample: Matrix, test: SingleColumnTest, known_columns: list[int]) -> ColumnScore:
-    """Score the best indicator column of each class, in any position, outside `known_columns`.
+def _may_be_codes(values: np.ndarray, min_distinct: int = 4) -> bool:
+    """Return whether the values are whole numbers that repeat often."""
+    if (values != values.round()).any():
+        return False
+    distinct = np.count_nonzero(np.diff(np.sort(values))) + 1
+    return bool(min_distinct <= distinct <= len(values) / _NODES_PER_CODE)
 
-    Nodes with no indicator set get the largest remaining class, as in drop-first encoding.
+
+def _copies(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
+    """Yield the columns that are leaks however strong the other columns are."""
+    target = numeric_values(test.sample.target)
+    for scan in scans:
+        column, source = scan.candidate.column, (scan.candidate.source,)
+        decisive = strongest([m for m in scan.markers if _is_decisive(m, scan.candidate)])
+        if scan.score >= _MIN_LOOKUP_SCORE:
+            # With two classes, one marker tells the whole story.
+            if test.sample.class_count == 2 and target is None:
+                decisive = strongest([marker for marker in scan.markers if marker.is_leak])
+                if decisive is not None:
+                    yield _marker_leak(ERROR, decisive, scan.candidate, test)
+                    continue
+            yield _lookup_leak(ERROR, scan)
+        elif decisive is not None:
+            yield _marker_leak(ERROR, decisive, scan.candidate, test)
+        elif target is not None and is_banded_target(column, target[test.nodes]):
+            message = f"Each value of {column.name} stands for its own interval of the target."
+            yield Leak(rule=ERROR, message=message, strength=1, columns=source)
+
+
+def _is_decisive(marker: Marker, candidate: Candidate) -> bool:
+    """Return whether a marker gives its class away with a condition that is not a matter of degree.
+
+    An honest measurement can have a pure tail. A category, a word, a missing value or any value
+    but the default is pure because of how it was recorded.
     """
-    from scipy import sparse
+    if not ((marker.is_pure and marker.covers_class) or marker.correlation >= _COPY_CORRELATION):
+        return False
+    column, condition = candidate.column, marker.condition
+    if column.has_codes or not isinstance(condition, Range | OneOf):
+        return True
+    others = column.values[~condition.holds(column) & ~column.is_missing]
+    return not len(others) or bool(others.min() == others.max())
 
-    is_dense = isinstance(sample, np.ndarray)
-    midrange = (sample.max(axis=0) + sample.min(axis=0)) / 2 if is_dense else 0
-    is_set = sparse.csr_array(sample > midrange).astype(np.float32)
-    predicted, columns = np.empty(len(test.labels)), set()
-    members = sparse.csr_array((test.weights, (np.arange(len(test.labels)), test.labels)))
-    for train, held_out in (test.folds, test.folds[::-1]):
-        hits = (members[train].T @ is_set[train]).tocoo()
-        sizes, totals = members[train].sum(axis=0), hits.sum(axis=0)
-        f1 = 2 * hits.data / (sizes[hits.row] + totals[hits.col])
-        good = np.flatnonzero((f1 > _MIN_LEAK_SCORE) & ~np.isin(hits.col, known_columns))
-        best_last = good[f1[good].argsort()]
-        column_of_class = {int(hits.row[hit]): int(hits.col[hit]) for hit in best_last}
-        sizes[list(column_of_class)] = -1
-        predicted[held_out] = sizes.argmax()
-        for label, column in column_of_class.items():
-            predicted[held_out][is_set[held_out][:, [column]].nonzero()[0]] = label
-        columns |= set(column_of_class.values())
-    return ColumnScore(sorted(columns), test.score_predictions(predicted))
+
+def _formulas(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
+    if (target := numeric_values(test.sample.target)) is not None:
+        columns = [scan.candidate.column for scan in scans if not scan.candidate.is_derived]
+        yield from find_formulas(columns, target[test.nodes], test.sample.label_name or "target")
+
+
+def _flags_together(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
+    """Yield the few columns that each mark a part of a class, and together most of it."""
+    flags: dict[int, list[tuple[Marker, Candidate]]] = {}
+    for scan in scans:
+        if scan.candidate.is_word or scan.candidate.is_derived:
+            continue
+        best = {m.label: m for m in scan.markers[::-1] if _is_flag(m, scan.candidate.column)}
+        for label, marker in best.items():
+            flags.setdefault(label, []).append((marker, scan.candidate))
+    for label, parts in flags.items():
+        parts.sort(key=lambda part: (-part[0].recall, part[1].source))
+        masks = [
+            marker.condition.holds(candidate.column)
+            for marker, candidate in parts[:_MAX_FLAGS]
+            if not isinstance(marker.condition, Contains)
+        ]
+        names = tuple(candidate.source for _, candidate in parts[:_MAX_FLAGS])
+        for union in test.mask_markers(np.any(masks, axis=0), Presence(True)):
+            if len(names) > 1 and union.label == label and union.is_leak:
+                message = f"A flag in any of {listed(names)} {union.effect}."
+                yield Leak(rule=ERROR, message=message, strength=union.recall, columns=names)
+
+
+def _is_flag(marker: Marker, column: RawColumn) -> bool:
+    """Return whether a marker is precise, and means that a column leaves its usual value."""
+    if marker.precision < _STANDOUT_PRECISION or isinstance(marker.condition, Contains):
+        return False
+    others = column.values[~marker.condition.holds(column)]
+    return 2 * len(others) > len(column.values) and len(np.unique(others)) == 1
+
+
+def _standouts(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
+    """Yield the columns that are leaks, or suspicious, because the others are much weaker."""
+    correlations: dict[int, dict[str, float]] = {}
+    pure_recalls: dict[int, dict[str, float]] = {}
+    for scan in scans:
+        source = scan.candidate.source
+        for marker in scan.markers:
+            by_source = correlations.setdefault(marker.label, {})
+            by_source[source] = max(by_source.get(source, 0), marker.correlation)
+            by_source = pure_recalls.setdefault(marker.label, {})
+            by_source[source] = max(by_source.get(source, 0), marker.recall * marker.is_pure)
+    scores = {scan.candidate.source: scan.score for scan in scans if not scan.candidate.is_derived}
+    for scan in scans:
+        candidate = scan.candidate
+        by_rule: dict[str | None, list[Marker]] = {}
+        for marker in scan.markers:
+            strengths = correlations[marker.label], pure_recalls[marker.label]
+            rule = _relative_rule(marker, candidate, *strengths, column_count=len(scores))
+            by_rule.setdefault(rule, []).append(marker)
+        for rule in RULES:
+            if (best := strongest(by_rule.get(rule, []))) is not None:
+                yield _marker_leak(rule, best, candidate, test)
+        if (
+            not scan.markers
+            and scan.score >= _MIN_SUSPICIOUS_SCORE
+            and _stands_out(scan.score, scores, len(scores))
+        ):
+            yield _lookup_leak(WARNING, scan)
+
+
+def _relative_rule(
+    marker: Marker,
+    candidate: Candidate,
+    correlations: dict[str, float],
+    pure_recalls: dict[str, float],
+    column_count: int,
+) -> str | None:
+    """Return the rule that a marker breaks, given every column's strength for the same class."""
+    stands_out = _stands_out(marker.correlation, correlations, column_count)
+    if candidate.is_word or isinstance(marker.condition, Contains):
+        if marker.is_pure and marker.covers_class:
+            return ERROR
+        return WARNING if marker.is_leak and stands_out else None
+    peers = sum(other >= _PEER_RATIO * marker.correlation for other in correlations.values()) - 1
+    if marker.is_leak and (peers < _MIN_PEERS or stands_out):
+        return ERROR
+    if stands_out and marker.correlation >= _MIN_SUSPICIOUS_CORRELATION:
+        return ERROR if marker.covers_class and marker.precision >= _STANDOUT_PRECISION else WARNING
+    if not marker.is_pure:
+        return None
+    # A value that exists for only one class was probably recorded because of the outcome.
+    if marker.condition == Presence(True):
+        return WARNING
+    is_large = marker.recall >= _MIN_SUSPICIOUS_RECALL and marker.correlation >= _MIN_WORD_RECALL
+    return WARNING if is_large and _stands_out(marker.recall, pure_recalls, column_count) else None
+
+
+def _stands_out(strength: float, strengths: dict[str, float], column_count: int) -> bool:
+    """Return whether only a few columns, and under a third of all, come near this strength."""
+    near = sum(other > _STANDOUT_RATIO * strength for other in strengths.values())
+    return near <= min(_MAX_STANDOUTS, column_count // 3)
+
+
+def _marker_leak(rule: str, marker: Marker, candidate: Candidate, test: MarkerTest) -> Leak:
+    effect, condition = marker.effect, marker.condition
+    if candidate.whole is not None and not isinstance(condition, Contains):
+        effect = test.exact_effect(marker.label, condition.holds(candidate.whole))
+    message = condition.describe(candidate.column) + f" {effect}."
+    return Leak(rule=rule, message=message, strength=marker.recall, columns=(candidate.source,))
+
+
+def _lookup_leak(rule: str, scan: _Scan) -> Leak:
+    message = prediction_message(quoted(scan.candidate.column.name), scan.score)
+    return Leak(rule=rule, message=message, strength=scan.score, columns=(scan.candidate.source,))

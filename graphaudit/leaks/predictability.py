@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
+from graphaudit.leaks.sample import FOLDS, LabelSample
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import Regression
 
-_SAMPLE_SIZE, _MIN_PER_CLASS = 6000, 200  # nodes; small classes are oversampled up to the second
 _MIN_BASELINE_ERRORS = 12  # fewer errors could be avoided by chance
 _MAX_MISSING_SHARE = 0.8  # up to this share, a column is also scored on its present values alone
 _NODES_PER_BIN = 5  # for a column whose values are mostly distinct
@@ -18,29 +17,19 @@ class SingleColumnTest:
     """Scores a column by two-fold cross-validation of a lookup table from value to label.
 
     The score is the share of the majority-class baseline's error that the table removes. For a
-    regression target, the error is the RMSE of the ranks and the baseline is their mean. The nodes
-    are sampled by hashed id, and rare classes are oversampled and weighted down.
+    regression target, the error is the RMSE of the ranks and the baseline is their mean.
     """
 
-    def __init__(self, graph: Graph) -> None:
-        labelled = np.flatnonzero(graph.target.labelled)
-        labels = graph.labels[labelled]
-        sizes = np.bincount(labels, minlength=1)
-        per_class = min(_MIN_PER_CLASS, 4 * _SAMPLE_SIZE / len(sizes))
-        overall_rate = _SAMPLE_SIZE / max(len(labels), 1)
-        rates = np.maximum(overall_rate, per_class / np.maximum(sizes, 1)).clip(max=1)
-        keys = scramble(text_hashes(graph.ids))[labelled]
-        is_chosen = keys / 2.0**64 <= rates[labels]
-        self.nodes = labelled[is_chosen][scramble(keys[is_chosen]).argsort()]
-        self.weights = 1 / rates[graph.labels[self.nodes]]
+    def __init__(self, graph: Graph, sample: LabelSample | None = None) -> None:
+        sample = LabelSample(graph) if sample is None else sample
+        self.nodes, self.weights = sample.nodes, sample.weights
         # Classes are numbered in order of appearance, so that their names break no ties.
         _, first_rows, codes = np.unique(
             graph.labels[self.nodes], return_index=True, return_inverse=True
         )
         self.labels = first_rows.argsort().argsort()[codes]
-        sizes = sizes[graph.labels[self.nodes[np.sort(first_rows)]]] if len(first_rows) else sizes
+        sizes = np.bincount(self.labels, self.weights, minlength=1)
         self._classes, self._ranks = len(sizes), None
-        self.folds = slice(0, None, 2), slice(1, None, 2)
         self.majority_class = int(sizes.argmax())
         is_minority = self.labels != self.majority_class
         self.baseline_error = float(self.weights @ is_minority)
@@ -54,7 +43,7 @@ class SingleColumnTest:
         """Return the score of a column that has one value for each of `nodes`."""
         predicted = np.empty(len(values))
         values = values if is_missing is None else np.where(is_missing, -np.inf, values)
-        for train, held_out in (self.folds, self.folds[::-1]):
+        for train, held_out in (FOLDS, FOLDS[::-1]):
             ordered = np.sort(values[train])
             bin_starts = distinct_values(ordered)
             if 2 * len(bin_starts) > len(ordered):
