@@ -2,25 +2,37 @@
 
 import numpy as np
 
-from graphaudit.checks.evidence import Defects, Evidence
+from graphaudit.checks.evidence import Defects, Evidence, NotRun
 from graphaudit.errors import listed
 from graphaudit.kernels import arrays
-from graphaudit.leaks.columns import predictive_columns
 from graphaudit.leaks.predictability import prediction_message
 from graphaudit.model.findings import Defect
 from graphaudit.model.ids import id_order
 
+_MAX_SEPARATE_LEAKS = 8
 _MIN_ORDER_SCORE = 0.5  # the share of the majority-class baseline's error that the order removes
 
 
 def feature_leakage(evidence: Evidence) -> Defects:
-    features = evidence.nodes.features()
-    if leaks := predictive_columns(features, evidence.nodes.column_test()):
-        names = dict.fromkeys(
-            features.column_name(column) for leak in leaks for column in leak.columns
-        )
-        score = max(leak.score for leak in leaks)
-        yield Defect(prediction_message(listed(names), score), columns=tuple(names))
+    return _column_defects(evidence, "feature-leakage")
+
+
+def suspicious_feature(evidence: Evidence) -> Defects:
+    return _column_defects(evidence, "suspicious-feature")
+
+
+def _column_defects(evidence: Evidence, rule: str) -> Defects:
+    """Report each leak of a rule. If there are many, as with one-hot labels, report them as one."""
+    evidence.nodes.features()  # raises NotRun with the reason if there are none
+    audit = evidence.nodes.leak_audit
+    if rule in audit.not_run:
+        raise NotRun(audit.not_run[rule])
+    if len(leaks := audit.of_rule(rule)) <= _MAX_SEPARATE_LEAKS:
+        yield from (Defect(leak.message, columns=leak.columns) for leak in leaks)
+        return
+    columns = tuple(dict.fromkeys(name for leak in leaks for name in leak.columns))
+    message = f"{len(columns):,} columns give the label away: {listed(columns)}. "
+    yield Defect(message + leaks[0].message, columns=columns)
 
 
 def order_leakage(evidence: Evidence) -> Defects:

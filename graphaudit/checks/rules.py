@@ -77,6 +77,11 @@ RULES = {
     "drift": Rule(
         "error", metrics.drift, "if the change is intended, run with --update-baseline", "each"
     ),
+    "suspicious-feature": Rule(
+        "warning",
+        leakage.suspicious_feature,
+        "check when these columns become known, and leave them out or waive this rule",
+    ),
     "tiny-class": Rule(
         "warning", counts.tiny_class, "merge or drop these classes, or label more nodes"
     ),

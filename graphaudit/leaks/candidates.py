@@ -1,6 +1,5 @@
 """The columns that the leak tests examine, on the sampled nodes."""
 
-import re
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
@@ -11,11 +10,11 @@ from msgspec import Struct
 from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array
+from graphaudit.leaks.conditions import split_words
 from graphaudit.leaks.sample import LabelSample
 from graphaudit.model.columns import RawColumn
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
-from graphaudit.model.targets import numeric_values
 
 _NARROW_WIDTH = 128  # of a wider matrix, only the columns that pass a screening are tested
 _SCREENED_COLUMNS = 64  # pass it in any case
@@ -26,8 +25,6 @@ _SECONDS_PER_DAY = 86_400
 _YEARS = 1900, 2100  # whole numbers in this range may be years
 _SHORTEST_MONTH, _LONGEST_MONTH = 28, 31
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MAX_TEXT_LENGTH = 2000  # characters of each text that are searched for words
-_WORD = re.compile(r"[^\W_]+")
 
 
 class Candidate(Struct, frozen=True, eq=False):
@@ -77,8 +74,8 @@ def _screening_scores(rows: Any, sample: LabelSample) -> Array:
     positions = sample.member_classes, sample.member_rows
     shape = sample.class_count, len(sample)
     targets = sparse.csr_array((np.ones(len(sample.member_rows), np.float32), positions), shape)
-    if (values := numeric_values(sample.target)) is not None:
-        ranks = values[sample.nodes].argsort().argsort() / len(sample)
+    if (values := sample.numbers) is not None:
+        ranks = values.argsort().argsort() / len(sample)
         targets = sparse.vstack([targets, sparse.csr_array(ranks[None])], format="csr")
     sums = targets.sum(axis=1)[:, None]
     spreads = (targets * targets).sum(axis=1)[:, None] - sums**2 / len(sample)
@@ -109,7 +106,7 @@ def word_flags(column: RawColumn) -> tuple[Any, list[str]]:
     is_present = ~column.is_missing
     codes, rows = np.unique(column.values[is_present], return_inverse=True)
     texts = [
-        set(_WORD.findall(text[:_MAX_TEXT_LENGTH].lower()))
+        split_words(text)
         for text in column.categories.take(codes).to_pylist()
     ]
     words = sorted(set[str]().union(*texts))
@@ -130,8 +127,8 @@ def date_offsets(graph: Graph, columns: list[RawColumn], nodes: Array) -> Iterat
     dates = [column for column in columns if column.kind == "date"]
     dates = sorted(dates, key=lambda date: (date.is_missing.sum(), date.name))[:_MAX_DATES]
     sources = {date.name for date in dates}
-    times, time_name = graph.task.times, graph.origin.columns.get("node_time", "the node's time")
-    if times is not None and times.is_date and time_name not in sources:
+    times, time_name = graph.task.times, "the node's time"
+    if times is not None and times.is_date:
         dates.append(RawColumn(time_name, "date", times.values[nodes]))
     if dates and (assembled := _assembled_date(columns)) is not None:
         dates.append(assembled)

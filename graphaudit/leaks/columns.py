@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from graphaudit.errors import listed, quoted
 from graphaudit.kernels import parallel
+from graphaudit.kernels.types import Array
 from graphaudit.leaks.candidates import Candidate, date_offsets, feature_candidates, word_flags
 from graphaudit.leaks.conditions import Contains, OneOf, Presence, Range
 from graphaudit.leaks.formulas import find_formulas, is_banded_target
@@ -16,7 +17,6 @@ from graphaudit.leaks.predictability import prediction_message
 from graphaudit.leaks.results import Leak, LeakAudit
 from graphaudit.model.columns import RawColumn
 from graphaudit.model.graph import Graph
-from graphaudit.model.targets import numeric_values
 
 ERROR, WARNING = RULES = ("feature-leakage", "suspicious-feature")
 _MIN_LOOKUP_SCORE = 0.9  # the share of the baseline's error that a copy of the label removes
@@ -54,12 +54,10 @@ def audit_columns(graph: Graph, test: MarkerTest) -> LeakAudit:
     scans = list(parallel.ordered_map(partial(_scan, test=test), [*candidates, *offsets]))
     leaks: list[Leak] = []
     named: set[str] = set()
-    # Each step sees only the columns that no earlier one named, so that a leak hides no other.
-    for step in (_copies, _formulas, _standouts):
+    # Columns are compared only with those that no earlier step named, so a leak hides no other.
+    for step in (_copies, _formulas, _flags_together, _standouts):
         remaining = [scan for scan in scans if scan.candidate.source not in named]
-        new_leaks = list(step(remaining, test))
-        if step is _formulas:
-            new_leaks += _flags_together(scans, test)
+        new_leaks = step(remaining if step is _standouts else scans, test)
         for leak in sorted(new_leaks, key=_most_serious_first):
             if not named.issuperset(leak.columns):
                 leaks.append(leak)
@@ -99,7 +97,7 @@ def _scan(candidate: Candidate, test: MarkerTest) -> _Scan:
     return _Scan(candidate, markers, score)
 
 
-def _may_be_codes(values: np.ndarray, min_distinct: int = 4) -> bool:
+def _may_be_codes(values: Array, min_distinct: int = 4) -> bool:
     """Return whether the values are whole numbers that repeat often."""
     if (values != values.round()).any():
         return False
@@ -109,7 +107,7 @@ def _may_be_codes(values: np.ndarray, min_distinct: int = 4) -> bool:
 
 def _copies(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
     """Yield the columns that are leaks however strong the other columns are."""
-    target = numeric_values(test.sample.target)
+    target = test.sample.numbers
     for scan in scans:
         column, source = scan.candidate.column, (scan.candidate.source,)
         decisive = strongest([m for m in scan.markers if _is_decisive(m, scan.candidate)])
@@ -123,7 +121,7 @@ def _copies(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
             yield _lookup_leak(ERROR, scan)
         elif decisive is not None:
             yield _marker_leak(ERROR, decisive, scan.candidate, test)
-        elif target is not None and is_banded_target(column, target[test.nodes]):
+        elif target is not None and is_banded_target(column, target):
             message = f"Each value of {column.name} stands for its own interval of the target."
             yield Leak(rule=ERROR, message=message, strength=1, columns=source)
 
@@ -144,9 +142,9 @@ def _is_decisive(marker: Marker, candidate: Candidate) -> bool:
 
 
 def _formulas(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
-    if (target := numeric_values(test.sample.target)) is not None:
+    if (target := test.sample.numbers) is not None:
         columns = [scan.candidate.column for scan in scans if not scan.candidate.is_derived]
-        yield from find_formulas(columns, target[test.nodes], test.sample.label_name or "target")
+        yield from find_formulas(columns, target, test.sample.label_name or "target")
 
 
 def _flags_together(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
@@ -160,16 +158,20 @@ def _flags_together(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
             flags.setdefault(label, []).append((marker, scan.candidate))
     for label, parts in flags.items():
         parts.sort(key=lambda part: (-part[0].recall, part[1].source))
-        masks = [
-            marker.condition.holds(candidate.column)
-            for marker, candidate in parts[:_MAX_FLAGS]
-            if not isinstance(marker.condition, Contains)
-        ]
-        names = tuple(candidate.source for _, candidate in parts[:_MAX_FLAGS])
-        for union in test.mask_markers(np.any(masks, axis=0), Presence(True)):
-            if len(names) > 1 and union.label == label and union.is_leak:
-                message = f"A flag in any of {listed(names)} {union.effect}."
+        del parts[_MAX_FLAGS:]
+        names = tuple(candidate.source for _, candidate in parts)
+        is_flagged = _any_flag([(marker, candidate.column) for marker, candidate in parts])
+        for union in test.mask_markers(is_flagged, Presence(True)) if len(parts) > 1 else ():
+            if union.label == label and union.is_leak:
+                wholes = [(marker, c.whole) for marker, c in parts if c.whole is not None]
+                is_exact = len(wholes) == len(parts)
+                effect = test.exact_effect(label, _any_flag(wholes)) if is_exact else union.effect
+                message = f"A flag in any of {listed(names)} {effect}."
                 yield Leak(rule=ERROR, message=message, strength=union.recall, columns=names)
+
+
+def _any_flag(flags: list[tuple[Marker, RawColumn]]) -> Array:
+    return np.asarray(np.any([marker.condition.holds(column) for marker, column in flags], axis=0))
 
 
 def _is_flag(marker: Marker, column: RawColumn) -> bool:
@@ -233,7 +235,8 @@ def _relative_rule(
     # A value that exists for only one class was probably recorded because of the outcome.
     if marker.condition == Presence(True):
         return WARNING
-    is_large = marker.recall >= _MIN_SUSPICIOUS_RECALL and marker.correlation >= _MIN_WORD_RECALL
+    # Much of a majority class can be pure without saying much about the others.
+    is_large = min(marker.recall, marker.correlation) >= _MIN_SUSPICIOUS_RECALL
     return WARNING if is_large and _stands_out(marker.recall, pure_recalls, column_count) else None
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 from msgspec import Struct
 
@@ -12,6 +14,8 @@ from graphaudit.privacy import Private
 
 _MIN_PUBLIC_COUNT = 10  # a value that fewer sampled nodes share could identify one of them
 _MAX_LISTED_VALUES = 4
+_MAX_TEXT_LENGTH = 2000  # characters of each text that are searched for words
+_WORD = re.compile(r"[^\W_]+")
 
 
 class Presence(Struct, frozen=True):
@@ -78,6 +82,11 @@ class Contains(Struct, frozen=True):
     word: str
     count: int  # of the sampled nodes that have it
 
+    def holds(self, column: RawColumn) -> Array:
+        assert column.categories is not None
+        has_word = [self.word in split_words(text) for text in column.categories.to_pylist()]
+        return np.asarray(np.array([*has_word, False])[column.values])
+
     def describe(self, column: RawColumn) -> str:
         text = f"The word {quoted(self.word)} in {column.name}"
         is_public = self.count >= _MIN_PUBLIC_COUNT
@@ -85,6 +94,11 @@ class Contains(Struct, frozen=True):
 
 
 Condition = Presence | Range | OneOf | Contains
+
+
+def split_words(text: str) -> set[str]:
+    """Return the distinct words of a text, in lower case."""
+    return set(_WORD.findall(text[:_MAX_TEXT_LENGTH].lower()))
 
 
 def _quoting(text: str, column: RawColumn, values: Array) -> str:

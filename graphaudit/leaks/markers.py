@@ -38,6 +38,7 @@ class Marker(Struct, frozen=True, kw_only=True, eq=False):
 
     label: int  # the class, as `LabelSample` numbers them
     condition: Condition
+    class_share: float  # of the labelled nodes
     recall: float  # the share of the class that meets the condition
     precision: float  # the share of the nodes that meet it which are in the class
     correlation: float  # Matthews correlation of the condition with the class
@@ -202,6 +203,7 @@ class MarkerTest:
             Marker(
                 label=int(labels[i]),
                 condition=condition(i),
+                class_share=float(share[i]),
                 recall=min(float(recall[i]), 1),
                 precision=float(precision[i]),
                 correlation=min(round(float(correlation[i]), 9), 1),
@@ -225,10 +227,10 @@ class MarkerTest:
 
 
 def strongest(markers: list[Marker]) -> Marker | None:
-    """Return the marker that best shows a leak. Of equal ones, the first is taken."""
+    """Return the marker that best shows a leak. Of equal ones, that of the rarest class."""
 
-    def rank(marker: Marker) -> tuple[bool, float]:
-        return marker.is_leak, marker.correlation
+    def rank(marker: Marker) -> tuple[bool, float, float]:
+        return marker.is_leak, round(marker.correlation, 2), -marker.class_share
 
     return max(markers, key=rank, default=None)
 

@@ -11,6 +11,7 @@ from graphaudit.model.targets import Classification, MultiLabel, Regression, Tar
 _SAMPLE_SIZE, _MIN_PER_CLASS = 8000, 300  # nodes; small classes are oversampled up to the second
 _MAX_OVERSAMPLED = 24_000  # nodes, in all small classes together
 _MIN_MODE_SHARE = 0.1  # a regression target's most common value is a class from this share on
+_MIN_COUNT_CLASSES = 10  # this many classes with whole numbers as names may be a count
 FOLDS = slice(0, None, 2), slice(1, None, 2)
 
 
@@ -32,6 +33,7 @@ class LabelSample:
         self.nodes = labelled[chosen]
         self.weights = 1 / rates[chosen]  # the number of labelled nodes that each stands for
         self.is_complete = len(chosen) == len(labelled)
+        self.numbers = _numbers(graph.target, self.nodes)  # the target, if it is numeric
         # A membership is a position in `nodes` with one of its classes.
         if isinstance(self._classes, MultiLabel):
             self.member_rows, classes = self._classes.truth(self.nodes).nonzero()
@@ -66,6 +68,17 @@ class LabelSample:
         if isinstance(self._classes, MultiLabel):
             return self._classes.take_columns(np.array([column])).labelled
         return np.asarray(self._classes.labels == column)
+
+
+def _numbers(target: Target, nodes: Array) -> Array | None:
+    """Return a numeric target's values. A count may have been read as classes."""
+    if isinstance(target, MultiLabel):
+        return None
+    if target.values is not None:
+        return np.asarray(target.values[nodes])
+    if len(target.names) < _MIN_COUNT_CLASSES or not all(map(str.isdecimal, target.names)):
+        return None
+    return np.asarray(np.array(target.names, np.float64)[target.labels[nodes]])
 
 
 def _as_classes(target: Target) -> Classification | MultiLabel:
