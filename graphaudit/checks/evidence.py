@@ -9,11 +9,13 @@ from graphaudit.checks.baseline import Baseline, Fingerprints, Metrics, Owner, c
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.base import Engine, NodesUnavailable
 from graphaudit.errors import GraphAuditError
+from graphaudit.leaks.audit import find_leaks
 from graphaudit.leaks.predictability import SingleColumnTest
+from graphaudit.leaks.results import LeakAudit
 from graphaudit.measures.catalogue import MULTI_LABEL_REASON
 from graphaudit.measures.chance import Chance
 from graphaudit.measures.judgement import Judgement
-from graphaudit.model.features import FeatureMatrix
+from graphaudit.model.features import FeatureMatrix, HeldFeatures
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph, Origin
 
@@ -79,6 +81,15 @@ class NodeEvidence:
         if isinstance(features, GraphAuditError):
             raise NotRun("the features could not be read")
         return features
+
+    @cached_property
+    def leak_audit(self) -> LeakAudit:
+        """The results of the leak tests, which are empty if the nodes are unavailable."""
+        if isinstance(self._graph, NodesUnavailable):
+            return LeakAudit()
+        features = self.features_or_error
+        held = HeldFeatures(features) if isinstance(features, FeatureMatrix) else None
+        return find_leaks(self._graph.with_features(held))
 
     @cached_property
     def fingerprints(self) -> Fingerprints:

@@ -105,10 +105,7 @@ def word_flags(column: RawColumn) -> tuple[Any, list[str]]:
     assert column.categories is not None
     is_present = ~column.is_missing
     codes, rows = np.unique(column.values[is_present], return_inverse=True)
-    texts = [
-        split_words(text)
-        for text in column.categories.take(codes).to_pylist()
-    ]
+    texts = [split_words(text) for text in column.categories.take(codes).to_pylist()]
     words = sorted(set[str]().union(*texts))
     numbers = {word: number for number, word in enumerate(words)}
     indices = np.array([numbers[word] for text in texts for word in text], np.int64)

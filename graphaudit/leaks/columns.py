@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 from msgspec import Struct
 
 from graphaudit.errors import listed, quoted
 from graphaudit.kernels import parallel
+from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array
 from graphaudit.leaks.candidates import Candidate, date_offsets, feature_candidates, word_flags
 from graphaudit.leaks.conditions import Contains, OneOf, Presence, Range
 from graphaudit.leaks.formulas import find_formulas, is_banded_target
 from graphaudit.leaks.markers import Marker, MarkerTest, strongest
-from graphaudit.leaks.predictability import prediction_message
+from graphaudit.leaks.predictability import SingleColumnTest, prediction_message
 from graphaudit.leaks.results import Leak, LeakAudit
 from graphaudit.model.columns import RawColumn
+from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
 
 ERROR, WARNING = RULES = ("feature-leakage", "suspicious-feature")
@@ -257,3 +260,10 @@ def _marker_leak(rule: str, marker: Marker, candidate: Candidate, test: MarkerTe
 def _lookup_leak(rule: str, scan: _Scan) -> Leak:
     message = prediction_message(quoted(scan.candidate.column.name), scan.score)
     return Leak(rule=rule, message=message, strength=scan.score, columns=(scan.candidate.source,))
+
+
+def predictive_columns(features: FeatureMatrix, test: SingleColumnTest) -> list[SimpleNamespace]:
+    """Return the encoded columns that predict the label, for `fix`."""
+    rows = dense(features.matrix[test.nodes])
+    scores = enumerate(map(test.score_column, rows.T))
+    return [SimpleNamespace(columns=[i]) for i, score in scores if score >= _MIN_LOOKUP_SCORE]

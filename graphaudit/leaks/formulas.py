@@ -80,7 +80,7 @@ def _formulas(terms: list[_Term], target: Array, name: str) -> Iterator[Leak]:
     """Yield the formulas that hold, the simplest kind first."""
     logs = [_Term(f"log({t.text})", t.columns, np.log(t.values)) for t in terms]
     for term in terms:
-        if 0 <= np.nanmin(term.values, initial=1) and np.nanmax(term.values, initial=0) < 1:
+        if np.nanmin(term.values, initial=1) >= 0 and np.nanmax(term.values, initial=0) < 1:
             logs.append(_Term(f"log(1 - {term.text})", term.columns, np.log1p(-term.values)))
             logs.append(_Term(f"log(1 + {term.text})", term.columns, np.log1p(term.values)))
     pairs = _pairs(terms[:_MAX_PAIRED_COLUMNS])
