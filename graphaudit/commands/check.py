@@ -455,7 +455,7 @@ def check_relations(
         unrequested=frozenset(
             rule for rule, reason in outcome.not_run.items() if isinstance(reason, NotRequested)
         ),
-        leak_audit=LeakAudit(),
+        leak_audit=evidence.nodes.leak_audit,
         strict=settings.strict,
         figures=metrics[first.origin.relation or EDGES],
         relations=metrics,
