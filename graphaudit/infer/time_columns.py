@@ -12,6 +12,7 @@ from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import epochs, missing_values, names
 from graphaudit.model.card import TimeColumn
+from graphaudit.readers.inputs import Input
 
 # These patterns match names as `names.key` normalises them.
 _TIME = "date|time|timestamp|datetime|timestep|ts|dt"
@@ -71,11 +72,11 @@ def describe_times(table: TableProfile, position: int) -> TimeColumn:
     return TimeColumn(position=position, format="date" if is_date else "number")
 
 
-def infer_edge_time(rows: TableProfile, taken: Collection[int | None]) -> TimeChoice:
+def infer_edge_time(source: Input, rows: TableProfile, taken: Collection[int | None]) -> TimeChoice:
     """Choose the column that dates a relation's rows, preferring a name such as created_at."""
     candidates = _candidates(rows, taken)
     named = [column for column in candidates if _names_start(rows, column)]
-    return _earliest(rows, named or candidates)
+    return source.cached(_earliest, rows, tuple(named or candidates))  # relations may share rows
 
 
 def infer_node_time(

@@ -46,7 +46,7 @@ def with_times(structure: Structure, located: Located) -> tuple[Structure, TimeC
             if name not in stated and _may_have_own_times(edges, nodes):
                 ignored = ignored_columns(edges.table.table, options, is_node_table=False)
                 taken = (*edges.endpoints, edges.spec.weight, *ignored)
-                choice = infer_edge_time(edges.rows_as_loaded(options), taken)
+                choice = infer_edge_time(edges.table.input, edges.rows_as_loaded(options), taken)
                 relations[name] = edges.with_spec(time=choice.time)
                 notes += tuple(note for note in choice.notes if note not in notes)
     relations, window_notes = _with_window(relations, options)
