@@ -1,149 +1,221 @@
-"""Encoding the feature columns of a table as one matrix of 32-bit floats.
+"""Reading the feature columns of a table, and encoding them as one matrix of 32-bit floats.
 
 Numbers and booleans stay as they are, dates become days since 1970, categories are one-hot
-encoded, and a column of lists becomes several columns.
+encoded, free text becomes hashed TF-IDF, and a column of lists becomes several columns. Of an
+identifier, such as an e-mail address, only its absence is encoded.
 """
 
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import compute
+from msgspec import Struct
 from scipy import sparse
 
 from graphaudit import budget, footprint
-from graphaudit.build.raw_columns import profile
+from graphaudit.build import raw_columns
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, parallel
-from graphaudit.kernels.types import Array, Arrow, Matrix
-from graphaudit.model.columns import RawColumns
-from graphaudit.model.side_tables import FeatureColumns, FeatureRows, TextType
-from graphaudit.readers.text_columns import PARSERS
+from graphaudit.kernels.hashing import text_hashes
+from graphaudit.kernels.types import Array, Column, Matrix
+from graphaudit.kernels.words import word_counts
+from graphaudit.model.columns import RawColumn, RawColumns
+from graphaudit.model.side_tables import FeatureColumns, FeatureRows
+from graphaudit.readers.text_columns import parse_lists
 
 # These limits are judgements.
 _MAX_CATEGORIES = 100  # one-hot columns for one feature, including the one that pools rare values
+_MAX_TIED_CATEGORIES = 250  # the same, if the last places are shared by equally frequent values
+_MIN_CATEGORY_ROWS = 5  # among too many categories, a rarer one is pooled in any case
 _MAX_DENSE_WIDTH = 256  # with more one-hot columns than this, the matrix is sparse
 _MAX_POSITION = 1 << 24  # a larger number in a list is not taken as a column's position
+_MAX_GUESSED_POSITION = 1 << 16  # the same, in a column that the user did not name
 _MIN_DISTINCT_POSITIONS = 0.8  # positions hardly repeat within a list, whereas counts do
+_HASH_BUCKETS = 1024  # the most columns for one column of free text
+_MIN_WORD_ROWS = 2  # a word in only one row says nothing about any other
+_MIN_DISTINCT_AFTER_CAST = 0.9  # if a smaller share of numbers stays distinct, they are centred
 
 _SECONDS_PER_DAY = 86400
 _BLOCK_ROWS = 4096  # are assembled at a time, so that they stay in the CPU's cache
 
 
+class _Encoded(Struct, frozen=True, eq=False):
+    """One of the user's columns, with its part of the matrix."""
+
+    block: Matrix
+    raw: RawColumn | None = None  # None for vectors and for lists of words or positions
+    unexamined: str = ""  # why its content could not be examined, if so
+
+
 def encode(features: FeatureColumns) -> FeatureRows:
     """Read the columns and return their encoding, with NaN for each missing number."""
-    table, id_column = features.table, features.id
-    wanted = list(features.columns)
-    if id_column is not None and id_column not in wanted:
-        wanted.insert(0, id_column)
-    batches = [
-        dict(zip(wanted, columns, strict=True))
-        for columns in table.gather(wanted, copies=2)
-        if len(columns[0])
-    ]
-    if not batches:
-        raise InputError(f"{table.name} holds no features.", "give a row for each node")
-    ids = None if id_column is None else arrays.concatenate([batch[id_column] for batch in batches])
-    blocks, sources, categories = [], list[str](), {}
-    raw = []
-    for column in features.columns:
-        name = table.column_name(column)
+    table = features.table
+    parts, unexamined = _read_columns(features)
+    ids = None if features.id is None else arrays.concatenate(parts[features.id])
+    columns = [column for column in features.columns if column in parts]
+
+    def encode_column(column: int) -> _Encoded:
         # Popping frees the cells of each column as soon as it is encoded.
-        values = arrays.to_arrow(arrays.concatenate([batch.pop(column) for batch in batches]))
-        location = f"Column {quoted(name)} of {table.name}"
-        if column in features.declared_categories:
-            values = arrays.to_text(values)
-        elif arrays.is_text(values):
-            values = _parse(location, values, features.text_types.get(column, "number"))
-        block, category_names = _encode_column(location, values)
-        blocks.append(block)
-        if not hasattr(values, "value_lengths"):
-            raw.append(profile(name, values))
-        sources += [name] * block.shape[1]
-        if category_names:
-            categories[name] = category_names
+        values = arrays.to_arrow(arrays.concatenate(parts.pop(column)))
+        return _encode_column(features, column, values)
+
+    budget.claim(footprint.raw_columns(table.rows, len(columns)), f"Reading {table.name}")
+    blocks, sources, raw = [], list[str](), []
+    for column, encoded in zip(columns, map(encode_column, columns), strict=True):
+        name = table.column_name(column)
+        blocks.append(encoded.block)
+        sources += [name] * encoded.block.shape[1]
+        if encoded.raw is not None:
+            raw.append(encoded.raw)
+        if encoded.unexamined:
+            unexamined[name] = encoded.unexamined
     arrays.release_memory()
     matrix = _stack_columns(table.name, blocks)
-    return FeatureRows(
-        table.name, ids, matrix, tuple(sources), categories, features, raw=RawColumns(tuple(raw))
-    )
+    profiled = RawColumns(tuple(raw), unexamined)
+    return FeatureRows(table.name, ids, matrix, tuple(sources), encoded_from=features, raw=profiled)
 
 
-def _parse(location: str, texts: Arrow, text_type: TextType) -> Arrow:
-    if text_type == "category":
-        return compute.utf8_trim_whitespace(texts)
-    if (values := PARSERS[text_type](texts)) is None:
-        raise InputError(
-            f"{location} has a cell that is not a {text_type}.",
-            "correct the cell, or name the column with --category-cols",
-        )
-    return values
+def _read_columns(features: FeatureColumns) -> tuple[dict[int, list[Column]], dict[str, str]]:
+    """Return the parts of the id column and each feature column, and the reason for any it lacks."""
+    table = features.table
+    id_columns = [] if features.id is None else [features.id]
+    wanted = list(dict.fromkeys([*id_columns, *features.columns]))
+    batches = [batch for batch in table.gather(wanted, copies=2) if len(batch[0])]
+    if not batches:
+        raise InputError(f"{table.name} holds no features.", "give a row for each node")
+    return {column: [batch[index] for batch in batches] for index, column in enumerate(wanted)}, {}
 
 
-def _encode_column(location: str, values: Any) -> tuple[Matrix, list[str]]:
-    """Return the matrix for one column, and the names of its categories if it has any."""
-    dtype = values.type
-    if hasattr(values, "value_lengths"):
-        return _encode_lists(location, values), []
-    if arrays.is_text(values):
-        return _one_hot(values.fill_null(""), np.arange(len(values)), len(values))
-    if pa.types.is_date(dtype) or pa.types.is_timestamp(dtype):
-        seconds = values.cast(pa.timestamp("s"), safe=False).cast("int64")
-        values = compute.divide(seconds.cast("float64", safe=False), _SECONDS_PER_DAY)
-    elif pa.types.is_temporal(dtype) and not pa.types.is_interval(dtype):
-        values = values.view(f"int{dtype.bit_width}")
-    return _to_float32(location, values)[:, None], []
+def _encode_column(features: FeatureColumns, column: int, values: Any) -> _Encoded:
+    name = features.table.column_name(column)
+    if column in features.declared_categories:
+        return _encode_raw(raw_columns.strings(name, values, "category"))
+    if column in features.declared_texts:
+        return _encode_raw(raw_columns.strings(name, values, "text"))
+    lists = parse_lists(values) if arrays.is_text(values) else values
+    if lists is not None and hasattr(lists, "value_lengths") and not pa.types.is_map(lists.type):
+        location = f"Column {quoted(name)} of {features.table.name}"
+        is_named = features.is_named(column)
+        if (block := _encode_lists(location, lists, is_named)) is not None:
+            return _Encoded(block)
+        if is_named:
+            raise InputError(
+                f"{location} has lists that differ in length, and are not the positions of ones.",
+                "give every node as many numbers",
+            )
+        if not pa.types.is_nested(lists.type.value_type):
+            lengths = raw_columns.profile(name, lists.value_lengths())
+            return _encode_raw(lengths, "it holds uneven lists, so only their lengths were used")
+    if raw_columns.is_binary_data(values):
+        reason = "it holds binary data, so its cells were only compared with each other"
+        return _encode_raw(raw_columns.profile(name, values), reason)
+    return _encode_raw(raw_columns.profile(name, values))
 
 
-def _to_float32(location: str, values: Any) -> Array:
-    try:
-        numbers = values.cast("float64", safe=False)
-    except pa.ArrowException as error:
-        raise InputError(
-            f"{location} holds {values.type}, which cannot be a feature.", "leave the column out"
-        ) from error
-    return arrays.to_numpy(numbers.fill_null(np.nan)).astype(np.float32)
+def _encode_raw(column: RawColumn, unexamined: str = "") -> _Encoded:
+    block: Matrix
+    if column.is_identifier:
+        block = column.is_missing.astype(np.float32)[:, None]
+    elif column.kind == "text":
+        block = _hashed_tf_idf(column)
+    elif column.kind == "category":
+        block = _one_hot(column, np.arange(len(column.values)), len(column.values))
+    else:
+        unit = _SECONDS_PER_DAY if column.kind == "date" else 1
+        block = _to_float32(column.values / unit)[:, None]
+    return _Encoded(block, column, unexamined)
 
 
-def _one_hot(words: Arrow, rows: Array, row_count: int) -> tuple[Matrix, list[str]]:
-    """Return a matrix with a one in row `rows[i]` for `words[i]`, and the names of its columns.
+def _to_float32(numbers: Array) -> Array:
+    """Cast numbers, and subtract a middle one first if the cast would merge many of them."""
+    with np.errstate(over="ignore"):
+        cast = numbers.astype(np.float32)
+        if np.array_equal(cast, numbers, equal_nan=True):
+            return cast
+        distinct = np.unique(numbers[np.isfinite(cast)])
 
-    The most frequent word comes first. If there are too many words, the rare ones share a last
-    column, which has no name.
+        def count_after_cast(centre: float) -> int:
+            return 1 + np.count_nonzero(np.diff((distinct - centre).astype(np.float32)))
+
+        if (remaining := count_after_cast(0)) >= _MIN_DISTINCT_AFTER_CAST * len(distinct):
+            return cast
+        centre = distinct[len(distinct) // 2]
+        return (numbers - centre).astype(np.float32) if count_after_cast(centre) > remaining else cast
+
+
+def _one_hot(column: RawColumn, rows: Array, row_count: int) -> Matrix:
+    """Return a matrix with a one in row `rows[i]` for the category `column.values[i]`.
+
+    The most frequent category comes first, and a missing one counts as a category. If there are too
+    many, the rare ones share a last column.
     """
-    encoded = words.dictionary_encode(null_encoding="encode")
-    codes = arrays.to_numpy(encoded.indices)
-    alphabetical_rank = arrays.to_numpy(compute.rank(encoded.dictionary))
-    counts = np.bincount(codes, minlength=len(alphabetical_rank))
-    order = np.lexsort((alphabetical_rank, -counts))
-    column_of_code = np.minimum(order.argsort(), _MAX_CATEGORIES - 1)
-    named = order if len(order) <= _MAX_CATEGORIES else order[: _MAX_CATEGORIES - 1]
-    shape = row_count, min(len(order), _MAX_CATEGORIES)
-    return _indicators(rows, column_of_code[codes], shape), encoded.dictionary.take(named).tolist()
+    codes = column.values + 1  # the missing code becomes 0
+    counts = np.bincount(codes, minlength=1)
+    order = np.argsort(-counts, kind="stable")
+    kept = _count_unpooled(counts[order][: np.count_nonzero(counts)])
+    columns = np.minimum(arrays.inverse_permutation(order), kept)[codes]
+    return _indicators(rows, columns, (row_count, int(columns.max(initial=0)) + 1))
 
 
-def _encode_lists(location: str, lists: Any) -> Matrix:
+def _count_unpooled(counts: Array) -> int:
+    """Return how many categories get a column of their own, given their counts in falling order.
+
+    Equally frequent categories are treated alike, so that their names decide nothing.
+    """
+    if len(counts) <= _MAX_CATEGORIES:
+        return len(counts)
+    threshold = max(counts[_MAX_CATEGORIES - 2], _MIN_CATEGORY_ROWS)
+    with_ties = int(np.count_nonzero(counts >= threshold))
+    return with_ties if with_ties < _MAX_TIED_CATEGORIES else int((counts > threshold).sum())
+
+
+def _hashed_tf_idf(column: RawColumn) -> Matrix:
+    """Return TF-IDF rows of unit length, with the words hashed into buckets.
+
+    The weights are (1 + log tf) * (1 + log((1 + n) / (1 + df))), over the n rows that have a text.
+    """
+    assert column.categories is not None
+    budget.claim(footprint.words(column.categories.nbytes), f"Reading {quoted(column.name)}")
+    counts, words = word_counts(column.categories)
+    rows_per_text = np.bincount(column.values[~column.is_missing], minlength=counts.shape[0])
+    rows_per_word = (counts > 0).T @ rows_per_text
+    kept = np.flatnonzero(rows_per_word >= _MIN_WORD_ROWS)
+    idf = 1 + np.log((1 + rows_per_text.sum()) / (1 + rows_per_word[kept]))
+    # Buckets without a word are left out.
+    buckets, bucket_of_word = np.unique(text_hashes(words)[kept] % _HASH_BUCKETS, return_inverse=True)
+    shape = len(words), max(len(buckets), 1)
+    counts.data = 1 + np.log(counts.data)
+    weights = counts @ sparse.csr_array((idf.astype(np.float32), (kept, bucket_of_word)), shape)
+    norms = np.sqrt(weights.multiply(weights).sum(axis=1))
+    weights.data /= np.repeat(norms, np.diff(weights.indptr))
+    weights.resize((weights.shape[0] + 1, shape[1]))  # the missing code selects this empty row
+    return weights[column.values].sorted_indices()
+
+
+def _encode_lists(location: str, lists: Any, is_named: bool) -> Matrix | None:
     """Encode lists of words, vectors of one length, or lists of the positions of a row's ones."""
     lengths = arrays.list_lengths(lists)
     budget.claim(footprint.LIST_VALUE * int(lengths.sum()), location)
     values, rows = lists.flatten(), np.repeat(np.arange(len(lists)), lengths)
     if arrays.is_text(values):
-        return _one_hot(values.fill_null(""), rows, len(lists))[0]
+        return _one_hot(raw_columns.strings(location, values, "category"), rows, len(lists))
     is_present = arrays.to_numpy(lists.is_valid())
-    if len(np.unique(lengths[is_present])) == 1:
+    if len(values) and len(np.unique(lengths[is_present])) == 1:
+        try:
+            numbers = raw_columns.to_floats(values)
+        except pa.ArrowException:
+            return None
         vectors = np.full((len(lists), lengths.max()), np.nan, np.float32)
-        vectors[is_present] = _to_float32(location, values).reshape(is_present.sum(), lengths.max())
-        return vectors
+        vectors[is_present] = numbers.reshape(is_present.sum(), lengths.max())
+        return vectors if is_named else np.where(np.isinf(vectors), np.nan, vectors)
     if pa.types.is_integer(values.type) and len(values) and not values.null_count:
         positions = arrays.to_numpy(values)
-        if positions.min() >= 0 and positions.max() < _MAX_POSITION:
+        limit = _MAX_POSITION if is_named else _MAX_GUESSED_POSITION
+        if positions.min() >= 0 and positions.max() < limit:
             matrix = _indicators(rows, positions, (len(lists), int(positions.max()) + 1))
             if matrix.sum() > _MIN_DISTINCT_POSITIONS * len(positions):
                 return matrix
-    raise InputError(
-        f"{location} has lists that differ in length, and are not the positions of ones.",
-        "give every node as many numbers",
-    )
+    return None
 
 
 def _indicators(rows: Array, columns: Array, shape: tuple[int, int]) -> Matrix:

@@ -1,28 +1,42 @@
-"""Parse a column of text as numbers, dates, booleans or lists."""
+"""Parsing a column of text as numbers, formatted amounts, booleans or lists."""
 
 import json
 import re
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
 from pyarrow import compute
 
-from graphaudit.kernels import arrays
+from graphaudit.kernels import arrays, text
 from graphaudit.kernels.types import Arrow
 from graphaudit.model import booleans, missing_values
-from graphaudit.model.side_tables import TextType
 
-_TIMESTAMPS = (pa.timestamp("ns"), pa.timestamp("us"), pa.timestamp("ns", "UTC"))
 _FIRST_CELLS = 100  # are tested before the rest, since most columns that fail a test fail there
+
+_CURRENCY_CODES = "USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|RUB|ZAR|KRW"
+_UNIT = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|%|{_CURRENCY_CODES}|kr\.?|zł|Kč|Rs\.?)"
+# The patterns and replacements that, in turn, leave only a sign, digits and separators.
+_TO_BARE_AMOUNT = (
+    (r"\p{Zs}", " "),
+    ("\N{MINUS SIGN}", "-"),
+    (rf"^([-+(]?) ?{_UNIT} ?", r"\1"),
+    (rf" ?{_UNIT}([-)]?)$", r"\1"),
+    (r"^\((.+)\)$", r"-\1"),
+    (r"^([^-]+)-$", r"-\1"),
+)
 
 
 def clean_cells(texts: Arrow) -> Arrow:
     """Return the cells without surrounding spaces, and with nulls for words such as NA."""
     texts = compute.utf8_trim_whitespace(texts)
     missing = arrays.text_array(sorted(missing_values.IN_FEATURES))
-    return compute.if_else(compute.is_in(compute.utf8_lower(texts), missing), None, texts)
+    return null_where(compute.is_in(compute.utf8_lower(texts), missing), texts)
+
+
+def null_where(mask: Any, cells: Arrow) -> Arrow:
+    """Return the cells with null wherever the NumPy or Arrow mask is true."""
+    return compute.if_else(arrays.to_arrow(mask), pa.nulls(len(cells), cells.type), cells)
 
 
 def has_leading_zeros(texts: Arrow) -> bool:
@@ -34,55 +48,59 @@ def has_leading_zeros(texts: Arrow) -> bool:
     return _all_match(clean_cells(texts), r"\d+")
 
 
-def parse_numbers(texts: Arrow) -> Arrow | None:
-    """Parse floats, with a decimal point or a decimal comma."""
-    if (numbers := _cast(texts, pa.float64())) is not None:
-        return numbers
-    cells = clean_cells(texts)
-    may_be_thousands = _all_match(cells, r"[-+]?(\d+|[1-9]\d{0,2},\d{3})")
-    if not may_be_thousands and _all_match(cells, r"[-+]?\d+(,\d+)?"):
-        cells = compute.replace_substring(cells, ",", ".")
-    return _cast(cells, pa.float64())
-
-
-def parse_dates(texts: Arrow) -> Arrow | None:
-    """Parse dates and times in ISO 8601 form."""
-    cells = clean_cells(texts)
-    attempts = (_cast(cells, timestamp) for timestamp in _TIMESTAMPS)
-    return next((dates for dates in attempts if dates is not None), None)
-
-
-def parse_booleans(texts: Arrow) -> Arrow | None:
-    """Parse true and false, yes and no, or 1 and 0, in any case."""
-    words = compute.utf8_lower(clean_cells(texts))
-    if not _all_match(words, "|".join(map(re.escape, booleans.WORDS))):
-        return None
-    return compute.match_substring_regex(words, "|".join(map(re.escape, booleans.spellings(True))))
-
-
-def parse_lists(texts: Arrow) -> Arrow | None:
-    """Parse JSON arrays."""
-    if _all_match(cells := clean_cells(texts), r"\[.*\]"):
-        with suppress(ValueError, pa.ArrowException, OverflowError):
-            return pa.array([cell and json.loads(cell) for cell in cells.tolist()])
-    return None
-
-
-# Each parser returns None unless it can parse every cell that is not missing.
-PARSERS: Mapping[TextType, Callable[[Arrow], Arrow | None]] = {
-    "number": parse_numbers,
-    "date": parse_dates,
-    "boolean": parse_booleans,
-    "list": parse_lists,
-}
-
-
-def _cast(cells: Arrow, dtype: Any) -> Arrow | None:
+def try_cast(cells: Arrow, dtype: Any) -> Arrow | None:
+    """Cast the cells, or return None if that fails for any of them."""
     try:
-        cells[:_FIRST_CELLS].cast(dtype)
+        cells[:_FIRST_CELLS].cast(dtype)  # Fail early: Arrow formats an error for every bad value.
         return cells.cast(dtype)
     except pa.ArrowException:
         return None
+
+
+def plain_numbers(cells: Arrow) -> Arrow:
+    """Rewrite amounts such as $1,234.50, 1.234,50 or (12.00) as plain numbers, and others as null.
+
+    The decimal separator is the one that fits more cells, and the point if both fit equally.
+    """
+    if try_cast(cells, pa.float64()) is not None:
+        return cells
+    for pattern, replacement in _TO_BARE_AMOUNT:
+        cells = compute.replace_substring_regex(cells, pattern, replacement)
+    with_point = text.matches(cells, _number_pattern(decimal=".", thousands=","))
+    with_comma = text.matches(cells, _number_pattern(decimal=",", thousands="."))
+    fits, thousands = (with_comma, ".") if with_comma.sum() > with_point.sum() else (with_point, ",")
+    digits = compute.replace_substring_regex(null_where(~fits, cells), _separators(thousands), "")
+    return compute.replace_substring(digits, ",", ".")
+
+
+def _separators(thousands: str) -> str:
+    return f"[{thousands} '\N{RIGHT SINGLE QUOTATION MARK}]"
+
+
+def _number_pattern(decimal: str, thousands: str) -> str:
+    """Return a pattern for a number whose digits may be grouped, as in 1,234 or India's 1,23,456."""
+    grouped = rf"[1-9]\d{{0,2}}(,\d\d)*({_separators(thousands)}\d{{3}})+"
+    digits = rf"(\d+|{grouped})([{decimal}]\d*)?|[{decimal}]\d+"
+    return rf"(?i)^[-+]?(({digits})(e[-+]?\d+)?|inf|infinity)$"
+
+
+def parse_booleans(cells: Arrow) -> Arrow | None:
+    """Parse true and false, yes and no, or 1 and 0, in any case."""
+    if not _all_match(cells, f"(?i:{'|'.join(map(re.escape, booleans.WORDS))})"):
+        return None
+    true = "|".join(map(re.escape, booleans.spellings(True)))
+    return compute.match_substring_regex(cells, f"(?i)^({true})$")
+
+
+def parse_lists(texts: Arrow) -> Arrow | None:
+    """Parse JSON arrays, or return None unless every cell is one or is missing."""
+    if not _all_match(clean_cells(texts[:_FIRST_CELLS]), r"\[.*\]"):
+        return None
+    cells = clean_cells(texts)
+    if cells.null_count < len(cells) and _all_match(cells, r"\[.*\]"):
+        with suppress(ValueError, pa.ArrowException, OverflowError, RecursionError):
+            return pa.array([cell and json.loads(cell) for cell in cells.tolist()])
+    return None
 
 
 def _all_match(cells: Arrow, pattern: str) -> bool:
