@@ -348,6 +348,16 @@ def masks_from_lists(lists: int, ids: int) -> float:
     return 2 * lists * ids
 
 
+def raw_columns(rows: int, columns: int) -> float:
+    """Estimate a table's raw columns in row order and in node order, and their encoded blocks."""
+    return 28 * rows * columns
+
+
+def words(text_bytes: int) -> float:
+    """Estimate splitting texts into words, and weighting those."""
+    return 12 * text_bytes
+
+
 def imputation(matrix_bytes: int) -> float:
     """Estimate imputing the missing values of a feature matrix."""
     return 4 * matrix_bytes

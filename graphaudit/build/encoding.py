@@ -50,9 +50,9 @@ class _Encoded(Struct, frozen=True, eq=False):
 def encode(features: FeatureColumns) -> FeatureRows:
     """Read the columns and return their encoding, with NaN for each missing number."""
     table = features.table
-    parts, unexamined = _read_columns(features)
+    parts, unexamined = _read_columns(features), {}
     ids = None if features.id is None else arrays.concatenate(parts[features.id])
-    columns = [column for column in features.columns if column in parts]
+    columns = features.columns
 
     def encode_column(column: int) -> _Encoded:
         # Popping frees the cells of each column as soon as it is encoded.
@@ -75,15 +75,15 @@ def encode(features: FeatureColumns) -> FeatureRows:
     return FeatureRows(table.name, ids, matrix, tuple(sources), encoded_from=features, raw=profiled)
 
 
-def _read_columns(features: FeatureColumns) -> tuple[dict[int, list[Column]], dict[str, str]]:
-    """Return the parts of the id column and each feature column, and the reason for any it lacks."""
+def _read_columns(features: FeatureColumns) -> dict[int, list[Column]]:
+    """Return the parts of the id column and each feature column."""
     table = features.table
     id_columns = [] if features.id is None else [features.id]
     wanted = list(dict.fromkeys([*id_columns, *features.columns]))
     batches = [batch for batch in table.gather(wanted, copies=2) if len(batch[0])]
     if not batches:
         raise InputError(f"{table.name} holds no features.", "give a row for each node")
-    return {column: [batch[index] for batch in batches] for index, column in enumerate(wanted)}, {}
+    return {column: [batch[index] for batch in batches] for index, column in enumerate(wanted)}
 
 
 def _encode_column(features: FeatureColumns, column: int, values: Any) -> _Encoded:
@@ -95,7 +95,7 @@ def _encode_column(features: FeatureColumns, column: int, values: Any) -> _Encod
     lists = parse_lists(values) if arrays.is_text(values) else values
     if lists is not None and hasattr(lists, "value_lengths") and not pa.types.is_map(lists.type):
         location = f"Column {quoted(name)} of {features.table.name}"
-        is_named = features.is_named(column)
+        is_named = not features.is_default
         if (block := _encode_lists(location, lists, is_named)) is not None:
             return _Encoded(block)
         if is_named:
@@ -207,7 +207,7 @@ def _encode_lists(location: str, lists: Any, is_named: bool) -> Matrix | None:
             return None
         vectors = np.full((len(lists), lengths.max()), np.nan, np.float32)
         vectors[is_present] = numbers.reshape(is_present.sum(), lengths.max())
-        return vectors if is_named else np.where(np.isinf(vectors), np.nan, vectors)
+        return vectors
     if pa.types.is_integer(values.type) and len(values) and not values.null_count:
         positions = arrays.to_numpy(values)
         limit = _MAX_POSITION if is_named else _MAX_GUESSED_POSITION

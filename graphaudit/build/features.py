@@ -10,7 +10,8 @@ from graphaudit import budget, footprint
 from graphaudit.build.joining import Join
 from graphaudit.errors import InputError, quoted
 from graphaudit.kernels import arrays, matrices
-from graphaudit.kernels.types import Array, Matrix
+from graphaudit.kernels.hashing import text_hashes
+from graphaudit.kernels.types import Array, Ids, Matrix
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.side_tables import (
     FeatureColumns,
@@ -19,6 +20,8 @@ from graphaudit.model.side_tables import (
     StoredMatrix,
     UnreadableFeatures,
 )
+
+_MEDIAN_ROWS = 10_000  # a sample of this size has its median within about one percentile
 
 
 class JoinedFeatures(Features, frozen=True, eq=False):
@@ -49,7 +52,7 @@ def read_features(source: ReadableFeatures) -> FeatureRows:
 
 
 def _join_features(rows: FeatureRows, join: Join) -> FeatureMatrix:
-    """Return the features as 32-bit floats in node order. A node without a row gets zeros."""
+    """Return the features as 32-bit floats in node order. A node without a row is imputed."""
     row_nodes = join.nodes(rows.name, rows.ids)
     matrix = _checked_matrix(rows, join)
     if arrays.is_numpy(matrix) and matrix.dtype != np.float32:
@@ -60,9 +63,33 @@ def _join_features(rows: FeatureRows, join: Join) -> FeatureMatrix:
         first_rows = join.first_rows(row_nodes)
         if rows.ids is not None:
             _refuse_conflicting_rows(rows.name, matrix, row_nodes, first_rows, join)
-        matrix, raw = matrices.select_rows(matrix, first_rows), raw.take(first_rows)
+        filler = _imputed_row(features, first_rows, join.ids)
+        matrix, raw = matrices.select_rows(matrix, first_rows, filler=filler), raw.take(first_rows)
         features = structs.replace(features, lacks_row=first_rows < 0)
-    return structs.replace(features, matrix=matrix, categories=rows.categories, raw=raw)
+    infinite = (*features.infinite, *(column.name for column in raw.columns if column.has_infinity))
+    return structs.replace(
+        features,
+        matrix=matrix,
+        raw=raw,
+        infinite=tuple(dict.fromkeys(infinite)),
+        allows_infinity=rows.encoded_from is not None and rows.encoded_from.is_default,
+    )
+
+
+def _imputed_row(features: FeatureMatrix, first_rows: Array, ids: Ids) -> Array | None:
+    """Return the row for nodes that lack one: the medians, with every missing indicator set."""
+    nodes = np.flatnonzero(first_rows >= 0)
+    if len(nodes) in (0, len(first_rows)):
+        return None
+    if len(nodes) > _MEDIAN_ROWS:
+        nodes = nodes[text_hashes(arrays.take(ids, nodes)).argsort()[:_MEDIAN_ROWS]]
+    sample = matrices.take(features.matrix, np.sort(first_rows[nodes]))
+    row = np.zeros(sample.shape[1], np.float32)
+    # The median of any other column is 0.
+    filled = np.flatnonzero(2 * (sample != 0).sum(axis=0) >= len(nodes))
+    row[filled] = np.median(arrays.dense(sample[:, filled]), axis=0)
+    row[features.width :] = 1
+    return row
 
 
 def _checked_matrix(rows: FeatureRows, join: Join) -> Matrix:

@@ -10,6 +10,8 @@ from graphaudit.errors import GraphAuditError, listed
 from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.runs import distinct_values
+from graphaudit.kernels.types import Array
+from graphaudit.model.columns import RawColumn
 from graphaudit.model.features import FeatureMatrix, missing_row_notes
 from graphaudit.model.findings import Defect
 from graphaudit.model.graph import Graph
@@ -29,10 +31,15 @@ def bad_features(evidence: Evidence) -> Defects:
         yield Defect(with_cause(headline, error), first_sentence=headline)
         return
     features, graph = evidence.nodes.features(), evidence.nodes.graph()
-    infinite, empty = list(features.infinite), features.empty()
+    raw_columns, infinite = features.raw.columns, list(features.infinite)
+    empty = [column.name for column in raw_columns if column.is_missing.all()]
+    empty = list(dict.fromkeys([*features.empty(), *empty]))
     reported = {*infinite, *empty}
     faults = {
         "Columns with infinite values": infinite,
+        "Columns with unreadable cells, which count as missing": [
+            column.name for column in raw_columns if column.stray_cells
+        ],
         "Empty columns": empty,
         "Constant columns": [name for name in _constant(features, graph) if name not in reported],
         "Id columns": [features.column_name(column) for column in _id_columns(features, graph)],
@@ -63,14 +70,21 @@ def _constant(features: FeatureMatrix, graph: Graph) -> list[str]:
         is_constant = first_row == matrix.min(axis=0).toarray().ravel()
     is_bag_of_words = len(first_row) > _BAG_OF_WORDS_COLUMNS and density < _BAG_OF_WORDS_DENSITY
     if features.sources:
+        raw = {column.name: column for column in features.raw.columns}
         return [
             name
             for name, columns in features.columns_by_name().items()
-            if is_constant[columns].all()
+            if is_constant[columns].all() and not (name in raw and _varies(raw[name], labelled))
         ]
     if is_bag_of_words:
         is_constant &= first_row != 0
     return [features.column_name(column) for column in np.flatnonzero(is_constant).tolist()]
+
+
+def _varies(column: RawColumn, labelled: Array) -> bool:
+    """Return whether the raw values differ, as they may although their encoding is constant."""
+    values = column.values[labelled]
+    return len(values) > 0 and not np.array_equal(values[1:], values[:-1], equal_nan=True)
 
 
 def _id_columns(features: FeatureMatrix, graph: Graph) -> list[int]:

@@ -351,60 +351,6 @@ def _normalised(values: Column) -> list[str]:
     return [canonical_label(value) for value in values.tolist()]
 
 
-def _text_types(table: Table, chosen: Sequence[int]) -> dict[int, TextType]:
-    """Return the type of each chosen column that is stored as text.
-
-    Whole columns are read, so that the type does not depend on the order of the rows.
-    """
-    wanted = [column for column in chosen if _may_be_text(table, column)]
-    batches = table.gather(wanted, copies=2) if wanted else []
-    types: dict[int, TextType] = {}
-    for index, column in enumerate(wanted):
-        values = arrays.concatenate([batch[index] for batch in batches if len(batch[index])])
-        if arrays.is_text(texts := arrays.to_arrow(values)):
-            location = f"Column {quoted(table.column_name(column))} of {table.name}"
-            types[column] = _text_type(location, texts)
-    return types
-
-
-def _may_be_text(table: Table, column: int) -> bool:
-    if table.delimiter is not None or table.name_in_database is not None:
-        return True  # SQLite may store text in any cell
-    if column < len(table.native_types) and table.native_types[column].startswith(
-        ("int", "uint", "float", "double", "bool")
-    ):
-        return False  # this saves reading a sample
-    return all(
-        value is None or isinstance(value, str) for value in ColumnProfile(table, column).values
-    )
-
-
-def _text_type(location: str, texts: Arrow) -> TextType:
-    """Return what a column of text holds. Numbers with a few words among them are an error."""
-    from graphaudit.readers import text_columns
-
-    if text_columns.has_leading_zeros(texts):
-        return "category"
-    if (text_type := _parsed_type(texts)) is not None:
-        return text_type
-    values = text_columns.clean_cells(texts).drop_null().unique().tolist()
-    words = [value for value in values if not names.is_number(value)]
-    if len(words) > _MAX_TYPOS * len(values):
-        return "category"
-    example = words[0] if words else next((value for value in values if "," in value), values[0])
-    raise InputError(
-        f"{location} holds numbers, but also {quoted(example)}.",
-        "write plain numbers and leave missing cells empty, or leave the column out",
-    )
-
-
-def _parsed_type(texts: Arrow) -> TextType | None:
-    """Return the first type as which every cell can be parsed."""
-    from graphaudit.readers.text_columns import PARSERS
-
-    return next((name for name, parse in PARSERS.items() if parse(texts) is not None), None)
-
-
 def _no_features(name: str) -> InputError:
     return InputError(
         f"{name} holds no features.",

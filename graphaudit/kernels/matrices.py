@@ -104,22 +104,24 @@ def take(matrix: Any, rows: Array | slice, columns: slice = slice(None)) -> Any:
     return result
 
 
-def select_rows(matrix: Matrix, rows: Array, column_order: Array | None = None) -> Matrix:
-    """Return the given rows, which may be most of the matrix. Row -1 gives a row of zeros.
+def select_rows(matrix: Matrix, rows: Array, column_order: Array | None = None, *, filler: Array | None = None) -> Matrix:
+    """Return the given rows, which may be most of the matrix. Row -1 gives `filler`, or zeros.
 
     The rows of a dense matrix are returned as float32, and are memory-mapped if they are large.
     """
     from scipy import sparse
 
     if not isinstance(matrix, np.ndarray):
-        zeros = sparse.csr_array((1, matrix.shape[1]), dtype=matrix.dtype)
-        selection = sparse.vstack([matrix, zeros], format="csr")[rows]
+        last_row = sparse.csr_array((1, matrix.shape[1]), dtype=matrix.dtype)
+        if filler is not None:
+            last_row = sparse.csr_array(filler[None])
+        selection = sparse.vstack([matrix, last_row], format="csr")[rows]
         return selection if column_order is None else selection[:, column_order]
 
     def read_block(block: slice) -> Array:
         with np.errstate(over="ignore"):  # the infinity that results is reported
             values = take(matrix, rows[block].clip(0)).astype(np.float32, copy=False)
-        values[rows[block] < 0] = 0
+        values[rows[block] < 0] = 0 if filler is None else filler
         for part in () if column_order is None else _blocks(values):
             values[part] = values[part][:, column_order]
         return values

@@ -27,6 +27,7 @@ from graphaudit.kernels.hashing import (
 from graphaudit.kernels.keys import BOTH, reversed_bits
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn.preprocessing import MAX_NARROW_COLUMNS, MAX_SPARSE_DENSITY
+from graphaudit.model.columns import RawColumns
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, Links, Relation, Relations, SharedNeighbours
@@ -95,7 +96,7 @@ class CanonicalForm:
 def canonical_form(graph: Graph) -> CanonicalForm:
     """Put a graph in canonical order. Ids and class names stay with their nodes and classes."""
     keys = np.zeros(graph.nodes, np.uint64)
-    features, lacks_feature_row = _read_features(graph)
+    features, raw, lacks_feature_row = _read_features(graph)
     if features is not None:
         # Columns with the same values, such as equally common words, differ in the second round.
         for _ in range(2):
@@ -105,19 +106,19 @@ def canonical_form(graph: Graph) -> CanonicalForm:
     graph = graph.reordered(nodes)
     graph = replace(graph, links=_ordered_links(graph.links, graph.nodes))
     if features is not None:
-        graph = graph.with_features(_ordered_features(features, nodes))
+        graph = graph.with_features(_ordered_features(features, raw, nodes))
     classes = _class_keys(graph.target, position_keys(graph.nodes)).argsort(kind="stable")
     if not isinstance(graph.target, Regression) and graph.target.names:
         graph = graph.with_target(graph.target.take_columns(classes))
     return CanonicalForm(graph, nodes, classes, lacks_feature_row)
 
 
-def _read_features(graph: Graph) -> tuple[Matrix | None, Array | None]:
-    """Return the feature matrix, and the mask of the nodes that had no row of features."""
+def _read_features(graph: Graph) -> tuple[Matrix | None, RawColumns, Array | None]:
+    """Return the feature matrix, the raw columns, and the mask of the nodes without a row."""
     if graph.features is None:
-        return None, None
+        return None, RawColumns(), None
     features = graph.features.read_finite()
-    return _dense_or_sparse(features.matrix), features.lacks_row
+    return _dense_or_sparse(features.matrix), features.raw, features.lacks_row
 
 
 def _node_order(graph: Graph, keys: Array) -> Array:
@@ -184,6 +185,10 @@ class _OrderedFeatures(Features, frozen=True, eq=False):
     matrix: Matrix
     nodes: Array
     columns: Array
+    raw: RawColumns  # in the original order
+
+    def raw_columns(self) -> RawColumns:
+        return self.raw.take(self.nodes)
 
     def read(self) -> FeatureMatrix:
         ordered = matrices.select_rows(self.matrix, self.nodes, self.columns)
@@ -193,11 +198,11 @@ class _OrderedFeatures(Features, frozen=True, eq=False):
         return FeatureMatrix(ordered)
 
 
-def _ordered_features(matrix: Matrix, nodes: Array) -> Features:
+def _ordered_features(matrix: Matrix, raw: RawColumns, nodes: Array) -> Features:
     """Put the rows in the order of `nodes`, and sort the columns by a hash of their content."""
     node_keys = position_keys(len(nodes))[arrays.inverse_permutation(nodes)]
     columns = column_keys(matrix, node_keys).argsort(kind="stable")
-    return _OrderedFeatures(matrix, nodes, columns)
+    return _OrderedFeatures(matrix, nodes, columns, raw)
 
 
 def _ordered_links(links: Links, nodes: int) -> Links:

@@ -32,6 +32,8 @@ class RawColumn(Struct, frozen=True, eq=False):
     # For booleans, and for formatted amounts and dates: distinct values, and how each was written.
     spellings: tuple[Array, Arrow] | None = None
     is_identifier: bool = False  # its strings hardly ever repeat, as with e-mail addresses
+    has_infinity: bool = False  # some numbers were infinite, and count as missing
+    stray_cells: int = 0  # so many cells among numbers or dates were words, and count as missing
 
     @property
     def has_codes(self) -> bool:

@@ -28,7 +28,8 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
     # By source, the names of its one-hot columns. A further column, if any, pools the rare values.
     categories: Mapping[str, Sequence[str]] = {}
     has_names: bool = False  # the sources are names from a header, and not only positions
-    lacks_row: Array | None = None  # the mask of the nodes that had no row, and were given zeros
+    lacks_row: Array | None = None  # the mask of the nodes that had no row, and were imputed
+    allows_infinity: bool = False  # nobody asked for these columns, so infinity is no error
     raw: RawColumns = RawColumns()  # the columns that the matrix encodes, as they were read
 
     @property
@@ -87,7 +88,7 @@ def missing_row_notes(lacks_row: Array | None, labelled: Array) -> list[str]:
     verb = "has" if count == 1 else "have"
     return [
         f"{count:,} of the {int(labelled.sum()):,} labelled nodes {verb} no feature row. "
-        "Zeros stand in, so the features may seem weaker than they are."
+        "Medians stand in, so the features may seem weaker than they are."
     ]
 
 
@@ -115,7 +116,7 @@ class Features(Struct, frozen=True, eq=False):
 
     def read_finite(self) -> FeatureMatrix:
         """Read the features, and refuse infinite values."""
-        if (features := self.read()).infinite:
+        if (features := self.read()).infinite and not features.allows_infinity:
             raise InputError(
                 "The features hold infinity, or a number beyond 3e38: "
                 f"{listed(features.infinite)}.",

@@ -5,7 +5,7 @@ nodes by id. If it has no ids, its row i belongs to row i of the node table.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
@@ -15,8 +15,6 @@ from graphaudit.model.columns import RawColumns
 from graphaudit.model.graph import Splits
 from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
-
-TextType = Literal["number", "date", "boolean", "list", "category"]  # what a text column holds
 
 
 class Extras(Struct, frozen=True):
@@ -68,7 +66,7 @@ class FeatureColumns(Struct, frozen=True, kw_only=True, eq=False):
     in_node_table: bool = False
     is_default: bool = False  # nobody asked for them, so their values must not cause an error
     declared_categories: tuple[int, ...] = ()  # the columns that --category-cols names
-    text_types: Mapping[int, TextType] = {}  # for the other columns that are stored as text
+    declared_texts: tuple[int, ...] = ()  # the columns that --text-cols names
 
 
 class FeatureRows(Struct, frozen=True, eq=False):
@@ -78,7 +76,6 @@ class FeatureRows(Struct, frozen=True, eq=False):
     ids: Column | None
     matrix: Matrix
     sources: tuple[str, ...] = ()  # as in `FeatureMatrix`
-    categories: Mapping[str, Sequence[str]] = {}  # as in `FeatureMatrix`
     encoded_from: FeatureColumns | None = None  # None if the features were stored as a matrix
     extras: Extras | None = None
     raw: RawColumns = RawColumns()  # as in `FeatureMatrix`
@@ -104,7 +101,7 @@ class UninspectedFeatures(Struct, frozen=True, kw_only=True, eq=False):
     `infer.features.inspect_features` turns this record into one that can be read.
     """
 
-    content: Any  # a file, a folder, an object, or FeatureColumns without `text_types`
+    content: Any  # a file, a folder, an object, or FeatureColumns without declared kinds
     options: ReadOptions
     label_columns: Mapping[str, str]  # the names of the node table's columns, by role
     has_time_step: bool = False  # the first column after the id is a time step, and no feature

@@ -12,13 +12,13 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.hashing import text_hashes
 from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model.columns import RawColumn
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import UNLABELLED, numeric_values
 
 _BLOCK_ROWS = 1 << 12  # this many rows of a matrix are compared at a time
 _TIME_TOLERANCE = 1e-6  # in seconds; times are floats, which hold about a microsecond
-_POOLED = np.uint64(0)  # stands for the hash of any rare category
 
 
 def label_changes(matched: MatchedNodes) -> tuple[Change, dict[str, str]]:
@@ -163,23 +163,34 @@ def _compare_named_features(
 ) -> Changes:
     old_columns, new_columns = old.columns_by_name(), new.columns_by_name()
     old_missing, new_missing = old.missing(), new.missing()
+    old_raw, new_raw = ({raw.name: raw for raw in side.raw.columns} for side in (old, new))
     old_nodes, new_nodes = matched.common
     is_changed, changed = np.zeros(len(old_nodes), bool), []
     for name in filter(new_columns.__contains__, old_columns):
-        before = _dense_block(old.matrix[:, old_columns[name]], old_missing.get(name))[old_nodes]
-        after = _dense_block(new.matrix[:, new_columns[name]], new_missing.get(name))[new_nodes]
-        if name in old.categories and name in new.categories:
-            before = _category_hashes(old.categories[name], before)
-            after = _category_hashes(new.categories[name], after)
-            differs = (before != after) & (before != _POOLED) & (after != _POOLED)
-        elif before.shape == after.shape:
-            differs = values_differ(before, after).any(axis=1)
+        if name in old_raw and name in new_raw:
+            differs = _cells_differ(old_raw[name].take(old_nodes), new_raw[name].take(new_nodes))
         else:
-            differs = np.ones(len(before), bool)
+            before = _dense_block(old.matrix[:, old_columns[name]], old_missing.get(name))
+            after = _dense_block(new.matrix[:, new_columns[name]], new_missing.get(name))
+            differs = np.ones(len(old_nodes), bool)
+            if before.shape[1] == after.shape[1]:
+                differs = values_differ(before[old_nodes], after[new_nodes]).any(axis=1)
         is_changed |= differs
         if differs.any():
             changed.append(name)
     return feature_changes(matched.change_of(is_changed), changed, [*old_columns], [*new_columns])
+
+
+def _cells_differ(old: RawColumn, new: RawColumn) -> Array:
+    """Return whether each row of two columns differs. Codes are compared by their strings."""
+    if old.categories is None and new.categories is None:
+        return values_differ(old.values + (old.offset - new.offset), new.values)
+    if old.categories is None or new.categories is None:
+        return ~(old.is_missing & new.is_missing)
+    # The missing code selects the hash that is appended.
+    before = np.append(text_hashes(old.categories), np.uint64(0))[old.values]
+    after = np.append(text_hashes(new.categories), np.uint64(0))[new.values]
+    return np.asarray(before != after)
 
 
 def _dense_block(block: Matrix, is_missing: Array | None) -> Array:
@@ -188,12 +199,6 @@ def _dense_block(block: Matrix, is_missing: Array | None) -> Array:
     if is_missing is not None:
         values[is_missing] = np.nan
     return values
-
-
-def _category_hashes(categories: Sequence[str], one_hot: Array) -> Array:
-    """Return a hash of each row's category, which does not depend on the order of the columns."""
-    hashes = text_hashes(arrays.text_array(categories))
-    return np.append(hashes, _POOLED)[one_hot.argmax(axis=1)]
 
 
 def _with_nans(features: FeatureMatrix) -> Matrix:
