@@ -48,7 +48,9 @@ def parse_dates(cells: Arrow) -> Array:
     is_day_first = False
     if is_date.sum() < len(cells) - cells.null_count:
         cells = _respell(cells)
-        day_first, month_first = (text.matches(cells, order) for order in (_DAY_FIRST, _MONTH_FIRST))
+        day_first, month_first = (
+            text.matches(cells, order) for order in (_DAY_FIRST, _MONTH_FIRST)
+        )
         has_dots = text.matches(cells, r"^\d\d?\.").any()
         is_day_first = bool(day_first.sum() + has_dots > month_first.sum())
         is_date = text.matches(cells, _YEAR_FIRST) | (day_first if is_day_first else month_first)

@@ -140,7 +140,9 @@ def _to_float32(numbers: Array) -> Array:
         if (remaining := count_after_cast(0)) >= _MIN_DISTINCT_AFTER_CAST * len(distinct):
             return cast
         centre = distinct[len(distinct) // 2]
-        return (numbers - centre).astype(np.float32) if count_after_cast(centre) > remaining else cast
+        return (
+            (numbers - centre).astype(np.float32) if count_after_cast(centre) > remaining else cast
+        )
 
 
 def _one_hot(column: RawColumn, rows: Array, row_count: int) -> Matrix:
@@ -182,7 +184,9 @@ def _hashed_tf_idf(column: RawColumn) -> Matrix:
     kept = np.flatnonzero(rows_per_word >= _MIN_WORD_ROWS)
     idf = 1 + np.log((1 + rows_per_text.sum()) / (1 + rows_per_word[kept]))
     # Buckets without a word are left out.
-    buckets, bucket_of_word = np.unique(text_hashes(words)[kept] % _HASH_BUCKETS, return_inverse=True)
+    buckets, bucket_of_word = np.unique(
+        text_hashes(words)[kept] % _HASH_BUCKETS, return_inverse=True
+    )
     shape = len(words), max(len(buckets), 1)
     counts.data = 1 + np.log(counts.data)
     weights = counts @ sparse.csr_array((idf.astype(np.float32), (kept, bucket_of_word)), shape)

@@ -117,8 +117,12 @@ def _profile_text(name: str, texts: Arrow) -> RawColumn:
     assert column.categories is not None
     if (parsed := _parse_distinct(name, column.categories)) is None:
         return _with_inferred_kind(column)
-    is_stray = parsed.is_missing & arrays.to_numpy(_without_placeholders(column.categories).is_valid())
-    stray_cells = 0 if parsed.has_infinity else int(is_stray[column.values[~column.is_missing]].sum())
+    is_stray = parsed.is_missing & arrays.to_numpy(
+        _without_placeholders(column.categories).is_valid()
+    )
+    stray_cells = (
+        0 if parsed.has_infinity else int(is_stray[column.values[~column.is_missing]].sum())
+    )
     return structs.replace(parsed.take(column.values), stray_cells=stray_cells)
 
 

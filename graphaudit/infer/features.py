@@ -27,7 +27,6 @@ from graphaudit.model.side_tables import (
     FeatureColumns,
     FeatureRows,
     ReadableFeatures,
-    TextType,
     UninspectedFeatures,
     UnreadableFeatures,
 )
@@ -43,8 +42,6 @@ from graphaudit.readers.layouts import feature_files
 _REST = "rest"  # --feature-cols rest chooses every column that has no other role
 # These thresholds are judgements.
 _NEARLY_ALL = 0.9
-_MIN_IDENTIFIERS = 10  # fewer words than this may all differ by chance
-_MAX_TYPOS = 0.2  # if at most this share of the distinct values are words, the column is numeric
 
 
 def choose_features(
@@ -76,9 +73,7 @@ def inspect_features(features: UninspectedFeatures, nodes: NodeTable) -> Readabl
         if features.has_time_step:
             chosen = structs.replace(chosen, columns=chosen.columns[1:])
         declared = tuple(category_columns(chosen.table, features.options))
-        others = [column for column in chosen.columns if column not in declared]
-        text_types = _text_types(chosen.table, others)
-        return structs.replace(chosen, declared_categories=declared, text_types=text_types)
+        return structs.replace(chosen, declared_categories=declared)
     except OverLimit:
         raise
     except GraphAuditError as error:
@@ -170,12 +165,10 @@ def _is_row_index(column: ColumnProfile, label: ColumnProfile | None) -> bool:
 
 def _are_identifiers(sample: Sequence[Any]) -> bool:
     """Return whether these are words that hardly ever repeat, such as names or e-mail addresses."""
-    words = [value for value in sample if isinstance(value, str) and not names.is_numeric(value)]
-    present = sum(value not in (None, "") for value in sample)
-    if len(words) < max(_MIN_IDENTIFIERS, present / 2):
-        return False
-    is_distinct = columns.mostly_distinct(words, _NEARLY_ALL)
-    return is_distinct and _parsed_type(arrays.text_array(words)) is None
+    from graphaudit.build import raw_columns
+
+    texts = [value for value in sample if isinstance(value, str)]
+    return bool(texts) and raw_columns.profile("", arrays.text_array(texts)).is_identifier
 
 
 def _inspect_input(given: Any, labels: LabelTable) -> FeatureColumns | FeatureRows:

@@ -172,7 +172,7 @@ def as_hexadecimal(column: Any) -> Any:
 
 def _format_cells(column: Any, write: Callable[[Any], str]) -> Any:
     """Format each non-null cell in Python with `write`."""
-    cells = [None if cell is None else write(cell) for cell in column.to_pylist()]
+    cells = [None if cell is None else write(cell) for cell in python_values(column)]
     return pa.array(cells, pa.large_string())
 
 

@@ -104,7 +104,9 @@ def take(matrix: Any, rows: Array | slice, columns: slice = slice(None)) -> Any:
     return result
 
 
-def select_rows(matrix: Matrix, rows: Array, column_order: Array | None = None, *, filler: Array | None = None) -> Matrix:
+def select_rows(
+    matrix: Matrix, rows: Array, column_order: Array | None = None, *, filler: Array | None = None
+) -> Matrix:
     """Return the given rows, which may be most of the matrix. Row -1 gives `filler`, or zeros.
 
     The rows of a dense matrix are returned as float32, and are memory-mapped if they are large.

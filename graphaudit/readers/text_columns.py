@@ -68,7 +68,9 @@ def plain_numbers(cells: Arrow) -> Arrow:
         cells = compute.replace_substring_regex(cells, pattern, replacement)
     with_point = text.matches(cells, _number_pattern(decimal=".", thousands=","))
     with_comma = text.matches(cells, _number_pattern(decimal=",", thousands="."))
-    fits, thousands = (with_comma, ".") if with_comma.sum() > with_point.sum() else (with_point, ",")
+    fits, thousands = (
+        (with_comma, ".") if with_comma.sum() > with_point.sum() else (with_point, ",")
+    )
     digits = compute.replace_substring_regex(null_where(~fits, cells), _separators(thousands), "")
     return compute.replace_substring(digits, ",", ".")
 
@@ -78,7 +80,7 @@ def _separators(thousands: str) -> str:
 
 
 def _number_pattern(decimal: str, thousands: str) -> str:
-    """Return a pattern for a number whose digits may be grouped, as in 1,234 or India's 1,23,456."""
+    """Return a pattern for a number with grouped digits or not, even India's 1,23,456."""
     grouped = rf"[1-9]\d{{0,2}}(,\d\d)*({_separators(thousands)}\d{{3}})+"
     digits = rf"(\d+|{grouped})([{decimal}]\d*)?|[{decimal}]\d+"
     return rf"(?i)^[-+]?(({digits})(e[-+]?\d+)?|inf|infinity)$"

@@ -18,7 +18,7 @@ from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.infer.splits import infer_splits
 from graphaudit.kernels import arrays
 from graphaudit.model.dataset import NodeTable
-from graphaudit.model.side_tables import FeatureColumns, SplitRows, UnreadableFeatures
+from graphaudit.model.side_tables import SplitRows, UnreadableFeatures
 from graphaudit.model.table import SAMPLE_ROWS, Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import local_file
@@ -44,6 +44,10 @@ def csv(**columns):
 def inspected(given, labels=None):
     labels = labels or label_table()
     return inspect_features(choose_features(given, labels)[0], labels.nodes)
+
+
+def kinds(features):
+    return [column.kind for column in read_features(features).raw.columns]
 
 
 def id_column(likely=(), **columns):
@@ -83,36 +87,36 @@ def test_a_doubt_about_the_id_column_is_an_error(columns, message):
 def test_the_features_are_the_columns_without_another_role():
     features = inspected(csv(age=[1.5, 2, 3, 4], user=IDS, split=PARTS, city=list("aabb")))
     assert (features.id, features.columns) == (1, (0, 3))
-    assert features.text_types == {0: "number", 3: "category"}
+    assert kinds(features) == ["number", "category"]
 
 
 @pytest.mark.parametrize(
-    ("cells", "text_type"),
+    ("cells", "expected"),
     [
-        (["1", "-2.5", "NA", "1e3"], "number"),
-        (["1,5", "2,25", "3", "?"], "number"),
-        (["02134", "10001", "10001", ""], "category"),
-        (["2024-01-31", "2024-02-01", "", "2025-01-01"], "date"),
-        (["Yes", "no", "TRUE", ""], "boolean"),
-        (["[1, 2]", "[3, 4]", "[5, 6]", "[7, 8]"], "list"),
-        (["1", "2", "many", "many"], "category"),
+        (["1", "-2.5", "NA", "1e3"], ["number"]),
+        (["1,5", "2,25", "3", "?"], ["number"]),
+        (["02134", "10001", "10001", ""], ["category"]),
+        (["2024-01-31", "2024-02-01", "", "2025-01-01"], ["date"]),
+        (["Yes", "no", "TRUE", ""], ["number"]),
+        (["[1, 2]", "[3, 4]", "[5, 6]", "[7, 8]"], []),  # a vector has no raw column
+        (["1", "2", "many", "many"], ["category"]),
     ],
 )
-def test_the_type_of_a_text_column(cells, text_type):
-    assert inspected(csv(user=IDS, value=cells)).text_types == {1: text_type}
+def test_the_type_of_a_text_column(cells, expected):
+    assert kinds(inspected(csv(user=IDS, value=cells))) == expected
 
 
 @pytest.mark.parametrize("last", ["many", "007"])
 def test_a_type_depends_on_the_rows_after_the_sample(last):
     ids = list(range(2 * SAMPLE_ROWS))
     cells = ["1", "2"] * (SAMPLE_ROWS - 1) + ["1", last]
-    assert inspected(csv(user=ids, value=cells), label_table(ids)).text_types == {1: "category"}
+    assert kinds(inspected(csv(user=ids, value=cells), label_table(ids))) == ["category"]
 
 
 def test_declared_categories_are_recorded_by_position():
     given = csv(user=IDS, zone=[1, 2, 2, 1], age=[5.5, 6, 7, 8])
     features = inspected(given, label_table(category_cols="zone"))
-    assert features.declared_categories == (1,) and features.text_types == {2: "number"}
+    assert features.declared_categories == (1,) and kinds(features) == ["category", "number"]
 
 
 def test_a_refusal_is_recorded_and_raised_only_on_reading():
@@ -120,15 +124,6 @@ def test_a_refusal_is_recorded_and_raised_only_on_reading():
     assert isinstance(features, UnreadableFeatures)
     with pytest.raises(InputError, match="has the label column 'team'"):
         read_features(features)
-
-
-def test_reading_follows_the_record_and_not_the_values():
-    table = table_of(value=["1", "2", "2"], word=["a", "b", "b"])
-    as_categories = FeatureColumns(table=table, id=None, columns=(0,), text_types={0: "category"})
-    assert read_features(as_categories).matrix.tolist() == [[0, 1], [1, 0], [1, 0]]
-    as_numbers = FeatureColumns(table=table, id=None, columns=(1,), text_types={1: "number"})
-    with pytest.raises(InputError, match="not a number"):
-        read_features(as_numbers)
 
 
 def test_skipped_rows_add_no_category():

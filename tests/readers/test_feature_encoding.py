@@ -36,14 +36,14 @@ def test_columns_of_the_node_table(labels):
         graphaudit.load(PATH, labels, feature_cols="label")
 
 
-def test_wide_categories_are_pooled_and_names_left_out():
-    ids = np.arange(600)
+def test_wide_categories_are_sparse_and_names_left_out():
+    ids = np.arange(1000)
     words = {name: [f"w{node % 200}" for node in ids] for name in "abc"}
     nodes = pd.DataFrame(
         {"id": ids, "label": ids % 2, "mail": [f"{node}@x" for node in ids], **words}
     )
     graph = graphaudit.load(PATH, nodes, feature_cols="rest")
-    assert sparse.issparse(graph.features()) and graph.features().shape == (600, 300)
+    assert sparse.issparse(graph.features()) and graph.features().shape == (1000, 600)
     assert "'mail' is not a feature" in graph.origin.notes[0]
 
 
