@@ -36,7 +36,10 @@ Verify = Annotated[
 ]
 # For the commands that use only edges and labels.
 StructureOptions = Annotated[
-    Options, shared_options(hidden=("features", "feature_cols", "category_cols", "splits", "split"))
+    Options,
+    shared_options(
+        hidden=("features", "feature_cols", "category_cols", "text_cols", "splits", "split")
+    ),
 ]
 
 

@@ -69,7 +69,7 @@ def _read_usable(
             ]
             reasons |= dict.fromkeys(conflicting or remaining, _CONFLICTING)
         else:
-            return _with_infinity_missing(rows), reasons
+            return rows, reasons
     return None, reasons
 
 
@@ -114,10 +114,3 @@ def _conflicting_sources(rows: FeatureRows) -> set[str]:
     )
     differs = (first != second) & ~(np.isnan(first) & np.isnan(second))
     return {rows.sources[column] for column in np.flatnonzero(differs.any(axis=0))}
-
-
-def _with_infinity_missing(rows: FeatureRows) -> FeatureRows:
-    """Let infinity count as a missing value in the matrix, where a model would refuse it."""
-    values = rows.matrix if arrays.is_numpy(rows.matrix) else rows.matrix.data
-    np.putmask(values, np.isinf(values), np.nan)
-    return rows

@@ -5,6 +5,7 @@ This has two steps. `choose_features` reads at most a sample, and runs for every
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from msgspec import structs
@@ -63,7 +64,7 @@ def choose_features(
 
 
 def inspect_features(features: UninspectedFeatures, nodes: NodeTable) -> ReadableFeatures:
-    """Find the id column, the feature columns and their types, or record why that fails."""
+    """Find the id column, the feature columns and their declared kinds, or record why that fails."""
     labels = LabelTable(nodes, features.label_columns, features.options)
     try:
         content = features.content
@@ -72,18 +73,28 @@ def inspect_features(features: UninspectedFeatures, nodes: NodeTable) -> Readabl
             return chosen
         if features.has_time_step:
             chosen = structs.replace(chosen, columns=chosen.columns[1:])
-        declared = tuple(category_columns(chosen.table, features.options))
-        return structs.replace(chosen, declared_categories=declared)
+        categories, texts = declared_columns(chosen.table, features.options)
+        return structs.replace(chosen, declared_categories=categories, declared_texts=texts)
     except OverLimit:
         raise
     except GraphAuditError as error:
         return UnreadableFeatures(error)
 
 
-def category_columns(table: Table, options: ReadOptions) -> list[int]:
-    """Return the columns that --category-cols names."""
-    wanted = columns.split_at_commas(options.category_cols, table.columns)
-    return [columns.named(table.name, table.columns, name, "--category-cols") for name in wanted]
+def declared_columns(table: Table, options: ReadOptions) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Return the columns that --category-cols names, and those that --text-cols names."""
+
+    def named_by(option: str, values: Sequence[str]) -> tuple[int, ...]:
+        wanted = columns.split_at_commas(values, table.columns)
+        return tuple(columns.named(table.name, table.columns, name, option) for name in wanted)
+
+    categories = named_by("--category-cols", options.category_cols)
+    texts = named_by("--text-cols", options.text_cols)
+    if both := [table.column_name(column) for column in texts if column in categories]:
+        raise UsageError(
+            f"Both --category-cols and --text-cols name {listed(both)}.", "leave it out of one"
+        )
+    return categories, texts
 
 
 def _choose_node_columns(
@@ -99,6 +110,7 @@ def _choose_node_columns(
         )
     chosen: list[int] = []
     identifiers: list[int] = []
+    declared = set(chain(*declared_columns(table, options)))
     for name in columns.split_at_commas(options.feature_cols, table.columns):
         if name == _REST and _REST not in table.columns:
             profile = TableProfile(table)
@@ -106,7 +118,7 @@ def _choose_node_columns(
             identifiers = [
                 column.position
                 for column in profile.one_at_a_time(rest)
-                if _are_identifiers(column.values)
+                if _are_identifiers(column.values) and column.position not in declared
             ]
             chosen += [column for column in rest if column not in identifiers]
             continue

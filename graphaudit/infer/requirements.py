@@ -53,7 +53,7 @@ def _is_met(
         case Requires.NAMED_LABELS:
             return has_open_columns and "label" in nodes.column_names
         case Requires.FEATURE_TABLE:
-            return _has_category_columns(nodes, inputs.get("features"), options)
+            return _has_feature_table(nodes, inputs.get("features"), options)
         case Requires.SINGLE_LABEL:
             return not nodes.spec.is_multilabel
         case Requires.LABELS_BY_ROW:
@@ -76,16 +76,16 @@ def _has_text_file(structure: Structure, inputs: Mapping[str, Input]) -> bool:
     )
 
 
-def _has_category_columns(nodes: Nodes, given: Input | None, options: ReadOptions) -> bool:
+def _has_feature_table(nodes: Nodes, given: Input | None, options: ReadOptions) -> bool:
     """Return whether the features are a table. A name that it lacks is an error for any command."""
-    from graphaudit.infer.features import category_columns, inspect_features
+    from graphaudit.infer.features import declared_columns, inspect_features
 
     table = nodes.load(options)
     is_default = nodes.features is None or bool(nodes.columns_with_features())
     if options.feature_cols or (is_default and nodes.has_chosen_columns):
-        return bool(category_columns(table.table, options))
+        return any(declared_columns(table.table, options))
     if given and given.is_table_file:
-        return bool(category_columns(open_side_table(given.source, options).table, options))
+        return any(declared_columns(open_side_table(given.source, options).table, options))
     features = nodes.features
     if isinstance(features, UninspectedFeatures):
         features = inspect_features(features, table)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from decimal import Decimal
 from typing import Literal
 
 import numpy as np
@@ -59,7 +58,7 @@ class RawColumn(Struct, frozen=True, eq=False):
             time = str(np.datetime64(int(value), "s"))
             return time.removesuffix("T00:00:00").replace("T", " ")
         if self.offset:
-            return str(self.offset + Decimal(float(value)))
+            return str(self.offset + round(value))
         return repr(float(value)).removesuffix(".0")
 
     def take(self, rows: Array) -> RawColumn:

@@ -8,6 +8,9 @@ from typing import Annotated, Any, Literal, TypedDict, get_args
 
 from msgspec import Meta
 
+# The options that say what kind of values a feature column holds.
+DECLARED_KINDS = frozenset({"category_cols", "text_cols"})
+
 
 class Panel(StrEnum):
     """The panels in which --help lists the shared options."""
@@ -138,6 +141,16 @@ class Options(TypedDict, total=False):
         OptionSpec(
             Panel.COLUMNS,
             "Numeric feature columns to treat as categorical.",
+            "COLS",
+            requires=Requires.FEATURE_TABLE,
+            repeatable=True,
+        ),
+    ]
+    text_cols: Annotated[
+        str | Collection[str] | None,
+        OptionSpec(
+            Panel.COLUMNS,
+            "Feature columns to treat as free text. Inferred by default.",
             "COLS",
             requires=Requires.FEATURE_TABLE,
             repeatable=True,

@@ -33,6 +33,7 @@ class ReadOptions:
     feature_cols: tuple[str, ...] = ()
     ignore_cols: tuple[str, ...] = ()
     category_cols: tuple[str, ...] = ()
+    text_cols: tuple[str, ...] = ()
     header: str | None = None
     missing: tuple[str, ...] = ()
     label_type: str | None = None

@@ -8,7 +8,7 @@ from graphaudit.errors import UsageError, listed, quoted, suggestion
 from graphaudit.model.dataset import Dataset, View
 from graphaudit.model.graph import Caveat, Graph
 from graphaudit.model.links import SharedNeighbours
-from graphaudit.options.declared import OPTION_SPECS
+from graphaudit.options.declared import DECLARED_KINDS, OPTION_SPECS
 from graphaudit.sources.source import Source
 
 Result = TypeVar("Result")
@@ -24,7 +24,7 @@ def checked_options(source: Source) -> list[str]:
     """Return the options that must apply: the user's, and those of the user's own card."""
     keys = set(source.typed)
     if source.card and not source.card.benchmark:
-        keys |= source.card.options.given().keys() - {"category_cols"}  # it would read features
+        keys |= source.card.options.given().keys() - DECLARED_KINDS  # they would read features
     return sorted(keys & source.all_options.given().keys())
 
 

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from msgspec import Struct
 
 from graphaudit.errors import DownloadError, InputError, UsageError, attributed_to, listed, quoted
+from graphaudit.options.declared import DECLARED_KINDS
 from graphaudit.readers import locating
 from graphaudit.readers.files import URI, File, Folder, local_file, zip_members
 from graphaudit.sources import cache
@@ -115,8 +116,8 @@ def _feature_file(source: Source, card: CardFile, spec: FileSpec) -> File | Fold
     If it is not needed or the download fails, return an `UnfetchedFile`, so that the job can go on.
     """
     name, error = spec.filename.removesuffix(".zip"), None
-    # Names in --category-cols are checked against the file's header, whatever the job.
-    reads_features = source.wants_features or "category_cols" in source.typed
+    # Columns with a declared kind are checked against the file's header, whatever the job.
+    reads_features = source.wants_features or not DECLARED_KINDS.isdisjoint(source.typed)
     if (reads_features and source.has_card_features) or source.wants_time_split:
         try:
             file = local_file(_obtain(source, card, spec))

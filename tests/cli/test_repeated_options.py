@@ -10,7 +10,7 @@ from graphaudit.cli.app import COMMANDS, build_app
 from graphaudit.cli.parameters import option, typer_function
 from graphaudit.errors import UsageError
 
-REPEATABLE = {"require", "missing", "skip_id", "feature_cols", "category_cols"}
+REPEATABLE = {"require", "missing", "skip_id", "feature_cols", "category_cols", "text_cols"}
 
 
 def command_named(name):

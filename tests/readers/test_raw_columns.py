@@ -100,7 +100,7 @@ def test_stray_cells_count_as_missing_and_are_reported():
     assert dates.kind == "date" and np.flatnonzero(dates.is_missing).tolist() == [28, 29]
     cells = ["oops", *map(str, np.arange(1, NODES) % 7)]
     assert profiled(cells).stray_cells == 1
-    assert "count as missing: x" in str(graphaudit.check(*tables(x=cells)).to_dict())
+    assert "count as missing: 'x'" in str(graphaudit.check(*tables(x=cells)).to_dict())
 
 
 @pytest.mark.parametrize("base", [10**9, 2**60, -(2**62), 10**30])
@@ -145,6 +145,15 @@ def test_free_text_agrees_with_scikit_learn():
     theirs = TfidfVectorizer(sublinear_tf=True, min_df=2).fit_transform(texts).toarray()
     np.testing.assert_allclose(ours[:-1] @ ours[:-1].T, theirs @ theirs.T, atol=1e-5)
     assert not ours[-1].any()
+
+
+def test_text_cols_overrides_the_inferred_kind():
+    given = tables(note=["red cat", "red dog", "cat"] * (NODES // 3))
+    for options, kind in (({}, "category"), ({"text_cols": "note"}, "text")):
+        assert graphaudit.load(*given, **options).features.raw_columns().columns[0].kind == kind
+    for wrong in ({"text_cols": "other"}, {"text_cols": "note", "category_cols": "note"}):
+        with pytest.raises(graphaudit.GraphAuditError, match="--text-cols|other"):
+            graphaudit.check(*given, **wrong)
 
 
 def test_a_default_column_of_any_type_is_used():
