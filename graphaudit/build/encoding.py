@@ -61,7 +61,7 @@ def encode(features: FeatureColumns) -> FeatureRows:
 
     budget.claim(footprint.raw_columns(table.rows, len(columns)), f"Reading {table.name}")
     blocks, sources, raw = [], list[str](), []
-    for column, encoded in zip(columns, map(encode_column, columns), strict=True):
+    for column, encoded in zip(columns, parallel.ordered_map(encode_column, columns), strict=True):
         name = table.column_name(column)
         blocks.append(encoded.block)
         sources += [name] * encoded.block.shape[1]
@@ -206,7 +206,7 @@ def _encode_lists(location: str, lists: Any, is_named: bool) -> Matrix | None:
     is_present = arrays.to_numpy(lists.is_valid())
     if len(values) and len(np.unique(lengths[is_present])) == 1:
         try:
-            numbers = raw_columns.to_floats(values)
+            numbers = arrays.to_floats(values)
         except pa.ArrowException:
             return None
         vectors = np.full((len(lists), lengths.max()), np.nan, np.float32)

@@ -19,7 +19,7 @@ from graphaudit.kernels.types import Array, Arrow
 from graphaudit.model import missing_values
 from graphaudit.model.columns import MISSING_CODE, ColumnKind, RawColumn
 from graphaudit.readers import text_columns
-from graphaudit.readers.text_columns import null_where, try_cast
+from graphaudit.readers.text_columns import try_cast
 
 # These thresholds are judgements.
 _MIN_PARSED_SHARE = 0.8  # of the distinct cells, for a column of numbers or dates with stray words
@@ -39,20 +39,22 @@ def profile(name: str, values: Any) -> RawColumn:
         return _profile_text(name, values)
     if pa.types.is_date(dtype) or pa.types.is_timestamp(dtype):
         times = values.cast(pa.timestamp("ms")) if pa.types.is_date(dtype) else values
-        seconds = to_floats(times.view("int64")) / _TICKS_PER_SECOND[times.type.unit]
+        seconds = arrays.to_floats(times.view("int64")) / _TICKS_PER_SECOND[times.type.unit]
         return RawColumn(name, "date", seconds)
     if pa.types.is_time(dtype) or pa.types.is_duration(dtype):
         return _numbers(name, values.view(f"int{dtype.bit_width}"))
     if pa.types.is_boolean(dtype):
         spellings = np.array([0.0, 1.0]), arrays.text_array(["false", "true"])
-        return RawColumn(name, "number", to_floats(values), spellings=spellings)
+        return RawColumn(name, "number", arrays.to_floats(values), spellings=spellings)
     if pa.types.is_decimal(dtype):
         return _numbers(name, arrays.to_text(values))
     if pa.types.is_integer(dtype) or pa.types.is_floating(dtype) or pa.types.is_null(dtype):
         return _numbers(name, values)
     if is_binary_data(values):
         hashes = arrays.to_text(fingerprints(values.cast(pa.large_binary())))
-        return _with_inferred_kind(strings(name, null_where(values.is_null(), hashes), "category"))
+        return _with_inferred_kind(
+            strings(name, arrays.null_where(values.is_null(), hashes), "category")
+        )
     return _with_inferred_kind(strings(name, values, "category"))
 
 
@@ -67,7 +69,7 @@ def strings(name: str, values: Any, kind: ColumnKind) -> RawColumn:
     """Return a column of categories or texts, whatever its cells look like."""
     encoded = any_as_text(values).dictionary_encode()
     trimmed = compute.utf8_trim_whitespace(encoded.dictionary)
-    merged = null_where(arrays.to_numpy(compute.binary_length(trimmed)) == 0, trimmed)
+    merged = arrays.null_where(arrays.to_numpy(compute.binary_length(trimmed)) == 0, trimmed)
     merged = merged.dictionary_encode()
     codes = np.append(_codes(merged), MISSING_CODE)[_codes(encoded)]
     counts = np.bincount(codes[codes != MISSING_CODE], minlength=len(merged.dictionary))
@@ -82,24 +84,16 @@ def _codes(encoded: Any) -> Array:
     return np.where(is_valid, arrays.zero_filled(encoded.indices), MISSING_CODE)
 
 
-def to_floats(values: Any) -> Array:
-    """Return Arrow values as 64-bit floats, with NaN for null."""
-    numbers = arrays.zero_filled(values.cast("float64", safe=False))
-    if not values.null_count:
-        return numbers
-    return np.where(arrays.to_numpy(values.is_valid()), numbers, np.nan)
-
-
 def _numbers(name: str, values: Any) -> RawColumn:
     """Return a column of numbers, from numbers or from their plain text."""
-    numbers = to_floats(values)
+    numbers = arrays.to_floats(values)
     if has_infinity := bool((is_infinite := np.isinf(numbers)).any()):
         numbers = np.where(is_infinite, np.nan, numbers)
     column = RawColumn(name, "number", numbers, has_infinity=has_infinity)
     if pa.types.is_floating(values.type) or not (np.abs(numbers) >= EXACT_IN_A_FLOAT).any():
         return column
     # A float may have merged different integers, so they are measured from their median.
-    encoded = null_where(np.isnan(numbers), values).dictionary_encode()
+    encoded = arrays.null_where(np.isnan(numbers), values).dictionary_encode()
     if len(encoded.dictionary) == len(np.unique(numbers[~np.isnan(numbers)])):
         return column
     exact = [Decimal(value) for value in encoded.dictionary.tolist()]
@@ -128,7 +122,7 @@ def _profile_text(name: str, texts: Arrow) -> RawColumn:
 
 def _without_placeholders(cells: Arrow) -> Arrow:
     is_placeholder = text.is_among(compute.utf8_lower(cells), _PLACEHOLDERS)
-    return null_where(is_placeholder, cells)
+    return arrays.null_where(is_placeholder, cells)
 
 
 def _parse_distinct(name: str, written: Arrow) -> RawColumn | None:
@@ -142,7 +136,7 @@ def _parse_distinct(name: str, written: Arrow) -> RawColumn | None:
         return _numbers(name, cells)
     enough = _MIN_PARSED_SHARE * (len(cells) - cells.null_count)
     if (truths := text_columns.parse_booleans(text_columns.clean_cells(written))) is not None:
-        return _with_spellings(RawColumn(name, "number", to_floats(truths)), written)
+        return _with_spellings(RawColumn(name, "number", arrays.to_floats(truths)), written)
     if text.matches(cells, date_spellings.DATE_HINT).sum() >= enough:
         seconds = date_spellings.parse_dates(cells)
         if np.isfinite(seconds).sum() >= enough:

@@ -83,11 +83,7 @@ def append_times(table: Table, time: TimeColumn, option: str) -> Table:
 def _missing_as_null(texts: Any) -> Any:
     texts = compute.utf8_trim_whitespace(texts)
     missing_words = arrays.text_array(sorted(missing_values.IN_TIMES))
-    return compute.if_else(compute.is_in(compute.utf8_lower(texts), missing_words), None, texts)
-
-
-def _to_floats(column: Any) -> Array:
-    return arrays.to_numpy(column.cast("float64", safe=False).fill_null(np.nan))
+    return arrays.null_where(compute.is_in(compute.utf8_lower(texts), missing_words), texts)
 
 
 def _parse_numbers(column: Column, where: RowLocator) -> Array:
@@ -95,7 +91,7 @@ def _parse_numbers(column: Column, where: RowLocator) -> Array:
         times = column.astype(np.float64)
     else:
         texts = compute.replace_substring(_missing_as_null(arrays.to_text(column)), ",", ".")
-        times = _to_floats(_cast(texts, pa.float64(), column, where))
+        times = arrays.to_floats(_cast(texts, pa.float64(), column, where))
     return np.where(np.isinf(times), np.nan, times)
 
 
@@ -103,7 +99,7 @@ def parse_dates(column: Any, where: RowLocator, is_day_first: Callable[[], bool]
     """Return seconds from 1970. `is_day_first` is called only if some dates end in the year."""
     column = pa.array(column) if arrays.is_numpy(column) else column
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
-        return _to_floats(column.cast(pa.timestamp("us"), safe=False).cast("int64")) / 1e6
+        return arrays.to_floats(column.cast(pa.timestamp("us"), safe=False).cast("int64")) / 1e6
     for dtype in (pa.timestamp("us"), _IN_UTC):
         with suppress(pa.ArrowException):
             column[:16].cast(dtype)  # Fail early: Arrow formats an error for every bad value.
@@ -113,7 +109,7 @@ def parse_dates(column: Any, where: RowLocator, is_day_first: Callable[[], bool]
         year_first = r"\3-\2-\1\4" if is_day_first() else r"\3-\1-\2\4"
         texts = compute.replace_substring_regex(texts, YEAR_LAST, year_first)
     is_am, is_pm, is_twelve = (
-        text.matches(texts.fill_null(""), pattern)
+        text.matches(texts, pattern)
         for pattern in (r"(?i)\d ?am$", r"(?i)\d ?pm$", r"[ T]12:[\d:.]+ ?\w\w$")
     )
     for pattern, replacement in ((r"(?i) ?[ap]m$", ""), *_TO_ISO):

@@ -64,7 +64,7 @@ def choose_features(
 
 
 def inspect_features(features: UninspectedFeatures, nodes: NodeTable) -> ReadableFeatures:
-    """Find the id column, the feature columns and their declared kinds, or record why that fails."""
+    """Find the id column, the feature columns and their kinds, or record why that fails."""
     labels = LabelTable(nodes, features.label_columns, features.options)
     try:
         content = features.content

@@ -43,6 +43,21 @@ def zero_filled(numbers: Arrow) -> Array:
     return to_numpy(numbers)
 
 
+def to_floats(values: Any) -> Array:
+    """Return Arrow values as 64-bit floats, with NaN for null."""
+    numbers = zero_filled(values.cast("float64", safe=False))
+    if not values.null_count:
+        return numbers
+    return np.where(to_numpy(values.is_valid()), numbers, np.nan)
+
+
+def null_where(mask: Column, cells: Arrow) -> Arrow:
+    """Return the cells with null wherever the mask is true."""
+    from pyarrow import compute, nulls
+
+    return compute.if_else(to_arrow(mask), nulls(len(cells), cells.type), cells)
+
+
 def to_arrow(column: Column) -> Arrow:
     """Convert a NumPy array to Arrow. Anything but numbers and booleans becomes text."""
     import pyarrow as pa

@@ -31,12 +31,7 @@ def clean_cells(texts: Arrow) -> Arrow:
     """Return the cells without surrounding spaces, and with nulls for words such as NA."""
     texts = compute.utf8_trim_whitespace(texts)
     missing = arrays.text_array(sorted(missing_values.IN_FEATURES))
-    return null_where(compute.is_in(compute.utf8_lower(texts), missing), texts)
-
-
-def null_where(mask: Any, cells: Arrow) -> Arrow:
-    """Return the cells with null wherever the NumPy or Arrow mask is true."""
-    return compute.if_else(arrays.to_arrow(mask), pa.nulls(len(cells), cells.type), cells)
+    return arrays.null_where(compute.is_in(compute.utf8_lower(texts), missing), texts)
 
 
 def has_leading_zeros(texts: Arrow) -> bool:
@@ -71,7 +66,9 @@ def plain_numbers(cells: Arrow) -> Arrow:
     fits, thousands = (
         (with_comma, ".") if with_comma.sum() > with_point.sum() else (with_point, ",")
     )
-    digits = compute.replace_substring_regex(null_where(~fits, cells), _separators(thousands), "")
+    digits = compute.replace_substring_regex(
+        arrays.null_where(~fits, cells), _separators(thousands), ""
+    )
     return compute.replace_substring(digits, ",", ".")
 
 

@@ -152,7 +152,7 @@ def test_text_cols_overrides_the_inferred_kind():
     for options, kind in (({}, "category"), ({"text_cols": "note"}, "text")):
         assert graphaudit.load(*given, **options).features.raw_columns().columns[0].kind == kind
     for wrong in ({"text_cols": "other"}, {"text_cols": "note", "category_cols": "note"}):
-        with pytest.raises(graphaudit.GraphAuditError, match="--text-cols|other"):
+        with pytest.raises(graphaudit.GraphAuditError, match=r"--text-cols|other"):
             graphaudit.check(*given, **wrong)
 
 
