@@ -28,11 +28,14 @@ def _column_defects(evidence: Evidence, rule: str) -> Defects:
     if rule in audit.not_run:
         raise NotRun(audit.not_run[rule])
     if len(leaks := audit.of_rule(rule)) <= _MAX_SEPARATE_LEAKS:
-        yield from (Defect(leak.message, columns=leak.columns) for leak in leaks)
+        yield from (
+            Defect(leak.message, columns=leak.columns, revision=leak.revision) for leak in leaks
+        )
         return
     columns = tuple(dict.fromkeys(name for leak in leaks for name in leak.columns))
     message = f"{len(columns):,} columns give the label away: {listed(columns)}. "
-    yield Defect(message + leaks[0].message, columns=columns)
+    revision = min(leak.revision for leak in leaks)
+    yield Defect(message + leaks[0].message, columns=columns, revision=revision)
 
 
 def order_leakage(evidence: Evidence) -> Defects:

@@ -5,7 +5,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from graphaudit.errors import listed, quoted
 from graphaudit.kernels import parallel
@@ -119,14 +119,15 @@ def _copies(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
             if test.sample.class_count == 2 and target is None:
                 decisive = strongest([marker for marker in scan.markers if marker.is_leak])
                 if decisive is not None:
-                    yield _marker_leak(ERROR, decisive, scan.candidate, test)
+                    leak = _marker_leak(ERROR, decisive, scan.candidate, test)
+                    yield structs.replace(leak, revision=1)
                     continue
-            yield _lookup_leak(ERROR, scan)
+            yield structs.replace(_lookup_leak(ERROR, scan), revision=1)
         elif decisive is not None:
             yield _marker_leak(ERROR, decisive, scan.candidate, test)
         elif target is not None and is_banded_target(column, target):
             message = f"Each value of {column.name} stands for its own interval of the target."
-            yield Leak(rule=ERROR, message=message, strength=1, columns=source)
+            yield Leak(rule=ERROR, message=message, strength=1, columns=source, revision=1)
 
 
 def _is_decisive(marker: Marker, candidate: Candidate) -> bool:

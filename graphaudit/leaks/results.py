@@ -16,6 +16,7 @@ class Leak(Struct, frozen=True, kw_only=True):
     strength: float  # from 0 to 1, such as the share of a class that is given away
     columns: tuple[str, ...] = ()
     relations: tuple[str, ...] = ()
+    revision: int = 2  # the first revision of the rules that finds it; see `checks.revisions`
 
     @property
     def is_error(self) -> bool:

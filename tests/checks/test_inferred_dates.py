@@ -197,3 +197,17 @@ def test_an_earlier_baseline_waives_new_findings_until_the_data_drifts(tmp_path)
     assert check().passed and findings(check(), "time-leakage")[0].waived
     assert not check(node_time_col="created_at").passed  # the earlier release found this too
     assert not findings(check(nodes.assign(y=DAYS % 2)), "time-leakage")[0].waived
+
+
+def test_an_earlier_baseline_waives_only_the_column_leaks_that_its_rules_missed(tmp_path):
+    path, is_fraud = tmp_path / "baseline.json", DAYS % 3 == 0
+
+    def check(is_banned, **options):
+        nodes = users(y=is_fraud.astype(int), status=np.where(is_banned, "banned", "active"))
+        options |= {"label_col": "y", "feature_cols": "status", "baseline": path}
+        return graphaudit.check(payments(), nodes, **options)
+
+    check(DAYS % 2 == 0, update_baseline=True)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"revisions": {}}))
+    assert findings(check(is_fraud & (DAYS % 10 < 7)), "feature-leakage")[0].waived
+    assert not check(is_fraud).passed
