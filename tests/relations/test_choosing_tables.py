@@ -114,8 +114,8 @@ def test_a_loaded_graph_keeps_the_columns_for_the_jobs_that_take_them():
     nodes = pd.DataFrame({"id": IDS, "household_id": GROUP, "label": GROUP % 3})
     graph = graphaudit.load(edges, nodes)
     assert len(graph.edges) == ROWS - 1
-    for job in (graphaudit.signal, graphaudit.stats):
-        assert str(job(graph)) == str(job(edges, nodes))
+    assert str(graphaudit.signal(graph)) == str(graphaudit.signal(edges, nodes))
+    assert graphaudit.stats(graph).measures == graphaudit.stats(edges, nodes).measures
     assert graphaudit.stats(graph, relation="household_id")["h_adj"] == pytest.approx(1)
 
 
