@@ -207,6 +207,7 @@ CHANGING = {
     "id_col": ("Team", {}),
     "label_col": ("Team", {}),
     "feature_cols": ("Team", {}),
+    "ignore_cols": ("Joined", {}),
     "text_cols": ("Team", {"feature_cols": "team"}),
     "category_cols": ("Team", {"feature_cols": "team"}),
     "missing": (1, {}),

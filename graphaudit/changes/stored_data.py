@@ -149,7 +149,7 @@ def unread_data(source: Source, dataset: Dataset) -> list[str]:
         if unlabelled := sorted(node_types - {dataset.node_type}):
             phrases.append(f"the attributes of the node types {listed(unlabelled)}")
     files = dataset.origin.files
-    if "features" in files and dataset.nodes.feature_columns:
+    if "features" in files and source.all_options.feature_cols:
         phrases.append(f"{files['features']}, which --feature-cols replaces")
     return list(dict.fromkeys(phrases))
 

@@ -122,7 +122,7 @@ def suspects(
 
     Examples:
       graphaudit suspects cora
-      graphaudit suspects my-graph/ --feature-cols rest -o suspects.csv
+      graphaudit suspects my-graph/ -o suspects.csv
     """
     output.validate()
     with showing_progress():
@@ -203,7 +203,7 @@ def fix(
     Examples:
       graphaudit fix squirrel -o clean/
       graphaudit fix my-graph/ -o clean/ --twins group --resplit random
-      graphaudit fix my-graph/ --feature-cols rest --drop-leaks --dry-run
+      graphaudit fix my-graph/ --drop-leaks --dry-run
     """
     output.validate()
     with showing_progress():
@@ -237,7 +237,7 @@ def report(
 
     Examples:
       graphaudit report squirrel -o page.html
-      graphaudit report my-graph/ --feature-cols rest -o card.md
+      graphaudit report my-graph/ -o card.md
       graphaudit report my-graph/ --format croissant -o croissant.json
     """
     output.validate()

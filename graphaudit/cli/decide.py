@@ -43,7 +43,7 @@ def signal(
 
     Examples:
       graphaudit signal cora
-      graphaudit signal my-graph/ --feature-cols rest --predictions model.csv
+      graphaudit signal my-graph/ --predictions model.csv
       graphaudit signal cora actor minesweeper
     """
     output.validate()

@@ -19,8 +19,7 @@ from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import column_use_notes
 from graphaudit.errors import UsageError, listed, quoted
-from graphaudit.model import names
-from graphaudit.model.dataset import Dataset, NodeTable
+from graphaudit.model.dataset import Dataset
 from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Graph
 from graphaudit.needs import Needs
@@ -236,19 +235,9 @@ def _coverage_notes(source: Source, graph: Graph, dataset: Dataset | None) -> li
         notes.append("A loaded Graph has no other columns to copy; its files would keep them.")
     if dataset is not None:
         notes += [f"Not copied: {phrase}." for phrase in unread_data(source, dataset)]
-        if graph.features is None and _has_other_columns(dataset.nodes):
-            notes.append(
-                "No features were checked for leaks; give --feature-cols rest if there are any."
-            )
     if passed_over := graph.origin.passed_over:
         notes.append(f"Not copied: {', '.join(passed_over)}.")
     return notes
-
-
-def _has_other_columns(nodes: NodeTable) -> bool:
-    """Return whether the node table has columns besides the id, the label and a split."""
-    named = [name for name in nodes.table.columns if not names.is_index(name)]
-    return len(named) > len(nodes.roles) + bool(nodes.splits)
 
 
 def _check_choices(twins: str, resplit: str | None, seed: int) -> None:

@@ -185,9 +185,7 @@ def compute_signal(
     notes, breakdown = [], []
     has_no_features = graph.features is None and not download_error
     if has_no_features and graph.origin.files and not graph.origin.benchmark:
-        notes.append(
-            "No features were used; give --feature-cols rest or --features FILE if there are any."
-        )
+        notes.append("No features were used; give --features FILE if there are any.")
     original_tests = [canonical.nodes[test] for test in scores.tests]
     if user is not None:
         notes += [user.note, *_user_model_notes(scores, user.rows[first_test], split_origin)]

@@ -33,7 +33,7 @@ from graphaudit.sources.locating import UnfetchedFile
 def make_card(located: Located, conventions: Conventions) -> Card:
     """Describe files that have their roles, and infer whatever the conventions leave open."""
     files, source, options = located.files, located.files.source, located.options
-    structure = without_ignored_relations(infer_structure(located, conventions), located)
+    structure, located = without_ignored_relations(infer_structure(located, conventions), located)
     nodes = _with_splits(structure, located, conventions)
     nodes = _with_features(nodes, located)
     nodes = _with_label_sets(nodes, options)
@@ -111,7 +111,9 @@ def _with_features(nodes: Nodes, located: Located) -> Nodes:
     source, options = located.files.source, located.options
     features, notes, given = nodes.features, nodes.notes, located.inputs.get("features")
     if columns.says_none(nodes.table.columns, options.feature_cols):
-        return structs.replace(nodes, features=None)
+        if features or given:
+            notes += ("The dataset's features are not used (--feature-cols none).",)
+        return structs.replace(nodes, features=None, notes=notes)
     if options.feature_cols or given:
         from graphaudit.infer.features import choose_features
 

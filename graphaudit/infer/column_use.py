@@ -1,5 +1,8 @@
 """Applying `--ignore-cols` to the relations, and recording which columns a run uses."""
 
+from dataclasses import replace
+from pathlib import PurePath
+
 from msgspec import structs
 
 from graphaudit.infer.headers import open_side_table
@@ -10,11 +13,14 @@ from graphaudit.infer.structure import Structure
 from graphaudit.model.graph import ColumnUse
 
 
-def without_ignored_relations(structure: Structure, located: Located) -> Structure:
-    """Check the names in `--ignore-cols`, and leave out the relations that need such a column."""
+def without_ignored_relations(structure: Structure, located: Located) -> tuple[Structure, Located]:
+    """Check the names in `--ignore-cols`, and leave out the relations that need such a column.
+
+    A table that is left without a relation is listed as passed over.
+    """
     options, nodes = located.options, structure.nodes
     if not options.ignore_cols:
-        return structure
+        return structure, located
     node_table, features = nodes.table.table, located.inputs.get("features")
     node_tables = [node_table]
     if features and features.is_table_file:
@@ -38,7 +44,14 @@ def without_ignored_relations(structure: Structure, located: Located) -> Structu
             raise needed_column(table, edges.spec.weight, "the weight")
         if not endpoints:
             relations[name] = edges
-    return structs.replace(structure, relations=relations)
+    used = {node_table.name, *(edges.table.table.name for edges in relations.values())}
+    unused = (
+        table.name_in_database or PurePath(table.name).name
+        for table in edge_tables
+        if table.name not in used
+    )
+    located = replace(located, unused_files=(*located.unused_files, *dict.fromkeys(unused)))
+    return structs.replace(structure, relations=relations), located
 
 
 def describe_column_use(nodes: Nodes, located: Located) -> ColumnUse:

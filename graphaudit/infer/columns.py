@@ -6,8 +6,7 @@ from graphaudit.errors import InputError, listed, quoted, suggestion
 from graphaudit.kernels import arrays
 from graphaudit.model import booleans, missing_values, names
 from graphaudit.model.table import Table
-
-_NONE = "none"
+from graphaudit.options.parsed import NO_COLUMN
 
 
 def named(table_name: str, columns: Sequence[str], wanted: str, option: str) -> int:
@@ -40,7 +39,7 @@ def split_at_commas(values: Sequence[str], whole_names: Sequence[str]) -> list[s
 
 def says_none(columns: Sequence[str], values: Sequence[str]) -> bool:
     """Return whether an option's only value is "none", and no column has that name."""
-    return list(values) == [_NONE] and _NONE not in columns
+    return list(values) == [NO_COLUMN] and NO_COLUMN not in columns
 
 
 def only(

@@ -81,8 +81,7 @@ def _has_feature_table(nodes: Nodes, given: Input | None, options: ReadOptions) 
     from graphaudit.infer.features import declared_columns, inspect_features
 
     table = nodes.load(options)
-    is_default = nodes.features is None or bool(nodes.columns_with_features())
-    if options.feature_cols or (is_default and nodes.has_chosen_columns):
+    if options.feature_cols or nodes.columns_with_features():
         return any(declared_columns(table.table, options))
     if given and given.is_table_file:
         return any(declared_columns(open_side_table(given.source, options).table, options))

@@ -69,7 +69,7 @@ def key(name: object) -> str:
 
 def is_index(name: str) -> bool:
     """Return whether this is a name that pandas or R gives to a saved row index."""
-    return key(name) in ("", "unnamed0", "indexlevel0", "index")
+    return key(name) in ("", "unnamed0", "indexlevel0", "level0", "index")
 
 
 def is_number(cell: str) -> bool:

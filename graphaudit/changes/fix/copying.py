@@ -22,6 +22,7 @@ from graphaudit.changes.fix.exact_duplicates import NodeRecords
 from graphaudit.changes.fix.ledger import Ledger
 from graphaudit.changes.fix.repair import Repair
 from graphaudit.changes.stored_data import take_rows, unique_name
+from graphaudit.infer.ignored_columns import ignored_columns
 from graphaudit.kernels import arrays, cells
 from graphaudit.kernels.types import Array, Ids, Matrix
 from graphaudit.model import names
@@ -31,6 +32,7 @@ from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.side_tables import FeatureRows
 from graphaudit.model.table import row_locator
 from graphaudit.model.targets import MultiLabel
+from graphaudit.options import ReadOptions
 from graphaudit.options.parsed import NO_COLUMN
 
 # The copy's card is the input's, except for the options that describe the input's own files.
@@ -38,7 +40,7 @@ _INPUT_ONLY_OPTIONS = frozenset(
     (
         *("name", "reader", "header", "literal_quotes", "first_id"),  # the copy has its own form
         *("source_col", "target_col", "weight_col", "time_col"),  # and its own column names
-        *("id_col", "label_col", "node_time_col", "feature_cols", "category_cols"),
+        *("id_col", "label_col", "node_time_col", "feature_cols", "ignore_cols", "category_cols"),
         *("node_type", "via", "type_col", "relation"),  # it has a table for each relation
         *("skip_id", "since", "until", "split"),  # it has only what these options kept
     )
@@ -276,7 +278,13 @@ class Copy:
         kept = [name for name in dict.fromkeys(features.sources) if name not in leaks]
         if self._records.has_feature_columns:
             self._drop_node_columns(self._nodes.copied_names(leaks))
-            self.options["feature_cols"] = self._nodes.copied_names(kept)
+            # By default, the copy has the same features, unless a leak had to stay as a column.
+            has_leak = not set(self._nodes.copied_names(leaks)).isdisjoint(
+                self._nodes.rows.column_names
+            )
+            use = self._graph.origin.column_use
+            if has_leak or not (use and use.is_default and kept):
+                self.options["feature_cols"] = self._nodes.copied_names(kept) or [NO_COLUMN]
             self.options["category_cols"] = self._nodes.copied_names(_categories(features, kept))
             return
         if (table := self._records.feature_table) is not None:
@@ -350,10 +358,25 @@ class Copy:
             self.options["label_col"] = ",".join(label_columns)
         if isinstance(self._graph.target, MultiLabel):
             self.options["label_type"] = "multi"
+        self._describe_unused_columns()
         stated = self._graph.origin.options.get("node_time_col")
         self.options["node_time_col"] = self._time_column() or stated
         if any(table.is_text for table in self.tables.values()):
             self.options["header"] = "both"
+
+    def _describe_unused_columns(self) -> None:
+        """Keep the columns that the user left out from becoming the copy's features."""
+        given = self._graph.origin.options
+        if given.get("feature_cols") and self._records.features is None:
+            self.options["feature_cols"] = [NO_COLUMN]
+        options, ignored = ReadOptions(ignore_cols=tuple(given.get("ignore_cols", ()))), []
+        for table in (self._nodes, self.tables.get("features")):
+            if table is not None and table.source is not None:
+                positions = sorted(ignored_columns(table.source, options, is_node_table=True))
+                copied = map(table.names.get, positions)
+                ignored += [name for name in copied if name in table.rows.column_names]
+        if ignored:
+            self.options["ignore_cols"] = ignored
 
 
 def _categories(features: FeatureRows, kept: list[str]) -> list[str]:

@@ -70,7 +70,7 @@ class Repair:
     def drop_leaks(self) -> None:
         """Drop the features that give the label away, until no remaining one does."""
         if (whole := self._features) is None:
-            raise UsageError("--drop-leaks needs features.", "give --feature-cols or --features")
+            raise UsageError("--drop-leaks needs features.", "give them with --features")
         kept = np.arange(whole.matrix.shape[1])
         while leaks := self._leaking_columns():
             names = {whole.column_name(kept[column]) for column in leaks}
