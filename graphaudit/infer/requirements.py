@@ -81,7 +81,8 @@ def _has_feature_table(nodes: Nodes, given: Input | None, options: ReadOptions) 
     from graphaudit.infer.features import declared_columns, inspect_features
 
     table = nodes.load(options)
-    if options.feature_cols or nodes.columns_with_features():
+    has_only_unusable_columns = nodes.features is None and nodes.unexamined_columns
+    if options.feature_cols or nodes.columns_with_features() or has_only_unusable_columns:
         return any(declared_columns(table.table, options))
     if given and given.is_table_file:
         return any(declared_columns(open_side_table(given.source, options).table, options))

@@ -74,7 +74,11 @@ def test_hours_of_training_are_a_feature_and_a_row_index_is_not():
 
 
 def test_unusable_columns_are_named_and_stop_nothing():
-    nodes = users(nested=[[0.5] * (1 + node % 3) for node in range(NODES)], visit=1, ratio=np.where(AGES > 70, np.inf, AGES))
+    nodes = users(
+        nested=[[0.5] * (1 + node % 3) for node in range(NODES)],
+        visit=1,
+        ratio=np.where(AGES > 70, np.inf, AGES),
+    )
     graph = graphaudit.load(EDGES, pd.concat([nodes, nodes[:1].assign(visit=2)], ignore_index=True))
     assert set(graph.origin.unexamined_columns) == {"nested", "visit"}
     assert np.isfinite(graph.features()).all()
