@@ -66,13 +66,13 @@ def coverage(evidence: Evidence) -> Defects:
     splits, graph = each_split(evidence), evidence.nodes.graph()
     assert graph.splits is not None
     labelled = graph.target.labelled
-    total = np.count_nonzero(labelled)
+    total = int(labelled.sum())
     for index, (prefix, split) in enumerate(splits):
         if _samples_per_class(split.sizes["train"], total):
             continue
         in_split = np.any([masks[index] for masks in vars(graph.splits).values()], axis=0)
         problems = []
-        if left_out := np.count_nonzero(labelled & ~in_split):
+        if left_out := int((labelled & ~in_split).sum()):
             share = format_share(left_out, total)
             problems.append(f"{left_out:,} of {total:,} labelled nodes ({share}) are in no part")
         for part, masks in vars(graph.splits).items():
