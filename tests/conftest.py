@@ -80,3 +80,11 @@ def run_command(*arguments):
 @pytest.fixture
 def cli():
     return run_command
+
+
+@pytest.fixture
+def leaks_waived(isolated, tmp_path):
+    """Settings under which the models keep an input that a test made the label from."""
+    rules = ("feature-leakage", "suspicious-feature", "relation-leakage", "neighbour-label-leakage")
+    waivers = (f'[[waive]]\nrule = "{rule}"\nreason = "planted"\n' for rule in rules)
+    (tmp_path / "graphaudit.toml").write_text("".join(waivers))

@@ -116,7 +116,12 @@ def check(
 
 
 def suspects(
-    source: Source, *, labels: Labels = None, options: InMemoryOptions, output: ReportOutput
+    source: Source,
+    *,
+    config: Config = None,
+    labels: Labels = None,
+    options: InMemoryOptions,
+    output: ReportOutput,
 ) -> None:
     """List the nodes whose label is probably wrong.
 
@@ -126,7 +131,7 @@ def suspects(
     """
     output.validate()
     with showing_progress():
-        result = graphaudit.suspects(source, labels, **options)
+        result = graphaudit.suspects(source, labels, config=config, **options)
     output.write(result)
 
 
@@ -180,7 +185,8 @@ def fix(
         int, option("--seed", "N", "The seed for new splits and moved copies. Default: 0.")
     ] = 0,
     drop_leaks: Annotated[
-        bool, option("--drop-leaks", None, "Leave out the columns that leak the label.")
+        bool,
+        option("--drop-leaks", None, "Leave out the columns and relations that leak the label."),
     ] = False,
     drop_suspects: Annotated[
         bool, option("--drop-suspects", None, "Remove the nodes whose label is probably wrong.")

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Annotated
 
 import graphaudit
+from graphaudit.cli.audit import Config
 from graphaudit.cli.console import showing_progress
 from graphaudit.cli.options import (
     InMemoryOptions,
@@ -35,6 +36,7 @@ def signal(
         int | None, option("--seed", "N", "The seed for splits and samples. Default: 0.")
     ] = None,
     random_splits: Annotated[bool, option("--random-splits", None, _RANDOM_SPLITS_HELP)] = False,
+    config: Config = None,
     labels: Labels = None,
     options: InMemoryOptions,
     output: PaperOutput,
@@ -56,6 +58,7 @@ def signal(
                 runs=runs,
                 seed=seed,
                 random_splits=random_splits,
+                config=config,
                 **options,
             )
         output.write(result)
@@ -70,6 +73,7 @@ def signal(
             runs=runs,
             seed=seed,
             random_splits=random_splits,
+            config=config,
             **options,
         )
     output.finish(table, table.failures, has_rows=bool(table.rows))
@@ -106,6 +110,7 @@ def probe(
         int | None, _training("--seed", "N", "The seed for weights and splits. Default: 0.")
     ] = None,
     random_splits: Annotated[bool, _training("--random-splits", None, _RANDOM_SPLITS_HELP)] = False,
+    config: Config = None,
     labels: Labels = None,
     options: InMemoryOptions,
     output: ReportOutput,
@@ -132,6 +137,7 @@ def probe(
             runs=runs,
             seed=seed,
             random_splits=random_splits,
+            config=config,
             **options,
         )
     output.write(result)

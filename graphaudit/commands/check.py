@@ -398,11 +398,11 @@ def check_table(
             if not relation.origin.is_optional_column
         ]
         if "graph_gain" in required:
-            measured = signal.with_measured_gain(graph, [stats for _, stats in relations])
+            measured = signal.with_measured_gain(graph, [stats for _, stats in relations], settings)
             relations = [
                 (engine, stats) for (engine, _), stats in zip(relations, measured, strict=True)
             ]
-        wrong_labels = partial(suspects.label_noise, graph) if label_noise else None
+        wrong_labels = partial(suspects.label_noise, graph, settings) if label_noise else None
         return check_relations(relations, settings, accepted, wrong_labels)
 
     rows, failures = run_each(pipeline, sources, suite, run)

@@ -19,6 +19,8 @@ from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import column_use_notes
 from graphaudit.errors import UsageError, listed, quoted
+from graphaudit.leaks.exclusion import exclude_leaks
+from graphaudit.leaks.results import ERROR_RULES
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.findings import Finding
 from graphaudit.model.graph import Graph
@@ -31,7 +33,9 @@ from graphaudit.sources.source import Source
 _SEED_LIMIT = 2**32
 # By rule, why a finding may remain in the copy and what to do about it.
 _WHY_LEFT = {
-    "feature-leakage": "Columns are dropped only on request: give --drop-leaks.",
+    **dict.fromkeys(
+        ERROR_RULES, "Columns and relations are dropped only on request: give --drop-leaks."
+    ),
     "duplicate-edges": (
         "The rows stay because they differ in another column, or their weights have no exact sum "
         "in the column's type."
@@ -150,7 +154,7 @@ def fix(
             part of a split. Near copies are never removed.
         resplit: Make a new split, which no group of copies crosses.
         seed: The seed for that split, and for choosing the part that a group of copies moves to.
-        drop_leaks: Leave out the feature columns that give the label away.
+        drop_leaks: Leave out the columns and relations that give the label away.
         drop_suspects: Remove the nodes that `suspects` lists.
         dry_run: Write nothing.
         config: The settings of `check`, whose waived rules are not repaired.
@@ -182,7 +186,7 @@ def fix(
     if drop_suspects:
         from graphaudit.commands.suspects import compute_suspects
 
-        suspects = compute_suspects(repair.graph_without_leaks())
+        suspects = compute_suspects(*exclude_leaks(repair.graph, repair.waived))
         repair.remove(Removal("label-noise", suspects.nodes, None))
         notes += [] if suspects.can_tell else [suspects.summary]
     repair.repair_copies_and_splits(keep_copies=twins == "group", resplit=resplit, seed=seed)
@@ -214,11 +218,16 @@ def fix(
         folder=folder,
         counts=dict(ledger.counts),
         ledger=ledger.to_arrow(),
-        left=None if copy_check is None else copy_check.findings,
+        left=None if copy_check is None else _defects(copy_check.findings),
         passed=None if copy_check is None else copy_check.passed,
         notes=(*notes, *column_use_notes(graph.origin), *graph.origin.notes),
         distinguishing_columns=tuple(dict.fromkeys(ledger.distinguishing_columns)),
     )
+
+
+def _defects(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Return the findings without those that only describe the graph."""
+    return tuple(finding for finding in findings if finding.severity != "info")
 
 
 def _read_copy(card: Path) -> Graph:

@@ -8,13 +8,15 @@ import numpy as np
 
 from graphaudit import footprint
 from graphaudit.commands.directed import compute_directed
-from graphaudit.commands.request import LabelsLike, SourceLike, public
+from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import origin_notes
+from graphaudit.commands.signal import find_settings, without_leaks
 from graphaudit.commands.stats import compute_stats
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError, import_extra
 from graphaudit.kernels.types import Matrix
+from graphaudit.leaks.exclusion import Exclusion
 from graphaudit.learn import plan, splitting
 from graphaudit.learn.canonical import CanonicalForm, canonical_form
 from graphaudit.learn.comparison import GnnComparison, ModelRuns, check_test_sizes
@@ -54,6 +56,7 @@ class Probe(Report):
     settings: Training
     splits: str  # where the splits come from
     device: str
+    excluded: tuple[str, ...]  # the columns left out as suspected leaks
     notes: tuple[str, ...]
     graph_helps: Verdict
     direction_helps: Verdict
@@ -81,6 +84,7 @@ class Probe(Report):
             "settings": asdict(self.settings),
             "splits": self.splits,
             "device": self.device,
+            "excluded": list(self.excluded),
             "notes": list(self.notes),
         }
 
@@ -174,6 +178,7 @@ def probe(
     runs: int | None = None,
     seed: int | None = None,
     random_splits: bool | None = None,
+    config: PathLike | None = None,
     **options: Unpack[Options],
 ) -> Probe:
     """Train small models, to see whether the graph and its direction help. Needs the pyg extra.
@@ -192,6 +197,7 @@ def probe(
         runs: Runs of each model. Default: 3.
         seed: For weights and splits. Default: 0.
         random_splits: Ignore the dataset's own splits.
+        config: The settings of `check`, whose waivers keep a suspected leak in.
         **options: How to read, and on which engine; see `graphaudit.options.Options`.
 
     >>> import graphaudit
@@ -212,11 +218,11 @@ def probe(
         seed=seed,
         random_splits=random_splits,
     )
-    pipeline = Pipeline(labels, options)
+    pipeline, settings = Pipeline(labels, options), find_settings(config)
     import_extra("torch_geometric", "pyg", "probe")
     requested = models.replace(",", " ").split() if isinstance(models, str) else list(models or ())
     (graph,) = pipeline.graph(pipeline.source(source), NEEDS).each_relation()
-    return compute_probe(graph, requested, training)
+    return compute_probe(*without_leaks(graph, settings), requested, training)
 
 
 def _in_canonical_order(graph: Graph, training: Training) -> CanonicalForm:
@@ -252,10 +258,13 @@ def _input_features(graph: Graph, seed: int) -> tuple[Matrix, str | None]:
     )
 
 
-def compute_probe(graph: Graph, requested: list[str], training: Training) -> Probe:
+def compute_probe(
+    graph: Graph, exclusion: Exclusion, requested: list[str], training: Training
+) -> Probe:
     """Train the requested models, or all that apply, on a graph of one relation."""
     from graphaudit.learn import gnn  # it imports torch
 
+    plan.require_relation(graph, exclusion.names)
     models, (device, gpu_bytes) = plan.choose_models(graph, requested), gnn.choose_device()
     plan.check_memory(graph, 0, training, gpu_bytes)  # fails early, before features are read
     engine, directed = MemoryEngine(graph), plan.has_direction(graph)
@@ -298,5 +307,6 @@ def compute_probe(graph: Graph, requested: list[str], training: Training) -> Pro
         graph_helps=comparison.graph_helps(),
         direction_helps=comparison.direction_helps(),
         device=device,
-        notes=(*notes, *origin_notes(graph.origin)),
+        excluded=exclusion.names,
+        notes=(*exclusion.sentences(), *notes, *origin_notes(graph.origin)),
     )

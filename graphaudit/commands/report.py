@@ -39,6 +39,7 @@ from graphaudit.commands.suspects import Suspects
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import GraphAuditError, UsageError, listed, quoted
 from graphaudit.footprint import Size
+from graphaudit.leaks.exclusion import Exclusion
 from graphaudit.learn import plan
 from graphaudit.measures.catalogue import MULTI_LABEL_REASON
 from graphaudit.model.features import FeatureMatrix
@@ -160,8 +161,11 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
     needs_direction = {"the edges have no direction": not plan.has_direction(main)}
     needs_arcs = needs_classes | needs_edges | needs_direction
     needs_dates = {_why_undated(main): not (main.relation.dated or main.task.times)}
-    find_suspects = _schedule_suspects(graph, may_start=not any(needs_classes.values()))
-    ablations = attempt("signal", lambda: signal.compute_signal(graph, plan.Training()), {})
+    clean, exclusion = signal.without_leaks(graph, settings)
+    find_suspects = _schedule_suspects(clean, exclusion, may_start=not any(needs_classes.values()))
+    ablations = attempt(
+        "signal", partial(signal.compute_signal, clean, exclusion, plan.Training()), {}
+    )
     directed = attempt("directed", lambda: compute_directed(engine, 2), needs_arcs)
     full = attempt(
         "stats --full", lambda: full_stats(main, stats.summary), needs_one_label | needs_edges
@@ -218,18 +222,20 @@ def _failure_reason(error: GraphAuditError, graph: Graph) -> str:
     return Private(reason, "It stopped with an error that may quote the data; --show-ids shows it")
 
 
-def _schedule_suspects(graph: Graph, *, may_start: bool) -> Callable[[], Suspects]:
+def _schedule_suspects(
+    graph: Graph, exclusion: Exclusion, *, may_start: bool
+) -> Callable[[], Suspects]:
     """Return a function that gives the suspect labels, starting on them now if memory allows."""
     size = Size.of(graph)
     if graph.features and isinstance(features := graph.features.held().outcome, FeatureMatrix):
         size = size.with_features(features.matrix)
     if may_start and budget.fits(footprint.suspects(size) + footprint.report(size)):
         # Much of this analysis, and of the others, keeps only one core busy.
-        return _start_in_thread(partial(suspects.compute_suspects, graph)).result
+        return _start_in_thread(partial(suspects.compute_suspects, graph, exclusion)).result
 
     def compute() -> Suspects:
         budget.claim(footprint.suspects(size), "it", how="about")
-        return suspects.compute_suspects(graph)
+        return suspects.compute_suspects(graph, exclusion)
 
     return compute
 

@@ -3,24 +3,30 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
+from msgspec import structs
 
 from graphaudit import footprint
-from graphaudit.commands.request import LabelsLike, SourceLike, Sources, public, run_each
+from graphaudit.checks.rules import RULES
+from graphaudit.checks.settings import Settings, load_settings
+from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, Sources, public, run_each
 from graphaudit.commands.sections import origin_notes
 from graphaudit.commands.signal_result import MODEL_NAMES, RelationGain, Signal, SignalTable
 from graphaudit.commands.stats import Stats
 from graphaudit.engines.memory.order import runs_one_way
-from graphaudit.errors import UsageError
+from graphaudit.errors import UsageError, listed
 from graphaudit.kernels.types import Array
+from graphaudit.leaks.exclusion import SUSPICION_RULE, Exclusion, exclude_leaks, without_inputs
 from graphaudit.learn import ablations, metrics, plan, splitting, user_model
 from graphaudit.learn.canonical import canonical_form
 from graphaudit.learn.comparison import AblationScores
 from graphaudit.learn.splitting import Split, SplitOrigin
 from graphaudit.model.features import missing_row_notes
 from graphaudit.model.graph import Graph, route_text
+from graphaudit.model.links import Edges, RowCounts
 from graphaudit.model.targets import Classification
 from graphaudit.model.verdict import Verdict
 from graphaudit.needs import Needs
@@ -39,6 +45,7 @@ NEEDS = Needs(
 )
 _MAX_UNSEEN_CLASS_SHARE = 0.05  # of the test nodes; more get a caveat
 _RARE_CLASS_RATIO = 0.2  # a class is rare below this share of the mean class size
+_NO_RELATION = Verdict("not tested", "no relation remains once suspected leaks are left out")
 
 
 class UserPredictions(NamedTuple):
@@ -57,6 +64,7 @@ def signal(
     runs: int | None = None,
     seed: int | None = None,
     random_splits: bool | None = None,
+    config: PathLike | None = None,
     **options: Unpack[Options],
 ) -> Signal:
     """Fit simple models, to see whether the graph helps to predict the label, and which part of it.
@@ -68,6 +76,7 @@ def signal(
         runs: How many splits to use. Default: 3.
         seed: For splits and samples. Default: 0.
         random_splits: Ignore the dataset's own splits.
+        config: The settings of `check`, whose waivers keep a suspected leak in.
         **options: How to read, and on which engine; see `graphaudit.options.Options`.
 
     >>> import graphaudit
@@ -75,15 +84,14 @@ def signal(
     'yes'
     """
     training = plan.Training.from_options(runs=runs, seed=seed, random_splits=random_splits)
-    pipeline = Pipeline(labels, options)
+    pipeline, settings = Pipeline(labels, options), find_settings(config)
     if predictions is not None and (runs or 1) > 1:
         raise UsageError("Predictions are held out in one split only.", "leave out --runs")
     if isinstance(predictions, str | os.PathLike):
         predictions = pipeline.locate_input(predictions)  # type: ignore[assignment]
     graph = pipeline.graph(pipeline.source(source), NEEDS)
-    return compute_signal(
-        graph, training, None if predictions is None else _read_predictions(predictions, graph)
-    )
+    user = None if predictions is None else _read_predictions(predictions, graph)
+    return compute_signal(*without_leaks(graph, settings), training, user)
 
 
 @public
@@ -95,6 +103,7 @@ def signal_table(
     runs: int | None = None,
     seed: int | None = None,
     random_splits: bool | None = None,
+    config: PathLike | None = None,
     **options: Unpack[Options],
 ) -> SignalTable:
     """Run `signal` on several graphs, and return the results as one table.
@@ -106,6 +115,7 @@ def signal_table(
         runs: How many splits to use. Default: 3.
         seed: For splits and samples. Default: 0.
         random_splits: Ignore the datasets' own splits.
+        config: The settings of `check`, whose waivers keep a suspected leak in.
         **options: How to read, and on which engine; see `graphaudit.options.Options`.
 
     >>> import graphaudit
@@ -113,30 +123,42 @@ def signal_table(
     ['yes']
     """
     training = plan.Training.from_options(runs=runs, seed=seed, random_splits=random_splits)
-    pipeline = Pipeline(labels, options)
+    pipeline, settings = Pipeline(labels, options), find_settings(config)
     rows, failures = run_each(
         pipeline,
         sources,
         suite,
-        lambda source: compute_signal(pipeline.graph(source, NEEDS), training),
+        lambda source: compute_signal(
+            *without_leaks(pipeline.graph(source, NEEDS), settings), training
+        ),
     )
     return SignalTable(rows=rows, failures=failures)
 
 
-def with_measured_gain(graph: Graph, all_stats: Sequence[Stats]) -> list[Stats]:
+def find_settings(config: PathLike | None) -> Settings:
+    """Read the settings of `check` from a file, or from the nearest one."""
+    return load_settings(Path(config) if config else None, RULES)
+
+
+def without_leaks(graph: Graph, settings: Settings) -> tuple[Graph, Exclusion]:
+    """Return the graph without the leaks that the settings do not waive, and a record of them."""
+    return exclude_leaks(graph, settings.waivers(graph.name))
+
+
+def with_measured_gain(graph: Graph, all_stats: Sequence[Stats], settings: Settings) -> list[Stats]:
     """Run `signal` on the graph, and add its gain as `graph_gain` to each of its `Stats`."""
     try:
-        result = compute_signal(graph, plan.Training())
+        result = compute_signal(*without_leaks(graph, settings), plan.Training())
     except plan.CannotFit as error:
         return [with_undefined_gain(stats, error.clause) for stats in all_stats]
     return [with_gain(stats, result) for stats in all_stats]
 
 
 def with_gain(stats: Stats, result: Signal) -> Stats:
-    """Return the statistics with `graph_gain`, which is undefined if the test nodes are too few."""
-    if not result.graph_verdict.was_tested:
+    """Return the statistics with `graph_gain`, or with the reason why it is undefined."""
+    if result.graph_verdict.reason:
         return with_undefined_gain(stats, result.graph_verdict.reason)
-    footnotes = stats.footnotes + result.caveats
+    footnotes = (*stats.footnotes, *result.exclusion.sentences(), *result.caveats)
     return replace(stats, gain={"graph_gain": result.gain}, footnotes=footnotes)
 
 
@@ -154,11 +176,40 @@ def _read_predictions(predictions: Any, graph: Graph) -> UserPredictions:
 
 
 def compute_signal(
-    graph: Graph, training: plan.Training, user: UserPredictions | None = None
+    graph: Graph, exclusion: Exclusion, training: plan.Training, user: UserPredictions | None = None
+) -> Signal:
+    """Test whether a graph helps, once the leaks in `exclusion` have been left out of it.
+
+    A suspicious column is left out too. It may be honest, and the graph would then be credited
+    with what the column gives, so a "yes" must also hold with the column.
+    """
+    if not (suspicious := exclusion.suspicious):
+        return _fit_and_compare(graph, exclusion, training, user)
+    columns = exclusion.columns | dict.fromkeys(suspicious, SUSPICION_RULE)
+    wider = structs.replace(exclusion, columns=columns, suspicious=())
+    result = _fit_and_compare(without_inputs(graph, suspicious, suspicious), wider, training, user)
+    if not result.graph_verdict.is_yes:
+        return result
+    with_columns = _fit_and_compare(graph, exclusion, training, user)
+    if with_columns.graph_verdict.is_yes:
+        return result
+    reason = (
+        f"the graph clearly helps only without {listed(suspicious)}, which may be a leak or an "
+        f"honest feature; with it, the gain is {100 * with_columns.gain:+z.1f} points"
+    )
+    return replace(result, graph_verdict=Verdict("unclear", reason))
+
+
+def _fit_and_compare(
+    graph: Graph, exclusion: Exclusion, training: plan.Training, user: UserPredictions | None
 ) -> Signal:
     """Fit the ablations on a graph, and compare them with each other and with the user's model."""
     if isinstance(graph.target, Classification):
         plan.require_classes(graph)
+    has_relations = bool(graph.each_relation())
+    if not has_relations:  # the models of own features can still be fitted
+        no_rows = np.empty(0, np.int64)
+        graph = replace(graph, links=Edges(keys=no_rows, loops=no_rows, counts=RowCounts(rows=0)))
     original, canonical = graph, canonical_form(graph)
     graph = canonical.graph
     if user is None:
@@ -180,10 +231,10 @@ def compute_signal(
         first_predictions["predictions"] = user.rows[first_test]
 
     scores = AblationScores(graph, runs)
-    graph_verdict, verdict_caveats = _graph_verdict(scores)
+    graph_verdict, verdict_caveats = _graph_verdict(scores) if has_relations else (_NO_RELATION, [])
     caveats += verdict_caveats
     notes, breakdown = [], []
-    has_no_features = graph.features is None and not download_error
+    has_no_features = graph.features is None and not download_error and not exclusion.columns
     if has_no_features and graph.origin.files and not graph.origin.benchmark:
         notes.append("No features were used; give --features FILE if there are any.")
     original_tests = [canonical.nodes[test] for test in scores.tests]
@@ -193,19 +244,21 @@ def compute_signal(
         breakdown = user_model.breakdown(original, original_tests[0], *compared)
     source, source_gain = scores.main_source()
     precisions = scores.average_precisions(splits) if len(graph.classes) == 2 else {}
+    models = MODEL_NAMES if has_relations else ("chance", "features", "predictions")
     return Signal(
         name=graph.name,
         origin=graph.origin,
         metric=scores.metric.key,
-        estimates={name: scores.estimate(name) for name in MODEL_NAMES if name in scores.scores},
-        precisions={name: value for name, value in precisions.items() if name in MODEL_NAMES},
+        estimates={name: scores.estimate(name) for name in models if name in scores.scores},
+        precisions={name: value for name, value in precisions.items() if name in models},
         gain_estimate=scores.gain("all", scores.baseline),
         baseline=scores.baseline,
         source=source,
         source_gain=source_gain,
         relations=_relation_gains(graph, scores),
         direction_estimate=scores.gain("all", "undirected") if directed else None,
-        no_direction=no_direction,
+        no_direction=no_direction if has_relations else "Direction was not tested either.",
+        exclusion=exclusion,
         graph_verdict=graph_verdict,
         direction_verdict=scores.verdict("all", "undirected") if directed else Verdict("no"),
         user_gain=None if user is None else scores.gain("predictions", "all"),

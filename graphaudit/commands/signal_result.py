@@ -7,6 +7,7 @@ from typing import Any
 from graphaudit.commands.result import SCHEMA, Report, ResultTable, plural
 from graphaudit.commands.sections import NAME, failure_notes
 from graphaudit.errors import listed, quoted
+from graphaudit.leaks.exclusion import Exclusion
 from graphaudit.learn.comparison import Estimate
 from graphaudit.learn.splitting import SplitOrigin
 from graphaudit.learn.user_model import GroupScores
@@ -51,6 +52,7 @@ _GROUP_SCORE_MEANINGS = {
 _SOURCE_NAMES = MODEL_NAMES | {"neighbour_features": "neighbours' features"}
 _OPENINGS = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}
 _NEGLIGIBLE_GAIN = 0.05  # over chance
+_NEAR_PERFECT = 0.98  # the share of chance's error that is removed, as in `near-perfect-score`
 _MAX_LISTED_CLASSES = 8
 _ADVICE_BY_SOURCE = {
     "structure": "Try degrees as extra columns of any model",
@@ -87,6 +89,7 @@ class Signal(Report):
     source: str  # the model that gives most of the gain
     source_gain: float  # what it gives; for "all", what direction adds
     relations: Sequence[RelationGain]  # where there are several, the best first
+    exclusion: Exclusion
     graph_verdict: Verdict
     direction_verdict: Verdict
     user_gain: Estimate | None  # of the user's predictions over `all`
@@ -103,6 +106,11 @@ class Signal(Report):
         """Each model's mean test score. A model is None if it needs features and there are none."""
         absent = {model: None for model in MODEL_NAMES if model != "predictions"}
         return absent | {model: estimate.value for model, estimate in self.estimates.items()}
+
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        """The columns and relations that were left out as suspected leaks."""
+        return self.exclusion.names
 
     @property
     def graph_helps(self) -> Answer:
@@ -127,6 +135,8 @@ class Signal(Report):
 
     def _clause(self, verdict: Verdict, gain: Estimate, what: str, over: str) -> str:
         """State a verdict and its estimate, as a sentence without its full stop."""
+        if verdict.outcome == "not tested":
+            return f"{what.capitalize()} was not tested: {verdict.reason}"
         if not verdict.was_tested:
             return f"Too few to tell whether {what} helps: {verdict.reason}"
         low, _ = gain.interval
@@ -155,9 +165,34 @@ class Signal(Report):
         baseline = MODEL_NAMES[self.baseline]
         return self._clause(self.graph_verdict, self.gain_estimate, "the graph", baseline)
 
+    def _near_perfect_sentences(self) -> list[str]:
+        """Return a warning if own features, or else all inputs, score almost perfectly."""
+        chance = self.estimates["chance"].value
+        for model, subject in (
+            ("features", "Own features alone score"),
+            ("all", "The models score"),
+        ):
+            estimate = self.estimates.get(model)
+            if estimate and chance < 1 and estimate.value - chance >= _NEAR_PERFECT * (1 - chance):
+                return [
+                    f"{subject} {estimate.value:.1%} in {METRIC_NAMES[self.metric]}, which is "
+                    "almost perfect: either the task is easy, or the label leaks."
+                ]
+        return []
+
     def graph_text(self) -> str:
+        """Return whether the graph helps, after any near-perfect score and before the leaks."""
+        warnings = self._near_perfect_sentences() if self.graph_verdict.outcome != "too few" else []
+        return " ".join([*warnings, self._gain_text(), *self.exclusion.sentences()])
+
+    def _gain_text(self) -> str:
         """Return whether the graph helps and, if it does, how and which model to try."""
         text = f"{self.gain_clause()}."
+        if self.graph_verdict.was_tested and self.graph_verdict.reason:
+            return (
+                f"{text} That is because {self.graph_verdict.reason}. If it leaks, give "
+                "--ignore-cols; if not, waive suspicious-feature."
+            )
         if self.graph_helps != "yes":
             return text
         source, where = self.source, self._source_text()
@@ -189,7 +224,7 @@ class Signal(Report):
         """Return how the user's model compares with the best simple model."""
         low, high = gain.interval
         comparison = "ahead of" if low > 0 else "behind" if high < 0 else "not clearly apart from"
-        if not self.graph_verdict.was_tested:
+        if self.graph_verdict.outcome == "too few":
             return f"Too few to tell how your model compares: {self.graph_verdict.reason}."
         return (
             f"Your model is {comparison} the best simple model: {_signed_points(gain.value)} "
@@ -226,6 +261,7 @@ class Signal(Report):
             "baseline": self.baseline,
             "gain": self.gain,
             "gain_interval": list(self.gain_interval),
+            "excluded": list(self.excluded),
             "test_nodes": self.test_nodes,
             "graph_helps": {"answer": self.graph_helps, "text": self.graph_text()},
             "direction_helps": {"answer": self.direction_helps, "text": self.direction_text()},
@@ -368,8 +404,11 @@ class SignalTable(ResultTable[Signal]):
         header = ["metric", "chance", "features", "all", "gain", "±", "graph", "direction"]
         notes = ["Scores are in percent. The last two columns say whether each helps."]
         notes += [f"{row.name}: " + note for row in self.rows for note in row.caveats]
-        untested = [row for row in self.rows if not row.graph_verdict.was_tested]
-        notes += [f"{row.name}: {row.graph_text()}" for row in untested]
+        notes += [
+            f"{row.name}: {row.graph_text()}"
+            for row in self.rows
+            if row.graph_verdict.reason or row.exclusion.sentences()
+        ]
         return TableBlock([NAME, *header], rows), notes
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:

@@ -11,14 +11,15 @@ from msgspec import Struct, structs
 from graphaudit import footprint
 from graphaudit.checks import twins
 from graphaudit.checks.evidence import Defects, NotRun
-from graphaudit.checks.settings import Thresholds
+from graphaudit.checks.settings import Settings, Thresholds
 from graphaudit.commands import signal
-from graphaudit.commands.request import LabelsLike, SourceLike, public
+from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import origin_notes
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
+from graphaudit.leaks.exclusion import Exclusion
 from graphaudit.learn import plan
 from graphaudit.learn.label_noise import (
     MIN_SKILL,
@@ -75,6 +76,7 @@ class Suspects(Report):
     agreeing: Array  # those of `neighbours` that have the suggested class
     neighbours: Array  # labelled neighbours, in the relations that predict the label
     by_features: Array | None  # the class that own features suggest, if they predict the label
+    excluded: tuple[str, ...]  # the columns and relations left out as suspected leaks
     notes: tuple[str, ...]
 
     @property
@@ -124,6 +126,7 @@ class Suspects(Report):
             "estimated_share": self.estimated_share,
             "labelled": self.labelled,
             "suspects": list(map(structs.asdict, self)),
+            "excluded": list(self.excluded),
             "notes": list(self.notes),
         }
 
@@ -156,26 +159,36 @@ NEEDS = replace(
 
 @public
 def suspects(
-    source: SourceLike, labels: LabelsLike | None = None, **options: Unpack[Options]
+    source: SourceLike,
+    labels: LabelsLike | None = None,
+    *,
+    config: PathLike | None = None,
+    **options: Unpack[Options],
 ) -> Suspects:
     """Find the nodes whose label is probably wrong, and estimate how many there are.
 
     Args:
         source: A benchmark's name, a path, an object in memory or a loaded `Graph`.
         labels: A path or an object, where the source has no labels.
+        config: The settings of `check`, whose waivers keep a suspected leak in.
         **options: How to read, and on which engine; see `graphaudit.options.Options`.
 
     >>> import graphaudit
     >>> graphaudit.suspects("cora").can_tell
     True
     """
-    pipeline = Pipeline(labels, options)
-    return compute_suspects(pipeline.graph(pipeline.source(source), NEEDS))
+    pipeline, settings = Pipeline(labels, options), signal.find_settings(config)
+    graph = pipeline.graph(pipeline.source(source), NEEDS)
+    return compute_suspects(*signal.without_leaks(graph, settings))
 
 
-def compute_suspects(graph: Graph) -> Suspects:
-    """Estimate a graph's label noise and, if it is significant, list the nodes that it affects."""
+def compute_suspects(graph: Graph, exclusion: Exclusion) -> Suspects:
+    """Estimate a graph's label noise and, if it is significant, list the nodes that it affects.
+
+    The leaks in `exclusion` have been left out of the graph, since they repeat its wrong labels.
+    """
     plan.require_classes(graph)
+    plan.require_relation(graph, exclusion.names)
     plan.require_labels(graph, int(graph.target.labelled.sum()), _MIN_LABELLED, "suspects")
     directed, notes = signal.directed_relations(graph)[0], origin_notes(graph.origin)
     if error := graph.task.download_error:
@@ -207,7 +220,8 @@ def compute_suspects(graph: Graph) -> Suspects:
         agreeing=counts[np.arange(len(nodes)), suggested],
         neighbours=counts.sum(axis=1),
         by_features=None if noise.by_features is None else noise.by_features[rows],
-        notes=tuple(notes),
+        excluded=exclusion.names,
+        notes=(*exclusion.sentences(), *notes),
     )
 
 
@@ -233,10 +247,10 @@ def _noise_verdict(graph: Graph, noise: NoiseEstimate) -> Verdict:
     return Verdict("yes" if noise.is_significant else "no")
 
 
-def label_noise(graph: Graph) -> Defects:
+def label_noise(graph: Graph, settings: Settings) -> Defects:
     """Run the rule `label-noise` of `check`."""
     try:
-        return noise_defects(compute_suspects(graph))
+        return noise_defects(compute_suspects(*signal.without_leaks(graph, settings)))
     except plan.CannotFit as error:
         raise NotRun(error.clause) from error
 

@@ -85,7 +85,7 @@ def table(
         )
         graph = pipeline.graph(source, needs)
         stats = measure_graph(graph, isolated_score_zero=as_published, fill=as_published, full=full)
-        return signal.with_measured_gain(graph, [stats])[0]
+        return signal.with_measured_gain(graph, [stats], signal.find_settings(None))[0]
 
     def measure_relations(source: Source) -> list[Stats]:
         try:

@@ -1,10 +1,11 @@
 """The settings of a training run, and the checks that a graph allows one. Nothing needs torch."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from graphaudit import budget, footprint
-from graphaudit.errors import InputError, UsageError, quoted, suggestion
+from graphaudit.errors import InputError, UsageError, listed, quoted, suggestion
 from graphaudit.measures.catalogue import NO_CLASSES
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges
@@ -80,6 +81,15 @@ def require_classes(graph: Graph) -> None:
     if len(graph.classes) < 2:
         hint = NO_CLASSES if numeric_values(graph.target) is not None else "check the label column"
         raise CannotFit(f"{graph.name} has fewer than two classes.", hint)
+
+
+def require_relation(graph: Graph, excluded: Collection[str]) -> None:
+    """Raise `CannotFit` if no relation remains after the leaks in `excluded` were left out."""
+    if not graph.each_relation():
+        raise CannotFit(
+            f"{graph.name} has no relation left without its suspected leaks: {listed(excluded)}.",
+            "graphaudit check shows the evidence, and a waiver in its settings keeps a leak in",
+        )
 
 
 def require_labels(graph: Graph, count: int, minimum: int, purpose: str) -> None:

@@ -137,6 +137,7 @@ def test_average_precision_against_scikit_learn():
     )
 
 
+@pytest.mark.usefixtures("leaks_waived")
 def test_a_sample_keeps_a_rare_class_and_its_true_share(monkeypatch):
     monkeypatch.setattr(ablations, "MAX_SAMPLE_SIZES", (400, 200, 200))
     _, edges, features = random_graph(nodes=10_000)
@@ -148,6 +149,7 @@ def test_a_sample_keeps_a_rare_class_and_its_true_share(monkeypatch):
     )
 
 
+@pytest.mark.usefixtures("leaks_waived")
 def test_a_split_without_validation_nodes_borrows_training_nodes():
     _, edges, features = random_graph()
     splits = np.where(np.arange(NODES) < 1000, "train", "test")
@@ -196,6 +198,7 @@ def test_a_graph_built_from_a_few_of_the_columns_gets_no_credit(transform):
     )
 
 
+@pytest.mark.usefixtures("leaks_waived")
 def test_an_amount_that_is_mostly_zero_is_seen():
     rng, edges, features = random_graph()
     features[:, 0] = (rng.random(NODES) < 0.4) * rng.lognormal(3, 2, NODES)
@@ -205,6 +208,7 @@ def test_an_amount_that_is_mostly_zero_is_seen():
     )
 
 
+@pytest.mark.usefixtures("leaks_waived")
 def test_a_trend_in_the_features_is_not_the_graphs():
     _, edges, features = random_graph()
     features[:, 1], splits = np.arange(NODES), np.repeat(["train", "valid", "test"], NODES // 3)
@@ -259,6 +263,7 @@ def test_a_dominant_class_gives_no_confident_no():
     assert graphaudit.signal(edges, labels).graph_helps != "no"
 
 
+@pytest.mark.usefixtures("leaks_waived")
 def test_one_class_among_validation_or_training_nodes():
     _, edges, features = random_graph()
     labels, splits = (

@@ -78,6 +78,7 @@ class Copy:
         self._remove_node_rows()
         self._add_missing_node_rows()
         self._copy_splits()
+        self._drop_node_columns(self._leaking_node_columns())
         if records.features is not None:
             self._copy_features(records.features)
         self.tables["nodes"] = self._nodes
@@ -117,11 +118,15 @@ class Copy:
 
     def _copy_relations(self, relations: Mapping[str, EdgeTable]) -> None:
         """Copy each relation's rows to a table of its own, and describe it in the card."""
-        node_type, described = self._records.node_type, {}
+        node_type, described, taken = self._records.node_type, {}, list(_RESERVED_STEMS)
         for name, edges in relations.items():
             safe_name = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:_MAX_STEM_LENGTH]
-            stem = unique_name(safe_name or EDGES, [*self.tables, *_RESERVED_STEMS])
+            stem = unique_name(safe_name or EDGES, taken)
+            taken.append(stem)
             is_column = name in self._graph.origin.column_relations
+            if rule := self._repair.exclusion.relations.get(name):
+                self._drop_relation(rule, stem, edges, is_column=is_column)
+                continue
             self.tables[stem] = table = self._copy_edges(stem, edges, is_column=is_column)
             keys = {"edges": stem} | {f"{role}_col": table.roles[role] for role in table.roles}
             if edges.time is not None:
@@ -136,6 +141,13 @@ class Copy:
         else:
             self._files["edges"] = described[EDGES].pop("edges")
             self.options |= described[EDGES]
+
+    def _drop_relation(self, rule: str, stem: str, edges: EdgeTable, *, is_column: bool) -> None:
+        """Move all rows of a relation to the ledger."""
+        table = copy_table(edges.table, edges.roles, only_roles=is_column)
+        self.ledger.add_filtered_rows(stem, edges.table, edges.roles)
+        self.ledger.add(rule, "relation dropped", stem, 1)
+        self.ledger.removed[stem] = self.ledger.convert(stem, table, table.roles.values())
 
     def _copy_edges(self, stem: str, edges: EdgeTable, *, is_column: bool) -> CopiedTable:
         """Return one relation's rows without self-loops, repeats and those of removed nodes."""
@@ -260,24 +272,36 @@ class Copy:
             )
             self.ledger.removed["columns"] = replace(nodes, rows=rows)
 
-    def _drop_node_columns(self, leaks: list[str]) -> None:
-        """Drop leaking columns. One that is also the id or the time stays, but not as a feature."""
-        needed = [name for name in leaks if name in (self._nodes.roles["id"], self._time_column())]
-        for name in needed:
-            self.ledger.add("feature-leakage", "no longer a feature", "nodes", 1, column=name)
-        dropped = [name for name in leaks if name not in needed]
-        self._save_columns_in_ledger("feature-leakage", "column dropped", dropped)
-        self._nodes = replace(self._nodes, rows=self._nodes.rows.drop_columns(dropped))
+    def _leaking_node_columns(self) -> dict[str, str]:
+        """Return the rule of each leaking column of the node table, by its name in the copy."""
+        source, leaks = self._nodes.source, self._repair.exclusion.columns
+        candidates = set(self._graph.origin.column_relations)
+        if self._records.has_feature_columns:
+            candidates.update(leaks)
+        return {
+            name: leaks[original]
+            for position, name in self._nodes.names.items()
+            if source and (original := source.column_name(position)) in candidates & leaks.keys()
+        }
+
+    def _drop_node_columns(self, leaks: Mapping[str, str]) -> None:
+        """Drop leaking columns, given with their rules. An id or time stays, but is no feature."""
+        for name, rule in leaks.items():
+            if name in (self._nodes.roles["id"], self._time_column()):
+                self.ledger.add(rule, "no longer a feature", "nodes", 1, column=name)
+            else:
+                self._save_columns_in_ledger(rule, "column dropped", [name])
+                self._nodes = replace(self._nodes, rows=self._nodes.rows.drop_columns([name]))
 
     def _copy_features(self, features: FeatureRows) -> None:
         """Copy the features in their stored form: node columns, a table or a matrix."""
         matrix = features.matrix.reshape((features.matrix.shape[0], -1))
         all_features = FeatureMatrix(matrix, features.sources)
-        dropped = [column for column in self._repair.dropped_columns if column < all_features.width]
-        leaks = list(dict.fromkeys(map(all_features.column_name, dropped)))
+        rules, every_column = self._repair.exclusion.columns, range(all_features.width)
+        dropped = [column for column in every_column if all_features.column_name(column) in rules]
+        leaks = {name: rules[name] for name in map(all_features.column_name, dropped)}
         kept = [name for name in dict.fromkeys(features.sources) if name not in leaks]
         if self._records.has_feature_columns:
-            self._drop_node_columns(self._nodes.copied_names(leaks))
             # By default, the copy has the same features, unless a leak had to stay as a column.
             has_leak = not set(self._nodes.copied_names(leaks)).isdisjoint(
                 self._nodes.rows.column_names
@@ -291,17 +315,18 @@ class Copy:
             file_name = self._copy_feature_table(table, features, leaks)
             self.options["category_cols"] = table.copied_names(_categories(features, kept))
         else:
-            for name in leaks:
-                self.ledger.add("feature-leakage", "column dropped", "features", 1, column=name)
+            for name, rule in leaks.items():
+                self.ledger.add(rule, "column dropped", "features", 1, column=name)
             file_name = self._copy_matrix(matrix, dropped)
         if dropped:  # the node table may hold the same features as a column of lists
             columns = self._nodes.rows.column_names
-            self._drop_node_columns([name for name in columns if names.key(name) in names.FEATURES])
+            vectors = (name for name in columns if names.key(name) in names.FEATURES)
+            self._drop_node_columns(dict.fromkeys(vectors, next(iter(leaks.values()))))
         if len(dropped) < all_features.width:
             self._files["features"] = file_name
 
     def _copy_feature_table(
-        self, table: CopiedTable, features: FeatureRows, leaks: list[str]
+        self, table: CopiedTable, features: FeatureRows, leaks: Mapping[str, str]
     ) -> str:
         """Copy the features' own table without removed nodes and leaks, and return its stem."""
         stem, nodes, stored = "features", self._records.feature_row_nodes, features.encoded_from
@@ -315,9 +340,10 @@ class Copy:
             self.ledger.add_rows(rule, "removed", stem, table, np.flatnonzero(is_removed[nodes]))
         if not (is_kept := self._repair.is_kept[nodes]).all():
             self.ledger.removed[stem] = table.filter(~is_kept)
-        for name in (dropped := table.copied_names(leaks)):
-            self.ledger.add("feature-leakage", "column dropped", stem, 1, column=name)
-        if dropped:
+        for source, rule in leaks.items():
+            for name in table.copied_names([source]):
+                self.ledger.add(rule, "column dropped", stem, 1, column=name)
+        if dropped := table.copied_names(leaks):
             self.ledger.removed["feature-columns"] = replace(table, rows=table.rows.select(dropped))
         self.tables[stem] = replace(table, rows=table.rows.drop_columns(dropped)).filter(is_kept)
         return stem

@@ -11,16 +11,15 @@ from graphaudit.build.ids import union_ids
 from graphaudit.changes.fix import resplitting
 from graphaudit.changes.fix.exact_duplicates import NodeRecords, exact_duplicates
 from graphaudit.checks import twins
-from graphaudit.checks.evidence import NodeEvidence, NotRun
 from graphaudit.checks.settings import Settings
 from graphaudit.engines.memory.engine import MemoryEngine
-from graphaudit.errors import UsageError
+from graphaudit.errors import InputError, UsageError, listed
 from graphaudit.kernels.components import edge_list_components
 from graphaudit.kernels.runs import first_of_group, pair_keys
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.leaks.predictability import SingleColumnTest
+from graphaudit.leaks.audit import find_leaks
+from graphaudit.leaks.exclusion import Exclusion, exclude_leaks
 from graphaudit.learn import splitting
-from graphaudit.model.features import FeatureMatrix, HeldFeatures
 from graphaudit.model.graph import Graph, Splits
 from graphaudit.model.ids import id_order
 from graphaudit.model.links import Edges
@@ -64,23 +63,19 @@ class Repair:
         self.is_kept = np.ones(graph.nodes, bool)
         self.removals: list[Removal] = []
         self.split_changes: list[SplitChange] = []
-        self.dropped_columns: list[int] = []  # of the encoded features
+        self.exclusion = Exclusion()  # the leaks that are dropped
         self.waived = settings.waivers(graph.name)
 
     def drop_leaks(self) -> None:
-        """Drop the features that give the label away, until no remaining one does."""
-        if (whole := self._features) is None:
-            raise UsageError("--drop-leaks needs features.", "give them with --features")
-        kept = np.arange(whole.matrix.shape[1])
-        while leaks := self._leaking_columns():
-            names = {whole.column_name(kept[column]) for column in leaks}
-            self.dropped_columns += [c for c in kept.tolist() if whole.column_name(c) in names]
-            kept = np.setdiff1d(kept, self.dropped_columns)
-            self._features = _select_columns(whole, kept) if len(kept) else None
-
-    def graph_without_leaks(self) -> Graph:
-        """Return the graph with only the features that were not dropped."""
-        return self.graph.with_features(HeldFeatures(self._features) if self._features else None)
+        """Drop the columns and relations that give the label away, unless their rule is waived."""
+        self.graph, self.exclusion = exclude_leaks(self.graph, self.waived)
+        self._features = self.graph.features.read() if self.graph.features else None
+        if not self.graph.each_relation():
+            raise InputError(
+                f"Every relation of {self.graph.name} leaks the label, so the copy would have no "
+                f"edges: {listed(self.exclusion.relations)}.",
+                "graphaudit check shows the evidence; waive its rule to keep the relations",
+            )
 
     def remove(self, removal: Removal) -> None:
         self.removals.append(removal)
@@ -111,22 +106,9 @@ class Repair:
         elif self._has_feature_copies and self.graph.splits is not None:
             self._keep_copies_together("duplicate-features", seed)
 
-    def _leaking_columns(self) -> list[int]:
-        """Return the columns of the remaining features that give the label away."""
-        from graphaudit.leaks.columns import predictive_columns
-
-        if self._features is None or (test := self._leak_test) is None:
-            return []
-        return [
-            column for leak in predictive_columns(self._features, test) for column in leak.columns
-        ]
-
     @cached_property
-    def _leak_test(self) -> SingleColumnTest | None:
-        try:
-            return NodeEvidence(MemoryEngine(self.graph.each_relation()[0])).column_test()
-        except NotRun:
-            return None
+    def _has_leaking_columns(self) -> bool:
+        return any(leak.is_error and leak.columns for leak in find_leaks(self.graph).leaks)
 
     def _set_splits(self, rule: str, splits: Splits) -> None:
         old = self.graph.splits
@@ -160,7 +142,7 @@ class Repair:
             self._has_feature_copies = True
             assert self._features is not None
             nodes, groups = exact_duplicates(graph, self._records, self._features.matrix, nodes)
-            if not len(nodes) or self._leaking_columns():  # a leak makes a class's nodes alike
+            if not len(nodes) or self._has_leaking_columns:  # a leak makes a class's nodes alike
                 return None
         subgroups = pair_keys(groups, _label_codes(graph)[nodes])
         order = np.lexsort((self._id_ranks[nodes], -_degrees(graph)[nodes]))
@@ -211,13 +193,6 @@ class Repair:
     def _node_numbers(self, ids: Ids) -> Array:
         _, code_of_node, codes = union_ids(self.graph.ids, ids)
         return code_of_node.argsort()[codes]
-
-
-def _select_columns(features: FeatureMatrix, columns: Array) -> FeatureMatrix:
-    sources = tuple(features.sources[column] for column in columns) if features.sources else ()
-    indicator_count = int(np.count_nonzero(columns >= features.width))
-    matrix = features.matrix[:, columns]
-    return FeatureMatrix(matrix, sources, indicator_count, categories=features.categories)
 
 
 def _degrees(graph: Graph) -> Array:

@@ -1,0 +1,112 @@
+"""Leaving the columns and relations that leak the label out of a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from msgspec import Struct
+
+from graphaudit.errors import listed
+from graphaudit.leaks.audit import find_leaks
+from graphaudit.leaks.results import ERROR_RULES, Leak, LeakAudit
+from graphaudit.model.dataset import EDGES
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import Relations, is_chain
+
+SUSPICION_RULE = "suspicious-feature"
+# The rule that blames its relations. Other rules name a relation only to explain a column.
+_RELATION_RULE = "relation-leakage"
+
+
+class Exclusion(Struct, frozen=True, kw_only=True):
+    """What was left out of a graph, and what stayed in although a rule flagged it."""
+
+    columns: dict[str, str] = {}  # the rule that flagged each
+    relations: dict[str, str] = {}  # the same; a chain through one of them is not listed
+    waived: tuple[str, ...] = ()  # leaks that stay in
+    suspicious: tuple[str, ...] = ()  # columns that stay in, and may be leaks or only strong
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns and then the relations that were left out."""
+        return tuple(dict.fromkeys([*self.columns, *self.relations]))
+
+    def sentences(self) -> list[str]:
+        """Return a sentence each on what was left out, what is waived and what is suspicious."""
+        groups = {
+            "Left out for suspected leakage: {}.": self.names,
+            "Kept in by a waiver, despite suspected leakage: {}.": self.waived,
+            "Kept in, although check flags it as suspicious-feature: {}.": self.suspicious,
+        }
+        return [text.format(listed(names, len(names))) for text, names in groups.items() if names]
+
+
+def exclude_leaks(
+    graph: Graph, waived_rules: Collection[str], audit: LeakAudit | None = None
+) -> tuple[Graph, Exclusion]:
+    """Return the graph without the leaks that are unwaived errors, and a record of them.
+
+    One leak can hide another, so the audit is repeated until it finds no more. `audit` is that of
+    the whole graph, if the caller has it already.
+    """
+    graph = graph.with_features(graph.features and graph.features.held())
+    audit = audit or find_leaks(graph)
+    columns, relations = dict[str, str](), dict[str, str]()
+    while True:
+        leaks = [leak for leak in audit.leaks if leak.is_error and leak.rule not in waived_rules]
+        found_columns, found_relations = blamed_inputs(graph, leaks)
+        if found_columns.keys() <= columns.keys() and found_relations.keys() <= relations.keys():
+            break
+        columns, relations = columns | found_columns, relations | found_relations
+        graph = without_inputs(graph, found_columns, found_relations)
+        audit = find_leaks(graph)
+
+    def flagged_by(rules: Collection[str]) -> tuple[str, ...]:
+        blamed = blamed_inputs(graph, (leak for leak in audit.leaks if leak.rule in rules))
+        return tuple(dict.fromkeys(name for names in blamed for name in names))
+
+    return graph, Exclusion(
+        columns=columns,
+        relations=relations,
+        waived=flagged_by(ERROR_RULES.intersection(waived_rules)),
+        suspicious=() if SUSPICION_RULE in waived_rules else flagged_by([SUSPICION_RULE]),
+    )
+
+
+def blamed_inputs(graph: Graph, leaks: Iterable[Leak]) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the rule that blames each column, and the rule that blames each relation.
+
+    A column of the node table can be both a feature and a relation, and then leaks as both.
+    """
+    columns, relations = dict[str, str](), dict[str, str]()
+    for leak in leaks:
+        columns |= dict.fromkeys(leak.columns, leak.rule)
+        if leak.rule == _RELATION_RULE:
+            relations |= dict.fromkeys(leak.relations, leak.rule)
+    for name in graph.origin.column_relations:
+        if rule := columns.get(name) or relations.get(name):
+            columns[name] = relations[name] = rule
+    return columns, relations
+
+
+def without_inputs(graph: Graph, columns: Collection[str], relations: Collection[str]) -> Graph:
+    """Return the graph without these columns and relations, and the chains through the latter."""
+    if columns and graph.features is not None:
+        graph = graph.with_features(graph.features.without(columns))
+    links = graph.links
+    if not isinstance(links, Relations):
+        is_left_out = (graph.origin.relation or EDGES) in relations
+        return replace(graph, links=Relations({}, {})) if is_left_out else graph
+    kept = {
+        name: relation
+        for name, relation in links.by_name.items()
+        if name not in relations
+        and not (is_chain(links.route_types[name]) and _has_step(name, relations))
+    }
+    return replace(graph, links=Relations(kept, links.route_types))
+
+
+def _has_step(chain: str, relations: Iterable[str]) -> bool:
+    """Return whether a chain, which is named "a,b", passes through one of the relations."""
+    return any(chain.startswith(f"{name},") or chain.endswith(f",{name}") for name in relations)
