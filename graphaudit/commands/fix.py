@@ -19,7 +19,6 @@ from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import column_use_notes
 from graphaudit.errors import UsageError, listed, quoted
-from graphaudit.leaks.exclusion import exclude_leaks
 from graphaudit.leaks.results import ERROR_RULES
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.findings import Finding
@@ -186,7 +185,7 @@ def fix(
     if drop_suspects:
         from graphaudit.commands.suspects import compute_suspects
 
-        suspects = compute_suspects(*exclude_leaks(repair.graph, repair.waived))
+        suspects = compute_suspects(*repair.without_leaks())
         repair.remove(Removal("label-noise", suspects.nodes, None))
         notes += [] if suspects.can_tell else [suspects.summary]
     repair.repair_copies_and_splits(keep_copies=twins == "group", resplit=resplit, seed=seed)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
@@ -142,7 +143,7 @@ def find_settings(config: PathLike | None) -> Settings:
 
 def without_leaks(graph: Graph, settings: Settings) -> tuple[Graph, Exclusion]:
     """Return the graph without the leaks that the settings do not waive, and a record of them."""
-    return exclude_leaks(graph, settings.waivers(graph.name))
+    return exclude_leaks(graph, partial(settings.waiver_reason, graph.name))
 
 
 def with_measured_gain(graph: Graph, all_stats: Sequence[Stats], settings: Settings) -> list[Stats]:

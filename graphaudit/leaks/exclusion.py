@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from msgspec import Struct
 
 from graphaudit.errors import listed
 from graphaudit.leaks.audit import find_leaks
-from graphaudit.leaks.results import ERROR_RULES, Leak, LeakAudit
+from graphaudit.leaks.results import Leak, LeakAudit
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Relations, is_chain
@@ -17,6 +17,9 @@ from graphaudit.model.links import Relations, is_chain
 SUSPICION_RULE = "suspicious-feature"
 # The rule that blames its relations. Other rules name a relation only to explain a column.
 _RELATION_RULE = "relation-leakage"
+
+# Takes a rule, columns and relations, and returns the reason if the settings waive such a finding.
+WaiverLookup = Callable[[str, Sequence[str], Sequence[str]], str | None]
 
 
 class Exclusion(Struct, frozen=True, kw_only=True):
@@ -43,7 +46,7 @@ class Exclusion(Struct, frozen=True, kw_only=True):
 
 
 def exclude_leaks(
-    graph: Graph, waived_rules: Collection[str], audit: LeakAudit | None = None
+    graph: Graph, waiver_reason: WaiverLookup, audit: LeakAudit | None = None
 ) -> tuple[Graph, Exclusion]:
     """Return the graph without the leaks that are unwaived errors, and a record of them.
 
@@ -54,27 +57,31 @@ def exclude_leaks(
     audit = audit or find_leaks(graph)
     columns, relations = dict[str, str](), dict[str, str]()
     while True:
-        leaks = [leak for leak in audit.leaks if leak.is_error and leak.rule not in waived_rules]
-        found_columns, found_relations = blamed_inputs(graph, leaks)
+        waived = [
+            leak for leak in audit.leaks if waiver_reason(leak.rule, leak.columns, leak.relations)
+        ]
+        unwaived = [leak for leak in audit.leaks if leak not in waived]
+        found_columns, found_relations = _blamed(
+            graph, (leak for leak in unwaived if leak.is_error)
+        )
         if found_columns.keys() <= columns.keys() and found_relations.keys() <= relations.keys():
             break
         columns, relations = columns | found_columns, relations | found_relations
         graph = without_inputs(graph, found_columns, found_relations)
         audit = find_leaks(graph)
 
-    def flagged_by(rules: Collection[str]) -> tuple[str, ...]:
-        blamed = blamed_inputs(graph, (leak for leak in audit.leaks if leak.rule in rules))
-        return tuple(dict.fromkeys(name for names in blamed for name in names))
+    def names(leaks: Iterable[Leak]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for inputs in _blamed(graph, leaks) for name in inputs))
 
     return graph, Exclusion(
         columns=columns,
         relations=relations,
-        waived=flagged_by(ERROR_RULES.intersection(waived_rules)),
-        suspicious=() if SUSPICION_RULE in waived_rules else flagged_by([SUSPICION_RULE]),
+        waived=names(leak for leak in waived if leak.is_error),
+        suspicious=names(leak for leak in unwaived if leak.rule == SUSPICION_RULE),
     )
 
 
-def blamed_inputs(graph: Graph, leaks: Iterable[Leak]) -> tuple[dict[str, str], dict[str, str]]:
+def _blamed(graph: Graph, leaks: Iterable[Leak]) -> tuple[dict[str, str], dict[str, str]]:
     """Return the rule that blames each column, and the rule that blames each relation.
 
     A column of the node table can be both a feature and a relation, and then leaks as both.
@@ -85,8 +92,9 @@ def blamed_inputs(graph: Graph, leaks: Iterable[Leak]) -> tuple[dict[str, str], 
         if leak.rule == _RELATION_RULE:
             relations |= dict.fromkeys(leak.relations, leak.rule)
     for name in graph.origin.column_relations:
-        if rule := columns.get(name) or relations.get(name):
-            columns[name] = relations[name] = rule
+        column = graph.origin.column_of(name)
+        if rule := columns.get(column) or relations.get(name):
+            columns[column] = relations[name] = rule
     return columns, relations
 
 

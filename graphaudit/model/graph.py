@@ -185,6 +185,10 @@ class Origin:
         column = self.columns.get("label")
         return f"{column} = {name}" if column else f"the class {quoted(name)}"
 
+    def column_of(self, relation: str) -> str:
+        """Return the node table's column that gives one of `column_relations`."""
+        return self.relations.get(relation, {}).get("target_col", relation)
+
     def with_rows_of(self, origins: Iterable[Origin]) -> Origin:
         """Return a copy whose row accounts are merged from the origins of a graph's relations."""
         accounts = {

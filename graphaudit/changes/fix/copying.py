@@ -275,7 +275,7 @@ class Copy:
     def _leaking_node_columns(self) -> dict[str, str]:
         """Return the rule of each leaking column of the node table, by its name in the copy."""
         source, leaks = self._nodes.source, self._repair.exclusion.columns
-        candidates = set(self._graph.origin.column_relations)
+        candidates = set(map(self._graph.origin.column_of, self._graph.origin.column_relations))
         if self._records.has_feature_columns:
             candidates.update(leaks)
         return {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from msgspec import Struct
@@ -66,9 +66,13 @@ class Repair:
         self.exclusion = Exclusion()  # the leaks that are dropped
         self.waived = settings.waivers(graph.name)
 
+    def without_leaks(self) -> tuple[Graph, Exclusion]:
+        """Return the graph without the leaks that are not waived, and a record of them."""
+        return exclude_leaks(self.graph, partial(self._settings.waiver_reason, self.graph.name))
+
     def drop_leaks(self) -> None:
-        """Drop the columns and relations that give the label away, unless their rule is waived."""
-        self.graph, self.exclusion = exclude_leaks(self.graph, self.waived)
+        """Drop the columns and relations that give the label away, unless they are waived."""
+        self.graph, self.exclusion = self.without_leaks()
         self._features = self.graph.features.read() if self.graph.features else None
         if not self.graph.each_relation():
             raise InputError(
