@@ -7,7 +7,7 @@ import numpy as np
 from graphaudit.commands.check import NEAR_PERFECT, Check
 from graphaudit.commands.command_line import CommandLine
 from graphaudit.commands.directed import Directed
-from graphaudit.commands.signal_result import METRIC_NAMES, MODEL_NAMES, Signal
+from graphaudit.commands.signal_result import Signal
 from graphaudit.commands.stats import Stats
 from graphaudit.commands.stats_full import PerNodeMeasures
 from graphaudit.errors import quoted
@@ -45,8 +45,6 @@ _SCORE_WARNINGS = (
     "split-coverage",
 )
 _MAX_HEADLINES = 3  # more would push the other answers off the first screen
-_NEAR_PERFECT_SHARE = 0.98  # of the baseline's error removed, as in the rule near-perfect-score
-_ROUNDING_ERROR = 0.0005  # a score this close to 1 is shown as 100.0%
 _MAX_HEATMAP_CLASSES = 20  # more would not be legible
 _MIN_NODES_PER_BIN = 10
 
@@ -116,17 +114,7 @@ def _near_perfect_score(check: Check, signal: Signal | None) -> str | None:
     for finding in check.findings:
         if finding.rule == NEAR_PERFECT:
             return finding.headline
-    if signal is None:
-        return None
-    chance = signal.estimates["chance"].value
-    for model, estimate in signal.estimates.items():
-        tolerated_error = max((1 - _NEAR_PERFECT_SHARE) * (1 - chance), _ROUNDING_ERROR)
-        if estimate.value > chance and 1 - estimate.value <= tolerated_error:
-            return (
-                f"The model {quoted(MODEL_NAMES[model])} scores {estimate.value:.1%} in "
-                f"{METRIC_NAMES[signal.metric]}, where chance gives {chance:z.1%}."
-            )
-    return None
+    return None if signal is None else signal.near_perfect_text()
 
 
 def _has_leak(check: Check) -> bool:
@@ -138,13 +126,19 @@ def answer_graph_gain(check: Check, signal: Signal | None, reason_not_run: str) 
     question = "Does the graph help?"
     if signal is None:
         return Answer(question, "Not tested.", f"{reason_not_run}.", "warning")
-    if _has_leak(check):
-        score = signal.gain_clause()
-        return Answer(
-            question, "The leak distorts the answer.", f"{score}, leak included.", "warning"
-        )
+    # `signal` leaves out the leaking columns and relations that are not waived, but no other leak.
+    if any(
+        finding.rule in _LEAKS
+        and finding.severity == "error"
+        and (finding.waived or finding.rule not in ERROR_RULES)
+        for finding in check.findings
+    ):
+        sentences = [f"{signal.gain_clause()}, leak included.", *signal.exclusion.sentences()]
+        return Answer(question, "The leak distorts the answer.", " ".join(sentences), "warning")
     verdicts = {"yes": ("Yes.", "good"), "no": ("No.", ""), "unclear": ("Unclear.", "warning")}
     verdict, tone = verdicts[signal.graph_helps]
+    if signal.graph_verdict.outcome == "not tested":
+        verdict = "Not tested."
     return Answer(
         question, verdict, " ".join([signal.graph_text(), *map(public_text, signal.caveats)]), tone
     )

@@ -52,7 +52,8 @@ _GROUP_SCORE_MEANINGS = {
 _SOURCE_NAMES = MODEL_NAMES | {"neighbour_features": "neighbours' features"}
 _OPENINGS = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}
 _NEGLIGIBLE_GAIN = 0.05  # over chance
-_NEAR_PERFECT = 0.98  # the share of chance's error that is removed, as in `near-perfect-score`
+_NEAR_PERFECT_SHARE = 0.98  # of the baseline's error removed, as in the rule near-perfect-score
+_ROUNDING_ERROR = 0.0005  # a score this close to 1 is shown as 100.0%
 _MAX_LISTED_CLASSES = 8
 _ADVICE_BY_SOURCE = {
     "structure": "Try degrees as extra columns of any model",
@@ -165,25 +166,24 @@ class Signal(Report):
         baseline = MODEL_NAMES[self.baseline]
         return self._clause(self.graph_verdict, self.gain_estimate, "the graph", baseline)
 
-    def _near_perfect_sentences(self) -> list[str]:
-        """Return a warning if own features, or else all inputs, score almost perfectly."""
+    def near_perfect_text(self) -> str | None:
+        """State the score of the first model that is almost never wrong, if there is one."""
         chance = self.estimates["chance"].value
-        for model, subject in (
-            ("features", "Own features alone score"),
-            ("all", "The models score"),
-        ):
-            estimate = self.estimates.get(model)
-            if estimate and chance < 1 and estimate.value - chance >= _NEAR_PERFECT * (1 - chance):
-                return [
-                    f"{subject} {estimate.value:.1%} in {METRIC_NAMES[self.metric]}, which is "
-                    "almost perfect: either the task is easy, or the label leaks."
-                ]
-        return []
+        tolerated_error = max((1 - _NEAR_PERFECT_SHARE) * (1 - chance), _ROUNDING_ERROR)
+        for model, estimate in self.estimates.items():
+            if estimate.value > chance and 1 - estimate.value <= tolerated_error:
+                return (
+                    f"The model {quoted(MODEL_NAMES[model])} scores {estimate.value:.1%} in "
+                    f"{METRIC_NAMES[self.metric]}, where chance gives {chance:z.1%}."
+                )
+        return None
 
     def graph_text(self) -> str:
         """Return whether the graph helps, after any near-perfect score and before the leaks."""
-        warnings = self._near_perfect_sentences() if self.graph_verdict.outcome != "too few" else []
-        return " ".join([*warnings, self._gain_text(), *self.exclusion.sentences()])
+        sentences = [self._gain_text(), *self.exclusion.sentences()]
+        if self.graph_verdict.outcome != "too few" and (score := self.near_perfect_text()):
+            sentences[:0] = [score, "That is near-perfect: the task is easy, or the label leaks."]
+        return " ".join(sentences)
 
     def _gain_text(self) -> str:
         """Return whether the graph helps and, if it does, how and which model to try."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from msgspec import Struct
 
-from graphaudit.errors import listed
+from graphaudit.errors import GraphAuditError, listed
 from graphaudit.leaks.audit import find_leaks
 from graphaudit.leaks.results import Leak, LeakAudit
 from graphaudit.model.dataset import EDGES
@@ -53,7 +53,10 @@ def exclude_leaks(
     One leak can hide another, so the audit is repeated until it finds no more. `audit` is that of
     the whole graph, if the caller has it already.
     """
-    graph = graph.with_features(graph.features and graph.features.held())
+    if graph.features is not None:
+        graph = graph.with_features(features := graph.features.held())
+        if isinstance(features.outcome, GraphAuditError):
+            return graph, Exclusion()  # whatever uses the features will raise that error
     audit = audit or find_leaks(graph)
     columns, relations = dict[str, str](), dict[str, str]()
     while True:

@@ -1,0 +1,279 @@
+"""Measure the recall, false alarms and time of the leak rules, beside ppscore.
+
+    python benchmarks/leaks.py [--seeds N] [--peer-python PYTHON] [--shared FOLDER]
+
+`check` gets only the name of the label. It runs on the real tables of FOLDER/data/leaks, with
+random edges, and on the databases of FOLDER/make_shop.py. ppscore gets the same node tables, and is
+left out if PYTHON cannot import it. Both are timed from a file to the result, without imports.
+"""
+
+import argparse
+import json
+import runpy
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from timing import header, ratio, row
+
+PEER_THRESHOLD = 0.8  # the default of deepchecks' feature-label correlation, which uses ppscore
+MAX_CLASSES = 20  # a numeric label with more values is a regression target for ppscore
+EDGES_PER_NODE = 3
+WORLDS = ("none", "slow", "burst", "fast", "amounts")
+LEAKY_WORLD = "slow"
+# What a finding must name for each of the shop's leaks: a column, a table or else a rule. The leak
+# "late" needs point-in-time evaluation.
+SHOP_COLUMNS = {
+    "status": "account_status",
+    "closed": "closed_at",
+    "chargeback": "chargeback_amount",
+    "neighbours": "peer_fraud_count",
+}
+SHOP_LEAKS = SHOP_COLUMNS | {
+    "review": "chargeback_review",
+    "duplicates": "duplicate-features",
+    "split": "time-leakage",
+}
+NAMING_RULES = {
+    "feature-leakage",
+    "suspicious-feature",
+    "relation-leakage",
+    "neighbour-label-leakage",
+}
+LEAK_RULES = NAMING_RULES | {
+    "near-perfect-score",
+    "duplicate-features",
+    "twin-leakage",
+    "time-leakage",
+    "order-leakage",
+}
+
+
+@dataclass
+class Case:
+    """One dataset, what is known to leak in it, and what each tool made of it."""
+
+    name: str
+    table: Path  # the node table as CSV, for ppscore
+    label: str
+    leaks: set[str]
+    findings: list
+    seconds: float
+    is_subtle: bool = False  # no statistic can show the leak
+    peer_scores: dict[str, float] = field(default_factory=dict)
+    peer_seconds: float = 0.0
+
+    def flagged(self, severities=("error", "warning")) -> set[str]:
+        """Return the columns and tables that a leak rule names."""
+        names = set()
+        for finding in self.findings:
+            if finding.rule in NAMING_RULES and finding.severity in severities:
+                names.update(finding.columns)
+                if finding.rule == "relation-leakage":
+                    names.update(relation.split(".")[0] for relation in finding.relations)
+        return names
+
+    def peer_flagged(self, threshold: float = PEER_THRESHOLD) -> set[str]:
+        return {column for column, score in self.peer_scores.items() if score >= threshold}
+
+    def has(self, severity: str, rules=None) -> bool:
+        """Return whether there is a finding of this severity, from one of `rules` if given."""
+        return any(
+            finding.severity == severity and (rules is None or finding.rule in rules)
+            for finding in self.findings
+        )
+
+
+def timed_check(*inputs, label: str) -> tuple[list, float]:
+    import graphaudit  # the peer's Python runs this file too, and need not have it
+
+    start = time.perf_counter()
+    findings = graphaudit.check(*inputs, label_col=label).findings
+    return list(findings), time.perf_counter() - start
+
+
+def real_cases(shared: Path, folder: Path) -> list[Case]:
+    """Check each real table, with shuffled rows and random edges."""
+    cases, tables = [], shared / "data" / "leaks"
+    for entry in pd.read_csv(tables / "index.csv", keep_default_na=False).itertuples():
+        random = np.random.default_rng(0)
+        cells = pd.read_csv(tables / f"{entry.name}.csv.gz", dtype=str, keep_default_na=False)
+        cells = cells.sample(frac=1, random_state=0).reset_index(drop=True)
+        table, nodes, edges = (folder / f"{entry.name}-{n}.csv" for n in ("peer", "nodes", "edges"))
+        cells.to_csv(table, index=False)
+        cells.to_csv(nodes, index_label="node_id")
+        pairs = random.integers(len(cells), size=(EDGES_PER_NODE * len(cells), 2))
+        pd.DataFrame(pairs, columns=["source", "target"]).to_csv(edges, index=False)
+        if not cases:
+            timed_check(edges, nodes, label=entry.label_col)  # this pays for the imports
+        leaks = set(filter(None, entry.leaking_columns.split(";")))
+        outcome = timed_check(edges, nodes, label=entry.label_col)
+        cases.append(
+            Case(entry.name, table, entry.label_col, leaks, *outcome, entry.subtle == "yes")
+        )
+    return cases
+
+
+def shop_cases(shared: Path, folder: Path, seeds: int) -> list[Case]:
+    """Check each world without a leak, and one world with each leak, for every seed."""
+    shop, cases = runpy.run_path(str(shared / "make_shop.py")), []
+    variants = [(world, world, []) for world in WORLDS]
+    variants += [(leak, LEAKY_WORLD, [leak]) for leak in SHOP_LEAKS]
+    for seed in range(seeds):
+        print(f"Seed {seed + 1} of {seeds}", file=sys.stderr)
+        for name, world, leaks in variants:
+            tables, database = shop["make"](world, leaks, seed=seed), folder / "shop.sqlite"
+            shop["save"](tables, database)
+            outcome = timed_check(database, label="is_fraud")
+            database.unlink()
+            users, table = tables["users"].drop(columns="user_id"), folder / f"{name}-{seed}.csv"
+            for column in users.select_dtypes("datetime"):  # ppscore takes numbers, but no dates
+                users[column] = (users[column] - shop["START"]).dt.total_seconds()
+            users.to_csv(table, index=False)
+            cases.append(Case(name, table, "is_fraud", set(map(SHOP_LEAKS.get, leaks)), *outcome))
+    return cases
+
+
+def score_with_ppscore() -> None:
+    """Read paths and labels as JSON, and print each table's scores and seconds."""
+    import ppscore
+
+    warnings.simplefilter("ignore")
+    results = []
+    for path, label in json.load(sys.stdin):
+        start = time.perf_counter()
+        table = pd.read_csv(path)
+        if table[label].nunique() <= MAX_CLASSES:  # ppscore takes every number for a quantity
+            table[label] = table[label].astype("category")
+        scores = ppscore.predictors(table, label, output="list", catch_errors=False)
+        by_column = {score["x"]: float(score["ppscore"]) for score in scores}
+        results.append((by_column, time.perf_counter() - start))
+    print(json.dumps(results))
+
+
+def add_peer_scores(cases: list[Case], python: str) -> bool:
+    """Score every case with ppscore, and return whether it is installed."""
+    if subprocess.run([python, "-c", "import ppscore"], capture_output=True).returncode:
+        print(f"{python} cannot import ppscore, so it is left out.", file=sys.stderr)
+        return False
+    jobs = json.dumps([(str(case.table), case.label) for case in cases])
+    command = [python, __file__, "--as-peer"]
+    output = subprocess.run(command, input=jobs, stdout=subprocess.PIPE, text=True, check=True)
+    for case, result in zip(cases, json.loads(output.stdout), strict=True):
+        case.peer_scores, case.peer_seconds = result
+    return True
+
+
+def count_mistakes(cases: list[Case], flagged) -> tuple[int, int, int, int]:
+    """Return the missed tables, missed columns, false alarms by table, and those by column."""
+    leaky = [case for case in cases if case.leaks and not case.is_subtle]
+    return (
+        sum(not case.leaks & flagged(case) for case in leaky),
+        sum(len(case.leaks - flagged(case)) for case in leaky),
+        sum(bool(flagged(case)) for case in cases if not case.leaks),
+        sum(len(flagged(case) - case.leaks) for case in cases),
+    )
+
+
+def best_threshold(cases: list[Case]) -> float:
+    """Return, with hindsight, the threshold at which ppscore is wrong about the fewest columns."""
+
+    def wrong_columns(threshold: float) -> int:
+        _, missed, _, false = count_mistakes(cases, lambda case: case.peer_flagged(threshold))
+        return missed + false
+
+    return min((np.arange(100, 0, -1) / 100).tolist(), key=wrong_columns)
+
+
+def print_summary(title: str, cases: list[Case], *, has_peer: bool) -> None:
+    leaky = [case for case in cases if case.leaks and not case.is_subtle]
+    header(
+        title,
+        "Tool",
+        f"Leaky tables missed, of {len(leaky)}",
+        f"Leaking columns missed, of {sum(len(case.leaks) for case in leaky)}",
+        f"Clean tables flagged, of {sum(not case.leaks for case in cases)}",
+        "Honest columns flagged",
+        "Seconds",
+    )
+    ours, theirs = sum(case.seconds for case in cases), sum(case.peer_seconds for case in cases)
+    errors = count_mistakes(cases, lambda case: case.flagged(["error"]))
+    row("`check`, errors", *errors, f"{ours:.1f}")
+    row("`check`, errors and warnings", *count_mistakes(cases, Case.flagged), f"{ours:.1f}")
+    if not has_peer:
+        return
+    for note, threshold in ("default", PEER_THRESHOLD), ("best", best_threshold(cases)):
+        mistakes = count_mistakes(cases, lambda case, at=threshold: case.peer_flagged(at))
+        row(f"ppscore at {threshold:g} ({note})", *mistakes, f"{theirs:.1f}")
+    print(f"\nppscore takes {ratio(theirs, ours)} times as long as `check` with all its rules.")
+
+
+def print_real_tables(cases: list[Case], *, has_peer: bool) -> None:
+    def names(columns: set[str]) -> str:
+        return ", ".join(sorted(columns)) or "none"
+
+    peer_columns = [f"ppscore at {PEER_THRESHOLD}", "Its seconds"] if has_peer else []
+    header("Real tables", "Table", "Known leaks", "Errors", "Warnings", "Seconds", *peer_columns)
+    for case in cases:
+        known = names(case.leaks) + (" (subtle)" if case.is_subtle else "")
+        ours = [names(case.flagged([severity])) for severity in ("error", "warning")]
+        theirs = [names(case.peer_flagged()), f"{case.peer_seconds:.2f}"] if has_peer else []
+        row(case.name, known, *ours, f"{case.seconds:.2f}", *theirs)
+
+
+def print_shop(cases: list[Case], seeds: int, *, has_peer: bool) -> None:
+    peer_columns = [f"ppscore at {PEER_THRESHOLD}"] if has_peer else []
+    header(f"Shop leaks, of {seeds} seeds", "Leak", "Flagged by name", "As an error", *peer_columns)
+    for leak, name in SHOP_LEAKS.items():
+        runs = [case for case in cases if case.name == leak]
+        counts = [
+            sum(
+                name in case.flagged(severities)
+                or any(case.has(severity, [name]) for severity in severities)
+                for case in runs
+            )
+            for severities in (["error", "warning"], ["error"])
+        ]
+        theirs = sum(name in case.peer_flagged() for case in runs)
+        row(leak, *counts, *[theirs if leak in SHOP_COLUMNS else "not a column"] * has_peer)
+    header(f"Clean worlds, of {seeds} seeds", "World", "Errors", "Leak warnings", *peer_columns)
+    for world in WORLDS:
+        runs = [case for case in cases if case.name == world]
+        errors = sum(case.has("error") for case in runs)
+        leak_warnings = sum(case.has("warning", LEAK_RULES) for case in runs)
+        theirs = sum(bool(case.peer_flagged()) for case in runs)
+        row(world, errors, leak_warnings, *[theirs] * has_peer)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seeds", type=int, default=20, help="of the shop; 0 leaves it out")
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python that has ppscore")
+    parser.add_argument("--shared", type=Path, default=Path(__file__).parents[2] / "shared")
+    parser.add_argument("--as-peer", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.as_peer:
+        score_with_ppscore()
+        return
+    if not (options.shared / "make_shop.py").is_file():
+        parser.error(f"{options.shared} has no make_shop.py; give --shared FOLDER")
+    with tempfile.TemporaryDirectory() as folder:
+        real = real_cases(options.shared, Path(folder))
+        shop = shop_cases(options.shared, Path(folder), options.seeds)
+        has_peer = add_peer_scores(real + shop, options.peer_python)
+    print_real_tables(real, has_peer=has_peer)
+    print_summary("Real tables in all", real, has_peer=has_peer)
+    if shop:
+        print_shop(shop, options.seeds, has_peer=has_peer)
+        comparable = [case for case in shop if case.name in (*WORLDS, *SHOP_COLUMNS)]
+        print_summary("Shop: clean worlds and leaking columns", comparable, has_peer=has_peer)
+
+
+if __name__ == "__main__":
+    main()
