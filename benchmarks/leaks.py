@@ -2,9 +2,9 @@
 
     python benchmarks/leaks.py [--seeds N] [--peer-python PYTHON] [--shared FOLDER]
 
-`check` gets only the name of the label. It runs on the real tables of FOLDER/data/leaks, with
-random edges, and on the databases of FOLDER/make_shop.py. ppscore gets the same node tables, and is
-left out if PYTHON cannot import it. Both are timed from a file to the result, without imports.
+`check` gets no option but the label and id columns. It runs on the real tables of FOLDER/data/leaks,
+with random edges, and on the databases of FOLDER/make_shop.py. ppscore gets the same node tables,
+and is left out if PYTHON cannot import it. Both are timed from file to result, without imports.
 """
 
 import argparse
@@ -90,11 +90,11 @@ class Case:
         )
 
 
-def timed_check(*inputs, label: str) -> tuple[list, float]:
+def timed_check(*inputs, **options) -> tuple[list, float]:
     import graphaudit  # the peer's Python runs this file too, and need not have it
 
     start = time.perf_counter()
-    findings = graphaudit.check(*inputs, label_col=label).findings
+    findings = graphaudit.check(*inputs, **options).findings
     return list(findings), time.perf_counter() - start
 
 
@@ -110,10 +110,11 @@ def real_cases(shared: Path, folder: Path) -> list[Case]:
         cells.to_csv(nodes, index_label="node_id")
         pairs = random.integers(len(cells), size=(EDGES_PER_NODE * len(cells), 2))
         pd.DataFrame(pairs, columns=["source", "target"]).to_csv(edges, index=False)
+        roles = {"id_col": "node_id", "label_col": entry.label_col}
         if not cases:
-            timed_check(edges, nodes, label=entry.label_col)  # this pays for the imports
+            timed_check(edges, nodes, **roles)  # this pays for the imports
         leaks = set(filter(None, entry.leaking_columns.split(";")))
-        outcome = timed_check(edges, nodes, label=entry.label_col)
+        outcome = timed_check(edges, nodes, **roles)
         cases.append(
             Case(entry.name, table, entry.label_col, leaks, *outcome, entry.subtle == "yes")
         )
@@ -130,7 +131,7 @@ def shop_cases(shared: Path, folder: Path, seeds: int) -> list[Case]:
         for name, world, leaks in variants:
             tables, database = shop["make"](world, leaks, seed=seed), folder / "shop.sqlite"
             shop["save"](tables, database)
-            outcome = timed_check(database, label="is_fraud")
+            outcome = timed_check(database, label_col="is_fraud")
             database.unlink()
             users, table = tables["users"].drop(columns="user_id"), folder / f"{name}-{seed}.csv"
             for column in users.select_dtypes("datetime"):  # ppscore takes numbers, but no dates

@@ -26,7 +26,7 @@ class Exclusion(Struct, frozen=True, kw_only=True):
     """What was left out of a graph, and what stayed in although a rule flagged it."""
 
     columns: dict[str, str] = {}  # the rule that flagged each
-    relations: dict[str, str] = {}  # the same; a chain through one of them is not listed
+    relations: dict[str, str] = {}  # or tables; a chain through one of them is not listed
     waived: tuple[str, ...] = ()  # leaks that stay in
     suspicious: tuple[str, ...] = ()  # columns that stay in, and may be leaks or only strong
 
@@ -105,6 +105,8 @@ def without_inputs(graph: Graph, columns: Collection[str], relations: Collection
     """Return the graph without these columns and relations, and the chains through the latter."""
     if columns and graph.features is not None:
         graph = graph.with_features(graph.features.without(columns))
+    tables = tuple(table for table in graph.task.referring_tables if table.name not in relations)
+    graph = replace(graph, task=replace(graph.task, referring_tables=tables))
     links = graph.links
     if not isinstance(links, Relations):
         is_left_out = (graph.origin.relation or EDGES) in relations

@@ -75,6 +75,9 @@ class Copy:
         self._nodes = self._converted_node_table()
 
         self._copy_relations(dataset.edges if dataset else edge_tables_from_graph(graph))
+        for table in graph.task.referring_tables:  # these are never copied
+            if rule := repair.exclusion.relations.get(table.name):
+                self.ledger.add(rule, "table dropped", table.name, 1)
         self._remove_node_rows()
         self._add_missing_node_rows()
         self._copy_splits()
