@@ -2,7 +2,7 @@
 
     python benchmarks/leaks.py [--seeds N] [--peer-python PYTHON] [--shared FOLDER]
 
-`check` gets no option but the label and id columns. It runs on the real tables of FOLDER/data/leaks,
+`check` is told only the label and id columns. It runs on the real tables of FOLDER/data/leaks,
 with random edges, and on the databases of FOLDER/make_shop.py. ppscore gets the same node tables,
 and is left out if PYTHON cannot import it. Both are timed from file to result, without imports.
 """

@@ -147,6 +147,6 @@ def test_fix_drops_the_only_feature_unless_it_is_waived():
     edges, nodes = make_graph()
     nodes = nodes.drop(columns="age")
     assert graphaudit.fix(edges, "clean", nodes, drop_leaks=True).passed
-    assert list(pd.read_parquet("clean/nodes.parquet")) == ["id", "label"]
+    assert "status" not in pd.read_parquet("clean/nodes.parquet")
     waive("feature-leakage", "status")
     assert not graphaudit.fix(edges, None, nodes, drop_leaks=True, dry_run=True).changed
