@@ -52,7 +52,7 @@ class Coverage:
     def sentences(self) -> list[str]:
         """Say what was tested, what was not, and what no test can show."""
         untested = [f"Not tested: {'; '.join(self.untested)}."] if self.untested else []
-        return [f"Tested: {', '.join(self.tested)}.", *untested, BLIND_SPOT]
+        return [f"Tested: {'; '.join(self.tested)}.", *untested, BLIND_SPOT]
 
 
 def describe_coverage(
@@ -71,7 +71,7 @@ def describe_coverage(
         for subject, rules in _SUBJECTS.items()
         if rules not in (_COLUMN_RULES, _RELATION_RULES) and not set(rules).isdisjoint(ran)
     ]
-    skipped = dict.fromkeys(() if origin.benchmark else origin.passed_over, "it has no role")
+    skipped = dict.fromkeys(() if origin.benchmark else origin.passed_over, "no role was found")
     skipped = {name: why for name, why in skipped.items() if name not in audit.relations}
     skipped |= {**origin.unexamined_columns, **audit.untested}
     leak_rules = {"relation-leakage", "feature-leakage"} if has_features else {"relation-leakage"}

@@ -208,8 +208,7 @@ class Check(_CheckReport):
             if finding.changes:
                 blocks.append(TableBlock(["", "baseline", "now"], finding.changes))
             blocks += as_notes(rest)
-        lines = [_describe_property(findings) for findings in properties.values()]
-        return [*blocks, *map(Paragraph, lines[:1]), *as_notes(lines[1:])]
+        return blocks + [Paragraph(_describe_property(own), "info") for own in properties.values()]
 
     def rule_outcomes(self) -> Iterator[ci.RuleOutcome]:
         """Yield each rule's outcome, for the CI formats."""

@@ -39,7 +39,7 @@ class Heading(Struct, frozen=True):
 
 class Paragraph(Struct, frozen=True):
     text: str
-    tone: str = ""  # "note", "good", "warning" or "error"
+    tone: str = ""  # "note", "info", "good", "warning" or "error"
 
 
 class Command(Struct, frozen=True):

@@ -22,7 +22,14 @@ from graphaudit.render.text import escape_ci_commands, visible
 
 Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
 
-_STYLE_BY_TONE = {"": "", "note": "dim", "good": "green", "warning": "yellow", "error": "red"}
+_STYLE_BY_TONE = {
+    "": "",
+    "info": "",
+    "note": "dim",
+    "good": "green",
+    "warning": "yellow",
+    "error": "red",
+}
 _SHADES = " .:-=+*#%@"
 # Widths in characters.
 _PLAIN_WIDTH = 80  # of prose in a file or a pipe
@@ -70,7 +77,7 @@ def lines(document: Document, width: int, *, fit_tables: bool = True) -> list[Li
 def _belong_together(previous: Block, block: Block) -> bool:
     """Return whether two consecutive blocks have no blank line between them."""
     if isinstance(previous, Paragraph) and isinstance(block, Paragraph):
-        return block.tone == "note"
+        return block.tone == "note" or previous.tone == block.tone == "info"
     follows_heading = isinstance(previous, Heading) and not isinstance(block, Heading)
     return follows_heading or isinstance(block, Command)
 
