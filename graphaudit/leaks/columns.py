@@ -5,7 +5,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from graphaudit.errors import listed, quoted
 from graphaudit.kernels import parallel
@@ -113,18 +113,13 @@ def _copies(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
     target = test.sample.numbers
     for scan in scans:
         column, source = scan.candidate.column, (scan.candidate.source,)
-        decisive = strongest([m for m in scan.markers if _is_decisive(m, scan.candidate)])
-        if scan.score >= _MIN_LOOKUP_SCORE:
-            # With two classes, one marker tells the whole story.
-            if test.sample.class_count == 2 and target is None:
-                decisive = strongest([marker for marker in scan.markers if marker.is_leak])
-                if decisive is not None:
-                    leak = _marker_leak(ERROR, decisive, scan.candidate, test)
-                    yield structs.replace(leak, revision=1)
-                    continue
-            yield structs.replace(_lookup_leak(ERROR, scan), revision=1)
-        elif decisive is not None:
-            yield _marker_leak(ERROR, decisive, scan.candidate, test)
+        is_copy, best = scan.score >= _MIN_LOOKUP_SCORE, strongest(scan.markers)
+        if is_copy and (best is None or test.sample.class_count != 2 or target is not None):
+            yield _lookup_leak(ERROR, scan)  # no single marker tells the whole story
+        elif best is not None and (
+            is_copy or any(_is_decisive(marker, scan.candidate) for marker in scan.markers)
+        ):
+            yield _marker_leak(ERROR, best, scan.candidate, test)
         elif target is not None and is_banded_target(column, target):
             message = f"Each value of {column.name} stands for its own interval of the target."
             yield Leak(rule=ERROR, message=message, strength=1, columns=source, revision=1)

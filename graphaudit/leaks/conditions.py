@@ -13,7 +13,7 @@ from graphaudit.model.columns import RawColumn
 from graphaudit.privacy import Private
 
 _MIN_PUBLIC_COUNT = 10  # a value that fewer sampled nodes share could identify one of them
-_MAX_LISTED_VALUES = 4
+_MAX_LISTED_VALUES, _MAX_DECIMALS = 4, 10
 _MAX_TEXT_LENGTH = 2000  # characters of each text that are searched for words
 _WORD = re.compile(r"[^\W_]+")
 
@@ -54,9 +54,11 @@ class Range(Struct, frozen=True):
         elif self.low is None:
             relation, bound = "<", outside.min()
         else:
-            text = f"{column.name} from {column.show(low)} to {column.show(high)}"
+            text = f"{column.name} from {_show(column, low)} to {_show(column, high)}"
             return _quoting(text, column, np.array([low, high]))
-        return _quoting(f"{column.name} {relation} {column.show(bound)}", column, np.array([bound]))
+        return _quoting(
+            f"{column.name} {relation} {_show(column, bound)}", column, np.array([bound])
+        )
 
 
 class OneOf(Struct, frozen=True, eq=False):
@@ -94,6 +96,12 @@ class Contains(Struct, frozen=True):
 
 
 Condition = Presence | Range | OneOf | Contains
+
+
+def _show(column: RawColumn, bound: float) -> str:
+    """Return a bound as the user wrote it, unless it has more decimals than anyone would write."""
+    text = column.show(bound)
+    return f"{bound:.6g}" if len(text.partition(".")[2]) > _MAX_DECIMALS else text
 
 
 def split_words(text: str) -> set[str]:

@@ -30,6 +30,7 @@ _MIN_CORRELATION, _MIN_PURE_RECALL = 0.2, 0.1  # markers that are below both are
 # and the second the one that covers the class best.
 _STRICT_COST, _LENIENT_COST = PURE_PRECISION / (1 - PURE_PRECISION), 1 / 3
 _MIN_VALUE_EVIDENCE = 4  # a value joins a set if its hits have a chance below exp(-4)
+_NEARLY_EQUAL = 0.05  # a difference in correlation
 _MIN_CLASS_SIZE = 3  # smaller classes cannot be significant
 
 
@@ -40,7 +41,9 @@ class Marker(Struct, frozen=True, kw_only=True, eq=False):
     condition: Condition
     class_share: float  # of the labelled nodes
     recall: float  # the share of the class that meets the condition
-    precision: float  # the share of the nodes that meet it which are in the class
+    # The share of the marked nodes that are in the class. For a majority class, false positives
+    # count more, in proportion to how rare the other nodes are.
+    precision: float
     correlation: float  # Matthews correlation of the condition with the class
     is_pure: bool  # it has almost no false positives
     covers_class: bool  # it marks at least half of the class, and more of a majority class
@@ -187,18 +190,16 @@ class MarkerTest:
         sample, (hits, marked, hit_weight, marked_weight) = self.sample, counts
         total, share = sample.weights.sum(), sample.class_shares[labels]
         recall, coverage = hit_weight / sample.class_weights[labels], marked_weight / total
-        precision = hit_weight / marked_weight.clip(1)
+        others = marked_weight - hit_weight
+        precision = 1 - others / marked_weight.clip(1) / (2 * (1 - share)).clip(1e-9, 1)
         variances = share * (1 - share) * coverage * (1 - coverage)
         correlation = share * (recall - coverage) / np.sqrt(variances.clip(1e-30))
-        # For a majority class, the other nodes must be as rare relative to their own number.
-        max_impurity = (1 - PURE_PRECISION) * np.minimum(1, 2 * (1 - share))
-        is_pure = (1 - precision <= max_impurity) & (hits >= _MIN_PURE_HITS)
+        is_pure = (precision >= PURE_PRECISION) & (hits >= _MIN_PURE_HITS)
         covers_class = recall >= share.clip(_MIN_LEAK_RECALL, _MAX_REQUIRED_RECALL)
         matters = (correlation >= _MIN_CORRELATION) | (is_pure & (recall >= _MIN_PURE_RECALL))
         kept = np.flatnonzero(matters & self._is_testable[labels])
         kept = kept[self._evidence(labels[kept], hits[kept], marked[kept]) >= self._min_evidence]
         scope = "" if sample.is_complete else f" in a sample of {len(sample):,} nodes"
-        others = marked_weight - hit_weight
         return [
             Marker(
                 label=int(labels[i]),
@@ -227,12 +228,11 @@ class MarkerTest:
 
 
 def strongest(markers: list[Marker]) -> Marker | None:
-    """Return the marker that best shows a leak. Of equal ones, that of the rarest class."""
-
-    def rank(marker: Marker) -> tuple[bool, float, float]:
-        return marker.is_leak, round(marker.correlation, 2), -marker.class_share
-
-    return max(markers, key=rank, default=None)
+    """Return the marker that best shows a leak. Of nearly equal ones, take the rarest class's."""
+    markers = [marker for marker in markers if marker.is_leak] or markers
+    best = max((marker.correlation for marker in markers), default=0)
+    near = [marker for marker in markers if marker.correlation >= best - _NEARLY_EQUAL]
+    return max(near, key=lambda marker: (-marker.class_share, marker.correlation), default=None)
 
 
 def format_percent(share: float) -> str:
