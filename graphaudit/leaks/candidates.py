@@ -36,6 +36,11 @@ class Candidate(Struct, frozen=True, eq=False):
     is_word: bool = False  # a mostly zero column of a wide matrix, as in a bag of words
     is_derived: bool = False  # computed from the source and another column
 
+    @property
+    def key(self) -> str:
+        """What it counts as when columns are compared. Each entry of a vector is a column."""
+        return self.source if self.is_derived else self.column.name
+
 
 def feature_candidates(features: FeatureMatrix, sample: LabelSample) -> list[Candidate]:
     """Return the raw columns, and the columns of a stored matrix that could leak."""
@@ -56,11 +61,13 @@ def feature_candidates(features: FeatureMatrix, sample: LabelSample) -> list[Can
                 scores[column] = max(scores[column], score)
         cutoff = min(np.sort(scores[columns])[-_SCREENED_COLUMNS], _SCREENING_CORRELATION)
         columns = [column for column in columns if scores[column] >= max(cutoff, 1e-6)]
+    by_name = features.columns_by_name()
     for column in columns:
         name, values = features.column_name(column), dense(rows[:, [column]])[:, 0]
         is_word = is_wide and 2 * np.count_nonzero(values) < len(values)
         values = np.where(missing.get(name, False), np.nan, values.astype(np.float64))
-        candidates.append(Candidate(RawColumn(name, "number", values), name, is_word=is_word))
+        entry = f"{name}[{column - by_name[name][0]}]" if len(by_name[name]) > 1 else name
+        candidates.append(Candidate(RawColumn(entry, "number", values), name, is_word=is_word))
     return candidates
 
 

@@ -2,23 +2,20 @@
 
 from collections.abc import Iterator
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 from msgspec import Struct
 
 from graphaudit.errors import listed, quoted
 from graphaudit.kernels import parallel
-from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array
 from graphaudit.leaks.candidates import Candidate, date_offsets, feature_candidates, word_flags
 from graphaudit.leaks.conditions import Contains, OneOf, Presence, Range
 from graphaudit.leaks.formulas import find_formulas, is_banded_target
 from graphaudit.leaks.markers import Marker, MarkerTest, strongest
-from graphaudit.leaks.predictability import SingleColumnTest, prediction_message
+from graphaudit.leaks.predictability import prediction_message
 from graphaudit.leaks.results import Leak, LeakAudit
 from graphaudit.model.columns import RawColumn
-from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
 
 ERROR, WARNING = RULES = ("feature-leakage", "suspicious-feature")
@@ -131,13 +128,19 @@ def _is_decisive(marker: Marker, candidate: Candidate) -> bool:
     An honest measurement can have a pure tail. A category, a word, a missing value or any value
     but the default is pure because of how it was recorded.
     """
-    if not ((marker.is_pure and marker.covers_class) or marker.correlation >= _COPY_CORRELATION):
+    # The best of thousands of words looks better than it is: WebKB has one at exactly half.
+    covers = marker.clearly_covers_class if _is_word(marker, candidate) else marker.covers_class
+    if not ((marker.is_pure and covers) or marker.correlation >= _COPY_CORRELATION):
         return False
     column, condition = candidate.column, marker.condition
     if column.has_codes or not isinstance(condition, Range | OneOf):
         return True
     others = column.values[~condition.holds(column) & ~column.is_missing]
     return not len(others) or bool(others.min() == others.max())
+
+
+def _is_word(marker: Marker, candidate: Candidate) -> bool:
+    return candidate.is_word or isinstance(marker.condition, Contains)
 
 
 def _formulas(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
@@ -186,13 +189,13 @@ def _standouts(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
     correlations: dict[int, dict[str, float]] = {}
     pure_recalls: dict[int, dict[str, float]] = {}
     for scan in scans:
-        source = scan.candidate.source
+        source = scan.candidate.key
         for marker in scan.markers:
             by_source = correlations.setdefault(marker.label, {})
             by_source[source] = max(by_source.get(source, 0), marker.correlation)
             by_source = pure_recalls.setdefault(marker.label, {})
             by_source[source] = max(by_source.get(source, 0), marker.recall * marker.is_pure)
-    scores = {scan.candidate.source: scan.score for scan in scans if not scan.candidate.is_derived}
+    scores = {scan.candidate.key: scan.score for scan in scans if not scan.candidate.is_derived}
     for scan in scans:
         candidate = scan.candidate
         by_rule: dict[str | None, list[Marker]] = {}
@@ -220,8 +223,8 @@ def _relative_rule(
 ) -> str | None:
     """Return the rule that a marker breaks, given every column's strength for the same class."""
     stands_out = _stands_out(marker.correlation, correlations, column_count)
-    if candidate.is_word or isinstance(marker.condition, Contains):
-        if marker.is_pure and marker.covers_class:
+    if _is_word(marker, candidate):
+        if marker.is_pure and marker.clearly_covers_class:
             return ERROR
         return WARNING if marker.is_leak and stands_out else None
     peers = sum(other >= _PEER_RATIO * marker.correlation for other in correlations.values()) - 1
@@ -256,10 +259,3 @@ def _marker_leak(rule: str, marker: Marker, candidate: Candidate, test: MarkerTe
 def _lookup_leak(rule: str, scan: _Scan) -> Leak:
     message = prediction_message(quoted(scan.candidate.column.name), scan.score)
     return Leak(rule=rule, message=message, strength=scan.score, columns=(scan.candidate.source,))
-
-
-def predictive_columns(features: FeatureMatrix, test: SingleColumnTest) -> list[SimpleNamespace]:
-    """Return the encoded columns that predict the label, for `fix`."""
-    rows = dense(features.matrix[test.nodes])
-    scores = enumerate(map(test.score_column, rows.T))
-    return [SimpleNamespace(columns=[i]) for i, score in scores if score >= _MIN_LOOKUP_SCORE]

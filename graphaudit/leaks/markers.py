@@ -31,6 +31,7 @@ _MIN_CORRELATION, _MIN_PURE_RECALL = 0.2, 0.1  # markers that are below both are
 _STRICT_COST, _LENIENT_COST = PURE_PRECISION / (1 - PURE_PRECISION), 1 / 3
 _MIN_VALUE_EVIDENCE = 4  # a value joins a set if its hits have a chance below exp(-4)
 _NEARLY_EQUAL = 0.05  # a difference in correlation
+_ROUNDING = 1e-9  # of a sum of weights
 _MIN_CLASS_SIZE = 3  # smaller classes cannot be significant
 
 
@@ -47,6 +48,7 @@ class Marker(Struct, frozen=True, kw_only=True, eq=False):
     correlation: float  # Matthews correlation of the condition with the class
     is_pure: bool  # it has almost no false positives
     covers_class: bool  # it marks at least half of the class, and more of a majority class
+    clearly_covers_class: bool  # it does so by a margin of two standard errors
     effect: str  # such as "marks 70% of is_fraud = 1 and nobody else"
 
     @property
@@ -195,7 +197,8 @@ class MarkerTest:
         variances = share * (1 - share) * coverage * (1 - coverage)
         correlation = share * (recall - coverage) / np.sqrt(variances.clip(1e-30))
         is_pure = (precision >= PURE_PRECISION) & (hits >= _MIN_PURE_HITS)
-        covers_class = recall >= share.clip(_MIN_LEAK_RECALL, _MAX_REQUIRED_RECALL)
+        surplus = recall - share.clip(_MIN_LEAK_RECALL, _MAX_REQUIRED_RECALL)
+        standard_error = np.sqrt((recall * (1 - recall)).clip(0) / sample.class_sizes[labels])
         matters = (correlation >= _MIN_CORRELATION) | (is_pure & (recall >= _MIN_PURE_RECALL))
         kept = np.flatnonzero(matters & self._is_testable[labels])
         kept = kept[self._evidence(labels[kept], hits[kept], marked[kept]) >= self._min_evidence]
@@ -209,7 +212,8 @@ class MarkerTest:
                 precision=float(precision[i]),
                 correlation=min(round(float(correlation[i]), 9), 1),
                 is_pure=bool(is_pure[i]),
-                covers_class=bool(covers_class[i]),
+                covers_class=bool(surplus[i] >= -_ROUNDING),
+                clearly_covers_class=bool(surplus[i] >= 2 * standard_error[i]),
                 effect=self._effect(labels[i], recall[i], hit_weight[i], others[i]) + scope,
             )
             for i in kept.tolist()
@@ -237,7 +241,7 @@ def strongest(markers: list[Marker]) -> Marker | None:
 
 def format_percent(share: float) -> str:
     """Return a share as a percentage, which is 100% only if nothing is left out."""
-    return f"{share:.0%}" if share < 0.995 or share > 1 - 1e-9 else "over 99%"
+    return f"{share:.0%}" if share < 0.995 or share > 1 - _ROUNDING else "over 99%"
 
 
 def _encode(values: Array) -> tuple[Array, Array]:

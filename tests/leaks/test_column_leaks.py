@@ -69,10 +69,7 @@ IS_MARKED = ROW < 70
         (np.where(IS_MARKED, ROW % 2 * 4 + 3, ROW % 6 * 2), "x in ('3', '7')"),
         (IS_MARKED + 1_000_000_000, "x = 1000000001"),
         (
-            [
-                f"Call {row} was about a {'Refund' if row < 70 else f'bill{row % 9}'}."
-                for row in ROW
-            ],
+            [f"Call {row} is about a {'Refund' if row < 70 else f'bill{row % 9}'}." for row in ROW],
             "The word 'refund' in x",
         ),
     ],
@@ -228,3 +225,9 @@ def test_real_tables(shared, name, label, errors):
     named = rules(leaks_of(table, label))
     assert {column for column, rule in named.items() if rule == ERROR} == errors
     assert ("body" in named) == (name == "titanic3")
+
+
+@pytest.mark.parametrize("name", ["wisconsin", "texas", "cora"])
+def test_honest_words_are_no_leak(mirror, name):
+    graph = graphaudit.load(name)
+    assert not audit_columns(graph, MarkerTest(graph)).leaks
