@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,6 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
     sources: tuple[str, ...] = ()
     indicator_count: int = 0  # so many last columns only indicate where a value was missing
     infinite: tuple[str, ...] = ()  # the sources that held infinity, which now counts as missing
-    # By source, the names of its one-hot columns. A further column, if any, pools the rare values.
-    categories: Mapping[str, Sequence[str]] = {}
     has_names: bool = False  # the sources are names from a header, and not only positions
     lacks_row: Array | None = None  # the mask of the nodes that had no row, and were imputed
     allows_infinity: bool = False  # nobody asked for these columns, so infinity is no error
@@ -67,7 +65,6 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
             sources=tuple(sources[column] for column in kept),
             indicator_count=int(np.count_nonzero(kept >= self.width)),
             infinite=tuple(source for source in self.infinite if source not in names),
-            categories={key: value for key, value in self.categories.items() if key not in names},
             raw=self.raw.without(names),
         )
 

@@ -11,10 +11,13 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import graphaudit
+from graphaudit.build.features import JoinedFeatures
+from graphaudit.build.joining import Join
 from graphaudit.build.raw_columns import profile
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.words import word_counts
 from graphaudit.learn.canonical import canonical_form
+from graphaudit.model.side_tables import FeatureRows
 
 NODES = 60
 LABELS = np.arange(NODES) % 2
@@ -156,6 +159,12 @@ def test_text_cols_overrides_the_inferred_kind():
             graphaudit.check(*given, **wrong)
 
 
+def test_a_fixed_copy_keeps_the_declared_texts():
+    ring, nodes = tables(note=["red cat", "red dog", "cat"] * (NODES // 3))
+    graphaudit.fix(ring, "out", nodes, text_cols="note")
+    assert graphaudit.load("out").features.raw_columns().columns[0].kind == "text"
+
+
 def test_a_default_column_of_any_type_is_used():
     columns = {
         "blob": [bytes([255, node % 3]) for node in range(NODES)],
@@ -172,10 +181,6 @@ def test_a_default_column_of_any_type_is_used():
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 def test_a_node_without_a_row_gets_medians(form):
-    from graphaudit.build.features import JoinedFeatures
-    from graphaudit.build.joining import Join
-    from graphaudit.model.side_tables import FeatureRows
-
     rows = FeatureRows("f", np.array([0, 1, 3]), form([[10.0, 0], [20, 0], [60, 1]]))
     join = Join(labels_name="n", ids=np.arange(4), label_nodes=np.arange(4), exact_ids=False)
     assert dense(JoinedFeatures(rows, join).read().matrix)[2].tolist() == [20, 0]

@@ -40,7 +40,15 @@ _INPUT_ONLY_OPTIONS = frozenset(
     (
         *("name", "reader", "header", "literal_quotes", "first_id"),  # the copy has its own form
         *("source_col", "target_col", "weight_col", "time_col"),  # and its own column names
-        *("id_col", "label_col", "node_time_col", "feature_cols", "ignore_cols", "category_cols"),
+        *(
+            "id_col",
+            "label_col",
+            "node_time_col",
+            "feature_cols",
+            "ignore_cols",
+            "category_cols",
+            "text_cols",
+        ),
         *("node_type", "via", "type_col", "relation"),  # it has a table for each relation
         *("skip_id", "since", "until", "split"),  # it has only what these options kept
     )
@@ -312,11 +320,11 @@ class Copy:
             use = self._graph.origin.column_use
             if has_leak or not (use and use.is_default and kept):
                 self.options["feature_cols"] = self._nodes.copied_names(kept) or [NO_COLUMN]
-            self.options["category_cols"] = self._nodes.copied_names(_categories(features, kept))
+            self.options |= _declared_kinds(features, self._nodes, kept)
             return
         if (table := self._records.feature_table) is not None:
             file_name = self._copy_feature_table(table, features, leaks)
-            self.options["category_cols"] = table.copied_names(_categories(features, kept))
+            self.options |= _declared_kinds(features, table, kept)
         else:
             for name, rule in leaks.items():
                 self.ledger.add(rule, "column dropped", "features", 1, column=name)
@@ -408,10 +416,16 @@ class Copy:
             self.options["ignore_cols"] = ignored
 
 
-def _categories(features: FeatureRows, kept: list[str]) -> list[str]:
-    """Return the columns of --category-cols that are among the `kept` features."""
+def _declared_kinds(
+    features: FeatureRows, copy: CopiedTable, kept: list[str]
+) -> dict[str, list[str]]:
+    """Return the copy's `category_cols` and `text_cols`: those among the `kept` features."""
     stored = features.encoded_from
     assert stored is not None
-    return [
-        name for name in map(stored.table.column_name, stored.declared_categories) if name in kept
-    ]
+    declared = {"category_cols": stored.declared_categories, "text_cols": stored.declared_texts}
+    return {
+        key: copy.copied_names(
+            [name for name in map(stored.table.column_name, columns) if name in kept]
+        )
+        for key, columns in declared.items()
+    }
