@@ -196,7 +196,7 @@ MATRICES = {"mat", "mat with relations", "mtx"}  # any name selects a matrix's v
 
 # A value that changes the result wherever it applies, with the options that it builds on.
 CHANGING = {
-    "features": (np.ones((NODES, 2)), {}),
+    "features": (np.ones((NODES, 7)), {}),
     "splits": ({"train": [1, 2], "test": [4]}, {}),
     "split": (2, {}),
     "name": ("renamed", {}),

@@ -106,7 +106,8 @@ class _CheckReport(NodeReport):
         blocks: list[Block] = []
         for check in checks:
             blocks.append(Heading(check.headline))
-            blocks += as_notes(origin_notes(check.origin))
+            # The coverage below names the columns that were not examined.
+            blocks += as_notes(origin_notes(replace(check.origin, unexamined_columns={})))
             blocks += check.finding_blocks()
             tested, *limits = check.coverage.sentences()
             blocks += [Paragraph(tested), *as_notes(limits)]

@@ -118,7 +118,7 @@ def test_rare_categories_and_large_numbers(cli, options, column, count):
     outcome = cli("diff", "a", "b", "--exit-code", "--format", "json", *options)
     assert outcome.code == 1
     assert outcome.json["tables"]["nodes"]["cells"][column]["changed"] == count
-    assert outcome.json["features"]["changed"] == (count if options else 0)
+    assert outcome.json["features"]["changed"] == count
 
 
 def weighted(*rows):

@@ -82,7 +82,7 @@ def test_unusable_columns_are_named_and_stop_nothing():
     graph = graphaudit.load(EDGES, pd.concat([nodes, nodes[:1].assign(visit=2)], ignore_index=True))
     assert set(graph.origin.unexamined_columns) == {"nested", "visit"}
     assert np.isfinite(graph.features()).all()
-    assert set(graph.features.read().sources) == {"age", "ratio"}
+    assert graph.origin.column_use.features == ("age", "ratio")
 
 
 def test_node_columns_beside_other_features_are_named():

@@ -10,7 +10,7 @@ import pytest
 import graphaudit
 from graphaudit.build.features import read_features
 from graphaudit.errors import InputError
-from graphaudit.infer.features import choose_features, inspect_features
+from graphaudit.infer.features import inspect_features
 from graphaudit.infer.headers import open_side_table
 from graphaudit.infer.predictions import infer_predictions
 from graphaudit.infer.profiles import TableProfile
@@ -18,7 +18,7 @@ from graphaudit.infer.side_tables import LabelTable, find_id_column
 from graphaudit.infer.splits import infer_splits
 from graphaudit.kernels import arrays
 from graphaudit.model.dataset import NodeTable
-from graphaudit.model.side_tables import SplitRows, UnreadableFeatures
+from graphaudit.model.side_tables import SplitRows, UninspectedFeatures, UnreadableFeatures
 from graphaudit.model.table import SAMPLE_ROWS, Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.files import local_file
@@ -43,7 +43,10 @@ def csv(**columns):
 
 def inspected(given, labels=None):
     labels = labels or label_table()
-    return inspect_features(choose_features(given, labels)[0], labels.nodes)
+    features = UninspectedFeatures(
+        content=given, options=labels.options, label_columns=labels.column_names
+    )
+    return inspect_features(features, labels.nodes)
 
 
 def kinds(features):

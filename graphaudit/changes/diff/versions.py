@@ -50,11 +50,13 @@ class Version(StoredNodes):
         skipped = _matrix_column(table) if holds_matrix else []
         if nodes.is_multilabel or nodes.class_names:  # formats spell such labels in different ways
             skipped.append(nodes.label)
-        optional = {nodes.label, *nodes.indicator_columns, *nodes.feature_columns}
+        optional = {nodes.label, *nodes.indicator_columns}
+        chosen = node_feature_columns(nodes.features)
+        if chosen and not chosen.is_default:
+            optional.update(chosen.columns)
         if nodes.splits:
             optional.update(columns.table_splits(table).values())
             optional.update(columns.matching(table.columns, names.PART_OF_MASK))
-        chosen = node_feature_columns(nodes.features)
         categories = chosen.declared_categories if chosen else ()
         keys = None if nodes.id is None else [nodes.id]
         return TableVersion(table, keys, {"label": nodes.label}, optional, skipped, categories)
