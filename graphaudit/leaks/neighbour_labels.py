@@ -1,0 +1,292 @@
+"""The test for columns that were computed from neighbours' validation or test labels.
+
+Correlation cannot tell such a column from an honest one in a homophilous graph, so it only screens
+the candidates. A column is reported if an aggregate reproduces it up to rounding, and if no
+harmless alternative, such as the same aggregate of the training labels, does about as well.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from graphaudit.errors import quoted
+from graphaudit.kernels import arrays, matrices
+from graphaudit.kernels.hashing import scramble, text_hashes
+from graphaudit.kernels.runs import distinct_values
+from graphaudit.kernels.types import Array
+from graphaudit.leaks.aggregates import AGGREGATES, Aggregate, fit_aggregate, rounding_tolerance
+from graphaudit.leaks.label_columns import LabelColumns
+from graphaudit.leaks.neighbourhoods import Neighbourhood, SampledRelation, Totals, sharing_a_value
+from graphaudit.leaks.results import Leak
+from graphaudit.model.features import FeatureMatrix
+from graphaudit.model.graph import Graph
+
+RULE = "neighbour-label-leakage"
+
+# These bound the time.
+_MAX_MATRIX_COLUMNS = 512  # of a wider stored matrix, those with the most nonzero values are tested
+_SCREENED_CELLS, _MIN_SCREENED_NODES = 8000, 600  # a cell is one node and one class
+_CANDIDATES_PER_COLUMN, _MAX_CANDIDATES = 6, 100  # in one neighbourhood
+_MAX_SPLITS = 10
+# These are judgements, which tests/leaks/test_graph_leaks.py holds to null and planted cases.
+_MIN_CORRELATION = 0.8
+_MAX_WITHIN_VARIANCE = 0.5  # the share of its variance that an encoding has within the categories
+_MAX_MISS_SHARE = 0.02  # of the nodes whose value is not the most common one
+_MIN_EVIDENCE = 14  # the negative logarithm of the probability of a chance fit, about 1e-6
+_MIN_CLOSE_CALLS = 30
+_MIN_EXTRA_MISSES, _MIN_MISS_RATIO = 5, 3  # by which each alternative must be worse
+
+
+class _Columns(NamedTuple):
+    """Numeric columns of the sample. A column of a few categories gives several indicators."""
+
+    names: list[str]
+    values: Array  # NaN is missing
+    standardised: Array  # 32-bit floats, with the mean where a value is missing
+
+
+def _numeric_columns(features: FeatureMatrix, labels: LabelColumns, sample: Array) -> _Columns:
+    named: list[tuple[str, Array]] = []
+    for column in features.raw.columns:
+        if column.kind not in ("number", "category"):
+            continue
+        sampled = column.take(sample)
+        values = np.where(sampled.is_missing | np.isinf(sampled.values), np.nan, sampled.values)
+        levels = distinct_values(values[~np.isnan(values)])
+        if not column.has_codes or len(levels) == 2:
+            named.append((column.name, values))
+        if 2 < len(levels) <= len(labels.classes) + 1:  # it may name the majority class, or none
+            named += [(column.name, (values == level).astype(np.float64)) for level in levels]
+    if stored := features.matrix_only_columns():
+        rows = matrices.take(features.matrix, sample)
+        filled = np.asarray((rows != 0).sum(axis=0))[stored]
+        chosen = np.array(stored)[np.argsort(-filled, kind="stable")[:_MAX_MATRIX_COLUMNS]]
+        names = map(features.column_name, chosen.tolist())
+        named += zip(names, arrays.dense(rows[:, chosen]).T, strict=True)
+    table = np.array([values for _, values in named], np.float64).reshape(-1, len(sample)).T
+    return _Columns([name for name, _ in named], table, standardised(table))
+
+
+def standardised(table: Array) -> Array:
+    """Return columns of mean 0 and length 1, whose products are correlations. NaN becomes 0."""
+    is_missing = np.isnan(table)
+    centred = np.where(is_missing, 0, table)
+    centred -= centred.sum(axis=0) / (len(table) - is_missing.sum(axis=0)).clip(1)
+    centred[is_missing] = 0
+    lengths = np.sqrt(np.einsum("ij,ij->j", centred, centred))
+    centred /= np.where(lengths > 0, lengths, 1)
+    return centred.astype(np.float32, copy=False)
+
+
+class _Variant(NamedTuple):
+    """Whose labels an aggregate uses."""
+
+    has_test_labels: bool  # otherwise it has those of the training and validation nodes
+    has_own_label: bool
+
+
+class _Search:
+    """Tests the columns of one graph against one neighbourhood at a time."""
+
+    def __init__(self, graph: Graph, labels: LabelColumns, columns: _Columns, sample: Array) -> None:
+        self._graph, self._labels, self._columns = graph, labels, columns
+        self._own = labels.of(sample)
+        self._scopes = {True: labels.labelled}  # by `has_test_labels`
+        if graph.splits is not None and graph.splits.validation[0].any():
+            self._scopes[False] = graph.splits.train[0] | graph.splits.validation[0]
+
+    @cached_property
+    def _keys(self) -> Array:
+        """A random whole number for each node, and 0 for the nodes that the graph lacks."""
+        keys = scramble(text_hashes(self._graph.ids)) >> np.uint64(40)
+        return np.append(keys * self._labels.labelled, 0).astype(np.float64)
+
+    def leaks(self, neighbourhood: Neighbourhood, columns: Array) -> Iterator[Leak]:
+        """Yield a leak for each of these columns that is an aggregate over the neighbourhood."""
+        variants = {}
+        for has_test_labels, scope in self._scopes.items():
+            totals = neighbourhood.totals(self._labels, scope)
+            variants[_Variant(has_test_labels, False)] = totals
+            variants[_Variant(has_test_labels, True)] = self._with_own(totals, neighbourhood, scope)
+        has_neighbours = variants[_Variant(True, False)].known > 0
+        explained = set()
+        for column, variant, label in self._screen(variants, has_neighbours, columns):
+            values, name = self._columns.values[:, column], self._columns.names[column]
+            rows = np.flatnonzero(has_neighbours & ~np.isnan(values))
+            if name in explained or not len(rows) or not np.ptp(values[rows]):
+                continue
+            for aggregate in AGGREGATES:
+                if label < len(self._labels.classes) or aggregate.of_number:
+                    candidate = _Candidate(neighbourhood, variant, aggregate, label, rows)
+                    if leak := self._verify(candidate, variants[variant], name, values[rows]):
+                        explained.add(name)
+                        yield leak
+                        break
+
+    def _with_own(self, totals: Totals, neighbourhood: Neighbourhood, scope: Array) -> Totals:
+        weights = neighbourhood.own_weights
+        known = weights * scope[neighbourhood.sample]
+        sums = totals.sums + known[:, None] * self._own
+        return Totals(sums, totals.known + known, totals.size + weights)
+
+    def _screen(
+        self, variants: dict[_Variant, Totals], has_neighbours: Array, columns: Array
+    ) -> list[tuple[int, _Variant, int]]:
+        """Return the columns, variants and label columns that correlate, the best first."""
+        width = self._labels.width
+        rows = np.flatnonzero(has_neighbours)[: max(_SCREENED_CELLS // width, _MIN_SCREENED_NODES)]
+        if not len(rows):
+            return []
+        values = standardised(self._columns.standardised[rows][:, columns])
+        best = np.zeros((len(columns), len(variants), width), np.float32)
+        for (index, totals), aggregate in product(enumerate(variants.values()), AGGREGATES):
+            computed = aggregate.compute(_take(totals, rows), self._labels)
+            cells = best[:, index, : computed.shape[1]]
+            np.maximum(cells, np.abs(values.T @ standardised(computed)), out=cells)
+        # In a tie, the smaller class is named: the share of fraud, and not the share of the rest.
+        best = best.round(4).reshape(len(columns), -1)
+        candidates = []
+        for column in np.flatnonzero(best.max(axis=1) >= _MIN_CORRELATION):
+            cells = np.flatnonzero(best[column] >= _MIN_CORRELATION).tolist()
+            ranked = sorted((-best[column, cell], -(cell % width), cell, column) for cell in cells)
+            candidates += ranked[:_CANDIDATES_PER_COLUMN]
+        return [
+            (int(columns[column]), list(variants)[cell // width], cell % width)
+            for _, _, cell, column in sorted(candidates)[:_MAX_CANDIDATES]
+        ]
+
+    def _verify(
+        self, candidate: "_Candidate", totals: Totals, name: str, values: Array
+    ) -> Leak | None:
+        neighbourhood, _, aggregate, label, rows = candidate
+        levels, counts = np.unique(values, return_counts=True)
+        is_informative = values != levels[counts.argmax()]
+        outliers = 0 if aggregate.close_calls else int(_MAX_MISS_SHARE * is_informative.sum())
+        totals = _take(totals, rows)
+        fit = fit_aggregate(values, aggregate, totals, self._labels, label=label, outliers=outliers)
+        if fit.misses > outliers:
+            return None
+        # Nodes with the same neighbours, such as those of one category, are one observation.
+        own_keys = neighbourhood.own_weights * self._keys[neighbourhood.sample]
+        keys = (neighbourhood.sum_of(self._keys) + own_keys)[rows]
+        observations = len(distinct_values(keys[is_informative])) - fit.misses
+        resolution = np.ptp(values) / (2 * rounding_tolerance(values))
+        if (observations + 1 - fit.parameters) * np.log(resolution) < _MIN_EVIDENCE:
+            return None
+        if aggregate.close_calls:
+            is_close = aggregate.close_calls(totals, self._labels)[:, label]
+            if len(distinct_values(keys[is_close])) < _MIN_CLOSE_CALLS:
+                return None
+        for alternative in self._alternatives(candidate, totals):
+            other = fit_aggregate(
+                values, aggregate, alternative, self._labels, label=label, outliers=outliers
+            )
+            if other.misses < _MIN_MISS_RATIO * fit.misses + _MIN_EXTRA_MISSES:
+                return None
+        message = self._message(name, candidate, fit.nodes - fit.misses, fit.nodes)
+        return Leak(
+            rule=RULE, message=message, strength=1 - fit.misses / fit.nodes, columns=(name,)
+        )
+
+    def _alternatives(self, candidate: "_Candidate", totals: Totals) -> Iterator[Totals]:
+        """Yield totals that hold no neighbour's held-out label, for the candidate's rows."""
+        graph, neighbourhood, rows = self._graph, candidate.neighbourhood, candidate.rows
+        # The degree alone, and the node's own label alone.
+        for degrees in (totals.known, totals.size):
+            yield totals._replace(sums=degrees[:, None] * np.ones(self._labels.width))
+        yield totals._replace(sums=totals.known[:, None] * self._own[rows])
+        # If half of the labels give the same values, the column only describes the neighbourhood.
+        scopes = [(neighbourhood, self._keys[:-1] % 2 == 0)]
+        if (splits := graph.splits) is not None:
+            is_held_out = splits.validation[:_MAX_SPLITS] | splits.test[:_MAX_SPLITS]
+            scopes += [(neighbourhood, mask) for mask in (*splits.train[:_MAX_SPLITS], *~is_held_out)]
+        if graph.task.times and (earlier := neighbourhood.only_earlier(graph.task.times.values)):
+            scopes.append((earlier, self._scopes[candidate.variant.has_test_labels]))
+        for neighbours, scope in scopes:
+            other = neighbours.totals(self._labels, scope)
+            if candidate.variant.has_own_label:
+                other = self._with_own(other, neighbours, scope)
+            yield _take(other, rows)
+
+    def _message(self, name: str, candidate: "_Candidate", matches: int, nodes: int) -> str:
+        neighbourhood, variant, aggregate, label, _ = candidate
+        is_class = label < len(self._labels.classes)
+        formula = aggregate.of_class if is_class else aggregate.of_number
+        itself = "the node itself and " if variant.has_own_label else ""
+        if self._graph.splits is None:
+            held_out = "It uses every label, so it includes the test labels of any split."
+        else:
+            held_out = f"It includes {'test' if variant.has_test_labels else 'validation'} labels."
+        return (
+            f"A node's {quoted(name)} follows from {formula.format(self._labels.names[label])} "
+            f"{itself}{neighbourhood.description}, for {matches:,} of the {nodes:,} nodes "
+            f"compared. {held_out}"
+        )
+
+
+class _Candidate(NamedTuple):
+    """One explanation of a column, and the sampled nodes on which it is tested."""
+
+    neighbourhood: Neighbourhood
+    variant: _Variant
+    aggregate: Aggregate
+    label: int  # a column of `LabelColumns`
+    rows: Array
+
+
+def _take(totals: Totals, rows: Array) -> Totals:
+    return Totals(*(values[rows] for values in totals))
+
+
+def _category_neighbourhoods(
+    features: FeatureMatrix, columns: _Columns, classes: Array, sample: Array
+) -> Iterator[tuple[Neighbourhood, Array]]:
+    """Yield each column that groups the nodes, with the columns that may be its target encoding.
+
+    An encoding hardly varies among the nodes of one category and class, which the sample shows.
+    """
+    for column in features.raw.columns:
+        sampled = column.take(sample)
+        present = np.flatnonzero(~sampled.is_missing & np.isfinite(sampled.values))
+        if column.kind == "date" or (sampled.values[present] % 1).any():
+            continue
+        order = present[np.lexsort((classes[present], sampled.values[present]))]
+        is_pair = (np.diff(sampled.values[order]) == 0) & (np.diff(classes[order]) == 0)
+        if not is_pair.any():
+            continue
+        first, second = order[:-1][is_pair], order[1:][is_pair]
+        differences = columns.standardised[first] - columns.standardised[second]
+        within = np.square(differences).mean(axis=0) * len(sample) / 2
+        is_other = np.array(columns.names) != column.name
+        varies = columns.standardised.any(axis=0)
+        if len(encodings := np.flatnonzero((within < _MAX_WITHIN_VARIANCE) & is_other & varies)):
+            yield sharing_a_value(column.name, column.values, column.is_missing, sample), encodings
+
+
+def neighbour_label_leaks(
+    graph: Graph,
+    features: FeatureMatrix,
+    relations: list[SampledRelation],
+    labels: LabelColumns,
+    sample: Array,
+) -> list[Leak]:
+    """Return one leak for each column that is an aggregate of neighbours' held-out labels."""
+    columns = _numeric_columns(features, labels, sample)
+    if not columns.names:
+        return []
+    search, leaks = _Search(graph, labels, columns, sample), dict[tuple[str, ...], Leak]()
+
+    def candidates() -> Iterator[tuple[Neighbourhood, Array]]:
+        for relation in relations:
+            for neighbourhood in relation.neighbourhoods:
+                yield neighbourhood, np.arange(len(columns.names))
+        yield from _category_neighbourhoods(features, columns, graph.labels[sample], sample)
+
+    for neighbourhood, chosen in candidates():
+        for leak in search.leaks(neighbourhood, chosen):
+            if leak.columns not in leaks or leak.strength > leaks[leak.columns].strength:
+                leaks[leak.columns] = leak
+    return [leaks[name] for name in sorted(leaks)]
