@@ -89,7 +89,7 @@ class NodeEvidence:
             return LeakAudit()
         features = self.features_or_error
         held = HeldFeatures(features) if isinstance(features, FeatureMatrix) else None
-        return find_leaks(self._graph.with_features(held))
+        return find_leaks(self._engine.with_all_relations(self._graph).with_features(held))
 
     @cached_property
     def fingerprints(self) -> Fingerprints:

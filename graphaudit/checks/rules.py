@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import chain
 from typing import Literal
 
-from graphaudit.checks import counts, leakage, metrics, splits, times, twins
+from graphaudit.checks import counts, graph_leakage, leakage, metrics, splits, times, twins
 from graphaudit.checks.bad_features import bad_features
 from graphaudit.checks.baseline import Owner
 from graphaudit.checks.duplicate_features import duplicate_features
@@ -57,6 +57,16 @@ RULES = {
         leakage.feature_leakage,
         "leave these columns out, or waive this rule if they are known before the label is",
     ),
+    "relation-leakage": Rule(
+        "error",
+        graph_leakage.relation_leakage,
+        "leave this relation or table out, or waive this rule if its rows exist before the label",
+    ),
+    "neighbour-label-leakage": Rule(
+        "error",
+        graph_leakage.neighbour_label_leakage,
+        "leave this column out, or compute it from training labels or earlier labels only",
+    ),
     "empty-split": Rule(
         "error", splits.empty, "give each split training nodes, and test nodes of every class"
     ),
@@ -81,6 +91,11 @@ RULES = {
         "warning",
         leakage.suspicious_feature,
         "check when these columns become known, and leave them out or waive this rule",
+    ),
+    "near-perfect-score": Rule(
+        "warning",
+        graph_leakage.near_perfect_score,
+        "look for inputs that were made from the label, or waive this rule if the task is easy",
     ),
     "tiny-class": Rule(
         "warning", counts.tiny_class, "merge or drop these classes, or label more nodes"

@@ -1,5 +1,7 @@
 """The leak tests that need the graph, run on one sample of nodes and their neighbours."""
 
+from msgspec import structs
+
 from graphaudit.leaks import neighbour_labels, quick_models, relations
 from graphaudit.leaks.label_columns import LabelColumns
 from graphaudit.leaks.markers import MarkerTest
@@ -22,9 +24,15 @@ def audit_graph(graph: Graph, test: MarkerTest, column_audit: LeakAudit) -> Leak
         audits.append(LeakAudit(not_run={neighbour_labels.RULE: "the graph has no features"}))
     else:
         leaks = neighbour_labels.neighbour_label_leaks(graph, features, sampled, labels, test.nodes)
-        audits.append(LeakAudit(leaks=tuple(leaks)))
+        explained = {leak.columns for leak in leaks}  # a mere suspicion would add nothing
+        kept = (
+            leak for leak in column_audit.leaks if leak.is_error or leak.columns not in explained
+        )
+        audits[0] = structs.replace(column_audit, leaks=(*kept, *leaks))
     if not sampled:  # the edges are on Spark
         reason = "the relations are not in memory"
         audits.append(LeakAudit(not_run=dict.fromkeys(RULES, reason)))
     known = combine(audits).leaks
-    return combine([*audits, quick_models.audit_scores(features, sampled, test.sample, labels, known)])
+    return combine(
+        [*audits, quick_models.audit_scores(features, sampled, test.sample, labels, known)]
+    )

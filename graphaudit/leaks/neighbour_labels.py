@@ -91,7 +91,9 @@ class _Variant(NamedTuple):
 class _Search:
     """Tests the columns of one graph against one neighbourhood at a time."""
 
-    def __init__(self, graph: Graph, labels: LabelColumns, columns: _Columns, sample: Array) -> None:
+    def __init__(
+        self, graph: Graph, labels: LabelColumns, columns: _Columns, sample: Array
+    ) -> None:
         self._graph, self._labels, self._columns = graph, labels, columns
         self._own = labels.of(sample)
         self._scopes = {True: labels.labelled}  # by `has_test_labels`
@@ -197,12 +199,14 @@ class _Search:
         # The degree alone, and the node's own label alone.
         for degrees in (totals.known, totals.size):
             yield totals._replace(sums=degrees[:, None] * np.ones(self._labels.width))
-        yield totals._replace(sums=totals.known[:, None] * self._own[rows])
+        yield Totals(self._own[rows], np.ones(len(rows)), np.ones(len(rows)))
         # If half of the labels give the same values, the column only describes the neighbourhood.
         scopes = [(neighbourhood, self._keys[:-1] % 2 == 0)]
         if (splits := graph.splits) is not None:
             is_held_out = splits.validation[:_MAX_SPLITS] | splits.test[:_MAX_SPLITS]
-            scopes += [(neighbourhood, mask) for mask in (*splits.train[:_MAX_SPLITS], *~is_held_out)]
+            scopes += [
+                (neighbourhood, mask) for mask in (*splits.train[:_MAX_SPLITS], *~is_held_out)
+            ]
         if graph.task.times and (earlier := neighbourhood.only_earlier(graph.task.times.values)):
             scopes.append((earlier, self._scopes[candidate.variant.has_test_labels]))
         for neighbours, scope in scopes:

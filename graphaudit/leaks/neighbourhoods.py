@@ -196,10 +196,14 @@ def _sample_memberships(relation: RelationRows, sample: Array, positions: Array)
         )
     owners = positions.take(rows.columns, mode="clip")
     counts = np.bincount(owners[owners >= 0], minlength=len(sample))
-    return SampledRelation(name=relation.name, row_counts={"": counts}, neighbourhoods=neighbourhoods)
+    return SampledRelation(
+        name=relation.name, row_counts={"": counts}, neighbourhoods=neighbourhoods
+    )
 
 
-def _of_groups(description: str, sample: Array, positions: Array, members: Entries) -> Neighbourhood:
+def _of_groups(
+    description: str, sample: Array, positions: Array, members: Entries
+) -> Neighbourhood:
     members = _clipped(members, positions)
     own = members.where((positions >= 0)[members.columns])
     keys, counts = np.unique(pair_keys(positions[own.columns], own.rows), return_counts=True)

@@ -72,7 +72,9 @@ class _Scorer:
             inputs = inputs - inputs[~is_held_out].mean(axis=0)
             mean = self._truth[~is_held_out].mean(axis=0)
             targets = (self._truth[~is_held_out] - mean).astype(np.float32)
-            fitted = ridge_predictions(inputs[~is_held_out], targets, inputs[is_held_out], [_PENALTY])
+            fitted = ridge_predictions(
+                inputs[~is_held_out], targets, inputs[is_held_out], [_PENALTY]
+            )
             predicted[is_held_out] = mean + fitted[0]
         return self._score(predicted)
 
@@ -112,9 +114,7 @@ def _graph_score(scorer: _Scorer, relation: SampledRelation) -> float:
     return scorer.ridge_score(neighbour_means)
 
 
-def _near_perfect(
-    inputs: str, score: float, *, relations: tuple[str, ...] = ()
-) -> list[Leak]:
+def _near_perfect(inputs: str, score: float, *, relations: tuple[str, ...] = ()) -> list[Leak]:
     if score < NEAR_PERFECT_SCORE:
         return []
     message = (

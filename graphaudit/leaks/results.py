@@ -6,6 +6,7 @@ from msgspec import Struct
 
 # The rules whose findings are errors. The leaks of any other rule are only suspected.
 ERROR_RULES = frozenset({"feature-leakage", "relation-leakage", "neighbour-label-leakage"})
+NEAR_PERFECT_SCORE = 0.98  # the share of the error of a constant prediction that a model removes
 
 
 class Leak(Struct, frozen=True, kw_only=True):
@@ -31,6 +32,9 @@ class LeakAudit(Struct, frozen=True, kw_only=True):
     relations: tuple[str, ...] = ()  # that were tested
     untested: Mapping[str, str] = {}  # the reason, by the name of a column or relation
     not_run: Mapping[str, str] = {}  # the reason, by the id of a rule that could not run at all
+    # The share of a constant prediction's error that a quick model removes, on "features" and on
+    # the "graph" alone. Leaking columns and relations are included.
+    scores: Mapping[str, float] = {}
 
     def of_rule(self, rule: str) -> list[Leak]:
         return [leak for leak in self.leaks if leak.rule == rule]
@@ -45,4 +49,5 @@ def combine(audits: Iterable[LeakAudit]) -> LeakAudit:
         relations=tuple(dict.fromkeys(name for part in parts for name in part.relations)),
         untested={name: reason for part in parts for name, reason in part.untested.items()},
         not_run={rule: reason for part in parts for rule, reason in part.not_run.items()},
+        scores={inputs: score for part in parts for inputs, score in part.scores.items()},
     )
