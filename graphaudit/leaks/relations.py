@@ -17,6 +17,8 @@ from graphaudit.model.targets import MultiLabel
 RULE = "relation-leakage"
 
 _MIN_COUNT_SCORE = 0.9  # the share of the baseline's error that a leaking count removes
+# A class whose rows were deleted. These are judgements.
+_MIN_EMPTY_SHARE, _MIN_EMPTY_NODES, _MAX_OTHERS_EMPTY_SHARE = 0.98, 30, 0.5
 _MAX_SHARED_NODES = 100  # only the largest can each hold most of a class
 _MIN_COPIED_SHARE = 0.5  # of the nodes outside the largest class
 
@@ -56,6 +58,9 @@ def _row_leak(name: str, row_counts: Mapping[Direction, Array], test: MarkerTest
         phrases |= dict(_count_markers(counts, f"{direction} rows".strip(), test))
     if marker := strongest(list(phrases)):
         message = f"Having {phrases[marker]} in {quoted(name)} {marker.effect}."
+        if not marker.is_leak:
+            others = format_percent(1 - _false_positive_rate(marker))
+            message += f" Of the other nodes, {others} have rows."
         return Leak(rule=RULE, message=message, strength=marker.recall, relations=(name,))
     if isinstance(test.sample.target, MultiLabel) or not test.lookup.has_enough_data:
         return None
@@ -70,13 +75,31 @@ def _row_leak(name: str, row_counts: Mapping[Direction, Array], test: MarkerTest
 def _count_markers(counts: Array, rows: str, test: MarkerTest) -> Iterator[tuple[Marker, str]]:
     """Yield the conditions on a count that are leaks, each with words such as "no rows"."""
     for marker in test.presence_markers(counts == 0):
-        if marker.is_leak:
+        if marker.is_leak or _lost_its_rows(marker, test):
             yield marker, rows if marker.condition == Presence(True) else f"no {rows}"
     # Degree is often an honest and strong predictor, as of an airport's traffic, so a threshold
     # must have almost no false positives.
     for marker in test.range_markers(counts.astype(np.float64)):
         if marker.is_pure and marker.covers_class:
             yield marker, f"{_range_text(marker.low, marker.high)} {rows}"
+
+
+def _false_positive_rate(marker: Marker) -> float:
+    marked_members = marker.class_share * marker.recall
+    return marked_members * (1 / marker.precision - 1) / (1 - marker.class_share)
+
+
+def _lost_its_rows(marker: Marker, test: MarkerTest) -> bool:
+    """Return whether a class has no rows where most other nodes do, as if they were deleted.
+
+    The converse is no sign of a leak: every fraudster has payments, though many users have none.
+    """
+    return (
+        marker.condition == Presence(False)
+        and marker.recall >= _MIN_EMPTY_SHARE
+        and test.sample.class_sizes[marker.label] >= _MIN_EMPTY_NODES
+        and _false_positive_rate(marker) <= _MAX_OTHERS_EMPTY_SHARE
+    )
 
 
 def _range_text(low: float | None, high: float | None) -> str:
