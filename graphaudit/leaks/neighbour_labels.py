@@ -197,8 +197,9 @@ class _Search:
         """Yield totals that hold no neighbour's held-out label, for the candidate's rows."""
         graph, neighbourhood, rows = self._graph, candidate.neighbourhood, candidate.rows
         # The degree alone, and the node's own label alone.
+        is_label = np.arange(self._labels.width) == candidate.label
         for degrees in (totals.known, totals.size):
-            yield totals._replace(sums=degrees[:, None] * np.ones(self._labels.width))
+            yield totals._replace(sums=degrees[:, None] * is_label)
         yield Totals(self._own[rows], np.ones(len(rows)), np.ones(len(rows)))
         # If half of the labels give the same values, the column only describes the neighbourhood.
         scopes = [(neighbourhood, self._keys[:-1] % 2 == 0)]

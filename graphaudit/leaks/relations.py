@@ -7,7 +7,7 @@ import numpy as np
 from graphaudit.errors import quoted
 from graphaudit.kernels.types import Array
 from graphaudit.leaks.conditions import Presence
-from graphaudit.leaks.markers import Marker, MarkerTest, strongest
+from graphaudit.leaks.markers import Marker, MarkerTest, format_percent, strongest
 from graphaudit.leaks.neighbourhoods import Direction, SampledRelation
 from graphaudit.leaks.predictability import prediction_message
 from graphaudit.leaks.results import Leak, LeakAudit
