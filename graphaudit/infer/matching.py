@@ -208,6 +208,19 @@ def _is_supported(match: Match, nodes: NodeIds | None) -> bool:
     return match.score >= min(_MIN_SUGGESTED_IDS, nodes.table.table.rows / 2)
 
 
+def _worth_suggesting(
+    matches: list[Match], edges: TableProfile, nodes: NodeIds | None
+) -> list[Match]:
+    """Without column names, only the first two columns and the best-scoring pairs have evidence."""
+    best = 0 if edges.has_header else max(match.score for match in matches)
+    return [
+        match
+        for match in matches
+        if _is_supported(match, nodes)
+        and match.score >= best * (_PLAUSIBLE if match.endpoints == (0, 1) else _AS_GOOD)
+    ]
+
+
 def only_match(matches: list[Match], edges: TableProfile, nodes: NodeIds | None) -> Match:
     """Return the one match, or raise an error that offers a command for each of several."""
     if len(matches) == 1:
@@ -215,7 +228,7 @@ def only_match(matches: list[Match], edges: TableProfile, nodes: NodeIds | None)
     endpoints = sorted({column for match in matches for column in match.endpoints})
     id_columns = dict.fromkeys(match.id_column for match in matches)
     candidates = []
-    for match in (match for match in matches if _is_supported(match, nodes)):
+    for match in _worth_suggesting(matches, edges, nodes):
         chosen = endpoint_options(edges, match.endpoints) if len(endpoints) > 2 else {}
         if len(id_columns) > 1 and nodes is not None:
             chosen["id_col"] = nodes.option_value(match.id_column)

@@ -146,3 +146,16 @@ def test_an_empty_wide_table_gives_no_warning():
         archive={f"field{number}": [] for number in range(14)},
     )
     assert graphaudit.stats("data")["edges"] == ROWS - 1
+
+
+def test_a_headerless_column_that_reaches_few_nodes_is_not_offered():
+    rng = np.random.default_rng(0)
+    airlines, endpoints = rng.integers(1, 40, 400), rng.choice(IDS, (2, 400))
+    pd.DataFrame(zip(["x"] * 400, airlines, *endpoints, strict=True)).to_csv(
+        "routes.dat", header=False, index=False
+    )
+    write(airports={"id": IDS, "label": GROUP % 3})
+    with pytest.raises(AmbiguousError) as refusal:
+        graphaudit.stats("routes.dat", "data/airports.csv")
+    (choice,) = refusal.value.choices
+    assert "--source-col 3 --target-col 4" in choice
