@@ -127,12 +127,8 @@ def answer_graph_gain(check: Check, signal: Signal | None, reason_not_run: str) 
     if signal is None:
         return Answer(question, "Not tested.", f"{reason_not_run}.", "warning")
     # `signal` leaves out the leaking columns and relations that are not waived, but no other leak.
-    if any(
-        finding.rule in _LEAKS
-        and finding.severity == "error"
-        and (finding.waived or finding.rule not in ERROR_RULES)
-        for finding in check.findings
-    ):
+    errors = {finding.rule for finding in check.findings if finding.severity == "error"}
+    if signal.exclusion.waived or errors & (_LEAKS.keys() - ERROR_RULES):
         sentences = [f"{signal.gain_clause()}, leak included.", *signal.exclusion.sentences()]
         return Answer(question, "The leak distorts the answer.", " ".join(sentences), "warning")
     verdicts = {"yes": ("Yes.", "good"), "no": ("No.", ""), "unclear": ("Unclear.", "warning")}

@@ -37,7 +37,8 @@ def test_the_first_screen_names_the_leak_and_its_commands_fix_it(cli):
     found = graphaudit.report(folder(data), feature_cols="a,b")
     trust, gain, step = found.answers
     assert "Labels leak through a feature." in trust.in_full
-    assert "leak" in gain.verdict and "Findings" not in found.render()
+    assert "Left out for suspected leakage: 'b'." in gain.in_full
+    assert "Findings" not in found.render()
     assert [cli(*shlex.split(command)[1:]).code for command in step.commands] == [0, 0]
     assert "No leak was found in 1 column" in Path("cleaned.html").read_text()
     assert cli(*shlex.split(found.command)[1:]).code == 0
