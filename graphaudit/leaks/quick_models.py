@@ -21,7 +21,7 @@ from graphaudit.model.targets import Classification, MultiLabel, Regression
 RULE = "near-perfect-score"
 
 _FOLDS = 5
-_PENALTY = 1e-4  # nearly none, since the rows far outnumber the columns
+_MIN_PENALTY = 1e-4  # nearly none, for when the rows far outnumber the columns
 _MIN_BASELINE_ERRORS = 20  # fewer could all be avoided by a model that is merely good
 # These bound the time.
 _MAX_COLUMNS, _MAX_CANDIDATE_COLUMNS = 128, 1024
@@ -72,8 +72,9 @@ class _Scorer:
             inputs = inputs - inputs[~is_held_out].mean(axis=0)
             mean = self._truth[~is_held_out].mean(axis=0)
             targets = (self._truth[~is_held_out] - mean).astype(np.float32)
+            penalty = max(_MIN_PENALTY, (inputs.shape[1] / len(targets)) ** 2)
             fitted = ridge_predictions(
-                inputs[~is_held_out], targets, inputs[is_held_out], [_PENALTY]
+                inputs[~is_held_out], targets, inputs[is_held_out], [penalty]
             )
             predicted[is_held_out] = mean + fitted[0]
         return self._score(predicted)
