@@ -418,14 +418,18 @@ def check_relations(
     settings: Settings,
     baseline: Baseline | None,
     wrong_labels: Callable[[], Defects] | None = None,
+    nodes: NodeEvidence | None = None,
 ) -> Check:
-    """Run the rules on each relation of one dataset, and combine their outcomes."""
+    """Run the rules on each relation of one dataset, and combine their outcomes.
+
+    A caller that has already audited the nodes for leaks passes them as `nodes`.
+    """
     outcomes, measured = dict[str, Outcome](), dict[str, Stats]()
-    metrics, nodes = dict[str, Metrics](), None
+    metrics = dict[str, Metrics]()
     for engine, stats in relations:
         relation = stats.origin.relation or EDGES
-        if nodes is None:
-            nodes = NodeEvidence(engine)
+        nodes = nodes or NodeEvidence(engine)
+        if not outcomes:
             counts = {**splits.split_sizes(engine.splits()), "features": nodes.count_features()}
         metrics[relation] = {**stats.figures, **counts}
         evidence = Evidence(

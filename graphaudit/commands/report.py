@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from graphaudit import budget, footprint
 from graphaudit.build.periods import default_period
 from graphaudit.checks.baseline import read_baseline
-from graphaudit.checks.evidence import Defects, NotRun
+from graphaudit.checks.evidence import Defects, NodeEvidence, NotRun
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.commands import report_sections, signal, suspects
@@ -161,7 +161,8 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
     needs_direction = {"the edges have no direction": not plan.has_direction(main)}
     needs_arcs = needs_classes | needs_edges | needs_direction
     needs_dates = {_why_undated(main): not (main.relation.dated or main.task.times)}
-    clean, exclusion = signal.without_leaks(graph, settings)
+    nodes = NodeEvidence(engine)  # the rules and the models share its leak audit
+    clean, exclusion = signal.without_leaks(graph, settings, nodes.leak_audit)
     find_suspects = _schedule_suspects(clean, exclusion, may_start=not any(needs_classes.values()))
     ablations = attempt(
         "signal", partial(signal.compute_signal, clean, exclusion, plan.Training()), {}
@@ -193,7 +194,7 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
     ]
     return {
         "stats": main_stats,
-        "check": check_relations(checked, settings, baseline, label_noise),
+        "check": check_relations(checked, settings, baseline, label_noise, nodes),
         "signal": ablations,
         "suspects": suspect_labels,
         "relations": relations,

@@ -21,6 +21,7 @@ from graphaudit.engines.memory.order import runs_one_way
 from graphaudit.errors import UsageError, listed
 from graphaudit.kernels.types import Array
 from graphaudit.leaks.exclusion import SUSPICION_RULE, Exclusion, exclude_leaks, without_inputs
+from graphaudit.leaks.results import LeakAudit
 from graphaudit.learn import ablations, metrics, plan, splitting, user_model
 from graphaudit.learn.canonical import canonical_form
 from graphaudit.learn.comparison import AblationScores
@@ -141,9 +142,11 @@ def find_settings(config: PathLike | None) -> Settings:
     return load_settings(Path(config) if config else None, RULES)
 
 
-def without_leaks(graph: Graph, settings: Settings) -> tuple[Graph, Exclusion]:
+def without_leaks(
+    graph: Graph, settings: Settings, audit: LeakAudit | None = None
+) -> tuple[Graph, Exclusion]:
     """Return the graph without the leaks that the settings do not waive, and a record of them."""
-    return exclude_leaks(graph, partial(settings.waiver_reason, graph.name))
+    return exclude_leaks(graph, partial(settings.waiver_reason, graph.name), audit)
 
 
 def with_measured_gain(graph: Graph, all_stats: Sequence[Stats], settings: Settings) -> list[Stats]:

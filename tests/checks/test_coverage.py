@@ -12,6 +12,7 @@ import pytest
 import graphaudit
 from graphaudit.commands.report_sections import answer_checks
 from graphaudit.errors import InputError
+from graphaudit.leaks import audit
 
 COUNT = 400
 RANDOM = np.random.default_rng(0)
@@ -28,6 +29,11 @@ NODES = pd.DataFrame(
 
 def check(nodes=NODES, **options):
     return graphaudit.check(EDGES, nodes, label_col="is_fraud", **options)
+
+
+@pytest.fixture(scope="module")
+def report():
+    return graphaudit.report(EDGES, NODES, label_col="is_fraud")
 
 
 def test_info_never_fails_in_any_format():
@@ -55,10 +61,9 @@ def test_a_skipped_column_withholds_the_reassurance():
 
 
 @pytest.mark.parametrize(("score", "is_stated"), [(1.0, True), (0.991, True), (0.98, False)])
-def test_a_near_perfect_score_of_signal_comes_first(score, is_stated):
+def test_a_near_perfect_score_of_signal_comes_first(report, score, is_stated):
     estimates = {"chance": SimpleNamespace(value=0.5), "features": SimpleNamespace(value=score)}
-    signal = SimpleNamespace(estimates=estimates, metric="roc_auc")
-    answer = answer_checks(replace(check(), findings=()), signal)
+    answer = answer_checks(report.check, replace(report.signal, estimates=estimates))
     assert answer.in_full.startswith("A score is near-perfect.") == is_stated
     assert ("No leak" in answer.in_full) != is_stated
 
@@ -86,3 +91,12 @@ def test_a_node_is_isolated_only_without_a_link_in_any_relation(spell):
     result = graphaudit.check(edges, nodes, label_col="is_fraud", type_col="type")
     (finding,) = (f for f in result.findings if f.rule == "isolated-nodes")
     assert set(finding.nodes.tolist()) == set(map(spell, range(391, COUNT)))
+
+
+def test_report_audits_a_clean_dataset_for_leaks_once(monkeypatch):
+    calls, audit_columns = [], audit.audit_columns
+    monkeypatch.setattr(
+        audit, "audit_columns", lambda *given: calls.append(given) or audit_columns(*given)
+    )
+    graphaudit.report(EDGES, NODES, label_col="is_fraud")
+    assert len(calls) == 1
