@@ -60,6 +60,7 @@ class BudgetedFeatures(Features, frozen=True, eq=False):
         features = self.features.read()
         size = self.size.with_features(features.matrix)
         peak = self.held_before + size.feature_bytes - size.mapped_bytes + self.needs.cost(size)
+        peak += sum(column.nbytes for column in features.raw.columns)
         _claim(self.source_name, self.needs, peak - budget.held(), how="about")
         return features
 

@@ -44,6 +44,12 @@ class RawColumn(Struct, frozen=True, eq=False):
         """The mask of the nodes without a value, including those that have no row."""
         return self.values == MISSING_CODE if self.has_codes else np.isnan(self.values)
 
+    @property
+    def nbytes(self) -> int:
+        """The memory that the values and their strings take."""
+        parts = self.values, self.categories, *(self.spellings or ())
+        return sum(part.nbytes for part in parts if part is not None)
+
     def show(self, value: float) -> str:
         """Return an entry of `values` as the user wrote it. A missing one is an empty string."""
         if self.categories is not None:

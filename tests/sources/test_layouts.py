@@ -355,7 +355,8 @@ def test_graphland_against_pygs_reader(server, name):
     serve(server, name, content := upstream.zipped(upstream.graphland(name)))
     graph = graphaudit.load(name)
     features = graph.features.read()
-    assert list(features.categories) == ["kind"] and len(graph.splits.test) == 3
+    categorical = [column.name for column in features.raw.columns if column.kind == "category"]
+    assert categorical == ["kind"] and len(graph.splits.test) == 3
     assert bool(graph.classes) == (registry.card(name).options.label_type == "classes")
     theirs = pytest.importorskip("torch_geometric.datasets.graphland").GraphLandDataset
     assert (theirs.GRAPHLAND_DATASETS[name] == "regression") == (not graph.classes)
