@@ -112,7 +112,7 @@ def word_flags(column: RawColumn) -> tuple[Any, list[str]]:
     assert column.categories is not None
     is_present = ~column.is_missing
     codes, rows = np.unique(column.values[is_present], return_inverse=True)
-    texts = [split_words(text) for text in column.categories.take(codes).to_pylist()]
+    texts = [split_words(text) for text in column.categories.take(codes).tolist()]
     words = sorted(set[str]().union(*texts))
     numbers = {word: number for number, word in enumerate(words)}
     indices = np.array([numbers[word] for text in texts for word in text], np.int64)
@@ -175,7 +175,7 @@ def _month_numbers(column: RawColumn) -> Array | None:
     """Return the months from 1 to 12, if the column holds their English names."""
     if column.categories is None or len(column.categories) > len(_MONTHS):
         return None
-    names = [name[:3].lower() for name in column.categories.to_pylist()]
+    names = [name[:3].lower() for name in column.categories.tolist()]
     if not set(names) <= set(_MONTHS):
         return None
     return np.asarray(np.array([_MONTHS.index(name) + 1.0 for name in names])[column.values])

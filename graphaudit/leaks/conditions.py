@@ -86,7 +86,7 @@ class Contains(Struct, frozen=True):
 
     def holds(self, column: RawColumn) -> Array:
         assert column.categories is not None
-        has_word = [self.word in split_words(text) for text in column.categories.to_pylist()]
+        has_word = [self.word in split_words(text) for text in column.categories.tolist()]
         return np.asarray(np.array([*has_word, False])[column.values])
 
     def describe(self, column: RawColumn) -> str:
