@@ -22,7 +22,7 @@ def without_ignored_relations(structure: Structure, located: Located) -> tuple[S
     if not options.ignore_cols:
         return structure, located
     node_table, features = nodes.table.table, located.inputs.get("features")
-    node_tables = [node_table]
+    node_tables = [node_table] if nodes.has_open_columns else []
     if features and features.is_table_file:
         node_tables.append(open_side_table(features.source, options).table)
     edge_tables = [edges.table.table for edges in structure.relations.values()]

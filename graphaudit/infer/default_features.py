@@ -15,7 +15,6 @@ from graphaudit.errors import GraphAuditError
 from graphaudit.infer.features import inspect_features, unassigned_node_columns
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.kernels import arrays, matrices
-from graphaudit.model.card import GraphTable
 from graphaudit.model.dataset import NodeTable
 from graphaudit.model.graph import OVER_MEMORY_LIMIT
 from graphaudit.model.ids import NO_ID, id_keys
@@ -32,8 +31,7 @@ _CONFLICTING = "the rows of one node disagree"
 
 def with_default_features(nodes: Nodes, options: ReadOptions) -> Nodes:
     """Take the columns without a role as the features, or else name them as not examined."""
-    has_open_columns = nodes.has_chosen_columns or isinstance(nodes.spec.format, GraphTable)
-    if not has_open_columns or nodes.spec.target_columns:
+    if not nodes.has_open_columns or nodes.spec.target_columns:
         return nodes
     table = nodes.load(options)
     free = unassigned_node_columns(nodes, options)

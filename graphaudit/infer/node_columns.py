@@ -15,7 +15,7 @@ from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.model import missing_values, names
-from graphaudit.model.card import NodeSpec
+from graphaudit.model.card import GraphTable, NodeSpec
 from graphaudit.model.dataset import NodeTable
 from graphaudit.model.side_tables import (
     FeatureSource,
@@ -45,6 +45,11 @@ class Nodes(Struct, frozen=True, eq=False):
     features: FeatureSource | None = None
     splits: tuple[SplitSource, ...] = ()
     unexamined_columns: dict[str, str] = {}  # as in `Origin`
+
+    @property
+    def has_open_columns(self) -> bool:
+        """Whether the table may have any further columns or attributes of the user's."""
+        return self.has_chosen_columns or isinstance(self.spec.format, GraphTable)
 
     def with_spec(self, **changes: Any) -> "Nodes":
         return structs.replace(self, spec=structs.replace(self.spec, **changes))

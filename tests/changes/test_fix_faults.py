@@ -235,7 +235,7 @@ def test_duckdb_ids_read_back_the_same(dtype):
     ("damage", "message"),
     [
         ({"feature_cols": ["x0"], "category_cols": ["gone"]}, "could not be read back"),
-        ({"skip_id": ["70"]}, "would read back with 399 nodes, not 400"),
+        ({"skip_id": ["70"]}, "would read back with 369 nodes, not 370"),
     ],
 )
 def test_a_copy_that_does_not_read_back_is_refused(edges, nodes, monkeypatch, damage, message):

@@ -132,7 +132,7 @@ def test_a_refusal_is_recorded_and_raised_only_on_reading():
 def test_skipped_rows_add_no_category():
     given = csv(user=[*IDS, 99], city=list("aabbz"))
     rows = read_features(inspected(given, label_table(skip_id="99")))
-    assert rows.categories == {"city": ["a", "b"]} and len(rows.ids) == 4
+    assert rows.raw.columns[0].categories.tolist() == ["a", "b"] and len(rows.ids) == 4
 
 
 def test_each_column_of_words_is_a_split_and_the_masks_are_one():
