@@ -348,9 +348,13 @@ def masks_from_lists(lists: int, ids: int) -> float:
     return 2 * lists * ids
 
 
-def raw_columns(rows: int, columns: int) -> float:
-    """Estimate a table's raw columns in row order and in node order, and their encoded blocks."""
-    return 28 * rows * columns
+def raw_columns(rows: int, columns: int, text_bytes: list[int]) -> float:
+    """Estimate a table's raw columns in row order and in node order, and their encoded blocks.
+
+    `text_bytes` has the size of each column of text. Each thread parses one of them at a time.
+    """
+    parsing = 10 * sum(sorted(text_bytes)[-THREADS:])
+    return 20 * rows * columns + sum(text_bytes) + parsing
 
 
 def words(text_bytes: int) -> float:

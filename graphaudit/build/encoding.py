@@ -59,7 +59,10 @@ def encode(features: FeatureColumns) -> FeatureRows:
         values = arrays.to_arrow(arrays.concatenate(parts.pop(column)))
         return _encode_column(features, column, values)
 
-    budget.claim(footprint.raw_columns(table.rows, len(columns)), f"Reading {table.name}")
+    texts = (parts[column] for column in columns if arrays.is_text(parts[column][0]))
+    text_bytes = [sum(part.nbytes for part in text) for text in texts]
+    size = footprint.raw_columns(table.rows, len(columns), text_bytes)
+    budget.claim(size, f"Reading {table.name}")
     blocks, sources, raw = [], list[str](), []
     for column, encoded in zip(columns, parallel.ordered_map(encode_column, columns), strict=True):
         name = table.column_name(column)

@@ -87,12 +87,14 @@ class _NodeColumn:
         """Every row is read, except on Spark, so that their order does not matter."""
         from pyarrow import compute
 
+        from graphaudit.kernels.arrow_types import any_as_text
+
         table = self._loaded.table
         with attributed_to(table.name):
             if table.is_on_spark:
                 cells = arrays.text_array(self._profile.texts)
             else:
-                cells = arrays.to_text(table.read(self.position))
+                cells = any_as_text(arrays.to_arrow(table.read(self.position)))
         tally = compute.utf8_trim_whitespace(cells.drop_null()).value_counts()
         return _ValueCounts(tally.field("values"), arrays.to_numpy(tally.field("counts")))
 
