@@ -7,7 +7,10 @@ from graphaudit.leaks.results import LeakAudit
 from graphaudit.model.graph import Graph
 
 
-def find_leaks(graph: Graph) -> LeakAudit:
-    """Run every leak test on a graph, with all of its relations."""
+def find_leaks(graph: Graph, *, fit_models: bool = True) -> LeakAudit:
+    """Run every leak test on a graph, with all of its relations.
+
+    Without `fit_models`, the test for a near-perfect score is left out. It blames no input.
+    """
     test = MarkerTest(graph)
-    return audit_graph(graph, test, audit_columns(graph, test))
+    return audit_graph(graph, test, audit_columns(graph, test), fit_models=fit_models)

@@ -57,7 +57,7 @@ def exclude_leaks(
         graph = graph.with_features(features := graph.features.held())
         if isinstance(features.outcome, GraphAuditError):
             return graph, Exclusion()  # whatever uses the features will raise that error
-    audit = audit or find_leaks(graph)
+    audit = audit or find_leaks(graph, fit_models=False)
     columns, relations = dict[str, str](), dict[str, str]()
     while True:
         waived = [
@@ -71,7 +71,7 @@ def exclude_leaks(
             break
         columns, relations = columns | found_columns, relations | found_relations
         graph = without_inputs(graph, found_columns, found_relations)
-        audit = find_leaks(graph)
+        audit = find_leaks(graph, fit_models=False)
 
     def names(leaks: Iterable[Leak]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for inputs in _blamed(graph, leaks) for name in inputs))

@@ -12,7 +12,9 @@ from graphaudit.model.graph import Graph
 RULES = (relations.RULE, neighbour_labels.RULE, quick_models.RULE)
 
 
-def audit_graph(graph: Graph, test: MarkerTest, column_audit: LeakAudit) -> LeakAudit:
+def audit_graph(
+    graph: Graph, test: MarkerTest, column_audit: LeakAudit, *, fit_models: bool
+) -> LeakAudit:
     """Add the tests on relations, neighbours' labels and quick models to those on the columns."""
     if not test.has_enough_data:
         reason = "too few nodes are outside the majority class"
@@ -32,6 +34,8 @@ def audit_graph(graph: Graph, test: MarkerTest, column_audit: LeakAudit) -> Leak
     if not sampled:  # the edges are on Spark
         reason = "the relations are not in memory"
         audits.append(LeakAudit(not_run=dict.fromkeys(RULES, reason)))
+    if not fit_models:
+        return combine(audits)
     known = combine(audits).leaks
     return combine(
         [*audits, quick_models.audit_scores(features, sampled, test.sample, labels, known)]

@@ -112,7 +112,8 @@ class Repair:
 
     @cached_property
     def _has_leaking_columns(self) -> bool:
-        return any(leak.is_error and leak.columns for leak in find_leaks(self.graph).leaks)
+        leaks = find_leaks(self.graph, fit_models=False).leaks
+        return any(leak.is_error and leak.columns for leak in leaks)
 
     def _set_splits(self, rule: str, splits: Splits) -> None:
         old = self.graph.splits
