@@ -31,7 +31,10 @@ def with_twins(labels):
     }
 
 
-ELSEWHERE = {"requirement", "drift", *planted.RULES}  # test_settings.py and test_planted.py
+ELSEWHERE = {  # in test_settings.py, test_planted.py and the tests of leaks and of splits
+    *("requirement", "drift", *planted.RULES, "split-coverage", "suspicious-feature"),
+    *("relation-leakage", "neighbour-label-leakage", "near-perfect-score"),
+}
 LEAKING = with_twins(np.arange(120) // 40)
 PLANTED = {
     "twin-leakage": LEAKING,
@@ -72,7 +75,7 @@ def findings(*arguments, **keywords):
 
 
 def test_a_clean_graph_breaks_no_rule():
-    assert findings() == {}
+    assert set(findings()) <= {"near-perfect-score"}  # nearly all its edges lie within a class
     assert set(PLANTED) == set(RULES) - ELSEWHERE
 
 
@@ -147,7 +150,7 @@ def test_every_remedy_is_tried():
     ):
         graphaudit.check("cora", baseline="b.json", update_baseline=True)
         assert rule in findings(options=options)
-        assert not findings(options=remedy)
+        assert set(findings(options=remedy)) <= {"near-perfect-score"}
     assert not findings(options={"baseline": "b.json"})
 
 
@@ -158,7 +161,7 @@ def test_an_inapplicable_rule_is_not_shown_as_passed():
         "class-missing-from-train",
         "split-shift",
         *ELSEWHERE,
-    } - {"order-leakage"}
+    } - {"order-leakage", "relation-leakage", "near-perfect-score"}
     assert result.passed and set(result.to_dict()["not_run"]) == unexamined
     cases = ElementTree.fromstring(result.render("junit")).iter("testcase")
     assert {case.get("name") for case in cases if case.find("skipped") is not None} == unexamined
