@@ -10,7 +10,6 @@ from msgspec import Struct
 from graphaudit.kernels import matrices, parallel
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array
-from graphaudit.leaks.conditions import split_words
 from graphaudit.leaks.sample import LabelSample
 from graphaudit.model.columns import RawColumn
 from graphaudit.model.features import FeatureMatrix
@@ -103,24 +102,6 @@ def _screening_scores(rows: Any, sample: LabelSample) -> Array:
 
     blocks = parallel.blocks(rows.shape[1], _SCREENING_BLOCK)
     return np.concatenate(list(parallel.ordered_map(score, blocks)))
-
-
-def word_flags(column: RawColumn) -> tuple[Any, list[str]]:
-    """Return a sparse matrix of the words that each node's text has, and those words in order."""
-    from scipy import sparse
-
-    assert column.categories is not None
-    is_present = ~column.is_missing
-    codes, rows = np.unique(column.values[is_present], return_inverse=True)
-    texts = [split_words(text) for text in column.categories.take(codes).tolist()]
-    words = sorted(set[str]().union(*texts))
-    numbers = {word: number for number, word in enumerate(words)}
-    indices = np.array([numbers[word] for text in texts for word in text], np.int64)
-    starts = np.cumsum([0, *map(len, texts), 0])  # the last row is for the nodes without a text
-    flags = sparse.csr_array((np.ones(len(indices)), indices, starts), (len(texts) + 1, len(words)))
-    node_rows = np.full(len(is_present), len(texts))
-    node_rows[is_present] = rows
-    return flags[node_rows], words
 
 
 def date_offsets(graph: Graph, columns: list[RawColumn], nodes: Array) -> Iterator[Candidate]:

@@ -9,8 +9,8 @@ from msgspec import Struct
 from graphaudit.errors import listed, quoted
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array
-from graphaudit.leaks.candidates import Candidate, date_offsets, feature_candidates, word_flags
-from graphaudit.leaks.conditions import Contains, OneOf, Presence, Range
+from graphaudit.leaks.candidates import Candidate, date_offsets, feature_candidates
+from graphaudit.leaks.conditions import Contains, OneOf, Presence, Range, word_flags
 from graphaudit.leaks.formulas import find_formulas, is_banded_target
 from graphaudit.leaks.markers import Marker, MarkerTest, strongest
 from graphaudit.leaks.predictability import prediction_message
@@ -83,14 +83,18 @@ def _scan(candidate: Candidate, test: MarkerTest) -> _Scan:
         markers += test.range_markers(values)
     if column.has_codes or _may_be_codes(values[~is_missing]):
         markers += test.set_markers(values)
-    if column.kind == "text" or (column.has_codes and not _may_be_codes(values[~is_missing], 0)):
+    # Categories that seldom repeat may be short texts.
+    has_words = column.kind == "text" or (
+        column.has_codes and not _may_be_codes(values[~is_missing], 0)
+    )
+    if has_words and not is_missing.all():
         flags, words = word_flags(column)
         counts = flags.sum(axis=0)
         markers += test.flag_markers(
             flags, lambda word: Contains(words[word], int(counts[word])), _MIN_WORD_RECALL
         )
     score = 0.0
-    # The lookup table of a class label can only score well if some class has a marker.
+    # With two classes and no missing values, a good lookup table implies a marker.
     is_worth_scoring = markers or test.sample.class_count != 2 or is_missing.any()
     if test.lookup.has_enough_data and is_worth_scoring:
         score = test.lookup.score_column(values, is_missing if is_missing.any() else None)

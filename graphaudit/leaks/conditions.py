@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from graphaudit.errors import listed, quoted
+from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
+from graphaudit.kernels.words import word_counts
 from graphaudit.model.columns import RawColumn
 from graphaudit.privacy import Private
 
 _MIN_PUBLIC_COUNT = 10  # a value that fewer sampled nodes share could identify one of them
 _MAX_LISTED_VALUES, _MAX_DECIMALS = 4, 10
-_MAX_TEXT_LENGTH = 2000  # characters of each text that are searched for words
-_WORD = re.compile(r"[^\W_]+")
 
 
 class Presence(Struct, frozen=True):
@@ -85,9 +85,8 @@ class Contains(Struct, frozen=True):
     count: int  # of the sampled nodes that have it
 
     def holds(self, column: RawColumn) -> Array:
-        assert column.categories is not None
-        has_word = [self.word in split_words(text) for text in column.categories.tolist()]
-        return np.asarray(np.array([*has_word, False])[column.values])
+        flags, words = word_flags(column)
+        return np.asarray(flags @ (np.array(words) == self.word) > 0)
 
     def describe(self, column: RawColumn) -> str:
         text = f"The word {quoted(self.word)} in {column.name}"
@@ -104,9 +103,17 @@ def _show(column: RawColumn, bound: float) -> str:
     return f"{bound:.6g}" if len(text.partition(".")[2]) > _MAX_DECIMALS else text
 
 
-def split_words(text: str) -> set[str]:
-    """Return the distinct words of a text, in lower case."""
-    return set(_WORD.findall(text[:_MAX_TEXT_LENGTH].lower()))
+def word_flags(column: RawColumn) -> tuple[Any, list[str]]:
+    """Return a sparse matrix of the words that each node's text has, and those words in order."""
+    from scipy import sparse
+
+    assert column.categories is not None
+    present = np.flatnonzero(~column.is_missing)
+    codes, rows = np.unique(column.values[present], return_inverse=True)
+    counts, words = word_counts(arrays.take(column.categories, codes))
+    shape = len(column.values), len(codes)
+    texts = sparse.csr_array((np.ones(len(present)), (present, rows)), shape)
+    return texts @ counts.sign(), words.tolist()
 
 
 def _quoting(text: str, column: RawColumn, values: Array) -> str:
