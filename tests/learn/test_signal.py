@@ -46,6 +46,7 @@ def test_signal_only_in_direction():
     )
 
 
+@pytest.mark.usefixtures("leaks_waived")
 def test_signal_only_in_degree_and_no_features():
     _, edges, _ = random_graph()
     result = graphaudit.signal(edges, 1 * (np.bincount(edges.ravel(), minlength=NODES) > 8))
