@@ -25,4 +25,4 @@ def word_counts(texts: Arrow) -> tuple[Sparse, Arrow]:
     columns = arrays.inverse_permutation(order)[arrays.to_numpy(encoded.indices)]
     ones = np.ones(len(rows), np.float32)
     counts = sparse.csr_array((ones, (rows, columns)), shape=(len(texts), len(order)))
-    return counts, arrays.take(encoded.dictionary, order)
+    return counts, encoded.dictionary.take(arrays.to_arrow(order))

@@ -10,7 +10,16 @@ from graphaudit.cli.app import COMMANDS, build_app
 from graphaudit.cli.parameters import option, typer_function
 from graphaudit.errors import UsageError
 
-REPEATABLE = {"require", "missing", "skip_id", "feature_cols", "category_cols", "text_cols"}
+REPEATABLE = {
+    "require",
+    "missing",
+    "skip_id",
+    "feature_cols",
+    "category_cols",
+    "text_cols",
+    "ignore_cols",
+    "time_col",
+}
 
 
 def command_named(name):
