@@ -241,10 +241,10 @@ def test_rows_with_a_blank_key_are_listed():
     assert len(read("out/ledger/removed-shop-blank-key.parquet")) == 2
 
 
-def test_columns_that_were_not_checked_are_pointed_out():
+def test_the_columns_that_were_checked_are_named():
     nodes = pd.DataFrame({"id": [0, 1, 2], "label": [0, 0, 1]})
     plain, wider = (
         " ".join(graphaudit.fix([(0, 1), (1, 2)], labels=table, dry_run=True).notes)
         for table in (nodes, nodes.assign(code=[7, 7, 8]))
     )
-    assert "--feature-cols rest" in wider and "--feature-cols" not in plain
+    assert "Features: 'code'." in wider and "Features: none." in plain
