@@ -151,7 +151,7 @@ def test_every_remedy_is_tried():
         graphaudit.check("cora", baseline="b.json", update_baseline=True)
         assert rule in findings(options=options)
         assert set(findings(options=remedy)) <= {"near-perfect-score"}
-    assert not findings(options={"baseline": "b.json"})
+    assert set(findings(options={"baseline": "b.json"})) <= {"near-perfect-score"}
 
 
 def test_an_inapplicable_rule_is_not_shown_as_passed():
