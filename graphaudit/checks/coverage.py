@@ -92,7 +92,7 @@ def describe_coverage(
 
 def _untested_subjects(ran: Sequence[str], not_run: Mapping[str, str]) -> dict[str, str]:
     """Return the reason for each untested subject, and for each rule that has another reason."""
-    subjects, single_rules = {}, {}
+    subjects, single_rules = dict[str, str](), dict[str, str]()
     for subject, rules in _SUBJECTS.items():
         skipped = {rule: not_run[rule] for rule in rules if rule in not_run}
         if skipped and set(rules).isdisjoint(ran):

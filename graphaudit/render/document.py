@@ -63,7 +63,7 @@ class Answer(Struct, frozen=True):
         """The verdict followed by its explanation and notes."""
         return " ".join(filter(None, [self.verdict, self.text, *self.notes]))
 
-    def blocks(self) -> list[Heading | Paragraph | Command]:
+    def blocks(self) -> "list[Block]":
         """Return the answer as a heading, paragraphs and commands."""
         text = Paragraph(f"{self.verdict} {self.text}".strip(), self.tone)
         return [Heading(self.question), text, *as_notes(self.notes), *map(Command, self.commands)]
