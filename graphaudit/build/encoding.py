@@ -138,7 +138,7 @@ def _to_float32(numbers: Array) -> Array:
         distinct = np.unique(numbers[np.isfinite(cast)])
 
         def count_after_cast(centre: float) -> int:
-            return 1 + np.count_nonzero(np.diff((distinct - centre).astype(np.float32)))
+            return 1 + int(np.count_nonzero(np.diff((distinct - centre).astype(np.float32))))
 
         if (remaining := count_after_cast(0)) >= _MIN_DISTINCT_AFTER_CAST * len(distinct):
             return cast

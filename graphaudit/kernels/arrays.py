@@ -6,7 +6,7 @@ million edges. These functions use the buffers instead, and import PyArrow only 
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard, overload
 
 import numpy as np
 
@@ -135,6 +135,10 @@ def plain(column: Column) -> Column:
     return to_numpy(whole) if numeric and not whole.null_count else whole
 
 
+@overload
+def take(column: Array, rows: Array) -> Array: ...
+@overload
+def take(column: Arrow, rows: Array) -> Arrow: ...
 def take(column: Column, rows: Array) -> Column:
     """Return the given rows of a NumPy or Arrow column."""
     return column.take(rows, axis=0) if is_numpy(column) else column.take(to_arrow(rows))

@@ -63,7 +63,7 @@ def feature_candidates(features: FeatureMatrix, sample: LabelSample) -> list[Can
     by_name = features.columns_by_name()
     for column in columns:
         name, values = features.column_name(column), dense(rows[:, [column]])[:, 0]
-        is_word = is_wide and 2 * np.count_nonzero(values) < len(values)
+        is_word = is_wide and 2 * int(np.count_nonzero(values)) < len(values)
         values = np.where(missing.get(name, False), np.nan, values.astype(np.float64))
         entry = f"{name}[{column - by_name[name][0]}]" if len(by_name[name]) > 1 else name
         candidates.append(Candidate(RawColumn(entry, "number", values), name, is_word=is_word))
@@ -83,7 +83,7 @@ def _screening_scores(rows: Any, sample: LabelSample) -> Array:
     if (values := sample.numbers) is not None:
         ranks = values.argsort().argsort() / len(sample)
         targets = sparse.vstack([targets, sparse.csr_array(ranks[None])], format="csr")
-    sums = targets.sum(axis=1)[:, None]
+    sums: Array = targets.sum(axis=1)[:, None]
     spreads = (targets * targets).sum(axis=1)[:, None] - sums**2 / len(sample)
 
     def correlations(block: Any) -> Array:

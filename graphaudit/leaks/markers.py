@@ -171,8 +171,8 @@ class MarkerTest:
     def exact_effect(self, label: int, is_marked: Array) -> str:
         """Return the effect of a condition on all labelled nodes, given its mask over all nodes."""
         members = self.sample.class_mask(label)
-        hits = np.count_nonzero(members & is_marked)
-        others = np.count_nonzero(is_marked & self.sample.target.labelled) - hits
+        hits = int(np.count_nonzero(members & is_marked))
+        others = int(np.count_nonzero(is_marked & self.sample.target.labelled)) - hits
         return self._effect(label, hits / np.count_nonzero(members), hits, others)
 
     def _effect(self, label: int, recall: float, hits: float, others: float) -> str:

@@ -149,11 +149,13 @@ class _Search:
             cells = best[:, index, : computed.shape[1]]
             np.maximum(cells, np.abs(values.T @ standardised(computed)), out=cells)
         # In a tie, the smaller class is named: the share of fraud, and not the share of the rest.
-        best = best.round(4).reshape(len(columns), -1)
+        scores = best.round(4).reshape(len(columns), -1)
         candidates = []
-        for column in np.flatnonzero(best.max(axis=1) >= _MIN_CORRELATION):
-            cells = np.flatnonzero(best[column] >= _MIN_CORRELATION).tolist()
-            ranked = sorted((-best[column, cell], -(cell % width), cell, column) for cell in cells)
+        for column in np.flatnonzero(scores.max(axis=1) >= _MIN_CORRELATION):
+            strong = np.flatnonzero(scores[column] >= _MIN_CORRELATION).tolist()
+            ranked = sorted(
+                (-scores[column, cell], -(cell % width), cell, column) for cell in strong
+            )
             candidates += ranked[:_CANDIDATES_PER_COLUMN]
         return [
             (int(columns[column]), list(variants)[cell // width], cell % width)

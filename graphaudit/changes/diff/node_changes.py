@@ -174,7 +174,7 @@ def _compare_named_features(
             after = _dense_block(new.matrix[:, new_columns[name]], new_missing.get(name))
             differs = np.ones(len(old_nodes), bool)
             if before.shape[1] == after.shape[1]:
-                differs = values_differ(before[old_nodes], after[new_nodes]).any(axis=1)
+                differs[:] = values_differ(before[old_nodes], after[new_nodes]).any(axis=1)
         is_changed |= differs
         if differs.any():
             changed.append(name)
