@@ -145,7 +145,7 @@ def test_features_follow_the_label_rows():
         3: 3,
         1: 1,
         0: 0.5,
-        2: 0,
+        2: 1,  # it has no row, and gets the median
     }
     np.save(Path(write_folder("g", PATH, PATH_LABELS), "features.npy"), np.eye(4))
     assert graphaudit.load("g").features().tolist() == np.eye(4).tolist()

@@ -152,7 +152,8 @@ def test_features_are_joined_by_id(form):
     }.get(form, f"f.{form}")
     labels = pd.DataFrame({"user": [0, 10, 20, 30], "label": PATH_LABELS})
     graph = graphaudit.load(np.array(PATH) * 10, labels, features=features, id_col="user")
-    assert graph.features().tolist() == [[0, 0], [1, 1.5], [2, 2.5], [3, 0.5]]
+    medians = [2, 1.5]  # for node 0, which has no row
+    assert graph.features().tolist() == [medians, [1, 1.5], [2, 2.5], [3, 0.5]]
 
 
 def test_labels_on_edge_rows_need_splits_with_ids():
@@ -168,12 +169,17 @@ def test_features_without_ids_follow_the_label_rows():
     assert graph.features().tolist() == [[4], [3], [2], [1]]
 
 
+def test_amounts_with_thousands_separators_are_numbers():
+    features = pd.DataFrame({"id": [0, 1, 2, 3], "sum": ["1,200", "15", "7", "30"]})
+    graph = graphaudit.load(write_folder("g", PATH, PATH_LABELS), features=features)
+    assert graph.features().tolist() == [[1200], [15], [7], [30]]
+
+
 @pytest.mark.parametrize(
     ("columns", "words"),
     [
         ({"id": [0, 9], "age": [1, 2]}, "match no node: '9'"),
         ({"id": [1, 1], "age": [1, 2]}, "node '1' two different rows"),
-        ({"id": [0, 1], "sum": ["1,200", "15"]}, "'sum' .* numbers, but also '1,200'"),
         ({"id": [0, 1], "label": [0, 0]}, "label column"),
     ],
 )
