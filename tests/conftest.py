@@ -60,13 +60,16 @@ class Outcome:
         assert self.out, self.err
         return json.loads(self.out)
 
-    def refused(self, *words):
-        """Assert that this is a refusal with these words, and that each command it offers runs."""
+    def refused(self, *words, follow_with=()):
+        """Assert that this is a refusal with these words, and that each command it offers runs.
+
+        The arguments in `follow_with` are added to those commands, to keep them quick.
+        """
         assert self.code == 2, self.out
         assert "\nhint: " in self.err
         for word in words:
             assert word in self.err
-        hints.follow(run_command, self)
+        hints.follow(run_command, self, *follow_with)
         return True
 
 

@@ -57,7 +57,9 @@ def test_a_result_for_all_relations_names_none(cli, command):
 @needs_pyg
 def test_probe_asks_which_relation_to_use(cli):
     choice = "--relation logins --projection pairs"
-    assert cli("probe", "shop.sqlite").refused("several relations", "--relation payments", choice)
+    refusal = cli("probe", "shop.sqlite")
+    one_step = ["--models", "GCN", "--steps", "1", "--runs", "1"]
+    assert refusal.refused("several relations", "--relation payments", choice, follow_with=one_step)
     with pytest.raises(graphaudit.GraphAuditError, match="several relations"):
         graphaudit.probe(graphaudit.load("shop.sqlite"))
     arguments = f"{choice} --models GCN --steps 20 --runs 1 --format json".split()
