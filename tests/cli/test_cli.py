@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.graphs import PATH, PATH_LABELS, write_folder
+from support.graphs import PATH, PATH_LABELS, write_folder, write_rows
 
 import graphaudit
 from graphaudit.cli.app import COMMANDS
@@ -36,6 +36,30 @@ def test_commands_load_only_what_they_use(command):
     for_features = {"scipy"} if command == "check" else set()
     assert not imported(command, "cora") & {*heavy - for_features, "pyarrow"}
     assert not imported(command, write_folder("g", PATH, list("aabb"))) & heavy
+
+
+@pytest.mark.slow
+def test_the_leak_rules_do_not_load_pandas():
+    """PyArrow imports pandas as soon as it is given a Python list or scalar."""
+    nodes = range(200)
+    header = ["id", "label", "amount", "seen", "signup_at", "is_active", "plan", "note"]
+    rows = [
+        (
+            node,
+            node % 2,
+            f"${node * 37 % 101}.50",
+            f"{node % 27 + 1} Jan 2020",
+            f"2020-02-{node % 19 + 10}",
+            ("true", "false", "")[node % 3],
+            "abcde"[node % 5],
+            f"a note on the customer number {node}",
+        )
+        for node in nodes
+    ]
+    Path("shop").mkdir()
+    write_rows("shop/nodes.csv", rows, header)
+    write_rows("shop/edges.csv", [(node, node * node % 199) for node in nodes], ["src", "dst"])
+    assert "pandas" not in imported("check", "shop")
 
 
 @pytest.mark.slow

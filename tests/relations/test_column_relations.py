@@ -192,6 +192,7 @@ def test_cards_fix_and_diff(films, cli, has_id):
     assert cli("diff", path, path).code == 0
 
 
+@pytest.mark.usefixtures("leaks_waived")  # the copy of the label is an error of its own
 def test_a_baseline_passes_when_a_column_becomes_a_relation_or_a_copy(films, cli):
     """A baseline of an earlier version may lack a column, or have one that copies the label."""
     path = stored(films.assign(genre_id=films["label"]), "csv")
