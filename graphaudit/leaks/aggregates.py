@@ -134,6 +134,23 @@ def fit_aggregate(
     return Fit(len(values), min(misses), 4 if aggregate is SMOOTHED else 2)
 
 
+def unexplained_variance(
+    values: Array, aggregate: Aggregate, totals: Totals, labels: LabelColumns, *, label: int
+) -> float:
+    """Return the share of a column's variance that a line on the aggregate leaves unexplained."""
+    if aggregate is SMOOTHED:
+        designs = list(_smoothed_designs(values, totals.sums[:, label], totals.known))
+    else:
+        computed = aggregate.compute(totals, labels)[:, label]
+        # The nodes for which the aggregate is undefined get a constant of their own.
+        designs = [
+            np.column_stack([np.nan_to_num(computed), np.isnan(computed), np.ones(len(values))])
+        ]
+    centred = values - values.mean()
+    residuals = (centred - design @ np.linalg.lstsq(design, centred)[0] for design in designs)
+    return float(min(residual.var() for residual in residuals) / centred.var())
+
+
 def _smoothed_designs(values: Array, sums: Array, counts: Array) -> Iterator[Array]:
     """Yield design matrices for (sum + m * prior) / (count + m), with estimates of m.
 

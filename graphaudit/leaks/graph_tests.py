@@ -26,6 +26,8 @@ def audit_graph(
         audits.append(LeakAudit(not_run={neighbour_labels.RULE: "the graph has no features"}))
     else:
         leaks = neighbour_labels.neighbour_label_leaks(graph, features, sampled, labels, test.nodes)
+        proven = {leak.columns for leak in column_audit.leaks if leak.is_error}
+        leaks = [leak for leak in leaks if leak.is_error or leak.columns not in proven]
         explained = {leak.columns for leak in leaks}  # a mere suspicion would add nothing
         kept = (
             leak for leak in column_audit.leaks if leak.is_error or leak.columns not in explained

@@ -3,11 +3,14 @@
 Correlation cannot tell such a column from an honest one in a homophilous graph, so it only screens
 the candidates. A column is reported if an aggregate reproduces it up to rounding, and if no
 harmless alternative, such as the same aggregate of the training labels, does about as well.
+A close but inexact fit, as of a noisy or out-of-fold encoding, is only a suspicion, because an
+aggregate of an honest and very good predictor looks the same.
 """
 
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +20,22 @@ from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.hashing import scramble, text_hashes
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
-from graphaudit.leaks.aggregates import AGGREGATES, Aggregate, fit_aggregate, rounding_tolerance
+from graphaudit.leaks.aggregates import (
+    AGGREGATES,
+    Aggregate,
+    fit_aggregate,
+    rounding_tolerance,
+    unexplained_variance,
+)
 from graphaudit.leaks.label_columns import LabelColumns
+from graphaudit.leaks.markers import format_percent
 from graphaudit.leaks.neighbourhoods import Neighbourhood, SampledRelation, Totals, sharing_a_value
 from graphaudit.leaks.results import Leak
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
 
 RULE = "neighbour-label-leakage"
+_SUSPICION_RULE = "suspicious-feature"
 
 # These bound the time.
 _MAX_MATRIX_COLUMNS = 512  # of a wider stored matrix, those with the most nonzero values are tested
@@ -38,6 +49,13 @@ _MAX_MISS_SHARE = 0.02  # of the nodes whose value is not the most common one
 _MIN_EVIDENCE = 14  # the negative logarithm of the probability of a chance fit, about 1e-6
 _MIN_CLOSE_CALLS = 30
 _MIN_EXTRA_MISSES, _MIN_MISS_RATIO = 5, 3  # by which each alternative must be worse
+_MAX_UNEXPLAINED = 0.3  # of the variance, in an inexact fit; five folds alone leave up to 0.2
+_MIN_VARIANCE_RATIO = 1.3  # by which each alternative must be worse, in an inexact fit
+# Suppose that a column only describes the neighbourhood, and the labels are a noisy measure of it.
+# Half of the labels then leave at most twice the variance unexplained. A suspect must exceed that
+# ratio by a margin, whose logarithm shrinks with the square root of the number of observations.
+_HALF_VARIANCE_RATIO, _HALF_MARGIN, _HALVES = 2.2, 4, 4
+_MIN_OBSERVATIONS = 15
 
 
 class _Columns(NamedTuple):
@@ -87,6 +105,10 @@ class _Variant(NamedTuple):
     has_test_labels: bool  # otherwise it has those of the training and validation nodes
     has_own_label: bool
 
+    @property
+    def held_out_part(self) -> str:
+        return "test" if self.has_test_labels else "validation"
+
 
 class _Search:
     """Tests the columns of one graph against one neighbourhood at a time."""
@@ -114,19 +136,25 @@ class _Search:
             variants[_Variant(has_test_labels, False)] = totals
             variants[_Variant(has_test_labels, True)] = self._with_own(totals, neighbourhood, scope)
         has_neighbours = variants[_Variant(True, False)].known > 0
-        explained = set()
+        explained, tried_inexactly = set(), set()
         for column, variant, label in self._screen(variants, has_neighbours, columns):
             values, name = self._columns.values[:, column], self._columns.names[column]
             rows = np.flatnonzero(has_neighbours & ~np.isnan(values))
             if name in explained or not len(rows) or not np.ptp(values[rows]):
                 continue
-            for aggregate in AGGREGATES:
-                if label < len(self._labels.classes) or aggregate.of_number:
-                    candidate = _Candidate(neighbourhood, variant, aggregate, label, rows)
-                    if leak := self._verify(candidate, variants[variant], name, values[rows]):
-                        explained.add(name)
-                        yield leak
-                        break
+            candidates = [
+                _Candidate(neighbourhood, variant, aggregate, label, rows)
+                for aggregate in AGGREGATES
+                if label < len(self._labels.classes) or aggregate.of_number
+            ]
+            totals, values = _take(variants[variant], rows), values[rows]
+            exact = (self._verify(candidate, totals, name, values) for candidate in candidates)
+            if leak := next(filter(None, exact), None):
+                explained.add(name)
+                yield leak
+            elif name not in tried_inexactly:  # only the best correlation is tried
+                tried_inexactly.add(name)
+                yield from self._suspect(candidates, totals, name, values)
 
     def _with_own(self, totals: Totals, neighbourhood: Neighbourhood, scope: Array) -> Totals:
         weights = neighbourhood.own_weights
@@ -165,17 +193,14 @@ class _Search:
     def _verify(
         self, candidate: "_Candidate", totals: Totals, name: str, values: Array
     ) -> Leak | None:
-        neighbourhood, _, aggregate, label, rows = candidate
+        aggregate, label = candidate.aggregate, candidate.label
         levels, counts = np.unique(values, return_counts=True)
         is_informative = values != levels[counts.argmax()]
         outliers = 0 if aggregate.close_calls else int(_MAX_MISS_SHARE * is_informative.sum())
-        totals = _take(totals, rows)
         fit = fit_aggregate(values, aggregate, totals, self._labels, label=label, outliers=outliers)
         if fit.misses > outliers:
             return None
-        # Nodes with the same neighbours, such as those of one category, are one observation.
-        own_keys = neighbourhood.own_weights * self._keys[neighbourhood.sample]
-        keys = (neighbourhood.sum_of(self._keys) + own_keys)[rows]
+        keys = self._observation_keys(candidate)
         observations = len(distinct_values(keys[is_informative])) - fit.misses
         resolution = np.ptp(values) / (2 * rounding_tolerance(values))
         if (observations + 1 - fit.parameters) * np.log(resolution) < _MIN_EVIDENCE:
@@ -190,10 +215,63 @@ class _Search:
             )
             if other.misses < _MIN_MISS_RATIO * fit.misses + _MIN_EXTRA_MISSES:
                 return None
-        message = self._message(name, candidate, fit.nodes - fit.misses, fit.nodes)
+        message = (
+            f"A node's {quoted(name)} follows from {self._formula(candidate)}, for "
+            f"{fit.nodes - fit.misses:,} of the {fit.nodes:,} nodes compared. "
+        )
+        if self._graph.splits is None:
+            message += "It uses every label, so it includes the test labels of any split."
+        else:
+            message += f"It includes {candidate.variant.held_out_part} labels."
         return Leak(
             rule=RULE, message=message, strength=1 - fit.misses / fit.nodes, columns=(name,)
         )
+
+    def _suspect(
+        self, candidates: list["_Candidate"], totals: Totals, name: str, values: Array
+    ) -> Iterator[Leak]:
+        """Yield a suspicion if a candidate fits inexactly, but far better than any alternative."""
+
+        def unexplained(candidate: _Candidate, totals: Totals = totals) -> float:
+            return unexplained_variance(
+                values, candidate.aggregate, totals, self._labels, label=candidate.label
+            )
+
+        best = min(
+            (other for other in candidates if not other.aggregate.close_calls), key=unexplained
+        )
+        variance = max(unexplained(best), np.finfo(np.float32).eps)
+        levels, counts = np.unique(values, return_counts=True)
+        is_informative = values != levels[counts.argmax()]
+        observations = len(distinct_values(self._observation_keys(best)[is_informative]))
+        if variance > _MAX_UNEXPLAINED or observations < _MIN_OBSERVATIONS:
+            return
+        halves = (self._totals(best, best.neighbourhood, self._half(n)) for n in range(_HALVES))
+        ratio = np.mean([unexplained(best, half) for half in halves]) / variance
+        if ratio < _HALF_VARIANCE_RATIO * np.exp(_HALF_MARGIN / np.sqrt(observations)):
+            return
+        for alternative in self._alternatives(best, totals):
+            if unexplained(best, alternative) < _MIN_VARIANCE_RATIO * variance:
+                return
+        message = (
+            f"{format_percent(1 - variance)} of the variance of {quoted(name)} is explained by "
+            f"{self._formula(best)}. It may be a noisy or out-of-fold encoding "
+        )
+        if self._graph.splits is None:
+            message += "of labels, and no split shows that they are only training labels."
+        else:
+            message += f"that includes {best.variant.held_out_part} labels."
+        yield Leak(rule=_SUSPICION_RULE, message=message, strength=1 - variance, columns=(name,))
+
+    def _observation_keys(self, candidate: "_Candidate") -> Array:
+        """Return a key that nodes share if they have the same neighbours, as in one category."""
+        neighbourhood = candidate.neighbourhood
+        own_keys = neighbourhood.own_weights * self._keys[neighbourhood.sample]
+        return np.asarray(neighbourhood.sum_of(self._keys) + own_keys)[candidate.rows]
+
+    def _half(self, number: int) -> Array:
+        """Return a mask of a random half of the nodes. Each number gives another."""
+        return np.asarray(self._keys[:-1] // 2**number % 2 == 0)
 
     def _alternatives(self, candidate: "_Candidate", totals: Totals) -> Iterator[Totals]:
         """Yield totals that hold no neighbour's held-out label, for the candidate's rows."""
@@ -204,7 +282,7 @@ class _Search:
             yield totals._replace(sums=degrees[:, None] * is_label)
         yield Totals(self._own[rows], np.ones(len(rows)), np.ones(len(rows)))
         # If half of the labels give the same values, the column only describes the neighbourhood.
-        scopes = [(neighbourhood, self._keys[:-1] % 2 == 0)]
+        scopes = [(neighbourhood, self._half(0))]
         if (splits := graph.splits) is not None:
             is_held_out = splits.validation[:_MAX_SPLITS] | splits.test[:_MAX_SPLITS]
             scopes += [
@@ -213,25 +291,21 @@ class _Search:
         if graph.task.times and (earlier := neighbourhood.only_earlier(graph.task.times.values)):
             scopes.append((earlier, self._scopes[candidate.variant.has_test_labels]))
         for neighbours, scope in scopes:
-            other = neighbours.totals(self._labels, scope)
-            if candidate.variant.has_own_label:
-                other = self._with_own(other, neighbours, scope)
-            yield _take(other, rows)
+            yield self._totals(candidate, neighbours, scope)
 
-    def _message(self, name: str, candidate: "_Candidate", matches: int, nodes: int) -> str:
+    def _totals(self, candidate: "_Candidate", neighbours: Neighbourhood, scope: Array) -> Totals:
+        """Return the totals of the candidate's rows, with only the labels in `scope`."""
+        totals = neighbours.totals(self._labels, scope)
+        if candidate.variant.has_own_label:
+            totals = self._with_own(totals, neighbours, scope)
+        return _take(totals, candidate.rows)
+
+    def _formula(self, candidate: "_Candidate") -> str:
         neighbourhood, variant, aggregate, label, _ = candidate
         is_class = label < len(self._labels.classes)
         formula = aggregate.of_class if is_class else aggregate.of_number
         itself = "the node itself and " if variant.has_own_label else ""
-        if self._graph.splits is None:
-            held_out = "It uses every label, so it includes the test labels of any split."
-        else:
-            held_out = f"It includes {'test' if variant.has_test_labels else 'validation'} labels."
-        return (
-            f"A node's {quoted(name)} follows from {formula.format(self._labels.names[label])} "
-            f"{itself}{neighbourhood.description}, for {matches:,} of the {nodes:,} nodes "
-            f"compared. {held_out}"
-        )
+        return f"{formula.format(self._labels.names[label])} {itself}{neighbourhood.description}"
 
 
 class _Candidate(NamedTuple):
@@ -288,12 +362,12 @@ def neighbour_label_leaks(
 
     def candidates() -> Iterator[tuple[Neighbourhood, Array]]:
         for relation in relations:
-            for neighbourhood in relation.neighbourhoods:
+            for neighbourhood in (*relation.neighbourhoods, *relation.read_two_hops()):
                 yield neighbourhood, np.arange(len(columns.names))
         yield from _category_neighbourhoods(features, columns, graph.labels[sample], sample)
 
     for neighbourhood, chosen in candidates():
         for leak in search.leaks(neighbourhood, chosen):
-            if leak.columns not in leaks or leak.strength > leaks[leak.columns].strength:
-                leaks[leak.columns] = leak
+            earlier = leaks.get(leak.columns, leak)
+            leaks[leak.columns] = max(earlier, leak, key=attrgetter("is_error", "strength"))
     return [leaks[name] for name in sorted(leaks)]

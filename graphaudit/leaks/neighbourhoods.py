@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ from graphaudit.model.relation_rows import RelationRows
 Direction = Literal["", "outgoing", "incoming"]  # the first is either
 
 _MAX_PAIRS = 2_000_000  # up to so many, the members of shared nodes are listed pair by pair
+_MAX_SECOND_HOP_ROWS = 500_000  # bounds the time and memory of the neighbourhoods of two hops
 
 
 class Entries(NamedTuple):
@@ -114,6 +117,7 @@ class SampledRelation(Struct, frozen=True, kw_only=True, eq=False):
     row_counts: dict[Direction, Array]  # of each sampled node
     # The first one has every neighbour. The others differ in direction or in how they count.
     neighbourhoods: list[Neighbourhood]
+    read_two_hops: Callable[[], list[Neighbourhood]] = list  # takes another pass over the rows
 
 
 def sample_relations(graph: Graph, sample: Array) -> list[SampledRelation]:
@@ -162,7 +166,56 @@ def _sample_edges(
             Neighbourhood(description=text, sample=sample, members=_clipped(members, positions))
             for text, members in variants.items()
         ]
-    return SampledRelation(name=relation.name, row_counts=row_counts, neighbourhoods=neighbourhoods)
+    return SampledRelation(
+        name=relation.name,
+        row_counts=row_counts,
+        neighbourhoods=neighbourhoods,
+        read_two_hops=partial(_two_hops, relation, neighbourhoods[0], positions),
+    )
+
+
+def _two_hops(
+    relation: RelationRows, direct: Neighbourhood, positions: Array
+) -> list[Neighbourhood]:
+    """Return the usual neighbourhoods of two undirected hops, unless they are too large."""
+    sample, absent = direct.sample, len(positions) - 1
+    is_neighbour = np.zeros(len(positions), bool)
+    is_neighbour[direct.members.columns] = True
+    is_neighbour[absent] = False
+    parts, row_count = [Entries.unweighted(sample[:0], sample[:0])], 0
+    for block in relation.blocks():
+        for middle, end in ((block.source, block.target), (block.target, block.source)):
+            rows = np.flatnonzero(is_neighbour.take(middle, mode="clip") & (middle != end))
+            row_count += len(rows)
+            if row_count > _MAX_SECOND_HOP_ROWS:
+                return []
+            parts.append(Entries.unweighted(middle[rows], end[rows]))
+    members = Entries.joined(parts).distinct()
+    description = f"the nodes two hops from it in {quoted(relation.name)}"
+    paths = _of_groups(f"{description}, path by path", sample, positions, members)
+    assert paths.memberships is not None
+    # In a mean of the neighbours' means, a path weighs 1 / the degree of its middle node. Each of
+    # its two steps takes the square root of that.
+    step_weights = np.bincount(members.rows).clip(1) ** -0.5
+    by_neighbour = structs.replace(
+        paths,
+        description=f"{description}, neighbour by neighbour",
+        members=paths.members._replace(weights=step_weights[members.rows]),
+        memberships=paths.memberships._replace(weights=step_weights[paths.memberships.columns]),
+    )
+    neighbourhoods = [paths, by_neighbour]
+    if pairs := _distinct_members(paths, members, _MAX_SECOND_HOP_ROWS):
+        ends = _clipped(pairs, positions)
+        within = f"the nodes within two hops of it in {quoted(relation.name)}"
+        neighbourhoods += [
+            Neighbourhood(description=description, sample=sample, members=ends),
+            Neighbourhood(
+                description=within,
+                sample=sample,
+                members=Entries.joined([direct.members, ends]).distinct(),
+            ),
+        ]
+    return neighbourhoods
 
 
 def _clipped(members: Entries, positions: Array) -> Entries:
@@ -189,7 +242,7 @@ def _sample_memberships(relation: RelationRows, sample: Array, positions: Array)
     neighbourhoods = [_of_groups(description, sample, positions, distinct)]
     if len(distinct.rows) < len(rows.rows):
         neighbourhoods.append(_of_groups(f"{description}, row by row", sample, positions, rows))
-    if pairs := _distinct_members(neighbourhoods[0], distinct):
+    if pairs := _distinct_members(neighbourhoods[0], distinct, _MAX_PAIRS):
         members = _clipped(pairs, positions)
         neighbourhoods.append(
             Neighbourhood(description=f"{description}, each once", sample=sample, members=members)
@@ -213,7 +266,9 @@ def _of_groups(
     )
 
 
-def _distinct_members(neighbourhood: Neighbourhood, members: Entries) -> Entries | None:
+def _distinct_members(
+    neighbourhood: Neighbourhood, members: Entries, max_pairs: int
+) -> Entries | None:
     """List each node's distinct neighbours, if it may meet one in several groups.
 
     `members` must be sorted by group. Return None if there are too many pairs.
@@ -222,7 +277,7 @@ def _distinct_members(neighbourhood: Neighbourhood, members: Entries) -> Entries
     positions, groups, _ = neighbourhood.memberships
     starts = members.rows.searchsorted(groups)
     sizes = members.rows.searchsorted(groups, "right") - starts
-    if neighbourhood.own_weights.max(initial=0) <= 1 or sizes.sum() > _MAX_PAIRS:
+    if neighbourhood.own_weights.max(initial=0) <= 1 or sizes.sum() > max_pairs:
         return None
     entries = np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
     pairs = Entries.unweighted(np.repeat(positions, sizes), members.columns[entries])

@@ -95,6 +95,50 @@ def test_aggregates_are_flagged_only_with_held_out_labels(task, has_splits):
     assert flagged == {*leaking, "majority"}
 
 
+def two_hop_columns(edges, values):
+    """Return aggregates over two hops by matrix products. A missing value is not used."""
+    adjacency = np.zeros((NODES, NODES), np.float32)
+    adjacency[edges.source, edges.target] = adjacency[edges.target, edges.source] = 1
+    known, degrees = values.fillna(0).to_numpy(), adjacency.sum(axis=1).clip(1)
+    is_within = (adjacency @ adjacency + adjacency > 0) & ~np.eye(NODES, dtype=bool)
+    return {
+        "paths": adjacency @ (adjacency @ known),
+        "mean_of_means": adjacency @ (adjacency @ known / degrees) / degrees,
+        "within_two": is_within @ known,
+    }
+
+
+def test_aggregates_over_two_hops_leak():
+    users, edges = homophilous()
+    leaking = two_hop_columns(edges, users.label)
+    harmless = pd.DataFrame(two_hop_columns(edges, users.label.where(users.split == "train")))
+    users = users.assign(**leaking).join(harmless.add_prefix("train_"))
+    assert flagged_columns(edges, users) == set(leaking)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noisy_and_out_of_fold_encodings_are_suspected(seed):
+    users, edges = homophilous(seed=seed)
+    rng = np.random.default_rng(seed + 100)
+    shops, folds = rng.integers(0, 100, NODES), rng.integers(0, 5, NODES)
+    risk = rng.beta(1, 2, 100)[shops]  # honest, although it is the shop's true share of the class
+    users = users.assign(label=(rng.random(NODES) < risk).astype(int), risk=risk)
+    users["shop"] = [f"shop {shop}" for shop in shops]
+    for prefix, values in {
+        "": users.label,
+        "train_": users.label.where(users.split == "train"),
+    }.items():
+        count = aggregate_columns(users, edges, values)["count"].fillna(0)
+        users[f"{prefix}noisy"] = count + rng.normal(0, 0.2 * count.std(), NODES)
+        by_fold = [values.where(folds != n).groupby(shops).transform("mean") for n in range(5)]
+        users[f"{prefix}out_of_fold"] = np.choose(folds, by_fold)
+    audit = find_leaks(graphaudit.load(edges, users, label_col="label"))
+    assert {(leak.rule, *leak.columns) for leak in audit.leaks} == {
+        ("suspicious-feature", "noisy"),
+        ("suspicious-feature", "out_of_fold"),
+    }
+
+
 def test_validation_labels_leak_too():
     users, edges = homophilous()
     users["peers"] = aggregate_columns(users, edges, users.label.where(users.split != "test"))[
