@@ -208,6 +208,8 @@ def _undeclared_type(
     if not column.filled_texts or column.has_fractions or node_types.id_space(header):
         return node_types.id_space(header)
     named_type, has_id_name = node_types.type_in_name(header), node_types.is_id_name(header)
+    if has_id_name and named_type not in row_types:
+        named_type = _with_table_prefix(named_type, typed, row_types)
     named_type = row_types.get(named_type, named_type)
     if named_type != labelled_type and named_type in row_types.values():
         return named_type
@@ -233,6 +235,15 @@ def _undeclared_type(
         if (name_allows and (has_id_name or reaches_many)) or (is_leading_id and has_id_name):
             return labelled_type
     return (named_type or None) if has_id_name and named_type != labelled_type else None
+
+
+def _with_table_prefix(named_type: str, typed: TypedTable, row_types: Mapping[str, str]) -> str:
+    """Let product_id in shop_order refer to shop_product, if there is such a table."""
+    table = typed.table.table
+    prefix = node_types.name_in_keys(table).casefold().partition("_")[0]
+    prefixed = f"{prefix}_{named_type}"
+    is_other_table = prefixed in row_types and prefixed != node_types.type_in_table_name(table)
+    return prefixed if is_other_table else named_type
 
 
 def _is_second_id(column: ColumnProfile, node_type: str) -> bool:

@@ -52,7 +52,10 @@ def _type_tables(
     # The label table's relations are named after their columns alone.
     named = {"": labels.table} if label_input.is_table_file else {}
     for name, source in others.items():
-        if table := attempt(open_table, source, "edges", ReadOptions(), label_input):
+        if name == options.relation:  # the user needs to know why this one cannot be read
+            header = ReadOptions(header=options.header)
+            named[name] = open_table(source, "edges", header, label_input)
+        elif table := attempt(open_table, source, "edges", ReadOptions(), label_input):
             named[name] = table
     return labels, dict(zip(named, type_columns(list(named.values()), labels), strict=True))
 

@@ -7,6 +7,7 @@ unnamed columns, or counts of nodes and edges. Often only the graph's other tabl
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -32,6 +33,7 @@ Role = Literal["edges", "labels"]
 
 _HEADER_HINT = "say which files have a header with --header both, edges, labels or none"
 _SHEET_WORDS = {"edges": ("edge", "link", "relation"), "labels": ("node", "label", "vert", "class")}
+_KEY_NAME = re.compile(r"(?i:_(id|key|code|num|number))$|[a-z]I[dD]$")  # as in parent_part_num
 _MIN_COUNT = 4  # a first line of smaller numbers is taken as data
 
 
@@ -195,6 +197,8 @@ def _has_header(head: Head, read_other_head: Callable[[], Head | None]) -> bool:
     if recurs:  # a node may be called "u" and a class "target", but not every cell by accident
         return 1 < standard_names == len(first) and all(len(cell) > 1 for cell in first)
     if standard_names or (head.is_whole_file and (other is None or other.is_whole_file) and body):
+        return True
+    if any(map(_KEY_NAME.search, first)) and not any(map(_KEY_NAME.search, chain(*body))):
         return True
     if all(re.search(r"\d", row[0]) for row in body):  # ids such as n1 and n2
         return bool(body) and not re.search(r"\d", first[0])

@@ -125,11 +125,14 @@ def _reached_by(relation: str, candidates: list[Input], tables: Mapping[str, Inp
     if not link_tables:
         return [source for source in candidates if relation in column_names(source)]
     linked_types = {node_types.type_in_name(name) for name in column_names(link_tables[0])}
-    return [
-        source
-        for source in candidates
-        if node_types.singular(name_of_table(source)) in linked_types
-    ]
+    without_roles = {name.partition("_")[2] for name in linked_types}  # as team in home_team
+
+    def of_types(types: set[str]) -> list[Input]:
+        return [
+            source for source in candidates if node_types.singular(name_of_table(source)) in types
+        ]
+
+    return of_types(linked_types) or of_types(without_roles)
 
 
 def _is_copy(name: str, table_names: set[str]) -> bool:

@@ -11,6 +11,7 @@ from graphaudit.errors import InputError, listed, quoted
 from graphaudit.infer import columns
 from graphaudit.infer.ignored_columns import ignored_columns
 from graphaudit.infer.label_candidates import suggesting_labels
+from graphaudit.infer.node_types import is_named_as_key
 from graphaudit.infer.profiles import ColumnProfile, InputTable, TableProfile
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
@@ -192,6 +193,8 @@ def possible_ids(labels: TableProfile | Nodes, options: ReadOptions) -> NodeIds:
         likely = [column for column in not_indexes if column in distinct] or distinct[:1]
         if not likely and len(free) <= 2:
             likely = not_indexes
+        # In teams.csv, team_id comes before a row counter, which other tables may have too.
+        likely.sort(key=lambda column: not is_named_as_key(table.columns[column], table.table))
     has_index = any(
         names.is_index(table.columns[column]) for column in distinct if column not in likely
     )

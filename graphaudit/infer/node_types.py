@@ -56,7 +56,7 @@ _PEOPLE = {
 def singular(word: str) -> str:
     """Return the singular of a regular English plural, in lower case."""
     word = re.sub(r"(?<=[^v])ies$", "y", word.casefold())
-    return re.sub(r"(?<=ss)es$|(?<=x)es$|(?<![su])s$", "", word)
+    return re.sub(r"(?:(?<=ss|sh)|(?<=x)|(?<=[tr]ch))es$|(?<![su])s$", "", word)
 
 
 def id_space(column_name: str) -> str | None:
@@ -143,7 +143,7 @@ def _table_words(table: Table) -> set[str]:
     return _words(name_in_keys(table))
 
 
-def _is_named_as_key(column_name: str, table: Table) -> bool:
+def is_named_as_key(column_name: str, table: Table) -> bool:
     """Return whether a name is that of a table's own key, as order_id and orderNumber in orders."""
     row_type, named_type = type_in_table_name(table), type_in_name(column_name)
     spellings = ("id", *(names.key(row_type) + word for word in _KEY_WORDS))
@@ -163,7 +163,7 @@ def named_key(table: TableProfile) -> int | None:
     """Return the column that is named like the table's own key, and whose values are unique."""
     for position in table.candidates if table.has_header else ():
         column = table[position]
-        if _is_named_as_key(column.name, table.table) and column.is_distinct(UNIQUE):
+        if is_named_as_key(column.name, table.table) and column.is_distinct(UNIQUE):
             return position
     return None
 

@@ -308,11 +308,25 @@ class Dataset:
     relation_aliases: Mapping[str, str] = field(default_factory=dict)
 
     def _full_name(self, wanted: str) -> str:
-        """Let a table's name stand for its relation, if only one reaches the labelled nodes."""
+        """Let a table's name, or that of a column of shared nodes, stand for its only relation.
+
+        Among the relations of a table, those between labelled nodes come first.
+        """
         reaching = dict(_relations_from(self.node_type, self.edges))
         in_table = [name for name in reaching if name.startswith(f"{wanted}.")]
-        if wanted in self.edges or not in_table:
+        if wanted in self.edges:
             return wanted
+        if not in_table:
+            by_column = [
+                name
+                for name, step in reaching.items()
+                if step.target_type != self.node_type
+                and step.table.column_name(step.target) == wanted
+            ]
+            return by_column[0] if len(by_column) == 1 else wanted
+        direct = [name for name in in_table if reaching[name].target_type == self.node_type]
+        if len(direct) == 1:
+            return direct[0]
         if len(in_table) > 1:
             raise SeveralRelations(f"The table {quoted(wanted)}", in_table, in_table)
         return in_table[0]

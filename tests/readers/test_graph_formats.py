@@ -257,3 +257,9 @@ def test_several_pyg_graphs_are_not_merged(tmp_path):
     batch = pyg.Batch.from_data_list([graph, graph])
     torch.save(batch.to_dict(), tmp_path / "batch.pt")
     assert links(view(batch)) == links(view(local_file(tmp_path / "batch.pt"))) == ["0 1", "2 3"]
+
+
+def test_a_blank_gml_label_is_not_an_id(write):
+    nodes = 'node [ id 0 label "a" team "x" ] node [ id 1 label "" team "y" ]'
+    path = write("g.gml", f"graph [ {nodes} edge [ source 0 target 1 ] ]")
+    assert classes(view(path, label_col="team")) == ["0 x", "1 y"]

@@ -124,3 +124,55 @@ def test_a_date_with_the_months_name_is_not_a_relation(pattern):
     dates = [pattern.format(1 + node // 4) for node in IDS]
     write(shows={"show_id": CODES, "kind": KINDS, "studio_id": GROUPS, "added": dates})
     assert h_adj("shows.csv") == pytest.approx(1)
+
+
+def test_a_table_of_matches_links_its_teams_despite_row_counters():
+    write(
+        teams={"key_id": IDS, "team_id": CODES, "kind": KINDS},
+        referees={"key_id": IDS, "referee_id": [f"r{node}" for node in IDS], "kind": KINDS},
+        matches={
+            "key_id": IDS,
+            "match_id": [f"m{node}" for node in IDS],
+            "stadium_id": GROUPS,
+            "home_team_id": CODES,
+            "away_team_id": CODES[1:] + CODES[:1],
+        },
+    )
+    assert h_adj(relation="matches") == pytest.approx(-1)
+
+
+def test_a_key_may_omit_the_prefix_of_the_tables():
+    write(
+        shop_product={"id": IDS, "kind": KINDS},
+        shop_tag={"id": range(4), "text": list("wxyz")},
+        shop_tagging={"product_id": IDS, "tag_id": GROUPS},
+    )
+    assert h_adj(relation="shop_tagging") == pytest.approx(1)
+
+
+def test_a_column_of_another_table_names_its_relation():
+    write(
+        people={"playerID": CODES, "kind": KINDS},
+        play={"playerID": CODES, "teamID": GROUPS},
+        study={"playerID": CODES, "schoolID": [node // 8 for node in IDS]},
+    )
+    assert h_adj(relation="teamID") == pytest.approx(1)
+
+
+def write_long_links(*header):
+    """Write a table of words that is too long for its first rows to settle the header."""
+    rows = [["same", CODES[node], CODES[node - 2]] for node in IDS] * 500
+    write(parts={"part_num": CODES, "kind": KINDS}, boxes={"part_num": CODES, "box_id": GROUPS})
+    pd.DataFrame(rows, columns=header).to_csv("fits.csv", index=False)
+
+
+def test_names_of_keys_show_a_header():
+    write_long_links("how", "child_part_num", "parent_part_num")
+    assert h_adj(relation="fits") == pytest.approx(1)
+
+
+def test_a_named_table_with_a_doubtful_header_says_so():
+    write_long_links("how", "upper", "lower")
+    with pytest.raises(graphaudit.GraphAuditError, match="may be a header or data"):
+        h_adj(relation="fits")
+    assert h_adj(relation="fits", header="both") == pytest.approx(1)

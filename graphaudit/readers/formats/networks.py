@@ -47,8 +47,9 @@ def load_gml(file: File) -> Network:
 
 
 def unique_ids(values: Sequence[Any]) -> Column | None:
-    """Return the values as a column of ids, or None if any is missing or repeated."""
-    if None in values or len(set(map(str, values))) < len(values):
+    """Return the values as a column of ids, or None if any is missing, blank or repeated."""
+    texts = {str(value).strip() for value in values}
+    if None in values or "" in texts or len(texts) < len(values):
         return None
     return to_column(values)
 
