@@ -31,6 +31,11 @@ _STANDOUT_PRECISION = 0.95  # suffices for an error, in a column that stands out
 _MIN_SUSPICIOUS_CORRELATION, _MIN_SUSPICIOUS_RECALL = 0.6, 0.3
 _MIN_SUSPICIOUS_SCORE = 0.6  # of the lookup table, for a regression target
 _MAX_FLAGS = 8  # that count as a few
+_CLOSE_PEER_RATIO = 0.8  # peers this strong explain why a measurement has a pure tail
+# Among this many classes, one with fewer sampled nodes than this is often a narrow group, such as
+# a genre with one album. Both are judgements.
+_MANY_CLASSES, _SMALL_CLASS_SIZE = 5, 50
+_MANY_GROUPS = 10  # a set of this many values lists groups rather than states; also a judgement
 
 
 class _Scan(Struct, frozen=True, eq=False):
@@ -54,11 +59,8 @@ def audit_columns(graph: Graph, test: MarkerTest) -> LeakAudit:
     scans = list(parallel.ordered_map(partial(_scan, test=test), [*candidates, *offsets]))
     leaks: list[Leak] = []
     named: set[str] = set()
-    # Columns are compared only with those that no earlier step named, so a leak hides no other.
-    for step in (_copies, _formulas, _flags_together, _standouts):
-        remaining = [scan for scan in scans if scan.candidate.source not in named]
-        new_leaks = step(remaining if step is _standouts else scans, test)
-        for leak in sorted(new_leaks, key=_most_serious_first):
+    for step in (_copies, _formulas, _flags_together, partial(_standouts, named=named)):
+        for leak in sorted(step(scans, test), key=_most_serious_first):
             if not named.issuperset(leak.columns):
                 leaks.append(leak)
                 named.update(leak.columns)
@@ -114,11 +116,12 @@ def _copies(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
     target = test.sample.numbers
     for scan in scans:
         column, source = scan.candidate.column, (scan.candidate.source,)
-        is_copy, best = scan.score >= _MIN_LOOKUP_SCORE, strongest(scan.markers)
+        markers = [m for m in scan.markers if not _is_tentative(m, column, test)]
+        is_copy, best = scan.score >= _MIN_LOOKUP_SCORE, strongest(markers)
         if is_copy and (best is None or test.sample.class_count != 2 or target is not None):
             yield _lookup_leak(ERROR, scan)  # no single marker tells the whole story
         elif best is not None and (
-            is_copy or any(_is_decisive(marker, scan.candidate) for marker in scan.markers)
+            is_copy or any(_is_decisive(marker, scan.candidate) for marker in markers)
         ):
             yield _marker_leak(ERROR, best, scan.candidate, test)
         elif target is not None and is_banded_target(column, target):
@@ -136,11 +139,30 @@ def _is_decisive(marker: Marker, candidate: Candidate) -> bool:
     covers = marker.clearly_covers_class if _is_word(marker, candidate) else marker.covers_class
     if not ((marker.is_pure and covers) or marker.correlation >= _COPY_CORRELATION):
         return False
-    column, condition = candidate.column, marker.condition
-    if column.has_codes or not isinstance(condition, Range | OneOf):
-        return True
-    others = column.values[~condition.holds(column) & ~column.is_missing]
-    return not len(others) or bool(others.min() == others.max())
+    return not _is_matter_of_degree(marker, candidate.column)
+
+
+def _is_matter_of_degree(marker: Marker, column: RawColumn) -> bool:
+    """Return whether a marker is on numbers that also vary among the nodes that it leaves out."""
+    if column.has_codes or not isinstance(marker.condition, Range | OneOf):
+        return False
+    others = column.values[~marker.condition.holds(column) & ~column.is_missing]
+    return bool(len(others) and others.min() < others.max())
+
+
+def _is_tentative(marker: Marker, column: RawColumn, test: MarkerTest) -> bool:
+    """Return whether honest data often has such a marker, so that it is at most a warning.
+
+    Some word or range often fits one small class of many. So do many small groups, such as authors
+    or devices, that each keep to one class. A flag or a copy of the class says more.
+    """
+    sample, condition = test.sample, marker.condition
+    value_count = len(condition.values) if isinstance(condition, OneOf) else 0
+    if sample.class_count >= _MANY_CLASSES and sample.class_sizes[marker.label] < _SMALL_CLASS_SIZE:
+        is_common = not (value_count == 1 and marker.correlation == 1)
+    else:
+        is_common = value_count >= _MANY_GROUPS and marker.correlation < _COPY_CORRELATION
+    return is_common and not isinstance(condition, Presence) and not _is_flag(marker, column)
 
 
 def _is_word(marker: Marker, candidate: Candidate) -> bool:
@@ -188,8 +210,12 @@ def _is_flag(marker: Marker, column: RawColumn) -> bool:
     return 2 * len(others) > len(column.values) and len(np.unique(others)) == 1
 
 
-def _standouts(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
-    """Yield the columns that are leaks, or suspicious, because the others are much weaker."""
+def _standouts(scans: list[_Scan], test: MarkerTest, named: set[str]) -> Iterator[Leak]:
+    """Yield the columns that are leaks, or suspicious, because the others are much weaker.
+
+    The columns that are already `named` are left out of the comparison, so a leak hides no other.
+    """
+    scans = [scan for scan in scans if scan.candidate.source not in named]
     correlations: dict[int, dict[str, float]] = {}
     pure_recalls: dict[int, dict[str, float]] = {}
     for scan in scans:
@@ -206,6 +232,8 @@ def _standouts(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
         for marker in scan.markers:
             strengths = correlations[marker.label], pure_recalls[marker.label]
             rule = _relative_rule(marker, candidate, *strengths, column_count=len(scores))
+            if rule == ERROR and _is_tentative(marker, candidate.column, test):
+                rule = WARNING
             by_rule.setdefault(rule, []).append(marker)
         for rule in RULES:
             if (best := strongest(by_rule.get(rule, []))) is not None:
@@ -231,9 +259,16 @@ def _relative_rule(
         if marker.is_pure and marker.clearly_covers_class:
             return ERROR
         return WARNING if marker.is_leak and stands_out else None
-    peers = sum(other >= _PEER_RATIO * marker.correlation for other in correlations.values()) - 1
-    if marker.is_leak and (peers < _MIN_PEERS or stands_out):
+    # A measurement that overlaps with other classes is judged by its peers, so it needs some.
+    is_clear = marker.is_pure or marker.correlation >= _COPY_CORRELATION
+    is_comparable = (
+        is_clear or column_count > _MIN_PEERS or not _is_matter_of_degree(marker, candidate.column)
+    )
+    is_alone = is_comparable and not _has_peers(marker, correlations, _PEER_RATIO)
+    if marker.is_leak and (is_alone or stands_out):
         return ERROR
+    if marker.is_leak and not is_comparable:
+        return WARNING
     if stands_out and marker.correlation >= _MIN_SUSPICIOUS_CORRELATION:
         return ERROR if marker.covers_class and marker.precision >= _STANDOUT_PRECISION else WARNING
     if not marker.is_pure:
@@ -241,9 +276,17 @@ def _relative_rule(
     # A value that exists for only one class was probably recorded because of the outcome.
     if marker.condition == Presence(True):
         return WARNING
+    has_close_peers = _has_peers(marker, correlations, _CLOSE_PEER_RATIO)
+    if has_close_peers and _is_matter_of_degree(marker, candidate.column):
+        return None
     # Much of a majority class can be pure without saying much about the others.
     is_large = min(marker.recall, marker.correlation) >= _MIN_SUSPICIOUS_RECALL
     return WARNING if is_large and _stands_out(marker.recall, pure_recalls, column_count) else None
+
+
+def _has_peers(marker: Marker, correlations: dict[str, float], ratio: float) -> bool:
+    """Return whether several other columns have this share of a marker's correlation."""
+    return sum(other >= ratio * marker.correlation for other in correlations.values()) > _MIN_PEERS
 
 
 def _stands_out(strength: float, strengths: dict[str, float], column_count: int) -> bool:

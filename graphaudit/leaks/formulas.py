@@ -24,6 +24,9 @@ _REFITS, _KEPT_SHARE = 3, 0.8  # least trimmed squares: each refit keeps the row
 _RIDGE = 1e-10  # keeps the normal equations solvable when terms are collinear
 _MIN_RANK_CORRELATION = 0.9995  # the honest columns of diamonds reach 0.97
 _MIN_DISTINCT_TARGETS = 10
+# A sum may leave out a fee with this many amounts, if the target has this many times more values.
+_MAX_REMAINDERS, _VALUES_PER_REMAINDER = 12, 10
+_DECIMALS = 6  # to which remainders are compared
 _MIN_BAND_SIZE = 12  # nodes outside the largest band
 _OPERATIONS: dict[str, Callable[[Array, Array], Array]] = {
     "+": np.add,
@@ -83,7 +86,13 @@ def _formulas(terms: list[_Term], target: Array, name: str) -> Iterator[Leak]:
         if np.nanmin(term.values, initial=1) >= 0 and np.nanmax(term.values, initial=0) < 1:
             logs.append(_Term(f"log(1 - {term.text})", term.columns, np.log1p(-term.values)))
             logs.append(_Term(f"log(1 + {term.text})", term.columns, np.log1p(term.values)))
-    pairs = _pairs(terms[:_MAX_PAIRED_COLUMNS])
+    # A column that has the target's order on its own would pass with any partner.
+    pairable = [
+        term
+        for term in terms[:_MAX_PAIRED_COLUMNS]
+        if abs(_rank_correlations(term.values[None], target)[0]) < _MIN_RANK_CORRELATION
+    ]
+    pairs = _pairs(pairable)
     models = [(terms, target, name), (logs, np.log(target), f"log({name})"), (logs, target, name)]
     if any(np.isnan(term.values).any() for term in terms):  # a blank part of a sum is often zero
         filled = [_Term(t.text, t.columns, np.nan_to_num(t.values)) for t in terms]
@@ -91,8 +100,10 @@ def _formulas(terms: list[_Term], target: Array, name: str) -> Iterator[Leak]:
     models.append((terms, np.exp(target), f"exp({name})"))
     for model in models:
         yield from _linear_formula(*model)
-    yield from _monotone_formula(pairs, target, name)
-    yield from _linear_formula(terms + pairs["*"], target, name)
+    if len(pairable) > 1:
+        yield from _monotone_formula(pairs, target, name)
+        yield from _linear_formula(terms + pairs["*"], target, name)
+    yield from _sum_with_remainder(terms, target, name)
 
 
 def _pairs(terms: list[_Term]) -> dict[str, list[_Term]]:
@@ -157,6 +168,37 @@ def _linear_formula(terms: list[_Term], target: Array, name: str) -> Iterator[Le
         formula += f" {'-' if offset < 0 else '+'} {abs(offset):.3g}"
     message = f"{name} = {formula} holds for {format_percent(share)} of held-out nodes."
     yield _leak(message, share, columns)
+
+
+def _sum_with_remainder(terms: list[_Term], target: Array, name: str) -> Iterator[Leak]:
+    """Yield the columns whose signed sum is the target, but for a part that takes few values.
+
+    A total often includes a fee that has no column of its own.
+    """
+    terms, rows = _complete_cases(terms, target)
+    if not terms:
+        return
+    design, target = np.array([term.values[rows] for term in terms]).T, target[rows]
+    signs = _fit(design, target)[0].round()
+    # A column with few values could itself be a part of the remainder.
+    is_varied = [len(np.unique(values)) > _MAX_REMAINDERS for values in design.T]
+    is_part = (np.abs(signs) == 1) & is_varied
+    parts = [terms[index] for index in np.flatnonzero(is_part)]
+    if not 1 < len(parts) <= _MAX_TERMS:
+        return
+    train, held_out = FOLDS
+    remainders = (target - design[:, is_part] @ signs[is_part]).round(_DECIMALS)
+    values, counts = np.unique(remainders[train], return_counts=True)
+    limit = min(_MAX_REMAINDERS, len(np.unique(target)) // _VALUES_PER_REMAINDER)
+    common = values[np.argsort(-counts, kind="stable")[:limit]]
+    share = float(np.isin(remainders[held_out], common).mean())
+    if share >= _MIN_EXACT_SHARE:
+        formula = _sum_text([part.text for part in parts], signs[is_part])
+        message = (
+            f"{name} = {formula} + one of {len(common)} fixed amounts holds for "
+            f"{format_percent(share)} of held-out nodes."
+        )
+        yield _leak(message, share, tuple(part.text for part in parts))
 
 
 def _complete_cases(terms: list[_Term], target: Array) -> tuple[list[_Term], Array]:

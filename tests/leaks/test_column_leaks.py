@@ -141,6 +141,56 @@ def test_a_formula_for_a_regression_target(random, formula, names):
     assert not leaks_of(table.assign(y=table.y + random.normal(0, table.y.std(), N)))
 
 
+def test_a_total_with_an_unrecorded_fee(random):
+    fare, tip = random.lognormal([[2], [1]], 0.5, (2, N)).round(2)
+    table = noise(random).assign(fare=fare, tip=tip)
+    (leak,) = leaks_of(table.assign(y=fare + tip + random.choice([0.8, 1.3, 3.3], N)))
+    assert (leak.rule, set(leak.columns)) == (ERROR, {"fare", "tip"})
+    assert leak.message.startswith("y = fare + tip + one of 3 fixed amounts holds for 100%")
+    honest = table.assign(y=(fare + tip + random.normal(size=N)).round(2))
+    assert ERROR not in rules(leaks_of(honest)).values()
+
+
+def test_a_transformed_target_implicates_no_other_column(random):
+    y = random.lognormal(size=N)
+    table = noise(random).assign(y=y, log_y=np.log(y), year=random.integers(2003, 2010, N))
+    assert rules(leaks_of(table)) == {"log_y": ERROR}
+
+
+def test_a_description_of_one_small_class_of_many_is_only_suspicious(random):
+    y = np.where(ROW < 30, 9, ROW % 6)
+    length = random.random(N) + (y == 9)
+    table = noise(random).assign(y=[f"k{k}" for k in y])
+    assert rules(leaks_of(table.assign(length=length))) == {"length": WARNING}
+    assert rules(leaks_of(table.assign(fee=length * (y == 9)))) == {"fee": ERROR}
+    assert rules(leaks_of(table.assign(length=length, y=y == 9))) == {"length": ERROR}
+
+
+def test_many_groups_that_keep_to_one_class_are_only_suspicious(random):
+    table = noise(random).assign(y=ROW < 600)
+    is_marked, groups = ROW < 400, np.char.add("g", (ROW // 20).astype(str))
+    authors = np.where(is_marked, groups, random.choice(groups[600:], N))
+    assert rules(leaks_of(table.assign(author=authors))) == {"author": WARNING}
+    reasons = np.where(is_marked, groups, "active")
+    assert rules(leaks_of(table.assign(reason=reasons))) == {"reason": ERROR}
+
+
+def test_a_pure_tail_among_equally_strong_measurements_is_honest(random):
+    y = ROW % 3 == 0
+    peers = {f"m{k}": y ^ (random.random(N) < 0.1) for k in range(3)}
+    table = noise(random).assign(y=y, size=random.random(N) + 0.4 * y, **peers)
+    assert "size" not in rules(leaks_of(table))
+
+
+def test_an_overlapping_measurement_is_no_error_for_want_of_peers(random):
+    y = ROW % 2
+    size = (y ^ (random.random(N) < 0.07)) + random.random(N)
+    width = y + random.normal(size=N)
+    assert rules(leaks_of(pd.DataFrame({"y": y, "size": size, "width": width}))) == {
+        "size": WARNING
+    }
+
+
 def test_bands_and_zeros_of_a_regression_target(random):
     y = np.where(ROW < 1000, random.lognormal(size=N), 0)
     table = noise(random).assign(y=y, claim=np.where(ROW < 800, "filed", None))
