@@ -1,10 +1,14 @@
 """Measure the recall, false alarms and time of the leak rules, beside ppscore.
 
-    python benchmarks/leaks.py [--seeds N] [--peer-python PYTHON] [--shared FOLDER]
+    python benchmarks/leaks.py [--seeds N] [--peer-seeds N] [--peer-python PYTHON] [--shared FOLDER]
 
 `check` is told only the label and id columns. It runs on the real tables of FOLDER/data/leaks,
 with random edges, and on the databases of FOLDER/make_shop.py. ppscore gets the same node tables,
-and is left out if PYTHON cannot import it. Both are timed from file to result, without imports.
+and is left out if PYTHON cannot import it.
+
+Times are CPU seconds, without imports. ppscore and the column tests do the same job, so both are
+timed on a table that has been read and parsed. The whole of `check`, from the files on and with
+its tests on the graph, is a separate figure.
 """
 
 import argparse
@@ -60,11 +64,12 @@ class Case:
     """One dataset, what is known to leak in it, and what each tool made of it."""
 
     name: str
-    table: Path  # the node table as CSV, for ppscore
     label: str
     leaks: set[str]
     findings: list
-    seconds: float
+    check_seconds: float
+    table: Path | None = None  # the node table as CSV, if the case is compared with ppscore
+    column_seconds: float = 0.0
     is_subtle: bool = False  # no statistic can show the leak
     peer_scores: dict[str, float] = field(default_factory=dict)
     peer_seconds: float = 0.0
@@ -93,9 +98,22 @@ class Case:
 def timed_check(*inputs, **options) -> tuple[list, float]:
     import graphaudit  # the peer's Python runs this file too, and need not have it
 
-    start = time.perf_counter()
+    start = time.process_time()
     findings = graphaudit.check(*inputs, **options).findings
-    return list(findings), time.perf_counter() - start
+    return list(findings), time.process_time() - start
+
+
+def time_column_tests(*inputs, **options) -> float:
+    """Return the seconds for sampling the nodes and testing their columns, once they are read."""
+    import graphaudit
+    from graphaudit.leaks.columns import audit_columns
+    from graphaudit.leaks.markers import MarkerTest
+
+    graph = graphaudit.load(*inputs, **options)
+    graph = graph.with_features(graph.features.held())
+    start = time.process_time()
+    audit_columns(graph, MarkerTest(graph))
+    return time.process_time() - start
 
 
 def real_cases(shared: Path, folder: Path) -> list[Case]:
@@ -114,30 +132,32 @@ def real_cases(shared: Path, folder: Path) -> list[Case]:
         if not cases:
             timed_check(edges, nodes, **roles)  # this pays for the imports
         leaks = set(filter(None, entry.leaking_columns.split(";")))
-        outcome = timed_check(edges, nodes, **roles)
-        cases.append(
-            Case(entry.name, table, entry.label_col, leaks, *outcome, entry.subtle == "yes")
-        )
+        case = Case(entry.name, entry.label_col, leaks, *timed_check(edges, nodes, **roles))
+        case.table, case.is_subtle = table, entry.subtle == "yes"
+        case.column_seconds = time_column_tests(edges, nodes, **roles)
+        cases.append(case)
     return cases
 
 
-def shop_cases(shared: Path, folder: Path, seeds: int) -> list[Case]:
-    """Check each world without a leak, and one world with each leak, for every seed."""
+def shop_cases(shared: Path, folder: Path, seed: int, *, is_compared: bool) -> list[Case]:
+    """Check each world without a leak, and one world with each leak."""
     shop, cases = runpy.run_path(str(shared / "make_shop.py")), []
     variants = [(world, world, []) for world in WORLDS]
     variants += [(leak, LEAKY_WORLD, [leak]) for leak in SHOP_LEAKS]
-    for seed in range(seeds):
-        print(f"Seed {seed + 1} of {seeds}", file=sys.stderr)
-        for name, world, leaks in variants:
-            tables, database = shop["make"](world, leaks, seed=seed), folder / "shop.sqlite"
-            shop["save"](tables, database)
-            outcome = timed_check(database, label_col="is_fraud")
-            database.unlink()
-            users, table = tables["users"].drop(columns="user_id"), folder / f"{name}-{seed}.csv"
+    for name, world, leaks in variants:
+        tables, database = shop["make"](world, leaks, seed=seed), folder / "shop.sqlite"
+        shop["save"](tables, database)
+        outcome = timed_check(database, label_col="is_fraud")
+        case = Case(name, "is_fraud", set(map(SHOP_LEAKS.get, leaks)), *outcome)
+        if is_compared and name in (*WORLDS, *SHOP_COLUMNS):
+            case.column_seconds = time_column_tests(database, label_col="is_fraud")
+            users = tables["users"].drop(columns="user_id")
             for column in users.select_dtypes("datetime"):  # ppscore takes numbers, but no dates
                 users[column] = (users[column] - shop["START"]).dt.total_seconds()
-            users.to_csv(table, index=False)
-            cases.append(Case(name, table, "is_fraud", set(map(SHOP_LEAKS.get, leaks)), *outcome))
+            case.table = folder / f"{name}-{seed}.csv"
+            users.to_csv(case.table, index=False)
+        database.unlink()
+        cases.append(case)
     return cases
 
 
@@ -148,13 +168,13 @@ def score_with_ppscore() -> None:
     warnings.simplefilter("ignore")
     results = []
     for path, label in json.load(sys.stdin):
-        start = time.perf_counter()
         table = pd.read_csv(path)
         if table[label].nunique() <= MAX_CLASSES:  # ppscore takes every number for a quantity
             table[label] = table[label].astype("category")
+        start = time.process_time()
         scores = ppscore.predictors(table, label, output="list", catch_errors=False)
         by_column = {score["x"]: float(score["ppscore"]) for score in scores}
-        results.append((by_column, time.perf_counter() - start))
+        results.append((by_column, time.process_time() - start))
     print(json.dumps(results))
 
 
@@ -201,18 +221,23 @@ def print_summary(title: str, cases: list[Case], *, has_peer: bool) -> None:
         f"Leaking columns missed, of {sum(len(case.leaks) for case in leaky)}",
         f"Clean tables flagged, of {sum(not case.leaks for case in cases)}",
         "Honest columns flagged",
-        "Seconds",
+        "CPU seconds on the columns",
     )
-    ours, theirs = sum(case.seconds for case in cases), sum(case.peer_seconds for case in cases)
+    ours = sum(case.column_seconds for case in cases)
+    theirs = sum(case.peer_seconds for case in cases)
+    whole = sum(case.check_seconds for case in cases)
     errors = count_mistakes(cases, lambda case: case.flagged(["error"]))
-    row("`check`, errors", *errors, f"{ours:.1f}")
-    row("`check`, errors and warnings", *count_mistakes(cases, Case.flagged), f"{ours:.1f}")
+    row("`check`, errors", *errors, f"{ours:.2f}")
+    row("`check`, errors and warnings", *count_mistakes(cases, Case.flagged), f"{ours:.2f}")
     if not has_peer:
         return
     for note, threshold in ("default", PEER_THRESHOLD), ("best", best_threshold(cases)):
         mistakes = count_mistakes(cases, lambda case, at=threshold: case.peer_flagged(at))
-        row(f"ppscore at {threshold:g} ({note})", *mistakes, f"{theirs:.1f}")
-    print(f"\nppscore takes {ratio(theirs, ours)} times as long as `check` with all its rules.")
+        row(f"ppscore at {threshold:g} ({note})", *mistakes, f"{theirs:.2f}")
+    print(
+        f"\nppscore takes {ratio(theirs, ours)} times as long as the column tests. The whole of "
+        f"`check`, with reading and the tests on the graph, takes {whole:.1f} CPU seconds."
+    )
 
 
 def print_real_tables(cases: list[Case], *, has_peer: bool) -> None:
@@ -220,15 +245,27 @@ def print_real_tables(cases: list[Case], *, has_peer: bool) -> None:
         return ", ".join(sorted(columns)) or "none"
 
     peer_columns = [f"ppscore at {PEER_THRESHOLD}", "Its seconds"] if has_peer else []
-    header("Real tables", "Table", "Known leaks", "Errors", "Warnings", "Seconds", *peer_columns)
+    our_columns = "Errors", "Warnings", "Column tests, seconds", "All of `check`, seconds"
+    header("Real tables", "Table", "Known leaks", *our_columns, *peer_columns)
     for case in cases:
         known = names(case.leaks) + (" (subtle)" if case.is_subtle else "")
         ours = [names(case.flagged([severity])) for severity in ("error", "warning")]
         theirs = [names(case.peer_flagged()), f"{case.peer_seconds:.2f}"] if has_peer else []
-        row(case.name, known, *ours, f"{case.seconds:.2f}", *theirs)
+        row(
+            case.name,
+            known,
+            *ours,
+            f"{case.column_seconds:.3f}",
+            f"{case.check_seconds:.2f}",
+            *theirs,
+        )
 
 
 def print_shop(cases: list[Case], seeds: int, *, has_peer: bool) -> None:
+    def peer_count(runs: list[Case], is_flagged) -> str:
+        compared = [case for case in runs if case.table]
+        return f"{sum(map(is_flagged, compared))} of {len(compared)}"
+
     peer_columns = [f"ppscore at {PEER_THRESHOLD}"] if has_peer else []
     header(f"Shop leaks, of {seeds} seeds", "Leak", "Flagged by name", "As an error", *peer_columns)
     for leak, name in SHOP_LEAKS.items():
@@ -241,20 +278,21 @@ def print_shop(cases: list[Case], seeds: int, *, has_peer: bool) -> None:
             )
             for severities in (["error", "warning"], ["error"])
         ]
-        theirs = sum(name in case.peer_flagged() for case in runs)
+        theirs = peer_count(runs, lambda case, name=name: name in case.peer_flagged())
         row(leak, *counts, *[theirs if leak in SHOP_COLUMNS else "not a column"] * has_peer)
     header(f"Clean worlds, of {seeds} seeds", "World", "Errors", "Leak warnings", *peer_columns)
     for world in WORLDS:
         runs = [case for case in cases if case.name == world]
         errors = sum(case.has("error") for case in runs)
         leak_warnings = sum(case.has("warning", LEAK_RULES) for case in runs)
-        theirs = sum(bool(case.peer_flagged()) for case in runs)
+        theirs = peer_count(runs, lambda case: bool(case.peer_flagged()))
         row(world, errors, leak_warnings, *[theirs] * has_peer)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=20, help="of the shop; 0 leaves it out")
+    parser.add_argument("--peer-seeds", type=int, default=2, help="of them that ppscore gets too")
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has ppscore")
     parser.add_argument("--shared", type=Path, default=Path(__file__).parents[2] / "shared")
     parser.add_argument("--as-peer", action="store_true", help=argparse.SUPPRESS)
@@ -266,14 +304,19 @@ def main() -> None:
         parser.error(f"{options.shared} has no make_shop.py; give --shared FOLDER")
     with tempfile.TemporaryDirectory() as folder:
         real = real_cases(options.shared, Path(folder))
-        shop = shop_cases(options.shared, Path(folder), options.seeds)
-        has_peer = add_peer_scores(real + shop, options.peer_python)
+        shop = []
+        for seed in range(options.seeds):
+            print(f"Seed {seed + 1} of {options.seeds}", file=sys.stderr)
+            is_compared = seed < options.peer_seeds
+            shop += shop_cases(options.shared, Path(folder), seed, is_compared=is_compared)
+        compared = [case for case in shop if case.table]
+        has_peer = add_peer_scores(real + compared, options.peer_python)
     print_real_tables(real, has_peer=has_peer)
     print_summary("Real tables in all", real, has_peer=has_peer)
     if shop:
         print_shop(shop, options.seeds, has_peer=has_peer)
-        comparable = [case for case in shop if case.name in (*WORLDS, *SHOP_COLUMNS)]
-        print_summary("Shop: clean worlds and leaking columns", comparable, has_peer=has_peer)
+    if compared:
+        print_summary("Shop: clean worlds and leaking columns", compared, has_peer=has_peer)
 
 
 if __name__ == "__main__":
