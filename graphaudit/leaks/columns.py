@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from graphaudit.errors import listed, quoted
 from graphaudit.kernels import parallel
@@ -118,11 +118,13 @@ def _copies(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
         column, source = scan.candidate.column, (scan.candidate.source,)
         markers = [m for m in scan.markers if not _is_tentative(m, column, test)]
         is_copy, best = scan.score >= _MIN_LOOKUP_SCORE, strongest(markers)
-        if is_copy and (best is None or test.sample.class_count != 2 or target is not None):
-            yield _lookup_leak(ERROR, scan)  # no single marker tells the whole story
-        elif best is not None and (
-            is_copy or any(_is_decisive(marker, scan.candidate) for marker in markers)
-        ):
+        if is_copy:
+            if best is None or test.sample.class_count != 2 or target is not None:
+                leak = _lookup_leak(ERROR, scan)  # no single marker tells the whole story
+            else:
+                leak = _marker_leak(ERROR, best, scan.candidate, test)
+            yield structs.replace(leak, revision=1)  # so that no baseline excuses a copy
+        elif best is not None and any(_is_decisive(marker, scan.candidate) for marker in markers):
             yield _marker_leak(ERROR, best, scan.candidate, test)
         elif target is not None and is_banded_target(column, target):
             message = f"Each value of {column.name} stands for its own interval of the target."
