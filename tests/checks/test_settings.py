@@ -120,7 +120,7 @@ def test_formats_for_ci(cli, graph):
     )
     assert cli(*command, "-o", "r.xml").code == 1
     suite = ElementTree.parse("r.xml").find("testsuite")
-    assert (suite.get("tests"), suite.get("failures")) == ("25", "1") and suite.get(
+    assert (suite.get("tests"), suite.get("failures")) == ("30", "1") and suite.get(
         "name"
     ).startswith("a<b>&")
     lines = cli(*command, "--format", "github").out.splitlines()
