@@ -8,10 +8,7 @@ from graphaudit.leaks.results import LeakAudit
 from graphaudit.model.graph import Origin
 from graphaudit.privacy import public_text
 
-BLIND_SPOT = (
-    "No statistic shows that a column was merely recorded after the outcome, as a call's duration "
-    "is. Check when each becomes known."
-)
+BLIND_SPOT = "No test can show that a column was merely recorded after the outcome."
 # The rules that look for leaks in columns and relations.
 _COLUMN_RULES = ("feature-leakage", "suspicious-feature", "neighbour-label-leakage")
 _RELATION_RULES = ("relation-leakage",)
@@ -49,10 +46,16 @@ class Coverage:
     def tested(self) -> tuple[str, ...]:
         return (f"leaks in {self.leak_scope}", *self.subjects) if self.leak_scope else self.subjects
 
-    def sentences(self) -> list[str]:
-        """Say what was tested, what was not, and what no test can show."""
+    def sentences(self, *, brief: bool = False) -> list[str]:
+        """Say what was tested, what was not, and what no test can show.
+
+        With `brief`, the subjects that were tested besides leaks are not named.
+        """
+        tested = "; ".join(self.tested)
+        if brief and self.leak_scope:
+            tested = f"{self.tested[0]}; the other rules that apply"
         untested = [f"Not tested: {'; '.join(self.untested)}."] if self.untested else []
-        return [f"Tested: {'; '.join(self.tested)}.", *untested, BLIND_SPOT]
+        return [f"Tested: {tested}.", *untested, BLIND_SPOT]
 
 
 def describe_coverage(
@@ -72,7 +75,7 @@ def describe_coverage(
         if rules not in (_COLUMN_RULES, _RELATION_RULES) and not set(rules).isdisjoint(ran)
     ]
     skipped = dict.fromkeys(() if origin.benchmark else origin.passed_over, "no role was found")
-    skipped = {name: why for name, why in skipped.items() if name not in audit.relations}
+    skipped = {name: why for name, why in skipped.items() if name not in origin.covered_tables}
     skipped |= {**origin.unexamined_columns, **audit.untested}
     leak_rules = {"relation-leakage", "feature-leakage"} if has_features else {"relation-leakage"}
     untested = [

@@ -87,7 +87,7 @@ def _may_be_recounted(accepted: Metrics, evidence: Evidence) -> bool:
         or names.key(column.name) in names.PART_OF_MASK
         for column in raw.columns
     )
-    return origin.column_use.is_default or new - old <= newly_used
+    return (origin.column_use.is_default and old == 0) or new - old <= newly_used
 
 
 def _judgement(evidence: Evidence) -> Judgement:

@@ -27,8 +27,8 @@ _OPTIONS_OF_DATE_RULES = {
     "edges-before-nodes": {"node_time_col", "time_col"},
 }
 _REASON = (
-    "The baseline is from a release that could not find this, and shows no drift. "
-    "It will count once the data drifts or the baseline is updated."
+    "The baseline is from a release that could not find this. It shows no drift, but records no "
+    "columns, so this may be new. It counts once the data drifts or the baseline is updated."
 )
 
 

@@ -106,10 +106,11 @@ class _CheckReport(NodeReport):
         blocks: list[Block] = []
         for check in checks:
             blocks.append(Heading(check.headline))
-            # The coverage below names the columns that were not examined.
-            blocks += as_notes(origin_notes(replace(check.origin, unexamined_columns={})))
+            # The coverage below names the files and columns that were not examined.
+            origin = replace(check.origin, passed_over=(), unexamined_columns={})
+            blocks += as_notes(origin_notes(origin))
             blocks += check.finding_blocks()
-            tested, *limits = check.coverage.sentences()
+            tested, *limits = check.coverage.sentences(brief=True)
             blocks += [Paragraph(tested), *as_notes(limits)]
         return Document(
             "", blocks + [Heading(f"{name}: could not be read") for name, _ in failures], digits

@@ -12,7 +12,8 @@ from graphaudit.commands.stats import Stats
 from graphaudit.commands.stats_full import PerNodeMeasures
 from graphaudit.errors import quoted
 from graphaudit.kernels.types import Array
-from graphaudit.leaks.results import ERROR_RULES
+from graphaudit.leaks.quick_models import describe_score
+from graphaudit.leaks.results import ERROR_RULES, NEAR_PERFECT_SCORE
 from graphaudit.measures.direction import to_nested_lists
 from graphaudit.model.findings import Finding
 from graphaudit.model.summaries import Summary
@@ -44,6 +45,7 @@ _SCORE_WARNINGS = (
     *("split-shift", "order-leakage", "bad-features", "edges-before-nodes", "tiny-class"),
     "split-coverage",
 )
+_SCORED_INPUTS = {"features": "own features", "graph": "the labels of training neighbours"}
 _MAX_HEADLINES = 3  # more would push the other answers off the first screen
 _MAX_HEATMAP_CLASSES = 20  # more would not be legible
 _MIN_NODES_PER_BIN = 10
@@ -114,6 +116,10 @@ def _near_perfect_score(check: Check, signal: Signal | None) -> str | None:
     for finding in check.findings:
         if finding.rule == NEAR_PERFECT:
             return finding.headline
+    # The rule is silent if a reported leak explains the score, and `signal` leaves that leak out.
+    for inputs, score in check.leak_audit.scores.items():
+        if score >= NEAR_PERFECT_SCORE:
+            return describe_score(f"{_SCORED_INPUTS[inputs]}, suspected leaks included,", score)
     return None if signal is None else signal.near_perfect_text()
 
 

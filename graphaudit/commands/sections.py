@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from pathlib import PurePath
 from typing import Any
 
 from graphaudit.commands.result import Failures
@@ -90,9 +91,7 @@ def origin_notes(origin: Origin) -> list[str]:
     notes: list[str] = []
     if files:
         public = {role: public_path(path) for role, path in files.items()}
-        notes.append(
-            Private(_list_by_role("Files used", files), _list_by_role("Files used", public))
-        )
+        notes.append(Private(_describe_files(files), _describe_files(public)))
     if origin.columns:
         notes.append(_list_by_role("Columns used", origin.columns))
     notes += column_use_notes(origin)
@@ -126,6 +125,16 @@ def _first_names(names: Sequence[str]) -> str:
     shown = listed(names[:_MAX_NAMES_SHOWN], _MAX_NAMES_SHOWN)
     hidden = len(names) - _MAX_NAMES_SHOWN
     return f"{shown} and {hidden:,} more" if hidden > 0 else shown
+
+
+def _describe_files(files: Mapping[str, str]) -> str:
+    """List the files by role. Of the tables of one database, only the names are given."""
+    databases, _, tables = zip(*(path.rpartition("#") for path in files.values()), strict=True)
+    if len(files) == 1 or len(set(databases)) > 1 or not databases[0]:
+        return _list_by_role("Files used", files)
+    roles = zip(files, tables, strict=True)
+    names = ", ".join(table if role == table else f"{role} = {table}" for role, table in roles)
+    return f"Tables used in {PurePath(databases[0]).name}: {names}."
 
 
 def _list_by_role(heading: str, names: Mapping[str, str]) -> str:

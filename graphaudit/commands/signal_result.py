@@ -8,6 +8,7 @@ from graphaudit.commands.result import SCHEMA, Report, ResultTable, plural
 from graphaudit.commands.sections import NAME, failure_notes
 from graphaudit.errors import listed, quoted
 from graphaudit.leaks.exclusion import Exclusion
+from graphaudit.leaks.results import NEAR_PERFECT_SCORE
 from graphaudit.learn.comparison import Estimate
 from graphaudit.learn.splitting import SplitOrigin
 from graphaudit.learn.user_model import GroupScores
@@ -52,7 +53,6 @@ _GROUP_SCORE_MEANINGS = {
 _SOURCE_NAMES = MODEL_NAMES | {"neighbour_features": "neighbours' features"}
 _OPENINGS = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}
 _NEGLIGIBLE_GAIN = 0.05  # over chance
-_NEAR_PERFECT_SHARE = 0.98  # of the baseline's error removed, as in the rule near-perfect-score
 _ROUNDING_ERROR = 0.0005  # a score this close to 1 is shown as 100.0%
 _MAX_LISTED_CLASSES = 8
 _ADVICE_BY_SOURCE = {
@@ -169,7 +169,7 @@ class Signal(Report):
     def near_perfect_text(self) -> str | None:
         """State the score of the first model that is almost never wrong, if there is one."""
         chance = self.estimates["chance"].value
-        tolerated_error = max((1 - _NEAR_PERFECT_SHARE) * (1 - chance), _ROUNDING_ERROR)
+        tolerated_error = max((1 - NEAR_PERFECT_SCORE) * (1 - chance), _ROUNDING_ERROR)
         for model, estimate in self.estimates.items():
             if estimate.value > chance and 1 - estimate.value <= tolerated_error:
                 return (

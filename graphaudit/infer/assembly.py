@@ -187,6 +187,7 @@ def _describe_origin(located: Located, structure: Structure, notes: tuple[str, .
         directed=structure.directed if options.directed is None else options.directed,
         files=located.file_names,
         passed_over=located.unused_files,
+        covered_tables=located.covered_tables,
         columns=structure.column_names | structure.nodes.column_names,
         options=structure.inferred_options | _header_option(structure) | options.given(),
         relations={

@@ -1,16 +1,23 @@
 """Applying `--ignore-cols` to the relations, and recording which columns a run uses."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
 
 from msgspec import structs
 
-from graphaudit.infer.headers import open_side_table
+from graphaudit.infer.headers import open_side_table, open_table
 from graphaudit.infer.ignored_columns import ignored_columns, needed_column, refuse_unmatched_names
+from graphaudit.infer.inputs import attempt
 from graphaudit.infer.located import Located
+from graphaudit.infer.named_arrays import other_node_arrays
 from graphaudit.infer.node_columns import Nodes
+from graphaudit.infer.relations import Reference
+from graphaudit.infer.schema_tables import name_of_table
 from graphaudit.infer.structure import Structure
 from graphaudit.model.graph import ColumnUse
+from graphaudit.model.table import Table
+from graphaudit.options import ReadOptions
 
 
 def without_ignored_relations(structure: Structure, located: Located) -> tuple[Structure, Located]:
@@ -22,11 +29,12 @@ def without_ignored_relations(structure: Structure, located: Located) -> tuple[S
     if not options.ignore_cols:
         return structure, located
     node_table, features = nodes.table.table, located.inputs.get("features")
-    node_tables = [node_table] if nodes.has_open_columns else []
+    node_tables = [node_table] if nodes.has_open_columns or other_node_arrays(nodes) else []
     if features and features.is_table_file:
         node_tables.append(open_side_table(features.source, options).table)
     edge_tables = [edges.table.table for edges in structure.relations.values()]
-    refuse_unmatched_names(node_tables, edge_tables, options)
+    refuse_unmatched_names(node_tables, [*edge_tables, *_named_unused_tables(located)], options)
+    located = replace(located, references=tuple(_without_ignored_references(located)))
 
     ignored = ignored_columns(node_table, options, is_node_table=True)
     roles = dict.fromkeys((nodes.spec.label, *nodes.spec.indicator_columns), "the label")
@@ -52,6 +60,25 @@ def without_ignored_relations(structure: Structure, located: Located) -> tuple[S
     )
     located = replace(located, unused_files=(*located.unused_files, *dict.fromkeys(unused)))
     return structs.replace(structure, relations=relations), located
+
+
+def _named_unused_tables(located: Located) -> Iterator[Table]:
+    """Open the tables that are passed over, as far as `--ignore-cols` may name their columns."""
+    wanted = ",".join(located.options.ignore_cols).casefold()
+    for source in located.unused_inputs:
+        is_named = source.is_table_file and f"{name_of_table(source).casefold()}." in wanted
+        if is_named and (opened := attempt(open_table, source, "labels", ReadOptions())):
+            yield opened.table
+
+
+def _without_ignored_references(located: Located) -> Iterator[Reference]:
+    for reference in located.references:
+        table = reference.table.table
+        ignored = ignored_columns(table, located.options, is_node_table=False)
+        if reference.column not in ignored:
+            names = set(map(table.column_name, ignored))
+            others = tuple(name for name in reference.other_columns if name not in names)
+            yield structs.replace(reference, other_columns=others)
 
 
 def describe_column_use(nodes: Nodes, located: Located) -> ColumnUse:

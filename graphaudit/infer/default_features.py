@@ -13,6 +13,7 @@ from graphaudit.budget import OverLimit
 from graphaudit.build.features import read_features
 from graphaudit.errors import GraphAuditError
 from graphaudit.infer.features import inspect_features, unassigned_node_columns
+from graphaudit.infer.named_arrays import other_node_arrays
 from graphaudit.infer.node_columns import Nodes
 from graphaudit.kernels import arrays, matrices
 from graphaudit.model.dataset import NodeTable
@@ -31,10 +32,13 @@ _CONFLICTING = "the rows of one node disagree"
 
 def with_default_features(nodes: Nodes, options: ReadOptions) -> Nodes:
     """Take the columns without a role as the features, or else name them as not examined."""
-    if not nodes.has_open_columns or nodes.spec.target_columns:
+    arrays_without_role = other_node_arrays(nodes)
+    if not (nodes.has_open_columns or arrays_without_role) or nodes.spec.target_columns:
         return nodes
     table = nodes.load(options)
     free = unassigned_node_columns(nodes, options)
+    if arrays_without_role:
+        free = [column for column in free if nodes.table.columns[column] in arrays_without_role]
     rows = None
     if nodes.features is not None:
         reason = _NOT_CHOSEN if options.feature_cols else _OTHER_FEATURES

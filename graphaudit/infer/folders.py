@@ -15,8 +15,9 @@ from graphaudit.infer.headers import open_table
 from graphaudit.infer.inputs import attempt
 from graphaudit.infer.label_candidates import ask_for_label, has_only_references, no_such_label
 from graphaudit.infer.located import Inputs, Located
-from graphaudit.infer.node_types import path_stem
+from graphaudit.infer.node_types import path_stem, singular
 from graphaudit.infer.relations import Relations
+from graphaudit.infer.schema_tables import name_of_table
 from graphaudit.infer.unreadable import raise_if_locked, recording_failures, unreadable_caveats
 from graphaudit.model import names
 from graphaudit.options import ReadOptions
@@ -122,10 +123,29 @@ def assign_roles(located: Located, endings: Endings | None = None) -> Located:
 
         labels = assigned.inputs["labels"]
         references = attempt(find_references, tables, unused.values(), labels, located.options)
-        assigned = replace(assigned, references=references or ())
+        referring = {reference.table.input for reference in references or ()}
+        covered = (
+            path
+            for path, table in unused.items()
+            if table in referring or _has_only_ids(table, relations)
+        )
+        assigned = replace(assigned, references=references or (), covered_tables=tuple(covered))
     for table in unused.values():
         table.release()
-    return replace(assigned, caveats=assigned.caveats + unreadable_caveats(unused, failed))
+    caveats = assigned.caveats + unreadable_caveats(unused, failed)
+    return replace(assigned, caveats=caveats, unused_inputs=tuple(unused.values()))
+
+
+def _has_only_ids(source: Input, relations: Relations | None) -> bool:
+    """Return whether a table is a bare list of the nodes that a relation leads to."""
+    if relations is None or not source.is_table_file:
+        return False
+    node_type = singular(name_of_table(source))
+    ends = (edges.keys.get(end) for edges in relations.by_name.values() for end in ("from", "to"))
+    if node_type == relations.node_type or node_type not in ends:
+        return False
+    table = attempt(open_table, source, "labels", ReadOptions())
+    return table is not None and len(table.columns) == 1
 
 
 def _is_doubtful(labels: Input, relations: Relations | None) -> bool:

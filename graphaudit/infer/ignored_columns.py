@@ -32,7 +32,7 @@ def refuse_unmatched_names(
             known = [column for table in node_tables for column in table.columns]
             qualified = [full for table in other_tables for full in _qualified_names(table)]
             same_column = [full for full in qualified if full.endswith(f".{name}")]
-            hint = f"give a column of {tables[0].name}, or TABLE.COL for another table that is read"
+            hint = f"give a column of {tables[0].name}, or TABLE.COL for another table"
             raise UsageError(
                 f"{_OPTION} names {quoted(name)}, and there is no such column.",
                 f"did you mean {' or '.join(dict.fromkeys(same_column))}?"

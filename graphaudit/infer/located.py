@@ -60,6 +60,8 @@ class Located:
     folder: Folder | None = None
     parent: "Located | None" = None  # set if `folder` is a subfolder of the source
     unused_files: tuple[str, ...] = ()
+    unused_inputs: tuple[Input, ...] = ()  # the tables among them
+    covered_tables: tuple[str, ...] = ()  # as in `Origin`
     caveats: tuple[Caveat, ...] = ()
 
     @classmethod

@@ -142,6 +142,14 @@ def _node_keys(bundle: NamedArrays) -> list[str]:
     return [key for key in bundle.arrays if key not in sparse_parts and is_by_node(names.key(key))]
 
 
+def other_node_arrays(nodes: Nodes) -> set[str]:
+    """Return the names of a node table's arrays that have no role, if it consists of arrays."""
+    if not isinstance(nodes.spec.format, NodeArrays) or nodes.spec.extras is None:
+        return set()
+    keys = set(nodes.spec.format.keys[1:]).intersection(nodes.spec.extras.names)
+    return {key for key in keys if names.key(key) not in names.SIDE_IDS}
+
+
 def _class_names(bundle: NamedArrays) -> tuple[str, ...]:
     try:
         class_names = bundle.arrays["class_names"]()

@@ -115,13 +115,17 @@ def _graph_score(scorer: _Scorer, relation: SampledRelation) -> float:
     return scorer.ridge_score(neighbour_means)
 
 
-def _near_perfect(inputs: str, score: float, *, relations: tuple[str, ...] = ()) -> list[Leak]:
-    if score < NEAR_PERFECT_SCORE:
-        return []
-    message = (
+def describe_score(inputs: str, score: float) -> str:
+    return (
         f"On held-out nodes, a quick model on {inputs} removes {format_percent(score)} of the "
         "error of a constant prediction."
     )
+
+
+def _near_perfect(inputs: str, score: float, *, relations: tuple[str, ...] = ()) -> list[Leak]:
+    if score < NEAR_PERFECT_SCORE:
+        return []
+    message = describe_score(inputs, score)
     return [Leak(rule=RULE, message=message, strength=score, relations=relations)]
 
 

@@ -121,6 +121,8 @@ class Origin:
     directed: bool | None = None  # None: nobody has said whether the rows' direction is real
     files: Mapping[str, str] = field(default_factory=dict)  # by role, as a user would type them
     passed_over: tuple[str, ...] = ()  # the other files of its folder
+    # Those of them that the leak rules test as referring tables, or that hold nothing but ids.
+    covered_tables: tuple[str, ...] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)  # what a card would state
     no_card: str | None = None  # why `files` and `options` cannot stand as a card

@@ -100,3 +100,10 @@ def test_report_audits_a_clean_dataset_for_leaks_once(monkeypatch):
     )
     graphaudit.report(EDGES, NODES, label_col="is_fraud")
     assert len(calls) == 1
+
+
+def test_a_near_perfect_score_is_stated_although_a_leak_explains_it():
+    answer = answer_checks(check(NODES.assign(copy=NODES["is_fraud"] * 2.5)), None)
+    assert answer.verdict == "A score is near-perfect."
+    assert "own features, suspected leaks included, removes 100%" in answer.in_full
+    assert "Labels leak through a feature." in answer.in_full

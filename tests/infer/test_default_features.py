@@ -1,5 +1,6 @@
 """A user's node columns are features by default, and `--ignore-cols` leaves some out."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -140,3 +141,50 @@ def test_a_baseline_of_the_second_release_passes_until_the_data_changes(tmp_path
         folder / "shop" / "nodes.csv", index=False
     )
     assert "drift" in [f.rule for f in graphaudit.check(folder / "shop", **options).findings]
+
+
+def test_other_arrays_are_features_or_named_as_not_examined(tmp_path):
+    stored = {"edges": EDGES.to_numpy(), "y": LABELS, "copy": LABELS * 2.5, "age": AGES}
+    np.savez(path := tmp_path / "graph.npz", **stored)
+    assert [f.columns for f in graphaudit.check(path).findings if f.level == "error"] == [("copy",)]
+    assert feature_names(path, ignore_cols="copy") == ["age"]
+    graphaudit.fix(path, tmp_path / "clean", drop_leaks=True)
+    assert feature_names(tmp_path / "clean") == ["age"]
+    np.savez(path, **stored, x=AGES[:, None], train_mask=AGES < 50, test_mask=AGES >= 50)
+    coverage = graphaudit.check(path).coverage
+    assert coverage.has_gaps and coverage.untested[0].startswith("'age', 'copy', as")
+    assert feature_names(path, feature_cols="age,copy") == ["age", "copy"]
+
+
+@pytest.fixture
+def tables(tmp_path):
+    (folder := tmp_path / "tables").mkdir()
+    users().rename(columns={"id": "user_id"}).to_csv(folder / "users.csv", index=False)
+    logins = pd.DataFrame({"user_id": range(NODES), "device_id": np.arange(NODES) % 15 + 500})
+    logins.to_csv(folder / "logins.csv", index=False)
+    logins[["device_id"]].drop_duplicates().to_csv(folder / "devices.csv", index=False)
+    return folder
+
+
+def test_a_table_of_bare_ids_is_no_gap_but_one_with_attributes_is(tables):
+    assert not graphaudit.check(tables).coverage.has_gaps
+    pd.read_csv(tables / "devices.csv").assign(risk=0.5).to_csv(tables / "devices.csv", index=False)
+    assert graphaudit.check(tables, ignore_cols="devices.risk").coverage.has_gaps
+    with pytest.raises(UsageError, match="no such column"):
+        graphaudit.check(tables, ignore_cols="devices.colour")
+
+
+def test_the_columns_of_a_referring_table_can_be_ignored(tables):
+    chargebacks = pd.DataFrame({"user_id": np.flatnonzero(LABELS), "amount": 1.5})
+    chargebacks.to_csv(tables / "chargebacks.csv", index=False)
+    result = graphaudit.check(tables, ignore_cols="chargebacks.amount")
+    assert not result.passed and not result.coverage.has_gaps
+    assert graphaudit.check(tables, ignore_cols="chargebacks.user_id").passed
+
+
+def test_a_column_added_to_those_that_an_old_baseline_counted_is_drift(tmp_path):
+    path = tmp_path / "baseline.json"
+    graphaudit.check(EDGES, users(), baseline=path, update_baseline=True)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"revisions": {}}))
+    result = graphaudit.check(EDGES, users(late=LABELS * (AGES > 30)), baseline=path)
+    assert {f.rule for f in result.findings if f.level == "error"} == {"drift", "feature-leakage"}
