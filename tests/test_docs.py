@@ -60,9 +60,8 @@ def test_placing_a_dataset_among_the_benchmarks(cli, my_graph, mirror):
     pytest.importorskip("matplotlib")
     assert [cli(*command).code for command in job("Place")] == [0, 0]
     assert "my-graph & 1,000" in Path("table.tex").read_text()
-    assert (
-        Path("figures/plane.pdf").exists() and "Can this dataset" in Path("report.html").read_text()
-    )
+    assert Path("figures/plane.pdf").exists()
+    assert "What did the checks find?" in Path("report.html").read_text()
 
 
 @pytest.fixture
