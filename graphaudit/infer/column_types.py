@@ -224,7 +224,8 @@ def _undeclared_type(
         return own_type
     overlap = column.overlap(labels.ids)
     if overlap.known:
-        is_text = not names.is_number(column.filled_texts[0])
+        # Among texts such as postal codes, the few plain numbers match numeric ids by accident.
+        is_text = not (names.is_number(column.filled_texts[0]) or _has_numeric_ids(labels))
         if named_type == labelled_type or (is_text and overlap.share >= _MIN_TEXT_OVERLAP):
             return labelled_type
         # Small numbers, as in an age or a class, are often node ids by accident.
@@ -235,6 +236,12 @@ def _undeclared_type(
         if (name_allows and (has_id_name or reaches_many)) or (is_leading_id and has_id_name):
             return labelled_type
     return (named_type or None) if has_id_name and named_type != labelled_type else None
+
+
+def _has_numeric_ids(labels: LabelTable) -> bool:
+    return labels.id_column is None or all(
+        map(names.is_number, labels.table[labels.id_column].filled_texts)
+    )
 
 
 def _with_table_prefix(named_type: str, typed: TypedTable, row_types: Mapping[str, str]) -> str:

@@ -242,3 +242,16 @@ def test_parts_of_composite_keys_are_not_offered_as_endpoints():
     with pytest.raises(InputError, match="give the whole database"):
         graphaudit.stats(f"{path}#follows", f"{path}#users")
     assert graphaudit.stats(path, label_col="label").measures["h_adj"] == H_ADJ
+
+
+def test_postal_codes_are_not_taken_for_numeric_ids():
+    codes = ["EC1 4SD", "9999 ZZ", "12", "31", "70117"]
+    tables = {
+        "users(id INT PRIMARY KEY, label INT, city_id INT REFERENCES cities)": [
+            (user, LABELS[user], user % len(codes)) for user in range(USERS)
+        ],
+        "cities(id INT PRIMARY KEY, postal_code TEXT)": list(enumerate(codes)),
+        "follows(fan INT REFERENCES users, idol INT REFERENCES users)": FOLLOWS,
+    }
+    graph = graphaudit.load(database(tables), label_col="label", relation="follows")
+    assert {name for name in graph.origin.other_relations if "," not in name} == {"city_id"}
