@@ -33,6 +33,7 @@ class Outcome:
     findings: tuple[Finding, ...]
     not_run: dict[str, NotRun]  # the reason, by rule id
     rules: tuple[str, ...]  # the ids of the rules that were tried
+    has_shared_nodes: bool = False  # the relation has rows, which lead to nodes of another type
 
 
 def _label_noise(evidence: Evidence) -> Defects:
@@ -223,7 +224,10 @@ def run_rules(evidence: Evidence) -> Outcome:
     slow_findings = dict(zip(slow, parallel.ordered_map(run, slow), strict=True))
     findings = chain(*(slow_findings[key] if key in slow else run(key) for key in keys))
     return Outcome(
-        tuple(findings), {key: not_run[key] for key in keys if key in not_run}, tuple(keys)
+        tuple(findings),
+        {key: not_run[key] for key in keys if key in not_run},
+        tuple(keys),
+        has_shared_nodes=bool(evidence.engine.profile.shared and evidence.count("rows")),
     )
 
 
@@ -236,6 +240,13 @@ def merge(outcomes: Mapping[str, Outcome], evidence: Evidence) -> Outcome:
             for name, outcome in outcomes.items()
             if key in outcome.rules and key not in outcome.not_run
         }
+        if key == "no-edges" and not all(by_relation.values()):
+            # That no two customers share an address is no defect if something else links them.
+            by_relation = {
+                name: own
+                for name, own in by_relation.items()
+                if not (own and outcomes[name].has_shared_nodes)
+            }
         if not by_relation:
             not_run[key] = next(iter(outcomes.values())).not_run[key]
         elif rule.scope == "nodes":

@@ -255,3 +255,20 @@ def test_postal_codes_are_not_taken_for_numeric_ids():
     }
     graph = graphaudit.load(database(tables), label_col="label", relation="follows")
     assert {name for name in graph.origin.other_relations if "," not in name} == {"city_id"}
+
+
+def test_neighbours_that_nobody_shares_fail_only_without_other_edges():
+    def has_no_edges(follows, name):
+        tables = {
+            "users(id INT PRIMARY KEY, label INT)": list(enumerate(LABELS)),
+            "follows(fan INT REFERENCES users, idol INT REFERENCES users)": follows,
+            "cards(id INT PRIMARY KEY)": [(card,) for card in range(2 * USERS)],
+            "payments(user_id INT REFERENCES users, card_id INT REFERENCES cards)": [
+                (card // 2, card) for card in range(2 * USERS)
+            ],
+        }
+        result = graphaudit.check(database(tables, name=name), label_col="label")
+        return any(finding.rule == "no-edges" for finding in result.findings)
+
+    assert not has_no_edges(FOLLOWS, "linked")
+    assert has_no_edges([(user, user) for user in range(USERS)], "unlinked")
