@@ -17,6 +17,7 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, renumbered, reversed_bits, unpack
 from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids
+from graphaudit.model.attributes import EdgeAttributes, SharedAttributes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +58,7 @@ class Edges:
     # The nodes that a projection pairs with themselves. Only --as-published counts them.
     self_pairs: Array | None = None
     dated: DatedRows | None = None
+    attributes: EdgeAttributes | None = None
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -105,7 +107,10 @@ class Edges:
         return keys, np.append(weights, self.loop_weights)
 
     def among(self, keep: Array) -> Edges:
-        """Return the links among the nodes in the mask `keep`, without repeated rows or times."""
+        """Return the links among the nodes in the mask `keep`, without repeated rows or times.
+
+        The attributes keep every row between those nodes.
+        """
 
         def is_inside(block: slice) -> Array:
             low, high = self.pairs(block)
@@ -116,12 +121,16 @@ class Edges:
         keys, loops = self.keys[inside], self.loops[keep[self.loops]]
         reciprocal = count_reciprocal(keys)
         rows = len(keys) + reciprocal + len(loops)
+        if (attributes := self.attributes) is not None:
+            source, target = self.endpoints(attributes.keys)
+            attributes = attributes.take(np.flatnonzero(keep[source] & keep[target]))
         return Edges(
             keys=keys,
             loops=loops,
             counts=RowCounts(rows=rows, self_loops=len(loops), reciprocal_pairs=reciprocal),
             weights=None if self.weights is None else self.weights[inside],
             loop_weights=None if self.loop_weights is None else self.loop_weights[keep[self.loops]],
+            attributes=attributes,
         )
 
     def renumbered(self, numbers: Array) -> Edges:
@@ -136,7 +145,7 @@ class Edges:
                 weights[block][is_swapped] = weights[block][is_swapped, ::-1]
             weights = weights[parallel.sort_with_order(keys)]
         loops = numbers[self.loops]
-        loop_order, dated = loops.argsort(), self.dated
+        loop_order, dated, attributes = loops.argsort(), self.dated, self.attributes
         return replace(
             self,
             keys=keys,
@@ -146,6 +155,8 @@ class Edges:
             repeated=_renumbered_edge_keys(self.repeated, numbers),
             self_pairs=None if self.self_pairs is None else np.sort(numbers[self.self_pairs]),
             dated=dated and structs.replace(dated, keys=_renumbered_edge_keys(dated.keys, numbers)),
+            attributes=attributes
+            and structs.replace(attributes, keys=_renumbered_edge_keys(attributes.keys, numbers)),
         )
 
 
@@ -162,6 +173,8 @@ class SharedNeighbours:
     counts: RowCounts
     repeated: Array  # the key of each row that repeats an earlier one
     dated: DatedRows | None = None
+    attributes: EdgeAttributes | None = None
+    shared_attributes: SharedAttributes | None = None
 
     weights: ClassVar[None] = None  # memberships are never weighted
 
@@ -185,7 +198,12 @@ class SharedNeighbours:
     def among(self, keep: Array) -> SharedNeighbours:
         keys = self.keys[keep[self.neighbours()[0]]]
         counts = RowCounts(rows=len(keys))
-        return replace(self, keys=keys, counts=counts, repeated=self.repeated[:0], dated=None)
+        if (attributes := self.attributes) is not None:
+            attributes = attributes.take(np.flatnonzero(keep[self.endpoints(attributes.keys)[0]]))
+        repeated = self.repeated[:0]
+        return replace(
+            self, keys=keys, counts=counts, repeated=repeated, dated=None, attributes=attributes
+        )
 
     def renumbered(self, numbers: Array) -> SharedNeighbours:
         return self._with_keys(lambda shared, members: pair_keys(shared, numbers[members]))
@@ -194,16 +212,22 @@ class SharedNeighbours:
         """Return the same links, in which shared node `i` is shared node `order[i]` of these."""
         numbers = arrays.inverse_permutation(order)
         moved = self._with_keys(lambda shared, members: pair_keys(numbers[shared], members))
-        return replace(moved, shared_ids=arrays.take(self.shared_ids, order))
+        return replace(
+            moved,
+            shared_ids=arrays.take(self.shared_ids, order),
+            shared_attributes=self.shared_attributes and self.shared_attributes.take(order),
+        )
 
     def _with_keys(self, new_keys: Callable[[Array, Array], Array]) -> SharedNeighbours:
         """Return a copy whose keys are all computed anew from their shared node and member."""
-        dated = self.dated
+        dated, attributes = self.dated, self.attributes
         return replace(
             self,
             keys=np.sort(new_keys(*split_keys(self.keys))),
             repeated=new_keys(*split_keys(self.repeated)),
             dated=dated and structs.replace(dated, keys=new_keys(*split_keys(dated.keys))),
+            attributes=attributes
+            and structs.replace(attributes, keys=new_keys(*split_keys(attributes.keys))),
         )
 
 
