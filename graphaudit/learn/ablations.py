@@ -10,14 +10,14 @@ from functools import partial
 
 import numpy as np
 from msgspec import Struct, structs
-from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from graphaudit import progress
 from graphaudit.kernels import parallel
-from graphaudit.kernels.types import Array, Matrix, Sparse
-from graphaudit.learn import estimators, preprocessing, propagation
+from graphaudit.kernels.types import Array, Sparse
+from graphaudit.learn import estimators, own_models, preprocessing, propagation
 from graphaudit.learn.preprocessing import OwnFeatures
+from graphaudit.learn.split_models import SplitModels
 from graphaudit.learn.splitting import Split
 from graphaudit.model.graph import Graph
 
@@ -153,72 +153,14 @@ def build_inputs(
     return own, relations
 
 
-class _BaseModels:
-    """Fits base models on one split. A `fit_` method returns each model's held-out predictions.
-
-    Blocks of inputs have a row for each of `rows`. The models are fitted on `sample`, while
-    neighbours see the labels of all of `train`.
-    """
-
-    def __init__(self, graph: Graph, rows: Array, train: Array, sample: Split) -> None:
-        targets_of = graph.target.perfect_predictions
-        targets = targets_of(train)
-        self._scale, self._mean = targets.std() or 1, targets_of(sample.train).mean(axis=0)
-        # Every node's centred target if it is a training node, and otherwise 0.
-        self.train_targets = np.zeros((graph.nodes, targets.shape[1]), np.float32)
-        self.train_targets[train] = (targets - targets.mean(axis=0)) / self._scale
-        known = ((targets_of(part) - self._mean) / self._scale for part in sample[:2])
-        self._known = estimators.KnownTargets(*(part.astype(np.float32) for part in known))
-        self._train, self._nodes = train, np.concatenate(sample)
-        self._block_rows = rows.searchsorted(self._nodes)
-        self._held_out = self._nodes[len(sample.train) :]
-        self._is_classification = bool(graph.classes)
-
-    def _stack(self, blocks: list[Array]) -> Array:
-        return estimators.stack_and_scale(blocks, self._block_rows, self._known)
-
-    def fit_ridges(self, blocks: list[Array]) -> list[Array]:
-        """Fit a linear and an RBF ridge regression."""
-        x = self._stack(blocks)
-        return [estimators.ridge(x, self._known), estimators.rbf_ridge(x, self._known)]
-
-    def fit_own_features(self, own: OwnFeatures) -> list[Array]:
-        """Fit ridge and nearest-neighbour models to each narrow form of a node's own features."""
-        predictions = self.fit_ridges([own.narrow])
-        predictions.append(estimators.k_neighbours(self._stack([own.narrow]), self._known))
-        if own.standardised is not None and own.ranks is not None:
-            predictions.append(estimators.ridge(self._stack([own.standardised]), self._known))
-            predictions += self.fit_ridges([own.ranks])
-        if (points := own.coordinates) is not None:
-            predictions += estimators.kd_tree_neighbours(
-                points[self._train], self.train_targets[self._train], points[self._held_out]
-            )
-        return predictions
-
-    def fit_wide_features(self, features: Matrix | None) -> tuple[list[Array], Array]:
-        """Fit linear models to all columns of wide features.
-
-        Also return the start of label propagation: each training node's target, and the best
-        model's prediction for every other node.
-        """
-        if features is None:
-            return [], self.train_targets
-        if not self._is_classification:
-            models = [estimators.least_squares]
-        elif sparse.issparse(features):
-            models = [estimators.logistic_regression, estimators.bernoulli_naive_bayes]
-        else:
-            models = [estimators.logistic_regression]
-        predictions = [model(features, self._nodes, self._known) for model in models]
-        best = max(predictions, key=lambda rows: self._known.validation_score(rows[self._held_out]))
-        best[self._train] = self.train_targets[self._train]
-        return [rows[self._held_out] for rows in predictions], best
+class _BaseModels(SplitModels):
+    """Adds the base models that use the graph."""
 
     def fit_adjacency(self, matrix: Sparse) -> list[Array]:
         """Fit a linear model that has a column for each neighbour."""
-        train_rows = len(self._known.train)
-        x = preprocessing.adjacency_features(matrix[self._nodes], train_rows)
-        return [estimators.least_squares(x, np.arange(len(self._nodes)), self._known)[train_rows:]]
+        train_rows = len(self.known.train)
+        x = preprocessing.adjacency_features(matrix[self.nodes], train_rows)
+        return [estimators.least_squares(x, np.arange(len(self.nodes)), self.known)[train_rows:]]
 
     def fit_label_propagation(
         self, aggregator: propagation.Aggregator, start: Array
@@ -227,13 +169,9 @@ class _BaseModels:
         predictions, current = [], start
         for _ in range(_LABEL_PROPAGATION_STEPS):
             current = aggregator.propagate(current)
-            current[self._train] = self.train_targets[self._train]
-            predictions.append(current[self._held_out])
+            current[self.train] = self.train_targets[self.train]
+            predictions.append(current[self.held_out])
         return predictions
-
-    def blend(self, predictions: list[Array]) -> Array:
-        """Return the stacked models' predictions for the test nodes, on the targets' own scale."""
-        return self._mean + self._scale * estimators.blend(predictions, self._known)
 
 
 def _fit_split(
@@ -268,9 +206,10 @@ def _jobs(
     tasks = [(relation, directed) for relation in relations for directed in (False, True)]
     means = list(parallel.ordered_map(label_means, tasks))
     features, all_undirected = [] if own is None else [own.narrow], []
-    wide_predictions, start = models.fit_wide_features(None if own is None else own.wide)
-    if own is not None:
-        yield _Job("features", set(), lambda: wide_predictions + models.fit_own_features(own))
+    baseline = own_models.prepare_baseline(models, own)
+    start = baseline.propagation_start
+    for fit in baseline.fits:
+        yield _Job("features", set(), fit)
     for relation, labels, directed_labels in zip(relations, means[0::2], means[1::2], strict=True):
         undirected = [*relation.neighbour_features, *labels, relation.degrees]
         all_undirected += undirected
