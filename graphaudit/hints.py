@@ -29,14 +29,14 @@ def offering_commands(source: Source, trial: Callable[[Source], None]) -> Iterat
     try:
         yield
     except GraphAuditError as error:
-        if error.candidates and _can_be_retried(source):
+        if error.candidates and can_be_retried(source):
             with progress.listening(progress.Listener()):
                 accepted = _Search(trial).accepted(source, error)
                 error.choices = tuple(map(_arguments, islice(accepted, MAX_CHOICES)))
         raise
 
 
-def _can_be_retried(source: Source) -> bool:
+def can_be_retried(source: Source) -> bool:
     """Return whether a command can name the source. Objects and pipes cannot be typed again."""
     are_files = all(isinstance(given, File | Folder) for given in source.inputs.values())
     return source.path is not None and are_files and not source.stdin_roles

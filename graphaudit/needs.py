@@ -30,6 +30,7 @@ class Needs:
     splits: bool = False  # whether it reads the splits
     reach: Reach = "one"  # which relations it takes if --relation is not given
     columns: bool = False  # whether it takes every id-like column of the node table as a relation
+    measures_columns: bool = True  # whether those that only `columns` adds get an engine too
     graph_for: str | None = None  # it needs the whole graph in memory
     edges_for: str | None = None  # it needs edges, and cannot use shared neighbours
     takes_projection: bool = True  # whether the undirected edges of --projection pairs will do

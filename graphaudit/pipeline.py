@@ -104,9 +104,16 @@ class Pipeline:
         """Provide an engine for each relation. Each is valid until the next one is taken."""
         match self._run(source, needs):
             case _InMemory(graph, _):
-                yield (MemoryEngine(relation, graph) for relation in graph.each_relation())
+                yield (
+                    MemoryEngine(relation, graph)
+                    for relation in graph.each_relation()
+                    if needs.measures_columns or not relation.origin.is_optional_column
+                )
             case _InDatabase(source, view, engine_name):
-                with sql_engines.connect(source, view, engine_name, self._master) as engines:
+                skipped = () if needs.measures_columns else view.origin.optional_columns
+                with sql_engines.connect(
+                    source, view, engine_name, self._master, skipped
+                ) as engines:
                     yield engines
 
     @contextmanager

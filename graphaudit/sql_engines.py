@@ -1,6 +1,6 @@
 """Starting DuckDB or Spark on a view, with the same verification as a graph in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,9 +14,9 @@ from graphaudit.sources.source import Source
 
 @contextmanager
 def connect(
-    source: Source, view: View, name: str, master: str | None
+    source: Source, view: View, name: str, master: str | None, skipped: Collection[str]
 ) -> Iterator[Iterator[Engine]]:
-    """Connect to DuckDB or Spark, and provide an engine for each relation in turn."""
+    """Connect to DuckDB or Spark, and provide an engine for each relation that is not skipped."""
     from graphaudit.engines.sql import duck, spark
     from graphaudit.engines.sql.backend import Backend
     from graphaudit.engines.sql.engine import SqlEngine
@@ -36,7 +36,7 @@ def connect(
         if len(view.routes) == 1:
             yield start(backend, view)
             return
-        for relation in view.routes:
+        for relation in (name for name in view.routes if name not in skipped):
             try:
                 yield start(backend, view.along(relation))
             except TooManyPairs as error:

@@ -34,6 +34,11 @@ class _Numbering:
             self._start(known, text=True)
             return self.encode(ids)
 
+    def decode(self, number: int) -> str:
+        """Return the id that has been given a number, as text."""
+        codes = np.flatnonzero(self._to_positions(np.arange(len(self._index))) == number)
+        return str(self._index.ids()[int(codes[0])])
+
     def _to_positions(self, codes: Array) -> Array:
         positions = codes.astype(np.int64)
         is_known = codes < len(self._positions)
@@ -44,10 +49,11 @@ class _Numbering:
 def streamed_rows(name: str, route: Route, node_ids: Ids) -> RelationRows:
     """Return the rows of a route of one step, which are read anew on each pass."""
     (edges,) = route.steps
+    shared = _Numbering(np.empty(0, np.int64))
 
     def blocks() -> Iterator[RowBlock]:
         nodes = _Numbering(node_ids)
-        targets = _Numbering(np.empty(0, np.int64)) if route.is_shared else nodes
+        targets = shared if route.is_shared else nodes
         with attributed_to(edges.name):
             for part in edges.table.parts(list(edges.roles.values())):
                 batch = part()
@@ -56,7 +62,7 @@ def streamed_rows(name: str, route: Route, node_ids: Ids) -> RelationRows:
                 block = RowBlock(nodes.encode(source), targets.encode(target), weights)
                 yield block if weights is None else block.take(weights > 0)
 
-    return RelationRows(name, route.is_shared, blocks)
+    return RelationRows(name, route.is_shared, blocks, shared.decode)
 
 
 def count_rows(referring: ReferringTable, node_ids: Ids) -> RowsPerNode:

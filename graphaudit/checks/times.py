@@ -16,7 +16,7 @@ _SECONDS_PER_DAY = 86400
 
 def _node_times(evidence: Evidence) -> Times:
     if (times := evidence.nodes.graph().task.times) is None:
-        raise NotRun("the nodes have no dates")
+        raise NotRun("no column is the node time")
     return times
 
 

@@ -117,12 +117,12 @@ def typer_function(command: Callable[..., None]) -> Callable[..., None]:
 
 def _command_for_hints(context: typer.Context) -> tuple[str, str]:
     """Return the command's name, and the options that a hint must repeat, such as --output."""
-    if context.command.name == "diff":  # a hint is about one source
-        return "stats", ""
     words: list[str] = []
     for parameter in context.command.params:
         given = context.params.get(parameter.name or "")
         if parameter.param_type_name != "option" or parameter.name in _NOT_REPEATED or not given:
+            continue
+        if parameter.name == "new_labels":  # the choices of `diff` have it already
             continue
         for value in [given] if isinstance(given, bool) else given:
             if isinstance(value, bool):

@@ -261,7 +261,13 @@ class CheckTable(_CheckReport, ResultTable[Check]):
 
 
 NEEDS = Needs(
-    cost=footprint.check, features=True, default_features=True, splits=True, reach="relations"
+    cost=footprint.check,
+    features=True,
+    default_features=True,
+    splits=True,
+    reach="relations",
+    columns=True,  # `signal` uses them, so they are tested for leaks
+    measures_columns=False,
 )
 
 
@@ -389,9 +395,9 @@ def check_table(
         if full:
             needs = replace(needs.also(footprint.full), edges_for="--full", one_label_for="--full")
         if label_noise:
-            needs = replace(needs.also(footprint.suspects), reach="chains", columns=True)
+            needs = replace(needs.also(footprint.suspects), reach="chains")
         if "graph_gain" in required:
-            needs = replace(needs.also(footprint.signal), reach="chains", columns=True)
+            needs = replace(needs.also(footprint.signal), reach="chains")
         graph = pipeline.graph(source, needs)
         relations = [
             (MemoryEngine(relation, graph), measure_graph(relation, full=full))

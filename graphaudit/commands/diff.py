@@ -1,6 +1,7 @@
 """The `diff` command: what changed between two versions of a dataset."""
 
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
@@ -8,7 +9,7 @@ from typing import Any, ClassVar, Unpack
 
 from msgspec import Struct
 
-from graphaudit import footprint
+from graphaudit import footprint, hints
 from graphaudit.changes.diff.edge_changes import edge_changes
 from graphaudit.changes.diff.file_contents import have_identical_inputs
 from graphaudit.changes.diff.matching import Change, Changes, MatchedNodes, match_relations
@@ -20,7 +21,7 @@ from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, is_benchmark
 from graphaudit.commands.sections import column_use_notes
 from graphaudit.commands.stats import measure_graph
-from graphaudit.errors import listed, quoted
+from graphaudit.errors import GraphAuditError, listed, quoted
 from graphaudit.infer.located import unused_tables
 from graphaudit.measures.catalogue import MEASURES, SETS, TARGET
 from graphaudit.model.dataset import EDGES
@@ -235,7 +236,7 @@ def diff(
     sources = [
         pipeline.source(given) for pipeline, given in zip(pipelines, (old, new), strict=True)
     ]
-    before, after = for_each(partial(_load_version, pipelines[0]), sources)
+    before, after = for_each(partial(_load_one_of, pipelines[0], sources), sources)
     matched = MatchedNodes(before.graph, after.graph)
     stored = StoredChanges(before, after, matched)
     unread = [*_not_compared(sources[0], before), *_not_compared(sources[1], after)]
@@ -263,6 +264,35 @@ def diff(
     if (stored.skipped or unread) and not result.changed and not have_identical_inputs(*sources):
         return replace(result, is_inconclusive=True, notes=(_INCONCLUSIVE_NOTE, *result.notes))
     return result
+
+
+def _load_one_of(pipeline: Pipeline, sources: Sequence[Source], source: Source) -> Version:
+    """Read one of the two versions. The commands that a refusal offers name both."""
+    try:
+        return _load_version(pipeline, source)
+    except GraphAuditError as error:
+        is_old = source.inputs is sources[0].inputs
+        other = sources[1] if is_old else sources[0]
+        choices = error.choices if hints.can_be_retried(other) else ()
+        error.choices = tuple(_with_other_version(choice, other, is_old) for choice in choices)
+        raise
+
+
+def _with_other_version(arguments: str, other: Source, is_old: bool) -> str:
+    """Turn the arguments that read one version into those of `diff`."""
+    path, *options = shlex.split(arguments)
+    labels = None
+    if "--labels" in options:
+        position = options.index("--labels")
+        labels = options[position + 1]
+        del options[position : position + 2]
+    other_labels = other.inputs["labels"].name if "labels" in other.inputs else None
+    versions = [(path, labels), (str(other.path), other_labels)]
+    (old, old_labels), (new, new_labels) = versions if is_old else versions[::-1]
+    words = [old, new, *(["--labels", old_labels] if old_labels else [])]
+    if new_labels not in (None, old_labels):
+        words += ["--new-labels", new_labels]
+    return shlex.join([*words, *options])
 
 
 def _load_version(pipeline: Pipeline, source: Source) -> Version:

@@ -19,6 +19,7 @@ from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import column_use_notes
 from graphaudit.errors import UsageError, listed, quoted
+from graphaudit.leaks.exclusion import Exclusion
 from graphaudit.leaks.results import ERROR_RULES
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.findings import Finding
@@ -77,6 +78,7 @@ class Fix(Report):
     left: tuple[Finding, ...] | None
     passed: bool | None
     notes: tuple[str, ...]
+    dropped: Exclusion  # the leaks that the copy lacks
     distinguishing_columns: tuple[str, ...]  # repeated edges stay as they differ in these
 
     @property
@@ -94,6 +96,8 @@ class Fix(Report):
             "name": self.name,
             "folder": self.folder and str(self.folder),
             "changes": [dict(zip(table.header, row, strict=True)) for row in table.rows],
+            "dropped_columns": list(self.dropped.columns),
+            "dropped_relations": list(self.dropped.relations),
             "passed": self.passed,
             "left": self.left
             and [
@@ -104,6 +108,12 @@ class Fix(Report):
 
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         blocks: list[Block] = [self.records() if self.changed else Paragraph("Nothing is changed.")]
+        dropped = {"Columns": self.dropped.columns, "Relations": self.dropped.relations}
+        blocks += [
+            Paragraph(f"{kind} dropped as leaks: {listed(names, len(names))}.")
+            for kind, names in dropped.items()
+            if names
+        ]
         if self.folder is None:
             blocks.append(Paragraph("This was a dry run: nothing was written or checked."))
         else:
@@ -190,6 +200,7 @@ def fix(
         notes += [] if suspects.can_tell else [suspects.summary]
     repair.repair_copies_and_splits(keep_copies=twins == "group", resplit=resplit, seed=seed)
 
+    dropped = repair.exclusion
     with progress.task("Copying"):
         copy, copy_check = Copy(graph, dataset, records, repair), None
         ledger = copy.ledger
@@ -211,6 +222,9 @@ def fix(
         notes.append(
             "The new split has half of the labelled nodes to train, and a quarter to test."
         )
+    # The input's features and relations would pass for those of the copy.
+    described = (copy_check.origin if copy_check else None) if dropped.names else graph.origin
+    notes += column_use_notes(described) if described else []
     return Fix(
         name=graph.name,
         subject=graph.origin.subject,
@@ -219,7 +233,8 @@ def fix(
         ledger=ledger.to_arrow(),
         left=None if copy_check is None else _defects(copy_check.findings),
         passed=None if copy_check is None else copy_check.passed,
-        notes=(*notes, *column_use_notes(graph.origin), *graph.origin.notes),
+        notes=(*notes, *graph.origin.notes),
+        dropped=dropped,
         distinguishing_columns=tuple(dict.fromkeys(ledger.distinguishing_columns)),
     )
 

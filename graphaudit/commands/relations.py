@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any, Unpack
 
 from graphaudit.budget import OverLimit
 from graphaudit.build.selection import projected
+from graphaudit.checks.rules import RULES
+from graphaudit.checks.settings import load_settings
 from graphaudit.commands.request import LabelsLike, SourceLike, public
 from graphaudit.commands.result import SCHEMA, Report, plural
 from graphaudit.commands.sections import label, origin_keys, origin_notes
 from graphaudit.commands.stats import NEEDS as STATS_NEEDS
 from graphaudit.commands.stats import Stats, compute_stats, with_published_projection
-from graphaudit.engines.base import CannotServe, Engine
+from graphaudit.engines.base import CannotServe, Engine, NodesUnavailable
 from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import UsageError, listed, quoted
+from graphaudit.leaks.exclusion import Exclusion, exclude_leaks
 from graphaudit.measures import judgement
 from graphaudit.measures.catalogue import MEASURES, NO_CLASSES
 from graphaudit.measures.formulas import Undefined
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph, Origin
 from graphaudit.model.verdict import Verdict
+from graphaudit.needs import Needs
 from graphaudit.options import Options
 from graphaudit.pipeline import Pipeline
 from graphaudit.privacy import Private
@@ -36,6 +42,7 @@ from graphaudit.render.document import (
     TableBlock,
     as_notes,
 )
+from graphaudit.sources.resolving import is_own_data
 from graphaudit.sources.source import Source
 
 _MAIN_MEASURES = ("h_edge", "h_adj", "li_edge")
@@ -70,21 +77,41 @@ def relations(
     """
     pipeline = Pipeline(labels, options)
     located = pipeline.source(source)
+    # A column of the user's node table that is a relation is tested for leaks as a feature too.
+    needs = replace(NEEDS, features=True, default_features=True) if is_own_data(source) else NEEDS
     if not as_published:
-        return _rank_source(pipeline, located, as_published=False)
+        return _rank_source(pipeline, located, needs, as_published=False)
     try:
         graph = pipeline.graph(
-            _with_memberships(located), replace(NEEDS, graph_for="The H2GB index")
+            _with_memberships(located), replace(needs, graph_for="The H2GB index")
         )
     except (CannotServe, OverLimit) as error:
-        result = _rank_source(pipeline, with_published_projection(located), as_published=True)
+        result = _rank_source(
+            pipeline, with_published_projection(located), needs, as_published=True
+        )
         return _with_note(result, error.message)
-    return _rank_as_published(graph, by_pairs=located.all_options.projection != "members")
+    result = _rank_as_published(graph, by_pairs=located.all_options.projection != "members")
+    return result.with_leaks(_find_leaks(graph))
 
 
-def _rank_source(pipeline: Pipeline, source: Source, *, as_published: bool) -> Relations:
-    with pipeline.engines(source, NEEDS) as engines:
-        return rank_relations([_measure(engine, as_published) for engine in engines])
+def _rank_source(
+    pipeline: Pipeline, source: Source, needs: Needs, *, as_published: bool
+) -> Relations:
+    results, leaks = list[Stats](), Exclusion()
+    with pipeline.engines(source, needs) as engines:
+        for engine in engines:
+            results.append(_measure(engine, as_published))
+            if len(results) == 1:  # any engine has the rows of every relation
+                with suppress(NodesUnavailable):
+                    leaks = _find_leaks(engine.with_all_relations(engine.nodes()))
+    return rank_relations(results).with_leaks(leaks)
+
+
+def _find_leaks(graph: Graph) -> Exclusion:
+    """Return the leaks that `signal` would leave out, given the nearest settings."""
+    if graph.origin.column_use is None:  # the job has not located the features
+        graph = graph.with_features(None)
+    return exclude_leaks(graph, partial(load_settings(None, RULES).waiver_reason, graph.name))[1]
 
 
 def _with_memberships(source: Source) -> Source:
@@ -163,6 +190,7 @@ class RelationRow:
     verdict: Verdict  # on whether a neighbour's label tells more than chance
     hubs: Sequence[tuple[str, float]]  # their ids, and their shares of the links
     stats: Stats
+    leaks: bool = False  # it gives the label away, so it is not recommended
 
     @property
     def measures(self) -> Mapping[str, float | None]:
@@ -179,6 +207,7 @@ class RelationRow:
             "coverage": self.coverage,
             "measures": dict(self.measures),
             "beyond_chance": self.beyond_chance,
+            "leaks": self.leaks,
             "worth": self.worth,
             "lift": self.stats.lift,
             "hubs": [{"id": node, "share": share} for node, share in self.hubs],
@@ -201,27 +230,36 @@ class Relations(Report):
     def __iter__(self) -> Iterator[RelationRow]:
         return iter(self.rows)
 
+    def with_leaks(self, exclusion: Exclusion) -> Relations:
+        """Return the ranking with the leaking relations marked."""
+        rows = [replace(row, leaks=exclusion.leaves_out(row.name)) for row in self.rows]
+        return replace(self, rows=rows)
+
     @property
     def conclusion(self) -> str:
-        informative = [row for row in self.rows if row.beyond_chance]
+        leaking = [row for row in self.rows if row.leaks]
+        sound = [row for row in self.rows if not row.leaks]
+        informative = [row for row in sound if row.beyond_chance]
         main = [row for row in informative if row.worth >= _MINOR_WORTH * informative[0].worth]
-        unknown = [row for row in self.rows if not row.verdict.was_tested]
+        unknown = [row for row in sound if not row.verdict.was_tested]
         groups = {
             "Build on {}.": main,
             "Weaker, but beyond chance: {}.": [row for row in informative if row not in main],
-            "At chance: {}.": [row for row in self.rows if row not in (*informative, *unknown)],
+            "At chance: {}.": [row for row in sound if row not in (*informative, *unknown)],
             "Too few links to tell: {}.": unknown,
+            "Suspected of leaking the label: {}. graphaudit check shows the evidence.": leaking,
         }
         sentences = [
             template.format(listed([row.name for row in rows], 12))
             for template, rows in groups.items()
             if rows
         ]
-        if not informative:
+        if sound and not informative:
+            subject = "no sound relation" if leaking else "no relation"
             sentences.insert(
-                0, "In no relation is a neighbour's label shown to tell more than chance."
+                0, f"In {subject} is a neighbour's label shown to tell more than chance."
             )
-        if len(informative) < len(self.rows):
+        if len(informative) < len(sound):
             sentences.append(
                 "Neighbours' features may help all the same; graphaudit signal tests that."
             )

@@ -163,6 +163,8 @@ def _run_analyses(graph: Graph, settings: Settings) -> dict[str, Any]:
     needs_dates = {_why_undated(main): not (main.relation.dated or main.task.times)}
     nodes = NodeEvidence(engine)  # the rules and the models share its leak audit
     clean, exclusion = signal.without_leaks(graph, settings, nodes.leak_audit)
+    if relations is not None:
+        relations = relations.with_leaks(exclusion)
     find_suspects = _schedule_suspects(clean, exclusion, may_start=not any(needs_classes.values()))
     ablations = attempt(
         "signal", partial(signal.compute_signal, clean, exclusion, plan.Training()), {}

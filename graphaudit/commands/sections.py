@@ -101,7 +101,7 @@ def origin_notes(origin: Origin) -> list[str]:
 
 
 def column_use_notes(origin: Origin) -> list[str]:
-    """Return the line on the features, dates and relations, and one on any column not examined."""
+    """Return the line on the features, times and relations, and one on any column not examined."""
     if (use := origin.column_use) is None:
         return []
     other_features = {"given": "as given", "stored": "as stored with the graph", None: "none"}
@@ -109,11 +109,10 @@ def column_use_notes(origin: Origin) -> list[str]:
     relations = [origin.named_relation] if origin.named_relation else use.relations
     steps = {step for name in relations for step in (name, *name.split(","))}
     times = origin.time_columns
-    dates = [times.node] if times.node else []
-    dates += [f"{name}.{column}" for name, column in times.edges.items() if name in steps]
+    edge_times = [f"{name}.{column}" for name, column in times.edges.items() if name in steps]
     notes = [
-        f"Features: {features}. Dates: {_first_names(dates) or 'none'}. "
-        f"Relations: {_first_names(relations)}."
+        f"Features: {features}. Node time: {quoted(times.node) if times.node else 'none'}. "
+        f"Edge times: {_first_names(edge_times) or 'none'}. Relations: {_first_names(relations)}."
     ]
     for reason in dict.fromkeys(origin.unexamined_columns.values()):
         names = [name for name, own in origin.unexamined_columns.items() if own == reason]

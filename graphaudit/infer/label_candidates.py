@@ -124,7 +124,7 @@ def ask_for_label(source_name: str, tables: Iterable[TableProfile]) -> Ambiguous
         return None
     likeliest = [f"{name}.{column.name}" for name, column in plausible[:MAX_CHOICES]]
     return AmbiguousError(
-        f"{source_name} has no column that is named like a label. "
+        f"{source_name} does not say which column is the label. "
         f"The likeliest are {listed(likeliest)}.",
         "name the label column with --label-col",
     ).offering(_candidates(column.name for _, column in plausible))

@@ -13,6 +13,7 @@ from graphaudit.leaks.candidates import Candidate, date_offsets, feature_candida
 from graphaudit.leaks.conditions import Contains, OneOf, Presence, Range, word_flags
 from graphaudit.leaks.formulas import find_formulas, is_banded_target
 from graphaudit.leaks.markers import Marker, MarkerTest, strongest
+from graphaudit.leaks.pairs import pair_leaks
 from graphaudit.leaks.predictability import prediction_message
 from graphaudit.leaks.results import Leak, LeakAudit
 from graphaudit.model.columns import RawColumn
@@ -64,12 +65,24 @@ def audit_columns(graph: Graph, test: MarkerTest) -> LeakAudit:
             if not named.issuperset(leak.columns):
                 leaks.append(leak)
                 named.update(leak.columns)
+    leaks += pair_leaks(_pairable_columns(scans, leaks), test)
     names = [column.name for column in features.raw.columns] + [*features.columns_by_name()]
     return LeakAudit(
         leaks=tuple(sorted(leaks, key=_most_serious_first)),
         columns=tuple(dict.fromkeys(names)),
         untested=features.raw.unexamined,
     )
+
+
+def _pairable_columns(scans: list[_Scan], leaks: list[Leak]) -> dict[RawColumn, list[Marker]]:
+    """Return the markers of each whole column that is no error yet, and not a word."""
+    proven = {name for leak in leaks if leak.is_error for name in leak.columns}
+    return {
+        candidate.column: scan.markers
+        for scan in scans
+        if (candidate := scan.candidate).source == candidate.column.name
+        and not (candidate.is_word or candidate.source in proven)
+    }
 
 
 def _most_serious_first(leak: Leak) -> tuple[bool, float, tuple[str, ...]]:

@@ -35,6 +35,10 @@ class Exclusion(Struct, frozen=True, kw_only=True):
         """The columns and then the relations that were left out."""
         return tuple(dict.fromkeys([*self.columns, *self.relations]))
 
+    def leaves_out(self, relation: str) -> bool:
+        """Return whether a relation was left out, or is a chain through one that was."""
+        return relation in self.relations or _has_step(relation, self.relations)
+
     def sentences(self) -> list[str]:
         """Return a sentence each on what was left out, what is waived and what is suspicious."""
         groups = {

@@ -118,6 +118,7 @@ class SampledRelation(Struct, frozen=True, kw_only=True, eq=False):
     # The first one has every neighbour. The others differ in direction or in how they count.
     neighbourhoods: list[Neighbourhood]
     read_two_hops: Callable[[], list[Neighbourhood]] = list  # takes another pass over the rows
+    group_id: Callable[[int], str] = str  # the user's id of a group that is a shared node
 
 
 def sample_relations(graph: Graph, sample: Array) -> list[SampledRelation]:
@@ -125,7 +126,7 @@ def sample_relations(graph: Graph, sample: Array) -> list[SampledRelation]:
     relations = graph.streamed or [
         RelationRows.of(part.origin.relation or EDGES, part.relation)
         for part in graph.each_relation(chains=False)
-        if not (part.origin.is_optional_column or part.origin.is_chain)
+        if not part.origin.is_chain
     ]
     positions = np.full(graph.nodes + 1, -1)  # the last stands for any node that the graph lacks
     positions[sample] = np.arange(len(sample))
@@ -250,7 +251,10 @@ def _sample_memberships(relation: RelationRows, sample: Array, positions: Array)
     owners = positions.take(rows.columns, mode="clip")
     counts = np.bincount(owners[owners >= 0], minlength=len(sample))
     return SampledRelation(
-        name=relation.name, row_counts={"": counts}, neighbourhoods=neighbourhoods
+        name=relation.name,
+        row_counts={"": counts},
+        neighbourhoods=neighbourhoods,
+        group_id=lambda group: relation.shared_id(int(wanted[group])),
     )
 
 

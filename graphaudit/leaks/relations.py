@@ -11,8 +11,9 @@ from graphaudit.leaks.markers import Marker, MarkerTest, format_percent, stronge
 from graphaudit.leaks.neighbourhoods import Direction, SampledRelation
 from graphaudit.leaks.predictability import prediction_message
 from graphaudit.leaks.results import Leak, LeakAudit
-from graphaudit.model.graph import Graph, LabelCopy
+from graphaudit.model.graph import Graph, LabelCopy, Origin
 from graphaudit.model.targets import MultiLabel
+from graphaudit.privacy import Private
 
 RULE = "relation-leakage"
 
@@ -31,7 +32,7 @@ def audit_relations(graph: Graph, relations: list[SampledRelation], test: Marker
     for relation in relations:
         if relation.name not in copies:
             by_rows = _row_leak(relation.name, relation.row_counts, test)
-            leaks.append(by_rows or _shared_node_leak(relation, test))
+            leaks.append(by_rows or _shared_node_leak(relation, graph.origin, test))
     for table in graph.task.referring_tables:
         if table.counts is None:
             untested[table.name] = "the table could not be read"
@@ -110,7 +111,7 @@ def _range_text(low: float | None, high: float | None) -> str:
     return f"exactly {low:,.0f}" if low == high else f"{low:,.0f} to {high:,.0f}"
 
 
-def _shared_node_leak(relation: SampledRelation, test: MarkerTest) -> Leak | None:
+def _shared_node_leak(relation: SampledRelation, origin: Origin, test: MarkerTest) -> Leak | None:
     """Return a leak if single shared nodes stand for the classes.
 
     Many small shared nodes that are each of one class, such as fraud rings, are honest homophily.
@@ -118,18 +119,32 @@ def _shared_node_leak(relation: SampledRelation, test: MarkerTest) -> Leak | Non
     if (memberships := relation.neighbourhoods[0].memberships) is None:
         return None
     sample, sizes = test.sample, np.bincount(memberships.columns)
-    by_class = dict[int, Marker]()
+    by_class, groups = dict[int, Marker](), dict[Marker, int]()
     for group in np.argsort(-sizes, kind="stable")[:_MAX_SHARED_NODES]:
         is_member = np.zeros(len(sample), bool)
         is_member[memberships.rows[memberships.columns == group]] = True
         for marker in test.mask_markers(is_member, Presence(True)):
             if marker.is_pure and marker.covers_class:
                 by_class.setdefault(marker.label, marker)
+                groups[marker] = int(group)
     best = strongest([by_class[label] for label in sorted(by_class)])
     copied_share = sum(marker.class_share * marker.recall for marker in by_class.values())
     if best is None or copied_share < _MIN_COPIED_SHARE * (1 - sample.class_shares.max()):
         return None
-    message = f"Being linked to one shared node of {quoted(relation.name)} {best.effect}."
+    node = _describe_shared_node(relation.group_id(groups[best]), relation.name, origin)
+    message = "Being linked to " + node + f" {best.effect}."
     if len(by_class) > 1:
         message += f" In all, {len(by_class):,} classes have a shared node of their own."
     return Leak(rule=RULE, message=message, strength=best.recall, relations=(relation.name,))
+
+
+def _describe_shared_node(node_id: str, relation: str, origin: Origin) -> Private:
+    """Return a phrase such as "garage_id = 'G999' in 'payments'"."""
+    keys = origin.relations.get(relation, {})
+    is_reversed = "to" in keys and keys["to"] == origin.options.get("node_type")
+    column = keys.get("source_col" if is_reversed else "target_col")
+    subject = f"{column} =" if isinstance(column, str) else "the shared node"
+    return Private(
+        f"{subject} {quoted(node_id)} in {quoted(relation)}",
+        f"one shared node of {quoted(relation)}",
+    )

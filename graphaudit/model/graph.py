@@ -141,7 +141,7 @@ class Origin:
     named_relation: str | None = None  # for headlines, if the job is about one that has a name
     other_relations: tuple[str, ...] = ()  # those that choosing `relation` left out
     column_relations: tuple[str, ...] = ()  # the relations that are columns of the node table
-    # Those of them that only `Needs.columns` added. The rules of `check` do not apply to them.
+    # Those of them that only `Needs.columns` added. `check` tests them only for leaks.
     optional_columns: tuple[str, ...] = ()
     unused_columns: tuple[str, ...] = ()  # id-like columns that the job did not take as relations
     label_copies: tuple[LabelCopy, ...] = ()

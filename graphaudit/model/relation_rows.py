@@ -33,6 +33,7 @@ class RelationRows(Struct, frozen=True, eq=False):
     name: str
     is_shared: bool
     blocks: Callable[[], Iterator[RowBlock]]
+    shared_id: Callable[[int], str] = str  # the user's id of a shared node that a block has named
 
     @classmethod
     def of(cls, name: str, relation: Relation) -> RelationRows:
@@ -48,7 +49,9 @@ class RelationRows(Struct, frozen=True, eq=False):
             weights = None if relation.weights is None else np.zeros(len(relation.repeated))
             yield RowBlock(*relation.endpoints(relation.repeated), weights)
 
-        return cls(name, not isinstance(relation, Edges), blocks)
+        if isinstance(relation, Edges):
+            return cls(name, False, blocks)
+        return cls(name, True, blocks, lambda number: str(relation.shared_ids[number]))
 
 
 class RowsPerNode(Struct, frozen=True, eq=False):

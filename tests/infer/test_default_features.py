@@ -122,11 +122,12 @@ def test_ignoring_an_unknown_or_needed_column_is_an_error(shop, name, words):
 
 
 def test_a_short_line_says_what_was_used(shop):
-    line = "Features: 'age', 'copy', 'plan'. Dates: 'edges.paid_at'. Relations: 'edges'."
+    times = "Node time: none. Edge times: 'edges.paid_at'."
+    line = f"Features: 'age', 'copy', 'plan'. {times} Relations: 'edges'."
     assert line in graphaudit.diff(shop, shop).notes
     wide = users(**{f"c{number}": AGES for number in range(50)})
     notes = graphaudit.fix(EDGES, labels=wide, dry_run=True).notes
-    assert any("'c4' and 45 more. Dates: none." in note for note in notes)
+    assert any("'c4' and 45 more. Node time: none." in note for note in notes)
 
 
 @pytest.mark.parametrize("feature_cols", ["", "rest", "age,zone"])

@@ -116,7 +116,7 @@ def test_a_label_is_not_guessed_among_several_entity_tables(database, tmp_path):
             "CREATE TABLE transfers (source INT, target INT);"
             "INSERT INTO transfers SELECT home_store_id, 1 + age % 40 FROM customers;"
         )
-    with pytest.raises(GraphAuditError, match=r"named like a label.*customers\.churned"):
+    with pytest.raises(GraphAuditError, match=r"which column is the label.*customers\.churned"):
         graphaudit.relations(path)
 
 
