@@ -240,7 +240,7 @@ class _Search:
         best = min(
             (other for other in candidates if not other.aggregate.close_calls), key=unexplained
         )
-        variance = max(unexplained(best), np.finfo(np.float32).eps)
+        variance = max(unexplained(best), float(np.finfo(np.float32).eps))
         levels, counts = np.unique(values, return_counts=True)
         is_informative = values != levels[counts.argmax()]
         observations = len(distinct_values(self._observation_keys(best)[is_informative]))

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -189,3 +191,11 @@ def test_a_column_added_to_those_that_an_old_baseline_counted_is_drift(tmp_path)
     path.write_text(json.dumps(json.loads(path.read_text()) | {"revisions": {}}))
     result = graphaudit.check(EDGES, users(late=LABELS * (AGES > 30)), baseline=path)
     assert {f.rule for f in result.findings if f.level == "error"} == {"drift", "feature-leakage"}
+
+
+def test_a_database_is_named_once(tables):
+    with closing(sqlite3.connect(path := tables.parent / "shop.sqlite")) as database:
+        for file in tables.iterdir():
+            pd.read_csv(file).to_sql(file.stem, database, index=False)
+    text = graphaudit.check(path).render()
+    assert "Tables used in shop.sqlite: labels = users, logins." in text and "devices" not in text
