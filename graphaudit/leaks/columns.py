@@ -23,6 +23,9 @@ ERROR, WARNING = RULES = ("feature-leakage", "suspicious-feature")
 _MIN_LOOKUP_SCORE = 0.9  # the share of the baseline's error that a copy of the label removes
 _COPY_CORRELATION = 0.9  # from here on, a marker is a copy of its class even if it is not pure
 _MIN_WORD_RECALL = 0.3
+# For an error in a stored bag of words. An honest word marks 58% of a class of Cora, and is pure
+# among its four largest classes.
+_MIN_BAG_OF_WORDS_RECALL = 2 / 3
 _NODES_PER_CODE = 4  # whole numbers that repeat this often may be codes, whose order means nothing
 # A column is one of many if at least this number of others have this share of its correlation.
 _MIN_PEERS, _PEER_RATIO = 2, 0.6
@@ -150,8 +153,11 @@ def _is_decisive(marker: Marker, candidate: Candidate) -> bool:
     An honest measurement can have a pure tail. A category, a word, a missing value or any value
     but the default is pure because of how it was recorded.
     """
-    # The best of thousands of words looks better than it is: WebKB has one at exactly half.
-    covers = marker.clearly_covers_class if _is_word(marker, candidate) else marker.covers_class
+    covers = (
+        _word_covers_class(marker, candidate)
+        if _is_word(marker, candidate)
+        else marker.covers_class
+    )
     if not ((marker.is_pure and covers) or marker.correlation >= _COPY_CORRELATION):
         return False
     return not _is_matter_of_degree(marker, candidate.column)
@@ -178,6 +184,15 @@ def _is_tentative(marker: Marker, column: RawColumn, test: MarkerTest) -> bool:
     else:
         is_common = value_count >= _MANY_GROUPS and marker.correlation < _COPY_CORRELATION
     return is_common and not isinstance(condition, Presence) and not _is_flag(marker, column)
+
+
+def _word_covers_class(marker: Marker, candidate: Candidate) -> bool:
+    """Return whether a word marks more of its class than honest words do.
+
+    The best of thousands of words looks better than it is: WebKB has one at exactly half.
+    """
+    min_recall = _MIN_BAG_OF_WORDS_RECALL if candidate.is_word else 0
+    return marker.clearly_covers_class and marker.recall >= min_recall
 
 
 def _is_word(marker: Marker, candidate: Candidate) -> bool:
@@ -271,7 +286,7 @@ def _relative_rule(
     """Return the rule that a marker breaks, given every column's strength for the same class."""
     stands_out = _stands_out(marker.correlation, correlations, column_count)
     if _is_word(marker, candidate):
-        if marker.is_pure and marker.clearly_covers_class:
+        if marker.is_pure and _word_covers_class(marker, candidate):
             return ERROR
         return WARNING if marker.is_leak and stands_out else None
     # A measurement that overlaps with other classes is judged by its peers, so it needs some.
