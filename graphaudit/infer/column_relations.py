@@ -5,9 +5,10 @@ ids gives direct edges instead. The thresholds are judgements.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -37,7 +38,7 @@ from graphaudit.model.card import BlankKeys, EdgeSpec, command_arguments
 from graphaudit.model.dataset import EDGES, MOST_ROUTES, NODE
 from graphaudit.model.graph import LabelCopy
 from graphaudit.model.ids import canonical_label, canonical_texts, id_keys
-from graphaudit.model.table import Table
+from graphaudit.model.table import SAMPLE_ROWS, Table
 from graphaudit.options import ReadOptions
 
 _MIN_CATEGORIES = 20  # text with fewer values is a status or the like, unless the table is small
@@ -300,7 +301,8 @@ def unused_columns(structure: Structure, located: Located) -> tuple[str, ...]:
         return ()
     known = [edges.spec.target for edges in relations.values() if _is_node_column(edges, nodes)]
     if nodes.table.table.rows <= _MAX_ROWS_READ_FOR_NOTE:
-        columns = _id_like_columns(nodes, known, options)
+        plain = filter(partial(_is_plainly_no_relation, nodes), nodes.table.candidates)
+        columns = _id_like_columns(nodes, [*known, *plain], options)
         found = [column.name for column in columns if attempt(column.copies_label) is False]
     else:
         taken = {*known, nodes.spec.id, nodes.spec.label}
@@ -314,6 +316,19 @@ def unused_columns(structure: Structure, located: Located) -> tuple[str, ...]:
             and 1 < len(set(profile.filled_texts)) < len(profile.filled_texts)
         ]
     return tuple(name for name in found if name not in relations)
+
+
+def _is_plainly_no_relation(nodes: Nodes, position: int) -> bool:
+    """Return whether the first rows show dates or a few categories, so the rest need no reading."""
+    table, profile = nodes.table.table, nodes.table[position]
+    if table.rows <= SAMPLE_ROWS or _is_key(table, profile.name):
+        return False
+    texts = profile.filled_texts
+    # The halves of a sorted column differ, and it may have many more values further down.
+    first, second = set(texts[: len(texts) // 2]), set(texts[len(texts) // 2 :])
+    if first == second and 1 < len(first) < _MIN_CATEGORIES / 2:
+        return True
+    return bool(texts) and all(map(re.compile(_NUMBER_OR_DATE).match, texts))
 
 
 def _with_new_columns(

@@ -19,6 +19,9 @@ _NARROW_WIDTH = 128  # of a wider matrix, only the columns that pass a screening
 _SCREENED_COLUMNS = 64  # pass it in any case
 _SCREENING_CORRELATION = 0.4  # with a class, which also passes it; a leak has 0.5 or more
 _SCREENING_BLOCK = 512  # columns at a time
+# A word can be reported only if it is pure and marks half of a class, or has a correlation of 0.8.
+# These bounds are lower, since the tests count on held-out nodes.
+_WORD_PRECISION, _WORD_RECALL, _WORD_CORRELATION = 0.97, 0.48, 0.78
 _MAX_DATES = 8  # are compared with each other, which bounds the number of pairs
 _SECONDS_PER_DAY = 86_400
 _YEARS = 1900, 2100  # whole numbers in this range may be years
@@ -59,15 +62,46 @@ def feature_candidates(features: FeatureMatrix, sample: LabelSample) -> list[Can
                 score = _screening_scores(is_missing[:, None], sample)[0]
                 scores[column] = max(scores[column], score)
         cutoff = min(np.sort(scores[columns])[-_SCREENED_COLUMNS], _SCREENING_CORRELATION)
-        columns = [column for column in columns if scores[column] >= max(cutoff, 1e-6)]
+        columns = np.compress(scores[columns] >= max(cutoff, 1e-6), columns).tolist()
+        # Words are also needed as peers of other columns, and as terms of a numeric target.
+        stands_alone = not candidates and not missing and sample.numbers is None
+        if stands_alone and _are_harmless_words(dense(rows[:, columns]), sample):
+            return []
     by_name = features.columns_by_name()
-    for column in columns:
-        name, values = features.column_name(column), dense(rows[:, [column]])[:, 0]
+    for column, values in zip(columns, dense(rows[:, columns]).T, strict=True):
+        name = features.column_name(column)
         is_word = is_wide and 2 * int(np.count_nonzero(values)) < len(values)
         values = np.where(missing.get(name, False), np.nan, values.astype(np.float64))
         entry = f"{name}[{column - by_name[name][0]}]" if len(by_name[name]) > 1 else name
         candidates.append(Candidate(RawColumn(entry, "number", values), name, is_word=is_word))
     return candidates
+
+
+def _are_harmless_words(table: Array, sample: LabelSample) -> bool:
+    """Return whether all columns are rare binary flags, none of which is close to being a leak."""
+    is_set = table != 0
+    if (table != is_set).any() or (2 * is_set.sum(axis=0) >= len(sample)).any():
+        return False
+    weights = sample.weights / sample.weights.sum()
+    shares, marked = sample.class_shares[:, None], weights @ is_set
+    hits = _memberships(sample) @ (weights[:, None] * is_set)
+    spreads = np.sqrt((shares * (1 - shares) * marked * (1 - marked)).clip(0))
+    if (np.abs(hits - shares * marked) > _WORD_CORRELATION * spreads).any():
+        return False
+    # Either the presence or the absence of a word may mark a class.
+    return not any(
+        ((inside >= _WORD_PRECISION * total) & (inside >= _WORD_RECALL * shares)).any()
+        for inside, total in ((hits, marked), (shares - hits, 1 - marked))
+    )
+
+
+def _memberships(sample: LabelSample) -> Any:
+    """Return a sparse indicator matrix, with a row for each class and a column for each node."""
+    from scipy import sparse
+
+    positions = sample.member_classes, sample.member_rows
+    shape = sample.class_count, len(sample)
+    return sparse.csr_array((np.ones(len(sample.member_rows), np.float32), positions), shape)
 
 
 def _screening_scores(rows: Any, sample: LabelSample) -> Array:
@@ -77,9 +111,7 @@ def _screening_scores(rows: Any, sample: LabelSample) -> Array:
     """
     from scipy import sparse
 
-    positions = sample.member_classes, sample.member_rows
-    shape = sample.class_count, len(sample)
-    targets = sparse.csr_array((np.ones(len(sample.member_rows), np.float32), positions), shape)
+    targets = _memberships(sample)
     if (values := sample.numbers) is not None:
         ranks = values.argsort().argsort() / len(sample)
         targets = sparse.vstack([targets, sparse.csr_array(ranks[None])], format="csr")

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,7 @@ _MAX_MATRIX_COLUMNS = 512  # of a wider stored matrix, those with the most nonze
 _SCREENED_CELLS, _MIN_SCREENED_NODES = 8000, 600  # a cell is one node and one class
 _CANDIDATES_PER_COLUMN, _MAX_CANDIDATES = 6, 100  # in one neighbourhood
 _MAX_SPLITS = 10
+_ROUNDING = 1e-6  # a column with this share of its sum of squares as variance is constant
 # These are judgements, which tests/leaks/test_graph_leaks.py holds to null and planted cases.
 _MIN_CORRELATION = 0.8
 _MAX_WITHIN_VARIANCE = 0.5  # the share of its variance that an encoding has within the categories
@@ -62,8 +63,21 @@ class _Columns(NamedTuple):
     """Numeric columns of the sample. A column of a few categories gives several indicators."""
 
     names: list[str]
-    values: Array  # NaN is missing
-    standardised: Array  # 32-bit floats, with the mean where a value is missing
+    values: Any  # NaN is missing; a sparse matrix of mostly zero columns stays sparse
+    standardised: Array | None  # 32-bit floats, with the mean where a value is missing
+
+    def column(self, column: int) -> Array:
+        return arrays.dense(self.values[:, [column]])[:, 0]
+
+    def scaled(self, rows: Array, columns: Array) -> Any:
+        """Return a matrix whose products with standardised columns are correlations."""
+        if self.standardised is not None:
+            return standardised(self.standardised[rows][:, columns])
+        # One factor of a covariance need not be centred, so the zeros can stay.
+        table = self.values[:, columns][rows]
+        squares = (table * table).sum(axis=0)
+        spreads = squares - table.sum(axis=0) ** 2 / len(rows)
+        return (table / np.sqrt(np.where(spreads > _ROUNDING * squares, spreads, np.inf))).tocsc()
 
 
 def _numeric_columns(features: FeatureMatrix, labels: LabelColumns, sample: Array) -> _Columns:
@@ -83,6 +97,9 @@ def _numeric_columns(features: FeatureMatrix, labels: LabelColumns, sample: Arra
         filled = np.asarray((rows != 0).sum(axis=0))[stored]
         chosen = np.array(stored)[np.argsort(-filled, kind="stable")[:_MAX_MATRIX_COLUMNS]]
         names = map(features.column_name, chosen.tolist())
+        is_mostly_zero = not arrays.is_numpy(rows) and 2 * filled.max() < len(sample)
+        if is_mostly_zero and not features.raw.columns:
+            return _Columns(list(names), rows.tocsc()[:, chosen].astype(np.float64), None)
         named += zip(names, arrays.dense(rows[:, chosen]).T, strict=True)
     table = np.array([values for _, values in named], np.float64).reshape(-1, len(sample)).T
     return _Columns([name for name, _ in named], table, standardised(table))
@@ -138,7 +155,7 @@ class _Search:
         has_neighbours = variants[_Variant(True, False)].known > 0
         explained, tried_inexactly = set(), set()
         for column, variant, label in self._screen(variants, has_neighbours, columns):
-            values, name = self._columns.values[:, column], self._columns.names[column]
+            values, name = self._columns.column(column), self._columns.names[column]
             rows = np.flatnonzero(has_neighbours & ~np.isnan(values))
             if name in explained or not len(rows) or not np.ptp(values[rows]):
                 continue
@@ -170,12 +187,12 @@ class _Search:
         rows = np.flatnonzero(has_neighbours)[: max(_SCREENED_CELLS // width, _MIN_SCREENED_NODES)]
         if not len(rows):
             return []
-        values = standardised(self._columns.standardised[rows][:, columns])
+        values = self._columns.scaled(rows, columns).T
         best = np.zeros((len(columns), len(variants), width), np.float32)
         for (index, totals), aggregate in product(enumerate(variants.values()), AGGREGATES):
             computed = aggregate.compute(_take(totals, rows), self._labels)
             cells = best[:, index, : computed.shape[1]]
-            np.maximum(cells, np.abs(values.T @ standardised(computed)), out=cells)
+            np.maximum(cells, np.abs(values @ standardised(computed)), out=cells)
         # In a tie, the smaller class is named: the share of fraud, and not the share of the rest.
         scores = best.round(4).reshape(len(columns), -1)
         candidates = []
@@ -330,6 +347,7 @@ def _category_neighbourhoods(
     An encoding hardly varies among the nodes of one category and class, which the sample shows.
     """
     for column in features.raw.columns:
+        assert columns.standardised is not None  # raw columns are dense
         sampled = column.take(sample)
         present = np.flatnonzero(~sampled.is_missing & np.isfinite(sampled.values))
         if column.kind == "date" or (sampled.values[present] % 1).any():
