@@ -13,13 +13,16 @@ its tests on the graph, is a separate figure.
 
 import argparse
 import json
+import multiprocessing
 import runpy
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +32,7 @@ from timing import header, ratio, row
 PEER_THRESHOLD = 0.8  # the default of deepchecks' feature-label correlation, which uses ppscore
 MAX_CLASSES = 20  # a numeric label with more values is a regression target for ppscore
 EDGES_PER_NODE = 3
+WORKERS = 2  # processes for the seeds that are not timed
 WORLDS = ("none", "slow", "burst", "fast", "amounts")
 LEAKY_WORLD = "slow"
 # What a finding must name for each of the shop's leaks: a column, a table or else a rule. The leak
@@ -139,14 +143,24 @@ def real_cases(shared: Path, folder: Path) -> list[Case]:
     return cases
 
 
-def shop_cases(shared: Path, folder: Path, seed: int, *, is_compared: bool) -> list[Case]:
+def all_shop_cases(shared: Path, folder: Path, seeds: int, peer_seeds: int) -> list[Case]:
+    """Check every seed. Those that are timed beside ppscore run first, and the rest in parallel."""
+    check_seed = partial(shop_cases, shared, folder)
+    by_seed = [check_seed(seed, is_compared=True) for seed in range(seeds)[:peer_seeds]]
+    with ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn")) as pool:
+        by_seed += pool.map(check_seed, range(peer_seeds, seeds))
+    return [case for cases in by_seed for case in cases]
+
+
+def shop_cases(shared: Path, folder: Path, seed: int, *, is_compared: bool = False) -> list[Case]:
     """Check each world without a leak, and one world with each leak."""
+    print(f"Seed {seed}", file=sys.stderr)
     shop, cases = runpy.run_path(str(shared / "make_shop.py")), []
     variants = [(world, world, []) for world in WORLDS]
     variants += [(leak, LEAKY_WORLD, [leak]) for leak in SHOP_LEAKS]
     for name, world, leaks in variants:
-        tables, database = shop["make"](world, leaks, seed=seed), folder / "shop.sqlite"
-        shop["save"](tables, database)
+        tables, database = shop["make"](world, leaks, seed=seed), folder / f"shop-{seed}.sqlite"
+        shop["save"](dates_as_text(tables), database)
         outcome = timed_check(database, label_col="is_fraud")
         case = Case(name, "is_fraud", set(map(SHOP_LEAKS.get, leaks)), *outcome)
         if is_compared and name in (*WORLDS, *SHOP_COLUMNS):
@@ -159,6 +173,14 @@ def shop_cases(shared: Path, folder: Path, seed: int, *, is_compared: bool) -> l
         database.unlink()
         cases.append(case)
     return cases
+
+
+def dates_as_text(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Spell the dates as SQLite stores them. The cells are the same, and are saved faster."""
+    return {
+        name: table.astype(dict.fromkeys(table.select_dtypes("datetime"), "string"))
+        for name, table in tables.items()
+    }
 
 
 def score_with_ppscore() -> None:
@@ -304,11 +326,7 @@ def main() -> None:
         parser.error(f"{options.shared} has no make_shop.py; give --shared FOLDER")
     with tempfile.TemporaryDirectory() as folder:
         real = real_cases(options.shared, Path(folder))
-        shop = []
-        for seed in range(options.seeds):
-            print(f"Seed {seed + 1} of {options.seeds}", file=sys.stderr)
-            is_compared = seed < options.peer_seeds
-            shop += shop_cases(options.shared, Path(folder), seed, is_compared=is_compared)
+        shop = all_shop_cases(options.shared, Path(folder), options.seeds, options.peer_seeds)
         compared = [case for case in shop if case.table]
         has_peer = add_peer_scores(real + compared, options.peer_python)
     print_real_tables(real, has_peer=has_peer)

@@ -123,8 +123,9 @@ def from_mixed_values(values: Sequence[Any]) -> Any:
     if types <= {int}:
         with suppress(OverflowError):
             return pa.array(values, pa.int64())
-    elif types <= {int, float} and all(
-        abs(value) <= EXACT_IN_A_FLOAT for value in values if isinstance(value, int)
+    elif types == {float} or (
+        types == {int, float}
+        and all(abs(value) <= EXACT_IN_A_FLOAT for value in values if isinstance(value, int))
     ):
         return pa.array(values, pa.float64())
     return pa.array(

@@ -10,12 +10,14 @@ from graphaudit.leaks.label_columns import LabelColumns
 from graphaudit.leaks.neighbourhoods import Totals
 from graphaudit.model.targets import MultiLabel
 
+LINE_PARAMETERS = 2  # a slope and an intercept, the fewest that a fit has
 _TYPICAL_SMOOTHING = 10  # pseudo-neighbours; only for screening, since the fit estimates it
 _MAX_DECIMALS = 8
 # A rounded value is off by up to half a step, and the fitted line by a little more.
 _STEP_TOLERANCE = 0.75
 _COUNT_TOLERANCE = 0.25  # between two whole numbers, nothing was rounded
 _MIN_TOLERANCE, _MAX_TOLERANCE = 1e-4, 0.1  # as shares of a column's range
+_SORTING_WEIGHTS = np.array([1, np.e, np.pi])  # irrational, so that different counts seldom tie
 _REFITS = 2  # after leaving out the worst residuals
 
 
@@ -58,6 +60,12 @@ class Aggregate(NamedTuple):
 
 
 SMOOTHED = Aggregate("the smoothed share of {} among", "the smoothed mean of {} over", _smoothed)
+MAJORITY = Aggregate(
+    "whether {} is the majority among",
+    "",
+    _majority,
+    lambda totals, labels: np.isin(np.abs(_lead(totals, labels)), (1, 2)),
+)
 AGGREGATES = (
     Aggregate("the count of {} among", "the sum of {} over", lambda totals, _: totals.sums),
     Aggregate(
@@ -76,12 +84,7 @@ AGGREGATES = (
         lambda totals, labels: (_indicators(totals, labels) > 0).astype(np.float64),
         lambda totals, labels: _indicators(totals, labels) == 1,
     ),
-    Aggregate(
-        "whether {} is the majority among",
-        "",
-        _majority,
-        lambda totals, labels: np.isin(np.abs(_lead(totals, labels)), (1, 2)),
-    ),
+    MAJORITY,
     Aggregate(
         "the logarithm of the count of {} among",
         "",
@@ -131,7 +134,7 @@ def fit_aggregate(
         if not (computed % 1).any() and not (values % 1).any():
             tolerance = min(tolerance, _COUNT_TOLERANCE)
     misses = (_count_misses(values, design, tolerance, outliers) for design in designs)
-    return Fit(len(values), min(misses), 4 if aggregate is SMOOTHED else 2)
+    return Fit(len(values), min(misses), 4 if aggregate is SMOOTHED else LINE_PARAMETERS)
 
 
 def unexplained_variance(
@@ -151,6 +154,20 @@ def unexplained_variance(
     return float(min(residual.var() for residual in residuals) / centred.var())
 
 
+def unavoidable_misses(values: Array, totals: Totals, label: int) -> int:
+    """Return a lower bound on the misses of any formula of one label's sum and the two counts.
+
+    Two nodes with the same totals get the same result, so one is a miss if their values differ.
+    """
+    inputs = np.array([totals.sums[:, label], totals.known, totals.size])
+    defined = np.flatnonzero(totals.known > 0)
+    order = defined[(_SORTING_WEIGHTS @ inputs)[defined].argsort()]
+    first, second = order[:-1:2], order[1::2]
+    is_pair = (inputs[:, first] == inputs[:, second]).all(axis=0)
+    differs = np.abs(values[first] - values[second]) > 2 * rounding_tolerance(values)
+    return int(np.count_nonzero(is_pair & differs))
+
+
 def _smoothed_designs(values: Array, sums: Array, counts: Array) -> Iterator[Array]:
     """Yield design matrices for (sum + m * prior) / (count + m), with estimates of m.
 
@@ -168,8 +185,10 @@ def _count_misses(values: Array, design: Array, tolerance: float, outliers: int)
     if len(values) <= outliers:
         return 0
     kept, misses = np.arange(len(values)), len(values)
-    for _ in range(1 + _REFITS * bool(outliers)):
+    for refits_left in range(_REFITS * bool(outliers), -1, -1):
         residuals = np.abs(values - design @ np.linalg.lstsq(design[kept], values[kept])[0])
         misses = min(misses, int(np.count_nonzero(residuals > tolerance)))
+        if not (misses and refits_left):
+            break
         kept = residuals.argsort()[: len(values) - outliers]
     return misses

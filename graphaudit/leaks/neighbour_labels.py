@@ -22,9 +22,12 @@ from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
 from graphaudit.leaks.aggregates import (
     AGGREGATES,
+    LINE_PARAMETERS,
+    MAJORITY,
     Aggregate,
     fit_aggregate,
     rounding_tolerance,
+    unavoidable_misses,
     unexplained_variance,
 )
 from graphaudit.leaks.label_columns import LabelColumns
@@ -165,7 +168,8 @@ class _Search:
                 if label < len(self._labels.classes) or aggregate.of_number
             ]
             totals, values = _take(variants[variant], rows), values[rows]
-            exact = (self._verify(candidate, totals, name, values) for candidate in candidates)
+            possible = self._may_be_exact(candidates, totals, values)
+            exact = (self._verify(candidate, totals, name, values) for candidate in possible)
             if leak := next(filter(None, exact), None):
                 explained.add(name)
                 yield leak
@@ -207,20 +211,32 @@ class _Search:
             for _, _, cell, column in sorted(candidates)[:_MAX_CANDIDATES]
         ]
 
+    def _may_be_exact(
+        self, candidates: list["_Candidate"], totals: Totals, values: Array
+    ) -> list["_Candidate"]:
+        """Leave out the aggregates that `_verify` is certain to reject, without fitting them."""
+        is_informative = _is_informative(values)
+        keys = self._observation_keys(candidates[0])[is_informative]
+        if _evidence(values, len(distinct_values(keys)), LINE_PARAMETERS) < _MIN_EVIDENCE:
+            return []
+        misses = unavoidable_misses(values, totals, candidates[0].label)
+        if misses <= _MAX_MISS_SHARE * is_informative.sum():
+            return candidates
+        # A majority also depends on the other labels, so the bound does not hold for it.
+        return [candidate for candidate in candidates if candidate.aggregate is MAJORITY]
+
     def _verify(
         self, candidate: "_Candidate", totals: Totals, name: str, values: Array
     ) -> Leak | None:
         aggregate, label = candidate.aggregate, candidate.label
-        levels, counts = np.unique(values, return_counts=True)
-        is_informative = values != levels[counts.argmax()]
+        is_informative = _is_informative(values)
         outliers = 0 if aggregate.close_calls else int(_MAX_MISS_SHARE * is_informative.sum())
         fit = fit_aggregate(values, aggregate, totals, self._labels, label=label, outliers=outliers)
         if fit.misses > outliers:
             return None
         keys = self._observation_keys(candidate)
         observations = len(distinct_values(keys[is_informative])) - fit.misses
-        resolution = np.ptp(values) / (2 * rounding_tolerance(values))
-        if (observations + 1 - fit.parameters) * np.log(resolution) < _MIN_EVIDENCE:
+        if _evidence(values, observations, fit.parameters) < _MIN_EVIDENCE:
             return None
         if aggregate.close_calls:
             is_close = aggregate.close_calls(totals, self._labels)[:, label]
@@ -254,14 +270,14 @@ class _Search:
                 values, candidate.aggregate, totals, self._labels, label=candidate.label
             )
 
+        keys = self._observation_keys(candidates[0])[_is_informative(values)]
+        if (observations := len(distinct_values(keys))) < _MIN_OBSERVATIONS:
+            return
         best = min(
             (other for other in candidates if not other.aggregate.close_calls), key=unexplained
         )
         variance = max(unexplained(best), float(np.finfo(np.float32).eps))
-        levels, counts = np.unique(values, return_counts=True)
-        is_informative = values != levels[counts.argmax()]
-        observations = len(distinct_values(self._observation_keys(best)[is_informative]))
-        if variance > _MAX_UNEXPLAINED or observations < _MIN_OBSERVATIONS:
+        if variance > _MAX_UNEXPLAINED:
             return
         halves = (self._totals(best, best.neighbourhood, self._half(n)) for n in range(_HALVES))
         ratio = np.mean([unexplained(best, half) for half in halves]) / variance
@@ -333,6 +349,18 @@ class _Candidate(NamedTuple):
     aggregate: Aggregate
     label: int  # a column of `LabelColumns`
     rows: Array
+
+
+def _is_informative(values: Array) -> Array:
+    """Return the mask of the values that are not the most common one."""
+    levels, counts = np.unique(values, return_counts=True)
+    return np.asarray(values != levels[counts.argmax()])
+
+
+def _evidence(values: Array, observations: int, parameters: int) -> float:
+    """Return the negative logarithm of the probability that a formula fits by chance."""
+    resolution = np.ptp(values) / (2 * rounding_tolerance(values))
+    return float((observations + 1 - parameters) * np.log(resolution))
 
 
 def _take(totals: Totals, rows: Array) -> Totals:
