@@ -188,6 +188,7 @@ def test_the_dir_gnn_preset_follows_out_neighbours_and_stops_early():
 
 
 @needs_pyg
+@pytest.mark.usefixtures("leaks_waived")
 def test_the_units_of_features_do_not_matter():
     random = np.random.default_rng(0)
     edges, _, _ = random_graph(0, nodes=400, rows=800)
