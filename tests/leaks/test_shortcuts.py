@@ -33,9 +33,16 @@ def test_harmless_words_are_not_tested_one_by_one():
     assert feature_candidates(graph.features.read(), LabelSample(graph)) == []
 
 
-@pytest.mark.parametrize("word", [LABELS * (ROW < 650), LABELS | (ROW % 50 == 1)])
-def test_a_word_that_is_pure_or_nearly_a_copy_is_found(word):
-    assert findings(graph_with_words(word)) == [("feature-leakage", ("column 1",))]
+@pytest.mark.parametrize(
+    ("word", "rule"),
+    [
+        (LABELS * (ROW < 550), "suspicious-feature"),
+        (LABELS * (ROW < 750), "feature-leakage"),
+        (LABELS | (ROW % 50 == 1), "feature-leakage"),
+    ],
+)
+def test_a_word_that_is_pure_or_nearly_a_copy_is_found(word, rule):
+    assert findings(graph_with_words(word)) == [(rule, ("column 1",))]
 
 
 def test_a_count_of_neighbours_labels_is_found_in_a_sparse_matrix():
