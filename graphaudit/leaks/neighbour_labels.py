@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,12 @@ from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array
 from graphaudit.leaks.aggregates import (
     AGGREGATES,
+    LINE_PARAMETERS,
+    MAJORITY,
     Aggregate,
     fit_aggregate,
     rounding_tolerance,
+    unavoidable_misses,
     unexplained_variance,
 )
 from graphaudit.leaks.label_columns import LabelColumns
@@ -42,6 +45,7 @@ _MAX_MATRIX_COLUMNS = 512  # of a wider stored matrix, those with the most nonze
 _SCREENED_CELLS, _MIN_SCREENED_NODES = 8000, 600  # a cell is one node and one class
 _CANDIDATES_PER_COLUMN, _MAX_CANDIDATES = 6, 100  # in one neighbourhood
 _MAX_SPLITS = 10
+_ROUNDING = 1e-6  # a column with this share of its sum of squares as variance is constant
 # These are judgements, which tests/leaks/test_graph_leaks.py holds to null and planted cases.
 _MIN_CORRELATION = 0.8
 _MAX_WITHIN_VARIANCE = 0.5  # the share of its variance that an encoding has within the categories
@@ -62,8 +66,21 @@ class _Columns(NamedTuple):
     """Numeric columns of the sample. A column of a few categories gives several indicators."""
 
     names: list[str]
-    values: Array  # NaN is missing
-    standardised: Array  # 32-bit floats, with the mean where a value is missing
+    values: Any  # NaN is missing; a sparse matrix of mostly zero columns stays sparse
+    standardised: Array | None  # 32-bit floats, with the mean where a value is missing
+
+    def column(self, column: int) -> Array:
+        return arrays.dense(self.values[:, [column]])[:, 0]
+
+    def scaled(self, rows: Array, columns: Array) -> Any:
+        """Return a matrix whose products with standardised columns are correlations."""
+        if self.standardised is not None:
+            return standardised(self.standardised[rows][:, columns])
+        # One factor of a covariance need not be centred, so the zeros can stay.
+        table = self.values[:, columns][rows]
+        squares = (table * table).sum(axis=0)
+        spreads = squares - table.sum(axis=0) ** 2 / len(rows)
+        return (table / np.sqrt(np.where(spreads > _ROUNDING * squares, spreads, np.inf))).tocsc()
 
 
 def _numeric_columns(features: FeatureMatrix, labels: LabelColumns, sample: Array) -> _Columns:
@@ -83,6 +100,9 @@ def _numeric_columns(features: FeatureMatrix, labels: LabelColumns, sample: Arra
         filled = np.asarray((rows != 0).sum(axis=0))[stored]
         chosen = np.array(stored)[np.argsort(-filled, kind="stable")[:_MAX_MATRIX_COLUMNS]]
         names = map(features.column_name, chosen.tolist())
+        is_mostly_zero = not arrays.is_numpy(rows) and 2 * filled.max() < len(sample)
+        if is_mostly_zero and not features.raw.columns:
+            return _Columns(list(names), rows.tocsc()[:, chosen].astype(np.float64), None)
         named += zip(names, arrays.dense(rows[:, chosen]).T, strict=True)
     table = np.array([values for _, values in named], np.float64).reshape(-1, len(sample)).T
     return _Columns([name for name, _ in named], table, standardised(table))
@@ -138,7 +158,7 @@ class _Search:
         has_neighbours = variants[_Variant(True, False)].known > 0
         explained, tried_inexactly = set(), set()
         for column, variant, label in self._screen(variants, has_neighbours, columns):
-            values, name = self._columns.values[:, column], self._columns.names[column]
+            values, name = self._columns.column(column), self._columns.names[column]
             rows = np.flatnonzero(has_neighbours & ~np.isnan(values))
             if name in explained or not len(rows) or not np.ptp(values[rows]):
                 continue
@@ -148,7 +168,8 @@ class _Search:
                 if label < len(self._labels.classes) or aggregate.of_number
             ]
             totals, values = _take(variants[variant], rows), values[rows]
-            exact = (self._verify(candidate, totals, name, values) for candidate in candidates)
+            possible = self._may_be_exact(candidates, totals, values)
+            exact = (self._verify(candidate, totals, name, values) for candidate in possible)
             if leak := next(filter(None, exact), None):
                 explained.add(name)
                 yield leak
@@ -170,12 +191,12 @@ class _Search:
         rows = np.flatnonzero(has_neighbours)[: max(_SCREENED_CELLS // width, _MIN_SCREENED_NODES)]
         if not len(rows):
             return []
-        values = standardised(self._columns.standardised[rows][:, columns])
+        values = self._columns.scaled(rows, columns).T
         best = np.zeros((len(columns), len(variants), width), np.float32)
         for (index, totals), aggregate in product(enumerate(variants.values()), AGGREGATES):
             computed = aggregate.compute(_take(totals, rows), self._labels)
             cells = best[:, index, : computed.shape[1]]
-            np.maximum(cells, np.abs(values.T @ standardised(computed)), out=cells)
+            np.maximum(cells, np.abs(values @ standardised(computed)), out=cells)
         # In a tie, the smaller class is named: the share of fraud, and not the share of the rest.
         scores = best.round(4).reshape(len(columns), -1)
         candidates = []
@@ -190,20 +211,32 @@ class _Search:
             for _, _, cell, column in sorted(candidates)[:_MAX_CANDIDATES]
         ]
 
+    def _may_be_exact(
+        self, candidates: list["_Candidate"], totals: Totals, values: Array
+    ) -> list["_Candidate"]:
+        """Leave out the aggregates that `_verify` is certain to reject, without fitting them."""
+        is_informative = _is_informative(values)
+        keys = self._observation_keys(candidates[0])[is_informative]
+        if _evidence(values, len(distinct_values(keys)), LINE_PARAMETERS) < _MIN_EVIDENCE:
+            return []
+        misses = unavoidable_misses(values, totals, candidates[0].label)
+        if misses <= _MAX_MISS_SHARE * is_informative.sum():
+            return candidates
+        # A majority also depends on the other labels, so the bound does not hold for it.
+        return [candidate for candidate in candidates if candidate.aggregate is MAJORITY]
+
     def _verify(
         self, candidate: "_Candidate", totals: Totals, name: str, values: Array
     ) -> Leak | None:
         aggregate, label = candidate.aggregate, candidate.label
-        levels, counts = np.unique(values, return_counts=True)
-        is_informative = values != levels[counts.argmax()]
+        is_informative = _is_informative(values)
         outliers = 0 if aggregate.close_calls else int(_MAX_MISS_SHARE * is_informative.sum())
         fit = fit_aggregate(values, aggregate, totals, self._labels, label=label, outliers=outliers)
         if fit.misses > outliers:
             return None
         keys = self._observation_keys(candidate)
         observations = len(distinct_values(keys[is_informative])) - fit.misses
-        resolution = np.ptp(values) / (2 * rounding_tolerance(values))
-        if (observations + 1 - fit.parameters) * np.log(resolution) < _MIN_EVIDENCE:
+        if _evidence(values, observations, fit.parameters) < _MIN_EVIDENCE:
             return None
         if aggregate.close_calls:
             is_close = aggregate.close_calls(totals, self._labels)[:, label]
@@ -237,14 +270,14 @@ class _Search:
                 values, candidate.aggregate, totals, self._labels, label=candidate.label
             )
 
+        keys = self._observation_keys(candidates[0])[_is_informative(values)]
+        if (observations := len(distinct_values(keys))) < _MIN_OBSERVATIONS:
+            return
         best = min(
             (other for other in candidates if not other.aggregate.close_calls), key=unexplained
         )
-        variance = max(unexplained(best), np.finfo(np.float32).eps)
-        levels, counts = np.unique(values, return_counts=True)
-        is_informative = values != levels[counts.argmax()]
-        observations = len(distinct_values(self._observation_keys(best)[is_informative]))
-        if variance > _MAX_UNEXPLAINED or observations < _MIN_OBSERVATIONS:
+        variance = max(unexplained(best), float(np.finfo(np.float32).eps))
+        if variance > _MAX_UNEXPLAINED:
             return
         halves = (self._totals(best, best.neighbourhood, self._half(n)) for n in range(_HALVES))
         ratio = np.mean([unexplained(best, half) for half in halves]) / variance
@@ -318,6 +351,18 @@ class _Candidate(NamedTuple):
     rows: Array
 
 
+def _is_informative(values: Array) -> Array:
+    """Return the mask of the values that are not the most common one."""
+    levels, counts = np.unique(values, return_counts=True)
+    return np.asarray(values != levels[counts.argmax()])
+
+
+def _evidence(values: Array, observations: int, parameters: int) -> float:
+    """Return the negative logarithm of the probability that a formula fits by chance."""
+    resolution = np.ptp(values) / (2 * rounding_tolerance(values))
+    return float((observations + 1 - parameters) * np.log(resolution))
+
+
 def _take(totals: Totals, rows: Array) -> Totals:
     return Totals(*(values[rows] for values in totals))
 
@@ -330,6 +375,7 @@ def _category_neighbourhoods(
     An encoding hardly varies among the nodes of one category and class, which the sample shows.
     """
     for column in features.raw.columns:
+        assert columns.standardised is not None  # raw columns are dense
         sampled = column.take(sample)
         present = np.flatnonzero(~sampled.is_missing & np.isfinite(sampled.values))
         if column.kind == "date" or (sampled.values[present] % 1).any():
