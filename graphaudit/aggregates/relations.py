@@ -1,0 +1,102 @@
+"""The neighbourhoods that one relation gives the chosen nodes."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from graphaudit.aggregates.columns import Direction
+from graphaudit.aggregates.neighbourhoods import Neighbourhood, OneStep, Rows, Steps, TwoSteps
+from graphaudit.kernels.types import Array
+from graphaudit.model.graph import Graph
+from graphaudit.model.links import Edges, SharedNeighbours
+
+Neighbourhoods = dict[Direction, Neighbourhood]
+
+
+def unknown_as_never(times: Array) -> Array:
+    """Return times in which NaN is later than every finite cutoff."""
+    return np.where(np.isnan(times), np.inf, times)
+
+
+class RelationView:
+    """One relation as the chosen nodes see it. Each neighbourhood is built when first needed."""
+
+    def __init__(
+        self, graph: Graph, rows: Rows, label_times: Array | None, *, directed: bool
+    ) -> None:
+        self.name, self.links = graph.origin.relation, graph.relation
+        self._rows, self._nodes, self._label_times = rows, graph.nodes, label_times
+        self._directions: list[Direction] = [None]
+        if directed and isinstance(self.links, Edges):
+            self._directions += ["out", "in"]
+
+    @cached_property
+    def own_links(self) -> dict[Direction, OneStep]:
+        """The neighbours along direct edges, or else the shared nodes."""
+        is_shared = isinstance(self.links, SharedNeighbours)
+        item_count = len(self.links.shared_ids) if is_shared else self._nodes
+        return {
+            direction: OneStep(self._rows, self._steps(direction), item_count)
+            for direction in self._directions
+        }
+
+    @cached_property
+    def neighbours(self) -> Neighbourhoods:
+        """The nodes at one hop."""
+        if isinstance(self.links, SharedNeighbours):
+            return {None: self._through_groups(None)}
+        return {**self.own_links}
+
+    @cached_property
+    def label_neighbourhoods(self) -> dict[tuple[Direction, int], Neighbourhood]:
+        """The nodes whose labels a node may see, by direction and number of hops."""
+        times = self._label_times
+        if isinstance(self.links, SharedNeighbours):
+            return {
+                (None, 1): self.neighbours[None] if times is None else self._through_groups(times)
+            }
+        one_hop = self.neighbours
+        if times is not None:
+            one_hop = {
+                direction: OneStep(
+                    self._rows, self._steps(direction).not_before(times), self._nodes
+                )
+                for direction in self._directions
+            }
+        by_path = {(direction, 1): reached for direction, reached in one_hop.items()}
+        return by_path | {(None, 2): self._through_groups(times)}
+
+    def edge_rows(self, keys: Array, times: Array | None) -> Iterator[tuple[Direction, OneStep]]:
+        """Yield, for each direction, a node's own among some edge rows, without self-loops."""
+        sources, targets = self.links.endpoints(keys)
+        times = None if times is None or self._rows.cutoffs is None else unknown_as_never(times)
+        outgoing = Steps(sources, np.arange(len(keys)), times)
+        if isinstance(self.links, SharedNeighbours):
+            yield None, OneStep(self._rows, outgoing, len(keys))
+            return
+        incoming = Steps(targets, outgoing.items, times)
+        outgoing, incoming = (steps.take(sources != targets) for steps in (outgoing, incoming))
+        by_direction = {None: outgoing.joined(incoming), "out": outgoing, "in": incoming}
+        for direction in self._directions:
+            yield direction, OneStep(self._rows, by_direction[direction], len(keys))
+
+    def _through_groups(self, member_times: Array | None) -> TwoSteps:
+        members = self._steps(None).reversed().not_before(member_times)
+        return TwoSteps(self._rows, self.own_links[None], members)
+
+    def _steps(self, direction: Direction) -> Steps:
+        """Return the distinct links from nodes to their neighbours or shared nodes."""
+        links = self.links
+        if self._rows.cutoffs is not None and (dated := links.dated) is not None:
+            steps = Steps(*links.endpoints(dated.keys), unknown_as_never(dated.times))
+            if isinstance(links, Edges):
+                has_weight = True if dated.weights is None else dated.weights != 0
+                steps = steps.take((steps.origins != steps.items) & has_weight)
+                steps = steps if direction else steps.joined(steps.reversed())
+            steps = steps.earliest()
+        elif isinstance(links, Edges) and direction:
+            steps = Steps(*links.arcs()[:2])
+        else:
+            steps = Steps(*links.neighbours())
+        return steps.reversed() if direction == "in" else steps

@@ -1,0 +1,122 @@
+"""The numeric vectors that are aggregated, chosen from a user's columns without any label.
+
+Their choice and order follow their content, so that no name or column order changes a model.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from scipy import sparse
+
+from graphaudit.kernels import arrays, matrices
+from graphaudit.kernels.hashing import float_bits, mixed, position_keys
+from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model.columns import RawColumn
+from graphaudit.model.features import FeatureMatrix
+
+# These bound the number of columns, and so the time that a model takes to fit them.
+MAX_SOURCES = 64  # of one table
+MAX_CATEGORIES = 8  # of one column
+COMPONENTS = 16  # that stand for a matrix of more than MAX_SOURCES columns
+_MIN_CATEGORY_SHARE = 0.01  # a rarer category's share is 0 in nearly every neighbourhood
+_COMPONENT_SAMPLE = 5_000  # rows, which is ample for the leading components
+_LARGEST_FLOAT = float(np.finfo(np.float32).max)
+
+
+class Source(Struct, frozen=True, eq=False):
+    """A vector of finite 32-bit floats, with NaN where a value is missing."""
+
+    name: str
+    values: Array
+    category: str | None = None  # if given, the values indicate this category
+
+
+def as_float32(values: Array) -> Array:
+    """Return numbers as 32-bit floats. Those beyond that type's range become its largest."""
+    if values.dtype.kind == "f":
+        values = values.clip(np.float32(-_LARGEST_FLOAT), np.float32(_LARGEST_FLOAT))
+    return values.astype(np.float32)
+
+
+def column_sources(columns: Iterable[RawColumn]) -> list[Source]:
+    """Return the numbers and dates among some columns, and indicators of frequent categories."""
+    return _most_varied(source for column in columns for source in _sources_of(column))
+
+
+def feature_sources(features: FeatureMatrix) -> list[Source]:
+    """Return the sources of raw columns, and a stored matrix's columns or principal components."""
+    sources, columns = column_sources(features.raw.columns), features.matrix_only_columns()
+    if len(columns) > MAX_SOURCES:
+        components = _principal_components(features.matrix, columns)
+        return sources + [
+            Source(f"component_{index + 1}", as_float32(values))
+            for index, values in enumerate(components.T)
+        ]
+    if not columns:
+        return sources
+    block = np.vstack(
+        list(matrices.map_row_blocks(lambda rows: arrays.dense(rows[:, columns]), features.matrix))
+    )
+    names = {
+        column: name if len(parts) == 1 else f"{name}_{position + 1}"
+        for name, parts in features.columns_by_name().items()
+        for position, column in enumerate(parts)
+    }
+    return sources + _most_varied(
+        Source(names[column] if features.sources else f"column_{column + 1}", as_float32(values))
+        for column, values in zip(columns, block.T, strict=True)
+    )
+
+
+def _sources_of(column: RawColumn) -> Iterable[Source]:
+    if not column.has_codes:
+        yield Source(column.name, as_float32(column.values))
+    elif column.kind == "category":
+        is_missing = column.is_missing
+        counts = np.bincount(column.values[~is_missing])
+        # Categories that tie for the last place are all left out, since only names could choose.
+        excluded = np.sort(counts)[-MAX_CATEGORIES - 1] if len(counts) > MAX_CATEGORIES else 0
+        is_frequent = (counts > excluded) & (counts >= _MIN_CATEGORY_SHARE * counts.sum())
+        for code in np.flatnonzero(is_frequent):
+            indicator = np.where(is_missing, np.float32(np.nan), column.values == code)
+            yield Source(column.name, indicator, column.show(code))
+
+
+def _most_varied(sources: Iterable[Source]) -> list[Source]:
+    """Return up to MAX_SOURCES sources, with those first that most often differ from the median."""
+    ranked: list[tuple[int, int, Source]] = []
+    for source in sources:
+        present = source.values[~np.isnan(source.values)]
+        if len(present) and (varied := np.count_nonzero(present != _lower_median(present))):
+            content = mixed(position_keys(len(source.values)), float_bits(source.values)).sum()
+            ranked.append((-int(varied), int(content), source))
+            ranked = sorted(ranked, key=lambda entry: entry[:2])[:MAX_SOURCES]
+    return [source for *_, source in ranked]
+
+
+def _lower_median(values: Array) -> Any:
+    middle = (len(values) - 1) // 2
+    return np.partition(values, middle)[middle]
+
+
+def _principal_components(matrix: Matrix, columns: list[int]) -> Array:
+    """Project each row, scaled to unit length, on the leading principal axes of a sample."""
+    from scipy.sparse.linalg import aslinearoperator, svds
+
+    def unit_rows(rows: Any) -> Any:
+        rows = (rows if len(columns) == rows.shape[1] else rows[:, columns]).astype(np.float64)
+        lengths = np.sqrt((rows * rows).sum(axis=1))
+        return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
+
+    nodes = matrix.shape[0]
+    sample = unit_rows(matrices.take(matrix, np.arange(0, nodes, -(-nodes // _COMPONENT_SAMPLE))))
+    if (sample.max(axis=0) - sample.min(axis=0)).sum() == 0:
+        return np.empty((nodes, 0))
+    mean = aslinearoperator(sample.mean(axis=0)[None])
+    centred = aslinearoperator(sample) - aslinearoperator(np.ones((sample.shape[0], 1))) @ mean
+    start = np.random.default_rng(0).normal(size=min(sample.shape))
+    scores, _, axes = svds(centred, min(COMPONENTS, sample.shape[0] - 1), v0=start)
+    axes = (axes.T * np.where((scores**3).sum(axis=0) < 0, -1, 1))[:, ::-1]  # skewed to the right
+    return np.vstack(list(matrices.map_row_blocks(lambda rows: unit_rows(rows) @ axes, matrix)))
