@@ -1,6 +1,7 @@
 """`Aggregates`, which computes the named graph features of some nodes."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -145,6 +146,10 @@ def _counts(relation: RelationView) -> Iterator[Described]:
     if isinstance(relation.links, SharedNeighbours):
         counts = relation.own_links[None].counts
         yield _column("structure", relation, None, "own"), as_float32(counts)
+    if len((links := relation.links).repeated):  # such as several transfers to one account
+        unweighted = links if links.weights is None else replace(links, weights=None)
+        for direction, rows in relation.edge_rows(unweighted.rows()[0], relation.row_times):
+            yield _column("structure", relation, direction, "row"), as_float32(rows.counts)
 
 
 def _of_neighbours(
@@ -155,14 +160,24 @@ def _of_neighbours(
 
 
 def _of_attributes(relation: RelationView) -> Iterator[Described]:
-    """Yield the statistics of a relation's weights."""
+    """Yield the statistics of a relation's weights, edge attributes and shared nodes."""
     links = relation.links
+
+    def of_rows(keys: Array, times: Array | None, vectors: list[Source]) -> Iterator[Described]:
+        for direction, rows in relation.edge_rows(keys, times):
+            yield from _of_sources(_column("edge_attributes", relation, direction), rows, vectors)
+
     if links.weights is not None:
         keys, weights = links.rows()
         assert weights is not None
-        vectors = [Source("weight", as_float32(weights))]
-        for direction, rows in relation.edge_rows(keys, links.dated and links.dated.times):
-            yield from _of_sources(_column("edge_attributes", relation, direction), rows, vectors)
+        yield from of_rows(keys, relation.row_times, [Source("weight", as_float32(weights))])
+    if (attributes := links.attributes) is not None:
+        vectors = sources.column_sources(attributes.columns, attributes.keys)
+        yield from of_rows(attributes.keys, attributes.times, vectors)
+    if isinstance(links, SharedNeighbours) and links.shared_attributes is not None:
+        vectors = sources.column_sources(links.shared_attributes.columns)
+        column = _column("shared_attributes", relation, None)
+        yield from _of_sources(column, relation.own_links[None], vectors)
 
 
 def _of_sources(

@@ -31,6 +31,11 @@ class RelationView:
         if directed and isinstance(self.links, Edges):
             self._directions += ["out", "in"]
 
+    @property
+    def row_times(self) -> Array | None:
+        """The time of each of `links.rows()`, if the relation has times."""
+        return None if self.links.dated is None else self.links.dated.times
+
     @cached_property
     def own_links(self) -> dict[Direction, OneStep]:
         """The neighbours along direct edges, or else the shared nodes."""

@@ -40,9 +40,12 @@ def as_float32(values: Array) -> Array:
     return values.astype(np.float32)
 
 
-def column_sources(columns: Iterable[RawColumn]) -> list[Source]:
-    """Return the numbers and dates among some columns, and indicators of frequent categories."""
-    return _most_varied(source for column in columns for source in _sources_of(column))
+def column_sources(columns: Iterable[RawColumn], row_keys: Array | None = None) -> list[Source]:
+    """Return the numbers and dates among some columns, and indicators of frequent categories.
+
+    Rows whose order is arbitrary need `row_keys`, which identify them in place of their positions.
+    """
+    return _most_varied((source for column in columns for source in _sources_of(column)), row_keys)
 
 
 def feature_sources(features: FeatureMatrix) -> list[Source]:
@@ -84,13 +87,14 @@ def _sources_of(column: RawColumn) -> Iterable[Source]:
             yield Source(column.name, indicator, column.show(code))
 
 
-def _most_varied(sources: Iterable[Source]) -> list[Source]:
+def _most_varied(sources: Iterable[Source], row_keys: Array | None = None) -> list[Source]:
     """Return up to MAX_SOURCES sources, with those first that most often differ from the median."""
     ranked: list[tuple[int, int, Source]] = []
     for source in sources:
         present = source.values[~np.isnan(source.values)]
         if len(present) and (varied := np.count_nonzero(present != _lower_median(present))):
-            content = mixed(position_keys(len(source.values)), float_bits(source.values)).sum()
+            keys = position_keys(len(source.values)) if row_keys is None else row_keys
+            content = mixed(mixed(keys.view(np.uint64)), float_bits(source.values)).sum()
             ranked.append((-int(varied), int(content), source))
             ranked = sorted(ranked, key=lambda entry: entry[:2])[:MAX_SOURCES]
     return [source for *_, source in ranked]
