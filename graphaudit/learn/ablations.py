@@ -131,7 +131,12 @@ def build_inputs(
     if graph.features is not None:
         fit_nodes = random.permutation(fit_nodes)
         own, narrow = preprocessing.transform_features(
-            graph.features.usable(), fit_nodes, rows, random, all_forms=all_forms
+            graph.features.usable(),
+            fit_nodes,
+            rows,
+            random,
+            all_forms=all_forms,
+            raw=graph.features.raw_columns(),
         )
         for (by_hop, by_direction), (part, is_directed) in zip(means, variants, strict=True):
             by_hop += propagation.make_aggregator(part, rows, directed=False).hop_means(narrow)

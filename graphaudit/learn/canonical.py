@@ -27,7 +27,7 @@ from graphaudit.kernels.hashing import (
 from graphaudit.kernels.keys import BOTH, reversed_bits
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn.preprocessing import MAX_NARROW_COLUMNS, MAX_SPARSE_DENSITY
-from graphaudit.model.columns import RawColumns
+from graphaudit.model.columns import MISSING_CODE, RawColumn, RawColumns
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, Links, Relation, Relations, SharedNeighbours
@@ -102,7 +102,7 @@ def canonical_form(graph: Graph) -> CanonicalForm:
         for _ in range(2):
             keys = row_keys(features, column_keys(features, keys))
     keys = refined(graph, keys, directed=False)
-    nodes = _node_order(graph, keys)
+    nodes = _node_order(graph, _with_categories(graph, keys, raw))
     graph = graph.reordered(nodes)
     graph = replace(graph, links=_ordered_links(graph.links, graph.nodes))
     if features is not None:
@@ -119,6 +119,27 @@ def _read_features(graph: Graph) -> tuple[Matrix | None, RawColumns, Array | Non
         return None, RawColumns(), None
     features = graph.features.read_finite()
     return _dense_or_sparse(features.matrix), features.raw, features.lacks_row
+
+
+def _with_categories(graph: Graph, keys: Array, raw: RawColumns) -> Array:
+    """Return keys that tell tied nodes apart by the rare categories that the matrix pools."""
+    categories = [column for column in raw.columns if column.kind == "category"]
+    if not categories or len(np.unique(keys)) == len(keys):
+        return keys
+    received = np.zeros_like(keys)
+    for column in categories:
+        received += _value_keys(column, keys)
+    return refined(graph, mixed(keys, received), directed=False)
+
+
+def _value_keys(column: RawColumn, node_keys: Array) -> Array:
+    """Return a key for each node's value. A string is known by the nodes that have it."""
+    if not column.has_codes:
+        return mixed(float_bits(column.values).astype(np.uint64))
+    codes = column.values - MISSING_CODE
+    keys = np.zeros(int(codes.max(initial=0)) + 1, np.uint64)
+    np.add.at(keys, codes, node_keys)
+    return mixed(keys)[codes]
 
 
 def _node_order(graph: Graph, keys: Array) -> Array:
@@ -185,7 +206,7 @@ class _OrderedFeatures(Features, frozen=True, eq=False):
     matrix: Matrix
     nodes: Array
     columns: Array
-    raw: RawColumns  # in the original order
+    raw: RawColumns  # the columns are sorted, and their rows are in the original order
 
     def raw_columns(self) -> RawColumns:
         return self.raw.take(self.nodes)
@@ -202,7 +223,8 @@ def _ordered_features(matrix: Matrix, raw: RawColumns, nodes: Array) -> Features
     """Put the rows in the order of `nodes`, and sort the columns by a hash of their content."""
     node_keys = position_keys(len(nodes))[arrays.inverse_permutation(nodes)]
     columns = column_keys(matrix, node_keys).argsort(kind="stable")
-    return _OrderedFeatures(matrix, nodes, columns, raw)
+    ordered = sorted(raw.columns, key=lambda column: node_keys @ _value_keys(column, node_keys))
+    return _OrderedFeatures(matrix, nodes, columns, RawColumns(tuple(ordered), raw.unexamined))
 
 
 def _ordered_links(links: Links, nodes: int) -> Links:

@@ -28,6 +28,8 @@ _KD_TREE_TOLERANCE = 0.2  # a neighbour may be this much further away than the t
 _MAX_CONJUGATE_GRADIENT_STEPS = 30
 _EARLY_STOPPING_RATIO = 1.05  # of the validation error to its minimum so far
 _LOGISTIC_PENALTY = 3.0  # 1 / C in scikit-learn's LogisticRegression
+_LOGISTIC_STEPS = 15
+_TF_IDF_PENALTY, _TF_IDF_STEPS = 0.05, 25  # rows of unit length need larger weights
 _NAIVE_BAYES_TEMPERATURES = (1, 3, 10)
 
 _BLEND_PRIOR_ROWS = 10  # the blend's penalty weighs as much as this many validation rows
@@ -137,7 +139,18 @@ def least_squares(features: Matrix, rows: Array, known: KnownTargets) -> Array:
     return features @ best_weights - mean @ best_weights
 
 
-def logistic_regression(features: Matrix, rows: Array, known: KnownTargets) -> Array:
+def tf_idf_logistic_regression(features: Matrix, rows: Array, known: KnownTargets) -> Array:
+    """Predict every row's class from TF-IDF rows of unit length."""
+    return logistic_regression(features, rows, known, _TF_IDF_PENALTY, _TF_IDF_STEPS)
+
+
+def logistic_regression(
+    features: Matrix,
+    rows: Array,
+    known: KnownTargets,
+    penalty: float = _LOGISTIC_PENALTY,
+    steps: int = _LOGISTIC_STEPS,
+) -> Array:
     """Predict every row's class. Unlike least squares, it lets no large class mask a small one."""
     train, one_hot = features[rows[: len(known.train)]], _one_hot(known)
     mean = np.asarray(train.mean(axis=0), np.float32)
@@ -151,11 +164,11 @@ def logistic_regression(features: Matrix, rows: Array, known: KnownTargets) -> A
         log_probabilities = special.log_softmax(logits(train, weights), axis=1)
         errors = np.exp(log_probabilities) - one_hot
         gradient = train.T @ errors - np.outer(mean, errors.sum(axis=0))
-        penalty = _LOGISTIC_PENALTY / 2 * weights @ weights
-        value = penalty - (log_probabilities * one_hot).sum(dtype=np.float64)
-        return float(value), gradient.ravel() + _LOGISTIC_PENALTY * weights
+        log_likelihood = (log_probabilities * one_hot).sum(dtype=np.float64)
+        value = penalty / 2 * weights @ weights - log_likelihood
+        return float(value), gradient.ravel() + penalty * weights
 
-    start, limits = np.zeros(len(mean) * len(log_prior)), {"maxiter": 15, "maxcor": 5}
+    start, limits = np.zeros(len(mean) * len(log_prior)), {"maxiter": steps, "maxcor": 5}
     fitted = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=limits)  # type: ignore[call-overload]
     return _on_target_scale(special.softmax(logits(features, fitted.x), axis=1), one_hot)
 

@@ -2,14 +2,20 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
+import numpy as np
 from msgspec import Struct
 from scipy import sparse
 
+from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.learn import estimators
+from graphaudit.learn import estimators, target_encoding
 from graphaudit.learn.preprocessing import OwnFeatures
 from graphaudit.learn.split_models import SplitModels
+
+# The cost of trees grows with their columns, so these limit what they see of wide features.
+_MAX_MEASUREMENTS, _MAX_ENCODINGS, _MAX_OTHER_COLUMNS = 64, 32, 24
 
 
 class Baseline(Struct, frozen=True, eq=False):
@@ -32,12 +38,66 @@ def prepare_baseline(models: SplitModels, own: OwnFeatures | None) -> Baseline:
     """Fit the wide linear models, and leave the others to be fitted in any thread."""
     if own is None:
         return Baseline([], models.train_targets)
-    wide_predictions, start = _fit_wide(models, own.wide)
+    wide_predictions, start = _fit_wide(models, own)
+    encodings = _target_encodings(models, own)
+    tree_columns = _tree_columns(models, own, encodings)
     fits = [lambda: wide_predictions, cache(partial(_fit_narrow, models, own))]
-    tree_columns = own.narrow[models.block_rows] if own.wide is None else None
+    if encodings.size:
+        fits.append(cache(partial(_fit_encodings, models, own, encodings)))
     if tree_columns is not None:
         fits.insert(0, cache(partial(models.fit_trees, tree_columns)))
     return Baseline(fits, start, tree_columns)
+
+
+def _target_encodings(models: SplitModels, own: OwnFeatures) -> Array:
+    """Return the target encodings that predict the training targets, for `models.nodes`."""
+    # The two columns of a binary target say the same.
+    is_binary = models.task == "classification" and models.train_targets.shape[1] == 2
+    targets = models.train_targets[:, :1] if is_binary else models.train_targets
+    kept = np.empty((len(models.nodes), 0), np.float32)
+    for codes in own.categories:
+        encoding = target_encoding.encode(codes, targets, models.train, models.nodes)
+        # The encoding of a useless category correlates negatively with its target, if at all.
+        train, known = encoding[: len(models.known.train)], models.known.train[:, : len(encoding.T)]
+        products = (train - train.mean(axis=0)) * known
+        is_useful = products.sum(axis=0) > np.sqrt(np.square(products).sum(axis=0))
+        kept = _most_correlated(models, np.hstack([kept, encoding[:, is_useful]]), _MAX_ENCODINGS)
+    return kept
+
+
+def _tree_columns(models: SplitModels, own: OwnFeatures, encodings: Array) -> Array | None:
+    """Return all narrow features, or the best few of wide ones, beside the target encodings."""
+    if own.wide is None:
+        return np.hstack([own.narrow[models.block_rows], encodings])
+    if own.measurements is None:
+        if not encodings.size:
+            return None
+        numbers = encodings[:, :0]
+    else:
+        numbers = _most_correlated(models, own.measurements[models.block_rows], _MAX_MEASUREMENTS)
+    if numbers.shape[1] == _MAX_MEASUREMENTS:
+        return np.hstack([numbers, encodings], dtype=np.float32)
+    others = _most_correlated(models, own.wide[models.nodes], _MAX_OTHER_COLUMNS)
+    return np.hstack([numbers, encodings, others], dtype=np.float32)
+
+
+def _most_correlated(models: SplitModels, x: Any, count: int) -> Array:
+    """Return the `count` columns that correlate most with the training targets, as dense."""
+    if x.shape[1] <= count:
+        return dense(x)
+    targets = models.known.train
+    train = x[: len(targets)].astype(np.float64)
+    variances = (train * train).mean(axis=0) - train.mean(axis=0) ** 2
+    strengths = np.square(train.T @ (targets - targets.mean(axis=0, dtype=np.float64))).sum(axis=1)
+    strengths /= np.where(variances > 0, variances, np.inf)
+    return dense(x[:, np.sort(np.argsort(-strengths, kind="stable")[:count])])
+
+
+def _fit_encodings(models: SplitModels, own: OwnFeatures, encodings: Array) -> list[Array]:
+    """Fit ridge regressions to the target encodings, alone and beside the narrow features."""
+    alone = estimators.stack_and_scale([encodings], np.arange(len(encodings)), models.known)
+    beside = np.hstack([alone, models.stack([own.narrow])])
+    return [estimators.ridge(x, models.known) for x in (alone, beside)]
 
 
 def _fit_narrow(models: SplitModels, own: OwnFeatures) -> list[Array]:
@@ -54,17 +114,20 @@ def _fit_narrow(models: SplitModels, own: OwnFeatures) -> list[Array]:
     return predictions
 
 
-def _fit_wide(models: SplitModels, features: Matrix | None) -> tuple[list[Array], Array]:
+def _fit_wide(models: SplitModels, own: OwnFeatures) -> tuple[list[Array], Array]:
     """Fit linear models to all columns of wide features. Also return `propagation_start`."""
-    if features is None:
+    if own.wide is None:
         return [], models.train_targets
-    if models.task != "classification":
-        fits = [estimators.least_squares]
-    elif sparse.issparse(features):
-        fits = [estimators.logistic_regression, estimators.bernoulli_naive_bayes]
+    fits: list[tuple[Callable[[Matrix, Array, estimators.KnownTargets], Array], Matrix | None]]
+    if models.task == "classification":
+        fits = [
+            (estimators.logistic_regression, own.wide),
+            (estimators.tf_idf_logistic_regression, own.tf_idf),
+            (estimators.bernoulli_naive_bayes, own.wide if sparse.issparse(own.wide) else None),
+        ]
     else:
-        fits = [estimators.logistic_regression]
-    predictions = [fit(features, models.nodes, models.known) for fit in fits]
+        fits = [(estimators.least_squares, own.wide), (estimators.least_squares, own.tf_idf)]
+    predictions = [fit(x, models.nodes, models.known) for fit, x in fits if x is not None]
     best = max(predictions, key=lambda rows: models.known.validation_score(rows[models.held_out]))
     held_out = [rows[models.held_out] for rows in predictions]
     best[models.train] = models.train_targets[models.train]

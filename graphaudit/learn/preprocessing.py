@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from scipy import sparse
 
 from graphaudit.kernels import matrices
 from graphaudit.kernels.arrays import dense, without_empty_columns
 from graphaudit.kernels.types import Array, Matrix, Sparse
+from graphaudit.model.columns import RawColumns
 
 MAX_NARROW_COLUMNS = 128  # features with more columns are "wide", and are reduced by PCA
 MAX_SPARSE_DENSITY = 0.1  # wide features are held sparse if a smaller share of them is not 0
@@ -20,6 +21,13 @@ _SCALER_ROWS, _PCA_ROWS, _CORRELATION_ROWS = 2000, 10_000, 100_000
 # A column counts as a coordinate if it correlates this well with its neighbours' mean.
 _MIN_COORDINATE_CORRELATION = 0.7
 _MAX_COORDINATES = 10  # a k-d tree is slow in more dimensions
+# Fewer categories than this are learnt well enough from their one-hot columns or their order.
+_MIN_ENCODED_CATEGORIES = 10
+_MIN_ROWS_PER_INTEGER = 4  # integers may be the codes of categories if they repeat this often
+_MAX_WORD_SHARE = 0.5  # a column that is non-zero in more rows is a measurement, or a stop word
+_MAX_DENSE_COUNTS = 20_000_000  # cells; a larger dense matrix is not copied to weight its words
+_MEASUREMENT_WEIGHT = 0.3  # about the TF-IDF weight of a word in a short text
+_MIN_MEASUREMENT_VALUES = 30  # a column of counts seldom has so many distinct values
 
 
 class OwnFeatures(Struct, frozen=True, eq=False):
@@ -32,15 +40,25 @@ class OwnFeatures(Struct, frozen=True, eq=False):
     # These have a row for every node.
     wide: Matrix | None  # every scaled column, if `narrow` holds only principal components
     coordinates: Array | None = None  # see `coordinate_ranks`
+    tf_idf: Matrix | None = None  # for wide features that are mostly counts of words
+    categories: tuple[Array, ...] = ()  # codes from 0, for each column to be target-encoded
+    # This has a row for each sampled node: the numbers that stand beside words in wide features.
+    measurements: Array | None = None
 
 
 def transform_features(
-    features: Matrix, fit_nodes: Array, rows: Array, random: np.random.Generator, *, all_forms: bool
+    features: Matrix,
+    fit_nodes: Array,
+    rows: Array,
+    random: np.random.Generator,
+    *,
+    all_forms: bool,
+    raw: RawColumns,
 ) -> tuple[OwnFeatures, Array]:
     """Return the own features of `rows`, and the narrow features of all nodes.
 
     The transforms are fitted on the first of `fit_nodes`, which should be shuffled. Without
-    `all_forms`, the standardised values and the ranks are left out.
+    `all_forms`, only the narrow and the wide forms are made.
     """
     features, scaler_nodes = without_empty_columns(features), fit_nodes[:_SCALER_ROWS]
     standardised = ranks = None
@@ -53,7 +71,73 @@ def transform_features(
         narrow, wide = np.asarray(scaled), None
     else:
         narrow, wide = _principal_components(scaled, fit_nodes, random), scaled
-    return OwnFeatures(narrow[rows], standardised, ranks, wide), narrow
+    own = OwnFeatures(narrow[rows], standardised, ranks, wide)
+    if all_forms and wide is None:
+        categories = _category_codes(raw, _MIN_ENCODED_CATEGORIES)
+        categories += _integer_codes(features, scaler_nodes)
+        own = structs.replace(own, categories=categories)
+    elif all_forms:
+        # Trees see few of the one-hot columns of wide features, so every category is encoded.
+        own = structs.replace(
+            own,
+            tf_idf=_tf_idf(features, scaled, fit_nodes[:_PCA_ROWS]),
+            categories=_category_codes(raw, 2),
+            measurements=_measurements(features, raw, scaler_nodes, rows),
+        )
+    return own, narrow
+
+
+def _category_codes(raw: RawColumns, min_categories: int) -> tuple[Array, ...]:
+    """Return the codes of the columns with enough categories. A missing value is one more."""
+    columns = (column.values + 1 for column in raw.columns if column.kind == "category")
+    return tuple(codes for codes in columns if len(np.unique(codes)) >= min_categories)
+
+
+def _integer_codes(features: Matrix, sample_nodes: Array) -> tuple[Array, ...]:
+    """Return codes for the columns of repeated integers, which may stand for categories."""
+    sample, codes = dense(matrices.take(features, sample_nodes)), []
+    for column in np.flatnonzero((sample == sample.round()).all(axis=0)):
+        distinct = len(np.unique(sample[:, column]))
+        if _MIN_ENCODED_CATEGORIES <= distinct <= len(sample) / _MIN_ROWS_PER_INTEGER:
+            values = dense(matrices.take(features, slice(None), slice(column, column + 1)))
+            codes.append(np.unique(values.ravel(), return_inverse=True)[1].astype(np.int32))
+    return tuple(codes)
+
+
+def _measurements(features: Any, raw: RawColumns, sample_nodes: Array, rows: Array) -> Array | None:
+    """Return a table's numbers and dates, or a matrix's mostly non-zero columns of many values."""
+    if numbers := [column.values for column in raw.columns if not column.has_codes]:
+        # Ranks fit in 32 bits, whatever the numbers. A missing value ranks above all others.
+        parts = ([values[nodes] for values in numbers] for nodes in (rows, sample_nodes))
+        return _quantile_transform(*map(np.column_stack, parts))
+    sample: Any = matrices.take(features, sample_nodes)
+    columns = np.flatnonzero((sample != 0).sum(axis=0) > _MAX_WORD_SHARE * len(sample_nodes))
+    steps = np.diff(np.sort(dense(sample[:, columns]), axis=0), axis=0)
+    columns = columns[np.count_nonzero(steps, axis=0) >= _MIN_MEASUREMENT_VALUES]
+    return dense(matrices.take(features, rows)[:, columns]) if len(columns) else None
+
+
+def _tf_idf(features: Any, scaled: Any, fit_nodes: Array) -> Matrix | None:
+    """Return rows of unit length with the weights log(1 + tf) * (1 + log((1 + n) / (1 + df))).
+
+    Columns that cannot be counts of words follow in their `scaled` form, and
+    shrunk. The result is None if most columns are such.
+    """
+    if not sparse.issparse(features) and features.size > _MAX_DENSE_COUNTS:
+        return None
+    sample = features[fit_nodes]
+    frequencies = (sample != 0).sum(axis=0)
+    is_word = (frequencies <= _MAX_WORD_SHARE * len(fit_nodes)) & ((sample < 0).sum(axis=0) == 0)
+    words, others = np.flatnonzero(is_word), np.flatnonzero(~is_word)
+    if len(words) < len(others):
+        return None
+    idf = 1 + np.log((1 + len(fit_nodes)) / (1 + frequencies[words]), dtype=np.float32)
+    weights = sparse.csr_array(features[:, words], dtype=np.float32)
+    weights.data = np.log1p(weights.data.clip(min=0)) * idf[weights.indices]
+    lengths = np.sqrt(weights.multiply(weights).sum(axis=1))
+    weights.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(weights.indptr))
+    rest = sparse.csr_array(scaled[:, others]) / max(len(others), 1) ** 0.5
+    return sparse.hstack([weights, rest * _MEASUREMENT_WEIGHT], format="csr", dtype=np.float32)
 
 
 def scale_features(
