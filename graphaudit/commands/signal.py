@@ -229,7 +229,8 @@ def _fit_and_compare(
         caveats.append(
             with_cause("The features could not be fetched, so none were used.", download_error)
         )
-    runs = ablations.fit_ablations(graph, splits, training.seed, directed)
+    fits = ablations.fit_ablations(graph, splits, training.seed, directed)
+    runs = [(fit.test, fit.predictions) for fit in fits]
     first_test, first_predictions = runs[0]
     if user is not None:
         first_predictions["predictions"] = user.rows[first_test]

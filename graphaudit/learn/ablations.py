@@ -13,6 +13,7 @@ from msgspec import Struct, structs
 from threadpoolctl import threadpool_limits
 
 from graphaudit import progress
+from graphaudit.aggregates.columns import Column
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.learn import estimators, own_models, preprocessing, propagation
@@ -37,7 +38,19 @@ _ABLATIONS = {
     **{f"{inputs} with features": {"features", inputs} for inputs in GRAPH_INPUTS},
 }
 
-Predictions = dict[str, Array]  # by ablation, with a row for each test node
+Predictions = dict[str, Array]  # by ablation, with a row for each node
+
+
+class SplitFit(Struct, frozen=True, eq=False):
+    """What the ablations predict for the sampled held-out nodes of one split."""
+
+    test: Array
+    predictions: Predictions
+    validation: Array
+    validation_predictions: Predictions  # optimistic, as the models were tuned on these nodes
+    # The aggregates that help, the best first. Each has the share of the baseline's squared error
+    # on the validation nodes that it removes.
+    column_gains: dict[Column, float]
 
 
 class RelationInputs(Struct, frozen=True, eq=False):
@@ -67,8 +80,8 @@ def relation_ablation(relation: str) -> str:
 @threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
 def fit_ablations(
     graph: Graph, splits: Sequence[Split], seed: int, directed: Collection[str | None]
-) -> list[tuple[Array, Predictions]]:
-    """Return each split's sampled test nodes, and every ablation's predictions for them.
+) -> list[SplitFit]:
+    """Fit every ablation on each split.
 
     The samples follow the order of the nodes, so `graph` should be in canonical order.
     `directed` names the relations whose direction counts; a plain graph's relation is None.
@@ -91,7 +104,15 @@ def fit_ablations(
     with progress.task("Fitting", len(splits)) as advance:
         for split, sample in zip(splits, samples, strict=True):
             models = _BaseModels(graph, rows, split.train, sample)
-            runs.append((sample.test, _fit_split(models, own, relations, graph.relations)))
+            held_out, count = (
+                _fit_split(models, own, relations, graph.relations),
+                len(sample.validation),
+            )
+            validation, test = (
+                {ablation: predicted[part] for ablation, predicted in held_out.items()}
+                for part in (slice(count), slice(count, None))
+            )
+            runs.append(SplitFit(sample.test, test, sample.validation, validation, {}))
             advance(1)
     return runs
 

@@ -199,7 +199,7 @@ def _on_target_scale(probabilities: Array, one_hot: Array) -> Array:
 
 
 def blend(predictions: Sequence[Array], known: KnownTargets) -> Array:
-    """Predict the test rows by stacking models, with non-negative weights fitted on validation.
+    """Predict the held-out rows by stacking, with non-negative weights fitted on validation.
 
     The ridge penalty on the weights is scaled by the share of the variance that a first fit leaves
     unexplained. A nearly exact model is then not diluted by others that extrapolate badly.
@@ -215,7 +215,7 @@ def blend(predictions: Sequence[Array], known: KnownTargets) -> Array:
 
     unexplained = np.square(y - x @ weights(1)).sum() / (y @ y or 1)
     blended = stacked @ weights(max(unexplained, _MIN_UNEXPLAINED))
-    return blended[count:] + _intercept(known.validation - blended[:count])
+    return blended + _intercept(known.validation - blended[:count])
 
 
 def _intercept(residuals: Array) -> Array:

@@ -5,19 +5,22 @@ and its term is the mean residual in each bin, so an effect need not be linear. 
 only jointly are missed. Rows follow the conventions of `estimators`, and test rows are not read.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from msgspec import Struct
 from scipy import optimize, sparse, special
 
 from graphaudit.kernels.types import Array, Sparse
-from graphaudit.learn import estimators
 from graphaudit.learn.estimators import KnownTargets
+from graphaudit.learn.ridge import ridge_predictions
 
 # The tails are cut finely, since a rare class often sits in one of them.
 _CUT_QUANTILES = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])
 _BINS = len(_CUT_QUANTILES) + 2  # the last one holds NaN
 _PRIOR_ROWS = 10  # a bin's mean is shrunk as if it had this many more residuals of 0
 _FALSE_SELECTION_RATE = 0.1  # on the training rows, over all the candidates (Bonferroni)
+_RIDGE_PENALTIES = (0.003, 0.1, 10.0)  # as multiples of the columns' mean sum of squares
 _MAX_CANDIDATES, _MAX_SELECTED = 64, 12
 _MIN_VALIDATION_Z = 2.0  # a helpful column's term correlates with the residuals beyond chance
 
@@ -29,15 +32,24 @@ class Selection(Struct, frozen=True, eq=False):
     terms: list[Array]  # what each column adds to the predictions of the validation rows
 
 
+class _Terms(NamedTuple):
+    """The mean residuals by column, bin and output."""
+
+    means: Array
+    shrunk_means: Array  # for predictions
+    excess: Array  # of each column's chi-squared statistic over its critical value
+
+
 def linear_residuals(own: Array | None, known: KnownTargets) -> KnownTargets:
     """Return what ridge regression on the scaled, centred own features leaves of the targets."""
     if own is None:
         return known
-    train_rows, rows = len(known.train), len(known.train) + len(known.validation)
-    # The training rows come again as test rows, so that they are predicted too.
-    predicted = estimators.ridge(np.vstack([own[:rows], own[:train_rows]]), known)
-    validation, train = np.split(predicted, [len(known.validation)])
-    return KnownTargets(known.train - train, known.validation - validation)
+    train_rows, targets = len(known.train), np.vstack([known.train, known.validation])
+    fits = ridge_predictions(own[:train_rows], known.train, own[: len(targets)], _RIDGE_PENALTIES)
+    residuals = min(
+        (targets - fit for fit in fits), key=lambda errors: np.square(errors[train_rows:]).sum()
+    )
+    return KnownTargets(residuals[:train_rows], residuals[train_rows:])
 
 
 def select_columns(candidates: Array, residuals: KnownTargets) -> Selection:
@@ -54,16 +66,16 @@ def select_columns(candidates: Array, residuals: KnownTargets) -> Selection:
     bins = _quantile_bins(candidates[: len(train) + len(validation)], len(train))
     train_bins, validation_bins = np.split(bins, [len(train)])
     significance = _FALSE_SELECTION_RATE / candidates.shape[1]
-    excess = _fit_terms(_indicators(train_bins), train, significance)[1]
+    excess = _fit_terms(_indicators(train_bins), train, significance).excess
     shortlist = np.argsort(-excess, kind="stable")[: min(_MAX_CANDIDATES, np.sum(excess > 0))]
     indicators, is_tried = _indicators(train_bins[:, shortlist]), np.zeros(len(shortlist), bool)
     while len(selection.columns) < _MAX_SELECTED and not is_tried.all():
-        means, excess = _fit_terms(indicators, train, significance)
+        means, shrunk_means, excess = _fit_terms(indicators, train, significance)
         best = int(np.where(is_tried, -np.inf, excess).argmax())
         if excess[best] <= 0:
             break
         is_tried[best], column = True, int(shortlist[best])
-        term = means[best][validation_bins[:, column]]
+        term = shrunk_means[best][validation_bins[:, column]]
         # In a large group, a label count that leaves a node out reveals its label. Such a column
         # fits the training rows only.
         if np.square(validation - term).sum() < np.square(validation).sum():
@@ -119,14 +131,17 @@ def _indicators(bins: Array) -> Sparse:
     return sparse.csr_array(cells, shape=(rows, _BINS * columns)).T
 
 
-def _fit_terms(indicators: Sparse, residuals: Array, significance: float) -> tuple[Array, Array]:
-    """Return each column's bin means, and by how much its chi-squared statistic is significant."""
+def _fit_terms(indicators: Sparse, residuals: Array, significance: float) -> _Terms:
+    """Fit each column alone to the training residuals."""
     outputs = residuals.shape[1]
     sums = (indicators @ residuals).reshape(-1, _BINS, outputs)
     sizes = (indicators @ np.ones(len(residuals), np.float32)).reshape(-1, _BINS)
-    means = sums / (sizes[:, :, None] + _PRIOR_ROWS)
+    means = sums / np.maximum(sizes[:, :, None], 1)
+    shrunk_means = sums / (sizes[:, :, None] + _PRIOR_ROWS)
     free_outputs = max(outputs - 1, 1)  # the residuals of one-hot targets sum to 0
     variance = residuals.var(axis=0).sum() / free_outputs or 1
     degrees_of_freedom = np.maximum(np.count_nonzero(sizes, axis=1) - 1, 1) * free_outputs
-    statistics = (means * sums).sum(axis=(1, 2)) / variance
-    return means, statistics - special.chdtri(degrees_of_freedom, significance)
+    statistics = (shrunk_means * sums).sum(axis=(1, 2)) / variance
+    return _Terms(
+        means, shrunk_means, statistics - special.chdtri(degrees_of_freedom, significance)
+    )

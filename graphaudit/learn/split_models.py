@@ -49,5 +49,5 @@ class SplitModels:
         return boosting.boosted_trees(x, self.known, self.task)
 
     def blend(self, predictions: list[Array]) -> Array:
-        """Return the stacked models' predictions for the test nodes, on the targets' own scale."""
+        """Return the stacked models' predictions for `held_out`, on the targets' own scale."""
         return self._mean + self._scale * estimators.blend(predictions, self.known)

@@ -92,8 +92,8 @@ def test_test_labels_change_no_prediction():
     splits = splitting.choose_splits(graph, plan.Training(runs=1), repeat=True)[0]
     changed = graph.labels.copy()
     changed[splits[0][2]] = 0
-    (_, ours), (_, theirs) = (
-        ablations.fit_ablations(one, splits, 0, [None])[0]
+    ours, theirs = (
+        ablations.fit_ablations(one, splits, 0, [None])[0].predictions
         for one in (graph, with_labels(graph, changed))
     )
     assert all(np.array_equal(ours[model], theirs[model]) for model in ours)
