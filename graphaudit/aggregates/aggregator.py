@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from graphaudit.aggregates import sources, statistics
 from graphaudit.aggregates.columns import AggregateTable, Column, Direction, Group
@@ -141,15 +141,23 @@ def _column(
 
 
 def _counts(relation: RelationView) -> Iterator[Described]:
+    """Yield the numbers of neighbours, shared nodes and rows, and the neighbours' degrees."""
+    links = relation.links
     for direction, neighbours in relation.neighbours.items():
-        yield _column("structure", relation, direction, "neighbour"), as_float32(neighbours.counts)
-    if isinstance(relation.links, SharedNeighbours):
-        counts = relation.own_links[None].counts
-        yield _column("structure", relation, None, "own"), as_float32(counts)
-    if len((links := relation.links).repeated):  # such as several transfers to one account
+        yield _column("structure", relation, direction, "neighbour"), neighbours.counts
+    if isinstance(links, SharedNeighbours):
+        yield _column("structure", relation, None, "own"), relation.own_links[None].counts
+        size = _column("structure", relation, None, "own_members")
+    else:
+        yield _column("structure", relation, None, "neighbour", hops=2), relation.two_steps.counts
+        size = _column("structure", relation, None, "neighbour_degree")
+    largest, smallest = relation.two_steps.group_sizes()
+    yield structs.replace(size, statistic="max"), largest
+    yield structs.replace(size, statistic="min"), smallest
+    if relation.has_row_counts:  # such as several transfers to one account
         unweighted = links if links.weights is None else replace(links, weights=None)
         for direction, rows in relation.edge_rows(unweighted.rows()[0], relation.row_times):
-            yield _column("structure", relation, direction, "row"), as_float32(rows.counts)
+            yield _column("structure", relation, direction, "row"), rows.counts
 
 
 def _of_neighbours(

@@ -121,6 +121,11 @@ class TwoSteps:
         self._own_terms = self._sum_by_row(self._sees_itself)
         self.counts = self._sum_by_row(self._stops - self._starts) - self._own_terms
 
+    def group_sizes(self) -> tuple[Array, Array]:
+        """Return the sizes of each node's largest and smallest group, at the node's cutoff."""
+        sizes, indptr = (self._stops - self._starts).astype(np.float32), self._visits.indptr
+        return _row_maxima(sizes, indptr), -_row_maxima(-sizes, indptr)
+
     def sums(self, values: Array) -> Array:
         """Return the sums of the columns of `values`, which are integers or finite floats."""
         if values.dtype.kind != "f":

@@ -1,6 +1,6 @@
 """The neighbourhoods that one relation gives the chosen nodes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,6 @@ from graphaudit.aggregates.neighbourhoods import Neighbourhood, OneStep, Rows, S
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, SharedNeighbours
-
-Neighbourhoods = dict[Direction, Neighbourhood]
 
 
 def unknown_as_never(times: Array) -> Array:
@@ -32,6 +30,12 @@ class RelationView:
             self._directions += ["out", "in"]
 
     @property
+    def has_row_counts(self) -> bool:
+        """Whether rows are counted besides links. Under cutoffs, later rows must not decide it."""
+        is_cut = self._rows.cutoffs is not None and self.links.dated is not None
+        return is_cut or len(self.links.repeated) > 0
+
+    @property
     def row_times(self) -> Array | None:
         """The time of each of `links.rows()`, if the relation has times."""
         return None if self.links.dated is None else self.links.dated.times
@@ -47,30 +51,30 @@ class RelationView:
         }
 
     @cached_property
-    def neighbours(self) -> Neighbourhoods:
+    def two_steps(self) -> TwoSteps:
+        """The neighbours' other neighbours, or else the shared nodes' other members."""
+        return self._through_groups(None)
+
+    @property
+    def neighbours(self) -> Mapping[Direction, Neighbourhood]:
         """The nodes at one hop."""
-        if isinstance(self.links, SharedNeighbours):
-            return {None: self._through_groups(None)}
-        return {**self.own_links}
+        return self.own_links if isinstance(self.links, Edges) else {None: self.two_steps}
 
     @cached_property
     def label_neighbourhoods(self) -> dict[tuple[Direction, int], Neighbourhood]:
         """The nodes whose labels a node may see, by direction and number of hops."""
         times = self._label_times
+        two_steps = self.two_steps if times is None else self._through_groups(times)
         if isinstance(self.links, SharedNeighbours):
-            return {
-                (None, 1): self.neighbours[None] if times is None else self._through_groups(times)
-            }
-        one_hop = self.neighbours
-        if times is not None:
-            one_hop = {
-                direction: OneStep(
-                    self._rows, self._steps(direction).not_before(times), self._nodes
-                )
-                for direction in self._directions
-            }
-        by_path = {(direction, 1): reached for direction, reached in one_hop.items()}
-        return by_path | {(None, 2): self._through_groups(times)}
+            return {(None, 1): two_steps}
+        by_path: dict[tuple[Direction, int], Neighbourhood] = {}
+        for direction, one_step in self.own_links.items():
+            by_path[direction, 1] = (
+                one_step
+                if times is None
+                else OneStep(self._rows, self._steps(direction).not_before(times), self._nodes)
+            )
+        return by_path | {(None, 2): two_steps}
 
     def edge_rows(self, keys: Array, times: Array | None) -> Iterator[tuple[Direction, OneStep]]:
         """Yield, for each direction, a node's own among some edge rows, without self-loops."""

@@ -106,16 +106,28 @@ def _lower_median(values: Array) -> Any:
 
 
 def _principal_components(matrix: Matrix, columns: list[int]) -> Array:
-    """Project each row, scaled to unit length, on the leading principal axes of a sample."""
+    """Project each row on the leading principal axes of a sample.
+
+    Rows that are mostly zeros, such as word counts, are scaled to unit length. Otherwise each
+    column is scaled to unit variance.
+    """
     from scipy.sparse.linalg import aslinearoperator, svds
 
-    def unit_rows(rows: Any) -> Any:
-        rows = (rows if len(columns) == rows.shape[1] else rows[:, columns]).astype(np.float64)
+    def selected(rows: Any) -> Any:
+        return (rows if len(columns) == rows.shape[1] else rows[:, columns]).astype(np.float64)
+
+    def scaled(rows: Any) -> Any:
+        if deviations is not None:
+            return arrays.dense(rows) / np.where(deviations > 0, deviations, 1)
+        rows = sparse.csr_array(rows)
         lengths = np.sqrt((rows * rows).sum(axis=1))
         return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
 
     nodes = matrix.shape[0]
-    sample = unit_rows(matrices.take(matrix, np.arange(0, nodes, -(-nodes // _COMPONENT_SAMPLE))))
+    sample = selected(matrices.take(matrix, np.arange(0, nodes, -(-nodes // _COMPONENT_SAMPLE))))
+    is_mostly_zero = 2 * (sample != 0).sum() < np.prod(sample.shape)
+    deviations = None if is_mostly_zero else arrays.dense(sample).std(axis=0)
+    sample = scaled(sample)
     if (sample.max(axis=0) - sample.min(axis=0)).sum() == 0:
         return np.empty((nodes, 0))
     mean = aslinearoperator(sample.mean(axis=0)[None])
@@ -123,4 +135,5 @@ def _principal_components(matrix: Matrix, columns: list[int]) -> Array:
     start = np.random.default_rng(0).normal(size=min(sample.shape))
     scores, _, axes = svds(centred, min(COMPONENTS, sample.shape[0] - 1), v0=start)
     axes = (axes.T * np.where((scores**3).sum(axis=0) < 0, -1, 1))[:, ::-1]  # skewed to the right
-    return np.vstack(list(matrices.map_row_blocks(lambda rows: unit_rows(rows) @ axes, matrix)))
+    blocks = matrices.map_row_blocks(lambda rows: scaled(selected(rows)) @ axes, matrix)
+    return np.vstack(list(blocks))

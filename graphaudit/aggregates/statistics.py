@@ -40,9 +40,9 @@ def source_statistics(
     results: dict[Statistic, Array] = {"share" if is_category else "mean": _ratio(sums, counts)}
     if column.group == "edge_attributes":
         results["count" if is_category else "sum"] = sums
-    # Labels and predictions get the same columns whatever their values, which must not show.
-    is_label_free = column.group not in ("neighbour_labels", "neighbour_values")
-    if not (is_label_free and arrays.is_binary(values[is_present])):
+    # Neither a label nor a later edge row may decide which columns there are.
+    is_static = column.group in ("neighbour_features", "shared_attributes")
+    if not (is_category or (is_static and arrays.is_binary(values[is_present]))):
         largest, smallest = neighbourhood.maxima(values), -neighbourhood.maxima(-values)
         results |= {"max": largest, "min": smallest, "spread": largest.astype(float) - smallest}
     column = structs.replace(column, source=source.name, category=source.category)
