@@ -15,10 +15,11 @@ def known_targets(values):
 def test_the_gains_are_the_shares_of_the_error_that_each_column_removes():
     rng = np.random.default_rng(0)
     x, own = rng.normal(size=(ROWS, 50)), rng.normal(size=(ROWS, 1))
+    x[:, 3] = np.sign(x[:, 3])
     x[:, 20], x[:, 30] = x[:, 3], own[:, 0]  # copies add nothing
     x[rng.random(ROWS) < 0.5, 7] = np.nan
     # Beyond the own feature, the variance is 4 + 1 + 1.
-    y = 3 * own[:, 0] + 2 * np.sign(x[:, 3]) + 2 * np.isnan(x[:, 7]) + rng.normal(size=ROWS)
+    y = 3 * own[:, 0] + 2 * x[:, 3] + 2 * np.isnan(x[:, 7]) + rng.normal(size=ROWS)
     gains = screening.helpful_columns(x, own, known_targets(y))
     assert list(gains) == [3, 7]
     assert list(gains.values()) == pytest.approx([4 / 6, 1 / 6], abs=0.06)
