@@ -7,6 +7,8 @@ from .commands.diff import diff as diff
 from .commands.directed import Directed as Directed
 from .commands.directed import directed as directed
 from .commands.directed import directed_table as directed_table
+from .commands.features import GraphFeatures as GraphFeatures
+from .commands.features import features as features
 from .commands.fetch import benchmarks as benchmarks
 from .commands.fetch import cite as cite
 from .commands.fetch import fetch as fetch

@@ -17,7 +17,7 @@ from graphaudit.version import __version__
 # The commands under each panel of `graphaudit --help`.
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Measure": (measure.stats, measure.table, measure.directed, measure.relations),
-    "Decide": (decide.signal, decide.probe),
+    "Decide": (decide.signal, decide.features, decide.probe),
     "Audit": (audit.check, audit.suspects, audit.diff, audit.fix, audit.report),
     "Data": (data.fetch, data.synth),
 }

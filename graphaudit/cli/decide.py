@@ -1,11 +1,12 @@
-"""The commands that test whether the graph helps a model: `signal` and `probe`."""
+"""The commands that test or use what a graph adds to a model: `signal`, `features` and `probe`."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import graphaudit
 from graphaudit.cli.audit import Config
-from graphaudit.cli.console import showing_progress
+from graphaudit.cli.console import print_notice, showing_progress
 from graphaudit.cli.options import (
     InMemoryOptions,
     Labels,
@@ -15,7 +16,9 @@ from graphaudit.cli.options import (
     Sources,
     Suite,
     is_single_source,
+    output_options,
 )
+from graphaudit.cli.output import Output
 from graphaudit.cli.parameters import option
 from graphaudit.errors import UsageError
 
@@ -77,6 +80,51 @@ def signal(
             **options,
         )
     output.finish(table, table.failures, has_rows=bool(table.rows))
+
+
+def features(
+    source: Source,
+    *,
+    file: Annotated[
+        Path | None, option("--output -o", "FILE", "The parquet, CSV or xlsx file to write.")
+    ] = None,
+    all_columns: Annotated[
+        bool,
+        option("--all-columns", None, "Also keep the columns that do not help in validation."),
+    ] = False,
+    seed: Annotated[
+        int | None, option("--seed", "N", "The seed for the split and samples. Default: 0.")
+    ] = None,
+    random_splits: Annotated[
+        bool, option("--random-splits", None, "Use signal's first random, stratified split.")
+    ] = False,
+    config: Config = None,
+    labels: Labels = None,
+    options: InMemoryOptions,
+    output: Annotated[Output, output_options(formats=("text", "json"))],
+) -> None:
+    """Write leak-free graph features for your own model.
+
+    Examples:
+      graphaudit features my-graph/ -o features.parquet
+      graphaudit features minesweeper --split 2 --all-columns -o features.csv
+    """
+    output.validate()
+    if file is None:
+        raise UsageError("features needs a file to write.", "give -o features.parquet")
+    with showing_progress():
+        result = graphaudit.features(
+            source,
+            labels,
+            output=file,
+            all_columns=all_columns,
+            seed=seed,
+            random_splits=random_splits,
+            config=config,
+            **options,
+        )
+    output.write(result)
+    print_notice(f"Wrote {file}.")
 
 
 def probe(

@@ -91,6 +91,40 @@ def dataset_splits(graph: Graph) -> Iterator[Split]:
         yield Split(train, validation, test)
 
 
+def split_for_features(graph: Graph, training: Training) -> tuple[Split, SplitOrigin]:
+    """Return one split that does not depend on the labels' values, and where it comes from.
+
+    In a stratified split, changing one label moves other nodes between the parts. So a random
+    split is stratified only if `training.random_splits` asks for that of the other commands.
+    The dataset's test nodes may be unlabelled, as they are in a competition.
+    """
+    if training.random_splits:
+        return random_splits(graph, training)[0], RANDOM_SPLITS
+    labelled, shares = graph.target.labelled, random_keys(graph, training.seed) / 2.0**64
+    if graph.splits:
+        origin, (train, validation, test) = DATASET_SPLITS, _first_masks(graph, graph.splits)
+    else:
+        origin, parts = RANDOM_SPLITS, np.searchsorted(CUTS, shares, "right")
+        require_labels(graph, int(labelled.sum()), _MIN_LABELLED, "training")
+        train, validation, test = ((parts == part) & labelled for part in range(3))
+    train, validation = train & labelled, validation & labelled
+    if not validation.any():
+        validation = train & (shares < _FALLBACK_VALIDATION_SHARE)
+        train &= ~validation
+    return Split(*map(np.flatnonzero, (train, validation, test))), origin
+
+
+def _first_masks(graph: Graph, splits: Splits) -> Array:
+    """Return the three masks of the dataset's first split, and refuse any overlap among them."""
+    masks = np.stack([splits.train[0], splits.validation[0], splits.test[0]])
+    if (masks.sum(axis=0) > 1).any():
+        raise CannotFit(
+            f"Split {graph.origin.first_split} of {graph.name} puts a node in two parts.",
+            "correct the split, or give --random-splits",
+        )
+    return masks
+
+
 def random_splits(graph: Graph, training: Training) -> list[Split]:
     """Return a different `random_split` for each run, as node numbers."""
     require_labels(graph, int(graph.target.labelled.sum()), _MIN_LABELLED, "training")
