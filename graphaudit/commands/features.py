@@ -20,8 +20,9 @@ from graphaudit.commands.sections import origin_notes
 from graphaudit.errors import listed
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Arrow
-from graphaudit.leaks.exclusion import Exclusion
+from graphaudit.leaks.exclusion import Exclusion, exclude_suspicious
 from graphaudit.learn import plan, splitting
+from graphaudit.learn.feature_table import feature_columns, with_labels_of
 from graphaudit.learn.splitting import Split, SplitOrigin
 from graphaudit.model.dataset import Dataset
 from graphaudit.model.graph import Graph, Origin
@@ -155,15 +156,18 @@ def features(
         graph = graph.with_features(graph.features.held())
     split, split_origin = splitting.split_for_features(graph, training)
 
-    training_graph = _with_labels_of(graph, split.train)
+    training_graph = with_labels_of(graph, split.train)
     if isinstance(graph.target, Classification):
         plan.require_classes(training_graph)
-    clean, exclusion = signal.without_leaks(training_graph, settings)
-    clean, exclusion = signal.without_suspicious_columns(clean, exclusion)
+    clean, exclusion = exclude_suspicious(*signal.without_leaks(training_graph, settings))
     plan.require_relation(clean, exclusion.names)
-    unnoticed = signal.without_leaks(clean.with_target(graph.target), settings)[1].names
+    clean = clean.with_target(graph.target)
+    unnoticed = signal.without_leaks(clean, settings)[1].names
 
-    columns, candidates = _graph_columns(clean, graph, split, training.seed, all_columns)
+    directed, _ = signal.directed_relations(clean)
+    columns, candidates = feature_columns(
+        clean, split, directed, training.seed, select=not all_columns
+    )
     result = GraphFeatures(
         name=graph.name,
         origin=graph.origin,
@@ -179,16 +183,6 @@ def features(
     if output is not None:
         result.save(output)
     return result
-
-
-def _with_labels_of(graph: Graph, nodes: Array) -> Graph:
-    """Return the graph with only these nodes' labels, and only the classes that occur in them."""
-    is_known = np.zeros(graph.nodes, bool)
-    is_known[nodes] = True
-    target = graph.target.masked(is_known)
-    if isinstance(target, Classification):
-        target = target.take_columns(np.unique(target.labels[nodes]))
-    return graph.with_target(target)
 
 
 def _user_ids(graph: Graph, dataset: Dataset | None) -> Arrow:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from graphaudit.errors import GraphAuditError, listed
 from graphaudit.leaks.audit import find_leaks
@@ -86,6 +86,14 @@ def exclude_leaks(
         waived=names(leak for leak in waived if leak.is_error),
         suspicious=names(leak for leak in unwaived if leak.rule == SUSPICION_RULE),
     )
+
+
+def exclude_suspicious(graph: Graph, exclusion: Exclusion) -> tuple[Graph, Exclusion]:
+    """Take the result of `exclude_leaks`, and leave out its suspicious columns as well."""
+    suspicious = exclusion.suspicious
+    columns = exclusion.columns | dict.fromkeys(suspicious, SUSPICION_RULE)
+    wider = structs.replace(exclusion, columns=columns, suspicious=())
+    return without_inputs(graph, suspicious, suspicious), wider
 
 
 def _blamed(graph: Graph, leaks: Iterable[Leak]) -> tuple[dict[str, str], dict[str, str]]:

@@ -88,7 +88,7 @@ def fit_ablations(
     """
     random = np.random.default_rng(seed)
     samples = [
-        Split(*map(partial(_subsample, graph, random), split, MAX_SAMPLE_SIZES)) for split in splits
+        Split(*map(partial(subsample, graph, random), split, MAX_SAMPLE_SIZES)) for split in splits
     ]
     rows = np.unique(np.concatenate([part for sample in samples for part in sample]))
     fit_nodes = np.ones(graph.nodes, bool)
@@ -117,7 +117,7 @@ def fit_ablations(
     return runs
 
 
-def _subsample(graph: Graph, random: np.random.Generator, nodes: Array, size: int) -> Array:
+def subsample(graph: Graph, random: np.random.Generator, nodes: Array, size: int) -> Array:
     """Return up to `size` shuffled nodes. Of two classes, the rarer may fill half of the sample."""
     nodes = random.permutation(nodes)
     if len(graph.classes) != 2 or len(nodes) <= size:

@@ -103,7 +103,7 @@ def test_help_is_grouped(help_of):
 @pytest.mark.parametrize(
     ("commands", "words"),
     [
-        ("signal probe suspects diff fix report synth", "--master duckdb spark"),
+        ("signal features probe suspects diff fix report synth", "--master duckdb spark"),
         ("stats table directed relations signal diff fix report fetch", "junit github"),
         ("directed relations", "--features --feature-cols --splits"),
         ("report", "latex csv"),

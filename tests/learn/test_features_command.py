@@ -63,8 +63,8 @@ def random_labels(kind, random):
 OPTIONS_BY_TARGET = {
     "binary": {},
     "multi-class": {},
-    "regression": {"label_type": "regression"},
-    "multi-label": {"label_sep": "|"},
+    "regression": {"label_type": "quantity"},
+    "multi-label": {"label_type": "multi"},
 }
 
 
@@ -164,7 +164,7 @@ def test_a_leak_is_left_out_and_named():
     users, transfers = make_tables(0)
     users["status"] = np.where(users["label"], "closed", "open")
     result = graphaudit.features(write(users, transfers), all_columns=True)
-    assert result.excluded == ("status",) and "leakage: status" in result.render()
+    assert result.excluded == ("status",) and "leakage: 'status'" in result.render()
     assert not any("status" in name for name in result.columns)
 
 
