@@ -35,7 +35,7 @@ from graphaudit.render.table_files import check_table_path
 
 NEEDS = replace(signal.NEEDS, graph_for="features")
 _PART_NAMES = ("train", "valid", "test")
-_MAX_SHOWN = 6  # column names in the summary
+_MAX_SHOWN = 4  # column names in the summary
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -109,8 +109,9 @@ class GraphFeatures(NodeReport):
                 f"None of the {self.candidates:,} graph features helps on the validation nodes, so "
                 f"the rows of the {nodes} have only id and split. --all-columns keeps them all."
             )
-        count, names = plural(len(columns), "graph feature"), listed(columns, _MAX_SHOWN)
-        summary = f"{count} for {nodes}: {names}."
+        count, names = plural(len(columns), "graph feature"), listed(columns[:_MAX_SHOWN])
+        introduction = ", starting with" if len(columns) > _MAX_SHOWN else ":"
+        summary = f"{count} for {nodes}{introduction} {names}."
         if self.is_selected and len(columns) < self.candidates:
             summary += (
                 f" They were chosen on the validation nodes; --all-columns keeps all "
