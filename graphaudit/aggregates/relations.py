@@ -43,8 +43,7 @@ class RelationView:
     @cached_property
     def own_links(self) -> dict[Direction, OneStep]:
         """The neighbours along direct edges, or else the shared nodes."""
-        is_shared = isinstance(self.links, SharedNeighbours)
-        item_count = len(self.links.shared_ids) if is_shared else self._nodes
+        item_count = self._nodes if isinstance(self.links, Edges) else len(self.links.shared_ids)
         return {
             direction: OneStep(self._rows, self._steps(direction), item_count)
             for direction in self._directions

@@ -62,13 +62,9 @@ def feature_sources(features: FeatureMatrix) -> list[Source]:
     block = np.vstack(
         list(matrices.map_row_blocks(lambda rows: arrays.dense(rows[:, columns]), features.matrix))
     )
-    names = {
-        column: name if len(parts) == 1 else f"{name}_{position + 1}"
-        for name, parts in features.columns_by_name().items()
-        for position, column in enumerate(parts)
-    }
+    names = features.detailed_sources()
     return sources + _most_varied(
-        Source(names[column] if features.sources else f"column_{column + 1}", as_float32(values))
+        Source(names[column], as_float32(values))
         for column, values in zip(columns, block.T, strict=True)
     )
 
@@ -84,7 +80,7 @@ def _sources_of(column: RawColumn) -> Iterable[Source]:
         is_frequent = (counts > excluded) & (counts >= _MIN_CATEGORY_SHARE * counts.sum())
         for code in np.flatnonzero(is_frequent):
             indicator = np.where(is_missing, np.float32(np.nan), column.values == code)
-            yield Source(column.name, indicator, column.show(code))
+            yield Source(column.name, indicator, column.show(int(code)))
 
 
 def _most_varied(sources: Iterable[Source], row_keys: Array | None = None) -> list[Source]:

@@ -96,7 +96,7 @@ class CanonicalForm:
 def canonical_form(graph: Graph) -> CanonicalForm:
     """Put a graph in canonical order. Ids and class names stay with their nodes and classes."""
     keys = np.zeros(graph.nodes, np.uint64)
-    features, raw, lacks_feature_row = _read_features(graph)
+    features, sources, raw, lacks_feature_row = _read_features(graph)
     if features is not None:
         # Columns with the same values, such as equally common words, differ in the second round.
         for _ in range(2):
@@ -106,19 +106,21 @@ def canonical_form(graph: Graph) -> CanonicalForm:
     graph = graph.reordered(nodes)
     graph = replace(graph, links=_ordered_links(graph.links, graph.nodes))
     if features is not None:
-        graph = graph.with_features(_ordered_features(features, raw, nodes))
+        graph = graph.with_features(_ordered_features(features, sources, raw, nodes))
     classes = _class_keys(graph.target, position_keys(graph.nodes)).argsort(kind="stable")
     if not isinstance(graph.target, Regression) and graph.target.names:
         graph = graph.with_target(graph.target.take_columns(classes))
     return CanonicalForm(graph, nodes, classes, lacks_feature_row)
 
 
-def _read_features(graph: Graph) -> tuple[Matrix | None, RawColumns, Array | None]:
-    """Return the feature matrix, the raw columns, and the mask of the nodes without a row."""
+def _read_features(graph: Graph) -> tuple[Matrix | None, tuple[str, ...], RawColumns, Array | None]:
+    """Return the matrix, its sources, the raw columns, and the mask of the nodes without a row."""
     if graph.features is None:
-        return None, RawColumns(), None
+        return None, (), RawColumns(), None
     features = graph.features.read_finite()
-    return _dense_or_sparse(features.matrix), features.raw, features.lacks_row
+    matrix = _dense_or_sparse(features.matrix)
+    sources = features.detailed_sources() if matrix.shape == features.matrix.shape else ()
+    return matrix, sources, features.raw, features.lacks_row
 
 
 def _with_categories(graph: Graph, keys: Array, raw: RawColumns) -> Array:
@@ -206,6 +208,7 @@ class _OrderedFeatures(Features, frozen=True, eq=False):
     matrix: Matrix
     nodes: Array
     columns: Array
+    sources: tuple[str, ...]  # in canonical order
     raw: RawColumns  # the columns are sorted, and their rows are in the original order
 
     def raw_columns(self) -> RawColumns:
@@ -216,15 +219,20 @@ class _OrderedFeatures(Features, frozen=True, eq=False):
         if not isinstance(ordered, np.ndarray):
             ordered.eliminate_zeros()
             ordered.sort_indices()
-        return FeatureMatrix(ordered)
+        return FeatureMatrix(ordered, self.sources, raw=self.raw_columns())
 
 
-def _ordered_features(matrix: Matrix, raw: RawColumns, nodes: Array) -> Features:
+def _ordered_features(
+    matrix: Matrix, sources: tuple[str, ...], raw: RawColumns, nodes: Array
+) -> Features:
     """Put the rows in the order of `nodes`, and sort the columns by a hash of their content."""
     node_keys = position_keys(len(nodes))[arrays.inverse_permutation(nodes)]
     columns = column_keys(matrix, node_keys).argsort(kind="stable")
     ordered = sorted(raw.columns, key=lambda column: node_keys @ _value_keys(column, node_keys))
-    return _OrderedFeatures(matrix, nodes, columns, RawColumns(tuple(ordered), raw.unexamined))
+    sources = sources and tuple(sources[column] for column in columns)
+    return _OrderedFeatures(
+        matrix, nodes, columns, sources, RawColumns(tuple(ordered), raw.unexamined)
+    )
 
 
 def _ordered_links(links: Links, nodes: int) -> Links:

@@ -51,6 +51,20 @@ class FeatureMatrix(Struct, frozen=True, eq=False):
         raw_names = {column.name for column in self.raw.columns}
         return [column for column in range(self.width) if self.column_name(column) not in raw_names]
 
+    def detailed_sources(self) -> tuple[str, ...]:
+        """Return `sources`, with a name of its own for each column that has no raw column."""
+        if not self.sources:
+            return tuple(f"column_{column + 1}" for column in range(self.matrix.shape[1]))
+        names, raw_names = list(self.sources), {column.name for column in self.raw.columns}
+        for name, columns in self.columns_by_name().items():
+            if name not in raw_names and len(columns) > 1:
+                for position, column in enumerate(columns):
+                    names[column] = f"{name}_{position + 1}"
+        for column in range(self.width, len(names)):
+            if names[column] not in raw_names:
+                names[column] += "_missing"
+        return tuple(names)
+
     def without(self, names: Collection[str]) -> FeatureMatrix:
         """Return the features without these sources. The other columns keep their names."""
         names = set(names)

@@ -15,6 +15,7 @@ from graphaudit.build.edges import EdgeRows, merge_edge_rows
 from graphaudit.kernels import bits
 from graphaudit.kernels.keys import pack
 from graphaudit.kernels.runs import pair_keys
+from graphaudit.learn.canonical import canonical_form
 from graphaudit.model.attributes import EdgeAttributes, SharedAttributes
 from graphaudit.model.columns import RawColumn, RawColumns
 from graphaudit.model.features import FeatureMatrix, HeldFeatures
@@ -280,6 +281,20 @@ def test_sources_are_bounded_and_ignore_the_column_order():
     names = [source.name for source in sources.column_sources(columns)]
     assert len(names) == sources.MAX_SOURCES
     assert [source.name for source in sources.column_sources(columns[::-1])] == names
+
+
+def test_the_canonical_order_keeps_the_features_names():
+    random, graph = np.random.default_rng(0), World(0, "classes").graph()
+    names = "age", "country", "vector", "vector"
+    features = FeatureMatrix(random.random((NODES, 4)), names, raw=graph.features.raw_columns())
+    graph = graph.with_features(HeldFeatures(features))
+    canonical = canonical_form(graph)
+    expected = by_name(Aggregates(graph, canonical.nodes).label_free())
+    columns = by_name(Aggregates(canonical.graph).label_free())
+    assert columns.keys() == expected.keys()
+    for source in ("age_max", "country_NZ_share", "vector_2_mean"):
+        name = f"logins_neighbour_{source}"
+        np.testing.assert_equal(columns[name], expected[name])
 
 
 def test_names_are_distinct():
