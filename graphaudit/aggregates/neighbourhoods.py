@@ -15,7 +15,7 @@ from msgspec import Struct
 from scipy import sparse
 
 from graphaudit.kernels import parallel
-from graphaudit.kernels.runs import pair_keys, split_keys
+from graphaudit.kernels.runs import pair_keys, run_starts, split_keys
 from graphaudit.kernels.types import Array, Sparse
 
 _DIGIT_BITS = 30  # an int64 then holds the sum of 2**33 digits, more than a graph has links
@@ -48,10 +48,10 @@ class Steps(Struct, frozen=True, eq=False):
         """Merge the links that have the same origin and item, and keep the earliest time."""
         if self.times is None:
             return self
-        keys, link = np.unique(pair_keys(self.origins, self.items), return_inverse=True)
-        times = np.full(len(keys), np.inf)
-        np.minimum.at(times, link, self.times)
-        return Steps(*split_keys(keys), times)
+        keys = pair_keys(self.origins, self.items)
+        times = self.times[parallel.sort_with_order(keys)]
+        starts = run_starts(keys)
+        return Steps(*split_keys(keys[starts]), np.minimum.reduceat(times, starts))
 
     def not_before(self, item_times: Array | None) -> Steps:
         """Delay each link until the time of its item."""
@@ -76,7 +76,8 @@ class OneStep:
 
     def __init__(self, rows: Rows, steps: Steps, item_count: int) -> None:
         steps = Steps(rows.positions[steps.origins], steps.items, steps.times)
-        steps = steps.take(steps.origins >= 0)
+        if len(rows.nodes) < len(rows.positions):
+            steps = steps.take(steps.origins >= 0)
         if rows.cutoffs is not None and steps.times is not None:
             steps = steps.take(steps.times <= rows.cutoffs[steps.origins])
         self.matrix = _incidence(steps, (len(rows.nodes), item_count))
@@ -188,7 +189,7 @@ def _prefixes_by_time(
     times, ranks = np.unique(members.times, return_inverse=True)
     keys = pair_keys(members.origins, ranks)
     order = parallel.sort_with_order(keys)
-    stops = keys.searchsorted(pair_keys(visits.origins, times.searchsorted(visits.times, "right")))
+    stops = _search(keys, pair_keys(visits.origins, times.searchsorted(visits.times, "right")))
     indptr = _prefix_sums(np.bincount(members.origins, minlength=shape[0]))
     ones = np.ones(len(keys), np.int8)
     return sparse.csr_array((ones, members.items[order], indptr), shape=shape), stops
@@ -199,8 +200,16 @@ def _is_linked_in_time(links: Steps, queries: Steps) -> Array:
     assert links.times is not None and queries.times is not None
     keys = pair_keys(links.origins, links.items)
     order = parallel.sort_with_order(keys)
-    positions = keys.searchsorted(pair_keys(queries.origins, queries.items))
+    positions = _search(keys, pair_keys(queries.origins, queries.items))
     return np.asarray(links.times[order[positions]] <= queries.times)
+
+
+def _search(keys: Array, queries: Array) -> Array:
+    """Return `keys.searchsorted(queries)`. Sorting the queries, in place, saves cache misses."""
+    positions = np.empty(len(queries), np.int64)
+    order = parallel.sort_with_order(queries)
+    positions[order] = keys.searchsorted(queries)
+    return positions
 
 
 def _prefix_sums(integers: Array) -> Array:

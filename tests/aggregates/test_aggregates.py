@@ -223,6 +223,16 @@ def test_later_rows_and_labels_never_change_a_row(seed):
     np.testing.assert_equal(row_by_name(world, "label times", node), before)
 
 
+@pytest.mark.parametrize("timing", TIMINGS)
+def test_relations_without_rows_give_counts_of_zero(timing):
+    world = World(0, "regression")
+    for table in world.tables.values():
+        table.update({key: values[:0] for key, values in table.items()})
+    table = world.table(timing)
+    assert (table.where(lambda column: column.statistic == "count").values == 0).all()
+    assert np.isnan(table.where(lambda column: column.statistic != "count").values).all()
+
+
 def plain_graph(links, target):
     ids = np.arange(len(target.labels))
     return Graph(origin=Origin(name="plain"), ids=ids, links=links, task=Task(target=target))
