@@ -27,6 +27,7 @@ class Needs:
     cost: Callable[[Size], float]  # the job's estimate in `footprint`
     features: bool = False  # whether the job reads the features
     default_features: bool = False  # whether a user's node columns are its features by default
+    attributes: bool = False  # whether it reads the attributes of edges and shared nodes
     splits: bool = False  # whether it reads the splits
     reach: Reach = "one"  # which relations it takes if --relation is not given
     columns: bool = False  # whether it takes every id-like column of the node table as a relation
@@ -52,6 +53,7 @@ def apply_needs(source: Source, needs: Needs, engine_name: str) -> tuple[Source,
     wants_splits = needs.splits or source.options.split is not None
     source = replace(source, wants_splits=wants_splits, wants_features=needs.features)
     source = replace(source, wants_default_features=needs.default_features)
+    source = replace(source, wants_attributes=needs.attributes)
     return replace(source, reach=needs.reach, wants_columns=needs.columns), needs
 
 

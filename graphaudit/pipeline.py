@@ -31,6 +31,7 @@ from graphaudit.engines.memory.engine import MemoryEngine
 from graphaudit.errors import DownloadError, InputError
 from graphaudit.infer import other_tasks
 from graphaudit.infer.cards import infer
+from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Ids
 from graphaudit.model.dataset import Dataset, NodeTable, View
 from graphaudit.model.features import FeatureMatrix, Features
@@ -163,7 +164,10 @@ class Pipeline:
                     raise
                 progress.notice(f"{error.clause}: using DuckDB.")
                 name = "duckdb"
-        return _InDatabase(source, data if isinstance(data, View) else _read(source)[1], name)
+        view = data if isinstance(data, View) else _read(source)[1]
+        unused = dict.fromkeys(view.attribute_names, "the edges are not in memory")
+        view = replace(view, origin=view.origin.with_attributes((), unused))
+        return _InDatabase(source, view, name)
 
 
 # Reading
@@ -243,6 +247,14 @@ def _graph_in_memory(source: Source, data: Graph | View, needs: Needs) -> Graph:
     if source.all_options.projection == "pairs":
         graph = selection.projected(graph)
     is_prepared = isinstance(data, Graph) and source.loaded is None
+    if not needs.attributes:  # a loaded graph has them all the same
+        graph = graph.without_attributes()
+    elif graph.attribute_names:
+        origin = graph.origin.with_attributes(graph.attribute_names, graph.origin.unused_attributes)
+        graph = replace(graph, origin=origin)
+        if not budget.fits(needs.cost(footprint.Size.of(graph))):
+            graph = graph.without_attributes(OVER_MEMORY_LIMIT)
+            arrays.release_memory()
     size = memory_claims.claim_job(source, graph, needs, is_mapped=is_prepared)
     if not needs.features or graph.features is None:
         return graph

@@ -42,7 +42,7 @@ class EdgeRows(Struct, frozen=True, eq=False):
 
 
 class _PendingBatch(Struct, frozen=True, eq=False):
-    """A batch that must be stored in file order, because it has weights, times or new ids."""
+    """A batch that is stored in file order, for its weights, times, attributes or new ids."""
 
     ids: list[Ids]  # of the sources and of the targets
     nodes: list[Array]  # their node numbers, with -1 for a new id
@@ -119,6 +119,7 @@ def read_edge_rows(edges: EdgeTable, index: IdIndex, tally: RowTally) -> EdgeRow
     """
     capacity = min(edges.rows + edges.rows // 8, _MAX_INITIAL_CAPACITY)
     has_times = edges.time is not None
+    keeps_order = edges.weighted or has_times or edges.attributes is not None
     keys = _AppendBuffer(capacity, np.int64)
     weights = _AppendBuffer(capacity if edges.weighted else 0, np.float64)
     times = _AppendBuffer(capacity if has_times else 0, np.float64)
@@ -132,7 +133,7 @@ def read_edge_rows(edges: EdgeTable, index: IdIndex, tally: RowTally) -> EdgeRow
         batch = part()
         ids = [index.coerce(clean_ids(column, batch.where)) for column in batch.columns[:2]]
         (source, knows_sources), (target, knows_targets) = map(index.find, ids)
-        if knows_sources and knows_targets and not edges.weighted and not has_times:
+        if knows_sources and knows_targets and not keeps_order:
             store(source, target)
             return len(source), batch.dropped, None
         weight = clean_weights(batch.columns[2], batch.where) if edges.weighted else None

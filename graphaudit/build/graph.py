@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from graphaudit import progress
+from graphaudit.build.attributes import AttributeReader
 from graphaudit.build.edges import EdgeRows, merge_edge_rows, read_edge_rows, renumber_edge_rows
 from graphaudit.build.features import JoinedFeatures
 from graphaudit.build.id_validation import may_have_invalid_ids, measure_overlap, validate_ids
@@ -179,10 +180,13 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
         referring_tables=tuple(count_rows(other, ids) for other in table.referring_tables),
         download_error=source.error if isinstance(source, UnfetchedFeatures) else None,
     )
-    links, link_accounts = _build_links(view, numbered)
+    reader = AttributeReader(view)
+    links, link_accounts = _build_links(view, numbered, reader)
     accounts = (*node_accounts(table, len(row_nodes), table_nodes), *link_accounts)
     return Graph(
-        origin=replace(view.origin, notes=notes, row_accounts=accounts),
+        origin=replace(
+            view.origin, notes=notes, row_accounts=accounts, unused_attributes=reader.unused
+        ),
         ids=node_ids,
         links=links,
         task=task,
@@ -190,18 +194,22 @@ def build_graph(view: View, options: ReadOptions) -> Graph:
     )
 
 
-def _build_links(view: View, numbered: _NumberedRows) -> tuple[Links, list[RowAccount]]:
+def _build_links(
+    view: View, numbered: _NumberedRows, reader: AttributeReader
+) -> tuple[Links, list[RowAccount]]:
     """Merge the rows of each relation, and return the links with their row accounts."""
     relations, accounts = dict[str, Relation](), list[RowAccount]()
     for name, rows in numbered.rows.items():
         route, dated = view.routes[name], None
+        weights = rows.weights if isinstance(rows, EdgeRows) else None
+        attributes = reader.edge_attributes(route, rows.keys, rows.times, weights)
         if rows.times is not None:  # merging changes the keys, so they are copied first
-            weights = rows.weights if isinstance(rows, EdgeRows) else None
             dated = DatedRows(rows.keys.copy(), weights, rows.times, route.steps[0].is_date)
         relation: Relation = (
             merge_edge_rows(rows) if isinstance(rows, EdgeRows) else merge_membership_rows(rows)
         )
-        relations[name] = replace(relation, dated=dated)
+        relation = replace(relation, dated=dated, attributes=attributes)
+        relations[name] = reader.with_shared_attributes(route, relation)
         accounts += route_accounts(name, route, numbered.tallies[name], relation.counts)
     if len(view.routes) == 1:
         return relations[name], accounts

@@ -53,6 +53,7 @@ def load(card: Card) -> Dataset:
         edges=edges,
         relation_aliases=card.relation_aliases,
         origin=card.origin,
+        shared_tables=card.shared_tables,
         unmet_options=card.unmet_options,
     )
 
@@ -131,6 +132,7 @@ def load_edges(
         source_type=spec.source_type,
         target_type=spec.target_type,
         declared=_listed_nodes(source, spec, options),
+        attributes=spec.attributes,
         extras=spec.extras,
     )
     if spec.check_last_id and nodes is not None:

@@ -65,18 +65,23 @@ def streamed_rows(name: str, route: Route, node_ids: Ids) -> RelationRows:
     return RelationRows(name, route.is_shared, blocks, shared.decode)
 
 
-def count_rows(referring: ReferringTable, node_ids: Ids) -> RowsPerNode:
-    """Count each node's rows. A row with a blank or unknown id counts for no node."""
+def positions_among(ids: Column, known: Ids) -> Array:
+    """Return the position of each id among the `known` ones, or -1 for a blank or unknown id."""
     from pyarrow import compute
 
-    def comparable(ids: Column) -> Ids:
-        return canonical_texts(arrays.plain(ids)).cast("large_string")
+    def comparable(column: Column) -> Ids:
+        return canonical_texts(arrays.plain(column)).cast("large_string")
 
+    positions = compute.index_in(comparable(ids), comparable(known))
+    return np.where(arrays.to_numpy(positions.is_valid()), arrays.zero_filled(positions), -1)
+
+
+def count_rows(referring: ReferringTable, node_ids: Ids) -> RowsPerNode:
+    """Count each node's rows. A row with a blank or unknown id counts for no node."""
     counts = None
     try:
-        ids = comparable(referring.table.read(referring.id))
-        nodes = compute.index_in(ids, comparable(node_ids)).drop_null()
-        counts = np.bincount(arrays.to_numpy(nodes), minlength=len(node_ids))
+        nodes = positions_among(referring.table.read(referring.id), node_ids)
+        counts = np.bincount(nodes[nodes >= 0], minlength=len(node_ids))
     except InputError:
         pass  # the graph does not depend on this table, and the audit names it as not examined
     return RowsPerNode(referring.name, counts, referring.other_columns)

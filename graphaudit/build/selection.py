@@ -97,6 +97,11 @@ def projected(graph: Graph) -> Graph:
 
     A relation with too many pairs is left out with a note, unless no other relation remains.
     """
+    for part in graph.each_relation():
+        if isinstance(part.links, SharedNeighbours) and part.attribute_names:
+            lost = dict.fromkeys(part.attribute_names, "--projection pairs keeps only the pairs")
+            unused = {**graph.origin.unused_attributes, **lost}
+            graph = replace(graph, origin=replace(graph.origin, unused_attributes=unused))
     match graph.links:
         case Edges():
             return graph

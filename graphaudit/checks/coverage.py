@@ -76,7 +76,7 @@ def describe_coverage(
     ]
     skipped = dict.fromkeys(() if origin.benchmark else origin.passed_over, "no role was found")
     skipped = {name: why for name, why in skipped.items() if name not in origin.covered_tables}
-    skipped |= {**origin.unexamined_columns, **audit.untested}
+    skipped |= {**origin.unexamined_columns, **origin.unused_attributes, **audit.untested}
     leak_rules = {"relation-leakage", "feature-leakage"} if has_features else {"relation-leakage"}
     untested = [
         *(f"{listed(names)}, as {why}" for why, names in _by_reason(skipped).items()),

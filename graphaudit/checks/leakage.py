@@ -23,8 +23,9 @@ def suspicious_feature(evidence: Evidence) -> Defects:
 
 def _column_defects(evidence: Evidence, rule: str) -> Defects:
     """Report each leak of a rule. If there are many, as with one-hot labels, report them as one."""
-    evidence.nodes.features()  # raises NotRun with the reason if there are none
     audit = evidence.nodes.leak_audit
+    if not audit.columns:  # not even an attribute was tested
+        evidence.nodes.features()  # raises NotRun with the reason if there are none
     if rule in audit.not_run:
         raise NotRun(audit.not_run[rule])
     if len(leaks := audit.of_rule(rule)) <= _MAX_SEPARATE_LEAKS:

@@ -107,7 +107,9 @@ class _CheckReport(NodeReport):
         for check in checks:
             blocks.append(Heading(check.headline))
             # The coverage below names the files and columns that were not examined.
-            origin = replace(check.origin, passed_over=(), unexamined_columns={})
+            origin = replace(
+                check.origin, passed_over=(), unexamined_columns={}, unused_attributes={}
+            )
             blocks += as_notes(origin_notes(origin))
             blocks += check.finding_blocks()
             tested, *limits = check.coverage.sentences(brief=True)

@@ -132,6 +132,7 @@ NEEDS = Needs(
     cost=footprint.fix,
     features=True,
     default_features=True,
+    attributes=True,
     graph_for="fix",
     splits=True,
     reach="relations",

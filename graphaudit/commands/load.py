@@ -18,6 +18,7 @@ NEEDS = Needs(
     cost=footprint.nothing,
     graph_for="load",
     default_features=True,
+    attributes=True,
     splits=True,
     reach="chains",
 )

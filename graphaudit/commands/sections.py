@@ -114,9 +114,11 @@ def column_use_notes(origin: Origin) -> list[str]:
         f"Features: {features}. Node time: {quoted(times.node) if times.node else 'none'}. "
         f"Edge times: {_first_names(edge_times) or 'none'}. Relations: {_first_names(relations)}."
     ]
-    for reason in dict.fromkeys(origin.unexamined_columns.values()):
-        names = [name for name, own in origin.unexamined_columns.items() if own == reason]
-        notes.append(f"Not examined: {_first_names(names)}, as {reason}.")
+    left_out = {"Not examined": origin.unexamined_columns, "Not used": origin.unused_attributes}
+    for heading, reasons in left_out.items():
+        for reason in dict.fromkeys(reasons.values()):
+            names = [name for name, own in reasons.items() if own == reason]
+            notes.append(f"{heading}: {_first_names(names)}, as {reason}.")
     return notes
 
 

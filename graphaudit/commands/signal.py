@@ -40,6 +40,7 @@ NEEDS = Needs(
     cost=footprint.signal,
     features=True,
     default_features=True,
+    attributes=True,
     graph_for="signal",
     splits=True,
     reach="chains",

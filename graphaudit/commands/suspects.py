@@ -153,7 +153,11 @@ class Suspects(Report):
 
 
 NEEDS = replace(
-    signal.NEEDS, cost=footprint.suspects, graph_for="suspects", one_label_for="suspects"
+    signal.NEEDS,
+    cost=footprint.suspects,
+    attributes=False,
+    graph_for="suspects",
+    one_label_for="suspects",
 )
 
 

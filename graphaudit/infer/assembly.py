@@ -8,6 +8,7 @@ from msgspec import structs
 from graphaudit.build.load import indicator_matrix
 from graphaudit.errors import UsageError, attributed_to, quoted
 from graphaudit.infer import columns
+from graphaudit.infer.attributes import shared_tables, with_edge_attributes, with_node_tables
 from graphaudit.infer.column_relations import unused_columns, with_column_relations
 from graphaudit.infer.column_use import describe_column_use, without_ignored_relations
 from graphaudit.infer.located import Located
@@ -44,6 +45,13 @@ def make_card(located: Located, conventions: Conventions) -> Card:
     has_optional_columns = own_relations and options.relation is None
     optional_columns = [name for name in structure.relations if name not in own_relations]
     structure, time_columns = with_times(structure, located)
+    located, shared = with_node_tables(structure, located), {}
+    if source.takes_attributes:
+        structure, shared = (
+            with_edge_attributes(structure, options),
+            shared_tables(structure, located),
+        )
+        located = located.without_node_tables_as_unused()
     nodes, relations = structure.nodes, structure.relations
     _refuse_weighted_memberships(structure)
 
@@ -60,6 +68,7 @@ def make_card(located: Located, conventions: Conventions) -> Card:
         features=nodes.features,
         splits=nodes.splits,
         referring_tables=referring_tables(located, nodes),
+        shared_tables=shared,
         options=options,
         unmet_options=unmet_options(checked_options(source), structure, located.inputs, options),
         origin=replace(
@@ -195,6 +204,7 @@ def _describe_origin(located: Located, structure: Structure, notes: tuple[str, .
             for name, keys in located.relation_keys.items()
             if name in structure.relations
         },
+        node_tables=located.node_table_keys,
         named_relation=_table_of_plain_graph(structure),
         column_relations=structure.column_relations,
         label_copies=structure.label_copies,

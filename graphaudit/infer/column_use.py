@@ -33,7 +33,9 @@ def without_ignored_relations(structure: Structure, located: Located) -> tuple[S
     if features and features.is_table_file:
         node_tables.append(open_side_table(features.source, options).table)
     edge_tables = [edges.table.table for edges in structure.relations.values()]
-    refuse_unmatched_names(node_tables, [*edge_tables, *_named_unused_tables(located)], options)
+    shared_tables = [table.open().table for table in located.node_tables.values()]
+    other_tables = [*edge_tables, *shared_tables, *_named_unused_tables(located)]
+    refuse_unmatched_names(node_tables, other_tables, options)
     located = replace(located, references=tuple(_without_ignored_references(located)))
 
     ignored = ignored_columns(node_table, options, is_node_table=True)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from msgspec import Struct
@@ -12,10 +12,11 @@ from msgspec import Struct
 from graphaudit.errors import InputError
 from graphaudit.infer import other_tasks
 from graphaudit.infer.headers import open_table
+from graphaudit.infer.profiles import InputTable
 from graphaudit.infer.relations import Reference, RelationInput, Relations
 from graphaudit.infer.unreadable import denied_caveats
 from graphaudit.model import names
-from graphaudit.model.card import RELATION, Layout
+from graphaudit.model.card import NODE_TABLE, RELATION, Layout
 from graphaudit.model.graph import Caveat
 from graphaudit.options import ReadOptions
 from graphaudit.readers import databases, parts
@@ -43,6 +44,16 @@ class _Listing(Struct, frozen=True, eq=False):
     copies: list[str]  # the databases that only copy the other files
 
 
+class NodeTableInput(Struct, frozen=True, eq=False):
+    """The input that has a row for each shared node of one type."""
+
+    input: Input
+    id_col: str | None
+
+    def open(self) -> InputTable:
+        return open_table(self.input, "labels", ReadOptions())
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Located:
     """A dataset's files, and the options for reading them.
@@ -56,10 +67,12 @@ class Located:
     inputs: Inputs  # by role
     relations: Relations | None = None
     references: tuple[Reference, ...] = ()  # from the unused tables to the labelled nodes
+    node_tables: Mapping[str, NodeTableInput] = field(default_factory=dict)  # by node type
     reader: Layout = "auto"  # as a YAML card states it
     folder: Folder | None = None
     parent: "Located | None" = None  # set if `folder` is a subfolder of the source
     unused_files: tuple[str, ...] = ()
+    unused_paths: Mapping[str, str] = field(default_factory=dict)  # the full name of each
     unused_inputs: tuple[Input, ...] = ()  # the tables among them
     covered_tables: tuple[str, ...] = ()  # as in `Origin`
     caveats: tuple[Caveat, ...] = ()
@@ -72,7 +85,13 @@ class Located:
         caveats = other_tasks.check_files(inputs, has_card_file=card_file is not None)
         folders = (given for given in files.by_role.values() if isinstance(given, Folder))
         caveats += denied_caveats(table for folder in folders for table in folder.denied)
-        located = cls(files=files, options=options, inputs=inputs, caveats=caveats)
+        node_tables = {
+            node_type: NodeTableInput(inputs.pop(NODE_TABLE + node_type), keys.get("id_col"))
+            for node_type, keys in (card_file.node_tables if card_file else {}).items()
+        }
+        located = cls(
+            files=files, options=options, inputs=inputs, node_tables=node_tables, caveats=caveats
+        )
         if card_file and card_file.relations:
             is_overruled = "weight_col" in files.source.typed
             by_name = {
@@ -97,7 +116,8 @@ class Located:
     @property
     def all_inputs(self) -> list[Input]:
         relations = self.relations.by_name.values() if self.relations else ()
-        return [*self.inputs.values(), *(relation.input for relation in relations)]
+        others = (*relations, *self.node_tables.values())
+        return [*self.inputs.values(), *(table.input for table in others)]
 
     @property
     def file_names(self) -> dict[str, str]:
@@ -115,6 +135,20 @@ class Located:
             }
             for name, relation in (self.relations.by_name if self.relations else {}).items()
         }
+
+    @property
+    def node_table_keys(self) -> dict[str, dict[str, str]]:
+        """The file and the id column of each type of shared node, as a YAML card has them."""
+        return {
+            node_type: {"table": table.input.name, "id_col": table.id_col or ""}
+            for node_type, table in self.node_tables.items()
+        }
+
+    def without_node_tables_as_unused(self) -> "Located":
+        """Stop listing the shared nodes' own tables as passed over, for a job that reads them."""
+        names = {file.name for table in self.node_tables.values() for file in table.input.files}
+        unused = (path for path in self.unused_files if self.unused_paths.get(path) not in names)
+        return replace(self, unused_files=tuple(unused))
 
     @cached_property
     def graph_files(self) -> Folder:
@@ -140,7 +174,9 @@ class Located:
             self, inputs=inputs | self.inputs, relations=relations, folder=None, parent=None
         )
         unused = levels[-1]._files_outside(assigned.all_inputs) if levels else ()
-        return replace(assigned, unused_files=unused)._settled()
+        files = levels[-1]._listing.files if levels else {}
+        paths = {path: files[path].name for path in unused if path in files}
+        return replace(assigned, unused_files=unused, unused_paths=paths)._settled()
 
     @cached_property
     def _listing(self) -> _Listing:

@@ -119,6 +119,7 @@ def without_inputs(graph: Graph, columns: Collection[str], relations: Collection
         graph = graph.with_features(graph.features.without(columns))
     tables = tuple(table for table in graph.task.referring_tables if table.name not in relations)
     graph = replace(graph, task=replace(graph.task, referring_tables=tables))
+    graph = replace(graph, links=graph.links.without_attributes(columns))
     links = graph.links
     if not isinstance(links, Relations):
         is_left_out = (graph.origin.relation or EDGES) in relations

@@ -5,10 +5,18 @@ A column's name is its name in its table, such as `amount`. Users name it as TAB
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from typing import TypeVar
+
 from msgspec import Struct, structs
 
 from graphaudit.kernels.types import Array
 from graphaudit.model.columns import RawColumn
+
+
+def qualified_name(table: str, column: str) -> str:
+    """Return TABLE.COL, which names an attribute in reports and in `--ignore-cols`."""
+    return f"{table}.{column}"
 
 
 class EdgeAttributes(Struct, frozen=True, eq=False):
@@ -45,3 +53,18 @@ class SharedAttributes(Struct, frozen=True, eq=False):
         """Return the attributes of these shared nodes."""
         columns = tuple(column.take(shared_nodes) for column in self.columns)
         return structs.replace(self, columns=columns)
+
+
+Attributes = TypeVar("Attributes", EdgeAttributes, SharedAttributes)
+
+
+def without_columns(attributes: Attributes | None, names: Collection[str]) -> Attributes | None:
+    """Return the attributes without those named as TABLE.COL, or None if none remains."""
+    if attributes is None:
+        return None
+    kept = tuple(
+        column
+        for column in attributes.columns
+        if qualified_name(attributes.table, column.name) not in names
+    )
+    return structs.replace(attributes, columns=kept) if kept else None

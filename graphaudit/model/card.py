@@ -14,10 +14,18 @@ from msgspec import Struct
 
 from graphaudit.model.dataset import NODE
 from graphaudit.model.graph import Origin
-from graphaudit.model.side_tables import Extras, FeatureSource, ReferringTable, SplitSource
+from graphaudit.model.side_tables import (
+    AttributeColumns,
+    Extras,
+    FeatureSource,
+    ReferringTable,
+    SharedTable,
+    SplitSource,
+)
 from graphaudit.options import ReadOptions
 
 RELATION = "relations/"  # begins the role of each relation's input
+NODE_TABLE = "node_tables/"  # begins the role of the table of each type of shared node
 
 Layout = Literal["auto", "planetoid", "ogb", "geom-gcn", "linqs"]
 
@@ -183,6 +191,7 @@ class EdgeSpec(Struct, frozen=True, kw_only=True):
     float_ids: tuple[int, ...] = ()  # the endpoint columns that write the id 138 as 138.0
     lists_nodes: bool = False  # the input also lists its nodes, with or without edges
     check_last_id: bool = False  # refuse a text file that seems to stop within its last id
+    attributes: AttributeColumns | None = None
     extras: Extras | None = None
 
 
@@ -199,6 +208,7 @@ class Card:
     features: FeatureSource | None = field(default=None, compare=False)
     splits: tuple[SplitSource, ...] = field(default=(), compare=False)
     referring_tables: tuple[ReferringTable, ...] = field(default=(), compare=False)
+    shared_tables: Mapping[str, SharedTable] = field(default_factory=dict, compare=False)  # by type
     # The `readers.inputs.Input` for each role: "edges", "labels", "features", "splits", and
     # RELATION followed by a relation's name.
     inputs: Mapping[str, Any] = field(compare=False, repr=False)

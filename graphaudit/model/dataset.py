@@ -24,9 +24,11 @@ from graphaudit.errors import (
 from graphaudit.kernels.types import Column
 from graphaudit.model.graph import Origin, route_text
 from graphaudit.model.side_tables import (
+    AttributeColumns,
     Extras,
     FeatureSource,
     ReferringTable,
+    SharedTable,
     SplitSource,
     node_feature_columns,
 )
@@ -115,6 +117,7 @@ class EdgeTable:
     source_type: str = NODE
     target_type: str = NODE
     declared: Column | None = None  # nodes that the file lists, with or without edges
+    attributes: AttributeColumns | None = None
     extras: Extras | None = None
 
     @property
@@ -274,6 +277,7 @@ class View:
     nodes: NodeTable
     routes: Mapping[str, Route]
     origin: Origin
+    shared_tables: Mapping[str, SharedTable] = field(default_factory=dict)  # by node type
 
     @classmethod
     def plain(cls, nodes: NodeTable, edges: EdgeTable, origin: Origin) -> "View":
@@ -289,6 +293,24 @@ class View:
         """The first step of the first route, which is all there is in a plain graph."""
         return self.route.steps[0]
 
+    def shared_table(self, route: Route) -> SharedTable | None:
+        """Return the table of a route's shared nodes, unless its rows are the route's own."""
+        last = route.steps[-1]
+        shared = self.shared_tables.get(last.target_type) if route.is_shared else None
+        is_own = shared and len(route.steps) == 1 and shared.table.name == last.name
+        return None if is_own else shared
+
+    @property
+    def attribute_names(self) -> list[str]:
+        """The attributes of the routes' rows and shared nodes, as TABLE.COL."""
+        names = []
+        for route in self.routes.values():
+            if len(route.steps) == 1 and (attributes := route.steps[0].attributes):
+                names += attributes.names(route.steps[0].table)
+            if shared := self.shared_table(route):
+                names += shared.attributes.names(shared.table)
+        return names
+
     def along(self, name: str) -> "View":
         """Return the view that has only one of these routes."""
         origin = replace(self.origin, relation=name, route_types=self.routes[name].node_types)
@@ -303,6 +325,7 @@ class Dataset:
     node_type: str  # the type of the labelled nodes
     edges: Mapping[str, EdgeTable]  # by relation
     origin: Origin
+    shared_tables: Mapping[str, SharedTable] = field(default_factory=dict)  # by node type
     unmet_options: tuple[str, ...] = ()  # given, but without what they require
     # The relation that --relation means, if it gives a column's position or another spelling.
     relation_aliases: Mapping[str, str] = field(default_factory=dict)
@@ -346,7 +369,9 @@ class Dataset:
                 f"it has {listed(self.edges)}.",
                 "check node_type, and each relation's from and to",
             )
-        view = View(nodes=self.nodes, routes=routes, origin=self.origin)
+        view = View(
+            nodes=self.nodes, routes=routes, origin=self.origin, shared_tables=self.shared_tables
+        )
         if relation is not None:
             relation = self._full_name(self.relation_aliases.get(relation, relation))
             chosen = replace(view, routes={relation: named_route(node_type, self.edges, relation)})

@@ -15,6 +15,7 @@ from msgspec import Struct
 from graphaudit.errors import DownloadError, quoted
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array, Ids
+from graphaudit.model.attributes import qualified_name
 from graphaudit.model.features import Features
 from graphaudit.model.links import Edges, Links, Relation, Relations, is_chain
 from graphaudit.model.relation_rows import RelationRows, RowsPerNode
@@ -109,6 +110,7 @@ class ColumnUse:
     feature_source: Literal["given", "stored"] | None = None
     is_default: bool = False  # no option, card or file says what the features are
     relations: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()  # of the relations' rows and shared nodes, as TABLE.COL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,6 +133,8 @@ class Origin:
     published_fill: int | None = None  # the class that papers give to unlabelled nodes
     path: str | None = None
     relations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # as a card has them
+    # The shared nodes' own tables, by node type, as a card has them.
+    node_tables: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     time_columns: TimeColumns = field(default_factory=TimeColumns)
     relation: str | None = None  # the one that this is, unless the dataset is a plain graph
     description: str = ""  # these four only as a card states them
@@ -147,6 +151,8 @@ class Origin:
     label_copies: tuple[LabelCopy, ...] = ()
     # The node columns that have no role and are not features either, each with the reason.
     unexamined_columns: Mapping[str, str] = field(default_factory=dict)
+    # The attributes that the job would take and cannot use, as TABLE.COL, each with the reason.
+    unused_attributes: Mapping[str, str] = field(default_factory=dict)
     column_use: ColumnUse | None = None  # for a user's data, if the job takes default features
     name_has_relation: bool = False  # as in a table with a row for each relation
     row_accounts: tuple[RowAccount, ...] = ()  # once the rows are read
@@ -190,6 +196,11 @@ class Origin:
     def column_of(self, relation: str) -> str:
         """Return the node table's column that gives one of `column_relations`."""
         return self.relations.get(relation, {}).get("target_col", relation)
+
+    def with_attributes(self, used: Iterable[str], unused: Mapping[str, str]) -> Origin:
+        """Return a copy that names the attributes in use, and the reason for each other one."""
+        use = self.column_use and replace(self.column_use, attributes=tuple(used))
+        return replace(self, column_use=use, unused_attributes=unused)
 
     def with_rows_of(self, origins: Iterable[Origin]) -> Origin:
         """Return a copy whose row accounts are merged from the origins of a graph's relations."""
@@ -280,6 +291,27 @@ class Graph:
     def link_count(self) -> int:
         """The number of simple edges and memberships in all relations."""
         return sum(len(graph.relation) for graph in self.each_relation())
+
+    @property
+    def attribute_names(self) -> tuple[str, ...]:
+        """The attributes of all relations' rows and shared nodes, as TABLE.COL."""
+        names = (
+            qualified_name(attributes.table, column.name)
+            for graph in self.each_relation()
+            for attributes in (graph.relation.attributes, graph.relation.shared_attributes)
+            if attributes is not None
+            for column in attributes.columns
+        )
+        return tuple(dict.fromkeys(names))
+
+    def without_attributes(self, reason: str | None = None) -> Graph:
+        """Return the graph without any attribute. With a reason, they are named as not used."""
+        names, origin = self.attribute_names, self.origin
+        if not names and not origin.unused_attributes:
+            return self
+        unused = {**origin.unused_attributes, **dict.fromkeys(names, reason)} if reason else {}
+        links = self.links.without_attributes(names)
+        return replace(self, origin=origin.with_attributes((), unused), links=links)
 
     def along(self, name: str) -> Graph:
         """Return the graph that has only the relation `name`, of this graph's several."""

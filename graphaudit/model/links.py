@@ -6,7 +6,7 @@ which `Edges` describes. Both store a link as one 64-bit key, and keep their key
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -17,7 +17,7 @@ from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.keys import BACKWARD, BOTH, FORWARD, pack, renumbered, reversed_bits, unpack
 from graphaudit.kernels.runs import pair_keys, split_keys
 from graphaudit.kernels.types import Array, Ids
-from graphaudit.model.attributes import EdgeAttributes, SharedAttributes
+from graphaudit.model.attributes import EdgeAttributes, SharedAttributes, without_columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +59,8 @@ class Edges:
     self_pairs: Array | None = None
     dated: DatedRows | None = None
     attributes: EdgeAttributes | None = None
+
+    shared_attributes: ClassVar[None] = None  # direct edges have no shared nodes
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -133,6 +135,10 @@ class Edges:
             attributes=attributes,
         )
 
+    def without_attributes(self, names: Collection[str]) -> Edges:
+        """Return the same links without the attributes that are named as TABLE.COL."""
+        return replace(self, attributes=without_columns(self.attributes, names))
+
     def renumbered(self, numbers: Array) -> Edges:
         """Return the same links with node `i` numbered `numbers[i]`."""
         keys, weights = _renumbered_edge_keys(self.keys, numbers), self.weights
@@ -205,6 +211,13 @@ class SharedNeighbours:
             self, keys=keys, counts=counts, repeated=repeated, dated=None, attributes=attributes
         )
 
+    def without_attributes(self, names: Collection[str]) -> SharedNeighbours:
+        return replace(
+            self,
+            attributes=without_columns(self.attributes, names),
+            shared_attributes=without_columns(self.shared_attributes, names),
+        )
+
     def renumbered(self, numbers: Array) -> SharedNeighbours:
         return self._with_keys(lambda shared, members: pair_keys(shared, numbers[members]))
 
@@ -252,6 +265,9 @@ class Relations(Struct, frozen=True, eq=False):
 
     def among(self, keep: Array) -> Relations:
         return self.map(lambda relation: relation.among(keep))
+
+    def without_attributes(self, names: Collection[str]) -> Relations:
+        return self.map(lambda relation: relation.without_attributes(names))
 
     def renumbered(self, numbers: Array) -> Relations:
         return self.map(lambda relation: relation.renumbered(numbers))

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from graphaudit.errors import DownloadError, GraphAuditError
 from graphaudit.kernels.types import Column, Matrix
+from graphaudit.model.attributes import qualified_name
 from graphaudit.model.columns import RawColumns
 from graphaudit.model.graph import Splits
 from graphaudit.model.table import Table
@@ -31,6 +32,26 @@ class ReferringTable(Struct, frozen=True, eq=False):
     table: Table
     id: int
     other_columns: tuple[str, ...]
+
+
+class AttributeColumns(Struct, frozen=True):
+    """The columns of a table that are attributes of a relation's rows or of shared nodes."""
+
+    table_name: str  # the TABLE of TABLE.COL
+    positions: tuple[int, ...]
+
+    def names(self, table: Table) -> list[str]:
+        """Return TABLE.COL for each column."""
+        columns = map(table.column_name, self.positions)
+        return [qualified_name(self.table_name, column) for column in columns]
+
+
+class SharedTable(Struct, frozen=True, eq=False):
+    """The table that has a row for each shared node of one type, such as devices."""
+
+    table: Table
+    id: int
+    attributes: AttributeColumns
 
 
 class SplitRows(Struct, frozen=True, eq=False):

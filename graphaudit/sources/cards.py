@@ -14,7 +14,7 @@ from graphaudit import limits
 from graphaudit.database_urls import is_postgres_url, without_password
 from graphaudit.errors import GraphAuditError, InputError, UsageError, quoted
 from graphaudit.model import booleans
-from graphaudit.model.card import RELATION, Layout
+from graphaudit.model.card import NODE_TABLE, RELATION, Layout
 from graphaudit.model.graph import Origin
 from graphaudit.options import OPTION_NAMES, ReadOptions
 from graphaudit.options.declared import OPTION_SPECS, OPTION_TYPES
@@ -54,10 +54,12 @@ _RELATION_KEYS = {
     **dict.fromkeys(("from", "to", "source_col", "target_col", "weight_col", "time_col"), str),
     **dict.fromkeys(("source_key", "target_key"), str),
 }
+_NODE_TABLE_KEYS = {"table": Any, "id_col": str}
 _OWN_KEYS = {
     **dict.fromkeys(_MAIN_ROLES, Any),
     "files": Any,
     "relations": Any,
+    "node_tables": Any,
     "reader": Layout,
     "prepare": Preparation,
     "counts": Any,
@@ -107,6 +109,7 @@ class CardFile:
     address: str  # how a user names it on the command line
     store: str  # its folder in the cache
     relations: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # their other keys
+    node_tables: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # the same
     benchmark: bool = False
     reader: Layout = "auto"
     prepare: Preparation | None = None
@@ -188,6 +191,13 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> CardF
                 f"The relation {relation_name} names no file.", "add edges: FILE to it"
             )
         entries[RELATION + relation_name], relations[relation_name] = keys.pop("edges"), keys
+    node_tables = {}
+    for node_type, table in _mapping(fields.pop("node_tables", {}), "node_tables").items():
+        table_entry = {"table": table} if isinstance(table, str) else table
+        keys = _section(table_entry, f"the node table {node_type}", _NODE_TABLE_KEYS)
+        if "table" not in keys:
+            raise InputError(f"The node table {node_type} names no file.", "add table: FILE to it")
+        entries[NODE_TABLE + node_type], node_tables[node_type] = keys.pop("table"), keys
     if relations and "edges" in entries:
         raise InputError("The card has both edges and relations.", "make the edges a relation")
     files = {role: _parse_file(role, value, folder) for role, value in entries.items()}
@@ -207,6 +217,7 @@ def parse_card(name: str, entry: Any, folder: Path, *, benchmark: bool) -> CardF
         files=files,
         options=options,
         relations=relations,
+        node_tables=node_tables,
         store=store if benchmark else _cache_folder_name(files, folder.resolve() / name),
         benchmark=benchmark,
         counts=counts,
@@ -356,6 +367,10 @@ def card_text(origin: Origin, folder: Path) -> str:
         for name, keys in origin.relations.items()
     }
     entry = {"name": origin.name, "files": files, **origin.options, "relations": relations}
+    entry["node_tables"] = {
+        node_type: _stated({**keys, "table": _relative(keys["table"], folder)})
+        for node_type, keys in origin.node_tables.items()
+    }
     entry |= {key: getattr(origin, key) for key in _METADATA}
     return yaml.safe_dump(_stated(entry), sort_keys=False, allow_unicode=True)
 

@@ -27,6 +27,7 @@ class Source:
     wants_splits: bool = True  # otherwise those that were only found in its folder are not read
     wants_features: bool = False  # otherwise they are neither downloaded nor inspected
     wants_default_features: bool = False  # see `Needs.default_features`
+    wants_attributes: bool = False  # see `Needs.attributes`
     wants_columns: bool = False  # see `Needs.columns`
     reach: Reach = "one"
     loaded: Graph | None = None
@@ -57,6 +58,10 @@ class Source:
     @property
     def takes_default_features(self) -> bool:
         return self.wants_default_features and not self.has_benchmark_nodes
+
+    @property
+    def takes_attributes(self) -> bool:
+        return self.wants_attributes and not (self.card and self.card.benchmark)
 
     @property
     def stdin_roles(self) -> list[str]:
