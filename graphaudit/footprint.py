@@ -38,6 +38,10 @@ class Size:
     is_shared: bool  # whether any relation links nodes through shared neighbours
     is_dated: bool
     id_length: float  # the mean length of a text id, or 0 for integer ids
+    # These three are known once the graph is built. Reading attributes makes its own claim.
+    attribute_columns: int = 0  # summed over the relations
+    attribute_rows: int = 0  # of the relations that have attributes
+    attribute_bytes: int = 0
     feature_columns: int = 0
     feature_values: int = 0  # the stored values: all cells, or the non-zeros of a sparse matrix
     is_sparse: bool = False
@@ -73,7 +77,16 @@ class Size:
     def of(cls, graph: Graph) -> "Size":
         """Return the size of a built graph, without its features."""
         relations, ids = [part.relation for part in graph.each_relation()], graph.ids
+        attributes = [
+            (relation.counts.rows, part.columns)
+            for relation in relations
+            for part in (relation.attributes, relation.shared_attributes)
+            if part is not None
+        ]
         return cls(
+            attribute_columns=sum(len(columns) for _, columns in attributes),
+            attribute_rows=sum(rows for rows, _ in attributes),
+            attribute_bytes=sum(column.nbytes for _, columns in attributes for column in columns),
             rows=sum(len(relation) + len(relation.repeated) for relation in relations),
             edges=graph.link_count,
             nodes=graph.nodes,
@@ -136,7 +149,9 @@ def read_and_run(view: View, size: Size, job_bytes: float) -> float:
 # Jobs. Each function returns a job's peak, on top of the graph and any features in memory.
 
 _SCIPY_IMPORT = 40 * MB
+_ATTRIBUTE_ROW = 160  # keys, endpoints, hashes and a sort order, from both sides of an edge
 _SIGNAL_SAMPLE = 24_000  # the most nodes that `signal` fits its models on
+_ATTRIBUTE_AGGREGATES = 120  # bytes for one node and attribute: 15 float32 statistics, twice
 _PROPAGATED_COLUMNS = 128  # the most feature columns that are propagated along the edges
 
 
@@ -148,6 +163,11 @@ def nothing(size: Size) -> float:
 def _edge_blocks(size: Size, megabytes: float) -> float:
     """Estimate a pass over the edges in which each busy thread takes `megabytes`."""
     return megabytes * MB * min(THREADS, size.edges / BLOCK)
+
+
+def _attributes(size: Size, copies: int) -> float:
+    """Estimate working on one attribute at a time, beside some copies of them all."""
+    return _ATTRIBUTE_ROW * size.attribute_rows + copies * size.attribute_bytes
 
 
 def stats(size: Size) -> float:
@@ -196,7 +216,7 @@ def check(size: Size) -> float:
     rules = _edge_blocks(size, 22) + 4 * size.edges + (120 + size.id_length) * size.nodes
     rules += (35 + 2 * size.id_length) * (size.rows - size.edges)  # it lists the repeated rows
     rules += 45 * size.rows if size.is_dated else 0
-    return max(stats(size), rules + _feature_rules(size) + 12 * MB)
+    return max(stats(size), rules + _feature_rules(size) + _attributes(size, 0) + 12 * MB)
 
 
 def _feature_rules(size: Size) -> float:
@@ -224,7 +244,7 @@ def fix(size: Size) -> float:
     """Estimate `fix`, which holds the tables and reads its own output back."""
     per_row = 68 + 3 * size.id_length + 35 * size.is_shared + 45 * size.is_dated
     tables = per_row * size.rows + 190 * (size.rows - size.edges) + 130 * size.nodes
-    features = 2 * size.feature_bytes + 2 * _feature_rules(size)
+    features = 2 * size.feature_bytes + 2 * _feature_rules(size) + _attributes(size, 3)
     return _SCIPY_IMPORT + 35 * MB + _edge_blocks(size, 15) + tables + features
 
 
@@ -265,6 +285,7 @@ def signal(size: Size) -> float:
     # The graph is copied in canonical order. Dense features go to a scratch file if they must.
     ordered = (24 if size.is_weighted else 8) * size.edges + (24 + size.id_length) * size.nodes
     ordered += size.feature_bytes if size.is_sparse else 0
+    ordered += _attributes(size, 2) + _ATTRIBUTE_AGGREGATES * size.attribute_columns * size.nodes
     return 25 * MB + models + neighbours + graph + ordered + features + _ridge_solve(size, sample)
 
 

@@ -249,10 +249,10 @@ def _graph_in_memory(source: Source, data: Graph | View, needs: Needs) -> Graph:
     is_prepared = isinstance(data, Graph) and source.loaded is None
     if not needs.attributes:  # a loaded graph has them all the same
         graph = graph.without_attributes()
-    elif graph.attribute_names:
+    else:
         origin = graph.origin.with_attributes(graph.attribute_names, graph.origin.unused_attributes)
         graph = replace(graph, origin=origin)
-        if not budget.fits(needs.cost(footprint.Size.of(graph))):
+        if graph.attribute_names and not budget.fits(needs.cost(footprint.Size.of(graph))):
             graph = graph.without_attributes(OVER_MEMORY_LIMIT)
             arrays.release_memory()
     size = memory_claims.claim_job(source, graph, needs, is_mapped=is_prepared)

@@ -110,9 +110,8 @@ def _read_columns(table: Table, positions: Sequence[int]) -> list[RawColumn | st
         text_bytes = [sum(piece.nbytes for piece in pieces) for pieces in texts]
         size = footprint.raw_columns(table.rows, len(positions), text_bytes)
         budget.claim(size, f"Reading {table.name}")
-        return list(map(_parse, map(table.column_name, positions), parts)) or [_EMPTY] * len(
-            positions
-        )
+        columns = list(map(_parse, map(table.column_name, positions), parts))
+        return columns or [_EMPTY] * len(positions)
     except GraphAuditError as error:
         if len(positions) == 1 or isinstance(error, budget.OverLimit):
             return [_failure_reason(error)] * len(positions)

@@ -266,6 +266,7 @@ NEEDS = Needs(
     cost=footprint.check,
     features=True,
     default_features=True,
+    attributes=True,
     splits=True,
     reach="relations",
     columns=True,  # `signal` uses them, so they are tested for leaks

@@ -101,7 +101,7 @@ def origin_notes(origin: Origin) -> list[str]:
 
 
 def column_use_notes(origin: Origin) -> list[str]:
-    """Return the line on the features, times and relations, and one on any column not examined."""
+    """Return the line on the columns and relations in use, and lines on the columns left out."""
     if (use := origin.column_use) is None:
         return []
     other_features = {"given": "as given", "stored": "as stored with the graph", None: "none"}
@@ -113,6 +113,7 @@ def column_use_notes(origin: Origin) -> list[str]:
     notes = [
         f"Features: {features}. Node time: {quoted(times.node) if times.node else 'none'}. "
         f"Edge times: {_first_names(edge_times) or 'none'}. Relations: {_first_names(relations)}."
+        + (f" Attributes: {_first_names(use.attributes)}." if use.attributes else "")
     ]
     left_out = {"Not examined": origin.unexamined_columns, "Not used": origin.unused_attributes}
     for heading, reasons in left_out.items():

@@ -83,7 +83,7 @@ def table(
         needs = replace(
             needs, graph_for="graph_gain", features=True, default_features=True, splits=True
         )
-        graph = pipeline.graph(source, needs)
+        graph = pipeline.graph(source, replace(needs, attributes=True))
         stats = measure_graph(graph, isolated_score_zero=as_published, fill=as_published, full=full)
         return signal.with_measured_gain(graph, [stats], signal.find_settings(None))[0]
 

@@ -24,6 +24,7 @@ from graphaudit.model import names
 from graphaudit.model.card import EdgeArray, GraphTable
 from graphaudit.model.keys import Keys
 from graphaudit.model.side_tables import AttributeColumns, SharedTable
+from graphaudit.model.table import Table
 from graphaudit.options import ReadOptions
 from graphaudit.readers.inputs import Input, protected
 
@@ -31,6 +32,13 @@ from graphaudit.readers.inputs import Input, protected
 def is_key_name(name: str) -> bool:
     """Return whether a column's name says that it holds ids or row numbers."""
     return node_types.is_id_name(name) or names.key(name) == "id" or names.is_index(name)
+
+
+def declared_key_columns(table: Table) -> set[int]:
+    """Return the positions of a table's one-column primary key and of its foreign keys."""
+    keys = table.keys or Keys()
+    key_names = {keys.primary_column, *(name for key in keys.foreign for name in key.columns)}
+    return {position for position, name in enumerate(table.columns) if name in key_names}
 
 
 def with_edge_attributes(structure: Structure, options: ReadOptions) -> Structure:
@@ -80,15 +88,12 @@ def _attributes(
     table: InputTable, taken: Collection[int | None], options: ReadOptions
 ) -> AttributeColumns | None:
     """Return the stored columns that are not `taken`, ignored, keys or splits."""
-    keys = table.table.keys or Keys()
-    key_names = {keys.primary_column, *(name for key in keys.foreign for name in key.columns)}
     ignored = ignored_columns(table.table, options, is_node_table=False)
+    excluded = {*taken, *ignored, *declared_key_columns(table.table)}
     free = [
         position
         for position, name in enumerate(table.columns[: len(table.columns) - table.table.derived])
-        if position not in {*taken, *ignored}
-        and name not in key_names
-        and not (table.has_header and is_key_name(name))
+        if position not in excluded and not (table.has_header and is_key_name(name))
     ]
     if free:
         splits = attempt(columns.table_splits, table.table) or {}
@@ -157,7 +162,8 @@ def shared_tables(structure: Structure, located: Located) -> dict[str, SharedTab
             if _is_same_table(table, edges.table)
             for column in edges.endpoints
         )
-        if attributes := _attributes(table, {key, *endpoints}, options):
+        attributes = _attributes(table, {key, *endpoints}, options)
+        if attributes and key not in ignored_columns(table.table, options, is_node_table=False):
             rows = transforms.respell_ids(table.table, [key], options)
             tables[node_type] = SharedTable(rows, key, attributes)
     return tables

@@ -82,7 +82,9 @@ def edges_in_table(
     notes, nodes = table.table.notes, None
     if weight is None and (unused := table.matching(names.WEIGHTS)):
         name = table.columns[unused[0]]
-        notes += (f"Column '{name}' is not used; --weight-col {name} weights the edges.",)
+        notes += (
+            f"Column '{name}' is not used as a weight; --weight-col {name} weights the edges.",
+        )
     if with_labels and (labels := endpoint_label_columns(table, endpoints, options)):
         node_spec = NodeSpec(
             input="edges",

@@ -26,11 +26,16 @@ from graphaudit.kernels.hashing import (
 )
 from graphaudit.kernels.keys import BOTH, reversed_bits
 from graphaudit.kernels.types import Array, Matrix
+from graphaudit.learn.canonical_attributes import (
+    attribute_key,
+    shared_node_keys,
+    with_ordered_attributes,
+)
 from graphaudit.learn.preprocessing import MAX_NARROW_COLUMNS, MAX_SPARSE_DENSITY
 from graphaudit.model.columns import MISSING_CODE, RawColumn, RawColumns
 from graphaudit.model.features import FeatureMatrix, Features
 from graphaudit.model.graph import Graph
-from graphaudit.model.links import Edges, Links, Relation, Relations, SharedNeighbours
+from graphaudit.model.links import Links, Relation, Relations, SharedNeighbours
 from graphaudit.model.targets import Classification, MultiLabel, Regression, Target
 
 # The models see at most four hops from a node, so later rounds would separate nothing they use.
@@ -238,26 +243,24 @@ def _ordered_features(
 def _ordered_links(links: Links, nodes: int) -> Links:
     """Order the relations, and each one's shared nodes. The graph's own nodes are in order."""
     if not isinstance(links, Relations):
-        return _with_ordered_shared_nodes(links, nodes)
-    relations = links.map(lambda relation: _with_ordered_shared_nodes(relation, nodes)).by_name
+        return _ordered_relation(links, nodes)
+    relations = links.map(lambda relation: _ordered_relation(relation, nodes)).by_name
     names = sorted(relations, key=lambda name: _relation_key(relations[name]))
     return Relations({name: relations[name] for name in names}, links.route_types)
 
 
-def _relation_key(relation: Relation) -> int:
-    """Return a hash of a relation's links and weights."""
+def _relation_key(relation: Relation) -> tuple[int, int]:
+    """Return a hash of a relation's links and weights, and one of its attributes."""
     keys = mixed(relation.keys.view(np.uint64))
     if relation.weights is not None:
         keys = mixed(keys, float_bits(relation.weights.sum(axis=1)))
-    return int(keys.sum())
+    return int(keys.sum()), attribute_key(relation)
 
 
-def _with_ordered_shared_nodes(relation: Relation, nodes: int) -> Relation:
-    """Return the relation with its shared nodes, if any, sorted by a hash of their members."""
-    if isinstance(relation, Edges):
-        return relation
-    members, shared_nodes = relation.neighbours()
-    keys = np.zeros(len(relation.shared_ids), np.uint64)
-    np.add.at(keys, shared_nodes, position_keys(nodes)[members])
-    # Only shared nodes with the same members tie.
-    return relation.with_shared_order(keys.argsort(kind="stable"))
+def _ordered_relation(relation: Relation, nodes: int) -> Relation:
+    """Return the relation with its shared nodes and its attributes sorted by their hashes."""
+    if isinstance(relation, SharedNeighbours):
+        # Only shared nodes with the same members and attributes tie.
+        keys = shared_node_keys(relation, position_keys(nodes))
+        relation = relation.with_shared_order(keys.argsort(kind="stable"))
+    return with_ordered_attributes(relation)

@@ -64,6 +64,15 @@ def with_ordered_attributes(relation: Relation) -> Relation:
     return relation
 
 
+def attribute_key(relation: Relation) -> int:
+    """Return a hash of a relation's attributes, which are in canonical order."""
+    parts = filter(None, (relation.attributes, relation.shared_attributes))
+    columns = (column for part in parts for column in part.columns)
+    return sum(
+        int(_cell_keys(column, position_keys(len(column.values))).sum()) for column in columns
+    )
+
+
 def _category_keys(column: RawColumn, owners: Array) -> Array:
     """Return a key for each category, from the keys of its rows. The last is for a missing one."""
     assert column.categories is not None

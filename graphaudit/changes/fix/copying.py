@@ -22,15 +22,18 @@ from graphaudit.changes.fix.exact_duplicates import NodeRecords
 from graphaudit.changes.fix.ledger import Ledger
 from graphaudit.changes.fix.repair import Repair
 from graphaudit.changes.stored_data import take_rows, unique_name
+from graphaudit.errors import InputError
+from graphaudit.infer.attributes import declared_key_columns, is_key_name
 from graphaudit.infer.ignored_columns import ignored_columns
 from graphaudit.kernels import arrays, cells
 from graphaudit.kernels.types import Array, Ids, Matrix
 from graphaudit.model import names
+from graphaudit.model.attributes import qualified_name
 from graphaudit.model.dataset import EDGES, Dataset, EdgeTable
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph, Origin
-from graphaudit.model.side_tables import FeatureRows
-from graphaudit.model.table import row_locator
+from graphaudit.model.side_tables import AttributeColumns, FeatureRows, SharedTable
+from graphaudit.model.table import Table, row_locator
 from graphaudit.model.targets import MultiLabel
 from graphaudit.options import ReadOptions
 from graphaudit.options.parsed import NO_COLUMN
@@ -76,6 +79,8 @@ class Copy:
         self.options: dict[str, Any] = {}
         self._files = {"labels": "nodes"}  # by role, a key of `tables` or of `arrays`
         self._relations: dict[str, dict[str, str]] = {}  # as in `Origin.relations`
+        self._node_tables: dict[str, dict[str, str]] = {}  # as in `Origin.node_tables`
+        self._not_attributes: list[str] = []  # as TABLE.COL; the copy's card ignores them
         self.ledger = Ledger()
         self._has_edges = np.zeros(graph.nodes, bool)  # in the copy
         self._row_nodes = records.row_nodes  # the node of each row of `_nodes`
@@ -83,6 +88,8 @@ class Copy:
         self._nodes = self._converted_node_table()
 
         self._copy_relations(dataset.edges if dataset else edge_tables_from_graph(graph))
+        for node_type, shared in dataset.shared_tables.items() if dataset else ():
+            self._copy_shared_table(node_type, shared)
         for table in graph.task.referring_tables:  # these are never copied
             if rule := repair.exclusion.relations.get(table.name):
                 self.ledger.add(rule, "table dropped", table.name, 1)
@@ -110,6 +117,10 @@ class Copy:
                 name: keys | {"edges": paths[keys["edges"]]}
                 for name, keys in self._relations.items()
             },
+            node_tables={
+                node_type: keys | {"table": paths[keys["table"]]}
+                for node_type, keys in self._node_tables.items()
+            },
             options=kept | self.options | {"directed": origin.directed},
             no_card=None,
         )
@@ -131,8 +142,7 @@ class Copy:
         """Copy each relation's rows to a table of its own, and describe it in the card."""
         node_type, described, taken = self._records.node_type, {}, list(_RESERVED_STEMS)
         for name, edges in relations.items():
-            safe_name = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:_MAX_STEM_LENGTH]
-            stem = unique_name(safe_name or EDGES, taken)
+            stem = unique_name(_safe_stem(name) or EDGES, taken)
             taken.append(stem)
             is_column = name in self._graph.origin.column_relations
             if rule := self._repair.exclusion.relations.get(name):
@@ -166,6 +176,7 @@ class Copy:
         table = copy_table(edges.table, edges.roles, only_roles=is_column)
         waived = self._repair.waived
         self.ledger.add_filtered_rows(stem, edges.table, edges.roles)
+        table = self._without_leaking_attributes(stem, table, edges.attributes)
         endpoints, labelled_endpoints = [], []
         for role, node_type in (("source", edges.source_type), ("target", edges.target_type)):
             if node_type == self._records.node_type:
@@ -187,6 +198,55 @@ class Copy:
         for nodes in labelled_endpoints:
             self._has_edges[nodes if is_kept.all() else nodes[is_kept]] = True
         return table
+
+    def _copy_shared_table(self, node_type: str, shared: SharedTable) -> None:
+        """Copy the table of one type of shared node, and describe it in the card."""
+        taken = [*_RESERVED_STEMS, *self.tables, *self.ledger.removed]
+        stem = unique_name(_safe_stem(shared.attributes.table_name) or "shared", taken)
+        try:
+            table = copy_table(shared.table, {"id": shared.id})
+        except InputError:  # the graph does not depend on it, and names its columns as not used
+            self.ledger.add("file-format", "table dropped", stem, 1)
+            return
+        self.ledger.add_filtered_rows(stem, shared.table, {"id": shared.id})
+        table = self._without_leaking_attributes(stem, table, shared.attributes)
+        self.tables[stem] = self.ledger.convert(stem, table, table.roles.values())
+        self._node_tables[node_type] = {"table": stem, "id_col": table.roles["id"]}
+
+    def _without_leaking_attributes(
+        self, stem: str, table: CopiedTable, attributes: AttributeColumns | None
+    ) -> CopiedTable:
+        """Move a table's leaking attributes to the ledger, and note the columns that are none."""
+        assert table.source is not None
+        self._not_attributes += [
+            qualified_name(stem, table.names[position])
+            for position in self._left_out_columns(table.source)
+            if position in table.names
+            and table.names[position] not in table.roles.values()
+            and not is_key_name(table.names[position])
+        ]
+        if attributes is None:
+            return table
+        rules = map(self._repair.exclusion.columns.get, attributes.names(table.source))
+        leaks = {
+            table.names[position]: rule
+            for position, rule in zip(attributes.positions, rules, strict=True)
+            if rule
+        }
+        if not leaks:
+            return table
+        for name, rule in leaks.items():
+            self.ledger.add(rule, "column dropped", stem, 1, column=name)
+        removed = replace(table, rows=table.rows.select([*table.roles.values(), *leaks]))
+        self.ledger.removed[f"{stem}-columns"] = self.ledger.convert(stem, removed)
+        names = {position: name for position, name in table.names.items() if name not in leaks}
+        return replace(table, rows=table.rows.drop_columns(list(leaks)), names=names)
+
+    def _left_out_columns(self, table: Table) -> list[int]:
+        """Return the columns that the user ignored, and the keys that only the input declares."""
+        given = tuple(self._graph.origin.options.get("ignore_cols", ()))
+        ignored = ignored_columns(table, ReadOptions(ignore_cols=given), is_node_table=False)
+        return sorted(ignored | declared_key_columns(table))
 
     def _removed_by_rule(self) -> dict[str, Array]:
         """Return a mask of the nodes that each rule removes."""
@@ -412,8 +472,12 @@ class Copy:
                 positions = sorted(ignored_columns(table.source, options, is_node_table=True))
                 copied = map(table.names.get, positions)
                 ignored += [name for name in copied if name in table.rows.column_names]
-        if ignored:
+        if ignored := ignored + self._not_attributes:
             self.options["ignore_cols"] = ignored
+
+
+def _safe_stem(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:_MAX_STEM_LENGTH]
 
 
 def _declared_kinds(

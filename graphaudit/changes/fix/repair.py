@@ -113,7 +113,8 @@ class Repair:
     @cached_property
     def _has_leaking_columns(self) -> bool:
         leaks = find_leaks(self.graph, fit_models=False).leaks
-        return any(leak.is_error and leak.columns for leak in leaks)
+        attributes = set(self.graph.attribute_names)
+        return any(leak.is_error and set(leak.columns) - attributes for leak in leaks)
 
     def _set_splits(self, rule: str, splits: Splits) -> None:
         old = self.graph.splits
