@@ -28,6 +28,7 @@ from graphaudit.kernels.keys import BOTH, reversed_bits
 from graphaudit.kernels.types import Array, Matrix
 from graphaudit.learn.canonical_attributes import (
     attribute_key,
+    attribute_node_keys,
     shared_node_keys,
     with_ordered_attributes,
 )
@@ -107,6 +108,8 @@ def canonical_form(graph: Graph) -> CanonicalForm:
         for _ in range(2):
             keys = row_keys(features, column_keys(features, keys))
     keys = refined(graph, keys, directed=False)
+    if graph.attribute_names:
+        keys = refined(graph, attribute_node_keys(graph, keys), directed=False)
     nodes = _node_order(graph, _with_categories(graph, keys, raw))
     graph = graph.reordered(nodes)
     graph = replace(graph, links=_ordered_links(graph.links, graph.nodes))

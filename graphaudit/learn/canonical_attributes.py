@@ -66,8 +66,8 @@ def with_ordered_attributes(relation: Relation) -> Relation:
 
 def attribute_key(relation: Relation) -> int:
     """Return a hash of a relation's attributes, which are in canonical order."""
-    parts = filter(None, (relation.attributes, relation.shared_attributes))
-    columns = (column for part in parts for column in part.columns)
+    parts = relation.attributes, relation.shared_attributes
+    columns = (column for part in parts if part is not None for column in part.columns)
     return sum(
         int(_cell_keys(column, position_keys(len(column.values))).sum()) for column in columns
     )
