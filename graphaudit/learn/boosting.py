@@ -19,10 +19,15 @@ MIN_TRAINING_ROWS = 200  # with fewer, trees have too few leaves to beat the lin
 # A round grows a tree for each class or label, so only the most frequent ones are modelled.
 _MAX_OUTPUTS = 10
 _MAX_TREES = 300  # for all classes or labels together
-_LEARNING_RATE, _MAX_LEARNING_RATE = 0.15, 0.3
-_PATIENCE = 8  # rounds without a lower validation loss
-# The penalty shrinks a leaf that holds few examples of a rare class, whose Hessian is tiny.
-_TREE_SETTINGS = {"max_leaf_nodes": 12, "l2_regularization": 5.0, "max_bins": 127}
+_PATIENCE = 10  # rounds without a lower validation loss
+# The penalty shrinks a leaf that holds few examples of a rare class, whose Hessian is tiny. It also
+# allows a high learning rate, and so few rounds. The values were tuned on four tabular datasets.
+_TREE_SETTINGS = {
+    "learning_rate": 0.3,
+    "l2_regularization": 30.0,
+    "max_leaf_nodes": 12,
+    "max_bins": 127,
+}
 
 
 def boosted_trees(x: Array, known: KnownTargets, task: Task) -> list[Array]:
@@ -81,7 +86,6 @@ def _predict(
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     model = (HistGradientBoostingClassifier if is_classifier else HistGradientBoostingRegressor)(
-        learning_rate=min(_LEARNING_RATE * _MAX_TREES / rounds, _MAX_LEARNING_RATE),
         max_iter=rounds,
         early_stopping=True,
         n_iter_no_change=_PATIENCE,

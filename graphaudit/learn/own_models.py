@@ -120,8 +120,9 @@ def _fit_wide(models: SplitModels, own: OwnFeatures) -> tuple[list[Array], Array
         return [], models.train_targets
     fits: list[tuple[Callable[[Matrix, Array, estimators.KnownTargets], Array], Matrix | None]]
     if models.task == "classification":
+        is_only_words = own.tf_idf is not None and own.measurements is None
         fits = [
-            (estimators.logistic_regression, own.wide),
+            (estimators.logistic_regression, None if is_only_words else own.wide),
             (estimators.tf_idf_logistic_regression, own.tf_idf),
             (estimators.bernoulli_naive_bayes, own.wide if sparse.issparse(own.wide) else None),
         ]
