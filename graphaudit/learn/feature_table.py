@@ -1,14 +1,14 @@
 """The aggregates of every node for one split, and the choice of those that help a model."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from functools import partial
 
 import numpy as np
+from msgspec import structs
 from threadpoolctl import threadpool_limits
 
 from graphaudit.aggregates.aggregator import Aggregates
-from graphaudit.aggregates.columns import joined
+from graphaudit.aggregates.columns import AggregateTable, Column, joined
 from graphaudit.kernels import arrays
 from graphaudit.kernels.types import Array
 from graphaudit.learn import ablations, preprocessing, screening
@@ -17,6 +17,8 @@ from graphaudit.learn.split_models import SplitModels
 from graphaudit.learn.splitting import Split
 from graphaudit.model.graph import Graph
 from graphaudit.model.targets import Regression
+
+_MIN_IMPROVEMENT_Z = 2.0  # standard errors by which more columns must lower the validation error
 
 
 def with_labels_of(graph: Graph, nodes: Array) -> Graph:
@@ -43,24 +45,25 @@ def feature_columns(
     # Labels break ties in the canonical order, and would thereby affect samples and rounding.
     unlabelled = graph.with_target(graph.target.masked(np.zeros(graph.nodes, bool)))
     canonical = canonical_form(unlabelled.with_splits(None))
-    graph = replace(canonical.graph, task=graph.task.take(canonical.nodes))
+    graph = canonical.graph.with_target(graph.target.take(canonical.nodes))
     numbers = arrays.inverse_permutation(canonical.nodes)
     train, validation = (np.sort(numbers[nodes]) for nodes in (split.train, split.validation))
 
     aggregates = Aggregates(with_labels_of(graph, train), directed=directed)
     table = joined([aggregates.label_free(), aggregates.of_labels(train)])
     names = table.names
-    kept = list(range(len(names)))
-    if select:
-        graph = graph.with_features(canonical.graph.features)
-        kept = _helpful_columns(graph, train, validation, table.values, seed)
+    kept = _choose_columns(graph, train, validation, table, seed) if select else range(len(names))
     return {names[column]: table.values[numbers, column] for column in kept}, len(names)
 
 
-def _helpful_columns(
-    graph: Graph, train: Array, validation: Array, candidates: Array, seed: int
+def _choose_columns(
+    graph: Graph, train: Array, validation: Array, table: AggregateTable, seed: int
 ) -> list[int]:
-    """Return the candidate columns that improve on a linear model of the nodes' own features."""
+    """Return the positions of the columns that help beside the nodes' own features.
+
+    Screening finds the columns that help one at a time. Others may help only in combination, so
+    a larger set replaces those if boosted trees do clearly better with it.
+    """
     graph = with_labels_of(graph, np.append(train, validation))
     random = np.random.default_rng(seed)
     without_test = Split(train, validation, validation[:0])
@@ -78,4 +81,42 @@ def _helpful_columns(
             raw=graph.features.raw_columns(),
         )
         own = models.stack([forms.narrow])
-    return list(screening.helpful_columns(candidates[models.nodes], own, models.known))
+    candidates = table.values[models.nodes]
+    helpful = list(screening.helpful_columns(candidates, own, models.known))
+
+    def squared_errors(columns: list[int]) -> Array:
+        x = candidates[:, columns] if own is None else np.hstack([own, candidates[:, columns]])
+        # Where no trees can be fitted, the prediction is the mean of the centred targets.
+        (predicted,) = models.fit_trees(x) or [np.zeros(1)]
+        return np.square(models.known.validation - predicted).sum(axis=1)
+
+    chosen, *larger_sets = _nested_sets(table.columns, helpful)
+    errors = squared_errors(chosen)
+    for columns in larger_sets:
+        gains = errors - (new_errors := squared_errors(columns))
+        if gains.sum() > _MIN_IMPROVEMENT_Z * np.linalg.norm(gains):
+            chosen, errors = columns, new_errors
+    return chosen
+
+
+def _nested_sets(columns: Sequence[Column], helpful: list[int]) -> list[list[int]]:
+    """Return up to three growing lists of positions, each of which starts with `helpful`.
+
+    The first adds the same statistics for the other classes. The second adds the columns of the
+    same relations and groups, with those relations' counts. The last has every column.
+    """
+
+    def without_class(column: Column) -> Column:
+        is_label = column.group == "neighbour_labels"
+        return structs.replace(column, category=None) if is_label else column
+
+    statistics = {without_class(columns[index]) for index in helpful}
+    groups = {(column.relation, column.group) for column in statistics}
+    groups |= {(column.relation, "structure") for column in statistics}
+    additions = (
+        [i for i, column in enumerate(columns) if without_class(column) in statistics],
+        [i for i, column in enumerate(columns) if (column.relation, column.group) in groups],
+        list(range(len(columns))),
+    )
+    by_size = {len(added): list(dict.fromkeys([*helpful, *added])) for added in additions}
+    return list(by_size.values())

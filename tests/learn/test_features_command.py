@@ -110,6 +110,22 @@ def test_the_choice_of_columns_ignores_test_labels_and_changes_no_value():
     pd.testing.assert_frame_equal(rows(users, transfers), chosen, check_exact=True)
 
 
+def test_columns_that_help_only_in_combination_are_kept():
+    random, nodes = np.random.default_rng(0), 1500
+    users = pd.DataFrame(random.normal(size=(nodes, 2)), columns=["a", "b"]).rename_axis("id")
+    partners = np.arange(nodes) ^ 1
+    users["label"] = (users["a"] * users["b"] > 0).to_numpy(int)[partners]
+    pairs = pd.DataFrame({"src": np.arange(nodes), "dst": partners})
+    assert {"neighbour_a_mean", "neighbour_b_mean"} < set(rows(users.reset_index(), pairs))
+
+
+def test_no_column_is_kept_for_shuffled_labels():
+    users, transfers = make_tables(0, nodes=600)
+    users["label"] = np.random.default_rng(0).permutation(users["label"])
+    result = graphaudit.features(write(users, transfers))
+    assert result.columns == [] and "--all-columns" in result.render()
+
+
 def test_a_class_that_only_a_test_node_has_gets_no_column():
     users, transfers = make_tables(0)
     before = rows(users, transfers, all_columns=True)
