@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import structs
 from threadpoolctl import threadpool_limits
 
+from graphaudit import budget
 from graphaudit.aggregates.aggregator import Aggregates
 from graphaudit.aggregates.columns import AggregateTable, Column, joined
 from graphaudit.kernels import arrays
@@ -50,7 +51,10 @@ def feature_columns(
     train, validation = (np.sort(numbers[nodes]) for nodes in (split.train, split.validation))
 
     aggregates = Aggregates(with_labels_of(graph, train), directed=directed)
-    table = joined([aggregates.label_free(), aggregates.of_labels(train)])
+    tables = [aggregates.label_free(), aggregates.of_labels(train)]
+    # Joining the tables copies them, and so does putting the rows back in the input's order.
+    budget.claim(2 * sum(part.values.nbytes for part in tables), "The table of features")
+    table = joined(tables)
     names = table.names
     kept = _choose_columns(graph, train, validation, table, seed) if select else range(len(names))
     return {names[column]: table.values[numbers, column] for column in kept}, len(names)

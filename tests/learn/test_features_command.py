@@ -184,6 +184,15 @@ def test_a_leak_is_left_out_and_named():
     assert not any("status" in name for name in result.columns)
 
 
+def test_a_leak_that_only_held_out_labels_show_is_named():
+    users, transfers = make_tables(0)
+    users["split"] = np.repeat(["train", "valid", "test"], [14, 86, 200])
+    is_closed = (users["label"] == 1) & (users["split"] != "train")
+    users["status"] = np.where(is_closed, "closed", "open")
+    result = graphaudit.features(write(users, transfers), all_columns=True)
+    assert result.excluded == () and "do not show: 'status'" in result.caveats[0]
+
+
 @pytest.mark.parametrize(
     "make_id",
     [np.int32, str, "{:05}".format, " user {} ".format, lambda n: uuid.UUID(int=int(n)).bytes],
