@@ -13,8 +13,10 @@ from scipy import sparse
 from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.hashing import float_bits, mixed, position_keys
 from graphaudit.kernels.types import Array, Matrix
+from graphaudit.model.attributes import qualified_name
 from graphaudit.model.columns import RawColumn
 from graphaudit.model.features import FeatureMatrix
+from graphaudit.model.graph import Graph
 
 # These bound the number of columns, and so the time that a model takes to fit them.
 MAX_SOURCES = 64  # of one table
@@ -48,6 +50,22 @@ def column_sources(columns: Iterable[RawColumn], row_keys: Array | None = None) 
     return _most_varied((source for column in columns for source in _sources_of(column)), row_keys)
 
 
+def unaggregated_attributes(graph: Graph) -> list[str]:
+    """Return the attributes that vary and yet give no source, as TABLE.COL."""
+    names = []
+    for relation in (part.relation for part in graph.each_relation()):
+        keys = relation.attributes.keys if relation.attributes else None
+        for part, row_keys in ((relation.attributes, keys), (relation.shared_attributes, None)):
+            if part is not None:
+                used = {source.name for source in column_sources(part.columns, row_keys)}
+                names += [
+                    qualified_name(part.table, column.name)
+                    for column in part.columns
+                    if column.name not in used and len(np.unique(column.values)) > 1
+                ]
+    return list(dict.fromkeys(names))
+
+
 def feature_sources(features: FeatureMatrix) -> list[Source]:
     """Return the sources of raw columns, and a stored matrix's columns or principal components."""
     sources, columns = column_sources(features.raw.columns), features.matrix_only_columns()
@@ -70,7 +88,11 @@ def feature_sources(features: FeatureMatrix) -> list[Source]:
 
 
 def _sources_of(column: RawColumn) -> Iterable[Source]:
-    if not column.has_codes:
+    present = column.values[~column.is_missing]
+    if 0 < len(present) < len(column.values) and present.min() == present.max():
+        # A flag that is either set or empty varies only in whether it is missing.
+        yield Source(column.name, (~column.is_missing).astype(np.float32), column.show(present[0]))
+    elif not column.has_codes:
         yield Source(column.name, as_float32(column.values))
     elif column.kind == "category":
         is_missing = column.is_missing
