@@ -185,9 +185,16 @@ def answer_next_step(
             "" if command_line.has_baseline else " --baseline baseline.json --update-baseline"
         )
         return step(verdict, "A baseline detects changes to the data.", check_command)
+    if signal.graph_helps == "yes":
+        return step(
+            "Add the graph's features to your model.",
+            "This writes them as columns, with a row for each node.",
+            f"features {source}{command_line.config} -o features.parquet",
+        )
     if can_probe:
-        verdict = "Try GNNs." if signal.graph_helps == "yes" else "Test it with GNNs."
-        return step(verdict, "This trains small ones beside an MLP.", f"probe {source}")
+        return step(
+            "Test it with GNNs.", "This trains small ones beside an MLP.", f"probe {source}"
+        )
     text = "Save its held-out predictions as predictions.csv, with the columns id and prediction."
     return step("Measure your own model.", text, f"signal {source} --predictions predictions.csv")
 

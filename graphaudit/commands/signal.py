@@ -1,6 +1,7 @@
 """The `signal` command, which tests with simple models whether the graph helps a prediction."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,6 +12,7 @@ import numpy as np
 from msgspec import structs
 
 from graphaudit import footprint
+from graphaudit.aggregates.columns import Column
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, Sources, public, run_each
@@ -22,7 +24,7 @@ from graphaudit.errors import UsageError, listed
 from graphaudit.kernels.types import Array
 from graphaudit.leaks.exclusion import SUSPICION_RULE, Exclusion, exclude_leaks, without_inputs
 from graphaudit.leaks.results import LeakAudit
-from graphaudit.learn import ablations, metrics, plan, splitting, user_model
+from graphaudit.learn import ablations, metrics, plan, splitting, stacking, user_model
 from graphaudit.learn.canonical import canonical_form
 from graphaudit.learn.comparison import AblationScores
 from graphaudit.learn.splitting import Split, SplitOrigin
@@ -48,6 +50,7 @@ NEEDS = Needs(
 )
 _MAX_UNSEEN_CLASS_SHARE = 0.05  # of the test nodes; more get a caveat
 _RARE_CLASS_RATIO = 0.2  # a class is rare below this share of the mean class size
+_MAX_NAMED_COLUMNS = 8
 _NO_RELATION = Verdict("not tested", "no relation remains once suspected leaks are left out")
 
 
@@ -231,13 +234,12 @@ def _fit_and_compare(
             with_cause("The features could not be fetched, so none were used.", download_error)
         )
     fits = ablations.fit_ablations(graph, splits, training.seed, directed)
-    runs = [(fit.test, fit.predictions) for fit in fits]
-    first_test, first_predictions = runs[0]
-    if user is not None:
-        first_predictions["predictions"] = user.rows[first_test]
-
-    scores = AblationScores(graph, runs)
-    graph_verdict, verdict_caveats = _graph_verdict(scores) if has_relations else (_NO_RELATION, [])
+    if user is None:
+        scores = judged = AblationScores(graph, [(fit.test, fit.predictions) for fit in fits])
+        why_not_stacked = None
+    else:
+        scores, judged, why_not_stacked = _score_with_user_model(graph, fits[0], user.rows)
+    graph_verdict, verdict_caveats = _graph_verdict(judged) if has_relations else (_NO_RELATION, [])
     caveats += verdict_caveats
     notes, breakdown = [], []
     has_no_features = graph.features is None and not download_error and not exclusion.columns
@@ -245,29 +247,34 @@ def _fit_and_compare(
         notes.append("No features were used; give --features FILE if there are any.")
     original_tests = [canonical.nodes[test] for test in scores.tests]
     if user is not None:
-        notes += [user.note, *_user_model_notes(scores, user.rows[first_test], split_origin)]
+        notes += [user.note, *_user_model_notes(scores, user.rows[fits[0].test], split_origin)]
         compared = (scores.scores[model][0] for model in ("predictions", "all"))
         breakdown = user_model.breakdown(original, original_tests[0], *compared)
-    source, source_gain = scores.main_source()
-    precisions = scores.average_precisions(splits) if len(graph.classes) == 2 else {}
-    models = MODEL_NAMES if has_relations else ("chance", "features", "predictions")
+    source, source_gain = judged.main_source()
+    models = (
+        MODEL_NAMES if has_relations else ("chance", "features", "predictions", "stacked_features")
+    )
+    estimates = {name: scores.estimate(name) for name in models if name in scores.scores}
+    is_stacked_baseline = judged is not scores and judged.baseline == "features"
     return Signal(
         name=graph.name,
         origin=graph.origin,
         metric=scores.metric.key,
-        estimates={name: scores.estimate(name) for name in models if name in scores.scores},
-        precisions={name: value for name, value in precisions.items() if name in models},
-        gain_estimate=scores.gain("all", scores.baseline),
-        baseline=scores.baseline,
+        estimates=estimates,
+        rarer_class=scores.rarer_class(splits, estimates) if len(graph.classes) == 2 else None,
+        gain_estimate=judged.gain("all", judged.baseline),
+        baseline="stacked_features" if is_stacked_baseline else judged.baseline,
         source=source,
+        column_gains=_mean_column_gains(fits) if graph_verdict.is_yes else {},
         source_gain=source_gain,
-        relations=_relation_gains(graph, scores),
-        direction_estimate=scores.gain("all", "undirected") if directed else None,
+        relations=_relation_gains(graph, judged),
+        direction_estimate=judged.gain("all", "undirected") if directed else None,
         no_direction=no_direction if has_relations else "Direction was not tested either.",
         exclusion=exclusion,
         graph_verdict=graph_verdict,
-        direction_verdict=scores.verdict("all", "undirected") if directed else Verdict("no"),
+        direction_verdict=judged.verdict("all", "undirected") if directed else Verdict("no"),
         user_gain=None if user is None else scores.gain("predictions", "all"),
+        why_not_stacked=why_not_stacked,
         breakdown=breakdown,
         test_nodes=min(map(len, scores.tests)),
         test_classes=_test_class_counts(original, original_tests),
@@ -276,6 +283,33 @@ def _fit_and_compare(
         caveats=(*caveats, *(graph.origin.notes if graph.origin.benchmark else ())),
         notes=(*caveats, *notes, *origin_notes(graph.origin)),
     )
+
+
+def _score_with_user_model(
+    graph: Graph, fit: ablations.SplitFit, user_rows: Array
+) -> tuple[AblationScores, AblationScores, str | None]:
+    """Return the scores to show, the scores to judge by, and any reason against stacking.
+
+    Where it is possible, the answers come from ablations that each include the user's model.
+    """
+    user = {"predictions": user_rows[fit.test]}
+    try:
+        stacked = stacking.stack_with_user_model(graph, fit, user_rows)
+    except stacking.CannotStack as error:
+        scores = AblationScores(graph, [(fit.test, fit.predictions | user)])
+        return scores, scores, str(error)
+    shown = {f"stacked_{ablation}": stacked[ablation] for ablation in ("features", "all")}
+    scores = AblationScores(graph, [(fit.test, fit.predictions | user | shown)])
+    return scores, AblationScores(graph, [(fit.test, stacked | user)]), None
+
+
+def _mean_column_gains(fits: Sequence[ablations.SplitFit]) -> dict[Column, float]:
+    """Return the aggregates that help the most, with their mean gains over the splits."""
+    totals = defaultdict[Column, float](float)
+    for fit in fits:
+        for column, gain in fit.column_gains.items():
+            totals[column] += gain / len(fits)
+    return dict(sorted(totals.items(), key=lambda pair: -pair[1])[:_MAX_NAMED_COLUMNS])
 
 
 def directed_relations(graph: Graph) -> tuple[set[str | None], str]:
@@ -294,7 +328,7 @@ def directed_relations(graph: Graph) -> tuple[set[str | None], str]:
 
 def _graph_verdict(scores: AblationScores) -> tuple[Verdict, list[str]]:
     """Return whether the graph helps, and the caveats to that verdict."""
-    verdict, caveats = scores.verdict("all", scores.baseline), []
+    verdict, caveats = scores.graph_verdict("all"), []
     if not verdict.is_yes and (auc_gain := scores.macro_auc_gain()):
         verdict = Verdict("unclear")
         caveats.append(
@@ -315,7 +349,8 @@ def _relation_gains(graph: Graph, scores: AblationScores) -> list[RelationGain]:
     for name in graph.relations:
         pair = ablations.relation_ablation(name), scores.baseline
         path = route_text(graph.along(name).origin.route_types)
-        gains.append(RelationGain(name, path, scores.gain(*pair), scores.verdict(*pair).answer))
+        helps = scores.graph_verdict(ablations.relation_ablation(name)).answer
+        gains.append(RelationGain(name, path, scores.gain(*pair), helps))
     return sorted(gains, key=lambda relation: -relation.gain.value)
 
 

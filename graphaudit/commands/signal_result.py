@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import structs
+
+from graphaudit.aggregates.columns import Column
 from graphaudit.commands.result import SCHEMA, Report, ResultTable, plural
 from graphaudit.commands.sections import NAME, failure_notes
 from graphaudit.errors import listed, quoted
 from graphaudit.leaks.exclusion import Exclusion
 from graphaudit.leaks.results import NEAR_PERFECT_SCORE
-from graphaudit.learn.comparison import Estimate
+from graphaudit.learn.comparison import Estimate, RarerClass
 from graphaudit.learn.splitting import SplitOrigin
 from graphaudit.learn.user_model import GroupScores
 from graphaudit.model.graph import Origin
@@ -27,6 +30,11 @@ from graphaudit.render.document import (
 )
 
 # How reports name the models, by their keys in `scores`.
+_USER_MODEL_NAMES = {
+    "predictions": "your model",
+    "stacked_features": "your model, stacked without the graph",
+    "stacked_all": "your model, stacked with the graph",
+}
 MODEL_NAMES = {
     "chance": "chance",
     "features": "own features",
@@ -35,7 +43,14 @@ MODEL_NAMES = {
     "neighbour_features": "own and neighbours' features",
     "undirected": "all of these",
     "all": "all, with direction",
-    "predictions": "your model",
+    **_USER_MODEL_NAMES,
+}
+# The models without and with the graph, whose scores on a rare class are shown.
+_MAIN_MODEL_NAMES = {
+    "chance": "chance",
+    "features": "own features",
+    "all": "with the graph",
+    **_USER_MODEL_NAMES,
 }
 METRIC_NAMES = {
     "accuracy": "accuracy",
@@ -52,16 +67,18 @@ _GROUP_SCORE_MEANINGS = {
 # How reports name the source of a gain.
 _SOURCE_NAMES = MODEL_NAMES | {"neighbour_features": "neighbours' features"}
 _OPENINGS = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}
+_STACKED_OPENINGS = {
+    "helps": "adds to your model",
+    "does not help": "does not add to your model",
+    "may or may not help": "may or may not add to your model",
+    "helps too little to matter": "adds too little to your model to matter",
+}
 _NEGLIGIBLE_GAIN = 0.05  # over chance
 _ROUNDING_ERROR = 0.0005  # a score this close to 1 is shown as 100.0%
 _MAX_LISTED_CLASSES = 8
-_ADVICE_BY_SOURCE = {
-    "structure": "Try degrees as extra columns of any model",
-    "neighbour_labels": "Try label propagation, or neighbours' labels as extra columns",
-    "neighbour_features": "Try a GNN such as GraphSAGE, or neighbours' means as extra columns",
-    "undirected": "Try a GNN that also sees degrees and the training labels",
-    "all": "Try a GNN that keeps in- and out-neighbours apart, such as Dir-GNN",
-}
+_RARE_SHARE = 0.2  # below this share, ROC AUC says little about the highest-ranked nodes
+_COLUMNS_IN_ANSWER = 3
+_NEXT_STEP = "Next, `graphaudit features` writes the graph's features as columns for your model."
 
 
 @dataclass(frozen=True)
@@ -82,18 +99,20 @@ class Signal(Report):
     origin: Origin
     metric: str  # a key of `METRIC_NAMES`
     estimates: Mapping[str, Estimate]  # by model
-    precisions: Mapping[str, float]  # by model: the average precision of the rarer of two classes
+    rarer_class: RarerClass | None  # where there are two classes
     gain_estimate: Estimate
     direction_estimate: Estimate | None  # None for the reason in `no_direction`
     no_direction: str
-    baseline: str  # the model that the gain is measured from: "features" or "chance"
+    baseline: str  # the model that the gain is measured from
     source: str  # the model that gives most of the gain
     source_gain: float  # what it gives; for "all", what direction adds
+    column_gains: Mapping[Column, float]  # as in `SplitFit`, the best first; only with a "yes"
     relations: Sequence[RelationGain]  # where there are several, the best first
     exclusion: Exclusion
     graph_verdict: Verdict
     direction_verdict: Verdict
     user_gain: Estimate | None  # of the user's predictions over `all`
+    why_not_stacked: str | None  # where the user's predictions could not be stacked
     breakdown: Sequence[GroupScores]
     test_nodes: int
     test_classes: Mapping[str, int]  # the test nodes of each class, where one is rare
@@ -105,8 +124,23 @@ class Signal(Report):
     @property
     def scores(self) -> dict[str, float | None]:
         """Each model's mean test score. A model is None if it needs features and there are none."""
-        absent = {model: None for model in MODEL_NAMES if model != "predictions"}
+        absent = {model: None for model in MODEL_NAMES if model not in _USER_MODEL_NAMES}
         return absent | {model: estimate.value for model, estimate in self.estimates.items()}
+
+    @property
+    def precisions(self) -> Mapping[str, float]:
+        """Each model's average precision for the rarer of two classes."""
+        return self.rarer_class.precisions if self.rarer_class else {}
+
+    @property
+    def is_stacked(self) -> bool:
+        """Whether the answers are about what the graph adds to the user's model."""
+        return "stacked_all" in self.estimates
+
+    @property
+    def _graph_model(self) -> str:
+        """The model whose lead over the baseline is the gain."""
+        return "stacked_all" if self.is_stacked else "all"
 
     @property
     def excluded(self) -> tuple[str, ...]:
@@ -144,6 +178,8 @@ class Signal(Report):
         opening = _OPENINGS[verdict.answer]
         if verdict.answer == "no" and low > 0:
             opening = "helps too little to matter"
+        if self.is_stacked:
+            opening = _STACKED_OPENINGS[opening]
         return (
             f"{what.capitalize()} {opening}: {_signed_points(gain.value)} points of "
             f"{METRIC_NAMES[self.metric]} ({_interval_text(gain)}) over {over}"
@@ -164,6 +200,8 @@ class Signal(Report):
     def gain_clause(self) -> str:
         """State whether the graph helps and by how much, without a full stop."""
         baseline = MODEL_NAMES[self.baseline]
+        if self.baseline == "stacked_features":
+            baseline = "stacking it without the graph"
         return self._clause(self.graph_verdict, self.gain_estimate, "the graph", baseline)
 
     def near_perfect_text(self) -> str | None:
@@ -181,12 +219,18 @@ class Signal(Report):
     def graph_text(self) -> str:
         """Return whether the graph helps, after any near-perfect score and before the leaks."""
         sentences = [self._gain_text(), *self.exclusion.sentences()]
+        if self.why_not_stacked and self.graph_verdict.was_tested:
+            sentences.append(
+                f"Your model was not stacked with the graph, as {self.why_not_stacked}. To see "
+                "what the graph adds to it, give held-out predictions for the validation and test "
+                "nodes of one split."
+            )
         if self.graph_verdict.outcome != "too few" and (score := self.near_perfect_text()):
             sentences[:0] = [score, "That is near-perfect: the task is easy, or the label leaks."]
         return " ".join(sentences)
 
     def _gain_text(self) -> str:
-        """Return whether the graph helps and, if it does, how and which model to try."""
+        """Return whether the graph helps and, if it does, how and what to do next."""
         text = f"{self.gain_clause()}."
         if self.graph_verdict.was_tested and self.graph_verdict.reason:
             return (
@@ -208,10 +252,68 @@ class Signal(Report):
                 if best[1:]
                 else f". The relation that helps is {listed(best)}"
             )
-        advice = _ADVICE_BY_SOURCE[source]
-        if self.direction_helps == "yes" and source != "all":
-            advice += ", with in- and out-neighbours apart"
-        return f"{text} {where}. {advice}."
+        sentences = [*self._rare_class_sentences(), f"{where}.", *self._column_sentences()]
+        return " ".join([text, *sentences, _NEXT_STEP])
+
+    def _column_sentences(self) -> list[str]:
+        """Name the best aggregates. `report` is shared, so a category of a column becomes `*`."""
+        masked = (
+            column
+            if column.category is None or column.group == "neighbour_labels"
+            else structs.replace(column, category="*")
+            for column in self.column_gains
+        )
+        names = list(dict.fromkeys(column.name for column in masked))[:_COLUMNS_IN_ANSWER]
+        subject = (
+            "features that carry the gain are" if names[1:] else "feature that carries the gain is"
+        )
+        return [f"The {subject} {listed(names)}."] if names else []
+
+    def _column_blocks(self) -> list[Block]:
+        """Return a table of the aggregates that carry the gain, if there are any."""
+        rows: list[list[Cell]] = [
+            [column.name, format_points(gain)] for column, gain in self.column_gains.items()
+        ]
+        meaning = (
+            "Each removes this share of the graph-free model's squared error on validation nodes. "
+            "Of several features that say the same, only one is listed."
+        )
+        table = TableBlock(["feature", "error removed %"], rows)
+        return [Heading("Graph features"), table, Paragraph(meaning, "note")] if rows else []
+
+    def _rare_class_sentences(self) -> list[str]:
+        """State what the graph changes among the highest-ranked nodes, if a class is rare."""
+        if (rare := self.rarer_class) is None or rare.share >= _RARE_SHARE:
+            return []
+
+        def change(values: Mapping[str, float]) -> str:
+            return f"from {values[self.baseline]:.1%} to {values[self._graph_model]:.1%}"
+
+        top = max(rare.recalls)
+        return [
+            f"For the rare class {quoted(rare.name)}, average precision goes "
+            f"{change(rare.precisions)}, and recall in the top {top:.0%} "
+            f"{change(rare.recalls[top])}."
+        ]
+
+    def _rare_class_blocks(self) -> list[Block]:
+        """Return a table of the ranking metrics without and with the graph, if a class is rare."""
+        if (rare := self.rarer_class) is None or rare.share >= _RARE_SHARE:
+            return []
+        columns = {
+            "ROC AUC %": self.scores,
+            "avg. precision %": rare.precisions,
+            **{f"top {top:.0%} recall": recalls for top, recalls in rare.recalls.items()},
+        }
+        rows: list[list[Cell]] = [
+            [name, *(format_points(values[model]) for values in columns.values())]
+            for model, name in _MAIN_MODEL_NAMES.items()
+            if model in self.estimates
+        ]
+        return [
+            Heading(f"The rare class {quoted(rare.name)} ({rare.share:.1%} of the test nodes)"),
+            TableBlock(["model", *columns], rows),
+        ]
 
     def direction_text(self) -> str:
         """Return whether the direction of the edges helps."""
@@ -246,7 +348,22 @@ class Signal(Report):
             for group in self.breakdown
         ]
         entry = {"lead": gain.value, "lead_interval": list(gain.interval), "breakdown": groups}
-        return {"predictions": {**entry, "text": self._user_model_text(gain)}}
+        return {
+            "predictions": {
+                **entry,
+                "stacked": self.is_stacked,
+                "text": self._user_model_text(gain),
+            }
+        }
+
+    def _rarer_class_entry(self) -> dict[str, Any] | None:
+        if (rare := self.rarer_class) is None:
+            return None
+        recalls = {
+            f"recall_top_{100 * top:g}_percent": dict(by_model)
+            for top, by_model in rare.recalls.items()
+        }
+        return {"name": rare.name, "share": rare.share, **recalls}
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -258,6 +375,7 @@ class Signal(Report):
                 model: list(estimate.interval) for model, estimate in self.estimates.items()
             },
             "average_precision": dict(self.precisions) or None,
+            "rarer_class": self._rarer_class_entry(),
             "baseline": self.baseline,
             "gain": self.gain,
             "gain_interval": list(self.gain_interval),
@@ -265,6 +383,10 @@ class Signal(Report):
             "test_nodes": self.test_nodes,
             "graph_helps": {"answer": self.graph_helps, "text": self.graph_text()},
             "direction_helps": {"answer": self.direction_helps, "text": self.direction_text()},
+            "top_features": [
+                {"name": column.name, "error_removed": gain}
+                for column, gain in self.column_gains.items()
+            ],
             "test_classes": dict(self.test_classes) or None,
             "relations": [
                 {
@@ -309,10 +431,11 @@ class Signal(Report):
             "nodes, with 95% intervals. Models are chosen on validation nodes."
         ]
         if self.precisions:
-            main_models = "chance", "features", "all", "predictions"
-            shown = [model for model in main_models if model in self.precisions]
-            names = MODEL_NAMES | {"all": "all"}
-            listing = ", ".join(f"{names[model]} {self.precisions[model]:.1%}" for model in shown)
+            listing = "; ".join(
+                f"{name} {self.precisions[model]:.1%}"
+                for model, name in _MAIN_MODEL_NAMES.items()
+                if model in self.precisions
+            )
             notes.append(f"Average precision for the rarer class: {listing}.")
         by_size = sorted(self.test_classes.items(), key=lambda pair: pair[1])
         if rarest := by_size[:_MAX_LISTED_CLASSES]:
@@ -323,12 +446,14 @@ class Signal(Report):
     def document(self, digits: int, *, pictures: bool = False) -> Document:
         answers = [Paragraph(self.graph_text()), Paragraph(self.direction_text())]
         return Document(
-            f"{self.origin.subject}: does the graph help?", [*answers, *self.details()], digits
+            f"{self.origin.subject}: does the graph help?",
+            [*answers, *self.details(), *self._column_blocks()],
+            digits,
         )
 
     def details(self) -> list[Block]:
         """Return the scores behind the two answers."""
-        blocks: list[Block] = [self._bars(), *as_notes(self._notes())]
+        blocks: list[Block] = [self._bars(), *as_notes(self._notes()), *self._rare_class_blocks()]
         if self.relations:
             gains = [
                 [
@@ -380,7 +505,7 @@ class SignalTable(ResultTable[Signal]):
     """A sequence of `Signal`. `failures` has the sources that could not be read."""
 
     def records(self) -> TableBlock:
-        models = [model for model in MODEL_NAMES if model != "predictions"]
+        models = [model for model in MODEL_NAMES if model not in _USER_MODEL_NAMES]
         rows: list[list[Cell]] = [
             [
                 *(row.name, row.metric, *row.scores.values(), row.gain, *row.gain_interval),

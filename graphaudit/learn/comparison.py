@@ -1,7 +1,8 @@
 """Paired comparisons of models' test scores, and the verdicts that `signal` and `probe` draw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean, stdev
 
 import numpy as np
@@ -25,6 +26,7 @@ _MIN_TEST_NODES_PER_CLASS = 20  # for ROC AUC
 _MAIN_SOURCE_SHARE = 0.5  # the source of a gain gives more than this share of it
 _NEAR_BEST_SHARE = 0.75  # inputs that give this share of the best input's gain are about as good
 _DOMINANT_CLASS_SHARE = 0.7  # a class this large makes accuracy blind to the others
+TOP_SHARES = (0.01, 0.05)  # of the nodes, for the recall of a rare class
 
 
 class Estimate(Struct, frozen=True):
@@ -36,6 +38,15 @@ class Estimate(Struct, frozen=True):
     @property
     def interval(self) -> tuple[float, float]:
         return self.value - self.margin, self.value + self.margin
+
+
+class RarerClass(Struct, frozen=True):
+    """How well each model ranks the rarer of two classes, at its true share of the test nodes."""
+
+    name: str
+    share: float
+    precisions: Mapping[str, float]  # the average precision, by model
+    recalls: Mapping[float, Mapping[str, float]]  # by each of `TOP_SHARES`, and then by model
 
 
 def mean_score(scores: Sequence[Score], tests: Sequence[Array]) -> Estimate:
@@ -101,7 +112,9 @@ class AblationScores:
         self.tests = [test for test, _ in runs]
         self.scores = {"chance": [metrics.chance_score(graph, test) for test in self.tests]}
         self.scores |= {model: self._evaluate(model, self.metric.score) for model in runs[0][1]}
-        self.baseline = self._choose_baseline()
+        self._own_baseline = self.baseline = self._choose_baseline()
+        if "predictions" in self.scores and self.gain("predictions", self.baseline).value > 0:
+            self.baseline = "predictions"
         self.too_few = check_test_sizes(graph, self.tests)
 
     def _evaluate(self, model: str, scorer: metrics.Scorer) -> list[Score]:
@@ -109,7 +122,7 @@ class AblationScores:
         return [scorer(predictions[model], truth(test)) for test, predictions in self._runs]
 
     def _choose_baseline(self) -> str:
-        """Return the model that gains are measured from.
+        """Return the model that gains are measured from, unless the user's model beats it.
 
         Where own features do clearly worse than chance, the graph gets no credit for that gap.
         """
@@ -136,6 +149,19 @@ class AblationScores:
             return self.too_few
         verdict = _judge(self.gain(model, baseline), self.gain(model, "chance"))
         return Verdict("unclear") if verdict.is_yes and self.explains_no_variance() else verdict
+
+    def graph_verdict(self, model: str) -> Verdict:
+        """Return whether a model that sees the graph improves on the baseline.
+
+        If the baseline is the user's model, the verdict must also hold against the graph-free
+        ablation. Otherwise the graph would get the credit for stacking, or the blame for what
+        only the user's model knows.
+        """
+        verdict = self.verdict(model, self.baseline)
+        if self.baseline == self._own_baseline:
+            return verdict
+        agrees = verdict == self.verdict(model, self._own_baseline)
+        return verdict if agrees else Verdict("unclear")
 
     def macro_auc_gain(self) -> Estimate | None:
         """Return a significant gain in macro ROC AUC, where a dominant class blinds accuracy."""
@@ -170,21 +196,32 @@ class AblationScores:
             return best, gains[best]
         return "undirected", undirected
 
-    def average_precisions(self, splits: Sequence[Split]) -> dict[str, float]:
-        """Return each model's average precision for the rarer of two classes.
+    def rarer_class(self, splits: Sequence[Split], models: Collection[str]) -> RarerClass:
+        """Return the models' average precision and recalls for the rarer of two classes.
 
         A sample of the test nodes may favour that class, so weights restore its true share.
         """
-        labels, by_model = self._graph.labels, dict[str, list[float]]()
+        labels = self._graph.labels
         rare = int(np.count_nonzero(labels == 1) <= np.count_nonzero(labels == 0))
-        for split, (sample, predictions) in zip(splits, self._runs, strict=True):
-            sampled = labels[sample]
-            weights = (np.bincount(labels[split.test]) / np.bincount(sampled))[sampled]
-            for model, rows in predictions.items():
-                decision = rows[:, rare] - rows[:, 1 - rare]
-                precision = metrics.average_precision(decision, sampled == rare, weights)
-                by_model.setdefault(model, []).append(precision.value)
-        return {model: float(np.mean(values)) for model, values in by_model.items()}
+
+        def by_model(metric: Callable[[Array, Array, Array], float]) -> dict[str, float]:
+            values = {model: list[float]() for model in models}
+            for split, (sample, predictions) in zip(splits, self._runs, strict=True):
+                sampled = labels[sample]
+                weights = (np.bincount(labels[split.test]) / np.bincount(sampled))[sampled]
+                for model in models:
+                    decision = predictions[model][:, rare] - predictions[model][:, 1 - rare]
+                    values[model].append(metric(decision, sampled == rare, weights))
+            return {model: fmean(by_split) for model, by_split in values.items()}
+
+        return RarerClass(
+            name=self._graph.classes[rare],
+            share=fmean(np.mean(labels[split.test] == rare) for split in splits),
+            precisions=by_model(lambda *ranking: metrics.average_precision(*ranking).value),
+            recalls={
+                top: by_model(partial(metrics.recall_at_top, share=top)) for top in TOP_SHARES
+            },
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

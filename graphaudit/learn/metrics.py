@@ -100,6 +100,19 @@ def average_precision(decision: Array, is_positive: Array, weights: Array | floa
     return Score(value, influence, value + len(influence) * influence)
 
 
+def recall_at_top(decision: Array, is_positive: Array, weights: Array, share: float) -> float:
+    """Return the recall among the highest-ranked `share` of the nodes, by weight.
+
+    Nodes that tie at the cut count in proportion, as if the tie were broken at random.
+    """
+    _, rank = np.unique(-decision, return_inverse=True)
+    retrieved, hits = (
+        np.append(0, np.bincount(rank, counted).cumsum())
+        for counted in (weights, weights * is_positive)
+    )
+    return float(np.interp(share * retrieved[-1], retrieved, hits) / hits[-1])
+
+
 def mean_average_precision(predicted: Array, truth: Array) -> Score:
     """Return the mean average precision of the labels that some nodes have and others lack."""
     labels = np.flatnonzero(truth.any(axis=0) & ~truth.all(axis=0))
