@@ -170,3 +170,15 @@ def test_fix_copies_attributes_without_the_leaks(leaky, tmp_path):
     assert_os_by_device(graph)
     removed = pd.read_csv(copy / "ledger" / "removed-transfers-columns.csv")
     assert removed.was_chargeback.tolist() == shop(leaky=True)["transfers"].was_chargeback.tolist()
+
+
+@pytest.mark.slow
+def test_signal_names_the_attributes_that_reach_no_model(tmp_path):
+    tables, rows = shop(), np.arange(TRANSFERS)
+    tables["transfers"] = tables["transfers"].assign(
+        memo=[f"a payment for order {row}" for row in rows],
+        code=[f"c{row % 400}" for row in rows],  # every category is too rare to aggregate
+        is_gift=np.where(rows % 5, None, "yes"),  # its presence is aggregated
+    )
+    result = graphaudit.signal(write(tmp_path, tables), label_col="is_fraud", runs=1)
+    assert any("No model uses 'transfers.memo', 'transfers.code', so" in c for c in result.caveats)

@@ -13,6 +13,7 @@ from msgspec import structs
 
 from graphaudit import footprint
 from graphaudit.aggregates.columns import Column
+from graphaudit.aggregates.sources import unaggregated_attributes
 from graphaudit.checks.rules import RULES
 from graphaudit.checks.settings import Settings, load_settings
 from graphaudit.commands.request import LabelsLike, PathLike, SourceLike, Sources, public, run_each
@@ -229,6 +230,7 @@ def _fit_and_compare(
     directed, no_direction = directed_relations(original)
     caveats = _split_caveats(graph, splits[0])
     caveats += missing_row_notes(canonical.lacks_feature_row, original.target.labelled)
+    caveats += _attribute_caveats(graph)
     if download_error := graph.task.download_error:
         caveats.append(
             with_cause("The features could not be fetched, so none were used.", download_error)
@@ -352,6 +354,14 @@ def _relation_gains(graph: Graph, scores: AblationScores) -> list[RelationGain]:
         helps = scores.graph_verdict(ablations.relation_ablation(name)).answer
         gains.append(RelationGain(name, path, scores.gain(*pair), helps))
     return sorted(gains, key=lambda relation: -relation.gain.value)
+
+
+def _attribute_caveats(graph: Graph) -> list[str]:
+    """Return a caveat if some attributes of the edges or shared nodes reach no model."""
+    names = [*graph.origin.unused_attributes, *unaggregated_attributes(graph)]
+    if not names:
+        return []
+    return [f"No model uses {listed(names)}, so the graph may help more than is shown."]
 
 
 def _split_caveats(graph: Graph, split: Split) -> list[str]:

@@ -169,10 +169,13 @@ def tables(tmp_path):
     return folder
 
 
-def test_a_table_of_bare_ids_is_no_gap_but_one_with_attributes_is(tables):
+def test_a_table_of_shared_nodes_is_a_gap_only_if_an_attribute_is_unusable(tables):
     assert not graphaudit.check(tables).coverage.has_gaps
     pd.read_csv(tables / "devices.csv").assign(risk=0.5).to_csv(tables / "devices.csv", index=False)
-    assert graphaudit.check(tables, ignore_cols="devices.risk").coverage.has_gaps
+    assert not graphaudit.check(tables).coverage.has_gaps
+    pd.read_csv(tables / "devices.csv").assign(risk="").to_csv(tables / "devices.csv", index=False)
+    assert graphaudit.check(tables).coverage.has_gaps
+    assert not graphaudit.check(tables, ignore_cols="devices.risk").coverage.has_gaps
     with pytest.raises(UsageError, match="no such column"):
         graphaudit.check(tables, ignore_cols="devices.colour")
 
