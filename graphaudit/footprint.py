@@ -150,6 +150,8 @@ def read_and_run(view: View, size: Size, job_bytes: float) -> float:
 
 _SCIPY_IMPORT = 40 * MB
 _ATTRIBUTE_ROW = 160  # keys, endpoints, hashes and a sort order, from both sides of an edge
+_SKLEARN_IMPORT = 115 * MB  # with pandas, which it imports if that is installed
+_DENSE_TF_IDF = 240 * MB  # a larger dense matrix gets no TF-IDF weights
 _SIGNAL_SAMPLE = 24_000  # the most nodes that `signal` fits its models on
 _ATTRIBUTE_AGGREGATES = 120  # bytes for one node and attribute: 15 float32 statistics, twice
 _PROPAGATED_COLUMNS = 128  # the most feature columns that are propagated along the edges
@@ -274,6 +276,17 @@ def _ridge_solve(size: Size, rows: int) -> float:
     return 40 * min(rows, per_adjacency * _adjacencies(size)) ** 2
 
 
+def _baseline(size: Size, sample: int) -> float:
+    """Estimate the boosted trees, and TF-IDF weights or the codes of categories."""
+    if not size.feature_columns:
+        return 0
+    trees = _SKLEARN_IMPORT + 24 * min(size.feature_columns, _PROPAGATED_COLUMNS) * sample
+    if size.feature_columns <= _PROPAGATED_COLUMNS:
+        return trees + size.feature_bytes
+    weights = 3 * size.feature_bytes
+    return trees + (weights if size.is_sparse else min(weights, _DENSE_TF_IDF))
+
+
 def signal(size: Size) -> float:
     """Estimate `signal`, which fits its models on a sample of the labelled nodes."""
     sample = min(size.labelled, _SIGNAL_SAMPLE)
@@ -282,6 +295,7 @@ def signal(size: Size) -> float:
     graph = 45 * size.edges + (40 + 12 * size.outputs) * size.nodes
     coefficients = 200 * size.outputs * min(size.feature_columns, size.feature_values)
     features = _propagated_features(size, min(size.labelled, 3 * _SIGNAL_SAMPLE)) + coefficients
+    features += _baseline(size, sample)
     # The graph is copied in canonical order. Dense features go to a scratch file if they must.
     ordered = (24 if size.is_weighted else 8) * size.edges + (24 + size.id_length) * size.nodes
     ordered += size.feature_bytes if size.is_sparse else 0

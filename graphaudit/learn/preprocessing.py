@@ -41,7 +41,7 @@ class OwnFeatures(Struct, frozen=True, eq=False):
     wide: Matrix | None  # every scaled column, if `narrow` holds only principal components
     coordinates: Array | None = None  # see `coordinate_ranks`
     tf_idf: Matrix | None = None  # for wide features that are mostly counts of words
-    categories: tuple[Array, ...] = ()  # codes from 0, for each column to be target-encoded
+    categories: tuple[Array, ...] = ()  # the codes in each column that is target-encoded
     # This has a row for each sampled node: the numbers that stand beside words in wide features.
     measurements: Array | None = None
 
@@ -89,18 +89,18 @@ def transform_features(
 
 def _category_codes(raw: RawColumns, min_categories: int) -> tuple[Array, ...]:
     """Return the codes of the columns with enough categories. A missing value is one more."""
-    columns = (column.values + 1 for column in raw.columns if column.kind == "category")
+    columns = (column.values for column in raw.columns if column.kind == "category")
     return tuple(codes for codes in columns if len(np.unique(codes)) >= min_categories)
 
 
 def _integer_codes(features: Matrix, sample_nodes: Array) -> tuple[Array, ...]:
-    """Return codes for the columns of repeated integers, which may stand for categories."""
+    """Return the columns of repeated integers, which may stand for categories."""
     sample, codes = dense(matrices.take(features, sample_nodes)), []
     for column in np.flatnonzero((sample == sample.round()).all(axis=0)):
         distinct = len(np.unique(sample[:, column]))
         if _MIN_ENCODED_CATEGORIES <= distinct <= len(sample) / _MIN_ROWS_PER_INTEGER:
             values = dense(matrices.take(features, slice(None), slice(column, column + 1)))
-            codes.append(np.unique(values.ravel(), return_inverse=True)[1].astype(np.int32))
+            codes.append(values.ravel())
     return tuple(codes)
 
 
