@@ -46,7 +46,7 @@ class GraphFeatures(NodeReport):
 
     name: str
     origin: Origin
-    table: Arrow  # `id`, `split`, and then the features
+    table: Any  # an Arrow table of `id`, `split`, and then the features
     candidates: int  # the number of columns before any were chosen
     is_selected: bool  # only the columns that help on the validation nodes were kept
     split_origin: SplitOrigin
@@ -60,10 +60,10 @@ class GraphFeatures(NodeReport):
         """The names of the features, which are all columns but `id` and `split`."""
         return list(self.table.column_names[2:])
 
-    def per_node(self) -> Arrow:
+    def per_node(self) -> Any:
         return self.table
 
-    def to_arrow(self) -> Arrow:
+    def to_arrow(self) -> Any:
         return self.table
 
     def save(self, path: str | os.PathLike[str]) -> None:  # type: ignore[override]
@@ -106,8 +106,9 @@ class GraphFeatures(NodeReport):
         nodes, columns = plural(self.table.num_rows, "node"), self.columns
         if not columns:
             return (
-                f"None of the {self.candidates:,} graph features helps on the validation nodes, so "
-                f"the rows of the {nodes} have only id and split. --all-columns keeps them all."
+                f"None of the {self.candidates:,} graph features clearly helps on the validation "
+                f"nodes, so the rows of the {nodes} have only id and split. --all-columns keeps "
+                "them all."
             )
         count, names = plural(len(columns), "graph feature"), listed(columns[:_MAX_SHOWN])
         introduction = ", starting with" if len(columns) > _MAX_SHOWN else ":"
@@ -201,7 +202,8 @@ def _user_ids(graph: Graph, dataset: Dataset | None) -> Arrow:
     is_parsed_number = nodes.table.delimiter is not None and not arrays.is_text(ids)
     if nodes.id is None or nodes.by_row or is_parsed_number:
         return ids
-    cells = arrays.contiguous(nodes.table.stored([nodes.id]).column(0))
+    stored: Any = nodes.table.stored([nodes.id])
+    cells = arrays.contiguous(stored.column(0))
     if len(cells) != len(graph.label_rows) or pa.types.is_union(cells.type):
         return ids
     if pa.types.is_dictionary(cells.type):
@@ -217,7 +219,7 @@ def _user_ids(graph: Graph, dataset: Dataset | None) -> Arrow:
     return pa.concat_arrays(texts).take(positions)
 
 
-def _node_table(ids: Arrow, split: Split, columns: dict[str, Array]) -> Arrow:
+def _node_table(ids: Arrow, split: Split, columns: dict[str, Array]) -> Any:
     """Return the table to write, in which an undefined value or part is null."""
     import pyarrow as pa
 

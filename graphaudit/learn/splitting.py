@@ -25,6 +25,7 @@ NO_PART = -1
 _ROUNDING_OFFSETS = np.array([0.375, 0.875, 0.125, 0.625])
 _SEED_BITS = 32
 _MIN_LABELLED = 12  # three for each quarter
+_MIN_TRAINING_NODES = 2  # the fewest whose labels can differ
 _FALLBACK_VALIDATION_SHARE = 0.25  # of the training nodes, where a split lacks validation nodes
 
 
@@ -111,6 +112,7 @@ def split_for_features(graph: Graph, training: Training) -> tuple[Split, SplitOr
     if not validation.any():
         validation = train & (shares < _FALLBACK_VALIDATION_SHARE)
         train &= ~validation
+    require_labels(graph, int(train.sum()), _MIN_TRAINING_NODES, "training")
     return Split(*map(np.flatnonzero, (train, validation, test))), origin
 
 

@@ -176,6 +176,14 @@ def test_validation_nodes_come_from_the_training_nodes_if_there_are_none():
     assert set(parts[users["split"] == "test"]) == {"test"}
 
 
+def test_a_split_without_training_labels_is_refused():
+    users, transfers = make_tables(0)
+    users["split"] = np.resize(PARTS, NODES)
+    users["label"] = users["age"].where(users["split"] != "train")
+    with pytest.raises(graphaudit.GraphAuditError, match="only 0 labelled nodes"):
+        rows(users, transfers, label_type="quantity")
+
+
 def test_a_leak_is_left_out_and_named():
     users, transfers = make_tables(0)
     users["status"] = np.where(users["label"], "closed", "open")
