@@ -7,16 +7,19 @@ neighbours' labels. An ablation is a blend of the base models whose inputs it ma
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct, structs
 from threadpoolctl import threadpool_limits
 
 from graphaudit import progress
-from graphaudit.aggregates.columns import Column
+from graphaudit.aggregates.aggregator import Aggregates
+from graphaudit.aggregates.columns import AggregateTable, Column
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array, Sparse
-from graphaudit.learn import estimators, own_models, preprocessing, propagation
+from graphaudit.learn import estimators, messages, own_models, preprocessing, propagation, screening
+from graphaudit.learn.aggregate_models import AggregateModels
 from graphaudit.learn.preprocessing import OwnFeatures
 from graphaudit.learn.split_models import SplitModels
 from graphaudit.learn.splitting import Split
@@ -25,6 +28,7 @@ from graphaudit.model.graph import Graph
 MAX_SAMPLE_SIZES = (12_000, 4_000, 8_000)  # of a split's train, validation and test nodes
 GRAPH_INPUTS = ("structure", "neighbour_labels", "neighbour_features")
 _LABEL_PROPAGATION_STEPS = 3
+_MAX_DIFFUSED_LINKS = 200_000  # bounds the time of deep propagation, at two links for each edge
 
 # The groups of base models that each ablation blends. Those "with features" are not reported, and
 # only tell where a gain comes from.
@@ -61,6 +65,17 @@ class RelationInputs(Struct, frozen=True, eq=False):
     degrees: Array
     neighbour_features: list[Array]  # by hop
     directed: list[Array]  # degrees and then features, by direction; empty without direction
+    diffused: Array | None  # wide features after many hops, which make up for few labels
+    senders: messages.Senders | None  # for narrow features
+
+
+class _FeatureInputs(Struct):
+    """The last fields of `RelationInputs`, while they are being computed."""
+
+    by_hop: list[Array]
+    by_direction: list[Array]
+    diffused: Array | None = None
+    senders: messages.Senders | None = None
 
 
 class _Job(Struct, frozen=True, eq=False):
@@ -100,21 +115,24 @@ def fit_ablations(
         random,
         directed,
     )
-    runs = []
+    # Aggregates of single words say little, and there are thousands of them.
+    task = graph.task if _is_tabular(own) else replace(graph.task, features=None)
+    aggregates = Aggregates(replace(graph, task=task), rows, directed=directed)
+    label_free, fits = aggregates.label_free(), []
     with progress.task("Fitting", len(splits)) as advance:
         for split, sample in zip(splits, samples, strict=True):
             models = _BaseModels(graph, rows, split.train, sample)
-            held_out, count = (
-                _fit_split(models, own, relations, graph.relations),
-                len(sample.validation),
-            )
-            validation, test = (
-                {ablation: predicted[part] for ablation, predicted in held_out.items()}
-                for part in (slice(count), slice(count, None))
-            )
-            runs.append(SplitFit(sample.test, test, sample.validation, validation, {}))
+            tables = [label_free, aggregates.of_labels(split.train)]
+            fits.append(_fit_split(models, own, relations, tables, graph.relations))
             advance(1)
-    return runs
+    return fits
+
+
+def _is_tabular(own: OwnFeatures | None) -> bool:
+    """Return whether there are features other than counts of words or an embedding."""
+    if own is None:
+        return False
+    return own.wide is None or own.measurements is not None or bool(own.categories)
 
 
 def subsample(graph: Graph, random: np.random.Generator, nodes: Array, size: int) -> Array:
@@ -148,7 +166,7 @@ def build_inputs(
         for part, _ in variants
         if part.relation.weights is not None
     ]
-    own, means = None, [(list[Array](), list[Array]()) for _ in variants]
+    own, feature_inputs = None, [_FeatureInputs([], []) for _ in variants]
     if graph.features is not None:
         fit_nodes = random.permutation(fit_nodes)
         own, narrow = preprocessing.transform_features(
@@ -159,22 +177,36 @@ def build_inputs(
             all_forms=all_forms,
             raw=graph.features.raw_columns(),
         )
-        for (by_hop, by_direction), (part, is_directed) in zip(means, variants, strict=True):
-            by_hop += propagation.make_aggregator(part, rows, directed=False).hop_means(narrow)
-            by_direction += propagation.directed_means(part, rows, narrow) if is_directed else []
+        for inputs, (part, is_directed) in zip(feature_inputs, variants, strict=True):
+            aggregator = propagation.make_aggregator(part, rows, directed=False)
+            inputs.by_hop = aggregator.hop_means(narrow)
+            if all_forms and isinstance(aggregator, propagation.EdgeAggregator):
+                adjacency = aggregator.matrices[0]
+                if own.wide is not None and adjacency.nnz <= _MAX_DIFFUSED_LINKS:
+                    inputs.diffused = aggregator.diffuse(narrow)
+                elif own.wide is None and part.relation.weights is None:
+                    inputs.senders = messages.find_senders(adjacency, rows, narrow)
+                del adjacency
+            del aggregator
+            if is_directed:
+                inputs.by_direction = propagation.directed_means(part, rows, narrow)
         if all_forms:
-            one_hop = [by_hop[0] for by_hop, _ in means]
+            one_hop = [inputs.by_hop[0] for inputs in feature_inputs]
             coordinates = preprocessing.coordinate_ranks(own, narrow, one_hop, fit_nodes)
             own = structs.replace(own, coordinates=coordinates)
         del narrow
     relations = []
-    for (by_hop, by_direction), (part, is_directed) in zip(means, variants, strict=True):
+    for inputs, (part, is_directed) in zip(feature_inputs, variants, strict=True):
         aggregator = propagation.make_aggregator(part, rows, directed=is_directed)
         if is_directed and isinstance(aggregator, propagation.EdgeAggregator):
-            by_direction.insert(0, aggregator.directed_degree_features())
-        degrees = aggregator.degree_features()
+            inputs.by_direction.insert(0, aggregator.directed_degree_features())
         relations.append(
-            RelationInputs(part.origin.relation, aggregator, degrees, by_hop, by_direction)
+            RelationInputs(
+                part.origin.relation,
+                aggregator,
+                aggregator.degree_features(),
+                *structs.astuple(inputs),
+            )
         )
     return own, relations
 
@@ -204,10 +236,21 @@ def _fit_split(
     models: _BaseModels,
     own: OwnFeatures | None,
     relations: Sequence[RelationInputs],
+    tables: Sequence[AggregateTable],
     relation_names: Collection[str],
-) -> Predictions:
+) -> SplitFit:
     """Fit the base models of one split, and blend them into each ablation's predictions."""
-    fitted = list(parallel.ordered_map(lambda job: (job, job.fit()), _jobs(models, own, relations)))
+    baseline = own_models.prepare_baseline(models, own)
+    own_columns = None if own is None else models.stack([own.narrow])
+    residuals = screening.linear_residuals(own_columns, models.known)
+    aggregates = AggregateModels(models, tables, residuals)
+    jobs = chain(
+        (_Job("features", set(), fit) for fit in baseline.fits),
+        _aggregate_jobs(models, aggregates, baseline.tree_columns),
+        _message_jobs(models, relations, residuals),
+        _propagation_jobs(models, own, relations, baseline.propagation_start),
+    )
+    fitted = list(parallel.ordered_map(lambda job: (job, job.fit()), jobs))
     members = {
         ablation: [model for job, results in fitted if job.group in groups for model in results]
         for ablation, groups in _ABLATIONS.items()
@@ -217,13 +260,59 @@ def _fit_split(
         members[relation_ablation(name)] = [
             model for job, results in fitted if job.relations <= {name} for model in results
         ]
-    return {ablation: models.blend(predictions) for ablation, predictions in members.items()}
+    blends = {ablation: models.blend(predictions) for ablation, predictions in members.items()}
+    count, errors = len(models.known.validation), models.known.validation
+    if own is not None:
+        errors = errors - estimators.blend(members["features"], models.known)[:count]
+    return SplitFit(
+        test=models.held_out[count:],
+        predictions={ablation: rows[count:] for ablation, rows in blends.items()},
+        validation=models.held_out[:count],
+        validation_predictions={ablation: rows[:count] for ablation, rows in blends.items()},
+        column_gains=aggregates.column_gains(errors),
+    )
 
 
-def _jobs(
-    models: _BaseModels, own: OwnFeatures | None, relations: Sequence[RelationInputs]
+def _aggregate_jobs(
+    models: SplitModels, aggregates: AggregateModels, own_columns: Array | None
 ) -> Iterator[_Job]:
-    """Yield the jobs that fit every base model of one split."""
+    """Yield the jobs of the models that use the named aggregates."""
+
+    def job(columns: list[Column], fit: Callable[[], list[Array]]) -> _Job:
+        groups = {column.group for column in columns}
+        group = next((inputs for inputs in GRAPH_INPUTS if groups == {inputs}), "undirected")
+        has_direction = any(column.direction for column in columns)
+        return _Job("all" if has_direction else group, {column.relation for column in columns}, fit)
+
+    for columns, predictions in aggregates.additive:
+        yield job(columns, predictions.copy)
+    for columns, values in aggregates.tree_inputs():
+        if own_columns is not None:
+            trees = job(columns, partial(models.fit_trees, np.hstack([own_columns, values])))
+            # The ablations of degrees alone and of labels alone must not see own features.
+            is_alone = trees.group in ("structure", "neighbour_labels")
+            yield structs.replace(trees, group="undirected") if is_alone else trees
+        elif any(column.group not in GRAPH_INPUTS for column in columns):  # attributes are a table
+            yield job(columns, partial(models.fit_trees, values))
+
+
+def _message_jobs(
+    models: SplitModels, relations: Sequence[RelationInputs], residuals: estimators.KnownTargets
+) -> Iterator[_Job]:
+    """Yield the jobs of learnt messages. Each class would need trees of its own, so two at most."""
+    if models.task == "multi-label" or residuals.train.shape[1] > 2:
+        return
+    for relation in relations:
+        if relation.senders is not None:
+            inputs = relation.aggregator.matrices[0], relation.senders, residuals
+            fit = partial(messages.fit_messages, models, *inputs)
+            yield _Job("undirected", {relation.name}, fit)
+
+
+def _propagation_jobs(
+    models: _BaseModels, own: OwnFeatures | None, relations: Sequence[RelationInputs], start: Array
+) -> Iterator[_Job]:
+    """Yield the jobs of the models of neighbours' means. Label propagation begins at `start`."""
 
     def label_means(task: tuple[RelationInputs, bool]) -> list[Array]:
         relation, directed = task
@@ -232,10 +321,6 @@ def _jobs(
     tasks = [(relation, directed) for relation in relations for directed in (False, True)]
     means = list(parallel.ordered_map(label_means, tasks))
     features, all_undirected = [] if own is None else [own.narrow], []
-    baseline = own_models.prepare_baseline(models, own)
-    start = baseline.propagation_start
-    for fit in baseline.fits:
-        yield _Job("features", set(), fit)
     for relation, labels, directed_labels in zip(relations, means[0::2], means[1::2], strict=True):
         undirected = [*relation.neighbour_features, *labels, relation.degrees]
         all_undirected += undirected
@@ -246,6 +331,8 @@ def _jobs(
         ]
         if features:
             inputs.append(("neighbour_features", features + relation.neighbour_features))
+        if relation.diffused is not None:
+            inputs.append(("neighbour_features", [relation.diffused]))
         if relation.directed:
             inputs.append(("all", features + directed_labels + relation.directed))
             inputs.append(("all", directed_labels + relation.directed[:1]))

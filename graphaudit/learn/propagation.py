@@ -21,6 +21,7 @@ from graphaudit.model.links import Edges, SharedNeighbours
 
 _BATCH_CELLS = 1 << 22  # of a matrix product at a time, which bounds its memory
 _MAX_BATCHED_SHARE = 0.25  # of the nodes; for more rows, batching the second hop saves little
+_DIFFUSION_STEPS, _TELEPORT = 10, 0.1  # the usual settings of APPNP
 
 
 def _adjacency_matrices(edges: Edges, nodes: int, *, directed: bool) -> list[Sparse]:
@@ -62,6 +63,7 @@ class EdgeAggregator:
     def __init__(self, edges: Edges, nodes: int, rows: Array, *, directed: bool) -> None:
         self._rows, self.matrices = rows, _adjacency_matrices(edges, nodes, directed=directed)
         mean_weight = self.matrices[0].data.mean() if self.matrices[0].nnz else 1
+        self._strengths = self.matrices[0].sum(axis=1) / mean_weight
         self._log_degrees = []  # for each matrix, with a second column if there are weights
         for matrix in self.matrices:
             degrees, strengths = np.diff(matrix.indptr), _normalise_rows(matrix) / mean_weight
@@ -92,6 +94,21 @@ class EdgeAggregator:
         batches = parallel.blocks(len(values), _BATCH_CELLS // values.shape[1])
         two_hops = reduce(np.add, parallel.ordered_map(sum_over, [batches[0::2], batches[1::2]]))
         return [of_rows @ values, two_hops]
+
+    def diffuse(self, values: Array) -> Array:
+        """Return the values after personalised PageRank, scaled to a length of 1 for each row.
+
+        The adjacency matrix gets self-loops and the symmetric normalisation of a GCN.
+        """
+        strengths = self._strengths[:, None].astype(np.float32)
+        scale = 1 / np.sqrt(strengths + 1)
+        current = start = values - values.mean(axis=0)
+        for _ in range(_DIFFUSION_STEPS):
+            scaled = scale * current
+            step = scale * (strengths * self.propagate(scaled) + scaled)
+            current = (1 - _TELEPORT) * step + _TELEPORT * start
+        lengths = np.linalg.norm(current[self._rows], axis=1, keepdims=True)
+        return current[self._rows] / np.where(lengths > 0, lengths, 1)
 
     def directed_means(self, values: Array) -> list[Array]:
         """Return the means over out-neighbours and over in-neighbours."""

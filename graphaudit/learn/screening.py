@@ -2,7 +2,7 @@
 
 The method is forward stagewise selection of an additive model. Each column is cut at its quantiles,
 and its term is the mean residual in each bin, so an effect need not be linear. Columns that matter
-only jointly are missed. Rows follow the conventions of `estimators`, and test rows are not read.
+only jointly are missed. Rows follow the conventions of `estimators`.
 """
 
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class Selection(Struct, frozen=True, eq=False):
     """The columns that improve a prediction, in the order in which they were selected."""
 
     columns: list[int]
-    terms: list[Array]  # what each column adds to the predictions of the validation rows
+    terms: list[Array]  # what each column adds to the predictions of the held-out rows
 
 
 class _Terms(NamedTuple):
@@ -63,8 +63,8 @@ def select_columns(candidates: Array, residuals: KnownTargets) -> Selection:
     train, validation = (
         part - part.mean(axis=0) for part in (residuals.train, residuals.validation)
     )
-    bins = _quantile_bins(candidates[: len(train) + len(validation)], len(train))
-    train_bins, validation_bins = np.split(bins, [len(train)])
+    bins = _quantile_bins(candidates, len(train))
+    train_bins, held_out_bins = np.split(bins, [len(train)])
     significance = _FALSE_SELECTION_RATE / candidates.shape[1]
     excess = _fit_terms(_indicators(train_bins), train, significance).excess
     shortlist = np.argsort(-excess, kind="stable")[: min(_MAX_CANDIDATES, np.sum(excess > 0))]
@@ -75,11 +75,12 @@ def select_columns(candidates: Array, residuals: KnownTargets) -> Selection:
         if excess[best] <= 0:
             break
         is_tried[best], column = True, int(shortlist[best])
-        term = shrunk_means[best][validation_bins[:, column]]
+        term = shrunk_means[best][held_out_bins[:, column]]
+        remaining = validation - term[: len(validation)]
         # In a large group, a label count that leaves a node out reveals its label. Such a column
         # fits the training rows only.
-        if np.square(validation - term).sum() < np.square(validation).sum():
-            train, validation = train - means[best][train_bins[:, column]], validation - term
+        if np.square(remaining).sum() < np.square(validation).sum():
+            train, validation = train - means[best][train_bins[:, column]], remaining
             selection.columns.append(column)
             selection.terms.append(term)
     return selection
@@ -94,9 +95,10 @@ def validation_gains(selection: Selection, residuals: Array) -> dict[int, float]
     errors = (residuals - residuals.mean(axis=0)).astype(np.float64)
     terms = {}
     for column, term in zip(selection.columns, selection.terms, strict=True):
-        products = ((term - term.mean(axis=0)) * errors).sum(axis=1)
+        centred = term[: len(errors)] - term[: len(errors)].mean(axis=0)
+        products = (centred * errors).sum(axis=1)
         if products.sum() > _MIN_VALIDATION_Z * np.linalg.norm(products):
-            terms[column] = (term - term.mean(axis=0)).ravel()
+            terms[column] = centred.ravel()
     if not terms:
         return {}
     x, y = np.column_stack(list(terms.values())), errors.ravel()
