@@ -286,13 +286,16 @@ def _aggregate_jobs(
 
     for columns, predictions in aggregates.additive:
         yield job(columns, predictions.copy)
+    has_attributes = any(column.group not in GRAPH_INPUTS for column in aggregates.passed)
+    if own_columns is None and not has_attributes:
+        return  # trees pay for their time only on tabular data
     for columns, values in aggregates.tree_inputs():
         if own_columns is not None:
             trees = job(columns, partial(models.fit_trees, np.hstack([own_columns, values])))
             # The ablations of degrees alone and of labels alone must not see own features.
             is_alone = trees.group in ("structure", "neighbour_labels")
             yield structs.replace(trees, group="undirected") if is_alone else trees
-        elif any(column.group not in GRAPH_INPUTS for column in columns):  # attributes are a table
+        else:
             yield job(columns, partial(models.fit_trees, values))
 
 

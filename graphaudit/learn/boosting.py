@@ -30,7 +30,9 @@ _TREE_SETTINGS = {
 }
 
 
-def boosted_trees(x: Array, known: KnownTargets, task: Task) -> list[Array]:
+def boosted_trees(
+    x: Array, known: KnownTargets, task: Task, max_trees: int = _MAX_TREES
+) -> list[Array]:
     """Return the held-out predictions of one boosted model, or of none if the data is too small.
 
     The number of rounds is chosen by early stopping on the validation rows.
@@ -44,16 +46,16 @@ def boosted_trees(x: Array, known: KnownTargets, task: Task) -> list[Array]:
         return []
     x, targets = x[:, varies].astype(np.float64), np.vstack([known.train, known.validation])
     if task == "regression":
-        predicted = _predict(x, targets[:, 0], len(train), _MAX_TREES, is_classifier=False)
+        predicted = _predict(x, targets[:, 0], len(train), max_trees, is_classifier=False)
         return [predicted.astype(np.float32)[:, None]]
     # In a centred target, only a true class or label is above 0.
     indicators = targets > 0
     predict = _class_probabilities if task == "classification" else _label_probabilities
     low, high = known.train.min(axis=0), known.train.max(axis=0)
-    return [(low + (high - low) * predict(x, indicators, len(train))).astype(np.float32)]
+    return [(low + (high - low) * predict(x, indicators, len(train), max_trees)).astype(np.float32)]
 
 
-def _class_probabilities(x: Array, one_hot: Array, train_rows: int) -> Array:
+def _class_probabilities(x: Array, one_hot: Array, train_rows: int, max_trees: int) -> Array:
     """Predict the held-out rows' classes. The rarest are pooled, and share by their frequencies."""
     sizes = one_hot[:train_rows].sum(axis=0)
     ranks = np.argsort(-sizes, kind="stable").argsort()
@@ -64,10 +66,10 @@ def _class_probabilities(x: Array, one_hot: Array, train_rows: int) -> Array:
     trees_per_round = 1 if group_count == 2 else group_count
     labels = groups[one_hot.argmax(axis=1)]
     shares = sizes / np.bincount(groups, sizes)[groups]
-    return _predict(x, labels, train_rows, _MAX_TREES // trees_per_round)[:, groups] * shares
+    return _predict(x, labels, train_rows, max_trees // trees_per_round)[:, groups] * shares
 
 
-def _label_probabilities(x: Array, indicators: Array, train_rows: int) -> Array:
+def _label_probabilities(x: Array, indicators: Array, train_rows: int, max_trees: int) -> Array:
     """Predict the held-out rows' labels. Those that vary least are predicted by their frequency."""
     rates = indicators[:train_rows].mean(axis=0)
     probabilities = np.tile(rates, (len(x) - train_rows, 1))
@@ -75,7 +77,7 @@ def _label_probabilities(x: Array, indicators: Array, train_rows: int) -> Array:
     labels = np.argsort(-variances, kind="stable")[: min(_MAX_OUTPUTS, np.count_nonzero(variances))]
     for label in labels:
         y = indicators[:, label].astype(int)
-        probabilities[:, label] = _predict(x, y, train_rows, _MAX_TREES // len(labels))[:, 1]
+        probabilities[:, label] = _predict(x, y, train_rows, max_trees // len(labels))[:, 1]
     return probabilities
 
 

@@ -16,6 +16,7 @@ from graphaudit.learn.split_models import SplitModels
 
 # These bound the time. Each link of a sampled node gets a message, and few train the trees.
 _MAX_LINKS, _MAX_TRAINING_LINKS, _MAX_VALIDATION_LINKS = 400_000, 30_000, 10_000
+_MAX_TREES = 30
 
 
 class Senders(Struct, frozen=True, eq=False):
@@ -57,7 +58,8 @@ def fit_messages(
             _other_labels(models, adjacency[senders.nodes], sender, models.nodes[receiver]),
         ]
     )
-    fitted = boosting.boosted_trees(np.vstack([x[train], x[validation], x]), known, "regression")
+    x = np.vstack([x[train], x[validation], x])  # all links follow as test rows, to be predicted
+    fitted = boosting.boosted_trees(x, known, "regression", _MAX_TREES)
     if not fitted:
         return []
     pooled = _pool(fitted[0][len(validation) :, 0], links.indptr)
