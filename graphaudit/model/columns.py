@@ -70,7 +70,8 @@ class RawColumn(Struct, frozen=True, eq=False):
     def take(self, rows: Array) -> RawColumn:
         """Return the column's values in these rows. The row -1 gives a missing value."""
         missing = MISSING_CODE if self.has_codes else np.nan
-        return structs.replace(self, values=np.where(rows < 0, missing, self.values[rows]))
+        values = self.values if len(self.values) else np.full(1, missing, self.values.dtype)
+        return structs.replace(self, values=np.where(rows < 0, missing, values[rows]))
 
 
 class RawColumns(Struct, frozen=True, eq=False):
