@@ -279,7 +279,7 @@ def run_graph(name, repeat, seed):
         for oracle in oracles
     )
     nodes = world.features.assign(id=np.arange(len(target)), label=target)
-    result = graphaudit.signal(world.edges, nodes, splits=masks, directed=False)
+    result = graphaudit.signal(world.edges, nodes, label_col="label", splits=masks, directed=False)
     gains = [peer_gain(task, world, target, split) for split in splits]
     return Outcome(
         family=name,

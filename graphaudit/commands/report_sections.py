@@ -186,15 +186,12 @@ def answer_next_step(
         )
         return step(verdict, "A baseline detects changes to the data.", check_command)
     if signal.graph_helps == "yes":
-        return step(
-            "Add the graph's features to your model.",
-            "This writes them as columns, with a row for each node.",
-            f"features {source}{command_line.config} -o features.parquet",
-        )
-    if can_probe:
-        return step(
-            "Test it with GNNs.", "This trains small ones beside an MLP.", f"probe {source}"
-        )
+        text = "This writes them as columns, with a row for each node."
+        commands = [f"features {source}{command_line.config} -o features.parquet"]
+        if can_probe and signal.beyond_aggregates is not None:
+            text += " They miss part of the gain, so also train small GNNs."
+            commands.append(f"probe {source}")
+        return step("Add the graph's features to your model.", text, *commands)
     text = "Save its held-out predictions as predictions.csv, with the columns id and prediction."
     return step("Measure your own model.", text, f"signal {source} --predictions predictions.csv")
 

@@ -269,6 +269,7 @@ def _fit_and_compare(
         source=source,
         column_gains=_mean_column_gains(fits) if graph_verdict.is_yes else {},
         source_gain=source_gain,
+        beyond_aggregates=judged.gain_beyond_aggregates() if graph_verdict.is_yes else None,
         relations=_relation_gains(graph, judged),
         direction_estimate=judged.gain("all", "undirected") if directed else None,
         no_direction=no_direction if has_relations else "Direction was not tested either.",

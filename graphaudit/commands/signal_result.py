@@ -107,6 +107,7 @@ class Signal(Report):
     source: str  # the model that gives most of the gain
     source_gain: float  # what it gives; for "all", what direction adds
     column_gains: Mapping[Column, float]  # as in `SplitFit`, the best first; only with a "yes"
+    beyond_aggregates: Estimate | None  # a clear gain that aggregates miss, which speaks for a GNN
     relations: Sequence[RelationGain]  # where there are several, the best first
     exclusion: Exclusion
     graph_verdict: Verdict
@@ -220,6 +221,8 @@ class Signal(Report):
         """Return whether the graph helps, after any near-perfect score and before the leaks."""
         sentences = [self._gain_text(), *self.exclusion.sentences()]
         if self.why_not_stacked and self.graph_verdict.was_tested:
+            if self.baseline == "predictions":
+                sentences.append("Your model is the baseline, as it beats the graph-free one.")
             sentences.append(
                 f"Your model was not stacked with the graph, as {self.why_not_stacked}. To see "
                 "what the graph adds to it, give held-out predictions for the validation and test "
@@ -253,7 +256,13 @@ class Signal(Report):
                 else f". The relation that helps is {listed(best)}"
             )
         sentences = [*self._rare_class_sentences(), f"{where}.", *self._column_sentences()]
-        return " ".join([text, *sentences, _NEXT_STEP])
+        sentences.append(_NEXT_STEP)
+        if (beyond := self.beyond_aggregates) is not None:
+            sentences.append(
+                "Also try a GNN: models that go beyond fixed aggregates add "
+                f"{format_points(beyond.value)} of these points ({_interval_text(beyond)})."
+            )
+        return " ".join([text, *sentences])
 
     def _column_sentences(self) -> list[str]:
         """Name the best aggregates. `report` is shared, so a category of a column becomes `*`."""
@@ -302,8 +311,8 @@ class Signal(Report):
             return []
         columns = {
             "ROC AUC %": self.scores,
-            "avg. precision %": rare.precisions,
-            **{f"top {top:.0%} recall": recalls for top, recalls in rare.recalls.items()},
+            "AP %": rare.precisions,
+            **{f"top {top:.0%}": recalls for top, recalls in rare.recalls.items()},
         }
         rows: list[list[Cell]] = [
             [name, *(format_points(values[model]) for values in columns.values())]
@@ -313,6 +322,11 @@ class Signal(Report):
         return [
             Heading(f"The rare class {quoted(rare.name)} ({rare.share:.1%} of the test nodes)"),
             TableBlock(["model", *columns], rows),
+            Paragraph(
+                "AP is average precision. The last two columns are the recall, in percent, among "
+                "the highest-ranked nodes.",
+                "note",
+            ),
         ]
 
     def direction_text(self) -> str:
@@ -387,6 +401,7 @@ class Signal(Report):
                 {"name": column.name, "error_removed": gain}
                 for column, gain in self.column_gains.items()
             ],
+            "try_gnn": self.beyond_aggregates is not None,
             "test_classes": dict(self.test_classes) or None,
             "relations": [
                 {

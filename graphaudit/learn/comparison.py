@@ -163,6 +163,11 @@ class AblationScores:
         agrees = verdict == self.verdict(model, self._own_baseline)
         return verdict if agrees else Verdict("unclear")
 
+    def gain_beyond_aggregates(self) -> Estimate | None:
+        """Return the gain from the models that fixed aggregates cannot replace, if it is clear."""
+        is_clear = self.verdict("all", "aggregates").is_yes
+        return self.gain("all", "aggregates") if is_clear else None
+
     def macro_auc_gain(self) -> Estimate | None:
         """Return a significant gain in macro ROC AUC, where a dominant class blinds accuracy."""
         if self.metric is not metrics.ACCURACY or self.too_few:

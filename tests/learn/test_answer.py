@@ -70,7 +70,7 @@ def test_a_rare_class_is_scored_without_and_with_the_graph():
     assert (rare["name"], rare["share"]) == ("1", case.labels[IS_TEST].mean())
     assert recalls["all"] > recalls["features"] + 0.1
     assert f"top 5% from {recalls['features']:.1%} to {recalls['all']:.1%}" in result.graph_text()
-    assert "top 1% recall" in result.render() and "graphaudit features" in result.graph_text()
+    assert "top 1%" in result.render() and "graphaudit features" in result.graph_text()
 
 
 def test_a_sample_is_weighted_back_to_the_true_class_share(monkeypatch):
@@ -138,3 +138,28 @@ def test_without_stacking_the_gain_is_measured_from_the_better_baseline():
     assert "no predictions for validation nodes" in strong.graph_text()
     weak = case.signal(np.where(IS_TEST, case.features[:, 1], np.nan))
     assert (weak.graph_helps, weak.baseline) == ("yes", "features")
+
+
+def test_the_feature_that_carries_the_gain_is_named_and_no_gnn_is_recommended():
+    result = Case().signal()
+    best = next(iter(result.column_gains))
+    assert (best.group, best.source, best.statistic) == ("neighbour_features", "column 2", "mean")
+    assert result.to_dict()["top_features"][0]["name"] == best.name
+    assert best.name in result.graph_text()
+    assert not result.to_dict()["try_gnn"] and "GNN" not in result.graph_text()
+
+
+def test_uninformative_edges_name_no_feature():
+    result = Case(effect=0).signal().to_dict()
+    assert (result["top_features"], result["try_gnn"]) == ([], False)
+
+
+def test_a_gnn_is_recommended_where_the_labels_are_more_than_two_hops_away():
+    # Paths of seven nodes have one class. Only the middle node is a training node.
+    nodes = np.arange(700).reshape(-1, 7)
+    edges = np.column_stack([nodes[:, :-1].ravel(), nodes[:, 1:].ravel()])
+    labels = np.random.default_rng(0).integers(2, size=100).repeat(7)
+    step = np.tile(np.arange(7), 100)
+    splits = {"train": step == 3, "valid": step == 0, "test": step == 6}
+    result = graphaudit.signal(edges, labels, splits=splits, directed=False)
+    assert result.to_dict()["try_gnn"] and "Also try a GNN" in result.graph_text()
