@@ -84,6 +84,7 @@ class _Job(Struct, frozen=True, eq=False):
     group: str  # as in the values of `_ABLATIONS`
     relations: set[str | None]  # those that the models use
     fit: Callable[[], list[Array]]  # returns each model's held-out predictions
+    beyond_aggregates: bool = False  # whether no fixed aggregates of two hops could replace them
 
 
 def relation_ablation(relation: str) -> str:
@@ -256,6 +257,9 @@ def _fit_split(
         for ablation, groups in _ABLATIONS.items()
         if own is not None or not groups <= {"features", "neighbour_features"}
     }
+    members["aggregates"] = [
+        model for job, results in fitted if not job.beyond_aggregates for model in results
+    ]
     for name in relation_names:
         members[relation_ablation(name)] = [
             model for job, results in fitted if job.relations <= {name} for model in results
@@ -309,7 +313,7 @@ def _message_jobs(
         if relation.senders is not None:
             inputs = relation.aggregator.matrices[0], relation.senders, residuals
             fit = partial(messages.fit_messages, models, *inputs)
-            yield _Job("undirected", {relation.name}, fit)
+            yield _Job("undirected", {relation.name}, fit, beyond_aggregates=True)
 
 
 def _propagation_jobs(
@@ -334,18 +338,21 @@ def _propagation_jobs(
         ]
         if features:
             inputs.append(("neighbour_features", features + relation.neighbour_features))
-        if relation.diffused is not None:
-            inputs.append(("neighbour_features", [relation.diffused]))
         if relation.directed:
             inputs.append(("all", features + directed_labels + relation.directed))
             inputs.append(("all", directed_labels + relation.directed[:1]))
         used, aggregator = {relation.name}, relation.aggregator
-        yield _Job("undirected", used, partial(models.fit_label_propagation, aggregator, start))
+        deep_job = partial(_Job, relations=used, beyond_aggregates=True)
+        yield deep_job("undirected", fit=partial(models.fit_label_propagation, aggregator, start))
+        if relation.diffused is not None:
+            yield deep_job(
+                "neighbour_features", fit=partial(models.fit_ridges, [relation.diffused])
+            )
         for group, blocks in inputs:
             yield _Job(group, used, partial(models.fit_ridges, blocks))
         for index, matrix in enumerate(aggregator.matrices):
-            yield _Job(
-                "all" if index else "undirected", used, partial(models.fit_adjacency, matrix)
+            yield deep_job(
+                "all" if index else "undirected", fit=partial(models.fit_adjacency, matrix)
             )
     if len(relations) > 1:
         used = {relation.name for relation in relations}
