@@ -143,10 +143,17 @@ def test_without_stacking_the_gain_is_measured_from_the_better_baseline():
 def test_the_feature_that_carries_the_gain_is_named_and_no_gnn_is_recommended():
     result = Case().signal()
     best = next(iter(result.column_gains))
-    assert (best.group, best.source, best.statistic) == ("neighbour_features", "column 2", "mean")
+    assert (best.group, best.source, best.statistic) == ("neighbour_features", "column_2", "mean")
     assert result.to_dict()["top_features"][0]["name"] == best.name
     assert best.name in result.graph_text()
     assert not result.to_dict()["try_gnn"] and "GNN" not in result.graph_text()
+
+
+def test_the_report_points_to_features_and_to_no_gnn():
+    case = Case()
+    report = graphaudit.report(case.edges, case.labels, features=case.features, directed=False)
+    assert report.answers[2].commands == ["graphaudit features SOURCE -o features.parquet"]
+    assert next(iter(report.signal.column_gains)).name in report.answers[1].text
 
 
 def test_uninformative_edges_name_no_feature():

@@ -1,5 +1,7 @@
 """Reordering, renaming or reformatting the input leaves `signal`'s scores exactly the same."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -22,7 +24,10 @@ COMPARED_KEYS = (
 
 def scores_of(*source, **options):
     result = graphaudit.signal(*source, **options).to_dict()
-    return {key: result[key] for key in COMPARED_KEYS}
+    # The text quotes the names of features, which follow those of the columns and classes.
+    result["graph_helps"]["text"] = re.sub(r"'\w+'", "NAME", result["graph_helps"]["text"])
+    gains = [feature["error_removed"] for feature in result["top_features"]]
+    return {key: result[key] for key in COMPARED_KEYS} | {"top_features": gains}
 
 
 @pytest.fixture(autouse=True)
