@@ -287,6 +287,13 @@ def _baseline(size: Size, sample: int) -> float:
     return trees + (weights if size.is_sparse else min(weights, _DENSE_TF_IDF))
 
 
+def _signal_aggregates(size: Size) -> float:
+    """Estimate the links that the named aggregates sort, and their columns for three samples."""
+    sources = size.feature_columns if size.feature_columns <= _PROPAGATED_COLUMNS else 0
+    statistics = 4 * 3 * min(sources, 64) * size.relations  # four in each of three directions
+    return 100 * size.edges + 4 * statistics * min(size.labelled, 3 * _SIGNAL_SAMPLE)
+
+
 def signal(size: Size) -> float:
     """Estimate `signal`, which fits its models on a sample of the labelled nodes."""
     sample = min(size.labelled, _SIGNAL_SAMPLE)
@@ -295,7 +302,7 @@ def signal(size: Size) -> float:
     graph = 45 * size.edges + (40 + 12 * size.outputs) * size.nodes
     coefficients = 200 * size.outputs * min(size.feature_columns, size.feature_values)
     features = _propagated_features(size, min(size.labelled, 3 * _SIGNAL_SAMPLE)) + coefficients
-    features += _baseline(size, sample)
+    features += _baseline(size, sample) + _signal_aggregates(size)
     # The graph is copied in canonical order. Dense features go to a scratch file if they must.
     ordered = (24 if size.is_weighted else 8) * size.edges + (24 + size.id_length) * size.nodes
     ordered += size.feature_bytes if size.is_sparse else 0

@@ -65,7 +65,10 @@ _GROUP_SCORE_MEANINGS = {
     "r2": "one minus its squared error over the variance of all test nodes",
 }
 # How reports name the source of a gain.
-_SOURCE_NAMES = MODEL_NAMES | {"neighbour_features": "neighbours' features"}
+_SOURCE_NAMES = MODEL_NAMES | {
+    "neighbour_features": "neighbours' features",
+    "attributes": "the attributes of edges or shared nodes",
+}
 _OPENINGS = {"yes": "helps", "no": "does not help", "unclear": "may or may not help"}
 _STACKED_OPENINGS = {
     "helps": "adds to your model",

@@ -26,7 +26,7 @@ from graphaudit.learn.splitting import Split
 from graphaudit.model.graph import Graph
 
 MAX_SAMPLE_SIZES = (12_000, 4_000, 8_000)  # of a split's train, validation and test nodes
-GRAPH_INPUTS = ("structure", "neighbour_labels", "neighbour_features")
+GRAPH_INPUTS = ("structure", "neighbour_labels", "neighbour_features", "attributes")
 _LABEL_PROPAGATION_STEPS = 3
 _MAX_DIFFUSED_LINKS = 200_000  # bounds the time of deep propagation, at two links for each edge
 
@@ -37,6 +37,7 @@ _ABLATIONS = {
     "structure": {"structure"},
     "neighbour_labels": {"neighbour_labels"},
     "neighbour_features": {"features", "neighbour_features"},
+    "attributes": {"features", "attributes"},  # of edges and shared nodes; not reported
     "undirected": {"features", *GRAPH_INPUTS, "undirected"},
     "all": {"features", *GRAPH_INPUTS, "undirected", "all"},
     **{f"{inputs} with features": {"features", inputs} for inputs in GRAPH_INPUTS},
@@ -264,7 +265,8 @@ def _fit_split(
         members[relation_ablation(name)] = [
             model for job, results in fitted if job.relations <= {name} for model in results
         ]
-    blends = {ablation: models.blend(predictions) for ablation, predictions in members.items()}
+    constant = [np.zeros((len(models.held_out), models.known.train.shape[1]), np.float32)]
+    blends = {ablation: models.blend(group or constant) for ablation, group in members.items()}
     count, errors = len(models.known.validation), models.known.validation
     if own is not None:
         errors = errors - estimators.blend(members["features"], models.known)[:count]
@@ -277,20 +279,25 @@ def _fit_split(
     )
 
 
+def _input_group(column: Column) -> str:
+    """Return which of `GRAPH_INPUTS` an aggregate belongs to."""
+    return column.group if column.group in GRAPH_INPUTS else "attributes"
+
+
 def _aggregate_jobs(
     models: SplitModels, aggregates: AggregateModels, own_columns: Array | None
 ) -> Iterator[_Job]:
     """Yield the jobs of the models that use the named aggregates."""
 
     def job(columns: list[Column], fit: Callable[[], list[Array]]) -> _Job:
-        groups = {column.group for column in columns}
+        groups = set(map(_input_group, columns))
         group = next((inputs for inputs in GRAPH_INPUTS if groups == {inputs}), "undirected")
         has_direction = any(column.direction for column in columns)
         return _Job("all" if has_direction else group, {column.relation for column in columns}, fit)
 
     for columns, predictions in aggregates.additive:
         yield job(columns, predictions.copy)
-    has_attributes = any(column.group not in GRAPH_INPUTS for column in aggregates.passed)
+    has_attributes = "attributes" in map(_input_group, aggregates.passed)
     if own_columns is None and not has_attributes:
         return  # trees pay for their time only on tabular data
     for columns, values in aggregates.tree_inputs():
