@@ -25,7 +25,6 @@ PUBLISHED = {
     "squirrel-filtered": Published("GCN", 45.01, 10, "The same ten"),
     "cora-planetoid": Published("GCN", 85.10, 1, "Another of the same sizes"),
     "amazon-photo": Published("GraphSAGE", 96.78, 3, "50% for training, against 60%"),
-    "amazon-computers": Published("GAT", 94.09, 3, "50% for training, against 60%"),
 }
 
 
