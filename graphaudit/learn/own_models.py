@@ -41,11 +41,14 @@ def prepare_baseline(models: SplitModels, own: OwnFeatures | None) -> Baseline:
     wide_predictions, start = _fit_wide(models, own)
     encodings = _target_encodings(models, own)
     tree_columns = _tree_columns(models, own, encodings)
-    fits = [lambda: wide_predictions, cache(partial(_fit_narrow, models, own))]
+    fits: list[Callable[[], list[Array]]] = [
+        lambda: wide_predictions,
+        cache(partial(_fit_narrow, models, own)),
+    ]
     if encodings.size:
         fits.append(cache(partial(_fit_encodings, models, own, encodings)))
     if tree_columns is not None:
-        fits.insert(0, cache(partial(models.fit_trees, tree_columns)))
+        fits.insert(0, cache(partial(models.fit_trees, tree_columns, refit=True)))
     return Baseline(fits, start, tree_columns)
 
 

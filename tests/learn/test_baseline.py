@@ -13,11 +13,13 @@ from graphaudit.learn.estimators import KnownTargets
 from graphaudit.model.columns import RawColumns
 
 
-def trees(x, targets, task):
+def trees(x, targets, task, **options):
     """Return the trees' predictions for the last quarter of the rows, and its true targets."""
     train, validation, test = np.split(targets, [len(x) // 2, 3 * len(x) // 4])
     mean = train.mean(axis=0)
-    (held_out,) = boosting.boosted_trees(x, KnownTargets(train - mean, validation - mean), task)
+    (held_out,) = boosting.boosted_trees(
+        x, KnownTargets(train - mean, validation - mean), task, **options
+    )
     return held_out[len(validation) :] + mean, test
 
 
@@ -46,6 +48,18 @@ def test_trees_do_not_overfit_a_rare_class(x):
     labels = np.random.default_rng(1).random(len(x)) < 0.02
     predicted, _ = trees(x, np.eye(2)[labels.astype(int)], "classification")
     assert predicted[:, 1].max() < 0.1
+
+
+def test_refitting_leaves_out_columns_of_noise():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(1600, 30))
+    expected = np.abs(x[:, :4]).sum(axis=1, keepdims=True)
+    targets = expected + random.normal(size=expected.shape)
+    first, refitted = (
+        np.square(trees(x, targets, "regression", refit=refit)[0] - expected[1200:]).mean()
+        for refit in (False, True)
+    )
+    assert refitted < first
 
 
 def test_tiny_or_constant_data_gets_no_trees(x):
