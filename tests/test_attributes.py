@@ -182,3 +182,9 @@ def test_signal_names_the_attributes_that_reach_no_model(tmp_path):
     )
     result = graphaudit.signal(write(tmp_path, tables), label_col="is_fraud", runs=1)
     assert any("No model uses 'transfers.memo', 'transfers.code', so" in c for c in result.caveats)
+
+
+def test_duckdb_names_the_attributes_as_not_tested(honest):
+    coverage = graphaudit.check(honest, label_col="is_fraud", engine="duckdb").coverage
+    assert coverage.has_gaps
+    assert all(name in "".join(coverage.untested) for name in HONEST)

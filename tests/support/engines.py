@@ -36,6 +36,9 @@ def awkward_files(seed, folder):
 
 def assert_same(command, source, options, engine, **extra):
     """Assert that a command gives the same result on `engine` as in memory."""
+    if command == "check" and options.get("weight_col", "") is None:
+        # The weights of `awkward_files` are then an attribute, which only the memory engine tests.
+        options = {**options, "ignore_cols": ["e.w'"]}
     actual, expected = (
         flattened(getattr(graphaudit, command)(source, **options, **chosen).to_dict())
         for chosen in ({"engine": engine, **extra}, {"engine": "memory"})
