@@ -276,10 +276,8 @@ class Signal(Report):
             for column in self.column_gains
         )
         names = list(dict.fromkeys(column.name for column in masked))[:_COLUMNS_IN_ANSWER]
-        subject = (
-            "features that carry the gain are" if names[1:] else "feature that carries the gain is"
-        )
-        return [f"The {subject} {listed(names)}."] if names else []
+        subject = "features are" if names[1:] else "feature is"
+        return [f"The most useful graph {subject} {listed(names)}."] if names else []
 
     def _column_blocks(self) -> list[Block]:
         """Return a table of the aggregates that carry the gain, if there are any."""
