@@ -5,6 +5,8 @@ conditions at once. Here trees predict a node's target from a single neighbour: 
 and from the known labels around it. A second model then combines a node's messages.
 """
 
+from typing import Any
+
 import numpy as np
 from msgspec import Struct
 from scipy import sparse
@@ -75,10 +77,12 @@ def _other_labels(models: SplitModels, rows: Sparse, sender: Array, receivers: A
     """
     is_known = np.zeros(rows.shape[1])
     is_known[models.train] = 1
-    labels = models.train_targets[:, -1].astype(np.float64)
+    labels: Array = models.train_targets[:, -1].astype(np.float64)
     if models.task == "classification":  # exact counts, in which rounding leaves no trace
         labels = 1.0 * (labels > 0)
-    pattern = sparse.csr_array((np.ones(rows.nnz), rows.indices, rows.indptr), shape=rows.shape)
+    pattern: Any = sparse.csr_array(
+        (np.ones(rows.nnz), rows.indices, rows.indptr), shape=rows.shape
+    )
     unlabelled = (pattern @ (1 - is_known))[sender] + is_known[receivers]
     sums = (pattern @ labels)[sender] - labels[receivers]
     return np.column_stack([unlabelled, sums]).astype(np.float32)

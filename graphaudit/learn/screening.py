@@ -5,13 +5,15 @@ and its term is the mean residual in each bin, so an effect need not be linear. 
 only jointly are missed. Rows follow the conventions of `estimators`.
 """
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from scipy import optimize, sparse, special
 
-from graphaudit.kernels.types import Array, Sparse
+from graphaudit.kernels.types import Array
 from graphaudit.learn.estimators import KnownTargets
 from graphaudit.learn.ridge import ridge_predictions
 
@@ -125,7 +127,7 @@ def _quantile_bins(values: Array, train_rows: int) -> Array:
     return bins
 
 
-def _indicators(bins: Array) -> Sparse:
+def _indicators(bins: Array) -> sparse.csc_array[Any]:
     """Return a matrix with a row for each bin of each column, which marks the rows in that bin."""
     rows, columns = bins.shape
     indices = (bins + _BINS * np.arange(columns, dtype=np.int32)).ravel()
@@ -133,7 +135,7 @@ def _indicators(bins: Array) -> Sparse:
     return sparse.csr_array(cells, shape=(rows, _BINS * columns)).T
 
 
-def _fit_terms(indicators: Sparse, residuals: Array, significance: float) -> _Terms:
+def _fit_terms(indicators: sparse.csc_array[Any], residuals: Array, significance: float) -> _Terms:
     """Fit each column alone to the training residuals."""
     outputs = residuals.shape[1]
     sums = (indicators @ residuals).reshape(-1, _BINS, outputs)
