@@ -16,6 +16,7 @@ from graphaudit.leaks.markers import Marker, MarkerTest, strongest
 from graphaudit.leaks.pairs import pair_leaks
 from graphaudit.leaks.predictability import prediction_message
 from graphaudit.leaks.results import Leak, LeakAudit
+from graphaudit.leaks.revisions import copy_revision
 from graphaudit.model.columns import RawColumn
 from graphaudit.model.graph import Graph
 
@@ -139,12 +140,13 @@ def _copies(scans: list[_Scan], test: MarkerTest) -> Iterator[Leak]:
                 leak = _lookup_leak(ERROR, scan)  # no single marker tells the whole story
             else:
                 leak = _marker_leak(ERROR, best, scan.candidate, test)
-            yield structs.replace(leak, revision=1)  # so that no baseline excuses a copy
+            yield structs.replace(leak, revision=copy_revision(scan.candidate))
         elif best is not None and any(_is_decisive(marker, scan.candidate) for marker in markers):
             yield _marker_leak(ERROR, best, scan.candidate, test)
         elif target is not None and is_banded_target(column, target):
             message = f"Each value of {column.name} stands for its own interval of the target."
-            yield Leak(rule=ERROR, message=message, strength=1, columns=source, revision=1)
+            revision = copy_revision(scan.candidate)
+            yield Leak(rule=ERROR, message=message, strength=1, columns=source, revision=revision)
 
 
 def _is_decisive(marker: Marker, candidate: Candidate) -> bool:

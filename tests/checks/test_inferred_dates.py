@@ -211,3 +211,29 @@ def test_an_earlier_baseline_waives_only_the_column_leaks_that_its_rules_missed(
     path.write_text(json.dumps(json.loads(path.read_text()) | {"revisions": {}}))
     assert findings(check(is_fraud & (DAYS % 10 < 7)), "feature-leakage")[0].waived
     assert not check(is_fraud).passed
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_waived"),
+    [
+        ("outcome", DAYS % 2, False),
+        ("outcome", DAYS % 2 + np.linspace(0, 0.1, NODES), False),
+        ("Index", DAYS % 2, True),
+        ("account", 10**9 + DAYS % 2, True),
+        ("account", 2**60 + DAYS % 2, True),
+    ],
+)
+def test_an_earlier_baseline_waives_a_copy_that_its_release_could_not_see(
+    tmp_path, name, values, is_waived
+):
+    path = tmp_path / "baseline.json"
+
+    def check(values, **options):
+        nodes = users(y=DAYS % 2, **{name: values})
+        options |= {"label_col": "y", "feature_cols": name, "baseline": path}
+        return graphaudit.check(payments(), nodes, **options)
+
+    check(DAYS % 7, update_baseline=True)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"revisions": {}}))
+    result = check(values)
+    assert bool(findings(result, "feature-leakage")[0].waived) == result.passed == is_waived
