@@ -207,6 +207,7 @@ def test_column_types(server, open_table):
     cases = [  # the type, two values, and what they are read as
         ("numeric", "7.00", "'NaN'", [7, None]),
         ("numeric", "1.5", "2", [1.5, 2.0]),
+        ("numeric", f"{2**70}.5", "2", [f"{2**70}.5", "2"]),
         ("numeric", str(2**70), str(2**70 + 1), [str(2**70), str(2**70 + 1)]),
         ("numeric(18)", str(2**53 + 1), "NULL", [2**53 + 1, None]),
         ("price", "1.25", "'NaN'", [Decimal("1.25"), None]),

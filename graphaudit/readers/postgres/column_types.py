@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphaudit.kernels import arrays
+from graphaudit.kernels.arrow_types import EXACT_IN_A_FLOAT
 from graphaudit.kernels.types import Arrow
 from graphaudit.readers.connections import POSTGRESQL
 from graphaudit.readers.databases import quote_identifier
@@ -125,12 +126,17 @@ def _cast(dtype: Arrow, column: Arrow) -> Arrow:
 
 
 def _parse_numbers(texts: Arrow) -> Arrow:
-    """Parse numerics of any size. Whole numbers may be ids, so they keep every digit."""
+    """Parse numerics of any size. Whole numbers may be ids, so they keep every digit.
+
+    Numbers whose whole part a float would round stay as text too.
+    """
     from pyarrow import compute
 
     texts = compute.replace_substring_regex(texts, r"\.0+$", "")
     if compute.any(compute.match_substring_regex(texts, r"\.|Infinity")).as_py():
-        return texts.cast(pa.float64())
+        floats = texts.cast(pa.float64())
+        sizes = np.abs(arrays.zero_filled(floats))
+        return texts if (sizes[np.isfinite(sizes)] >= EXACT_IN_A_FLOAT).any() else floats
     try:
         return texts.cast(pa.int64())
     except pa.ArrowInvalid:
