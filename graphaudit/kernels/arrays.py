@@ -76,9 +76,11 @@ def text_array(values: Sequence[str]) -> Arrow:
     """Return Python strings as an Arrow array."""
     import pyarrow as pa
 
-    encoded = [value.encode(errors="replace") for value in values]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    joined = "".join(values)
+    encoded = values if joined.isascii() else (value.encode(errors="replace") for value in values)
+    offsets = np.zeros(len(values) + 1, np.int64)
+    np.fromiter(map(len, encoded), np.int64, len(values)).cumsum(out=offsets[1:])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(joined.encode(errors="replace"))]
     return pa.Array.from_buffers(pa.large_string(), len(values), buffers)
 
 

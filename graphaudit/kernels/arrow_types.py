@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from graphaudit.kernels import arrays
+
 EXACT_IN_A_FLOAT = 2**53  # a 64-bit float holds every integer up to this one
 _MICROSECONDS_A_DAY = 86_400 * 10**6
 _LARGEST_ZONE_OFFSET = 16 * 3600 - 1  # seconds; DuckDB stores a TIMETZ's offset relative to this
@@ -119,26 +121,31 @@ _DECODERS: dict[str, Callable[[bytes], Any]] = {
 
 def from_mixed_values(values: Sequence[Any]) -> Any:
     """Return Python values as an array of numbers if no digit is lost, and otherwise as text."""
-    types = set(map(type, values)) - {type(None)}
+    types = set(map(type, values))
+    if type(None) in types:
+        cells = np.fromiter(values, object, len(values))
+        is_present = np.not_equal(cells, np.array(None))
+        present = from_mixed_values(cells[is_present].tolist())
+        return present.take(
+            arrays.null_where(~is_present, arrays.to_arrow(is_present.cumsum() - 1))
+        )
     if types <= {int}:
         with suppress(OverflowError):
-            return pa.array(values, pa.int64())
+            return arrays.to_arrow(np.fromiter(values, np.int64, len(values)))
     elif types == {float} or (
         types == {int, float}
         and all(abs(value) <= EXACT_IN_A_FLOAT for value in values if isinstance(value, int))
     ):
-        return pa.array(values, pa.float64())
-    return pa.array(
-        values if types == {str} else list(map(_format_value, values)), pa.large_string()
-    )
+        return arrays.to_arrow(np.fromiter(values, np.float64, len(values)))
+    return arrays.text_array(values if types == {str} else list(map(_format_value, values)))
 
 
-def _format_value(value: Any) -> str | None:
+def _format_value(value: Any) -> str:
     if isinstance(value, bytes):
         return value.hex()
     if isinstance(value, float) and value.is_integer():  # 1.0 equals 1 in SQLite
         return str(int(value))
-    return None if value is None else str(value)
+    return str(value)
 
 
 def as_text(column: Any) -> Any:

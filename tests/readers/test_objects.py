@@ -146,3 +146,12 @@ def test_torch_is_not_imported_for_other_objects():
     code = "import sys, graphaudit; graphaudit.stats([(0, 1)], [0, 1]); "
     code += "print({'torch', 'pandas', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_sqlite_values_are_converted_without_pandas():
+    columns = [[None, 1, 2], [1.5, None, 2], ["é", None, "a"], [2**70, None], [None], []]
+    code = "import sys; from graphaudit.kernels.arrow_types import from_mixed_values as convert; "
+    code += f"print(ascii([convert(c).to_pylist() for c in {columns!a}]), 'pandas' in sys.modules)"
+    expected = [[None, 1, 2], [1.5, None, 2.0], ["é", None, "a"], [str(2**70), None], [None], []]
+    output = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert output == f"{expected!a} False\n"
