@@ -36,7 +36,8 @@ def test_mapped_features_give_the_in_memory_result(form, listed):
     np.savez_compressed(path, features=x) if form == "npz" else np.save(path, x)
 
     graph = graphaudit.load(edges, labels, features=path)
-    expected = np.zeros((graph.nodes, 21), np.float32)
+    medians = np.median(x.astype(np.float32), axis=0)  # for the nodes without a row
+    expected = np.tile(medians, (graph.nodes, 1))
     expected[pd.Index(graph.ids).get_indexer(ids)] = x
     assert np.array_equal(graph.features(), expected) and graph.features().flags.writeable
     assert np.array_equal(pickle.loads(pickle.dumps(graph)).features(), expected)

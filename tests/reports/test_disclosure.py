@@ -192,7 +192,7 @@ def test_a_database_behind_a_link_keeps_its_folder_private():
     source = Path.cwd() / f"{FOLDER}-link" / "shop.db"
     assert secrets_in(shared_text(graphaudit.report(source))) == []
     assert secrets_in(shared_text(graphaudit.report(graphaudit.load(source)))) == []
-    assert "Files used" in (page := graphaudit.suspects(source).render("html"))
+    assert "Tables used in shop.db:" in (page := graphaudit.suspects(source).render("html"))
     assert FOLDER not in page
 
 
