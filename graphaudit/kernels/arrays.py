@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeGuard, overload
 
 import numpy as np
 
+from graphaudit.kernels.arrow_buffers import number_array
+from graphaudit.kernels.arrow_buffers import text_array as text_array
 from graphaudit.kernels.runs import distinct_values
 from graphaudit.kernels.types import Array, Arrow, Column, Matrix
 
@@ -60,28 +62,13 @@ def null_where(mask: Column, cells: Arrow) -> Arrow:
 
 def to_arrow(column: Column) -> Arrow:
     """Convert a NumPy array to Arrow. Anything but numbers and booleans becomes text."""
-    import pyarrow as pa
-
     if not is_numpy(column):
         return column
     if column.dtype.kind == "b":
         return to_arrow(column.view(np.uint8)).cast("bool")
     if column.dtype.kind not in "iuf":
         return text_array(list(map(str, column.tolist())))
-    data = pa.py_buffer(np.ascontiguousarray(column, column.dtype.newbyteorder("=")))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), [None, data])
-
-
-def text_array(values: Sequence[str]) -> Arrow:
-    """Return Python strings as an Arrow array."""
-    import pyarrow as pa
-
-    joined = "".join(values)
-    encoded = values if joined.isascii() else (value.encode(errors="replace") for value in values)
-    offsets = np.zeros(len(values) + 1, np.int64)
-    np.fromiter(map(len, encoded), np.int64, len(values)).cumsum(out=offsets[1:])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(joined.encode(errors="replace"))]
-    return pa.Array.from_buffers(pa.large_string(), len(values), buffers)
+    return number_array(column)
 
 
 def to_text(column: Column) -> Arrow:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from graphaudit.kernels import arrays
+from graphaudit.kernels.arrow_buffers import number_array, text_array
 
 EXACT_IN_A_FLOAT = 2**53  # a 64-bit float holds every integer up to this one
 _MICROSECONDS_A_DAY = 86_400 * 10**6
@@ -126,18 +126,18 @@ def from_mixed_values(values: Sequence[Any]) -> Any:
         cells = np.fromiter(values, object, len(values))
         is_present = np.not_equal(cells, np.array(None))
         present = from_mixed_values(cells[is_present].tolist())
-        return present.take(
-            arrays.null_where(~is_present, arrays.to_arrow(is_present.cumsum() - 1))
-        )
+        validity = pa.py_buffer(np.packbits(is_present, bitorder="little"))
+        positions = pa.py_buffer(is_present.cumsum(dtype=np.int64) - 1)
+        return present.take(pa.Array.from_buffers(pa.int64(), len(values), [validity, positions]))
     if types <= {int}:
         with suppress(OverflowError):
-            return arrays.to_arrow(np.fromiter(values, np.int64, len(values)))
+            return number_array(np.fromiter(values, np.int64, len(values)))
     elif types == {float} or (
         types == {int, float}
         and all(abs(value) <= EXACT_IN_A_FLOAT for value in values if isinstance(value, int))
     ):
-        return arrays.to_arrow(np.fromiter(values, np.float64, len(values)))
-    return arrays.text_array(values if types == {str} else list(map(_format_value, values)))
+        return number_array(np.fromiter(values, np.float64, len(values)))
+    return text_array(values if types == {str} else list(map(_format_value, values)))
 
 
 def _format_value(value: Any) -> str:
