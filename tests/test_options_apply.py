@@ -89,7 +89,8 @@ def npz():
 
 
 def mat():
-    io.savemat("shop.mat", {"A": MATRIX, "label": ARRAYS["y"], "team": ARRAYS["team"]})
+    columns = {"label": ARRAYS["y"], "team": ARRAYS["team"], "age": np.arange(NODES) % 7}
+    io.savemat("shop.mat", {"A": MATRIX, **columns})
     return "shop.mat", None
 
 

@@ -1,4 +1,7 @@
-"""The test for two numeric columns whose ratio or difference gives a class away."""
+"""The test for two amounts whose ratio or difference gives a class away.
+
+Its findings are warnings, since an honest rule, such as a limit on debt over income, looks alike.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
@@ -14,9 +17,9 @@ from graphaudit.model.columns import RawColumn
 _MAX_COLUMNS, _MAX_CLASSES, _MAX_TESTED = 32, 16, 8
 _SCREENED_MEMBERS, _SCREENED_OTHERS = 64, 256
 _MIN_DISTINCT_VALUES = 10  # a column with fewer is more likely a code than an amount
+_MAX_NEGATIVE_SHARE = 0.1  # allows for refunds, but not for a centred score or a coordinate
 # A pair passes the screening if few other nodes are in a range that holds half of the class.
 _MAX_OVERLAP = 0.02
-_MIN_ERROR_CORRELATION = 0.9  # as for a single column that copies a class
 _MAX_OWN_RATIO = 0.6  # of the pair's correlation, which neither column may reach alone
 _SIGNIFICANT_BITS = 20  # about six digits, so that rounding errors do not separate equal results
 _OPERATIONS = {"/": np.divide, "-": np.subtract}
@@ -40,9 +43,8 @@ def pair_leaks(markers: Mapping[RawColumn, Sequence[Marker]], test: MarkerTest) 
         if best is not None:
             named.update((first.name, second.name))
             column = RawColumn(f"{first.name} {sign} {second.name}", "number", values)
-            is_error = best.correlation >= _MIN_ERROR_CORRELATION
             yield Leak(
-                rule="feature-leakage" if is_error else "suspicious-feature",
+                rule="suspicious-feature",
                 message=best.condition.describe(column) + f" {best.effect}.",
                 strength=best.recall,
                 columns=(first.name, second.name),
@@ -50,9 +52,12 @@ def pair_leaks(markers: Mapping[RawColumn, Sequence[Marker]], test: MarkerTest) 
 
 
 def _is_amount(column: RawColumn) -> bool:
+    """Return whether a column has many distinct numbers, of which few are negative."""
     if column.has_codes or column.kind == "date":
         return False
-    return len(np.unique(column.values[~column.is_missing])) >= _MIN_DISTINCT_VALUES
+    values = column.values[~column.is_missing]
+    is_varied = len(np.unique(values)) >= _MIN_DISTINCT_VALUES
+    return bool(is_varied and np.mean(values < 0) <= _MAX_NEGATIVE_SHARE)
 
 
 def _needs_both(marker: Marker, own_markers: Sequence[Marker]) -> bool:

@@ -63,7 +63,7 @@ def test_a_ratio_or_difference_that_marks_a_class(sign):
         return find_leaks(graph, fit_models=False).leaks
 
     (leak,) = leaks(IS_FRAUD)
-    assert (leak.rule, set(leak.columns)) == ("feature-leakage", {"amount", "reserve"})
+    assert (leak.rule, set(leak.columns)) == ("suspicious-feature", {"amount", "reserve"})
     assert not leaks(random.permutation(IS_FRAUD))
 
 
