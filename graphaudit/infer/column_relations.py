@@ -155,7 +155,10 @@ class _NodeColumn:
         )
         if not (is_named_so or self._holds_words) or (self._options.via and self.is_doubtful):
             return False
-        are_own = self._are_own_ids(self._values.where(~self._values.are_among(_ZEROS)).texts)
+        values = self._values.where(~self._values.are_among(_ZEROS))
+        if not is_named_so:  # numbers may be ids by accident, so only the words are evidence
+            values = values.where(~text.matches(values.texts, _NUMBER_OR_DATE))
+        are_own = self._are_own_ids(values.texts)
         return bool(are_own.any() and are_own.mean() >= _MIN_OWN_ID_SHARE)
 
     @cached_property

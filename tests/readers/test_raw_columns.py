@@ -190,7 +190,7 @@ def test_raw_columns_follow_their_nodes():
     ring, nodes = tables(x=np.arange(NODES) + 0.5, town=["a", "b", "c"] * (NODES // 3))
     graph = graphaudit.load(ring, nodes[1:])  # node 0 has no row
     for form in (graph, pickle.loads(pickle.dumps(graph)), canonical_form(graph).graph):
-        x, town = form.features.raw_columns().columns
+        town, x = sorted(form.features.raw_columns().columns, key=lambda column: column.name)
         np.testing.assert_array_equal(x.values, np.where(form.ids == 0, np.nan, form.ids + 0.5))
         assert list(map(town.show, town.values)) == ["abc"[i % 3] if i else "" for i in form.ids]
     remaining = graph.features.of_nodes(np.arange(5)).without(["town"])
