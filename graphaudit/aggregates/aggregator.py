@@ -1,6 +1,6 @@
 """`Aggregates`, which computes the named graph features of some nodes."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -69,7 +69,7 @@ class Aggregates:
         described: list[Described] = []
         for relation in self._relations:
             described += _counts(relation)
-            described += _of_neighbours("neighbour_features", relation, vectors)
+            described += _of_neighbours(relation, vectors)
             described += _of_attributes(relation)
         return self._table(described)
 
@@ -101,20 +101,6 @@ class Aggregates:
             for (direction, hops), neighbourhood in relation.label_neighbourhoods.items()
         ]
         return self._table(pair for part in parallel.ordered_map(describe, tasks) for pair in part)
-
-    def of_values(self, values: Array, names: Sequence[str]) -> AggregateTable:
-        """Return the neighbours' statistics of further values, such as a model's predictions.
-
-        `values` has a row for each node of the graph and a column for each name. NaN is ignored.
-        """
-        vectors = [
-            Source(name, as_float32(column)) for name, column in zip(names, values.T, strict=True)
-        ]
-        return self._table(
-            pair
-            for relation in self._relations
-            for pair in _of_neighbours("neighbour_values", relation, vectors)
-        )
 
     def _table(self, described: Iterable[Described]) -> AggregateTable:
         pairs = list(described)
@@ -160,11 +146,10 @@ def _counts(relation: RelationView) -> Iterator[Described]:
             yield _column("structure", relation, direction, "row"), rows.counts
 
 
-def _of_neighbours(
-    group: Group, relation: RelationView, vectors: list[Source]
-) -> Iterator[Described]:
+def _of_neighbours(relation: RelationView, vectors: list[Source]) -> Iterator[Described]:
     for direction, neighbours in relation.neighbours.items():
-        yield from _of_sources(_column(group, relation, direction), neighbours, vectors)
+        column = _column("neighbour_features", relation, direction)
+        yield from _of_sources(column, neighbours, vectors)
 
 
 def _of_attributes(relation: RelationView) -> Iterator[Described]:

@@ -16,7 +16,6 @@ Group = Literal[
     "structure",
     "neighbour_features",
     "neighbour_labels",
-    "neighbour_values",
     "edge_attributes",
     "shared_attributes",
 ]
@@ -24,7 +23,6 @@ Group = Literal[
 # In a name, this word tells a neighbour's `age` from that of an edge or of a shared node.
 _GROUP_WORDS = {
     "neighbour_features": "neighbour",
-    "neighbour_values": "neighbour",
     "shared_attributes": "own",
 }
 

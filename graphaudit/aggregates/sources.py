@@ -24,6 +24,7 @@ MAX_CATEGORIES = 8  # of one column
 COMPONENTS = 16  # that stand for a matrix of more than MAX_SOURCES columns
 _MIN_CATEGORY_SHARE = 0.01  # a rarer category's share is 0 in nearly every neighbourhood
 _COMPONENT_SAMPLE = 5_000  # rows, which is ample for the leading components
+_MIN_SINGULAR_RATIO = 1e-6  # of the largest singular value; a smaller one is rounding error
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
@@ -151,7 +152,9 @@ def _principal_components(matrix: Matrix, columns: list[int]) -> Array:
     mean = aslinearoperator(sample.mean(axis=0)[None])
     centred = aslinearoperator(sample) - aslinearoperator(np.ones((sample.shape[0], 1))) @ mean
     start = np.random.default_rng(0).normal(size=min(sample.shape))
-    scores, _, axes = svds(centred, min(COMPONENTS, sample.shape[0] - 1), v0=start)
+    scores, lengths, axes = svds(centred, min(COMPONENTS, sample.shape[0] - 1), v0=start)
+    is_real = lengths > _MIN_SINGULAR_RATIO * lengths.max()
+    scores, axes = scores[:, is_real], axes[is_real]
     axes = (axes.T * np.where((scores**3).sum(axis=0) < 0, -1, 1))[:, ::-1]  # skewed to the right
     blocks = matrices.map_row_blocks(lambda rows: scaled(selected(rows)) @ axes, matrix)
     return np.vstack(list(blocks))

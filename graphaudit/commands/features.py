@@ -115,7 +115,7 @@ class GraphFeatures(NodeReport):
         summary = f"{count} for {nodes}{introduction} {names}."
         if self.is_selected and len(columns) < self.candidates:
             summary += (
-                f" They were chosen on the validation nodes; --all-columns keeps all "
+                " Only those that help on the validation nodes were kept; --all-columns keeps all "
                 f"{self.candidates:,}."
             )
         return summary
@@ -157,6 +157,12 @@ def features(
     if graph.features is not None:
         graph = graph.with_features(graph.features.held())
     split, split_origin = splitting.split_for_features(graph, training)
+
+    if not (all_columns or len(split.validation)):
+        raise plan.CannotFit(
+            f"{graph.name} has too few labelled nodes to set any aside for choosing the columns.",
+            "give --all-columns, or a split with validation nodes",
+        )
 
     training_graph = with_labels_of(graph, split.train)
     if isinstance(graph.target, Classification):

@@ -135,7 +135,7 @@ def answer_graph_gain(check: Check, signal: Signal | None, reason_not_run: str) 
     # `signal` leaves out the leaking columns and relations that are not waived, but no other leak.
     errors = {finding.rule for finding in check.findings if finding.severity == "error"}
     if signal.exclusion.waived or errors & (_LEAKS.keys() - ERROR_RULES):
-        sentences = [f"{signal.gain_clause()}, leak included.", *signal.exclusion.sentences()]
+        sentences = [f"{signal.gain_clause()}, leak included.", *signal.qualifications()]
         return Answer(question, "The leak distorts the answer.", " ".join(sentences), "warning")
     verdicts = {"yes": ("Yes.", "good"), "no": ("No.", ""), "unclear": ("Unclear.", "warning")}
     verdict, tone = verdicts[signal.graph_helps]

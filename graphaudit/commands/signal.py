@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-from msgspec import structs
 
 from graphaudit import footprint
 from graphaudit.aggregates.columns import Column
@@ -23,7 +22,7 @@ from graphaudit.commands.stats import Stats
 from graphaudit.engines.memory.order import runs_one_way
 from graphaudit.errors import UsageError, listed
 from graphaudit.kernels.types import Array
-from graphaudit.leaks.exclusion import SUSPICION_RULE, Exclusion, exclude_leaks, without_inputs
+from graphaudit.leaks.exclusion import Exclusion, exclude_leaks, exclude_suspicious
 from graphaudit.leaks.results import LeakAudit
 from graphaudit.learn import ablations, metrics, plan, splitting, stacking, user_model
 from graphaudit.learn.canonical import canonical_form
@@ -167,7 +166,7 @@ def with_gain(stats: Stats, result: Signal) -> Stats:
     """Return the statistics with `graph_gain`, or with the reason why it is undefined."""
     if result.graph_verdict.reason:
         return with_undefined_gain(stats, result.graph_verdict.reason)
-    footnotes = (*stats.footnotes, *result.exclusion.sentences(), *result.caveats)
+    footnotes = (*stats.footnotes, *result.qualifications(), *result.caveats)
     return replace(stats, gain={"graph_gain": result.gain}, footnotes=footnotes)
 
 
@@ -194,9 +193,7 @@ def compute_signal(
     """
     if not (suspicious := exclusion.suspicious):
         return _fit_and_compare(graph, exclusion, training, user)
-    columns = exclusion.columns | dict.fromkeys(suspicious, SUSPICION_RULE)
-    wider = structs.replace(exclusion, columns=columns, suspicious=())
-    result = _fit_and_compare(without_inputs(graph, suspicious, suspicious), wider, training, user)
+    result = _fit_and_compare(*exclude_suspicious(graph, exclusion), training, user)
     if not result.graph_verdict.is_yes:
         return result
     with_columns = _fit_and_compare(graph, exclusion, training, user)
@@ -274,6 +271,7 @@ def _fit_and_compare(
         direction_estimate=judged.gain("all", "undirected") if directed else None,
         no_direction=no_direction if has_relations else "Direction was not tested either.",
         exclusion=exclusion,
+        has_dated_edges=has_relations and _has_dated_edges(original),
         graph_verdict=graph_verdict,
         direction_verdict=judged.verdict("all", "undirected") if directed else Verdict("no"),
         user_gain=None if user is None else scores.gain("predictions", "all"),
@@ -327,6 +325,16 @@ def directed_relations(graph: Graph) -> tuple[set[str | None], str]:
                 "--directed if it is real."
             )
     return names, explanation
+
+
+def _has_dated_edges(graph: Graph) -> bool:
+    """Return whether a relation in use, or a step of a chain in use, has dates."""
+    dated = graph.origin.time_columns.edges
+    for name in (part.origin.relation for part in graph.each_relation()):
+        steps = dated if name is None else (name, *name.split(","))
+        if any(step in dated for step in steps):
+            return True
+    return False
 
 
 def _graph_verdict(scores: AblationScores) -> tuple[Verdict, list[str]]:

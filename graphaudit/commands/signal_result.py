@@ -81,6 +81,7 @@ _ROUNDING_ERROR = 0.0005  # a score this close to 1 is shown as 100.0%
 _MAX_LISTED_CLASSES = 8
 _RARE_SHARE = 0.2  # below this share, ROC AUC says little about the highest-ranked nodes
 _COLUMNS_IN_ANSWER = 3
+_HINDSIGHT = "The edges' dates were ignored, so the gain may include hindsight."
 _NEXT_STEP = "Next, `graphaudit features` writes the graph's features as columns for your model."
 
 
@@ -113,6 +114,7 @@ class Signal(Report):
     beyond_aggregates: Estimate | None  # a clear gain that aggregates miss, which speaks for a GNN
     relations: Sequence[RelationGain]  # where there are several, the best first
     exclusion: Exclusion
+    has_dated_edges: bool  # the models use every edge, whatever its date
     graph_verdict: Verdict
     direction_verdict: Verdict
     user_gain: Estimate | None  # of the user's predictions over `all`
@@ -220,9 +222,19 @@ class Signal(Report):
                 )
         return None
 
+    def _hindsight_sentences(self) -> list[str]:
+        return [_HINDSIGHT] if self.has_dated_edges and self.graph_verdict.was_tested else []
+
+    def qualifications(self) -> list[str]:
+        """Return the sentences on dates and leaks that must go wherever the gain is quoted."""
+        return [*self._hindsight_sentences(), *self.exclusion.sentences()]
+
     def graph_text(self) -> str:
         """Return whether the graph helps, after any near-perfect score and before the leaks."""
-        sentences = [self._gain_text(), *self.exclusion.sentences()]
+        sentences = [self._verdict_text(), *self._hindsight_sentences()]
+        if self.graph_helps == "yes":
+            sentences += self._gain_sentences()
+        sentences += self.exclusion.sentences()
         if self.why_not_stacked and self.graph_verdict.was_tested:
             if self.baseline == "predictions":
                 sentences.append("Your model is the baseline, as it beats the graph-free one.")
@@ -235,16 +247,18 @@ class Signal(Report):
             sentences[:0] = [score, "That is near-perfect: the task is easy, or the label leaks."]
         return " ".join(sentences)
 
-    def _gain_text(self) -> str:
-        """Return whether the graph helps and, if it does, how and what to do next."""
+    def _verdict_text(self) -> str:
+        """Return whether the graph helps, and the reason if a suspicious column decides that."""
         text = f"{self.gain_clause()}."
         if self.graph_verdict.was_tested and self.graph_verdict.reason:
             return (
                 f"{text} That is because {self.graph_verdict.reason}. If it leaks, give "
                 "--ignore-cols; if not, waive suspicious-feature."
             )
-        if self.graph_helps != "yes":
-            return text
+        return text
+
+    def _gain_sentences(self) -> list[str]:
+        """Say where a clear gain comes from, and what to do next."""
         source, where = self.source, self._source_text()
         labels, chance = self.estimates["neighbour_labels"], self.estimates["chance"]
         if (
@@ -265,7 +279,7 @@ class Signal(Report):
                 "Also try a GNN: models that go beyond fixed aggregates add "
                 f"{format_points(beyond.value)} of these points ({_interval_text(beyond)})."
             )
-        return " ".join([text, *sentences])
+        return sentences
 
     def _column_sentences(self) -> list[str]:
         """Name the best aggregates. `report` is shared, so a category of a column becomes `*`."""
@@ -548,7 +562,7 @@ class SignalTable(ResultTable[Signal]):
         notes += [
             f"{row.name}: {row.graph_text()}"
             for row in self.rows
-            if row.graph_verdict.reason or row.exclusion.sentences()
+            if row.graph_verdict.reason or row.qualifications()
         ]
         return TableBlock([NAME, *header], rows), notes
 

@@ -45,9 +45,8 @@ def fit_messages(
     receiver = np.repeat(np.arange(len(degrees)), degrees)
     targets = np.vstack([residuals.train, residuals.validation])[:, :1]
     ends = links.indptr[[len(residuals.train), len(targets)]]
-    # The sampled nodes are shuffled, so the first links are a random sample.
-    train = np.arange(ends[0])[:_MAX_TRAINING_LINKS]
-    validation = np.arange(*ends)[:_MAX_VALIDATION_LINKS]
+    train = _evenly_spaced(0, ends[0], _MAX_TRAINING_LINKS)
+    validation = _evenly_spaced(ends[0], ends[1], _MAX_VALIDATION_LINKS)
     if len(train) < boosting.MIN_TRAINING_ROWS:
         return []
     known = KnownTargets(targets[receiver[train]], targets[receiver[validation]])
@@ -67,6 +66,14 @@ def fit_messages(
     pooled = _pool(fitted[0][len(validation) :, 0], links.indptr)
     scaled = estimators.stack_and_scale(pooled, np.arange(len(degrees)), residuals)
     return [estimators.ridge(scaled, residuals), estimators.rbf_ridge(scaled, residuals)]
+
+
+def _evenly_spaced(start: int, stop: int, limit: int) -> Array:
+    """Return at most `limit` positions from the whole range.
+
+    The first links would not do, as a sample that favours a rare class has most of it at the end.
+    """
+    return np.linspace(start, stop, min(stop - start, limit), endpoint=False, dtype=np.int64)
 
 
 def _other_labels(models: SplitModels, rows: Sparse, sender: Array, receivers: Array) -> Array:

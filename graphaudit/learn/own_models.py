@@ -29,10 +29,6 @@ class Baseline(Struct, frozen=True, eq=False):
     # for features that do not suit trees, such as word counts.
     tree_columns: Array | None = None
 
-    def predictions(self) -> list[Array]:
-        """Return every model's predictions for the validation and the test nodes."""
-        return [model for fit in self.fits for model in fit()]
-
 
 def prepare_baseline(models: SplitModels, own: OwnFeatures | None) -> Baseline:
     """Fit the wide linear models, and leave the others to be fitted in any thread."""

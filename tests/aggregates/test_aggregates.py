@@ -63,7 +63,7 @@ class World:
             for name, targets in (("transfers", NODES // 2), ("logins", DEVICES))
         }
         self.age, self.country = numbers(random, NODES), random.integers(-1, 2, NODES)
-        self.price, self.score = numbers(random, DEVICES), numbers(random, NODES)
+        self.price = numbers(random, DEVICES)
         self.known = random.permutation(NODES)[: NODES * 2 // 3]
         self.rows = random.permutation(NODES)[: random.choice([3, NODES])]
         self.cutoffs = with_gaps(random, random.choice([*range(DAYS), np.inf], NODES))
@@ -110,8 +110,7 @@ class World:
         label_times = self.label_times if timing == "label times" else None
         cutoffs = None if timing == "static" else Cutoffs(self.cutoffs, label_times)
         aggregates = Aggregates(self.graph(), self.rows, directed=["transfers"], cutoffs=cutoffs)
-        scores = aggregates.of_values(self.score[:, None], ["score"])
-        return joined([aggregates.label_free(), aggregates.of_labels(self.known), scores])
+        return joined([aggregates.label_free(), aggregates.of_labels(self.known)])
 
     def brute_force(self, column, node, timing):
         """Return one cell, from lists of the rows and walks that the node can see."""
@@ -148,7 +147,6 @@ class World:
         countries = self.country[neighbours]
         values = {
             "age": self.age[neighbours],
-            "score": self.score[neighbours],
             "country": countries[countries >= 0] == (column.category == "NZ"),
             "amount": amounts,
             "price": self.price[list(reached)] if is_shared else None,
@@ -183,7 +181,7 @@ def test_every_column_equals_brute_force(seed, timing):
         "transfers_2hop_labelled_count",
         "transfers_in_neighbour_country_NZ_share",
         "logins_neighbour_age_spread",
-        "logins_neighbour_score_min",
+        "logins_neighbour_age_min",
         "logins_own_price_mean",
         "logins_row_count",
     } <= set(table.names)
@@ -283,6 +281,12 @@ def test_a_wide_matrix_gives_its_principal_components(storage, density):
     for component, scores in zip(components, expected, strict=True):
         assert abs(np.corrcoef(component.values, scores)[0, 1]) == pytest.approx(1)
     assert sources.feature_sources(FeatureMatrix(storage(np.zeros((120, 90))))) == []
+
+
+def test_a_wide_matrix_of_low_rank_gives_no_components_of_rounding_error():
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(120, 2)) @ random.normal(size=(2, 90))
+    assert len(sources.feature_sources(FeatureMatrix(matrix))) == 2
 
 
 def test_sources_are_bounded_and_ignore_the_column_order():

@@ -1,6 +1,7 @@
 """The answer of `signal` for a rare class, and for the user's own model."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 from sklearn.metrics import average_precision_score, roc_curve
@@ -170,3 +171,31 @@ def test_a_gnn_is_recommended_where_the_labels_are_more_than_two_hops_away():
     splits = {"train": step == 3, "valid": step == 0, "test": step == 6}
     result = graphaudit.signal(edges, labels, splits=splits, directed=False)
     assert result.to_dict()["try_gnn"] and "Also try a GNN" in result.graph_text()
+
+
+@pytest.mark.parametrize(
+    ("tables", "relation", "has_dates"),
+    [
+        (["transfers"], None, True),
+        (["follows"], None, False),
+        (["transfers", "follows"], None, True),
+        (["transfers", "follows"], "transfers", True),
+        (["transfers", "follows"], "follows", False),
+    ],
+)
+def test_the_verdict_says_that_it_ignores_the_dates_of_edges(tmp_path, tables, relation, has_dates):
+    rng, ids = np.random.default_rng(0), np.arange(200)
+    pd.DataFrame({"id": ids, "label": ids % 2}).to_csv(tmp_path / "nodes.csv", index=False)
+    for name in tables:
+        edges = pd.DataFrame(2 * rng.integers(100, size=(400, 2)), columns=["src", "dst"])
+        edges["src"] += rng.random(400) < 0.5
+        edges["dst"] += (edges["src"] + (rng.random(400) < 0.2)) % 2
+        if name == "transfers":
+            edges["created_at"] = pd.date_range("2024-01-01", periods=400)
+        edges.to_csv(tmp_path / f"{name}.csv", index=False)
+    table = graphaudit.signal_table([tmp_path], runs=1, relation=relation)
+    verdict = table.rows[0].to_dict()["graph_helps"]
+    assert verdict["answer"] == "yes"
+    sentence = "The edges' dates were ignored, so the gain may include hindsight."
+    assert (sentence in verdict["text"]) == has_dates
+    assert (sentence in " ".join(table.render().split())) == has_dates

@@ -220,6 +220,18 @@ def test_ids_are_those_of_the_node_table(make_id):
     assert written.type == given.type and sorted(written.to_pylist()) == sorted(given.to_pylist())
 
 
+def test_columns_are_not_chosen_without_validation_nodes():
+    users, transfers = make_tables(0)
+    graph = graphaudit.load(transfers, users[["id", "label"]])
+    keys = splitting.random_keys(graph, 0)
+    is_train = keys >= np.sort(keys)[-8]  # the smallest keys would become validation nodes
+    options = {"splits": {"train": is_train, "test": ~is_train}}
+    source = transfers.to_numpy(), graph.labels
+    with pytest.raises(plan.CannotFit, match="choosing the columns"):
+        graphaudit.features(*source, **options)
+    assert graphaudit.features(*source, all_columns=True, **options).columns
+
+
 def test_only_dated_data_gets_the_warning_about_dates():
     users, transfers = make_tables(0)
     dated = transfers.assign(created_at=pd.date_range("2024-01-01", periods=len(transfers)))

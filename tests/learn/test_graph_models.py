@@ -74,6 +74,19 @@ def test_a_message_counts_the_labels_around_its_sender_without_its_receiver():
         assert counts.tolist() == [len(around) - len(known), graph.labels[known].sum()]
 
 
+def test_messages_are_learnt_where_a_sample_has_its_rare_class_last(monkeypatch):
+    monkeypatch.setattr(messages, "_MAX_TRAINING_LINKS", 1500)
+    monkeypatch.setattr(messages, "_MAX_VALIDATION_LINKS", 750)
+    _, adjacency, features = random_graph()
+    graph, rows = load(adjacency @ (features[:, 0] > 1)), np.arange(NODES)
+    sample = Split(*(part[graph.labels[part].argsort(kind="stable")] for part in SPLIT))
+    models = SplitModels(graph, rows, SPLIT.train, sample)
+    senders = messages.find_senders(adjacency, rows, features.astype(np.float32))
+    predicted, _ = messages.fit_messages(models, adjacency, senders, models.known)
+    truth = graph.target.truth(models.held_out)
+    assert metrics.roc_auc(predicted, truth).value > 0.9
+
+
 def test_diffusion_is_personalised_pagerank():
     _, adjacency, features = random_graph()
     looped = adjacency + sparse.eye_array(NODES)
