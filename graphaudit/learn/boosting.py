@@ -14,12 +14,12 @@ from graphaudit.kernels.types import Array
 from graphaudit.learn.estimators import KnownTargets
 
 Task = Literal["classification", "multi-label", "regression"]
+_Settings = dict[str, float]
 
 MIN_TRAINING_ROWS = 200  # with fewer, trees have too few leaves to beat the linear models
 # A round grows a tree for each class or label, so only the most frequent ones are modelled.
 _MAX_OUTPUTS = 10
 _MAX_TREES = 300  # for all classes or labels together
-_MIN_REFIT_COLUMNS, _REFIT_SHARE = 15, 1 / 3  # judgements
 _PATIENCE = 10  # rounds without a lower validation loss
 # The penalty shrinks a leaf that holds few examples of a rare class, whose Hessian is tiny. It also
 # allows a high learning rate, and so few rounds. The values were tuned on four tabular datasets.
@@ -29,16 +29,16 @@ _TREE_SETTINGS = {
     "max_leaf_nodes": 12,
     "max_bins": 127,
 }
+_SHALLOW_SETTINGS = {**_TREE_SETTINGS, "learning_rate": 0.5, "max_leaf_nodes": 4}
 
 
 def boosted_trees(
-    x: Array, known: KnownTargets, task: Task, max_trees: int = _MAX_TREES, *, refit: bool = False
+    x: Array, known: KnownTargets, task: Task, max_trees: int = _MAX_TREES, *, shallow: bool = False
 ) -> list[Array]:
     """Return the held-out predictions of one boosted model, or of none if the data is too small.
 
-    The number of rounds is chosen by early stopping on the validation rows. With `refit`, a binary
-    or regression model is fitted again on its most used columns, and the better of the two is kept.
-    That helps where most columns are noise.
+    The number of rounds is chosen by early stopping on the validation rows. `shallow` trees have
+    four leaves, which suits effects that are nearly additive.
     """
     train = x[: len(known.train)]
     if len(train) < MIN_TRAINING_ROWS or not len(known.validation):
@@ -48,23 +48,22 @@ def boosted_trees(
     if not varies.any():
         return []
     x, targets = x[:, varies].astype(np.float64), np.vstack([known.train, known.validation])
+    settings = _SHALLOW_SETTINGS if shallow else _TREE_SETTINGS
     if task == "regression":
-        predicted = _predict(
-            x, targets[:, 0], len(train), max_trees, refit=refit, is_classifier=False
-        )
+        predicted = _predict(x, targets[:, 0], len(train), max_trees, settings, is_classifier=False)
         return [predicted.astype(np.float32)[:, None]]
     # In a centred target, only a true class or label is above 0.
     indicators = targets > 0
     if task == "classification":
-        probabilities = _class_probabilities(x, indicators, len(train), max_trees, refit)
+        probabilities = _class_probabilities(x, indicators, len(train), max_trees, settings)
     else:
-        probabilities = _label_probabilities(x, indicators, len(train), max_trees)
+        probabilities = _label_probabilities(x, indicators, len(train), max_trees, settings)
     low, high = known.train.min(axis=0), known.train.max(axis=0)
     return [(low + (high - low) * probabilities).astype(np.float32)]
 
 
 def _class_probabilities(
-    x: Array, one_hot: Array, train_rows: int, max_trees: int, refit: bool
+    x: Array, one_hot: Array, train_rows: int, max_trees: int, settings: _Settings
 ) -> Array:
     """Predict the held-out rows' classes. The rarest are pooled, and share by their frequencies."""
     sizes = one_hot[:train_rows].sum(axis=0)
@@ -76,11 +75,14 @@ def _class_probabilities(
     trees_per_round = 1 if group_count == 2 else group_count
     labels = groups[one_hot.argmax(axis=1)]
     shares = sizes / np.bincount(groups, sizes)[groups]
-    rounds, refit = max_trees // trees_per_round, refit and group_count == 2
-    return _predict(x, labels, train_rows, rounds, refit=refit)[:, groups] * shares
+    return (
+        _predict(x, labels, train_rows, max_trees // trees_per_round, settings)[:, groups] * shares
+    )
 
 
-def _label_probabilities(x: Array, indicators: Array, train_rows: int, max_trees: int) -> Array:
+def _label_probabilities(
+    x: Array, indicators: Array, train_rows: int, max_trees: int, settings: _Settings
+) -> Array:
     """Predict the held-out rows' labels. Those that vary least are predicted by their frequency."""
     rates = indicators[:train_rows].mean(axis=0)
     probabilities = np.tile(rates, (len(x) - train_rows, 1))
@@ -88,7 +90,9 @@ def _label_probabilities(x: Array, indicators: Array, train_rows: int, max_trees
     labels = np.argsort(-variances, kind="stable")[: min(_MAX_OUTPUTS, np.count_nonzero(variances))]
     for label in labels:
         y = indicators[:, label].astype(int)
-        probabilities[:, label] = _predict(x, y, train_rows, max_trees // len(labels))[:, 1]
+        probabilities[:, label] = _predict(x, y, train_rows, max_trees // len(labels), settings)[
+            :, 1
+        ]
     return probabilities
 
 
@@ -97,8 +101,8 @@ def _predict(
     y: Array,
     train_rows: int,
     rounds: int,
+    settings: _Settings,
     *,
-    refit: bool = False,
     is_classifier: bool = True,
 ) -> Array:
     """Fit a model and predict the held-out rows. `y` covers the training and validation rows."""
@@ -106,34 +110,13 @@ def _predict(
 
     booster = HistGradientBoostingClassifier if is_classifier else HistGradientBoostingRegressor
     train, validation = slice(train_rows), slice(train_rows, len(y))
-
-    def fit(columns: Array) -> Any:
-        model = booster(
-            max_iter=rounds,
-            early_stopping=True,
-            n_iter_no_change=_PATIENCE,
-            random_state=0,
-            **_TREE_SETTINGS,
-        )
-        return model.fit(columns[train], y[train], X_val=columns[validation], y_val=y[validation])
-
+    model = booster(
+        max_iter=rounds, early_stopping=True, n_iter_no_change=_PATIENCE, random_state=0, **settings
+    )
     # Callers fit models side by side, and OpenMP threads stall on a busy machine.
     with _openmp().limit(limits=1):
-        model = fit(x)
-        if refit and x.shape[1] >= _MIN_REFIT_COLUMNS:
-            fewer = x[:, _most_used_columns(model)]
-            if (second := fit(fewer)).validation_score_[-1] > model.validation_score_[-1]:
-                model, x = second, fewer
+        model.fit(x[train], y[train], X_val=x[validation], y_val=y[validation])
         return (model.predict_proba if is_classifier else model.predict)(x[train_rows:])
-
-
-def _most_used_columns(model: Any) -> Array:
-    """Return the columns whose splits lowered the training loss most."""
-    # scikit-learn has no public access to the trees, or to their gains.
-    nodes = np.concatenate([tree.nodes for trees in model._predictors for tree in trees])
-    splits = nodes[nodes["is_leaf"] == 0]
-    gains = np.bincount(splits["feature_idx"], splits["gain"], model.n_features_in_)
-    return np.sort(np.argsort(-gains, kind="stable")[: round(_REFIT_SHARE * len(gains))])
 
 
 @cache

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from graphaudit.kernels.arrays import dense
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.learn import estimators, target_encoding
+from graphaudit.learn import estimators, refitting, target_encoding
 from graphaudit.learn.preprocessing import OwnFeatures
 from graphaudit.learn.split_models import SplitModels
 
@@ -44,7 +44,8 @@ def prepare_baseline(models: SplitModels, own: OwnFeatures | None) -> Baseline:
     if encodings.size:
         fits.append(cache(partial(_fit_encodings, models, own, encodings)))
     if tree_columns is not None:
-        fits.insert(0, cache(partial(models.fit_trees, tree_columns, refit=True)))
+        trees = partial(refitting.fit_and_refit, tree_columns, models.known, models.task)
+        fits.insert(0, cache(trees))
     return Baseline(fits, start, tree_columns)
 
 

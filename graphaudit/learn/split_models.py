@@ -44,9 +44,9 @@ class SplitModels:
         x = self.stack(blocks)
         return [estimators.ridge(x, self.known), estimators.rbf_ridge(x, self.known)]
 
-    def fit_trees(self, x: Array, *, refit: bool = False) -> list[Array]:
+    def fit_trees(self, x: Array) -> list[Array]:
         """Fit boosted trees, unless the data is too small. `x` has a row for each of `nodes`."""
-        return boosting.boosted_trees(x, self.known, self.task, refit=refit)
+        return boosting.boosted_trees(x, self.known, self.task)
 
     def blend(self, predictions: list[Array]) -> Array:
         """Return the stacked models' predictions for `held_out`, on the targets' own scale."""

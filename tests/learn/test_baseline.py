@@ -8,18 +8,16 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import roc_auc_score
 
 import graphaudit
-from graphaudit.learn import boosting, preprocessing, target_encoding
+from graphaudit.learn import boosting, preprocessing, refitting, target_encoding
 from graphaudit.learn.estimators import KnownTargets
 from graphaudit.model.columns import RawColumns
 
 
-def trees(x, targets, task, **options):
+def trees(x, targets, task):
     """Return the trees' predictions for the last quarter of the rows, and its true targets."""
     train, validation, test = np.split(targets, [len(x) // 2, 3 * len(x) // 4])
     mean = train.mean(axis=0)
-    (held_out,) = boosting.boosted_trees(
-        x, KnownTargets(train - mean, validation - mean), task, **options
-    )
+    (held_out,) = boosting.boosted_trees(x, KnownTargets(train - mean, validation - mean), task)
     return held_out[len(validation) :] + mean, test
 
 
@@ -55,11 +53,14 @@ def test_refitting_leaves_out_columns_of_noise():
     x = random.normal(size=(1600, 30))
     expected = np.abs(x[:, :4]).sum(axis=1, keepdims=True)
     targets = expected + random.normal(size=expected.shape)
-    first, refitted = (
-        np.square(trees(x, targets, "regression", refit=refit)[0] - expected[1200:]).mean()
-        for refit in (False, True)
+    mean = targets[:800].mean()
+    known = KnownTargets(targets[:800] - mean, targets[800:1200] - mean)
+    first, shallow, kernel = (
+        np.square(held_out[400:] + mean - expected[1200:]).mean()
+        for held_out in refitting.fit_and_refit(x, known, "regression")
     )
-    assert refitted < first
+    assert shallow < first
+    assert kernel < first
 
 
 def test_tiny_or_constant_data_gets_no_trees(x):
