@@ -41,7 +41,8 @@ def test_the_first_screen_names_the_leak_and_its_commands_fix_it(cli):
     assert "Findings" not in found.render()
     assert [cli(*shlex.split(command)[1:]).code for command in step.commands] == [0, 0]
     cleaned = Path("cleaned.html").read_text()
-    assert "Tested: leaks in 1 column" in cleaned and "Labels leak" not in cleaned
+    # The columns are the feature a and the edges' attribute.
+    assert "Tested: leaks in 2 columns" in cleaned and "Labels leak" not in cleaned
     assert cli(*shlex.split(found.command)[1:]).code == 0
     page = Path("report.html").read_text()
     assert page == found.render("html")

@@ -7,7 +7,7 @@ import tomllib
 
 from support.graphs import ROOT
 
-DISTRIBUTIONS = {"bs4": "beautifulsoup4", "yaml": "pyyaml"}
+DISTRIBUTIONS = {"bs4": "beautifulsoup4", "sklearn": "scikit-learn", "yaml": "pyyaml"}
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
