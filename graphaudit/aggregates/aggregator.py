@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct, structs
 
 from graphaudit.aggregates import sources, statistics
 from graphaudit.aggregates.columns import AggregateTable, Column, Direction, Group
-from graphaudit.aggregates.neighbourhoods import Neighbourhood, Rows
+from graphaudit.aggregates.neighbourhoods import Neighbourhood, Rows, WeightedNeighbourhood
 from graphaudit.aggregates.relations import RelationView, unknown_as_never
 from graphaudit.aggregates.sources import Source, as_float32
 from graphaudit.aggregates.statistics import Described
@@ -76,7 +77,9 @@ class Aggregates:
     def of_labels(self, known: Array) -> AggregateTable:
         """Return the statistics of the labels of the nodes `known`, such as the training nodes.
 
-        Direct edges give them at one and two hops. No row depends on its own node's label.
+        Direct edges give them at one and two hops. At one hop, the shares or the mean are also
+        weighted by the relation's weight and by some edge attributes. No row depends on its own
+        node's label.
         """
         target = self._graph.target
         is_known = np.zeros(self._graph.nodes, bool)
@@ -95,12 +98,27 @@ class Aggregates:
                 return described + statistics.source_statistics(column, neighbourhood, source)
             return [*described, *statistics.class_statistics(*task, *classes, counts)]
 
+        def describe_weighted(task: tuple[Column, WeightedNeighbourhood]) -> list[Described]:
+            totals = task[1].sums(is_known[:, None])[:, 0]
+            if isinstance(target, Regression):
+                return [statistics.known_mean(*task, source, totals)]
+            return list(statistics.class_statistics(*task, *classes, totals))
+
         tasks = [
             (_column("neighbour_labels", relation, direction, "labelled", hops), neighbourhood)
             for relation in self._relations
             for (direction, hops), neighbourhood in relation.label_neighbourhoods.items()
         ]
-        return self._table(pair for part in parallel.ordered_map(describe, tasks) for pair in part)
+        has_few_classes = target.width <= statistics.MAX_COUNTED_CLASSES
+        weighted_tasks = (
+            (structs.replace(_column("neighbour_labels", relation, direction), weight=name), links)
+            for relation in self._relations
+            for direction, name, links in relation.weighted_label_neighbourhoods(
+                with_direction=has_few_classes
+            )
+        )
+        parts = chain(parallel.ordered_map(describe, tasks), map(describe_weighted, weighted_tasks))
+        return self._table(chain.from_iterable(parts))
 
     def _table(self, described: Iterable[Described]) -> AggregateTable:
         pairs = list(described)

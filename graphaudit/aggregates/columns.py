@@ -37,6 +37,7 @@ class Column(Struct, frozen=True, kw_only=True):
     source: str  # the user's column, or a word such as "label" or "neighbours"
     category: str | None = None  # the category or class that a count or share refers to
     statistic: Statistic
+    weight: str | None = None  # the edge attribute by which a share or mean is weighted
 
     @property
     def name(self) -> str:
@@ -49,6 +50,7 @@ class Column(Struct, frozen=True, kw_only=True):
             self.source,
             self.category,
             self.statistic,
+            None if self.weight is None else f"by_{self.weight}",
         )
         return "_".join(part for part in parts if part)
 

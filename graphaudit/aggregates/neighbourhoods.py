@@ -7,11 +7,11 @@ node itself or on a link dated after its cutoff.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from scipy import sparse
 
 from graphaudit.kernels import parallel
@@ -29,23 +29,27 @@ class Steps(Struct, frozen=True, eq=False):
     origins: Array
     items: Array
     times: Array | None = None  # infinite for a link whose time is unknown
+    weights: Array | None = None  # by default, 1 for each link
 
     def take(self, links: Array) -> Steps:
         times = None if self.times is None else self.times[links]
-        return Steps(self.origins[links], self.items[links], times)
+        weights = None if self.weights is None else self.weights[links]
+        return Steps(self.origins[links], self.items[links], times, weights)
 
     def reversed(self) -> Steps:
-        return Steps(self.items, self.origins, self.times)
+        return Steps(self.items, self.origins, self.times, self.weights)
 
     def joined(self, other: Steps) -> Steps:
-        times = None
+        times = weights = None
         if self.times is not None and other.times is not None:
             times = np.append(self.times, other.times)
+        if self.weights is not None and other.weights is not None:
+            weights = np.append(self.weights, other.weights)
         origins = np.append(self.origins, other.origins)
-        return Steps(origins, np.append(self.items, other.items), times)
+        return Steps(origins, np.append(self.items, other.items), times, weights)
 
     def earliest(self) -> Steps:
-        """Merge the links that have the same origin and item, and keep the earliest time."""
+        """Merge unweighted links that have the same origin and item, and keep the earliest time."""
         if self.times is None:
             return self
         keys = pair_keys(self.origins, self.items)
@@ -60,7 +64,7 @@ class Steps(Struct, frozen=True, eq=False):
         times = item_times[self.items]
         if self.times is not None:
             times = np.maximum(times, self.times)
-        return Steps(self.origins, self.items, times)
+        return Steps(self.origins, self.items, times, self.weights)
 
 
 class Rows(Struct, frozen=True, eq=False):
@@ -72,10 +76,10 @@ class Rows(Struct, frozen=True, eq=False):
 
 
 class OneStep:
-    """The items at the end of a node's own links. `matrix` has a 1 for each."""
+    """The items at the end of a node's own links. `matrix` has the total weight of each."""
 
     def __init__(self, rows: Rows, steps: Steps, item_count: int) -> None:
-        steps = Steps(rows.positions[steps.origins], steps.items, steps.times)
+        steps = structs.replace(steps, origins=rows.positions[steps.origins])
         if len(rows.nodes) < len(rows.positions):
             steps = steps.take(steps.origins >= 0)
         if rows.cutoffs is not None and steps.times is not None:
@@ -129,12 +133,18 @@ class TwoSteps:
 
     def sums(self, values: Array) -> Array:
         """Return the sums of the columns of `values`, which are integers or finite floats."""
-        if values.dtype.kind != "f":
-            return self._integer_sums(values.astype(np.int64))
-        sums = np.zeros((len(self._nodes), values.shape[1]))
-        for digits, unit in _fixed_point_digits(values):
-            sums += self._integer_sums(digits) * unit
-        return sums
+        return _exact_sums(self._integer_sums, values, len(self._nodes))
+
+    def sums_by_visit(self, values: Array) -> Array:
+        """Return the sums over each visited group, with a row for each entry of the visits."""
+        return _exact_sums(self._integer_sums_by_visit, values, len(self._starts))
+
+    def visit_weights(self, weighted: OneStep) -> Sparse:
+        """Return a matrix with a column for each visit, which holds its weight in `weighted`."""
+        visits, indptr = np.arange(len(self._starts)), self._visits.indptr
+        visitors = np.repeat(np.arange(len(self._nodes)), np.diff(indptr))
+        weights = weighted.matrix[visitors, self._visits.indices] if len(visits) else np.empty(0)
+        return sparse.csr_array((weights, visits, indptr), shape=(len(self._nodes), len(visits)))
 
     def maxima(self, values: Array) -> Array:
         """Return the maxima of a vector of 32-bit floats, ignoring NaN.
@@ -168,17 +178,46 @@ class TwoSteps:
             totals = self._visits @ (self._members @ values)
         return np.asarray(totals - self._own_terms[:, None] * values[self._nodes])
 
+    def _integer_sums_by_visit(self, values: Array) -> Array:
+        running = _prefix_sums(values[self._members.indices])
+        own = np.repeat(values[self._nodes], np.diff(self._visits.indptr), axis=0)
+        own[~self._sees_itself] = 0
+        return np.asarray(running[self._stops] - running[self._starts] - own)
+
     def _sum_by_row(self, by_visit: Array) -> Array:
         return np.diff(_prefix_sums(by_visit)[self._visits.indptr], axis=0)
 
 
+class WeightedGroups:
+    """The other members of a node's groups, weighted by the node's link to each group."""
+
+    def __init__(self, groups: TwoSteps, weighted: OneStep, member_count: int) -> None:
+        self._groups, self._weights = groups, groups.visit_weights(weighted)
+        self.held_links = member_count
+
+    def sums(self, values: Array) -> Array:
+        """Return the weighted sums of the columns of `values`."""
+        return np.asarray(self._weights @ self._groups.sums_by_visit(values))
+
+
 Neighbourhood = OneStep | TwoSteps
+WeightedNeighbourhood = OneStep | WeightedGroups
+
+
+def _exact_sums(integer_sums: Callable[[Array], Array], values: Array, rows: int) -> Array:
+    """Apply a function that sums integers to `values`, which are integers or finite floats."""
+    if values.dtype.kind != "f":
+        return integer_sums(values.astype(np.int64))
+    sums = np.zeros((rows, values.shape[1]))
+    for digits, unit in _fixed_point_digits(values):
+        sums += integer_sums(digits) * unit
+    return sums
 
 
 def _incidence(steps: Steps, shape: tuple[int, int]) -> Sparse:
-    ones = np.ones(len(steps.items), np.int8)
+    weights = np.ones(len(steps.items), np.int8) if steps.weights is None else steps.weights
     cells = steps.origins.astype(np.int32), steps.items.astype(np.int32)
-    return sparse.csr_array((ones, cells), shape=shape)
+    return sparse.csr_array((weights, cells), shape=shape)
 
 
 def _prefixes_by_time(

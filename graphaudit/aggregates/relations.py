@@ -6,7 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from graphaudit.aggregates.columns import Direction
-from graphaudit.aggregates.neighbourhoods import Neighbourhood, OneStep, Rows, Steps, TwoSteps
+from graphaudit.aggregates.neighbourhoods import (
+    Neighbourhood,
+    OneStep,
+    Rows,
+    Steps,
+    TwoSteps,
+    WeightedGroups,
+    WeightedNeighbourhood,
+)
+from graphaudit.aggregates.sources import Source, as_float32, weight_sources
 from graphaudit.kernels.types import Array
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Edges, SharedNeighbours
@@ -75,10 +84,47 @@ class RelationView:
             )
         return by_path | {(None, 2): two_steps}
 
+    @cached_property
+    def _weights(self) -> list[tuple[Array, Array | None, Source]]:
+        """The relation's weight and the attributes that serve as one, with their keys and times."""
+        weights = []
+        if self.links.weights is not None:
+            keys, values = self.links.rows()
+            assert values is not None
+            weights.append((keys, self.row_times, Source("weight", as_float32(values))))
+        if (attributes := self.links.attributes) is not None:
+            sources = weight_sources(attributes)
+            weights += [(attributes.keys, attributes.times, source) for source in sources]
+        return weights
+
+    def weighted_label_neighbourhoods(
+        self, *, with_direction: bool
+    ) -> Iterator[tuple[Direction, str, WeightedNeighbourhood]]:
+        """Yield the nodes at one hop whose labels a node may see, by direction and weight.
+
+        The weights of repeated rows add up, and a row without a positive weight does not count.
+        The neighbourhoods are not kept, as each may be as large as the relation.
+        """
+        for keys, times, source in self._weights:
+            weights = source.values.astype(np.float64)
+            steps = Steps(*self.links.endpoints(keys), self._times_to_cut(times), weights)
+            if isinstance(self.links, SharedNeighbours):
+                groups = self.label_neighbourhoods[None, 1]
+                assert isinstance(groups, TwoSteps)
+                own = OneStep(self._rows, steps.take(weights > 0), len(self.links.shared_ids))
+                yield None, source.name, WeightedGroups(groups, own, len(self.links.keys))
+                continue
+            steps = steps.take((weights > 0) & (steps.origins != steps.items))
+            for direction in self._directions if with_direction else [None]:
+                oriented = steps.reversed() if direction == "in" else steps
+                links = oriented if direction else steps.joined(steps.reversed())
+                links = links.not_before(self._label_times)
+                yield direction, source.name, OneStep(self._rows, links, self._nodes)
+
     def edge_rows(self, keys: Array, times: Array | None) -> Iterator[tuple[Direction, OneStep]]:
         """Yield, for each direction, a node's own among some edge rows, without self-loops."""
         sources, targets = self.links.endpoints(keys)
-        times = None if times is None or self._rows.cutoffs is None else unknown_as_never(times)
+        times = self._times_to_cut(times)
         outgoing = Steps(sources, np.arange(len(keys)), times)
         if isinstance(self.links, SharedNeighbours):
             yield None, OneStep(self._rows, outgoing, len(keys))
@@ -88,6 +134,10 @@ class RelationView:
         by_direction = {None: outgoing.joined(incoming), "out": outgoing, "in": incoming}
         for direction in self._directions:
             yield direction, OneStep(self._rows, by_direction[direction], len(keys))
+
+    def _times_to_cut(self, times: Array | None) -> Array | None:
+        """Return the rows' times if there are cutoffs to compare them with."""
+        return None if times is None or self._rows.cutoffs is None else unknown_as_never(times)
 
     def _through_groups(self, member_times: Array | None) -> TwoSteps:
         members = self._steps(None).reversed().not_before(member_times)

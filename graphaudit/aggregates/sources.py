@@ -13,7 +13,7 @@ from scipy import sparse
 from graphaudit.kernels import arrays, matrices
 from graphaudit.kernels.hashing import float_bits, mixed, position_keys
 from graphaudit.kernels.types import Array, Matrix
-from graphaudit.model.attributes import qualified_name
+from graphaudit.model.attributes import EdgeAttributes, qualified_name
 from graphaudit.model.columns import RawColumn
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
@@ -21,8 +21,10 @@ from graphaudit.model.graph import Graph
 # These bound the number of columns, and so the time that a model takes to fit them.
 MAX_SOURCES = 64  # of one table
 MAX_CATEGORIES = 8  # of one column
+MAX_WEIGHTS = 4  # edge attributes of one relation that weight the neighbours' labels
 COMPONENTS = 16  # that stand for a matrix of more than MAX_SOURCES columns
 _MIN_CATEGORY_SHARE = 0.01  # a rarer category's share is 0 in nearly every neighbourhood
+_MAX_NEGATIVE_SHARE = 0.05  # of a weight's rows, which allows for refunds and codes such as -1
 _COMPONENT_SAMPLE = 5_000  # rows, which is ample for the leading components
 _MIN_SINGULAR_RATIO = 1e-6  # of the largest singular value; a smaller one is rounding error
 _LARGEST_FLOAT = float(np.finfo(np.float32).max)
@@ -49,6 +51,18 @@ def column_sources(columns: Iterable[RawColumn], row_keys: Array | None = None) 
     Rows whose order is arbitrary need `row_keys`, which identify them in place of their positions.
     """
     return _most_varied((source for column in columns for source in _sources_of(column)), row_keys)
+
+
+def weight_sources(attributes: EdgeAttributes) -> list[Source]:
+    """Return the edge attributes that can serve as weights: numbers that are rarely negative."""
+    columns = (
+        column
+        for column in attributes.columns
+        if column.kind == "number"
+        and np.sum(column.values < 0) <= _MAX_NEGATIVE_SHARE * np.sum(~column.is_missing)
+    )
+    candidates = column_sources(columns, attributes.keys)
+    return [source for source in candidates if source.category is None][:MAX_WEIGHTS]
 
 
 def unaggregated_attributes(graph: Graph) -> list[str]:

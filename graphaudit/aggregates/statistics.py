@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import structs
 
 from graphaudit.aggregates.columns import Column, Statistic
-from graphaudit.aggregates.neighbourhoods import Neighbourhood
+from graphaudit.aggregates.neighbourhoods import Neighbourhood, WeightedNeighbourhood
 from graphaudit.aggregates.sources import Source, as_float32
 from graphaudit.kernels import arrays, parallel
 from graphaudit.kernels.types import Array
@@ -52,6 +52,15 @@ def source_statistics(
     ]
 
 
+def known_mean(
+    column: Column, neighbourhood: WeightedNeighbourhood, source: Source, known: Array
+) -> Described:
+    """Return the weighted mean of a source, given the total weight of its `known` values."""
+    sums = neighbourhood.sums(np.nan_to_num(source.values)[:, None])[:, 0]
+    column = structs.replace(column, source=source.name, statistic="mean")
+    return column, as_float32(_ratio(sums, known))
+
+
 def class_indicators(target: Classification | MultiLabel, known: Array) -> tuple[list[str], Array]:
     """Return the classes' names, and a mask of the `known` nodes of each, as columns.
 
@@ -71,16 +80,20 @@ def class_indicators(target: Classification | MultiLabel, known: Array) -> tuple
 
 
 def class_statistics(
-    column: Column, neighbourhood: Neighbourhood, names: list[str], indicators: Array, known: Array
+    column: Column,
+    neighbourhood: Neighbourhood | WeightedNeighbourhood,
+    names: list[str],
+    indicators: Array,
+    known: Array,
 ) -> Iterator[Described]:
-    """Yield each class's share of the `known` labels in a neighbourhood, and its count."""
+    """Yield each class's share of the `known` labels in a neighbourhood, and any plain count."""
     block_width = _BLOCK_CELLS // max(len(indicators), neighbourhood.held_links) + 1
     for block in parallel.blocks(len(names), block_width):
         sums = neighbourhood.sums(indicators[:, block])
         for name, counts in zip(names[block], sums.T, strict=True):
             counted = structs.replace(column, source="label", category=name, statistic="count")
             yield structs.replace(counted, statistic="share"), as_float32(_ratio(counts, known))
-            if len(names) <= MAX_COUNTED_CLASSES:
+            if len(names) <= MAX_COUNTED_CLASSES and column.weight is None:
                 yield counted, as_float32(counts)
 
 

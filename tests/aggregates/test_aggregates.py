@@ -73,11 +73,13 @@ class World:
             "regression": Regression(numbers(random, NODES)),
             "multi-label": MultiLabel(CLASSES, bits.packed(random.random((NODES, 3)) < 0.4)),
         }[kind]
+        for table in self.tables.values():
+            table["duration"] = np.abs(numbers(random, ROWS))
 
     def graph(self):
         relations = {}
         for name, table in self.tables.items():
-            source, target, times, amounts = table.values()
+            source, target, times, amounts, durations = table.values()
             if name == "transfers":
                 keys = pack(source, target)
                 links = merge_edge_rows(EdgeRows(keys.copy(), None))
@@ -86,12 +88,14 @@ class World:
                 prices = SharedAttributes("devices", (RawColumn("price", "number", self.price),))
                 links = shared_neighbours(source, target, DEVICES)
                 links = replace(links, shared_attributes=prices)
+            columns = (
+                RawColumn("amount", "number", amounts),
+                RawColumn("duration", "number", durations),
+            )
             relations[name] = replace(
                 links,
                 dated=DatedRows(keys, None, times, False),
-                attributes=EdgeAttributes(
-                    name, keys, (RawColumn("amount", "number", amounts),), times
-                ),
+                attributes=EdgeAttributes(name, keys, columns, times),
             )
         raw = (
             RawColumn("age", "number", self.age),
@@ -116,10 +120,12 @@ class World:
         """Return one cell, from lists of the rows and walks that the node can see."""
         cutoff = np.inf if timing == "static" else self.cutoffs[node]
         is_shared = column.relation == "logins"
+        table = self.tables[column.relation]
+        attribute = "duration" if "duration" in (column.source, column.weight) else "amount"
         rows = [
             (source, target, amount)
             for source, target, time, amount in zip(
-                *self.tables[column.relation].values(), strict=True
+                *(table[key] for key in ("source", "target", "time", attribute)), strict=True
             )
             if (time <= cutoff or cutoff == np.inf) and (is_shared or source != target)
         ]
@@ -140,6 +146,24 @@ class World:
             and self.target.labelled[other]
             and (timing != "label times" or self.label_times[other] <= cutoff or cutoff == np.inf)
         ]
+        class_index = CLASSES.index(column.category) if column.category in CLASSES else 0
+        if column.weight is not None:
+            walks = [(target, weight) for source, target, weight in rows if source == node]
+            if is_shared:
+                members = {(group, other) for group, other, _ in backward if other != node}
+                walks = [
+                    (other, weight)
+                    for middle, weight in walks
+                    for group, other in members
+                    if group == middle
+                ]
+            walks = [(other, weight) for other, weight in walks if other in known and weight > 0]
+            if not walks:
+                return np.nan
+            others, weights = map(np.array, zip(*walks, strict=True))
+            return np.average(
+                self.target.perfect_predictions(others)[:, class_index], weights=weights
+            )
         counted = {"neighbour": neighbours, "own": reached, "row": amounts, "labelled": known}
         if column.source in counted:
             return len(counted[column.source])
@@ -148,9 +172,9 @@ class World:
         values = {
             "age": self.age[neighbours],
             "country": countries[countries >= 0] == (column.category == "NZ"),
-            "amount": amounts,
+            attribute: amounts,
             "price": self.price[list(reached)] if is_shared else None,
-            "label": labels[:, CLASSES.index(column.category) if column.category in CLASSES else 0],
+            "label": labels[:, class_index],
             "neighbour_degree": list(map(len, groups)),
             "own_members": list(map(len, groups)),
         }[column.source]
@@ -185,6 +209,15 @@ def test_every_column_equals_brute_force(seed, timing):
         "logins_own_price_mean",
         "logins_row_count",
     } <= set(table.names)
+    weighted = {
+        (column.relation, column.direction, column.weight)
+        for column in table.columns
+        if column.weight
+    }
+    assert weighted == {
+        ("logins", None, "duration"),
+        *(("transfers", direction, "duration") for direction in (None, "out", "in")),
+    }
     for column, values in zip(table.columns, table.values.T, strict=True):
         expected = [world.brute_force(column, node, timing) for node in world.rows]
         np.testing.assert_allclose(values, expected, rtol=1e-5, err_msg=column.name)
@@ -259,6 +292,28 @@ def test_weights_count_as_an_edge_attribute():
     columns = by_name(Aggregates(graph, directed=[None]).label_free())
     assert columns["weight_sum"].tolist() == [12, 2, 10]
     np.testing.assert_equal(columns["out_weight_max"], [3, np.nan, 7])
+
+
+def test_weights_weight_the_known_labels():
+    rows = EdgeRows(pack(np.array([0, 0, 2, 1]), np.array([1, 2, 0, 1])), np.array([2.0, 3, 5, 9]))
+    graph = plain_graph(merge_edge_rows(rows), Classification(np.array([0, 1, 0]), ("a", "b")))
+    columns = by_name(Aggregates(graph, directed=[None]).of_labels(np.arange(3)))
+    np.testing.assert_allclose(columns["label_b_share_by_weight"], [0.2, 0, 0])
+    np.testing.assert_allclose(columns["out_label_b_share_by_weight"], [0.4, np.nan, 0])
+
+
+def test_only_a_few_rarely_negative_numbers_serve_as_weights():
+    keys = np.arange(100)
+    columns = [
+        RawColumn("refunded", "number", keys - 2.0),
+        RawColumn("balance", "number", keys - 50.0),
+        RawColumn("day", "date", keys * 1.0),
+    ]
+    chosen = sources.weight_sources(EdgeAttributes("calls", keys, tuple(columns)))
+    assert [source.name for source in chosen] == ["refunded"]
+    columns += [RawColumn(f"x{power}", "number", keys ** float(power)) for power in range(1, 7)]
+    chosen = sources.weight_sources(EdgeAttributes("calls", keys, tuple(columns)))
+    assert len(chosen) == sources.MAX_WEIGHTS
 
 
 def test_many_classes_are_pooled():
