@@ -107,8 +107,8 @@ class GraphFeatures(NodeReport):
         if not columns:
             return (
                 f"None of the {self.candidates:,} graph features clearly helps on the validation "
-                f"nodes, so the rows of the {nodes} have only id and split. --all-columns keeps "
-                "them all."
+                f"nodes, so the rows of the {nodes} have only id and split. Weak features can "
+                "still help together: to get them all, run again with --all-columns."
             )
         count, names = plural(len(columns), "graph feature"), listed(columns[:_MAX_SHOWN])
         introduction = ", starting with" if len(columns) > _MAX_SHOWN else ":"

@@ -248,7 +248,7 @@ def _fit_and_compare(
     if user is not None:
         notes += [user.note, *_user_model_notes(scores, user.rows[fits[0].test], split_origin)]
         compared = (scores.scores[model][0] for model in ("predictions", "all"))
-        breakdown = user_model.breakdown(original, original_tests[0], *compared)
+        breakdown = user_model.breakdown(original, original_tests[0], scores.metric, *compared)
     source, source_gain = judged.main_source()
     models = (
         MODEL_NAMES if has_relations else ("chance", "features", "predictions", "stacked_features")

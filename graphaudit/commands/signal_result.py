@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from graphaudit.aggregates.columns import Column
-from graphaudit.commands.result import SCHEMA, Report, ResultTable, plural
+from graphaudit.commands.result import SCHEMA, Report, ResultTable
 from graphaudit.commands.sections import NAME, failure_notes
 from graphaudit.errors import listed, quoted
 from graphaudit.leaks.exclusion import Exclusion
@@ -456,8 +456,9 @@ class Signal(Report):
 
     def _notes(self) -> list[str]:
         """Return the notes on the method and the classes, followed by those on the input."""
+        opening = "Scores on one split" if self.runs == 1 else f"Means over {self.runs:,} splits"
         notes = [
-            f"Means over {plural(self.runs, 'split')} ({self.splits}) of {self.test_nodes:,} test "
+            f"{opening} ({self.splits}) of {self.test_nodes:,} test "
             "nodes, with 95% intervals. Models are chosen on validation nodes."
         ]
         if self.precisions:

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from graphaudit import progress
 from graphaudit.aggregates.aggregator import Aggregates
-from graphaudit.aggregates.columns import AggregateTable, Column
+from graphaudit.aggregates.columns import AggregateTable, Column, joined
 from graphaudit.kernels import parallel
 from graphaudit.kernels.types import Array, Sparse
 from graphaudit.learn import estimators, messages, own_models, preprocessing, propagation, screening
@@ -249,6 +249,7 @@ def _fit_split(
     jobs = chain(
         (_Job("features", set(), fit) for fit in baseline.fits),
         _aggregate_jobs(models, aggregates, baseline.tree_columns),
+        _weighted_label_jobs(models, own, tables),
         _message_jobs(models, relations, residuals),
         _propagation_jobs(models, own, relations, baseline.propagation_start),
     )
@@ -308,6 +309,27 @@ def _aggregate_jobs(
             yield structs.replace(trees, group="undirected") if is_alone else trees
         else:
             yield job(columns, partial(models.fit_trees, values))
+
+
+def _weighted_label_jobs(
+    models: SplitModels, own: OwnFeatures | None, tables: Sequence[AggregateTable]
+) -> Iterator[_Job]:
+    """Yield the jobs of ridge models of weighted labels, which screening fits only in steps."""
+    weighted = joined(
+        [
+            table.where(lambda column: column.weight is not None and not column.direction)
+            for table in tables
+        ]
+    )
+    for relation in dict.fromkeys(column.relation for column in weighted.columns):
+        values = weighted.values[:, [column.relation == relation for column in weighted.columns]]
+        means = np.ma.masked_invalid(values[models.block_rows[: len(models.known.train)]]).mean(
+            axis=0
+        )
+        labels = np.where(np.isnan(values), means.filled(0), values).astype(np.float32)
+        yield _Job("neighbour_labels", {relation}, partial(models.fit_ridges, [labels]))
+        if own is not None:
+            yield _Job("undirected", {relation}, partial(models.fit_ridges, [own.narrow, labels]))
 
 
 def _message_jobs(

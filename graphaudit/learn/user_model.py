@@ -9,7 +9,7 @@ from msgspec import Struct
 from graphaudit.errors import InputError, UsageError
 from graphaudit.kernels.types import Array
 from graphaudit.learn import splitting
-from graphaudit.learn.metrics import Score
+from graphaudit.learn.metrics import ROC_AUC, Metric, Score
 from graphaudit.learn.plan import Training
 from graphaudit.learn.propagation import neighbour_class_counts
 from graphaudit.learn.splitting import Split, SplitOrigin
@@ -90,8 +90,13 @@ def _best_covered_split(graph: Graph, covered: Sequence[Array]) -> int:
     return best
 
 
-def breakdown(graph: Graph, test: Array, user: Score, simple: Score) -> list[GroupScores]:
-    """Return two models' scores by class, by degree and by local homophily."""
+def breakdown(
+    graph: Graph, test: Array, metric: Metric, user: Score, simple: Score
+) -> list[GroupScores]:
+    """Return two models' scores by class, by degree and by local homophily.
+
+    ROC AUC has no scores by class: it compares the two classes, so each would repeat the total.
+    """
     return [
         GroupScores(
             by,
@@ -101,6 +106,7 @@ def breakdown(graph: Graph, test: Array, user: Score, simple: Score) -> list[Gro
             simple=float(simple.per_node[is_member].mean()),
         )
         for by, names, groups in _groupings(graph, test)
+        if by != "class" or metric is not ROC_AUC
         for group, name in enumerate(names)
         if (is_member := groups == group).any()
     ]

@@ -119,11 +119,34 @@ def test_columns_that_help_only_in_combination_are_kept():
     assert {"neighbour_a_mean", "neighbour_b_mean"} < set(rows(users.reset_index(), pairs))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("is_planted", [True, False])
+def test_signal_and_features_find_labels_that_only_long_calls_carry(is_planted):
+    users, calls = make_tables(0, nodes=600)
+    random = np.random.default_rng(1)
+    # Short calls mostly cross the classes, and so cancel the long ones in an unweighted share.
+    short = calls.assign(dst=random.permutation(calls["dst"]))
+    labels = users.set_index("id")["label"]
+    short = pd.concat([short, short.assign(dst=random.permutation(calls["dst"]))])
+    short = short[short["src"].map(labels) != short["dst"].map(labels)]
+    calls = pd.concat([calls.assign(seconds=400), short.assign(seconds=20)])
+    calls["seconds"] *= random.lognormal(sigma=0.5, size=len(calls))
+    if not is_planted:
+        users["label"] = random.permutation(users["label"])
+    source = write(users, calls)
+    result, columns = graphaudit.signal(source, runs=1), graphaudit.features(source).columns
+    assert (result.graph_helps == "yes") == is_planted
+    assert any(name.endswith("_share_by_seconds") for name in columns) == is_planted
+    assert (result.scores["neighbour_labels"] > 0.9) == is_planted
+
+
 def test_no_column_is_kept_for_shuffled_labels():
     users, transfers = make_tables(0, nodes=600)
     users["label"] = np.random.default_rng(0).permutation(users["label"])
     result = graphaudit.features(write(users, transfers))
-    assert result.columns == [] and "--all-columns" in result.render()
+    assert result.columns == [] and "run again with --all-columns" in " ".join(
+        result.render().split()
+    )
 
 
 def test_a_class_that_only_a_test_node_has_gets_no_column():

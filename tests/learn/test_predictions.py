@@ -69,6 +69,13 @@ def test_scores_for_two_classes_and_for_a_regression_target():
     assert result == pytest.approx(r2_score(truth[280:], scores[280:]))
 
 
+def test_roc_auc_on_one_split_is_neither_a_mean_nor_split_by_class():
+    truth, scores = np.random.default_rng(1).normal(size=(2, 400))
+    result = run(scores + truth, 1 * (truth > 0))
+    assert {group.by for group in result.breakdown} == {"degree", "local homophily"}
+    assert "Scores on one split" in result.render() and "Means over" not in result.render()
+
+
 def test_without_splits_the_predicted_nodes_are_the_test_nodes():
     assert (
         run(dict(zip(IDS[:90], NAMES[PREDICTED_CODES], strict=False)), parts=None).test_nodes == 90
