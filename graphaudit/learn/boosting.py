@@ -29,16 +29,21 @@ _TREE_SETTINGS = {
     "max_leaf_nodes": 12,
     "max_bins": 127,
 }
-_SHALLOW_SETTINGS = {**_TREE_SETTINGS, "learning_rate": 0.5, "max_leaf_nodes": 4}
+_SHALLOW_LEARNING_RATE = 0.5
 
 
 def boosted_trees(
-    x: Array, known: KnownTargets, task: Task, max_trees: int = _MAX_TREES, *, shallow: bool = False
+    x: Array,
+    known: KnownTargets,
+    task: Task,
+    max_trees: int = _MAX_TREES,
+    *,
+    leaves: int | None = None,
 ) -> list[Array]:
     """Return the held-out predictions of one boosted model, or of none if the data is too small.
 
-    The number of rounds is chosen by early stopping on the validation rows. `shallow` trees have
-    four leaves, which suits effects that are nearly additive.
+    The number of rounds is chosen by early stopping on the validation rows. `leaves` asks for
+    shallow trees of that size, which suit effects that are nearly additive.
     """
     train = x[: len(known.train)]
     if len(train) < MIN_TRAINING_ROWS or not len(known.validation):
@@ -48,7 +53,9 @@ def boosted_trees(
     if not varies.any():
         return []
     x, targets = x[:, varies].astype(np.float64), np.vstack([known.train, known.validation])
-    settings = _SHALLOW_SETTINGS if shallow else _TREE_SETTINGS
+    settings = _TREE_SETTINGS
+    if leaves is not None:
+        settings = settings | {"max_leaf_nodes": leaves, "learning_rate": _SHALLOW_LEARNING_RATE}
     if task == "regression":
         predicted = _predict(x, targets[:, 0], len(train), max_trees, settings, is_classifier=False)
         return [predicted.astype(np.float32)[:, None]]

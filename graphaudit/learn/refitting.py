@@ -1,4 +1,4 @@
-"""Boosted trees on all own columns, and two smaller models on the columns that the trees rely on.
+"""Boosted trees on all own columns, and smaller models on the columns that the trees rely on.
 
 With a few thousand labels, columns of noise hide smooth effects and interactions from every model.
 A graph that mirrors the features would then be credited with those effects.
@@ -15,7 +15,8 @@ _MAX_PERMUTED_ROWS, _MAX_PERMUTED_CELLS = 400, 1 << 20  # these bound time and m
 # These were tuned on the `similar_score` family of benchmarks/known_gain.py.
 _MIN_IMPORTANCE = 0.05  # relative to the most important column
 _WEIGHT_EXPONENT = 0.25  # turns a column's importance into its scale in the RBF kernel
-_MAX_SHALLOW_TREES = 100
+_MAX_SHALLOW_TREES, _SHALLOW_LEAVES = 100, 4
+_MAX_PAIRED_COLUMNS = 6
 _MIN_PROBABILITY = 1e-5  # keeps log-odds finite in 32 bits
 
 
@@ -47,11 +48,25 @@ def fit_and_refit(x: Array, known: KnownTargets, task: boosting.Task) -> list[Ar
     kept = x[:, is_kept]
     blocks = np.hsplit(np.nan_to_num(kept), kept.shape[1])
     scaled = estimators.stack_and_scale(blocks, np.arange(len(x)), known)
+    paired = np.argsort(-importances[is_kept], kind="stable")[:_MAX_PAIRED_COLUMNS]
+    with_pairs = np.hstack([kept, _products_and_differences(kept[:, paired], train_rows)])
     return [
         held_out,
-        *boosting.boosted_trees(kept, known, task, _MAX_SHALLOW_TREES, shallow=True),
+        *boosting.boosted_trees(kept, known, task, _MAX_SHALLOW_TREES, leaves=_SHALLOW_LEAVES),
+        *boosting.boosted_trees(with_pairs, known, task, _MAX_SHALLOW_TREES, leaves=2),
         estimators.rbf_ridge(scaled * importances[is_kept] ** _WEIGHT_EXPONENT, known),
     ]
+
+
+def _products_and_differences(x: Array, train_rows: int) -> Array:
+    """Combine the normal scores of each pair of columns. Trees learn such terms slowly."""
+    scores = np.empty(x.shape)
+    for index, column in enumerate(x.T):
+        ordered = np.sort(column[:train_rows])
+        ranks = (ordered.searchsorted(column) + ordered.searchsorted(column, "right")) / 2
+        scores[:, index] = special.ndtri((ranks + 1) / (train_rows + 2))
+    first, second = (scores[:, indices] for indices in np.triu_indices(x.shape[1], 1))
+    return np.hstack([first * second, first - second])
 
 
 def _permuted_copies(rows: Array) -> Array:

@@ -55,12 +55,22 @@ def test_refitting_leaves_out_columns_of_noise():
     targets = expected + random.normal(size=expected.shape)
     mean = targets[:800].mean()
     known = KnownTargets(targets[:800] - mean, targets[800:1200] - mean)
-    first, shallow, kernel = (
+    first, shallow, _, kernel = (
         np.square(held_out[400:] + mean - expected[1200:]).mean()
         for held_out in refitting.fit_and_refit(x, known, "regression")
     )
     assert shallow < first
     assert kernel < first
+
+
+def test_stumps_learn_a_threshold_on_the_ratio_of_two_columns(x):
+    targets = np.sign(x[:, :1] - x[:, 1:2])
+    known = KnownTargets(targets[:800], targets[800:1200])
+    first, _, stumps, _ = (
+        np.square(held_out[400:] - targets[1200:]).mean()
+        for held_out in refitting.fit_and_refit(np.exp(x), known, "regression")
+    )
+    assert stumps < first
 
 
 def test_tiny_or_constant_data_gets_no_trees(x):
