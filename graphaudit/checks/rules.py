@@ -264,7 +264,7 @@ def merge(outcomes: Mapping[str, Outcome], evidence: Evidence) -> Outcome:
             findings += [_finding(key, defect, evidence) for defect in defects]
         else:
             name = min(by_relation, key=lambda name: by_relation[name][0].count)
-            prefix = f"This holds in every relation. In {quoted(name)}: "
+            prefix = f"This holds in each of {listed(by_relation)}. In {quoted(name)}: "
             findings.append(_prefixed(prefix, by_relation[name][0]))
     return Outcome(tuple(findings), not_run, tuple(RULES))
 

@@ -73,7 +73,7 @@ def printed(result):
 def test_signal_uses_a_column_relation_and_check_tests_it_only_for_leaks(database):
     audit = graphaudit.report(database, label_col="churned")
     assert "household_id" in printed(audit.signal)
-    assert "leaks in 5 columns and 4 relations" in printed(audit.check)
+    assert "leaks in 7 columns and 4 relations" in printed(audit.check)  # two are attributes
     assert "'orders', 'household_id'." in printed(audit.check)
     assert "household_id" not in str(audit.check.findings)
     assert "household_id" in printed(graphaudit.signal(database, label_col="churned"))
