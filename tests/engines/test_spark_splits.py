@@ -23,4 +23,4 @@ def test_spark_finds_what_memory_does():
         [f for f in graphaudit.check("g", engine=engine).findings if "split" in f.message]
         for engine in ("memory", "spark")
     )
-    assert spark == memory and len(spark) == 3
+    assert spark == memory and len(spark) == 4
