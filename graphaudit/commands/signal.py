@@ -22,7 +22,7 @@ from graphaudit.commands.stats import Stats
 from graphaudit.engines.memory.order import runs_one_way
 from graphaudit.errors import UsageError, listed
 from graphaudit.kernels.types import Array
-from graphaudit.leaks.exclusion import Exclusion, exclude_leaks, exclude_suspicious
+from graphaudit.leaks.exclusion import Exclusion, exclude_leaks, exclude_suspicious, keep_embedding
 from graphaudit.leaks.results import LeakAudit
 from graphaudit.learn import ablations, metrics, plan, splitting, stacking, user_model
 from graphaudit.learn.canonical import canonical_form
@@ -150,7 +150,8 @@ def without_leaks(
     graph: Graph, settings: Settings, audit: LeakAudit | None = None
 ) -> tuple[Graph, Exclusion]:
     """Return the graph without the leaks that the settings do not waive, and a record of them."""
-    return exclude_leaks(graph, partial(settings.waiver_reason, graph.name), audit)
+    remaining, exclusion = exclude_leaks(graph, partial(settings.waiver_reason, graph.name), audit)
+    return keep_embedding(graph, remaining, exclusion)
 
 
 def with_measured_gain(graph: Graph, all_stats: Sequence[Stats], settings: Settings) -> list[Stats]:

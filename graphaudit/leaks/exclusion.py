@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
 from msgspec import Struct, structs
 
 from graphaudit.errors import GraphAuditError, listed
@@ -15,6 +16,7 @@ from graphaudit.model.graph import Graph
 from graphaudit.model.links import Relations, is_chain
 
 SUSPICION_RULE = "suspicious-feature"
+_COLUMN_RULE = "feature-leakage"
 # The rule that blames its relations. Other rules name a relation only to explain a column.
 _RELATION_RULE = "relation-leakage"
 
@@ -29,6 +31,7 @@ class Exclusion(Struct, frozen=True, kw_only=True):
     relations: dict[str, str] = {}  # or tables; a chain through one of them is not listed
     waived: tuple[str, ...] = ()  # leaks that stay in
     suspicious: tuple[str, ...] = ()  # columns that stay in, and may be leaks or only strong
+    embedding: tuple[str, ...] = ()  # flagged columns that stay in; see `keep_embedding`
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -45,6 +48,8 @@ class Exclusion(Struct, frozen=True, kw_only=True):
             "Left out for suspected leakage: {}.": self.names,
             "Kept in by a waiver, despite suspected leakage: {}.": self.waived,
             "Kept in, although check flags it as suspicious-feature: {}.": self.suspicious,
+            "Kept in, although check flags them, since they are the whole feature matrix: {}. If "
+            "it was made from the labels, these scores do not hold.": self.embedding,
         }
         return [text.format(listed(names, len(names))) for text, names in groups.items() if names]
 
@@ -86,6 +91,26 @@ def exclude_leaks(
         waived=names(leak for leak in waived if leak.is_error),
         suspicious=names(leak for leak in unwaived if leak.rule == SUSPICION_RULE),
     )
+
+
+def keep_embedding(whole: Graph, graph: Graph, exclusion: Exclusion) -> tuple[Graph, Exclusion]:
+    """Undo `exclude_leaks` for an unnamed matrix of continuous columns that it left out entirely.
+
+    A good embedding, or well-separated synthetic features, can mark a class with each column.
+    Without any features, the graph would be credited with all that they predict.
+    """
+    if graph.features is not None or whole.features is None:
+        return graph, exclusion
+    features = whole.features.read()
+    matrix, names = features.matrix, tuple(features.columns_by_name())
+    if features.has_names or len(names) < 2 or not isinstance(matrix, np.ndarray):
+        return graph, exclusion
+    is_continuous = all(2 * len(np.unique(column)) > len(column) for column in matrix.T)
+    if not is_continuous or {exclusion.columns.get(name) for name in names} != {_COLUMN_RULE}:
+        return graph, exclusion
+    others = {name: rule for name, rule in exclusion.columns.items() if name not in names}
+    kept = structs.replace(exclusion, columns=others, embedding=names)
+    return graph.with_features(whole.features), kept
 
 
 def exclude_suspicious(graph: Graph, exclusion: Exclusion) -> tuple[Graph, Exclusion]:

@@ -150,3 +150,16 @@ def test_fix_drops_the_only_feature_unless_it_is_waived():
     assert "status" not in pd.read_parquet("clean/nodes.parquet")
     waive("feature-leakage", "status")
     assert not graphaudit.fix(edges, None, nodes, drop_leaks=True, dry_run=True).changed
+
+
+@pytest.mark.parametrize("noise", [1, 0])
+def test_a_well_separated_embedding_stays_in_but_a_copy_of_the_labels_does_not(noise):
+    random, nodes = np.random.default_rng(0), np.arange(300)
+    labels = nodes % 3
+    edges = np.column_stack([nodes.repeat(3), (nodes.repeat(3) + np.tile([3, 6, 7], 300)) % 300])
+    features = 6 * np.eye(3)[labels] + noise * random.normal(size=(300, 3))
+    result = graphaudit.signal(edges, labels, features=features, runs=1)
+    if noise:
+        assert result.scores["features"] > 0.95 and result.graph_helps != "yes"
+        assert "the whole feature matrix" in result.to_dict()["graph_helps"]["text"]
+    assert len(result.to_dict()["excluded"]) == (0 if noise else 3)
