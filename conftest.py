@@ -7,6 +7,14 @@ from importlib.util import find_spec
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-_NEED_TORCH = ["learn/gnn.py", "commands/probe.py"]
+# Doctest collection imports every module, so those that need an absent extra are left out.
+_REQUIREMENTS = {
+    "learn/gnn.py": "torch_geometric",
+    "commands/probe.py": "torch_geometric",
+    "readers/lakes/delta.py": "deltalake",
+    "readers/lakes/iceberg.py": "pyiceberg",
+}
 
-collect_ignore = [f"graphaudit/{path}" for path in _NEED_TORCH if not find_spec("torch_geometric")]
+collect_ignore = [
+    f"graphaudit/{path}" for path, module in _REQUIREMENTS.items() if not find_spec(module)
+]
