@@ -109,7 +109,7 @@ class KeyLookup:
         if len(unknown) and not len(self._loose_index.repeated_rows):
             rows[unknown] = self._loose_index.find(values.take(arrays.to_arrow(unknown)))
             unknown = unknown[rows[unknown] < 0]
-        ids = self._ids.take(_with_nulls(rows, is_valid=rows >= 0))
+        ids = self._ids.take(arrays.null_where(rows < 0, arrays.to_arrow(rows)))
         words = text.folded(values.take(arrays.to_arrow(unknown)))
         unknown = unknown[~text.is_among(words, missing_values.WORDS)]
         if not len(unknown):
@@ -118,13 +118,6 @@ class KeyLookup:
         named = compute.binary_join_element_wise(texts[0], values, texts[1])
         is_unknown = np.isin(np.arange(len(values)), unknown)
         return compute.if_else(arrays.to_arrow(is_unknown), named, arrays.to_text(ids))
-
-
-def _with_nulls(numbers: Array, *, is_valid: Array) -> Arrow:
-    from pyarrow import compute, nulls
-
-    column = arrays.to_arrow(numbers)
-    return compute.if_else(arrays.to_arrow(is_valid), column, nulls(1, column.type)[0])
 
 
 def append_node_ids(table: Table, position: int, lookup: KeyLookup) -> Table:

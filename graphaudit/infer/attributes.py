@@ -10,7 +10,7 @@ from msgspec import structs
 
 from graphaudit.build import transforms
 from graphaudit.errors import InputError, quoted
-from graphaudit.infer import columns, node_types
+from graphaudit.infer import node_types
 from graphaudit.infer.edge_columns import Edges
 from graphaudit.infer.headers import open_table
 from graphaudit.infer.ignored_columns import ignored_columns
@@ -96,7 +96,7 @@ def _attributes(
         if position not in excluded and not (table.has_header and is_key_name(name))
     ]
     if free:
-        splits = attempt(columns.table_splits, table.table) or {}
+        splits = attempt(lambda: table.split_columns) or {}
         free = [position for position in free if position not in splits.values()]
     return AttributeColumns(node_types.name_in_keys(table.table), tuple(free)) if free else None
 

@@ -210,17 +210,18 @@ class _NodeColumn:
         nodes = self._loaded
         if nodes.is_multilabel or nodes.indicator_columns or nodes.table.is_on_spark:
             return False
-        pairs, rows = set[tuple[str, str]](), 0
+        label_of, value_of, rows = dict[str, str](), dict[str, str](), 0
         for part in nodes.table.parts([self.position, nodes.label]):
             columns = (arrays.to_text(arrays.plain(column)).tolist() for column in part().columns)
             for cells, count in Counter(zip(*columns, strict=True)).items():
                 value, label = (canonical_label(cell or "") for cell in cells)
-                if _NO_VALUE.isdisjoint((value, label)):
-                    pairs.add((value, label))
-                    rows += count
-            if any(len(set(side)) < len(pairs) for side in zip(*pairs, strict=True)):
-                return False
-        return 1 < len(pairs) < rows
+                if not _NO_VALUE.isdisjoint((value, label)):
+                    continue
+                earlier = value_of.setdefault(label, value), label_of.setdefault(value, label)
+                if earlier != (value, label):
+                    return False
+                rows += count
+        return 1 < len(label_of) < rows
 
     def edges(self) -> Edges:
         """Describe the relation from each row's node to its value in this column."""

@@ -15,12 +15,12 @@ from graphaudit.leaks.formulas import find_formulas, is_banded_target
 from graphaudit.leaks.markers import Marker, MarkerTest, strongest
 from graphaudit.leaks.pairs import pair_leaks
 from graphaudit.leaks.predictability import prediction_message
-from graphaudit.leaks.results import Leak, LeakAudit
+from graphaudit.leaks.results import COLUMN_RULE, SUSPICION_RULE, Leak, LeakAudit
 from graphaudit.leaks.revisions import copy_revision
 from graphaudit.model.columns import RawColumn
 from graphaudit.model.graph import Graph
 
-ERROR, WARNING = RULES = ("feature-leakage", "suspicious-feature")
+ERROR, WARNING = RULES = (COLUMN_RULE, SUSPICION_RULE)
 _MIN_LOOKUP_SCORE = 0.9  # the share of the baseline's error that a copy of the label removes
 _COPY_CORRELATION = 0.9  # from here on, a marker is a copy of its class even if it is not pure
 _MIN_WORD_RECALL = 0.3

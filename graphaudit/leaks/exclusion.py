@@ -10,15 +10,10 @@ from msgspec import Struct, structs
 
 from graphaudit.errors import GraphAuditError, listed
 from graphaudit.leaks.audit import find_leaks
-from graphaudit.leaks.results import Leak, LeakAudit
+from graphaudit.leaks.results import COLUMN_RULE, RELATION_RULE, SUSPICION_RULE, Leak, LeakAudit
 from graphaudit.model.dataset import EDGES
 from graphaudit.model.graph import Graph
 from graphaudit.model.links import Relations, is_chain
-
-SUSPICION_RULE = "suspicious-feature"
-_COLUMN_RULE = "feature-leakage"
-# The rule that blames its relations. Other rules name a relation only to explain a column.
-_RELATION_RULE = "relation-leakage"
 
 # Takes a rule, columns and relations, and returns the reason if the settings waive such a finding.
 WaiverLookup = Callable[[str, Sequence[str], Sequence[str]], str | None]
@@ -106,7 +101,7 @@ def keep_embedding(whole: Graph, graph: Graph, exclusion: Exclusion) -> tuple[Gr
     if features.has_names or len(names) < 2 or not isinstance(matrix, np.ndarray):
         return graph, exclusion
     is_continuous = all(2 * len(np.unique(column)) > len(column) for column in matrix.T)
-    if not is_continuous or {exclusion.columns.get(name) for name in names} != {_COLUMN_RULE}:
+    if not is_continuous or {exclusion.columns.get(name) for name in names} != {COLUMN_RULE}:
         return graph, exclusion
     others = {name: rule for name, rule in exclusion.columns.items() if name not in names}
     kept = structs.replace(exclusion, columns=others, embedding=names)
@@ -129,7 +124,7 @@ def _blamed(graph: Graph, leaks: Iterable[Leak]) -> tuple[dict[str, str], dict[s
     columns, relations = dict[str, str](), dict[str, str]()
     for leak in leaks:
         columns |= dict.fromkeys(leak.columns, leak.rule)
-        if leak.rule == _RELATION_RULE:
+        if leak.rule == RELATION_RULE:  # other rules name a relation only to explain a column
             relations |= dict.fromkeys(leak.relations, leak.rule)
     for name in graph.origin.column_relations:
         column = graph.origin.column_of(name)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from graphaudit.kernels.types import Array
 from graphaudit.leaks.markers import format_percent
-from graphaudit.leaks.results import Leak
+from graphaudit.leaks.results import COLUMN_RULE, Leak
 from graphaudit.leaks.sample import FOLDS
 from graphaudit.model.columns import RawColumn
 
@@ -245,4 +245,4 @@ def _sum_text(texts: list[str], weights: Array) -> str:
 
 
 def _leak(message: str, strength: float, columns: tuple[str, ...]) -> Leak:
-    return Leak(rule="feature-leakage", message=message, strength=float(strength), columns=columns)
+    return Leak(rule=COLUMN_RULE, message=message, strength=float(strength), columns=columns)

@@ -90,11 +90,6 @@ class MarkerTest:
         self._folds = [_Rows(sample, fold) for fold in FOLDS]
         self._all = _Rows(sample, slice(None))
 
-    def best_marker(self, values: Array) -> Marker | None:
-        """Return the strongest marker in numbers, with NaN for a missing one."""
-        values = np.asarray(values, np.float64)
-        return strongest(self.presence_markers(np.isnan(values)) + self.range_markers(values))
-
     def presence_markers(self, is_missing: Array) -> list[Marker]:
         """Return the classes that having a value, or lacking one, marks."""
         if is_missing.all() or not is_missing.any():

@@ -33,12 +33,11 @@ from graphaudit.leaks.aggregates import (
 from graphaudit.leaks.label_columns import LabelColumns
 from graphaudit.leaks.markers import format_percent
 from graphaudit.leaks.neighbourhoods import Neighbourhood, SampledRelation, Totals, sharing_a_value
-from graphaudit.leaks.results import Leak
+from graphaudit.leaks.results import SUSPICION_RULE, Leak
 from graphaudit.model.features import FeatureMatrix
 from graphaudit.model.graph import Graph
 
 RULE = "neighbour-label-leakage"
-_SUSPICION_RULE = "suspicious-feature"
 
 # These bound the time.
 _MAX_MATRIX_COLUMNS = 512  # of a wider stored matrix, those with the most nonzero values are tested
@@ -294,7 +293,7 @@ class _Search:
             message += "of labels, and no split shows that they are only training labels."
         else:
             message += f"that includes {best.variant.held_out_part} labels."
-        yield Leak(rule=_SUSPICION_RULE, message=message, strength=1 - variance, columns=(name,))
+        yield Leak(rule=SUSPICION_RULE, message=message, strength=1 - variance, columns=(name,))
 
     def _observation_keys(self, candidate: "_Candidate") -> Array:
         """Return a key that nodes share if they have the same neighbours, as in one category."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphaudit.kernels.types import Array
 from graphaudit.leaks.markers import Marker, MarkerTest, strongest
-from graphaudit.leaks.results import Leak
+from graphaudit.leaks.results import SUSPICION_RULE, Leak
 from graphaudit.model.columns import RawColumn
 
 # These bound the cost: at most 992 ratios and differences are screened, on 320 rows for each class.
@@ -44,7 +44,7 @@ def pair_leaks(markers: Mapping[RawColumn, Sequence[Marker]], test: MarkerTest) 
             named.update((first.name, second.name))
             column = RawColumn(f"{first.name} {sign} {second.name}", "number", values)
             yield Leak(
-                rule="suspicious-feature",
+                rule=SUSPICION_RULE,
                 message=best.condition.describe(column) + f" {best.effect}.",
                 strength=best.recall,
                 columns=(first.name, second.name),

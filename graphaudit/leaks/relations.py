@@ -10,12 +10,12 @@ from graphaudit.leaks.conditions import Presence
 from graphaudit.leaks.markers import Marker, MarkerTest, format_percent, strongest
 from graphaudit.leaks.neighbourhoods import Direction, SampledRelation
 from graphaudit.leaks.predictability import prediction_message
-from graphaudit.leaks.results import Leak, LeakAudit
+from graphaudit.leaks.results import RELATION_RULE, Leak, LeakAudit
 from graphaudit.model.graph import Graph, LabelCopy, Origin
 from graphaudit.model.targets import MultiLabel
 from graphaudit.privacy import Private
 
-RULE = "relation-leakage"
+RULE = RELATION_RULE
 
 _MIN_COUNT_SCORE = 0.9  # the share of the baseline's error that a leaking count removes
 # A class whose rows were deleted. These are judgements.

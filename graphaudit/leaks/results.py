@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
+COLUMN_RULE, SUSPICION_RULE = "feature-leakage", "suspicious-feature"
+RELATION_RULE = "relation-leakage"
 # The rules whose findings are errors. The leaks of any other rule are only suspected.
-ERROR_RULES = frozenset({"feature-leakage", "relation-leakage", "neighbour-label-leakage"})
+ERROR_RULES = frozenset({COLUMN_RULE, RELATION_RULE, "neighbour-label-leakage"})
 NEAR_PERFECT_SCORE = 0.98  # the share of the error of a constant prediction that a model removes
 
 
